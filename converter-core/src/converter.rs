@@ -1,0 +1,180 @@
+//! The traits that converters implement.
+
+use std::fmt::{self, Debug};
+
+use async_trait::async_trait;
+
+use crate::{Data, Header, Result};
+
+/// Turns a key or a value into bytes, and back.
+///
+/// A converter is built for one [`Side`](crate::Side), and one instance serves many threads. If
+/// yours never waits for anything, implement [`SyncConverter`] and get this trait with it.
+#[async_trait]
+pub trait Converter: Debug + Send + Sync {
+    /// Appends the bytes of `data` to `out`.
+    ///
+    /// An error or a cancellation leaves `out` and the headers as they were.
+    async fn encode(
+        &self,
+        cx: &mut EncodeContext<'_>,
+        data: &Data,
+        out: &mut Vec<u8>,
+    ) -> Result<Encoded>;
+
+    /// Reads one value. `None` is a message without a key, or without a value.
+    async fn decode(&self, cx: &mut DecodeContext<'_>, bytes: Option<&[u8]>) -> Result<Data>;
+
+    /// The first value in `bytes`, and the rest. Only a batch has a rest.
+    fn split<'a>(&self, bytes: &'a [u8]) -> (&'a [u8], &'a [u8]) {
+        (bytes, &[])
+    }
+}
+
+/// A converter that needs neither a registry nor the topic. Such a one can convert headers too.
+///
+/// ```
+/// use converter_core::{Data, Encoded, Error, Result, SyncConverter};
+///
+/// /// Writes strings backwards.
+/// #[derive(Debug)]
+/// struct Mirror;
+///
+/// impl SyncConverter for Mirror {
+///     fn encode_sync(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
+///         let Some(text) = data.as_ref().non_null() else { return Ok(Encoded::Null) };
+///         out.extend(text.as_str()?.chars().rev().collect::<String>().bytes());
+///         Ok(Encoded::Bytes)
+///     }
+///
+///     fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
+///         let text = bytes.map(str::from_utf8).transpose().map_err(|_| Error::data("not UTF-8"))?;
+///         Ok(Data::schemaless(text.map(|text| text.chars().rev().collect::<String>())))
+///     }
+/// }
+///
+/// assert_eq!(Mirror.decode_sync(Some(b"olleh"))?, Data::schemaless("hello"));
+/// # Ok::<(), Error>(())
+/// ```
+pub trait SyncConverter: Debug + Send + Sync {
+    /// Appends the bytes of `data` to `out`. An error leaves `out` as it was.
+    fn encode_sync(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded>;
+
+    /// Reads one value. `None` is a missing key, value or header value.
+    fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data>;
+}
+
+#[async_trait]
+impl<T: SyncConverter> Converter for T {
+    async fn encode(
+        &self,
+        _: &mut EncodeContext<'_>,
+        data: &Data,
+        out: &mut Vec<u8>,
+    ) -> Result<Encoded> {
+        self.encode_sync(data, out)
+    }
+
+    async fn decode(&self, _: &mut DecodeContext<'_>, bytes: Option<&[u8]>) -> Result<Data> {
+        self.decode_sync(bytes)
+    }
+}
+
+/// What an encoder produced. No bytes at all differ from zero bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Encoded {
+    /// The bytes that were appended, even if there are none.
+    Bytes,
+    /// A null: nothing was appended.
+    Null,
+}
+
+/// Blocks until all earlier records are encoded, or fails if the run has stopped.
+type Turn<'a> = &'a (dyn Fn() -> Result<()> + Sync);
+
+/// What an encoder may know about the message that it writes.
+///
+/// ```
+/// let mut headers = Vec::new();
+/// let cx = converter_core::EncodeContext::new("orders", &mut headers);
+/// assert_eq!(cx.topic(), "orders");
+/// ```
+pub struct EncodeContext<'a> {
+    topic: &'a str,
+    headers: &'a mut Vec<Header>,
+    turn: Option<Turn<'a>>,
+}
+
+impl<'a> EncodeContext<'a> {
+    /// A context for a message to `topic`. An encoder may put a header of its own into `headers`.
+    #[inline]
+    pub fn new(topic: &'a str, headers: &'a mut Vec<Header>) -> Self {
+        Self { topic, headers, turn: None }
+    }
+
+    /// The topic.
+    #[inline]
+    pub fn topic(&self) -> &'a str {
+        self.topic
+    }
+
+    /// The message's headers.
+    #[inline]
+    pub fn headers(&mut self) -> &mut Vec<Header> {
+        self.headers
+    }
+
+    /// Lets threads that encode parts of one input keep its order of first registrations.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_turn(self, turn: Option<Turn<'a>>) -> Self {
+        Self { turn, ..self }
+    }
+
+    /// To be called before a request whose answer depends on the order of requests.
+    #[doc(hidden)]
+    pub fn wait_for_turn(&self) -> Result<()> {
+        self.turn.map_or(Ok(()), |turn| turn())
+    }
+}
+
+impl Debug for EncodeContext<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("EncodeContext");
+        fields.field("topic", &self.topic).field("headers", &self.headers).finish_non_exhaustive()
+    }
+}
+
+/// What a decoder may know about the message that it reads.
+///
+/// ```
+/// let mut headers = Vec::new();
+/// let cx = converter_core::DecodeContext::new("orders", &mut headers);
+/// assert_eq!(cx.topic(), "orders");
+/// ```
+#[derive(Debug)]
+pub struct DecodeContext<'a> {
+    topic: &'a str,
+    headers: &'a mut Vec<Header>,
+}
+
+impl<'a> DecodeContext<'a> {
+    /// A context for a message from `topic`. A decoder takes its own header out of `headers`.
+    #[inline]
+    pub fn new(topic: &'a str, headers: &'a mut Vec<Header>) -> Self {
+        Self { topic, headers }
+    }
+
+    /// The topic.
+    #[inline]
+    pub fn topic(&self) -> &'a str {
+        self.topic
+    }
+
+    /// The message's headers.
+    #[inline]
+    pub fn headers(&mut self) -> &mut Vec<Header> {
+        self.headers
+    }
+}

@@ -1,0 +1,256 @@
+//! Bounded caches whose hits touch nothing that threads contend for.
+//!
+//! Each thread keeps its own table of handles in front of one shared cache.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use hashbrown::{Equivalent, HashMap};
+use thread_local::ThreadLocal;
+
+use crate::{Result, Schema, Text};
+
+type Shared<K, V> = quick_cache::sync::Cache<K, Arc<V>, quick_cache::UnitWeighter, RandomState>;
+
+/// A cached value. Cloning and dropping it counts in memory that belongs to one thread.
+pub struct Cached<V>(Arc<OwnCacheLine<Arc<V>>>);
+
+#[repr(align(64))]
+struct OwnCacheLine<T>(T);
+
+/// Values by any key. Look one up with a borrowed form of its key.
+pub struct Cache<K: Send, V: Send + Sync> {
+    local: Local<K, V>,
+    shared: Shared<K, V>,
+}
+
+/// Values by a schema's content and a scope, such as the topic; `""` if they depend on nothing else.
+///
+/// A thread finds a schema that it has met by its address, without comparing.
+pub struct SchemaCache<V: Send + Sync> {
+    local: Local<ByAddress, V>,
+    shared: Shared<(Schema, Text), V>,
+}
+
+/// A schema that a plan hands out with every record, without threads sharing a reference count.
+pub struct SharedSchema {
+    schema: Schema,
+    handles: ThreadLocal<Schema>,
+}
+
+impl<K: Clone + Eq + Hash + Send, V: Send + Sync> Cache<K, V> {
+    /// A cache of about `capacity` values.
+    pub fn new(capacity: usize) -> Self {
+        Self { local: Local::new(capacity), shared: shared(capacity) }
+    }
+
+    /// The value of a key.
+    #[inline]
+    pub fn get<Q: Hash + Equivalent<K> + ?Sized>(&self, key: &Q) -> Option<Cached<V>> {
+        self.local.get(key)
+    }
+
+    /// To be called when [`get`](Self::get) misses: the value that another thread has stored.
+    pub fn get_shared(&self, key: &K) -> Option<Cached<V>> {
+        self.shared.get(key).map(|value| self.local.insert(key.clone(), value))
+    }
+
+    /// Stores a value, in place of any other. Other threads keep their old one until they ask
+    /// [`get_shared`](Self::get_shared), so a value that expires must carry its own deadline.
+    pub fn insert(&self, key: K, value: V) -> Cached<V> {
+        let value = Arc::new(value);
+        self.shared.insert(key.clone(), Arc::clone(&value));
+        self.local.insert(key, value)
+    }
+
+    /// To be called when [`get`](Self::get) misses. Of threads that miss together, one runs `make`.
+    pub fn get_or_make(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Cached<V>> {
+        let value = self.shared.get_or_insert_with(&key, || make().map(Arc::new))?;
+        Ok(self.local.insert(key, value))
+    }
+}
+
+impl<V: Send + Sync> SchemaCache<V> {
+    /// A cache of about `capacity` values.
+    pub fn new(capacity: usize) -> Self {
+        Self { local: Local::new(capacity), shared: shared(capacity) }
+    }
+
+    /// The value that this thread has met for this very schema.
+    #[inline]
+    pub fn get(&self, schema: &Schema, scope: &str) -> Option<Cached<V>> {
+        self.local.get(&Address(schema.as_ref().address(), scope))
+    }
+
+    /// To be called when [`get`](Self::get) misses: the value stored for any equal schema.
+    pub fn get_shared(&self, schema: &Schema, scope: &str) -> Option<Cached<V>> {
+        let value = self.shared.get(&(schema.clone(), scope.into()))?;
+        Some(self.remember(schema, scope, value))
+    }
+
+    /// As [`Cache::insert`].
+    pub fn insert(&self, schema: &Schema, scope: &str, value: V) -> Cached<V> {
+        let value = Arc::new(value);
+        self.shared.insert((schema.clone(), scope.into()), Arc::clone(&value));
+        self.remember(schema, scope, value)
+    }
+
+    /// The whole look-up. Of threads that miss together, one runs `make`.
+    #[inline]
+    pub fn get_or_make(
+        &self,
+        schema: &Schema,
+        scope: &str,
+        make: impl FnOnce() -> Result<V>,
+    ) -> Result<Cached<V>> {
+        if let Some(known) = self.get(schema, scope) {
+            return Ok(known);
+        }
+        let key = (schema.clone(), scope.into());
+        let value = self.shared.get_or_insert_with(&key, || make().map(Arc::new))?;
+        Ok(self.remember(schema, scope, value))
+    }
+
+    fn remember(&self, schema: &Schema, scope: &str, value: Arc<V>) -> Cached<V> {
+        self.local.insert(ByAddress(schema.clone(), scope.into()), value)
+    }
+}
+
+impl SharedSchema {
+    /// Shares `schema`.
+    pub fn new(schema: Schema) -> Self {
+        Self { schema, handles: ThreadLocal::new() }
+    }
+
+    /// The schema, to be put into a record.
+    #[inline]
+    pub fn get(&self) -> Schema {
+        self.handles.get_or(|| self.schema.as_ref().to_schema()).clone()
+    }
+
+    /// The schema, to be looked at.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+}
+
+fn shared<K: Eq + Hash, V>(capacity: usize) -> Shared<K, V> {
+    // The estimate only sizes the first allocation, which a huge setting must not inflate.
+    let (estimate, capacity) = (capacity.clamp(1, 32), capacity.max(1) as u64);
+    Shared::with(
+        estimate,
+        capacity,
+        quick_cache::UnitWeighter,
+        RandomState::default(),
+        Default::default(),
+    )
+}
+
+struct Local<K: Send, V: Send + Sync> {
+    tables: ThreadLocal<OwnCacheLine<Table<K, V>>>,
+    capacity: usize,
+}
+
+type Table<K, V> = RefCell<HashMap<K, Cached<V>, RandomState>>;
+
+impl<K: Eq + Hash + Send, V: Send + Sync> Local<K, V> {
+    fn new(capacity: usize) -> Self {
+        Self { tables: ThreadLocal::new(), capacity }
+    }
+
+    #[inline]
+    fn get<Q: Hash + Equivalent<K> + ?Sized>(&self, key: &Q) -> Option<Cached<V>> {
+        self.tables.get()?.0.borrow().get(key).cloned()
+    }
+
+    /// A full table starts afresh; the shared cache knows what is worth keeping.
+    fn insert(&self, key: K, value: Arc<V>) -> Cached<V> {
+        let cached = Cached(Arc::new(OwnCacheLine(value)));
+        let mut table = self.tables.get_or(|| OwnCacheLine(RefCell::default())).0.borrow_mut();
+        if table.len() >= self.capacity && !table.contains_key(&key) {
+            table.clear();
+        }
+        table.insert(key, cached.clone());
+        cached
+    }
+}
+
+/// Holds the schema, so that no other can come to lie at its address.
+struct ByAddress(Schema, Text);
+
+#[derive(PartialEq, Hash)]
+struct Address<'a>(usize, &'a str);
+
+impl ByAddress {
+    #[inline]
+    fn address(&self) -> Address<'_> {
+        Address(self.0.as_ref().address(), &self.1)
+    }
+}
+
+impl Equivalent<ByAddress> for Address<'_> {
+    #[inline]
+    fn equivalent(&self, key: &ByAddress) -> bool {
+        *self == key.address()
+    }
+}
+
+impl PartialEq for ByAddress {
+    fn eq(&self, other: &Self) -> bool {
+        self.address() == other.address()
+    }
+}
+
+impl Eq for ByAddress {}
+
+impl Hash for ByAddress {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.address().hash(state);
+    }
+}
+
+impl<V> Clone for Cached<V> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<V> Deref for Cached<V> {
+    type Target = V;
+
+    #[inline]
+    fn deref(&self) -> &V {
+        &self.0.0
+    }
+}
+
+impl<V: fmt::Debug> fmt::Debug for Cached<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        V::fmt(self, f)
+    }
+}
+
+impl<K: Send, V: Send + Sync> fmt::Debug for Cache<K, V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cache").field("capacity", &self.local.capacity).finish_non_exhaustive()
+    }
+}
+
+impl<V: Send + Sync> fmt::Debug for SchemaCache<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SchemaCache")
+            .field("capacity", &self.local.capacity)
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for SharedSchema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.schema.fmt(f)
+    }
+}

@@ -1,0 +1,137 @@
+//! Which variant of [`Value`] a schema holds, and the errors for another.
+
+use std::fmt;
+
+use crate::{Decimal, Error, LogicalType, Result, SchemaRef, Type, Value};
+
+/// The variants of [`Value`] but null. Unlike that type, it can be matched exhaustively.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each is the variant of `Value` with its name")]
+pub enum Kind {
+    Boolean,
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    Float32,
+    Float64,
+    String,
+    Bytes,
+    Decimal,
+    Date,
+    Time,
+    Timestamp,
+    Array,
+    Map,
+    Struct,
+}
+
+impl Kind {
+    /// The kind of the values under a schema.
+    pub fn of(schema: SchemaRef<'_>) -> Self {
+        match (schema.logical_type(), schema.base_type()) {
+            (Some(LogicalType::Decimal { .. }), _) => Self::Decimal,
+            (Some(LogicalType::Date), _) => Self::Date,
+            (Some(LogicalType::Time), _) => Self::Time,
+            (Some(LogicalType::Timestamp), _) => Self::Timestamp,
+            (_, Type::Boolean) => Self::Boolean,
+            (_, Type::Int8) => Self::Int8,
+            (_, Type::Int16) => Self::Int16,
+            (_, Type::Int32) => Self::Int32,
+            (_, Type::Int64) => Self::Int64,
+            (_, Type::Float32) => Self::Float32,
+            (_, Type::Float64) => Self::Float64,
+            (_, Type::String) => Self::String,
+            (_, Type::Bytes) => Self::Bytes,
+            (_, Type::Array) => Self::Array,
+            (_, Type::Map) => Self::Map,
+            (_, Type::Struct) => Self::Struct,
+        }
+    }
+
+    /// The kind of a value; none for null.
+    pub fn of_value(value: &Value) -> Option<Self> {
+        Some(match value {
+            Value::Null => return None,
+            Value::Boolean(_) => Self::Boolean,
+            Value::Int8(_) => Self::Int8,
+            Value::Int16(_) => Self::Int16,
+            Value::Int32(_) => Self::Int32,
+            Value::Int64(_) => Self::Int64,
+            Value::Float32(_) => Self::Float32,
+            Value::Float64(_) => Self::Float64,
+            Value::String(_) => Self::String,
+            Value::Bytes(_) => Self::Bytes,
+            Value::Decimal(_) => Self::Decimal,
+            Value::Date(_) => Self::Date,
+            Value::Time(_) => Self::Time,
+            Value::Timestamp(_) => Self::Timestamp,
+            Value::Array(_) => Self::Array,
+            Value::Map(_) => Self::Map,
+            Value::Struct(_) => Self::Struct,
+        })
+    }
+
+    fn with_article(self) -> &'static str {
+        match self {
+            Self::Boolean => "a boolean",
+            Self::Int8 => "an int8",
+            Self::Int16 => "an int16",
+            Self::Int32 => "an int32",
+            Self::Int64 => "an int64",
+            Self::Float32 => "a float32",
+            Self::Float64 => "a float64",
+            Self::String => "a string",
+            Self::Bytes => "bytes",
+            Self::Decimal => "a Decimal",
+            Self::Date => "a Date",
+            Self::Time => "a Time",
+            Self::Timestamp => "a Timestamp",
+            Self::Array => "an array",
+            Self::Map => "a map",
+            Self::Struct => "a struct",
+        }
+    }
+}
+
+/// With its article, for messages: `an int32`.
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.with_article())
+    }
+}
+
+/// What a value is, without its contents: `a string`, `null`.
+pub fn describe(value: &Value) -> &'static str {
+    Kind::of_value(value).map_or("null", Kind::with_article)
+}
+
+/// The error for a value of another kind, or a null where a value is required.
+#[cold]
+pub fn mismatch(expected: Kind, found: &Value) -> Error {
+    let error = Error::data(format!("expected {expected}, found {}", describe(found)));
+    if found.is_null() {
+        error.with_help("give it a value, or make its schema optional")
+    } else {
+        error
+    }
+}
+
+/// The error for a struct whose values do not match its schema's fields in number.
+#[cold]
+pub fn wrong_arity(fields: usize, values: usize) -> Error {
+    Error::data(format!("the struct has {values} values, but its schema has {fields} fields"))
+}
+
+/// Refuses a decimal whose bytes would stand for another number under the schema's scale.
+#[inline]
+pub fn check_scale(decimal: &Decimal, scale: i32) -> Result<()> {
+    #[cold]
+    fn other_scale(found: i32, scale: i32) -> Error {
+        Error::data(format!(
+            "the decimal has the scale {found}, but its schema has the scale {scale}"
+        ))
+        .with_help(format!("spell the number with {scale} digits after its point"))
+    }
+    if decimal.scale() == scale { Ok(()) } else { Err(other_scale(decimal.scale(), scale)) }
+}

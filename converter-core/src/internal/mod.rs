@@ -1,0 +1,30 @@
+//! What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
+
+pub mod base64;
+mod cache;
+pub mod calendar;
+pub mod float;
+pub mod json;
+mod kind;
+pub mod text;
+
+pub use cache::{Cache, Cached, SchemaCache, SharedSchema};
+pub use hashbrown::Equivalent;
+pub use kind::{Kind, check_scale, describe, mismatch, wrong_arity};
+
+use crate::{Result, SchemaRef};
+
+/// Identifies a node for as long as it is alive: the key by which a compiler finds cycles and reuse.
+pub fn node_id(schema: SchemaRef<'_>) -> usize {
+    schema.address()
+}
+
+/// Runs `write`, and takes back what it appended to `out` if it fails.
+#[inline]
+pub fn append_or_undo<T>(
+    out: &mut Vec<u8>,
+    write: impl FnOnce(&mut Vec<u8>) -> Result<T>,
+) -> Result<T> {
+    let start = out.len();
+    write(out).inspect_err(|_| out.truncate(start))
+}

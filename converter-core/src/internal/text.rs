@@ -1,0 +1,77 @@
+//! Users' text, in values and in messages.
+
+use std::fmt::{self, Write as _};
+
+use crate::settings::HIDDEN;
+use crate::{Error, Result};
+
+/// Checks that a record's bytes are UTF-8.
+#[inline]
+pub fn utf8(bytes: &[u8]) -> Result<&str> {
+    #[cold]
+    fn not_utf8(bytes: &[u8]) -> Error {
+        let offset = str::from_utf8(bytes).err().map_or(0, |error| error.valid_up_to());
+        Error::data(format!("the text is not UTF-8 at its byte {offset}"))
+    }
+    simdutf8::basic::from_utf8(bytes).map_err(|_| not_utf8(bytes))
+}
+
+/// Prints text with its control characters escaped, so that it cannot steer a terminal or a log.
+#[derive(Debug)]
+pub struct Printable<'a>(pub &'a str);
+
+impl fmt::Display for Printable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|character| match character.is_control() {
+            true => write!(f, "{}", character.escape_default()),
+            false => f.write_char(character),
+        })
+    }
+}
+
+/// Prints a name between backticks, [`Printable`] and cut short if it is very long.
+#[derive(Debug)]
+pub struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const LONGEST: usize = 200;
+        let (shown, rest) = self.0.split_at(self.0.floor_char_boundary(LONGEST));
+        write!(f, "`{}{}`", Printable(shown), if rest.is_empty() { "" } else { "…" })
+    }
+}
+
+/// The candidate that `name` is most likely a misspelling of.
+pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST: usize = 200;
+    let name = name.to_lowercase();
+    let allowed = (name.len() / 4).clamp(1, 3);
+    candidates
+        .into_iter()
+        .filter(|candidate| {
+            name.len() <= LONGEST && candidate.len().abs_diff(name.len()) <= allowed
+        })
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// Hides the user part of each URL in `text`.
+///
+/// A password may hold any character, so all from `://` to the last `@` before the next URL goes.
+pub fn hide_url_passwords(text: &str) -> String {
+    let mut parts = text.split("://");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |shown, part| match part.rsplit_once('@') {
+        Some((_, host)) => format!("{shown}://{HIDDEN}@{host}"),
+        None => format!("{shown}://{part}"),
+    })
+}
+
+/// Appends formatted text to bytes.
+pub fn append(out: &mut Vec<u8>, text: impl fmt::Display) {
+    use std::io::Write as _;
+    // Writing to a `Vec` cannot fail.
+    let _ = write!(out, "{text}");
+}

@@ -1,0 +1,62 @@
+//! Kafka Connect's data model, its settings, and the traits of converters and transforms.
+//!
+//! Applications usually depend on `kconv`, which re-exports all of this. Depend on this crate alone
+//! to write a converter or a transform: it needs no network and no runtime.
+//!
+//! - Data: [`Schema`], [`Value`], and [`Data`], which pairs them. [`DataRef`] reads by name.
+//! - Topics hold [`Message`]s, which a [`Converter`] turns into [`Record`]s, which a [`Transform`] changes.
+//! - Settings: [`Params`] as users wrote them, [`Setting`] to declare one, [`Settings`] to read them.
+//! - A [`Plugin`] puts a converter or a transform under a Java class name.
+//!
+//! ```
+//! use converter_core::{Data, SchemaBuilder};
+//!
+//! let schema = SchemaBuilder::structure()
+//!     .name("shop.Customer")
+//!     .field("id", SchemaBuilder::int64())
+//!     .field("email", SchemaBuilder::string().optional())
+//!     .build()?;
+//! let customer = Data::builder(&schema).set("id", 17_i64)?.build()?;
+//!
+//! assert_eq!(customer.field("id")?.as_i64()?, 17);
+//! assert!(customer.field("email")?.is_null());
+//! # Ok::<(), converter_core::Error>(())
+//! ```
+
+mod converter;
+mod data;
+pub mod data_transfer;
+mod error;
+#[doc(hidden)]
+pub mod internal;
+mod limits;
+mod message;
+mod params;
+mod plugin;
+mod schema;
+mod settings;
+mod transform;
+mod value;
+
+/// Implement [`Converter`] under this attribute.
+pub use async_trait::async_trait;
+
+pub use converter::{Converter, DecodeContext, EncodeContext, Encoded, SyncConverter};
+pub use data::{Data, DataRef, StructBuilder};
+pub use error::{Error, ErrorKind, Result, Stage};
+pub use limits::Limits;
+pub use message::{Header, Message, Record, Side};
+pub use params::{Origin, Params, Providers};
+pub use plugin::{Plugin, Role};
+pub use schema::{
+    Field, LogicalType, Schema, SchemaBuilder, SchemaGraph, SchemaId, SchemaPart, SchemaRef,
+    TimeUnit, Type,
+};
+pub use settings::{Setting, SettingKind, Settings, Support};
+pub use transform::{Predicate, Transform};
+pub use value::{Binary, Decimal, Map, Text, Value};
+
+/// The converters that need nothing but this crate, under their Java class names.
+pub fn plugins() -> Vec<Plugin> {
+    Vec::new()
+}

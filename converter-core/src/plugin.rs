@@ -1,0 +1,185 @@
+//! Converters, transforms and predicates under their Java class names.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::{Converter, Error, Params, Predicate, Result, Setting, Side, SyncConverter, Transform};
+
+type Build<T> = Arc<dyn Fn(&Params) -> Result<Arc<T>> + Send + Sync>;
+type BuildForSide = Arc<dyn Fn(Side, &Params) -> Result<Arc<dyn Converter>> + Send + Sync>;
+
+/// A class name, the settings that it takes, and a way to build it from them.
+///
+/// The function that builds gets the settings without their prefix, and with placeholders
+/// expanded in those that the plugin declares.
+///
+/// ```
+/// use converter_core::{Params, Plugin, Predicate, Record, Result, Role, Setting, Settings};
+///
+/// #[derive(Debug)]
+/// struct OnTopic(String);
+///
+/// impl Predicate for OnTopic {
+///     fn test(&self, record: &Record) -> Result<bool> {
+///         Ok(record.topic == *self.0)
+///     }
+/// }
+///
+/// const TOPIC: Setting = Setting::text("topic", "The topic to match.").required();
+///
+/// let plugin = Plugin::predicate("com.example.OnTopic", &[TOPIC], |params| {
+///     Ok(OnTopic(Settings::read(params, &[TOPIC])?.text(&TOPIC).to_owned()))
+/// });
+/// assert!(plugin.plays(Role::Predicate));
+/// assert!(plugin.build_predicate(&Params::new()).is_err());
+/// ```
+#[derive(Clone)]
+pub struct Plugin {
+    class: Arc<str>,
+    settings: Arc<[Setting]>,
+    converter: Option<BuildForSide>,
+    header_converter: Option<Build<dyn SyncConverter>>,
+    transform: Option<Build<dyn Transform>>,
+    predicate: Option<Build<dyn Predicate>>,
+}
+
+/// What a [`Plugin`] can be used as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Role {
+    /// A converter of keys and values.
+    Converter,
+    /// A converter of headers.
+    HeaderConverter,
+    /// A transform.
+    Transform,
+    /// A predicate.
+    Predicate,
+}
+
+impl Plugin {
+    /// A converter of keys and values.
+    pub fn converter<T: Converter + 'static>(
+        class: &str,
+        settings: &[Setting],
+        build: impl Fn(Side, &Params) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
+        let build: BuildForSide = Arc::new(move |side, params| Ok(Arc::new(build(side, params)?)));
+        Self { converter: Some(build), ..Self::without_role(class, settings) }
+    }
+
+    /// A converter of keys, values and headers.
+    pub fn sync_converter<T: SyncConverter + 'static>(
+        class: &str,
+        settings: &[Setting],
+        build: impl Fn(&Params) -> Result<T> + Clone + Send + Sync + 'static,
+    ) -> Self {
+        let Self { header_converter, .. } = Self::header_converter(class, settings, build.clone());
+        Self {
+            header_converter,
+            ..Self::converter(class, settings, move |_, params| build(params))
+        }
+    }
+
+    /// A converter of headers alone.
+    pub fn header_converter<T: SyncConverter + 'static>(
+        class: &str,
+        settings: &[Setting],
+        build: impl Fn(&Params) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
+        let build: Build<dyn SyncConverter> = Arc::new(move |params| Ok(Arc::new(build(params)?)));
+        Self { header_converter: Some(build), ..Self::without_role(class, settings) }
+    }
+
+    /// A transform.
+    pub fn transform<T: Transform + 'static>(
+        class: &str,
+        settings: &[Setting],
+        build: impl Fn(&Params) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
+        let build: Build<dyn Transform> = Arc::new(move |params| Ok(Arc::new(build(params)?)));
+        Self { transform: Some(build), ..Self::without_role(class, settings) }
+    }
+
+    /// A predicate.
+    pub fn predicate<T: Predicate + 'static>(
+        class: &str,
+        settings: &[Setting],
+        build: impl Fn(&Params) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
+        let build: Build<dyn Predicate> = Arc::new(move |params| Ok(Arc::new(build(params)?)));
+        Self { predicate: Some(build), ..Self::without_role(class, settings) }
+    }
+
+    /// The full class name.
+    pub fn class(&self) -> &str {
+        &self.class
+    }
+
+    /// The settings that it declares.
+    pub fn settings(&self) -> &[Setting] {
+        &self.settings
+    }
+
+    /// Whether it can be built in this role.
+    pub fn plays(&self, role: Role) -> bool {
+        match role {
+            Role::Converter => self.converter.is_some(),
+            Role::HeaderConverter => self.header_converter.is_some(),
+            Role::Transform => self.transform.is_some(),
+            Role::Predicate => self.predicate.is_some(),
+        }
+    }
+
+    /// Builds it as a converter, or gives a configuration error.
+    pub fn build_converter(&self, side: Side, params: &Params) -> Result<Arc<dyn Converter>> {
+        self.converter.as_ref().ok_or_else(|| self.is_no(Role::Converter))?(side, params)
+    }
+
+    /// Builds it as a header converter, or gives a configuration error.
+    pub fn build_header_converter(&self, params: &Params) -> Result<Arc<dyn SyncConverter>> {
+        self.header_converter.as_ref().ok_or_else(|| self.is_no(Role::HeaderConverter))?(params)
+    }
+
+    /// Builds it as a transform, or gives a configuration error.
+    pub fn build_transform(&self, params: &Params) -> Result<Arc<dyn Transform>> {
+        self.transform.as_ref().ok_or_else(|| self.is_no(Role::Transform))?(params)
+    }
+
+    /// Builds it as a predicate, or gives a configuration error.
+    pub fn build_predicate(&self, params: &Params) -> Result<Arc<dyn Predicate>> {
+        self.predicate.as_ref().ok_or_else(|| self.is_no(Role::Predicate))?(params)
+    }
+
+    fn without_role(class: &str, settings: &[Setting]) -> Self {
+        Self {
+            class: class.into(),
+            settings: settings.into(),
+            converter: None,
+            header_converter: None,
+            transform: None,
+            predicate: None,
+        }
+    }
+
+    fn is_no(&self, role: Role) -> Error {
+        Error::config(format!("`{}` is no {role}", self.class))
+    }
+}
+
+impl fmt::Debug for Plugin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Plugin").field(&self.class).finish()
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Converter => "converter",
+            Self::HeaderConverter => "header converter",
+            Self::Transform => "transform",
+            Self::Predicate => "predicate",
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! Equality and hashing that end on recursive schemas.
+
+use std::hash::{Hash, Hasher};
+
+use super::{Schema, SchemaRef};
+
+impl PartialEq for SchemaRef<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.address() == other.address()
+            || self.measures().hash == other.measures().hash && same_content(*self, *other)
+    }
+}
+
+/// Each pair of nodes is compared once, which settles cycles and keeps reuse from multiplying.
+fn same_content(left: SchemaRef<'_>, right: SchemaRef<'_>) -> bool {
+    let mut compared = foldhash::HashSet::default();
+    let mut pending = vec![(left, right)];
+    while let Some((left, right)) = pending.pop() {
+        if left.address() == right.address() {
+            continue;
+        }
+        let (ours, theirs) = (&left.node().children.edges, &right.node().children.edges);
+        if left.node().labels != right.node().labels || ours.len() != theirs.len() {
+            return false;
+        }
+        if ours.is_empty() || !compared.insert((left.address(), right.address())) {
+            continue;
+        }
+        for (ours, theirs) in ours.iter().zip(theirs) {
+            if ours.name != theirs.name {
+                return false;
+            }
+            pending.push((left.follow(ours), right.follow(theirs)));
+        }
+    }
+    true
+}
+
+impl Eq for SchemaRef<'_> {}
+
+impl Hash for SchemaRef<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.measures().hash);
+    }
+}
+
+impl PartialEq for Schema {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.as_ref() == other.as_ref()
+    }
+}
+
+impl Eq for Schema {}
+
+impl Hash for Schema {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_ref().hash(state);
+    }
+}

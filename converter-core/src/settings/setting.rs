@@ -1,0 +1,244 @@
+//! The declaration of one setting.
+
+use crate::internal::text::{Quoted, closest, hide_url_passwords};
+
+/// Stands in the place of a secret.
+pub(crate) const HIDDEN: &str = "***SENSITIVE***";
+
+/// A setting, declared as data. Parsing, validation, suggestions and the manual all come from it.
+///
+/// A name that ends in `*` declares a family, such as `request.header.*`.
+///
+/// ```
+/// use converter_core::Setting;
+///
+/// const FORMAT: Setting =
+///     Setting::choice("decimal.format", &["BASE64", "NUMERIC"], "How decimals are written.")
+///         .default("BASE64");
+/// assert_eq!(FORMAT.default_value(), Some("BASE64"));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Setting {
+    name: &'static str,
+    aliases: &'static [&'static str],
+    kind: SettingKind,
+    default: Option<&'static str>,
+    doc: &'static str,
+    is_secret: bool,
+    is_required: bool,
+    support: Support,
+}
+
+/// The values that a [`Setting`] takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SettingKind {
+    /// `true` or `false`, in any case.
+    Boolean,
+    /// A whole number.
+    Integer {
+        /// The least that is allowed.
+        min: i64,
+        /// The most that is allowed.
+        max: i64,
+    },
+    /// Any text.
+    Text,
+    /// Items with commas between.
+    List,
+    /// One of these words, in any case.
+    Choice(&'static [&'static str]),
+}
+
+/// What is done about a [`Setting`] of Java's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Support {
+    /// It works.
+    Implemented,
+    /// It is accepted, and cannot change the result.
+    Ignored,
+    /// It would change the result, so anything but its default is a configuration error.
+    Refused,
+}
+
+impl Setting {
+    /// A boolean. `doc` is one sentence.
+    pub const fn boolean(name: &'static str, doc: &'static str) -> Self {
+        Self::new(name, SettingKind::Boolean, doc)
+    }
+
+    /// A whole number. See [`between`](Self::between).
+    pub const fn integer(name: &'static str, doc: &'static str) -> Self {
+        Self::new(name, SettingKind::Integer { min: i64::MIN, max: i64::MAX }, doc)
+    }
+
+    /// Any text.
+    pub const fn text(name: &'static str, doc: &'static str) -> Self {
+        Self::new(name, SettingKind::Text, doc)
+    }
+
+    /// Items with commas between.
+    pub const fn list(name: &'static str, doc: &'static str) -> Self {
+        Self::new(name, SettingKind::List, doc)
+    }
+
+    /// One of some words, in any case.
+    pub const fn choice(
+        name: &'static str,
+        words: &'static [&'static str],
+        doc: &'static str,
+    ) -> Self {
+        Self::new(name, SettingKind::Choice(words), doc)
+    }
+
+    /// Makes it a whole number from `min` to `max`.
+    #[must_use]
+    pub const fn between(self, min: i64, max: i64) -> Self {
+        Self { kind: SettingKind::Integer { min, max }, ..self }
+    }
+
+    /// Gives it a default, spelled as a user would.
+    #[must_use]
+    pub const fn default(self, default: &'static str) -> Self {
+        Self { default: Some(default), ..self }
+    }
+
+    /// Gives it older or other names. The main name wins over them, and each over those after it.
+    #[must_use]
+    pub const fn also_named(self, aliases: &'static [&'static str]) -> Self {
+        Self { aliases, ..self }
+    }
+
+    /// Keeps its value out of every message.
+    #[must_use]
+    pub const fn secret(self) -> Self {
+        Self { is_secret: true, ..self }
+    }
+
+    /// Makes it an error to leave it unset or empty.
+    #[must_use]
+    pub const fn required(self) -> Self {
+        Self { is_required: true, ..self }
+    }
+
+    /// Marks it as [`Support::Ignored`].
+    #[must_use]
+    pub const fn ignored(self) -> Self {
+        Self { support: Support::Ignored, ..self }
+    }
+
+    /// Marks it as [`Support::Refused`]. Its sentence is then the error's advice.
+    #[must_use]
+    pub const fn refused(self) -> Self {
+        Self { support: Support::Refused, ..self }
+    }
+
+    /// The main name.
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The other names.
+    pub fn aliases(&self) -> &'static [&'static str] {
+        self.aliases
+    }
+
+    /// The values that it takes.
+    pub fn kind(&self) -> SettingKind {
+        self.kind
+    }
+
+    /// The default.
+    pub fn default_value(&self) -> Option<&'static str> {
+        self.default
+    }
+
+    /// What it does, in one sentence.
+    pub fn doc(&self) -> &'static str {
+        self.doc
+    }
+
+    /// Whether its value must never be shown.
+    pub fn is_secret(&self) -> bool {
+        self.is_secret
+    }
+
+    /// Whether it must be set.
+    pub fn is_required(&self) -> bool {
+        self.is_required
+    }
+
+    /// What is done about it.
+    pub fn support(&self) -> Support {
+        self.support
+    }
+
+    /// Whether `name` is one of its names, or in its family.
+    pub fn matches(&self, name: &str) -> bool {
+        self.names()
+            .any(|own| own.strip_suffix('*').map_or(own == name, |stem| name.starts_with(stem)))
+    }
+
+    /// `value` as it may be shown: hidden if the setting is secret, and never with a URL's password.
+    pub fn redact(&self, value: &str) -> String {
+        if self.is_secret && !value.is_empty() {
+            HIDDEN.to_owned()
+        } else {
+            hide_url_passwords(value)
+        }
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        std::iter::once(self.name).chain(self.aliases.iter().copied())
+    }
+
+    /// What is expected in place of a trimmed value, if that is not allowed.
+    pub(super) fn expectation_missed_by(&self, value: &str) -> Option<String> {
+        let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(value));
+        match self.kind {
+            SettingKind::Boolean if !is_among(&["true", "false"]) => {
+                Some("`true` or `false`".into())
+            }
+            SettingKind::Integer { min, max }
+                if !value.parse().is_ok_and(|n| (min..=max).contains(&n)) =>
+            {
+                Some(match (min, max) {
+                    (i64::MIN, i64::MAX) => "a whole number".into(),
+                    (_, i64::MAX) => format!("a whole number of at least {min}"),
+                    _ => format!("a whole number from {min} to {max}"),
+                })
+            }
+            SettingKind::Choice(words) if !is_among(words) => {
+                let words: Vec<_> = words.iter().map(|word| Quoted(word).to_string()).collect();
+                Some(format!("one of {}", words.join(", ")))
+            }
+            _ => None,
+        }
+    }
+
+    /// The likely cause of a value that is not allowed.
+    pub(super) fn advice_on(&self, value: &str) -> Option<String> {
+        if value.starts_with(['"', '\'']) {
+            return Some("quotes are part of a value; leave them out".into());
+        }
+        if value.contains(" #") {
+            return Some("a comment needs a line of its own".into());
+        }
+        let SettingKind::Choice(words) = self.kind else { return None };
+        closest(value, words.iter().copied()).map(|word| format!("did you mean `{word}`?"))
+    }
+
+    const fn new(name: &'static str, kind: SettingKind, doc: &'static str) -> Self {
+        Self {
+            name,
+            aliases: &[],
+            kind,
+            default: None,
+            doc,
+            is_secret: false,
+            is_required: false,
+            support: Support::Implemented,
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! The traits that transforms and predicates implement.
+
+use std::fmt::Debug;
+
+use crate::{Record, Result};
+
+/// Changes or drops one record at a time: Connect's single message transform.
+///
+/// ```
+/// use converter_core::{Record, Result, Transform};
+///
+/// #[derive(Debug)]
+/// struct Shout;
+///
+/// impl Transform for Shout {
+///     fn apply(&self, mut record: Record) -> Result<Option<Record>> {
+///         record.topic = record.topic.to_uppercase().into();
+///         Ok(Some(record))
+///     }
+/// }
+///
+/// assert_eq!(Shout.apply(Record::new("orders"))?, Some(Record::new("ORDERS")));
+/// # Ok::<(), converter_core::Error>(())
+/// ```
+pub trait Transform: Debug + Send + Sync {
+    /// The changed record, or `None` to drop it.
+    fn apply(&self, record: Record) -> Result<Option<Record>>;
+}
+
+/// Decides whether a [`Transform`] applies to a record.
+pub trait Predicate: Debug + Send + Sync {
+    /// Whether the record, as it is at that point of the chain, matches.
+    fn test(&self, record: &Record) -> Result<bool>;
+}

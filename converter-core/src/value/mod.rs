@@ -1,0 +1,167 @@
+//! Connect's values.
+
+mod binary;
+mod decimal;
+mod map;
+mod text;
+
+use std::hash::{Hash, Hasher};
+
+pub use binary::Binary;
+pub use decimal::Decimal;
+pub use map::Map;
+pub use text::Text;
+
+/// A Connect value. It owns its contents, and holds neither names nor a schema.
+///
+/// Floats are equal if their bits are, as in Java, so NaN equals itself and `0.0` is not `-0.0`.
+///
+/// ```
+/// use converter_core::Value;
+///
+/// assert_eq!(Value::from(7_i32), Value::Int32(7));
+/// assert_ne!(Value::from(7_i32), Value::from(7_i64));
+/// assert!(Value::from(None::<&str>).is_null());
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+// A plain tag is quicker to match on than a niche in a string's last byte.
+#[repr(u8)]
+pub enum Value {
+    /// No value.
+    #[default]
+    Null,
+    /// A boolean.
+    Boolean(bool),
+    /// An int8.
+    Int8(i8),
+    /// An int16.
+    Int16(i16),
+    /// An int32.
+    Int32(i32),
+    /// An int64.
+    Int64(i64),
+    /// A float32.
+    Float32(f32),
+    /// A float64.
+    Float64(f64),
+    /// Connect's Date: days since 1970-01-01.
+    Date(i32),
+    /// Connect's Time: milliseconds since midnight.
+    Time(i32),
+    /// Connect's Timestamp: milliseconds since 1970-01-01T00:00:00Z.
+    Timestamp(i64),
+    /// A string.
+    String(Text),
+    /// Bytes.
+    Bytes(Binary),
+    /// Connect's Decimal.
+    Decimal(Decimal),
+    /// An array's items.
+    Array(Vec<Value>),
+    /// A map.
+    Map(Map),
+    /// A struct's values, in the order of its schema's fields.
+    Struct(Vec<Value>),
+}
+
+const _: () = assert!(size_of::<Value>() <= 32);
+
+impl Value {
+    /// Whether this is [`Value::Null`].
+    #[inline]
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    /// Moves the value out, and leaves a null.
+    #[inline]
+    pub fn take(&mut self) -> Self {
+        std::mem::take(self)
+    }
+
+    /// About the length of the value's text.
+    pub(crate) fn approximate_size(&self) -> usize {
+        match self {
+            Self::String(text) => text.len(),
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Array(parts) | Self::Struct(parts) => {
+                parts.iter().map(|part| 1 + part.approximate_size()).sum()
+            }
+            Self::Map(map) => map
+                .iter()
+                .map(|(key, value)| key.approximate_size() + value.approximate_size())
+                .sum(),
+            _ => 4,
+        }
+    }
+
+    fn contents(&self) -> Contents<'_> {
+        match self {
+            Self::Null => Contents::Bits(0),
+            Self::Boolean(value) => Contents::Bits(i64::from(*value)),
+            Self::Int8(value) => Contents::Bits(i64::from(*value)),
+            Self::Int16(value) => Contents::Bits(i64::from(*value)),
+            Self::Int32(value) | Self::Date(value) | Self::Time(value) => {
+                Contents::Bits(i64::from(*value))
+            }
+            Self::Int64(value) | Self::Timestamp(value) => Contents::Bits(*value),
+            Self::Float32(value) => Contents::Bits(i64::from(value.to_bits())),
+            Self::Float64(value) => Contents::Bits(value.to_bits().cast_signed()),
+            Self::String(text) => Contents::Bytes(text.as_bytes()),
+            Self::Bytes(bytes) => Contents::Bytes(bytes),
+            Self::Decimal(decimal) => Contents::Decimal(decimal),
+            Self::Array(parts) | Self::Struct(parts) => Contents::Parts(parts),
+            Self::Map(map) => Contents::Map(map),
+        }
+    }
+}
+
+/// What equality and hashing look at, besides the variant.
+#[derive(PartialEq, Hash)]
+enum Contents<'a> {
+    Bits(i64),
+    Bytes(&'a [u8]),
+    Decimal(&'a Decimal),
+    Parts(&'a [Value]),
+    Map(&'a Map),
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        std::mem::discriminant(self) == std::mem::discriminant(other)
+            && self.contents() == other.contents()
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        self.contents().hash(state);
+    }
+}
+
+macro_rules! conversions {
+    ($($source:ty => $variant:ident),*) => {$(
+        impl From<$source> for Value {
+            #[inline]
+            fn from(value: $source) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+
+conversions! {
+    bool => Boolean, i8 => Int8, i16 => Int16, i32 => Int32, i64 => Int64, f32 => Float32,
+    f64 => Float64, &str => String, String => String, Text => String, &[u8] => Bytes,
+    Vec<u8> => Bytes, Binary => Bytes, Decimal => Decimal, Map => Map
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}

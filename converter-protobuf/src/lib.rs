@@ -1,0 +1,6 @@
+//! Confluent's ProtobufConverter for Kafka Connect data.
+
+/// This crate's plugins, under their Java class names.
+pub fn plugins() -> Vec<converter_core::Plugin> {
+    Vec::new()
+}

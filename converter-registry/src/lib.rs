@@ -1,0 +1,1 @@
+//! Schema registry clients and the steps that registry converters share.

@@ -1,0 +1,1 @@
+//! Converts Kafka messages between JSON, Avro, Protobuf and JSON Schema.

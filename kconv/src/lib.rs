@@ -1,0 +1,1 @@
+//! Kafka Connect's converters, with Java's settings, bytes and schemas.
