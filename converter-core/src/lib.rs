@@ -24,6 +24,7 @@
 //! ```
 
 mod converter;
+mod converters;
 mod data;
 pub mod data_transfer;
 mod error;
@@ -42,6 +43,10 @@ mod value;
 pub use async_trait::async_trait;
 
 pub use converter::{Converter, DecodeContext, EncodeContext, Encoded, SyncConverter};
+pub use converters::{
+    BooleanConverter, ByteArrayConverter, DoubleConverter, FloatConverter, IntegerConverter,
+    LongConverter, ShortConverter, SimpleHeaderConverter, StringConverter, plugins,
+};
 pub use data::{Data, DataRef, StructBuilder};
 pub use error::{Error, ErrorKind, Result, Stage};
 pub use limits::Limits;
@@ -55,8 +60,3 @@ pub use schema::{
 pub use settings::{Setting, SettingKind, Settings, Support};
 pub use transform::{Predicate, Transform};
 pub use value::{Binary, Decimal, Map, Text, Value};
-
-/// The converters that need nothing but this crate, under their Java class names.
-pub fn plugins() -> Vec<Plugin> {
-    Vec::new()
-}

@@ -4,11 +4,14 @@ pub mod base64;
 mod cache;
 pub mod calendar;
 pub mod float;
+mod guess;
+pub mod java_text;
 pub mod json;
 mod kind;
 pub mod text;
 
 pub use cache::{Cache, Cached, SchemaCache, SharedSchema};
+pub use guess::Guesser;
 pub use hashbrown::Equivalent;
 pub use kind::{Kind, check_scale, describe, mismatch, wrong_arity};
 

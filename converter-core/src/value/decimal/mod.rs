@@ -6,6 +6,8 @@ use std::borrow::Cow;
 
 use num_bigint::BigInt;
 
+use crate::internal::float::Float;
+
 /// An exact decimal number: an integer of any size, and a scale that says where its point stands.
 ///
 /// As with Java's `BigDecimal`, the scale counts for equality: `1.5` is not `1.50`.
@@ -140,6 +142,25 @@ impl Decimal {
     /// The nearest float, which is infinite if the number is too large.
     pub fn to_f64(&self) -> f64 {
         self.to_string().parse().unwrap_or(f64::NAN)
+    }
+
+    /// The number, if it is whole and fits.
+    pub(crate) fn to_integer(&self) -> Option<i128> {
+        // No power of ten is worked out for an exponent that rules the answer out.
+        let whole_digits = self.precision() as i64 - i64::from(self.scale());
+        let may_fit = self.unscaled() == Some(0) || (1..=39).contains(&whole_digits);
+        may_fit.then(|| self.rescale(0)?.unscaled())?
+    }
+
+    /// The number that a float's shortest digits spell, unless it is not finite.
+    pub(crate) fn from_float(float: impl Float) -> Option<Self> {
+        zmij::Buffer::new().format(float).parse().ok()
+    }
+
+    /// Whether a float's shortest digits spell this very number.
+    pub(crate) fn is_printed_by(&self, float: impl Float) -> bool {
+        Self::from_float(float).and_then(|digits| digits.rescale(self.scale())).as_ref()
+            == Some(self)
     }
 
     fn from_big(unscaled: BigInt, scale: i32) -> Self {

@@ -1,0 +1,57 @@
+use super::read_limits;
+use crate::internal::java_text::{self, Notation};
+use crate::internal::text::utf8;
+use crate::internal::{Guesser, append_or_undo};
+use crate::{Data, Encoded, Limits, Params, Result, SyncConverter};
+
+/// Connect's default for headers: it guesses a type from the text, and writes any value as text.
+///
+/// A header stays a string wherever the guess would lose some of it.
+///
+/// ```
+/// use converter_core::{Params, SimpleHeaderConverter, SyncConverter, Value};
+///
+/// let converter = SimpleHeaderConverter::new(&Params::new())?;
+/// assert_eq!(converter.decode_sync(Some(b"42"))?.value(), &Value::Int8(42));
+/// assert_eq!(converter.decode_sync(Some(b"12:30"))?.value(), &Value::from("12:30"));
+/// # Ok::<(), converter_core::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct SimpleHeaderConverter {
+    guesser: Guesser,
+    limits: Limits,
+}
+
+impl SimpleHeaderConverter {
+    /// The Java class name.
+    pub const CLASS: &str = "org.apache.kafka.connect.storage.SimpleHeaderConverter";
+
+    /// A converter with these settings, or a configuration error.
+    pub fn new(params: &Params) -> Result<Self> {
+        let limits = read_limits(params)?;
+        Ok(Self { guesser: Guesser::new(limits)?, limits })
+    }
+}
+
+impl SyncConverter for SimpleHeaderConverter {
+    fn encode_sync(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
+        if data.is_null() {
+            return Ok(Encoded::Null);
+        }
+        let start = out.len();
+        append_or_undo(out, |out| {
+            java_text::append(out, data.as_ref(), Notation::Header, &self.limits)?;
+            self.limits.check_message_bytes(out.len() - start)?;
+            Ok(Encoded::Bytes)
+        })
+    }
+
+    fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
+        let Some(bytes) = bytes else { return Ok(Data::NULL) };
+        self.limits.check_message_bytes(bytes.len())?;
+        let text = utf8(bytes).map_err(|error| {
+            error.with_help("for binary headers, set `header.converter` to ByteArrayConverter")
+        })?;
+        Ok(self.guesser.guess(text))
+    }
+}
