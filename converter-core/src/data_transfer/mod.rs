@@ -1,19 +1,88 @@
-//! The settings of Transferia's Debezium serializer.
+//! The parameters of Transferia's Debezium serializer: their names, values and defaults.
+//!
+//! Each parameter is a [`Setting`](crate::Setting) constant, and each closed list of values an enum.
+//! [`DataTransferSettings`] validates a map once and has a typed accessor for every parameter.
+//!
+//! ```
+//! use converter_core::data_transfer::{self, DataTransferSettings, DecimalMode};
+//! use converter_core::{Params, Side};
+//!
+//! let params = Params::new()
+//!     .with(data_transfer::TOPIC_PREFIX.name(), "shop")
+//!     .with(data_transfer::DECIMAL_HANDLING_MODE.name(), DecimalMode::String.as_str());
+//!
+//! let settings = DataTransferSettings::read(&params)?;
+//! assert_eq!(settings.decimal_mode(), DecimalMode::String);
+//! assert_eq!(settings.converter(Side::Value).class(), data_transfer::JSON_CONVERTER);
+//! assert_eq!(data_transfer::with_defaults(&params).get("tombstones.on.delete"), Some("true"));
+//! # Ok::<(), converter_core::Error>(())
+//! ```
+
+mod converter;
+mod modes;
+mod names;
+mod settings;
+
+pub use converter::{ConverterNames, ConverterSettings};
+pub use modes::{
+    BinaryMode, DecimalMode, HstoreMode, IntervalMode, SourceType, TimePrecision, UnknownTypes,
+};
+pub use names::*;
+pub use settings::DataTransferSettings;
+
+use crate::internal::text::hide_url_passwords;
+use crate::settings::HIDDEN;
+use crate::{Params, Setting, Side};
 
 /// The schema parameter, and the JSON member, that holds a column's type in its database.
 pub const ORIGINAL_TYPE_INFO: &str = "__dt_original_type_info";
 
+const SIDES: [&ConverterNames; 2] =
+    [ConverterNames::of(Side::Key), ConverterNames::of(Side::Value)];
+
+/// A new map of Transferia's 32 parameters at their defaults, overlaid with all of `params`.
+///
+/// An entry that is given as empty stays empty, and unknown names pass through.
+pub fn with_defaults(params: &Params) -> Params {
+    let in_the_map = all_settings().filter(|setting| *setting != SAVE_TX_ORDER);
+    let defaults =
+        in_the_map.map(|setting| (setting.name(), setting.default_value().unwrap_or_default()));
+    params.over(&defaults.collect())
+}
+
+/// Whether `name` chooses a converter, its envelope, or the way to its registry.
+///
+/// As in Transferia, the closed-content and subject-strategy parameters do not count.
+pub fn is_converter_param(name: &str) -> bool {
+    SIDES.iter().flat_map(|side| side.connection()).any(|setting| setting.name() == name)
+}
+
+/// Whether `name` is one of the parameters here whose value must never be shown.
+pub fn is_sensitive(name: &str) -> bool {
+    SIDES.iter().any(|side| side.user_info.name() == name)
+}
+
+/// A copy with `***SENSITIVE***` in the place of each [sensitive](is_sensitive) value and of the
+/// credentials in any URL. A value that a provider filled in shows its placeholder.
+///
+/// Other components' secrets, such as `database.password`, are not known here and stay.
+pub fn redacted(params: &Params) -> Params {
+    let shown = |name| match params.unexpanded(name).unwrap_or_default() {
+        value if is_sensitive(name) && !value.is_empty() => HIDDEN.to_owned(),
+        value => hide_url_passwords(value),
+    };
+    params.iter().map(|(name, _)| (name, shown(name))).collect()
+}
+
 /// Whether enriching with the defaults may have put this under a converter that has no use for it.
 pub(crate) fn is_converter_default(name: &str, value: &str) -> bool {
-    const TOPIC_NAME_STRATEGY: &str = "io.confluent.kafka.serializers.subject.TopicNameStrategy";
-    value.is_empty()
-        || matches!(
-            (name, value),
-            ("schemas.enable", "true")
-                | ("dt.json.generate.closed.content.schema", "false")
-                | (
-                    "key.subject.name.strategy" | "value.subject.name.strategy",
-                    TOPIC_NAME_STRATEGY
-                )
-        )
+    let is_at_default = |setting: Setting| {
+        setting.name().split_once(".converter.").is_some_and(|(_, own)| own == name)
+            && setting.default_value() == Some(value)
+    };
+    value.is_empty() || SIDES.iter().flat_map(|side| side.all()).any(is_at_default)
+}
+
+fn all_settings() -> impl Iterator<Item = Setting> {
+    SETTINGS.iter().copied().chain(SIDES.iter().flat_map(|side| side.all()))
 }
