@@ -1,6 +1,55 @@
-//! Kafka Connect's JsonConverter.
+//! Kafka Connect's `JsonConverter`, with Java's settings and Java's bytes.
+//!
+//! ```
+//! use converter_core::{Params, SyncConverter};
+//! use converter_json::JsonConverter;
+//!
+//! let enveloped = JsonConverter::new(&Params::new())?;
+//! let data = enveloped.decode_sync(Some(
+//!     br#"{"schema":{"type":"struct","fields":[{"type":"int32","field":"id"}]},"payload":{"id":7}}"#,
+//! ))?;
+//! assert_eq!(data.field("id")?.as_i64()?, 7);
+//!
+//! let plain = JsonConverter::new(&Params::new().with("schemas.enable", "false"))?;
+//! let mut bytes = Vec::new();
+//! let _ = plain.encode_sync(&data, &mut bytes)?;
+//! assert_eq!(bytes, br#"{"id":7}"#);
+//! # Ok::<(), converter_core::Error>(())
+//! ```
+
+mod converter;
+mod decode;
+mod encode;
+mod envelope;
+mod label;
+mod plan;
+mod reader;
+mod rules;
+mod schema;
+mod settings;
+
+use converter_core::Plugin;
+
+pub use converter::JsonConverter;
+pub use schema::{parse_schema, print_schema};
+
+/// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
+#[doc(hidden)]
+pub mod internal {
+    pub use converter_core::internal::json::{Astral, append_string};
+
+    pub use crate::decode::Decoder;
+    pub use crate::encode::{
+        Encoder, Written, append_base64, append_decimal, append_float, append_integer, append_text,
+    };
+    pub use crate::plan::{Compile, Compiler, Plan, Slot, Special};
+    pub use crate::reader::{Number, Reader, Token};
+    pub use crate::rules::{Dialect, Rules};
+    pub use crate::schema::original_type_info;
+    pub use crate::settings::{DECIMAL_FORMAT, LENIENT, PLACEHOLDER};
+}
 
 /// This crate's plugins, under their Java class names.
-pub fn plugins() -> Vec<converter_core::Plugin> {
-    Vec::new()
+pub fn plugins() -> Vec<Plugin> {
+    vec![Plugin::sync_converter(JsonConverter::CLASS, &settings::table(), JsonConverter::new)]
 }

@@ -1,0 +1,196 @@
+//! The converter itself.
+
+use converter_core::internal::{SchemaCache, append_or_undo};
+use converter_core::{Data, Encoded, Params, Result, Schema, Settings, SyncConverter};
+
+use crate::envelope::{BEFORE_PAYLOAD, BEFORE_SCHEMA, EnvelopeReader};
+use crate::plan::Plan;
+use crate::reader::Reader;
+use crate::rules::{Reading, Rules};
+use crate::schema;
+use crate::settings::{self, CACHE_SIZE, DECIMAL_FORMAT, ENVELOPE, REPLACE_NULL, SCHEMA_CONTENT};
+
+/// Kafka Connect's `JsonConverter`, for keys, values and headers.
+///
+/// A message is `{"schema":…,"payload":…}`, or with `schemas.enable=false` the payload alone,
+/// which reads as data without a schema.
+///
+/// ```
+/// use converter_core::{Data, Params, SchemaBuilder, SyncConverter};
+/// use converter_json::JsonConverter;
+///
+/// let converter = JsonConverter::new(&Params::new())?;
+/// let data = Data::new(&SchemaBuilder::int32().build()?, 7)?;
+///
+/// let mut bytes = Vec::new();
+/// let _ = converter.encode_sync(&data, &mut bytes)?;
+/// assert_eq!(bytes, br#"{"schema":{"type":"int32","optional":false},"payload":7}"#);
+/// assert_eq!(converter.decode_sync(Some(&bytes))?, data);
+/// # Ok::<(), converter_core::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct JsonConverter {
+    rules: Rules,
+    input: Input,
+    writes_envelope: bool,
+    outputs: SchemaCache<Output>,
+    schemaless: Output,
+}
+
+/// What a message that is read holds.
+#[derive(Debug)]
+enum Input {
+    Envelope(Box<EnvelopeReader>),
+    Payload(Box<Plan>),
+    Schemaless,
+}
+
+/// How the values of one schema are written.
+#[derive(Debug)]
+struct Output {
+    /// An envelope up to its payload; empty if none is written.
+    opening: Vec<u8>,
+    plan: Plan,
+}
+
+impl JsonConverter {
+    /// The Java class that this stands for.
+    pub const CLASS: &str = "org.apache.kafka.connect.json.JsonConverter";
+
+    /// A converter with these settings, which have no prefix such as `value.converter.`.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error that holds every bad setting.
+    pub fn new(params: &Params) -> Result<Self> {
+        let settings = Settings::read(params, &settings::table())?;
+        let rules = rules_of(&settings);
+        let input = match (settings.boolean(&ENVELOPE), settings.get(&SCHEMA_CONTENT)) {
+            (false, _) => Input::Schemaless,
+            (true, None) => {
+                let (capacity, setting) =
+                    (settings.size(&CACHE_SIZE), settings.full_name(&ENVELOPE));
+                Input::Envelope(Box::new(EnvelopeReader::new(&rules, capacity, setting)))
+            }
+            (true, Some(text)) => {
+                let schema = schema::parse(text, &rules).map_err(|error| {
+                    let place = error.path().map(|path| format!("field `{path}`: "));
+                    let problem = format!("{}{}", place.unwrap_or_default(), error.message());
+                    settings.invalid(&SCHEMA_CONTENT, problem)
+                })?;
+                Input::Payload(Box::new(Plan::new(&schema, &rules)))
+            }
+        };
+        Self::reading(input, rules, &settings)
+    }
+
+    /// A converter that reads plain JSON, from any source, under `schema`. It writes as
+    /// [`new`](Self::new) does.
+    ///
+    /// Unlike the setting `schema.content`, this drops nothing: a member that the schema does not
+    /// declare is an error. A Decimal is a number or a string of digits, and is padded to its
+    /// scale; strings are base64 only if `decimal.format=BASE64` is given. Dates, times and
+    /// timestamps may be ISO 8601 text, in which Connect's Timestamp needs an offset or `Z`.
+    ///
+    /// ```
+    /// use converter_core::{Params, SchemaBuilder, SyncConverter};
+    /// use converter_json::JsonConverter;
+    ///
+    /// let schema = SchemaBuilder::structure()
+    ///     .field("total", SchemaBuilder::decimal(2))
+    ///     .field("day", SchemaBuilder::date())
+    ///     .build()?;
+    /// let converter = JsonConverter::with_schema(&schema, &Params::new())?;
+    ///
+    /// let order = converter.decode_sync(Some(br#"{"total":1.5,"day":"2022-01-08"}"#))?;
+    /// assert_eq!(order.field("total")?.as_decimal()?.to_string(), "1.50");
+    /// assert_eq!(order.field("day")?.as_epoch_days()?, 19_000);
+    /// assert!(converter.decode_sync(Some(br#"{"total":1,"day":0,"tip":2}"#)).is_err());
+    /// # Ok::<(), converter_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// A configuration error that holds every bad setting.
+    pub fn with_schema(schema: &Schema, params: &Params) -> Result<Self> {
+        let settings = Settings::read(params, &settings::table())?;
+        let rules = rules_of(&settings);
+        let base64_decimals = settings.is_set(&DECIMAL_FORMAT) && !rules.numeric_decimals;
+        let plain = Rules { reading: Reading::Plain { base64_decimals }, ..rules.clone() };
+        Self::reading(Input::Payload(Box::new(Plan::new(schema, &plain))), rules, &settings)
+    }
+
+    fn reading(input: Input, rules: Rules, settings: &Settings) -> Result<Self> {
+        let writes_envelope = settings.boolean(&ENVELOPE);
+        Ok(Self {
+            input,
+            writes_envelope,
+            outputs: SchemaCache::new(settings.size(&CACHE_SIZE)),
+            schemaless: Output::new(None, &rules, writes_envelope)?,
+            rules,
+        })
+    }
+}
+
+impl SyncConverter for JsonConverter {
+    fn encode_sync(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
+        match data.schema() {
+            None if data.is_null() => Ok(Encoded::Null),
+            None => self.schemaless.write(data, out),
+            Some(schema) => {
+                let compile = || Output::new(Some(schema), &self.rules, self.writes_envelope);
+                self.outputs.get_or_make(schema, "", compile)?.write(data, out)
+            }
+        }
+    }
+
+    fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
+        let Some(bytes) = bytes else { return Ok(Data::NULL) };
+        self.rules.limits.check_message_bytes(bytes.len())?;
+        match &self.input {
+            Input::Envelope(reader) => reader.decode(bytes),
+            Input::Payload(plan) => plan.decode(bytes),
+            Input::Schemaless => {
+                let mut reader = Reader::new(bytes, self.rules.dialect)?;
+                if reader.is_at_end() {
+                    return Ok(Data::NULL);
+                }
+                let data = self.schemaless.plan.read(&mut reader)?;
+                reader.finish().map(|()| data)
+            }
+        }
+    }
+}
+
+impl Output {
+    fn new(schema: Option<&Schema>, rules: &Rules, has_envelope: bool) -> Result<Self> {
+        let mut opening = Vec::new();
+        if has_envelope {
+            opening.extend_from_slice(BEFORE_SCHEMA);
+            match schema {
+                Some(schema) => schema::append(&mut opening, schema, rules)?,
+                None => opening.extend_from_slice(b"null"),
+            }
+            opening.extend_from_slice(BEFORE_PAYLOAD);
+        }
+        let plan =
+            schema.map_or_else(|| Plan::schemaless(rules), |schema| Plan::new(schema, rules));
+        Ok(Self { opening, plan })
+    }
+
+    #[inline]
+    fn write(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
+        append_or_undo(out, |out| {
+            out.extend_from_slice(&self.opening);
+            self.plan.encode(data.value(), out)?;
+            if !self.opening.is_empty() {
+                out.push(b'}');
+            }
+            Ok(Encoded::Bytes)
+        })
+    }
+}
+
+fn rules_of(settings: &Settings) -> Rules {
+    Rules { keeps_nulls: !settings.boolean(&REPLACE_NULL), ..Rules::from_settings(settings) }
+}

@@ -1,0 +1,161 @@
+//! Logical types as people spell them: decimals in digits, and times in ISO 8601.
+
+use converter_core::internal::Kind;
+use converter_core::internal::calendar::{CivilDate, NANOS_PER_DAY, NANOS_PER_SECOND};
+use converter_core::{Decimal, Error, LogicalType, Result, Value};
+
+use super::Decoder;
+use crate::plan::{Container, Slot};
+use crate::reader::Token;
+
+impl Decoder<'_, '_> {
+    /// Reads the next value if it is spelled in a way that no converter writes.
+    pub(super) fn spelled_out(&mut self, slot: &Slot, base64: bool) -> Result<Option<Value>> {
+        let Some(logical) = slot.logical else { return Ok(None) };
+        match (logical, self.reader.token()?) {
+            (LogicalType::Decimal { .. }, Token::String) if base64 => Ok(None),
+            (LogicalType::Decimal { scale }, Token::String | Token::Number) => {
+                rescaled(&self.digits()?, scale).map(Some)
+            }
+            (LogicalType::VariableScaleDecimal, Token::String | Token::Number)
+                if self.has_scale_and_value(slot) =>
+            {
+                let decimal = self.digits()?;
+                Ok(Some(Value::Struct(vec![decimal.scale().into(), decimal.to_be_bytes().into()])))
+            }
+            (_, Token::String) => match Notation::of(logical) {
+                Some(notation) => {
+                    notation.read(&self.reader.string()?, logical, slot.kind).map(Some)
+                }
+                None => Ok(None),
+            },
+            _ => Ok(None),
+        }
+    }
+
+    fn digits(&mut self) -> Result<Decimal> {
+        match self.reader.token()? {
+            Token::Number => self.limits().decimal_from_str(self.reader.number()?.text),
+            _ => self.limits().decimal_from_str(&self.reader.string()?).map_err(|error| {
+                error.with_help("if decimals are in base64, set `decimal.format=BASE64`")
+            }),
+        }
+    }
+
+    fn has_scale_and_value(&self, slot: &Slot) -> bool {
+        let Container::Struct(structure) = &self.plan.containers[slot.container] else {
+            return false;
+        };
+        let members = structure.members.iter().map(|member| (&*member.name, member.slot.kind));
+        members.eq([("scale", Kind::Int32), ("value", Kind::Bytes)])
+    }
+}
+
+fn rescaled(decimal: &Decimal, scale: i32) -> Result<Value> {
+    decimal.rescale(scale).map(Value::Decimal).ok_or_else(|| {
+        Error::data(format!("the number has more digits than the scale {scale} keeps"))
+            .with_content(decimal.to_string())
+            .with_help("raise the scale in the schema")
+    })
+}
+
+#[derive(Clone, Copy)]
+enum Notation {
+    Date,
+    Time,
+    /// A date and time on a wall clock, where `Z` stands for no zone.
+    LocalTimestamp,
+    Instant,
+}
+
+impl Notation {
+    fn of(logical: LogicalType) -> Option<Self> {
+        use LogicalType::*;
+        match logical {
+            Date | EpochDate => Some(Self::Date),
+            Time | MilliTime | MicroTime | NanoTime => Some(Self::Time),
+            MilliTimestamp | MicroTimestamp | NanoTimestamp => Some(Self::LocalTimestamp),
+            Timestamp => Some(Self::Instant),
+            _ => None,
+        }
+    }
+
+    fn read(self, text: &str, logical: LogicalType, kind: Kind) -> Result<Value> {
+        let error = |message: &str| Error::data(message).with_content(text);
+        let nanos = self.nanoseconds(text).ok_or_else(|| {
+            error(&format!("expected an integer or {}, found other text", self.example()))
+        })?;
+        let unit = i128::from(logical.time_unit().map_or(NANOS_PER_DAY, |unit| unit.nanoseconds()));
+        if nanos % unit != 0 {
+            return Err(error("the time has more digits than its type keeps"));
+        }
+        let value = match kind {
+            Kind::Date => (nanos / unit).try_into().map(Value::Date),
+            Kind::Time => (nanos / unit).try_into().map(Value::Time),
+            Kind::Timestamp => (nanos / unit).try_into().map(Value::Timestamp),
+            Kind::Int32 => (nanos / unit).try_into().map(Value::Int32),
+            _ => (nanos / unit).try_into().map(Value::Int64),
+        };
+        value.map_err(|_| error("the time is outside the range of its type"))
+    }
+
+    fn example(self) -> &'static str {
+        match self {
+            Self::Date => "a date such as 2024-02-29",
+            Self::Time => "a time such as 13:45:07.25",
+            Self::LocalTimestamp => "a time without an offset, such as 2024-02-29T13:45:07.25",
+            Self::Instant => "a time with its offset, such as 2024-02-29T13:45:07.25Z",
+        }
+    }
+
+    fn nanoseconds(self, text: &str) -> Option<i128> {
+        let local = text.strip_suffix('Z').unwrap_or(text);
+        match self {
+            Self::Date => date(text),
+            Self::Time => clock(local),
+            Self::Instant if local.len() == text.len() => {
+                let (local, offset) = text.split_at(text.rfind(['+', '-'])?);
+                let (sign, offset) = offset.split_at(1);
+                let offset = clock(offset).or_else(|| clock(&format!("{offset}:00")))?;
+                Some(date_time(local)? + if sign == "-" { offset } else { -offset })
+            }
+            Self::LocalTimestamp | Self::Instant => date_time(local),
+        }
+    }
+}
+
+fn date_time(text: &str) -> Option<i128> {
+    let (day, time) = text.split_once(['T', ' '])?;
+    Some(date(day)? + clock(time)?)
+}
+
+/// `2024-02-29`. A year has at least four digits, and may have a sign.
+fn date(text: &str) -> Option<i128> {
+    let mut parts = text.rsplitn(3, '-');
+    let (day, month, year) =
+        (two_digits(parts.next()?)?, two_digits(parts.next()?)?, parts.next()?);
+    let year = year.parse().ok().filter(|_| year.trim_start_matches(['+', '-']).len() >= 4)?;
+    let days = CivilDate { year, month, day }.to_epoch_days()?;
+    Some(i128::from(days) * i128::from(NANOS_PER_DAY))
+}
+
+/// `13:45`, `13:45:07` or `13:45:07.25`, up to `24:00`.
+fn clock(text: &str) -> Option<i128> {
+    let (hours, rest) = text.split_once(':')?;
+    let (minutes, seconds) = rest.split_once(':').unwrap_or((rest, "00"));
+    let (seconds, fraction) = seconds.split_once('.').unwrap_or((seconds, "0"));
+    let sixtieths = |text| two_digits(text).filter(|&count| count < 60).map(i64::from);
+    let seconds =
+        (i64::from(two_digits(hours)?) * 60 + sixtieths(minutes)?) * 60 + sixtieths(seconds)?;
+    let scale = 10_i64.pow(9_u32.checked_sub(fraction.len().try_into().ok()?)?);
+    let nanos = seconds * NANOS_PER_SECOND + unsigned::<i64>(fraction)? * scale;
+    (nanos <= NANOS_PER_DAY).then_some(nanos.into())
+}
+
+fn two_digits(text: &str) -> Option<u8> {
+    unsigned(text).filter(|_| text.len() == 2)
+}
+
+fn unsigned<T: std::str::FromStr>(text: &str) -> Option<T> {
+    text.parse().ok().filter(|_| !text.starts_with(['+', '-']))
+}

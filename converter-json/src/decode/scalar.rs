@@ -1,0 +1,125 @@
+//! Numbers, strings and bytes.
+
+use std::borrow::Cow;
+use std::str::FromStr;
+
+use converter_core::internal::calendar::MILLIS_PER_DAY;
+use converter_core::internal::{Kind, base64};
+use converter_core::{Error, Result, Text, Value};
+
+use super::Decoder;
+use crate::reader::{Token, out_of_range};
+
+/// The bytes of a decimal that are decoded on the stack.
+const SMALL_DECIMAL: usize = 24;
+
+impl Decoder<'_, '_> {
+    #[inline]
+    pub(super) fn text(&mut self) -> Result<Text> {
+        self.reader.string().map(into_text)
+    }
+
+    /// `low_bits` cuts an integer to the width of `kind`.
+    #[inline]
+    pub(super) fn integer<T: Into<i64> + Copy>(
+        &mut self,
+        kind: Kind,
+        low_bits: impl Fn(i64) -> T,
+    ) -> Result<T> {
+        let wide = match self.reader.integer() {
+            Some(wide) => wide,
+            None => self.unusual_integer(kind)?,
+        };
+        let narrow = low_bits(wide);
+        if narrow.into() == wide || self.plan.rules.is_lenient() {
+            Ok(narrow)
+        } else {
+            Err(out_of_range(kind, wide))
+        }
+    }
+
+    #[cold]
+    fn unusual_integer(&mut self, kind: Kind) -> Result<i64> {
+        let is_temporal = matches!(kind, Kind::Date | Kind::Time | Kind::Timestamp);
+        let unit = if is_temporal { " as an integer" } else { "" };
+        if self.reader.token()? != Token::Number {
+            return Err(self.reader.unexpected(format_args!("{kind}{unit}")));
+        }
+        let number = self.reader.number()?;
+        if number.is_integer && self.plan.rules.is_lenient() {
+            return Ok(number.wrapped());
+        }
+        if !number.is_integer && (is_temporal || !number.is_finite()) {
+            let message = format!("expected {kind}{unit}, found another kind of number");
+            return Err(Error::data(message).with_content(number.text));
+        }
+        number.to_i64(kind, self.limits())
+    }
+
+    pub(super) fn time(&mut self) -> Result<Value> {
+        match self.integer(Kind::Time, |wide| wide as i32)? {
+            millis if (0..=MILLIS_PER_DAY).contains(&millis.into()) => Ok(Value::Time(millis)),
+            millis => Err(out_of_range(Kind::Time, millis)),
+        }
+    }
+
+    pub(super) fn float<F: FromStr + Into<f64> + Copy + Default>(
+        &mut self,
+        kind: Kind,
+    ) -> Result<F> {
+        let mut ahead = self.reader.clone();
+        match ahead.token()? {
+            Token::Number => return self.reader.number()?.to_float(kind),
+            Token::String => {
+                let text = ahead.string()?;
+                if let ("NaN" | "Infinity" | "-Infinity", Ok(float)) = (&*text, text.parse()) {
+                    self.reader = ahead;
+                    return Ok(float);
+                }
+            }
+            _ => {}
+        }
+        Err(self.reader.unexpected(kind))
+    }
+
+    pub(super) fn bytes(&mut self) -> Result<Value> {
+        if self.reader.peek() != b'"' {
+            return Err(self.reader.unexpected("bytes in base64"));
+        }
+        from_base64(self.reader.string()?.as_bytes()).map(Value::from)
+    }
+
+    pub(super) fn decimal(&mut self, scale: i32) -> Result<Value> {
+        let limits = self.limits();
+        let decimal = match self.reader.token()? {
+            Token::Number => limits.decimal_from_str(self.reader.number()?.text),
+            Token::String => {
+                let text = self.reader.string()?;
+                let mut buffer = [0; SMALL_DECIMAL];
+                let is_small = text.len() <= SMALL_DECIMAL / 3 * 4;
+                match is_small.then(|| base64::decode_into(text.as_bytes(), &mut buffer)) {
+                    Some(Ok(bytes)) => limits.decimal_from_bytes(bytes, scale),
+                    _ => limits.decimal_from_bytes(&from_base64(text.as_bytes())?, scale),
+                }
+            }
+            _ => Err(self.reader.unexpected("a Decimal, as a number or in base64")),
+        };
+        decimal.map(Value::Decimal)
+    }
+}
+
+#[inline]
+pub(super) fn into_text(text: Cow<'_, str>) -> Text {
+    match text {
+        Cow::Borrowed(text) => text.into(),
+        Cow::Owned(text) => text.into(),
+    }
+}
+
+/// Java allows whitespace between groups of four characters.
+fn from_base64(text: &[u8]) -> Result<Vec<u8>> {
+    base64::decode(text).or_else(|error| {
+        let runs = text.split(u8::is_ascii_whitespace).map(base64::decode);
+        runs.collect::<Result<Vec<_>>>().map(|runs| runs.concat()).map_err(|_| error)
+    })
+}

@@ -1,0 +1,76 @@
+//! Structs: quickly while their members come as a converter writes them, then in any form.
+
+use converter_core::{Error, Result, Value};
+
+use super::Decoder;
+use crate::plan::{Slot, Struct};
+use crate::rules::Dialect;
+
+impl Decoder<'_, '_> {
+    pub(super) fn structure(&mut self, structure: &Struct) -> Result<Value> {
+        let mut values = Vec::with_capacity(structure.members.len());
+        let mut separator = b'{';
+        for member in &structure.members {
+            if !member.label.starts(self.reader.rest(), separator) {
+                break;
+            }
+            self.reader.advance(member.label.len());
+            values.push(self.value(&member.slot).map_err(|error| error.in_field(&member.name))?);
+            separator = b',';
+        }
+        let more = match values.is_empty() {
+            true => self.reader.open_object()?,
+            false => self.reader.next_member()?,
+        };
+        if more || values.len() < structure.members.len() {
+            self.other_members(structure, &mut values, more)?;
+        }
+        Ok(Value::Struct(values))
+    }
+
+    fn other_members(
+        &mut self,
+        Struct { members, positions }: &Struct,
+        values: &mut Vec<Value>,
+        mut more: bool,
+    ) -> Result<()> {
+        let mut is_given = vec![true; values.len()];
+        is_given.resize(members.len(), false);
+        values.resize(members.len(), Value::Null);
+        while more {
+            let name = self.reader.name()?;
+            match positions.get(&*name) {
+                Some(&index) => self.value(&members[index].slot).map(|value| {
+                    (values[index], is_given[index]) = (value, true);
+                }),
+                None => self.drop_member(&name),
+            }
+            .map_err(|error| error.in_field(&name))?;
+            more = self.reader.next_member()?;
+        }
+        for ((member, value), is_given) in members.iter().zip(values).zip(is_given) {
+            if !is_given {
+                *value =
+                    self.missing(&member.slot).map_err(|error| error.in_field(&member.name))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn missing(&mut self, slot: &Slot) -> Result<Value> {
+        let rules = &self.plan.rules;
+        if let Some(default) = slot.default_for_missing(rules.dialect) {
+            return self.copy_of(default);
+        }
+        let is_confluent = rules.dialect == Dialect::Confluent;
+        if slot.is_optional || rules.is_lenient() || is_confluent && self.open_structs == 1 {
+            return self.count_unspelled(1).map(|()| Value::Null);
+        }
+        let help = match is_confluent {
+            true => "if `required` does not list it, set `use.optional.for.nonrequired=true`",
+            false => "give it a value, or make it optional",
+        };
+        Err(Error::data(format!("expected {}, but the member is missing", slot.kind))
+            .with_help(help))
+    }
+}

@@ -1,0 +1,246 @@
+//! Writing values under a plan.
+
+mod scalar;
+mod schemaless;
+
+use converter_core::internal::calendar::MILLIS_PER_DAY;
+use converter_core::internal::{Kind, check_scale, mismatch, wrong_arity};
+use converter_core::{Decimal, Error, Limits, Map, Result, Value};
+pub use scalar::{append_base64, append_decimal, append_float, append_integer, append_text};
+
+use crate::plan::{Container, Entry, Plan, Slot, Struct};
+use crate::reader::out_of_range;
+use crate::rules::Dialect;
+
+/// The state of writing one message.
+#[derive(Debug)]
+pub struct Encoder<'a> {
+    /// The text so far.
+    pub out: &'a mut Vec<u8>,
+    plan: &'a Plan,
+    start: usize,
+    level: usize,
+}
+
+/// In Confluent's dialect a required value may be absent, and is then left out of its struct.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Written {
+    /// A JSON value was appended.
+    Value,
+    /// Nothing was appended.
+    Nothing,
+}
+
+impl Plan {
+    /// Appends a value's JSON. After an error, a part of it may be left in `out`.
+    #[inline]
+    pub fn encode(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
+        let mut encoder = Encoder { start: out.len(), out, plan: self, level: 0 };
+        match &self.root {
+            None => encoder.schemaless(value)?,
+            Some((_, slot)) if encoder.value(slot, value)? == Written::Value => {}
+            Some((_, slot)) if value.is_null() => return Err(mismatch(slot.kind, value)),
+            Some(_) => return Err(Error::data("the union is required, but has no member set")),
+        }
+        encoder.check_size()
+    }
+}
+
+impl<'a> Encoder<'a> {
+    /// The limits.
+    pub fn limits(&self) -> &'a Limits {
+        &self.plan.rules.limits
+    }
+
+    /// Checks the length of what is written so far.
+    #[inline]
+    pub fn check_size(&self) -> Result<()> {
+        self.limits().check_message_bytes(self.out.len() - self.start)
+    }
+
+    /// Writes a value of the slot's schema.
+    #[inline(always)]
+    pub fn value(&mut self, slot: &Slot, value: &Value) -> Result<Written> {
+        match (value, slot.kind) {
+            (Value::Null, _) => return self.null(slot),
+            (Value::String(text), Kind::String) => append_text(self.out, text),
+            (&Value::Boolean(value), Kind::Boolean) => scalar::append_boolean(self.out, value),
+            (&Value::Int8(value), Kind::Int8) => append_integer(self.out, value.into()),
+            (&Value::Int16(value), Kind::Int16) => append_integer(self.out, value.into()),
+            (&Value::Int32(value), Kind::Int32) | (&Value::Date(value), Kind::Date) => {
+                append_integer(self.out, value.into());
+            }
+            (&Value::Int64(value), Kind::Int64) | (&Value::Timestamp(value), Kind::Timestamp) => {
+                append_integer(self.out, value);
+            }
+            (&Value::Time(millis), Kind::Time) => self.time(millis.into())?,
+            (&Value::Float32(value), Kind::Float32) => append_float(self.out, value),
+            (&Value::Float64(value), Kind::Float64) => append_float(self.out, value),
+            (Value::Bytes(bytes), Kind::Bytes) => append_base64(self.out, bytes),
+            (Value::Decimal(decimal), Kind::Decimal) => self.decimal(decimal, slot.scale())?,
+            (_, Kind::Array | Kind::Map | Kind::Struct) => return self.container(slot, value),
+            _ => return Err(mismatch(slot.kind, value)),
+        }
+        Ok(Written::Value)
+    }
+
+    #[inline]
+    fn null(&mut self, slot: &Slot) -> Result<Written> {
+        match slot.default_for_null() {
+            Some(default) => self.default(slot, &default.value),
+            None => self.absent(slot),
+        }
+    }
+
+    /// A default may hold nulls that have defaults in turn, so the text can double at each level.
+    fn default(&mut self, slot: &Slot, default: &Value) -> Result<Written> {
+        self.check_size()?;
+        self.value(slot, default)
+    }
+
+    #[inline]
+    fn absent(&mut self, slot: &Slot) -> Result<Written> {
+        if slot.is_optional {
+            self.out.extend_from_slice(b"null");
+            return Ok(Written::Value);
+        }
+        match self.plan.rules.dialect {
+            Dialect::Connect => Err(mismatch(slot.kind, &Value::Null)),
+            Dialect::Confluent => Ok(Written::Nothing),
+        }
+    }
+
+    fn time(&mut self, millis: i64) -> Result<()> {
+        if !(0..=MILLIS_PER_DAY).contains(&millis) {
+            return Err(out_of_range(Kind::Time, millis));
+        }
+        append_integer(self.out, millis);
+        Ok(())
+    }
+
+    fn decimal(&mut self, decimal: &Decimal, scale: i32) -> Result<()> {
+        if self.plan.rules.numeric_decimals {
+            append_decimal(self.out, decimal);
+        } else {
+            check_scale(decimal, scale)?;
+            decimal.with_be_bytes(|bytes| append_base64(self.out, bytes));
+        }
+        Ok(())
+    }
+
+    fn container(&mut self, slot: &Slot, value: &Value) -> Result<Written> {
+        let plan = self.plan;
+        self.nested(|this| {
+            match (&plan.containers[slot.container], value) {
+                (Container::Struct(plan), Value::Struct(values)) => this.structure(plan, values),
+                (Container::Array(slot), Value::Array(items)) => {
+                    this.each(*b"[]", items, |this, item| this.item(slot, item))
+                }
+                (Container::Object(entry), Value::Map(map)) => this.object(entry, map),
+                (Container::Entries(entry), Value::Map(map)) => this.entries(
+                    map,
+                    |this, key| this.item(&entry.key, key),
+                    |this, value| this.item(&entry.value, value),
+                ),
+                (Container::Special(special), Value::Struct(values)) => {
+                    return match special.write(this, values)? {
+                        Written::Value => Ok(Written::Value),
+                        Written::Nothing => this.null(slot),
+                    };
+                }
+                _ => Err(mismatch(slot.kind, value)),
+            }
+            .map(|()| Written::Value)
+        })
+    }
+
+    #[inline]
+    fn nested<T>(&mut self, write: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.level += 1;
+        self.limits().check_nesting(self.level)?;
+        let written = write(self);
+        self.level -= 1;
+        written
+    }
+
+    #[inline]
+    fn structure(&mut self, structure: &Struct, values: &[Value]) -> Result<()> {
+        if structure.members.len() != values.len() {
+            return Err(wrong_arity(structure.members.len(), values.len()));
+        }
+        let start = self.out.len();
+        for (member, value) in structure.members.iter().zip(values) {
+            member.label.append(self.out);
+            match self.value(&member.slot, value) {
+                Ok(Written::Value) => {}
+                Ok(Written::Nothing) => self.out.truncate(self.out.len() - member.label.len()),
+                Err(error) => return Err(error.in_field(&member.name)),
+            }
+        }
+        match self.out.get_mut(start) {
+            Some(first_comma) => *first_comma = b'{',
+            None => self.out.push(b'{'),
+        }
+        self.out.push(b'}');
+        Ok(())
+    }
+
+    /// Writes a value in a place that cannot be left out.
+    fn item(&mut self, slot: &Slot, value: &Value) -> Result<()> {
+        if self.value(slot, value)? == Written::Nothing {
+            self.out.extend_from_slice(b"null");
+        }
+        Ok(())
+    }
+
+    fn object(&mut self, entry: &Entry, map: &Map) -> Result<()> {
+        self.each(*b"{}", map.iter(), |this, (key, value)| {
+            if key.is_null() && entry.key.default_for_null().is_none() {
+                return Err(Error::data("a map's key is null, which no member can be named"));
+            }
+            this.item(&entry.key, key)?;
+            this.out.push(b':');
+            this.item(&entry.value, value)
+        })
+    }
+
+    fn entries(
+        &mut self,
+        map: &Map,
+        write_key: impl Fn(&mut Self, &Value) -> Result<()>,
+        write_value: impl Fn(&mut Self, &Value) -> Result<()>,
+    ) -> Result<()> {
+        let [before, between, after] = match self.plan.rules.dialect {
+            Dialect::Connect => ["[", ",", "]"],
+            Dialect::Confluent => [r#"{"key":"#, r#","value":"#, "}"],
+        };
+        self.each(*b"[]", map.iter(), |this, (key, value)| {
+            this.out.extend_from_slice(before.as_bytes());
+            write_key(this, key)?;
+            this.out.extend_from_slice(between.as_bytes());
+            write_value(this, value)?;
+            this.out.extend_from_slice(after.as_bytes());
+            Ok(())
+        })
+    }
+
+    /// Writes parts between brackets, with commas between them.
+    #[inline]
+    pub fn each<T>(
+        &mut self,
+        [open, close]: [u8; 2],
+        parts: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T) -> Result<()>,
+    ) -> Result<()> {
+        self.out.push(open);
+        for (index, part) in parts.into_iter().enumerate() {
+            if index > 0 {
+                self.out.push(b',');
+            }
+            write(self, part).map_err(|error| error.at_index(index))?;
+        }
+        self.out.push(close);
+        Ok(())
+    }
+}

@@ -1,0 +1,47 @@
+//! Values without a schema.
+
+use converter_core::internal::describe;
+use converter_core::{Error, Map, Result, Value};
+
+use super::Encoder;
+use super::scalar::{append_base64, append_boolean, append_float, append_integer, append_text};
+
+impl Encoder<'_> {
+    pub(super) fn schemaless(&mut self, value: &Value) -> Result<()> {
+        match *value {
+            Value::Null => self.out.extend_from_slice(b"null"),
+            Value::Boolean(value) => append_boolean(self.out, value),
+            Value::Int8(value) => append_integer(self.out, value.into()),
+            Value::Int16(value) => append_integer(self.out, value.into()),
+            Value::Int32(value) => append_integer(self.out, value.into()),
+            Value::Int64(value) => append_integer(self.out, value),
+            Value::Float32(value) => append_float(self.out, value),
+            Value::Float64(value) => append_float(self.out, value),
+            Value::String(ref text) => append_text(self.out, text),
+            Value::Bytes(ref bytes) => append_base64(self.out, bytes),
+            Value::Array(ref items) => {
+                return self.nested(|this| this.each(*b"[]", items, Self::schemaless));
+            }
+            Value::Map(ref map) => return self.nested(|this| this.schemaless_map(map)),
+            _ => return Err(needs_schema(value)),
+        }
+        Ok(())
+    }
+
+    fn schemaless_map(&mut self, map: &Map) -> Result<()> {
+        if !map.iter().all(|(key, _)| matches!(key, Value::String(_))) {
+            return self.entries(map, Self::schemaless, Self::schemaless);
+        }
+        self.each(*b"{}", map.iter(), |this, (key, value)| {
+            this.schemaless(key)?;
+            this.out.push(b':');
+            this.schemaless(value)
+        })
+    }
+}
+
+#[cold]
+fn needs_schema(value: &Value) -> Error {
+    Error::data(format!("{} cannot be written without a schema", describe(value)))
+        .with_help("give the data a schema, or turn the value into a string or a number")
+}

@@ -1,0 +1,192 @@
+//! Reading `{"schema":…,"payload":…}`.
+//!
+//! The schema is most of a message and hardly ever new, so its bytes are recognised, not parsed.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::fmt;
+use std::sync::Arc;
+
+use converter_core::internal::text::Quoted;
+use converter_core::internal::{Cache, Cached};
+use converter_core::{Data, Error, Result};
+use memchr::memmem::Finder;
+use thread_local::ThreadLocal;
+
+use crate::plan::Plan;
+use crate::reader::{Reader, Token};
+use crate::rules::Rules;
+use crate::schema;
+
+pub(crate) const BEFORE_SCHEMA: &[u8] = br#"{"schema":"#;
+pub(crate) const BEFORE_PAYLOAD: &[u8] = br#","payload":"#;
+/// How many names an error lists of an object that is no envelope.
+const NAMES_SHOWN: usize = 8;
+
+pub(crate) struct EnvelopeReader {
+    rules: Rules,
+    /// The full name of `schemas.enable`, for advice.
+    setting: String,
+    known: Cache<Arc<[u8]>, Known>,
+    last: ThreadLocal<Last>,
+    payload_finder: Finder<'static>,
+}
+
+/// A schema's text, which is an object or `null`, and its plan.
+struct Known {
+    text: Arc<[u8]>,
+    plan: Plan,
+}
+
+/// The schema that a thread met last, in a cache line of its own.
+#[derive(Default)]
+#[repr(align(64))]
+struct Last(Cell<Option<Cached<Known>>>);
+
+/// An object's members, as far as they have been read.
+#[derive(Default)]
+struct Members<'a> {
+    schema: Option<&'a [u8]>,
+    payload: Option<Reader<'a>>,
+    others: Vec<Cow<'a, str>>,
+}
+
+impl EnvelopeReader {
+    pub(crate) fn new(rules: &Rules, capacity: usize, setting: String) -> Self {
+        Self {
+            rules: rules.clone(),
+            setting,
+            known: Cache::new(capacity),
+            last: ThreadLocal::new(),
+            payload_finder: Finder::new(BEFORE_PAYLOAD),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn decode(&self, bytes: &[u8]) -> Result<Data> {
+        let place = &self.last.get_or_default().0;
+        let mut last = place.take();
+        let data = match self.decode_usual(bytes, &mut last) {
+            Some(data) => Ok(data),
+            None => self.decode_any(bytes, &mut last),
+        };
+        place.set(last);
+        data
+    }
+
+    /// Reads a sound envelope as a converter writes it, if its schema is known.
+    #[inline]
+    fn decode_usual(&self, bytes: &[u8], last: &mut Option<Cached<Known>>) -> Option<Data> {
+        let rest = bytes.strip_prefix(BEFORE_SCHEMA)?;
+        let known = self.recognise(rest, last)?;
+        let payload = rest[known.text.len()..].strip_prefix(BEFORE_PAYLOAD)?.strip_suffix(b"}")?;
+        // Only a whole message may start with a byte order mark.
+        payload.first().filter(|first| first.is_ascii())?;
+        known.plan.decode(payload).ok()
+    }
+
+    /// The known schema that `bytes` start with.
+    #[inline]
+    fn recognise<'k>(
+        &self,
+        bytes: &[u8],
+        last: &'k mut Option<Cached<Known>>,
+    ) -> Option<&'k Known> {
+        if !last.as_ref().is_some_and(|known| bytes.starts_with(&known.text)) {
+            // A wrong guess at its end is no whole JSON value, and so is not found.
+            let end = self.payload_finder.find(bytes).unwrap_or(bytes.len().saturating_sub(1));
+            *last = Some(self.known.get(&bytes[..end])?);
+        }
+        last.as_deref()
+    }
+
+    fn decode_any(&self, bytes: &[u8], last: &mut Option<Cached<Known>>) -> Result<Data> {
+        let mut reader = Reader::new(bytes, self.rules.dialect)?;
+        if reader.token()? != Token::Object {
+            return Err(self.with_advice(reader.unexpected("an object of `schema` and `payload`")));
+        }
+        let mut members = Members::default();
+        let syntax = self.read_members(&mut reader, &mut members, last);
+        let schema = members.schema.or(self.rules.is_lenient().then_some(b"null"));
+        match (schema, members.payload.clone()) {
+            // A payload that breaks off is read too, since its own error names the field.
+            (Some(schema), Some(mut payload)) if members.others.is_empty() => {
+                let data = last.insert(self.learn(schema)?).plan.read(&mut payload)?;
+                syntax.map(|()| data)
+            }
+            _ => syntax.and_then(|()| Err(self.with_advice(members.no_envelope()))),
+        }
+    }
+
+    fn read_members<'a>(
+        &self,
+        reader: &mut Reader<'a>,
+        members: &mut Members<'a>,
+        last: &mut Option<Cached<Known>>,
+    ) -> Result<()> {
+        let limits = &self.rules.limits;
+        let mut more = reader.open_object()?;
+        while more {
+            let name = reader.name()?;
+            reader.peek();
+            if name == "schema" {
+                let rest = reader.rest();
+                // Searching once for each of many repeated members would take quadratic time.
+                let known = members.schema.is_none().then(|| self.recognise(rest, last)).flatten();
+                let length = match known {
+                    Some(known) => known.text.len(),
+                    None => reader.clone().skip(limits)?.len(),
+                };
+                reader.advance(length);
+                members.schema = Some(&rest[..length]);
+            } else {
+                if name == "payload" {
+                    members.payload = Some(reader.clone());
+                } else if members.others.len() <= NAMES_SHOWN {
+                    members.others.push(name);
+                }
+                reader.skip(limits)?;
+            }
+            more = reader.next_member()?;
+        }
+        reader.finish()
+    }
+
+    fn learn(&self, text: &[u8]) -> Result<Cached<Known>> {
+        if let Some(known) = self.known.get(text) {
+            return Ok(known);
+        }
+        let text: Arc<[u8]> = text.into();
+        self.known.get_or_make(Arc::clone(&text), || {
+            let plan = match &*String::from_utf8_lossy(&text) {
+                "null" => Plan::schemaless(&self.rules),
+                text => Plan::new(&schema::parse(text, &self.rules)?, &self.rules),
+            };
+            Ok(Known { text, plan })
+        })
+    }
+
+    fn with_advice(&self, error: Error) -> Error {
+        error.with_help(format!("to read JSON without an envelope, set {}=false", self.setting))
+    }
+}
+
+impl Members<'_> {
+    fn no_envelope(&self) -> Error {
+        let own = [self.schema.map(|_| "schema"), self.payload.as_ref().map(|_| "payload")];
+        let others = self.others.iter().map(|name| &**name);
+        let mut names: Vec<_> =
+            own.into_iter().flatten().chain(others).map(|name| Quoted(name).to_string()).collect();
+        if names.len() > NAMES_SHOWN {
+            names.splice(NAMES_SHOWN.., ["…".to_owned()]);
+        }
+        let found = if names.is_empty() { "no members".to_owned() } else { names.join(", ") };
+        Error::data(format!("expected just the members `schema` and `payload`, found {found}"))
+    }
+}
+
+impl fmt::Debug for EnvelopeReader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EnvelopeReader").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,208 @@
+//! A schema, compiled for reading and writing JSON.
+
+use std::fmt::Debug;
+use std::sync::atomic::AtomicBool;
+
+use converter_core::internal::{Kind, SharedSchema, node_id};
+use converter_core::{LogicalType, Result, Schema, SchemaRef, Type, Value};
+use foldhash::HashMap;
+
+use crate::decode::Decoder;
+use crate::encode::{Encoder, Written};
+use crate::label::Label;
+use crate::rules::{Dialect, Rules};
+
+/// Reads and writes the values of one schema, or those without any.
+#[derive(Debug)]
+pub struct Plan {
+    pub(crate) rules: Rules,
+    pub(crate) root: Option<(SharedSchema, Slot)>,
+    /// Slots refer to these by position, so that reuse and recursion cost nothing.
+    pub(crate) containers: Vec<Container>,
+    pub(crate) has_warned: AtomicBool,
+}
+
+/// The place of one value.
+#[derive(Debug)]
+pub struct Slot {
+    pub(crate) kind: Kind,
+    pub(crate) logical: Option<LogicalType>,
+    pub(crate) is_optional: bool,
+    /// Whether the default also stands in for an explicit null.
+    replaces_null: bool,
+    default: Option<Box<Fallback>>,
+    /// The position in [`Plan::containers`] of an array, map or struct.
+    pub(crate) container: usize,
+}
+
+/// A default, and about how many values' worth of memory a copy takes.
+#[derive(Debug)]
+pub(crate) struct Fallback {
+    pub(crate) value: Value,
+    pub(crate) weight: usize,
+}
+
+#[derive(Debug)]
+pub(crate) enum Container {
+    Array(Slot),
+    /// A map that is an object.
+    Object(Entry),
+    /// A map that is a list of entries.
+    Entries(Entry),
+    Struct(Struct),
+    Special(Box<dyn Special>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Entry {
+    pub(crate) key: Slot,
+    pub(crate) value: Slot,
+}
+
+#[derive(Debug)]
+pub(crate) struct Struct {
+    pub(crate) members: Vec<Member>,
+    pub(crate) positions: HashMap<Box<str>, usize>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Member {
+    pub(crate) label: Label,
+    pub(crate) slot: Slot,
+    pub(crate) name: Box<str>,
+}
+
+/// A struct whose JSON is not an object of its fields.
+pub trait Special: Debug + Send + Sync {
+    /// Reads the next value. That is `null` only if the struct is required and has no default.
+    fn read(&self, decoder: &mut Decoder<'_, '_>) -> Result<Value>;
+
+    /// Writes a struct's values. One that writes nothing counts as null.
+    fn write(&self, encoder: &mut Encoder<'_>, values: &[Value]) -> Result<Written>;
+}
+
+/// Compiles a [`Special`] struct.
+pub type Compile = for<'s> fn(SchemaRef<'s>, &mut Compiler<'s>) -> Box<dyn Special>;
+
+/// Compiles each container of a schema once, without recursion.
+#[derive(Debug)]
+pub struct Compiler<'s> {
+    rules: &'s Rules,
+    containers: Vec<SchemaRef<'s>>,
+    positions: HashMap<usize, usize>,
+}
+
+impl Plan {
+    /// The plan for the values of `schema`.
+    pub fn new(schema: &Schema, rules: &Rules) -> Self {
+        let mut compiler =
+            Compiler { rules, containers: Vec::new(), positions: HashMap::default() };
+        let root = compiler.slot(schema.as_ref());
+        let mut containers = Vec::new();
+        while let Some(&next) = compiler.containers.get(containers.len()) {
+            containers.push(compiler.container(next));
+        }
+        let root = Some((SharedSchema::new(schema.clone()), root));
+        Self { root, containers, ..Self::schemaless(rules) }
+    }
+
+    /// The plan for values without a schema.
+    pub fn schemaless(rules: &Rules) -> Self {
+        let has_warned = AtomicBool::new(false);
+        Self { rules: rules.clone(), root: None, containers: Vec::new(), has_warned }
+    }
+
+    /// The schema.
+    pub fn schema(&self) -> Option<&Schema> {
+        self.root.as_ref().map(|(schema, _)| schema.schema())
+    }
+}
+
+impl Slot {
+    #[inline]
+    pub(crate) fn default_for_null(&self) -> Option<&Fallback> {
+        self.default.as_deref().filter(|_| self.replaces_null)
+    }
+
+    pub(crate) fn default_for_missing(&self, dialect: Dialect) -> Option<&Fallback> {
+        self.default.as_deref().filter(|_| self.replaces_null || dialect == Dialect::Confluent)
+    }
+
+    /// A Decimal's scale.
+    #[inline]
+    pub(crate) fn scale(&self) -> i32 {
+        if let Some(LogicalType::Decimal { scale }) = self.logical { scale } else { 0 }
+    }
+}
+
+impl<'s> Compiler<'s> {
+    /// The slot for the values of `schema`.
+    pub fn slot(&mut self, schema: SchemaRef<'s>) -> Slot {
+        let kind = Kind::of(schema);
+        let container = match kind {
+            Kind::Array | Kind::Map | Kind::Struct => self.position_of(schema),
+            _ => 0,
+        };
+        let is_optional = schema.is_optional();
+        let needs_value = self.rules.dialect == Dialect::Confluent && !is_optional;
+        let fallback = |value: &Value| Fallback { value: value.clone(), weight: weight(value) };
+        Slot {
+            kind,
+            logical: schema.logical_type(),
+            is_optional,
+            replaces_null: !self.rules.keeps_nulls || needs_value,
+            default: schema.default_value().map(fallback).map(Box::new),
+            container,
+        }
+    }
+
+    fn position_of(&mut self, schema: SchemaRef<'s>) -> usize {
+        *self.positions.entry(node_id(schema)).or_insert_with(|| {
+            self.containers.push(schema);
+            self.containers.len() - 1
+        })
+    }
+
+    fn container(&mut self, schema: SchemaRef<'s>) -> Container {
+        if let Some(items) = schema.items() {
+            return Container::Array(self.slot(items));
+        }
+        if let (Some(keys), Some(values)) = (schema.keys(), schema.values()) {
+            let entry = Entry { key: self.slot(keys), value: self.slot(values) };
+            return match self.rules.dialect.names_members_by(keys) {
+                true => Container::Object(entry),
+                false => Container::Entries(entry),
+            };
+        }
+        if let Some(compile) = (self.rules.special)(schema) {
+            return Container::Special(compile(schema, self));
+        }
+        let members = schema.fields().map(|field| Member {
+            label: Label::new(field.name()),
+            slot: self.slot(field.schema()),
+            name: field.name().into(),
+        });
+        Container::Struct(Struct {
+            members: members.collect(),
+            positions: schema.fields().map(|field| (field.name().into(), field.index())).collect(),
+        })
+    }
+}
+
+impl Dialect {
+    /// Whether a map with these keys is an object.
+    pub fn names_members_by(self, keys: SchemaRef<'_>) -> bool {
+        keys.base_type() == Type::String && (self == Self::Connect || !keys.is_optional())
+    }
+}
+
+fn weight(value: &Value) -> usize {
+    1 + match value {
+        Value::String(text) => text.len() / size_of::<Value>(),
+        Value::Bytes(bytes) => bytes.len() / size_of::<Value>(),
+        Value::Decimal(decimal) => decimal.with_be_bytes(<[u8]>::len) / size_of::<Value>(),
+        Value::Array(parts) | Value::Struct(parts) => parts.iter().map(weight).sum(),
+        Value::Map(map) => map.iter().map(|(key, value)| weight(key) + weight(value)).sum(),
+        _ => 0,
+    }
+}
