@@ -1,0 +1,134 @@
+//! The first record that is read with an id: its schema, its version and its plan.
+
+use converter_core::internal::Cached;
+use converter_core::internal::text::Quoted;
+use converter_core::{ErrorKind, Result};
+
+use super::{Format, OnTopic, Outcome, Reading, RegistryConverter, Versioned};
+use crate::rules::{Occasion, refuse_rules};
+use crate::subject::Subject;
+use crate::wire::split_message_indexes;
+use crate::{Registered, Registry, SchemaRequest, Version, VersionRequest, WireId};
+
+/// The property of a schema's metadata that tells its version without a look-up.
+const VERSION_PROPERTY: &str = "confluent:version";
+
+impl<F: Format> RegistryConverter<F> {
+    /// The plan for a prefix that this thread has not met on this topic.
+    pub(super) async fn reader(&self, prefix: &[u8], topic: &str) -> Cached<Outcome<F::ReadPlan>> {
+        let key = OnTopic(prefix.into(), topic.into());
+        if let Some(known) = self.plans.readers.get_shared(&key).filter(|known| known.is_fresh()) {
+            return known;
+        }
+        let expiry = self.plan_expiry(self.options.reader.is_some());
+        let plan = self.make_reader(prefix, topic).await;
+        self.plans.readers.insert(key, self.registry.time_plan(plan, expiry))
+    }
+
+    async fn make_reader(&self, prefix: &[u8], topic: &str) -> Result<F::ReadPlan> {
+        let (id, rest) = WireId::split(prefix)?;
+        let indexes = match Self::HAS_MESSAGE_INDEXES {
+            true => split_message_indexes(rest, &self.limits)?.0,
+            false => Vec::new(),
+        };
+        let likely_subject = self.naming.subject(&self.registry, topic, None).await?;
+        let written = self.schema_of_id(id, likely_subject.as_ref()).await?;
+        let plan = self.plan_for(&written, &indexes, topic).await;
+        plan.map_err(|error| error.context(format!("the schema with the {id}")))
+    }
+
+    async fn plan_for(
+        &self,
+        written: &Registered,
+        message_indexes: &[usize],
+        topic: &str,
+    ) -> Result<F::ReadPlan> {
+        let parsed = self.parse(written).await?;
+        refuse_rules(&written.schema, Occasion::Reading)?;
+        let name = self.format.record_name(&parsed, message_indexes);
+        let subject = self.naming.subject(&self.registry, topic, name.as_deref()).await?;
+        let version = self.version_of(written, subject.as_ref()).await?;
+        let writer = Versioned { schema: &parsed, version };
+
+        let Some(wanted) = &self.options.reader else {
+            let plan = self.format.read_plan(Reading { writer, reader: None, message_indexes })?;
+            if version.is_none() {
+                self.warn_of_missing_version(subject.as_ref(), topic);
+            }
+            return Ok(plan);
+        };
+        let subject = subject.ok_or_else(|| self.naming.no_subject(topic))?;
+        let latest = self.schema_of_version(&subject, wanted).await?;
+        let plan = async {
+            refuse_rules(&latest.schema, Occasion::Reading)?;
+            if latest.schema != written.schema {
+                self.refuse_migrations(&subject, version, &latest).await?;
+            }
+            let parsed = self.parse(&latest).await?;
+            let reader = Some(Versioned { schema: &parsed, version: latest.version });
+            self.format.read_plan(Reading { writer, reader, message_indexes })
+        };
+        plan.await.map_err(|error| error.context(format!("read into the {wanted} under {subject}")))
+    }
+
+    /// A schema's version under the subject, if that holds it.
+    async fn version_of(
+        &self,
+        schema: &Registered,
+        subject: Option<&Subject>,
+    ) -> Result<Option<i32>> {
+        let declared = schema.schema.property(VERSION_PROPERTY).and_then(|it| it.parse().ok());
+        if let Some(version) = declared.filter(|&version| version > 0) {
+            return Ok(Some(version));
+        }
+        let Some(subject) = subject else { return Ok(None) };
+        if schema.version.is_some() && schema.subject.as_deref().is_some_and(|it| subject.is(it)) {
+            return Ok(schema.version);
+        }
+        let request = SchemaRequest {
+            include_deleted: true,
+            ..SchemaRequest::new(&subject.name, &schema.schema)
+        };
+        match self.registry.look_up(&request).await {
+            // A schema that the registry refuses here, as for its references, is not there.
+            Err(error) if error.kind() == ErrorKind::Data => Ok(None),
+            found => Ok(found?.and_then(|found| found.version)),
+        }
+    }
+
+    /// Fails if a migration rule lies on the way from the version `from` to the schema `to`.
+    async fn refuse_migrations(
+        &self,
+        subject: &Subject,
+        from: Option<i32>,
+        to: &Registered,
+    ) -> Result<()> {
+        let Some((from, to)) = from.zip(to.version) else {
+            return refuse_rules(&to.schema, Occasion::Upgrade);
+        };
+        let occasion = if from < to { Occasion::Upgrade } else { Occasion::Downgrade };
+        // A version's rules lead to it from the one before, and back.
+        for number in (from.min(to)..=from.max(to)).skip(1) {
+            let version = Version::Number(number);
+            let request = VersionRequest::new(&subject.name, &version);
+            if let Some(between) = self.registry.by_version(&request).await? {
+                refuse_rules(&between.schema, occasion)
+                    .map_err(|error| error.context(version.to_string()))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn warn_of_missing_version(&self, subject: Option<&Subject>, topic: &str) {
+        self.first_missing_version.call_once(|| {
+            let reason = match subject {
+                Some(subject) => format!("is not under {subject}"),
+                None => "has no subject".to_owned(),
+            };
+            let (side, topic, advice) = (self.side, Quoted(topic), self.naming.advice());
+            tracing::warn!(
+                "the schema of a {side} in {topic} {reason}, so it is read without a version; {advice}"
+            );
+        });
+    }
+}

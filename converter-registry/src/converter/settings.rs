@@ -1,0 +1,258 @@
+//! The settings that choose a schema, and the place of its id.
+
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Limits, Result, Setting, Settings, Side};
+
+use crate::remembering::size;
+use crate::wire::append_message_indexes;
+use crate::{SchemaType, Version, WireId, connection_settings, dry_run, remembering, subject};
+
+pub(super) const AUTO_REGISTER: Setting = Setting::boolean(
+    "auto.register.schemas",
+    "Register the data's schema; while this is on, writing ignores the `use.*` settings.",
+)
+.default("true");
+const USE_ID: Setting =
+    Setting::integer("use.schema.id", "Write under the schema of this id; -1 is none.")
+        .between(i32::MIN as i64, i32::MAX as i64)
+        .default("-1");
+const USE_GUID: Setting = Setting::text(
+    "use.schema.guid",
+    "Write under the schema of this GUID, which the subject must hold.",
+);
+const USE_METADATA: Setting = Setting::text(
+    "use.latest.with.metadata",
+    "Write under, and read into, the subject's highest version with these properties: `k=v,k2=v2`.",
+);
+const USE_LATEST: Setting = Setting::boolean(
+    "use.latest.version",
+    "Write under, and read into, the subject's highest version.",
+)
+.default("false");
+const ID_STRICT: Setting = Setting::boolean(
+    "id.compatibility.strict",
+    "Refuse a schema chosen by id or GUID unless every value of the data's schema fits it.",
+)
+.default("true");
+const LATEST_STRICT: Setting = Setting::boolean(
+    "latest.compatibility.strict",
+    "Refuse the latest version unless every value of the data's schema fits it.",
+)
+.default("true");
+const NORMALIZE: Setting = Setting::boolean(
+    "normalize.schemas",
+    "Ask the registry to normalize the schemas that it is sent.",
+)
+.default("false");
+const PROPAGATE_TAGS: Setting = Setting::boolean(
+    "propagate.schema.tags",
+    "Ask the registry to give a new version the tags of the last.",
+)
+.default("false");
+const SCHEMA_FORMAT: Setting = Setting::text(
+    "schema.format",
+    "Protobuf only: `serialized` sends a schema as a descriptor in base64, not as text.",
+);
+const USE_INDEXES: Setting = Setting::list(
+    "use.message.indexes",
+    "Protobuf only: the path to the message that `ConfigSchemaIdDeserializer` reads, such as `2,0`.",
+);
+const PLANS: Setting = size("schemas.cache.config", "How many compiled schemas to keep.");
+
+const PREFIX_SERIALIZER: &str = "io.confluent.kafka.serializers.schema.id.PrefixSchemaIdSerializer";
+const HEADER_SERIALIZER: &str = "io.confluent.kafka.serializers.schema.id.HeaderSchemaIdSerializer";
+const DUAL_DESERIALIZER: &str = "io.confluent.kafka.serializers.schema.id.DualSchemaIdDeserializer";
+const PREFIX_DESERIALIZER: &str =
+    "io.confluent.kafka.serializers.schema.id.PrefixSchemaIdDeserializer";
+const CONFIG_DESERIALIZER: &str =
+    "io.confluent.kafka.serializers.schema.id.ConfigSchemaIdDeserializer";
+
+const KEY_SERIALIZER: Setting = serializer("key.schema.id.serializer");
+const VALUE_SERIALIZER: Setting = serializer("value.schema.id.serializer");
+const KEY_DESERIALIZER: Setting = deserializer("key.schema.id.deserializer");
+const VALUE_DESERIALIZER: Setting = deserializer("value.schema.id.deserializer");
+
+const fn serializer(name: &'static str) -> Setting {
+    let doc =
+        "Where this side's schema is named: by its id before the body, or by its GUID in a header.";
+    Setting::choice(name, &[PREFIX_SERIALIZER, HEADER_SERIALIZER], doc).default(PREFIX_SERIALIZER)
+}
+
+const fn deserializer(name: &'static str) -> Setting {
+    let doc = "Where this side's schema id is sought: in a header and then before the body, only before the body, or in `use.schema.id` or `use.schema.guid`.";
+    Setting::choice(name, &[DUAL_DESERIALIZER, PREFIX_DESERIALIZER, CONFIG_DESERIALIZER], doc)
+        .default(DUAL_DESERIALIZER)
+}
+
+const NO_RULES: &str = "Rules are never run; use Java's converter for subjects that need them.";
+
+const OWN: &[Setting] = &[
+    AUTO_REGISTER,
+    USE_ID,
+    USE_GUID,
+    USE_METADATA,
+    USE_LATEST,
+    ID_STRICT,
+    LATEST_STRICT,
+    NORMALIZE,
+    PROPAGATE_TAGS,
+    SCHEMA_FORMAT,
+    KEY_SERIALIZER,
+    VALUE_SERIALIZER,
+    KEY_DESERIALIZER,
+    VALUE_DESERIALIZER,
+    USE_INDEXES,
+    dry_run::DRY_RUN,
+    PLANS,
+    Setting::text(
+        "context.name.strategy",
+        "Choose a context by the URL instead: `…/contexts/.NAME`.",
+    )
+    .default("io.confluent.kafka.serializers.context.NullContextNameStrategy")
+    .refused(),
+    Setting::boolean("schema.reflection", "Reflection needs Java classes; leave it off.")
+        .default("false")
+        .refused(),
+    Setting::text("rule.executors*", NO_RULES).secret().refused(),
+    Setting::text("rule.actions*", NO_RULES).secret().refused(),
+    Setting::text("execution.environment", NO_RULES).refused(),
+    Setting::text("validation.rules.execution", NO_RULES).default("DISABLED").refused(),
+    Setting::boolean("rule.metrics.enable", "No rule runs, so none is measured.").ignored(),
+    Setting::boolean("rule.service.loader.enable", "No rule runs, so none is loaded.").ignored(),
+];
+
+/// All the settings of a converter whose format has `own`.
+pub(super) fn table(own: &[Setting]) -> Vec<Setting> {
+    let shared = [subject::SETTINGS, OWN, remembering::SETTINGS].concat();
+    let mut table = own.to_vec();
+    table.extend(shared.into_iter().chain(connection_settings()));
+    table.extend(Limits::SETTINGS);
+    table
+}
+
+/// The settings of this file, parsed.
+pub(super) struct Options {
+    pub(super) choice: Choice,
+    /// The version to read into.
+    pub(super) reader: Option<Version>,
+    pub(super) writes_header: bool,
+    pub(super) id_source: IdSource,
+    pub(super) normalize: bool,
+    pub(super) propagate_tags: bool,
+    pub(super) sends_serialized: bool,
+    pub(super) plan_capacity: usize,
+}
+
+/// How a writer comes by its schema.
+pub(super) enum Choice {
+    Register,
+    LookUp,
+    Id { id: WireId, strict: bool },
+    Version { version: Version, strict: bool },
+}
+
+/// Where a reader finds the id.
+pub(super) enum IdSource {
+    HeaderOrPrefix,
+    Prefix,
+    /// The prefix that messages would have, if they had one.
+    Configured(Vec<u8>),
+}
+
+impl Options {
+    pub(super) fn new(side: Side, format: SchemaType, settings: &Settings) -> Result<Self> {
+        let (serializer, deserializer) = match side {
+            Side::Key => (&KEY_SERIALIZER, &KEY_DESERIALIZER),
+            Side::Value => (&VALUE_SERIALIZER, &VALUE_DESERIALIZER),
+        };
+        let (id, reader) = both(configured_id(settings), configured_version(settings))?;
+        let id_source = match settings.choice(deserializer) {
+            PREFIX_DESERIALIZER => IdSource::Prefix,
+            CONFIG_DESERIALIZER => {
+                let problem = "it needs `use.schema.id` or `use.schema.guid`";
+                let id = id.ok_or_else(|| settings.invalid(deserializer, problem))?;
+                IdSource::Configured(configured_prefix(id, format, settings)?)
+            }
+            _ => IdSource::HeaderOrPrefix,
+        };
+        Ok(Self {
+            choice: choice(id, reader.clone(), settings),
+            reader,
+            writes_header: settings.choice(serializer) == HEADER_SERIALIZER,
+            id_source,
+            normalize: settings.boolean(&NORMALIZE),
+            propagate_tags: settings.boolean(&PROPAGATE_TAGS),
+            sends_serialized: settings.text(&SCHEMA_FORMAT).eq_ignore_ascii_case("serialized"),
+            plan_capacity: settings.size(&PLANS),
+        })
+    }
+}
+
+/// The setting that writing would follow if `auto.register.schemas` did not override it.
+pub(super) fn overridden(settings: &Settings) -> Option<&'static Setting> {
+    let is_on = |setting: &&Setting| {
+        let value = settings.text(setting);
+        !value.is_empty()
+            && !value.eq_ignore_ascii_case(setting.default_value().unwrap_or_default())
+    };
+    let chosen = [&USE_ID, &USE_GUID, &USE_METADATA, &USE_LATEST].into_iter().find(is_on);
+    chosen.filter(|_| settings.boolean(&AUTO_REGISTER))
+}
+
+/// Both values, or every problem of either.
+pub(crate) fn both<A, B>(first: Result<A>, second: Result<B>) -> Result<(A, B)> {
+    Error::all([first.as_ref().err(), second.as_ref().err()].into_iter().flatten().cloned())?;
+    Ok((first?, second?))
+}
+
+fn choice(id: Option<WireId>, version: Option<Version>, settings: &Settings) -> Choice {
+    match (id, version) {
+        _ if settings.boolean(&AUTO_REGISTER) => Choice::Register,
+        (Some(id), _) => Choice::Id { id, strict: settings.boolean(&ID_STRICT) },
+        (None, Some(version)) => {
+            let strict = version == Version::Latest && settings.boolean(&LATEST_STRICT);
+            Choice::Version { version, strict }
+        }
+        (None, None) => Choice::LookUp,
+    }
+}
+
+fn configured_id(settings: &Settings) -> Result<Option<WireId>> {
+    let guid = settings.get(&USE_GUID).map(str::parse).transpose();
+    let guid = guid.map_err(|error: Error| settings.invalid(&USE_GUID, error.message()))?;
+    let id = settings.text(&USE_ID).parse().ok().filter(|&id| id >= 0);
+    Ok(id.map(WireId::Id).or(guid.map(WireId::Guid)))
+}
+
+fn configured_version(settings: &Settings) -> Result<Option<Version>> {
+    let Some(pairs) = settings.get(&USE_METADATA) else {
+        return Ok(settings.boolean(&USE_LATEST).then_some(Version::Latest));
+    };
+    let pairs = pairs
+        .split(',')
+        .map(|pair| pair.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())));
+    let pairs = pairs.collect::<Option<_>>();
+    let pairs = pairs.ok_or_else(|| expected("`name=value` pairs", &USE_METADATA, settings))?;
+    Ok(Some(Version::LatestWith(pairs)))
+}
+
+fn configured_prefix(id: WireId, format: SchemaType, settings: &Settings) -> Result<Vec<u8>> {
+    let mut prefix = Vec::new();
+    id.append(&mut prefix);
+    if format == SchemaType::Protobuf {
+        let indexes = settings
+            .list(&USE_INDEXES)
+            .into_iter()
+            .map(|index| index.parse::<i32>().ok().and_then(|index| usize::try_from(index).ok()));
+        let indexes: Option<Vec<_>> = indexes.collect();
+        let indexes = indexes.ok_or_else(|| expected("numbers from 0", &USE_INDEXES, settings))?;
+        append_message_indexes(&mut prefix, &indexes);
+    }
+    Ok(prefix)
+}
+
+fn expected(items: &str, setting: &Setting, settings: &Settings) -> Error {
+    let found = settings.shown(setting);
+    let problem = format!("expected {items} with commas between, found {}", Quoted(&found));
+    settings.invalid(setting, problem)
+}

@@ -1,0 +1,79 @@
+//! A converter's work on schemas alone, for the commands that show it.
+
+use std::fmt::Debug;
+
+use converter_core::{Result, Schema, async_trait};
+
+use super::{Derived, Format, Reading, RegistryConverter, Versioned};
+use crate::{Registry, Resolved, SchemaText, SchemaType};
+
+/// What a registry converter of any format does with schemas, under its settings.
+#[async_trait]
+pub trait SchemaTool: Debug + Send + Sync {
+    /// The format.
+    fn schema_type(&self) -> SchemaType;
+
+    /// The converter's registry. Its answers are remembered.
+    fn registry(&self) -> &dyn Registry;
+
+    /// The format's schema for a Connect schema, or for data without one. This asks no registry.
+    fn derive(&self, schema: Option<&Schema>) -> Result<Derived>;
+
+    /// The subject and the exact schema that writing to `topic` would look up.
+    ///
+    /// This registers nothing, so imports that become references must be there.
+    async fn subject_and_schema(
+        &self,
+        topic: &str,
+        schema: Option<&Schema>,
+    ) -> Result<(String, SchemaText)>;
+
+    /// The Connect schema that reading gives, or `None` if it gives data without one.
+    ///
+    /// `message_indexes` choose a Protobuf message; none choose the first. This asks no registry.
+    fn connect_schema(
+        &self,
+        schema: &Resolved,
+        version: Option<i32>,
+        message_indexes: &[usize],
+    ) -> Result<Option<Schema>>;
+}
+
+#[async_trait]
+impl<F: Format> SchemaTool for RegistryConverter<F> {
+    fn schema_type(&self) -> SchemaType {
+        F::SCHEMA_TYPE
+    }
+
+    fn registry(&self) -> &dyn Registry {
+        &self.registry
+    }
+
+    fn derive(&self, schema: Option<&Schema>) -> Result<Derived> {
+        self.format.derive(schema)
+    }
+
+    async fn subject_and_schema(
+        &self,
+        topic: &str,
+        schema: Option<&Schema>,
+    ) -> Result<(String, SchemaText)> {
+        let derived = self.format.derive(schema);
+        let subject = self.subject_for(topic, &derived).await?;
+        Ok((subject.name, self.schema_to_send(&derived?, false).await?))
+    }
+
+    fn connect_schema(
+        &self,
+        schema: &Resolved,
+        version: Option<i32>,
+        message_indexes: &[usize],
+    ) -> Result<Option<Schema>> {
+        self.check_format(schema.schema.schema_type)?;
+        self.limits.check_schema_bytes(schema.schema.text.len())?;
+        let writer = Versioned { schema: &self.format.parse(schema)?, version };
+        let message_indexes = if message_indexes.is_empty() { &[0] } else { message_indexes };
+        let plan = self.format.read_plan(Reading { writer, reader: None, message_indexes })?;
+        Ok(self.format.connect_schema(&plan))
+    }
+}

@@ -1,0 +1,276 @@
+//! The first record that is written with a schema: its subject, its id and its plan.
+
+use converter_core::internal::Cached;
+use converter_core::{EncodeContext, Error, ErrorKind, Result, Schema};
+
+use super::settings::{AUTO_REGISTER, Choice, overridden};
+use super::{Derived, Format, OnTopic, Outcome, OwnSchema, RegistryConverter, Target, Writer};
+use crate::difference::first_difference;
+use crate::rules::{Occasion, refuse_rules};
+use crate::subject::Subject;
+use crate::wire::append_message_indexes;
+use crate::{
+    Reference, Registered, Registry, Resolved, SchemaRequest, SchemaText, Version, VersionRequest,
+    WireId,
+};
+
+impl<F: Format> RegistryConverter<F> {
+    /// The writer for a schema that this thread has not met on this topic.
+    pub(super) async fn writer(
+        &self,
+        cx: &EncodeContext<'_>,
+        schema: Option<&Schema>,
+    ) -> Result<Cached<Outcome<Writer<F::WritePlan>>>> {
+        let (topic, plans) = (cx.topic(), &self.plans);
+        let shared = || match schema {
+            Some(schema) => plans.writers.get_shared(schema, topic),
+            None => plans.schemaless_writers.get_shared(&topic.into()),
+        };
+        if let Some(known) = self.shared_or_turn(cx, shared)? {
+            return Ok(known);
+        }
+        let compile = |target: Target<'_, F::Parsed>| {
+            let plan = self.format.write_plan(schema, target)?;
+            Ok((self.format.message_indexes(&plan), plan))
+        };
+        let outcome = self.new_writer(topic, self.format.derive(schema), compile).await;
+        Ok(match schema {
+            Some(schema) => plans.writers.insert(schema, topic, outcome),
+            None => plans.schemaless_writers.insert(topic.into(), outcome),
+        })
+    }
+
+    /// As [`writer`](Self::writer), for a schema that is the caller's own.
+    pub(super) async fn own_writer(
+        &self,
+        cx: &EncodeContext<'_>,
+        schema: &impl OwnSchema<F::Parsed>,
+    ) -> Result<Cached<Outcome<Writer<()>>>> {
+        let key = OnTopic(schema.key().as_bytes().into(), cx.topic().into());
+        if let Some(known) = self.shared_or_turn(cx, || self.plans.own_writers.get_shared(&key))? {
+            return Ok(known);
+        }
+        let compile = |target: Target<'_, F::Parsed>| Ok((schema.message_indexes(target)?, ()));
+        let outcome = self.new_writer(cx.topic(), schema.derive(), compile).await;
+        Ok(self.plans.own_writers.insert(key, outcome))
+    }
+
+    /// The writer that another thread has made; or none, once it is this one's turn to make it.
+    fn shared_or_turn<T>(
+        &self,
+        cx: &EncodeContext<'_>,
+        shared: impl Fn() -> Option<Cached<Outcome<T>>>,
+    ) -> Result<Option<Cached<Outcome<T>>>> {
+        let fresh = || shared().filter(|known| known.is_fresh());
+        match fresh() {
+            // This comes before any request, since an earlier record may need to join that request.
+            None if self.registers() => cx.wait_for_turn().map(|()| fresh()),
+            known => Ok(known),
+        }
+    }
+
+    async fn new_writer<P>(
+        &self,
+        topic: &str,
+        derived: Result<Derived>,
+        compile: impl FnOnce(Target<'_, F::Parsed>) -> Result<(Vec<usize>, P)>,
+    ) -> Outcome<Writer<P>> {
+        self.first_write.call_once(|| self.warn_of_overridden());
+        let expiry = self.plan_expiry(matches!(self.options.choice, Choice::Version { .. }));
+        self.registry.time_plan(self.make_writer(topic, derived, compile).await, expiry)
+    }
+
+    /// The subject for a schema, which need have been derived only if its name counts.
+    pub(super) async fn subject_for(
+        &self,
+        topic: &str,
+        derived: &Result<Derived>,
+    ) -> Result<Subject> {
+        let name = derived.as_ref().ok().and_then(|derived| derived.record_name.as_deref());
+        let subject = self.naming.subject(&self.registry, topic, name).await?;
+        subject.ok_or_else(|| {
+            derived.as_ref().map_or_else(Error::clone, |_| self.naming.no_subject(topic))
+        })
+    }
+
+    /// A derived schema as the registry is sent it, once its imports are found or registered.
+    pub(super) async fn schema_to_send(
+        &self,
+        derived: &Derived,
+        register: bool,
+    ) -> Result<SchemaText> {
+        self.limits.check_schema_bytes(derived.text.len())?;
+        let mut whole = Resolved::new(SchemaText::new(F::SCHEMA_TYPE, ""));
+        let mut found: Vec<Reference> = Vec::new();
+        for import in &derived.imports {
+            let subject = Subject::of_import(&import.subject);
+            let references = found.iter().filter(|known| import.references.contains(&known.name));
+            let schema = self.spell(&mut whole, &import.text, references.cloned().collect())?;
+            let mut version = None;
+            if register && !import.look_up_only {
+                version = self.register(&subject, &schema).await?.version;
+            }
+            if version.is_none() {
+                version = self.look_up(&subject, &schema).await?.version;
+            }
+            let version = version.ok_or_else(|| self.did_not_tell("version"))?;
+            found.push(Reference::new(&import.name, &import.subject, version));
+            whole = whole.with_dependency(&import.name, &import.text);
+        }
+        let direct = found.into_iter().zip(&derived.imports).filter(|(_, it)| !it.is_indirect);
+        self.spell(&mut whole, &derived.text, direct.map(|(reference, _)| reference).collect())
+    }
+
+    /// `compile` gives the message indexes and the plan.
+    async fn make_writer<P>(
+        &self,
+        topic: &str,
+        derived: Result<Derived>,
+        compile: impl FnOnce(Target<'_, F::Parsed>) -> Result<(Vec<usize>, P)>,
+    ) -> Result<Writer<P>> {
+        let subject = self.subject_for(topic, &derived).await?;
+        let (registered, (indexes, plan)) = match self.chosen_schema(&subject).await? {
+            Some((chosen, strict)) => {
+                let id = self.id_of(&chosen)?;
+                let compiled = (self.parse(&chosen).await)
+                    .and_then(|schema| compile(Target::Registered { schema: &schema, strict }))
+                    .map_err(|error| error.context(format!("under the schema with the {id}")))?;
+                (chosen, compiled)
+            }
+            None => {
+                // The plan comes first, so that nothing is registered that cannot be written.
+                let derived = derived?;
+                let compiled = compile(Target::Derived(&derived))?;
+                let text = self.schema_to_send(&derived, self.registers()).await?;
+                let registered = match self.registers() {
+                    true => self.register(&subject, &text).await?,
+                    false => self.look_up(&subject, &text).await?,
+                };
+                (registered, compiled)
+            }
+        };
+        refuse_rules(&registered.schema, Occasion::Writing)?;
+        let mut prefix = Vec::new();
+        self.wire_id(&registered, &subject).await?.append(&mut prefix);
+        if Self::HAS_MESSAGE_INDEXES {
+            append_message_indexes(&mut prefix, &indexes);
+        }
+        Ok(Writer { prefix, plan })
+    }
+
+    /// The registered schema that the settings choose, if any, and whether its check is strict.
+    async fn chosen_schema(&self, subject: &Subject) -> Result<Option<(Registered, bool)>> {
+        Ok(match &self.options.choice {
+            Choice::Register | Choice::LookUp => None,
+            Choice::Version { version, strict } => {
+                Some((self.schema_of_version(subject, version).await?, *strict))
+            }
+            Choice::Id { id, strict } => {
+                let mut chosen = self.schema_of_id(*id, Some(subject)).await?;
+                chosen.id = match id {
+                    WireId::Id(id) => Some(*id),
+                    WireId::Guid(_) => self.look_up(subject, &chosen.schema).await?.id,
+                };
+                Some((chosen, *strict))
+            }
+        })
+    }
+
+    async fn wire_id(&self, registered: &Registered, subject: &Subject) -> Result<WireId> {
+        let id = self.id_of(registered)?;
+        if !self.options.writes_header {
+            return Ok(id);
+        }
+        let guid = match registered.guid {
+            Some(guid) => Some(guid),
+            None => self.schema_of_id(id, Some(subject)).await?.guid,
+        };
+        guid.map(WireId::Guid).ok_or_else(|| {
+            let (registry, side) = (self.registry.description(), self.side);
+            Error::config(format!("{registry} has no GUIDs, which an id header needs"))
+                .with_help(format!("leave `{side}.schema.id.serializer` unset"))
+        })
+    }
+
+    async fn register(&self, subject: &Subject, schema: &SchemaText) -> Result<Registered> {
+        match self.registry.register(&self.request(subject, schema)).await {
+            Err(error) if error.kind() == ErrorKind::Data => {
+                let error = error.context(format!("cannot register the schema under {subject}"));
+                Err(error.with_help(self.compare_with_latest(subject, schema).await))
+            }
+            answer => answer,
+        }
+    }
+
+    async fn look_up(&self, subject: &Subject, schema: &SchemaText) -> Result<Registered> {
+        if let Some(found) = self.registry.look_up(&self.request(subject, schema)).await? {
+            return Ok(found);
+        }
+        let registry = self.registry.description();
+        Err(Error::data(format!("{registry} does not have the schema under {subject}"))
+            .with_help(self.compare_with_latest(subject, schema).await))
+    }
+
+    async fn compare_with_latest(&self, subject: &Subject, schema: &SchemaText) -> String {
+        let request = VersionRequest::new(&subject.name, &Version::Latest);
+        let comparison = match self.registry.by_version(&request).await {
+            Ok(Some(latest)) => {
+                let version = Version::Number(latest.version.unwrap_or_default());
+                match first_difference(schema, &latest.schema, &self.limits) {
+                    Some(place) => format!("it differs from the latest, {version}: {place}"),
+                    None => format!(
+                        "the latest, {version}, differs only in its spacing, metadata or rules, \
+                         or by `normalize.schemas`"
+                    ),
+                }
+            }
+            Ok(None) => "the subject has no versions".to_owned(),
+            Err(error) => format!("the latest version could not be had ({})", error.message()),
+        };
+        format!("{comparison}; {}", self.naming.advice())
+    }
+
+    fn request<'a>(&self, subject: &'a Subject, schema: &'a SchemaText) -> SchemaRequest<'a> {
+        SchemaRequest {
+            normalize: self.options.normalize,
+            propagate_tags: self.options.propagate_tags,
+            ..SchemaRequest::new(&subject.name, schema)
+        }
+    }
+
+    /// A schema in the form that `schema.format` asks for. `whole` has its dependencies.
+    fn spell(
+        &self,
+        whole: &mut Resolved,
+        text: &str,
+        references: Vec<Reference>,
+    ) -> Result<SchemaText> {
+        whole.schema = SchemaText { references, ..SchemaText::new(F::SCHEMA_TYPE, text) };
+        if self.options.sends_serialized {
+            whole.schema.text = self.format.serialized(whole)?;
+        }
+        Ok(whole.schema.clone())
+    }
+
+    fn id_of(&self, registered: &Registered) -> Result<WireId> {
+        registered.id.map(WireId::Id).ok_or_else(|| self.did_not_tell("id"))
+    }
+
+    fn registers(&self) -> bool {
+        matches!(self.options.choice, Choice::Register)
+    }
+
+    fn did_not_tell(&self, what: &str) -> Error {
+        let registry = self.registry.description();
+        Error::unavailable(format!("{registry} did not tell the schema's {what}"))
+    }
+
+    /// Only a converter that writes warns, since these settings do act on reading.
+    fn warn_of_overridden(&self) {
+        if let Some(setting) = overridden(&self.settings) {
+            let switch = self.settings.full_name(&AUTO_REGISTER);
+            self.settings
+                .warn(setting, format!("has no effect on writing unless `{switch}=false`"));
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The two kinds of name by which a message points to its schema.
+
+use std::fmt;
+use std::str::FromStr;
+
+use converter_core::{Error, Result};
+
+/// A schema's id or GUID, as a message carries it.
+///
+/// ```
+/// use converter_registry::WireId;
+///
+/// let (id, body) = WireId::split(b"\0\0\0\0\x07body")?;
+/// assert_eq!((id, body), (WireId::Id(7), &b"body"[..]));
+/// # Ok::<(), converter_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum WireId {
+    /// The number that one registry, or one of its contexts, gave the schema.
+    Id(i32),
+    /// The name that the schema has everywhere.
+    Guid(Guid),
+}
+
+/// A schema's name in every registry and context, spelled like a UUID.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Guid([u8; 16]);
+
+/// The number of hexadecimal digits in each group of a GUID.
+const GROUPS: [usize; 5] = [8, 4, 4, 4, 12];
+
+impl Guid {
+    /// The GUID of these bytes, in the order in which it is spelled.
+    pub const fn from_bytes(bytes: [u8; 16]) -> Self {
+        Self(bytes)
+    }
+
+    /// The bytes, in the order in which it is spelled.
+    pub const fn to_bytes(self) -> [u8; 16] {
+        self.0
+    }
+}
+
+impl FromStr for Guid {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let digits = text.replace('-', "");
+        let is_guid = text.split('-').map(str::len).eq(GROUPS)
+            && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+        match u128::from_str_radix(&digits, 16) {
+            Ok(number) if is_guid => Ok(Self(number.to_be_bytes())),
+            _ => Err(Error::data("expected a GUID such as `b9c67fee-6d7b-fc85-5e92-34f7454d14bc`")),
+        }
+    }
+}
+
+impl fmt::Display for Guid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let hex = format!("{:032x}", u128::from_be_bytes(self.0));
+        write!(f, "{}-{}-{}-{}-{}", &hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..])
+    }
+}
+
+impl fmt::Debug for Guid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl fmt::Display for WireId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Id(id) => write!(f, "id {id}"),
+            Self::Guid(guid) => write!(f, "GUID {guid}"),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Answers that are asked for once, however many wait for them.
+
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use quick_cache::unsync::Cache;
+use tokio::sync::OnceCell;
+
+/// A bounded memory of answers, including those that are still on their way.
+pub(crate) struct Memo<K, V> {
+    cells: Mutex<Cache<K, Arc<OnceCell<Timed<V>>>>>,
+}
+
+/// A value, and the moment from which it must not be used.
+pub(crate) struct Timed<V> {
+    pub(crate) value: V,
+    pub(crate) expiry: Expiry,
+}
+
+/// Sooner is less.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Expiry {
+    At(Instant),
+    Never,
+}
+
+/// How long an answer that can change is used.
+///
+/// Time is cut into periods, and an answer ends with the period in which it was asked for. So a
+/// plan that is made from a remembered answer ends together with that answer.
+#[derive(Clone, Copy)]
+pub(crate) struct Lifetime {
+    start: Instant,
+    period: Option<Duration>,
+}
+
+impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+    pub(crate) fn new(capacity: usize) -> Self {
+        let cells = Cache::with_weighter(capacity.max(1) as u64, quick_cache::UnitWeighter);
+        Self { cells: Mutex::new(cells) }
+    }
+
+    /// The remembered answer, or that of a caller who is asking now, or else that of `ask`.
+    ///
+    /// Those who wait for an answer all get it, even if it has expired when it arrives.
+    pub(crate) async fn get(&self, key: K, ask: impl Future<Output = Timed<V>>) -> V {
+        self.cell(key).get_or_init(|| ask).await.value.clone()
+    }
+
+    fn cell(&self, key: K) -> Arc<OnceCell<Timed<V>>> {
+        let mut cells = self.cells.lock().unwrap_or_else(PoisonError::into_inner);
+        match cells.get(&key) {
+            Some(cell) if cell.get().is_none_or(Timed::is_fresh) => Arc::clone(cell),
+            _ => {
+                let cell = Arc::default();
+                cells.insert(key, Arc::clone(&cell));
+                cell
+            }
+        }
+    }
+}
+
+impl<V> Timed<V> {
+    #[inline]
+    pub(crate) fn is_fresh(&self) -> bool {
+        match self.expiry {
+            Expiry::At(moment) => Instant::now() < moment,
+            Expiry::Never => true,
+        }
+    }
+}
+
+impl Expiry {
+    pub(crate) fn after(duration: Duration) -> Self {
+        Instant::now().checked_add(duration).map_or(Self::Never, Self::At)
+    }
+}
+
+impl Lifetime {
+    /// Java's notation: seconds, or a negative number for ever.
+    pub(crate) fn from_seconds(seconds: Option<i64>) -> Self {
+        let seconds = seconds.and_then(|seconds| u64::try_from(seconds).ok());
+        Self { start: Instant::now(), period: seconds.map(Duration::from_secs) }
+    }
+
+    /// The end of an answer that is asked for now.
+    pub(crate) fn expiry(self) -> Expiry {
+        let Some(period) = self.period else { return Expiry::Never };
+        let past = self.start.elapsed().as_secs().checked_div(period.as_secs()).unwrap_or(0);
+        let end = Duration::from_secs(period.as_secs().saturating_mul(past + 1));
+        self.start.checked_add(end).map_or(Expiry::Never, Expiry::At)
+    }
+}

@@ -1,0 +1,187 @@
+//! A registry in front of another, which makes each request once.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use converter_core::{ErrorKind, Result, Setting, Settings, async_trait};
+
+use crate::memo::{Expiry, Lifetime, Memo, Timed};
+use crate::{
+    AssociationRequest, Compatibility, IdRequest, Registered, Registry, SchemaRequest, SchemaText,
+    Version, VersionRequest, WireId,
+};
+
+const SCHEMAS: Setting = size("max.schemas.per.subject", "How many schemas and ids to remember.");
+const LATEST_SIZE: Setting =
+    size("latest.cache.size", "For how many subjects to remember the latest version.");
+const LATEST_SECONDS: Setting = Setting::integer(
+    "latest.cache.ttl.sec",
+    "The most seconds for which a latest version is used; -1 is for ever, and 0 asks for every record.",
+)
+.default("-1");
+const ASSOCIATIONS_SIZE: Setting =
+    size("subject.name.strategy.cache.size", "For how many topics to remember the association.");
+const ASSOCIATIONS_SECONDS: Setting = Setting::integer(
+    "subject.name.strategy.cache.expiry.secs",
+    "The most seconds for which a topic's association is used; -1 is for ever.",
+)
+.default("-1");
+const MISSING_ID: Setting =
+    seconds("missing.id.cache.ttl.sec", "Seconds for which an unknown id is not asked for again.");
+const MISSING_VERSION: Setting = seconds(
+    "missing.version.cache.ttl.sec",
+    "Seconds for which an unknown version is not asked for again.",
+);
+const MISSING_SCHEMA: Setting = seconds(
+    "missing.schema.cache.ttl.sec",
+    "Seconds for which a schema that was not found or was refused is not sent again.",
+);
+
+pub(crate) const SETTINGS: &[Setting] = &[
+    SCHEMAS,
+    LATEST_SIZE,
+    LATEST_SECONDS,
+    ASSOCIATIONS_SIZE,
+    ASSOCIATIONS_SECONDS,
+    MISSING_ID,
+    MISSING_VERSION,
+    MISSING_SCHEMA,
+    size("missing.cache.size", "What was not found shares the memory of what was.")
+        .default("10000")
+        .ignored(),
+];
+
+pub(crate) const fn size(name: &'static str, doc: &'static str) -> Setting {
+    Setting::integer(name, doc).between(0, i32::MAX as i64).default("1000")
+}
+
+const fn seconds(name: &'static str, doc: &'static str) -> Setting {
+    Setting::integer(name, doc).between(0, i64::MAX).default("1")
+}
+
+type Found = Result<Option<Registered>>;
+
+/// Serves one converter, so its keys leave out what never varies there, such as `normalize`.
+pub(crate) struct Remembering {
+    inner: Arc<dyn Registry>,
+    registrations: Memo<(String, SchemaText), Result<Registered>>,
+    look_ups: Memo<(String, SchemaText, bool), Found>,
+    ids: Memo<(WireId, Option<String>), Found>,
+    versions: Memo<(String, Version), Found>,
+    latest_versions: Memo<(String, Version), Found>,
+    associations: Memo<String, Result<Vec<String>>>,
+    pub(crate) latest_lifetime: Lifetime,
+    pub(crate) association_lifetime: Lifetime,
+    missing_id: Duration,
+    missing_version: Duration,
+    missing_schema: Duration,
+}
+
+impl Remembering {
+    pub(crate) fn new(inner: Arc<dyn Registry>, settings: &Settings) -> Self {
+        let duration = |setting| Duration::from_secs(settings.size(setting) as u64);
+        let schemas = settings.size(&SCHEMAS);
+        Self {
+            inner,
+            registrations: Memo::new(schemas),
+            look_ups: Memo::new(schemas),
+            ids: Memo::new(schemas),
+            versions: Memo::new(schemas),
+            latest_versions: Memo::new(settings.size(&LATEST_SIZE)),
+            associations: Memo::new(settings.size(&ASSOCIATIONS_SIZE)),
+            latest_lifetime: Lifetime::from_seconds(settings.integer(&LATEST_SECONDS)),
+            association_lifetime: Lifetime::from_seconds(settings.integer(&ASSOCIATIONS_SECONDS)),
+            missing_id: duration(&MISSING_ID),
+            missing_version: duration(&MISSING_VERSION),
+            missing_schema: duration(&MISSING_SCHEMA),
+        }
+    }
+
+    /// Gives the outcome of making a plan its end. A failure is kept no longer than any cause of it.
+    pub(crate) fn time_plan<T>(&self, plan: Result<T>, expiry: Expiry) -> Timed<Result<T>> {
+        let briefly = self.missing_id.min(self.missing_version).min(self.missing_schema);
+        timed(plan, expiry, briefly.min(Duration::from_secs(1)))
+    }
+}
+
+/// An answer lasts until `expiry`, a refusal for `briefly`, and an outage not at all.
+fn timed<T>(value: Result<T>, expiry: Expiry, briefly: Duration) -> Timed<Result<T>> {
+    let expiry = match &value {
+        Ok(_) => expiry,
+        Err(error) if error.kind() == ErrorKind::Data => expiry.min(Expiry::after(briefly)),
+        Err(_) => Expiry::after(Duration::ZERO),
+    };
+    Timed { value, expiry }
+}
+
+/// As [`timed`], where finding nothing is a refusal.
+fn timed_search(found: Found, expiry: Expiry, briefly: Duration) -> Timed<Found> {
+    let is_missing = matches!(found, Ok(None));
+    timed(found, if is_missing { expiry.min(Expiry::after(briefly)) } else { expiry }, briefly)
+}
+
+#[async_trait]
+impl Registry for Remembering {
+    async fn register(&self, request: &SchemaRequest<'_>) -> Result<Registered> {
+        let key = (request.subject.to_owned(), request.schema.clone());
+        let ask =
+            async { timed(self.inner.register(request).await, Expiry::Never, self.missing_schema) };
+        self.registrations.get(key, ask).await
+    }
+
+    async fn look_up(&self, request: &SchemaRequest<'_>) -> Found {
+        let key = (request.subject.to_owned(), request.schema.clone(), request.include_deleted);
+        let ask = async {
+            timed_search(self.inner.look_up(request).await, Expiry::Never, self.missing_schema)
+        };
+        self.look_ups.get(key, ask).await
+    }
+
+    async fn by_id(&self, request: &IdRequest<'_>) -> Found {
+        let ask =
+            async { timed_search(self.inner.by_id(request).await, Expiry::Never, self.missing_id) };
+        self.ids.get((request.id, request.subject.map(str::to_owned)), ask).await
+    }
+
+    async fn by_version(&self, request: &VersionRequest<'_>) -> Found {
+        let (memo, expiry) = match request.version {
+            Version::Number(_) => (&self.versions, Expiry::Never),
+            _ => (&self.latest_versions, self.latest_lifetime.expiry()),
+        };
+        let ask = async {
+            timed_search(self.inner.by_version(request).await, expiry, self.missing_version)
+        };
+        memo.get((request.subject.to_owned(), request.version.clone()), ask).await
+    }
+
+    async fn subjects(&self) -> Result<Vec<String>> {
+        self.inner.subjects().await
+    }
+
+    async fn associated_subjects(&self, request: &AssociationRequest<'_>) -> Result<Vec<String>> {
+        let expiry = self.association_lifetime.expiry();
+        let ask = async {
+            timed(self.inner.associated_subjects(request).await, expiry, self.missing_version)
+        };
+        self.associations.get(request.topic.to_owned(), ask).await
+    }
+
+    async fn compatibility(&self, request: &SchemaRequest<'_>) -> Result<Compatibility> {
+        self.inner.compatibility(request).await
+    }
+
+    async fn check_connection(&self) -> Result<()> {
+        self.inner.check_connection().await
+    }
+
+    fn description(&self) -> String {
+        self.inner.description()
+    }
+}
+
+impl fmt::Debug for Remembering {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.inner.fmt(f)
+    }
+}

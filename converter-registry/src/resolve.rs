@@ -1,0 +1,105 @@
+//! Following a schema's references.
+
+use std::collections::HashSet;
+
+use converter_core::internal::text::Quoted;
+use converter_core::{Limits, Result};
+
+use crate::subject::split_context;
+use crate::{Reference, Registered, Registry, SchemaText, Version, VersionRequest};
+
+/// A schema with the text of all that it refers to, at any remove.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Resolved {
+    /// The schema.
+    pub schema: SchemaText,
+    /// What it refers to: each name once, and after those that it needs, unless they form a cycle.
+    pub dependencies: Vec<Dependency>,
+}
+
+/// The text behind a [`Reference`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dependency {
+    /// What the referring text calls it.
+    pub name: String,
+    /// Its text.
+    pub text: String,
+}
+
+enum Step {
+    Fetch(Reference),
+    Finish(Dependency),
+}
+
+impl Resolved {
+    /// A schema whose references are left aside.
+    pub fn new(schema: SchemaText) -> Self {
+        Self { schema, dependencies: Vec::new() }
+    }
+
+    /// Adds the text of a reference, after those that it needs.
+    #[must_use]
+    pub fn with_dependency(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        self.dependencies.push(Dependency { name: name.into(), text: text.into() });
+        self
+    }
+
+    /// Fetches the very versions that a schema refers to, and those that they refer to.
+    ///
+    /// # Errors
+    ///
+    /// The registry's, or a data error if a reference is missing or the whole exceeds `limits`.
+    pub async fn fetch(
+        registry: &dyn Registry,
+        schema: &Registered,
+        limits: &Limits,
+    ) -> Result<Self> {
+        let mut size = schema.schema.text.len();
+        limits.check_schema_bytes(size)?;
+        let mut resolved = Self::new(schema.schema.clone());
+        let mut names = HashSet::new();
+        let mut steps: Vec<_> = steps_of(schema).collect();
+        while let Some(step) = steps.pop() {
+            match step {
+                Step::Finish(dependency) => resolved.dependencies.push(dependency),
+                Step::Fetch(reference) if names.insert(reference.name.clone()) => {
+                    limits.check_references(names.len())?;
+                    let found = follow(registry, &reference).await?;
+                    let text = found.schema.text.clone();
+                    size += text.len();
+                    limits.check_schema_bytes(size)?;
+                    steps.push(Step::Finish(Dependency { name: reference.name, text }));
+                    steps.extend(steps_of(&found));
+                }
+                Step::Fetch(_) => {}
+            }
+        }
+        Ok(resolved)
+    }
+}
+
+async fn follow(registry: &dyn Registry, reference: &Reference) -> Result<Registered> {
+    let version = match reference.version {
+        -1 => Version::Latest,
+        number => Version::Number(number),
+    };
+    let request = VersionRequest::new(&reference.subject, &version);
+    let mut found = registry.by_version(&request).await?.ok_or_else(|| {
+        request.not_found(registry).context(format!("reference {}", Quoted(&reference.name)))
+    })?;
+    found.subject.get_or_insert_with(|| reference.subject.clone());
+    Ok(found)
+}
+
+/// The references of a schema, last first. Those that name no context lie in the holder's.
+fn steps_of(holder: &Registered) -> impl Iterator<Item = Step> {
+    let (context, _) = split_context(holder.subject.as_deref().unwrap_or_default());
+    holder.schema.references.iter().rev().cloned().map(move |mut reference| {
+        if split_context(&reference.subject).0.is_empty() {
+            reference.subject.insert_str(0, context);
+        }
+        Step::Fetch(reference)
+    })
+}

@@ -1,0 +1,41 @@
+//! A schema's rules. None is ever run, so one that Java would run is an error.
+
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Result};
+
+use crate::SchemaText;
+
+/// An occasion on which rules run.
+#[derive(Clone, Copy)]
+pub(crate) enum Occasion {
+    Writing,
+    Reading,
+    /// Reading older data into this version, or a later one.
+    Upgrade,
+    /// Reading data of this version, or a later one, into an older one.
+    Downgrade,
+}
+
+/// Fails if the schema has a rule for the occasion.
+pub(crate) fn refuse_rules(schema: &SchemaText, occasion: Occasion) -> Result<()> {
+    const DATA_RULES: &[&str] = &["domainRules", "encodingRules"];
+    const MIGRATION_RULES: &[&str] = &["migrationRules"];
+    let (lists, modes, when) = match occasion {
+        Occasion::Writing => (DATA_RULES, ["WRITE", "WRITEREAD"], "on writing"),
+        Occasion::Reading => (DATA_RULES, ["READ", "WRITEREAD"], "on reading"),
+        Occasion::Upgrade => (MIGRATION_RULES, ["UPGRADE", "UPDOWN"], "to upgrade the data"),
+        Occasion::Downgrade => (MIGRATION_RULES, ["DOWNGRADE", "UPDOWN"], "to downgrade the data"),
+    };
+    let rule_set = &schema.contract.rule_set;
+    let mut rules = lists.iter().filter_map(|list| rule_set[list].as_array()).flatten();
+    // A rule that does not say when it runs is taken to run.
+    let running = rules.find(|rule| {
+        rule["disabled"] != true && rule["mode"].as_str().is_none_or(|mode| modes.contains(&mode))
+    });
+    let Some(rule) = running else { return Ok(()) };
+    let [name, kind] = ["name", "type"].map(|key| Quoted(rule[key].as_str().unwrap_or_default()));
+    Err(Error::data(format!(
+        "the schema's rule {name} of the type {kind} must run {when}, and rules are not implemented"
+    ))
+    .with_help("use Java's converter for this subject, or disable the rule in the registry"))
+}

@@ -1,0 +1,3 @@
+#![allow(clippy::unwrap_used, clippy::panic, missing_docs)]
+
+mod toy;
