@@ -1,18 +1,15 @@
 //! Checking and building schemas, recursive ones too.
 
-use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use super::builder::Part;
+use super::measure::measure;
 use super::{
-    Children, Edge, Handle, Labels, LogicalType, Measures, Node, Schema, SchemaBuilder, SchemaPart,
+    Children, Edge, Handle, LogicalType, Measures, Node, Schema, SchemaBuilder, SchemaPart,
     SchemaRef, Target, Type, check_value,
 };
 use crate::internal::text::Quoted;
 use crate::{Error, Limits, Result};
-
-/// About what a node costs in a schema's text, besides its names.
-const NODE_TEXT_SIZE: usize = 16;
 
 /// Builds schemas that refer to each other, or to themselves.
 ///
@@ -73,8 +70,10 @@ impl SchemaGraph {
         if root.0 >= self.slots.len() {
             return Err(undefined());
         }
-        let mut nodes = self.into_nodes()?;
-        measure(&mut nodes, root.0)?;
+        let (mut nodes, lenders) = self.into_nodes()?;
+        let owners = (0..nodes.len()).map(|borrower| lend_fields(&mut nodes, &lenders, borrower));
+        let owners: Vec<usize> = owners.collect::<Result<_>>()?;
+        measure(&mut nodes, &owners, root.0)?;
         let nodes: Arc<[Node]> = nodes.into();
         for index in 0..nodes.len() {
             let schema = SchemaRef { nodes: &nodes, index };
@@ -85,8 +84,10 @@ impl SchemaGraph {
         Ok(Schema(Arc::new(Handle { nodes, index: root.0 })))
     }
 
+    /// The nodes, and the struct whose fields each borrows.
+    ///
     /// Nested builders join the end of the list, so that this needs no recursion.
-    fn into_nodes(mut self) -> Result<Vec<Node>> {
+    fn into_nodes(mut self) -> Result<(Vec<Node>, Vec<Option<usize>>)> {
         let declared = self.slots.len();
         let mut nodes = Vec::with_capacity(declared);
         let mut lenders = Vec::with_capacity(declared);
@@ -101,10 +102,7 @@ impl SchemaGraph {
             let children = Arc::new(children);
             nodes.push(Node { labels, logical, children, measures: Measures::default() });
         }
-        for borrower in 0..nodes.len() {
-            lend_fields(&mut nodes, &lenders, borrower)?;
-        }
-        Ok(nodes)
+        Ok((nodes, lenders))
     }
 
     fn edge(&mut self, name: Box<str>, part: SchemaPart, declared: usize) -> Result<Edge> {
@@ -148,13 +146,14 @@ impl Children {
     }
 }
 
-/// Carries out `fields_of`, which may name a struct that itself borrows its fields.
-fn lend_fields(nodes: &mut [Node], lenders: &[Option<usize>], borrower: usize) -> Result<()> {
+/// Carries out `fields_of`, which may name a struct that itself borrows its fields. Gives the
+/// node whose children the borrower has.
+fn lend_fields(nodes: &mut [Node], lenders: &[Option<usize>], borrower: usize) -> Result<usize> {
     let mut owner = borrower;
     for _ in 0..=Limits::NESTING_CEILING {
         let Some(lender) = lenders[owner] else {
             nodes[borrower].children = Arc::clone(&nodes[owner].children);
-            return Ok(());
+            return Ok(owner);
         };
         let is_struct = |index| nodes.get(index).is_some_and(|node: &Node| node.is_struct());
         if !is_struct(owner) || !is_struct(lender) {
@@ -165,83 +164,9 @@ fn lend_fields(nodes: &mut [Node], lenders: &[Option<usize>], borrower: usize) -
     Err(Error::data("`fields_of` does not lead from a struct to a struct with fields of its own"))
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Visit {
-    New,
-    Open,
-    Measured,
-}
-
-/// Measures every node after its children, depth first and without recursion.
-fn measure(nodes: &mut [Node], root: usize) -> Result<()> {
-    let mut visits = vec![Visit::New; nodes.len()];
-    let mut open = Vec::new();
-    for start in std::iter::once(root).chain(0..nodes.len()) {
-        if visits[start] == Visit::New {
-            open.push((start, 0));
-        }
-        while let Some((index, next_edge)) = open.pop() {
-            visits[index] = Visit::Open;
-            let Some(edge) = nodes[index].children.edges.get(next_edge) else {
-                nodes[index].measures = measures_of(nodes, &visits, index)?;
-                visits[index] = Visit::Measured;
-                continue;
-            };
-            open.push((index, next_edge + 1));
-            if let Target::Local(child) = edge.target
-                && visits[child] == Visit::New
-            {
-                open.push((child, 0));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn measures_of(nodes: &[Node], visits: &[Visit], index: usize) -> Result<Measures> {
-    static HASHER: LazyLock<foldhash::fast::RandomState> = LazyLock::new(Default::default);
-
-    let node = &nodes[index];
-    let mut hasher = HASHER.build_hasher();
-    node.labels.hash(&mut hasher);
-    let mut measures = Measures { written_size: node.labels.text_size(), ..Measures::default() };
-    for edge in &node.children.edges {
-        let (child, closes_cycle) = match &edge.target {
-            Target::Local(child) => (&nodes[*child], visits[*child] == Visit::Open),
-            Target::Outer(schema) => (schema.as_ref().node(), false),
-        };
-        edge.name.hash(&mut hasher);
-        if closes_cycle || child.measures.recursive {
-            // Equal cycles may be unrolled differently, so the hash does not look into them.
-            measures.recursive = true;
-            child.labels.name.hash(&mut hasher);
-        } else {
-            hasher.write_u64(child.measures.hash);
-        }
-        measures.depth = measures.depth.max(child.measures.depth);
-        let size = child.measures.written_size.saturating_add(edge.name.len());
-        measures.written_size = measures.written_size.saturating_add(size);
-    }
-    measures.depth += usize::from(node.is_struct() || !node.children.edges.is_empty());
-    if measures.depth > Limits::NESTING_CEILING {
-        let ceiling = Limits::NESTING_CEILING;
-        return Err(Error::data(format!("the schema is nested more than {ceiling} levels deep")));
-    }
-    Ok(Measures { hash: hasher.finish(), ..measures })
-}
-
 impl Node {
-    fn is_struct(&self) -> bool {
+    pub(super) fn is_struct(&self) -> bool {
         self.labels.base_type == Type::Struct
-    }
-}
-
-impl Labels {
-    fn text_size(&self) -> usize {
-        let parameters = self.parameters.iter().flat_map(|(name, value)| [name, value]);
-        let texts = self.name.iter().chain(&self.doc).chain(parameters);
-        let default = self.default.as_ref().map_or(0, crate::Value::approximate_size);
-        NODE_TEXT_SIZE + default + texts.map(|text| text.len()).sum::<usize>()
     }
 }
 

@@ -6,6 +6,7 @@ mod conform;
 mod debug;
 mod graph;
 mod logical;
+mod measure;
 
 use std::fmt;
 use std::sync::Arc;

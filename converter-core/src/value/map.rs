@@ -3,8 +3,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use super::Value;
 
-/// Up to this many keys, comparing each with each is quicker than hashing.
-const FEW_KEYS: usize = 8;
+/// Up to this many keys, repeats are found without a hash table.
+const FEW_KEYS: usize = 64;
 
 /// A map that keeps the order of its entries, and compares without it.
 ///
@@ -100,13 +100,40 @@ impl From<Vec<(Value, Value)>> for Map {
 
 fn has_distinct_keys(entries: &[(Value, Value)]) -> bool {
     if entries.len() <= FEW_KEYS {
-        let is_new = |(index, (key, _)): (usize, &(Value, Value))| {
-            entries[..index].iter().all(|(earlier, _)| earlier != key)
-        };
-        return entries.iter().enumerate().all(is_new);
+        // A key is compared with the earlier ones only if one of them had its fingerprint.
+        let mut seen = [0_u64; 16];
+        return entries.iter().enumerate().all(|(index, (key, _))| {
+            let fingerprint = fingerprint(key);
+            let (word, bit) = (&mut seen[fingerprint / 64], 1 << (fingerprint % 64));
+            let is_new = *word & bit == 0;
+            *word |= bit;
+            is_new || entries[..index].iter().all(|(earlier, _)| earlier != key)
+        });
     }
     let mut keys = foldhash::HashSet::with_capacity_and_hasher(entries.len(), Default::default());
     entries.iter().all(|(key, _)| keys.insert(key))
+}
+
+/// Ten bits that equal keys share.
+#[inline]
+fn fingerprint(key: &Value) -> usize {
+    let bits = match key {
+        Value::String(text) => {
+            let bytes = text.as_bytes();
+            let byte = |index: usize| bytes.get(index).copied().unwrap_or(0);
+            let length = bytes.len();
+            u32::from_le_bytes([
+                length as u8,
+                byte(0),
+                byte(length / 2),
+                byte(length.wrapping_sub(1)),
+            ])
+        }
+        Value::Int32(integer) => *integer as u32,
+        Value::Int64(integer) => *integer as u32,
+        _ => 0,
+    };
+    (bits.wrapping_mul(0x9e37_79b1) >> 22) as usize
 }
 
 impl<K: Into<Value>, V: Into<Value>> FromIterator<(K, V)> for Map {
