@@ -4,6 +4,7 @@
 //! to write a converter or a transform: it needs no network and no runtime.
 //!
 //! - Data: [`Schema`], [`Value`], and [`Data`], which pairs them. [`DataRef`] reads by name.
+//! - Your own types: [`Data::deserialize`] and [`Data::serialize`].
 //! - Topics hold [`Message`]s, which a [`Converter`] turns into [`Record`]s, which a [`Transform`] changes.
 //! - Settings: [`Params`] as users wrote them, [`Setting`] to declare one, [`Settings`] to read them.
 //! - A [`Plugin`] puts a converter or a transform under a Java class name.
@@ -36,7 +37,9 @@ mod params;
 mod plugin;
 mod schema;
 mod settings;
+mod temporal;
 mod transform;
+mod typed;
 mod value;
 
 /// Implement [`Converter`] under this attribute.
@@ -45,7 +48,8 @@ pub use async_trait::async_trait;
 pub use converter::{Converter, DecodeContext, EncodeContext, Encoded, SyncConverter};
 pub use converters::{
     BooleanConverter, ByteArrayConverter, DoubleConverter, FloatConverter, IntegerConverter,
-    LongConverter, ShortConverter, SimpleHeaderConverter, StringConverter, plugins,
+    LongConverter, ReadableConverter, ShortConverter, SimpleHeaderConverter, StringConverter,
+    plugins,
 };
 pub use data::{Data, DataRef, StructBuilder};
 pub use error::{Error, ErrorKind, Result, Stage};
@@ -59,4 +63,5 @@ pub use schema::{
 };
 pub use settings::{Setting, SettingKind, Settings, Support};
 pub use transform::{Predicate, Transform};
+pub use typed::MaybeUnchanged;
 pub use value::{Binary, Decimal, Map, Text, Value};

@@ -4,6 +4,7 @@ mod bytes;
 mod encoding;
 mod fixed;
 mod header;
+mod readable;
 mod string;
 
 pub use bytes::ByteArrayConverter;
@@ -12,6 +13,7 @@ pub use fixed::{
     ShortConverter,
 };
 pub use header::SimpleHeaderConverter;
+pub use readable::ReadableConverter;
 pub use string::StringConverter;
 
 use crate::internal::SharedSchema;
@@ -29,6 +31,7 @@ pub fn plugins() -> Vec<Plugin> {
         Plugin::sync_converter(LongConverter::CLASS, &[], LongConverter::new),
         Plugin::sync_converter(FloatConverter::CLASS, &[], FloatConverter::new),
         Plugin::sync_converter(DoubleConverter::CLASS, &[], DoubleConverter::new),
+        Plugin::sync_converter(ReadableConverter::CLASS, limits, ReadableConverter::new),
         Plugin::header_converter(SimpleHeaderConverter::CLASS, limits, SimpleHeaderConverter::new),
     ]
 }

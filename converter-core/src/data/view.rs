@@ -220,6 +220,11 @@ impl<'a> DataRef<'a> {
         }
     }
 
+    /// For a walk that adds the path to errors itself.
+    pub(crate) fn unnamed(self) -> Self {
+        Self::new(self.schema, self.value)
+    }
+
     fn named(schema: Option<SchemaRef<'a>>, value: &'a Value, name: &'a str) -> Self {
         Self { schema, value, field_name: Some(name) }
     }
@@ -228,8 +233,8 @@ impl<'a> DataRef<'a> {
         self.schema?.logical_type()
     }
 
-    fn variable_scale_decimal(self) -> Result<Decimal> {
-        let parts = Self::new(self.schema, self.value);
+    pub(crate) fn variable_scale_decimal(self) -> Result<Decimal> {
+        let parts = self.unnamed();
         let scale = i32::try_from(parts.field("scale")?.as_i64()?)
             .map_err(|_| Error::data("the scale does not fit an int32"))?;
         Limits::default().decimal_from_bytes(parts.field("value")?.as_bytes()?, scale)
@@ -239,7 +244,7 @@ impl<'a> DataRef<'a> {
         self.locate(Error::data(format!("expected {expected}, found {}", describe(self.value))))
     }
 
-    fn locate(self, error: Error) -> Error {
+    pub(crate) fn locate(self, error: Error) -> Error {
         match self.field_name {
             Some(name) => error.in_field(name),
             None => error,
@@ -251,7 +256,7 @@ fn nanoseconds(count: i64, counted_as: LogicalType) -> i128 {
     i128::from(count) * i128::from(counted_as.time_unit().map_or(1, crate::TimeUnit::nanoseconds))
 }
 
-pub(super) fn no_such_field(schema: SchemaRef<'_>, name: &str) -> Error {
+pub(crate) fn no_such_field(schema: SchemaRef<'_>, name: &str) -> Error {
     let error = Error::data(format!("the struct has no field {}", Quoted(name)));
     match closest(name, schema.fields().map(crate::Field::name)) {
         Some(meant) => error.with_help(format!("did you mean {}?", Quoted(meant))),

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Decimal;
+
 /// A float of either width.
 pub trait Float: zmij::Float + Copy + Into<f64> {
     /// The shortest digits of the least subnormal, and the two that Java prints for it.
@@ -26,6 +28,13 @@ impl<F: Float> fmt::Display for JavaFloat<F> {
         print(self.0, |part| result = result.and_then(|()| f.write_str(part)));
         result
     }
+}
+
+/// The float32 that is this very number or prints as it, if there is one.
+pub(crate) fn narrow(wide: f64) -> Option<f32> {
+    let narrow = wide as f32;
+    let prints_alike = || Decimal::from_float(wide).is_some_and(|wide| wide.is_printed_by(narrow));
+    (f64::from(narrow) == wide || wide.is_nan() || prints_alike()).then_some(narrow)
 }
 
 /// Appends a float in Java's notation.

@@ -5,6 +5,7 @@ mod cache;
 pub mod calendar;
 pub mod float;
 mod guess;
+pub mod infer;
 pub mod java_text;
 pub mod json;
 mod kind;
@@ -15,6 +16,7 @@ pub use guess::Guesser;
 pub use hashbrown::Equivalent;
 pub use kind::{Kind, check_scale, describe, mismatch, wrong_arity};
 
+pub use crate::typed::deserialize_row;
 use crate::{Result, SchemaRef};
 
 /// Identifies a node for as long as it is alive: the key by which a compiler finds cycles and reuse.

@@ -152,6 +152,16 @@ impl Decimal {
         may_fit.then(|| self.rescale(0)?.unscaled())?
     }
 
+    /// The float that prints as this number, if there is one.
+    pub(crate) fn to_exact_f64(&self) -> Option<f64> {
+        match (self.unscaled(), self.scale()) {
+            (Some(integer), 0) if integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS => {
+                Some(integer as f64)
+            }
+            _ => Some(self.to_f64()).filter(|&float| self.is_printed_by(float)),
+        }
+    }
+
     /// The number that a float's shortest digits spell, unless it is not finite.
     pub(crate) fn from_float(float: impl Float) -> Option<Self> {
         zmij::Buffer::new().format(float).parse().ok()

@@ -1,0 +1,161 @@
+//! Dates, times and durations, whichever way Connect or Debezium stores them.
+
+mod parse;
+mod period;
+
+use std::fmt;
+
+pub(crate) use period::Period;
+
+use crate::internal::calendar::{CivilDate, Fraction, NANOS_PER_DAY, clock, date_time};
+use crate::{Error, LogicalType, Result, SchemaRef, TimeUnit, Value};
+
+const DAY: i128 = NANOS_PER_DAY as i128;
+
+/// What a temporal value means. All counts but the date's are in nanoseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Temporal {
+    /// Days since 1970-01-01.
+    Date(i64),
+    /// Since midnight. MySQL's may be negative, or longer than a day.
+    Time(i128),
+    /// Since 1970, without a zone.
+    Civil(i128),
+    /// Since 1970, in UTC.
+    Instant(i128),
+    Period(Period),
+    /// PostgreSQL's `infinity` and `-infinity`.
+    Infinity {
+        is_negative: bool,
+    },
+}
+
+impl Temporal {
+    /// The meaning of a value that is stored as a number.
+    pub(crate) fn of_number(schema: Option<SchemaRef<'_>>, value: &Value) -> Option<Self> {
+        use LogicalType::*;
+        let (logical, count) = match *value {
+            Value::Date(days) => (Date, days.into()),
+            Value::Time(millis) => (Time, millis.into()),
+            Value::Timestamp(millis) => (Timestamp, millis),
+            Value::Int32(count) => (schema?.logical_type()?, count.into()),
+            Value::Int64(count) => (schema?.logical_type()?, count),
+            _ => return None,
+        };
+        if let Some(ends) = infinities(logical).filter(|ends| ends.contains(&count)) {
+            return Some(Self::Infinity { is_negative: count == ends[0] });
+        }
+        let nanos = i128::from(count) * unit_of(logical);
+        Some(match logical {
+            Date | EpochDate => Self::Date(count),
+            Time | MilliTime | MicroTime | NanoTime => Self::Time(nanos),
+            Timestamp => Self::Instant(nanos),
+            MilliTimestamp | MicroTimestamp | NanoTimestamp => Self::Civil(nanos),
+            MicroDuration | NanoDuration => Self::Period(Period::of_nanos(nanos)),
+            _ => return None,
+        })
+    }
+
+    /// The number that stands for this under a logical type. It fails rather than round.
+    pub(crate) fn to_count(self, logical: LogicalType) -> Result<i128> {
+        use LogicalType::*;
+        let nanos = match (logical, self) {
+            (Date | EpochDate, Self::Date(days)) => return Ok(days.into()),
+            (_, Self::Infinity { is_negative }) => {
+                let ends = infinities(logical).ok_or_else(|| self.unfit_for(logical.name()))?;
+                return Ok(ends[usize::from(!is_negative)].into());
+            }
+            (Timestamp | MilliTimestamp | MicroTimestamp | NanoTimestamp, _) => self.epoch_nanos(),
+            (Time | MilliTime | MicroTime | NanoTime | MicroDuration | NanoDuration, _) => {
+                self.length()
+            }
+            _ => None,
+        };
+        let nanos = nanos.ok_or_else(|| self.unfit_for(logical.name()))?;
+        if nanos % unit_of(logical) != 0 {
+            let message = format!("the seconds have more digits than `{}` keeps", logical.name());
+            return Err(Error::data(message).with_help("round the value, or use a finer type"));
+        }
+        Ok(nanos / unit_of(logical))
+    }
+
+    /// The text that stands for this under one of Debezium's types that are strings.
+    pub(crate) fn to_text(self, logical: LogicalType) -> Result<String> {
+        use LogicalType::*;
+        let text = match (logical, self) {
+            (ZonedTimestamp, Self::Infinity { .. }) => Some(self.to_string()),
+            (IsoDate, Self::Date(_)) | (IsoTime | ZonedTime, Self::Time(0..DAY)) => {
+                Some(format!("{self}Z"))
+            }
+            (IsoTimestamp | ZonedTimestamp, _) => {
+                self.epoch_nanos().map(|nanos| Self::Instant(nanos).to_string())
+            }
+            (Interval, Self::Period(period)) => Some(period.in_six_parts().to_string()),
+            _ => None,
+        };
+        text.ok_or_else(|| self.unfit_for(logical.name()))
+    }
+
+    /// A value without a zone is taken to be in UTC, and a date to be its midnight.
+    pub(crate) fn epoch_nanos(self) -> Option<i128> {
+        match self {
+            Self::Date(days) => Some(i128::from(days) * DAY),
+            Self::Civil(nanos) | Self::Instant(nanos) => Some(nanos),
+            _ => None,
+        }
+    }
+
+    /// The nanoseconds in a duration, or since midnight.
+    pub(crate) fn length(self) -> Option<i128> {
+        match self {
+            Self::Time(nanos) => Some(nanos),
+            Self::Period(period) => period.length(),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    pub(crate) fn unfit_for(self, type_name: &str) -> Error {
+        let found = match self {
+            Self::Date(_) => "a date",
+            Self::Time(0..DAY) => "a time of day",
+            Self::Time(_) => "a time outside the day",
+            Self::Civil(_) | Self::Instant(_) => "a timestamp",
+            Self::Period(period) if period.length().is_none() => "an interval of months",
+            Self::Period(_) => "a duration",
+            Self::Infinity { .. } => "an infinite date or timestamp",
+        };
+        Error::data(format!("`{type_name}` cannot hold {found}"))
+    }
+}
+
+fn unit_of(logical: LogicalType) -> i128 {
+    logical.time_unit().map_or(1, TimeUnit::nanoseconds).into()
+}
+
+/// The numbers that Debezium writes for PostgreSQL's `-infinity` and `infinity`.
+fn infinities(logical: LogicalType) -> Option<[i64; 2]> {
+    const MICROS: [i64; 2] = [-9_223_372_036_832_400_000, 9_223_372_036_825_200_000];
+    match logical {
+        LogicalType::Date | LogicalType::EpochDate => Some([-2_147_472_691, -2_147_472_692]),
+        LogicalType::Timestamp | LogicalType::MilliTimestamp => Some(MICROS.map(|end| end / 1000)),
+        LogicalType::MicroTimestamp => Some(MICROS),
+        LogicalType::NanoTimestamp => Some([i64::MIN, i64::MAX]),
+        _ => None,
+    }
+}
+
+/// ISO 8601, with the shortest fraction.
+impl fmt::Display for Temporal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Date(days) => CivilDate::from_epoch_days(days).fmt(f),
+            Self::Time(nanos) => clock(nanos, Fraction::Shortest).fmt(f),
+            Self::Civil(nanos) => date_time(nanos, Fraction::Shortest).fmt(f),
+            Self::Instant(nanos) => write!(f, "{}Z", date_time(nanos, Fraction::Shortest)),
+            Self::Period(period) => period.fmt(f),
+            Self::Infinity { is_negative: true } => f.write_str("-infinity"),
+            Self::Infinity { is_negative: false } => f.write_str("infinity"),
+        }
+    }
+}

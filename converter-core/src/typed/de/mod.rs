@@ -1,0 +1,188 @@
+//! Connect data as a serde deserializer.
+
+mod access;
+mod leaf;
+mod row;
+mod target;
+mod variant;
+
+use serde::de::{Deserializer, Visitor};
+
+pub use row::deserialize_row;
+
+use super::failure::{Failure, Outcome};
+use super::{decimal_of, sum, unchanged};
+use crate::temporal::Temporal;
+use crate::{DataRef, SchemaRef, Value};
+use target::Target;
+
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a> {
+    data: DataRef<'a>,
+    /// JSON spells every key as a string, so a key passes between text and numbers.
+    is_key: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(data: DataRef<'a>) -> Self {
+        let mut value = data.value();
+        if value.is_null() {
+            // Where null is no value, it stands for the default, as it does for a writer.
+            let required = data.schema().filter(|schema| !schema.is_optional());
+            value = required.and_then(SchemaRef::default_value).unwrap_or(value);
+        }
+        Self { data: DataRef::new(data.schema(), value), is_key: false }
+    }
+
+    /// Only an enum, or a struct of its members, sees a union; any other type gets the member.
+    #[inline]
+    fn resolved(self) -> Outcome<Self> {
+        match self.data.value() {
+            Value::Struct(_) => Ok(Self { data: sum::through_unions(self.data)?, ..self }),
+            _ => Ok(self),
+        }
+    }
+
+    fn temporal(self) -> Option<Temporal> {
+        match self.data.value() {
+            Value::String(text) => Temporal::parse(text),
+            value => Temporal::of_number(self.data.schema(), value),
+        }
+    }
+
+    fn is_placeholder(self) -> bool {
+        match self.data.value() {
+            Value::String(text) => text == unchanged::DEFAULT_PLACEHOLDER,
+            Value::Bytes(bytes) => **bytes == *unchanged::DEFAULT_PLACEHOLDER.as_bytes(),
+            _ => false,
+        }
+    }
+
+    /// The value in its natural form, with decimals and times as text.
+    fn visit<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        match Target::of::<V::Value>() {
+            Target::RustDecimal => return self.visit_rust_decimal(visitor),
+            Target::Temporal(form) => return self.visit_temporal(form, visitor),
+            Target::Json | Target::Other => {}
+        }
+        if let Some(decimal) = decimal_of(self.data) {
+            return leaf::visit_text(decimal?.plain().to_string(), visitor);
+        }
+        match self.data.value() {
+            Value::Array(_) => access::visit_items(self.data.items()?.map(Self::new), visitor),
+            Value::Map(_) => access::visit_entries(self.data.entries()?, visitor),
+            Value::Struct(_) => access::visit_fields(self.data, &[], visitor),
+            _ => self.visit_scalar(visitor),
+        }
+    }
+}
+
+macro_rules! forward {
+    ($target:ident: $($method:ident)*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+            self.resolved()?.$target(visitor)
+        }
+    )*};
+}
+
+impl<'a> Deserializer<'a> for Reader<'a> {
+    type Error = Failure;
+
+    forward!(visit: deserialize_any deserialize_unit);
+    forward!(visit_boolean: deserialize_bool);
+    forward!(visit_integer: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64
+        deserialize_i128 deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64
+        deserialize_u128);
+    forward!(visit_f32: deserialize_f32);
+    forward!(visit_f64: deserialize_f64);
+    forward!(visit_string: deserialize_char deserialize_str deserialize_string
+        deserialize_identifier);
+    forward!(visit_bytes: deserialize_bytes deserialize_byte_buf);
+    forward!(visit_sequence: deserialize_seq);
+    forward!(visit_map: deserialize_map);
+
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        if self.resolved()?.data.is_null() {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Outcome<V::Value> {
+        match self.data.value() {
+            Value::Struct(values) if values.is_empty() => visitor.visit_unit(),
+            Value::Map(map) if map.is_empty() => visitor.visit_unit(),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'a>>(
+        self,
+        name: &str,
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        if name == unchanged::TYPE_NAME && self.is_placeholder() {
+            return visitor.visit_unit();
+        }
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_tuple<V: Visitor<'a>>(self, length: usize, visitor: V) -> Outcome<V::Value> {
+        let this = self.resolved()?;
+        match this.temporal().and_then(Temporal::length) {
+            // This is how chrono's `TimeDelta` asks.
+            Some(nanos) if length == 2 => access::visit_seconds_and_nanos(nanos, visitor),
+            _ => this.visit_sequence(visitor),
+        }
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'a>>(
+        self,
+        _: &str,
+        _: usize,
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        self.deserialize_seq(visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'a>>(
+        self,
+        name: &str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        let lists_members = |union: SchemaRef<'_>| {
+            sum::is_union(union) && fields.iter().all(|name| union.field(name).is_some())
+        };
+        let this =
+            if self.data.schema().is_some_and(lists_members) { self } else { self.resolved()? };
+        let nanos = match (name, this.data.value()) {
+            (_, Value::Struct(_)) => return access::visit_fields(this.data, fields, visitor),
+            ("Duration", _) => this.temporal().and_then(Temporal::length),
+            ("SystemTime", _) => this.temporal().and_then(Temporal::epoch_nanos),
+            _ => None,
+        };
+        match nanos {
+            Some(nanos) => access::visit_seconds_and_nanos(nanos, visitor),
+            None => this.visit(visitor),
+        }
+    }
+
+    fn deserialize_enum<V: Visitor<'a>>(
+        self,
+        _: &str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        match variant::choose(self, variants)? {
+            Some(variant) => visitor.visit_enum(variant),
+            None => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        visitor.visit_unit()
+    }
+}

@@ -1,0 +1,101 @@
+//! Unions and enums, in the spellings of the Avro, JSON Schema and Protobuf converters.
+
+use crate::internal::text::Quoted;
+use crate::{DataRef, Error, Field, LogicalType, Result, SchemaRef, Type};
+
+const ONEOF_PREFIX: &str = "io.confluent.connect.protobuf.Union.";
+const UNION_PARAMETER: &str = "org.apache.kafka.connect.data.Union";
+const ENUM_SYMBOL_PREFIXES: [&str; 4] = [
+    "io.confluent.connect.avro.Enum.",
+    "io.confluent.connect.json.Enum.",
+    "io.confluent.connect.protobuf.Enum.",
+    "org.apache.kafka.connect.data.Enum.",
+];
+
+/// Whether this is a struct of which one field is set.
+pub(crate) fn is_union(schema: SchemaRef<'_>) -> bool {
+    let is_named_so = |name: &str| {
+        matches!(name, "io.confluent.connect.avro.Union" | "io.confluent.connect.json.OneOf")
+            || name.starts_with(ONEOF_PREFIX)
+    };
+    schema.base_type() == Type::Struct
+        && (schema.name().is_some_and(is_named_so) || schema.parameter(UNION_PARAMETER).is_some())
+}
+
+/// Whether a union is Protobuf's, whose members have names of their own.
+pub(super) fn is_oneof(union: SchemaRef<'_>) -> bool {
+    union.name().is_some_and(|name| name.starts_with(ONEOF_PREFIX))
+        || union.parameter(UNION_PARAMETER).is_some_and(|name| !name.starts_with("connect_union_"))
+}
+
+/// The member of a union that is set.
+pub(super) fn member_of(union: DataRef<'_>) -> Result<Option<(Field<'_>, DataRef<'_>)>> {
+    let fields = union.schema().into_iter().flat_map(SchemaRef::fields);
+    let mut set = fields.zip(union.fields()?).filter(|(_, (_, member))| !member.is_null());
+    match (set.next(), set.next()) {
+        (first, None) => Ok(first.map(|(field, (_, member))| (field, member.unnamed()))),
+        _ => Err(Error::data("two members of the union are set")),
+    }
+}
+
+/// What a union holds, or else the data itself.
+pub(crate) fn through_unions(mut data: DataRef<'_>) -> Result<DataRef<'_>> {
+    while !data.is_null() && data.schema().is_some_and(is_union) {
+        let none = DataRef::new(None, &crate::Value::Null);
+        data = member_of(data)?.map_or(none, |(_, member)| member);
+    }
+    Ok(data)
+}
+
+/// Whether a Rust variant is named after a union's field, or after that field's type.
+pub(super) fn names_member(variant: &str, member: Field<'_>) -> bool {
+    let names = [Some(member.name()), member.schema().name()].into_iter().flatten();
+    names.filter_map(|name| name.rsplit('.').next()).any(|name| is_alike(variant, name))
+}
+
+/// The name of a Protobuf `oneof`, without the number that its field has been given.
+pub(super) fn oneof_name(field: Field<'_>) -> Option<&str> {
+    let (name, number) = field.name().rsplit_once('_')?;
+    (number.parse::<u32>().is_ok() && is_union(field.schema())).then_some(name)
+}
+
+/// The symbols of an enum. Other schemas have none.
+pub(super) fn symbols(schema: SchemaRef<'_>) -> impl Iterator<Item = &str> + Clone {
+    let is_debeziums = schema.logical_type() == Some(LogicalType::Enum);
+    let allowed = schema.parameter("allowed").filter(|_| is_debeziums);
+    let declared = schema.parameters().filter_map(|(name, _)| {
+        ENUM_SYMBOL_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix))
+    });
+    allowed.into_iter().flat_map(|list| list.split(',')).chain(declared)
+}
+
+/// `name` itself if it is a candidate, or else the only one that is spelled alike.
+pub(super) fn pick<'a>(
+    name: &str,
+    candidates: impl Iterator<Item = &'a str> + Clone,
+) -> Option<&'a str> {
+    candidates.clone().find(|&candidate| candidate == name).or_else(|| {
+        let mut alike = candidates.filter(|candidate| is_alike(candidate, name));
+        alike.next().filter(|_| alike.next().is_none())
+    })
+}
+
+/// `InProgress` is like `IN_PROGRESS` and `in progress`.
+fn is_alike(one: &str, other: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = u8> {
+        name.bytes().filter(|byte| !b"_- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    }
+    // Between digits a dash is no mere separator: `1-2` is not `12`.
+    !one.starts_with(|first: char| !first.is_alphabetic()) && letters(one).eq(letters(other))
+}
+
+#[cold]
+pub(super) fn none_of<'a>(expected: impl Iterator<Item = &'a str>) -> Error {
+    const MOST_SHOWN: usize = 20;
+    let mut names: Vec<_> =
+        expected.take(MOST_SHOWN + 1).map(|name| Quoted(name).to_string()).collect();
+    if let Some(last) = names.get_mut(MOST_SHOWN) {
+        *last = "…".into();
+    }
+    Error::data(format!("expected one of {}, found another", names.join(", ")))
+}
