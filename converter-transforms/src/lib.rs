@@ -1,6 +1,45 @@
-//! Kafka's and Debezium's transforms and predicates.
+//! Kafka's and Debezium's transforms and predicates, under Java's class names and settings.
+//!
+//! `kconv` builds a chain of them from a connector's `transforms=`. To use one alone, find its
+//! [`Plugin`] and give it its settings without their prefix:
+//!
+//! ```
+//! use converter_core::{Params, Record};
+//!
+//! let plugins = converter_transforms::plugins();
+//! let class = "org.apache.kafka.connect.transforms.RegexRouter";
+//! let plugin = plugins.iter().find(|plugin| plugin.class() == class).unwrap();
+//! let params = Params::from_iter([("regex", r"pg\.public\.(.*)"), ("replacement", "$1")]);
+//! let router = plugin.build_transform(&params)?;
+//!
+//! assert_eq!(router.apply(Record::new("pg.public.orders"))?, Some(Record::new("orders")));
+//! # Ok::<(), converter_core::Error>(())
+//! ```
 
-/// This crate's plugins, under their Java class names.
-pub fn plugins() -> Vec<converter_core::Plugin> {
-    Vec::new()
+mod debezium;
+mod editor;
+mod java;
+mod kafka;
+mod operand;
+mod plugin;
+mod reshape;
+mod router;
+mod settings;
+
+use converter_core::Plugin;
+
+/// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::java::regex::JavaRegex;
+}
+
+/// The schemas, topics or shapes that one transform keeps its work for.
+const CACHE_CAPACITY: usize = 4096;
+
+/// Every transform and predicate, under its Java class name.
+///
+/// One that works on either side is there twice, as `…$Key` and as `…$Value`.
+pub fn plugins() -> Vec<Plugin> {
+    [kafka::plugins(), debezium::plugins()].concat()
 }

@@ -1,0 +1,26 @@
+//! The transforms of `io.debezium.transforms`.
+
+mod changed_record_state;
+mod envelope;
+mod header_to_value;
+mod new_record_state;
+mod outbox;
+mod partition_routing;
+mod schema_names;
+mod table_router;
+mod timezone;
+
+use converter_core::Plugin;
+
+pub(crate) fn plugins() -> Vec<Plugin> {
+    [
+        new_record_state::plugins(),
+        table_router::plugins(),
+        outbox::plugins(),
+        changed_record_state::plugins(),
+        header_to_value::plugins(),
+        partition_routing::plugins(),
+        timezone::plugins(),
+    ]
+    .concat()
+}

@@ -1,0 +1,83 @@
+//! Removing the fields that a header names.
+
+use converter_core::internal::{SchemaCache, describe};
+use converter_core::{Data, Error, Field, Record, Result, Settings, Value};
+
+use super::settings::{DROP_FROM_KEY, DROP_HEADER, DROP_ONLY_OPTIONAL};
+use crate::CACHE_CAPACITY;
+use crate::operand::{has_no_fields, require_struct};
+use crate::reshape::Reshape;
+
+#[derive(Debug)]
+pub(super) struct DropFields {
+    header: String,
+    from_key: bool,
+    only_optional: bool,
+    /// By the schema, and the positions that go.
+    plans: SchemaCache<Reshape>,
+}
+
+impl DropFields {
+    pub(super) fn new(settings: &Settings) -> Option<Self> {
+        Some(Self {
+            header: settings.get(&DROP_HEADER)?.to_owned(),
+            from_key: settings.boolean(&DROP_FROM_KEY),
+            only_optional: settings.boolean(&DROP_ONLY_OPTIONAL),
+            plans: SchemaCache::new(CACHE_CAPACITY),
+        })
+    }
+
+    /// The value's last `spared` fields stay.
+    pub(super) fn apply(&self, record: &mut Record, spared: usize) -> Result<()> {
+        let header = record.headers.iter().find(|header| header.name == *self.header);
+        let names = match header.map(|header| header.value.value()) {
+            None | Some(Value::Null) => return Ok(()),
+            Some(Value::Array(names)) => names,
+            Some(other) => {
+                return Err(Error::data(format!(
+                    "expected an array in the header that `{}` names, found {}",
+                    DROP_HEADER.name(),
+                    describe(other)
+                )));
+            }
+        };
+        if names.is_empty() {
+            return Ok(());
+        }
+        if self.from_key && !record.key.is_null() {
+            self.drop_from(&mut record.key, names, 0)
+                .map_err(|error| error.context("in the key"))?;
+        }
+        self.drop_from(&mut record.value, names, spared)
+    }
+
+    fn drop_from(&self, data: &mut Data, names: &[Value], spared: usize) -> Result<()> {
+        let schema =
+            data.schema().ok_or_else(|| has_no_fields("a struct", describe(data.value())))?;
+        require_struct(schema.as_ref())?;
+        let (mut fates, mut drops_any) = (vec![b'+'; schema.fields().len()], false);
+        for name in names {
+            if let Value::String(name) = name
+                && let Some(field) = schema.field(name)
+                && field.index() + spared < fates.len()
+                && (field.schema().is_optional() || !self.only_optional)
+            {
+                (fates[field.index()], drops_any) = (b'-', true);
+            }
+        }
+        // Without that test of the schema, Java rebuilds the struct even if it has none of them.
+        if !drops_any && self.only_optional {
+            return Ok(());
+        }
+        let stays = |field: &Field<'_>| fates[field.index()] == b'+';
+        let plan = self.plans.get_or_make(schema, &String::from_utf8_lossy(&fates), || {
+            Reshape::keeping(
+                schema.as_ref(),
+                |field| Some(field).filter(stays).map(Field::name),
+                true,
+            )
+        })?;
+        *data = plan.apply(data.value_mut().take(), [])?;
+        Ok(())
+    }
+}

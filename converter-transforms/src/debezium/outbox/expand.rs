@@ -1,0 +1,245 @@
+//! Turning a payload's JSON into a struct, under a schema that its values suggest.
+
+use std::sync::Once;
+
+use converter_core::internal::json::Json;
+use converter_core::internal::text::Quoted;
+use converter_core::internal::{Cache, SharedSchema};
+use converter_core::{Data, Error, Limits, Result, SchemaBuilder, Settings, Type, Value};
+use indexmap::IndexMap;
+
+use super::settings::{EXPAND, NULLS, PAYLOAD};
+
+/// A key is as large as its payload's names, so there are fewer than in other caches.
+const SHAPES_KEPT: usize = 512;
+
+#[derive(Debug)]
+pub(super) struct Expander {
+    root_name: String,
+    keeps_nulls: bool,
+    limits: Limits,
+    /// By the shape's signature.
+    schemas: Cache<String, SharedSchema>,
+    warning: Once,
+}
+
+enum Shape<'a> {
+    /// Nothing but nulls so far.
+    Unknown,
+    Scalar(Type),
+    Array(Box<Items<'a>>),
+    Struct(IndexMap<&'a str, Shape<'a>, foldhash::fast::RandomState>),
+}
+
+struct Items<'a> {
+    shape: Shape<'a>,
+    are_unlike: bool,
+    has_null: bool,
+}
+
+impl Expander {
+    pub(super) fn new(settings: &Settings) -> Self {
+        Self {
+            root_name: settings.text(&PAYLOAD).to_owned(),
+            keeps_nulls: settings.choice(&NULLS) == "optional_bytes",
+            limits: Limits::from_settings(settings),
+            schemas: Cache::new(SHAPES_KEPT),
+            warning: Once::new(),
+        }
+    }
+
+    /// `None` for text that no struct can hold, which stays as it is.
+    pub(super) fn expand(&self, text: &str) -> Option<Data> {
+        let warn = |error: &Error| {
+            let (column, setting) = (Quoted(&self.root_name), EXPAND.name());
+            tracing::warn!(
+                "a {column} stays a string despite `{setting}`, as will any like it: {}",
+                error.message()
+            );
+        };
+        self.try_expand(text).inspect_err(|error| self.warning.call_once(|| warn(error))).ok()
+    }
+
+    fn try_expand(&self, text: &str) -> Result<Data> {
+        if !text.starts_with('{') {
+            return Err(Error::data("it does not start with `{`"));
+        }
+        let json = Json::parse(text, &self.limits)?;
+        let shape = self.shape_of(&json, 1)?;
+        let mut signature = String::new();
+        shape.sign(&mut signature);
+        let schema = match self.schemas.get(&signature) {
+            Some(known) => known,
+            None => self.schemas.get_or_make(signature, || {
+                self.schema_of(&shape, Some(&self.root_name), &mut 0)?
+                    .build()
+                    .map(SharedSchema::new)
+            })?,
+        };
+        Ok(Data::from_parts(Some(schema.get()), self.value_of(&json, &shape, &mut 0)?))
+    }
+
+    fn shape_of<'a>(&self, json: &'a Json, level: usize) -> Result<Shape<'a>> {
+        Ok(match json {
+            Json::Null => Shape::Unknown,
+            Json::Boolean(_) => Shape::Scalar(Type::Boolean),
+            Json::String(_) => Shape::Scalar(Type::String),
+            Json::Number(text) => Shape::Scalar(number(text)?.0),
+            Json::Array(elements) => {
+                self.limits.check_nesting(level)?;
+                let mut items = Items { shape: Shape::Unknown, are_unlike: false, has_null: false };
+                for element in elements {
+                    let shape = self.shape_of(element, level + 1)?;
+                    items.merge(Items {
+                        shape,
+                        are_unlike: false,
+                        has_null: *element == Json::Null,
+                    })?;
+                }
+                Shape::Array(Box::new(items))
+            }
+            Json::Object(members) => {
+                self.limits.check_nesting(level)?;
+                let kept = members.iter().filter(|(_, member)| match member {
+                    Json::Null => self.keeps_nulls,
+                    other => other.as_array().is_none_or(|elements| !elements.is_empty()),
+                });
+                let fields =
+                    kept.map(|(name, member)| Ok((&**name, self.shape_of(member, level + 1)?)));
+                Shape::Struct(fields.collect::<Result<_>>()?)
+            }
+        })
+    }
+
+    /// Each struct's name repeats its parents', so `size` counts what all the names come to.
+    fn schema_of(
+        &self,
+        shape: &Shape<'_>,
+        name: Option<&str>,
+        size: &mut usize,
+    ) -> Result<SchemaBuilder> {
+        let schema = match shape {
+            Shape::Unknown if self.keeps_nulls => SchemaBuilder::bytes(),
+            Shape::Unknown => return Err(Error::data("the items of an array have no type")),
+            Shape::Scalar(scalar) => SchemaBuilder::new(*scalar),
+            Shape::Array(items) => {
+                // Java names no struct in an array of arrays.
+                let name = name.filter(|_| !matches!(items.shape, Shape::Array(_)));
+                SchemaBuilder::array(
+                    self.schema_of(&items.shape, name, size)?.optional_if(!items.are_required()),
+                )
+            }
+            Shape::Struct(fields) => {
+                let mut schema =
+                    name.into_iter().fold(SchemaBuilder::structure(), SchemaBuilder::name);
+                for (&field, shape) in fields {
+                    let path = name.map_or(field.to_owned(), |name| format!("{name}.{field}"));
+                    *size += path.len();
+                    self.limits.check_schema_bytes(*size)?;
+                    schema = schema.field(field, self.schema_of(shape, Some(&path), size)?);
+                }
+                schema
+            }
+        };
+        Ok(schema.optional())
+    }
+
+    /// `filled` counts the nulls that stand for members which only other objects have.
+    fn value_of(&self, json: &Json, shape: &Shape<'_>, filled: &mut usize) -> Result<Value> {
+        Ok(match (json, shape) {
+            (Json::Boolean(value), _) => (*value).into(),
+            (Json::String(text), _) => text.as_str().into(),
+            (Json::Number(text), _) => number(text)?.1,
+            (Json::Array(elements), Shape::Array(items)) => {
+                let values =
+                    elements.iter().map(|element| self.value_of(element, &items.shape, filled));
+                Value::Array(values.collect::<Result<_>>()?)
+            }
+            (Json::Object(members), Shape::Struct(fields)) => {
+                *filled += fields.len().saturating_sub(members.len());
+                self.limits.check_empty_values(*filled)?;
+                let mut values = vec![Value::Null; fields.len()];
+                for (name, member) in members {
+                    if let Some((position, _, shape)) = fields.get_full(name.as_str()) {
+                        values[position] = self.value_of(member, shape, filled)?;
+                    }
+                }
+                Value::Struct(values)
+            }
+            _ => Value::Null,
+        })
+    }
+}
+
+impl<'a> Shape<'a> {
+    /// Widens this shape to hold the other's values too. Gives whether the two were unlike.
+    fn merge(&mut self, other: Self) -> Result<bool> {
+        match (self, other) {
+            (this @ Self::Unknown, other) => {
+                let are_unlike = !matches!(other, Self::Unknown);
+                *this = other;
+                Ok(are_unlike)
+            }
+            (_, Self::Unknown) => Ok(true),
+            (Self::Scalar(ours), Self::Scalar(theirs)) if *ours == theirs => Ok(false),
+            (Self::Array(ours), Self::Array(theirs)) => ours.merge(*theirs),
+            (Self::Struct(ours), Self::Struct(theirs)) => {
+                let mut are_unlike = ours.len() != theirs.len() || !ours.keys().eq(theirs.keys());
+                for (name, shape) in theirs {
+                    are_unlike |= ours.entry(name).or_insert(Self::Unknown).merge(shape)?;
+                }
+                Ok(are_unlike)
+            }
+            _ => Err(Error::data("an array mixes types")),
+        }
+    }
+
+    /// Appends text that only shapes of one schema share.
+    fn sign(&self, out: &mut String) {
+        match self {
+            Self::Unknown => out.push('?'),
+            Self::Scalar(scalar) => out.push(char::from(b'a' + *scalar as u8)),
+            Self::Array(items) => {
+                out.push(if items.are_required() { '!' } else { '[' });
+                items.shape.sign(out);
+            }
+            Self::Struct(fields) => {
+                out.push('{');
+                for (name, shape) in fields {
+                    out.extend([itoa::Buffer::new().format(name.len()), ":", name]);
+                    shape.sign(out);
+                }
+                out.push('}');
+            }
+        }
+    }
+}
+
+impl Items<'_> {
+    fn merge(&mut self, other: Self) -> Result<bool> {
+        let are_both_known =
+            !matches!(self.shape, Shape::Unknown) && !matches!(other.shape, Shape::Unknown);
+        let are_unlike = self.shape.merge(other.shape)?;
+        self.are_unlike |= other.are_unlike || are_unlike && are_both_known;
+        self.has_null |= other.has_null;
+        Ok(are_unlike)
+    }
+
+    /// In Java, merging structs loses their optionality.
+    fn are_required(&self) -> bool {
+        self.are_unlike && !self.has_null && matches!(self.shape, Shape::Struct(_))
+    }
+}
+
+fn number(text: &str) -> Result<(Type, Value)> {
+    let number = if text.contains(['.', 'e', 'E']) {
+        text.parse()
+            .ok()
+            .filter(|float: &f64| float.is_finite())
+            .map(|float| (Type::Float64, float.into()))
+    } else {
+        let narrow = text.parse().map(|integer| (Type::Int32, Value::Int32(integer)));
+        narrow.or_else(|_| text.parse().map(|integer| (Type::Int64, Value::Int64(integer)))).ok()
+    };
+    number.ok_or_else(|| Error::data("a number fits neither an int64 nor a float64"))
+}

@@ -1,0 +1,143 @@
+//! Makes events of the rows that are inserted into an outbox table.
+
+mod expand;
+mod settings;
+mod table;
+
+use converter_core::internal::text::Quoted;
+use converter_core::{
+    Data, Error, Header, Plugin, Record, Result, SchemaRef, Settings, Text, Transform, Value,
+};
+use expand::Expander;
+use settings::{EXPAND, Place, ROUTE_REGEX, ROUTE_REPLACEMENT, TOMBSTONES, UPDATES};
+use table::{Names, Table};
+
+use super::envelope::{Envelopes, Operation, is_blank, text_of};
+use crate::operand::values_of;
+use crate::plugin;
+use crate::router::Router;
+
+const CLASS: &str = "io.debezium.transforms.outbox.EventRouter";
+
+pub(super) fn plugins() -> Vec<Plugin> {
+    plugin::transform(CLASS, &settings::table(), EventRouter::new)
+}
+
+#[derive(Debug)]
+struct EventRouter {
+    names: Names,
+    router: Router,
+    makes_tombstones: bool,
+    on_update: &'static str,
+    expander: Option<Expander>,
+    envelopes: Envelopes<Plan>,
+}
+
+#[derive(Debug)]
+struct Plan {
+    operation: Operation,
+    timestamp: Option<usize>,
+    /// Deletes and updates are dropped even if the table is no outbox.
+    table: Result<Table>,
+}
+
+impl EventRouter {
+    fn new(settings: &Settings) -> Result<Self> {
+        Ok(Self {
+            names: Names::new(settings)?,
+            router: Router::new(settings, &ROUTE_REGEX, &ROUTE_REPLACEMENT)?,
+            makes_tombstones: settings.boolean(&TOMBSTONES),
+            on_update: settings.choice(&UPDATES),
+            expander: settings.boolean(&EXPAND).then(|| Expander::new(settings)),
+            envelopes: Envelopes::new(CLASS),
+        })
+    }
+
+    fn plan(&self, envelope: SchemaRef<'_>) -> Plan {
+        Plan {
+            operation: Operation::find(envelope),
+            timestamp: envelope.field("ts_ms").map(|field| field.index()),
+            table: self.names.locate(envelope),
+        }
+    }
+
+    #[cold]
+    fn report_update(&self, topic: &str) -> Result<()> {
+        let topic = Quoted(topic);
+        match self.on_update {
+            "warn" => tracing::warn!("an update of the outbox table of {topic} is dropped"),
+            "error" => tracing::error!("an update of the outbox table of {topic} is dropped"),
+            _ => {
+                return Err(Error::data("a row of the outbox table was updated").with_help(
+                    format!("only insert into it, or set `{}` to `warn`", UPDATES.name()),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Sets all of the record but its value, and gives the route.
+    fn address(&self, record: &mut Record, table: &Table, row: &[Value]) -> Result<Text> {
+        let route = text_of(&row[table.route.position], &table.route.name)?.ok_or_else(|| {
+            Error::data("expected text to route by, found null").in_field(&table.route.name)
+        })?;
+        record.topic = self.router.route(route)?.unwrap_or_else(|| route.into());
+        record.key = table.key.data(row);
+        record.headers.push(Header::new("id", table.id.data(row)));
+        let headers = table.placed(Place::Header);
+        record
+            .headers
+            .extend(headers.map(|(alias, column)| Header::new(alias.clone(), column.data(row))));
+        record.partition = None;
+        for (_, column) in table.placed(Place::Partition) {
+            record.partition = column.int32(row)?;
+        }
+        if let Some(column) = &table.timestamp {
+            record.timestamp = column.millis(row)?.or(record.timestamp);
+        }
+        Ok(route.into())
+    }
+
+    fn value(&self, table: &Table, row: &mut [Value], route: &str) -> Result<Data> {
+        let payload = table.take_payload(row);
+        let expanded = match payload.value() {
+            Value::Null if self.makes_tombstones => return Ok(Data::NULL),
+            Value::String(text) if self.makes_tombstones && is_blank(text) => {
+                return Ok(Data::NULL);
+            }
+            Value::String(text) => {
+                self.expander.as_ref().and_then(|expander| expander.expand(text))
+            }
+            _ => None,
+        };
+        table.wrap(expanded.unwrap_or(payload), row, route)
+    }
+}
+
+impl Transform for EventRouter {
+    fn apply(&self, mut record: Record) -> Result<Option<Record>> {
+        let Some(planned) = self.envelopes.plan(&record, |schema| Ok(self.plan(schema)))? else {
+            return Ok(Some(record).filter(|record| !record.value.is_null()));
+        };
+        let (arity, plan) = &*planned;
+        let mut envelope = record.value.value_mut().take();
+        let envelope = values_of(&mut envelope, *arity)?;
+        match plan.operation.of(envelope) {
+            "d" => return Ok(None),
+            "u" => return self.report_update(&record.topic).map(|()| None),
+            _ => {}
+        }
+        record.timestamp = match plan.timestamp.map(|position| &envelope[position]) {
+            Some(Value::Int64(millis)) => Some(*millis),
+            _ => None,
+        };
+        let table = plan.table.as_ref().map_err(Clone::clone)?;
+        let row = table.after.values(envelope)?.ok_or_else(|| {
+            Error::data("the event has no row to route")
+                .with_help("have the connector skip truncates, with `skipped.operations=t`")
+        })?;
+        let route = self.address(&mut record, table, row)?;
+        record.value = self.value(table, row, &route)?;
+        Ok(Some(record))
+    }
+}

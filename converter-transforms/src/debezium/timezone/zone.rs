@@ -1,0 +1,131 @@
+//! A time zone's offsets, and moving one value by them.
+
+use converter_core::internal::calendar::{
+    Fraction, NANOS_PER_DAY, NANOS_PER_SECOND, clock, date_time,
+};
+use converter_core::{Error, Result};
+use jiff::Timestamp;
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+
+/// Java's old names for regions.
+const SHORT_NAMES: &[(&str, &str)] = &[
+    ("AET", "Australia/Sydney"),
+    ("CST", "America/Chicago"),
+    ("CTT", "Asia/Shanghai"),
+    ("ECT", "Europe/Paris"),
+    ("IST", "Asia/Kolkata"),
+    ("JST", "Asia/Tokyo"),
+    ("PST", "America/Los_Angeles"),
+];
+const SECONDS_IN_400_YEARS: i64 = 146_097 * 86_400;
+
+#[derive(Debug)]
+pub(super) struct Zone(TimeZone);
+
+impl Zone {
+    pub(super) fn new(name: &str) -> Result<Self> {
+        let region =
+            SHORT_NAMES.iter().find(|(short, _)| *short == name).map_or(name, |(_, region)| region);
+        let zone = fixed_offset(name).map(TimeZone::fixed).or_else(|| TimeZone::get(region).ok());
+        zone.filter(|zone| !zone.is_unknown()).map(Self).ok_or_else(|| {
+            Error::config("there is no such time zone")
+                .with_help("give an offset like `+05:30`, or a region like `Europe/Vienna`")
+        })
+    }
+
+    /// Reads a count as wall time in the zone, and gives that of the instant.
+    pub(super) fn instant_of_wall_time(&self, count: i64, per_second: i64) -> Result<i64> {
+        shifted(count, -self.offset_at_wall_time(count.div_euclid(per_second)), per_second)
+    }
+
+    /// The other way round.
+    pub(super) fn wall_time_of_instant(&self, count: i64, per_second: i64) -> Result<i64> {
+        let offset = self.0.to_offset(within_range(count.div_euclid(per_second)));
+        shifted(count, offset.seconds(), per_second)
+    }
+
+    /// The same instant at the offset that the zone has at the text's own wall time.
+    pub(super) fn zoned_timestamp(&self, text: &str) -> Result<String> {
+        let (wall_time, old) =
+            parse(text).ok_or_else(|| no_iso_8601(text, "2024-03-09T17:05:08Z"))?;
+        let offset = self.offset_at_wall_time(wall_time.div_euclid(NANOS_PER_SECOND.into()) as i64);
+        let moved = wall_time + nanos(offset - old);
+        Ok(format!("{}{}", date_time(moved, Fraction::Shortest), offset_text(offset)))
+    }
+
+    /// The same moment of the day at the offset that the zone has now.
+    pub(super) fn zoned_time(&self, text: &str) -> Result<String> {
+        let (wall_time, old) =
+            parse(&format!("1970-01-01T{text}")).ok_or_else(|| no_iso_8601(text, "17:05:08Z"))?;
+        let offset = self.0.to_offset(Timestamp::now()).seconds();
+        let moved = (wall_time + nanos(offset - old)).rem_euclid(NANOS_PER_DAY.into());
+        Ok(format!("{}{}", clock(moved, Fraction::Shortest), offset_text(offset)))
+    }
+
+    /// A wall time that a change of clocks skips or repeats has the offset from before it.
+    fn offset_at_wall_time(&self, seconds: i64) -> i32 {
+        let wall_time = Offset::UTC.to_datetime(within_range(seconds));
+        let (AmbiguousOffset::Unambiguous { offset }
+        | AmbiguousOffset::Gap { before: offset, .. }
+        | AmbiguousOffset::Fold { before: offset, .. }) =
+            self.0.to_ambiguous_timestamp(wall_time).offset();
+        offset.seconds()
+    }
+}
+
+/// `+05:30` or `+05:30:15`, perhaps after `GMT` or `UTC`.
+fn fixed_offset(name: &str) -> Option<Offset> {
+    let offset = name.strip_prefix("GMT").or(name.strip_prefix("UTC")).unwrap_or(name);
+    if !offset.starts_with(['+', '-']) || !offset.contains(':') || offset.contains('[') {
+        return None;
+    }
+    let (_, seconds) = parse(&format!("1970-01-01T00:00{offset}"))?;
+    Offset::from_seconds(seconds).ok().filter(|_| seconds.abs() <= 18 * 3600)
+}
+
+/// The wall time in nanoseconds since 1970, and the offset in seconds.
+fn parse(text: &str) -> Option<(i128, i32)> {
+    let pieces = Pieces::parse(text).ok()?;
+    let wall_time = pieces.date().to_datetime(pieces.time()?);
+    let since_epoch = wall_time.duration_since(Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH));
+    Some((since_epoch.as_nanos(), pieces.to_numeric_offset()?.seconds()))
+}
+
+/// An instant of the same offset among those that `jiff` has. Its last rules repeat with the calendar.
+fn within_range(seconds: i64) -> Timestamp {
+    let repeats_from = 10 * SECONDS_IN_400_YEARS;
+    let seconds = if seconds > repeats_from {
+        repeats_from + seconds % SECONDS_IN_400_YEARS
+    } else {
+        seconds
+    };
+    Timestamp::from_second(seconds).unwrap_or(Timestamp::MIN)
+}
+
+fn shifted(count: i64, seconds: i32, per_second: i64) -> Result<i64> {
+    count.checked_add(i64::from(seconds) * per_second).ok_or_else(|| {
+        Error::data("the moved timestamp does not fit an int64")
+            .with_help("name the field in `exclude.list`")
+    })
+}
+
+fn nanos(seconds: i32) -> i128 {
+    i128::from(seconds) * i128::from(NANOS_PER_SECOND)
+}
+
+fn offset_text(seconds: i32) -> impl std::fmt::Display {
+    let (sign, size) = (if seconds < 0 { '-' } else { '+' }, seconds.abs());
+    let (hours, minutes) = (size / 3600, size / 60 % 60);
+    std::fmt::from_fn(move |f| match size % 60 {
+        _ if size == 0 => f.write_str("Z"),
+        0 => write!(f, "{sign}{hours:02}:{minutes:02}"),
+        rest => write!(f, "{sign}{hours:02}:{minutes:02}:{rest:02}"),
+    })
+}
+
+#[cold]
+fn no_iso_8601(text: &str, example: &str) -> Error {
+    Error::data(format!("expected ISO 8601 with an offset, like {example}, found other text"))
+        .with_content(text)
+}

@@ -1,0 +1,66 @@
+//! The three predicates.
+
+use converter_core::{Plugin, Predicate, Record, Result, Setting, Settings};
+
+use crate::java::regex::JavaRegex;
+use crate::plugin::predicate;
+use crate::router::ByTopic;
+use crate::settings::parsed;
+
+const PACKAGE: &str = "org.apache.kafka.connect.transforms.predicates";
+
+const NAME: Setting = Setting::text("name", "The name of a header that the record has.").required();
+const PATTERN: Setting =
+    Setting::text("pattern", "A Java regular expression that the whole topic matches.").required();
+
+pub(super) fn plugins() -> Vec<Plugin> {
+    vec![
+        predicate(&format!("{PACKAGE}.HasHeaderKey"), &[NAME], HasHeaderKey::new),
+        predicate(&format!("{PACKAGE}.RecordIsTombstone"), &[], |_| Ok(RecordIsTombstone)),
+        predicate(&format!("{PACKAGE}.TopicNameMatches"), &[PATTERN], TopicNameMatches::new),
+    ]
+}
+
+#[derive(Debug)]
+struct HasHeaderKey {
+    name: String,
+}
+
+impl HasHeaderKey {
+    fn new(settings: &Settings) -> Result<Self> {
+        Ok(Self { name: settings.text(&NAME).to_owned() })
+    }
+}
+
+impl Predicate for HasHeaderKey {
+    fn test(&self, record: &Record) -> Result<bool> {
+        Ok(record.headers.iter().any(|header| header.name == *self.name))
+    }
+}
+
+#[derive(Debug)]
+struct RecordIsTombstone;
+
+impl Predicate for RecordIsTombstone {
+    fn test(&self, record: &Record) -> Result<bool> {
+        Ok(record.value.is_null())
+    }
+}
+
+#[derive(Debug)]
+struct TopicNameMatches {
+    regex: JavaRegex,
+    verdicts: ByTopic<bool>,
+}
+
+impl TopicNameMatches {
+    fn new(settings: &Settings) -> Result<Self> {
+        Ok(Self { regex: parsed(settings, &PATTERN, JavaRegex::new)?, verdicts: ByTopic::new() })
+    }
+}
+
+impl Predicate for TopicNameMatches {
+    fn test(&self, record: &Record) -> Result<bool> {
+        self.verdicts.get(&record.topic, || self.regex.matches(&record.topic))
+    }
+}
