@@ -1,6 +1,49 @@
-//! Confluent's JsonSchemaConverter for Kafka Connect data.
+//! Confluent's `JsonSchemaConverter`, with Java's settings, Java's bytes and Java's schema text.
+//!
+//! ```
+//! use converter_confluent_json::JsonSchemaConverter;
+//! use converter_core::{Converter, Data, DecodeContext, EncodeContext, Params, SchemaBuilder, Side};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> converter_core::Result<()> {
+//! let params = Params::new().with("schema.registry.url", "mock://shop");
+//! let converter = JsonSchemaConverter::new(Side::Value, &params)?;
+//!
+//! let schema = SchemaBuilder::structure().field("id", SchemaBuilder::int32()).build()?;
+//! let order = Data::builder(&schema).set("id", 7)?.build()?;
+//!
+//! let (mut headers, mut bytes) = (Vec::new(), Vec::new());
+//! let _ = converter.encode(&mut EncodeContext::new("orders", &mut headers), &order, &mut bytes).await?;
+//! assert_eq!(bytes, b"\0\0\0\0\x01{\"id\":7}");
+//!
+//! let read = converter.decode(&mut DecodeContext::new("orders", &mut headers), Some(&bytes)).await?;
+//! assert_eq!(read.field("id")?.as_i64()?, 7);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The feature `validation` adds the setting `json.fail.invalid.schema`.
+
+mod decode;
+mod encode;
+mod format;
+mod mapping;
+mod schema;
+mod settings;
+mod union;
+mod validation;
+mod variant;
+
+use converter_core::Plugin;
+
+converter_registry::registry_converter! {
+    /// Confluent's `JsonSchemaConverter`: JSON behind the id of its JSON Schema in a registry.
+    ///
+    /// It also reads Transferia's batches, which [`split`](converter_core::Converter::split) takes apart.
+    pub struct JsonSchemaConverter(format::JsonSchema);
+}
 
 /// This crate's plugins, under their Java class names.
-pub fn plugins() -> Vec<converter_core::Plugin> {
-    Vec::new()
+pub fn plugins() -> Vec<Plugin> {
+    vec![JsonSchemaConverter::plugin()]
 }

@@ -112,6 +112,15 @@ impl Plan {
         Self { rules: rules.clone(), root: None, containers: Vec::new(), has_warned }
     }
 
+    /// About how many slots were compiled.
+    pub fn size(&self) -> usize {
+        let slots = |container: &Container| match container {
+            Container::Struct(structure) => 1 + structure.members.len(),
+            _ => 1,
+        };
+        self.containers.iter().map(slots).sum()
+    }
+
     /// The schema.
     pub fn schema(&self) -> Option<&Schema> {
         self.root.as_ref().map(|(schema, _)| schema.schema())

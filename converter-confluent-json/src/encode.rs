@@ -1,0 +1,102 @@
+//! Writing bodies.
+
+use converter_core::{Result, Schema, Value};
+use converter_json::internal::Plan;
+
+use crate::schema::Document;
+use crate::settings::Options;
+use crate::validation::Validator;
+
+pub(crate) struct WritePlan {
+    plan: Plan,
+    validator: Option<Validator>,
+    indents: bool,
+}
+
+impl WritePlan {
+    pub(crate) fn new(
+        schema: Option<&Schema>,
+        validated_by: Option<&Document>,
+        options: &Options,
+    ) -> Result<Self> {
+        let plan = match schema {
+            Some(schema) => Plan::new(schema, &options.rules),
+            None => Plan::schemaless(&options.rules),
+        };
+        let validator = validated_by.map(|document| Validator::new(document, options.limits()));
+        Ok(Self { plan, validator: validator.transpose()?, indents: options.indents })
+    }
+
+    #[inline]
+    pub(crate) fn write(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
+        let start = out.len();
+        self.plan.encode(value, out)?;
+        if let Some(validator) = &self.validator {
+            validator.check(&out[start..])?;
+        }
+        if self.indents {
+            let compact = out.split_off(start);
+            append_indented(out, &compact);
+        }
+        Ok(())
+    }
+}
+
+/// Lays out JSON that has no whitespace as Jackson does: objects are indented, and arrays stay in line.
+fn append_indented(out: &mut Vec<u8>, mut compact: &[u8]) {
+    let (mut brackets, mut objects) = (Vec::new(), 0);
+    let new_line = |out: &mut Vec<u8>, objects: usize| {
+        out.push(b'\n');
+        out.resize(out.len() + 2 * objects, b' ');
+    };
+    while let [first, rest @ ..] = compact {
+        let mut length = 1;
+        match (*first, rest.first()) {
+            (b'{', Some(&close @ b'}')) | (b'[', Some(&close @ b']')) => {
+                out.extend([*first, b' ', close]);
+                length = 2;
+            }
+            (b'{', _) => {
+                objects += 1;
+                brackets.push(b'{');
+                out.push(b'{');
+                new_line(out, objects);
+            }
+            (b'}', _) => {
+                objects -= 1;
+                brackets.pop();
+                new_line(out, objects);
+                out.push(b'}');
+            }
+            (b'[', _) => {
+                brackets.push(b'[');
+                out.extend(b"[ ");
+            }
+            (b']', _) => {
+                brackets.pop();
+                out.extend(b" ]");
+            }
+            (b',', _) if brackets.last() == Some(&b'[') => out.extend(b", "),
+            (b',', _) => {
+                out.push(b',');
+                new_line(out, objects);
+            }
+            (b':', _) => out.extend(b" : "),
+            (b'"', _) => {
+                length = string_length(compact);
+                out.extend(&compact[..length]);
+            }
+            (other, _) => out.push(other),
+        }
+        compact = &compact[length..];
+    }
+}
+
+/// The length, quotes included, of the string that `json` starts with.
+fn string_length(json: &[u8]) -> usize {
+    let mut position = 1;
+    while let Some(&byte) = json.get(position).filter(|&&byte| byte != b'"') {
+        position += if byte == b'\\' { 2 } else { 1 };
+    }
+    json.len().min(position + 1)
+}

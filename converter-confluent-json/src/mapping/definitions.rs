@@ -1,0 +1,176 @@
+//! Connect schemas in the making.
+//!
+//! A struct's id is known only after its last use, and a default can be read only under a finished
+//! schema, so all is collected here first.
+
+use converter_core::internal::json::Json;
+use converter_core::{
+    Error, LogicalType, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, Type, Value,
+};
+use converter_json::internal::{Plan, Rules};
+
+use super::ID;
+use crate::schema::{Index, Node};
+
+#[derive(Default)]
+pub(super) struct Definitions<'d> {
+    pub(super) all: Vec<Definition<'d>>,
+    pub(super) uses: Vec<Use>,
+}
+
+/// A type with its labels and its parts.
+pub(super) struct Definition<'d> {
+    pub(super) base_type: Type,
+    pub(super) name: Option<String>,
+    pub(super) version: Option<i32>,
+    pub(super) doc: Option<&'d str>,
+    pub(super) parameters: Vec<(String, String)>,
+    /// The schema that has the `default`.
+    pub(super) default_in: Option<Node<'d>>,
+    pub(super) default: Value,
+    /// Names and positions among the uses: fields, an array's items, or a map's keys and values.
+    pub(super) parts: Vec<(String, usize)>,
+    /// The position of its first use.
+    pub(super) first_use: usize,
+    /// The number in the id of its marked uses.
+    pub(super) mark: usize,
+    pub(super) is_finished: bool,
+}
+
+/// A place where a definition stands.
+pub(super) struct Use {
+    pub(super) definition: usize,
+    pub(super) is_optional: bool,
+    pub(super) is_marked: bool,
+}
+
+impl<'d> Definitions<'d> {
+    /// Adds a definition without labels or parts, and gives its first use.
+    pub(super) fn add(&mut self, base_type: Type, is_optional: bool) -> usize {
+        self.all.push(Definition {
+            base_type,
+            name: None,
+            version: None,
+            doc: None,
+            parameters: Vec::new(),
+            default_in: None,
+            default: Value::Null,
+            parts: Vec::new(),
+            first_use: self.uses.len(),
+            mark: 0,
+            is_finished: false,
+        });
+        self.add_use(self.all.len() - 1, is_optional)
+    }
+
+    pub(super) fn add_use(&mut self, definition: usize, is_optional: bool) -> usize {
+        self.uses.push(Use { definition, is_optional, is_marked: false });
+        self.uses.len() - 1
+    }
+
+    pub(super) fn of_use(&mut self, position: usize) -> &mut Definition<'d> {
+        &mut self.all[self.uses[position].definition]
+    }
+
+    /// The schema of the first use.
+    pub(super) fn build(mut self, index: &Index<'_>, rules: &Rules) -> Result<Schema> {
+        index.spend(self.uses.iter().map(|it| self.all[it.definition].size()).sum())?;
+        // The default of a container may leave out what has a default of its own.
+        for of_containers in [false, true] {
+            self.read_defaults(of_containers, index, rules)?;
+        }
+        let (graph, ids) = self.graph();
+        graph.build(ids[0])
+    }
+
+    fn read_defaults(
+        &mut self,
+        of_containers: bool,
+        index: &Index<'_>,
+        rules: &Rules,
+    ) -> Result<()> {
+        let is_due =
+            |it: &Definition<'_>| it.default_in.is_some() && it.is_container() == of_containers;
+        let due: Vec<_> = (0..self.all.len()).filter(|&at| is_due(&self.all[at])).collect();
+        if due.is_empty() {
+            return Ok(());
+        }
+        let (mut graph, ids) = self.graph();
+        let holder = due.iter().fold(SchemaBuilder::structure(), |holder, &at| {
+            holder.field(at.to_string(), ids[self.all[at].first_use])
+        });
+        let holder = graph.add(holder);
+        for (field, at) in graph.build(holder)?.fields().zip(due) {
+            let plan = Plan::new(&field.schema().to_schema(), rules);
+            index.spend(plan.size())?;
+            self.all[at].read_default(&plan, index)?;
+        }
+        Ok(())
+    }
+
+    fn graph(&self) -> (SchemaGraph, Vec<SchemaId>) {
+        let mut graph = SchemaGraph::new();
+        let ids: Vec<_> = self.uses.iter().map(|_| graph.declare()).collect();
+        for (position, used) in self.uses.iter().enumerate() {
+            let definition = &self.all[used.definition];
+            let mut builder = definition.builder(position, &ids).optional_if(used.is_optional);
+            if used.is_marked {
+                builder = builder.parameter(ID, format!("#id{}", definition.mark));
+            }
+            graph.define(ids[position], builder);
+        }
+        (graph, ids)
+    }
+}
+
+impl Definition<'_> {
+    pub(super) fn is_container(&self) -> bool {
+        matches!(self.base_type, Type::Array | Type::Map | Type::Struct)
+    }
+
+    /// About what each use costs.
+    pub(super) fn size(&self) -> usize {
+        let parameters = self.parameters.iter().flat_map(|(name, value)| [&**name, value]);
+        let texts = self.name.as_deref().into_iter().chain(self.doc).chain(parameters);
+        let default = self.default_json().map_or(0, |default| default.to_string().len());
+        self.parts.len() + default + texts.map(str::len).sum::<usize>()
+    }
+
+    fn default_json(&self) -> Option<&Json> {
+        Some(self.default_in?.get("default")?.json)
+    }
+
+    fn builder(&self, position: usize, ids: &[SchemaId]) -> SchemaBuilder {
+        let bare = SchemaBuilder::new(self.base_type);
+        let mut builder = match (self.base_type, &self.parts[..]) {
+            (Type::Array, &[(_, items)]) => SchemaBuilder::array(ids[items]),
+            (Type::Map, &[(_, keys), (_, values)]) => SchemaBuilder::map(ids[keys], ids[values]),
+            (Type::Struct, _) if position != self.first_use => bare.fields_of(ids[self.first_use]),
+            (_, fields) => fields.iter().fold(bare, |it, (name, at)| it.field(&**name, ids[*at])),
+        };
+        builder = self.name.as_deref().into_iter().fold(builder, SchemaBuilder::name);
+        builder = self.doc.into_iter().fold(builder, SchemaBuilder::doc);
+        for (name, value) in &self.parameters {
+            builder = builder.parameter(&**name, &**value);
+        }
+        builder.version(self.version).default_value(self.default.clone())
+    }
+
+    fn read_default(&mut self, plan: &Plan, index: &Index<'_>) -> Result<()> {
+        let (Some(node), Some(json)) = (self.default_in, self.default_json()) else {
+            return Ok(());
+        };
+        let misfit =
+            |error: Error| node.fault("default", format_args!("does not fit: {}", error.message()));
+        let (schema, value) =
+            plan.decode(json.to_string().as_bytes()).map_err(misfit)?.into_parts();
+        self.default = match (schema.and_then(|schema| schema.logical_type()), value) {
+            (Some(LogicalType::Decimal { scale }), Value::Decimal(decimal)) => {
+                index.spend(scale.unsigned_abs() as usize)?;
+                decimal.rescale(scale).unwrap_or(decimal).into()
+            }
+            (_, value) => value,
+        };
+        Ok(())
+    }
+}

@@ -1,0 +1,284 @@
+//! Finding one's way in a schema: keywords, `$ref`, and the place of a fault.
+
+use std::cell::Cell;
+use std::fmt;
+
+use converter_core::internal::json::Json;
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Limits, Result};
+use foldhash::HashMap;
+use percent_encoding::percent_decode_str;
+
+use super::{Document, Draft, Holds, Source};
+
+/// Up to this many members, searching an object is quicker than hashing.
+const FEW_MEMBERS: usize = 16;
+/// About what a visit to a node is worth, in bytes of a schema that is written out.
+const VISIT_COST: usize = 16;
+/// A longer run of schemas that each just stand for another is taken for a loop.
+const LONGEST_CHAIN: usize = 256;
+
+/// One walk over a [`Document`]: where `$ref` leads, and how much work the walk has cost.
+pub(crate) struct Index<'d> {
+    document: &'d Document,
+    limits: &'d Limits,
+    /// Sources by the names of references, and any schemas by an id that is no fragment.
+    resources: HashMap<&'d str, (usize, &'d Json)>,
+    /// By source and name.
+    anchors: HashMap<(usize, &'d str), &'d Json>,
+    /// The members of large objects, by the object's address.
+    members: HashMap<(usize, &'d str), &'d Json>,
+    spent: Cell<usize>,
+}
+
+/// A schema, or any other JSON value in a [`Document`].
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'d> {
+    pub(crate) json: &'d Json,
+    source: usize,
+    index: &'d Index<'d>,
+}
+
+impl<'d> Index<'d> {
+    pub(crate) fn new(document: &'d Document, limits: &'d Limits) -> Self {
+        let sources = document.sources.iter().enumerate();
+        let named = sources.clone().skip(1).map(|(at, source)| (&*source.name, (at, &source.json)));
+        let mut index = Self {
+            document,
+            limits,
+            resources: named.collect(),
+            anchors: HashMap::default(),
+            members: HashMap::default(),
+            spent: Cell::new(0),
+        };
+        sources.for_each(|(at, source)| index.add(at, &source.json, Holds::Schemas));
+        index
+    }
+
+    pub(crate) fn root(&'d self) -> Node<'d> {
+        Node { json: self.document.json(), source: 0, index: self }
+    }
+
+    /// Counts work, in bytes of the schema with its reuse written out.
+    pub(crate) fn spend(&self, bytes: usize) -> Result<()> {
+        self.spent.set(self.spent.get().saturating_add(bytes));
+        self.limits.check_schema_bytes(self.spent.get())
+    }
+
+    pub(crate) fn spent(&self) -> usize {
+        self.spent.get()
+    }
+
+    fn add(&mut self, source: usize, json: &'d Json, holds: Holds) {
+        for item in json.as_array().unwrap_or_default() {
+            self.add(source, item, holds);
+        }
+        let members = json.as_object().unwrap_or_default();
+        for (name, value) in members {
+            if members.len() > FEW_MEMBERS {
+                self.members.insert((address(json), name), value);
+            }
+            if let (Holds::Schemas, "$id" | "id" | "$anchor", Some(id)) =
+                (holds, &**name, value.as_str())
+            {
+                self.add_id(source, json, id, name == "$anchor");
+            }
+            let inner = match holds {
+                Holds::Schemas => Holds::of(name),
+                Holds::NamedSchemas => Holds::Schemas,
+                Holds::Data => Holds::Data,
+            };
+            self.add(source, value, inner);
+        }
+    }
+
+    fn add_id(&mut self, source: usize, json: &'d Json, id: &'d str, is_anchor: bool) {
+        match id.strip_prefix('#').or(is_anchor.then_some(id)) {
+            Some(anchor) => drop(self.anchors.entry((source, anchor)).or_insert(json)),
+            None => drop(self.resources.entry(id.trim_end_matches('#')).or_insert((source, json))),
+        }
+    }
+}
+
+impl<'d> Node<'d> {
+    /// Identifies the node during a walk.
+    pub(crate) fn address(self) -> usize {
+        address(self.json)
+    }
+
+    pub(crate) fn draft(self) -> Draft {
+        self.own_source().draft
+    }
+
+    /// Counts one visit to the node as work.
+    pub(crate) fn visit(self) -> Result<()> {
+        self.index.spend(VISIT_COST)
+    }
+
+    /// A keyword's value, or any object's member.
+    pub(crate) fn get(self, name: &str) -> Option<Self> {
+        let json = match self.json.as_object()?.len() {
+            ..=FEW_MEMBERS => self.json.get(name)?,
+            _ => self.index.members.get(&(self.address(), name))?,
+        };
+        Some(Self { json, ..self })
+    }
+
+    pub(crate) fn has(self, keyword: &str) -> bool {
+        self.get(keyword).is_some()
+    }
+
+    pub(crate) fn text(self, keyword: &str) -> Option<&'d str> {
+        self.get(keyword)?.json.as_str()
+    }
+
+    pub(crate) fn is_false(self, keyword: &str) -> bool {
+        self.get(keyword).is_some_and(|value| value.json.as_bool() == Some(false))
+    }
+
+    /// An array's items.
+    pub(crate) fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
+        self.json.as_array().unwrap_or_default().iter().map(move |json| Self { json, ..self })
+    }
+
+    /// An object's members.
+    pub(crate) fn members(self) -> impl ExactSizeIterator<Item = (&'d str, Self)> + Clone {
+        let members = self.json.as_object().unwrap_or_default().iter();
+        members.map(move |(name, json)| (&**name, Self { json, ..self }))
+    }
+
+    /// The items under a keyword such as `oneOf`, if it is there.
+    pub(crate) fn list(self, keyword: &str) -> Result<Option<Vec<Self>>> {
+        let Some(list) = self.get(keyword) else { return Ok(None) };
+        list.json.as_array().ok_or_else(|| self.fault(keyword, "must be an array"))?;
+        self.index.spend(list.items().len())?;
+        Ok(Some(list.items().collect()))
+    }
+
+    /// The members of `properties`, in the order of the text.
+    pub(crate) fn properties(self) -> Result<Vec<(&'d str, Self)>> {
+        let Some(properties) = self.get("properties") else { return Ok(Vec::new()) };
+        properties.json.as_object().ok_or_else(|| self.fault("properties", "must be an object"))?;
+        self.index.spend(properties.members().map(|(name, _)| name.len() + 1).sum())?;
+        Ok(properties.members().collect())
+    }
+
+    /// The values that `const` or `enum` allow, if either is there.
+    pub(crate) fn symbols(self) -> Result<Option<Vec<Self>>> {
+        let constant = self.get("const").filter(|_| self.draft() > Draft::V4);
+        Ok(self.list("enum")?.or(constant.map(|constant| vec![constant])))
+    }
+
+    /// Where `$ref` leads, if there is one.
+    pub(crate) fn target(self) -> Result<Option<Self>> {
+        self.get("$ref").map(|_| self.follow("$ref")).transpose()
+    }
+
+    /// The first schema on the way through `$ref` that has none.
+    pub(crate) fn resolved(self) -> Result<Self> {
+        self.settle(self, |node| node.target())
+    }
+
+    /// Takes `step` from `start` until it gives nothing, or has run in a circle.
+    pub(crate) fn settle<T>(
+        self,
+        start: T,
+        mut step: impl FnMut(&T) -> Result<Option<T>>,
+    ) -> Result<T> {
+        let mut current = start;
+        for _ in 0..LONGEST_CHAIN {
+            self.visit()?;
+            match step(&current)? {
+                Some(next) => current = next,
+                None => return Ok(current),
+            }
+        }
+        Err(self.fault("$ref", "leads in a circle, and never to a type"))
+    }
+
+    /// Where the reference under a keyword leads. Nothing is ever fetched.
+    pub(crate) fn follow(self, keyword: &str) -> Result<Self> {
+        let reference =
+            self.text(keyword).ok_or_else(|| self.fault(keyword, "must be a string"))?;
+        self.index.spend(reference.len())?;
+        let (name, fragment) = reference.split_once('#').unwrap_or((reference, ""));
+        let resource = self.resource(name).ok_or_else(|| {
+            self.fault(
+                keyword,
+                format_args!("names {}, which the registry did not supply", Quoted(name)),
+            )
+            .with_help("register that schema, and list it under this name among the references")
+        })?;
+        let fragment = percent_decode_str(fragment).decode_utf8_lossy();
+        let target = match fragment.strip_prefix('/') {
+            Some(pointer) => pointer.split('/').try_fold(resource, Self::step),
+            None if fragment.is_empty() => Some(resource),
+            None => (self.index.anchors.get(&(resource.source, &*fragment)))
+                .map(|&json| Self { json, ..resource }),
+        };
+        target.ok_or_else(|| {
+            self.fault(keyword, format_args!("finds nothing at {}", Quoted(reference)))
+        })
+    }
+
+    /// A data error that names a keyword of this schema, and where that stands.
+    #[cold]
+    pub(crate) fn fault(self, keyword: &str, problem: impl fmt::Display) -> Error {
+        Error::data(format!("{} at {} {problem}", Quoted(keyword), self.place()))
+    }
+
+    /// The node's JSON pointer, in backticks.
+    pub(crate) fn place(self) -> String {
+        let Source { name, json, .. } = self.own_source();
+        let mut steps = Vec::new();
+        find(json, self.json, &mut steps);
+        Quoted(&steps.iter().rfold(format!("{name}#"), |pointer, step| format!("{pointer}/{step}")))
+            .to_string()
+    }
+
+    fn own_source(self) -> &'d Source {
+        &self.index.document.sources[self.source]
+    }
+
+    /// A name may also be relative to the id of the schema that uses it.
+    fn resource(self, name: &str) -> Option<Self> {
+        let root = Self { json: &self.own_source().json, ..self };
+        if name.is_empty() {
+            return Some(root);
+        }
+        let relative = name.trim_start_matches("./");
+        let folder = root.text("$id").or(root.text("id")).and_then(|id| id.rsplit_once('/'));
+        let resources = &self.index.resources;
+        let &(source, json) = (resources.get(name).or(resources.get(relative)))
+            .or_else(|| resources.get(&*format!("{}/{relative}", folder?.0)))?;
+        Some(Self { json, source, ..self })
+    }
+
+    fn step(self, token: &str) -> Option<Self> {
+        match &*token.replace("~1", "/").replace("~0", "~") {
+            "$defs" => self.get("$defs").or(self.get("definitions")),
+            name => self.get(name).or_else(|| {
+                let json = self.json.as_array()?.get(name.parse::<usize>().ok()?)?;
+                Some(Self { json, ..self })
+            }),
+        }
+    }
+}
+
+fn address(json: &Json) -> usize {
+    std::ptr::from_ref(json).addr()
+}
+
+/// Collects the steps from `json` to `wanted`, last first, and says whether there are any.
+fn find(json: &Json, wanted: &Json, steps: &mut Vec<String>) -> bool {
+    let step = match json {
+        _ if std::ptr::eq(json, wanted) => return true,
+        Json::Array(items) => {
+            items.iter().position(|item| find(item, wanted, steps)).map(|at| at.to_string())
+        }
+        Json::Object(members) => (members.iter().find(|(_, value)| find(value, wanted, steps)))
+            .map(|(name, _)| name.replace('~', "~0").replace('/', "~1")),
+        _ => None,
+    };
+    step.map(|step| steps.push(step)).is_some()
+}

@@ -1,0 +1,189 @@
+use std::borrow::Cow;
+use std::ops::Range;
+
+use converter_core::{Decimal, Error, Limits, Result};
+use converter_json::internal::{Number, Reader, Token};
+use indexmap::IndexSet;
+
+use super::{VERSION, basic, primitive};
+
+const LONGEST_SHORT_STRING: usize = 63;
+const MOST_DIGITS: usize = 38;
+
+/// Reads the next value as a Variant's `metadata` and `value`.
+pub(super) fn read(reader: &mut Reader<'_>, limits: &Limits) -> Result<[Vec<u8>; 2]> {
+    let mut builder = Builder { reader, limits, keys: IndexSet::default(), out: Vec::new() };
+    builder.value(1)?;
+    Ok([builder.metadata(), builder.out])
+}
+
+struct Builder<'r, 'a> {
+    reader: &'r mut Reader<'a>,
+    limits: &'r Limits,
+    keys: IndexSet<Cow<'a, str>, foldhash::fast::RandomState>,
+    out: Vec<u8>,
+}
+
+impl Builder<'_, '_> {
+    fn metadata(&self) -> Vec<u8> {
+        let lengths = self.keys.iter().map(|key| key.len());
+        let width = width_of(lengths.clone().sum::<usize>().max(self.keys.len()));
+        let mut metadata = vec![VERSION | (width - 1) << 6];
+        append_unsigned(&mut metadata, self.keys.len(), width);
+        append_offsets(&mut metadata, lengths, width);
+        metadata.extend(self.keys.iter().flat_map(|key| key.bytes()));
+        metadata
+    }
+
+    fn value(&mut self, level: usize) -> Result<()> {
+        match self.reader.token()? {
+            Token::Null if self.reader.null() => self.primitive(primitive::NULL, &[]),
+            Token::Null | Token::Boolean => match self.reader.boolean()? {
+                true => self.primitive(primitive::TRUE, &[]),
+                false => self.primitive(primitive::FALSE, &[]),
+            },
+            Token::Number => self.number()?,
+            Token::String => self.string()?,
+            Token::Array => self.array(level)?,
+            Token::Object => self.object(level)?,
+        }
+        Ok(())
+    }
+
+    fn primitive(&mut self, primitive: u8, bytes: &[u8]) {
+        self.out.push(primitive << 2 | basic::PRIMITIVE);
+        self.out.extend_from_slice(bytes);
+    }
+
+    fn number(&mut self) -> Result<()> {
+        if let Some(integer) = self.reader.integer() {
+            match i32::try_from(integer) {
+                Ok(small) => self.primitive(primitive::INT32, &small.to_le_bytes()),
+                Err(_) => self.primitive(primitive::INT64, &integer.to_le_bytes()),
+            }
+            return Ok(());
+        }
+        let number = self.reader.number()?;
+        let exact = number.is_finite().then(|| self.limits.decimal_from_str(number.text));
+        let exact = exact.transpose()?;
+        if exact.as_ref().and_then(|exact| self.decimal(exact)).is_none() {
+            self.primitive(primitive::DOUBLE, &double(number, exact.as_ref())?.to_le_bytes());
+        }
+        Ok(())
+    }
+
+    /// Appends a decimal, if one of the format's can hold it.
+    fn decimal(&mut self, exact: &Decimal) -> Option<()> {
+        let is_near = exact.scale().unsigned_abs() as usize <= MOST_DIGITS;
+        let decimal = is_near.then(|| exact.rescale(exact.scale().max(0)))??;
+        let unscaled = decimal.unscaled()?.to_le_bytes();
+        let (primitive, width) = match decimal.precision() {
+            ..=9 => (primitive::DECIMAL4, 4),
+            10..=18 => (primitive::DECIMAL8, 8),
+            19..=MOST_DIGITS => (primitive::DECIMAL16, 16),
+            _ => return None,
+        };
+        self.primitive(primitive, &[decimal.scale() as u8]);
+        self.out.extend_from_slice(&unscaled[..width]);
+        Some(())
+    }
+
+    fn string(&mut self) -> Result<()> {
+        let text = self.reader.string()?;
+        if text.len() <= LONGEST_SHORT_STRING {
+            self.out.push((text.len() as u8) << 2 | basic::SHORT_STRING);
+        } else {
+            self.primitive(primitive::STRING, &(text.len() as u32).to_le_bytes());
+        }
+        self.out.extend_from_slice(text.as_bytes());
+        Ok(())
+    }
+
+    /// Appends a value, and says where it lies after `start`.
+    fn part(&mut self, start: usize, level: usize) -> Result<Range<usize>> {
+        let offset = self.out.len() - start;
+        self.value(level + 1).map(|()| offset..self.out.len() - start)
+    }
+
+    fn array(&mut self, level: usize) -> Result<()> {
+        self.limits.check_nesting(level)?;
+        let (start, mut items) = (self.out.len(), Vec::new());
+        let mut more = self.reader.open_array()?;
+        while more {
+            items.push(self.part(start, level).map_err(|error| error.at_index(items.len()))?);
+            more = self.reader.next_item()?;
+        }
+        let values = self.out.split_off(start);
+        let (width, is_large) = (width_of(values.len()), items.len() > u8::MAX.into());
+        self.out.push(basic::ARRAY | (width - 1) << 2 | u8::from(is_large) << 4);
+        append_unsigned(&mut self.out, items.len(), if is_large { 4 } else { 1 });
+        append_offsets(&mut self.out, items.iter().map(Range::len), width);
+        self.out.extend(values);
+        Ok(())
+    }
+
+    fn object(&mut self, level: usize) -> Result<()> {
+        self.limits.check_nesting(level)?;
+        let (start, mut members) = (self.out.len(), Vec::new());
+        let mut more = self.reader.open_object()?;
+        while more {
+            let (id, _) = self.keys.insert_full(self.reader.name()?);
+            let value = self.part(start, level).map_err(|error| error.in_field(&self.keys[id]))?;
+            members.push((id, value));
+            more = self.reader.next_member()?;
+        }
+        // Of repeated members, this keeps the last.
+        members.reverse();
+        members.sort_by_key(|&(id, _)| &self.keys[id]);
+        members.dedup_by_key(|(id, _)| *id);
+        let values = self.out.split_off(start);
+        self.append_object(&members, &values);
+        Ok(())
+    }
+
+    fn append_object(&mut self, members: &[(usize, Range<usize>)], values: &[u8]) {
+        let ids = members.iter().map(|&(id, _)| id);
+        let lengths = members.iter().map(|(_, value)| value.len());
+        let (id_width, width) =
+            (width_of(ids.clone().max().unwrap_or(0)), width_of(lengths.clone().sum()));
+        let is_large = members.len() > u8::MAX.into();
+        let widths = (width - 1) << 2 | (id_width - 1) << 4 | u8::from(is_large) << 6;
+        self.out.push(basic::OBJECT | widths);
+        append_unsigned(&mut self.out, members.len(), if is_large { 4 } else { 1 });
+        ids.for_each(|id| append_unsigned(&mut self.out, id, id_width));
+        append_offsets(&mut self.out, lengths, width);
+        members.iter().for_each(|(_, value)| self.out.extend_from_slice(&values[value.clone()]));
+    }
+}
+
+/// The double that prints as the same number, or the one that a word such as `NaN` stands for.
+fn double(number: Number<'_>, exact: Option<&Decimal>) -> Result<f64> {
+    let is_exact = |double: &f64| {
+        let Some(exact) = exact else { return true };
+        let printed = format!("{double:e}").parse::<Decimal>();
+        printed.is_ok_and(|printed| exact.rescale(printed.scale()) == Some(printed))
+    };
+    number.text.parse().ok().filter(is_exact).ok_or_else(|| {
+        Error::data(format!("a Variant cannot hold a number of more than {MOST_DIGITS} digits"))
+            .with_content(number.text)
+            .with_help("declare it as a Decimal")
+    })
+}
+
+/// The bytes that a number needs, from 1 to 4.
+fn width_of(number: usize) -> u8 {
+    (number.checked_ilog(256).unwrap_or(0) + 1).min(4) as u8
+}
+
+fn append_unsigned(out: &mut Vec<u8>, number: usize, width: u8) {
+    out.extend_from_slice(&number.to_le_bytes()[..width.into()]);
+}
+
+/// Appends where each part starts, and where the last ends.
+fn append_offsets(out: &mut Vec<u8>, lengths: impl Iterator<Item = usize>, width: u8) {
+    let mut offset = 0;
+    for length in lengths.chain([0]) {
+        append_unsigned(out, offset, width);
+        offset += length;
+    }
+}
