@@ -1,0 +1,268 @@
+//! Makes the plans for a message and for all that it holds.
+
+use std::collections::HashMap;
+
+use converter_core::internal::text::Quoted;
+use converter_core::{Decimal, Error, Map, Result, Value};
+
+use super::plan::{EnumPlan, FieldPlan, Fill, Gap, Item, Leaf, MessagePlan, Nested, Place, Read};
+use super::{Decoder, narrow};
+use crate::mapping::{Element, Member, Shape, Shapes};
+use crate::schema::{EnumId, Label, LinkedField, MessageId, MessageType, Scalar, names, unescape};
+
+impl Decoder {
+    pub(crate) fn new(shapes: Shapes<'_>, message: MessageId) -> Result<Self> {
+        let mut compiler = Compiler {
+            shapes,
+            wanted: Vec::new(),
+            positions: HashMap::new(),
+            enums: Vec::new(),
+            enum_positions: HashMap::new(),
+        };
+        let root = match shapes.root_scalar(message) {
+            Some(scalar) => Nested::Wrapper(scalar),
+            None => Nested::Struct(compiler.position_of(message, Role::Struct)),
+        };
+        let mut messages = Vec::new();
+        while let Some(&(message, role)) = compiler.wanted.get(messages.len()) {
+            messages.push(compiler.message_plan(&shapes.pool[message], role)?);
+        }
+        Ok(Self { root, messages, enums: compiler.enums, limits: shapes.options.limits })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Role {
+    Struct,
+    /// A map's key and value, in that order, neither of which is null for being absent.
+    Entry,
+}
+
+struct Compiler<'a> {
+    shapes: Shapes<'a>,
+    /// In the order of their plans.
+    wanted: Vec<(MessageId, Role)>,
+    positions: HashMap<(MessageId, Role), usize>,
+    enums: Vec<EnumPlan>,
+    enum_positions: HashMap<(EnumId, bool), usize>,
+}
+
+impl<'a> Compiler<'a> {
+    fn position_of(&mut self, message: MessageId, role: Role) -> usize {
+        *self.positions.entry((message, role)).or_insert_with(|| {
+            self.wanted.push((message, role));
+            self.wanted.len() - 1
+        })
+    }
+
+    fn message_plan(&mut self, message: &'a MessageType, role: Role) -> Result<MessagePlan> {
+        let members = match (role, message.entry_fields()) {
+            (Role::Entry, Some(parts)) => parts.map(Member::Field).into(),
+            _ => self.shapes.members(message),
+        };
+        let mut plan = MessagePlan::default();
+        for member in members {
+            match member {
+                Member::Oneof(_, members) => self.add_oneof(&mut plan, message, &members)?,
+                Member::Field(field) => {
+                    let added = self.add_field(&mut plan, message, role, field);
+                    added.map_err(|error| error.in_field(&field.name))?;
+                }
+            }
+        }
+        plan.fields.sort_by_key(|field| field.tag);
+        plan.by_number = dense_table(&plan.fields);
+        plan.weight = plan.absent.iter().map(weight).sum();
+        Ok(plan)
+    }
+
+    fn add_oneof(
+        &mut self,
+        plan: &mut MessagePlan,
+        message: &MessageType,
+        members: &[&LinkedField],
+    ) -> Result<()> {
+        let is_flat = self.shapes.options.flatten_unions;
+        let (position, arity) = (plan.absent.len(), members.len());
+        for (index, member) in members.iter().enumerate() {
+            let place =
+                if is_flat { Place::Flat { offset: index } } else { Place::Union { index, arity } };
+            let item = self.item(self.shapes.element(member)?, message);
+            plan.fields.push(FieldPlan::new(member, position, Read::Member(item, place)));
+        }
+        plan.absent.resize(position + if is_flat { arity } else { 1 }, Value::Null);
+        Ok(())
+    }
+
+    fn add_field(
+        &mut self,
+        plan: &mut MessagePlan,
+        message: &MessageType,
+        role: Role,
+        field: &LinkedField,
+    ) -> Result<()> {
+        let position = plan.absent.len();
+        let (read, absent) = match self.shapes.of(field)? {
+            Shape::List(items) => (Read::List(self.item(items, message)), Value::Array(Vec::new())),
+            Shape::Map(entry, _) => {
+                (Read::Map(self.position_of(entry, Role::Entry)), Map::new().into())
+            }
+            Shape::Single(element) => {
+                let item = self.item(element, message);
+                let mut default = self.default_of(field, element, item)?;
+                let fill = match (self.has_default(message, role, field, item), item) {
+                    _ if field.label == Label::Required => Some(Fill::Required(default.take())),
+                    (true, Item::Nested(Nested::Struct(plan))) => Some(Fill::Empty(plan)),
+                    (true, _) => None,
+                    (false, _) => {
+                        default = Value::Null;
+                        None
+                    }
+                };
+                plan.gaps.extend(fill.map(|fill| Gap {
+                    position,
+                    name: (&*field.name).into(),
+                    fill,
+                }));
+                match item {
+                    Item::Leaf(Leaf::Scalar(scalar)) => (Read::Scalar(scalar), default),
+                    _ => (Read::One(item), default),
+                }
+            }
+        };
+        plan.fields.push(FieldPlan::new(field, position, read));
+        plan.absent.push(absent);
+        Ok(())
+    }
+
+    /// Whether a single field that is absent reads as its default, and not as null.
+    fn has_default(
+        &self,
+        message: &MessageType,
+        role: Role,
+        field: &LinkedField,
+        item: Item,
+    ) -> bool {
+        let options = self.shapes.options;
+        let has_presence = match (item, field.label) {
+            (Item::Nested(_), _) => true,
+            (_, Label::Optional) => !message.is_proto2 || options.optional_for_proto2,
+            _ => false,
+        };
+        !has_presence || role == Role::Entry || options.struct_for_nulls
+    }
+
+    fn item(&mut self, element: Element, message: &MessageType) -> Item {
+        Item::Nested(match element {
+            Element::Scalar(scalar) => return Item::Leaf(Leaf::Scalar(scalar)),
+            Element::Narrow(scalar, to) => return Item::Leaf(Leaf::Narrow(scalar, to)),
+            Element::Enum(id) => return Item::Leaf(Leaf::Enum(self.enum_position(id, message))),
+            Element::Struct(id) => Nested::Struct(self.position_of(id, Role::Struct)),
+            Element::Wrapper(scalar) => Nested::Wrapper(scalar),
+            Element::Decimal { .. } => Nested::Decimal,
+            Element::Date => Nested::Date,
+            Element::Time => Nested::Time,
+            Element::Timestamp => Nested::Timestamp,
+            Element::Variant => Nested::Variant,
+        })
+    }
+
+    fn enum_position(&mut self, id: EnumId, user: &MessageType) -> usize {
+        let definition = &self.shapes.pool[id];
+        let is_closed = definition.is_proto2 || user.is_proto2;
+        *self.enum_positions.entry((id, is_closed)).or_insert_with(|| {
+            let constants = definition.constants.iter();
+            let mut constants: Vec<_> =
+                constants.map(|(symbol, number)| (*number, symbol.as_str().into())).collect();
+            constants.sort_by_key(|&(number, _)| number);
+            constants.dedup_by_key(|&mut (number, _)| number);
+            self.enums.push(EnumPlan {
+                short_name: names::short(&definition.full_name).into(),
+                constants,
+                is_closed,
+                is_read_as_number: self.shapes.options.int_for_enums,
+            });
+            self.enums.len() - 1
+        })
+    }
+
+    /// The declared default, or else zero. There is no empty Date, and a struct's is made when needed.
+    fn default_of(&self, field: &LinkedField, element: Element, item: Item) -> Result<Value> {
+        let declared = field.default.as_deref();
+        let scalar = |scalar| declared.map_or(Some(zero(scalar)), |text| parse(scalar, text));
+        let default = match (element, item) {
+            (Element::Scalar(of), _) => scalar(of),
+            (Element::Narrow(of, to), _) => scalar(of).and_then(|wide| narrow(&wide, to).ok()),
+            (Element::Enum(id), Item::Leaf(Leaf::Enum(plan))) => {
+                let mut constants = self.shapes.pool[id].constants.iter();
+                let constant =
+                    constants.find(|(symbol, _)| declared.is_none_or(|name| name == symbol));
+                constant.and_then(|&(_, number)| self.enums[plan].value(number))
+            }
+            (Element::Wrapper(of), _) => Some(zero(of)),
+            (Element::Decimal { scale }, _) => Some(Decimal::new(0, scale).into()),
+            (Element::Time, _) => Some(Value::Time(0)),
+            (Element::Timestamp, _) => Some(Value::Timestamp(0)),
+            (Element::Variant, _) => Some(Value::Struct(vec![zero(Scalar::Bytes); 2])),
+            (Element::Date | Element::Struct(_) | Element::Enum(_), _) => Some(Value::Null),
+        };
+        default.ok_or_else(|| {
+            let declared = Quoted(declared.unwrap_or_default());
+            Error::data(format!("the default {declared} does not fit the field's type"))
+        })
+    }
+}
+
+impl FieldPlan {
+    fn new(field: &LinkedField, position: usize, read: Read) -> Self {
+        let tag = field.of_type.wire_type().tag(field.number);
+        Self { tag, position, read, name: (&*field.name).into() }
+    }
+}
+
+/// Covers the numbers up to a few times the count of fields, so that one high number costs nothing.
+fn dense_table(fields: &[FieldPlan]) -> Vec<u32> {
+    let highest = fields.last().map_or(0, |field| field.tag as usize >> 3);
+    let mut table = vec![u32::MAX; highest.min(4 * fields.len() + 32) + 1];
+    for (position, field) in (0..).zip(fields) {
+        if let Some(entry) = table.get_mut(field.tag as usize >> 3) {
+            *entry = position;
+        }
+    }
+    table
+}
+
+fn weight(default: &Value) -> usize {
+    let length = match default {
+        Value::String(text) => text.len(),
+        Value::Bytes(bytes) => bytes.len(),
+        _ => 0,
+    };
+    1 + length / size_of::<Value>()
+}
+
+pub(super) fn zero(scalar: Scalar) -> Value {
+    match scalar.wrappable() {
+        Scalar::Bool => Value::Boolean(false),
+        Scalar::Int32 => Value::Int32(0),
+        Scalar::Float => Value::Float32(0.0),
+        Scalar::Double => Value::Float64(0.0),
+        Scalar::String => "".into(),
+        Scalar::Bytes => Vec::new().into(),
+        _ => Value::Int64(0),
+    }
+}
+
+fn parse(scalar: Scalar, text: &str) -> Option<Value> {
+    Some(match scalar.wrappable() {
+        Scalar::Bool => Value::Boolean(text.parse().ok()?),
+        Scalar::Int32 => Value::Int32(text.parse().ok()?),
+        Scalar::Uint32 => Value::Int64(text.parse::<u32>().ok()?.into()),
+        Scalar::Uint64 => Value::Int64(text.parse::<u64>().ok()?.cast_signed()),
+        Scalar::Float => Value::Float32(text.parse().ok()?),
+        Scalar::Double => Value::Float64(text.parse().ok()?),
+        Scalar::String => text.into(),
+        Scalar::Bytes => unescape(text).into(),
+        _ => Value::Int64(text.parse().ok()?),
+    })
+}

@@ -1,0 +1,146 @@
+//! Reads the parts of the wire format.
+
+use converter_core::internal::text::utf8;
+use converter_core::{Error, Limits, Result, Value};
+
+use crate::schema::Scalar;
+use crate::wire::WireType;
+
+const LONGEST_VARINT: usize = 10;
+
+/// The bytes of a message that are still to be read.
+#[derive(Clone, Copy)]
+pub(super) struct Input<'a>(pub(super) &'a [u8]);
+
+impl<'a> Input<'a> {
+    #[inline(always)]
+    pub(super) fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline(always)]
+    pub(super) fn varint(&mut self) -> Result<u64> {
+        let (value, length) = match *self.0 {
+            [first @ ..0x80, ..] => (first.into(), 1),
+            [low, high @ ..0x80, ..] => (u64::from(low & 0x7f) | u64::from(high) << 7, 2),
+            _ => long_varint(self.0).ok_or_else(|| bad_varint(self.0))?,
+        };
+        self.0 = &self.0[length..];
+        Ok(value)
+    }
+
+    #[inline(always)]
+    pub(super) fn tag(&mut self) -> Result<u32> {
+        u32::try_from(self.varint()?).map_err(|_| malformed("a tag has more than 32 bits"))
+    }
+
+    #[inline(always)]
+    pub(super) fn delimited(&mut self) -> Result<&'a [u8]> {
+        let length = self.varint()?;
+        let split = usize::try_from(length).ok().and_then(|length| self.0.split_at_checked(length));
+        let bytes;
+        (bytes, self.0) = split.ok_or_else(|| cut_off(length, self.0.len()))?;
+        Ok(bytes)
+    }
+
+    #[inline(always)]
+    fn fixed<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let bytes;
+        (bytes, self.0) =
+            self.0.split_first_chunk().ok_or_else(|| cut_off(N as u64, self.0.len()))?;
+        Ok(*bytes)
+    }
+
+    /// A varint is cut to the width of its type.
+    #[inline(always)]
+    pub(super) fn scalar(&mut self, scalar: Scalar) -> Result<Value> {
+        Ok(match scalar {
+            Scalar::Bool => Value::Boolean(self.varint()? != 0),
+            Scalar::Int32 => Value::Int32(self.varint()? as i32),
+            Scalar::Int64 | Scalar::Uint64 => Value::Int64(self.varint()?.cast_signed()),
+            Scalar::Uint32 => Value::Int64((self.varint()? as u32).into()),
+            Scalar::Sint32 => Value::Int32(unzigzag((self.varint()? as u32).into()) as i32),
+            Scalar::Sint64 => Value::Int64(unzigzag(self.varint()?)),
+            Scalar::Fixed32 => Value::Int64(u32::from_le_bytes(self.fixed()?).into()),
+            Scalar::Sfixed32 => Value::Int32(i32::from_le_bytes(self.fixed()?)),
+            Scalar::Fixed64 | Scalar::Sfixed64 => Value::Int64(i64::from_le_bytes(self.fixed()?)),
+            Scalar::Float => Value::Float32(f32::from_le_bytes(self.fixed()?)),
+            Scalar::Double => Value::Float64(f64::from_le_bytes(self.fixed()?)),
+            Scalar::String => Value::String(utf8(self.delimited()?)?.into()),
+            Scalar::Bytes => Value::Bytes(self.delimited()?.into()),
+        })
+    }
+
+    /// What follows the field that `tag` began. `level` is that of its message.
+    pub(super) fn skip(mut self, tag: u32, level: usize, limits: &Limits) -> Result<Self> {
+        if tag >> 3 == 0 {
+            return Err(malformed("a field has the number 0"));
+        }
+        match WireType::of_tag(tag) {
+            Some(WireType::Varint) => _ = self.varint()?,
+            Some(WireType::Fixed32) => _ = self.fixed::<4>()?,
+            Some(WireType::Fixed64) => _ = self.fixed::<8>()?,
+            Some(WireType::Delimited) => _ = self.delimited()?,
+            Some(WireType::GroupStart) => return self.skip_group(tag >> 3, level + 1, limits),
+            Some(WireType::GroupEnd) => return Err(malformed("a group ends that has not begun")),
+            None => return Err(malformed("a field has a wire type that does not exist")),
+        }
+        Ok(self)
+    }
+
+    fn skip_group(mut self, number: u32, level: usize, limits: &Limits) -> Result<Self> {
+        limits.check_nesting(level)?;
+        while !self.is_empty() {
+            match self.tag()? {
+                tag if tag == WireType::GroupEnd.tag(number) => return Ok(self),
+                tag => self = self.skip(tag, level, limits)?,
+            }
+        }
+        Err(malformed("a group does not end"))
+    }
+}
+
+/// A varint's value and length. Up to eight bytes are gathered from one word, without a loop.
+#[inline]
+fn long_varint(bytes: &[u8]) -> Option<(u64, usize)> {
+    if let Some(word) = bytes.first_chunk().copied().map(u64::from_le_bytes)
+        && let ends @ 1.. = !word & 0x8080_8080_8080_8080
+    {
+        let groups = word & (ends ^ (ends - 1));
+        let pairs = groups & 0x007f_007f_007f_007f | (groups & 0x7f00_7f00_7f00_7f00) >> 1;
+        let fours = pairs & 0x0000_3fff_0000_3fff | (pairs & 0x3fff_0000_3fff_0000) >> 2;
+        let value = fours & 0x0fff_ffff | (fours >> 32) << 28;
+        return Some((value, ends.trailing_zeros() as usize / 8 + 1));
+    }
+    let mut value = 0;
+    for (index, &byte) in bytes.iter().take(LONGEST_VARINT).enumerate() {
+        value |= u64::from(byte & 0x7f) << (7 * index);
+        if byte < 0x80 {
+            return Some((value, index + 1));
+        }
+    }
+    None
+}
+
+#[inline(always)]
+fn unzigzag(value: u64) -> i64 {
+    (value >> 1).cast_signed() ^ -(value & 1).cast_signed()
+}
+
+#[cold]
+fn bad_varint(bytes: &[u8]) -> Error {
+    match bytes.len() {
+        ..LONGEST_VARINT => malformed("a varint is cut off"),
+        _ => malformed("a varint has more than ten bytes"),
+    }
+}
+
+#[cold]
+fn cut_off(wanted: u64, left: usize) -> Error {
+    malformed(&format!("a value needs {wanted} bytes, but its message has {left} left"))
+}
+
+#[cold]
+fn malformed(problem: &str) -> Error {
+    Error::data(format!("the Protobuf message is malformed: {problem}"))
+}

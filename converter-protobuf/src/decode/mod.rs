@@ -1,0 +1,270 @@
+//! Reads Protobuf as Connect values.
+//!
+//! A message is read in two steps. A scan reads its scalars, and notes where the rest lies: nested
+//! messages and members of oneofs. Those are read afterwards, when all their occurrences are known,
+//! so merging copies nothing and a list of messages is allocated once.
+
+mod compile;
+mod input;
+mod logical;
+mod plan;
+mod scan;
+
+use std::ops::Range;
+
+use converter_core::{Error, Limits, Result, Type, Value};
+
+use input::Input;
+use logical::Parts;
+use plan::{EnumPlan, FieldPlan, Fill, Item, MessagePlan, Nested, Place, Read};
+
+use crate::schema::Scalar;
+
+/// Reads one message of a schema.
+#[derive(Debug)]
+pub(crate) struct Decoder {
+    root: Nested,
+    messages: Vec<MessagePlan>,
+    enums: Vec<EnumPlan>,
+    limits: Limits,
+}
+
+impl Decoder {
+    #[inline]
+    pub(crate) fn decode(&self, bytes: &[u8]) -> Result<Value> {
+        let mut reading =
+            Reading { decoder: self, pieces: Vec::new(), empty_values: 0, filling: Vec::new() };
+        reading.nested(self.root, &Body::of(bytes), 1)
+    }
+}
+
+/// The state of reading one record.
+struct Reading<'a> {
+    decoder: &'a Decoder,
+    /// A stack of what the scans of the open messages have put off.
+    pieces: Vec<Piece<'a>>,
+    empty_values: usize,
+    /// The plans of the empty messages that are being made up.
+    filling: Vec<usize>,
+}
+
+/// One occurrence of a field. A message's bytes are without their length.
+#[derive(Clone, Copy)]
+struct Piece<'a> {
+    field: &'a FieldPlan,
+    bytes: &'a [u8],
+}
+
+/// The occurrences of a message, which count as if they followed each other.
+struct Body<'a> {
+    first: &'a [u8],
+    /// Among the pieces.
+    further: Range<usize>,
+}
+
+impl<'a> Body<'a> {
+    #[inline]
+    fn of(bytes: &'a [u8]) -> Self {
+        Self { first: bytes, further: 0..0 }
+    }
+}
+
+impl<'a> Reading<'a> {
+    fn nested(&mut self, nested: Nested, body: &Body<'a>, level: usize) -> Result<Value> {
+        match nested {
+            Nested::Struct(plan) => {
+                let plan = &self.decoder.messages[plan];
+                let mut values = Vec::with_capacity(plan.absent.len());
+                self.message(plan, body, level, &mut values)?;
+                Ok(Value::Struct(values))
+            }
+            Nested::Wrapper(scalar) => self.wrapper(scalar, body, level),
+            Nested::Decimal => self.parts(body, level)?.decimal(&self.decoder.limits),
+            Nested::Date => self.parts(body, level)?.date(),
+            Nested::Time => self.parts(body, level)?.time(),
+            Nested::Timestamp => self.parts(body, level)?.timestamp(),
+            Nested::Variant => Ok(self.parts(body, level)?.variant()),
+        }
+    }
+
+    /// Fills `values`, which is empty, with a value for each position.
+    fn message(
+        &mut self,
+        plan: &'a MessagePlan,
+        body: &Body<'a>,
+        level: usize,
+        values: &mut Vec<Value>,
+    ) -> Result<()> {
+        self.decoder.limits.check_nesting(level)?;
+        let start = self.pieces.len();
+        let mut found = self.scan(plan, Input(body.first), level, values)?;
+        for piece in body.further.clone() {
+            found += self.scan(plan, Input(self.pieces[piece].bytes), level, values)?;
+        }
+        self.count_empty(plan.weight.saturating_sub(found))?;
+        scan::fill_up_to(plan, plan.absent.len(), values);
+        if self.pieces.len() > start {
+            self.read_pieces(start, level, values)?;
+        }
+        if plan.gaps.is_empty() { Ok(()) } else { self.fill_gaps(plan, level, values) }
+    }
+
+    /// Reads the pieces from `start` on, and takes them off the stack.
+    fn read_pieces(&mut self, start: usize, level: usize, values: &mut [Value]) -> Result<()> {
+        let end = self.pieces.len();
+        if !self.pieces[start..].is_sorted_by_key(|piece| piece.field.position) {
+            self.pieces[start..].sort_by_key(|piece| piece.field.position);
+        }
+        let mut next = start;
+        while next < end {
+            let field = self.pieces[next].field;
+            let same = self.pieces[next..end].iter();
+            let run =
+                next..next + same.take_while(|piece| std::ptr::eq(piece.field, field)).count();
+            next = run.end;
+            // Only the members of a oneof share a position, and then the last one wins.
+            let wins = next == end || self.pieces[next].field.position != field.position;
+            let value =
+                self.run(field, run, level + 1).map_err(|error| error.in_field(&field.name))?;
+            match field.read {
+                _ if !wins => {}
+                Read::Member(_, Place::Flat { offset }) => values[field.position + offset] = value,
+                _ => values[field.position] = value,
+            }
+        }
+        self.pieces.truncate(start);
+        Ok(())
+    }
+
+    /// The value of a field, from its pieces.
+    fn run(&mut self, field: &FieldPlan, run: Range<usize>, level: usize) -> Result<Value> {
+        match field.read {
+            Read::Scalar(_) => Ok(Value::Null),
+            Read::One(item) | Read::Member(item, Place::Flat { .. }) => self.item(item, run, level),
+            Read::List(item) => self.list(item, run, level),
+            Read::Map(entry) => self.map(&self.decoder.messages[entry], run, level),
+            Read::Member(item, Place::Union { index, arity }) => {
+                self.decoder.limits.check_nesting(level)?;
+                self.count_empty(arity - 1)?;
+                let mut members = vec![Value::Null; arity];
+                members[index] = self.item(item, run, level + 1)?;
+                Ok(Value::Struct(members))
+            }
+        }
+    }
+
+    #[inline]
+    fn item(&mut self, item: Item, run: Range<usize>, level: usize) -> Result<Value> {
+        match item {
+            Item::Nested(nested) => {
+                let body =
+                    Body { first: self.pieces[run.start].bytes, further: run.start + 1..run.end };
+                self.nested(nested, &body, level)
+            }
+            Item::Leaf(leaf) => self.pieces[run].iter().try_fold(Value::Null, |_, piece| {
+                Ok(self.leaf(leaf, &mut Input(piece.bytes))?.unwrap_or_default())
+            }),
+        }
+    }
+
+    fn list(&mut self, item: Item, run: Range<usize>, level: usize) -> Result<Value> {
+        self.decoder.limits.check_nesting(level)?;
+        let mut items = Vec::with_capacity(run.len());
+        for piece in run {
+            let item = self.item(item, piece..piece + 1, level + 1);
+            items.push(item.map_err(|error| error.at_index(items.len()))?);
+        }
+        Ok(Value::Array(items))
+    }
+
+    fn map(&mut self, entry: &'a MessagePlan, run: Range<usize>, level: usize) -> Result<Value> {
+        let mut entries = Vec::with_capacity(run.len());
+        let mut pair = Vec::with_capacity(2);
+        for piece in run {
+            let read = self.message(entry, &Body::of(self.pieces[piece].bytes), level, &mut pair);
+            read.map_err(|error| error.at_index(entries.len()))?;
+            let value = pair.pop().unwrap_or_default();
+            entries.push((pair.pop().unwrap_or_default(), value));
+        }
+        Ok(Value::Map(entries.into()))
+    }
+
+    fn wrapper(&self, scalar: Scalar, body: &Body<'a>, level: usize) -> Result<Value> {
+        let mut value = None;
+        for mut input in self.inputs(body) {
+            while !input.is_empty() {
+                match input.tag()? {
+                    tag if tag == scalar.wire_type().tag(1) => value = Some(input.scalar(scalar)?),
+                    tag => input = input.skip(tag, level, &self.decoder.limits)?,
+                }
+            }
+        }
+        Ok(value.unwrap_or_else(|| compile::zero(scalar)))
+    }
+
+    fn parts(&self, body: &Body<'a>, level: usize) -> Result<Parts<'a>> {
+        let mut parts = Parts::default();
+        for input in self.inputs(body) {
+            parts.merge(input, level, &self.decoder.limits)?;
+        }
+        Ok(parts)
+    }
+
+    #[inline]
+    fn inputs(&self, body: &Body<'a>) -> impl Iterator<Item = Input<'a>> {
+        let further = self.pieces[body.further.clone()].iter().map(|piece| piece.bytes);
+        std::iter::once(body.first).chain(further).map(Input)
+    }
+
+    fn fill_gaps(&mut self, plan: &MessagePlan, level: usize, values: &mut [Value]) -> Result<()> {
+        for gap in &plan.gaps {
+            if !values[gap.position].is_null() {
+                continue;
+            }
+            let value = match gap.fill {
+                Fill::Required(_) if self.filling.is_empty() => Err(missing()),
+                Fill::Required(ref default) => Ok(default.clone()),
+                Fill::Empty(plan) => self.empty_message(plan, level + 1),
+            };
+            values[gap.position] = value.map_err(|error| error.in_field(&gap.name))?;
+        }
+        Ok(())
+    }
+
+    /// Inside an empty message of its own type, it is null, or it would never end.
+    fn empty_message(&mut self, plan: usize, level: usize) -> Result<Value> {
+        if self.filling.contains(&plan) {
+            return Ok(Value::Null);
+        }
+        self.filling.push(plan);
+        let message = self.nested(Nested::Struct(plan), &Body::of(&[]), level);
+        self.filling.pop();
+        message
+    }
+
+    #[inline]
+    fn count_empty(&mut self, count: usize) -> Result<()> {
+        self.empty_values += count;
+        self.decoder.limits.check_empty_values(self.empty_values)
+    }
+}
+
+/// An int32 as an int8 or an int16.
+fn narrow(wide: &Value, to: Type) -> Result<Value> {
+    #[cold]
+    fn out_of_range(wide: &Value, to: Type) -> Error {
+        Error::data(format!("the integer is out of range for its `connect.type`, {to}"))
+            .with_content(format!("{wide:?}"))
+    }
+    let narrowed = match (wide, to) {
+        (&Value::Int32(wide), Type::Int8) => wide.try_into().ok().map(Value::Int8),
+        (&Value::Int32(wide), _) => wide.try_into().ok().map(Value::Int16),
+        _ => None,
+    };
+    narrowed.ok_or_else(|| out_of_range(wide, to))
+}
+
+#[cold]
+fn missing() -> Error {
+    Error::data("the field is `required`, but absent")
+}

@@ -1,0 +1,161 @@
+//! The one pass over a message's own bytes.
+
+use converter_core::{Result, Value};
+
+use super::input::Input;
+use super::plan::{FieldPlan, Item, Leaf, MessagePlan, Read};
+use super::{Piece, Reading, narrow};
+use crate::wire::WireType;
+
+/// Room for the pieces of most records, taken at the first of them.
+const USUAL_PIECES: usize = 16;
+
+impl<'a> Reading<'a> {
+    /// Reads or puts off each field, and counts them. `values` grows as far as the fields reach.
+    pub(super) fn scan(
+        &mut self,
+        plan: &'a MessagePlan,
+        mut input: Input<'a>,
+        level: usize,
+        values: &mut Vec<Value>,
+    ) -> Result<usize> {
+        let mut found = 0;
+        while !input.is_empty() {
+            let tag = input.tag()?;
+            let Some(field) = plan.field(tag >> 3) else {
+                input = input.skip(tag, level, &self.decoder.limits)?;
+                continue;
+            };
+            found += 1;
+            let in_field = |error: converter_core::Error| error.in_field(&field.name);
+            match field.read {
+                Read::Scalar(scalar) if tag == field.tag => {
+                    set(plan, field.position, input.scalar(scalar).map_err(in_field)?, values);
+                }
+                Read::One(Item::Nested(_))
+                | Read::List(Item::Nested(_))
+                | Read::Member(Item::Nested(_), _)
+                | Read::Map(_)
+                    if tag == field.tag =>
+                {
+                    self.put_off(field, input.delimited().map_err(in_field)?);
+                }
+                _ => {
+                    input = self.other(plan, field, tag, input, level, values).map_err(in_field)?
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// The less common fields. Gives what follows.
+    #[inline(never)]
+    fn other(
+        &mut self,
+        plan: &MessagePlan,
+        field: &'a FieldPlan,
+        tag: u32,
+        mut input: Input<'a>,
+        level: usize,
+        values: &mut Vec<Value>,
+    ) -> Result<Input<'a>> {
+        let is_expected = tag == field.tag;
+        match field.read {
+            Read::One(Item::Leaf(leaf)) if is_expected => {
+                if let Some(value) = self.leaf(leaf, &mut input)? {
+                    set(plan, field.position, value, values);
+                }
+            }
+            Read::Member(Item::Leaf(leaf), _) if is_expected => {
+                let bytes = input.0;
+                // An enum's unknown number in proto2 must not displace another member.
+                if let Leaf::Enum(_) = leaf
+                    && self.leaf(leaf, &mut Input(bytes))?.is_none()
+                {
+                    return input.skip(tag, level, &self.decoder.limits);
+                }
+                input = input.skip(tag, level, &self.decoder.limits)?;
+                self.put_off(field, bytes);
+            }
+            Read::List(Item::Leaf(leaf))
+                if is_expected || WireType::of_tag(tag) == Some(WireType::Delimited) =>
+            {
+                self.decoder.limits.check_nesting(level + 1)?;
+                fill_up_to(plan, field.position + 1, values);
+                if let Value::Array(items) = &mut values[field.position] {
+                    match is_expected {
+                        true => self.append(leaf, &mut input, items)?,
+                        false => self.append_packed(leaf, field, input.delimited()?, items)?,
+                    }
+                }
+            }
+            _ => return input.skip(tag, level, &self.decoder.limits),
+        }
+        Ok(input)
+    }
+
+    /// `None` for a number that a proto2 enum lacks.
+    #[inline]
+    pub(super) fn leaf(&self, leaf: Leaf, input: &mut Input<'_>) -> Result<Option<Value>> {
+        match leaf {
+            Leaf::Scalar(scalar) => input.scalar(scalar).map(Some),
+            Leaf::Narrow(scalar, to) => narrow(&input.scalar(scalar)?, to).map(Some),
+            Leaf::Enum(plan) => Ok(self.decoder.enums[plan].value(input.varint()? as i32)),
+        }
+    }
+
+    #[inline]
+    fn append(&self, leaf: Leaf, input: &mut Input<'_>, items: &mut Vec<Value>) -> Result<()> {
+        if let Some(item) = self.leaf(leaf, input).map_err(|error| error.at_index(items.len()))? {
+            items.push(item);
+        }
+        Ok(())
+    }
+
+    fn append_packed(
+        &self,
+        leaf: Leaf,
+        field: &FieldPlan,
+        run: &[u8],
+        items: &mut Vec<Value>,
+    ) -> Result<()> {
+        items.reserve(match WireType::of_tag(field.tag) {
+            Some(WireType::Fixed32) => run.len() / 4,
+            Some(WireType::Fixed64) => run.len() / 8,
+            _ => run.iter().filter(|&&byte| byte < 0x80).count(),
+        });
+        let mut input = Input(run);
+        while !input.is_empty() {
+            self.append(leaf, &mut input, items)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn put_off(&mut self, field: &'a FieldPlan, bytes: &'a [u8]) {
+        if self.pieces.capacity() == 0 {
+            self.pieces.reserve(USUAL_PIECES);
+        }
+        self.pieces.push(Piece { field, bytes });
+    }
+}
+
+/// Fields mostly come in the order of their positions, and then nothing is written twice.
+#[inline(always)]
+fn set(plan: &MessagePlan, position: usize, value: Value, values: &mut Vec<Value>) {
+    if let Some(earlier) = values.get_mut(position) {
+        *earlier = value;
+    } else {
+        fill_up_to(plan, position, values);
+        values.push(value);
+    }
+}
+
+/// Gives the positions before `end` that have no value yet that of an absent field.
+#[inline(always)]
+pub(super) fn fill_up_to(plan: &MessagePlan, end: usize, values: &mut Vec<Value>) {
+    if values.len() < end {
+        let copy = |absent: &Value| if absent.is_null() { Value::Null } else { absent.clone() };
+        values.extend(plan.absent[values.len()..end].iter().map(copy));
+    }
+}

@@ -1,0 +1,118 @@
+//! Appends the parts of the wire format.
+//!
+//! Short pieces are put together in a word, which is stored whole and then cut to its length: one
+//! check of the capacity and no loop.
+
+use crate::wire::WireType;
+
+/// The bytes of a field's tag, ready to be written.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tag {
+    bytes: u64,
+    length: u8,
+}
+
+impl Tag {
+    /// The items of a packed list have none.
+    pub(super) const NONE: Self = Self { bytes: 0, length: 0 };
+
+    #[inline]
+    pub(super) const fn new(number: u32, wire_type: WireType) -> Self {
+        let (bytes, length) = spread(wire_type.tag(number) as u64);
+        Self { bytes, length: length as u8 }
+    }
+
+    #[inline(always)]
+    pub(super) fn varint(self, out: &mut Vec<u8>, value: u64) {
+        let length = usize::from(self.length);
+        if value < 0x80 {
+            put(out, self.bytes | value << (8 * length), length + 1);
+        } else {
+            put(out, self.bytes, length);
+            put_varint(out, value);
+        }
+    }
+
+    /// Leaves a zero out.
+    #[inline(always)]
+    pub(super) fn nonzero_varint(self, out: &mut Vec<u8>, value: u64) {
+        if value != 0 {
+            self.varint(out, value);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn fixed<const N: usize>(self, out: &mut Vec<u8>, bytes: [u8; N]) {
+        put(out, self.bytes, self.length.into());
+        out.extend_from_slice(&bytes);
+    }
+
+    #[inline(always)]
+    pub(super) fn bytes(self, out: &mut Vec<u8>, bytes: &[u8]) {
+        self.varint(out, bytes.len() as u64);
+        out.extend_from_slice(bytes);
+    }
+
+    /// Begins a field whose length is not yet known.
+    #[inline(always)]
+    pub(super) fn open(self, out: &mut Vec<u8>) -> Open {
+        self.varint(out, 0);
+        Open { start: out.len() }
+    }
+}
+
+/// A field that has one byte set aside for its length.
+#[must_use]
+pub(super) struct Open {
+    start: usize,
+}
+
+impl Open {
+    #[inline(always)]
+    pub(super) fn close(self, out: &mut Vec<u8>) {
+        match out.len() - self.start {
+            length @ ..0x80 => out[self.start - 1] = length as u8,
+            length => self.make_room(out, length),
+        }
+    }
+
+    fn make_room(self, out: &mut Vec<u8>, length: usize) {
+        let (bytes, size) = spread(length as u64);
+        let (first, moved) = (self.start - 1, self.start - 1 + size);
+        put(out, 0, size - 1);
+        out.copy_within(self.start..self.start + length, moved);
+        for (place, byte) in out[first..moved].iter_mut().zip(bytes.to_le_bytes()) {
+            *place = byte;
+        }
+    }
+}
+
+#[inline(always)]
+fn put(out: &mut Vec<u8>, bytes: u64, length: usize) {
+    let end = out.len() + length;
+    out.extend_from_slice(&bytes.to_le_bytes());
+    out.truncate(end);
+}
+
+#[inline]
+fn put_varint(out: &mut Vec<u8>, mut value: u64) {
+    const LOW_BITS: u64 = (1 << 56) - 1;
+    if value > LOW_BITS {
+        put(out, spread(value & LOW_BITS).0 | CONTINUATIONS, 8);
+        value >>= 56;
+    }
+    let (bytes, length) = spread(value);
+    put(out, bytes, length);
+}
+
+const CONTINUATIONS: u64 = 0x8080_8080_8080_8080;
+
+/// The varint of a value below 2<sup>56</sup> as a little-endian word, and its length.
+#[inline(always)]
+const fn spread(value: u64) -> (u64, usize) {
+    let halves = value & 0x0fff_ffff | (value & 0x00ff_ffff_f000_0000) << 4;
+    let quarters = halves & 0x0000_3fff_0000_3fff | (halves & 0x0fff_c000_0fff_c000) << 2;
+    let bytes = quarters & 0x007f_007f_007f_007f | (quarters & 0x3f80_3f80_3f80_3f80) << 1;
+    let last = (bytes | 1).ilog2() / 8;
+    (bytes | CONTINUATIONS & ((1 << (8 * last)) - 1), last as usize + 1)
+}

@@ -1,0 +1,103 @@
+//! The names and parameters by which a Connect schema remembers what it was in Protobuf.
+
+use converter_core::internal::Kind;
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Result, SchemaRef, Type};
+
+use crate::schema::{MAX_FIELD_NUMBER, Scalar, WellKnown};
+use crate::settings::Options;
+
+pub(super) const TAG: &str = "io.confluent.connect.protobuf.Tag";
+pub(super) const TYPE: &str = "io.confluent.connect.protobuf.Type";
+pub(super) const UNION_PREFIX: &str = "io.confluent.connect.protobuf.Union.";
+pub(super) const GENERALIZED_UNION: &str = "org.apache.kafka.connect.data.Union";
+pub(super) const VARIANT: &str = "org.apache.kafka.connect.data.Variant";
+pub(super) const PRECISION: &str = "connect.decimal.precision";
+
+/// What a schema that is neither an array nor a map becomes, unless a registered schema decides.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Natural<'a> {
+    Scalar(Scalar),
+    Enum(&'a str),
+    Known(WellKnown),
+    Struct,
+}
+
+impl Options {
+    /// The parameter that names an enum, and begins those of its constants.
+    pub(super) fn enum_parameter(&self) -> &'static str {
+        match self.generalized_sum_types {
+            true => "org.apache.kafka.connect.data.Enum",
+            false => "io.confluent.connect.protobuf.Enum",
+        }
+    }
+
+    /// The name of the oneof, if a struct is a union.
+    pub(crate) fn union_name<'a>(&self, schema: SchemaRef<'a>) -> Option<&'a str> {
+        let name = match self.generalized_sum_types {
+            true => schema.parameter(GENERALIZED_UNION),
+            false => schema.name()?.strip_prefix(UNION_PREFIX),
+        };
+        name.filter(|_| schema.base_type() == Type::Struct)
+    }
+
+    pub(crate) fn natural_type<'a>(&self, schema: SchemaRef<'a>) -> Result<Natural<'a>> {
+        let kind = Kind::of(schema);
+        if let (Kind::String | Kind::Int32, Some(name)) =
+            (kind, schema.parameter(self.enum_parameter()))
+        {
+            return Ok(Natural::Enum(name));
+        }
+        Ok(match (kind, scalar_of(schema)?) {
+            (_, Some(scalar)) if self.wrapper_for_nullables && schema.is_optional() => {
+                Natural::Known(WellKnown::Wrapper(scalar.wrappable()))
+            }
+            (_, Some(scalar)) => Natural::Scalar(scalar),
+            (Kind::Decimal, _) => Natural::Known(WellKnown::Decimal),
+            (Kind::Date, _) => Natural::Known(WellKnown::Date),
+            (Kind::Time, _) => Natural::Known(WellKnown::TimeOfDay),
+            (Kind::Timestamp, _) => Natural::Known(WellKnown::Timestamp),
+            (Kind::Struct, _) if schema.name() == Some(VARIANT) => {
+                Natural::Known(WellKnown::Variant)
+            }
+            (Kind::Struct, _) => Natural::Struct,
+            _ => {
+                return Err(Error::data(format!(
+                    "Protobuf cannot have {kind} in a list or a oneof"
+                ))
+                .with_help("put it into a struct of its own"));
+            }
+        })
+    }
+}
+
+/// The scalar for a primitive that has no logical type of Connect's.
+pub(crate) fn scalar_of(schema: SchemaRef<'_>) -> Result<Option<Scalar>> {
+    Ok(Some(match (Kind::of(schema), schema.parameter(TYPE)) {
+        (Kind::Int32 | Kind::Int64, Some(name)) => {
+            Scalar::named(name).filter(|scalar| scalar.is_integer()).ok_or_else(|| {
+                let name = Quoted(name);
+                Error::data(format!("expected an integer type as `{TYPE}`, found {name}"))
+            })?
+        }
+        (Kind::Boolean, _) => Scalar::Bool,
+        (Kind::Int8 | Kind::Int16 | Kind::Int32, _) => Scalar::Int32,
+        (Kind::Int64, _) => Scalar::Int64,
+        (Kind::Float32, _) => Scalar::Float,
+        (Kind::Float64, _) => Scalar::Double,
+        (Kind::String, _) => Scalar::String,
+        (Kind::Bytes, _) => Scalar::Bytes,
+        _ => return Ok(None),
+    }))
+}
+
+/// The number that a field asks for.
+pub(super) fn tag_of(schema: SchemaRef<'_>) -> Result<Option<u32>> {
+    let parse = |tag: &str| {
+        tag.parse().ok().filter(|number| (1..=MAX_FIELD_NUMBER).contains(number)).ok_or_else(|| {
+            let tag = Quoted(tag);
+            Error::data(format!("expected 1 to {MAX_FIELD_NUMBER} as `{TAG}`, found {tag}"))
+        })
+    };
+    schema.parameter(TAG).map(parse).transpose()
+}

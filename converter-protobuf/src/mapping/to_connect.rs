@@ -1,0 +1,203 @@
+//! The Connect schema of a Protobuf message.
+
+use std::collections::HashMap;
+
+use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
+use converter_core::{Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, Type};
+
+use super::marks;
+use super::shape::{Element, Member, Shape, Shapes};
+use crate::budget::Budget;
+use crate::schema::{EnumId, Label, LinkedField, MessageId, Params, Scalar, names};
+
+/// Names under this prefix would give a value another meaning.
+const CONNECT_NAMES: &str = "org.apache.kafka.connect.data.";
+
+pub(crate) fn to_connect(
+    shapes: Shapes<'_>,
+    root: MessageId,
+    version: Option<i32>,
+) -> Result<Schema> {
+    if let Some(scalar) = shapes.root_scalar(root) {
+        return SchemaBuilder::new(type_of(scalar)).version(version).build();
+    }
+    let limits = &shapes.options.limits;
+    let mut mapper = Mapper {
+        shapes,
+        graph: SchemaGraph::new(),
+        structs: HashMap::new(),
+        pending: Vec::new(),
+        budget: Budget::new(limits),
+    };
+    let root = mapper.use_struct(root)?.version(version);
+    while let Some((message, id)) = mapper.pending.pop() {
+        let fields = mapper.fields_of(message)?;
+        mapper.graph.define(id, fields);
+    }
+    let root = mapper.graph.add(root);
+    let schema = mapper.graph.build(root)?;
+    // A recursive schema has no size once written out; the decoder bounds its values instead.
+    if !schema.is_recursive() {
+        limits.check_schema(schema.as_ref())?;
+    }
+    Ok(schema)
+}
+
+struct Mapper<'a> {
+    shapes: Shapes<'a>,
+    graph: SchemaGraph,
+    /// For each message, the struct that lends its fields to all its uses.
+    structs: HashMap<MessageId, SchemaId>,
+    pending: Vec<(MessageId, SchemaId)>,
+    budget: Budget,
+}
+
+impl Mapper<'_> {
+    fn use_struct(&mut self, message: MessageId) -> Result<SchemaBuilder> {
+        let id = *self.structs.entry(message).or_insert_with(|| {
+            let id = self.graph.declare();
+            self.pending.push((message, id));
+            id
+        });
+        let name = self.name(&self.shapes.pool[message].full_name)?;
+        Ok(SchemaBuilder::structure().name(name).fields_of(id))
+    }
+
+    fn fields_of(&mut self, id: MessageId) -> Result<SchemaBuilder> {
+        let Shapes { pool, options } = self.shapes;
+        let message = &pool[id];
+        let mut schema = SchemaBuilder::structure();
+        for member in self.shapes.members(message) {
+            schema = match member {
+                Member::Field(field) => self.add_fields(schema, &[field])?,
+                Member::Oneof(_, members) if options.flatten_unions => {
+                    self.add_fields(schema, &members)?
+                }
+                Member::Oneof(index, members) => {
+                    let oneof = &message.oneofs[index];
+                    let union = self.union(&names::join(&message.full_name, oneof))?;
+                    let name = match options.index_for_unions {
+                        true => format!("{oneof}_{index}"),
+                        false => oneof.clone(),
+                    };
+                    schema.field(name, self.add_fields(union, &members)?)
+                }
+            };
+        }
+        Ok(schema)
+    }
+
+    fn union(&mut self, full_name: &str) -> Result<SchemaBuilder> {
+        let (union, short_name) = (SchemaBuilder::structure().optional(), names::short(full_name));
+        Ok(match self.shapes.options.generalized_sum_types {
+            true => union.name(short_name).parameter(marks::GENERALIZED_UNION, short_name),
+            false => union.name(format!("{}{}", marks::UNION_PREFIX, self.name(full_name)?)),
+        })
+    }
+
+    fn add_fields(
+        &mut self,
+        schema: SchemaBuilder,
+        fields: &[&LinkedField],
+    ) -> Result<SchemaBuilder> {
+        fields.iter().try_fold(schema, |schema, field| {
+            let can_be_absent = matches!(field.label, Label::Optional | Label::Member(_));
+            let part = self.field(field, can_be_absent);
+            Ok(schema.field(&*field.name, part.map_err(|error| error.in_field(&field.name))?))
+        })
+    }
+
+    fn field(&mut self, field: &LinkedField, can_be_absent: bool) -> Result<SchemaBuilder> {
+        self.budget.spend_on(&field.name)?;
+        let Shapes { pool, options } = self.shapes;
+        let mut schema = match self.shapes.of(field)? {
+            Shape::Single(element) => {
+                let keeps_nulls = options.optional_for_nullables || options.wrapper_for_nullables;
+                let is_scalar = matches!(element, Element::Scalar(_) | Element::Narrow(..));
+                let is_required = keeps_nulls && is_scalar && !can_be_absent;
+                self.element(field, element)?.optional_if(!is_required)
+            }
+            Shape::List(items) => {
+                SchemaBuilder::array(self.element(field, items)?.optional()).optional()
+            }
+            Shape::Map(entry, [key, value]) => {
+                let entry = &pool[entry];
+                let (keys, values) =
+                    (self.field(key, entry.is_proto2)?, self.field(value, entry.is_proto2)?);
+                let name = names::map_of_entry(self.name(&entry.full_name)?);
+                SchemaBuilder::map(keys, values).optional().name(lost_name(field).unwrap_or(&name))
+            }
+        };
+        if let Some(original_type) = field.params.get(ORIGINAL_TYPE_INFO) {
+            schema = schema.parameter(ORIGINAL_TYPE_INFO, original_type);
+        }
+        Ok(schema.parameter(marks::TAG, field.number.to_string()))
+    }
+
+    fn element(&mut self, field: &LinkedField, element: Element) -> Result<SchemaBuilder> {
+        let schema = match element {
+            Element::Scalar(plain @ (Scalar::Int32 | Scalar::Int64)) | Element::Wrapper(plain) => {
+                SchemaBuilder::new(type_of(plain))
+            }
+            Element::Scalar(scalar) if scalar.is_integer() => {
+                SchemaBuilder::new(type_of(scalar)).parameter(marks::TYPE, scalar.name())
+            }
+            Element::Scalar(scalar) => SchemaBuilder::new(type_of(scalar)),
+            Element::Narrow(_, narrow) => SchemaBuilder::new(narrow),
+            Element::Enum(id) => self.enumeration(id)?,
+            Element::Struct(id) => self.use_struct(id)?,
+            Element::Date => return Ok(SchemaBuilder::date()),
+            Element::Time => return Ok(SchemaBuilder::time()),
+            Element::Timestamp => return Ok(SchemaBuilder::timestamp()),
+            Element::Decimal { scale } => {
+                let precision = field.params.get(Params::PRECISION).into_iter();
+                return Ok(precision.fold(SchemaBuilder::decimal(scale), |decimal, precision| {
+                    decimal.parameter(marks::PRECISION, precision)
+                }));
+            }
+            Element::Variant => SchemaBuilder::structure()
+                .name(marks::VARIANT)
+                .field("metadata", SchemaBuilder::bytes())
+                .field("value", SchemaBuilder::bytes()),
+        };
+        Ok(lost_name(field).into_iter().fold(schema, SchemaBuilder::name))
+    }
+
+    fn enumeration(&mut self, id: EnumId) -> Result<SchemaBuilder> {
+        let Shapes { pool, options } = self.shapes;
+        let (definition, parameter) = (&pool[id], options.enum_parameter());
+        let base_type = if options.int_for_enums { Type::Int32 } else { Type::String };
+        let mut schema = SchemaBuilder::new(base_type)
+            .name(self.name(&definition.full_name)?)
+            .parameter(parameter, names::short(&definition.full_name));
+        for (symbol, number) in &definition.constants {
+            self.budget.spend_on(symbol)?;
+            schema = schema.parameter(format!("{parameter}.{symbol}"), number.to_string());
+        }
+        Ok(schema)
+    }
+
+    fn name<'a>(&mut self, full_name: &'a str) -> Result<&'a str> {
+        let name = if self.shapes.options.full_names { full_name } else { names::short(full_name) };
+        self.budget.spend(name.len())?;
+        Ok(name)
+    }
+}
+
+/// The name that travels beside an original type, since Protobuf has no other place for it.
+fn lost_name(field: &LinkedField) -> Option<&str> {
+    field.params.get(ORIGINAL_TYPE_INFO)?;
+    field.params.get(Params::CONNECT_NAME).filter(|name| !name.starts_with(CONNECT_NAMES))
+}
+
+fn type_of(scalar: Scalar) -> Type {
+    match scalar.wrappable() {
+        Scalar::Bool => Type::Boolean,
+        Scalar::Int32 => Type::Int32,
+        Scalar::Float => Type::Float32,
+        Scalar::Double => Type::Float64,
+        Scalar::String => Type::String,
+        Scalar::Bytes => Type::Bytes,
+        _ => Type::Int64,
+    }
+}

@@ -1,0 +1,129 @@
+//! The schema of a typed message, whose bytes are fixed whatever it is written under.
+
+use std::collections::HashSet;
+
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Result};
+use converter_registry::internal::{Derived, Import, OwnSchema, Target};
+
+use crate::format::Protobuf;
+use crate::schema::{FieldType, File, Label, LinkedField, MessageId, Pool, built_in};
+
+pub(super) struct Definition {
+    derived: Derived,
+    pool: Pool,
+    message: MessageId,
+}
+
+impl Definition {
+    pub(super) fn new(
+        format: &Protobuf,
+        full_name: &str,
+        text: &str,
+        files: &[(&str, &str)],
+    ) -> Result<Self> {
+        let limits = &format.options.limits;
+        let file = File::parse(text, limits)?;
+        let mut collector = Collector { format, files, imports: Vec::new() };
+        let direct = collector.add_imports_of(&file, 1)?;
+        let mut imports = collector.imports;
+        for import in &mut imports {
+            import.is_indirect = !direct.contains(&import.name);
+        }
+        let pool = Pool::link(file, |path| text_of(files, path), limits)?;
+        let derived =
+            Derived { text: text.to_owned(), record_name: Some(full_name.into()), imports };
+        Ok(Self { derived, message: pool.find(full_name)?.0, pool })
+    }
+
+    pub(super) fn full_name(&self) -> &str {
+        &self.pool[self.message].full_name
+    }
+
+    /// Fails unless a reader of `message` in `theirs` finds each of our fields as we meant it.
+    fn check_fit(&self, theirs: &Pool, message: MessageId) -> Result<()> {
+        let mut pending = vec![(self.message, message)];
+        let mut checked = HashSet::new();
+        while let Some((own, other)) = pending.pop() {
+            if !checked.insert((own, other)) {
+                continue;
+            }
+            let (own, other) = (&self.pool[own], &theirs[other]);
+            for field in &own.fields {
+                let is_alike = |other: &&LinkedField| {
+                    (field.number, &field.name) == (other.number, &other.name)
+                        && (field.label == Label::Repeated) == (other.label == Label::Repeated)
+                        && self.pool.name_of(field.of_type) == theirs.name_of(other.of_type)
+                };
+                let Some(alike) = other.fields.iter().find(is_alike) else {
+                    let (message, name) = (Quoted(&other.full_name), Quoted(&field.name));
+                    return Err(Error::data(format!(
+                        "{message} has no field {name} with the same number and type"
+                    )));
+                };
+                if let (FieldType::Message(own), FieldType::Message(other)) =
+                    (field.of_type, alike.of_type)
+                {
+                    pending.push((own, other));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl OwnSchema<Pool> for Definition {
+    fn key(&self) -> &str {
+        self.full_name()
+    }
+
+    fn derive(&self) -> Result<Derived> {
+        Ok(self.derived.clone())
+    }
+
+    fn message_indexes(&self, target: Target<'_, Pool>) -> Result<Vec<usize>> {
+        let Target::Registered { schema, .. } = target else {
+            return Ok(self.pool.find(self.full_name())?.1);
+        };
+        let (message, indexes) = schema.find(self.full_name())?;
+        self.check_fit(schema, message)?;
+        Ok(indexes)
+    }
+}
+
+/// Lists the imports that become references, each after those that it needs.
+struct Collector<'a> {
+    format: &'a Protobuf,
+    files: &'a [(&'a str, &'a str)],
+    imports: Vec<Import>,
+}
+
+impl Collector<'_> {
+    /// Gives the names of the file's own references. The limit on `level` ends a cycle.
+    fn add_imports_of(&mut self, file: &File, level: usize) -> Result<Vec<String>> {
+        let options = &self.format.options;
+        options.limits.check_nesting(level)?;
+        let mut references = Vec::new();
+        for path in file.imports.iter().map(|import| &import.path) {
+            let text = match (text_of(self.files, path), built_in::text(path)) {
+                (None, Some(_)) if options.skip_known_types => continue,
+                (Some(text), _) | (None, Some(text)) => text,
+                (None, None) => {
+                    return Err(Error::data(format!("the import {} is not given", Quoted(path))));
+                }
+            };
+            if self.imports.iter().all(|known| known.name != *path) {
+                let imported = File::parse(text, &options.limits)
+                    .map_err(|error| error.context(format!("in the import {}", Quoted(path))))?;
+                let references = self.add_imports_of(&imported, level + 1)?;
+                self.imports.push(Import { references, ..self.format.import(path, text) });
+            }
+            references.push(path.clone());
+        }
+        Ok(references)
+    }
+}
+
+fn text_of<'a>(files: &[(&str, &'a str)], path: &str) -> Option<&'a str> {
+    files.iter().find(|(known, _)| *known == path).map(|&(_, text)| text)
+}

@@ -1,0 +1,157 @@
+//! Reads a file from its text, or from its descriptor in base64.
+
+use std::collections::HashSet;
+
+use converter_core::internal::base64;
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Limits, Result};
+use prost::Message as _;
+use prost_types::EnumDescriptorProto;
+use prost_types::field_descriptor_proto::{Label as DescribedLabel, Type};
+
+use super::descriptor::{FieldDescriptor, FileDescriptor, MessageDescriptor};
+use super::source::{self, TokenKind};
+use super::{Enum, Field, File, Import, Label, Message, Params, Scalar, TypeName, names, options};
+
+impl File {
+    pub(crate) fn parse(text: &str, limits: &Limits) -> Result<Self> {
+        limits.check_schema_bytes(text.len())?;
+        let (descriptor, is_text) = match parse_text(text) {
+            Ok(descriptor) => (descriptor, true),
+            Err(error) => (parse_base64(text).ok_or(error)?, false),
+        };
+        let is_proto2 = match descriptor.syntax.as_str() {
+            "" | "proto2" => true,
+            "proto3" => false,
+            "editions" => return Err(editions()),
+            other => return Err(Error::data(format!("the syntax {} is unknown", Quoted(other)))),
+        };
+        Reader { is_proto2, is_text }.file(descriptor)
+    }
+}
+
+fn parse_text(text: &str) -> Result<FileDescriptor> {
+    let text = source::disguise(text);
+    if source::tokens(&text).find(|(kind, _)| *kind != TokenKind::Space).unzip().1
+        == Some("edition")
+    {
+        return Err(editions());
+    }
+    let mut parsed = protox_parse::parse("", &text).map_err(|error| {
+        let end = error.span().map_or(text.len(), |span| span.start);
+        let line = text.bytes().take(end).filter(|&byte| byte == b'\n').count() + 1;
+        let problem = source::reveal(&error.to_string());
+        Error::data(format!("the schema is not valid Protobuf: line {line}: {}", Quoted(&problem)))
+    })?;
+    parsed.source_code_info = None;
+    FileDescriptor::decode(parsed.encode_to_vec().as_slice())
+        .map_err(|error| Error::data(format!("the schema is not valid Protobuf: {error}")))
+}
+
+fn parse_base64(text: &str) -> Option<FileDescriptor> {
+    FileDescriptor::decode(base64::decode(text.trim().as_bytes()).ok()?.as_slice()).ok()
+}
+
+fn editions() -> Error {
+    Error::data("the schema uses Protobuf Editions, which are not supported")
+        .with_help("register it with `syntax = \"proto3\"` or `\"proto2\"`")
+}
+
+struct Reader {
+    is_proto2: bool,
+    is_text: bool,
+}
+
+impl Reader {
+    fn file(&self, file: FileDescriptor) -> Result<File> {
+        let public: HashSet<u32> = file.public_imports.into_iter().collect();
+        let import = |(index, path)| Import { path, is_public: public.contains(&index) };
+        Ok(File {
+            is_proto2: self.is_proto2,
+            package: source::reveal(&file.package.unwrap_or_default()),
+            imports: (0..).zip(file.imports).map(import).collect(),
+            messages: self.messages(file.messages)?,
+            enums: file.enums.iter().map(enumeration).collect::<Result<_>>()?,
+        })
+    }
+
+    /// Both parsers have bounded the depth of this recursion.
+    fn messages(&self, messages: Vec<MessageDescriptor>) -> Result<Vec<Message>> {
+        messages.into_iter().map(|message| self.message(message)).collect()
+    }
+
+    fn message(&self, mut message: MessageDescriptor) -> Result<Message> {
+        if self.is_text {
+            name_entries(&mut message);
+        }
+        let is_implied = self.is_text && is_map_entry(&message);
+        // proto3's `optional` is described as a oneof, and those come last.
+        let members = message.fields.iter().filter(|field| !field.is_proto3_optional);
+        let real_oneofs = members.filter_map(|field| Some(field.oneof? as usize + 1)).max();
+        if real_oneofs > Some(message.oneofs.len()) {
+            let name = Quoted(&message.name);
+            return Err(Error::data(format!(
+                "a field of {name} is in a oneof that does not exist"
+            )));
+        }
+        let oneofs = message.oneofs.iter().take(real_oneofs.unwrap_or(0));
+        Ok(Message {
+            name: message.name,
+            fields: message.fields.into_iter().map(|field| self.field(field)).collect(),
+            oneofs: oneofs.map(|oneof| oneof.name().to_owned()).collect(),
+            messages: self.messages(message.messages)?,
+            enums: message.enums.iter().map(enumeration).collect::<Result<_>>()?,
+            is_implied,
+        })
+    }
+
+    fn field(&self, field: FieldDescriptor) -> Field<TypeName> {
+        let label = match (field.label(), field.oneof) {
+            (DescribedLabel::Repeated, _) => Label::Repeated,
+            (DescribedLabel::Required, _) => Label::Required,
+            _ if field.is_proto3_optional => Label::Optional,
+            (_, Some(oneof)) => Label::Member(oneof as usize),
+            _ if self.is_proto2 => Label::Optional,
+            _ => Label::Plain,
+        };
+        let described = field.of_type.and_then(|number| Type::try_from(number).ok());
+        let of_type = match described.and_then(Scalar::from_descriptor) {
+            Some(scalar) => TypeName::Scalar(scalar),
+            None if described == Some(Type::Group) => TypeName::Group,
+            None => TypeName::Named(source::reveal(field.type_name())),
+        };
+        let FieldDescriptor { name, number, default, options, .. } = field;
+        let options = options.unwrap_or_default();
+        let packed = options.packed.or_else(|| options::packed(&options.uninterpreted));
+        let entries = options.meta.into_iter().flat_map(|meta| meta.params);
+        let mut params = Params(entries.map(|param| (param.key, param.value)).collect());
+        options::add_params(&options.uninterpreted, &mut params);
+        let is_packed = packed.unwrap_or(!self.is_proto2);
+        Field { name, number, label, of_type, is_packed, default, params }
+    }
+}
+
+/// Gives the entries behind `map<>` the names that Java gives them, which are not protoc's.
+fn name_entries(message: &mut MessageDescriptor) {
+    // Before linking, only a map is known to be of a message type.
+    let maps =
+        message.fields.iter_mut().filter(|field| field.of_type == Some(Type::Message.into()));
+    let entries = message.messages.iter_mut().filter(|nested| is_map_entry(nested));
+    for (map, entry) in maps.zip(entries) {
+        entry.name = names::entry_of_map(&map.name);
+        map.type_name = Some(entry.name.clone());
+    }
+}
+
+/// Where a text spells the option out, it is still uninterpreted, and this is false.
+fn is_map_entry(message: &MessageDescriptor) -> bool {
+    message.options.as_ref().is_some_and(|options| options.map_entry())
+}
+
+fn enumeration(described: &EnumDescriptorProto) -> Result<Enum> {
+    if described.value.is_empty() {
+        return Err(Error::data(format!("the enum {} has no constants", Quoted(described.name()))));
+    }
+    let constants = described.value.iter().map(|value| (value.name().to_owned(), value.number()));
+    Ok(Enum { name: described.name().to_owned(), constants: constants.collect() })
+}

@@ -1,0 +1,133 @@
+//! Prints a file that was made from a Connect schema, to the byte as Java does.
+
+use std::fmt::{self, Display, Formatter, Write as _};
+
+use super::{Enum, Field, File, Label, Message, Params, TypeName};
+
+impl Display for File {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "syntax = \"proto3\";")?;
+        if !self.package.is_empty() {
+            writeln!(f, "package {};", self.package)?;
+        }
+        if !self.imports.is_empty() {
+            writeln!(f)?;
+        }
+        for import in &self.imports {
+            writeln!(f, "import \"{}\";", import.path)?;
+        }
+        writeln!(f)?;
+        self.messages.iter().try_for_each(|message| print_message(f, Indent(0), message))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Indent(usize);
+
+impl Indent {
+    fn deeper(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+impl Display for Indent {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        (0..self.0).try_for_each(|_| f.write_str("  "))
+    }
+}
+
+fn print_message(f: &mut Formatter<'_>, indent: Indent, message: &Message) -> fmt::Result {
+    let Message { name, fields, oneofs, messages, enums, .. } = message;
+    if fields.is_empty() {
+        return writeln!(f, "{indent}message {name} {{}}");
+    }
+    let inner = indent.deeper();
+    let mut members = vec![Vec::new(); oneofs.len()];
+    let mut has_plain_fields = false;
+    writeln!(f, "{indent}message {name} {{")?;
+    for field in fields {
+        if let Label::Member(oneof) = field.label {
+            members[oneof].push(field);
+        } else {
+            has_plain_fields = true;
+            print_field(f, inner, field)?;
+        }
+    }
+    // Java indents blank lines too, and to a registry without normalizing that is another text.
+    if has_plain_fields && !oneofs.is_empty() {
+        writeln!(f, "{indent}")?;
+    }
+    for (oneof, members) in oneofs.iter().zip(members) {
+        writeln!(f, "{inner}oneof {oneof} {{")?;
+        members.iter().try_for_each(|member| print_field(f, inner.deeper(), member))?;
+        writeln!(f, "{inner}}}")?;
+    }
+    if !messages.is_empty() || !enums.is_empty() {
+        writeln!(f, "{indent}")?;
+    }
+    messages.iter().try_for_each(|nested| print_message(f, inner, nested))?;
+    enums.iter().try_for_each(|nested| print_enum(f, inner, nested))?;
+    writeln!(f, "{indent}}}")
+}
+
+fn print_enum(f: &mut Formatter<'_>, indent: Indent, definition: &Enum) -> fmt::Result {
+    writeln!(f, "{indent}enum {} {{", definition.name)?;
+    for (name, number) in &definition.constants {
+        writeln!(f, "{indent}  {name} = {number};")?;
+    }
+    writeln!(f, "{indent}}}")
+}
+
+fn print_field(f: &mut Formatter<'_>, indent: Indent, field: &Field<TypeName>) -> fmt::Result {
+    let label = match field.label {
+        Label::Plain | Label::Member(_) => "",
+        Label::Optional => "optional ",
+        Label::Required => "required ",
+        Label::Repeated => "repeated ",
+    };
+    let type_name = match &field.of_type {
+        TypeName::Scalar(scalar) => scalar.name(),
+        TypeName::Named(name) => name,
+        TypeName::Group => "group",
+    };
+    write!(f, "{indent}{label}{type_name} {} = {}", field.name, field.number)?;
+    if !field.params.0.is_empty() {
+        print_params(f, indent, &field.params)?;
+    }
+    writeln!(f, ";")
+}
+
+fn print_params(f: &mut Formatter<'_>, indent: Indent, params: &Params) -> fmt::Result {
+    writeln!(f, " [(confluent.field_meta) = {{\n{indent}  params: [")?;
+    for (index, (key, value)) in params.0.iter().enumerate() {
+        let mut members = [("key", key), ("value", value)];
+        // An accident of Java's, but the other order would be another schema.
+        if key == Params::PRECISION || key == Params::SCALE {
+            members.reverse();
+        }
+        let [(first, first_text), (second, second_text)] = members;
+        let comma = if index + 1 < params.0.len() { "," } else { "" };
+        writeln!(f, "{indent}    {{")?;
+        writeln!(f, "{indent}      {first}: {},", Literal(first_text))?;
+        writeln!(f, "{indent}      {second}: {}", Literal(second_text))?;
+        writeln!(f, "{indent}    }}{comma}")?;
+    }
+    write!(f, "{indent}  ]\n{indent}}}]")
+}
+
+/// A string between quotes, which no text can break out of.
+struct Literal<'a>(&'a str);
+
+impl Display for Literal<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_char('"')?;
+        for character in self.0.chars() {
+            match character {
+                '"' | '\\' => write!(f, "\\{character}")?,
+                _ if character.is_ascii_control() => write!(f, "\\{:03o}", u32::from(character))?,
+                _ => f.write_char(character)?,
+            }
+        }
+        f.write_char('"')
+    }
+}
