@@ -1,1 +1,77 @@
-//! Kafka Connect's converters, with Java's settings, bytes and schemas.
+//! Kafka Connect's converters for Rust: your existing settings, and the same bytes and the same
+//! registered schemas as Java.
+//!
+//! ```text
+//! Message ──Decoder──▶ Record ──transforms──▶ Record ──Encoder──▶ Message
+//! (bytes)              (Connect data)                             (bytes)
+//! ```
+//!
+//! A sink needs a [`Decoder`], a source an [`Encoder`], and a [`Pipeline`] is both. Each is built
+//! from [`Params`]: the settings that you would give to Java.
+//!
+//! ```
+//! # #[cfg(feature = "json")] {
+//! use kconv::{Blocking, Decoder, Message, Params};
+//!
+//! let settings = "
+//!     key.converter=org.apache.kafka.connect.storage.StringConverter
+//!     value.converter=org.apache.kafka.connect.json.JsonConverter
+//!     value.converter.schemas.enable=false
+//! ";
+//! let decoder = Blocking::new(Decoder::new(&Params::parse(settings, "sink.properties")?)?);
+//!
+//! let mut records = Vec::new();
+//! decoder.decode(&Message::new("orders").with_value(br#"{"id":42}"#), &mut records)?;
+//! assert_eq!(records[0].value.field("id")?.as_i64()?, 42);
+//! # }
+//! # Ok::<(), kconv::Error>(())
+//! ```
+//!
+//! The `async` methods work on any runtime, and wait only when they meet a new schema.
+//! [`Blocking`] is for programs that have none.
+//!
+//! # Features
+//!
+//! | feature | adds |
+//! | --- | --- |
+//! | `json` (default) | `JsonConverter`; no runtime, TLS or C code |
+//! | `avro`, `protobuf`, `json-schema` | Confluent's three converters, and `registry` |
+//! | `registry` | the schema registry client, and the embedded registries |
+//! | `debezium` | row changes to Debezium records and back |
+//! | `transforms` | Kafka's and Debezium's transforms and predicates |
+//! | `keystores` | JKS and PKCS#12 stores for the registry's TLS |
+//! | `json-schema-validation` | `json.fail.invalid.schema` |
+//! | `avro-container` | Avro's container files |
+//! | `full` | all of the above |
+//! | `apache-avro-0_23`, `prost-0_14`, `schema_registry_converter-6` | conversions to and from those crates' types |
+
+mod blocking;
+mod check;
+mod diagnosis;
+mod error_policy;
+mod format;
+mod pipeline;
+mod plugins;
+mod settings;
+
+#[cfg(feature = "avro")]
+pub use converter_avro as avro;
+#[cfg(feature = "json-schema")]
+pub use converter_confluent_json as json_schema;
+pub use converter_core::*;
+#[cfg(feature = "debezium")]
+pub use converter_debezium as debezium;
+#[cfg(feature = "json")]
+pub use converter_json as json;
+#[cfg(feature = "protobuf")]
+pub use converter_protobuf as protobuf;
+#[cfg(feature = "registry")]
+pub use converter_registry as registry;
+#[cfg(feature = "transforms")]
+pub use converter_transforms as transforms;
+
+pub use blocking::Blocking;
+pub use error_policy::ErrorPolicy;
+pub use format::Format;
+pub use pipeline::{Decoder, Encoder, MessageBuffer, Pipeline};
+pub use plugins::Plugins;

@@ -1,0 +1,96 @@
+//! `kconv convert`.
+
+use kconv::{Format, Message, MessageBuffer, Params, Pipeline, Plugins, Result, Side};
+
+use crate::framing::Framing;
+use crate::input::{Contents, InputArgs, Reader};
+use crate::output::Frames;
+use crate::report::Failure;
+use crate::run::{OutputArgs, Run, Step};
+use crate::sides::{FromArgs, SharedArgs, ToArgs};
+
+const EXAMPLES: &str = "\
+Examples:
+  Debezium's JSON to Avro, with the schemas in the folder kconv-registry:
+    kconv convert orders.jsonl.gz --from json --to avro -o orders.avro.jsonl
+  Avro from a topic, for people:
+    kcat -C -b localhost -t orders -e -f '%R%s' |
+      kconv convert --from avro --registry http://localhost:8081 --topic orders --to readable
+  With a connector's own settings, keeping what fails:
+    kconv convert dump.jsonl --from sink.properties --from-set errors.tolerance=all \\
+      --to plain-json --dead-letters failed.jsonl";
+
+/// Decodes messages, transforms them, and encodes them again
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Convert {
+    #[command(flatten)]
+    from: FromArgs,
+    #[command(flatten)]
+    to: ToArgs,
+    #[command(flatten)]
+    shared: SharedArgs,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    /// How messages follow one another in the output [default: one that loses nothing]
+    #[arg(long, value_name = "FRAMING")]
+    output_format: Option<Framing>,
+}
+
+struct Converting {
+    pipeline: Pipeline,
+    messages: MessageBuffer,
+}
+
+impl Convert {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        let plugins = Plugins::new();
+        let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
+        let (from, to) = (from.params_facing(&to, &plugins), to.params_facing(&from, &plugins));
+        let mut pipeline = Pipeline::with_plugins(&from, &to, &plugins)?;
+        let outputs = self.output.open(&self.input, self.to.dry_run)?;
+        let reader = Reader::open(&self.input, Contents::read_by(&from, &plugins)?)?;
+        let framing = self
+            .output_format
+            .unwrap_or_else(|| lossless(reader.framing(), [&from, &to], &plugins));
+
+        let run = Run::new(reader, outputs, framing, &[&from, &to])?;
+        if pipeline.encoder_mut().is_batching() {
+            return run.sequential(Converting { pipeline, messages: MessageBuffer::new() });
+        }
+        run.parallel(|turn| {
+            let mut pipeline = pipeline.clone();
+            pipeline.encoder_mut().set_turn(turn);
+            Converting { pipeline, messages: MessageBuffer::new() }
+        })
+    }
+}
+
+impl Step for Converting {
+    fn process(&mut self, message: &Message<'_>, out: &mut Frames) -> Result<()> {
+        pollster::block_on(self.pipeline.convert(message, &mut self.messages))?;
+        out.push_all(&mut self.messages)
+    }
+
+    fn flush(&mut self, out: &mut Frames) -> Result<()> {
+        self.pipeline.flush(&mut self.messages);
+        out.push_all(&mut self.messages)
+    }
+}
+
+/// Lines if there are only values and they are text; a transform might add a key or a header.
+fn lossless(input: Framing, [from, to]: [&Params; 2], plugins: &Plugins) -> Framing {
+    let has_transforms = [from, to].iter().any(|side| side.get("transforms").is_some());
+    let is_one_line = match plugins.format(Side::Value, to) {
+        Some(Format::Json | Format::PlainJson | Format::Readable) => true,
+        Some(Format::String) => input == Framing::Lines,
+        _ => false,
+    };
+    if input != Framing::Messages && is_one_line && !has_transforms {
+        Framing::Lines
+    } else {
+        Framing::Messages
+    }
+}

@@ -1,0 +1,50 @@
+//! The commands.
+
+mod check;
+mod convert;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::report::Failure;
+
+const EXAMPLES: &str = "\
+Examples:
+  kconv convert orders.jsonl --from json --to avro -o orders.avro.jsonl
+  kconv convert orders.avro.jsonl --from avro --to readable
+  kconv check sink.properties
+
+Exit status: 0 success, 1 bad data, 2 bad settings, 3 a registry, broker or file failed.";
+
+/// Kafka Connect's converters, with Java's settings, bytes and schemas.
+#[derive(Debug, Parser)]
+#[command(name = "kconv", version, after_help = EXAMPLES, max_term_width = 110)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    Convert(convert::Convert),
+    Check(check::Check),
+    /// Prints the script that completes kconv's arguments in a shell
+    #[command(after_help = "Example:\n  source <(kconv completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        match self {
+            Self::Convert(command) => command.run(),
+            Self::Check(command) => Ok(command.run()?),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "kconv", &mut script);
+                Ok(crate::output::print(&String::from_utf8_lossy(&script))?)
+            }
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Reading files and pipes as chunks of whole messages.
+
+mod message_line;
+mod recognise;
+mod source;
+mod split;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use kconv::{Error, Format, Limits, Message, Params, Plugins, Result, Side};
+
+use self::source::Source;
+use self::split::Splitter;
+use crate::framing::{Framing, NULL_LINE};
+
+/// Where the messages come from.
+#[derive(Debug, clap::Args)]
+pub(crate) struct InputArgs {
+    /// The files to read, gzipped or not [default: standard input]
+    #[arg(value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+    /// How messages follow one another in the input [default: recognised]
+    #[arg(long, value_name = "FRAMING")]
+    pub(crate) input_format: Option<Framing>,
+    /// The topic of messages whose framing has none
+    #[arg(long, value_name = "NAME", default_value = "kconv")]
+    pub(crate) topic: String,
+}
+
+/// What the values are, as far as it matters to splitting lines.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Contents {
+    /// Every line is a value as it stands: also an empty one, `null` or a lone `{`.
+    is_verbatim: bool,
+    /// The most bytes that one message may take up in the input.
+    frame_limit: usize,
+}
+
+/// Gives the messages of all the input files in turn.
+pub(crate) struct Reader {
+    files: std::vec::IntoIter<PathBuf>,
+    current: Option<Splitter>,
+    given_framing: Option<Framing>,
+    first_framing: Framing,
+    contents: Contents,
+    topic: Arc<str>,
+}
+
+/// Some whole messages of one file.
+pub(crate) struct Chunk {
+    bytes: Vec<u8>,
+    frames: Vec<Frame>,
+    file: Arc<FileFacts>,
+}
+
+struct FileFacts {
+    name: String,
+    topic: Arc<str>,
+    framing: Framing,
+    contents: Contents,
+}
+
+/// The place of one message in a [`Chunk`].
+#[derive(Clone, Debug)]
+pub(crate) struct Frame {
+    /// `None` for a tombstone.
+    bytes: Option<Range<usize>>,
+    /// The line or, where there are no lines, the message; from 1.
+    number: u64,
+}
+
+impl Contents {
+    /// The contents that some settings read.
+    pub(crate) fn read_by(params: &Params, plugins: &Plugins) -> Result<Self> {
+        let format = plugins.format(Side::Value, params);
+        let own = params.with_prefix("value.converter.").over(params);
+        let limits = Limits::from_settings(&plugins.read_settings(&own, Limits::SETTINGS)?);
+        Ok(Self {
+            is_verbatim: matches!(format, Some(Format::String | Format::Bytes)),
+            ..Self::json(&limits)
+        })
+    }
+
+    /// JSON documents, such as row changes.
+    pub(crate) fn json(limits: &Limits) -> Self {
+        // A line holds a key and a value, in base64 or with their quotes escaped.
+        Self {
+            is_verbatim: false,
+            frame_limit: limits.message_bytes().saturating_mul(3).max(1 << 16),
+        }
+    }
+}
+
+impl Reader {
+    /// Checks that all the files exist, and waits for enough of the first to know its framing.
+    pub(crate) fn open(args: &InputArgs, contents: Contents) -> Result<Self> {
+        let files =
+            if args.files.is_empty() { vec![source::STDIN.into()] } else { args.files.clone() };
+        files.iter().try_for_each(|file| Source::check(file))?;
+        let mut reader = Self {
+            files: files.into_iter(),
+            current: None,
+            given_framing: args.input_format,
+            first_framing: Framing::Lines,
+            contents,
+            topic: args.topic.as_str().into(),
+        };
+        reader.current = reader.open_next()?;
+        reader.first_framing = reader.current.as_ref().map_or(Framing::Lines, Splitter::framing);
+        Ok(reader)
+    }
+
+    /// The framing of the first file.
+    pub(crate) fn framing(&self) -> Framing {
+        self.first_framing
+    }
+
+    /// The messages that have arrived, waiting only if there are none. `None` at the end.
+    pub(crate) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+        while let Some(splitter) = &mut self.current {
+            match splitter.next_chunk()? {
+                Some(chunk) => return Ok(Some(chunk)),
+                None => self.current = self.open_next()?,
+            }
+        }
+        Ok(None)
+    }
+
+    /// Calls `visit` with each message in turn, until it returns `false`.
+    pub(crate) fn visit(
+        &mut self,
+        mut visit: impl FnMut(&Message<'_>, &dyn fmt::Display) -> Result<bool>,
+    ) -> Result<()> {
+        while let Some(chunk) = self.next_chunk()? {
+            for frame in chunk.frames() {
+                let place = chunk.place(frame);
+                let wants_more = chunk.message(frame).and_then(|message| visit(&message, &place));
+                if !wants_more.map_err(|error| error.context(place.to_string()))? {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn open_next(&mut self) -> Result<Option<Splitter>> {
+        let Some(path) = self.files.next() else { return Ok(None) };
+        let mut source = Source::open(&path)?;
+        let framing = match self.given_framing {
+            Some(framing) => framing,
+            None => recognise::framing(&mut source, self.contents)?,
+        };
+        let (name, topic) = (source.name().to_owned(), Arc::clone(&self.topic));
+        Splitter::new(source, FileFacts { name, topic, framing, contents: self.contents }).map(Some)
+    }
+}
+
+impl Chunk {
+    pub(crate) fn frames(&self) -> &[Frame] {
+        &self.frames
+    }
+
+    /// The bytes of input that the chunk took up.
+    pub(crate) fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub(crate) fn message(&self, frame: &Frame) -> Result<Message<'_>> {
+        let mut message = self.unparsed(frame);
+        let Some(Cow::Borrowed(bytes)) = message.value else { return Ok(message) };
+        match self.file.framing {
+            Framing::Messages => return message_line::parse(text(bytes)?),
+            Framing::Lines if self.file.contents.is_verbatim => {}
+            Framing::Lines if bytes.trim_ascii() == NULL_LINE => message.value = None,
+            Framing::Lines | Framing::LengthPrefixed | Framing::AvroFile => {}
+        }
+        Ok(message)
+    }
+
+    /// The frame's bytes as a message's value: the dead letter of a line that is no message.
+    pub(crate) fn unparsed(&self, frame: &Frame) -> Message<'_> {
+        let mut message = Message::new(&*self.file.topic);
+        message.value = frame.bytes.clone().map(|range| Cow::Borrowed(&self.bytes[range]));
+        message
+    }
+
+    /// `orders.jsonl, line 3`.
+    pub(crate) fn place(&self, frame: &Frame) -> impl fmt::Display {
+        self.file.place(frame.number)
+    }
+}
+
+impl FileFacts {
+    fn place(&self, number: u64) -> impl fmt::Display {
+        let unit = match self.framing {
+            Framing::Lines | Framing::Messages => "line",
+            Framing::LengthPrefixed | Framing::AvroFile => "message",
+        };
+        fmt::from_fn(move |f| write!(f, "{}, {unit} {number}", self.name))
+    }
+}
+
+fn text(line: &[u8]) -> Result<&str> {
+    kconv::internal::text::utf8(line)
+        .map_err(|error: Error| error.with_help("save the file as UTF-8"))
+}

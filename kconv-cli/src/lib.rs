@@ -1,1 +1,0 @@
-//! Converts Kafka messages between JSON, Avro, Protobuf and JSON Schema.

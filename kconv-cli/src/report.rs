@@ -1,0 +1,118 @@
+//! All that goes to standard error: errors, warnings, progress and the summary.
+
+use std::collections::HashSet;
+use std::fmt::{self, Display, Write as _};
+use std::io::{IsTerminal, Write as _};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use clap::builder::styling::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressDrawTarget};
+use kconv::internal::text::Printable;
+use kconv::{Error, ErrorKind};
+use tracing::field::Field;
+use tracing::{Event, Level, Metadata, Subscriber};
+use tracing_subscriber::Layer;
+use tracing_subscriber::layer::{Context, SubscriberExt};
+
+/// Draws only on a terminal, and only once it is given a message.
+pub(crate) static PROGRESS: LazyLock<ProgressBar> =
+    LazyLock::new(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()));
+
+/// Why a command failed.
+#[derive(Debug)]
+pub(crate) struct Failure {
+    error: Error,
+    /// In place of the error's own text, when `errors.log.include.messages` may add to it.
+    text: Option<String>,
+}
+
+impl Failure {
+    pub(crate) fn described(error: Error, text: String) -> Self {
+        Self { error, text: Some(text) }
+    }
+
+    pub(crate) fn kind(&self) -> ErrorKind {
+        self.error.kind()
+    }
+
+    pub(crate) fn print(&self) {
+        match &self.text {
+            Some(text) => labelled("error", AnsiColor::Red, text),
+            None => {
+                self.error.problems().for_each(|problem| labelled("error", AnsiColor::Red, problem))
+            }
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, text: None }
+    }
+}
+
+/// Sends the libraries' warnings and notes to standard error.
+pub(crate) fn install() {
+    let subscriber = tracing_subscriber::registry().with(Diagnostics::default());
+    // This is the only subscriber that the program sets.
+    let _ = tracing::subscriber::set_global_default(subscriber);
+}
+
+/// Prints a line above the progress. With standard error gone, there is nobody left to tell.
+pub(crate) fn say(line: impl Display) {
+    let _ = PROGRESS.suspend(|| writeln!(std::io::stderr(), "{line}"));
+}
+
+fn labelled(label: &str, colour: AnsiColor, text: impl Display) {
+    let wants_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let style = match wants_colour && std::io::stderr().is_terminal() {
+        true => colour.on_default().bold(),
+        false => Style::new(),
+    };
+    say(format_args!("{style}{label}{style:#}: {text}"));
+}
+
+#[derive(Default)]
+struct Diagnostics {
+    /// Both sides, and both halves of a command, often have the same to say.
+    said: Mutex<HashSet<String>>,
+}
+
+impl Diagnostics {
+    const MOST_REMEMBERED: usize = 1000;
+
+    fn is_new(&self, text: &str) -> bool {
+        let mut said = self.said.lock().unwrap_or_else(PoisonError::into_inner);
+        if said.len() == Self::MOST_REMEMBERED {
+            said.clear();
+        }
+        said.insert(text.to_owned())
+    }
+}
+
+impl<S: Subscriber> Layer<S> for Diagnostics {
+    fn enabled(&self, metadata: &Metadata<'_>, _: Context<'_, S>) -> bool {
+        let is_ours =
+            ["kconv", "converter_"].iter().any(|ours| metadata.target().starts_with(ours));
+        is_ours && *metadata.level() <= Level::INFO
+    }
+
+    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
+        let mut text = String::new();
+        event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
+            // Writing to a `String` cannot fail.
+            let _ = match field.name() {
+                "message" => write!(text, "{value:?}"),
+                name => write!(text, " {name}={value:?}"),
+            };
+        });
+        let lines: Vec<_> = text.lines().map(|line| Printable(line).to_string()).collect();
+        if self.is_new(&text) {
+            match *event.metadata().level() {
+                Level::ERROR => labelled("error", AnsiColor::Red, lines.join("\n")),
+                Level::WARN => labelled("warning", AnsiColor::Yellow, lines.join("\n")),
+                _ => labelled("note", AnsiColor::Cyan, lines.join("\n")),
+            }
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! What a thread has made of a chunk, and the outputs and counts that it goes to.
+
+use std::io::IsTerminal;
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanBytes, HumanCount, ProgressStyle};
+use kconv::{Error, ErrorKind, ErrorPolicy, Message, Result};
+
+use super::{Outcome, Outputs, Step};
+use crate::framing::Framing;
+use crate::input::Chunk;
+use crate::output::{Frames, Pipe};
+use crate::report::{self, Failure, PROGRESS};
+
+/// A run that is over sooner shows no progress.
+const PROGRESS_DELAY: Duration = Duration::from_millis(300);
+
+/// One thread's results, until it is their turn to be written.
+pub(super) struct Work {
+    policy: ErrorPolicy,
+    results: Frames,
+    /// The last may be the one that ends the run.
+    failed: Vec<(Error, Message<'static>)>,
+    messages_read: u64,
+    bytes_read: u64,
+}
+
+pub(super) struct Ledger {
+    outputs: Outputs,
+    started: Instant,
+    messages_read: u64,
+    bytes_read: u64,
+    written: u64,
+    skipped: u64,
+}
+
+impl Work {
+    pub(super) fn new(framing: Framing, policy: ErrorPolicy) -> Self {
+        Self {
+            policy,
+            results: Frames::new(framing),
+            failed: Vec::new(),
+            messages_read: 0,
+            bytes_read: 0,
+        }
+    }
+
+    /// Stops at the first failure that is not tolerated.
+    pub(super) fn process(&mut self, chunk: &Chunk, step: &mut impl Step) -> Outcome {
+        self.bytes_read += chunk.size() as u64;
+        for frame in chunk.frames() {
+            self.messages_read += 1;
+            let (error, message) = match chunk.message(frame) {
+                Ok(message) => match step.process(&message, &mut self.results) {
+                    Ok(()) => continue,
+                    Err(error) => (error, message),
+                },
+                Err(error) => (error, chunk.unparsed(frame)),
+            };
+            let error = error.context(chunk.place(frame).to_string());
+            let ending = (!self.policy.tolerates(&error))
+                .then(|| Failure::described(error.clone(), self.policy.describe(&error, &message)));
+            if error.kind() == ErrorKind::Data {
+                self.failed.push((error, message.into_owned()));
+            }
+            ending.map_or(Ok(()), Err)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn flush(&mut self, step: &mut impl Step) -> Result<()> {
+        step.flush(&mut self.results)
+    }
+}
+
+impl Ledger {
+    pub(super) fn new(outputs: Outputs) -> Self {
+        PROGRESS.set_style(ProgressStyle::default_spinner());
+        Self {
+            outputs,
+            started: Instant::now(),
+            messages_read: 0,
+            bytes_read: 0,
+            written: 0,
+            skipped: 0,
+        }
+    }
+
+    /// Writes and counts the work, and leaves it empty.
+    pub(super) fn record(&mut self, work: &mut Work) -> Result<Pipe> {
+        let mut dead_letters = Frames::new(Framing::Messages);
+        for (error, mut message) in work.failed.drain(..) {
+            if work.policy.tolerates(&error) {
+                work.policy.log_skip(&error, &message);
+                self.skipped += 1;
+            }
+            if self.outputs.dead_letters.is_some() {
+                message.headers.extend(work.policy.dead_letter_headers(&error, &message));
+                dead_letters.push(&message)?;
+            }
+        }
+        if let Some(output) = &mut self.outputs.dead_letters
+            && output.write(dead_letters.bytes())? == Pipe::Closed
+        {
+            return Err(Error::io("cannot write the dead letters: their pipe is closed"));
+        }
+        let pipe = self.outputs.results.write(work.results.bytes())?;
+        self.written += work.results.count();
+        self.messages_read += std::mem::take(&mut work.messages_read);
+        self.bytes_read += std::mem::take(&mut work.bytes_read);
+        work.results.clear();
+        if !PROGRESS.is_hidden() && self.started.elapsed() > PROGRESS_DELAY {
+            PROGRESS.set_message(self.summary());
+        }
+        Ok(pipe)
+    }
+
+    /// Puts the files into place and sums up. The dead letters of a failed run are kept too.
+    pub(super) fn finish(self, outcome: Outcome) -> Outcome {
+        PROGRESS.finish_and_clear();
+        if self.skipped > 0 || std::io::stderr().is_terminal() && outcome.is_ok() {
+            report::say(self.summary());
+        }
+        if let Some(dead_letters) = self.outputs.dead_letters {
+            dead_letters.finish()?;
+        } else if self.skipped > 0 {
+            tracing::info!(
+                "--dead-letters FILE keeps skipped messages, and errors.log.enable=true says why"
+            );
+        }
+        outcome?;
+        Ok(self.outputs.results.finish()?)
+    }
+
+    fn summary(&self) -> String {
+        let seconds = self.started.elapsed().as_secs_f64();
+        format!(
+            "{} read ({}), {} written, {} skipped in {seconds:.2} s",
+            HumanCount(self.messages_read),
+            HumanBytes(self.bytes_read),
+            HumanCount(self.written),
+            HumanCount(self.skipped),
+        )
+    }
+}

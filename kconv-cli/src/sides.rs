@@ -1,0 +1,215 @@
+//! From `--from`, `--to` and their companions to a connector's settings.
+
+use std::path::{Path, PathBuf};
+
+use kconv::internal::text::Quoted;
+use kconv::{Error, Format, Params, Plugins, Result, Side};
+
+const REGISTRY_URL: &str = "schema.registry.url";
+const DEFAULT_REGISTRY: &str = "file:kconv-registry";
+const SIDES: [Side; 2] = [Side::Key, Side::Value];
+const HEADER_CONVERTER: &str = "header.converter";
+
+/// The reading side.
+#[derive(Debug, clap::Args)]
+pub(crate) struct FromArgs {
+    /// How to read: json, plain-json, json-schema, avro, protobuf, string, bytes, or a settings file
+    #[arg(long, value_name = "FORMAT|FILE", required = true)]
+    pub(crate) from: Option<String>,
+    /// Adds a setting to the reading side, such as key.converter=StringConverter
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub(crate) from_set: Vec<String>,
+}
+
+/// The writing side.
+#[derive(Debug, clap::Args)]
+pub(crate) struct ToArgs {
+    /// How to write: json, plain-json, json-schema, avro, protobuf, string, bytes, readable, or a settings file
+    #[arg(long, value_name = "FORMAT|FILE")]
+    to: String,
+    /// Adds a setting to the writing side, such as value.converter.decimal.format=NUMERIC
+    #[arg(long, value_name = "NAME=VALUE")]
+    to_set: Vec<String>,
+    /// Registers nothing and writes nothing, but reports the schemas that would be new or refused
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+}
+
+/// What both sides share.
+#[derive(Debug, clap::Args)]
+pub(crate) struct SharedArgs {
+    /// The schema registry: http(s)://…, file:FOLDER or mock://SCOPE [default for a format's name: file:kconv-registry]
+    #[arg(long, value_name = "URL")]
+    registry: Option<String>,
+    /// A worker's settings, which lie under those of a settings file
+    #[arg(long, value_name = "FILE")]
+    worker: Option<PathBuf>,
+}
+
+/// One side, as the command line gave it.
+#[derive(Debug)]
+pub(crate) struct SideSpec {
+    /// `None` for a settings file.
+    format: Option<Format>,
+    params: Params,
+    is_dry_run: bool,
+}
+
+impl FromArgs {
+    pub(crate) fn read(&self, shared: &SharedArgs) -> Result<SideSpec> {
+        SideSpec::read("--from", self.from.as_deref().unwrap_or("bytes"), &self.from_set, shared)
+    }
+}
+
+impl ToArgs {
+    pub(crate) fn read(&self, shared: &SharedArgs) -> Result<SideSpec> {
+        let spec = SideSpec::read("--to", &self.to, &self.to_set, shared)?;
+        Ok(SideSpec { is_dry_run: self.dry_run, ..spec })
+    }
+}
+
+impl SharedArgs {
+    /// A settings file over the worker's, if there is one.
+    pub(crate) fn load(&self, file: &Path, additions: &Params) -> Result<Params> {
+        let connector = additions.over(&Params::load(file)?);
+        let mut params = match &self.worker {
+            Some(worker) => connector.over_worker(&Params::load(worker)?),
+            None => connector,
+        };
+        self.set_registry(&mut params);
+        Ok(params)
+    }
+
+    /// Settings that name only the registry: `--registry`, or else the default folder.
+    pub(crate) fn registry_params(&self) -> Params {
+        Params::new().with(REGISTRY_URL, self.registry.as_deref().unwrap_or(DEFAULT_REGISTRY))
+    }
+
+    fn set_registry(&self, params: &mut Params) {
+        let Some(url) = &self.registry else { return };
+        params.insert(REGISTRY_URL, url);
+        for name in SIDES.map(|side| format!("{side}.converter.{REGISTRY_URL}")) {
+            if params.get(&name).is_some_and(|own| !own.is_empty()) {
+                params.insert(name, url);
+            }
+        }
+    }
+}
+
+impl SideSpec {
+    fn read(flag: &str, name: &str, settings: &[String], shared: &SharedArgs) -> Result<Self> {
+        let additions = parse_settings(flag, settings)?;
+        let (format, params) = match name.parse::<Format>() {
+            Ok(format) => (Some(format), additions.over(&shared.registry_params())),
+            Err(error) if !Path::new(name).exists() && !name.contains(['.', '/', '\\']) => {
+                return Err(error.context(format!("{flag} takes a format or a settings file")));
+            }
+            Err(_) => (None, shared.load(name.as_ref(), &additions)?),
+        };
+        if format.is_none() {
+            warn_of_default_converters(name, &params);
+        }
+        Ok(Self { format, params, is_dry_run: false })
+    }
+
+    /// The settings of a side that stands alone: a format's name is for keys and values alike.
+    pub(crate) fn params(&self) -> Params {
+        self.completed(&self.format.map(|format| format.params(Side::Key)).unwrap_or_default())
+    }
+
+    /// The settings of a side that faces another.
+    ///
+    /// With a format's name, keys and headers pass through as bytes. Where the other side decodes
+    /// them, they pass through by the same converter if that needs no schema, and otherwise keys
+    /// take the format and headers Connect's default.
+    pub(crate) fn params_facing(&self, other: &Self, plugins: &Plugins) -> Params {
+        let Some(format) = self.format else { return self.completed(&Params::new()) };
+        let mut defaults = match (other.names("key.converter"), other.params.get("key.converter")) {
+            (false, _) => Format::Bytes.params(Side::Key),
+            (true, Some(class)) if is_primitive(class, plugins) => {
+                other.settings_of("key.converter")
+            }
+            (true, _) => format.params(Side::Key),
+        };
+        if other.names(HEADER_CONVERTER) {
+            defaults = defaults.over(&other.settings_of(HEADER_CONVERTER));
+        } else if !self.has_transforms() && !other.has_transforms() {
+            defaults.insert(HEADER_CONVERTER, Format::Bytes.class());
+        }
+        self.completed(&defaults)
+    }
+
+    fn completed(&self, defaults: &Params) -> Params {
+        let value = self.format.map(|format| format.params(Side::Value)).unwrap_or_default();
+        let mut params = match self.format {
+            Some(_) => over_defaults(&self.params, &value.over(defaults)),
+            None => self.params.clone(),
+        };
+        if self.is_dry_run {
+            let plugins = Plugins::new();
+            for side in SIDES {
+                if plugins.format(side, &params).is_some_and(Format::needs_registry) {
+                    params.insert(format!("{side}.converter.dry.run"), "true");
+                }
+            }
+        }
+        params
+    }
+
+    /// Whether this side has chosen the converter. A settings file has, if only by Java's default.
+    fn names(&self, converter: &str) -> bool {
+        self.format.is_none() || self.params.get(converter).is_some()
+    }
+
+    fn has_transforms(&self) -> bool {
+        self.params.get("transforms").is_some_and(|list| !list.trim().is_empty())
+    }
+
+    fn settings_of(&self, converter: &str) -> Params {
+        let mut own = self.params.clone();
+        own.retain(|name| is_setting_of(converter, name));
+        own
+    }
+}
+
+/// A converter that the user names takes none of the settings of the one that it replaces.
+fn over_defaults(given: &Params, defaults: &Params) -> Params {
+    let mut defaults = defaults.clone();
+    for converter in ["key.converter", "value.converter", HEADER_CONVERTER] {
+        if given.get(converter).is_some() {
+            defaults.retain(|name| !is_setting_of(converter, name));
+        }
+    }
+    given.over(&defaults)
+}
+
+fn is_setting_of(converter: &str, name: &str) -> bool {
+    name.strip_prefix(converter).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// Strings, bytes and numbers, which come out of a round trip as they went in.
+fn is_primitive(class: &str, plugins: &Plugins) -> bool {
+    let packages = ["org.apache.kafka.connect.storage.", "org.apache.kafka.connect.converters."];
+    let plugin = plugins.find(kconv::Role::Converter, class.trim());
+    plugin.is_ok_and(|plugin| packages.iter().any(|package| plugin.class().starts_with(package)))
+}
+
+/// Parses `NAME=VALUE` arguments. A bad one is not shown, since it may be a secret.
+pub(crate) fn parse_settings(flag: &str, settings: &[String]) -> Result<Params> {
+    let pair = |(index, setting): (usize, &String)| match setting.split_once('=') {
+        Some((name, value)) => Ok((name.trim().to_owned(), value.to_owned())),
+        None => Err(Error::config(format!("setting {} of {flag}-set has no `=`", index + 1))
+            .with_help(format!("write {flag}-set NAME=VALUE"))),
+    };
+    settings.iter().enumerate().map(pair).collect()
+}
+
+fn warn_of_default_converters(file: &str, params: &Params) {
+    for side in SIDES.into_iter().filter(|side| params.get(&format!("{side}.converter")).is_none())
+    {
+        tracing::warn!(
+            "{} sets no `{side}.converter`, so it is JsonConverter; --worker FILE adds a worker's settings",
+            Quoted(file)
+        );
+    }
+}

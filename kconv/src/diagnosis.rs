@@ -1,0 +1,131 @@
+//! Telling a message's format from its bytes.
+
+use converter_core::internal::json::raw_members;
+use converter_core::{Error, Header, Side};
+
+use crate::Format;
+
+const MAGIC_BEFORE_ID: u8 = 0;
+const MAGIC_BEFORE_GUID: u8 = 1;
+
+impl Format {
+    /// The likeliest format of a key or a value, from its bytes and its message's headers alone.
+    ///
+    /// Only the registry can tell Avro from Protobuf for certain.
+    ///
+    /// ```
+    /// use kconv::{Format, Side};
+    ///
+    /// assert_eq!(Format::guess(br#"{"id":1}"#, Side::Value, &[]), Format::PlainJson);
+    /// assert_eq!(Format::guess(b"\0\0\0\0\x01{}", Side::Value, &[]), Format::JsonSchema);
+    /// ```
+    pub fn guess(bytes: &[u8], side: Side, headers: &[Header]) -> Self {
+        let id_header = format!("__{side}_schema_id");
+        let id_in_header = headers.iter().rfind(|header| header.name == *id_header);
+        if let Some(id) = id_in_header.and_then(|header| header.value.as_deref()) {
+            let has_indexes = after_id(id).is_some_and(|indexes| !indexes.is_empty());
+            return if has_indexes { Self::Protobuf } else { guess_json_schema_or_avro(bytes) };
+        }
+        match (after_id(bytes), str::from_utf8(bytes)) {
+            (Some(body), _) if is_protobuf(body) => Self::Protobuf,
+            (Some(body), _) => guess_json_schema_or_avro(body),
+            (None, Ok(text)) => guess_text(text),
+            (None, Err(_)) => Self::Bytes,
+        }
+    }
+
+    /// Whether a converter of this format is the right one for what looks like `found`.
+    fn may_read(self, found: Self) -> bool {
+        match (self, found) {
+            // An envelope is JSON too, so it cannot be why the reading failed.
+            (Self::PlainJson, Self::Json) => true,
+            // The registry has said which of the three the schema is.
+            _ if self.needs_registry() && found.needs_registry() => true,
+            _ => self == found,
+        }
+    }
+}
+
+/// Adds the settings that would read `bytes` to the error of a converter that is the wrong one.
+pub(crate) fn advise(
+    error: Error,
+    configured: Option<Format>,
+    bytes: &[u8],
+    side: Side,
+    headers: &[Header],
+) -> Error {
+    let found = Format::guess(bytes, side, headers);
+    let reads_json = matches!(configured, Some(Format::Json | Format::PlainJson));
+    let is_broken_json = found == Format::String && bytes.trim_ascii_start().starts_with(b"{");
+    if configured.is_some_and(|format| format.may_read(found)) || reads_json && is_broken_json {
+        return error;
+    }
+    let params = found.params(side);
+    let mut settings: Vec<_> =
+        params.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    if found.needs_registry() {
+        settings.push(format!("{side}.converter.schema.registry.url"));
+    }
+    let (name, settings) = (found.name(), settings.join(" and "));
+    error.with_help(format!("this looks like {found} (`{name}`); try {settings}"))
+}
+
+fn after_id(bytes: &[u8]) -> Option<&[u8]> {
+    match bytes.split_first()? {
+        (&MAGIC_BEFORE_ID, rest) => rest.get(4..),
+        (&MAGIC_BEFORE_GUID, rest) => rest.get(16..),
+        _ => None,
+    }
+}
+
+fn guess_json_schema_or_avro(body: &[u8]) -> Format {
+    let first_of_batch = body.split(|&byte| byte == 0).next().unwrap_or_default();
+    let is_json = matches!(first_of_batch, [b'{', .., b'}'] | [b'[', .., b']'] | [b'"', .., b'"']);
+    if is_json { Format::JsonSchema } else { Format::Avro }
+}
+
+fn guess_text(text: &str) -> Format {
+    let text = text.trim_start_matches('\u{feff}').trim();
+    if let Ok(members) = raw_members(text) {
+        let has = |wanted| members.iter().any(|(name, _)| name == wanted);
+        let is_envelope = members.len() == 2 && has("schema") && has("payload");
+        return if is_envelope { Format::Json } else { Format::PlainJson };
+    }
+    match text.as_bytes() {
+        [b'[', .., b']'] | [b'"', .., b'"'] => Format::PlainJson,
+        _ if text.contains(|c: char| c.is_control() && !c.is_whitespace()) => Format::Bytes,
+        _ => Format::String,
+    }
+}
+
+/// Whether message indexes are followed by well-formed fields, up to the last byte.
+fn is_protobuf(mut body: &[u8]) -> bool {
+    fn varint(bytes: &mut &[u8]) -> Option<u64> {
+        let length = bytes.iter().take(10).position(|byte| byte & 0x80 == 0)? + 1;
+        let digits = bytes.split_off(..length)?.iter().rev();
+        Some(digits.fold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7f)))
+    }
+    fn field(bytes: &mut &[u8]) -> Option<()> {
+        let tag = varint(bytes).filter(|tag| tag >> 3 > 0)?;
+        let length = match tag & 7 {
+            0 => return varint(bytes).map(drop),
+            1 => 8,
+            2 => usize::try_from(varint(bytes)?).ok()?,
+            5 => 4,
+            _ => return None,
+        };
+        bytes.split_off(..length).map(drop)
+    }
+
+    let is_index =
+        |bytes: &mut &[u8]| varint(bytes).filter(|zigzag| zigzag % 2 == 0 && *zigzag < 64);
+    let Some(count) = is_index(&mut body) else { return false };
+    let has_indexes = (0..count / 2).all(|_| is_index(&mut body).is_some());
+    let has_fields = !body.is_empty();
+    while !body.is_empty() {
+        if field(&mut body).is_none() {
+            return false;
+        }
+    }
+    has_indexes && has_fields
+}

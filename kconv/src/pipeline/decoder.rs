@@ -1,0 +1,134 @@
+//! The reading half of a pipeline.
+
+use std::sync::Arc;
+
+use converter_core::{
+    Data, DecodeContext, Error, ErrorKind, Header, Message, Params, Record, Result,
+};
+
+use super::stages::{Place, SideStage, Stages};
+use crate::{Format, Plugins, diagnosis};
+
+/// Turns messages into records, as Connect does for a sink: the converters, then the transforms.
+///
+/// One decoder serves many threads. See the [crate's example](crate).
+#[derive(Clone, Debug)]
+pub struct Decoder {
+    stages: Arc<Stages>,
+}
+
+impl Decoder {
+    /// A decoder with a connector's settings.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error with every problem.
+    pub fn new(params: &Params) -> Result<Self> {
+        Self::with_plugins(params, &Plugins::new())
+    }
+
+    /// [`new`](Self::new), with plugins of your own.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error with every problem.
+    pub fn with_plugins(params: &Params, plugins: &Plugins) -> Result<Self> {
+        let stages = Stages::new(params, plugins)?;
+        if [&stages.key, &stages.value].iter().any(|stage| stage.format == Some(Format::Readable)) {
+            return Err(Error::config("`readable` can only be written")
+                .with_help("read such JSON as `plain-json`"));
+        }
+        Ok(Self { stages: Arc::new(stages) })
+    }
+
+    /// Appends the records of `message` to `out`: one, or none if a transform drops it, or several
+    /// if it is a batch.
+    ///
+    /// # Errors
+    ///
+    /// A data error for a bad message, with its side, place and field; another kind for trouble
+    /// with the registry. An error or a cancellation leaves `out` as it was.
+    pub async fn decode(&self, message: &Message<'_>, out: &mut Vec<Record>) -> Result<()> {
+        let Stages { key, value, chain, .. } = &*self.stages;
+        let mut unread = message.value.as_deref();
+        // Transferia leaves an empty message in the place of a batch of tombstones.
+        if value.format == Some(Format::JsonSchema) && unread == Some(&[]) && message.key.is_none()
+        {
+            return Ok(());
+        }
+        let mut earlier = Vec::new();
+        loop {
+            let (first, rest) = unread.map(|bytes| value.converter.split(bytes)).unzip();
+            let mut headers = message.headers.clone();
+            let mut record = Record::new(&*message.topic);
+            (record.partition, record.offset) = (message.partition, message.offset);
+            record.timestamp = message.timestamp;
+            record.key = self.read(key, message.key.as_deref(), message, &mut headers).await?;
+            record.value = self.read(value, first, message, &mut headers).await?;
+            if !headers.is_empty() {
+                record.headers = self.read_headers(headers, message)?;
+            }
+            let record = if chain.is_empty() { Some(record) } else { chain.apply(record)? };
+
+            unread = rest.filter(|rest| !rest.is_empty());
+            if unread.is_none() {
+                out.append(&mut earlier);
+                out.extend(record);
+                return Ok(());
+            }
+            earlier.extend(record);
+        }
+    }
+
+    async fn read(
+        &self,
+        stage: &SideStage,
+        bytes: Option<&[u8]>,
+        message: &Message<'_>,
+        headers: &mut Vec<Header>,
+    ) -> Result<Data> {
+        let mut tries = None;
+        loop {
+            let mut cx = DecodeContext::new(&message.topic, headers);
+            let error = match stage.converter.decode(&mut cx, bytes).await {
+                Ok(data) => return Ok(data),
+                Err(error) => {
+                    stage.blame(with_advice(error, stage, bytes, message), "read", place(message))
+                }
+            };
+            Box::pin(self.stages.retry.wait(error, &mut tries)).await?;
+        }
+    }
+
+    fn read_headers(
+        &self,
+        headers: Vec<Header>,
+        message: &Message<'_>,
+    ) -> Result<Vec<Header<Data>>> {
+        let stage = &self.stages.headers;
+        let read = |header: Header| match stage.converter.decode_sync(header.value.as_deref()) {
+            Ok(data) => Ok(Header::new(header.name, data)),
+            Err(error) => Err(stage.blame(error, "read", &header.name, place(message))),
+        };
+        headers.into_iter().map(read).collect()
+    }
+}
+
+#[cold]
+fn with_advice(
+    error: Error,
+    stage: &SideStage,
+    bytes: Option<&[u8]>,
+    message: &Message<'_>,
+) -> Error {
+    match bytes {
+        Some(bytes @ [_, ..]) if error.kind() == ErrorKind::Data && stage.format.is_some() => {
+            diagnosis::advise(error, stage.format, bytes, stage.side, &message.headers)
+        }
+        _ => error,
+    }
+}
+
+fn place<'a>(message: &'a Message<'_>) -> Place<'a> {
+    Place { topic: &message.topic, partition: message.partition, offset: message.offset }
+}

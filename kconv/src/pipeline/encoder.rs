@@ -1,0 +1,225 @@
+//! The writing half of a pipeline.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use converter_core::{Data, EncodeContext, Encoded, Error, Header, Params, Record, Result};
+
+use super::batches::Batches;
+use super::buffer::{Draft, Entry, MessageBuffer};
+use super::stages::{Place, SideStage, Stages};
+use crate::Plugins;
+
+/// Turns records into messages, as Connect does for a source: the transforms, then the converters.
+///
+/// A clone shares the converters and their caches, so give each thread its own. See
+/// [`Blocking`](crate::Blocking) for an example.
+pub struct Encoder {
+    writer: Writer,
+    batches: Option<Batches>,
+}
+
+#[derive(Clone)]
+struct Writer {
+    stages: Arc<Stages>,
+    turn: Option<Arc<dyn Fn() -> Result<()> + Send + Sync>>,
+}
+
+impl Encoder {
+    /// An encoder with a connector's settings.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error with every problem.
+    pub fn new(params: &Params) -> Result<Self> {
+        Self::with_plugins(params, &Plugins::new())
+    }
+
+    /// [`new`](Self::new), with plugins of your own.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error with every problem.
+    pub fn with_plugins(params: &Params, plugins: &Plugins) -> Result<Self> {
+        let batches = Batches::new(params, plugins);
+        let (stages, batches) = super::both(Stages::new(params, plugins), batches)?;
+        Ok(Self { writer: Writer { stages: Arc::new(stages), turn: None }, batches })
+    }
+
+    /// Appends the message of `record` to `out`, unless a transform drops it or it joins a batch.
+    ///
+    /// # Errors
+    ///
+    /// A data error for a bad record, with its side, place and field; another kind for trouble
+    /// with the registry. An error or a cancellation leaves `out` as it was.
+    pub async fn encode(&mut self, record: Record, out: &mut MessageBuffer) -> Result<()> {
+        self.encode_all([record], out).await
+    }
+
+    /// [`encode`](Self::encode) for records that belong together, such as the three of a key change.
+    ///
+    /// # Errors
+    ///
+    /// If one fails, none is written.
+    pub async fn encode_all(
+        &mut self,
+        records: impl IntoIterator<Item = Record>,
+        out: &mut MessageBuffer,
+    ) -> Result<()> {
+        if let Some(batches) = &mut self.batches {
+            return Box::pin(self.writer.write_batched(records, batches, out)).await;
+        }
+        let mut draft = out.draft();
+        for record in records {
+            if let Some(record) = self.writer.transform(record)? {
+                self.writer.write(record, &mut draft).await?;
+            }
+        }
+        draft.keep();
+        Ok(())
+    }
+
+    /// Appends the batches that are still open. Call it when the records at hand run out.
+    pub fn flush(&mut self, out: &mut MessageBuffer) {
+        if let Some(batches) = &mut self.batches {
+            batches.flush(out);
+        }
+    }
+
+    /// Whether `dt.batching.max.size` is on, so that a record's message may come out later.
+    pub fn is_batching(&self) -> bool {
+        self.batches.is_some()
+    }
+
+    /// See `EncodeContext::with_turn`.
+    #[doc(hidden)]
+    pub fn set_turn(&mut self, turn: Arc<dyn Fn() -> Result<()> + Send + Sync>) {
+        self.writer.turn = Some(turn);
+    }
+}
+
+/// The clone has no open batches, so that no value is written twice.
+impl Clone for Encoder {
+    fn clone(&self) -> Self {
+        Self { writer: self.writer.clone(), batches: self.batches.as_ref().map(Batches::emptied) }
+    }
+}
+
+impl fmt::Debug for Encoder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Encoder").field("stages", &self.writer.stages).finish_non_exhaustive()
+    }
+}
+
+impl Writer {
+    #[inline]
+    fn transform(&self, record: Record) -> Result<Option<Record>> {
+        if self.stages.chain.is_empty() {
+            Ok(Some(record))
+        } else {
+            self.stages.chain.apply(record)
+        }
+    }
+
+    async fn write(&self, record: Record, draft: &mut Draft<'_>) -> Result<()> {
+        let Record { partition, offset, timestamp, .. } = record;
+        let place = Place { topic: &record.topic, partition, offset };
+        let Stages { key, value, .. } = &*self.stages;
+        let mut headers = self.write_headers(record.headers, place)?;
+        let key = self.write_side(key, &record.key, place, &mut headers, draft.bytes()).await?;
+        let value =
+            self.write_side(value, &record.value, place, &mut headers, draft.bytes()).await?;
+        draft.push(Entry {
+            topic: record.topic,
+            partition,
+            offset,
+            timestamp,
+            key,
+            value,
+            headers,
+        });
+        Ok(())
+    }
+
+    /// Encodes all the values before any joins a batch, so that a failure leaves the batches alone.
+    async fn write_batched(
+        &self,
+        records: impl IntoIterator<Item = Record>,
+        batches: &mut Batches,
+        out: &mut MessageBuffer,
+    ) -> Result<()> {
+        let (mut tables, mut values) = (Vec::new(), MessageBuffer::new());
+        let mut draft = values.draft();
+        for record in records {
+            let Some(record) = self.transform(record)?.filter(|record| !record.value.is_null())
+            else {
+                continue;
+            };
+            tables.push(batches.table_of(&record));
+            let Record { partition, offset, timestamp, .. } = record;
+            let (place, stage) =
+                (Place { topic: &record.topic, partition, offset }, &self.stages.value);
+            let mut headers = Vec::new();
+            let value =
+                self.write_side(stage, &record.value, place, &mut headers, draft.bytes()).await?;
+            if !headers.is_empty() {
+                return Err(Error::config(
+                    "a batch has no headers, so its schema ids cannot go there",
+                )
+                .with_help("unset `value.converter.value.schema.id.serializer`"));
+            }
+            let topic = record.topic;
+            draft.push(Entry {
+                topic,
+                partition: None,
+                offset: None,
+                timestamp,
+                key: None,
+                value,
+                headers,
+            });
+        }
+        draft.keep();
+        tables
+            .into_iter()
+            .zip(values.drain())
+            .for_each(|(table, value)| batches.add(table, value, out));
+        Ok(())
+    }
+
+    async fn write_side(
+        &self,
+        stage: &SideStage,
+        data: &Data,
+        place: Place<'_>,
+        headers: &mut Vec<Header>,
+        out: &mut Vec<u8>,
+    ) -> Result<Option<Range<usize>>> {
+        let (start, mut tries) = (out.len(), None);
+        loop {
+            let turn = self.turn.as_deref().map(|turn| turn as &(dyn Fn() -> Result<()> + Sync));
+            let mut cx = EncodeContext::new(place.topic, headers).with_turn(turn);
+            let error = match stage.converter.encode(&mut cx, data, out).await {
+                Ok(Encoded::Bytes) => return Ok(Some(start..out.len())),
+                Ok(Encoded::Null) => return Ok(None),
+                Err(error) => stage.blame(error, "write", place),
+            };
+            Box::pin(self.stages.retry.wait(error, &mut tries)).await?;
+        }
+    }
+
+    fn write_headers(&self, headers: Vec<Header<Data>>, place: Place<'_>) -> Result<Vec<Header>> {
+        let stage = &self.stages.headers;
+        let write = |header: Header<Data>| {
+            let mut bytes = Vec::new();
+            match stage.converter.encode_sync(&header.value, &mut bytes) {
+                Ok(encoded) => {
+                    Ok(Header::new(header.name, (encoded == Encoded::Bytes).then_some(bytes)))
+                }
+                Err(error) => Err(stage.blame(error, "write", &header.name, place)),
+            }
+        };
+        headers.into_iter().map(write).collect()
+    }
+}

@@ -1,0 +1,123 @@
+//! The converters and transforms of one connector's settings.
+
+use std::fmt;
+use std::sync::Arc;
+
+use converter_core::internal::text::Quoted;
+use converter_core::{Converter, Error, Limits, Params, Result, Side, Stage, SyncConverter};
+
+use super::both;
+use super::chain::Chain;
+use super::retry::Retry;
+use crate::plugins::{Chosen, short_names};
+use crate::{Format, Plugins, settings};
+
+#[derive(Debug)]
+pub(super) struct Stages {
+    pub(super) key: SideStage,
+    pub(super) value: SideStage,
+    pub(super) headers: HeaderStage,
+    pub(super) chain: Chain,
+    pub(super) retry: Retry,
+}
+
+#[derive(Debug)]
+pub(super) struct SideStage {
+    pub(super) converter: Arc<dyn Converter>,
+    pub(super) side: Side,
+    pub(super) format: Option<Format>,
+    class: String,
+}
+
+#[derive(Debug)]
+pub(super) struct HeaderStage {
+    pub(super) converter: Arc<dyn SyncConverter>,
+    class: String,
+}
+
+/// Where a record stands, for errors.
+#[derive(Clone, Copy)]
+pub(super) struct Place<'a> {
+    pub(super) topic: &'a str,
+    pub(super) partition: Option<i32>,
+    pub(super) offset: Option<i64>,
+}
+
+impl Stages {
+    pub(super) fn new(params: &Params, plugins: &Plugins) -> Result<Self> {
+        let table = [settings::COMPONENTS, settings::ERRORS, Limits::SETTINGS].concat();
+        let sides = both(
+            SideStage::new(Side::Key, params, plugins),
+            SideStage::new(Side::Value, params, plugins),
+        );
+        let others = both(HeaderStage::new(params, plugins), Chain::new(params, plugins));
+        let (((key, value), (headers, chain)), given) =
+            both(both(sides, others), plugins.read_settings(params, &table))?;
+        Ok(Self { key, value, headers, chain, retry: Retry::new(&given) })
+    }
+}
+
+impl SideStage {
+    fn new(side: Side, params: &Params, plugins: &Plugins) -> Result<Self> {
+        let Chosen { plugin, params } = plugins.choose_converter(side, params)?;
+        Ok(Self {
+            converter: plugin.build_converter(side, &params)?,
+            side,
+            format: Format::of(plugin.class(), &params),
+            class: plugin.class().to_owned(),
+        })
+    }
+
+    /// Adds the side, the place and the converter to an error. `verb` is `read` or `write`.
+    #[cold]
+    pub(super) fn blame(&self, error: Error, verb: &str, place: Place<'_>) -> Error {
+        let how = match self.format {
+            Some(format) => format!("as {format}"),
+            None => format!("with {}", short_names(&self.class)[0]),
+        };
+        let stage = match self.side {
+            Side::Key => Stage::KeyConverter,
+            Side::Value => Stage::ValueConverter,
+        };
+        let side = self.side;
+        error
+            .context(format!("cannot {verb} the {side} {place} {how}"))
+            .in_stage(stage, &self.class)
+    }
+}
+
+impl HeaderStage {
+    fn new(params: &Params, plugins: &Plugins) -> Result<Self> {
+        let Chosen { plugin, params } = plugins.choose_header_converter(params)?;
+        Ok(Self {
+            converter: plugin.build_header_converter(&params)?,
+            class: plugin.class().to_owned(),
+        })
+    }
+
+    #[cold]
+    pub(super) fn blame(&self, error: Error, verb: &str, name: &str, place: Place<'_>) -> Error {
+        let [converter, _] = short_names(&self.class);
+        let error = error
+            .context(format!("cannot {verb} the header {} {place} with {converter}", Quoted(name)));
+        let error = match error.help() {
+            Some(_) => error,
+            None => error.with_help(format!(
+                "header.converter={} passes headers as they are",
+                Format::Bytes.class()
+            )),
+        };
+        error.in_stage(Stage::HeaderConverter, &self.class)
+    }
+}
+
+/// `at orders/0@17`, or as much of that as is known.
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.partition, self.offset) {
+            (Some(partition), Some(offset)) => write!(f, "at {}/{partition}@{offset}", self.topic),
+            (None, Some(offset)) => write!(f, "at {}@{offset}", self.topic),
+            (_, None) => write!(f, "on topic {}", Quoted(self.topic)),
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! From class names to converters, transforms and predicates.
+
+use std::sync::Arc;
+
+use converter_core::internal::text::{Quoted, closest};
+use converter_core::{
+    Converter, Error, Params, Plugin, Providers, Result, Role, Setting, Settings, Side,
+};
+
+use crate::{Format, settings};
+
+/// What Confluent Cloud's `client.properties` sets without a converter's prefix.
+const CLIENT_PREFIXES: [&str; 3] = ["schema.registry.", "basic.auth.", "bearer.auth."];
+const REGISTRY_URL: &str = "schema.registry.url";
+
+/// The classes that settings can name: those of the enabled features, and your own.
+///
+/// As in Java, a class is named in full, by its simple name or, for a converter, without its
+/// suffix: `org.apache.kafka.connect.storage.StringConverter`, `StringConverter` or `String`.
+///
+/// ```
+/// use kconv::{Plugins, Role};
+///
+/// let plugins = Plugins::new();
+/// let string = plugins.find(Role::Converter, "String")?;
+/// assert_eq!(string.class(), "org.apache.kafka.connect.storage.StringConverter");
+/// # Ok::<(), kconv::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Plugins {
+    plugins: Vec<Plugin>,
+    providers: Option<Providers>,
+}
+
+/// A plugin that some settings chose, with the settings that it is to be built from.
+pub(crate) struct Chosen<'a> {
+    pub(crate) plugin: &'a Plugin,
+    pub(crate) params: Params,
+}
+
+impl Plugins {
+    /// The plugins of the enabled features.
+    pub fn new() -> Self {
+        let features = [
+            converter_core::plugins,
+            #[cfg(feature = "json")]
+            converter_json::plugins,
+            #[cfg(feature = "json-schema")]
+            converter_confluent_json::plugins,
+            #[cfg(feature = "avro")]
+            converter_avro::plugins,
+            #[cfg(feature = "protobuf")]
+            converter_protobuf::plugins,
+            #[cfg(feature = "transforms")]
+            converter_transforms::plugins,
+        ];
+        Self { plugins: features.iter().flat_map(|plugins| plugins()).collect(), providers: None }
+    }
+
+    /// Adds a plugin, in place of any with the same class name.
+    #[must_use]
+    pub fn with(mut self, plugin: Plugin) -> Self {
+        self.plugins.retain(|known| known.class() != plugin.class());
+        self.plugins.push(plugin);
+        self
+    }
+
+    /// Expands placeholders with these providers alone, whatever the settings declare.
+    #[must_use]
+    pub fn with_providers(self, providers: Providers) -> Self {
+        Self { providers: Some(providers), ..self }
+    }
+
+    /// Every plugin.
+    pub fn iter(&self) -> impl Iterator<Item = &Plugin> {
+        self.plugins.iter()
+    }
+
+    /// The plugin that a name stands for in a role.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error if there is none, or a short name fits several.
+    pub fn find(&self, role: Role, name: &str) -> Result<&Plugin> {
+        let candidates = || self.iter().filter(|plugin| plugin.plays(role));
+        if let Some(plugin) = candidates().find(|plugin| plugin.class() == name) {
+            return Ok(plugin);
+        }
+        let mut named = candidates().filter(|plugin| short_names(plugin.class()).contains(&name));
+        match (named.next(), named.next()) {
+            (Some(plugin), None) => Ok(plugin),
+            (Some(one), Some(other)) => Err(Error::config(format!(
+                "{} may be `{}` or `{}`",
+                Quoted(name),
+                one.class(),
+                other.class()
+            ))
+            .with_help("name the class in full")),
+            (None, _) => Err(Error::config(format!("there is no {role} {}", Quoted(name)))
+                .with_help(self.advice_on_missing(role, name))),
+        }
+    }
+
+    /// The converter that a connector's settings give to one side.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error with every problem in that converter's settings.
+    pub fn converter(&self, side: Side, params: &Params) -> Result<Arc<dyn Converter>> {
+        let Chosen { plugin, params } = self.choose_converter(side, params)?;
+        plugin.build_converter(side, &params)
+    }
+
+    /// One side's converter and its own settings, with placeholders expanded and what it inherits.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error if the class is unknown, or a placeholder cannot be read.
+    pub fn converter_params(&self, side: Side, params: &Params) -> Result<(&Plugin, Params)> {
+        self.choose_converter(side, params).map(|chosen| (chosen.plugin, chosen.params))
+    }
+
+    /// The [`Format`] that a connector's settings give to one side, if it is one of those.
+    pub fn format(&self, side: Side, params: &Params) -> Option<Format> {
+        let chosen = self.choose_converter(side, params).ok()?;
+        Format::of(chosen.plugin.class(), &chosen.params)
+    }
+
+    /// Checks the connector's settings that `table` declares, with their placeholders expanded.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error with every problem.
+    pub fn read_settings(&self, params: &Params, table: &[Setting]) -> Result<Settings> {
+        Settings::read_among_others(&self.expand(params, params, table)?, table)
+    }
+
+    pub(crate) fn choose_converter(&self, side: Side, params: &Params) -> Result<Chosen<'_>> {
+        self.choose_by(Role::Converter, settings::converter_of(side), params)
+    }
+
+    pub(crate) fn choose_header_converter(&self, params: &Params) -> Result<Chosen<'_>> {
+        self.choose_by(Role::HeaderConverter, &settings::HEADER_CONVERTER, params)
+    }
+
+    /// The transform or predicate under `prefix`, and what [`settings::LINK`] says about it.
+    pub(crate) fn choose_link(
+        &self,
+        role: Role,
+        prefix: &str,
+        connector: &Params,
+    ) -> Result<(Chosen<'_>, Settings)> {
+        let mut own = connector.with_prefix(prefix);
+        let link = self.expand(connector, &own, settings::LINK)?;
+        let link = Settings::read_among_others(&link, settings::LINK)?;
+        own.retain(|name| !settings::LINK.iter().any(|setting| setting.matches(name)));
+        Ok((self.choose(role, &link, &settings::TYPE, &own, connector)?, link))
+    }
+
+    fn choose_by(&self, role: Role, class: &Setting, connector: &Params) -> Result<Chosen<'_>> {
+        let own = connector.with_prefix(&format!("{}.", class.name()));
+        self.choose(role, &self.read_settings(connector, &[*class])?, class, &own, connector)
+    }
+
+    fn choose(
+        &self,
+        role: Role,
+        settings: &Settings,
+        class: &Setting,
+        own: &Params,
+        connector: &Params,
+    ) -> Result<Chosen<'_>> {
+        let name = settings.get(class).or(class.default_value()).unwrap_or_default();
+        let plugin = self.find(role, name).map_err(|error| {
+            settings.invalid(class, error.message()).with_help(error.help().unwrap_or_default())
+        })?;
+        let params = self.expand(connector, &inherit(plugin, own, connector), plugin.settings())?;
+        Ok(Chosen { plugin, params })
+    }
+
+    fn expand(&self, connector: &Params, params: &Params, table: &[Setting]) -> Result<Params> {
+        match &self.providers {
+            Some(providers) => providers.expand(params, table),
+            None => Providers::new(connector).expand(params, table),
+        }
+    }
+
+    fn advice_on_missing(&self, role: Role, name: &str) -> String {
+        let names_it = |class| class == name || short_names(class).contains(&name);
+        if let Some(plugin) = self.iter().find(|plugin| names_it(plugin.class())) {
+            return format!("`{}` has another role", plugin.class());
+        }
+        let format = Format::ALL.iter().find(|format| names_it(format.class()));
+        let lacks_transforms = !cfg!(feature = "transforms") && role == Role::Transform;
+        let feature = format.and_then(|format| format.feature());
+        if let Some(feature) = feature.or(lacks_transforms.then_some("transforms")) {
+            return format!("build `kconv` with the feature `{feature}`");
+        }
+        let classes = || self.iter().filter(|plugin| plugin.plays(role)).map(Plugin::class);
+        let [simple, _] = short_names(name);
+        let by_simple_name = || {
+            let meant = closest(simple, classes().flat_map(short_names))?;
+            classes().find(|class| short_names(class).contains(&meant))
+        };
+        match closest(name, classes()).or_else(by_simple_name) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "a Java class cannot be loaded; one written in Rust can be added to `Plugins`"
+                .into(),
+        }
+    }
+}
+
+impl Default for Plugins {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// The simple name, and the same without a converter's suffix.
+pub(crate) fn short_names(class: &str) -> [&str; 2] {
+    let simple = class.rsplit('.').next().unwrap_or(class);
+    let pruned = simple.strip_suffix("HeaderConverter").or(simple.strip_suffix("Converter"));
+    [simple, pruned.unwrap_or(simple)]
+}
+
+/// Lays the connector's limits under a plugin's own settings, and its unprefixed registry client
+/// if the plugin names no registry. So credentials never go to a registry that they were not set for.
+fn inherit(plugin: &Plugin, own: &Params, connector: &Params) -> Params {
+    let has_registry = own.get(REGISTRY_URL).is_some_and(|url| !url.trim().is_empty());
+    let mut inherited = connector.clone();
+    inherited.retain(|name| {
+        let is_client = CLIENT_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+        (name.starts_with("limits.") || is_client && !has_registry)
+            && plugin.settings().iter().any(|setting| setting.matches(name))
+    });
+    let mut own = own.clone();
+    let unset: Vec<_> =
+        own.iter().filter(|(_, value)| value.is_empty()).map(|(name, _)| name.to_owned()).collect();
+    own.retain(|name| inherited.get(name).is_none() || !unset.iter().any(|empty| empty == name));
+    own.over(&inherited)
+}
