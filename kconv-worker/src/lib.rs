@@ -1,0 +1,1 @@
+//! Runs source and sink tasks on Kafka, as Kafka Connect does.
