@@ -1,0 +1,303 @@
+//! Compiling a plan from a writer's schema and a reader's.
+//!
+//! What the reader has no place for fails only the messages that hold it, as in Java.
+
+use std::sync::Arc;
+
+use converter_core::internal::Kind;
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Result, Text, Type, Value};
+use foldhash::{HashMap, HashSet};
+
+use super::{DefaultReader, Items, Op, ReadPlan, Record, Slot, Source};
+use crate::mapping::{Scalar, entry_positions, is_anything, is_struct_union};
+use crate::schema::resolution::{Branches, check_same_unit, field_sources};
+use crate::schema::{AvroSchema, Field, Node, NodeId, Nodes, Shape, Symbols};
+use crate::settings::Options;
+
+const READER: &str = "the reader's schema";
+
+impl ReadPlan {
+    /// Without a reader's schema, the plan only finds where a value ends.
+    pub(crate) fn compile(
+        writer: &AvroSchema,
+        reader: Option<&AvroSchema>,
+        options: &Options,
+    ) -> Result<Self> {
+        let mut compiler = Compiler::new(&writer.nodes, &reader.unwrap_or(writer).nodes, options);
+        let root = match reader {
+            Some(reader) if is_anything(reader) => {
+                let message = format!("{READER} is that of data without a schema, but the data has one");
+                let op = if is_anything(writer) { Op::Anything } else { Op::Refuse(Error::data(message)) };
+                Items { slot: op.into(), empty_values: 0 }
+            }
+            _ => compiler.items(writer.root, reader.map(|reader| reader.root), 0)?,
+        };
+        Ok(Self {
+            root,
+            records: compiler.records,
+            is_bare: writer.is_bare(),
+            fail_on_trailing_data: options.fail_on_trailing_data,
+            limits: options.limits,
+        })
+    }
+}
+
+/// A reader's type of `None` is one that is skipped.
+pub(super) struct Compiler<'a> {
+    writer: &'a Nodes,
+    reader: &'a Nodes,
+    options: &'a Options,
+    pub(super) records: Vec<Record>,
+    known_records: HashMap<(NodeId, Option<NodeId>), usize>,
+    known_enums: HashMap<(NodeId, NodeId), Arc<[Result<Text>]>>,
+    /// Made when it is first needed, since it has a compiler of its own.
+    defaults: Option<Box<DefaultReader<'a>>>,
+}
+
+/// A reader's type, seen as a union.
+struct Places<'a> {
+    id: NodeId,
+    branches: Branches<'a>,
+    null_branch: Option<usize>,
+    is_struct: bool,
+}
+
+impl<'a> Compiler<'a> {
+    pub(super) fn new(writer: &'a Nodes, reader: &'a Nodes, options: &'a Options) -> Self {
+        Self {
+            writer,
+            reader,
+            options,
+            records: Vec::new(),
+            known_records: HashMap::default(),
+            known_enums: HashMap::default(),
+            defaults: None,
+        }
+    }
+
+    pub(super) fn items(&mut self, writer: NodeId, reader: Option<NodeId>, level: usize) -> Result<Items> {
+        let slot = self.slot(writer, reader, level)?;
+        Ok(Items { slot, empty_values: self.writer[writer].empty_values })
+    }
+
+    /// `level` counts the containers around the value.
+    fn slot(&mut self, writer: NodeId, reader: Option<NodeId>, level: usize) -> Result<Slot> {
+        self.options.limits.check_nesting(level)?;
+        let places = reader.map(|id| Places {
+            id,
+            branches: Branches::of(self.reader, id),
+            null_branch: self.reader.null_branch(id),
+            is_struct: is_struct_union(self.reader, id, self.options),
+        });
+        let mut ops = Vec::new();
+        for &branch in self.writer.branches(&writer) {
+            ops.push(match &places {
+                Some(places) => self.branch(branch, places, level)?,
+                None => self.skip(branch, level)?,
+            });
+        }
+        Ok(fold(ops, matches!(self.writer[writer].shape, Shape::Union(_))))
+    }
+
+    /// The operation for a writer's type that is no union.
+    fn branch(&mut self, writer: NodeId, places: &Places<'_>, level: usize) -> Result<Op> {
+        let (node, branches) = (&self.writer[writer], &places.branches);
+        let Some(index) = branches.place_of(node).or_else(|| branches.record_like(node)) else {
+            return Ok(Op::Refuse(branches.no_place_for(node, READER)));
+        };
+        if node.is_null() {
+            return Ok(Op::Null);
+        }
+        let readers = self.reader.branches(&places.id);
+        let op = self.op(writer, readers[index], level + usize::from(places.is_struct))?;
+        if !places.is_struct {
+            return Ok(op);
+        }
+        let nulls_before = |index| usize::from(places.null_branch.is_some_and(|null| null < index));
+        let [position, fields] = [index, readers.len()].map(|index| index - nulls_before(index));
+        Ok(Op::Branch { value: Box::new(op.into()), position, fields })
+    }
+
+    fn op(&mut self, writer: NodeId, reader: NodeId, level: usize) -> Result<Op> {
+        match (&self.writer[writer].shape, &self.reader[reader].shape) {
+            (Shape::Record(..), _) => self.record(writer, Some(reader), level + 1),
+            (Shape::Array(writer), Shape::Array(reader)) => self.array(*writer, *reader, level),
+            (Shape::Map(writer), Shape::Map(reader)) => {
+                self.slot(*writer, Some(*reader), level + 1).map(|values| Op::Map(Box::new(values)))
+            }
+            (Shape::Enum(_, written), Shape::Enum(_, known)) => {
+                let symbols = self.known_enums.entry((writer, reader));
+                Ok(Op::Enum(Arc::clone(symbols.or_insert_with(|| resolve_symbols(written, known)))))
+            }
+            _ => {
+                let op = scalar(&self.writer[writer], &self.reader[reader], self.options);
+                Ok(op.unwrap_or_else(Op::Refuse))
+            }
+        }
+    }
+
+    fn array(&mut self, writer: NodeId, reader: NodeId, level: usize) -> Result<Op> {
+        Ok(match entry_positions(&self.reader[reader])? {
+            // A map and its entries are one level.
+            Some([key, _]) => Op::Pairs { entries: self.items(writer, Some(reader), level)?.into(), key },
+            None => Op::Array(self.items(writer, Some(reader), level + 1)?.into()),
+        })
+    }
+
+    fn skip(&mut self, writer: NodeId, level: usize) -> Result<Op> {
+        Ok(match self.writer[writer].shape {
+            Shape::Null | Shape::Union(_) => Op::Null,
+            Shape::Boolean => Op::Boolean,
+            Shape::Int | Shape::Enum(..) => Op::Int32,
+            Shape::Long => Op::Int64,
+            Shape::Float => Op::Float32,
+            Shape::Double => Op::Float64,
+            Shape::Bytes | Shape::String => Op::SkipBytes,
+            Shape::Fixed(_, size) => Op::SkipFixed { size },
+            Shape::Array(items) => Op::Array(self.items(items, None, level + 1)?.into()),
+            Shape::Map(values) => Op::Map(self.slot(values, None, level + 1)?.into()),
+            Shape::Record(..) => self.record(writer, None, level + 1)?,
+        })
+    }
+
+    fn record(&mut self, writer: NodeId, reader: Option<NodeId>, level: usize) -> Result<Op> {
+        if let Some(&known) = self.known_records.get(&(writer, reader)) {
+            return Ok(Op::Record(known));
+        }
+        let written = self.writer[writer].fields();
+        let wanted = reader.map_or(&[][..], |reader| self.reader[reader].fields());
+        let positions = field_sources(written, wanted);
+        let sources = match self.sources(&positions, wanted)? {
+            Ok(sources) => sources,
+            Err(lacking) => return Ok(Op::Refuse(no_default(lacking))),
+        };
+        let index = self.records.len();
+        self.known_records.insert((writer, reader), index);
+        self.records.push(Record::default());
+
+        let places: HashMap<_, _> = positions.iter().copied().zip(wanted).collect();
+        let mut record = Record::default();
+        for (position, field) in written.iter().enumerate() {
+            let slot = self.slot(field.node, places.get(&Some(position)).map(|place| place.node), level);
+            record.slots.push(slot.map_err(|error| error.in_field(&field.name))?);
+            record.names.push(field.name.as_str().into());
+        }
+        record.empty_values = self.empty_values(writer, &sources);
+        let is_in_order = positions.into_iter().eq((0..written.len()).map(Some));
+        record.sources = (!is_in_order).then_some(sources);
+        self.records[index] = record;
+        Ok(Op::Record(index))
+    }
+
+    /// Where each of the reader's fields comes from, or else the first that comes from nowhere.
+    fn sources<'f>(
+        &mut self,
+        positions: &[Option<usize>],
+        wanted: &'f [Field],
+    ) -> Result<Result<Vec<Source>, &'f Field>> {
+        let mut sources = Vec::with_capacity(wanted.len());
+        for (position, field) in positions.iter().zip(wanted) {
+            let source = match position {
+                Some(position) => Some(Source::Field(*position)),
+                None => self.default_of(field)?.map(Source::Default),
+            };
+            let Some(source) = source else { return Ok(Err(field)) };
+            sources.push(source);
+        }
+        Ok(Ok(sources))
+    }
+
+    fn default_of(&mut self, field: &Field) -> Result<Option<Value>> {
+        let Some(default) = &field.default else { return Ok(None) };
+        let (reader, options) = (self.reader, self.options);
+        let defaults = self.defaults.get_or_insert_with(|| DefaultReader::new(reader, options).into());
+        defaults.read(field.node, default)
+    }
+
+    fn empty_values(&self, writer: NodeId, sources: &[Source]) -> usize {
+        let record = &self.writer[writer];
+        // A record that is empty as a whole was counted, with its fields, by what holds it.
+        let fields = if record.empty_values == 0 { record.fields() } else { &[] };
+        let defaults = sources.iter().map(|source| match source {
+            Source::Field(_) => 0,
+            Source::Default(default) => weight(default),
+        });
+        let written = fields.iter().map(|field| self.writer[field.node].empty_values);
+        written.chain(defaults).fold(0, usize::saturating_add)
+    }
+}
+
+impl From<Op> for Slot {
+    fn from(op: Op) -> Self {
+        Self { op, null_branch: None }
+    }
+}
+
+/// The slot for the operations of a writer's branches. An optional needs no `Op::Union`.
+fn fold(mut ops: Vec<Op>, is_union: bool) -> Slot {
+    match (ops.as_slice(), is_union) {
+        ([_], false) => ops.remove(0).into(),
+        ([Op::Null, _], _) => Slot { op: ops.remove(1), null_branch: Some(0) },
+        ([_, Op::Null], _) => Slot { op: ops.remove(0), null_branch: Some(1) },
+        _ => Op::Union(ops.into_iter().map(Slot::from).collect()).into(),
+    }
+}
+
+/// The operation for a primitive or a `fixed` that the reader has, or promotes to.
+fn scalar(writer: &Node, reader: &Node, options: &Options) -> Result<Op> {
+    check_same_unit(writer, reader, READER)?;
+    let promote = |number: Op, to| Op::Promote { number: Box::new(number.into()), to };
+    Ok(match (&writer.shape, &reader.shape, Scalar::of(reader, options)?) {
+        (Shape::Fixed(_, written), Shape::Fixed(_, size), _) if written != size => {
+            return Err(Error::data(format!("{READER} expects {reader}, found {writer}")));
+        }
+        (&Shape::Fixed(_, size), _, Scalar::Decimal { scale }) => Op::FixedDecimal { size, scale },
+        (&Shape::Fixed(_, size), ..) => Op::Fixed { size },
+        (Shape::Int, Shape::Long, Scalar::Timestamp) => promote(Op::Int32, Kind::Timestamp),
+        (Shape::Int, Shape::Long, _) => promote(Op::Int32, Kind::Int64),
+        (Shape::Int, Shape::Float, _) => promote(Op::Int32, Kind::Float32),
+        (Shape::Int, Shape::Double, _) => promote(Op::Int32, Kind::Float64),
+        (Shape::Long, Shape::Float, _) => promote(Op::Int64, Kind::Float32),
+        (Shape::Long, Shape::Double, _) => promote(Op::Int64, Kind::Float64),
+        (Shape::Float, Shape::Double, _) => promote(Op::Float32, Kind::Float64),
+        (.., Scalar::Decimal { scale }) => Op::Decimal { scale },
+        (.., Scalar::Date) => Op::Date,
+        (.., Scalar::Time) => Op::Time,
+        (.., Scalar::Timestamp) => Op::Timestamp,
+        (.., Scalar::Plain(Type::Boolean)) => Op::Boolean,
+        (.., Scalar::Plain(Type::Int8)) => Op::Int8,
+        (.., Scalar::Plain(Type::Int16)) => Op::Int16,
+        (.., Scalar::Plain(Type::Int32)) => Op::Int32,
+        (.., Scalar::Plain(Type::Int64)) => Op::Int64,
+        (.., Scalar::Plain(Type::Float32)) => Op::Float32,
+        (.., Scalar::Plain(Type::Float64)) => Op::Float64,
+        (.., Scalar::Plain(Type::String)) => Op::String,
+        (.., Scalar::Plain(_)) => Op::Bytes,
+    })
+}
+
+fn resolve_symbols(written: &Symbols, known: &Symbols) -> Arc<[Result<Text>]> {
+    let names: HashSet<_> = known.names.iter().collect();
+    let resolve = |symbol: &String| match names.get(symbol).copied().or(known.default.as_ref()) {
+        Some(symbol) => Ok(symbol.as_str().into()),
+        None => Err(Error::data(format!("{READER} lacks the symbol {}", Quoted(symbol)))),
+    };
+    written.names.iter().map(resolve).collect()
+}
+
+/// About how many values take up the memory that this one does.
+fn weight(value: &Value) -> usize {
+    1 + match value {
+        Value::String(text) => text.len() / size_of::<Value>(),
+        Value::Bytes(bytes) => bytes.len() / size_of::<Value>(),
+        Value::Array(parts) | Value::Struct(parts) => parts.iter().map(weight).sum(),
+        Value::Map(map) => map.iter().map(|(key, value)| weight(key) + weight(value)).sum(),
+        _ => 0,
+    }
+}
+
+fn no_default(field: &Field) -> Error {
+    Error::data(format!("the message lacks this field, and {READER} has no default for it"))
+        .in_field(&field.name)
+}

@@ -1,0 +1,32 @@
+//! The Connect value of a default: what reading its bytes gives.
+
+use converter_core::internal::json::Json;
+use converter_core::{Result, Value};
+
+use super::Reader;
+use super::compile::Compiler;
+use crate::binary::Input;
+use crate::schema::{DefaultEncoder, NodeId, Nodes};
+use crate::settings::Options;
+
+/// Reads the defaults of one schema.
+pub(crate) struct DefaultReader<'a> {
+    encoder: DefaultEncoder<'a>,
+    compiler: Compiler<'a>,
+    options: &'a Options,
+}
+
+impl<'a> DefaultReader<'a> {
+    pub(crate) fn new(nodes: &'a Nodes, options: &'a Options) -> Self {
+        let encoder = DefaultEncoder::new(nodes, &options.limits);
+        Self { encoder, compiler: Compiler::new(nodes, nodes, options), options }
+    }
+
+    /// The value of `default`, unless it is none of the type's.
+    pub(crate) fn read(&mut self, id: NodeId, default: &Json) -> Result<Option<Value>> {
+        let Some(bytes) = self.encoder.encode(id, default)? else { return Ok(None) };
+        let root = self.compiler.items(id, Some(id), 0)?;
+        let records = &self.compiler.records;
+        Ok(Reader::read(&root, records, &self.options.limits, &mut Input(&bytes)).ok())
+    }
+}

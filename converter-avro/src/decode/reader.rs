@@ -1,0 +1,232 @@
+//! Carrying out a plan.
+
+use std::convert::identity;
+
+use converter_core::internal::Kind;
+use converter_core::internal::text::utf8;
+use converter_core::{Error, Limits, Result, Text, Value};
+
+use super::{Items, Op, Record, Slot, Source};
+use crate::binary::{Input, ends_early};
+use crate::mapping::time_of_day;
+
+/// Room is made for at most this many items before they are read, since a count may lie.
+const TRUSTED_COUNT: usize = 1024;
+
+/// So many unset fields of a union are the ordinary cost of the byte that names its branch.
+const FREE_UNION_FIELDS: usize = 16;
+
+pub(super) struct Reader<'a, 'p> {
+    pub(super) input: Input<'a>,
+    pub(super) limits: &'p Limits,
+    records: &'p [Record],
+    /// The values so far that took up no bytes, and so could multiply without bound.
+    empty_values: usize,
+}
+
+impl<'a, 'p> Reader<'a, 'p> {
+    #[inline]
+    pub(super) fn read(
+        root: &Items,
+        records: &'p [Record],
+        limits: &'p Limits,
+        input: &mut Input<'a>,
+    ) -> Result<Value> {
+        let mut reader = Self { input: *input, limits, records, empty_values: 0 };
+        reader.count_empty(root.empty_values)?;
+        let value = reader.part(&root.slot, 0);
+        *input = reader.input;
+        value
+    }
+
+    /// Hands the value to `put` in each arm, so that it is built where it is to stay.
+    ///
+    /// `level` counts the containers around the value.
+    #[inline(always)]
+    fn value<T>(&mut self, slot: &Slot, level: usize, put: impl FnOnce(Value) -> T) -> Result<T> {
+        if let Some(null_branch) = slot.null_branch
+            && self.input.branch_of_two()? == null_branch
+        {
+            return Ok(put(Value::Null));
+        }
+        Ok(match slot.op {
+            Op::String => put(Value::String(self.text()?)),
+            Op::Int64 => put(Value::Int64(self.input.long()?)),
+            Op::Int32 => put(Value::Int32(self.input.int()?)),
+            Op::Int16 => put(Value::Int16(narrow(self.input.int()?, Kind::Int16)?)),
+            Op::Boolean => put(Value::Boolean(self.input.boolean()?)),
+            Op::Float32 => put(Value::Float32(self.input.float()?)),
+            Op::Float64 => put(Value::Float64(self.input.double()?)),
+            Op::Date => put(Value::Date(self.input.int()?)),
+            Op::Timestamp => put(Value::Timestamp(self.input.long()?)),
+            Op::Decimal { scale } => {
+                put(Value::Decimal(self.limits.decimal_from_bytes(self.input.bytes()?, scale)?))
+            }
+            Op::Record(index) => put(Value::Struct(self.record(index, level + 1)?)),
+            _ => put(self.rarer_value(&slot.op, level)?),
+        })
+    }
+
+    /// [`value`](Self::value) as a call, for all but the loop over a record's fields.
+    #[inline(never)]
+    fn part(&mut self, slot: &Slot, level: usize) -> Result<Value> {
+        self.value(slot, level, identity)
+    }
+
+    #[inline(never)]
+    fn rarer_value(&mut self, op: &Op, level: usize) -> Result<Value> {
+        match op {
+            Op::Array(items) => self
+                .items(items.empty_values, level + 1, |this| this.part(&items.slot, level + 1))
+                .map(Value::Array),
+            Op::Map(values) => self.map(0, level + 1, |this| {
+                Ok((Value::String(this.text()?), this.part(values, level + 1)?))
+            }),
+            Op::Pairs { entries, key } => self.map(entries.empty_values, level + 1, |this| {
+                this.part(&entries.slot, level).map(|entry| into_pair(entry, *key))
+            }),
+            Op::Union(branches) => {
+                let index = self.input.index(branches.len(), "branches")?;
+                self.part(&branches[index], level)
+            }
+            Op::Branch { value, position, fields } => self.branch(value, *position, *fields, level + 1),
+            Op::Promote { number, to } => self.part(number, level).map(|number| promote(number, *to)),
+            Op::Anything => self.anything(level),
+            _ => self.rarer_scalar(op),
+        }
+    }
+
+    fn rarer_scalar(&mut self, op: &Op) -> Result<Value> {
+        Ok(match *op {
+            Op::Int8 => Value::Int8(narrow(self.input.int()?, Kind::Int8)?),
+            Op::Time => Value::Time(time_of_day(self.input.int()?)?),
+            Op::Bytes => self.input.bytes()?.into(),
+            Op::Fixed { size } => self.input.take(size)?.into(),
+            Op::FixedDecimal { size, scale } => {
+                self.limits.decimal_from_bytes(self.input.take(size)?, scale)?.into()
+            }
+            Op::Enum(ref symbols) => {
+                let symbol = symbols[self.input.index(symbols.len(), "symbols")?].clone()?;
+                self.count_empty(symbol.len() / size_of::<Value>())?;
+                Value::String(symbol)
+            }
+            Op::SkipBytes => self.input.bytes().map(|_| Value::Null)?,
+            Op::SkipFixed { size } => self.input.take(size).map(|_| Value::Null)?,
+            Op::Refuse(ref error) => return Err(error.clone()),
+            _ => Value::Null,
+        })
+    }
+
+    #[inline(never)]
+    fn record(&mut self, index: usize, level: usize) -> Result<Vec<Value>> {
+        let record = &self.records[index];
+        self.limits.check_nesting(level)?;
+        self.count_empty(record.empty_values)?;
+        let mut values = Vec::with_capacity(record.slots.len());
+        for slot in &record.slots {
+            if let Err(error) = self.value(slot, level, |value| values.push(value)) {
+                return Err(error.in_field(&record.names[values.len()]));
+            }
+        }
+        Ok(match &record.sources {
+            None => values,
+            Some(sources) => rearrange(values, sources),
+        })
+    }
+
+    fn branch(&mut self, slot: &Slot, position: usize, fields: usize, level: usize) -> Result<Value> {
+        self.limits.check_nesting(level)?;
+        self.count_empty(fields.saturating_sub(FREE_UNION_FIELDS))?;
+        let value = self.part(slot, level)?;
+        let mut values = vec![Value::Null; fields];
+        values[position] = value;
+        Ok(Value::Struct(values))
+    }
+
+    pub(super) fn map(
+        &mut self,
+        empty_values: usize,
+        level: usize,
+        read: impl Fn(&mut Self) -> Result<(Value, Value)>,
+    ) -> Result<Value> {
+        self.items(empty_values, level, read).map(|entries| Value::Map(entries.into()))
+    }
+
+    /// Reads the blocks of an array or a map. `empty_values` is that of one item.
+    pub(super) fn items<T>(
+        &mut self,
+        empty_values: usize,
+        level: usize,
+        read: impl Fn(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.limits.check_nesting(level)?;
+        let mut count = self.block_count(empty_values)?;
+        let mut items = Vec::with_capacity(count.min(TRUSTED_COUNT));
+        while count > 0 {
+            for _ in 0..count {
+                items.push(read(self).map_err(|error| error.at_index(items.len()))?);
+            }
+            count = self.block_count(empty_values)?;
+        }
+        Ok(items)
+    }
+
+    #[inline]
+    fn block_count(&mut self, empty_values: usize) -> Result<usize> {
+        let count = self.input.block_count()?;
+        if empty_values == 0 && count > self.input.0.len() {
+            return Err(ends_early(count, self.input.0.len()));
+        }
+        self.count_empty(count.saturating_mul(empty_values)).map(|()| count)
+    }
+
+    #[inline(always)]
+    pub(super) fn text(&mut self) -> Result<Text> {
+        utf8(self.input.bytes()?).map(Text::from)
+    }
+
+    #[inline]
+    fn count_empty(&mut self, values: usize) -> Result<()> {
+        self.empty_values = self.empty_values.saturating_add(values);
+        self.limits.check_empty_values(self.empty_values)
+    }
+}
+
+fn rearrange(mut values: Vec<Value>, sources: &[Source]) -> Vec<Value> {
+    let value = |source: &Source| match source {
+        Source::Field(position) => values[*position].take(),
+        Source::Default(default) => default.clone(),
+    };
+    sources.iter().map(value).collect()
+}
+
+/// The plan reads an entry as a struct of two.
+fn into_pair(entry: Value, key: usize) -> (Value, Value) {
+    match entry {
+        Value::Struct(mut fields) => (fields[key].take(), fields[1 - key].take()),
+        _ => (Value::Null, Value::Null),
+    }
+}
+
+fn promote(number: Value, to: Kind) -> Value {
+    match (number, to) {
+        (Value::Int32(number), Kind::Int64) => Value::Int64(number.into()),
+        (Value::Int32(number), Kind::Timestamp) => Value::Timestamp(number.into()),
+        (Value::Int32(number), Kind::Float32) => Value::Float32(number as f32),
+        (Value::Int32(number), Kind::Float64) => Value::Float64(number.into()),
+        (Value::Int64(number), Kind::Float32) => Value::Float32(number as f32),
+        (Value::Int64(number), Kind::Float64) => Value::Float64(number as f64),
+        (Value::Float32(number), Kind::Float64) => Value::Float64(number.into()),
+        (number, _) => number,
+    }
+}
+
+#[inline]
+fn narrow<T: TryFrom<i32>>(number: i32, kind: Kind) -> Result<T> {
+    #[cold]
+    fn out_of_range(number: i32, kind: Kind) -> Error {
+        Error::data(format!("expected {kind}, found a number beyond its range"))
+            .with_content(number.to_string())
+    }
+    T::try_from(number).map_err(|_| out_of_range(number, kind))
+}

@@ -1,0 +1,66 @@
+//! Writing a value that has no schema, as the record `Anything`.
+
+use converter_core::internal::describe;
+use converter_core::{Error, Limits, Result, Value};
+
+use crate::binary::{write_bytes, write_items, write_long, write_size};
+use crate::mapping::AnythingField;
+
+/// `level` counts the containers around the value.
+pub(super) fn write(value: &Value, level: usize, limits: &Limits, out: &mut Vec<u8>) -> Result<()> {
+    let field = field_of(value)?;
+    for place in AnythingField::ALL {
+        let is_set = field == Some(place);
+        write_size(out, is_set.into());
+        if is_set {
+            write_field(value, level, limits, out)?;
+        }
+    }
+    Ok(())
+}
+
+fn field_of(value: &Value) -> Result<Option<AnythingField>> {
+    Ok(Some(match value {
+        Value::Null => return Ok(None),
+        Value::Boolean(_) => AnythingField::Boolean,
+        Value::Bytes(_) => AnythingField::Bytes,
+        Value::Float64(_) => AnythingField::Double,
+        Value::Float32(_) => AnythingField::Float,
+        Value::Int8(_) | Value::Int16(_) | Value::Int32(_) => AnythingField::Int,
+        Value::Int64(_) => AnythingField::Long,
+        Value::String(_) => AnythingField::String,
+        Value::Array(_) => AnythingField::Array,
+        Value::Map(_) => AnythingField::Map,
+        _ => {
+            let message = format!("Avro cannot hold {} that has no schema", describe(value));
+            return Err(Error::data(message).with_help("give the data a schema"));
+        }
+    }))
+}
+
+fn write_field(value: &Value, level: usize, limits: &Limits, out: &mut Vec<u8>) -> Result<()> {
+    let part = |out: &mut Vec<u8>, part: &Value| write(part, level + 1, limits, out);
+    match value {
+        Value::Boolean(value) => out.push((*value).into()),
+        Value::Bytes(bytes) => write_bytes(out, bytes),
+        Value::Float64(number) => out.extend_from_slice(&number.to_le_bytes()),
+        Value::Float32(number) => out.extend_from_slice(&number.to_le_bytes()),
+        Value::Int8(number) => write_long(out, (*number).into()),
+        Value::Int16(number) => write_long(out, (*number).into()),
+        Value::Int32(number) => write_long(out, (*number).into()),
+        Value::Int64(number) => write_long(out, *number),
+        Value::String(text) => write_bytes(out, text.as_bytes()),
+        Value::Array(items) => {
+            limits.check_nesting(level + 1)?;
+            write_items(out, items.iter(), part)?;
+        }
+        Value::Map(map) => {
+            limits.check_nesting(level + 1)?;
+            write_items(out, map.iter(), |out, (key, value)| {
+                part(out, key).and_then(|()| part(out, value))
+            })?;
+        }
+        _ => {}
+    }
+    Ok(())
+}

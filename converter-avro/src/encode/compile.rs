@@ -1,0 +1,300 @@
+//! Compiling a plan from a Connect schema, its own Avro schema, and the one to write under.
+
+use std::sync::Arc;
+
+use converter_core::internal::Kind;
+use converter_core::internal::json::Json;
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, LogicalType, Result, Schema, SchemaRef};
+use foldhash::HashMap;
+
+use super::{Coercion, Op, Record, Slot, Step, WritePlan};
+use crate::mapping::{fields_id, is_anything, is_union, parts};
+use crate::schema::resolution::{Branches, check_same_unit, field_sources};
+use crate::schema::{AvroSchema, DefaultEncoder, Field, Node, NodeId, Nodes, Shape, Symbols};
+use crate::settings::Options;
+
+const TARGET: &str = "the registered schema";
+
+/// How well the data's schema must fit the one that it is written under.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Fit {
+    /// Names agree, and every possible value has a place.
+    Whole,
+    /// Each value is written if it has a place.
+    EachValue,
+}
+
+impl WritePlan {
+    /// `own` is what the mapping makes of `schema`. It may be `target` too.
+    pub(crate) fn compile(
+        schema: Option<&Schema>,
+        own: &AvroSchema,
+        target: &AvroSchema,
+        fit: Fit,
+        options: &Options,
+    ) -> Result<Self> {
+        let mut compiler = Compiler {
+            own: &own.nodes,
+            target: &target.nodes,
+            fit,
+            options,
+            records: Vec::new(),
+            known_records: HashMap::default(),
+            known_enums: HashMap::default(),
+            defaults: DefaultEncoder::new(&target.nodes, &options.limits),
+        };
+        let root = match schema {
+            Some(schema) => compiler.slot(Source { schema: schema.as_ref(), id: own.root }, target.root, 0)?,
+            None if is_anything(target) => Slot::required(Op::Anything, Kind::Struct),
+            None => {
+                let message = format!("data without a schema cannot be written under {TARGET}");
+                return Err(Error::data(message).with_help("give the data a schema"));
+            }
+        };
+        Ok(Self { root, records: compiler.records, is_bare: target.is_bare(), limits: options.limits })
+    }
+}
+
+/// A Connect schema and its own Avro type.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    schema: SchemaRef<'a>,
+    id: NodeId,
+}
+
+struct Compiler<'a> {
+    own: &'a Nodes,
+    target: &'a Nodes,
+    fit: Fit,
+    options: &'a Options,
+    records: Vec<Record>,
+    known_records: HashMap<(usize, NodeId), usize>,
+    /// By the enum of the data, which a string lacks, and that of the target.
+    known_enums: HashMap<(Option<NodeId>, NodeId), Arc<HashMap<String, usize>>>,
+    defaults: DefaultEncoder<'a>,
+}
+
+impl<'a> Compiler<'a> {
+    /// `level` counts the containers around the value.
+    fn slot(&mut self, source: Source<'a>, target: NodeId, level: usize) -> Result<Slot> {
+        self.options.limits.check_nesting(level)?;
+        let places = Branches::of(self.target, target);
+        let values = self.own.value_branches(source.id);
+        let slot = match values[..] {
+            [(_, id)] if !is_union(source.schema) => {
+                self.branch(Source { id, ..source }, target, &places, level)?
+            }
+            _ => self.union(source.schema, &values, target, &places, level + 1)?,
+        };
+        let is_optional = source.schema.is_optional();
+        let null_branch = self.target.null_branch(target).filter(|_| is_optional);
+        if is_optional && null_branch.is_none() && self.fit == Fit::Whole {
+            return Err(Error::data(format!("{TARGET} requires a value, but the data's is optional")));
+        }
+        Ok(Slot { is_optional, null_branch: null_branch.map(|index| index as u32), ..slot })
+    }
+
+    fn union(
+        &mut self,
+        schema: SchemaRef<'a>,
+        branches: &[(usize, NodeId)],
+        target: NodeId,
+        places: &Branches<'_>,
+        level: usize,
+    ) -> Result<Slot> {
+        let mut fields = Record::default();
+        for ((name, schema), &(_, id)) in parts(schema).zip(branches) {
+            let slot = self.branch(Source { schema, id }, target, places, level);
+            fields.slots.push(self.with_default(slot.map_err(|error| error.in_field(name))?, schema));
+            fields.names.push(name.into());
+        }
+        Ok(Slot::required(Op::Union(Box::new(fields)), Kind::Struct))
+    }
+
+    /// The slot for a type that is no union, in the branch of `target` that suits it.
+    fn branch(
+        &mut self,
+        source: Source<'a>,
+        target: NodeId,
+        places: &Branches<'_>,
+        level: usize,
+    ) -> Result<Slot> {
+        let (own, kind) = (&self.own[source.id], Kind::of(source.schema));
+        let Some(index) = places.place_of(own).or_else(|| self.loose_place(own, places)) else {
+            return self.refusal(places.no_place_for(own, TARGET)).map(|op| Slot::required(op, kind));
+        };
+        let op = self.op(source, self.target.branches(&target)[index], level)?;
+        let is_union = matches!(self.target[target].shape, Shape::Union(_));
+        Ok(Slot { branch: is_union.then_some(index as u32), ..Slot::required(op, kind) })
+    }
+
+    fn loose_place(&self, own: &Node, places: &Branches<'_>) -> Option<usize> {
+        if self.fit == Fit::Whole {
+            return None;
+        }
+        places.record_like(own).or_else(|| {
+            places.find(|place| match (&own.shape, &place.shape) {
+                (Shape::String | Shape::Enum(..), Shape::Enum(..)) => true,
+                (own, place) => Coercion::between(own, place, 0).is_some(),
+            })
+        })
+    }
+
+    fn op(&mut self, source: Source<'a>, target_id: NodeId, level: usize) -> Result<Op> {
+        let (own, target) = (&self.own[source.id], &self.target[target_id]);
+        let inner = source.schema.items().or(source.schema.values());
+        let mut part = |id, schema, target| self.slot(Source { schema, id }, target, level + 1).map(Box::new);
+        match (&own.shape, &target.shape, inner) {
+            (Shape::Record(..), Shape::Record(..), _) => {
+                self.record(source, target_id, level + 1).map(Op::Record)
+            }
+            (Shape::Array(id), Shape::Array(entry), _) if source.schema.keys().is_some() => {
+                self.pairs(Source { id: *id, ..source }, *entry, level + 1)
+            }
+            (Shape::Array(id), Shape::Array(items), Some(schema)) => part(*id, schema, *items).map(Op::Array),
+            (Shape::Map(id), Shape::Map(values), Some(schema)) => part(*id, schema, *values).map(Op::Map),
+            (_, Shape::Enum(_, symbols), _) => self.enumeration(source.id, target_id, symbols),
+            _ => self.scalar(source.schema, own, target).or_else(|error| self.refusal(error)),
+        }
+    }
+
+    fn scalar(&self, schema: SchemaRef<'_>, own: &Node, target: &Node) -> Result<Op> {
+        check_same_unit(own, target, TARGET)?;
+        let scale = match schema.logical_type() {
+            Some(LogicalType::Decimal { scale }) => scale,
+            _ => 0,
+        };
+        let no_place = || Error::data(format!("{TARGET} expects {target}, found {own}"));
+        match (&own.shape, &target.shape) {
+            (Shape::Fixed(_, own), Shape::Fixed(_, size)) if own != size && self.fit == Fit::Whole => {
+                return Err(no_place());
+            }
+            (_, Shape::Fixed(_, size)) => self.options.limits.check_message_bytes(*size)?,
+            _ => {}
+        }
+        let coercion = || Coercion::between(&own.shape, &target.shape, scale).map(Box::new);
+        direct_op(Kind::of(schema), &target.shape, scale)
+            .or_else(|| coercion().map(Op::Coerce))
+            .ok_or_else(no_place)
+    }
+
+    fn enumeration(&mut self, own: NodeId, target: NodeId, symbols: &Symbols) -> Result<Op> {
+        let own_symbols = match &self.own[own].shape {
+            Shape::Enum(_, symbols) => Some(&symbols.names),
+            _ => None,
+        };
+        let key = (own_symbols.map(|_| own), target);
+        if let Some(known) = self.known_enums.get(&key) {
+            return Ok(Op::Enum(Arc::clone(known)));
+        }
+        let places: HashMap<_, _> = symbols.names.iter().zip(0..).collect();
+        let mut indexes = HashMap::default();
+        for symbol in own_symbols.unwrap_or(&symbols.names) {
+            indexes.extend(places.get(symbol).map(|&index| (symbol.clone(), index)));
+            // Java's check lets an enum with a default pass, though it never writes that default.
+            if !places.contains_key(symbol) && self.fit == Fit::Whole && symbols.default.is_none() {
+                return Err(Error::data(format!("{TARGET} lacks the symbol {}", Quoted(symbol))));
+            }
+        }
+        Ok(Op::Enum(Arc::clone(self.known_enums.entry(key).or_insert(Arc::new(indexes)))))
+    }
+
+    fn pairs(&mut self, entry: Source<'a>, target: NodeId, level: usize) -> Result<Op> {
+        let (own, places) = (&self.own[entry.id], Branches::of(self.target, target));
+        let has_place = places.place_of(own).or_else(|| self.loose_place(own, &places)).is_some();
+        match self.target[target].shape {
+            Shape::Record(..) if has_place => self.record(entry, target, level).map(Op::Pairs),
+            _ => self.refusal(places.no_place_for(own, TARGET)),
+        }
+    }
+
+    /// Compiles a struct, or a map's entry, and gives its position among the records.
+    fn record(&mut self, source: Source<'a>, target: NodeId, level: usize) -> Result<usize> {
+        let index = self.records.len();
+        let known = *self.known_records.entry((fields_id(source.schema), target)).or_insert(index);
+        if known != index {
+            return Ok(known);
+        }
+        self.records.push(Record::default());
+        let (own_fields, places) = (self.own[source.id].fields(), self.target[target].fields());
+        let sources = field_sources(own_fields, places);
+        let place_by_position: HashMap<_, _> = sources.iter().copied().zip(places).collect();
+        let mut record = Record::default();
+        for (position, ((name, schema), own)) in parts(source.schema).zip(own_fields).enumerate() {
+            let place = place_by_position.get(&Some(position)).ok_or_else(|| no_field(name))?;
+            let slot = self.slot(Source { schema, id: own.node }, place.node, level);
+            let slot = slot.map_err(|error| error.in_field(name))?;
+            let is_entry = source.schema.keys().is_some();
+            record.slots.push(if is_entry { slot } else { self.with_default(slot, schema) });
+            record.names.push(name.into());
+        }
+        record.steps = self.steps(&sources, places)?;
+        record.is_in_order = sources.iter().copied().eq((0..own_fields.len()).map(Some));
+        self.records[index] = record;
+        Ok(index)
+    }
+
+    fn steps(&mut self, sources: &[Option<usize>], places: &[Field]) -> Result<Vec<Step>> {
+        let step = |(source, place): (&Option<usize>, &Field)| match source {
+            Some(position) => Ok(Step::Field(*position)),
+            None => self.filler(place).map(Step::Constant),
+        };
+        sources.iter().zip(places).map(step).collect()
+    }
+
+    /// What is written for a field that the data lacks.
+    fn filler(&mut self, place: &Field) -> Result<Vec<u8>> {
+        let bytes = match (&place.default, self.fit) {
+            (None, Fit::EachValue) => self.defaults.encode(place.node, &Json::Null)?,
+            _ => self.defaults.of_field(place)?,
+        };
+        bytes.ok_or_else(|| {
+            Error::data(format!("the data lacks this field, and {TARGET} has no default for it"))
+                .in_field(&place.name)
+                .with_help("add the field to the data, or register a schema that gives it a default")
+        })
+    }
+
+    fn with_default(&self, slot: Slot, schema: SchemaRef<'_>) -> Slot {
+        let default = schema.default_value().filter(|_| self.options.replace_null_with_default);
+        Slot { default: default.cloned().map(Box::new), ..slot }
+    }
+
+    /// Fails the whole plan, or only the values that come here.
+    fn refusal(&self, error: Error) -> Result<Op> {
+        if self.fit == Fit::Whole { Err(error) } else { Ok(Op::Refuse(error)) }
+    }
+}
+
+impl Slot {
+    fn required(op: Op, kind: Kind) -> Self {
+        Self { op, kind, branch: None, null_branch: None, is_optional: false, default: None }
+    }
+}
+
+/// The operation for a type that encodes the value just as its own does.
+fn direct_op(kind: Kind, target: &Shape, scale: i32) -> Option<Op> {
+    Some(match (kind, target) {
+        (Kind::Boolean, Shape::Boolean) => Op::Boolean,
+        (Kind::Int8, Shape::Int | Shape::Long) => Op::Int8,
+        (Kind::Int16, Shape::Int | Shape::Long) => Op::Int16,
+        (Kind::Int32, Shape::Int | Shape::Long) => Op::Int32,
+        (Kind::Date, Shape::Int | Shape::Long) => Op::Date,
+        (Kind::Time, Shape::Int | Shape::Long) => Op::Time,
+        (Kind::Int64, Shape::Long) => Op::Int64,
+        (Kind::Timestamp, Shape::Long) => Op::Timestamp,
+        (Kind::Float32, Shape::Float) => Op::Float32,
+        (Kind::Float64, Shape::Double) => Op::Float64,
+        (Kind::String, Shape::String | Shape::Bytes) => Op::String,
+        (Kind::Bytes, Shape::Bytes) => Op::Bytes,
+        (Kind::Decimal, Shape::Bytes) => Op::Decimal { scale },
+        _ => return None,
+    })
+}
+
+fn no_field(name: &str) -> Error {
+    Error::data(format!("{TARGET} has no place for this field, so its value would be lost"))
+        .in_field(name)
+        .with_help("register a schema that has the field, or drop it with a `ReplaceField` transform")
+}

@@ -1,0 +1,72 @@
+//! Avro's part of a registry converter.
+
+use converter_core::{Data, Limits, Result, Schema, Setting, Settings, Side, Value};
+use converter_registry::internal::{Derived, Format, Reading, Target};
+use converter_registry::{Resolved, SchemaType};
+
+use crate::codec::AvroDecoder;
+use crate::encode::{Fit, WritePlan};
+use crate::mapping::from_connect;
+use crate::schema::{AvroSchema, Shape};
+use crate::settings::{Options, SETTINGS};
+
+#[derive(Debug)]
+pub(crate) struct Avro(Options);
+
+impl Format for Avro {
+    const SCHEMA_TYPE: SchemaType = SchemaType::Avro;
+    const SETTINGS: &'static [Setting] = SETTINGS;
+
+    type Parsed = AvroSchema;
+    type WritePlan = WritePlan;
+    type ReadPlan = AvroDecoder;
+
+    fn new(_: Side, settings: &Settings, _: Limits) -> Result<Self> {
+        Ok(Self(Options::from_settings(settings)))
+    }
+
+    fn derive(&self, schema: Option<&Schema>) -> Result<Derived> {
+        let avro = from_connect(schema, &self.0)?;
+        let record_name = self.record_name(&avro, &[]);
+        Ok(Derived { text: avro.to_string(), record_name, imports: Vec::new() })
+    }
+
+    fn parse(&self, schema: &Resolved) -> Result<AvroSchema> {
+        let references = schema.dependencies.iter().map(|dependency| dependency.schema.text.as_str());
+        AvroSchema::parse_with_references(&schema.schema.text, references, &self.0.limits)
+    }
+
+    fn record_name(&self, schema: &AvroSchema, _: &[usize]) -> Option<String> {
+        let is_record = matches!(schema.top().shape, Shape::Record(..));
+        schema.top().name().filter(|_| is_record).map(|name| name.full().to_owned())
+    }
+
+    fn write_plan(&self, schema: Option<&Schema>, target: Target<'_, AvroSchema>) -> Result<WritePlan> {
+        let own = from_connect(schema, &self.0)?;
+        let (target, fit) = match target {
+            Target::Derived(_) => (&own, Fit::Whole),
+            Target::Registered { schema, strict: true } => (schema, Fit::Whole),
+            Target::Registered { schema, strict: false } => (schema, Fit::EachValue),
+        };
+        WritePlan::compile(schema, &own, target, fit, &self.0)
+    }
+
+    fn read_plan(&self, Reading { writer, reader, .. }: Reading<'_, AvroSchema>) -> Result<AvroDecoder> {
+        let reader = reader.map_or(writer.schema, |reader| reader.schema);
+        AvroDecoder::compile(writer.schema, reader, writer.version, &self.0)
+    }
+
+    fn connect_schema(&self, plan: &AvroDecoder) -> Option<Schema> {
+        plan.schema().cloned()
+    }
+
+    #[inline]
+    fn write(&self, plan: &WritePlan, value: &Value, out: &mut Vec<u8>) -> Result<()> {
+        plan.write_body(value, out)
+    }
+
+    #[inline]
+    fn read(&self, plan: &AvroDecoder, body: &[u8]) -> Result<Data> {
+        plan.decode_body(body)
+    }
+}

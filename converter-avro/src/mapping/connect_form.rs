@@ -1,0 +1,144 @@
+//! Which kind of Connect value an Avro type is read as.
+
+use converter_core::internal::json::Json;
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, LogicalType, Result, Type};
+
+use super::marks;
+use crate::schema::{Node, NodeId, Nodes, Shape};
+use crate::settings::Options;
+
+/// The Connect value of a primitive, an enum or a fixed type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Scalar {
+    Plain(Type),
+    Decimal { scale: i32 },
+    Date,
+    Time,
+    Timestamp,
+}
+
+impl Scalar {
+    pub(crate) fn of(node: &Node, options: &Options) -> Result<Self> {
+        let base_type = base_type(node)?;
+        let name = connect_name(node)?;
+        let is = |logical: LogicalType| name == Some(logical.name()) && base_type == logical.base_type();
+        Ok(match () {
+            () if is(LogicalType::Date) => Self::Date,
+            () if is(LogicalType::Time) => Self::Time,
+            () if is(LogicalType::Timestamp) => Self::Timestamp,
+            () if is(LogicalType::Decimal { scale: 0 }) => Self::Decimal { scale: scale(node, options)? },
+            () => Self::Plain(base_type),
+        })
+    }
+}
+
+pub(super) fn base_type(node: &Node) -> Result<Type> {
+    Ok(match node.shape {
+        Shape::Null => {
+            return Err(Error::data("Connect has no type for Avro's `null` outside a union"));
+        }
+        Shape::Boolean => Type::Boolean,
+        Shape::Int if logical_type(node).is_some() => Type::Int32,
+        Shape::Int => match text_property(node, marks::TYPE)? {
+            None => Type::Int32,
+            Some("int8") => Type::Int8,
+            Some("int16") => Type::Int16,
+            Some(other) => {
+                let found = Quoted(other);
+                let message = format!("expected `int8` or `int16` as `connect.type`, found {found}");
+                return Err(Error::data(message));
+            }
+        },
+        Shape::Long => Type::Int64,
+        Shape::Float => Type::Float32,
+        Shape::Double => Type::Float64,
+        Shape::String | Shape::Enum(..) => Type::String,
+        Shape::Bytes | Shape::Fixed(..) => Type::Bytes,
+        Shape::Array(_) => Type::Array,
+        Shape::Map(_) => Type::Map,
+        Shape::Record(..) | Shape::Union(_) => Type::Struct,
+    })
+}
+
+/// Avro's logical type, if Connect has one like it.
+pub(super) fn logical_type(node: &Node) -> Option<LogicalType> {
+    match (&node.shape, node.logical_type()?) {
+        (Shape::Int, "date") => Some(LogicalType::Date),
+        (Shape::Int, "time-millis") => Some(LogicalType::Time),
+        (Shape::Long, "timestamp-millis") => Some(LogicalType::Timestamp),
+        _ => node.decimal_scale().map(|scale| LogicalType::Decimal { scale }),
+    }
+}
+
+pub(super) fn connect_name(node: &Node) -> Result<Option<&str>> {
+    let stated = text_property(node, marks::NAME)?;
+    match (stated, logical_type(node).map(LogicalType::name)) {
+        (Some(stated), Some(logical)) if stated != logical => Err(Error::data(format!(
+            "the `logicalType` stands for `{logical}`, but `connect.name` is {}",
+            Quoted(stated)
+        ))),
+        (_, Some(logical)) => Ok(Some(logical)),
+        _ => {
+            let name = stated.or_else(|| Some(node.name()?.full()));
+            Ok(name.filter(|name| !name.starts_with(marks::UNNAMED_RECORD)))
+        }
+    }
+}
+
+/// Whether a union is read as a struct with a field for each branch, and not as its one type.
+pub(crate) fn is_struct_union(nodes: &Nodes, id: NodeId, options: &Options) -> bool {
+    match &nodes[id].shape {
+        Shape::Union(branches) if branches.len() == 1 => !options.flatten_unions,
+        Shape::Union(branches) => branches.len() != 2 || nodes.null_branch(id).is_none(),
+        _ => false,
+    }
+}
+
+/// The positions of the fields `key` and `value`, if an array of these items stands for a map.
+pub(crate) fn entry_positions(items: &Node) -> Result<Option<[usize; 2]>> {
+    let Shape::Record(named, fields) = &items.shape else { return Ok(None) };
+    let mark = items.property(marks::INTERNAL_TYPE).and_then(Json::as_str);
+    if named.name.full() != marks::MAP_ENTRY && mark != Some("MapEntry") {
+        return Ok(None);
+    }
+    match fields.as_slice() {
+        [first, second] if first.name == "key" && second.name == "value" => Ok(Some([0, 1])),
+        [first, second] if first.name == "value" && second.name == "key" => Ok(Some([1, 0])),
+        _ => Err(Error::data(format!(
+            "{items} is the entry of a map, so its fields must be `key` and `value`"
+        ))),
+    }
+}
+
+pub(super) fn text_property<'a>(node: &'a Node, name: &str) -> Result<Option<&'a str>> {
+    typed_property(node, name, "a string", Json::as_str)
+}
+
+pub(super) fn typed_property<'a, T>(
+    node: &'a Node,
+    name: &str,
+    expected: &str,
+    read: impl FnOnce(&'a Json) -> Option<T>,
+) -> Result<Option<T>> {
+    let Some(json) = node.property(name) else { return Ok(None) };
+    let found = json.describe();
+    let mistyped = || Error::data(format!("expected {expected} as `{name}`, found {found}"));
+    read(json).map(Some).ok_or_else(mistyped)
+}
+
+/// The scale is stated by Avro's `decimal`, among Connect's parameters, or by both alike.
+fn scale(node: &Node, options: &Options) -> Result<i32> {
+    if node.decimal_scale().is_some() {
+        typed_property(node, "scale", "a whole number", Json::as_number::<i32>)?;
+    }
+    let parameters = node.property(marks::PARAMETERS).filter(|_| options.meta_data);
+    let parameter = parameters.and_then(|parameters| parameters.get("scale")?.as_str()?.parse().ok());
+    match (node.decimal_scale(), parameter) {
+        (Some(scale), Some(other)) if scale != other => Err(Error::data(format!(
+            "a decimal has the scale {scale}, but {other} in `connect.parameters`"
+        ))),
+        (Some(scale), _) | (_, Some(scale)) => Ok(scale),
+        (None, None) => Err(Error::data("a Decimal has no scale")),
+    }
+}

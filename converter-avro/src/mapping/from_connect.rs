@@ -1,0 +1,231 @@
+//! The Avro schema that Java makes of a Connect schema.
+
+use std::collections::hash_map::Entry;
+
+use converter_core::internal::json::Json;
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Result, Schema, SchemaRef, Type};
+use foldhash::HashMap;
+
+use super::avro_form::{AvroForm, ShapeComparer, is_union, parts};
+use super::json_default::DefaultSpeller;
+use super::properties::properties;
+use super::{anything, marks, scrub};
+use crate::schema::{AvroSchema, Field, Name, Named, NodeId, Nodes, Properties, Shape, Symbols};
+use crate::settings::Options;
+
+pub(crate) fn from_connect(schema: Option<&Schema>, options: &Options) -> Result<AvroSchema> {
+    let Some(schema) = schema else { return anything() };
+    options.limits.check_schema(schema.as_ref())?;
+    let mut mapper = Mapper {
+        options,
+        nodes: Nodes::default(),
+        defined: HashMap::default(),
+        unnamed: HashMap::default(),
+        comparer: ShapeComparer::default(),
+        defaults: DefaultSpeller::new(options),
+    };
+    let root = mapper.node(schema.as_ref(), 0)?;
+    Ok(AvroSchema { nodes: mapper.nodes, root })
+}
+
+struct Mapper<'a> {
+    options: &'a Options,
+    nodes: Nodes,
+    /// The first definition of each name, and the schema that it was made from.
+    defined: HashMap<Name, (NodeId, SchemaRef<'a>)>,
+    /// The number of each unnamed struct, by its required form.
+    unnamed: HashMap<Schema, usize>,
+    comparer: ShapeComparer,
+    defaults: DefaultSpeller<'a>,
+}
+
+impl<'a> Mapper<'a> {
+    /// `level` counts the containers around the schema.
+    fn node(&mut self, schema: SchemaRef<'a>, level: usize) -> Result<NodeId> {
+        let value = self.required(schema, level)?;
+        if !schema.is_optional() || is_union(schema) {
+            return Ok(value);
+        }
+        let null = self.nodes.add(Shape::Null, Vec::new());
+        // Avro once took a union's default to be of its first branch.
+        let is_null_last = schema.default_value().is_some() && schema.base_type() != Type::Struct;
+        self.nodes.add_union(if is_null_last { vec![value, null] } else { vec![null, value] })
+    }
+
+    fn required(&mut self, schema: SchemaRef<'a>, level: usize) -> Result<NodeId> {
+        self.options.limits.check_nesting(level)?;
+        let shape = match (AvroForm::of(schema, self.options)?, schema.items().or(schema.values())) {
+            (AvroForm::Union, _) => return self.union(schema, level + 1),
+            (AvroForm::Record { name }, _) => return self.record(schema, name, level + 1),
+            (AvroForm::Enum { name, symbols }, _) => return self.enumeration(schema, name, &symbols),
+            (AvroForm::Fixed { name, size }, _) => return self.fixed(schema, name, size),
+            (AvroForm::Array, Some(items)) => Shape::Array(self.node(items, level + 1)?),
+            (AvroForm::Map, Some(values)) => Shape::Map(self.node(values, level + 1)?),
+            (AvroForm::Pairs, _) => Shape::Array(self.map_entry(schema, level + 1)?),
+            _ => primitive(schema.base_type()),
+        };
+        let properties = self.properties(schema)?;
+        Ok(self.nodes.add(shape, properties))
+    }
+
+    fn union(&mut self, schema: SchemaRef<'a>, level: usize) -> Result<NodeId> {
+        let null = schema.is_optional().then(|| self.nodes.add(Shape::Null, Vec::new()));
+        let mut branches = Vec::from_iter(null);
+        for (name, part) in parts(schema) {
+            branches.push(self.required(part, level).map_err(|error| error.in_field(name))?);
+        }
+        self.nodes.add_union(branches).map_err(|error| match self.options.enhanced {
+            true => error,
+            false => error.with_help("an enum needs `enhanced.avro.schema.support=true`"),
+        })
+    }
+
+    fn record(&mut self, schema: SchemaRef<'a>, name: Option<&str>, level: usize) -> Result<NodeId> {
+        let name = match name {
+            Some(name) => scrub::type_name(name, self.options)?,
+            None => self.name_for_unnamed(schema)?,
+        };
+        if let Some(earlier) = self.earlier_definition(&name, schema)? {
+            return Ok(earlier);
+        }
+        let is_older = self.options.discard_type_doc_default;
+        let doc = if is_older { marks::OLDER_RECORD_DOC } else { marks::RECORD_DOC };
+        let properties = self.properties(schema)?;
+        self.define_record(named(name, schema.parameter(doc)), schema, properties, level)
+    }
+
+    fn map_entry(&mut self, map: SchemaRef<'a>, level: usize) -> Result<NodeId> {
+        let name = scrub::type_name(map.name().unwrap_or(marks::MAP_ENTRY), self.options)?;
+        if let Some(earlier) = self.earlier_definition(&name, map)? {
+            return Ok(earlier);
+        }
+        let mark = map.name().map(|_| (marks::INTERNAL_TYPE.to_owned(), "MapEntry".into()));
+        self.define_record(named(name, None), map, Vec::from_iter(mark), level)
+    }
+
+    fn define_record(
+        &mut self,
+        named: Named,
+        schema: SchemaRef<'a>,
+        properties: Properties,
+        level: usize,
+    ) -> Result<NodeId> {
+        let name = named.name.clone();
+        let id = self.nodes.add(Shape::Record(named, Vec::new()), properties);
+        self.defined.insert(name, (id, schema));
+        let docs = field_docs(schema);
+        let mut fields = Vec::new();
+        for (name, part) in parts(schema) {
+            let is_older = self.options.discard_type_doc_default;
+            let doc = if is_older { part.doc() } else { docs.get(name).copied() };
+            fields.push(self.field(name, part, doc, level).map_err(|error| error.in_field(name))?);
+        }
+        check_scrubbed_apart(schema, &fields)?;
+        self.nodes.set_fields(id, fields)?;
+        Ok(id)
+    }
+
+    fn field(
+        &mut self,
+        name: &str,
+        schema: SchemaRef<'a>,
+        doc: Option<&str>,
+        level: usize,
+    ) -> Result<Field> {
+        let name = scrub::field_name(name, self.options)?.into_owned();
+        let node = self.node(schema, level)?;
+        let default = match self.defaults.spell(schema)? {
+            Some(default) => default.is_valid.then_some(default.json),
+            None => schema.is_optional().then_some(Json::Null),
+        };
+        Ok(Field { name, node, doc: doc.map(str::to_owned), default, aliases: Vec::new() })
+    }
+
+    fn enumeration(&mut self, schema: SchemaRef<'a>, name: &str, symbols: &[&str]) -> Result<NodeId> {
+        let name = Name::checked(name, "")?;
+        let of_enum = |prefix| schema.parameter(&format!("{prefix}{}", name.short()));
+        let (doc, default) = match self.options.discard_type_doc_default {
+            true => (schema.parameter(marks::OLDER_ENUM_DOC), None),
+            false => (of_enum(marks::ENUM_DOC_PREFIX), of_enum(marks::ENUM_DEFAULT_PREFIX)),
+        };
+        let symbols = symbols.iter().copied().map(str::to_owned).collect();
+        let symbols = Symbols::new(symbols, default.map(str::to_owned))?;
+        self.define_once(name.clone(), schema, Shape::Enum(named(name, doc), symbols))
+    }
+
+    fn fixed(&mut self, schema: SchemaRef<'a>, name: &str, size: usize) -> Result<NodeId> {
+        let name = scrub::type_name(name, self.options)?;
+        self.define_once(name.clone(), schema, Shape::Fixed(named(name, None), size))
+    }
+
+    fn define_once(&mut self, name: Name, schema: SchemaRef<'a>, shape: Shape) -> Result<NodeId> {
+        if let Some(earlier) = self.earlier_definition(&name, schema)? {
+            return Ok(earlier);
+        }
+        let properties = self.properties(schema)?;
+        let id = self.nodes.add(shape, properties);
+        self.defined.insert(name, (id, schema));
+        Ok(id)
+    }
+
+    /// Avro defines a name once, so a later use must fit the first.
+    fn earlier_definition(&mut self, name: &Name, schema: SchemaRef<'a>) -> Result<Option<NodeId>> {
+        let Some(&(id, first)) = self.defined.get(name) else { return Ok(None) };
+        if self.comparer.are_alike(first, schema, self.options)? {
+            return Ok(Some(id));
+        }
+        Err(Error::data(format!("the Avro name {name} would stand for two different types"))
+            .with_help("give each of the two schemas a name of its own"))
+    }
+
+    fn name_for_unnamed(&mut self, schema: SchemaRef<'a>) -> Result<Name> {
+        let next = self.unnamed.len() + 1;
+        let required = schema.to_builder().optional_if(false).build()?;
+        match *self.unnamed.entry(required).or_insert(next) {
+            1 => Name::checked(marks::UNNAMED_RECORD, ""),
+            number => Name::checked(&format!("{}{number}", marks::UNNAMED_RECORD), ""),
+        }
+    }
+
+    fn properties(&mut self, schema: SchemaRef<'a>) -> Result<Properties> {
+        properties(schema, &mut self.defaults, self.options)
+    }
+}
+
+fn primitive(base_type: Type) -> Shape {
+    match base_type {
+        Type::Boolean => Shape::Boolean,
+        Type::Int8 | Type::Int16 | Type::Int32 => Shape::Int,
+        Type::Int64 => Shape::Long,
+        Type::Float32 => Shape::Float,
+        Type::Float64 => Shape::Double,
+        Type::String => Shape::String,
+        _ => Shape::Bytes,
+    }
+}
+
+fn named(name: Name, doc: Option<&str>) -> Named {
+    Named { name, doc: doc.map(str::to_owned), aliases: Vec::new() }
+}
+
+fn field_docs(schema: SchemaRef<'_>) -> HashMap<&str, &str> {
+    let parameters = schema.parameters();
+    parameters.filter_map(|(key, doc)| Some((key.strip_prefix(marks::FIELD_DOC_PREFIX)?, doc))).collect()
+}
+
+/// Reports two fields that scrubbing has given one name by the names that they had.
+fn check_scrubbed_apart(schema: SchemaRef<'_>, fields: &[Field]) -> Result<()> {
+    let mut originals = HashMap::default();
+    for ((original, _), field) in parts(schema).zip(fields) {
+        match originals.entry(&field.name) {
+            Entry::Vacant(place) => place.insert(original),
+            Entry::Occupied(other) => {
+                let [first, second, both] = [*other.get(), original, &field.name].map(Quoted);
+                let message = format!("the fields {first} and {second} are both {both} in Avro");
+                return Err(Error::data(message).with_help("rename one of them"));
+            }
+        };
+    }
+    Ok(())
+}

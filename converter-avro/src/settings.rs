@@ -1,0 +1,101 @@
+//! The settings that are special to Avro.
+
+use converter_core::{Limits, Params, Result, Setting, Settings};
+
+const META_DATA: Setting = Setting::boolean(
+    "connect.meta.data",
+    "Whether to write Connect's names, docs and parameters into Avro schemas, and to read them back.",
+)
+.default("true");
+const IGNORE_DEFAULT: Setting = flag(
+    "ignore.default.for.nullables",
+    "Whether a null in a field that has a default is written as null, and not as the default.",
+);
+const ENHANCED: Setting = flag(
+    "enhanced.avro.schema.support",
+    "Whether to write enums as enums, and to name a union's fields by their types' full names.",
+);
+const GENERALIZED: Setting = flag(
+    "generalized.sum.type.support",
+    "Whether to mark enums and unions in the way that all three registry formats understand.",
+);
+const SCRUB_NAMES: Setting = flag(
+    "scrub.invalid.names",
+    "Whether to rewrite the names of records and fields that Avro does not allow.",
+);
+const OPTIONAL_MAP_KEYS: Setting = flag(
+    "allow.optional.map.keys",
+    "Whether a map with optional string keys becomes an Avro map, and not an array of pairs.",
+);
+const FLATTEN_UNIONS: Setting = Setting::boolean(
+    "flatten.singleton.unions",
+    "Whether a union of one type is read as that type.",
+)
+.default("true");
+const DISCARD: Setting = flag(
+    "discard.type.doc.default",
+    "Whether to treat docs and defaults as older versions did, which did not tell a field's from its type's.",
+);
+const FAIL_ON_TRAILING_DATA: Setting = Setting::boolean(
+    "avro.fail.on.trailing.data",
+    "Whether bytes after the value are an error; Java's default is `false`.",
+)
+.default("true");
+
+pub(crate) const SETTINGS: &[Setting] = &[
+    META_DATA,
+    IGNORE_DEFAULT,
+    ENHANCED,
+    GENERALIZED,
+    SCRUB_NAMES,
+    OPTIONAL_MAP_KEYS,
+    FLATTEN_UNIONS,
+    DISCARD,
+    FAIL_ON_TRAILING_DATA,
+    flag("avro.use.logical.type.converters", "Chooses the Java classes of logical types.").ignored(),
+    flag("avro.remove.java.properties", "Applies to generated Java classes only.").ignored(),
+    flag("avro.reflection.allow.null", "Applies to Java's reflection only.").ignored(),
+    flag("specific.avro.reader", "It needs generated Java classes; leave it unset.").refused(),
+];
+
+const fn flag(name: &'static str, doc: &'static str) -> Setting {
+    Setting::boolean(name, doc).default("false")
+}
+
+/// The settings, read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Options {
+    pub(crate) meta_data: bool,
+    pub(crate) replace_null_with_default: bool,
+    pub(crate) enhanced: bool,
+    pub(crate) generalized: bool,
+    pub(crate) scrub_names: bool,
+    pub(crate) optional_map_keys: bool,
+    pub(crate) flatten_unions: bool,
+    pub(crate) discard_type_doc_default: bool,
+    pub(crate) fail_on_trailing_data: bool,
+    pub(crate) limits: Limits,
+}
+
+impl Options {
+    pub(crate) fn from_settings(settings: &Settings) -> Self {
+        Self {
+            meta_data: settings.boolean(&META_DATA),
+            replace_null_with_default: !settings.boolean(&IGNORE_DEFAULT),
+            enhanced: settings.boolean(&ENHANCED),
+            generalized: settings.boolean(&GENERALIZED),
+            scrub_names: settings.boolean(&SCRUB_NAMES),
+            optional_map_keys: settings.boolean(&OPTIONAL_MAP_KEYS),
+            flatten_unions: settings.boolean(&FLATTEN_UNIONS),
+            discard_type_doc_default: settings.boolean(&DISCARD),
+            fail_on_trailing_data: settings.boolean(&FAIL_ON_TRAILING_DATA),
+            limits: Limits::from_settings(settings),
+        }
+    }
+
+    /// Takes a converter's settings, and lets those for its registry pass.
+    pub(crate) fn without_registry(params: &Params) -> Result<Self> {
+        let settings = Settings::read_among_others(params, &[SETTINGS, Limits::SETTINGS].concat())?;
+        Ok(Self::from_settings(&settings))
+    }
+}
