@@ -187,12 +187,13 @@ impl Error {
     /// Records the full name of the setting at fault.
     #[cold]
     #[must_use]
-    pub fn for_setting(self, name: impl Into<String>) -> Self {
+    pub(crate) fn for_setting(self, name: impl Into<String>) -> Self {
         self.edit(|details| details.setting = Some(name.into()))
     }
 
     /// Records the stage that failed, and the Java class name of its converter or transform.
     #[cold]
+    #[doc(hidden)]
     #[must_use]
     pub fn in_stage(self, stage: Stage, class: &str) -> Self {
         self.edit(|details| details.stage = Some((stage, class.to_owned())))

@@ -145,11 +145,32 @@ impl Limits {
         if bytes.is_empty() {
             return Err(Error::data("a decimal needs at least one byte, found none"));
         }
-        // The fewest digits that these bytes can hold: a byte is worth a little over 2.408 of them.
+        // A byte is worth a little over 2.408 digits, so few decimals come near the limits.
+        if !self.allows_decimal(bytes.len().saturating_mul(3), scale) {
+            return self.long_decimal_from_bytes(bytes, scale);
+        }
+        Ok(Decimal::from_be_bytes(bytes, scale))
+    }
+
+    #[inline]
+    fn allows_decimal(&self, digits: usize, scale: i32) -> bool {
+        digits <= self.whole_digits
+            && usize::try_from(scale).is_ok_and(|scale| scale <= self.fraction_digits)
+    }
+
+    /// Counting digits takes long, so a lower bound goes first.
+    #[cold]
+    fn long_decimal_from_bytes(&self, bytes: &[u8], scale: i32) -> Result<Decimal> {
         let padding = if bytes[0] >= 0x80 { 0xff } else { 0 };
         let significant = bytes.iter().skip_while(|&&byte| byte == padding).count();
-        self.check_decimal_digits(significant.saturating_sub(1) * 2408 / 1000 + 1, scale.into())?;
-        Ok(Decimal::from_be_bytes(bytes, scale))
+        let fewest_digits = significant.saturating_sub(1).saturating_mul(2408) / 1000 + 1;
+        self.check_decimal_digits(fewest_digits, scale.into())?;
+        let decimal = Decimal::from_be_bytes(bytes, scale);
+        self.check_decimal(&decimal).map(|()| decimal)
+    }
+
+    pub(crate) fn check_decimal(&self, decimal: &Decimal) -> Result<()> {
+        self.check_decimal_digits(decimal.precision(), decimal.scale().into())
     }
 
     #[inline]

@@ -66,7 +66,7 @@ impl Printer<'_> {
     fn print(&mut self, data: DataRef<'_>, level: usize) -> Result<()> {
         let data = sum::through_unions(data.unnamed())?;
         if let Some(decimal) = decimal_of(data).transpose()? {
-            self.limits.check_decimal_digits(decimal.precision(), decimal.scale().into())?;
+            self.limits.check_decimal(&decimal)?;
             text::append(self.out, decimal.plain());
         } else if let Some(temporal) = Temporal::of_number(data.schema(), data.value()) {
             text::append(self.out, format_args!("\"{temporal}\""));

@@ -5,7 +5,7 @@ mod view;
 
 pub use struct_builder::StructBuilder;
 pub use view::DataRef;
-pub(crate) use view::no_such_field;
+pub use view::no_such_field;
 
 use crate::schema::check_value;
 use crate::{Result, Schema, Value};

@@ -256,7 +256,9 @@ fn nanoseconds(count: i64, counted_as: LogicalType) -> i128 {
     i128::from(count) * i128::from(counted_as.time_unit().map_or(1, crate::TimeUnit::nanoseconds))
 }
 
-pub(crate) fn no_such_field(schema: SchemaRef<'_>, name: &str) -> Error {
+/// The error for a name that is none of a struct's fields, with the one that may be meant.
+#[cold]
+pub fn no_such_field(schema: SchemaRef<'_>, name: &str) -> Error {
     let error = Error::data(format!("the struct has no field {}", Quoted(name)));
     match closest(name, schema.fields().map(crate::Field::name)) {
         Some(meant) => error.with_help(format!("did you mean {}?", Quoted(meant))),

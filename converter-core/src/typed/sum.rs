@@ -28,6 +28,12 @@ pub(super) fn is_oneof(union: SchemaRef<'_>) -> bool {
         || union.parameter(UNION_PARAMETER).is_some_and(|name| !name.starts_with("connect_union_"))
 }
 
+/// Whether a member goes by its position. One with a name of its own is never taken for another.
+pub(super) fn is_anonymous(union: SchemaRef<'_>, member: Field<'_>) -> bool {
+    let is_unnamed = member.schema().name().is_none() || member.schema().logical_type().is_some();
+    is_unnamed && is_union(union) && !is_oneof(union)
+}
+
 /// The member of a union that is set.
 pub(super) fn member_of(union: DataRef<'_>) -> Result<Option<(Field<'_>, DataRef<'_>)>> {
     let fields = union.schema().into_iter().flat_map(SchemaRef::fields);

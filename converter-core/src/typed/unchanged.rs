@@ -3,17 +3,24 @@ use std::marker::PhantomData;
 
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
+use crate::Value;
+
 /// The name by which our deserializers know a [`MaybeUnchanged`].
 pub(super) const TYPE_NAME: &str = "$kconv::MaybeUnchanged";
 
 /// What Debezium writes for an unchanged column, unless it is told otherwise.
-pub(super) const DEFAULT_PLACEHOLDER: &str = "__debezium_unavailable_value";
+const PLACEHOLDER: &str = "__debezium_unavailable_value";
+const PLACEHOLDER_HSTORE: &str =
+    r#"{"__debezium_unavailable_value":"__debezium_unavailable_value"}"#;
+/// The version 3 UUID of its bytes.
+const PLACEHOLDER_UUID: &str = "b68a35a7-17ad-35b3-af2a-ae46edb4545a";
 
 /// A field for a column that an update may leave out, as PostgreSQL does with a large (TOASTed)
 /// value that has not changed.
 ///
-/// In a change event's row, such a column is an error for any other type, `Option<T>` included:
-/// it is not null. For a nullable column, use `MaybeUnchanged<Option<T>>`.
+/// Such a column is an error for any other type, `Option<T>` included: it is not null. For a
+/// nullable column, use `MaybeUnchanged<Option<T>>`. [`Data::deserialize`](crate::Data::deserialize)
+/// knows it by Debezium's default placeholder, and leaves that as it is in a `serde_json::Value`.
 ///
 /// ```
 /// use converter_core::{Data, MaybeUnchanged};
@@ -62,4 +69,42 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for ColumnVisitor<T> {
     fn visit_unit<E: Error>(self) -> Result<Self::Value, E> {
         Ok(MaybeUnchanged::Unchanged)
     }
+}
+
+/// Whether this is Debezium's default placeholder, in the shape of any type of column.
+#[inline]
+pub(super) fn is_placeholder(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => match &items[..] {
+            [Value::String(text)] if text == PLACEHOLDER_UUID => true,
+            [item] => spells_placeholder(item),
+            _ => items.iter().map(as_byte).eq(PLACEHOLDER.bytes().map(Some)),
+        },
+        Value::Map(map) => map.len() == 1 && map.get(PLACEHOLDER).is_some_and(spells_placeholder),
+        _ => spells_placeholder(value),
+    }
+}
+
+#[inline]
+fn spells_placeholder(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text == PLACEHOLDER || text == PLACEHOLDER_HSTORE,
+        Value::Bytes(bytes) => **bytes == *PLACEHOLDER.as_bytes(),
+        _ => false,
+    }
+}
+
+fn as_byte(value: &Value) -> Option<u8> {
+    match *value {
+        Value::Int32(number) | Value::Date(number) => number.try_into().ok(),
+        Value::Int64(number) => number.try_into().ok(),
+        _ => None,
+    }
+}
+
+#[cold]
+pub(super) fn has_no_value() -> crate::Error {
+    crate::Error::data("the column is unchanged, so the event does not hold its value").with_help(
+        "make the field a `MaybeUnchanged<_>`, or set the table to REPLICA IDENTITY FULL",
+    )
 }

@@ -123,7 +123,7 @@ pub(super) fn visit_entries<'a, V: Visitor<'a>>(
             (None, Value::String(name)) => Place::Field(name),
             _ => Place::Index(index),
         };
-        (place, Reader { is_key: true, ..Reader::new(key) }, Reader::new(value))
+        (place, Reader { is_key: true, is_genuine: true, ..Reader::new(key) }, Reader::new(value))
     });
     visitor.visit_map(Members { rest, current: None })
 }

@@ -13,7 +13,7 @@ pub use row::deserialize_row;
 use super::failure::{Failure, Outcome};
 use super::{decimal_of, sum, unchanged};
 use crate::temporal::Temporal;
-use crate::{DataRef, SchemaRef, Value};
+use crate::{DataRef, Limits, SchemaRef, Value};
 use target::Target;
 
 #[derive(Clone, Copy)]
@@ -21,17 +21,22 @@ pub(super) struct Reader<'a> {
     data: DataRef<'a>,
     /// JSON spells every key as a string, so a key passes between text and numbers.
     is_key: bool,
+    /// Whether it is known to be no placeholder for an unchanged column, however it reads.
+    is_genuine: bool,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(data: DataRef<'a>) -> Self {
         let mut value = data.value();
         if value.is_null() {
-            // Where null is no value, it stands for the default, as it does for a writer.
-            let required = data.schema().filter(|schema| !schema.is_optional());
+            // Where null is no value, it stands for the default, as it does for a writer. A nested
+            // default could hold such nulls again, without end.
+            let is_flat =
+                |schema: SchemaRef<'_>| !schema.is_recursive() && schema.measures().depth <= 1;
+            let required = data.schema().filter(|&schema| !schema.is_optional() && is_flat(schema));
             value = required.and_then(SchemaRef::default_value).unwrap_or(value);
         }
-        Self { data: DataRef::new(data.schema(), value), is_key: false }
+        Self { data: DataRef::new(data.schema(), value), is_key: false, is_genuine: false }
     }
 
     /// Only an enum, or a struct of its members, sees a union; any other type gets the member.
@@ -50,12 +55,18 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline]
     fn is_placeholder(self) -> bool {
-        match self.data.value() {
-            Value::String(text) => text == unchanged::DEFAULT_PLACEHOLDER,
-            Value::Bytes(bytes) => **bytes == *unchanged::DEFAULT_PLACEHOLDER.as_bytes(),
-            _ => false,
+        !self.is_genuine && unchanged::is_placeholder(self.data.value())
+    }
+
+    /// The value for a `T`, which must not take a placeholder for data. JSON mirrors the message.
+    #[inline]
+    fn value_for<T>(self) -> Outcome<Self> {
+        if self.is_placeholder() && Target::of::<T>() != Target::Json {
+            return Err(unchanged::has_no_value().into());
         }
+        self.resolved()
     }
 
     /// The value in its natural form, with decimals and times as text.
@@ -66,7 +77,9 @@ impl<'a> Reader<'a> {
             Target::Json | Target::Other => {}
         }
         if let Some(decimal) = decimal_of(self.data) {
-            return leaf::visit_text(decimal?.plain().to_string(), visitor);
+            let decimal = decimal?;
+            Limits::default().check_decimal(&decimal)?;
+            return leaf::visit_text(decimal.plain().to_string(), visitor);
         }
         match self.data.value() {
             Value::Array(_) => access::visit_items(self.data.items()?.map(Self::new), visitor),
@@ -81,7 +94,7 @@ macro_rules! forward {
     ($target:ident: $($method:ident)*) => {$(
         #[inline]
         fn $method<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
-            self.resolved()?.$target(visitor)
+            self.value_for::<V::Value>()?.$target(visitor)
         }
     )*};
 }

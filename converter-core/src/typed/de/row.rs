@@ -5,8 +5,8 @@ use serde::forward_to_deserialize_any;
 
 use super::{Reader, access};
 use crate::typed::failure::{Failure, Outcome};
-use crate::typed::unchanged::TYPE_NAME;
-use crate::{DataRef, Error, MaybeUnchanged, Result};
+use crate::typed::unchanged::{TYPE_NAME, has_no_value};
+use crate::{DataRef, MaybeUnchanged, Result};
 
 /// Reads columns by their names as a `T`. Leave out those that are absent.
 ///
@@ -14,8 +14,8 @@ use crate::{DataRef, Error, MaybeUnchanged, Result};
 pub fn deserialize_row<'a, T: Deserialize<'a>>(
     columns: impl Iterator<Item = (&'a str, MaybeUnchanged<DataRef<'a>>)>,
 ) -> Result<T> {
-    let columns =
-        columns.map(|(name, column)| (name, Column(column.into_value().map(Reader::new))));
+    let genuine = |data| Reader { is_genuine: true, ..Reader::new(data) };
+    let columns = columns.map(|(name, column)| (name, Column(column.into_value().map(genuine))));
     T::deserialize(Row(columns)).map_err(|failure| failure.0)
 }
 
@@ -46,18 +46,11 @@ impl<'a, I: Iterator<Item = (&'a str, Column<'a>)>> Deserializer<'a> for Row<I> 
 /// `None` if it is unchanged.
 struct Column<'a>(Option<Reader<'a>>);
 
-#[cold]
-fn unchanged() -> Error {
-    Error::data("the column is unchanged, so the event does not hold its value").with_help(
-        "make the field a `MaybeUnchanged<_>`, or set the table to REPLICA IDENTITY FULL",
-    )
-}
-
 macro_rules! need_a_value {
     ($($method:ident($($argument:ident: $type:ty),*))*) => {$(
         #[inline]
         fn $method<V: Visitor<'a>>(self, $($argument: $type,)* visitor: V) -> Outcome<V::Value> {
-            self.0.ok_or_else(unchanged)?.$method($($argument,)* visitor)
+            self.0.ok_or_else(has_no_value)?.$method($($argument,)* visitor)
         }
     )*};
 }

@@ -35,7 +35,7 @@ impl Target {
     #[inline]
     pub(super) fn of<T>() -> Self {
         let path = type_name::<T>();
-        let is_listed = ["jiff", "chrono::", "rust_decimal::", "serde_json::"];
+        let is_listed = ["jiff::", "chrono::", "rust_decimal::", "serde_json::"];
         if is_listed.iter().any(|name| path.starts_with(name)) {
             Self::named(path)
         } else {
@@ -54,7 +54,7 @@ impl Target {
             "DateTime" if path.starts_with("chrono") => Form::Instant,
             "DateTime" | "NaiveDateTime" => Form::Civil,
             "Timestamp" => Form::Instant,
-            "Zoned" => Form::Zoned,
+            "Zoned" | "ZonedDateTime" => Form::Zoned,
             "SignedDuration" => Form::Duration,
             "Span" => Form::Span,
             _ => return Self::Other,

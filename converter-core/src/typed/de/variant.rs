@@ -55,7 +55,7 @@ fn variant_for(
     let by_position = || {
         variants
             .get(member.index())
-            .filter(|_| variants.len() == union.fields().len())
+            .filter(|_| variants.len() == union.fields().len() && sum::is_anonymous(union, member))
             .filter(is_free)
     };
     by_name.or_else(by_position).copied()

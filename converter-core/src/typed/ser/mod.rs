@@ -62,14 +62,8 @@ impl<'a> Writer<'a> {
     fn member(self, index: u32, variant: &str) -> Result<Member<'a>> {
         let union = self.schema;
         let by_name = union.fields().find(|&field| sum::names_member(variant, field));
-        // A member that has a name of its own is not taken for another by its position.
-        let is_anonymous = |field: &Field<'_>| {
-            field.schema().name().is_none() || field.schema().logical_type().is_some()
-        };
-        let by_position = || {
-            let field = union.fields().nth(index as usize).filter(is_anonymous);
-            field.filter(|_| sum::is_union(union) && !sum::is_oneof(union))
-        };
+        let by_position =
+            || union.fields().nth(index as usize).filter(|&field| sum::is_anonymous(union, field));
         let field = by_name.or_else(by_position).ok_or_else(|| {
             Error::data(format!("the schema has no member for the variant `{variant}`"))
                 .with_help("name it after a member, or mark the enum `#[serde(untagged)]`")
@@ -80,11 +74,15 @@ impl<'a> Writer<'a> {
     /// In a union, a container goes to the member of its name, or else to the first of its shape.
     fn compound(self, shape: Shape, name: &str) -> Outcome<Compound<'a>> {
         let union = self.schema;
-        if !sum::is_union(union) || shape == Shape::Named && sum::is_oneof(union) {
+        if !sum::is_union(union) {
             return Ok(Compound::new(self, shape, name, None)?);
         }
         let suited = union.fields().filter(|field| shape.suits(field.schema().base_type()));
         let by_name = suited.clone().find(|&field| sum::names_member(name, field));
+        if by_name.is_none() && shape == Shape::Named && sum::is_oneof(union) {
+            // A struct of the members themselves.
+            return Ok(Compound::new(self, shape, name, None)?);
+        }
         let field = by_name.or_else(|| suited.clone().next()).ok_or_else(fits_no_member)?;
         Ok(Compound::new(self.inner(field.schema())?, shape, name, Some(Member { union, field }))?)
     }

@@ -1,0 +1,73 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Barrier};
+
+use converter_core::internal::{Cache, SchemaCache, SharedSchema};
+use converter_core::{Error, Schema, SchemaBuilder};
+
+fn schema(version: i32) -> Schema {
+    SchemaBuilder::string().version(version).build().unwrap()
+}
+
+#[test]
+fn equal_schemas_share_a_value_within_a_scope() {
+    let cache = SchemaCache::new(4);
+    for round in 0..1000 {
+        assert_eq!(*cache.get_or_make(&schema(1), "a", || Ok(round)).unwrap(), 0);
+    }
+    assert_eq!(*cache.get_or_make(&schema(1), "b", || Ok(7)).unwrap(), 7);
+}
+
+#[test]
+fn caches_stay_bounded_and_right_over_many_keys() {
+    let (by_schema, by_key) = (SchemaCache::new(10), Cache::new(10));
+    let alive = Arc::new(());
+    for version in 0..5000 {
+        let make = || Ok((version, Arc::clone(&alive)));
+        assert_eq!(by_schema.get_or_make(&schema(version), "", make).unwrap().0, version);
+        assert_eq!(by_key.get_or_make(version, make).unwrap().0, version);
+    }
+    // Each cache has a shared part and this thread's.
+    assert!(Arc::strong_count(&alive) <= 1 + 4 * 10, "{}", Arc::strong_count(&alive));
+    drop((by_schema, by_key));
+    assert_eq!(Arc::strong_count(&alive), 1);
+}
+
+#[test]
+fn a_cache_keeps_as_many_values_as_it_is_asked_to() {
+    for capacity in [1, 2, 10, 1000] {
+        let (cache, made) = (SchemaCache::new(capacity), AtomicUsize::new(0));
+        let half = capacity.div_ceil(2);
+        for version in (0..half as i32).cycle().take(10 * half) {
+            cache
+                .get_or_make(&schema(version), "", || Ok(made.fetch_add(1, Ordering::Relaxed)))
+                .unwrap();
+        }
+        assert_eq!(made.into_inner(), half, "capacity {capacity}");
+    }
+}
+
+#[test]
+fn a_failure_is_not_kept() {
+    let cache = Cache::new(4);
+    assert!(cache.get_or_make(1, || Err(Error::unavailable("down"))).is_err());
+    assert!(cache.get(&1).is_none());
+    assert_eq!(*cache.get_or_make(1, || Ok("up")).unwrap(), "up");
+    assert_eq!(*cache.get(&1).unwrap(), "up");
+}
+
+#[test]
+fn threads_that_miss_together_make_one_value() {
+    let (cache, shared) = (SchemaCache::new(4), SharedSchema::new(schema(1)));
+    let (made, start) = (AtomicUsize::new(0), Barrier::new(4));
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| {
+                start.wait();
+                let make = || Ok(made.fetch_add(1, Ordering::Relaxed));
+                assert_eq!(*cache.get_or_make(&shared.get(), "", make).unwrap(), 0);
+                assert!(cache.get(shared.schema(), "").is_some());
+            });
+        }
+    });
+    assert_eq!(made.into_inner(), 1);
+}

@@ -1,0 +1,49 @@
+use converter_core::{Error, ErrorKind, Params, Role, Side, SimpleHeaderConverter, plugins};
+
+use crate::support::complaint;
+
+#[test]
+fn an_error_is_one_pointer() {
+    assert_eq!(size_of::<converter_core::Result<()>>(), size_of::<usize>());
+}
+
+#[test]
+fn the_text_has_the_place_but_neither_contents_nor_control_characters() {
+    let error = Error::data("bad").with_content("hunter2").in_field("a\x1b[2J").at_index(3);
+    let error = error.in_field("rows").context("inner").context("outer");
+    assert_eq!(format!("{error:?}"), r"Data error: outer: inner: field `rows[3].a\u{1b}[2J`: bad");
+    assert_eq!(error.content(), Some("hunter2"));
+}
+
+#[test]
+fn changing_a_clone_leaves_the_original() {
+    let original = Error::data("bad");
+    assert_eq!(original.clone().in_field("a").path().as_deref(), Some("a"));
+    assert_eq!(original.path(), None);
+}
+
+#[test]
+fn joined_errors_are_flat_and_distinct() {
+    let join = |names: [&str; 2]| Error::all(names.map(Error::config)).unwrap_err();
+    let all = Error::all([join(["a", "b"]), join(["b", "c"])]).unwrap_err().context("file");
+    assert_eq!(all.to_string(), "file: a\nfile: b\nfile: c");
+    assert_eq!(all.problems().count(), 3);
+    assert!(Error::all([]).is_ok());
+}
+
+#[test]
+fn an_error_keeps_its_kind_through_io() {
+    assert_eq!(Error::from(std::io::Error::other(Error::data("bad"))).kind(), ErrorKind::Data);
+    assert_eq!(Error::from(std::io::Error::other("full")).kind(), ErrorKind::Io);
+}
+
+#[test]
+fn a_plugin_is_built_only_in_its_roles() {
+    for plugin in plugins() {
+        plugin.build_header_converter(&Params::new()).unwrap();
+        let converter = plugin.build_converter(Side::Key, &Params::new());
+        assert_eq!(plugin.plays(Role::Converter), plugin.class() != SimpleHeaderConverter::CLASS);
+        assert_eq!(converter.is_ok(), plugin.plays(Role::Converter));
+        assert!(complaint(plugin.build_transform(&Params::new())).ends_with("is no transform"));
+    }
+}

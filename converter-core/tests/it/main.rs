@@ -1,0 +1,22 @@
+#![allow(clippy::unwrap_used, clippy::panic, missing_docs)]
+
+mod caches;
+mod converters;
+mod data;
+mod data_transfer;
+mod decimals;
+mod deserialize;
+mod errors;
+mod headers;
+mod inference;
+mod limits;
+mod mutations;
+mod params;
+mod readable;
+mod schemas;
+mod serialize;
+mod settings;
+mod sums;
+mod support;
+mod text;
+mod times;
