@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use converter_core::internal::text::{Quoted, closest};
-use converter_core::internal::{Kind, describe, wrong_arity};
+use converter_core::internal::text::Quoted;
+use converter_core::internal::{Kind, describe, no_such_field, wrong_arity};
 use converter_core::{Data, Error, Field, Map, Record, Result, SchemaRef, Side, Type, Value};
 
 /// Moves the operand through `change`.
@@ -88,12 +88,7 @@ pub(crate) fn require_struct(schema: SchemaRef<'_>) -> Result<()> {
 /// A field that a struct must have.
 pub(crate) fn field_of<'a>(schema: SchemaRef<'a>, name: &str) -> Result<Field<'a>> {
     require_struct(schema)?;
-    schema.field(name).ok_or_else(|| {
-        let meant = closest(name, schema.fields().map(Field::name));
-        let advice = meant.map(|meant| format!("did you mean {}?", Quoted(meant)));
-        let error = Error::data(format!("the struct has no field {}", Quoted(name)));
-        advice.into_iter().fold(error, Error::with_help)
-    })
+    schema.field(name).ok_or_else(|| no_such_field(schema, name))
 }
 
 /// A map of entries that have been renamed, unless two have come to share a name.

@@ -38,14 +38,12 @@ struct InsertField {
     plans: SchemaCache<Reshape>,
 }
 
-#[derive(Debug)]
 struct Insertion {
     name: String,
     is_required: bool,
     source: Source,
 }
 
-#[derive(Debug)]
 enum Source {
     Topic,
     Partition,
@@ -129,6 +127,13 @@ impl Insertion {
                 .with_help("leave out the `!` that makes the field required")),
             value => Ok(value),
         }
+    }
+}
+
+/// A constant may be a token.
+impl std::fmt::Debug for Insertion {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Insertion").field("name", &self.name).finish_non_exhaustive()
     }
 }
 

@@ -162,9 +162,10 @@ impl Fields {
 
     fn millis_of_day(&self) -> Result<i64> {
         let get = |slot| self.get(slot).unwrap_or(0);
-        let by_half = match self.get(Slot::HourOfHalf) {
-            Some(_) => self.turn_of(Slot::HourOfHalf).max(self.turn_of(Slot::HalfOfDay)),
-            None => 0,
+        // An hour of the half competes only together with its half.
+        let by_half = match [Slot::HourOfHalf, Slot::HalfOfDay].map(|slot| self.turn_of(slot)) {
+            [0, _] | [_, 0] => 0,
+            [hour, half] => hour.max(half),
         };
         let hour = match self.turn_of(Slot::HourOfDay) > by_half {
             true => get(Slot::HourOfDay),

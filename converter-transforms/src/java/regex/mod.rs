@@ -1,6 +1,7 @@
 //! Java's regular expressions, translated for an engine whose work is bounded.
 
 mod class;
+mod cursor;
 mod replacement;
 mod translate;
 
