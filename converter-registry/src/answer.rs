@@ -57,6 +57,10 @@ impl SchemaJson {
         })
     }
 
+    pub(crate) fn with_id(self, id: i32) -> Self {
+        Self { id: Some(id), ..self }
+    }
+
     /// The answer to a request that held `sent`, which some registries repeat only in part.
     pub(crate) fn completed_by(self, sent: &SchemaText) -> Self {
         let sent = Self::of(sent);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use converter_core::{Params, Result, Setting, Settings};
 
-use crate::{Registry, dry_run, embedded};
+use crate::{Registry, dry_run, embedded, http};
 
 pub(crate) const URL: Setting = Setting::list(
     "schema.registry.url",
@@ -28,7 +28,7 @@ pub fn connect(params: &Params) -> Result<Arc<dyn Registry>> {
 
 /// The settings that say how to reach a registry: its URL, credentials, TLS, proxy and retries.
 pub fn connection_settings() -> impl Iterator<Item = Setting> {
-    [URL].into_iter()
+    [URL].into_iter().chain(http::SETTINGS.iter().flat_map(|table| table.iter().copied()))
 }
 
 pub(crate) fn open(settings: &Settings) -> Result<Arc<dyn Registry>> {
@@ -39,6 +39,6 @@ pub(crate) fn open(settings: &Settings) -> Result<Arc<dyn Registry>> {
     match urls.iter().find_map(|url| url.strip_prefix("mock://")) {
         Some(scope) if urls.len() == 1 => Ok(embedded::in_scope(scope)),
         Some(_) => Err(settings.invalid(&URL, "a `mock://` URL must be the only one")),
-        None => Err(settings.invalid(&URL, "expected a `mock://` or `file:` URL")),
+        None => Ok(Arc::new(http::HttpRegistry::new(settings)?)),
     }
 }

@@ -28,6 +28,7 @@ mod converter;
 mod difference;
 mod dry_run;
 mod embedded;
+mod http;
 mod id;
 mod memo;
 mod registry;
@@ -35,6 +36,7 @@ mod remembering;
 mod resolve;
 mod rules;
 mod schema;
+mod stores;
 mod subject;
 mod wire;
 
@@ -48,6 +50,12 @@ pub use resolve::{Dependency, Resolved};
 pub use schema::{Reference, Registered, SchemaText, SchemaType};
 pub use subject::{SubjectRequest, SubjectStrategy};
 
+/// A [`Registry`] for applications that already use `schema_registry_converter` 6.
+#[cfg(feature = "schema_registry_converter-6")]
+pub mod schema_registry_converter_6 {
+    pub use crate::http::sr_settings::registry;
+}
+
 /// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
 #[doc(hidden)]
 pub mod internal {
@@ -58,5 +66,6 @@ pub mod internal {
         Versioned,
     };
     pub use crate::difference::first_difference;
+    pub use crate::stores::{Stores, crypto_provider};
     pub use crate::wire::{header_name, split_message_indexes};
 }

@@ -47,8 +47,8 @@ pub trait Registry: Debug + Send + Sync {
 
     /// Checks that the registry can be reached.
     ///
-    /// The HTTP client tries each of its URLs once, and its error names the step that failed: DNS,
-    /// TCP, TLS, token, auth or API.
+    /// The HTTP client tries each of its URLs once, and its error says which step failed: the name
+    /// look-up, the connection, TLS, authentication, the request, or that this is not a registry.
     async fn check_connection(&self) -> Result<()> {
         self.subjects().await.map(drop)
     }

@@ -1,0 +1,55 @@
+//! A server's URL, apart from any password in it.
+
+use std::fmt;
+
+use converter_core::internal::text::Quoted;
+use converter_core::{Result, Setting, Settings};
+use reqwest::Url;
+use secrecy::SecretString;
+
+#[derive(Debug)]
+pub(super) struct Endpoint {
+    /// Without a user or a password, so it may be shown.
+    pub(super) url: Url,
+    /// `user:password` exactly as it was written, since Java does not percent-decode it.
+    pub(super) user_info: Option<SecretString>,
+}
+
+impl Endpoint {
+    /// Parses `text`, which is the value of `setting` or a part of it.
+    pub(super) fn parse(text: &str, setting: &Setting, settings: &Settings) -> Result<Self> {
+        let Some((scheme, rest)) = text.split_once("://") else {
+            // With no scheme to go by, a password could be anywhere, so nothing is shown.
+            return Err(settings.invalid(setting, "a URL must start with `http://` or `https://`"));
+        };
+        // A password may hold any character, so it is taken out before the URL is parsed.
+        let (user_info, place) = rest.rsplit_once('@').unwrap_or(("", rest));
+        match Url::parse(&format!("{scheme}://{place}")) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => {
+                Ok(Self { url, user_info: (!user_info.is_empty()).then(|| user_info.into()) })
+            }
+            parsed => {
+                let reason = parsed.map_or_else(|it| it.to_string(), |_| "another scheme".into());
+                let shown = settings.shown(setting);
+                let problem = format!("expected an HTTP URL, found {}: {reason}", Quoted(&shown));
+                Err(settings.invalid(setting, problem))
+            }
+        }
+    }
+
+    /// The URL of a route, which is an escaped path and perhaps a query, below this one's path.
+    pub(super) fn url_of(&self, route: &str) -> Url {
+        let (path, query) = route.split_once('?').map_or((route, None), |(p, q)| (p, Some(q)));
+        let mut url = self.url.clone();
+        url.set_path(&format!("{}{path}", self.url.path().trim_end_matches('/')));
+        url.set_query(query);
+        url
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let origin = self.url.origin().ascii_serialization();
+        write!(f, "{origin}{}", self.url.path().trim_end_matches('/'))
+    }
+}

@@ -1,0 +1,75 @@
+//! Why a request failed, and whether another may do better.
+
+use std::fmt;
+use std::time::Duration;
+
+use converter_core::{Error, ErrorKind};
+
+/// One failed attempt.
+#[derive(Clone)]
+pub(super) struct Failure {
+    pub(super) step: Step,
+    pub(super) next: Next,
+    pub(super) error: Error,
+}
+
+/// The steps of a request, in order.
+#[derive(Clone, Copy)]
+pub(super) enum Step {
+    Dns,
+    Tcp,
+    Tls,
+    Auth,
+    /// Getting any answer in time that is no complaint about the server's own state.
+    Request,
+    /// Getting the answer of a schema registry.
+    Api,
+}
+
+/// What is worth trying after a failure.
+#[derive(Clone, Copy)]
+pub(super) enum Next {
+    /// The same URL, after at least this long.
+    Retry(Duration),
+    OtherUrl,
+    Nothing,
+}
+
+impl Failure {
+    pub(super) fn new(step: Step, next: Next, error: Error) -> Self {
+        Self { step, next, error }
+    }
+}
+
+/// Says that the step failed.
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Dns => "name look-up failed",
+            Self::Tcp => "connection failed",
+            Self::Tls => "TLS failed",
+            Self::Auth => "authentication failed",
+            Self::Request => "request failed",
+            Self::Api => "not a registry",
+        })
+    }
+}
+
+/// Whether a registry's error code says that a subject, a version or a schema is not there.
+pub(super) fn is_missing(code: Option<i64>) -> bool {
+    matches!(code, Some(40400..40500))
+}
+
+/// The kind of error for a status, and for the code in the body if that is a registry's.
+///
+/// Only a registry's own word makes a data error, since a record may be skipped for one.
+pub(super) fn kind_of_refusal(status: u16, code: Option<i64>) -> ErrorKind {
+    const READ_ONLY: i64 = 42205;
+    match (status, code) {
+        (401 | 403 | 407, _) | (_, Some(READ_ONLY)) => ErrorKind::Denied,
+        (408 | 429 | 500.., _) => ErrorKind::Unavailable,
+        (404, _) if is_missing(code) => ErrorKind::Data,
+        (400 | 409 | 413 | 414 | 422, Some(_)) => ErrorKind::Data,
+        _ => ErrorKind::Config,
+    }
+}

@@ -1,0 +1,199 @@
+//! The client of Confluent's REST API, and of the registries that imitate it.
+
+/// The name of a setting that Java takes with and without `schema.registry.`. The longer wins.
+macro_rules! in_both_spellings {
+    ($kind:ident, $name:literal, $($rest:expr),+ $(,)?) => {
+        converter_core::Setting::$kind(concat!("schema.registry.", $name), $($rest),+)
+            .also_named(&[$name])
+    };
+}
+
+mod auth;
+mod client;
+mod endpoint;
+mod failure;
+mod oauth;
+mod runtime;
+#[cfg(feature = "schema_registry_converter-6")]
+pub(crate) mod sr_settings;
+mod tls;
+mod transport;
+
+use std::sync::Arc;
+
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Result, Setting, Settings, async_trait};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::answer::SchemaJson;
+use crate::{
+    AssociationRequest, Compatibility, IdRequest, Registered, Registry, SchemaRequest, Version,
+    VersionRequest, WireId, stores,
+};
+use client::{Answer, Call, Client};
+
+pub(crate) const SETTINGS: &[&[Setting]] = &[
+    auth::SETTINGS,
+    oauth::SETTINGS,
+    client::SETTINGS,
+    transport::SETTINGS,
+    tls::SETTINGS,
+    &[stores::CA],
+    stores::REGISTRY_SETTINGS,
+];
+
+#[derive(Debug)]
+pub(crate) struct HttpRegistry(Arc<Client>);
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct SchemaBody {
+    #[serde(flatten)]
+    schema: SchemaJson,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    propagate_schema_tags: bool,
+}
+
+#[derive(Deserialize)]
+struct Association {
+    subject: String,
+}
+
+#[derive(Deserialize)]
+struct Verdict {
+    #[serde(alias = "isCompatible")]
+    is_compatible: bool,
+    messages: Option<Vec<String>>,
+}
+
+#[async_trait]
+impl Registry for HttpRegistry {
+    async fn register(&self, request: &SchemaRequest<'_>) -> Result<Registered> {
+        let (subject, normalize) = (segment(request.subject)?, request.normalize);
+        let route = format!("/subjects/{subject}/versions?normalize={normalize}");
+        let answer = self.ask::<SchemaJson>(post(route, request, request.propagate_tags)?).await?;
+        answer.required()?.completed_by(request.schema).into_registered()
+    }
+
+    async fn look_up(&self, request: &SchemaRequest<'_>) -> Result<Option<Registered>> {
+        let SchemaRequest { normalize, include_deleted, .. } = request;
+        let subject = segment(request.subject)?;
+        let route = format!("/subjects/{subject}?normalize={normalize}&deleted={include_deleted}");
+        let found = self.ask::<SchemaJson>(post(route, request, false)?).await?.optional()?;
+        found.map(|found| found.completed_by(request.schema).into_registered()).transpose()
+    }
+
+    async fn by_id(&self, request: &IdRequest<'_>) -> Result<Option<Registered>> {
+        let found: Option<SchemaJson> = match request.id {
+            WireId::Id(id) => {
+                let subject = escape(request.subject.unwrap_or_default());
+                let route = format!("/schemas/ids/{id}?fetchMaxId=false&subject={subject}");
+                let found = self.ask::<SchemaJson>(Call::get(route)).await?.optional()?;
+                found.map(|found| found.with_id(id))
+            }
+            WireId::Guid(guid) => {
+                let answer = self.ask(Call::get(format!("/schemas/guids/{guid}"))).await?;
+                if let Answer::NoRoute(_) = answer {
+                    // A registry without GUIDs lacks the schema, but a wrong URL must stop the run.
+                    let any_id = Call::get("/schemas/ids/1".to_owned());
+                    self.ask::<SchemaJson>(any_id).await?.optional()?;
+                }
+                answer.if_served()
+            }
+        };
+        found.map(SchemaJson::into_registered).transpose()
+    }
+
+    async fn by_version(&self, request: &VersionRequest<'_>) -> Result<Option<Registered>> {
+        let choice = match request.version {
+            Version::Latest => "versions/latest".to_owned(),
+            Version::Number(number) => format!("versions/{number}?deleted=true"),
+            Version::LatestWith(properties) => {
+                let pairs = properties
+                    .iter()
+                    .map(|(name, value)| format!("key={}&value={}&", escape(name), escape(value)));
+                format!("metadata?{}deleted=true", pairs.collect::<String>())
+            }
+        };
+        let route = format!("/subjects/{}/{choice}", segment(request.subject)?);
+        self.ask(Call::get(route)).await?.optional()?.map(SchemaJson::into_registered).transpose()
+    }
+
+    async fn subjects(&self) -> Result<Vec<String>> {
+        self.ask(Call::subjects()).await?.required()
+    }
+
+    async fn associated_subjects(&self, request: &AssociationRequest<'_>) -> Result<Vec<String>> {
+        // What no URL can name, no registry has an association for.
+        let Ok(topic) = segment(request.topic) else { return Ok(Vec::new()) };
+        let (cluster, side) = (segment(request.cluster.unwrap_or("-"))?, request.side);
+        let route = format!(
+            "/associations/resources/{cluster}/{topic}?resourceType=topic&associationType={side}"
+        );
+        let found: Option<Vec<Association>> = self.ask(Call::get(route)).await?.if_served();
+        Ok(found.into_iter().flatten().map(|association| association.subject).collect())
+    }
+
+    async fn compatibility(&self, request: &SchemaRequest<'_>) -> Result<Compatibility> {
+        let (subject, normalize) = (segment(request.subject)?, request.normalize);
+        // The first route is the very check of registering; older registries have only the second.
+        for versions in ["versions", "versions/latest"] {
+            let route = format!(
+                "/compatibility/subjects/{subject}/{versions}?normalize={normalize}&verbose=true"
+            );
+            match self.ask(post(route, request, false)?).await? {
+                Answer::Found(Verdict { is_compatible: false, messages }) => {
+                    return Ok(Compatibility::Incompatible(messages.unwrap_or_default()));
+                }
+                Answer::Found(_) | Answer::Missing(_) => return Ok(Compatibility::Compatible),
+                Answer::NoRoute(_) => {}
+            }
+        }
+        Ok(Compatibility::Unchecked)
+    }
+
+    async fn check_connection(&self) -> Result<()> {
+        let client = Arc::clone(&self.0);
+        runtime::in_background(async move { client.check_each_url().await }).await?
+    }
+
+    fn description(&self) -> String {
+        self.0.description()
+    }
+}
+
+impl HttpRegistry {
+    pub(crate) fn new(settings: &Settings) -> Result<Self> {
+        Ok(Self(Arc::new(Client::new(settings)?)))
+    }
+
+    async fn ask<T: DeserializeOwned + Send + 'static>(&self, call: Call) -> Result<Answer<T>> {
+        let client = Arc::clone(&self.0);
+        runtime::in_background(async move { client.send(&call).await }).await?
+    }
+}
+
+fn post(route: String, request: &SchemaRequest<'_>, propagate_tags: bool) -> Result<Call> {
+    Ok(Call { route, body: Some(body_of(request, propagate_tags)?) })
+}
+
+fn body_of(request: &SchemaRequest<'_>, propagate_schema_tags: bool) -> Result<String> {
+    let body = SchemaBody { schema: SchemaJson::of(request.schema), propagate_schema_tags };
+    serde_json::to_string(&body).map_err(|error| Error::data(error.to_string()))
+}
+
+fn escape(text: &str) -> PercentEncode<'_> {
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b':');
+    utf8_percent_encode(text, ESCAPED)
+}
+
+/// A name as one part of a path. Three names would change the path, however they are escaped.
+fn segment(name: &str) -> Result<PercentEncode<'_>> {
+    match name {
+        "" | "." | ".." => Err(Error::data(format!("{} cannot stand in a URL", Quoted(name)))),
+        _ => Ok(escape(name)),
+    }
+}

@@ -1,0 +1,98 @@
+//! Java's JKS and PKCS#12 stores, and encrypted PKCS#8 keys.
+
+use std::fmt::Display;
+
+use converter_core::{Error, Result};
+use p12_keystore::{KeyStoreEntry, Pkcs12ImportPolicy};
+use rustls::pki_types::PrivateKeyDer;
+
+use super::{Certificates, Identity, pem};
+
+const JKS_MAGIC: &[u8] = &[0xfe, 0xed, 0xfe, 0xed];
+
+/// The certificates that a store trusts. As in Java, a key's own certificate is one of them.
+pub(super) fn certificates(bytes: &[u8], password: Option<&str>) -> Result<Certificates> {
+    if bytes.starts_with(JKS_MAGIC) {
+        let store = open_jks(bytes, password)?;
+        let certificates = store.aliases().into_iter().filter_map(|alias| {
+            let trusted = store.get_trusted_certificate_entry(&alias).map(|it| it.certificate);
+            let own =
+                || store.get_private_key_entry_certificate_chain(&alias).ok()?.into_iter().next();
+            Some(trusted.ok().or_else(own)?.content.into())
+        });
+        return Ok(certificates.collect());
+    }
+    // Under any other policy, a store that openssl made reads as empty.
+    let store = open_pkcs12(bytes, password, Pkcs12ImportPolicy::Raw)?;
+    let certificates = store.entries().filter_map(|(_, entry)| match entry {
+        KeyStoreEntry::Certificate(certificate) => Some(certificate.as_der().to_vec().into()),
+        _ => None,
+    });
+    Ok(certificates.collect())
+}
+
+/// The key that comes first by its alias, with its certificates.
+pub(super) fn identity(
+    bytes: &[u8],
+    store_password: Option<&str>,
+    key_password: Option<&str>,
+) -> Result<Identity> {
+    let no_key = || Error::config("it holds no private key with a certificate");
+    if bytes.starts_with(JKS_MAGIC) {
+        let store = open_jks(bytes, store_password)?;
+        let aliases = store.aliases().into_iter().filter(|alias| store.is_private_key_entry(alias));
+        let alias = aliases.min().ok_or_else(no_key)?;
+        let entry =
+            store.get_private_key_entry(&alias, key_password.unwrap_or_default().as_bytes());
+        let entry = entry.map_err(locked_key)?;
+        let chain = entry.certificate_chain.into_iter().map(|it| it.content.into());
+        return Ok((PrivateKeyDer::Pkcs8(entry.private_key.into()), chain.collect()));
+    }
+    let store = open_pkcs12(bytes, store_password.or(key_password), Pkcs12ImportPolicy::Strict)?;
+    let (_, entry) = store.private_key_chain().ok_or_else(no_key)?;
+    let chain = entry.certs().iter().map(|it| it.as_der().to_vec().into());
+    Ok((PrivateKeyDer::Pkcs8(entry.key().as_der().to_vec().into()), chain.collect()))
+}
+
+pub(super) fn decrypt_key(der: &[u8], password: Option<&str>) -> Result<PrivateKeyDer<'static>> {
+    let key = pkcs8::EncryptedPrivateKeyInfoRef::try_from(der).map_err(|error| {
+        Error::config(format!("cannot read the encrypted key: {error}")).with_help(pem::REENCRYPT)
+    })?;
+    let key = key.decrypt(password.unwrap_or_default()).map_err(locked_key)?;
+    Ok(PrivateKeyDer::Pkcs8(key.as_bytes().to_vec().into()))
+}
+
+fn open_jks(bytes: &[u8], password: Option<&str>) -> Result<jks::KeyStore> {
+    fn utf16(password: &[u8]) -> Vec<u8> {
+        String::from_utf8_lossy(password).encode_utf16().flat_map(u16::to_be_bytes).collect()
+    }
+    let options = jks::KeyStoreOptions { password_bytes: utf16, ..Default::default() };
+    let mut store = jks::KeyStore::with_options(options);
+    // A store's password serves only its checksum, which Java skips without one. The library
+    // checks it last, and takes the password for Latin-1.
+    let latin1: Option<Vec<u8>> =
+        password.and_then(|it| it.chars().map(|c| u8::try_from(c).ok()).collect());
+    match store.load(bytes, latin1.as_deref().unwrap_or_default()) {
+        Err(jks::KeyStoreError::InvalidDigest) if latin1.is_none() => Ok(store),
+        loaded => loaded.map(|()| store).map_err(locked_store),
+    }
+}
+
+fn open_pkcs12(
+    bytes: &[u8],
+    password: Option<&str>,
+    policy: Pkcs12ImportPolicy,
+) -> Result<p12_keystore::KeyStore> {
+    p12_keystore::KeyStore::from_pkcs12(bytes, password.unwrap_or_default(), policy)
+        .map_err(locked_store)
+}
+
+fn locked_store(error: impl Display) -> Error {
+    Error::config(format!("cannot open it as JKS or PKCS#12: {error}"))
+        .with_help("check the store's `password`; for a PEM file, set its `type` to `PEM`")
+}
+
+fn locked_key(error: impl Display) -> Error {
+    Error::config(format!("cannot decrypt the key: {error}"))
+        .with_help("check the `ssl.key.password` beside this setting")
+}
