@@ -32,7 +32,7 @@ impl Format for Avro {
     }
 
     fn parse(&self, schema: &Resolved) -> Result<AvroSchema> {
-        let references = schema.dependencies.iter().map(|dependency| dependency.schema.text.as_str());
+        let references = schema.dependencies.iter().map(|dependency| dependency.text.as_str());
         AvroSchema::parse_with_references(&schema.schema.text, references, &self.0.limits)
     }
 

@@ -16,14 +16,14 @@ pub(super) fn properties(
     defaults: &mut DefaultSpeller<'_>,
     options: &Options,
 ) -> Result<Properties> {
-    let mut members = Vec::new();
+    let mut members: Vec<(&str, Json)> = Vec::new();
     if let Some(LogicalType::Decimal { scale }) = schema.logical_type() {
         let precision = integer_parameter(schema, marks::PRECISION).transpose()?;
         members.push(("scale", Json::number(scale)));
         members.push(("precision", Json::number(precision.unwrap_or(DEFAULT_PRECISION))));
     }
     if options.meta_data {
-        members.extend(connect_properties(schema, defaults, options)?);
+        members.append(&mut connect_properties(schema, defaults, options)?);
     }
     members.extend(logical_type(schema).map(|name| ("logicalType", name.into())));
     let of_avro = schema.parameters().filter(|(name, _)| name.starts_with(marks::AVRO_PREFIX));
@@ -35,7 +35,7 @@ fn connect_properties(
     schema: SchemaRef<'_>,
     defaults: &mut DefaultSpeller<'_>,
     options: &Options,
-) -> Result<impl Iterator<Item = (&'static str, Json)> + use<>> {
+) -> Result<Vec<(&'static str, Json)>> {
     let is_flag = |name| name == marks::FIELD_DEFAULT && !options.discard_type_doc_default;
     let parameters = schema.parameters().filter(|&(name, _)| !is_flag(name));
     let parameters: Vec<_> = parameters.map(|(name, value)| (name, Json::from(value))).collect();
@@ -50,7 +50,7 @@ fn connect_properties(
         (marks::NAME, schema.name().map(Json::from)),
         (marks::TYPE, is_narrow.then(|| schema.base_type().to_string().into())),
     ];
-    Ok(members.into_iter().filter_map(|(name, value)| Some((name, value?))))
+    Ok(members.into_iter().filter_map(|(name, value)| Some((name, value?))).collect())
 }
 
 fn logical_type(schema: SchemaRef<'_>) -> Option<&'static str> {
