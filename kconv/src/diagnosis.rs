@@ -1,7 +1,7 @@
 //! Telling a message's format from its bytes.
 
 use converter_core::internal::json::raw_members;
-use converter_core::{Error, Header, Side};
+use converter_core::{Error, Header, IntegerConverter, LongConverter, Side};
 
 use crate::Format;
 
@@ -34,7 +34,7 @@ impl Format {
         }
     }
 
-    /// Whether a converter of this format is the right one for what looks like `found`.
+    /// Whether a converter of this format that fails on what looks like `found` has a better reason.
     fn may_read(self, found: Self) -> bool {
         match (self, found) {
             // An envelope is JSON too, so it cannot be why the reading failed.
@@ -55,9 +55,18 @@ pub(crate) fn advise(
     headers: &[Header],
 ) -> Error {
     let found = Format::guess(bytes, side, headers);
+    if let Some((_, class)) = small_number(bytes) {
+        return error.with_help(format!("this looks like a number; try {side}.converter={class}"));
+    }
+    let is_cut_short = configured.is_some_and(Format::needs_registry)
+        && matches!(bytes, [MAGIC_BEFORE_ID, ..])
+        && found == Format::Bytes;
     let reads_json = matches!(configured, Some(Format::Json | Format::PlainJson));
     let is_broken_json = found == Format::String && bytes.trim_ascii_start().starts_with(b"{");
-    if configured.is_some_and(|format| format.may_read(found)) || reads_json && is_broken_json {
+    if configured.is_some_and(|format| format.may_read(found))
+        || reads_json && is_broken_json
+        || is_cut_short
+    {
         return error;
     }
     let params = found.params(side);
@@ -68,6 +77,18 @@ pub(crate) fn advise(
     }
     let (name, settings) = (found.name(), settings.join(" and "));
     error.with_help(format!("this looks like {found} (`{name}`); try {settings}"))
+}
+
+/// The number that bytes hold, and its converter's class, if they only start as a schema id does.
+pub fn small_number(bytes: &[u8]) -> Option<(i64, &'static str)> {
+    match *bytes {
+        [0, a, b, c] => Some((i32::from_be_bytes([0, a, b, c]).into(), IntegerConverter::CLASS)),
+        // No schema has the id 0.
+        [0, 0, 0, 0, 0, a, b, c] => {
+            Some((i32::from_be_bytes([0, a, b, c]).into(), LongConverter::CLASS))
+        }
+        _ => None,
+    }
 }
 
 fn after_id(bytes: &[u8]) -> Option<&[u8]> {

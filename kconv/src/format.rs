@@ -118,7 +118,7 @@ impl fmt::Display for Format {
         f.write_str(match self {
             Self::Json => "JSON with an envelope",
             Self::PlainJson => "JSON without an envelope",
-            Self::JsonSchema => "JSON with a schema id",
+            Self::JsonSchema => "JSON Schema",
             Self::Avro => "Avro",
             Self::Protobuf => "Protobuf",
             Self::String => "text",

@@ -52,6 +52,8 @@ mod error_policy;
 mod format;
 mod pipeline;
 mod plugins;
+#[cfg(any(feature = "avro", feature = "json-schema", feature = "protobuf"))]
+mod schemas;
 mod settings;
 
 #[cfg(feature = "avro")]
@@ -75,3 +77,13 @@ pub use error_policy::ErrorPolicy;
 pub use format::Format;
 pub use pipeline::{Decoder, Encoder, MessageBuffer, Pipeline};
 pub use plugins::Plugins;
+#[cfg(any(feature = "avro", feature = "json-schema", feature = "protobuf"))]
+pub use schemas::Schemas;
+
+/// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
+#[doc(hidden)]
+pub mod internal {
+    pub use converter_core::internal::*;
+
+    pub use crate::diagnosis::small_number;
+}

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use converter_core::{Result, Schema, async_trait};
 
 use super::{Derived, Format, Reading, RegistryConverter, Versioned};
-use crate::{Registry, Resolved, SchemaText, SchemaType};
+use crate::{Registered, Registry, Resolved, SchemaText, SchemaType};
 
 /// What a registry converter of any format does with schemas, under its settings.
 #[async_trait]
@@ -27,6 +27,9 @@ pub trait SchemaTool: Debug + Send + Sync {
         topic: &str,
         schema: Option<&Schema>,
     ) -> Result<(String, SchemaText)>;
+
+    /// Registers what writing to `topic` would, imports first. The answer has its subject.
+    async fn register(&self, topic: &str, schema: Option<&Schema>) -> Result<Registered>;
 
     /// The Connect schema that reading gives, or `None` if it gives data without one.
     ///
@@ -61,6 +64,14 @@ impl<F: Format> SchemaTool for RegistryConverter<F> {
         let derived = self.format.derive(schema);
         let subject = self.subject_for(topic, &derived).await?;
         Ok((subject.name, self.schema_to_send(&derived?, false).await?))
+    }
+
+    async fn register(&self, topic: &str, schema: Option<&Schema>) -> Result<Registered> {
+        let derived = self.format.derive(schema);
+        let subject = self.subject_for(topic, &derived).await?;
+        let text = self.schema_to_send(&derived?, true).await?;
+        let registered = RegistryConverter::register(self, &subject, &text).await?;
+        Ok(Registered { subject: Some(subject.name), ..registered })
     }
 
     fn connect_schema(

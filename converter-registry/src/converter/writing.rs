@@ -192,7 +192,11 @@ impl<F: Format> RegistryConverter<F> {
         })
     }
 
-    async fn register(&self, subject: &Subject, schema: &SchemaText) -> Result<Registered> {
+    pub(super) async fn register(
+        &self,
+        subject: &Subject,
+        schema: &SchemaText,
+    ) -> Result<Registered> {
         match self.registry.register(&self.request(subject, schema)).await {
             Err(error) if error.kind() == ErrorKind::Data => {
                 let error = error.context(format!("cannot register the schema under {subject}"));

@@ -92,6 +92,15 @@ impl Encoder {
         self.batches.is_some()
     }
 
+    /// The record as the converters would get it, or `None` if a transform drops it.
+    ///
+    /// # Errors
+    ///
+    /// A data error that names the transform.
+    pub fn transform(&self, record: Record) -> Result<Option<Record>> {
+        self.writer.transform(record)
+    }
+
     /// See `EncodeContext::with_turn`.
     #[doc(hidden)]
     pub fn set_turn(&mut self, turn: Arc<dyn Fn() -> Result<()> + Send + Sync>) {

@@ -1,0 +1,149 @@
+//! A registry converter's work on schemas, without any record.
+
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Limits, Params, Result, Schema, Settings, Side};
+use converter_registry::internal::SchemaTool;
+use converter_registry::{Registered, Registry, Resolved, SchemaText, Version, VersionRequest};
+
+use crate::{Format, Plugins};
+
+/// Translates, fetches and registers schemas exactly as one side's converter would.
+///
+/// ```
+/// # #[cfg(feature = "avro")] pollster::block_on(async {
+/// use kconv::registry::Version;
+/// use kconv::{Format, SchemaBuilder, Schemas, Side};
+///
+/// let params = Format::Avro.params(Side::Value).with("schema.registry.url", "mock://schemas");
+/// let schemas = Schemas::new(Side::Value, &params)?;
+///
+/// let count = SchemaBuilder::int64().build()?;
+/// assert_eq!(schemas.translate(&count)?.text, r#""long""#);
+///
+/// schemas.register("counts", Some(&count)).await?;
+/// let fetched = schemas.fetch("counts-value", &Version::Latest).await?;
+/// assert_eq!(fetched.base_type(), count.base_type());
+/// # Ok::<(), kconv::Error>(()) }).unwrap();
+/// ```
+#[derive(Debug)]
+pub struct Schemas {
+    tool: Box<dyn SchemaTool>,
+    limits: Limits,
+}
+
+impl Schemas {
+    /// For the Avro, JSON Schema or Protobuf converter that a connector's settings give to `side`.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error with every problem, or if that converter is another.
+    pub fn new(side: Side, params: &Params) -> Result<Self> {
+        Self::with_plugins(side, params, &Plugins::new())
+    }
+
+    /// [`new`](Self::new), with the providers of `plugins`.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error with every problem, or if that converter is another.
+    pub fn with_plugins(side: Side, params: &Params, plugins: &Plugins) -> Result<Self> {
+        let chosen = plugins.choose_converter(side, params)?;
+        let (class, own) = (chosen.plugin.class(), &chosen.params);
+        let tool = match Format::of(class, own) {
+            #[cfg(feature = "avro")]
+            Some(Format::Avro) => crate::avro::AvroConverter::new(side, own)?.into_schema_tool(),
+            #[cfg(feature = "json-schema")]
+            Some(Format::JsonSchema) => {
+                crate::json_schema::JsonSchemaConverter::new(side, own)?.into_schema_tool()
+            }
+            #[cfg(feature = "protobuf")]
+            Some(Format::Protobuf) => {
+                crate::protobuf::ProtobufConverter::new(side, own)?.into_schema_tool()
+            }
+            _ => {
+                let problem = format!("{} keeps no schemas in a registry", Quoted(class));
+                return Err(params
+                    .invalid(&format!("{side}.converter"), problem)
+                    .with_help("name AvroConverter, JsonSchemaConverter or ProtobufConverter"));
+            }
+        };
+        let limits = Limits::from_settings(&Settings::read_among_others(own, Limits::SETTINGS)?);
+        Ok(Self { tool, limits })
+    }
+
+    /// The converter's registry.
+    pub fn registry(&self) -> &dyn Registry {
+        self.tool.registry()
+    }
+
+    /// A Connect schema in the converter's own language. This asks no registry.
+    ///
+    /// # Errors
+    ///
+    /// A data error, with the field, if the language cannot say it.
+    pub fn translate(&self, schema: &Schema) -> Result<SchemaText> {
+        Ok(SchemaText::new(self.tool.schema_type(), self.tool.derive(Some(schema))?.text))
+    }
+
+    /// The Connect schema for one in the converter's own language. This asks no registry.
+    ///
+    /// Under Protobuf, `message` is the path of positions to the message; an empty one means the first.
+    ///
+    /// # Errors
+    ///
+    /// A data error if the text is no such schema, or Connect has no equivalent.
+    pub fn parse(&self, schema: &Resolved, message: &[usize]) -> Result<Schema> {
+        self.connect_schema(schema, None, message)
+    }
+
+    /// The Connect schema that reading gives for a version of a subject, with its references followed.
+    ///
+    /// # Errors
+    ///
+    /// The registry's, or a data error if it has no such version.
+    pub async fn fetch(&self, subject: &str, version: &Version) -> Result<Schema> {
+        let registry = self.registry();
+        let Some(found) = registry.by_version(&VersionRequest::new(subject, version)).await? else {
+            let (registry, subject) = (registry.description(), Quoted(subject));
+            return Err(Error::data(format!(
+                "{registry} has no {version} of the subject {subject}"
+            )));
+        };
+        let resolved = Resolved::fetch(registry, &found, &self.limits).await?;
+        self.connect_schema(&resolved, found.version, &[])
+    }
+
+    /// The subject and the exact text that writing to `topic` would look up. This registers nothing.
+    ///
+    /// `schema` is `None` for data without one.
+    ///
+    /// # Errors
+    ///
+    /// A data error if the schema cannot be translated, or the registry's if it had to be asked.
+    pub async fn subject_and_text(
+        &self,
+        topic: &str,
+        schema: Option<&Schema>,
+    ) -> Result<(String, SchemaText)> {
+        self.tool.subject_and_schema(topic, schema).await
+    }
+
+    /// Registers that subject and text, whatever `auto.register.schemas` says.
+    ///
+    /// # Errors
+    ///
+    /// The registry's. A refusal is a data error that gives the first difference from the latest version.
+    pub async fn register(&self, topic: &str, schema: Option<&Schema>) -> Result<Registered> {
+        self.tool.register(topic, schema).await
+    }
+
+    fn connect_schema(
+        &self,
+        schema: &Resolved,
+        version: Option<i32>,
+        message: &[usize],
+    ) -> Result<Schema> {
+        let found = self.tool.connect_schema(schema, version, message)?;
+        found.ok_or_else(|| Error::data("this schema stands for data without a Connect schema"))
+    }
+}

@@ -1,0 +1,5 @@
+//! Tests of the pipeline and of the plugins that it is built from.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod pipeline;
+mod plugins;
