@@ -1,11 +1,14 @@
 //! The `kconv` binary.
 
 mod commands;
+mod explain;
 mod framing;
 mod input;
 mod output;
+mod plain_json;
 mod report;
 mod run;
+mod schema_file;
 mod sides;
 
 use std::process::ExitCode;

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use kconv::internal::text::Quoted;
+use kconv::registry::connection_settings;
 use kconv::{Error, Format, Params, Plugins, Result, Side};
 
-const REGISTRY_URL: &str = "schema.registry.url";
+pub(crate) const REGISTRY_URL: &str = "schema.registry.url";
 const DEFAULT_REGISTRY: &str = "file:kconv-registry";
 const SIDES: [Side; 2] = [Side::Key, Side::Value];
 const HEADER_CONVERTER: &str = "header.converter";
@@ -57,7 +58,12 @@ pub(crate) struct SideSpec {
 
 impl FromArgs {
     pub(crate) fn read(&self, shared: &SharedArgs) -> Result<SideSpec> {
-        SideSpec::read("--from", self.from.as_deref().unwrap_or("bytes"), &self.from_set, shared)
+        SideSpec::read(
+            "--from",
+            self.from.as_deref().unwrap_or("plain-json"),
+            &self.from_set,
+            shared,
+        )
     }
 }
 
@@ -117,6 +123,13 @@ impl SideSpec {
         self.completed(&self.format.map(|format| format.params(Side::Key)).unwrap_or_default())
     }
 
+    /// The settings of a side that stands alone: a format's name is for values, and the rest are bytes.
+    pub(crate) fn params_for_values(&self) -> Params {
+        self.completed(
+            &Format::Bytes.params(Side::Key).with(HEADER_CONVERTER, Format::Bytes.class()),
+        )
+    }
+
     /// The settings of a side that faces another.
     ///
     /// With a format's name, keys and headers pass through as bytes. Where the other side decodes
@@ -161,7 +174,7 @@ impl SideSpec {
         self.format.is_none() || self.params.get(converter).is_some()
     }
 
-    fn has_transforms(&self) -> bool {
+    pub(crate) fn has_transforms(&self) -> bool {
         self.params.get("transforms").is_some_and(|list| !list.trim().is_empty())
     }
 
@@ -192,6 +205,24 @@ fn is_primitive(class: &str, plugins: &Plugins) -> bool {
     let packages = ["org.apache.kafka.connect.storage.", "org.apache.kafka.connect.converters."];
     let plugin = plugins.find(kconv::Role::Converter, class.trim());
     plugin.is_ok_and(|plugin| packages.iter().any(|package| plugin.class().starts_with(package)))
+}
+
+/// How to reach the registry of one side, or else that of the other, or else the default folder.
+pub(crate) fn registry_client(side: Side, params: &Params) -> Result<Params> {
+    let client_of = |side| {
+        // Whatever the side's converter is, the three that have a registry find it alike.
+        let as_avro = Format::Avro.params(side).over(params);
+        let (_, mut own) = Plugins::new().converter_params(side, &as_avro)?;
+        own.retain(|name| connection_settings().any(|setting| setting.matches(name)));
+        Ok::<_, Error>(own)
+    };
+    for side in [side, Side::Value, Side::Key] {
+        let client = client_of(side)?;
+        if client.get(REGISTRY_URL).is_some_and(|url| !url.trim().is_empty()) {
+            return Ok(client);
+        }
+    }
+    Ok(Params::new().with(REGISTRY_URL, DEFAULT_REGISTRY))
 }
 
 /// Parses `NAME=VALUE` arguments. A bad one is not shown, since it may be a secret.

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use kconv::internal::text::{Printable, Quoted};
-use kconv::{Params, Plugins, Result};
+use kconv::{Error, Format, Params, Plugins, Result, Side};
 
-use crate::output;
-use crate::sides::SharedArgs;
+use crate::sides::{self, SharedArgs};
+use crate::{output, report};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,7 +40,28 @@ impl Check {
             .iter()
             .map(|(name, value)| format!("{}={}\n", Printable(name), Printable(value)));
         output::print(&lines.collect::<String>())?;
-        crate::report::say(format_args!("ok: {}", Printable(&self.file.display().to_string())));
+        if self.connect {
+            try_registries(&params)?;
+        }
+        report::say(format_args!("ok: {}", Printable(&self.file.display().to_string())));
         Ok(())
     }
+}
+
+fn try_registries(params: &Params) -> Result<()> {
+    let plugins = Plugins::new();
+    let has_registry =
+        |side: &Side| plugins.format(*side, params).is_some_and(Format::needs_registry);
+    let sides: Vec<_> = [Side::Key, Side::Value].into_iter().filter(has_registry).collect();
+    if sides.is_empty() {
+        tracing::info!("neither converter has a registry to try");
+    }
+    let try_side = |side| {
+        let registry = kconv::registry::connect(&sides::registry_client(side, params)?)?;
+        pollster::block_on(registry.check_connection())
+            .map_err(|error| error.context(format!("the {side} converter")))?;
+        report::say(format_args!("ok: the {side} converter reaches {}", registry.description()));
+        Ok(())
+    };
+    Error::all(sides.into_iter().map(try_side).filter_map(Result::err))
 }

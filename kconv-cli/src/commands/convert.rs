@@ -1,10 +1,11 @@
 //! `kconv convert`.
 
-use kconv::{Format, Message, MessageBuffer, Params, Pipeline, Plugins, Result, Side};
+use kconv::{Decoder, Format, Message, MessageBuffer, Params, Pipeline, Plugins, Result, Side};
 
 use crate::framing::Framing;
 use crate::input::{Contents, InputArgs, Reader};
 use crate::output::Frames;
+use crate::plain_json::PlainJsonArgs;
 use crate::report::Failure;
 use crate::run::{OutputArgs, Run, Step};
 use crate::sides::{FromArgs, SharedArgs, ToArgs};
@@ -16,6 +17,8 @@ Examples:
   Avro from a topic, for people:
     kcat -C -b localhost -t orders -e -f '%R%s' |
       kconv convert --from avro --registry http://localhost:8081 --topic orders --to readable
+  Plain JSON to Avro:
+    kconv convert events.jsonl --infer-schema --to avro --topic events -o events.avro.jsonl
   With a connector's own settings, keeping what fails:
     kconv convert dump.jsonl --from sink.properties --from-set errors.tolerance=all \\
       --to plain-json --dead-letters failed.jsonl";
@@ -23,6 +26,7 @@ Examples:
 /// Decodes messages, transforms them, and encodes them again
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
+#[command(mut_arg("from", |from| from.required(false).required_unless_present_any(["schema", "infer_schema"])))]
 pub(crate) struct Convert {
     #[command(flatten)]
     from: FromArgs,
@@ -37,6 +41,8 @@ pub(crate) struct Convert {
     /// How messages follow one another in the output [default: one that loses nothing]
     #[arg(long, value_name = "FRAMING")]
     output_format: Option<Framing>,
+    #[command(flatten)]
+    plain_json: PlainJsonArgs,
 }
 
 struct Converting {
@@ -51,7 +57,11 @@ impl Convert {
         let (from, to) = (from.params_facing(&to, &plugins), to.params_facing(&from, &plugins));
         let mut pipeline = Pipeline::with_plugins(&from, &to, &plugins)?;
         let outputs = self.output.open(&self.input, self.to.dry_run)?;
-        let reader = Reader::open(&self.input, Contents::read_by(&from, &plugins)?)?;
+        let mut reader = Reader::open(&self.input, Contents::read_by(&from, &plugins)?)?;
+        if let Some(plugins) = self.plain_json.plugins(&from, &mut reader)? {
+            let decoder = Decoder::with_plugins(&from, &plugins)?;
+            pipeline = Pipeline::from_halves(decoder, pipeline.encoder_mut().clone());
+        }
         let framing = self
             .output_format
             .unwrap_or_else(|| lossless(reader.framing(), [&from, &to], &plugins));

@@ -2,6 +2,8 @@
 
 mod check;
 mod convert;
+mod explain;
+mod schema;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -11,6 +13,7 @@ const EXAMPLES: &str = "\
 Examples:
   kconv convert orders.jsonl --from json --to avro -o orders.avro.jsonl
   kconv convert orders.avro.jsonl --from avro --to readable
+  kconv explain orders.avro.jsonl
   kconv check sink.properties
 
 Exit status: 0 success, 1 bad data, 2 bad settings, 3 a registry, broker or file failed.";
@@ -26,6 +29,9 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     Convert(convert::Convert),
+    Explain(explain::Explain),
+    #[command(subcommand)]
+    Schema(schema::SchemaCommand),
     Check(check::Check),
     /// Prints the script that completes kconv's arguments in a shell
     #[command(after_help = "Example:\n  source <(kconv completions bash)")]
@@ -39,6 +45,8 @@ impl Command {
     pub(crate) fn run(self) -> Result<(), Failure> {
         match self {
             Self::Convert(command) => command.run(),
+            Self::Explain(command) => Ok(command.run()?),
+            Self::Schema(command) => Ok(command.run()?),
             Self::Check(command) => Ok(command.run()?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -6,6 +6,7 @@ mod source;
 mod split;
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -16,6 +17,9 @@ use kconv::{Error, Format, Limits, Message, Params, Plugins, Result, Side};
 use self::source::Source;
 use self::split::Splitter;
 use crate::framing::{Framing, NULL_LINE};
+
+/// Looking ahead ends here, however few messages that is.
+const MOST_HELD_BYTES: usize = 256 << 20;
 
 /// Where the messages come from.
 #[derive(Debug, clap::Args)]
@@ -44,6 +48,8 @@ pub(crate) struct Contents {
 pub(crate) struct Reader {
     files: std::vec::IntoIter<PathBuf>,
     current: Option<Splitter>,
+    /// What was looked at ahead of its turn.
+    held: VecDeque<Result<Chunk>>,
     given_framing: Option<Framing>,
     first_framing: Framing,
     contents: Contents,
@@ -104,6 +110,7 @@ impl Reader {
         let mut reader = Self {
             files: files.into_iter(),
             current: None,
+            held: VecDeque::new(),
             given_framing: args.input_format,
             first_framing: Framing::Lines,
             contents,
@@ -121,6 +128,49 @@ impl Reader {
 
     /// The messages that have arrived, waiting only if there are none. `None` at the end.
     pub(crate) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+        self.held.pop_front().map_or_else(|| self.read_chunk(), |held| held.map(Some))
+    }
+
+    /// Calls `visit` with each message in turn, and with its place.
+    pub(crate) fn visit(
+        &mut self,
+        mut visit: impl FnMut(&Message<'_>, &dyn fmt::Display) -> Result<()>,
+    ) -> Result<()> {
+        while let Some(chunk) = self.next_chunk()? {
+            for frame in chunk.frames() {
+                let place = chunk.place(frame);
+                let outcome = chunk.message(frame).and_then(|message| visit(&message, &place));
+                outcome.map_err(|error| error.context(place.to_string()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Shows the first messages to `look` while it wants more, and keeps them, and faults, for their turn.
+    pub(crate) fn look_ahead(
+        &mut self,
+        mut look: impl FnMut(&Message<'_>) -> Result<bool>,
+    ) -> Result<()> {
+        let (mut wants_more, mut held_bytes) = (true, 0);
+        while wants_more && held_bytes < MOST_HELD_BYTES {
+            let Some(next) = self.read_chunk().transpose() else { break };
+            wants_more = next.is_ok();
+            if let Ok(chunk) = &next {
+                held_bytes += chunk.size();
+                for frame in chunk.frames() {
+                    if wants_more && let Ok(message) = chunk.message(frame) {
+                        let outcome = look(&message);
+                        wants_more = outcome
+                            .map_err(|error| error.context(chunk.place(frame).to_string()))?;
+                    }
+                }
+            }
+            self.held.push_back(next);
+        }
+        Ok(())
+    }
+
+    fn read_chunk(&mut self) -> Result<Option<Chunk>> {
         while let Some(splitter) = &mut self.current {
             match splitter.next_chunk()? {
                 Some(chunk) => return Ok(Some(chunk)),
@@ -128,23 +178,6 @@ impl Reader {
             }
         }
         Ok(None)
-    }
-
-    /// Calls `visit` with each message in turn, until it returns `false`.
-    pub(crate) fn visit(
-        &mut self,
-        mut visit: impl FnMut(&Message<'_>, &dyn fmt::Display) -> Result<bool>,
-    ) -> Result<()> {
-        while let Some(chunk) = self.next_chunk()? {
-            for frame in chunk.frames() {
-                let place = chunk.place(frame);
-                let wants_more = chunk.message(frame).and_then(|message| visit(&message, &place));
-                if !wants_more.map_err(|error| error.context(place.to_string()))? {
-                    return Ok(());
-                }
-            }
-        }
-        Ok(())
     }
 
     fn open_next(&mut self) -> Result<Option<Splitter>> {

@@ -1,4 +1,10 @@
 //! Tests of the binary, as users run it.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod check;
+mod convert;
+mod explain;
+mod failures;
+mod saved_files;
+mod schema;
 mod support;

@@ -56,6 +56,21 @@ impl Sandbox {
         let stderr = String::from_utf8(output.stderr).unwrap();
         Outcome { status: output.status.code().unwrap(), stdout: output.stdout, stderr }
     }
+
+    /// Some runs as a terminal would show them, for a snapshot.
+    pub(crate) fn transcript(&self, runs: &[(&str, &str)]) -> String {
+        let show = |(arguments, input): &(&str, &str)| {
+            let outcome = self.run(arguments, input);
+            format!(
+                "$ kconv {arguments}\n{}{}[{}]\n",
+                outcome.text(),
+                outcome.stderr,
+                outcome.status
+            )
+        };
+        let folder = self.0.path().canonicalize().unwrap().display().to_string();
+        runs.iter().map(show).collect::<Vec<_>>().join("\n").replace(&folder, ".")
+    }
 }
 
 impl Outcome {
@@ -82,4 +97,20 @@ impl Outcome {
         assert_eq!(self.status, status, "{}", self.stderr);
         self.stderr
     }
+}
+
+/// An envelope of the order `id`, whose `total` is written as given.
+pub(crate) fn order(id: usize, total: &str) -> String {
+    let total_schema = r#"{"type":"bytes","optional":false,"name":"org.apache.kafka.connect.data.Decimal","version":1,"parameters":{"scale":"2"},"field":"total"}"#;
+    let schema = format!(
+        r#"{{"type":"struct","fields":[{{"type":"int32","optional":false,"field":"id"}},{total_schema}],"optional":false,"name":"shop.Order"}}"#
+    );
+    format!(r#"{{"schema":{schema},"payload":{{"id":{id},"total":{total}}}}}"#) + "\n"
+}
+
+/// The total 12.34.
+pub(crate) const TOTAL: &str = r#""BNI=""#;
+
+pub(crate) fn json_lines(text: &str) -> Vec<serde_json::Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }

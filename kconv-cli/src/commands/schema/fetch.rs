@@ -1,0 +1,91 @@
+//! `kconv schema fetch`.
+
+use std::path::PathBuf;
+
+use kconv::internal::text::{Quoted, closest};
+use kconv::registry::{IdRequest, Registered, Registry, Resolved, Version, VersionRequest, WireId};
+use kconv::{Error, Limits, Params, Result, Side};
+use pollster::block_on;
+
+use super::{PrintArgs, print_text};
+use crate::schema_file::{Language, translator};
+use crate::sides::{self, SharedArgs};
+
+/// Prints a registered schema
+#[derive(Debug, clap::Args)]
+pub(crate) struct Fetch {
+    /// The schema's id or GUID
+    #[arg(long, value_parser = parse_id, required_unless_present = "subject")]
+    id: Option<WireId>,
+    /// The schema's subject, such as orders-value
+    #[arg(long)]
+    subject: Option<String>,
+    /// The subject's version [default: the latest]
+    #[arg(long, value_name = "N", conflicts_with = "id")]
+    version: Option<i32>,
+    /// Settings whose value converter names the registry and its credentials
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// The language to translate it to [default: its own]
+    #[arg(long, value_name = "LANGUAGE")]
+    to: Option<Language>,
+    #[command(flatten)]
+    printing: PrintArgs,
+    #[command(flatten)]
+    shared: SharedArgs,
+}
+
+impl Fetch {
+    pub(super) fn run(self) -> Result<()> {
+        let params = match &self.from {
+            Some(file) => self.shared.load(file, &Params::new())?,
+            None => self.shared.registry_params(),
+        };
+        let registry = kconv::registry::connect(&sides::registry_client(Side::Value, &params)?)?;
+        let found = block_on(self.find(&*registry))?;
+        for reference in &found.schema.references {
+            let (name, subject) = (Quoted(&reference.name), Quoted(&reference.subject));
+            tracing::info!("{name} is version {} of the subject {subject}", reference.version);
+        }
+        let own = Language::of_registered(found.schema.schema_type);
+        match (self.to, own.in_registry()) {
+            (Some(language), Some((format, _))) if language != own => {
+                let resolved = block_on(Resolved::fetch(&*registry, &found, &Limits::default()))?;
+                let schema = translator(format, &Params::new())?.parse(&resolved, &[])?;
+                self.printing.print(&schema, language)
+            }
+            _ => print_text(&found.schema.text),
+        }
+    }
+
+    async fn find(&self, registry: &dyn Registry) -> Result<Registered> {
+        let missing = |what| Error::data(format!("{} has no {what}", registry.description()));
+        if let Some(id) = self.id {
+            let mut request = IdRequest::new(id);
+            request.subject = self.subject.as_deref();
+            let found = registry.by_id(&request).await?;
+            return found.ok_or_else(|| missing(format!("schema with the {id}")));
+        }
+        let subject = self.subject.as_deref().unwrap_or_default();
+        let version = self.version.map_or(Version::Latest, Version::Number);
+        if let Some(found) = registry.by_version(&VersionRequest::new(subject, &version)).await? {
+            return Ok(found);
+        }
+        let subjects = registry.subjects().await?;
+        if subjects.iter().any(|known| known == subject) {
+            return Err(missing(format!("{version} of the subject {}", Quoted(subject))));
+        }
+        let of_values = format!("{subject}-value");
+        let near = |name| closest(name, subjects.iter().map(String::as_str));
+        let help = near(subject).or_else(|| near(&of_values));
+        let help = help.map(|meant| format!("did you mean {}?", Quoted(meant)));
+        Err(help
+            .into_iter()
+            .fold(missing(format!("subject {}", Quoted(subject))), Error::with_help))
+    }
+}
+
+fn parse_id(text: &str) -> Result<WireId, &'static str> {
+    let guid = || text.parse().map(WireId::Guid).map_err(|_| "expected a number or a GUID");
+    text.parse().map(WireId::Id).or_else(|_| guid())
+}

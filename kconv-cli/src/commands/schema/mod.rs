@@ -1,0 +1,69 @@
+//! `kconv schema`.
+
+mod fetch;
+mod infer;
+mod planned;
+mod translate;
+
+use kconv::{Params, Result, Schema};
+
+use self::planned::{Action, Planned};
+use crate::schema_file::Language;
+use crate::{output, sides};
+
+const EXAMPLES: &str = "\
+Examples:
+  kconv schema translate order.avsc --to protobuf
+  kconv schema fetch --subject orders-value --registry http://localhost:8081
+  kconv schema infer events.jsonl --name shop.Event --to avro > event.avsc
+  kconv schema check samples.jsonl --from json --to source.properties";
+
+/// Translates, fetches, infers, checks and registers schemas
+#[derive(Debug, clap::Subcommand)]
+#[command(after_help = EXAMPLES)]
+pub(crate) enum SchemaCommand {
+    Translate(translate::Translate),
+    Fetch(fetch::Fetch),
+    Infer(infer::Infer),
+    /// Prints each subject and exact text that some settings would look up, as a line of JSON
+    Print(Planned),
+    /// Says whether the registry has those schemas, would take them, or would refuse them
+    Check(Planned),
+    /// Registers those schemas, whatever auto.register.schemas says
+    Register(Planned),
+}
+
+/// The converter's settings for printing a schema.
+#[derive(Debug, clap::Args)]
+struct PrintArgs {
+    /// Adds a setting of the converter, such as value.converter.optional.for.nullables=true
+    #[arg(long, value_name = "NAME=VALUE")]
+    to_set: Vec<String>,
+}
+
+impl SchemaCommand {
+    pub(crate) fn run(self) -> Result<()> {
+        match self {
+            Self::Translate(command) => command.run(),
+            Self::Fetch(command) => command.run(),
+            Self::Infer(command) => command.run(),
+            Self::Print(command) => command.run(Action::Print),
+            Self::Check(command) => command.run(Action::Check),
+            Self::Register(command) => command.run(Action::Register),
+        }
+    }
+}
+
+impl PrintArgs {
+    fn settings(&self) -> Result<Params> {
+        sides::parse_settings("--to", &self.to_set)
+    }
+
+    fn print(&self, schema: &Schema, language: Language) -> Result<()> {
+        print_text(&language.print(schema, &self.settings()?)?)
+    }
+}
+
+fn print_text(text: &str) -> Result<()> {
+    output::print(&format!("{}\n", text.trim_end()))
+}

@@ -1,0 +1,29 @@
+//! `kconv schema translate`.
+
+use std::path::PathBuf;
+
+use kconv::Result;
+
+use super::PrintArgs;
+use crate::schema_file::{Language, SchemaFileArgs};
+
+/// Prints a schema in another language, as the converters would carry it there
+#[derive(Debug, clap::Args)]
+pub(crate) struct Translate {
+    /// A Connect, Avro, JSON or Protobuf schema, or a message with an envelope; - is standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// The language to print
+    #[arg(long, value_name = "LANGUAGE")]
+    to: Language,
+    #[command(flatten)]
+    printing: PrintArgs,
+    #[command(flatten)]
+    reading: SchemaFileArgs,
+}
+
+impl Translate {
+    pub(super) fn run(self) -> Result<()> {
+        self.printing.print(&self.reading.load(&self.file)?, self.to)
+    }
+}
