@@ -35,8 +35,14 @@ impl Json {
     ///
     /// One level of a schema takes up to four of JSON, as in an optional field of an Avro record.
     pub fn parse(text: &str, limits: &Limits) -> Result<Self> {
+        Self::parse_with_span(text, limits, 4)
+    }
+
+    /// [`parse`](Self::parse), where one level of a schema takes up to `span` of JSON.
+    pub fn parse_with_span(text: &str, limits: &Limits, span: usize) -> Result<Self> {
         limits.check_schema_bytes(text.len())?;
-        Self::from_raw(serde_json::from_str(text).map_err(|error| not_json(&error))?, 1, limits)
+        let raw = serde_json::from_str(text).map_err(|error| not_json(&error))?;
+        Self::from_raw(raw, 1, span, limits)
     }
 
     /// An object of these members.
@@ -109,21 +115,27 @@ impl Json {
         }
     }
 
-    fn from_raw(raw: &RawValue, level: usize, limits: &Limits) -> Result<Self> {
+    fn from_raw(raw: &RawValue, level: usize, span: usize, limits: &Limits) -> Result<Self> {
         let text = raw.get();
         let inner = |raw| {
-            limits.check_nesting(level.saturating_sub(4).div_ceil(4))?;
-            Self::from_raw(raw, level + 1, limits)
+            limits.check_nesting(level.saturating_sub(span).div_ceil(span))?;
+            Self::from_raw(raw, level + 1, span, limits)
         };
         Ok(match text.as_bytes().first() {
             Some(b'{') => {
-                let members = raw_members(text).map_err(|error| not_json(&error))?.into_iter();
-                let members = members.map(|(name, raw)| Ok((name, inner(raw)?)));
-                Self::Object(members.collect::<Result<_>>()?)
+                // Loops, since `collect` takes several times the stack in a debug build.
+                let mut members = Vec::new();
+                for (name, raw) in raw_members(text).map_err(|error| not_json(&error))? {
+                    members.push((name, inner(raw)?));
+                }
+                Self::Object(members)
             }
             Some(b'[') => {
-                let items: Vec<_> = serde_json::from_str(text).map_err(|error| not_json(&error))?;
-                Self::Array(items.into_iter().map(inner).collect::<Result<_>>()?)
+                let mut items = Vec::new();
+                for raw in serde_json::from_str::<Vec<_>>(text).map_err(|error| not_json(&error))? {
+                    items.push(inner(raw)?);
+                }
+                Self::Array(items)
             }
             Some(b'"') => {
                 Self::String(serde_json::from_str(text).map_err(|error| not_json(&error))?)
