@@ -5,7 +5,7 @@ use converter_core::{Error, Result};
 /// The bit of each byte that says that another byte of the varint follows.
 const CONTINUATIONS: u64 = 0x8080_8080_8080_8080;
 const LONGEST_INT: usize = 5;
-const LONGEST_LONG: usize = 10;
+pub(crate) const LONGEST_LONG: usize = 10;
 
 /// Appends an `int` or a `long`.
 #[inline(always)]
@@ -169,7 +169,8 @@ impl<'a> Input<'a> {
 
     #[inline(always)]
     fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let (taken, rest) = self.0.split_first_chunk().ok_or_else(|| ends_early(N, self.0.len()))?;
+        let (taken, rest) =
+            self.0.split_first_chunk().ok_or_else(|| ends_early(N, self.0.len()))?;
         self.0 = rest;
         Ok(*taken)
     }

@@ -30,7 +30,7 @@ pub struct AvroEncoder {
     schema: Option<Schema>,
     text: String,
     plan: WritePlan,
-    pub(crate) limits: Limits,
+    limits: Limits,
 }
 
 /// Reads the binary encoding of one Avro schema as Connect data, with no registry and no prefix.
@@ -60,9 +60,7 @@ impl AvroEncoder {
     /// A configuration error for a bad setting, and a data error if Avro cannot express the schema.
     pub fn new(schema: Option<&Schema>, params: &Params) -> Result<Self> {
         let options = Options::without_registry(params)?;
-        let avro = from_connect(schema, &options)?;
-        let plan = WritePlan::compile(schema, &avro, &avro, Fit::Whole, &options)?;
-        Ok(Self { schema: schema.cloned(), text: avro.to_string(), plan, limits: options.limits })
+        Self::compile(schema, &from_connect(schema, &options)?, None, &options)
     }
 
     /// The Avro schema, exactly as the converter would register it.
@@ -84,6 +82,19 @@ impl AvroEncoder {
             self.plan.write(data.value(), out)?;
             self.limits.check_message_bytes(out.len() - start)
         })
+    }
+
+    /// `own` is what the mapping makes of `schema`; `other` is one to write under, with its text.
+    pub(crate) fn compile(
+        schema: Option<&Schema>,
+        own: &AvroSchema,
+        other: Option<(&AvroSchema, String)>,
+        options: &Options,
+    ) -> Result<Self> {
+        let fit = if other.is_some() { Fit::EachValue } else { Fit::Whole };
+        let (target, text) = other.unwrap_or_else(|| (own, own.to_string()));
+        let plan = WritePlan::compile(schema, own, target, fit, options)?;
+        Ok(Self { schema: schema.cloned(), text, plan, limits: options.limits })
     }
 }
 
@@ -124,7 +135,7 @@ impl AvroDecoder {
         options: &Options,
     ) -> Result<Self> {
         let schema = to_connect(reader, version, options)?.map(SharedSchema::new);
-        let plan = ReadPlan::compile(writer, Some(reader), options)?;
+        let plan = ReadPlan::compile(writer, reader, options)?;
         Ok(Self { schema, plan, limits: options.limits })
     }
 
@@ -132,12 +143,6 @@ impl AvroDecoder {
     #[inline]
     pub(crate) fn decode_body(&self, body: &[u8]) -> Result<Data> {
         self.plan.read_body(body).map(|value| self.with_schema(value))
-    }
-
-    /// Reads the next of several values.
-    #[cfg(feature = "container")]
-    pub(crate) fn decode_next(&self, input: &mut crate::binary::Input<'_>) -> Result<Data> {
-        self.plan.read(input).map(|value| self.with_schema(value))
     }
 
     #[inline]

@@ -41,7 +41,11 @@ impl Format for Avro {
         schema.top().name().filter(|_| is_record).map(|name| name.full().to_owned())
     }
 
-    fn write_plan(&self, schema: Option<&Schema>, target: Target<'_, AvroSchema>) -> Result<WritePlan> {
+    fn write_plan(
+        &self,
+        schema: Option<&Schema>,
+        target: Target<'_, AvroSchema>,
+    ) -> Result<WritePlan> {
         let own = from_connect(schema, &self.0)?;
         let (target, fit) = match target {
             Target::Derived(_) => (&own, Fit::Whole),
@@ -51,7 +55,10 @@ impl Format for Avro {
         WritePlan::compile(schema, &own, target, fit, &self.0)
     }
 
-    fn read_plan(&self, Reading { writer, reader, .. }: Reading<'_, AvroSchema>) -> Result<AvroDecoder> {
+    fn read_plan(
+        &self,
+        Reading { writer, reader, .. }: Reading<'_, AvroSchema>,
+    ) -> Result<AvroDecoder> {
         let reader = reader.map_or(writer.schema, |reader| reader.schema);
         AvroDecoder::compile(writer.schema, reader, writer.version, &self.0)
     }

@@ -2,9 +2,15 @@
 //!
 //! - [`AvroConverter`] reads and writes messages whose schemas are in a registry.
 //! - [`AvroEncoder`] and [`AvroDecoder`] do the same for one schema, without a registry.
+//! - With the feature `container`, `AvroFileReader` and `AvroFileWriter` handle container files.
+//! - With the feature `apache-avro-0_23`, the module `apache_avro_0_23` converts to that crate's types.
 
+#[cfg(feature = "apache-avro-0_23")]
+pub mod apache_avro_0_23;
 mod binary;
 mod codec;
+#[cfg(feature = "container")]
+mod container;
 mod decode;
 mod encode;
 mod format;
@@ -13,14 +19,44 @@ mod schema;
 mod settings;
 
 pub use codec::{AvroDecoder, AvroEncoder};
-use converter_core::Plugin;
+#[cfg(feature = "container")]
+pub use container::{AvroFileReader, AvroFileWriter};
 
 converter_registry::registry_converter! {
-    /// Turns Connect data into Avro under a registered schema, and back.
+    /// Connect data as Avro, with its schemas in a registry.
+    ///
+    /// ```
+    /// use converter_avro::AvroConverter;
+    /// use converter_core::{Converter, Data, DecodeContext, EncodeContext, Params, SchemaBuilder, Side};
+    ///
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> converter_core::Result<()> {
+    /// let params = Params::new().with("schema.registry.url", "mock://shop");
+    /// let converter = AvroConverter::new(Side::Value, &params)?;
+    ///
+    /// let schema = SchemaBuilder::structure().name("shop.Order").field("id", SchemaBuilder::int64()).build()?;
+    /// let order = Data::builder(&schema).set("id", 7_i64)?.build()?;
+    ///
+    /// let (mut headers, mut bytes) = (Vec::new(), Vec::new());
+    /// let _ = converter.encode(&mut EncodeContext::new("orders", &mut headers), &order, &mut bytes).await?;
+    /// assert_eq!(bytes, [0, 0, 0, 0, 1, 14]);
+    ///
+    /// let read = converter.decode(&mut DecodeContext::new("orders", &mut headers), Some(&bytes)).await?;
+    /// assert_eq!(read.field("id")?.as_i64()?, 7);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub struct AvroConverter(format::Avro);
 }
 
 /// This crate's plugins, under their Java class names.
-pub fn plugins() -> Vec<Plugin> {
+pub fn plugins() -> Vec<converter_core::Plugin> {
     vec![AvroConverter::plugin()]
+}
+
+/// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
+#[cfg(feature = "container")]
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::container::{BlockReader, BlockWriter, MAGIC};
 }

@@ -52,7 +52,8 @@ pub(crate) const SETTINGS: &[Setting] = &[
     FLATTEN_UNIONS,
     DISCARD,
     FAIL_ON_TRAILING_DATA,
-    flag("avro.use.logical.type.converters", "Chooses the Java classes of logical types.").ignored(),
+    flag("avro.use.logical.type.converters", "Chooses the Java classes of logical types.")
+        .ignored(),
     flag("avro.remove.java.properties", "Applies to generated Java classes only.").ignored(),
     flag("avro.reflection.allow.null", "Applies to Java's reflection only.").ignored(),
     flag("specific.avro.reader", "It needs generated Java classes; leave it unset.").refused(),

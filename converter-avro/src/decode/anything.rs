@@ -30,7 +30,9 @@ impl Reader<'_, '_> {
             AnythingField::Int => self.input.int().map(Value::from),
             AnythingField::Long => self.input.long().map(Value::from),
             AnythingField::String => self.text().map(Value::from),
-            AnythingField::Array => self.items(0, level, |this| this.anything(level)).map(Value::Array),
+            AnythingField::Array => {
+                self.items(0, level, |this| this.anything(level)).map(Value::Array)
+            }
             AnythingField::Map => {
                 self.map(0, level, |this| Ok((this.anything(level)?, this.anything(level)?)))
             }

@@ -18,20 +18,15 @@ use crate::settings::Options;
 const READER: &str = "the reader's schema";
 
 impl ReadPlan {
-    /// Without a reader's schema, the plan only finds where a value ends.
     pub(crate) fn compile(
         writer: &AvroSchema,
-        reader: Option<&AvroSchema>,
+        reader: &AvroSchema,
         options: &Options,
     ) -> Result<Self> {
-        let mut compiler = Compiler::new(&writer.nodes, &reader.unwrap_or(writer).nodes, options);
-        let root = match reader {
-            Some(reader) if is_anything(reader) => {
-                let message = format!("{READER} is that of data without a schema, but the data has one");
-                let op = if is_anything(writer) { Op::Anything } else { Op::Refuse(Error::data(message)) };
-                Items { slot: op.into(), empty_values: 0 }
-            }
-            _ => compiler.items(writer.root, reader.map(|reader| reader.root), 0)?,
+        let mut compiler = Compiler::new(&writer.nodes, &reader.nodes, options);
+        let root = match is_anything(reader) {
+            true => Items { slot: anything(writer).into(), empty_values: 0 },
+            false => compiler.items(writer.root, Some(reader.root), 0)?,
         };
         Ok(Self {
             root,
@@ -76,7 +71,12 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    pub(super) fn items(&mut self, writer: NodeId, reader: Option<NodeId>, level: usize) -> Result<Items> {
+    pub(super) fn items(
+        &mut self,
+        writer: NodeId,
+        reader: Option<NodeId>,
+        level: usize,
+    ) -> Result<Items> {
         let slot = self.slot(writer, reader, level)?;
         Ok(Items { slot, empty_values: self.writer[writer].empty_values })
     }
@@ -140,7 +140,9 @@ impl<'a> Compiler<'a> {
     fn array(&mut self, writer: NodeId, reader: NodeId, level: usize) -> Result<Op> {
         Ok(match entry_positions(&self.reader[reader])? {
             // A map and its entries are one level.
-            Some([key, _]) => Op::Pairs { entries: self.items(writer, Some(reader), level)?.into(), key },
+            Some([key, _]) => {
+                Op::Pairs { entries: self.items(writer, Some(reader), level)?.into(), key }
+            }
             None => Op::Array(self.items(writer, Some(reader), level + 1)?.into()),
         })
     }
@@ -179,7 +181,8 @@ impl<'a> Compiler<'a> {
         let places: HashMap<_, _> = positions.iter().copied().zip(wanted).collect();
         let mut record = Record::default();
         for (position, field) in written.iter().enumerate() {
-            let slot = self.slot(field.node, places.get(&Some(position)).map(|place| place.node), level);
+            let slot =
+                self.slot(field.node, places.get(&Some(position)).map(|place| place.node), level);
             record.slots.push(slot.map_err(|error| error.in_field(&field.name))?);
             record.names.push(field.name.as_str().into());
         }
@@ -211,7 +214,8 @@ impl<'a> Compiler<'a> {
     fn default_of(&mut self, field: &Field) -> Result<Option<Value>> {
         let Some(default) = &field.default else { return Ok(None) };
         let (reader, options) = (self.reader, self.options);
-        let defaults = self.defaults.get_or_insert_with(|| DefaultReader::new(reader, options).into());
+        let defaults =
+            self.defaults.get_or_insert_with(|| DefaultReader::new(reader, options).into());
         defaults.read(field.node, default)
     }
 
@@ -223,8 +227,11 @@ impl<'a> Compiler<'a> {
             Source::Field(_) => 0,
             Source::Default(default) => weight(default),
         });
-        let written = fields.iter().map(|field| self.writer[field.node].empty_values);
-        written.chain(defaults).fold(0, usize::saturating_add)
+        let written = fields.iter().map(|field| &self.writer[field.node]);
+        // One that only wraps other records has no byte of its own either.
+        let has_bytes = |node: &Node| node.empty_values == 0 && node.fields().is_empty();
+        let itself = usize::from(!fields.is_empty() && !written.clone().any(has_bytes));
+        written.map(|node| node.empty_values).chain(defaults).fold(itself, usize::saturating_add)
     }
 }
 
@@ -232,6 +239,12 @@ impl From<Op> for Slot {
     fn from(op: Op) -> Self {
         Self { op, null_branch: None }
     }
+}
+
+/// The operation for a reader whose schema is `Anything`.
+fn anything(writer: &AvroSchema) -> Op {
+    let message = format!("{READER} is that of data without a schema, but the data has one");
+    if is_anything(writer) { Op::Anything } else { Op::Refuse(Error::data(message)) }
 }
 
 /// The slot for the operations of a writer's branches. An optional needs no `Op::Union`.

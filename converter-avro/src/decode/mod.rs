@@ -55,25 +55,44 @@ enum Op {
     Timestamp,
     String,
     Bytes,
-    Decimal { scale: i32 },
+    Decimal {
+        scale: i32,
+    },
     Record(usize),
     Null,
-    Fixed { size: usize },
-    FixedDecimal { size: usize, scale: i32 },
+    Fixed {
+        size: usize,
+    },
+    FixedDecimal {
+        size: usize,
+        scale: i32,
+    },
     /// The reader's symbol for each of the writer's.
     Enum(Arc<[Result<Text>]>),
     Array(Box<Items>),
     Map(Box<Slot>),
     /// A map that is an array of records, with the position of the key in each.
-    Pairs { entries: Box<Items>, key: usize },
+    Pairs {
+        entries: Box<Items>,
+        key: usize,
+    },
     Union(Box<[Slot]>),
     /// A value as one field of the struct that stands for the reader's union.
-    Branch { value: Box<Slot>, position: usize, fields: usize },
+    Branch {
+        value: Box<Slot>,
+        position: usize,
+        fields: usize,
+    },
     /// A number as a wider one.
-    Promote { number: Box<Slot>, to: Kind },
+    Promote {
+        number: Box<Slot>,
+        to: Kind,
+    },
     /// `bytes` or a `string` that the reader has no use for.
     SkipBytes,
-    SkipFixed { size: usize },
+    SkipFixed {
+        size: usize,
+    },
     Anything,
     /// The reader's schema has no place for a value here.
     Refuse(Error),
@@ -116,7 +135,7 @@ impl ReadPlan {
 
     /// Reads a value as the specification encodes it.
     #[inline]
-    pub(crate) fn read(&self, input: &mut Input<'_>) -> Result<Value> {
+    fn read(&self, input: &mut Input<'_>) -> Result<Value> {
         Reader::read(&self.root, &self.records, &self.limits, input)
     }
 

@@ -89,8 +89,12 @@ impl<'a, 'p> Reader<'a, 'p> {
                 let index = self.input.index(branches.len(), "branches")?;
                 self.part(&branches[index], level)
             }
-            Op::Branch { value, position, fields } => self.branch(value, *position, *fields, level + 1),
-            Op::Promote { number, to } => self.part(number, level).map(|number| promote(number, *to)),
+            Op::Branch { value, position, fields } => {
+                self.branch(value, *position, *fields, level + 1)
+            }
+            Op::Promote { number, to } => {
+                self.part(number, level).map(|number| promote(number, *to))
+            }
             Op::Anything => self.anything(level),
             _ => self.rarer_scalar(op),
         }
@@ -134,7 +138,13 @@ impl<'a, 'p> Reader<'a, 'p> {
         })
     }
 
-    fn branch(&mut self, slot: &Slot, position: usize, fields: usize, level: usize) -> Result<Value> {
+    fn branch(
+        &mut self,
+        slot: &Slot,
+        position: usize,
+        fields: usize,
+        level: usize,
+    ) -> Result<Value> {
         self.limits.check_nesting(level)?;
         self.count_empty(fields.saturating_sub(FREE_UNION_FIELDS))?;
         let value = self.part(slot, level)?;

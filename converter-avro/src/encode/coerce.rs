@@ -99,7 +99,9 @@ impl Coercion {
             }
             Target::Fixed(size) => {
                 let found = bytes.len();
-                return Err(Error::data(format!("expected a `fixed` of {size} bytes, found {found}")));
+                return Err(Error::data(format!(
+                    "expected a `fixed` of {size} bytes, found {found}"
+                )));
             }
             _ => write_bytes(out, bytes),
         }
@@ -109,7 +111,9 @@ impl Coercion {
     #[cold]
     fn does_not_fit(&self, value: &Value) -> Error {
         let (target, found) = (format!("{:?}", self.target).to_lowercase(), describe(value));
-        Error::data(format!("the registered schema expects `{target}`, found {found} that does not fit"))
-            .with_content(format!("{value:?}"))
+        Error::data(format!(
+            "the registered schema expects `{target}`, found {found} that does not fit"
+        ))
+        .with_content(format!("{value:?}"))
     }
 }

@@ -45,14 +45,21 @@ impl WritePlan {
             defaults: DefaultEncoder::new(&target.nodes, &options.limits),
         };
         let root = match schema {
-            Some(schema) => compiler.slot(Source { schema: schema.as_ref(), id: own.root }, target.root, 0)?,
+            Some(schema) => {
+                compiler.slot(Source { schema: schema.as_ref(), id: own.root }, target.root, 0)?
+            }
             None if is_anything(target) => Slot::required(Op::Anything, Kind::Struct),
             None => {
                 let message = format!("data without a schema cannot be written under {TARGET}");
                 return Err(Error::data(message).with_help("give the data a schema"));
             }
         };
-        Ok(Self { root, records: compiler.records, is_bare: target.is_bare(), limits: options.limits })
+        Ok(Self {
+            root,
+            records: compiler.records,
+            is_bare: target.is_bare(),
+            limits: options.limits,
+        })
     }
 }
 
@@ -90,7 +97,9 @@ impl<'a> Compiler<'a> {
         let is_optional = source.schema.is_optional();
         let null_branch = self.target.null_branch(target).filter(|_| is_optional);
         if is_optional && null_branch.is_none() && self.fit == Fit::Whole {
-            return Err(Error::data(format!("{TARGET} requires a value, but the data's is optional")));
+            return Err(Error::data(format!(
+                "{TARGET} requires a value, but the data's is optional"
+            )));
         }
         Ok(Slot { is_optional, null_branch: null_branch.map(|index| index as u32), ..slot })
     }
@@ -106,7 +115,9 @@ impl<'a> Compiler<'a> {
         let mut fields = Record::default();
         for ((name, schema), &(_, id)) in parts(schema).zip(branches) {
             let slot = self.branch(Source { schema, id }, target, places, level);
-            fields.slots.push(self.with_default(slot.map_err(|error| error.in_field(name))?, schema));
+            fields
+                .slots
+                .push(self.with_default(slot.map_err(|error| error.in_field(name))?, schema));
             fields.names.push(name.into());
         }
         Ok(Slot::required(Op::Union(Box::new(fields)), Kind::Struct))
@@ -122,7 +133,9 @@ impl<'a> Compiler<'a> {
     ) -> Result<Slot> {
         let (own, kind) = (&self.own[source.id], Kind::of(source.schema));
         let Some(index) = places.place_of(own).or_else(|| self.loose_place(own, places)) else {
-            return self.refusal(places.no_place_for(own, TARGET)).map(|op| Slot::required(op, kind));
+            return self
+                .refusal(places.no_place_for(own, TARGET))
+                .map(|op| Slot::required(op, kind));
         };
         let op = self.op(source, self.target.branches(&target)[index], level)?;
         let is_union = matches!(self.target[target].shape, Shape::Union(_));
@@ -133,18 +146,20 @@ impl<'a> Compiler<'a> {
         if self.fit == Fit::Whole {
             return None;
         }
-        places.record_like(own).or_else(|| {
-            places.find(|place| match (&own.shape, &place.shape) {
-                (Shape::String | Shape::Enum(..), Shape::Enum(..)) => true,
-                (own, place) => Coercion::between(own, place, 0).is_some(),
-            })
-        })
+        let is_alike = |place: &Node| match (&own.shape, &place.shape) {
+            (Shape::Fixed(_, own), Shape::Fixed(_, size)) => own == size,
+            (Shape::String | Shape::Enum(..), Shape::Enum(..)) => true,
+            _ => false,
+        };
+        let may_fit = |place: &Node| Coercion::between(&own.shape, &place.shape, 0).is_some();
+        places.record_like(own).or_else(|| places.find(is_alike)).or_else(|| places.find(may_fit))
     }
 
     fn op(&mut self, source: Source<'a>, target_id: NodeId, level: usize) -> Result<Op> {
         let (own, target) = (&self.own[source.id], &self.target[target_id]);
         let inner = source.schema.items().or(source.schema.values());
-        let mut part = |id, schema, target| self.slot(Source { schema, id }, target, level + 1).map(Box::new);
+        let mut part =
+            |id, schema, target| self.slot(Source { schema, id }, target, level + 1).map(Box::new);
         match (&own.shape, &target.shape, inner) {
             (Shape::Record(..), Shape::Record(..), _) => {
                 self.record(source, target_id, level + 1).map(Op::Record)
@@ -152,8 +167,12 @@ impl<'a> Compiler<'a> {
             (Shape::Array(id), Shape::Array(entry), _) if source.schema.keys().is_some() => {
                 self.pairs(Source { id: *id, ..source }, *entry, level + 1)
             }
-            (Shape::Array(id), Shape::Array(items), Some(schema)) => part(*id, schema, *items).map(Op::Array),
-            (Shape::Map(id), Shape::Map(values), Some(schema)) => part(*id, schema, *values).map(Op::Map),
+            (Shape::Array(id), Shape::Array(items), Some(schema)) => {
+                part(*id, schema, *items).map(Op::Array)
+            }
+            (Shape::Map(id), Shape::Map(values), Some(schema)) => {
+                part(*id, schema, *values).map(Op::Map)
+            }
             (_, Shape::Enum(_, symbols), _) => self.enumeration(source.id, target_id, symbols),
             _ => self.scalar(source.schema, own, target).or_else(|error| self.refusal(error)),
         }
@@ -167,7 +186,9 @@ impl<'a> Compiler<'a> {
         };
         let no_place = || Error::data(format!("{TARGET} expects {target}, found {own}"));
         match (&own.shape, &target.shape) {
-            (Shape::Fixed(_, own), Shape::Fixed(_, size)) if own != size && self.fit == Fit::Whole => {
+            (Shape::Fixed(_, own), Shape::Fixed(_, size))
+                if own != size && self.fit == Fit::Whole =>
+            {
                 return Err(no_place());
             }
             (_, Shape::Fixed(_, size)) => self.options.limits.check_message_bytes(*size)?,
@@ -252,7 +273,9 @@ impl<'a> Compiler<'a> {
         bytes.ok_or_else(|| {
             Error::data(format!("the data lacks this field, and {TARGET} has no default for it"))
                 .in_field(&place.name)
-                .with_help("add the field to the data, or register a schema that gives it a default")
+                .with_help(
+                    "add the field to the data, or register a schema that gives it a default",
+                )
         })
     }
 
@@ -296,5 +319,7 @@ fn direct_op(kind: Kind, target: &Shape, scale: i32) -> Option<Op> {
 fn no_field(name: &str) -> Error {
     Error::data(format!("{TARGET} has no place for this field, so its value would be lost"))
         .in_field(name)
-        .with_help("register a schema that has the field, or drop it with a `ReplaceField` transform")
+        .with_help(
+            "register a schema that has the field, or drop it with a `ReplaceField` transform",
+        )
 }

@@ -55,7 +55,9 @@ enum Op {
     Timestamp,
     String,
     Bytes,
-    Decimal { scale: i32 },
+    Decimal {
+        scale: i32,
+    },
     Record(usize),
     Array(Box<Slot>),
     Map(Box<Slot>),
@@ -162,7 +164,13 @@ impl Writer<'_> {
     }
 
     #[inline(never)]
-    fn rarer_value(&self, slot: &Slot, value: &Value, level: usize, out: &mut Vec<u8>) -> Result<()> {
+    fn rarer_value(
+        &self,
+        slot: &Slot,
+        value: &Value,
+        level: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
         match (&slot.op, value) {
             (Op::Array(item), Value::Array(items)) => {
                 self.plan.limits.check_nesting(level + 1)?;
@@ -175,7 +183,9 @@ impl Writer<'_> {
                     self.steps(&self.plan.records[*index], |at| [key, value][at], level + 1, out)
                 })
             }
-            (Op::Union(fields), Value::Struct(values)) => self.union(slot, fields, values, level + 1, out),
+            (Op::Union(fields), Value::Struct(values)) => {
+                self.union(slot, fields, values, level + 1, out)
+            }
             (Op::Enum(indexes), Value::String(symbol)) => {
                 write_size(out, *indexes.get(symbol.as_str()).ok_or_else(|| no_symbol(symbol))?);
                 Ok(())
@@ -192,12 +202,20 @@ impl Writer<'_> {
     fn null(&self, slot: &Slot, level: usize, out: &mut Vec<u8>) -> Result<()> {
         match &slot.default {
             None => write_null(slot, out),
-            Some(default) => self.part(slot, default, level, out).and_then(|()| self.check_size(out)),
+            Some(default) => {
+                self.part(slot, default, level, out).and_then(|()| self.check_size(out))
+            }
         }
     }
 
     #[inline(never)]
-    fn record(&self, record: &Record, values: &[Value], level: usize, out: &mut Vec<u8>) -> Result<()> {
+    fn record(
+        &self,
+        record: &Record,
+        values: &[Value],
+        level: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
         self.enter(record, values, level)?;
         if !record.is_in_order {
             return self.steps(record, |position| &values[position], level, out);
@@ -247,7 +265,9 @@ impl Writer<'_> {
         let mut set = (0..values.len()).filter(|&position| !values[position].is_null());
         let with_default = || fields.slots.iter().position(|field| field.default.is_some());
         match (set.next().or_else(with_default), set.next()) {
-            (Some(first), Some(second)) => Err(two_branches(&fields.names[first], &fields.names[second])),
+            (Some(first), Some(second)) => {
+                Err(two_branches(&fields.names[first], &fields.names[second]))
+            }
             (Some(position), None) => self
                 .part(&fields.slots[position], &values[position], level, out)
                 .map_err(|error| fields.locate(error, position)),

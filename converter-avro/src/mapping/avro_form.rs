@@ -11,14 +11,22 @@ use crate::settings::Options;
 #[derive(PartialEq)]
 pub(super) enum AvroForm<'a> {
     Primitive,
-    Enum { name: &'a str, symbols: Vec<&'a str> },
-    Fixed { name: &'a str, size: usize },
+    Enum {
+        name: &'a str,
+        symbols: Vec<&'a str>,
+    },
+    Fixed {
+        name: &'a str,
+        size: usize,
+    },
     Array,
     Map,
     /// An array of records with the fields `key` and `value`.
     Pairs,
     Union,
-    Record { name: Option<&'a str> },
+    Record {
+        name: Option<&'a str>,
+    },
 }
 
 impl<'a> AvroForm<'a> {

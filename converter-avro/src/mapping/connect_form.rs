@@ -22,12 +22,15 @@ impl Scalar {
     pub(crate) fn of(node: &Node, options: &Options) -> Result<Self> {
         let base_type = base_type(node)?;
         let name = connect_name(node)?;
-        let is = |logical: LogicalType| name == Some(logical.name()) && base_type == logical.base_type();
+        let is =
+            |logical: LogicalType| name == Some(logical.name()) && base_type == logical.base_type();
         Ok(match () {
             () if is(LogicalType::Date) => Self::Date,
             () if is(LogicalType::Time) => Self::Time,
             () if is(LogicalType::Timestamp) => Self::Timestamp,
-            () if is(LogicalType::Decimal { scale: 0 }) => Self::Decimal { scale: scale(node, options)? },
+            () if is(LogicalType::Decimal { scale: 0 }) => {
+                Self::Decimal { scale: scale(node, options)? }
+            }
             () => Self::Plain(base_type),
         })
     }
@@ -46,7 +49,8 @@ pub(super) fn base_type(node: &Node) -> Result<Type> {
             Some("int16") => Type::Int16,
             Some(other) => {
                 let found = Quoted(other);
-                let message = format!("expected `int8` or `int16` as `connect.type`, found {found}");
+                let message =
+                    format!("expected `int8` or `int16` as `connect.type`, found {found}");
                 return Err(Error::data(message));
             }
         },
@@ -133,7 +137,8 @@ fn scale(node: &Node, options: &Options) -> Result<i32> {
         typed_property(node, "scale", "a whole number", Json::as_number::<i32>)?;
     }
     let parameters = node.property(marks::PARAMETERS).filter(|_| options.meta_data);
-    let parameter = parameters.and_then(|parameters| parameters.get("scale")?.as_str()?.parse().ok());
+    let parameter =
+        parameters.and_then(|parameters| parameters.get("scale")?.as_str()?.parse().ok());
     match (node.decimal_scale(), parameter) {
         (Some(scale), Some(other)) if scale != other => Err(Error::data(format!(
             "a decimal has the scale {scale}, but {other} in `connect.parameters`"

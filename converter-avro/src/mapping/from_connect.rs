@@ -55,10 +55,13 @@ impl<'a> Mapper<'a> {
 
     fn required(&mut self, schema: SchemaRef<'a>, level: usize) -> Result<NodeId> {
         self.options.limits.check_nesting(level)?;
-        let shape = match (AvroForm::of(schema, self.options)?, schema.items().or(schema.values())) {
+        let shape = match (AvroForm::of(schema, self.options)?, schema.items().or(schema.values()))
+        {
             (AvroForm::Union, _) => return self.union(schema, level + 1),
             (AvroForm::Record { name }, _) => return self.record(schema, name, level + 1),
-            (AvroForm::Enum { name, symbols }, _) => return self.enumeration(schema, name, &symbols),
+            (AvroForm::Enum { name, symbols }, _) => {
+                return self.enumeration(schema, name, &symbols);
+            }
             (AvroForm::Fixed { name, size }, _) => return self.fixed(schema, name, size),
             (AvroForm::Array, Some(items)) => Shape::Array(self.node(items, level + 1)?),
             (AvroForm::Map, Some(values)) => Shape::Map(self.node(values, level + 1)?),
@@ -81,7 +84,12 @@ impl<'a> Mapper<'a> {
         })
     }
 
-    fn record(&mut self, schema: SchemaRef<'a>, name: Option<&str>, level: usize) -> Result<NodeId> {
+    fn record(
+        &mut self,
+        schema: SchemaRef<'a>,
+        name: Option<&str>,
+        level: usize,
+    ) -> Result<NodeId> {
         let name = match name {
             Some(name) => scrub::type_name(name, self.options)?,
             None => self.name_for_unnamed(schema)?,
@@ -142,7 +150,12 @@ impl<'a> Mapper<'a> {
         Ok(Field { name, node, doc: doc.map(str::to_owned), default, aliases: Vec::new() })
     }
 
-    fn enumeration(&mut self, schema: SchemaRef<'a>, name: &str, symbols: &[&str]) -> Result<NodeId> {
+    fn enumeration(
+        &mut self,
+        schema: SchemaRef<'a>,
+        name: &str,
+        symbols: &[&str],
+    ) -> Result<NodeId> {
         let name = Name::checked(name, "")?;
         let of_enum = |prefix| schema.parameter(&format!("{prefix}{}", name.short()));
         let (doc, default) = match self.options.discard_type_doc_default {
@@ -211,7 +224,9 @@ fn named(name: Name, doc: Option<&str>) -> Named {
 
 fn field_docs(schema: SchemaRef<'_>) -> HashMap<&str, &str> {
     let parameters = schema.parameters();
-    parameters.filter_map(|(key, doc)| Some((key.strip_prefix(marks::FIELD_DOC_PREFIX)?, doc))).collect()
+    parameters
+        .filter_map(|(key, doc)| Some((key.strip_prefix(marks::FIELD_DOC_PREFIX)?, doc)))
+        .collect()
 }
 
 /// Reports two fields that scrubbing has given one name by the names that they had.

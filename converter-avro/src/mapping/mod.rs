@@ -113,5 +113,9 @@ pub(crate) fn time_of_day(milliseconds: i32) -> Result<i32> {
         Error::data(format!("expected a Time of 0 to {DAY} milliseconds, found another number"))
             .with_content(found.to_string())
     }
-    if (0..=DAY).contains(&milliseconds) { Ok(milliseconds) } else { Err(outside_a_day(milliseconds)) }
+    if (0..=DAY).contains(&milliseconds) {
+        Ok(milliseconds)
+    } else {
+        Err(outside_a_day(milliseconds))
+    }
 }

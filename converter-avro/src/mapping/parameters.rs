@@ -16,7 +16,8 @@ pub(super) fn parameters(node: &Node, options: &Options) -> Result<Vec<(String, 
         list.add_docs(node, doc, options);
     }
     if let Some(scale) = node.decimal_scale() {
-        let precision = typed_property(node, "precision", "a whole number", Json::as_number::<i32>)?;
+        let precision =
+            typed_property(node, "precision", "a whole number", Json::as_number::<i32>)?;
         list.add("scale", Some(scale));
         list.add(marks::PRECISION, precision.filter(|&precision| precision != DEFAULT_PRECISION));
     }
@@ -30,8 +31,8 @@ pub(super) fn parameters(node: &Node, options: &Options) -> Result<Vec<(String, 
         let stated = typed_property(node, marks::PARAMETERS, "an object of strings", strings)?;
         list.0.extend(stated.into_iter().flatten());
     }
-    for (name, value) in &node.properties {
-        list.add(name, value.as_str().filter(|_| name.starts_with(marks::AVRO_PREFIX)));
+    for (name, value) in node.properties.iter().filter(|it| it.0.starts_with(marks::AVRO_PREFIX)) {
+        list.add(name, Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned)));
     }
     Ok(list.0)
 }

@@ -32,7 +32,6 @@ fn scrub(name: &str) -> String {
         match byte {
             b' ' | b'-' | b'.' | b'*' | b'_' => scrubbed.push('_'),
             _ if byte.is_ascii_alphanumeric() => scrubbed.push(byte.into()),
-
             _ => scrubbed.push_str(&format!("_{byte:02X}")),
         }
     }

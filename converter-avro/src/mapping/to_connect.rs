@@ -213,7 +213,9 @@ impl<'a> Mapper<'a> {
         // A union's default can only be of its first field.
         let is_union = matches!(self.nodes[id].shape, Shape::Union(_));
         Ok(value.filter(|value| match value {
-            Value::Struct(fields) if is_union => fields.first().is_some_and(|first| !first.is_null()),
+            Value::Struct(fields) if is_union => {
+                fields.first().is_some_and(|first| !first.is_null())
+            }
             _ => true,
         }))
     }

@@ -61,12 +61,18 @@ impl<'a> DefaultEncoder<'a> {
                 self.record(fields, &members.collect(), level + 1)
             }
             // Connect spells the entry of a map as a pair.
-            (Shape::Record(_, fields), Json::Array(pair)) if pair.len() == 2 && fields.len() == 2 => {
+            (Shape::Record(_, fields), Json::Array(pair))
+                if pair.len() == 2 && fields.len() == 2 =>
+            {
                 self.record(fields, &["key", "value"].into_iter().zip(pair).collect(), level + 1)
             }
             (Shape::Fixed(_, size), _) => {
                 self.spend(*size)?;
                 Ok(write_fixed(&mut self.out, node, *size, json).is_some())
+            }
+            (shape @ Shape::Enum(_, symbols), _) => {
+                self.spend(symbols.names.len() / VALUE_SIZE)?;
+                Ok(write_scalar(&mut self.out, shape, json).is_some())
             }
             (shape, _) => Ok(write_scalar(&mut self.out, shape, json).is_some()),
         }

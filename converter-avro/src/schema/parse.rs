@@ -10,8 +10,21 @@ use super::{
 };
 
 /// The members of a type's object that are not properties.
-const RESERVED: &[&str] =
-    &["type", "name", "namespace", "doc", "aliases", "fields", "symbols", "size", "items", "values"];
+const RESERVED: &[&str] = &[
+    "type",
+    "name",
+    "namespace",
+    "doc",
+    "aliases",
+    "fields",
+    "symbols",
+    "size",
+    "items",
+    "values",
+];
+
+/// An optional map of pairs is a union, an array, a record, its fields, and one field.
+const JSON_LEVELS: usize = 5;
 
 impl AvroSchema {
     pub(crate) fn parse(text: &str, limits: &Limits) -> Result<Self> {
@@ -46,7 +59,7 @@ struct Parser {
 impl Parser {
     fn document(&mut self, text: &str, limits: &Limits) -> Result<NodeId> {
         self.defined_here.clear();
-        self.node(&Json::parse(text, limits)?, "")
+        self.node(&Json::parse_with_span(text, limits, JSON_LEVELS)?, "")
     }
 
     fn node(&mut self, json: &Json, namespace: &str) -> Result<NodeId> {

@@ -70,7 +70,8 @@ impl<'a> Printer<'a> {
             return if is_keyword { name.full() } else { name.short() }.into();
         }
         // Without a leading dot, a reader would take the type of that name in the namespace.
-        if name.namespace().is_empty() && self.defined.contains(&Name::new(name.full(), namespace)) {
+        if name.namespace().is_empty() && self.defined.contains(&Name::new(name.full(), namespace))
+        {
             return format!(".{}", name.full()).into();
         }
         name.full().into()

@@ -46,7 +46,8 @@ impl<'a> Branches<'a> {
     /// The error for a writer's type that has no place here. `schema` says whose these are.
     pub(crate) fn no_place_for(&self, writer: &Node, schema: &str) -> Error {
         const MOST_SHOWN: usize = 8;
-        let mut shown: Vec<_> = self.nodes.iter().take(MOST_SHOWN).map(ToString::to_string).collect();
+        let mut shown: Vec<_> =
+            self.nodes.iter().take(MOST_SHOWN).map(ToString::to_string).collect();
         if self.nodes.len() > MOST_SHOWN {
             shown.push("others".to_owned());
         }

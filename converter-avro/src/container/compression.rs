@@ -1,0 +1,89 @@
+//! The codecs that a file's blocks are packed with.
+
+use std::io::{self, Read, Write};
+
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Limits, Result};
+use flate2::bufread::DeflateDecoder;
+use flate2::write::DeflateEncoder;
+
+pub(super) const NAMES: &[&str] = &["null", "deflate", "snappy", "zstandard"];
+
+/// In the order of [`NAMES`].
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Codec {
+    Null,
+    Deflate,
+    Snappy,
+    Zstandard,
+}
+
+impl Codec {
+    pub(super) fn named(name: &str) -> Result<Self> {
+        let all = [Self::Null, Self::Deflate, Self::Snappy, Self::Zstandard];
+        all.into_iter().find(|codec| codec.name() == name).ok_or_else(|| {
+            Error::data(format!("the codec {} is not supported", Quoted(name)))
+                .with_help(format!("write the file with one of {}", NAMES.join(", ")))
+        })
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        NAMES[self as usize]
+    }
+
+    pub(super) fn pack(self, block: &[u8]) -> io::Result<Vec<u8>> {
+        match self {
+            Self::Null => Ok(block.to_vec()),
+            Self::Deflate => {
+                let mut encoder = DeflateEncoder::new(Vec::new(), flate2::Compression::default());
+                encoder.write_all(block)?;
+                encoder.finish()
+            }
+            Self::Snappy => {
+                let mut packed = snap::raw::Encoder::new().compress_vec(block)?;
+                packed.extend(checksum(block));
+                Ok(packed)
+            }
+            Self::Zstandard => zstd::bulk::compress(block, zstd::DEFAULT_COMPRESSION_LEVEL),
+        }
+    }
+
+    /// Gives up as soon as the block is larger than a message may be.
+    pub(super) fn unpack(self, packed: Vec<u8>, limits: &Limits) -> Result<Vec<u8>> {
+        let most = limits.message_bytes() + 1;
+        let block = match self {
+            Self::Null => Ok(packed),
+            Self::Deflate => read_at_most(DeflateDecoder::new(packed.as_slice()), most),
+            Self::Snappy => {
+                limits.check_message_bytes(snap::raw::decompress_len(&packed).unwrap_or(0))?;
+                unpack_snappy(&packed)
+            }
+            Self::Zstandard => zstd::Decoder::with_buffer(packed.as_slice())
+                .and_then(|decoder| read_at_most(decoder, most)),
+        };
+        let block = block
+            .map_err(|error| Error::data(format!("it is damaged: {}: {error}", self.name())))?;
+        limits.check_message_bytes(block.len()).map(|()| block)
+    }
+}
+
+/// Allocates for the bytes that come, and not for `most`.
+pub(super) fn read_at_most(input: impl Read, most: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    input.take(most as u64).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn unpack_snappy(packed: &[u8]) -> io::Result<Vec<u8>> {
+    let (packed, expected) = packed.split_last_chunk().ok_or(io::ErrorKind::UnexpectedEof)?;
+    let block = snap::raw::Decoder::new().decompress_vec(packed)?;
+    if checksum(&block) != *expected {
+        return Err(io::Error::other("the checksum is wrong"));
+    }
+    Ok(block)
+}
+
+fn checksum(block: &[u8]) -> [u8; 4] {
+    let mut crc = flate2::Crc::new();
+    crc.update(block);
+    crc.sum().to_be_bytes()
+}

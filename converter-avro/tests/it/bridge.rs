@@ -1,0 +1,67 @@
+//! Conversions to and from `apache-avro`'s types.
+
+use apache_avro::types::Value as Avro;
+use converter_avro::apache_avro_0_23::Bridge;
+use converter_core::{Params, SchemaBuilder};
+
+use crate::generate::{Generator, SETTINGS, expected};
+use crate::support::{assert_refused, cases, params, record};
+
+fn from_fields(fields: &str) -> Bridge {
+    let schema = apache_avro::Schema::parse_str(&record(fields)).unwrap();
+    Bridge::from_avro(&schema, &Params::new()).unwrap()
+}
+
+#[test]
+fn random_values_cross_in_both_directions() {
+    for seed in cases(100) {
+        let (schema, all) = Generator::new(seed).sample(3);
+        let ours = Bridge::from_connect(Some(&schema), &params(SETTINGS)).unwrap();
+        let theirs = Bridge::from_avro(ours.avro_schema(), &Params::new()).unwrap();
+        for data in all {
+            let value = ours.to_avro(&data).unwrap();
+            assert_eq!(value, expected(schema.as_ref(), data.value()), "seed {seed}");
+            assert_eq!(ours.to_connect(&value).unwrap().value(), data.value(), "seed {seed}");
+            assert_eq!(
+                theirs.to_avro(&theirs.to_connect(&value).unwrap()).unwrap(),
+                value,
+                "seed {seed}"
+            );
+        }
+    }
+}
+
+#[test]
+fn types_that_connect_lacks_find_their_way_back() {
+    let bridge = from_fields(concat!(
+        "{'name':'at','type':{'type':'long','logicalType':'timestamp-micros'}},",
+        "{'name':'id','type':{'type':'string','logicalType':'uuid'}},",
+        "{'name':'sum','type':{'type':'fixed','name':'F','size':2,'logicalType':'decimal','precision':4}}",
+    ));
+    let value = Avro::Record(vec![
+        ("at".into(), Avro::TimestampMicros(5)),
+        ("id".into(), Avro::Uuid(apache_avro::Uuid::max())),
+        ("sum".into(), Avro::Decimal(apache_avro::Decimal::new([0, 9]).unwrap())),
+    ]);
+    let data = bridge.to_connect(&value).unwrap();
+    assert_eq!(data.field("id").unwrap().as_str().unwrap(), "ffffffff-ffff-ffff-ffff-ffffffffffff");
+    assert_eq!(bridge.to_avro(&data).unwrap(), value);
+}
+
+#[test]
+fn its_schema_loses_the_properties_of_primitives() {
+    let bridge =
+        from_fields("{'name':'a','type':{'type':'int','connect.type':'int16','connect.name':'N'}}");
+    let field = bridge.connect_schema().unwrap().field("a").unwrap().schema();
+    assert_eq!(field.to_schema(), SchemaBuilder::int32().build().unwrap());
+}
+
+#[test]
+fn what_it_refuses_is_an_error_without_the_contents() {
+    let schema = SchemaBuilder::structure().name("my-shop.Order").build().unwrap();
+    assert_refused(Bridge::from_connect(Some(&schema), &Params::new()), "refuses the schema");
+    let error = from_fields("").to_connect(&Avro::String("secret".into())).unwrap_err();
+    assert!(
+        error.to_string().contains("refuses the value") && !error.to_string().contains("secret")
+    );
+}
