@@ -20,6 +20,10 @@ impl Format {
     /// assert_eq!(Format::guess(b"\0\0\0\0\x01{}", Side::Value, &[]), Format::JsonSchema);
     /// ```
     pub fn guess(bytes: &[u8], side: Side, headers: &[Header]) -> Self {
+        // The command line gives this header to the values of a container file.
+        if side == Side::Value && headers.iter().any(|it| it.name == *"__value_avro_schema") {
+            return Self::Avro;
+        }
         let id_header = format!("__{side}_schema_id");
         let id_in_header = headers.iter().rfind(|header| header.name == *id_header);
         if let Some(id) = id_in_header.and_then(|header| header.value.as_deref()) {

@@ -3,8 +3,8 @@
 use kconv::{Decoder, Format, Message, MessageBuffer, Params, Pipeline, Plugins, Result, Side};
 
 use crate::framing::Framing;
-use crate::input::{Contents, InputArgs, Reader};
-use crate::output::Frames;
+use crate::input::{Contents, InputArgs, Reader, reading_avro_files};
+use crate::output::{AvroFile, Frames};
 use crate::plain_json::PlainJsonArgs;
 use crate::report::Failure;
 use crate::run::{OutputArgs, Run, Step};
@@ -52,11 +52,13 @@ struct Converting {
 
 impl Convert {
     pub(crate) fn run(self) -> Result<(), Failure> {
-        let plugins = Plugins::new();
+        let mut plugins = reading_avro_files(Plugins::new())?;
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (from.params_facing(&to, &plugins), to.params_facing(&from, &plugins));
+        let avro_file = AvroFile::for_output(self.output_format, &to, &mut plugins)?;
         let mut pipeline = Pipeline::with_plugins(&from, &to, &plugins)?;
-        let outputs = self.output.open(&self.input, self.to.dry_run)?;
+        let mut outputs = self.output.open(&self.input, self.to.dry_run)?;
+        outputs.results.avro_file = avro_file;
         let mut reader = Reader::open(&self.input, Contents::read_by(&from, &plugins)?)?;
         if let Some(plugins) = self.plain_json.plugins(&from, &mut reader)? {
             let decoder = Decoder::with_plugins(&from, &plugins)?;

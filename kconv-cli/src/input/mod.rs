@@ -1,5 +1,6 @@
 //! Reading files and pipes as chunks of whole messages.
 
+mod avro_file;
 mod message_line;
 mod recognise;
 mod source;
@@ -12,8 +13,10 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kconv::{Error, Format, Limits, Message, Params, Plugins, Result, Side};
+use kconv::{Error, Format, Header, Limits, Message, Params, Plugins, Result, Side};
 
+use self::avro_file::AvroFile;
+pub(crate) use self::avro_file::reading_avro_files;
 use self::source::Source;
 use self::split::Splitter;
 use crate::framing::{Framing, NULL_LINE};
@@ -42,18 +45,25 @@ pub(crate) struct Contents {
     is_verbatim: bool,
     /// The most bytes that one message may take up in the input.
     frame_limit: usize,
+    /// The limits for a container file, unless its values could not be read.
+    avro_limits: Option<Limits>,
 }
 
 /// Gives the messages of all the input files in turn.
 pub(crate) struct Reader {
     files: std::vec::IntoIter<PathBuf>,
-    current: Option<Splitter>,
+    current: Option<OpenFile>,
     /// What was looked at ahead of its turn.
     held: VecDeque<Result<Chunk>>,
     given_framing: Option<Framing>,
     first_framing: Framing,
     contents: Contents,
     topic: Arc<str>,
+}
+
+enum OpenFile {
+    Stream(Splitter),
+    Avro(Box<AvroFile>),
 }
 
 /// Some whole messages of one file.
@@ -68,6 +78,8 @@ struct FileFacts {
     topic: Arc<str>,
     framing: Framing,
     contents: Contents,
+    /// What each of its messages has.
+    headers: Vec<Header>,
 }
 
 /// The place of one message in a [`Chunk`].
@@ -87,6 +99,7 @@ impl Contents {
         let limits = Limits::from_settings(&plugins.read_settings(&own, Limits::SETTINGS)?);
         Ok(Self {
             is_verbatim: matches!(format, Some(Format::String | Format::Bytes)),
+            avro_limits: matches!(format, Some(Format::Avro | Format::Bytes)).then_some(limits),
             ..Self::json(&limits)
         })
     }
@@ -97,6 +110,7 @@ impl Contents {
         Self {
             is_verbatim: false,
             frame_limit: limits.message_bytes().saturating_mul(3).max(1 << 16),
+            avro_limits: None,
         }
     }
 }
@@ -117,7 +131,7 @@ impl Reader {
             topic: args.topic.as_str().into(),
         };
         reader.current = reader.open_next()?;
-        reader.first_framing = reader.current.as_ref().map_or(Framing::Lines, Splitter::framing);
+        reader.first_framing = reader.current.as_ref().map_or(Framing::Lines, OpenFile::framing);
         Ok(reader)
     }
 
@@ -171,8 +185,8 @@ impl Reader {
     }
 
     fn read_chunk(&mut self) -> Result<Option<Chunk>> {
-        while let Some(splitter) = &mut self.current {
-            match splitter.next_chunk()? {
+        while let Some(file) = &mut self.current {
+            match file.next_chunk()? {
                 Some(chunk) => return Ok(Some(chunk)),
                 None => self.current = self.open_next()?,
             }
@@ -180,7 +194,7 @@ impl Reader {
         Ok(None)
     }
 
-    fn open_next(&mut self) -> Result<Option<Splitter>> {
+    fn open_next(&mut self) -> Result<Option<OpenFile>> {
         let Some(path) = self.files.next() else { return Ok(None) };
         let mut source = Source::open(&path)?;
         let framing = match self.given_framing {
@@ -188,7 +202,27 @@ impl Reader {
             None => recognise::framing(&mut source, self.contents)?,
         };
         let (name, topic) = (source.name().to_owned(), Arc::clone(&self.topic));
-        Splitter::new(source, FileFacts { name, topic, framing, contents: self.contents }).map(Some)
+        let file = FileFacts { name, topic, framing, contents: self.contents, headers: Vec::new() };
+        Ok(Some(match framing {
+            Framing::AvroFile => OpenFile::Avro(AvroFile::new(source, file)?.into()),
+            _ => OpenFile::Stream(Splitter::new(source, file)?),
+        }))
+    }
+}
+
+impl OpenFile {
+    fn framing(&self) -> Framing {
+        match self {
+            Self::Stream(splitter) => splitter.framing(),
+            Self::Avro(_) => Framing::AvroFile,
+        }
+    }
+
+    fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+        match self {
+            Self::Stream(splitter) => splitter.next_chunk(),
+            Self::Avro(file) => file.next_chunk(),
+        }
     }
 }
 
@@ -218,6 +252,7 @@ impl Chunk {
     pub(crate) fn unparsed(&self, frame: &Frame) -> Message<'_> {
         let mut message = Message::new(&*self.file.topic);
         message.value = frame.bytes.clone().map(|range| Cow::Borrowed(&self.bytes[range]));
+        message.headers.clone_from(&self.file.headers);
         message
     }
 

@@ -1,18 +1,17 @@
 //! Telling a file's framing from its start.
 
 use kconv::Result;
+use kconv::avro::internal::MAGIC as AVRO_FILE_MAGIC;
 
 use super::source::Source;
 use super::split::{BYTE_ORDER_MARK, text_frame_length};
 use super::{Contents, message_line};
 use crate::framing::Framing;
 
-const AVRO_FILE_MAGIC: &[u8] = b"Obj\x01";
-
 pub(super) fn framing(source: &mut Source, contents: Contents) -> Result<Framing> {
     source.fill_while(|start| start.len() < 4 && !start.contains(&b'\n'))?;
     match source.pending[..] {
-        _ if source.pending.starts_with(AVRO_FILE_MAGIC) => return Ok(Framing::AvroFile),
+        _ if source.pending.starts_with(&AVRO_FILE_MAGIC) => return Ok(Framing::AvroFile),
         // No text starts as a length of under 128 MiB does, or as a tombstone's.
         [0..8, ..] | [0xff, 0xff, 0xff, 0xff, ..] => return Ok(Framing::LengthPrefixed),
         _ => {}

@@ -55,6 +55,7 @@ impl Frames {
                 }
                 self.push_line(|line| line.extend_from_slice(value));
             }
+            Framing::AvroFile if value.is_none() => {}
             Framing::LengthPrefixed | Framing::AvroFile => {
                 let length = value.map_or(Ok(NULL_LENGTH), |value| i32::try_from(value.len()));
                 let length = length.map_err(|_| Error::data("the value is larger than 2 GiB"))?;

@@ -1,11 +1,13 @@
 //! Writing to standard output or to a file.
 
+mod avro_file;
 mod frames;
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+pub(crate) use avro_file::AvroFile;
 pub(crate) use frames::Frames;
 use kconv::{Error, Result};
 use tempfile::NamedTempFile;
@@ -14,6 +16,8 @@ use tempfile::NamedTempFile;
 pub(crate) struct Output {
     name: String,
     target: Target,
+    /// What the frames are packed into on their way.
+    pub(crate) avro_file: Option<AvroFile>,
 }
 
 enum Target {
@@ -34,11 +38,15 @@ impl Output {
         let is_terminal = io::stdout().is_terminal();
         let target =
             if is_terminal { Target::Terminal } else { Target::Stream(unbuffered_stdout()) };
-        Self { name: "standard output".to_owned(), target }
+        Self { name: "standard output".to_owned(), target, avro_file: None }
     }
 
     pub(crate) fn nowhere() -> Self {
-        Self { name: "nowhere".to_owned(), target: Target::Stream(Box::new(io::sink())) }
+        Self {
+            name: "nowhere".to_owned(),
+            target: Target::Stream(Box::new(io::sink())),
+            avro_file: None,
+        }
     }
 
     /// A file that is none of `others`, the files that the run reads or writes.
@@ -57,7 +65,7 @@ impl Output {
         let target = Self::create(path).map_err(|error| {
             Error::io(format!("cannot write {name}: {}", io::Error::from(error.kind())))
         })?;
-        Ok(Self { name, target })
+        Ok(Self { name, target, avro_file: None })
     }
 
     pub(crate) fn is_terminal(&self) -> bool {
@@ -65,6 +73,8 @@ impl Output {
     }
 
     pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<Pipe> {
+        let packed = self.avro_file.as_mut().map(|file| file.pack(bytes)).transpose()?;
+        let bytes = packed.as_deref().unwrap_or(bytes);
         let written = match &mut self.target {
             _ if bytes.is_empty() => Ok(()),
             Target::Stream(stream) => stream.write_all(bytes).and_then(|()| stream.flush()),
@@ -80,6 +90,9 @@ impl Output {
 
     /// Puts a file into its place.
     pub(crate) fn finish(mut self) -> Result<()> {
+        if let Some(file) = self.avro_file.take() {
+            self.write(&file.finish()?)?;
+        }
         match std::mem::replace(&mut self.target, Target::Terminal) {
             Target::Replacement { draft, path } => {
                 draft.as_file().sync_all().map_err(|error| self.failed(error))?;

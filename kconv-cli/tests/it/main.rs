@@ -1,6 +1,7 @@
 //! Tests of the binary, as users run it.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod avro_file;
 mod check;
 mod convert;
 mod explain;

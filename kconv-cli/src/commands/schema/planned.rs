@@ -11,7 +11,7 @@ use kconv::{
 use pollster::block_on;
 use serde_json::json;
 
-use crate::input::{Contents, InputArgs, Reader};
+use crate::input::{Contents, InputArgs, Reader, reading_avro_files};
 use crate::output;
 use crate::schema_file::SchemaFileArgs;
 use crate::sides::{FromArgs, SharedArgs, ToArgs};
@@ -88,10 +88,10 @@ impl Planned {
     }
 
     fn uses_in_messages(&self) -> Result<(Params, Vec<Use>)> {
-        let plugins = Plugins::new();
+        let plugins = reading_avro_files(Plugins::new())?;
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (from.params_facing(&to, &plugins), to.params_facing(&from, &plugins));
-        let (decoder, encoder) = (Decoder::new(&from)?, Encoder::new(&to)?);
+        let (decoder, encoder) = (Decoder::with_plugins(&from, &plugins)?, Encoder::new(&to)?);
         let registers = |side| plugins.format(side, &to).is_some_and(Format::needs_registry);
         // If neither side has a registry, the values' converter says so.
         let sides = [

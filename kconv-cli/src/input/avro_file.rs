@@ -1,0 +1,125 @@
+//! Reading Avro's container files.
+//!
+//! Each value becomes a message that has its file's schema in a header, where others have an id
+//! before their bytes. So files may differ in their schemas, and a dead letter can be read again.
+
+use std::io::Read;
+use std::sync::Arc;
+
+use kconv::avro::internal::BlockReader;
+use kconv::avro::{AvroConverter, AvroDecoder};
+use kconv::internal::Cache;
+use kconv::internal::text::utf8;
+use kconv::{
+    Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Header, Params, Plugin, Plugins,
+    Result, Role, Side, async_trait,
+};
+
+use super::source::Source;
+use super::{Chunk, FileFacts, Frame};
+
+const SCHEMA_HEADER: &str = "__value_avro_schema";
+/// A chunk ends once its messages, with their headers, are this large.
+const CHUNK_SIZE: usize = 1 << 20;
+const CACHED_SCHEMAS: usize = 64;
+
+/// Cuts a file into its values.
+pub(super) struct AvroFile {
+    blocks: BlockReader<Box<dyn Read + Send>>,
+    file: Arc<FileFacts>,
+    /// A fault counts only once the values before it are given.
+    fault: Option<Error>,
+}
+
+/// An `AvroConverter` that also reads values whose schema is in their header.
+#[derive(Debug)]
+struct FileConverter {
+    with_registry: Arc<dyn Converter>,
+    side: Side,
+    params: Params,
+    decoders: Cache<Vec<u8>, Result<AvroDecoder>>,
+}
+
+impl AvroFile {
+    pub(super) fn new(source: Source, mut file: FileFacts) -> Result<Self> {
+        let Some(limits) = file.contents.avro_limits else {
+            return Err(Error::config(format!("{} is in the framing `avro-file`", file.name))
+                .with_help("read an Avro container file with `kconv convert --from avro`"));
+        };
+        let input: Box<dyn Read + Send> = Box::new(source.into_reader());
+        let blocks = BlockReader::new(input, limits).map_err(|error| error.context(&file.name))?;
+        file.headers.push(Header::new(SCHEMA_HEADER, Some(blocks.schema_text().into())));
+        Ok(Self { blocks, file: Arc::new(file), fault: None })
+    }
+
+    pub(super) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+        let mut chunk =
+            Chunk { bytes: Vec::new(), frames: Vec::new(), file: Arc::clone(&self.file) };
+        if let Err(error) = self.fill(&mut chunk) {
+            let place = self.file.place(self.blocks.values_read() + 1);
+            self.fault = Some(error.context(place.to_string()));
+        }
+        match chunk.frames.is_empty() {
+            true => self.fault.take().map_or(Ok(None), Err),
+            false => Ok(Some(chunk)),
+        }
+    }
+
+    fn fill(&mut self, chunk: &mut Chunk) -> Result<()> {
+        let overhead = self.blocks.schema_text().len() + size_of::<Frame>();
+        while let Some(value) = self.blocks.next_value()? {
+            let start = chunk.bytes.len();
+            chunk.bytes.extend_from_slice(value);
+            let (bytes, number) = (Some(start..chunk.bytes.len()), self.blocks.values_read());
+            chunk.frames.push(Frame { bytes, number });
+            let is_full = chunk.bytes.len() + chunk.frames.len() * overhead >= CHUNK_SIZE;
+            if is_full || !self.blocks.has_value_at_hand() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `plugins`, with an `AvroConverter` that reads the messages of a container file too.
+pub(crate) fn reading_avro_files(plugins: Plugins) -> Result<Plugins> {
+    let avro = plugins.find(Role::Converter, AvroConverter::CLASS)?.clone();
+    let settings = avro.settings().to_vec();
+    Ok(plugins.with(Plugin::converter(AvroConverter::CLASS, &settings, move |side, params| {
+        let with_registry = avro.build_converter(side, params)?;
+        let (params, decoders) = (params.clone(), Cache::new(CACHED_SCHEMAS));
+        Ok(FileConverter { with_registry, side, params, decoders })
+    })))
+}
+
+impl FileConverter {
+    fn decode_under(&self, schema: Vec<u8>, bytes: &[u8]) -> Result<Data> {
+        let decoder = self.decoders.get(&schema).unwrap_or_else(|| {
+            let decoder = utf8(&schema).and_then(|text| AvroDecoder::new(text, &self.params));
+            self.decoders.insert(schema, decoder)
+        });
+        decoder.as_ref().map_err(Error::clone)?.decode(bytes)
+    }
+}
+
+#[async_trait]
+impl Converter for FileConverter {
+    async fn encode(
+        &self,
+        cx: &mut EncodeContext<'_>,
+        data: &Data,
+        out: &mut Vec<u8>,
+    ) -> Result<Encoded> {
+        self.with_registry.encode(cx, data, out).await
+    }
+
+    async fn decode(&self, cx: &mut DecodeContext<'_>, bytes: Option<&[u8]>) -> Result<Data> {
+        let header = cx.headers().iter().position(|header| header.name == *SCHEMA_HEADER);
+        match (self.side, header, bytes) {
+            (Side::Value, Some(header), Some(bytes)) => {
+                self.decode_under(cx.headers().remove(header).value.unwrap_or_default(), bytes)
+            }
+            _ => self.with_registry.decode(cx, bytes).await,
+        }
+    }
+}
