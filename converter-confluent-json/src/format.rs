@@ -9,7 +9,7 @@ use crate::decode::{self, ReadPlan};
 use crate::encode::WritePlan;
 use crate::mapping::from_connect;
 use crate::schema::{Document, check_accepts};
-use crate::settings::{self, Options};
+use crate::settings::{Options, SETTINGS};
 
 #[derive(Debug)]
 pub(crate) struct JsonSchema {
@@ -31,7 +31,7 @@ impl JsonSchema {
 
 impl Format for JsonSchema {
     const SCHEMA_TYPE: SchemaType = SchemaType::Json;
-    const SETTINGS: &'static [Setting] = settings::ALL;
+    const SETTINGS: &'static [Setting] = SETTINGS;
 
     type Parsed = Document;
     type WritePlan = WritePlan;

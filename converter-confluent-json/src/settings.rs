@@ -51,7 +51,7 @@ const VALIDATE: Setting = Setting::boolean(
 
 const JAVA_OBJECTS: &str = "It concerns Java objects, which Connect data never becomes.";
 
-pub(crate) const ALL: &[Setting] = &[
+pub(crate) const SETTINGS: &[Setting] = &[
     DECIMAL_FORMAT,
     OPEN_OBJECTS,
     CLOSED_ROWS,
@@ -98,7 +98,10 @@ impl Options {
         if validates && !cfg!(feature = "validation") {
             return Err(settings
                 .invalid(&VALIDATE, "this program was built without a JSON Schema validator")
-                .with_help("build `converter-confluent-json` with its feature `validation`"));
+                .with_help(
+                    "turn on the feature `json-schema-validation` of `kconv`, or `validation` of \
+                     `converter-confluent-json`",
+                ));
         }
         let mut rules = Rules::from_settings(settings);
         rules.dialect = Dialect::Confluent;

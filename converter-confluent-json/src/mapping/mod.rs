@@ -4,6 +4,7 @@ mod definitions;
 mod form;
 mod from_connect;
 mod properties;
+mod simple;
 mod to_connect;
 
 use converter_core::Type;

@@ -10,6 +10,8 @@ use converter_core::{Limits, Result};
 use converter_registry::Resolved;
 
 pub(crate) use accepts::check_accepts;
+#[cfg(feature = "validation")]
+pub(crate) use node::LONGEST_CHAIN;
 pub(crate) use node::{Index, Node};
 pub(crate) use order::{sort_as_members, sort_as_parameters};
 

@@ -16,7 +16,7 @@ const FEW_MEMBERS: usize = 16;
 /// About what a visit to a node is worth, in bytes of a schema that is written out.
 const VISIT_COST: usize = 16;
 /// A longer run of schemas that each just stand for another is taken for a loop.
-const LONGEST_CHAIN: usize = 256;
+pub(crate) const LONGEST_CHAIN: usize = 256;
 
 /// One walk over a [`Document`]: where `$ref` leads, and how much work the walk has cost.
 pub(crate) struct Index<'d> {

@@ -1,41 +1,21 @@
 //! From a Connect schema to a JSON Schema, with its members in Java's order.
 
-use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
-use converter_core::internal::json::Json;
-use converter_core::internal::text::utf8;
-use converter_core::internal::{Kind, node_id};
-use converter_core::{Result, Schema, SchemaRef, Side, Type, Value};
-use converter_json::internal::{Dialect, Plan, original_type_info};
-use foldhash::{HashMap, HashSet};
+mod labels;
+mod members;
 
-use super::{ENUM, GENERALIZED_ENUM, ID, NULL_SYMBOL, OWN_PARAMETERS};
-use crate::schema::{sort_as_members, sort_as_parameters};
+use converter_core::internal::json::Json;
+use converter_core::internal::{Kind, node_id};
+use converter_core::{Result, Schema, SchemaRef, Side, Type};
+use converter_json::internal::Dialect;
+use foldhash::{HashMap, HashSet};
+use members::{CLOSED, Members};
+
+use super::{ENUM, GENERALIZED_ENUM, ID, NULL_SYMBOL};
+use crate::schema::sort_as_members;
 use crate::settings::Options;
 use crate::union::is_union;
 use crate::variant::is_variant;
 
-/// The order of a schema's members. Only a boolean departs from it, with its `type` last.
-const ORDER: [&str; 17] = [
-    "$ref",
-    "type",
-    "enum",
-    CLOSED,
-    "title",
-    "description",
-    "default",
-    "id",
-    "connect.index",
-    "connect.version",
-    "connect.type",
-    "connect.parameters",
-    ORIGINAL_TYPE_INFO,
-    "properties",
-    "items",
-    "additionalProperties",
-    "oneOf",
-];
-/// `"additionalProperties":false`, which has another place than a map's schema of that name.
-const CLOSED: &str = "closed";
 /// About the bytes of a schema's text besides its labels.
 const NODE_TEXT_SIZE: usize = 48;
 
@@ -78,10 +58,6 @@ struct Spot {
     is_branch: bool,
 }
 
-/// A schema's members, in any order.
-#[derive(Default)]
-struct Members(Vec<(&'static str, Json)>);
-
 impl Spot {
     fn at(level: usize) -> Self {
         Self { level, index: None, is_closed: false, is_branch: false }
@@ -96,7 +72,7 @@ impl<'s> Writer<'s> {
     /// A field or an item, which only refers to an id that is written already.
     fn referring(&mut self, schema: SchemaRef<'s>, spot: Spot) -> Result<Json> {
         match schema.parameter(ID).filter(|id| self.ids.contains(id)) {
-            Some(id) => Ok(Json::object([("$ref", id.into())])),
+            Some(id) => Ok(Members::reference(id).into_json()),
             None => self.schema(schema, spot),
         }
     }
@@ -123,7 +99,7 @@ impl<'s> Writer<'s> {
                 self.made_up_ids += 1;
                 format!("#cycle{}", self.made_up_ids)
             });
-            return Ok(Members(vec![("$ref", id.as_str().into())]));
+            return Ok(Members::reference(id));
         }
         self.cycles.insert(identity.clone(), schema.parameter(ID).map(str::to_owned));
         let mut members = self.required(schema, spot)?;
@@ -143,9 +119,8 @@ impl<'s> Writer<'s> {
         if !is_union(schema) {
             self.labels(schema, &mut members)?;
         }
-        let labels = members.0.iter().map(|(_, label)| label.to_string().len());
-        self.size +=
-            NODE_TEXT_SIZE + parts(schema).map(|(name, _)| name.len()).chain(labels).sum::<usize>();
+        let names: usize = parts(schema).map(|(name, _)| name.len()).sum();
+        self.size += NODE_TEXT_SIZE + names + members.text_size();
         self.options.limits().check_schema_bytes(self.size)?;
         match schema.base_type() {
             Type::Array | Type::Map | Type::Struct => self.container(schema, spot, &mut members)?,
@@ -245,90 +220,6 @@ impl<'s> Writer<'s> {
         }
         sort_as_members(&mut properties, |(name, _)| Some(name));
         Ok((!properties.is_empty()).then(|| Json::object(properties)))
-    }
-
-    fn labels(&self, schema: SchemaRef<'_>, members: &mut Members) -> Result<()> {
-        let info = original_type_info(schema, self.options.limits());
-        let is_keyword = |name: &str| {
-            name.starts_with(OWN_PARAMETERS) || info.is_some() && name == ORIGINAL_TYPE_INFO
-        };
-        let parameters = schema.parameters().filter(|(name, _)| !is_keyword(name));
-        let mut parameters: Vec<_> = parameters.map(|(name, value)| (name, value.into())).collect();
-        sort_as_parameters(&mut parameters);
-        members
-            .add("connect.parameters", (!parameters.is_empty()).then(|| Json::object(parameters)));
-        members.add(ORIGINAL_TYPE_INFO, info);
-        members.add("title", schema.name());
-        members.add("description", schema.doc());
-        members.add("connect.version", schema.version().map(Json::number));
-        members
-            .add("default", schema.default_value().map(|it| self.default(schema, it)).transpose()?);
-        Ok(())
-    }
-
-    fn default(&self, schema: SchemaRef<'_>, default: &Value) -> Result<Json> {
-        let mut payload = Vec::new();
-        let written =
-            Plan::new(&schema.to_schema(), &self.options.rules).encode(default, &mut payload);
-        written.map_err(|error| error.context("cannot write a default"))?;
-        let mut json = Json::parse(utf8(&payload)?, self.options.limits())?;
-        self.respell(&mut json).map(|()| json)
-    }
-
-    /// Java's library for schemas has its own spelling of numbers, and its own order of members.
-    fn respell(&self, json: &mut Json) -> Result<()> {
-        match json {
-            Json::Number(text) if text.contains('E') => {
-                *text = self.options.limits().decimal_from_str(text)?.to_string();
-            }
-            Json::Number(text) if text.contains('.') => {
-                text.truncate(text.trim_end_matches('0').trim_end_matches('.').len());
-            }
-            Json::Array(items) => items.iter_mut().try_for_each(|item| self.respell(item))?,
-            Json::Object(members) => {
-                sort_as_members(members, |(name, _)| Some(name));
-                members.iter_mut().try_for_each(|(_, value)| self.respell(value))?;
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-}
-
-impl Members {
-    fn add(&mut self, name: &'static str, value: Option<impl Into<Json>>) {
-        self.0.extend(value.map(|value| (name, value.into())));
-    }
-
-    fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|(known, _)| *known == name)
-    }
-
-    fn or_null(mut self, schema: SchemaRef<'_>) -> Self {
-        let null = Json::object([("type", "null".into())]);
-        let id = schema.parameter(ID);
-        let has_made_up_id = id.is_none() && self.has("id");
-        // What refers to a made-up id adds a null of its own, which must match only once.
-        if !has_made_up_id
-            && let Some((_, Json::Array(branches))) = self.0.iter_mut().find(|it| it.0 == "oneOf")
-        {
-            branches.insert(0, null);
-            return self;
-        }
-        let is_struct = schema.base_type() == Type::Struct && !self.has("$ref");
-        let mut outer = Self::default();
-        outer.add("id", id.filter(|_| is_struct));
-        outer.add("oneOf", Some(Json::Array(vec![null, self.into_json()])));
-        outer
-    }
-
-    fn into_json(mut self) -> Json {
-        self.0.sort_by_key(|(name, value)| match (*name, value.as_str()) {
-            ("type", Some("boolean")) => Some(ORDER.len()),
-            _ => ORDER.iter().position(|known| known == name),
-        });
-        let spelled = |name| if name == CLOSED { "additionalProperties" } else { name };
-        Json::object(self.0.into_iter().map(|(name, value)| (spelled(name), value)))
     }
 }
 

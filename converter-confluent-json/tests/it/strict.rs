@@ -1,0 +1,80 @@
+//! Writing under a schema that is registered already.
+
+use converter_core::{Data, Result};
+
+use crate::{Pairs, Topic, data, message};
+
+const ROW: &str = r#"{"type":"struct","fields":[{"field":"n","type":"int32"},{"field":"s","type":"string","optional":true}]}"#;
+
+fn write_under(schema: &str, settings: Pairs<'_>, data: &Data) -> Result<String> {
+    let latest = [("auto.register.schemas", "false"), ("use.latest.version", "true")];
+    let topic = Topic::new(&[&latest, settings].concat());
+    topic.register(schema, &[]);
+    topic.body(data)
+}
+
+#[test]
+fn a_schema_that_accepts_all_the_data_passes() {
+    for schema in [
+        "true",
+        r#"{"title":"Other","properties":{"n":{"type":"number"},"s":{"type":["string","null"]}}}"#,
+        r##"{"properties":{"n":{"$ref":"#/$defs/n"},"x":{}},"$defs":{"n":{"anyOf":[{"type":"string"},{"type":"integer"}]}}}"##,
+    ] {
+        assert_eq!(
+            write_under(schema, &[], &data(ROW, r#"{"n":7}"#)).unwrap(),
+            r#"{"n":7,"s":null}"#
+        );
+    }
+}
+
+#[test]
+fn one_that_may_refuse_a_value_fails_unless_the_check_is_off() {
+    let row = data(ROW, r#"{"n":7}"#);
+    for (schema, expected) in [
+        (
+            r#"{"properties":{"s":{"type":"string"}}}"#,
+            "`type` at `#/properties/s` does not allow the type null",
+        ),
+        (r#"{"required":["n"]}"#, "`required` at `#` is a constraint that the data's schema lacks"),
+        (
+            r#"{"properties":{"n":{"maximum":9}}}"#,
+            "`maximum` at `#/properties/n` is a constraint that the data's schema lacks",
+        ),
+        (
+            r#"{"properties":{"n":{"enum":[7]}}}"#,
+            "`enum` at `#/properties/n` lacks values that the data may have",
+        ),
+        (
+            r#"{"properties":{"x":{"type":"string"}}}"#,
+            "`properties` at `#` has `x`, which the data's open object lacks",
+        ),
+        (
+            r#"{"additionalProperties":false}"#,
+            "`false` at `#/additionalProperties` allows no value",
+        ),
+    ] {
+        assert_eq!(message(write_under(schema, &[], &row)), expected);
+        assert!(write_under(schema, &[("latest.compatibility.strict", "false")], &row).is_ok());
+    }
+}
+
+#[test]
+fn closed_data_fits_closed_content_with_further_properties() {
+    let schema =
+        r#"{"properties":{"n":true,"s":true,"x":{"type":"string"}},"additionalProperties":false}"#;
+    assert!(
+        write_under(schema, &[("object.additional.properties", "false")], &data(ROW, r#"{"n":7}"#))
+            .is_ok()
+    );
+}
+
+#[test]
+fn data_without_a_schema_is_written_only_unchecked() {
+    let number = Data::schemaless(1);
+    assert!(Topic::new(&[]).encode(&number).is_err());
+    assert!(write_under("true", &[], &number).is_err());
+    assert_eq!(
+        write_under("true", &[("latest.compatibility.strict", "false")], &number).unwrap(),
+        "1"
+    );
+}
