@@ -3,6 +3,8 @@
 //! Short pieces are put together in a word, which is stored whole and then cut to its length: one
 //! check of the capacity and no loop.
 
+use converter_core::Result;
+
 use crate::wire::WireType;
 
 /// The bytes of a field's tag, ready to be written.
@@ -51,6 +53,19 @@ impl Tag {
     pub(super) fn bytes(self, out: &mut Vec<u8>, bytes: &[u8]) {
         self.varint(out, bytes.len() as u64);
         out.extend_from_slice(bytes);
+    }
+
+    /// A field of all that `write` appends.
+    #[inline(always)]
+    pub(super) fn delimited(
+        self,
+        out: &mut Vec<u8>,
+        write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        let open = self.open(out);
+        write(out)?;
+        open.close(out);
+        Ok(())
     }
 
     /// Begins a field whose length is not yet known.

@@ -10,6 +10,7 @@ mod pool;
 mod print;
 mod scalar;
 mod source;
+mod text;
 
 pub(crate) use pool::{EnumId, FieldType, LinkedField, MessageId, MessageType, Pool, WellKnown};
 pub(crate) use scalar::Scalar;

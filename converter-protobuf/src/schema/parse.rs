@@ -10,13 +10,14 @@ use prost_types::EnumDescriptorProto;
 use prost_types::field_descriptor_proto::{Label as DescribedLabel, Type};
 
 use super::descriptor::{FieldDescriptor, FileDescriptor, MessageDescriptor};
-use super::source::{self, TokenKind};
+use super::source;
+use super::text::editions;
 use super::{Enum, Field, File, Import, Label, Message, Params, Scalar, TypeName, names, options};
 
 impl File {
     pub(crate) fn parse(text: &str, limits: &Limits) -> Result<Self> {
         limits.check_schema_bytes(text.len())?;
-        let (descriptor, is_text) = match parse_text(text) {
+        let (descriptor, is_text) = match super::text::parse(text, limits) {
             Ok(descriptor) => (descriptor, true),
             Err(error) => (parse_base64(text).ok_or(error)?, false),
         };
@@ -30,31 +31,8 @@ impl File {
     }
 }
 
-fn parse_text(text: &str) -> Result<FileDescriptor> {
-    let text = source::disguise(text);
-    if source::tokens(&text).find(|(kind, _)| *kind != TokenKind::Space).unzip().1
-        == Some("edition")
-    {
-        return Err(editions());
-    }
-    let mut parsed = protox_parse::parse("", &text).map_err(|error| {
-        let end = error.span().map_or(text.len(), |span| span.start);
-        let line = text.bytes().take(end).filter(|&byte| byte == b'\n').count() + 1;
-        let problem = source::reveal(&error.to_string());
-        Error::data(format!("the schema is not valid Protobuf: line {line}: {}", Quoted(&problem)))
-    })?;
-    parsed.source_code_info = None;
-    FileDescriptor::decode(parsed.encode_to_vec().as_slice())
-        .map_err(|error| Error::data(format!("the schema is not valid Protobuf: {error}")))
-}
-
 fn parse_base64(text: &str) -> Option<FileDescriptor> {
     FileDescriptor::decode(base64::decode(text.trim().as_bytes()).ok()?.as_slice()).ok()
-}
-
-fn editions() -> Error {
-    Error::data("the schema uses Protobuf Editions, which are not supported")
-        .with_help("register it with `syntax = \"proto3\"` or `\"proto2\"`")
 }
 
 struct Reader {

@@ -1,5 +1,7 @@
 //! The `.proto` file that Java makes of a Connect schema.
 
+mod types;
+
 use std::collections::{HashMap, HashSet};
 
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
@@ -7,31 +9,12 @@ use converter_core::internal::Kind;
 use converter_core::internal::text::Quoted;
 use converter_core::{Error, LogicalType, Result, SchemaRef, Type};
 
-use super::marks::{self, Natural};
+use super::marks;
 use crate::budget::Budget;
-use crate::schema::{
-    Enum, Field, File, Import, Label, Message, Params, Scalar, TypeName, WellKnown, names,
-};
+use crate::schema::{Field, File, Import, Label, Message, Params, Scalar, names};
 use crate::settings::Options;
-
-/// Keeps a struct's message apart from a field of the same name.
-pub(crate) const STRUCT_SUFFIX: &str = "Message";
-
-/// At the start of a field, these would not be read as a type's name.
-const KEYWORDS: &[&str] = &[
-    "enum",
-    "extend",
-    "extensions",
-    "group",
-    "map",
-    "message",
-    "oneof",
-    "option",
-    "optional",
-    "repeated",
-    "required",
-    "reserved",
-];
+use types::FirstUse;
+pub(crate) use types::STRUCT_SUFFIX;
 
 /// The schema that data is written under.
 pub(crate) enum Generated {
@@ -95,14 +78,6 @@ struct Draft<'a> {
     nested: HashMap<String, FirstUse<'a>>,
     /// The last number given to a field that asks for none.
     counter: u32,
-}
-
-#[derive(Clone, Copy)]
-struct FirstUse<'a> {
-    schema: SchemaRef<'a>,
-    position: usize,
-    /// The generator's count at that time.
-    unnamed: usize,
 }
 
 impl<'a> Generator<'a> {
@@ -185,156 +160,6 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn type_of(
-        &mut self,
-        draft: &mut Draft<'a>,
-        field: &str,
-        schema: SchemaRef<'a>,
-    ) -> Result<TypeName> {
-        match self.options.natural_type(schema)? {
-            Natural::Scalar(scalar) => Ok(TypeName::Scalar(scalar)),
-            Natural::Known(known) => Ok(self.import(known)),
-            Natural::Enum(name) => self.enum_type(draft, name, schema),
-            Natural::Struct => self.struct_type(draft, field, schema),
-        }
-    }
-
-    fn import(&mut self, known: WellKnown) -> TypeName {
-        if !self.imports.contains(&known.path()) {
-            self.imports.push(known.path());
-        }
-        // Other tools would seek the type inside such a part of the package.
-        let is_shadowed =
-            self.package.split('.').skip(1).any(|part| matches!(part, "confluent" | "google"));
-        TypeName::Named(format!("{}{}", if is_shadowed { "." } else { "" }, known.full_name()))
-    }
-
-    fn struct_type(
-        &mut self,
-        draft: &mut Draft<'a>,
-        field: &str,
-        schema: SchemaRef<'a>,
-    ) -> Result<TypeName> {
-        let mut name = self.name_of(schema);
-        if name == field {
-            name.push_str(STRUCT_SUFFIX);
-        }
-        let ancestor = if name == draft.message.name {
-            Some(self.ancestors.len() - 1)
-        } else {
-            self.ancestors.iter().rposition(|&(_, ancestor)| is_same_struct(ancestor, schema))
-        };
-        match ancestor {
-            Some(level) => Ok(self.ancestor_type(level)),
-            None => self.nest(draft, checked(name)?, schema),
-        }
-    }
-
-    fn entry_type(&mut self, draft: &mut Draft<'a>, map: SchemaRef<'a>) -> Result<TypeName> {
-        let name = checked(names::entry_of_map(&self.name_of(map)))?;
-        self.nest(draft, name, map)
-    }
-
-    /// Defines a message inside the draft, unless the same one is there.
-    fn nest(
-        &mut self,
-        draft: &mut Draft<'a>,
-        name: String,
-        schema: SchemaRef<'a>,
-    ) -> Result<TypeName> {
-        let type_name = self.nested_type(&name)?;
-        match draft.nested.get(&name).copied() {
-            None => {
-                let (position, unnamed) = (draft.message.messages.len(), self.unnamed);
-                draft.nested.insert(name.clone(), FirstUse { schema, position, unnamed });
-                draft.message.messages.push(self.message(name, schema)?);
-            }
-            Some(first) if is_same_struct(first.schema, schema) => {}
-            // The two may differ only in what Protobuf drops.
-            Some(first) => {
-                let unnamed = std::mem::replace(&mut self.unnamed, first.unnamed);
-                let second = self.message(name, schema)?;
-                self.unnamed = unnamed;
-                if draft.message.messages.get(first.position) != Some(&second) {
-                    return Err(taken(&second.name));
-                }
-            }
-        }
-        Ok(type_name)
-    }
-
-    fn enum_type(
-        &mut self,
-        draft: &mut Draft<'a>,
-        name: &str,
-        schema: SchemaRef<'a>,
-    ) -> Result<TypeName> {
-        let name = self.identifier(names::short(name))?;
-        let type_name = self.nested_type(&name)?;
-        let definition = Enum { constants: self.constants(&name, schema)?, name };
-        match draft.nested.get(&definition.name) {
-            None => {
-                let first = FirstUse { schema, position: draft.message.enums.len(), unnamed: 0 };
-                draft.nested.insert(definition.name.clone(), first);
-                draft.message.enums.push(definition);
-            }
-            Some(first) if draft.message.enums.get(first.position) == Some(&definition) => {}
-            Some(_) => return Err(taken(&definition.name)),
-        }
-        Ok(type_name)
-    }
-
-    fn constants(&mut self, name: &str, schema: SchemaRef<'_>) -> Result<Vec<(String, i32)>> {
-        let prefix = format!("{}.", self.options.enum_parameter());
-        let mut constants = Vec::new();
-        for (parameter, number) in schema.parameters() {
-            let Some(symbol) = parameter.strip_prefix(&prefix) else { continue };
-            self.budget.spend_on(symbol)?;
-            let number = number.parse().map_err(|_| {
-                let (parameter, number) = (Quoted(parameter), Quoted(number));
-                Error::data(format!("expected an int32 as {parameter}, found {number}"))
-            })?;
-            constants.push((checked(symbol.to_owned())?, number));
-        }
-        // proto3 leaves a zero out and reads the gap as the first constant, so they must be one.
-        match constants.iter().position(|&(_, number)| number == 0) {
-            Some(zero) => constants[..=zero].rotate_right(1),
-            None => constants.insert(0, (format!("{}_UNSPECIFIED", name.to_ascii_uppercase()), 0)),
-        }
-        Ok(constants)
-    }
-
-    /// How a field names a type that is defined in the field's own message.
-    fn nested_type(&mut self, name: &str) -> Result<TypeName> {
-        self.budget.spend_on(name)?;
-        Ok(TypeName::Named(match is_keyword(name) {
-            true => format!("{}.{name}", self.full_name(self.ancestors.len() - 1)),
-            false => name.to_owned(),
-        }))
-    }
-
-    /// The short name of any but the parent could be hidden by a type in between.
-    fn ancestor_type(&self, level: usize) -> TypeName {
-        let name = &self.ancestors[level].0;
-        let is_plain = level + 1 == self.ancestors.len() && !is_keyword(name);
-        TypeName::Named(if is_plain { name.clone() } else { self.full_name(level) })
-    }
-
-    fn full_name(&self, level: usize) -> String {
-        let path = self.ancestors[..=level].iter().map(|(name, _)| name.as_str());
-        format!(".{}", names::join(self.package, &path.collect::<Vec<_>>().join(".")))
-    }
-
-    fn name_of(&mut self, schema: SchemaRef<'_>) -> String {
-        match schema.name() {
-            Some(name) => self.options.scrubbed(names::short(name)),
-            None => {
-                self.unnamed += 1;
-                unnamed(self.unnamed)
-            }
-        }
-    }
-
     fn identifier(&self, name: &str) -> Result<String> {
         checked(self.options.scrubbed(name))
     }
@@ -354,16 +179,6 @@ impl Draft<'_> {
             None => Ok(message),
         }
     }
-}
-
-/// Uses of one struct differ in their own labels, such as the tag.
-fn is_same_struct(left: SchemaRef<'_>, right: SchemaRef<'_>) -> bool {
-    let fields = |schema: SchemaRef<'_>| (schema.base_type(), schema.fields().len());
-    left.base_type() == Type::Struct
-        && left.name() == right.name()
-        && fields(left) == fields(right)
-        && (left.fields().zip(right.fields()))
-            .all(|(left, right)| left.name() == right.name() && left.schema() == right.schema())
 }
 
 /// A list's options speak of its items, but for the original type, which is the column's.
@@ -388,10 +203,6 @@ fn params_of(field: SchemaRef<'_>) -> Params {
         params.push(ORIGINAL_TYPE_INFO, original_type);
     }
     params
-}
-
-fn is_keyword(name: &str) -> bool {
-    KEYWORDS.contains(&name) || Scalar::named(name).is_some()
 }
 
 fn unnamed(count: usize) -> String {

@@ -1,0 +1,113 @@
+//! Parses a `.proto` text into a descriptor.
+//!
+//! Like protoc, the parser stops at 31 levels of messages, but Java writes and reads deeper ones.
+//! Those are cut out, parsed as files of their own, and grafted back in.
+
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Limits, Result};
+use prost::Message as _;
+
+use super::descriptor::{FileDescriptor, MessageDescriptor};
+use super::source::{self, TokenKind};
+
+const LEVELS_PER_PIECE: usize = 24;
+/// Follows the name of a message that was cut out, and is followed by the position of its piece.
+const CUT: &str = "_0cut0_";
+
+/// The file or one of its messages, less the messages that lie too deep inside.
+#[derive(Default)]
+struct Piece {
+    text: String,
+    lines_before: usize,
+    /// How many braces are open around it.
+    depth: usize,
+}
+
+pub(super) fn parse(text: &str, limits: &Limits) -> Result<FileDescriptor> {
+    let text = source::disguise(text.strip_prefix('\u{feff}').unwrap_or(text));
+    if source::tokens(&text).find(|(kind, _)| *kind != TokenKind::Space).unzip().1
+        == Some("edition")
+    {
+        return Err(editions());
+    }
+    let pieces = cut(&text, limits)?;
+    let mut file = pieces[0].parse("")?;
+    let syntax = if file.syntax == "proto3" { r#"syntax = "proto3";"# } else { "" };
+    let parsed = pieces[1..].iter().map(|piece| Ok(piece.parse(syntax)?.messages.pop()));
+    graft(&mut file.messages, &mut parsed.collect::<Result<Vec<_>>>()?);
+    Ok(file)
+}
+
+pub(super) fn editions() -> Error {
+    Error::data("the schema uses Protobuf Editions, which are not supported")
+        .with_help("register it with `syntax = \"proto3\"` or `\"proto2\"`")
+}
+
+/// The file's piece comes first.
+fn cut(text: &str, limits: &Limits) -> Result<Vec<Piece>> {
+    let mut pieces = vec![Piece::default()];
+    let (mut current, mut enclosing) = (0, Vec::new());
+    let (mut depth, mut lines, mut recent) = (0_usize, 0, ["", ""]);
+    for (kind, token) in source::tokens(text) {
+        if let ("{", ["message", name]) = (token, recent) {
+            limits.check_nesting(depth + 1)?;
+            if depth >= pieces[current].depth + LEVELS_PER_PIECE {
+                let stub = format!("{CUT}{} {{}}", pieces.len() - 1);
+                pieces[current].end_name_with(&stub);
+                enclosing.push(std::mem::replace(&mut current, pieces.len()));
+                pieces.push(Piece { text: format!("message {name}"), lines_before: lines, depth });
+            }
+        }
+        pieces[current].text.push_str(token);
+        match token {
+            "\n" => lines += 1,
+            "{" => depth += 1,
+            "}" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if let Some(outer) = enclosing.pop_if(|_| depth == pieces[current].depth) {
+            let line_ends = "\n".repeat(lines - pieces[current].lines_before);
+            pieces[outer].text.push_str(&line_ends);
+            current = outer;
+        }
+        if kind != TokenKind::Space {
+            recent = [recent[1], token];
+        }
+    }
+    Ok(pieces)
+}
+
+/// Puts each message that was cut out in the place of its stub.
+fn graft(messages: &mut [MessageDescriptor], cut_out: &mut [Option<MessageDescriptor>]) {
+    for message in messages {
+        let position = message.name.rsplit_once(CUT).and_then(|(_, at)| at.parse::<usize>().ok());
+        if let Some(whole) = position.and_then(|position| cut_out.get_mut(position)?.take()) {
+            *message = whole;
+        }
+        graft(&mut message.messages, cut_out);
+    }
+}
+
+impl Piece {
+    /// Appends to the name that the text ends with, before any space.
+    fn end_name_with(&mut self, suffix: &str) {
+        self.text.insert_str(self.text.trim_end().len(), suffix);
+    }
+
+    fn parse(&self, syntax: &str) -> Result<FileDescriptor> {
+        let text = format!("{syntax}{}", self.text);
+        let mut parsed = protox_parse::parse("", &text).map_err(|error| {
+            let end = error.span().map_or(text.len(), |span| span.start);
+            let lines = text.bytes().take(end).filter(|&byte| byte == b'\n').count();
+            let (line, problem) =
+                (self.lines_before + lines + 1, source::reveal(&error.to_string()));
+            Error::data(format!(
+                "the schema is not valid Protobuf: line {line}: {}",
+                Quoted(&problem)
+            ))
+        })?;
+        parsed.source_code_info = None;
+        FileDescriptor::decode(parsed.encode_to_vec().as_slice())
+            .map_err(|error| Error::data(format!("the schema is not valid Protobuf: {error}")))
+    }
+}
