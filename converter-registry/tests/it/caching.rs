@@ -1,0 +1,128 @@
+//! What is asked once, and what is asked again.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use converter_core::ErrorKind::{Data, Unavailable};
+use converter_core::{Converter, EncodeContext, Result};
+use tokio::task::JoinSet;
+
+use crate::support::*;
+
+const BY_TOPIC: (&str, &str) =
+    ("value.subject.name.strategy", "io.confluent.kafka.serializers.subject.TopicNameStrategy");
+
+/// A hundred writes that all begin before the server answers any.
+fn write_at_once(reply: Reply) -> (Vec<Result<Vec<u8>>>, usize) {
+    let begun = Arc::new(OnceLock::new());
+    let gate = Arc::clone(&begun);
+    let server = Server::new(move |_| {
+        let () = gate.wait();
+        reply.clone()
+    });
+    let converter = Arc::new(converter(&server.url, &[BY_TOPIC, ("max.retries", "0")]));
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let mut tasks = JoinSet::new();
+    let waiting = Arc::new(AtomicUsize::new(100));
+    for _ in 0..100 {
+        let (converter, waiting) = (Arc::clone(&converter), Arc::clone(&waiting));
+        let task = async move {
+            let (mut headers, mut out) = (Vec::new(), Vec::new());
+            waiting.fetch_sub(1, Ordering::SeqCst);
+            let mut cx = EncodeContext::new("t", &mut headers);
+            converter.encode(&mut cx, &data("A"), &mut out).await.map(|_| out)
+        };
+        tasks.spawn_on(task, runtime.handle());
+    }
+    let results = runtime.block_on(async {
+        while waiting.load(Ordering::SeqCst) > 0 {
+            tokio::task::yield_now().await;
+        }
+        begun.set(()).unwrap();
+        tasks.join_all().await
+    });
+    (results, server.lines().len())
+}
+
+#[test]
+fn a_hundred_concurrent_first_uses_make_one_registration() {
+    let (results, requests) = write_at_once(Reply::new(200, r#"{"id":7}"#));
+    assert_eq!(results.into_iter().collect::<Result<Vec<_>>>().unwrap(), vec![framed(7); 100]);
+    assert_eq!(requests, 1);
+}
+
+#[test]
+fn concurrent_first_uses_share_one_failure() {
+    let (results, requests) = write_at_once(Reply::new(503, ""));
+    assert!(results.into_iter().all(|result| result.unwrap_err().kind() == Unavailable));
+    assert_eq!(requests, 1);
+}
+
+#[test]
+fn threads_with_equal_schemas_built_afresh_make_one_registration() {
+    let (server, _) = empty_registry();
+    let converter = converter(&server.url, &[BY_TOPIC]);
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| {
+                (0..200).for_each(|_| assert_eq!(write(&converter, &data("A")).unwrap(), framed(1)))
+            });
+        }
+    });
+    assert_eq!(server.lines().len(), 1);
+}
+
+#[test]
+fn an_outage_is_not_remembered() {
+    let server = Server::new(in_turn([Reply::new(503, ""), Reply::new(200, r#"{"id":1}"#)]));
+    let converter = converter(&server.url, &[BY_TOPIC, ("max.retries", "0")]);
+    assert_fails(write(&converter, &data("A")), Unavailable, &[]);
+    assert_eq!(write(&converter, &data("A")).unwrap(), framed(1));
+}
+
+#[test]
+fn an_unknown_id_is_remembered_for_as_long_as_the_setting_says() {
+    let (server, registry) = empty_registry();
+    let patient = converter(&server.url, &[BY_TOPIC, ("missing.id.cache.ttl.sec", "3600")]);
+    for _ in 0..1000 {
+        assert_fails(read(&patient, &framed(1)), Data, &["no schema with the id 1"]);
+    }
+    assert_eq!(server.lines().len(), 2);
+
+    let usual = converter(&server.url, &[BY_TOPIC]);
+    read(&usual, &framed(1)).unwrap_err();
+    register(&registry, "t-value", &schema("A"));
+    std::thread::sleep(Duration::from_secs(1));
+    read(&usual, &framed(1)).unwrap();
+    read(&patient, &framed(1)).unwrap_err();
+}
+
+#[test]
+fn the_latest_version_lasts_as_long_as_the_setting_says() {
+    for (seconds, id) in [("-1", 1), ("3600", 1), ("0", 2)] {
+        let registry = converter_registry::in_memory();
+        let settings = [
+            ("auto.register.schemas", "false"),
+            ("use.latest.version", "true"),
+            ("latest.cache.ttl.sec", seconds),
+        ];
+        let converter = converter_on(&registry, &settings);
+        let ids = ["A", "B"].map(|name| {
+            register(&registry, "t-value", &schema(name));
+            write(&converter, &data("A")).unwrap()[4]
+        });
+        assert_eq!(ids, [1, id]);
+    }
+}
+
+#[test]
+fn full_caches_forget_and_stay_right() {
+    let (server, _) = empty_registry();
+    let settings = [BY_TOPIC, ("max.schemas.per.subject", "2"), ("schemas.cache.config", "2")];
+    let converter = converter(&server.url, &settings);
+    for id in (1..=50).chain(1..=50) {
+        assert_eq!(write(&converter, &data(&format!("S{id}"))).unwrap(), framed(id));
+    }
+    assert!(server.lines().len() > 80);
+}
