@@ -33,11 +33,10 @@ impl Period {
         let (date, time) = text.split_once('T').unwrap_or((text, ""));
         let [years, months, weeks, days] = counts(date, ['Y', 'M', 'W', 'D'], is_negative)?;
         let [hours, minutes, nanos] = counts(time, ['H', 'M', 'S'], is_negative)?;
-        (!date.is_empty() || !time.is_empty()).then_some(Self {
-            months: years * 12 + months,
-            days: weeks * 7 + days,
-            nanos: hours * HOUR + minutes * MINUTE + nanos,
-        })
+        let (months, days) = (years * 12 + months, weeks * 7 + days);
+        let nanos = hours * HOUR + minutes * MINUTE + nanos;
+        let fits = [months, days, nanos / HOUR].into_iter().all(|part| i64::try_from(part).is_ok());
+        (fits && (!date.is_empty() || !time.is_empty())).then_some(Self { months, days, nanos })
     }
 
     /// As Debezium prints an `Interval`: `P-1Y-2M3DT-4H-5M-6.5S`.

@@ -19,9 +19,19 @@ fn equal_schemas_share_a_value_within_a_scope() {
 
 #[test]
 fn caches_stay_bounded_and_right_over_many_keys() {
+    assert_bounded_over(5000);
+}
+
+#[test]
+#[ignore = "slow in a debug build"]
+fn caches_stay_bounded_and_right_over_a_million_keys() {
+    assert_bounded_over(1_000_000);
+}
+
+fn assert_bounded_over(keys: i32) {
     let (by_schema, by_key) = (SchemaCache::new(10), Cache::new(10));
     let alive = Arc::new(());
-    for version in 0..5000 {
+    for version in 0..keys {
         let make = || Ok((version, Arc::clone(&alive)));
         assert_eq!(by_schema.get_or_make(&schema(version), "", make).unwrap().0, version);
         assert_eq!(by_key.get_or_make(version, make).unwrap().0, version);

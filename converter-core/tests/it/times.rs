@@ -189,3 +189,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_interval_whose_parts_pass_64_bits_is_refused() {
+    assert!(under(LogicalType::Interval, "P9223372036854775807D").is_ok());
+    assert!(under(LogicalType::Interval, "P1W9223372036854775807D").is_err());
+}
