@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod avro_file;
+mod batches;
 mod check;
 mod convert;
 mod explain;
