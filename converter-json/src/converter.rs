@@ -88,9 +88,10 @@ impl JsonConverter {
     /// [`new`](Self::new) does.
     ///
     /// Unlike the setting `schema.content`, this drops nothing: a member that the schema does not
-    /// declare is an error. A Decimal is a number or a string of digits, and is padded to its
-    /// scale; strings are base64 only if `decimal.format=BASE64` is given. Dates, times and
-    /// timestamps may be ISO 8601 text, in which Connect's Timestamp needs an offset or `Z`.
+    /// declare is an error, and so is an integer that a float field would round. A Decimal is a
+    /// number or a string of digits, and is padded to its scale; strings are base64 only if
+    /// `decimal.format=BASE64` is given. Dates, times and timestamps may be ISO 8601 text, in which
+    /// Connect's Timestamp needs an offset or `Z`.
     ///
     /// ```
     /// use converter_core::{Params, SchemaBuilder, SyncConverter};
@@ -181,10 +182,12 @@ impl Output {
     #[inline]
     fn write(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
         append_or_undo(out, |out| {
+            let start = out.len();
             out.extend_from_slice(&self.opening);
             self.plan.encode(data.value(), out)?;
             if !self.opening.is_empty() {
                 out.push(b'}');
+                self.plan.rules.limits.check_message_bytes(out.len() - start)?;
             }
             Ok(Encoded::Bytes)
         })

@@ -42,7 +42,7 @@ pub mod internal {
     pub use crate::encode::{
         Encoder, Written, append_base64, append_decimal, append_float, append_integer, append_text,
     };
-    pub use crate::plan::{Compile, Compiler, Plan, Slot, Special};
+    pub use crate::plan::{Compile, Compiler, Plan, Slot, Special, weight};
     pub use crate::reader::{Number, Reader, Token};
     pub use crate::rules::{Dialect, Rules};
     pub use crate::schema::original_type_info;

@@ -35,7 +35,7 @@ pub struct Slot {
     pub(crate) container: usize,
 }
 
-/// A default, and about how many values' worth of memory a copy takes.
+/// A default, and its [`weight`].
 #[derive(Debug)]
 pub(crate) struct Fallback {
     pub(crate) value: Value,
@@ -205,7 +205,8 @@ impl Dialect {
     }
 }
 
-fn weight(value: &Value) -> usize {
+/// About how many values' worth of memory a copy takes.
+pub fn weight(value: &Value) -> usize {
     1 + match value {
         Value::String(text) => text.len() / size_of::<Value>(),
         Value::Bytes(bytes) => bytes.len() / size_of::<Value>(),

@@ -7,10 +7,13 @@ use converter_core::internal::json::Json;
 use converter_core::{
     Error, LogicalType, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, Type, Value,
 };
-use converter_json::internal::{Plan, Rules};
+use converter_json::internal::{Plan, Rules, weight};
 
 use super::ID;
 use crate::schema::{Index, Node};
+
+/// What one value in a default counts as, in bytes of a schema that is written out.
+const VALUE_SIZE: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Definitions<'d> {
@@ -79,6 +82,9 @@ impl<'d> Definitions<'d> {
         for of_containers in [false, true] {
             self.read_defaults(of_containers, index, rules)?;
         }
+        for used in &self.uses {
+            index.spend(self.all[used.definition].default_size())?;
+        }
         let (graph, ids) = self.graph();
         graph.build(ids[0])
     }
@@ -136,6 +142,11 @@ impl Definition<'_> {
         self.parts.len() + default + texts.map(str::len).sum::<usize>()
     }
 
+    /// A default may hold copies of others, and so be far larger than its text.
+    fn default_size(&self) -> usize {
+        VALUE_SIZE * (weight(&self.default) - 1)
+    }
+
     fn default_json(&self) -> Option<&Json> {
         Some(self.default_in?.get("default")?.json)
     }
@@ -171,6 +182,6 @@ impl Definition<'_> {
             }
             (_, value) => value,
         };
-        Ok(())
+        index.spend(self.default_size())
     }
 }

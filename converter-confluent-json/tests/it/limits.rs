@@ -85,3 +85,25 @@ fn nesting_is_read_and_written_up_to_its_limit() {
         assert_eq!(message(read(&[], &schema, &payload)), "more than 128 levels of nesting");
     }
 }
+
+#[test]
+fn defaults_count_with_all_that_is_copied_into_them() {
+    let text = format!(r#"{{"type":"string","default":"{}"}}"#, "x".repeat(1000));
+    let read = |nulls: usize| {
+        let schema = format!(r#"{{"items":{text},"default":[{}]}}"#, vec!["null"; nulls].join(","));
+        read(&[("limits.schema.bytes", "50000")], &schema, "null")
+    };
+    assert!(read(10).is_ok());
+    assert_eq!(message(read(100)), "more than 50000 bytes in one schema, written out");
+}
+
+#[test]
+fn a_run_of_references_may_be_255_long() {
+    let chain = |links: usize| {
+        let link = |n| format!(r##""{n}":{{"$ref":"#/$defs/{}"}},"##, n + 1);
+        let all: String = (1..links).map(link).collect();
+        format!(r##"{{"$ref":"#/$defs/1","$defs":{{{all}"{links}":true}}}}"##)
+    };
+    assert!(read(&[], &chain(255), "1").is_ok());
+    assert!(read(&[], &chain(256), "1").is_err());
+}

@@ -58,8 +58,45 @@ fn structure(fields: Vec<(String, Typed)>) -> Typed {
     typed(schema.version(1), values.prop_map(Value::Struct))
 }
 
+fn with_default() -> impl Strategy<Value = Typed> {
+    (scalar(), any::<bool>()).prop_flat_map(|((schema, values), is_optional)| {
+        let schema = schema.optional_if(is_optional).doc("\"Quoted\" 🚢");
+        values
+            .clone()
+            .prop_map(move |default| (schema.clone().default_value(default), values.clone()))
+    })
+}
+
+fn enumeration() -> Typed {
+    let marker = "io.confluent.connect.json.Enum";
+    let schema =
+        ["a", "b"].iter().fold(SchemaBuilder::string().parameter(marker, ""), |schema, &symbol| {
+            schema.parameter(format!("{marker}.{symbol}"), symbol)
+        });
+    typed(schema, prop::sample::select(&["a", "b"][..]))
+}
+
+/// A string, an integer or a list, so that no two branches overlap.
+fn union((items, values): Typed) -> Typed {
+    let name = "io.confluent.connect.json.OneOf";
+    let branches = [SchemaBuilder::string(), SchemaBuilder::int16(), SchemaBuilder::array(items)];
+    let schema =
+        (0..).zip(branches).fold(SchemaBuilder::structure().name(name), |union, (at, branch)| {
+            union.field(format!("{name}.field.{at}"), branch.optional())
+        });
+    let members =
+        (0..3_usize, text(), any::<i16>(), vec(values, 0..3)).prop_map(|(set, text, n, items)| {
+            let members = (0..).zip([text.into(), n.into(), Value::Array(items)]);
+            Value::Struct(
+                members.map(|(at, member)| if at == set { member } else { Value::Null }).collect(),
+            )
+        });
+    typed(schema, members)
+}
+
 fn data() -> impl Strategy<Value = Data> {
-    let any_type = maybe_optional(scalar()).prop_recursive(3, 16, 4, |inner| {
+    let leaf = prop_oneof![4 => maybe_optional(scalar()), 1 => maybe_optional(Just(enumeration())), 2 => with_default()];
+    let any_type = leaf.prop_recursive(3, 16, 4, |inner| {
         let string = || typed(SchemaBuilder::string(), text());
         let keys = prop_oneof![Just(string()), maybe_optional(scalar())];
         maybe_optional(prop_oneof![
@@ -67,6 +104,7 @@ fn data() -> impl Strategy<Value = Data> {
             inner.clone().prop_map(|(schema, items)| {
                 typed(SchemaBuilder::array(schema), vec(items, 0..3).prop_map(Value::Array))
             }),
+            inner.clone().prop_map(union),
             (keys, inner).prop_map(|(keys, values)| {
                 let entries = vec((keys.1, values.1), 0..3).prop_map(Map::from);
                 typed(SchemaBuilder::map(keys.0, values.0), entries)

@@ -186,6 +186,12 @@ impl<'p> Decoder<'p, '_> {
                 self.reader = ahead;
                 Ok(Some(Value::from(&**placeholder)))
             }
+            Reading::Plain { .. } if slot.kind == Kind::Float32 => {
+                self.unrounded(slot.kind).map(|float| Some(Value::Float32(float)))
+            }
+            Reading::Plain { .. } if slot.kind == Kind::Float64 => {
+                self.unrounded(slot.kind).map(|float| Some(Value::Float64(float)))
+            }
             &Reading::Plain { base64_decimals } => self.spelled_out(slot, base64_decimals),
             _ => Ok(None),
         }

@@ -1,4 +1,7 @@
-//! Logical types as people spell them: decimals in digits, and times in ISO 8601.
+//! Values as people spell them: decimals in digits, times in ISO 8601, and integers among floats.
+
+use std::fmt::Display;
+use std::str::FromStr;
 
 use converter_core::internal::Kind;
 use converter_core::internal::calendar::{CivilDate, NANOS_PER_DAY, NANOS_PER_SECOND};
@@ -7,6 +10,9 @@ use converter_core::{Decimal, Error, LogicalType, Result, Value};
 use super::Decoder;
 use crate::plan::{Container, Slot};
 use crate::reader::Token;
+
+/// Either float type holds every integer of this many digits.
+const EXACT_DIGITS: usize = 7;
 
 impl Decoder<'_, '_> {
     /// Reads the next value if it is spelled in a way that no converter writes.
@@ -31,6 +37,26 @@ impl Decoder<'_, '_> {
             },
             _ => Ok(None),
         }
+    }
+
+    /// A float. An integer may be an id, so it must keep its digits.
+    pub(super) fn unrounded<F>(&mut self, kind: Kind) -> Result<F>
+    where
+        F: FromStr + Into<f64> + Copy + Default + Display,
+    {
+        let mut start = self.reader.clone();
+        let float: F = self.float(kind)?;
+        let spelled = start.skip(self.limits())?;
+        let digits = spelled.trim_start_matches(['-', '0']);
+        let is_long_integer =
+            digits.len() > EXACT_DIGITS && digits.bytes().all(|byte| byte.is_ascii_digit());
+        let is_printed = |printed: String| printed.trim_start_matches('-') == digits;
+        if !is_long_integer || is_printed(float.to_string()) || is_printed(format!("{float:.0}")) {
+            return Ok(float);
+        }
+        Err(Error::data(format!("the integer has more digits than {kind} keeps"))
+            .with_content(spelled)
+            .with_help("declare the field as an int64 or a Decimal"))
     }
 
     fn digits(&mut self) -> Result<Decimal> {
@@ -156,6 +182,6 @@ fn two_digits(text: &str) -> Option<u8> {
     unsigned(text).filter(|_| text.len() == 2)
 }
 
-fn unsigned<T: std::str::FromStr>(text: &str) -> Option<T> {
+fn unsigned<T: FromStr>(text: &str) -> Option<T> {
     text.parse().ok().filter(|_| !text.starts_with(['+', '-']))
 }

@@ -4,27 +4,32 @@ use converter_core::internal::text::Quoted;
 use converter_core::{Error, Result, Schema, SchemaBuilder, Type};
 
 use super::TYPES;
-use crate::plan::Plan;
+use crate::plan::{Plan, weight};
 use crate::rules::Rules;
 
 pub(crate) fn parse(text: &str, rules: &Rules) -> Result<Schema> {
     let json = Json::parse(text, &rules.limits);
-    let schema = json.and_then(|json| Parser { rules }.schema(&json, 0)?.build());
+    let schema = json.and_then(|json| {
+        Parser { rules, text_size: text.len(), defaults: 0 }.schema(&json, 0)?.build()
+    });
     schema.map_err(|error| error.context("invalid schema"))
 }
 
 struct Parser<'a> {
     rules: &'a Rules,
+    text_size: usize,
+    /// The weight of all defaults so far. One may hold copies of others, so this can outgrow the text.
+    defaults: usize,
 }
 
 impl Parser<'_> {
     /// `level` counts the containers around it.
-    fn schema(&self, json: &Json, level: usize) -> Result<SchemaBuilder> {
+    fn schema(&mut self, json: &Json, level: usize) -> Result<SchemaBuilder> {
         let base_type = type_of(json)?;
         if matches!(base_type, Type::Array | Type::Map | Type::Struct) {
             self.rules.limits.check_nesting(level + 1)?;
         }
-        let part = |name| self.schema(member(json, name)?, level + 1);
+        let mut part = |name| self.schema(member(json, name)?, level + 1);
         let builder = match base_type {
             Type::Array => SchemaBuilder::array(part("items")?),
             Type::Map => SchemaBuilder::map(part("keys")?, part("values")?),
@@ -38,7 +43,7 @@ impl Parser<'_> {
         }
     }
 
-    fn fields(&self, fields: &Json, level: usize) -> Result<SchemaBuilder> {
+    fn fields(&mut self, fields: &Json, level: usize) -> Result<SchemaBuilder> {
         let fields = fields.as_array().ok_or_else(|| wrong_type("fields", "an array", fields))?;
         fields.iter().try_fold(SchemaBuilder::structure(), |builder, field| {
             let name = member(field, "field")?;
@@ -48,12 +53,14 @@ impl Parser<'_> {
         })
     }
 
-    fn with_default(&self, builder: SchemaBuilder, default: &Json) -> Result<SchemaBuilder> {
+    fn with_default(&mut self, builder: SchemaBuilder, default: &Json) -> Result<SchemaBuilder> {
         let schema = builder.build()?;
         let default = Plan::new(&schema, self.rules).decode(default.to_string().as_bytes());
         let default = default.map_err(|error| {
             Error::data(format!("its default does not fit: {}", error.message()))
         })?;
+        self.defaults += weight(default.value());
+        self.rules.limits.check_empty_values(self.defaults.saturating_sub(self.text_size))?;
         Ok(schema.to_builder().default_value(default))
     }
 }

@@ -1,6 +1,6 @@
 use converter_core::{Data, SchemaBuilder, SchemaGraph, Value};
 
-use crate::{BARE, decode, encode, envelope, problem};
+use crate::{BARE, DECIMAL, decode, encode, envelope, problem};
 
 #[test]
 fn nesting_is_read_and_written_up_to_its_limit() {
@@ -52,11 +52,43 @@ fn a_schema_that_doubles_or_recurses_fits_no_envelope() {
 }
 
 #[test]
+fn the_defaults_of_a_schema_share_one_limit() {
+    let doubling = r#"{"type":"array","default":[null,null],"items":"#.repeat(10)
+        + r#"{"type":"int8","default":1}"#
+        + &"}".repeat(10);
+    let read = |count: usize| {
+        let field = |name| doubling.replacen('{', &format!(r#"{{"field":"{name}","#), 1);
+        let fields = (0..count).map(field).collect::<Vec<_>>().join(",");
+        let schema = format!(r#"{{"type":"struct","optional":true,"fields":[{fields}]}}"#);
+        decode(&[("limits.empty.values", "5000")], &envelope(&schema, "null"))
+    };
+    assert!(read(1).is_ok());
+    assert!(read(2).unwrap_err().help().unwrap().contains("limits.empty.values"));
+}
+
+#[test]
 fn the_size_of_a_message_is_limited_both_ways() {
-    let settings = [BARE[0], ("limits.message.bytes", "4")];
-    assert_eq!(problem(decode(&settings, "12345")), "more than 4 bytes in one message");
-    assert_eq!(
-        problem(encode(&settings, &Data::schemaless(12345))),
-        "more than 4 bytes in one message"
-    );
+    let data = Data::schemaless(12345_i64);
+    for (has_envelope, text) in [("false", "12345".to_owned()), ("true", envelope("null", "12345"))]
+    {
+        let (enough, less) = (text.len().to_string(), (text.len() - 1).to_string());
+        let settings = |limit| [("schemas.enable", has_envelope), ("limits.message.bytes", limit)];
+        assert_eq!(decode(&settings(&enough), &text).unwrap(), data);
+        assert_eq!(encode(&settings(&enough), &data).unwrap(), text);
+
+        let expected = format!("more than {less} bytes in one message");
+        assert_eq!(problem(decode(&settings(&less), &text)), expected);
+        assert_eq!(problem(encode(&settings(&less), &data)), expected);
+    }
+}
+
+#[test]
+fn the_digits_of_a_decimal_are_limited() {
+    for (most, more) in [("1e131071", "1e131072"), ("1e-16383", "1e-16384")] {
+        assert!(decode(&[], &envelope(DECIMAL, most)).is_ok());
+        for number in [more, "1e2147483647", "1e-99999999999"] {
+            assert!(decode(&[], &envelope(DECIMAL, number)).is_err(), "{number}");
+        }
+    }
+    assert!(decode(&[], &envelope(r#"{"type":"int64"}"#, "1e131071")).is_err());
 }

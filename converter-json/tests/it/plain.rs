@@ -68,3 +68,21 @@ fn an_undeclared_member_is_an_error() {
         "field `[1].tip`: the schema does not declare this member"
     );
 }
+
+#[test]
+fn a_float_takes_only_the_integers_that_keep_their_digits() {
+    let double = |text| read_with(&Params::new(), SchemaBuilder::float64(), text);
+    for kept in [
+        "-9007199254740992",
+        "1152921504606846976",
+        "1152921504606847000",
+        "0.12345678901234567890",
+    ] {
+        assert_eq!(double(kept).unwrap(), Value::Float64(kept.parse().unwrap()));
+    }
+    assert_eq!(
+        problem(double("9007199254740993")),
+        "the integer has more digits than a float64 keeps"
+    );
+    assert!(read_with(&Params::new(), SchemaBuilder::float32(), " -16777217").is_err());
+}
