@@ -49,7 +49,6 @@ pub use converter::{Converter, DecodeContext, EncodeContext, Encoded, SyncConver
 pub use converters::{
     BooleanConverter, ByteArrayConverter, DoubleConverter, FloatConverter, IntegerConverter,
     LongConverter, ReadableConverter, ShortConverter, SimpleHeaderConverter, StringConverter,
-    plugins,
 };
 pub use data::{Data, DataRef, StructBuilder};
 pub use error::{Error, ErrorKind, Result, Stage};

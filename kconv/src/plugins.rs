@@ -42,7 +42,7 @@ impl Plugins {
     /// The plugins of the enabled features.
     pub fn new() -> Self {
         let features = [
-            converter_core::plugins,
+            converter_core::internal::plugins,
             #[cfg(feature = "json")]
             converter_json::plugins,
             #[cfg(feature = "json-schema")]

@@ -1,6 +1,6 @@
 //! The parameters of Transferia's Debezium serializer: their names, values and defaults.
 //!
-//! Each parameter is a [`Setting`](crate::Setting) constant, and each closed list of values an enum.
+//! Each parameter is a [`Setting`] constant, and each closed list of values an enum.
 //! [`DataTransferSettings`] validates a map once and has a typed accessor for every parameter.
 //!
 //! ```

@@ -16,6 +16,7 @@ pub use guess::Guesser;
 pub use hashbrown::Equivalent;
 pub use kind::{Kind, check_scale, describe, mismatch, wrong_arity};
 
+pub use crate::converters::plugins;
 pub use crate::data::no_such_field;
 pub use crate::typed::deserialize_row;
 use crate::{Result, SchemaRef};

@@ -22,6 +22,11 @@ pub(super) fn parse(text: &str, source: &str) -> Result<Vec<Written>> {
 
         let (name, value) = split(&joined);
         let located = |error: Error| error.context(format!("{source}:{line}"));
+        if name.starts_with('{') {
+            return Err(located(Error::config("JSON starts here, after other text").with_help(
+                "JSON must be all of the file; remove the comments or fences around it",
+            )));
+        }
         let (name, value) = (unescape(name).map_err(located)?, unescape(value).map_err(located)?);
         entries.push(Written { name, value, line });
     }

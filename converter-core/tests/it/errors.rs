@@ -1,4 +1,5 @@
-use converter_core::{Error, ErrorKind, Params, Role, Side, SimpleHeaderConverter, plugins};
+use converter_core::internal::plugins;
+use converter_core::{Error, ErrorKind, Params, Role, Side, SimpleHeaderConverter};
 
 use crate::support::complaint;
 

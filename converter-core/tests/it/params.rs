@@ -56,6 +56,14 @@ fn faults_are_located_without_showing_values() {
 }
 
 #[test]
+fn json_after_other_text_is_not_taken_for_properties() {
+    for start in ["// the sink", "```json", "# the sink"] {
+        let error = Params::parse(&format!("{start}\n{{\n\"a\": \"b\"\n}}"), "f").unwrap_err();
+        assert!(error.to_string().starts_with("f:2: JSON starts here"), "{error}");
+    }
+}
+
+#[test]
 fn a_file_must_be_utf8() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, b"a=caf\xe9").unwrap();
