@@ -1,1 +1,97 @@
 //! Runs source and sink tasks on Kafka, as Kafka Connect does.
+//!
+//! You write your own end: a [`SourceConnector`] and its [`SourceTask`], or a [`SinkConnector`] and
+//! its [`SinkTask`]. The [`Worker`] brings the converters, transforms, offsets and dead letters, from
+//! the settings that you would give to Java. Delivery is at least once.
+//!
+//! ```
+//! use kconv::{Params, Result, async_trait};
+//! use kconv_worker::{ConnectorPlugin, SinkBatch, SinkConnector, SinkTask, TaskContext, Worker};
+//!
+//! struct Print;
+//!
+//! #[async_trait]
+//! impl SinkConnector for Print {
+//!     async fn start(&self, _: &TaskContext) -> Result<Box<dyn SinkTask>> {
+//!         Ok(Box::new(Print))
+//!     }
+//! }
+//!
+//! #[async_trait]
+//! impl SinkTask for Print {
+//!     async fn put(&mut self, batch: &SinkBatch) -> Result<()> {
+//!         batch.records().iter().for_each(|record| println!("{:?}", record.value));
+//!         Ok(())
+//!     }
+//!
+//!     async fn flush(&mut self) -> Result<()> {
+//!         Ok(std::io::Write::flush(&mut std::io::stdout())?)
+//!     }
+//! }
+//!
+//! let worker = Worker::new().with_connector(ConnectorPlugin::sink("com.example.Print", &[], |_| Ok(Print)));
+//! worker.check(&Params::parse("name=out\n connector.class=Print\n topics=orders", "out.properties")?)?;
+//! // With the feature `kafka`: worker.run_files(std::env::args_os().skip(1))?;
+//! # Ok::<(), kconv::Error>(())
+//! ```
+//!
+//! Each task has a thread of its own, inside a Tokio runtime. When a connector or a task fails with
+//! [`ErrorKind::Unavailable`](kconv::ErrorKind::Unavailable), the same call is made again after a
+//! pause, for as long as it takes; any other error ends it.
+//!
+//! # Features
+//!
+//! | feature | adds |
+//! | --- | --- |
+//! | none | the traits, and checking settings: all that a connector's crate needs |
+//! | `kafka` | running a [`Worker`]; it builds librdkafka and OpenSSL with a C toolchain |
+//! | `rdkafka-0_40` | conversions for programs that have an `rdkafka` client of their own |
+
+// Without a client nothing runs, so most of what the settings say is checked and then not used.
+#![cfg_attr(not(feature = "kafka"), allow(dead_code))]
+
+mod access;
+#[cfg(feature = "kafka")]
+mod client;
+mod config;
+mod connector;
+mod connectors;
+mod context;
+#[cfg(any(feature = "kafka", feature = "rdkafka-0_40"))]
+mod conversions;
+mod definition;
+#[cfg(feature = "kafka")]
+mod offsets;
+mod position;
+#[cfg(feature = "kafka")]
+mod run;
+#[cfg(feature = "kafka")]
+mod runtime;
+mod settings;
+mod sink;
+mod source;
+#[cfg(feature = "kafka")]
+mod standalone;
+mod topics;
+mod worker;
+
+pub use connector::{ConnectorPlugin, SinkConnector, SourceConnector};
+pub use context::TaskContext;
+pub use position::Position;
+pub use sink::{SinkBatch, SinkTask};
+pub use source::{SourceOffsets, SourceRecord, SourceTask};
+pub use worker::Worker;
+
+/// Between the messages of `rdkafka` 0.40 and those of a [`Pipeline`](kconv::Pipeline).
+///
+/// Keys and values are borrowed both ways. The examples `rdkafka_consumer` and `rdkafka_producer`
+/// are whole programs.
+#[cfg(feature = "rdkafka-0_40")]
+pub mod rdkafka_0_40 {
+    pub use crate::conversions::{base_record, future_record, message};
+}
+
+/// Locks a mutex whose value is whole even if a holder panicked.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

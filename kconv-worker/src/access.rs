@@ -1,0 +1,97 @@
+//! What a connector may touch on the worker's machine.
+
+use std::path::{Component, Path, PathBuf};
+
+use kconv::{Error, Params, Providers, Result, Setting};
+
+use crate::config::WorkerConfig;
+use crate::settings::ALLOWED_PATHS;
+
+/// Whose hand a connector's settings come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Trust {
+    /// A file that was given to the worker: any path and any provider.
+    Operator,
+    /// The REST API: only the worker's allowed folders and declared providers.
+    Remote,
+}
+
+/// The files that a connector may use.
+#[derive(Clone, Debug)]
+pub(crate) enum Access {
+    Anywhere,
+    Under(Vec<PathBuf>),
+}
+
+impl Trust {
+    pub(crate) fn providers(self, connector: &Params, worker: &WorkerConfig) -> Providers {
+        match self {
+            Self::Operator => Providers::new(&connector.over(worker.params())),
+            Self::Remote => Providers::declared_in(worker.params()),
+        }
+    }
+
+    pub(crate) fn access(self, worker: &WorkerConfig) -> Access {
+        let folders = worker.settings.list(&ALLOWED_PATHS).into_iter();
+        match self {
+            Self::Operator => Access::Anywhere,
+            Self::Remote => Access::Under(folders.flat_map(std::fs::canonicalize).collect()),
+        }
+    }
+}
+
+impl Access {
+    pub(crate) fn check(&self, path: &Path) -> Result<()> {
+        let Self::Under(folders) = self else { return Ok(()) };
+        match resolve(path) {
+            Some(real) if folders.iter().any(|folder| real.starts_with(folder)) => Ok(()),
+            _ => Err(Error::config(format!(
+                "a connector that came over REST may use only files under the worker's `{}`",
+                ALLOWED_PATHS.name()
+            ))),
+        }
+    }
+
+    /// Checks the settings that name files by convention, whichever component reads them: `file`,
+    /// `….file`, `….location`, and a registry in a folder.
+    pub(crate) fn check_settings(&self, params: &Params, providers: &Providers) -> Result<()> {
+        if matches!(self, Self::Anywhere) {
+            return Ok(());
+        }
+        let is_url = |name: &str| name.ends_with("schema.registry.url");
+        let mut named = params.clone();
+        named.retain(|name| {
+            is_url(name) || matches!(name.rsplit('.').next(), Some("file" | "location"))
+        });
+        let named = providers.expand(&named, &[Setting::text("*", "")])?;
+        Error::all(named.iter().filter_map(|(name, value)| {
+            let checked = match value.trim() {
+                "" => Ok(()),
+                urls if is_url(name) => {
+                    urls.split(',').try_for_each(|url| self.check_url(url.trim()))
+                }
+                path => self.check(path.as_ref()),
+            };
+            checked.err().map(|error| named.invalid(name, error.message()))
+        }))
+    }
+
+    fn check_url(&self, url: &str) -> Result<()> {
+        match url.split_once(':') {
+            Some((scheme, path)) if scheme.eq_ignore_ascii_case("file") => {
+                self.check(path.strip_prefix("//").unwrap_or(path).as_ref())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Where a path leads, through links, even if its last parts do not exist yet.
+fn resolve(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    // A link to nowhere exists, and then cannot be resolved.
+    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+    let missing = path.strip_prefix(existing).ok()?;
+    let descends = missing.components().all(|part| matches!(part, Component::Normal(_)));
+    descends.then_some(existing.canonicalize().ok()?.join(missing))
+}

@@ -1,0 +1,113 @@
+//! What librdkafka's errors mean to us.
+
+use std::sync::Mutex;
+
+use kconv::{Error, ErrorKind, Result};
+use rdkafka::ClientContext;
+use rdkafka::consumer::ConsumerContext;
+use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
+
+use crate::lock;
+
+/// The context of a client. librdkafka tries again for ever, also with a wrong password; this keeps
+/// the errors that no waiting mends. It hears of them only while the client is polled.
+#[derive(Debug, Default)]
+pub(crate) struct Health {
+    denial: Mutex<Option<Error>>,
+    last_trouble: Mutex<String>,
+}
+
+impl Health {
+    /// Fails once a broker has refused the client, or the client the broker's certificate.
+    pub(crate) fn check(&self) -> Result<()> {
+        lock(&self.denial).clone().map_or(Ok(()), Err)
+    }
+
+    /// The latest reason why a broker could not be reached; empty if there is none.
+    pub(crate) fn last_trouble(&self) -> String {
+        lock(&self.last_trouble).clone()
+    }
+}
+
+impl ClientContext for Health {
+    fn error(&self, error: KafkaError, reason: &str) {
+        // A broker that goes away in mid-handshake gives the same codes as one that refuses.
+        let is_cut_off = ["transport failure", "Timed out", "Disconnected", "destroyed"]
+            .iter()
+            .any(|it| reason.contains(it));
+        let help = match error.rdkafka_error_code() {
+            Some(Code::Authentication) if !is_cut_off => {
+                "check `sasl.mechanism` and `sasl.jaas.config`"
+            }
+            Some(Code::SSL) if reason.contains("certificate") || reason.contains("unknown ca") => {
+                "check `ssl.truststore.location`, the broker's host name and, for mutual TLS, `ssl.keystore.location`"
+            }
+            Some(Code::AllBrokersDown | Code::PartitionEOF) => return,
+            _ => {
+                // Without the times and counts that librdkafka appends, repeats can be told.
+                let reason = reason.split(" (after ").next().unwrap_or(reason);
+                if std::mem::replace(&mut *lock(&self.last_trouble), reason.to_owned()) != reason {
+                    tracing::warn!("Kafka: {reason}");
+                }
+                return;
+            }
+        };
+        let denial = Error::denied(format!("cannot connect to Kafka: {reason}")).with_help(help);
+        lock(&self.denial).get_or_insert(denial);
+    }
+}
+
+impl ConsumerContext for Health {}
+
+/// Never a data error: what a client reports is not the fault of one record.
+pub(crate) fn kafka_error(error: &KafkaError) -> Error {
+    let code = match error {
+        KafkaError::AdminOp(code) => Some(*code),
+        other => other.rdkafka_error_code(),
+    };
+    match (error, code) {
+        (_, Some(code)) => {
+            let is_fatal = matches!(error, KafkaError::MessageConsumptionFatal(_));
+            Error::new(if is_fatal { ErrorKind::Io } else { kind_of(code) }, code.to_string())
+        }
+        // Its own text would show the value.
+        (KafkaError::ClientConfig(_, _, name, _), _) => {
+            Error::config(format!("librdkafka does not take this `{name}`"))
+        }
+        (KafkaError::ClientCreation(reason), _) => {
+            Error::config(format!("cannot make a Kafka client: {reason}"))
+        }
+        _ => Error::io(error.to_string()),
+    }
+}
+
+fn kind_of(code: Code) -> ErrorKind {
+    match code {
+        Code::ClusterAuthorizationFailed
+        | Code::GroupAuthorizationFailed
+        | Code::PolicyViolation
+        | Code::SaslAuthenticationFailed
+        | Code::TopicAuthorizationFailed
+        | Code::TransactionalIdAuthorizationFailed => ErrorKind::Denied,
+        Code::AutoOffsetReset
+        | Code::InconsistentGroupProtocol
+        | Code::InvalidArgument
+        | Code::InvalidConfig
+        | Code::InvalidGroupId
+        | Code::InvalidPartitions
+        | Code::InvalidRecord
+        | Code::InvalidReplicationFactor
+        | Code::InvalidSessionTimeout
+        | Code::InvalidTimestamp
+        | Code::InvalidTopic
+        | Code::MessageBatchTooLarge
+        | Code::MessageSizeTooLarge
+        | Code::UnknownPartition
+        | Code::UnsupportedFeature => ErrorKind::Config,
+        // librdkafka would go on behind a batch that it cannot read.
+        Code::BadCompression | Code::BadMessage | Code::Fatal | Code::NotImplemented => {
+            ErrorKind::Io
+        }
+        _ => ErrorKind::Unavailable,
+    }
+}

@@ -1,0 +1,112 @@
+//! Kafka's clients, with the settings and the defaults of Java's worker.
+
+pub(crate) mod admin;
+mod errors;
+mod jaas;
+mod member;
+mod producer;
+mod security;
+mod translate;
+
+use kconv::{Error, Params, Result, Setting, Settings};
+use rdkafka::ClientConfig;
+
+pub(crate) use self::errors::{Health, kafka_error};
+pub(crate) use self::member::{Member, Positions};
+pub(crate) use self::producer::Producer;
+pub(crate) use self::translate::translate;
+use crate::config::WorkerConfig;
+use crate::connector::Kind;
+use crate::definition::Definition;
+use crate::settings::{BOOTSTRAP_SERVERS, OVERRIDE_POLICY};
+
+const MAX_POLL_RECORDS: Setting =
+    Setting::integer("max.poll.records", "The most messages in one batch.")
+        .between(1, i32::MAX as i64)
+        .default("500");
+
+/// What a client is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Client {
+    Producer,
+    Consumer,
+    Admin,
+}
+
+impl Client {
+    const ALL: [Self; 3] = [Self::Producer, Self::Consumer, Self::Admin];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Producer => "producer",
+            Self::Consumer => "consumer",
+            Self::Admin => "admin",
+        }
+    }
+}
+
+/// A client of the worker itself, from the connection's settings that have no prefix.
+pub(crate) fn of_worker(worker: &WorkerConfig, client: Client) -> Result<ClientConfig> {
+    translate(&connection(worker, true).with("client.id", "kconv-worker"), client)
+}
+
+/// A task's client: the connector's `….override.*` over the worker's `producer.*` and so on.
+pub(crate) fn of_task(definition: &Definition, client: Client, task: u32) -> Result<ClientConfig> {
+    translate(&task_params(definition, client, task)?, client)
+}
+
+/// [`of_task`], before translation.
+pub(crate) fn task_params(definition: &Definition, client: Client, task: u32) -> Result<Params> {
+    let (connector, role) = (definition.name(), client.name());
+    let mut defaults =
+        Params::new().with("client.id", format!("connector-{role}-{connector}-{task}"));
+    if client == Client::Consumer {
+        defaults.insert("group.id", format!("connect-{connector}"));
+    }
+    let overrides = definition.params().with_prefix(&format!("{role}.override."));
+    let forbidden = overrides.iter().filter(|(name, _)| !definition.worker.allows_override(name));
+    let problem = format!("the worker's `{}` does not allow it", OVERRIDE_POLICY.name());
+    Error::all(forbidden.map(|(name, _)| overrides.invalid(name, &problem)))?;
+    let overrides = definition.providers.expand(&overrides, &[Setting::text("*", "")])?;
+    Ok(overrides.over(&for_tasks(&definition.worker, client).over(&defaults)))
+}
+
+/// A consumer's `max.poll.records`, which librdkafka leaves to us.
+pub(crate) fn batch_size(params: &Params) -> Result<usize> {
+    Ok(Settings::read_among_others(params, &[MAX_POLL_RECORDS])?.size(&MAX_POLL_RECORDS))
+}
+
+/// Checks the settings of the clients that a connector's tasks will have.
+pub(crate) fn check(definition: &Definition) -> Result<()> {
+    let is_used =
+        |client: &Client| *client != Client::Consumer || definition.plugin.kind == Kind::Sink;
+    let used = Client::ALL.into_iter().filter(is_used);
+    Error::all(used.filter_map(|client| of_task(definition, client, 0).err()))
+}
+
+/// Checks the settings of the worker's own clients, and those that it gives to tasks.
+pub(crate) fn check_worker(worker: &WorkerConfig) -> Result<()> {
+    let for_tasks = Client::ALL.map(|client| translate(&for_tasks(worker, client), client));
+    Error::all(
+        [of_worker(worker, Client::Admin)].into_iter().chain(for_tasks).filter_map(Result::err),
+    )
+}
+
+/// Java wants the security settings repeated under each prefix. Where they are not, we inherit them.
+fn for_tasks(worker: &WorkerConfig, client: Client) -> Params {
+    let own = worker.params().with_prefix(&format!("{}.", client.name()));
+    let stands_alone =
+        ["security.protocol", BOOTSTRAP_SERVERS.name()].iter().any(|it| own.get(it).is_some());
+    own.over(&connection(worker, !stands_alone))
+}
+
+fn connection(worker: &WorkerConfig, with_security: bool) -> Params {
+    let mut params = worker.params().clone();
+    params.retain(|name| is_about_connection(name) && (with_security || !security::covers(name)));
+    params
+}
+
+/// Whether a setting says where a cluster is, or how to get in.
+pub(crate) fn is_about_connection(name: &str) -> bool {
+    name == BOOTSTRAP_SERVERS.name() || security::covers(name)
+}

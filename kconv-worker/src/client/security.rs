@@ -1,0 +1,106 @@
+//! TLS and SASL, from Java's settings or librdkafka's.
+
+use kconv::registry::internal::Stores;
+use kconv::{Error, Params, Result, Setting, Settings};
+use rdkafka::ClientConfig;
+
+use super::jaas;
+use super::translate::{set, warn};
+
+const PROTOCOL: Setting = Setting::choice(
+    "security.protocol",
+    &["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"],
+    "How brokers are spoken to.",
+)
+.default("PLAINTEXT");
+const MECHANISM: Setting = Setting::choice(
+    "sasl.mechanism",
+    &["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"],
+    "PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512; Kerberos and OAuth are not implemented.",
+)
+.also_named(&["sasl.mechanisms"])
+.required();
+const JAAS: Setting =
+    Setting::text("sasl.jaas.config", "The login module, with `username` and `password`.").secret();
+const HANDLER: Setting = Setting::text(
+    "sasl.client.callback.handler.class",
+    "Java's classes cannot be loaded; put the credentials into `sasl.jaas.config`.",
+)
+.also_named(&["sasl.login.callback.handler.class", "sasl.login.class"])
+.refused();
+const HOST_CHECK: &str = "ssl.endpoint.identification.algorithm";
+
+/// librdkafka's own, less those that load code.
+const NATIVE_TLS: &[&str] = &[
+    "enable.ssl.certificate.verification",
+    "ssl.ca.location",
+    "ssl.ca.pem",
+    "ssl.certificate.location",
+    "ssl.certificate.pem",
+    "ssl.crl.location",
+    "ssl.curves.list",
+    "ssl.key.location",
+    "ssl.key.password",
+    "ssl.key.pem",
+    "ssl.sigalgs.list",
+];
+
+/// Whether a setting is one of those that [`translate`] deals with.
+pub(super) fn covers(name: &str) -> bool {
+    ["security.", "ssl.", "sasl.", "enable.ssl."].iter().any(|start| name.starts_with(start))
+}
+
+/// As in Java, the settings of a layer that the protocol lacks are not looked at.
+pub(super) fn translate(params: &Params, config: &mut ClientConfig) -> Result<()> {
+    let protocol = Settings::read_among_others(params, &[PROTOCOL])?.choice(&PROTOCOL);
+    config.set(PROTOCOL.name(), protocol);
+    let tls = if protocol.ends_with("SSL") { tls(params, config) } else { Ok(()) };
+    let sasl = if protocol.starts_with("SASL") { sasl(params, config) } else { Ok(()) };
+    Error::all([tls, sasl].into_iter().filter_map(Result::err))
+}
+
+fn tls(params: &Params, config: &mut ClientConfig) -> Result<()> {
+    let stores = Stores::read(params)?;
+    if let Some(certificates) = stores.trusted_pem() {
+        config.set("ssl.ca.pem", certificates);
+    }
+    if let Some((key, chain)) = stores.identity_pem() {
+        config.set("ssl.key.pem", key).set("ssl.certificate.pem", chain);
+    }
+    let is_store = |name| Stores::SETTINGS.iter().any(|setting| setting.matches(name));
+    for (name, value) in params.iter().map(|(name, value)| (name, value.trim())) {
+        match name {
+            HOST_CHECK => {
+                set(config, name, if value.is_empty() { "none" } else { value }, params, name)?
+            }
+            _ if value.is_empty() => {}
+            _ if NATIVE_TLS.contains(&name) => set(config, name, value, params, name)?,
+            _ if name.starts_with("ssl.") && !is_store(name) => {
+                warn(params, name, "it has no effect: OpenSSL's defaults apply");
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn sasl(params: &Params, config: &mut ClientConfig) -> Result<()> {
+    let settings = Settings::read_among_others(params, &[MECHANISM, JAAS, HANDLER])?;
+    config.set(MECHANISM.name(), settings.choice(&MECHANISM));
+    let options = settings.get(&JAAS).map(jaas::options).transpose();
+    let options =
+        options.map_err(|problem| settings.invalid(&JAAS, problem).with_help(jaas::EXAMPLE))?;
+    if options.iter().any(|options| options.get("tokenauth").is_some_and(|it| it == "true")) {
+        return Err(settings.invalid(&JAAS, "delegation tokens are not implemented"));
+    }
+    for (option, native) in [("username", "sasl.username"), ("password", "sasl.password")] {
+        let from_jaas = options.as_ref().and_then(|options| options.get(option));
+        let Some(value) = params.get(native).map(str::trim).or(from_jaas) else {
+            return Err(settings
+                .invalid(&JAAS, format!("SASL needs a `{option}`"))
+                .with_help(jaas::EXAMPLE));
+        };
+        set(config, native, value, params, JAAS.name())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,203 @@
+//! From the settings of Java's clients to librdkafka's, whose own names pass too.
+
+use kconv::{Error, Params, Result};
+use rdkafka::ClientConfig;
+use rdkafka::error::KafkaError;
+use rdkafka::types::RDKafkaConfRes;
+
+use super::{Client, security};
+
+/// What Java's worker does, and queues that are small.
+const PRODUCER: &[(&str, &str)] = &[
+    ("acks", "all"),
+    ("max.in.flight", "1"),
+    ("message.timeout.ms", "0"),
+    ("partitioner", "murmur2_random"),
+    // A broker's default limit, less a batch's header.
+    ("message.max.bytes", "1048520"),
+    ("batch.size", "131072"),
+    ("queue.buffering.max.messages", "20000"),
+    ("queue.buffering.max.kbytes", "32768"),
+    ("reconnect.backoff.max.ms", "1000"),
+];
+const CONSUMER: &[(&str, &str)] = &[
+    ("enable.auto.commit", "false"),
+    ("auto.offset.reset", "earliest"),
+    ("isolation.level", "read_uncommitted"),
+    ("allow.auto.create.topics", "true"),
+    ("check.crcs", "true"),
+    ("queued.min.messages", "10000"),
+    ("queued.max.messages.kbytes", "4096"),
+    // With a small queue, the default of a second would stall the reader again and again.
+    ("fetch.queue.backoff.ms", "5"),
+    ("reconnect.backoff.max.ms", "1000"),
+];
+const ADMIN: &[(&str, &str)] =
+    &[("allow.auto.create.topics", "false"), ("reconnect.backoff.max.ms", "1000")];
+
+/// Java's names, and librdkafka's second names, which would otherwise race with the defaults above.
+const RENAMED: &[(&str, &str)] = &[
+    ("compression.codec", "compression.type"),
+    ("delivery.timeout.ms", "message.timeout.ms"),
+    ("fetch.max.wait.ms", "fetch.wait.max.ms"),
+    ("max.in.flight.requests.per.connection", "max.in.flight"),
+    ("max.request.size", "message.max.bytes"),
+    ("metadata.broker.list", "bootstrap.servers"),
+    ("metadata.max.age.ms", "topic.metadata.refresh.interval.ms"),
+    ("request.required.acks", "acks"),
+];
+
+/// The starts of names that cannot change what is read or written, or that we read ourselves.
+const HARMLESS: &[&str] = &[
+    "auto.include.jmx.reporter",
+    "basic.auth.",
+    "bearer.auth.",
+    "config.providers",
+    "confluent.monitoring.",
+    "default.api.timeout.ms",
+    "key.deserializer",
+    "key.serializer",
+    "max.block.ms",
+    "max.poll.records",
+    "metadata.max.idle.ms",
+    "metric.reporters",
+    "metrics.",
+    "partitioner.adaptive.partitioning.enable",
+    "partitioner.availability.timeout.ms",
+    "schema.registry.",
+    "socket.connection.setup.timeout.max.ms",
+    "value.deserializer",
+    "value.serializer",
+];
+
+/// The settings of a client. Unknown ones get a warning, as in Java.
+pub(crate) fn translate(params: &Params, client: Client) -> Result<ClientConfig> {
+    let defaults = match client {
+        Client::Producer => PRODUCER,
+        Client::Consumer => CONSUMER,
+        Client::Admin => ADMIN,
+    };
+    let mut config = ClientConfig::new();
+    config.extend(defaults.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())));
+    let mut problems = Vec::from_iter(security::translate(params, &mut config).err());
+    problems.extend(super::batch_size(params).err());
+    for (name, value) in params.iter().filter(|(name, _)| !security::covers(name)) {
+        let added = match translate_one(name, value.trim(), params, client) {
+            Ok(Some((native, value))) => set(&mut config, native, &value, params, name),
+            Ok(None) => Ok(()),
+            Err(problem) => Err(params.invalid(name, problem)),
+        };
+        problems.extend(added.err());
+    }
+    Error::all(problems).map(|()| config)
+}
+
+/// librdkafka's name and value, if it has any; or what is wrong.
+fn translate_one<'a>(
+    name: &'a str,
+    value: &str,
+    params: &Params,
+    client: Client,
+) -> Result<Option<(&'a str, String)>, &'static str> {
+    let is = |word: &str| value.eq_ignore_ascii_case(word);
+    let codec = params.get("compression.type").unwrap_or_default().trim();
+    let (name, value) = match name {
+        _ if value.is_empty() || HARMLESS.iter().any(|start| name.starts_with(start)) => {
+            return Ok(None);
+        }
+        "interceptor.classes" => {
+            warn(params, name, "it has no effect: Java's interceptors cannot be loaded");
+            return Ok(None);
+        }
+        "enable.auto.commit" if !is("false") => {
+            warn(params, name, "it has no effect: offsets are committed only after a flush");
+            return Ok(None);
+        }
+        "acks" | "request.required.acks" if is("0") => {
+            warn(params, name, "with 0, Kafka acknowledges nothing and records can be lost");
+            ("acks", value.to_owned())
+        }
+        "plugin.library.paths" => return Err("native plugins are not loaded"),
+        "transactional.id" => {
+            return Err("transactions are not implemented; delivery is at least once");
+        }
+        "partitioner.class" if value.ends_with(".DefaultPartitioner") => return Ok(None),
+        "partitioner.class" => {
+            return Err(
+                "Java's partitioners cannot be loaded; librdkafka's are set with `partitioner`",
+            );
+        }
+        "partitioner.ignore.keys" if is("true") => ("partitioner", "random".to_owned()),
+        "partitioner.ignore.keys" => return Ok(None),
+        "partition.assignment.strategy" => (name, assignors(value)),
+        "auto.offset.reset" if is("none") => (name, "error".to_owned()),
+        "batch.size" if is("0") => (name, "1".to_owned()),
+        "buffer.memory" => {
+            let bytes: u64 = value.parse().map_err(|_| "expected a number of bytes")?;
+            ("queue.buffering.max.kbytes", bytes.div_ceil(1024).to_string())
+        }
+        "send.buffer.bytes" | "receive.buffer.bytes" if is("-1") => return Ok(None),
+        "send.buffer.bytes" => ("socket.send.buffer.bytes", value.to_owned()),
+        "receive.buffer.bytes" => ("socket.receive.buffer.bytes", value.to_owned()),
+        "request.timeout.ms" if client != Client::Producer => {
+            ("socket.timeout.ms", at_most(value, 300_000))
+        }
+        "request.timeout.ms" => (name, at_most(value, 900_000)),
+        "compression.gzip.level" | "compression.lz4.level" | "compression.zstd.level" => {
+            match name.split('.').nth(1) == Some(codec) {
+                true => ("compression.level", at_most(value, 12)),
+                false => return Ok(None),
+            }
+        }
+        _ => (
+            RENAMED.iter().find(|(old, _)| *old == name).map_or(name, |(_, new)| new),
+            value.to_owned(),
+        ),
+    };
+    Ok(Some((name, value)))
+}
+
+/// Sets what librdkafka takes. `name` is the setting as the user wrote it.
+pub(super) fn set(
+    config: &mut ClientConfig,
+    native: &str,
+    value: &str,
+    params: &Params,
+    name: &str,
+) -> Result<()> {
+    match ClientConfig::new().set(native, value).create_native_config() {
+        Ok(_) => drop(config.set(native, value)),
+        Err(KafkaError::ClientConfig(RDKafkaConfRes::RD_KAFKA_CONF_UNKNOWN, ..)) => {
+            warn(params, name, "it is unknown and has no effect");
+        }
+        // The value may have come from a placeholder, and is then a secret.
+        Err(KafkaError::ClientConfig(_, reason, ..)) => {
+            return Err(params.invalid(name, reason.trim().replace(&format!(" \"{value}\""), "")));
+        }
+        Err(_) => return Err(params.invalid(name, "it holds a NUL character")),
+    }
+    Ok(())
+}
+
+pub(super) fn warn(params: &Params, name: &str, remark: &str) {
+    tracing::warn!("{}", params.invalid(name, remark));
+}
+
+/// Java's limits are wider than librdkafka's.
+fn at_most(value: &str, most: i64) -> String {
+    value.parse().map_or_else(|_| value.to_owned(), |number: i64| number.min(most).to_string())
+}
+
+/// librdkafka cannot mix cooperative and eager assignors; as in Java, a mixture is eager.
+fn assignors(classes: &str) -> String {
+    const COOPERATIVE: &str = "cooperative-sticky";
+    let named =
+        classes.split(',').map(|class| match class.trim().rsplit('.').next().unwrap_or(class) {
+            "RangeAssignor" => "range",
+            "RoundRobinAssignor" | "StickyAssignor" => "roundrobin",
+            "CooperativeStickyAssignor" => COOPERATIVE,
+            other => other,
+        });
+    let eager: Vec<_> = named.filter(|name| *name != COOPERATIVE).collect();
+    if eager.is_empty() { COOPERATIVE.to_owned() } else { eager.join(",") }
+}

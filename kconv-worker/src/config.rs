@@ -1,0 +1,99 @@
+//! A worker's own settings.
+
+use std::time::Duration;
+
+use kconv::{Params, Providers, Result, Setting, Settings};
+
+use crate::settings::{self, duration};
+
+/// What a connector's converters take from the worker.
+const CONVERTERS: [&str; 4] = ["key.converter", "value.converter", "header.converter", "limits."];
+/// A registry's client without a converter's prefix.
+const REGISTRY: [&str; 3] = ["schema.registry.", "basic.auth.", "bearer.auth."];
+
+/// What connectors inherit. Its placeholders are expanded at once, since a connector may be
+/// allowed fewer providers than the worker.
+const INHERITED: Setting = Setting::text("key.converter*", "").also_named(&[
+    "value.converter*",
+    "header.converter*",
+    "schema.registry.*",
+    "basic.auth.*",
+    "bearer.auth.*",
+    "producer.*",
+    "consumer.*",
+    "admin.*",
+    "security.*",
+    "ssl.*",
+    "sasl.*",
+]);
+
+/// A worker's settings, checked.
+#[derive(Debug, Default)]
+pub(crate) struct WorkerConfig {
+    /// Holds all of the worker's file, also what [`settings::WORKER`] does not declare.
+    pub(crate) settings: Settings,
+}
+
+impl WorkerConfig {
+    pub(crate) fn new(params: &Params) -> Result<Self> {
+        let table = [settings::WORKER, &[INHERITED]].concat();
+        let mut params = Providers::new(params).expand(params, &table)?;
+        shorten_policy(&mut params);
+        let settings = Settings::read_among_others(&params, settings::WORKER)?;
+        if settings.get(&settings::PLUGIN_PATH).is_some() {
+            let remark = "has no effect: Java's plugins cannot be loaded";
+            settings.warn(&settings::PLUGIN_PATH, remark);
+        }
+        Ok(Self { settings })
+    }
+
+    pub(crate) fn params(&self) -> &Params {
+        self.settings.params()
+    }
+
+    pub(crate) fn flush_interval(&self) -> Duration {
+        duration(&self.settings, &settings::FLUSH_INTERVAL)
+    }
+
+    pub(crate) fn flush_timeout(&self) -> Duration {
+        duration(&self.settings, &settings::FLUSH_TIMEOUT)
+    }
+
+    pub(crate) fn shutdown_timeout(&self) -> Duration {
+        duration(&self.settings, &settings::SHUTDOWN_TIMEOUT)
+    }
+
+    /// Whether a connector may override this setting of a client.
+    pub(crate) fn allows_override(&self, name: &str) -> bool {
+        match self.settings.choice(&settings::OVERRIDE_POLICY) {
+            "All" => true,
+            "Principal" => {
+                matches!(name, "security.protocol" | "sasl.mechanism" | "sasl.jaas.config")
+            }
+            "Allowlist" => self.settings.list(&settings::OVERRIDE_ALLOWLIST).contains(&name),
+            _ => false,
+        }
+    }
+}
+
+/// A connector's settings over a worker's converters. The worker's credentials do not follow a
+/// connector to another registry.
+pub(crate) fn over_converters(connector: &Params, worker: &Params) -> Params {
+    let has_registry = connector.get("schema.registry.url").is_some();
+    let mut inherited = worker.clone();
+    inherited.retain(|name| {
+        let is_under = |prefix: &&str| name.starts_with(prefix);
+        CONVERTERS.iter().any(is_under) || !has_registry && REGISTRY.iter().any(is_under)
+    });
+    connector.over_worker(&inherited)
+}
+
+/// Java also takes a policy's class name.
+fn shorten_policy(params: &mut Params) {
+    let name = settings::OVERRIDE_POLICY.name();
+    let class = params.get(name).and_then(|class| class.trim().rsplit('.').next());
+    if let Some(short) = class.and_then(|it| it.strip_suffix("ConnectorClientConfigOverridePolicy"))
+    {
+        params.insert(name, short.to_owned());
+    }
+}

@@ -1,0 +1,127 @@
+//! The task of `TopicCopy`.
+
+use std::sync::Arc;
+
+use kconv::{Encoder, ErrorKind, MessageBuffer, Record, Result, Setting, Text, async_trait};
+use rdkafka::ClientConfig;
+
+use super::copy::{self, PARTITION, SERVERS};
+use crate::client::admin::{REQUEST_TIMEOUT, cluster_id, unblocked};
+use crate::client::{self, Client, Producer};
+use crate::definition::Definition;
+use crate::topics::Selection;
+use crate::{SinkBatch, SinkTask};
+
+pub(super) struct CopyTask {
+    definition: Arc<Definition>,
+    encoder: Encoder,
+    messages: MessageBuffer,
+    producer: Producer,
+    keeps_partitions: bool,
+    /// The topics that are read, if they are on the cluster that is written.
+    read: Option<Selection>,
+    /// The previous record's topic and its target.
+    route: (Text, Text),
+    /// The previous message's topic, which is known not to be read.
+    written: String,
+}
+
+/// Another cluster gets nothing of the worker's settings, least of all its credentials.
+pub(super) fn producer_config(definition: &Definition, task: u32) -> Result<ClientConfig> {
+    let own = definition
+        .providers
+        .expand(&definition.params().with_prefix("target.producer."), &[Setting::text("*", "")])?;
+    let params = match definition.settings.get(&SERVERS) {
+        Some(servers) => own.with("bootstrap.servers", servers),
+        None => match own.iter().next() {
+            Some((name, _)) => {
+                return Err(own
+                    .invalid(name, "it needs `target.bootstrap.servers`")
+                    .with_help("for the worker's own cluster, use `producer.override.*`"));
+            }
+            None => client::task_params(definition, Client::Producer, task)?,
+        },
+    };
+    client::translate(&params, Client::Producer)
+}
+
+impl CopyTask {
+    pub(super) async fn start(definition: &Arc<Definition>, task: u32) -> Result<Self> {
+        let config = producer_config(definition, task)?;
+        let mut reading = client::task_params(definition, Client::Consumer, task)?;
+        reading.retain(client::is_about_connection);
+        let clusters = [client::translate(&reading, Client::Admin)?, config.clone()];
+        let is_one_cluster = unblocked(move || {
+            let [read, written] = &clusters;
+            Ok(cluster_id(read, REQUEST_TIMEOUT)? == cluster_id(written, REQUEST_TIMEOUT)?)
+        });
+        Ok(Self {
+            read: is_one_cluster
+                .await?
+                .then(|| Selection::new(&definition.settings))
+                .transpose()?,
+            definition: Arc::clone(definition),
+            encoder: copy::encoder(definition)?,
+            messages: MessageBuffer::new(),
+            producer: Producer::new(&config)?,
+            keeps_partitions: definition.settings.choice(&PARTITION) == "same",
+            route: Default::default(),
+            written: String::new(),
+        })
+    }
+
+    fn routed(&mut self, record: &Record) -> Record {
+        if self.route.0 != record.topic {
+            self.route = (
+                record.topic.clone(),
+                copy::target_of(&self.definition.settings, &record.topic).into(),
+            );
+        }
+        let mut record = record.clone();
+        record.topic = self.route.1.clone();
+        record
+    }
+
+    async fn send_messages(&mut self) -> Result<()> {
+        for mut message in self.messages.drain() {
+            if let Some(read) = self.read.as_ref().filter(|_| message.topic != self.written) {
+                copy::check_no_loop(&self.definition.settings, read, &message.topic)?;
+                self.written = message.topic.to_string();
+            }
+            message.partition = message.partition.filter(|_| self.keeps_partitions);
+            self.producer.send(&message).await?;
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl SinkTask for CopyTask {
+    async fn put(&mut self, batch: &SinkBatch) -> Result<()> {
+        for (index, record) in batch.records().iter().enumerate() {
+            let record = self.routed(record);
+            let outcome = match self.encoder.encode(record, &mut self.messages).await {
+                // A batch holds other records, so its failure is not this one's.
+                Ok(()) if self.encoder.is_batching() => Ok(self.send_messages().await?),
+                Ok(()) => self.send_messages().await,
+                failed => failed,
+            };
+            match outcome {
+                Ok(()) => {}
+                Err(error) if error.kind() == ErrorKind::Data => batch.reject(index, error),
+                // `errors.retry.timeout` has run out; offering the batch again would repeat its start.
+                Err(error) => {
+                    batch.reject(index, error);
+                    break;
+                }
+            }
+        }
+        self.encoder.flush(&mut self.messages);
+        self.send_messages().await?;
+        self.producer.check()
+    }
+
+    async fn flush(&mut self) -> Result<()> {
+        self.producer.settle().await
+    }
+}

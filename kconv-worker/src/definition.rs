@@ -1,0 +1,107 @@
+//! A connector's settings, checked.
+
+use std::sync::Arc;
+
+use kconv::{Decoder, Encoder, Error, Params, Plugins, Providers, Result, Setting, Settings};
+
+use crate::access::{Access, Trust};
+use crate::config::{WorkerConfig, over_converters};
+use crate::connector::Kind;
+use crate::settings::{self, CLASS, DEAD_LETTER_TOPIC, MAX_TASKS, NAME};
+use crate::topics::{self, Creation, Selection};
+use crate::{ConnectorPlugin, Worker};
+
+/// A connector's or a task's settings that have passed every check that needs no connection.
+#[derive(Debug)]
+pub(crate) struct Definition {
+    pub(crate) plugin: ConnectorPlugin,
+    /// Over the worker's converters, with placeholders expanded in what the worker and the plugin
+    /// declare. Never store or show these.
+    pub(crate) settings: Settings,
+    /// With the providers that the connector may use.
+    pub(crate) plugins: Plugins,
+    pub(crate) providers: Providers,
+    pub(crate) access: Access,
+    pub(crate) worker: Arc<WorkerConfig>,
+}
+
+impl Definition {
+    /// Fails with every problem, each with the name of its setting where it has one.
+    pub(crate) fn new(
+        catalog: &Worker,
+        worker: &Arc<WorkerConfig>,
+        given: &Params,
+        trust: Trust,
+    ) -> Result<Self> {
+        let (providers, access) = (trust.providers(given, worker), trust.access(worker));
+        let plugins = catalog.plugins.clone().with_providers(providers.clone());
+        let class = plugins.read_settings(given, &[CLASS])?;
+        let plugin =
+            catalog.connector(class.text(&CLASS)).map_err(topics::about(&class, &CLASS))?;
+        // Before anything is built, since building a converter or a client opens files.
+        access.check_settings(given, &providers)?;
+
+        let params = over_converters(given, worker.params());
+        let converters = match plugin.kind {
+            Kind::Source => Encoder::with_plugins(&params, &plugins).err(),
+            Kind::Sink => Decoder::with_plugins(&params, &plugins).err(),
+        };
+        let definition =
+            plugins.read_settings(&params, &Self::table(plugin)).and_then(|settings| {
+                let (plugin, worker) = (plugin.clone(), Arc::clone(worker));
+                let definition = Self { plugin, settings, plugins, providers, access, worker };
+                definition.check().map(|()| definition)
+            });
+        Error::all(definition.as_ref().err().cloned().into_iter().chain(converters))?;
+        definition
+    }
+
+    /// What the worker and the plugin declare; a pipeline's settings come on top.
+    pub(crate) fn table(plugin: &ConnectorPlugin) -> Vec<Setting> {
+        [&settings::of_connector(plugin.kind), plugin.settings()].concat()
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.settings.text(&NAME)
+    }
+
+    pub(crate) fn params(&self) -> &Params {
+        self.settings.params()
+    }
+
+    pub(crate) fn max_tasks(&self) -> usize {
+        self.settings.size(&MAX_TASKS)
+    }
+
+    fn check(&self) -> Result<()> {
+        let checks = [
+            self.check_name(),
+            self.check_topics(),
+            self.plugin.build(&self.settings).map(drop),
+            (self.plugin.check)(self),
+            #[cfg(feature = "kafka")]
+            crate::client::check(self),
+        ];
+        Error::all(checks.into_iter().filter_map(Result::err))
+    }
+
+    fn check_name(&self) -> Result<()> {
+        match self.name().contains(char::is_control) {
+            true => Err(self.settings.invalid(&NAME, "it holds a control character")),
+            false => Ok(()),
+        }
+    }
+
+    fn check_topics(&self) -> Result<()> {
+        let dead_letters = topics::named_by(&self.settings, &DEAD_LETTER_TOPIC)?;
+        if self.plugin.kind == Kind::Source {
+            return Creation::new(&self.settings).map(drop);
+        }
+        let selection = Selection::new(&self.settings)?;
+        if dead_letters.map_or(Ok(false), |topic| selection.includes(topic))? {
+            let problem = "the sink also reads this topic, so a bad record would go round for ever";
+            return Err(self.settings.invalid(&DEAD_LETTER_TOPIC, problem));
+        }
+        Ok(())
+    }
+}

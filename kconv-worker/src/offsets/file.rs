@@ -1,0 +1,164 @@
+//! A standalone worker's offset file.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use kconv::{Error, Result, async_trait};
+use serde::{Deserialize, Serialize};
+
+use super::{OffsetChange, OffsetStore, java, parse_key, parse_offset};
+use crate::{Position, SourceOffsets, lock};
+
+const VERSION: u64 = 1;
+
+/// Offsets in a JSON file, which is replaced as a whole, so that a kill leaves the old or the new.
+pub(crate) struct OffsetFile {
+    path: PathBuf,
+    offsets: Mutex<ByConnector>,
+    /// Held for as long as the worker runs.
+    _lock: File,
+}
+
+type ByConnector = BTreeMap<String, SourceOffsets>;
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Contents {
+    version: u64,
+    offsets: Vec<Entry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    connector: String,
+    partition: Position,
+    offset: Position,
+}
+
+impl OffsetFile {
+    /// Reads the file if it exists. One that Java wrote is first copied to `PATH.java`.
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        // Replacing a link would leave the file that it points to behind.
+        let real = path.canonicalize().or_else(|_| std::path::absolute(path));
+        let opened = real.map_err(Error::from).and_then(|path| {
+            let _lock = claim(&path)?;
+            Ok(Self { offsets: Mutex::new(load(&path)?), path, _lock })
+        });
+        opened.map_err(|error| {
+            error.context(format!("cannot use the offset file {}", path.display()))
+        })
+    }
+
+    fn save(&self, offsets: &ByConnector) -> io::Result<()> {
+        let entries = offsets.iter().flat_map(|(connector, own)| {
+            own.clone().into_iter().map(|(partition, offset)| Entry {
+                connector: connector.clone(),
+                partition,
+                offset,
+            })
+        });
+        let mut text =
+            serde_json::to_vec(&Contents { version: VERSION, offsets: entries.collect() })?;
+        text.push(b'\n');
+        let draft_path = self.path.with_added_extension("tmp");
+        let mut draft = File::create(&draft_path)?;
+        draft.write_all(&text)?;
+        draft.sync_all()?;
+        fs::rename(draft_path, &self.path)?;
+        #[cfg(unix)]
+        self.path.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())?;
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl OffsetStore for OffsetFile {
+    async fn read(&self, connector: &str) -> Result<SourceOffsets> {
+        Ok(lock(&self.offsets).get(connector).cloned().unwrap_or_default())
+    }
+
+    async fn write(&self, connector: &str, changes: Vec<OffsetChange>) -> Result<()> {
+        let mut offsets = lock(&self.offsets);
+        let mut changed = offsets.clone();
+        let own = changed.entry(connector.to_owned()).or_default();
+        for (partition, offset) in changes {
+            match offset {
+                Some(offset) => own.insert(partition, offset),
+                None => own.remove(&partition),
+            };
+        }
+        let cannot =
+            |error| Error::from(error).context(format!("cannot write {}", self.path.display()));
+        self.save(&changed).map_err(cannot)?;
+        *offsets = changed;
+        Ok(())
+    }
+}
+
+/// Two workers would overwrite each other's offsets.
+fn claim(path: &Path) -> Result<File> {
+    let file = File::create(path.with_added_extension("lock"))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => Err(Error::config("another worker is using it")
+            .with_help("give each worker its own `offset.storage.file.filename`")),
+        Err(TryLockError::Error(error)) => Err(error.into()),
+    }
+}
+
+fn load(path: &Path) -> Result<ByConnector> {
+    let bytes = match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        read => read?,
+    };
+    let entries = match &bytes[..] {
+        [] => Vec::new(),
+        _ if bytes.starts_with(java::MAGIC) => {
+            let entries = parse_java(&bytes)?;
+            let copy = path.with_added_extension("java");
+            fs::copy(path, &copy)?;
+            tracing::info!("taking over Java's offset file; {} is a copy of it", copy.display());
+            entries
+        }
+        _ => parse(&bytes)?,
+    };
+    let mut offsets = ByConnector::new();
+    for Entry { connector, partition, offset } in entries {
+        offsets.entry(connector).or_default().insert(partition, offset);
+    }
+    Ok(offsets)
+}
+
+fn parse(bytes: &[u8]) -> Result<Vec<Entry>> {
+    let Versioned { version } = serde_json::from_slice(bytes).map_err(damaged)?;
+    if version != VERSION {
+        return Err(Error::config(format!(
+            "its version is {version}, and this worker knows only {VERSION}"
+        ))
+        .with_help("use the newer worker that wrote it"));
+    }
+    serde_json::from_slice(bytes).map(|contents: Contents| contents.offsets).map_err(damaged)
+}
+
+fn parse_java(bytes: &[u8]) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for (key, value) in
+        java::entries(bytes).ok_or_else(|| damaged("it starts like Java's, but is no whole map"))?
+    {
+        let (connector, partition) = parse_key(key)?;
+        entries.extend(parse_offset(value)?.map(|offset| Entry { connector, partition, offset }));
+    }
+    Ok(entries)
+}
+
+fn damaged(problem: impl std::fmt::Display) -> Error {
+    Error::config(format!("it is damaged, or no offset file: {problem}"))
+        .with_help("restore it, or delete it to read all sources from their start")
+}

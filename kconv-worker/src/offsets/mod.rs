@@ -1,0 +1,39 @@
+//! Where sources' offsets are kept.
+
+mod file;
+mod java;
+
+use kconv::{Error, Result, async_trait};
+
+pub(crate) use self::file::OffsetFile;
+use crate::{Position, SourceOffsets};
+
+/// A source partition with its new offset, or with `None` to forget it.
+pub(crate) type OffsetChange = (Position, Option<Position>);
+
+/// Keeps the offsets of all connectors. An outage is `Unavailable`, and is tried again.
+#[async_trait]
+pub(crate) trait OffsetStore: Send + Sync {
+    /// All that was written for a connector so far, by any worker.
+    async fn read(&self, connector: &str) -> Result<SourceOffsets>;
+
+    /// Returns once the changes are durable. It may be cancelled.
+    async fn write(&self, connector: &str, changes: Vec<OffsetChange>) -> Result<()>;
+}
+
+/// Reads a key as Java stores it, in its file and in its topic: `["NAME",{PARTITION}]`.
+pub(crate) fn parse_key(key: &[u8]) -> Result<(String, Position)> {
+    let (connector, partition): (String, Option<Position>) =
+        serde_json::from_slice(key).map_err(unreadable)?;
+    Ok((connector, partition.unwrap_or_default()))
+}
+
+/// Reads a value as Java stores it.
+pub(crate) fn parse_offset(value: Option<&[u8]>) -> Result<Option<Position>> {
+    value.map_or(Ok(None), serde_json::from_slice).map_err(unreadable)
+}
+
+#[expect(clippy::needless_pass_by_value)]
+fn unreadable(error: serde_json::Error) -> Error {
+    Error::config(format!("an offset is not as Connect stores it: {error}"))
+}

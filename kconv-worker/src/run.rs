@@ -1,0 +1,102 @@
+//! Running a worker from its start to its stop.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use kconv::{Error, Params, Result};
+
+use crate::Worker;
+use crate::access::Trust;
+use crate::client::{self, Client, admin};
+use crate::config::WorkerConfig;
+use crate::settings::GROUP_ID;
+use crate::standalone::{Standalone, Target};
+
+/// How long a worker that starts waits for Kafka, as Java's does.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+impl Worker {
+    /// Runs from the files that Java's `connect-standalone` takes, the worker's and then the
+    /// connectors', until SIGTERM or Ctrl-C. It starts a Tokio runtime, so call it from a plain `main`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`run_until`](Self::run_until), and a configuration error for a file that cannot be read.
+    pub fn run_files(self, files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+        let files: Vec<_> = files.into_iter().map(Params::load).collect::<Result<_>>()?;
+        let Some((worker, connectors)) = files.split_first() else {
+            return Err(Error::config(
+                "expected the worker's settings file, and then the connectors'",
+            ));
+        };
+        if tokio::runtime::Handle::try_current().is_ok() {
+            return Err(Error::config("`run_files` was called inside a runtime")
+                .with_help("await `run_until`"));
+        }
+        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+        let outcome =
+            runtime.block_on(async { self.run_until(worker, connectors, termination()?).await });
+        // A read of standard input cannot be cancelled.
+        runtime.shutdown_background();
+        outcome
+    }
+
+    /// Runs connectors in the caller's Tokio runtime until `shutdown` completes. Then the tasks
+    /// flush and store their offsets, within `task.shutdown.graceful.timeout.ms`.
+    ///
+    /// A task that fails is logged with `tracing`, and the others go on.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error with every problem, before anything has started; another kind if Kafka
+    /// refuses the worker or cannot be reached within a minute.
+    pub async fn run_until(
+        self,
+        worker: &Params,
+        connectors: &[Params],
+        shutdown: impl Future<Output = ()>,
+    ) -> Result<()> {
+        let config = Arc::new(WorkerConfig::new(worker)?);
+        client::check_worker(&config)?;
+        if config.settings.get(&GROUP_ID).is_some() {
+            return Err(config.settings.invalid(&GROUP_ID, "distributed mode is not implemented"));
+        }
+        let standalone = Standalone::open(self, Arc::clone(&config))?;
+        let names = standalone.check(connectors)?;
+        let mut shutdown = std::pin::pin!(shutdown);
+        let _cluster_id = tokio::select! {
+            () = &mut shutdown => return Ok(()),
+            id = connect(&config) => id?,
+        };
+        for (name, params) in names.iter().zip(connectors) {
+            standalone.put(name, params.clone(), Trust::Operator, Target::Running).await;
+        }
+        standalone.run(shutdown).await;
+        Ok(())
+    }
+}
+
+/// Gives the cluster's id.
+async fn connect(worker: &WorkerConfig) -> Result<String> {
+    let config = client::of_worker(worker, Client::Admin)?;
+    admin::unblocked(move || admin::cluster_id(&config, PATIENCE)).await
+}
+
+/// Completes at SIGTERM or Ctrl-C, which no longer end the process once this has returned.
+pub(crate) fn termination() -> Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    let (mut first, mut second) = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?)
+    };
+    #[cfg(windows)]
+    let (mut first, mut second) =
+        (tokio::signal::windows::ctrl_close()?, tokio::signal::windows::ctrl_c()?);
+    Ok(async move {
+        tokio::select! {
+            _ = first.recv() => {}
+            _ = second.recv() => {}
+        }
+    })
+}
