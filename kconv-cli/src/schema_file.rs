@@ -106,11 +106,18 @@ impl Language {
     }
 
     fn of(text: &str) -> Result<Self> {
-        if !text.trim_start().starts_with(['{', '[', '"']) {
+        let is_remark = |line: &str| line.is_empty() || line.starts_with(['/', '*', '#', '`']);
+        let Some(first) = text.lines().map(str::trim).find(|line| !is_remark(line)) else {
+            return Err(Error::config("it holds no schema"));
+        };
+        if !first.starts_with(['{', '[', '"']) {
             return Ok(Self::Protobuf);
         }
-        let json = serde_json::from_str(text);
-        Ok(Self::of_json(&json.map_err(|error| Error::config(format!("it is not JSON: {error}")))?))
+        let json = serde_json::from_str(text).map_err(|error| {
+            let error = Error::config(format!("it is not JSON: {error}"));
+            error.with_help("only Avro allows comments, with --language avro")
+        });
+        Ok(Self::of_json(&json?))
     }
 
     /// Where a text is right in several languages, as `{"type":"string"}` is, it means the same in all.
@@ -118,7 +125,7 @@ impl Language {
         let has = |member| schema.get(member).is_some();
         match schema["type"].as_str() {
             _ if !schema.is_object() || has("logicalType") => Self::Avro,
-            _ if has("$schema") => Self::JsonSchema,
+            _ if has("$schema") || has("properties") => Self::JsonSchema,
             _ if has("optional") || has("keys") => Self::Connect,
             Some("struct" | "int8" | "int16" | "int32" | "int64") => Self::Connect,
             Some("array") if has("items") => Self::of_json(&schema["items"]),

@@ -2,6 +2,7 @@
 
 mod avro_file;
 mod message_line;
+mod mishaps;
 mod recognise;
 mod source;
 mod split;
@@ -13,7 +14,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kconv::{Error, Format, Header, Limits, Message, Params, Plugins, Result, Side};
+use kconv::{Error, ErrorKind, Format, Header, Limits, Message, Params, Plugins, Result, Side};
 
 use self::avro_file::AvroFile;
 pub(crate) use self::avro_file::reading_avro_files;
@@ -154,7 +155,7 @@ impl Reader {
             for frame in chunk.frames() {
                 let place = chunk.place(frame);
                 let outcome = chunk.message(frame).and_then(|message| visit(&message, &place));
-                outcome.map_err(|error| error.context(place.to_string()))?;
+                outcome.map_err(|error| chunk.blame(frame, error))?;
             }
         }
         Ok(())
@@ -174,8 +175,7 @@ impl Reader {
                 for frame in chunk.frames() {
                     if wants_more && let Ok(message) = chunk.message(frame) {
                         let outcome = look(&message);
-                        wants_more = outcome
-                            .map_err(|error| error.context(chunk.place(frame).to_string()))?;
+                        wants_more = outcome.map_err(|error| chunk.blame(frame, error))?;
                     }
                 }
             }
@@ -254,6 +254,15 @@ impl Chunk {
         message.value = frame.bytes.clone().map(|range| Cow::Borrowed(&self.bytes[range]));
         message.headers.clone_from(&self.file.headers);
         message
+    }
+
+    /// Adds the frame's place to an error, and advice if the file itself is to blame.
+    pub(crate) fn blame(&self, frame: &Frame, error: Error) -> Error {
+        let is_json = self.file.framing == Framing::Messages
+            || self.file.framing == Framing::Lines && !self.file.contents.is_verbatim;
+        let line = frame.bytes.clone().filter(|_| is_json && error.kind() == ErrorKind::Data);
+        let advice = line.and_then(|range| mishaps::advice(&self.bytes[range]));
+        advice.into_iter().fold(error, Error::with_help).context(self.place(frame).to_string())
     }
 
     /// `orders.jsonl, line 3`.

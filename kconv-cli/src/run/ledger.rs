@@ -57,7 +57,7 @@ impl Work {
                 },
                 Err(error) => (error, chunk.unparsed(frame)),
             };
-            let error = error.context(chunk.place(frame).to_string());
+            let error = chunk.blame(frame, error);
             let ending = (!self.policy.tolerates(&error))
                 .then(|| Failure::described(error.clone(), self.policy.describe(&error, &message)));
             if error.kind() == ErrorKind::Data {

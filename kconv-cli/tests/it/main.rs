@@ -7,6 +7,8 @@ mod check;
 mod convert;
 mod explain;
 mod failures;
+mod manual;
 mod saved_files;
 mod schema;
+mod settings_page;
 mod support;

@@ -77,6 +77,17 @@ fn what_cannot_be_read_is_named() {
     let errors = sandbox.run("convert --from plain-json --to json", utf16).failed(1);
     assert!(errors.contains("UTF-16"), "{errors}");
 
+    let (line, bare) = (order(1, TOTAL), order(1, TOTAL).trim_end().to_owned());
+    for (saved, cause) in [
+        (format!("```json\n{line}```\n"), "Markdown"),
+        (format!("// orders\n{line}"), "comments"),
+        (format!("{bare}\r{bare}\r"), "carriage return"),
+        (format!("[{bare},\n {bare}]"), "array"),
+    ] {
+        let errors = sandbox.run("convert --from json --to json", saved).failed(1);
+        assert!(errors.split_once("help:").unwrap().1.contains(cause), "{errors}");
+    }
+
     let packed = gzipped(&order(1, TOTAL));
     let errors =
         sandbox.run("convert --from json --to json", &packed[..packed.len() - 20]).failed(1);

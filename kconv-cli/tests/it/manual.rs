@@ -1,0 +1,50 @@
+//! The manual's commands work as they stand.
+#![cfg(unix)]
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::Sandbox;
+
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
+/// Runs a page's `sh` blocks one after another, beside a link to the samples. Other fences need a server.
+fn run_commands_of(page: &str) -> String {
+    let text = std::fs::read_to_string(Path::new(ROOT).join(page)).unwrap();
+    let blocks = text.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
+    let script = blocks.collect::<String>().replace("cargo run -q -p kconv-cli --", "kconv");
+    // What is left for cargo is to install the binary and to run these tests.
+    let script = format!("cargo() {{ :; }}\nkconv() {{ \"$KCONV\" \"$@\"; }}\n{script}");
+
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink(Path::new(ROOT).join("examples"), sandbox.path("examples")).unwrap();
+    let mut bash = Command::new("bash");
+    bash.args(["-exo", "pipefail", "-c", &script]).env("KCONV", env!("CARGO_BIN_EXE_kconv"));
+    let output = bash.current_dir(sandbox.path("")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn the_readme_shows_avro() {
+    assert!(run_commands_of("README.md").contains(r#""value":{"base64":"AAAAAA"#));
+}
+
+#[test]
+fn the_command_lines_page_ends_with_registered_schemas() {
+    assert!(run_commands_of("docs/command-line.md").contains("rows.orders-value: id "));
+}
+
+#[test]
+fn every_link_leads_to_a_file() {
+    let pages =
+        std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages.filter(|page| page.extension().is_some_and(|extension| extension == "md"));
+    for page in pages.chain([Path::new(ROOT).join("README.md")]) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let targets = text.split("](").skip(1).map(|link| link.split([')', '#']).next().unwrap());
+        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
+            assert!(page.with_file_name(target).exists(), "{} links to {target}", page.display());
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! `docs/settings.md` is made of the tables that the settings are declared in.
+
+use std::fmt::Write as _;
+
+use kconv::registry::connection_settings;
+use kconv::{Format, Limits, Plugin, Plugins, Role, Setting, SettingKind, Support};
+
+const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/settings.md");
+const UPDATE: &str = "KCONV_UPDATE_DOCS";
+
+const OPENING: &str = "\
+# Settings
+
+This page is generated from the tables that the code reads. The names and defaults are Java's, unless Java lacks the
+setting. A secret one appears in no message. `kconv check FILE` shows what is in effect.
+
+A converter's settings stand under `key.converter.`, `value.converter.` or `header.converter.`; a transform's under
+`transforms.ALIAS.`, beside `type`, `predicate` and `negate`; a predicate's under `predicates.ALIAS.`, beside `type`.
+";
+
+#[derive(Default)]
+struct Page(String);
+
+impl Page {
+    fn section(&mut self, heading: &str, settings: impl IntoIterator<Item = Setting>) {
+        let settings: Vec<_> = settings.into_iter().collect();
+        let with = |support| settings.iter().filter(move |setting| setting.support() == support);
+        write!(self.0, "\n{heading}\n").unwrap();
+        if with(Support::Implemented).next().is_some() {
+            self.0 += "\n| Setting | Takes | Default | Effect |\n| --- | --- | --- | --- |\n";
+            self.0.extend(with(Support::Implemented).map(row));
+        }
+        if with(Support::Refused).next().is_some() {
+            self.0 += "\n| Refused, unless at its default | Why, or what to do |\n| --- | --- |\n";
+            self.0.extend(
+                with(Support::Refused)
+                    .map(|it| format!("| {} | {} |\n", names(it), cell(it.doc()))),
+            );
+        }
+        let ignored: Vec<_> =
+            with(Support::Ignored).map(|setting| format!("`{}`", setting.name())).collect();
+        if !ignored.is_empty() {
+            write!(self.0, "\nAccepted, and without effect here: {}.\n", ignored.join(", "))
+                .unwrap();
+        }
+    }
+
+    /// A section for each plugin that has settings besides `shared`. `$Key` stands for `$Value` too.
+    fn plugins<'a>(&mut self, plugins: impl Iterator<Item = &'a Plugin>, shared: &[Setting]) {
+        for plugin in plugins.filter(|plugin| !plugin.class().ends_with("$Value")) {
+            let own: Vec<_> = without(plugin.settings(), shared).collect();
+            if !own.is_empty() {
+                let class = plugin.class().replace("$Key", "$Key` and `$Value");
+                self.section(&format!("### `{class}`"), own);
+            }
+        }
+    }
+}
+
+fn without<'a>(
+    settings: &'a [Setting],
+    others: &'a [Setting],
+) -> impl Iterator<Item = Setting> + 'a {
+    settings
+        .iter()
+        .copied()
+        .filter(|setting| !others.iter().any(|other| row(other) == row(setting)))
+}
+
+fn row(setting: &Setting) -> String {
+    let takes = match setting.kind() {
+        SettingKind::Boolean => "boolean".to_owned(),
+        SettingKind::Integer { .. } => "integer".to_owned(),
+        SettingKind::List => "list".to_owned(),
+        SettingKind::Choice(words) => format!("`{}`", words.join("`, `")),
+        _ if setting.is_secret() => "secret".to_owned(),
+        _ => "text".to_owned(),
+    };
+    let default = match setting.default_value() {
+        _ if setting.is_required() => "required".to_owned(),
+        Some("") | None => String::new(),
+        Some(default) => format!("`{default}`"),
+    };
+    format!("| {} | {takes} | {} | {} |\n", names(setting), cell(&default), cell(setting.doc()))
+}
+
+fn names(setting: &Setting) -> String {
+    let all = [setting.name()].into_iter().chain(setting.aliases().iter().copied());
+    all.map(|name| format!("`{name}`")).collect::<Vec<_>>().join("<br>")
+}
+
+fn cell(text: &str) -> String {
+    text.replace('|', "\\|")
+}
+
+fn generate() -> String {
+    let (plugins, mut page) = (Plugins::new(), Page(OPENING.to_owned()));
+    page.section("## A connector", without(&Plugins::pipeline_settings(), Limits::SETTINGS));
+    page.section("## Limits", Limits::SETTINGS.iter().copied());
+    let mut shared = Limits::SETTINGS.to_vec();
+
+    let connection: Vec<_> = connection_settings().collect();
+    page.section("## Reaching a registry", without(&connection, &shared));
+    shared.extend(connection);
+    let [avro, json_schema, protobuf] = [Format::Avro, Format::JsonSchema, Format::Protobuf]
+        .map(|format| plugins.find(Role::Converter, format.class()).unwrap().settings());
+    let only_some: Vec<_> = without(avro, json_schema).chain(without(avro, protobuf)).collect();
+    let of_all_three: Vec<_> = without(avro, &[&shared[..], &only_some].concat()).collect();
+    page.section("## Avro, JSON Schema and Protobuf alike", of_all_three.iter().copied());
+    shared.extend(of_all_three);
+
+    let is_converter =
+        |plugin: &&Plugin| plugin.plays(Role::Converter) || plugin.plays(Role::HeaderConverter);
+    page.section("## Converters", []);
+    page.plugins(plugins.iter().filter(is_converter), &shared);
+    page.section("## Transforms and predicates", []);
+    page.plugins(plugins.iter().filter(|plugin| !is_converter(plugin)), Limits::SETTINGS);
+    page.0
+}
+
+#[test]
+fn the_page_is_current() {
+    if std::env::var_os(UPDATE).is_some() {
+        std::fs::write(PATH, generate()).unwrap();
+    }
+    assert!(std::fs::read_to_string(PATH).unwrap() == generate(), "run this test with {UPDATE}=1");
+}
