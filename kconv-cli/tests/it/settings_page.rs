@@ -72,7 +72,7 @@ fn row(setting: &Setting) -> String {
         SettingKind::Boolean => "boolean".to_owned(),
         SettingKind::Integer { .. } => "integer".to_owned(),
         SettingKind::List => "list".to_owned(),
-        SettingKind::Choice(words) => format!("`{}`", words.join("`, `")),
+        SettingKind::Choice(words) => choices(words),
         _ if setting.is_secret() => "secret".to_owned(),
         _ => "text".to_owned(),
     };
@@ -82,6 +82,17 @@ fn row(setting: &Setting) -> String {
         Some(default) => format!("`{default}`"),
     };
     format!("| {} | {takes} | {} | {} |\n", names(setting), cell(&default), cell(setting.doc()))
+}
+
+/// Classes of one package are listed by their simple names.
+fn choices(words: &[&str]) -> String {
+    let listed = format!("`{}`", words.join("`, `"));
+    match words[0].rsplit_once('.') {
+        Some((package, _)) if words.iter().all(|word| word.starts_with(package)) => {
+            format!("a class of `{package}`: {}", listed.replace(&format!("{package}."), ""))
+        }
+        _ => listed,
+    }
 }
 
 fn names(setting: &Setting) -> String {
