@@ -169,7 +169,10 @@ impl<F: Format> RegistryConverter<F> {
         };
         self.limits.check_message_bytes(bytes.len())?;
         let topic = cx.topic();
-        let (prefix, body) = self.unframe(cx.headers(), bytes)?;
+        let (prefix, body) = match self.unframe(cx.headers(), bytes) {
+            Ok(parts) => parts,
+            Err(error) => return Err(Box::pin(self.explain_prefix(error, cx, bytes)).await),
+        };
         let known = self.plans.readers.get(&OnTopicRef(prefix, topic));
         let reader = match known.filter(|known| known.is_fresh()) {
             Some(known) => known,

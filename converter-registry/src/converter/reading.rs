@@ -2,8 +2,9 @@
 
 use converter_core::internal::Cached;
 use converter_core::internal::text::Quoted;
-use converter_core::{ErrorKind, Result};
+use converter_core::{DecodeContext, Error, ErrorKind, Result};
 
+use super::settings::IdSource;
 use super::{Format, OnTopic, Outcome, Reading, RegistryConverter, Versioned};
 use crate::rules::{Occasion, refuse_rules};
 use crate::subject::Subject;
@@ -25,14 +26,35 @@ impl<F: Format> RegistryConverter<F> {
         self.plans.readers.insert(key, self.registry.time_plan(plan, expiry))
     }
 
+    /// Message indexes that make no sense are most often the body of another format.
+    pub(super) async fn explain_prefix(
+        &self,
+        error: Error,
+        cx: &mut DecodeContext<'_>,
+        bytes: &[u8],
+    ) -> Error {
+        let found = match self.options.id_source {
+            IdSource::HeaderOrPrefix => WireId::find(self.side, cx.headers(), bytes),
+            _ => WireId::split(bytes),
+        };
+        let Ok((id, _)) = found else { return error };
+        let Ok(written) = self.written_under(id, cx.topic()).await else { return error };
+        let other_format = self.check_format(written.schema.schema_type).err();
+        other_format.map_or(error, |error| error.context(format!("the schema with the {id}")))
+    }
+
+    async fn written_under(&self, id: WireId, topic: &str) -> Result<Registered> {
+        let likely_subject = self.naming.subject(&self.registry, topic, None).await?;
+        self.schema_of_id(id, likely_subject.as_ref()).await
+    }
+
     async fn make_reader(&self, prefix: &[u8], topic: &str) -> Result<F::ReadPlan> {
         let (id, rest) = WireId::split(prefix)?;
         let indexes = match Self::HAS_MESSAGE_INDEXES {
             true => split_message_indexes(rest, &self.limits)?.0,
             false => Vec::new(),
         };
-        let likely_subject = self.naming.subject(&self.registry, topic, None).await?;
-        let written = self.schema_of_id(id, likely_subject.as_ref()).await?;
+        let written = self.written_under(id, topic).await?;
         let plan = self.plan_for(&written, &indexes, topic).await;
         plan.map_err(|error| error.context(format!("the schema with the {id}")))
     }

@@ -59,6 +59,12 @@ fn a_schema_of_another_format_names_its_converter() {
 }
 
 #[test]
+fn another_formats_body_is_not_blamed_for_its_message_indexes() {
+    let converter = Indexed::with_registry(Side::Value, &params("", &[]), holding(&[schema("A")]));
+    assert_fails(read(&converter.unwrap(), b"\0\0\0\0\x01\x01"), Data, &["AvroConverter"]);
+}
+
+#[test]
 fn the_deserializer_says_where_the_id_is() {
     let registry = holding(&[schema("A"), schema("B"), schema("C")]);
     let told = |name: &str, header: Option<&[u8]>| {
