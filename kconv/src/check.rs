@@ -1,5 +1,8 @@
 //! Checking a whole configuration without running it.
 
+#[cfg(feature = "debezium")]
+mod emitter;
+
 use converter_core::internal::text::closest;
 use converter_core::{Error, Limits, Params, Result, Role, Setting, Settings, Side};
 
@@ -30,11 +33,20 @@ impl Plugins {
     /// ```
     pub fn check(&self, params: &Params) -> Result<Params> {
         warn_of_near_misses(params);
-        Encoder::with_plugins(params, self)?;
+        let problems = [Encoder::with_plugins(params, self).err()].into_iter();
+        #[cfg(feature = "debezium")]
+        let emitter = emitter::check(params, self);
+        #[cfg(feature = "debezium")]
+        let problems = problems.chain([emitter.as_ref().err().cloned()]);
+        Error::all(problems.flatten())?;
 
         let connector = self.read_settings(params, &Self::pipeline_settings())?;
         let mut in_effect = Params::new();
         show(&connector, &Self::pipeline_settings(), &mut in_effect);
+        #[cfg(feature = "debezium")]
+        if let Some((given, table)) = emitter? {
+            show(&given, &table, &mut in_effect);
+        }
         let mut chosen = vec![
             self.choose_converter(Side::Key, params)?,
             self.choose_converter(Side::Value, params)?,

@@ -134,8 +134,9 @@ impl DataTransferSettings {
 
     fn batching_problem(&self) -> Option<Error> {
         let values = self.converter(Side::Value);
-        let can_be_split =
-            values.is_class(JSON_SCHEMA_CONVERTER) && !values.registry_urls().is_empty();
+        let shared_url = self.settings.params().get("schema.registry.url").unwrap_or_default();
+        let has_registry = !values.registry_urls().is_empty() || !shared_url.trim().is_empty();
+        let can_be_split = values.is_class(JSON_SCHEMA_CONVERTER) && has_registry;
         (self.batching_max_size() > 0 && !can_be_split).then(|| {
             let problem = "only JSON behind a registry's prefix can be joined and split again";
             self.settings.invalid(&BATCHING_MAX_SIZE, problem).with_help(format!(

@@ -2,7 +2,9 @@
 
 mod check;
 mod convert;
+mod emit;
 mod explain;
+mod receive;
 mod schema;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -14,6 +16,7 @@ Examples:
   kconv convert orders.jsonl --from json --to avro -o orders.avro.jsonl
   kconv convert orders.avro.jsonl --from avro --to readable
   kconv explain orders.avro.jsonl
+  kconv emit changes.jsonl --to avro --to-set topic.prefix=shop
   kconv check sink.properties
 
 Exit status: 0 success, 1 bad data, 2 bad settings, 3 a registry, broker or file failed.";
@@ -32,6 +35,8 @@ pub(crate) enum Command {
     Explain(explain::Explain),
     #[command(subcommand)]
     Schema(schema::SchemaCommand),
+    Emit(emit::Emit),
+    Receive(receive::Receive),
     Check(check::Check),
     /// Prints the script that completes kconv's arguments in a shell
     #[command(after_help = "Example:\n  source <(kconv completions bash)")]
@@ -47,6 +52,8 @@ impl Command {
             Self::Convert(command) => command.run(),
             Self::Explain(command) => Ok(command.run()?),
             Self::Schema(command) => Ok(command.run()?),
+            Self::Emit(command) => command.run(),
+            Self::Receive(command) => command.run(),
             Self::Check(command) => Ok(command.run()?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -1,0 +1,234 @@
+//! One column's value in one row.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use converter_core::internal::calendar::{self, Fraction, NANOS_PER_SECOND};
+use converter_core::{Data, Decimal, TimeUnit};
+
+/// One column's value in one row, however Debezium's modes would spell it.
+///
+/// The [`Emitter`](crate::Emitter) takes [`Text`](Self::Text), the database's own, for a column of
+/// any type, or else the variant that suits the type. A received [`Row`](crate::Row) gives the latter.
+///
+/// ```
+/// use converter_debezium::Cell;
+///
+/// assert_eq!(Cell::from(7), Cell::Integer(7));
+/// assert_eq!(Cell::from(None::<&str>), Cell::Null);
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Cell<'a> {
+    /// SQL's NULL.
+    Null,
+    /// A TOASTed value that an update left alone, and the log left out. Keep the one that you have.
+    Unchanged,
+    /// A column of the old row that the log left out. Nothing is known about it.
+    Absent,
+    /// A string, a JSON or XML document, an enum's label, or the database's text for any value.
+    Text(Cow<'a, str>),
+    /// A boolean, or a single bit.
+    Boolean(bool),
+    /// An integer.
+    Integer(i64),
+    /// An unsigned integer of 64 bits.
+    Unsigned(u64),
+    /// A float of 32 bits.
+    Float32(f32),
+    /// A float of 64 bits. An exact number's NaN and infinities are these too.
+    Float64(f64),
+    /// An exact number.
+    Decimal(Decimal),
+    /// Bytes.
+    Bytes(Cow<'a, [u8]>),
+    /// A bit string, in the order in which it is written.
+    Bits(Vec<bool>),
+    /// A UUID.
+    Uuid([u8; 16]),
+    /// Days since 1970-01-01.
+    Date(i32),
+    /// Nanoseconds since midnight. MySQL's may be negative, or more than a day.
+    Time(i64),
+    /// Nanoseconds since midnight in UTC.
+    ZonedTime(i64),
+    /// A date and time on the wall clock of no particular zone.
+    Timestamp(Timestamp),
+    /// An instant.
+    ZonedTimestamp(Timestamp),
+    /// PostgreSQL's date or timestamp after all others.
+    Infinity,
+    /// PostgreSQL's date or timestamp before all others.
+    NegativeInfinity,
+    /// A length of time in microseconds.
+    Duration(i64),
+    /// A length of time in the calendar.
+    Interval(Interval),
+    /// A point in a plane.
+    Point {
+        /// The first coordinate.
+        x: f64,
+        /// The second coordinate.
+        y: f64,
+        /// The spatial reference system.
+        srid: Option<i32>,
+    },
+    /// A shape.
+    Geometry {
+        /// The shape as well-known binary.
+        wkb: Cow<'a, [u8]>,
+        /// The spatial reference system.
+        srid: Option<i32>,
+    },
+    /// The entries of PostgreSQL's `hstore`.
+    Hstore(Vec<(Cow<'a, str>, Option<Cow<'a, str>>)>),
+    /// The items of an array or a vector.
+    Array(Vec<Cell<'a>>),
+    /// Received data that is none of the above, such as a nested struct.
+    Other(Box<Data>),
+}
+
+/// A time since 1970-01-01T00:00:00, with room for any year that a database can hold.
+///
+/// ```
+/// let time = converter_debezium::Timestamp::from_micros(1_709_214_307_250_000);
+/// assert_eq!(time.to_string(), "2024-02-29T13:45:07.25");
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp {
+    seconds: i64,
+    nanos: u32,
+}
+
+/// PostgreSQL's `interval`, whose three parts do not convert into each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Interval {
+    /// The months, twelve for each year.
+    pub months: i32,
+    /// The days.
+    pub days: i32,
+    /// The rest, in microseconds.
+    pub micros: i64,
+}
+
+impl Cell<'_> {
+    /// What it is, without its contents.
+    pub(crate) fn describe(&self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Unchanged => "an unchanged value",
+            Self::Absent => "no value",
+            Self::Text(_) => "text",
+            Self::Boolean(_) => "a boolean",
+            Self::Integer(_) | Self::Unsigned(_) => "an integer",
+            Self::Float32(_) => "a float32",
+            Self::Float64(_) => "a float64",
+            Self::Decimal(_) => "a decimal",
+            Self::Bytes(_) => "bytes",
+            Self::Bits(_) => "bits",
+            Self::Uuid(_) => "a UUID",
+            Self::Date(_) => "a date",
+            Self::Time(_) => "a time without a zone",
+            Self::ZonedTime(_) => "a time with a zone",
+            Self::Timestamp(_) => "a timestamp without a zone",
+            Self::ZonedTimestamp(_) => "a timestamp with a zone",
+            Self::Infinity | Self::NegativeInfinity => "an infinite date",
+            Self::Duration(_) | Self::Interval(_) => "a length of time",
+            Self::Point { .. } => "a point",
+            Self::Geometry { .. } => "a shape",
+            Self::Hstore(_) => "an hstore",
+            Self::Array(_) => "an array",
+            Self::Other(_) => "nested data",
+        }
+    }
+}
+
+impl Timestamp {
+    /// What Debezium writes for `infinity`.
+    pub(crate) const INFINITY: Self = Self::from_micros(9_223_372_036_825_200_000);
+    /// What Debezium writes for `-infinity`.
+    pub(crate) const NEGATIVE_INFINITY: Self = Self::from_micros(-9_223_372_036_832_400_000);
+
+    /// So many seconds and nanoseconds since 1970. Either may be negative.
+    pub const fn new(seconds: i64, nanos: i64) -> Self {
+        Self {
+            seconds: seconds.saturating_add(nanos.div_euclid(NANOS_PER_SECOND)),
+            nanos: nanos.rem_euclid(NANOS_PER_SECOND) as u32,
+        }
+    }
+
+    /// So many microseconds since 1970.
+    pub const fn from_micros(micros: i64) -> Self {
+        Self::new(micros / 1_000_000, micros % 1_000_000 * 1_000)
+    }
+
+    /// The whole seconds since 1970, rounded down.
+    pub const fn seconds(self) -> i64 {
+        self.seconds
+    }
+
+    /// The nanoseconds after [`seconds`](Self::seconds).
+    pub const fn subsec_nanos(self) -> u32 {
+        self.nanos
+    }
+
+    /// The count of `unit` since 1970, rounded down, if that fits.
+    #[inline]
+    pub fn count(self, unit: TimeUnit) -> Option<i64> {
+        let nanos_per_unit = unit.nanoseconds() as u32;
+        let whole = i128::from(self.seconds) * i128::from(NANOS_PER_SECOND as u32 / nanos_per_unit);
+        i64::try_from(whole + i128::from(self.nanos / nanos_per_unit)).ok()
+    }
+
+    pub(crate) fn from_count(count: i64, unit: TimeUnit) -> Self {
+        let per_second = NANOS_PER_SECOND / unit.nanoseconds();
+        Self::new(count / per_second, count % per_second * unit.nanoseconds())
+    }
+
+    pub(crate) fn plus_seconds(self, seconds: i64) -> Self {
+        Self { seconds: self.seconds.saturating_add(seconds), ..self }
+    }
+
+    /// The days since 1970, and the nanoseconds since that midnight.
+    pub(crate) fn split(self) -> (i64, i64) {
+        let second_of_day = self.seconds.rem_euclid(SECONDS_PER_DAY);
+        let nanos = second_of_day * NANOS_PER_SECOND + i64::from(self.nanos);
+        (self.seconds.div_euclid(SECONDS_PER_DAY), nanos)
+    }
+}
+
+/// ISO 8601, with no zone.
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let whole = i128::from(self.seconds) * i128::from(NANOS_PER_SECOND);
+        calendar::date_time(whole + i128::from(self.nanos), Fraction::Shortest).fmt(f)
+    }
+}
+
+macro_rules! conversions {
+    ($($source:ty => $variant:ident),*) => {$(
+        impl<'a> From<$source> for Cell<'a> {
+            fn from(value: $source) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+
+conversions! {
+    &'a str => Text, String => Text, bool => Boolean, i16 => Integer, i32 => Integer,
+    i64 => Integer, u64 => Unsigned, f32 => Float32, f64 => Float64, Decimal => Decimal,
+    &'a [u8] => Bytes, Vec<u8> => Bytes, Interval => Interval
+}
+
+impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+pub(crate) const SECONDS_PER_DAY: i64 = 86_400;
+/// The days that Debezium writes for the date `infinity`.
+pub(crate) const INFINITE_DATE: i32 = -2_147_472_692;
+/// The days that Debezium writes for the date `-infinity`.
+pub(crate) const NEGATIVE_INFINITE_DATE: i32 = -2_147_472_691;

@@ -1,0 +1,204 @@
+//! One column of a table's plan.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use converter_core::data_transfer::{
+    BinaryMode, ORIGINAL_TYPE_INFO, SourceType, UNKNOWN_TYPES_POLICY, UnknownTypes,
+};
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Result, Schema, SchemaBuilder, Type, Value};
+
+use super::codec::Codec;
+use super::settings::{Config, PROTOBUF_NULL_KEEPER};
+use crate::types::{Dialect, OriginalType, SqlType};
+use crate::{Cell, Column, Table};
+
+#[derive(Debug)]
+pub(super) struct ColumnPlan {
+    /// The place of its cell in a row.
+    pub(super) index: usize,
+    pub(super) name: String,
+    pub(super) schema: Schema,
+    sql_type: SqlType,
+    dialect: Dialect,
+    is_optional: bool,
+    /// Stands in for a value that the log left out.
+    made_up: Value,
+    placeholder: Option<Value>,
+    /// Due until the converter has first written something else for a null.
+    null_warning: Warning,
+    loss_warning: Warning,
+}
+
+/// A warning that is given at most once.
+#[derive(Debug)]
+struct Warning {
+    is_due: AtomicBool,
+    text: String,
+}
+
+impl ColumnPlan {
+    /// None if the column's type is unknown, and the policy is to skip it.
+    pub(super) fn new(table: &Table, index: usize, config: &Config) -> Result<Option<Self>> {
+        let column = &table.columns()[index];
+        let (dialect, type_name) = dialect_of(column, config.source_type);
+        let sql_type = match (dialect.type_of(type_name, column), config.unknown_types) {
+            (Some(known), _) => known,
+            (None, UnknownTypes::ToString) => SqlType::Verbatim(None),
+            (None, UnknownTypes::Skip) => return Ok(None),
+            (None, _) => return Err(unknown_type(column, config.source_type)),
+        };
+        let codec =
+            Codec { sql_type: &sql_type, dialect, modes: &config.modes, is_snapshot: false };
+        let is_optional = column.is_nullable
+            || dialect.is_optional(type_name)
+            || dialect == Dialect::MySql && sql_type == SqlType::Geometry;
+        let schema = schema(codec, column, type_name, config).optional_if(is_optional).build()?;
+        let default = schema.default_value();
+        let subject = format!("column {} of {}", Quoted(column.name()), Quoted(&table.full_name()));
+        Ok(Some(Self {
+            index,
+            name: column.name().to_owned(),
+            made_up: match is_optional {
+                true => Value::Null,
+                false => default.cloned().unwrap_or_else(|| codec.zero()),
+            },
+            placeholder: codec.unchanged(schema.as_ref(), &config.placeholder),
+            null_warning: Warning::new(null_loss(&schema, &subject, config)),
+            loss_warning: Warning::new(Some(match dialect {
+                Dialect::MySql => format!("a zero date in {subject} is lost, as it is in Debezium"),
+                _ => format!("NaN or an infinity in {subject} is written as null; {KEEP_NAN}"),
+            })),
+            schema,
+            sql_type,
+            dialect,
+            is_optional,
+        }))
+    }
+
+    /// The value of a cell that must hold one, or null.
+    #[inline]
+    pub(super) fn value(
+        &self,
+        cell: &Cell<'_>,
+        config: &Config,
+        is_snapshot: bool,
+    ) -> Result<Value> {
+        let (sql_type, dialect) = (&self.sql_type, self.dialect);
+        let codec = Codec { sql_type, dialect, modes: &config.modes, is_snapshot };
+        let value = match cell {
+            Cell::Null if self.is_optional => {
+                self.null_warning.give();
+                Ok(Value::Null)
+            }
+            Cell::Null | Cell::Absent | Cell::Unchanged => Err(missing(cell)),
+            _ => match codec.value(cell) {
+                Ok(Value::Null) => self.lost(),
+                value => value,
+            },
+        };
+        value.map_err(|error| error.in_field(&self.name))
+    }
+
+    pub(super) fn made_up(&self) -> Value {
+        self.made_up.clone()
+    }
+
+    pub(super) fn placeholder(&self) -> Result<Value> {
+        self.placeholder.clone().ok_or_else(|| {
+            Error::data("the log left out an unchanged value, and its type has no placeholder")
+                .with_help(LOG_WHOLE_ROWS)
+                .in_field(&self.name)
+        })
+    }
+
+    /// For a value that Debezium has no form for.
+    #[cold]
+    fn lost(&self) -> Result<Value> {
+        if !self.is_optional && self.dialect != Dialect::MySql {
+            let problem = "NaN and the infinities would be null, but the column is NOT NULL";
+            return Err(Error::data(problem).with_help(KEEP_NAN));
+        }
+        self.loss_warning.give();
+        Ok(self.made_up())
+    }
+}
+
+impl Warning {
+    fn new(text: Option<String>) -> Self {
+        Self { is_due: text.is_some().into(), text: text.unwrap_or_default() }
+    }
+
+    #[inline]
+    fn give(&self) {
+        // Reading first keeps threads from writing to one cache line for ever.
+        if self.is_due.load(Ordering::Relaxed) && self.is_due.swap(false, Ordering::Relaxed) {
+            tracing::warn!("{}", self.text);
+        }
+    }
+}
+
+const KEEP_NAN: &str = "`decimal.handling.mode=string` keeps them";
+pub(super) const LOG_WHOLE_ROWS: &str =
+    "make the log hold whole rows, with `REPLICA IDENTITY FULL`";
+
+/// Whose type a column has, and its name without any prefix.
+fn dialect_of(column: &Column, source: SourceType) -> (Dialect, &str) {
+    let unless_prefixed = match source {
+        SourceType::MySql => Dialect::MySql,
+        SourceType::Ydb => Dialect::Ydb,
+        _ => Dialect::Postgres,
+    };
+    Dialect::strip_prefix(column.type_name()).unwrap_or((unless_prefixed, column.type_name()))
+}
+
+fn schema(codec: Codec<'_>, column: &Column, type_name: &str, config: &Config) -> SchemaBuilder {
+    let is_binary = match codec.sql_type {
+        SqlType::Array(items) => matches!(**items, SqlType::Binary { .. }),
+        other => matches!(other, SqlType::Binary { .. }),
+    };
+    let binary_mode =
+        Some(config.modes.binary).filter(|&mode| is_binary && mode != BinaryMode::Bytes);
+    let describe = |schema: SchemaBuilder, type_name: &str| {
+        if !config.adds_original_types {
+            return schema;
+        }
+        let info = OriginalType::describe(codec.dialect, type_name, column, binary_mode);
+        schema.parameter(ORIGINAL_TYPE_INFO, info)
+    };
+    let schema = codec.schema(&|items| describe(items, type_name.trim_end_matches("[]")));
+    describe(schema, type_name).default_value(codec.default_value(column))
+}
+
+/// What the converter will make of a null, if it does not keep it.
+fn null_loss(schema: &Schema, subject: &str, config: &Config) -> Option<String> {
+    // In Protobuf, structs and Connect's logical types are messages, which can be missing.
+    let is_scalar = !matches!(schema.base_type(), Type::Struct | Type::Array | Type::Map)
+        && !schema.name().is_some_and(|name| name.starts_with("org.apache.kafka."));
+    let (instead, setting) = match config.null_keeper {
+        Some(setting) if schema.default_value().is_some() => ("the column's default", setting),
+        _ if config.drops_nulls && is_scalar => ("zero or empty text", PROTOBUF_NULL_KEEPER),
+        _ => return None,
+    };
+    Some(format!("a NULL in {subject} is written as {instead}; `{setting}` keeps it"))
+}
+
+#[cold]
+fn unknown_type(column: &Column, source: SourceType) -> Error {
+    let policy = UNKNOWN_TYPES_POLICY.name();
+    let mut help = format!("set `{policy}` to `to_string` to pass its text, or to `skip`");
+    if source == SourceType::Common {
+        help += "; if the database is not PostgreSQL, set `dt.source.type`";
+    }
+    let (name, type_name) = (Quoted(column.name()), Quoted(column.type_name()));
+    Error::data(format!("column {name} has the type {type_name}, which has no mapping"))
+        .with_help(help)
+}
+
+#[cold]
+fn missing(cell: &Cell<'_>) -> Error {
+    match cell {
+        Cell::Null => Error::data("the column is NOT NULL, but the value is null"),
+        _ => Error::data(format!("expected a value or null, found {}", cell.describe())),
+    }
+}

@@ -1,0 +1,90 @@
+//! Row changes to Debezium's records.
+
+mod codec;
+mod column;
+mod filters;
+mod numbers;
+mod plan;
+mod records;
+mod schema;
+mod settings;
+mod source;
+mod stand_ins;
+mod temporal;
+
+use converter_core::internal::Cache;
+use converter_core::{Limits, Params, Record, Result, Setting, data_transfer};
+
+use crate::{RowChange, TABLES_CACHED, Table};
+use plan::Plan;
+use records::Emission;
+use settings::Config;
+
+/// Turns row changes into the records that Debezium would publish for them.
+///
+/// It compiles a plan for each [`Table`] at that table's first change. One emitter serves many threads.
+///
+/// ```
+/// use converter_core::{Decimal, Params};
+/// use converter_debezium::{Column, Emitter, Operation, RowChange, Table};
+///
+/// let emitter = Emitter::new(&Params::from_iter([("topic.prefix", "shop"), ("dt.source.type", "pg")]))?;
+/// let columns = [Column::new("id", "bigint").not_null(), Column::new("total", "numeric(10,2)")];
+/// let orders = Table::new("public", "orders", columns, &["id"])?;
+///
+/// let mut records = Vec::new();
+/// let insert = RowChange::new(&orders, Operation::Create).with_after([7.into(), "12.50".into()]);
+/// emitter.emit(&insert, &mut records)?;
+///
+/// assert_eq!(records[0].topic, "shop.public.orders");
+/// assert_eq!(records[0].value.field("after")?.field("total")?.as_decimal()?, Decimal::new(1250, 2));
+/// # Ok::<(), converter_core::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Emitter {
+    config: Config,
+    /// A table that is not published has no plan.
+    plans: Cache<Table, Option<Plan>>,
+}
+
+impl Emitter {
+    /// Debezium's settings that it reads or refuses, besides all of
+    /// [`data_transfer::SETTINGS`].
+    pub const SETTINGS: &[Setting] = settings::SETTINGS;
+
+    /// Every setting that [`new`](Self::new) reads: the ones to expand placeholders in.
+    #[doc(hidden)]
+    pub fn all_settings() -> Vec<Setting> {
+        [Self::SETTINGS, data_transfer::SETTINGS, Limits::SETTINGS].concat()
+    }
+
+    /// An emitter for a connector's settings. Those of other components pass.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error with every problem. `topic.prefix` must be set.
+    pub fn new(params: &Params) -> Result<Self> {
+        Ok(Self { config: Config::read(params)?, plans: Cache::new(TABLES_CACHED) })
+    }
+
+    /// Appends a change's records to `out`: one, or none if it is not published. A delete adds a
+    /// tombstone, and an update that changes the key is a delete, a tombstone and a create.
+    ///
+    /// # Errors
+    ///
+    /// A data error, naming table and column, if a type is unknown or a cell does not fit its type.
+    /// Then nothing is appended.
+    pub fn emit(&self, change: &RowChange<'_>, out: &mut Vec<Record>) -> Result<()> {
+        if self.config.skipped.contains(&change.operation) {
+            return Ok(());
+        }
+        let table = &change.table;
+        let compile = || self.plans.get_or_make(table.clone(), || Plan::new(table, &self.config));
+        let emitted =
+            self.plans.get(table).map_or_else(compile, Ok).and_then(|plan| match &*plan {
+                Some(plan) => Emission::new(&self.config, plan, change).append(out),
+                None => Ok(()),
+            });
+        emitted.map_err(|error| table.locate(error))
+    }
+}

@@ -1,0 +1,103 @@
+//! All that is worked out once for a table.
+
+use std::collections::HashMap;
+
+use converter_core::internal::SharedSchema;
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Result, Schema, SchemaBuilder, Text};
+
+use super::column::ColumnPlan;
+use super::settings::Config;
+use super::source::{SourcePlan, number};
+use crate::names::topic_name;
+use crate::{Column, Table};
+
+#[derive(Debug)]
+pub(super) struct Plan {
+    pub(super) topic: Text,
+    pub(super) key: Vec<ColumnPlan>,
+    pub(super) key_schema: SharedSchema,
+    /// The published columns.
+    pub(super) columns: Vec<ColumnPlan>,
+    pub(super) source: SourcePlan,
+    pub(super) envelope_schema: SharedSchema,
+}
+
+impl Plan {
+    /// None if the table is not published.
+    pub(super) fn new(table: &Table, config: &Config) -> Result<Option<Self>> {
+        if !config.filters.admit_table(table, config.source_type, &config.database)? {
+            return Ok(None);
+        }
+        let mut columns = Vec::new();
+        for (index, column) in table.columns().iter().enumerate() {
+            if config.filters.admit_column(table, column.name())? {
+                columns.extend(ColumnPlan::new(table, index, config)?);
+            }
+        }
+        let key = key(table, config)?;
+        let own_topic = topic_name(&format!("{}.{}", config.prefix, table.full_name()));
+        let stem = config.schema_names.schema_name(&own_topic);
+        let row = structure(&columns, config)?.name(format!("{stem}.Value")).optional().build()?;
+        let key_schema = structure(&key, config)?.name(format!("{stem}.Key")).build()?;
+        let (source, source_schema) = SourcePlan::new(table, config);
+        let envelope_schema =
+            envelope(&row, source_schema).name(format!("{stem}.Envelope")).build()?;
+        Ok(Some(Self {
+            topic: if config.is_one_topic { topic_name(&config.prefix) } else { own_topic }.into(),
+            key,
+            key_schema: SharedSchema::new(key_schema),
+            columns,
+            source,
+            envelope_schema: SharedSchema::new(envelope_schema),
+        }))
+    }
+}
+
+/// As in Debezium, the lists of columns do not apply to a key.
+fn key(table: &Table, config: &Config) -> Result<Vec<ColumnPlan>> {
+    let names = table.columns().iter().map(Column::name);
+    let chosen = config.key_columns.choose(&table.full_name(), names)?;
+    let plan = |&index: &usize| {
+        ColumnPlan::new(table, index, config)?.ok_or_else(|| {
+            let column = &table.columns()[index];
+            let (name, type_name) = (Quoted(column.name()), Quoted(column.type_name()));
+            Error::data(format!("column {name} of the unknown type {type_name} is in the key"))
+                .with_help("a key cannot be skipped; set `dt.unknown.types.policy=to_string`")
+        })
+    };
+    chosen.as_deref().unwrap_or(table.key_positions()).iter().map(plan).collect()
+}
+
+fn structure(columns: &[ColumnPlan], config: &Config) -> Result<SchemaBuilder> {
+    let mut owners = HashMap::new();
+    columns.iter().try_fold(SchemaBuilder::structure(), |schema, column| {
+        let field = config.field_names.field_name(&column.name);
+        let Some(first) = owners.insert(field.clone(), &column.name) else {
+            return Ok(schema.field(field, &column.schema));
+        };
+        let (first, second, field) = (Quoted(first), Quoted(&column.name), Quoted(&field));
+        Err(Error::data(format!("the columns {first} and {second} both become the field {field}"))
+            .with_help("set `field.name.adjustment.mode=avro_unicode`"))
+    })
+}
+
+fn envelope(row: &Schema, source: SchemaBuilder) -> SchemaBuilder {
+    let transaction = SchemaBuilder::structure()
+        .name("event.block")
+        .version(1)
+        .optional()
+        .field("id", SchemaBuilder::string())
+        .field("total_order", SchemaBuilder::int64())
+        .field("data_collection_order", SchemaBuilder::int64());
+    SchemaBuilder::structure()
+        .version(2)
+        .field("before", row)
+        .field("after", row)
+        .field("source", source)
+        .field("transaction", transaction)
+        .field("op", SchemaBuilder::string())
+        .field("ts_ms", number())
+        .field("ts_us", number())
+        .field("ts_ns", number())
+}

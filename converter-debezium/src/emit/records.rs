@@ -1,0 +1,198 @@
+//! The records of one change.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use converter_core::{Data, Error, Header, Record, Result, Value};
+
+use super::column::{ColumnPlan, LOG_WHOLE_ROWS};
+use super::plan::Plan;
+use super::settings::Config;
+use crate::{Cell, Operation, RowChange};
+
+/// A change on its way out.
+pub(super) struct Emission<'a> {
+    config: &'a Config,
+    plan: &'a Plan,
+    change: &'a RowChange<'a>,
+    /// Nanoseconds since 1970.
+    now: i64,
+}
+
+type Row<'a> = &'a [Cell<'a>];
+
+impl<'a> Emission<'a> {
+    pub(super) fn new(config: &'a Config, plan: &'a Plan, change: &'a RowChange<'a>) -> Self {
+        let since_1970 = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        Self { config, plan, change, now: since_1970.as_nanos() as i64 }
+    }
+
+    /// Appends nothing if it fails.
+    pub(super) fn append(&self, out: &mut Vec<Record>) -> Result<()> {
+        let change = self.change;
+        change.check_width()?;
+        let source = self.plan.source.value(&change.position, self.now / 1000)?;
+        match change.operation {
+            Operation::Read | Operation::Create => {
+                let (after, key) = self.new_row_and_key()?;
+                let envelope = self.envelope(change.operation, Value::Null, after, source);
+                out.push(self.record(key, envelope, None));
+            }
+            Operation::Update => self.update(source, out)?,
+            Operation::Delete => {
+                self.delete(self.deleted_key()?, self.old_row()?, source, None, out)
+            }
+            Operation::Truncate => {
+                let envelope = self.envelope(change.operation, Value::Null, Value::Null, source);
+                out.push(self.record(Data::NULL, envelope, None));
+            }
+        }
+        Ok(())
+    }
+
+    /// One that changes the key is a delete and a create.
+    fn update(&self, source: Value, out: &mut Vec<Record>) -> Result<()> {
+        let (before, (after, key)) = (self.old_row()?, self.new_row_and_key()?);
+        let Some(old_key) = self.old_key()?.filter(|old_key| old_key.value() != key.value()) else {
+            if !(self.config.skips_without_change && before == after && self.is_old_row_whole()) {
+                out.push(self.record(
+                    key,
+                    self.envelope(Operation::Update, before, after, source),
+                    None,
+                ));
+            }
+            return Ok(());
+        };
+        if !self.config.skipped.contains(&Operation::Delete) {
+            let header = Header::new("__debezium.newkey", key.clone());
+            self.delete(old_key.clone(), before, source.clone(), Some(header), out);
+        }
+        if !self.config.skipped.contains(&Operation::Create) {
+            let envelope = self.envelope(Operation::Create, Value::Null, after, source);
+            out.push(self.record(key, envelope, Some(Header::new("__debezium.oldkey", old_key))));
+        }
+        Ok(())
+    }
+
+    fn delete(
+        &self,
+        key: Data,
+        before: Value,
+        source: Value,
+        header: Option<Header<Data>>,
+        out: &mut Vec<Record>,
+    ) {
+        let tombstone = self
+            .config
+            .has_tombstones
+            .then(|| self.record(key.clone(), Data::NULL, header.clone()));
+        out.push(self.record(
+            key,
+            self.envelope(Operation::Delete, before, Value::Null, source),
+            header,
+        ));
+        out.extend(tombstone);
+    }
+
+    fn new_row_and_key(&self) -> Result<(Value, Data)> {
+        let cells = self.change.after.as_deref();
+        let cells =
+            cells.ok_or_else(|| Error::data("expected the new row in `after`, found none"))?;
+        let value = |column: &ColumnPlan| match self.new_cell(cells, column) {
+            Cell::Unchanged => column.placeholder(),
+            cell => self.value(column, cell),
+        };
+        let both = structure(&self.plan.columns, value)
+            .and_then(|row| Ok((row, self.key(|column| self.new_cell(cells, column))?)));
+        both.map_err(|error| error.in_field("after"))
+    }
+
+    /// An unchanged value is taken from the old row, if that has it.
+    #[inline]
+    fn new_cell(&self, cells: Row<'a>, column: &ColumnPlan) -> &'a Cell<'a> {
+        match (&cells[column.index], &self.change.before) {
+            (Cell::Unchanged, Some(old))
+                if !matches!(old[column.index], Cell::Absent | Cell::Null) =>
+            {
+                &old[column.index]
+            }
+            (cell, _) => cell,
+        }
+    }
+
+    fn old_row(&self) -> Result<Value> {
+        let Some(cells) = &self.change.before else { return Ok(Value::Null) };
+        let value = |column: &ColumnPlan| match &cells[column.index] {
+            Cell::Absent => Ok(column.made_up()),
+            Cell::Unchanged => column.placeholder(),
+            cell => self.value(column, cell),
+        };
+        structure(&self.plan.columns, value).map_err(|error| error.in_field("before"))
+    }
+
+    fn is_old_row_whole(&self) -> bool {
+        self.change.before.as_ref().is_some_and(|cells| !cells.contains(&Cell::Absent))
+    }
+
+    /// None if the log does not have all of it.
+    fn old_key(&self) -> Result<Option<Data>> {
+        let has_key = |cells: &Row<'_>| {
+            let is_known = |column: &ColumnPlan| {
+                !matches!(cells[column.index], Cell::Absent | Cell::Unchanged)
+            };
+            self.plan.key.iter().all(is_known)
+        };
+        let cells = self.change.before.as_deref().filter(has_key);
+        let key = cells.map(|cells| self.key(|column| &cells[column.index]));
+        key.transpose().map_err(|error| error.in_field("before"))
+    }
+
+    fn deleted_key(&self) -> Result<Data> {
+        let key = self.old_key()?.or_else(|| self.plan.key.is_empty().then_some(Data::NULL));
+        key.ok_or_else(|| {
+            Error::data("a delete needs all of the key's columns in `before`")
+                .with_help(LOG_WHOLE_ROWS)
+        })
+    }
+
+    #[inline]
+    fn key(&self, cell: impl Fn(&ColumnPlan) -> &'a Cell<'a>) -> Result<Data> {
+        if self.plan.key.is_empty() {
+            return Ok(Data::NULL);
+        }
+        let value = structure(&self.plan.key, |column| self.value(column, cell(column)))?;
+        Ok(Data::from_parts(Some(self.plan.key_schema.get()), value))
+    }
+
+    #[inline]
+    fn value(&self, column: &ColumnPlan, cell: &Cell<'_>) -> Result<Value> {
+        column.value(cell, self.config, self.change.operation == Operation::Read)
+    }
+
+    fn envelope(&self, operation: Operation, before: Value, after: Value, source: Value) -> Data {
+        let (transaction, op) = (Value::Null, operation.code().into());
+        let [millis, micros, nanos] =
+            [1_000_000, 1000, 1].map(|unit| Value::Int64(self.now / unit));
+        let values = vec![before, after, source, transaction, op, millis, micros, nanos];
+        Data::from_parts(Some(self.plan.envelope_schema.get()), Value::Struct(values))
+    }
+
+    fn record(&self, key: Data, value: Data, header: Option<Header<Data>>) -> Record {
+        let mut record = Record::new(self.plan.topic.clone()).with_key(key).with_value(value);
+        record.partition = self.config.partition;
+        record.headers.extend(header);
+        record
+    }
+}
+
+#[inline]
+fn structure(
+    columns: &[ColumnPlan],
+    value: impl Fn(&ColumnPlan) -> Result<Value>,
+) -> Result<Value> {
+    // Collecting results would not know the length beforehand.
+    let mut values = Vec::with_capacity(columns.len());
+    for column in columns {
+        values.push(value(column)?);
+    }
+    Ok(Value::Struct(values))
+}

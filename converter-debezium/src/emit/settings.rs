@@ -1,0 +1,257 @@
+//! The emitter's settings beyond Transferia's, and all of them once they are read.
+
+use converter_core::data_transfer::{
+    self, AVRO_CONVERTER, ConverterNames, DataTransferSettings, JSON_CONVERTER,
+    JSON_SCHEMA_CONVERTER, PROTOBUF_CONVERTER, SourceType, UnknownTypes,
+};
+use converter_core::internal::text::Quoted;
+use converter_core::{Error, Limits, Params, Result, Setting, Settings, Side};
+use jiff::tz::TimeZone;
+
+use super::codec::Modes;
+use super::filters::{self, Filters};
+use crate::Operation;
+use crate::key_columns::{KEY_COLUMNS, KeyColumns};
+use crate::names::Adjustment;
+use crate::placeholder::Placeholder;
+
+const SCHEMA_NAMES: Setting = Setting::choice(
+    "schema.name.adjustment.mode",
+    Adjustment::WORDS,
+    "How schemas' names are made fit for Avro.",
+)
+.default("none");
+const FIELD_NAMES: Setting = Setting::choice(
+    "field.name.adjustment.mode",
+    Adjustment::WORDS,
+    "How columns' names are made fit for Avro.",
+)
+.default("none");
+const SKIPPED_OPERATIONS: Setting = Setting::list(
+    "skipped.operations",
+    "The operations that give no message: any of `c`, `u`, `d` and `t`, or `none`.",
+)
+.default("t");
+const SKIP_WITHOUT_CHANGE: Setting = Setting::boolean(
+    "skip.messages.without.change",
+    "Leaves out an update whose old and new rows are equal in the published columns.",
+)
+.default("false");
+const UNSIGNED_BIGINT: Setting = Setting::choice(
+    "bigint.unsigned.handling.mode",
+    &["long", "precise"],
+    "Whether MySQL's `bigint unsigned` is an int64, which wraps from 2^63, or a Decimal.",
+)
+.default("long");
+const TIME_ADJUSTER: Setting = Setting::boolean(
+    "enable.time.adjuster",
+    "Reads MySQL's years 1 to 69 as 2001 to 2069, and 70 to 99 as 1970 to 1999.",
+)
+.default("true");
+const CONNECTOR_CLASS: Setting = Setting::text(
+    "connector.class",
+    "Debezium's PostgreSQL or MySQL connector stands in for an empty `dt.source.type`.",
+);
+
+pub(super) const PROTOBUF_NULL_KEEPER: &str = "value.converter.optional.for.nullables=true";
+
+const fn refused(name: &'static str, advice: &'static str) -> Setting {
+    Setting::text(name, advice).refused()
+}
+
+pub(super) const SETTINGS: &[Setting] = &[
+    SCHEMA_NAMES,
+    FIELD_NAMES,
+    SKIPPED_OPERATIONS,
+    SKIP_WITHOUT_CHANGE,
+    UNSIGNED_BIGINT,
+    TIME_ADJUSTER,
+    CONNECTOR_CLASS,
+    KEY_COLUMNS,
+    filters::INCLUDED_DATABASES,
+    filters::EXCLUDED_DATABASES,
+    filters::INCLUDED_SCHEMAS,
+    filters::EXCLUDED_SCHEMAS,
+    filters::INCLUDED_TABLES,
+    filters::EXCLUDED_TABLES,
+    filters::INCLUDED_COLUMNS,
+    filters::EXCLUDED_COLUMNS,
+    filters::IGNORE_BUILT_IN,
+    refused("column.mask.*", "Use `column.exclude.list`, or the `MaskField` transform."),
+    refused("column.truncate.*", "Use `column.exclude.list`."),
+    refused("column.propagate.source.type", "Use `dt.add.original.type.info=true`.")
+        .also_named(&["datatype.propagate.source.type"]),
+    refused("include.unknown.datatypes", "Use `dt.unknown.types.policy=to_string`.")
+        .default("false"),
+    refused("sanitize.field.names", "Use `field.name.adjustment.mode=avro`.").default("false"),
+    refused("topic.delimiter", "Rename topics with the `RegexRouter` transform.").default("."),
+    refused("topic.naming.strategy", "Rename topics with the `RegexRouter` transform.")
+        .default("io.debezium.schema.SchemaTopicNamingStrategy"),
+    refused("provide.transaction.metadata", "Group changes by `source.txId` or `source.gtid`.")
+        .default("false"),
+    refused("include.query", "A row change does not hold its statement.").default("false"),
+    refused("converters", "Give the emitter each column under the type that it should have."),
+    refused("post.processors", "Complete a row before it reaches the emitter."),
+    refused("sourceinfo.struct.maker", "Change `source` with a transform."),
+    refused("source.struct.version", "Only the `source` of Debezium 3 is written.").default("v2"),
+];
+
+/// All that the settings say.
+#[derive(Debug)]
+pub(super) struct Config {
+    pub(super) prefix: String,
+    pub(super) database: String,
+    pub(super) source_type: SourceType,
+    pub(super) unknown_types: UnknownTypes,
+    pub(super) adds_original_types: bool,
+    pub(super) is_one_topic: bool,
+    /// Kafka keeps an order only within a partition.
+    pub(super) partition: Option<i32>,
+    pub(super) has_tombstones: bool,
+    pub(super) skipped: Vec<Operation>,
+    pub(super) skips_without_change: bool,
+    pub(super) schema_names: Adjustment,
+    pub(super) field_names: Adjustment,
+    pub(super) modes: Modes,
+    pub(super) placeholder: Placeholder,
+    pub(super) filters: Filters,
+    pub(super) key_columns: KeyColumns,
+    /// The setting that would keep a null, if the value's converter writes the default instead.
+    pub(super) null_keeper: Option<&'static str>,
+    /// Whether the value's converter writes a null as zero or as empty text.
+    pub(super) drops_nulls: bool,
+}
+
+impl Config {
+    pub(super) fn read(params: &Params) -> Result<Self> {
+        let own = Settings::read_among_others(params, &[SETTINGS, Limits::SETTINGS].concat());
+        let shared = DataTransferSettings::read(params);
+        Error::all([shared.as_ref().err(), own.as_ref().err()].into_iter().flatten().cloned())?;
+        let (own, shared) = (own?, shared?);
+
+        let zone = time_zone(params, &shared);
+        let skipped = skipped_operations(&own);
+        let placeholder = Placeholder::new(&own);
+        let filters = Filters::read(&own);
+        let key_columns = KeyColumns::read(&own);
+        let failures = [
+            zone.as_ref().err(),
+            skipped.as_ref().err(),
+            placeholder.as_ref().err(),
+            filters.as_ref().err(),
+            key_columns.as_ref().err(),
+        ];
+        Error::all(conflicts(params, &shared).chain(failures.into_iter().flatten().cloned()))?;
+
+        Ok(Self {
+            prefix: shared.topic_prefix().to_owned(),
+            database: shared.database_name().to_owned(),
+            source_type: source_type(params, &own, &shared),
+            unknown_types: shared.unknown_types(),
+            adds_original_types: shared.adds_original_type_info(),
+            is_one_topic: shared.writes_into_one_topic(),
+            partition: shared.saves_tx_order().then_some(0),
+            has_tombstones: shared.tombstones_on_delete(),
+            skipped: skipped?,
+            skips_without_change: own.boolean(&SKIP_WITHOUT_CHANGE),
+            schema_names: Adjustment::of(own.choice(&SCHEMA_NAMES)),
+            field_names: Adjustment::of(own.choice(&FIELD_NAMES)),
+            modes: modes(&own, &shared, zone?),
+            placeholder: placeholder?,
+            filters: filters?,
+            key_columns: key_columns?,
+            null_keeper: null_keeper(params, &shared),
+            drops_nulls: drops_nulls(params, &shared),
+        })
+    }
+}
+
+fn modes(own: &Settings, shared: &DataTransferSettings, mysql_zone: TimeZone) -> Modes {
+    Modes {
+        time: shared.time_precision(),
+        decimal: shared.decimal_mode(),
+        hstore: shared.hstore_mode(),
+        interval: shared.interval_mode(),
+        binary: shared.binary_mode(),
+        money_scale: shared.money_fraction_digits().into(),
+        is_unsigned_precise: own.choice(&UNSIGNED_BIGINT) == "precise",
+        adjusts_years: own.boolean(&TIME_ADJUSTER),
+        mysql_zone,
+        limits: Limits::from_settings(own),
+    }
+}
+
+/// What other users of Transferia's parameters may do, but an emitter may not.
+fn conflicts(params: &Params, shared: &DataTransferSettings) -> impl Iterator<Item = Error> {
+    let no_prefix = shared.topic_prefix().is_empty().then(|| {
+        let prefix = data_transfer::TOPIC_PREFIX;
+        params.invalid(prefix.name(), "it must be set").with_help(prefix.doc())
+    });
+    let unused_registry = [Side::Key, Side::Value].map(|side| {
+        let converter = shared.converter(side);
+        (converter.is_class(JSON_CONVERTER) && !converter.registry_urls().is_empty()).then(|| {
+            let name = ConverterNames::of(side).registry_url.name();
+            params.invalid(name, "`JsonConverter` uses no registry").with_help(format!(
+                "for what Transferia writes, set `{side}.converter={JSON_SCHEMA_CONVERTER}`"
+            ))
+        })
+    });
+    no_prefix.into_iter().chain(unused_registry.into_iter().flatten())
+}
+
+fn time_zone(params: &Params, shared: &DataTransferSettings) -> Result<TimeZone> {
+    match shared.mysql_time_zone() {
+        "UTC" => Ok(TimeZone::UTC),
+        name => TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
+            let problem =
+                format!("expected a zone such as `Europe/Moscow`, found {}", Quoted(name));
+            params.invalid(data_transfer::MYSQL_TIME_ZONE.name(), problem)
+        }),
+    }
+}
+
+fn skipped_operations(own: &Settings) -> Result<Vec<Operation>> {
+    let operation = |code: &str| match Operation::from_code(&code.to_ascii_lowercase()) {
+        Ok(Operation::Read) | Err(_) => {
+            let problem = format!("expected `c`, `u`, `d`, `t` or `none`, found {}", Quoted(code));
+            Err(own.invalid(&SKIPPED_OPERATIONS, problem))
+        }
+        skipped => skipped,
+    };
+    let codes = own.list(&SKIPPED_OPERATIONS).into_iter();
+    codes.filter(|code| !code.eq_ignore_ascii_case("none")).map(operation).collect()
+}
+
+fn source_type(params: &Params, own: &Settings, shared: &DataTransferSettings) -> SourceType {
+    let is_given =
+        params.get(data_transfer::SOURCE_TYPE.name()).is_some_and(|text| !text.trim().is_empty());
+    match own.text(&CONNECTOR_CLASS).rsplit('.').next() {
+        Some("PostgresConnector") if !is_given => SourceType::Postgres,
+        Some("MySqlConnector") if !is_given => SourceType::MySql,
+        _ => shared.source_type(),
+    }
+}
+
+fn null_keeper(params: &Params, shared: &DataTransferSettings) -> Option<&'static str> {
+    let is = |class| shared.converter(Side::Value).is_class(class);
+    let keeper = if is(JSON_CONVERTER) {
+        "value.converter.replace.null.with.default=false"
+    } else if [AVRO_CONVERTER, JSON_SCHEMA_CONVERTER, PROTOBUF_CONVERTER].into_iter().any(is) {
+        "value.converter.ignore.default.for.nullables=true"
+    } else {
+        return None;
+    };
+    (!has(params, keeper)).then_some(keeper)
+}
+
+fn drops_nulls(params: &Params, shared: &DataTransferSettings) -> bool {
+    shared.converter(Side::Value).is_class(PROTOBUF_CONVERTER)
+        && !has(params, PROTOBUF_NULL_KEEPER)
+        && !has(params, "value.converter.wrapper.for.nullables=true")
+}
+
+/// Whether `name=word` is among the settings.
+fn has(params: &Params, setting: &str) -> bool {
+    let (name, word) = setting.split_once('=').unwrap_or_default();
+    params.get(name).is_some_and(|given| given.trim().eq_ignore_ascii_case(word))
+}

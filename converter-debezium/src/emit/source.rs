@@ -1,0 +1,173 @@
+//! The envelope's `source`.
+
+use converter_core::data_transfer::SourceType;
+use converter_core::{Error, LogicalType, Result, SchemaBuilder, Text, Value};
+
+use super::settings::Config;
+use crate::{Position, Table};
+
+/// The release whose messages these are. Consumers read it to know what to expect.
+const DEBEZIUM_VERSION: &str = "3.6.3.Final";
+const SNAPSHOT_PLACES: &str =
+    "true,first,first_in_data_collection,last_in_data_collection,last,false,incremental";
+
+/// The fields of one table's `source`, each with the way to its value.
+#[derive(Debug)]
+pub(super) struct SourcePlan(Vec<Member>);
+
+#[derive(Debug)]
+enum Member {
+    Fixed(Text),
+    Null,
+    Millis,
+    Micros,
+    Nanos,
+    TransactionNumber,
+    Copied(fn(&Position) -> Value),
+}
+
+type Fields = Vec<(&'static str, SchemaBuilder, Member)>;
+
+impl SourcePlan {
+    pub(super) fn new(table: &Table, config: &Config) -> (Self, SchemaBuilder) {
+        let real = |connector| {
+            SchemaBuilder::structure()
+                .name(format!("io.debezium.connector.{connector}.Source"))
+                .version(1)
+        };
+        let (mut schema, fields) = match config.source_type {
+            SourceType::Postgres => (real("postgresql"), postgres(table, config)),
+            SourceType::MySql => (real("mysql"), mysql(table, config)),
+            SourceType::Ydb => (SchemaBuilder::structure(), ydb(table, config)),
+            _ => (SchemaBuilder::structure(), transferia("kconv", table, config)),
+        };
+        let mut members = Vec::new();
+        for (name, field, member) in fields {
+            schema = schema.field(name, field);
+            members.push(member);
+        }
+        (Self(members), schema)
+    }
+
+    /// `now` is in microseconds, and stands in for a time that the position lacks.
+    #[inline]
+    pub(super) fn value(&self, position: &Position, now: i64) -> Result<Value> {
+        let micros = position.ts_us.unwrap_or(now);
+        let mut values = Vec::with_capacity(self.0.len());
+        for member in &self.0 {
+            values.push(match member {
+                Member::Fixed(text) => Value::String(text.clone()),
+                Member::Null => Value::Null,
+                Member::Millis => micros.div_euclid(1000).into(),
+                Member::Micros => micros.into(),
+                Member::Nanos => micros.checked_mul(1000).into(),
+                Member::TransactionNumber => {
+                    let number = position.tx_id.as_deref().map(str::parse::<i64>).transpose();
+                    let invalid =
+                        |_| Error::data("expected an int64").in_field("txId").in_field("source");
+                    number.map_err(invalid)?.into()
+                }
+                Member::Copied(read) => read(position),
+            });
+        }
+        Ok(Value::Struct(values))
+    }
+}
+
+fn postgres(table: &Table, config: &Config) -> Fields {
+    let mut fields = debezium("postgresql", &config.database, config);
+    fields.extend([
+        fixed("schema", table.schema()),
+        fixed("table", table.name()),
+        ("txId", number(), Member::TransactionNumber),
+        ("lsn", number(), Member::Copied(|position| position.lsn.into())),
+        ("xmin", number(), Member::Null),
+        ("origin", text(), Member::Null),
+        ("origin_lsn", number(), Member::Null),
+    ]);
+    fields
+}
+
+/// A required member that the position lacks is zero, as in Debezium's snapshots.
+fn mysql(table: &Table, config: &Config) -> Fields {
+    use {Member::Copied, SchemaBuilder as B};
+    let mut fields = debezium("mysql", table.schema(), config);
+    fields.extend([
+        ("table", text(), Member::Fixed(table.name().into())),
+        ("server_id", B::int64(), Copied(|position| position.server_id.unwrap_or(0).into())),
+        ("gtid", text(), Copied(|position| position.gtid.clone().into())),
+        ("file", B::string(), Copied(|position| position.file.clone().unwrap_or_default().into())),
+        ("pos", B::int64(), Copied(|position| position.pos.unwrap_or(0).into())),
+        ("row", B::int32(), Copied(|position| position.row.unwrap_or(0).into())),
+        ("thread", number(), Copied(|position| position.thread.into())),
+        ("query", text(), Member::Null),
+    ]);
+    fields
+}
+
+fn ydb(table: &Table, config: &Config) -> Fields {
+    let mut fields = transferia("ydb", table, config);
+    fields.extend([
+        ("txId", text(), Member::Copied(|position| position.tx_id.clone().into())),
+        ("step", number(), Member::Copied(|position| position.step.into())),
+    ]);
+    fields
+}
+
+fn debezium(connector: &str, database: &str, config: &Config) -> Fields {
+    let mut fields = start(connector, config);
+    fields.extend([
+        (
+            "snapshot",
+            snapshot(SNAPSHOT_PLACES),
+            Member::Copied(|position| position.snapshot.clone().into()),
+        ),
+        fixed("db", database),
+        ("sequence", text(), Member::Copied(|position| position.sequence.clone().into())),
+        ("ts_us", number(), Member::Micros),
+        ("ts_ns", number(), Member::Nanos),
+    ]);
+    fields
+}
+
+fn transferia(connector: &str, table: &Table, config: &Config) -> Fields {
+    let one_of_three = |position: &Position| match position.snapshot.as_deref() {
+        known @ (None | Some("last" | "false")) => known.into(),
+        _ => "true".into(),
+    };
+    let mut fields = start(connector, config);
+    fields.extend([
+        ("snapshot", snapshot("true,last,false"), Member::Copied(one_of_three)),
+        fixed("db", &config.database),
+        fixed("table", table.name()),
+    ]);
+    fields
+}
+
+fn start(connector: &str, config: &Config) -> Fields {
+    vec![
+        fixed("version", DEBEZIUM_VERSION),
+        fixed("connector", connector),
+        fixed("name", &config.prefix),
+        ("ts_ms", SchemaBuilder::int64(), Member::Millis),
+    ]
+}
+
+fn fixed(name: &'static str, value: &str) -> (&'static str, SchemaBuilder, Member) {
+    (name, SchemaBuilder::string(), Member::Fixed(value.into()))
+}
+
+fn snapshot(allowed: &str) -> SchemaBuilder {
+    SchemaBuilder::logical(LogicalType::Enum)
+        .optional()
+        .parameter("allowed", allowed)
+        .default_value("false")
+}
+
+fn text() -> SchemaBuilder {
+    SchemaBuilder::string().optional()
+}
+
+pub(super) fn number() -> SchemaBuilder {
+    SchemaBuilder::int64().optional()
+}

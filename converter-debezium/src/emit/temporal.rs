@@ -1,0 +1,162 @@
+//! The logical types and values of dates, times and intervals.
+
+use converter_core::data_transfer::{IntervalMode, TimePrecision};
+use converter_core::internal::calendar::{self, CivilDate, Fraction, NANOS_PER_DAY};
+use converter_core::{Error, LogicalType, Result, TimeUnit, Value};
+
+use super::codec::Codec;
+use crate::cell::{INFINITE_DATE, NEGATIVE_INFINITE_DATE, SECONDS_PER_DAY};
+use crate::text::{MICROS_PER_DAY, MICROS_PER_MONTH, iso_interval, iso_timestamp};
+use crate::types::{Dialect, SqlType};
+use crate::{Cell, Interval, Timestamp};
+
+impl Codec<'_> {
+    /// None for a type that has nothing to do with time.
+    #[inline]
+    pub(super) fn temporal_type(self) -> Option<LogicalType> {
+        use {LogicalType as L, SqlType as T, TimePrecision as Mode};
+        Some(match (self.sql_type, self.modes.time) {
+            (T::Date, Mode::Connect) => L::Date,
+            (T::Date, Mode::IsoString) => L::IsoDate,
+            (T::Date, _) => L::EpochDate,
+            (T::Time(_), Mode::Connect) => L::Time,
+            (T::Time(_), Mode::IsoString) => L::IsoTime,
+            (T::Time(_), Mode::Nanoseconds) => L::NanoTime,
+            (T::Time(..=3), Mode::Adaptive) if self.dialect != Dialect::MySql => L::MilliTime,
+            (T::Time(_), _) => L::MicroTime,
+            (T::Timestamp(_), Mode::Connect) => L::Timestamp,
+            (T::Timestamp(_), Mode::IsoString) => L::IsoTimestamp,
+            (T::Timestamp(_), Mode::Nanoseconds) => L::NanoTimestamp,
+            (T::Timestamp(4..), _) | (T::Timestamp(_), Mode::Microseconds) => L::MicroTimestamp,
+            (T::Timestamp(_), _) => L::MilliTimestamp,
+            (T::ZonedTime, _) => L::ZonedTime,
+            (T::ZonedTimestamp(_), _) => L::ZonedTimestamp,
+            (T::Interval, _) => match (self.dialect, self.modes.interval) {
+                (Dialect::Postgres, IntervalMode::String) => L::Interval,
+                _ => L::MicroDuration,
+            },
+            _ => return None,
+        })
+    }
+
+    #[inline]
+    pub(super) fn temporal(self, cell: &Cell<'_>) -> Result<Value> {
+        use SqlType as T;
+        let logical = self.temporal_type().ok_or_else(|| self.mismatch(cell))?;
+        let is_nanos = logical == LogicalType::NanoTimestamp;
+        Ok(match (self.sql_type, cell) {
+            (T::Date, &Cell::Date(days)) => date(days + self.year_shift(days.into()), logical),
+            (T::Date, Cell::Infinity) => date(INFINITE_DATE, logical),
+            (T::Date, Cell::NegativeInfinity) => date(NEGATIVE_INFINITE_DATE, logical),
+            (T::Time(_), &Cell::Time(nanos)) => self.time(nanos, logical)?,
+            (T::ZonedTime, &Cell::ZonedTime(nanos)) => iso_time(nanos),
+            (T::Timestamp(_), &Cell::Timestamp(time)) => {
+                let shift = self.year_shift(time.seconds().div_euclid(SECONDS_PER_DAY));
+                timestamp(time.plus_seconds(i64::from(shift) * SECONDS_PER_DAY), logical)?
+            }
+            (T::Timestamp(_), Cell::Infinity) if is_nanos => i64::MAX.into(),
+            (T::Timestamp(_), Cell::NegativeInfinity) if is_nanos => i64::MIN.into(),
+            (T::Timestamp(_), Cell::Infinity) => timestamp(Timestamp::INFINITY, logical)?,
+            (T::Timestamp(_), Cell::NegativeInfinity) => {
+                timestamp(Timestamp::NEGATIVE_INFINITY, logical)?
+            }
+            (&T::ZonedTimestamp(digits), &Cell::ZonedTimestamp(time)) => self.instant(time, digits),
+            (T::ZonedTimestamp(_), Cell::Infinity) => "infinity".into(),
+            (T::ZonedTimestamp(_), Cell::NegativeInfinity) => "-infinity".into(),
+            (T::Interval, &Cell::Interval(parts)) => interval(parts, logical)?,
+            (T::Interval, &Cell::Duration(micros)) => {
+                interval(Interval { micros, ..Interval::default() }, logical)?
+            }
+            _ => return Err(self.mismatch(cell)),
+        })
+    }
+
+    /// The days that move one of MySQL's years of two digits into its century.
+    #[inline]
+    fn year_shift(self, days: i64) -> i32 {
+        const YEARS_1_TO_99: std::ops::Range<i64> = -719_162..-683_003;
+        if !YEARS_1_TO_99.contains(&days)
+            || self.dialect != Dialect::MySql
+            || !self.modes.adjusts_years
+        {
+            return 0;
+        }
+        let date = CivilDate::from_epoch_days(days);
+        let year = date.year + if date.year < 70 { 2000 } else { 1900 };
+        CivilDate { year, ..date }.to_epoch_days().map_or(0, |moved| (moved - days) as i32)
+    }
+
+    fn time(self, nanos: i64, logical: LogicalType) -> Result<Value> {
+        let is_mysql = self.dialect == Dialect::MySql;
+        Ok(match logical {
+            LogicalType::MicroTime if is_mysql => (nanos / 1000).into(),
+            LogicalType::NanoTime if is_mysql => nanos.into(),
+            _ if !(0..=NANOS_PER_DAY).contains(&nanos) => {
+                let error = Error::data("expected a time of day, found one outside the day");
+                let help = "set `time.precision.mode=adaptive_time_microseconds`";
+                return Err(if is_mysql { error.with_help(help) } else { error });
+            }
+            LogicalType::IsoTime => iso_time(nanos),
+            LogicalType::Time => Value::Time((nanos / 1_000_000) as i32),
+            LogicalType::MilliTime => Value::Int32((nanos / 1_000_000) as i32),
+            LogicalType::MicroTime => (nanos / 1000).into(),
+            _ => nanos.into(),
+        })
+    }
+
+    #[inline]
+    fn instant(self, time: Timestamp, digits: u8) -> Value {
+        if self.dialect != Dialect::MySql {
+            return iso_timestamp(time, 0, Fraction::Digits(digits)).into();
+        }
+        // MySQL's timestamps end long before the zones' rules do.
+        let offset = jiff::Timestamp::from_second(time.seconds())
+            .map_or(0, |instant| self.modes.mysql_zone.to_offset(instant).seconds());
+        let fraction = if self.is_snapshot { Fraction::Shortest } else { Fraction::Digits(digits) };
+        iso_timestamp(time, offset, fraction).into()
+    }
+}
+
+#[inline]
+fn date(days: i32, logical: LogicalType) -> Value {
+    match logical {
+        LogicalType::Date => Value::Date(days),
+        LogicalType::IsoDate => format!("{}Z", CivilDate::from_epoch_days(days.into())).into(),
+        _ => days.into(),
+    }
+}
+
+fn iso_time(nanos: i64) -> Value {
+    format!("{}Z", calendar::clock(nanos.rem_euclid(NANOS_PER_DAY).into(), Fraction::Shortest))
+        .into()
+}
+
+#[inline]
+fn timestamp(time: Timestamp, logical: LogicalType) -> Result<Value> {
+    let Some(unit) = logical.time_unit() else {
+        return Ok(iso_timestamp(time, 0, Fraction::Shortest).into());
+    };
+    let count = time.count(unit).ok_or_else(|| too_far(time, unit))?;
+    Ok(if logical == LogicalType::Timestamp { Value::Timestamp(count) } else { count.into() })
+}
+
+#[cold]
+fn too_far(time: Timestamp, unit: TimeUnit) -> Error {
+    let unit = format!("{unit:?}").to_lowercase();
+    Error::data(format!("the timestamp is too far from 1970 to be counted in {unit}"))
+        .with_help("choose a coarser `time.precision.mode`, or `isostring`")
+        .with_content(time.to_string())
+}
+
+fn interval(parts: Interval, logical: LogicalType) -> Result<Value> {
+    if logical == LogicalType::Interval {
+        return Ok(iso_interval(parts).into());
+    }
+    let micros = i128::from(parts.months) * i128::from(MICROS_PER_MONTH)
+        + i128::from(parts.days) * i128::from(MICROS_PER_DAY)
+        + i128::from(parts.micros);
+    i64::try_from(micros).map(Value::Int64).map_err(|_| {
+        Error::data("the interval is too long to be counted in microseconds")
+            .with_help("set `interval.handling.mode=string`")
+    })
+}

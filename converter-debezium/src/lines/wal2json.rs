@@ -1,0 +1,245 @@
+//! Reading the output of PostgreSQL's wal2json: a transaction a line (format 1), or a change (2).
+
+use std::borrow::Cow;
+
+use converter_core::{Error, Result, TimeUnit};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use super::json::{Name, cell, parse};
+use super::own::row;
+use super::wal2json_table::can_be_toasted;
+use super::{Line, RowLines};
+use crate::text::{expected, parse_timestamp};
+use crate::{Cell, Column, Operation, Position, RowChange, Table};
+
+/// What a message says of one column.
+#[derive(Deserialize)]
+#[serde(expecting = "an object that holds a column")]
+pub(super) struct Given<'a> {
+    #[serde(borrow)]
+    pub(super) name: Cow<'a, str>,
+    /// Empty under `include-types=false`.
+    #[serde(borrow, default, rename = "type")]
+    pub(super) type_name: Cow<'a, str>,
+    #[serde(borrow, default, deserialize_with = "even_if_null")]
+    value: Option<&'a RawValue>,
+    pub(super) optional: Option<bool>,
+    pub(super) default: Option<String>,
+}
+
+/// A change in either format.
+pub(super) struct Logged<'a> {
+    pub(super) operation: Operation,
+    pub(super) schema: Cow<'a, str>,
+    pub(super) table: Cow<'a, str>,
+    pub(super) new: Option<Vec<Given<'a>>>,
+    pub(super) old: Option<Vec<Given<'a>>>,
+    /// None without `include-pk`.
+    pub(super) key: Option<Vec<Cow<'a, str>>>,
+}
+
+/// A change in format 1, which has a list for each property of the columns.
+#[derive(Deserialize)]
+#[serde(expecting = "an object that holds a change")]
+pub(super) struct Change<'a> {
+    kind: Kind,
+    #[serde(borrow, default)]
+    schema: Cow<'a, str>,
+    #[serde(borrow, default)]
+    table: Cow<'a, str>,
+    #[serde(borrow)]
+    columnnames: Option<Vec<Name<'a>>>,
+    #[serde(borrow, default)]
+    columntypes: Vec<Name<'a>>,
+    #[serde(borrow, default)]
+    columnvalues: Vec<&'a RawValue>,
+    #[serde(default)]
+    columnoptionals: Vec<bool>,
+    #[serde(default)]
+    columndefaults: Vec<Option<String>>,
+    #[serde(borrow)]
+    oldkeys: Option<OldKeys<'a>>,
+    #[serde(borrow)]
+    pk: Option<PrimaryKey<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Insert,
+    Update,
+    Delete,
+    Truncate,
+    Message,
+}
+
+#[derive(Deserialize)]
+struct OldKeys<'a> {
+    #[serde(borrow)]
+    keynames: Vec<Name<'a>>,
+    #[serde(borrow, default)]
+    keytypes: Vec<Name<'a>>,
+    #[serde(borrow)]
+    keyvalues: Vec<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct PrimaryKey<'a> {
+    #[serde(borrow)]
+    pknames: Vec<Name<'a>>,
+}
+
+impl RowLines {
+    pub(super) fn read_wal2json<'a>(&mut self, mut line: Line<'a>) -> Result<Vec<RowChange<'a>>> {
+        let position = position(&line)?;
+        let logged = match line.change.take() {
+            Some(changes) => changes.into_iter().map(Change::into_logged).collect::<Result<_>>()?,
+            None => vec![format_2(line)?],
+        };
+        let change = |logged: Logged<'a>| {
+            let table = self.table_of(&logged)?;
+            row_change(&table, logged, position.clone()).map_err(|error| table.locate(error))
+        };
+        logged.into_iter().flatten().map(change).collect()
+    }
+}
+
+/// None for the start or end of a transaction, and for a logical message.
+fn format_2(line: Line<'_>) -> Result<Option<Logged<'_>>> {
+    let operation = match line.action {
+        Some('I') => Operation::Create,
+        Some('U') => Operation::Update,
+        Some('D') => Operation::Delete,
+        Some('T') => Operation::Truncate,
+        Some('B' | 'C' | 'M') => return Ok(None),
+        _ => return Err(Error::data("expected one of the letters BCIUDTM").in_field("action")),
+    };
+    let table = parse::<Name<'_>>(line.table.map_or("null", RawValue::get));
+    Ok(Some(Logged {
+        operation,
+        schema: line.schema,
+        table: table.map_err(|_| Error::data("expected a table's name").in_field("table"))?.0,
+        new: line.columns,
+        old: line.identity,
+        key: line.pk.map(|key| key.into_iter().map(|column| column.name).collect()),
+    }))
+}
+
+impl<'a> Change<'a> {
+    fn into_logged(self) -> Result<Option<Logged<'a>>> {
+        let operation = match self.kind {
+            Kind::Insert => Operation::Create,
+            Kind::Update => Operation::Update,
+            Kind::Delete => Operation::Delete,
+            Kind::Truncate => Operation::Truncate,
+            Kind::Message => return Ok(None),
+        };
+        let new = self.columnnames.map(|names| zip(names, self.columntypes, self.columnvalues));
+        let mut new = new.transpose()?;
+        let (mut optionals, mut defaults) =
+            (self.columnoptionals.into_iter(), self.columndefaults.into_iter());
+        for column in new.iter_mut().flatten() {
+            (column.optional, column.default) = (optionals.next(), defaults.next().flatten());
+        }
+        Ok(Some(Logged {
+            operation,
+            schema: self.schema,
+            table: self.table,
+            new,
+            old: self
+                .oldkeys
+                .map(|old| zip(old.keynames, old.keytypes, old.keyvalues))
+                .transpose()?,
+            key: self.pk.map(|key| key.pknames.into_iter().map(|name| name.0).collect()),
+        }))
+    }
+}
+
+fn zip<'a>(
+    names: Vec<Name<'a>>,
+    types: Vec<Name<'a>>,
+    values: Vec<&'a RawValue>,
+) -> Result<Vec<Given<'a>>> {
+    if names.len() != values.len() || !types.is_empty() && names.len() != types.len() {
+        return Err(Error::data(
+            "the lists of the columns' names, types and values differ in length",
+        ));
+    }
+    let mut types = types.into_iter();
+    let given = |(name, value): (Name<'a>, _)| Given {
+        name: name.0,
+        type_name: types.next().map(|name| name.0).unwrap_or_default(),
+        value: Some(value),
+        optional: None,
+        default: None,
+    };
+    Ok(names.into_iter().zip(values).map(given).collect())
+}
+
+fn row_change<'a>(table: &Table, logged: Logged<'a>, position: Position) -> Result<RowChange<'a>> {
+    let cells = |given: Vec<Given<'a>>| {
+        let given = given.into_iter().filter_map(|column| Some((column.name, cell(column.value?))));
+        let mut cells = row(table, given)?;
+        cells.iter_mut().zip(table.columns()).for_each(|(cell, column)| mark_bytes(cell, column));
+        Ok::<_, Error>(cells)
+    };
+    let (mut before, mut after) =
+        (logged.old.map(cells).transpose()?, logged.new.map(cells).transpose()?);
+    if let (Operation::Update, Some(after)) = (logged.operation, &mut after) {
+        for (index, (cell, column)) in after.iter_mut().zip(table.columns()).enumerate() {
+            if *cell == Cell::Absent && can_be_toasted(column) {
+                // A large key that was left alone is in the old key.
+                let old = before.as_ref().map(|before| &before[index]);
+                *cell = old.filter(|old| **old != Cell::Absent).cloned().unwrap_or(Cell::Unchanged);
+            }
+        }
+        before = before.filter(|before| !only_repeats_key(table, before, after));
+    }
+    Ok(RowChange { table: table.clone(), operation: logged.operation, before, after, position })
+}
+
+/// wal2json drops the `\x` of a `bytea`.
+fn mark_bytes(cell: &mut Cell<'_>, column: &Column) {
+    if let Cell::Text(digits) = cell
+        && column.base.as_deref().unwrap_or(column.type_name()) == "bytea"
+        && !digits.starts_with('\\')
+    {
+        digits.to_mut().insert_str(0, r"\x");
+    }
+}
+
+/// Where the log has no old row, wal2json makes one of the new key, and Debezium has none.
+fn only_repeats_key(table: &Table, before: &[Cell<'_>], after: &[Cell<'_>]) -> bool {
+    let known = before.iter().filter(|cell| **cell != Cell::Absent).count();
+    let key = table.key_positions();
+    known == key.len() && key.iter().all(|&index| before[index] == after[index])
+}
+
+fn position(line: &Line<'_>) -> Result<Position> {
+    let micros = |text| {
+        let (local, offset) = parse_timestamp(text)?;
+        let micros = local.plus_seconds(-offset.unwrap_or(0)).count(TimeUnit::Microseconds);
+        micros.ok_or_else(|| expected("the time of a commit", text))
+    };
+    let lsn = |text: &str| {
+        let half = |digits| u32::from_str_radix(digits, 16).ok().map(i64::from);
+        let number =
+            text.split_once('/').and_then(|(high, low)| Some(half(high)? << 32 | half(low)?));
+        number.ok_or_else(|| expected("a position such as 0/2552AB0", text).in_field("lsn"))
+    };
+    Ok(Position {
+        ts_us: line
+            .timestamp
+            .map(micros)
+            .transpose()
+            .map_err(|error| error.in_field("timestamp"))?,
+        tx_id: line.xid.map(|xid| xid.to_string().into()),
+        lsn: line.lsn.or(line.nextlsn).map(lsn).transpose()?,
+        ..Position::default()
+    })
+}
+
+fn even_if_null<'de, D: Deserializer<'de>>(value: D) -> Result<Option<&'de RawValue>, D::Error> {
+    Deserialize::deserialize(value).map(Some)
+}

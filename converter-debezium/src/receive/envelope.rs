@@ -1,0 +1,150 @@
+//! Telling Debezium's kinds of record apart, and finding the parts of a change by their names.
+
+use converter_core::internal::describe;
+use converter_core::{DataRef, Error, Record, Result, SchemaRef, Value};
+
+use super::Event;
+use crate::Operation;
+
+/// What CloudEvents puts before the names of `op` and of the members of `source`.
+const CLOUD_EVENTS: &str = "iodebezium";
+
+pub(super) enum Contents<'a> {
+    Change(Envelope<'a>),
+    Other(Event<'a>),
+}
+
+/// The parts of a change. None of them is null.
+pub(super) struct Envelope<'a> {
+    pub(super) operation: Operation,
+    /// Only a key of named columns.
+    pub(super) key: Option<DataRef<'a>>,
+    pub(super) before: Option<DataRef<'a>>,
+    pub(super) after: Option<DataRef<'a>>,
+    /// The schema of the rows, which a truncate has too.
+    pub(super) row_schema: Option<SchemaRef<'a>>,
+    /// Protobuf makes even `source` optional, and plain JSON says nothing.
+    pub(super) tells_nullability: bool,
+    pub(super) source: DataRef<'a>,
+    pub(super) source_prefix: &'static str,
+}
+
+pub(super) fn open(record: &Record) -> Result<Contents<'_>> {
+    let value = unwrapped(record.value.as_ref())?;
+    let (op, rows, source, source_prefix) = match member(value, "op") {
+        Some(op) => (op, value, member(value, "source"), ""),
+        None => match (member(value, "iodebeziumop"), member(value, "data")) {
+            (Some(op), Some(data)) => (op, unwrapped(data)?, Some(value), CLOUD_EVENTS),
+            _ => return other_event(value).map(Contents::Other),
+        },
+    };
+    let operation = match op.as_str().map_err(|_| flattened())? {
+        "m" => return Ok(Contents::Other(Event::LogicalMessage)),
+        code => Operation::from_code(code)?,
+    };
+    let (before, after) = (row(rows, "before")?, row(rows, "after")?);
+    let key = Some(unwrapped(record.key.as_ref())?).filter(|key| has_members(*key));
+    if after.is_none() && !matches!(operation, Operation::Delete | Operation::Truncate) {
+        return Err(no_new_row(value));
+    }
+    let slot = || member(rows, "after").or_else(|| member(rows, "before"));
+    Ok(Contents::Change(Envelope {
+        operation,
+        key,
+        before,
+        after,
+        row_schema: after.or(before).or_else(slot).and_then(DataRef::schema),
+        tells_nullability: source
+            .and_then(DataRef::schema)
+            .is_some_and(|schema| !schema.is_optional()),
+        source: source.unwrap_or(DataRef::new(None, &Value::Null)),
+        source_prefix,
+    }))
+}
+
+/// A struct's fields, or the entries of an object that was read without a schema.
+pub(super) fn members(data: DataRef<'_>) -> impl Iterator<Item = (&str, DataRef<'_>)> {
+    let fields = matches!(data.value(), Value::Struct(_)).then(|| data.fields().ok()).flatten();
+    let entries = matches!(data.value(), Value::Map(_)).then(|| data.entries().ok()).flatten();
+    let entries = entries.into_iter().flatten();
+    let named = entries.filter_map(|(name, value)| Some((name.as_str().ok()?, value)));
+    fields.into_iter().flatten().chain(named)
+}
+
+/// Unlike `DataRef::field`, a miss costs no error.
+fn member<'a>(data: DataRef<'a>, name: &str) -> Option<DataRef<'a>> {
+    match data.value() {
+        Value::Struct(values) => {
+            let field = data.schema()?.field(name)?;
+            Some(DataRef::new(Some(field.schema()), values.get(field.index())?))
+        }
+        Value::Map(map) => Some(DataRef::new(None, map.get(name)?)),
+        _ => None,
+    }
+}
+
+fn has_members(data: DataRef<'_>) -> bool {
+    matches!(data.value(), Value::Struct(_) | Value::Map(_))
+}
+
+/// MongoDB's row is a string that holds a document.
+fn row<'a>(rows: DataRef<'a>, name: &str) -> Result<Option<DataRef<'a>>> {
+    match member(rows, name).and_then(DataRef::non_null) {
+        Some(row) if !has_members(row) && !matches!(row.value(), Value::String(_)) => {
+            let found = describe(row.value());
+            Err(Error::data(format!("expected a row, found {found}")).in_field(name))
+        }
+        row => Ok(row),
+    }
+}
+
+/// YDB's changefeeds and some others wrap plain JSON as `{"payload":…}`.
+fn unwrapped(data: DataRef<'_>) -> Result<DataRef<'_>> {
+    let Value::Map(map) = data.value() else { return Ok(data) };
+    Ok(match (map.len(), map.get("payload"), map.get("schema")) {
+        (1, Some(payload @ (Value::Map(_) | Value::Null)), _)
+        | (2, Some(payload), Some(Value::Null)) => DataRef::new(None, payload),
+        (2, Some(_), Some(Value::Map(_))) => {
+            return Err(Error::data("the JSON has a `schema`, but was read without it")
+                .with_help("read it as `json`, with `schemas.enable=true`"));
+        }
+        _ => data,
+    })
+}
+
+fn other_event(value: DataRef<'_>) -> Result<Event<'static>> {
+    let has = |name| member(value, name).is_some();
+    let status = member(value, "status").filter(|_| has("id") && has("event_count"));
+    Ok(match status.and_then(|status| status.as_str().ok()) {
+        Some("BEGIN") => Event::TransactionBegin,
+        Some("END") => Event::TransactionEnd,
+        _ if value.is_null() => Event::Tombstone,
+        _ if has("source") && ["ddl", "tableChanges", "historyRecord"].into_iter().any(has) => {
+            Event::SchemaChange
+        }
+        _ if members(value).map(|(name, _)| name).eq(["ts_ms"]) => Event::Heartbeat,
+        _ if has_members(value) => return Err(flattened()),
+        _ => {
+            let found = describe(value.value());
+            return Err(Error::data(format!("expected a Debezium event, found {found}")));
+        }
+    })
+}
+
+#[cold]
+fn flattened() -> Error {
+    Error::data("expected a Debezium event, but the value has no operation in `op`").with_help(
+        "a row that `ExtractNewRecordState` has flattened is plain data: convert or deserialize it",
+    )
+}
+
+#[cold]
+fn no_new_row(value: DataRef<'_>) -> Error {
+    let error = Error::data("expected the new row, found none").in_field("after");
+    match member(value, "updateDescription").or_else(|| member(value, "patch")) {
+        Some(_) => {
+            error.with_help("set MongoDB's connector to `capture.mode=change_streams_update_full`")
+        }
+        None => error,
+    }
+}

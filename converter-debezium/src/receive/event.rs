@@ -1,0 +1,71 @@
+//! What a record turns out to be.
+
+use converter_core::{DataRef, Result};
+
+use super::{EventTable, Row};
+use crate::{Operation, Position, RowChange};
+
+/// What one of Debezium's records is. The details of all but a change are in the record.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "nearly every event is a change")]
+pub enum Event<'a> {
+    /// A row has changed, or a table was emptied.
+    Change(ChangeEvent<'a>),
+    /// The null value after a delete, which lets compaction drop the key.
+    Tombstone,
+    /// A sign of life from the connector.
+    Heartbeat,
+    /// The marker before a transaction's changes.
+    TransactionBegin,
+    /// The marker after a transaction's changes.
+    TransactionEnd,
+    /// A DDL statement. The table's next change shows what came of it.
+    SchemaChange,
+    /// What `pg_logical_emit_message` wrote to the log.
+    LogicalMessage,
+}
+
+/// A change to one row, as a sink receives it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ChangeEvent<'a> {
+    /// The table, as it was at the time.
+    pub table: EventTable,
+    /// What happened. A change of key arrives as a delete and a create.
+    pub operation: Operation,
+    /// The key's columns; none for a truncate, or if the table has no key.
+    pub key: Option<Row<'a>>,
+    /// As much of the old row as is known: for PostgreSQL, often only a deleted row's key.
+    pub before: Option<Row<'a>>,
+    /// The new row; none for a delete or a truncate.
+    pub after: Option<Row<'a>>,
+    /// Where and when it happened.
+    pub position: Position,
+    /// The whole `source`, for what other connectors put there.
+    pub source: DataRef<'a>,
+}
+
+impl<'a> ChangeEvent<'a> {
+    /// The change with each value as its database's text.
+    ///
+    /// Under `dt.add.original.type.info` each column has its own type again. Otherwise it has the
+    /// PostgreSQL type that holds its values, and they are PostgreSQL's text.
+    ///
+    /// # Errors
+    ///
+    /// A data error, naming the column, if a value does not fit its type.
+    pub fn to_row_change(&self) -> Result<RowChange<'a>> {
+        let print = |row: &Row<'a>| -> Result<_> {
+            let cells = row.cells()?.into_iter().zip(self.table.columns());
+            Ok(cells.map(|(cell, column)| column.printer.print(cell)).collect())
+        };
+        Ok(RowChange {
+            table: self.table.restored().clone(),
+            operation: self.operation,
+            before: self.before.as_ref().map(print).transpose()?,
+            after: self.after.as_ref().map(print).transpose()?,
+            position: self.position.clone(),
+        })
+    }
+}

@@ -1,0 +1,147 @@
+//! Dates and times, as the three databases and ISO 8601 write them.
+
+use converter_core::Result;
+use converter_core::internal::calendar::{CivilDate, Fraction, NANOS_PER_SECOND};
+
+use super::{Cursor, expected};
+use crate::Timestamp;
+use crate::cell::SECONDS_PER_DAY;
+
+/// Days since 1970, from `2024-02-29`, `0044-03-15 BC` or `-0043-03-15Z`.
+pub(crate) fn parse_date(text: &str) -> Result<i32> {
+    let read = || {
+        let (mut cursor, is_before_christ) = without_era(text);
+        let days = date(&mut cursor, is_before_christ)?;
+        cursor.eat(b'Z');
+        i32::try_from(days).ok().filter(|_| cursor.0.is_empty())
+    };
+    read().ok_or_else(|| expected("a date such as 2024-02-29", text))
+}
+
+/// Nanoseconds since midnight, which may be negative, and any offset from UTC in seconds.
+pub(crate) fn parse_time(text: &str) -> Result<(i64, Option<i64>)> {
+    let read = || {
+        let mut cursor = Cursor(text.as_bytes());
+        let sign = cursor.sign();
+        let (seconds, nanos) = cursor.clock(3)?;
+        Some((sign * (seconds * NANOS_PER_SECOND + nanos), offset_at_end(&mut cursor)?))
+    };
+    read().ok_or_else(|| expected("a time such as 13:45:07.25", text))
+}
+
+/// The time on the wall clock, and any offset from UTC in seconds.
+#[inline]
+pub(crate) fn parse_timestamp(text: &str) -> Result<(Timestamp, Option<i64>)> {
+    let read = || {
+        let (mut cursor, is_before_christ) = without_era(text);
+        let days = date(&mut cursor, is_before_christ)?;
+        (cursor.eat(b' ') || cursor.eat(b'T')).then_some(())?;
+        let (seconds, nanos) = cursor.clock(2).filter(|&(seconds, _)| seconds < SECONDS_PER_DAY)?;
+        Some((Timestamp::new(days * SECONDS_PER_DAY + seconds, nanos), offset_at_end(&mut cursor)?))
+    };
+    read().ok_or_else(|| expected("a timestamp such as 2024-02-29 13:45:07.25", text))
+}
+
+/// Whether MySQL's date has a zero for its month or day.
+pub(super) fn is_zero_date(text: &str) -> bool {
+    matches!(
+        text.as_bytes(),
+        [_, _, _, _, b'-', b'0', b'0', b'-', _, _, ..]
+            | [_, _, _, _, b'-', _, _, b'-', b'0', b'0', ..]
+    )
+}
+
+/// An instant at an offset from UTC, as `2024-02-29T13:45:07.250Z` or `…+03:00`.
+///
+/// Most rows have one, so it is spelled here without `fmt`.
+pub(crate) fn iso_timestamp(instant: Timestamp, offset: i32, fraction: Fraction) -> String {
+    let local = instant.plus_seconds(offset.into());
+    let (days, nanos_of_day) = local.split();
+    let (date, seconds) = (CivilDate::from_epoch_days(days), nanos_of_day / NANOS_PER_SECOND);
+    let mut text = String::with_capacity(32);
+    if (0..=9999).contains(&date.year) {
+        push_pairs(&mut text, "", &[date.year / 100, date.year % 100]);
+        text.push('-');
+        push_pairs(&mut text, "-", &[date.month.into(), date.day.into()]);
+    } else {
+        text.push_str(&date.to_string());
+    }
+    text.push('T');
+    push_pairs(&mut text, ":", &[seconds / 3600, seconds / 60 % 60, seconds % 60]);
+    push_fraction(&mut text, local.subsec_nanos(), fraction);
+    let ahead = i64::from(offset).abs();
+    let parts = [ahead / 3600, ahead / 60 % 60, ahead % 60];
+    match offset {
+        0 => text.push('Z'),
+        _ => {
+            text.push(if offset < 0 { '-' } else { '+' });
+            push_pairs(&mut text, ":", &parts[..2 + usize::from(parts[2] != 0)]);
+        }
+    }
+    text
+}
+
+#[inline]
+fn push_pairs(text: &mut String, separator: &str, numbers: &[i64]) {
+    for (index, &number) in numbers.iter().enumerate() {
+        if index > 0 {
+            text.push_str(separator);
+        }
+        text.push(digit(number as u32 / 10));
+        text.push(digit(number as u32));
+    }
+}
+
+#[inline]
+fn push_fraction(text: &mut String, mut nanos: u32, fraction: Fraction) {
+    for place in 0..9 {
+        match fraction {
+            Fraction::Digits(digits) if place == digits => return,
+            Fraction::Shortest if nanos == 0 => return,
+            _ if place == 0 => text.push('.'),
+            _ => {}
+        }
+        text.push(digit(nanos / 100_000_000));
+        nanos = nanos % 100_000_000 * 10;
+    }
+}
+
+#[inline]
+fn digit(number: u32) -> char {
+    char::from(b'0' + (number % 10) as u8)
+}
+
+#[inline]
+fn without_era(text: &str) -> (Cursor<'_>, bool) {
+    let stripped = text.strip_suffix(" BC");
+    (Cursor(stripped.unwrap_or(text).as_bytes()), stripped.is_some())
+}
+
+#[inline]
+fn date(cursor: &mut Cursor<'_>, is_before_christ: bool) -> Option<i64> {
+    let year = cursor.sign() * cursor.digits(9).filter(|&(_, count)| count >= 4)?.0;
+    cursor.expect(b'-')?;
+    let month = cursor.two_digits(13)? as u8;
+    cursor.expect(b'-')?;
+    let day = cursor.two_digits(32)? as u8;
+    CivilDate { year: if is_before_christ { 1 - year } else { year }, month, day }.to_epoch_days()
+}
+
+/// Nothing, `Z`, or an offset such as `+05:30`, and then the end of the text.
+#[inline]
+fn offset_at_end(cursor: &mut Cursor<'_>) -> Option<Option<i64>> {
+    match cursor.0 {
+        [] => return Some(None),
+        [b'Z'] => return Some(Some(0)),
+        [b'+' | b'-', ..] => {}
+        _ => return None,
+    }
+    let sign = cursor.sign();
+    let mut seconds = cursor.two_digits(24)? * 3600;
+    for unit in [60, 1] {
+        if cursor.eat(b':') || !cursor.0.is_empty() {
+            seconds += cursor.two_digits(60)? * unit;
+        }
+    }
+    cursor.0.is_empty().then_some(Some(sign * seconds))
+}

@@ -1,0 +1,87 @@
+//! `kconv emit`.
+
+use kconv::debezium::{Emitter, RowLines};
+use kconv::internal::text::utf8;
+use kconv::{Encoder, Error, Limits, Message, MessageBuffer, Plugins, Record, Result};
+
+use crate::framing::Framing;
+use crate::input::{Contents, InputArgs, Reader};
+use crate::output::{AvroFile, Frames};
+use crate::report::Failure;
+use crate::run::{OutputArgs, Run, Step};
+use crate::sides::{SharedArgs, ToArgs};
+
+const EXAMPLES: &str = "\
+Examples:
+  Row-change lines to Debezium's Avro, with the schemas in the folder kconv-registry:
+    kconv emit orders.rows.jsonl.gz --to avro --to-set topic.prefix=shop --to-set dt.source.type=pg
+  A PostgreSQL slot of wal2json, with a Debezium connector's own settings:
+    pg_recvlogical -d shop -S kconv --start -f - -o format-version=2 -o include-pk=1 \\
+      -o include-not-null=1 -o include-timestamp=1 | kconv emit --to connector.json";
+
+/// Turns row changes, or PostgreSQL's wal2json, into Debezium's messages
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Emit {
+    #[command(flatten)]
+    to: ToArgs,
+    #[command(flatten)]
+    shared: SharedArgs,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    /// How messages follow one another in the output
+    #[arg(long, value_name = "FRAMING", default_value = "messages")]
+    output_format: Framing,
+}
+
+struct Emitting {
+    lines: RowLines,
+    emitter: Emitter,
+    encoder: Encoder,
+    records: Vec<Record>,
+    messages: MessageBuffer,
+}
+
+impl Emit {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        let mut plugins = Plugins::new();
+        let to = self.to.read(&self.shared)?.params();
+        let avro_file = AvroFile::for_output(Some(self.output_format), &to, &mut plugins)?;
+        let settings = plugins.read_settings(&to, &Emitter::all_settings());
+        let emitter = settings.clone().and_then(|settings| Emitter::new(settings.params()));
+        let encoder = Encoder::with_plugins(&to, &plugins);
+        Error::all(
+            [emitter.as_ref().err(), encoder.as_ref().err()].into_iter().flatten().cloned(),
+        )?;
+
+        let mut outputs = self.output.open(&self.input, self.to.dry_run)?;
+        outputs.results.avro_file = avro_file;
+        let reader = Reader::open(&self.input, Contents::json(&Limits::from_settings(&settings?)))?;
+        // A table line holds for the lines after it, so one thread reads them all.
+        Run::new(reader, outputs, self.output_format, &[&to])?.sequential(Emitting {
+            lines: RowLines::new(),
+            emitter: emitter?,
+            encoder: encoder?,
+            records: Vec::new(),
+            messages: MessageBuffer::new(),
+        })
+    }
+}
+
+impl Step for Emitting {
+    fn process(&mut self, line: &Message<'_>, out: &mut Frames) -> Result<()> {
+        self.records.clear();
+        for change in self.lines.read(utf8(line.value.as_deref().unwrap_or(b"null"))?)? {
+            self.emitter.emit(&change, &mut self.records)?;
+        }
+        pollster::block_on(self.encoder.encode_all(self.records.drain(..), &mut self.messages))?;
+        out.push_all(&mut self.messages)
+    }
+
+    fn flush(&mut self, out: &mut Frames) -> Result<()> {
+        self.encoder.flush(&mut self.messages);
+        out.push_all(&mut self.messages)
+    }
+}

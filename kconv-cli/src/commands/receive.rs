@@ -1,0 +1,140 @@
+//! `kconv receive`.
+
+use kconv::data_transfer::UNAVAILABLE_VALUE_PLACEHOLDER;
+use kconv::debezium::{Event, Receiver, RowLines};
+use kconv::json::JsonConverter;
+use kconv::{
+    Data, Decoder, Error, Format, Limits, Message, Params, Plugins, Record, Result, SchemaBuilder,
+    Settings, Side, SyncConverter, Value,
+};
+
+use crate::framing::Framing;
+use crate::input::{Contents, InputArgs, Reader, reading_avro_files};
+use crate::output::Frames;
+use crate::report::Failure;
+use crate::run::{OutputArgs, Run, Step};
+use crate::sides::{FromArgs, SharedArgs};
+
+const EXAMPLES: &str = "\
+Examples:
+  Debezium's JSON to row-change lines:
+    kconv receive orders.messages.jsonl.gz --from json
+  Avro that `kconv emit` wrote, with its schemas in the folder kconv-registry:
+    kconv receive orders.avro.jsonl --from avro -o orders.rows.jsonl
+
+Tombstones, heartbeats, transaction markers, schema changes and logical messages give no line.";
+
+/// Turns Debezium's or Transferia's messages into row changes
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Receive {
+    #[command(flatten)]
+    from: FromArgs,
+    #[command(flatten)]
+    shared: SharedArgs,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    /// Reads every message, but writes nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+struct Receiving {
+    decoder: Decoder,
+    receiver: Receiver,
+    lines: RowLines,
+    records: Vec<Record>,
+    text: Vec<u8>,
+}
+
+impl Receive {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        let plugins = reading_avro_files(Plugins::new())?;
+        let from = self.from.read(&self.shared)?.params();
+        let settings =
+            plugins.read_settings(&from, &[Receiver::SETTINGS, Limits::SETTINGS].concat())?;
+        let from = from.over(&json_defaults(&settings, &plugins));
+        let (receiver, decoder) =
+            (Receiver::new(settings.params()), Decoder::with_plugins(&from, &plugins));
+        Error::all(
+            [receiver.as_ref().err(), decoder.as_ref().err()].into_iter().flatten().cloned(),
+        )?;
+
+        let outputs = self.output.open(&self.input, self.dry_run)?;
+        let reader = Reader::open(&self.input, Contents::read_by(&from, &plugins)?)?;
+        // Whether a table line is due depends on the lines before it, so one thread writes them all.
+        Run::new(reader, outputs, Framing::Lines, &[&from])?.sequential(Receiving {
+            decoder: decoder?,
+            receiver: receiver?,
+            lines: RowLines::new(),
+            records: Vec::new(),
+            text: Vec::new(),
+        })
+    }
+}
+
+impl Step for Receiving {
+    fn process(&mut self, message: &Message<'_>, out: &mut Frames) -> Result<()> {
+        self.records.clear();
+        self.text.clear();
+        pollster::block_on(self.decoder.decode(message, &mut self.records))?;
+        if let [record] = &mut *self.records
+            && let Some(whole) = with_undeclared_members(&record.value, message)
+        {
+            record.value = whole;
+        }
+        for record in &self.records {
+            let written = self.receiver.receive(record).and_then(|event| match event {
+                Event::Change(change) => self.lines.write(&change, &mut self.text),
+                _ => Ok(()),
+            });
+            // A batch fails as a whole, and the table lines of its earlier values go with it.
+            if written.is_err() && !self.text.is_empty() {
+                self.lines = RowLines::new();
+            }
+            written?;
+        }
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', &self.text) {
+            out.push_line(|line| line.extend_from_slice(&self.text[start..end]));
+            start = end + 1;
+        }
+        Ok(())
+    }
+}
+
+/// Flink CDC writes `op` and `source` in the payload but not in the schema, so decoding drops them.
+fn with_undeclared_members(value: &Data, message: &Message<'_>) -> Option<Data> {
+    let schema = value.schema()?;
+    if !schema.fields().map(|field| field.name()).eq(["before", "after"]) {
+        return None;
+    }
+    let plain = JsonConverter::new(&Params::new().with("schemas.enable", "false")).ok()?;
+    let json = plain.decode_sync(message.value.as_deref()).ok()?;
+    let member = |name| Some(json.field("payload").ok()?.field(name).ok()?.value().clone());
+    let Value::Struct(rows) = value.value() else { return None };
+    let values = [rows.clone(), vec![member("op")?, member("source")?]].concat();
+    let names = SchemaBuilder::map(SchemaBuilder::string(), SchemaBuilder::string());
+    let schema = schema.to_builder().field("op", SchemaBuilder::string()).field("source", names);
+    Some(Data::from_parts(Some(schema.build().ok()?), Value::Struct(values)))
+}
+
+/// The JSON converters keep a real NULL, and read what Transferia writes.
+fn json_defaults(settings: &Settings, plugins: &Plugins) -> Params {
+    let mut defaults = Params::new();
+    for side in [Side::Key, Side::Value] {
+        let format = plugins.format(side, settings.params());
+        let mut set = |name, value| defaults.insert(format!("{side}.converter.{name}"), value);
+        if matches!(format, Some(Format::Json | Format::JsonSchema)) {
+            set("replace.null.with.default", "false");
+            set("dt.lenient.reading", "true");
+            set(
+                UNAVAILABLE_VALUE_PLACEHOLDER.name(),
+                settings.text(&UNAVAILABLE_VALUE_PLACEHOLDER),
+            );
+        }
+    }
+    defaults
+}
