@@ -46,7 +46,9 @@ impl<'a> Walk<'a> {
         }
         self.values += 1;
         self.empty_values += usize::from(nodes[id].empty_values > 0);
-        self.limits.check_empty_values(self.values.saturating_sub(self.accounted_for))?;
+        let surplus =
+            self.limits.check_empty_values(self.values.saturating_sub(self.accounted_for));
+        surplus.map_err(|error| error.context("it has far more parts than its block has bytes"))?;
         match &nodes[id].shape {
             Shape::Null | Shape::Union(_) => Ok(()),
             Shape::Boolean => input.take(1).map(drop),

@@ -4,18 +4,15 @@
 
 use std::sync::Arc;
 
-use converter_core::internal::Kind;
-use converter_core::internal::text::Quoted;
-use converter_core::{Error, Result, Text, Type, Value};
-use foldhash::{HashMap, HashSet};
+use converter_core::{Error, Result, Text, Value};
+use foldhash::HashMap;
 
-use super::{DefaultReader, Items, Op, ReadPlan, Record, Slot, Source};
-use crate::mapping::{Scalar, entry_positions, is_anything, is_struct_union};
-use crate::schema::resolution::{Branches, check_same_unit, field_sources};
-use crate::schema::{AvroSchema, Field, Node, NodeId, Nodes, Shape, Symbols};
+use super::scalar::{resolve_symbols, scalar};
+use super::{DefaultReader, Items, Op, READER, ReadPlan, Record, Slot, Source};
+use crate::mapping::{entry_positions, is_anything, is_struct_union};
+use crate::schema::resolution::{Branches, field_sources};
+use crate::schema::{AvroSchema, Field, Node, NodeId, Nodes, Shape};
 use crate::settings::Options;
-
-const READER: &str = "the reader's schema";
 
 impl ReadPlan {
     pub(crate) fn compile(
@@ -255,48 +252,6 @@ fn fold(mut ops: Vec<Op>, is_union: bool) -> Slot {
         ([_, Op::Null], _) => Slot { op: ops.remove(0), null_branch: Some(1) },
         _ => Op::Union(ops.into_iter().map(Slot::from).collect()).into(),
     }
-}
-
-/// The operation for a primitive or a `fixed` that the reader has, or promotes to.
-fn scalar(writer: &Node, reader: &Node, options: &Options) -> Result<Op> {
-    check_same_unit(writer, reader, READER)?;
-    let promote = |number: Op, to| Op::Promote { number: Box::new(number.into()), to };
-    Ok(match (&writer.shape, &reader.shape, Scalar::of(reader, options)?) {
-        (Shape::Fixed(_, written), Shape::Fixed(_, size), _) if written != size => {
-            return Err(Error::data(format!("{READER} expects {reader}, found {writer}")));
-        }
-        (&Shape::Fixed(_, size), _, Scalar::Decimal { scale }) => Op::FixedDecimal { size, scale },
-        (&Shape::Fixed(_, size), ..) => Op::Fixed { size },
-        (Shape::Int, Shape::Long, Scalar::Timestamp) => promote(Op::Int32, Kind::Timestamp),
-        (Shape::Int, Shape::Long, _) => promote(Op::Int32, Kind::Int64),
-        (Shape::Int, Shape::Float, _) => promote(Op::Int32, Kind::Float32),
-        (Shape::Int, Shape::Double, _) => promote(Op::Int32, Kind::Float64),
-        (Shape::Long, Shape::Float, _) => promote(Op::Int64, Kind::Float32),
-        (Shape::Long, Shape::Double, _) => promote(Op::Int64, Kind::Float64),
-        (Shape::Float, Shape::Double, _) => promote(Op::Float32, Kind::Float64),
-        (.., Scalar::Decimal { scale }) => Op::Decimal { scale },
-        (.., Scalar::Date) => Op::Date,
-        (.., Scalar::Time) => Op::Time,
-        (.., Scalar::Timestamp) => Op::Timestamp,
-        (.., Scalar::Plain(Type::Boolean)) => Op::Boolean,
-        (.., Scalar::Plain(Type::Int8)) => Op::Int8,
-        (.., Scalar::Plain(Type::Int16)) => Op::Int16,
-        (.., Scalar::Plain(Type::Int32)) => Op::Int32,
-        (.., Scalar::Plain(Type::Int64)) => Op::Int64,
-        (.., Scalar::Plain(Type::Float32)) => Op::Float32,
-        (.., Scalar::Plain(Type::Float64)) => Op::Float64,
-        (.., Scalar::Plain(Type::String)) => Op::String,
-        (.., Scalar::Plain(_)) => Op::Bytes,
-    })
-}
-
-fn resolve_symbols(written: &Symbols, known: &Symbols) -> Arc<[Result<Text>]> {
-    let names: HashSet<_> = known.names.iter().collect();
-    let resolve = |symbol: &String| match names.get(symbol).copied().or(known.default.as_ref()) {
-        Some(symbol) => Ok(symbol.as_str().into()),
-        None => Err(Error::data(format!("{READER} lacks the symbol {}", Quoted(symbol)))),
-    };
-    written.names.iter().map(resolve).collect()
 }
 
 /// About how many values take up the memory that this one does.

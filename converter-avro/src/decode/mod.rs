@@ -4,6 +4,7 @@ mod anything;
 mod compile;
 mod defaults;
 mod reader;
+mod scalar;
 
 use std::sync::Arc;
 
@@ -13,6 +14,9 @@ pub(crate) use defaults::DefaultReader;
 use reader::Reader;
 
 use crate::binary::{Input, write_bytes};
+
+/// Whose the types are, in messages.
+const READER: &str = "the reader's schema";
 
 /// How to read the bytes of one Avro schema as the Connect values of the same or another.
 #[derive(Debug)]

@@ -8,7 +8,7 @@ use converter_core::internal::text::Quoted;
 use converter_core::{Error, LogicalType, Result, Schema, SchemaRef};
 use foldhash::HashMap;
 
-use super::{Coercion, Op, Record, Slot, Step, WritePlan};
+use super::{Coercion, Op, Record, Slot, Step, SymbolIndexes, WritePlan};
 use crate::mapping::{fields_id, is_anything, is_union, parts};
 use crate::schema::resolution::{Branches, check_same_unit, field_sources};
 use crate::schema::{AvroSchema, DefaultEncoder, Field, Node, NodeId, Nodes, Shape, Symbols};
@@ -78,7 +78,7 @@ struct Compiler<'a> {
     records: Vec<Record>,
     known_records: HashMap<(usize, NodeId), usize>,
     /// By the enum of the data, which a string lacks, and that of the target.
-    known_enums: HashMap<(Option<NodeId>, NodeId), Arc<HashMap<String, usize>>>,
+    known_enums: HashMap<(Option<NodeId>, NodeId), SymbolIndexes>,
     defaults: DefaultEncoder<'a>,
 }
 

@@ -1,0 +1,227 @@
+//! Carrying out a plan.
+
+use converter_core::internal::text::Quoted;
+use converter_core::internal::{Kind, check_scale, mismatch, wrong_arity};
+use converter_core::{Error, Map, Result, Value};
+
+use super::{Op, Record, Slot, Step, WritePlan};
+use crate::binary::{write_bytes, write_items, write_long, write_size};
+use crate::mapping::time_of_day;
+
+pub(super) struct Writer<'a> {
+    plan: &'a WritePlan,
+    /// Where the value starts in the output.
+    start: usize,
+}
+
+impl<'a> Writer<'a> {
+    #[inline]
+    pub(super) fn write(plan: &'a WritePlan, value: &Value, out: &mut Vec<u8>) -> Result<()> {
+        Self { plan, start: out.len() }.part(&plan.root, value, 0, out)
+    }
+
+    /// `level` counts the containers around the value.
+    #[inline(always)]
+    fn value(&self, slot: &Slot, value: &Value, level: usize, out: &mut Vec<u8>) -> Result<()> {
+        if value.is_null() {
+            return self.null(slot, level, out);
+        }
+        if let Some(branch) = slot.branch {
+            write_long(out, branch.into());
+        }
+        match (&slot.op, value) {
+            (Op::String, Value::String(text)) => write_bytes(out, text.as_bytes()),
+            (Op::Int64, Value::Int64(number)) | (Op::Timestamp, Value::Timestamp(number)) => {
+                write_long(out, *number);
+            }
+            (Op::Int32, Value::Int32(number)) | (Op::Date, Value::Date(number)) => {
+                write_long(out, (*number).into());
+            }
+            (Op::Int16, Value::Int16(number)) => write_long(out, (*number).into()),
+            (Op::Int8, Value::Int8(number)) => write_long(out, (*number).into()),
+            (Op::Time, Value::Time(time)) => write_long(out, time_of_day(*time)?.into()),
+            (Op::Boolean, Value::Boolean(value)) => out.push((*value).into()),
+            (Op::Float32, Value::Float32(number)) => out.extend_from_slice(&number.to_le_bytes()),
+            (Op::Float64, Value::Float64(number)) => out.extend_from_slice(&number.to_le_bytes()),
+            (Op::Bytes, Value::Bytes(bytes)) => write_bytes(out, bytes),
+            (Op::Decimal { scale }, Value::Decimal(decimal)) => {
+                check_scale(decimal, *scale)?;
+                decimal.with_be_bytes(|bytes| write_bytes(out, bytes));
+            }
+            (Op::Record(index), Value::Struct(values)) => {
+                return self.record(&self.plan.records[*index], values, level + 1, out);
+            }
+            _ => return self.rarer_value(slot, value, level, out),
+        }
+        Ok(())
+    }
+
+    /// [`value`](Self::value) as a call, for all but the loop over a record's fields.
+    #[inline(never)]
+    fn part(&self, slot: &Slot, value: &Value, level: usize, out: &mut Vec<u8>) -> Result<()> {
+        self.value(slot, value, level, out)
+    }
+
+    #[inline(never)]
+    fn rarer_value(
+        &self,
+        slot: &Slot,
+        value: &Value,
+        level: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        match (&slot.op, value) {
+            (Op::Array(item), Value::Array(items)) => {
+                self.plan.limits.check_nesting(level + 1)?;
+                write_items(out, items.iter(), |out, value| self.part(item, value, level + 1, out))
+            }
+            (Op::Map(values), Value::Map(map)) => self.map(values, map, level + 1, out),
+            (Op::Pairs(index), Value::Map(map)) => {
+                self.plan.limits.check_nesting(level + 1)?;
+                write_items(out, map.iter(), |out, (key, value)| {
+                    self.steps(&self.plan.records[*index], |at| [key, value][at], level + 1, out)
+                })
+            }
+            (Op::Union(fields), Value::Struct(values)) => {
+                self.union(slot, fields, values, level + 1, out)
+            }
+            (Op::Enum(indexes), Value::String(symbol)) => {
+                write_size(out, *indexes.get(symbol.as_str()).ok_or_else(|| no_symbol(symbol))?);
+                Ok(())
+            }
+            (Op::Coerce(coercion), _) if Kind::of_value(value) == Some(slot.kind) => {
+                coercion.write(value, out).and_then(|()| self.check_size(out))
+            }
+            (Op::Refuse(error), _) => Err(error.clone()),
+            _ => Err(mismatch(slot.kind, value)),
+        }
+    }
+
+    #[inline(always)]
+    fn null(&self, slot: &Slot, level: usize, out: &mut Vec<u8>) -> Result<()> {
+        match &slot.default {
+            None => write_null(slot, out),
+            Some(default) => {
+                self.part(slot, default, level, out).and_then(|()| self.check_size(out))
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn record(
+        &self,
+        record: &Record,
+        values: &[Value],
+        level: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        self.enter(record, values, level)?;
+        if !record.is_in_order {
+            return self.steps(record, |position| &values[position], level, out);
+        }
+        for (position, (slot, value)) in record.slots.iter().zip(values).enumerate() {
+            self.value(slot, value, level, out).map_err(|error| record.locate(error, position))?;
+        }
+        Ok(())
+    }
+
+    fn steps<'v>(
+        &self,
+        record: &Record,
+        value_at: impl Fn(usize) -> &'v Value,
+        level: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        record.steps.iter().try_for_each(|step| match *step {
+            Step::Field(position) => self
+                .part(&record.slots[position], value_at(position), level, out)
+                .map_err(|error| record.locate(error, position)),
+            Step::Constant(ref bytes) => {
+                out.extend_from_slice(bytes);
+                self.check_size(out)
+            }
+        })
+    }
+
+    fn map(&self, values: &Slot, map: &Map, level: usize, out: &mut Vec<u8>) -> Result<()> {
+        self.plan.limits.check_nesting(level)?;
+        write_items(out, map.iter(), |out, (key, value)| {
+            let Value::String(key) = key else { return Err(key_is_no_string(key)) };
+            write_bytes(out, key.as_bytes());
+            self.part(values, value, level, out)
+        })
+    }
+
+    fn union(
+        &self,
+        slot: &Slot,
+        fields: &Record,
+        values: &[Value],
+        level: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        self.enter(fields, values, level)?;
+        let mut set = (0..values.len()).filter(|&position| !values[position].is_null());
+        let with_default = || fields.slots.iter().position(|field| field.default.is_some());
+        match (set.next().or_else(with_default), set.next()) {
+            (Some(first), Some(second)) => {
+                Err(two_branches(&fields.names[first], &fields.names[second]))
+            }
+            (Some(position), None) => self
+                .part(&fields.slots[position], &values[position], level, out)
+                .map_err(|error| fields.locate(error, position)),
+            (None, _) if slot.is_optional => write_null(slot, out),
+            (None, _) => Err(Error::data("expected one field of the union to be set, found none")),
+        }
+    }
+
+    #[inline]
+    fn enter(&self, record: &Record, values: &[Value], level: usize) -> Result<()> {
+        if values.len() != record.slots.len() {
+            return Err(wrong_arity(record.slots.len(), values.len()));
+        }
+        self.plan.limits.check_nesting(level)
+    }
+
+    /// To be called after writing what may be far larger than the value: a default, or padding.
+    fn check_size(&self, out: &[u8]) -> Result<()> {
+        self.plan.limits.check_message_bytes(out.len() - self.start)
+    }
+}
+
+impl Record {
+    #[cold]
+    fn locate(&self, error: Error, position: usize) -> Error {
+        error.in_field(&self.names[position])
+    }
+}
+
+#[inline(always)]
+fn write_null(slot: &Slot, out: &mut Vec<u8>) -> Result<()> {
+    write_long(out, slot.null_branch.ok_or_else(|| unexpected_null(slot))?.into());
+    Ok(())
+}
+
+#[cold]
+fn unexpected_null(slot: &Slot) -> Error {
+    match slot.is_optional {
+        true => Error::data("the registered schema expects a value, found null"),
+        false => mismatch(slot.kind, &Value::Null),
+    }
+}
+
+#[cold]
+fn key_is_no_string(key: &Value) -> Error {
+    mismatch(Kind::String, key).with_help("every key of an Avro map is a string")
+}
+
+#[cold]
+fn no_symbol(found: &str) -> Error {
+    Error::data("expected one of the enum's symbols, found another string").with_content(found)
+}
+
+#[cold]
+fn two_branches(first: &str, second: &str) -> Error {
+    let (first, second) = (Quoted(first), Quoted(second));
+    Error::data(format!("expected one field of the union to be set, found {first} and {second}"))
+}
