@@ -39,6 +39,9 @@ pub(crate) fn open(settings: &Settings) -> Result<Arc<dyn Registry>> {
     match urls.iter().find_map(|url| url.strip_prefix("mock://")) {
         Some(scope) if urls.len() == 1 => Ok(embedded::in_scope(scope)),
         Some(_) => Err(settings.invalid(&URL, "a `mock://` URL must be the only one")),
+        None if settings.text(&URL).starts_with(['.', '/']) => {
+            Err(settings.invalid(&URL, "a folder needs `file:` before its path"))
+        }
         None => Ok(Arc::new(http::HttpRegistry::new(settings)?)),
     }
 }

@@ -30,7 +30,9 @@ struct DryRun(Arc<dyn Registry>);
 #[async_trait]
 impl Registry for DryRun {
     async fn register(&self, request: &SchemaRequest<'_>) -> Result<Registered> {
+        let (format, subject) = (request.schema.schema_type, Quoted(request.subject));
         if let Some(known) = self.look_up(request).await? {
+            tracing::info!("dry run: the subject {subject} has this {format} schema already");
             return Ok(known);
         }
         let remark = match self.compatibility(request).await? {
@@ -41,7 +43,6 @@ impl Registry for DryRun {
                 return Err(Error::data([vec![refusal], reasons].concat().join("; ")));
             }
         };
-        let (format, subject) = (request.schema.schema_type, Quoted(request.subject));
         tracing::info!("dry run: the subject {subject} would get a new {format} schema{remark}");
         Ok(Registered {
             schema: request.schema.clone(),

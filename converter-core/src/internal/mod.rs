@@ -19,11 +19,17 @@ pub use kind::{Kind, check_scale, describe, mismatch, wrong_arity};
 pub use crate::converters::plugins;
 pub use crate::data::no_such_field;
 pub use crate::typed::deserialize_row;
-use crate::{Result, SchemaRef};
+use crate::{Error, Result, SchemaRef};
 
 /// Identifies a node for as long as it is alive: the key by which a compiler finds cycles and reuse.
 pub fn node_id(schema: SchemaRef<'_>) -> usize {
     schema.address()
+}
+
+/// Both values, or every problem of either.
+pub fn both<A, B>(first: Result<A>, second: Result<B>) -> Result<(A, B)> {
+    Error::all([first.as_ref().err(), second.as_ref().err()].into_iter().flatten().cloned())?;
+    Ok((first?, second?))
 }
 
 /// Runs `write`, and takes back what it appended to `out` if it fails.

@@ -1,5 +1,6 @@
 //! The settings that choose a schema, and the place of its id.
 
+use converter_core::internal::both;
 use converter_core::internal::text::Quoted;
 use converter_core::{Error, Limits, Result, Setting, Settings, Side};
 
@@ -197,12 +198,6 @@ pub(super) fn overridden(settings: &Settings) -> Option<&'static Setting> {
     };
     let chosen = [&USE_ID, &USE_GUID, &USE_METADATA, &USE_LATEST].into_iter().find(is_on);
     chosen.filter(|_| settings.boolean(&AUTO_REGISTER))
-}
-
-/// Both values, or every problem of either.
-pub(crate) fn both<A, B>(first: Result<A>, second: Result<B>) -> Result<(A, B)> {
-    Error::all([first.as_ref().err(), second.as_ref().err()].into_iter().flatten().cloned())?;
-    Ok((first?, second?))
 }
 
 fn choice(id: Option<WireId>, version: Option<Version>, settings: &Settings) -> Choice {

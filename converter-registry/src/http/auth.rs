@@ -1,6 +1,6 @@
 //! Credentials, and the other headers that only the registry itself may see.
 
-use converter_core::internal::base64;
+use converter_core::internal::{base64, both};
 use converter_core::{Error, Result, Setting, Settings};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use secrecy::ExposeSecret;
@@ -10,7 +10,6 @@ use super::failure::Failure;
 use super::oauth::{self, OAuth};
 use super::transport::Transport;
 use crate::connect::URL;
-use crate::converter::both;
 
 const BASIC_SOURCE: Setting = in_both_spellings!(
     choice,

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use converter_core::internal::both;
 use converter_core::{Error, ErrorKind, Result, Setting, Settings};
 use reqwest::StatusCode;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
@@ -15,7 +16,6 @@ use super::endpoint::Endpoint;
 use super::failure::{Failure, Next, Step, is_missing, kind_of_refusal};
 use super::transport::{Reply, Transport};
 use crate::connect::URL;
-use crate::converter::both;
 
 const MOST: i64 = i32::MAX as i64;
 const RETRIES: Setting = in_both_spellings!(

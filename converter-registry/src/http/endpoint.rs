@@ -22,6 +22,14 @@ impl Endpoint {
             // With no scheme to go by, a password could be anywhere, so nothing is shown.
             return Err(settings.invalid(setting, "a URL must start with `http://` or `https://`"));
         };
+        // A wrong guess here would send credentials to another host.
+        if Url::parse(text)
+            .is_ok_and(|url| [url.path(), url.query().unwrap_or_default()].concat().contains('@'))
+        {
+            let problem = "it is unclear whether the `@` in the URL ends a password";
+            let help = "write an `@` of the path as `%40`, and give a password in its own setting";
+            return Err(settings.invalid(setting, problem).with_help(help));
+        }
         // A password may hold any character, so it is taken out before the URL is parsed.
         let (user_info, place) = rest.rsplit_once('@').unwrap_or(("", rest));
         match Url::parse(&format!("{scheme}://{place}")) {

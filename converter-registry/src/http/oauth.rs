@@ -2,8 +2,8 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use converter_core::internal::base64;
 use converter_core::internal::text::Quoted;
+use converter_core::internal::{base64, both};
 use converter_core::{Error, Result, Setting, Settings};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde_json::Value;
@@ -13,7 +13,6 @@ use super::endpoint::Endpoint;
 use super::escape;
 use super::failure::{Failure, Next, Step};
 use super::transport::{Reply, Transport};
-use crate::converter::both;
 use crate::memo::{Expiry, Memo, Timed};
 
 const ISSUER: Setting = in_both_spellings!(

@@ -4,6 +4,7 @@ use std::error::Error as StdError;
 use std::time::{Duration, SystemTime};
 use std::{fmt, io};
 
+use converter_core::internal::both;
 use converter_core::{Error, Result, Setting, Settings};
 use reqwest::dns::{Name, Resolve, Resolving};
 use reqwest::header::{HeaderMap, LOCATION, RETRY_AFTER};
@@ -11,7 +12,6 @@ use reqwest::{Proxy, Response, StatusCode, Url, redirect};
 
 use super::failure::{Failure, Next, Step};
 use super::tls;
-use crate::converter::both;
 
 const MOST: i64 = i32::MAX as i64;
 const CONNECT_TIMEOUT: Setting = in_both_spellings!(

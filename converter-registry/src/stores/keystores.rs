@@ -4,11 +4,13 @@ use std::fmt::Display;
 
 use converter_core::{Error, Result};
 use p12_keystore::{KeyStoreEntry, Pkcs12ImportPolicy};
+use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA1_OUTPUT_LEN, digest};
 use rustls::pki_types::PrivateKeyDer;
 
 use super::{Certificates, Identity, pem};
 
 const JKS_MAGIC: &[u8] = &[0xfe, 0xed, 0xfe, 0xed];
+const JKS_SALT: &[u8] = b"Mighty Aphrodite";
 
 /// The certificates that a store trusts. As in Java, a key's own certificate is one of them.
 pub(super) fn certificates(bytes: &[u8], password: Option<&str>) -> Result<Certificates> {
@@ -63,19 +65,29 @@ pub(super) fn decrypt_key(der: &[u8], password: Option<&str>) -> Result<PrivateK
 }
 
 fn open_jks(bytes: &[u8], password: Option<&str>) -> Result<jks::KeyStore> {
-    fn utf16(password: &[u8]) -> Vec<u8> {
-        String::from_utf8_lossy(password).encode_utf16().flat_map(u16::to_be_bytes).collect()
+    // A store's password serves only its checksum, which Java skips without one. The library would
+    // check it only after trusting every length in the file, and only for a Latin-1 password.
+    if password.is_some_and(|password| !has_checksum(bytes, password)) {
+        return Err(locked_store("the password is wrong, or the file is damaged"));
     }
     let options = jks::KeyStoreOptions { password_bytes: utf16, ..Default::default() };
     let mut store = jks::KeyStore::with_options(options);
-    // A store's password serves only its checksum, which Java skips without one. The library
-    // checks it last, and takes the password for Latin-1.
-    let latin1: Option<Vec<u8>> =
-        password.and_then(|it| it.chars().map(|c| u8::try_from(c).ok()).collect());
-    match store.load(bytes, latin1.as_deref().unwrap_or_default()) {
-        Err(jks::KeyStoreError::InvalidDigest) if latin1.is_none() => Ok(store),
-        loaded => loaded.map(|()| store).map_err(locked_store),
+    match store.load(bytes, b"") {
+        Ok(()) | Err(jks::KeyStoreError::InvalidDigest) => Ok(store),
+        Err(error) => Err(locked_store(error)),
     }
+}
+
+fn has_checksum(jks: &[u8], password: &str) -> bool {
+    let Some((contents, checksum)) = jks.split_last_chunk::<SHA1_OUTPUT_LEN>() else {
+        return false;
+    };
+    let hashed = [&utf16(password.as_bytes()), JKS_SALT, contents].concat();
+    digest(&SHA1_FOR_LEGACY_USE_ONLY, &hashed).as_ref() == checksum
+}
+
+fn utf16(password: &[u8]) -> Vec<u8> {
+    String::from_utf8_lossy(password).encode_utf16().flat_map(u16::to_be_bytes).collect()
 }
 
 fn open_pkcs12(

@@ -4,13 +4,12 @@
 mod keystores;
 mod pem;
 
+use converter_core::internal::both;
 use converter_core::{Error, Params, Result, Setting, Settings};
 use rustls::RootCertStore;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
-
-use crate::converter::both;
 
 /// Java's settings for the two stores, which a registry's client has under a longer name.
 struct Names {
@@ -154,7 +153,14 @@ impl Names {
 
     fn trusted(&self, ca: Option<&Setting>, settings: &Settings) -> Result<Certificates> {
         let inline = ca.into_iter().chain([&self.trust_certificates]);
-        let inline = inline.filter_map(|it| Some((it, pem::certificates(settings.get(it)?))));
+        let inline = inline.filter_map(|setting| {
+            let certificates = pem::certificates(settings.get(setting)?);
+            let [file, kind] =
+                [&self.trust_location, &self.trust_type].map(|it| settings.full_name(it));
+            let help =
+                format!("this takes the text itself; for a file, set `{file}` and `{kind}=PEM`");
+            Some((setting, certificates.map_err(|error| error.with_help(help))))
+        });
         let file = settings.get(&self.trust_location).map(|path| {
             let password = settings.get(&self.trust_password);
             let store = open(path, settings.choice(&self.trust_type));

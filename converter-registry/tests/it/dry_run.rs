@@ -14,6 +14,7 @@ fn a_known_schema_keeps_its_id_and_a_new_one_is_reported_once() {
     let (written, log) =
         logged(|| ["A", "B", "B"].map(|name| write(&converter, &data(name)).unwrap()));
     assert_eq!(written, [framed(1), framed(0), framed(0)]);
+    assert_has(&log, &["`t-value` has this Avro schema already"]);
     assert_eq!(log.matches("the subject `t-value` would get a new Avro schema").count(), 1);
     assert_fails(read(&converter, &framed(2)), ErrorKind::Data, &["no schema"]);
     assert_fails(read(&converter, &framed(0)), ErrorKind::Data, &["a dry run"]);

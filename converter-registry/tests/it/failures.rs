@@ -129,9 +129,18 @@ fn the_registrys_code_decides_the_kind() {
 
 #[test]
 fn a_bad_url_is_a_configuration_error() {
-    for url in
-        ["", ",", "localhost:8081", "ftp://host", "http://", "http://a:b", "mock://a,mock://b"]
-    {
+    for url in [
+        "",
+        ",",
+        "localhost:8081",
+        "./folder",
+        "http://a/b@c",
+        "http://a?b=c@d",
+        "ftp://host",
+        "http://",
+        "http://a:b",
+        "mock://a,mock://b",
+    ] {
         let connected = converter_registry::connect(&params(url, &[]));
         assert_fails(connected, Config, &["`value.converter.schema.registry.url`"]);
     }

@@ -91,7 +91,7 @@ fn stores_that_do_not_open_are_configuration_errors() {
     let server = Server::with_tls("server.pem", false);
     let (ca, client) = (tls_text("ca.pem"), tls_text("client.pem"));
     let cases: [(Pairs<'_>, &str); 7] = [
-        (&[("ssl.ca", &tls_file("ca.pem"))], "BEGIN CERTIFICATE"),
+        (&[("ssl.ca", &tls_file("ca.pem"))], TRUST_FILE),
         (&[("ssl.ca", &ca.replacen("\nMII", "\nAAA", 1))], "no usable certificate"),
         (&[(TRUST_FILE, &tls_file("absent"))], "cannot read the file"),
         (&[(TRUST_FILE, &tls_file("ca.pem"))], "PEM"),
@@ -180,12 +180,29 @@ mod keystores {
         let server = Server::with_tls("server.pem", true);
         for (store, part) in [
             (["client.jks", "JKS", "wrong", "key-secret"], "store's `password`"),
+            (["client-unicode.jks", "JKS", "парол", "пароль"], "store's `password`"),
             (["client.jks", "JKS", "store-secret", ""], "ssl.key.password"),
             (["client-openssl.p12", "PKCS12", "wrong", ""], "store's `password`"),
             (["client-encrypted.pem", "PEM", "", "wrong"], "ssl.key.password"),
             (["trust.jks", "JKS", "store-secret", ""], "no private key"),
         ] {
             assert_fails(with_key(&server, store), Config, &[KEY_FILE, part]);
+        }
+    }
+
+    #[test]
+    fn no_length_in_a_damaged_store_is_believed() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, whole) =
+            (folder.path().join("store"), std::fs::read(tls_file("client.jks")).unwrap());
+        let params = Params::new()
+            .with("ssl.keystore.location", path.to_str().unwrap())
+            .with("ssl.keystore.password", "store-secret");
+        for index in 4..whole.len() {
+            let mut damaged = whole.clone();
+            damaged[index] ^= 0xff;
+            std::fs::write(&path, damaged).unwrap();
+            assert_fails(Stores::read(&params), Config, &["damaged"]);
         }
     }
 

@@ -9,7 +9,8 @@ mod retry;
 mod stages;
 
 pub use buffer::MessageBuffer;
-use converter_core::{Error, Message, Params, Record, Result};
+use converter_core::internal::both;
+use converter_core::{Message, Params, Record, Result};
 pub use decoder::Decoder;
 pub use encoder::Encoder;
 
@@ -89,10 +90,4 @@ impl Pipeline {
     pub fn encoder_mut(&mut self) -> &mut Encoder {
         &mut self.encoder
     }
-}
-
-/// Both values, or the problems of both.
-fn both<A, B>(first: Result<A>, second: Result<B>) -> Result<(A, B)> {
-    Error::all([first.as_ref().err(), second.as_ref().err()].into_iter().flatten().cloned())?;
-    Ok((first?, second?))
 }

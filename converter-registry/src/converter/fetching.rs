@@ -1,0 +1,77 @@
+//! The steps that writing and reading share: fetching a schema, and how long it may be used.
+
+use converter_core::{Error, Result};
+
+use super::{Format, RegistryConverter};
+use crate::memo::Expiry;
+use crate::subject::Subject;
+use crate::{
+    IdRequest, Registered, Registry, Resolved, SchemaType, Version, VersionRequest, WireId,
+};
+
+impl<F: Format> RegistryConverter<F> {
+    /// When a plan that is made now, perhaps from a latest version, must be made anew.
+    pub(super) fn plan_expiry(&self, uses_latest: bool) -> Expiry {
+        let lifetimes = [
+            uses_latest.then_some(self.registry.latest_lifetime),
+            self.naming.asks_registry.then_some(self.registry.association_lifetime),
+        ];
+        let expiries = lifetimes.into_iter().flatten().map(|lifetime| lifetime.expiry());
+        expiries.min().unwrap_or(Expiry::Never)
+    }
+
+    pub(super) async fn schema_of_id(
+        &self,
+        id: WireId,
+        subject: Option<&Subject>,
+    ) -> Result<Registered> {
+        let subject = subject.map(|subject| &*subject.name).filter(|_| matches!(id, WireId::Id(_)));
+        let mut found = self.registry.by_id(&IdRequest { id, subject }).await?;
+        // Within a context, a registry does not forgive a subject that lacks the id.
+        if found.is_none() && subject.is_some() {
+            found = self.registry.by_id(&IdRequest::new(id)).await?;
+        }
+        found.ok_or_else(|| {
+            let registry = self.registry.description();
+            Error::data(format!("{registry} has no schema with the {id}")).with_help(match id {
+                WireId::Id(0) => {
+                    "a dry run writes the id 0, and so it seems with an older Apicurio serializer, \
+                     whose ids have 8 bytes unless it uses `Legacy4ByteIdHandler`"
+                }
+                _ => "check that this is the registry, and the context, that the id comes from",
+            })
+        })
+    }
+
+    pub(super) async fn schema_of_version(
+        &self,
+        subject: &Subject,
+        version: &Version,
+    ) -> Result<Registered> {
+        let found = self.registry.by_version(&VersionRequest::new(&subject.name, version)).await?;
+        let mut found = found.ok_or_else(|| {
+            let registry = self.registry.description();
+            Error::data(format!("{registry} has no {version} under {subject}"))
+                .with_help(self.naming.advice())
+        })?;
+        // Apicurio tells the format only when it is asked by id.
+        if let Some(id) = found.id.filter(|_| found.schema.schema_type != F::SCHEMA_TYPE) {
+            let by_id = self.schema_of_id(WireId::Id(id), Some(subject)).await?;
+            found.schema.schema_type = by_id.schema.schema_type;
+        }
+        Ok(found)
+    }
+
+    pub(super) async fn parse(&self, schema: &Registered) -> Result<F::Parsed> {
+        self.check_format(schema.schema.schema_type)?;
+        self.format.parse(&Resolved::fetch(&self.registry, schema, &self.limits).await?)
+    }
+
+    pub(super) fn check_format(&self, found: SchemaType) -> Result<()> {
+        if found == F::SCHEMA_TYPE {
+            return Ok(());
+        }
+        Err(Error::data(format!("its format is {found}, not {}", F::SCHEMA_TYPE))
+            .with_help(format!("try {}.converter={}", self.side, found.converter_class())))
+    }
+}
