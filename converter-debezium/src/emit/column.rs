@@ -173,14 +173,18 @@ fn schema(codec: Codec<'_>, column: &Column, type_name: &str, config: &Config) -
 /// What the converter will make of a null, if it does not keep it.
 fn null_loss(schema: &Schema, subject: &str, config: &Config) -> Option<String> {
     // In Protobuf, structs and Connect's logical types are messages, which can be missing.
-    let is_scalar = !matches!(schema.base_type(), Type::Struct | Type::Array | Type::Map)
-        && !schema.name().is_some_and(|name| name.starts_with("org.apache.kafka."));
-    let (instead, setting) = match config.null_keeper {
-        Some(setting) if schema.default_value().is_some() => ("the column's default", setting),
-        _ if config.drops_nulls && is_scalar => ("zero or empty text", PROTOBUF_NULL_KEEPER),
-        _ => return None,
+    let is_message = schema.base_type() == Type::Struct
+        || schema.name().is_some_and(|name| name.starts_with("org.apache.kafka."));
+    let instead = match (config.null_keeper, schema.base_type()) {
+        (Some(setting), _) if schema.default_value().is_some() => {
+            format!("the column's default; `{setting}` keeps it")
+        }
+        _ if !config.is_protobuf || is_message => return None,
+        (_, Type::Array | Type::Map) => "an empty list, since Protobuf has no other".to_owned(),
+        _ if config.has_presence => return None,
+        _ => format!("zero or empty text; `{PROTOBUF_NULL_KEEPER}` keeps it"),
     };
-    Some(format!("a NULL in {subject} is written as {instead}; `{setting}` keeps it"))
+    Some(format!("a NULL in {subject} is written as {instead}"))
 }
 
 #[cold]

@@ -118,8 +118,9 @@ pub(super) struct Config {
     pub(super) key_columns: KeyColumns,
     /// The setting that would keep a null, if the value's converter writes the default instead.
     pub(super) null_keeper: Option<&'static str>,
-    /// Whether the value's converter writes a null as zero or as empty text.
-    pub(super) drops_nulls: bool,
+    pub(super) is_protobuf: bool,
+    /// Whether Protobuf can tell a null from zero or from empty text.
+    pub(super) has_presence: bool,
 }
 
 impl Config {
@@ -161,7 +162,9 @@ impl Config {
             filters: filters?,
             key_columns: key_columns?,
             null_keeper: null_keeper(params, &shared),
-            drops_nulls: drops_nulls(params, &shared),
+            is_protobuf: shared.converter(Side::Value).is_class(PROTOBUF_CONVERTER),
+            has_presence: has(params, PROTOBUF_NULL_KEEPER)
+                || has(params, "value.converter.wrapper.for.nullables=true"),
         })
     }
 }
@@ -242,12 +245,6 @@ fn null_keeper(params: &Params, shared: &DataTransferSettings) -> Option<&'stati
         return None;
     };
     (!has(params, keeper)).then_some(keeper)
-}
-
-fn drops_nulls(params: &Params, shared: &DataTransferSettings) -> bool {
-    shared.converter(Side::Value).is_class(PROTOBUF_CONVERTER)
-        && !has(params, PROTOBUF_NULL_KEEPER)
-        && !has(params, "value.converter.wrapper.for.nullables=true")
 }
 
 /// Whether `name=word` is among the settings.

@@ -6,7 +6,7 @@ use super::cells::CellReader;
 use super::infer::{self, labels};
 use crate::Column;
 use crate::text::Printer;
-use crate::types::{Dialect, OriginalType, SqlType};
+use crate::types::{Dialect, OriginalType, SqlType, declared_length};
 
 const SOURCE_TYPE: &str = "__debezium.source.column.type";
 const SOURCE_LENGTH: &str = "__debezium.source.column.length";
@@ -101,7 +101,7 @@ impl EventColumn {
         restored.is_nullable = schema.is_none_or(SchemaRef::is_optional);
         let propagated = schema.and_then(|schema| schema.parameter(SOURCE_TYPE));
         let (precision, scale) = match (schema, &sql_type) {
-            (Some(schema), Some(sql_type)) => digits(schema, sql_type, original.is_some()),
+            (Some(schema), Some(sql_type)) => digits(schema, sql_type, original.as_ref()),
             _ => (None, None),
         };
         let printed = sql_type.clone().unwrap_or(SqlType::Verbatim(None));
@@ -186,8 +186,12 @@ fn restore(
     (column, dialect, own.or(inferred))
 }
 
-/// The precision and the scale. `is_own` says that `sql_type` is the database's.
-fn digits(schema: SchemaRef<'_>, sql_type: &SqlType, is_own: bool) -> (Option<u32>, Option<i32>) {
+/// The precision and the scale.
+fn digits(
+    schema: SchemaRef<'_>,
+    sql_type: &SqlType,
+    original: Option<&OriginalType>,
+) -> (Option<u32>, Option<i32>) {
     let length = schema.parameter(SOURCE_LENGTH).and_then(|length| length.parse().ok());
     let scale: Option<i32> = schema.parameter(SOURCE_SCALE).and_then(|scale| scale.parse().ok());
     let scalar = schema.items().unwrap_or(schema);
@@ -199,7 +203,7 @@ fn digits(schema: SchemaRef<'_>, sql_type: &SqlType, is_own: bool) -> (Option<u3
             (Some(length).filter(|&bits| bits < i32::MAX as u32), None)
         }
         (SqlType::Time(_) | SqlType::Timestamp(_), Some(logical))
-            if !is_own && logical.time_unit() == Some(TimeUnit::Nanoseconds) =>
+            if original.is_none() && logical.time_unit() == Some(TimeUnit::Nanoseconds) =>
         {
             (Some(9), None)
         }
@@ -207,6 +211,11 @@ fn digits(schema: SchemaRef<'_>, sql_type: &SqlType, is_own: bool) -> (Option<u3
             &(SqlType::Time(digits) | SqlType::Timestamp(digits) | SqlType::ZonedTimestamp(digits)),
             _,
         ) => (Some(digits.into()), None),
+        (SqlType::Characters | SqlType::Binary { .. }, _) => {
+            let declared =
+                original.and_then(|own| declared_length(own.base.as_ref().unwrap_or(&own.name)));
+            (declared.or(length), None)
+        }
         _ => (length, scale.filter(|&scale| scale != 0)),
     }
 }

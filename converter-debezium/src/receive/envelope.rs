@@ -29,6 +29,14 @@ pub(super) struct Envelope<'a> {
     pub(super) source_prefix: &'static str,
 }
 
+impl Envelope<'_> {
+    /// A truncate has no key, and a delete without a schema may have no row.
+    pub(super) fn shows_its_table(&self) -> bool {
+        let shows_columns = self.row_schema.is_some() || self.after.or(self.before).is_some();
+        shows_columns && self.operation != Operation::Truncate
+    }
+}
+
 pub(super) fn open(record: &Record) -> Result<Contents<'_>> {
     let value = unwrapped(record.value.as_ref())?;
     let (op, rows, source, source_prefix) = match member(value, "op") {

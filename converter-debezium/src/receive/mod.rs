@@ -32,8 +32,9 @@ use source::Source;
 ///
 /// It works out an [`EventTable`] once for each schema. One receiver serves many threads.
 ///
-/// Two settings of the JSON converters matter to it. `replace.null.with.default=false` keeps a NULL
-/// from being read as its column's default, and Transferia's messages need `dt.lenient.reading=true`.
+/// The JSON converters read a NULL as its column's default, unless `JsonConverter` has
+/// `replace.null.with.default=false` and `JsonSchemaConverter` has `ignore.default.for.nullables=true`.
+/// For Transferia's messages, both need `dt.lenient.reading=true`.
 ///
 /// ```
 /// use converter_core::{Decimal, Params};
@@ -125,16 +126,16 @@ impl Receiver {
         source: &Source<'_>,
     ) -> Result<EventTable> {
         let shape = Shape::of(record, envelope, source);
-        // Another thread may have met the table since this one last met a truncate.
-        let known = match envelope.operation {
-            Operation::Truncate => self.tables.get_shared(&shape),
-            _ => self.tables.get(&shape),
+        // The table's latest change may have gone to another thread.
+        let known = match envelope.shows_its_table() {
+            true => self.tables.get(&shape),
+            false => self.tables.get_shared(&shape),
         };
         if let Some(table) = known {
             return Ok(EventTable::clone(&table));
         }
         let table = shape.describe(envelope, self)?;
-        self.tables.insert(shape.of_truncate(), table.clone());
+        self.tables.insert(shape.as_before(), table.clone());
         self.tables.insert(shape, table.clone());
         Ok(table)
     }

@@ -9,7 +9,6 @@ use super::column::{EventColumn, Reading};
 use super::envelope::{Envelope, members};
 use super::source::Source;
 use super::{EventTable, Receiver};
-use crate::Operation;
 use crate::names::topic_name;
 use crate::table::full_name;
 
@@ -33,7 +32,7 @@ enum Layout {
     Schema(Schema),
     Names(Vec<Text>),
     Missing,
-    /// A truncate does not show it, and takes that of the table's latest change.
+    /// That of the table's latest change.
     AsBefore,
 }
 
@@ -60,10 +59,11 @@ impl Shape {
             (source.database.unwrap_or_default().into(), source.is_transferia());
         let shape =
             Self { database, schema: schema.into(), name: name.into(), is_transferia, rows, key };
-        if envelope.operation == Operation::Truncate { shape.of_truncate() } else { shape }
+        if envelope.shows_its_table() { shape } else { shape.as_before() }
     }
 
-    pub(super) fn of_truncate(&self) -> Self {
+    /// The shape of the changes that take their table from the one before them.
+    pub(super) fn as_before(&self) -> Self {
         let rows = match &self.rows {
             Layout::Names(_) => Layout::AsBefore,
             schema => schema.clone(),

@@ -117,6 +117,11 @@ impl Dialect {
     }
 }
 
+/// The 5 in `varchar(5)`.
+pub(crate) fn declared_length(type_name: &str) -> Option<u32> {
+    Spelling::of(type_name).arguments.first().and_then(|&length| length.try_into().ok())
+}
+
 impl SqlType {
     fn signed(width: Type, bits: u32) -> Self {
         let max = i64::MAX >> (64 - bits);

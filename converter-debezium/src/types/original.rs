@@ -67,6 +67,15 @@ impl OriginalType {
             .into_iter()
             .find(|mode| Some(mode.as_str()) == property(BINARY_HANDLING_MODE.name()));
         let base = property("base").map(str::to_owned);
-        (!name.is_empty()).then(|| Self { dialect, name: name.to_owned(), base, binary_mode })
+        // YDB's name has no arguments, but the schema has them.
+        let name = match ["connect.decimal.precision", "scale"].map(|name| schema.parameter(name)) {
+            [Some(precision), Some(scale)]
+                if name == "Decimal" && (precision, scale) != ("22", "9") =>
+            {
+                format!("Decimal({precision},{scale})")
+            }
+            _ => name.to_owned(),
+        };
+        (!name.is_empty()).then_some(Self { dialect, name, base, binary_mode })
     }
 }

@@ -31,7 +31,7 @@ impl Check {
         let params = self.shared.load(&self.file, &Params::new())?;
         if let Some(class) = params.get("connector.class") {
             tracing::info!(
-                "the connector {} is not built in, so its own settings are not checked",
+                "the connector {} is not built in, so only the settings below are checked",
                 Quoted(class.trim())
             );
         }

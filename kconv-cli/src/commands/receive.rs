@@ -123,17 +123,17 @@ fn with_undeclared_members(value: &Data, message: &Message<'_>) -> Option<Data> 
 
 /// The JSON converters keep a real NULL, and read what Transferia writes.
 fn json_defaults(settings: &Settings, plugins: &Plugins) -> Params {
+    let placeholder =
+        (UNAVAILABLE_VALUE_PLACEHOLDER.name(), settings.text(&UNAVAILABLE_VALUE_PLACEHOLDER));
     let mut defaults = Params::new();
     for side in [Side::Key, Side::Value] {
-        let format = plugins.format(side, settings.params());
-        let mut set = |name, value| defaults.insert(format!("{side}.converter.{name}"), value);
-        if matches!(format, Some(Format::Json | Format::JsonSchema)) {
-            set("replace.null.with.default", "false");
-            set("dt.lenient.reading", "true");
-            set(
-                UNAVAILABLE_VALUE_PLACEHOLDER.name(),
-                settings.text(&UNAVAILABLE_VALUE_PLACEHOLDER),
-            );
+        let keeps_nulls = match plugins.format(side, settings.params()) {
+            Some(Format::Json) => ("replace.null.with.default", "false"),
+            Some(Format::JsonSchema) => ("ignore.default.for.nullables", "true"),
+            _ => continue,
+        };
+        for (name, value) in [keeps_nulls, ("dt.lenient.reading", "true"), placeholder] {
+            defaults.insert(format!("{side}.converter.{name}"), value);
         }
     }
     defaults

@@ -5,6 +5,8 @@ mod avro_file;
 mod batches;
 mod check;
 mod convert;
+mod debezium;
+mod debezium_round_trip;
 mod explain;
 mod failures;
 mod manual;
