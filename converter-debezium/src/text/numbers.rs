@@ -9,6 +9,9 @@ use super::expected;
 use crate::Cell;
 use crate::types::Dialect;
 
+/// No database prints such an exponent, and an array of them would take long to write out.
+const MOST_UNWRITTEN_ZEROS: i32 = 1000;
+
 pub(super) fn parse_float<F: FromStr + Into<f64> + Copy>(text: &str) -> Result<F> {
     // Digits that are too large for the type would read as an infinity.
     let fits = |float: &F| (*float).into().is_finite() || !text.contains(|c: char| c.is_numeric());
@@ -22,7 +25,16 @@ pub(crate) fn parse_decimal(text: &str, limits: &Limits) -> Result<Cell<'static>
         "NaN" | "nan" | "NAN" => Cell::Float64(f64::NAN),
         "Infinity" | "inf" | "POSITIVE_INFINITY" => Cell::Float64(f64::INFINITY),
         "-Infinity" | "-inf" | "NEGATIVE_INFINITY" => Cell::Float64(f64::NEG_INFINITY),
-        _ => Cell::Decimal(limits.decimal_from_str(text)?),
+        _ => {
+            let number = limits.decimal_from_str(text)?;
+            if number.scale() < -MOST_UNWRITTEN_ZEROS {
+                return Err(expected(
+                    "a number whose exponent stands for at most 1000 zeros",
+                    text,
+                ));
+            }
+            Cell::Decimal(number)
+        }
     })
 }
 

@@ -244,6 +244,13 @@ fn a_value_that_would_be_corrupted_is_refused_without_being_shown() {
 }
 
 #[test]
+fn an_exponent_has_a_limit() {
+    let digits = spelled("decimal.handling.mode=string", "numeric", "1e1000");
+    assert_eq!(digits, format!("string \"1{}\"", "0".repeat(1000)));
+    assert!(complaint(emit_one("", "numeric", "1e1001")).contains("at most 1000 zeros"));
+}
+
+#[test]
 fn defaults_are_carried_as_debezium_does() {
     for (type_name, expression, default) in [
         ("integer", "'-5'::integer", json!(-5)),

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 
+use kconv::data_transfer::{RECORD_NAME_STRATEGY, TOPIC_RECORD_NAME_STRATEGY};
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, sample};
@@ -63,9 +64,11 @@ fn the_sample_of_wal2json_goes_through_avro() {
     let command =
         |settings| format!("{} {}", emit("avro", settings), sample("orders.wal2json.jsonl"));
     assert!(sandbox.run(&command(""), "").failed(1).contains("`dt.unknown.types.policy`"));
-    let messages = sandbox.run(&command("dt.unknown.types.policy=to_string"), "").ok();
+    let emitted = sandbox.run(&command("dt.unknown.types.policy=to_string"), "");
+    assert_eq!(emitted.stderr.matches("give it the option `include-pk=1`").count(), 1);
+    let messages = emitted.ok();
     let rows = lines(&sandbox.run("receive --from avro", messages).ok());
-    assert_eq!([&rows[0]["table"]["schema"], &rows[0]["table"]["key"][0]], ["public", "id"]);
+    assert_eq!([&rows[0]["table"]["schema"], &rows[0]["table"]["name"]], ["public", "orders"]);
     assert_eq!([&rows[1]["after"]["total"], &rows[1]["after"]["status"]], ["31.64", "paid"]);
 }
 
@@ -74,7 +77,7 @@ fn batches_are_for_one_table_unless_the_order_of_commits_is_kept() {
     let batched = |settings: &str| {
         let sandbox = Sandbox::new();
         let settings = format!(
-            "dt.write.into.one.topic=true value.converter.value.subject.name.strategy=RecordNameStrategy key.converter=StringConverter {settings}"
+            "dt.write.into.one.topic=true value.converter.value.subject.name.strategy={RECORD_NAME_STRATEGY} {settings}"
         );
         let messages = sandbox.run(&emit("json-schema", &settings), two_tables()).ok();
         assert!(
@@ -118,9 +121,12 @@ fn strategies_and_one_topic_name_the_subjects() {
     for (settings, subject) in [
         ("", "shop.s.t-value"),
         ("dt.write.into.one.topic=true", "shop-value"),
-        ("key.converter.key.subject.name.strategy=RecordNameStrategy", "shop.s.t.Key"),
         (
-            "value.converter.value.subject.name.strategy=TopicRecordNameStrategy",
+            &format!("key.converter.key.subject.name.strategy={RECORD_NAME_STRATEGY}"),
+            "shop.s.t.Key",
+        ),
+        (
+            &format!("value.converter.value.subject.name.strategy={TOPIC_RECORD_NAME_STRATEGY}"),
             "shop.s.t-shop.s.t.Envelope",
         ),
     ] {

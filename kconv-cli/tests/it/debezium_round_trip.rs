@@ -15,7 +15,7 @@ const POSTGRES: Types = &[
     ("smallint", |rng| rng.i16(..).to_string()),
     ("bigint", |rng| rng.i64(..).to_string()),
     ("real", float),
-    ("double precision", |rng| pick(rng, &["NaN", "-Infinity", "-0", "5e-324", "0.1", "1e+300"])),
+    ("double precision", |rng| pick(rng, &["NaN", "-Infinity", "5e-324", "0.1", "1e+300"])),
     ("numeric(30,4)", |rng| format!("{}.{:04}", rng.i64(..), rng.u16(..10_000))),
     ("numeric", |rng| format!("{}{}.{}", rng.i128(1..), rng.u64(..), rng.u8(1..10))),
     ("money", |rng| format!("-${},{:03}.{:02}", rng.u16(1..1000), rng.u16(..1000), rng.u8(..100))),

@@ -36,6 +36,11 @@ fn the_command_lines_page_ends_with_registered_schemas() {
 }
 
 #[test]
+fn the_debezium_page_gets_its_rows_back() {
+    assert!(run_commands_of("docs/debezium.md").contains(r#""type":"character varying(80)""#));
+}
+
+#[test]
 fn every_link_leads_to_a_file() {
     let pages =
         std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
