@@ -2,6 +2,7 @@
 
 use std::fmt::Write as _;
 
+use kconv::debezium::{Emitter, Receiver};
 use kconv::registry::connection_settings;
 use kconv::{Format, Limits, Plugin, Plugins, Role, Setting, SettingKind, Support};
 
@@ -126,6 +127,11 @@ fn generate() -> String {
     page.plugins(plugins.iter().filter(is_converter), &shared);
     page.section("## Transforms and predicates", []);
     page.plugins(plugins.iter().filter(|plugin| !is_converter(plugin)), Limits::SETTINGS);
+    page.section(
+        "## Emitting Debezium's messages",
+        without(&Emitter::all_settings(), Limits::SETTINGS),
+    );
+    page.section("## Receiving Debezium's messages", Receiver::SETTINGS.iter().copied());
     page.0
 }
 
