@@ -4,6 +4,7 @@ mod commands;
 mod explain;
 mod framing;
 mod input;
+mod kafka;
 mod output;
 mod plain_json;
 mod report;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::{self, Display, Write as _};
 use std::io::{IsTerminal, Write as _};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use clap::builder::styling::{AnsiColor, Style};
@@ -17,6 +18,8 @@ use tracing_subscriber::layer::{Context, SubscriberExt};
 /// Draws only on a terminal, and only once it is given a message.
 pub(crate) static PROGRESS: LazyLock<ProgressBar> =
     LazyLock::new(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()));
+
+static IS_LOG: AtomicBool = AtomicBool::new(false);
 
 /// Why a command failed.
 #[derive(Debug)]
@@ -58,6 +61,12 @@ pub(crate) fn install() {
     let _ = tracing::subscriber::set_global_default(subscriber);
 }
 
+/// From now on each line has its time, and only a warning is not repeated, within one minute.
+#[cfg(feature = "kafka")]
+pub(crate) fn keep_a_log() {
+    IS_LOG.store(true, Ordering::Relaxed);
+}
+
 /// Prints a line above the progress. With standard error gone, there is nobody left to tell.
 pub(crate) fn say(line: impl Display) {
     let _ = PROGRESS.suspend(|| writeln!(std::io::stderr(), "{line}"));
@@ -69,13 +78,15 @@ fn labelled(label: &str, colour: AnsiColor, text: impl Display) {
         true => colour.on_default().bold(),
         false => Style::new(),
     };
-    say(format_args!("{style}{label}{style:#}: {text}"));
+    let now = IS_LOG.load(Ordering::Relaxed).then(jiff::Timestamp::now);
+    let time = now.map(|now| format!("{now:.3} ")).unwrap_or_default();
+    say(format_args!("{time}{style}{label}{style:#}: {text}"));
 }
 
 #[derive(Default)]
 struct Diagnostics {
     /// Both sides, and both halves of a command, often have the same to say.
-    said: Mutex<HashSet<String>>,
+    said: Mutex<HashSet<(Option<i64>, String)>>,
 }
 
 impl Diagnostics {
@@ -86,7 +97,9 @@ impl Diagnostics {
         if said.len() == Self::MOST_REMEMBERED {
             said.clear();
         }
-        said.insert(text.to_owned())
+        let minute =
+            IS_LOG.load(Ordering::Relaxed).then(|| jiff::Timestamp::now().as_second() / 60);
+        said.insert((minute, text.to_owned()))
     }
 }
 
@@ -107,7 +120,8 @@ impl<S: Subscriber> Layer<S> for Diagnostics {
             };
         });
         let lines: Vec<_> = text.lines().map(|line| Printable(line).to_string()).collect();
-        if self.is_new(&text) {
+        let is_event = IS_LOG.load(Ordering::Relaxed) && *event.metadata().level() != Level::WARN;
+        if is_event || self.is_new(&text) {
             match *event.metadata().level() {
                 Level::ERROR => labelled("error", AnsiColor::Red, lines.join("\n")),
                 Level::WARN => labelled("warning", AnsiColor::Yellow, lines.join("\n")),

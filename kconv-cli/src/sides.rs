@@ -7,7 +7,7 @@ use kconv::registry::connection_settings;
 use kconv::{Error, Format, Params, Plugins, Result, Side};
 
 pub(crate) const REGISTRY_URL: &str = "schema.registry.url";
-const DEFAULT_REGISTRY: &str = "file:kconv-registry";
+pub(crate) const DEFAULT_REGISTRY: &str = "file:kconv-registry";
 const SIDES: [Side; 2] = [Side::Key, Side::Value];
 const HEADER_CONVERTER: &str = "header.converter";
 

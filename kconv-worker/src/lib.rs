@@ -72,6 +72,8 @@ mod sink;
 mod source;
 #[cfg(feature = "kafka")]
 mod standalone;
+#[cfg(feature = "kafka")]
+mod tools;
 mod topics;
 mod worker;
 
@@ -89,6 +91,13 @@ pub use worker::Worker;
 #[cfg(feature = "rdkafka-0_40")]
 pub mod rdkafka_0_40 {
     pub use crate::conversions::{base_record, future_record, message};
+}
+
+/// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
+#[cfg(feature = "kafka")]
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::tools::{Batch, Start, TopicReader, TopicWriter};
 }
 
 /// Locks a mutex whose value is whole even if a holder panicked.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use kconv::internal::text::{Printable, Quoted};
 use kconv::{Error, Format, Params, Plugins, Result, Side};
+use kconv_worker::Worker;
 
 use crate::sides::{self, SharedArgs};
 use crate::{output, report};
@@ -29,13 +30,7 @@ pub(crate) struct Check {
 impl Check {
     pub(crate) fn run(self) -> Result<()> {
         let params = self.shared.load(&self.file, &Params::new())?;
-        if let Some(class) = params.get("connector.class") {
-            tracing::info!(
-                "the connector {} is not built in, so only the settings below are checked",
-                Quoted(class.trim())
-            );
-        }
-        let in_effect = Plugins::new().check(&params)?;
+        let in_effect = check(&params)?;
         let lines = in_effect
             .iter()
             .map(|(name, value)| format!("{}={}\n", Printable(name), Printable(value)));
@@ -45,6 +40,22 @@ impl Check {
         }
         report::say(format_args!("ok: {}", Printable(&self.file.display().to_string())));
         Ok(())
+    }
+}
+
+/// Another connector's settings, or a part of some, are checked as far as converters read them.
+fn check(params: &Params) -> Result<Params> {
+    let worker = Worker::new();
+    match params.get("connector.class").map(str::trim) {
+        Some(class) if worker.connector(class).is_err() => {
+            tracing::info!(
+                "the connector {} is not built in, so only the settings below are checked",
+                Quoted(class)
+            );
+            Plugins::new().check(params)
+        }
+        None if params.get("bootstrap.servers").is_none() => Plugins::new().check(params),
+        _ => worker.check(params),
     }
 }
 

@@ -1,9 +1,11 @@
 //! `kconv explain`.
 
-use kconv::{Limits, Result};
+use clap::ArgGroup;
+use kconv::{Limits, Params, Result};
 
 use crate::explain::Explainer;
 use crate::input::{Contents, InputArgs, Reader};
+use crate::kafka::{ClientArgs, RangeArgs};
 use crate::sides::{FromArgs, SharedArgs};
 
 const EXAMPLES: &str = "\
@@ -11,7 +13,9 @@ Examples:
   What is in this dump, and how is it read?
     kconv explain dump.jsonl --registry http://localhost:8081
   On which messages does a sink's configuration fail, and why?
-    kconv explain dump.jsonl --from sink.properties";
+    kconv explain dump.jsonl --from sink.properties
+  What is a sink stuck on? Its group is neither joined nor changed:
+    kconv explain -b localhost:9092 -t orders -G connect-orders-sink --from sink.properties";
 
 /// Says what some messages are, and which settings read them
 ///
@@ -20,6 +24,10 @@ Examples:
 /// settings fail on, and then exits with 1.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("from", |from| from.required(false)))]
+#[command(mut_arg("topic", |topic| topic.short('t').help("The topic to read, or that of messages whose framing has none")))]
+#[command(mut_arg("count", |count| count.help("Stops after this many messages of a topic [default: 10000]")))]
+#[command(group(ArgGroup::new("cluster").args(["brokers", "client_config", "client_set"]).multiple(true).conflicts_with_all(["files", "input_format"])))]
+#[command(mut_group("RangeArgs", |range| range.requires("cluster")))]
 pub(crate) struct Explain {
     #[command(flatten)]
     input: InputArgs,
@@ -27,14 +35,48 @@ pub(crate) struct Explain {
     from: FromArgs,
     #[command(flatten)]
     shared: SharedArgs,
+    #[command(flatten)]
+    client: ClientArgs,
+    #[command(flatten)]
+    range: RangeArgs,
+    /// Starts where this group stands, without joining it or committing
+    #[arg(short = 'G', long, value_name = "NAME", conflicts_with = "offset", requires = "cluster")]
+    group: Option<String>,
 }
 
 impl Explain {
     pub(crate) fn run(self) -> Result<()> {
         let params = self.from.read(&self.shared)?.params_for_values();
+        if self.client.is_given() {
+            return self.explain_topic(params);
+        }
         let mut explainer = Explainer::new(&params, self.from.from.is_some())?;
         let mut reader = Reader::open(&self.input, Contents::json(&Limits::default()))?;
         reader.visit(|message, place| explainer.add(message, place))?;
         explainer.finish()
+    }
+
+    #[cfg(feature = "kafka")]
+    fn explain_topic(mut self, params: Params) -> Result<()> {
+        use crate::kafka::{place, with_registry_of};
+
+        let client = self.client.params()?;
+        let mut explainer =
+            Explainer::new(&with_registry_of(&client, params), self.from.from.is_some())?;
+        self.range.count.get_or_insert(10_000);
+        let group = self.group.map(kconv_worker::internal::Start::OffsetsOf);
+        let reading = self.range.open(&client, &self.input.topic, group, true)?;
+        while let Some(batch) = reading.next_batch()? {
+            for (message, readable) in batch.messages() {
+                readable.unwrap_or_else(|error| tracing::warn!("{error}"));
+                explainer.add(&message, &place(&message))?;
+            }
+        }
+        explainer.finish()
+    }
+
+    #[cfg(not(feature = "kafka"))]
+    fn explain_topic(self, _: Params) -> Result<()> {
+        Err(crate::kafka::not_built())
     }
 }

@@ -1,11 +1,14 @@
 //! The commands.
 
 mod check;
+mod consume;
 mod convert;
 mod emit;
 mod explain;
+mod produce;
 mod receive;
 mod schema;
+mod worker;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -32,12 +35,15 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     Convert(convert::Convert),
+    Consume(consume::Consume),
+    Produce(produce::Produce),
     Explain(explain::Explain),
     #[command(subcommand)]
     Schema(schema::SchemaCommand),
     Emit(emit::Emit),
     Receive(receive::Receive),
     Check(check::Check),
+    Worker(worker::Worker),
     /// Prints the script that completes kconv's arguments in a shell
     #[command(after_help = "Example:\n  source <(kconv completions bash)")]
     Completions {
@@ -50,6 +56,9 @@ impl Command {
     pub(crate) fn run(self) -> Result<(), Failure> {
         match self {
             Self::Convert(command) => command.run(),
+            Self::Consume(command) => command.run(),
+            Self::Produce(command) => command.run(),
+            Self::Worker(command) => Ok(command.run()?),
             Self::Explain(command) => Ok(command.run()?),
             Self::Schema(command) => Ok(command.run()?),
             Self::Emit(command) => command.run(),

@@ -60,6 +60,7 @@ pub(crate) struct Reader {
     first_framing: Framing,
     contents: Contents,
     topic: Arc<str>,
+    key_delimiter: Option<String>,
 }
 
 enum OpenFile {
@@ -79,6 +80,7 @@ struct FileFacts {
     topic: Arc<str>,
     framing: Framing,
     contents: Contents,
+    key_delimiter: Option<String>,
     /// What each of its messages has.
     headers: Vec<Header>,
 }
@@ -119,6 +121,15 @@ impl Contents {
 impl Reader {
     /// Checks that all the files exist, and waits for enough of the first to know its framing.
     pub(crate) fn open(args: &InputArgs, contents: Contents) -> Result<Self> {
+        Self::open_keyed(args, contents, None)
+    }
+
+    /// [`open`](Self::open) for lines whose key ends at the first `key_delimiter`.
+    pub(crate) fn open_keyed(
+        args: &InputArgs,
+        contents: Contents,
+        key_delimiter: Option<String>,
+    ) -> Result<Self> {
         let files =
             if args.files.is_empty() { vec![source::STDIN.into()] } else { args.files.clone() };
         files.iter().try_for_each(|file| Source::check(file))?;
@@ -130,6 +141,7 @@ impl Reader {
             first_framing: Framing::Lines,
             contents,
             topic: args.topic.as_str().into(),
+            key_delimiter,
         };
         reader.current = reader.open_next()?;
         reader.first_framing = reader.current.as_ref().map_or(Framing::Lines, OpenFile::framing);
@@ -202,7 +214,14 @@ impl Reader {
             None => recognise::framing(&mut source, self.contents)?,
         };
         let (name, topic) = (source.name().to_owned(), Arc::clone(&self.topic));
-        let file = FileFacts { name, topic, framing, contents: self.contents, headers: Vec::new() };
+        let file = FileFacts {
+            name,
+            topic,
+            framing,
+            contents: self.contents,
+            key_delimiter: self.key_delimiter.clone(),
+            headers: Vec::new(),
+        };
         Ok(Some(match framing {
             Framing::AvroFile => OpenFile::Avro(AvroFile::new(source, file)?.into()),
             _ => OpenFile::Stream(Splitter::new(source, file)?),
@@ -238,7 +257,14 @@ impl Chunk {
 
     pub(crate) fn message(&self, frame: &Frame) -> Result<Message<'_>> {
         let mut message = self.unparsed(frame);
-        let Some(Cow::Borrowed(bytes)) = message.value else { return Ok(message) };
+        let Some(Cow::Borrowed(mut bytes)) = message.value else { return Ok(message) };
+        if let Some(delimiter) = &self.file.key_delimiter
+            && let Some(end) = memchr::memmem::find(bytes, delimiter.as_bytes())
+        {
+            message.key = (end > 0).then_some(Cow::Borrowed(&bytes[..end]));
+            bytes = &bytes[end + delimiter.len()..];
+            message.value = Some(Cow::Borrowed(bytes));
+        }
         match self.file.framing {
             Framing::Messages => return message_line::parse(text(bytes)?),
             Framing::Lines if self.file.contents.is_verbatim => {}

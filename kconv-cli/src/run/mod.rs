@@ -31,7 +31,7 @@ pub(crate) struct OutputArgs {
     pub(crate) output: Option<PathBuf>,
     /// Keeps the messages that fail in this file, with Connect's error headers; see errors.tolerance
     #[arg(long, value_name = "FILE")]
-    dead_letters: Option<PathBuf>,
+    pub(crate) dead_letters: Option<PathBuf>,
 }
 
 /// What a command does with each message.

@@ -56,3 +56,26 @@ fn connecting_names_the_step_that_fails() {
         "{errors}"
     );
 }
+
+#[test]
+fn a_built_in_connector_is_checked_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.write("sink.properties", "name=out\nconnector.class=FileStreamSink\ntasks.max=2");
+    assert!(sandbox.run("check sink.properties", "").failed(2).contains("`topics.regex`"));
+    sandbox.write("sink.properties", sandbox.read("sink.properties") + "\ntopics=orders");
+    assert!(sandbox.run("check sink.properties", "").ok().contains("topics=orders\n"));
+}
+
+#[cfg(not(feature = "kafka"))]
+#[test]
+fn a_binary_without_a_client_says_how_to_get_one() {
+    let (from, to) = ("-b broker -t t --from json", "--to json");
+    for command in [
+        "worker w".to_owned(),
+        format!("consume {from}"),
+        format!("produce {from} {to}"),
+        format!("explain {from}"),
+    ] {
+        assert!(Sandbox::new().run(&command, "").failed(2).contains("--features kafka"));
+    }
+}

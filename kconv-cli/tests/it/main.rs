@@ -9,6 +9,8 @@ mod debezium;
 mod debezium_round_trip;
 mod explain;
 mod failures;
+#[cfg(feature = "kafka")]
+mod kafka;
 mod manual;
 mod saved_files;
 mod schema;

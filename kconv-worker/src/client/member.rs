@@ -1,13 +1,13 @@
 //! A consumer in a group, whose rebalances wait until its owner has flushed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use kconv::{ErrorKind, Result};
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer, ConsumerContext, RebalanceProtocol};
-use rdkafka::error::{KafkaError, KafkaResult};
+use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::message::BorrowedMessage;
 use rdkafka::types::RDKafkaRespErr;
 use rdkafka::{ClientConfig, ClientContext, Message as _, Offset, TopicPartitionList};
@@ -22,7 +22,11 @@ const BATCH_BYTES: usize = 4 << 20;
 /// [`rebalance`](Self::rebalance).
 pub(crate) struct Member {
     pub(crate) consumer: BaseConsumer<Deferring>,
+    /// False for one that is given its partitions and offsets, and so needs no right to a group.
+    pub(crate) needs_group: bool,
     is_paused: AtomicBool,
+    /// The partitions whose end was reached, with `enable.partition.eof` and one topic.
+    ended: Mutex<HashSet<i32>>,
 }
 
 /// Keeps a rebalance for later; librdkafka waits for the answer.
@@ -47,7 +51,12 @@ impl Member {
         let consumer = config
             .create_with_context(Deferring::default())
             .map_err(|error| kafka_error(&error))?;
-        Ok(Self { consumer, is_paused: AtomicBool::new(false) })
+        Ok(Self {
+            consumer,
+            needs_group: true,
+            is_paused: AtomicBool::new(false),
+            ended: Mutex::default(),
+        })
     }
 
     /// The messages at hand, waiting only for the first. Errors that pass by themselves are logged.
@@ -58,6 +67,15 @@ impl Member {
                 Some(Ok(message)) => {
                     bytes += message.key_len() + message.payload_len();
                     batch.push(message);
+                }
+                Some(Err(KafkaError::PartitionEOF(partition))) => {
+                    lock(&self.ended).insert(partition);
+                    break;
+                }
+                Some(Err(KafkaError::MessageConsumption(Code::GroupAuthorizationFailed)))
+                    if !self.needs_group =>
+                {
+                    break;
                 }
                 Some(Err(error)) => match kafka_error(&error) {
                     error if error.kind() == ErrorKind::Unavailable => break,
@@ -70,6 +88,12 @@ impl Member {
             }
         }
         self.consumer.context().health.check().map(|()| batch)
+    }
+
+    /// Whether it has partitions, and has reached the end of each.
+    pub(crate) fn is_at_end(&self) -> bool {
+        let (assigned, ended) = (self.consumer.assignment().unwrap_or_default(), lock(&self.ended));
+        assigned.count() > 0 && assigned.elements().iter().all(|it| ended.contains(&it.partition()))
     }
 
     /// Whether partitions are about to be taken away, so that now is the last time to commit.

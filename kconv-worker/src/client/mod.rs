@@ -106,7 +106,15 @@ fn connection(worker: &WorkerConfig, with_security: bool) -> Params {
     params
 }
 
+/// An admin client for the cluster that another client's settings name.
+pub(crate) fn translate_connection(params: &Params) -> Result<ClientConfig> {
+    let mut connection = params.clone();
+    connection.retain(is_about_connection);
+    translate(&connection, Client::Admin)
+}
+
 /// Whether a setting says where a cluster is, or how to get in.
-pub(crate) fn is_about_connection(name: &str) -> bool {
-    name == BOOTSTRAP_SERVERS.name() || security::covers(name)
+fn is_about_connection(name: &str) -> bool {
+    matches!(name, "bootstrap.servers" | "metadata.broker.list" | "broker.address.family")
+        || security::covers(name)
 }

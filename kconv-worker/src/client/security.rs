@@ -81,6 +81,10 @@ fn tls(params: &Params, config: &mut ClientConfig) -> Result<()> {
             _ => {}
         }
     }
+    // An OpenSSL that is built in does not know where the system keeps its certificates.
+    if cfg!(unix) && config.get("ssl.ca.pem").or(config.get("ssl.ca.location")).is_none() {
+        config.set("ssl.ca.location", "probe");
+    }
     Ok(())
 }
 

@@ -118,6 +118,9 @@ fn translate_one<'a>(
             ("acks", value.to_owned())
         }
         "plugin.library.paths" => return Err("native plugins are not loaded"),
+        "offset.store.method" | "offset.store.path" if !is("broker") => {
+            return Err("offsets are kept by the broker");
+        }
         "transactional.id" => {
             return Err("transactions are not implemented; delivery is at least once");
         }

@@ -48,9 +48,8 @@ pub(super) fn producer_config(definition: &Definition, task: u32) -> Result<Clie
 impl CopyTask {
     pub(super) async fn start(definition: &Arc<Definition>, task: u32) -> Result<Self> {
         let config = producer_config(definition, task)?;
-        let mut reading = client::task_params(definition, Client::Consumer, task)?;
-        reading.retain(client::is_about_connection);
-        let clusters = [client::translate(&reading, Client::Admin)?, config.clone()];
+        let reading = client::task_params(definition, Client::Consumer, task)?;
+        let clusters = [client::translate_connection(&reading)?, config.clone()];
         let is_one_cluster = unblocked(move || {
             let [read, written] = &clusters;
             Ok(cluster_id(read, REQUEST_TIMEOUT)? == cluster_id(written, REQUEST_TIMEOUT)?)

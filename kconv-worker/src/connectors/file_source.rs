@@ -192,24 +192,23 @@ impl FileSourceTask {
     }
 
     async fn at_end(&mut self) {
-        match (&self.source.file, &self.input) {
-            (None, _) => {
-                if !self.lines.unfinished().is_empty() {
-                    self.lines.buffer().push(b'\n');
-                }
-                self.input = Input::Ended;
+        let is_over = match (&self.source.file, &self.input) {
+            (Some(path), Input::Open(_, Some(open))) => {
+                has_started_over(path, open, self.lines.end())
             }
-            (Some(path), Input::Open(_, Some(open)))
-                if has_started_over(path, open, self.lines.end()) =>
-            {
-                tracing::warn!(
-                    "{} was cut short or replaced, so it is read from its start",
-                    self.name
-                );
-                self.input = Input::Missing { was_reported: false };
-                self.lines = Lines::starting_at(0);
-            }
-            _ => tokio::time::sleep(IDLE).await,
+            (file, _) => file.is_none(),
+        };
+        if !is_over {
+            tokio::time::sleep(IDLE).await;
+        } else if !self.lines.unfinished().is_empty() {
+            // The last line will get no other end.
+            self.lines.buffer().push(b'\n');
+        } else if self.source.file.is_none() {
+            self.input = Input::Ended;
+        } else {
+            tracing::warn!("{} was cut short or replaced, so it is read from its start", self.name);
+            self.input = Input::Missing { was_reported: false };
+            self.lines = Lines::starting_at(0);
         }
     }
 }

@@ -50,6 +50,11 @@ impl<'a> BadRecords<'a> {
         self.queue.as_ref().map(|queue| &queue.producer)
     }
 
+    /// Fails once a dead letter could not be delivered.
+    pub(super) fn check(&self) -> Result<()> {
+        self.producer().map_or(Ok(()), Producer::check).map_err(about_dead_letters)
+    }
+
     pub(super) async fn settle(&self) -> Result<()> {
         match self.producer() {
             Some(producer) => producer.settle().await.map_err(about_dead_letters),
@@ -152,5 +157,5 @@ impl Step {
 }
 
 fn about_dead_letters(error: Error) -> Error {
-    error.context("`errors.deadletterqueue.topic`")
+    error.context("cannot keep dead letters")
 }

@@ -9,7 +9,7 @@ use rdkafka::message::BorrowedMessage;
 use super::bad_records::{BadRecords, Step};
 use super::job::Job;
 use super::subscription::Subscription;
-use crate::client::{self, Client, Member, Positions, Producer};
+use crate::client::{self, Client, Member, Positions};
 use crate::conversions::{place, salvage};
 use crate::topics::Selection;
 use crate::{SinkBatch, SinkConnector, SinkTask};
@@ -96,7 +96,7 @@ impl Sink<'_> {
             }
             member.set_paused(control.is_paused())?;
             member.rebalance()?;
-            self.bad_records.producer().map_or(Ok(()), Producer::check)?;
+            self.bad_records.check()?;
         }
         Ok(())
     }

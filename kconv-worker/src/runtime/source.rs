@@ -91,7 +91,7 @@ impl Source<'_> {
         loop {
             sleep(self.job.host.config.flush_interval().max(BREATH)).await;
             self.store().await?;
-            self.bad_records.producer().map_or(Ok(()), Producer::check)?;
+            self.bad_records.check()?;
         }
     }
 
@@ -195,9 +195,16 @@ impl<'a> Sender<'a> {
         let mut batched = Vec::new();
         self.topic.clear();
         for SourceRecord { record, position, rejection } in records {
-            match rejection {
-                Some(error) => self.reject(error, Some(record), Step::Poll).await?,
-                None => self.send(record).await?,
+            let original = source.bad_records.producer().map(|_| record.clone());
+            let (failure, step) = match rejection {
+                Some(error) => (Some(error), Step::Poll),
+                None => (self.send(record).await?, Step::Produce),
+            };
+            if let Some(error) = failure {
+                let places = position
+                    .iter()
+                    .map(|(partition, offset)| format!("at {offset} of {partition}"));
+                self.reject(places.fold(error, Error::context), original, step).await?;
             }
             match self.encoder.is_batching() {
                 true => batched.extend(position),
@@ -210,18 +217,14 @@ impl<'a> Sender<'a> {
         Ok(())
     }
 
-    async fn send(&mut self, record: Record) -> Result<()> {
-        let original = self.source.bad_records.producer().map(|_| record.clone());
+    /// Gives the error that this record alone may be blamed for.
+    async fn send(&mut self, record: Record) -> Result<Option<Error>> {
         if let Err(error) = self.encoder.encode(record, &mut self.messages).await {
-            return self.reject(error, original, Step::Produce).await;
+            return Ok(Some(error));
         }
-        match self.send_messages().await {
-            // A batch holds other records, which would be lost with it.
-            Err(error) if !self.encoder.is_batching() => {
-                self.reject(error, original, Step::Produce).await
-            }
-            sent => sent,
-        }
+        let sent = self.send_messages().await;
+        // A batch holds other records, which would be lost with it.
+        if self.encoder.is_batching() { sent.map(|()| None) } else { Ok(sent.err()) }
     }
 
     async fn send_messages(&mut self) -> Result<()> {

@@ -1,0 +1,154 @@
+//! From a topic to standard output. A group's offsets move only behind what has been written.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use indicatif::HumanCount;
+use kconv::{
+    Error, ErrorKind, ErrorPolicy, Format, Message, MessageBuffer, Params, Pipeline, Plugins,
+    Result, Side,
+};
+use kconv_worker::internal::{Batch, Start};
+
+use super::Consume;
+use crate::framing::{Framing, NULL_LINE};
+use crate::kafka::{self, Reading};
+use crate::output::{AvroFile, Frames, Output, Pipe};
+use crate::report::{self, Failure};
+
+struct Consuming {
+    pipeline: Pipeline,
+    policy: ErrorPolicy,
+    key_delimiter: Option<String>,
+    messages: MessageBuffer,
+    frames: Frames,
+    dead_letters: Option<File>,
+    skipped: u64,
+}
+
+impl Consume {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        let (client, mut plugins) = (self.client.params()?, Plugins::new());
+        let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
+        let [from, to] = [from.params_facing(&to, &plugins), to.params_facing(&from, &plugins)]
+            .map(|side| kafka::with_registry_of(&client, side));
+        let framing = self.framing(&to, &plugins);
+        let mut output = self.output(framing)?;
+        output.avro_file = AvroFile::for_output(Some(framing), &to, &mut plugins)?;
+        let dead_letters = self.dead_letters.as_deref().filter(|_| !self.to.dry_run);
+        let mut consuming = Consuming {
+            pipeline: Pipeline::with_plugins(&from, &to, &plugins)?,
+            policy: ErrorPolicy::new(&from)?.or(&ErrorPolicy::new(&to)?),
+            key_delimiter: self.key_delimiter,
+            messages: MessageBuffer::new(),
+            frames: Frames::new(framing),
+            dead_letters: dead_letters.map(open_to_append).transpose()?,
+            skipped: 0,
+        };
+        let group = self.group.map(if self.to.dry_run { Start::OffsetsOf } else { Start::Join });
+        let reading = self.range.open(&client, &self.topic, group, self.exit)?;
+        let outcome = consuming.work(&reading, &mut output);
+        if consuming.skipped > 0 {
+            report::say(format_args!("{} skipped", HumanCount(consuming.skipped)));
+        }
+        outcome?;
+        Ok(output.finish()?)
+    }
+
+    fn framing(&self, to: &Params, plugins: &Plugins) -> Framing {
+        let is_text = matches!(
+            plugins.format(Side::Value, to),
+            Some(Format::Json | Format::PlainJson | Format::Readable | Format::String)
+        );
+        let is_lines = self.key_delimiter.is_some() || is_text && !self.whole_messages;
+        self.output_format.unwrap_or(if is_lines { Framing::Lines } else { Framing::Messages })
+    }
+
+    fn output(&self, framing: Framing) -> Result<Output> {
+        let output = if self.to.dry_run { Output::nowhere() } else { Output::stdout() };
+        if output.is_terminal() && !matches!(framing, Framing::Lines | Framing::Messages) {
+            return Err(Error::config("this output is binary, and would go to the terminal")
+                .with_help("send it to a file with `> FILE`"));
+        }
+        if framing == Framing::AvroFile
+            && (self.group.is_some() || !self.exit && self.range.count.is_none())
+        {
+            return Err(Error::config("an Avro file is whole only once the run has ended")
+                .with_help("use --exit or --count, and no --group"));
+        }
+        Ok(output)
+    }
+}
+
+impl Consuming {
+    fn work(&mut self, reading: &Reading, output: &mut Output) -> Result<(), Failure> {
+        while let Some(batch) = reading.next_batch()? {
+            let (count, outcome) = self.convert(&batch);
+            self.pipeline.flush(&mut self.messages);
+            self.frame()?;
+            if output.write(self.frames.bytes())? == Pipe::Closed {
+                return Ok(());
+            }
+            self.frames.clear();
+            reading.reader.commit(&batch, count)?;
+            outcome?;
+        }
+        Ok(())
+    }
+
+    /// How many messages were dealt with, and why not all.
+    fn convert(&mut self, batch: &Batch<'_>) -> (usize, Result<(), Failure>) {
+        for (index, (message, readable)) in batch.messages().enumerate() {
+            let converted = readable.and_then(|()| {
+                pollster::block_on(self.pipeline.convert(&message, &mut self.messages))
+            });
+            let framed = converted.and_then(|()| {
+                self.frame().map_err(|error| error.context(kafka::place(&message).to_string()))
+            });
+            if let Err(failure) = framed.or_else(|error| self.reject(error, message)) {
+                return (index, Err(failure));
+            }
+        }
+        (batch.messages().len(), Ok(()))
+    }
+
+    fn frame(&mut self) -> Result<()> {
+        let Some(delimiter) = &self.key_delimiter else {
+            return self.frames.push_all(&mut self.messages);
+        };
+        let mut lines = MessageBuffer::new();
+        for message in self.messages.drain() {
+            let (key, value) = (message.key.as_deref(), message.value.as_deref());
+            let line = [key.unwrap_or_default(), delimiter.as_bytes(), value.unwrap_or(NULL_LINE)];
+            lines.push(&Message::new("").with_value(line.concat()));
+        }
+        self.frames.push_all(&mut lines)
+    }
+
+    fn reject(&mut self, error: Error, mut message: Message<'_>) -> Result<(), Failure> {
+        if let Some(file) = self.dead_letters.as_mut().filter(|_| error.kind() == ErrorKind::Data) {
+            let mut letter = Frames::new(Framing::Messages);
+            message.headers.extend(self.policy.dead_letter_headers(&error, &message));
+            letter.push(&message)?;
+            let written = file.write_all(letter.bytes());
+            written.map_err(|error| Error::from(error).context("cannot write the dead letters"))?;
+        }
+        if !self.policy.tolerates(&error) {
+            return Err(Failure::described(error.clone(), self.policy.describe(&error, &message)));
+        }
+        self.policy.log_skip(&error, &message);
+        // A run that follows a topic never gets to its summary.
+        if self.skipped == 0 {
+            tracing::warn!("skipping bad messages, of which this is the first: {error}");
+        }
+        self.skipped += 1;
+        Ok(())
+    }
+}
+
+/// A group's next run does not see these messages again, so it must not replace the file.
+fn open_to_append(path: &Path) -> Result<File> {
+    let opened = File::options().create(true).append(true).open(path);
+    opened.map_err(|error| Error::from(error).context(format!("cannot write {}", path.display())))
+}

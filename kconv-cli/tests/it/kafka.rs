@@ -1,0 +1,165 @@
+//! `consume`, `produce`, `explain` on a topic, and `worker`, on librdkafka's mock cluster.
+
+use std::time::{Duration, Instant};
+
+use rdkafka::mocking::MockCluster;
+use rdkafka::producer::DefaultProducerContext;
+use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
+
+use crate::support::{Outcome, Sandbox, TOTAL, json_lines, order};
+
+const TEXT: &str = "-t t --from string --to string";
+
+/// A sandbox beside a cluster with the topic `t`, of one partition.
+struct Kafka {
+    mock: MockCluster<'static, DefaultProducerContext>,
+    sandbox: Sandbox,
+}
+
+impl Kafka {
+    fn new() -> Self {
+        let (mock, sandbox) = (MockCluster::new(1).unwrap(), Sandbox::new());
+        mock.create_topic("t", 1, 1).unwrap();
+        Self { mock, sandbox }
+    }
+
+    fn run(&self, arguments: &str, input: impl AsRef<[u8]>) -> Outcome {
+        self.sandbox.run(&format!("{arguments} -b {}", self.mock.bootstrap_servers()), input)
+    }
+
+    /// The newer protocol spares the mock's wait for further members.
+    fn consume_in_group(&self, arguments: &str) -> Outcome {
+        self.run(&format!("consume -e -G g -X group.protocol=consumer {arguments}"), "")
+    }
+}
+
+#[test]
+fn avro_goes_there_and_back_with_keys_and_every_compression() {
+    let kafka = Kafka::new();
+    for (id, codec) in ["gzip", "snappy", "lz4", "zstd"].into_iter().enumerate() {
+        let produce =
+            format!("produce -t t -K : --from json --to avro -X compression.type={codec}");
+        kafka.run(&produce, format!("k{id}:{}", order(id, TOTAL))).ok();
+    }
+    let expected: String =
+        (0..4).map(|id| format!("k{id}={{\"id\":{id},\"total\":12.34}}\n")).collect();
+    assert_eq!(kafka.run("consume -t t -e --from avro -K =", "").ok(), expected);
+}
+
+#[test]
+fn a_dump_is_restored_whole() {
+    let kafka = Kafka::new();
+    let dump = r#"{"topic":"t","partition":0,"offset":0,"timestamp":17,"key":{"base64":"/w=="},"value":null,"headers":[["h","1"],["h",null]]}"#;
+    kafka.run("produce --from bytes --to bytes", dump).ok();
+    assert_eq!(kafka.run("consume -t t -e --from bytes --to bytes", "").ok().trim_end(), dump);
+}
+
+#[test]
+fn offsets_counts_and_partitions() {
+    let kafka = Kafka::new();
+    for line in ["a", "b", "c"] {
+        kafka.run(&format!("produce {TEXT}"), line).ok();
+    }
+    for (range, expected) in
+        [("-c 2", "a\nb\n"), ("-e -o 1", "b\nc\n"), ("-e -o -1 -p 0", "c\n"), ("-e -o end", "")]
+    {
+        assert_eq!(kafka.run(&format!("consume {TEXT} {range}"), "").ok(), expected, "{range}");
+    }
+    for (range, hint) in
+        [("-o 9", "range"), ("-o out.txt", "none of beginning"), ("-p 1", "no partition 1")]
+    {
+        let errors = kafka.run(&format!("consume {TEXT} -e {range}"), "").failed(2);
+        assert!(errors.contains(hint), "{errors}");
+    }
+    assert!(kafka.run("consume -t missing -e --from json", "").failed(2).contains("no such topic"));
+    assert!(kafka.run("produce --from string --to string", "a").failed(2).contains("give -t"));
+}
+
+#[test]
+fn a_group_stays_at_a_bad_message_where_explain_finds_it() {
+    let kafka = Kafka::new();
+    kafka.run(&format!("produce {TEXT}"), "1\n2\nnot JSON\n3\n").ok();
+    let stuck = kafka.consume_in_group("-t t --from plain-json");
+    assert_eq!(stuck.text(), "1\n2\n");
+    assert!(stuck.failed(1).contains("t/0@2"));
+
+    let explained = kafka.run("explain -t t -G g --from plain-json", "");
+    assert!(explained.text().contains("first at t/0@2"), "{explained:?}");
+    assert!(explained.failed(1).contains("fail on 1 of 2 messages"));
+
+    let tolerant =
+        "-t t --from plain-json --from-set errors.tolerance=all --dead-letters dead.jsonl";
+    assert_eq!(kafka.consume_in_group(&format!("{tolerant} --dry-run")).ok(), "");
+    assert_eq!(kafka.consume_in_group(tolerant).ok(), "3\n");
+    assert_eq!(kafka.consume_in_group(tolerant).ok(), "");
+    let letters = json_lines(&kafka.sandbox.read("dead.jsonl"));
+    assert_eq!((letters.len(), &letters[0]["value"]), (1, &"not JSON".into()));
+}
+
+#[test]
+fn producing_fails_unless_kafka_has_it_all() {
+    let kafka = Kafka::new();
+    let refusal = RDKafkaRespErr::RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
+    kafka.mock.request_errors(RDKafkaApiKey::Produce, &[refusal]);
+    let errors = kafka.run(&format!("produce {TEXT} --to-set errors.tolerance=all"), "a").failed(3);
+    assert!(errors.contains("cannot send a message to `t`"), "{errors}");
+
+    kafka.run(&format!("produce {TEXT} --dry-run"), "a").ok();
+    kafka.run(&format!("produce {TEXT}"), "x".repeat(1_048_000)).ok();
+    let errors = kafka.run(&format!("produce {TEXT}"), "x".repeat(1_048_576)).failed(1);
+    assert!(errors.contains("line 1") && errors.contains("max.request.size"), "{errors}");
+    assert_eq!(kafka.run(&format!("consume {TEXT} -e"), "").ok().len(), 1_048_001);
+
+    kafka.mock.broker_down(1).unwrap();
+    let errors = kafka.run(&format!("produce {TEXT} -X default.api.timeout.ms=200"), "a").failed(3);
+    assert!(errors.contains("cannot reach Kafka"), "{errors}");
+}
+
+#[test]
+fn a_clients_file_may_name_the_registry() {
+    let kafka = Kafka::new();
+    kafka.sandbox.write(
+        "client.properties",
+        "schema.registry.url=file:elsewhere\ninterceptor.classes=a.B\n",
+    );
+    let produced =
+        kafka.run("produce -F client.properties -t t --from json --to avro", order(1, TOTAL));
+    assert!(produced.failed(0).contains("interceptors cannot be loaded"));
+    kafka.run("consume -t t -e --from avro --registry file:elsewhere", "").ok();
+    kafka.run("consume -t t -e --from avro", "").failed(1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_worker_stores_its_offsets_at_sigterm() {
+    let Kafka { mock, sandbox } = Kafka::new();
+    let worker = format!(
+        "bootstrap.servers={}\nlisteners=http://127.0.0.1:0\nconsumer.group.protocol=consumer\n\
+         offset.storage.file.filename=offsets\nplugin.path=/usr/share/java\n\
+         task.shutdown.graceful.timeout.ms=60000\nkey.converter=Json\nvalue.converter=Json",
+        mock.bootstrap_servers()
+    );
+    sandbox
+        .write("worker.properties", worker)
+        .write("in.txt", "one\ntwo\nand three\n")
+        .write("out.txt", "");
+    sandbox
+        .write("in.properties", "name=src\nconnector.class=FileStreamSource\nfile=in.txt\ntopic=t");
+    sandbox.write("out.json", r#"{"name":"snk","config":{"connector.class":"FileStreamSink","file":"out.txt","topics":"t"}}"#);
+    let errors = sandbox.run("worker worker.properties in.properties in.properties", "").failed(2);
+    assert!(errors.contains("another connector is also named `src`"), "{errors}");
+
+    let child = sandbox.command("worker worker.properties in.properties out.json").spawn().unwrap();
+    let started = Instant::now();
+    while sandbox.read("out.txt") != sandbox.read("in.txt") && started.elapsed().as_secs() < 60 {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let kill = format!("kill {}", child.id());
+    std::process::Command::new("sh").args(["-c", &kill]).status().unwrap();
+    let output = child.wait_with_output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success() && log.contains("`plugin.path` has no effect"), "{log}");
+    assert_eq!(sandbox.read("out.txt"), sandbox.read("in.txt"));
+    let stored = r#"{"version":1,"offsets":[{"connector":"src","partition":{"filename":"in.txt"},"offset":{"position":18}}]}"#;
+    assert_eq!(sandbox.read("offsets").trim_end(), stored);
+}

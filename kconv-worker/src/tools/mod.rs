@@ -1,0 +1,35 @@
+//! Reading and writing a topic from a program that has no runtime: what `kconv consume`, `produce`
+//! and `explain` stand on.
+
+mod reader;
+mod writer;
+
+use std::time::Duration;
+
+use kconv::{Params, Providers, Result, Setting, Settings};
+use rdkafka::ClientConfig;
+
+pub use self::reader::{Batch, Start, TopicReader};
+pub use self::writer::TopicWriter;
+use crate::client::{self, Client, admin};
+use crate::settings::duration;
+
+const PATIENCE: Setting =
+    Setting::integer("default.api.timeout.ms", "How long to wait for a broker's answer.")
+        .between(1, i32::MAX as i64)
+        .default("15000");
+
+/// Translates a client's settings over `defaults`, and makes sure that they reach a broker. Also
+/// gives the time that a question to it may take.
+fn connect(
+    params: &Params,
+    defaults: &[(&str, &str)],
+    client: Client,
+) -> Result<(ClientConfig, Duration)> {
+    let params = Providers::new(params).expand(params, &[Setting::text("*", "")])?;
+    let patience = duration(&Settings::read_among_others(&params, &[PATIENCE])?, &PATIENCE);
+    let defaults = Params::from_iter(defaults.iter().copied()).with("client.id", "kconv");
+    let config = client::translate(&params.over(&defaults), client)?;
+    admin::cluster_id(&client::translate_connection(&params)?, patience)?;
+    Ok((config, patience))
+}

@@ -1,0 +1,103 @@
+//! Java's client settings. That TLS and SASL connect is shown on a real broker, by `.ci/kafka`.
+
+use kconv::{ErrorKind, Message, Params};
+use kconv_worker::Worker;
+
+use crate::params;
+use crate::settings::faults;
+use crate::support::{Cluster, block_on};
+
+const SASL: &str =
+    "bootstrap.servers=b:1 | security.protocol=SASL_PLAINTEXT | sasl.mechanism=PLAIN";
+const JAAS: &str = r#"org.apache.kafka.common.security.plain.PlainLoginModule required
+    username='a\'n\156' password = "hunter2;=\"";"#;
+
+#[test]
+fn javas_settings_are_taken() {
+    let settings = params(
+        "producer.linger.ms=50 | producer.buffer.memory=1000000 | producer.max.request.size=2000000 | \
+         producer.compression.type=zstd | producer.compression.zstd.level=19 | producer.max.block.ms=1 | \
+         producer.interceptor.classes=com.example.Monitor | producer.request.timeout.ms=2147483647 | \
+         producer.delivery.timeout.ms=2147483647 | producer.send.buffer.bytes=-1 | consumer.auto.offset.reset=none | \
+         consumer.partition.assignment.strategy=org.apache.kafka.clients.consumer.CooperativeStickyAssignor",
+    );
+    Worker::new().check(&settings.over(&params(SASL)).with("sasl.jaas.config", JAAS)).unwrap();
+}
+
+#[test]
+fn what_cannot_be_done_is_refused_and_shows_no_secret() {
+    let login = "a.PlainLoginModule required username=\"ann\"";
+    for (name, value, hint) in [
+        ("sasl.jaas.config", format!("{login} password=\"hunter2\""), "and `;`"),
+        ("sasl.jaas.config", format!("{login} password=\"hunter2;"), "not closed"),
+        ("sasl.jaas.config", format!("{login} hunter2;"), "NAME=\"VALUE\""),
+        ("sasl.jaas.config", format!("{login};"), "needs a `password`"),
+        (
+            "sasl.jaas.config",
+            "a.Krb5LoginModule required password=hunter2;".into(),
+            "ScramLoginModule",
+        ),
+        ("sasl.mechanism", "GSSAPI".into(), "SCRAM-SHA-512"),
+        ("sasl.login.callback.handler.class", "com.example.Handler".into(), "cannot be loaded"),
+        ("producer.partitioner.class", "com.example.Partitioner".into(), "cannot be loaded"),
+        ("producer.compression.type", "hunter2".into(), "Invalid value"),
+        ("producer.plugin.library.paths", "plugin.so".into(), "not loaded"),
+        ("consumer.max.poll.records", "0".into(), "from 1"),
+    ] {
+        let (settings, text) =
+            faults(&params(SASL).with("sasl.jaas.config", JAAS).with(name, value));
+        assert!(
+            settings == [name] && text.contains(hint) && !text.contains("hunter2"),
+            "{name}: {text}"
+        );
+    }
+}
+
+#[test]
+fn stores_are_read_only_for_tls() {
+    let settings = params("bootstrap.servers=b:1 | ssl.truststore.location=missing.jks");
+    Worker::new().check(&settings).unwrap();
+    assert_eq!(faults(&settings.with("security.protocol", "ssl")).0, ["ssl.truststore.location"]);
+}
+
+#[test]
+fn a_mutated_login_is_read_or_refused() {
+    let (worker, mut random) = (Worker::new(), fastrand::Rng::with_seed(13));
+    for _ in 0..crate::cases(200) {
+        let login =
+            String::from_utf8_lossy(&crate::mutated(JAAS.as_bytes(), &mut random)).into_owned();
+        if let Err(error) = worker.check(&params(SASL).with("sasl.jaas.config", login)) {
+            assert!(
+                error.kind() == ErrorKind::Config && !error.to_string().contains("hunter"),
+                "{error}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_worker_decides_what_connectors_may_override() {
+    let cluster = Cluster::new(&[]);
+    let connector = [params(
+        "name=a | connector.class=FileStreamSink | topics=t | consumer.override.group.id=g",
+    )];
+    let start = |policy: &str| {
+        let settings: Params =
+            cluster.worker(&format!("connector.client.config.override.policy={policy}"));
+        block_on(Worker::new().run_until(&settings, &connector, async {}))
+    };
+    start("org.apache.kafka.connect.connector.policy.AllConnectorClientConfigOverridePolicy")
+        .unwrap();
+    start("Allowlist | connector.client.config.override.allowlist=group.id").unwrap();
+    for policy in ["None", "Principal", "Allowlist"] {
+        assert_eq!(start(policy).unwrap_err().setting(), Some("consumer.override.group.id"));
+    }
+}
+
+#[test]
+fn keys_go_to_javas_partitions() {
+    let cluster = Cluster::new(&[]);
+    cluster.mock.create_topic("offsets", 25, 1).unwrap();
+    cluster.send([Message::new("offsets").with_key(br#"["src",{"filename":"in.txt"}]"#)]);
+    assert_eq!(cluster.messages("offsets", 1)[0].partition, Some(11));
+}
