@@ -80,7 +80,7 @@ fn a_group_stays_at_a_bad_message_where_explain_finds_it() {
     let kafka = Kafka::new();
     kafka.run(&format!("produce {TEXT}"), "1\n2\nnot JSON\n3\n").ok();
     let stuck = kafka.consume_in_group("-t t --from plain-json");
-    assert_eq!(stuck.text(), "1\n2\n");
+    assert_eq!(stuck.text(), "1\n2\n", "{stuck:?}");
     assert!(stuck.failed(1).contains("t/0@2"));
 
     let explained = kafka.run("explain -t t -G g --from plain-json", "");
