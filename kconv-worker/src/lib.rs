@@ -94,9 +94,10 @@ pub mod rdkafka_0_40 {
 }
 
 /// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
-#[cfg(feature = "kafka")]
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::settings::TABLES;
+    #[cfg(feature = "kafka")]
     pub use crate::tools::{Batch, Start, TopicReader, TopicWriter};
 }
 

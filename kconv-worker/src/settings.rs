@@ -126,6 +126,14 @@ const SOURCE: &[Setting] = &[
         .refused(),
 ];
 
+/// Each table with its heading in the manual.
+pub const TABLES: &[(&str, &[Setting])] = &[
+    ("A worker", WORKER),
+    ("A connector in a worker", CONNECTOR),
+    ("A source", SOURCE),
+    ("A sink", SINK),
+];
+
 /// What the worker reads of a connector of this kind.
 pub(crate) fn of_connector(kind: Kind) -> Vec<Setting> {
     [CONNECTOR, if kind == Kind::Sink { SINK } else { SOURCE }].concat()

@@ -132,6 +132,14 @@ fn generate() -> String {
         without(&Emitter::all_settings(), Limits::SETTINGS),
     );
     page.section("## Receiving Debezium's messages", Receiver::SETTINGS.iter().copied());
+    for (heading, settings) in kconv_worker::internal::TABLES {
+        page.section(&format!("## {heading}"), settings.iter().copied());
+    }
+    page.section("## Connectors", []);
+    for plugin in kconv_worker::Worker::new().connectors() {
+        let own = without(plugin.settings(), Limits::SETTINGS);
+        page.section(&format!("### `{}`", plugin.class()), own);
+    }
     page.0
 }
 

@@ -89,6 +89,10 @@ pub(crate) fn translate(params: &Params, client: Client) -> Result<ClientConfig>
         };
         problems.extend(added.err());
     }
+    // With the newer protocol the broker sets these, and librdkafka refuses even a default of ours.
+    if config.get("group.protocol").is_some_and(|it| it.eq_ignore_ascii_case("consumer")) {
+        config.remove("session.timeout.ms").remove("heartbeat.interval.ms");
+    }
     Error::all(problems).map(|()| config)
 }
 
