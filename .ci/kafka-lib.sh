@@ -18,7 +18,7 @@ clean_up() {
     for name in "${!PIDS[@]}"; do
         stop "$name" KILL || true
     done
-    ((status == 0)) || tail -n 20 "$WORK"/*.log >&2 || true
+    ((status == 0)) || tail -n 20 "$WORK"/*.log | cut -c -400 >&2 || true
     rm -rf "$WORK"
 }
 trap clean_up EXIT

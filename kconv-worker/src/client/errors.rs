@@ -35,11 +35,14 @@ impl ClientContext for Health {
         let is_cut_off = ["transport failure", "Timed out", "Disconnected", "destroyed"]
             .iter()
             .any(|it| reason.contains(it));
+        let is_about_certificate = reason.contains("SSL routines")
+            && (reason.contains("certificate") || reason.contains("unknown ca"));
         let help = match error.rdkafka_error_code() {
             Some(Code::Authentication) if !is_cut_off => {
                 "check `sasl.mechanism` and `sasl.jaas.config`"
             }
-            Some(Code::SSL) if reason.contains("certificate") || reason.contains("unknown ca") => {
+            // Under TLS 1.3 a broker's refusal comes after the handshake, as a failure of transport.
+            Some(Code::SSL | Code::BrokerTransportFailure) if is_about_certificate => {
                 "check `ssl.truststore.location`, the broker's host name and, for mutual TLS, `ssl.keystore.location`"
             }
             Some(Code::AllBrokersDown | Code::PartitionEOF) => return,

@@ -162,7 +162,10 @@ impl Rebalance {
 
 impl ClientContext for Deferring {
     fn error(&self, error: KafkaError, reason: &str) {
-        self.health.error(error, reason);
+        // Closing cuts off the connections that are still being made.
+        if !self.is_closing.load(Ordering::Relaxed) {
+            self.health.error(error, reason);
+        }
     }
 }
 
