@@ -30,16 +30,16 @@ const INHERITED: Setting = Setting::text("key.converter*", "").also_named(&[
 /// A worker's settings, checked.
 #[derive(Debug, Default)]
 pub(crate) struct WorkerConfig {
-    /// Holds all of the worker's file, also what [`settings::WORKER`] does not declare.
+    /// Holds all of the worker's file, also what [`settings::of_worker`] does not declare.
     pub(crate) settings: Settings,
 }
 
 impl WorkerConfig {
     pub(crate) fn new(params: &Params) -> Result<Self> {
-        let table = [settings::WORKER, &[INHERITED]].concat();
+        let table = [settings::of_worker(), vec![INHERITED]].concat();
         let mut params = Providers::new(params).expand(params, &table)?;
         shorten_policy(&mut params);
-        let settings = Settings::read_among_others(&params, settings::WORKER)?;
+        let settings = Settings::read_among_others(&params, &settings::of_worker())?;
         if settings.get(&settings::PLUGIN_PATH).is_some() {
             let remark = "has no effect: Java's plugins cannot be loaded";
             settings.warn(&settings::PLUGIN_PATH, remark);

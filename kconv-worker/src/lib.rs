@@ -61,8 +61,12 @@ mod context;
 mod conversions;
 mod definition;
 #[cfg(feature = "kafka")]
+mod distributed;
+#[cfg(feature = "kafka")]
 mod offsets;
 mod position;
+#[cfg(feature = "kafka")]
+mod rest;
 #[cfg(feature = "kafka")]
 mod run;
 #[cfg(feature = "kafka")]

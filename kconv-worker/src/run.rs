@@ -1,6 +1,7 @@
 //! Running a worker from its start to its stop.
 
 use std::path::Path;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +11,8 @@ use crate::Worker;
 use crate::access::Trust;
 use crate::client::{self, Client, admin};
 use crate::config::WorkerConfig;
+use crate::distributed::{self, Distributed, DistributedConfig};
+use crate::rest::{RestConfig, Server};
 use crate::settings::GROUP_ID;
 use crate::standalone::{Standalone, Target};
 
@@ -45,6 +48,9 @@ impl Worker {
     /// Runs connectors in the caller's Tokio runtime until `shutdown` completes. Then the tasks
     /// flush and store their offsets, within `task.shutdown.graceful.timeout.ms`.
     ///
+    /// It serves Connect's REST API. With a `group.id` it is one of a group of workers, which takes
+    /// its connectors from that API alone.
+    ///
     /// A task that fails is logged with `tracing`, and the others go on.
     ///
     /// # Errors
@@ -57,24 +63,65 @@ impl Worker {
         connectors: &[Params],
         shutdown: impl Future<Output = ()>,
     ) -> Result<()> {
-        let config = Arc::new(WorkerConfig::new(worker)?);
-        client::check_worker(&config)?;
-        if config.settings.get(&GROUP_ID).is_some() {
-            return Err(config.settings.invalid(&GROUP_ID, "distributed mode is not implemented"));
+        let config = Arc::new(WorkerConfig::new(&distributed::with_defaults(worker))?);
+        check(&config)?;
+        match DistributedConfig::new(&config)? {
+            None => self.run_standalone(config, connectors, shutdown).await,
+            Some(group) if connectors.is_empty() => self.run_in(group, config, shutdown).await,
+            Some(_) => Err(config
+                .settings
+                .invalid(&GROUP_ID, "a distributed worker takes no connectors' files")
+                .with_help("post them to its REST API, or unset this to run standalone")),
         }
-        let standalone = Standalone::open(self, Arc::clone(&config))?;
+    }
+
+    async fn run_standalone(
+        self,
+        config: Arc<WorkerConfig>,
+        connectors: &[Params],
+        shutdown: impl Future<Output = ()>,
+    ) -> Result<()> {
+        let standalone = Arc::new(Standalone::open(self, Arc::clone(&config))?);
         let names = standalone.check(connectors)?;
-        let mut shutdown = std::pin::pin!(shutdown);
-        let _cluster_id = tokio::select! {
+        let (server, mut shutdown) = (Server::bind(&config).await?, pin!(shutdown));
+        let cluster_id = tokio::select! {
             () = &mut shutdown => return Ok(()),
             id = connect(&config) => id?,
         };
         for (name, params) in names.iter().zip(connectors) {
             standalone.put(name, params.clone(), Trust::Operator, Target::Running).await;
         }
-        standalone.run(shutdown).await;
+        standalone.run(server.serve_until(standalone.clone(), cluster_id, shutdown)).await;
         Ok(())
     }
+
+    async fn run_in(
+        self,
+        group: DistributedConfig,
+        config: Arc<WorkerConfig>,
+        shutdown: impl Future<Output = ()>,
+    ) -> Result<()> {
+        let (server, mut shutdown) = (Server::bind(&config).await?, pin!(shutdown));
+        let opening = async {
+            let (cluster_id, id) = (connect(&config).await?, server.worker_id().to_owned());
+            Distributed::open(self, config, group, id).await.map(|it| (Arc::new(it), cluster_id))
+        };
+        let (worker, cluster_id) = tokio::select! {
+            () = &mut shutdown => return Ok(()),
+            opened = opening => opened?,
+        };
+        worker.run(server.serve_until(worker.clone(), cluster_id, shutdown)).await
+    }
+}
+
+/// Checks what the worker's clients, its REST API and its group take from its settings.
+pub(crate) fn check(worker: &WorkerConfig) -> Result<()> {
+    let checks = [
+        client::check_worker(worker),
+        RestConfig::new(worker).map(drop),
+        DistributedConfig::new(worker).map(drop),
+    ];
+    Error::all(checks.into_iter().filter_map(Result::err))
 }
 
 /// Gives the cluster's id.

@@ -80,8 +80,8 @@ impl Worker {
                 .map(|it| in_effect(&it.settings, &Definition::table(&it.plugin))),
             None => WorkerConfig::new(params).and_then(|config| {
                 #[cfg(feature = "kafka")]
-                crate::client::check_worker(&config)?;
-                Ok(in_effect(&config.settings, settings::WORKER))
+                crate::run::check(&config)?;
+                Ok(in_effect(&config.settings, &settings::of_worker()))
             }),
         };
         let pipeline = self.plugins.check(params);

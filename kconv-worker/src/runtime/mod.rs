@@ -10,6 +10,6 @@ mod subscription;
 mod supervisor;
 mod unit;
 
-pub(crate) use activity::Counters;
-pub(crate) use supervisor::{Supervisor, TaskId};
+pub(crate) use activity::{Counters, TopicUse};
+pub(crate) use supervisor::{Host, Supervisor, TaskId};
 pub(crate) use unit::State;

@@ -1,5 +1,8 @@
 //! The settings that a worker reads itself, of its own file and of each connector.
 
+pub(crate) mod distributed;
+pub(crate) mod rest;
+
 use std::time::Duration;
 
 use kconv::{Setting, Settings};
@@ -54,7 +57,11 @@ pub(crate) const PLUGIN_PATH: Setting =
     Setting::list("plugin.path", "Java's plugins cannot be loaded.").ignored();
 
 /// A worker's own settings.
-pub(crate) const WORKER: &[Setting] = &[
+pub(crate) fn of_worker() -> Vec<Setting> {
+    [WORKER, rest::ALL, distributed::ALL].concat()
+}
+
+const WORKER: &[Setting] = &[
     BOOTSTRAP_SERVERS,
     GROUP_ID,
     OFFSET_FILE,

@@ -1,0 +1,119 @@
+//! The group as the REST API sees it. Any worker reads and writes the topics, so none forwards.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use kconv::{Error, Params, Result, async_trait};
+use tokio::time::timeout;
+
+use super::records::{Configs, Record, Statuses, Stored, Subject};
+use super::{Distributed, Phase};
+use crate::access::Trust;
+use crate::rest::{Change, Cluster, Connector, Status, Task};
+use crate::runtime::{State, Supervisor, TaskId};
+use crate::standalone::Target;
+
+/// Long enough for the group to give up on members that were killed.
+const JOIN_PATIENCE: Duration = Duration::from_secs(20);
+
+#[async_trait]
+impl Cluster for Distributed {
+    fn supervisor(&self) -> &Supervisor {
+        &self.supervisor
+    }
+
+    fn is_ready(&self) -> bool {
+        *self.phase.borrow() == Phase::Leased
+    }
+
+    fn is_leader(&self) -> bool {
+        self.is_leader.load(Ordering::Relaxed)
+    }
+
+    async fn connectors(&self, here: &str) -> Result<BTreeMap<String, Connector>> {
+        self.catch_up().await?;
+        let (configs, statuses) = (self.configs.contents(), self.statuses.contents());
+        let view = View { configs: &configs, statuses: &statuses, here };
+        Ok(configs
+            .connectors()
+            .map(|(name, it)| (name.clone(), view.connector(name, it)))
+            .collect())
+    }
+
+    async fn change(&self, name: &str, expected: Option<&Params>, change: Change) -> Result<bool> {
+        // Until then the topics may be those of a Java cluster that is running.
+        let mut phase = self.phase.subscribe();
+        if timeout(JOIN_PATIENCE, phase.wait_for(|phase| *phase == Phase::Leased)).await.is_err() {
+            return Err(Error::unavailable("the worker has not joined its group"));
+        }
+        let decide = |configs: &Configs| {
+            let current = configs.connector(name).map(|stored| &stored.params);
+            (current == expected).then(|| configs.change(name, &change))
+        };
+        let is_made = matches!(change, Change::ResetTopics) || self.amend(decide).await?;
+        if is_made && matches!(change, Change::ResetTopics | Change::Delete) {
+            let forgotten: Vec<_> = self
+                .statuses
+                .contents()
+                .topics_of(name)
+                .map(|it| Record::topic(name, it, None))
+                .collect();
+            self.statuses.append(&forgotten).await?;
+        }
+        Ok(is_made)
+    }
+}
+
+/// A report counts only if it is about the current settings, and from a worker that lives.
+struct View<'a> {
+    configs: &'a Configs,
+    statuses: &'a Statuses,
+    here: &'a str,
+}
+
+impl View<'_> {
+    fn connector(&self, name: &str, stored: &Stored) -> Connector {
+        let (target, subject) = (stored.target(), Subject::Connector(name.to_owned()));
+        let is_stopped = target == Target::Stopped;
+        let generation = if is_stopped { stored.targeted_at } else { stored.configured_at };
+        let status = self.status(&subject, generation, |status| {
+            let mut workers = self.statuses.workers.values();
+            status.is_stopped() == is_stopped
+                && workers.any(|(presence, _)| presence.worker_id == status.worker_id)
+        });
+        let tasks = (0..).zip(&stored.tasks).filter(|_| !is_stopped).map(|(task, params)| {
+            let id = TaskId { connector: name.to_owned(), task };
+            Task { params: params.clone(), status: self.task(id, stored) }
+        });
+        Connector {
+            params: stored.params.clone(),
+            trust: Trust::Remote,
+            tasks: tasks.collect(),
+            topics: self.statuses.topics_of(name).cloned().collect(),
+            target,
+            status,
+        }
+    }
+
+    fn task(&self, id: TaskId, stored: &Stored) -> Status {
+        let holder = self.configs.assignment.get(&id).and_then(|it| self.statuses.workers.get(it));
+        let generation = stored.committed_at.filter(|_| stored.is_planned());
+        self.status(&Subject::Task(id), generation, |status| {
+            holder.is_some_and(|(presence, _)| presence.worker_id == status.worker_id)
+        })
+    }
+
+    fn status(
+        &self,
+        subject: &Subject,
+        generation: Option<i64>,
+        is_credible: impl FnOnce(&Status) -> bool,
+    ) -> Status {
+        let report = self.statuses.reports.get(subject);
+        match report.filter(|it| Some(it.generation) == generation && is_credible(&it.status)) {
+            Some(report) => report.status.clone(),
+            None => Status::new(&State::Unassigned, self.here),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The settings of a distributed worker, checked.
+
+use std::time::Duration;
+
+use kconv::{Error, Params, Result, Settings};
+use rdkafka::ClientConfig;
+
+use crate::client::{self, Client};
+use crate::config::WorkerConfig;
+use crate::settings::distributed::{
+    CONFIGS, HEARTBEAT_INTERVAL, OFFSETS, SESSION_TIMEOUT, STATUSES, Storage,
+};
+use crate::settings::{GROUP_ID, duration};
+use crate::topics::{self, TopicShape};
+
+pub(crate) struct DistributedConfig {
+    pub(super) group: String,
+    pub(super) configs: Topic,
+    pub(super) offsets: Topic,
+    pub(super) statuses: Topic,
+    /// How long after sending a heartbeat that was acknowledged this worker may run tasks.
+    pub(super) lease: Duration,
+    pub(super) heartbeat: Duration,
+    /// How long after it they have stopped.
+    pub(super) expiry: Duration,
+    pub(super) producer: ClientConfig,
+    pub(super) consumer: ClientConfig,
+    pub(super) admin: ClientConfig,
+}
+
+pub(super) struct Topic {
+    pub(super) name: String,
+    pub(super) shape: TopicShape,
+    /// Only one partition keeps the records of all keys in order.
+    pub(super) is_ordered: bool,
+}
+
+/// A killed worker's sinks keep their partitions for their session, which by default is 45 seconds.
+pub(crate) fn with_defaults(worker: &Params) -> Params {
+    let is_set = |name| worker.get(name).is_some_and(|value| !value.trim().is_empty());
+    // Under the newer protocol the session is the broker's to set.
+    match is_set(GROUP_ID.name()) && !is_set("consumer.group.protocol") {
+        true => worker.over(&Params::new().with("consumer.session.timeout.ms", "10000")),
+        false => worker.clone(),
+    }
+}
+
+impl DistributedConfig {
+    /// `None` for a standalone worker.
+    pub(crate) fn new(worker: &WorkerConfig) -> Result<Option<Self>> {
+        let settings = &worker.settings;
+        let Some(group) = settings.get(&GROUP_ID) else { return Ok(None) };
+        let lease = duration(settings, &SESSION_TIMEOUT);
+        let heartbeat = duration(settings, &HEARTBEAT_INTERVAL);
+        let is_too_slow = (heartbeat * 2 > lease).then(|| {
+            let problem = format!("it must be at most half of `{}`", SESSION_TIMEOUT.name());
+            settings.invalid(&HEARTBEAT_INTERVAL, problem)
+        });
+        let topics = [CONFIGS, OFFSETS, STATUSES].map(|storage| Topic::new(settings, &storage));
+        Error::all(topics.iter().filter_map(|it| it.as_ref().err().cloned()).chain(is_too_slow))?;
+        let [configs, offsets, statuses] = topics;
+        let mut consumer = client::of_worker(worker, Client::Consumer)?;
+        consumer.set("allow.auto.create.topics", "false");
+        let mut producer = client::of_worker(worker, Client::Producer)?;
+        producer.set("allow.auto.create.topics", "false").set("linger.ms", "0");
+        Ok(Some(Self {
+            group: group.to_owned(),
+            configs: configs?,
+            offsets: offsets?,
+            statuses: statuses?,
+            lease,
+            heartbeat,
+            expiry: lease.saturating_add(worker.shutdown_timeout()),
+            producer,
+            consumer,
+            admin: client::of_worker(worker, Client::Admin)?,
+        }))
+    }
+}
+
+impl Topic {
+    fn new(settings: &Settings, storage: &Storage) -> Result<Self> {
+        let Some(name) = topics::named_by(settings, &storage.topic)? else {
+            let problem = format!("it must be set, since `{}` is", GROUP_ID.name());
+            return Err(settings.invalid(&storage.topic, problem).with_help(storage.topic.doc()));
+        };
+        let all = [CONFIGS.topic, OFFSETS.topic, STATUSES.topic];
+        if all.iter().filter(|topic| settings.get(topic) == Some(name)).count() > 1 {
+            return Err(settings.invalid(&storage.topic, "the three topics must differ"));
+        }
+        let is_ordered = storage.topic == CONFIGS.topic;
+        let number = |setting| settings.integer(setting).and_then(|it| it.try_into().ok());
+        // As in Java, what else stands under the prefix is for the topic.
+        let mut own = settings.params().with_prefix(storage.prefix);
+        own.retain(|it| {
+            !["topic", "partitions", "replication.factor", "file.filename"].contains(&it)
+        });
+        let shape = TopicShape {
+            partitions: number(&storage.partitions).filter(|_| !is_ordered).unwrap_or(1),
+            replicas: number(&storage.replicas).unwrap_or(-1),
+            settings: own.with("cleanup.policy", "compact"),
+        };
+        Ok(Self { name: name.to_owned(), shape, is_ordered })
+    }
+}

@@ -1,0 +1,139 @@
+//! Workers that share connectors through three topics.
+//!
+//! Kafka does the coordinating, in four ways:
+//! - a consumer group elects the leader, which plans tasks and assigns them ([`election`], [`leader`]);
+//! - a transactional id makes each write of the config topic a compare-and-set, so that any worker
+//!   may write, and two leaders do no harm ([`writer`]);
+//! - a worker runs tasks only while the status topic acknowledges its heartbeats ([`session`]);
+//! - a task is given to a worker only after all that live have confirmed the assignment in which
+//!   nobody has it ([`assignment`], [`runner`]).
+
+mod api;
+mod assignment;
+mod config;
+mod election;
+mod leader;
+mod log;
+mod records;
+mod reporter;
+mod runner;
+mod session;
+mod storage;
+mod writer;
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use kconv::{Error, ErrorKind, Result};
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+
+pub(crate) use self::config::{DistributedConfig, with_defaults};
+use self::log::{Clients, Log};
+use self::records::{Configs, Offsets, Statuses};
+use self::session::{End, Session};
+use self::writer::Writer;
+use crate::Worker;
+use crate::config::WorkerConfig;
+use crate::runtime::Supervisor;
+
+/// The pause after a failure, and the longest that the leader goes without looking at the clock.
+const TICK: Duration = Duration::from_millis(500);
+/// For each step of leaving. Without them the others only wait longer.
+const FAREWELL: Duration = Duration::from_secs(2);
+
+/// One worker of a group.
+pub(crate) struct Distributed {
+    supervisor: Supervisor,
+    config: DistributedConfig,
+    /// `HOST:PORT`.
+    worker_id: String,
+    configs: Log<Configs>,
+    statuses: Log<Statuses>,
+    offsets: Arc<Log<Offsets>>,
+    writer: Writer,
+    phase: watch::Sender<Phase>,
+    is_leader: AtomicBool,
+}
+
+/// Of the current [`Session`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Joining,
+    Leased,
+    Ended,
+}
+
+impl Distributed {
+    /// Creates the topics that are missing, and starts to read them. Nothing is written yet.
+    pub(crate) async fn open(
+        catalog: Worker,
+        worker: Arc<WorkerConfig>,
+        config: DistributedConfig,
+        worker_id: String,
+    ) -> Result<Self> {
+        let clients = Arc::new(Clients::new(&config)?);
+        let (configs, statuses, offsets) = tokio::try_join!(
+            storage::open(&config, &config.configs, &clients),
+            storage::open(&config, &config.statuses, &clients),
+            storage::open(&config, &config.offsets, &clients),
+        )?;
+        let offsets = Arc::new(offsets);
+        Ok(Self {
+            supervisor: Supervisor::new(catalog, worker, offsets.clone()),
+            writer: Writer::new(&config),
+            phase: watch::Sender::new(Phase::Joining),
+            is_leader: AtomicBool::new(false),
+            config,
+            worker_id,
+            configs,
+            statuses,
+            offsets,
+        })
+    }
+
+    /// Takes part in the group until `shutdown`, joining anew after each time that it was cut off.
+    pub(crate) async fn run(&self, shutdown: impl Future<Output = ()>) -> Result<()> {
+        let mut shutdown = pin!(shutdown);
+        loop {
+            let session = Session::new(self)?;
+            let end = session.run(shutdown.as_mut()).await;
+            if !matches!(end, Ok(End::Lapsed)) {
+                let _ = timeout(FAREWELL, session.retire()).await;
+                return end.map(drop);
+            }
+            tokio::select! {
+                () = &mut shutdown => return Ok(()),
+                retired = persist(|| session.retire()) => retired?,
+            }
+        }
+    }
+
+    /// Of the config topic and then of the status topic, so that every holder of a task is known.
+    async fn catch_up(&self) -> Result<()> {
+        self.configs.read_to_end().await?;
+        self.statuses.read_to_end().await
+    }
+
+    /// Waits until a topic cannot be read any further.
+    async fn failure(&self) -> Error {
+        tokio::select! {
+            error = self.configs.failure() => error,
+            error = self.statuses.failure() => error,
+            error = self.offsets.failure() => error,
+        }
+    }
+}
+
+/// Calls again for as long as the error is an outage.
+async fn persist<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> Result<T> {
+    loop {
+        match call().await {
+            Err(error) if error.kind() == ErrorKind::Unavailable => tracing::warn!("{error}"),
+            done => return done,
+        }
+        sleep(TICK).await;
+    }
+}

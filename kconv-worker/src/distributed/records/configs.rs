@@ -1,0 +1,265 @@
+//! The config topic: connectors, their tasks, and who is to run those.
+
+use std::collections::BTreeMap;
+
+use kconv::{Params, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Entry, Record, VERSION, parse_task};
+use crate::distributed::assignment::Assignment;
+use crate::distributed::log::Contents;
+use crate::rest::{Change, Restart};
+use crate::runtime::TaskId;
+use crate::standalone::Target;
+
+const CONNECTOR: &str = "connector-";
+const TASK: &str = "task-";
+const COMMIT: &str = "commit-";
+const TARGET: &str = "target-state-";
+const RESTART: &str = "restart-connector-";
+const RESTART_TASK: &str = "kconv-restart-task-";
+const ASSIGNMENT: &str = "kconv-assignment";
+
+/// Offsets in this topic serve as its clock; `None` comes before them all.
+#[derive(Default)]
+pub(crate) struct Configs {
+    /// Compaction can leave a connector's other records before its own, or without it.
+    named: BTreeMap<String, Stored>,
+    pub(crate) assignment: Assignment,
+    pub(crate) assigned_at: Option<i64>,
+    pub(crate) last: Option<i64>,
+}
+
+/// All that the topic says about one connector.
+#[derive(Default)]
+pub(crate) struct Stored {
+    pub(crate) params: Params,
+    pub(crate) configured_at: Option<i64>,
+    pub(crate) tasks: Vec<Params>,
+    pub(crate) committed_at: Option<i64>,
+    uncommitted: BTreeMap<u32, Params>,
+    target: Option<Target>,
+    pub(crate) targeted_at: Option<i64>,
+    pub(crate) restart: Order,
+    restart_tasks: Order,
+    restart_task: BTreeMap<u32, i64>,
+}
+
+/// When a restart was last ordered.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Order {
+    pub(crate) always: Option<i64>,
+    pub(crate) if_failed: Option<i64>,
+}
+
+#[derive(Deserialize)]
+struct Properties {
+    properties: BTreeMap<String, Option<String>>,
+}
+
+#[derive(Deserialize)]
+struct Commit {
+    tasks: u32,
+}
+
+#[derive(Deserialize)]
+struct TargetState {
+    state: State,
+    #[serde(rename = "state.v2")]
+    newer: Option<State>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum State {
+    Started,
+    Paused,
+    Stopped,
+}
+
+#[derive(Deserialize)]
+struct Assigned {
+    workers: BTreeMap<String, BTreeMap<String, Vec<u32>>>,
+}
+
+impl Configs {
+    pub(crate) fn connectors(&self) -> impl Iterator<Item = (&String, &Stored)> {
+        self.named.iter().filter(|(_, stored)| stored.configured_at.is_some())
+    }
+
+    pub(crate) fn connector(&self, name: &str) -> Option<&Stored> {
+        self.named.get(name).filter(|stored| stored.configured_at.is_some())
+    }
+
+    /// Whether a task exists and should be running somewhere, be it paused.
+    pub(crate) fn is_runnable(&self, id: &TaskId) -> bool {
+        self.connector(&id.connector).is_some_and(|stored| {
+            let exists = stored.is_planned() && stored.tasks.len() > id.task as usize;
+            exists && stored.target() != Target::Stopped
+        })
+    }
+
+    /// The records that make a change.
+    pub(crate) fn change(&self, name: &str, change: &Change) -> Vec<Record> {
+        let key = |prefix| format!("{prefix}{name}");
+        let current = self.connector(name).map(Stored::target);
+        let aim = |target: Target| {
+            let (state, newer) = match target {
+                Target::Running => ("STARTED", "STARTED"),
+                Target::Paused => ("PAUSED", "PAUSED"),
+                Target::Stopped => ("PAUSED", "STOPPED"),
+            };
+            Record::new(key(TARGET), &json!({"state": state, "state.v2": newer}))
+        };
+        match change {
+            Change::Put(params, target) => {
+                let initial = current.is_none().then(|| aim(*target));
+                initial.into_iter().chain([properties(key(CONNECTOR), params)]).collect()
+            }
+            Change::Delete => [CONNECTOR, TARGET].map(key).map(Record::tombstone).into(),
+            Change::SetTarget(target) if current != Some(*target) => vec![aim(*target)],
+            Change::Restart(restart) => vec![Record::new(key(RESTART), &json!(restart))],
+            Change::RestartTask(task) => {
+                let key = format!("{RESTART_TASK}{name}-{task}");
+                vec![Record::new(key, &json!({"version": VERSION}))]
+            }
+            Change::SetTarget(_) | Change::ResetTopics => Vec::new(),
+        }
+    }
+
+    /// The records that give a connector new tasks. The old ones are taken from their workers
+    /// first, so that none runs beside a new one that has been given its work.
+    pub(crate) fn commit(&self, name: &str, tasks: &[Params]) -> Vec<Record> {
+        let mut others = self.assignment.clone();
+        others.retain(|id, _| id.connector != name);
+        let each =
+            (0..).zip(tasks).map(|(task, it)| properties(format!("{TASK}{name}-{task}"), it));
+        let commit = Record::new(format!("{COMMIT}{name}"), &json!({"tasks": tasks.len()}));
+        self.assign(&others).into_iter().chain(each).chain([commit]).collect()
+    }
+
+    /// `None` if that is the assignment already.
+    pub(crate) fn assign(&self, assignment: &Assignment) -> Option<Record> {
+        let mut workers = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
+        for (id, worker) in assignment {
+            workers.entry(worker).or_default().entry(&id.connector).or_default().push(id.task);
+        }
+        (*assignment != self.assignment).then(|| {
+            Record::new(ASSIGNMENT.to_owned(), &json!({"version": VERSION, "workers": workers}))
+        })
+    }
+
+    fn named(&mut self, name: &str) -> &mut Stored {
+        self.named.entry(name.to_owned()).or_default()
+    }
+}
+
+impl Contents for Configs {
+    fn apply(&mut self, entry: &Entry<'_>) -> Result<()> {
+        let (key, now) = (entry.key(), Some(entry.offset));
+        self.last = now;
+        if let Some(name) = key.strip_prefix(CONNECTOR) {
+            match entry.value::<Properties>()? {
+                Some(properties) => self.named(name).configure(properties.into(), now),
+                None => drop(self.named.remove(name)),
+            }
+        } else if let Some(id) = key.strip_prefix(TASK) {
+            if let (id, Some(properties)) = (parse_task(id)?, entry.value::<Properties>()?) {
+                self.named(&id.connector).uncommitted.insert(id.task, properties.into());
+            }
+        } else if let Some(name) = key.strip_prefix(COMMIT) {
+            if let Some(Commit { tasks }) = entry.value()? {
+                self.named(name).commit(tasks, now);
+            }
+        } else if let Some(name) = key.strip_prefix(TARGET) {
+            let target = entry.value::<TargetState>()?.map(Target::from);
+            if target.is_some() || self.named.contains_key(name) {
+                let stored = self.named(name);
+                (stored.target, stored.targeted_at) = (target, now);
+            }
+        } else if let Some(name) = key.strip_prefix(RESTART) {
+            if let (Some(stored), Some(restart)) = (self.named.get_mut(name), entry.value()?) {
+                stored.order(restart, now);
+            }
+        } else if let Some(id) = key.strip_prefix(RESTART_TASK) {
+            let (id, order) = (parse_task(id)?, entry.own_value::<Value>()?);
+            if let Some(stored) = order.and(self.named.get_mut(&id.connector)) {
+                stored.restart_task.insert(id.task, entry.offset);
+            }
+        } else if key == ASSIGNMENT {
+            self.assignment = entry.own_value::<Assigned>()?.map(Into::into).unwrap_or_default();
+            self.assigned_at = now;
+        }
+        Ok(())
+    }
+}
+
+impl Stored {
+    pub(crate) fn target(&self) -> Target {
+        self.target.unwrap_or(Target::Running)
+    }
+
+    /// Whether its tasks were planned for the settings that it has now.
+    pub(crate) fn is_planned(&self) -> bool {
+        self.committed_at > self.configured_at
+    }
+
+    pub(crate) fn restart_of(&self, task: u32) -> Order {
+        let always = self.restart_tasks.always.max(self.restart_task.get(&task).copied());
+        Order { always, ..self.restart_tasks }
+    }
+
+    fn configure(&mut self, params: Params, now: Option<i64>) {
+        (self.params, self.configured_at) = (params, now);
+    }
+
+    /// If some of the tasks' records are missing there are no tasks, until they are planned anew.
+    fn commit(&mut self, count: u32, now: Option<i64>) {
+        let mut written = std::mem::take(&mut self.uncommitted);
+        let tasks: Option<Vec<_>> = (0..count).map(|task| written.remove(&task)).collect();
+        self.committed_at = now.filter(|_| tasks.is_some());
+        self.tasks = tasks.unwrap_or_default();
+    }
+
+    fn order(&mut self, restart: Restart, now: Option<i64>) {
+        let tasks = restart.include_tasks.then_some(&mut self.restart_tasks);
+        for order in tasks.into_iter().chain([&mut self.restart]) {
+            *(if restart.only_failed { &mut order.if_failed } else { &mut order.always }) = now;
+        }
+    }
+}
+
+fn properties(key: String, params: &Params) -> Record {
+    Record::new(key, &json!({"properties": params.iter().collect::<Value>()}))
+}
+
+impl From<Properties> for Params {
+    fn from(Properties { properties }: Properties) -> Self {
+        properties.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+}
+
+impl From<TargetState> for Target {
+    fn from(TargetState { state, newer }: TargetState) -> Self {
+        match newer.unwrap_or(state) {
+            State::Started => Self::Running,
+            State::Paused => Self::Paused,
+            State::Stopped => Self::Stopped,
+        }
+    }
+}
+
+impl From<Assigned> for Assignment {
+    fn from(Assigned { workers }: Assigned) -> Self {
+        let mut assignment = Self::new();
+        for (worker, connectors) in workers {
+            for (connector, tasks) in connectors {
+                let ids =
+                    tasks.into_iter().map(|task| TaskId { connector: connector.clone(), task });
+                assignment.extend(ids.map(|id| (id, worker.clone())));
+            }
+        }
+        assignment
+    }
+}

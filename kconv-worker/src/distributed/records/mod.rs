@@ -1,0 +1,80 @@
+//! The records of the three topics. They are Java's, but for the keys that start with `kconv-`,
+//! which Java skips. Those carry a version.
+
+mod configs;
+mod offsets;
+mod statuses;
+
+use kconv::{Error, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub(super) use self::configs::{Configs, Order, Stored};
+pub(super) use self::offsets::Offsets;
+pub(super) use self::statuses::{Presence, Report, Statuses, Subject};
+use crate::runtime::TaskId;
+
+const VERSION: u64 = 1;
+
+/// A record to write.
+pub(super) struct Record {
+    pub(super) key: Vec<u8>,
+    pub(super) value: Option<Vec<u8>>,
+}
+
+/// A record that was read.
+pub(super) struct Entry<'a> {
+    pub(super) key: &'a [u8],
+    pub(super) value: Option<&'a [u8]>,
+    pub(super) offset: i64,
+    pub(super) timestamp: i64,
+}
+
+impl Record {
+    fn new(key: String, value: &Value) -> Self {
+        Self { key: key.into(), value: Some(value.to_string().into()) }
+    }
+
+    fn tombstone(key: String) -> Self {
+        Self { key: key.into(), value: None }
+    }
+}
+
+impl Entry<'_> {
+    fn key(&self) -> &str {
+        str::from_utf8(self.key).unwrap_or_default()
+    }
+
+    /// `None` for a tombstone. Serde's message is left out, since it may quote a secret.
+    fn value<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        self.value.map_or(Ok(None), serde_json::from_slice).map_err(|error| {
+            Error::data(format!(
+                "its value is not as Connect writes it, at byte {}",
+                error.column()
+            ))
+        })
+    }
+
+    /// Skipping what a later release wrote could make two workers run one task.
+    fn own_value<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u64,
+        }
+        match self.value()? {
+            Some(Versioned { version }) if version != VERSION => Err(Error::config(format!(
+                "a record has the version {version}, and this worker knows only {VERSION}"
+            ))
+            .with_help("use the newer release that the other workers run")),
+            _ => self.value(),
+        }
+    }
+}
+
+/// From `NAME-N`; a name may hold dashes and digits.
+fn parse_task(text: &str) -> Result<TaskId> {
+    let parsed = text.rsplit_once('-').and_then(|(name, task)| Some((name, task.parse().ok()?)));
+    let (name, task) = parsed.ok_or_else(|| Error::data("its key names no task"))?;
+    Ok(TaskId { connector: name.to_owned(), task })
+}

@@ -1,0 +1,72 @@
+//! The offset topic: how far each source has read.
+
+use std::collections::{BTreeMap, HashMap};
+
+use kconv::{ErrorKind, Result, async_trait};
+use serde_json::json;
+
+use super::{Entry, Record};
+use crate::distributed::log::{Contents, Log};
+use crate::offsets::{OffsetChange, OffsetStore, parse_key, parse_offset};
+use crate::{Position, SourceOffsets};
+
+#[derive(Default)]
+pub(crate) struct Offsets {
+    by_connector: HashMap<String, HashMap<Position, Spellings>>,
+}
+
+/// Java matches keys as bytes, and orders a partition's members otherwise than we do. So each key
+/// that was found is kept, with its record's time, and written again; the latest counts.
+type Spellings = BTreeMap<Vec<u8>, (i64, Option<Position>)>;
+
+impl Offsets {
+    fn of(&self, connector: &str) -> SourceOffsets {
+        let partitions = self.by_connector.get(connector).into_iter().flatten();
+        let latest = partitions.filter_map(|(partition, spellings)| {
+            let (_, offset) = spellings.values().max_by_key(|(timestamp, _)| timestamp)?;
+            Some((partition.clone(), offset.clone()?))
+        });
+        latest.collect()
+    }
+
+    fn records(&self, connector: &str, changes: Vec<OffsetChange>) -> Vec<Record> {
+        let known = self.by_connector.get(connector);
+        let records = changes.into_iter().flat_map(|(partition, offset)| {
+            let keys = match known.and_then(|known| known.get(&partition)) {
+                Some(spellings) => spellings.keys().cloned().collect(),
+                None => vec![json!([connector, partition]).to_string().into_bytes()],
+            };
+            let value = offset.map(|offset| offset.to_string().into_bytes());
+            keys.into_iter().map(move |key| Record { key, value: value.clone() })
+        });
+        records.collect()
+    }
+}
+
+impl Contents for Offsets {
+    fn apply(&mut self, entry: &Entry<'_>) -> Result<()> {
+        let parsed = parse_key(entry.key).and_then(|key| Ok((key, parse_offset(entry.value)?)));
+        let ((connector, partition), offset) =
+            parsed.map_err(|error| error.with_kind(ErrorKind::Data))?;
+        let partitions = self.by_connector.entry(connector).or_default();
+        let spellings = partitions.entry(partition.clone()).or_default();
+        spellings.insert(entry.key.to_vec(), (entry.timestamp, offset));
+        if spellings.values().all(|(_, offset)| offset.is_none()) {
+            partitions.remove(&partition);
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl OffsetStore for Log<Offsets> {
+    async fn read(&self, connector: &str) -> Result<SourceOffsets> {
+        self.read_to_end().await?;
+        Ok(self.contents().of(connector))
+    }
+
+    async fn write(&self, connector: &str, changes: Vec<OffsetChange>) -> Result<()> {
+        let records = self.contents().records(connector, changes);
+        self.append(&records).await
+    }
+}

@@ -1,0 +1,140 @@
+//! The status topic: which workers live, how their tasks fare, and which topics those use.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use kconv::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Entry, Record, VERSION, parse_task};
+use crate::distributed::log::Contents;
+use crate::rest::{self, Status};
+use crate::runtime::{TaskId, TopicUse};
+
+const CONNECTOR: &str = "status-connector-";
+const TASK: &str = "status-task-";
+const TOPIC: &str = "status-topic-";
+const OF_CONNECTOR: &str = ":connector-";
+const WORKER: &str = "kconv-worker-";
+
+#[derive(Default)]
+pub(crate) struct Statuses {
+    pub(crate) reports: BTreeMap<Subject, Report>,
+    /// Each a connector and a topic.
+    pub(crate) topics: BTreeSet<(String, String)>,
+    /// By the id of their session, each with the time at which this worker last heard of it.
+    pub(crate) workers: BTreeMap<String, (Presence, Instant)>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Subject {
+    Connector(String),
+    Task(TaskId),
+}
+
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Report {
+    #[serde(flatten)]
+    pub(crate) status: Status,
+    /// The offset of the config record that it is about, by which a stale report is told.
+    pub(crate) generation: i64,
+}
+
+/// A worker's heartbeat.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Presence {
+    pub(crate) worker_id: String,
+    /// The offset of the last assignment that it has carried out: it runs no task beyond that one's.
+    pub(crate) assignment: Option<i64>,
+    /// After this long without another heartbeat, its tasks have stopped.
+    pub(crate) expiry_ms: u64,
+}
+
+impl Statuses {
+    /// Whether every worker has carried out the assignment at this offset.
+    pub(crate) fn all_obey(&self, assigned_at: Option<i64>) -> bool {
+        self.workers.values().all(|(presence, _)| presence.assignment >= assigned_at)
+    }
+
+    /// The sessions that had expired at a time.
+    pub(crate) fn expired(&self, at: Instant) -> Vec<String> {
+        let expired = self.workers.iter().filter(|(_, (presence, heard))| {
+            at.saturating_duration_since(*heard) > Duration::from_millis(presence.expiry_ms)
+        });
+        expired.map(|(session, _)| session.clone()).collect()
+    }
+
+    pub(crate) fn topics_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a String> {
+        let from = self.topics.range((name.to_owned(), String::new())..);
+        from.map_while(move |(connector, topic)| (connector == name).then_some(topic))
+    }
+}
+
+impl Contents for Statuses {
+    fn apply(&mut self, entry: &Entry<'_>) -> Result<()> {
+        let key = entry.key();
+        if let Some(name) = key.strip_prefix(CONNECTOR) {
+            set(&mut self.reports, Subject::Connector(name.to_owned()), entry.value()?);
+        } else if let Some(id) = key.strip_prefix(TASK) {
+            set(&mut self.reports, Subject::Task(parse_task(id)?), entry.value()?);
+        } else if let Some(session) = key.strip_prefix(WORKER) {
+            let heard = entry.own_value()?.map(|presence| (presence, Instant::now()));
+            set(&mut self.workers, session.to_owned(), heard);
+        } else if let Some((topic, name)) =
+            key.strip_prefix(TOPIC).and_then(|rest| rest.split_once(OF_CONNECTOR))
+        {
+            let pair = (name.to_owned(), topic.to_owned());
+            match entry.value {
+                Some(_) => self.topics.insert(pair),
+                None => self.topics.remove(&pair),
+            };
+        }
+        Ok(())
+    }
+}
+
+fn set<K: Ord, V>(map: &mut BTreeMap<K, V>, key: K, value: Option<V>) {
+    match value {
+        Some(value) => map.insert(key, value),
+        None => map.remove(&key),
+    };
+}
+
+/// `None` makes a tombstone.
+impl Record {
+    pub(crate) fn report(subject: &Subject, report: Option<&Report>) -> Self {
+        let key = match subject {
+            Subject::Connector(name) => format!("{CONNECTOR}{name}"),
+            Subject::Task(TaskId { connector, task }) => format!("{TASK}{connector}-{task}"),
+        };
+        Self::versioned(key, report, rest::VERSION)
+    }
+
+    pub(crate) fn presence(session: &str, presence: Option<&Presence>) -> Self {
+        Self::versioned(format!("{WORKER}{session}"), presence, VERSION)
+    }
+
+    pub(crate) fn topic(connector: &str, topic: &str, used: Option<TopicUse>) -> Self {
+        let key = format!("{TOPIC}{topic}{OF_CONNECTOR}{connector}");
+        let Some(TopicUse { task, discovered }) = used else { return Self::tombstone(key) };
+        let when = u64::try_from(discovered).unwrap_or(0);
+        let value =
+            json!({"name": topic, "connector": connector, "task": task, "discoverTimestamp": when});
+        Self::new(key, &json!({"topic": value}))
+    }
+
+    fn versioned(key: String, value: Option<impl Serialize>, version: impl Serialize) -> Self {
+        let Some(mut value) = value.map(|value| json!(value)) else { return Self::tombstone(key) };
+        value["version"] = json!(version);
+        Self::new(key, &value)
+    }
+}
+
+impl Subject {
+    pub(crate) fn connector(&self) -> &str {
+        match self {
+            Self::Connector(name) | Self::Task(TaskId { connector: name, .. }) => name,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! What every request passes before it is routed, and every reply after.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::http::header::{self, AUTHORIZATION, CONTENT_TYPE, ORIGIN, WWW_AUTHENTICATE};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use base64::Engine;
+use kconv::internal::text::Quoted;
+use kconv::{Params, Result, Settings};
+use ring::digest::{Digest, SHA256, digest};
+
+use super::reply::{JSON, Refusal};
+use crate::settings::rest::{EXTENSIONS, MAX_BODY, METHODS, ORIGINS, USERS};
+
+const BASIC_AUTH: &str =
+    "org.apache.kafka.connect.rest.basic.auth.extension.BasicAuthSecurityRestExtension";
+/// Java's.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(90);
+
+pub(super) struct Guard {
+    /// Of each `user:password`: the time that comparing digests takes tells nothing. Empty lets all in.
+    users: Vec<Digest>,
+    origins: Vec<String>,
+    methods: String,
+    max_body: usize,
+}
+
+impl Guard {
+    pub(super) fn new(settings: &Settings) -> Result<Self> {
+        check_extensions(settings)?;
+        Ok(Self {
+            users: settings.get(&USERS).map_or(Ok(Vec::new()), |path| users(settings, path))?,
+            origins: settings.list(&ORIGINS).into_iter().map(str::to_owned).collect(),
+            methods: settings.text(&METHODS).to_owned(),
+            max_body: settings.size(&MAX_BODY),
+        })
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.users.is_empty()
+    }
+
+    /// A router of its own, since a layer runs only after its router has matched the path.
+    pub(super) fn around(self, routes: Router) -> Router {
+        Router::new()
+            .fallback_service(routes)
+            .layer(DefaultBodyLimit::max(self.max_body))
+            .layer(from_fn_with_state(Arc::new(self), pass))
+    }
+
+    fn admits(&self, headers: &HeaderMap) -> bool {
+        let given = headers.get(AUTHORIZATION).and_then(|value| {
+            let (scheme, encoded) = value.to_str().ok()?.split_once(' ')?;
+            let decoded = base64::engine::general_purpose::STANDARD.decode(encoded.trim()).ok()?;
+            scheme.eq_ignore_ascii_case("basic").then(|| digest(&SHA256, &decoded))
+        });
+        self.is_open()
+            || given.is_some_and(|given| self.users.iter().any(|it| it.as_ref() == given.as_ref()))
+    }
+
+    /// The headers that let a web page from this origin use the API, if it may.
+    fn for_page(&self, origin: Option<&HeaderValue>) -> Option<HeaderMap> {
+        let origin = origin?;
+        self.origins.iter().find(|allowed| *allowed == "*" || origin == *allowed)?;
+        let request_headers = HeaderValue::from_static("accept, authorization, content-type");
+        Some(HeaderMap::from_iter([
+            (header::ACCESS_CONTROL_ALLOW_ORIGIN, origin.clone()),
+            (header::ACCESS_CONTROL_ALLOW_METHODS, self.methods.parse().ok()?),
+            (header::ACCESS_CONTROL_ALLOW_HEADERS, request_headers),
+            (header::VARY, ORIGIN.into()),
+        ]))
+    }
+}
+
+/// An extension that is skipped in silence could leave the API open.
+fn check_extensions(settings: &Settings) -> Result<()> {
+    let classes = settings.list(&EXTENSIONS);
+    if let Some(class) = classes.iter().find(|class| **class != BASIC_AUTH) {
+        let problem = format!("{} is a Java class, which cannot be loaded", Quoted(class));
+        return Err(settings.invalid(&EXTENSIONS, problem));
+    }
+    match !classes.is_empty() && settings.get(&USERS).is_none() {
+        true => Err(settings
+            .invalid(&USERS, "it must be set for basic authentication")
+            .with_help("name the file that `file=` names in Java's JAAS configuration")),
+        false => Ok(()),
+    }
+}
+
+fn users(settings: &Settings, path: &str) -> Result<Vec<Digest>> {
+    let users = Params::load(path).map_err(|error| settings.invalid(&USERS, error.message()))?;
+    if users.is_empty() || users.iter().any(|(_, password)| password.trim().is_empty()) {
+        return Err(settings.invalid(&USERS, "expected USER=PASSWORD on each line of the file"));
+    }
+    let pairs = users.iter().map(|(user, password)| format!("{user}:{}", password.trim()));
+    Ok(pairs.map(|pair| digest(&SHA256, pair.as_bytes())).collect())
+}
+
+async fn pass(State(guard): State<Arc<Guard>>, mut request: Request, next: Next) -> Response {
+    let for_page = guard.for_page(request.headers().get(ORIGIN));
+    // A browser asks whether it may before it sends a password.
+    let response = if for_page.is_some() && request.method() == Method::OPTIONS {
+        StatusCode::OK.into_response()
+    } else if guard.admits(request.headers()) {
+        if let Some(trimmed) = without_last_slash(request.uri()) {
+            *request.uri_mut() = trimmed;
+        }
+        in_connects_shape(run(request, next).await).await
+    } else {
+        let refusal = Refusal::new(StatusCode::UNAUTHORIZED, "the user or the password is wrong");
+        ([(WWW_AUTHENTICATE, r#"Basic realm="kconv", charset="UTF-8""#)], refusal).into_response()
+    };
+    (for_page, response).into_response()
+}
+
+/// On a task of its own, so that a client that leaves does not leave a change half done.
+async fn run(request: Request, next: Next) -> Response {
+    let failed = |message| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, message).into_response();
+    match tokio::time::timeout(REQUEST_TIMEOUT, tokio::spawn(next.run(request))).await {
+        Ok(Ok(response)) => response,
+        Ok(Err(_)) => failed("the request has ended in a panic; see the worker's log"),
+        Err(_) => failed("the request has timed out, and may still take effect"),
+    }
+}
+
+/// Scripts often say `/connectors/`, which Java takes.
+fn without_last_slash(uri: &Uri) -> Option<Uri> {
+    let path = uri.path().strip_suffix('/').filter(|path| !path.is_empty())?;
+    format!("{path}?{}", uri.query().unwrap_or_default()).parse().ok()
+}
+
+/// The router refuses a path that is no UTF-8 in plain text.
+async fn in_connects_shape(response: Response) -> Response {
+    let status = response.status();
+    if status.is_success() || response.headers().get(CONTENT_TYPE).is_some_and(|it| it == JSON) {
+        return response;
+    }
+    let text = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+    Refusal::new(status, String::from_utf8_lossy(&text)).into_response()
+}

@@ -1,0 +1,181 @@
+//! The routes that create, change, steer and delete connectors.
+
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use axum::http::header::LOCATION;
+use axum::response::IntoResponse;
+use kconv::Params;
+use kconv::internal::text::Quoted;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::value::RawValue;
+
+use super::connectors::{Parameters, find_task, flag, info, require, whole_status};
+use super::reply::{Body, Refusal, Reply, no_body, reply};
+use super::{Api, Change, Connector, Restart, Shared, unknown_connector};
+use crate::access::Trust;
+use crate::settings::rest::TOPIC_RESET;
+use crate::settings::{NAME, TOPIC_TRACKING};
+use crate::standalone::Target;
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+#[derive(serde::Deserialize)]
+struct Creation {
+    name: String,
+    config: Box<RawValue>,
+    initial_state: Option<String>,
+}
+
+pub(super) async fn create(State(api): Shared, body: Body) -> Reply {
+    let Creation { name, config, initial_state } = body.parse(r#"{"name":"…","config":{…}}"#)?;
+    let target = match initial_state.map(|state| state.to_ascii_uppercase()).as_deref() {
+        None | Some("RUNNING") => Target::Running,
+        Some("PAUSED") => Target::Paused,
+        Some("STOPPED") => Target::Stopped,
+        _ => return Err(Refusal::bad_request("`initial_state` is RUNNING, PAUSED or STOPPED")),
+    };
+    let (name, (given, _)) = (name.trim(), Body(config.get().to_owned()).settings()?);
+    store(&api, name, target, |stored| match stored {
+        Some(_) => {
+            let problem = format!("the connector {} already exists", Quoted(name));
+            Err(Refusal::new(StatusCode::CONFLICT, problem))
+        }
+        None => Ok(given.clone()),
+    })
+    .await
+}
+
+pub(super) async fn put(State(api): Shared, Path(name): Path<String>, body: Body) -> Reply {
+    let (given, _) = body.settings()?;
+    store(&api, &name, Target::Running, |_| Ok(given.clone())).await
+}
+
+pub(super) async fn patch(State(api): Shared, Path(name): Path<String>, body: Body) -> Reply {
+    let (given, removed) = body.settings()?;
+    store(&api, &name, Target::Running, |stored| {
+        let mut patched = given.over(stored.ok_or_else(|| unknown_connector(&name))?);
+        patched.retain(|name| !removed.iter().any(|removed| removed == name));
+        Ok(patched)
+    })
+    .await
+}
+
+pub(super) async fn delete(State(api): Shared, Path(name): Path<String>) -> Reply {
+    steer(&api, &name, |_| Ok(Change::Delete)).await?;
+    no_body(StatusCode::NO_CONTENT)
+}
+
+pub(super) async fn pause(State(api): Shared, Path(name): Path<String>) -> Reply {
+    steer(&api, &name, |_| Ok(Change::SetTarget(Target::Paused))).await?;
+    no_body(StatusCode::ACCEPTED)
+}
+
+pub(super) async fn resume(State(api): Shared, Path(name): Path<String>) -> Reply {
+    steer(&api, &name, |_| Ok(Change::SetTarget(Target::Running))).await?;
+    no_body(StatusCode::ACCEPTED)
+}
+
+pub(super) async fn stop(State(api): Shared, Path(name): Path<String>) -> Reply {
+    steer(&api, &name, |_| Ok(Change::SetTarget(Target::Stopped))).await?;
+    no_body(StatusCode::NO_CONTENT)
+}
+
+pub(super) async fn restart(
+    State(api): Shared,
+    Path(name): Path<String>,
+    Query(query): Parameters,
+) -> Reply {
+    let restart = Restart {
+        include_tasks: flag(&query, "includeTasks")?.unwrap_or(false),
+        only_failed: flag(&query, "onlyFailed")?.unwrap_or(false),
+    };
+    let mut before = steer(&api, &name, |_| Ok(Change::Restart(restart))).await?;
+    if !restart.include_tasks && !restart.only_failed {
+        return no_body(StatusCode::NO_CONTENT);
+    }
+    let tasks = before.tasks.iter_mut().filter(|_| restart.include_tasks);
+    let statuses = tasks.map(|task| &mut task.status).chain([&mut before.status]);
+    for status in statuses.filter(|status| restart.covers(status) && !status.is_stopped()) {
+        "RESTARTING".clone_into(&mut status.state);
+    }
+    reply(StatusCode::ACCEPTED, &whole_status(&api, &name, &before))
+}
+
+pub(super) async fn restart_task(
+    State(api): Shared,
+    Path((name, task)): Path<(String, String)>,
+) -> Reply {
+    steer(&api, &name, |connector| Ok(Change::RestartTask(find_task(connector, &task)?.0))).await?;
+    no_body(StatusCode::NO_CONTENT)
+}
+
+pub(super) async fn reset_topics(State(api): Shared, Path(name): Path<String>) -> Reply {
+    require(&api, &TOPIC_TRACKING).and(require(&api, &TOPIC_RESET))?;
+    steer(&api, &name, |_| Ok(Change::ResetTopics)).await?;
+    no_body(StatusCode::ACCEPTED)
+}
+
+/// Changes a connector that exists, and gives it as it was.
+async fn steer(
+    api: &Api,
+    name: &str,
+    decide: impl Fn(&Connector) -> Result<Change, Refusal>,
+) -> Result<Connector, Refusal> {
+    let _turn = api.turn.lock().await;
+    loop {
+        let connector = api.connector(name).await?;
+        if api.cluster.change(name, Some(&connector.params), decide(&connector)?).await? {
+            return Ok(connector);
+        }
+    }
+}
+
+/// Stores the settings that `derive` makes of the stored ones, anew if another worker came between.
+async fn store(
+    api: &Api,
+    name: &str,
+    initial: Target,
+    derive: impl Fn(Option<&Params>) -> Result<Params, Refusal>,
+) -> Reply {
+    let _turn = api.turn.lock().await;
+    loop {
+        let current = api.find(name).await?;
+        let stored = current.as_ref().map(|connector| &connector.params);
+        let params = named(api.secrets.restore(&derive(stored)?, stored)?, name)?;
+        let change = if stored == Some(&params) {
+            // As in Java: tools that apply the same settings again and again disturb no task.
+            Change::Restart(Restart::default())
+        } else {
+            let definition = api.define(&params, Trust::Remote).await?;
+            // Its offsets and its consumer group go by the name as the tasks read it.
+            if definition.name() != name {
+                return Err(Refusal::bad_request("a name has no placeholder and no outer spaces"));
+            }
+            Change::Put(params.clone(), current.as_ref().map_or(initial, |it| it.target))
+        };
+        if !api.cluster.change(name, stored, change).await? {
+            continue;
+        }
+        return match &current {
+            Some(current) => reply(StatusCode::OK, &info(api, name, &params, current.tasks.len())),
+            None => {
+                let location = format!("/connectors/{}", utf8_percent_encode(name, ESCAPED));
+                let created = reply(StatusCode::CREATED, &info(api, name, &params, 0));
+                Ok(([(LOCATION, location)], created).into_response())
+            }
+        };
+    }
+}
+
+fn named(params: Params, name: &str) -> Result<Params, Refusal> {
+    match params.get(NAME.name()).map(str::trim) {
+        Some(other) if other != name => {
+            let (name, other) = (Quoted(name), Quoted(other));
+            Err(Refusal::bad_request(format!("the connector is {name}, but its `name` is {other}")))
+        }
+        // Clients would take these for steps in a path.
+        _ if matches!(name, "." | "..") => Err(Refusal::bad_request("a name is more than dots")),
+        Some(_) => Ok(params),
+        None => Ok(params.with(NAME.name(), name)),
+    }
+}

@@ -1,0 +1,126 @@
+//! Kafka Connect's REST API, over a standalone worker or a distributed one.
+
+mod cluster;
+mod config;
+mod connectors;
+mod guard;
+mod lifecycle;
+mod metrics;
+mod offsets;
+mod plugins;
+mod reply;
+mod secrets;
+mod server;
+mod sink_offsets;
+mod standalone;
+mod tls;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::{Method, StatusCode};
+use axum::routing::{get, post, put};
+use kconv::internal::text::Quoted;
+use kconv::{Params, Result};
+use serde_json::json;
+
+pub(crate) use self::cluster::{Change, Cluster, Connector, Restart, Status, Task};
+pub(crate) use self::config::RestConfig;
+use self::reply::{Refusal, Reply, reply};
+use self::secrets::Secrets;
+pub(crate) use self::server::Server;
+use crate::access::Trust;
+use crate::client::admin::unblocked;
+use crate::connector::Kind;
+use crate::definition::Definition;
+use crate::runtime::Host;
+use crate::settings::CLASS;
+
+/// Of the worker, and so of every plugin that was built into it.
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// What the handlers share.
+struct Api {
+    cluster: Arc<dyn Cluster>,
+    kafka_cluster_id: String,
+    worker_id: String,
+    secrets: Secrets,
+    /// Held for a change, so that no connector is resumed here while its offsets are altered.
+    turn: tokio::sync::Mutex<()>,
+}
+
+type Shared = State<Arc<Api>>;
+
+impl Api {
+    fn host(&self) -> &Arc<Host> {
+        &self.cluster.supervisor().host
+    }
+
+    async fn find(&self, name: &str) -> Result<Option<Connector>> {
+        Ok(self.cluster.connectors(&self.worker_id).await?.remove(name))
+    }
+
+    async fn connector(&self, name: &str) -> Result<Connector, Refusal> {
+        self.find(name).await?.ok_or_else(|| unknown_connector(name))
+    }
+
+    /// `None` for a class that this worker lacks, as Java's cluster may have left behind.
+    fn kind_of(&self, params: &Params) -> Option<Kind> {
+        let class = params.get(CLASS.name())?.trim();
+        self.host().catalog.connector(class).ok().map(|plugin| plugin.kind)
+    }
+
+    async fn define(&self, params: &Params, trust: Trust) -> Result<Definition> {
+        let (host, params) = (Arc::clone(self.host()), params.clone());
+        unblocked(move || host.define(&params, trust)).await
+    }
+}
+
+fn unknown_connector(name: &str) -> Refusal {
+    Refusal::new(StatusCode::NOT_FOUND, format!("there is no connector {}", Quoted(name)))
+}
+
+fn routes(api: Api) -> Router {
+    let connector = Router::new()
+        .route("/", get(connectors::read).delete(lifecycle::delete))
+        .route("/config", get(connectors::config).put(lifecycle::put).patch(lifecycle::patch))
+        .route("/status", get(connectors::status))
+        .route("/tasks", get(connectors::tasks))
+        .route("/tasks/{task}/status", get(connectors::task_status))
+        .route("/tasks/{task}/restart", post(lifecycle::restart_task))
+        .route("/pause", put(lifecycle::pause))
+        .route("/resume", put(lifecycle::resume))
+        .route("/stop", put(lifecycle::stop))
+        .route("/restart", post(lifecycle::restart))
+        .route("/topics", get(connectors::topics))
+        .route("/topics/reset", put(lifecycle::reset_topics))
+        .route("/offsets", get(offsets::read).patch(offsets::alter).delete(offsets::reset));
+    Router::new()
+        .route("/", get(root))
+        .route("/health", get(health))
+        .route("/metrics", get(metrics::read))
+        .route("/connectors", get(connectors::list).post(lifecycle::create))
+        .nest("/connectors/{name}", connector)
+        .route("/connector-plugins", get(plugins::list))
+        .route("/connector-plugins/{class}/config", get(plugins::config))
+        .route("/connector-plugins/{class}/config/validate", put(plugins::validate))
+        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such path"))
+        .method_not_allowed_fallback(async |method: Method| {
+            Refusal::new(StatusCode::METHOD_NOT_ALLOWED, format!("this path takes no {method}"))
+        })
+        .with_state(Arc::new(api))
+}
+
+async fn root(State(api): Shared) -> Reply {
+    let id = &api.kafka_cluster_id;
+    reply(StatusCode::OK, &json!({"version": VERSION, "commit": "kconv", "kafka_cluster_id": id}))
+}
+
+async fn health(State(api): Shared) -> Reply {
+    let (code, status, message) = match api.cluster.is_ready() {
+        true => (StatusCode::OK, "healthy", "the worker is ready"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "starting", "the worker is joining its group"),
+    };
+    reply(code, &json!({"status": status, "message": message}))
+}

@@ -1,0 +1,98 @@
+//! The routes that read, alter and reset a connector's offsets.
+
+use std::time::Duration;
+
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use kconv::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::reply::{Body, Refusal, Reply, reply};
+use super::sink_offsets::Group;
+use super::{Api, Connector, Shared};
+use crate::Position;
+use crate::connector::Kind;
+use crate::offsets::OffsetChange;
+use crate::standalone::Target;
+
+/// A stop is confirmed at once, but tasks on other workers take a moment to obey.
+const STOP_PATIENCE: Duration = Duration::from_secs(20);
+const STOP_POLL: Duration = Duration::from_millis(200);
+
+#[derive(Serialize, Deserialize)]
+struct Offsets {
+    offsets: Vec<Entry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    partition: Position,
+    /// Null forgets the offset, and a misspelt name must not.
+    #[serde(deserialize_with = "Option::deserialize")]
+    offset: Option<Position>,
+}
+
+pub(super) async fn read(State(api): Shared, Path(name): Path<String>) -> Reply {
+    let mut stored = match group_of(&api, &api.connector(&name).await?).await? {
+        Some(group) => group.read().await?,
+        None => api.host().offsets.read(&name).await?.into_iter().collect(),
+    };
+    stored.sort_by_cached_key(|(partition, _)| partition.to_string());
+    let entries = stored.into_iter().map(|(partition, it)| Entry { partition, offset: Some(it) });
+    reply(StatusCode::OK, &json!(Offsets { offsets: entries.collect() }))
+}
+
+pub(super) async fn alter(State(api): Shared, Path(name): Path<String>, body: Body) -> Reply {
+    let shape = r#"{"offsets":[{"partition":{…},"offset":{…}}]} with nothing nested deeper"#;
+    let Offsets { offsets } = body.parse(shape)?;
+    if offsets.is_empty() {
+        return Err(Refusal::bad_request("`offsets` is empty"));
+    }
+    let changes: Vec<OffsetChange> =
+        offsets.into_iter().map(|entry| (entry.partition, entry.offset)).collect();
+    let _turn = api.turn.lock().await;
+    match group_of(&api, &stopped(&api, &name).await?).await? {
+        Some(group) => group.alter(changes).await?,
+        None => api.host().offsets.write(&name, changes).await?,
+    }
+    reply(StatusCode::OK, &json!({"message": "The offsets have been altered successfully"}))
+}
+
+pub(super) async fn reset(State(api): Shared, Path(name): Path<String>) -> Reply {
+    let _turn = api.turn.lock().await;
+    match group_of(&api, &stopped(&api, &name).await?).await? {
+        Some(group) => group.delete().await?,
+        None => {
+            let store = &api.host().offsets;
+            let partitions = store.read(&name).await?.into_keys();
+            store.write(&name, partitions.map(|partition| (partition, None)).collect()).await?;
+        }
+    }
+    reply(StatusCode::OK, &json!({"message": "The offsets have been reset successfully"}))
+}
+
+/// `None` for a source.
+async fn group_of(api: &Api, connector: &Connector) -> Result<Option<Group>> {
+    if api.kind_of(&connector.params) == Some(Kind::Source) {
+        return Ok(None);
+    }
+    let definition = api.define(&connector.params, connector.trust).await?;
+    (definition.plugin.kind == Kind::Sink).then(|| Group::of(&definition)).transpose()
+}
+
+async fn stopped(api: &Api, name: &str) -> Result<Connector, Refusal> {
+    let waiting = async {
+        loop {
+            match api.connector(name).await? {
+                connector if connector.has_stopped() => return Ok(connector),
+                connector if connector.target == Target::Stopped => {}
+                _ => return Err(Refusal::bad_request("stop the connector first, with PUT …/stop")),
+            }
+            tokio::time::sleep(STOP_POLL).await;
+        }
+    };
+    tokio::time::timeout(STOP_PATIENCE, waiting).await.unwrap_or_else(|_| {
+        Err(Refusal::new(StatusCode::CONFLICT, "its tasks have not stopped yet; try again"))
+    })
+}

@@ -1,0 +1,114 @@
+//! JSON in requests and replies, and Connect's shape of an error.
+
+use axum::extract::{FromRequest, Request};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use kconv::{Error, ErrorKind, Params};
+use serde::de::DeserializeOwned;
+use serde_json::error::Category;
+use serde_json::{Value, json};
+
+use crate::settings::rest::MAX_BODY;
+
+pub(super) const JSON: &str = "application/json";
+
+pub(super) type Reply = Result<Response, Refusal>;
+
+/// A reply that is no success. Its message holds no secret.
+#[derive(Debug)]
+pub(super) struct Refusal {
+    status: StatusCode,
+    message: String,
+}
+
+/// The text of a body that is marked as JSON.
+pub(super) struct Body(pub(super) String);
+
+pub(super) fn reply(status: StatusCode, body: &Value) -> Reply {
+    Ok(with_json(status, body))
+}
+
+pub(super) fn no_body(status: StatusCode) -> Reply {
+    Ok(status.into_response())
+}
+
+fn with_json(status: StatusCode, body: &Value) -> Response {
+    (status, [(CONTENT_TYPE, JSON)], body.to_string()).into_response()
+}
+
+impl Refusal {
+    pub(super) fn new(status: StatusCode, message: impl Into<String>) -> Self {
+        Self { status, message: message.into() }
+    }
+
+    pub(super) fn bad_request(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        let status = match error.kind() {
+            ErrorKind::Config | ErrorKind::Data => StatusCode::BAD_REQUEST,
+            ErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self::new(status, error.to_string())
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let body = json!({"error_code": self.status.as_u16(), "message": self.message});
+        with_json(self.status, &body)
+    }
+}
+
+impl Body {
+    /// `shape` is shown in place of serde's message, which may quote a secret.
+    pub(super) fn parse<T: DeserializeOwned>(&self, shape: &str) -> Result<T, Refusal> {
+        serde_json::from_str(&self.0).map_err(|error| {
+            Refusal::bad_request(match (error.classify(), error.line(), error.column()) {
+                (Category::Data, line, column) => {
+                    format!("expected {shape}, but the body differs at line {line} column {column}")
+                }
+                _ => format!("the body is not JSON: {error}"),
+            })
+        })
+    }
+
+    /// A flat object of settings, and the names in it that are set to null.
+    pub(super) fn settings(&self) -> Result<(Params, Vec<String>), Refusal> {
+        let members: serde_json::Map<_, _> = self.parse("an object of settings")?;
+        if members.get("config").is_some_and(Value::is_object) {
+            let advice = "expected the settings themselves; send only what is under `config`";
+            return Err(Refusal::bad_request(advice));
+        }
+        let nulls = members.into_iter().filter(|(_, value)| value.is_null());
+        // Collected anew, since lines of a request mean nothing once it is stored.
+        let params = Params::parse(&self.0, "the body")?.iter().collect();
+        Ok((params, nulls.map(|(name, _)| name).collect()))
+    }
+}
+
+impl<S: Send + Sync> FromRequest<S> for Body {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
+        let marked = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let media_type = marked.and_then(|value| value.split(';').next()).unwrap_or_default();
+        if !media_type.trim().eq_ignore_ascii_case(JSON) {
+            let advice = "send the body with `Content-Type: application/json`";
+            return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, advice));
+        }
+        match String::from_request(request, state).await {
+            Ok(text) => Ok(Self(text.trim_start_matches('\u{feff}').to_owned())),
+            Err(rejection) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+                let problem = format!("the body is larger than the worker's `{}`", MAX_BODY.name());
+                Err(Refusal::new(rejection.status(), problem))
+            }
+            Err(rejection) => Err(Refusal::new(rejection.status(), rejection.body_text())),
+        }
+    }
+}

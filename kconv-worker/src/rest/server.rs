@@ -1,0 +1,123 @@
+//! Listening, and serving connections.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use kconv::{Error, Result};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_rustls::TlsAcceptor;
+
+use super::config::Listener;
+use super::guard::Guard;
+use super::secrets::Secrets;
+use super::{Api, Cluster, RestConfig, routes};
+use crate::config::WorkerConfig;
+use crate::settings::rest::{ADVERTISED_HOST, ADVERTISED_PORT, LISTENERS, USERS};
+
+/// For each listener; more wait their turn. Tasks need file descriptors too.
+const MOST_CONNECTIONS: usize = 256;
+/// For a handshake, and for the head of each request.
+const CLIENT_PATIENCE: Duration = Duration::from_secs(30);
+const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+
+/// The API's sockets. Connections wait until it serves.
+pub(crate) struct Server {
+    sockets: Vec<(TcpListener, Option<TlsAcceptor>)>,
+    guard: Guard,
+    worker_id: String,
+}
+
+impl Server {
+    pub(crate) async fn bind(worker: &WorkerConfig) -> Result<Self> {
+        let RestConfig { listeners, guard } = RestConfig::new(worker)?;
+        let (mut sockets, mut worker_id) = (Vec::new(), None);
+        for Listener { host, port, tls } in listeners {
+            let socket = TcpListener::bind((host.as_str(), port)).await.map_err(|error| {
+                Error::from(error)
+                    .context(format!("the REST API cannot listen on port {port} of {host}"))
+                    .with_help(format!("give each worker its own `{}`", LISTENERS.name()))
+            })?;
+            let (address, scheme) = (socket.local_addr()?, if tls.is_some() { "s" } else { "" });
+            tracing::info!("the REST API listens on http{scheme}://{address}");
+            if guard.is_open() && tls.is_none() && !address.ip().is_loopback() {
+                let users = USERS.name();
+                tracing::warn!("whoever reaches {address} can run connectors; see `{users}`");
+            }
+            worker_id.get_or_insert_with(|| advertised(worker, address));
+            sockets.push((socket, tls.map(TlsAcceptor::from)));
+        }
+        Ok(Self { sockets, guard, worker_id: worker_id.unwrap_or_default() })
+    }
+
+    /// `HOST:PORT`, by which people tell this worker from others. Nothing connects to it.
+    pub(crate) fn worker_id(&self) -> &str {
+        &self.worker_id
+    }
+
+    /// Then, or when the future is dropped, every socket closes.
+    pub(crate) async fn serve_until(
+        self,
+        cluster: Arc<dyn Cluster>,
+        kafka_cluster_id: String,
+        shutdown: impl Future<Output = ()>,
+    ) {
+        let Self { sockets, guard, worker_id } = self;
+        let secrets = Secrets::new(&cluster.supervisor().host.catalog);
+        let api = Api { cluster, kafka_cluster_id, worker_id, secrets, turn: Default::default() };
+        let app = guard.around(routes(api));
+        let _accepting: JoinSet<_> =
+            sockets.into_iter().map(|(socket, tls)| accept(socket, tls, app.clone())).collect();
+        shutdown.await;
+    }
+}
+
+fn advertised(worker: &WorkerConfig, bound: SocketAddr) -> String {
+    let port = worker.settings.integer(&ADVERTISED_PORT).unwrap_or(bound.port().into());
+    match worker.settings.get(&ADVERTISED_HOST) {
+        Some(host) => format!("{host}:{port}"),
+        None if bound.ip().is_unspecified() => {
+            format!("{}:{port}", gethostname::gethostname().to_string_lossy())
+        }
+        None => format!("{}:{port}", bound.ip()),
+    }
+}
+
+async fn accept(socket: TcpListener, tls: Option<TlsAcceptor>, app: Router) {
+    let mut connections = JoinSet::new();
+    loop {
+        tokio::select! {
+            Some(_) = connections.join_next() => {}
+            accepted = socket.accept(), if connections.len() < MOST_CONNECTIONS => match accepted {
+                Ok((stream, _)) => drop(connections.spawn(greet(stream, tls.clone(), app.clone()))),
+                Err(error) => {
+                    tracing::warn!("the REST API cannot accept a connection: {error}");
+                    sleep(ACCEPT_RETRY).await;
+                }
+            },
+        }
+    }
+}
+
+async fn greet(stream: TcpStream, tls: Option<TlsAcceptor>, app: Router) {
+    let Some(tls) = tls else { return converse(stream, app).await };
+    match timeout(CLIENT_PATIENCE, tls.accept(stream)).await {
+        Ok(Ok(stream)) => converse(stream, app).await,
+        Ok(Err(error)) => tracing::debug!("a TLS handshake with the REST API has failed: {error}"),
+        Err(_) => {}
+    }
+}
+
+async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, app: Router) {
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(CLIENT_PATIENCE).title_case_headers(true);
+    // A client that breaks off is no concern of the worker's.
+    let _ = http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(app)).await;
+}

@@ -1,0 +1,68 @@
+//! The settings of a worker that has a `group.id`.
+
+use kconv::Setting;
+
+/// The settings of one of the three topics.
+pub(crate) struct Storage {
+    pub(crate) topic: Setting,
+    pub(crate) partitions: Setting,
+    pub(crate) replicas: Setting,
+    pub(crate) prefix: &'static str,
+}
+
+macro_rules! storage {
+    ($prefix:literal, $contents:literal, $partitions:literal, $most:expr) => {
+        Storage {
+            topic: Setting::text(
+                concat!($prefix, "topic"),
+                concat!("The topic in which distributed workers keep ", $contents, "."),
+            ),
+            partitions: Setting::integer(
+                concat!($prefix, "partitions"),
+                "The partitions of that topic, if it has to be created; -1 is the broker's default.",
+            )
+            .between(-1, $most)
+            .default($partitions),
+            replicas: Setting::integer(
+                concat!($prefix, "replication.factor"),
+                "The replicas of that topic, if it has to be created; -1 is the broker's default.",
+            )
+            .between(-1, i16::MAX as i64)
+            .default("3"),
+            prefix: $prefix,
+        }
+    };
+}
+
+pub(crate) const CONFIGS: Storage = storage!("config.storage.", "connectors and tasks", "1", 1);
+pub(crate) const OFFSETS: Storage = storage!("offset.storage.", "sources' offsets", "25", 100_000);
+pub(crate) const STATUSES: Storage = storage!("status.storage.", "what runs where", "5", 100_000);
+
+pub(crate) const SESSION_TIMEOUT: Setting = Setting::integer(
+    "session.timeout.ms",
+    "How long a distributed worker runs its tasks without reaching Kafka.",
+)
+.between(1000, 300_000)
+.default("10000");
+pub(crate) const HEARTBEAT_INTERVAL: Setting =
+    Setting::integer("heartbeat.interval.ms", "How often it tells the others that it lives.")
+        .between(10, 300_000)
+        .default("3000");
+
+pub(crate) const ALL: &[Setting] = &[
+    CONFIGS.topic,
+    CONFIGS.replicas,
+    OFFSETS.topic,
+    OFFSETS.partitions,
+    OFFSETS.replicas,
+    STATUSES.topic,
+    STATUSES.partitions,
+    STATUSES.replicas,
+    SESSION_TIMEOUT,
+    HEARTBEAT_INTERVAL,
+    Setting::integer(
+        "scheduled.rebalance.max.delay.ms",
+        "A lost worker's tasks move as soon as they must have stopped.",
+    )
+    .ignored(),
+];
