@@ -114,7 +114,7 @@ pub(crate) fn translate_connection(params: &Params) -> Result<ClientConfig> {
 }
 
 /// Whether a setting says where a cluster is, or how to get in.
-fn is_about_connection(name: &str) -> bool {
+pub(crate) fn is_about_connection(name: &str) -> bool {
     matches!(name, "bootstrap.servers" | "metadata.broker.list" | "broker.address.family")
         || security::covers(name)
 }

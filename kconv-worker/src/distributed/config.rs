@@ -8,7 +8,7 @@ use rdkafka::ClientConfig;
 use crate::client::{self, Client};
 use crate::config::WorkerConfig;
 use crate::settings::distributed::{
-    CONFIGS, HEARTBEAT_INTERVAL, OFFSETS, SESSION_TIMEOUT, STATUSES, Storage,
+    CHECK_CRCS, CONFIGS, HEARTBEAT_INTERVAL, OFFSETS, SESSION_TIMEOUT, STATUSES, Storage,
 };
 use crate::settings::{GROUP_ID, duration};
 use crate::topics::{self, TopicShape};
@@ -37,9 +37,7 @@ pub(super) struct Topic {
 
 /// A killed worker's sinks keep their partitions for their session, which by default is 45 seconds.
 pub(crate) fn with_defaults(worker: &Params) -> Params {
-    let is_set = |name| worker.get(name).is_some_and(|value| !value.trim().is_empty());
-    // Under the newer protocol the session is the broker's to set.
-    match is_set(GROUP_ID.name()) && !is_set("consumer.group.protocol") {
+    match worker.get(GROUP_ID.name()).is_some_and(|group| !group.trim().is_empty()) {
         true => worker.over(&Params::new().with("consumer.session.timeout.ms", "10000")),
         false => worker.clone(),
     }
@@ -61,6 +59,7 @@ impl DistributedConfig {
         let [configs, offsets, statuses] = topics;
         let mut consumer = client::of_worker(worker, Client::Consumer)?;
         consumer.set("allow.auto.create.topics", "false");
+        consumer.set(CHECK_CRCS.name(), settings.boolean(&CHECK_CRCS).to_string());
         let mut producer = client::of_worker(worker, Client::Producer)?;
         producer.set("allow.auto.create.topics", "false").set("linger.ms", "0");
         Ok(Some(Self {

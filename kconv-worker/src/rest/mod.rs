@@ -16,6 +16,7 @@ mod standalone;
 mod tls;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::extract::State;
@@ -24,6 +25,7 @@ use axum::routing::{get, post, put};
 use kconv::internal::text::Quoted;
 use kconv::{Params, Result};
 use serde_json::json;
+use tokio::sync::{Mutex, MutexGuard};
 
 pub(crate) use self::cluster::{Change, Cluster, Connector, Restart, Status, Task};
 pub(crate) use self::config::RestConfig;
@@ -40,6 +42,8 @@ use crate::settings::CLASS;
 /// Of the worker, and so of every plugin that was built into it.
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+const TURN_PATIENCE: Duration = Duration::from_secs(45);
+
 /// What the handlers share.
 struct Api {
     cluster: Arc<dyn Cluster>,
@@ -47,7 +51,7 @@ struct Api {
     worker_id: String,
     secrets: Secrets,
     /// Held for a change, so that no connector is resumed here while its offsets are altered.
-    turn: tokio::sync::Mutex<()>,
+    turn: Mutex<()>,
 }
 
 type Shared = State<Arc<Api>>;
@@ -55,6 +59,13 @@ type Shared = State<Arc<Api>>;
 impl Api {
     fn host(&self) -> &Arc<Host> {
         &self.cluster.supervisor().host
+    }
+
+    /// Bounded, or the changes that queued up in an outage would be made long after they timed out.
+    async fn turn(&self) -> Result<MutexGuard<'_, ()>, Refusal> {
+        tokio::time::timeout(TURN_PATIENCE, self.turn.lock()).await.map_err(|_| {
+            Refusal::new(StatusCode::CONFLICT, "another change is still being made; try again")
+        })
     }
 
     async fn find(&self, name: &str) -> Result<Option<Connector>> {

@@ -48,6 +48,9 @@ pub(crate) const HEARTBEAT_INTERVAL: Setting =
     Setting::integer("heartbeat.interval.ms", "How often it tells the others that it lives.")
         .between(10, 300_000)
         .default("3000");
+pub(crate) const CHECK_CRCS: Setting =
+    Setting::boolean("check.crcs", "Verify the checksums of the three topics' records.")
+        .default("true");
 
 pub(crate) const ALL: &[Setting] = &[
     CONFIGS.topic,
@@ -60,6 +63,7 @@ pub(crate) const ALL: &[Setting] = &[
     STATUSES.replicas,
     SESSION_TIMEOUT,
     HEARTBEAT_INTERVAL,
+    CHECK_CRCS,
     Setting::integer(
         "scheduled.rebalance.max.delay.ms",
         "A lost worker's tasks move as soon as they must have stopped.",

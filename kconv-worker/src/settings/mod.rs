@@ -136,6 +136,8 @@ const SOURCE: &[Setting] = &[
 /// Each table with its heading in the manual.
 pub const TABLES: &[(&str, &[Setting])] = &[
     ("A worker", WORKER),
+    ("A worker's REST API", rest::ALL),
+    ("A distributed worker", distributed::ALL),
     ("A connector in a worker", CONNECTOR),
     ("A source", SOURCE),
     ("A sink", SINK),

@@ -8,9 +8,17 @@ mod conversions;
 #[cfg(feature = "kafka")]
 mod copy;
 #[cfg(feature = "kafka")]
+mod distributed;
+#[cfg(feature = "kafka")]
 mod files;
 #[cfg(feature = "kafka")]
+mod http;
+#[cfg(feature = "kafka")]
 mod offset_file;
+#[cfg(feature = "kafka")]
+mod rest;
+#[cfg(feature = "kafka")]
+mod rest_guards;
 mod settings;
 #[cfg(feature = "kafka")]
 mod sinks;

@@ -98,7 +98,8 @@ impl Cluster {
     /// All that a topic holds, once that is at least `count` messages.
     #[track_caller]
     pub(crate) fn messages(&self, topic: &str, count: usize) -> Vec<Message<'static>> {
-        let client = self.client().with("fetch.max.wait.ms", "10");
+        // The mock's transaction markers have no checksum.
+        let client = self.client().with("fetch.max.wait.ms", "10").with("check.crcs", "false");
         let reader = TopicReader::open(&client, topic, None, &Start::Beginning).unwrap();
         let mut messages = Vec::new();
         eventually(|| {
