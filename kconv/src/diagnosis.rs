@@ -5,6 +5,8 @@ use converter_core::{Error, Header, IntegerConverter, LongConverter, Side};
 
 use crate::Format;
 
+/// The header in which the command line gives a container file's values their schema.
+pub const AVRO_SCHEMA_HEADER: &str = "__value_avro_schema";
 const MAGIC_BEFORE_ID: u8 = 0;
 const MAGIC_BEFORE_GUID: u8 = 1;
 
@@ -20,8 +22,7 @@ impl Format {
     /// assert_eq!(Format::guess(b"\0\0\0\0\x01{}", Side::Value, &[]), Format::JsonSchema);
     /// ```
     pub fn guess(bytes: &[u8], side: Side, headers: &[Header]) -> Self {
-        // The command line gives this header to the values of a container file.
-        if side == Side::Value && headers.iter().any(|it| it.name == *"__value_avro_schema") {
+        if side == Side::Value && headers.iter().any(|it| it.name == *AVRO_SCHEMA_HEADER) {
             return Self::Avro;
         }
         let id_header = format!("__{side}_schema_id");

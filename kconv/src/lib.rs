@@ -85,5 +85,26 @@ pub use schemas::Schemas;
 pub mod internal {
     pub use converter_core::internal::*;
 
-    pub use crate::diagnosis::small_number;
+    pub use crate::diagnosis::{AVRO_SCHEMA_HEADER, small_number};
+}
+
+/// The manual's Rust examples run as tests.
+#[cfg(all(doctest, feature = "full"))]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    mod readme {}
+    #[doc = include_str!("../../docs/avro.md")]
+    mod avro {}
+    #[doc = include_str!("../../docs/data-model.md")]
+    mod data_model {}
+    #[doc = include_str!("../../docs/debezium.md")]
+    mod debezium {}
+    #[doc = include_str!("../../docs/json.md")]
+    mod json {}
+    #[doc = include_str!("../../docs/library.md")]
+    mod library {}
+    #[doc = include_str!("../../docs/registry.md")]
+    mod registry {}
+    #[doc = include_str!("../../docs/transferia.md")]
+    mod transferia {}
 }

@@ -1,6 +1,6 @@
 //! `kconv check`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use kconv::internal::text::{Printable, Quoted};
 use kconv::{Error, Format, Params, Plugins, Result, Side};
@@ -68,7 +68,13 @@ fn try_registries(params: &Params) -> Result<()> {
         tracing::info!("neither converter has a registry to try");
     }
     let try_side = |side| {
-        let registry = kconv::registry::connect(&sides::registry_client(side, params)?)?;
+        let client = sides::registry_client(side, params)?;
+        let registry = kconv::registry::connect(&client)?;
+        let folder =
+            client.get(sides::REGISTRY_URL).and_then(|url| url.trim().strip_prefix("file:"));
+        if let Some(folder) = folder.filter(|folder| !Path::new(folder).exists()) {
+            tracing::info!("there is no folder {} yet; the first schema makes it", Quoted(folder));
+        }
         pollster::block_on(registry.check_connection())
             .map_err(|error| error.context(format!("the {side} converter")))?;
         report::say(format_args!("ok: the {side} converter reaches {}", registry.description()));

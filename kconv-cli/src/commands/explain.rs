@@ -1,7 +1,7 @@
 //! `kconv explain`.
 
 use clap::ArgGroup;
-use kconv::{Limits, Params, Result};
+use kconv::{Params, Result};
 
 use crate::explain::Explainer;
 use crate::input::{Contents, InputArgs, Reader};
@@ -51,7 +51,7 @@ impl Explain {
             return self.explain_topic(params);
         }
         let mut explainer = Explainer::new(&params, self.from.from.is_some())?;
-        let mut reader = Reader::open(&self.input, Contents::json(&Limits::default()))?;
+        let mut reader = Reader::open(&self.input, Contents::unknown())?;
         reader.visit(|message, place| explainer.add(message, place))?;
         explainer.finish()
     }

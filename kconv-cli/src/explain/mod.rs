@@ -6,11 +6,13 @@ use std::collections::HashMap;
 use std::fmt::{Display, Write as _};
 
 use indicatif::HumanCount;
+use kconv::internal::AVRO_SCHEMA_HEADER;
 use kconv::internal::text::{Printable, Quoted};
-use kconv::{Decoder, Error, ErrorKind, ErrorPolicy, Message, Params, Result, Side};
+use kconv::{Decoder, Error, ErrorKind, ErrorPolicy, Message, Params, Plugins, Result, Side};
 use pollster::block_on;
 
 use self::probe::{Finding, Probe, Shape};
+use crate::input::reading_avro_files;
 use crate::output;
 
 /// A topic of bare values may have as many shapes as messages; these are enough to go on with.
@@ -71,6 +73,7 @@ impl Explainer {
                     header_names: message
                         .headers
                         .iter()
+                        .filter(|it| it.name != *AVRO_SCHEMA_HEADER)
                         .map(|it| Quoted(&it.name).to_string())
                         .collect(),
                     count: 1,
@@ -127,7 +130,10 @@ impl Group {
 
 impl Trial {
     fn new(params: &Params) -> Result<Self> {
-        let (decoder, policy) = (Decoder::new(params)?, ErrorPolicy::new(params)?);
+        let (decoder, policy) = (
+            Decoder::with_plugins(params, &reading_avro_files(Plugins::new())?)?,
+            ErrorPolicy::new(params)?,
+        );
         Ok(Self { decoder, policy, first_failures: Vec::new(), failed: 0, tried: 0 })
     }
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use kconv::internal::small_number;
 use kconv::internal::text::{Quoted, hide_url_passwords};
+use kconv::internal::{AVRO_SCHEMA_HEADER, small_number};
 use kconv::registry::{IdRequest, Registered, Registry, SchemaRequest, WireId};
 use kconv::{
     Converter, Data, DataRef, DecodeContext, Error, Format, Message, Params, Plugins,
@@ -13,6 +13,7 @@ use kconv::{
 use pollster::block_on;
 use tracing::subscriber::{NoSubscriber, with_default};
 
+use crate::input::reading_avro_files;
 use crate::schema_file::Language;
 use crate::sides::{self, REGISTRY_URL};
 
@@ -26,7 +27,7 @@ const STRATEGIES: &str = "io.confluent.kafka.serializers.subject";
 pub(super) enum Shape {
     Absent,
     Registered(WireId),
-    /// Whatever its format, with the schema of an envelope.
+    /// Whatever its format, with the schema of an envelope or of a container file.
     Bare(Format, Option<Schema>),
 }
 
@@ -56,9 +57,9 @@ impl Probe {
         match self.guess(message) {
             None => Shape::Absent,
             Some((_, Some(id))) => Shape::Registered(id),
-            Some((Format::Json, _)) => {
-                let data = self.decode(Format::Json, message).unwrap_or(Data::NULL);
-                Shape::Bare(Format::Json, data.into_parts().0)
+            Some((format @ (Format::Json | Format::Avro), _)) => {
+                let data = self.decode(format, message).unwrap_or(Data::NULL);
+                Shape::Bare(format, data.into_parts().0)
             }
             Some((format, _)) => Shape::Bare(format, None),
         }
@@ -69,7 +70,10 @@ impl Probe {
             let absence = if self.side == Side::Key { "none" } else { "none: a tombstone" };
             return Finding { lines: vec![absence.to_owned()], settings: Vec::new() };
         };
-        if let Some((number, class)) = self.bytes(message).and_then(small_number) {
+        let is_from_avro_file = self.is_from_avro_file(message);
+        if !is_from_avro_file
+            && let Some((number, class)) = self.bytes(message).and_then(small_number)
+        {
             let settings = vec![format!("{}.converter={class}", self.side)];
             return Finding {
                 lines: vec!["probably a number".to_owned(), number.to_string()],
@@ -83,6 +87,10 @@ impl Probe {
 
         let mut finding =
             Finding { lines: vec![format.to_string()], settings: self.settings(format) };
+        if is_from_avro_file {
+            finding.lines[0] += ", under its file's schema";
+            finding.settings.truncate(1);
+        }
         if let Some(id) = id {
             finding.lines[0] =
                 format!("{}{format}, schema {id}", if known.is_some() { "" } else { "probably " });
@@ -110,7 +118,11 @@ impl Probe {
         let bytes = self.bytes(message)?;
         let format = Format::guess(bytes, self.side, &message.headers);
         let id = WireId::find(self.side, &message.headers, bytes).ok().map(|(id, _)| id);
-        Some((format, id.filter(|_| format.needs_registry())))
+        Some((format, id.filter(|_| format.needs_registry() && !self.is_from_avro_file(message))))
+    }
+
+    fn is_from_avro_file(&self, message: &Message<'_>) -> bool {
+        self.side == Side::Value && message.headers.iter().any(|it| it.name == *AVRO_SCHEMA_HEADER)
     }
 
     /// Of a batch, the first value.
@@ -121,7 +133,9 @@ impl Probe {
                 true => self.client.clone(),
                 false => format.params(self.side).with_prefix(&format!("{}.converter.", self.side)),
             };
-            Plugins::new().find(Role::Converter, format.class())?.build_converter(self.side, &own)
+            reading_avro_files(Plugins::new())?
+                .find(Role::Converter, format.class())?
+                .build_converter(self.side, &own)
         });
         let (converter, mut headers) = (converter.clone()?, message.headers.clone());
         let mut cx = DecodeContext::new(&message.topic, &mut headers);

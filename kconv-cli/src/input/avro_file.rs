@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use kconv::avro::internal::BlockReader;
 use kconv::avro::{AvroConverter, AvroDecoder};
-use kconv::internal::Cache;
 use kconv::internal::text::utf8;
+use kconv::internal::{AVRO_SCHEMA_HEADER, Cache};
 use kconv::{
     Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Header, Params, Plugin, Plugins,
     Result, Role, Side, async_trait,
@@ -18,7 +18,6 @@ use kconv::{
 use super::source::Source;
 use super::{Chunk, FileFacts, Frame};
 
-const SCHEMA_HEADER: &str = "__value_avro_schema";
 /// A chunk ends once its messages, with their headers, are this large.
 const CHUNK_SIZE: usize = 1 << 20;
 const CACHED_SCHEMAS: usize = 64;
@@ -48,7 +47,7 @@ impl AvroFile {
         };
         let input: Box<dyn Read + Send> = Box::new(source.into_reader());
         let blocks = BlockReader::new(input, limits).map_err(|error| error.context(&file.name))?;
-        file.headers.push(Header::new(SCHEMA_HEADER, Some(blocks.schema_text().into())));
+        file.headers.push(Header::new(AVRO_SCHEMA_HEADER, Some(blocks.schema_text().into())));
         Ok(Self { blocks, file: Arc::new(file), fault: None })
     }
 
@@ -114,7 +113,7 @@ impl Converter for FileConverter {
     }
 
     async fn decode(&self, cx: &mut DecodeContext<'_>, bytes: Option<&[u8]>) -> Result<Data> {
-        let header = cx.headers().iter().position(|header| header.name == *SCHEMA_HEADER);
+        let header = cx.headers().iter().position(|header| header.name == *AVRO_SCHEMA_HEADER);
         match (self.side, header, bytes) {
             (Side::Value, Some(header), Some(bytes)) => {
                 self.decode_under(cx.headers().remove(header).value.unwrap_or_default(), bytes)

@@ -107,6 +107,12 @@ impl Contents {
         })
     }
 
+    /// Values of any format.
+    pub(crate) fn unknown() -> Self {
+        let limits = Limits::default();
+        Self { avro_limits: Some(limits), ..Self::json(&limits) }
+    }
+
     /// JSON documents, such as row changes.
     pub(crate) fn json(limits: &Limits) -> Self {
         // A line holds a key and a value, in base64 or with their quotes escaped.

@@ -118,7 +118,8 @@ impl Ledger {
     /// Puts the files into place and sums up. The dead letters of a failed run are kept too.
     pub(super) fn finish(self, outcome: Outcome) -> Outcome {
         PROGRESS.finish_and_clear();
-        if self.skipped > 0 || std::io::stderr().is_terminal() && outcome.is_ok() {
+        let wants_summary = self.outputs.is_dry_run || std::io::stderr().is_terminal();
+        if self.skipped > 0 || wants_summary && outcome.is_ok() {
             report::say(self.summary());
         }
         if let Some(dead_letters) = self.outputs.dead_letters {
@@ -134,8 +135,9 @@ impl Ledger {
 
     fn summary(&self) -> String {
         let seconds = self.started.elapsed().as_secs_f64();
+        let written = if self.outputs.is_dry_run { "would be written" } else { "written" };
         format!(
-            "{} read ({}), {} written, {} skipped in {seconds:.2} s",
+            "{} read ({}), {} {written}, {} skipped in {seconds:.2} s",
             HumanCount(self.messages_read),
             HumanBytes(self.bytes_read),
             HumanCount(self.written),

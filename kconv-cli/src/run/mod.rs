@@ -85,7 +85,7 @@ impl OutputArgs {
         };
         let dead_letters = self.dead_letters.as_deref().filter(|_| !is_dry_run);
         let dead_letters = dead_letters.map(|path| Output::file(path, inputs())).transpose()?;
-        Ok(Outputs { results, dead_letters })
+        Ok(Outputs { results, dead_letters, is_dry_run })
     }
 }
 
@@ -93,6 +93,7 @@ impl OutputArgs {
 pub(crate) struct Outputs {
     pub(crate) results: Output,
     dead_letters: Option<Output>,
+    is_dry_run: bool,
 }
 
 impl Run {

@@ -119,6 +119,7 @@ fn a_dry_run_registers_and_writes_nothing() {
         "{}",
         outcome.stderr
     );
+    assert!(outcome.stderr.contains("1 would be written"), "{}", outcome.stderr);
     assert_eq!(outcome.ok(), "");
     assert!(!sandbox.path("out").exists() && !sandbox.path("kconv-registry").exists());
 }

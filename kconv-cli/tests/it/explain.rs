@@ -41,3 +41,17 @@ fn debezium_events_are_recognised_in_any_format() {
         );
     }
 }
+
+#[test]
+fn a_container_file_needs_no_registry() {
+    let sandbox = Sandbox::new();
+    let file = sandbox
+        .run("convert --from json --to avro --output-format avro-file", order(0, TOTAL))
+        .bytes();
+    let report = sandbox.run("explain --from avro", file).ok();
+    assert!(
+        report.contains("Avro, under its file's schema") && report.contains("12.34"),
+        "{report}"
+    );
+    assert!(!report.contains("registry") && !report.contains("headers"), "{report}");
+}

@@ -41,6 +41,14 @@ fn the_debezium_page_gets_its_rows_back() {
 }
 
 #[test]
+fn the_formats_pages_get_their_values_back() {
+    for page in ["docs/json.md", "docs/json-schema.md", "docs/protobuf.md"] {
+        assert_eq!(run_commands_of(page), "7\n", "{page}");
+    }
+    assert_eq!(run_commands_of("docs/avro.md").lines().count(), 1000);
+}
+
+#[test]
 fn every_link_leads_to_a_file() {
     let pages =
         std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
