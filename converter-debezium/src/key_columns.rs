@@ -33,14 +33,10 @@ impl KeyColumns {
     }
 
     /// The positions of the chosen columns; none if the setting says nothing of this table.
-    pub(crate) fn choose<'a>(
-        &self,
-        table: &str,
-        columns: impl Iterator<Item = &'a str> + Clone,
-    ) -> Result<Option<Vec<usize>>> {
+    pub(crate) fn choose(&self, table: &str, columns: &[&str]) -> Result<Option<Vec<usize>>> {
         let mut key = Vec::new();
         for pattern in &self.0 {
-            for (index, column) in columns.clone().enumerate() {
+            for (index, column) in columns.iter().enumerate() {
                 if pattern.matches(&format!("{table}.{column}"))? && !key.contains(&index) {
                     key.push(index);
                 }

@@ -56,8 +56,8 @@ impl Plan {
 
 /// As in Debezium, the lists of columns do not apply to a key.
 fn key(table: &Table, config: &Config) -> Result<Vec<ColumnPlan>> {
-    let names = table.columns().iter().map(Column::name);
-    let chosen = config.key_columns.choose(&table.full_name(), names)?;
+    let names: Vec<_> = table.columns().iter().map(Column::name).collect();
+    let chosen = config.key_columns.choose(&table.full_name(), &names)?;
     let plan = |&index: &usize| {
         ColumnPlan::new(table, index, config)?.ok_or_else(|| {
             let column = &table.columns()[index];

@@ -16,6 +16,8 @@ use serde_json::value::RawValue;
 use crate::{RowChange, Table};
 use json::{Members, parse};
 
+const HELP: &str = "the input must be row-change lines, or the output of wal2json";
+
 /// Reads and writes row changes as JSON, one document a line.
 ///
 /// A table line describes a table from there on, so one instance must see a whole stream in order.
@@ -94,13 +96,13 @@ impl RowLines {
     ///
     /// A data error if the line is none of these, or names a table or a column that is unknown.
     pub fn read<'a>(&mut self, line: &'a str) -> Result<Vec<RowChange<'a>>> {
-        let line: Line<'a> = parse(line)?;
+        let line: Line<'a> = parse(line).map_err(|error| error.with_help(HELP))?;
         match line.table {
             _ if !line.op.is_empty() => Ok(vec![self.read_change(line)?]),
             _ if line.action.is_some() || line.change.is_some() => self.read_wal2json(line),
             Some(table) => self.read_table(table).map(|()| Vec::new()),
             None => Err(Error::data("expected a member `table`, `op`, `action` or `change`")
-                .with_help("the input must be row-change lines, or the output of wal2json")),
+                .with_help(HELP)),
         }
     }
 

@@ -83,10 +83,11 @@ impl Shape {
         named.retain(|(name, _)| seen.insert(*name));
 
         let table = full_name(&self.schema, &self.name);
-        let chosen = receiver.key_columns.choose(&table, named.iter().map(|(name, _)| *name))?;
+        let column_names: Vec<_> = named.iter().map(|(name, _)| *name).collect();
+        let chosen = receiver.key_columns.choose(&table, &column_names)?;
         let key = match chosen {
             _ if !own_key.is_empty() => own_key.iter().map(|(name, _)| *name).collect(),
-            Some(chosen) => chosen.into_iter().map(|index| named[index].0).collect(),
+            Some(chosen) => chosen.into_iter().map(|index| column_names[index]).collect(),
             None if self.key == Layout::Missing => self.guess_key(&named, receiver, &table),
             None => Vec::new(),
         };
