@@ -6,7 +6,7 @@ use std::time::Duration;
 use kconv::internal::text::Quoted;
 use kconv::{Error, ErrorKind, Result};
 use rdkafka::consumer::{BaseConsumer, Consumer};
-use rdkafka::error::{KafkaError, KafkaResult};
+use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::message::BorrowedMessage;
 use rdkafka::producer::{FutureProducer, FutureRecord};
 use rdkafka::{Message, Offset, TopicPartitionList};
@@ -68,13 +68,15 @@ impl Clients {
         })
     }
 
-    pub(super) async fn partitions(self: &Arc<Self>, topic: &str) -> Result<i32> {
+    /// How many partitions a topic has, and the broker that leads one of them.
+    pub(super) async fn look_up(self: &Arc<Self>, topic: &str) -> Result<(i32, i32)> {
         self.ask(topic, |probe, topic| {
             let metadata = probe.fetch_metadata(Some(topic), REQUEST_TIMEOUT)?;
-            metadata.topics().iter().try_fold(0, |_, topic| match topic.error() {
-                Some(code) => Err(KafkaError::MetadataFetch(code.into())),
-                None => Ok(topic.partitions().iter().map(|it| it.id() + 1).max().unwrap_or(0)),
-            })
+            let topic = metadata.topics().first();
+            let last = topic.and_then(|it| it.partitions().iter().max_by_key(|it| it.id()));
+            let cause =
+                topic.and_then(|it| it.error()).map_or(Code::LeaderNotAvailable, Code::from);
+            last.map(|last| (last.id() + 1, last.leader())).ok_or(KafkaError::MetadataFetch(cause))
         })
         .await
     }
