@@ -8,7 +8,8 @@ use rdkafka::ClientConfig;
 use crate::client::{self, Client};
 use crate::config::WorkerConfig;
 use crate::settings::distributed::{
-    CHECK_CRCS, CONFIGS, HEARTBEAT_INTERVAL, OFFSETS, SESSION_TIMEOUT, STATUSES, Storage,
+    CHECK_CRCS, CONFIGS, FETCH_WAIT, HEARTBEAT_INTERVAL, OFFSETS, SESSION_TIMEOUT, STATUSES,
+    Storage,
 };
 use crate::settings::{GROUP_ID, duration};
 use crate::topics::{self, TopicShape};
@@ -60,6 +61,7 @@ impl DistributedConfig {
         let mut consumer = client::of_worker(worker, Client::Consumer)?;
         consumer.set("allow.auto.create.topics", "false");
         consumer.set(CHECK_CRCS.name(), settings.boolean(&CHECK_CRCS).to_string());
+        consumer.set("fetch.wait.max.ms", settings.size(&FETCH_WAIT).to_string());
         let mut producer = client::of_worker(worker, Client::Producer)?;
         producer.set("allow.auto.create.topics", "false").set("linger.ms", "0");
         Ok(Some(Self {

@@ -116,7 +116,7 @@ impl<C: Contents> Log<C> {
         let mut consumer = config.consumer.clone();
         // It neither joins nor commits, but librdkafka wants a group.
         consumer.set("group.id", &config.group).set("isolation.level", "read_committed");
-        consumer.set("enable.partition.eof", "true").set("fetch.wait.max.ms", "200");
+        consumer.set("enable.partition.eof", "true");
         let failed = |error| unreadable(kafka_error(&error), topic);
         let consumer: BaseConsumer<_> =
             consumer.create_with_context(Health::default()).map_err(failed)?;

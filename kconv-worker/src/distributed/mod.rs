@@ -24,7 +24,7 @@ mod writer;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use kconv::{Error, ErrorKind, Result};
 use tokio::sync::watch;
@@ -41,6 +41,8 @@ use crate::runtime::Supervisor;
 
 /// The pause after a failure, and the longest that the leader goes without looking at the clock.
 const TICK: Duration = Duration::from_millis(500);
+/// Shorter trouble is no news: a topic that was just created takes a moment to appear.
+const QUIET: Duration = Duration::from_secs(5);
 /// For each step of leaving. Without them the others only wait longer.
 const FAREWELL: Duration = Duration::from_secs(2);
 
@@ -129,10 +131,15 @@ impl Distributed {
 
 /// Calls again for as long as the error is an outage.
 async fn persist<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> Result<T> {
+    let mut last_warning = Instant::now();
     loop {
-        match call().await {
-            Err(error) if error.kind() == ErrorKind::Unavailable => tracing::warn!("{error}"),
+        let error = match call().await {
+            Err(error) if error.kind() == ErrorKind::Unavailable => error,
             done => return done,
+        };
+        if last_warning.elapsed() > QUIET {
+            tracing::warn!("{error}");
+            last_warning = Instant::now();
         }
         sleep(TICK).await;
     }

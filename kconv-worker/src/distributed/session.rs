@@ -81,7 +81,7 @@ impl<'a> Session<'a> {
             never = reporter::report(self) => match never {},
         }
         tracing::warn!(
-            "Kafka has not answered for {:?}, so this worker stops its tasks",
+            "no heartbeat has reached Kafka for {:?}, so this worker stops its tasks",
             config.lease
         );
         Ok(())

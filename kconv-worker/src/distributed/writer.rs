@@ -87,6 +87,11 @@ fn send(producer: &BaseProducer, topic: &str, records: &[Record]) -> KafkaResult
             }
         }
     }
+    // The commit would look only ten times a second, and so leave longer to be fenced.
+    let sent = Instant::now();
+    while producer.in_flight_count() > 0 && sent.elapsed() < REQUEST_TIMEOUT {
+        producer.poll(Duration::from_millis(2));
+    }
     Ok(())
 }
 

@@ -54,7 +54,11 @@ pub(super) async fn alter(State(api): Shared, Path(name): Path<String>, body: Bo
     let _turn = api.turn().await?;
     match group_of(&api, &stopped(&api, &name).await?).await? {
         Some(group) => group.alter(changes).await?,
-        None => api.host().offsets.write(&name, changes).await?,
+        None => {
+            // A topic's keys are written as they were found, so all must have been read.
+            api.host().offsets.read(&name).await?;
+            api.host().offsets.write(&name, changes).await?;
+        }
     }
     reply(StatusCode::OK, &json!({"message": "The offsets have been altered successfully"}))
 }

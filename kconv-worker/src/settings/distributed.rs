@@ -51,6 +51,12 @@ pub(crate) const HEARTBEAT_INTERVAL: Setting =
 pub(crate) const CHECK_CRCS: Setting =
     Setting::boolean("check.crcs", "Verify the checksums of the three topics' records.")
         .default("true");
+pub(crate) const FETCH_WAIT: Setting = Setting::integer(
+    "fetch.max.wait.ms",
+    "How long a broker holds a fetch of those that finds nothing.",
+)
+.between(1, 5000)
+.default("500");
 
 pub(crate) const ALL: &[Setting] = &[
     CONFIGS.topic,
@@ -64,6 +70,7 @@ pub(crate) const ALL: &[Setting] = &[
     SESSION_TIMEOUT,
     HEARTBEAT_INTERVAL,
     CHECK_CRCS,
+    FETCH_WAIT,
     Setting::integer(
         "scheduled.rebalance.max.delay.ms",
         "A lost worker's tasks move as soon as they must have stopped.",

@@ -10,10 +10,10 @@ use crate::rest::a_connectors_life;
 use crate::support::{Cluster, Events, block_on, eventually, text};
 use crate::{cases, mutated};
 
-/// The mock's transaction markers have no checksum.
+/// The mock's transaction markers have no checksum, and it holds a fetch even if records come.
 const GROUP: &str = "group.id=g | config.storage.topic=configs | offset.storage.topic=offsets | \
                      status.storage.topic=statuses | session.timeout.ms=6000 | heartbeat.interval.ms=300 | \
-                     check.crcs=false";
+                     check.crcs=false | fetch.max.wait.ms=10";
 
 /// Each line is a key, a tab, and a value or nothing. These must open in every later release.
 const FIXTURES: [(&str, &str); 3] = [

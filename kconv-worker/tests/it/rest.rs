@@ -4,7 +4,7 @@ use kconv_worker::Worker;
 use serde_json::{Value, json};
 
 use crate::http::{Api, probing, serve, states};
-use crate::support::{Cluster, Events, eventually};
+use crate::support::{Cluster, Events, block_on, eventually};
 
 /// Also run by a distributed worker.
 pub(crate) fn a_connectors_life(api: &Api, events: &Events) {
@@ -68,6 +68,14 @@ fn a_connector_is_created_steered_and_deleted() {
     a_connectors_life(&api, &events);
     running.stop();
     assert!(api.try_call("GET /", "").is_err());
+}
+
+#[test]
+fn a_worker_can_be_a_task_of_its_callers_runtime() {
+    let cluster = Cluster::new(&[]);
+    let settings = cluster.worker("");
+    let running = async move { Worker::new().run_until(&settings, &[], async {}).await };
+    block_on(async { tokio::spawn(running).await }).unwrap().unwrap();
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! Whom the REST API lets in, what it shows, and what its connectors may touch.
 
 use std::fs;
-use std::net::TcpListener;
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::time::Duration;
 
 use kconv_worker::Worker;
 use serde_json::json;
@@ -146,6 +148,27 @@ fn a_body_may_be_as_large_as_the_limit() {
     let validate = "PUT /connector-plugins/TopicCopy/config/validate";
     api.call(validate, &format!("{:100}", "{}"), 200);
     api.call(validate, &format!("{:101}", "{}"), 413).says("rest.max.body.bytes");
+    running.stop();
+}
+
+#[test]
+fn a_connection_beyond_the_limit_waits_its_turn() {
+    let cluster = Cluster::new(&[]);
+    let (running, api) = serve(&cluster, &Worker::new(), "");
+    let asking = || {
+        let mut connection = TcpStream::connect(api.url.trim_start_matches("http://")).unwrap();
+        connection.write_all(b"GET /health HTTP/1.1\r\nHost: worker\r\n\r\n").unwrap();
+        connection
+    };
+    let is_answered =
+        |mut connection: &TcpStream| connection.read(&mut [0]).is_ok_and(|it| it == 1);
+    let mut open: Vec<_> = (0..256).map(|_| asking()).take_while(|it| is_answered(it)).collect();
+    assert_eq!(open.len(), 256);
+    let last = asking();
+    last.set_read_timeout(Some(Duration::from_millis(200))).unwrap();
+    assert!(!is_answered(&last));
+    open.pop();
+    eventually(|| is_answered(&last));
     running.stop();
 }
 
