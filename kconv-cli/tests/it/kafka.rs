@@ -1,5 +1,6 @@
 //! `consume`, `produce`, `explain` on a topic, and `worker`, on librdkafka's mock cluster.
 
+use std::io::{BufRead, BufReader};
 use std::time::{Duration, Instant};
 
 use rdkafka::mocking::MockCluster;
@@ -162,4 +163,33 @@ fn a_worker_stores_its_offsets_at_sigterm() {
     assert_eq!(sandbox.read("out.txt"), sandbox.read("in.txt"));
     let stored = r#"{"version":1,"offsets":[{"connector":"src","partition":{"filename":"in.txt"},"offset":{"position":18}}]}"#;
     assert_eq!(sandbox.read("offsets").trim_end(), stored);
+}
+
+#[test]
+fn a_file_source_fails_at_utf16_and_at_a_line_without_end() {
+    let Kafka { mock, sandbox } = Kafka::new();
+    let worker = format!(
+        "bootstrap.servers={}\nlisteners=http://127.0.0.1:0\noffset.storage.file.filename=offsets",
+        mock.bootstrap_servers()
+    );
+    sandbox.write("worker.properties", worker);
+    for (name, contents) in
+        [("fits", &[b'x'; 99][..]), ("long", &[b'x'; 100]), ("wide", b"\xff\xfea\0\n\0")]
+    {
+        let source = "connector.class=FileStreamSource\ntopic=t\nlimits.message.bytes=99";
+        sandbox
+            .write(name, format!("{source}\nname={name}\nfile={name}.txt\nerrors.tolerance=all"));
+        sandbox.write(&format!("{name}.txt"), contents);
+    }
+    let mut child = sandbox.command("worker worker.properties fits long wide").spawn().unwrap();
+    let log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let mut failures: Vec<_> = log
+        .filter_map(|line| Some(line.split_once("has failed: ")?.1.to_owned()))
+        .take(2)
+        .collect();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    failures.sort();
+    assert!(failures[0].starts_with("cannot read a line of long.txt"), "{failures:?}");
+    assert_eq!(failures[1], "wide.txt is UTF-16");
 }
