@@ -12,7 +12,7 @@ use crate::{cases, mutated};
 
 /// The mock's transaction markers have no checksum, and it holds a fetch even if records come.
 const GROUP: &str = "group.id=g | config.storage.topic=configs | offset.storage.topic=offsets | \
-                     status.storage.topic=statuses | session.timeout.ms=6000 | heartbeat.interval.ms=300 | \
+                     status.storage.topic=statuses | session.timeout.ms=20000 | heartbeat.interval.ms=300 | \
                      check.crcs=false | fetch.max.wait.ms=10";
 
 /// Each line is a key, a tab, and a value or nothing. These must open in every later release.
@@ -195,14 +195,16 @@ fn settings_and_topics_that_cannot_work_are_refused() {
     for (more, part) in [
         ("status.storage.topic=", "`status.storage.topic`: it must be set"),
         ("status.storage.topic=offsets", "must differ"),
-        ("heartbeat.interval.ms=3001", "at most half"),
+        ("heartbeat.interval.ms=10001", "at most half"),
         ("config.storage.topic=two", "exactly one"),
         ("config.storage.topic=newer", "version 2"),
     ] {
         let error = refusal(&cluster.worker(&format!("{GROUP} | {more}")), &[]);
         assert!(error.contains(part), "{more}: {error}");
     }
-    Worker::new().check(&cluster.worker(&format!("{GROUP} | heartbeat.interval.ms=3000"))).unwrap();
+    Worker::new()
+        .check(&cluster.worker(&format!("{GROUP} | heartbeat.interval.ms=10000")))
+        .unwrap();
     assert!(refusal(&cluster.worker(GROUP), &[Params::new()]).contains("REST API"));
 }
 
