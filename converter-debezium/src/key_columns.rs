@@ -10,9 +10,17 @@ pub(crate) const KEY_COLUMNS: Setting = Setting::text(
     "Chooses tables' key columns, as `schema.table:column,column;…` in regular expressions.",
 );
 
-/// Patterns for `schema.table.column`, in the order of the keys' fields.
+/// In the order of the keys' fields.
 #[derive(Debug)]
-pub(crate) struct KeyColumns(Vec<Pattern>);
+pub(crate) struct KeyColumns(Vec<KeyColumn>);
+
+#[derive(Debug)]
+struct KeyColumn {
+    written: String,
+    table: Pattern,
+    /// For `schema.table.column`.
+    column: Pattern,
+}
 
 impl KeyColumns {
     pub(crate) fn read(settings: &Settings) -> Result<Self> {
@@ -26,7 +34,11 @@ impl KeyColumns {
             })?;
             for column in patterns::split(columns) {
                 let expression = format!(r"(?:{})\.(?:{column})", table.trim());
-                all.push(Pattern::new(&expression, settings, &KEY_COLUMNS)?);
+                all.push(KeyColumn {
+                    table: Pattern::new(table.trim(), settings, &KEY_COLUMNS)?,
+                    column: Pattern::new(&expression, settings, &KEY_COLUMNS)?,
+                    written: column,
+                });
             }
         }
         Ok(Self(all))
@@ -35,11 +47,20 @@ impl KeyColumns {
     /// The positions of the chosen columns; none if the setting says nothing of this table.
     pub(crate) fn choose(&self, table: &str, columns: &[&str]) -> Result<Option<Vec<usize>>> {
         let mut key = Vec::new();
-        for pattern in &self.0 {
+        for wanted in &self.0 {
+            let mut is_found = false;
             for (index, column) in columns.iter().enumerate() {
-                if pattern.matches(&format!("{table}.{column}"))? && !key.contains(&index) {
-                    key.push(index);
+                if wanted.column.matches(&format!("{table}.{column}"))? {
+                    is_found = true;
+                    if !key.contains(&index) {
+                        key.push(index);
+                    }
                 }
+            }
+            // A key that lacks a column makes distinct rows one.
+            if !is_found && wanted.table.matches(table)? {
+                let (column, table) = (Quoted(&wanted.written), Quoted(table));
+                tracing::warn!("{column} in `message.key.columns` matches no column of {table}");
             }
         }
         Ok((!key.is_empty()).then_some(key))

@@ -22,7 +22,8 @@ struct Order {
 #[expect(clippy::print_stdout)]
 fn main() -> Result<()> {
     let params = Params::parse(SETTINGS, "sink.properties")?;
-    let (decoder, receiver) = (Blocking::new(Decoder::new(&params)?), Receiver::new(&params)?);
+    let decoder = Blocking::new(Decoder::new(&Receiver::decoder_params(&params))?);
+    let receiver = Receiver::new(&params)?;
 
     let mut records = Vec::new();
     topic(&params)?.drain().try_for_each(|message| decoder.decode(&message, &mut records))?;

@@ -94,6 +94,10 @@ impl ColumnPlan {
             Cell::Null | Cell::Absent | Cell::Unchanged => Err(missing(cell)),
             _ => match codec.value(cell) {
                 Ok(Value::Null) => self.lost(),
+                Ok(Value::Array(items)) => {
+                    self.warn_of_lost_items(codec, cell, &items);
+                    Ok(Value::Array(items))
+                }
                 value => value,
             },
         };
@@ -110,6 +114,21 @@ impl ColumnPlan {
                 .with_help(LOG_WHOLE_ROWS)
                 .in_field(&self.name)
         })
+    }
+
+    /// NaN in a `numeric[]` becomes a null item.
+    fn warn_of_lost_items(&self, codec: Codec<'_>, cell: &Cell<'_>, items: &[Value]) {
+        let SqlType::Array(item_type) = &self.sql_type else { return };
+        let is_exact = matches!(**item_type, SqlType::Decimal { .. } | SqlType::VariableDecimal);
+        if !is_exact || !items.contains(&Value::Null) {
+            return;
+        }
+        let parsed = if let Cell::Text(text) = cell { codec.parse(text).ok() } else { None };
+        if let Cell::Array(given) = parsed.as_ref().unwrap_or(cell)
+            && given.iter().zip(items).any(|pair| pair.0 != &Cell::Null && pair.1 == &Value::Null)
+        {
+            self.loss_warning.give();
+        }
     }
 
     /// For a value that Debezium has no form for.

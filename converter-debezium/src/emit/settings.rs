@@ -4,7 +4,8 @@ use converter_core::data_transfer::{
     self, AVRO_CONVERTER, ConverterNames, DataTransferSettings, JSON_CONVERTER,
     JSON_SCHEMA_CONVERTER, PROTOBUF_CONVERTER, SourceType, UnknownTypes,
 };
-use converter_core::internal::text::Quoted;
+use converter_core::internal::both;
+use converter_core::internal::text::{Quoted, closest};
 use converter_core::{Error, Limits, Params, Result, Setting, Settings, Side};
 use jiff::tz::TimeZone;
 
@@ -125,10 +126,9 @@ pub(super) struct Config {
 
 impl Config {
     pub(super) fn read(params: &Params) -> Result<Self> {
+        warn_of_slips(params);
         let own = Settings::read_among_others(params, &[SETTINGS, Limits::SETTINGS].concat());
-        let shared = DataTransferSettings::read(params);
-        Error::all([shared.as_ref().err(), own.as_ref().err()].into_iter().flatten().cloned())?;
-        let (own, shared) = (own?, shared?);
+        let (shared, own) = both(DataTransferSettings::read(params), own)?;
 
         let zone = time_zone(params, &shared);
         let skipped = skipped_operations(&own);
@@ -166,6 +166,20 @@ impl Config {
             has_presence: has(params, PROTOBUF_NULL_KEEPER)
                 || has(params, "value.converter.wrapper.for.nullables=true"),
         })
+    }
+}
+
+/// Other components' settings pass, but a misspelled list would publish what was meant to stay out.
+fn warn_of_slips(params: &Params) {
+    let table = [SETTINGS, data_transfer::SETTINGS].concat();
+    let is_unknown = |name: &&str| !table.iter().any(|setting| setting.matches(name));
+    for name in params.iter().map(|(name, _)| name).filter(is_unknown) {
+        let meant = closest(name, table.iter().map(Setting::name));
+        if name.starts_with("dt.") || meant.is_some_and(|meant| meant.ends_with(".list")) {
+            let hint = meant.map(|meant| format!("; did you mean {}?", Quoted(meant)));
+            let problem = format!("it has no effect{}", hint.unwrap_or_default());
+            tracing::warn!("{}", params.invalid(name, problem));
+        }
     }
 }
 

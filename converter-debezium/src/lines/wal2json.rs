@@ -13,6 +13,9 @@ use super::{Line, RowLines};
 use crate::text::{expected, parse_timestamp};
 use crate::{Cell, Column, Operation, Position, RowChange, Table};
 
+/// A delete of a few bytes stands for a whole row, so a line's length does not bound its changes' size.
+const MOST_CELLS: usize = 1 << 22;
+
 /// What a message says of one column.
 #[derive(Deserialize)]
 #[serde(expecting = "an object that holds a column")]
@@ -97,12 +100,23 @@ impl RowLines {
             Some(changes) => changes.into_iter().map(Change::into_logged).collect::<Result<_>>()?,
             None => vec![format_2(line)?],
         };
+        let mut cells = 0;
         let change = |logged: Logged<'a>| {
             let table = self.table_of(&logged)?;
+            cells += table.columns().len();
+            if cells > MOST_CELLS {
+                return Err(too_many_cells());
+            }
             row_change(&table, logged, position.clone()).map_err(|error| table.locate(error))
         };
         logged.into_iter().flatten().map(change).collect()
     }
+}
+
+#[cold]
+fn too_many_cells() -> Error {
+    Error::data(format!("the rows of the transaction have more than {MOST_CELLS} columns in all"))
+        .with_help("give wal2json the option `format-version=2`, which writes a line for each row")
 }
 
 /// None for the start or end of a transaction, and for a logical message.

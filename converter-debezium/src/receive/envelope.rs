@@ -131,6 +131,11 @@ fn other_event(value: DataRef<'_>) -> Result<Event<'static>> {
             Event::SchemaChange
         }
         _ if members(value).map(|(name, _)| name).eq(["ts_ms"]) => Event::Heartbeat,
+        _ if members(value).map(|(name, _)| name).eq(["before", "after"]) => {
+            return Err(Error::data("the value has `before` and `after`, but no `op`").with_help(
+                "Flink CDC leaves `op` out of the schema; have it write no schema, and read that as plain JSON",
+            ));
+        }
         _ if has_members(value) => return Err(flattened()),
         _ => {
             let found = describe(value.value());

@@ -11,10 +11,10 @@ mod source;
 mod table;
 
 use converter_core::data_transfer::{
-    ConverterNames, JSON_SCHEMA_CONVERTER, UNAVAILABLE_VALUE_PLACEHOLDER,
+    BATCHING_MAX_SIZE, JSON_CONVERTER, JSON_SCHEMA_CONVERTER, UNAVAILABLE_VALUE_PLACEHOLDER,
 };
-use converter_core::internal::Cache;
-use converter_core::{DataRef, Error, Limits, Params, Record, Result, Setting, Settings, Side};
+use converter_core::internal::{Cache, both};
+use converter_core::{DataRef, Limits, Params, Record, Result, Setting, Settings, Side};
 
 pub use column::{ColumnKind, EventColumn};
 pub use event::{ChangeEvent, Event};
@@ -32,9 +32,8 @@ use source::Source;
 ///
 /// It works out an [`EventTable`] once for each schema. One receiver serves many threads.
 ///
-/// The JSON converters read a NULL as its column's default, unless `JsonConverter` has
-/// `replace.null.with.default=false` and `JsonSchemaConverter` has `ignore.default.for.nullables=true`.
-/// For Transferia's messages, both need `dt.lenient.reading=true`.
+/// Decode the records with [`decoder_params`](Self::decoder_params), or the JSON converters turn a NULL
+/// into its column's default, and refuse some of Transferia's messages.
 ///
 /// ```
 /// use converter_core::{Decimal, Params};
@@ -57,14 +56,17 @@ pub struct Receiver {
     placeholder: Placeholder,
     key_columns: KeyColumns,
     limits: Limits,
-    /// Only `JsonSchemaConverter`'s values are joined into batches, which have no keys.
+    /// The source is known to join values into batches, which have no keys.
+    is_batched: bool,
+    /// Only `JsonSchemaConverter`'s values can be joined.
     may_be_batched: bool,
     tables: Cache<Shape, EventTable>,
 }
 
 impl Receiver {
     /// The settings that it reads, besides [`Limits::SETTINGS`]. Give them as the source has them.
-    pub const SETTINGS: &[Setting] = &[UNAVAILABLE_VALUE_PLACEHOLDER, KEY_COLUMNS];
+    pub const SETTINGS: &[Setting] =
+        &[UNAVAILABLE_VALUE_PLACEHOLDER, KEY_COLUMNS, BATCHING_MAX_SIZE];
 
     /// A receiver for a connector's settings. Those of other components pass.
     ///
@@ -74,18 +76,41 @@ impl Receiver {
     pub fn new(params: &Params) -> Result<Self> {
         let settings =
             Settings::read_among_others(params, &[Self::SETTINGS, Limits::SETTINGS].concat())?;
-        let (placeholder, key_columns) = (Placeholder::new(&settings), KeyColumns::read(&settings));
-        let problems = [placeholder.as_ref().err(), key_columns.as_ref().err()];
-        Error::all(problems.into_iter().flatten().cloned())?;
-        let class = settings.text(&ConverterNames::of(Side::Value).class);
+        let (placeholder, key_columns) =
+            both(Placeholder::new(&settings), KeyColumns::read(&settings))?;
         Ok(Self {
-            placeholder: placeholder?,
-            key_columns: key_columns?,
+            placeholder,
+            key_columns,
             limits: Limits::from_settings(&settings),
-            may_be_batched: ["JsonSchema", "JsonSchemaConverter", JSON_SCHEMA_CONVERTER]
-                .contains(&class),
+            is_batched: settings.size(&BATCHING_MAX_SIZE) > 0,
+            may_be_batched: uses(params, Side::Value, JSON_SCHEMA_CONVERTER),
             tables: Cache::new(TABLES_CACHED),
         })
+    }
+
+    /// A connector's settings, and the defaults that its converters should have in front of a receiver.
+    ///
+    /// With them the two JSON converters keep a NULL in a column that has a default, and read
+    /// Transferia's messages. What `params` sets stays.
+    pub fn decoder_params(params: &Params) -> Params {
+        let placeholder = UNAVAILABLE_VALUE_PLACEHOLDER.name();
+        let placeholder = params.get(placeholder).map(|text| (placeholder, text));
+        let mut defaults = Params::new();
+        for side in [Side::Key, Side::Value] {
+            let keeps_nulls = if uses(params, side, JSON_CONVERTER) {
+                ("replace.null.with.default", "false")
+            } else if uses(params, side, JSON_SCHEMA_CONVERTER) {
+                ("ignore.default.for.nullables", "true")
+            } else {
+                continue;
+            };
+            for (name, value) in
+                [keeps_nulls, ("dt.lenient.reading", "true")].into_iter().chain(placeholder)
+            {
+                defaults.insert(format!("{side}.converter.{name}"), value);
+            }
+        }
+        params.over(&defaults)
     }
 
     /// Says what a record is. A change borrows its values, and reads them only when asked.
@@ -139,4 +164,12 @@ impl Receiver {
         self.tables.insert(shape, table.clone());
         Ok(table)
     }
+}
+
+/// Whether a side has this converter, under its whole name or a short one.
+fn uses(params: &Params, side: Side, class: &str) -> bool {
+    let given = params.get(&format!("{side}.converter")).map(str::trim);
+    let given = given.filter(|given| !given.is_empty()).unwrap_or(JSON_CONVERTER);
+    let simple = class.rsplit('.').next().unwrap_or(class);
+    [class, simple, simple.trim_end_matches("Converter")].contains(&given)
 }

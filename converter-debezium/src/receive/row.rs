@@ -136,6 +136,7 @@ fn is_zero(cell: &Cell<'_>) -> bool {
         // Where the schema does not say more, these are the zeros of other types.
         Cell::Text(text) => {
             matches!(&**text, "" | "{}" | "AA==" | "00:00:00Z" | "1970-01-01T00:00:00Z")
+                || matches!(&**text, "1970-01-01Z" | "P0Y0M0DT0H0M0S")
                 || text.starts_with('0') && text.bytes().all(|byte| matches!(byte, b'0' | b'.'))
         }
         Cell::Decimal(number) => is_nought(number),
@@ -145,7 +146,17 @@ fn is_zero(cell: &Cell<'_>) -> bool {
         Cell::Interval(interval) => *interval == Interval::default(),
         Cell::Hstore(entries) => entries.is_empty(),
         Cell::Array(items) => items.is_empty(),
-        Cell::Other(data) => matches!(data.value(), Value::Array(items) if items.is_empty()),
+        Cell::Other(data) => match data.value() {
+            Value::Array(items) => items.is_empty(),
+            // An hstore, a `VariableScaleDecimal` or a point.
+            Value::Map(map) => {
+                let is = |name, zero: Value| map.get(name) == Some(&zero);
+                map.is_empty()
+                    || is("value", "AA==".into())
+                    || is("x", 0.0_f64.into()) && is("y", 0.0_f64.into())
+            }
+            _ => false,
+        },
         _ => false,
     }
 }

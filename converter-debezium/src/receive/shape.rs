@@ -98,7 +98,8 @@ impl Shape {
     }
 
     /// Transferia makes a column required exactly if it is in the key. For Debezium, a message
-    /// without a key is one of a table without a key, unless a batch has dropped it.
+    /// without a key is one of a table without a key, unless a batch has dropped it. A wrong
+    /// key would make a sink merge rows, so there is no guess unless the settings ask for batches.
     fn guess_key<'a>(
         &self,
         columns: &[Named<'a>],
@@ -108,18 +109,24 @@ impl Shape {
         let required =
             columns.iter().filter(|(_, schema)| schema.is_some_and(|schema| !schema.is_optional()));
         let key: Vec<_> = required.map(|(name, _)| *name).collect();
-        if self.is_transferia || key.is_empty() {
+        let table = Quoted(table);
+        if self.is_transferia {
             return key;
         }
-        if !receiver.may_be_batched {
-            return Vec::new();
+        if receiver.is_batched && !key.is_empty() {
+            tracing::warn!(
+                "batches have no keys, so the NOT NULL columns of {table} are taken for its key; \
+                 `message.key.columns` names the real one"
+            );
+            return key;
         }
-        tracing::warn!(
-            "the messages of {} have no key, so its NOT NULL columns are taken for one; \
-             `message.key.columns` names the real one",
-            Quoted(table)
-        );
-        key
+        if receiver.may_be_batched && !key.is_empty() {
+            tracing::warn!(
+                "the messages of {table} have no key, so it gets none; \
+                 if batches have dropped it, name it in `message.key.columns`"
+            );
+        }
+        Vec::new()
     }
 }
 

@@ -146,13 +146,14 @@ fn a_truncate_has_the_table_of_the_changes_before_it() {
 }
 
 #[test]
-fn the_key_of_a_keyless_message_is_named_or_guessed_only_where_it_may_be_lost() {
+fn the_key_of_a_keyless_message_is_named_or_guessed_only_where_batches_drop_it() {
     let records =
         emit("", &[table(&[], &["a integer!", "b integer"]), insert(json!({"a": "1", "b": "2"}))])
             .unwrap();
     let key = |settings| receive(settings, &records).unwrap()[0]["table"]["key"].clone();
     assert_eq!(key(""), json!([]));
-    assert_eq!(key("value.converter=JsonSchemaConverter"), json!(["a"]));
+    assert_eq!(key("value.converter=JsonSchemaConverter"), json!([]));
+    assert_eq!(key("value.converter=JsonSchemaConverter dt.batching.max.size=9"), json!(["a"]));
     assert_eq!(key("value.converter=JsonSchemaConverter message.key.columns=s.t:b"), json!(["b"]));
 }
 
@@ -173,6 +174,7 @@ fn other_records_are_told_apart() {
     }
     for (value, problem) in [
         (r#"{"id":1,"status":"BEGIN"}"#, "`ExtractNewRecordState`"),
+        (r#"{"before":null,"after":{}}"#, "Flink CDC"),
         ("[]", "expected a Debezium event, found an array"),
         (r#"{"op":"x"}"#, "field `op`: expected `r`, `c`, `u`, `d` or `t`"),
         (r#"{"op":"c","after":1}"#, "field `after`: expected a row"),
@@ -191,4 +193,41 @@ fn bits_are_padded_up_to_the_limit() {
         };
         assert_eq!(bits.len(), received);
     }
+}
+
+#[test]
+fn made_up_values_are_known_without_a_schema() {
+    let columns = ["id integer!", "d date!", "i interval!", "n numeric!", "p point!", "h hstore!"];
+    let modes =
+        "time.precision.mode=isostring interval.handling.mode=string hstore.handling.mode=map";
+    let lines = [table(&["id"], &columns), change("d", json!({"id": "1"}), Value::Null)];
+    let delete = emit(modes, &lines).unwrap().remove(0);
+    let key = decoded(&payload(&delete.key).to_string()).unwrap();
+    let plain = record(&payload(&delete.value).to_string()).with_key(key);
+    assert_eq!(receive("", &[plain]).unwrap()[1]["before"], json!({"id": "1"}));
+}
+
+#[test]
+fn a_decoder_s_settings_get_defaults_for_the_json_converters_only() {
+    let added = |settings| {
+        let given = params(settings);
+        let all = Receiver::decoder_params(&given);
+        assert!(given.iter().all(|(name, value)| all.get(name) == Some(value)));
+        let added = all.iter().filter(|(name, _)| given.get(name).is_none());
+        let mut added: Vec<_> = added.map(|(name, value)| format!("{name}={value}")).collect();
+        added.sort();
+        added
+    };
+    assert_eq!(
+        added("key.converter=Avro value.converter.dt.lenient.reading=false"),
+        ["value.converter.replace.null.with.default=false"]
+    );
+    assert_eq!(
+        added("key.converter=JsonSchema value.converter=Avro unavailable.value.placeholder=?"),
+        [
+            "key.converter.dt.lenient.reading=true",
+            "key.converter.ignore.default.for.nullables=true",
+            "key.converter.unavailable.value.placeholder=?",
+        ]
+    );
 }

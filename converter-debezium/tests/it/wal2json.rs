@@ -104,3 +104,17 @@ fn a_table_line_adds_what_wal2json_lacks_and_yields_to_an_altered_type() {
         );
     }
 }
+
+#[test]
+fn the_columns_of_one_transaction_s_rows_are_limited() {
+    let columns: Vec<_> = (0..2048).map(|index| format!("c{index} integer")).collect();
+    let columns: Vec<_> = columns.iter().map(String::as_str).collect();
+    let mut lines = RowLines::new();
+    lines.read(&table(&[], &columns).to_string()).unwrap();
+    let mut read = |changes| {
+        let change = json!({"kind": "delete", "schema": "s", "table": "t"});
+        lines.read(&json!({"change": vec![change; changes]}).to_string()).map(|read| read.len())
+    };
+    assert_eq!(read(2048).unwrap(), 2048);
+    assert!(complaint(read(2049)).contains("`format-version=2`"));
+}

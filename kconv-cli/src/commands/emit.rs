@@ -1,8 +1,9 @@
 //! `kconv emit`.
 
 use kconv::debezium::{Emitter, RowLines};
+use kconv::internal::both;
 use kconv::internal::text::utf8;
-use kconv::{Encoder, Error, Limits, Message, MessageBuffer, Plugins, Record, Result};
+use kconv::{Encoder, Limits, Message, MessageBuffer, Plugins, Record, Result};
 
 use crate::framing::Framing;
 use crate::input::{Contents, InputArgs, Reader};
@@ -49,21 +50,19 @@ impl Emit {
         let mut plugins = Plugins::new();
         let to = self.to.read(&self.shared)?.params();
         let avro_file = AvroFile::for_output(Some(self.output_format), &to, &mut plugins)?;
-        let settings = plugins.read_settings(&to, &Emitter::all_settings());
-        let emitter = settings.clone().and_then(|settings| Emitter::new(settings.params()));
-        let encoder = Encoder::with_plugins(&to, &plugins);
-        Error::all(
-            [emitter.as_ref().err(), encoder.as_ref().err()].into_iter().flatten().cloned(),
-        )?;
+        let emitter = plugins.read_settings(&to, &Emitter::all_settings()).and_then(|settings| {
+            Ok((Emitter::new(settings.params())?, Limits::from_settings(&settings)))
+        });
+        let ((emitter, limits), encoder) = both(emitter, Encoder::with_plugins(&to, &plugins))?;
 
         let mut outputs = self.output.open(&self.input, self.to.dry_run)?;
         outputs.results.avro_file = avro_file;
-        let reader = Reader::open(&self.input, Contents::json(&Limits::from_settings(&settings?)))?;
+        let reader = Reader::open(&self.input, Contents::json(&limits))?;
         // A table line holds for the lines after it, so one thread reads them all.
         Run::new(reader, outputs, self.output_format, &[&to])?.sequential(Emitting {
             lines: RowLines::new(),
-            emitter: emitter?,
-            encoder: encoder?,
+            emitter,
+            encoder,
             records: Vec::new(),
             messages: MessageBuffer::new(),
         })

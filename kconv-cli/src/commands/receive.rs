@@ -1,11 +1,12 @@
 //! `kconv receive`.
 
-use kconv::data_transfer::UNAVAILABLE_VALUE_PLACEHOLDER;
+use kconv::data_transfer::ConverterNames;
 use kconv::debezium::{Event, Receiver, RowLines};
+use kconv::internal::both;
 use kconv::json::JsonConverter;
 use kconv::{
-    Data, Decoder, Error, Format, Limits, Message, Params, Plugins, Record, Result, SchemaBuilder,
-    Settings, Side, SyncConverter, Value,
+    Data, Decoder, Limits, Message, Params, Plugins, Record, Result, SchemaBuilder, Side,
+    SyncConverter, Value,
 };
 
 use crate::framing::Framing;
@@ -53,21 +54,18 @@ impl Receive {
     pub(crate) fn run(self) -> Result<(), Failure> {
         let plugins = reading_avro_files(Plugins::new())?;
         let from = self.from.read(&self.shared)?.params();
-        let settings =
-            plugins.read_settings(&from, &[Receiver::SETTINGS, Limits::SETTINGS].concat())?;
-        let from = from.over(&json_defaults(&settings, &plugins));
+        let classes = [Side::Key, Side::Value].map(|side| ConverterNames::of(side).class);
+        let table = [Receiver::SETTINGS, Limits::SETTINGS, &classes].concat();
+        let from = Receiver::decoder_params(plugins.read_settings(&from, &table)?.params());
         let (receiver, decoder) =
-            (Receiver::new(settings.params()), Decoder::with_plugins(&from, &plugins));
-        Error::all(
-            [receiver.as_ref().err(), decoder.as_ref().err()].into_iter().flatten().cloned(),
-        )?;
+            both(Receiver::new(&from), Decoder::with_plugins(&from, &plugins))?;
 
         let outputs = self.output.open(&self.input, self.dry_run)?;
         let reader = Reader::open(&self.input, Contents::read_by(&from, &plugins)?)?;
         // Whether a table line is due depends on the lines before it, so one thread writes them all.
         Run::new(reader, outputs, Framing::Lines, &[&from])?.sequential(Receiving {
-            decoder: decoder?,
-            receiver: receiver?,
+            decoder,
+            receiver,
             lines: RowLines::new(),
             records: Vec::new(),
             text: Vec::new(),
@@ -119,22 +117,4 @@ fn with_undeclared_members(value: &Data, message: &Message<'_>) -> Option<Data> 
     let names = SchemaBuilder::map(SchemaBuilder::string(), SchemaBuilder::string());
     let schema = schema.to_builder().field("op", SchemaBuilder::string()).field("source", names);
     Some(Data::from_parts(Some(schema.build().ok()?), Value::Struct(values)))
-}
-
-/// The JSON converters keep a real NULL, and read what Transferia writes.
-fn json_defaults(settings: &Settings, plugins: &Plugins) -> Params {
-    let placeholder =
-        (UNAVAILABLE_VALUE_PLACEHOLDER.name(), settings.text(&UNAVAILABLE_VALUE_PLACEHOLDER));
-    let mut defaults = Params::new();
-    for side in [Side::Key, Side::Value] {
-        let keeps_nulls = match plugins.format(side, settings.params()) {
-            Some(Format::Json) => ("replace.null.with.default", "false"),
-            Some(Format::JsonSchema) => ("ignore.default.for.nullables", "true"),
-            _ => continue,
-        };
-        for (name, value) in [keeps_nulls, ("dt.lenient.reading", "true"), placeholder] {
-            defaults.insert(format!("{side}.converter.{name}"), value);
-        }
-    }
-    defaults
 }

@@ -277,3 +277,39 @@ fn check_validates_the_emitter_s_settings_where_a_file_has_them() {
     );
     check("connector.class=com.example.Jdbc topic.prefix=p table.whitelist=( converters=x").ok();
 }
+
+#[test]
+fn a_slip_in_a_setting_is_warned_of() {
+    let warning = |settings| Sandbox::new().run(&emit("json", settings), one_row()).stderr;
+    for (settings, expected) in [
+        ("column.exlude.list=s.t.n", "did you mean `column.exclude.list`?"),
+        ("dt.sourse.type=pg", "did you mean `dt.source.type`?"),
+        ("message.key.columns=s.t:id,m", "`m` in `message.key.columns` matches no column of `s.t`"),
+    ] {
+        assert_eq!(warning(settings).matches(expected).count(), 1, "{settings}");
+    }
+    assert_eq!(
+        warning("message.key.columns=s.t:n;s.u:m database.hostname=h table.blacklist=x"),
+        ""
+    );
+}
+
+#[test]
+fn nan_in_an_array_is_warned_of_and_null_is_not() {
+    let warning = |array: &str| {
+        let table = TABLE.replace(r#""integer","nullable":true"#, r#""numeric[]""#);
+        let row = insert("t", "1").replace("null", &json!(array).to_string());
+        Sandbox::new().run(&emit("json", ""), [table, row].join("\n")).stderr
+    };
+    assert_eq!(warning("{1,NULL}"), "");
+    assert!(warning("{NULL,NaN}").contains("`decimal.handling.mode=string` keeps them"));
+}
+
+#[test]
+fn a_table_without_a_key_gets_none_through_json_schema() {
+    let sandbox = Sandbox::new();
+    let messages = sandbox.run(&emit("json-schema", ""), one_row().replace(r#"["id"]"#, "[]")).ok();
+    let received = sandbox.run("receive --from json-schema", messages);
+    assert!(received.stderr.contains("name it in `message.key.columns`"), "{}", received.stderr);
+    assert_eq!(lines(&received.ok())[0]["table"]["key"], json!([]));
+}

@@ -1,7 +1,6 @@
 //! Checking the emitter's settings, in a file that has them.
 
 use converter_core::data_transfer::{SAVE_TX_ORDER, TOPIC_PREFIX};
-use converter_core::internal::text::{Quoted, closest};
 use converter_core::{Params, Result, Setting, Settings, Support};
 use converter_debezium::Emitter;
 
@@ -28,9 +27,6 @@ pub(super) fn check(
     if class.is_some() && !is_debezium && !has_only_ours {
         return Ok(None);
     }
-    for (name, _) in params.iter().filter(|(name, _)| is_only_ours(name)) {
-        warn_if_unknown(params, name, &table);
-    }
     let is_lenient = is_debezium && !has_only_ours;
     table.retain(|setting| !is_lenient || setting.support() != Support::Refused);
     let given = plugins.read_settings(params, &table)?;
@@ -51,13 +47,4 @@ pub(super) fn check(
         built => drop(built?),
     }
     Ok(Some((given, table)))
-}
-
-fn warn_if_unknown(params: &Params, name: &str, table: &[Setting]) {
-    if !table.iter().any(|setting| setting.matches(name)) {
-        let meant = closest(name, table.iter().map(Setting::name));
-        let hint =
-            meant.map(|meant| format!("; did you mean {}?", Quoted(meant))).unwrap_or_default();
-        tracing::warn!("{}", params.invalid(name, format!("it has no effect{hint}")));
-    }
 }
