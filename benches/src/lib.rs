@@ -1,0 +1,39 @@
+//! The benchmarks behind `docs/performance.md`. `scripts/bench` builds and runs them.
+//!
+//! Nothing is timed before its result has been checked. The Rust peers are in `runner/`.
+
+#![expect(clippy::print_stdout, clippy::print_stderr, reason = "this is a program's body")]
+
+mod chart;
+mod clock;
+mod codec;
+pub mod growth;
+mod java;
+mod parts;
+mod peer;
+mod report;
+mod sample;
+mod targets;
+mod workload;
+
+use std::path::{Path, PathBuf};
+
+pub use codec::{Codec, FORMATS};
+pub use parts::run;
+pub use peer::{Peer, Peers};
+pub use report::Table;
+pub use sample::Sample;
+pub use workload::{Item, Workload};
+
+/// Any failure ends the run.
+pub type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;
+
+/// A path in the repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// Fails with `fault` unless a result `is_right`.
+fn ensure(is_right: bool, fault: impl FnOnce() -> String) -> Result<()> {
+    if is_right { Ok(()) } else { Err(fault().into()) }
+}

@@ -1,0 +1,135 @@
+//! Running `kconv convert`, with a registry in a folder that the library shares.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::{env, thread};
+
+use kconv::Format;
+use tempfile::TempDir;
+
+use crate::sample::length_prefixed;
+use crate::{Codec, Result, Sample, Workload, ensure};
+
+/// A workload's way from one format to another.
+pub(super) struct Conversion<'a> {
+    workload: &'a Workload,
+    formats: [Format; 2],
+    folder: TempDir,
+    /// The whole workload in the first format.
+    pub(super) input: Vec<u8>,
+    /// What the library makes of `input`.
+    pub(super) output: Vec<u8>,
+}
+
+/// A `kconv convert` between two pipes.
+pub(super) struct Piped {
+    child: Child,
+    stdin: ChildStdin,
+    stdout: ChildStdout,
+}
+
+/// A program that was built beside this one.
+pub(super) fn sibling(name: &str) -> Result<PathBuf> {
+    Ok(env::current_exe()?.with_file_name(name))
+}
+
+impl<'a> Conversion<'a> {
+    pub(super) fn new(workload: &'a Workload, from: Format, to: Format) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let (topic, registry) = (workload.topic(), registry(&folder));
+        let source = Sample::new(workload, Codec::with_registry(from, &registry)?)?;
+        let writer = Codec::with_registry(to, &registry)?;
+        let convert =
+            |message: &Vec<u8>| writer.encode(topic, &source.codec.decode(topic, message)?);
+        let converted = source.messages.iter().map(convert).collect::<Result<Vec<_>>>()?;
+        let (input, output) = (length_prefixed(&source.messages), length_prefixed(&converted));
+        Ok(Self { workload, formats: [from, to], folder, input, output })
+    }
+
+    /// Writes the input `times` over to a file, and checks what the binary makes of that.
+    pub(super) fn prepare_file(&self, times: usize) -> Result<()> {
+        let mut file = File::create(self.file())?;
+        (0..times).try_for_each(|_| file.write_all(&self.input))?;
+        let mut piped = Piped::spawn(self.command("0,1")?.arg(self.file()))?;
+        expect(&mut piped.stdout, &self.output, times)?;
+        piped.finish()
+    }
+
+    /// Converts the prepared file on the processors `cores`, and discards the output.
+    pub(super) fn convert_file(&self, cores: &str) -> Result<()> {
+        let mut command = self.command(cores)?;
+        let status =
+            command.arg(self.file()).stdout(Stdio::null()).stderr(Stdio::null()).status()?;
+        ensure(status.success(), || format!("{command:?} ended with {status}"))
+    }
+
+    pub(super) fn spawn(&self) -> Result<Piped> {
+        Piped::spawn(&mut self.command("0,1")?)
+    }
+
+    fn command(&self, cores: &str) -> Result<Command> {
+        let [from, to] = self.formats.map(Format::name);
+        let mut command = Command::new("taskset");
+        command.args(["--cpu-list", cores]).arg(sibling("kconv")?);
+        command.args(["convert", "--from", from, "--to", to, "--topic", self.workload.topic()]);
+        command.args(["--input-format", "length-prefixed", "--output-format", "length-prefixed"]);
+        command.args(["--registry", &registry(&self.folder)]);
+        Ok(command)
+    }
+
+    fn file(&self) -> PathBuf {
+        self.folder.path().join("input")
+    }
+}
+
+fn registry(folder: &TempDir) -> String {
+    format!("file:{}", folder.path().join("registry").display())
+}
+
+impl Piped {
+    fn spawn(command: &mut Command) -> Result<Self> {
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let (stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or("no pipes")?;
+        Ok(Self { child, stdin, stdout })
+    }
+
+    /// Sends `input` and awaits `output`, both `times` over. The input stays open.
+    pub(super) fn exchange(&mut self, input: &[u8], output: &[u8], times: usize) -> Result<()> {
+        let Self { child, stdin, stdout } = self;
+        thread::scope(|scope| {
+            scope.spawn(|| (0..times).try_for_each(|_| stdin.write_all(input)));
+            // Ending the process frees the writing thread.
+            expect(stdout, output, times).inspect_err(|_| drop(child.kill()))
+        })
+    }
+
+    /// The most memory that has been resident.
+    pub(super) fn peak_mebibytes(&self) -> Result<f64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+        Ok(peak.ok_or("the process has ended")?.trim().parse::<f64>()? / 1024.0)
+    }
+
+    /// Closes the input, after which no more may come out.
+    pub(super) fn finish(mut self) -> Result<()> {
+        drop(self.stdin);
+        let surplus = self.stdout.read_to_end(&mut Vec::new())?;
+        let status = self.child.wait()?;
+        ensure(status.success() && surplus == 0, || {
+            format!("kconv ended with {status} and {surplus} bytes too many")
+        })
+    }
+}
+
+fn expect(stdout: &mut ChildStdout, output: &[u8], times: usize) -> Result<()> {
+    let mut found = vec![0; output.len()];
+    (0..times).try_for_each(|_| {
+        stdout
+            .read_exact(&mut found)
+            .map_err(|error| format!("kconv wrote too little: {error}"))?;
+        ensure(found == output, || "kconv's output is not the library's".into())
+    })
+}
