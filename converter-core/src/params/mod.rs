@@ -191,7 +191,11 @@ impl Params {
 
     /// The start of a message about a setting: ``sink.properties:3: `value.converter` ``.
     pub(crate) fn locate(&self, name: &str) -> String {
-        let full_name = self.full_name(name);
+        let mut full_name = self.full_name(name);
+        // Debezium's `column.mask.hash.…` has a secret in its name.
+        if let Some((start, _)) = full_name.split_once(".with.salt.") {
+            full_name = format!("{start}.with.salt.{}", crate::settings::HIDDEN);
+        }
         match self.origin(name) {
             Some(origin) => format!("{origin}: `{}`", Printable(&full_name)),
             None => format!("`{}`", Printable(&full_name)),

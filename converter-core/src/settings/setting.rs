@@ -226,7 +226,8 @@ impl Setting {
             return Some("a comment needs a line of its own".into());
         }
         let SettingKind::Choice(words) = self.kind else { return None };
-        closest(value, words.iter().copied()).map(|word| format!("did you mean `{word}`?"))
+        let class = words.iter().copied().find(|word| word.rsplit('.').next() == Some(value));
+        class.or_else(|| closest(value, words.iter().copied())).map(|word| format!("did you mean `{word}`?"))
     }
 
     const fn new(name: &'static str, kind: SettingKind, doc: &'static str) -> Self {

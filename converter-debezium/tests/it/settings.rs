@@ -150,6 +150,15 @@ fn key_columns_replace_the_primary_key() {
 }
 
 #[test]
+fn a_masks_salt_stays_out_of_its_refusal() {
+    let error =
+        Emitter::new(&params("column.mask.hash.SHA-256.with.salt.hunter2=s.t.c")).unwrap_err();
+    assert!(
+        error.to_string().contains("column.mask.hash") && !error.to_string().contains("hunter2")
+    );
+}
+
+#[test]
 fn a_bad_or_refused_setting_is_named() {
     for (settings, name) in [
         ("topic.prefix=", "topic.prefix"),

@@ -1,26 +1,27 @@
 //! Reading files and pipes as chunks of whole messages.
 
 mod avro_file;
+mod chunk;
 mod message_line;
 mod mishaps;
 mod recognise;
 mod source;
 mod split;
 
-use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::fmt;
-use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kconv::{Error, ErrorKind, Format, Header, Limits, Message, Params, Plugins, Result, Side};
+use kconv::{Format, Limits, Message, Params, Plugins, Result, Side};
 
 use self::avro_file::AvroFile;
 pub(crate) use self::avro_file::reading_avro_files;
+pub(crate) use self::chunk::Chunk;
+use self::chunk::{FileFacts, Frame};
 use self::source::Source;
 use self::split::Splitter;
-use crate::framing::{Framing, NULL_LINE};
+use crate::framing::Framing;
 
 /// Looking ahead ends here, however few messages that is.
 const MOST_HELD_BYTES: usize = 256 << 20;
@@ -66,32 +67,6 @@ pub(crate) struct Reader {
 enum OpenFile {
     Stream(Splitter),
     Avro(Box<AvroFile>),
-}
-
-/// Some whole messages of one file.
-pub(crate) struct Chunk {
-    bytes: Vec<u8>,
-    frames: Vec<Frame>,
-    file: Arc<FileFacts>,
-}
-
-struct FileFacts {
-    name: String,
-    topic: Arc<str>,
-    framing: Framing,
-    contents: Contents,
-    key_delimiter: Option<String>,
-    /// What each of its messages has.
-    headers: Vec<Header>,
-}
-
-/// The place of one message in a [`Chunk`].
-#[derive(Clone, Debug)]
-pub(crate) struct Frame {
-    /// `None` for a tombstone.
-    bytes: Option<Range<usize>>,
-    /// The line or, where there are no lines, the message; from 1.
-    number: u64,
 }
 
 impl Contents {
@@ -249,71 +224,4 @@ impl OpenFile {
             Self::Avro(file) => file.next_chunk(),
         }
     }
-}
-
-impl Chunk {
-    pub(crate) fn frames(&self) -> &[Frame] {
-        &self.frames
-    }
-
-    /// The bytes of input that the chunk took up.
-    pub(crate) fn size(&self) -> usize {
-        self.bytes.len()
-    }
-
-    pub(crate) fn message(&self, frame: &Frame) -> Result<Message<'_>> {
-        let mut message = self.unparsed(frame);
-        let Some(Cow::Borrowed(mut bytes)) = message.value else { return Ok(message) };
-        if let Some(delimiter) = &self.file.key_delimiter
-            && let Some(end) = memchr::memmem::find(bytes, delimiter.as_bytes())
-        {
-            message.key = (end > 0).then_some(Cow::Borrowed(&bytes[..end]));
-            bytes = &bytes[end + delimiter.len()..];
-            message.value = Some(Cow::Borrowed(bytes));
-        }
-        match self.file.framing {
-            Framing::Messages => return message_line::parse(text(bytes)?),
-            Framing::Lines if self.file.contents.is_verbatim => {}
-            Framing::Lines if bytes.trim_ascii() == NULL_LINE => message.value = None,
-            Framing::Lines | Framing::LengthPrefixed | Framing::AvroFile => {}
-        }
-        Ok(message)
-    }
-
-    /// The frame's bytes as a message's value: the dead letter of a line that is no message.
-    pub(crate) fn unparsed(&self, frame: &Frame) -> Message<'_> {
-        let mut message = Message::new(&*self.file.topic);
-        message.value = frame.bytes.clone().map(|range| Cow::Borrowed(&self.bytes[range]));
-        message.headers.clone_from(&self.file.headers);
-        message
-    }
-
-    /// Adds the frame's place to an error, and advice if the file itself is to blame.
-    pub(crate) fn blame(&self, frame: &Frame, error: Error) -> Error {
-        let is_json = self.file.framing == Framing::Messages
-            || self.file.framing == Framing::Lines && !self.file.contents.is_verbatim;
-        let line = frame.bytes.clone().filter(|_| is_json && error.kind() == ErrorKind::Data);
-        let advice = line.and_then(|range| mishaps::advice(&self.bytes[range]));
-        advice.into_iter().fold(error, Error::with_help).context(self.place(frame).to_string())
-    }
-
-    /// `orders.jsonl, line 3`.
-    pub(crate) fn place(&self, frame: &Frame) -> impl fmt::Display {
-        self.file.place(frame.number)
-    }
-}
-
-impl FileFacts {
-    fn place(&self, number: u64) -> impl fmt::Display {
-        let unit = match self.framing {
-            Framing::Lines | Framing::Messages => "line",
-            Framing::LengthPrefixed | Framing::AvroFile => "message",
-        };
-        fmt::from_fn(move |f| write!(f, "{}, {unit} {number}", self.name))
-    }
-}
-
-fn text(line: &[u8]) -> Result<&str> {
-    kconv::internal::text::utf8(line)
-        .map_err(|error: Error| error.with_help("save the file as UTF-8"))
 }
