@@ -27,7 +27,7 @@ const GROUP: &[Setting] = &[PARTITIONS, REPLICAS, INCLUDE, EXCLUDE];
 #[derive(Clone, Debug)]
 pub(crate) enum Selection {
     Named(Vec<String>),
-    Matching(JavaRegex),
+    Matching(Box<JavaRegex>),
 }
 
 /// How a topic is created. -1 is the broker's default.
@@ -62,7 +62,8 @@ impl Selection {
                 checked.map_err(about(settings, &TOPICS)).map(|()| Self::Named(named))
             }
             (true, Some(pattern)) => {
-                JavaRegex::new(pattern).map(Self::Matching).map_err(about(settings, &TOPICS_REGEX))
+                let pattern = JavaRegex::new(pattern).map_err(about(settings, &TOPICS_REGEX))?;
+                Ok(Self::Matching(pattern.into()))
             }
             _ => {
                 Err(settings

@@ -78,11 +78,7 @@ impl Worker {
         let own = match params.get(settings::CLASS.name()) {
             Some(_) => Definition::new(self, &Arc::default(), params, Trust::Operator)
                 .map(|it| in_effect(&it.settings, &Definition::table(&it.plugin))),
-            None => WorkerConfig::new(params).and_then(|config| {
-                #[cfg(feature = "kafka")]
-                crate::run::check(&config)?;
-                Ok(in_effect(&config.settings, &settings::of_worker()))
-            }),
+            None => check_worker(params),
         };
         let pipeline = self.plugins.check(params);
         Error::all([&own, &pipeline].into_iter().filter_map(|it| it.as_ref().err().cloned()))?;
@@ -106,6 +102,13 @@ impl Default for Worker {
     fn default() -> Self {
         Self::new()
     }
+}
+
+fn check_worker(params: &Params) -> Result<Params> {
+    let config = WorkerConfig::new(params)?;
+    #[cfg(feature = "kafka")]
+    crate::run::check(&config)?;
+    Ok(in_effect(&config.settings, &settings::of_worker()))
 }
 
 fn in_effect(settings: &Settings, table: &[Setting]) -> Params {

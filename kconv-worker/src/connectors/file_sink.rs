@@ -55,7 +55,7 @@ impl SinkConnector for FileSink {
             None => Output::Stream(Box::new(io::stdout())),
         };
         let name = self.file.as_deref().unwrap_or("standard output").to_owned();
-        Ok(Box::new(FileSinkTask { name, output, limits: self.limits.clone(), lines: Vec::new() }))
+        Ok(Box::new(FileSinkTask { name, output, limits: self.limits, lines: Vec::new() }))
     }
 }
 

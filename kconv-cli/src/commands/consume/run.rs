@@ -135,7 +135,8 @@ impl Consuming {
             written.map_err(|error| Error::from(error).context("cannot write the dead letters"))?;
         }
         if !self.policy.tolerates(&error) {
-            return Err(Failure::described(error.clone(), self.policy.describe(&error, &message)));
+            let text = self.policy.describe(&error, &message);
+            return Err(Failure::described(error, text));
         }
         self.policy.log_skip(&error, &message);
         // A run that follows a topic never gets to its summary.
