@@ -18,7 +18,7 @@ pub(crate) use self::translate::translate;
 use crate::config::WorkerConfig;
 use crate::connector::Kind;
 use crate::definition::Definition;
-use crate::settings::{BOOTSTRAP_SERVERS, OVERRIDE_POLICY};
+use crate::settings::{BOOTSTRAP_SERVERS, GROUP_ID, NAME, OVERRIDE_POLICY};
 
 const MAX_POLL_RECORDS: Setting =
     Setting::integer("max.poll.records", "The most messages in one batch.")
@@ -68,7 +68,7 @@ pub(crate) fn task_params(definition: &Definition, client: Client, task: u32) ->
     let problem = format!("the worker's `{}` does not allow it", OVERRIDE_POLICY.name());
     Error::all(forbidden.map(|(name, _)| overrides.invalid(name, &problem)))?;
     let overrides = definition.providers.expand(&overrides, &[Setting::text("*", "")])?;
-    Ok(overrides.over(&for_tasks(&definition.worker, client).over(&defaults)))
+    Ok(overrides.over(&for_tasks(&definition.worker, client, &overrides).over(&defaults)))
 }
 
 /// A consumer's `max.poll.records`, which librdkafka leaves to us.
@@ -81,22 +81,41 @@ pub(crate) fn check(definition: &Definition) -> Result<()> {
     let is_used =
         |client: &Client| *client != Client::Consumer || definition.plugin.kind == Kind::Sink;
     let used = Client::ALL.into_iter().filter(is_used);
-    Error::all(used.filter_map(|client| of_task(definition, client, 0).err()))
+    Error::all(used.filter_map(|client| check_one(definition, client).err()))
+}
+
+/// A sink in the workers' own group would break their election, as one named `cluster` would do
+/// with Java's sample file.
+fn check_one(definition: &Definition, client: Client) -> Result<()> {
+    let config = of_task(definition, client, 0)?;
+    match definition.worker.settings.get(&GROUP_ID) {
+        Some(group) if client == Client::Consumer && config.get("group.id") == Some(group) => {
+            Err(definition
+                .settings
+                .invalid(&NAME, "the sink's consumer group would be the workers' own `group.id`")
+                .with_help("use another name, or another `consumer.override.group.id`"))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Checks the settings of the worker's own clients, and those that it gives to tasks.
 pub(crate) fn check_worker(worker: &WorkerConfig) -> Result<()> {
-    let for_tasks = Client::ALL.map(|client| translate(&for_tasks(worker, client), client));
+    let for_tasks =
+        Client::ALL.map(|client| translate(&for_tasks(worker, client, &Params::new()), client));
     Error::all(
         [of_worker(worker, Client::Admin)].into_iter().chain(for_tasks).filter_map(Result::err),
     )
 }
 
-/// Java wants the security settings repeated under each prefix. Where they are not, we inherit them.
-fn for_tasks(worker: &WorkerConfig, client: Client) -> Params {
+/// Java wants the security settings repeated under each prefix. Where they are not, we inherit them,
+/// but the worker's own credentials follow no client to other brokers.
+fn for_tasks(worker: &WorkerConfig, client: Client, overrides: &Params) -> Params {
     let own = worker.params().with_prefix(&format!("{}.", client.name()));
-    let stands_alone =
-        ["security.protocol", BOOTSTRAP_SERVERS.name()].iter().any(|it| own.get(it).is_some());
+    let given = overrides.over(&own);
+    let names_brokers =
+        [BOOTSTRAP_SERVERS.name(), "metadata.broker.list"].iter().any(|it| given.get(it).is_some());
+    let stands_alone = names_brokers || own.get("security.protocol").is_some();
     own.over(&connection(worker, !stands_alone))
 }
 
@@ -117,4 +136,26 @@ pub(crate) fn translate_connection(params: &Params) -> Result<ClientConfig> {
 pub(crate) fn is_about_connection(name: &str) -> bool {
     matches!(name, "bootstrap.servers" | "metadata.broker.list" | "broker.address.family")
         || security::covers(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The mock cluster speaks no SASL, so no worker with credentials can be started on it.
+    #[test]
+    fn the_workers_credentials_follow_no_connector_to_other_brokers() -> Result<()> {
+        let worker = [("bootstrap.servers", "own.invalid:1"), ("sasl.password", "hunter2")];
+        let worker = WorkerConfig::new(&Params::from_iter(worker))?;
+        for (name, inherited) in [
+            ("client.id", Some("hunter2")),
+            ("bootstrap.servers", None),
+            ("metadata.broker.list", None),
+        ] {
+            let overrides = Params::new().with(name, "other.invalid:1");
+            let params = for_tasks(&worker, Client::Producer, &overrides);
+            assert_eq!(params.get("sasl.password"), inherited, "{name}");
+        }
+        Ok(())
+    }
 }

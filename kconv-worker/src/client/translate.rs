@@ -117,13 +117,25 @@ fn translate_one<'a>(
             warn(params, name, "it has no effect: offsets are committed only after a flush");
             return Ok(None);
         }
-        "acks" | "request.required.acks" if is("0") => {
+        // librdkafka also takes a topic's settings with `topic.` before them.
+        "acks" | "request.required.acks" | "topic.acks" | "topic.request.required.acks"
+            if is("0") =>
+        {
             warn(params, name, "with 0, Kafka acknowledges nothing and records can be lost");
             ("acks", value.to_owned())
         }
         "plugin.library.paths" => return Err("native plugins are not loaded"),
-        "offset.store.method" | "offset.store.path" if !is("broker") => {
+        _ if name.ends_with("offset.store.path")
+            || name.ends_with("offset.store.method") && !is("broker") =>
+        {
             return Err("offsets are kept by the broker");
+        }
+        "delivery.report.only.error" if !is("false") => {
+            return Err("an offset is stored only once its record is reported as delivered");
+        }
+        // A mock would acknowledge records that go nowhere, and a signal would end the process.
+        _ if name.starts_with("test.mock.") || name.starts_with("internal.termination.") => {
+            return Err("it is for librdkafka's own use");
         }
         "transactional.id" => {
             return Err("transactions are not implemented; delivery is at least once");

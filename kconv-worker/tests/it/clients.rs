@@ -42,6 +42,11 @@ fn what_cannot_be_done_is_refused_and_shows_no_secret() {
         ("producer.partitioner.class", "com.example.Partitioner".into(), "cannot be loaded"),
         ("producer.compression.type", "hunter2".into(), "Invalid value"),
         ("producer.plugin.library.paths", "plugin.so".into(), "not loaded"),
+        ("consumer.topic.offset.store.method", "file".into(), "kept by the broker"),
+        ("consumer.topic.offset.store.path", "offsets".into(), "kept by the broker"),
+        ("producer.delivery.report.only.error", "true".into(), "reported as delivered"),
+        ("producer.test.mock.num.brokers", "1".into(), "own use"),
+        ("producer.internal.termination.signal", "0".into(), "own use"),
         ("consumer.max.poll.records", "0".into(), "from 1"),
     ] {
         let (settings, text) =

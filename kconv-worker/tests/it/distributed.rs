@@ -62,6 +62,10 @@ fn a_connector_is_created_steered_and_deleted() {
     let (cluster, events) = (cluster(), Events::default());
     let (running, api) = serve(&cluster, &probing(&events), GROUP);
     a_connectors_life(&api, &events);
+    let sink = json!({
+        "connector.class": "TopicCopy", "topics": "t", "target.topic": "u", "consumer.override.group.id": "g",
+    });
+    api.call("PUT /connectors/s/config", &sink.to_string(), 400).says("the workers' own");
     eventually(|| latest(&cluster, "statuses", |key| key == "status-task-p-0").is_null());
     running.stop();
 }
