@@ -1,14 +1,11 @@
 //! Where the API listens, and whom it lets in.
 
-use std::sync::Arc;
-
 use axum::http::Uri;
 use kconv::internal::text::{Quoted, hide_url_passwords};
 use kconv::{Error, Result, Settings};
-use rustls::ServerConfig;
 
 use super::guard::Guard;
-use super::tls;
+use super::tls::{self, Tls};
 use crate::config::WorkerConfig;
 use crate::settings::rest::{HOST, LISTENERS, PORT};
 
@@ -24,7 +21,7 @@ pub(super) struct Listener {
     /// An IPv6 address has no brackets.
     pub(super) host: String,
     pub(super) port: u16,
-    pub(super) tls: Option<Arc<ServerConfig>>,
+    pub(super) tls: Option<Tls>,
 }
 
 impl RestConfig {

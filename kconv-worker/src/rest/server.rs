@@ -47,12 +47,13 @@ impl Server {
             })?;
             let (address, scheme) = (socket.local_addr()?, if tls.is_some() { "s" } else { "" });
             tracing::info!("the REST API listens on http{scheme}://{address}");
-            if guard.is_open() && tls.is_none() && !address.ip().is_loopback() {
+            let requires_certificate = tls.as_ref().is_some_and(|tls| tls.requires_certificate);
+            if guard.is_open() && !requires_certificate && !address.ip().is_loopback() {
                 let users = USERS.name();
                 tracing::warn!("whoever reaches {address} can run connectors; see `{users}`");
             }
             worker_id.get_or_insert_with(|| advertised(worker, address));
-            sockets.push((socket, tls.map(TlsAcceptor::from)));
+            sockets.push((socket, tls.map(|tls| TlsAcceptor::from(tls.config))));
         }
         Ok(Self { sockets, guard, worker_id: worker_id.unwrap_or_default() })
     }

@@ -19,7 +19,13 @@ const CLIENT_AUTH: Setting = Setting::choice(
 const PROTOCOLS: Setting = Setting::list("ssl.enabled.protocols", "The versions of TLS to speak.")
     .default("TLSv1.2,TLSv1.3");
 
-pub(super) fn config(worker: &Settings) -> Result<Arc<ServerConfig>> {
+pub(super) struct Tls {
+    pub(super) config: Arc<ServerConfig>,
+    /// Without that, TLS keeps nobody out.
+    pub(super) requires_certificate: bool,
+}
+
+pub(super) fn config(worker: &Settings) -> Result<Tls> {
     let own = worker.params().with_prefix(HTTPS.name().trim_end_matches('*'));
     let params = if own.is_empty() { worker.params() } else { &own };
     let settings = Settings::read_among_others(params, &[CLIENT_AUTH, PROTOCOLS])?;
@@ -44,10 +50,12 @@ pub(super) fn config(worker: &Settings) -> Result<Arc<ServerConfig>> {
     let versions = [("TLSv1.2", &TLS12), ("TLSv1.3", &TLS13)].into_iter();
     let versions: Vec<_> =
         versions.filter_map(|(name, version)| enabled.contains(&name).then_some(version)).collect();
+    let requires_certificate = verifier.client_auth_mandatory();
     let config = ServerConfig::builder_with_provider(provider)
         .with_protocol_versions(&versions)
         .map_err(|_| settings.invalid(&PROTOCOLS, "expected `TLSv1.2`, `TLSv1.3` or both"))?
         .with_client_cert_verifier(verifier)
         .with_single_cert(chain, key);
-    config.map(Arc::new).map_err(|error| Error::config(format!("cannot use the key: {error}")))
+    let config = config.map_err(|error| Error::config(format!("cannot use the key: {error}")))?;
+    Ok(Tls { config: Arc::new(config), requires_certificate })
 }
