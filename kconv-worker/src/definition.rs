@@ -34,13 +34,31 @@ impl Definition {
         trust: Trust,
     ) -> Result<Self> {
         let (providers, access) = (trust.providers(given, worker), trust.access(worker));
+        // Before anything is built, since building a converter or a client opens files.
+        access.check_settings(given, &providers)?;
+        Self::build(catalog, worker, given, providers.clone(), access).or_else(
+            |error| match trust {
+                Trust::Operator => Err(error),
+                Trust::Remote => {
+                    let discreet =
+                        error.problems().map(|it| without_expansion(it, given, &providers));
+                    Error::all(discreet).and(Err(error))
+                }
+            },
+        )
+    }
+
+    fn build(
+        catalog: &Worker,
+        worker: &Arc<WorkerConfig>,
+        given: &Params,
+        providers: Providers,
+        access: Access,
+    ) -> Result<Self> {
         let plugins = catalog.plugins.clone().with_providers(providers.clone());
         let class = plugins.read_settings(given, &[CLASS])?;
         let plugin =
             catalog.connector(class.text(&CLASS)).map_err(topics::about(&class, &CLASS))?;
-        // Before anything is built, since building a converter or a client opens files.
-        access.check_settings(given, &providers)?;
-
         let params = over_converters(given, worker.params());
         let converters = match plugin.kind {
             Kind::Source => Encoder::with_plugins(&params, &plugins).err(),
@@ -103,5 +121,18 @@ impl Definition {
             return Err(self.settings.invalid(&DEAD_LETTER_TOPIC, problem));
         }
         Ok(())
+    }
+}
+
+/// Many problems quote the value, and what a placeholder stands for is a secret.
+fn without_expansion(problem: Error, given: &Params, providers: &Providers) -> Error {
+    let Some(name) = problem.setting() else { return problem };
+    let mut written = given.clone();
+    written.retain(|own| own == name);
+    match providers.expand(&written, &[Setting::text("*", "")]) {
+        Ok(expanded) if expanded != written => given
+            .invalid(name, "it is not valid once its placeholders are expanded")
+            .with_help("`kconv check` on the worker's machine says why"),
+        _ => problem,
     }
 }

@@ -26,8 +26,21 @@ const TELLING_ENDS: &[&str] = &[
     "token",
     "user.info",
 ];
-/// As in a JDBC URL.
-const TELLING_VALUES: &[&str] = &["password=", "pwd=", "secret=", "token=", "key="];
+/// As in a JDBC URL, a signed URL, a JSON document or a PEM file. White space does not count.
+const TELLING_VALUES: &[&str] = &[
+    "password=",
+    "pwd=",
+    "secret=",
+    "token=",
+    "key=",
+    "sig=",
+    "signature=",
+    "password\":",
+    "secret\":",
+    "token\":",
+    "privatekey-----",
+    "authorization:",
+];
 
 const ANY_SECRET: Setting = Setting::text("*", "").secret();
 
@@ -48,7 +61,7 @@ impl Secrets {
 
     /// A placeholder is shown, since it only says where the secret is.
     pub(super) fn hide(&self, name: &str, value: &str) -> String {
-        let lowered = value.to_ascii_lowercase();
+        let lowered = value.to_ascii_lowercase().replace(char::is_whitespace, "");
         let is_secret = self.covers(name) || TELLING_VALUES.iter().any(|it| lowered.contains(it));
         match is_secret && !is_placeholder(value) {
             true => ANY_SECRET.redact(value),

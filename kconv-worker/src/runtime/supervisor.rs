@@ -180,10 +180,19 @@ async fn keep_planning(
                 tasks.len()
             )));
         }
-        *lock(plan) = Some(tasks.iter().map(|own| own.over(&common)).collect());
+        *lock(plan) =
+            Some(tasks.iter().map(|own| apart_from(definition, own).over(&common)).collect());
         control.report_running();
         control.persist(async || connector.changed().await).await?;
         // A connector that always has news must not keep its thread from hearing of a stop.
         tokio::task::yield_now().await;
     }
+}
+
+/// A plan may copy the connector's settings, which hold expanded placeholders and the worker's
+/// converters. Those must not be stored, and the task gets them anyway.
+fn apart_from(definition: &Definition, task: &Params) -> Params {
+    let mut apart = task.clone();
+    apart.retain(|name| definition.params().get(name) != task.get(name));
+    apart
 }

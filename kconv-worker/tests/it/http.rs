@@ -158,7 +158,8 @@ impl Answer {
 #[async_trait]
 impl SourceConnector for Probe {
     async fn plan(&self, max_tasks: usize) -> Result<Vec<Params>> {
-        Ok(vec![Params::new(); max_tasks])
+        // As Java's connectors do.
+        Ok(vec![self.settings.params().clone(); max_tasks])
     }
 
     async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SourceTask>> {
