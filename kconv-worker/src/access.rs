@@ -40,6 +40,29 @@ impl Trust {
     }
 }
 
+/// A connector from a file becomes [`Trust::Remote`] when it is changed over REST. A placeholder
+/// that it keeps must not then be taken for the password itself.
+pub(crate) fn check_kept_placeholders(
+    from_file: &Params,
+    changed: &Params,
+    worker: &WorkerConfig,
+) -> Result<()> {
+    let [before, after] =
+        [Trust::Operator, Trust::Remote].map(|it| it.providers(from_file, worker));
+    let kept = changed.iter().filter(|(name, value)| from_file.get(name) == Some(*value));
+    let lost = kept.filter(|setting| {
+        let (one, all) = (Params::from_iter([*setting]), [Setting::text("*", "")]);
+        before
+            .expand(&one, &all)
+            .is_ok_and(|was| after.expand(&one, &all).is_ok_and(|is| is != was))
+    });
+    Error::all(lost.map(|(name, _)| {
+        changed
+            .invalid(name, "after a change over REST its placeholder would not be expanded")
+            .with_help("declare the provider in the worker's `config.providers`")
+    }))
+}
+
 impl Access {
     pub(crate) fn check(&self, path: &Path) -> Result<()> {
         let Self::Under(folders) = self else { return Ok(()) };
@@ -67,15 +90,14 @@ impl Access {
         Error::all(named.iter().filter_map(|(name, value)| {
             let checked = match value.trim() {
                 "" => Ok(()),
-                urls if is_url(name) => {
-                    urls.split(',').try_for_each(|url| self.check_url(url.trim()))
-                }
+                url if is_url(name) => self.check_url(url),
                 path => self.check(path.as_ref()),
             };
             checked.err().map(|error| named.invalid(name, error.message()))
         }))
     }
 
+    /// As the registry reads it: a folder is never one of a list, so its path may hold commas.
     fn check_url(&self, url: &str) -> Result<()> {
         match url.split_once(':') {
             Some((scheme, path)) if scheme.eq_ignore_ascii_case("file") => {

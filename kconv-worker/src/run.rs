@@ -27,8 +27,8 @@ impl Worker {
     ///
     /// Those of [`run_until`](Self::run_until), and a configuration error for a file that cannot be read.
     pub fn run_files(self, files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
-        let files: Vec<_> = files.into_iter().map(Params::load).collect::<Result<_>>()?;
-        let Some((worker, connectors)) = files.split_first() else {
+        let files: Vec<_> = files.into_iter().map(|it| load(it.as_ref())).collect::<Result<_>>()?;
+        let Some(((worker, _), connectors)) = files.split_first() else {
             return Err(Error::config(
                 "expected the worker's settings file, and then the connectors'",
             ));
@@ -39,7 +39,7 @@ impl Worker {
         }
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
         let outcome =
-            runtime.block_on(async { self.run_until(worker, connectors, termination()?).await });
+            runtime.block_on(async { self.run(worker, connectors, termination()?).await });
         // A read of standard input cannot be cancelled.
         runtime.shutdown_background();
         outcome
@@ -63,6 +63,16 @@ impl Worker {
         connectors: &[Params],
         shutdown: impl Future<Output = ()>,
     ) -> Result<()> {
+        let connectors = connectors.iter().map(|params| (params.clone(), Target::Running));
+        self.run(worker, &Vec::from_iter(connectors), shutdown).await
+    }
+
+    async fn run(
+        self,
+        worker: &Params,
+        connectors: &[(Params, Target)],
+        shutdown: impl Future<Output = ()>,
+    ) -> Result<()> {
         let config = Arc::new(WorkerConfig::new(&distributed::with_defaults(worker))?);
         check(&config)?;
         match DistributedConfig::new(&config)? {
@@ -78,7 +88,7 @@ impl Worker {
     async fn run_standalone(
         self,
         config: Arc<WorkerConfig>,
-        connectors: &[Params],
+        connectors: &[(Params, Target)],
         shutdown: impl Future<Output = ()>,
     ) -> Result<()> {
         let standalone = Arc::new(Standalone::open(self, Arc::clone(&config))?);
@@ -88,8 +98,8 @@ impl Worker {
             () = &mut shutdown => return Ok(()),
             id = connect(&config) => id?,
         };
-        for (name, params) in names.iter().zip(connectors) {
-            standalone.put(name, params.clone(), Trust::Operator, Target::Running).await;
+        for (name, (params, target)) in names.iter().zip(connectors) {
+            standalone.put(name, params.clone(), Trust::Operator, *target).await;
         }
         standalone.run(server.serve_until(standalone.clone(), cluster_id, shutdown)).await;
         Ok(())
@@ -112,6 +122,19 @@ impl Worker {
         };
         worker.run(server.serve_until(worker.clone(), cluster_id, shutdown)).await
     }
+}
+
+/// A file's settings, and the `initial_state` that JSON may have beside them.
+fn load(path: &Path) -> Result<(Params, Target)> {
+    let source = path.display().to_string();
+    let text = std::fs::read_to_string(path)
+        .map_err(|error| Error::config(format!("cannot read {source}: {error}")))?;
+    let params = Params::parse(&text, &source)?;
+    let json: serde_json::Value =
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let state = json.get("initial_state").filter(|state| !state.is_null());
+    let target = Target::initial(state.map(|state| state.as_str().unwrap_or_default()));
+    Ok((params, target.map_err(|error| error.context(source))?))
 }
 
 /// Checks what the worker's clients, its REST API and its group take from its settings.

@@ -23,6 +23,18 @@ pub(crate) enum Target {
     Stopped,
 }
 
+impl Target {
+    /// From the `initial_state` beside a connector's `name` and `config`.
+    pub(crate) fn initial(state: Option<&str>) -> Result<Self> {
+        match state.map(str::to_ascii_uppercase).as_deref() {
+            None | Some("RUNNING") => Ok(Self::Running),
+            Some("PAUSED") => Ok(Self::Paused),
+            Some("STOPPED") => Ok(Self::Stopped),
+            _ => Err(Error::config("`initial_state` is RUNNING, PAUSED or STOPPED")),
+        }
+    }
+}
+
 /// A connector as it was given, and the tasks that were started for it.
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
@@ -55,9 +67,9 @@ impl Standalone {
     }
 
     /// Checks the connectors that the worker was started with, and gives their names.
-    pub(crate) fn check(&self, connectors: &[Params]) -> Result<Vec<String>> {
+    pub(crate) fn check(&self, connectors: &[(Params, Target)]) -> Result<Vec<String>> {
         let (mut names, mut problems) = (Vec::new(), Vec::new());
-        for params in connectors {
+        for (params, _) in connectors {
             match self.supervisor.host.define(params, Trust::Operator) {
                 Ok(definition) if names.iter().any(|name| name == definition.name()) => {
                     let problem =

@@ -150,7 +150,14 @@ fn a_worker_stores_its_offsets_at_sigterm() {
     let errors = sandbox.run("worker worker.properties in.properties in.properties", "").failed(2);
     assert!(errors.contains("another connector is also named `src`"), "{errors}");
 
-    let child = sandbox.command("worker worker.properties in.properties out.json").spawn().unwrap();
+    let idle = r#"{"name":"idle","initial_state":"STOPPED",
+        "config":{"connector.class":"FileStreamSource","file":"missing.txt","topic":"t"}}"#;
+    sandbox.write("idle.json", idle).write("odd.json", idle.replace("STOPPED", "ASLEEP"));
+    let errors = sandbox.run("worker worker.properties odd.json", "").failed(2);
+    assert!(errors.contains("odd.json: `initial_state`"), "{errors}");
+
+    let command = "worker worker.properties idle.json in.properties out.json";
+    let child = sandbox.command(command).spawn().unwrap();
     let started = Instant::now();
     while sandbox.read("out.txt") != sandbox.read("in.txt") && started.elapsed().as_secs() < 60 {
         std::thread::sleep(Duration::from_millis(10));
@@ -160,6 +167,7 @@ fn a_worker_stores_its_offsets_at_sigterm() {
     let output = child.wait_with_output().unwrap();
     let log = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success() && log.contains("`plugin.path` has no effect"), "{log}");
+    assert!(!log.contains("missing.txt"), "a stopped connector has run: {log}");
     assert_eq!(sandbox.read("out.txt"), sandbox.read("in.txt"));
     let stored = r#"{"version":1,"offsets":[{"connector":"src","partition":{"filename":"in.txt"},"offset":{"position":18}}]}"#;
     assert_eq!(sandbox.read("offsets").trim_end(), stored);

@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use super::connectors::{Parameters, find_task, flag, info, require, whole_status};
 use super::reply::{Body, Refusal, Reply, no_body, reply};
 use super::{Api, Change, Connector, Restart, Shared, unknown_connector};
-use crate::access::Trust;
+use crate::access::{Trust, check_kept_placeholders};
 use crate::settings::rest::TOPIC_RESET;
 use crate::settings::{NAME, TOPIC_TRACKING};
 use crate::standalone::Target;
@@ -28,12 +28,7 @@ struct Creation {
 
 pub(super) async fn create(State(api): Shared, body: Body) -> Reply {
     let Creation { name, config, initial_state } = body.parse(r#"{"name":"…","config":{…}}"#)?;
-    let target = match initial_state.map(|state| state.to_ascii_uppercase()).as_deref() {
-        None | Some("RUNNING") => Target::Running,
-        Some("PAUSED") => Target::Paused,
-        Some("STOPPED") => Target::Stopped,
-        _ => return Err(Refusal::bad_request("`initial_state` is RUNNING, PAUSED or STOPPED")),
-    };
+    let target = Target::initial(initial_state.as_deref())?;
     let (name, (given, _)) = (name.trim(), Body(config.get().to_owned()).settings()?);
     store(&api, name, target, |stored| match stored {
         Some(_) => {
@@ -146,6 +141,9 @@ async fn store(
             // As in Java: tools that apply the same settings again and again disturb no task.
             Change::Restart(Restart::default())
         } else {
+            if let Some(Connector { params: from_file, trust: Trust::Operator, .. }) = &current {
+                check_kept_placeholders(from_file, &params, &api.host().config)?;
+            }
             let definition = api.define(&params, Trust::Remote).await?;
             // Its offsets and its consumer group go by the name as the tasks read it.
             if definition.name() != name {

@@ -25,6 +25,11 @@ fn secrets_are_hidden_and_survive_being_written_back() {
         "other.sasl.jaas.config": "hunter2",
         "url": "https://bob:hunter2@db.invalid/x",
         "jdbc": "jdbc:postgresql://db.invalid/x?Password=hunter2",
+        "options": "user = bob; password = hunter2",
+        "login": r#"{"user": "bob", "password" : "hunter2"}"#,
+        "identity": "-----BEGIN PRIVATE KEY-----\nhunter2",
+        "headers": "Accept: */*, Authorization: Bearer hunter2",
+        "blob": "https://store.invalid/x?sv=1&sig=hunter2",
         "other.password": "${file:/run/secrets:db}",
     });
     let mut shown = vec![api.call("PUT /connectors/p/config", &config.to_string(), 201)];
@@ -60,7 +65,7 @@ fn a_posted_connector_has_only_the_allowed_folders_and_the_declared_providers() 
     let (cluster, events) = (Cluster::new(&["t"]), Events::default());
     let (allowed, vault) = (cluster.path("allowed"), cluster.path("vault"));
     fs::create_dir(&allowed).unwrap();
-    fs::write(&vault, "pin=1234").unwrap();
+    fs::write(&vault, "pin=1234\nword=hunter2!").unwrap();
     let more = format!(
         "file.connectors.allowed.paths={} | config.providers=vault | \
          config.providers.vault.class=org.apache.kafka.common.config.provider.FileConfigProvider",
@@ -73,12 +78,52 @@ fn a_posted_connector_has_only_the_allowed_folders_and_the_declared_providers() 
     api.call(put, &sink("out.txt").to_string(), 201);
     api.call("PATCH /connectors/out/config", &json!({"file": vault}).to_string(), 400);
 
+    // A registry's folder is one path, commas and all.
+    for outside in ["/a,/../../registry", ",registry"] {
+        let url = json!({"schema.registry.url": format!("file:{}{outside}", allowed.display())});
+        api.call("PATCH /connectors/out/config", &url.to_string(), 400).says("allowed.paths");
+    }
+
+    for name in
+        ["topics", "connector.class", "value.converter", "errors.deadletterqueue.topic.name"]
+    {
+        let quoting = json!({name: format!("${{vault:{}:word}}", vault.display())});
+        let answer = api.call("PATCH /connectors/out/config", &quoting.to_string(), 400);
+        answer.says(name);
+        assert!(!answer.text.contains("hunter2"), "{}", answer.text);
+    }
+
     let undeclared = format!("${{file:{}:pin}}", vault.display());
     let pin = format!("{} {undeclared}", undeclared.replacen("file", "vault", 1));
     let source = json!({"connector.class": "Probe", "pin": pin});
     api.call("PUT /connectors/p/config", &source.to_string(), 201);
     eventually(|| fs::read(allowed.join("out.txt")).is_ok_and(|text| text == b"x\n"));
     assert_eq!(events.of("pin "), [format!("1234 {undeclared}")]);
+
+    // A task's settings are stored with their placeholders, even if the plan has copied them.
+    let placeholder = format!("${{vault:{}:pin}}", vault.display());
+    api.call("PATCH /connectors/p/config", &json!({"pin": placeholder}).to_string(), 200);
+    events.wait_for("pin ", 2);
+    assert_eq!(api.get("/connectors/p/tasks")[0]["config"]["pin"], placeholder);
+    running.stop();
+}
+
+#[test]
+fn a_change_does_not_turn_a_files_placeholder_into_its_value() {
+    let (cluster, events) = (Cluster::new(&["t"]), Events::default());
+    fs::write(cluster.path("vault"), "pin=1234").unwrap();
+    let vault = cluster.path("vault");
+    let connector =
+        format!("name=p | connector.class=Probe | pin=${{file:{}:pin}}", vault.display());
+    let api = Api::at(format!("http://127.0.0.1:{}", free_port()));
+    let running =
+        cluster.start(&probing(&events), &format!("listeners={}", api.url), &[&connector]);
+    api.wait();
+    events.wait_for("pin ", 1);
+    api.call("PATCH /connectors/p/config", r#"{"added":"1"}"#, 400).says("config.providers");
+    api.call("PATCH /connectors/p/config", r#"{"pin":"5678"}"#, 200);
+    events.wait_for("pin ", 2);
+    assert_eq!(events.of("pin "), ["1234", "5678"]);
     running.stop();
 }
 
