@@ -4,6 +4,7 @@
 //! `serde_json::Value` keeps neither.
 
 mod escape;
+mod tree;
 
 use std::fmt;
 
@@ -11,7 +12,7 @@ pub use escape::{Astral, append_string};
 use serde::de::{Deserializer as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::{Error, Limits, Result};
+use crate::{Limits, Result};
 
 /// A JSON value that keeps the order of members and the text of numbers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -41,8 +42,7 @@ impl Json {
     /// [`parse`](Self::parse), where one level of a schema takes up to `span` of JSON.
     pub fn parse_with_span(text: &str, limits: &Limits, span: usize) -> Result<Self> {
         limits.check_schema_bytes(text.len())?;
-        let raw = serde_json::from_str(text).map_err(|error| not_json(&error))?;
-        Self::from_raw(raw, 1, span, limits)
+        tree::parse(text, limits, span)
     }
 
     /// An object of these members.
@@ -114,37 +114,6 @@ impl Json {
             }),
         }
     }
-
-    fn from_raw(raw: &RawValue, level: usize, span: usize, limits: &Limits) -> Result<Self> {
-        let text = raw.get();
-        let inner = |raw| {
-            limits.check_nesting(level.saturating_sub(span).div_ceil(span))?;
-            Self::from_raw(raw, level + 1, span, limits)
-        };
-        Ok(match text.as_bytes().first() {
-            Some(b'{') => {
-                // Loops, since `collect` takes several times the stack in a debug build.
-                let mut members = Vec::new();
-                for (name, raw) in raw_members(text).map_err(|error| not_json(&error))? {
-                    members.push((name, inner(raw)?));
-                }
-                Self::Object(members)
-            }
-            Some(b'[') => {
-                let mut items = Vec::new();
-                for raw in serde_json::from_str::<Vec<_>>(text).map_err(|error| not_json(&error))? {
-                    items.push(inner(raw)?);
-                }
-                Self::Array(items)
-            }
-            Some(b'"') => {
-                Self::String(serde_json::from_str(text).map_err(|error| not_json(&error))?)
-            }
-            Some(b'n') => Self::Null,
-            Some(b't' | b'f') => Self::Boolean(text == "true"),
-            _ => Self::Number(text.to_owned()),
-        })
-    }
 }
 
 fn append_each<T>(
@@ -161,10 +130,6 @@ fn append_each<T>(
         append(out, part);
     }
     out.push(close);
-}
-
-fn not_json(error: &serde_json::Error) -> Error {
-    Error::data(format!("it is not JSON: {error}"))
 }
 
 /// An object's members in order, unparsed. A repeated name has its first place and its last value.
