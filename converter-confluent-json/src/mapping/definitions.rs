@@ -177,7 +177,7 @@ impl Definition<'_> {
             plan.decode(json.to_string().as_bytes()).map_err(misfit)?.into_parts();
         self.default = match (schema.and_then(|schema| schema.logical_type()), value) {
             (Some(LogicalType::Decimal { scale }), Value::Decimal(decimal)) => {
-                index.spend(scale.unsigned_abs() as usize)?;
+                index.spend(scale.abs_diff(decimal.scale()) as usize)?;
                 decimal.rescale(scale).unwrap_or(decimal).into()
             }
             (_, value) => value,

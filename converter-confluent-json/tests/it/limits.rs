@@ -98,6 +98,21 @@ fn defaults_count_with_all_that_is_copied_into_them() {
 }
 
 #[test]
+fn a_default_counts_with_the_zeros_that_it_is_padded_with() {
+    let labels = r#""type":"number","title":"org.apache.kafka.connect.data.Decimal",
+        "connect.type":"bytes","connect.parameters":{"scale":"0"}"#;
+    let read = |default| {
+        read(
+            &[("limits.schema.bytes", "5000")],
+            &format!(r#"{{{labels},"default":{default}}}"#),
+            "1",
+        )
+    };
+    assert!(read("1e1000").is_ok());
+    assert_eq!(message(read("1e5000")), "more than 5000 bytes in one schema, written out");
+}
+
+#[test]
 fn a_run_of_references_may_be_255_long() {
     let chain = |links: usize| {
         let link = |n| format!(r##""{n}":{{"$ref":"#/$defs/{}"}},"##, n + 1);

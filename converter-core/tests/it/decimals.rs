@@ -33,6 +33,8 @@ fn other_text_is_refused() {
 fn a_far_scale_is_refused_rather_than_worked_out() {
     assert_eq!(Decimal::new(1, i32::MIN).rescale(i32::MAX), None);
     assert_eq!(Decimal::new(1, i32::MAX).rescale(0), None);
+    assert_eq!(Decimal::new(1, 0).rescale(150_000).map(|padded| padded.scale()), Some(150_000));
+    assert_eq!(Decimal::new(1, 0).rescale(150_001), None);
     assert_eq!(Decimal::new(0, i32::MIN).rescale(2), Some(Decimal::new(0, 2)));
 }
 

@@ -96,3 +96,11 @@ fn the_default_nesting_fits_a_small_stack() {
         );
     });
 }
+
+#[test]
+fn a_deserialized_decimal_spells_out_a_hundred_zeros() {
+    let text = |scale| Data::schemaless(Decimal::new(7, scale)).deserialize::<String>().unwrap();
+    let zeros = "0".repeat(100);
+    assert_eq!([text(-100), text(101)], [format!("7{zeros}"), format!("0.{zeros}7")]);
+    assert_eq!([text(-101), text(102), text(-131_071)], ["7E+101", "7E-102", "7E+131071"]);
+}

@@ -10,7 +10,7 @@ use crate::Cell;
 use crate::types::Dialect;
 
 /// No database prints such an exponent, and an array of them would take long to write out.
-const MOST_UNWRITTEN_ZEROS: i32 = 1000;
+const MOST_UNWRITTEN_ZEROS: i64 = 1000;
 
 pub(super) fn parse_float<F: FromStr + Into<f64> + Copy>(text: &str) -> Result<F> {
     // Digits that are too large for the type would read as an infinity.
@@ -27,7 +27,8 @@ pub(crate) fn parse_decimal(text: &str, limits: &Limits) -> Result<Cell<'static>
         "-Infinity" | "-inf" | "NEGATIVE_INFINITY" => Cell::Float64(f64::NEG_INFINITY),
         _ => {
             let number = limits.decimal_from_str(text)?;
-            if number.scale() < -MOST_UNWRITTEN_ZEROS {
+            let most_places = MOST_UNWRITTEN_ZEROS + text.len() as i64;
+            if !(-MOST_UNWRITTEN_ZEROS..=most_places).contains(&number.scale().into()) {
                 return Err(expected(
                     "a number whose exponent stands for at most 1000 zeros",
                     text,

@@ -244,10 +244,20 @@ fn a_value_that_would_be_corrupted_is_refused_without_being_shown() {
 }
 
 #[test]
+fn a_declared_precision_and_scale_have_a_limit() {
+    for type_name in ["numeric(N,0)", "numeric(1,N)", "numeric(1,-N)"] {
+        let emit = |digits| emit_one("", &type_name.replace('N', digits), "0");
+        assert!(emit("1000").is_ok() && emit("1001").is_err(), "{type_name}");
+    }
+}
+
+#[test]
 fn an_exponent_has_a_limit() {
     let digits = spelled("decimal.handling.mode=string", "numeric", "1e1000");
     assert_eq!(digits, format!("string \"1{}\"", "0".repeat(1000)));
     assert!(complaint(emit_one("", "numeric", "1e1001")).contains("at most 1000 zeros"));
+    assert!(emit_one("", "numeric", "1e-1000").is_ok());
+    assert!(complaint(emit_one("", "numeric", "1e-1010")).contains("at most 1000 zeros"));
 }
 
 #[test]

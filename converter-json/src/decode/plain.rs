@@ -13,6 +13,8 @@ use crate::reader::Token;
 
 /// Either float type holds every integer of this many digits.
 const EXACT_DIGITS: usize = 7;
+/// So many zeros that a decimal is padded with count as one value that the text does not spell.
+const ZEROS_PER_VALUE: usize = 8;
 
 impl Decoder<'_, '_> {
     /// Reads the next value if it is spelled in a way that no converter writes.
@@ -21,7 +23,10 @@ impl Decoder<'_, '_> {
         match (logical, self.reader.token()?) {
             (LogicalType::Decimal { .. }, Token::String) if base64 => Ok(None),
             (LogicalType::Decimal { scale }, Token::String | Token::Number) => {
-                rescaled(&self.digits()?, scale).map(Some)
+                let decimal = self.digits()?;
+                let padding = usize::try_from(i64::from(scale) - i64::from(decimal.scale()));
+                self.count_unspelled(padding.unwrap_or(0) / ZEROS_PER_VALUE)?;
+                rescaled(&decimal, scale).map(Some)
             }
             (LogicalType::VariableScaleDecimal, Token::String | Token::Number)
                 if self.has_scale_and_value(slot) =>

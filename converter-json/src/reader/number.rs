@@ -119,7 +119,12 @@ impl Number<'_> {
 
     /// The whole number that it stands for, however that is spelled.
     pub(crate) fn to_i64(self, kind: Kind, limits: &Limits) -> Result<i64> {
-        let Some(whole) = limits.decimal_from_str(self.text)?.rescale(0) else {
+        let number = limits.decimal_from_str(self.text)?;
+        // A union may go on to its next member, so no huge power of ten is worked out in vain.
+        if number.scale() < -(i64::MAX.ilog10() as i32) && number.unscaled() != Some(0) {
+            return Err(out_of_range(kind, self.text));
+        }
+        let Some(whole) = number.rescale(0) else {
             let message = format!("expected {kind}, found a number with a fraction");
             return Err(Error::data(message).with_content(self.text));
         };

@@ -86,3 +86,12 @@ fn a_float_takes_only_the_integers_that_keep_their_digits() {
     );
     assert!(read_with(&Params::new(), SchemaBuilder::float32(), " -16777217").is_err());
 }
+
+#[test]
+fn the_zeros_that_decimals_are_padded_with_share_one_limit() {
+    let params = Params::new().with("limits.empty.values", "1000");
+    let read = |text| read_with(&params, SchemaBuilder::array(SchemaBuilder::decimal(0)), text);
+    assert!(read("[1e4000,1e4000]").is_ok());
+    let error = read("[1e4000,1e4000,1e4000]").unwrap_err();
+    assert!(error.help().unwrap().contains("limits.empty.values"));
+}

@@ -12,10 +12,19 @@ use crate::internal::{base64, describe};
 use crate::temporal::Temporal;
 use crate::typed::decimal_of;
 use crate::typed::failure::{Failure, Outcome};
-use crate::{Decimal, Error, LogicalType, Result, SchemaRef, Value};
+use crate::{Decimal, Error, Limits, LogicalType, Result, SchemaRef, Value};
 
 pub(super) fn visit_text<'a, V: Visitor<'a>>(text: String, visitor: V) -> Outcome<V::Value> {
     visitor.visit_string(text).map_err(Failure::by::<V::Value>)
+}
+
+/// Plain digits, unless the point is so far from them that a few bytes would fill a page.
+pub(super) fn visit_decimal<'a, V: Visitor<'a>>(number: &Decimal, visitor: V) -> Outcome<V::Value> {
+    const MOST_ZEROS: i64 = 100;
+    let (digits, scale) = (number.precision(), i64::from(number.scale()));
+    Limits::default().check_decimal_digits(digits, scale)?;
+    let is_plain = (-MOST_ZEROS..=digits as i64 + MOST_ZEROS).contains(&scale);
+    visit_text(if is_plain { number.plain().to_string() } else { number.to_string() }, visitor)
 }
 
 impl<'a> Reader<'a> {

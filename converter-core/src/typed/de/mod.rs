@@ -13,7 +13,7 @@ pub use row::deserialize_row;
 use super::failure::{Failure, Outcome};
 use super::{decimal_of, sum, unchanged};
 use crate::temporal::Temporal;
-use crate::{DataRef, Limits, SchemaRef, Value};
+use crate::{DataRef, SchemaRef, Value};
 use target::Target;
 
 #[derive(Clone, Copy)]
@@ -77,9 +77,7 @@ impl<'a> Reader<'a> {
             Target::Json | Target::Other => {}
         }
         if let Some(decimal) = decimal_of(self.data) {
-            let decimal = decimal?;
-            Limits::default().check_decimal(&decimal)?;
-            return leaf::visit_text(decimal.plain().to_string(), visitor);
+            return leaf::visit_decimal(&decimal?, visitor);
         }
         match self.data.value() {
             Value::Array(_) => access::visit_items(self.data.items()?.map(Self::new), visitor),

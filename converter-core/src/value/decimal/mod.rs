@@ -122,6 +122,7 @@ impl Decimal {
             (Some(unscaled), Some(factor)) if !is_padding => {
                 return (unscaled % factor == 0).then(|| Self::new(unscaled / factor, scale));
             }
+            (Some(_), None) if !is_padding => return None,
             (Some(unscaled), Some(factor)) => {
                 if let Some(padded) = unscaled.checked_mul(factor) {
                     return Some(Self::new(padded, scale));
