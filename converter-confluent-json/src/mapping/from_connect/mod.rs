@@ -18,6 +18,7 @@ use crate::variant::is_variant;
 
 /// About the bytes of a schema's text besides its labels.
 const NODE_TEXT_SIZE: usize = 48;
+const OR_NULL_TEXT_SIZE: usize = r#"{"oneOf":[{"type":"null"},]}"#.len();
 
 pub(crate) fn from_connect(schema: &Schema, options: &Options) -> Result<Json> {
     let root = schema.as_ref();
@@ -84,6 +85,7 @@ impl<'s> Writer<'s> {
             false => self.required(schema, spot)?,
         };
         if schema.is_optional() && !spot.is_branch {
+            self.size += OR_NULL_TEXT_SIZE;
             members = members.or_null(schema);
         }
         members.add("connect.index", spot.index.map(Json::number));
