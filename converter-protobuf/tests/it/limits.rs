@@ -1,7 +1,10 @@
 //! Each test runs on a thread of 2 MiB, as all tests do.
 
+use converter_core::internal::base64;
 use converter_core::{Data, Result, SchemaBuilder, Value};
+use prost::Message as _;
 use prost::encoding::encode_varint;
+use prost_types::{DescriptorProto, FileDescriptorProto};
 
 use crate::{Pairs, Topic, hex, message, proto3, read};
 
@@ -134,4 +137,18 @@ fn each_size_limit_holds_to_the_unit() {
         assert!(read(&[(limit, &enough.to_string())]).is_ok(), "{limit}");
         assert!(help(read(&[(limit, &(enough - 1).to_string())])).contains(limit));
     }
+}
+
+#[test]
+fn a_descriptor_nests_99_levels() {
+    let descriptor = |levels| {
+        let nested = (0..levels).fold(None, |inner, _| {
+            let (name, nested_type) = (Some("M".to_owned()), Vec::from_iter(inner));
+            Some(DescriptorProto { name, nested_type, ..Default::default() })
+        });
+        let message_type = Vec::from_iter(nested);
+        base64::encode(&FileDescriptorProto { message_type, ..Default::default() }.encode_to_vec())
+    };
+    assert!(read(&[], &descriptor(99), "").is_ok());
+    assert!(read(&[], &descriptor(100), "").is_err());
 }

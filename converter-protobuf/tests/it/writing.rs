@@ -125,6 +125,8 @@ fn what_protobuf_cannot_hold_is_refused() {
     for (data, expected) in [
         (row(unsigned, r#"{"n":-1}"#), "this `uint32` holds 0 to 4294967295"),
         (row(METAL, r#"{"m":"LEAD"}"#), "none of the enum's constants"),
+        (row(&METAL.replace("GOLD", "option"), r#"{"m":"TIN"}"#), "`option` cannot be an enum's"),
+        (row(&METAL.replace("GOLD", "reserved"), r#"{"m":"TIN"}"#), "`reserved` cannot be"),
         (
             row(UNION, r#"{"u":{"card":"a","cash":1}}"#),
             "one member of the union to be set, found 2",

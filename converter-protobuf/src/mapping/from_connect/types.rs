@@ -149,7 +149,7 @@ impl<'a> Generator<'a> {
                 let (parameter, number) = (Quoted(parameter), Quoted(number));
                 Error::data(format!("expected an int32 as {parameter}, found {number}"))
             })?;
-            constants.push((checked(symbol.to_owned())?, number));
+            constants.push((constant(symbol)?, number));
         }
         // proto3 leaves a zero out and reads the gap as the first constant, so they must be one.
         match constants.iter().position(|&(_, number)| number == 0) {
@@ -199,6 +199,15 @@ fn is_same_struct(left: SchemaRef<'_>, right: SchemaRef<'_>) -> bool {
         && fields(left) == fields(right)
         && (left.fields().zip(right.fields()))
             .all(|(left, right)| left.name() == right.name() && left.schema() == right.schema())
+}
+
+/// Inside an enum, two words begin other statements, and no spelling escapes them.
+fn constant(symbol: &str) -> Result<String> {
+    if matches!(symbol, "option" | "reserved") {
+        let problem = format!("{} cannot be an enum's constant in Protobuf", Quoted(symbol));
+        return Err(Error::data(problem).with_help("rename it, for example to upper case"));
+    }
+    checked(symbol.to_owned())
 }
 
 fn is_keyword(name: &str) -> bool {
