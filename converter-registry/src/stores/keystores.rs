@@ -70,12 +70,42 @@ fn open_jks(bytes: &[u8], password: Option<&str>) -> Result<jks::KeyStore> {
     if password.is_some_and(|password| !has_checksum(bytes, password)) {
         return Err(locked_store("the password is wrong, or the file is damaged"));
     }
+    if walk_jks(bytes).is_none() {
+        return Err(locked_store("the file is damaged"));
+    }
     let options = jks::KeyStoreOptions { password_bytes: utf16, ..Default::default() };
     let mut store = jks::KeyStore::with_options(options);
     match store.load(bytes, b"") {
         Ok(()) | Err(jks::KeyStoreError::InvalidDigest) => Ok(store),
         Err(error) => Err(locked_store(error)),
     }
+}
+
+/// `None` if a length or a count is more than the file holds. The library would allocate it.
+fn walk_jks(mut jks: &[u8]) -> Option<()> {
+    const PRIVATE_KEY: usize = 1;
+    fn number(rest: &mut &[u8], width: usize) -> Option<usize> {
+        Some(rest.split_off(..width)?.iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte)))
+    }
+    fn skip_sized(rest: &mut &[u8], width: usize) -> Option<()> {
+        number(rest, width).and_then(|length| rest.split_off(..length)).map(drop)
+    }
+    let rest = &mut jks;
+    let (_magic, version) = (number(rest, 4)?, number(rest, 4)?);
+    for _ in 0..number(rest, 4)? {
+        let (tag, _alias, _time) = (number(rest, 4)?, skip_sized(rest, 2)?, rest.split_off(..8)?);
+        let certificates = match tag {
+            PRIVATE_KEY => skip_sized(rest, 4).and_then(|()| number(rest, 4))?,
+            _ => 1,
+        };
+        for _ in 0..certificates {
+            if version > 1 {
+                skip_sized(rest, 2)?;
+            }
+            skip_sized(rest, 4)?;
+        }
+    }
+    Some(())
 }
 
 fn has_checksum(jks: &[u8], password: &str) -> bool {

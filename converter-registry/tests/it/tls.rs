@@ -207,6 +207,22 @@ mod keystores {
     }
 
     #[test]
+    fn nor_is_one_believed_without_a_password() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, whole) =
+            (folder.path().join("store"), std::fs::read(tls_file("client.jks")).unwrap());
+        let params = Params::new().with("ssl.truststore.location", path.to_str().unwrap());
+        // The number of certificates stands before the first one's type.
+        let count = whole.windows(7).position(|bytes| bytes == b"\0\x05X.509").unwrap() - 4;
+        for index in [8, count, count + 11] {
+            let mut damaged = whole.clone();
+            damaged[index] = 0xff;
+            std::fs::write(&path, damaged).unwrap();
+            assert_fails(Stores::read(&params), Config, &["damaged"]);
+        }
+    }
+
+    #[test]
     fn a_store_that_is_cut_short_is_an_error() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("store");
