@@ -93,6 +93,18 @@ fn each_table_has_its_own_batch_unless_the_order_of_commits_is_kept() {
 }
 
 #[test]
+fn all_batches_close_when_too_many_are_open() {
+    let mut pipeline = pipeline(&Params::new(), &joining("open", 1000));
+    let mut out = MessageBuffer::new();
+    for table in 0..1024 {
+        pipeline.convert(&message(&format!("T{table}"), "1"), &mut out).unwrap();
+    }
+    assert_eq!(out.len(), 0);
+    pipeline.convert(&message("OneMore", "1"), &mut out).unwrap();
+    assert_eq!(out.len(), 1024);
+}
+
+#[test]
 fn a_batch_is_split_unasked_and_an_empty_message_is_skipped() {
     let to = joining("split", 1000)
         .with("save_tx_order", "true")
