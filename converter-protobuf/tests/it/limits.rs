@@ -4,7 +4,9 @@ use converter_core::internal::base64;
 use converter_core::{Data, Result, SchemaBuilder, Value};
 use prost::Message as _;
 use prost::encoding::encode_varint;
-use prost_types::{DescriptorProto, FileDescriptorProto};
+use prost_types::{
+    DescriptorProto, FieldDescriptorProto, FileDescriptorProto, field_descriptor_proto,
+};
 
 use crate::{Pairs, Topic, hex, message, proto3, read};
 
@@ -141,10 +143,17 @@ fn each_size_limit_holds_to_the_unit() {
 
 #[test]
 fn a_descriptor_nests_99_levels() {
+    let mut field = FieldDescriptorProto { name: Some("n".to_owned()), ..Default::default() };
+    (field.number, field.r#type) = (Some(1), Some(field_descriptor_proto::Type::Bool.into()));
     let descriptor = |levels| {
         let nested = (0..levels).fold(None, |inner, _| {
             let (name, nested_type) = (Some("M".to_owned()), Vec::from_iter(inner));
-            Some(DescriptorProto { name, nested_type, ..Default::default() })
+            Some(DescriptorProto {
+                name,
+                nested_type,
+                field: vec![field.clone()],
+                ..Default::default()
+            })
         });
         let message_type = Vec::from_iter(nested);
         base64::encode(&FileDescriptorProto { message_type, ..Default::default() }.encode_to_vec())
