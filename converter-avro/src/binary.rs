@@ -187,7 +187,7 @@ impl<'a> Input<'a> {
     }
 
     /// Gathers the bits of up to eight bytes at once.
-    #[inline]
+    #[inline(always)]
     fn wide_varint(&mut self) -> Result<u64> {
         let word = self.0.first_chunk().map_or(CONTINUATIONS, |chunk| u64::from_le_bytes(*chunk));
         let ends = !word & CONTINUATIONS;

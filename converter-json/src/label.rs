@@ -1,6 +1,7 @@
 //! The text before a member's value, ready to be copied and compared in whole words.
 
 use converter_core::internal::json::{Astral, append_string};
+use converter_core::internal::words::append_first;
 
 const WIDTH: usize = 32;
 
@@ -37,16 +38,14 @@ impl Label {
     #[inline]
     pub(crate) fn append(&self, out: &mut Vec<u8>) {
         if self.len() <= WIDTH {
-            let end = out.len() + self.len();
-            out.extend_from_slice(&self.padded);
-            out.truncate(end);
+            append_first(out, &self.padded, self.len());
         } else {
             out.extend_from_slice(&self.text);
         }
     }
 
     /// Whether `bytes` start with the label, with `separator` in the place of its comma.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn starts(&self, bytes: &[u8], separator: u8) -> bool {
         match bytes.first_chunk::<WIDTH>() {
             Some(found) if self.len() <= WIDTH => {

@@ -1,8 +1,7 @@
 //! Carrying out a plan.
 
-use std::convert::identity;
-
 use converter_core::internal::Kind;
+use converter_core::internal::place::{fill, nulls, push_null};
 use converter_core::internal::text::utf8;
 use converter_core::{Error, Limits, Result, Text, Value};
 
@@ -39,46 +38,46 @@ impl<'a, 'p> Reader<'a, 'p> {
         value
     }
 
-    /// Hands the value to `put` in each arm, so that it is built where it is to stay.
-    ///
-    /// `level` counts the containers around the value.
+    /// Reads a value into `place`, which holds a null. `level` counts the containers around it.
     #[inline(always)]
-    fn value<T>(&mut self, slot: &Slot, level: usize, put: impl FnOnce(Value) -> T) -> Result<T> {
+    fn value(&mut self, slot: &Slot, level: usize, place: &mut Value) -> Result<()> {
         if let Some(null_branch) = slot.null_branch
             && self.input.branch_of_two()? == null_branch
         {
-            return Ok(put(Value::Null));
+            return Ok(());
         }
-        Ok(match slot.op {
-            Op::String => put(Value::String(self.text()?)),
-            Op::Int64 => put(Value::Int64(self.input.long()?)),
-            Op::Int32 => put(Value::Int32(self.input.int()?)),
-            Op::Int16 => put(Value::Int16(narrow(self.input.int()?, Kind::Int16)?)),
-            Op::Boolean => put(Value::Boolean(self.input.boolean()?)),
-            Op::Float32 => put(Value::Float32(self.input.float()?)),
-            Op::Float64 => put(Value::Float64(self.input.double()?)),
-            Op::Date => put(Value::Date(self.input.int()?)),
-            Op::Timestamp => put(Value::Timestamp(self.input.long()?)),
+        match slot.op {
+            Op::String => fill(place, Value::String(self.text()?)),
+            Op::Int64 => fill(place, Value::Int64(self.input.long()?)),
+            Op::Int32 => fill(place, Value::Int32(self.input.int()?)),
+            Op::Int16 => fill(place, Value::Int16(narrow(self.input.int()?, Kind::Int16)?)),
+            Op::Boolean => fill(place, Value::Boolean(self.input.boolean()?)),
+            Op::Float32 => fill(place, Value::Float32(self.input.float()?)),
+            Op::Float64 => fill(place, Value::Float64(self.input.double()?)),
+            Op::Date => fill(place, Value::Date(self.input.int()?)),
+            Op::Timestamp => fill(place, Value::Timestamp(self.input.long()?)),
+            Op::Bytes => fill(place, self.input.bytes()?.into()),
             Op::Decimal { scale } => {
-                put(Value::Decimal(self.limits.decimal_from_bytes(self.input.bytes()?, scale)?))
+                fill(place, self.limits.decimal_from_bytes(self.input.bytes()?, scale)?.into());
             }
-            Op::Record(index) => put(Value::Struct(self.record(index, level + 1)?)),
-            _ => put(self.rarer_value(&slot.op, level)?),
-        })
+            Op::Record(index) => self.record(index, level + 1, place)?,
+            Op::Array(ref items) => self.array(items, level + 1, place)?,
+            _ => fill(place, self.rarer_value(&slot.op, level)?),
+        }
+        Ok(())
     }
 
-    /// [`value`](Self::value) as a call, for all but the loop over a record's fields.
+    /// [`value`](Self::value) as a call, for all but the loops over fields and items.
     #[inline(never)]
     fn part(&mut self, slot: &Slot, level: usize) -> Result<Value> {
-        self.value(slot, level, identity)
+        let mut value = Value::Null;
+        self.value(slot, level, &mut value)?;
+        Ok(value)
     }
 
     #[inline(never)]
     fn rarer_value(&mut self, op: &Op, level: usize) -> Result<Value> {
         match op {
-            Op::Array(items) => self
-                .items(items.empty_values, level + 1, |this| this.part(&items.slot, level + 1))
-                .map(Value::Array),
             Op::Map(values) => self.map(0, level + 1, |this| {
                 Ok((Value::String(this.text()?), this.part(values, level + 1)?))
             }),
@@ -104,7 +103,6 @@ impl<'a, 'p> Reader<'a, 'p> {
         Ok(match *op {
             Op::Int8 => Value::Int8(narrow(self.input.int()?, Kind::Int8)?),
             Op::Time => Value::Time(time_of_day(self.input.int()?)?),
-            Op::Bytes => self.input.bytes()?.into(),
             Op::Fixed { size } => self.input.take(size)?.into(),
             Op::FixedDecimal { size, scale } => {
                 self.limits.decimal_from_bytes(self.input.take(size)?, scale)?.into()
@@ -122,20 +120,29 @@ impl<'a, 'p> Reader<'a, 'p> {
     }
 
     #[inline(never)]
-    fn record(&mut self, index: usize, level: usize) -> Result<Vec<Value>> {
+    fn record(&mut self, index: usize, level: usize, place: &mut Value) -> Result<()> {
         let record = &self.records[index];
         self.limits.check_nesting(level)?;
         self.count_empty(record.empty_values)?;
-        let mut values = Vec::with_capacity(record.slots.len());
-        for slot in &record.slots {
-            if let Err(error) = self.value(slot, level, |value| values.push(value)) {
-                return Err(error.in_field(&record.names[values.len()]));
-            }
+        let mut values = nulls(record.slots.len());
+        for (position, (slot, value)) in record.slots.iter().zip(&mut values).enumerate() {
+            self.value(slot, level, value)
+                .map_err(|error| error.in_field(&record.names[position]))?;
         }
-        Ok(match &record.sources {
-            None => values,
-            Some(sources) => rearrange(values, sources),
-        })
+        match &record.sources {
+            None => fill(place, Value::Struct(values)),
+            Some(sources) => fill(place, Value::Struct(rearrange(values, sources))),
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn array(&mut self, items: &Items, level: usize, place: &mut Value) -> Result<()> {
+        let values = self.blocks(items.empty_values, level, |this, values| {
+            this.value(&items.slot, level, push_null(values))
+        })?;
+        fill(place, Value::Array(values));
+        Ok(())
     }
 
     fn branch(
@@ -162,19 +169,30 @@ impl<'a, 'p> Reader<'a, 'p> {
         self.items(empty_values, level, read).map(|entries| Value::Map(entries.into()))
     }
 
-    /// Reads the blocks of an array or a map. `empty_values` is that of one item.
     pub(super) fn items<T>(
         &mut self,
         empty_values: usize,
         level: usize,
         read: impl Fn(&mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
+        self.blocks(empty_values, level, |this, items| read(this).map(|item| items.push(item)))
+    }
+
+    /// Reads the blocks of an array or a map. `empty_values` is that of one item.
+    #[inline]
+    fn blocks<T>(
+        &mut self,
+        empty_values: usize,
+        level: usize,
+        append: impl Fn(&mut Self, &mut Vec<T>) -> Result<()>,
+    ) -> Result<Vec<T>> {
         self.limits.check_nesting(level)?;
         let mut count = self.block_count(empty_values)?;
         let mut items = Vec::with_capacity(count.min(TRUSTED_COUNT));
         while count > 0 {
             for _ in 0..count {
-                items.push(read(self).map_err(|error| error.at_index(items.len()))?);
+                let index = items.len();
+                append(self, &mut items).map_err(|error| error.at_index(index))?;
             }
             count = self.block_count(empty_values)?;
         }

@@ -63,8 +63,8 @@ impl Data {
 
     /// Takes the data apart, at no cost.
     #[inline]
-    pub fn into_parts(self) -> (Option<Schema>, Value) {
-        (self.schema, self.value)
+    pub fn into_parts(mut self) -> (Option<Schema>, Value) {
+        (self.schema.take(), self.value.take())
     }
 
     /// The schema.
@@ -108,7 +108,14 @@ impl Data {
 
 /// Leaves the schema behind, so that a struct can be a field of another.
 impl From<Data> for Value {
-    fn from(data: Data) -> Self {
-        data.value
+    fn from(mut data: Data) -> Self {
+        data.value.take()
+    }
+}
+
+impl Drop for Data {
+    #[inline]
+    fn drop(&mut self) {
+        self.value.release();
     }
 }

@@ -9,7 +9,9 @@ pub mod infer;
 pub mod java_text;
 pub mod json;
 mod kind;
+pub mod place;
 pub mod text;
+pub mod words;
 
 pub use cache::{Cache, Cached, SchemaCache, SharedSchema};
 pub use guess::Guesser;

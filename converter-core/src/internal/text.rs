@@ -6,8 +6,19 @@ use crate::settings::HIDDEN;
 use crate::{Error, Result};
 
 /// Checks that a record's bytes are UTF-8.
-#[inline]
+#[inline(always)]
 pub fn utf8(bytes: &[u8]) -> Result<&str> {
+    /// From here on, the full check is vectorised.
+    const SHORT: usize = 64;
+    if bytes.len() < SHORT && super::words::is_ascii(bytes) {
+        #[expect(unsafe_code, reason = "the full check of short strings is a tenth of decoding")]
+        // SAFETY: all ASCII is UTF-8.
+        return Ok(unsafe { str::from_utf8_unchecked(bytes) });
+    }
+    any_utf8(bytes)
+}
+
+fn any_utf8(bytes: &[u8]) -> Result<&str> {
     #[cold]
     fn not_utf8(bytes: &[u8]) -> Error {
         let offset = str::from_utf8(bytes).err().map_or(0, |error| error.valid_up_to());

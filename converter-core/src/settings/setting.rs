@@ -227,7 +227,9 @@ impl Setting {
         }
         let SettingKind::Choice(words) = self.kind else { return None };
         let class = words.iter().copied().find(|word| word.rsplit('.').next() == Some(value));
-        class.or_else(|| closest(value, words.iter().copied())).map(|word| format!("did you mean `{word}`?"))
+        class
+            .or_else(|| closest(value, words.iter().copied()))
+            .map(|word| format!("did you mean `{word}`?"))
     }
 
     const fn new(name: &'static str, kind: SettingKind, doc: &'static str) -> Self {

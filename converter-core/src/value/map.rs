@@ -2,6 +2,7 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use super::Value;
+use crate::internal::words::first_word;
 
 /// Up to this many keys, repeats are found without a hash table.
 const FEW_KEYS: usize = 64;
@@ -73,6 +74,16 @@ impl Map {
         }
     }
 
+    /// See `Value::release`.
+    #[inline]
+    pub(super) fn release(&mut self) {
+        for (key, value) in &mut self.0 {
+            key.release();
+            value.release();
+        }
+        std::mem::take(&mut self.0).into_iter().for_each(std::mem::forget);
+    }
+
     fn position(&self, key: &str) -> Option<usize> {
         self.0.iter().position(|(known, _)| matches!(known, Value::String(text) if text == key))
     }
@@ -120,20 +131,14 @@ fn fingerprint(key: &Value) -> usize {
     let bits = match key {
         Value::String(text) => {
             let bytes = text.as_bytes();
-            let byte = |index: usize| bytes.get(index).copied().unwrap_or(0);
-            let length = bytes.len();
-            u32::from_le_bytes([
-                length as u8,
-                byte(0),
-                byte(length / 2),
-                byte(length.wrapping_sub(1)),
-            ])
+            let last = bytes.last_chunk().map_or(0, |last| u64::from_be_bytes(*last));
+            first_word(bytes).wrapping_add(last) ^ bytes.len() as u64
         }
-        Value::Int32(integer) => *integer as u32,
-        Value::Int64(integer) => *integer as u32,
+        Value::Int32(integer) => *integer as u64,
+        Value::Int64(integer) => *integer as u64,
         _ => 0,
     };
-    (bits.wrapping_mul(0x9e37_79b1) >> 22) as usize
+    (bits.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize
 }
 
 impl<K: Into<Value>, V: Into<Value>> FromIterator<(K, V)> for Map {

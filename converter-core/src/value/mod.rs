@@ -25,8 +25,9 @@ pub use text::Text;
 /// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-// A plain tag is quicker to match on than a niche in a string's last byte.
-#[repr(u8)]
+// A plain tag is quicker to match on than a niche in a string's last byte, and a wide one aligns
+// all that is copied.
+#[repr(u64)]
 pub enum Value {
     /// No value.
     #[default]
@@ -78,6 +79,32 @@ impl Value {
     #[inline]
     pub fn take(&mut self) -> Self {
         std::mem::take(self)
+    }
+
+    /// Frees what the value owns, so that it can be forgotten.
+    ///
+    /// Most of a record's values own nothing, but dropping them takes a call and a jump each.
+    #[inline(always)]
+    pub(crate) fn release(&mut self) {
+        match self {
+            Self::String(text) => text.release(),
+            Self::Bytes(_) | Self::Decimal(_) | Self::Array(_) | Self::Map(_) | Self::Struct(_) => {
+                self.release_parts();
+            }
+            _ => {}
+        }
+    }
+
+    #[inline(never)]
+    fn release_parts(&mut self) {
+        match self {
+            Self::Array(parts) | Self::Struct(parts) => {
+                parts.iter_mut().for_each(Self::release);
+                std::mem::take(parts).into_iter().for_each(std::mem::forget);
+            }
+            Self::Map(map) => map.release(),
+            _ => *self = Self::Null,
+        }
     }
 
     /// About the length of the value's text.
@@ -146,7 +173,7 @@ impl Hash for Value {
 macro_rules! conversions {
     ($($source:ty => $variant:ident),*) => {$(
         impl From<$source> for Value {
-            #[inline]
+            #[inline(always)]
             fn from(value: $source) -> Self {
                 Self::$variant(value.into())
             }

@@ -19,6 +19,14 @@ impl Text {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// See `Value::release`.
+    #[inline(always)]
+    pub(super) fn release(&mut self) {
+        if self.0.is_heap_allocated() {
+            *self = Self::default();
+        }
+    }
 }
 
 impl Deref for Text {
@@ -43,7 +51,7 @@ impl Borrow<str> for Text {
 }
 
 impl From<&str> for Text {
-    #[inline]
+    #[inline(always)]
     fn from(text: &str) -> Self {
         Self(CompactString::new(text))
     }

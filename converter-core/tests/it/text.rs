@@ -118,3 +118,18 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_byte_that_is_not_utf8_is_found_at_each_place_of_each_length() {
+    use converter_core::internal::text::utf8;
+
+    for length in 0..80 {
+        let ascii = vec![b'a'; length];
+        assert_eq!(utf8(&ascii).unwrap().len(), length);
+        for place in 0..length {
+            let mut bytes = ascii.clone();
+            bytes[place] = 0x80;
+            assert!(utf8(&bytes).is_err(), "{place} of {length}");
+        }
+    }
+}

@@ -1,57 +1,81 @@
 //! Arrays and maps.
 
+use converter_core::internal::place::{fill, push_null};
 use converter_core::{Error, Result, Value};
 
 use super::Decoder;
-use super::scalar::into_text;
 use crate::plan::{Entry, Slot};
 use crate::rules::Dialect;
 
+const USUAL_ITEMS: usize = 8;
+const USUAL_MEMBERS: usize = 16;
+
 impl Decoder<'_, '_> {
-    pub(super) fn array(&mut self, items: &Slot) -> Result<Value> {
-        self.list(|decoder| decoder.value(items)).map(Value::Array)
+    #[inline(never)]
+    pub(super) fn array(&mut self, items: &Slot, place: &mut Value) -> Result<()> {
+        let items = self.list(|decoder, values| decoder.value_into(items, push_null(values)))?;
+        fill(place, Value::Array(items));
+        Ok(())
     }
 
-    pub(super) fn object(&mut self, entry: &Entry) -> Result<Value> {
-        self.map_of_members(|decoder| decoder.value(&entry.value))
+    #[inline(never)]
+    pub(super) fn object(&mut self, entry: &Entry, place: &mut Value) -> Result<()> {
+        self.map_of_members(place, |decoder, value| decoder.part_into(&entry.value, value))
     }
 
+    #[inline(never)]
     pub(super) fn entries(&mut self, entry: &Entry) -> Result<Value> {
-        let entries = self.list(|decoder| match decoder.plan.rules.dialect {
-            Dialect::Connect => decoder.pair(entry),
-            Dialect::Confluent => decoder.key_and_value(entry),
+        let entries = self.list(|decoder, entries| {
+            entries.push(match decoder.plan.rules.dialect {
+                Dialect::Connect => decoder.pair(entry)?,
+                Dialect::Confluent => decoder.key_and_value(entry)?,
+            });
+            Ok(())
         });
         Ok(Value::Map(entries?.into()))
     }
 
-    #[inline]
-    pub(super) fn list<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let mut items = Vec::new();
+    /// `append` reads one item.
+    #[inline(always)]
+    pub(super) fn list<T>(
+        &mut self,
+        append: impl Fn(&mut Self, &mut Vec<T>) -> Result<()>,
+    ) -> Result<Vec<T>> {
         let mut more = self.reader.open_array()?;
+        let mut items = Vec::with_capacity(self.room(more, USUAL_ITEMS));
         while more {
-            items.push(item(self).map_err(|error| error.at_index(items.len()))?);
+            let index = items.len();
+            append(self, &mut items).map_err(|error| error.at_index(index))?;
             more = self.reader.next_item()?;
         }
         Ok(items)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn map_of_members(
         &mut self,
-        value: impl Fn(&mut Self) -> Result<Value>,
-    ) -> Result<Value> {
-        /// Room for a typical row spares its regrowing, but would bloat a long list of small objects.
-        const ROOMY_BYTES: usize = 4096;
+        place: &mut Value,
+        value_into: impl Fn(&mut Self, &mut Value) -> Result<()>,
+    ) -> Result<()> {
         let mut more = self.reader.open_object()?;
-        let is_roomy = more && self.reader.position() < ROOMY_BYTES;
-        let mut entries = Vec::with_capacity(if is_roomy { 16 } else { 0 });
+        let mut entries = Vec::with_capacity(self.room(more, USUAL_MEMBERS));
         while more {
-            let name = self.reader.name()?;
-            let value = value(self).map_err(|error| error.in_field(&name))?;
-            entries.push((Value::String(into_text(name)), value));
+            let index = entries.len();
+            entries.extend(std::iter::once_with(|| (Value::Null, Value::Null)));
+            let (name, value) = &mut entries[index];
+            self.reader.name_into(name)?;
+            value_into(self, value).map_err(|error| in_member(error, name))?;
             more = self.reader.next_member()?;
         }
-        Ok(Value::Map(entries.into()))
+        fill(place, Value::Map(entries.into()));
+        Ok(())
+    }
+
+    /// Room for the `usual` parts spares regrowing, but would bloat a long list of small containers.
+    #[inline]
+    fn room(&self, has_parts: bool, usual: usize) -> usize {
+        const ROOMY_BYTES: usize = 4096;
+        if has_parts && self.reader.position() < ROOMY_BYTES { usual } else { 0 }
     }
 
     fn pair(&mut self, entry: &Entry) -> Result<(Value, Value)> {
@@ -78,5 +102,13 @@ impl Decoder<'_, '_> {
             more = self.reader.next_member()?;
         }
         key.zip(value).ok_or_else(no_entry)
+    }
+}
+
+#[cold]
+fn in_member(error: Error, name: &Value) -> Error {
+    match name {
+        Value::String(name) => error.in_field(name),
+        _ => error,
     }
 }

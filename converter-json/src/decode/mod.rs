@@ -9,6 +9,7 @@ mod structure;
 use std::sync::atomic::Ordering;
 
 use converter_core::internal::Kind;
+use converter_core::internal::place::fill;
 use converter_core::internal::text::Quoted;
 use converter_core::{Data, Error, Limits, Result, Value};
 use foldhash::HashMap;
@@ -55,10 +56,12 @@ impl Plan {
             undeclared: None,
             fits: None,
         };
-        let data = match &self.root {
-            Some((schema, slot)) => Data::from_parts(Some(schema.get()), decoder.value(slot)?),
-            None => Data::schemaless(decoder.schemaless()?),
-        };
+        let mut data =
+            Data::from_parts(self.root.as_ref().map(|(schema, _)| schema.get()), Value::Null);
+        match &self.root {
+            Some((_, slot)) => decoder.part_into(slot, data.value_mut())?,
+            None => decoder.schemaless(data.value_mut())?,
+        }
         if let Some(member) = &decoder.undeclared {
             self.warn_of(member);
         }
@@ -125,18 +128,30 @@ impl<'p> Decoder<'p, '_> {
         self.limits().check_empty_values(self.unspelled.saturating_sub(self.reader.position()))
     }
 
-    #[inline(always)]
     fn value(&mut self, slot: &Slot) -> Result<Value> {
-        if self.reader.peek() == b'n' { self.null(slot) } else { self.present(slot) }
+        let mut value = Value::Null;
+        self.part_into(slot, &mut value)?;
+        Ok(value)
     }
 
-    #[inline]
-    fn null(&mut self, slot: &Slot) -> Result<Value> {
-        match slot.default_for_null() {
-            Some(default) if self.reader.null() => self.copy_of(default),
-            None if slot.is_optional && self.reader.null() => Ok(Value::Null),
-            _ => self.required_null(slot),
+    /// [`value_into`](Self::value_into) as a call, for all but the loops over members and items.
+    #[inline(never)]
+    fn part_into(&mut self, slot: &Slot, place: &mut Value) -> Result<()> {
+        self.value_into(slot, place)
+    }
+
+    /// Reads a value into `place`, which holds a null.
+    #[inline(always)]
+    fn value_into(&mut self, slot: &Slot, place: &mut Value) -> Result<()> {
+        if self.reader.peek() != b'n' {
+            return self.present_into(slot, place);
         }
+        match slot.default_for_null() {
+            Some(default) if self.reader.null() => fill(place, self.copy_of(default)?),
+            None if slot.is_optional && self.reader.null() => {}
+            _ => fill(place, self.required_null(slot)?),
+        }
+        Ok(())
     }
 
     /// Only a special struct can hold this; any other slot gives its usual error.
@@ -150,29 +165,46 @@ impl<'p> Decoder<'p, '_> {
         Ok(default.value.clone())
     }
 
-    #[inline(always)]
     fn present(&mut self, slot: &Slot) -> Result<Value> {
+        let mut value = Value::Null;
+        self.present_into(slot, &mut value)?;
+        Ok(value)
+    }
+
+    #[inline(always)]
+    fn present_into(&mut self, slot: &Slot, place: &mut Value) -> Result<()> {
         if !matches!(self.plan.rules.reading, Reading::Standard)
             && let Some(value) = self.in_another_form(slot)?
         {
-            return Ok(value);
+            fill(place, value);
+            return Ok(());
         }
         match slot.kind {
-            Kind::String => Ok(Value::String(self.text()?)),
-            Kind::Boolean => self.reader.boolean().map(Value::Boolean),
-            Kind::Int8 => self.integer(slot.kind, |wide| wide as i8).map(Value::Int8),
-            Kind::Int16 => self.integer(slot.kind, |wide| wide as i16).map(Value::Int16),
-            Kind::Int32 => self.integer(slot.kind, |wide| wide as i32).map(Value::Int32),
-            Kind::Int64 => self.integer(slot.kind, |wide| wide).map(Value::Int64),
-            Kind::Date => self.integer(slot.kind, |wide| wide as i32).map(Value::Date),
-            Kind::Time => self.time(),
-            Kind::Timestamp => self.integer(slot.kind, |wide| wide).map(Value::Timestamp),
-            Kind::Float32 => self.float(slot.kind).map(Value::Float32),
-            Kind::Float64 => self.float(slot.kind).map(Value::Float64),
-            Kind::Bytes => self.bytes(),
-            Kind::Decimal => self.decimal(slot.scale()),
-            Kind::Array | Kind::Map | Kind::Struct => self.container(slot),
+            Kind::String => self.reader.string_into(place)?,
+            Kind::Boolean => fill(place, Value::Boolean(self.reader.boolean()?)),
+            Kind::Int32 => fill(place, Value::Int32(self.integer(slot.kind, |wide| wide as i32)?)),
+            Kind::Int64 => fill(place, Value::Int64(self.integer(slot.kind, |wide| wide)?)),
+            Kind::Array | Kind::Map | Kind::Struct => self.container(slot, place)?,
+            _ => self.rarer_scalar(slot, place)?,
         }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn rarer_scalar(&mut self, slot: &Slot, place: &mut Value) -> Result<()> {
+        let kind = slot.kind;
+        match kind {
+            Kind::Int8 => fill(place, Value::Int8(self.integer(kind, |wide| wide as i8)?)),
+            Kind::Int16 => fill(place, Value::Int16(self.integer(kind, |wide| wide as i16)?)),
+            Kind::Date => fill(place, Value::Date(self.integer(kind, |wide| wide as i32)?)),
+            Kind::Time => fill(place, self.time()?),
+            Kind::Timestamp => fill(place, Value::Timestamp(self.integer(kind, |wide| wide)?)),
+            Kind::Float32 => fill(place, Value::Float32(self.float(kind)?)),
+            Kind::Float64 => fill(place, Value::Float64(self.float(kind)?)),
+            Kind::Decimal => fill(place, self.decimal(slot.scale())?),
+            _ => fill(place, self.bytes()?),
+        }
+        Ok(())
     }
 
     /// Reads what only lenient or plain reading allows, if that comes next.
@@ -197,20 +229,20 @@ impl<'p> Decoder<'p, '_> {
         }
     }
 
-    fn container(&mut self, slot: &Slot) -> Result<Value> {
+    fn container(&mut self, slot: &Slot, place: &mut Value) -> Result<()> {
         let plan = self.plan;
         let is_struct = usize::from(slot.kind == Kind::Struct);
         plan.rules.limits.check_nesting(self.level + 1)?;
         (self.level, self.open_structs) = (self.level + 1, self.open_structs + is_struct);
-        let value = match &plan.containers[slot.container] {
-            Container::Struct(structure) => self.structure(structure),
-            Container::Array(items) => self.array(items),
-            Container::Object(entry) => self.object(entry),
-            Container::Entries(entry) => self.entries(entry),
-            Container::Special(special) => special.read(self),
+        let outcome = match &plan.containers[slot.container] {
+            Container::Struct(structure) => self.structure(structure, place),
+            Container::Array(items) => self.array(items, place),
+            Container::Object(entry) => self.object(entry, place),
+            Container::Entries(entry) => self.entries(entry).map(|map| fill(place, map)),
+            Container::Special(special) => special.read(self).map(|value| fill(place, value)),
         };
         (self.level, self.open_structs) = (self.level - 1, self.open_structs - is_struct);
-        value
+        outcome
     }
 
     /// Passes a member that the schema lacks.

@@ -1,11 +1,10 @@
 //! Numbers, strings and bytes.
 
-use std::borrow::Cow;
 use std::str::FromStr;
 
 use converter_core::internal::calendar::MILLIS_PER_DAY;
 use converter_core::internal::{Kind, base64};
-use converter_core::{Error, Result, Text, Value};
+use converter_core::{Error, Result, Value};
 
 use super::Decoder;
 use crate::reader::{Token, out_of_range};
@@ -14,13 +13,8 @@ use crate::reader::{Token, out_of_range};
 const SMALL_DECIMAL: usize = 24;
 
 impl Decoder<'_, '_> {
-    #[inline]
-    pub(super) fn text(&mut self) -> Result<Text> {
-        self.reader.string().map(into_text)
-    }
-
     /// `low_bits` cuts an integer to the width of `kind`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn integer<T: Into<i64> + Copy>(
         &mut self,
         kind: Kind,
@@ -105,14 +99,6 @@ impl Decoder<'_, '_> {
             _ => Err(self.reader.unexpected("a Decimal, as a number or in base64")),
         };
         decimal.map(Value::Decimal)
-    }
-}
-
-#[inline]
-pub(super) fn into_text(text: Cow<'_, str>) -> Text {
-    match text {
-        Cow::Borrowed(text) => text.into(),
-        Cow::Owned(text) => text.into(),
     }
 }
 

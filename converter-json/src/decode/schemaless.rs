@@ -1,24 +1,27 @@
 //! Values without a schema.
 
 use converter_core::internal::Kind;
+use converter_core::internal::place::{fill, push_null};
 use converter_core::{Result, Value};
 
 use super::Decoder;
 use crate::reader::Token;
 
 impl Decoder<'_, '_> {
+    /// Reads a value into `place`, which holds a null.
     #[inline(always)]
-    pub(super) fn schemaless(&mut self) -> Result<Value> {
+    pub(super) fn schemaless(&mut self, place: &mut Value) -> Result<()> {
         match self.reader.token()? {
-            Token::String => self.text().map(Value::String),
+            Token::String => self.reader.string_into(place)?,
             Token::Number => match self.reader.integer() {
-                Some(integer) => Ok(Value::Int64(integer)),
-                None => self.schemaless_number(),
+                Some(integer) => fill(place, Value::Int64(integer)),
+                None => fill(place, self.schemaless_number()?),
             },
-            Token::Null if self.reader.null() => Ok(Value::Null),
-            Token::Null | Token::Boolean => self.reader.boolean().map(Value::Boolean),
-            token @ (Token::Array | Token::Object) => self.schemaless_container(token),
+            Token::Null if self.reader.null() => {}
+            Token::Null | Token::Boolean => fill(place, Value::Boolean(self.reader.boolean()?)),
+            token @ (Token::Array | Token::Object) => self.schemaless_container(token, place)?,
         }
+        Ok(())
     }
 
     fn schemaless_number(&mut self) -> Result<Value> {
@@ -29,14 +32,16 @@ impl Decoder<'_, '_> {
         }
     }
 
-    fn schemaless_container(&mut self, token: Token) -> Result<Value> {
+    fn schemaless_container(&mut self, token: Token, place: &mut Value) -> Result<()> {
         self.level += 1;
         self.limits().check_nesting(self.level)?;
-        let value = match token {
-            Token::Array => self.list(Self::schemaless).map(Value::Array),
-            _ => self.map_of_members(Self::schemaless),
-        };
+        if token == Token::Array {
+            let items = self.list(|decoder, items| decoder.schemaless(push_null(items)))?;
+            fill(place, Value::Array(items));
+        } else {
+            self.map_of_members(place, |decoder, value| decoder.schemaless(value))?;
+        }
         self.level -= 1;
-        value
+        Ok(())
     }
 }

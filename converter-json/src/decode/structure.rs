@@ -1,5 +1,6 @@
 //! Structs: quickly while their members come as a converter writes them, then in any form.
 
+use converter_core::internal::place::{fill, nulls};
 use converter_core::{Error, Result, Value};
 
 use super::Decoder;
@@ -7,36 +8,39 @@ use crate::plan::{Slot, Struct};
 use crate::rules::Dialect;
 
 impl Decoder<'_, '_> {
-    pub(super) fn structure(&mut self, structure: &Struct) -> Result<Value> {
-        let mut values = Vec::with_capacity(structure.members.len());
-        let mut separator = b'{';
-        for member in &structure.members {
-            if !member.label.starts(self.reader.rest(), separator) {
+    pub(super) fn structure(&mut self, structure: &Struct, place: &mut Value) -> Result<()> {
+        let mut values = nulls(structure.members.len());
+        let mut given = 0;
+        for (member, value) in structure.members.iter().zip(&mut values) {
+            if !member.label.starts(self.reader.rest(), if given == 0 { b'{' } else { b',' }) {
                 break;
             }
             self.reader.advance(member.label.len());
-            values.push(self.value(&member.slot).map_err(|error| error.in_field(&member.name))?);
-            separator = b',';
+            self.value_into(&member.slot, value).map_err(|error| error.in_field(&member.name))?;
+            given += 1;
         }
-        let more = match values.is_empty() {
-            true => self.reader.open_object()?,
-            false => self.reader.next_member()?,
+        let more = match given {
+            0 => self.reader.open_object()?,
+            _ => self.reader.next_member()?,
         };
-        if more || values.len() < structure.members.len() {
-            self.other_members(structure, &mut values, more)?;
+        if more || given < values.len() {
+            self.other_members(structure, &mut values, given, more)?;
         }
-        Ok(Value::Struct(values))
+        fill(place, Value::Struct(values));
+        Ok(())
     }
 
+    /// Reads what follows the `given` members that came in their order.
+    #[inline(never)]
     fn other_members(
         &mut self,
         Struct { members, positions }: &Struct,
-        values: &mut Vec<Value>,
+        values: &mut [Value],
+        given: usize,
         mut more: bool,
     ) -> Result<()> {
-        let mut is_given = vec![true; values.len()];
+        let mut is_given = vec![true; given];
         is_given.resize(members.len(), false);
-        values.resize(members.len(), Value::Null);
         while more {
             let name = self.reader.name()?;
             match positions.get(&*name) {

@@ -8,7 +8,7 @@ use converter_core::internal::{Kind, check_scale, mismatch, wrong_arity};
 use converter_core::{Decimal, Error, Limits, Map, Result, Value};
 pub use scalar::{append_base64, append_decimal, append_float, append_integer, append_text};
 
-use crate::plan::{Container, Entry, Plan, Slot, Struct};
+use crate::plan::{Container, Entry, Member, Plan, Slot, Struct};
 use crate::reader::out_of_range;
 use crate::rules::Dialect;
 
@@ -60,7 +60,6 @@ impl<'a> Encoder<'a> {
     }
 
     /// Writes a value of the slot's schema.
-    #[inline(always)]
     pub fn value(&mut self, slot: &Slot, value: &Value) -> Result<Written> {
         match (value, slot.kind) {
             (Value::Null, _) => return self.null(slot),
@@ -171,7 +170,9 @@ impl<'a> Encoder<'a> {
         }
         let start = self.out.len();
         for (member, value) in structure.members.iter().zip(values) {
-            member.label.append(self.out);
+            if append_common(self.out, member, value) {
+                continue;
+            }
             match self.value(&member.slot, value) {
                 Ok(Written::Value) => {}
                 Ok(Written::Nothing) => self.out.truncate(self.out.len() - member.label.len()),
@@ -243,4 +244,20 @@ impl<'a> Encoder<'a> {
         self.out.push(close);
         Ok(())
     }
+}
+
+/// Appends a member's label, and its value if that is one of the commonest, which cannot fail.
+#[inline(always)]
+fn append_common(out: &mut Vec<u8>, Member { label, slot, .. }: &Member, value: &Value) -> bool {
+    label.append(out);
+    match (value, slot.kind) {
+        (Value::String(text), Kind::String) => append_text(out, text),
+        (&Value::Int64(value), Kind::Int64) => append_integer(out, value),
+        (&Value::Int32(value), Kind::Int32) => append_integer(out, value.into()),
+        (Value::Null, _) if slot.is_optional && slot.default_for_null().is_none() => {
+            out.extend_from_slice(b"null");
+        }
+        _ => return false,
+    }
+    true
 }

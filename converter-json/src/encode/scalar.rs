@@ -3,7 +3,11 @@
 use converter_core::Decimal;
 use converter_core::internal::float::{self, Float};
 use converter_core::internal::json::{Astral, append_string};
+use converter_core::internal::words::{ONES, append_first};
 use converter_core::internal::{base64, text};
+
+/// Turns each digit of a word into its character.
+const ZEROS: u64 = ONES * b'0' as u64;
 
 /// Appends a string in quotes.
 #[inline]
@@ -22,7 +26,41 @@ pub fn append_base64(out: &mut Vec<u8>, bytes: &[u8]) {
 /// Appends an integer.
 #[inline]
 pub fn append_integer(out: &mut Vec<u8>, integer: i64) {
-    out.extend_from_slice(itoa::Buffer::new().format(integer).as_bytes());
+    const EIGHT_DIGITS: u64 = 100_000_000;
+    if integer < 0 {
+        out.push(b'-');
+    }
+    let magnitude = integer.unsigned_abs();
+    if magnitude < EIGHT_DIGITS {
+        return append_leading(out, magnitude);
+    }
+    let high = magnitude / EIGHT_DIGITS;
+    if high < EIGHT_DIGITS {
+        append_leading(out, high);
+    } else {
+        append_leading(out, high / EIGHT_DIGITS);
+        out.extend_from_slice(&(digits(high % EIGHT_DIGITS) | ZEROS).to_le_bytes());
+    }
+    out.extend_from_slice(&(digits(magnitude % EIGHT_DIGITS) | ZEROS).to_le_bytes());
+}
+
+/// Appends up to eight digits, without zeros before them.
+#[inline(always)]
+fn append_leading(out: &mut Vec<u8>, number: u64) {
+    let digits = digits(number);
+    let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
+    append_first(out, &(digits >> (8 * zeros) | ZEROS).to_le_bytes(), 8 - zeros);
+}
+
+/// Eight digits, one in each byte and the first lowest: split into fours, into pairs and into ones.
+/// The multiplications divide each part by 100 and by 10.
+#[inline(always)]
+fn digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x0000_007f_0000_007f;
+    let pairs = hundreds | (fours - hundreds * 100) << 16;
+    let tens = (pairs * 103) >> 10 & 0x000f_000f_000f_000f;
+    tens | (pairs - tens * 10) << 8
 }
 
 /// Appends a float, in quotes if it is not finite.

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use converter_core::internal::text::utf8;
-use converter_core::{Error, Limits, Result};
+use converter_core::{Error, Limits, Result, Value};
 pub use number::Number;
 pub(crate) use number::out_of_range;
 
@@ -15,9 +15,6 @@ use crate::rules::Dialect;
 
 /// One level of a schema takes up to this many levels of JSON.
 const JSON_LEVELS_PER_LEVEL: usize = 4;
-/// A byte of 1 in each place of a word.
-const ONES: u64 = u64::from_ne_bytes([1; 8]);
-const HIGH_BITS: u64 = ONES * 0x80;
 
 /// Reads JSON text in place.
 ///
@@ -52,7 +49,7 @@ impl<'a> Reader<'a> {
     }
 
     /// What comes next. Only whitespace is consumed.
-    #[inline]
+    #[inline(always)]
     pub fn token(&mut self) -> Result<Token> {
         Ok(match self.peek() {
             b'n' => Token::Null,
@@ -108,6 +105,16 @@ impl<'a> Reader<'a> {
         }
         let name = self.string()?;
         if self.eat(b':') { Ok(name) } else { Err(self.malformed("`:`")) }
+    }
+
+    /// [`name`](Self::name) into `place`, which holds a null.
+    #[inline(always)]
+    pub(crate) fn name_into(&mut self, place: &mut Value) -> Result<()> {
+        if self.peek() != b'"' {
+            return Err(self.malformed("a name in double quotes"));
+        }
+        self.string_into(place)?;
+        if self.eat(b':') { Ok(()) } else { Err(self.malformed("`:`")) }
     }
 
     /// Reads what follows a member, and says whether another does.
@@ -171,7 +178,9 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(crate) fn eat(&mut self, byte: u8) -> bool {
         let comes = self.peek() == byte;
-        self.position += usize::from(comes);
+        if comes {
+            self.position += 1;
+        }
         comes
     }
 
@@ -188,22 +197,17 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub(crate) fn rest(&self) -> &'a [u8] {
-        self.text.as_bytes().get(self.position..).unwrap_or_default()
+        self.bytes_at(self.position)
+    }
+
+    #[inline]
+    fn bytes_at(&self, position: usize) -> &'a [u8] {
+        self.text.as_bytes().get(position..).unwrap_or_default()
     }
 
     #[inline]
     fn byte_at(&self, position: usize) -> u8 {
         self.text.as_bytes().get(position).copied().unwrap_or(0)
-    }
-
-    /// Eight bytes, the first lowest, with zeros beyond the end.
-    #[inline]
-    fn word_at(&self, position: usize) -> u64 {
-        let rest = self.text.as_bytes().get(position..).unwrap_or_default();
-        match rest.first_chunk() {
-            Some(bytes) => u64::from_le_bytes(*bytes),
-            None => rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-        }
     }
 
     #[inline]

@@ -3,9 +3,10 @@
 use std::str::FromStr;
 
 use converter_core::internal::Kind;
+use converter_core::internal::words::{HIGH_BITS, ONES, first_word};
 use converter_core::{Error, Limits, Result};
 
-use super::{HIGH_BITS, ONES, Reader};
+use super::Reader;
 use crate::rules::Dialect;
 
 /// Any number of this many digits fits a `u64`.
@@ -24,7 +25,7 @@ pub struct Number<'a> {
 
 impl<'a> Reader<'a> {
     /// Reads an integer that fits, if one comes next in its usual spelling.
-    #[inline]
+    #[inline(always)]
     pub fn integer(&mut self) -> Option<i64> {
         let is_negative = self.peek() == b'-';
         let start = self.position + usize::from(is_negative);
@@ -85,20 +86,22 @@ impl<'a> Reader<'a> {
     }
 
     /// The low 64 bits of the digits that start at `position`, and where they end.
-    #[inline]
+    #[inline(always)]
     fn digits_at(&self, mut position: usize) -> (u64, usize) {
         let mut sum = 0_u64;
         loop {
-            let values = self.word_at(position) ^ (ONES * u64::from(b'0'));
+            let values = first_word(self.bytes_at(position)) ^ (ONES * u64::from(b'0'));
             let above_nine = (values.wrapping_add(ONES * (0x80 - 10)) | values) & HIGH_BITS;
+            if above_nine == 0 {
+                sum = sum.wrapping_mul(POWERS_OF_TEN[8]).wrapping_add(eight_digits(values));
+                position += 8;
+                continue;
+            }
             let count = above_nine.trailing_zeros() as usize / 8;
             // The shift drops what follows the digits, and puts zeros before them.
             let digits = values.unbounded_shl(64 - 8 * count as u32);
             sum = sum.wrapping_mul(POWERS_OF_TEN[count]).wrapping_add(eight_digits(digits));
-            position += count;
-            if count < 8 {
-                return (sum, position);
-            }
+            return (sum, position + count);
         }
     }
 }

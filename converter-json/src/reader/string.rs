@@ -1,11 +1,18 @@
-//! Strings, scanned a word at a time.
+//! Strings, scanned a block at a time.
 
 use std::borrow::Cow;
 
-use converter_core::{Error, Result};
+use converter_core::internal::json::plain_in_block;
+use converter_core::internal::place::{fill, fill_text};
+use converter_core::internal::text::utf8;
+use converter_core::{Error, Result, Value};
 
-use super::{HIGH_BITS, ONES, Reader};
+use super::Reader;
 
+/// The bytes that are scanned at once.
+const BLOCK: usize = 16;
+/// Up to about this many bytes are unescaped on the stack.
+const SHORT_STRING: usize = 192;
 /// Room for the rest of a string with escapes, which spares most of them a second allocation.
 const SPARE_CAPACITY: usize = 112;
 
@@ -24,22 +31,72 @@ impl<'a> Reader<'a> {
         self.unescape_after(start).map(Cow::Owned)
     }
 
+    /// Reads a string into `place`, which holds a null.
+    #[inline(always)]
+    pub(crate) fn string_into(&mut self, place: &mut Value) -> Result<()> {
+        if self.byte_at(self.position) == b'"' {
+            let start = self.position + 1;
+            let end = self.end_of_plain(start);
+            if self.byte_at(end) == b'"' {
+                self.position = end + 1;
+                fill_text(place, &self.text[start..end]);
+                return Ok(());
+            }
+        }
+        self.rarer_string_into(place)
+    }
+
+    #[inline(never)]
+    fn rarer_string_into(&mut self, place: &mut Value) -> Result<()> {
+        match self.short_string(&mut [0; SHORT_STRING]) {
+            Some(bytes) => fill_text(place, utf8(bytes)?),
+            None => fill(place, self.string()?.into_owned().into()),
+        }
+        Ok(())
+    }
+
+    /// Reads a string, if it fits `buffer` and has no `\u` escape.
+    #[inline(always)]
+    fn short_string<'b>(&mut self, buffer: &'b mut [u8; SHORT_STRING]) -> Option<&'b [u8]> {
+        let (mut rest, mut length) = (self.rest().strip_prefix(b"\"")?, 0);
+        loop {
+            let block = rest.first_chunk()?;
+            *buffer.get_mut(length..)?.first_chunk_mut()? = *block;
+            let plain = plain_in_block(block, u8::MAX);
+            (rest, length) = (&rest[plain..], length + plain);
+            match *rest {
+                _ if plain == BLOCK => {}
+                [b'"', ref after @ ..] => {
+                    self.position = self.text.len() - after.len();
+                    return Some(&buffer[..length]);
+                }
+                [b'\\', letter, ref after @ ..] => {
+                    buffer[length] = unescaped(letter)?;
+                    (rest, length) = (after, length + 1);
+                }
+                _ => return None,
+            }
+        }
+    }
+
     /// Reads up to the next quote, backslash or control character.
     #[inline]
     fn plain_run(&mut self) -> &'a str {
-        let mut end = self.position;
-        loop {
-            let word = self.word_at(end);
-            let equal_to = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
-            let below_space = word.wrapping_sub(ONES * u64::from(b' '));
-            // A borrow can mark a further byte, but only after one that is marked rightly.
-            let marks = (equal_to(b'"') | equal_to(b'\\') | below_space) & !word & HIGH_BITS;
-            if marks != 0 {
-                end += marks.trailing_zeros() as usize / 8;
-                return &self.text[std::mem::replace(&mut self.position, end)..end];
+        let end = self.end_of_plain(self.position);
+        &self.text[std::mem::replace(&mut self.position, end)..end]
+    }
+
+    #[inline(always)]
+    fn end_of_plain(&self, mut position: usize) -> usize {
+        while let Some(block) = self.bytes_at(position).first_chunk() {
+            let plain = plain_in_block(block, u8::MAX);
+            if plain < BLOCK {
+                return position + plain;
             }
-            end += 8;
+            position += BLOCK;
         }
+        let is_plain = |byte: &&u8| !matches!(byte, ..b' ' | b'"' | b'\\');
+        position + self.bytes_at(position).iter().take_while(is_plain).count()
     }
 
     fn unescape_after(&mut self, start: &str) -> Result<String> {
@@ -60,17 +117,11 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn escape(&mut self) -> Result<char> {
-        let character = match self.byte_at(self.position + 1) {
-            same @ (b'"' | b'\\' | b'/') => char::from(same),
-            b'b' => '\x08',
-            b'f' => '\x0c',
-            b'n' => '\n',
-            b'r' => '\r',
-            b't' => '\t',
-            _ => return self.unicode_escape(),
+        let Some(byte) = unescaped(self.byte_at(self.position + 1)) else {
+            return self.unicode_escape();
         };
         self.position += 2;
-        Ok(character)
+        Ok(byte.into())
     }
 
     fn unicode_escape(&mut self) -> Result<char> {
@@ -90,4 +141,22 @@ impl<'a> Reader<'a> {
         self.position += 6;
         Some(unit)
     }
+}
+
+/// What a backslash and `letter` stand for.
+#[inline(always)]
+fn unescaped(letter: u8) -> Option<u8> {
+    // By far the commonest, and so kept out of the table of jumps.
+    if letter == b'"' {
+        return Some(letter);
+    }
+    Some(match letter {
+        b'\\' | b'/' => letter,
+        b'b' => 0x08,
+        b'f' => 0x0c,
+        b'n' => b'\n',
+        b'r' => b'\r',
+        b't' => b'\t',
+        _ => return None,
+    })
 }

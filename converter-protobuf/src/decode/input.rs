@@ -1,5 +1,6 @@
 //! Reads the parts of the wire format.
 
+use converter_core::internal::place::fill;
 use converter_core::internal::text::utf8;
 use converter_core::{Error, Limits, Result, Value};
 
@@ -51,24 +52,35 @@ impl<'a> Input<'a> {
         Ok(*bytes)
     }
 
-    /// A varint is cut to the width of its type.
-    #[inline(always)]
+    #[inline]
     pub(super) fn scalar(&mut self, scalar: Scalar) -> Result<Value> {
-        Ok(match scalar {
-            Scalar::Bool => Value::Boolean(self.varint()? != 0),
-            Scalar::Int32 => Value::Int32(self.varint()? as i32),
-            Scalar::Int64 | Scalar::Uint64 => Value::Int64(self.varint()?.cast_signed()),
-            Scalar::Uint32 => Value::Int64((self.varint()? as u32).into()),
-            Scalar::Sint32 => Value::Int32(unzigzag((self.varint()? as u32).into()) as i32),
-            Scalar::Sint64 => Value::Int64(unzigzag(self.varint()?)),
-            Scalar::Fixed32 => Value::Int64(u32::from_le_bytes(self.fixed()?).into()),
-            Scalar::Sfixed32 => Value::Int32(i32::from_le_bytes(self.fixed()?)),
-            Scalar::Fixed64 | Scalar::Sfixed64 => Value::Int64(i64::from_le_bytes(self.fixed()?)),
-            Scalar::Float => Value::Float32(f32::from_le_bytes(self.fixed()?)),
-            Scalar::Double => Value::Float64(f64::from_le_bytes(self.fixed()?)),
-            Scalar::String => Value::String(utf8(self.delimited()?)?.into()),
-            Scalar::Bytes => Value::Bytes(self.delimited()?.into()),
-        })
+        let mut value = Value::Null;
+        self.scalar_into(scalar, &mut value)?;
+        Ok(value)
+    }
+
+    /// `place` holds a null. A varint is cut to the width of its type.
+    #[inline(always)]
+    pub(super) fn scalar_into(&mut self, scalar: Scalar, place: &mut Value) -> Result<()> {
+        use Value::{Boolean, Bytes, Float32, Float64, Int32, Int64, String};
+        match scalar {
+            Scalar::Bool => fill(place, Boolean(self.varint()? != 0)),
+            Scalar::Int32 => fill(place, Int32(self.varint()? as i32)),
+            Scalar::Int64 | Scalar::Uint64 => fill(place, Int64(self.varint()?.cast_signed())),
+            Scalar::Uint32 => fill(place, Int64((self.varint()? as u32).into())),
+            Scalar::Sint32 => fill(place, Int32(unzigzag((self.varint()? as u32).into()) as i32)),
+            Scalar::Sint64 => fill(place, Int64(unzigzag(self.varint()?))),
+            Scalar::Fixed32 => fill(place, Int64(u32::from_le_bytes(self.fixed()?).into())),
+            Scalar::Sfixed32 => fill(place, Int32(i32::from_le_bytes(self.fixed()?))),
+            Scalar::Fixed64 | Scalar::Sfixed64 => {
+                fill(place, Int64(i64::from_le_bytes(self.fixed()?)));
+            }
+            Scalar::Float => fill(place, Float32(f32::from_le_bytes(self.fixed()?))),
+            Scalar::Double => fill(place, Float64(f64::from_le_bytes(self.fixed()?))),
+            Scalar::String => fill(place, String(utf8(self.delimited()?)?.into())),
+            Scalar::Bytes => fill(place, Bytes(self.delimited()?.into())),
+        }
+        Ok(())
     }
 
     /// What follows the field that `tag` began. `level` is that of its message.

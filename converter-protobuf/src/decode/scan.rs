@@ -1,5 +1,6 @@
 //! The one pass over a message's own bytes.
 
+use converter_core::internal::place::{fill, push_null};
 use converter_core::{Result, Value};
 
 use super::input::Input;
@@ -30,7 +31,8 @@ impl<'a> Reading<'a> {
             let in_field = |error: converter_core::Error| error.in_field(&field.name);
             match field.read {
                 Read::Scalar(scalar) if tag == field.tag => {
-                    set(plan, field.position, input.scalar(scalar).map_err(in_field)?, values);
+                    let place = clear(plan, field.position, values);
+                    input.scalar_into(scalar, place).map_err(in_field)?;
                 }
                 Read::One(Item::Nested(_))
                 | Read::List(Item::Nested(_))
@@ -63,7 +65,7 @@ impl<'a> Reading<'a> {
         match field.read {
             Read::One(Item::Leaf(leaf)) if is_expected => {
                 if let Some(value) = self.leaf(leaf, &mut input)? {
-                    set(plan, field.position, value, values);
+                    fill(clear(plan, field.position, values), value);
                 }
             }
             Read::Member(Item::Leaf(leaf), _) if is_expected => {
@@ -140,22 +142,32 @@ impl<'a> Reading<'a> {
     }
 }
 
-/// Fields mostly come in the order of their positions, and then nothing is written twice.
+/// The place for a field's value, with a null in it. Fields mostly come once, and in order.
 #[inline(always)]
-fn set(plan: &MessagePlan, position: usize, value: Value, values: &mut Vec<Value>) {
-    if let Some(earlier) = values.get_mut(position) {
-        *earlier = value;
+fn clear<'v>(plan: &MessagePlan, position: usize, values: &'v mut Vec<Value>) -> &'v mut Value {
+    if position < values.len() {
+        values[position] = Value::Null;
     } else {
         fill_up_to(plan, position, values);
-        values.push(value);
+        push_null(values);
     }
+    &mut values[position]
 }
 
 /// Gives the positions before `end` that have no value yet that of an absent field.
 #[inline(always)]
 pub(super) fn fill_up_to(plan: &MessagePlan, end: usize, values: &mut Vec<Value>) {
-    if values.len() < end {
-        let copy = |absent: &Value| if absent.is_null() { Value::Null } else { absent.clone() };
-        values.extend(plan.absent[values.len()..end].iter().map(copy));
+    while values.len() < end {
+        let absent = &plan.absent[values.len()];
+        let place = push_null(values);
+        // A clone would be built elsewhere, and moved.
+        match *absent {
+            Value::Null => {}
+            Value::Int32(number) => fill(place, Value::Int32(number)),
+            Value::Int64(number) => fill(place, Value::Int64(number)),
+            Value::Boolean(value) => fill(place, Value::Boolean(value)),
+            Value::String(ref text) if text.is_empty() => fill(place, "".into()),
+            _ => fill(place, absent.clone()),
+        }
     }
 }

@@ -1,5 +1,11 @@
 //! JSON strings as Jackson writes them.
 
+use super::scan::{plain_in_block, plain_in_word};
+use crate::internal::words::{append_first, first_word};
+
+/// Any higher byte starts a character beyond U+FFFF.
+const HIGHEST_PLAIN: u8 = 0xef;
+
 /// How characters beyond U+FFFF are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Astral {
@@ -12,45 +18,63 @@ pub enum Astral {
 /// Appends `text` in quotes.
 #[inline]
 pub fn append_string(out: &mut Vec<u8>, text: &str, astral: Astral) {
-    out.reserve(text.len() + 2);
     out.push(b'"');
-    // Without an early exit, this loop is vectorised.
-    if text.bytes().fold(false, |found, byte| found | may_need_escape(byte)) {
-        append_escaped(out, text, astral);
-    } else {
-        out.extend_from_slice(text.as_bytes());
+    let mut rest = text.as_bytes();
+    loop {
+        rest = append_plain(out, rest);
+        let length = match *rest {
+            [] => return out.push(b'"'),
+            [byte @ (b'"' | b'\\'), ..] => {
+                out.extend_from_slice(&[b'\\', byte]);
+                1
+            }
+            _ => append_rarer(out, &text[text.len() - rest.len()..], astral),
+        };
+        rest = &rest[length..];
     }
-    out.push(b'"');
 }
 
-#[inline]
-fn may_need_escape(byte: u8) -> bool {
-    !(0x20..0xf0).contains(&byte) | (byte == b'"') | (byte == b'\\')
-}
-
-fn append_escaped(out: &mut Vec<u8>, mut text: &str, astral: Astral) {
-    while let Some(position) = text.bytes().position(may_need_escape) {
-        let (plain, rest) = text.split_at(position);
-        out.extend_from_slice(plain.as_bytes());
-        let mut rest = rest.chars();
-        match rest.next().unwrap_or_default() {
-            '"' => out.extend_from_slice(br#"\""#),
-            '\\' => out.extend_from_slice(br"\\"),
-            '\x08' => out.extend_from_slice(br"\b"),
-            '\x0c' => out.extend_from_slice(br"\f"),
-            '\n' => out.extend_from_slice(br"\n"),
-            '\r' => out.extend_from_slice(br"\r"),
-            '\t' => out.extend_from_slice(br"\t"),
-            wide @ '\u{10000}'.. if astral == Astral::Plain => {
-                out.extend_from_slice(wide.encode_utf8(&mut [0; 4]).as_bytes());
-            }
-            other => {
-                other.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| append_unit(out, unit))
-            }
+/// Copies bytes until one may need an escape, and gives the rest.
+#[inline(always)]
+fn append_plain<'a>(out: &mut Vec<u8>, mut bytes: &'a [u8]) -> &'a [u8] {
+    while let Some((block, rest)) = bytes.split_first_chunk() {
+        let plain = plain_in_block(block, HIGHEST_PLAIN);
+        if plain < block.len() {
+            append_first(out, block, plain);
+            return &bytes[plain..];
         }
-        text = rest.as_str();
+        out.extend_from_slice(block);
+        bytes = rest;
     }
-    out.extend_from_slice(text.as_bytes());
+    loop {
+        // The zeros beyond the end count as control characters.
+        let word = first_word(bytes);
+        let plain = plain_in_word(word);
+        if plain < 8 {
+            append_first(out, &word.to_le_bytes(), plain);
+            return &bytes[plain..];
+        }
+        out.extend_from_slice(&word.to_le_bytes());
+        bytes = &bytes[8..];
+    }
+}
+
+/// Appends the first character of `text`, and gives its length.
+#[inline(never)]
+fn append_rarer(out: &mut Vec<u8>, text: &str, astral: Astral) -> usize {
+    let character = text.chars().next().unwrap_or_default();
+    match character {
+        '\x08' => out.extend_from_slice(br"\b"),
+        '\x0c' => out.extend_from_slice(br"\f"),
+        '\n' => out.extend_from_slice(br"\n"),
+        '\r' => out.extend_from_slice(br"\r"),
+        '\t' => out.extend_from_slice(br"\t"),
+        '\u{10000}'.. if astral == Astral::Plain => {
+            out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+        }
+        _ => character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| append_unit(out, unit)),
+    }
+    character.len_utf8()
 }
 
 fn append_unit(out: &mut Vec<u8>, unit: u16) {

@@ -4,11 +4,13 @@
 //! `serde_json::Value` keeps neither.
 
 mod escape;
+mod scan;
 mod tree;
 
 use std::fmt;
 
 pub use escape::{Astral, append_string};
+pub use scan::plain_in_block;
 use serde::de::{Deserializer as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
 

@@ -1,0 +1,48 @@
+//! Finding the bytes that a JSON string cannot hold as they are.
+
+use crate::internal::words::{HIGH_BITS, ONES};
+
+/// How many bytes of `block` come before a quote, a backslash, a control character or a byte above
+/// `highest`.
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[inline(always)]
+pub fn plain_in_block(block: &[u8; 16], highest: u8) -> usize {
+    use std::arch::x86_64::{
+        _mm_cmpeq_epi8 as equal, _mm_loadu_si128, _mm_max_epu8, _mm_min_epu8, _mm_movemask_epi8,
+        _mm_or_si128, _mm_set1_epi8,
+    };
+
+    #[expect(unsafe_code, reason = "the compiler does not find `pmovmskb` in the portable form")]
+    // SAFETY: the `cfg` guarantees SSE2, and the one load takes the 16 bytes of `block` at any
+    // alignment.
+    let marks = unsafe {
+        let all = |byte: u8| _mm_set1_epi8(byte.cast_signed());
+        let bytes = _mm_loadu_si128(block.as_ptr().cast());
+        let in_range = equal(_mm_min_epu8(_mm_max_epu8(bytes, all(b' ')), all(highest)), bytes);
+        let quoting = _mm_or_si128(equal(bytes, all(b'"')), equal(bytes, all(b'\\')));
+        !_mm_movemask_epi8(in_range) | _mm_movemask_epi8(quoting)
+    };
+    marks.trailing_zeros() as usize
+}
+
+/// How many bytes of `block` come before a quote, a backslash, a control character or a byte above
+/// `highest`.
+#[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+#[inline(always)]
+pub fn plain_in_block(block: &[u8; 16], highest: u8) -> usize {
+    let is_special = |byte| !(b' '..=highest).contains(&byte) | (byte == b'"') | (byte == b'\\');
+    let marks = block.map(|byte| if is_special(byte) { u8::MAX } else { 0 });
+    u128::from_le_bytes(marks).trailing_zeros() as usize / 8
+}
+
+/// How many bytes of `word` come before a quote, a backslash, a control character or the first byte
+/// of a character beyond U+FFFF.
+#[inline(always)]
+pub(super) fn plain_in_word(word: u64) -> usize {
+    let equal_to = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
+    let below_space = word.wrapping_sub(ONES * u64::from(b' '));
+    // A borrow can mark a further byte, but only after one that is marked rightly.
+    let ascii = (equal_to(b'"') | equal_to(b'\\') | below_space) & !word;
+    let high_pairs = word & word << 1;
+    ((ascii | high_pairs & high_pairs << 2) & HIGH_BITS).trailing_zeros() as usize / 8
+}

@@ -1,0 +1,52 @@
+//! Short runs of bytes, handled a word at a time: a call to `memcpy` costs more than they do.
+
+/// A byte of 1 in each place of a word.
+pub const ONES: u64 = u64::from_ne_bytes([1; 8]);
+/// The high bit of each byte of a word.
+pub const HIGH_BITS: u64 = ONES * 0x80;
+
+/// The first eight bytes, the first lowest, with zeros beyond the end.
+#[inline(always)]
+pub fn first_word(bytes: &[u8]) -> u64 {
+    if let Some(word) = bytes.first_chunk() {
+        return u64::from_le_bytes(*word);
+    }
+    // Loads that overlap cover each length without a loop.
+    match (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) {
+        (Some(first), Some(last), length) => {
+            let half = |half: &[u8; 4]| u64::from(u32::from_le_bytes(*half));
+            half(first) | half(last) << (8 * (length - 4))
+        }
+        (.., 0) => 0,
+        (.., length) => {
+            let byte = |index: usize| u64::from(bytes[index]) << (8 * index);
+            byte(0) | byte(length / 2) | byte(length - 1)
+        }
+    }
+}
+
+/// Appends the first `length` of `bytes`.
+#[inline(always)]
+pub fn append_first<const N: usize>(out: &mut Vec<u8>, bytes: &[u8; N], length: usize) {
+    let end = out.len() + length;
+    out.extend_from_slice(bytes);
+    out.truncate(end);
+}
+
+/// As `<[u8]>::is_ascii`, which takes what is left of its blocks a byte at a time.
+#[inline(always)]
+pub(super) fn is_ascii(bytes: &[u8]) -> bool {
+    let bits = match (bytes.first_chunk::<8>(), bytes.last_chunk::<8>()) {
+        (Some(first), Some(last)) if bytes.len() <= 16 => {
+            u64::from_le_bytes(*first) | u64::from_le_bytes(*last)
+        }
+        (_, Some(last)) => {
+            let (blocks, _) = bytes.as_chunks::<16>();
+            let all = blocks.iter().fold(0, |all, block| all | u128::from_le_bytes(*block));
+            let before_last = first_word(&bytes[bytes.len() - 16..]);
+            all as u64 | (all >> 64) as u64 | before_last | u64::from_le_bytes(*last)
+        }
+        _ => first_word(bytes),
+    };
+    bits & HIGH_BITS == 0
+}
