@@ -1,9 +1,10 @@
 //! The `async` methods for programs without a runtime.
 
+use std::task::{Context, Poll, Waker};
+
 use converter_core::{
     Converter, Data, DecodeContext, EncodeContext, Encoded, Message, Record, Result,
 };
-use pollster::block_on;
 
 use crate::{Decoder, Encoder, MessageBuffer, Pipeline};
 
@@ -83,5 +84,15 @@ impl Blocking<Pipeline> {
     /// See [`Pipeline::flush`].
     pub fn flush(&mut self, out: &mut MessageBuffer) {
         self.0.flush(out);
+    }
+}
+
+/// Runs a future that hardly ever waits. Only one that does pays for something to be woken by.
+#[inline]
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
+    let mut future = std::pin::pin!(future);
+    match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(output) => output,
+        Poll::Pending => pollster::block_on(future),
     }
 }

@@ -85,6 +85,7 @@ pub use schemas::Schemas;
 pub mod internal {
     pub use converter_core::internal::*;
 
+    pub use crate::blocking::block_on;
     pub use crate::diagnosis::{AVRO_SCHEMA_HEADER, small_number};
 }
 

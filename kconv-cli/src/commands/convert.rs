@@ -82,7 +82,7 @@ impl Convert {
 
 impl Step for Converting {
     fn process(&mut self, message: &Message<'_>, out: &mut Frames) -> Result<()> {
-        pollster::block_on(self.pipeline.convert(message, &mut self.messages))?;
+        kconv::internal::block_on(self.pipeline.convert(message, &mut self.messages))?;
         out.push_all(&mut self.messages)
     }
 

@@ -75,7 +75,9 @@ impl Step for Emitting {
         for change in self.lines.read(utf8(line.value.as_deref().unwrap_or(b"null"))?)? {
             self.emitter.emit(&change, &mut self.records)?;
         }
-        pollster::block_on(self.encoder.encode_all(self.records.drain(..), &mut self.messages))?;
+        kconv::internal::block_on(
+            self.encoder.encode_all(self.records.drain(..), &mut self.messages),
+        )?;
         out.push_all(&mut self.messages)
     }
 

@@ -77,7 +77,7 @@ impl Step for Receiving {
     fn process(&mut self, message: &Message<'_>, out: &mut Frames) -> Result<()> {
         self.records.clear();
         self.text.clear();
-        pollster::block_on(self.decoder.decode(message, &mut self.records))?;
+        kconv::internal::block_on(self.decoder.decode(message, &mut self.records))?;
         if let [record] = &mut *self.records
             && let Some(whole) = with_undeclared_members(&record.value, message)
         {

@@ -101,7 +101,7 @@ impl Consuming {
     fn convert(&mut self, batch: &Batch<'_>) -> (usize, Result<(), Failure>) {
         for (index, (message, readable)) in batch.messages().enumerate() {
             let converted = readable.and_then(|()| {
-                pollster::block_on(self.pipeline.convert(&message, &mut self.messages))
+                kconv::internal::block_on(self.pipeline.convert(&message, &mut self.messages))
             });
             let framed = converted.and_then(|()| {
                 self.frame().map_err(|error| error.context(kafka::place(&message).to_string()))
