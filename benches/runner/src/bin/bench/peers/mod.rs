@@ -55,7 +55,7 @@ fn apache_avro<'a>(sample: &'a Sample<'a>) -> Result<Peer<'a>> {
 
 fn prost_reflect<'a>(sample: &'a Sample<'a>) -> Result<Peer<'a>> {
     let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("value.proto"), sample.registered_schema()?)?;
+    fs::write(folder.path().join("value.proto"), schema_text(sample)?)?;
     let mut compiler = protox::Compiler::new([folder.path(), &repository(PROTO_IMPORTS)])?;
     let file = compiler.open_file("value.proto")?.descriptor_pool().get_file_by_name("value.proto");
     let descriptor = file.and_then(|file| file.messages().next()).ok_or("no message")?;
@@ -67,6 +67,15 @@ fn prost_reflect<'a>(sample: &'a Sample<'a>) -> Result<Peer<'a>> {
         move |bytes| Ok(DynamicMessage::decode(descriptor.clone(), bytes)?),
         |message, out| Ok(message.encode(out)?),
     )
+}
+
+/// The registered schema. Java's Protobuf schemas use Confluent's options without importing them.
+fn schema_text(sample: &Sample<'_>) -> Result<String> {
+    let text = sample.registered_schema()?;
+    Ok(match sample.codec.format {
+        Format::Protobuf => text + "\nimport \"confluent/meta.proto\";\n",
+        _ => text,
+    })
 }
 
 /// For what readers and writers borrow until the program ends.

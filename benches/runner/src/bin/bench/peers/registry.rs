@@ -12,7 +12,7 @@ use schema_registry_converter::blocking::schema_registry::SrSettings;
 use schema_registry_converter::schema_registry_common::SubjectNameStrategy;
 use serde_json::json;
 
-use super::{PROTO_IMPORTS, forever};
+use super::{PROTO_IMPORTS, forever, schema_text};
 
 const NAME: &str = "schema_registry_converter";
 
@@ -52,7 +52,7 @@ pub fn protobuf<'a>(sample: &'a Sample<'a>) -> Result<Peer<'a>> {
 
 /// Starts a server that has the sample's schema under every id and subject.
 fn serve(sample: &Sample<'_>, kind: &'static str) -> Result<(SrSettings, SubjectNameStrategy)> {
-    let (listener, schema) = (TcpListener::bind("127.0.0.1:0")?, sample.registered_schema()?);
+    let (listener, schema) = (TcpListener::bind("127.0.0.1:0")?, schema_text(sample)?);
     let url = format!("http://{}", listener.local_addr()?);
     thread::spawn(move || {
         listener.incoming().try_for_each(|stream| answer(&stream?, &schema, kind))
