@@ -58,6 +58,12 @@ pub(super) fn parse_money(text: &str, limits: &Limits) -> Result<Decimal> {
     limits.decimal_from_str(&digits).map_err(|_| invalid())
 }
 
+/// Whether plain digits would turn a few bytes into pages, so that the exponent must stay.
+pub(super) fn is_mostly_zeros(number: &Decimal) -> bool {
+    let most_places = MOST_UNWRITTEN_ZEROS + number.precision() as i64;
+    !(-MOST_UNWRITTEN_ZEROS..=most_places).contains(&number.scale().into())
+}
+
 pub(super) fn money_text(amount: &Decimal) -> String {
     let cents = amount.rescale(2);
     let digits = cents.as_ref().unwrap_or(amount).plain().to_string();

@@ -9,7 +9,7 @@ use converter_core::{DataRef, Value};
 
 use super::collections::{array_text, hstore_text};
 use super::interval::{postgres_interval, split_duration, ydb_interval};
-use super::numbers::{float_text, money_text};
+use super::numbers::{float_text, is_mostly_zeros, money_text};
 use super::parse::array_delimiter;
 use super::spatial::geometry_text;
 use super::{bits_to_bytes, iso_interval, iso_timestamp, point_to_wkb};
@@ -56,6 +56,7 @@ impl Printer {
             }
             Cell::Float32(float) => float_text(float, 6, self.dialect),
             Cell::Float64(float) => self.float64(float, sql_type),
+            Cell::Decimal(number) if is_mostly_zeros(&number) => number.to_string(),
             Cell::Decimal(amount) if *sql_type == SqlType::Money => money_text(&amount),
             Cell::Decimal(number) => number.plain().to_string(),
             Cell::Bytes(bytes) if is_postgres => format!(r"\x{}", hex::encode(bytes)),

@@ -185,6 +185,26 @@ fn other_records_are_told_apart() {
 }
 
 #[test]
+fn a_decimal_keeps_its_exponent_past_the_limit_on_zeros() {
+    let received = |scale: i32| {
+        let row = json!({"type": "struct", "field": "after", "fields": [{
+            "type": "bytes", "field": "n", "name": "org.apache.kafka.connect.data.Decimal",
+            "parameters": {"scale": scale.to_string()},
+        }]});
+        let source = json!({"type": "struct", "field": "source", "fields": [{"type": "string", "field": "table"}]});
+        let envelope = json!({
+            "schema": {"type": "struct", "fields": [row, source, {"type": "string", "field": "op"}]},
+            "payload": {"after": {"n": "AQ=="}, "source": {"table": "t"}, "op": "c"},
+        });
+        let record =
+            converter_core::Record::new("t").with_value(decoded(&envelope.to_string()).unwrap());
+        receive("", &[record]).unwrap().pop().unwrap()["after"]["n"].take()
+    };
+    assert_eq!(received(-1000), format!("1{}", "0".repeat(1000)));
+    assert_eq!(received(-1001), "1E+1001");
+}
+
+#[test]
 fn bits_are_padded_up_to_the_limit() {
     for (length, received) in [(4096, 4096), (4097, 1)] {
         let record = emit_one("", &format!("bit({length})"), "1").unwrap();
