@@ -196,8 +196,7 @@ fn a_decimal_keeps_its_exponent_past_the_limit_on_zeros() {
             "schema": {"type": "struct", "fields": [row, source, {"type": "string", "field": "op"}]},
             "payload": {"after": {"n": "AQ=="}, "source": {"table": "t"}, "op": "c"},
         });
-        let record =
-            converter_core::Record::new("t").with_value(decoded(&envelope.to_string()).unwrap());
+        let record = record(&envelope.to_string());
         receive("", &[record]).unwrap().pop().unwrap()["after"]["n"].take()
     };
     assert_eq!(received(-1000), format!("1{}", "0".repeat(1000)));
