@@ -53,12 +53,11 @@ impl Workload {
     /// The new rows, without their envelopes.
     fn flat(&self) -> Result<Self> {
         let mut items = Vec::new();
-        let mut schema = None;
+        let after = self.items[0].data.field("after")?.schema().ok_or("there is no schema")?;
+        let schema = after.to_builder().optional_if(false).build()?;
         for Item { topic, data } in &self.items {
             let Some(row) = data.field("after")?.non_null() else { continue };
-            let (own, value) = row.to_data().into_parts();
-            schema = schema.or(own);
-            let data = Data::from_parts(schema.clone(), value);
+            let data = Data::new(&schema, row.value().clone())?;
             items.push(Item { topic: format!("{topic}.flat").as_str().into(), data });
         }
         Ok(Self::derived("flat", items))

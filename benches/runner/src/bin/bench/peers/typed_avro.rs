@@ -11,7 +11,7 @@ pub fn peer<'a>(sample: &'a Sample<'a>) -> Result<Peer<'a>> {
     match sample.workload.name {
         "orders" => typed::<Envelope<'a, Order<'a>>>(sample),
         "wide" => typed::<Envelope<'a, Wide<'a>>>(sample),
-        _ => typed::<Option<Order<'a>>>(sample),
+        _ => typed::<Order<'a>>(sample),
     }
 }
 
