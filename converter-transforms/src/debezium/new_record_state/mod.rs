@@ -175,7 +175,8 @@ impl Transform for ExtractNewRecordState {
             return Ok(Some(record));
         };
         let (arity, plan) = &*planned;
-        let (_, mut envelope) = std::mem::take(&mut record.value).into_parts();
-        self.event(record, plan, values_of(&mut envelope, *arity)?)
+        // What is left of the envelope stays in its `Data`, which frees it faster than a bare `Value`.
+        let mut envelope = std::mem::take(&mut record.value);
+        self.event(record, plan, values_of(envelope.value_mut(), *arity)?)
     }
 }
