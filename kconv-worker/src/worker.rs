@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kconv::internal::both;
 use kconv::internal::text::{Quoted, closest};
 use kconv::{Error, Params, Plugins, Result, Setting, Settings};
 
@@ -81,8 +82,7 @@ impl Worker {
             None => check_worker(params),
         };
         let pipeline = self.plugins.check(params);
-        Error::all([&own, &pipeline].into_iter().filter_map(|it| it.as_ref().err().cloned()))?;
-        Ok(pipeline?.over(&own?))
+        both(own, pipeline).map(|(own, pipeline)| pipeline.over(&own))
     }
 
     fn advice_on_missing(&self, name: &str) -> String {
