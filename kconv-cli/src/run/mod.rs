@@ -1,26 +1,24 @@
 //! Driving the messages of an input through a command, on every core and in order.
 
+mod arrivals;
 mod ledger;
 mod turnstile;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, SendError, Sender};
 use kconv::{Error, ErrorPolicy, Message, Params, Result};
 
+use self::arrivals::Arrival;
 use self::ledger::{Ledger, Work};
 use self::turnstile::Turnstile;
 use crate::framing::Framing;
-use crate::input::{Chunk, InputArgs, Reader};
+use crate::input::{InputArgs, Reader};
 use crate::output::{Frames, Output, Pipe};
 use crate::report::Failure;
 
-/// Input that stays away for this long has paused.
-const PAUSE: Duration = Duration::from_millis(200);
-/// More threads than this only wait for the reader, and hold memory.
+/// More threads than this only wait for their turn to read, and hold memory.
 const MOST_THREADS: usize = 16;
 
 /// Where the results go.
@@ -51,16 +49,18 @@ pub(crate) type Turn = Arc<dyn Fn() -> Result<()> + Send + Sync>;
 /// A run that is ready to start.
 pub(crate) struct Run {
     reader: Reader,
+    crew: Crew,
+}
+
+/// What the threads of a run work with.
+struct Crew {
     framing: Framing,
     policy: ErrorPolicy,
     ledger: Ledger,
 }
 
-enum Arrival {
-    Chunk(Chunk),
-    Pause,
-    End(Result<()>),
-}
+/// The arrivals, each with its position.
+type Queue = Mutex<dyn Iterator<Item = (u64, Arrival)> + Send>;
 
 type Outcome = std::result::Result<(), Failure>;
 
@@ -111,27 +111,37 @@ impl Run {
             return Err(Error::config("this output is binary, and would go to the terminal")
                 .with_help("write to a file with -o, or use --output-format messages"));
         }
-        Ok(Self { reader, framing, policy, ledger: Ledger::new(outputs) })
+        Ok(Self { reader, crew: Crew { framing, policy, ledger: Ledger::new(outputs) } })
     }
 
     /// Runs one step, which sees every message in order.
     pub(crate) fn sequential(self, step: impl Step) -> Outcome {
-        self.run(std::iter::once(|_| step))
+        self.crew.run(arrivals::with_pauses(self.reader)?, std::iter::once(|_| step))
     }
 
     /// Runs a step on each core. Each gets the [`Turn`] to take before it registers a schema.
+    /// None may hold anything back, since a pause of the input goes unnoticed.
     pub(crate) fn parallel<S: Step>(self, make_step: impl Fn(Turn) -> S) -> Outcome {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        self.run(std::iter::repeat_n(&make_step, cores.min(MOST_THREADS)))
+        self.on_cores(cores, make_step)
     }
 
+    fn on_cores<S: Step>(self, cores: usize, make_step: impl Fn(Turn) -> S) -> Outcome {
+        let makers = std::iter::repeat_n(&make_step, cores.min(MOST_THREADS));
+        self.crew.run(arrivals::on_demand(self.reader), makers)
+    }
+}
+
+impl Crew {
     /// Threads are left behind when a run stops, since one may be waiting for input that never comes.
-    fn run<S: Step>(self, makers: impl Iterator<Item = impl FnOnce(Turn) -> S>) -> Outcome {
+    fn run<S: Step>(
+        self,
+        arrivals: impl Iterator<Item = Arrival> + Send + 'static,
+        makers: impl Iterator<Item = impl FnOnce(Turn) -> S>,
+    ) -> Outcome {
         let turnstile = Arc::new(Turnstile::new(self.ledger));
-        let (arrivals, queue) = crossbeam_channel::bounded(2);
+        let queue: Arc<Queue> = Arc::new(Mutex::new((0..).zip(arrivals)));
         let (outcomes, outcome) = crossbeam_channel::unbounded();
-        let queue = Arc::new(Queue { arrivals: std::sync::Mutex::new((queue, 0, false)) });
-        spawn(move || read(self.reader, &arrivals))?;
         for make_step in makers {
             let position = Arc::new(AtomicU64::new(0));
             let (waiting, at) = (Arc::clone(&turnstile), Arc::clone(&position));
@@ -146,7 +156,7 @@ impl Run {
             };
             let (queue, turnstile, outcomes) =
                 (Arc::clone(&queue), Arc::clone(&turnstile), outcomes.clone());
-            spawn(move || outcomes.send(worker.work_through(&queue, &turnstile)))?;
+            spawn(move || outcomes.send(worker.work_through(&*queue, &turnstile)))?;
         }
         drop(outcomes);
         outcome
@@ -162,36 +172,6 @@ fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result
     Ok(())
 }
 
-/// Ends early, with an error, if the run has stopped and nobody listens.
-fn read(mut reader: Reader, arrivals: &Sender<Arrival>) -> Result<(), SendError<Arrival>> {
-    loop {
-        match reader.next_chunk() {
-            Ok(Some(chunk)) => arrivals.send(Arrival::Chunk(chunk))?,
-            end => return arrivals.send(Arrival::End(end.map(drop))),
-        }
-    }
-}
-
-/// Numbers the arrivals as they are handed out.
-struct Queue {
-    /// The channel, the next position, and whether the last arrival was a chunk.
-    arrivals: std::sync::Mutex<(Receiver<Arrival>, u64, bool)>,
-}
-
-impl Queue {
-    fn next(&self) -> Option<(u64, Arrival)> {
-        let (arrivals, position, is_flowing) = &mut *self.arrivals.lock().ok()?;
-        let arrival = match arrivals.recv_timeout(if *is_flowing { PAUSE } else { Duration::MAX }) {
-            Ok(arrival) => arrival,
-            Err(RecvTimeoutError::Timeout) => Arrival::Pause,
-            Err(RecvTimeoutError::Disconnected) => return None,
-        };
-        *is_flowing = matches!(arrival, Arrival::Chunk(_));
-        *position += 1;
-        Some((*position - 1, arrival))
-    }
-}
-
 struct Worker<S> {
     step: S,
     work: Work,
@@ -204,7 +184,7 @@ impl<S: Step> Worker<S> {
     fn work_through(&mut self, queue: &Queue, turnstile: &Turnstile<Ledger>) -> Option<Outcome> {
         let _stop_on_panic = turnstile.closing_on_panic();
         loop {
-            let (position, arrival) = queue.next()?;
+            let (position, arrival) = queue.lock().ok()?.next()?;
             self.position.store(position, Ordering::Relaxed);
             let is_chunk = matches!(arrival, Arrival::Chunk(_));
             let mut end = match arrival {
@@ -229,5 +209,42 @@ impl<S: Step> Worker<S> {
                 None => turn.pass_on(),
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use kconv::Limits;
+
+    use super::*;
+    use crate::input::Contents;
+
+    struct Idle;
+
+    impl Step for Idle {
+        fn process(&mut self, _: &Message<'_>, _: &mut Frames) -> Result<()> {
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn each_of_up_to_16_cores_gets_a_thread() -> Result<()> {
+        let file = tempfile::NamedTempFile::new()?;
+        let input =
+            InputArgs { files: vec![file.path().into()], input_format: None, topic: String::new() };
+        for (cores, threads) in [(15, 15), (16, 16), (17, 16)] {
+            let reader = Reader::open(&input, Contents::json(&Limits::default()))?;
+            let outputs = OutputArgs { output: None, dead_letters: None }.open(&input, false)?;
+            let made = Cell::new(0);
+            let outcome = Run::new(reader, outputs, Framing::Lines, &[])?.on_cores(cores, |_| {
+                made.set(made.get() + 1);
+                Idle
+            });
+            assert!(outcome.is_ok());
+            assert_eq!(made.get(), threads);
+        }
+        Ok(())
     }
 }

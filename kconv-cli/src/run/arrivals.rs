@@ -1,0 +1,46 @@
+//! What a run's threads get from its input.
+
+use std::iter::from_fn;
+use std::time::Duration;
+
+use crossbeam_channel::RecvTimeoutError;
+use kconv::Result;
+
+use crate::input::{Chunk, Reader};
+
+/// Input that stays away for this long has paused.
+const PAUSE: Duration = Duration::from_millis(200);
+
+pub(super) enum Arrival {
+    Chunk(Chunk),
+    Pause,
+    End(Result<()>),
+}
+
+/// Read by whichever thread asks, so that the bytes are in the cache of the core that needs them.
+pub(super) fn on_demand(reader: Reader) -> impl Iterator<Item = Arrival> + Send {
+    let mut reader = Some(reader);
+    from_fn(move || match reader.as_mut()?.next_chunk() {
+        Ok(Some(chunk)) => Some(Arrival::Chunk(chunk)),
+        end => {
+            reader = None;
+            Some(Arrival::End(end.map(drop)))
+        }
+    })
+}
+
+/// Read ahead by a thread of their own, which lets a pause be noticed.
+pub(super) fn with_pauses(reader: Reader) -> Result<impl Iterator<Item = Arrival> + Send> {
+    let (sender, receiver) = crossbeam_channel::bounded(2);
+    super::spawn(move || on_demand(reader).try_for_each(|arrival| sender.send(arrival)))?;
+    let mut patience = Duration::MAX;
+    Ok(from_fn(move || {
+        let arrival = match receiver.recv_timeout(patience) {
+            Ok(arrival) => arrival,
+            Err(RecvTimeoutError::Timeout) => Arrival::Pause,
+            Err(RecvTimeoutError::Disconnected) => return None,
+        };
+        patience = if matches!(arrival, Arrival::Chunk(_)) { PAUSE } else { Duration::MAX };
+        Some(arrival)
+    }))
+}
