@@ -9,6 +9,7 @@ use crate::reader::Reader;
 use crate::rules::{Reading, Rules};
 use crate::schema;
 use crate::settings::{self, CACHE_SIZE, DECIMAL_FORMAT, ENVELOPE, REPLACE_NULL, SCHEMA_CONTENT};
+use crate::shared_text::{SharedText, TextPool};
 
 /// Kafka Connect's `JsonConverter`, for keys, values and headers.
 ///
@@ -32,7 +33,8 @@ use crate::settings::{self, CACHE_SIZE, DECIMAL_FORMAT, ENVELOPE, REPLACE_NULL, 
 pub struct JsonConverter {
     rules: Rules,
     input: Input,
-    writes_envelope: bool,
+    /// `None` if no envelope is written.
+    openings: Option<TextPool>,
     outputs: SchemaCache<Output>,
     schemaless: Output,
 }
@@ -48,8 +50,8 @@ enum Input {
 /// How the values of one schema are written.
 #[derive(Debug)]
 struct Output {
-    /// An envelope up to its payload; empty if none is written.
-    opening: Vec<u8>,
+    /// An envelope up to its payload.
+    opening: Option<SharedText>,
     plan: Plan,
 }
 
@@ -122,12 +124,13 @@ impl JsonConverter {
     }
 
     fn reading(input: Input, rules: Rules, settings: &Settings) -> Result<Self> {
-        let writes_envelope = settings.boolean(&ENVELOPE);
+        let capacity = settings.size(&CACHE_SIZE);
+        let openings = settings.boolean(&ENVELOPE).then(|| TextPool::new(capacity));
         Ok(Self {
             input,
-            writes_envelope,
-            outputs: SchemaCache::new(settings.size(&CACHE_SIZE)),
-            schemaless: Output::new(None, &rules, writes_envelope)?,
+            outputs: SchemaCache::new(capacity),
+            schemaless: Output::new(None, &rules, openings.as_ref())?,
+            openings,
             rules,
         })
     }
@@ -139,7 +142,7 @@ impl SyncConverter for JsonConverter {
             None if data.is_null() => Ok(Encoded::Null),
             None => self.schemaless.write(data, out),
             Some(schema) => {
-                let compile = || Output::new(Some(schema), &self.rules, self.writes_envelope);
+                let compile = || Output::new(Some(schema), &self.rules, self.openings.as_ref());
                 self.outputs.get_or_make(schema, "", compile)?.write(data, out)
             }
         }
@@ -164,16 +167,17 @@ impl SyncConverter for JsonConverter {
 }
 
 impl Output {
-    fn new(schema: Option<&Schema>, rules: &Rules, has_envelope: bool) -> Result<Self> {
-        let mut opening = Vec::new();
-        if has_envelope {
-            opening.extend_from_slice(BEFORE_SCHEMA);
+    fn new(schema: Option<&Schema>, rules: &Rules, openings: Option<&TextPool>) -> Result<Self> {
+        let opening = openings.map(|pool| {
+            let mut opening = BEFORE_SCHEMA.to_vec();
             match schema {
                 Some(schema) => schema::append(&mut opening, schema, rules)?,
                 None => opening.extend_from_slice(b"null"),
             }
             opening.extend_from_slice(BEFORE_PAYLOAD);
-        }
+            pool.share(&opening)
+        });
+        let opening = opening.transpose()?;
         let plan =
             schema.map_or_else(|| Plan::schemaless(rules), |schema| Plan::new(schema, rules));
         Ok(Self { opening, plan })
@@ -183,9 +187,11 @@ impl Output {
     fn write(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
         append_or_undo(out, |out| {
             let start = out.len();
-            out.extend_from_slice(&self.opening);
+            if let Some(opening) = &self.opening {
+                opening.append(out);
+            }
             self.plan.encode(data.value(), out)?;
-            if !self.opening.is_empty() {
+            if self.opening.is_some() {
                 out.push(b'}');
                 self.plan.rules.limits.check_message_bytes(out.len() - start)?;
             }

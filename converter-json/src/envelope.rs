@@ -5,11 +5,12 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::fmt;
-use std::sync::Arc;
+use std::hash::BuildHasher;
 
 use converter_core::internal::text::Quoted;
 use converter_core::internal::{Cache, Cached};
 use converter_core::{Data, Error, Result};
+use foldhash::quality::RandomState;
 use memchr::memmem::Finder;
 use thread_local::ThreadLocal;
 
@@ -17,6 +18,7 @@ use crate::plan::Plan;
 use crate::reader::{Reader, Token};
 use crate::rules::Rules;
 use crate::schema;
+use crate::shared_text::{SharedText, TextPool};
 
 pub(crate) const BEFORE_SCHEMA: &[u8] = br#"{"schema":"#;
 pub(crate) const BEFORE_PAYLOAD: &[u8] = br#","payload":"#;
@@ -27,14 +29,17 @@ pub(crate) struct EnvelopeReader {
     rules: Rules,
     /// The full name of `schemas.enable`, for advice.
     setting: String,
-    known: Cache<Arc<[u8]>, Known>,
+    /// By the hash of their text, which is compared all the same.
+    known: Cache<u64, Known>,
+    hasher: RandomState,
+    texts: TextPool,
     last: ThreadLocal<Last>,
     payload_finder: Finder<'static>,
 }
 
 /// A schema's text, which is an object or `null`, and its plan.
 struct Known {
-    text: Arc<[u8]>,
+    text: SharedText,
     plan: Plan,
 }
 
@@ -57,6 +62,8 @@ impl EnvelopeReader {
             rules: rules.clone(),
             setting,
             known: Cache::new(capacity),
+            hasher: RandomState::default(),
+            texts: TextPool::new(capacity),
             last: ThreadLocal::new(),
             payload_finder: Finder::new(BEFORE_PAYLOAD),
         }
@@ -92,10 +99,14 @@ impl EnvelopeReader {
         bytes: &[u8],
         last: &'k mut Option<Cached<Known>>,
     ) -> Option<&'k Known> {
-        if !last.as_ref().is_some_and(|known| bytes.starts_with(&known.text)) {
+        if !last.as_ref().is_some_and(|known| known.text.starts(bytes)) {
             // A wrong guess at its end is no whole JSON value, and so is not found.
             let end = self.payload_finder.find(bytes).unwrap_or(bytes.len().saturating_sub(1));
-            *last = Some(self.known.get(&bytes[..end])?);
+            *last = Some(
+                self.known
+                    .get(&self.hasher.hash_one(&bytes[..end]))
+                    .filter(|it| it.text.starts(bytes))?,
+            );
         }
         last.as_deref()
     }
@@ -153,17 +164,20 @@ impl EnvelopeReader {
     }
 
     fn learn(&self, text: &[u8]) -> Result<Cached<Known>> {
-        if let Some(known) = self.known.get(text) {
-            return Ok(known);
-        }
-        let text: Arc<[u8]> = text.into();
-        self.known.get_or_make(Arc::clone(&text), || {
-            let plan = match &*String::from_utf8_lossy(&text) {
+        let hash = self.hasher.hash_one(text);
+        let compile = || {
+            let plan = match &*String::from_utf8_lossy(text) {
                 "null" => Plan::schemaless(&self.rules),
                 text => Plan::new(&schema::parse(text, &self.rules)?, &self.rules),
             };
-            Ok(Known { text, plan })
-        })
+            Ok(Known { text: self.texts.share(text)?, plan })
+        };
+        let known =
+            self.known.get(&hash).map_or_else(|| self.known.get_or_make(hash, compile), Ok)?;
+        match known.text.len() == text.len() && known.text.starts(text) {
+            true => Ok(known),
+            false => Ok(self.known.insert(hash, compile()?)),
+        }
     }
 
     fn with_advice(&self, error: Error) -> Error {

@@ -1,62 +1,92 @@
-//! The text before a member's value, ready to be copied and compared in whole words.
+//! The text before each member's value, ready to be copied and compared in whole words.
 
 use converter_core::internal::json::{Astral, append_string};
 use converter_core::internal::words::append_first;
 
 const WIDTH: usize = 32;
 
-/// `,"name":`.
+/// For each length, all ones where a label is text, but for its comma.
+static MASKS: [[u8; WIDTH]; WIDTH + 1] = {
+    let (mut masks, mut length) = ([[0; WIDTH]; WIDTH + 1], 2);
+    while length <= WIDTH {
+        masks[length] = masks[length - 1];
+        masks[length][length - 1] = !0;
+        length += 1;
+    }
+    masks
+};
+
+/// A struct's labels in one piece of memory, so that many plans fit the processor's cache.
 #[derive(Debug)]
-pub(crate) struct Label {
-    /// The text with zeros after it, if it fits.
-    padded: [u8; WIDTH],
-    /// All ones where `padded` is text.
-    mask: [u8; WIDTH],
-    text: Box<[u8]>,
+pub(crate) struct Labels(Box<[u8]>);
+
+/// `,"name":`, and whatever follows it.
+#[derive(Clone, Copy)]
+pub(crate) struct Label<'a> {
+    text: &'a [u8],
+    length: usize,
 }
 
-impl Label {
-    pub(crate) fn new(name: &str) -> Self {
-        let mut text = vec![b','];
-        append_string(&mut text, name, Astral::Escaped);
-        text.push(b':');
-        Self {
-            padded: std::array::from_fn(|index| text.get(index).copied().unwrap_or(0)),
-            mask: std::array::from_fn(
-                |index| if (1..text.len()).contains(&index) { !0 } else { 0 },
-            ),
-            text: text.into(),
-        }
+/// The labels that are still to come.
+pub(crate) struct Rest<'a>(&'a [u8]);
+
+impl Labels {
+    /// The labels, and the length of each.
+    pub(crate) fn new<'a>(names: impl Iterator<Item = &'a str>) -> (Self, Vec<usize>) {
+        let mut text = Vec::new();
+        let append = |name| {
+            let start = text.len();
+            text.push(b',');
+            append_string(&mut text, name, Astral::Escaped);
+            text.push(b':');
+            text.len() - start
+        };
+        let lengths = names.map(append).collect();
+        text.extend([0; WIDTH]);
+        (Self(text.into()), lengths)
     }
 
     #[inline]
-    pub(crate) fn len(&self) -> usize {
-        self.text.len()
+    pub(crate) fn all(&self) -> Rest<'_> {
+        Rest(&self.0)
     }
+}
 
+impl<'a> Rest<'a> {
+    #[inline(always)]
+    pub(crate) fn take(&mut self, length: usize) -> Label<'a> {
+        let text = self.0;
+        self.0 = &text[length..];
+        Label { text, length }
+    }
+}
+
+impl Label<'_> {
     /// A copy of a fixed size takes two instructions, and one of any other a call.
-    #[inline]
-    pub(crate) fn append(&self, out: &mut Vec<u8>) {
-        if self.len() <= WIDTH {
-            append_first(out, &self.padded, self.len());
-        } else {
-            out.extend_from_slice(&self.text);
+    #[inline(always)]
+    pub(crate) fn append(self, out: &mut Vec<u8>) {
+        match self.text.first_chunk::<WIDTH>() {
+            Some(padded) if self.length <= WIDTH => append_first(out, padded, self.length),
+            _ => out.extend_from_slice(&self.text[..self.length]),
         }
     }
 
     /// Whether `bytes` start with the label, with `separator` in the place of its comma.
     #[inline(always)]
-    pub(crate) fn starts(&self, bytes: &[u8], separator: u8) -> bool {
-        match bytes.first_chunk::<WIDTH>() {
-            Some(found) if self.len() <= WIDTH => {
+    pub(crate) fn starts(self, bytes: &[u8], separator: u8) -> bool {
+        match (bytes.first_chunk(), self.text.first_chunk(), MASKS.get(self.length)) {
+            (Some(found), Some(padded), Some(mask)) => {
                 let differing = |index: usize| {
                     let word =
                         |bytes: &[u8; WIDTH]| u128::from_ne_bytes(bytes.as_chunks().0[index]);
-                    (word(found) ^ word(&self.padded)) & word(&self.mask)
+                    (word(found) ^ word(padded)) & word(mask)
                 };
                 found[0] == separator && differing(0) | differing(1) == 0
             }
-            _ => bytes.first() == Some(&separator) && bytes[1..].starts_with(&self.text[1..]),
+            _ => {
+                bytes.first() == Some(&separator)
+                    && bytes[1..].starts_with(&self.text[1..self.length])
+            }
         }
     }
 }

@@ -27,6 +27,7 @@ mod reader;
 mod rules;
 mod schema;
 mod settings;
+mod shared_text;
 
 use converter_core::Plugin;
 

@@ -1,15 +1,16 @@
 //! A schema, compiled for reading and writing JSON.
 
 use std::fmt::Debug;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
 use converter_core::internal::{Kind, SharedSchema, node_id};
-use converter_core::{LogicalType, Result, Schema, SchemaRef, Type, Value};
+use converter_core::{Error, Field, LogicalType, Result, Schema, SchemaRef, Type, Value};
 use foldhash::HashMap;
 
 use crate::decode::Decoder;
 use crate::encode::{Encoder, Written};
-use crate::label::Label;
+use crate::label::Labels;
 use crate::rules::{Dialect, Rules};
 
 /// Reads and writes the values of one schema, or those without any.
@@ -62,14 +63,16 @@ pub(crate) struct Entry {
 #[derive(Debug)]
 pub(crate) struct Struct {
     pub(crate) members: Vec<Member>,
-    pub(crate) positions: HashMap<Box<str>, usize>,
+    pub(crate) labels: Labels,
+    schema: Schema,
+    /// Only needed once members come in another order.
+    positions: OnceLock<HashMap<Box<str>, usize>>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Member {
-    pub(crate) label: Label,
+    pub(crate) label_length: usize,
     pub(crate) slot: Slot,
-    pub(crate) name: Box<str>,
 }
 
 /// A struct whose JSON is not an object of its fields.
@@ -124,6 +127,22 @@ impl Plan {
     /// The schema.
     pub fn schema(&self) -> Option<&Schema> {
         self.root.as_ref().map(|(schema, _)| schema.schema())
+    }
+}
+
+impl Struct {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.schema.fields().map(Field::name)
+    }
+
+    pub(crate) fn position_of(&self, name: &str) -> Option<usize> {
+        let positions = || self.names().map(Box::from).zip(0..).collect();
+        self.positions.get_or_init(positions).get(name).copied()
+    }
+
+    #[cold]
+    pub(crate) fn locate(&self, error: Error, position: usize) -> Error {
+        error.in_field(self.names().nth(position).unwrap_or_default())
     }
 }
 
@@ -186,14 +205,16 @@ impl<'s> Compiler<'s> {
         if let Some(compile) = (self.rules.special)(schema) {
             return Container::Special(compile(schema, self));
         }
-        let members = schema.fields().map(|field| Member {
-            label: Label::new(field.name()),
+        let (labels, lengths) = Labels::new(schema.fields().map(Field::name));
+        let member = |(field, label_length): (Field<'s>, _)| Member {
+            label_length,
             slot: self.slot(field.schema()),
-            name: field.name().into(),
-        });
+        };
         Container::Struct(Struct {
-            members: members.collect(),
-            positions: schema.fields().map(|field| (field.name().into(), field.index())).collect(),
+            members: schema.fields().zip(lengths).map(member).collect(),
+            labels,
+            schema: schema.to_schema(),
+            positions: OnceLock::new(),
         })
     }
 }

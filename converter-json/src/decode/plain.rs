@@ -77,7 +77,7 @@ impl Decoder<'_, '_> {
         let Container::Struct(structure) = &self.plan.containers[slot.container] else {
             return false;
         };
-        let members = structure.members.iter().map(|member| (&*member.name, member.slot.kind));
+        let members = structure.names().zip(structure.members.iter().map(|it| it.slot.kind));
         members.eq([("scale", Kind::Int32), ("value", Kind::Bytes)])
     }
 }

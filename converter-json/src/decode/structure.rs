@@ -10,13 +10,14 @@ use crate::rules::Dialect;
 impl Decoder<'_, '_> {
     pub(super) fn structure(&mut self, structure: &Struct, place: &mut Value) -> Result<()> {
         let mut values = nulls(structure.members.len());
-        let mut given = 0;
+        let (mut given, mut labels) = (0, structure.labels.all());
         for (member, value) in structure.members.iter().zip(&mut values) {
-            if !member.label.starts(self.reader.rest(), if given == 0 { b'{' } else { b',' }) {
+            let separator = if given == 0 { b'{' } else { b',' };
+            if !labels.take(member.label_length).starts(self.reader.rest(), separator) {
                 break;
             }
-            self.reader.advance(member.label.len());
-            self.value_into(&member.slot, value).map_err(|error| error.in_field(&member.name))?;
+            self.reader.advance(member.label_length);
+            self.value_into(&member.slot, value).map_err(|error| structure.locate(error, given))?;
             given += 1;
         }
         let more = match given {
@@ -34,17 +35,17 @@ impl Decoder<'_, '_> {
     #[inline(never)]
     fn other_members(
         &mut self,
-        Struct { members, positions }: &Struct,
+        structure: &Struct,
         values: &mut [Value],
         given: usize,
         mut more: bool,
     ) -> Result<()> {
-        let mut is_given = vec![true; given];
+        let (members, mut is_given) = (&structure.members, vec![true; given]);
         is_given.resize(members.len(), false);
         while more {
             let name = self.reader.name()?;
-            match positions.get(&*name) {
-                Some(&index) => self.value(&members[index].slot).map(|value| {
+            match structure.position_of(&name) {
+                Some(index) => self.value(&members[index].slot).map(|value| {
                     (values[index], is_given[index]) = (value, true);
                 }),
                 None => self.drop_member(&name),
@@ -52,11 +53,9 @@ impl Decoder<'_, '_> {
             .map_err(|error| error.in_field(&name))?;
             more = self.reader.next_member()?;
         }
-        for ((member, value), is_given) in members.iter().zip(values).zip(is_given) {
-            if !is_given {
-                *value =
-                    self.missing(&member.slot).map_err(|error| error.in_field(&member.name))?;
-            }
+        for index in (given..members.len()).filter(|&index| !is_given[index]) {
+            let missing = self.missing(&members[index].slot);
+            values[index] = missing.map_err(|error| structure.locate(error, index))?;
         }
         Ok(())
     }

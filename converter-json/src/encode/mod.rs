@@ -8,7 +8,7 @@ use converter_core::internal::{Kind, check_scale, mismatch, wrong_arity};
 use converter_core::{Decimal, Error, Limits, Map, Result, Value};
 pub use scalar::{append_base64, append_decimal, append_float, append_integer, append_text};
 
-use crate::plan::{Container, Entry, Member, Plan, Slot, Struct};
+use crate::plan::{Container, Entry, Plan, Slot, Struct};
 use crate::reader::out_of_range;
 use crate::rules::Dialect;
 
@@ -168,15 +168,16 @@ impl<'a> Encoder<'a> {
         if structure.members.len() != values.len() {
             return Err(wrong_arity(structure.members.len(), values.len()));
         }
-        let start = self.out.len();
-        for (member, value) in structure.members.iter().zip(values) {
-            if append_common(self.out, member, value) {
+        let (start, mut labels) = (self.out.len(), structure.labels.all());
+        for (position, (member, value)) in structure.members.iter().zip(values).enumerate() {
+            labels.take(member.label_length).append(self.out);
+            if append_common(self.out, &member.slot, value) {
                 continue;
             }
             match self.value(&member.slot, value) {
                 Ok(Written::Value) => {}
-                Ok(Written::Nothing) => self.out.truncate(self.out.len() - member.label.len()),
-                Err(error) => return Err(error.in_field(&member.name)),
+                Ok(Written::Nothing) => self.out.truncate(self.out.len() - member.label_length),
+                Err(error) => return Err(structure.locate(error, position)),
             }
         }
         match self.out.get_mut(start) {
@@ -246,10 +247,9 @@ impl<'a> Encoder<'a> {
     }
 }
 
-/// Appends a member's label, and its value if that is one of the commonest, which cannot fail.
+/// Appends a value if it is one of the commonest, which cannot fail.
 #[inline(always)]
-fn append_common(out: &mut Vec<u8>, Member { label, slot, .. }: &Member, value: &Value) -> bool {
-    label.append(out);
+fn append_common(out: &mut Vec<u8>, slot: &Slot, value: &Value) -> bool {
     match (value, slot.kind) {
         (Value::String(text), Kind::String) => append_text(out, text),
         (&Value::Int64(value), Kind::Int64) => append_integer(out, value),
