@@ -91,7 +91,7 @@ impl<'a> Compiler<'a> {
             for member in union.fields() {
                 let planned = self.field_plan(member, message, &mut unclaimed);
                 let (to, plan) = planned.map_err(|error| error.in_field(field.name()))?;
-                let slot = Slot::untagged(Op::Member(member.index(), Box::new(plan)), union);
+                let slot = Slot::untagged(Op::Member(Box::new(plan)), union);
                 fields.push((to, FieldPlan { position, slot, name: field.name().into() }));
             }
         }
@@ -138,14 +138,14 @@ impl<'a> Compiler<'a> {
         };
         let mut slot = Slot::new(op, schema, to);
         if to.label == Label::Required && schema.is_optional() {
-            slot.on_null = OnNull::Refuse("the field is `required` in Protobuf, but null");
+            slot.on_null = OnNull::Required;
         }
         Ok(slot)
     }
 
     fn list(&mut self, items: SchemaRef<'a>, to: &LinkedField) -> Result<Op> {
         let mut item = Slot::new(self.element(items, to)?, items, to);
-        item.on_null = OnNull::Refuse("the item is null, which a list in Protobuf cannot hold");
+        item.on_null = OnNull::InList;
         if to.is_packed && to.of_type.wire_type() != WireType::Delimited {
             return Ok(Op::Packed(Box::new(Slot { tag: Tag::NONE, ..item })));
         }

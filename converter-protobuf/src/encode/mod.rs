@@ -118,8 +118,8 @@ impl Writing<'_> {
             }
             (Op::List(item), Value::Array(items)) => self.write_items(item, items, level + 1, out),
             (Op::Map(entry), Value::Map(map)) => self.write_map(tag, entry, map, level + 1, out),
-            (Op::Member(position, member), Value::Struct(members)) => {
-                self.write_member(member, members.get(*position), level + 1, out)
+            (Op::Member(member), Value::Struct(members)) => {
+                self.write_member(member, members.get(member.position), level + 1, out)
             }
             _ => slot.write_leaf(value, out),
         }
@@ -134,7 +134,10 @@ impl Writing<'_> {
                 self.write_outlined(slot, default, level, out)
             }
             OnNull::Mismatch => Err(mismatch(slot.kind, &Value::Null)),
-            OnNull::Refuse(reason) => Err(Error::data(*reason)),
+            OnNull::Required => Err(Error::data("the field is `required` in Protobuf, but null")),
+            OnNull::InList => {
+                Err(Error::data("the item is null, which a list in Protobuf cannot hold"))
+            }
         }
     }
 

@@ -9,6 +9,8 @@ use crate::wire::WireType;
 
 /// The bytes of a field's tag, ready to be written.
 #[derive(Clone, Copy, Debug)]
+// The smaller a plan, the more of them stay in the processor's cache.
+#[repr(Rust, packed)]
 pub(super) struct Tag {
     bytes: u64,
     length: u8,

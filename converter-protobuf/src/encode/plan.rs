@@ -63,8 +63,8 @@ pub(super) enum Op {
     List(Box<Slot>),
     Packed(Box<Slot>),
     Map(Box<Entry>),
-    /// The member at this position of a union.
-    Member(usize, Box<FieldPlan>),
+    /// One member of a union.
+    Member(Box<FieldPlan>),
     /// Only a null can be written.
     Refuse(Error),
 }
@@ -88,8 +88,10 @@ pub(super) enum OnNull {
     Default(Box<Value>),
     /// The Connect schema allows no null.
     Mismatch,
-    /// Protobuf allows none, for this reason.
-    Refuse(&'static str),
+    /// The field is `required` in Protobuf.
+    Required,
+    /// The value is an item of a list.
+    InList,
 }
 
 /// What must hold of a struct's values taken together.

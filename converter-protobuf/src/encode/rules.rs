@@ -28,8 +28,8 @@ impl Rule {
 impl FieldPlan {
     fn is_set(&self, value: &Value) -> bool {
         match (&self.slot.op, value) {
-            (Op::Member(position, _), Value::Struct(members)) => {
-                members.get(*position).is_some_and(|member| !member.is_null())
+            (Op::Member(plan), Value::Struct(members)) => {
+                members.get(plan.position).is_some_and(|member| !member.is_null())
             }
             _ => !value.is_null() || matches!(self.slot.on_null, OnNull::Default(_)),
         }
