@@ -116,7 +116,7 @@ async fn steer(
     name: &str,
     decide: impl Fn(&Connector) -> Result<Change, Refusal>,
 ) -> Result<Connector, Refusal> {
-    let _turn = api.turn().await?;
+    let _turn = api.turn.take().await?;
     loop {
         let connector = api.connector(name).await?;
         if api.cluster.change(name, Some(&connector.params), decide(&connector)?).await? {
@@ -132,7 +132,7 @@ async fn store(
     initial: Target,
     derive: impl Fn(Option<&Params>) -> Result<Params, Refusal>,
 ) -> Reply {
-    let _turn = api.turn().await?;
+    let _turn = api.turn.take().await?;
     loop {
         let current = api.find(name).await?;
         let stored = current.as_ref().map(|connector| &connector.params);

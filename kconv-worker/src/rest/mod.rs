@@ -14,9 +14,9 @@ mod server;
 mod sink_offsets;
 mod standalone;
 mod tls;
+mod turn;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::Router;
 use axum::extract::State;
@@ -25,13 +25,13 @@ use axum::routing::{get, post, put};
 use kconv::internal::text::Quoted;
 use kconv::{Params, Result};
 use serde_json::json;
-use tokio::sync::{Mutex, MutexGuard};
 
 pub(crate) use self::cluster::{Change, Cluster, Connector, Restart, Status, Task};
 pub(crate) use self::config::RestConfig;
 use self::reply::{Refusal, Reply, reply};
 use self::secrets::Secrets;
 pub(crate) use self::server::Server;
+use self::turn::Turn;
 use crate::access::Trust;
 use crate::client::admin::unblocked;
 use crate::connector::Kind;
@@ -42,16 +42,13 @@ use crate::settings::CLASS;
 /// Of the worker, and so of every plugin that was built into it.
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-const TURN_PATIENCE: Duration = Duration::from_secs(45);
-
 /// What the handlers share.
 struct Api {
     cluster: Arc<dyn Cluster>,
     kafka_cluster_id: String,
     worker_id: String,
     secrets: Secrets,
-    /// Held for a change, so that no connector is resumed here while its offsets are altered.
-    turn: Mutex<()>,
+    turn: Turn,
 }
 
 type Shared = State<Arc<Api>>;
@@ -59,13 +56,6 @@ type Shared = State<Arc<Api>>;
 impl Api {
     fn host(&self) -> &Arc<Host> {
         &self.cluster.supervisor().host
-    }
-
-    /// Bounded, or the changes that queued up in an outage would be made long after they timed out.
-    async fn turn(&self) -> Result<MutexGuard<'_, ()>, Refusal> {
-        tokio::time::timeout(TURN_PATIENCE, self.turn.lock()).await.map_err(|_| {
-            Refusal::new(StatusCode::CONFLICT, "another change is still being made; try again")
-        })
     }
 
     async fn find(&self, name: &str) -> Result<Option<Connector>> {

@@ -51,7 +51,7 @@ pub(super) async fn alter(State(api): Shared, Path(name): Path<String>, body: Bo
     }
     let changes: Vec<OffsetChange> =
         offsets.into_iter().map(|entry| (entry.partition, entry.offset)).collect();
-    let _turn = api.turn().await?;
+    let _turn = api.turn.take().await?;
     match group_of(&api, &stopped(&api, &name).await?).await? {
         Some(group) => group.alter(changes).await?,
         None => {
@@ -64,7 +64,7 @@ pub(super) async fn alter(State(api): Shared, Path(name): Path<String>, body: Bo
 }
 
 pub(super) async fn reset(State(api): Shared, Path(name): Path<String>) -> Reply {
-    let _turn = api.turn().await?;
+    let _turn = api.turn.take().await?;
     match group_of(&api, &stopped(&api, &name).await?).await? {
         Some(group) => group.delete().await?,
         None => {

@@ -122,3 +122,42 @@ async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, app: Router) {
     // A client that breaks off is no concern of the worker's.
     let _ = http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(app)).await;
 }
+
+#[cfg(test)]
+mod tests {
+    use axum::routing::get;
+    use kconv::{Params, Settings};
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    use super::*;
+    use crate::settings::rest::ALL;
+
+    /// The status line for a request that is sent after `idle` and takes `work`, in milliseconds.
+    async fn answer(idle: u64, work: u64) -> Result<String> {
+        let guard = Guard::new(&Settings::read(&Params::new(), ALL)?)?;
+        let slow = get(move || sleep(Duration::from_millis(work)));
+        let (mut client, server) = tokio::io::duplex(4096);
+        tokio::spawn(converse(server, guard.around(Router::new().route("/", slow))));
+
+        sleep(Duration::from_millis(idle)).await;
+        let mut reply = String::new();
+        if client.write_all(b"GET / HTTP/1.1\r\nConnection: close\r\n\r\n").await.is_ok() {
+            client.read_to_string(&mut reply).await?;
+        }
+        Ok(reply.lines().next().unwrap_or("closed").to_owned())
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_connection_may_be_idle_for_30_seconds() -> Result<()> {
+        assert_eq!(answer(29_999, 0).await?, "HTTP/1.1 200 OK");
+        assert_eq!(answer(30_001, 0).await?, "closed");
+        Ok(())
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_request_may_take_90_seconds() -> Result<()> {
+        assert_eq!(answer(0, 89_999).await?, "HTTP/1.1 200 OK");
+        assert_eq!(answer(0, 90_001).await?, "HTTP/1.1 500 Internal Server Error");
+        Ok(())
+    }
+}

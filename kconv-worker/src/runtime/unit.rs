@@ -199,3 +199,28 @@ impl Control {
         self.changes.send_replace(());
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn the_pause_between_tries_doubles_up_to_10_seconds() -> Result<()> {
+        let control = Control {
+            label: String::new(),
+            orders: watch::channel(Order::Run).1,
+            state: Arc::new(Mutex::new(State::Running)),
+            changes: watch::Sender::new(()),
+            runtime: Handle::current(),
+        };
+        let mut tries = Vec::new();
+        let call = async || {
+            tries.push(Instant::now());
+            if tries.len() < 10 { Err(Error::unavailable("down")) } else { Ok(()) }
+        };
+        control.persist(call).await?;
+        let pauses = Vec::from_iter(tries.windows(2).map(|pair| (pair[1] - pair[0]).as_millis()));
+        assert_eq!(pauses, [100, 200, 400, 800, 1600, 3200, 6400, 10_000, 10_000]);
+        Ok(())
+    }
+}

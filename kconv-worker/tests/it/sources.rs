@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use kconv::{Data, Error, Params, Record, Result, Settings, async_trait};
+use kconv::{Data, Error, ErrorKind, Params, Record, Result, Settings, async_trait};
 use kconv_worker::{
     ConnectorPlugin, Position, SourceConnector, SourceOffsets, SourceRecord, SourceTask,
     TaskContext, Worker,
@@ -11,7 +12,8 @@ use kconv_worker::{
 use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
 use tokio::sync::Semaphore;
 
-use crate::support::{Cluster, Events, error_header, eventually};
+use crate::params;
+use crate::support::{Cluster, Events, block_on, error_header, eventually};
 
 const SOURCE: &str = "name=src | connector.class=Scripted";
 const DEAD_LETTERS: &str =
@@ -58,7 +60,8 @@ impl SourceConnector for Scripted {
 impl SourceTask for Scripted {
     async fn poll(&mut self) -> Result<Vec<SourceRecord>> {
         let count = self.permits.forget_permits((self.script.len() - self.next).min(1000));
-        let numbered = self.script.iter().cloned().zip(1..).skip(self.next).take(count);
+        let numbered =
+            self.script[self.next..][..count].iter().cloned().zip(self.next as i64 + 1..);
         let at = |(record, count): (SourceRecord, i64)| {
             record.at(&Position::new(), Position::new().with_integer("count", count))
         };
@@ -107,13 +110,39 @@ fn an_outage_holds_back_the_offsets_and_the_source() {
     source.permits.add_permits(3000);
     source.events.wait_for("polled 2000", 1);
     // Many intervals, in which nothing may happen.
-    std::thread::sleep(std::time::Duration::from_millis(200));
+    std::thread::sleep(Duration::from_millis(200));
     assert_eq!((cluster.stored(), source.events.of("polled 3000").len()), (None, 0));
 
     cluster.mock.broker_up(1).unwrap();
     eventually(|| cluster.stored().as_deref() == Some(r#"{"count":3000}"#));
     running.stop();
     assert!(cluster.values("out", 3000).into_iter().eq((0..3000).map(|number| number.to_string())));
+}
+
+#[test]
+fn a_source_waits_once_100_000_offsets_do() {
+    let cluster = Cluster::new(&["out"]);
+    let dropped = std::iter::repeat_n(line(kconv::Value::Null), 100_000);
+    let source = Scripted::new([line("a")].into_iter().chain(dropped), 0);
+    let connector = format!(
+        "{SOURCE} | transforms=t | transforms.t.type=Filter | transforms.t.predicate=p | \
+         predicates=p | predicates.p.type=RecordIsTombstone"
+    );
+    let running =
+        cluster.start(&source.worker(), "producer.reconnect.backoff.max.ms=100", &[&connector]);
+    source.events.wait_for("start", 1);
+    cluster.mock.broker_down(1).unwrap();
+    source.permits.add_permits(100_000);
+    source.events.wait_for("polled 100000", 2);
+    source.permits.add_permits(1);
+    source.events.wait_for("polled 100001", 1);
+    // Many polls' time, in which none may happen.
+    std::thread::sleep(Duration::from_millis(200));
+    assert_eq!((cluster.stored(), source.events.of("polled 100001").len()), (None, 1));
+
+    cluster.mock.broker_up(1).unwrap();
+    source.events.wait_for(r#"committed {"count":100001}"#, 1);
+    running.stop();
 }
 
 #[test]
@@ -223,4 +252,25 @@ fn tasks_restart_when_a_new_plan_differs() {
     tasks.sort();
     assert_eq!(tasks, ["0 reads t0", "0 reads t0", "1 reads t1"]);
     assert_eq!(events.of("stop").len(), 3);
+}
+
+#[test]
+#[ignore = "waits for a minute"]
+fn a_worker_waits_a_minute_for_its_first_broker() {
+    let starts_if_up_after = |seconds| {
+        let (cluster, source) = (Cluster::new(&[]), Scripted::new([], 0));
+        cluster.mock.broker_down(1).unwrap();
+        let settings = cluster.worker("reconnect.backoff.max.ms=100");
+        let (worker, connectors) = (source.worker(), [params(SOURCE)]);
+        let stop = async move { tokio::time::sleep(Duration::from_secs(70)).await };
+        let running =
+            std::thread::spawn(move || block_on(worker.run_until(&settings, &connectors, stop)));
+        std::thread::sleep(Duration::from_secs(seconds));
+        cluster.mock.broker_up(1).unwrap();
+        running.join().unwrap().map(|()| source.events.of("start").len()).map_err(|it| it.kind())
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| assert_eq!(starts_if_up_after(55), Ok(1)));
+        assert_eq!(starts_if_up_after(65), Err(ErrorKind::Unavailable));
+    });
 }
