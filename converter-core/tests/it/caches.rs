@@ -44,15 +44,17 @@ fn assert_bounded_over(keys: i32) {
 
 #[test]
 fn a_cache_keeps_as_many_values_as_it_is_asked_to() {
-    for capacity in [1, 2, 10, 1000] {
-        let (cache, made) = (SchemaCache::new(capacity), AtomicUsize::new(0));
-        let half = capacity.div_ceil(2);
-        for version in (0..half as i32).cycle().take(10 * half) {
-            cache
-                .get_or_make(&schema(version), "", || Ok(made.fetch_add(1, Ordering::Relaxed)))
-                .unwrap();
+    let made_in_two_rounds = |capacity: i32, schemas: i32| {
+        let (cache, made) = (SchemaCache::new(capacity as usize), AtomicUsize::new(0));
+        let schemas = Vec::from_iter((0..schemas).map(schema));
+        for schema in schemas.iter().chain(&schemas) {
+            cache.get_or_make(schema, "", || Ok(made.fetch_add(1, Ordering::Relaxed))).unwrap();
         }
-        assert_eq!(made.into_inner(), half, "capacity {capacity}");
+        made.into_inner() as i32
+    };
+    for capacity in [1, 2, 10, 1000] {
+        assert_eq!(made_in_two_rounds(capacity, capacity), capacity);
+        assert!(made_in_two_rounds(capacity, capacity + 1) > capacity + 1, "{capacity}");
     }
 }
 

@@ -3,8 +3,8 @@
 use converter_core::{Data, Decimal, Record, SchemaBuilder, SchemaGraph, Type, Value};
 
 use crate::support::{
-    Pairs, apply, build, data, failure, headers, map, person, record, string, structure, text,
-    value, with_header,
+    Pairs, apply, build, data, failure, headers, map, person, record, remembers, string, structure,
+    text, value, with_header,
 };
 
 /// Those that rebuild a struct, and whether it stays optional.
@@ -238,4 +238,13 @@ fn a_name_cannot_change_what_a_value_is() {
     let settings = [("schema.name", "org.apache.kafka.connect.data.Date")];
     let error = failure("SetSchemaMetadata$Value", &settings, data(SchemaBuilder::int32(), 1));
     assert_eq!(error.message(), "the new name would make an int32 pass for a Date");
+}
+
+#[test]
+fn a_transform_keeps_its_work_on_4096_schemas() {
+    let versioned = |version| record(data(SchemaBuilder::int32().version(version), 1));
+    let records = Vec::from_iter((0..4097).map(versioned));
+    let hoist = || build("HoistField$Value", &[("field", "line")]);
+    assert!(remembers(&*hoist(), &records[..4096]));
+    assert!(!remembers(&*hoist(), &records));
 }

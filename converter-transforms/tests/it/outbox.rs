@@ -1,7 +1,8 @@
-use converter_core::{Data, Record, SchemaBuilder};
+use converter_core::{Data, Record, SchemaBuilder, Value};
 
 use crate::support::{
-    apply, build, data, event, headers, insertion, record, string, structure, text, with_header,
+    apply, build, data, event, headers, insertion, record, remembers, string, structure, text,
+    with_header,
 };
 
 const OUTBOX: &str = "EventRouter";
@@ -95,4 +96,18 @@ fn what_no_struct_can_hold_stays_text() {
     for payload in others.into_iter().chain([&*deep, &*sparse]) {
         assert_eq!(expanded(payload), string(payload));
     }
+}
+
+#[test]
+fn the_schemas_of_512_shapes_are_kept() {
+    let model = insertion(row("Order", ""));
+    let shape = |number| {
+        let (mut event, payload) = (model.clone(), format!(r#"{{"f{number}":1}}"#));
+        let Value::Struct(parts) = event.value.value_mut() else { panic!("no envelope") };
+        parts[1] = row("Order", &payload).into();
+        event
+    };
+    let events = Vec::from_iter((0..513).map(shape));
+    assert!(remembers(&*build(OUTBOX, &[EXPAND]), &events[..512]));
+    assert!(!remembers(&*build(OUTBOX, &[EXPAND]), &events));
 }

@@ -77,6 +77,11 @@ fn each_limit_holds_exactly() {
     assert!(router(&nested(30)).is_ok() && router(&nested(31)).is_err());
     assert!(router("(a{100}){100}").is_ok() && router("a{10001}").is_err());
 
+    // Each further letter doubles the steps.
+    let doubling = router(r"(?:a(?!x)|a(?!y))*b").unwrap();
+    let ends = |length| doubling.apply(Record::new("a".repeat(length) + "cb")).is_ok();
+    assert!(ends(17) && !ends(18));
+
     let any = router(".*").unwrap();
     let routes = |length| any.apply(Record::new("a".repeat(length))).is_ok();
     assert!(routes(1024) && !routes(1025));

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use converter_core::internal::java_text::{Notation, to_string};
+use converter_core::internal::node_id;
 use converter_core::{
     Data, Error, Header, Map, Params, Plugin, Record, Result, SchemaBuilder, Transform, Value,
 };
@@ -95,4 +96,15 @@ pub(crate) fn event(op: &str, before: Option<Data>, after: Option<Data>) -> Reco
 
 pub(crate) fn insertion(row: Data) -> Record {
     event("c", None, Some(row))
+}
+
+/// Whether a second round over `inputs` gives the very schemas that the first one made.
+pub(crate) fn remembers(transform: &dyn Transform, inputs: &[Record]) -> bool {
+    let round = || -> Vec<_> {
+        inputs.iter().map(|input| transform.apply(input.clone()).unwrap().unwrap().value).collect()
+    };
+    let (first, second) = (round(), round());
+    assert_eq!(first, second);
+    let node = |data: &Data| node_id(data.schema().unwrap().as_ref());
+    first.iter().map(node).eq(second.iter().map(node))
 }
