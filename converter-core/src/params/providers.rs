@@ -1,12 +1,16 @@
 //! Placeholders such as `${env:PASSWORD}`.
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::{Params, properties};
 use crate::internal::text::Quoted;
 use crate::{Error, Result, Setting};
 
+/// A REST client can name the file, and some never end.
+const LARGEST_FILE: u64 = 16 << 20;
 const PACKAGE: &str = "org.apache.kafka.common.config.provider.";
 
 /// Kafka's configuration providers, which expand `${env:NAME}`, `${file:PATH:KEY}` and
@@ -144,7 +148,13 @@ impl Provider {
                 )));
             }
         }
-        let text = std::fs::read_to_string(path).map_err(unreadable)?;
+        let mut file = File::open(path).map_err(unreadable)?.take(LARGEST_FILE + 1);
+        let text = io::read_to_string(&mut file);
+        if file.limit() == 0 {
+            let (path, most) = (path.display(), LARGEST_FILE >> 20);
+            return Err(Error::config(format!("{path} is larger than {most} MiB")));
+        }
+        let text = text.map_err(unreadable)?;
         Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned())
     }
 }

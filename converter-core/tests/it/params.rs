@@ -160,3 +160,14 @@ fn what_a_placeholder_stands_for_is_never_shown() {
         "`used`: expected `true` or `false`, found `${env:CARGO_PKG_NAME}`"
     );
 }
+
+#[test]
+fn a_provider_reads_at_most_16_mebibytes() {
+    let folder = tempfile::tempdir().unwrap();
+    let of_length = |length| {
+        std::fs::write(folder.path().join("secret"), "x".repeat(length)).unwrap();
+        expanded(&format!("${{dir:{}:secret}}", folder.path().display()), &[])
+    };
+    assert_eq!(of_length(16 << 20).unwrap().len(), 16 << 20);
+    assert!(complaint(of_length((16 << 20) + 1)).contains("secret is larger than 16 MiB"));
+}
