@@ -48,10 +48,19 @@ impl<'a> Case<'a> {
 
 /// The nanoseconds of cases that take turns, so that all meet the machine in the same moods.
 pub(crate) fn race<const N: usize>(turns: usize, mut cases: [Case<'_>; N]) -> Result<[f64; N]> {
-    for _ in 0..turns {
-        cases.iter_mut().try_for_each(Case::take_turn)?;
-    }
+    take_turns(turns, &mut cases)?;
     Ok(cases.map(|case| case.nanos()))
+}
+
+/// The second case's time over the first's, for each pair. All take turns, since a mood of the
+/// machine can outlast the race of one pair.
+pub(crate) fn ratios(turns: usize, mut pairs: Vec<[Case<'_>; 2]>) -> Result<Vec<f64>> {
+    take_turns(turns, pairs.as_flattened_mut())?;
+    Ok(pairs.iter().map(|[first, second]| second.nanos() / first.nanos()).collect())
+}
+
+pub(crate) fn take_turns(turns: usize, cases: &mut [Case<'_>]) -> Result<()> {
+    (0..turns).try_for_each(|_| cases.iter_mut().try_for_each(Case::take_turn))
 }
 
 /// The processor time that this thread spends on `work`.

@@ -15,20 +15,19 @@ pub type Make = fn(usize) -> Result<Workload>;
 pub const AXES: [(&str, usize, Make); 3] =
     [("fields", 200, fields), ("items in a record", 1000, items), ("schemas", 100, schemas)];
 
-/// A table of the larger workload's `cost` over the smaller one's. Both are checked first.
-pub fn table(costs: impl Fn(Format, &[Workload; 2]) -> Result<[f64; 2]>) -> Result<Table> {
+/// A table of the larger workload's cost over the smaller one's, which `ratios` gives for each
+/// format. Both are checked first.
+pub fn table(ratios: impl Fn(&[Workload; 2]) -> Result<Vec<f64>>) -> Result<Table> {
     let mut table = Table::new(1, [""].into_iter().chain(FORMATS.map(Format::name)));
     for (name, size, make) in AXES {
         let workloads = [make(size)?, make(10 * size)?];
-        let mut row = vec![format!("{size} to {} {name}", 10 * size)];
         for format in FORMATS {
             for workload in &workloads {
                 Sample::new(workload, Codec::new(format)?)?;
             }
-            let [small, large] = costs(format, &workloads)?;
-            row.push(at_most(large / small, MOST));
         }
-        table.row(row);
+        let cells = ratios(&workloads)?.into_iter().map(|ratio| at_most(ratio, MOST));
+        table.row([format!("{size} to {} {name}", 10 * size)].into_iter().chain(cells));
     }
     Ok(table)
 }

@@ -1,10 +1,12 @@
 //! The `kconv` binary.
 
+use std::collections::HashMap;
+
 use kconv::Format;
 
 use super::Run;
-use super::process::Conversion;
-use crate::clock::{Case, child_time, race, wall_time};
+use super::process::{Conversion, Input};
+use crate::clock::{Case, child_time, ratios, take_turns, wall_time};
 use crate::java::Java;
 use crate::report::{Table, at_least, at_most};
 use crate::sample::{length_prefixed, unprefixed};
@@ -13,22 +15,19 @@ use crate::{FORMATS, Result, Workload};
 
 /// How many times a file holds its workload: 100,000 records of `orders`.
 const REPEATS: usize = 100;
+const TURNS: usize = 12;
 const LONG_STREAM: usize = 10_000_000;
 
 pub(super) fn on_one_core(run: &mut Run) -> Result<()> {
     let header = ["", "from \\ to"].into_iter().chain(FORMATS.map(Format::name));
     let mut table = Table::new(2, header);
     for workload in &run.workloads[..2] {
+        let mut measured = nanos_of_each_pair(workload)?;
         for from in FORMATS {
             let mut row = vec![format!("`{}`", workload.name), from.name().to_owned()];
             for to in FORMATS {
-                // Plain JSON has no schema to register.
-                let is_possible = from != Format::PlainJson || !to.needs_registry();
-                row.push(if is_possible {
-                    cost(workload, from, to, &mut run.java)?
-                } else {
-                    String::new()
-                });
+                let cell = |nanos| cost(nanos, workload, [from, to], &mut run.java);
+                row.push(measured.remove(&[from, to]).map(cell).transpose()?.unwrap_or_default());
             }
             table.row(row);
         }
@@ -37,56 +36,69 @@ pub(super) fn on_one_core(run: &mut Run) -> Result<()> {
     Ok(())
 }
 
+fn nanos_of_each_pair(workload: &Workload) -> Result<HashMap<[Format; 2], f64>> {
+    let inputs = FORMATS.iter().map(|&from| Input::new(workload, from, REPEATS));
+    let (inputs, mut conversions) = (inputs.collect::<Result<Vec<_>>>()?, Vec::new());
+    for (from, input) in FORMATS.into_iter().zip(&inputs) {
+        // Plain JSON has no schema to register.
+        for to in FORMATS.into_iter().filter(|to| from != Format::PlainJson || !to.needs_registry())
+        {
+            conversions.push(input.to(to)?);
+        }
+    }
+    let mut cases = Vec::from_iter(conversions.iter().map(|conversion| {
+        Case::self_timed(conversion.input.records(), || child_time(|| conversion.convert_file("0")))
+    }));
+    take_turns(TURNS, &mut cases)?;
+    Ok(conversions.iter().map(Conversion::formats).zip(cases.iter().map(Case::nanos)).collect())
+}
+
 /// The nanoseconds for each record, and their ratio to what the two converters' targets allow.
-fn cost(workload: &Workload, from: Format, to: Format, java: &mut Java) -> Result<String> {
+fn cost(
+    nanos: f64,
+    workload: &Workload,
+    [from, to]: [Format; 2],
+    java: &mut Java,
+) -> Result<String> {
     let mut allowed = 0.0;
     for (direction, format) in [to, from].into_iter().enumerate() {
         allowed +=
             java.nanos(format, workload)?[direction] / times_java(format, workload.name)[direction];
     }
-    let conversion = Conversion::new(workload, from, to)?;
-    conversion.prepare_file(REPEATS)?;
-    let pass = || child_time(|| conversion.convert_file("0"));
-    let [nanos] = race(5, [Case::self_timed(REPEATS * workload.items.len(), pass)])?;
     let mark = java.mark(from).max(java.mark(to));
     Ok(format!("{}{mark} ({nanos:.0} ns)", at_most(nanos / allowed, 4.0 / 3.0)))
 }
 
 pub(super) fn streaming(run: &mut Run) -> Result<()> {
     let mut table = Table::new(2, ["", "conversion", "measured", "target"]);
-    let mut add = |what: &str, [from, to]: [Format; 2], found: String, target: &str| {
-        table.row([what.into(), format!("{} to {}", from.name(), to.name()), found, target.into()]);
+    let mut add = |what: &str, conversion: &Conversion<'_>, found: String, target: &str| {
+        let formats = conversion.formats().map(Format::name).join(" to ");
+        table.row([what.into(), formats, found, target.into()]);
     };
     let orders = &run.workloads[0];
-    let conversion = |[from, to]: [Format; 2]| Conversion::new(orders, from, to);
-    let [json_to_avro, avro_to_json, avro_to_protobuf] = [
-        [Format::Json, Format::Avro],
-        [Format::Avro, Format::Json],
-        [Format::Avro, Format::Protobuf],
-    ];
+    let [json, avro] = [Format::Json, Format::Avro].map(|it| Input::new(orders, it, 2 * REPEATS));
+    let (json, avro) = (json?, avro?);
+    let conversions = [json.to(Format::Avro)?, avro.to(Format::Json)?, avro.to(Format::Protobuf)?];
 
-    for pair in [json_to_avro, avro_to_json, avro_to_protobuf] {
-        let ratio = two_cores_over_one(&conversion(pair)?)?;
-        add("speed on two cores over one", pair, at_least(ratio, 1.6), "at least 1.6");
+    let pairs = conversions.iter().map(|conversion| {
+        let on = |cores| Case::self_timed(1, move || wall_time(|| conversion.convert_file(cores)));
+        [on("0,1"), on("0")]
+    });
+    for (conversion, gain) in conversions.iter().zip(ratios(2 * TURNS, pairs.collect())?) {
+        add("speed on two cores over one", conversion, at_least(gain, 1.6), "at least 1.6");
     }
-    let peak = peak_mebibytes(&conversion(avro_to_protobuf)?, LONG_STREAM / orders.items.len())?;
+    let [json_to_avro, _, avro_to_protobuf] = &conversions;
+    let peak = peak_mebibytes(avro_to_protobuf, LONG_STREAM / orders.items.len())?;
     add("MiB resident on ten million messages", avro_to_protobuf, at_most(peak, 32.0), "under 32");
-    let delay = first_output_millis(&conversion(json_to_avro)?)?;
+    let delay = first_output_millis(json_to_avro)?;
     add("ms from the start to the first output", json_to_avro, at_most(delay, 20.0), "at most 20");
     run.report.add("streaming", table);
     Ok(())
 }
 
-fn two_cores_over_one(conversion: &Conversion<'_>) -> Result<f64> {
-    conversion.prepare_file(2 * REPEATS)?;
-    let on = |cores| Case::self_timed(1, move || wall_time(|| conversion.convert_file(cores)));
-    let [one, two] = race(10, [on("0"), on("0,1")])?;
-    Ok(one / two)
-}
-
 fn peak_mebibytes(conversion: &Conversion<'_>, times: usize) -> Result<f64> {
     let mut piped = conversion.spawn()?;
-    piped.exchange(&conversion.input, &conversion.output, times)?;
+    piped.exchange(&conversion.input.bytes, &conversion.output, times)?;
     let peak = piped.peak_mebibytes()?;
     piped.finish()?;
     Ok(peak)
@@ -96,7 +108,7 @@ fn peak_mebibytes(conversion: &Conversion<'_>, times: usize) -> Result<f64> {
 fn first_output_millis(conversion: &Conversion<'_>) -> Result<f64> {
     let first =
         |stream| unprefixed(stream).map(|messages| length_prefixed(&[messages[0].to_vec()]));
-    let (input, output) = (first(&conversion.input)?, first(&conversion.output)?);
+    let (input, output) = (first(&conversion.input.bytes)?, first(&conversion.output)?);
     let mut delays = Vec::new();
     for _ in 0..21 {
         let start = std::time::Instant::now();

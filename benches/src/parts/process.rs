@@ -12,14 +12,21 @@ use tempfile::TempDir;
 use crate::sample::length_prefixed;
 use crate::{Codec, Result, Sample, Workload, ensure};
 
-/// A workload's way from one format to another.
-pub(super) struct Conversion<'a> {
-    workload: &'a Workload,
-    formats: [Format; 2],
+/// A workload in one format, and a registry that has its schema.
+pub(super) struct Input<'a> {
+    sample: Sample<'a>,
     folder: TempDir,
-    /// The whole workload in the first format.
-    pub(super) input: Vec<u8>,
-    /// What the library makes of `input`.
+    /// How many times the file holds the workload.
+    repeats: usize,
+    /// The whole workload, once.
+    pub(super) bytes: Vec<u8>,
+}
+
+/// An input's way to another format.
+pub(super) struct Conversion<'a> {
+    pub(super) input: &'a Input<'a>,
+    to: Format,
+    /// What the library makes of the input's bytes.
     pub(super) output: Vec<u8>,
 }
 
@@ -35,33 +42,51 @@ pub(super) fn sibling(name: &str) -> Result<PathBuf> {
     Ok(env::current_exe()?.with_file_name(name))
 }
 
-impl<'a> Conversion<'a> {
-    pub(super) fn new(workload: &'a Workload, from: Format, to: Format) -> Result<Self> {
+impl<'a> Input<'a> {
+    pub(super) fn new(workload: &'a Workload, format: Format, repeats: usize) -> Result<Self> {
         let folder = tempfile::tempdir()?;
-        let (topic, registry) = (workload.topic(), registry(&folder));
-        let source = Sample::new(workload, Codec::with_registry(from, &registry)?)?;
-        let writer = Codec::with_registry(to, &registry)?;
-        let convert =
-            |message: &Vec<u8>| writer.encode(topic, &source.codec.decode(topic, message)?);
-        let converted = source.messages.iter().map(convert).collect::<Result<Vec<_>>>()?;
-        let (input, output) = (length_prefixed(&source.messages), length_prefixed(&converted));
-        Ok(Self { workload, formats: [from, to], folder, input, output })
+        let sample = Sample::new(workload, Codec::with_registry(format, &registry(&folder))?)?;
+        let input = Self { bytes: length_prefixed(&sample.messages), sample, folder, repeats };
+        let mut file = File::create(input.file())?;
+        (0..repeats).try_for_each(|_| file.write_all(&input.bytes))?;
+        // Or the kernel would write it out during a measurement.
+        file.sync_all()?;
+        Ok(input)
     }
 
-    /// Writes the input `times` over to a file, and checks what the binary makes of that.
-    pub(super) fn prepare_file(&self, times: usize) -> Result<()> {
-        let mut file = File::create(self.file())?;
-        (0..times).try_for_each(|_| file.write_all(&self.input))?;
-        let mut piped = Piped::spawn(self.command("0,1")?.arg(self.file()))?;
-        expect(&mut piped.stdout, &self.output, times)?;
-        piped.finish()
+    /// How many messages the file holds.
+    pub(super) fn records(&self) -> usize {
+        self.repeats * self.sample.messages.len()
     }
 
-    /// Converts the prepared file on the processors `cores`, and discards the output.
+    /// Checks that the binary makes of the file what the library does.
+    pub(super) fn to(&'a self, to: Format) -> Result<Conversion<'a>> {
+        let Sample { workload, codec, messages } = &self.sample;
+        let (topic, writer) =
+            (workload.topic(), Codec::with_registry(to, &registry(&self.folder))?);
+        let convert = |message: &Vec<u8>| writer.encode(topic, &codec.decode(topic, message)?);
+        let converted = messages.iter().map(convert).collect::<Result<Vec<_>>>()?;
+        let conversion = Conversion { input: self, to, output: length_prefixed(&converted) };
+        let mut piped = Piped::spawn(conversion.command("0,1")?.arg(self.file()))?;
+        expect(&mut piped.stdout, &conversion.output, self.repeats)?;
+        piped.finish().map(|()| conversion)
+    }
+
+    fn file(&self) -> PathBuf {
+        self.folder.path().join("input")
+    }
+}
+
+impl Conversion<'_> {
+    pub(super) fn formats(&self) -> [Format; 2] {
+        [self.input.sample.codec.format, self.to]
+    }
+
+    /// Converts the input's file on the processors `cores`, and discards the output.
     pub(super) fn convert_file(&self, cores: &str) -> Result<()> {
         let mut command = self.command(cores)?;
         let status =
-            command.arg(self.file()).stdout(Stdio::null()).stderr(Stdio::null()).status()?;
+            command.arg(self.input.file()).stdout(Stdio::null()).stderr(Stdio::null()).status()?;
         ensure(status.success(), || format!("{command:?} ended with {status}"))
     }
 
@@ -70,17 +95,14 @@ impl<'a> Conversion<'a> {
     }
 
     fn command(&self, cores: &str) -> Result<Command> {
-        let [from, to] = self.formats.map(Format::name);
+        let [from, to] = self.formats().map(Format::name);
+        let topic = self.input.sample.workload.topic();
         let mut command = Command::new("taskset");
         command.args(["--cpu-list", cores]).arg(sibling("kconv")?);
-        command.args(["convert", "--from", from, "--to", to, "--topic", self.workload.topic()]);
+        command.args(["convert", "--from", from, "--to", to, "--topic", topic]);
         command.args(["--input-format", "length-prefixed", "--output-format", "length-prefixed"]);
-        command.args(["--registry", &registry(&self.folder)]);
+        command.args(["--registry", &registry(&self.input.folder)]);
         Ok(command)
-    }
-
-    fn file(&self) -> PathBuf {
-        self.folder.path().join("input")
     }
 }
 
