@@ -58,5 +58,5 @@ pub fn plugins() -> Vec<converter_core::Plugin> {
 #[cfg(feature = "container")]
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::container::{BlockReader, BlockWriter, MAGIC};
+    pub use crate::container::{BlockReader, BlockWriter, CODEC, MAGIC};
 }

@@ -9,7 +9,7 @@ use super::{CODEC_KEY, MAGIC, SCHEMA_KEY, SyncMarker};
 use crate::binary::{write_bytes, write_size};
 
 /// Confluent's storage connectors have a setting of this name too.
-const CODEC: Setting =
+pub const CODEC: Setting =
     Setting::choice(CODEC_KEY, compression::NAMES, "How a container file is compressed.")
         .default("null");
 

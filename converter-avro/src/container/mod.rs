@@ -9,7 +9,7 @@ use std::fmt;
 use std::io::{Read, Write};
 
 pub use block_reader::BlockReader;
-pub use block_writer::BlockWriter;
+pub use block_writer::{BlockWriter, CODEC};
 use converter_core::{Data, Error, Params, Result, Schema};
 
 use crate::settings::Options;
