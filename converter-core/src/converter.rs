@@ -29,6 +29,23 @@ pub trait Converter: Debug + Send + Sync {
     fn split<'a>(&self, bytes: &'a [u8]) -> (&'a [u8], &'a [u8]) {
         (bytes, &[])
     }
+
+    /// [`encode`](Self::encode) without its future, or `None` if that may have to wait.
+    #[doc(hidden)]
+    fn encode_at_once(
+        &self,
+        _: &mut EncodeContext<'_>,
+        _: &Data,
+        _: &mut Vec<u8>,
+    ) -> Option<Result<Encoded>> {
+        None
+    }
+
+    /// [`decode`](Self::decode) without its future, or `None` if that may have to wait.
+    #[doc(hidden)]
+    fn decode_at_once(&self, _: &mut DecodeContext<'_>, _: Option<&[u8]>) -> Option<Result<Data>> {
+        None
+    }
 }
 
 /// A converter that needs neither a registry nor the topic. Such a one can convert headers too.
@@ -77,6 +94,23 @@ impl<T: SyncConverter> Converter for T {
 
     async fn decode(&self, _: &mut DecodeContext<'_>, bytes: Option<&[u8]>) -> Result<Data> {
         self.decode_sync(bytes)
+    }
+
+    fn encode_at_once(
+        &self,
+        _: &mut EncodeContext<'_>,
+        data: &Data,
+        out: &mut Vec<u8>,
+    ) -> Option<Result<Encoded>> {
+        Some(self.encode_sync(data, out))
+    }
+
+    fn decode_at_once(
+        &self,
+        _: &mut DecodeContext<'_>,
+        bytes: Option<&[u8]>,
+    ) -> Option<Result<Data>> {
+        Some(self.decode_sync(bytes))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Bounds on what a small input may ask for.
 
-use crate::{Decimal, Error, Result, SchemaRef, Setting, Settings};
+use crate::{Decimal, Error, Params, Result, SchemaRef, Setting, Settings};
 
 const NESTING: Setting =
     Setting::integer("limits.nesting", "The most levels of nesting in data or in a schema.")
@@ -33,10 +33,10 @@ const fn size(name: &'static str, doc: &'static str) -> Setting {
 /// Each is a setting of a converter. Each check gives a data error that names its setting.
 ///
 /// ```
-/// use converter_core::{Limits, Params, Settings};
+/// use converter_core::{Limits, Params};
 ///
 /// let params = Params::from_iter([("limits.nesting", "2")]);
-/// let limits = Limits::from_settings(&Settings::read(&params, Limits::SETTINGS)?);
+/// let limits = Limits::new(&params)?;
 /// assert!(limits.check_nesting(2).is_ok());
 /// assert!(limits.check_nesting(3).is_err());
 /// # Ok::<(), converter_core::Error>(())
@@ -66,6 +66,15 @@ impl Limits {
 
     /// No setting allows more nesting than this, since dropping a value recurses.
     pub(crate) const NESTING_CEILING: usize = 1024;
+
+    /// The limits among `params`, whose other settings are let pass.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error that holds every bad limit.
+    pub fn new(params: &Params) -> Result<Self> {
+        Ok(Self::from_settings(&Settings::read_among_others(params, Self::SETTINGS)?))
+    }
 
     /// The limits among settings that were read with [`Limits::SETTINGS`] in their table.
     pub fn from_settings(settings: &Settings) -> Self {

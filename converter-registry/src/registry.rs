@@ -152,7 +152,8 @@ impl<'a> VersionRequest<'a> {
     }
 
     /// The error for a request that found nothing.
-    pub(crate) fn not_found(&self, registry: &dyn Registry) -> Error {
+    #[doc(hidden)]
+    pub fn not_found(&self, registry: &dyn Registry) -> Error {
         let (registry, subject) = (registry.description(), Quoted(self.subject));
         Error::data(match self.version {
             Version::Latest => format!("{registry} has no subject {subject}"),

@@ -37,9 +37,11 @@ struct UnderSchema {
 impl PlainJsonArgs {
     /// The plugins that read the values of the settings `from` under the schema, if one is asked for.
     pub(crate) fn plugins(&self, from: &Params, reader: &mut Reader) -> Result<Option<Plugins>> {
+        if self.schema.is_none() && self.infer_schema.is_none() {
+            return Ok(None);
+        }
         let plugins = Plugins::new();
-        let is_given = self.schema.is_some() || self.infer_schema.is_some();
-        if is_given && plugins.format(Side::Value, from) != Some(Format::PlainJson) {
+        if plugins.format(Side::Value, from) != Some(Format::PlainJson) {
             return Err(Error::config(
                 "--schema and --infer-schema are for JSON without an envelope",
             )
@@ -81,7 +83,7 @@ fn infer_from_first(
     plugins: &Plugins,
 ) -> Result<Option<Inference>> {
     let (_, params) = plugins.converter_params(Side::Value, from)?;
-    let limits = Limits::from_settings(&plugins.read_settings(&params, Limits::SETTINGS)?);
+    let limits = Limits::new(&params)?;
     let (json, mut inference, mut seen) = (JsonConverter::new(&params)?, Inference::new(limits), 0);
     reader.look_ahead(|message| {
         if let Ok(data) = json.decode_sync(message.value.as_deref())

@@ -1,7 +1,7 @@
 //! A registry converter's work on schemas, without any record.
 
 use converter_core::internal::text::Quoted;
-use converter_core::{Error, Limits, Params, Result, Schema, Settings, Side};
+use converter_core::{Error, Limits, Params, Result, Schema, Side};
 use converter_registry::internal::SchemaTool;
 use converter_registry::{Registered, Registry, Resolved, SchemaText, Version, VersionRequest};
 
@@ -67,8 +67,7 @@ impl Schemas {
                     .with_help("name AvroConverter, JsonSchemaConverter or ProtobufConverter"));
             }
         };
-        let limits = Limits::from_settings(&Settings::read_among_others(own, Limits::SETTINGS)?);
-        Ok(Self { tool, limits })
+        Ok(Self { tool, limits: Limits::new(own)? })
     }
 
     /// The converter's registry.
@@ -102,13 +101,9 @@ impl Schemas {
     ///
     /// The registry's, or a data error if it has no such version.
     pub async fn fetch(&self, subject: &str, version: &Version) -> Result<Schema> {
-        let registry = self.registry();
-        let Some(found) = registry.by_version(&VersionRequest::new(subject, version)).await? else {
-            let (registry, subject) = (registry.description(), Quoted(subject));
-            return Err(Error::data(format!(
-                "{registry} has no {version} of the subject {subject}"
-            )));
-        };
+        let (registry, request) = (self.registry(), VersionRequest::new(subject, version));
+        let found =
+            registry.by_version(&request).await?.ok_or_else(|| request.not_found(registry))?;
         let resolved = Resolved::fetch(registry, &found, &self.limits).await?;
         self.connect_schema(&resolved, found.version, &[])
     }

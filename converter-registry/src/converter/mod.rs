@@ -13,7 +13,7 @@ mod writing;
 use std::fmt;
 use std::sync::{Arc, Once};
 
-use converter_core::internal::{Cache, Equivalent, SchemaCache, append_or_undo, both};
+use converter_core::internal::{Cache, Cached, Equivalent, SchemaCache, append_or_undo, both};
 use converter_core::{
     Data, DecodeContext, EncodeContext, Encoded, Error, Header, Limits, Params, Result, Setting,
     Settings, Side, Text,
@@ -105,28 +105,34 @@ impl<F: Format> RegistryConverter<F> {
         &self.format
     }
 
-    /// [`Converter::encode`](converter_core::Converter::encode), without its allocation.
+    /// Encodes, unless the schema's plan has to be made first.
     #[inline]
-    pub async fn encode(
+    pub fn encode_at_once(
+        &self,
+        cx: &mut EncodeContext<'_>,
+        data: &Data,
+        out: &mut Vec<u8>,
+    ) -> Option<Result<Encoded>> {
+        if self.format.is_tombstone(data) {
+            remove_id_headers(self.side, cx.headers());
+            return Some(Ok(Encoded::Null));
+        }
+        let known = match data.schema() {
+            Some(schema) => self.plans.writers.get(schema, cx.topic()),
+            None => self.plans.schemaless_writers.get(cx.topic()),
+        }?;
+        known.is_fresh().then(|| self.write(&known, cx, data, out))
+    }
+
+    /// Encodes what [`encode_at_once`](Self::encode_at_once) could not.
+    pub async fn encode_first(
         &self,
         cx: &mut EncodeContext<'_>,
         data: &Data,
         out: &mut Vec<u8>,
     ) -> Result<Encoded> {
-        if self.format.is_tombstone(data) {
-            remove_id_headers(self.side, cx.headers());
-            return Ok(Encoded::Null);
-        }
-        let known = match data.schema() {
-            Some(schema) => self.plans.writers.get(schema, cx.topic()),
-            None => self.plans.schemaless_writers.get(cx.topic()),
-        };
-        let writer = match known.filter(|known| known.is_fresh()) {
-            Some(known) => known,
-            None => Box::pin(self.writer(cx, data.schema())).await?,
-        };
-        let Writer { prefix, plan } = plan_of(&writer)?;
-        self.frame(prefix, cx.headers(), out, |out| self.format.write(plan, data.value(), out))
+        let writer = self.writer(cx, data.schema()).await?;
+        self.write(&writer, cx, data, out)
     }
 
     /// Encodes a body that `write` appends, under a schema that is not derived from Connect's.
@@ -145,9 +151,34 @@ impl<F: Format> RegistryConverter<F> {
         self.frame(&plan_of(&writer)?.prefix, cx.headers(), out, write)
     }
 
-    /// [`Converter::decode`](converter_core::Converter::decode), without its allocation.
+    /// Decodes, unless the prefix is bad or its plan has to be made first.
     #[inline]
-    pub async fn decode(&self, cx: &mut DecodeContext<'_>, bytes: Option<&[u8]>) -> Result<Data> {
+    pub fn decode_at_once(
+        &self,
+        cx: &mut DecodeContext<'_>,
+        bytes: Option<&[u8]>,
+    ) -> Option<Result<Data>> {
+        let Some(bytes) = bytes else {
+            remove_id_headers(self.side, cx.headers());
+            return Some(Ok(Data::NULL));
+        };
+        self.limits.check_message_bytes(bytes.len()).ok()?;
+        let topic = cx.topic();
+        let (prefix, body) = self.unframe(cx.headers(), bytes).ok()?;
+        let reader = self.known_reader(prefix, topic)?;
+        let data = self.format.read(reader.value.as_ref().ok()?, body);
+        if data.is_ok() {
+            remove_id_headers(self.side, cx.headers());
+        }
+        Some(data)
+    }
+
+    /// Decodes what [`decode_at_once`](Self::decode_at_once) could not.
+    pub async fn decode_first(
+        &self,
+        cx: &mut DecodeContext<'_>,
+        bytes: Option<&[u8]>,
+    ) -> Result<Data> {
         let data = self.decode_with(cx, bytes, |plan, body| self.format.read(plan, body)).await?;
         Ok(data.unwrap_or(Data::NULL))
     }
@@ -170,14 +201,30 @@ impl<F: Format> RegistryConverter<F> {
             Ok(parts) => parts,
             Err(error) => return Err(Box::pin(self.explain_prefix(error, cx, bytes)).await),
         };
-        let known = self.plans.readers.get(&OnTopicRef(prefix, topic));
-        let reader = match known.filter(|known| known.is_fresh()) {
+        let reader = match self.known_reader(prefix, topic) {
             Some(known) => known,
             None => Box::pin(self.reader(prefix, topic)).await,
         };
         let decoded = read(plan_of(&reader)?, body)?;
         remove_id_headers(self.side, cx.headers());
         Ok(Some(decoded))
+    }
+
+    #[inline]
+    fn known_reader(&self, prefix: &[u8], topic: &str) -> Option<Cached<Outcome<F::ReadPlan>>> {
+        self.plans.readers.get(&OnTopicRef(prefix, topic)).filter(|known| known.is_fresh())
+    }
+
+    #[inline]
+    fn write(
+        &self,
+        writer: &Outcome<Writer<F::WritePlan>>,
+        cx: &mut EncodeContext<'_>,
+        data: &Data,
+        out: &mut Vec<u8>,
+    ) -> Result<Encoded> {
+        let Writer { prefix, plan } = plan_of(writer)?;
+        self.frame(prefix, cx.headers(), out, |out| self.format.write(plan, data.value(), out))
     }
 
     #[inline]

@@ -70,6 +70,7 @@ macro_rules! registry_converter {
                 }
             }
 
+            // The rare ways are boxed, which keeps the future of every other record small.
             #[async_trait]
             impl Converter for $name {
                 async fn encode(
@@ -78,7 +79,10 @@ macro_rules! registry_converter {
                     data: &Data,
                     out: &mut Vec<u8>,
                 ) -> Result<Encoded> {
-                    self.0.encode(cx, data, out).await
+                    match self.encode_at_once(cx, data, out) {
+                        Some(outcome) => outcome,
+                        None => Box::pin(self.0.encode_first(cx, data, out)).await,
+                    }
                 }
 
                 async fn decode(
@@ -86,11 +90,33 @@ macro_rules! registry_converter {
                     cx: &mut DecodeContext<'_>,
                     bytes: Option<&[u8]>,
                 ) -> Result<Data> {
-                    self.0.decode(cx, bytes).await
+                    match self.decode_at_once(cx, bytes) {
+                        Some(outcome) => outcome,
+                        None => Box::pin(self.0.decode_first(cx, bytes)).await,
+                    }
                 }
 
                 fn split<'a>(&self, bytes: &'a [u8]) -> (&'a [u8], &'a [u8]) {
                     Format::split(self.0.format(), bytes)
+                }
+
+                #[inline]
+                fn encode_at_once(
+                    &self,
+                    cx: &mut EncodeContext<'_>,
+                    data: &Data,
+                    out: &mut Vec<u8>,
+                ) -> Option<Result<Encoded>> {
+                    self.0.encode_at_once(cx, data, out)
+                }
+
+                #[inline]
+                fn decode_at_once(
+                    &self,
+                    cx: &mut DecodeContext<'_>,
+                    bytes: Option<&[u8]>,
+                ) -> Option<Result<Data>> {
+                    self.0.decode_at_once(cx, bytes)
                 }
             }
         };

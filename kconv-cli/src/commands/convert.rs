@@ -52,7 +52,7 @@ struct Converting {
 
 impl Convert {
     pub(crate) fn run(self) -> Result<(), Failure> {
-        let mut plugins = reading_avro_files(Plugins::new())?;
+        let mut plugins = reading_avro_files()?;
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (from.params_facing(&to, &plugins), to.params_facing(&from, &plugins));
         let avro_file = AvroFile::for_output(self.output_format, &to, &mut plugins)?;

@@ -5,8 +5,8 @@ use kconv::debezium::{Event, Receiver, RowLines};
 use kconv::internal::both;
 use kconv::json::JsonConverter;
 use kconv::{
-    Data, Decoder, Limits, Message, Params, Plugins, Record, Result, SchemaBuilder, Side,
-    SyncConverter, Value,
+    Data, Decoder, Limits, Message, Params, Record, Result, SchemaBuilder, Side, SyncConverter,
+    Value,
 };
 
 use crate::framing::Framing;
@@ -52,7 +52,7 @@ struct Receiving {
 
 impl Receive {
     pub(crate) fn run(self) -> Result<(), Failure> {
-        let plugins = reading_avro_files(Plugins::new())?;
+        let plugins = reading_avro_files()?;
         let from = self.from.read(&self.shared)?.params();
         let classes = [Side::Key, Side::Value].map(|side| ConverterNames::of(side).class);
         let table = [Receiver::SETTINGS, Limits::SETTINGS, &classes].concat();

@@ -8,7 +8,7 @@ use std::fmt::{Display, Write as _};
 use indicatif::HumanCount;
 use kconv::internal::AVRO_SCHEMA_HEADER;
 use kconv::internal::text::{Printable, Quoted};
-use kconv::{Decoder, Error, ErrorKind, ErrorPolicy, Message, Params, Plugins, Result, Side};
+use kconv::{Decoder, Error, ErrorKind, ErrorPolicy, Message, Params, Result, Side};
 use pollster::block_on;
 
 use self::probe::{Finding, Probe, Shape};
@@ -130,10 +130,8 @@ impl Group {
 
 impl Trial {
     fn new(params: &Params) -> Result<Self> {
-        let (decoder, policy) = (
-            Decoder::with_plugins(params, &reading_avro_files(Plugins::new())?)?,
-            ErrorPolicy::new(params)?,
-        );
+        let (decoder, policy) =
+            (Decoder::with_plugins(params, &reading_avro_files()?)?, ErrorPolicy::new(params)?);
         Ok(Self { decoder, policy, first_failures: Vec::new(), failed: 0, tried: 0 })
     }
 

@@ -7,8 +7,8 @@ use kconv::internal::text::{Quoted, hide_url_passwords};
 use kconv::internal::{AVRO_SCHEMA_HEADER, small_number};
 use kconv::registry::{IdRequest, Registered, Registry, SchemaRequest, WireId};
 use kconv::{
-    Converter, Data, DataRef, DecodeContext, Error, Format, Message, Params, Plugins,
-    ReadableConverter, Result, Role, Schema, Side, SyncConverter,
+    Converter, Data, DataRef, DecodeContext, Error, Format, Message, Params, ReadableConverter,
+    Result, Role, Schema, Side, SyncConverter,
 };
 use pollster::block_on;
 use tracing::subscriber::{NoSubscriber, with_default};
@@ -133,7 +133,7 @@ impl Probe {
                 true => self.client.clone(),
                 false => format.params(self.side).with_prefix(&format!("{}.converter.", self.side)),
             };
-            reading_avro_files(Plugins::new())?
+            reading_avro_files()?
                 .find(Role::Converter, format.class())?
                 .build_converter(self.side, &own)
         });

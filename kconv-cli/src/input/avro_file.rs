@@ -80,8 +80,9 @@ impl AvroFile {
     }
 }
 
-/// `plugins`, with an `AvroConverter` that reads the messages of a container file too.
-pub(crate) fn reading_avro_files(plugins: Plugins) -> Result<Plugins> {
+/// The plugins, with an `AvroConverter` that reads the messages of a container file too.
+pub(crate) fn reading_avro_files() -> Result<Plugins> {
+    let plugins = Plugins::new();
     let avro = plugins.find(Role::Converter, AvroConverter::CLASS)?.clone();
     let settings = avro.settings().to_vec();
     Ok(plugins.with(Plugin::converter(AvroConverter::CLASS, &settings, move |side, params| {
@@ -113,12 +114,32 @@ impl Converter for FileConverter {
     }
 
     async fn decode(&self, cx: &mut DecodeContext<'_>, bytes: Option<&[u8]>) -> Result<Data> {
+        match self.decode_at_once(cx, bytes) {
+            Some(outcome) => outcome,
+            None => self.with_registry.decode(cx, bytes).await,
+        }
+    }
+
+    fn encode_at_once(
+        &self,
+        cx: &mut EncodeContext<'_>,
+        data: &Data,
+        out: &mut Vec<u8>,
+    ) -> Option<Result<Encoded>> {
+        self.with_registry.encode_at_once(cx, data, out)
+    }
+
+    fn decode_at_once(
+        &self,
+        cx: &mut DecodeContext<'_>,
+        bytes: Option<&[u8]>,
+    ) -> Option<Result<Data>> {
         let header = cx.headers().iter().position(|header| header.name == *AVRO_SCHEMA_HEADER);
         match (self.side, header, bytes) {
-            (Side::Value, Some(header), Some(bytes)) => {
-                self.decode_under(cx.headers().remove(header).value.unwrap_or_default(), bytes)
-            }
-            _ => self.with_registry.decode(cx, bytes).await,
+            (Side::Value, Some(header), Some(bytes)) => Some(
+                self.decode_under(cx.headers().remove(header).value.unwrap_or_default(), bytes),
+            ),
+            _ => self.with_registry.decode_at_once(cx, bytes),
         }
     }
 }

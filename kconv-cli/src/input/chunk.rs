@@ -46,6 +46,13 @@ impl Chunk {
         self.bytes.len()
     }
 
+    /// Gives up the room for a whole read, which a slow pipe leaves unused, and says what is left.
+    pub(super) fn shrink(&mut self) -> usize {
+        self.bytes.shrink_to_fit();
+        self.frames.shrink_to_fit();
+        size_of::<Self>() + self.bytes.len() + size_of_val(&*self.frames)
+    }
+
     pub(crate) fn message(&self, frame: &Frame) -> Result<Message<'_>> {
         let mut message = self.unparsed(frame);
         let Some(Cow::Borrowed(mut bytes)) = message.value else { return Ok(message) };

@@ -73,8 +73,7 @@ impl Contents {
     /// The contents that some settings read.
     pub(crate) fn read_by(params: &Params, plugins: &Plugins) -> Result<Self> {
         let format = plugins.format(Side::Value, params);
-        let own = params.with_prefix("value.converter.").over(params);
-        let limits = Limits::from_settings(&plugins.read_settings(&own, Limits::SETTINGS)?);
+        let limits = Limits::new(&plugins.converter_params(Side::Value, params)?.1)?;
         Ok(Self {
             is_verbatim: matches!(format, Some(Format::String | Format::Bytes)),
             avro_limits: matches!(format, Some(Format::Avro | Format::Bytes)).then_some(limits),
@@ -161,10 +160,10 @@ impl Reader {
     ) -> Result<()> {
         let (mut wants_more, mut held_bytes) = (true, 0);
         while wants_more && held_bytes < MOST_HELD_BYTES {
-            let Some(next) = self.read_chunk().transpose() else { break };
+            let Some(mut next) = self.read_chunk().transpose() else { break };
             wants_more = next.is_ok();
-            if let Ok(chunk) = &next {
-                held_bytes += chunk.size();
+            if let Ok(chunk) = &mut next {
+                held_bytes += chunk.shrink();
                 for frame in chunk.frames() {
                     if wants_more && let Ok(message) = chunk.message(frame) {
                         let outcome = look(&message);

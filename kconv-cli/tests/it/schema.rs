@@ -102,3 +102,17 @@ fn a_later_message_is_never_cut_to_fit() {
     ]);
     insta::assert_snapshot!(transcript);
 }
+
+#[test]
+fn inference_looks_ahead_for_256_mebibytes() {
+    let frame = |value: &[u8]| [&(value.len() as u32).to_be_bytes()[..], value].concat();
+    // Inference passes over what is no text, and the run skips it.
+    let mebibyte = frame(&vec![0xff; 1 << 20]);
+    let converted = |mebibytes| {
+        let input = [frame(b"1"), mebibyte.repeat(mebibytes), frame(b"2.5")].concat();
+        let arguments = "convert --infer-schema --from-set errors.tolerance=all --to readable";
+        Sandbox::new().write("input", input).run(&format!("{arguments} input"), "").ok()
+    };
+    assert_eq!(converted(255), "1.0\n2.5\n");
+    assert_eq!(converted(257), "1\n");
+}

@@ -51,9 +51,13 @@ impl Chain {
         Ok(Self { links: links.into_iter().flatten().collect() })
     }
 
+    /// [`apply`](Self::apply) in place. False if the record is dropped.
     #[inline]
-    pub(super) fn is_empty(&self) -> bool {
-        self.links.is_empty()
+    pub(super) fn keeps(&self, record: &mut Record) -> Result<bool> {
+        if self.links.is_empty() {
+            return Ok(true);
+        }
+        Ok(self.apply(std::mem::take(record))?.map(|changed| *record = changed).is_some())
     }
 
     pub(super) fn apply(&self, mut record: Record) -> Result<Option<Record>> {

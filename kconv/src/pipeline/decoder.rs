@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use converter_core::{
-    Data, DecodeContext, Error, ErrorKind, Header, Message, Params, Record, Result,
+    Data, DecodeContext, Error, ErrorKind, Header, Message, Params, Record, Result, Text,
 };
 
 use super::stages::{Place, SideStage, Stages};
@@ -15,6 +15,12 @@ use crate::{Format, Plugins, diagnosis};
 #[derive(Clone, Debug)]
 pub struct Decoder {
     stages: Arc<Stages>,
+}
+
+/// Takes back the records beyond `kept`, also when its future is dropped.
+struct Draft<'a> {
+    records: &'a mut Vec<Record>,
+    kept: usize,
 }
 
 impl Decoder {
@@ -56,46 +62,57 @@ impl Decoder {
         {
             return Ok(());
         }
-        let mut earlier = Vec::new();
+        let mut draft = Draft { kept: out.len(), records: out };
         loop {
             let (first, rest) = unread.map(|bytes| value.converter.split(bytes)).unzip();
             let mut headers = message.headers.clone();
-            let mut record = Record::new(&*message.topic);
+            // A record is too large to be moved about cheaply, so it is filled where it stays.
+            let record = draft.records.push_mut(Record::default());
+            record.topic = Text::from(&*message.topic);
             (record.partition, record.offset) = (message.partition, message.offset);
             record.timestamp = message.timestamp;
-            record.key = self.read(key, message.key.as_deref(), message, &mut headers).await?;
-            record.value = self.read(value, first, message, &mut headers).await?;
+            for (stage, bytes, data) in
+                [(key, message.key.as_deref(), &mut record.key), (value, first, &mut record.value)]
+            {
+                let mut cx = DecodeContext::new(&message.topic, &mut headers);
+                *data = match stage.converter.decode_at_once(&mut cx, bytes) {
+                    Some(Ok(data)) => data,
+                    tried => Box::pin(self.read(stage, tried, &mut cx, bytes, message)).await?,
+                };
+            }
             if !headers.is_empty() {
                 record.headers = self.read_headers(headers, message)?;
             }
-            let record = if chain.is_empty() { Some(record) } else { chain.apply(record)? };
+            if !chain.keeps(record)? {
+                draft.records.pop();
+            }
 
             unread = rest.filter(|rest| !rest.is_empty());
             if unread.is_none() {
-                out.append(&mut earlier);
-                out.extend(record);
+                draft.kept = draft.records.len();
                 return Ok(());
             }
-            earlier.extend(record);
         }
     }
 
+    /// Waits for a converter, and tries again after an outage. `tried` is the first try, if made.
     async fn read(
         &self,
         stage: &SideStage,
+        mut tried: Option<Result<Data>>,
+        cx: &mut DecodeContext<'_>,
         bytes: Option<&[u8]>,
         message: &Message<'_>,
-        headers: &mut Vec<Header>,
     ) -> Result<Data> {
         let mut tries = None;
         loop {
-            let mut cx = DecodeContext::new(&message.topic, headers);
-            let error = match stage.converter.decode(&mut cx, bytes).await {
-                Ok(data) => return Ok(data),
-                Err(error) => {
-                    stage.blame(with_advice(error, stage, bytes, message), "read", place(message))
-                }
+            let outcome = match tried.take() {
+                Some(outcome) => outcome,
+                None => stage.converter.decode(cx, bytes).await,
             };
+            let Err(error) = outcome else { return outcome };
+            let error = with_advice(error, stage, bytes, message);
+            let error = stage.blame(error, "read", place(message));
             Box::pin(self.stages.retry.wait(error, &mut tries)).await?;
         }
     }
@@ -111,6 +128,13 @@ impl Decoder {
             Err(error) => Err(stage.blame(error, "read", &header.name, place(message))),
         };
         headers.into_iter().map(read).collect()
+    }
+}
+
+impl Drop for Draft<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.records.truncate(self.kept);
     }
 }
 

@@ -1,7 +1,7 @@
 //! The writing half of a pipeline.
 
+use std::borrow::BorrowMut;
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
 use converter_core::{Data, EncodeContext, Encoded, Error, Header, Params, Record, Result};
@@ -67,13 +67,22 @@ impl Encoder {
         records: impl IntoIterator<Item = Record>,
         out: &mut MessageBuffer,
     ) -> Result<()> {
+        self.encode_in_place(records, out).await
+    }
+
+    /// Spares moving the records, which are of no further use afterwards.
+    pub(super) async fn encode_in_place(
+        &mut self,
+        records: impl IntoIterator<Item: BorrowMut<Record>>,
+        out: &mut MessageBuffer,
+    ) -> Result<()> {
         if let Some(batches) = &mut self.batches {
             return Box::pin(self.writer.write_batched(records, batches, out)).await;
         }
         let mut draft = out.draft();
-        for record in records {
-            if let Some(record) = self.writer.transform(record)? {
-                self.writer.write(record, &mut draft).await?;
+        for mut record in records {
+            if self.writer.stages.chain.keeps(record.borrow_mut())? {
+                self.writer.write(record.borrow_mut(), &mut draft).await?;
             }
         }
         draft.keep();
@@ -98,7 +107,7 @@ impl Encoder {
     ///
     /// A data error that names the transform.
     pub fn transform(&self, record: Record) -> Result<Option<Record>> {
-        self.writer.transform(record)
+        self.writer.stages.chain.apply(record)
     }
 
     /// See `EncodeContext::with_turn`.
@@ -123,62 +132,58 @@ impl fmt::Debug for Encoder {
 
 impl Writer {
     #[inline]
-    fn transform(&self, record: Record) -> Result<Option<Record>> {
-        if self.stages.chain.is_empty() {
-            Ok(Some(record))
-        } else {
-            self.stages.chain.apply(record)
-        }
-    }
-
-    async fn write(&self, record: Record, draft: &mut Draft<'_>) -> Result<()> {
-        let Record { partition, offset, timestamp, .. } = record;
+    async fn write(&self, record: &mut Record, draft: &mut Draft<'_>) -> Result<()> {
+        let Record { partition, offset, timestamp, .. } = *record;
         let place = Place { topic: &record.topic, partition, offset };
         let Stages { key, value, .. } = &*self.stages;
-        let mut headers = self.write_headers(record.headers, place)?;
-        let key = self.write_side(key, &record.key, place, &mut headers, draft.bytes()).await?;
-        let value =
-            self.write_side(value, &record.value, place, &mut headers, draft.bytes()).await?;
-        draft.push(Entry {
-            topic: record.topic,
-            partition,
-            offset,
-            timestamp,
-            key,
-            value,
-            headers,
-        });
+        let mut headers = Vec::new();
+        if !record.headers.is_empty() {
+            headers = self.write_headers(std::mem::take(&mut record.headers), place)?;
+        }
+        let (mut ranges, out) = ([None, None], draft.bytes());
+        for (stage, data, range) in [(key, &record.key, 0), (value, &record.value, 1)] {
+            let (start, mut cx) = (out.len(), self.context(place, &mut headers));
+            let encoded = match stage.converter.encode_at_once(&mut cx, data, out) {
+                Some(Ok(encoded)) => encoded,
+                tried => Box::pin(self.write_side(stage, tried, &mut cx, data, place, out)).await?,
+            };
+            ranges[range] = (encoded == Encoded::Bytes).then_some(start..out.len());
+        }
+        let ([key, value], topic) = (ranges, std::mem::take(&mut record.topic));
+        draft.push(Entry { topic, partition, offset, timestamp, key, value, headers });
         Ok(())
     }
 
     /// Encodes all the values before any joins a batch, so that a failure leaves the batches alone.
     async fn write_batched(
         &self,
-        records: impl IntoIterator<Item = Record>,
+        records: impl IntoIterator<Item: BorrowMut<Record>>,
         batches: &mut Batches,
         out: &mut MessageBuffer,
     ) -> Result<()> {
         let (mut tables, mut values) = (Vec::new(), MessageBuffer::new());
         let mut draft = values.draft();
-        for record in records {
-            let Some(record) = self.transform(record)?.filter(|record| !record.value.is_null())
-            else {
+        for mut record in records {
+            let record = record.borrow_mut();
+            if !self.stages.chain.keeps(record)? || record.value.is_null() {
                 continue;
-            };
-            tables.push(batches.table_of(&record));
-            let Record { partition, offset, timestamp, .. } = record;
+            }
+            tables.push(batches.table_of(record));
+            let Record { partition, offset, timestamp, .. } = *record;
             let (place, stage) =
                 (Place { topic: &record.topic, partition, offset }, &self.stages.value);
-            let mut headers = Vec::new();
-            let value =
-                self.write_side(stage, &record.value, place, &mut headers, draft.bytes()).await?;
+            let (mut headers, bytes) = (Vec::new(), draft.bytes());
+            let (start, mut cx) = (bytes.len(), self.context(place, &mut headers));
+            let encoded =
+                self.write_side(stage, None, &mut cx, &record.value, place, bytes).await?;
+            let value = (encoded == Encoded::Bytes).then_some(start..bytes.len());
             if !headers.is_empty() {
                 return Err(Error::config(
                     "a batch has no headers, so its schema ids cannot go there",
                 )
                 .with_help("unset `value.converter.value.schema.id.serializer`"));
             }
-            let topic = record.topic;
+            let topic = std::mem::take(&mut record.topic);
             draft.push(Entry {
                 topic,
                 partition: None,
@@ -197,24 +202,31 @@ impl Writer {
         Ok(())
     }
 
+    #[inline]
+    fn context<'a>(&'a self, place: Place<'a>, headers: &'a mut Vec<Header>) -> EncodeContext<'a> {
+        let turn = self.turn.as_deref().map(|turn| turn as &(dyn Fn() -> Result<()> + Sync));
+        EncodeContext::new(place.topic, headers).with_turn(turn)
+    }
+
+    /// Waits for a converter, and tries again after an outage. `tried` is the first try, if made.
     async fn write_side(
         &self,
         stage: &SideStage,
+        mut tried: Option<Result<Encoded>>,
+        cx: &mut EncodeContext<'_>,
         data: &Data,
         place: Place<'_>,
-        headers: &mut Vec<Header>,
         out: &mut Vec<u8>,
-    ) -> Result<Option<Range<usize>>> {
-        let (start, mut tries) = (out.len(), None);
+    ) -> Result<Encoded> {
+        let mut tries = None;
         loop {
-            let turn = self.turn.as_deref().map(|turn| turn as &(dyn Fn() -> Result<()> + Sync));
-            let mut cx = EncodeContext::new(place.topic, headers).with_turn(turn);
-            let error = match stage.converter.encode(&mut cx, data, out).await {
-                Ok(Encoded::Bytes) => return Ok(Some(start..out.len())),
-                Ok(Encoded::Null) => return Ok(None),
-                Err(error) => stage.blame(error, "write", place),
+            let outcome = match tried.take() {
+                Some(outcome) => outcome,
+                None => stage.converter.encode(cx, data, out).await,
             };
-            Box::pin(self.stages.retry.wait(error, &mut tries)).await?;
+            let Err(error) = outcome else { return outcome };
+            Box::pin(self.stages.retry.wait(stage.blame(error, "write", place), &mut tries))
+                .await?;
         }
     }
 

@@ -77,7 +77,9 @@ impl Pipeline {
     pub async fn convert(&mut self, message: &Message<'_>, out: &mut MessageBuffer) -> Result<()> {
         self.records.clear();
         self.decoder.decode(message, &mut self.records).await?;
-        self.encoder.encode_all(self.records.drain(..), out).await
+        let outcome = self.encoder.encode_in_place(&mut self.records, out).await;
+        self.records.clear();
+        outcome
     }
 
     /// Appends the batches that are still open. Call it when the messages at hand run out.

@@ -1,8 +1,6 @@
 //! From files to a topic.
 
-use kconv::{
-    Decoder, Encoder, Error, ErrorKind, Message, MessageBuffer, Plugins, Record, Result, Text,
-};
+use kconv::{Decoder, Encoder, Error, ErrorKind, Message, MessageBuffer, Record, Result, Text};
 use kconv_worker::internal::TopicWriter;
 use pollster::block_on;
 
@@ -27,7 +25,7 @@ struct Producing {
 
 impl Produce {
     pub(crate) fn run(self) -> Result<(), Failure> {
-        let (client, plugins) = (self.client.params()?, reading_avro_files(Plugins::new())?);
+        let (client, plugins) = (self.client.params()?, reading_avro_files()?);
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let [from, to] = [from.params_facing(&to, &plugins), to.params_facing(&from, &plugins)]
             .map(|side| kafka::with_registry_of(&client, side));

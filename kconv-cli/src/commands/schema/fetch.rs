@@ -59,29 +59,30 @@ impl Fetch {
     }
 
     async fn find(&self, registry: &dyn Registry) -> Result<Registered> {
-        let missing = |what| Error::data(format!("{} has no {what}", registry.description()));
         if let Some(id) = self.id {
             let mut request = IdRequest::new(id);
             request.subject = self.subject.as_deref();
             let found = registry.by_id(&request).await?;
-            return found.ok_or_else(|| missing(format!("schema with the {id}")));
+            let registry = registry.description();
+            return found
+                .ok_or_else(|| Error::data(format!("{registry} has no schema with the {id}")));
         }
         let subject = self.subject.as_deref().unwrap_or_default();
         let version = self.version.map_or(Version::Latest, Version::Number);
-        if let Some(found) = registry.by_version(&VersionRequest::new(subject, &version)).await? {
+        let request = VersionRequest::new(subject, &version);
+        if let Some(found) = registry.by_version(&request).await? {
             return Ok(found);
         }
         let subjects = registry.subjects().await?;
         if subjects.iter().any(|known| known == subject) {
-            return Err(missing(format!("{version} of the subject {}", Quoted(subject))));
+            return Err(request.not_found(registry));
         }
         let of_values = format!("{subject}-value");
         let near = |name| closest(name, subjects.iter().map(String::as_str));
         let help = near(subject).or_else(|| near(&of_values));
         let help = help.map(|meant| format!("did you mean {}?", Quoted(meant)));
-        Err(help
-            .into_iter()
-            .fold(missing(format!("subject {}", Quoted(subject))), Error::with_help))
+        let missing = VersionRequest::new(subject, &Version::Latest).not_found(registry);
+        Err(help.into_iter().fold(missing, Error::with_help))
     }
 }
 

@@ -5,9 +5,7 @@ use std::path::PathBuf;
 
 use kconv::internal::text::Printable;
 use kconv::registry::SchemaText;
-use kconv::{
-    Decoder, Encoder, Error, Format, Params, Plugins, Result, Schema, Schemas, Side, Text,
-};
+use kconv::{Decoder, Encoder, Error, Format, Params, Result, Schema, Schemas, Side, Text};
 use pollster::block_on;
 use serde_json::json;
 
@@ -88,7 +86,7 @@ impl Planned {
     }
 
     fn uses_in_messages(&self) -> Result<(Params, Vec<Use>)> {
-        let plugins = reading_avro_files(Plugins::new())?;
+        let plugins = reading_avro_files()?;
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (from.params_facing(&to, &plugins), to.params_facing(&from, &plugins));
         let (decoder, encoder) = (Decoder::with_plugins(&from, &plugins)?, Encoder::new(&to)?);
