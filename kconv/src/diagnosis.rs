@@ -70,6 +70,7 @@ pub(crate) fn advise(
     let is_broken_json = found == Format::String && bytes.trim_ascii_start().starts_with(b"{");
     if configured.is_some_and(|format| format.may_read(found))
         || reads_json && is_broken_json
+        || configured == Some(Format::PlainJson) && is_bare_json(bytes)
         || is_cut_short
     {
         return error;
@@ -108,6 +109,12 @@ fn guess_json_schema_or_avro(body: &[u8]) -> Format {
     let first_of_batch = body.split(|&byte| byte == 0).next().unwrap_or_default();
     let is_json = matches!(first_of_batch, [b'{', .., b'}'] | [b'[', .., b']'] | [b'"', .., b'"']);
     if is_json { Format::JsonSchema } else { Format::Avro }
+}
+
+/// A number or a word of JSON, which by itself is likelier to be text.
+fn is_bare_json(bytes: &[u8]) -> bool {
+    let text = str::from_utf8(bytes).unwrap_or_default().trim();
+    matches!(text, "true" | "false" | "null") || text.parse().is_ok_and(f64::is_finite)
 }
 
 fn guess_text(text: &str) -> Format {
