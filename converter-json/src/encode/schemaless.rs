@@ -7,17 +7,26 @@ use super::Encoder;
 use super::scalar::{append_base64, append_boolean, append_float, append_integer, append_text};
 
 impl Encoder<'_> {
+    /// The commonest values, inlined into each loop.
+    #[inline(always)]
     pub(super) fn schemaless(&mut self, value: &Value) -> Result<()> {
         match *value {
+            Value::String(ref text) => append_text(self.out, text),
+            Value::Int64(value) => append_integer(self.out, value),
             Value::Null => self.out.extend_from_slice(b"null"),
+            _ => return self.rarer_schemaless(value),
+        }
+        Ok(())
+    }
+
+    fn rarer_schemaless(&mut self, value: &Value) -> Result<()> {
+        match *value {
             Value::Boolean(value) => append_boolean(self.out, value),
             Value::Int8(value) => append_integer(self.out, value.into()),
             Value::Int16(value) => append_integer(self.out, value.into()),
             Value::Int32(value) => append_integer(self.out, value.into()),
-            Value::Int64(value) => append_integer(self.out, value),
             Value::Float32(value) => append_float(self.out, value),
             Value::Float64(value) => append_float(self.out, value),
-            Value::String(ref text) => append_text(self.out, text),
             Value::Bytes(ref bytes) => append_base64(self.out, bytes),
             Value::Array(ref items) => {
                 return self.nested(|this| this.each(*b"[]", items, Self::schemaless));
