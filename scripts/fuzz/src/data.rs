@@ -8,7 +8,8 @@ use kconv::json_schema::JsonSchemaConverter;
 use kconv::protobuf::ProtobufConverter;
 use kconv::registry::{SchemaRequest, SchemaText, SchemaType, in_memory};
 use kconv::{
-    Converter, Data, DecodeContext, EncodeContext, Encoded, Params, ReadableConverter, Result, Side,
+    Converter, Data, DecodeContext, EncodeContext, Encoded, Params, ReadableConverter, Result,
+    Side, Value,
 };
 use pollster::block_on;
 
@@ -16,6 +17,7 @@ use crate::input::{Input, utf8};
 
 /// Confluent's prefix for the first schema of a registry.
 const PREFIX: &[u8] = &[0, 0, 0, 0, 1];
+const FORMATS: [SchemaType; 3] = [SchemaType::Avro, SchemaType::Json, SchemaType::Protobuf];
 
 // The first setting of each keeps a null a null.
 const JSON: &str = "replace.null.with.default=false decimal.format=NUMERIC dt.lenient.reading=true";
@@ -77,16 +79,38 @@ pub fn avro_file(input: &Input<'_>) -> Result<()> {
 
 /// A format may lose something of another's data, but only once.
 fn round_trip(input: &Input<'_>, data: &Data) -> Result<()> {
+    if FORMATS.get(input.choice()) == Some(&SchemaType::Json) && may_have_empty_union(data.value())
+    {
+        return Ok(());
+    }
     let converter = &*any_converter(input)?;
     let Some(once) = write_and_read(converter, data)? else { return Ok(()) };
     let Some(twice) = write_and_read(converter, &once)? else { return Ok(()) };
-    // The members of a flattened oneof become plain fields, whose nulls then read as zeros.
-    if twice.value() != once.value() && input.params(PROTOBUF).get("flatten.unions").is_none() {
+    let may_replace_nulls = match FORMATS.get(input.choice()) {
+        // Every use of a named type comes back with the default of the first.
+        Some(SchemaType::Avro) => input.params(AVRO).get("ignore.default.for.nullables").is_none(),
+        // The members of a flattened oneof become plain fields, whose nulls then read as zeros.
+        Some(SchemaType::Protobuf) => input.params(PROTOBUF).get("flatten.unions").is_some(),
+        _ => false,
+    };
+    if twice.value() != once.value() && !may_replace_nulls {
         // JSON Schema does not always keep the order of fields.
         let by_name = serde_json::Value::try_from;
         assert_eq!(by_name(&twice)?, by_name(&once)?, "a second round trip changed the value");
     }
     Ok(())
+}
+
+/// JsonSchemaConverter writes a required union without a member as Java does, and neither reads that.
+fn may_have_empty_union(value: &Value) -> bool {
+    match value {
+        Value::Struct(parts) if parts.iter().all(Value::is_null) => true,
+        Value::Struct(parts) | Value::Array(parts) => parts.iter().any(may_have_empty_union),
+        Value::Map(map) => {
+            map.iter().any(|(key, value)| [key, value].into_iter().any(may_have_empty_union))
+        }
+        _ => false,
+    }
 }
 
 fn write_and_read(converter: &dyn Converter, data: &Data) -> Result<Option<Data>> {
@@ -97,7 +121,7 @@ fn write_and_read(converter: &dyn Converter, data: &Data) -> Result<Option<Data>
 }
 
 fn any_converter(input: &Input<'_>) -> Result<Box<dyn Converter>> {
-    match [SchemaType::Avro, SchemaType::Json, SchemaType::Protobuf].get(input.choice()) {
+    match FORMATS.get(input.choice()) {
         Some(&format) => registry_converter(input, format, None),
         None => Ok(Box::new(JsonConverter::new(&input.params(JSON))?)),
     }
