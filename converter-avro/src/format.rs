@@ -1,6 +1,6 @@
 //! Avro's part of a registry converter.
 
-use converter_core::{Data, Limits, Result, Schema, Setting, Settings, Side, Value};
+use converter_core::{Data, Result, Schema, Setting, Settings, Side, Value};
 use converter_registry::internal::{Derived, Format, Reading, Target};
 use converter_registry::{Resolved, SchemaType};
 
@@ -11,7 +11,9 @@ use crate::schema::{AvroSchema, Shape};
 use crate::settings::{Options, SETTINGS};
 
 #[derive(Debug)]
-pub(crate) struct Avro(Options);
+pub(crate) struct Avro {
+    options: Options,
+}
 
 impl Format for Avro {
     const SCHEMA_TYPE: SchemaType = SchemaType::Avro;
@@ -21,19 +23,19 @@ impl Format for Avro {
     type WritePlan = WritePlan;
     type ReadPlan = AvroDecoder;
 
-    fn new(_: Side, settings: &Settings, _: Limits) -> Result<Self> {
-        Ok(Self(Options::from_settings(settings)))
+    fn new(_: Side, settings: &Settings) -> Result<Self> {
+        Ok(Self { options: Options::new(settings) })
     }
 
     fn derive(&self, schema: Option<&Schema>) -> Result<Derived> {
-        let avro = from_connect(schema, &self.0)?;
+        let avro = from_connect(schema, &self.options)?;
         let record_name = self.record_name(&avro, &[]);
         Ok(Derived { text: avro.to_string(), record_name, imports: Vec::new() })
     }
 
     fn parse(&self, schema: &Resolved) -> Result<AvroSchema> {
         let references = schema.dependencies.iter().map(|dependency| dependency.text.as_str());
-        AvroSchema::parse_with_references(&schema.schema.text, references, &self.0.limits)
+        AvroSchema::parse_with_references(&schema.schema.text, references, &self.options.limits)
     }
 
     fn record_name(&self, schema: &AvroSchema, _: &[usize]) -> Option<String> {
@@ -46,13 +48,13 @@ impl Format for Avro {
         schema: Option<&Schema>,
         target: Target<'_, AvroSchema>,
     ) -> Result<WritePlan> {
-        let own = from_connect(schema, &self.0)?;
+        let own = from_connect(schema, &self.options)?;
         let (target, fit) = match target {
             Target::Derived(_) => (&own, Fit::Whole),
             Target::Registered { schema, strict: true } => (schema, Fit::Whole),
             Target::Registered { schema, strict: false } => (schema, Fit::EachValue),
         };
-        WritePlan::compile(schema, &own, target, fit, &self.0)
+        WritePlan::compile(schema, &own, target, fit, &self.options)
     }
 
     fn read_plan(
@@ -60,7 +62,7 @@ impl Format for Avro {
         Reading { writer, reader, .. }: Reading<'_, AvroSchema>,
     ) -> Result<AvroDecoder> {
         let reader = reader.map_or(writer.schema, |reader| reader.schema);
-        AvroDecoder::compile(writer.schema, reader, writer.version, &self.0)
+        AvroDecoder::compile(writer.schema, reader, writer.version, &self.options)
     }
 
     fn connect_schema(&self, plan: &AvroDecoder) -> Option<Schema> {

@@ -6,7 +6,7 @@ const META_DATA: Setting = Setting::boolean(
     "connect.meta.data",
     "Whether to write Connect's names, docs and parameters into Avro schemas, and to read them back.",
 )
-.default("true");
+.with_default("true");
 const IGNORE_DEFAULT: Setting = flag(
     "ignore.default.for.nullables",
     "Whether a null in a field that has a default is written as null, and not as the default.",
@@ -31,7 +31,7 @@ const FLATTEN_UNIONS: Setting = Setting::boolean(
     "flatten.singleton.unions",
     "Whether a union of one type is read as that type.",
 )
-.default("true");
+.with_default("true");
 const DISCARD: Setting = flag(
     "discard.type.doc.default",
     "Whether to treat docs and defaults as older versions did, which did not tell a field's from its type's.",
@@ -40,7 +40,7 @@ const FAIL_ON_TRAILING_DATA: Setting = Setting::boolean(
     "avro.fail.on.trailing.data",
     "Whether bytes after the value are an error; Java's default is `false`.",
 )
-.default("true");
+.with_default("true");
 
 pub(crate) const SETTINGS: &[Setting] = &[
     META_DATA,
@@ -60,7 +60,7 @@ pub(crate) const SETTINGS: &[Setting] = &[
 ];
 
 const fn flag(name: &'static str, doc: &'static str) -> Setting {
-    Setting::boolean(name, doc).default("false")
+    Setting::boolean(name, doc).with_default("false")
 }
 
 /// The settings, read.
@@ -79,7 +79,7 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    pub(crate) fn from_settings(settings: &Settings) -> Self {
+    pub(crate) fn new(settings: &Settings) -> Self {
         Self {
             meta_data: settings.boolean(&META_DATA),
             replace_null_with_default: !settings.boolean(&IGNORE_DEFAULT),
@@ -97,6 +97,6 @@ impl Options {
     /// Takes a converter's settings, and lets those for its registry pass.
     pub(crate) fn without_registry(params: &Params) -> Result<Self> {
         let settings = Settings::read_among_others(params, &[SETTINGS, Limits::SETTINGS].concat())?;
-        Ok(Self::from_settings(&settings))
+        Ok(Self::new(&settings))
     }
 }

@@ -1,7 +1,7 @@
-//! What JSON Schema supplies to the registry converter.
+//! JSON Schema's part of a registry converter.
 
 use converter_core::internal::json::Json;
-use converter_core::{Data, Error, Limits, Result, Schema, Setting, Settings, Side, Value};
+use converter_core::{Data, Error, Result, Schema, Setting, Settings, Side, Value};
 use converter_registry::internal::{Derived, Format, Reading, Target};
 use converter_registry::{Resolved, SchemaType};
 
@@ -37,7 +37,7 @@ impl Format for JsonSchema {
     type WritePlan = WritePlan;
     type ReadPlan = ReadPlan;
 
-    fn new(side: Side, settings: &Settings, _: Limits) -> Result<Self> {
+    fn new(side: Side, settings: &Settings) -> Result<Self> {
         Options::new(side, settings).map(|options| Self { options })
     }
 

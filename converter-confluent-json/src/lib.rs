@@ -40,6 +40,23 @@ converter_registry::registry_converter! {
     /// Confluent's `JsonSchemaConverter`: JSON behind the id of its JSON Schema in a registry.
     ///
     /// It also reads Transferia's batches, which [`split`](converter_core::Converter::split) takes apart.
+    ///
+    /// ```
+    /// use converter_confluent_json::JsonSchemaConverter;
+    /// use converter_core::{Converter, Data, EncodeContext, Params, SchemaBuilder, Side};
+    ///
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> converter_core::Result<()> {
+    /// let params = Params::new().with("schema.registry.url", "mock://counts");
+    /// let converter = JsonSchemaConverter::new(Side::Value, &params)?;
+    /// let count = Data::new(&SchemaBuilder::int32().build()?, 7)?;
+    ///
+    /// let (mut headers, mut bytes) = (Vec::new(), Vec::new());
+    /// let _ = converter.encode(&mut EncodeContext::new("counts", &mut headers), &count, &mut bytes).await?;
+    /// assert_eq!(bytes, [0, 0, 0, 0, 1, b'7']);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub struct JsonSchemaConverter(format::JsonSchema);
 }
 

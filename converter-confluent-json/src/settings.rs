@@ -9,45 +9,45 @@ const OPEN_OBJECTS: Setting = Setting::boolean(
     "object.additional.properties",
     "Let the registered schema allow members that a struct does not have.",
 )
-.default("true");
+.with_default("true");
 const CLOSED_ROWS: Setting = Setting::boolean(
     "dt.json.generate.closed.content.schema",
     "Forbid undeclared columns in a key, or in a value's `before` and `after`.",
 )
-.default("false");
+.with_default("false");
 const KEEP_NULLS: Setting = Setting::boolean(
     "ignore.default.for.nullables",
     "Keep a null in an optional field, rather than put the field's default in its place.",
 )
-.default("false");
+.with_default("false");
 const INDENT: Setting =
     Setting::boolean("json.indent.output", "Write each member on a line of its own.")
-        .default("false");
+        .with_default("false");
 const OPTIONAL_UNLESS_REQUIRED: Setting = Setting::boolean(
     "use.optional.for.nonrequired",
     "Read a property that `required` does not list as an optional field.",
 )
-.default("false");
+.with_default("false");
 const FLATTEN: Setting = Setting::boolean(
     "flatten.singleton.unions",
     "Read a `oneOf`, `anyOf`, `allOf` or list of types with one entry as that entry.",
 )
-.default("true");
+.with_default("true");
 const IGNORE_MODERN: Setting = Setting::boolean(
     "ignore.modern.dialects",
     "Map schemas of the drafts 2019-09 and 2020-12 as if they were of draft 7.",
 )
-.default("false");
+.with_default("false");
 const GENERALIZED: Setting = Setting::boolean(
     "generalized.sum.type.support",
     "Spell enums and unions in Connect in the way that all three registry formats share.",
 )
-.default("false");
+.with_default("false");
 const VALIDATE: Setting = Setting::boolean(
     "json.fail.invalid.schema",
     "Validate each payload that is read or written against its registered schema.",
 )
-.default("false");
+.with_default("false");
 
 const JAVA_OBJECTS: &str = "It concerns Java objects, which Connect data never becomes.";
 

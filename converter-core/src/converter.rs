@@ -155,7 +155,13 @@ impl<'a> EncodeContext<'a> {
 
     /// The message's headers.
     #[inline]
-    pub fn headers(&mut self) -> &mut Vec<Header> {
+    pub fn headers(&self) -> &[Header] {
+        self.headers
+    }
+
+    /// The message's headers, to be changed.
+    #[inline]
+    pub fn headers_mut(&mut self) -> &mut Vec<Header> {
         self.headers
     }
 
@@ -208,7 +214,13 @@ impl<'a> DecodeContext<'a> {
 
     /// The message's headers.
     #[inline]
-    pub fn headers(&mut self) -> &mut Vec<Header> {
+    pub fn headers(&self) -> &[Header] {
+        self.headers
+    }
+
+    /// The message's headers, to be changed.
+    #[inline]
+    pub fn headers_mut(&mut self) -> &mut Vec<Header> {
         self.headers
     }
 }

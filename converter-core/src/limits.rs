@@ -5,24 +5,24 @@ use crate::{Decimal, Error, Params, Result, SchemaRef, Setting, Settings};
 const NESTING: Setting =
     Setting::integer("limits.nesting", "The most levels of nesting in data or in a schema.")
         .between(1, Limits::NESTING_CEILING as i64)
-        .default("128");
+        .with_default("128");
 const MESSAGE_BYTES: Setting =
-    size("limits.message.bytes", "The largest key, value or header.").default("67108864");
+    size("limits.message.bytes", "The largest key, value or header.").with_default("67108864");
 const SCHEMA_BYTES: Setting =
     size("limits.schema.bytes", "The largest schema, also once its reuse is written out.")
-        .default("16777216");
+        .with_default("16777216");
 const REFERENCES: Setting =
     size("limits.references", "The most schemas that one schema may refer to, at any remove.")
-        .default("1000");
+        .with_default("1000");
 const WHOLE_DIGITS: Setting =
     size("limits.decimal.whole.digits", "The most digits of a decimal before its point.")
-        .default("131072");
+        .with_default("131072");
 const FRACTION_DIGITS: Setting =
     size("limits.decimal.fraction.digits", "The most digits of a decimal after its point.")
-        .default("16383");
+        .with_default("16383");
 const EMPTY_VALUES: Setting =
     size("limits.empty.values", "The most values in one message that take up none of its bytes.")
-        .default("1048576");
+        .with_default("1048576");
 
 const fn size(name: &'static str, doc: &'static str) -> Setting {
     Setting::integer(name, doc).between(1, i32::MAX as i64)
@@ -77,6 +77,7 @@ impl Limits {
     }
 
     /// The limits among settings that were read with [`Limits::SETTINGS`] in their table.
+    #[doc(hidden)]
     pub fn from_settings(settings: &Settings) -> Self {
         Self {
             nesting: settings.size(&NESTING),

@@ -31,7 +31,7 @@ pub struct RowChange<'a> {
     /// The new row.
     pub after: Option<Vec<Cell<'a>>>,
     /// Where and when it happened.
-    pub position: Position,
+    pub position: LogPosition,
 }
 
 /// What happened to a row.
@@ -53,7 +53,7 @@ pub enum Operation {
 /// Where in its database's log a change is. Each part is a member of Debezium's `source`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Position {
+pub struct LogPosition {
     /// The commit or the snapshot, in microseconds since 1970. The emitter takes its clock for none.
     pub ts_us: Option<i64>,
     /// A snapshot row's place: `first`, `true`, `last` and so on.
@@ -83,7 +83,7 @@ pub struct Position {
 impl<'a> RowChange<'a> {
     /// A change with no rows and no position yet.
     pub fn new(table: &Table, operation: Operation) -> Self {
-        let position = Position::default();
+        let position = LogPosition::default();
         Self { table: table.clone(), operation, before: None, after: None, position }
     }
 

@@ -26,7 +26,7 @@ mod text;
 mod types;
 
 pub use cell::{Cell, Interval, Timestamp};
-pub use change::{Operation, Position, RowChange};
+pub use change::{LogPosition, Operation, RowChange};
 pub use emit::Emitter;
 pub use lines::RowLines;
 pub use receive::{ChangeEvent, ColumnKind, Event, EventColumn, EventTable, Receiver, Row};

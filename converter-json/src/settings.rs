@@ -4,19 +4,19 @@ use converter_core::{Limits, Setting};
 
 pub(crate) const ENVELOPE: Setting =
     Setting::boolean("schemas.enable", "Read and write `{\"schema\":…,\"payload\":…}`.")
-        .default("true");
+        .with_default("true");
 pub(crate) const REPLACE_NULL: Setting = Setting::boolean(
     "replace.null.with.default",
     "Read and write a null or missing value as its schema's default.",
 )
-.default("true");
+.with_default("true");
 /// How decimals are written.
 pub const DECIMAL_FORMAT: Setting = Setting::choice(
     "decimal.format",
     &["BASE64", "NUMERIC"],
     "Write a Decimal as the base64 of its bytes or as a number; reading takes both.",
 )
-.default("BASE64");
+.with_default("BASE64");
 pub(crate) const SCHEMA_CONTENT: Setting = Setting::text(
     "schema.content",
     "With `schemas.enable`, a Connect schema in JSON under which whole messages are read.",
@@ -24,19 +24,19 @@ pub(crate) const SCHEMA_CONTENT: Setting = Setting::text(
 pub(crate) const CACHE_SIZE: Setting =
     Setting::integer("schemas.cache.size", "How many schemas are kept ready, in each direction.")
         .between(i32::MIN as i64, i32::MAX as i64)
-        .default("1000");
+        .with_default("1000");
 /// Whether Transferia's departures from its own schemas are read.
 pub const LENIENT: Setting = Setting::boolean(
     "dt.lenient.reading",
     "Read Transferia's messages, whose values may be missing, overflow, or be a bare placeholder.",
 )
-.default("false");
+.with_default("false");
 /// What lenient reading takes under any schema.
 pub const PLACEHOLDER: Setting = Setting::text(
     "unavailable.value.placeholder",
     "With `dt.lenient.reading`, the string that may stand in a field of any type.",
 )
-.default("__debezium_unavailable_value");
+.with_default("__debezium_unavailable_value");
 const CONVERTER_TYPE: Setting = Setting::choice(
     "converter.type",
     &["key", "value", "header"],

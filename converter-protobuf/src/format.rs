@@ -2,9 +2,7 @@
 
 use converter_core::internal::SharedSchema;
 use converter_core::internal::text::Quoted;
-use converter_core::{
-    Data, Error, Limits, Result, Schema, SchemaRef, Setting, Settings, Side, Value,
-};
+use converter_core::{Data, Error, Result, Schema, SchemaRef, Setting, Settings, Side, Value};
 use converter_registry::internal::{Derived, Format, Import, Reading, Target};
 use converter_registry::{Resolved, SchemaType};
 
@@ -38,8 +36,8 @@ impl Format for Protobuf {
     type WritePlan = WritePlan;
     type ReadPlan = ReadPlan;
 
-    fn new(_: Side, settings: &Settings, limits: Limits) -> Result<Self> {
-        Ok(Self { options: Options::new(settings, limits) })
+    fn new(_: Side, settings: &Settings) -> Result<Self> {
+        Ok(Self { options: Options::new(settings) })
     }
 
     fn derive(&self, schema: Option<&Schema>) -> Result<Derived> {

@@ -24,7 +24,7 @@ const SKIP_KNOWN_TYPES: Setting = switch(
     "skip.known.types",
     "Import built-in files without a reference, in place of registering them first.",
 )
-.default("true");
+.with_default("true");
 const PATH_STRATEGY: &str =
     "io.confluent.kafka.serializers.subject.DefaultReferenceSubjectNameStrategy";
 const QUALIFIED_STRATEGY: &str =
@@ -34,7 +34,7 @@ const REFERENCE_STRATEGY: Setting = Setting::choice(
     &[PATH_STRATEGY, QUALIFIED_STRATEGY],
     "An import's subject: its path, or if qualified `google.type.date` for `google/type/date.proto`.",
 )
-.default(PATH_STRATEGY);
+.with_default(PATH_STRATEGY);
 const REFERENCE_LOOKUP_ONLY: Setting =
     switch("reference.lookup.only", "Look imports up, and never register them.");
 const FULL_NAMES: Setting = switch(
@@ -46,17 +46,17 @@ const OPTIONAL_FOR_PROTO2: Setting = switch(
     "optional.for.proto2",
     "Read an absent proto2 scalar or enum as null, not as its default.",
 )
-.default("true");
+.with_default("true");
 const WRAPPER_FOR_RAW_PRIMITIVES: Setting =
     switch("wrapper.for.raw.primitives", "Read wrappers such as `Int32Value` as primitives.")
-        .default("true");
+        .with_default("true");
 const STRUCT_FOR_NULLS: Setting = switch(
     "generate.struct.for.nulls",
     "Read every absent field outside a oneof as its default, and a message as an empty one.",
 );
 const INDEX_FOR_UNIONS: Setting =
     switch("generate.index.for.unions", "Name a oneof's field with its position, as in `kind_0`.")
-        .default("true");
+        .with_default("true");
 const FLATTEN_UNIONS: Setting =
     switch("flatten.unions", "Read a oneof's members as fields of the enclosing struct.");
 const NO_CLASSES: &str = "Java classes cannot be loaded here; leave it unset.";
@@ -78,12 +78,16 @@ pub(crate) const SETTINGS: &[Setting] = &[
     INDEX_FOR_UNIONS,
     FLATTEN_UNIONS,
     switch("derive.type", NO_CLASSES).refused(),
-    Setting::text("specific.protobuf.key.type", NO_CLASSES).default("java.lang.Object").refused(),
-    Setting::text("specific.protobuf.value.type", NO_CLASSES).default("java.lang.Object").refused(),
+    Setting::text("specific.protobuf.key.type", NO_CLASSES)
+        .with_default("java.lang.Object")
+        .refused(),
+    Setting::text("specific.protobuf.value.type", NO_CLASSES)
+        .with_default("java.lang.Object")
+        .refused(),
 ];
 
 const fn switch(name: &'static str, doc: &'static str) -> Setting {
-    Setting::boolean(name, doc).default("false")
+    Setting::boolean(name, doc).with_default("false")
 }
 
 /// The settings, read.
@@ -108,7 +112,7 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    pub(crate) fn new(settings: &Settings, limits: Limits) -> Self {
+    pub(crate) fn new(settings: &Settings) -> Self {
         Self {
             optional_for_nullables: settings.boolean(&OPTIONAL_FOR_NULLABLES),
             wrapper_for_nullables: settings.boolean(&WRAPPER_FOR_NULLABLES),
@@ -125,7 +129,7 @@ impl Options {
             struct_for_nulls: settings.boolean(&STRUCT_FOR_NULLS),
             index_for_unions: settings.boolean(&INDEX_FOR_UNIONS),
             flatten_unions: settings.boolean(&FLATTEN_UNIONS),
-            limits,
+            limits: Limits::from_settings(settings),
         }
     }
 

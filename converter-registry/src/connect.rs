@@ -27,6 +27,7 @@ pub fn connect(params: &Params) -> Result<Arc<dyn Registry>> {
 }
 
 /// The settings that say how to reach a registry: its URL, credentials, TLS, proxy and retries.
+#[doc(hidden)]
 pub fn connection_settings() -> impl Iterator<Item = Setting> {
     [URL].into_iter().chain(http::SETTINGS.iter().flat_map(|table| table.iter().copied()))
 }

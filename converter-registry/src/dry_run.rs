@@ -14,7 +14,7 @@ pub(crate) const DRY_RUN: Setting = Setting::boolean(
     "dry.run",
     "Register nothing, and report what would be new or refused; a new schema gets the id 0, which nobody can read.",
 )
-.default("false");
+.with_default("false");
 
 /// The id and the version of a schema that is only said to be registered. No real one has it.
 const PRETENDED: i32 = 0;

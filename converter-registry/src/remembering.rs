@@ -19,14 +19,14 @@ const LATEST_SECONDS: Setting = Setting::integer(
     "latest.cache.ttl.sec",
     "The most seconds for which a latest version is used; -1 is for ever, and 0 asks for every record.",
 )
-.default("-1");
+.with_default("-1");
 const ASSOCIATIONS_SIZE: Setting =
     size("subject.name.strategy.cache.size", "For how many topics to remember the association.");
 const ASSOCIATIONS_SECONDS: Setting = Setting::integer(
     "subject.name.strategy.cache.expiry.secs",
     "The most seconds for which a topic's association is used; -1 is for ever.",
 )
-.default("-1");
+.with_default("-1");
 const MISSING_ID: Setting =
     seconds("missing.id.cache.ttl.sec", "Seconds for which an unknown id is not asked for again.");
 const MISSING_VERSION: Setting = seconds(
@@ -48,16 +48,16 @@ pub(crate) const SETTINGS: &[Setting] = &[
     MISSING_VERSION,
     MISSING_SCHEMA,
     size("missing.cache.size", "What was not found shares the memory of what was.")
-        .default("10000")
+        .with_default("10000")
         .ignored(),
 ];
 
 pub(crate) const fn size(name: &'static str, doc: &'static str) -> Setting {
-    Setting::integer(name, doc).between(0, i32::MAX as i64).default("1000")
+    Setting::integer(name, doc).between(0, i32::MAX as i64).with_default("1000")
 }
 
 const fn seconds(name: &'static str, doc: &'static str) -> Setting {
-    Setting::integer(name, doc).between(0, i64::MAX).default("1")
+    Setting::integer(name, doc).between(0, i64::MAX).with_default("1")
 }
 
 type Found = Result<Option<Registered>>;

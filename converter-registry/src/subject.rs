@@ -17,19 +17,19 @@ const CLASSES: &[&str] = &[TOPIC, RECORD, TOPIC_RECORD, ASSOCIATED];
 
 const KEY_STRATEGY: Setting =
     Setting::choice("key.subject.name.strategy", CLASSES, "How a key converter names subjects.")
-        .default(ASSOCIATED);
+        .with_default(ASSOCIATED);
 const VALUE_STRATEGY: Setting = Setting::choice(
     "value.subject.name.strategy",
     CLASSES,
     "How a value converter names subjects.",
 )
-.default(ASSOCIATED);
+.with_default(ASSOCIATED);
 const FALLBACK: Setting = Setting::choice(
     "subject.name.strategy.fallback.type",
     &["TOPIC", "RECORD", "TOPIC_RECORD", "NONE"],
     "How `AssociatedNameStrategy` names the subject of a topic that has no association.",
 )
-.default("TOPIC");
+.with_default("TOPIC");
 const CLUSTER: Setting = Setting::text(
     "subject.name.strategy.kafka.cluster.id",
     "The Kafka cluster whose associations count; unset, those of any.",

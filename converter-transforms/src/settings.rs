@@ -9,7 +9,7 @@ pub(crate) const REPLACE_NULL: Setting = Setting::boolean(
     "replace.null.with.default",
     "Put a field's default in the place of its null, in every field that is copied.",
 )
-.default("true");
+.with_default("true");
 
 pub(crate) const OPERATION: Setting = Setting::choice(
     "operation",

@@ -37,16 +37,15 @@ pub trait SourceTask: Send {
 /// let table = Position::new().with_text("table", "orders");
 /// let record = Record::new("orders").with_value(Data::schemaless("paid"));
 /// let record = SourceRecord::new(record).at(&table, Position::new().with_integer("id", 17));
-/// assert_eq!(record.position.unwrap().1.integer("id"), Some(17));
+/// assert_eq!(record.offset().unwrap().integer("id"), Some(17));
 /// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SourceRecord {
     /// What goes to the transforms and converters.
     pub record: Record,
-    /// The source partition and offset. The offset is stored once Kafka has acknowledged this
-    /// record and all before it.
-    pub position: Option<(Position, Position)>,
+    /// The source partition and offset.
+    pub(crate) position: Option<(Position, Position)>,
     /// Why the source itself found the record bad.
     pub rejection: Option<Error>,
 }
@@ -57,10 +56,21 @@ impl SourceRecord {
         Self { record, position: None, rejection: None }
     }
 
-    /// Sets the source partition and offset.
+    /// Sets the source partition and offset. The offset is stored once Kafka has acknowledged this
+    /// record and all before it.
     #[must_use]
     pub fn at(self, partition: &Position, offset: Position) -> Self {
         Self { position: Some((partition.clone(), offset)), ..self }
+    }
+
+    /// The source partition, if the record moves an offset.
+    pub fn partition(&self) -> Option<&Position> {
+        self.position.as_ref().map(|(partition, _)| partition)
+    }
+
+    /// The offset within that partition.
+    pub fn offset(&self) -> Option<&Position> {
+        self.position.as_ref().map(|(_, offset)| offset)
     }
 
     /// Marks the record as bad. With a data error it becomes a dead letter, and `errors.tolerance`

@@ -83,7 +83,7 @@ impl Selection {
 impl Creation {
     /// `None` if the source leaves its topics to the broker.
     pub(crate) fn new(settings: &Settings) -> Result<Option<Self>> {
-        let of = |alias: &str| settings.params().with_prefix(&format!("topic.creation.{alias}."));
+        let of = |alias: &str| settings.params().under(&format!("topic.creation.{alias}."));
         let mut aliases = settings.list(&CREATION_GROUPS);
         aliases.retain(|alias| *alias != "default");
         let default = of("default");

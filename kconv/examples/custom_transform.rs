@@ -6,7 +6,7 @@ use kconv::{
 };
 
 const FIELD: Setting = Setting::text("field", "The integer field to look at.").required();
-const LEAST: Setting = Setting::integer("least", "The least value that is kept.").default("1");
+const LEAST: Setting = Setting::integer("least", "The least value that is kept.").with_default("1");
 const SETTINGS: &[Setting] = &[FIELD, LEAST];
 
 /// Drops the records in which a field is below a threshold.

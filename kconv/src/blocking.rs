@@ -69,6 +69,15 @@ impl Blocking<Encoder> {
         block_on(self.0.encode(record, out))
     }
 
+    /// See [`Encoder::encode_all`].
+    pub fn encode_all(
+        &mut self,
+        records: impl IntoIterator<Item = Record>,
+        out: &mut MessageBuffer,
+    ) -> Result<()> {
+        block_on(self.0.encode_all(records, out))
+    }
+
     /// See [`Encoder::flush`].
     pub fn flush(&mut self, out: &mut MessageBuffer) {
         self.0.flush(out);

@@ -11,6 +11,7 @@ use crate::{Encoder, Plugins, settings};
 
 impl Plugins {
     /// The settings that a pipeline reads from a connector's, beside those of its plugins.
+    #[doc(hidden)]
     pub fn pipeline_settings() -> Vec<Setting> {
         [settings::COMPONENTS, settings::ERRORS, Limits::SETTINGS].concat()
     }

@@ -57,6 +57,7 @@ impl ErrorPolicy {
 
     /// Allows whatever either policy allows, for a run that has settings on both sides.
     #[must_use]
+    #[doc(hidden)]
     pub fn or(self, other: &Self) -> Self {
         Self {
             skips_bad_records: self.skips_bad_records || other.skips_bad_records,

@@ -43,7 +43,7 @@
 //! | `json-schema-validation` | `json.fail.invalid.schema` |
 //! | `avro-container` | Avro's container files |
 //! | `full` | all of the above |
-//! | `apache-avro-0_23`, `prost-0_14`, `schema_registry_converter-6` | conversions to and from those crates' types |
+//! | `apache-avro-0_23`, `prost-0_14`, `schema_registry_converter-6`, `serde_json-1` | conversions to and from those crates' types |
 
 mod blocking;
 mod check;

@@ -116,6 +116,7 @@ impl Plugins {
     /// # Errors
     ///
     /// A configuration error if the class is unknown, or a placeholder cannot be read.
+    #[doc(hidden)]
     pub fn converter_params(&self, side: Side, params: &Params) -> Result<(&Plugin, Params)> {
         self.choose_converter(side, params).map(|chosen| (chosen.plugin, chosen.params))
     }
@@ -131,6 +132,7 @@ impl Plugins {
     /// # Errors
     ///
     /// A configuration error with every problem.
+    #[doc(hidden)]
     pub fn read_settings(&self, params: &Params, table: &[Setting]) -> Result<Settings> {
         Settings::read_among_others(&self.expand(params, params, table)?, table)
     }
@@ -150,7 +152,7 @@ impl Plugins {
         prefix: &str,
         connector: &Params,
     ) -> Result<(Chosen<'_>, Settings)> {
-        let mut own = connector.with_prefix(prefix);
+        let mut own = connector.under(prefix);
         let link = self.expand(connector, &own, settings::LINK)?;
         let link = Settings::read_among_others(&link, settings::LINK)?;
         own.retain(|name| !settings::LINK.iter().any(|setting| setting.matches(name)));
@@ -158,7 +160,7 @@ impl Plugins {
     }
 
     fn choose_by(&self, role: Role, class: &Setting, connector: &Params) -> Result<Chosen<'_>> {
-        let own = connector.with_prefix(&format!("{}.", class.name()));
+        let own = connector.under(&format!("{}.", class.name()));
         self.choose(role, &self.read_settings(connector, &[*class])?, class, &own, connector)
     }
 

@@ -6,13 +6,13 @@ use crate::Format;
 
 pub(crate) const KEY_CONVERTER: Setting =
     Setting::text("key.converter", "The class of the keys' converter.")
-        .default(Format::Json.class());
+        .with_default(Format::Json.class());
 pub(crate) const VALUE_CONVERTER: Setting =
     Setting::text("value.converter", "The class of the values' converter.")
-        .default(Format::Json.class());
+        .with_default(Format::Json.class());
 pub(crate) const HEADER_CONVERTER: Setting =
     Setting::text("header.converter", "The class of the headers' converter.")
-        .default("org.apache.kafka.connect.storage.SimpleHeaderConverter");
+        .with_default("org.apache.kafka.connect.storage.SimpleHeaderConverter");
 pub(crate) const TRANSFORMS: Setting =
     Setting::list("transforms", "The aliases of the transforms, in the order in which they run.");
 pub(crate) const PREDICATES: Setting =
@@ -41,7 +41,7 @@ pub(crate) const PREDICATE: Setting =
     Setting::text("predicate", "The alias of the predicate that a record must match.");
 pub(crate) const NEGATE: Setting =
     Setting::boolean("negate", "Apply the transform where the predicate does not match.")
-        .default("false");
+        .with_default("false");
 
 /// What stands under `transforms.ALIAS.` beside the transform's own settings.
 pub(crate) const LINK: &[Setting] = &[TYPE, PREDICATE, NEGATE];
@@ -51,24 +51,24 @@ pub(crate) const TOLERANCE: Setting = Setting::choice(
     &["none", "all"],
     "Whether a bad record is skipped. An outage never is.",
 )
-.default("none");
+.with_default("none");
 pub(crate) const LOG: Setting =
-    Setting::boolean("errors.log.enable", "Log each skipped record's error.").default("false");
+    Setting::boolean("errors.log.enable", "Log each skipped record's error.").with_default("false");
 pub(crate) const LOG_CONTENTS: Setting = Setting::boolean(
     "errors.log.include.messages",
     "Show a bad record's contents beside its error.",
 )
-.default("false");
+.with_default("false");
 pub(crate) const RETRY_TIMEOUT: Setting = Setting::integer(
     "errors.retry.timeout",
     "For how many milliseconds to try again while a registry is unavailable; -1 is for ever.",
 )
 .between(-1, i64::MAX)
-.default("0");
+.with_default("0");
 pub(crate) const RETRY_DELAY: Setting =
     Setting::integer("errors.retry.delay.max.ms", "The longest wait between those tries.")
         .between(0, i64::MAX)
-        .default("60000");
+        .with_default("60000");
 
 /// What happens when a record fails.
 pub(crate) const ERRORS: &[Setting] = &[TOLERANCE, LOG, LOG_CONTENTS, RETRY_TIMEOUT, RETRY_DELAY];

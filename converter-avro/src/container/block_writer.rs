@@ -11,7 +11,7 @@ use crate::binary::{write_bytes, write_size};
 /// Confluent's storage connectors have a setting of this name too.
 pub const CODEC: Setting =
     Setting::choice(CODEC_KEY, compression::NAMES, "How a container file is compressed.")
-        .default("null");
+        .with_default("null");
 
 /// The size that a block stays within, unless one value is larger.
 const BLOCK_SIZE: usize = 64 << 10;

@@ -225,3 +225,24 @@ fn mutated_files() {
         }
     }
 }
+
+#[test]
+fn an_entry_of_the_header_may_be_as_large_as_a_schema() {
+    let of_length = |length: usize| {
+        read(&header(&format!("{:length$}", "'int'"), "null"), "limits.schema.bytes=1000")
+    };
+    assert_eq!(of_length(1000).unwrap(), []);
+    assert!(of_length(1001).unwrap_err().help().unwrap().contains("limits.schema.bytes"));
+}
+
+#[test]
+fn each_packed_byte_accounts_for_eight_parts() {
+    let zeros = [long(10_000), vec![0; 10_001]].concat();
+    let mut packed = zeros.clone();
+    "deflate".parse::<Codec>().unwrap().compress(&mut packed).unwrap();
+    let file = file("{'type':'array','items':'int'}", "deflate", 1, zeros);
+    let within = |limit| read(&file, &format!("limits.empty.values={limit}"));
+    let unaccounted = 10_001 - 8 * packed.len();
+    assert!(within(unaccounted).is_ok());
+    assert!(within(unaccounted - 1).unwrap_err().help().unwrap().contains("limits.empty.values"));
+}

@@ -70,6 +70,14 @@ mod with_the_feature {
         };
         assert!(read(VALIDATE, &chain(100), "1").is_ok());
         assert!(read(VALIDATE, &chain(10_000), "1").is_err());
+
+        // Each link is two schemas, and an odd number of them refuses every value.
+        let problem = |settings, links| message(read(settings, &chain(links), "1"));
+        assert!(!problem(VALIDATE, 127).contains("too many schemas"));
+        assert!(problem(VALIDATE, 128).contains("too many schemas"));
+        let shallow = &[VALIDATE[0], ("limits.nesting", "4")];
+        assert!(read(shallow, &chain(18), "1").is_ok());
+        assert!(problem(shallow, 19).contains("more than 4 levels"));
     }
 
     #[test]

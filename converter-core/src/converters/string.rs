@@ -9,7 +9,7 @@ const ENCODING: Setting = Setting::text(
     "converter.encoding",
     "The text's encoding: UTF-8, UTF-16, UTF-16BE, UTF-16LE, ISO-8859-1 or US-ASCII.",
 )
-.default("UTF-8");
+.with_default("UTF-8");
 
 pub(super) fn settings() -> Vec<Setting> {
     [&[ENCODING], Limits::SETTINGS].concat()

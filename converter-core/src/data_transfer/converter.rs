@@ -45,12 +45,12 @@ macro_rules! names_of {
     ($side:literal) => {
         ConverterNames {
             class: Setting::text(concat!($side, ".converter"), "The converter's class.")
-                .default(JSON_CONVERTER),
+                .with_default(JSON_CONVERTER),
             schemas_enable: Setting::boolean(
                 concat!($side, ".converter.schemas.enable"),
                 "Makes `JsonConverter` write the schema beside each payload.",
             )
-            .default("true"),
+            .with_default("true"),
             registry_url: Setting::list(
                 concat!($side, ".converter.schema.registry.url"),
                 "The URLs of the schema registry.",
@@ -72,12 +72,12 @@ macro_rules! names_of {
                 concat!($side, ".converter.dt.json.generate.closed.content.schema"),
                 "Forbids undeclared columns in the registered JSON Schema.",
             )
-            .default("false"),
+            .with_default("false"),
             subject_name_strategy: Setting::text(
                 concat!($side, ".converter.", $side, ".subject.name.strategy"),
                 "The class that names the subject.",
             )
-            .default(TOPIC_NAME_STRATEGY),
+            .with_default(TOPIC_NAME_STRATEGY),
         }
     };
 }

@@ -27,50 +27,50 @@ settings! {
         .also_named(&["database.server.name"]);
     UNKNOWN_TYPES_POLICY = choice("dt.unknown.types.policy", UnknownTypes::WORDS;
         "Whether a column of a type without a mapping is an error, is left out, or is a string.")
-        .default(UnknownTypes::Fail.as_str());
+        .with_default(UnknownTypes::Fail.as_str());
     ADD_ORIGINAL_TYPE_INFO = boolean("dt.add.original.type.info";
         "Records each column's database type in its schema, so that a receiver can restore it.")
-        .default("false");
+        .with_default("false");
     SOURCE_TYPE = choice("dt.source.type", SourceType::WORDS;
         "The kind of database, which decides the shape of `source` and how column types are read.");
     MYSQL_TIME_ZONE = text("dt.mysql.timezone";
         "The IANA zone at whose offset MySQL's `TIMESTAMP` values are written.")
-        .default("UTC");
+        .with_default("UTC");
     BATCHING_MAX_SIZE = integer("dt.batching.max.size";
         "Joins JSON Schema values into keyless batches of fewer bytes than this; 0 is off.")
         .between(0, i64::MAX)
-        .default("0");
+        .with_default("0");
     WRITE_INTO_ONE_TOPIC = boolean("dt.write.into.one.topic";
         "Makes `topic.prefix` the whole name of one topic for all tables.")
-        .default("false");
+        .with_default("false");
     SAVE_TX_ORDER = boolean("save_tx_order";
         "Keeps all tables' changes in commit order, in batches too; it needs one topic.")
-        .default("false");
+        .with_default("false");
     TIME_PRECISION_MODE = choice("time.precision.mode", TimePrecision::WORDS;
         "How dates, times and timestamps without a zone are written.")
-        .default(TimePrecision::Adaptive.as_str());
+        .with_default(TimePrecision::Adaptive.as_str());
     DECIMAL_HANDLING_MODE = choice("decimal.handling.mode", DecimalMode::WORDS;
         "Whether exact numbers are written as unscaled bytes, as doubles or as digits.")
-        .default(DecimalMode::Precise.as_str());
+        .with_default(DecimalMode::Precise.as_str());
     HSTORE_HANDLING_MODE = choice("hstore.handling.mode", HstoreMode::WORDS;
         "Whether PostgreSQL's `hstore` is written as JSON text or as a map.")
-        .default(HstoreMode::Json.as_str());
+        .with_default(HstoreMode::Json.as_str());
     INTERVAL_HANDLING_MODE = choice("interval.handling.mode", IntervalMode::WORDS;
         "Whether PostgreSQL's `interval` is written in microseconds or as ISO 8601 text.")
-        .default(IntervalMode::Numeric.as_str());
+        .with_default(IntervalMode::Numeric.as_str());
     TOMBSTONES_ON_DELETE = boolean("tombstones.on.delete";
         "Follows each delete with a null value, so that compaction can drop the key.")
-        .default("true");
+        .with_default("true");
     BINARY_HANDLING_MODE = choice("binary.handling.mode", BinaryMode::WORDS;
         "Whether binary columns are written as bytes or as one of three kinds of text.")
-        .default(BinaryMode::Bytes.as_str());
+        .with_default(BinaryMode::Bytes.as_str());
     MONEY_FRACTION_DIGITS = integer("money.fraction.digits";
         "The scale to which PostgreSQL's `money` is rounded.")
         .between(0, 1000)
-        .default("2");
+        .with_default("2");
     UNAVAILABLE_VALUE_PLACEHOLDER = text("unavailable.value.placeholder";
         "Stands for an unchanged TOASTed value that the log left out; `hex:` starts bytes.")
-        .default("__debezium_unavailable_value");
+        .with_default("__debezium_unavailable_value");
 }
 
 /// The class of Kafka's JSON converter, which is the default.

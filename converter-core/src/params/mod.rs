@@ -21,7 +21,7 @@ use crate::{Error, Result};
 /// use converter_core::Params;
 ///
 /// let params = Params::parse("value.converter.schemas.enable = false", "sink.properties")?;
-/// let converter = params.with_prefix("value.converter.");
+/// let converter = params.under("value.converter.");
 /// assert_eq!(converter.get("schemas.enable"), Some("false"));
 /// assert_eq!(converter.origin("schemas.enable").unwrap().to_string(), "sink.properties:1");
 /// # Ok::<(), converter_core::Error>(())
@@ -29,7 +29,7 @@ use crate::{Error, Result};
 #[derive(Clone, Default)]
 pub struct Params {
     entries: indexmap::IndexMap<String, Entry>,
-    /// What [`Params::with_prefix`] has taken off the names.
+    /// What [`Params::under`] has taken off the names.
     prefix: String,
 }
 
@@ -127,7 +127,7 @@ impl Params {
 
     /// The settings under a prefix, without it. Errors about them still give their full names.
     #[must_use]
-    pub fn with_prefix(&self, prefix: &str) -> Self {
+    pub fn under(&self, prefix: &str) -> Self {
         let entries = self.entries.iter().filter_map(|(name, entry)| {
             Some((name.strip_prefix(prefix)?.to_owned(), entry.clone()))
         });
@@ -181,7 +181,7 @@ impl Params {
         Error::config(problem).context(self.locate(name)).for_setting(self.full_name(name))
     }
 
-    /// The name with the prefixes that [`with_prefix`](Self::with_prefix) took off.
+    /// The name with the prefixes that [`under`](Self::under) took off.
     pub fn full_name(&self, name: &str) -> String {
         match self.entries.get(name) {
             Some(entry) => entry.full_name.clone(),

@@ -9,8 +9,8 @@ use super::{Params, properties};
 use crate::internal::text::Quoted;
 use crate::{Error, Result, Setting};
 
-/// A REST client can name the file, and some never end.
-const LARGEST_FILE: u64 = 16 << 20;
+/// Of a file, and of a setting once it is expanded. A REST client may name any file, many times.
+const MOST_BYTES: usize = 16 << 20;
 const PACKAGE: &str = "org.apache.kafka.common.config.provider.";
 
 /// Kafka's configuration providers, which expand `${env:NAME}`, `${file:PATH:KEY}` and
@@ -54,9 +54,9 @@ impl Providers {
     pub fn declared_in(params: &Params) -> Self {
         let aliases = params.get("config.providers").unwrap_or_default().split(',').map(str::trim);
         let declared = aliases.filter_map(|alias| {
-            let own = params.with_prefix(&format!("config.providers.{alias}."));
+            let own = params.under(&format!("config.providers.{alias}."));
             let class = own.get("class")?.trim().to_owned();
-            Some((alias.to_owned(), Provider { class, params: own.with_prefix("param.") }))
+            Some((alias.to_owned(), Provider { class, params: own.under("param.") }))
         });
         Self { by_alias: declared.collect() }
     }
@@ -92,6 +92,9 @@ impl Providers {
             match self.by_alias.get(alias) {
                 Some(provider) => expanded.push_str(&provider.read(argument)?),
                 None => expanded.extend(["${", inside, "}"]),
+            }
+            if expanded.len() > MOST_BYTES {
+                return Err(too_large("what its placeholders stand for"));
             }
             text = after;
         }
@@ -148,13 +151,16 @@ impl Provider {
                 )));
             }
         }
-        let mut file = File::open(path).map_err(unreadable)?.take(LARGEST_FILE + 1);
+        let mut file = File::open(path).map_err(unreadable)?.take(MOST_BYTES as u64 + 1);
         let text = io::read_to_string(&mut file);
         if file.limit() == 0 {
-            let (path, most) = (path.display(), LARGEST_FILE >> 20);
-            return Err(Error::config(format!("{path} is larger than {most} MiB")));
+            return Err(too_large(path.display()));
         }
         let text = text.map_err(unreadable)?;
         Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned())
     }
+}
+
+fn too_large(what: impl std::fmt::Display) -> Error {
+    Error::config(format!("{what} is larger than {} MiB", MOST_BYTES >> 20))
 }

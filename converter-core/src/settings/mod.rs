@@ -15,7 +15,7 @@ use crate::{Error, Params, Result, data_transfer};
 /// ```
 /// use converter_core::{Params, Setting, Settings};
 ///
-/// const ENVELOPE: Setting = Setting::boolean("schemas.enable", "Use the envelope.").default("true");
+/// const ENVELOPE: Setting = Setting::boolean("schemas.enable", "Use the envelope.").with_default("true");
 ///
 /// let settings = Settings::read(&Params::from_iter([("schemas.enable", "False ")]), &[ENVELOPE])?;
 /// assert!(!settings.boolean(&ENVELOPE));

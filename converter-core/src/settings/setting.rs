@@ -14,7 +14,7 @@ pub(crate) const HIDDEN: &str = "***SENSITIVE***";
 ///
 /// const FORMAT: Setting =
 ///     Setting::choice("decimal.format", &["BASE64", "NUMERIC"], "How decimals are written.")
-///         .default("BASE64");
+///         .with_default("BASE64");
 /// assert_eq!(FORMAT.default_value(), Some("BASE64"));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,7 @@ pub enum SettingKind {
     /// `true` or `false`, in any case.
     Boolean,
     /// A whole number.
+    #[non_exhaustive]
     Integer {
         /// The least that is allowed.
         min: i64,
@@ -100,7 +101,7 @@ impl Setting {
 
     /// Gives it a default, spelled as a user would.
     #[must_use]
-    pub const fn default(self, default: &'static str) -> Self {
+    pub const fn with_default(self, default: &'static str) -> Self {
         Self { default: Some(default), ..self }
     }
 

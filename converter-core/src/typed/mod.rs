@@ -3,6 +3,7 @@
 mod de;
 mod decimal;
 mod failure;
+#[cfg(feature = "serde_json-1")]
 mod json;
 mod ser;
 pub(crate) mod sum;

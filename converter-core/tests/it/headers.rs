@@ -131,3 +131,9 @@ proptest! {
         prop_assert_eq!(once, again);
     }
 }
+
+#[test]
+fn a_number_with_too_many_digits_stays_a_string() {
+    assert!(matches!(guess("1e131071").value(), Value::Decimal(_)));
+    assert_eq!(guess("1e131072").value(), &Value::from("1e131072"));
+}

@@ -1,6 +1,6 @@
 use converter_core::{
-    ByteArrayConverter, Data, Decimal, Limits, ReadableConverter, Result, Settings,
-    SimpleHeaderConverter, StringConverter, SyncConverter,
+    ByteArrayConverter, Data, Decimal, Limits, ReadableConverter, Result, SimpleHeaderConverter,
+    StringConverter, SyncConverter,
 };
 
 use crate::support::{encode, limits, nested, on_a_small_stack, params};
@@ -50,7 +50,8 @@ fn the_defaults_fit_postgresql_and_little_more() {
     assert!(limits.decimal_from_bytes(&[1], i32::MIN).is_err());
     assert!(limits.decimal_from_bytes(&vec![1; 1 << 20], 0).is_err());
     assert!(limits.decimal_from_bytes(&[], 0).is_err());
-    assert!(Settings::read(&params(&[("limits.nesting", "1025")]), Limits::SETTINGS).is_err());
+    assert!(Limits::new(&params(&[("limits.nesting", "1024")])).is_ok());
+    assert!(Limits::new(&params(&[("limits.nesting", "1025")])).is_err());
 }
 
 #[test]

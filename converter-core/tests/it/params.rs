@@ -164,10 +164,12 @@ fn what_a_placeholder_stands_for_is_never_shown() {
 #[test]
 fn a_provider_reads_at_most_16_mebibytes() {
     let folder = tempfile::tempdir().unwrap();
-    let of_length = |length| {
+    let placeholder = format!("${{dir:{}:secret}}", folder.path().display());
+    let of_length = |length, times| {
         std::fs::write(folder.path().join("secret"), "x".repeat(length)).unwrap();
-        expanded(&format!("${{dir:{}:secret}}", folder.path().display()), &[])
+        expanded(&placeholder.repeat(times), &[])
     };
-    assert_eq!(of_length(16 << 20).unwrap().len(), 16 << 20);
-    assert!(complaint(of_length((16 << 20) + 1)).contains("secret is larger than 16 MiB"));
+    assert_eq!(of_length(16 << 20, 1).unwrap().len(), 16 << 20);
+    assert!(complaint(of_length((16 << 20) + 1, 1)).contains("secret is larger than 16 MiB"));
+    assert!(complaint(of_length((8 << 20) + 1, 2)).contains("stand for is larger than 16 MiB"));
 }

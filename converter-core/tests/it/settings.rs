@@ -2,9 +2,11 @@ use converter_core::{Params, Result, Setting, Settings};
 
 use crate::support::{complaint, params, warnings_of};
 
-const ENVELOPE: Setting = Setting::boolean("schemas.enable", "An envelope.").default("true");
-const SIZE: Setting =
-    Setting::integer("cache.size", "A size.").between(1, 9).default("5").also_named(&["old.size"]);
+const ENVELOPE: Setting = Setting::boolean("schemas.enable", "An envelope.").with_default("true");
+const SIZE: Setting = Setting::integer("cache.size", "A size.")
+    .between(1, 9)
+    .with_default("5")
+    .also_named(&["old.size"]);
 const FORMAT: Setting = Setting::choice("format", &["BASE64", "NUMERIC"], "A format.");
 const URLS: Setting = Setting::list("urls", "Some URLs.");
 const PIN: Setting = Setting::integer("pin", "A secret.").secret();
@@ -15,7 +17,7 @@ const TABLE: &[Setting] = &[ENVELOPE, SIZE, FORMAT, URLS, PIN, HEADERS, RULES, S
 
 fn read(lines: &[&str]) -> Result<Settings> {
     let text: String = lines.iter().map(|line| format!("value.converter.{line}\n")).collect();
-    Settings::read(&Params::parse(&text, "file")?.with_prefix("value.converter."), TABLE)
+    Settings::read(&Params::parse(&text, "file")?.under("value.converter."), TABLE)
 }
 
 #[test]

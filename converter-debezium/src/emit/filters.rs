@@ -30,7 +30,7 @@ lists! {
 
 pub(super) const IGNORE_BUILT_IN: Setting =
     Setting::boolean("table.ignore.builtin", "Leaves out PostgreSQL's and MySQL's own tables.")
-        .default("true");
+        .with_default("true");
 
 #[derive(Debug)]
 pub(super) struct Filters {

@@ -21,34 +21,34 @@ const SCHEMA_NAMES: Setting = Setting::choice(
     Adjustment::WORDS,
     "How schemas' names are made fit for Avro.",
 )
-.default("none");
+.with_default("none");
 const FIELD_NAMES: Setting = Setting::choice(
     "field.name.adjustment.mode",
     Adjustment::WORDS,
     "How columns' names are made fit for Avro.",
 )
-.default("none");
+.with_default("none");
 const SKIPPED_OPERATIONS: Setting = Setting::list(
     "skipped.operations",
     "The operations that give no message: any of `c`, `u`, `d` and `t`, or `none`.",
 )
-.default("t");
+.with_default("t");
 const SKIP_WITHOUT_CHANGE: Setting = Setting::boolean(
     "skip.messages.without.change",
     "Leaves out an update whose old and new rows are equal in the published columns.",
 )
-.default("false");
+.with_default("false");
 const UNSIGNED_BIGINT: Setting = Setting::choice(
     "bigint.unsigned.handling.mode",
     &["long", "precise"],
     "Whether MySQL's `bigint unsigned` is an int64, which wraps from 2^63, or a Decimal.",
 )
-.default("long");
+.with_default("long");
 const TIME_ADJUSTER: Setting = Setting::boolean(
     "enable.time.adjuster",
     "Reads MySQL's years 1 to 69 as 2001 to 2069, and 70 to 99 as 1970 to 1999.",
 )
-.default("true");
+.with_default("true");
 const CONNECTOR_CLASS: Setting = Setting::text(
     "connector.class",
     "Debezium's PostgreSQL or MySQL connector stands in for an empty `dt.source.type`.",
@@ -83,18 +83,19 @@ pub(super) const SETTINGS: &[Setting] = &[
     refused("column.propagate.source.type", "Use `dt.add.original.type.info=true`.")
         .also_named(&["datatype.propagate.source.type"]),
     refused("include.unknown.datatypes", "Use `dt.unknown.types.policy=to_string`.")
-        .default("false"),
-    refused("sanitize.field.names", "Use `field.name.adjustment.mode=avro`.").default("false"),
-    refused("topic.delimiter", "Rename topics with the `RegexRouter` transform.").default("."),
+        .with_default("false"),
+    refused("sanitize.field.names", "Use `field.name.adjustment.mode=avro`.").with_default("false"),
+    refused("topic.delimiter", "Rename topics with the `RegexRouter` transform.").with_default("."),
     refused("topic.naming.strategy", "Rename topics with the `RegexRouter` transform.")
-        .default("io.debezium.schema.SchemaTopicNamingStrategy"),
+        .with_default("io.debezium.schema.SchemaTopicNamingStrategy"),
     refused("provide.transaction.metadata", "Group changes by `source.txId` or `source.gtid`.")
-        .default("false"),
-    refused("include.query", "A row change does not hold its statement.").default("false"),
+        .with_default("false"),
+    refused("include.query", "A row change does not hold its statement.").with_default("false"),
     refused("converters", "Give the emitter each column under the type that it should have."),
     refused("post.processors", "Complete a row before it reaches the emitter."),
     refused("sourceinfo.struct.maker", "Change `source` with a transform."),
-    refused("source.struct.version", "Only the `source` of Debezium 3 is written.").default("v2"),
+    refused("source.struct.version", "Only the `source` of Debezium 3 is written.")
+        .with_default("v2"),
 ];
 
 /// All that the settings say.

@@ -4,7 +4,7 @@ use converter_core::data_transfer::SourceType;
 use converter_core::{Error, LogicalType, Result, SchemaBuilder, Text, Value};
 
 use super::settings::Config;
-use crate::{Position, Table};
+use crate::{LogPosition, Table};
 
 /// The release whose messages these are. Consumers read it to know what to expect.
 const DEBEZIUM_VERSION: &str = "3.6.3.Final";
@@ -23,7 +23,7 @@ enum Member {
     Micros,
     Nanos,
     TransactionNumber,
-    Copied(fn(&Position) -> Value),
+    Copied(fn(&LogPosition) -> Value),
 }
 
 type Fields = Vec<(&'static str, SchemaBuilder, Member)>;
@@ -51,7 +51,7 @@ impl SourcePlan {
 
     /// `now` is in microseconds, and stands in for a time that the position lacks.
     #[inline]
-    pub(super) fn value(&self, position: &Position, now: i64) -> Result<Value> {
+    pub(super) fn value(&self, position: &LogPosition, now: i64) -> Result<Value> {
         let micros = position.ts_us.unwrap_or(now);
         let mut values = Vec::with_capacity(self.0.len());
         for member in &self.0 {
@@ -131,7 +131,7 @@ fn debezium(connector: &str, database: &str, config: &Config) -> Fields {
 }
 
 fn transferia(connector: &str, table: &Table, config: &Config) -> Fields {
-    let one_of_three = |position: &Position| match position.snapshot.as_deref() {
+    let one_of_three = |position: &LogPosition| match position.snapshot.as_deref() {
         known @ (None | Some("last" | "false")) => known.into(),
         _ => "true".into(),
     };

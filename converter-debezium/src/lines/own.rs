@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use super::json::{Members, Name, cell, parse};
 use super::{Line, RowLines};
 use crate::table::full_name;
-use crate::{Cell, Column, Operation, Position, RowChange, Table};
+use crate::{Cell, Column, LogPosition, Operation, RowChange, Table};
 
 /// A slip such as `keys` would lose the key in silence, so no other member is allowed.
 #[derive(Deserialize)]
@@ -124,14 +124,14 @@ impl ColumnLine {
 }
 
 impl Source<'_> {
-    fn into_position(self) -> Result<Position> {
+    fn into_position(self) -> Result<LogPosition> {
         let text = |name: Option<Name<'_>>| name.map(|name| Text::from(&*name.0));
         let scalar = |name, value: Option<&RawValue>| match value.map(cell) {
             None => Ok(None),
             Some(Ok(Cell::Text(text))) => Ok(Some(Text::from(&*text))),
             Some(_) => Err(Error::data("expected a string or a number").in_field(name)),
         };
-        Ok(Position {
+        Ok(LogPosition {
             ts_us: self.ts_us,
             snapshot: scalar("snapshot", self.snapshot)?,
             sequence: text(self.sequence),

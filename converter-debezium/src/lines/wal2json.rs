@@ -11,7 +11,7 @@ use super::own::row;
 use super::wal2json_table::can_be_toasted;
 use super::{Line, RowLines};
 use crate::text::{expected, parse_timestamp};
-use crate::{Cell, Column, Operation, Position, RowChange, Table};
+use crate::{Cell, Column, LogPosition, Operation, RowChange, Table};
 
 /// A delete of a few bytes stands for a whole row, so a line's length does not bound its changes' size.
 const MOST_CELLS: usize = 1 << 22;
@@ -191,7 +191,11 @@ fn zip<'a>(
     Ok(names.into_iter().zip(values).map(given).collect())
 }
 
-fn row_change<'a>(table: &Table, logged: Logged<'a>, position: Position) -> Result<RowChange<'a>> {
+fn row_change<'a>(
+    table: &Table,
+    logged: Logged<'a>,
+    position: LogPosition,
+) -> Result<RowChange<'a>> {
     let cells = |given: Vec<Given<'a>>| {
         let given = given.into_iter().filter_map(|column| Some((column.name, cell(column.value?))));
         let mut cells = row(table, given)?;
@@ -230,7 +234,7 @@ fn only_repeats_key(table: &Table, before: &[Cell<'_>], after: &[Cell<'_>]) -> b
     known == key.len() && key.iter().all(|&index| before[index] == after[index])
 }
 
-fn position(line: &Line<'_>) -> Result<Position> {
+fn position(line: &Line<'_>) -> Result<LogPosition> {
     let micros = |text| {
         let (local, offset) = parse_timestamp(text)?;
         let micros = local.plus_seconds(-offset.unwrap_or(0)).count(TimeUnit::Microseconds);
@@ -242,7 +246,7 @@ fn position(line: &Line<'_>) -> Result<Position> {
             text.split_once('/').and_then(|(high, low)| Some(half(high)? << 32 | half(low)?));
         number.ok_or_else(|| expected("a position such as 0/2552AB0", text).in_field("lsn"))
     };
-    Ok(Position {
+    Ok(LogPosition {
         ts_us: line
             .timestamp
             .map(micros)
@@ -250,7 +254,7 @@ fn position(line: &Line<'_>) -> Result<Position> {
             .map_err(|error| error.in_field("timestamp"))?,
         tx_id: line.xid.map(|xid| xid.to_string().into()),
         lsn: line.lsn.or(line.nextlsn).map(lsn).transpose()?,
-        ..Position::default()
+        ..LogPosition::default()
     })
 }
 

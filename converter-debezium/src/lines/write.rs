@@ -5,7 +5,7 @@ use converter_core::internal::json::{Astral, Json, append_string};
 use converter_core::internal::text::append;
 
 use super::RowLines;
-use crate::{Cell, ChangeEvent, Column, Position, Table};
+use crate::{Cell, ChangeEvent, Column, LogPosition, Table};
 
 impl RowLines {
     /// Appends an event's line, after a table line if the table is new or has changed.
@@ -77,8 +77,8 @@ fn append_row(out: &mut Vec<u8>, table: &Table, cells: Option<&[Cell<'_>]>) {
     object.close();
 }
 
-fn append_position(out: &mut Vec<u8>, position: &Position) {
-    let Position {
+fn append_position(out: &mut Vec<u8>, position: &LogPosition) {
+    let LogPosition {
         ts_us,
         snapshot,
         sequence,

@@ -3,7 +3,7 @@
 use converter_core::{DataRef, Result};
 
 use super::{EventTable, Row};
-use crate::{Operation, Position, RowChange};
+use crate::{LogPosition, Operation, RowChange};
 
 /// What one of Debezium's records is. The details of all but a change are in the record.
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ pub struct ChangeEvent<'a> {
     /// The new row; none for a delete or a truncate.
     pub after: Option<Row<'a>>,
     /// Where and when it happened.
-    pub position: Position,
+    pub position: LogPosition,
     /// The whole `source`, for what other connectors put there.
     pub source: DataRef<'a>,
 }

@@ -3,7 +3,7 @@
 use converter_core::{DataRef, Text, Value};
 
 use super::envelope::members;
-use crate::Position;
+use crate::LogPosition;
 
 /// What Transferia calls itself, whatever its own version.
 const TRANSFERIA_VERSION: &str = "1.1.2.Final";
@@ -11,7 +11,7 @@ const TRANSFERIA_VERSION: &str = "1.1.2.Final";
 /// Any member may be missing, or of another type in another connector or version.
 #[derive(Default)]
 pub(super) struct Source<'a> {
-    pub(super) position: Position,
+    pub(super) position: LogPosition,
     pub(super) prefix: &'a str,
     pub(super) database: Option<&'a str>,
     pub(super) schema: Option<&'a str>,

@@ -256,8 +256,8 @@ fn an_exponent_has_a_limit() {
     let digits = spelled("decimal.handling.mode=string", "numeric", "1e1000");
     assert_eq!(digits, format!("string \"1{}\"", "0".repeat(1000)));
     assert!(complaint(emit_one("", "numeric", "1e1001")).contains("at most 1000 zeros"));
-    assert!(emit_one("", "numeric", "1e-1000").is_ok());
-    assert!(complaint(emit_one("", "numeric", "1e-1010")).contains("at most 1000 zeros"));
+    assert!(emit_one("", "numeric", "1e-1007").is_ok());
+    assert!(complaint(emit_one("", "numeric", "1e-1008")).contains("at most 1000 zeros"));
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn interleaved_schemas_are_told_apart_whatever_the_cache_holds() {
 #[test]
 fn a_missing_envelope_lists_the_members_and_the_fix() {
     let params = Params::new().with("value.converter.schemas.enable", "true");
-    let converter = JsonConverter::new(&params.with_prefix("value.converter.")).unwrap();
+    let converter = JsonConverter::new(&params.under("value.converter.")).unwrap();
     assert_eq!(
         converter.decode_sync(Some(br#"{"id":1,"payload":2}"#)).unwrap_err().to_string(),
         "expected just the members `schema` and `payload`, found `payload`, `id`\n help: to read \
@@ -104,4 +104,26 @@ fn schema_content_makes_the_whole_message_the_payload() {
 
     let error = JsonConverter::new(&Params::new().with("schema.content", "{}")).unwrap_err();
     assert_eq!((error.kind(), error.setting()), (ErrorKind::Config, Some("schema.content")));
+}
+
+#[test]
+fn schemas_that_share_long_runs_of_text_are_told_apart() {
+    let fields = |last: &str| {
+        let field = |name: &str| format!(r#"{{"type":"int8","optional":true,"field":"{name}"}}"#);
+        ["a", "b", "c", "d", "e", "f", "g", last].map(field).join(",")
+    };
+    let message = |(last, name): (&str, &str)| {
+        let fields = fields(last);
+        let schema =
+            format!(r#"{{"type":"struct","fields":[{fields}],"optional":false,"name":"{name}"}}"#);
+        envelope(&schema, &format!(r#"{{"a":1,"b":2,"c":3,"d":4,"e":5,"f":6,"g":7,"{last}":8}}"#))
+    };
+    let converter = crate::converter(&[]);
+    for text in [("h", "A"), ("h", "B"), ("i", "B"), ("i", "A")].repeat(2).into_iter().map(message)
+    {
+        let mut out = Vec::new();
+        let data = converter.decode_sync(Some(text.as_bytes())).unwrap();
+        let _ = converter.encode_sync(&data, &mut out).unwrap();
+        assert_eq!(String::from_utf8(out).unwrap(), text);
+    }
 }

@@ -1,4 +1,5 @@
-use converter_core::{Data, SchemaBuilder, SchemaGraph, Value};
+use converter_core::internal::node_id;
+use converter_core::{Data, SchemaBuilder, SchemaGraph, SyncConverter, Value};
 
 use crate::{BARE, DECIMAL, decode, encode, envelope, problem};
 
@@ -28,6 +29,34 @@ fn a_short_text_cannot_ask_for_many_copies_of_a_default() {
     let schema = format!(r#"{{"type":"array","items":{items}}}"#);
     let error = decode(&[], &envelope(&schema, &format!("[null{}]", ",null".repeat(1000))));
     assert!(error.unwrap_err().help().unwrap().contains("limits.empty.values"));
+}
+
+#[test]
+fn a_default_counts_by_its_size_beyond_the_bytes_that_are_read() {
+    // As large as 101 values, of which the five bytes up to its place pay for five.
+    let items = format!(r#"{{"type":"string","default":"{}"}}"#, "x".repeat(3200));
+    let schema = format!(r#"{{"type":"array","items":{items}}}"#);
+    let within = |limit| {
+        let settings = [("schema.content", &*schema), ("limits.empty.values", limit)];
+        decode(&settings, "[null]")
+    };
+    assert!(within("96").is_ok());
+    assert!(within("95").unwrap_err().help().unwrap().contains("limits.empty.values"));
+}
+
+#[test]
+fn as_many_schemas_are_kept_as_the_setting_says() {
+    let are_kept = |count| {
+        let converter = crate::converter(&[("schemas.cache.size", "10")]);
+        let read = |version| {
+            let text = envelope(&format!(r#"{{"type":"int8","version":{version}}}"#), "1");
+            converter.decode_sync(Some(text.as_bytes())).unwrap()
+        };
+        let [first, second] = [(); 2].map(|()| Vec::from_iter((0..count).map(read)));
+        let node = |data: &Data| node_id(data.schema().unwrap().as_ref());
+        first.iter().map(node).eq(second.iter().map(node))
+    };
+    assert!(are_kept(10) && !are_kept(11));
 }
 
 #[test]

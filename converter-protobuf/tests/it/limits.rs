@@ -161,3 +161,14 @@ fn a_descriptor_nests_99_levels() {
     assert!(read(&[], &descriptor(99), "").is_ok());
     assert!(read(&[], &descriptor(100), "").is_err());
 }
+
+#[test]
+fn a_schema_counts_with_each_use_of_a_message_written_out() {
+    let levels = (0..6).map(|n| format!("message M{n} {{ M{0} a = 1; M{0} b = 2; }}", n + 1));
+    let text = proto3(&format!("{} message M6 {{}}", levels.collect::<String>()));
+    let within = |limit: usize| {
+        read_bytes(&Topic::new(&[("limits.schema.bytes", &limit.to_string())]), &text, &[])
+    };
+    assert!(text.len() < 400 && within(6696).is_ok());
+    assert!(help(within(6695)).contains("limits.schema.bytes"));
+}

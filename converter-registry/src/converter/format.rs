@@ -1,6 +1,6 @@
 //! What Avro, JSON Schema and Protobuf each supply.
 
-use converter_core::{Data, Limits, Result, Schema, Setting, Settings, Side, Value};
+use converter_core::{Data, Result, Schema, Setting, Settings, Side, Value};
 
 use crate::{Resolved, SchemaType};
 
@@ -27,7 +27,7 @@ pub trait Format: Sized + Send + Sync + 'static {
     type ReadPlan: Send + Sync + 'static;
 
     /// Reads settings that have passed the whole table.
-    fn new(side: Side, settings: &Settings, limits: Limits) -> Result<Self>;
+    fn new(side: Side, settings: &Settings) -> Result<Self>;
 
     /// Whether the data is written as no bytes at all, without asking the registry.
     #[inline]

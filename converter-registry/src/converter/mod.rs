@@ -114,7 +114,7 @@ impl<F: Format> RegistryConverter<F> {
         out: &mut Vec<u8>,
     ) -> Option<Result<Encoded>> {
         if self.format.is_tombstone(data) {
-            remove_id_headers(self.side, cx.headers());
+            remove_id_headers(self.side, cx.headers_mut());
             return Some(Ok(Encoded::Null));
         }
         let known = match data.schema() {
@@ -148,7 +148,7 @@ impl<F: Format> RegistryConverter<F> {
             Some(known) => known,
             None => Box::pin(self.own_writer(cx, schema)).await?,
         };
-        self.frame(&plan_of(&writer)?.prefix, cx.headers(), out, write)
+        self.frame(&plan_of(&writer)?.prefix, cx.headers_mut(), out, write)
     }
 
     /// Decodes, unless the prefix is bad or its plan has to be made first.
@@ -159,7 +159,7 @@ impl<F: Format> RegistryConverter<F> {
         bytes: Option<&[u8]>,
     ) -> Option<Result<Data>> {
         let Some(bytes) = bytes else {
-            remove_id_headers(self.side, cx.headers());
+            remove_id_headers(self.side, cx.headers_mut());
             return Some(Ok(Data::NULL));
         };
         self.limits.check_message_bytes(bytes.len()).ok()?;
@@ -168,7 +168,7 @@ impl<F: Format> RegistryConverter<F> {
         let reader = self.known_reader(prefix, topic)?;
         let data = self.format.read(reader.value.as_ref().ok()?, body);
         if data.is_ok() {
-            remove_id_headers(self.side, cx.headers());
+            remove_id_headers(self.side, cx.headers_mut());
         }
         Some(data)
     }
@@ -192,7 +192,7 @@ impl<F: Format> RegistryConverter<F> {
         read: impl FnOnce(&F::ReadPlan, &[u8]) -> Result<T>,
     ) -> Result<Option<T>> {
         let Some(bytes) = bytes else {
-            remove_id_headers(self.side, cx.headers());
+            remove_id_headers(self.side, cx.headers_mut());
             return Ok(None);
         };
         self.limits.check_message_bytes(bytes.len())?;
@@ -206,7 +206,7 @@ impl<F: Format> RegistryConverter<F> {
             None => Box::pin(self.reader(prefix, topic)).await,
         };
         let decoded = read(plan_of(&reader)?, body)?;
-        remove_id_headers(self.side, cx.headers());
+        remove_id_headers(self.side, cx.headers_mut());
         Ok(Some(decoded))
     }
 
@@ -224,7 +224,7 @@ impl<F: Format> RegistryConverter<F> {
         out: &mut Vec<u8>,
     ) -> Result<Encoded> {
         let Writer { prefix, plan } = plan_of(writer)?;
-        self.frame(prefix, cx.headers(), out, |out| self.format.write(plan, data.value(), out))
+        self.frame(prefix, cx.headers_mut(), out, |out| self.format.write(plan, data.value(), out))
     }
 
     #[inline]
@@ -283,8 +283,7 @@ impl<F: Format> RegistryConverter<F> {
         registry: Result<Arc<dyn Registry>>,
     ) -> Result<Self> {
         let limits = Limits::from_settings(&settings);
-        let own =
-            both(F::new(side, &settings, limits), Options::new(side, F::SCHEMA_TYPE, &settings));
+        let own = both(F::new(side, &settings), Options::new(side, F::SCHEMA_TYPE, &settings));
         let (registry, (format, options)) = both(registry, own)?;
         Ok(Self {
             format,

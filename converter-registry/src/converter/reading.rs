@@ -30,7 +30,7 @@ impl<F: Format> RegistryConverter<F> {
     pub(super) async fn explain_prefix(
         &self,
         error: Error,
-        cx: &mut DecodeContext<'_>,
+        cx: &DecodeContext<'_>,
         bytes: &[u8],
     ) -> Error {
         let found = match self.options.id_source {

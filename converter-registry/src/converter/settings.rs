@@ -12,11 +12,11 @@ pub(super) const AUTO_REGISTER: Setting = Setting::boolean(
     "auto.register.schemas",
     "Register the data's schema; while this is on, writing ignores the `use.*` settings.",
 )
-.default("true");
+.with_default("true");
 const USE_ID: Setting =
     Setting::integer("use.schema.id", "Write under the schema of this id; -1 is none.")
         .between(i32::MIN as i64, i32::MAX as i64)
-        .default("-1");
+        .with_default("-1");
 const USE_GUID: Setting = Setting::text(
     "use.schema.guid",
     "Write under the schema of this GUID, which the subject must hold.",
@@ -29,27 +29,27 @@ const USE_LATEST: Setting = Setting::boolean(
     "use.latest.version",
     "Write under, and read into, the subject's highest version.",
 )
-.default("false");
+.with_default("false");
 const ID_STRICT: Setting = Setting::boolean(
     "id.compatibility.strict",
     "Refuse a schema chosen by id or GUID unless every value of the data's schema fits it.",
 )
-.default("true");
+.with_default("true");
 const LATEST_STRICT: Setting = Setting::boolean(
     "latest.compatibility.strict",
     "Refuse the latest version unless every value of the data's schema fits it.",
 )
-.default("true");
+.with_default("true");
 const NORMALIZE: Setting = Setting::boolean(
     "normalize.schemas",
     "Ask the registry to normalize the schemas that it is sent.",
 )
-.default("false");
+.with_default("false");
 const PROPAGATE_TAGS: Setting = Setting::boolean(
     "propagate.schema.tags",
     "Ask the registry to give a new version the tags of the last.",
 )
-.default("false");
+.with_default("false");
 const SCHEMA_FORMAT: Setting = Setting::text(
     "schema.format",
     "Protobuf only: `serialized` sends a schema as a descriptor in base64, not as text.",
@@ -76,13 +76,14 @@ const VALUE_DESERIALIZER: Setting = deserializer("value.schema.id.deserializer")
 const fn serializer(name: &'static str) -> Setting {
     let doc =
         "Where this side's schema is named: by its id before the body, or by its GUID in a header.";
-    Setting::choice(name, &[PREFIX_SERIALIZER, HEADER_SERIALIZER], doc).default(PREFIX_SERIALIZER)
+    Setting::choice(name, &[PREFIX_SERIALIZER, HEADER_SERIALIZER], doc)
+        .with_default(PREFIX_SERIALIZER)
 }
 
 const fn deserializer(name: &'static str) -> Setting {
     let doc = "Where this side's schema id is sought: in a header and then before the body, only before the body, or in `use.schema.id` or `use.schema.guid`.";
     Setting::choice(name, &[DUAL_DESERIALIZER, PREFIX_DESERIALIZER, CONFIG_DESERIALIZER], doc)
-        .default(DUAL_DESERIALIZER)
+        .with_default(DUAL_DESERIALIZER)
 }
 
 const NO_RULES: &str = "Rules are never run; use Java's converter for subjects that need them.";
@@ -109,15 +110,15 @@ const OWN: &[Setting] = &[
         "context.name.strategy",
         "Choose a context by the URL instead: `…/contexts/.NAME`.",
     )
-    .default("io.confluent.kafka.serializers.context.NullContextNameStrategy")
+    .with_default("io.confluent.kafka.serializers.context.NullContextNameStrategy")
     .refused(),
     Setting::boolean("schema.reflection", "Reflection needs Java classes; leave it off.")
-        .default("false")
+        .with_default("false")
         .refused(),
     Setting::text("rule.executors*", NO_RULES).secret().refused(),
     Setting::text("rule.actions*", NO_RULES).secret().refused(),
     Setting::text("execution.environment", NO_RULES).refused(),
-    Setting::text("validation.rules.execution", NO_RULES).default("DISABLED").refused(),
+    Setting::text("validation.rules.execution", NO_RULES).with_default("DISABLED").refused(),
     Setting::boolean("rule.metrics.enable", "No rule runs, so none is measured.").ignored(),
     Setting::boolean("rule.service.loader.enable", "No rule runs, so none is loaded.").ignored(),
 ];

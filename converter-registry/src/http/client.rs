@@ -24,24 +24,24 @@ const RETRIES: Setting = in_both_spellings!(
     "How often a failed request is repeated on one URL."
 )
 .between(0, MOST)
-.default("3");
+.with_default("3");
 const FIRST_WAIT: Setting = in_both_spellings!(
     integer,
     "retries.wait.ms",
     "The longest wait before the first retry; it doubles with each further one.",
 )
 .between(0, MOST)
-.default("1000");
+.with_default("1000");
 const LONGEST_WAIT: Setting = in_both_spellings!(
     integer,
     "retries.max.wait.ms",
     "The longest wait before any retry, whatever `Retry-After` asks for.",
 )
 .between(0, MOST)
-.default("20000");
+.with_default("20000");
 const RANDOMIZE: Setting =
     in_both_spellings!(boolean, "url.randomize", "Start at a random one of the URLs.")
-        .default("false");
+        .with_default("false");
 
 pub(super) const SETTINGS: &[Setting] = &[RETRIES, FIRST_WAIT, LONGEST_WAIT, RANDOMIZE];
 

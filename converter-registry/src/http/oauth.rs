@@ -32,7 +32,7 @@ const BUFFER: Setting = in_both_spellings!(
     "Renew a token this long before it ends, or after 80% of its life if that is sooner.",
 )
 .between(0, i32::MAX as i64)
-.default("300");
+.with_default("300");
 
 pub(super) const SETTINGS: &[Setting] = &[
     ISSUER,
@@ -86,9 +86,8 @@ impl OAuth {
         let ask = async {
             let fetched = self.fetch(transport).await;
             let life = fetched.as_ref().map_or(Duration::ZERO, |(_, life)| *life);
-            let before_buffer = life.checked_sub(self.buffer).filter(|it| !it.is_zero());
-            let used_for = (life / 5 * 4).min(before_buffer.unwrap_or(life));
-            Timed { value: fetched.map(|(token, _)| token), expiry: Expiry::after(used_for) }
+            let expiry = Expiry::after(time_of_use(life, self.buffer));
+            Timed { value: fetched.map(|(token, _)| token), expiry }
         };
         self.token.get((), ask).await.map_err(|Failure { next, error, .. }| {
             let error = error.context(format!("cannot get a token from {}", self.issuer));
@@ -135,4 +134,23 @@ fn life_of_jwt(token: &str) -> Option<Duration> {
         serde_json::from_slice(&base64::decode((claims + &padding).as_bytes()).ok()?).ok()?;
     let end = Duration::try_from_secs_f64(claims["exp"].as_f64()?).ok()?;
     end.checked_sub(SystemTime::now().duration_since(UNIX_EPOCH).ok()?)
+}
+
+/// Four fifths of a token's life, or less to keep the buffer, if that leaves any time at all.
+fn time_of_use(life: Duration, buffer: Duration) -> Duration {
+    let before_buffer = life.checked_sub(buffer).filter(|it| !it.is_zero());
+    (life / 5 * 4).min(before_buffer.unwrap_or(life))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_is_used_until_the_earlier_of_its_two_ends() {
+        let used = |life| time_of_use(life, Duration::from_secs(300)).as_secs();
+        let lives = [300, 301, 1495, 1500, 1505].map(Duration::from_secs);
+        assert_eq!(lives.map(used), [240, 1, 1195, 1200, 1204]);
+        assert_eq!(used(ASSUMED_LIFE), 240);
+    }
 }

@@ -18,12 +18,12 @@ const SKIP_VERIFY: Setting = Setting::boolean(
     "ssl.insecure.skip.verify",
     "Accept any certificate, so that anyone on the way can read and change the traffic.",
 )
-.default("false");
+.with_default("false");
 const IDENTIFICATION: Setting = Setting::text(
     "schema.registry.ssl.endpoint.identification.algorithm",
     "Empty or `none` accepts a trusted certificate that is for another host.",
 )
-.default("https");
+.with_default("https");
 
 const JVM_ONLY: &str =
     "It names a part of the JVM; TLS 1.2 and 1.3 are used, with rustls's ciphers.";

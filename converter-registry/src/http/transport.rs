@@ -20,22 +20,22 @@ const CONNECT_TIMEOUT: Setting = in_both_spellings!(
     "How long each try may take to connect; 0 is no limit.",
 )
 .between(0, MOST)
-.default("60000");
+.with_default("60000");
 const READ_TIMEOUT: Setting = in_both_spellings!(
     integer,
     "http.read.timeout.ms",
     "How long each try may wait for its reply; 0 is no limit.",
 )
 .between(0, MOST)
-.default("60000");
+.with_default("60000");
 const REPLY_BYTES: Setting =
     Setting::integer("limits.reply.bytes", "The largest reply of a registry.")
         .between(1, MOST)
-        .default("67108864");
+        .with_default("67108864");
 const PROXY_HOST: Setting = in_both_spellings!(text, "proxy.host", "The host of an HTTP proxy.");
 const PROXY_PORT: Setting = in_both_spellings!(integer, "proxy.port", "The port of that proxy.")
     .between(-1, u16::MAX as i64)
-    .default("-1");
+    .with_default("-1");
 
 pub(super) const SETTINGS: &[Setting] = &[
     CONNECT_TIMEOUT,

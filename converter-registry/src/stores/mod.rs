@@ -44,7 +44,7 @@ macro_rules! names {
                 TYPES,
                 "The trust store's format.",
             )
-            .default("JKS"),
+            .with_default("JKS"),
             trust_certificates: Setting::text(
                 concat!($prefix, "truststore.certificates"),
                 "The PEM text of the certificates to trust, in place of the system's.",
@@ -63,7 +63,7 @@ macro_rules! names {
                 TYPES,
                 "The key store's format.",
             )
-            .default("JKS"),
+            .with_default("JKS"),
             key: Setting::text(concat!($prefix, "keystore.key"), "The PEM text of our own key.")
                 .secret(),
             key_chain: Setting::text(

@@ -126,3 +126,33 @@ fn full_caches_forget_and_stay_right() {
     }
     assert!(server.lines().len() > 80);
 }
+
+#[test]
+fn each_cache_keeps_as_many_answers_as_its_setting_says() {
+    // With one plan kept, every record asks the caches of answers again.
+    let one_plan = ("schemas.cache.config", "1");
+    let latest = [("auto.register.schemas", "false"), ("use.latest.version", "true")];
+    let cases: [&[_]; 4] = [
+        &[BY_TOPIC, ("max.schemas.per.subject", "1"), ("schemas.cache.config", "5")],
+        &[BY_TOPIC, ("max.schemas.per.subject", "5"), one_plan],
+        &[BY_TOPIC, one_plan, latest[0], latest[1], ("latest.cache.size", "5")],
+        &[one_plan, ("subject.name.strategy.cache.size", "5")],
+    ];
+    for settings in cases {
+        let asks_again = |topics| {
+            let (server, _) = empty_registry();
+            let round = |converter: &dyn Converter| {
+                for topic in (0..topics).map(|number| format!("t{number}")) {
+                    let (mut headers, mut out) = (Vec::new(), Vec::new());
+                    let mut cx = EncodeContext::new(&topic, &mut headers);
+                    let _ = block_on(converter.encode(&mut cx, &data("S"), &mut out)).unwrap();
+                }
+                server.lines().len()
+            };
+            round(&converter(&server.url, &[BY_TOPIC]));
+            let converter = converter(&server.url, settings);
+            round(&converter) < round(&converter)
+        };
+        assert_eq!([5, 6].map(asks_again), [false, true], "{settings:?}");
+    }
+}

@@ -23,7 +23,7 @@ const PARTITIONS: Setting =
         .required();
 const HASH: Setting =
     Setting::choice("partition.hash.function", &["java", "murmur"], "How a field is hashed.")
-        .default("java");
+        .with_default("java");
 
 pub(super) fn plugins() -> Vec<Plugin> {
     plugin::transform(CLASS, &[FIELDS, PARTITIONS, HASH], PartitionRouting::new)

@@ -7,7 +7,7 @@ pub(super) const ADJUSTMENT: Setting = Setting::choice(
     &["none", "avro", "avro_unicode"],
     "What a character that Avro forbids in a schema's name becomes: itself, `_`, or an escape like `_u002d`.",
 )
-.default("none");
+.with_default("none");
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Adjustment {

@@ -28,7 +28,7 @@ const UNIQUE_KEYS: Setting = Setting::boolean(
     "key.enforce.uniqueness",
     "Append a field to the key that tells the old topics apart.",
 )
-.default("true");
+.with_default("true");
 const KEY_FIELD: Setting = Setting::text("key.field.name", "The name of that field.");
 const KEY_REGEX: Setting = Setting::text(
     "key.field.regex",
@@ -43,7 +43,7 @@ pub(super) fn plugins() -> Vec<Plugin> {
         (NEW_CLASS, "__dbz__sourceIdentifier", "logical.destination.cache.size"),
     ];
     let plugins = flavours.map(|(class, field_name, cache_size)| {
-        let key_field = KEY_FIELD.default(field_name);
+        let key_field = KEY_FIELD.with_default(field_name);
         let cache_size = Setting::integer(cache_size, "The size of Java's caches.").ignored();
         let table = [
             TOPIC_REGEX,

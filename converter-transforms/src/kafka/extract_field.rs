@@ -18,7 +18,7 @@ const SYNTAX: Setting = Setting::choice(
     &["V1", "V2"],
     "In `V2`, `field` is a path with dots between its steps, and backticks around a step that has a dot.",
 )
-.default("V1");
+.with_default("V1");
 
 pub(super) fn plugins() -> Vec<Plugin> {
     plugin::for_each_side(CLASS, &[FIELD, SYNTAX, REPLACE_NULL], ExtractField::new)

@@ -13,7 +13,7 @@ use crate::{CACHE_CAPACITY, plugin};
 const CLASS: &str = "org.apache.kafka.connect.transforms.Flatten";
 
 const DELIMITER: Setting =
-    Setting::text("delimiter", "What stands between the parts of a joined name.").default(".");
+    Setting::text("delimiter", "What stands between the parts of a joined name.").with_default(".");
 
 /// About what a field costs in a schema's text, besides its name.
 const FIELD_TEXT_SIZE: usize = 32;

@@ -28,7 +28,7 @@ const PRECISION: Setting = Setting::choice(
     &["seconds", "milliseconds", "microseconds", "nanoseconds"],
     "The unit in which an int64 is read and written.",
 )
-.default("milliseconds");
+.with_default("milliseconds");
 
 pub(super) fn plugins() -> Vec<Plugin> {
     let table = [TARGET, FIELD, FORMAT, PRECISION, REPLACE_NULL];

@@ -10,10 +10,10 @@ const CLASS: &str = "org.apache.kafka.connect.transforms.TimestampRouter";
 
 const TOPIC_FORMAT: Setting =
     Setting::text("topic.format", "The new topic, with `${topic}` and `${timestamp}` filled in.")
-        .default("${topic}-${timestamp}");
+        .with_default("${topic}-${timestamp}");
 const TIMESTAMP_FORMAT: Setting =
     Setting::text("timestamp.format", "The SimpleDateFormat pattern of `${timestamp}`.")
-        .default("yyyyMMdd");
+        .with_default("yyyyMMdd");
 
 pub(super) fn plugins() -> Vec<Plugin> {
     plugin::transform(CLASS, &[TOPIC_FORMAT, TIMESTAMP_FORMAT], TimestampRouter::new)

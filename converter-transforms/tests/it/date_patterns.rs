@@ -106,3 +106,9 @@ fn a_topic_gets_its_date() {
     record.timestamp = Some(INSTANT);
     assert_eq!(apply("TimestampRouter", &[], record).topic, "logs-20240309");
 }
+
+#[test]
+fn milliseconds_end_at_999() {
+    assert_eq!(parse("s.SSS", "1.999").unwrap(), 1999);
+    assert!(parse("s.SSS", "1.1000").is_err());
+}

@@ -111,3 +111,12 @@ fn the_schemas_of_512_shapes_are_kept() {
     assert!(remembers(&*build(OUTBOX, &[EXPAND]), &events[..512]));
     assert!(!remembers(&*build(OUTBOX, &[EXPAND]), &events));
 }
+
+#[test]
+fn the_nulls_that_are_filled_in_count_as_empty_values() {
+    let is_expanded = |limit| {
+        let input = insertion(row("Order", r#"{"x":[{"a":1},{"b":1}]}"#));
+        apply(OUTBOX, &[EXPAND, ("limits.empty.values", limit)], input).value.field("x").is_ok()
+    };
+    assert!(is_expanded("2") && !is_expanded("1"));
+}

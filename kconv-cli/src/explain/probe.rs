@@ -131,7 +131,7 @@ impl Probe {
         let converter = self.converters.entry(format).or_insert_with(|| {
             let own = match format.needs_registry() {
                 true => self.client.clone(),
-                false => format.params(self.side).with_prefix(&format!("{}.converter.", self.side)),
+                false => format.params(self.side).under(&format!("{}.converter.", self.side)),
             };
             reading_avro_files()?
                 .find(Role::Converter, format.class())?

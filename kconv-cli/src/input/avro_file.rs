@@ -137,7 +137,7 @@ impl Converter for FileConverter {
         let header = cx.headers().iter().position(|header| header.name == *AVRO_SCHEMA_HEADER);
         match (self.side, header, bytes) {
             (Side::Value, Some(header), Some(bytes)) => Some(
-                self.decode_under(cx.headers().remove(header).value.unwrap_or_default(), bytes),
+                self.decode_under(cx.headers_mut().remove(header).value.unwrap_or_default(), bytes),
             ),
             _ => self.with_registry.decode_at_once(cx, bytes),
         }

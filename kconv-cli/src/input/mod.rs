@@ -73,7 +73,8 @@ impl Contents {
     /// The contents that some settings read.
     pub(crate) fn read_by(params: &Params, plugins: &Plugins) -> Result<Self> {
         let format = plugins.format(Side::Value, params);
-        let limits = Limits::new(&plugins.converter_params(Side::Value, params)?.1)?;
+        let own = params.under("value.converter.").over(params);
+        let limits = Limits::from_settings(&plugins.read_settings(&own, Limits::SETTINGS)?);
         Ok(Self {
             is_verbatim: matches!(format, Some(Format::String | Format::Bytes)),
             avro_limits: matches!(format, Some(Format::Avro | Format::Bytes)).then_some(limits),

@@ -55,3 +55,15 @@ fn a_container_file_needs_no_registry() {
     );
     assert!(!report.contains("registry") && !report.contains("headers"), "{report}");
 }
+
+#[test]
+fn up_to_50_shapes_and_20_failures_are_shown() {
+    let explained = |arguments, count| {
+        let line = |topic| format!("{{\"topic\":\"t{topic}\",\"key\":null,\"value\":\"a\"}}\n");
+        Sandbox::new().run(arguments, String::from_iter((0..count).map(line))).text().to_owned()
+    };
+    assert!(!explained("explain", 50).contains("Not shown"));
+    assert!(explained("explain", 51).contains("Not shown: 1 message of other shapes"));
+    assert!(explained("explain --from json", 20).contains("Failures:"));
+    assert!(explained("explain --from json", 21).contains("The first 20 failures:"));
+}

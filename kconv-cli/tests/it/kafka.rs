@@ -201,3 +201,13 @@ fn a_file_source_fails_at_utf16_and_at_a_line_without_end() {
     assert!(failures[0].starts_with("cannot read a line of long.txt"), "{failures:?}");
     assert_eq!(failures[1], "wide.txt is UTF-16");
 }
+
+#[test]
+fn explain_reads_10_000_messages_of_a_topic() {
+    let kafka = Kafka::new();
+    for (more, read) in [(9999, "9,999 messages"), (2, "10,000 messages")] {
+        kafka.run(&format!("produce {TEXT}"), "a\n".repeat(more)).ok();
+        let explained = kafka.run("explain -t t", "").ok();
+        assert!(explained.contains(read), "{explained}");
+    }
+}

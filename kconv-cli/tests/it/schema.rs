@@ -116,3 +116,12 @@ fn inference_looks_ahead_for_256_mebibytes() {
     assert_eq!(converted(255), "1.0\n2.5\n");
     assert_eq!(converted(257), "1\n");
 }
+
+#[test]
+fn inference_looks_at_1000_values() {
+    let after = |integers| {
+        Sandbox::new().run("convert --infer-schema --to readable", "1\n".repeat(integers) + "2.5")
+    };
+    assert!(after(999).ok().ends_with("2.5\n"));
+    assert!(after(1000).failed(1).contains("--infer-schema=1000"));
+}

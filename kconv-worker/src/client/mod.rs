@@ -23,7 +23,7 @@ use crate::settings::{BOOTSTRAP_SERVERS, GROUP_ID, NAME, OVERRIDE_POLICY};
 const MAX_POLL_RECORDS: Setting =
     Setting::integer("max.poll.records", "The most messages in one batch.")
         .between(1, i32::MAX as i64)
-        .default("500");
+        .with_default("500");
 
 /// What a client is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +63,7 @@ pub(crate) fn task_params(definition: &Definition, client: Client, task: u32) ->
     if client == Client::Consumer {
         defaults.insert("group.id", format!("connect-{connector}"));
     }
-    let overrides = definition.params().with_prefix(&format!("{role}.override."));
+    let overrides = definition.params().under(&format!("{role}.override."));
     let forbidden = overrides.iter().filter(|(name, _)| !definition.worker.allows_override(name));
     let problem = format!("the worker's `{}` does not allow it", OVERRIDE_POLICY.name());
     Error::all(forbidden.map(|(name, _)| overrides.invalid(name, &problem)))?;
@@ -111,7 +111,7 @@ pub(crate) fn check_worker(worker: &WorkerConfig) -> Result<()> {
 /// Java wants the security settings repeated under each prefix. Where they are not, we inherit them,
 /// but the worker's own credentials follow no client to other brokers.
 fn for_tasks(worker: &WorkerConfig, client: Client, overrides: &Params) -> Params {
-    let own = worker.params().with_prefix(&format!("{}.", client.name()));
+    let own = worker.params().under(&format!("{}.", client.name()));
     let given = overrides.over(&own);
     let names_brokers =
         [BOOTSTRAP_SERVERS.name(), "metadata.broker.list"].iter().any(|it| given.get(it).is_some());
@@ -141,6 +141,31 @@ pub(crate) fn is_about_connection(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// librdkafka keeps to these, and shows nobody how full its queue is.
+    #[test]
+    fn a_consumer_reads_10_000_messages_or_4_mebibytes_ahead() -> Result<()> {
+        let worker = WorkerConfig::new(&Params::new().with("bootstrap.servers", "own.invalid:1"))?;
+        let config =
+            translate(&for_tasks(&worker, Client::Consumer, &Params::new()), Client::Consumer)?;
+        assert_eq!(config.get("queued.min.messages"), Some("10000"));
+        assert_eq!(config.get("queued.max.messages.kbytes"), Some("4096"));
+        Ok(())
+    }
+
+    #[test]
+    fn compression_levels_end_at_12() -> Result<()> {
+        for (given, used) in [("11", "11"), ("12", "12"), ("13", "12")] {
+            let params = [
+                ("bootstrap.servers", "own.invalid:1"),
+                ("compression.type", "zstd"),
+                ("compression.zstd.level", given),
+            ];
+            let config = translate(&Params::from_iter(params), Client::Producer)?;
+            assert_eq!(config.get("compression.level"), Some(used));
+        }
+        Ok(())
+    }
 
     /// The mock cluster speaks no SASL, so no worker with credentials can be started on it.
     #[test]

@@ -12,7 +12,7 @@ const PROTOCOL: Setting = Setting::choice(
     &["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"],
     "How brokers are spoken to.",
 )
-.default("PLAINTEXT");
+.with_default("PLAINTEXT");
 const MECHANISM: Setting = Setting::choice(
     "sasl.mechanism",
     &["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"],

@@ -12,13 +12,13 @@ const PLACEHOLDER: &str = "${topic}";
 
 pub(super) const TOPIC: Setting =
     Setting::text("target.topic", "The topic to write, with `${topic}` for the record's own.")
-        .default(PLACEHOLDER);
+        .with_default(PLACEHOLDER);
 pub(super) const PARTITION: Setting = Setting::choice(
     "target.partition",
     &["key", "same"],
     "Whether a record's partition is chosen by its new key, or keeps its number.",
 )
-.default("key");
+.with_default("key");
 pub(super) const SERVERS: Setting =
     Setting::list("target.bootstrap.servers", "The cluster to write to; unset, the worker's.");
 
@@ -103,7 +103,7 @@ pub(super) fn target_of(settings: &Settings, topic: &str) -> String {
 
 /// The settings under `target.` lie over the reading side's converters as a connector's over a worker's.
 pub(super) fn encoder(definition: &Definition) -> Result<Encoder> {
-    let target: Params = definition.params().with_prefix("target.");
+    let target: Params = definition.params().under("target.");
     let mut retries = definition.params().clone();
     retries.retain(|name| name.starts_with("errors.retry."));
     let params = over_converters(&target, definition.params()).over(&retries);

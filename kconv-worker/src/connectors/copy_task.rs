@@ -30,7 +30,7 @@ pub(super) struct CopyTask {
 pub(super) fn producer_config(definition: &Definition, task: u32) -> Result<ClientConfig> {
     let own = definition
         .providers
-        .expand(&definition.params().with_prefix("target.producer."), &[Setting::text("*", "")])?;
+        .expand(&definition.params().under("target.producer."), &[Setting::text("*", "")])?;
     let params = match definition.settings.get(&SERVERS) {
         Some(servers) => own.with("bootstrap.servers", servers),
         None => match own.iter().next() {

@@ -21,7 +21,7 @@ const FILE: Setting = Setting::text("file", "The file to read; unset, standard i
 const TOPIC: Setting = Setting::text("topic", "The topic that the lines go to.").required();
 const BATCH_SIZE: Setting = Setting::integer("batch.size", "The most lines that are read at once.")
     .between(1, i32::MAX as i64)
-    .default("2000");
+    .with_default("2000");
 
 const READ_SIZE: usize = 256 << 10;
 /// The wait for a file to appear or to grow.

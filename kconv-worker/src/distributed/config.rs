@@ -92,7 +92,7 @@ impl Topic {
         let is_ordered = storage.topic == CONFIGS.topic;
         let number = |setting| settings.integer(setting).and_then(|it| it.try_into().ok());
         // As in Java, what else stands under the prefix is for the topic.
-        let mut own = settings.params().with_prefix(storage.prefix);
+        let mut own = settings.params().under(storage.prefix);
         own.retain(|it| {
             !["topic", "partitions", "replication.factor", "file.filename"].contains(&it)
         });

@@ -10,7 +10,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use kconv::{Error, Result};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
@@ -107,7 +107,7 @@ async fn accept(socket: TcpListener, tls: Option<TlsAcceptor>, app: Router) {
     }
 }
 
-async fn greet(stream: TcpStream, tls: Option<TlsAcceptor>, app: Router) {
+async fn greet(stream: impl AsyncRead + AsyncWrite + Unpin, tls: Option<TlsAcceptor>, app: Router) {
     let Some(tls) = tls else { return converse(stream, app).await };
     match timeout(CLIENT_PATIENCE, tls.accept(stream)).await {
         Ok(Ok(stream)) => converse(stream, app).await,
@@ -126,8 +126,11 @@ async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, app: Router) {
 #[cfg(test)]
 mod tests {
     use axum::routing::get;
+    use kconv::registry::internal::crypto_provider;
     use kconv::{Params, Settings};
+    use rustls::server::ResolvesServerCertUsingSni;
     use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    use tokio::time::Instant;
 
     use super::*;
     use crate::settings::rest::ALL;
@@ -151,6 +154,18 @@ mod tests {
     async fn a_connection_may_be_idle_for_30_seconds() -> Result<()> {
         assert_eq!(answer(29_999, 0).await?, "HTTP/1.1 200 OK");
         assert_eq!(answer(30_001, 0).await?, "closed");
+        Ok(())
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_handshake_may_take_30_seconds() -> Result<(), rustls::Error> {
+        let tls = rustls::ServerConfig::builder_with_provider(crypto_provider().into())
+            .with_safe_default_protocol_versions()?
+            .with_no_client_auth()
+            .with_cert_resolver(Arc::new(ResolvesServerCertUsingSni::new()));
+        let ((_silent, server), start) = (tokio::io::duplex(4096), Instant::now());
+        greet(server, Some(Arc::new(tls).into()), Router::new()).await;
+        assert_eq!(start.elapsed(), Duration::from_secs(30));
         Ok(())
     }
 

@@ -15,9 +15,9 @@ const CLIENT_AUTH: Setting = Setting::choice(
     &["none", "requested", "required"],
     "Whether clients must show a certificate that the trust store vouches for.",
 )
-.default("none");
+.with_default("none");
 const PROTOCOLS: Setting = Setting::list("ssl.enabled.protocols", "The versions of TLS to speak.")
-    .default("TLSv1.2,TLSv1.3");
+    .with_default("TLSv1.2,TLSv1.3");
 
 pub(super) struct Tls {
     pub(super) config: Arc<ServerConfig>,
@@ -26,7 +26,7 @@ pub(super) struct Tls {
 }
 
 pub(super) fn config(worker: &Settings) -> Result<Tls> {
-    let own = worker.params().with_prefix(HTTPS.name().trim_end_matches('*'));
+    let own = worker.params().under(HTTPS.name().trim_end_matches('*'));
     let params = if own.is_empty() { worker.params() } else { &own };
     let settings = Settings::read_among_others(params, &[CLIENT_AUTH, PROTOCOLS])?;
     let Stores { trusted, identity } = Stores::read(params)?;

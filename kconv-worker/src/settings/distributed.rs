@@ -22,13 +22,13 @@ macro_rules! storage {
                 "The partitions of that topic, if it has to be created; -1 is the broker's default.",
             )
             .between(-1, $most)
-            .default($partitions),
+            .with_default($partitions),
             replicas: Setting::integer(
                 concat!($prefix, "replication.factor"),
                 "The replicas of that topic, if it has to be created; -1 is the broker's default.",
             )
             .between(-1, i16::MAX as i64)
-            .default("3"),
+            .with_default("3"),
             prefix: $prefix,
         }
     };
@@ -43,20 +43,20 @@ pub(crate) const SESSION_TIMEOUT: Setting = Setting::integer(
     "How long a distributed worker runs its tasks without reaching Kafka.",
 )
 .between(1000, 300_000)
-.default("10000");
+.with_default("10000");
 pub(crate) const HEARTBEAT_INTERVAL: Setting =
     Setting::integer("heartbeat.interval.ms", "How often it tells the others that it lives.")
         .between(10, 300_000)
-        .default("3000");
+        .with_default("3000");
 pub(crate) const CHECK_CRCS: Setting =
     Setting::boolean("check.crcs", "Verify the checksums of the three topics' records.")
-        .default("true");
+        .with_default("true");
 pub(crate) const FETCH_WAIT: Setting = Setting::integer(
     "fetch.max.wait.ms",
     "How long a broker holds a fetch of those that finds nothing.",
 )
 .between(1, 5000)
-.default("500");
+.with_default("500");
 
 pub(crate) const ALL: &[Setting] = &[
     CONFIGS.topic,

@@ -27,28 +27,29 @@ pub(crate) const OFFSET_FILE: Setting = Setting::text(
 );
 pub(crate) const FLUSH_INTERVAL: Setting =
     millis("offset.flush.interval.ms", "How often sinks are flushed and offsets are stored.")
-        .default("60000");
+        .with_default("60000");
 pub(crate) const FLUSH_TIMEOUT: Setting =
     millis("offset.flush.timeout.ms", "How long a source waits for its offsets to be stored.")
-        .default("5000");
+        .with_default("5000");
 pub(crate) const SHUTDOWN_TIMEOUT: Setting =
-    millis("task.shutdown.graceful.timeout.ms", "How long tasks have to stop.").default("5000");
+    millis("task.shutdown.graceful.timeout.ms", "How long tasks have to stop.")
+        .with_default("5000");
 pub(crate) const OVERRIDE_POLICY: Setting = Setting::choice(
     "connector.client.config.override.policy",
     &["All", "Principal", "Allowlist", "None"],
     "Which of their clients' settings connectors may override.",
 )
-.default("All");
+.with_default("All");
 pub(crate) const OVERRIDE_ALLOWLIST: Setting = Setting::list(
     "connector.client.config.override.allowlist",
     "The clients' settings that the policy `Allowlist` lets connectors override.",
 );
 pub(crate) const TOPIC_TRACKING: Setting =
     Setting::boolean("topic.tracking.enable", "Remember the topics that each connector uses.")
-        .default("true");
+        .with_default("true");
 pub(crate) const TOPIC_CREATION: Setting =
     Setting::boolean("topic.creation.enable", "Obey the `topic.creation.*` of sources.")
-        .default("true");
+        .with_default("true");
 pub(crate) const ALLOWED_PATHS: Setting = Setting::list(
     "file.connectors.allowed.paths",
     "The folders whose files a connector that came over REST may use.",
@@ -75,7 +76,7 @@ const WORKER: &[Setting] = &[
     ALLOWED_PATHS,
     PLUGIN_PATH,
     Setting::text("exactly.once.source.support", "Delivery is at least once; leave this unset.")
-        .default("disabled")
+        .with_default("disabled")
         .refused(),
 ];
 
@@ -90,7 +91,7 @@ pub(crate) const CLASS: Setting =
 pub(crate) const MAX_TASKS: Setting =
     Setting::integer("tasks.max", "The most tasks that the connector may have.")
         .between(1, MOST_TASKS)
-        .default("1");
+        .with_default("1");
 pub(crate) const DEAD_LETTER_TOPIC: Setting =
     Setting::text("errors.deadletterqueue.topic.name", "The topic that bad records go to.");
 pub(crate) const DEAD_LETTER_REPLICAS: Setting = Setting::integer(
@@ -98,12 +99,12 @@ pub(crate) const DEAD_LETTER_REPLICAS: Setting = Setting::integer(
     "The replicas of that topic, if it has to be created; -1 is the broker's default.",
 )
 .between(-1, i16::MAX as i64)
-.default("3");
+.with_default("3");
 pub(crate) const DEAD_LETTER_HEADERS: Setting = Setting::boolean(
     "errors.deadletterqueue.context.headers.enable",
     "Add the `__connect.errors.*` headers to dead letters.",
 )
-.default("false");
+.with_default("false");
 
 pub(crate) const CONNECTOR: &[Setting] =
     &[NAME, CLASS, MAX_TASKS, DEAD_LETTER_TOPIC, DEAD_LETTER_REPLICAS, DEAD_LETTER_HEADERS];
@@ -127,7 +128,7 @@ const SOURCE: &[Setting] = &[
     CREATION_GROUPS,
     CREATION,
     Setting::text("exactly.once.support", "Delivery is at least once; leave this unset.")
-        .default("requested")
+        .with_default("requested")
         .refused(),
     Setting::text("offsets.storage.topic", "Offsets are kept with the worker's; leave this unset.")
         .refused(),

@@ -8,11 +8,11 @@ pub(crate) const LISTENERS: Setting = Setting::list(
 );
 pub(crate) const HOST: Setting =
     Setting::text("rest.host.name", "The address to listen on, if `listeners` is unset.")
-        .default("127.0.0.1");
+        .with_default("127.0.0.1");
 pub(crate) const PORT: Setting =
     Setting::integer("rest.port", "The port to listen on, if `listeners` is unset.")
         .between(0, 65_535)
-        .default("8083");
+        .with_default("8083");
 pub(crate) const ADVERTISED_HOST: Setting =
     Setting::text("rest.advertised.host.name", "The host in this worker's `worker_id`.");
 pub(crate) const ADVERTISED_PORT: Setting =
@@ -29,7 +29,7 @@ pub(crate) const EXTENSIONS: Setting = Setting::list(
 pub(crate) const MAX_BODY: Setting =
     Setting::integer("rest.max.body.bytes", "The largest body that a request may have.")
         .between(1, i32::MAX as i64)
-        .default("1048576");
+        .with_default("1048576");
 pub(crate) const HTTPS: Setting = Setting::text(
     "listeners.https.*",
     "The `ssl.*` settings of https listeners; if there are none, those without a prefix count.",
@@ -41,12 +41,12 @@ pub(crate) const ORIGINS: Setting = Setting::list(
 );
 pub(crate) const METHODS: Setting =
     Setting::list("access.control.allow.methods", "The methods that those pages may use.")
-        .default("GET,POST,HEAD");
+        .with_default("GET,POST,HEAD");
 pub(crate) const TOPIC_RESET: Setting = Setting::boolean(
     "topic.tracking.allow.reset",
     "Let requests clear the list of topics that a connector has used.",
 )
-.default("true");
+.with_default("true");
 
 pub(crate) const ALL: &[Setting] = &[
     LISTENERS,

@@ -17,7 +17,7 @@ use crate::settings::duration;
 const PATIENCE: Setting =
     Setting::integer("default.api.timeout.ms", "How long to wait for a broker's answer.")
         .between(1, i32::MAX as i64)
-        .default("15000");
+        .with_default("15000");
 
 /// Translates a client's settings over `defaults`, and makes sure that they reach a broker. Also
 /// gives the time that a question to it may take.

@@ -1,11 +1,15 @@
 //! Java's client settings. That TLS and SASL connect is shown on a real broker, by `.ci/kafka`.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
 use kconv::{ErrorKind, Message, Params};
 use kconv_worker::Worker;
+use kconv_worker::internal::{Start, TopicReader, TopicWriter};
 
 use crate::params;
 use crate::settings::faults;
-use crate::support::{Cluster, block_on};
+use crate::support::{Cluster, block_on, eventually};
 
 const SASL: &str =
     "bootstrap.servers=b:1 | security.protocol=SASL_PLAINTEXT | sasl.mechanism=PLAIN";
@@ -105,4 +109,46 @@ fn keys_go_to_javas_partitions() {
     cluster.mock.create_topic("offsets", 25, 1).unwrap();
     cluster.send([Message::new("offsets").with_key(br#"["src",{"filename":"in.txt"}]"#)]);
     assert_eq!(cluster.messages("offsets", 1)[0].partition, Some(11));
+}
+
+#[test]
+fn a_batch_ends_once_it_has_4_mebibytes() {
+    let half = 1 << 19;
+    for (eighth, batch_size) in [(half - 1, 9), (half, 8)] {
+        let cluster = Cluster::new(&["t"]);
+        let lengths = [half; 7].into_iter().chain([eighth, 1]);
+        cluster.send(lengths.map(|length| Message::new("t").with_value(vec![0; length])));
+        let client = cluster.client().with("queued.max.messages.kbytes", "16384");
+        // A batch also ends with the messages at hand, so only one that starts late can be full.
+        eventually(|| {
+            let reader = TopicReader::open(&client, "t", None, &Start::Beginning).unwrap();
+            std::thread::sleep(Duration::from_millis(500));
+            let found = reader.next_batch(usize::MAX).unwrap().messages().count();
+            assert!(found <= batch_size);
+            found == batch_size
+        });
+    }
+}
+
+#[test]
+fn a_producer_holds_20_000_messages_or_32_mebibytes() {
+    for (count, length) in [(20_000, 1), (64, 1 << 19)] {
+        let cluster = Cluster::new(&["t"]);
+        let client = cluster.client().with("reconnect.backoff.max.ms", "100");
+        let (writer, sent) = (TopicWriter::open(&client).unwrap(), AtomicUsize::new(0));
+        cluster.mock.broker_down(1).unwrap();
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                for _ in 0..=count {
+                    writer.send(&Message::new("t").with_value(vec![0; length])).unwrap();
+                    sent.fetch_add(1, Ordering::SeqCst);
+                }
+            });
+            eventually(|| sent.load(Ordering::SeqCst) >= count);
+            std::thread::sleep(Duration::from_millis(200));
+            let held = sent.load(Ordering::SeqCst);
+            cluster.mock.broker_up(1).unwrap();
+            assert_eq!(held, count);
+        });
+    }
 }

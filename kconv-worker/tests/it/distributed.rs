@@ -11,7 +11,7 @@ use crate::support::{Cluster, Events, block_on, eventually, text};
 use crate::{cases, mutated};
 
 /// The mock's transaction markers have no checksum, and it holds a fetch even if records come.
-const GROUP: &str = "group.id=g | config.storage.topic=configs | offset.storage.topic=offsets | \
+pub(crate) const GROUP: &str = "group.id=g | config.storage.topic=configs | offset.storage.topic=offsets | \
                      status.storage.topic=statuses | session.timeout.ms=20000 | heartbeat.interval.ms=300 | \
                      check.crcs=false | fetch.max.wait.ms=10";
 
@@ -22,7 +22,7 @@ const FIXTURES: [(&str, &str); 3] = [
     ("statuses", include_str!("../fixtures/status-topic-v1.tsv")),
 ];
 
-fn cluster() -> Cluster {
+pub(crate) fn cluster() -> Cluster {
     Cluster::new(&["configs", "offsets", "statuses", "t"])
 }
 
@@ -45,7 +45,7 @@ fn latest(cluster: &Cluster, topic: &str, is_key: impl Fn(&str) -> bool) -> Valu
     serde_json::from_str(&text(found.and_then(|message| message.value.as_deref()))).unwrap()
 }
 
-fn running_on(api: &Api) -> usize {
+pub(crate) fn running_on(api: &Api) -> usize {
     let metrics = api.call("GET /metrics", "", 200).text;
     metrics.lines().filter(|it| it.contains("task=") && it.ends_with("\"running\"} 1")).count()
 }

@@ -26,6 +26,8 @@ mod sinks;
 mod sources;
 #[cfg(feature = "kafka")]
 mod support;
+#[cfg(feature = "kafka")]
+mod waits;
 
 /// Settings from `NAME=VALUE` items with `|` between.
 fn params(items: &str) -> kconv::Params {

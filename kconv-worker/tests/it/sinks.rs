@@ -248,3 +248,13 @@ fn a_task_that_will_not_stop_is_left_behind_and_commits_nothing() {
     sink.flushes.add_permits(100);
     assert_eq!(cluster.committed("snk", "in"), None);
 }
+
+#[test]
+fn a_batch_ends_at_500_messages() {
+    let (cluster, sink) = (cluster_with(&["a"; 2000]), Noting::new());
+    let running = cluster.start(&sink.worker(), "", &[SINK]);
+    sink.events.wait_for("put ", 2000);
+    running.stop();
+    let sizes = sink.events.of("batch ").into_iter().map(|size| size.parse::<usize>().unwrap());
+    assert_eq!(sizes.max(), Some(500));
+}

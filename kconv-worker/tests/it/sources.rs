@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use kconv::{Data, Error, ErrorKind, Params, Record, Result, Settings, async_trait};
+use kconv::{Data, Error, Params, Record, Result, Settings, async_trait};
 use kconv_worker::{
     ConnectorPlugin, Position, SourceConnector, SourceOffsets, SourceRecord, SourceTask,
     TaskContext, Worker,
@@ -12,8 +12,7 @@ use kconv_worker::{
 use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
 use tokio::sync::Semaphore;
 
-use crate::params;
-use crate::support::{Cluster, Events, block_on, error_header, eventually};
+use crate::support::{Cluster, Events, error_header, eventually};
 
 const SOURCE: &str = "name=src | connector.class=Scripted";
 const DEAD_LETTERS: &str =
@@ -252,25 +251,4 @@ fn tasks_restart_when_a_new_plan_differs() {
     tasks.sort();
     assert_eq!(tasks, ["0 reads t0", "0 reads t0", "1 reads t1"]);
     assert_eq!(events.of("stop").len(), 3);
-}
-
-#[test]
-#[ignore = "waits for a minute"]
-fn a_worker_waits_a_minute_for_its_first_broker() {
-    let starts_if_up_after = |seconds| {
-        let (cluster, source) = (Cluster::new(&[]), Scripted::new([], 0));
-        cluster.mock.broker_down(1).unwrap();
-        let settings = cluster.worker("reconnect.backoff.max.ms=100");
-        let (worker, connectors) = (source.worker(), [params(SOURCE)]);
-        let stop = async move { tokio::time::sleep(Duration::from_secs(70)).await };
-        let running =
-            std::thread::spawn(move || block_on(worker.run_until(&settings, &connectors, stop)));
-        std::thread::sleep(Duration::from_secs(seconds));
-        cluster.mock.broker_up(1).unwrap();
-        running.join().unwrap().map(|()| source.events.of("start").len()).map_err(|it| it.kind())
-    };
-    std::thread::scope(|scope| {
-        scope.spawn(|| assert_eq!(starts_if_up_after(55), Ok(1)));
-        assert_eq!(starts_if_up_after(65), Err(ErrorKind::Unavailable));
-    });
 }

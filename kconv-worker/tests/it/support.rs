@@ -136,7 +136,7 @@ impl Cluster {
         Some(file["offsets"].get(0)?["offset"].to_string())
     }
 
-    fn client(&self) -> Params {
+    pub(crate) fn client(&self) -> Params {
         Params::new().with("bootstrap.servers", self.mock.bootstrap_servers())
     }
 }

@@ -142,7 +142,7 @@ fn aliases<'a>(lists: &'a Settings, list: &Setting) -> Result<Vec<&'a str>> {
             lists.invalid(list, format!("the alias {} is empty or repeated", Quoted(alias)))
         );
     }
-    let declared = lists.params().with_prefix(&format!("{}.", list.name()));
+    let declared = lists.params().under(&format!("{}.", list.name()));
     let is_listed = |name: &str| {
         aliases
             .iter()

@@ -75,9 +75,13 @@ impl Decoder {
                 [(key, message.key.as_deref(), &mut record.key), (value, first, &mut record.value)]
             {
                 let mut cx = DecodeContext::new(&message.topic, &mut headers);
-                *data = match stage.converter.decode_at_once(&mut cx, bytes) {
-                    Some(Ok(data)) => data,
-                    tried => Box::pin(self.read(stage, tried, &mut cx, bytes, message)).await?,
+                let outcome = match stage.converter.decode_at_once(&mut cx, bytes) {
+                    Some(outcome) => outcome,
+                    None => stage.converter.decode(&mut cx, bytes).await,
+                };
+                *data = match outcome {
+                    Ok(data) => data,
+                    Err(error) => Box::pin(self.retry(error, stage, cx, bytes, message)).await?,
                 };
             }
             if !headers.is_empty() {
@@ -95,25 +99,23 @@ impl Decoder {
         }
     }
 
-    /// Waits for a converter, and tries again after an outage. `tried` is the first try, if made.
-    async fn read(
+    /// Tries again if the error is an outage, and the settings allow it.
+    async fn retry(
         &self,
+        mut error: Error,
         stage: &SideStage,
-        mut tried: Option<Result<Data>>,
-        cx: &mut DecodeContext<'_>,
+        mut cx: DecodeContext<'_>,
         bytes: Option<&[u8]>,
         message: &Message<'_>,
     ) -> Result<Data> {
         let mut tries = None;
         loop {
-            let outcome = match tried.take() {
-                Some(outcome) => outcome,
-                None => stage.converter.decode(cx, bytes).await,
-            };
-            let Err(error) = outcome else { return outcome };
-            let error = with_advice(error, stage, bytes, message);
-            let error = stage.blame(error, "read", place(message));
-            Box::pin(self.stages.retry.wait(error, &mut tries)).await?;
+            error = stage.blame(with_advice(error, stage, bytes, message), "read", place(message));
+            self.stages.retry.wait(error, &mut tries).await?;
+            match stage.converter.decode(&mut cx, bytes).await {
+                Ok(data) => return Ok(data),
+                Err(next) => error = next,
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::BorrowMut;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use converter_core::{Data, EncodeContext, Encoded, Error, Header, Params, Record, Result};
@@ -106,6 +107,7 @@ impl Encoder {
     /// # Errors
     ///
     /// A data error that names the transform.
+    #[doc(hidden)]
     pub fn transform(&self, record: Record) -> Result<Option<Record>> {
         self.writer.stages.chain.apply(record)
     }
@@ -140,16 +142,10 @@ impl Writer {
         if !record.headers.is_empty() {
             headers = self.write_headers(std::mem::take(&mut record.headers), place)?;
         }
-        let (mut ranges, out) = ([None, None], draft.bytes());
-        for (stage, data, range) in [(key, &record.key, 0), (value, &record.value, 1)] {
-            let (start, mut cx) = (out.len(), self.context(place, &mut headers));
-            let encoded = match stage.converter.encode_at_once(&mut cx, data, out) {
-                Some(Ok(encoded)) => encoded,
-                tried => Box::pin(self.write_side(stage, tried, &mut cx, data, place, out)).await?,
-            };
-            ranges[range] = (encoded == Encoded::Bytes).then_some(start..out.len());
-        }
-        let ([key, value], topic) = (ranges, std::mem::take(&mut record.topic));
+        let key = self.write_side(key, &record.key, place, &mut headers, draft.bytes()).await?;
+        let value =
+            self.write_side(value, &record.value, place, &mut headers, draft.bytes()).await?;
+        let topic = std::mem::take(&mut record.topic);
         draft.push(Entry { topic, partition, offset, timestamp, key, value, headers });
         Ok(())
     }
@@ -172,11 +168,9 @@ impl Writer {
             let Record { partition, offset, timestamp, .. } = *record;
             let (place, stage) =
                 (Place { topic: &record.topic, partition, offset }, &self.stages.value);
-            let (mut headers, bytes) = (Vec::new(), draft.bytes());
-            let (start, mut cx) = (bytes.len(), self.context(place, &mut headers));
-            let encoded =
-                self.write_side(stage, None, &mut cx, &record.value, place, bytes).await?;
-            let value = (encoded == Encoded::Bytes).then_some(start..bytes.len());
+            let mut headers = Vec::new();
+            let value =
+                self.write_side(stage, &record.value, place, &mut headers, draft.bytes()).await?;
             if !headers.is_empty() {
                 return Err(Error::config(
                     "a batch has no headers, so its schema ids cannot go there",
@@ -203,30 +197,44 @@ impl Writer {
     }
 
     #[inline]
-    fn context<'a>(&'a self, place: Place<'a>, headers: &'a mut Vec<Header>) -> EncodeContext<'a> {
-        let turn = self.turn.as_deref().map(|turn| turn as &(dyn Fn() -> Result<()> + Sync));
-        EncodeContext::new(place.topic, headers).with_turn(turn)
-    }
-
-    /// Waits for a converter, and tries again after an outage. `tried` is the first try, if made.
     async fn write_side(
         &self,
         stage: &SideStage,
-        mut tried: Option<Result<Encoded>>,
-        cx: &mut EncodeContext<'_>,
+        data: &Data,
+        place: Place<'_>,
+        headers: &mut Vec<Header>,
+        out: &mut Vec<u8>,
+    ) -> Result<Option<Range<usize>>> {
+        let turn = self.turn.as_deref().map(|turn| turn as &(dyn Fn() -> Result<()> + Sync));
+        let (start, mut cx) = (out.len(), EncodeContext::new(place.topic, headers).with_turn(turn));
+        let outcome = match stage.converter.encode_at_once(&mut cx, data, out) {
+            Some(outcome) => outcome,
+            None => stage.converter.encode(&mut cx, data, out).await,
+        };
+        let encoded = match outcome {
+            Ok(encoded) => encoded,
+            Err(error) => Box::pin(self.retry(error, stage, cx, data, place, out)).await?,
+        };
+        Ok((encoded == Encoded::Bytes).then_some(start..out.len()))
+    }
+
+    /// Tries again if the error is an outage, and the settings allow it.
+    async fn retry(
+        &self,
+        mut error: Error,
+        stage: &SideStage,
+        mut cx: EncodeContext<'_>,
         data: &Data,
         place: Place<'_>,
         out: &mut Vec<u8>,
     ) -> Result<Encoded> {
         let mut tries = None;
         loop {
-            let outcome = match tried.take() {
-                Some(outcome) => outcome,
-                None => stage.converter.encode(cx, data, out).await,
-            };
-            let Err(error) = outcome else { return outcome };
-            Box::pin(self.stages.retry.wait(stage.blame(error, "write", place), &mut tries))
-                .await?;
+            self.stages.retry.wait(stage.blame(error, "write", place), &mut tries).await?;
+            match stage.converter.encode(&mut cx, data, out).await {
+                Ok(encoded) => return Ok(encoded),
+                Err(next) => error = next,
+            }
         }
     }
 

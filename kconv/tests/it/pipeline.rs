@@ -155,3 +155,19 @@ fn contents_are_shown_only_on_request_and_never_in_dead_letter_headers() {
         policy.dead_letter_headers(&error, &message).into_iter().flat_map(|header| header.value);
     assert!(!String::from_utf8(headers.flatten().collect()).unwrap().contains("private"));
 }
+
+#[test]
+fn the_futures_can_move_to_another_thread() {
+    let params = Params::new().with("key.converter", "String").with("value.converter", "String");
+    let (decoder, mut encoder) = (Decoder::new(&params).unwrap(), Encoder::new(&params).unwrap());
+    let work = async move {
+        let (message, mut records) = (Message::new("t").with_value(b"a"), Vec::new());
+        let mut out = MessageBuffer::new();
+        decoder.decode(&message, &mut records).await?;
+        encoder.encode(records[0].clone(), &mut out).await?;
+        encoder.encode_all(records.drain(..), &mut out).await?;
+        Pipeline::from_halves(decoder, encoder).convert(&message, &mut out).await?;
+        Ok::<_, Error>(out.len())
+    };
+    assert_eq!(std::thread::spawn(|| pollster::block_on(work)).join().unwrap().unwrap(), 3);
+}

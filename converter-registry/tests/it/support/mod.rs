@@ -25,7 +25,7 @@ pub(crate) fn params(url: &str, further: Pairs<'_>) -> Params {
     let own = [("schema.registry.url", url), ("retries.wait.ms", "0")];
     let all =
         own.iter().chain(further).map(|(name, value)| (format!("value.converter.{name}"), *value));
-    Params::from_iter(all).with_prefix("value.converter.")
+    Params::from_iter(all).under("value.converter.")
 }
 
 pub(crate) fn connect(url: &str, further: Pairs<'_>) -> Arc<dyn Registry> {

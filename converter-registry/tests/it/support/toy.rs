@@ -3,7 +3,7 @@
 //! A schema's text is `{"name":NAME}` and a body is a string's bytes. Reading gives a string that
 //! tells all that the format was told.
 
-use converter_core::{Data, Error, Limits, Result, Schema, Setting, Settings, Side, Value};
+use converter_core::{Data, Error, Result, Schema, Setting, Settings, Side, Value};
 use converter_registry::internal::{Derived, Format, Import, Reading, Target, Versioned};
 use converter_registry::{Resolved, SchemaType, registry_converter};
 
@@ -33,7 +33,7 @@ impl<const IS_PROTOBUF: bool> Format for Toy<IS_PROTOBUF> {
     /// What is read before the string.
     type ReadPlan = String;
 
-    fn new(_: Side, _: &Settings, _: Limits) -> Result<Self> {
+    fn new(_: Side, _: &Settings) -> Result<Self> {
         Ok(Self)
     }
 

@@ -9,18 +9,18 @@ const MODE: Setting = Setting::choice(
     &["drop", "tombstone", "delete-to-tombstone", "rewrite", "rewrite-with-tombstone"],
     "What becomes of a delete event and of the tombstone after it.",
 )
-.default("tombstone");
+.with_default("tombstone");
 const OLD_MODE: Setting = Setting::choice(
     "delete.handling.mode",
     &["drop", "none", "rewrite"],
     "Debezium 2's setting for delete events; it counts if it or `drop.tombstones` is set and the new mode is not.",
 )
-.default("drop");
+.with_default("drop");
 const OLD_DROP_TOMBSTONES: Setting = Setting::boolean(
     "drop.tombstones",
     "Debezium 2's setting for tombstones; it counts if it or `delete.handling.mode` is set and the new mode is not.",
 )
-.default("true");
+.with_default("true");
 pub(super) const ADD_FIELDS: Setting = Setting::list(
     "add.fields",
     "Parts of the envelope to append to the row, each as `name` or `block.name`, perhaps with `:alias`.",
@@ -30,22 +30,23 @@ pub(super) const ADD_HEADERS: Setting = Setting::list(
     "Parts of the envelope to add as headers, written as in `add.fields`.",
 );
 pub(super) const FIELDS_PREFIX: Setting =
-    Setting::text("add.fields.prefix", "What the names of added fields start with.").default("__");
+    Setting::text("add.fields.prefix", "What the names of added fields start with.")
+        .with_default("__");
 pub(super) const HEADERS_PREFIX: Setting =
     Setting::text("add.headers.prefix", "What the names of added headers start with.")
-        .default("__");
+        .with_default("__");
 pub(super) const ROUTE_BY: Setting =
     Setting::text("route.by.field", "A column whose text, unless it is blank, becomes the topic.");
 pub(super) const DROP_HEADER: Setting =
     Setting::text("drop.fields.header.name", "A header that holds an array of fields to remove.");
 pub(super) const DROP_FROM_KEY: Setting =
     Setting::boolean("drop.fields.from.key", "Remove those fields from the key as well.")
-        .default("false");
+        .with_default("false");
 pub(super) const DROP_ONLY_OPTIONAL: Setting = Setting::boolean(
     "drop.fields.keep.schema.compatible",
     "Of those fields, remove only the optional ones.",
 )
-.default("true");
+.with_default("true");
 
 pub(super) const TABLE: &[Setting] = &[
     MODE,

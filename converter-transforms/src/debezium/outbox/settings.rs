@@ -5,13 +5,14 @@ use converter_core::{Limits, Result, Setting, Settings, Text};
 use crate::settings::{items, malformed};
 
 pub(super) const ID: Setting =
-    Setting::text("table.field.event.id", "The column that becomes the header `id`.").default("id");
+    Setting::text("table.field.event.id", "The column that becomes the header `id`.")
+        .with_default("id");
 pub(super) const KEY: Setting =
     Setting::text("table.field.event.key", "The column that becomes the key.")
-        .default("aggregateid");
+        .with_default("aggregateid");
 pub(super) const PAYLOAD: Setting =
     Setting::text("table.field.event.payload", "The column that becomes the value.")
-        .default("payload");
+        .with_default("payload");
 pub(super) const TIMESTAMP: Setting = Setting::text(
     "table.field.event.timestamp",
     "A column that gives the timestamp, in place of the envelope's `ts_ms`.",
@@ -24,20 +25,20 @@ const TYPE: Setting =
     Setting::text("table.field.event.type", "A column that Java does not use either.").ignored();
 pub(super) const ROUTE_BY: Setting =
     Setting::text("route.by.field", "The column that the topic is made from.")
-        .default("aggregatetype");
+        .with_default("aggregatetype");
 pub(super) const ROUTE_REGEX: Setting =
     Setting::text("route.topic.regex", "A Java regular expression for that column's text.")
-        .default("(?<routedByValue>.*)");
+        .with_default("(?<routedByValue>.*)");
 pub(super) const ROUTE_REPLACEMENT: Setting = Setting::text(
     "route.topic.replacement",
     "The topic for text that matches; other text is the topic itself.",
 )
-.default("outbox.event.${routedByValue}");
+.with_default("outbox.event.${routedByValue}");
 pub(super) const TOMBSTONES: Setting = Setting::boolean(
     "route.tombstone.on.empty.payload",
     "Make a tombstone of a null or blank payload.",
 )
-.default("false");
+.with_default("false");
 const PLACEMENTS: Setting = Setting::list(
     "table.fields.additional.placement",
     "Further columns, each as `column:header`, `column:envelope` or `column:partition`, perhaps with `:alias`.",
@@ -47,29 +48,29 @@ pub(super) const MISSING: Setting = Setting::choice(
     &["error", "ignore"],
     "What happens if the table lacks one of those columns.",
 )
-.default("error");
+.with_default("error");
 pub(super) const UPDATES: Setting = Setting::choice(
     "table.op.invalid.behavior",
     &["warn", "error", "fatal"],
     "Whether an update of the table is dropped with a warning, is dropped with a logged error, or fails.",
 )
-.default("warn");
+.with_default("warn");
 pub(super) const EXPAND: Setting = Setting::boolean(
     "table.expand.json.payload",
     "Turn a payload that is a JSON object into a struct.",
 )
-.default("false");
+.with_default("false");
 pub(super) const NULLS: Setting = Setting::choice(
     "table.json.payload.null.behavior",
     &["ignore", "optional_bytes"],
     "Whether that struct leaves out a member that is null, or has it as optional bytes.",
 )
-.default("ignore");
+.with_default("ignore");
 const FIELD_NAMES: Setting = Setting::text(
     "field.name.adjustment.mode",
     "Leave it unset; an expanded payload keeps its members' names.",
 )
-.default("none")
+.with_default("none")
 .refused();
 const TRACING: Setting =
     Setting::text("tracing.*", "Settings of Java's OpenTelemetry spans.").ignored();
