@@ -111,23 +111,26 @@ impl From<Vec<(Value, Value)>> for Map {
 
 fn has_distinct_keys(entries: &[(Value, Value)]) -> bool {
     if entries.len() <= FEW_KEYS {
-        // A key is compared with the earlier ones only if one of them had its fingerprint.
-        let mut seen = [0_u64; 16];
+        // Ten bits of a fingerprint rule out most repeats at once, and all of it nearly every other.
+        let (mut seen, mut fingerprints) = ([0_u64; 16], [0; FEW_KEYS]);
         return entries.iter().enumerate().all(|(index, (key, _))| {
-            let fingerprint = fingerprint(key);
-            let (word, bit) = (&mut seen[fingerprint / 64], 1 << (fingerprint % 64));
+            let own = fingerprint(key);
+            let (word, bit) = (&mut seen[usize::from(own >> 12)], 1 << (own >> 6 & 63));
             let is_new = *word & bit == 0;
             *word |= bit;
-            is_new || entries[..index].iter().all(|(earlier, _)| earlier != key)
+            fingerprints[index] = own;
+            is_new
+                || !fingerprints[..index].contains(&own)
+                || entries[..index].iter().all(|(earlier, _)| earlier != key)
         });
     }
     let mut keys = foldhash::HashSet::with_capacity_and_hasher(entries.len(), Default::default());
     entries.iter().all(|(key, _)| keys.insert(key))
 }
 
-/// Ten bits that equal keys share.
+/// Bits that equal keys share.
 #[inline]
-fn fingerprint(key: &Value) -> usize {
+fn fingerprint(key: &Value) -> u16 {
     let bits = match key {
         Value::String(text) => {
             let bytes = text.as_bytes();
@@ -138,7 +141,7 @@ fn fingerprint(key: &Value) -> usize {
         Value::Int64(integer) => *integer as u64,
         _ => 0,
     };
-    (bits.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize
+    (bits.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u16
 }
 
 impl<K: Into<Value>, V: Into<Value>> FromIterator<(K, V)> for Map {
