@@ -43,7 +43,7 @@ pub enum ErrorKind {
     Unavailable,
     /// A server refused the credentials, or its certificate is not trusted.
     Denied,
-    /// A file or pipe failed.
+    /// A file or pipe failed, or Kafka's client gave up for good.
     Io,
 }
 

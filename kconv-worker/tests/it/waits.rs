@@ -66,7 +66,7 @@ fn a_command_tries_to_deliver_for_two_minutes() {
         let deliver = || writer.send(&Message::new("t")).and_then(|()| writer.settle());
         during_outage(&cluster, seconds, deliver)
     });
-    assert_eq!(outcomes, [Ok(()), Err(ErrorKind::Unavailable)]);
+    assert_eq!(outcomes, [Ok(()), Err(ErrorKind::Io)]);
 }
 
 #[test]
