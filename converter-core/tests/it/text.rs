@@ -117,6 +117,15 @@ proptest! {
             prop_assert_eq!(&serde_json::from_slice::<String>(&out).unwrap(), &text);
         }
     }
+
+    #[test]
+    fn quotes_are_escaped_however_many_share_a_block(
+        text in r#"["\\]{0,40}["\\a-cé]{0,40}["\\a-c\n🚢]{0,20}"#,
+    ) {
+        let mut out = Vec::new();
+        append_string(&mut out, &text, Astral::Plain);
+        prop_assert_eq!(String::from_utf8(out).unwrap(), serde_json::to_string(&text).unwrap());
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! JSON strings as Jackson writes them.
 
-use super::scan::{plain_in_block, plain_in_word};
+use super::scan::{Marks, first, mark, plain_in_word};
 use crate::internal::words::{append_first, first_word};
 
 /// Any higher byte starts a character beyond U+FFFF.
@@ -21,7 +21,7 @@ pub fn append_string(out: &mut Vec<u8>, text: &str, astral: Astral) {
     out.push(b'"');
     let mut rest = text.as_bytes();
     loop {
-        rest = append_plain(out, rest);
+        rest = append_common(out, rest);
         let length = match *rest {
             [] => return out.push(b'"'),
             [byte @ (b'"' | b'\\'), ..] => {
@@ -34,16 +34,19 @@ pub fn append_string(out: &mut Vec<u8>, text: &str, astral: Astral) {
     }
 }
 
-/// Copies bytes until one may need an escape, and gives the rest.
+/// Appends as much as blocks and words can, and gives the rest, whose first byte may need an escape.
 #[inline(always)]
-fn append_plain<'a>(out: &mut Vec<u8>, mut bytes: &'a [u8]) -> &'a [u8] {
+fn append_common<'a>(out: &mut Vec<u8>, mut bytes: &'a [u8]) -> &'a [u8] {
     while let Some((block, rest)) = bytes.split_first_chunk() {
-        let plain = plain_in_block(block, HIGHEST_PLAIN);
-        if plain < block.len() {
-            append_first(out, block, plain);
-            return &bytes[plain..];
+        match mark(block, HIGHEST_PLAIN) {
+            (0, 0) => out.extend_from_slice(block),
+            (quoting, 0) => append_with_backslashes(out, block, quoting),
+            (quoting, rare) => {
+                let plain = first(quoting | rare);
+                append_first(out, block, plain);
+                return &bytes[plain..];
+            }
         }
-        out.extend_from_slice(block);
         bytes = rest;
     }
     loop {
@@ -57,6 +60,25 @@ fn append_plain<'a>(out: &mut Vec<u8>, mut bytes: &'a [u8]) -> &'a [u8] {
         out.extend_from_slice(&word.to_le_bytes());
         bytes = &bytes[8..];
     }
+}
+
+/// Puts a backslash before each marked byte. JSON in a string has several in a block, and scanning
+/// again after each would make every one wait for the last.
+#[inline(always)]
+fn append_with_backslashes(out: &mut Vec<u8>, block: &[u8; 16], mut marks: Marks) {
+    let start = out.len();
+    out.extend_from_slice(&[0; 48]);
+    let (room, mut added) = (&mut out[start..][..48], 0);
+    room[..16].copy_from_slice(block);
+    while marks != 0 {
+        let place = first(marks);
+        let from_mark = u128::from_le_bytes(*block) >> (8 * place);
+        room[place + added] = b'\\';
+        added += 1;
+        room[place + added..][..16].copy_from_slice(&from_mark.to_le_bytes());
+        marks &= marks - 1;
+    }
+    out.truncate(start + block.len() + added);
 }
 
 /// Appends the first character of `text`, and gives its length.
