@@ -79,3 +79,49 @@ fn indenting_leaves_arrays_in_line_and_strings_alone() {
         "[ {\n  \"a\" : [ \"{,\\\":\\\\\", \"]\" ],\n  \"b\" : [ ]\n}, { } ]"
     );
 }
+
+fn struct_with_id(name: &str, is_optional: bool, field: &str) -> String {
+    format!(
+        r##"{{"field":"{name}","type":"struct","optional":{is_optional},"fields":[{field}],
+            "parameters":{{"io.confluent.connect.json.Id":"#id1"}}}}"##
+    )
+}
+
+#[test]
+fn an_id_is_only_referred_to_by_structs_of_the_same_shape() {
+    let first = struct_with_id("a", false, r#"{"field":"x","type":"int32"}"#);
+    for (field, member, is_reference) in [
+        (r#"{"field":"x","type":"int32","doc":"labels may differ"}"#, r#""x":2"#, true),
+        (r#"{"field":"y","type":"int32"}"#, r#""y":2"#, false),
+        (r#"{"field":"x","type":"string"}"#, r#""x":"two""#, false),
+        (r#"{"field":"x","type":"int32","optional":true}"#, r#""x":null"#, false),
+        (
+            r#"{"field":"x","type":"int32","name":"org.apache.kafka.connect.data.Date"}"#,
+            r#""x":2"#,
+            false,
+        ),
+        (r#"{"field":"x","type":"int32"},{"field":"y","type":"int32"}"#, r#""x":2,"y":3"#, false),
+    ] {
+        let second = struct_with_id("b", false, field);
+        let data = data(
+            &format!(r#"{{"type":"struct","fields":[{first},{second}]}}"#),
+            &format!(r#"{{"a":{{"x":1}},"b":{{{member}}}}}"#),
+        );
+        let topic = Topic::new(&[]);
+        let read = topic.decode(&topic.encode(&data).unwrap()).unwrap();
+        assert_eq!(topic.latest("t-value").contains("$ref"), is_reference, "{field}");
+        assert_eq!(read.field("b").unwrap().value(), data.field("b").unwrap().value(), "{field}");
+    }
+}
+
+#[test]
+fn a_reference_is_as_optional_as_the_first_use_as_in_java() {
+    let [first, second] = [("a", false), ("b", true)].map(|(name, is_optional)| {
+        struct_with_id(name, is_optional, r#"{"field":"x","type":"int32"}"#)
+    });
+    let data =
+        data(&format!(r#"{{"type":"struct","fields":[{first},{second}]}}"#), r#"{"a":{"x":1}}"#);
+    let topic = Topic::new(&[]);
+    assert_eq!(topic.body(&data).unwrap(), r#"{"a":{"x":1},"b":null}"#);
+    assert!(topic.latest("t-value").contains(r##""b":{"$ref":"#id1"}"##));
+}

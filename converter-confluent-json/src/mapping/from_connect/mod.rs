@@ -1,5 +1,6 @@
 //! From a Connect schema to a JSON Schema, with its members in Java's order.
 
+mod ids;
 mod labels;
 mod members;
 
@@ -8,6 +9,7 @@ use converter_core::internal::{Kind, node_id};
 use converter_core::{Result, Schema, SchemaRef, Side, Type};
 use converter_json::internal::Dialect;
 use foldhash::{HashMap, HashSet};
+use ids::{Id, Ids};
 use members::{CLOSED, Members};
 
 use super::{ENUM, GENERALIZED_ENUM, ID, NULL_SYMBOL};
@@ -27,7 +29,7 @@ pub(crate) fn from_connect(schema: &Schema, options: &Options) -> Result<Json> {
     }
     let mut writer = Writer {
         options,
-        ids: HashSet::default(),
+        ids: Ids::default(),
         cycles: HashMap::default(),
         made_up_ids: 0,
         size: 0,
@@ -38,8 +40,7 @@ pub(crate) fn from_connect(schema: &Schema, options: &Options) -> Result<Json> {
 
 struct Writer<'s> {
     options: &'s Options,
-    /// The ids from parameters that are written so far.
-    ids: HashSet<&'s str>,
+    ids: Ids<'s>,
     /// The recursive schemas that are being written, and those that turned out to need an id.
     cycles: HashMap<Identity<'s>, Option<String>>,
     made_up_ids: usize,
@@ -72,17 +73,21 @@ impl Spot {
 impl<'s> Writer<'s> {
     /// A field or an item, which only refers to an id that is written already.
     fn referring(&mut self, schema: SchemaRef<'s>, spot: Spot) -> Result<Json> {
-        match schema.parameter(ID).filter(|id| self.ids.contains(id)) {
-            Some(id) => Ok(Members::reference(id).into_json()),
-            None => self.schema(schema, spot),
+        match self.ids.claim(schema, self.options.limits())? {
+            Id::Written(id) => Ok(Members::reference(id).into_json()),
+            id => self.written_out(schema, id.text(), spot),
         }
     }
 
     fn schema(&mut self, schema: SchemaRef<'s>, spot: Spot) -> Result<Json> {
-        self.ids.extend(schema.parameter(ID));
+        let id = self.ids.claim(schema, self.options.limits())?;
+        self.written_out(schema, id.text(), spot)
+    }
+
+    fn written_out(&mut self, schema: SchemaRef<'s>, id: Option<&str>, spot: Spot) -> Result<Json> {
         let mut members = match schema.is_recursive() {
-            true => self.recursive(schema, spot)?,
-            false => self.required(schema, spot)?,
+            true => self.recursive(schema, id, spot)?,
+            false => self.required(schema, id, spot)?,
         };
         if schema.is_optional() && !spot.is_branch {
             self.size += OR_NULL_TEXT_SIZE;
@@ -93,7 +98,12 @@ impl<'s> Writer<'s> {
     }
 
     /// A schema that is met again inside itself, where Java would not end, gets an id.
-    fn recursive(&mut self, schema: SchemaRef<'s>, spot: Spot) -> Result<Members> {
+    fn recursive(
+        &mut self,
+        schema: SchemaRef<'s>,
+        id: Option<&str>,
+        spot: Spot,
+    ) -> Result<Members> {
         let parts = parts(schema).map(|(name, part)| (name, node_id(part)));
         let identity = (schema.name(), parts.collect());
         if let Some(id) = self.cycles.get_mut(&identity) {
@@ -103,21 +113,21 @@ impl<'s> Writer<'s> {
             });
             return Ok(Members::reference(id));
         }
-        self.cycles.insert(identity.clone(), schema.parameter(ID).map(str::to_owned));
-        let mut members = self.required(schema, spot)?;
-        if let Some(Some(id)) = self.cycles.remove(&identity)
-            && schema.parameter(ID).is_none()
+        self.cycles.insert(identity.clone(), id.map(str::to_owned));
+        let mut members = self.required(schema, id, spot)?;
+        if let Some(Some(made_up)) = self.cycles.remove(&identity)
+            && id.is_none()
         {
-            members.add("id", Some(id.as_str()));
-            self.cycles.insert(identity, Some(id));
+            members.add("id", Some(made_up.as_str()));
+            self.cycles.insert(identity, Some(made_up));
         }
         Ok(members)
     }
 
     /// The schema as if it were required.
-    fn required(&mut self, schema: SchemaRef<'s>, spot: Spot) -> Result<Members> {
+    fn required(&mut self, schema: SchemaRef<'s>, id: Option<&str>, spot: Spot) -> Result<Members> {
         let mut members = Members::default();
-        members.add("id", schema.parameter(ID));
+        members.add("id", id);
         if !is_union(schema) {
             self.labels(schema, &mut members)?;
         }
