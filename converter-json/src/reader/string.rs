@@ -62,7 +62,7 @@ impl<'a> Reader<'a> {
         loop {
             let block = rest.first_chunk()?;
             *buffer.get_mut(length..)?.first_chunk_mut()? = *block;
-            let plain = plain_in_block(block, u8::MAX);
+            let plain = plain_in_block(block);
             (rest, length) = (&rest[plain..], length + plain);
             match *rest {
                 _ if plain == BLOCK => {}
@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn end_of_plain(&self, mut position: usize) -> usize {
         while let Some(block) = self.bytes_at(position).first_chunk() {
-            let plain = plain_in_block(block, u8::MAX);
+            let plain = plain_in_block(block);
             if plain < BLOCK {
                 return position + plain;
             }

@@ -14,16 +14,15 @@ pub(super) fn first(marks: Marks) -> usize {
     (marks.trailing_zeros() / (Marks::BITS / 16)) as usize
 }
 
-/// How many bytes of `block` come before a quote, a backslash, a control character or a byte above
-/// `highest`.
+/// How many bytes of `block` come before a quote, a backslash or a control character.
 #[inline(always)]
-pub fn plain_in_block(block: &[u8; 16], highest: u8) -> usize {
+pub fn plain_in_block(block: &[u8; 16]) -> usize {
     if cfg!(all(target_arch = "x86_64", target_feature = "sse2")) {
-        let (quoting, rare) = mark(block, highest);
+        let (quoting, rare) = mark(block, u8::MAX);
         return first(quoting | rare);
     }
     // In the portable form, one set of marks takes half the time of two.
-    let is_special = |byte| !(b' '..=highest).contains(&byte) | (byte == b'"') | (byte == b'\\');
+    let is_special = |byte| (byte < b' ') | (byte == b'"') | (byte == b'\\');
     let marks = block.map(|byte| if is_special(byte) { u8::MAX } else { 0 });
     u128::from_le_bytes(marks).trailing_zeros() as usize / 8
 }
