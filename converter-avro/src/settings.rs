@@ -1,6 +1,6 @@
 //! The settings that are special to Avro.
 
-use converter_core::{Limits, Params, Result, Setting, Settings};
+use converter_core::{Limits, Loss, Params, Result, Setting, Settings};
 
 const META_DATA: Setting = Setting::boolean(
     "connect.meta.data",
@@ -36,11 +36,10 @@ const DISCARD: Setting = flag(
     "discard.type.doc.default",
     "Whether to treat docs and defaults as older versions did, which did not tell a field's from its type's.",
 );
-const FAIL_ON_TRAILING_DATA: Setting = Setting::boolean(
-    "avro.fail.on.trailing.data",
-    "Whether bytes after the value are an error; Java's default is `false`.",
-)
-.with_default("true");
+const FAIL_ON_TRAILING_DATA: Setting =
+    Setting::boolean("avro.fail.on.trailing.data", "Whether bytes after the value are an error.")
+        .with_default("true")
+        .with_java_default("false", Loss::NONE);
 
 pub(crate) const SETTINGS: &[Setting] = &[
     META_DATA,

@@ -32,6 +32,7 @@ mod error;
 #[doc(hidden)]
 pub mod internal;
 mod limits;
+mod loss;
 mod message;
 mod params;
 mod plugin;
@@ -53,6 +54,7 @@ pub use converters::{
 pub use data::{Data, DataRef, StructBuilder};
 pub use error::{Error, ErrorKind, Result, Stage};
 pub use limits::Limits;
+pub use loss::Loss;
 pub use message::{Header, Message, Record, Side};
 pub use params::{Origin, Params, Providers};
 pub use plugin::{Plugin, Role};

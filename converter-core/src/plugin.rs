@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Converter, Error, Params, Predicate, Result, Setting, Side, SyncConverter, Transform};
+use crate::{
+    Converter, Error, Params, Predicate, Result, Setting, Settings, Side, SyncConverter, Transform,
+};
 
 type Build<T> = Arc<dyn Fn(&Params) -> Result<Arc<T>> + Send + Sync>;
 type BuildForSide = Arc<dyn Fn(Side, &Params) -> Result<Arc<dyn Converter>> + Send + Sync>;
@@ -11,7 +13,7 @@ type BuildForSide = Arc<dyn Fn(Side, &Params) -> Result<Arc<dyn Converter>> + Se
 /// A class name, the settings that it takes, and a way to build it from them.
 ///
 /// The function that builds gets the settings without their prefix, and with placeholders
-/// expanded in those that the plugin declares.
+/// expanded in those that the plugin declares. Those have passed their declarations by then.
 ///
 /// ```
 /// use converter_core::{Params, Plugin, Predicate, Record, Result, Role, Setting, Settings};
@@ -133,22 +135,22 @@ impl Plugin {
 
     /// Builds it as a converter, or gives a configuration error.
     pub fn build_converter(&self, side: Side, params: &Params) -> Result<Arc<dyn Converter>> {
-        self.converter.as_ref().ok_or_else(|| self.is_no(Role::Converter))?(side, params)
+        self.builder(self.converter.as_ref(), Role::Converter, params)?(side, params)
     }
 
     /// Builds it as a header converter, or gives a configuration error.
     pub fn build_header_converter(&self, params: &Params) -> Result<Arc<dyn SyncConverter>> {
-        self.header_converter.as_ref().ok_or_else(|| self.is_no(Role::HeaderConverter))?(params)
+        self.builder(self.header_converter.as_ref(), Role::HeaderConverter, params)?(params)
     }
 
     /// Builds it as a transform, or gives a configuration error.
     pub fn build_transform(&self, params: &Params) -> Result<Arc<dyn Transform>> {
-        self.transform.as_ref().ok_or_else(|| self.is_no(Role::Transform))?(params)
+        self.builder(self.transform.as_ref(), Role::Transform, params)?(params)
     }
 
     /// Builds it as a predicate, or gives a configuration error.
     pub fn build_predicate(&self, params: &Params) -> Result<Arc<dyn Predicate>> {
-        self.predicate.as_ref().ok_or_else(|| self.is_no(Role::Predicate))?(params)
+        self.builder(self.predicate.as_ref(), Role::Predicate, params)?(params)
     }
 
     fn without_role(class: &str, settings: &[Setting]) -> Self {
@@ -162,8 +164,10 @@ impl Plugin {
         }
     }
 
-    fn is_no(&self, role: Role) -> Error {
-        Error::config(format!("`{}` is no {role}", self.class))
+    /// The function for a role, once the declared settings are known to be good.
+    fn builder<F>(&self, build: Option<F>, role: Role, params: &Params) -> Result<F> {
+        let build = build.ok_or_else(|| Error::config(format!("`{}` is no {role}", self.class)))?;
+        Settings::check_for_builder(params, &self.settings).map(|()| build)
     }
 }
 

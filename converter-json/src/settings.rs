@@ -1,6 +1,6 @@
 //! The settings of `JsonConverter`.
 
-use converter_core::{Limits, Setting};
+use converter_core::{Limits, Loss, Setting};
 
 pub(crate) const ENVELOPE: Setting =
     Setting::boolean("schemas.enable", "Read and write `{\"schema\":…,\"payload\":…}`.")
@@ -54,6 +54,7 @@ pub(crate) fn table() -> Vec<Setting> {
         LENIENT,
         PLACEHOLDER,
         CONVERTER_TYPE,
+        Loss::SETTING,
     ];
     [&own, Limits::SETTINGS].concat()
 }

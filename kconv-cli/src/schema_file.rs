@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use kconv::internal::json::raw_members;
+use kconv::internal::text;
 use kconv::internal::text::Quoted;
 use kconv::registry::{Resolved, SchemaText, SchemaType};
 use kconv::{Error, ErrorKind, Format, Params, Result, Schema, Schemas, Side};
@@ -151,13 +152,12 @@ fn schema_of_envelope(text: &str) -> Option<&str> {
 }
 
 fn read(path: &Path) -> Result<String> {
-    let mut text = String::new();
-    let read = match path == "-" {
-        true => std::io::stdin().read_to_string(&mut text),
-        false => std::fs::File::open(path).and_then(|mut file| file.read_to_string(&mut text)),
-    };
-    read.map_err(|error| Error::config(format!("cannot read {}: {error}", path.display())))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    if path != "-" {
+        return text::read_file(path);
+    }
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes)?;
+    text::file_text(&bytes, "standard input").map(str::to_owned)
 }
 
 fn parse_reference(argument: &str) -> Result<(String, PathBuf), &'static str> {

@@ -7,7 +7,8 @@ use kconv::{Params, Providers, Result, Setting, Settings};
 use crate::settings::{self, duration};
 
 /// What a connector's converters take from the worker.
-const CONVERTERS: [&str; 4] = ["key.converter", "value.converter", "header.converter", "limits."];
+const CONVERTERS: [&str; 5] =
+    ["key.converter", "value.converter", "header.converter", "limits.", "allow.loss"];
 /// A registry's client without a converter's prefix.
 const REGISTRY: [&str; 3] = ["schema.registry.", "basic.auth.", "bearer.auth."];
 

@@ -75,6 +75,8 @@ impl Worker {
     ) -> Result<()> {
         let config = Arc::new(WorkerConfig::new(&distributed::with_defaults(worker))?);
         check(&config)?;
+        // For its warnings alone: a bad converter fails only the connectors that use it.
+        drop(self.plugins.check(&Params::new().over_worker(worker)));
         match DistributedConfig::new(&config)? {
             None => self.run_standalone(config, connectors, shutdown).await,
             Some(group) if connectors.is_empty() => self.run_in(group, config, shutdown).await,
@@ -127,11 +129,9 @@ impl Worker {
 /// A file's settings, and the `initial_state` that JSON may have beside them.
 fn load(path: &Path) -> Result<(Params, Target)> {
     let source = path.display().to_string();
-    let text = std::fs::read_to_string(path)
-        .map_err(|error| Error::config(format!("cannot read {source}: {error}")))?;
+    let text = kconv::internal::text::read_file(path)?;
     let params = Params::parse(&text, &source)?;
-    let json: serde_json::Value =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let json: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
     let state = json.get("initial_state").filter(|state| !state.is_null());
     let target = Target::initial(state.map(|state| state.as_str().unwrap_or_default()));
     Ok((params, target.map_err(|error| error.context(source))?))

@@ -76,12 +76,14 @@ impl Worker {
     ///
     /// A configuration error that holds every problem; see [`Error::problems`].
     pub fn check(&self, params: &Params) -> Result<Params> {
-        let own = match params.get(settings::CLASS.name()) {
-            Some(_) => Definition::new(self, &Arc::default(), params, Trust::Operator)
-                .map(|it| in_effect(&it.settings, &Definition::table(&it.plugin))),
-            None => check_worker(params),
+        let (own, pipeline) = match params.get(settings::CLASS.name()) {
+            Some(_) => (
+                Definition::new(self, &Arc::default(), params, Trust::Operator)
+                    .map(|it| in_effect(&it.settings, &Definition::table(&it.plugin))),
+                self.plugins.check(params),
+            ),
+            None => (check_worker(params), self.plugins.check(&Params::new().over_worker(params))),
         };
-        let pipeline = self.plugins.check(params);
         both(own, pipeline).map(|(own, pipeline)| pipeline.over(&own))
     }
 

@@ -3,8 +3,10 @@
 #[cfg(feature = "debezium")]
 mod emitter;
 
+use std::collections::BTreeSet;
+
 use converter_core::internal::text::closest;
-use converter_core::{Error, Limits, Params, Result, Role, Setting, Settings, Side};
+use converter_core::{Error, Limits, Loss, Params, Result, Role, Setting, Settings, Side};
 
 use crate::plugins::Chosen;
 use crate::{Encoder, Plugins, settings};
@@ -13,7 +15,7 @@ impl Plugins {
     /// The settings that a pipeline reads from a connector's, beside those of its plugins.
     #[doc(hidden)]
     pub fn pipeline_settings() -> Vec<Setting> {
-        [settings::COMPONENTS, settings::ERRORS, Limits::SETTINGS].concat()
+        [settings::COMPONENTS, settings::ERRORS, &[Loss::SETTING], Limits::SETTINGS].concat()
     }
 
     /// Checks a worker's or a connector's settings, and gives those of them that are in effect
@@ -48,29 +50,82 @@ impl Plugins {
         if let Some((given, table)) = emitter? {
             show(&given, &table, &mut in_effect);
         }
-        let mut chosen = vec![
-            self.choose_converter(Side::Key, params)?,
-            self.choose_converter(Side::Value, params)?,
-            self.choose_header_converter(params)?,
-        ];
-        for (role, aliases) in
-            [(Role::Transform, settings::TRANSFORMS), (Role::Predicate, settings::PREDICATES)]
-        {
-            for alias in connector.list(&aliases) {
-                let (plugin, link) =
-                    self.choose_link(role, &format!("{}.{alias}.", aliases.name()), params)?;
-                show(&link, settings::LINK, &mut in_effect);
-                chosen.push(plugin);
-            }
-        }
-        for Chosen { plugin, params } in chosen {
-            let own = Settings::read_among_others(&params, plugin.settings())?;
-            show(&own, plugin.settings(), &mut in_effect);
+        for (settings, table) in self.components(params)? {
+            show(&settings, table, &mut in_effect);
         }
         let mut sorted: Vec<_> = in_effect.iter().collect();
         sorted.sort_unstable();
         Ok(sorted.into_iter().collect())
     }
+
+    /// The defaults that are in effect for a configuration and differ from Java's, a line each.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error if the settings do not pass [`check`](Self::check).
+    ///
+    /// ```
+    /// use kconv::{Params, Plugins};
+    ///
+    /// let params = Params::new().with("key.converter", "String").with("value.converter", "String");
+    /// assert_eq!(Plugins::new().defaults_unlike_java(&params)?, ["allow.loss=none (Java: all)"]);
+    /// assert!(Plugins::new().defaults_unlike_java(&params.with("allow.loss", "all"))?.is_empty());
+    /// # Ok::<(), kconv::Error>(())
+    /// ```
+    pub fn defaults_unlike_java(&self, params: &Params) -> Result<Vec<String>> {
+        let mut components = self.components(params)?;
+        #[cfg(feature = "debezium")]
+        let emitter = emitter::settings(params, self)?;
+        #[cfg(feature = "debezium")]
+        components.extend(emitter.iter().map(|(given, table)| (given.clone(), &table[..])));
+        let mut lines = BTreeSet::new();
+        for (settings, table) in components.drain(..) {
+            lines.extend(table.iter().filter_map(|setting| unlike_java(&settings, setting)));
+        }
+        Ok(lines.into_iter().collect())
+    }
+
+    /// The settings of each converter, transform and predicate, beside their table.
+    fn components(&self, params: &Params) -> Result<Vec<(Settings, &[Setting])>> {
+        let mut components = Vec::new();
+        let mut chosen = vec![
+            self.choose_converter(Side::Key, params)?,
+            self.choose_converter(Side::Value, params)?,
+            self.choose_header_converter(params)?,
+        ];
+        let lists = self.read_settings(params, &[settings::TRANSFORMS, settings::PREDICATES])?;
+        for (role, aliases) in
+            [(Role::Transform, settings::TRANSFORMS), (Role::Predicate, settings::PREDICATES)]
+        {
+            for alias in lists.list(&aliases) {
+                let (plugin, link) =
+                    self.choose_link(role, &format!("{}.{alias}.", aliases.name()), params)?;
+                components.push((link, settings::LINK));
+                chosen.push(plugin);
+            }
+        }
+        for Chosen { plugin, params } in chosen {
+            let table = plugin.settings();
+            components.push((Settings::read_among_others(&params, table)?, table));
+        }
+        Ok(components)
+    }
+}
+
+/// Says how a setting differs from Java, if its default is in effect and does.
+fn unlike_java(settings: &Settings, setting: &Setting) -> Option<String> {
+    let (name, here) = (settings.full_name(setting), settings.shown(setting));
+    if *setting == Loss::SETTING {
+        let name = if settings.is_set(setting) { &name } else { setting.name() };
+        return (settings.allowed_loss() != Loss::ALL)
+            .then(|| format!("{name}={here} (Java: all)"));
+    }
+    let (java, kind) =
+        setting.java_default().filter(|(java, _)| *java != here && !settings.is_set(setting))?;
+    Some(match kind {
+        Loss::NONE => format!("{name}={here} (Java: {java})"),
+        _ => format!("{name}={here} (Java, and `allow.loss={kind}`: {java})"),
+    })
 }
 
 /// Adds the settings that were given, and the classes of the converters in any case.
@@ -96,11 +151,11 @@ fn warn_of_near_misses(params: &Params) {
     for (name, _) in params.iter().filter(|(name, _)| !table.iter().any(|own| own.matches(name))) {
         // Also a slip in a prefix, as in `value.convertor.schemas.enable`.
         let ends = name.match_indices('.').map(|(end, _)| end).take(2).chain([name.len()]);
-        let meant = ends.into_iter().find_map(|end| {
-            let (start, rest) = name.split_at(end);
-            let meant = closest(start, names()).filter(|meant| *meant != start)?;
-            Some(format!("{meant}{rest}"))
-        });
+        let splits = ends.map(|end| name.split_at(end));
+        // What follows a prefix that is right is the plugin's to judge.
+        let mut splits = splits.take_while(|(start, _)| names().all(|own| own != *start));
+        let meant =
+            splits.find_map(|(start, rest)| Some(format!("{}{rest}", closest(start, names())?)));
         if let Some(meant) = meant {
             let warning: Error =
                 params.invalid(name, format!("it has no effect; did you mean `{meant}`?"));

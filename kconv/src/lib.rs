@@ -55,6 +55,7 @@ mod plugins;
 #[cfg(any(feature = "avro", feature = "json-schema", feature = "protobuf"))]
 mod schemas;
 mod settings;
+mod unprefixed;
 
 #[cfg(feature = "avro")]
 pub use converter_avro as avro;

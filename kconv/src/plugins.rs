@@ -7,11 +7,7 @@ use converter_core::{
     Converter, Error, Params, Plugin, Providers, Result, Role, Setting, Settings, Side,
 };
 
-use crate::{Format, settings};
-
-/// What Confluent Cloud's `client.properties` sets without a converter's prefix.
-const CLIENT_PREFIXES: [&str; 3] = ["schema.registry.", "basic.auth.", "bearer.auth."];
-const REGISTRY_URL: &str = "schema.registry.url";
+use crate::{Format, settings, unprefixed};
 
 /// The classes that settings can name: those of the enabled features, and your own.
 ///
@@ -107,8 +103,7 @@ impl Plugins {
     ///
     /// A configuration error with every problem in that converter's settings.
     pub fn converter(&self, side: Side, params: &Params) -> Result<Arc<dyn Converter>> {
-        let Chosen { plugin, params } = self.choose_converter(side, params)?;
-        plugin.build_converter(side, &params)
+        self.choose_converter(side, params)?.build_converter(side, params)
     }
 
     /// One side's converter and its own settings, with placeholders expanded and what it inherits.
@@ -176,7 +171,8 @@ impl Plugins {
         let plugin = self.find(role, name).map_err(|error| {
             settings.invalid(class, error.message()).with_help(error.help().unwrap_or_default())
         })?;
-        let params = self.expand(connector, &inherit(plugin, own, connector), plugin.settings())?;
+        let params = unprefixed::inherit(plugin, own, connector);
+        let params = self.expand(connector, &params, plugin.settings())?;
         Ok(Chosen { plugin, params })
     }
 
@@ -212,6 +208,18 @@ impl Plugins {
     }
 }
 
+impl Chosen<'_> {
+    /// `connector` has the settings that the plugin was chosen from.
+    pub(crate) fn build_converter(
+        &self,
+        side: Side,
+        connector: &Params,
+    ) -> Result<Arc<dyn Converter>> {
+        unprefixed::warn_of_unused(self.plugin, &self.params, connector);
+        self.plugin.build_converter(side, &self.params)
+    }
+}
+
 impl Default for Plugins {
     fn default() -> Self {
         Self::new()
@@ -223,21 +231,4 @@ pub(crate) fn short_names(class: &str) -> [&str; 2] {
     let simple = class.rsplit('.').next().unwrap_or(class);
     let pruned = simple.strip_suffix("HeaderConverter").or(simple.strip_suffix("Converter"));
     [simple, pruned.unwrap_or(simple)]
-}
-
-/// Lays the connector's limits under a plugin's own settings, and its unprefixed registry client
-/// if the plugin names no registry. So credentials never go to a registry that they were not set for.
-fn inherit(plugin: &Plugin, own: &Params, connector: &Params) -> Params {
-    let has_registry = own.get(REGISTRY_URL).is_some_and(|url| !url.trim().is_empty());
-    let mut inherited = connector.clone();
-    inherited.retain(|name| {
-        let is_client = CLIENT_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-        (name.starts_with("limits.") || is_client && !has_registry)
-            && plugin.settings().iter().any(|setting| setting.matches(name))
-    });
-    let mut own = own.clone();
-    let unset: Vec<_> =
-        own.iter().filter(|(_, value)| value.is_empty()).map(|(name, _)| name.to_owned()).collect();
-    own.retain(|name| inherited.get(name).is_none() || !unset.iter().any(|empty| empty == name));
-    own.over(&inherited)
 }

@@ -2,38 +2,51 @@
 
 use super::{OptionalSchema, WRITES_ONE_TYPE};
 use crate::internal::{Kind, mismatch};
-use crate::{Data, Encoded, Error, Params, Result, Settings, SyncConverter, Type, Value};
+use crate::{
+    Data, Encoded, Error, Loss, Params, Result, Setting, Settings, SyncConverter, Type, Value,
+};
 
 macro_rules! declare {
-    ($(#[$doc:meta])* $name:ident of $variant:ident) => {
+    ($(#[$doc:meta])* $name:ident of $variant:ident, settings: $settings:expr) => {
         $(#[$doc])*
         #[derive(Debug)]
-        pub struct $name(OptionalSchema);
+        pub struct $name(OptionalSchema, Loss);
 
         impl $name {
             /// The Java class name.
             pub const CLASS: &str =
                 concat!("org.apache.kafka.connect.converters.", stringify!($name));
 
-            /// A converter. It has no settings, and warns of any in `params`.
+            pub(super) const SETTINGS: &[Setting] = $settings;
+
+            /// A converter with these settings, or a configuration error.
             pub fn new(params: &Params) -> Result<Self> {
-                Settings::read(params, &[])?;
-                OptionalSchema::new(Type::$variant).map(Self)
+                let allowed = Settings::read(params, Self::SETTINGS)?.allowed_loss();
+                Ok(Self(OptionalSchema::new(Type::$variant)?, allowed))
+            }
+
+            /// Writes a value that is not of the one type, if it is only too wide and may be cut.
+            #[cold]
+            fn encode_other(&self, value: &Value, out: &mut Vec<u8>) -> Result<Encoded> {
+                if Kind::of_value(value) != Some(Kind::$variant) {
+                    return Err(mismatch(Kind::$variant, value).with_help(WRITES_ONE_TYPE));
+                }
+                self.encode_sync(&Data::schemaless(self.1.narrow(Kind::$variant, value)?), out)
             }
         }
     };
 }
 
 macro_rules! number_converter {
-    ($(#[$doc:meta])* $name:ident of $variant:ident($number:ty)) => {
-        declare!($(#[$doc])* $name of $variant);
+    ($(#[$doc:meta])* $name:ident of $variant:ident($number:ty), settings: $settings:expr) => {
+        declare!($(#[$doc])* $name of $variant, settings: $settings);
 
         impl SyncConverter for $name {
             fn encode_sync(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
                 match data.value() {
                     Value::Null => return Ok(Encoded::Null),
                     Value::$variant(number) => out.extend_from_slice(&number.to_be_bytes()),
-                    other => return Err(mismatch(Kind::$variant, other).with_help(WRITES_ONE_TYPE)),
+                    other => return self.encode_other(other, out),
                 }
                 Ok(Encoded::Bytes)
             }
@@ -48,12 +61,12 @@ macro_rules! number_converter {
 
 number_converter! {
     /// An int16 as two bytes, big-endian.
-    ShortConverter of Int16(i16)
+    ShortConverter of Int16(i16), settings: &[]
 }
 
 number_converter! {
     /// An int32 as four bytes, big-endian.
-    IntegerConverter of Int32(i32)
+    IntegerConverter of Int32(i32), settings: &[]
 }
 
 number_converter! {
@@ -66,22 +79,22 @@ number_converter! {
     /// assert_eq!(key.as_ref().as_i64()?, 258);
     /// # Ok::<(), converter_core::Error>(())
     /// ```
-    LongConverter of Int64(i64)
+    LongConverter of Int64(i64), settings: &[Loss::SETTING]
 }
 
 number_converter! {
     /// A float32 as four bytes, big-endian.
-    FloatConverter of Float32(f32)
+    FloatConverter of Float32(f32), settings: &[]
 }
 
 number_converter! {
     /// A float64 as eight bytes, big-endian.
-    DoubleConverter of Float64(f64)
+    DoubleConverter of Float64(f64), settings: &[]
 }
 
 declare! {
     /// A boolean as one byte, 0 or 1.
-    BooleanConverter of Boolean
+    BooleanConverter of Boolean, settings: &[]
 }
 
 impl SyncConverter for BooleanConverter {
@@ -90,7 +103,7 @@ impl SyncConverter for BooleanConverter {
         match data.value() {
             Value::Null => return Ok(Encoded::Null),
             Value::Boolean(value) => out.push(u8::from(*value)),
-            other => return Err(mismatch(Kind::Boolean, other).with_help(WRITES_ONE_TYPE)),
+            other => return self.encode_other(other, out),
         }
         Ok(Encoded::Bytes)
     }

@@ -1,25 +1,29 @@
-use super::read_limits;
 use crate::internal::java_text::{self, Notation};
 use crate::internal::text::utf8;
 use crate::internal::{Guesser, append_or_undo};
-use crate::{Data, Encoded, Limits, Params, Result, SyncConverter};
+use crate::{Data, Encoded, Limits, Loss, Params, Result, Setting, Settings, SyncConverter};
+
+pub(super) fn settings() -> Vec<Setting> {
+    [&[Loss::SETTING], Limits::SETTINGS].concat()
+}
 
 /// Connect's default for headers: it guesses a type from the text, and writes any value as text.
 ///
-/// A header stays a string wherever the guess would lose some of it.
+/// A header stays a string unless the guess is written as the same text again.
 ///
 /// ```
 /// use converter_core::{Params, SimpleHeaderConverter, SyncConverter, Value};
 ///
 /// let converter = SimpleHeaderConverter::new(&Params::new())?;
 /// assert_eq!(converter.decode_sync(Some(b"42"))?.value(), &Value::Int8(42));
-/// assert_eq!(converter.decode_sync(Some(b"12:30"))?.value(), &Value::from("12:30"));
+/// assert_eq!(converter.decode_sync(Some(b"007"))?.value(), &Value::from("007"));
 /// # Ok::<(), converter_core::Error>(())
 /// ```
 #[derive(Debug)]
 pub struct SimpleHeaderConverter {
     guesser: Guesser,
     limits: Limits,
+    allowed: Loss,
 }
 
 impl SimpleHeaderConverter {
@@ -28,8 +32,9 @@ impl SimpleHeaderConverter {
 
     /// A converter with these settings, or a configuration error.
     pub fn new(params: &Params) -> Result<Self> {
-        let limits = read_limits(params)?;
-        Ok(Self { guesser: Guesser::new(limits)?, limits })
+        let settings = Settings::read(params, &settings())?;
+        let (limits, allowed) = (Limits::from_settings(&settings), settings.allowed_loss());
+        Ok(Self { guesser: Guesser::new(limits, allowed)?, limits, allowed })
     }
 }
 
@@ -40,7 +45,7 @@ impl SyncConverter for SimpleHeaderConverter {
         }
         let start = out.len();
         append_or_undo(out, |out| {
-            java_text::append(out, data.as_ref(), Notation::Header, &self.limits)?;
+            java_text::append(out, data.as_ref(), Notation::Header, &self.limits, self.allowed)?;
             self.limits.check_message_bytes(out.len() - start)?;
             Ok(Encoded::Bytes)
         })

@@ -28,11 +28,15 @@ pub fn plugins() -> Vec<Plugin> {
         Plugin::sync_converter(BooleanConverter::CLASS, &[], BooleanConverter::new),
         Plugin::sync_converter(ShortConverter::CLASS, &[], ShortConverter::new),
         Plugin::sync_converter(IntegerConverter::CLASS, &[], IntegerConverter::new),
-        Plugin::sync_converter(LongConverter::CLASS, &[], LongConverter::new),
+        Plugin::sync_converter(LongConverter::CLASS, LongConverter::SETTINGS, LongConverter::new),
         Plugin::sync_converter(FloatConverter::CLASS, &[], FloatConverter::new),
         Plugin::sync_converter(DoubleConverter::CLASS, &[], DoubleConverter::new),
         Plugin::sync_converter(ReadableConverter::CLASS, limits, ReadableConverter::new),
-        Plugin::header_converter(SimpleHeaderConverter::CLASS, limits, SimpleHeaderConverter::new),
+        Plugin::header_converter(
+            SimpleHeaderConverter::CLASS,
+            &header::settings(),
+            SimpleHeaderConverter::new,
+        ),
     ]
 }
 

@@ -4,7 +4,9 @@ use crate::internal::json::{Astral, append_string};
 use crate::internal::{append_or_undo, text};
 use crate::temporal::Temporal;
 use crate::typed::{decimal_of, sum};
-use crate::{Data, DataRef, Encoded, Error, Limits, Params, Result, SyncConverter, Type, Value};
+use crate::{
+    Data, DataRef, Encoded, Error, Limits, Loss, Params, Result, SyncConverter, Type, Value,
+};
 
 /// Writes plain JSON for people: decimals as digits, and dates, times and intervals in ISO 8601,
 /// Debezium's included. A null is never replaced by a default. It does not read.
@@ -64,8 +66,11 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn print(&mut self, data: DataRef<'_>, level: usize) -> Result<()> {
-        let data = sum::through_unions(data.unnamed())?;
-        if let Some(decimal) = decimal_of(data).transpose()? {
+        let data = sum::through_anonymous_unions(data.unnamed())?;
+        if let Some(member) = sum::named_member(data)? {
+            self.limits.check_nesting(level)?;
+            self.object(std::iter::once(member), level + 1)?;
+        } else if let Some(decimal) = decimal_of(data).transpose()? {
             self.limits.check_decimal(&decimal)?;
             text::append(self.out, decimal.plain());
         } else if let Some(temporal) = Temporal::of_number(data.schema(), data.value()) {
@@ -89,7 +94,7 @@ impl Printer<'_> {
             other => matches!(other, Value::Bytes(_)),
         };
         self.out.extend(is_quoted.then_some(b'"'));
-        java_text::append(self.out, data, Notation::Header, self.limits)?;
+        java_text::append(self.out, data, Notation::Header, self.limits, Loss::NONE)?;
         self.out.extend(is_quoted.then_some(b'"'));
         Ok(())
     }
@@ -100,12 +105,20 @@ impl Printer<'_> {
                 this.print(item, level).map_err(|error| error.at_index(index))
             }),
             Value::Map(_) => self.map(data, level),
-            _ => self.each(*b"{}", data.fields()?, |this, _, (name, value)| {
-                append_string(this.out, name, Astral::Plain);
-                this.out.push(b':');
-                this.print(value, level).map_err(|error| error.in_field(name))
-            }),
+            _ => self.object(data.fields()?, level),
         }
+    }
+
+    fn object<'d>(
+        &mut self,
+        members: impl Iterator<Item = (&'d str, DataRef<'d>)>,
+        level: usize,
+    ) -> Result<()> {
+        self.each(*b"{}", members, |this, _, (name, value)| {
+            append_string(this.out, name, Astral::Plain);
+            this.out.push(b':');
+            this.print(value, level).map_err(|error| error.in_field(name))
+        })
     }
 
     /// An object if the keys are strings, and else a list of pairs.

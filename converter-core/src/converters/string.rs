@@ -3,7 +3,7 @@ use super::encoding::Encoding;
 use crate::internal::append_or_undo;
 use crate::internal::java_text::{self, Notation};
 use crate::internal::text::Quoted;
-use crate::{Data, Encoded, Limits, Params, Result, Setting, Settings, SyncConverter, Type};
+use crate::{Data, Encoded, Limits, Loss, Params, Result, Setting, Settings, SyncConverter, Type};
 
 const ENCODING: Setting = Setting::text(
     "converter.encoding",
@@ -60,7 +60,7 @@ impl SyncConverter for StringConverter {
         }
         let start = out.len();
         append_or_undo(out, |out| {
-            java_text::append(out, data.as_ref(), Notation::ToString, &self.limits)?;
+            java_text::append(out, data.as_ref(), Notation::ToString, &self.limits, Loss::NONE)?;
             self.encoding.respell(out, start)?;
             self.limits.check_message_bytes(out.len() - start)?;
             Ok(Encoded::Bytes)

@@ -1,5 +1,5 @@
 use crate::internal::text::{Quoted, closest};
-use crate::internal::{Kind, describe, wrong_arity};
+use crate::internal::{Kind, describe, mismatch, wrong_arity};
 use crate::{Data, Decimal, Error, Limits, LogicalType, Result, SchemaRef, Value};
 
 /// A borrowed value with its schema, read by name.
@@ -144,8 +144,19 @@ impl<'a> DataRef<'a> {
             Value::Int16(value) => Ok(value.into()),
             Value::Int32(value) => Ok(value.into()),
             Value::Int64(value) => Ok(value),
+            Value::UInt64(_) => Err(self.locate(mismatch(Kind::Int64, self.value))),
             _ => Err(self.expected("an integer")),
         }
+    }
+
+    /// An integer of any width that is not negative, or else an error.
+    pub fn as_u64(self) -> Result<u64> {
+        if let Value::UInt64(value) = *self.value {
+            return Ok(value);
+        }
+        let negative =
+            |_| self.locate(Error::data("expected an unsigned integer, found a negative one"));
+        self.as_i64()?.try_into().map_err(negative)
     }
 
     /// A float of either width, or else an error.
@@ -200,6 +211,7 @@ impl<'a> DataRef<'a> {
         use LogicalType::{MicroTime, MilliTime, NanoTime};
         match (self.logical_type(), self.value) {
             (_, &Value::Time(millis)) => Ok(nanoseconds(millis.into(), LogicalType::Time)),
+            (_, &Value::NanoTime(nanos)) => Ok(nanos.into()),
             (Some(time @ (MilliTime | MicroTime | NanoTime)), _) => {
                 Ok(nanoseconds(self.as_i64()?, time))
             }
@@ -207,15 +219,22 @@ impl<'a> DataRef<'a> {
         }
     }
 
-    /// A timestamp that Connect or Debezium stores as a number, in nanoseconds since 1970, or else
+    /// A timestamp that is stored as a number, in nanoseconds since 1970, or else
     /// an error.
     pub fn as_epoch_nanos(self) -> Result<i128> {
-        use LogicalType::{MicroTimestamp, MilliTimestamp, NanoTimestamp};
+        use LogicalType::*;
         match (self.logical_type(), self.value) {
-            (_, &Value::Timestamp(millis)) => Ok(nanoseconds(millis, LogicalType::Timestamp)),
-            (Some(timestamp @ (MilliTimestamp | MicroTimestamp | NanoTimestamp)), _) => {
-                Ok(nanoseconds(self.as_i64()?, timestamp))
+            (_, &Value::Timestamp(millis)) => Ok(nanoseconds(millis, Timestamp)),
+            (_, &Value::NanoTimestamp { millis, nanos }) => {
+                Ok(nanoseconds(millis, Timestamp) + i128::from(nanos))
             }
+            (
+                Some(
+                    timestamp @ (MilliTimestamp | MicroTimestamp | NanoTimestamp | MicroInstant
+                    | NanoInstant),
+                ),
+                _,
+            ) => Ok(nanoseconds(self.as_i64()?, timestamp)),
             _ => Err(self.expected(Kind::Timestamp)),
         }
     }

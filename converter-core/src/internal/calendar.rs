@@ -6,6 +6,8 @@ use std::fmt;
 
 /// The milliseconds in a day.
 pub const MILLIS_PER_DAY: i64 = 86_400_000;
+/// The nanoseconds in a millisecond.
+pub const NANOS_PER_MILLI: i64 = 1_000_000;
 /// The nanoseconds in a second.
 pub const NANOS_PER_SECOND: i64 = 1_000_000_000;
 /// The nanoseconds in a day.

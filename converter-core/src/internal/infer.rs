@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::ser::{Error as _, Serialize, Serializer};
 
 use super::{Kind, describe};
+use crate::temporal::Temporal;
 use crate::{Data, Decimal, Error, Limits, Result, Schema, SchemaBuilder, Text, Type, Value};
 
 /// Works out the schema that fits every value that it is shown.
@@ -166,6 +167,10 @@ impl Serialize for Schemaless<'_> {
                 value.serialize(serializer)
             }
             Value::Int64(value) | Value::Timestamp(value) => value.serialize(serializer),
+            Value::UInt64(value) => value.serialize(serializer),
+            Value::NanoTime(_) | Value::NanoTimestamp { .. } => {
+                Temporal::of_number(None, self.0).map(|time| time.to_string()).serialize(serializer)
+            }
             Value::Float32(value) => value.serialize(serializer),
             Value::Float64(value) => value.serialize(serializer),
             Value::Decimal(value) => value.serialize(serializer),

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use super::calendar::{CivilDate, Fraction, MILLIS_PER_DAY, clock, date_time};
-use super::{base64, float, text};
-use crate::{DataRef, Error, Limits, Result, SchemaRef, Value};
-
-const NANOS_PER_MILLI: i128 = 1_000_000;
+use super::calendar::{CivilDate, Fraction, MILLIS_PER_DAY, NANOS_PER_MILLI, clock, date_time};
+use super::{Kind, base64, float, text};
+use crate::temporal::Temporal;
+use crate::{DataRef, Error, Limits, Loss, Result, SchemaRef, Value};
 
 /// One of Java's two ways to print a Connect value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,14 +24,15 @@ pub fn append(
     data: DataRef<'_>,
     notation: Notation,
     limits: &Limits,
+    allowed: Loss,
 ) -> Result<()> {
-    Printer { out, notation, limits, level: 0 }.print(data.schema(), data.value())
+    Printer { out, notation, limits, allowed, level: 0 }.print(data.schema(), data.value())
 }
 
 /// [`append`], as a string and within the default limits.
-pub fn to_string(data: DataRef<'_>, notation: Notation) -> Result<String> {
+pub fn to_string(data: DataRef<'_>, notation: Notation, allowed: Loss) -> Result<String> {
     let mut out = Vec::new();
-    append(&mut out, data, notation, &Limits::default())?;
+    append(&mut out, data, notation, &Limits::default(), allowed)?;
     text::utf8(&out).map(str::to_owned)
 }
 
@@ -40,6 +40,7 @@ struct Printer<'a> {
     out: &'a mut Vec<u8>,
     notation: Notation,
     limits: &'a Limits,
+    allowed: Loss,
     level: usize,
 }
 
@@ -52,14 +53,16 @@ impl Printer<'_> {
             Value::Int16(value) => self.integer(*value),
             Value::Int32(value) => self.integer(*value),
             Value::Int64(value) => self.integer(*value),
+            Value::UInt64(value) => self.integer(*value),
             Value::Float32(value) => float::append(self.out, *value),
             Value::Float64(value) => float::append(self.out, *value),
             Value::Decimal(decimal) => text::append(self.out, decimal),
             Value::String(text) => self.string(text),
             Value::Bytes(bytes) => return self.bytes(bytes),
-            Value::Date(days) => return self.instant(i64::from(*days) * MILLIS_PER_DAY),
-            Value::Time(millis) => return self.instant((*millis).into()),
-            Value::Timestamp(millis) => return self.instant(*millis),
+            Value::Date(days) => return self.instant(value, i64::from(*days) * MILLIS_PER_DAY),
+            Value::Time(millis) => return self.instant(value, (*millis).into()),
+            Value::Timestamp(millis) => return self.instant(value, *millis),
+            Value::NanoTime(_) | Value::NanoTimestamp { .. } => return self.fine_instant(value),
             Value::Array(_) | Value::Map(_) | Value::Struct(_) => {
                 self.level += 1;
                 self.limits.check_nesting(self.level)?;
@@ -96,7 +99,9 @@ impl Printer<'_> {
         self.each([open, ",", "}"], fields, |this, _, (name, field)| {
             this.string(name);
             this.push(colon);
-            let default = field.schema().and_then(SchemaRef::default_value);
+            let takes_default =
+                |schema: &SchemaRef<'_>| !schema.is_optional() || this.allowed.contains(Loss::NULL);
+            let default = field.schema().filter(takes_default).and_then(SchemaRef::default_value);
             let value = default.filter(|_| field.is_null()).unwrap_or(field.value());
             this.print(field.schema(), value).map_err(|error| error.in_field(name))
         })
@@ -146,14 +151,28 @@ impl Printer<'_> {
         Ok(())
     }
 
-    fn instant(&mut self, millis: i64) -> Result<()> {
+    fn instant(&mut self, value: &Value, millis: i64) -> Result<()> {
         match self.notation {
-            Notation::Header => text::append(self.out, by_size(millis)),
-            Notation::ToString if millis % 1000 == 0 => text::append(self.out, in_words(millis)),
-            Notation::ToString => {
-                return Err(Error::data("this text for a time has no place for its milliseconds")
-                    .with_help("turn it into a string first, with TimestampConverter"));
+            Notation::Header => {
+                let form = match self.allowed.contains(Loss::GUESS) {
+                    true => form_by_size(millis),
+                    false => Kind::of_value(value).unwrap_or(Kind::Timestamp),
+                };
+                text::append(self.out, in_digits(form, millis));
             }
+            Notation::ToString if millis % 1000 == 0 => text::append(self.out, in_words(millis)),
+            Notation::ToString => return Err(no_place_for_fraction()),
+        }
+        Ok(())
+    }
+
+    fn fine_instant(&mut self, value: &Value) -> Result<()> {
+        match (self.notation, Temporal::of_number(None, value)) {
+            (Notation::Header, Some(time @ Temporal::Time(_))) => {
+                text::append(self.out, format_args!("{time}Z"));
+            }
+            (Notation::Header, Some(instant)) => text::append(self.out, instant),
+            _ => return Err(no_place_for_fraction()),
         }
         Ok(())
     }
@@ -167,12 +186,27 @@ impl Printer<'_> {
     }
 }
 
-/// A time within the first day, a date at midnight, or else a timestamp.
-fn by_size(millis: i64) -> impl fmt::Display {
-    let nanos = i128::from(millis) * NANOS_PER_MILLI;
-    fmt::from_fn(move |f| match (millis.div_euclid(MILLIS_PER_DAY), millis % MILLIS_PER_DAY) {
-        (0, _) => write!(f, "{}Z", clock(nanos, Fraction::Digits(3))),
-        (days, 0) => write!(f, "{}", CivilDate::from_epoch_days(days)),
+#[cold]
+fn no_place_for_fraction() -> Error {
+    Error::data("this text for a time has no place for its milliseconds")
+        .with_help("turn it into a string first, with TimestampConverter")
+}
+
+/// Java has one class for all three, so it takes an instant within the first day for a time, and
+/// one at midnight for a date.
+fn form_by_size(millis: i64) -> Kind {
+    match (millis.div_euclid(MILLIS_PER_DAY), millis % MILLIS_PER_DAY) {
+        (0, _) => Kind::Time,
+        (_, 0) => Kind::Date,
+        _ => Kind::Timestamp,
+    }
+}
+
+fn in_digits(form: Kind, millis: i64) -> impl fmt::Display {
+    let nanos = i128::from(millis) * i128::from(NANOS_PER_MILLI);
+    fmt::from_fn(move |f| match form {
+        Kind::Time => write!(f, "{}Z", clock(nanos, Fraction::Digits(3))),
+        Kind::Date => write!(f, "{}", CivilDate::from_epoch_days(millis / MILLIS_PER_DAY)),
         _ => write!(f, "{}Z", date_time(nanos, Fraction::Digits(3))),
     })
 }
@@ -187,7 +221,7 @@ fn in_words(millis: i64) -> impl fmt::Display {
     let CivilDate { year, month, day } = CivilDate::from_epoch_days(days);
     let weekday = DAYS_FROM_EPOCH[days.rem_euclid(7) as usize];
     let month = MONTHS[usize::from(month - 1)];
-    let nanos = i128::from(millis.rem_euclid(MILLIS_PER_DAY)) * NANOS_PER_MILLI;
+    let nanos = i128::from(millis.rem_euclid(MILLIS_PER_DAY) * NANOS_PER_MILLI);
     let time = clock(nanos, Fraction::Digits(0));
     fmt::from_fn(move |f| write!(f, "{weekday} {month} {day:02} {time} UTC {year}"))
 }

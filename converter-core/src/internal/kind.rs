@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use crate::{Decimal, Error, LogicalType, Result, SchemaRef, Type, Value};
+use crate::{Decimal, Error, LogicalType, Loss, Result, SchemaRef, Type, Value};
 
-/// The variants of [`Value`] but null. Unlike that type, it can be matched exhaustively.
+/// The variants of [`Value`] that a schema can ask for. Unlike that type, it can be matched
+/// exhaustively.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is the variant of `Value` with its name")]
 pub enum Kind {
@@ -57,15 +58,15 @@ impl Kind {
             Value::Int8(_) => Self::Int8,
             Value::Int16(_) => Self::Int16,
             Value::Int32(_) => Self::Int32,
-            Value::Int64(_) => Self::Int64,
+            Value::Int64(_) | Value::UInt64(_) => Self::Int64,
             Value::Float32(_) => Self::Float32,
             Value::Float64(_) => Self::Float64,
             Value::String(_) => Self::String,
             Value::Bytes(_) => Self::Bytes,
             Value::Decimal(_) => Self::Decimal,
             Value::Date(_) => Self::Date,
-            Value::Time(_) => Self::Time,
-            Value::Timestamp(_) => Self::Timestamp,
+            Value::Time(_) | Value::NanoTime(_) => Self::Time,
+            Value::Timestamp(_) | Value::NanoTimestamp { .. } => Self::Timestamp,
             Value::Array(_) => Self::Array,
             Value::Map(_) => Self::Map,
             Value::Struct(_) => Self::Struct,
@@ -106,14 +107,24 @@ pub fn describe(value: &Value) -> &'static str {
     Kind::of_value(value).map_or("null", Kind::with_article)
 }
 
-/// The error for a value of another kind, or a null where a value is required.
+/// The error for a value of another kind, one that is too wide for its own, or a null where a
+/// value is required.
 #[cold]
 pub fn mismatch(expected: Kind, found: &Value) -> Error {
-    let error = Error::data(format!("expected {expected}, found {}", describe(found)));
-    if found.is_null() {
-        error.with_help("give it a value, or make its schema optional")
-    } else {
-        error
+    const AS_DECIMAL: &str = "read it as a Decimal, with `uint64.handling.mode=precise` for \
+        Protobuf or `bigint.unsigned.handling.mode=precise` for a database's column";
+    const AS_NANOS: &str = "read Protobuf with `time.precision=nanoseconds`";
+    let other_kind = || Error::data(format!("expected {expected}, found {}", describe(found)));
+    match (expected, found) {
+        (Kind::Int64, Value::UInt64(number)) => Loss::RANGE
+            .refusal("the unsigned number is too large for an int64", Some(AS_DECIMAL))
+            .with_content(number.to_string()),
+        (Kind::Time, Value::NanoTime(_)) | (Kind::Timestamp, Value::NanoTimestamp { .. }) => {
+            let message = format!("{expected} holds milliseconds, and the value is finer");
+            Loss::PRECISION.refusal(message, Some(AS_NANOS))
+        }
+        (_, Value::Null) => other_kind().with_help("give it a value, or make its schema optional"),
+        _ => other_kind(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Users' text, in values and in messages.
 
 use std::fmt::{self, Write as _};
+use std::path::Path;
 
 use crate::settings::HIDDEN;
 use crate::{Error, Result};
@@ -25,6 +26,23 @@ fn any_utf8(bytes: &[u8]) -> Result<&str> {
         Error::data(format!("the text is not UTF-8 at its byte {offset}"))
     }
     simdutf8::basic::from_utf8(bytes).map_err(|_| not_utf8(bytes))
+}
+
+/// The text of a file that someone saved, without a byte order mark. `name` is for the error.
+pub fn file_text(bytes: &[u8], name: impl fmt::Display) -> Result<&str> {
+    match str::from_utf8(bytes) {
+        // ASCII in UTF-16 is valid UTF-8 too, with a NUL beside each letter.
+        Ok(text) if !text.contains('\0') => Ok(text.strip_prefix('\u{feff}').unwrap_or(text)),
+        _ => Err(Error::config(format!("{name} is not UTF-8 text; it must be saved as UTF-8"))),
+    }
+}
+
+/// Reads a file of settings or a schema, with [`file_text`]. Any failure is a configuration error.
+pub fn read_file(path: &Path) -> Result<String> {
+    let name = path.display();
+    let bytes = std::fs::read(path)
+        .map_err(|error| Error::config(format!("cannot read {name}: {error}")))?;
+    file_text(&bytes, name).map(str::to_owned)
 }
 
 /// Prints text with its control characters escaped, so that it cannot steer a terminal or a log.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub use providers::Providers;
 
-use crate::internal::text::Printable;
+use crate::internal::text::{Printable, read_file};
 use crate::{Error, Result};
 
 /// An ordered map of settings that remembers where each was written.
@@ -41,6 +41,7 @@ struct Entry {
     origin: Option<Origin>,
     /// The value before its placeholders were expanded, which is safe to show.
     unexpanded: Option<String>,
+    is_from_worker: bool,
 }
 
 /// The place where a setting was written.
@@ -62,11 +63,8 @@ impl Params {
     ///
     /// A configuration error if the file cannot be read or parsed.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let source = path.as_ref().display().to_string();
-        match std::fs::read_to_string(path) {
-            Ok(text) => Self::parse(&text, &source),
-            Err(error) => Err(Error::config(format!("cannot read {source}: {error}"))),
-        }
+        let path = path.as_ref();
+        Self::parse(&read_file(path)?, &path.display().to_string())
     }
 
     /// Parses JSON if the text starts with `{` or `[`, and otherwise Java's `.properties` format.
@@ -171,7 +169,14 @@ impl Params {
             }
             connector.retain(|name| name != converter && !name.starts_with(&prefix));
         }
+        worker.entries.values_mut().for_each(|entry| entry.is_from_worker = true);
         connector.over(&worker)
+    }
+
+    /// Whether [`over_worker`](Self::over_worker) took this setting from the worker's.
+    #[doc(hidden)]
+    pub fn is_from_worker(&self, name: &str) -> bool {
+        self.entries.get(name).is_some_and(|entry| entry.is_from_worker)
     }
 
     /// A configuration error about a setting, with its full name and its place.
@@ -209,7 +214,10 @@ impl Params {
 
     fn insert_from(&mut self, name: String, value: String, origin: Option<Origin>) {
         let full_name = format!("{}{name}", self.prefix);
-        self.entries.insert(name, Entry { value, full_name, origin, unexpanded: None });
+        self.entries.insert(
+            name,
+            Entry { value, full_name, origin, unexpanded: None, is_from_worker: false },
+        );
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::{Params, properties};
-use crate::internal::text::Quoted;
+use crate::internal::text::{Quoted, file_text};
 use crate::{Error, Result, Setting};
 
 /// Of a file, and of a setting once it is expanded. A REST client may name any file, many times.
@@ -151,13 +151,18 @@ impl Provider {
                 )));
             }
         }
-        let mut file = File::open(path).map_err(unreadable)?.take(MOST_BYTES as u64 + 1);
-        let text = io::read_to_string(&mut file);
-        if file.limit() == 0 {
+        // Opening a FIFO waits for a writer, and a device may never end.
+        if !path.metadata().map_err(unreadable)?.is_file() {
+            return Err(Error::config(format!("{} is not a regular file", path.display())));
+        }
+        let mut bytes = Vec::new();
+        let file = File::open(path).map_err(unreadable)?;
+        if file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?
+            > MOST_BYTES
+        {
             return Err(too_large(path.display()));
         }
-        let text = text.map_err(unreadable)?;
-        Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned())
+        file_text(&bytes, path.display()).map(str::to_owned)
     }
 }
 

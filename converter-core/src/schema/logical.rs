@@ -5,7 +5,7 @@ use crate::{Error, Result};
 
 /// The meaning that a schema's name gives to its base type.
 ///
-/// Connect's four have a [`Value`](crate::Value) of their own. Debezium's hold the base type's
+/// Connect's four have a [`Value`](crate::Value) of their own. The others hold the base type's
 /// value, which [`DataRef`](crate::DataRef) interprets. Any other name passes through untouched.
 ///
 /// ```
@@ -75,6 +75,10 @@ pub enum LogicalType {
     Uuid,
     /// XML text.
     Xml,
+    /// Microseconds since 1970 in UTC, as Avro's `timestamp-micros` counts them.
+    MicroInstant,
+    /// Nanoseconds since 1970 in UTC.
+    NanoInstant,
 }
 
 /// The unit that a logical type counts time in.
@@ -139,6 +143,8 @@ impl LogicalType {
         Json = "io.debezium.data.Json" on String;
         Uuid = "io.debezium.data.Uuid" on String;
         Xml = "io.debezium.data.Xml" on String;
+        MicroInstant = "kconv.time.MicroInstant" on Int64;
+        NanoInstant = "kconv.time.NanoInstant" on Int64;
     }
 
     /// The unit of a time, timestamp or duration that is stored as a number.
@@ -147,10 +153,10 @@ impl LogicalType {
             Self::Time | Self::Timestamp | Self::MilliTime | Self::MilliTimestamp => {
                 Some(TimeUnit::Milliseconds)
             }
-            Self::MicroTime | Self::MicroTimestamp | Self::MicroDuration => {
+            Self::MicroTime | Self::MicroTimestamp | Self::MicroInstant | Self::MicroDuration => {
                 Some(TimeUnit::Microseconds)
             }
-            Self::NanoTime | Self::NanoTimestamp | Self::NanoDuration => {
+            Self::NanoTime | Self::NanoTimestamp | Self::NanoInstant | Self::NanoDuration => {
                 Some(TimeUnit::Nanoseconds)
             }
             _ => None,

@@ -6,7 +6,7 @@ pub(crate) use setting::HIDDEN;
 pub use setting::{Setting, SettingKind, Support};
 
 use crate::internal::text::{Quoted, closest};
-use crate::{Error, Params, Result, data_transfer};
+use crate::{Error, Loss, Params, Result, data_transfer};
 
 /// [`Params`] that have passed a table of [`Setting`]s, so that reading them cannot fail.
 ///
@@ -56,6 +56,12 @@ impl Settings {
         Ok(settings)
     }
 
+    /// Checks `params` ahead of a builder that reads them itself, and so warns of unknown ones.
+    /// If the check fails that builder never runs, and the warning may explain the failure.
+    pub(crate) fn check_for_builder(params: &Params, table: &[Setting]) -> Result<()> {
+        Self::read_among_others(params, table).or_else(|_| Self::read(params, table)).map(drop)
+    }
+
     /// Whether the user gave the setting, under any of its names.
     pub fn is_set(&self, setting: &Setting) -> bool {
         self.given_name(setting).is_some()
@@ -69,7 +75,7 @@ impl Settings {
     /// The value exactly as it was written, or the default.
     pub fn untrimmed(&self, setting: &Setting) -> Option<&str> {
         let given = self.given_name(setting).and_then(|name| self.params.get(name));
-        given.or(setting.default_value())
+        given.or_else(|| self.default_of(setting))
     }
 
     /// [`get`](Self::get), with empty text for none.
@@ -104,6 +110,11 @@ impl Settings {
         words.iter().find(|word| word.eq_ignore_ascii_case(chosen)).copied().unwrap_or_default()
     }
 
+    /// The kinds that [`Loss::SETTING`] lists.
+    pub fn allowed_loss(&self) -> Loss {
+        self.list(&Loss::SETTING).into_iter().map(Loss::named).fold(Loss::NONE, |all, it| all | it)
+    }
+
     /// The members of a family such as `request.header.*`: the rest of each name, and its value.
     pub fn family(&self, setting: &Setting) -> impl Iterator<Item = (&str, &str)> {
         let stem = setting.name().trim_end_matches('*');
@@ -115,7 +126,7 @@ impl Settings {
     /// The value as a message may show it: a secret is hidden, and a placeholder stays unexpanded.
     pub fn shown(&self, setting: &Setting) -> String {
         let given = self.given_name(setting).and_then(|name| self.params.unexpanded(name));
-        setting.redact(given.or(setting.default_value()).unwrap_or_default().trim())
+        setting.redact(given.or_else(|| self.default_of(setting)).unwrap_or_default().trim())
     }
 
     /// The name that the user wrote or would have to write, with its prefixes.
@@ -136,6 +147,13 @@ impl Settings {
     /// All the settings, as they were given.
     pub fn params(&self) -> &Params {
         &self.params
+    }
+
+    fn default_of(&self, setting: &Setting) -> Option<&'static str> {
+        match setting.java_default() {
+            Some(_) => setting.default_under(self.allowed_loss()),
+            None => setting.default_value(),
+        }
     }
 
     fn name_of(&self, setting: &Setting) -> &'static str {

@@ -1,5 +1,6 @@
 //! The declaration of one setting.
 
+use crate::Loss;
 use crate::internal::text::{Quoted, closest, hide_url_passwords};
 
 /// Stands in the place of a secret.
@@ -23,6 +24,7 @@ pub struct Setting {
     aliases: &'static [&'static str],
     kind: SettingKind,
     default: Option<&'static str>,
+    java_default: Option<(&'static str, Loss)>,
     doc: &'static str,
     is_secret: bool,
     is_required: bool,
@@ -49,6 +51,8 @@ pub enum SettingKind {
     List,
     /// One of these words, in any case.
     Choice(&'static [&'static str]),
+    /// Some of these words, in any case and with commas between.
+    Choices(&'static [&'static str]),
 }
 
 /// What is done about a [`Setting`] of Java's.
@@ -93,6 +97,15 @@ impl Setting {
         Self::new(name, SettingKind::Choice(words), doc)
     }
 
+    /// Some of these words, in any case and with commas between.
+    pub const fn choices(
+        name: &'static str,
+        words: &'static [&'static str],
+        doc: &'static str,
+    ) -> Self {
+        Self::new(name, SettingKind::Choices(words), doc)
+    }
+
     /// Makes it a whole number from `min` to `max`.
     #[must_use]
     pub const fn between(self, min: i64, max: i64) -> Self {
@@ -103,6 +116,13 @@ impl Setting {
     #[must_use]
     pub const fn with_default(self, default: &'static str) -> Self {
         Self { default: Some(default), ..self }
+    }
+
+    /// Says that Java has another default, which applies here where `allow.loss` has `kind`.
+    /// Under [`Loss::NONE`] it never does.
+    #[must_use]
+    pub const fn with_java_default(self, default: &'static str, kind: Loss) -> Self {
+        Self { java_default: Some((default, kind)), ..self }
     }
 
     /// Gives it older or other names. The main name wins over them, and each over those after it.
@@ -155,6 +175,19 @@ impl Setting {
         self.default
     }
 
+    /// Java's default if that is another, and the kind of loss that brings it back.
+    pub fn java_default(&self) -> Option<(&'static str, Loss)> {
+        self.java_default
+    }
+
+    /// The default where these kinds of loss are allowed.
+    pub fn default_under(&self, allowed: Loss) -> Option<&'static str> {
+        match self.java_default {
+            Some((default, kind)) if kind != Loss::NONE && allowed.contains(kind) => Some(default),
+            _ => self.default,
+        }
+    }
+
     /// What it does, in one sentence.
     pub fn doc(&self) -> &'static str {
         self.doc
@@ -196,9 +229,11 @@ impl Setting {
 
     /// What is expected in place of a trimmed value, if that is not allowed.
     pub(super) fn expectation_missed_by(&self, value: &str) -> Option<String> {
-        let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(value));
+        let listed = |words: &[&str]| {
+            words.iter().map(|word| Quoted(word).to_string()).collect::<Vec<_>>().join(", ")
+        };
         match self.kind {
-            SettingKind::Boolean if !is_among(&["true", "false"]) => {
+            SettingKind::Boolean if !is_among(value, &["true", "false"]) => {
                 Some("`true` or `false`".into())
             }
             SettingKind::Integer { min, max }
@@ -210,9 +245,11 @@ impl Setting {
                     _ => format!("a whole number from {min} to {max}"),
                 })
             }
-            SettingKind::Choice(words) if !is_among(words) => {
-                let words: Vec<_> = words.iter().map(|word| Quoted(word).to_string()).collect();
-                Some(format!("one of {}", words.join(", ")))
+            SettingKind::Choice(words) if !is_among(value, words) => {
+                Some(format!("one of {}", listed(words)))
+            }
+            SettingKind::Choices(words) if unknown_item(value, words).is_some() => {
+                Some(format!("some of {}, with commas between", listed(words)))
             }
             _ => None,
         }
@@ -226,7 +263,11 @@ impl Setting {
         if value.contains(" #") {
             return Some("a comment needs a line of its own".into());
         }
-        let SettingKind::Choice(words) = self.kind else { return None };
+        let (value, words) = match self.kind {
+            SettingKind::Choice(words) => (value, words),
+            SettingKind::Choices(words) => (unknown_item(value, words)?, words),
+            _ => return None,
+        };
         let class = words.iter().copied().find(|word| word.rsplit('.').next() == Some(value));
         class
             .or_else(|| closest(value, words.iter().copied()))
@@ -239,10 +280,20 @@ impl Setting {
             aliases: &[],
             kind,
             default: None,
+            java_default: None,
             doc,
             is_secret: false,
             is_required: false,
             support: Support::Implemented,
         }
     }
+}
+
+fn is_among(value: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(value))
+}
+
+/// The first item of a list that is none of `words`.
+fn unknown_item<'a>(list: &'a str, words: &[&str]) -> Option<&'a str> {
+    list.split(',').map(str::trim).find(|item| !item.is_empty() && !is_among(item, words))
 }

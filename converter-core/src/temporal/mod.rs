@@ -38,6 +38,12 @@ impl Temporal {
             Value::Date(days) => (Date, days.into()),
             Value::Time(millis) => (Time, millis.into()),
             Value::Timestamp(millis) => (Timestamp, millis),
+            Value::NanoTime(nanos) => return Some(Self::Time(nanos.into())),
+            Value::NanoTimestamp { millis, nanos } => {
+                return Some(Self::Instant(
+                    i128::from(millis) * unit_of(Timestamp) + i128::from(nanos),
+                ));
+            }
             Value::Int32(count) => (schema?.logical_type()?, count.into()),
             Value::Int64(count) => (schema?.logical_type()?, count),
             _ => return None,
@@ -49,7 +55,7 @@ impl Temporal {
         Some(match logical {
             Date | EpochDate => Self::Date(count),
             Time | MilliTime | MicroTime | NanoTime => Self::Time(nanos),
-            Timestamp => Self::Instant(nanos),
+            Timestamp | MicroInstant | NanoInstant => Self::Instant(nanos),
             MilliTimestamp | MicroTimestamp | NanoTimestamp => Self::Civil(nanos),
             MicroDuration | NanoDuration => Self::Period(Period::of_nanos(nanos)),
             _ => return None,
@@ -65,7 +71,8 @@ impl Temporal {
                 let ends = infinities(logical).ok_or_else(|| self.unfit_for(logical.name()))?;
                 return Ok(ends[usize::from(!is_negative)].into());
             }
-            (Timestamp | MilliTimestamp | MicroTimestamp | NanoTimestamp, _) => self.epoch_nanos(),
+            (Timestamp | MicroInstant | NanoInstant, _)
+            | (MilliTimestamp | MicroTimestamp | NanoTimestamp, _) => self.epoch_nanos(),
             (Time | MilliTime | MicroTime | NanoTime | MicroDuration | NanoDuration, _) => {
                 self.length()
             }

@@ -1,9 +1,12 @@
 //! Unions and enums, in the spellings of the Avro, JSON Schema and Protobuf converters.
 
+use std::collections::HashSet;
+
 use crate::internal::text::Quoted;
 use crate::{DataRef, Error, Field, LogicalType, Result, SchemaRef, Type};
 
 const ONEOF_PREFIX: &str = "io.confluent.connect.protobuf.Union.";
+const AVRO_UNION: &str = "io.confluent.connect.avro.Union";
 const UNION_PARAMETER: &str = "org.apache.kafka.connect.data.Union";
 const ENUM_SYMBOL_PREFIXES: [&str; 4] = [
     "io.confluent.connect.avro.Enum.",
@@ -15,7 +18,7 @@ const ENUM_SYMBOL_PREFIXES: [&str; 4] = [
 /// Whether this is a struct of which one field is set.
 pub(crate) fn is_union(schema: SchemaRef<'_>) -> bool {
     let is_named_so = |name: &str| {
-        matches!(name, "io.confluent.connect.avro.Union" | "io.confluent.connect.json.OneOf")
+        matches!(name, AVRO_UNION | "io.confluent.connect.json.OneOf")
             || name.starts_with(ONEOF_PREFIX)
     };
     schema.base_type() == Type::Struct
@@ -45,12 +48,44 @@ pub(super) fn member_of(union: DataRef<'_>) -> Result<Option<(Field<'_>, DataRef
 }
 
 /// What a union holds, or else the data itself.
-pub(crate) fn through_unions(mut data: DataRef<'_>) -> Result<DataRef<'_>> {
-    while !data.is_null() && data.schema().is_some_and(is_union) {
-        let none = DataRef::new(None, &crate::Value::Null);
-        data = member_of(data)?.map_or(none, |(_, member)| member);
+pub(crate) fn through_unions(data: DataRef<'_>) -> Result<DataRef<'_>> {
+    through(data, |_| true)
+}
+
+/// As [`through_unions`], but it stops at a union that has a [`named_member`].
+pub(crate) fn through_anonymous_unions(data: DataRef<'_>) -> Result<DataRef<'_>> {
+    through(data, |union| !needs_member_names(union))
+}
+
+/// The member that is set, if this is a union whose values do not tell which member they are.
+pub(crate) fn named_member(data: DataRef<'_>) -> Result<Option<(&str, DataRef<'_>)>> {
+    if data.is_null() || !data.schema().is_some_and(|it| is_union(it) && needs_member_names(it)) {
+        return Ok(None);
+    }
+    Ok(member_of(data)?.map(|(field, member)| (field.name(), member)))
+}
+
+fn through(mut data: DataRef<'_>, enters: fn(SchemaRef<'_>) -> bool) -> Result<DataRef<'_>> {
+    while let Some(union) = data.schema().filter(|&it| !data.is_null() && is_union(it)) {
+        data = match member_of(data)? {
+            None => DataRef::new(None, &crate::Value::Null),
+            Some((_, member)) if enters(union) => member,
+            Some(_) => break,
+        };
     }
     Ok(data)
+}
+
+/// A `oneof`'s members are fields with a meaning of their own, and Avro's records may differ in
+/// nothing but their names. JSON Schema's branches have no names in a message.
+fn needs_member_names(union: SchemaRef<'_>) -> bool {
+    let has_twin_records = || {
+        let mut records =
+            union.fields().map(Field::schema).filter(|it| it.base_type() == Type::Struct);
+        let mut shapes = HashSet::new();
+        !records.all(|it| shapes.insert(it.fields().map(Field::name).collect::<Vec<_>>()))
+    };
+    is_oneof(union) || union.name() == Some(AVRO_UNION) && has_twin_records()
 }
 
 /// Whether a Rust variant is named after a union's field, or after that field's type.

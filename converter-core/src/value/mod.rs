@@ -12,6 +12,8 @@ pub use decimal::Decimal;
 pub use map::Map;
 pub use text::Text;
 
+use crate::internal::calendar::NANOS_PER_MILLI;
+
 /// A Connect value. It owns its contents, and holds neither names nor a schema.
 ///
 /// Floats are equal if their bits are, as in Java, so NaN equals itself and `0.0` is not `-0.0`.
@@ -64,6 +66,20 @@ pub enum Value {
     Map(Map),
     /// A struct's values, in the order of its schema's fields.
     Struct(Vec<Value>),
+    /// An int64 of 2<sup>63</sup> or more, from an unsigned type.
+    ///
+    /// This and the next two hold what the type in Connect's schema is too narrow for, and only
+    /// that. A writer whose format can keep the value does, and any other refuses it.
+    UInt64(u64),
+    /// A Time that is finer than milliseconds: nanoseconds since midnight.
+    NanoTime(i64),
+    /// A Timestamp that is finer than milliseconds.
+    NanoTimestamp {
+        /// Milliseconds since 1970-01-01T00:00:00Z.
+        millis: i64,
+        /// The nanoseconds after those, from 1 to 999,999.
+        nanos: u32,
+    },
 }
 
 const _: () = assert!(size_of::<Value>() <= 32);
@@ -73,6 +89,31 @@ impl Value {
     #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
+    }
+
+    /// A Time from nanoseconds since midnight, in the variant that holds it.
+    #[inline]
+    pub fn time_from_nanos(nanos: i64) -> Self {
+        match (i32::try_from(nanos / NANOS_PER_MILLI), nanos % NANOS_PER_MILLI) {
+            (Ok(millis), 0) => Self::Time(millis),
+            _ => Self::NanoTime(nanos),
+        }
+    }
+
+    /// A Timestamp from nanoseconds since 1970, in the variant that holds it. `None` if its
+    /// milliseconds do not fit an int64.
+    pub fn timestamp_from_nanos(nanos: i128) -> Option<Self> {
+        let millis = nanos.div_euclid(NANOS_PER_MILLI.into()).try_into().ok()?;
+        Some(match nanos.rem_euclid(NANOS_PER_MILLI.into()) as u32 {
+            0 => Self::Timestamp(millis),
+            nanos => Self::NanoTimestamp { millis, nanos },
+        })
+    }
+
+    /// An int64 from an unsigned number, in the variant that holds it.
+    #[inline]
+    pub fn from_unsigned(number: u64) -> Self {
+        i64::try_from(number).map_or(Self::UInt64(number), Self::Int64)
     }
 
     /// Moves the value out, and leaves a null.
@@ -132,7 +173,11 @@ impl Value {
             Self::Int32(value) | Self::Date(value) | Self::Time(value) => {
                 Contents::Bits(i64::from(*value))
             }
-            Self::Int64(value) | Self::Timestamp(value) => Contents::Bits(*value),
+            Self::Int64(value) | Self::Timestamp(value) | Self::NanoTime(value) => {
+                Contents::Bits(*value)
+            }
+            Self::UInt64(value) => Contents::Bits(value.cast_signed()),
+            Self::NanoTimestamp { millis, nanos } => Contents::Pair(*millis, *nanos),
             Self::Float32(value) => Contents::Bits(i64::from(value.to_bits())),
             Self::Float64(value) => Contents::Bits(value.to_bits().cast_signed()),
             Self::String(text) => Contents::Bytes(text.as_bytes()),
@@ -148,6 +193,7 @@ impl Value {
 #[derive(PartialEq, Hash)]
 enum Contents<'a> {
     Bits(i64),
+    Pair(i64, u32),
     Bytes(&'a [u8]),
     Decimal(&'a Decimal),
     Parts(&'a [Value]),

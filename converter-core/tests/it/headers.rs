@@ -9,12 +9,35 @@ fn converter() -> SimpleHeaderConverter {
     SimpleHeaderConverter::new(&Params::new()).unwrap()
 }
 
+fn like_java() -> SimpleHeaderConverter {
+    SimpleHeaderConverter::new(&Params::new().with("allow.loss", "all")).unwrap()
+}
+
 fn guess(text: &str) -> Data {
     converter().decode_sync(Some(text.as_bytes())).unwrap()
 }
 
 #[test]
-fn a_type_is_guessed_and_the_text_respelled() {
+fn a_type_is_guessed_only_if_it_is_written_as_the_same_text() {
+    for text in ["007", "1.10", "12345e67", "+5", "null", r#"{"a": 1}"#, " true", "-0", "[1,2.5]"] {
+        assert_eq!(guess(text), data(B::string(), text));
+    }
+    let typed = [
+        ("7", Value::Int8(7)),
+        ("1.1", Value::Float32(1.1)),
+        ("[1]", array([1_i8])),
+        ("1970-01-01", Value::Date(0)),
+        ("1970-01-02T00:00:00.000Z", Value::Timestamp(86_400_000)),
+    ];
+    for (text, value) in typed {
+        assert_eq!(guess(text).value(), &value);
+        assert_eq!(encode_text(&converter(), &guess(text)), text);
+    }
+}
+
+#[test]
+fn as_in_java_a_type_is_guessed_and_the_text_respelled() {
+    let guess = |text: &str| like_java().decode_sync(Some(text.as_bytes())).unwrap();
     let cases = [
         (" true ", Some(B::boolean()), "true"),
         ("+5", Some(B::int8()), "5"),
@@ -52,7 +75,7 @@ fn a_type_is_guessed_and_the_text_respelled() {
             schema.map(|schema| schema.build().unwrap()).as_ref(),
             "{text}"
         );
-        assert_eq!(encode_text(&converter(), &guessed), respelled);
+        assert_eq!(encode_text(&like_java(), &guessed), respelled);
     }
     assert_eq!(guess("null"), Data::NULL);
     assert_eq!(converter().decode_sync(None).unwrap(), Data::NULL);
@@ -94,13 +117,16 @@ fn other_text_stays_as_it_is() {
         r#"["c\\d"]"#,
     ];
     for text in texts {
-        assert_eq!(guess(text), data(B::string(), text));
+        assert_eq!(
+            like_java().decode_sync(Some(text.as_bytes())).unwrap(),
+            data(B::string(), text)
+        );
     }
     assert!(converter().decode_sync(Some(&[0xff])).is_err());
 }
 
 #[test]
-fn a_struct_is_printed_like_a_map_with_its_defaults() {
+fn a_struct_is_printed_like_a_map() {
     let value = row([
         ("qty", data(B::int32().optional().default_value(5), Value::Null)),
         ("note", data(B::string().optional(), Value::Null)),
@@ -109,8 +135,9 @@ fn a_struct_is_printed_like_a_map_with_its_defaults() {
     ]);
     assert_eq!(
         encode_text(&converter(), &value),
-        r#"{"qty":5,"note":null,"texts":["a\"\\"],"raw":"AP8="}"#
+        r#"{"qty":null,"note":null,"texts":["a\"\\"],"raw":"AP8="}"#
     );
+    assert!(encode_text(&like_java(), &value).starts_with(r#"{"qty":5,"#));
     assert_eq!(encode_text(&converter(), &Data::schemaless(vec![0, 255])), "AP8=");
     assert_eq!(encode_text(&converter(), &Data::schemaless(Value::Date(-1))), "1969-12-31");
 }
@@ -119,21 +146,19 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, ..seeded() })]
 
     #[test]
-    fn a_guess_fits_its_schema_and_is_respelled_only_once(
+    fn a_guess_fits_its_schema_and_is_written_as_it_was_read(
         text in r#"[\[{]?([\[\]{}:, é"-]|[019]{1,3}|\.5|e9|null|"a"|2024-02-29){0,8}[\]}]?"#,
     ) {
         let guessed = guess(&text);
         if let Some(schema) = guessed.schema() {
             prop_assert!(Data::new(schema, guessed.value().clone()).is_ok());
         }
-        let once = encode(&converter(), &guessed).unwrap();
-        let again = encode(&converter(), &converter().decode_sync(once.as_deref()).unwrap()).unwrap();
-        prop_assert_eq!(once, again);
+        prop_assert_eq!(encode(&converter(), &guessed).unwrap(), Some(text.into_bytes()));
     }
 }
 
 #[test]
 fn a_number_with_too_many_digits_stays_a_string() {
-    assert!(matches!(guess("1e131071").value(), Value::Decimal(_)));
-    assert_eq!(guess("1e131072").value(), &Value::from("1e131072"));
+    assert!(matches!(guess("1E+131071").value(), Value::Decimal(_)));
+    assert_eq!(guess("1E+131072").value(), &Value::from("1E+131072"));
 }

@@ -10,6 +10,7 @@ mod errors;
 mod headers;
 mod inference;
 mod limits;
+mod loss;
 mod mutations;
 mod params;
 mod readable;

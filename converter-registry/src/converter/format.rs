@@ -14,7 +14,7 @@ pub trait Format: Sized + Send + Sync + 'static {
     const SCHEMA_TYPE: SchemaType;
 
     /// The format's own settings. The converter adds those of the registry, the limits,
-    /// `schemas.cache.config`, `schema.format`, `schema.reflection` and `validation.rules.execution`.
+    /// `allow.loss`, `schemas.cache.config`, `schema.format`, `schema.reflection` and `validation.rules.execution`.
     const SETTINGS: &'static [Setting];
 
     /// A registered schema, parsed.

@@ -2,7 +2,7 @@
 
 use converter_core::internal::both;
 use converter_core::internal::text::Quoted;
-use converter_core::{Error, Limits, Result, Setting, Settings, Side};
+use converter_core::{Error, Limits, Loss, Result, Setting, Settings, Side};
 
 use crate::remembering::size;
 use crate::wire::append_message_indexes;
@@ -128,6 +128,7 @@ pub(super) fn table(own: &[Setting]) -> Vec<Setting> {
     let shared = [subject::SETTINGS, OWN, remembering::SETTINGS].concat();
     let mut table = own.to_vec();
     table.extend(shared.into_iter().chain(connection_settings()));
+    table.push(Loss::SETTING);
     table.extend(Limits::SETTINGS);
     table
 }

@@ -81,9 +81,12 @@ impl Edit for To {
                 return Err(self.impossible(&value));
             }
             (text @ Value::String(_), Type::String) => text,
-            (value, Type::String) => {
-                java_text::to_string(DataRef::new(None, &value), Notation::Header)?.into()
-            }
+            (value, Type::String) => java_text::to_string(
+                DataRef::new(None, &value),
+                Notation::Header,
+                converter_core::Loss::ALL,
+            )?
+            .into(),
             (Value::String(text), _) => self.of_text(&text)?,
             (Value::Boolean(value), _) => self.of_integer(value.into()),
             (Value::Int8(number), _) => self.of_integer(number.into()),

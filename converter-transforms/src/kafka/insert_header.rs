@@ -57,10 +57,13 @@ impl std::fmt::Debug for InsertHeader {
 
 /// What would be written in another spelling, as `007` or `1.10` would, stays a string.
 fn guess(literal: &str) -> Result<Data> {
-    let guessed = Guesser::new(Limits::default())?.guess(literal);
+    let guessed = Guesser::new(Limits::default(), converter_core::Loss::ALL)?.guess(literal);
     let is_numeral =
         literal.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first));
-    if is_numeral && java_text::to_string(guessed.as_ref(), Notation::Header)? != literal {
+    if is_numeral
+        && java_text::to_string(guessed.as_ref(), Notation::Header, converter_core::Loss::ALL)?
+            != literal
+    {
         return Data::new(&SchemaBuilder::string().build()?, literal);
     }
     Ok(guessed)

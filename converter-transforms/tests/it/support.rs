@@ -45,7 +45,7 @@ pub(crate) fn with_header(mut record: Record, name: &str, value: Data) -> Record
 
 /// A value with its fields' names, in a notation like JSON, but with no quotes.
 pub(crate) fn text(data: &Data) -> String {
-    to_string(data.as_ref(), Notation::Header).unwrap().replace('"', "")
+    to_string(data.as_ref(), Notation::Header, converter_core::Loss::ALL).unwrap().replace('"', "")
 }
 
 pub(crate) fn headers(record: &Record) -> String {

@@ -15,6 +15,7 @@ Examples:
   kconv check sink.json --worker connect-distributed.properties --connect";
 
 /// Reports every problem in a worker's or a connector's settings, and prints those in effect
+/// and the defaults that differ from Java's
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Check {
@@ -35,6 +36,14 @@ impl Check {
             .iter()
             .map(|(name, value)| format!("{}={}\n", Printable(name), Printable(value)));
         output::print(&lines.collect::<String>())?;
+        let defaults = Plugins::new().defaults_unlike_java(&params)?;
+        if !defaults.is_empty() {
+            let lines = defaults.iter().map(|line| format!("#   {}\n", Printable(line)));
+            output::print(&format!(
+                "# Defaults that differ from Java's:\n{}",
+                lines.collect::<String>()
+            ))?;
+        }
         if self.connect {
             try_registries(&params)?;
         }

@@ -79,3 +79,33 @@ fn a_binary_without_a_client_says_how_to_get_one() {
         assert!(Sandbox::new().run(&command, "").failed(2).contains("--features kafka"));
     }
 }
+
+#[test]
+fn only_settings_without_effect_get_a_warning() {
+    let sandbox = Sandbox::new();
+    let avro = "key.converter=String\nvalue.converter=Avro\nschema.registry.url=mock://check\n\
+                auto.register.schemas=false\n";
+    let transform = "transforms=ts\ntransforms.ts.type=Filter\n";
+    sandbox.write("client.properties", format!("{avro}{transform}"));
+    let run = sandbox.run("check client.properties", "");
+    assert_eq!(run.stderr, "ok: client.properties\n");
+
+    let worker = "bootstrap.servers=broker:9092\noffset.storage.file.filename=offsets\n";
+    sandbox.write("worker.properties", format!("{avro}{worker}"));
+    let run = sandbox.run("check worker.properties", "");
+    assert!(run.stderr.contains("`value.converter.auto.register.schemas`"), "{}", run.stderr);
+    run.ok();
+}
+
+#[test]
+fn a_file_that_is_not_utf_8_is_named_with_the_cure() {
+    let sandbox = Sandbox::new();
+    let utf_16: Vec<u8> = "a=b".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [b"name=Zo\xeb".to_vec(), [&[0xff, 0xfe], &utf_16[..]].concat(), utf_16] {
+        sandbox.write("saved.avsc", bytes);
+        for command in ["check saved.avsc", "convert --schema saved.avsc --to json"] {
+            let errors = sandbox.run(command, "").failed(2);
+            assert!(errors.contains("saved.avsc") && errors.contains("saved as UTF-8"), "{errors}");
+        }
+    }
+}

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use kconv::debezium::{Emitter, Receiver};
 use kconv::registry::connection_settings;
-use kconv::{Format, Limits, Plugin, Plugins, Role, Setting, SettingKind, Support};
+use kconv::{Format, Limits, Loss, Plugin, Plugins, Role, Setting, SettingKind, Support};
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/settings.md");
 const UPDATE: &str = "KCONV_UPDATE_DOCS";
@@ -13,7 +13,8 @@ const OPENING: &str = "\
 # Settings
 
 This page is generated from the tables that the code reads. The names and defaults are Java's, unless Java lacks the
-setting. A secret one appears in no message. `kconv check FILE` shows what is in effect.
+setting or the table gives Java's default too. A secret one appears in no message.
+`kconv check FILE` shows what is in effect.
 
 A converter's settings stand under `key.converter.`, `value.converter.` or `header.converter.`; a transform's under
 `transforms.ALIAS.`, beside `type`, `predicate` and `negate`; a predicate's under `predicates.ALIAS.`, beside `type`.
@@ -74,6 +75,7 @@ fn row(setting: &Setting) -> String {
         SettingKind::Integer { .. } => "integer".to_owned(),
         SettingKind::List => "list".to_owned(),
         SettingKind::Choice(words) => choices(words),
+        SettingKind::Choices(words) => format!("a list of {}", choices(words)),
         _ if setting.is_secret() => "secret".to_owned(),
         _ => "text".to_owned(),
     };
@@ -81,6 +83,11 @@ fn row(setting: &Setting) -> String {
         _ if setting.is_required() => "required".to_owned(),
         Some("") | None => String::new(),
         Some(default) => format!("`{default}`"),
+    };
+    let default = match setting.java_default() {
+        Some((java, Loss::NONE)) => format!("{default}; Java's is `{java}`"),
+        Some((java, kind)) => format!("{default}; Java's `{java}` under `allow.loss={kind}`"),
+        None => default,
     };
     format!("| {} | {takes} | {} | {} |\n", names(setting), cell(&default), cell(setting.doc()))
 }
@@ -109,7 +116,8 @@ fn generate() -> String {
     let (plugins, mut page) = (Plugins::new(), Page(OPENING.to_owned()));
     page.section("## A connector", without(&Plugins::pipeline_settings(), Limits::SETTINGS));
     page.section("## Limits", Limits::SETTINGS.iter().copied());
-    let mut shared = Limits::SETTINGS.to_vec();
+    let for_all = [Limits::SETTINGS, &[Loss::SETTING]].concat();
+    let mut shared = for_all.clone();
 
     let connection: Vec<_> = connection_settings().collect();
     page.section("## Reaching a registry", without(&connection, &shared));
@@ -127,18 +135,15 @@ fn generate() -> String {
     page.plugins(plugins.iter().filter(is_converter), &shared);
     page.section("### Avro container files", [kconv::avro::internal::CODEC]);
     page.section("## Transforms and predicates", []);
-    page.plugins(plugins.iter().filter(|plugin| !is_converter(plugin)), Limits::SETTINGS);
-    page.section(
-        "## Emitting Debezium's messages",
-        without(&Emitter::all_settings(), Limits::SETTINGS),
-    );
-    page.section("## Receiving Debezium's messages", Receiver::SETTINGS.iter().copied());
+    page.plugins(plugins.iter().filter(|plugin| !is_converter(plugin)), &for_all);
+    page.section("## Emitting Debezium's messages", without(&Emitter::all_settings(), &for_all));
+    page.section("## Receiving Debezium's messages", without(Receiver::SETTINGS, &[Loss::SETTING]));
     for (heading, settings) in kconv_worker::internal::TABLES {
         page.section(&format!("## {heading}"), settings.iter().copied());
     }
     page.section("## Connectors", []);
     for plugin in kconv_worker::Worker::new().connectors() {
-        let own = without(plugin.settings(), Limits::SETTINGS);
+        let own = without(plugin.settings(), &for_all);
         page.section(&format!("### `{}`", plugin.class()), own);
     }
     page.0

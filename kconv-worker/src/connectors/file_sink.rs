@@ -70,6 +70,7 @@ impl SinkTask for FileSinkTask {
                 record.value.as_ref(),
                 Notation::ToString,
                 &self.limits,
+                kconv::Loss::NONE,
             ) {
                 Ok(()) => self.lines.push(b'\n'),
                 Err(error) => {

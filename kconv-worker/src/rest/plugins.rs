@@ -131,7 +131,7 @@ impl Field {
             SettingKind::Boolean => "BOOLEAN",
             SettingKind::Integer { max, .. } if max <= i32::MAX.into() => "INT",
             SettingKind::Integer { .. } => "LONG",
-            SettingKind::List => "LIST",
+            SettingKind::List | SettingKind::Choices(_) => "LIST",
             _ => "STRING",
         };
         json!({
@@ -151,7 +151,7 @@ impl Field {
 
     fn value(&self, given: Option<&str>) -> Value {
         let choices = match self.setting.kind() {
-            SettingKind::Choice(words) => words,
+            SettingKind::Choice(words) | SettingKind::Choices(words) => words,
             _ => &[],
         };
         json!({

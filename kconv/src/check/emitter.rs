@@ -13,33 +13,35 @@ const DEBEZIUM_CONNECTORS: [&str; 2] = [
 
 /// The emitter's settings and their table, unless the file is not meant for an emitter.
 ///
-/// Other connectors use some of the same names in their own way. A Debezium connector's file may
-/// never meet an emitter, so there a valid setting that the emitter lacks is only a warning.
+/// Other connectors use some of the same names in their own way.
+pub(super) fn settings(
+    params: &Params,
+    plugins: &Plugins,
+) -> Result<Option<(Settings, Vec<Setting>)>> {
+    if params.get("connector.class").is_some() && !is_debezium(params) && !has_only_ours(params) {
+        return Ok(None);
+    }
+    let mut table = Emitter::all_settings();
+    table.retain(|setting| !is_lenient(params) || setting.support() != Support::Refused);
+    Ok(Some((plugins.read_settings(params, &table)?, table)))
+}
+
+/// [`settings`], once an emitter has been built from them.
 pub(super) fn check(
     params: &Params,
     plugins: &Plugins,
 ) -> Result<Option<(Settings, Vec<Setting>)>> {
-    let mut table = Emitter::all_settings();
-    let is_only_ours = |name: &str| name.starts_with("dt.") || name == SAVE_TX_ORDER.name();
-    let has_only_ours = params.iter().any(|(name, _)| is_only_ours(name));
-    let class = params.get("connector.class").map(str::trim);
-    let is_debezium = class.is_some_and(|class| DEBEZIUM_CONNECTORS.contains(&class));
-    if class.is_some() && !is_debezium && !has_only_ours {
-        return Ok(None);
-    }
-    let is_lenient = is_debezium && !has_only_ours;
-    table.retain(|setting| !is_lenient || setting.support() != Support::Refused);
-    let given = plugins.read_settings(params, &table)?;
+    let Some((given, table)) = settings(params, plugins)? else { return Ok(None) };
     // A worker's file, or one for `convert`, needs no prefix.
     let mut complete = given.params().clone();
-    if given.get(&TOPIC_PREFIX).is_none() && !is_debezium {
-        if !has_only_ours {
+    if given.get(&TOPIC_PREFIX).is_none() && !is_debezium(params) {
+        if !has_only_ours(params) {
             return Ok(Some((given, table)));
         }
         complete.insert(TOPIC_PREFIX.name(), "any");
     }
     match Emitter::new(&complete) {
-        Err(error) if is_lenient => {
+        Err(error) if is_lenient(params) => {
             error
                 .problems()
                 .for_each(|problem| tracing::warn!("`kconv emit` would refuse {problem}"));
@@ -47,4 +49,18 @@ pub(super) fn check(
         built => drop(built?),
     }
     Ok(Some((given, table)))
+}
+
+fn is_debezium(params: &Params) -> bool {
+    params.get("connector.class").is_some_and(|class| DEBEZIUM_CONNECTORS.contains(&class.trim()))
+}
+
+fn has_only_ours(params: &Params) -> bool {
+    params.iter().any(|(name, _)| name.starts_with("dt.") || name == SAVE_TX_ORDER.name())
+}
+
+/// A Debezium connector's file may never meet an emitter, so there a valid setting that the emitter
+/// lacks is only a warning.
+fn is_lenient(params: &Params) -> bool {
+    is_debezium(params) && !has_only_ours(params)
 }

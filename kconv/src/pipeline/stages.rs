@@ -4,13 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use converter_core::internal::text::Quoted;
-use converter_core::{Converter, Error, Limits, Params, Result, Side, Stage, SyncConverter};
+use converter_core::{Converter, Error, Params, Result, Side, Stage, SyncConverter};
 
 use super::both;
 use super::chain::Chain;
 use super::retry::Retry;
 use crate::plugins::{Chosen, short_names};
-use crate::{Format, Plugins, settings};
+use crate::{Format, Plugins};
 
 #[derive(Debug)]
 pub(super) struct Stages {
@@ -45,7 +45,7 @@ pub(super) struct Place<'a> {
 
 impl Stages {
     pub(super) fn new(params: &Params, plugins: &Plugins) -> Result<Self> {
-        let table = [settings::COMPONENTS, settings::ERRORS, Limits::SETTINGS].concat();
+        let table = Plugins::pipeline_settings();
         let sides = both(
             SideStage::new(Side::Key, params, plugins),
             SideStage::new(Side::Value, params, plugins),
@@ -59,12 +59,12 @@ impl Stages {
 
 impl SideStage {
     fn new(side: Side, params: &Params, plugins: &Plugins) -> Result<Self> {
-        let Chosen { plugin, params } = plugins.choose_converter(side, params)?;
+        let chosen = plugins.choose_converter(side, params)?;
         Ok(Self {
-            converter: plugin.build_converter(side, &params)?,
+            converter: chosen.build_converter(side, params)?,
             side,
-            format: Format::of(plugin.class(), &params),
-            class: plugin.class().to_owned(),
+            format: Format::of(chosen.plugin.class(), &chosen.params),
+            class: chosen.plugin.class().to_owned(),
         })
     }
 

@@ -1,4 +1,4 @@
-use kconv::{Format, Params, Plugin, Plugins, Role, Side, StringConverter};
+use kconv::{Encoder, Format, Params, Plugin, Plugins, Role, Setting, Side, StringConverter};
 
 #[test]
 fn a_short_name_that_fits_two_classes_is_refused() {
@@ -50,4 +50,31 @@ fn every_format_names_a_converter_that_gives_it_back() {
         Plugins::new().format(Side::Key, &Params::new().with("key.converter", "Long")),
         None
     );
+}
+
+#[test]
+fn a_serializers_settings_come_with_the_unprefixed_registry_unless_they_are_a_workers() {
+    let client = Params::new()
+        .with("schema.registry.url", "mock://client")
+        .with("auto.register.schemas", "false")
+        .with("max.retries", "10");
+    let avro = Format::Avro.params(Side::Value);
+    let given = |params: &Params, name| {
+        Plugins::new().converter_params(Side::Value, params).unwrap().1.get(name).is_some()
+    };
+    assert!(given(&avro.over(&client), "auto.register.schemas"));
+    assert!(!given(&avro.over(&client), "max.retries"));
+    assert!(!given(&avro.over_worker(&client), "auto.register.schemas"));
+    let own = avro.with("value.converter.schema.registry.url", "mock://own");
+    assert!(!given(&own.over(&client), "auto.register.schemas"));
+}
+
+#[test]
+fn a_declared_setting_is_checked_even_if_the_plugin_never_reads_it() {
+    let build = |_: &Params| StringConverter::new(&Params::new());
+    let own = Plugin::sync_converter("Own", &[Setting::boolean("loud", "Shout.")], build);
+    let params =
+        Params::new().with("value.converter", "Own").with("value.converter.loud", "banana");
+    let error = Encoder::with_plugins(&params, &Plugins::new().with(own)).unwrap_err();
+    assert_eq!(error.setting(), Some("value.converter.loud"));
 }

@@ -5,19 +5,22 @@
 mod container;
 mod scalar;
 
+use super::java_text::{self, Notation};
 use super::{Kind, SharedSchema};
-use crate::{Data, Limits, Result, Schema, SchemaBuilder, Value};
+use crate::{Data, DataRef, Limits, Loss, Result, Schema, SchemaBuilder, Value};
 
 /// Guesses types, and holds the schemas that most guesses share.
 #[derive(Debug)]
 pub struct Guesser {
     limits: Limits,
+    allowed: Loss,
     schemas: Vec<(Kind, SharedSchema)>,
 }
 
 impl Guesser {
-    /// A guesser that leaves as a string whatever passes the limits.
-    pub fn new(limits: Limits) -> Result<Self> {
+    /// A guesser that leaves as a string whatever passes the limits and, unless `allowed` has
+    /// [`Loss::GUESS`], whatever would be written as other text.
+    pub fn new(limits: Limits, allowed: Loss) -> Result<Self> {
         let builders = [
             SchemaBuilder::string(),
             SchemaBuilder::int8(),
@@ -34,7 +37,7 @@ impl Guesser {
         let schemas = builders.into_iter().map(|builder| {
             builder.build().map(|schema| (Kind::of(schema.as_ref()), SharedSchema::new(schema)))
         });
-        Ok(Self { limits, schemas: schemas.collect::<Result<_>>()? })
+        Ok(Self { limits, allowed, schemas: schemas.collect::<Result<_>>()? })
     }
 
     /// The value that `text` spells, or else `text` itself as a string.
@@ -47,8 +50,19 @@ impl Guesser {
             Some(b'[' | b'{') => container::parse(trimmed, &self.limits),
             _ => scalar::parse(trimmed, &self.limits),
         };
-        let value = value.unwrap_or_else(|| text.into());
+        let value = value
+            .filter(|value| self.allowed.contains(Loss::GUESS) || self.prints_as(value, text))
+            .unwrap_or_else(|| text.into());
         Data::from_parts(self.schema_of(&value), value)
+    }
+
+    /// A null is written as no text at all.
+    fn prints_as(&self, value: &Value, text: &str) -> bool {
+        let (mut printed, data) = (Vec::with_capacity(text.len()), DataRef::new(None, value));
+        !value.is_null()
+            && java_text::append(&mut printed, data, Notation::Header, &self.limits, self.allowed)
+                .is_ok()
+            && printed == text.as_bytes()
     }
 
     fn schema_of(&self, value: &Value) -> Option<Schema> {

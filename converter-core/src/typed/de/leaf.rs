@@ -8,11 +8,11 @@ use super::Reader;
 use super::target::{Form, Target, spell_for_rust_decimal};
 use crate::internal::float::{JavaFloat, narrow};
 use crate::internal::java_text::{self, Notation};
-use crate::internal::{base64, describe};
+use crate::internal::{Kind, base64, describe, mismatch};
 use crate::temporal::Temporal;
 use crate::typed::decimal_of;
 use crate::typed::failure::{Failure, Outcome};
-use crate::{Decimal, Error, Limits, LogicalType, Result, SchemaRef, Value};
+use crate::{Decimal, Error, Limits, LogicalType, Loss, Result, SchemaRef, Value};
 
 pub(super) fn visit_text<'a, V: Visitor<'a>>(text: String, visitor: V) -> Outcome<V::Value> {
     visitor.visit_string(text).map_err(Failure::by::<V::Value>)
@@ -46,6 +46,7 @@ impl<'a> Reader<'a> {
             },
             Value::Float32(float) => visitor.visit_f32(float),
             Value::Float64(float) => visitor.visit_f64(float),
+            Value::UInt64(integer) => visitor.visit_u64(integer),
             _ => visitor.visit_i64(self.data.as_i64()?),
         }
         .map_err(Failure::by::<V::Value>)
@@ -68,6 +69,8 @@ impl<'a> Reader<'a> {
                 visitor.visit_i32(integer)
             }
             Value::Int64(integer) | Value::Timestamp(integer) => visitor.visit_i64(integer),
+            Value::NanoTime(_) => Err(mismatch(Kind::Time, self.data.value()).into()),
+            Value::NanoTimestamp { .. } => Err(mismatch(Kind::Timestamp, self.data.value()).into()),
             _ => self.visit_whole_number(visitor),
         }
     }
@@ -98,10 +101,11 @@ impl<'a> Reader<'a> {
         use Value::*;
         let is_bare = || self.temporal().is_none();
         match self.data.value() {
-            Boolean(_) | Int8(_) | Int16(_) | Int32(_) | Int64(_) | Float32(_) | Float64(_)
+            Boolean(_) | Int8(_) | Int16(_) | Int32(_) | Int64(_) | UInt64(_) | Float32(_)
+            | Float64(_)
                 if self.is_key && is_bare() =>
             {
-                visit_text(java_text::to_string(self.data, Notation::Header)?, visitor)
+                visit_text(java_text::to_string(self.data, Notation::Header, Loss::NONE)?, visitor)
             }
             _ => self.visit(visitor),
         }
@@ -159,6 +163,7 @@ impl<'a> Reader<'a> {
             Value::Int8(_) | Value::Int16(_) | Value::Int32(_) | Value::Int64(_) => {
                 return Some(self.data.as_i64().map(Decimal::from));
             }
+            Value::UInt64(integer) => Some(Decimal::new(integer.into(), 0)),
             Value::Float32(float) => Decimal::from_float(float),
             Value::Float64(float) => Decimal::from_float(float),
             Value::String(_) => self.key_text()?.parse().ok(),

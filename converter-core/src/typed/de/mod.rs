@@ -63,7 +63,10 @@ impl<'a> Reader<'a> {
     /// The value for a `T`, which must not take a placeholder for data. JSON mirrors the message.
     #[inline]
     fn value_for<T>(self) -> Outcome<Self> {
-        if self.is_placeholder() && Target::of::<T>() != Target::Json {
+        if Target::of::<T>() == Target::Json {
+            return Ok(Self { data: sum::through_anonymous_unions(self.data)?, ..self });
+        }
+        if self.is_placeholder() {
             return Err(unchanged::has_no_value().into());
         }
         self.resolved()
@@ -74,7 +77,12 @@ impl<'a> Reader<'a> {
         match Target::of::<V::Value>() {
             Target::RustDecimal => return self.visit_rust_decimal(visitor),
             Target::Temporal(form) => return self.visit_temporal(form, visitor),
-            Target::Json | Target::Other => {}
+            Target::Json => {
+                if let Some((name, member)) = sum::named_member(self.data)? {
+                    return access::visit_members([(name, Self::new(member))].into_iter(), visitor);
+                }
+            }
+            Target::Other => {}
         }
         if let Some(decimal) = decimal_of(self.data) {
             return leaf::visit_decimal(&decimal?, visitor);
