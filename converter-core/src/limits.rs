@@ -23,6 +23,9 @@ const FRACTION_DIGITS: Setting =
 const EMPTY_VALUES: Setting =
     size("limits.empty.values", "The most values in one message that take up none of its bytes.")
         .with_default("1048576");
+const VALUES: Setting =
+    size("limits.values", "The most values in one message, each item and field counted.")
+        .with_default("4194304");
 
 const fn size(name: &'static str, doc: &'static str) -> Setting {
     Setting::integer(name, doc).between(1, i32::MAX as i64)
@@ -50,6 +53,7 @@ pub struct Limits {
     whole_digits: usize,
     fraction_digits: usize,
     empty_values: usize,
+    values: usize,
 }
 
 impl Limits {
@@ -62,6 +66,7 @@ impl Limits {
         WHOLE_DIGITS,
         FRACTION_DIGITS,
         EMPTY_VALUES,
+        VALUES,
     ];
 
     /// No setting allows more nesting than this, since dropping a value recurses.
@@ -87,6 +92,7 @@ impl Limits {
             whole_digits: settings.size(&WHOLE_DIGITS),
             fraction_digits: settings.size(&FRACTION_DIGITS),
             empty_values: settings.size(&EMPTY_VALUES),
+            values: settings.size(&VALUES),
         }
     }
 
@@ -134,6 +140,12 @@ impl Limits {
     #[inline]
     pub fn check_empty_values(&self, count: usize) -> Result<()> {
         within(count, self.empty_values, &EMPTY_VALUES, "values of zero width in one message")
+    }
+
+    /// Checks how many values a message has. One byte can stand for a value that takes 32.
+    #[inline]
+    pub fn check_values(&self, count: usize) -> Result<()> {
+        within(count, self.values, &VALUES, "values in one message")
     }
 
     /// Checks a schema's depth, and its size with all reuse written out, at no cost.
