@@ -1,9 +1,13 @@
 //! Reading bodies, and taking batches apart.
 
-use converter_core::{Data, Result, Schema};
-use converter_json::internal::Plan;
+use std::sync::{Arc, OnceLock};
 
-use crate::mapping::to_connect;
+use converter_core::{Data, Error, Loss, Result, Schema};
+use converter_json::internal::{Plan, Rules};
+use converter_registry::internal::{Reading, Versioned};
+
+use crate::extension;
+use crate::mapping::{Width, to_connect};
 use crate::schema::Document;
 use crate::settings::Options;
 use crate::validation::Validator;
@@ -13,18 +17,34 @@ const PREFIX_LENGTH: usize = 5;
 
 pub(crate) struct ReadPlan {
     plan: Plan,
+    chosen: Source,
+    /// The writer's schema, if the settings chose another to read by.
+    writer: Option<Source>,
+    /// The plan that skips what the chosen schema does not declare.
+    selecting: OnceLock<Result<Plan>>,
     validator: Option<Validator>,
 }
 
+/// A registered schema, and its plans of each width once a message has needed them.
+struct Source {
+    document: Arc<Document>,
+    version: Option<i32>,
+    plans: [OnceLock<Option<Plan>>; 3],
+}
+
 impl ReadPlan {
-    pub(crate) fn new(
-        document: &Document,
-        version: Option<i32>,
-        options: &Options,
-    ) -> Result<Self> {
-        let plan = Plan::new(&to_connect(document, version, options)?, &options.rules);
-        let validator = options.validates.then(|| Validator::new(document, options.limits()));
-        Ok(Self { plan, validator: validator.transpose()? })
+    pub(crate) fn new(reading: &Reading<'_, Arc<Document>>, options: &Options) -> Result<Self> {
+        let chosen = Source::new(reading.reader.as_ref().unwrap_or(&reading.writer));
+        let is_another = reading.reader.is_some() && *reading.writer.schema != chosen.document;
+        let validator =
+            options.validates.then(|| Validator::new(&chosen.document, options.limits()));
+        Ok(Self {
+            plan: chosen.compile(Width::Java, options, &options.rules)?,
+            writer: is_another.then(|| Source::new(&reading.writer)),
+            selecting: OnceLock::new(),
+            validator: validator.transpose()?,
+            chosen,
+        })
     }
 
     pub(crate) fn schema(&self) -> Option<&Schema> {
@@ -32,12 +52,61 @@ impl ReadPlan {
     }
 
     #[inline]
-    pub(crate) fn read(&self, body: &[u8]) -> Result<Data> {
-        let data = self.plan.decode(body)?;
+    pub(crate) fn read(&self, body: &[u8], options: &Options) -> Result<Data> {
+        let data = match self.plan.decode(body) {
+            Ok(data) => data,
+            Err(error) => self.read_unusual(body, error, options)?,
+        };
         if let Some(validator) = &self.validator {
             validator.check(body)?;
         }
         Ok(data)
+    }
+
+    /// Reads what Java's Connect schema cannot hold.
+    #[cold]
+    fn read_unusual(&self, body: &[u8], error: Error, options: &Options) -> Result<Data> {
+        let error = match self.chosen.read(body, Width::Members, options) {
+            Some(Ok(data)) => return Ok(data),
+            // The first error may be about a member that the wider plan has a place for.
+            Some(Err(wider)) => wider,
+            None => error,
+        };
+        if let Some(Ok(data)) = self.chosen.read(body, Width::Types, options) {
+            return Ok(data);
+        }
+        // Whoever chose a schema to read by has asked for just the members that it declares.
+        let is_sound = |writer: &Source| {
+            let mut widths = [Width::Java, Width::Members, Width::Types].into_iter();
+            widths.any(|width| matches!(writer.read(body, width, options), Some(Ok(_))))
+        };
+        if !self.writer.as_ref().is_some_and(is_sound) {
+            return Err(error);
+        }
+        let selecting = self.selecting.get_or_init(|| {
+            let mut rules = options.rules.clone();
+            rules.allowed = rules.allowed | Loss::UNDECLARED;
+            self.chosen.compile(Width::Java, options, &rules)
+        });
+        selecting.as_ref().map_err(Error::clone)?.decode(body)
+    }
+}
+
+impl Source {
+    fn new(schema: &Versioned<'_, Arc<Document>>) -> Self {
+        let document = Arc::clone(schema.schema);
+        Self { document, version: schema.version, plans: Default::default() }
+    }
+
+    fn compile(&self, width: Width, options: &Options, rules: &Rules) -> Result<Plan> {
+        let (schema, guards) = to_connect(&self.document, self.version, width, options)?;
+        Ok(extension::plan(&schema, &guards, rules))
+    }
+
+    /// `None` if the schema has no Connect schema of that width within the limits.
+    fn read(&self, body: &[u8], width: Width, options: &Options) -> Option<Result<Data>> {
+        let compile = || self.compile(width, options, &options.rules).ok();
+        Some(self.plans[width as usize].get_or_init(compile).as_ref()?.decode(body))
     }
 }
 

@@ -3,6 +3,7 @@
 use converter_core::{Result, Schema, Value};
 use converter_json::internal::Plan;
 
+use crate::extension::{self, Guards};
 use crate::schema::Document;
 use crate::settings::Options;
 use crate::validation::Validator;
@@ -20,7 +21,7 @@ impl WritePlan {
         options: &Options,
     ) -> Result<Self> {
         let plan = match schema {
-            Some(schema) => Plan::new(schema, &options.rules),
+            Some(schema) => extension::plan(schema, &Guards::default(), &options.rules),
             None => Plan::schemaless(&options.rules),
         };
         let validator = validated_by.map(|document| Validator::new(document, options.limits()));

@@ -1,14 +1,16 @@
 //! JSON Schema's part of a registry converter.
 
+use std::sync::Arc;
+
 use converter_core::internal::json::Json;
-use converter_core::{Data, Error, Result, Schema, Setting, Settings, Side, Value};
+use converter_core::{Data, Error, Loss, Result, Schema, Setting, Settings, Side, Value};
 use converter_registry::internal::{Derived, Format, Reading, Target};
 use converter_registry::{Resolved, SchemaType};
 
 use crate::decode::{self, ReadPlan};
 use crate::encode::WritePlan;
-use crate::mapping::from_connect;
-use crate::schema::{Document, check_accepts};
+use crate::mapping::{as_registered, from_connect};
+use crate::schema::{Document, Rigour, check_accepts};
 use crate::settings::{Options, SETTINGS};
 
 #[derive(Debug)]
@@ -27,13 +29,33 @@ impl JsonSchema {
         })?;
         from_connect(schema, &self.options)
     }
+
+    /// Whether some value of `schema` may break `registered`, so that each must be validated.
+    fn needs_validation(&self, schema: Option<&Schema>, registered: &Document) -> Result<bool> {
+        let derived = self.derived_json(schema).map(Document::of);
+        let check = |rigour| {
+            let derived = derived.as_ref().map_err(Error::clone)?;
+            check_accepts(registered, derived, rigour, self.options.limits())
+        };
+        if !cfg!(feature = "validation") {
+            let help = "to refuse only the values that break it, turn on the feature \
+                        `json-schema-validation` of `kconv`, or `validation` of \
+                        `converter-confluent-json`";
+            return check(Rigour::Java).map(|()| false).map_err(|error| error.with_help(help));
+        }
+        // Java refuses all data if some might break the schema.
+        if self.options.rules.allows(Loss::ALL) {
+            return check(Rigour::JavaIfPresent).map(|()| check(Rigour::Java).is_err());
+        }
+        Ok(check(Rigour::Validation).is_err())
+    }
 }
 
 impl Format for JsonSchema {
     const SCHEMA_TYPE: SchemaType = SchemaType::Json;
     const SETTINGS: &'static [Setting] = SETTINGS;
 
-    type Parsed = Document;
+    type Parsed = Arc<Document>;
     type WritePlan = WritePlan;
     type ReadPlan = ReadPlan;
 
@@ -51,18 +73,18 @@ impl Format for JsonSchema {
         Ok(Derived { text: json.to_string(), record_name: title(&json), ..Derived::default() })
     }
 
-    fn parse(&self, schema: &Resolved) -> Result<Document> {
-        Document::parse(schema, self.options.limits())
+    fn parse(&self, schema: &Resolved) -> Result<Arc<Document>> {
+        Document::parse(schema, self.options.limits()).map(Arc::new)
     }
 
-    fn record_name(&self, schema: &Document, _: &[usize]) -> Option<String> {
+    fn record_name(&self, schema: &Arc<Document>, _: &[usize]) -> Option<String> {
         title(schema.json())
     }
 
     fn write_plan(
         &self,
         schema: Option<&Schema>,
-        target: Target<'_, Document>,
+        target: Target<'_, Arc<Document>>,
     ) -> Result<WritePlan> {
         let derived = || self.derived_json(schema).map(Document::of);
         let validated = self.options.validates;
@@ -71,17 +93,17 @@ impl Format for JsonSchema {
                 WritePlan::new(schema, validated.then(derived).transpose()?.as_ref(), &self.options)
             }
             Target::Registered { schema: registered, strict } => {
-                if strict {
-                    check_accepts(registered, &derived()?, self.options.limits())?;
-                }
-                WritePlan::new(schema, validated.then_some(registered), &self.options)
+                let validated = strict && self.needs_validation(schema, registered)? || validated;
+                let leaves_out_nulls = strict || !self.options.rules.allows(Loss::NULL);
+                let fit = |it| as_registered(it, registered, leaves_out_nulls, &self.options);
+                let schema = schema.map(fit).transpose()?;
+                WritePlan::new(schema.as_ref(), validated.then_some(registered), &self.options)
             }
         }
     }
 
-    fn read_plan(&self, reading: Reading<'_, Document>) -> Result<ReadPlan> {
-        let chosen = reading.reader.unwrap_or(reading.writer);
-        ReadPlan::new(chosen.schema, chosen.version, &self.options)
+    fn read_plan(&self, reading: Reading<'_, Arc<Document>>) -> Result<ReadPlan> {
+        ReadPlan::new(&reading, &self.options)
     }
 
     fn connect_schema(&self, plan: &ReadPlan) -> Option<Schema> {
@@ -95,7 +117,7 @@ impl Format for JsonSchema {
 
     #[inline]
     fn read(&self, plan: &ReadPlan, body: &[u8]) -> Result<Data> {
-        plan.read(body)
+        plan.read(body, &self.options)
     }
 
     #[inline]

@@ -22,10 +22,12 @@
 //! # }
 //! ```
 //!
-//! The feature `validation` adds the setting `json.fail.invalid.schema`.
+//! The feature `validation` adds the setting `json.fail.invalid.schema`, and writing under a
+//! registered schema that only some values fit, such as one with `required` or a bound.
 
 mod decode;
 mod encode;
+mod extension;
 mod format;
 mod mapping;
 mod schema;

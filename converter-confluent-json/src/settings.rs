@@ -1,9 +1,7 @@
 //! The settings that `JsonSchemaConverter` has besides those of every registry converter.
 
-use converter_core::{Limits, Result, Setting, Settings, Side};
-use converter_json::internal::{DECIMAL_FORMAT, Dialect, LENIENT, PLACEHOLDER, Rules};
-
-use crate::{union, variant};
+use converter_core::{Limits, Loss, Result, Setting, Settings, Side};
+use converter_json::internal::{DECIMAL_FORMAT, Dialect, LENIENT, Nulls, PLACEHOLDER, Rules};
 
 const OPEN_OBJECTS: Setting = Setting::boolean(
     "object.additional.properties",
@@ -19,15 +17,18 @@ const KEEP_NULLS: Setting = Setting::boolean(
     "ignore.default.for.nullables",
     "Keep a null in an optional field, rather than put the field's default in its place.",
 )
-.with_default("false");
+.with_default("true")
+.with_java_default("false", Loss::NULL);
 const INDENT: Setting =
     Setting::boolean("json.indent.output", "Write each member on a line of its own.")
         .with_default("false");
 const OPTIONAL_UNLESS_REQUIRED: Setting = Setting::boolean(
     "use.optional.for.nonrequired",
-    "Read a property that `required` does not list as an optional field.",
+    "Read a property that `required` does not list as an optional field; unless this is given, \
+     only one without `connect.index`.",
 )
-.with_default("false");
+.with_default("true")
+.with_java_default("false", Loss::SCHEMA);
 const FLATTEN: Setting = Setting::boolean(
     "flatten.singleton.unions",
     "Read a `oneOf`, `anyOf`, `allOf` or list of types with one entry as that entry.",
@@ -85,11 +86,20 @@ pub(crate) struct Options {
     /// The side whose rows are closed.
     pub(crate) closes_rows_of: Option<Side>,
     pub(crate) indents: bool,
-    pub(crate) optional_unless_required: bool,
+    pub(crate) optional: Optional,
     pub(crate) flattens: bool,
     pub(crate) ignores_modern_drafts: bool,
     pub(crate) is_generalized: bool,
     pub(crate) validates: bool,
+}
+
+/// Which properties are read as optional fields.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Optional {
+    IfNullable,
+    /// A converter lists no property as `required`, and gives each an index.
+    UnlessRequiredOrIndexed,
+    UnlessRequired,
 }
 
 impl Options {
@@ -105,14 +115,20 @@ impl Options {
         }
         let mut rules = Rules::from_settings(settings);
         rules.dialect = Dialect::Confluent;
-        rules.keeps_nulls = settings.boolean(&KEEP_NULLS);
-        rules.special = |schema| union::compiler(schema).or_else(|| variant::compiler(schema));
+        if !settings.boolean(&KEEP_NULLS) {
+            rules.nulls = Nulls::Replaced;
+        }
+        let optional = match settings.boolean(&OPTIONAL_UNLESS_REQUIRED) {
+            true if settings.is_set(&OPTIONAL_UNLESS_REQUIRED) => Optional::UnlessRequired,
+            true => Optional::UnlessRequiredOrIndexed,
+            false => Optional::IfNullable,
+        };
         Ok(Self {
             rules,
             closes_all: !settings.boolean(&OPEN_OBJECTS),
             closes_rows_of: settings.boolean(&CLOSED_ROWS).then_some(side),
             indents: settings.boolean(&INDENT),
-            optional_unless_required: settings.boolean(&OPTIONAL_UNLESS_REQUIRED),
+            optional,
             flattens: settings.boolean(&FLATTEN),
             ignores_modern_drafts: settings.boolean(&IGNORE_MODERN),
             is_generalized: settings.boolean(&GENERALIZED),

@@ -6,9 +6,9 @@ use converter_core::{Data, Encoded, Params, Result, Schema, Settings, SyncConver
 use crate::envelope::{BEFORE_PAYLOAD, BEFORE_SCHEMA, EnvelopeReader};
 use crate::plan::Plan;
 use crate::reader::Reader;
-use crate::rules::{Reading, Rules};
+use crate::rules::{Nulls, Reading, Rules};
 use crate::schema;
-use crate::settings::{self, CACHE_SIZE, DECIMAL_FORMAT, ENVELOPE, REPLACE_NULL, SCHEMA_CONTENT};
+use crate::settings::{self, CACHE_SIZE, ENVELOPE, REPLACE_NULL, SCHEMA_CONTENT};
 use crate::shared_text::{SharedText, TextPool};
 
 /// Kafka Connect's `JsonConverter`, for keys, values and headers.
@@ -89,11 +89,11 @@ impl JsonConverter {
     /// A converter that reads plain JSON, from any source, under `schema`. It writes as
     /// [`new`](Self::new) does.
     ///
-    /// Unlike the setting `schema.content`, this drops nothing: a member that the schema does not
-    /// declare is an error, and so is an integer that a float field would round. A Decimal is a
-    /// number or a string of digits, and is padded to its scale; strings are base64 only if
-    /// `decimal.format=BASE64` is given. Dates, times and timestamps may be ISO 8601 text, in which
-    /// Connect's Timestamp needs an offset or `Z`.
+    /// Unlike under the setting `schema.content`, a Decimal is a number or a string of digits, and
+    /// is padded to its scale; strings are base64 only if `decimal.format=BASE64` is given. Dates,
+    /// times and timestamps may be ISO 8601 text, in which Connect's Timestamp needs an offset or
+    /// `Z`. A member that the schema does not declare is an error, and so is an integer that a
+    /// float field would round, whatever `allow.loss` says.
     ///
     /// ```
     /// use converter_core::{Params, SchemaBuilder, SyncConverter};
@@ -118,7 +118,7 @@ impl JsonConverter {
     pub fn with_schema(schema: &Schema, params: &Params) -> Result<Self> {
         let settings = Settings::read(params, &settings::table())?;
         let rules = rules_of(&settings);
-        let base64_decimals = settings.is_set(&DECIMAL_FORMAT) && !rules.numeric_decimals;
+        let base64_decimals = rules.numeric_decimals == Some(false);
         let plain = Rules { reading: Reading::Plain { base64_decimals }, ..rules.clone() };
         Self::reading(Input::Payload(Box::new(Plan::new(schema, &plain))), rules, &settings)
     }
@@ -201,5 +201,10 @@ impl Output {
 }
 
 fn rules_of(settings: &Settings) -> Rules {
-    Rules { keeps_nulls: !settings.boolean(&REPLACE_NULL), ..Rules::from_settings(settings) }
+    let nulls = match (settings.boolean(&REPLACE_NULL), settings.is_set(&REPLACE_NULL)) {
+        (true, _) => Nulls::Replaced,
+        (false, false) => Nulls::KeptIfOptional,
+        (false, true) => Nulls::Kept,
+    };
+    Rules { nulls, is_bare: !settings.boolean(&ENVELOPE), ..Rules::from_settings(settings) }
 }

@@ -9,11 +9,13 @@ use std::hash::BuildHasher;
 
 use converter_core::internal::text::Quoted;
 use converter_core::internal::{Cache, Cached};
-use converter_core::{Data, Error, Result};
+use converter_core::{Data, Error, Loss, Result};
 use foldhash::quality::RandomState;
 use memchr::memmem::Finder;
 use thread_local::ThreadLocal;
 
+use crate::decode::repeated_member;
+use crate::flink::FlinkPlan;
 use crate::plan::Plan;
 use crate::reader::{Reader, Token};
 use crate::rules::Rules;
@@ -41,6 +43,7 @@ pub(crate) struct EnvelopeReader {
 struct Known {
     text: SharedText,
     plan: Plan,
+    flink: Option<Box<FlinkPlan>>,
 }
 
 /// The schema that a thread met last, in a cache line of its own.
@@ -89,7 +92,8 @@ impl EnvelopeReader {
         let payload = rest[known.text.len()..].strip_prefix(BEFORE_PAYLOAD)?.strip_suffix(b"}")?;
         // Only a whole message may start with a byte order mark.
         payload.first().filter(|first| first.is_ascii())?;
-        known.plan.decode(payload).ok()
+        let mut reader = Reader::new(payload, self.rules.dialect).ok()?;
+        known.read(&mut reader).ok().filter(|_| reader.is_at_end())
     }
 
     /// The known schema that `bytes` start with.
@@ -122,7 +126,7 @@ impl EnvelopeReader {
         match (schema, members.payload.clone()) {
             // A payload that breaks off is read too, since its own error names the field.
             (Some(schema), Some(mut payload)) if members.others.is_empty() => {
-                let data = last.insert(self.learn(schema)?).plan.read(&mut payload)?;
+                let data = last.insert(self.learn(schema)?).read(&mut payload)?;
                 syntax.map(|()| data)
             }
             _ => syntax.and_then(|()| Err(self.with_advice(members.no_envelope()))),
@@ -136,7 +140,13 @@ impl EnvelopeReader {
         last: &mut Option<Cached<Known>>,
     ) -> Result<()> {
         let limits = &self.rules.limits;
-        let mut more = reader.open_object()?;
+        let check_repeat = |earlier: Option<&[u8]>, text, name| match earlier {
+            Some(earlier) if earlier != text && !self.rules.allows(Loss::GUESS) => {
+                Err(repeated_member(name))
+            }
+            _ => Ok(()),
+        };
+        let (mut more, mut payload_text) = (reader.open_object()?, None);
         while more {
             let name = reader.name()?;
             reader.peek();
@@ -149,11 +159,13 @@ impl EnvelopeReader {
                     None => reader.clone().skip(limits)?.len(),
                 };
                 reader.advance(length);
-                members.schema = Some(&rest[..length]);
+                check_repeat(members.schema.replace(&rest[..length]), &rest[..length], "schema")?;
+            } else if name == "payload" {
+                members.payload = Some(reader.clone());
+                let text = reader.skip(limits)?.as_bytes();
+                check_repeat(payload_text.replace(text), text, "payload")?;
             } else {
-                if name == "payload" {
-                    members.payload = Some(reader.clone());
-                } else if members.others.len() <= NAMES_SHOWN {
+                if members.others.len() <= NAMES_SHOWN {
                     members.others.push(name);
                 }
                 reader.skip(limits)?;
@@ -170,7 +182,8 @@ impl EnvelopeReader {
                 "null" => Plan::schemaless(&self.rules),
                 text => Plan::new(&schema::parse(text, &self.rules)?, &self.rules),
             };
-            Ok(Known { text: self.texts.share(text)?, plan })
+            let flink = plan.schema().and_then(|schema| FlinkPlan::new(schema, &self.rules));
+            Ok(Known { text: self.texts.share(text)?, plan, flink: flink.map(Box::new) })
         };
         let known =
             self.known.get(&hash).map_or_else(|| self.known.get_or_make(hash, compile), Ok)?;
@@ -182,6 +195,16 @@ impl EnvelopeReader {
 
     fn with_advice(&self, error: Error) -> Error {
         error.with_help(format!("to read JSON without an envelope, set {}=false", self.setting))
+    }
+}
+
+impl Known {
+    #[inline]
+    fn read(&self, reader: &mut Reader<'_>) -> Result<Data> {
+        match self.flink.as_ref().and_then(|flink| flink.read(reader)) {
+            Some(data) => Ok(data),
+            None => self.plan.read(reader),
+        }
     }
 }
 

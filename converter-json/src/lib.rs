@@ -21,6 +21,7 @@ mod converter;
 mod decode;
 mod encode;
 mod envelope;
+mod flink;
 mod label;
 mod plan;
 mod reader;
@@ -37,15 +38,11 @@ pub use schema::{parse_schema, print_schema};
 /// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
 #[doc(hidden)]
 pub mod internal {
-    pub use converter_core::internal::json::{Astral, append_string};
-
-    pub use crate::decode::Decoder;
-    pub use crate::encode::{
-        Encoder, Written, append_base64, append_decimal, append_float, append_integer, append_text,
-    };
-    pub use crate::plan::{Compile, Compiler, Plan, Slot, Special, weight};
+    pub use crate::decode::{Decoder, repeated_member};
+    pub use crate::encode::{Encoder, Written};
+    pub use crate::plan::{Compiler, Extension, Plan, Slot, Special, weight};
     pub use crate::reader::{Number, Reader, Token};
-    pub use crate::rules::{Dialect, Rules};
+    pub use crate::rules::{Dialect, Nulls, Rules};
     pub use crate::schema::original_type_info;
     pub use crate::settings::{DECIMAL_FORMAT, LENIENT, PLACEHOLDER};
 }

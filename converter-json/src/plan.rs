@@ -2,16 +2,15 @@
 
 use std::fmt::Debug;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
 
-use converter_core::internal::{Kind, SharedSchema, node_id};
+use converter_core::internal::{Kind, SharedSchema, node_id, other_members};
 use converter_core::{Error, Field, LogicalType, Result, Schema, SchemaRef, Type, Value};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::decode::Decoder;
 use crate::encode::{Encoder, Written};
 use crate::label::Labels;
-use crate::rules::{Dialect, Rules};
+use crate::rules::{Dialect, Nulls, Rules};
 
 /// Reads and writes the values of one schema, or those without any.
 #[derive(Debug)]
@@ -20,7 +19,6 @@ pub struct Plan {
     pub(crate) root: Option<(SharedSchema, Slot)>,
     /// Slots refer to these by position, so that reuse and recursion cost nothing.
     pub(crate) containers: Vec<Container>,
-    pub(crate) has_warned: AtomicBool,
 }
 
 /// The place of one value.
@@ -31,8 +29,14 @@ pub struct Slot {
     pub(crate) is_optional: bool,
     /// Whether the default also stands in for an explicit null.
     replaces_null: bool,
+    /// Whether a null is written as `null`.
+    pub(crate) writes_null: bool,
+    /// The kind, unless a value needs a check of more than that.
+    pub(crate) unchecked_kind: Option<Kind>,
+    /// Whether a Decimal is written as a number.
+    pub(crate) is_numeric: bool,
     default: Option<Box<Fallback>>,
-    /// The position in [`Plan::containers`] of an array, map or struct.
+    /// The position in [`Plan::containers`] of an array, a map, a struct or a string's symbols.
     pub(crate) container: usize,
 }
 
@@ -51,7 +55,11 @@ pub(crate) enum Container {
     /// A map that is a list of entries.
     Entries(Entry),
     Struct(Struct),
+    /// A struct without its last field, and the entries of that one, which are members too.
+    Open(Struct, Entry),
     Special(Box<dyn Special>),
+    /// The only strings that may be written.
+    Symbols(HashSet<Box<str>>),
 }
 
 #[derive(Debug)]
@@ -84,13 +92,31 @@ pub trait Special: Debug + Send + Sync {
     fn write(&self, encoder: &mut Encoder<'_>, values: &[Value]) -> Result<Written>;
 }
 
-/// Compiles a [`Special`] struct.
-pub type Compile = for<'s> fn(SchemaRef<'s>, &mut Compiler<'s>) -> Box<dyn Special>;
+/// What JSON Schema adds to a plan. `()` adds nothing.
+pub trait Extension: Debug {
+    /// Compiles a struct, if it is special.
+    fn special<'s>(&self, _: SchemaRef<'s>, _: &mut Compiler<'s>) -> Option<Box<dyn Special>> {
+        None
+    }
+
+    /// The only strings that may be written under a schema, if there are such.
+    fn symbols<'s>(&self, _: SchemaRef<'s>) -> Option<Vec<&'s str>> {
+        None
+    }
+
+    /// Whether an optional field of this schema is left out if it is null.
+    fn leaves_out_null(&self, _: SchemaRef<'_>) -> bool {
+        false
+    }
+}
+
+impl Extension for () {}
 
 /// Compiles each container of a schema once, without recursion.
 #[derive(Debug)]
 pub struct Compiler<'s> {
     rules: &'s Rules,
+    extension: &'s dyn Extension,
     containers: Vec<SchemaRef<'s>>,
     positions: HashMap<usize, usize>,
 }
@@ -98,8 +124,13 @@ pub struct Compiler<'s> {
 impl Plan {
     /// The plan for the values of `schema`.
     pub fn new(schema: &Schema, rules: &Rules) -> Self {
+        Self::extended(schema, rules, &())
+    }
+
+    /// [`new`](Self::new), with an extension.
+    pub fn extended(schema: &Schema, rules: &Rules, extension: &dyn Extension) -> Self {
         let mut compiler =
-            Compiler { rules, containers: Vec::new(), positions: HashMap::default() };
+            Compiler { rules, extension, containers: Vec::new(), positions: HashMap::default() };
         let root = compiler.slot(schema.as_ref());
         let mut containers = Vec::new();
         while let Some(&next) = compiler.containers.get(containers.len()) {
@@ -111,14 +142,15 @@ impl Plan {
 
     /// The plan for values without a schema.
     pub fn schemaless(rules: &Rules) -> Self {
-        let has_warned = AtomicBool::new(false);
-        Self { rules: rules.clone(), root: None, containers: Vec::new(), has_warned }
+        Self { rules: rules.clone(), root: None, containers: Vec::new() }
     }
 
     /// About how many slots were compiled.
     pub fn size(&self) -> usize {
         let slots = |container: &Container| match container {
-            Container::Struct(structure) => 1 + structure.members.len(),
+            Container::Struct(structure) | Container::Open(structure, _) => {
+                1 + structure.members.len()
+            }
             _ => 1,
         };
         self.containers.iter().map(slots).sum()
@@ -132,7 +164,7 @@ impl Plan {
 
 impl Struct {
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.schema.fields().map(Field::name)
+        self.schema.fields().map(Field::name).take(self.members.len())
     }
 
     pub(crate) fn position_of(&self, name: &str) -> Option<usize> {
@@ -152,8 +184,8 @@ impl Slot {
         self.default.as_deref().filter(|_| self.replaces_null)
     }
 
-    pub(crate) fn default_for_missing(&self, dialect: Dialect) -> Option<&Fallback> {
-        self.default.as_deref().filter(|_| self.replaces_null || dialect == Dialect::Confluent)
+    pub(crate) fn default_for_missing(&self, nulls: Nulls) -> Option<&Fallback> {
+        self.default.as_deref().filter(|_| nulls != Nulls::Kept)
     }
 
     /// A Decimal's scale.
@@ -167,20 +199,28 @@ impl<'s> Compiler<'s> {
     /// The slot for the values of `schema`.
     pub fn slot(&mut self, schema: SchemaRef<'s>) -> Slot {
         let kind = Kind::of(schema);
-        let container = match kind {
-            Kind::Array | Kind::Map | Kind::Struct => self.position_of(schema),
-            _ => 0,
-        };
+        let has_symbols = kind == Kind::String && self.extension.symbols(schema).is_some();
+        let has_container = has_symbols || matches!(kind, Kind::Array | Kind::Map | Kind::Struct);
         let is_optional = schema.is_optional();
-        let needs_value = self.rules.dialect == Dialect::Confluent && !is_optional;
+        let replaces_null = match self.rules.nulls {
+            Nulls::Replaced => true,
+            Nulls::KeptIfOptional => !is_optional,
+            Nulls::Kept => false,
+        };
+        let default = schema.default_value();
         let fallback = |value: &Value| Fallback { value: value.clone(), weight: weight(value) };
         Slot {
             kind,
             logical: schema.logical_type(),
             is_optional,
-            replaces_null: !self.rules.keeps_nulls || needs_value,
-            default: schema.default_value().map(fallback).map(Box::new),
-            container,
+            replaces_null,
+            writes_null: is_optional
+                && !(replaces_null && default.is_some())
+                && !self.extension.leaves_out_null(schema),
+            unchecked_kind: (!has_symbols).then_some(kind),
+            is_numeric: kind == Kind::Decimal && self.rules.has_numeric_decimals(schema),
+            default: default.map(fallback).map(Box::new),
+            container: if has_container { self.position_of(schema) } else { 0 },
         }
     }
 
@@ -195,27 +235,42 @@ impl<'s> Compiler<'s> {
         if let Some(items) = schema.items() {
             return Container::Array(self.slot(items));
         }
-        if let (Some(keys), Some(values)) = (schema.keys(), schema.values()) {
-            let entry = Entry { key: self.slot(keys), value: self.slot(values) };
-            return match self.rules.dialect.names_members_by(keys) {
+        if let Some(entry) = self.entry(schema) {
+            return match schema.keys().is_some_and(|it| self.rules.dialect.names_members_by(it)) {
                 true => Container::Object(entry),
                 false => Container::Entries(entry),
             };
         }
-        if let Some(compile) = (self.rules.special)(schema) {
-            return Container::Special(compile(schema, self));
+        if let Some(symbols) = self.extension.symbols(schema) {
+            return Container::Symbols(symbols.into_iter().map(Box::from).collect());
         }
-        let (labels, lengths) = Labels::new(schema.fields().map(Field::name));
+        if let Some(special) = self.extension.special(schema, self) {
+            return Container::Special(special);
+        }
+        // An envelope's payload must have the shape that its schema spells out.
+        let may_flatten = self.rules.is_bare || self.rules.dialect == Dialect::Confluent;
+        let others = other_members::field_of(schema).filter(|_| may_flatten);
+        let others = others.and_then(|field| self.entry(field.schema()));
+        let named = schema.fields().take(schema.fields().len() - usize::from(others.is_some()));
+        let (labels, lengths) = Labels::new(named.clone().map(Field::name));
         let member = |(field, label_length): (Field<'s>, _)| Member {
             label_length,
             slot: self.slot(field.schema()),
         };
-        Container::Struct(Struct {
-            members: schema.fields().zip(lengths).map(member).collect(),
+        let structure = Struct {
+            members: named.zip(lengths).map(member).collect(),
             labels,
             schema: schema.to_schema(),
             positions: OnceLock::new(),
-        })
+        };
+        match others {
+            Some(entry) => Container::Open(structure, entry),
+            None => Container::Struct(structure),
+        }
+    }
+
+    fn entry(&mut self, map: SchemaRef<'s>) -> Option<Entry> {
+        Some(Entry { key: self.slot(map.keys()?), value: self.slot(map.values()?) })
     }
 }
 

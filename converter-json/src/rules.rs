@@ -1,8 +1,8 @@
 //! All that the settings say about how values are read and written.
 
-use converter_core::{Limits, SchemaRef, Settings};
+use converter_core::internal::infer::NUMERIC_DECIMAL;
+use converter_core::{Limits, Loss, SchemaRef, Settings};
 
-use crate::plan::Compile;
 use crate::settings::{DECIMAL_FORMAT, LENIENT, PLACEHOLDER};
 
 /// Whose JSON it is.
@@ -16,25 +16,39 @@ pub enum Dialect {
     Confluent,
 }
 
+/// Where a schema's default stands in for a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nulls {
+    /// For whatever is null or missing.
+    Replaced,
+    /// For what is missing, and for a null that is required.
+    KeptIfOptional,
+    /// Nowhere.
+    Kept,
+}
+
 /// How values are read and written.
 #[derive(Clone, Debug)]
 pub struct Rules {
     /// Whose JSON it is.
     pub dialect: Dialect,
-    /// Whether a null stays null although its schema has a default.
-    pub keeps_nulls: bool,
-    /// Picks the structs that are not written as objects of their fields.
-    pub special: fn(SchemaRef<'_>) -> Option<Compile>,
+    /// Where a default stands in.
+    pub nulls: Nulls,
+    /// The changes to data that are made as in Java.
+    pub allowed: Loss,
     /// The limits.
     pub limits: Limits,
-    pub(crate) numeric_decimals: bool,
+    /// Whether the JSON travels without its schema, and so is bound by none of Connect's types.
+    pub(crate) is_bare: bool,
+    /// Whether `decimal.format` is `NUMERIC`, if it is given.
+    pub(crate) numeric_decimals: Option<bool>,
     pub(crate) reading: Reading,
 }
 
 /// How closely a payload must follow its schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Reading {
-    /// As Java reads it, but for what Java corrupts.
+    /// As Java reads it, but for what Java loses.
     Standard,
     /// With Transferia's departures from its own schemas.
     Lenient { placeholder: Box<str> },
@@ -47,10 +61,12 @@ impl Rules {
     pub fn from_settings(settings: &Settings) -> Self {
         Self {
             dialect: Dialect::Connect,
-            keeps_nulls: false,
-            special: |_| None,
+            nulls: Nulls::KeptIfOptional,
+            allowed: settings.allowed_loss(),
             limits: Limits::from_settings(settings),
-            numeric_decimals: settings.choice(&DECIMAL_FORMAT) == "NUMERIC",
+            is_bare: false,
+            numeric_decimals: (settings.is_set(&DECIMAL_FORMAT))
+                .then(|| settings.choice(&DECIMAL_FORMAT) == "NUMERIC"),
             reading: match settings.boolean(&LENIENT) {
                 true => Reading::Lenient { placeholder: settings.text(&PLACEHOLDER).into() },
                 false => Reading::Standard,
@@ -58,9 +74,16 @@ impl Rules {
         }
     }
 
-    /// Whether decimals are written as numbers.
-    pub fn has_numeric_decimals(&self) -> bool {
-        self.numeric_decimals
+    /// Whether the decimals of a schema are written as numbers.
+    pub fn has_numeric_decimals(&self, schema: SchemaRef<'_>) -> bool {
+        let (name, numeric) = NUMERIC_DECIMAL;
+        self.numeric_decimals.unwrap_or_else(|| schema.parameter(name) == Some(numeric))
+    }
+
+    /// Whether a kind of loss is allowed.
+    #[inline]
+    pub fn allows(&self, kind: Loss) -> bool {
+        self.allowed.contains(kind)
     }
 
     pub(crate) fn is_lenient(&self) -> bool {

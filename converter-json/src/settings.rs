@@ -7,9 +7,10 @@ pub(crate) const ENVELOPE: Setting =
         .with_default("true");
 pub(crate) const REPLACE_NULL: Setting = Setting::boolean(
     "replace.null.with.default",
-    "Read and write a null or missing value as its schema's default.",
+    "Read and write a null in an optional field as the field's default.",
 )
-.with_default("true");
+.with_default("false")
+.with_java_default("true", Loss::NULL);
 /// How decimals are written.
 pub const DECIMAL_FORMAT: Setting = Setting::choice(
     "decimal.format",
@@ -28,7 +29,7 @@ pub(crate) const CACHE_SIZE: Setting =
 /// Whether Transferia's departures from its own schemas are read.
 pub const LENIENT: Setting = Setting::boolean(
     "dt.lenient.reading",
-    "Read Transferia's messages, whose values may be missing, overflow, or be a bare placeholder.",
+    "Read Transferia's messages, whose values may be missing or undeclared, overflow, or be a bare placeholder.",
 )
 .with_default("false");
 /// What lenient reading takes under any schema.

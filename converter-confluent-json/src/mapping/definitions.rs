@@ -3,14 +3,21 @@
 //! A struct's id is known only after its last use, and a default can be read only under a finished
 //! schema, so all is collected here first.
 
+use std::sync::Arc;
+
 use converter_core::internal::json::Json;
+use converter_core::internal::node_id;
 use converter_core::{
-    Error, LogicalType, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, Type, Value,
+    LogicalType, Loss, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, SchemaRef, Type, Value,
 };
 use converter_json::internal::{Plan, Rules, weight};
+use foldhash::HashMap;
 
-use super::ID;
-use crate::schema::{Index, Node};
+use super::form::Place;
+use super::{ID, parts};
+use crate::extension::{self, Guards};
+use crate::schema::{Index, Node, Types};
+use crate::union::Guard;
 
 /// What one value in a default counts as, in bytes of a schema that is written out.
 const VALUE_SIZE: usize = 16;
@@ -33,6 +40,8 @@ pub(super) struct Definition<'d> {
     pub(super) default: Value,
     /// Names and positions among the uses: fields, an array's items, or a map's keys and values.
     pub(super) parts: Vec<(String, usize)>,
+    /// A union's branches, and the types that a further one takes.
+    pub(super) branches: Option<(Vec<Place<'d>>, Types)>,
     /// The position of its first use.
     pub(super) first_use: usize,
     /// The number in the id of its marked uses.
@@ -45,6 +54,7 @@ pub(super) struct Use {
     pub(super) definition: usize,
     pub(super) is_optional: bool,
     pub(super) is_marked: bool,
+    pub(super) has_default: bool,
 }
 
 impl<'d> Definitions<'d> {
@@ -59,6 +69,7 @@ impl<'d> Definitions<'d> {
             default_in: None,
             default: Value::Null,
             parts: Vec::new(),
+            branches: None,
             first_use: self.uses.len(),
             mark: 0,
             is_finished: false,
@@ -67,7 +78,7 @@ impl<'d> Definitions<'d> {
     }
 
     pub(super) fn add_use(&mut self, definition: usize, is_optional: bool) -> usize {
-        self.uses.push(Use { definition, is_optional, is_marked: false });
+        self.uses.push(Use { definition, is_optional, is_marked: false, has_default: true });
         self.uses.len() - 1
     }
 
@@ -76,7 +87,7 @@ impl<'d> Definitions<'d> {
     }
 
     /// The schema of the first use.
-    pub(super) fn build(mut self, index: &Index<'_>, rules: &Rules) -> Result<Schema> {
+    pub(super) fn build(mut self, index: &Index<'_>, rules: &Rules) -> Result<(Schema, Guards)> {
         index.spend(self.uses.iter().map(|it| self.all[it.definition].size()).sum())?;
         // The default of a container may leave out what has a default of its own.
         for of_containers in [false, true] {
@@ -86,7 +97,29 @@ impl<'d> Definitions<'d> {
             index.spend(self.all[used.definition].default_size())?;
         }
         let (graph, ids) = self.graph();
-        graph.build(ids[0])
+        let schema = graph.build(ids[0])?;
+        index.forget_spent();
+        self.guards(schema.as_ref(), rules).map(|guards| (schema, guards))
+    }
+
+    /// Walks the uses beside the schema that was built of them.
+    fn guards(&self, root: SchemaRef<'_>, rules: &Rules) -> Result<Guards> {
+        let (mut guards, mut known) = (Guards::default(), HashMap::default());
+        let (mut are_walked, mut pending) = (vec![false; self.all.len()], vec![(0, root)]);
+        while let Some((position, schema)) = pending.pop() {
+            let at = self.uses[position].definition;
+            if let Some((branches, others)) = &self.all[at].branches {
+                let own = branch_guards(branches, *others, &mut known, rules)?;
+                if own.iter().any(|guard| !guard.takes_all()) {
+                    guards.insert(node_id(schema), own);
+                }
+            }
+            if !std::mem::replace(&mut are_walked[at], true) {
+                let positions = self.all[at].parts.iter().map(|&(_, position)| position);
+                pending.extend(positions.zip(parts(schema).map(|(_, part)| part)));
+            }
+        }
+        Ok(guards)
     }
 
     fn read_defaults(
@@ -107,7 +140,7 @@ impl<'d> Definitions<'d> {
         });
         let holder = graph.add(holder);
         for (field, at) in graph.build(holder)?.fields().zip(due) {
-            let plan = Plan::new(&field.schema().to_schema(), rules);
+            let plan = extension::plan(&field.schema().to_schema(), &Guards::default(), rules);
             index.spend(plan.size())?;
             self.all[at].read_default(&plan, index)?;
         }
@@ -120,6 +153,9 @@ impl<'d> Definitions<'d> {
         for (position, used) in self.uses.iter().enumerate() {
             let definition = &self.all[used.definition];
             let mut builder = definition.builder(position, &ids).optional_if(used.is_optional);
+            if !used.has_default {
+                builder = builder.default_value(Value::Null);
+            }
             if used.is_marked {
                 builder = builder.parameter(ID, format!("#id{}", definition.mark));
             }
@@ -127,6 +163,34 @@ impl<'d> Definitions<'d> {
         }
         (graph, ids)
     }
+}
+
+fn branch_guards<'d>(
+    branches: &[Place<'d>],
+    others: Types,
+    known: &mut HashMap<(Node<'d>, bool), Arc<Guard>>,
+    rules: &Rules,
+) -> Result<Vec<Arc<Guard>>> {
+    let is_whole = |place: &Place<'_>| place.entry.is_none() && place.joint.is_none();
+    let objects = branches.iter().filter(|it| is_whole(it) && it.node.types().meets(Types::OBJECT));
+    let has_rivals = objects.count() > 1;
+    let mut guards = Vec::new();
+    for branch in branches {
+        branch.node.visit()?;
+        let key = (branch.node, has_rivals);
+        guards.push(match known.get(&key) {
+            _ if !is_whole(branch) || rules.allows(Loss::GUESS) => {
+                Guard::of_types(Types::ALL).into()
+            }
+            Some(guard) => Arc::clone(guard),
+            None => {
+                let guard = Guard::of_branch(branch.node, has_rivals)?;
+                Arc::clone(known.entry(key).or_insert(guard.into()))
+            }
+        });
+    }
+    guards.extend((others != Types::NONE).then(|| Guard::of_types(others).into()));
+    Ok(guards)
 }
 
 impl Definition<'_> {
@@ -148,7 +212,7 @@ impl Definition<'_> {
     }
 
     fn default_json(&self) -> Option<&Json> {
-        Some(self.default_in?.get("default")?.json)
+        self.default_in?.default()
     }
 
     fn builder(&self, position: usize, ids: &[SchemaId]) -> SchemaBuilder {
@@ -167,14 +231,14 @@ impl Definition<'_> {
         builder.version(self.version).default_value(self.default.clone())
     }
 
+    /// To JSON Schema a default is only a remark, so one that does not fit is no default.
     fn read_default(&mut self, plan: &Plan, index: &Index<'_>) -> Result<()> {
-        let (Some(node), Some(json)) = (self.default_in, self.default_json()) else {
+        let read = self.default_json().map(|json| plan.decode(json.to_string().as_bytes()));
+        let Some(Ok(default)) = read else { return Ok(()) };
+        let (schema, value) = default.into_parts();
+        if matches!(value, Value::String(_)) && plan.encode(&value, &mut Vec::new()).is_err() {
             return Ok(());
-        };
-        let misfit =
-            |error: Error| node.fault("default", format_args!("does not fit: {}", error.message()));
-        let (schema, value) =
-            plan.decode(json.to_string().as_bytes()).map_err(misfit)?.into_parts();
+        }
         self.default = match (schema.and_then(|schema| schema.logical_type()), value) {
             (Some(LogicalType::Decimal { scale }), Value::Decimal(decimal)) => {
                 index.spend(scale.abs_diff(decimal.scale()) as usize)?;

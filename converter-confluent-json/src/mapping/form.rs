@@ -1,19 +1,24 @@
 //! Which Connect type a JSON Schema stands for, one node at a time.
 
+use std::rc::Rc;
+
 use converter_core::internal::json::Json;
 use converter_core::{Result, Type};
 
 use super::properties::{Property, merged_properties};
-use super::simple::implied_type;
-use crate::schema::{Draft, Node};
+use super::widen::Joint;
+use super::{Context, Width};
+use crate::schema::{Draft, Node, Types};
 use crate::settings::Options;
 
-/// A schema, or one entry of its list of types.
-#[derive(Clone, Copy)]
+/// A schema, one entry of its list of types, or several schemas of one value.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Place<'d> {
     pub(super) node: Node<'d>,
     /// The entry. It has its type's keywords, and none of the others.
     pub(super) entry: Option<&'d str>,
+    /// The several schemas, of which the node has the labels.
+    pub(super) joint: Option<Rc<Joint<'d>>>,
 }
 
 /// What a [`Place`] stands for.
@@ -28,12 +33,14 @@ pub(super) enum Form<'d> {
 
 pub(super) enum Shape<'d> {
     Scalar(Type),
+    /// Nothing but null, which has no type in Connect, and so is an optional string.
+    Null,
     Enum(Vec<Node<'d>>),
     Variant,
     /// Without a schema, the items are Variants.
-    Array(Option<Node<'d>>),
+    Array(Option<Place<'d>>),
     /// A map with string keys. Without a schema, the values are Variants.
-    Object(Option<Node<'d>>),
+    Object(Option<Place<'d>>),
     Entries {
         key: Node<'d>,
         value: Node<'d>,
@@ -44,14 +51,21 @@ pub(super) enum Shape<'d> {
         properties: Vec<Property<'d>>,
         has_null: bool,
     },
+    /// A struct with a map of its other members. Without a schema, those are Variants.
+    Open {
+        properties: Vec<Property<'d>>,
+        others: Option<Place<'d>>,
+    },
     Union {
         branches: Vec<Place<'d>>,
         has_null: bool,
+        /// The types that a last branch takes as Variants.
+        others: Types,
     },
 }
 
 /// Java drops the labels of a schema that its parser takes for a combination of several.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Labels {
     Kept,
     Lost,
@@ -59,20 +73,27 @@ pub(super) enum Labels {
 
 impl<'d> From<Node<'d>> for Place<'d> {
     fn from(node: Node<'d>) -> Self {
-        Self { node, entry: None }
+        Self { node, entry: None, joint: None }
     }
 }
 
 impl<'d> Place<'d> {
-    pub(super) fn form(self, options: &Options) -> Result<Form<'d>> {
-        let Self { node, entry } = self;
+    pub(super) fn form(&self, cx: Context<'_>) -> Result<Form<'d>> {
+        match &self.joint {
+            Some(joint) => joint.form(self.node, cx),
+            None if cx.width == Width::Java => self.javas_form(cx.options),
+            None => self.widened(self.javas_form(cx.options)?, cx),
+        }
+    }
+
+    fn javas_form(&self, options: &Options) -> Result<Form<'d>> {
+        let Self { node, entry, .. } = *self;
         if let Some(name) = entry {
             return Ok(Form::Defined(self.shape_of_type(name, options)?, Labels::Lost));
         }
         match node.json {
             Json::Object(_) => {}
-            Json::Boolean(true) => return Ok(Form::Defined(Shape::Variant, Labels::Lost)),
-            Json::Boolean(false) => return Err(node.fault("false", "allows no value")),
+            Json::Boolean(_) => return Ok(Form::Defined(Shape::Variant, Labels::Lost)),
             other => return Err(node.fault(other.describe(), "is no schema")),
         }
         let adds_properties = is_modern(node, options) && has_properties(node);
@@ -85,7 +106,7 @@ impl<'d> Place<'d> {
         }
     }
 
-    fn combination(self, options: &Options) -> Result<Option<Form<'d>>> {
+    fn combination(&self, options: &Options) -> Result<Option<Form<'d>>> {
         let node = self.node;
         let parts = node.list("allOf")?;
         if let Some(&[only]) = parts.as_deref()
@@ -113,35 +134,33 @@ impl<'d> Place<'d> {
             if let Some(branches) = node.list(keyword)? {
                 let labels = labels_unless(node, &["type", "enum", "not"]);
                 let branches = branches.into_iter().map(Place::from).collect();
-                return self.choice(keyword, branches, labels, options).map(Some);
+                return Self::choice(branches, labels, options).map(Some);
             }
         }
-        self.entries()?
-            .map(|entries| self.choice("type", entries, Labels::Kept, options))
-            .transpose()
+        self.entries()?.map(|entries| Self::choice(entries, Labels::Kept, options)).transpose()
     }
 
     /// The entries of a list of types.
-    fn entries(self) -> Result<Option<Vec<Self>>> {
+    fn entries(&self) -> Result<Option<Vec<Self>>> {
         if self.node.text("type").is_some() {
             return Ok(None);
         }
         let entry = |name: Node<'d>| match name.json.as_str() {
-            Some(name) => Ok(Self { entry: Some(name), ..self }),
+            Some(name) => Ok(Self { entry: Some(name), ..self.node.into() }),
             None => Err(self.node.fault("type", "must list strings")),
         };
         self.node.list("type")?.map(|names| names.into_iter().map(entry).collect()).transpose()
     }
 
     /// The first part of `allOf` that names a type or, if the schema names none either, implies one.
-    fn typed_part(self, parts: &[Node<'d>]) -> Result<Option<Node<'d>>> {
+    fn typed_part(&self, parts: &[Node<'d>]) -> Result<Option<Node<'d>>> {
         let names_type = |node: Node<'_>| {
             ["type", "enum", "const", "oneOf", "anyOf", "allOf"].iter().any(|it| node.has(it))
         };
         let targets = parts.iter().map(|part| part.resolved()).collect::<Result<Vec<_>>>()?;
         let implied = || {
             let is_open = !self.node.has("type");
-            targets.iter().position(|&target| is_open && implied_type(target).is_some())
+            targets.iter().position(|&target| is_open && target.implied_type().is_some())
         };
         Ok(targets
             .iter()
@@ -150,13 +169,8 @@ impl<'d> Place<'d> {
             .map(|at| parts[at]))
     }
 
-    fn choice(
-        self,
-        keyword: &str,
-        all: Vec<Self>,
-        labels: Labels,
-        options: &Options,
-    ) -> Result<Form<'d>> {
+    fn choice(mut all: Vec<Self>, labels: Labels, options: &Options) -> Result<Form<'d>> {
+        all.retain(|branch| !branch.node.allows_nothing());
         let (count, mut branches) = (all.len(), Vec::new());
         for branch in all {
             if !branch.is_null()? {
@@ -164,18 +178,17 @@ impl<'d> Place<'d> {
             }
         }
         Ok(match (&branches[..], count) {
-            ([], _) => {
-                return Err(self
-                    .node
-                    .fault(keyword, "allows no value but null, which has no Connect type"));
+            ([], _) => Form::Defined(Shape::Null, Labels::Lost),
+            ([only], 1) if options.flattens => Form::Same(only.clone()),
+            ([only], 2) => Form::Nullable(only.clone()),
+            _ => {
+                let has_null = branches.len() < count;
+                Form::Defined(Shape::Union { has_null, branches, others: Types::NONE }, labels)
             }
-            (&[only], 1) if options.flattens => Form::Same(only),
-            (&[only], 2) => Form::Nullable(only),
-            _ => Form::Defined(Shape::Union { has_null: branches.len() < count, branches }, labels),
         })
     }
 
-    fn is_null(self) -> Result<bool> {
+    fn is_null(&self) -> Result<bool> {
         match self.entry {
             Some(name) => Ok(name == "null"),
             None => Ok(self.node.resolved()?.text("type") == Some("null")),

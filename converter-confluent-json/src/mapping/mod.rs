@@ -3,13 +3,19 @@
 mod definitions;
 mod form;
 mod from_connect;
+mod labels;
 mod properties;
+mod registered;
 mod simple;
 mod to_connect;
+mod widen;
 
-use converter_core::Type;
+use converter_core::{SchemaRef, Type};
 pub(crate) use from_connect::from_connect;
+pub(crate) use registered::as_registered;
 pub(crate) use to_connect::to_connect;
+
+use crate::settings::Options;
 
 /// Parameters that start with this stand for keywords, and are not written as parameters.
 const OWN_PARAMETERS: &str = "io.confluent.connect.json";
@@ -23,3 +29,39 @@ const NULL_SYMBOL: &str = "<NULL>";
 /// The types that `connect.type` can name on a number. Each is spelled as it prints.
 const NUMBER_TYPES: [Type; 7] =
     [Type::Int8, Type::Int16, Type::Int32, Type::Int64, Type::Float32, Type::Float64, Type::Bytes];
+
+/// How much of what a JSON Schema allows its Connect schema holds.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Width {
+    /// What Java's does.
+    Java,
+    /// Also every member that the schema declares anywhere, and every type that it names.
+    Members,
+    /// Also values of other types than its keywords are meant for.
+    Types,
+}
+
+#[derive(Clone, Copy)]
+struct Context<'o> {
+    options: &'o Options,
+    width: Width,
+}
+
+/// The symbols of a string that is marked as an enum, in either way.
+pub(crate) fn enum_symbols(schema: SchemaRef<'_>) -> Option<impl Iterator<Item = &str>> {
+    let marker = [ENUM, GENERALIZED_ENUM].into_iter().find(|it| schema.parameter(it).is_some());
+    marker.filter(|_| schema.base_type() == Type::String).map(|marker| symbols_of(schema, marker))
+}
+
+fn symbols_of<'s>(schema: SchemaRef<'s>, marker: &'static str) -> impl Iterator<Item = &'s str> {
+    schema.parameters().filter_map(move |(name, _)| name.strip_prefix(marker)?.strip_prefix('.'))
+}
+
+/// A struct's fields, an array's items, or a map's keys and values.
+fn parts(schema: SchemaRef<'_>) -> impl Iterator<Item = (&str, SchemaRef<'_>)> {
+    let unnamed = [schema.items(), schema.keys(), schema.values()].into_iter().flatten();
+    schema
+        .fields()
+        .map(|field| (field.name(), field.schema()))
+        .chain(unnamed.map(|part| ("", part)))
+}

@@ -7,18 +7,18 @@ use converter_core::{Result, Type};
 use super::NUMBER_TYPES;
 use super::form::{Form, Labels, Place, Shape, has_properties, is_modern};
 use super::properties::own_properties;
-use crate::schema::{Draft, KEYWORDS_BY_TYPE, Node};
+use crate::schema::{Draft, Group, Node};
 use crate::settings::Options;
 
 impl<'d> Place<'d> {
-    pub(super) fn simple_form(self, options: &Options) -> Result<Form<'d>> {
+    pub(super) fn simple_form(&self, options: &Options) -> Result<Form<'d>> {
         let node = self.node;
         let (named, symbols) = (node.text("type"), node.symbols()?);
         let is_constrained = symbols.is_some() || node.has("not") || node.has("allOf");
         let shape = match (named, symbols) {
             (None, Some(symbols)) => return Ok(Form::Defined(untyped_enum(symbols), Labels::Kept)),
             (Some("string"), Some(symbols)) if node.has("enum") => Shape::Enum(symbols),
-            _ => match named.or_else(|| implied_type(node)) {
+            _ => match named.or_else(|| node.implied_type()) {
                 Some(name) => self.shape_of_type(name, options)?,
                 None => Shape::Variant,
             },
@@ -38,7 +38,7 @@ impl<'d> Place<'d> {
         })
     }
 
-    pub(super) fn shape_of_type(self, name: &str, options: &Options) -> Result<Shape<'d>> {
+    pub(super) fn shape_of_type(&self, name: &str, options: &Options) -> Result<Shape<'d>> {
         let node = self.node;
         let connect_type = node.text("connect.type").filter(|_| self.entry.is_none());
         Ok(match (name, connect_type) {
@@ -55,9 +55,7 @@ impl<'d> Place<'d> {
                 Shape::Struct(own_properties(node, options)?)
             }
             ("object", _) => Shape::Object(values_of(node)),
-            ("null", _) => {
-                return Err(node.fault("type", "allows only null, which has no Connect type"));
-            }
+            ("null", _) => Shape::Null,
             _ => {
                 return Err(
                     node.fault("type", format_args!("has the unknown name {}", Quoted(name)))
@@ -67,7 +65,7 @@ impl<'d> Place<'d> {
     }
 
     /// Whether an object without properties allows no members, or was written from a struct.
-    fn is_empty_struct(self) -> bool {
+    pub(super) fn is_empty_struct(&self) -> bool {
         let node = self.node;
         let is_ours = ["connect.index", "connect.version", "connect.type", "connect.parameters"]
             .iter()
@@ -76,11 +74,6 @@ impl<'d> Place<'d> {
             || node.is_false("additionalProperties") && !node.has("patternProperties")
             || node.get("maxProperties").is_some_and(|most| most.json.as_number() == Some(0))
     }
-}
-
-pub(super) fn implied_type(node: Node<'_>) -> Option<&'static str> {
-    let is_implied = |keywords: &[&str]| keywords.iter().any(|keyword| node.has(keyword));
-    KEYWORDS_BY_TYPE.iter().find(|(_, keywords)| is_implied(keywords)).map(|&(name, _)| name)
 }
 
 fn untyped_enum(symbols: Vec<Node<'_>>) -> Shape<'_> {
@@ -105,20 +98,20 @@ fn number_type(node: Node<'_>, name: &str) -> Result<Type> {
     })
 }
 
-fn items_of<'d>(node: Node<'d>, options: &Options) -> Result<Option<Node<'d>>> {
+fn items_of<'d>(node: Node<'d>, options: &Options) -> Result<Option<Place<'d>>> {
     let has_prefix =
         node.has("prefixItems") && node.draft() == Draft::V2020 && is_modern(node, options);
-    let tuple = |keyword| Err(node.fault(keyword, "makes a tuple, which has no Connect type"));
-    match node.get("items") {
-        _ if has_prefix => tuple("prefixItems"),
-        Some(items) if items.json.as_array().is_some() => tuple("items"),
-        items => Ok(items),
+    let items = node.get("items");
+    // A tuple is an array of whatever its places allow.
+    match has_prefix || items.is_some_and(|items| items.json.as_array().is_some()) {
+        true => Group::of(node).items().map(Place::of_group),
+        false => Ok(items.map(Place::from)),
     }
 }
 
-fn values_of(node: Node<'_>) -> Option<Node<'_>> {
+fn values_of(node: Node<'_>) -> Option<Place<'_>> {
     let values = node.get("additionalProperties").filter(|_| !node.has("patternProperties"));
-    values.filter(|values| values.json.as_object().is_some())
+    values.filter(|values| values.json.as_object().is_some()).map(Place::from)
 }
 
 fn entries_of(node: Node<'_>) -> Result<Shape<'_>> {

@@ -5,22 +5,35 @@ use converter_core::internal::text::Quoted;
 use converter_core::{Error, Limits, Result};
 use foldhash::{HashMap, HashSet};
 
-use super::{Document, Index, KEYWORDS_BY_TYPE, Node};
+use super::{Document, Draft, Index, KEYWORDS_BY_TYPE, Node, Types};
 
 /// One level of data takes a few calls: for an optional, for a branch and for its parts.
 const CALLS_PER_LEVEL: usize = 4;
 const ALL_TYPES: [&str; 6] = ["null", "boolean", "number", "string", "array", "object"];
 /// Keywords whose effect cannot be told from a derived schema.
-const CONDITIONS: [&str; 4] = ["not", "if", "unevaluatedProperties", "unevaluatedItems"];
+const CONDITIONS: [&str; 6] =
+    ["not", "if", "unevaluatedProperties", "unevaluatedItems", "$recursiveRef", "$dynamicRef"];
+
+/// What the check takes into account.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rigour {
+    /// All that validation does.
+    Validation,
+    /// What Java's check does.
+    Java,
+    /// The same, but for `required` and for nulls.
+    JavaIfPresent,
+}
 
 /// Fails if `registered` can refuse a value that `derived`, a text of ours, allows.
 pub(crate) fn check_accepts(
     registered: &Document,
     derived: &Document,
+    rigour: Rigour,
     limits: &Limits,
 ) -> Result<()> {
     let (registered, derived) = (Index::new(registered, limits), Index::new(derived, limits));
-    let mut check = Check { limits, verdicts: HashMap::default(), calls: 0 };
+    let mut check = Check { limits, rigour, verdicts: HashMap::default(), calls: 0 };
     check.accepts(registered.root(), Some(derived.root())).map_err(|refusal| {
         let error = match refusal {
             Refusal::Keyword { node, keyword, problem } => node.fault(keyword, problem),
@@ -35,6 +48,7 @@ pub(crate) fn check_accepts(
 
 struct Check<'d> {
     limits: &'d Limits,
+    rigour: Rigour,
     /// A pair that is still being compared counts as accepted, which settles recursion.
     verdicts: HashMap<(usize, Option<usize>), Verdict<'d>>,
     calls: usize,
@@ -62,7 +76,19 @@ fn refuse<'d>(node: Node<'d>, keyword: &'d str, problem: impl Into<String>) -> V
 impl<'d> Check<'d> {
     /// No `ours` stands for any value at all.
     fn accepts(&mut self, theirs: Node<'d>, ours: Option<Node<'d>>) -> Verdict<'d> {
+        if self.rigour == Rigour::Validation {
+            theirs.resolved()?;
+            let mut chain = std::iter::successors(Some(theirs), |it| it.target().ok().flatten());
+            let has_siblings = |it: &Node<'_>| it.has("$ref") && it.members().len() > 1;
+            if let Some(schema) = chain.find(|it| it.draft() > Draft::V7 && has_siblings(it)) {
+                return refuse(schema, "$ref", "has other keywords beside it");
+            }
+        }
         let (theirs, ours) = (theirs.resolved()?, ours.map(Node::resolved).transpose()?);
+        let our_type = ours.and_then(|ours| ours.text("type"));
+        if self.rigour == Rigour::JavaIfPresent && our_type == Some("null") {
+            return Ok(());
+        }
         let pair = (theirs.address(), ours.map(Node::address));
         if let Some(verdict) = self.verdicts.get(&pair) {
             return verdict.clone();
@@ -82,7 +108,7 @@ impl<'d> Check<'d> {
     }
 
     fn combinations(&mut self, theirs: Node<'d>, ours: Option<Node<'d>>) -> Verdict<'d> {
-        if theirs.json.as_bool() == Some(false) {
+        if theirs.allows_nothing() {
             return refuse(theirs, "false", "allows no value");
         }
         if let Some(keyword) = CONDITIONS.into_iter().find(|keyword| theirs.has(keyword)) {
@@ -93,6 +119,11 @@ impl<'d> Check<'d> {
         }
         for keyword in ["oneOf", "anyOf"] {
             let Some(branches) = theirs.list(keyword)? else { continue };
+            let our_types = ours.map_or(Types::ALL, Node::types) & !Types::NULL;
+            let rivals = branches.iter().filter(|branch| branch.types().meets(our_types)).count();
+            if self.rigour == Rigour::Validation && keyword == "oneOf" && rivals > 1 {
+                return refuse(theirs, keyword, "has branches that may overlap");
+            }
             let mut verdict = refuse(theirs, keyword, "has no branch");
             for branch in branches {
                 verdict = self.accepts(branch, ours);
@@ -124,7 +155,7 @@ impl<'d> Check<'d> {
             }
         }
         types.into_iter().try_for_each(|name| {
-            check_type(theirs, name)?;
+            check_type(theirs, name, self.rigour)?;
             match (name, theirs.get("items")) {
                 ("array", Some(items)) => {
                     self.accepts(items, ours.and_then(|ours| ours.get("items")))
@@ -159,7 +190,7 @@ impl<'d> Check<'d> {
 }
 
 /// Checks that a schema allows a type, and puts no bound on it.
-fn check_type<'d>(theirs: Node<'d>, name: &str) -> Verdict<'d> {
+fn check_type<'d>(theirs: Node<'d>, name: &str, rigour: Rigour) -> Verdict<'d> {
     let family = if name == "integer" { "number" } else { name };
     if let Some(allowed) = theirs.get("type") {
         let mut names =
@@ -169,7 +200,11 @@ fn check_type<'d>(theirs: Node<'d>, name: &str) -> Verdict<'d> {
         }
     }
     let keywords = KEYWORDS_BY_TYPE.iter().filter(|(owner, _)| *owner == family);
-    let mut keywords = keywords.flat_map(|(_, keywords)| *keywords);
+    let mut keywords = keywords.flat_map(|(_, keywords)| *keywords).filter(|&&it| match it {
+        "format" => rigour == Rigour::Validation && theirs.draft() <= Draft::V7,
+        "required" => rigour != Rigour::JavaIfPresent,
+        _ => true,
+    });
     match keywords.find(|keyword| theirs.get(keyword).is_some_and(|it| is_bound(keyword, it.json)))
     {
         Some(keyword) => refuse(theirs, keyword, "is a constraint that the data's schema lacks"),
@@ -180,7 +215,7 @@ fn check_type<'d>(theirs: Node<'d>, name: &str) -> Verdict<'d> {
 fn is_bound(keyword: &str, value: &Json) -> bool {
     match (keyword, value) {
         ("items", tuple) => tuple.as_array().is_some(),
-        ("properties" | "additionalProperties" | "format", _) => false,
+        ("properties" | "additionalProperties", _) => false,
         ("minItems" | "minLength" | "minProperties", least) => least.as_number() != Some(0),
         (_, Json::Boolean(is_on)) => *is_on || keyword != "uniqueItems",
         (_, Json::Array(items)) => !items.is_empty(),

@@ -1,28 +1,34 @@
 //! JSON Schemas as a registry holds them.
 
 mod accepts;
+mod group;
+mod keywords;
 mod node;
 mod order;
+mod resources;
+mod types;
 
 use converter_core::internal::json::Json;
 use converter_core::internal::text::Quoted;
 use converter_core::{Limits, Result};
 use converter_registry::Resolved;
 
-pub(crate) use accepts::check_accepts;
+pub(crate) use accepts::{Rigour, check_accepts};
+pub(crate) use group::{Gatherer, Group, Reach};
 #[cfg(feature = "validation")]
 pub(crate) use node::LONGEST_CHAIN;
 pub(crate) use node::{Index, Node};
 pub(crate) use order::{sort_as_members, sort_as_parameters};
+pub(crate) use types::Types;
 
 /// A schema with those that it refers to.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Document {
     /// The schema itself comes first.
     sources: Vec<Source>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 struct Source {
     /// What references call it; empty for the schema itself.
     name: String,

@@ -1,7 +1,8 @@
 //! Finding one's way in a schema: keywords, `$ref`, and the place of a fault.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use converter_core::internal::json::Json;
 use converter_core::internal::text::Quoted;
@@ -9,7 +10,8 @@ use converter_core::{Error, Limits, Result};
 use foldhash::HashMap;
 use percent_encoding::percent_decode_str;
 
-use super::{Document, Draft, Holds, Source};
+use super::resources::{Resource, Resources};
+use super::{Document, Draft, Holds, Source, Types};
 
 /// Up to this many members, searching an object is quicker than hashing.
 const FEW_MEMBERS: usize = 16;
@@ -22,10 +24,12 @@ pub(crate) const LONGEST_CHAIN: usize = 256;
 pub(crate) struct Index<'d> {
     document: &'d Document,
     limits: &'d Limits,
-    /// Sources by the names of references, and any schemas by an id that is no fragment.
-    resources: HashMap<&'d str, (usize, &'d Json)>,
-    /// By source and name.
-    anchors: HashMap<(usize, &'d str), &'d Json>,
+    resources: Resources<'d>,
+    /// By its address, the resource of each schema that lies in one with an id of its own.
+    nested: HashMap<usize, Resource<'d>>,
+    has_indexes: bool,
+    /// What [`Node::types`] has worked out.
+    types: RefCell<HashMap<usize, Types>>,
     /// The members of large objects, by the object's address.
     members: HashMap<(usize, &'d str), &'d Json>,
     spent: Cell<usize>,
@@ -41,17 +45,19 @@ pub(crate) struct Node<'d> {
 
 impl<'d> Index<'d> {
     pub(crate) fn new(document: &'d Document, limits: &'d Limits) -> Self {
-        let sources = document.sources.iter().enumerate();
-        let named = sources.clone().skip(1).map(|(at, source)| (&*source.name, (at, &source.json)));
         let mut index = Self {
             document,
             limits,
-            resources: named.collect(),
-            anchors: HashMap::default(),
+            resources: Resources::new(document),
+            nested: HashMap::default(),
+            has_indexes: false,
+            types: RefCell::default(),
             members: HashMap::default(),
             spent: Cell::new(0),
         };
-        sources.for_each(|(at, source)| index.add(at, &source.json, Holds::Schemas));
+        for (position, source) in document.sources.iter().enumerate() {
+            index.add(index.resources.source(position), &source.json, Holds::Schemas);
+        }
         index
     }
 
@@ -69,33 +75,34 @@ impl<'d> Index<'d> {
         self.spent.get()
     }
 
-    fn add(&mut self, source: usize, json: &'d Json, holds: Holds) {
+    /// Starts the count anew, for another walk.
+    pub(crate) fn forget_spent(&self) {
+        self.spent.set(0);
+    }
+
+    fn add(&mut self, mut resource: Resource<'d>, json: &'d Json, holds: Holds) {
         for item in json.as_array().unwrap_or_default() {
-            self.add(source, item, holds);
+            self.add(resource, item, holds);
         }
-        let members = json.as_object().unwrap_or_default();
+        let (members, source) =
+            (json.as_object().unwrap_or_default(), &self.document.sources[resource.source]);
+        if holds == Holds::Schemas && !members.is_empty() {
+            resource = self.resources.enter(json, resource, source.draft);
+            self.has_indexes |= json.get("connect.index").is_some();
+            if !std::ptr::eq(resource.json, &source.json) {
+                self.nested.insert(address(json), resource);
+            }
+        }
         for (name, value) in members {
             if members.len() > FEW_MEMBERS {
                 self.members.insert((address(json), name), value);
-            }
-            if let (Holds::Schemas, "$id" | "id" | "$anchor", Some(id)) =
-                (holds, &**name, value.as_str())
-            {
-                self.add_id(source, json, id, name == "$anchor");
             }
             let inner = match holds {
                 Holds::Schemas => Holds::of(name),
                 Holds::NamedSchemas => Holds::Schemas,
                 Holds::Data => Holds::Data,
             };
-            self.add(source, value, inner);
-        }
-    }
-
-    fn add_id(&mut self, source: usize, json: &'d Json, id: &'d str, is_anchor: bool) {
-        match id.strip_prefix('#').or(is_anchor.then_some(id)) {
-            Some(anchor) => drop(self.anchors.entry((source, anchor)).or_insert(json)),
-            None => drop(self.resources.entry(id.trim_end_matches('#')).or_insert((source, json))),
+            self.add(resource, value, inner);
         }
     }
 }
@@ -110,9 +117,27 @@ impl<'d> Node<'d> {
         self.own_source().draft
     }
 
+    pub(crate) fn limits(self) -> &'d Limits {
+        self.index.limits
+    }
+
     /// Counts one visit to the node as work.
     pub(crate) fn visit(self) -> Result<()> {
-        self.index.spend(VISIT_COST)
+        self.spend(VISIT_COST)
+    }
+
+    /// See [`Index::spend`].
+    pub(crate) fn spend(self, bytes: usize) -> Result<()> {
+        self.index.spend(bytes)
+    }
+
+    pub(super) fn known_types(self) -> &'d RefCell<HashMap<usize, Types>> {
+        &self.index.types
+    }
+
+    /// Whether a converter wrote this property. It gives each an index, but for a reference.
+    pub(crate) fn is_from_connect_field(self) -> bool {
+        self.has("connect.index") || self.index.has_indexes && self.has("$ref")
     }
 
     /// A keyword's value, or any object's member.
@@ -155,18 +180,9 @@ impl<'d> Node<'d> {
         Ok(Some(list.items().collect()))
     }
 
-    /// The members of `properties`, in the order of the text.
-    pub(crate) fn properties(self) -> Result<Vec<(&'d str, Self)>> {
-        let Some(properties) = self.get("properties") else { return Ok(Vec::new()) };
-        properties.json.as_object().ok_or_else(|| self.fault("properties", "must be an object"))?;
-        self.index.spend(properties.members().map(|(name, _)| name.len() + 1).sum())?;
-        Ok(properties.members().collect())
-    }
-
-    /// The values that `const` or `enum` allow, if either is there.
-    pub(crate) fn symbols(self) -> Result<Option<Vec<Self>>> {
-        let constant = self.get("const").filter(|_| self.draft() > Draft::V4);
-        Ok(self.list("enum")?.or(constant.map(|constant| vec![constant])))
+    /// The items under a keyword, of which there are none unless it holds an array.
+    pub(crate) fn each(self, keyword: &str) -> impl Iterator<Item = Self> + use<'d> {
+        self.get(keyword).into_iter().flat_map(Self::items)
     }
 
     /// Where `$ref` leads, if there is one.
@@ -202,20 +218,23 @@ impl<'d> Node<'d> {
             self.text(keyword).ok_or_else(|| self.fault(keyword, "must be a string"))?;
         self.index.spend(reference.len())?;
         let (name, fragment) = reference.split_once('#').unwrap_or((reference, ""));
-        let resource = self.resource(name).ok_or_else(|| {
-            self.fault(
-                keyword,
-                format_args!("names {}, which the registry did not supply", Quoted(name)),
-            )
-            .with_help("register that schema, and list it under this name among the references")
-        })?;
+        let Index { resources, nested, .. } = self.index;
+        let from = nested.get(&self.address()).copied().unwrap_or(resources.source(self.source));
+        let candidates = resources.named(name, from);
+        if candidates.is_empty() {
+            let problem = format_args!("names {}, which the registry did not supply", Quoted(name));
+            let help = "register that schema, and list it under this name among the references";
+            return Err(self.fault(keyword, problem).with_help(help));
+        }
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
-        let target = match fragment.strip_prefix('/') {
-            Some(pointer) => pointer.split('/').try_fold(resource, Self::step),
-            None if fragment.is_empty() => Some(resource),
-            None => (self.index.anchors.get(&(resource.source, &*fragment)))
-                .map(|&json| Self { json, ..resource }),
-        };
+        let target = candidates.into_iter().find_map(|resource| {
+            let root = Self { json: resource.json, source: resource.source, ..self };
+            match fragment.strip_prefix('/') {
+                _ if fragment.is_empty() => Some(root),
+                Some(pointer) => pointer.split('/').try_fold(root, Self::step),
+                None => resources.anchor(resource, &fragment).map(|json| Self { json, ..root }),
+            }
+        });
         target.ok_or_else(|| {
             self.fault(keyword, format_args!("finds nothing at {}", Quoted(reference)))
         })
@@ -240,20 +259,6 @@ impl<'d> Node<'d> {
         &self.index.document.sources[self.source]
     }
 
-    /// A name may also be relative to the id of the schema that uses it.
-    fn resource(self, name: &str) -> Option<Self> {
-        let root = Self { json: &self.own_source().json, ..self };
-        if name.is_empty() {
-            return Some(root);
-        }
-        let relative = name.trim_start_matches("./");
-        let folder = root.text("$id").or(root.text("id")).and_then(|id| id.rsplit_once('/'));
-        let resources = &self.index.resources;
-        let &(source, json) = (resources.get(name).or(resources.get(relative)))
-            .or_else(|| resources.get(&*format!("{}/{relative}", folder?.0)))?;
-        Some(Self { json, source, ..self })
-    }
-
     fn step(self, token: &str) -> Option<Self> {
         match &*token.replace("~1", "/").replace("~0", "~") {
             "$defs" => self.get("$defs").or(self.get("definitions")),
@@ -262,6 +267,21 @@ impl<'d> Node<'d> {
                 Some(Self { json, ..self })
             }),
         }
+    }
+}
+
+/// Nodes are equal if they stand in the same place.
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.address() == other.address()
+    }
+}
+
+impl Eq for Node<'_> {}
+
+impl Hash for Node<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.address().hash(state);
     }
 }
 

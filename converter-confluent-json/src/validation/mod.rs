@@ -1,4 +1,5 @@
-//! `json.fail.invalid.schema`.
+//! Validating payloads: under `json.fail.invalid.schema`, and under a registered schema that they
+//! may break.
 
 #[cfg(not(feature = "validation"))]
 pub(crate) use absent::Validator;

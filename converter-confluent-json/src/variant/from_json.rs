@@ -1,30 +1,29 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use converter_core::{Decimal, Error, Limits, Result};
-use converter_json::internal::{Number, Reader, Token};
+use converter_core::internal::float;
+use converter_core::internal::variant::{VERSION, basic, primitive};
+use converter_core::{Decimal, Error, Loss, Result};
+use converter_json::internal::{Decoder, Number, Token, repeated_member};
 use indexmap::IndexSet;
-
-use super::{VERSION, basic, primitive};
 
 const LONGEST_SHORT_STRING: usize = 63;
 const MOST_DIGITS: usize = 38;
 
 /// Reads the next value as a Variant's `metadata` and `value`.
-pub(super) fn read(reader: &mut Reader<'_>, limits: &Limits) -> Result<[Vec<u8>; 2]> {
-    let mut builder = Builder { reader, limits, keys: IndexSet::default(), out: Vec::new() };
+pub(super) fn read(decoder: &mut Decoder<'_, '_>) -> Result<[Vec<u8>; 2]> {
+    let mut builder = Builder { decoder, keys: IndexSet::default(), out: Vec::new() };
     builder.value(1)?;
     Ok([builder.metadata(), builder.out])
 }
 
-struct Builder<'r, 'a> {
-    reader: &'r mut Reader<'a>,
-    limits: &'r Limits,
+struct Builder<'r, 'p, 'a> {
+    decoder: &'r mut Decoder<'p, 'a>,
     keys: IndexSet<Cow<'a, str>, foldhash::fast::RandomState>,
     out: Vec<u8>,
 }
 
-impl Builder<'_, '_> {
+impl Builder<'_, '_, '_> {
     fn metadata(&self) -> Vec<u8> {
         let lengths = self.keys.iter().map(|key| key.len());
         let width = width_of(lengths.clone().sum::<usize>().max(self.keys.len()));
@@ -36,9 +35,9 @@ impl Builder<'_, '_> {
     }
 
     fn value(&mut self, level: usize) -> Result<()> {
-        match self.reader.token()? {
-            Token::Null if self.reader.null() => self.primitive(primitive::NULL, &[]),
-            Token::Null | Token::Boolean => match self.reader.boolean()? {
+        match self.decoder.reader.token()? {
+            Token::Null if self.decoder.reader.null() => self.primitive(primitive::NULL, &[]),
+            Token::Null | Token::Boolean => match self.decoder.reader.boolean()? {
                 true => self.primitive(primitive::TRUE, &[]),
                 false => self.primitive(primitive::FALSE, &[]),
             },
@@ -56,18 +55,21 @@ impl Builder<'_, '_> {
     }
 
     fn number(&mut self) -> Result<()> {
-        if let Some(integer) = self.reader.integer() {
+        if let Some(integer) = self.decoder.reader.integer() {
             match i32::try_from(integer) {
                 Ok(small) => self.primitive(primitive::INT32, &small.to_le_bytes()),
                 Err(_) => self.primitive(primitive::INT64, &integer.to_le_bytes()),
             }
             return Ok(());
         }
-        let number = self.reader.number()?;
-        let exact = number.is_finite().then(|| self.limits.decimal_from_str(number.text));
-        let exact = exact.transpose()?;
-        if exact.as_ref().and_then(|exact| self.decimal(exact)).is_none() {
-            self.primitive(primitive::DOUBLE, &double(number, exact.as_ref())?.to_le_bytes());
+        let number = self.decoder.reader.number()?;
+        let exact = number.is_finite().then(|| self.decoder.limits().decimal_from_str(number.text));
+        // Only a double has a negative zero.
+        let keeps_sign = !number.is_integer && !self.decoder.rules().allows(Loss::PRECISION);
+        let has_its_sign = |exact: &Decimal| exact.is_negative() == number.text.starts_with('-');
+        let exact = exact.transpose()?.filter(|exact| !keeps_sign || has_its_sign(exact));
+        if exact.and_then(|exact| self.decimal(&exact)).is_none() {
+            self.primitive(primitive::DOUBLE, &double(number)?.to_le_bytes());
         }
         Ok(())
     }
@@ -89,7 +91,7 @@ impl Builder<'_, '_> {
     }
 
     fn string(&mut self) -> Result<()> {
-        let text = self.reader.string()?;
+        let text = self.decoder.reader.string()?;
         if text.len() <= LONGEST_SHORT_STRING {
             self.out.push((text.len() as u8) << 2 | basic::SHORT_STRING);
         } else {
@@ -101,17 +103,18 @@ impl Builder<'_, '_> {
 
     /// Appends a value, and says where it lies after `start`.
     fn part(&mut self, start: usize, level: usize) -> Result<Range<usize>> {
+        self.decoder.count(1)?;
         let offset = self.out.len() - start;
         self.value(level + 1).map(|()| offset..self.out.len() - start)
     }
 
     fn array(&mut self, level: usize) -> Result<()> {
-        self.limits.check_nesting(level)?;
+        self.decoder.limits().check_nesting(level)?;
         let (start, mut items) = (self.out.len(), Vec::new());
-        let mut more = self.reader.open_array()?;
+        let mut more = self.decoder.reader.open_array()?;
         while more {
             items.push(self.part(start, level).map_err(|error| error.at_index(items.len()))?);
-            more = self.reader.next_item()?;
+            more = self.decoder.reader.next_item()?;
         }
         let values = self.out.split_off(start);
         let (width, is_large) = (width_of(values.len()), items.len() > u8::MAX.into());
@@ -123,20 +126,28 @@ impl Builder<'_, '_> {
     }
 
     fn object(&mut self, level: usize) -> Result<()> {
-        self.limits.check_nesting(level)?;
+        self.decoder.limits().check_nesting(level)?;
         let (start, mut members) = (self.out.len(), Vec::new());
-        let mut more = self.reader.open_object()?;
+        let mut more = self.decoder.reader.open_object()?;
         while more {
-            let (id, _) = self.keys.insert_full(self.reader.name()?);
+            let (id, _) = self.keys.insert_full(self.decoder.reader.name()?);
             let value = self.part(start, level).map_err(|error| error.in_field(&self.keys[id]))?;
             members.push((id, value));
-            more = self.reader.next_member()?;
+            more = self.decoder.reader.next_member()?;
         }
         // Of repeated members, this keeps the last.
         members.reverse();
         members.sort_by_key(|&(id, _)| &self.keys[id]);
-        members.dedup_by_key(|(id, _)| *id);
         let values = self.out.split_off(start);
+        let differs = |[(id, one), (other_id, other)]: &&[(usize, Range<usize>); 2]| {
+            id == other_id && values[one.clone()] != values[other.clone()]
+        };
+        if !self.decoder.rules().allows(Loss::GUESS)
+            && let Some([(id, _), _]) = members.array_windows().find(differs)
+        {
+            return Err(repeated_member(&self.keys[*id]));
+        }
+        members.dedup_by_key(|(id, _)| *id);
         self.append_object(&members, &values);
         Ok(())
     }
@@ -156,13 +167,9 @@ impl Builder<'_, '_> {
     }
 }
 
-/// The double that prints as the same number, or the one that a word such as `NaN` stands for.
-fn double(number: Number<'_>, exact: Option<&Decimal>) -> Result<f64> {
-    let is_exact = |double: &f64| {
-        let Some(exact) = exact else { return true };
-        let printed = format!("{double:e}").parse::<Decimal>();
-        printed.is_ok_and(|printed| exact.rescale(printed.scale()) == Some(printed))
-    };
+/// The double that holds the number, or the one that a word such as `NaN` stands for.
+fn double(number: Number<'_>) -> Result<f64> {
+    let is_exact = |&double: &f64| !number.is_finite() || float::holds(double, number.text);
     number.text.parse().ok().filter(is_exact).ok_or_else(|| {
         Error::data(format!("a Variant cannot hold a number of more than {MOST_DIGITS} digits"))
             .with_content(number.text)

@@ -1,7 +1,7 @@
 use super::read_limits;
 use crate::internal::java_text::{self, Notation};
 use crate::internal::json::{Astral, append_string};
-use crate::internal::{append_or_undo, text};
+use crate::internal::{append_or_undo, other_members, text, variant};
 use crate::temporal::Temporal;
 use crate::typed::{decimal_of, sum};
 use crate::{
@@ -9,7 +9,8 @@ use crate::{
 };
 
 /// Writes plain JSON for people: decimals as digits, and dates, times and intervals in ISO 8601,
-/// Debezium's included. A null is never replaced by a default. It does not read.
+/// Debezium's included. A Variant is the JSON that it holds, and a null is never replaced by a
+/// default. It does not read.
 ///
 /// ```
 /// use converter_core::{Data, Decimal, Params, ReadableConverter, SchemaBuilder, SyncConverter, Value};
@@ -105,7 +106,13 @@ impl Printer<'_> {
                 this.print(item, level).map_err(|error| error.at_index(index))
             }),
             Value::Map(_) => self.map(data, level),
-            _ => self.object(data.fields()?, level),
+            _ => match (variant::fields_of(data), other_members::flattened(data)) {
+                (Some(fields), _) => {
+                    variant::append_json(self.out, fields, Astral::Plain, self.limits)
+                }
+                (_, Some(members)) => self.object(members, level),
+                _ => self.object(data.fields()?, level),
+            },
         }
     }
 

@@ -1,21 +1,31 @@
-//! Floats as Java prints them: `1.0`, `1.0E7`, `9.99E-4`, `NaN`.
+//! Floats as Java prints them (`1.0`, `1.0E7`, `9.99E-4`, `NaN`), and which numbers they hold.
 
 use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
 
 use crate::Decimal;
 
 /// A float of either width.
-pub trait Float: zmij::Float + Copy + Into<f64> {
+pub trait Float: zmij::Float + Copy + Default + FromStr + Into<f64> {
     /// The shortest digits of the least subnormal, and the two that Java prints for it.
     const LEAST: (&str, &str);
+    /// Any number of so many digits comes back from a normal float.
+    const DIGITS: usize;
+    /// The magnitudes of the normal floats.
+    const NORMAL: RangeInclusive<f64>;
 }
 
 impl Float for f32 {
     const LEAST: (&str, &str) = ("1e-45", "1.4E-45");
+    const DIGITS: usize = f32::DIGITS as usize;
+    const NORMAL: RangeInclusive<f64> = f32::MIN_POSITIVE as f64..=f32::MAX as f64;
 }
 
 impl Float for f64 {
     const LEAST: (&str, &str) = ("5e-324", "4.9E-324");
+    const DIGITS: usize = f64::DIGITS as usize;
+    const NORMAL: RangeInclusive<f64> = f64::MIN_POSITIVE..=f64::MAX;
 }
 
 /// Prints a float in Java's notation.
@@ -35,6 +45,71 @@ pub(crate) fn narrow(wide: f64) -> Option<f32> {
     let narrow = wide as f32;
     let prints_alike = || Decimal::from_float(wide).is_some_and(|wide| wide.is_printed_by(narrow));
     (f64::from(narrow) == wide || wide.is_nan() || prints_alike()).then_some(narrow)
+}
+
+/// Whether `float`, which is the nearest to the number `text`, is printed as that same number.
+#[inline]
+pub fn prints_as<F: Float>(float: F, text: &str) -> bool {
+    text.len() <= F::DIGITS && F::NORMAL.contains(&float.into().abs())
+        || has_shortest_digits(float, text)
+}
+
+/// Whether `text` is some way to print `float`, which is the nearest to it: with the shortest
+/// digits, with 17, or in full. Reading it as that float then loses nothing.
+#[inline]
+pub fn holds(float: impl Float, text: &str) -> bool {
+    prints_as(float, text) || rounds_to(float.into(), text)
+}
+
+/// Since the float is the nearest to the text, equal digits cannot have different exponents.
+fn has_shortest_digits<F: Float>(float: F, text: &str) -> bool {
+    if !float.into().is_finite() {
+        return false;
+    }
+    let mut buffer = zmij::Buffer::new();
+    match buffer.format_finite(float).trim_start_matches('-') {
+        shortest if shortest == F::LEAST.0 => digits(F::LEAST.1).eq(digits(text)),
+        shortest => shortest == text.trim_start_matches('-') || digits(shortest).eq(digits(text)),
+    }
+}
+
+/// Whether the float's exact value, rounded to as many digits as the text has, is the text.
+#[cold]
+fn rounds_to(float: f64, text: &str) -> bool {
+    /// No double's exact value has more digits.
+    const MOST_DIGITS: usize = 767;
+    let count = digits(text).count();
+    if !float.is_finite() || !(1..=MOST_DIGITS).contains(&count) {
+        return false;
+    }
+    let rounded = |count: usize| format!("{float:.*e}", count - 1);
+    // Printers break a tie in either direction.
+    let is_tie = || {
+        let append = |sum: u128, digit| sum.checked_mul(10)?.checked_add(u128::from(digit - b'0'));
+        let integer = |text: &str| digits(text).try_fold(0, append);
+        Some(integer(text)?.checked_mul(10)?.abs_diff(integer(&rounded(MOST_DIGITS))?) == 5)
+    };
+    digits(&rounded(count)).eq(digits(text)) || is_tie() == Some(true)
+}
+
+/// A number's digits, without the zeros at either end.
+fn digits(number: &str) -> impl Iterator<Item = u8> {
+    let number = number.as_bytes();
+    let end = number.iter().position(|byte| matches!(byte, b'e' | b'E')).unwrap_or(number.len());
+    let is_significant = |byte: &u8| matches!(byte, b'1'..=b'9');
+    let end = number[..end].iter().rposition(is_significant).map_or(0, |last| last + 1);
+    let start = number[..end].iter().position(is_significant).unwrap_or(end);
+    number[start..end].iter().copied().filter(u8::is_ascii_digit)
+}
+
+/// Appends a float as Java does in JSON, where it is a string if it is not finite.
+pub fn append_json(out: &mut Vec<u8>, value: impl Float) {
+    if value.into().is_finite() {
+        return append(out, value);
+    }
+    out.push(b'"');
+    append(out, value);
+    out.push(b'"');
 }
 
 /// Appends a float in Java's notation.

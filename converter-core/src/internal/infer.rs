@@ -1,17 +1,19 @@
 //! A schema for values that have none.
 
 use indexmap::IndexMap;
-use serde::ser::{Error as _, Serialize, Serializer};
 
 use super::{Kind, describe};
-use crate::temporal::Temporal;
-use crate::{Data, Decimal, Error, Limits, Result, Schema, SchemaBuilder, Text, Type, Value};
+use crate::{Decimal, Error, Limits, Result, Schema, SchemaBuilder, Text, Type, Value};
+
+/// The parameter of a Decimal that stands for JSON numbers, and so is written as a number.
+pub const NUMERIC_DECIMAL: (&str, &str) = ("kconv.decimal.format", "NUMERIC");
 
 /// Works out the schema that fits every value that it is shown.
 ///
 /// An object is a struct, with its fields in the order in which they were first seen. What is ever
-/// missing or null is optional, and integers beside floats are floats. What was only ever null, and
-/// the items of arrays that were all empty, are optional strings.
+/// missing or null is optional. Integers beside floats are floats, and numbers that neither type
+/// holds are Decimals with the largest scale among them. What was only ever null, and the items of
+/// arrays that were all empty, are optional strings.
 #[derive(Debug, Default)]
 pub struct Inference {
     root: Place,
@@ -25,7 +27,10 @@ struct Place {
     values: usize,
     has_null: bool,
     kind: Option<Kind>,
+    /// Whether an int64 had more digits than a float keeps.
     has_long_integer: bool,
+    /// The most digits after a number's point.
+    scale: i32,
     items: Option<Box<Place>>,
     fields: IndexMap<Text, Place>,
 }
@@ -58,12 +63,6 @@ impl Inference {
     }
 }
 
-/// Puts a schemaless value under a schema. A member that the schema lacks is an error, and so is a
-/// number that would lose digits.
-pub fn fit(value: &Value, schema: &Schema) -> Result<Data> {
-    Data::serialize(&Schemaless(value), schema)
-}
-
 impl Place {
     fn add(&mut self, value: &Value, level: usize, limits: &Limits) -> Result<()> {
         let Some(kind) = Kind::of_value(value) else {
@@ -93,9 +92,18 @@ impl Place {
     }
 
     fn unify(&mut self, kind: Kind, value: &Value) -> Result<()> {
-        if let Value::Int64(integer) = *value {
-            self.has_long_integer |= Decimal::from(integer).to_exact_f64().is_none();
-        }
+        let scale = match value {
+            &Value::Int64(integer) => {
+                self.has_long_integer |= Decimal::from(integer).to_exact_f64().is_none();
+                None
+            }
+            &Value::Float64(float) if float.fract() != 0.0 => {
+                Decimal::from_float(float).map(|digits| digits.scale())
+            }
+            Value::Decimal(decimal) => Some(decimal.scale()),
+            _ => None,
+        };
+        self.scale = self.scale.max(scale.unwrap_or(0));
         let unified = match (self.kind.unwrap_or(kind), kind) {
             _ if json_type(kind).is_none() => {
                 return Err(Error::data(format!(
@@ -105,12 +113,12 @@ impl Place {
             }
             (earlier, _) if earlier == kind => kind,
             (Kind::Int64, Kind::Float64) | (Kind::Float64, Kind::Int64)
-                if self.has_long_integer =>
+                if !self.has_long_integer =>
             {
-                return Err(disagreement("floats, and an integer that is too long for one"));
+                Kind::Float64
             }
-            (Kind::Int64, Kind::Float64) | (Kind::Float64, Kind::Int64) => Kind::Float64,
-            (earlier, _) => return Err(disagreement(&format!("{earlier}, and later {kind}"))),
+            (earlier, _) if is_number(earlier) && is_number(kind) => Kind::Decimal,
+            (earlier, _) => return Err(disagreement(earlier, kind)),
         };
         self.kind = Some(unified);
         Ok(())
@@ -119,6 +127,9 @@ impl Place {
     fn to_builder(&self, is_missing: bool) -> SchemaBuilder {
         let builder = match (&self.items, self.kind.and_then(json_type)) {
             (Some(items), _) => SchemaBuilder::array(items.to_builder(false)),
+            _ if self.kind == Some(Kind::Decimal) => {
+                SchemaBuilder::decimal(self.scale).parameter(NUMERIC_DECIMAL.0, NUMERIC_DECIMAL.1)
+            }
             (_, Some(base_type)) => SchemaBuilder::new(base_type),
             _ => return SchemaBuilder::string().optional(),
         };
@@ -129,11 +140,16 @@ impl Place {
     }
 }
 
+fn is_number(kind: Kind) -> bool {
+    matches!(kind, Kind::Int64 | Kind::Float64 | Kind::Decimal)
+}
+
 fn json_type(kind: Kind) -> Option<Type> {
     Some(match kind {
         Kind::Boolean => Type::Boolean,
         Kind::Int64 => Type::Int64,
         Kind::Float64 => Type::Float64,
+        Kind::Decimal => Type::Bytes,
         Kind::String => Type::String,
         Kind::Array => Type::Array,
         Kind::Map => Type::Struct,
@@ -149,38 +165,7 @@ fn field_name(key: &Value) -> Result<&Text> {
 }
 
 #[cold]
-fn disagreement(found: &str) -> Error {
-    Error::data(format!("no one type holds all its values: found {found}"))
+fn disagreement(earlier: Kind, later: Kind) -> Error {
+    Error::data(format!("no one type holds all its values: found {earlier}, and later {later}"))
         .with_help("make the values agree, or write the schema yourself")
-}
-
-struct Schemaless<'a>(&'a Value);
-
-impl Serialize for Schemaless<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            Value::Null => serializer.serialize_none(),
-            Value::Boolean(value) => value.serialize(serializer),
-            Value::Int8(value) => value.serialize(serializer),
-            Value::Int16(value) => value.serialize(serializer),
-            Value::Int32(value) | Value::Date(value) | Value::Time(value) => {
-                value.serialize(serializer)
-            }
-            Value::Int64(value) | Value::Timestamp(value) => value.serialize(serializer),
-            Value::UInt64(value) => value.serialize(serializer),
-            Value::NanoTime(_) | Value::NanoTimestamp { .. } => {
-                Temporal::of_number(None, self.0).map(|time| time.to_string()).serialize(serializer)
-            }
-            Value::Float32(value) => value.serialize(serializer),
-            Value::Float64(value) => value.serialize(serializer),
-            Value::Decimal(value) => value.serialize(serializer),
-            Value::String(text) => serializer.serialize_str(text),
-            Value::Bytes(bytes) => serializer.serialize_bytes(bytes),
-            Value::Array(items) => serializer.collect_seq(items.iter().map(Self)),
-            Value::Map(map) => {
-                serializer.collect_map(map.iter().map(|(key, value)| (Self(key), Self(value))))
-            }
-            Value::Struct(_) => Err(S::Error::custom("a struct has no names without its schema")),
-        }
-    }
 }

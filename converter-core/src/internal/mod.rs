@@ -9,8 +9,10 @@ pub mod infer;
 pub mod java_text;
 pub mod json;
 mod kind;
+pub mod other_members;
 pub mod place;
 pub mod text;
+pub mod variant;
 pub mod words;
 
 pub use cache::{Cache, Cached, SchemaCache, SharedSchema};

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use crate::{Data, DataRef, Decimal, Error, Result, Value};
 
-/// As JsonConverter reads JSON without a schema, but an integer beyond int64 becomes a Decimal.
+/// As JsonConverter reads JSON without a schema: an integer beyond int64 becomes a Decimal.
 impl From<Json> for Value {
     fn from(json: Json) -> Self {
         match json {
@@ -29,8 +29,9 @@ impl From<Json> for Data {
     }
 }
 
-/// Decimals become strings of digits, times ISO 8601 and bytes base64. It fails on a map whose
-/// keys are containers.
+/// Decimals become strings of digits, times ISO 8601, bytes base64, and a Variant the JSON that it
+/// holds. A number of plain JSON or of a Variant is a string only if no `u64` or `f64` holds it.
+/// It fails on a map whose keys are containers.
 ///
 /// ```
 /// use converter_core::{Data, Decimal};

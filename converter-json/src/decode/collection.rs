@@ -1,9 +1,9 @@
 //! Arrays and maps.
 
 use converter_core::internal::place::{fill, push_null};
-use converter_core::{Error, Result, Value};
+use converter_core::{Error, Loss, Map, Result, Value};
 
-use super::Decoder;
+use super::{Decoder, repeated_member};
 use crate::plan::{Entry, Slot};
 use crate::rules::Dialect;
 
@@ -25,14 +25,15 @@ impl Decoder<'_, '_> {
 
     #[inline(never)]
     pub(super) fn entries(&mut self, entry: &Entry) -> Result<Value> {
+        let start = self.reader.position();
         let entries = self.list(|decoder, entries| {
             entries.push(match decoder.plan.rules.dialect {
                 Dialect::Connect => decoder.pair(entry)?,
                 Dialect::Confluent => decoder.key_and_value(entry)?,
             });
             Ok(())
-        });
-        Ok(Value::Map(entries?.into()))
+        })?;
+        self.map(entries, start)
     }
 
     /// `append` reads one item.
@@ -45,6 +46,7 @@ impl Decoder<'_, '_> {
         let mut items = Vec::with_capacity(self.room(more, USUAL_ITEMS));
         while more {
             let index = items.len();
+            self.count(1)?;
             append(self, &mut items).map_err(|error| error.at_index(index))?;
             more = self.reader.next_item()?;
         }
@@ -57,25 +59,38 @@ impl Decoder<'_, '_> {
         place: &mut Value,
         value_into: impl Fn(&mut Self, &mut Value) -> Result<()>,
     ) -> Result<()> {
+        let start = self.reader.position();
         let mut more = self.reader.open_object()?;
         let mut entries = Vec::with_capacity(self.room(more, USUAL_MEMBERS));
         while more {
             let index = entries.len();
+            self.count(1)?;
             entries.extend(std::iter::once_with(|| (Value::Null, Value::Null)));
             let (name, value) = &mut entries[index];
             self.reader.name_into(name)?;
             value_into(self, value).map_err(|error| in_member(error, name))?;
             more = self.reader.next_member()?;
         }
-        fill(place, Value::Map(entries.into()));
+        fill(place, self.map(entries, start)?);
         Ok(())
+    }
+
+    /// The map of the entries that were read from the position `start` on.
+    #[inline(always)]
+    pub(super) fn map(&self, entries: Vec<(Value, Value)>, start: usize) -> Result<Value> {
+        let count = entries.len();
+        let map = Map::from(entries);
+        if map.len() < count {
+            self.check_repeats(start, map.len())?;
+        }
+        Ok(Value::Map(map))
     }
 
     /// Room for the `usual` parts spares regrowing, but would bloat a long list of small containers.
     #[inline]
     fn room(&self, has_parts: bool, usual: usize) -> usize {
         const ROOMY_BYTES: usize = 4096;
-        if has_parts && self.reader.position() < ROOMY_BYTES { usual } else { 0 }
+        if has_parts && self.reader.position() < ROOMY_BYTES { usual } else { has_parts.into() }
     }
 
     fn pair(&mut self, entry: &Entry) -> Result<(Value, Value)> {
@@ -98,7 +113,11 @@ impl Decoder<'_, '_> {
                 "value" => (&mut value, &entry.value),
                 _ => return Err(no_entry()),
             };
-            *place = Some(self.value(slot).map_err(|error| error.in_field(&name))?);
+            let found = self.value(slot).map_err(|error| error.in_field(&name))?;
+            if place.as_ref().is_some_and(|it| *it != found) && !self.rules().allows(Loss::GUESS) {
+                return Err(repeated_member(&name));
+            }
+            *place = Some(found);
             more = self.reader.next_member()?;
         }
         key.zip(value).ok_or_else(no_entry)

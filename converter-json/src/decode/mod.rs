@@ -2,21 +2,20 @@
 
 mod collection;
 mod plain;
+mod repeats;
 mod scalar;
 mod schemaless;
 mod structure;
 
-use std::sync::atomic::Ordering;
-
 use converter_core::internal::Kind;
 use converter_core::internal::place::fill;
-use converter_core::internal::text::Quoted;
-use converter_core::{Data, Error, Limits, Result, Value};
+use converter_core::{Data, Limits, Result, Value};
 use foldhash::HashMap;
+pub use repeats::repeated_member;
 
 use crate::plan::{Container, Fallback, Plan, Slot};
 use crate::reader::Reader;
-use crate::rules::Reading;
+use crate::rules::{Reading, Rules};
 
 /// The state of reading one message.
 #[derive(Debug)]
@@ -27,10 +26,10 @@ pub struct Decoder<'p, 'a> {
     level: usize,
     /// How many of the levels are structs.
     open_structs: usize,
+    /// How many items, entries and fields were made.
+    values: usize,
     /// How many values were made that the text does not spell.
     unspelled: usize,
-    /// The first member that was dropped.
-    undeclared: Option<String>,
     /// The outcomes of [`Decoder::first_fit`] that took more than one try, by position and slots.
     fits: Option<HashMap<(usize, usize), Result<usize>>>,
 }
@@ -47,42 +46,29 @@ impl Plan {
     /// Reads the next value.
     #[inline]
     pub(crate) fn read(&self, reader: &mut Reader<'_>) -> Result<Data> {
-        let mut decoder = Decoder {
-            reader: reader.clone(),
-            plan: self,
-            level: 0,
-            open_structs: 0,
-            unspelled: 0,
-            undeclared: None,
-            fits: None,
-        };
+        let mut decoder = Decoder::new(self, reader.clone());
         let mut data =
             Data::from_parts(self.root.as_ref().map(|(schema, _)| schema.get()), Value::Null);
         match &self.root {
             Some((_, slot)) => decoder.part_into(slot, data.value_mut())?,
             None => decoder.schemaless(data.value_mut())?,
         }
-        if let Some(member) = &decoder.undeclared {
-            self.warn_of(member);
-        }
         *reader = decoder.reader;
         Ok(data)
     }
-
-    #[cold]
-    fn warn_of(&self, member: &str) {
-        if !self.has_warned.swap(true, Ordering::Relaxed) {
-            let name = self.schema().and_then(|schema| schema.name());
-            let name = name.map(|name| format!(" {}", Quoted(name))).unwrap_or_default();
-            tracing::warn!(
-                "members that the schema{name} does not declare are dropped; the first is {}",
-                Quoted(member)
-            );
-        }
-    }
 }
 
-impl<'p> Decoder<'p, '_> {
+impl<'p, 'a> Decoder<'p, 'a> {
+    #[inline]
+    pub(crate) fn new(plan: &'p Plan, reader: Reader<'a>) -> Self {
+        Self { reader, plan, level: 0, open_structs: 0, values: 0, unspelled: 0, fits: None }
+    }
+
+    /// The rules.
+    pub fn rules(&self) -> &'p Rules {
+        &self.plan.rules
+    }
+
     /// The limits.
     pub fn limits(&self) -> &'p Limits {
         &self.plan.rules.limits
@@ -101,7 +87,7 @@ impl<'p> Decoder<'p, '_> {
         if let Some(known) = self.fits.as_ref().and_then(|fits| fits.get(&place)).cloned() {
             return known.and_then(|index| Ok((index, self.present(&slots[index])?)));
         }
-        let start = (self.reader.clone(), self.unspelled, self.undeclared.is_some());
+        let start = (self.reader.clone(), self.values, self.unspelled);
         let mut first_error = None;
         for index in order {
             match self.present(&slots[index]) {
@@ -113,12 +99,18 @@ impl<'p> Decoder<'p, '_> {
                 }
                 Err(error) => first_error = first_error.or(Some(error)),
             }
-            (self.reader, self.unspelled) = (start.0.clone(), start.1);
-            self.undeclared.take_if(|_| !start.2);
+            (self.reader, self.values, self.unspelled) = start.clone();
         }
         let error = first_error.unwrap_or_else(|| self.reader.unexpected("a type of the union"));
         self.fits.get_or_insert_default().insert(place, Err(error.clone()));
         Err(error)
+    }
+
+    /// Accounts for items, entries and fields, before they are made.
+    #[inline]
+    pub fn count(&mut self, values: usize) -> Result<()> {
+        self.values += values;
+        self.limits().check_values(self.values)
     }
 
     /// Accounts for values that the text does not spell. Each byte read so far pays for one.
@@ -162,6 +154,7 @@ impl<'p> Decoder<'p, '_> {
 
     fn copy_of(&mut self, default: &Fallback) -> Result<Value> {
         self.count_unspelled(default.weight)?;
+        self.count(default.weight - 1)?;
         Ok(default.value.clone())
     }
 
@@ -218,12 +211,6 @@ impl<'p> Decoder<'p, '_> {
                 self.reader = ahead;
                 Ok(Some(Value::from(&**placeholder)))
             }
-            Reading::Plain { .. } if slot.kind == Kind::Float32 => {
-                self.unrounded(slot.kind).map(|float| Some(Value::Float32(float)))
-            }
-            Reading::Plain { .. } if slot.kind == Kind::Float64 => {
-                self.unrounded(slot.kind).map(|float| Some(Value::Float64(float)))
-            }
             &Reading::Plain { base64_decimals } => self.spelled_out(slot, base64_decimals),
             _ => Ok(None),
         }
@@ -236,28 +223,14 @@ impl<'p> Decoder<'p, '_> {
         (self.level, self.open_structs) = (self.level + 1, self.open_structs + is_struct);
         let outcome = match &plan.containers[slot.container] {
             Container::Struct(structure) => self.structure(structure, place),
+            Container::Open(structure, others) => self.open_structure(structure, others, place),
             Container::Array(items) => self.array(items, place),
             Container::Object(entry) => self.object(entry, place),
             Container::Entries(entry) => self.entries(entry).map(|map| fill(place, map)),
             Container::Special(special) => special.read(self).map(|value| fill(place, value)),
+            Container::Symbols(_) => self.reader.string_into(place),
         };
         (self.level, self.open_structs) = (self.level - 1, self.open_structs - is_struct);
         outcome
-    }
-
-    /// Passes a member that the schema lacks.
-    #[cold]
-    fn drop_member(&mut self, name: &str) -> Result<()> {
-        match self.plan.rules.reading {
-            Reading::Plain { .. } => {
-                return Err(Error::data("the schema does not declare this member")
-                    .with_help("add a field for it to the schema"));
-            }
-            Reading::Standard if !self.plan.has_warned.load(Ordering::Relaxed) => {
-                self.undeclared.get_or_insert_with(|| name.to_owned());
-            }
-            _ => {}
-        }
-        self.reader.skip(self.limits()).map(drop)
     }
 }

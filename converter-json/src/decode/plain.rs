@@ -1,6 +1,5 @@
-//! Values as people spell them: decimals in digits, times in ISO 8601, and integers among floats.
+//! Values as people spell them: decimals in digits, and times in ISO 8601.
 
-use std::fmt::Display;
 use std::str::FromStr;
 
 use converter_core::internal::Kind;
@@ -11,8 +10,6 @@ use super::Decoder;
 use crate::plan::{Container, Slot};
 use crate::reader::Token;
 
-/// Either float type holds every integer of this many digits.
-const EXACT_DIGITS: usize = 7;
 /// So many zeros that a decimal is padded with count as one value that the text does not spell.
 const ZEROS_PER_VALUE: usize = 8;
 
@@ -42,26 +39,6 @@ impl Decoder<'_, '_> {
             },
             _ => Ok(None),
         }
-    }
-
-    /// A float. An integer may be an id, so it must keep its digits.
-    pub(super) fn unrounded<F>(&mut self, kind: Kind) -> Result<F>
-    where
-        F: FromStr + Into<f64> + Copy + Default + Display,
-    {
-        let mut start = self.reader.clone();
-        let float: F = self.float(kind)?;
-        let spelled = start.skip(self.limits())?;
-        let digits = spelled.trim_start_matches(['-', '0']);
-        let is_long_integer =
-            digits.len() > EXACT_DIGITS && digits.bytes().all(|byte| byte.is_ascii_digit());
-        let is_printed = |printed: String| printed.trim_start_matches('-') == digits;
-        if !is_long_integer || is_printed(float.to_string()) || is_printed(format!("{float:.0}")) {
-            return Ok(float);
-        }
-        Err(Error::data(format!("the integer has more digits than {kind} keeps"))
-            .with_content(spelled)
-            .with_help("declare the field as an int64 or a Decimal"))
     }
 
     fn digits(&mut self) -> Result<Decimal> {

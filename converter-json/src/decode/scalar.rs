@@ -1,13 +1,13 @@
 //! Numbers, strings and bytes.
 
-use std::str::FromStr;
-
 use converter_core::internal::calendar::MILLIS_PER_DAY;
+use converter_core::internal::float::{self, Float};
 use converter_core::internal::{Kind, base64};
-use converter_core::{Error, Result, Value};
+use converter_core::{Error, Loss, Result, Value};
 
 use super::Decoder;
-use crate::reader::{Token, out_of_range};
+use crate::reader::{Number, Token, out_of_range};
+use crate::rules::Reading;
 
 /// The bytes of a decimal that are decoded on the stack.
 const SMALL_DECIMAL: usize = 24;
@@ -57,13 +57,13 @@ impl Decoder<'_, '_> {
         }
     }
 
-    pub(super) fn float<F: FromStr + Into<f64> + Copy + Default>(
-        &mut self,
-        kind: Kind,
-    ) -> Result<F> {
+    pub(super) fn float<F: Float>(&mut self, kind: Kind) -> Result<F> {
         let mut ahead = self.reader.clone();
         match ahead.token()? {
-            Token::Number => return self.reader.number()?.to_float(kind),
+            Token::Number => {
+                let number = self.reader.number()?;
+                return self.to_float(number, kind);
+            }
             Token::String => {
                 let text = ahead.string()?;
                 if let ("NaN" | "Infinity" | "-Infinity", Ok(float)) = (&*text, text.parse()) {
@@ -74,6 +74,22 @@ impl Decoder<'_, '_> {
             _ => {}
         }
         Err(self.reader.unexpected(kind))
+    }
+
+    #[inline]
+    pub(super) fn to_float<F: Float>(&self, number: Number<'_>, kind: Kind) -> Result<F> {
+        let (rules, float) = (self.rules(), number.to_float::<F>(kind)?);
+        // In plain JSON an integer may be an id.
+        let is_id = || number.is_integer && matches!(rules.reading, Reading::Plain { .. });
+        if rules.allows(Loss::PRECISION) && !is_id() {
+            // Java reads through a decimal, which has no negative zero.
+            let is_zero = float.into() == 0.0 && float::prints_as(float, number.text);
+            return Ok(if is_zero { F::default() } else { float });
+        }
+        if float::holds(float, number.text) || !number.is_finite() {
+            return Ok(float);
+        }
+        Err(would_round(number, kind, is_id()))
     }
 
     pub(super) fn bytes(&mut self) -> Result<Value> {
@@ -100,6 +116,16 @@ impl Decoder<'_, '_> {
         };
         decimal.map(Value::Decimal)
     }
+}
+
+#[cold]
+fn would_round(number: Number<'_>, kind: Kind, is_id: bool) -> Error {
+    let message = format!("the number has more digits than {kind} keeps");
+    let error = match is_id {
+        true => Error::data(message).with_help("declare the field as an int64 or a Decimal"),
+        false => Loss::PRECISION.refusal(message, Some("declare the field as a Decimal")),
+    };
+    error.with_content(number.text)
 }
 
 /// Java allows whitespace between groups of four characters.

@@ -1,8 +1,8 @@
 //! Values without a schema.
 
-use converter_core::internal::Kind;
 use converter_core::internal::place::{fill, push_null};
-use converter_core::{Result, Value};
+use converter_core::internal::{Kind, float};
+use converter_core::{Loss, Result, Value};
 
 use super::Decoder;
 use crate::reader::Token;
@@ -24,11 +24,25 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
+    /// An int64 or a float64 if that is written as the same number, and otherwise a Decimal.
     fn schemaless_number(&mut self) -> Result<Value> {
-        let number = self.reader.number()?;
-        match number.is_integer {
-            true => number.to_i64(Kind::Int64, self.limits()).map(Value::Int64),
-            false => number.to_float(Kind::Float64).map(Value::Float64),
+        let (number, rules) = (self.reader.number()?, self.rules());
+        let usual = match number.is_integer {
+            true => number.to_i64(Kind::Int64, &rules.limits).map(Value::Int64),
+            false if rules.allows(Loss::PRECISION) => {
+                self.to_float(number, Kind::Float64).map(Value::Float64)
+            }
+            false => match number.text.parse() {
+                Ok(float) if float::prints_as(float, number.text) => Ok(Value::Float64(float)),
+                _ => rules.limits.decimal_from_str(number.text).map(Value::Decimal),
+            },
+        };
+        match usual {
+            // Java has no Decimal without a schema.
+            Err(_) if !rules.allows(Loss::ALL) => {
+                rules.limits.decimal_from_str(number.text).map(Value::Decimal)
+            }
+            usual => usual,
         }
     }
 

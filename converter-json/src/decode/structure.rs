@@ -1,14 +1,15 @@
 //! Structs: quickly while their members come as a converter writes them, then in any form.
 
 use converter_core::internal::place::{fill, nulls};
-use converter_core::{Error, Result, Value};
+use converter_core::{Error, Loss, Result, Value};
 
-use super::Decoder;
-use crate::plan::{Slot, Struct};
-use crate::rules::Dialect;
+use super::{Decoder, repeated_member};
+use crate::plan::{Entry, Slot, Struct};
+use crate::rules::{Dialect, Reading};
 
 impl Decoder<'_, '_> {
     pub(super) fn structure(&mut self, structure: &Struct, place: &mut Value) -> Result<()> {
+        self.count(structure.members.len())?;
         let mut values = nulls(structure.members.len());
         let (mut given, mut labels) = (0, structure.labels.all());
         for (member, value) in structure.members.iter().zip(&mut values) {
@@ -25,13 +26,35 @@ impl Decoder<'_, '_> {
             _ => self.reader.next_member()?,
         };
         if more || given < values.len() {
-            self.other_members(structure, &mut values, given, more)?;
+            self.other_members(structure, &mut values, given, more, Self::undeclared)?;
         }
         fill(place, Value::Struct(values));
         Ok(())
     }
 
-    /// Reads what follows the `given` members that came in their order.
+    /// A struct whose last field takes the members that have no field of their own.
+    #[inline(never)]
+    pub(super) fn open_structure(
+        &mut self,
+        structure: &Struct,
+        others: &Entry,
+        place: &mut Value,
+    ) -> Result<()> {
+        self.count(structure.members.len() + 1)?;
+        let (start, mut entries) = (self.reader.position(), Vec::new());
+        let mut values = nulls(structure.members.len() + 1);
+        let more = self.reader.open_object()?;
+        self.other_members(structure, &mut values, 0, more, |this, name| {
+            this.count(1)?;
+            this.value(&others.value).map(|value| entries.push((name.into(), value)))
+        })?;
+        values[structure.members.len()] = self.map(entries, start)?;
+        fill(place, Value::Struct(values));
+        Ok(())
+    }
+
+    /// Reads what follows the `given` members that came in their order. `unnamed` reads the value
+    /// of a member that has no field.
     #[inline(never)]
     fn other_members(
         &mut self,
@@ -39,18 +62,22 @@ impl Decoder<'_, '_> {
         values: &mut [Value],
         given: usize,
         mut more: bool,
+        mut unnamed: impl FnMut(&mut Self, &str) -> Result<()>,
     ) -> Result<()> {
         let (members, mut is_given) = (&structure.members, vec![true; given]);
         is_given.resize(members.len(), false);
         while more {
             let name = self.reader.name()?;
-            match structure.position_of(&name) {
-                Some(index) => self.value(&members[index].slot).map(|value| {
-                    (values[index], is_given[index]) = (value, true);
-                }),
-                None => self.drop_member(&name),
+            let locate = |error: Error| error.in_field(&name);
+            if let Some(index) = structure.position_of(&name) {
+                let value = self.value(&members[index].slot).map_err(locate)?;
+                if is_given[index] && values[index] != value && !self.rules().allows(Loss::GUESS) {
+                    return Err(repeated_member(&name));
+                }
+                (values[index], is_given[index]) = (value, true);
+            } else {
+                unnamed(self, &name).map_err(locate)?;
             }
-            .map_err(|error| error.in_field(&name))?;
             more = self.reader.next_member()?;
         }
         for index in (given..members.len()).filter(|&index| !is_given[index]) {
@@ -60,9 +87,22 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
+    #[cold]
+    fn undeclared(&mut self, _: &str) -> Result<()> {
+        const MESSAGE: &str = "the schema does not declare this member";
+        const REMEDY: &str = "add a field for it to the schema";
+        match self.rules().reading {
+            Reading::Plain { .. } => Err(Error::data(MESSAGE).with_help(REMEDY)),
+            Reading::Standard if !self.rules().allows(Loss::UNDECLARED) => {
+                Err(Loss::UNDECLARED.refusal(MESSAGE, Some(REMEDY)))
+            }
+            _ => self.reader.skip(self.limits()).map(drop),
+        }
+    }
+
     fn missing(&mut self, slot: &Slot) -> Result<Value> {
         let rules = &self.plan.rules;
-        if let Some(default) = slot.default_for_missing(rules.dialect) {
+        if let Some(default) = slot.default_for_missing(rules.nulls) {
             return self.copy_of(default);
         }
         let is_confluent = rules.dialect == Dialect::Confluent;

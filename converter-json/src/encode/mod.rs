@@ -2,14 +2,17 @@
 
 mod scalar;
 mod schemaless;
+mod unusual;
 
 use converter_core::internal::calendar::MILLIS_PER_DAY;
+use converter_core::internal::float::{self, Float};
 use converter_core::internal::{Kind, check_scale, mismatch, wrong_arity};
-use converter_core::{Decimal, Error, Limits, Map, Result, Value};
-pub use scalar::{append_base64, append_decimal, append_float, append_integer, append_text};
+use converter_core::{Decimal, Error, Limits, Loss, Map, Result, Value};
+use scalar::{append_base64, append_decimal, append_integer, append_text};
 
+use crate::decode::Decoder;
 use crate::plan::{Container, Entry, Plan, Slot, Struct};
-use crate::reader::out_of_range;
+use crate::reader::{Reader, out_of_range};
 use crate::rules::Dialect;
 
 /// The state of writing one message.
@@ -22,7 +25,7 @@ pub struct Encoder<'a> {
     level: usize,
 }
 
-/// In Confluent's dialect a required value may be absent, and is then left out of its struct.
+/// In Confluent's dialect a null may be left out of its struct.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub enum Written {
@@ -41,7 +44,7 @@ impl Plan {
             None => encoder.schemaless(value)?,
             Some((_, slot)) if encoder.value(slot, value)? == Written::Value => {}
             Some((_, slot)) if value.is_null() => return Err(mismatch(slot.kind, value)),
-            Some(_) => return Err(Error::data("the union is required, but has no member set")),
+            Some(_) => return Err(Error::data(unusual::EMPTY_UNION)),
         }
         encoder.check_size()
     }
@@ -55,15 +58,25 @@ impl<'a> Encoder<'a> {
 
     /// Checks the length of what is written so far.
     #[inline]
-    pub fn check_size(&self) -> Result<()> {
+    fn check_size(&self) -> Result<()> {
         self.limits().check_message_bytes(self.out.len() - self.start)
+    }
+
+    /// A decoder of what was written from the position `start` on.
+    pub fn read_back(&self, start: usize) -> Result<Decoder<'a, '_>> {
+        Ok(Decoder::new(self.plan, Reader::new(&self.out[start..], self.plan.rules.dialect)?))
     }
 
     /// Writes a value of the slot's schema.
     pub fn value(&mut self, slot: &Slot, value: &Value) -> Result<Written> {
         match (value, slot.kind) {
             (Value::Null, _) => return self.null(slot),
-            (Value::String(text), Kind::String) => append_text(self.out, text),
+            (Value::String(text), Kind::String) => {
+                if slot.unchecked_kind.is_none() {
+                    self.check_symbol(slot, text)?;
+                }
+                append_text(self.out, text);
+            }
             (&Value::Boolean(value), Kind::Boolean) => scalar::append_boolean(self.out, value),
             (&Value::Int8(value), Kind::Int8) => append_integer(self.out, value.into()),
             (&Value::Int16(value), Kind::Int16) => append_integer(self.out, value.into()),
@@ -74,12 +87,12 @@ impl<'a> Encoder<'a> {
                 append_integer(self.out, value);
             }
             (&Value::Time(millis), Kind::Time) => self.time(millis.into())?,
-            (&Value::Float32(value), Kind::Float32) => append_float(self.out, value),
-            (&Value::Float64(value), Kind::Float64) => append_float(self.out, value),
+            (&Value::Float32(value), Kind::Float32) => self.float(value)?,
+            (&Value::Float64(value), Kind::Float64) => self.float(value)?,
             (Value::Bytes(bytes), Kind::Bytes) => append_base64(self.out, bytes),
-            (Value::Decimal(decimal), Kind::Decimal) => self.decimal(decimal, slot.scale())?,
+            (Value::Decimal(decimal), Kind::Decimal) => self.decimal(decimal, slot)?,
             (_, Kind::Array | Kind::Map | Kind::Struct) => return self.container(slot, value),
-            _ => return Err(mismatch(slot.kind, value)),
+            _ => return self.of_another_kind(slot, value),
         }
         Ok(Written::Value)
     }
@@ -100,7 +113,7 @@ impl<'a> Encoder<'a> {
 
     #[inline]
     fn absent(&mut self, slot: &Slot) -> Result<Written> {
-        if slot.is_optional {
+        if slot.writes_null {
             self.out.extend_from_slice(b"null");
             return Ok(Written::Value);
         }
@@ -118,11 +131,19 @@ impl<'a> Encoder<'a> {
         Ok(())
     }
 
-    fn decimal(&mut self, decimal: &Decimal, scale: i32) -> Result<()> {
-        if self.plan.rules.numeric_decimals {
+    fn float(&mut self, value: impl Float) -> Result<()> {
+        if !value.into().is_finite() {
+            return self.not_finite(value);
+        }
+        float::append(self.out, value);
+        Ok(())
+    }
+
+    fn decimal(&mut self, decimal: &Decimal, slot: &Slot) -> Result<()> {
+        if slot.is_numeric {
             append_decimal(self.out, decimal);
         } else {
-            check_scale(decimal, scale)?;
+            check_scale(decimal, slot.scale())?;
             decimal.with_be_bytes(|bytes| append_base64(self.out, bytes));
         }
         Ok(())
@@ -133,6 +154,9 @@ impl<'a> Encoder<'a> {
         self.nested(|this| {
             match (&plan.containers[slot.container], value) {
                 (Container::Struct(plan), Value::Struct(values)) => this.structure(plan, values),
+                (Container::Open(plan, others), Value::Struct(values)) => {
+                    this.open_structure(plan, others, values)
+                }
                 (Container::Array(slot), Value::Array(items)) => {
                     this.each(*b"[]", items, |this, item| this.item(slot, item))
                 }
@@ -145,7 +169,7 @@ impl<'a> Encoder<'a> {
                 (Container::Special(special), Value::Struct(values)) => {
                     return match special.write(this, values)? {
                         Written::Value => Ok(Written::Value),
-                        Written::Nothing => this.null(slot),
+                        Written::Nothing => this.empty_union(slot),
                     };
                 }
                 _ => Err(mismatch(slot.kind, value)),
@@ -188,9 +212,37 @@ impl<'a> Encoder<'a> {
         Ok(())
     }
 
+    /// A struct whose last field is a map of further members.
+    #[inline(never)]
+    fn open_structure(&mut self, named: &Struct, others: &Entry, values: &[Value]) -> Result<()> {
+        let Some((Value::Map(map), values)) = values.split_last() else {
+            return Err(mismatch(Kind::Map, values.last().unwrap_or(&Value::Null)));
+        };
+        let is_field =
+            |key: &Value| matches!(key, Value::String(it) if named.position_of(it).is_some());
+        if map.iter().any(|(key, _)| is_field(key)) {
+            return Err(Error::data("an additional property has the name of a field"));
+        }
+        self.structure(named, values)?;
+        if !map.is_empty() {
+            // The two objects are joined where one closes and the other opens.
+            self.out.pop();
+            let joint = self.out.len();
+            self.object(others, map)?;
+            match self.out[joint - 1] {
+                b'{' => drop(self.out.remove(joint)),
+                _ => self.out[joint] = b',',
+            }
+        }
+        Ok(())
+    }
+
     /// Writes a value in a place that cannot be left out.
     fn item(&mut self, slot: &Slot, value: &Value) -> Result<()> {
         if self.value(slot, value)? == Written::Nothing {
+            if !self.plan.rules.allows(Loss::NULL) {
+                return Err(mismatch(slot.kind, value));
+            }
             self.out.extend_from_slice(b"null");
         }
         Ok(())
@@ -229,7 +281,7 @@ impl<'a> Encoder<'a> {
 
     /// Writes parts between brackets, with commas between them.
     #[inline]
-    pub fn each<T>(
+    fn each<T>(
         &mut self,
         [open, close]: [u8; 2],
         parts: impl IntoIterator<Item = T>,
@@ -250,13 +302,11 @@ impl<'a> Encoder<'a> {
 /// Appends a value if it is one of the commonest, which cannot fail.
 #[inline(always)]
 fn append_common(out: &mut Vec<u8>, slot: &Slot, value: &Value) -> bool {
-    match (value, slot.kind) {
-        (Value::String(text), Kind::String) => append_text(out, text),
-        (&Value::Int64(value), Kind::Int64) => append_integer(out, value),
-        (&Value::Int32(value), Kind::Int32) => append_integer(out, value.into()),
-        (Value::Null, _) if slot.is_optional && slot.default_for_null().is_none() => {
-            out.extend_from_slice(b"null");
-        }
+    match (value, slot.unchecked_kind) {
+        (Value::String(text), Some(Kind::String)) => append_text(out, text),
+        (&Value::Int64(value), Some(Kind::Int64)) => append_integer(out, value),
+        (&Value::Int32(value), Some(Kind::Int32)) => append_integer(out, value.into()),
+        (Value::Null, _) if slot.writes_null => out.extend_from_slice(b"null"),
         _ => return false,
     }
     true

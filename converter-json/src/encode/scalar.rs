@@ -1,7 +1,6 @@
 //! Numbers, strings and bytes as Java spells them in a message.
 
 use converter_core::Decimal;
-use converter_core::internal::float::{self, Float};
 use converter_core::internal::json::{Astral, append_string};
 use converter_core::internal::words::{ONES, append_first};
 use converter_core::internal::{base64, text};
@@ -11,13 +10,13 @@ const ZEROS: u64 = ONES * b'0' as u64;
 
 /// Appends a string in quotes.
 #[inline]
-pub fn append_text(out: &mut Vec<u8>, text: &str) {
+pub(super) fn append_text(out: &mut Vec<u8>, text: &str) {
     append_string(out, text, Astral::Escaped);
 }
 
 /// Appends base64 in quotes.
 #[inline]
-pub fn append_base64(out: &mut Vec<u8>, bytes: &[u8]) {
+pub(super) fn append_base64(out: &mut Vec<u8>, bytes: &[u8]) {
     out.push(b'"');
     base64::append(out, bytes);
     out.push(b'"');
@@ -25,7 +24,7 @@ pub fn append_base64(out: &mut Vec<u8>, bytes: &[u8]) {
 
 /// Appends an integer.
 #[inline]
-pub fn append_integer(out: &mut Vec<u8>, integer: i64) {
+pub(super) fn append_integer(out: &mut Vec<u8>, integer: i64) {
     const EIGHT_DIGITS: u64 = 100_000_000;
     if integer < 0 {
         out.push(b'-');
@@ -63,18 +62,8 @@ fn digits(number: u64) -> u64 {
     tens | (pairs - tens * 10) << 8
 }
 
-/// Appends a float, in quotes if it is not finite.
-pub fn append_float(out: &mut Vec<u8>, value: impl Float) {
-    if value.into().is_finite() {
-        return float::append(out, value);
-    }
-    out.push(b'"');
-    float::append(out, value);
-    out.push(b'"');
-}
-
 /// Appends a decimal as a number.
-pub fn append_decimal(out: &mut Vec<u8>, decimal: &Decimal) {
+pub(super) fn append_decimal(out: &mut Vec<u8>, decimal: &Decimal) {
     let small = decimal.unscaled().and_then(|unscaled| i64::try_from(unscaled).ok());
     match (small, usize::try_from(decimal.scale())) {
         (Some(unscaled), Ok(0)) => append_integer(out, unscaled),

@@ -1,10 +1,10 @@
 //! Values without a schema.
 
-use converter_core::internal::describe;
-use converter_core::{Error, Map, Result, Value};
+use converter_core::internal::{describe, float};
+use converter_core::{Decimal, Error, Map, Result, Value};
 
 use super::Encoder;
-use super::scalar::{append_base64, append_boolean, append_float, append_integer, append_text};
+use super::scalar::{append_base64, append_boolean, append_decimal, append_integer, append_text};
 
 impl Encoder<'_> {
     /// The commonest values, inlined into each loop.
@@ -25,8 +25,10 @@ impl Encoder<'_> {
             Value::Int8(value) => append_integer(self.out, value.into()),
             Value::Int16(value) => append_integer(self.out, value.into()),
             Value::Int32(value) => append_integer(self.out, value.into()),
-            Value::Float32(value) => append_float(self.out, value),
-            Value::Float64(value) => append_float(self.out, value),
+            Value::Float32(value) => float::append_json(self.out, value),
+            Value::Float64(value) => float::append_json(self.out, value),
+            Value::UInt64(value) => append_decimal(self.out, &Decimal::new(value.into(), 0)),
+            Value::Decimal(ref decimal) => append_decimal(self.out, decimal),
             Value::Bytes(ref bytes) => append_base64(self.out, bytes),
             Value::Array(ref items) => {
                 return self.nested(|this| this.each(*b"[]", items, Self::schemaless));

@@ -189,6 +189,11 @@ impl<'a> Reader<'a> {
         self.position
     }
 
+    /// A reader of the same text at an earlier position.
+    pub(crate) fn at(&self, position: usize) -> Self {
+        Self { position, ..self.clone() }
+    }
+
     /// Passes bytes that the caller has recognised.
     #[inline]
     pub(crate) fn advance(&mut self, length: usize) {

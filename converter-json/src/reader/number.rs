@@ -1,8 +1,7 @@
 //! Numbers, with eight digits read at a time.
 
-use std::str::FromStr;
-
 use converter_core::internal::Kind;
+use converter_core::internal::float::Float;
 use converter_core::internal::words::{HIGH_BITS, ONES, first_word};
 use converter_core::{Error, Limits, Result};
 
@@ -142,19 +141,11 @@ impl Number<'_> {
         if self.text.starts_with('-') { sum.wrapping_neg() } else { sum }
     }
 
-    /// The nearest float. Java reads through a decimal, which has no negative zero.
+    /// The nearest float.
     #[inline]
-    pub(crate) fn to_float<F: FromStr + Into<f64> + Copy + Default>(self, kind: Kind) -> Result<F> {
-        let float: F = self.text.parse().map_err(|_| out_of_range(kind, self.text))?;
-        let is_zero = || {
-            let mut mantissa = self.text.bytes().take_while(|byte| !matches!(byte, b'e' | b'E'));
-            mantissa.all(|byte| byte <= b'0')
-        };
-        match float.into() {
-            0.0 if is_zero() => Ok(F::default()),
-            wide if wide.is_infinite() && self.is_finite() => Err(out_of_range(kind, self.text)),
-            _ => Ok(float),
-        }
+    pub(crate) fn to_float<F: Float>(self, kind: Kind) -> Result<F> {
+        let is_in_range = |float: &F| !(*float).into().is_infinite() || !self.is_finite();
+        self.text.parse().ok().filter(is_in_range).ok_or_else(|| out_of_range(kind, self.text))
     }
 }
 

@@ -10,7 +10,7 @@ use converter_core::{Limits, Result, Schema, SchemaRef, Type};
 pub(crate) use parse::parse;
 pub(crate) use print::append;
 
-use crate::rules::Rules;
+use crate::rules::{Nulls, Rules};
 
 /// Reads a schema in the JSON of an envelope's `schema` member, under the default [`Limits`].
 ///
@@ -24,7 +24,7 @@ use crate::rules::Rules;
 ///
 /// A data error, with the path of the field at fault, if the text is no such schema.
 pub fn parse_schema(text: &str) -> Result<Schema> {
-    parse(text, &Rules { keeps_nulls: true, ..Rules::default() })
+    parse(text, &Rules { nulls: Nulls::Kept, ..Rules::default() })
 }
 
 /// Prints a schema as the JSON of an envelope's `schema` member.
@@ -40,7 +40,7 @@ pub fn parse_schema(text: &str) -> Result<Schema> {
 /// A data error if the schema is recursive or beyond the default [`Limits`].
 pub fn print_schema(schema: &Schema) -> Result<String> {
     let mut text = Vec::new();
-    append(&mut text, schema, &Rules { keeps_nulls: true, ..Rules::default() })?;
+    append(&mut text, schema, &Rules { nulls: Nulls::Kept, ..Rules::default() })?;
     utf8(&text).map(str::to_owned)
 }
 

@@ -3,11 +3,7 @@
 use kconv::data_transfer::ConverterNames;
 use kconv::debezium::{Event, Receiver, RowLines};
 use kconv::internal::both;
-use kconv::json::JsonConverter;
-use kconv::{
-    Data, Decoder, Limits, Message, Params, Record, Result, SchemaBuilder, Side, SyncConverter,
-    Value,
-};
+use kconv::{Decoder, Limits, Message, Record, Result, Side};
 
 use crate::framing::Framing;
 use crate::input::{Contents, InputArgs, Reader, reading_avro_files};
@@ -78,11 +74,6 @@ impl Step for Receiving {
         self.records.clear();
         self.text.clear();
         kconv::internal::block_on(self.decoder.decode(message, &mut self.records))?;
-        if let [record] = &mut *self.records
-            && let Some(whole) = with_undeclared_members(&record.value, message)
-        {
-            record.value = whole;
-        }
         for record in &self.records {
             let written = self.receiver.receive(record).and_then(|event| match event {
                 Event::Change(change) => self.lines.write(&change, &mut self.text),
@@ -101,20 +92,4 @@ impl Step for Receiving {
         }
         Ok(())
     }
-}
-
-/// Flink CDC writes `op` and `source` in the payload but not in the schema, so decoding drops them.
-fn with_undeclared_members(value: &Data, message: &Message<'_>) -> Option<Data> {
-    let schema = value.schema()?;
-    if !schema.fields().map(|field| field.name()).eq(["before", "after"]) {
-        return None;
-    }
-    let plain = JsonConverter::new(&Params::new().with("schemas.enable", "false")).ok()?;
-    let json = plain.decode_sync(message.value.as_deref()).ok()?;
-    let member = |name| Some(json.field("payload").ok()?.field(name).ok()?.value().clone());
-    let Value::Struct(rows) = value.value() else { return None };
-    let values = [rows.clone(), vec![member("op")?, member("source")?]].concat();
-    let names = SchemaBuilder::map(SchemaBuilder::string(), SchemaBuilder::string());
-    let schema = schema.to_builder().field("op", SchemaBuilder::string()).field("source", names);
-    Some(Data::from_parts(Some(schema.build().ok()?), Value::Struct(values)))
 }

@@ -2,17 +2,19 @@
 //! reference from that one would describe other data.
 
 use converter_core::internal::node_id;
-use converter_core::{Limits, Result, SchemaRef};
+use converter_core::internal::variant::is_variant;
+use converter_core::{Loss, Result, SchemaRef, Type};
 use foldhash::{HashMap, HashSet};
 
-use super::{NODE_TEXT_SIZE, parts};
-use crate::mapping::ID;
+use super::NODE_TEXT_SIZE;
+use crate::mapping::{ID, enum_symbols, parts};
+use crate::settings::Options;
 use crate::union::is_union;
-use crate::variant::is_variant;
 
 #[derive(Default)]
 pub(super) struct Ids<'s> {
-    owners: HashMap<&'s str, SchemaRef<'s>>,
+    /// Each with whether its id stands for a schema that allows null.
+    owners: HashMap<&'s str, (SchemaRef<'s>, bool)>,
     /// Counted like text, so that the limit on a schema's size ends the comparing too.
     compared_size: usize,
 }
@@ -21,7 +23,10 @@ pub(super) struct Ids<'s> {
 #[derive(Clone, Copy)]
 pub(super) enum Id<'s> {
     New(&'s str),
-    Written(&'s str),
+    Written {
+        id: &'s str,
+        is_nullable: bool,
+    },
     /// There is none, or it stands for a schema of another shape.
     None,
 }
@@ -29,7 +34,7 @@ pub(super) enum Id<'s> {
 impl<'s> Id<'s> {
     pub(super) fn text(self) -> Option<&'s str> {
         match self {
-            Self::New(text) | Self::Written(text) => Some(text),
+            Self::New(text) | Self::Written { id: text, .. } => Some(text),
             Self::None => None,
         }
     }
@@ -37,13 +42,24 @@ impl<'s> Id<'s> {
 
 impl<'s> Ids<'s> {
     /// The first schema that claims an id owns it.
-    pub(super) fn claim(&mut self, schema: SchemaRef<'s>, limits: &Limits) -> Result<Id<'s>> {
+    pub(super) fn claim(
+        &mut self,
+        schema: SchemaRef<'s>,
+        is_branch: bool,
+        options: &Options,
+    ) -> Result<Id<'s>> {
         let Some(id) = schema.parameter(ID) else { return Ok(Id::None) };
-        let Some(&owner) = self.owners.get(id) else {
-            self.owners.insert(id, schema);
+        let Some(&(owner, is_nullable)) = self.owners.get(id) else {
+            let is_nullable =
+                schema.is_optional() && !is_branch && schema.base_type() == Type::Struct;
+            self.owners.insert(id, (schema, is_nullable));
             return Ok(Id::New(id));
         };
-        Ok(if self.have_one_shape(owner, schema, limits)? { Id::Written(id) } else { Id::None })
+        Ok(if self.have_one_shape(owner, schema, options)? {
+            Id::Written { id, is_nullable }
+        } else {
+            Id::None
+        })
     }
 
     /// Labels may differ, and each use is optional or not by itself.
@@ -51,10 +67,13 @@ impl<'s> Ids<'s> {
         &mut self,
         owner: SchemaRef<'s>,
         other: SchemaRef<'s>,
-        limits: &Limits,
+        options: &Options,
     ) -> Result<bool> {
-        let kind =
-            |it: SchemaRef<'s>| (it.base_type(), it.logical_type(), is_union(it), is_variant(it));
+        let kind = |it: SchemaRef<'s>| {
+            let symbols = enum_symbols(it).filter(|_| !options.rules.allows(Loss::SCHEMA));
+            let symbols = symbols.map(Vec::from_iter);
+            (it.base_type(), it.logical_type(), is_union(it), is_variant(it), symbols)
+        };
         let place = |(name, part): (&'s str, SchemaRef<'s>)| (name, part.is_optional());
         let (mut seen, mut pending) = (HashSet::default(), vec![(owner, other)]);
         while let Some((one, other)) = pending.pop() {
@@ -62,7 +81,7 @@ impl<'s> Ids<'s> {
                 continue;
             }
             self.compared_size += NODE_TEXT_SIZE * parts(other).count();
-            limits.check_schema_bytes(self.compared_size)?;
+            options.limits().check_schema_bytes(self.compared_size)?;
             if kind(one) != kind(other) || !parts(one).map(place).eq(parts(other).map(place)) {
                 return Ok(false);
             }

@@ -3,11 +3,12 @@
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
 use converter_core::internal::json::Json;
 use converter_core::internal::text::utf8;
-use converter_core::{Result, SchemaRef, Value};
-use converter_json::internal::{Plan, original_type_info};
+use converter_core::{Loss, Result, SchemaRef, Value};
+use converter_json::internal::original_type_info;
 
 use super::Writer;
 use super::members::Members;
+use crate::extension::{self, Guards};
 use crate::mapping::OWN_PARAMETERS;
 use crate::schema::{sort_as_members, sort_as_parameters};
 
@@ -32,9 +33,11 @@ impl Writer<'_> {
     }
 
     fn default(&self, schema: SchemaRef<'_>, default: &Value) -> Result<Json> {
-        let mut payload = Vec::new();
-        let written =
-            Plan::new(&schema.to_schema(), &self.options.rules).encode(default, &mut payload);
+        // A default that no record takes must not keep the others from being written.
+        let (mut payload, mut rules) = (Vec::new(), self.options.rules.clone());
+        rules.allowed = Loss::ALL;
+        let plan = extension::plan(&schema.to_schema(), &Guards::default(), &rules);
+        let written = plan.encode(default, &mut payload);
         written.map_err(|error| error.context("cannot write a default"))?;
         let mut json = Json::parse(utf8(&payload)?, self.options.limits())?;
         self.respell(&mut json).map(|()| json)

@@ -5,18 +5,18 @@ mod labels;
 mod members;
 
 use converter_core::internal::json::Json;
-use converter_core::internal::{Kind, node_id};
-use converter_core::{Result, Schema, SchemaRef, Side, Type};
+use converter_core::internal::variant::is_variant;
+use converter_core::internal::{Kind, node_id, other_members};
+use converter_core::{Field, Loss, Result, Schema, SchemaRef, Side, Type};
 use converter_json::internal::Dialect;
 use foldhash::{HashMap, HashSet};
 use ids::{Id, Ids};
 use members::{CLOSED, Members};
 
-use super::{ENUM, GENERALIZED_ENUM, ID, NULL_SYMBOL};
+use super::{ENUM, GENERALIZED_ENUM, ID, NULL_SYMBOL, enum_symbols, parts, symbols_of};
 use crate::schema::sort_as_members;
 use crate::settings::Options;
 use crate::union::is_union;
-use crate::variant::is_variant;
 
 /// About the bytes of a schema's text besides its labels.
 const NODE_TEXT_SIZE: usize = 48;
@@ -73,14 +73,22 @@ impl Spot {
 impl<'s> Writer<'s> {
     /// A field or an item, which only refers to an id that is written already.
     fn referring(&mut self, schema: SchemaRef<'s>, spot: Spot) -> Result<Json> {
-        match self.ids.claim(schema, self.options.limits())? {
-            Id::Written(id) => Ok(Members::reference(id).into_json()),
+        match self.ids.claim(schema, spot.is_branch, self.options)? {
+            // Java refers to a required struct even from where it may be null.
+            Id::Written { id, is_nullable: false }
+                if schema.is_optional() && !self.options.rules.allows(Loss::SCHEMA) =>
+            {
+                let mut members = Members::reference(id).or_null(schema);
+                members.add("connect.index", spot.index.map(Json::number));
+                Ok(members.into_json())
+            }
+            Id::Written { id, .. } => Ok(Members::reference(id).into_json()),
             id => self.written_out(schema, id.text(), spot),
         }
     }
 
     fn schema(&mut self, schema: SchemaRef<'s>, spot: Spot) -> Result<Json> {
-        let id = self.ids.claim(schema, self.options.limits())?;
+        let id = self.ids.claim(schema, spot.is_branch, self.options)?;
         self.written_out(schema, id.text(), spot)
     }
 
@@ -143,14 +151,17 @@ impl<'s> Writer<'s> {
 
     fn scalar(&self, schema: SchemaRef<'_>, members: &mut Members) {
         let base_type = schema.base_type();
-        let is_enum = [ENUM, GENERALIZED_ENUM].iter().any(|name| schema.parameter(name).is_some());
+        if let Some(symbols) = self.symbols(schema) {
+            return members.add("enum", Some(symbols));
+        }
         let name = match base_type {
-            Type::String if is_enum => return members.add("enum", Some(self.symbols(schema))),
             Type::Boolean | Type::String => {
                 return members.add("type", Some(base_type.to_string()));
             }
             Type::Float32 | Type::Float64 => "number",
-            _ if Kind::of(schema) == Kind::Decimal && self.options.rules.has_numeric_decimals() => {
+            _ if Kind::of(schema) == Kind::Decimal
+                && self.options.rules.has_numeric_decimals(schema) =>
+            {
                 "number"
             }
             Type::Bytes => "string",
@@ -160,15 +171,20 @@ impl<'s> Writer<'s> {
         members.add("connect.type", Some(base_type.to_string()));
     }
 
-    fn symbols(&self, schema: SchemaRef<'_>) -> Json {
+    fn symbols(&self, schema: SchemaRef<'_>) -> Option<Json> {
+        let mut names: Vec<_> = enum_symbols(schema)?.collect();
         let marker = if self.options.is_generalized { GENERALIZED_ENUM } else { ENUM };
-        let names = schema
-            .parameters()
-            .filter_map(|(name, _)| name.strip_prefix(marker)?.strip_prefix('.'));
+        // Java looks only for the marker that the setting chose, and may so allow no value at all.
+        let is_javas = self.options.rules.allows(Loss::SCHEMA);
+        if is_javas || schema.parameter(marker).is_some() {
+            names = symbols_of(schema, marker).collect();
+        }
+        // A null must match only one branch of an optional schema.
+        names.retain(|&name| is_javas || !schema.is_optional() || name != NULL_SYMBOL);
         let symbol = |name: &str| if name == NULL_SYMBOL { Json::Null } else { name.into() };
-        let mut symbols: Vec<_> = names.map(symbol).collect();
+        let mut symbols: Vec<_> = names.into_iter().map(symbol).collect();
         sort_as_members(&mut symbols, Json::as_str);
-        Json::Array(symbols)
+        Some(Json::Array(symbols))
     }
 
     fn container(
@@ -193,9 +209,21 @@ impl<'s> Writer<'s> {
             members.add("oneOf", Some(Json::Array(branches.collect::<Result<_>>()?)));
         } else if !is_variant(schema) {
             members.add("type", Some("object"));
-            let is_closed = spot.is_closed || self.options.closes_all;
-            members.add(CLOSED, is_closed.then_some(Json::Boolean(false)));
-            members.add("properties", self.properties(schema, spot)?);
+            let others = other_members::field_of(schema).and_then(|field| field.schema().values());
+            let named = schema.fields().len() - usize::from(others.is_some());
+            members.add("properties", self.properties(schema.fields().take(named), spot)?);
+            match others {
+                Some(values) => {
+                    members.add(
+                        "additionalProperties",
+                        Some(self.referring(values, spot.inner(None))?),
+                    );
+                }
+                None if spot.is_closed || self.options.closes_all => {
+                    members.add(CLOSED, Some(Json::Boolean(false)));
+                }
+                None => {}
+            }
         }
         Ok(())
     }
@@ -221,10 +249,14 @@ impl<'s> Writer<'s> {
         Ok(())
     }
 
-    fn properties(&mut self, schema: SchemaRef<'s>, spot: Spot) -> Result<Option<Json>> {
+    fn properties(
+        &mut self,
+        fields: impl Iterator<Item = Field<'s>>,
+        spot: Spot,
+    ) -> Result<Option<Json>> {
         let closes_rows = spot.level == 1 && self.options.closes_rows_of == Some(Side::Value);
         let mut properties = Vec::new();
-        for field in schema.fields() {
+        for field in fields {
             let is_closed = closes_rows && matches!(field.name(), "before" | "after");
             let json = self
                 .referring(field.schema(), Spot { is_closed, ..spot.inner(Some(field.index())) });
@@ -233,15 +265,6 @@ impl<'s> Writer<'s> {
         sort_as_members(&mut properties, |(name, _)| Some(name));
         Ok((!properties.is_empty()).then(|| Json::object(properties)))
     }
-}
-
-/// A struct's fields, an array's items, or a map's keys and values.
-fn parts(schema: SchemaRef<'_>) -> impl Iterator<Item = (&str, SchemaRef<'_>)> {
-    let unnamed = [schema.items(), schema.keys(), schema.values()].into_iter().flatten();
-    schema
-        .fields()
-        .map(|field| (field.name(), field.schema()))
-        .chain(unnamed.map(|part| ("", part)))
 }
 
 /// Whether the text can be smaller than the schema with its reuse written out.

@@ -14,7 +14,8 @@ pub(super) struct Payload {
 
 impl Payload {
     pub(super) fn read(body: &[u8], limits: &Limits) -> Result<Self> {
-        let mut tree = Tree { reader: Reader::new(body, Dialect::Confluent)?, limits, depth: 0 };
+        let mut tree =
+            Tree { reader: Reader::new(body, Dialect::Confluent)?, limits, depth: 0, values: 0 };
         Ok(Self { value: tree.value(1)?, depth: tree.depth })
     }
 }
@@ -23,10 +24,13 @@ struct Tree<'a> {
     reader: Reader<'a>,
     limits: &'a Limits,
     depth: usize,
+    values: usize,
 }
 
 impl Tree<'_> {
     fn value(&mut self, level: usize) -> Result<Value> {
+        self.limits.check_values(self.values)?;
+        self.values += 1;
         let token = self.reader.token()?;
         if let Token::Array | Token::Object = token {
             // The list of a map's entries and each entry are one level in Connect.

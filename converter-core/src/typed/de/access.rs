@@ -6,8 +6,8 @@ use serde::de::{
 };
 
 use super::Reader;
-use crate::internal::base64;
 use crate::internal::calendar::NANOS_PER_SECOND;
+use crate::internal::{base64, other_members};
 use crate::typed::failure::{Failure, Outcome};
 use crate::typed::sum;
 use crate::{DataRef, Error, SchemaRef, Value};
@@ -62,7 +62,7 @@ pub(super) fn visit_seconds_and_nanos<'a, V: Visitor<'a>>(
 }
 
 pub(super) fn visit_items<'a, V: Visitor<'a>>(
-    items: impl ExactSizeIterator<Item = Reader<'a>>,
+    items: impl ExactSizeIterator<Item: Deserializer<'a, Error = Failure>>,
     visitor: V,
 ) -> Outcome<V::Value> {
     let length = items.len();
@@ -76,7 +76,11 @@ pub(super) fn visit_items<'a, V: Visitor<'a>>(
 
 struct Items<I>(I);
 
-impl<'a, I: Iterator<Item = (usize, Reader<'a>)>> SeqAccess<'a> for Items<I> {
+impl<'a, I, D> SeqAccess<'a> for Items<I>
+where
+    I: Iterator<Item = (usize, D)>,
+    D: Deserializer<'a, Error = Failure>,
+{
     type Error = Failure;
 
     fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
@@ -95,6 +99,9 @@ pub(super) fn visit_fields<'a, V: Visitor<'a>>(
     wanted: &[&str],
     visitor: V,
 ) -> Outcome<V::Value> {
+    if let Some(members) = other_members::flattened(data) {
+        return visit_members(members.map(|(name, value)| (name, Reader::new(value))), visitor);
+    }
     let fields = data.schema().into_iter().flat_map(SchemaRef::fields).zip(data.fields()?);
     let members = fields.map(|(field, (name, value))| {
         let oneof = sum::oneof_name(field)

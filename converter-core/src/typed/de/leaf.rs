@@ -6,7 +6,7 @@ use serde::de::{Error as _, Unexpected, Visitor};
 
 use super::Reader;
 use super::target::{Form, Target, spell_for_rust_decimal};
-use crate::internal::float::{JavaFloat, narrow};
+use crate::internal::float::{Float, JavaFloat, narrow};
 use crate::internal::java_text::{self, Notation};
 use crate::internal::{Kind, base64, describe, mismatch};
 use crate::temporal::Temporal;
@@ -27,12 +27,62 @@ pub(super) fn visit_decimal<'a, V: Visitor<'a>>(number: &Decimal, visitor: V) ->
     visit_text(if is_plain { number.plain().to_string() } else { number.to_string() }, visitor)
 }
 
+/// A number that JSON spelled, for a type that takes any: as a number if one of serde's holds it.
+pub(super) fn visit_json_number<'a, V: Visitor<'a>>(
+    number: &Decimal,
+    visitor: V,
+) -> Outcome<V::Value> {
+    if type_name::<V::Value>() == type_name::<Decimal>() {
+        return visit_decimal(number, visitor);
+    }
+    let integer = number.unscaled().filter(|_| number.scale() == 0);
+    let float = match integer.map(|it| (i64::try_from(it), u64::try_from(it))) {
+        Some((Ok(integer), _)) => return visitor.visit_i64(integer),
+        Some((_, Ok(integer))) => return visitor.visit_u64(integer),
+        Some(_) => number.to_exact_f64(),
+        None => number.to_held_f64(),
+    };
+    match float {
+        Some(float) => visitor.visit_f64(float),
+        None => visit_decimal(number, visitor),
+    }
+}
+
+/// `serde_json::Value` would turn a float that is not finite into null, and a float32's `0.1` into
+/// a double with other digits.
+pub(super) fn visit_json_float<'a, V: Visitor<'a>, F: Float>(
+    float: F,
+    visitor: V,
+) -> Outcome<V::Value> {
+    match float.into() {
+        wide if !wide.is_finite() => visitor.visit_string(JavaFloat(wide).to_string()),
+        wide if size_of::<F>() < size_of::<f64>() && F::NORMAL.contains(&wide.abs()) => {
+            visitor.visit_f64(Decimal::from_float(float).map_or(wide, |digits| digits.to_f64()))
+        }
+        wide => visitor.visit_f64(wide),
+    }
+}
+
 impl<'a> Reader<'a> {
+    /// The value for a type that takes any.
+    pub(super) fn visit_any<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        match (self.data.value(), self.data.schema()) {
+            // Plain JSON gives a Decimal only for a number that is longer than most.
+            (Value::Decimal(number), None)
+                if number.precision() > f64::DIGITS as usize
+                    && Target::of::<V::Value>() != Target::RustDecimal =>
+            {
+                visit_json_number(number, visitor)
+            }
+            _ => self.visit(visitor),
+        }
+    }
+
     pub(super) fn visit_scalar<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         if let Some(temporal) = Temporal::of_number(self.data.schema(), self.data.value()) {
             return visit_text(temporal.to_string(), visitor);
         }
-        // `serde_json::Value` has no bytes, and would turn a float that is not finite into null.
+        // `serde_json::Value` has no bytes.
         let is_json = Target::of::<V::Value>() == Target::Json;
         match *self.data.value() {
             Value::Null => visitor.visit_unit(),
@@ -40,10 +90,8 @@ impl<'a> Reader<'a> {
             Value::String(ref text) => visitor.visit_borrowed_str(text),
             Value::Bytes(ref bytes) if is_json => visitor.visit_string(base64::encode(bytes)),
             Value::Bytes(ref bytes) => visitor.visit_borrowed_bytes(bytes),
-            Value::Float32(_) | Value::Float64(_) if is_json => match self.printed_float()? {
-                float if float.is_finite() => visitor.visit_f64(float),
-                float => visitor.visit_string(JavaFloat(float).to_string()),
-            },
+            Value::Float32(float) if is_json => visit_json_float(float, visitor),
+            Value::Float64(float) if is_json => visit_json_float(float, visitor),
             Value::Float32(float) => visitor.visit_f32(float),
             Value::Float64(float) => visitor.visit_f64(float),
             Value::UInt64(integer) => visitor.visit_u64(integer),
@@ -181,6 +229,9 @@ impl<'a> Reader<'a> {
             Value::String(text) if matches!(&**text, "NaN" | "Infinity" | "-Infinity") => {
                 text.parse().ok()
             }
+            Value::Decimal(number) if self.data.schema().is_none() => {
+                Some(number.to_held_f64().ok_or_else(|| would_lose::<T>(number))?)
+            }
             _ => match self.number().transpose()? {
                 Some(number) => {
                     Some(number.to_exact_f64().ok_or_else(|| would_lose::<T>(&number))?)
@@ -188,16 +239,6 @@ impl<'a> Reader<'a> {
                 None => None,
             },
         })
-    }
-
-    /// A float as the double with the same digits, so that a float32's `0.1` stays `0.1`.
-    fn printed_float(self) -> Result<f64> {
-        match *self.data.value() {
-            Value::Float32(float) if float.is_normal() => {
-                Ok(Decimal::from_float(float).map_or(float.into(), |digits| digits.to_f64()))
-            }
-            _ => self.data.as_f64(),
-        }
     }
 }
 
@@ -219,7 +260,7 @@ fn keeps_own_zone(
 }
 
 #[cold]
-fn would_lose<T>(number: impl std::fmt::Display) -> Error {
+pub(super) fn would_lose<T>(number: impl std::fmt::Display) -> Error {
     Error::data(format!("`{}` would lose digits of the number", type_name::<T>()))
         .with_content(number.to_string())
 }

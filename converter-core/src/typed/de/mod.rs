@@ -1,6 +1,7 @@
 //! Connect data as a serde deserializer.
 
 mod access;
+mod free_form;
 mod leaf;
 mod row;
 mod target;
@@ -12,8 +13,10 @@ pub use row::deserialize_row;
 
 use super::failure::{Failure, Outcome};
 use super::{decimal_of, sum, unchanged};
+use crate::internal::variant::{Reader as VariantReader, fields_of};
 use crate::temporal::Temporal;
-use crate::{DataRef, SchemaRef, Value};
+use crate::{DataRef, Limits, SchemaRef, Value};
+use free_form::FreeForm;
 use target::Target;
 
 #[derive(Clone, Copy)]
@@ -96,11 +99,23 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// Hands the call on to the JSON that `$reader` holds, if that is a Variant.
+macro_rules! return_if_free_form {
+    ($reader:expr, $method:ident($($argument:expr),*)) => {
+        if let Some(fields) = fields_of($reader.data) {
+            let variant = VariantReader::new(fields, &Limits::default())?;
+            return FreeForm(Ok(variant.root())).$method($($argument),*);
+        }
+    };
+}
+
 macro_rules! forward {
     ($target:ident: $($method:ident)*) => {$(
         #[inline]
         fn $method<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
-            self.value_for::<V::Value>()?.$target(visitor)
+            let this = self.value_for::<V::Value>()?;
+            return_if_free_form!(this, $method(visitor));
+            this.$target(visitor)
         }
     )*};
 }
@@ -108,7 +123,7 @@ macro_rules! forward {
 impl<'a> Deserializer<'a> for Reader<'a> {
     type Error = Failure;
 
-    forward!(visit: deserialize_any deserialize_unit);
+    forward!(visit_any: deserialize_any deserialize_unit);
     forward!(visit_boolean: deserialize_bool);
     forward!(visit_integer: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64
         deserialize_i128 deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64
@@ -122,6 +137,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
     forward!(visit_map: deserialize_map);
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        return_if_free_form!(self, deserialize_option(visitor));
         if self.resolved()?.data.is_null() {
             visitor.visit_none()
         } else {
@@ -150,6 +166,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
 
     fn deserialize_tuple<V: Visitor<'a>>(self, length: usize, visitor: V) -> Outcome<V::Value> {
         let this = self.resolved()?;
+        return_if_free_form!(this, deserialize_any(visitor));
         match this.temporal().and_then(Temporal::length) {
             // This is how chrono's `TimeDelta` asks.
             Some(nanos) if length == 2 => access::visit_seconds_and_nanos(nanos, visitor),
@@ -177,6 +194,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         };
         let this =
             if self.data.schema().is_some_and(lists_members) { self } else { self.resolved()? };
+        return_if_free_form!(this, deserialize_any(visitor));
         let nanos = match (name, this.data.value()) {
             (_, Value::Struct(_)) => return access::visit_fields(this.data, fields, visitor),
             ("Duration", _) => this.temporal().and_then(Temporal::length),
@@ -195,6 +213,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Outcome<V::Value> {
+        return_if_free_form!(self, deserialize_enum("", variants, visitor));
         match variant::choose(self, variants)? {
             Some(variant) => visitor.visit_enum(variant),
             None => self.deserialize_any(visitor),

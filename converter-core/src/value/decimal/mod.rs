@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use num_bigint::BigInt;
 
-use crate::internal::float::Float;
+use crate::internal::float::{self, Float};
 
 /// An exact decimal number: an integer of any size, and a scale that says where its point stands.
 ///
@@ -161,6 +161,12 @@ impl Decimal {
             }
             _ => Some(self.to_f64()).filter(|&float| self.is_printed_by(float)),
         }
+    }
+
+    /// The float that this number is some way to print, such as with 17 digits, if there is one.
+    pub(crate) fn to_held_f64(&self) -> Option<f64> {
+        let text = self.to_string();
+        text.parse().ok().filter(|&float| float::holds(float, &text))
     }
 
     /// The number that a float's shortest digits spell, unless it is not finite.

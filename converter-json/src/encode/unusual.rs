@@ -1,0 +1,57 @@
+//! Values that their schema has no room for.
+
+use converter_core::internal::Kind;
+use converter_core::internal::float::{self, Float, JavaFloat};
+use converter_core::{Loss, Result, Value};
+
+use super::{Encoder, Written};
+use crate::plan::{Container, Slot};
+use crate::rules::Dialect;
+
+pub(super) const EMPTY_UNION: &str = "the union is required, but has no member set";
+
+impl Encoder<'_> {
+    /// A value that is too wide for its type, or not of it at all.
+    #[cold]
+    pub(super) fn of_another_kind(&mut self, slot: &Slot, value: &Value) -> Result<Written> {
+        let rules = &self.plan.rules;
+        match (value, slot.kind) {
+            (Value::UInt64(_), Kind::Int64) if rules.is_bare && !rules.allows(Loss::RANGE) => {
+                self.schemaless(value).map(|()| Written::Value)
+            }
+            _ => self.value(slot, &rules.allowed.narrow(slot.kind, value)?),
+        }
+    }
+
+    /// Java writes a string, which breaks a JSON Schema's `number`.
+    #[cold]
+    pub(super) fn not_finite(&mut self, value: impl Float) -> Result<()> {
+        let rules = &self.plan.rules;
+        if rules.dialect == Dialect::Confluent && !rules.allows(Loss::RANGE) {
+            let message = "a JSON Schema's `number` cannot hold NaN or an infinity";
+            let error = Loss::RANGE.refusal(message, Some("write Avro or Protobuf"));
+            return Err(error.with_content(JavaFloat(value).to_string()));
+        }
+        float::append_json(self.out, value);
+        Ok(())
+    }
+
+    pub(super) fn check_symbol(&self, slot: &Slot, text: &str) -> Result<()> {
+        match &self.plan.containers[slot.container] {
+            Container::Symbols(symbols) if !symbols.contains(text) => Err(Loss::RANGE
+                .refusal("the string is none of the enum's symbols", Some("add it to the enum"))
+                .with_content(text)),
+            _ => Ok(()),
+        }
+    }
+
+    /// A union without a member counts as null.
+    #[cold]
+    pub(super) fn empty_union(&mut self, slot: &Slot) -> Result<Written> {
+        let has_stand_in = slot.is_optional || slot.default_for_null().is_some();
+        if !has_stand_in && !self.plan.rules.allows(Loss::NULL) {
+            return Err(Loss::NULL.refusal(EMPTY_UNION, Some("set one, or make it optional")));
+        }
+        self.null(slot)
+    }
+}
