@@ -2,13 +2,16 @@
 
 use converter_core::internal::SharedSchema;
 use converter_core::internal::text::Quoted;
-use converter_core::{Data, Error, Result, Schema, SchemaRef, Setting, Settings, Side, Value};
+use converter_core::{
+    Data, Error, Loss, Result, Schema, SchemaRef, Setting, Settings, Side, Type, Value,
+};
 use converter_registry::internal::{Derived, Format, Import, Reading, Target};
 use converter_registry::{Resolved, SchemaType};
 
 use crate::decode::Decoder;
 use crate::encode::{Encoder, Fit};
-use crate::mapping::{Generated, Shapes, from_connect, root_name, to_connect};
+use crate::mapping::{Claims, Generated, Shapes, from_connect, root_name, to_connect};
+use crate::numbering::Comparison;
 use crate::schema::{File, MessageId, Pool, WellKnown, built_in, names};
 use crate::settings::{Options, SETTINGS};
 
@@ -42,14 +45,42 @@ impl Format for Protobuf {
 
     fn derive(&self, schema: Option<&Schema>) -> Result<Derived> {
         let schema = required(schema)?;
-        let (text, file) = self.generate(schema)?;
-        let registered = file.imports.iter().filter(|_| !self.options.skip_known_types);
-        let imports = registered
-            .filter_map(|import| Some(self.import(&import.path, built_in::text(&import.path)?)))
-            .collect();
-        // Linking refuses a name or a number that is used twice.
-        self.link(file)?;
-        Ok(Derived { text, record_name: Some(root_name(schema, &self.options)?), imports })
+        let (text, file, _) = self.generate(schema)?;
+        self.derived(schema, text, file)
+    }
+
+    fn follows_versions(&self, schema: &Schema) -> bool {
+        schema.base_type() == Type::Struct && !self.options.allowed.contains(Loss::SCHEMA)
+    }
+
+    fn derive_after(&self, schema: &Schema, version: &Pool) -> Result<Option<Derived>> {
+        let Some(comparison) = self.compare(schema.as_ref(), version)? else { return Ok(None) };
+        let (_, mut file, claims) = self.generate(schema.as_ref())?;
+        comparison.renumber(&mut file, &claims)?;
+        self.derived(schema.as_ref(), file.to_string(), file).map(Some)
+    }
+
+    fn still_serves(&self, schema: &Schema, earlier: &Pool, latest: &Pool) -> bool {
+        let has_same_members =
+            matches!(self.compare(schema.as_ref(), earlier), Ok(Some(it)) if it.has_same_members());
+        let roots =
+            || self.root_in(schema.as_ref(), earlier).zip(self.root_in(schema.as_ref(), latest));
+        has_same_members
+            && roots().is_some_and(|(earlier, latest)| Comparison::new(earlier, latest).agrees())
+    }
+
+    fn derive_as_java(&self, schema: &Schema) -> Option<(Derived, Error)> {
+        let derive = |labels_optional, keeps_package| {
+            let mut options = self.options;
+            (options.labels_optional, options.keeps_package) = (labels_optional, keeps_package);
+            Self { options }.derive(Some(schema)).ok()
+        };
+        let Options { labels_optional, optional_for_nullables, keeps_package, .. } = self.options;
+        let javas = derive(optional_for_nullables, false)?;
+        let lacks_labels = derive(labels_optional, false)?.text != javas.text;
+        let lacks_package = derive(optional_for_nullables, keeps_package)?.text != javas.text;
+        let error = only_javas_text(lacks_labels, lacks_package)?;
+        Some((javas, error))
     }
 
     /// A file with more in it than we print, such as a built-in one, stays text. It has the same id.
@@ -77,14 +108,14 @@ impl Format for Protobuf {
         let schema = required(schema)?;
         let generated;
         let (pool, fit) = match target {
-            Target::Derived(_) => {
-                generated = self.link(self.generate(schema)?.1)?;
+            Target::Derived(derived) => {
+                generated = self.link(File::parse(&derived.text, &self.options.limits)?)?;
                 (&generated, Fit::Lax)
             }
             Target::Registered { schema, strict: true } => (schema, Fit::Strict),
             Target::Registered { schema, strict: false } => (schema, Fit::Lax),
         };
-        let (message, index) = namesake(pool, &root_name(schema, &self.options)?, fit)?;
+        let (message, index) = self.namesake(pool, schema, fit)?;
         Ok(WritePlan { encoder: Encoder::new(schema, pool, message, fit, &self.options)?, index })
     }
 
@@ -101,9 +132,11 @@ impl Format for Protobuf {
             None => (&writer, written),
         };
         let shapes = Shapes { pool: schema.schema, options: &self.options };
+        // To read into a schema of one's own choice is to ask for its fields alone.
+        let skipped = if reader.is_some() { Loss::UNDECLARED } else { Loss::NONE };
         Ok(ReadPlan {
             schema: SharedSchema::new(to_connect(shapes, message, schema.version)?),
-            decoder: Decoder::new(shapes, message)?,
+            decoder: Decoder::new(shapes, message, self.options.allowed | skipped)?,
             #[cfg(feature = "prost-0_14")]
             full_name: full_name.clone(),
         })
@@ -138,14 +171,51 @@ impl Protobuf {
     }
 
     /// The file for a Connect schema, with its text.
-    fn generate(&self, schema: SchemaRef<'_>) -> Result<(String, File)> {
+    fn generate(&self, schema: SchemaRef<'_>) -> Result<(String, File, Claims)> {
         Ok(match from_connect(schema, &self.options)? {
-            Generated::File(file) => (file.to_string(), file),
+            Generated::File(file, claims) => (file.to_string(), file, claims),
             Generated::Wrapper(scalar) => {
                 let text = built_in::text(WellKnown::Wrapper(scalar).path()).unwrap_or_default();
-                (text.to_owned(), File::parse(text, &self.options.limits)?)
+                (text.to_owned(), File::parse(text, &self.options.limits)?, Claims::new())
             }
         })
+    }
+
+    fn derived(&self, schema: SchemaRef<'_>, text: String, file: File) -> Result<Derived> {
+        let registered = file.imports.iter().filter(|_| !self.options.skip_known_types);
+        let imports = registered
+            .filter_map(|import| Some(self.import(&import.path, built_in::text(&import.path)?)))
+            .collect();
+        // Linking refuses a name or a number that is used twice.
+        self.link(file)?;
+        Ok(Derived { text, record_name: Some(root_name(schema, &self.options)?), imports })
+    }
+
+    /// The file for a Connect schema against a version, if that has its message.
+    fn compare(&self, schema: SchemaRef<'_>, version: &Pool) -> Result<Option<Comparison>> {
+        let own = self.link(self.generate(schema)?.1)?;
+        let roots = self.root_in(schema, &own).zip(self.root_in(schema, version));
+        Ok(roots.map(|(own, old)| Comparison::new(own, old)))
+    }
+
+    fn root_in<'a>(&self, schema: SchemaRef<'_>, pool: &'a Pool) -> Option<(&'a Pool, MessageId)> {
+        self.namesake(pool, schema, Fit::Lax).ok().map(|(root, _)| (pool, root))
+    }
+
+    /// The top-level message that data of this schema is written as, and its index.
+    fn namesake(&self, pool: &Pool, schema: SchemaRef<'_>, fit: Fit) -> Result<(MessageId, usize)> {
+        let full_name = root_name(schema, &self.options)?;
+        let (message, index) = pool.find_top_level(names::short(&full_name))?;
+        let found = &*pool[message].full_name;
+        // A package that only a parameter remembers need not be there.
+        if fit == Fit::Strict && found != full_name && Some(found) != schema.name() {
+            let (found, full_name) = (Quoted(found), Quoted(&full_name));
+            return Err(Error::data(format!(
+                "the message {found} is not in the package of {full_name}"
+            ))
+            .with_help(Fit::ADVICE));
+        }
+        Ok((message, index))
     }
 
     fn link(&self, file: File) -> Result<Pool> {
@@ -160,16 +230,18 @@ fn required(schema: Option<&Schema>) -> Result<SchemaRef<'_>> {
     })
 }
 
-/// The top-level message that data of this name is written as, and its index.
-fn namesake(pool: &Pool, full_name: &str, fit: Fit) -> Result<(MessageId, usize)> {
-    let (message, index) = pool.find_top_level(names::short(full_name))?;
-    let found = &pool[message].full_name;
-    if fit == Fit::Strict && found != full_name {
-        let (found, full_name) = (Quoted(found), Quoted(full_name));
-        return Err(Error::data(format!(
-            "the message {found} is not in the package of {full_name}"
-        ))
-        .with_help(Fit::ADVICE));
-    }
-    Ok((message, index))
+/// The error for a subject that has only Java's text, if that lacks anything.
+fn only_javas_text(lacks_labels: bool, lacks_package: bool) -> Option<Error> {
+    const LABELS: &str = "`optional` labels, so that a null would become zero";
+    let (lack, kinds, switch) = match (lacks_labels, lacks_package) {
+        (false, false) => return None,
+        (true, false) => (LABELS.to_owned(), Loss::NULL, ", or set `optional.for.nullables=false`"),
+        (false, true) => ("its package".to_owned(), Loss::SCHEMA, ""),
+        (true, true) => (format!("its package and {LABELS}"), Loss::NULL | Loss::SCHEMA, ""),
+    };
+    let remedy = format!(
+        "register the new version with `kconv schema register` or `auto.register.schemas=true`{switch}"
+    );
+    let problem = format!("it has this schema only as Java's defaults write it, without {lack}");
+    Some(kinds.refusal(problem, Some(&remedy)))
 }

@@ -1,14 +1,16 @@
 //! Confluent's ProtobufConverter for Kafka Connect data.
 //!
-//! [`ProtobufConverter`] writes Java's bytes and registers Java's `.proto` text, and reads proto2
-//! and proto3 schemas that anyone wrote. It needs no `protoc`. With the feature `prost-0_14`, the
-//! module `prost_0_14` puts typed `prost` messages into the same framing.
+//! [`ProtobufConverter`] writes Java's bytes and registers Java's `.proto` text, except where Java's
+//! defaults would change the data. It reads schemas that anyone wrote, in proto2, proto3 or an
+//! edition, and needs no `protoc`. With the feature `prost-0_14`, the module `prost_0_14` puts typed
+//! `prost` messages into the same framing.
 
 mod budget;
 mod decode;
 mod encode;
 mod format;
 mod mapping;
+mod numbering;
 #[cfg(feature = "prost-0_14")]
 pub mod prost_0_14;
 mod schema;
@@ -18,8 +20,8 @@ mod wire;
 converter_registry::registry_converter! {
     /// Connect data as Protobuf, with its schemas in a registry.
     ///
-    /// proto3 cannot tell null from zero: an optional number, boolean or string that is null comes
-    /// back as `0`, `false` or empty, unless `optional.for.nullables` or `wrapper.for.nullables` is set.
+    /// An optional field is labelled `optional`, so that a null is told from a zero, and a field
+    /// keeps the number that it has in the subject's latest version.
     ///
     /// ```
     /// use converter_core::{Converter, Data, DecodeContext, EncodeContext, Params, SchemaBuilder, Side};
@@ -27,9 +29,7 @@ converter_registry::registry_converter! {
     ///
     /// # #[tokio::main(flavor = "current_thread")]
     /// # async fn main() -> converter_core::Result<()> {
-    /// let params = Params::new()
-    ///     .with("schema.registry.url", "mock://shop")
-    ///     .with("optional.for.nullables", "true");
+    /// let params = Params::new().with("schema.registry.url", "mock://shop");
     /// let converter = ProtobufConverter::new(Side::Value, &params)?;
     ///
     /// let schema = SchemaBuilder::structure()

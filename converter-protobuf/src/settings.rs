@@ -1,13 +1,15 @@
 //! The settings that are Protobuf's own.
 
-use converter_core::{Limits, Setting, Settings};
+use converter_core::{Limits, Loss, Setting, Settings, TimeUnit};
 
-use crate::schema::names;
+use crate::schema::{Scalar, names};
 
 const OPTIONAL_FOR_NULLABLES: Setting = switch(
     "optional.for.nullables",
-    "Keep nulls by labelling optional fields `optional`; on reading, other scalars are required.",
-);
+    "Keep nulls by labelling optional fields `optional`. Unless it is written, it yields to `wrapper.for.nullables` and does not act on reading, where it makes other scalars required.",
+)
+.with_default("true")
+.with_java_default("false", Loss::NULL);
 const WRAPPER_FOR_NULLABLES: Setting = switch(
     "wrapper.for.nullables",
     "Keep nulls by wrapping optional primitives; on reading, other scalars are required.",
@@ -17,7 +19,9 @@ const GENERALIZED_SUM_TYPES: Setting = switch(
     "Mark enums and unions with the parameters that Avro and JSON Schema understand too.",
 );
 const IGNORE_DEFAULTS: Setting =
-    switch("ignore.default.for.nullables", "Write a null as null even if its field has a default.");
+    switch("ignore.default.for.nullables", "Write a null as null even if its field has a default.")
+        .with_default("true")
+        .with_java_default("false", Loss::NULL);
 const SCRUB_NAMES: Setting =
     switch("scrub.invalid.names", "Replace the characters that Protobuf forbids in names.");
 const SKIP_KNOWN_TYPES: Setting = switch(
@@ -59,6 +63,18 @@ const INDEX_FOR_UNIONS: Setting =
         .with_default("true");
 const FLATTEN_UNIONS: Setting =
     switch("flatten.unions", "Read a oneof's members as fields of the enclosing struct.");
+const TIME_PRECISION: Setting = Setting::choice(
+    "time.precision",
+    &["milliseconds", "microseconds", "nanoseconds"],
+    "Read `Timestamp` and `TimeOfDay` as Connect's Timestamp and Time, or as an int64 of a finer unit.",
+)
+.with_default("milliseconds");
+const UINT64_MODE: Setting = Setting::choice(
+    "uint64.handling.mode",
+    &["long", "precise"],
+    "Read `uint64`, `fixed64` and `UInt64Value` as an int64, or as a Decimal, which holds them all.",
+)
+.with_default("long");
 const NO_CLASSES: &str = "Java classes cannot be loaded here; leave it unset.";
 
 pub(crate) const SETTINGS: &[Setting] = &[
@@ -77,6 +93,8 @@ pub(crate) const SETTINGS: &[Setting] = &[
     STRUCT_FOR_NULLS,
     INDEX_FOR_UNIONS,
     FLATTEN_UNIONS,
+    TIME_PRECISION,
+    UINT64_MODE,
     switch("derive.type", NO_CLASSES).refused(),
     Setting::text("specific.protobuf.key.type", NO_CLASSES)
         .with_default("java.lang.Object")
@@ -93,10 +111,16 @@ const fn switch(name: &'static str, doc: &'static str) -> Setting {
 /// The settings, read.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Options {
+    /// Whether `optional.for.nullables=true` is written, which alone acts on reading.
     pub(crate) optional_for_nullables: bool,
+    pub(crate) labels_optional: bool,
+    /// Whether a null may be left out of a field where that reads as zero.
+    pub(crate) null_as_zero: bool,
     pub(crate) wrapper_for_nullables: bool,
     pub(crate) generalized_sum_types: bool,
     pub(crate) ignore_defaults: bool,
+    /// Whether a null that is lost in any case becomes its default, as in Java, and not zero.
+    pub(crate) default_over_zero: bool,
     scrub_names: bool,
     pub(crate) skip_known_types: bool,
     qualifies_references: bool,
@@ -108,16 +132,27 @@ pub(crate) struct Options {
     pub(crate) struct_for_nulls: bool,
     pub(crate) index_for_unions: bool,
     pub(crate) flatten_unions: bool,
+    pub(crate) keeps_package: bool,
+    pub(crate) time_unit: TimeUnit,
+    uint64_as_decimal: bool,
+    pub(crate) allowed: Loss,
     pub(crate) limits: Limits,
 }
 
 impl Options {
     pub(crate) fn new(settings: &Settings) -> Self {
+        let written = |switch| settings.is_set(switch).then(|| settings.boolean(switch));
+        let (optional, allowed) = (written(&OPTIONAL_FOR_NULLABLES), settings.allowed_loss());
+        let wrapper_for_nullables = settings.boolean(&WRAPPER_FOR_NULLABLES);
         Self {
-            optional_for_nullables: settings.boolean(&OPTIONAL_FOR_NULLABLES),
-            wrapper_for_nullables: settings.boolean(&WRAPPER_FOR_NULLABLES),
+            optional_for_nullables: optional == Some(true),
+            labels_optional: optional
+                .unwrap_or(settings.boolean(&OPTIONAL_FOR_NULLABLES) && !wrapper_for_nullables),
+            null_as_zero: optional == Some(false) || allowed.contains(Loss::NULL),
+            wrapper_for_nullables,
             generalized_sum_types: settings.boolean(&GENERALIZED_SUM_TYPES),
             ignore_defaults: settings.boolean(&IGNORE_DEFAULTS),
+            default_over_zero: written(&IGNORE_DEFAULTS) != Some(true),
             scrub_names: settings.boolean(&SCRUB_NAMES),
             skip_known_types: settings.boolean(&SKIP_KNOWN_TYPES),
             qualifies_references: settings.choice(&REFERENCE_STRATEGY) == QUALIFIED_STRATEGY,
@@ -129,8 +164,21 @@ impl Options {
             struct_for_nulls: settings.boolean(&STRUCT_FOR_NULLS),
             index_for_unions: settings.boolean(&INDEX_FOR_UNIONS),
             flatten_unions: settings.boolean(&FLATTEN_UNIONS),
+            keeps_package: written(&FULL_NAMES) != Some(false) && !allowed.contains(Loss::SCHEMA),
+            time_unit: match settings.choice(&TIME_PRECISION) {
+                "microseconds" => TimeUnit::Microseconds,
+                "nanoseconds" => TimeUnit::Nanoseconds,
+                _ => TimeUnit::Milliseconds,
+            },
+            uint64_as_decimal: settings.choice(&UINT64_MODE) == "precise",
+            allowed,
             limits: Limits::from_settings(settings),
         }
+    }
+
+    /// Whether a scalar is read as a Decimal.
+    pub(crate) fn is_decimal(&self, scalar: Scalar) -> bool {
+        self.uint64_as_decimal && scalar.is_unsigned_64()
     }
 
     /// A field's name, or one part of a schema's, as it is written.

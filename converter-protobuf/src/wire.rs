@@ -5,6 +5,9 @@ use std::ops::RangeInclusive;
 /// The seconds since 1970 that a `google.protobuf.Timestamp` may hold: the years 1 to 9999.
 pub(crate) const TIMESTAMP_SECONDS: RangeInclusive<i64> = -62_135_596_800..=253_402_300_799;
 
+/// The seconds that a `google.protobuf.Duration` may hold.
+pub(crate) const DURATION_SECONDS: RangeInclusive<i64> = -315_576_000_000..=315_576_000_000;
+
 pub(crate) const NANOS_PER_MILLI: i64 = 1_000_000;
 
 /// How a field's bytes are laid out: the last three bits of its tag.

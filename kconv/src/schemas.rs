@@ -75,7 +75,7 @@ impl Schemas {
         self.tool.registry()
     }
 
-    /// A Connect schema in the converter's own language. This asks no registry.
+    /// A Connect schema in the converter's own language, as for a new subject. This asks no registry.
     ///
     /// # Errors
     ///
@@ -110,7 +110,7 @@ impl Schemas {
 
     /// The subject and the exact text that writing to `topic` would look up. This registers nothing.
     ///
-    /// `schema` is `None` for data without one.
+    /// `schema` is `None` for data without one. Protobuf's field numbers follow the subject's versions.
     ///
     /// # Errors
     ///

@@ -3,15 +3,18 @@
 use std::collections::HashMap;
 
 use converter_core::internal::text::Quoted;
-use converter_core::{Decimal, Error, Map, Result, Value};
+use converter_core::{Decimal, Error, Loss, Map, Result, TimeUnit, Value};
 
+use super::Decoder;
+use super::input::unsigned;
+use super::leaf::{decimal, narrow, weight};
 use super::plan::{EnumPlan, FieldPlan, Fill, Gap, Item, Leaf, MessagePlan, Nested, Place, Read};
-use super::{Decoder, narrow};
 use crate::mapping::{Element, Member, Shape, Shapes};
 use crate::schema::{EnumId, Label, LinkedField, MessageId, MessageType, Scalar, names, unescape};
+use crate::settings::Options;
 
 impl Decoder {
-    pub(crate) fn new(shapes: Shapes<'_>, message: MessageId) -> Result<Self> {
+    pub(crate) fn new(shapes: Shapes<'_>, message: MessageId, allowed: Loss) -> Result<Self> {
         let mut compiler = Compiler {
             shapes,
             wanted: Vec::new(),
@@ -20,21 +23,22 @@ impl Decoder {
             enum_positions: HashMap::new(),
         };
         let root = match shapes.root_scalar(message) {
-            Some(scalar) => Nested::Wrapper(scalar),
+            Some(scalar) => compiler.wrapper(scalar),
             None => Nested::Struct(compiler.position_of(message, Role::Struct)),
         };
         let mut messages = Vec::new();
         while let Some(&(message, role)) = compiler.wanted.get(messages.len()) {
             messages.push(compiler.message_plan(&shapes.pool[message], role)?);
         }
-        Ok(Self { root, messages, enums: compiler.enums, limits: shapes.options.limits })
+        let Options { time_unit, limits, .. } = *shapes.options;
+        Ok(Self { root, messages, enums: compiler.enums, time_unit, allowed, limits })
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Role {
     Struct,
-    /// A map's key and value, in that order, neither of which is null for being absent.
+    /// A map's key and value, in that order.
     Entry,
 }
 
@@ -73,6 +77,7 @@ impl<'a> Compiler<'a> {
         plan.fields.sort_by_key(|field| field.tag);
         plan.by_number = dense_table(&plan.fields);
         plan.weight = plan.absent.iter().map(weight).sum();
+        plan.may_repeat_keys = message.is_map || self.shapes.options.allowed.contains(Loss::GUESS);
         Ok(plan)
     }
 
@@ -149,16 +154,21 @@ impl<'a> Compiler<'a> {
             (_, Label::Optional) => !message.is_proto2 || options.optional_for_proto2,
             _ => false,
         };
-        !has_presence || role == Role::Entry || options.struct_for_nulls
+        !has_presence
+            || role == Role::Entry && self.shapes.fills_in(message)
+            || options.struct_for_nulls
     }
 
     fn item(&mut self, element: Element, message: &MessageType) -> Item {
         Item::Nested(match element {
+            Element::Scalar(scalar) if self.shapes.options.is_decimal(scalar) => {
+                return Item::Leaf(Leaf::Decimal(scalar));
+            }
             Element::Scalar(scalar) => return Item::Leaf(Leaf::Scalar(scalar)),
             Element::Narrow(scalar, to) => return Item::Leaf(Leaf::Narrow(scalar, to)),
             Element::Enum(id) => return Item::Leaf(Leaf::Enum(self.enum_position(id, message))),
             Element::Struct(id) => Nested::Struct(self.position_of(id, Role::Struct)),
-            Element::Wrapper(scalar) => Nested::Wrapper(scalar),
+            Element::Wrapper(scalar) => self.wrapper(scalar),
             Element::Decimal { .. } => Nested::Decimal,
             Element::Date => Nested::Date,
             Element::Time => Nested::Time,
@@ -167,9 +177,16 @@ impl<'a> Compiler<'a> {
         })
     }
 
+    fn wrapper(&self, scalar: Scalar) -> Nested {
+        match self.shapes.options.is_decimal(scalar) {
+            true => Nested::DecimalWrapper,
+            false => Nested::Wrapper(scalar),
+        }
+    }
+
     fn enum_position(&mut self, id: EnumId, user: &MessageType) -> usize {
         let definition = &self.shapes.pool[id];
-        let is_closed = definition.is_proto2 || user.is_proto2;
+        let is_closed = definition.is_closed || user.is_proto2;
         *self.enum_positions.entry((id, is_closed)).or_insert_with(|| {
             let constants = definition.constants.iter();
             let mut constants: Vec<_> =
@@ -177,7 +194,7 @@ impl<'a> Compiler<'a> {
             constants.sort_by_key(|&(number, _)| number);
             constants.dedup_by_key(|&mut (number, _)| number);
             self.enums.push(EnumPlan {
-                short_name: names::short(&definition.full_name).into(),
+                unknown_prefix: names::unknown_symbol_prefix(&definition.full_name),
                 constants,
                 is_closed,
                 is_read_as_number: self.shapes.options.int_for_enums,
@@ -189,8 +206,14 @@ impl<'a> Compiler<'a> {
     /// The declared default, or else zero. There is no empty Date, and a struct's is made when needed.
     fn default_of(&self, field: &LinkedField, element: Element, item: Item) -> Result<Value> {
         let declared = field.default.as_deref();
-        let scalar = |scalar| declared.map_or(Some(zero(scalar)), |text| parse(scalar, text));
+        let Options { time_unit, allowed, .. } = *self.shapes.options;
+        let scalar = |of| declared.map_or(Some(zero(of)), |text| parse(of, text, allowed));
         let default = match (element, item) {
+            (_, Item::Leaf(Leaf::Decimal(of))) => scalar(of).map(decimal),
+            (_, Item::Nested(Nested::DecimalWrapper)) => Some(Decimal::new(0, 0).into()),
+            (Element::Time | Element::Timestamp, _) if time_unit != TimeUnit::Milliseconds => {
+                Some(Value::Int64(0))
+            }
             (Element::Scalar(of), _) => scalar(of),
             (Element::Narrow(of, to), _) => scalar(of).and_then(|wide| narrow(&wide, to).ok()),
             (Element::Enum(id), Item::Leaf(Leaf::Enum(plan))) => {
@@ -215,7 +238,7 @@ impl<'a> Compiler<'a> {
 
 impl FieldPlan {
     fn new(field: &LinkedField, position: usize, read: Read) -> Self {
-        let tag = field.of_type.wire_type().tag(field.number);
+        let tag = field.wire_type().tag(field.number);
         Self { tag, position, read, name: (&*field.name).into() }
     }
 }
@@ -232,15 +255,6 @@ fn dense_table(fields: &[FieldPlan]) -> Vec<u32> {
     table
 }
 
-fn weight(default: &Value) -> usize {
-    let length = match default {
-        Value::String(text) => text.len(),
-        Value::Bytes(bytes) => bytes.len(),
-        _ => 0,
-    };
-    1 + length / size_of::<Value>()
-}
-
 pub(super) fn zero(scalar: Scalar) -> Value {
     match scalar.wrappable() {
         Scalar::Bool => Value::Boolean(false),
@@ -253,12 +267,12 @@ pub(super) fn zero(scalar: Scalar) -> Value {
     }
 }
 
-fn parse(scalar: Scalar, text: &str) -> Option<Value> {
+fn parse(scalar: Scalar, text: &str, allowed: Loss) -> Option<Value> {
     Some(match scalar.wrappable() {
         Scalar::Bool => Value::Boolean(text.parse().ok()?),
         Scalar::Int32 => Value::Int32(text.parse().ok()?),
         Scalar::Uint32 => Value::Int64(text.parse::<u32>().ok()?.into()),
-        Scalar::Uint64 => Value::Int64(text.parse::<u64>().ok()?.cast_signed()),
+        Scalar::Uint64 => unsigned(text.parse().ok()?, allowed),
         Scalar::Float => Value::Float32(text.parse().ok()?),
         Scalar::Double => Value::Float64(text.parse().ok()?),
         Scalar::String => text.into(),

@@ -2,7 +2,7 @@
 
 use converter_core::internal::place::fill;
 use converter_core::internal::text::utf8;
-use converter_core::{Error, Limits, Result, Value};
+use converter_core::{Error, Limits, Loss, Result, Value};
 
 use crate::schema::Scalar;
 use crate::wire::WireType;
@@ -11,11 +11,11 @@ const LONGEST_VARINT: usize = 10;
 
 /// The bytes of a message that are still to be read.
 #[derive(Clone, Copy)]
-pub(super) struct Input<'a>(pub(super) &'a [u8]);
+pub(crate) struct Input<'a>(pub(crate) &'a [u8]);
 
 impl<'a> Input<'a> {
     #[inline(always)]
-    pub(super) fn is_empty(self) -> bool {
+    pub(crate) fn is_empty(self) -> bool {
         self.0.is_empty()
     }
 
@@ -31,12 +31,12 @@ impl<'a> Input<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn tag(&mut self) -> Result<u32> {
+    pub(crate) fn tag(&mut self) -> Result<u32> {
         u32::try_from(self.varint()?).map_err(|_| malformed("a tag has more than 32 bits"))
     }
 
     #[inline(always)]
-    pub(super) fn delimited(&mut self) -> Result<&'a [u8]> {
+    pub(crate) fn delimited(&mut self) -> Result<&'a [u8]> {
         let length = self.varint()?;
         let split = usize::try_from(length).ok().and_then(|length| self.0.split_at_checked(length));
         let bytes;
@@ -52,29 +52,54 @@ impl<'a> Input<'a> {
         Ok(*bytes)
     }
 
+    #[inline(always)]
+    pub(super) fn int32(&mut self, allowed: Loss) -> Result<i32> {
+        let wide = self.varint()?.cast_signed();
+        i32::try_from(wide).or_else(|_| cut(wide, allowed).map(u32::cast_signed))
+    }
+
+    #[inline(always)]
+    fn uint32(&mut self, allowed: Loss) -> Result<u32> {
+        let wide = self.varint()?.cast_signed();
+        u32::try_from(wide).or_else(|_| cut(wide, allowed))
+    }
+
+    #[inline(always)]
+    fn boolean(&mut self, allowed: Loss) -> Result<bool> {
+        match self.varint()? {
+            bit @ ..=1 => Ok(bit == 1),
+            wide => cut(wide.cast_signed(), allowed).map(|_| true),
+        }
+    }
+
     #[inline]
-    pub(super) fn scalar(&mut self, scalar: Scalar) -> Result<Value> {
+    pub(crate) fn scalar(&mut self, scalar: Scalar, allowed: Loss) -> Result<Value> {
         let mut value = Value::Null;
-        self.scalar_into(scalar, &mut value)?;
+        self.scalar_into(scalar, allowed, &mut value)?;
         Ok(value)
     }
 
-    /// `place` holds a null. A varint is cut to the width of its type.
+    /// `place` holds a null.
     #[inline(always)]
-    pub(super) fn scalar_into(&mut self, scalar: Scalar, place: &mut Value) -> Result<()> {
+    pub(super) fn scalar_into(
+        &mut self,
+        scalar: Scalar,
+        allowed: Loss,
+        place: &mut Value,
+    ) -> Result<()> {
         use Value::{Boolean, Bytes, Float32, Float64, Int32, Int64, String};
         match scalar {
-            Scalar::Bool => fill(place, Boolean(self.varint()? != 0)),
-            Scalar::Int32 => fill(place, Int32(self.varint()? as i32)),
-            Scalar::Int64 | Scalar::Uint64 => fill(place, Int64(self.varint()?.cast_signed())),
-            Scalar::Uint32 => fill(place, Int64((self.varint()? as u32).into())),
-            Scalar::Sint32 => fill(place, Int32(unzigzag((self.varint()? as u32).into()) as i32)),
+            Scalar::Bool => fill(place, Boolean(self.boolean(allowed)?)),
+            Scalar::Int32 => fill(place, Int32(self.int32(allowed)?)),
+            Scalar::Int64 => fill(place, Int64(self.varint()?.cast_signed())),
+            Scalar::Uint32 => fill(place, Int64(self.uint32(allowed)?.into())),
+            Scalar::Uint64 => fill(place, unsigned(self.varint()?, allowed)),
+            Scalar::Sint32 => fill(place, Int32(unzigzag(self.uint32(allowed)?.into()) as i32)),
             Scalar::Sint64 => fill(place, Int64(unzigzag(self.varint()?))),
             Scalar::Fixed32 => fill(place, Int64(u32::from_le_bytes(self.fixed()?).into())),
             Scalar::Sfixed32 => fill(place, Int32(i32::from_le_bytes(self.fixed()?))),
-            Scalar::Fixed64 | Scalar::Sfixed64 => {
-                fill(place, Int64(i64::from_le_bytes(self.fixed()?)));
-            }
+            Scalar::Fixed64 => fill(place, unsigned(u64::from_le_bytes(self.fixed()?), allowed)),
+            Scalar::Sfixed64 => fill(place, Int64(i64::from_le_bytes(self.fixed()?))),
             Scalar::Float => fill(place, Float32(f32::from_le_bytes(self.fixed()?))),
             Scalar::Double => fill(place, Float64(f64::from_le_bytes(self.fixed()?))),
             Scalar::String => fill(place, String(utf8(self.delimited()?)?.into())),
@@ -84,7 +109,7 @@ impl<'a> Input<'a> {
     }
 
     /// What follows the field that `tag` began. `level` is that of its message.
-    pub(super) fn skip(mut self, tag: u32, level: usize, limits: &Limits) -> Result<Self> {
+    pub(crate) fn skip(mut self, tag: u32, level: usize, limits: &Limits) -> Result<Self> {
         if tag >> 3 == 0 {
             return Err(malformed("a field has the number 0"));
         }
@@ -93,23 +118,46 @@ impl<'a> Input<'a> {
             Some(WireType::Fixed32) => _ = self.fixed::<4>()?,
             Some(WireType::Fixed64) => _ = self.fixed::<8>()?,
             Some(WireType::Delimited) => _ = self.delimited()?,
-            Some(WireType::GroupStart) => return self.skip_group(tag >> 3, level + 1, limits),
+            Some(WireType::GroupStart) => _ = self.group(tag >> 3, level + 1, limits)?,
             Some(WireType::GroupEnd) => return Err(malformed("a group ends that has not begun")),
             None => return Err(malformed("a field has a wire type that does not exist")),
         }
         Ok(self)
     }
 
-    fn skip_group(mut self, number: u32, level: usize, limits: &Limits) -> Result<Self> {
+    /// The fields of a group that has begun. `level` is its own.
+    pub(crate) fn group(&mut self, number: u32, level: usize, limits: &Limits) -> Result<&'a [u8]> {
         limits.check_nesting(level)?;
+        let all = self.0;
         while !self.is_empty() {
+            let fields = &all[..all.len() - self.0.len()];
             match self.tag()? {
-                tag if tag == WireType::GroupEnd.tag(number) => return Ok(self),
-                tag => self = self.skip(tag, level, limits)?,
+                tag if tag == WireType::GroupEnd.tag(number) => return Ok(fields),
+                tag => *self = self.skip(tag, level, limits)?,
             }
         }
         Err(malformed("a group does not end"))
     }
+}
+
+#[inline(always)]
+pub(super) fn unsigned(number: u64, allowed: Loss) -> Value {
+    match allowed.contains(Loss::RANGE) {
+        true => Value::Int64(number.cast_signed()),
+        false => Value::from_unsigned(number),
+    }
+}
+
+/// Protobuf's own parsers keep the low bits of a varint that is too wide for its type.
+#[cold]
+fn cut(wide: i64, allowed: Loss) -> Result<u32> {
+    if allowed.contains(Loss::RANGE) {
+        return Ok(wide as u32);
+    }
+    let remedy = "read it by a schema in which the field is as wide as it was written";
+    let error =
+        Loss::RANGE.refusal("the integer is out of range for its field's type", Some(remedy));
+    Err(error.with_content(wide.to_string()))
 }
 
 /// A varint's value and length. Up to eight bytes are gathered from one word, without a loop.

@@ -6,16 +6,18 @@
 
 mod compile;
 mod input;
+mod leaf;
 mod logical;
 mod plan;
 mod scan;
 
+use std::cell::Cell;
 use std::ops::Range;
 
-use converter_core::{Error, Limits, Result, Type, Value};
+use converter_core::{Error, Limits, Loss, Map, Result, TimeUnit, Value};
 
-use input::Input;
-use logical::Parts;
+pub(crate) use input::Input;
+use logical::{Layout, Parts};
 use plan::{EnumPlan, FieldPlan, Fill, Item, MessagePlan, Nested, Place, Read};
 
 use crate::schema::Scalar;
@@ -26,14 +28,21 @@ pub(crate) struct Decoder {
     root: Nested,
     messages: Vec<MessagePlan>,
     enums: Vec<EnumPlan>,
+    time_unit: TimeUnit,
+    allowed: Loss,
     limits: Limits,
 }
 
 impl Decoder {
     #[inline]
     pub(crate) fn decode(&self, bytes: &[u8]) -> Result<Value> {
-        let mut reading =
-            Reading { decoder: self, pieces: Vec::new(), empty_values: 0, filling: Vec::new() };
+        let mut reading = Reading {
+            decoder: self,
+            pieces: Vec::new(),
+            values: Cell::new(0),
+            empty_values: 0,
+            filling: Vec::new(),
+        };
         reading.nested(self.root, &Body::of(bytes), 1)
     }
 }
@@ -43,6 +52,7 @@ struct Reading<'a> {
     decoder: &'a Decoder,
     /// A stack of what the scans of the open messages have put off.
     pieces: Vec<Piece<'a>>,
+    values: Cell<usize>,
     empty_values: usize,
     /// The plans of the empty messages that are being made up.
     filling: Vec<usize>,
@@ -79,11 +89,16 @@ impl<'a> Reading<'a> {
                 Ok(Value::Struct(values))
             }
             Nested::Wrapper(scalar) => self.wrapper(scalar, body, level),
-            Nested::Decimal => self.parts(body, level)?.decimal(&self.decoder.limits),
-            Nested::Date => self.parts(body, level)?.date(),
-            Nested::Time => self.parts(body, level)?.time(),
-            Nested::Timestamp => self.parts(body, level)?.timestamp(),
-            Nested::Variant => Ok(self.parts(body, level)?.variant()),
+            Nested::DecimalWrapper => self.wrapper(Scalar::Uint64, body, level).map(leaf::decimal),
+            Nested::Decimal => {
+                self.parts(Layout::DECIMAL, body, level)?.decimal(&self.decoder.limits)
+            }
+            Nested::Date => self.parts(Layout::DATE, body, level)?.date(),
+            Nested::Time => self.parts(Layout::TIME, body, level)?.time(self.decoder),
+            Nested::Timestamp => {
+                self.parts(Layout::TIMESTAMP, body, level)?.timestamp(self.decoder)
+            }
+            Nested::Variant => Ok(self.parts(Layout::VARIANT, body, level)?.variant()),
         }
     }
 
@@ -96,6 +111,7 @@ impl<'a> Reading<'a> {
         values: &mut Vec<Value>,
     ) -> Result<()> {
         self.decoder.limits.check_nesting(level)?;
+        self.count(plan.absent.len())?;
         let start = self.pieces.len();
         let mut found = self.scan(plan, Input(body.first), level, values)?;
         for piece in body.further.clone() {
@@ -145,6 +161,7 @@ impl<'a> Reading<'a> {
             Read::Map(entry) => self.map(&self.decoder.messages[entry], run, level),
             Read::Member(item, Place::Union { index, arity }) => {
                 self.decoder.limits.check_nesting(level)?;
+                self.count(arity)?;
                 self.count_empty(arity - 1)?;
                 let mut members = vec![Value::Null; arity];
                 members[index] = self.item(item, run, level + 1)?;
@@ -169,6 +186,7 @@ impl<'a> Reading<'a> {
 
     fn list(&mut self, item: Item, run: Range<usize>, level: usize) -> Result<Value> {
         self.decoder.limits.check_nesting(level)?;
+        self.count(run.len())?;
         let mut items = Vec::with_capacity(run.len());
         for piece in run {
             let item = self.item(item, piece..piece + 1, level + 1);
@@ -186,7 +204,11 @@ impl<'a> Reading<'a> {
             let value = pair.pop().unwrap_or_default();
             entries.push((pair.pop().unwrap_or_default(), value));
         }
-        Ok(Value::Map(entries.into()))
+        let (count, map) = (entries.len(), Map::from(entries));
+        if map.len() < count && !entry.may_repeat_keys {
+            return Err(repeated_key());
+        }
+        Ok(Value::Map(map))
     }
 
     fn wrapper(&self, scalar: Scalar, body: &Body<'a>, level: usize) -> Result<Value> {
@@ -194,18 +216,20 @@ impl<'a> Reading<'a> {
         for mut input in self.inputs(body) {
             while !input.is_empty() {
                 match input.tag()? {
-                    tag if tag == scalar.wire_type().tag(1) => value = Some(input.scalar(scalar)?),
-                    tag => input = input.skip(tag, level, &self.decoder.limits)?,
+                    tag if tag == scalar.wire_type().tag(1) => {
+                        value = Some(input.scalar(scalar, self.decoder.allowed)?);
+                    }
+                    tag => input = self.decoder.undeclared(input, tag, level)?,
                 }
             }
         }
         Ok(value.unwrap_or_else(|| compile::zero(scalar)))
     }
 
-    fn parts(&self, body: &Body<'a>, level: usize) -> Result<Parts<'a>> {
+    fn parts(&self, layout: Layout, body: &Body<'a>, level: usize) -> Result<Parts<'a>> {
         let mut parts = Parts::default();
         for input in self.inputs(body) {
-            parts.merge(input, level, &self.decoder.limits)?;
+            parts.merge(layout, input, level, self.decoder)?;
         }
         Ok(parts)
     }
@@ -243,25 +267,22 @@ impl<'a> Reading<'a> {
     }
 
     #[inline]
+    fn count(&self, values: usize) -> Result<()> {
+        self.values.set(self.values.get() + values);
+        self.decoder.limits.check_values(self.values.get())
+    }
+
+    #[inline]
     fn count_empty(&mut self, count: usize) -> Result<()> {
         self.empty_values += count;
         self.decoder.limits.check_empty_values(self.empty_values)
     }
 }
 
-/// An int32 as an int8 or an int16.
-fn narrow(wide: &Value, to: Type) -> Result<Value> {
-    #[cold]
-    fn out_of_range(wide: &Value, to: Type) -> Error {
-        Error::data(format!("the integer is out of range for its `connect.type`, {to}"))
-            .with_content(format!("{wide:?}"))
-    }
-    let narrowed = match (wide, to) {
-        (&Value::Int32(wide), Type::Int8) => wide.try_into().ok().map(Value::Int8),
-        (&Value::Int32(wide), _) => wide.try_into().ok().map(Value::Int16),
-        _ => None,
-    };
-    narrowed.ok_or_else(|| out_of_range(wide, to))
+#[cold]
+fn repeated_key() -> Error {
+    let problem = "two items have one key, and a list of `…Entry` messages is read as a map";
+    Loss::GUESS.refusal(problem, Some("give the message a name that does not end in `Entry`"))
 }
 
 #[cold]

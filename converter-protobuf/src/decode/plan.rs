@@ -16,6 +16,8 @@ pub(super) struct MessagePlan {
     pub(super) gaps: Vec<Gap>,
     /// How many values the defaults count as, long ones as several.
     pub(super) weight: usize,
+    /// Of a map's entries: whether the last of a key wins, as in a `map<>`.
+    pub(super) may_repeat_keys: bool,
 }
 
 #[derive(Debug)]
@@ -51,6 +53,8 @@ pub(super) enum Item {
 pub(super) enum Leaf {
     Scalar(Scalar),
     Narrow(Scalar, Type),
+    /// An unsigned integer as a Decimal.
+    Decimal(Scalar),
     /// By the position of its plan.
     Enum(usize),
 }
@@ -61,6 +65,8 @@ pub(super) enum Nested {
     /// By the position of its plan.
     Struct(usize),
     Wrapper(Scalar),
+    /// A `UInt64Value` as a Decimal.
+    DecimalWrapper,
     Decimal,
     Date,
     Time,
@@ -98,7 +104,7 @@ pub(super) enum Fill {
 
 #[derive(Debug)]
 pub(super) struct EnumPlan {
-    pub(super) short_name: Box<str>,
+    pub(super) unknown_prefix: String,
     /// By rising number, without aliases.
     pub(super) constants: Vec<(i32, Text)>,
     /// Whether an unknown number is an unknown field, as in proto2.
@@ -118,14 +124,14 @@ impl MessagePlan {
 }
 
 impl EnumPlan {
-    /// `None` if the field is to be skipped.
+    /// `None` for a number that a closed enum lacks.
     pub(super) fn value(&self, number: i32) -> Option<Value> {
         let found = self.constants.binary_search_by_key(&number, |&(number, _)| number);
         Some(match found {
             Err(_) if self.is_closed => return None,
             _ if self.is_read_as_number => Value::Int32(number),
             Ok(index) => Value::String(self.constants[index].1.clone()),
-            Err(_) => format!("UNKNOWN_ENUM_VALUE_{}_{number}", self.short_name).into(),
+            Err(_) => format!("{}{number}", self.unknown_prefix).into(),
         })
     }
 }

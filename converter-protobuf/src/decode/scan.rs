@@ -5,7 +5,7 @@ use converter_core::{Result, Value};
 
 use super::input::Input;
 use super::plan::{FieldPlan, Item, Leaf, MessagePlan, Read};
-use super::{Piece, Reading, narrow};
+use super::{Piece, Reading};
 use crate::wire::WireType;
 
 /// Room for the pieces of most records, taken at the first of them.
@@ -24,7 +24,7 @@ impl<'a> Reading<'a> {
         while !input.is_empty() {
             let tag = input.tag()?;
             let Some(field) = plan.field(tag >> 3) else {
-                input = input.skip(tag, level, &self.decoder.limits)?;
+                input = self.decoder.undeclared(input, tag, level)?;
                 continue;
             };
             found += 1;
@@ -32,15 +32,15 @@ impl<'a> Reading<'a> {
             match field.read {
                 Read::Scalar(scalar) if tag == field.tag => {
                     let place = clear(plan, field.position, values);
-                    input.scalar_into(scalar, place).map_err(in_field)?;
+                    input.scalar_into(scalar, self.decoder.allowed, place).map_err(in_field)?;
                 }
                 Read::One(Item::Nested(_))
                 | Read::List(Item::Nested(_))
                 | Read::Member(Item::Nested(_), _)
                 | Read::Map(_)
-                    if tag == field.tag =>
+                    if tag == field.tag && WireType::of_tag(tag) == Some(WireType::Delimited) =>
                 {
-                    self.put_off(field, input.delimited().map_err(in_field)?);
+                    self.put_off(field, input.delimited().map_err(in_field)?)?;
                 }
                 _ => {
                     input = self.other(plan, field, tag, input, level, values).map_err(in_field)?
@@ -70,14 +70,14 @@ impl<'a> Reading<'a> {
             }
             Read::Member(Item::Leaf(leaf), _) if is_expected => {
                 let bytes = input.0;
-                // An enum's unknown number in proto2 must not displace another member.
+                // A number that a closed enum skips must not displace another member.
                 if let Leaf::Enum(_) = leaf
                     && self.leaf(leaf, &mut Input(bytes))?.is_none()
                 {
                     return input.skip(tag, level, &self.decoder.limits);
                 }
                 input = input.skip(tag, level, &self.decoder.limits)?;
-                self.put_off(field, bytes);
+                self.put_off(field, bytes)?;
             }
             Read::List(Item::Leaf(leaf))
                 if is_expected || WireType::of_tag(tag) == Some(WireType::Delimited) =>
@@ -86,24 +86,19 @@ impl<'a> Reading<'a> {
                 fill_up_to(plan, field.position + 1, values);
                 if let Value::Array(items) = &mut values[field.position] {
                     match is_expected {
-                        true => self.append(leaf, &mut input, items)?,
+                        true => {
+                            self.count(1).and_then(|()| self.append(leaf, &mut input, items))?
+                        }
                         false => self.append_packed(leaf, field, input.delimited()?, items)?,
                     }
                 }
             }
-            _ => return input.skip(tag, level, &self.decoder.limits),
+            _ if is_expected => {
+                self.put_off(field, input.group(tag >> 3, level + 1, &self.decoder.limits)?)?;
+            }
+            _ => return self.decoder.undeclared(input, tag, level),
         }
         Ok(input)
-    }
-
-    /// `None` for a number that a proto2 enum lacks.
-    #[inline]
-    pub(super) fn leaf(&self, leaf: Leaf, input: &mut Input<'_>) -> Result<Option<Value>> {
-        match leaf {
-            Leaf::Scalar(scalar) => input.scalar(scalar).map(Some),
-            Leaf::Narrow(scalar, to) => narrow(&input.scalar(scalar)?, to).map(Some),
-            Leaf::Enum(plan) => Ok(self.decoder.enums[plan].value(input.varint()? as i32)),
-        }
     }
 
     #[inline]
@@ -121,11 +116,13 @@ impl<'a> Reading<'a> {
         run: &[u8],
         items: &mut Vec<Value>,
     ) -> Result<()> {
-        items.reserve(match WireType::of_tag(field.tag) {
+        let count = match WireType::of_tag(field.tag) {
             Some(WireType::Fixed32) => run.len() / 4,
             Some(WireType::Fixed64) => run.len() / 8,
             _ => run.iter().filter(|&&byte| byte < 0x80).count(),
-        });
+        };
+        self.count(count)?;
+        items.reserve(count);
         let mut input = Input(run);
         while !input.is_empty() {
             self.append(leaf, &mut input, items)?;
@@ -134,11 +131,14 @@ impl<'a> Reading<'a> {
     }
 
     #[inline(always)]
-    fn put_off(&mut self, field: &'a FieldPlan, bytes: &'a [u8]) {
-        if self.pieces.capacity() == 0 {
+    fn put_off(&mut self, field: &'a FieldPlan, bytes: &'a [u8]) -> Result<()> {
+        if self.pieces.len() == self.pieces.capacity() {
+            // Each will be a value, so the limit holds before they are read.
+            self.decoder.limits.check_values(self.pieces.len() + 1)?;
             self.pieces.reserve(USUAL_PIECES);
         }
         self.pieces.push(Piece { field, bytes });
+        Ok(())
     }
 }
 

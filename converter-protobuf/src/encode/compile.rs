@@ -6,17 +6,14 @@ use std::collections::{BTreeMap, HashMap};
 
 use converter_core::internal::text::Quoted;
 use converter_core::internal::{Kind, node_id};
-use converter_core::{Error, Field, Result, SchemaRef, Type};
+use converter_core::{Error, Field, Loss, Result, SchemaRef, Type};
 
 use super::Encoder;
-use super::fit::{Fit, scalar_op};
+use super::fit::Fit;
 use super::output::Tag;
 use super::plan::{Entry, FieldPlan, OnNull, Op, Rule, Slot, StructPlan};
 use crate::budget::Budget;
-use crate::mapping::narrowing;
-use crate::schema::{
-    FieldType, Label, LinkedField, MessageId, MessageType, Pool, Scalar, WellKnown,
-};
+use crate::schema::{FieldType, Label, LinkedField, MessageId, MessageType, Pool};
 use crate::settings::Options;
 use crate::wire::WireType;
 
@@ -44,7 +41,7 @@ impl Encoder {
             let plan = compiler.struct_plan(schema, &pool[message]);
             structs.push(plan.map_err(|error| error.context(place()))?);
         }
-        Ok(Self { primitive, structs, limits: options.limits })
+        Ok(Self { primitive, structs, allowed: options.allowed, limits: options.limits })
     }
 }
 
@@ -57,14 +54,14 @@ pub(super) struct Compiler<'a> {
     positions: HashMap<(usize, MessageId), usize>,
     /// Maps inside maps are the only recursion here.
     map_depth: usize,
-    budget: Budget,
+    pub(super) budget: Budget,
 }
 
 /// The fields of a message that no value has claimed yet.
 type Unclaimed<'a> = HashMap<&'a str, &'a LinkedField>;
 
 impl<'a> Compiler<'a> {
-    fn position_of(&mut self, schema: SchemaRef<'a>, message: MessageId) -> usize {
+    pub(super) fn position_of(&mut self, schema: SchemaRef<'a>, message: MessageId) -> usize {
         *self.positions.entry((node_id(schema), message)).or_insert_with(|| {
             self.pairs.push((schema, message));
             self.pairs.len() - 1
@@ -121,7 +118,9 @@ impl<'a> Compiler<'a> {
             Some(to) => self.slot(schema, to).map_err(|error| error.in_field(name))?,
             None => Slot::untagged(Op::Refuse(no_namesake(message)), schema),
         };
-        let keeps_null = self.options.ignore_defaults && schema.is_optional();
+        let Options { ignore_defaults, default_over_zero, null_as_zero, .. } = *self.options;
+        let is_lost = null_as_zero && to.is_some_and(has_no_presence);
+        let keeps_null = ignore_defaults && schema.is_optional() && !(is_lost && default_over_zero);
         if let Some(default) = schema.default_value().filter(|_| !keeps_null) {
             slot.on_null = OnNull::Default(Box::new(default.clone()));
         }
@@ -137,23 +136,35 @@ impl<'a> Compiler<'a> {
             _ => self.element(schema, to)?,
         };
         let mut slot = Slot::new(op, schema, to);
-        if to.label == Label::Required && schema.is_optional() {
-            slot.on_null = OnNull::Required;
+        if schema.is_optional() {
+            slot.on_null = self.on_null(to);
         }
         Ok(slot)
+    }
+
+    /// A null is written as nothing, if that is read as null.
+    fn on_null(&self, to: &LinkedField) -> OnNull {
+        match to.label {
+            Label::Required => OnNull::Required,
+            Label::Repeated if !self.options.allowed.contains(Loss::NULL) => OnNull::Empty,
+            _ if has_no_presence(to) && !self.options.null_as_zero => OnNull::Zero,
+            _ => OnNull::Skip,
+        }
     }
 
     fn list(&mut self, items: SchemaRef<'a>, to: &LinkedField) -> Result<Op> {
         let mut item = Slot::new(self.element(items, to)?, items, to);
         item.on_null = OnNull::InList;
-        if to.is_packed && to.of_type.wire_type() != WireType::Delimited {
+        if to.is_packed && !matches!(to.wire_type(), WireType::Delimited | WireType::GroupStart) {
             return Ok(Op::Packed(Box::new(Slot { tag: Tag::NONE, ..item })));
         }
         Ok(Op::List(Box::new(item)))
     }
 
     fn map(&mut self, keys: SchemaRef<'a>, values: SchemaRef<'a>, to: &LinkedField) -> Result<Op> {
-        let FieldType::Message(entry) = to.of_type else { return self.misfit_as(Kind::Map, to) };
+        let (FieldType::Message(entry), false) = (to.of_type, to.is_group) else {
+            return self.misfit_as(Kind::Map, to);
+        };
         let fields = &self.pool[entry].fields;
         let named = |name| fields.iter().find(|field| field.name == name);
         let (Some(key), Some(value), 2) = (named("key"), named("value"), fields.len()) else {
@@ -163,70 +174,26 @@ impl<'a> Compiler<'a> {
         self.map_depth += 1;
         self.options.limits.check_nesting(self.map_depth)?;
         let is_key_first = key.number < value.number;
-        let (key, value) = (self.slot(keys, key)?, self.slot(values, value)?);
+        let (key, value) = (self.in_entry(keys, key)?, self.in_entry(values, value)?);
         self.map_depth -= 1;
         Ok(Op::Map(Box::new(Entry { key, value, is_key_first })))
     }
 
-    /// One value as one occurrence of a field.
-    fn element(&mut self, schema: SchemaRef<'a>, to: &LinkedField) -> Result<Op> {
-        let op = match (Kind::of(schema), to.of_type) {
-            (_, FieldType::Scalar(scalar)) => scalar_op(schema, scalar, narrowing(to))?,
-            (kind, FieldType::Enum(id)) => {
-                let definition = &self.pool[id];
-                self.budget.spend(definition.constants.len())?;
-                let constants = definition.constants.iter();
-                match kind {
-                    Kind::String => Some(Op::Symbol(Box::new(
-                        constants
-                            .map(|(symbol, number)| (symbol.as_str().into(), *number))
-                            .collect(),
-                    ))),
-                    Kind::Int32 if definition.is_proto2 => {
-                        Some(Op::Constant(Box::new(constants.map(|&(_, number)| number).collect())))
-                    }
-                    _ => scalar_op(schema, Scalar::Int32, None)?,
-                }
-            }
-            (Kind::Struct, FieldType::Message(id)) => {
-                Some(Op::Struct(self.position_of(schema, id)))
-            }
-            (kind, FieldType::Message(id)) => match (kind, self.pool[id].well_known()) {
-                (Kind::Decimal, Some(WellKnown::Decimal)) => Some(Op::Decimal),
-                (Kind::Date, Some(WellKnown::Date)) => Some(Op::Date),
-                (Kind::Time, Some(WellKnown::TimeOfDay)) => Some(Op::Time),
-                (Kind::Timestamp, Some(WellKnown::Timestamp)) => Some(Op::Timestamp),
-                (_, Some(WellKnown::Wrapper(_))) => {
-                    Some(Op::Wrapper(Box::new(self.wrapped(schema, id)?)))
-                }
-                _ => None,
-            },
-            (_, FieldType::Group) => None,
-        };
-        match op {
-            Some(op) if self.fit == Fit::Lax || self.is_natural(schema, to)? => Ok(op),
-            Some(_) => Err(self.unnatural(schema, to)),
-            None => self.misfit(schema, to),
+    fn in_entry(&mut self, schema: SchemaRef<'a>, to: &LinkedField) -> Result<Slot> {
+        let mut slot = self.slot(schema, to)?;
+        if matches!(slot.on_null, OnNull::Skip | OnNull::Zero)
+            && !self.options.allowed.contains(Loss::NULL)
+        {
+            slot.on_null = OnNull::InMap;
         }
-    }
-
-    /// The slot for a primitive inside a wrapper.
-    fn wrapped(&mut self, schema: SchemaRef<'a>, wrapper: MessageId) -> Result<Slot> {
-        let wrapper = &self.pool[wrapper];
-        let (Some(WellKnown::Wrapper(scalar)), [to]) = (wrapper.well_known(), &wrapper.fields[..])
-        else {
-            let (name, kind) = (Quoted(&wrapper.full_name), Kind::of(schema));
-            return Err(Error::data(format!("the message {name} cannot hold {kind}")));
-        };
-        let op = scalar_op(schema, scalar, None)?.map_or_else(|| self.misfit(schema, to), Ok)?;
-        Ok(Slot::new(op, schema, to))
+        Ok(slot)
     }
 }
 
 impl Slot {
-    fn new(op: Op, schema: SchemaRef<'_>, to: &LinkedField) -> Self {
+    pub(super) fn new(op: Op, schema: SchemaRef<'_>, to: &LinkedField) -> Self {
         let is_run = matches!(op, Op::Packed(_));
-        let wire_type = if is_run { WireType::Delimited } else { to.of_type.wire_type() };
+        let wire_type = if is_run { WireType::Delimited } else { to.wire_type() };
         let (tag, keeps_zero) = (Tag::new(to.number, wire_type), to.label != Label::Plain);
         Self { tag, keeps_zero, ..Self::untagged(op, schema) }
     }
@@ -235,6 +202,11 @@ impl Slot {
         let on_null = if schema.is_optional() { OnNull::Skip } else { OnNull::Mismatch };
         Self { op, tag: Tag::NONE, keeps_zero: true, kind: Kind::of(schema), on_null }
     }
+}
+
+/// Whether a single field that is left out is read as zero.
+fn has_no_presence(field: &LinkedField) -> bool {
+    field.label == Label::Plain && !matches!(field.of_type, FieldType::Message(_))
 }
 
 /// A rule for each oneof that more than one of the struct's fields leads into.

@@ -2,13 +2,13 @@
 
 use converter_core::internal::Kind;
 use converter_core::internal::text::Quoted;
-use converter_core::{Error, Result, SchemaRef, Type};
+use converter_core::{Error, Result, SchemaRef};
 
 use super::compile::Compiler;
-use super::plan::{Integer, Op};
+use super::plan::Op;
 use crate::mapping::STRUCT_SUFFIX;
-use crate::mapping::marks::{self, Natural};
-use crate::schema::{FieldType, Label, LinkedField, Scalar, names};
+use crate::mapping::marks::Natural;
+use crate::schema::{FieldType, Label, LinkedField, Scalar, WellKnown, names};
 
 /// How closely a message must match the data's schema.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,11 +30,16 @@ impl Compiler<'_> {
         let scalar = match to.of_type {
             FieldType::Scalar(scalar) => Some(scalar),
             FieldType::Enum(_) => Some(Scalar::Int32),
-            FieldType::Message(_) | FieldType::Group => None,
+            FieldType::Message(_) => None,
         };
+        let is_like = |own| scalar.is_some_and(|scalar| scalar.is_encoded_like(own));
         Ok(match self.options.natural_type(schema)? {
-            Natural::Scalar(own) => scalar.is_some_and(|scalar| scalar.is_encoded_like(own)),
-            Natural::Enum(_) => scalar.is_some_and(|scalar| scalar.is_encoded_like(Scalar::Int32)),
+            Natural::Scalar(own) => is_like(own),
+            Natural::Enum(_) => is_like(Scalar::Int32),
+            // A count of micro- or nanoseconds is an int64 too.
+            Natural::Known(WellKnown::TimeOfDay | WellKnown::Timestamp) if scalar.is_some() => {
+                is_like(Scalar::Int64)
+            }
             Natural::Known(known) => known.full_name() == name,
             Natural::Struct => schema.name().is_none_or(|own| {
                 let rest =
@@ -65,39 +70,4 @@ impl Compiler<'_> {
         let label = if to.label == Label::Repeated { "repeated " } else { "" };
         format!("the schema's {label}{}", Quoted(self.pool.name_of(to.of_type)))
     }
-}
-
-/// How a primitive is written as a scalar, if it can be.
-pub(super) fn scalar_op(
-    schema: SchemaRef<'_>,
-    to: Scalar,
-    narrow: Option<Type>,
-) -> Result<Option<Op>> {
-    Ok(Some(match (Kind::of(schema), to) {
-        (Kind::Boolean, Scalar::Bool) => Op::Bool,
-        (Kind::Int32, Scalar::Int32 | Scalar::Int64) if narrow.is_none() => Op::Int32,
-        (Kind::Int64, Scalar::Int64) => Op::Int64,
-        (Kind::Float32, Scalar::Float) => Op::Float,
-        (Kind::Float64, Scalar::Double) => Op::Double,
-        (Kind::String, Scalar::String | Scalar::Bytes) => Op::String,
-        (Kind::Bytes, Scalar::Bytes) => Op::Bytes,
-        (Kind::Float32, Scalar::Double)
-        | (Kind::Float64, Scalar::Float)
-        | (Kind::Bytes, Scalar::String) => Op::Converted(to),
-        (kind @ (Kind::Int8 | Kind::Int16 | Kind::Int32 | Kind::Int64), _) if to.is_integer() => {
-            // An int64 that was read from an unsigned type holds its bits.
-            let holds_bits = kind == Kind::Int64
-                && marks::scalar_of(schema)?.map(Scalar::wrappable) == Some(Scalar::Uint64);
-            let range = match (narrow, to.wrappable()) {
-                (Some(Type::Int8), _) => i8::MIN.into()..=i8::MAX.into(),
-                (Some(_), _) => i16::MIN.into()..=i16::MAX.into(),
-                (_, Scalar::Int32) => i32::MIN.into()..=i32::MAX.into(),
-                (_, Scalar::Uint32) => 0..=u32::MAX.into(),
-                (_, Scalar::Uint64) if !holds_bits => 0..=i64::MAX,
-                _ => i64::MIN..=i64::MAX,
-            };
-            Op::Integer(Box::new(Integer { scalar: to, range }))
-        }
-        _ => return Ok(None),
-    }))
 }

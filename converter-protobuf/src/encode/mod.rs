@@ -1,6 +1,7 @@
 //! Writes Connect values as Protobuf, in one pass.
 
 mod compile;
+mod element;
 mod fit;
 mod leaf;
 mod logical;
@@ -9,7 +10,7 @@ mod plan;
 mod rules;
 
 use converter_core::internal::{Kind, mismatch, wrong_arity};
-use converter_core::{Error, Limits, Map, Result, Value};
+use converter_core::{Error, Limits, Loss, Map, Result, Value};
 
 pub(crate) use fit::Fit;
 use output::Tag;
@@ -21,6 +22,7 @@ pub(crate) struct Encoder {
     /// The field of a wrapper, if the root is no struct. Otherwise the first plan is the root's.
     primitive: Option<Slot>,
     structs: Vec<StructPlan>,
+    allowed: Loss,
     limits: Limits,
 }
 
@@ -28,7 +30,8 @@ impl Encoder {
     /// Appends the message. After an error, a part of it may be there.
     #[inline]
     pub(crate) fn encode(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
-        let writing = Writing { structs: &self.structs, limits: &self.limits, start: out.len() };
+        let Self { structs, allowed, limits, .. } = self;
+        let writing = Writing { structs, allowed: *allowed, limits, start: out.len() };
         match (&self.primitive, value) {
             (Some(slot), _) => writing.write_outlined(slot, value, 0, out),
             (None, Value::Struct(values)) => writing.write_fields(0, values, 1, out),
@@ -40,6 +43,7 @@ impl Encoder {
 /// The state of writing one record.
 struct Writing<'a> {
     structs: &'a [StructPlan],
+    allowed: Loss,
     limits: &'a Limits,
     /// Where the record begins in the output.
     start: usize,
@@ -109,6 +113,11 @@ impl Writing<'_> {
             (&Op::Struct(plan), Value::Struct(values)) => {
                 tag.delimited(out, |out| self.write_fields(plan, values, level + 1, out))
             }
+            (Op::Group(group), Value::Struct(values)) => {
+                let (plan, end) = **group;
+                tag.alone(out);
+                self.write_fields(plan, values, level + 1, out).map(|()| end.alone(out))
+            }
             (Op::Wrapper(inner), _) => {
                 tag.delimited(out, |out| self.write_outlined(inner, value, level, out))
             }
@@ -121,7 +130,7 @@ impl Writing<'_> {
             (Op::Member(member), Value::Struct(members)) => {
                 self.write_member(member, members.get(member.position), level + 1, out)
             }
-            _ => slot.write_leaf(value, out),
+            _ => slot.write_leaf(value, self.allowed, out),
         }
     }
 
@@ -138,6 +147,16 @@ impl Writing<'_> {
             OnNull::InList => {
                 Err(Error::data("the item is null, which a list in Protobuf cannot hold"))
             }
+            OnNull::Zero => Err(Loss::NULL.refusal(
+                "the value is null, and its field in Protobuf would be read as zero or empty",
+                Some("label the field `optional`, in a registered schema or by `optional.for.nullables=true`"),
+            )),
+            OnNull::Empty => Err(Loss::NULL.refusal(
+                "the value is null, and a repeated field in Protobuf would be read as empty",
+                None,
+            )),
+            OnNull::InMap => Err(Loss::NULL
+                .refusal("a key or a value is null, which a map in Protobuf cannot hold", None)),
         }
     }
 

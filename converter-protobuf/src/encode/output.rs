@@ -37,6 +37,11 @@ impl Tag {
         }
     }
 
+    /// Without a value, as at either end of a group.
+    pub(super) fn alone(self, out: &mut Vec<u8>) {
+        put(out, self.bytes, self.length.into());
+    }
+
     /// Leaves a zero out.
     #[inline(always)]
     pub(super) fn nonzero_varint(self, out: &mut Vec<u8>, value: u64) {

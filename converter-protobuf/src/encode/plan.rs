@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use converter_core::internal::Kind;
-use converter_core::{Error, Text, Value};
+use converter_core::{Error, LogicalType, Text, Value};
 
 use super::output::Tag;
 use crate::schema::Scalar;
@@ -45,21 +45,27 @@ pub(super) enum Op {
     Double,
     String,
     Bytes,
-    /// Any integer as any integer type, if it is in range.
+    /// Any integer as any integer type, or a Decimal as an unsigned one, if it is in range.
     Integer(Box<Integer>),
     /// Another scalar that can hold the value, which only a registered schema asks for.
     Converted(Scalar),
     /// A string as the number of an enum's constant.
-    Symbol(Box<foldhash::HashMap<Text, i32>>),
-    /// An int32 as a proto2 enum, which readers drop unless it is among these numbers.
-    Constant(Box<foldhash::HashSet<i32>>),
+    Symbol(Box<Symbols>),
+    /// An integer as the number of an enum's constant, where not every number will do.
+    Constant(Box<Constants>),
     Decimal,
+    /// A Decimal with the scale that the field's option declares.
+    Rescaled(i32),
     Date,
     Time,
     Timestamp,
+    /// A date or a time that is stored as a plain integer, as the message for it.
+    Counted(LogicalType),
     Wrapper(Box<Slot>),
     /// By the position of its plan.
     Struct(usize),
+    /// A struct, and the tag that ends it.
+    Group(Box<(usize, Tag)>),
     List(Box<Slot>),
     Packed(Box<Slot>),
     Map(Box<Entry>),
@@ -73,6 +79,23 @@ pub(super) enum Op {
 pub(super) struct Integer {
     pub(super) scalar: Scalar,
     pub(super) range: RangeInclusive<i64>,
+    /// Whether Java would take a negative number for the bits of a large one.
+    pub(super) may_be_bits: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Symbols {
+    pub(super) numbers: foldhash::HashMap<Text, i32>,
+    /// What reading puts before a number that is no constant, if the enum can hold one.
+    pub(super) unknown_prefix: Option<String>,
+}
+
+#[derive(Debug)]
+pub(super) struct Constants {
+    /// Those of a closed enum, whose readers drop any other.
+    pub(super) only: Option<foldhash::HashSet<i32>>,
+    /// Those whose symbols have other numbers in the enum.
+    pub(super) moved: foldhash::HashSet<i32>,
 }
 
 #[derive(Debug)]
@@ -92,6 +115,12 @@ pub(super) enum OnNull {
     Required,
     /// The value is an item of a list.
     InList,
+    /// The field has no presence, so it would be read as zero.
+    Zero,
+    /// The field is repeated, so it would be read as empty.
+    Empty,
+    /// The value is a map's key or value, which would be read as its default.
+    InMap,
 }
 
 /// What must hold of a struct's values taken together.

@@ -2,7 +2,7 @@
 
 use converter_core::internal::Kind;
 use converter_core::internal::text::Quoted;
-use converter_core::{Error, Result, SchemaRef, Type};
+use converter_core::{Error, LogicalType, Result, SchemaRef, Type};
 
 use crate::schema::{MAX_FIELD_NUMBER, Scalar, WellKnown};
 use crate::settings::Options;
@@ -13,6 +13,10 @@ pub(super) const UNION_PREFIX: &str = "io.confluent.connect.protobuf.Union.";
 pub(super) const GENERALIZED_UNION: &str = "org.apache.kafka.connect.data.Union";
 pub(super) const VARIANT: &str = "org.apache.kafka.connect.data.Variant";
 pub(super) const PRECISION: &str = "connect.decimal.precision";
+/// The package of a root whose name is short.
+pub(super) const PACKAGE: &str = "kconv.protobuf.package";
+/// The message that a count of micro- or nanoseconds was, where its name alone means an int64.
+pub(super) const MESSAGE: &str = "kconv.protobuf.message";
 
 /// What a schema that is neither an array nor a map becomes, unless a registered schema decides.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +36,17 @@ impl Options {
         }
     }
 
+    /// An enum's symbols, each with the text of its number.
+    pub(crate) fn symbols<'a>(
+        &self,
+        schema: SchemaRef<'a>,
+    ) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        let prefix = self.enum_parameter();
+        schema.parameters().filter_map(move |(parameter, number)| {
+            Some((parameter.strip_prefix(prefix)?.strip_prefix('.')?, number))
+        })
+    }
+
     /// The name of the oneof, if a struct is a union.
     pub(crate) fn union_name<'a>(&self, schema: SchemaRef<'a>) -> Option<&'a str> {
         let name = match self.generalized_sum_types {
@@ -47,6 +62,15 @@ impl Options {
             (kind, schema.parameter(self.enum_parameter()))
         {
             return Ok(Natural::Enum(name));
+        }
+        let is_instant = matches!(
+            schema.logical_type(),
+            Some(LogicalType::MicroInstant | LogicalType::NanoInstant)
+        );
+        if let Some(known) = schema.logical_type().and_then(message_of)
+            && (is_instant || schema.parameter(MESSAGE) == Some(known.full_name()))
+        {
+            return Ok(Natural::Known(known));
         }
         Ok(match (kind, scalar_of(schema)?) {
             (_, Some(scalar)) if self.wrapper_for_nullables && schema.is_optional() => {
@@ -71,7 +95,21 @@ impl Options {
     }
 }
 
-/// The scalar for a primitive that has no logical type of Connect's.
+/// The message that can hold a date or a time that is stored as a plain integer.
+pub(crate) fn message_of(logical: LogicalType) -> Option<WellKnown> {
+    use LogicalType::*;
+    Some(match logical {
+        EpochDate => WellKnown::Date,
+        MilliTime | MicroTime | NanoTime => WellKnown::TimeOfDay,
+        MilliTimestamp | MicroTimestamp | NanoTimestamp | MicroInstant | NanoInstant => {
+            WellKnown::Timestamp
+        }
+        MicroDuration | NanoDuration => WellKnown::Duration,
+        _ => return None,
+    })
+}
+
+/// The scalar for a primitive without a logical type of Connect's, or for a Decimal that was one.
 pub(crate) fn scalar_of(schema: SchemaRef<'_>) -> Result<Option<Scalar>> {
     Ok(Some(match (Kind::of(schema), schema.parameter(TYPE)) {
         (Kind::Int32 | Kind::Int64, Some(name)) => {
@@ -80,6 +118,8 @@ pub(crate) fn scalar_of(schema: SchemaRef<'_>) -> Result<Option<Scalar>> {
                 Error::data(format!("expected an integer type as `{TYPE}`, found {name}"))
             })?
         }
+        (Kind::Decimal, Some("uint64")) => Scalar::Uint64,
+        (Kind::Decimal, Some("fixed64")) => Scalar::Fixed64,
         (Kind::Boolean, _) => Scalar::Bool,
         (Kind::Int8 | Kind::Int16 | Kind::Int32, _) => Scalar::Int32,
         (Kind::Int64, _) => Scalar::Int64,

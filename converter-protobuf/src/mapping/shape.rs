@@ -1,7 +1,7 @@
 //! What a message's fields are in Connect. The schema and the decoder both follow this.
 
 use converter_core::internal::text::Quoted;
-use converter_core::{Error, Result, Type};
+use converter_core::{Error, Loss, Result, Type};
 
 use crate::schema::{
     EnumId, FieldType, Label, LinkedField, MessageId, MessageType, Params, Pool, Scalar, WellKnown,
@@ -60,7 +60,8 @@ impl<'a> Shapes<'a> {
     pub(crate) fn members(self, message: &'a MessageType) -> Vec<Member<'a>> {
         let mut oneofs = vec![Vec::new(); message.oneofs.len()];
         let mut others = Vec::new();
-        for field in &message.fields {
+        let has_extensions = !self.options.allowed.contains(Loss::UNDECLARED);
+        for field in message.fields.iter().filter(|field| has_extensions || !field.is_extension) {
             match field.label {
                 Label::Member(oneof) => oneofs[oneof].push(field),
                 _ => others.push(Member::Field(field)),
@@ -82,6 +83,11 @@ impl<'a> Shapes<'a> {
         self.element(field).map(Shape::List)
     }
 
+    /// Whether an absent key or value is its default, as in a `map<>`, even if it has presence.
+    pub(crate) fn fills_in(self, entry: &MessageType) -> bool {
+        entry.is_map || self.options.allowed.contains(Loss::NULL)
+    }
+
     /// One value of a field, whatever its label.
     pub(crate) fn element(self, field: &LinkedField) -> Result<Element> {
         let Options { wrapper_for_raw_primitives, wrapper_for_nullables, .. } = *self.options;
@@ -101,12 +107,8 @@ impl<'a> Shapes<'a> {
                 Some(WellKnown::TimeOfDay) => Element::Time,
                 Some(WellKnown::Timestamp) => Element::Timestamp,
                 Some(WellKnown::Variant) => Element::Variant,
-                Some(WellKnown::Wrapper(_)) | None => Element::Struct(id),
+                Some(WellKnown::Wrapper(_) | WellKnown::Duration) | None => Element::Struct(id),
             },
-            FieldType::Group => {
-                return Err(Error::data("groups are not supported")
-                    .with_help("declare the field as a nested message"));
-            }
         })
     }
 }

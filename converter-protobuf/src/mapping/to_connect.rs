@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
-use converter_core::{Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, Type};
+use converter_core::{
+    LogicalType, Loss, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, TimeUnit, Type,
+};
 
 use super::marks;
 use super::shape::{Element, Member, Shape, Shapes};
 use crate::budget::Budget;
-use crate::schema::{EnumId, Label, LinkedField, MessageId, Params, Scalar, names};
+use crate::schema::{EnumId, Label, LinkedField, MessageId, Params, Scalar, WellKnown, names};
+use crate::settings::Options;
 
 /// Names under this prefix would give a value another meaning.
 const CONNECT_NAMES: &str = "org.apache.kafka.connect.data.";
@@ -19,7 +22,7 @@ pub(crate) fn to_connect(
     version: Option<i32>,
 ) -> Result<Schema> {
     if let Some(scalar) = shapes.root_scalar(root) {
-        return SchemaBuilder::new(type_of(scalar)).version(version).build();
+        return wrapped(scalar, shapes.options).version(version).build();
     }
     let limits = &shapes.options.limits;
     let mut mapper = Mapper {
@@ -29,7 +32,11 @@ pub(crate) fn to_connect(
         pending: Vec::new(),
         budget: Budget::new(limits),
     };
-    let root = mapper.use_struct(root)?.version(version);
+    let mut root = mapper.use_struct(root)?.version(version);
+    let Shapes { pool, options } = shapes;
+    if options.keeps_package && !options.full_names && !pool.package.is_empty() {
+        root = root.parameter(marks::PACKAGE, &*pool.package);
+    }
     while let Some((message, id)) = mapper.pending.pop() {
         let fields = mapper.fields_of(message)?;
         mapper.graph.define(id, fields);
@@ -122,8 +129,14 @@ impl Mapper<'_> {
             }
             Shape::Map(entry, [key, value]) => {
                 let entry = &pool[entry];
-                let (keys, values) =
-                    (self.field(key, entry.is_proto2)?, self.field(value, entry.is_proto2)?);
+                let keeps_nulls = !self.shapes.fills_in(entry);
+                let mut part = |part: &LinkedField| {
+                    self.field(
+                        part,
+                        entry.is_proto2 || keeps_nulls && part.label == Label::Optional,
+                    )
+                };
+                let (keys, values) = (part(key)?, part(value)?);
                 let name = names::map_of_entry(self.name(&entry.full_name)?);
                 SchemaBuilder::map(keys, values).optional().name(lost_name(field).unwrap_or(&name))
             }
@@ -135,20 +148,16 @@ impl Mapper<'_> {
     }
 
     fn element(&mut self, field: &LinkedField, element: Element) -> Result<SchemaBuilder> {
+        let options = self.shapes.options;
         let schema = match element {
-            Element::Scalar(plain @ (Scalar::Int32 | Scalar::Int64)) | Element::Wrapper(plain) => {
-                SchemaBuilder::new(type_of(plain))
-            }
-            Element::Scalar(scalar) if scalar.is_integer() => {
-                SchemaBuilder::new(type_of(scalar)).parameter(marks::TYPE, scalar.name())
-            }
-            Element::Scalar(scalar) => SchemaBuilder::new(type_of(scalar)),
+            Element::Scalar(scalar) => primitive(scalar, options),
+            Element::Wrapper(scalar) => wrapped(scalar, options),
             Element::Narrow(_, narrow) => SchemaBuilder::new(narrow),
             Element::Enum(id) => self.enumeration(id)?,
             Element::Struct(id) => self.use_struct(id)?,
             Element::Date => return Ok(SchemaBuilder::date()),
-            Element::Time => return Ok(SchemaBuilder::time()),
-            Element::Timestamp => return Ok(SchemaBuilder::timestamp()),
+            Element::Time => return Ok(time(options.time_unit)),
+            Element::Timestamp => return Ok(timestamp(options.time_unit)),
             Element::Decimal { scale } => {
                 let precision = field.params.get(Params::PRECISION).into_iter();
                 return Ok(precision.fold(SchemaBuilder::decimal(scale), |decimal, precision| {
@@ -160,7 +169,9 @@ impl Mapper<'_> {
                 .field("metadata", SchemaBuilder::bytes())
                 .field("value", SchemaBuilder::bytes()),
         };
-        Ok(lost_name(field).into_iter().fold(schema, SchemaBuilder::name))
+        let is_decimal =
+            matches!(element, Element::Scalar(of) | Element::Wrapper(of) if options.is_decimal(of));
+        Ok(lost_name(field).filter(|_| !is_decimal).into_iter().fold(schema, SchemaBuilder::name))
     }
 
     fn enumeration(&mut self, id: EnumId) -> Result<SchemaBuilder> {
@@ -188,6 +199,41 @@ impl Mapper<'_> {
 fn lost_name(field: &LinkedField) -> Option<&str> {
     field.params.get(ORIGINAL_TYPE_INFO)?;
     field.params.get(Params::CONNECT_NAME).filter(|name| !name.starts_with(CONNECT_NAMES))
+}
+
+fn primitive(scalar: Scalar, options: &Options) -> SchemaBuilder {
+    let schema = match options.is_decimal(scalar) {
+        true => SchemaBuilder::decimal(0).parameter(marks::PRECISION, "20"),
+        false => SchemaBuilder::new(type_of(scalar)),
+    };
+    let is_plain = !scalar.is_integer() || matches!(scalar, Scalar::Int32 | Scalar::Int64);
+    if is_plain { schema } else { schema.parameter(marks::TYPE, scalar.name()) }
+}
+
+/// Java forgets a wrapper's type, without which a large `UInt64Value` could not be written again.
+fn wrapped(scalar: Scalar, options: &Options) -> SchemaBuilder {
+    let can_be_large = scalar.is_unsigned_64() && !options.allowed.contains(Loss::RANGE);
+    match can_be_large || options.is_decimal(scalar) {
+        true => primitive(scalar, options),
+        false => SchemaBuilder::new(type_of(scalar)),
+    }
+}
+
+fn time(unit: TimeUnit) -> SchemaBuilder {
+    let logical = match unit {
+        TimeUnit::Microseconds => LogicalType::MicroTime,
+        TimeUnit::Nanoseconds => LogicalType::NanoTime,
+        _ => return SchemaBuilder::time(),
+    };
+    SchemaBuilder::logical(logical).parameter(marks::MESSAGE, WellKnown::TimeOfDay.full_name())
+}
+
+fn timestamp(unit: TimeUnit) -> SchemaBuilder {
+    SchemaBuilder::logical(match unit {
+        TimeUnit::Microseconds => LogicalType::MicroInstant,
+        TimeUnit::Nanoseconds => LogicalType::NanoInstant,
+        _ => LogicalType::Timestamp,
+    })
 }
 
 fn type_of(scalar: Scalar) -> Type {

@@ -1,15 +1,21 @@
 //! Typed messages of `prost` 0.14, in the framing and the registry of a [`ProtobufConverter`].
 
+mod check;
 mod own_schema;
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use converter_core::internal::text::Quoted;
 use converter_core::{DecodeContext, EncodeContext, Error, ErrorKind, Result};
 
 use crate::ProtobufConverter;
 use own_schema::Definition;
+
+/// How many messages are checked against the text. One alone shows only the fields that it sets.
+const CHECKED_MESSAGES: usize = 1000;
 
 /// Writes and reads one `prost` type, with no Connect data in between.
 ///
@@ -45,6 +51,8 @@ use own_schema::Definition;
 pub struct TypedConverter<M> {
     converter: ProtobufConverter,
     definition: Definition,
+    /// How many messages are still to be checked.
+    unproven: AtomicUsize,
     message: PhantomData<fn(M) -> M>,
 }
 
@@ -65,7 +73,8 @@ impl<M: prost::Message> TypedConverter<M> {
     ) -> Result<Self> {
         let definition = Definition::new(converter.0.format(), full_name, text, imports)
             .map_err(|error| error.with_kind(ErrorKind::Config))?;
-        Ok(Self { converter, definition, message: PhantomData })
+        let unproven = CHECKED_MESSAGES.into();
+        Ok(Self { converter, definition, unproven, message: PhantomData })
     }
 
     /// Appends the bytes of `message` to `out`. An error leaves `out` and the headers as they were.
@@ -74,12 +83,18 @@ impl<M: prost::Message> TypedConverter<M> {
     ///
     /// Those of the registry. Under `use.latest.version` and its kin, a data error unless that
     /// schema has every field with the same name, number and type.
+    ///
+    /// A configuration error if the message has a field that the text lacks, or has with another
+    /// encoding. The first 1,000 messages are checked, and all that follow such an error.
     pub async fn encode(
         &self,
         cx: &mut EncodeContext<'_>,
         message: &M,
         out: &mut Vec<u8>,
     ) -> Result<()> {
+        if self.unproven.load(Relaxed) > 0 {
+            self.check(message)?;
+        }
         let write =
             |out: &mut Vec<u8>| message.encode(out).map_err(|error| Error::data(error.to_string()));
         self.converter.0.encode_with(cx, &self.definition, out, write).await.map(drop)
@@ -107,6 +122,21 @@ impl<M: prost::Message> TypedConverter<M> {
             M::decode(body).map_err(|error| Error::data(error.to_string()))
         });
         decoded.await
+    }
+
+    #[cold]
+    fn check(&self, message: &M) -> Result<()> {
+        let limits = &self.converter.0.format().options.limits;
+        if let Err(error) = self.definition.check_bytes(&message.encode_to_vec(), limits) {
+            self.unproven.store(usize::MAX, Relaxed);
+            let (rust, text) = (std::any::type_name::<M>(), Quoted(self.definition.full_name()));
+            return Err(error
+                .context(format!("`{rust}` does not match {text} in the text"))
+                .with_help("give the text that the type was generated from")
+                .with_kind(ErrorKind::Config));
+        }
+        let _ = self.unproven.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
+        Ok(())
     }
 }
 

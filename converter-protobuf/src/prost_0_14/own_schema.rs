@@ -1,13 +1,14 @@
 //! The schema of a typed message, whose bytes are fixed whatever it is written under.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use converter_core::internal::text::Quoted;
-use converter_core::{Error, Result};
+use converter_core::{Error, Limits, Result};
 use converter_registry::internal::{Derived, Import, OwnSchema, Target};
 
+use super::check::Checker;
 use crate::format::Protobuf;
-use crate::schema::{FieldType, File, Label, LinkedField, MessageId, Pool, built_in};
+use crate::schema::{EnumType, FieldType, File, Label, LinkedField, MessageId, Pool, built_in};
 
 pub(super) struct Definition {
     derived: Derived,
@@ -40,6 +41,11 @@ impl Definition {
         &self.pool[self.message].full_name
     }
 
+    /// Fails unless the text declares all that a message's bytes hold.
+    pub(super) fn check_bytes(&self, bytes: &[u8], limits: &Limits) -> Result<()> {
+        Checker { pool: &self.pool, limits }.message(self.message, bytes, 1)
+    }
+
     /// Fails unless a reader of `message` in `theirs` finds each of our fields as we meant it.
     fn check_fit(&self, theirs: &Pool, message: MessageId) -> Result<()> {
         let mut pending = vec![(self.message, message)];
@@ -53,6 +59,7 @@ impl Definition {
                 let is_alike = |other: &&LinkedField| {
                     (field.number, &field.name) == (other.number, &other.name)
                         && (field.label == Label::Repeated) == (other.label == Label::Repeated)
+                        && field.is_group == other.is_group
                         && self.pool.name_of(field.of_type) == theirs.name_of(other.of_type)
                 };
                 let Some(alike) = other.fields.iter().find(is_alike) else {
@@ -61,14 +68,28 @@ impl Definition {
                         "{message} has no field {name} with the same number and type"
                     )));
                 };
-                if let (FieldType::Message(own), FieldType::Message(other)) =
-                    (field.of_type, alike.of_type)
-                {
-                    pending.push((own, other));
+                match (field.of_type, alike.of_type) {
+                    (FieldType::Message(own), FieldType::Message(other)) => pending.push((own, other)),
+                    (FieldType::Enum(own), FieldType::Enum(other)) => {
+                        check_constants(&self.pool[own], &theirs[other])?;
+                    }
+                    _ => {}
                 }
             }
         }
         Ok(())
+    }
+}
+
+fn check_constants(own: &EnumType, other: &EnumType) -> Result<()> {
+    let numbers: HashMap<_, _> = other.constants.iter().map(|(name, number)| (name, number)).collect();
+    let mut constants = own.constants.iter();
+    match constants.find(|(name, own)| numbers.get(name).is_some_and(|&other| other != own)) {
+        Some((name, _)) => {
+            let (name, other) = (Quoted(name), Quoted(&other.full_name));
+            Err(Error::data(format!("{other} has another number for {name}")))
+        }
+        None => Ok(()),
     }
 }
 

@@ -1,16 +1,16 @@
 //! The part of `descriptor.proto` that matters here.
 //!
 //! `prost_types` has all of it but drops extensions, and `(confluent.field_meta)` is one.
+//! Nor does it know editions.
 
 use converter_core::internal::base64;
 use prost::Message as _;
 use prost_types::field_descriptor_proto::{Label as DescribedLabel, Type};
 use prost_types::{
-    EnumDescriptorProto, EnumValueDescriptorProto, MessageOptions, OneofDescriptorProto,
-    UninterpretedOption,
+    EnumValueDescriptorProto, MessageOptions, OneofDescriptorProto, UninterpretedOption,
 };
 
-use super::{Enum, Field, File, Label, Message, TypeName};
+use super::{Enum, Field, File, Label, Message, Reserved, TypeName};
 
 #[derive(prost::Message)]
 pub(super) struct FileDescriptor {
@@ -23,11 +23,38 @@ pub(super) struct FileDescriptor {
     #[prost(message, repeated, tag = 4)]
     pub(super) messages: Vec<MessageDescriptor>,
     #[prost(message, repeated, tag = 5)]
-    pub(super) enums: Vec<EnumDescriptorProto>,
+    pub(super) enums: Vec<EnumDescriptor>,
+    #[prost(message, repeated, tag = 7)]
+    pub(super) extensions: Vec<FieldDescriptor>,
+    #[prost(message, optional, tag = 8)]
+    pub(super) options: Option<FileOptions>,
     #[prost(uint32, repeated, packed = false, tag = 10)]
     pub(super) public_imports: Vec<u32>,
     #[prost(string, tag = 12)]
     pub(super) syntax: String,
+    #[prost(int32, tag = 14)]
+    pub(super) edition: i32,
+}
+
+#[derive(prost::Message)]
+pub(super) struct FileOptions {
+    #[prost(message, optional, tag = 50)]
+    pub(super) features: Option<FeatureSet>,
+    #[prost(message, repeated, tag = 999)]
+    pub(super) uninterpreted: Vec<UninterpretedOption>,
+}
+
+/// Each is 0 unless it is set.
+#[derive(prost::Message)]
+pub(super) struct FeatureSet {
+    #[prost(int32, tag = 1)]
+    pub(super) field_presence: i32,
+    #[prost(int32, tag = 2)]
+    pub(super) enum_type: i32,
+    #[prost(int32, tag = 3)]
+    pub(super) repeated_field_encoding: i32,
+    #[prost(int32, tag = 5)]
+    pub(super) message_encoding: i32,
 }
 
 #[derive(prost::Message)]
@@ -39,17 +66,54 @@ pub(super) struct MessageDescriptor {
     #[prost(message, repeated, tag = 3)]
     pub(super) messages: Vec<MessageDescriptor>,
     #[prost(message, repeated, tag = 4)]
-    pub(super) enums: Vec<EnumDescriptorProto>,
+    pub(super) enums: Vec<EnumDescriptor>,
+    #[prost(message, repeated, tag = 5)]
+    pub(super) extension_ranges: Vec<NumberRange>,
+    #[prost(message, repeated, tag = 6)]
+    pub(super) extensions: Vec<FieldDescriptor>,
     #[prost(message, optional, tag = 7)]
     pub(super) options: Option<MessageOptions>,
     #[prost(message, repeated, tag = 8)]
     pub(super) oneofs: Vec<OneofDescriptorProto>,
+    #[prost(message, repeated, tag = 9)]
+    pub(super) reserved: Vec<NumberRange>,
+}
+
+/// A message's range excludes its end, and an enum's includes it.
+#[derive(prost::Message)]
+pub(super) struct NumberRange {
+    #[prost(int32, required, tag = 1)]
+    pub(super) start: i32,
+    #[prost(int32, required, tag = 2)]
+    pub(super) end: i32,
+}
+
+#[derive(prost::Message)]
+pub(super) struct EnumDescriptor {
+    #[prost(string, tag = 1)]
+    pub(super) name: String,
+    #[prost(message, repeated, tag = 2)]
+    pub(super) constants: Vec<EnumValueDescriptorProto>,
+    #[prost(message, optional, tag = 3)]
+    pub(super) options: Option<EnumOptions>,
+    #[prost(message, repeated, tag = 4)]
+    pub(super) reserved: Vec<NumberRange>,
+}
+
+#[derive(prost::Message)]
+pub(super) struct EnumOptions {
+    #[prost(message, optional, tag = 7)]
+    pub(super) features: Option<FeatureSet>,
+    #[prost(message, repeated, tag = 999)]
+    pub(super) uninterpreted: Vec<UninterpretedOption>,
 }
 
 #[derive(prost::Message)]
 pub(super) struct FieldDescriptor {
     #[prost(string, tag = 1)]
     pub(super) name: String,
+    #[prost(string, tag = 2)]
+    pub(super) extendee: String,
     #[prost(uint32, tag = 3)]
     pub(super) number: u32,
     #[prost(enumeration = "DescribedLabel", optional, tag = 4)]
@@ -72,6 +136,8 @@ pub(super) struct FieldDescriptor {
 pub(super) struct FieldOptions {
     #[prost(bool, optional, tag = 2)]
     pub(super) packed: Option<bool>,
+    #[prost(message, optional, tag = 21)]
+    pub(super) features: Option<FeatureSet>,
     #[prost(message, repeated, tag = 999)]
     pub(super) uninterpreted: Vec<UninterpretedOption>,
     #[prost(message, optional, tag = 1088)]
@@ -116,8 +182,9 @@ fn describe_message(message: &Message) -> MessageDescriptor {
         fields,
         messages: message.messages.iter().map(describe_message).collect(),
         enums: message.enums.iter().map(describe_enum).collect(),
-        options: None,
         oneofs: oneofs.into_iter().map(describe_oneof).collect(),
+        reserved: describe_ranges(&message.reserved, 1),
+        ..MessageDescriptor::default()
     }
 }
 
@@ -136,12 +203,12 @@ fn describe_field(field: &Field<TypeName>, oneofs: &mut Vec<String>) -> FieldDes
     let (of_type, type_name) = match &field.of_type {
         TypeName::Scalar(scalar) => (Some(scalar.to_descriptor()), None),
         TypeName::Named(name) => (None, Some(name.clone())),
-        TypeName::Group => (Some(Type::Group), None),
     };
     let params = field.params.0.iter().cloned().map(|(key, value)| Param { key, value });
     let meta = Some(Meta { params: params.collect() }).filter(|meta| !meta.params.is_empty());
     FieldDescriptor {
         name: field.name.clone(),
+        extendee: String::new(),
         number: field.number,
         label: Some(label.into()),
         of_type: of_type.map(i32::from),
@@ -153,15 +220,21 @@ fn describe_field(field: &Field<TypeName>, oneofs: &mut Vec<String>) -> FieldDes
     }
 }
 
-fn describe_enum(definition: &Enum) -> EnumDescriptorProto {
+fn describe_enum(definition: &Enum) -> EnumDescriptor {
     let constants = definition.constants.iter().map(|(name, number)| EnumValueDescriptorProto {
         name: Some(name.clone()),
         number: Some(*number),
         options: None,
     });
-    EnumDescriptorProto {
-        name: Some(definition.name.clone()),
-        value: constants.collect(),
-        ..EnumDescriptorProto::default()
+    EnumDescriptor {
+        name: definition.name.clone(),
+        constants: constants.collect(),
+        options: None,
+        reserved: describe_ranges(&definition.reserved, 0),
     }
+}
+
+fn describe_ranges(ranges: &Reserved, past_end: i32) -> Vec<NumberRange> {
+    let ends = ranges.iter().map(|range| (*range.start(), range.end().saturating_add(past_end)));
+    ends.map(|(start, end)| NumberRange { start, end }).collect()
 }

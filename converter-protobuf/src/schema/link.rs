@@ -5,10 +5,9 @@ use std::collections::{HashMap, HashSet};
 use converter_core::internal::text::Quoted;
 use converter_core::{Error, Limits, Result};
 
-use super::pool::EnumType;
 use super::{
-    Enum, EnumId, Field, FieldType, File, Import, LinkedField, MAX_FIELD_NUMBER, Message,
-    MessageId, MessageType, Pool, TypeName, built_in, names,
+    Enum, EnumId, EnumType, Extension, Field, FieldType, File, Import, Label, LinkedField,
+    MAX_FIELD_NUMBER, Message, MessageId, MessageType, Pool, TypeName, built_in, names,
 };
 use crate::budget::Budget;
 
@@ -22,7 +21,7 @@ impl Pool {
         limits: &Limits,
     ) -> Result<Self> {
         let mut linker = Linker {
-            pool: Self::default(),
+            pool: Self { package: root.package.clone(), ..Self::default() },
             files: Vec::new(),
             positions: HashMap::new(),
             symbols: HashMap::new(),
@@ -43,6 +42,7 @@ impl Pool {
             importer += 1;
         }
         (0..linker.files.len()).try_for_each(|file| linker.resolve_file(file))?;
+        (0..linker.files.len()).try_for_each(|file| linker.extend_from(file))?;
         Ok(linker.pool)
     }
 }
@@ -61,12 +61,15 @@ struct Unresolved {
     is_proto2: bool,
     imports: Vec<Import>,
     fields: Vec<(MessageId, Vec<Field<TypeName>>)>,
+    /// With the scope that they stand in.
+    extensions: Vec<(String, Vec<Extension>)>,
 }
 
 impl Linker {
     fn add_file(&mut self, file: File) -> Result<Vec<MessageId>> {
-        let File { is_proto2, package, imports, messages, enums } = file;
-        self.files.push(Unresolved { is_proto2, imports, fields: Vec::new() });
+        let File { is_proto2, package, imports, messages, enums, extensions } = file;
+        let extensions = vec![(package.clone(), extensions)];
+        self.files.push(Unresolved { is_proto2, imports, fields: Vec::new(), extensions });
         self.add_types(self.files.len() - 1, &package, messages, enums)
     }
 
@@ -79,26 +82,31 @@ impl Linker {
         enums: Vec<Enum>,
     ) -> Result<Vec<MessageId>> {
         let is_proto2 = self.files[file].is_proto2;
-        for Enum { name, constants } in enums {
+        for Enum { name, constants, reserved, is_closed } in enums {
             let id = EnumId(self.pool.enums.len());
             let full_name = self.define(file, scope, &name, FieldType::Enum(id))?;
-            self.pool.enums.push(EnumType { full_name, constants, is_proto2 });
+            self.pool.enums.push(EnumType { full_name, constants, reserved, is_closed });
         }
         let mut counted = Vec::new();
-        for Message { name, fields, oneofs, messages, enums, is_implied } in messages {
+        for message in messages {
+            let Message { name, fields, oneofs, messages, enums, extensions, reserved, .. } =
+                message;
             let id = MessageId(self.pool.messages.len());
             let full_name = self.define(file, scope, &name, FieldType::Message(id))?;
             check_fields(&full_name, &fields)?;
             self.files[file].fields.push((id, fields));
+            self.files[file].extensions.push((full_name.clone(), extensions));
             self.pool.messages.push(MessageType {
                 full_name: full_name.clone(),
                 fields: Vec::new(),
                 oneofs,
+                reserved,
+                is_map: message.is_map,
                 is_proto2,
                 nested: Vec::new(),
             });
             self.pool.messages[id.0].nested = self.add_types(file, &full_name, messages, enums)?;
-            counted.extend((!is_implied).then_some(id));
+            counted.extend((!message.is_implied).then_some(id));
         }
         Ok(counted)
     }
@@ -124,6 +132,34 @@ impl Linker {
         Ok(())
     }
 
+    /// Adds a file's extensions to the fields of their messages.
+    ///
+    /// Most declare options, from files that may be missing. So one that cannot be resolved, or
+    /// whose name or number is taken, is left out, and its values are unknown fields.
+    fn extend_from(&mut self, file: usize) -> Result<()> {
+        let visible = self.visible_from(file);
+        for (scope, extensions) in std::mem::take(&mut self.files[file].extensions) {
+            for Extension { extendee, field } in extensions {
+                let extended = self.look_up(&extendee, &scope, &visible)?;
+                let (Some(FieldType::Message(id)), Ok(field)) =
+                    (extended, self.resolve(field, &scope, &visible))
+                else {
+                    continue;
+                };
+                let fields = &mut self.pool.messages[id.0].fields;
+                self.budget.spend(fields.len() / 64)?;
+                if (1..=MAX_FIELD_NUMBER).contains(&field.number)
+                    && fields.iter().all(|own| own.name != field.name && own.number != field.number)
+                {
+                    let is_list = field.label == Label::Repeated;
+                    let label = if is_list { Label::Repeated } else { Label::Optional };
+                    fields.push(Field { label, is_extension: true, ..field });
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The file itself, its imports, and what those pass on with `import public`.
     fn visible_from(&self, file: usize) -> HashSet<usize> {
         let mut visible = HashSet::from([file]);
@@ -144,17 +180,31 @@ impl Linker {
         scope: &str,
         visible: &HashSet<usize>,
     ) -> Result<LinkedField> {
-        let Field { name, number, label, of_type, is_packed, default, params } = field;
+        let Field { name, number, label, of_type, is_packed, is_group, default, params, .. } =
+            field;
         let of_type = match of_type {
             TypeName::Scalar(scalar) => FieldType::Scalar(scalar),
-            TypeName::Group => FieldType::Group,
             TypeName::Named(wanted) => self.look_up(&wanted, scope, visible)?.ok_or_else(|| {
                 let (wanted, field) = (Quoted(&wanted), names::join(scope, &name));
                 Error::data(format!("the type {wanted} of {} is not defined", Quoted(&field)))
                     .with_help("import its file and, unless that is built in, add a reference")
             })?,
         };
-        Ok(Field { name, number, label, of_type, is_packed, default, params })
+        // An edition can ask for groups in a whole file, which leaves its maps as they are.
+        let is_group =
+            is_group && matches!(of_type, FieldType::Message(id) if !self.pool[id].is_map);
+        let is_extension = false;
+        Ok(Field {
+            name,
+            number,
+            label,
+            of_type,
+            is_packed,
+            is_group,
+            is_extension,
+            default,
+            params,
+        })
     }
 
     /// Seeks a name from the innermost scope outwards.

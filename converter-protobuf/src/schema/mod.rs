@@ -2,6 +2,7 @@
 
 pub(crate) mod built_in;
 mod descriptor;
+mod editions;
 mod link;
 pub(crate) mod names;
 mod options;
@@ -12,7 +13,11 @@ mod scalar;
 mod source;
 mod text;
 
-pub(crate) use pool::{EnumId, FieldType, LinkedField, MessageId, MessageType, Pool, WellKnown};
+use std::ops::RangeInclusive;
+
+pub(crate) use pool::{
+    EnumId, EnumType, FieldType, LinkedField, MessageId, MessageType, Pool, WellKnown,
+};
 pub(crate) use scalar::Scalar;
 pub(crate) use source::unescape;
 
@@ -28,6 +33,7 @@ pub(crate) struct File {
     pub(crate) imports: Vec<Import>,
     pub(crate) messages: Vec<Message>,
     pub(crate) enums: Vec<Enum>,
+    pub(crate) extensions: Vec<Extension>,
 }
 
 #[derive(Debug)]
@@ -44,8 +50,23 @@ pub(crate) struct Message {
     pub(crate) oneofs: Vec<String>,
     pub(crate) messages: Vec<Message>,
     pub(crate) enums: Vec<Enum>,
+    pub(crate) extensions: Vec<Extension>,
+    /// The ranges for extensions are among these.
+    pub(crate) reserved: Reserved,
+    /// The entry of a `map<>`, and no message that only looks like one.
+    pub(crate) is_map: bool,
     /// The entry behind a `map<>` in a text, which message indexes do not count.
     pub(crate) is_implied: bool,
+}
+
+/// Numbers that no field or constant may take.
+pub(crate) type Reserved = Vec<RangeInclusive<i32>>;
+
+/// A field of an `extend` block.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Extension {
+    pub(crate) extendee: String,
+    pub(crate) field: Field<TypeName>,
 }
 
 /// A field, whose type is a [`TypeName`] until it is linked.
@@ -57,6 +78,9 @@ pub(crate) struct Field<T> {
     pub(crate) of_type: T,
     /// Whether a list of numbers is written as one run.
     pub(crate) is_packed: bool,
+    /// Whether a message lies between two tags, and not behind its length.
+    pub(crate) is_group: bool,
+    pub(crate) is_extension: bool,
     /// As a descriptor spells it.
     pub(crate) default: Option<String>,
     pub(crate) params: Params,
@@ -77,13 +101,29 @@ pub(crate) enum Label {
 pub(crate) enum TypeName {
     Scalar(Scalar),
     Named(String),
-    Group,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Enum {
     pub(crate) name: String,
     pub(crate) constants: Vec<(String, i32)>,
+    pub(crate) reserved: Reserved,
+    /// Whether a number that it lacks is an unknown field, as in proto2.
+    pub(crate) is_closed: bool,
+}
+
+impl Enum {
+    /// proto3 leaves a zero out and reads the gap as the first constant, so they must be one.
+    /// If no constant is zero, one is added, which is `name` if there is one.
+    pub(crate) fn put_zero_first(&mut self, name: Option<&str>) {
+        match self.constants.iter().position(|&(_, number)| number == 0) {
+            Some(zero) => self.constants[..=zero].rotate_right(1),
+            None => {
+                let unspecified = || format!("{}_UNSPECIFIED", self.name.to_ascii_uppercase());
+                self.constants.insert(0, (name.map_or_else(unspecified, str::to_owned), 0));
+            }
+        }
+    }
 }
 
 /// The `params` of a field's option `(confluent.field_meta)`, in order.

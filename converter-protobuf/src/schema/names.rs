@@ -30,6 +30,11 @@ pub(crate) fn is_package(name: &str) -> bool {
     name.split('.').all(|part| !part.is_empty() && part.bytes().all(is_legal))
 }
 
+/// What stands before the number in the symbol for a number that an enum lacks.
+pub(crate) fn unknown_symbol_prefix(of_enum: &str) -> String {
+    format!("UNKNOWN_ENUM_VALUE_{}_", short(of_enum))
+}
+
 /// Makes an identifier of any name, as `scrub.invalid.names` does.
 pub(crate) fn scrub(name: &str) -> String {
     let needs_letter = name.starts_with(|first: char| first.is_ascii_digit() || first == '_');

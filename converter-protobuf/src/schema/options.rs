@@ -1,14 +1,32 @@
-//! Finds a field's options among those that the parser of texts leaves uninterpreted.
+//! Finds options among those that the parser of texts leaves uninterpreted.
 
 use prost_types::UninterpretedOption;
 
 use super::Params;
-use super::source::{TokenKind, tokens, unescape};
+use super::source::{LIST, TokenKind, tokens, unescape};
 
-/// The value of `[packed = …]`.
-pub(super) fn packed(options: &[UninterpretedOption]) -> Option<bool> {
-    let is_packed = |option: &&UninterpretedOption| matches!(&option.name[..], [only] if only.name_part == "packed" && !only.is_extension);
-    options.iter().find(is_packed).map(|option| option.identifier_value() == "true")
+/// The value of an option such as `packed = true`.
+pub(super) fn switch(options: &[UninterpretedOption], name: &str) -> Option<bool> {
+    let is_it = |option: &&UninterpretedOption| matches!(&option.name[..], [only] if only.name_part == name && !only.is_extension);
+    options.iter().find(is_it).map(|option| option.identifier_value() == "true")
+}
+
+/// Each feature of an edition with its value, from `features.NAME = …` or `features = { … }`.
+pub(super) fn features(options: &[UninterpretedOption]) -> Vec<(&str, &str)> {
+    let mut features = Vec::new();
+    for option in options {
+        match &option.name[..] {
+            [set, ..] if set.is_extension || set.name_part != "features" => {}
+            [_, feature] => features.push((&*feature.name_part, option.identifier_value())),
+            [_] => {
+                let words = tokens(option.aggregate_value());
+                let words: Vec<_> = words.filter(|(kind, _)| *kind == TokenKind::Word).collect();
+                features.extend(words.windows(2).map(|pair| (pair[0].1, pair[1].1)));
+            }
+            _ => {}
+        }
+    }
+    features
 }
 
 /// Adds the `params` of `(confluent.field_meta)`, however they are spelled.
@@ -23,7 +41,10 @@ pub(super) fn add_params(options: &[UninterpretedOption], params: &mut Params) {
         let path: Vec<_> = members.iter().map(|member| member.name_part.as_str()).collect();
         match path[..] {
             [] => scan(option.aggregate_value(), path, params),
-            ["params"] => scan(&format!("{} }}", option.aggregate_value()), path, params),
+            ["params"] => match option.aggregate_value().strip_prefix(LIST) {
+                Some(list) => scan(&format!("params{list}"), Vec::new(), params),
+                None => scan(&format!("{} }}", option.aggregate_value()), path, params),
+            },
             ["params", member] => loose.append(member, option.string_value()),
             _ => {}
         }

@@ -5,12 +5,14 @@ use std::ops::Index;
 use converter_core::internal::text::Quoted;
 use converter_core::{Error, Result};
 
-use super::{Field, Label, Scalar, names};
+use super::{Field, Label, Reserved, Scalar, names};
 use crate::wire::WireType;
 
 /// A file that is linked with its imports.
 #[derive(Debug, Default)]
 pub(crate) struct Pool {
+    /// The file's own. Empty if there is none.
+    pub(crate) package: String,
     pub(super) messages: Vec<MessageType>,
     pub(super) enums: Vec<EnumType>,
     /// The file's own messages, in the order that indexes count them.
@@ -26,8 +28,11 @@ pub(crate) struct EnumId(pub(super) usize);
 #[derive(Debug)]
 pub(crate) struct MessageType {
     pub(crate) full_name: String,
+    /// Its extensions come last.
     pub(crate) fields: Vec<LinkedField>,
     pub(crate) oneofs: Vec<String>,
+    pub(crate) reserved: Reserved,
+    pub(crate) is_map: bool,
     pub(crate) is_proto2: bool,
     /// In the order that indexes count them.
     pub(super) nested: Vec<MessageId>,
@@ -38,7 +43,8 @@ pub(crate) struct EnumType {
     pub(crate) full_name: String,
     /// At least one.
     pub(crate) constants: Vec<(String, i32)>,
-    pub(crate) is_proto2: bool,
+    pub(crate) reserved: Reserved,
+    pub(crate) is_closed: bool,
 }
 
 pub(crate) type LinkedField = Field<FieldType>;
@@ -48,7 +54,6 @@ pub(crate) enum FieldType {
     Scalar(Scalar),
     Enum(EnumId),
     Message(MessageId),
-    Group,
 }
 
 /// A message that stands for something other than a plain struct.
@@ -59,6 +64,8 @@ pub(crate) enum WellKnown {
     Date,
     TimeOfDay,
     Timestamp,
+    /// A plain struct on reading.
+    Duration,
     Variant,
 }
 
@@ -113,7 +120,6 @@ impl Pool {
             FieldType::Scalar(scalar) => scalar.name(),
             FieldType::Enum(id) => &self[id].full_name,
             FieldType::Message(id) => &self[id].full_name,
-            FieldType::Group => "group",
         }
     }
 }
@@ -122,14 +128,14 @@ fn no_message(name: &str) -> Error {
     Error::data(format!("the schema has no message {}", Quoted(name)))
 }
 
-impl FieldType {
+impl LinkedField {
     /// Of one value that is not packed.
-    pub(crate) fn wire_type(self) -> WireType {
-        match self {
-            Self::Scalar(scalar) => scalar.wire_type(),
-            Self::Enum(_) => WireType::Varint,
-            Self::Message(_) => WireType::Delimited,
-            Self::Group => WireType::GroupStart,
+    pub(crate) fn wire_type(&self) -> WireType {
+        match self.of_type {
+            FieldType::Scalar(scalar) => scalar.wire_type(),
+            FieldType::Enum(_) => WireType::Varint,
+            FieldType::Message(_) if self.is_group => WireType::GroupStart,
+            FieldType::Message(_) => WireType::Delimited,
         }
     }
 }
@@ -171,8 +177,14 @@ impl MessageType {
 }
 
 impl WellKnown {
-    const LOGICAL: [Self; 5] =
-        [Self::Decimal, Self::Date, Self::TimeOfDay, Self::Timestamp, Self::Variant];
+    const LOGICAL: [Self; 6] = [
+        Self::Decimal,
+        Self::Date,
+        Self::TimeOfDay,
+        Self::Timestamp,
+        Self::Duration,
+        Self::Variant,
+    ];
 
     pub(crate) fn full_name(self) -> &'static str {
         match self {
@@ -181,6 +193,7 @@ impl WellKnown {
             Self::Date => "google.type.Date",
             Self::TimeOfDay => "google.type.TimeOfDay",
             Self::Timestamp => "google.protobuf.Timestamp",
+            Self::Duration => "google.protobuf.Duration",
             Self::Variant => "confluent.type.Variant",
         }
     }
@@ -193,6 +206,7 @@ impl WellKnown {
             Self::Date => "google/type/date.proto",
             Self::TimeOfDay => "google/type/timeofday.proto",
             Self::Timestamp => "google/protobuf/timestamp.proto",
+            Self::Duration => "google/protobuf/duration.proto",
             Self::Variant => "confluent/type/variant.proto",
         }
     }
@@ -204,7 +218,7 @@ impl WellKnown {
             Self::Decimal => &[Scalar::Bytes, Scalar::Uint32, Scalar::Int32],
             Self::Date => &[Scalar::Int32; 3],
             Self::TimeOfDay => &[Scalar::Int32; 4],
-            Self::Timestamp => &[Scalar::Int64, Scalar::Int32],
+            Self::Timestamp | Self::Duration => &[Scalar::Int64, Scalar::Int32],
             Self::Variant => &[Scalar::Bytes; 2],
         }
     }

@@ -1,8 +1,10 @@
 //! Prints a file that was made from a Connect schema, to the byte as Java does.
+//!
+//! Java reserves no numbers, so that statement is ours alone.
 
 use std::fmt::{self, Display, Formatter, Write as _};
 
-use super::{Enum, Field, File, Label, Message, Params, TypeName};
+use super::{Enum, Field, File, Label, Message, Params, Reserved, TypeName};
 
 impl Display for File {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -37,14 +39,15 @@ impl Display for Indent {
 }
 
 fn print_message(f: &mut Formatter<'_>, indent: Indent, message: &Message) -> fmt::Result {
-    let Message { name, fields, oneofs, messages, enums, .. } = message;
-    if fields.is_empty() {
+    let Message { name, fields, oneofs, messages, enums, reserved, .. } = message;
+    if fields.is_empty() && reserved.is_empty() {
         return writeln!(f, "{indent}message {name} {{}}");
     }
     let inner = indent.deeper();
     let mut members = vec![Vec::new(); oneofs.len()];
     let mut has_plain_fields = false;
     writeln!(f, "{indent}message {name} {{")?;
+    print_reserved(f, inner, reserved)?;
     for field in fields {
         if let Label::Member(oneof) = field.label {
             members[oneof].push(field);
@@ -72,10 +75,18 @@ fn print_message(f: &mut Formatter<'_>, indent: Indent, message: &Message) -> fm
 
 fn print_enum(f: &mut Formatter<'_>, indent: Indent, definition: &Enum) -> fmt::Result {
     writeln!(f, "{indent}enum {} {{", definition.name)?;
+    print_reserved(f, indent.deeper(), &definition.reserved)?;
     for (name, number) in &definition.constants {
         writeln!(f, "{indent}  {name} = {number};")?;
     }
     writeln!(f, "{indent}}}")
+}
+
+fn print_reserved(f: &mut Formatter<'_>, indent: Indent, reserved: &Reserved) -> fmt::Result {
+    reserved.iter().try_for_each(|range| match (range.start(), range.end()) {
+        (start, end) if start == end => writeln!(f, "{indent}reserved {start};"),
+        (start, end) => writeln!(f, "{indent}reserved {start} to {end};"),
+    })
 }
 
 fn print_field(f: &mut Formatter<'_>, indent: Indent, field: &Field<TypeName>) -> fmt::Result {
@@ -88,7 +99,6 @@ fn print_field(f: &mut Formatter<'_>, indent: Indent, field: &Field<TypeName>) -
     let type_name = match &field.of_type {
         TypeName::Scalar(scalar) => scalar.name(),
         TypeName::Named(name) => name,
-        TypeName::Group => "group",
     };
     write!(f, "{indent}{label}{type_name} {} = {}", field.name, field.number)?;
     if !field.params.0.is_empty() {

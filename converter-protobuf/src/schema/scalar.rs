@@ -67,6 +67,10 @@ impl Scalar {
         !matches!(self, Self::Bool | Self::Float | Self::Double | Self::String | Self::Bytes)
     }
 
+    pub(crate) fn is_unsigned_64(self) -> bool {
+        matches!(self, Self::Uint64 | Self::Fixed64)
+    }
+
     /// Whether a value that fits both types has the same bytes under each.
     pub(crate) fn is_encoded_like(self, other: Self) -> bool {
         let is_zigzag = |scalar| matches!(scalar, Self::Sint32 | Self::Sint64);

@@ -5,6 +5,8 @@ use super::names;
 /// Stand-ins for what an identifier cannot hold. They are taken out again after parsing.
 const HYPHEN: &str = "_0hyphen0_";
 const BEFORE_DIGIT: &str = "_0digit0_";
+/// The one member of the message that an option's list is put into.
+pub(super) const LIST: &str = "_0list0_";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum TokenKind {
@@ -18,7 +20,7 @@ pub(super) enum TokenKind {
 }
 
 /// Splits any text into tokens that add up to it.
-pub(super) fn tokens(mut rest: &str) -> impl Iterator<Item = (TokenKind, &str)> {
+pub(super) fn tokens(mut rest: &str) -> impl Iterator<Item = (TokenKind, &str)> + Clone {
     std::iter::from_fn(move || {
         let (kind, length) = first_token(rest)?;
         let token;
@@ -56,12 +58,19 @@ fn quoted_length(text: &str, quote: char) -> Option<usize> {
     None
 }
 
-/// The text without comments, and with packages such as `my-db.2024` spelled as identifiers.
-/// Every token stays on its line.
+/// The text without comments, with packages such as `my-db.2024` spelled as identifiers, and with
+/// an option's list, as in `tags = ["PII"]`, inside a message. Every token stays on its line.
 pub(super) fn disguise(text: &str) -> String {
     let mut disguised = String::with_capacity(text.len());
     let (mut previous, mut depth) = ("", 0_usize);
+    let mut open_lists = 0_usize;
     for (kind, token) in tokens(text) {
+        if token == "[" && (open_lists > 0 || previous == "=") {
+            if open_lists == 0 {
+                disguised.extend(["{", LIST, ":"]);
+            }
+            open_lists += 1;
+        }
         let is_package = previous == "package" && depth == 0;
         match kind {
             TokenKind::Comment => {
@@ -77,6 +86,10 @@ pub(super) fn disguise(text: &str) -> String {
             (TokenKind::Comment | TokenKind::Space, _) => continue,
             (_, "{") => depth += 1,
             (_, "}") => depth = depth.saturating_sub(1),
+            (_, "]") if open_lists > 0 => {
+                open_lists -= 1;
+                disguised.extend((open_lists == 0).then_some('}'));
+            }
             _ => {}
         }
         previous = token;

@@ -8,6 +8,7 @@ use converter_core::{Error, Limits, Result};
 use prost::Message as _;
 
 use super::descriptor::{FileDescriptor, MessageDescriptor};
+use super::editions;
 use super::source::{self, TokenKind};
 
 const LEVELS_PER_PIECE: usize = 24;
@@ -25,22 +26,17 @@ struct Piece {
 
 pub(super) fn parse(text: &str, limits: &Limits) -> Result<FileDescriptor> {
     let text = source::disguise(text.strip_prefix('\u{feff}').unwrap_or(text));
-    if source::tokens(&text).find(|(kind, _)| *kind != TokenKind::Space).unzip().1
-        == Some("edition")
-    {
-        return Err(editions());
-    }
+    let edition = editions::as_proto2(&text)?;
+    let (edition, text) = edition.map_or((None, text), |(edition, text)| (Some(edition), text));
     let pieces = cut(&text, limits)?;
     let mut file = pieces[0].parse("")?;
     let syntax = if file.syntax == "proto3" { r#"syntax = "proto3";"# } else { "" };
     let parsed = pieces[1..].iter().map(|piece| Ok(piece.parse(syntax)?.messages.pop()));
     graft(&mut file.messages, &mut parsed.collect::<Result<Vec<_>>>()?);
+    if let Some(edition) = edition {
+        (file.syntax, file.edition) = (editions::SYNTAX.to_owned(), edition);
+    }
     Ok(file)
-}
-
-pub(super) fn editions() -> Error {
-    Error::data("the schema uses Protobuf Editions, which are not supported")
-        .with_help("register it with `syntax = \"proto3\"` or `\"proto2\"`")
 }
 
 /// The file's piece comes first.

@@ -8,7 +8,7 @@ use prost_types::{
     DescriptorProto, FieldDescriptorProto, FileDescriptorProto, field_descriptor_proto,
 };
 
-use crate::{Pairs, Topic, hex, message, proto3, read};
+use crate::{AS_JAVA, Pairs, Topic, hex, message, proto3, read};
 
 const TOO_DEEP: &str = "more than 128 levels of nesting";
 const LIST: &str = "message Node { Node next = 1; }";
@@ -57,7 +57,7 @@ fn recursive_data_is_read_and_written_up_to_the_limit() {
 #[test]
 fn unknown_groups_nest_up_to_the_limit() {
     let groups = |count| [vec![0x13; count], vec![0x14; count]].concat();
-    let read = |count| read_bytes(&Topic::new(&[]), &proto3(LIST), &groups(count));
+    let read = |count| read_bytes(&Topic::new(AS_JAVA), &proto3(LIST), &groups(count));
     assert!(read(127).is_ok());
     assert_eq!([message(read(128)), message(read(100_000))], [TOO_DEEP; 2]);
 }
@@ -135,6 +135,7 @@ fn each_size_limit_holds_to_the_unit() {
         ("limits.message.bytes", 13),
         ("limits.decimal.fraction.digits", 9),
         ("limits.empty.values", 3),
+        ("limits.values", 4),
     ] {
         assert!(read(&[(limit, &enough.to_string())]).is_ok(), "{limit}");
         assert!(help(read(&[(limit, &(enough - 1).to_string())])).contains(limit));
@@ -171,4 +172,24 @@ fn a_schema_counts_with_each_use_of_a_message_written_out() {
     };
     assert!(text.len() < 400 && within(6696).is_ok());
     assert!(help(within(6695)).contains("limits.schema.bytes"));
+}
+
+#[test]
+fn each_item_counts_as_a_value_and_a_long_symbol_as_several() {
+    let text = proto3(&format!(
+        "message M {{ repeated int32 n = 1; repeated N m = 2; map<int32, bool> k = 3; repeated E e = 4; }}
+         message N {{}} enum E {{ {} = 0; }}",
+        "A".repeat(64)
+    ));
+    for (body, values) in [
+        ("0a 03 00 00 00", 3),
+        ("08 00 08 00", 2),
+        ("12 00 12 00 12 00", 3),
+        ("1a 00 1a 02 08 01", 4),
+        ("22 02 00 00", 6),
+    ] {
+        let within = |limit: usize| read(&[("limits.values", &limit.to_string())], &text, body);
+        assert!(within(4 + values).is_ok(), "{body}");
+        assert!(help(within(3 + values)).contains("limits.values"), "{body}");
+    }
 }

@@ -3,13 +3,16 @@
 mod imports;
 mod interop;
 mod limits;
+mod loss;
 mod mutations;
+mod numbering;
 mod random;
 mod reading;
 mod reflect;
 mod registered;
 mod round_trip;
 mod texts;
+mod times;
 #[cfg(feature = "prost-0_14")]
 mod typed;
 mod writing;
@@ -17,7 +20,8 @@ mod writing;
 use std::sync::Arc;
 
 use converter_core::{
-    Converter, Data, DecodeContext, EncodeContext, Encoded, Params, Result, Side, SyncConverter,
+    Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Params, Result, SchemaBuilder,
+    Side, SyncConverter, Value,
 };
 use converter_json::JsonConverter;
 use converter_protobuf::ProtobufConverter;
@@ -29,6 +33,8 @@ use pollster::block_on;
 type Pairs<'a> = &'a [(&'a str, &'a str)];
 
 const LATEST: Pairs<'_> = &[("auto.register.schemas", "false"), ("use.latest.version", "true")];
+const LAX: Pairs<'_> = &[LATEST[0], LATEST[1], ("latest.compatibility.strict", "false")];
+const AS_JAVA: Pairs<'_> = &[("allow.loss", "all")];
 
 /// A converter of values on the topic `t`, and its registry.
 struct Topic {
@@ -85,6 +91,41 @@ impl Topic {
     }
 }
 
+/// Reads a body under one text and writes the data under its own, giving that text and body.
+fn copied(settings: Pairs<'_>, text: &str, body: &str) -> Result<(String, String)> {
+    let target = Topic::new(settings);
+    let written = target.written(&read(settings, text, body)?)?;
+    Ok((target.latest("t-value").text, written[2..].trim_start().to_owned()))
+}
+
+/// The body that data is written as under a registered `shop.Row` of these fields.
+fn written_under(settings: Pairs<'_>, fields: &str, data: &Data) -> Result<String> {
+    let topic = Topic::new(&[LAX, settings].concat());
+    topic.register(&shop(fields), &[]);
+    Ok(topic.written(data)?[2..].trim_start().to_owned())
+}
+
+/// A file of the message `shop.Row`, which may use the built-in types.
+fn shop(fields: &str) -> String {
+    let imports = ["confluent/type/decimal", "google/type/date", "google/type/timeofday"]
+        .into_iter()
+        .chain([
+            "google/protobuf/duration",
+            "google/protobuf/timestamp",
+            "google/protobuf/wrappers",
+        ])
+        .map(|path| format!("import \"{path}.proto\";"));
+    proto3(&format!("package shop; {} message Row {{ {fields} }}", imports.collect::<String>()))
+}
+
+/// Asserts a refusal that this kind of `allow.loss` would lift.
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(result: Result<T>, kind: &str) -> Error {
+    let error = result.unwrap_err();
+    assert!(error.help().unwrap_or_default().contains(&format!("`allow.loss={kind}`")), "{error}");
+    error
+}
+
 fn hex(text: &str) -> Vec<u8> {
     text.split_whitespace().map(|byte| u8::from_str_radix(byte, 16).unwrap()).collect()
 }
@@ -109,6 +150,12 @@ fn data(schema: &str, payload: &str) -> Data {
 /// A struct `shop.Row` of these fields.
 fn row(fields: &str, payload: &str) -> Data {
     data(&format!(r#"{{"type":"struct","name":"shop.Row","fields":[{fields}]}}"#), payload)
+}
+
+/// A struct `shop.Row` of the one field `v`.
+fn one(schema: SchemaBuilder, value: impl Into<Value>) -> Data {
+    let schema = SchemaBuilder::structure().name("shop.Row").field("v", schema).build().unwrap();
+    Data::new(&schema, Value::Struct(vec![value.into()])).unwrap()
 }
 
 /// The value as JSON.

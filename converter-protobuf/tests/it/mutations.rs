@@ -14,6 +14,9 @@ message Row {
   optional Metal metal = 6 [default = GOLD];
   optional google.type.Date day = 7;
   optional bytes raw = 8 [default = "\001é"];
+  optional group Leg = 9 { repeated int32 at = 1 [(tags) = ["a"]]; }
+  reserved 20 to 30; extensions 100 to max;
+  extend Row { optional string note = 100; }
   enum Metal { TIN = 1; GOLD = -5; }
 }"#;
 const BODY: &str = "00 08 01 1a 02 08 02 22 01 03 2a 04 12 02 08 03 30 01";
@@ -59,7 +62,8 @@ fn of_messages() {
         ["flatten.unions", "generate.struct.for.nulls", "wrapper.for.nullables", "int.for.enums"];
     assert_both_outcomes(seeds().step_by(10).flat_map(|seed| {
         let mut random = Rng::with_seed(seed);
-        let topic = Topic::new(&[(random.choice(settings).unwrap(), "true")]);
+        let topic =
+            Topic::new(&[(random.choice(settings).unwrap(), "true"), ("allow.loss", "null")]);
         let mut id = topic.encode(&random::data(seed)).unwrap();
         let body = id.split_off(5);
         (0..50).map(move |_| is_read(&topic, &[id.clone(), mutated(&body, &mut random)].concat()))
@@ -79,7 +83,7 @@ fn of_descriptors() {
     use converter_core::internal::base64;
 
     assert_both_outcomes(seeds().map(|seed| {
-        let topic = Topic::new(&[("schema.format", "serialized")]);
+        let topic = Topic::new(&[("schema.format", "serialized"), ("allow.loss", "null")]);
         let body = topic.encode(&random::data(seed)).unwrap().split_off(5);
         let descriptor = base64::decode(topic.latest("t-value").text.as_bytes()).unwrap();
         let text = base64::encode(&mutated(&descriptor, &mut Rng::with_seed(seed)));

@@ -35,6 +35,10 @@ impl Random {
         (0..self.0.u32(..7)).fold(schema, |schema, index| {
             let mut field = self.field(depth).optional_if(self.0.bool());
             if self.0.u8(..4) == 0 {
+                let plain = field.clone().build().unwrap();
+                field = field.default_value(self.value(plain.as_ref()));
+            }
+            if self.0.u8(..4) == 0 {
                 field = field.parameter(
                     TAG,
                     ((200 + index) << self.0.choice([0, 5, 21]).unwrap()).to_string(),
@@ -81,7 +85,11 @@ impl Random {
 
     fn value(&mut self, schema: SchemaRef<'_>) -> Value {
         // Every length of a varint is as likely as any other, and zero is common.
-        let integer = self.0.i64(..).unbounded_shr(self.0.u32(..72));
+        let integer = match self.0.u8(..16) {
+            0 => i64::MIN,
+            1 => i64::MAX,
+            _ => self.0.i64(..).unbounded_shr(self.0.u32(..72)),
+        };
         let length = self.0.choice([0, 1, 5, 126, 200]).unwrap();
         match Kind::of(schema) {
             Kind::Boolean => self.0.bool().into(),
@@ -90,6 +98,9 @@ impl Random {
             Kind::Int32 => (integer as i32).into(),
             Kind::Int64 if matches!(schema.parameter(TYPE), Some("uint32" | "fixed32")) => {
                 i64::from(integer as u32).into()
+            }
+            Kind::Int64 if matches!(schema.parameter(TYPE), Some("uint64" | "fixed64")) => {
+                Value::from_unsigned(integer.cast_unsigned())
             }
             Kind::Int64 => integer.into(),
             Kind::Float32 => (integer as f32 / 7.0).into(),
@@ -101,6 +112,12 @@ impl Random {
             Kind::Bytes => (0..length).map(|_| self.0.u8(..)).collect::<Vec<_>>().into(),
             Kind::Decimal => Decimal::new(integer.into(), self.0.i32(-2..6)).into(),
             Kind::Date => Value::Date(self.0.i32(-719_162..=2_932_896)),
+            Kind::Time if self.0.bool() => {
+                Value::time_from_nanos(integer.rem_euclid(86_400_000_000_000))
+            }
+            Kind::Timestamp if self.0.bool() => {
+                Value::timestamp_from_nanos(integer.into()).unwrap()
+            }
             Kind::Time => Value::Time(integer.rem_euclid(86_400_000) as i32),
             Kind::Timestamp => Value::Timestamp(integer % 62_135_596_800_000),
             Kind::Array | Kind::Map | Kind::Struct => self.container(schema),

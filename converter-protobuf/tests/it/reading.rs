@@ -1,6 +1,6 @@
 use converter_core::Type;
 
-use crate::{Topic, hex, json, message, proto3, read};
+use crate::{AS_JAVA, Topic, hex, json, message, proto3, read, shop};
 
 const TAG: &str = "io.confluent.connect.protobuf.Tag";
 const SHOP: &str = "package shop; message Row {
@@ -15,7 +15,7 @@ const SHOP: &str = "package shop; message Row {
 }";
 
 fn field(name: &str, body: &str) -> String {
-    json(read(&[], &proto3(SHOP), body).map(|row| row.field(name).unwrap().to_data()))
+    json(read(AS_JAVA, &proto3(SHOP), body).map(|row| row.field(name).unwrap().to_data()))
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn the_schema_remembers_names_numbers_and_types() {
 }
 
 #[test]
-fn proto2_has_defaults_required_fields_and_closed_enums() {
+fn proto2_has_defaults_and_required_fields() {
     let text = r#"message M {
         required bool on = 1;
         optional uint32 n = 2 [default = 0x10];
@@ -94,11 +94,11 @@ fn proto2_has_defaults_required_fields_and_closed_enums() {
         enum E { A = 1; B = 2; }
     }"#;
     assert_eq!(
-        json(read(&[], text, "08 00 30 09")),
+        json(read(&[], text, "08 00")),
         r#"{"on":false,"n":null,"d":null,"b":null,"s":null,"e":null,"f":null}"#
     );
     assert_eq!(
-        json(read(&[("optional.for.proto2", "false")], text, "08 00 30 09")),
+        json(read(&[("optional.for.proto2", "false")], text, "08 00")),
         r#"{"on":false,"n":16,"d":"-Infinity","b":"Af8=","s":"a\né","e":"B","f":-0.0015}"#
     );
     assert_eq!(read(&[], text, "").unwrap_err().path().as_deref(), Some("on"));
@@ -108,13 +108,9 @@ fn proto2_has_defaults_required_fields_and_closed_enums() {
 #[test]
 fn built_in_messages_are_logical_types() {
     let read = |of_type: &str, body: &str| {
-        let imports = ["confluent/type/decimal", "google/type/date", "google/type/timeofday"]
-            .into_iter()
-            .chain(["google/protobuf/timestamp", "google/protobuf/wrappers"])
-            .map(|path| format!("import \"{path}.proto\";"));
-        let text = format!("{} message M {{ {of_type} v = 1; }}", imports.collect::<String>());
+        let text = shop(&format!("{of_type} v = 1;"));
         let body = format!("0a {:02x} {body}", hex(body).len());
-        read(&[], &proto3(&text), &body).map(|data| data.field("v").unwrap().to_data())
+        read(AS_JAVA, &text, &body).map(|data| data.field("v").unwrap().to_data())
     };
     for (of_type, body, expected) in [
         ("confluent.type.Decimal", "0a 02 04 d2 10 01 18 02", "12.34"),
@@ -140,6 +136,7 @@ fn an_option_narrows_an_integer_however_it_is_spelled() {
     for option in [
         r#"(confluent.field_meta) = { params: [{ key: "connect.type", value: "int8" }] }"#,
         r#"(confluent.field_meta) = { doc: "key" params { value: 'in' "t8" key: "connect.type" } }"#,
+        r#"(confluent.field_meta).tags = ["PII", "]"], (confluent.field_meta).params = [{ key: "a", value: "b" }, { key: "connect.type", value: "int8" }]"#,
         r#"(.confluent.field_meta).params = { key: "connect.type" value: "int8" }, deprecated = true"#,
     ] {
         let text = proto3(&format!("message M {{ int32 n = 1 [{option}]; }}"));

@@ -71,7 +71,7 @@ fn element(schema: SchemaRef<'_>, value: &Reflected, kind: &prost_reflect::Kind)
         Reflected::I32(value) => i64::from(value).into(),
         Reflected::U32(value) => i64::from(value).into(),
         Reflected::I64(value) => value.into(),
-        Reflected::U64(value) => value.cast_signed().into(),
+        Reflected::U64(value) => Value::from_unsigned(value),
         Reflected::F32(value) => value.into(),
         Reflected::F64(value) => value.into(),
         Reflected::String(ref text) => text.as_str().into(),
@@ -99,11 +99,12 @@ fn nested(schema: SchemaRef<'_>, message: &DynamicMessage) -> Value {
         }
         Kind::Time => {
             let seconds = (int("hours") * 60 + int("minutes")) * 60 + int("seconds");
-            Value::Time(seconds * 1000 + int("nanos") / 1_000_000)
+            Value::time_from_nanos(i64::from(seconds) * 1_000_000_000 + i64::from(int("nanos")))
         }
-        Kind::Timestamp => Value::Timestamp(
-            get("seconds").as_i64().unwrap() * 1000 + i64::from(int("nanos") / 1_000_000),
-        ),
+        Kind::Timestamp => {
+            let seconds = i128::from(get("seconds").as_i64().unwrap());
+            Value::timestamp_from_nanos(seconds * 1_000_000_000 + i128::from(int("nanos"))).unwrap()
+        }
         _ => field(schema, message, "value"),
     }
 }

@@ -2,7 +2,7 @@
 
 use converter_core::Result;
 
-use crate::{LATEST, Topic, hex, json, message, proto3, row};
+use crate::{LATEST, Topic, hex, json, message, proto3, row, shop};
 
 const FIELDS: &str =
     r#"{"field":"n","type":"int64"},{"field":"s","type":"string","optional":true}"#;
@@ -11,10 +11,6 @@ fn write_under(is_strict: &str, text: &str, payload: &str) -> Result<String> {
     let topic = Topic::new(&[LATEST, &[("latest.compatibility.strict", is_strict)]].concat());
     topic.register(text, &[]);
     topic.written(&row(FIELDS, payload))
-}
-
-fn shop(fields: &str) -> String {
-    proto3(&format!("package shop; message Row {{ {fields} }}"))
 }
 
 #[test]
@@ -34,7 +30,7 @@ fn another_package_or_encoding_needs_the_strict_check_off() {
     for (text, expected) in [
         (shop("sint64 n = 1;"), "00 08 02"),
         (shop("fixed32 n = 1;"), "00 0d 01 00 00 00"),
-        (shop("int64 n = 1; double s = 2;"), "00 08 01"),
+        (shop("int64 n = 1; optional double s = 2;"), "00 08 01"),
         (proto3("package other; message Row { int64 n = 1; }"), "00 08 01"),
     ] {
         assert!(write_under("true", &text, r#"{"n":1}"#).is_err(), "{text}");

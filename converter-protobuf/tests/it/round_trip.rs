@@ -1,4 +1,4 @@
-//! Any data comes back from our reader and from `prost-reflect`, less the nulls that proto3 loses.
+//! Any data comes back from our reader and from `prost-reflect`, less the nulls that it may lose.
 
 use converter_core::internal::Kind;
 use converter_core::{SchemaRef, Value};
@@ -6,7 +6,7 @@ use prost::Message as _;
 use prost_reflect::DynamicMessage;
 
 use crate::random::{self, ENUM, is_union};
-use crate::{Topic, reflect};
+use crate::{Topic, assert_refused, reflect};
 
 #[derive(Clone, Copy)]
 struct Keeps {
@@ -22,6 +22,8 @@ impl Keeps {
 
     fn topic(self) -> Topic {
         Topic::new(&[
+            ("allow.loss", "null"),
+            ("ignore.default.for.nullables", "true"),
             ("optional.for.nullables", &self.by_label.to_string()),
             ("wrapper.for.nullables", &self.by_wrapper.to_string()),
         ])
@@ -84,6 +86,42 @@ pub(crate) fn plain(value: Value) -> Value {
         }
         other => other,
     }
+}
+
+fn has_null_list_or_map(schema: SchemaRef<'_>, value: &Value) -> bool {
+    match value {
+        Value::Null => matches!(Kind::of(schema), Kind::Array | Kind::Map),
+        Value::Array(items) => {
+            items.iter().any(|it| has_null_list_or_map(schema.items().unwrap(), it))
+        }
+        Value::Map(map) => {
+            map.iter().any(|(_, it)| has_null_list_or_map(schema.values().unwrap(), it))
+        }
+        Value::Struct(values) => {
+            schema.fields().zip(values).any(|(field, it)| has_null_list_or_map(field.schema(), it))
+        }
+        _ => false,
+    }
+}
+
+#[test]
+fn under_default_settings_all_comes_back_equal_but_a_null_list_or_map() {
+    let mut refused = 0;
+    for seed in 2000..2200 {
+        let (data, topic) = (random::data(seed), Topic::new(&[]));
+        if has_null_list_or_map(data.schema().unwrap().as_ref(), data.value()) {
+            assert_refused(topic.encode(&data), "null");
+            refused += 1;
+            continue;
+        }
+        // The second time, the data has the schema that reading gives.
+        (0..2).fold(data.clone(), |last, _| {
+            let read = topic.decode(&topic.encode(&last).unwrap()).unwrap();
+            assert_eq!(plain(read.value().clone()), plain(data.value().clone()), "seed {seed}");
+            read
+        });
+    }
+    assert!((1..50).contains(&refused), "{refused}");
 }
 
 #[test]

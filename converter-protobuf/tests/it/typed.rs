@@ -71,6 +71,11 @@ fn the_latest_version_must_have_each_field_as_it_is_meant() {
         message(encode(&typed(&topic, LATEST))),
         "`shop.Row` has no field `id` with the same number and type"
     );
+
+    let moved = "package shop; message Row { optional int64 id = 1; optional Price price = 2; }
+        message Price { optional Unit unit = 1; } enum Unit { USD = 1; EUR = 2; }";
+    topic.register(moved, &[]);
+    assert_eq!(message(encode(&typed(&topic, LATEST))), "`shop.Unit` has another number for `EUR`");
 }
 
 #[test]
@@ -81,5 +86,37 @@ fn a_missing_message_or_import_is_a_configuration_error() {
     {
         let built = TypedConverter::<Row>::new(Topic::new(&[]).converter, name, TEXT, imports);
         assert_eq!(built.unwrap_err().kind(), ErrorKind::Config);
+    }
+}
+
+#[test]
+fn a_type_that_does_not_match_its_text_is_refused_before_anything_is_registered() {
+    #[derive(prost::Message)]
+    struct Outer {
+        #[prost(int64, tag = 1)]
+        id: i64,
+        #[prost(sint32, repeated, tag = 2)]
+        steps: Vec<i32>,
+        #[prost(message, repeated, tag = 3)]
+        rows: Vec<Row>,
+    }
+    let outer = Outer { id: 1 << 40, steps: vec![-1], rows: vec![Row { id: 1 }, Row { id: 2 }] };
+    let text = "syntax = 'proto3'; message Outer { int64 id = 1; repeated sint32 steps = 2;
+        repeated Row rows = 3; } message Row { int64 id = 1; }";
+    for (right, wrong, expected) in [
+        ("", "", None),
+        ("{ int64 id = 1; repeated", "{ string id = 1; repeated", Some("the value is no `string`")),
+        ("{ int64 id = 1; repeated", "{ int32 id = 1; repeated", Some("the value is no `int32`")),
+        ("repeated sint32", "sint32", Some("the value is no `sint32`")),
+        ("repeated Row", "Row", Some("it is not repeated")),
+        ("Row { int64 id = 1", "Row { int64 id = 2", Some("`Row` has no field 1")),
+    ] {
+        let (topic, text) = (Topic::new(&[]), text.replacen(right, wrong, 1));
+        let typed = TypedConverter::new(topic.converter, "Outer", &text, &[]).unwrap();
+        let (mut headers, mut out) = (Vec::new(), Vec::new());
+        let written =
+            block_on(typed.encode(&mut EncodeContext::new("t", &mut headers), &outer, &mut out));
+        assert_eq!(written.as_ref().err().map(|error| error.message()), expected, "{text}");
+        assert_eq!(block_on(topic.registry.subjects()).unwrap().is_empty(), expected.is_some());
     }
 }

@@ -101,16 +101,19 @@ fn values_have_javas_bytes() {
 }
 
 #[test]
-fn two_settings_tell_null_from_zero() {
+fn a_null_is_told_from_zero_unless_a_setting_says_otherwise() {
     let fields = r#"{"field":"a","type":"int64","optional":true},{"field":"b","type":"int64","optional":true},
         {"field":"c","type":"int64","optional":true,"default":5}"#;
     let (optional, wrapper) =
         (("optional.for.nullables", "true"), ("wrapper.for.nullables", "true"));
     for (settings, expected) in [
-        (&[][..], r#"{"a":0,"b":0,"c":5}"#),
-        (&[optional], r#"{"a":0,"b":null,"c":5}"#),
-        (&[wrapper], r#"{"a":0,"b":null,"c":5}"#),
-        (&[wrapper, ("ignore.default.for.nullables", "true")], r#"{"a":0,"b":null,"c":null}"#),
+        (&[][..], r#"{"a":0,"b":null,"c":null}"#),
+        (&[wrapper], r#"{"a":0,"b":null,"c":null}"#),
+        (&[("optional.for.nullables", "false")], r#"{"a":0,"b":0,"c":5}"#),
+        (&[(optional.0, "false"), ("ignore.default.for.nullables", "true")], r#"{"a":0,"b":0,"c":0}"#),
+        (&[("ignore.default.for.nullables", "false")], r#"{"a":0,"b":null,"c":5}"#),
+        (&[("allow.loss", "null")], r#"{"a":0,"b":0,"c":5}"#),
+        (&[("allow.loss", "null"), optional], r#"{"a":0,"b":null,"c":5}"#),
     ] {
         let topic = Topic::new(settings);
         let bytes = topic.encode(&row(fields, r#"{"a":0}"#)).unwrap();
@@ -158,8 +161,8 @@ fn illegal_names_are_refused_or_scrubbed() {
     let scrub = [("scrub.invalid.names", "true")];
     assert_eq!(
         text(&scrub, &named(&["order-id", "$ref", "1é"])),
-        "syntax = \"proto3\";\npackage my_db.x2024;\n\nmessage Row {\n  bool order_id = 1;\n  \
-         bool _24ref = 2;\n  bool x1_C3_A9 = 3;\n}\n"
+        "syntax = \"proto3\";\npackage my_db.x2024;\n\nmessage Row {\n  optional bool order_id = 1;\n  \
+         optional bool _24ref = 2;\n  optional bool x1_C3_A9 = 3;\n}\n"
     );
     assert!(Topic::new(&scrub).encode(&named(&["a-b", "a.b"])).is_err());
 

@@ -49,12 +49,20 @@ impl<F: Format> RegistryConverter<F> {
         version: &Version,
     ) -> Result<Registered> {
         let found = self.registry.by_version(&VersionRequest::new(&subject.name, version)).await?;
-        let mut found = found.ok_or_else(|| {
+        let found = found.ok_or_else(|| {
             let registry = self.registry.description();
             Error::data(format!("{registry} has no {version} under {subject}"))
                 .with_help(self.naming.advice())
         })?;
-        // Apicurio tells the format only when it is asked by id.
+        self.with_format(found, subject).await
+    }
+
+    /// Apicurio tells a version's format only when it is asked by id.
+    pub(super) async fn with_format(
+        &self,
+        mut found: Registered,
+        subject: &Subject,
+    ) -> Result<Registered> {
         if let Some(id) = found.id.filter(|_| found.schema.schema_type != F::SCHEMA_TYPE) {
             let by_id = self.schema_of_id(WireId::Id(id), Some(subject)).await?;
             found.schema.schema_type = by_id.schema.schema_type;

@@ -1,6 +1,6 @@
 //! What Avro, JSON Schema and Protobuf each supply.
 
-use converter_core::{Data, Result, Schema, Setting, Settings, Side, Value};
+use converter_core::{Data, Error, Result, Schema, Setting, Settings, Side, Value};
 
 use crate::{Resolved, SchemaType};
 
@@ -40,6 +40,33 @@ pub trait Format: Sized + Send + Sync + 'static {
     /// Under a [`Target::Registered`] only the record's name is used, and an error counts only if
     /// the subject needs that name.
     fn derive(&self, schema: Option<&Schema>) -> Result<Derived>;
+
+    /// Whether what is derived from a schema depends on the versions that its subject has.
+    ///
+    /// Only then are [`derive_after`](Self::derive_after) and [`still_serves`](Self::still_serves) asked.
+    fn follows_versions(&self, schema: &Schema) -> bool {
+        let _ = schema;
+        false
+    }
+
+    /// As [`derive`](Self::derive), to come after `version`. `None` if that is of other data.
+    fn derive_after(&self, schema: &Schema, version: &Self::Parsed) -> Result<Option<Derived>> {
+        let _ = (schema, version);
+        Ok(None)
+    }
+
+    /// Whether `earlier` has just the fields of `schema`, and `latest` gives them no other meaning.
+    fn still_serves(&self, schema: &Schema, earlier: &Self::Parsed, latest: &Self::Parsed) -> bool {
+        let _ = (schema, earlier, latest);
+        false
+    }
+
+    /// What Java's defaults derive if that is another text, and the error for a subject that has
+    /// only that one.
+    fn derive_as_java(&self, schema: &Schema) -> Option<(Derived, Error)> {
+        let _ = schema;
+        None
+    }
 
     /// Turns a text of [`derive`](Self::derive), or of one of its imports, into what
     /// `schema.format=serialized` sends. Only Protobuf has such a form.
@@ -116,7 +143,7 @@ pub struct Import {
 /// The schema that data is written under.
 #[derive(Debug)]
 pub enum Target<'a, P> {
-    /// The one that [`Format::derive`] gave.
+    /// The one that [`Format::derive`] or [`Format::derive_after`] gave.
     Derived(&'a Derived),
     /// One that `use.latest.version`, `use.schema.id` or their kin chose.
     Registered {

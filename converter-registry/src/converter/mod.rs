@@ -8,6 +8,7 @@ mod public;
 mod reading;
 mod settings;
 mod tool;
+mod versions;
 mod writing;
 
 use std::fmt;
@@ -39,6 +40,10 @@ pub struct RegistryConverter<F: Format> {
     options: Options,
     naming: Naming,
     registry: Remembering,
+    /// The same registry, for an answer that must be fresh.
+    uncached: Arc<dyn Registry>,
+    /// Held from asking for a latest version until the one after it is registered.
+    next_version: tokio::sync::Mutex<()>,
     plans: Plans<F>,
     first_write: Once,
     first_missing_version: Once,
@@ -285,12 +290,15 @@ impl<F: Format> RegistryConverter<F> {
         let limits = Limits::from_settings(&settings);
         let own = both(F::new(side, &settings), Options::new(side, F::SCHEMA_TYPE, &settings));
         let (registry, (format, options)) = both(registry, own)?;
+        let uncached = dry_run::guard(registry, &settings);
         Ok(Self {
             format,
             side,
             limits,
             naming: Naming::new(side, &settings),
-            registry: Remembering::new(dry_run::guard(registry, &settings), &settings),
+            registry: Remembering::new(Arc::clone(&uncached), &settings),
+            uncached,
+            next_version: tokio::sync::Mutex::default(),
             plans: Plans::new(options.plan_capacity),
             options,
             settings,

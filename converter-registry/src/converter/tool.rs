@@ -63,13 +63,16 @@ impl<F: Format> SchemaTool for RegistryConverter<F> {
     ) -> Result<(String, SchemaText)> {
         let derived = self.format.derive(schema);
         let subject = self.subject_for(topic, &derived).await?;
-        Ok((subject.name, self.schema_to_send(&derived?, false).await?))
+        let derived = self.among_versions(&subject, schema, derived?, self.registers()).await?;
+        Ok((subject.name, self.schema_to_send(&derived, false).await?))
     }
 
     async fn register(&self, topic: &str, schema: Option<&Schema>) -> Result<Registered> {
         let derived = self.format.derive(schema);
         let subject = self.subject_for(topic, &derived).await?;
-        let text = self.schema_to_send(&derived?, true).await?;
+        let _turn = self.turn_to_follow(schema).await;
+        let derived = self.among_versions(&subject, schema, derived?, true).await?;
+        let text = self.schema_to_send(&derived, true).await?;
         let registered = RegistryConverter::register(self, &subject, &text).await?;
         Ok(Registered { subject: Some(subject.name), ..registered })
     }

@@ -29,11 +29,16 @@ impl<F: Format> RegistryConverter<F> {
         if let Some(known) = self.shared_or_turn(cx, shared)? {
             return Ok(known);
         }
+        let derives = matches!(self.options.choice, Choice::Register | Choice::LookUp);
+        let _turn = self.turn_to_follow(schema.filter(|_| derives)).await;
+        if let Some(known) = shared().filter(|known| known.is_fresh()) {
+            return Ok(known);
+        }
         let compile = |target: Target<'_, F::Parsed>| {
             let plan = self.format.write_plan(schema, target)?;
             Ok((self.format.message_indexes(&plan), plan))
         };
-        let outcome = self.new_writer(topic, self.format.derive(schema), compile).await;
+        let outcome = self.new_writer(topic, schema, self.format.derive(schema), compile).await;
         Ok(match schema {
             Some(schema) => plans.writers.insert(schema, topic, outcome),
             None => plans.schemaless_writers.insert(topic.into(), outcome),
@@ -51,7 +56,7 @@ impl<F: Format> RegistryConverter<F> {
             return Ok(known);
         }
         let compile = |target: Target<'_, F::Parsed>| Ok((schema.message_indexes(target)?, ()));
-        let outcome = self.new_writer(cx.topic(), schema.derive(), compile).await;
+        let outcome = self.new_writer(cx.topic(), None, schema.derive(), compile).await;
         Ok(self.plans.own_writers.insert(key, outcome))
     }
 
@@ -72,12 +77,13 @@ impl<F: Format> RegistryConverter<F> {
     async fn new_writer<P>(
         &self,
         topic: &str,
+        schema: Option<&Schema>,
         derived: Result<Derived>,
         compile: impl FnOnce(Target<'_, F::Parsed>) -> Result<(Vec<usize>, P)>,
     ) -> Outcome<Writer<P>> {
         self.first_write.call_once(|| self.warn_of_overridden());
         let expiry = self.plan_expiry(matches!(self.options.choice, Choice::Version { .. }));
-        self.registry.time_plan(self.make_writer(topic, derived, compile).await, expiry)
+        self.registry.time_plan(self.make_writer(topic, schema, derived, compile).await, expiry)
     }
 
     /// The subject for a schema, which need have been derived only if its name counts.
@@ -125,6 +131,7 @@ impl<F: Format> RegistryConverter<F> {
     async fn make_writer<P>(
         &self,
         topic: &str,
+        schema: Option<&Schema>,
         derived: Result<Derived>,
         compile: impl FnOnce(Target<'_, F::Parsed>) -> Result<(Vec<usize>, P)>,
     ) -> Result<Writer<P>> {
@@ -138,13 +145,17 @@ impl<F: Format> RegistryConverter<F> {
                 (chosen, compiled)
             }
             None => {
+                let derived =
+                    self.among_versions(&subject, schema, derived?, self.registers()).await?;
                 // The plan comes first, so that nothing is registered that cannot be written.
-                let derived = derived?;
                 let compiled = compile(Target::Derived(&derived))?;
                 let text = self.schema_to_send(&derived, self.registers()).await?;
                 let registered = match self.registers() {
                     true => self.register(&subject, &text).await?,
-                    false => self.look_up(&subject, &text).await?,
+                    false => match self.look_up(&subject, &text).await {
+                        Ok(found) => found,
+                        Err(miss) => return Err(self.explain_miss(&subject, schema, miss).await),
+                    },
                 };
                 (registered, compiled)
             }
@@ -234,7 +245,11 @@ impl<F: Format> RegistryConverter<F> {
         format!("{comparison}; {}", self.naming.advice())
     }
 
-    fn request<'a>(&self, subject: &'a Subject, schema: &'a SchemaText) -> SchemaRequest<'a> {
+    pub(super) fn request<'a>(
+        &self,
+        subject: &'a Subject,
+        schema: &'a SchemaText,
+    ) -> SchemaRequest<'a> {
         SchemaRequest {
             normalize: self.options.normalize,
             propagate_tags: self.options.propagate_tags,
@@ -260,7 +275,7 @@ impl<F: Format> RegistryConverter<F> {
         registered.id.map(WireId::Id).ok_or_else(|| self.did_not_tell("id"))
     }
 
-    fn registers(&self) -> bool {
+    pub(super) fn registers(&self) -> bool {
         matches!(self.options.choice, Choice::Register)
     }
 

@@ -28,7 +28,9 @@ use crate::{
 /// Give it to a converter's `with_registry`. That crate's client can say less than the one behind
 /// [`connect`](crate::connect):
 ///
-/// - **It drops a schema's rules**, so a rule that demands encryption does not stop a writer.
+/// - **It drops a schema's rules.** Field encryption acts on tagged fields, so here any schema with
+///   tags is a data error. A rule that needs no tags, such as payload encryption, cannot be seen:
+///   use [`connect`](crate::connect) for a registry that has those.
 /// - It cannot ask for associations, so subjects come from the fallback strategy.
 /// - It does not see versions that were deleted softly, and it never retries.
 /// - `normalize.schemas`, `use.latest.with.metadata` and reading from a subject such as
@@ -57,13 +59,13 @@ impl Registry for Adapter {
         let (subject, body) = (subject_of(request)?, body_of(request, request.propagate_tags)?);
         let answer = self.perform(Call::Register { subject, body }).await?;
         let answer = answer.map_err(|error| self.explain(&error))?;
-        schema_of(answer)?.completed_by(request.schema).into_registered()
+        without_tags(schema_of(answer)?.completed_by(request.schema))
     }
 
     async fn look_up(&self, request: &SchemaRequest<'_>) -> Result<Option<Registered>> {
         let (subject, body) = (subject_of(request)?, body_of(request, false)?);
         let found = self.find(Call::LookUp { subject, body }).await?;
-        found.map(|found| found.completed_by(request.schema).into_registered()).transpose()
+        found.map(|found| without_tags(found.completed_by(request.schema))).transpose()
     }
 
     async fn by_id(&self, request: &IdRequest<'_>) -> Result<Option<Registered>> {
@@ -77,7 +79,7 @@ impl Registry for Adapter {
             }
             WireId::Guid(guid) => self.find(Call::Guid(guid.to_string())).await?,
         };
-        found.map(SchemaJson::into_registered).transpose()
+        found.map(without_tags).transpose()
     }
 
     async fn by_version(&self, request: &VersionRequest<'_>) -> Result<Option<Registered>> {
@@ -90,7 +92,7 @@ impl Registry for Adapter {
             },
             Version::LatestWith(_) => return Err(cannot_send("`use.latest.with.metadata`")),
         };
-        self.find(call).await?.map(SchemaJson::into_registered).transpose()
+        self.find(call).await?.map(without_tags).transpose()
     }
 
     async fn subjects(&self) -> Result<Vec<String>> {
@@ -190,6 +192,31 @@ fn schema_of(answer: RawRegisteredSchema) -> Result<SchemaJson> {
         serde_json::from_value(answer)
     });
     converted.map_err(|error| Error::unavailable(format!("the answer is no schema: {error}")))
+}
+
+/// Tags are the only sign of an encryption rule that this client passes on.
+fn without_tags(answer: SchemaJson) -> Result<Registered> {
+    let found = answer.into_registered()?;
+    if !has_tags(&found.schema) {
+        return Ok(found);
+    }
+    // The advice is in the message, since a refused registration is given advice of its own.
+    Err(Error::data(
+        "the schema has tags, which a rule may encrypt, and schema_registry_converter drops rules; \
+         let the converter connect by `schema.registry.url`",
+    ))
+}
+
+/// In the metadata, or in the text as the format spells them.
+fn has_tags(schema: &SchemaText) -> bool {
+    let in_text = match schema.schema_type {
+        SchemaType::Avro | SchemaType::Json => schema.text.contains("\"confluent:tags\""),
+        SchemaType::Protobuf => {
+            let text: String = schema.text.split_whitespace().collect();
+            text.contains("_meta).tags=") || text.contains("_meta)={") && text.contains("tags:")
+        }
+    };
+    in_text || schema.contract.metadata["tags"].as_object().is_some_and(|tags| !tags.is_empty())
 }
 
 /// The HTTP status, which only the message has.

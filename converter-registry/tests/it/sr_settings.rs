@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use converter_core::ErrorKind::{Config, Data, Denied, Unavailable};
-use converter_registry::{Compatibility, Registry, SchemaRequest, schema_registry_converter_6};
+use converter_registry::{
+    Compatibility, IdRequest, Registry, SchemaRequest, WireId, schema_registry_converter_6,
+};
 use schema_registry_converter::async_impl::schema_registry::{SrSettings, SrSettingsBuilder};
+use serde_json::json;
 
 use crate::support::*;
 
@@ -73,5 +76,41 @@ fn compatibility_is_asked_for() {
         let verdict =
             block_on(adapter(&server.url).compatibility(&SchemaRequest::new("s", &schema)));
         assert_eq!(verdict.unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_schema_whose_fields_a_rule_may_encrypt_is_refused() {
+    let rules = json!({"domainRules": [{"type": "ENCRYPT", "mode": "WRITEREAD", "tags": ["PII"]}]});
+    let proto = |option| format!("message M {{ optional string tags = 1 [{option}]; }}");
+    let answer = |format, text: &str, metadata| {
+        let mut found = json!({"id": 1, "version": 1, "schemaType": format, "schema": text});
+        (found["metadata"], found["ruleSet"]) = (metadata, rules.clone());
+        Server::always(Reply::new(200, found))
+    };
+    let manual = ("auto.register.schemas", "false");
+    for server in [
+        answer("AVRO", &text_of("A"), json!({"tags": {"A.ssn": ["PII"]}})),
+        answer("AVRO", r#"{"name":"A","confluent:tags":["PII"]}"#, json!(null)),
+    ] {
+        for settings in [
+            &[][..],
+            &[manual],
+            &[manual, ("use.latest.version", "true")],
+            &[manual, ("use.schema.id", "1")],
+        ] {
+            let converter = converter_on(&adapter(&server.url), settings);
+            assert_fails(write(&converter, &data("A")), Data, &["tags", "`schema.registry.url`"]);
+            assert_fails(read(&converter, &framed(1)), Data, &["tags"]);
+        }
+    }
+    for (option, has_tags) in [
+        (r#"(confluent.field_meta).tags = "PII""#, true),
+        ("(confluent.field_meta) = {\n tags : ['PII'] }", true),
+        ("(confluent.field_meta) = { doc: 'a' }", false),
+    ] {
+        let server = answer("PROTOBUF", &proto(option), json!({"tags": {}}));
+        let found = block_on(adapter(&server.url).by_id(&IdRequest::new(WireId::Id(1))));
+        assert_eq!(found.is_err(), has_tags, "{option}");
     }
 }

@@ -19,9 +19,21 @@ pub(crate) use types::STRUCT_SUFFIX;
 /// The schema that data is written under.
 pub(crate) enum Generated {
     /// A struct is the file's only top-level message.
-    File(File),
+    File(File, Claims),
     /// A primitive is a message of the built-in file of wrappers.
     Wrapper(Scalar),
+}
+
+/// By full name, the fields and enums whose numbers the Connect schema gives. Other numbers only
+/// count positions.
+pub(crate) type Claims = HashMap<String, Claim>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Claim {
+    /// It holds unless the subject has another number for the name.
+    Preferred,
+    /// The numbers are the data's values.
+    Fixed,
 }
 
 pub(crate) fn from_connect(schema: SchemaRef<'_>, options: &Options) -> Result<Generated> {
@@ -39,12 +51,14 @@ pub(crate) fn from_connect(schema: SchemaRef<'_>, options: &Options) -> Result<G
         imports: Vec::new(),
         unnamed: usize::from(schema.name().is_none()),
         ancestors: Vec::new(),
+        claims: Claims::new(),
         budget: Budget::new(&options.limits),
     };
     let messages = vec![generator.message(checked(name.to_owned())?, schema)?];
     let import = |path: &str| Import { path: path.to_owned(), is_public: false };
     let imports = generator.imports.into_iter().map(import).collect();
-    Ok(Generated::File(File { package: package.to_owned(), imports, messages, ..File::default() }))
+    let file = File { package: package.to_owned(), imports, messages, ..File::default() };
+    Ok(Generated::File(file, generator.claims))
 }
 
 /// The full name of the message that data of this schema is.
@@ -53,6 +67,9 @@ pub(crate) fn root_name(schema: SchemaRef<'_>, options: &Options) -> Result<Stri
         (Some(scalar), ..) => Ok(scalar.wrapper().to_owned()),
         (_, Kind::Struct, None) => Ok(unnamed(1)),
         (_, Kind::Struct, Some(name)) => {
+            let is_short = options.keeps_package && !name.contains('.');
+            let package = schema.parameter(marks::PACKAGE).filter(|_| is_short);
+            let name = names::join(package.unwrap_or_default(), name);
             Ok(name.split('.').map(|part| options.scrubbed(part)).collect::<Vec<_>>().join("."))
         }
         (_, kind, _) => Err(Error::data(format!("a Protobuf message cannot be {kind}"))
@@ -68,6 +85,7 @@ struct Generator<'a> {
     unnamed: usize,
     /// The messages that are being made, outermost first.
     ancestors: Vec<(String, SchemaRef<'a>)>,
+    claims: Claims,
     budget: Budget,
 }
 
@@ -125,16 +143,20 @@ impl<'a> Generator<'a> {
         oneof: Option<usize>,
     ) -> Result<()> {
         let schema = field.schema();
-        let number = marks::tag_of(schema)?.unwrap_or_else(|| {
+        let (tag, name) = (marks::tag_of(schema)?, self.identifier(field.name())?);
+        if tag.is_some() {
+            self.claim(&name, Claim::Preferred)?;
+        }
+        let number = tag.unwrap_or_else(|| {
             draft.counter += 1;
             draft.counter
         });
         let label = match oneof {
             Some(oneof) => Label::Member(oneof),
-            None if self.options.optional_for_nullables && schema.is_optional() => Label::Optional,
+            None if self.options.labels_optional && schema.is_optional() => Label::Optional,
             None => Label::Plain,
         };
-        self.add_field(draft, self.identifier(field.name())?, number, label, schema)
+        self.add_field(draft, name, number, label, schema)
     }
 
     /// `label` is for a field that is neither an array nor a map.
@@ -155,8 +177,27 @@ impl<'a> Generator<'a> {
             (_, Type::Map) if can_repeat => (Label::Repeated, self.entry_type(draft, schema)?),
             _ => (label, self.type_of(draft, &name, schema)?),
         };
-        let field = Field { name, number, label, of_type, is_packed: true, default: None, params };
-        draft.message.fields.push(field);
+        draft.message.fields.push(Field {
+            name,
+            number,
+            label,
+            of_type,
+            is_packed: true,
+            is_group: false,
+            is_extension: false,
+            default: None,
+            params,
+        });
+        Ok(())
+    }
+
+    /// Notes the claim of a field or an enum of the message that is being made.
+    fn claim(&mut self, name: &str, claim: Claim) -> Result<()> {
+        let full_name = names::join(&self.full_name(self.ancestors.len() - 1)[1..], name);
+        // Only absurdly long names are to use the budget up.
+        self.budget.spend(full_name.len() / 64)?;
+        let known = self.claims.entry(full_name).or_insert(claim);
+        *known = claim.max(*known);
         Ok(())
     }
 
@@ -189,7 +230,9 @@ fn params_of(field: SchemaRef<'_>) -> Params {
     if let Kind::Int8 | Kind::Int16 = kind {
         params.push(Params::CONNECT_TYPE, element.base_type().to_string());
     }
-    if let Some(LogicalType::Decimal { scale }) = element.logical_type() {
+    if let Some(LogicalType::Decimal { scale }) = element.logical_type()
+        && !matches!(marks::scalar_of(element), Ok(Some(_)))
+    {
         if let Some(precision) = element.parameter(marks::PRECISION) {
             params.push(Params::PRECISION, precision);
         }

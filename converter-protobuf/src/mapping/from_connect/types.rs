@@ -3,7 +3,7 @@
 use converter_core::internal::text::Quoted;
 use converter_core::{Error, Result, SchemaRef, Type};
 
-use super::{Draft, Generator, checked, taken, unnamed};
+use super::{Claim, Draft, Generator, checked, taken, unnamed};
 use crate::mapping::marks::Natural;
 use crate::schema::{Enum, Scalar, TypeName, WellKnown, names};
 
@@ -126,7 +126,14 @@ impl<'a> Generator<'a> {
     ) -> Result<TypeName> {
         let name = self.identifier(names::short(name))?;
         let type_name = self.nested_type(&name)?;
-        let definition = Enum { constants: self.constants(&name, schema)?, name };
+        match schema.base_type() {
+            Type::Int32 => self.claim(&name, Claim::Fixed)?,
+            // Avro and JSON Schema give a symbol its position under the generalized parameter.
+            _ if self.options.generalized_sum_types => {}
+            _ => self.claim(&name, Claim::Preferred)?,
+        }
+        let mut definition = Enum { constants: self.constants(schema)?, name, ..Enum::default() };
+        definition.put_zero_first(None);
         match draft.nested.get(&definition.name) {
             None => {
                 let first = FirstUse { schema, position: draft.message.enums.len(), unnamed: 0 };
@@ -139,22 +146,16 @@ impl<'a> Generator<'a> {
         Ok(type_name)
     }
 
-    fn constants(&mut self, name: &str, schema: SchemaRef<'_>) -> Result<Vec<(String, i32)>> {
-        let prefix = format!("{}.", self.options.enum_parameter());
+    fn constants(&mut self, schema: SchemaRef<'_>) -> Result<Vec<(String, i32)>> {
         let mut constants = Vec::new();
-        for (parameter, number) in schema.parameters() {
-            let Some(symbol) = parameter.strip_prefix(&prefix) else { continue };
+        for (symbol, number) in self.options.symbols(schema) {
             self.budget.spend_on(symbol)?;
             let number = number.parse().map_err(|_| {
-                let (parameter, number) = (Quoted(parameter), Quoted(number));
+                let parameter = format!("{}.{symbol}", self.options.enum_parameter());
+                let (parameter, number) = (Quoted(&parameter), Quoted(number));
                 Error::data(format!("expected an int32 as {parameter}, found {number}"))
             })?;
             constants.push((constant(symbol)?, number));
-        }
-        // proto3 leaves a zero out and reads the gap as the first constant, so they must be one.
-        match constants.iter().position(|&(_, number)| number == 0) {
-            Some(zero) => constants[..=zero].rotate_right(1),
-            None => constants.insert(0, (format!("{}_UNSPECIFIED", name.to_ascii_uppercase()), 0)),
         }
         Ok(constants)
     }
@@ -175,7 +176,7 @@ impl<'a> Generator<'a> {
         TypeName::Named(if is_plain { name.clone() } else { self.full_name(level) })
     }
 
-    fn full_name(&self, level: usize) -> String {
+    pub(super) fn full_name(&self, level: usize) -> String {
         let path = self.ancestors[..=level].iter().map(|(name, _)| name.as_str());
         format!(".{}", names::join(self.package, &path.collect::<Vec<_>>().join(".")))
     }
