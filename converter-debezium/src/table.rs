@@ -27,6 +27,8 @@ struct Definition {
     name: String,
     columns: Vec<Column>,
     key: Vec<usize>,
+    /// The key's order, or that there is no key, is only a guess.
+    is_key_uncertain: bool,
     /// The columns' positions, sorted by name.
     by_name: Vec<usize>,
 }
@@ -58,14 +60,23 @@ impl Table {
         columns: impl IntoIterator<Item = Column>,
         key: &[&str],
     ) -> Result<Self> {
+        Self::with_key_doubt(schema.into(), name.into(), columns.into_iter().collect(), key, false)
+    }
+
+    pub(crate) fn with_key_doubt(
+        schema: String,
+        name: String,
+        columns: Vec<Column>,
+        key: &[&str],
+        is_key_uncertain: bool,
+    ) -> Result<Self> {
         static HASHER: LazyLock<foldhash::fast::RandomState> = LazyLock::new(Default::default);
 
-        let (schema, name) = (schema.into(), name.into());
-        let columns: Vec<Column> = columns.into_iter().collect();
         let mut by_name: Vec<usize> = (0..columns.len()).collect();
         by_name.sort_unstable_by_key(|&index| columns[index].name());
         let hash = HASHER.hash_one((&schema, &name, &columns, key));
-        let mut definition = Definition { hash, schema, name, columns, key: Vec::new(), by_name };
+        let mut definition =
+            Definition { hash, schema, name, columns, key: Vec::new(), is_key_uncertain, by_name };
         definition.key = definition.check(key).map_err(|error| definition.locate(error))?;
         Ok(Self(Arc::new(definition)))
     }
@@ -92,6 +103,10 @@ impl Table {
 
     pub(crate) fn key_positions(&self) -> &[usize] {
         &self.0.key
+    }
+
+    pub(crate) fn is_key_uncertain(&self) -> bool {
+        self.0.is_key_uncertain
     }
 
     /// The position of a column, which is most likely `guess`.

@@ -1,16 +1,19 @@
 //! Changing some fields, or the whole operand, where they stand.
 
 use converter_core::internal::{SchemaCache, SharedSchema};
-use converter_core::{Data, Result, Schema, SchemaBuilder, SchemaRef, Value};
+use converter_core::{
+    Data, LogicalType, Loss, Result, Schema, SchemaBuilder, SchemaRef, Settings, Value,
+};
 
 use crate::CACHE_CAPACITY;
 use crate::operand::{into_map, require_struct, values_of};
 use crate::reshape::{Reshape, with_replaced_fields};
+use crate::settings::REPLACE_NULL;
 
 /// What Cast, MaskField or TimestampConverter does to one value.
 pub(crate) trait Edit {
-    /// The new value for one that is not null.
-    fn value(&self, value: Value) -> Result<Value>;
+    /// The new value for one that is not null. `logical` is that of its schema.
+    fn value(&self, value: Value, logical: Option<LogicalType>) -> Result<Value>;
 
     /// The schema of the new values, unless it is the old one.
     fn schema(&self, schema: SchemaRef<'_>) -> Result<Option<SchemaBuilder>>;
@@ -32,14 +35,19 @@ pub(crate) enum Editor<E> {
 pub(crate) struct Fields<E> {
     edits: Vec<(String, E)>,
     replaces_nulls: bool,
+    /// Whether a map gets a null for each field that it lacks, as in Java.
+    adds_nulls: bool,
 }
 
 #[derive(Debug)]
 pub(crate) struct Plan {
     reshape: Reshape,
-    /// The position of each edit's field, if the struct has it.
-    positions: Vec<Option<usize>>,
+    /// For each edit.
+    places: Vec<Place>,
 }
+
+/// The position and the logical type of an edit's field, if the struct has it.
+type Place = Option<(usize, Option<LogicalType>)>;
 
 impl<E: Edit> Editor<E> {
     pub(crate) fn of_whole(edit: E) -> Self {
@@ -47,17 +55,26 @@ impl<E: Edit> Editor<E> {
     }
 
     /// `edits` names each field once.
-    pub(crate) fn of_fields(edits: Vec<(String, E)>, replaces_nulls: bool) -> Self {
-        let fields = Fields { edits, replaces_nulls };
+    pub(crate) fn of_fields(edits: Vec<(String, E)>, settings: &Settings) -> Self {
+        let fields = Fields {
+            edits,
+            replaces_nulls: settings.boolean(&REPLACE_NULL),
+            adds_nulls: settings.allowed_loss().contains(Loss::NULL),
+        };
         Self::Fields { fields, plans: SchemaCache::new(CACHE_CAPACITY) }
     }
 
     pub(crate) fn apply(&self, data: Data) -> Result<Data> {
         match (self, data.into_parts()) {
-            (Self::Whole { edit, .. }, (None, value)) => Ok(Data::schemaless(edited(edit, value)?)),
+            (Self::Whole { edit, .. }, (None, value)) => {
+                Ok(Data::schemaless(edited(edit, value, None)?))
+            }
             (Self::Whole { edit, schemas }, (Some(schema), value)) => {
                 let target = schemas.get_or_make(&schema, "", || whole_schema(edit, &schema))?;
-                Ok(Data::from_parts(Some(target.get()), edited(edit, value)?))
+                Ok(Data::from_parts(
+                    Some(target.get()),
+                    edited(edit, value, schema.logical_type())?,
+                ))
             }
             (Self::Fields { .. }, (schema, Value::Null))
                 if schema
@@ -73,7 +90,7 @@ impl<E: Edit> Editor<E> {
                     return Ok(Data::from_parts(Some(plan.reshape.target().get()), value));
                 }
                 let mut values = plan.reshape.open(value)?;
-                fields.edit_struct(&plan.positions, &mut values)?;
+                fields.edit_struct(&plan.places, &mut values)?;
                 Ok(plan.reshape.close(values, []))
             }
         }
@@ -83,8 +100,9 @@ impl<E: Edit> Editor<E> {
 impl<E: Edit> Fields<E> {
     fn plan(&self, schema: SchemaRef<'_>) -> Result<Plan> {
         require_struct(schema)?;
-        let position = |(name, _): &(String, E)| Some(schema.field(name)?.index());
-        let positions: Vec<_> = self.edits.iter().map(position).collect();
+        let fields = self.edits.iter().map(|(name, _)| schema.field(name));
+        let places: Vec<_> =
+            fields.map(|field| field.map(|it| (it.index(), it.schema().logical_type()))).collect();
         let mut is_retyped = false;
         let mut target = with_replaced_fields(schema, |field| {
             let Some((_, edit)) = self.edits.iter().find(|(name, _)| name == field.name()) else {
@@ -96,17 +114,19 @@ impl<E: Edit> Fields<E> {
         })?;
         if let Some(mut default) = schema.default_value().cloned() {
             if is_retyped {
-                self.edit_struct(&positions, values_of(&mut default, schema.fields().len())?)?;
+                self.edit_struct(&places, values_of(&mut default, schema.fields().len())?)?;
             }
             target = target.default_value(default);
         }
-        Ok(Plan { reshape: Reshape::new(schema, target, self.replaces_nulls)?, positions })
+        Ok(Plan { reshape: Reshape::new(schema, target, self.replaces_nulls)?, places })
     }
 
-    fn edit_struct(&self, positions: &[Option<usize>], values: &mut [Value]) -> Result<()> {
-        for ((name, edit), position) in self.edits.iter().zip(positions) {
-            if let Some(value) = position.map(|position| &mut values[position]) {
-                *value = edited(edit, value.take()).map_err(|error| error.in_field(name))?;
+    fn edit_struct(&self, places: &[Place], values: &mut [Value]) -> Result<()> {
+        for ((name, edit), place) in self.edits.iter().zip(places) {
+            if let Some((position, logical)) = *place {
+                let value = &mut values[position];
+                *value =
+                    edited(edit, value.take(), logical).map_err(|error| error.in_field(name))?;
             }
         }
         Ok(())
@@ -117,9 +137,11 @@ impl<E: Edit> Fields<E> {
         for (name, edit) in &self.edits {
             match map.get_mut(name) {
                 Some(value) => {
-                    *value = edited(edit, value.take()).map_err(|error| error.in_field(name))?;
+                    *value =
+                        edited(edit, value.take(), None).map_err(|error| error.in_field(name))?;
                 }
-                None => drop(map.insert(name.as_str(), Value::Null)),
+                None if self.adds_nulls => drop(map.insert(name.as_str(), Value::Null)),
+                None => {}
             }
         }
         Ok(Data::schemaless(map))
@@ -127,8 +149,8 @@ impl<E: Edit> Fields<E> {
 }
 
 #[inline]
-fn edited(edit: &impl Edit, value: Value) -> Result<Value> {
-    if value.is_null() { Ok(value) } else { edit.value(value) }
+fn edited(edit: &impl Edit, value: Value, logical: Option<LogicalType>) -> Result<Value> {
+    if value.is_null() { Ok(value) } else { edit.value(value, logical) }
 }
 
 fn whole_schema(edit: &impl Edit, schema: &Schema) -> Result<SharedSchema> {

@@ -18,6 +18,8 @@
 
 mod debezium;
 mod editor;
+mod exact;
+mod instant;
 mod java;
 mod kafka;
 mod operand;

@@ -1,15 +1,18 @@
 //! Putting a transform or a predicate under its class name.
 
-use converter_core::{Plugin, Predicate, Result, Setting, Settings, Side, Transform};
+use converter_core::{Loss, Plugin, Predicate, Result, Setting, Settings, Side, Transform};
 
-/// A transform, built from settings that have passed its table.
+/// A transform, built from settings that have passed its table. Each also takes `allow.loss`.
 pub(crate) fn transform<T: Transform + 'static>(
     class: &str,
     table: &[Setting],
     build: impl Fn(&Settings) -> Result<T> + Send + Sync + 'static,
 ) -> Vec<Plugin> {
-    let own_table = table.to_vec();
-    vec![Plugin::transform(class, table, move |params| build(&Settings::read(params, &own_table)?))]
+    let table = [table, &[Loss::SETTING]].concat();
+    let own_table = table.clone();
+    vec![Plugin::transform(class, &table, move |params| {
+        build(&Settings::read(params, &own_table)?)
+    })]
 }
 
 /// A transform that exists only as `$Key` and `$Value`.

@@ -100,9 +100,9 @@ impl Reshape {
     }
 }
 
-/// What a null under `schema` becomes, if anything.
+/// What a null under `schema` becomes, if anything. A required field has no null to keep.
 pub(crate) fn default_of(schema: SchemaRef<'_>, replaces_nulls: bool) -> Option<Value> {
-    schema.default_value().filter(|_| replaces_nulls).cloned()
+    schema.default_value().filter(|_| replaces_nulls || !schema.is_optional()).cloned()
 }
 
 /// `value`, or for a null the default.

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use converter_core::internal::text::Quoted;
-use converter_core::{Error, Result, Setting, Settings};
+use converter_core::{Error, Loss, Result, Setting, Settings};
 
 pub(crate) const REPLACE_NULL: Setting = Setting::boolean(
     "replace.null.with.default",
     "Put a field's default in the place of its null, in every field that is copied.",
 )
-.with_default("true");
+.with_default("false")
+.with_java_default("true", Loss::NULL);
 
 pub(crate) const OPERATION: Setting = Setting::choice(
     "operation",

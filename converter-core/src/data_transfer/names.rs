@@ -56,7 +56,7 @@ settings! {
         "Whether PostgreSQL's `hstore` is written as JSON text or as a map.")
         .with_default(HstoreMode::Json.as_str());
     INTERVAL_HANDLING_MODE = choice("interval.handling.mode", IntervalMode::WORDS;
-        "Whether PostgreSQL's `interval` is written in microseconds or as ISO 8601 text.")
+        "Whether PostgreSQL's `interval` is written in microseconds or as ISO 8601 text; months become microseconds only if `numeric` is written.")
         .with_default(IntervalMode::Numeric.as_str());
     TOMBSTONES_ON_DELETE = boolean("tombstones.on.delete";
         "Follows each delete with a null value, so that compaction can drop the key.")
@@ -65,7 +65,7 @@ settings! {
         "Whether binary columns are written as bytes or as one of three kinds of text.")
         .with_default(BinaryMode::Bytes.as_str());
     MONEY_FRACTION_DIGITS = integer("money.fraction.digits";
-        "The scale to which PostgreSQL's `money` is rounded.")
+        "The digits after the point in PostgreSQL's `money`; an amount with more is an error.")
         .between(0, 1000)
         .with_default("2");
     UNAVAILABLE_VALUE_PLACEHOLDER = text("unavailable.value.placeholder";

@@ -4,7 +4,7 @@ use converter_core::data_transfer::{
     BinaryMode, DecimalMode, HstoreMode, IntervalMode, TimePrecision,
 };
 use converter_core::internal::base64;
-use converter_core::{Error, Limits, Map, Result, Text, Type, Value};
+use converter_core::{Error, Limits, Loss, Map, Result, Text, Type, Value};
 use jiff::tz::TimeZone;
 
 use crate::Cell;
@@ -21,9 +21,13 @@ pub(super) struct Modes {
     pub(super) binary: BinaryMode,
     pub(super) money_scale: i32,
     pub(super) is_unsigned_precise: bool,
+    pub(super) wraps_unsigned: bool,
+    /// Whether an interval's months may be counted in microseconds.
+    pub(super) counts_months: bool,
     pub(super) adjusts_years: bool,
     pub(super) mysql_zone: TimeZone,
     pub(super) limits: Limits,
+    pub(super) allowed: Loss,
 }
 
 /// All that a column's schema and values depend on.
@@ -42,12 +46,16 @@ impl<'a> Codec<'a> {
         Self { sql_type, ..self }
     }
 
-    /// Null also for a value that Debezium has no form for: NaN, or a zero date.
+    /// Null also for a value that Debezium has no form for: a zero date, or NaN where that is allowed.
     #[inline]
     pub(super) fn value(self, cell: &Cell<'_>) -> Result<Value> {
         match cell {
             Cell::Text(text) if self.sql_type.is_textual() => Ok(self.string(text)),
-            Cell::Text(text) => self.typed(&self.parse(text)?),
+            Cell::Text(text) => {
+                let parsed = self.parse(text)?;
+                self.check_text(text, &parsed)?;
+                self.typed(&parsed)
+            }
             typed => self.typed(typed),
         }
     }
@@ -57,8 +65,10 @@ impl<'a> Codec<'a> {
         text::parse(text, self.sql_type, self.dialect, &self.modes.limits)
     }
 
+    /// In Transferia, YDB's numbers wrap in either mode.
     pub(super) fn is_unsigned_a_decimal(self) -> bool {
-        self.modes.is_unsigned_precise && self.dialect == Dialect::MySql
+        self.modes.is_unsigned_precise
+            && (self.dialect == Dialect::MySql || !self.modes.allowed.contains(Loss::RANGE))
     }
 
     #[cold]
@@ -82,7 +92,13 @@ impl<'a> Codec<'a> {
             (T::Bit, Cell::Bits(bits)) => {
                 (!self.bits(bits, 1)?.iter().all(|&byte| byte == 0)).into()
             }
-            (&T::Bits { length, .. }, Cell::Bits(bits)) => self.bits(bits, length)?.into(),
+            (&T::Bits { length, is_varying }, Cell::Bits(bits)) => {
+                if is_varying && !matches!(**bits, [true, ..] | [false]) {
+                    let problem = "bits are written as a number, which loses this string's length";
+                    self.lose(Loss::PRECISION, problem, None)?;
+                }
+                self.bits(bits, length)?.into()
+            }
             (T::Binary { .. }, Cell::Bytes(bytes)) => self.binary(bytes),
             (T::Uuid | T::Verbatim(None), Cell::Uuid(uuid)) => uuid_text(uuid).into(),
             (T::Hstore, Cell::Hstore(entries)) => match self.modes.hstore {

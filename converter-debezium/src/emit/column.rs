@@ -1,15 +1,15 @@
 //! One column of a table's plan.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use converter_core::data_transfer::{
     BinaryMode, ORIGINAL_TYPE_INFO, SourceType, UNKNOWN_TYPES_POLICY, UnknownTypes,
 };
 use converter_core::internal::text::Quoted;
-use converter_core::{Error, Result, Schema, SchemaBuilder, Type, Value};
+use converter_core::{Error, Loss, Result, Schema, SchemaBuilder, Value};
 
 use super::codec::Codec;
-use super::settings::{Config, PROTOBUF_NULL_KEEPER};
+use super::losses::AS_TEXT;
+use super::numbers::KEEP_NAN;
+use super::settings::Config;
 use crate::types::{Dialect, OriginalType, SqlType};
 use crate::{Cell, Column, Table};
 
@@ -25,16 +25,6 @@ pub(super) struct ColumnPlan {
     /// Stands in for a value that the log left out.
     made_up: Value,
     placeholder: Option<Value>,
-    /// Due until the converter has first written something else for a null.
-    null_warning: Warning,
-    loss_warning: Warning,
-}
-
-/// A warning that is given at most once.
-#[derive(Debug)]
-struct Warning {
-    is_due: AtomicBool,
-    text: String,
 }
 
 impl ColumnPlan {
@@ -55,7 +45,6 @@ impl ColumnPlan {
             || dialect == Dialect::MySql && sql_type == SqlType::Geometry;
         let schema = schema(codec, column, type_name, config).optional_if(is_optional).build()?;
         let default = schema.default_value();
-        let subject = format!("column {} of {}", Quoted(column.name()), Quoted(&table.full_name()));
         Ok(Some(Self {
             index,
             name: column.name().to_owned(),
@@ -64,11 +53,6 @@ impl ColumnPlan {
                 false => default.cloned().unwrap_or_else(|| codec.zero()),
             },
             placeholder: codec.unchanged(schema.as_ref(), &config.placeholder),
-            null_warning: Warning::new(null_loss(&schema, &subject, config)),
-            loss_warning: Warning::new(Some(match dialect {
-                Dialect::MySql => format!("a zero date in {subject} is lost, as it is in Debezium"),
-                _ => format!("NaN or an infinity in {subject} is written as null; {KEEP_NAN}"),
-            })),
             schema,
             sql_type,
             dialect,
@@ -87,17 +71,10 @@ impl ColumnPlan {
         let (sql_type, dialect) = (&self.sql_type, self.dialect);
         let codec = Codec { sql_type, dialect, modes: &config.modes, is_snapshot };
         let value = match cell {
-            Cell::Null if self.is_optional => {
-                self.null_warning.give();
-                Ok(Value::Null)
-            }
+            Cell::Null if self.is_optional => Ok(Value::Null),
             Cell::Null | Cell::Absent | Cell::Unchanged => Err(missing(cell)),
             _ => match codec.value(cell) {
-                Ok(Value::Null) => self.lost(),
-                Ok(Value::Array(items)) => {
-                    self.warn_of_lost_items(codec, cell, &items);
-                    Ok(Value::Array(items))
-                }
+                Ok(Value::Null) => self.without_form(codec),
                 value => value,
             },
         };
@@ -116,48 +93,24 @@ impl ColumnPlan {
         })
     }
 
-    /// NaN in a `numeric[]` becomes a null item.
-    fn warn_of_lost_items(&self, codec: Codec<'_>, cell: &Cell<'_>, items: &[Value]) {
-        let SqlType::Array(item_type) = &self.sql_type else { return };
-        let is_exact = matches!(**item_type, SqlType::Decimal { .. } | SqlType::VariableDecimal);
-        if !is_exact || !items.contains(&Value::Null) {
-            return;
-        }
-        let parsed = if let Cell::Text(text) = cell { codec.parse(text).ok() } else { None };
-        if let Cell::Array(given) = parsed.as_ref().unwrap_or(cell)
-            && given.iter().zip(items).any(|pair| pair.0 != &Cell::Null && pair.1 == &Value::Null)
-        {
-            self.loss_warning.give();
-        }
-    }
-
-    /// For a value that Debezium has no form for.
+    /// For a zero date, and for NaN where it may be null.
     #[cold]
-    fn lost(&self) -> Result<Value> {
-        if !self.is_optional && self.dialect != Dialect::MySql {
-            let problem = "NaN and the infinities would be null, but the column is NOT NULL";
-            return Err(Error::data(problem).with_help(KEEP_NAN));
+    fn without_form(&self, codec: Codec<'_>) -> Result<Value> {
+        match (self.is_optional, self.dialect) {
+            (true, _) => {}
+            (false, Dialect::MySql) => {
+                let problem = "a zero date would be null, but the column is NOT NULL";
+                codec.lose(Loss::RANGE, problem, Some(AS_TEXT))?;
+            }
+            (false, _) => {
+                let problem = "NaN and the infinities would be null, but the column is NOT NULL";
+                return Err(Error::data(problem).with_help(KEEP_NAN));
+            }
         }
-        self.loss_warning.give();
         Ok(self.made_up())
     }
 }
 
-impl Warning {
-    fn new(text: Option<String>) -> Self {
-        Self { is_due: text.is_some().into(), text: text.unwrap_or_default() }
-    }
-
-    #[inline]
-    fn give(&self) {
-        // Reading first keeps threads from writing to one cache line for ever.
-        if self.is_due.load(Ordering::Relaxed) && self.is_due.swap(false, Ordering::Relaxed) {
-            tracing::warn!("{}", self.text);
-        }
-    }
-}
-
-const KEEP_NAN: &str = "`decimal.handling.mode=string` keeps them";
 pub(super) const LOG_WHOLE_ROWS: &str =
     "make the log hold whole rows, with `REPLICA IDENTITY FULL`";
 
@@ -187,23 +140,6 @@ fn schema(codec: Codec<'_>, column: &Column, type_name: &str, config: &Config) -
     };
     let schema = codec.schema(&|items| describe(items, type_name.trim_end_matches("[]")));
     describe(schema, type_name).default_value(codec.default_value(column))
-}
-
-/// What the converter will make of a null, if it does not keep it.
-fn null_loss(schema: &Schema, subject: &str, config: &Config) -> Option<String> {
-    // In Protobuf, structs and Connect's logical types are messages, which can be missing.
-    let is_message = schema.base_type() == Type::Struct
-        || schema.name().is_some_and(|name| name.starts_with("org.apache.kafka."));
-    let instead = match (config.null_keeper, schema.base_type()) {
-        (Some(setting), _) if schema.default_value().is_some() => {
-            format!("the column's default; `{setting}` keeps it")
-        }
-        _ if !config.is_protobuf || is_message => return None,
-        (_, Type::Array | Type::Map) => "an empty list, since Protobuf has no other".to_owned(),
-        _ if config.has_presence => return None,
-        _ => format!("zero or empty text; `{PROTOBUF_NULL_KEEPER}` keeps it"),
-    };
-    Some(format!("a NULL in {subject} is written as {instead}"))
 }
 
 #[cold]

@@ -3,6 +3,7 @@
 mod codec;
 mod column;
 mod filters;
+mod losses;
 mod numbers;
 mod plan;
 mod records;
@@ -72,8 +73,8 @@ impl Emitter {
     ///
     /// # Errors
     ///
-    /// A data error, naming table and column, if a type is unknown or a cell does not fit its type.
-    /// Then nothing is appended.
+    /// A data error, naming table and column, if a type is unknown or a cell does not fit its type,
+    /// or Debezium's form would change a value and `allow.loss` does not accept that. Then nothing is appended.
     pub fn emit(&self, change: &RowChange<'_>, out: &mut Vec<Record>) -> Result<()> {
         if self.config.skipped.contains(&change.operation) {
             return Ok(());

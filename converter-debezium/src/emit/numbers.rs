@@ -1,12 +1,14 @@
 //! The values of integers and exact numbers.
 
 use converter_core::data_transfer::DecimalMode;
-use converter_core::{Decimal, Error, Result, Type, Value};
+use converter_core::{Decimal, Error, Loss, Result, Type, Value};
 
 use super::codec::Codec;
 use crate::Cell;
 use crate::text::round_half_up;
 use crate::types::{Dialect, SqlType};
+
+pub(super) const KEEP_NAN: &str = "`decimal.handling.mode=string` keeps them";
 
 impl Codec<'_> {
     /// YDB's `DyNumber` ignores the setting.
@@ -40,7 +42,9 @@ impl Codec<'_> {
             _ if self.is_unsigned_a_decimal() && *self.sql_type == SqlType::Unsigned64 => {
                 Decimal::new(number, 0).into()
             }
-            // From 2^63 an unsigned number wraps, as in Debezium.
+            _ if number > i64::MAX.into() && !self.modes.wraps_unsigned => {
+                Value::UInt64(number as u64)
+            }
             _ => Value::Int64(number as i64),
         })
     }
@@ -56,7 +60,14 @@ impl Codec<'_> {
                 DecimalMode::String if float.is_nan() => "NAN".into(),
                 DecimalMode::String if float > 0.0 => "POSITIVE_INFINITY".into(),
                 DecimalMode::String => "NEGATIVE_INFINITY".into(),
-                _ => Value::Null,
+                _ => {
+                    self.lose(
+                        Loss::RANGE,
+                        "a Decimal holds neither NaN nor an infinity",
+                        Some(KEEP_NAN),
+                    )?;
+                    Value::Null
+                }
             }),
             _ => Err(self.mismatch(cell)),
         }
@@ -75,7 +86,12 @@ impl Codec<'_> {
                 scaled.filter(|scaled| scaled.precision() <= precision as usize)
             }
             SqlType::Money if mode == DecimalMode::Precise => {
-                round_half_up(number, self.modes.money_scale)
+                let exact = number.rescale(self.modes.money_scale);
+                if exact.is_none() {
+                    let problem = "the amount has more digits after its point than are written";
+                    self.lose(Loss::PRECISION, problem, Some("raise `money.fraction.digits`"))?;
+                }
+                exact.or_else(|| round_half_up(number, self.modes.money_scale))
             }
             SqlType::VariableDecimal if mode == DecimalMode::Precise => {
                 return variable_scale(number).ok_or_else(|| too_many_digits(number));

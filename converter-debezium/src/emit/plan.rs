@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use converter_core::internal::SharedSchema;
 use converter_core::internal::text::Quoted;
-use converter_core::{Error, Result, Schema, SchemaBuilder, Text};
+use converter_core::{Error, Loss, Result, Schema, SchemaBuilder, Text};
 
 use super::column::ColumnPlan;
 use super::settings::Config;
@@ -58,6 +58,10 @@ impl Plan {
 fn key(table: &Table, config: &Config) -> Result<Vec<ColumnPlan>> {
     let names: Vec<_> = table.columns().iter().map(Column::name).collect();
     let chosen = config.key_columns.choose(&table.full_name(), &names)?;
+    if chosen.is_none() && table.is_key_uncertain() && !config.modes.allowed.contains(Loss::SCHEMA)
+    {
+        return Err(uncertain_key(table));
+    }
     let plan = |&index: &usize| {
         ColumnPlan::new(table, index, config)?.ok_or_else(|| {
             let column = &table.columns()[index];
@@ -67,6 +71,18 @@ fn key(table: &Table, config: &Config) -> Result<Vec<ColumnPlan>> {
         })
     };
     chosen.as_deref().unwrap_or(table.key_positions()).iter().map(plan).collect()
+}
+
+#[cold]
+fn uncertain_key(table: &Table) -> Error {
+    let problem = match table.key().len() {
+        0 => "wal2json names no key, so the table has none, or one that is deferrable",
+        _ => "wal2json does not say in which order the key has its columns",
+    };
+    Error::data(problem).with_help(
+        "put a table line before its output, or name the key in `message.key.columns`; \
+         or else `allow.loss=schema` takes the key as wal2json gives it",
+    )
 }
 
 fn structure(columns: &[ColumnPlan], config: &Config) -> Result<SchemaBuilder> {

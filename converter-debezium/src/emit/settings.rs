@@ -1,12 +1,12 @@
 //! The emitter's settings beyond Transferia's, and all of them once they are read.
 
 use converter_core::data_transfer::{
-    self, AVRO_CONVERTER, ConverterNames, DataTransferSettings, JSON_CONVERTER,
-    JSON_SCHEMA_CONVERTER, PROTOBUF_CONVERTER, SourceType, UnknownTypes,
+    self, ConverterNames, DataTransferSettings, INTERVAL_HANDLING_MODE, JSON_CONVERTER,
+    JSON_SCHEMA_CONVERTER, SourceType, UnknownTypes,
 };
 use converter_core::internal::both;
 use converter_core::internal::text::{Quoted, closest};
-use converter_core::{Error, Limits, Params, Result, Setting, Settings, Side};
+use converter_core::{Error, Limits, Loss, Params, Result, Setting, Settings, Side};
 use jiff::tz::TimeZone;
 
 use super::codec::Modes;
@@ -32,7 +32,8 @@ const SKIPPED_OPERATIONS: Setting = Setting::list(
     "skipped.operations",
     "The operations that give no message: any of `c`, `u`, `d` and `t`, or `none`.",
 )
-.with_default("t");
+.with_default("none")
+.with_java_default("t", Loss::UNDECLARED);
 const SKIP_WITHOUT_CHANGE: Setting = Setting::boolean(
     "skip.messages.without.change",
     "Leaves out an update whose old and new rows are equal in the published columns.",
@@ -41,20 +42,19 @@ const SKIP_WITHOUT_CHANGE: Setting = Setting::boolean(
 const UNSIGNED_BIGINT: Setting = Setting::choice(
     "bigint.unsigned.handling.mode",
     &["long", "precise"],
-    "Whether MySQL's `bigint unsigned` is an int64, which wraps from 2^63, or a Decimal.",
+    "Whether MySQL's `bigint unsigned` and YDB's `Uint64` are an int64 or a Decimal; from 2^63 an int64 wraps only if `long` is written.",
 )
 .with_default("long");
 const TIME_ADJUSTER: Setting = Setting::boolean(
     "enable.time.adjuster",
     "Reads MySQL's years 1 to 69 as 2001 to 2069, and 70 to 99 as 1970 to 1999.",
 )
-.with_default("true");
+.with_default("false")
+.with_java_default("true", Loss::RANGE);
 const CONNECTOR_CLASS: Setting = Setting::text(
     "connector.class",
     "Debezium's PostgreSQL or MySQL connector stands in for an empty `dt.source.type`.",
 );
-
-pub(super) const PROTOBUF_NULL_KEEPER: &str = "value.converter.optional.for.nullables=true";
 
 const fn refused(name: &'static str, advice: &'static str) -> Setting {
     Setting::text(name, advice).refused()
@@ -68,6 +68,7 @@ pub(super) const SETTINGS: &[Setting] = &[
     UNSIGNED_BIGINT,
     TIME_ADJUSTER,
     CONNECTOR_CLASS,
+    Loss::SETTING,
     KEY_COLUMNS,
     filters::INCLUDED_DATABASES,
     filters::EXCLUDED_DATABASES,
@@ -118,11 +119,6 @@ pub(super) struct Config {
     pub(super) placeholder: Placeholder,
     pub(super) filters: Filters,
     pub(super) key_columns: KeyColumns,
-    /// The setting that would keep a null, if the value's converter writes the default instead.
-    pub(super) null_keeper: Option<&'static str>,
-    pub(super) is_protobuf: bool,
-    /// Whether Protobuf can tell a null from zero or from empty text.
-    pub(super) has_presence: bool,
 }
 
 impl Config {
@@ -162,10 +158,6 @@ impl Config {
             placeholder: placeholder?,
             filters: filters?,
             key_columns: key_columns?,
-            null_keeper: null_keeper(params, &shared),
-            is_protobuf: shared.converter(Side::Value).is_class(PROTOBUF_CONVERTER),
-            has_presence: has(params, PROTOBUF_NULL_KEEPER)
-                || has(params, "value.converter.wrapper.for.nullables=true"),
         })
     }
 }
@@ -185,6 +177,7 @@ fn warn_of_slips(params: &Params) {
 }
 
 fn modes(own: &Settings, shared: &DataTransferSettings, mysql_zone: TimeZone) -> Modes {
+    let allowed = own.allowed_loss();
     Modes {
         time: shared.time_precision(),
         decimal: shared.decimal_mode(),
@@ -193,9 +186,12 @@ fn modes(own: &Settings, shared: &DataTransferSettings, mysql_zone: TimeZone) ->
         binary: shared.binary_mode(),
         money_scale: shared.money_fraction_digits().into(),
         is_unsigned_precise: own.choice(&UNSIGNED_BIGINT) == "precise",
+        wraps_unsigned: own.is_set(&UNSIGNED_BIGINT) || allowed.contains(Loss::RANGE),
+        counts_months: own.is_set(&INTERVAL_HANDLING_MODE) || allowed.contains(Loss::GUESS),
         adjusts_years: own.boolean(&TIME_ADJUSTER),
         mysql_zone,
         limits: Limits::from_settings(own),
+        allowed,
     }
 }
 
@@ -248,22 +244,4 @@ fn source_type(params: &Params, own: &Settings, shared: &DataTransferSettings) -
         Some("MySqlConnector") if !is_given => SourceType::MySql,
         _ => shared.source_type(),
     }
-}
-
-fn null_keeper(params: &Params, shared: &DataTransferSettings) -> Option<&'static str> {
-    let is = |class| shared.converter(Side::Value).is_class(class);
-    let keeper = if is(JSON_CONVERTER) {
-        "value.converter.replace.null.with.default=false"
-    } else if [AVRO_CONVERTER, JSON_SCHEMA_CONVERTER, PROTOBUF_CONVERTER].into_iter().any(is) {
-        "value.converter.ignore.default.for.nullables=true"
-    } else {
-        return None;
-    };
-    (!has(params, keeper)).then_some(keeper)
-}
-
-/// Whether `name=word` is among the settings.
-fn has(params: &Params, setting: &str) -> bool {
-    let (name, word) = setting.split_once('=').unwrap_or_default();
-    params.get(name).is_some_and(|given| given.trim().eq_ignore_ascii_case(word))
 }

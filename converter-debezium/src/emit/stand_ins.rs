@@ -20,7 +20,8 @@ impl Codec<'_> {
             Dialect::MySql => self.mysql_default(default, column),
             _ => None,
         });
-        carried.unwrap_or_default()
+        // A default that the schema's type cannot hold would refuse every row.
+        carried.filter(|value| !matches!(value, Value::UInt64(_))).unwrap_or_default()
     }
 
     /// What Debezium makes up for a required column that the log left out.
@@ -77,7 +78,7 @@ impl Codec<'_> {
             T::Decimal { .. } | T::VariableDecimal => Cell::Integer(0),
             T::Money => Cell::Decimal(Decimal::new(0, self.modes.money_scale)),
             T::Float32 | T::Float64 | T::ScaledFloat { .. } => Cell::Float32(0.0),
-            T::Bits { .. } => Cell::Bits(Vec::new()),
+            T::Bits { .. } => Cell::Bits(vec![false]),
             T::Binary { .. } => Vec::new().into(),
             T::Date => Cell::Date(0),
             T::Time(_) => Cell::Time(0),

@@ -2,13 +2,15 @@
 
 use converter_core::data_transfer::{IntervalMode, TimePrecision};
 use converter_core::internal::calendar::{self, CivilDate, Fraction, NANOS_PER_DAY};
-use converter_core::{Error, LogicalType, Result, TimeUnit, Value};
+use converter_core::{Error, LogicalType, Loss, Result, TimeUnit, Value};
 
 use super::codec::Codec;
 use crate::cell::{INFINITE_DATE, NEGATIVE_INFINITE_DATE, SECONDS_PER_DAY};
-use crate::text::{MICROS_PER_DAY, MICROS_PER_MONTH, iso_interval, iso_timestamp};
+use crate::text::{MICROS_PER_DAY, MICROS_PER_MONTH, fraction_of, iso_interval, iso_timestamp};
 use crate::types::{Dialect, SqlType};
 use crate::{Cell, Interval, Timestamp};
+
+const AS_ISO_INTERVAL: &str = "set `interval.handling.mode=string`";
 
 impl Codec<'_> {
     /// None for a type that has nothing to do with time.
@@ -51,6 +53,8 @@ impl Codec<'_> {
             (T::Time(_), &Cell::Time(nanos)) => self.time(nanos, logical)?,
             (T::ZonedTime, &Cell::ZonedTime(nanos)) => iso_time(nanos),
             (T::Timestamp(_), &Cell::Timestamp(time)) => {
+                let unit = logical.time_unit().map_or(1, TimeUnit::nanoseconds);
+                self.check_unit(time.subsec_nanos().into(), unit)?;
                 let shift = self.year_shift(time.seconds().div_euclid(SECONDS_PER_DAY));
                 timestamp(time.plus_seconds(i64::from(shift) * SECONDS_PER_DAY), logical)?
             }
@@ -63,7 +67,16 @@ impl Codec<'_> {
             (&T::ZonedTimestamp(digits), &Cell::ZonedTimestamp(time)) => self.instant(time, digits),
             (T::ZonedTimestamp(_), Cell::Infinity) => "infinity".into(),
             (T::ZonedTimestamp(_), Cell::NegativeInfinity) => "-infinity".into(),
-            (T::Interval, &Cell::Interval(parts)) => interval(parts, logical)?,
+            (T::Interval, &Cell::Interval(parts)) => {
+                if parts.months != 0
+                    && logical != LogicalType::Interval
+                    && !self.modes.counts_months
+                {
+                    let problem = "the interval has months, which have no length in microseconds";
+                    self.lose(Loss::GUESS, problem, Some(AS_ISO_INTERVAL))?;
+                }
+                interval(parts, logical)?
+            }
             (T::Interval, &Cell::Duration(micros)) => {
                 interval(Interval { micros, ..Interval::default() }, logical)?
             }
@@ -88,6 +101,7 @@ impl Codec<'_> {
 
     fn time(self, nanos: i64, logical: LogicalType) -> Result<Value> {
         let is_mysql = self.dialect == Dialect::MySql;
+        self.check_unit(nanos, logical.time_unit().map_or(1, TimeUnit::nanoseconds))?;
         Ok(match logical {
             LogicalType::MicroTime if is_mysql => (nanos / 1000).into(),
             LogicalType::NanoTime if is_mysql => nanos.into(),
@@ -96,7 +110,13 @@ impl Codec<'_> {
                 let help = "set `time.precision.mode=adaptive_time_microseconds`";
                 return Err(if is_mysql { error.with_help(help) } else { error });
             }
-            LogicalType::IsoTime => iso_time(nanos),
+            LogicalType::IsoTime => {
+                if nanos == NANOS_PER_DAY {
+                    let remedy = "set `time.precision.mode=adaptive`";
+                    self.lose(Loss::RANGE, "24:00:00 would be written as 00:00:00", Some(remedy))?;
+                }
+                iso_time(nanos)
+            }
             LogicalType::Time => Value::Time((nanos / 1_000_000) as i32),
             LogicalType::MilliTime => Value::Int32((nanos / 1_000_000) as i32),
             LogicalType::MicroTime => (nanos / 1000).into(),
@@ -106,13 +126,14 @@ impl Codec<'_> {
 
     #[inline]
     fn instant(self, time: Timestamp, digits: u8) -> Value {
+        let fraction = fraction_of(time.subsec_nanos(), digits, self.modes.allowed);
         if self.dialect != Dialect::MySql {
-            return iso_timestamp(time, 0, Fraction::Digits(digits)).into();
+            return iso_timestamp(time, 0, fraction).into();
         }
         // MySQL's timestamps end long before the zones' rules do.
         let offset = jiff::Timestamp::from_second(time.seconds())
             .map_or(0, |instant| self.modes.mysql_zone.to_offset(instant).seconds());
-        let fraction = if self.is_snapshot { Fraction::Shortest } else { Fraction::Digits(digits) };
+        let fraction = if self.is_snapshot { Fraction::Shortest } else { fraction };
         iso_timestamp(time, offset, fraction).into()
     }
 }
@@ -157,6 +178,6 @@ fn interval(parts: Interval, logical: LogicalType) -> Result<Value> {
         + i128::from(parts.micros);
     i64::try_from(micros).map(Value::Int64).map_err(|_| {
         Error::data("the interval is too long to be counted in microseconds")
-            .with_help("set `interval.handling.mode=string`")
+            .with_help(AS_ISO_INTERVAL)
     })
 }

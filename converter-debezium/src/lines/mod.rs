@@ -3,13 +3,14 @@
 mod json;
 mod own;
 mod wal2json;
+mod wal2json_bytes;
 mod wal2json_table;
 mod write;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use converter_core::{Error, Result, Text};
+use converter_core::{Error, Loss, Result, Text};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -38,6 +39,11 @@ const HELP: &str = "the input must be row-change lines, or the output of wal2jso
 pub struct RowLines {
     /// By schema and name.
     tables: HashMap<(Text, Text), Known, foldhash::fast::RandomState>,
+    allowed: Loss,
+    /// wal2json has named some table's key, so it was given `include-pk`.
+    names_keys: bool,
+    /// A value has shown that wal2json runs under `bytea_output=escape`.
+    has_escaped_bytes: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -89,12 +95,20 @@ impl RowLines {
         Self::default()
     }
 
+    /// Accepts these kinds of loss in what it reads: with [`Loss::UNDECLARED`], wal2json's logical
+    /// messages are skipped.
+    #[must_use]
+    pub fn with_allowed_loss(self, allowed: Loss) -> Self {
+        Self { allowed, ..self }
+    }
+
     /// The changes in one line: one, or none for a table line or a commit, or a whole transaction
     /// in wal2json's format 1. Their cells borrow the line's text.
     ///
     /// # Errors
     ///
-    /// A data error if the line is none of these, or names a table or a column that is unknown.
+    /// A data error if the line is none of these, names a table or a column that is unknown, or
+    /// holds a logical message, which is no row change.
     pub fn read<'a>(&mut self, line: &'a str) -> Result<Vec<RowChange<'a>>> {
         let line: Line<'a> = parse(line).map_err(|error| error.with_help(HELP))?;
         match line.table {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use converter_core::{Error, Result, TimeUnit};
+use converter_core::{Error, Loss, Result, TimeUnit};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -11,7 +11,7 @@ use super::own::row;
 use super::wal2json_table::can_be_toasted;
 use super::{Line, RowLines};
 use crate::text::{expected, parse_timestamp};
-use crate::{Cell, Column, LogPosition, Operation, RowChange, Table};
+use crate::{Cell, LogPosition, Operation, RowChange, Table};
 
 /// A delete of a few bytes stands for a whole row, so a line's length does not bound its changes' size.
 const MOST_CELLS: usize = 1 << 22;
@@ -96,10 +96,17 @@ struct PrimaryKey<'a> {
 impl RowLines {
     pub(super) fn read_wal2json<'a>(&mut self, mut line: Line<'a>) -> Result<Vec<RowChange<'a>>> {
         let position = position(&line)?;
+        let mut changes = line.change.iter().flatten();
+        let has_message =
+            line.action == Some('M') || changes.any(|change| matches!(change.kind, Kind::Message));
+        if has_message && !self.allowed.contains(Loss::UNDECLARED) {
+            return Err(logical_message());
+        }
         let logged = match line.change.take() {
             Some(changes) => changes.into_iter().map(Change::into_logged).collect::<Result<_>>()?,
             None => vec![format_2(line)?],
         };
+        self.names_keys |= logged.iter().flatten().any(|logged| logged.key.is_some());
         let mut cells = 0;
         let change = |logged: Logged<'a>| {
             let table = self.table_of(&logged)?;
@@ -107,10 +114,32 @@ impl RowLines {
             if cells > MOST_CELLS {
                 return Err(too_many_cells());
             }
-            row_change(&table, logged, position.clone()).map_err(|error| table.locate(error))
+            let mut cells = |given: Option<_>| given.map(|it| self.cells(&table, it)).transpose();
+            let rows = cells(logged.old).and_then(|before| Ok((before, cells(logged.new)?)));
+            let (before, after) = rows.map_err(|error| table.locate(error))?;
+            let (operation, position) = (logged.operation, position.clone());
+            Ok(completed(RowChange { table, operation, before, after, position }))
         };
         logged.into_iter().flatten().map(change).collect()
     }
+
+    fn cells<'a>(&mut self, table: &Table, given: Vec<Given<'a>>) -> Result<Vec<Cell<'a>>> {
+        let given = given.into_iter().filter_map(|column| Some((column.name, cell(column.value?))));
+        let mut cells = row(table, given)?;
+        for (cell, column) in cells.iter_mut().zip(table.columns()) {
+            self.restore_bytes(cell, column)?;
+        }
+        Ok(cells)
+    }
+}
+
+#[cold]
+fn logical_message() -> Error {
+    let problem = "the log has a message from `pg_logical_emit_message`, which is no row change";
+    Error::data(problem).with_help(
+        "have wal2json leave it out, with `-o filter-msg-prefixes=PREFIX`; \
+         or else `allow.loss=undeclared` skips it",
+    )
 }
 
 #[cold]
@@ -191,40 +220,22 @@ fn zip<'a>(
     Ok(names.into_iter().zip(values).map(given).collect())
 }
 
-fn row_change<'a>(
-    table: &Table,
-    logged: Logged<'a>,
-    position: LogPosition,
-) -> Result<RowChange<'a>> {
-    let cells = |given: Vec<Given<'a>>| {
-        let given = given.into_iter().filter_map(|column| Some((column.name, cell(column.value?))));
-        let mut cells = row(table, given)?;
-        cells.iter_mut().zip(table.columns()).for_each(|(cell, column)| mark_bytes(cell, column));
-        Ok::<_, Error>(cells)
+/// Marks what an update left alone, and drops an old row that is none.
+fn completed(mut change: RowChange<'_>) -> RowChange<'_> {
+    let RowChange { table, operation: Operation::Update, before, after: Some(after), .. } =
+        &mut change
+    else {
+        return change;
     };
-    let (mut before, mut after) =
-        (logged.old.map(cells).transpose()?, logged.new.map(cells).transpose()?);
-    if let (Operation::Update, Some(after)) = (logged.operation, &mut after) {
-        for (index, (cell, column)) in after.iter_mut().zip(table.columns()).enumerate() {
-            if *cell == Cell::Absent && can_be_toasted(column) {
-                // A large key that was left alone is in the old key.
-                let old = before.as_ref().map(|before| &before[index]);
-                *cell = old.filter(|old| **old != Cell::Absent).cloned().unwrap_or(Cell::Unchanged);
-            }
+    for (index, (cell, column)) in after.iter_mut().zip(table.columns()).enumerate() {
+        if *cell == Cell::Absent && can_be_toasted(column) {
+            // A large key that was left alone is in the old key.
+            let old = before.as_ref().map(|before| &before[index]);
+            *cell = old.filter(|old| **old != Cell::Absent).cloned().unwrap_or(Cell::Unchanged);
         }
-        before = before.filter(|before| !only_repeats_key(table, before, after));
     }
-    Ok(RowChange { table: table.clone(), operation: logged.operation, before, after, position })
-}
-
-/// wal2json drops the `\x` of a `bytea`.
-fn mark_bytes(cell: &mut Cell<'_>, column: &Column) {
-    if let Cell::Text(digits) = cell
-        && column.base.as_deref().unwrap_or(column.type_name()) == "bytea"
-        && !digits.starts_with('\\')
-    {
-        digits.to_mut().insert_str(0, r"\x");
-    }
+    before.take_if(|before| only_repeats_key(table, before, after));
+    change
 }
 
 /// Where the log has no old row, wal2json makes one of the new key, and Debezium has none.

@@ -17,13 +17,13 @@ impl RowLines {
         if let Some(known) = known.filter(|known| known.fits(logged)) {
             return Ok(known.table.clone());
         }
-        let table = learn(known, logged)?;
+        let table = learn(known, logged, self.names_keys)?;
         let is_declared = known.is_some_and(|known| known.is_declared);
         let is_first_row = known.is_none_or(|known| known.table.columns().is_empty());
-        if is_first_row && logged.key.is_none() && logged.operation != Operation::Truncate {
+        if is_first_row && !self.names_keys && logged.operation != Operation::Truncate {
             tracing::warn!(
                 "wal2json does not say what the key of {} is, so its messages have none; \
-                 give it the option `include-pk=1`",
+                 give it the option `include-pk=1`, or put a table line before its output",
                 Quoted(&table.full_name())
             );
         }
@@ -75,7 +75,7 @@ impl Known {
 
 /// An insert has every column. An update lacks the large values that it left alone, and a delete
 /// may have only the key, so they keep the known columns that they could not have shown.
-fn learn(known: Option<&Known>, logged: &Logged<'_>) -> Result<Table> {
+fn learn(known: Option<&Known>, logged: &Logged<'_>, names_keys: bool) -> Result<Table> {
     let known_columns = known.map_or(&[][..], |known| known.table.columns());
     let key: Vec<&str> = match (known, &logged.key) {
         (Some(Known { is_declared: false, .. }) | None, Some(key)) => {
@@ -102,7 +102,15 @@ fn learn(known: Option<&Known>, logged: &Logged<'_>) -> Result<Table> {
         let places: HashMap<_, _> = known_columns.iter().map(Column::name).zip(0..).collect();
         columns.sort_by_key(|column| places.get(column.name()).copied().unwrap_or(usize::MAX));
     }
-    Table::new(&*logged.schema, &*logged.table, columns, &key)
+    // wal2json lists a key's columns in the table's order, and none of a deferrable key. Format 1
+    // also names no key under a replica identity other than the default.
+    let is_key_uncertain = key.len() != 1
+        && names_keys
+        && !known.is_some_and(|known| known.is_declared)
+        // A truncate has no key.
+        && (known.is_some() || logged.operation != Operation::Truncate);
+    let (schema, name) = (logged.schema.to_string(), logged.table.to_string());
+    Table::with_key_doubt(schema, name, columns, &key, is_key_uncertain)
 }
 
 fn column(given: &Given<'_>, is_in_key: bool) -> Result<Column> {

@@ -3,17 +3,17 @@
 use std::borrow::Cow;
 
 use converter_core::data_transfer::BinaryMode;
-use converter_core::internal::calendar::{NANOS_PER_DAY, NANOS_PER_SECOND};
+use converter_core::internal::calendar::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND};
 use converter_core::internal::{base64, describe};
 use converter_core::{
-    DataRef, Error, Limits, LogicalType, Result, SchemaRef, TimeUnit, Type, Value,
+    DataRef, Error, Limits, LogicalType, Loss, Result, SchemaRef, TimeUnit, Type, Value,
 };
 
 use super::source::integer;
 use crate::cell::{INFINITE_DATE, NEGATIVE_INFINITE_DATE};
 use crate::text::{
-    bits_from_bytes, expected, hstore_from_json, parse_date, parse_decimal, parse_interval,
-    parse_time, parse_timestamp, parse_uuid,
+    bits_from_bytes, expected, hstore_from_json, is_finer_than_micros, parse_date, parse_decimal,
+    parse_interval, parse_time, parse_timestamp, parse_uuid,
 };
 use crate::types::{Dialect, SqlType};
 use crate::{Cell, Timestamp};
@@ -30,6 +30,7 @@ pub(super) struct CellReader {
     /// The column's dialect, if Transferia wrote the message.
     pub(super) transferia: Option<Dialect>,
     pub(super) limits: Limits,
+    pub(super) allowed: Loss,
 }
 
 impl CellReader {
@@ -37,6 +38,18 @@ impl CellReader {
         match &self.sql_type {
             Some(sql_type) => self.typed(sql_type, data),
             None => Ok(natural(data)),
+        }
+    }
+
+    /// The unsigned number that Debezium wrote as a negative one.
+    pub(super) fn unwrapped(&self, value: &Value) -> Option<Value> {
+        match (&self.sql_type, value) {
+            (Some(SqlType::Unsigned64), &Value::Int64(bits @ ..0))
+                if !self.allowed.contains(Loss::RANGE) =>
+            {
+                Some(Value::UInt64(bits.cast_unsigned()))
+            }
+            _ => None,
         }
     }
 
@@ -48,6 +61,7 @@ impl CellReader {
             (_, Value::Null) => Cell::Null,
             (T::Boolean | T::Bit, _) => data.as_bool()?.into(),
             (T::Integer { .. }, &Value::Boolean(value)) => Cell::Integer(value.into()),
+            (T::Integer { .. } | T::Unsigned64, &Value::UInt64(number)) => number.into(),
             // Transferia lets an unsigned number overflow the signed type of its width.
             (&T::Integer { min: 0, max, .. }, _) => {
                 let number = data.as_i64()?;
@@ -68,7 +82,9 @@ impl CellReader {
                 &Value::Float64(float) => float.into(),
                 _ => data.as_decimal()?.into(),
             },
-            (&T::Bits { length, is_varying }, _) => self.bits(data.as_bytes()?, length, is_varying),
+            (&T::Bits { length, is_varying }, _) => {
+                self.bits(data.as_bytes()?, length, is_varying)?
+            }
             (T::Binary { .. }, Value::String(text)) => self.binary(text)?.into(),
             (T::Binary { .. }, _) => data.as_bytes()?.into(),
             (T::Uuid, Value::String(text)) if !text.is_empty() => Cell::Uuid(parse_uuid(text)?),
@@ -86,7 +102,14 @@ impl CellReader {
             (T::Time(_) | T::ZonedTime, _) => time(data, *sql_type == T::ZonedTime)?,
             (T::Timestamp(_), _) => timestamp(data, Cell::Timestamp)?,
             (T::ZonedTimestamp(_), _) => timestamp(data, Cell::ZonedTimestamp)?,
-            (T::Interval, Value::String(text)) => parse_interval(text)?.into(),
+            (T::Interval, Value::String(text)) => {
+                if is_finer_than_micros(text) && !self.allowed.contains(Loss::PRECISION) {
+                    return Err(
+                        Loss::PRECISION.refusal("the interval is finer than microseconds", None)
+                    );
+                }
+                parse_interval(text)?.into()
+            }
             (T::Interval, &Value::Float64(micros)) => Cell::Duration(micros.round() as i64),
             (T::Interval, _) if self.transferia == Some(Dialect::Ydb) => {
                 Cell::Duration(data.as_i64()? / 1000)
@@ -114,19 +137,25 @@ impl CellReader {
     }
 
     /// A varying string has lost the zeros at its start.
-    fn bits(&self, little_endian: &[u8], length: u32, is_varying: bool) -> Cell<'static> {
+    fn bits(&self, little_endian: &[u8], length: u32, is_varying: bool) -> Result<Cell<'static>> {
         let length = length as usize;
         let mut bits = bits_from_bytes(little_endian.iter().rev().copied());
         if self.transferia == Some(Dialect::Postgres) && !bits.is_empty() {
             // It fills the last byte from the left.
             bits.truncate(length);
-            return Cell::Bits(bits);
+            return Ok(Cell::Bits(bits));
         }
         let significant = bits.iter().skip_while(|&&bit| !bit).count();
+        let lacks_zeros = !is_varying && length > MOST_PADDED_BITS && significant < length;
+        if lacks_zeros && !self.allowed.contains(Loss::PRECISION) {
+            let problem =
+                format!("the first zeros of more than {MOST_PADDED_BITS} bits are not restored");
+            return Err(Error::data(problem).with_help("`allow.loss=precision` leaves them out"));
+        }
         let width = if is_varying || length > MOST_PADDED_BITS { 1 } else { length };
         let mut padded = vec![false; width.saturating_sub(significant)];
         padded.extend(&bits[bits.len() - significant..]);
-        Cell::Bits(padded)
+        Ok(Cell::Bits(padded))
     }
 
     fn binary(&self, text: &str) -> Result<Vec<u8>> {
@@ -152,6 +181,7 @@ fn natural(data: DataRef<'_>) -> Cell<'_> {
         Value::String(text) => text.as_str().into(),
         Value::Bytes(bytes) => Cell::Bytes(Cow::Borrowed(bytes)),
         Value::Decimal(number) => number.clone().into(),
+        &Value::UInt64(number) => number.into(),
         other => {
             integer(other).map_or_else(|| Cell::Other(Box::new(data.to_data())), Cell::Integer)
         }
@@ -206,6 +236,9 @@ fn timestamp(data: DataRef<'_>, cell: fn(Timestamp) -> Cell<'static>) -> Result<
         (Value::Int64(i64::MIN), Some(TimeUnit::Nanoseconds)) => Timestamp::NEGATIVE_INFINITY,
         (&(Value::Int64(count) | Value::Timestamp(count)), Some(unit)) => {
             Timestamp::from_count(count, unit)
+        }
+        (&Value::NanoTimestamp { millis, nanos }, _) => {
+            Timestamp::new(millis / 1000, millis % 1000 * NANOS_PER_MILLI + i64::from(nanos))
         }
         (other, _) => {
             return Err(Error::data(format!(

@@ -1,6 +1,6 @@
 //! A column, as an event describes it.
 
-use converter_core::{Limits, LogicalType, Schema, SchemaRef, TimeUnit, Type};
+use converter_core::{Limits, LogicalType, Loss, Schema, SchemaRef, TimeUnit, Type};
 
 use super::cells::CellReader;
 use super::infer::{self, labels};
@@ -37,7 +37,7 @@ pub enum ColumnKind {
     Int16,
     /// An `Integer` that fits 32 bits.
     Int32,
-    /// `Integer`.
+    /// `Integer`; `Unsigned` for a number from 2<sup>63</sup>.
     Int64,
     /// `Unsigned`.
     Unsigned64,
@@ -92,6 +92,7 @@ pub enum ColumnKind {
 pub(super) struct Reading<'a> {
     pub(super) is_transferia: bool,
     pub(super) limits: &'a Limits,
+    pub(super) allowed: Loss,
 }
 
 impl EventColumn {
@@ -112,12 +113,13 @@ impl EventColumn {
             source_type: original.as_ref().map(|own| &*own.name).or(propagated).map(str::to_owned),
             schema: schema.map(SchemaRef::to_schema),
             key_position: None,
-            printer: Printer::new(dialect, printed, restored.type_name()),
+            printer: Printer::new(dialect, printed, restored.type_name(), reading.allowed),
             reader: CellReader {
                 sql_type,
                 binary_mode: original.and_then(|own| own.binary_mode),
                 transferia: reading.is_transferia.then_some(dialect),
                 limits: *reading.limits,
+                allowed: reading.allowed,
             },
             restored,
         }

@@ -9,6 +9,7 @@ use crate::Operation;
 /// What CloudEvents puts before the names of `op` and of the members of `source`.
 const CLOUD_EVENTS: &str = "iodebezium";
 
+#[expect(clippy::large_enum_variant, reason = "it is taken apart at once")]
 pub(super) enum Contents<'a> {
     Change(Envelope<'a>),
     Other(Event<'a>),

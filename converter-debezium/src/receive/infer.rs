@@ -70,7 +70,9 @@ fn plain(schema: SchemaRef<'_>) -> Option<&'static str> {
             "timestamp without time zone"
         }
         (Some(L::ZonedTime), ..) => "time with time zone",
-        (Some(L::ZonedTimestamp), ..) => "timestamp with time zone",
+        (Some(L::ZonedTimestamp | L::MicroInstant | L::NanoInstant), ..) => {
+            "timestamp with time zone"
+        }
         (Some(L::MicroDuration | L::Interval), ..) => "interval",
         // Before Debezium 0.10 it was a float.
         (_, name, Type::Float64) if name == L::MicroDuration.name() => "interval",

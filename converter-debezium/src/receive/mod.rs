@@ -14,7 +14,7 @@ use converter_core::data_transfer::{
     BATCHING_MAX_SIZE, JSON_CONVERTER, JSON_SCHEMA_CONVERTER, UNAVAILABLE_VALUE_PLACEHOLDER,
 };
 use converter_core::internal::{Cache, both};
-use converter_core::{DataRef, Limits, Params, Record, Result, Setting, Settings, Side};
+use converter_core::{DataRef, Limits, Loss, Params, Record, Result, Setting, Settings, Side};
 
 pub use column::{ColumnKind, EventColumn};
 pub use event::{ChangeEvent, Event};
@@ -32,8 +32,8 @@ use source::Source;
 ///
 /// It works out an [`EventTable`] once for each schema. One receiver serves many threads.
 ///
-/// Decode the records with [`decoder_params`](Self::decoder_params), or the JSON converters turn a NULL
-/// into its column's default, and refuse some of Transferia's messages.
+/// Decode the records with [`decoder_params`](Self::decoder_params), or the JSON converters refuse
+/// some of Transferia's messages.
 ///
 /// ```
 /// use converter_core::{Decimal, Params};
@@ -56,6 +56,7 @@ pub struct Receiver {
     placeholder: Placeholder,
     key_columns: KeyColumns,
     limits: Limits,
+    allowed: Loss,
     /// The source is known to join values into batches, which have no keys.
     is_batched: bool,
     /// Only `JsonSchemaConverter`'s values can be joined.
@@ -66,7 +67,7 @@ pub struct Receiver {
 impl Receiver {
     /// The settings that it reads, besides [`Limits::SETTINGS`]. Give them as the source has them.
     pub const SETTINGS: &[Setting] =
-        &[UNAVAILABLE_VALUE_PLACEHOLDER, KEY_COLUMNS, BATCHING_MAX_SIZE];
+        &[UNAVAILABLE_VALUE_PLACEHOLDER, KEY_COLUMNS, BATCHING_MAX_SIZE, Loss::SETTING];
 
     /// A receiver for a connector's settings. Those of other components pass.
     ///
@@ -82,6 +83,7 @@ impl Receiver {
             placeholder,
             key_columns,
             limits: Limits::from_settings(&settings),
+            allowed: settings.allowed_loss(),
             is_batched: settings.size(&BATCHING_MAX_SIZE) > 0,
             may_be_batched: uses(params, Side::Value, JSON_SCHEMA_CONVERTER),
             tables: Cache::new(TABLES_CACHED),
@@ -90,8 +92,8 @@ impl Receiver {
 
     /// A connector's settings, and the defaults that its converters should have in front of a receiver.
     ///
-    /// With them the two JSON converters keep a NULL in a column that has a default, and read
-    /// Transferia's messages. What `params` sets stays.
+    /// With them the two JSON converters read Transferia's messages, and keep a NULL in a column
+    /// that has a default even under `allow.loss=null`. What `params` sets stays.
     pub fn decoder_params(params: &Params) -> Params {
         let placeholder = UNAVAILABLE_VALUE_PLACEHOLDER.name();
         let placeholder = params.get(placeholder).map(|text| (placeholder, text));

@@ -1,5 +1,7 @@
 //! A received row.
 
+use std::sync::OnceLock;
+
 use converter_core::internal::deserialize_row;
 use converter_core::{DataRef, Decimal, MaybeUnchanged, Result, SchemaRef, Value};
 use serde::Deserialize;
@@ -18,6 +20,9 @@ pub struct Row<'a> {
     table: EventTable,
     /// One for each of the table's columns; none where nothing is known.
     slots: Vec<Option<MaybeUnchanged<DataRef<'a>>>>,
+    /// By position, the unsigned numbers that the record has as negative ones. They are kept here
+    /// so that `deserialize` can lend them.
+    unwrapped: OnceLock<Vec<(usize, Value)>>,
 }
 
 impl<'a> Row<'a> {
@@ -43,7 +48,7 @@ impl<'a> Row<'a> {
                 });
             }
         }
-        Self { table: table.clone(), slots }
+        Self { table: table.clone(), slots, unwrapped: OnceLock::new() }
     }
 
     /// The cell of a column: [`Cell::Absent`] if the event does not have its value.
@@ -74,9 +79,22 @@ impl<'a> Row<'a> {
     ///
     /// A data error, naming the column, if a value does not fit its field or would lose digits.
     pub fn deserialize<'r, T: Deserialize<'r>>(&'r self) -> Result<T> {
-        let columns = self.table.columns().iter().zip(&self.slots);
-        deserialize_row(columns.filter_map(|(column, slot)| Some((column.name(), (*slot)?))))
-            .map_err(|error| self.table.restored().locate(error))
+        let columns = self.table.columns().iter().zip(&self.slots).enumerate();
+        let known = columns.filter_map(|(index, (column, slot))| Some((index, column, (*slot)?)));
+        let unwrapped = self.unwrapped.get_or_init(|| {
+            let unwrap = |(index, column, slot): (_, &EventColumn, MaybeUnchanged<DataRef<'_>>)| {
+                let MaybeUnchanged::Value(data) = slot else { return None };
+                Some((index, column.reader.unwrapped(data.value())?))
+            };
+            known.clone().filter_map(unwrap).collect()
+        });
+        let members = known.map(|(index, column, slot)| {
+            let number = unwrapped.iter().find(|(position, _)| *position == index);
+            let number =
+                number.map(|(_, number)| MaybeUnchanged::Value(DataRef::new(None, number)));
+            (column.name(), number.unwrap_or(slot))
+        });
+        deserialize_row(members).map_err(|error| self.table.restored().locate(error))
     }
 
     /// The row with only the key's columns; none if the table has no key.

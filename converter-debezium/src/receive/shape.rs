@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use converter_core::internal::text::Quoted;
-use converter_core::{DataRef, Record, Result, Schema, SchemaRef, Text, Type, Value};
+use converter_core::{DataRef, Error, Loss, Record, Result, Schema, SchemaRef, Text, Type, Value};
 
 use super::column::{EventColumn, Reading};
 use super::envelope::{Envelope, members};
@@ -88,10 +88,14 @@ impl Shape {
         let key = match chosen {
             _ if !own_key.is_empty() => own_key.iter().map(|(name, _)| *name).collect(),
             Some(chosen) => chosen.into_iter().map(|index| column_names[index]).collect(),
-            None if self.key == Layout::Missing => self.guess_key(&named, receiver, &table),
+            None if self.key == Layout::Missing => self.guess_key(&named, receiver, &table)?,
             None => Vec::new(),
         };
-        let reading = Reading { is_transferia: self.is_transferia, limits: &receiver.limits };
+        let reading = Reading {
+            is_transferia: self.is_transferia,
+            limits: &receiver.limits,
+            allowed: receiver.allowed,
+        };
         let columns = named.iter().map(|&(name, schema)| EventColumn::new(name, schema, reading));
         let names = [&self.database, &self.schema, &self.name].map(Text::as_str);
         EventTable::new(names, columns.collect(), &key, envelope.tells_nullability)
@@ -99,26 +103,23 @@ impl Shape {
 
     /// Transferia makes a column required exactly if it is in the key. For Debezium, a message
     /// without a key is one of a table without a key, unless a batch has dropped it. A wrong
-    /// key would make a sink merge rows, so there is no guess unless the settings ask for batches.
+    /// key would make a sink merge rows, so there is no guess unless the settings allow one.
     fn guess_key<'a>(
         &self,
         columns: &[Named<'a>],
         receiver: &Receiver,
         table: &str,
-    ) -> Vec<&'a str> {
+    ) -> Result<Vec<&'a str>> {
         let required =
             columns.iter().filter(|(_, schema)| schema.is_some_and(|schema| !schema.is_optional()));
         let key: Vec<_> = required.map(|(name, _)| *name).collect();
         let table = Quoted(table);
-        if self.is_transferia {
-            return key;
+        if self.is_transferia || receiver.is_batched && receiver.allowed.contains(Loss::GUESS) {
+            return Ok(key);
         }
         if receiver.is_batched && !key.is_empty() {
-            tracing::warn!(
-                "batches have no keys, so the NOT NULL columns of {table} are taken for its key; \
-                 `message.key.columns` names the real one"
-            );
-            return key;
+            let problem = format!("batches have no keys, so that of {table} is not known");
+            return Err(Error::data(problem).with_help("name it in `message.key.columns`; or else `allow.loss=guess` takes the NOT NULL columns"));
         }
         if receiver.may_be_batched && !key.is_empty() {
             tracing::warn!(
@@ -126,7 +127,7 @@ impl Shape {
                  if batches have dropped it, name it in `message.key.columns`"
             );
         }
-        Vec::new()
+        Ok(Vec::new())
     }
 }
 

@@ -76,7 +76,12 @@ impl<'a> Source<'a> {
             "snapshot" => position.snapshot = owned().filter(|place| place != "false"),
             "sequence" => position.sequence = owned(),
             "txId" | "txid" => {
-                position.tx_id = owned().or_else(|| Some(integer(value)?.to_string().into()));
+                position.tx_id = match value {
+                    // YDB's are unsigned.
+                    Value::Decimal(number) => Some(number.to_string().into()),
+                    Value::UInt64(number) => Some(number.to_string().into()),
+                    _ => owned().or_else(|| Some(integer(value)?.to_string().into())),
+                };
             }
             "lsn" => position.lsn = number(),
             "server_id" => {

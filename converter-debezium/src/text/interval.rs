@@ -1,7 +1,7 @@
 //! Lengths of time, in PostgreSQL's own style and in ISO 8601.
 
-use converter_core::Result;
 use converter_core::internal::calendar::{self, Fraction};
+use converter_core::{Loss, Result};
 
 use super::{Cursor, expected};
 use crate::Interval;
@@ -35,6 +35,12 @@ pub(crate) fn parse_interval(text: &str) -> Result<Interval> {
         expected("an interval such as `1 year 2 mons 3 days 04:05:06`", text)
             .with_help("PostgreSQL's `IntervalStyle` must be `postgres` or `iso_8601`")
     })
+}
+
+/// Whether an interval's text has digits that [`parse_interval`] drops.
+pub(crate) fn is_finer_than_micros(text: &str) -> bool {
+    let fraction = text.rsplit_once('.').map_or("", |(_, fraction)| fraction);
+    fraction.bytes().take_while(u8::is_ascii_digit).skip(6).any(|digit| digit != b'0')
 }
 
 fn postgres(text: &str) -> Option<Sum> {
@@ -131,11 +137,12 @@ pub(super) fn postgres_interval(Interval { months, days, micros }: Interval) -> 
     parts.join(" ")
 }
 
-/// Undoes Debezium's sum, as far as that can be done.
-pub(super) fn split_duration(micros: i64) -> Interval {
-    let rest = micros % MICROS_PER_MONTH;
+/// Days and time. That some of them were months, which Debezium sums up too, is a guess.
+pub(super) fn split_duration(micros: i64, allowed: Loss) -> Interval {
+    let months = if allowed.contains(Loss::GUESS) { micros / MICROS_PER_MONTH } else { 0 };
+    let rest = micros - months * MICROS_PER_MONTH;
     Interval {
-        months: (micros / MICROS_PER_MONTH) as i32,
+        months: months as i32,
         days: (rest / MICROS_PER_DAY) as i32,
         micros: rest % MICROS_PER_DAY,
     }

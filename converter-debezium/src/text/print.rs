@@ -3,16 +3,16 @@
 use std::borrow::Cow;
 
 use converter_core::internal::base64;
-use converter_core::internal::calendar::{self, CivilDate, Fraction};
+use converter_core::internal::calendar::{self, CivilDate, Fraction, NANOS_PER_SECOND};
 use converter_core::internal::json::Json;
-use converter_core::{DataRef, Value};
+use converter_core::{DataRef, Decimal, Loss, Value};
 
 use super::collections::{array_text, hstore_text};
 use super::interval::{postgres_interval, split_duration, ydb_interval};
 use super::numbers::{float_text, is_mostly_zeros, money_text};
 use super::parse::array_delimiter;
 use super::spatial::geometry_text;
-use super::{bits_to_bytes, iso_interval, iso_timestamp, point_to_wkb};
+use super::{bits_to_bytes, fraction_of, iso_interval, iso_timestamp, point_to_wkb};
 use crate::types::{Dialect, SqlType};
 use crate::{Cell, Timestamp};
 
@@ -22,11 +22,12 @@ pub(crate) struct Printer {
     dialect: Dialect,
     sql_type: SqlType,
     zero_fill: usize,
+    allowed: Loss,
 }
 
 impl Printer {
-    pub(crate) fn new(dialect: Dialect, sql_type: SqlType, type_name: &str) -> Self {
-        Self { dialect, sql_type, zero_fill: dialect.zero_fill(type_name) }
+    pub(crate) fn new(dialect: Dialect, sql_type: SqlType, type_name: &str, allowed: Loss) -> Self {
+        Self { dialect, sql_type, zero_fill: dialect.zero_fill(type_name), allowed }
     }
 
     /// The cell as [`Cell::Text`], unless it has no value.
@@ -78,7 +79,9 @@ impl Printer {
             }
             Cell::Infinity => return Some("infinity".into()),
             Cell::NegativeInfinity => return Some("-infinity".into()),
-            Cell::Duration(micros) if is_postgres => postgres_interval(split_duration(micros)),
+            Cell::Duration(micros) if is_postgres => {
+                postgres_interval(split_duration(micros, self.allowed))
+            }
             Cell::Duration(micros) => ydb_interval(micros),
             Cell::Interval(interval) if is_postgres => postgres_interval(interval),
             Cell::Interval(interval) => iso_interval(interval),
@@ -106,7 +109,7 @@ impl Printer {
 
     fn float64(&self, float: f64, sql_type: &SqlType) -> String {
         // The shortest digits are the ones that the number was made from, if it had few enough.
-        let exact = || float.to_string().parse::<converter_core::Decimal>().ok();
+        let exact = || float.to_string().parse::<Decimal>().ok();
         let text = match *sql_type {
             _ if !float.is_finite() => None,
             SqlType::ScaledFloat { scale, .. } => Some(format!("{float:.*}", usize::from(scale))),
@@ -121,26 +124,27 @@ impl Printer {
     }
 
     /// PostgreSQL drops a fraction's last zeros, and the others keep their type's digits.
-    fn fraction(&self, sql_type: &SqlType) -> Fraction {
+    fn fraction(&self, nanos: u32, sql_type: &SqlType) -> Fraction {
         match *sql_type {
             SqlType::Time(digits)
             | SqlType::Timestamp(digits)
             | SqlType::ZonedTimestamp(digits)
                 if self.dialect != Dialect::Postgres =>
             {
-                Fraction::Digits(digits)
+                fraction_of(nanos, digits, self.allowed)
             }
             _ => Fraction::Shortest,
         }
     }
 
     fn clock(&self, nanos: i64, sql_type: &SqlType) -> String {
-        calendar::clock(nanos.into(), self.fraction(sql_type)).to_string()
+        let fraction = self.fraction((nanos % NANOS_PER_SECOND).unsigned_abs() as u32, sql_type);
+        calendar::clock(nanos.into(), fraction).to_string()
     }
 
     fn timestamp(&self, time: Timestamp, sql_type: &SqlType, zone: &str) -> String {
         if self.dialect == Dialect::Ydb {
-            return iso_timestamp(time, 0, self.fraction(sql_type));
+            return iso_timestamp(time, 0, self.fraction(time.subsec_nanos(), sql_type));
         }
         let (days, nanos) = time.split();
         self.dated(days, &format!(" {}{zone}", self.clock(nanos, sql_type)))
@@ -192,6 +196,12 @@ fn json(data: DataRef<'_>) -> Json {
         Value::Float64(value) => float(value.to_string(), value.is_finite()),
         Value::Date(count) | Value::Time(count) => Json::number(count),
         Value::Timestamp(count) => Json::number(count),
+        Value::UInt64(number) => Json::number(number),
+        // In milliseconds, as the coarser values of their types are.
+        &Value::NanoTime(nanos) => Json::number(Decimal::new(nanos.into(), 6)),
+        Value::NanoTimestamp { .. } => {
+            data.as_epoch_nanos().map_or(Json::Null, |nanos| Json::number(Decimal::new(nanos, 6)))
+        }
         Value::String(text) => text.as_str().into(),
         Value::Bytes(bytes) => base64::encode(bytes).into(),
         Value::Decimal(number) => Json::number(number),

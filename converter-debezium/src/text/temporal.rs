@@ -1,7 +1,7 @@
 //! Dates and times, as the three databases and ISO 8601 write them.
 
-use converter_core::Result;
 use converter_core::internal::calendar::{CivilDate, Fraction, NANOS_PER_SECOND};
+use converter_core::{Loss, Result};
 
 use super::{Cursor, expected};
 use crate::Timestamp;
@@ -49,6 +49,16 @@ pub(super) fn is_zero_date(text: &str) -> bool {
         [_, _, _, _, b'-', b'0', b'0', b'-', _, _, ..]
             | [_, _, _, _, b'-', _, _, b'-', b'0', b'0', ..]
     )
+}
+
+/// The type's digits of a second, or more if the value has more and may not be cut.
+#[inline]
+pub(crate) fn fraction_of(nanos: u32, digits: u8, allowed: Loss) -> Fraction {
+    let last_place = 10_u32.pow(9_u32.saturating_sub(digits.into()));
+    match nanos.is_multiple_of(last_place) || allowed.contains(Loss::PRECISION) {
+        true => Fraction::Digits(digits),
+        false => Fraction::Shortest,
+    }
 }
 
 /// An instant at an offset from UTC, as `2024-02-29T13:45:07.250Z` or `…+03:00`.

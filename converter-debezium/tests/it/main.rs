@@ -3,6 +3,7 @@
 
 mod dialects;
 mod lines;
+mod loss;
 mod mutations;
 mod operations;
 mod receive;

@@ -51,8 +51,8 @@ fn a_key_change_is_a_delete_and_a_create_with_headers() {
 
 #[test]
 fn operations_can_be_skipped() {
-    assert_eq!(ops(&emit_change("", "t", Value::Null, Value::Null)), "");
-    assert_eq!(ops(&emit_change("skipped.operations=none", "t", Value::Null, Value::Null)), "t");
+    assert_eq!(ops(&emit_change("", "t", Value::Null, Value::Null)), "t");
+    assert_eq!(ops(&emit_change("allow.loss=undeclared", "t", Value::Null, Value::Null)), "");
     assert_eq!(ops(&emit_change("skipped.operations=c,d", "d", row("1", "1"), Value::Null)), "");
 
     let skip = "skip.messages.without.change=true";

@@ -153,7 +153,10 @@ fn the_key_of_a_keyless_message_is_named_or_guessed_only_where_batches_drop_it()
     let key = |settings| receive(settings, &records).unwrap()[0]["table"]["key"].clone();
     assert_eq!(key(""), json!([]));
     assert_eq!(key("value.converter=JsonSchemaConverter"), json!([]));
-    assert_eq!(key("value.converter=JsonSchemaConverter dt.batching.max.size=9"), json!(["a"]));
+    assert!(
+        complaint(receive("dt.batching.max.size=9", &records)).contains("`message.key.columns`")
+    );
+    assert_eq!(key("dt.batching.max.size=9 allow.loss=guess"), json!(["a"]));
     assert_eq!(key("value.converter=JsonSchemaConverter message.key.columns=s.t:b"), json!(["b"]));
 }
 
@@ -207,7 +210,10 @@ fn a_decimal_keeps_its_exponent_past_the_limit_on_zeros() {
 fn bits_are_padded_up_to_the_limit() {
     for (length, received) in [(4096, 4096), (4097, 1)] {
         let record = emit_one("", &format!("bit({length})"), "1").unwrap();
-        let Cell::Bits(bits) = event("", &record).after.unwrap().get("c").unwrap() else {
+        assert_eq!(event("", &record).after.unwrap().get("c").is_ok(), length == received);
+        let Cell::Bits(bits) =
+            event("allow.loss=precision", &record).after.unwrap().get("c").unwrap()
+        else {
             panic!()
         };
         assert_eq!(bits.len(), received);

@@ -1,6 +1,6 @@
 //! Short ways from lines to records, to bytes, and back.
 
-use converter_core::{Data, Params, Record, Result, SyncConverter};
+use converter_core::{Data, Loss, Params, Record, Result, SyncConverter};
 use converter_debezium::{ChangeEvent, Emitter, Event, Receiver, RowLines};
 use converter_json::JsonConverter;
 use serde_json::{Value, json};
@@ -35,8 +35,8 @@ pub(crate) fn insert(after: Value) -> Value {
 }
 
 pub(crate) fn emit(settings: &str, lines: &[Value]) -> Result<Vec<Record>> {
-    let (emitter, mut reader, mut records) =
-        (Emitter::new(&params(settings))?, RowLines::new(), Vec::new());
+    let (emitter, mut records) = (Emitter::new(&params(settings))?, Vec::new());
+    let mut reader = RowLines::new().with_allowed_loss(Loss::allowed(&params(settings))?);
     for line in lines {
         for change in reader.read(&line.to_string())? {
             emitter.emit(&change, &mut records)?;

@@ -8,7 +8,6 @@ use crate::support::*;
 pub(crate) const FORMAT_1: &str = r#"{"xid":7,"nextlsn":"1/A","timestamp":"1970-01-01 05:30:01.5+05:30","change":[
     {"kind":"insert","schema":"s","table":"t","columnnames":["id","n","blob"],"columntypes":["integer","numeric","bytea"],
      "columnoptionals":[false,false,true],"columnvalues":[1,0.10000000000000000001,"ff"],"pk":{"pknames":["id"],"pktypes":["integer"]}},
-    {"kind":"message","transactional":true,"prefix":"p","content":"c"},
     {"kind":"delete","schema":"s","table":"t","pk":{"pknames":["id"],"pktypes":["integer"]},
      "oldkeys":{"keynames":["id"],"keytypes":["integer"],"keyvalues":[1]}}]}"#;
 
@@ -49,13 +48,8 @@ fn format_1_is_a_transaction_with_exact_numbers() {
 }
 
 #[test]
-fn markers_and_messages_give_no_change() {
-    for line in [
-        r#"{"action":"B"}"#,
-        r#"{"action":"C"}"#,
-        r#"{"action":"M","content":"x"}"#,
-        r#"{"change":[]}"#,
-    ] {
+fn markers_give_no_change() {
+    for line in [r#"{"action":"B"}"#, r#"{"action":"C"}"#, r#"{"change":[]}"#] {
         assert_eq!(RowLines::new().read(line).unwrap(), []);
     }
     let truncate = RowLines::new().read(r#"{"action":"T","schema":"s","table":"t"}"#).unwrap();
@@ -117,4 +111,59 @@ fn the_columns_of_one_transaction_s_rows_are_limited() {
     };
     assert_eq!(read(2048).unwrap(), 2048);
     assert!(complaint(read(2049)).contains("`format-version=2`"));
+}
+
+#[test]
+fn a_logical_message_is_skipped_only_if_that_is_allowed() {
+    for line in [json!({"action": "M", "prefix": "p"}), json!({"change": [{"kind": "message"}]})] {
+        let lines = [line];
+        assert!(complaint(emit("", &lines)).contains("filter-msg-prefixes"));
+        assert_eq!(emit("allow.loss=undeclared", &lines).unwrap(), []);
+    }
+}
+
+#[test]
+fn a_key_that_wal2json_does_not_show_must_be_named() {
+    let row = |key: &[&str]| {
+        let mut row: Value = format_2("I", &[], &["a integer 1", "b integer 2"]).parse().unwrap();
+        row["pk"] = key.iter().map(|name| json!({"name": name})).collect();
+        row
+    };
+    let key = |settings, lines: &[Value]| {
+        let fields = |key: &converter_core::Data| {
+            key.schema().map(|it| it.fields().map(|field| field.name()).collect::<String>())
+        };
+        emit(settings, lines).map(|records| fields(&records[0].key).unwrap_or_default())
+    };
+    let declared = table(&["b", "a"], &["a integer!", "b integer!"]);
+    for (logged, problem) in [(&["a", "b"][..], "in which order"), (&[], "deferrable")] {
+        assert!(complaint(key("", &[row(logged)])).contains(problem));
+        assert_eq!(key("", &[declared.clone(), row(logged)]).unwrap(), "ba");
+        assert_eq!(key("message.key.columns=s.t:b,a", &[row(logged)]).unwrap(), "ba");
+        assert_eq!(key("allow.loss=schema", &[row(logged)]).unwrap(), logged.concat());
+        assert_eq!(emit("table.exclude.list=s.t", &[row(logged)]).unwrap(), []);
+    }
+    // Format 1 has no member for a key that it does not show.
+    let mut format_1: Value = FORMAT_1.parse().unwrap();
+    format_1["change"][0].as_object_mut().unwrap().remove("pk");
+    assert!(complaint(emit("", &[format_1])).contains("deferrable"));
+}
+
+#[test]
+fn no_bytes_are_trusted_once_some_were_escaped() {
+    let row = |column: &str| format_2("I", &[], &["id integer 1", column]);
+    let (hex, array) = (row(r#"v bytea "1234""#), row(r#"v bytea[] "{\"\\\\x12\",NULL}""#));
+    for escaped in
+        [r#"v bytea "00\\377""#, r#"v bytea "ABCD""#, r#"v bytea "123""#, r#"v bytea[] "{0x41}""#]
+    {
+        let mut lines = RowLines::new();
+        assert!(lines.read(&hex).is_ok() && lines.read(&array).is_ok());
+        for line in [&row(escaped), &hex] {
+            assert!(complaint(lines.read(line)).contains("bytea_output=hex"), "{escaped}");
+        }
+    }
+    let mut domain = table(&["id"], &["id integer!", "v blob"]);
+    domain["table"]["columns"][1]["base"] = "bytea".into();
+    let lines = [domain, row(r#"v blob "ab1234""#).parse().unwrap()];
+    assert!(complaint(emit("", &lines)).contains("bytea_output=hex"));
 }

@@ -3,8 +3,8 @@
 use converter_core::internal::text::Quoted;
 use converter_core::internal::{Cache, describe};
 use converter_core::{
-    Data, Error, Limits, Plugin, Record, Result, Schema, SchemaBuilder, SchemaPart, SchemaRef,
-    Setting, Settings, Transform, Value,
+    Data, Error, Limits, Loss, Plugin, Record, Result, Schema, SchemaBuilder, SchemaPart,
+    SchemaRef, Setting, Settings, Transform, Value,
 };
 use indexmap::IndexMap;
 
@@ -29,6 +29,7 @@ struct HeaderToValue {
     /// A header's name, and the path of its field.
     mappings: Vec<(String, Vec<String>)>,
     moves: bool,
+    allowed: Loss,
     plans: Cache<(Schema, Vec<Found>), Plan>,
 }
 
@@ -69,17 +70,32 @@ impl HeaderToValue {
             Ok((header.to_owned(), path))
         };
         let mappings = pairs(settings, &HEADERS, &FIELDS)?.map(mapping).collect::<Result<_>>()?;
-        Ok(Self { mappings, moves: moves(settings)?, plans: Cache::new(CACHE_CAPACITY) })
+        Ok(Self {
+            mappings,
+            moves: moves(settings)?,
+            allowed: settings.allowed_loss(),
+            plans: Cache::new(CACHE_CAPACITY),
+        })
     }
 
     fn mapping_of(&self, header: &str) -> Option<usize> {
         self.mappings.iter().position(|(name, _)| name == header)
     }
 
+    /// Of a header that repeats, the last value counts.
     fn take_headers(&self, record: &mut Record) -> Result<(Vec<Found>, Vec<Value>)> {
-        let (mut found, mut values) = (Vec::new(), Vec::new());
-        for header in &mut record.headers {
+        let (mut found, mut values) = (Vec::<Found>::new(), Vec::new());
+        for header in record.headers.iter_mut().rev() {
             let Some(mapping) = self.mapping_of(&header.name) else { continue };
+            if let Some(last) = found.iter().position(|(other, _)| *other == mapping) {
+                if self.moves
+                    && *header.value.value() != values[last]
+                    && !self.allowed.contains(Loss::GUESS)
+                {
+                    return Err(repeated(&header.name));
+                }
+                continue;
+            }
             let data =
                 if self.moves { std::mem::take(&mut header.value) } else { header.value.clone() };
             let (Some(schema), value) = data.into_parts() else {
@@ -92,6 +108,8 @@ impl HeaderToValue {
             found.push((mapping, schema));
             values.push(value);
         }
+        found.reverse();
+        values.reverse();
         if self.moves {
             record.headers.retain(|header| self.mapping_of(&header.name).is_none());
         }
@@ -104,7 +122,7 @@ impl HeaderToValue {
             number,
             schema,
         });
-        Plan::new(schema.as_ref(), &entries.collect::<Vec<_>>())
+        Plan::new(schema.as_ref(), &entries.collect::<Vec<_>>(), self.allowed.contains(Loss::NULL))
     }
 }
 
@@ -128,22 +146,29 @@ impl Transform for HeaderToValue {
     }
 }
 
+#[cold]
+fn repeated(header: &str) -> Error {
+    let message =
+        format!("the header {} has several values, and a field holds one", Quoted(header));
+    Loss::GUESS.refusal(message, Some("set `operation=copy`, which leaves the headers in place"))
+}
+
 impl Plan {
-    fn new(schema: SchemaRef<'_>, entries: &[Entry<'_>]) -> Result<Self> {
+    fn new(schema: SchemaRef<'_>, entries: &[Entry<'_>], replaces_nulls: bool) -> Result<Self> {
         require_struct(schema)?;
         let mut groups = by_first_step(entries)?;
         let mut entered = Vec::new();
         let target = with_replaced_fields(schema, |field| {
             // A header that is to be this very field stays, and is then found to clash.
             let Some(Group::Deeper(inner)) = groups.get(field.name()) else { return Ok(None) };
-            let plan = Self::new(field.schema(), inner)?;
+            let plan = Self::new(field.schema(), inner, replaces_nulls)?;
             let part = plan.reshape.target().schema().into();
             groups.shift_remove(field.name());
             entered.push((field.name().to_owned(), field.index(), plan));
             Ok(Some(part))
         })?;
         let (target, added) = append_groups(required(target), groups)?;
-        Ok(Self { reshape: Reshape::new(schema, target, true)?, entered, added })
+        Ok(Self { reshape: Reshape::new(schema, target, replaces_nulls)?, entered, added })
     }
 
     fn apply(&self, value: Value, headers: &mut [Value]) -> Result<Data> {
@@ -188,7 +213,7 @@ fn by_first_step<'a>(entries: &[Entry<'a>]) -> Result<IndexMap<&'a str, Group<'a
             Some(Group::Deeper(others)) if !path.is_empty() => others.push(inner),
             Some(_) => {
                 return Err(Error::data(format!("two fields are named {}", Quoted(name)))
-                    .with_help("a header that repeats cannot become one field"));
+                    .with_help("give each header a field of its own"));
             }
         }
     }

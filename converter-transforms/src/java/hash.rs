@@ -1,6 +1,6 @@
 //! The two hashes by which Debezium chooses partitions.
 
-use converter_core::internal::calendar::MILLIS_PER_DAY;
+use converter_core::internal::calendar::{MILLIS_PER_DAY, NANOS_PER_MILLI};
 use converter_core::internal::describe;
 use converter_core::{Decimal, Error, Result, Value};
 
@@ -14,6 +14,10 @@ pub(crate) fn hash_code(value: &Value) -> Result<i32> {
         Value::Int16(number) => (*number).into(),
         Value::Int32(number) | Value::Time(number) => *number,
         Value::Int64(number) | Value::Timestamp(number) => fold_halves(*number),
+        // Java holds these three as a negative number or in milliseconds.
+        Value::UInt64(number) => fold_halves(number.cast_signed()),
+        Value::NanoTime(nanos) => fold_halves(nanos.div_euclid(NANOS_PER_MILLI)),
+        Value::NanoTimestamp { millis, .. } => fold_halves(*millis),
         Value::Date(days) => fold_halves(i64::from(*days) * MILLIS_PER_DAY),
         // Java gives every NaN the same bits.
         Value::Float32(number) if number.is_nan() => 0x7fc0_0000,

@@ -1,18 +1,16 @@
 //! Numbers as Java reads and narrows them.
 
-use std::str::FromStr;
-
 use converter_core::Decimal;
 
-/// A float in the notation of `Double.parseDouble`, but for its hexadecimal form.
-pub(crate) fn parse_float<F: FromStr>(text: &str) -> Option<F> {
+/// Rust's spelling of a float in the notation of `Double.parseDouble`, but for its hexadecimal form.
+pub(crate) fn float_numeral(text: &str) -> Option<&str> {
     let text = text.trim_matches(|character| character <= ' ');
     let magnitude = text.strip_prefix(['+', '-']).unwrap_or(text);
     if matches!(magnitude, "NaN" | "Infinity") {
-        return text.parse().ok();
+        return Some(text);
     }
     let is_numeral = magnitude.starts_with(|first: char| first.is_ascii_digit() || first == '.');
-    text.strip_suffix(['f', 'F', 'd', 'D']).unwrap_or(text).parse().ok().filter(|_| is_numeral)
+    is_numeral.then(|| text.strip_suffix(['f', 'F', 'd', 'D']).unwrap_or(text))
 }
 
 /// The low 64 bits of the integer part, like `BigDecimal.longValue`.

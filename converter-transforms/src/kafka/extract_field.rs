@@ -36,6 +36,8 @@ struct ExtractField {
 struct Plan {
     steps: Vec<Step>,
     target: SharedSchema,
+    /// For the null below a null parent, which a writer would replace with a required field's default.
+    null_target: Option<SharedSchema>,
 }
 
 #[derive(Debug)]
@@ -63,7 +65,11 @@ impl ExtractField {
             steps.push(Step { arity: schema.fields().len(), position: field.index(), default });
             schema = field.schema();
         }
-        Ok(Plan { steps, target: SharedSchema::new(schema.to_schema()) })
+        let would_be_filled = !self.replaces_nulls && default_of(schema, false).is_some();
+        let optional =
+            would_be_filled.then(|| schema.to_builder().optional().build()).transpose()?;
+        let target = SharedSchema::new(schema.to_schema());
+        Ok(Plan { steps, target, null_target: optional.map(SharedSchema::new) })
     }
 
     /// Takes each step, by its depth, until the path ends or meets a null.
@@ -91,7 +97,8 @@ impl Transform for ExtractField {
                         default.as_ref(),
                     ))
                 })?;
-                Ok(Data::from_parts(Some(plan.target.get()), value))
+                let target = plan.null_target.as_ref().filter(|_| value.is_null());
+                Ok(Data::from_parts(Some(target.unwrap_or(&plan.target).get()), value))
             }
             (None, value) => Ok(Data::schemaless(self.descend(value, |depth, parent| {
                 Ok(into_map(parent)?.get_mut(&self.path[depth]).map_or(Value::Null, Value::take))

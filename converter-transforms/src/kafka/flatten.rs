@@ -2,12 +2,12 @@
 
 use converter_core::internal::{SchemaCache, SharedSchema, describe};
 use converter_core::{
-    Data, Error, Field, Limits, Map, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting,
-    Settings, Side, Transform, Type, Value,
+    Data, Error, Field, Limits, Loss, Map, Plugin, Record, Result, SchemaBuilder, SchemaRef,
+    Setting, Settings, Side, Transform, Type, Value,
 };
 
 use crate::operand::{self, distinct, into_map, require_struct, values_of};
-use crate::reshape::{or_default, required};
+use crate::reshape::{default_of, or_default, required};
 use crate::{CACHE_CAPACITY, plugin};
 
 const CLASS: &str = "org.apache.kafka.connect.transforms.Flatten";
@@ -26,6 +26,8 @@ pub(super) fn plugins() -> Vec<Plugin> {
 struct Flatten {
     side: Side,
     delimiter: String,
+    /// Whether a null becomes its default, and a struct or a map with nothing in it vanishes.
+    loses_nulls: bool,
     limits: Limits,
     plans: SchemaCache<Plan>,
 }
@@ -49,6 +51,7 @@ impl Flatten {
         Ok(Self {
             side,
             delimiter: settings.text(&DELIMITER).to_owned(),
+            loses_nulls: settings.allowed_loss().contains(Loss::NULL),
             limits: Limits::from_settings(settings),
             plans: SchemaCache::new(CACHE_CAPACITY),
         })
@@ -161,8 +164,11 @@ impl Walk<'_, (String, SchemaBuilder)> {
         let schema = field.schema();
         let is_optional = is_optional || schema.is_optional();
         let default = schema.default_value().or(inherited);
+        let loses_nulls = self.flatten.loses_nulls;
         let fields = match schema.base_type() {
-            Type::Struct => Some(self.structure(schema, is_optional, default)?),
+            Type::Struct if loses_nulls || schema.fields().len() > 0 => {
+                Some(self.structure(schema, is_optional, default)?)
+            }
             Type::Map => {
                 return Err(Error::data("a map has no fixed fields to flatten")
                     .with_help("remove it first, with ReplaceField"));
@@ -173,7 +179,7 @@ impl Walk<'_, (String, SchemaBuilder)> {
                 None
             }
         };
-        Ok(Node { name: field.name().into(), default: schema.default_value().cloned(), fields })
+        Ok(Node { name: field.name().into(), default: default_of(schema, loses_nulls), fields })
     }
 }
 
@@ -189,7 +195,9 @@ impl Walk<'_, (Value, Value)> {
             self.enter(&name, |walk| {
                 walk.flatten.limits.check_message_bytes(walk.size_of_names)?;
                 match value {
-                    Value::Map(inner) => return walk.map(inner),
+                    Value::Map(inner) if walk.flatten.loses_nulls || !inner.is_empty() => {
+                        return walk.map(inner);
+                    }
                     leaf => walk.leaves.push((walk.name.as_str().into(), leaf)),
                 }
                 Ok(())

@@ -2,8 +2,8 @@
 
 use converter_core::internal::SchemaCache;
 use converter_core::{
-    Data, Error, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting, Settings, Side, Text,
-    Transform, Value,
+    Data, Error, Loss, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting, Settings, Side,
+    Text, Transform, Value,
 };
 
 use crate::operand::{self, into_map};
@@ -35,6 +35,7 @@ struct InsertField {
     side: Side,
     insertions: Vec<Insertion>,
     replaces_nulls: bool,
+    may_overwrite: bool,
     plans: SchemaCache<Reshape>,
 }
 
@@ -74,7 +75,14 @@ impl InsertField {
             ));
         }
         let replaces_nulls = settings.boolean(&REPLACE_NULL);
-        Ok(Self { side, insertions, replaces_nulls, plans: SchemaCache::new(CACHE_CAPACITY) })
+        let may_overwrite = settings.allowed_loss().contains(Loss::GUESS);
+        Ok(Self {
+            side,
+            insertions,
+            replaces_nulls,
+            may_overwrite,
+            plans: SchemaCache::new(CACHE_CAPACITY),
+        })
     }
 
     fn plan(&self, schema: SchemaRef<'_>) -> Result<Reshape> {
@@ -99,11 +107,16 @@ impl InsertField {
             (None, value) => {
                 let mut map = into_map(value)?;
                 for Insertion { name, source, .. } in &self.insertions {
-                    match source.value(record) {
-                        Value::Null => None,
-                        Value::Timestamp(millis) => map.insert(&**name, millis),
-                        value => map.insert(&**name, value),
+                    let value = match source.value(record) {
+                        Value::Null => continue,
+                        Value::Timestamp(millis) => millis.into(),
+                        value => value,
                     };
+                    if let Some(old) = map.insert(&**name, value)
+                        && !self.may_overwrite
+                    {
+                        check_unchanged(&old, map.get(name)).map_err(|it| it.in_field(name))?;
+                    }
                 }
                 Ok(Data::schemaless(map))
             }
@@ -117,6 +130,18 @@ impl Transform for InsertField {
         *operand::of(&mut record, self.side) = self.insert(data, &record)?;
         Ok(Some(record))
     }
+}
+
+/// Inserting may fill a null, or repeat what is there.
+#[cold]
+fn check_unchanged(old: &Value, new: Option<&Value>) -> Result<()> {
+    // JSON gives every integer as an int64.
+    let is_same_partition = matches!((old, new), (Value::Int64(old), Some(&Value::Int32(new))) if *old == i64::from(new));
+    if old.is_null() || Some(old) == new || is_same_partition {
+        return Ok(());
+    }
+    let remedy = "choose another name, or remove the field first with ReplaceField";
+    Err(Loss::GUESS.refusal("the field is there already, with another value", Some(remedy)))
 }
 
 impl Insertion {

@@ -3,7 +3,7 @@
 use converter_core::internal::java_text::{self, Notation};
 use converter_core::internal::{Guesser, SharedSchema};
 use converter_core::{
-    Data, Header, Limits, Plugin, Record, Result, SchemaBuilder, Setting, Settings, Text,
+    Data, Header, Limits, Loss, Plugin, Record, Result, SchemaBuilder, Setting, Settings, Text,
     Transform, Value,
 };
 
@@ -30,7 +30,8 @@ struct InsertHeader {
 
 impl InsertHeader {
     fn new(settings: &Settings) -> Result<Self> {
-        let (schema, value) = guess(given(settings, &LITERAL)?)?.into_parts();
+        let (schema, value) =
+            guess(given(settings, &LITERAL)?, settings.allowed_loss())?.into_parts();
         Ok(Self {
             name: settings.text(&HEADER).into(),
             schema: schema.map(SharedSchema::new),
@@ -55,15 +56,13 @@ impl std::fmt::Debug for InsertHeader {
     }
 }
 
-/// What would be written in another spelling, as `007` or `1.10` would, stays a string.
-fn guess(literal: &str) -> Result<Data> {
-    let guessed = Guesser::new(Limits::default(), converter_core::Loss::ALL)?.guess(literal);
+/// A numeral that would be written in another spelling, as `007` or `1.10` would, stays a string
+/// even where guesses are allowed.
+fn guess(literal: &str, allowed: Loss) -> Result<Data> {
+    let guessed = Guesser::new(Limits::default(), allowed)?.guess(literal);
     let is_numeral =
         literal.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first));
-    if is_numeral
-        && java_text::to_string(guessed.as_ref(), Notation::Header, converter_core::Loss::ALL)?
-            != literal
-    {
+    if is_numeral && java_text::to_string(guessed.as_ref(), Notation::Header, allowed)? != literal {
         return Data::new(&SchemaBuilder::string().build()?, literal);
     }
     Ok(guessed)

@@ -2,11 +2,12 @@
 
 use converter_core::internal::describe;
 use converter_core::{
-    Decimal, Error, Map, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting, Settings, Side,
-    Text, Transform, Value,
+    Decimal, Error, LogicalType, Loss, Map, Plugin, Record, Result, SchemaBuilder, SchemaRef,
+    Setting, Settings, Side, Text, Transform, Value,
 };
 
 use crate::editor::{Edit, Editor};
+use crate::exact::integer_part;
 use crate::java::number::wrapped_integer;
 use crate::operand::{self, refuse_null};
 use crate::plugin;
@@ -33,7 +34,9 @@ struct MaskField {
 impl MaskField {
     fn new(side: Side, settings: &Settings) -> Result<Self> {
         let mask = match settings.get(&REPLACEMENT) {
-            Some(text) => Mask::Replacement(text.into(), Number::parse(text)),
+            Some(text) => {
+                Mask::Replacement(text.into(), Number::parse(text, settings.allowed_loss()))
+            }
             None if settings.is_set(&REPLACEMENT) => {
                 let error = settings.invalid(&REPLACEMENT, "it is empty");
                 return Err(error.with_help("leave it out, and strings become empty"));
@@ -41,10 +44,7 @@ impl MaskField {
             None => Mask::Blank,
         };
         let edits = names(settings, &FIELDS)?.into_iter().map(|name| (name, mask.clone()));
-        Ok(Self {
-            side,
-            editor: Editor::of_fields(edits.collect(), settings.boolean(&REPLACE_NULL)),
-        })
+        Ok(Self { side, editor: Editor::of_fields(edits.collect(), settings) })
     }
 }
 
@@ -66,16 +66,22 @@ enum Mask {
 
 #[derive(Clone, Debug)]
 struct Number {
-    integer: i64,
+    /// None if it is too large, and may not wrap.
+    integer: Option<i64>,
+    wraps: bool,
     float: f64,
     decimal: Decimal,
 }
 
 impl Edit for Mask {
-    fn value(&self, value: Value) -> Result<Value> {
+    fn value(&self, value: Value, logical: Option<LogicalType>) -> Result<Value> {
         let masked = match (self, &value) {
             (Self::Blank, _) => blank(&value),
             (Self::Replacement(text, _), Value::String(_)) => Some(text.clone().into()),
+            // Without a schema, no scale is prescribed.
+            (Self::Replacement(_, Some(number)), Value::Decimal(_)) if logical.is_none() => {
+                Some(number.decimal.clone().into())
+            }
             (Self::Replacement(_, number), _) => number.as_ref().and_then(|it| it.like(&value)),
         };
         masked.ok_or_else(|| self.unfit(&value))
@@ -95,25 +101,30 @@ impl Mask {
                 .with_help("remove the field instead, with ReplaceField"),
             Self::Replacement(..) => Error::data(format!("`replacement` cannot stand for {found}"))
                 .with_help(
-                    "it suits strings and, if it is a number, numbers and decimals of its scale",
+                    "it suits strings and, if it is a number, types that hold it and decimals of its scale",
                 ),
         }
     }
 }
 
 impl Number {
-    fn parse(text: &str) -> Option<Self> {
+    fn parse(text: &str, allowed: Loss) -> Option<Self> {
         let decimal: Decimal = text.parse().ok()?;
-        Some(Self { integer: wrapped_integer(&decimal), float: decimal.to_f64(), decimal })
+        let wraps = allowed.contains(Loss::RANGE);
+        let integer = if wraps { Some(wrapped_integer(&decimal)) } else { integer_part(&decimal) };
+        Some(Self { integer, wraps, float: decimal.to_f64(), decimal })
     }
 
     /// This number in the type of `value`.
     fn like(&self, value: &Value) -> Option<Value> {
+        let of_width = |bits: u32| {
+            self.integer.filter(|integer| self.wraps || matches!(integer >> (bits - 1), 0 | -1))
+        };
         Some(match value {
-            Value::Int8(_) => Value::Int8(self.integer as i8),
-            Value::Int16(_) => Value::Int16(self.integer as i16),
-            Value::Int32(_) => Value::Int32(self.integer as i32),
-            Value::Int64(_) => Value::Int64(self.integer),
+            Value::Int8(_) => Value::Int8(of_width(8)? as i8),
+            Value::Int16(_) => Value::Int16(of_width(16)? as i16),
+            Value::Int32(_) => Value::Int32(of_width(32)? as i32),
+            Value::Int64(_) | Value::UInt64(_) => Value::Int64(self.integer?),
             Value::Float32(_) => Value::Float32(self.float as f32),
             Value::Float64(_) => Value::Float64(self.float),
             Value::Decimal(old) if old.scale() == self.decimal.scale() => {
@@ -130,10 +141,13 @@ fn blank(value: &Value) -> Option<Value> {
         Value::String(_) => Text::default().into(),
         Value::Decimal(old) => Decimal::new(0, old.scale()).into(),
         Value::Date(_) => Value::Date(0),
-        Value::Time(_) => Value::Time(0),
-        Value::Timestamp(_) => Value::Timestamp(0),
+        Value::Time(_) | Value::NanoTime(_) => Value::Time(0),
+        Value::Timestamp(_) | Value::NanoTimestamp { .. } => Value::Timestamp(0),
         Value::Array(_) => Value::Array(Vec::new()),
         Value::Map(_) => Map::new().into(),
-        _ => return Number { integer: 0, float: 0.0, decimal: 0.into() }.like(value),
+        _ => {
+            return Number { integer: Some(0), wraps: false, float: 0.0, decimal: 0.into() }
+                .like(value);
+        }
     })
 }

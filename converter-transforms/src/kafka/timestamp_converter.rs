@@ -1,13 +1,16 @@
 //! Converts an instant between text, a number and Connect's three logical types.
 
-use converter_core::internal::calendar::MILLIS_PER_DAY;
+use converter_core::internal::calendar::{
+    MILLIS_PER_DAY, NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND,
+};
 use converter_core::internal::{Kind, describe};
 use converter_core::{
-    Error, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting, Settings, Side, Transform,
-    Value,
+    Error, LogicalType, Loss, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting, Settings,
+    Side, TimeUnit, Transform, Value,
 };
 
 use crate::editor::{Edit, Editor};
+use crate::instant::Instant;
 use crate::java::date_pattern::DatePattern;
 use crate::settings::{REPLACE_NULL, exact_choice, parsed, unset};
 use crate::{operand, plugin};
@@ -26,7 +29,7 @@ const FORMAT: Setting =
 const PRECISION: Setting = Setting::choice(
     "unix.precision",
     &["seconds", "milliseconds", "microseconds", "nanoseconds"],
-    "The unit in which an int64 is read and written.",
+    "The unit in which an int64 is written, and is read unless its schema names one.",
 )
 .with_default("milliseconds");
 
@@ -45,9 +48,7 @@ impl TimestampConverter {
     fn new(side: Side, settings: &Settings) -> Result<Self> {
         let conversion = Conversion::new(settings)?;
         let editor = match settings.get(&FIELD) {
-            Some(field) => {
-                Editor::of_fields(vec![(field.into(), conversion)], settings.boolean(&REPLACE_NULL))
-            }
+            Some(field) => Editor::of_fields(vec![(field.into(), conversion)], settings),
             None => Editor::of_whole(conversion),
         };
         Ok(Self { side, editor })
@@ -64,9 +65,11 @@ impl Transform for TimestampConverter {
 struct Conversion {
     target: Target,
     pattern: Option<DatePattern>,
-    /// A unit is `millis_per_unit / units_per_milli` milliseconds; one of the two is 1.
-    millis_per_unit: i64,
-    units_per_milli: i64,
+    /// The nanoseconds in `unix.precision`.
+    unit: i64,
+    /// A unit that the user chose asks for finer digits to be dropped.
+    is_unit_chosen: bool,
+    allowed: Loss,
 }
 
 #[derive(Debug, PartialEq)]
@@ -87,29 +90,76 @@ impl Conversion {
             "Time" => Target::Time,
             _ => Target::Timestamp,
         };
-        let (millis_per_unit, units_per_milli) = match exact_choice(settings, &PRECISION)? {
-            "seconds" => (1000, 1),
-            "microseconds" => (1, 1000),
-            "nanoseconds" => (1, 1_000_000),
-            _ => (1, 1),
+        let unit = match exact_choice(settings, &PRECISION)? {
+            "seconds" => NANOS_PER_SECOND,
+            "microseconds" => 1000,
+            "nanoseconds" => 1,
+            _ => NANOS_PER_MILLI,
         };
+        let allowed = settings.allowed_loss();
         let pattern = match settings.get(&FORMAT) {
-            Some(_) => Some(parsed(settings, &FORMAT, DatePattern::new)?),
+            Some(_) => Some(parsed(settings, &FORMAT, |text| DatePattern::new(text, allowed))?),
             None if target == Target::String => return Err(unset(settings, &FORMAT)),
             None => None,
         };
-        Ok(Self { target, pattern, millis_per_unit, units_per_milli })
+        Ok(Self { target, pattern, unit, is_unit_chosen: settings.is_set(&PRECISION), allowed })
     }
 
-    fn millis_of(&self, value: &Value) -> Result<i64> {
-        match *value {
-            Value::String(ref text) => self.pattern()?.parse(text),
-            Value::Int64(units) => rescaled(units, self.millis_per_unit, self.units_per_milli),
-            Value::Date(days) => Ok(i64::from(days) * MILLIS_PER_DAY),
-            Value::Time(millis) => Ok(millis.into()),
-            Value::Timestamp(millis) => Ok(millis),
-            _ => Err(no_instant(describe(value))),
+    /// The nanoseconds in one count of an integer whose schema says so. Java goes by no such name.
+    fn unit_of(&self, logical: Option<LogicalType>) -> Option<i64> {
+        match logical.filter(|_| !self.allowed.contains(Loss::GUESS))? {
+            LogicalType::EpochDate => Some(NANOS_PER_DAY),
+            other => other.time_unit().map(TimeUnit::nanoseconds),
         }
+    }
+
+    fn instant_of(&self, value: &Value, logical: Option<LogicalType>) -> Result<Instant> {
+        let (count, unit) = match (value, self.unit_of(logical)) {
+            (Value::String(text), _) => return self.pattern()?.parse(text),
+            (&Value::NanoTimestamp { millis, nanos }, _) => {
+                return Ok(Instant { millis, nanos: nanos.into() });
+            }
+            (&Value::Timestamp(millis), _) => return Ok(Instant::from_millis(millis)),
+            (&Value::Int64(count), unit) => (count, unit.unwrap_or(self.unit)),
+            (&Value::Int32(count), Some(unit)) => (count.into(), unit),
+            (&Value::Date(days), _) => (days.into(), NANOS_PER_DAY),
+            (&Value::Time(millis), _) => (millis.into(), NANOS_PER_MILLI),
+            (&Value::NanoTime(nanos), _) => (nanos, 1),
+            (Value::UInt64(_), _) => {
+                return self.instant_of(&self.allowed.narrow(Kind::Int64, value)?, logical);
+            }
+            _ => return Err(no_instant(describe(value))),
+        };
+        let instant = Instant::from_count(count, unit).ok_or_else(overflow)?;
+        // Java divides, which rounds an instant before 1970 up.
+        let rounds_up = count < 0 && instant.nanos > 0 && self.allowed.contains(Loss::PRECISION);
+        Ok(if rounds_up { Instant::from_millis(instant.millis + 1) } else { instant })
+    }
+
+    fn count_of(&self, instant: Instant) -> Result<i64> {
+        if self.unit == NANOS_PER_SECOND && self.allowed.contains(Loss::PRECISION) {
+            return Ok(instant.millis / 1000);
+        }
+        if instant.nanos != 0 && !self.is_unit_chosen {
+            let remedy = "set `unix.precision` to `microseconds` or `nanoseconds`";
+            return Err(
+                Loss::PRECISION.refusal("the instant is finer than milliseconds", Some(remedy))
+            );
+        }
+        instant.count(self.unit).ok_or_else(overflow)
+    }
+
+    /// MySQL's `time` may be negative or longer than a day, and would wrap around the clock.
+    fn check_time_of_day(&self, instant: Instant, logical: Option<LogicalType>) -> Result<()> {
+        use LogicalType::{MicroTime, MilliTime, NanoTime, Time};
+        let wraps = matches!(logical, Some(Time | MilliTime | MicroTime | NanoTime))
+            && matches!(self.target, Target::String | Target::Time)
+            && !(0..MILLIS_PER_DAY).contains(&instant.millis);
+        if wraps && !self.allowed.contains(Loss::RANGE) {
+            let remedy = "set `target.type=unix`";
+            return Err(Loss::RANGE.refusal("the time is outside the day", Some(remedy)));
+        }
+        Ok(())
     }
 
     fn pattern(&self) -> Result<&DatePattern> {
@@ -120,26 +170,35 @@ impl Conversion {
 }
 
 impl Edit for Conversion {
-    fn value(&self, value: Value) -> Result<Value> {
-        let millis = self.millis_of(&value)?;
+    fn value(&self, value: Value, logical: Option<LogicalType>) -> Result<Value> {
+        let mut instant = self.instant_of(&value, logical)?;
+        if self.allowed.contains(Loss::PRECISION) {
+            instant.nanos = 0;
+        }
+        self.check_time_of_day(instant, logical)?;
+        let Instant { millis, nanos } = instant;
         Ok(match self.target {
             Target::String => {
                 let mut text = String::new();
-                self.pattern()?.append(&mut text, millis);
+                self.pattern()?.append(&mut text, instant)?;
                 text.into()
             }
-            Target::Unix => rescaled(millis, self.units_per_milli, self.millis_per_unit)?.into(),
+            Target::Unix => self.count_of(instant)?.into(),
             Target::Date => {
                 Value::Date(millis.div_euclid(MILLIS_PER_DAY).try_into().map_err(|_| overflow())?)
             }
-            Target::Time => Value::Time(millis.rem_euclid(MILLIS_PER_DAY) as i32),
-            Target::Timestamp => Value::Timestamp(millis),
+            Target::Time => {
+                Value::time_from_nanos(millis.rem_euclid(MILLIS_PER_DAY) * NANOS_PER_MILLI + nanos)
+            }
+            Target::Timestamp => instant.to_timestamp(),
         })
     }
 
     fn schema(&self, schema: SchemaRef<'_>) -> Result<Option<SchemaBuilder>> {
         let kind = Kind::of(schema);
-        if !matches!(kind, Kind::String | Kind::Int64 | Kind::Date | Kind::Time | Kind::Timestamp) {
+        if !matches!(kind, Kind::String | Kind::Int64 | Kind::Date | Kind::Time | Kind::Timestamp)
+            && self.unit_of(schema.logical_type()).is_none()
+        {
             return Err(no_instant(kind));
         }
         let target = match self.target {
@@ -151,10 +210,6 @@ impl Edit for Conversion {
         };
         Ok(Some(target.optional_if(schema.is_optional())))
     }
-}
-
-fn rescaled(count: i64, factor: i64, divisor: i64) -> Result<i64> {
-    Ok(count.checked_mul(factor).ok_or_else(overflow)? / divisor)
 }
 
 #[cold]

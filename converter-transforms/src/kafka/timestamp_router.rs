@@ -2,6 +2,7 @@
 
 use converter_core::{Error, Plugin, Record, Result, Setting, Settings, Transform};
 
+use crate::instant::Instant;
 use crate::java::date_pattern::DatePattern;
 use crate::plugin;
 use crate::settings::parsed;
@@ -46,7 +47,8 @@ impl TimestampRouter {
             pieces.push(piece);
             rest = &rest[length..];
         }
-        Ok(Self { pieces, pattern: parsed(settings, &TIMESTAMP_FORMAT, DatePattern::new)? })
+        let pattern = |text: &str| DatePattern::new(text, settings.allowed_loss());
+        Ok(Self { pieces, pattern: parsed(settings, &TIMESTAMP_FORMAT, pattern)? })
     }
 }
 
@@ -58,7 +60,9 @@ impl Transform for TimestampRouter {
             match piece {
                 Piece::Literal(character) => topic.push(*character),
                 Piece::Topic => topic.push_str(&record.topic),
-                Piece::Timestamp => self.pattern.append(&mut topic, millis),
+                Piece::Timestamp => {
+                    self.pattern.append(&mut topic, Instant::from_millis(millis))?
+                }
             }
         }
         record.topic = topic.into();

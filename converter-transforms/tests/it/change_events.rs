@@ -3,8 +3,8 @@
 use converter_core::{Decimal, LogicalType, SchemaBuilder, Value};
 
 use crate::support::{
-    Pairs, apply, build, data, event, headers, insertion, person, record, string, structure, text,
-    with_header,
+    Pairs, apply, build, data, event, headers, insertion, person, record, refusal, string,
+    structure, text, with_header,
 };
 
 #[test]
@@ -64,9 +64,22 @@ fn headers_become_fields_of_their_own_types() {
     }
     let delete = with_header(event("d", Some(person(1, None)), None), "b", string("x"));
     assert_eq!(transform.apply(delete).unwrap_err().path().unwrap(), "after");
-    let twice =
-        with_header(with_header(record(person(1, None)), "a", string("x")), "a", string("y"));
-    assert_eq!(transform.apply(twice).unwrap_err().message(), "two fields are named `a`");
+}
+
+#[test]
+fn of_a_header_that_repeats_the_last_counts_and_no_other_value_is_removed() {
+    let convert = |first, operation, allowed| {
+        let settings =
+            [("headers", "a"), ("fields", "a"), ("operation", operation), ("allow.loss", allowed)];
+        let input =
+            with_header(with_header(record(person(1, None)), "a", string(first)), "a", string("y"));
+        let output = build("HeaderToValue", &settings).apply(input);
+        output.map(Option::unwrap).map(|it| format!("{} {}", text(&it.value), headers(&it)))
+    };
+    assert_eq!(convert("x", "copy", "none").unwrap(), "{id:1,city:null,a:y} a=x a=y");
+    assert_eq!(convert("y", "move", "none").unwrap(), "{id:1,city:null,a:y} ");
+    assert_eq!(convert("x", "move", "guess").unwrap(), "{id:1,city:null,a:y} ");
+    assert_eq!(refusal(convert("x", "move", "none")), "guess");
 }
 
 #[test]
@@ -79,6 +92,13 @@ fn partitions_are_those_of_java() {
         ("ratio", data(SchemaBuilder::float64(), 2.5)),
         ("price", data(SchemaBuilder::decimal(2), Decimal::new(1990, 2))),
         ("at", data(SchemaBuilder::timestamp(), Value::Timestamp(1_710_003_908_042))),
+        (
+            "fine",
+            data(
+                SchemaBuilder::timestamp(),
+                Value::NanoTimestamp { millis: 1_710_003_908_042, nanos: 1 },
+            ),
+        ),
     ]);
     let numbers = "change.id,change.small,change.ok,change.ratio";
     let cases = [
@@ -87,6 +107,7 @@ fn partitions_are_those_of_java() {
         (numbers, "java", Some(898)),
         (numbers, "murmur", Some(645)),
         ("before.price,before.at,before.absent", "java", Some(536)),
+        ("before.price,before.fine", "java", Some(536)),
         ("change.absent", "java", None),
     ];
     for (fields, hash, expected) in cases {
@@ -113,12 +134,31 @@ fn timestamps_move_to_the_zone() {
     let zoned = |zone, text| in_zone(zone, LogicalType::ZonedTimestamp, text);
     assert_eq!(zoned("+05:30", "2024-03-09T17:05:08.042100Z"), "2024-03-09T22:35:08.0421+05:30");
     assert_eq!(zoned("PST", "2024-07-01T12:00:00+02:00"), "2024-07-01T03:00:00-07:00");
-    // Clocks went forward at 01:00 UTC, but the offset goes by the text's wall time.
-    assert_eq!(zoned("Europe/Vienna", "2024-03-31T02:30:00Z"), "2024-03-31T03:30:00+01:00");
+    // Clocks went forward at 01:00 UTC.
+    assert_eq!(zoned("Europe/Vienna", "2024-03-31T02:30:00Z"), "2024-03-31T04:30:00+02:00");
     assert_eq!(zoned("Europe/Vienna", "9999-12-31T23:59:59Z"), "+10000-01-01T00:59:59+01:00");
     assert_eq!(zoned("UTC", "infinity"), "infinity");
     assert_eq!(in_zone("GMT-03:00", LogicalType::ZonedTime, "01:30:00.5Z"), "22:30:00.5-03:00");
     assert_eq!(in_zone("+01:00", LogicalType::MicroTimestamp, 1_i64), "-3599999999");
+    let infinity = 9_223_372_036_825_200_000_i64;
+    assert_eq!(in_zone("+01:00", LogicalType::MicroTimestamp, infinity), infinity.to_string());
+    let fine = Value::NanoTimestamp { millis: 0, nanos: 1 };
+    assert_eq!(in_zone("-01:00", LogicalType::Timestamp, fine), "1970-01-01T01:00:00.000000001Z");
+}
+
+#[test]
+fn a_wall_time_that_the_zone_skips_or_repeats_is_refused() {
+    // 02:30 on 31 March and on 27 October 2024.
+    for millis in [1_711_852_200_000_i64, 1_729_996_200_000] {
+        let row =
+            structure([("at", data(SchemaBuilder::logical(LogicalType::MilliTimestamp), millis))]);
+        let convert = |allowed| {
+            let settings = [("converted.timezone", "Europe/Vienna"), ("allow.loss", allowed)];
+            build("TimezoneConverter", &settings).apply(insertion(row.clone()))
+        };
+        assert_eq!(refusal(convert("none")), "guess");
+        assert!(convert("guess").is_ok());
+    }
 }
 
 #[test]

@@ -19,7 +19,7 @@ const REBUILDERS: &[(&str, Pairs<'_>, bool)] = &[
 ];
 
 #[test]
-fn a_rebuilt_struct_keeps_its_labels_and_gets_its_defaults() {
+fn a_rebuilt_struct_keeps_its_labels_and_gets_its_defaults_if_asked_to() {
     let schema = SchemaBuilder::structure()
         .optional()
         .name("Line")
@@ -32,10 +32,11 @@ fn a_rebuilt_struct_keeps_its_labels_and_gets_its_defaults() {
         let schema = result.schema().unwrap();
         assert_eq!((schema.name(), schema.parameter("a")), (Some("Line"), Some("b")), "{name}");
         assert_eq!(schema.is_optional(), stays_optional, "{name}");
-        assert_eq!(result.field("qty").unwrap().as_i64().unwrap(), 5, "{name}");
+        assert!(result.field("qty").unwrap().is_null(), "{name}");
 
-        let settings = [settings, &[("replace.null.with.default", "false")]].concat();
-        assert!(value(name, &settings, line.clone()).field("qty").unwrap().is_null(), "{name}");
+        let settings = [settings, &[("replace.null.with.default", "true")]].concat();
+        let filled = value(name, &settings, line.clone());
+        assert_eq!(filled.field("qty").unwrap().as_i64().unwrap(), 5, "{name}");
     }
 }
 
@@ -62,38 +63,6 @@ fn data_that_belies_its_schema_is_an_error() {
     for &(name, settings, _) in REBUILDERS {
         let short = Data::from_parts(schema.clone(), Value::Struct(Vec::new()));
         assert!(failure(name, settings, short).message().contains("has 0 values"), "{name}");
-    }
-}
-
-#[test]
-fn casts_follow_java() {
-    let huge: Decimal =
-        "-1000000000000000000000000000000000000000018446744073709551621.9".parse().unwrap();
-    let cases: [(Value, &str, Value); 11] = [
-        (300.into(), "int8", 44_i8.into()),
-        (1e12.into(), "int16", (-1_i16).into()),
-        (0.9.into(), "boolean", false.into()),
-        ("TRUE".into(), "boolean", true.into()),
-        ("+7".into(), "INT32", 7.into()),
-        (" 2.5f ".into(), "float64", 2.5.into()),
-        (1e7_f32.into(), "string", "1.0E7".into()),
-        (Decimal::new(-1999, 2).into(), "int32", (-19).into()),
-        (huge.into(), "int32", (-5).into()),
-        (Value::Date(-1625), "string", "1965-07-21".into()),
-        (vec![0_u8, 255].into(), "string", "AP8=".into()),
-    ];
-    for (input, target, expected) in cases {
-        assert_eq!(
-            value("Cast$Value", &[("spec", target)], Data::schemaless(input)).value(),
-            &expected
-        );
-    }
-    for (input, target) in
-        [(" 7", "int32"), ("300", "int8"), ("inf", "float64"), ("1ff", "float32")]
-    {
-        let error =
-            failure("Cast$Value", &[("spec", &format!("a:{target}"))], map([("a", input.into())]));
-        assert_eq!((error.path().as_deref(), error.content()), (Some("a"), Some(input)));
     }
 }
 
@@ -223,9 +192,14 @@ fn a_field_moves_into_two_headers() {
 
 #[test]
 fn a_literal_keeps_its_spelling() {
-    for (literal, expected) in
-        [("42", Type::Int8), ("007", Type::String), ("1.10", Type::String), ("1.5", Type::Float32)]
-    {
+    for (literal, expected) in [
+        ("42", Type::Int8),
+        ("007", Type::String),
+        ("1.10", Type::String),
+        ("1.5", Type::Float32),
+        ("null", Type::String),
+        ("[1, 2]", Type::String),
+    ] {
         let record =
             apply("InsertHeader", &[("header", "h"), ("value.literal", literal)], Record::new("t"));
         assert_eq!(headers(&record), format!("h={literal}"));

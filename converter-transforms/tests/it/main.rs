@@ -1,9 +1,12 @@
 #![allow(clippy::unwrap_used, clippy::panic, missing_docs)]
 
+mod casts;
 mod change_events;
 mod date_patterns;
 mod fields;
+mod instants;
 mod mutations;
+mod nulls;
 mod outbox;
 mod regex;
 mod settings;

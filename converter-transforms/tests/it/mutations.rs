@@ -47,10 +47,11 @@ fn date_patterns_and_dates() {
         let pattern = mutant(random, pattern, letters);
         let text = mutant(random, text, "0 9 - + : é 🙂 BC GMT 2147483647 99999999999");
         let millis = [i64::MIN, i64::MAX, random.i64(..) >> random.u32(..40)][random.usize(..3)];
+        let allowed = if random.bool() { "all" } else { "none" };
         for (target, value) in
             [("Date", Data::schemaless(text)), ("string", Data::schemaless(millis))]
         {
-            let settings = [("target.type", target), ("format", &pattern)];
+            let settings = [("target.type", target), ("format", &pattern), ("allow.loss", allowed)];
             run("TimestampConverter$Value", &settings, record(value));
         }
     });

@@ -35,10 +35,13 @@ fn a_row_becomes_an_event() {
 #[test]
 fn only_insertions_count() {
     let update = event("u", None, Some(row("Order", "{}")));
-    for input in [update.clone(), event("d", None, None), record(Data::NULL)] {
+    for input in [event("d", None, None), record(Data::NULL)] {
         assert_eq!(build(OUTBOX, &[]).apply(input).unwrap(), None);
     }
-    assert!(build(OUTBOX, &[("table.op.invalid.behavior", "fatal")]).apply(update).is_err());
+    assert!(build(OUTBOX, &[]).apply(update.clone()).is_err());
+    for asking in [("table.op.invalid.behavior", "warn"), ("allow.loss", "undeclared")] {
+        assert_eq!(build(OUTBOX, &[asking]).apply(update.clone()).unwrap(), None);
+    }
 }
 
 #[test]
@@ -58,15 +61,38 @@ fn each_route_has_its_own_wrapper() {
 
 #[test]
 fn unlike_objects_merge_all_the_way_down() {
-    let value = expanded(
-        r#"{"n":null,"e":[],"lines":[{"item":{"a":1}},{"item":{"b":2.5},"n":3000000000}]}"#,
-    );
+    let value = expanded(r#"{"lines":[{"item":{"a":1}},{"item":{"b":2.5},"n":3000000000}]}"#);
     assert_eq!(
         text(&value),
         "{lines:[{item:{a:1,b:null},n:null},{item:{a:null,b:2.5},n:3000000000}]}"
     );
     let line = value.schema().unwrap().field("lines").unwrap().schema().items().unwrap();
     assert_eq!((line.name(), line.is_optional()), (Some("payload.lines"), false));
+}
+
+#[test]
+fn nulls_empty_arrays_and_long_numbers_are_kept() {
+    let under = |setting, payload| {
+        text(&apply(OUTBOX, &[EXPAND, setting], insertion(row("Order", payload))).value)
+    };
+    let sparse = r#"{"l":[],"a":null,"b":"\":"}"#;
+    assert_eq!(text(&expanded(sparse)), r"{l:[],a:null,b:\:}");
+    assert_eq!(under(("table.json.payload.null.behavior", "ignore"), sparse), r"{l:[],b:\:}");
+    assert_eq!(under(("allow.loss", "null"), sparse), r"{b:\:}");
+
+    for (numbers, kept) in [
+        ("12345678901234567.89", "12345678901234567.89"),
+        ("169299987.35345112", "169299987.35345112"),
+        ("[1,99999999999999999999,0.125]", "[1.000,99999999999999999999.000,0.125]"),
+        ("1e400", &format!("1{}", "0".repeat(400))),
+        ("[0.10000000000000001,1e300]", "[0.1,1.0E300]"),
+    ] {
+        let value = expanded(&format!(r#"{{"a":{numbers}}}"#));
+        assert_eq!(text(&value), format!("{{a:{kept}}}"));
+        Data::new(value.schema().unwrap(), value.value().clone()).unwrap();
+    }
+    let long = r#"{"a":12345678901234567.89}"#;
+    assert_eq!(under(("allow.loss", "precision"), long), "{a:1.2345678901234568E16}");
 }
 
 #[test]
@@ -91,8 +117,14 @@ fn what_no_struct_can_hold_stays_text() {
     let deep = r#"{"a":"#.repeat(200) + "1" + &"}".repeat(200);
     let objects: Vec<_> = (0..1100).map(|index| format!(r#"{{"k{index}":1}}"#)).collect();
     let sparse = format!(r#"{{"a":[{}]}}"#, objects.join(","));
-    let others =
-        ["[1]", r#"{"a":[1,2.5]}"#, r#"{"a":1} x"#, r#"{"a":99999999999999999999}"#, r#"{"":1}"#];
+    let others = [
+        "[1]",
+        r#"{"a":[1,2.5]}"#,
+        r#"{"a":1} x"#,
+        r#"{"a":":","a":2}"#,
+        r#"{"":1}"#,
+        r#"{"a":1e401}"#,
+    ];
     for payload in others.into_iter().chain([&*deep, &*sparse]) {
         assert_eq!(expanded(payload), string(payload));
     }

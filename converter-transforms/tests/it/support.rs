@@ -34,6 +34,14 @@ pub(crate) fn failure(name: &str, settings: Pairs<'_>, value: Data) -> Error {
     build(name, settings).apply(record(value)).unwrap_err()
 }
 
+/// The kind of loss that an error offers to allow.
+#[track_caller]
+pub(crate) fn refusal<T: std::fmt::Debug>(result: Result<T>) -> String {
+    let error = result.unwrap_err();
+    let offer = error.help().and_then(|help| help.split_once("`allow.loss="));
+    offer.unwrap_or_else(|| panic!("{error}")).1.split('`').next().unwrap().to_owned()
+}
+
 pub(crate) fn record(value: Data) -> Record {
     Record::new("pg.public.people").with_value(value)
 }
@@ -45,7 +53,7 @@ pub(crate) fn with_header(mut record: Record, name: &str, value: Data) -> Record
 
 /// A value with its fields' names, in a notation like JSON, but with no quotes.
 pub(crate) fn text(data: &Data) -> String {
-    to_string(data.as_ref(), Notation::Header, converter_core::Loss::ALL).unwrap().replace('"', "")
+    to_string(data.as_ref(), Notation::Header, converter_core::Loss::NONE).unwrap().replace('"', "")
 }
 
 pub(crate) fn headers(record: &Record) -> String {

@@ -3,7 +3,8 @@
 use converter_core::{Data, Record, SchemaBuilder, Value};
 
 use crate::support::{
-    Pairs, apply, build, data, event, headers, insertion, map, person, record, text, with_header,
+    Pairs, apply, build, data, event, headers, insertion, map, person, record, refusal, text,
+    with_header,
 };
 
 const UNWRAP: &str = "ExtractNewRecordState";
@@ -41,8 +42,19 @@ fn each_mode_has_its_way_with_a_delete_and_its_tombstone() {
     for &(settings, delete, tombstone) in cases {
         assert_eq!(fate(settings, deletion()), delete, "{settings:?}");
         assert_eq!(fate(settings, record(Data::NULL)), tombstone, "{settings:?}");
-        assert_eq!(fate(settings, event("t", None, None)), "dropped", "{settings:?}");
     }
+}
+
+#[test]
+fn no_delete_or_truncate_is_dropped_unasked() {
+    let truncate = || event("t", None, None);
+    assert_eq!(refusal(build(UNWRAP, &[]).apply(truncate())), "undeclared");
+    assert_eq!(fate(&[("allow.loss", "undeclared")], truncate()), "dropped");
+    assert_eq!(fate(&[(MODE, "drop")], truncate()), "dropped");
+
+    let old = ("drop.tombstones", "true");
+    assert_eq!(fate(&[old], deletion()), "null");
+    assert_eq!(fate(&[old, ("allow.loss", "undeclared")], deletion()), "dropped");
 }
 
 #[test]
@@ -94,7 +106,8 @@ fn a_header_names_the_fields_to_drop() {
         SchemaBuilder::array(SchemaBuilder::string()),
         Value::Array(vec!["id".into(), "city".into()]),
     );
-    let input = with_header(insertion(person(1, None)).with_key(person(1, None)), "omit", names);
+    let input = insertion(person(1, None)).with_key(person(1, None));
+    let input = with_header(with_header(input, "omit", Data::NULL), "omit", names);
     let header = ("drop.fields.header.name", "omit");
     let compatible = apply(UNWRAP, &[header], input.clone());
     assert_eq!([text(&compatible.key), text(&compatible.value)], ["{id:1,city:null}", "{id:1}"]);

@@ -17,7 +17,8 @@ Examples:
   Row-change lines to Debezium's Avro, with the schemas in the folder kconv-registry:
     kconv emit orders.rows.jsonl.gz --to avro --to-set topic.prefix=shop --to-set dt.source.type=pg
   A PostgreSQL slot of wal2json, with a Debezium connector's own settings:
-    pg_recvlogical -d shop -S kconv --start -f - -o format-version=2 -o include-pk=1 \\
+    PGOPTIONS='-c bytea_output=hex -c extra_float_digits=3' \\
+      pg_recvlogical -d shop -S kconv --start -f - -o format-version=2 -o include-pk=1 \\
       -o include-not-null=1 -o include-timestamp=1 | kconv emit --to connector.json";
 
 /// Turns row changes, or PostgreSQL's wal2json, into Debezium's messages
@@ -51,16 +52,18 @@ impl Emit {
         let to = self.to.read(&self.shared)?.params();
         let avro_file = AvroFile::for_output(Some(self.output_format), &to, &mut plugins)?;
         let emitter = plugins.read_settings(&to, &Emitter::all_settings()).and_then(|settings| {
-            Ok((Emitter::new(settings.params())?, Limits::from_settings(&settings)))
+            let lines = RowLines::new().with_allowed_loss(settings.allowed_loss());
+            Ok((Emitter::new(settings.params())?, lines, Limits::from_settings(&settings)))
         });
-        let ((emitter, limits), encoder) = both(emitter, Encoder::with_plugins(&to, &plugins))?;
+        let ((emitter, lines, limits), encoder) =
+            both(emitter, Encoder::with_plugins(&to, &plugins))?;
 
         let mut outputs = self.output.open(&self.input, self.to.dry_run)?;
         outputs.results.avro_file = avro_file;
         let reader = Reader::open(&self.input, Contents::json(&limits))?;
         // A table line holds for the lines after it, so one thread reads them all.
         Run::new(reader, outputs, self.output_format, &[&to])?.sequential(Emitting {
-            lines: RowLines::new(),
+            lines,
             emitter,
             encoder,
             records: Vec::new(),

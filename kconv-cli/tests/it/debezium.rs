@@ -40,7 +40,7 @@ fn ids(received: &str) -> String {
 #[test]
 fn the_sample_rows_give_the_messages_that_debezium_wrote() {
     let sandbox = Sandbox::new();
-    let settings = "topic.prefix=dbs1 database.dbname=shop dt.source.type=pg";
+    let settings = "topic.prefix=dbs1 database.dbname=shop dt.source.type=pg allow.loss=all";
     let ours = sandbox
         .run(&format!("{} {}", emit("json", settings), sample("orders.rows.jsonl.gz")), "")
         .ok();
@@ -152,31 +152,42 @@ fn closed_content_closes_the_rows_and_the_key() {
 }
 
 #[test]
-fn a_lost_null_is_warned_of_once_and_a_kept_one_is_received() {
+fn a_null_beside_a_default_is_kept_unless_its_loss_is_allowed() {
     let table = TABLE.replace(r#""nullable":true"#, r#""nullable":true,"default":"5""#);
-    let input = [table, insert("t", "1"), insert("t", "2")].join("\n");
-    for (format, keeper) in [
-        ("json", "value.converter.replace.null.with.default=false"),
-        ("json-schema", "value.converter.ignore.default.for.nullables=true"),
-        ("avro", "value.converter.ignore.default.for.nullables=true"),
-    ] {
-        let received = |settings| {
+    let input = [table, insert("t", "1")].join("\n");
+    for format in ["json", "json-schema", "avro", "protobuf"] {
+        let received = |settings, reading| {
             let sandbox = Sandbox::new();
             let emitted = sandbox.run(&emit(format, settings), &input);
-            let rows = sandbox.run(&format!("receive --from {format}"), &emitted.stdout).ok();
-            (emitted.stderr, lines(&rows)[1]["after"]["n"].clone())
+            assert_eq!(emitted.stderr, "");
+            let receive = format!("receive --from {format} --from-set allow.loss={reading}");
+            lines(&sandbox.run(&receive, &emitted.stdout).ok())[1]["after"]["n"].clone()
         };
-        let warning = format!(
-            "warning: a NULL in column `n` of `s.t` is written as the column's default; `{keeper}` keeps it\n"
+        assert_eq!(
+            [received("", "none"), received("", "all")],
+            [Value::Null, Value::Null],
+            "{format}"
         );
-        assert_eq!(received(""), (warning, json!("5")));
-        assert_eq!(received(keeper), (String::new(), Value::Null));
+        assert_eq!(received("allow.loss=null", "none"), "5", "{format}");
     }
-    let warning = Sandbox::new().run(&emit("protobuf", ""), one_row()).stderr;
-    assert!(
-        warning.contains("`value.converter.optional.for.nullables=true` keeps it"),
-        "{warning}"
-    );
+}
+
+#[test]
+fn an_unsigned_number_is_written_whole_or_refused() {
+    let input = one_row().replacen("integer", "mysql:bigint unsigned", 1);
+    let input = input.replace(r#""id":"1""#, r#""id":"18446744073709551615""#);
+    let error = Sandbox::new().run(&emit("avro", ""), &input).failed(1);
+    assert!(error.contains("`bigint.unsigned.handling.mode=precise`"), "{error}");
+    let sandbox = Sandbox::new();
+    let messages = sandbox.run(&emit("avro", "bigint.unsigned.handling.mode=precise"), input).ok();
+    assert_eq!(ids(&sandbox.run("receive --from avro", messages).ok()), "18446744073709551615");
+}
+
+#[test]
+fn allowed_loss_reaches_the_reader_of_wal2json() {
+    let message = r#"{"action":"M","transactional":true,"prefix":"p","content":"x"}"#;
+    Sandbox::new().run(&emit("json", ""), message).failed(1);
+    assert_eq!(Sandbox::new().run(&emit("json", "allow.loss=undeclared"), message).ok(), "");
 }
 
 #[test]
@@ -292,17 +303,6 @@ fn a_slip_in_a_setting_is_warned_of() {
         warning("message.key.columns=s.t:n;s.u:m database.hostname=h table.blacklist=x"),
         ""
     );
-}
-
-#[test]
-fn nan_in_an_array_is_warned_of_and_null_is_not() {
-    let warning = |array: &str| {
-        let table = TABLE.replace(r#""integer","nullable":true"#, r#""numeric[]""#);
-        let row = insert("t", "1").replace("null", &json!(array).to_string());
-        Sandbox::new().run(&emit("json", ""), [table, row].join("\n")).stderr
-    };
-    assert_eq!(warning("{1,NULL}"), "");
-    assert!(warning("{NULL,NaN}").contains("`decimal.handling.mode=string` keeps them"));
 }
 
 #[test]

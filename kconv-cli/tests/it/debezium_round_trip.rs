@@ -1,6 +1,6 @@
 //! Random changes come back from `emit` and `receive` as they went in, through each converter.
 //!
-//! The values avoid the losses that `docs/debezium.md` lists.
+//! The values are spelled as they come back, and each is one that its format can hold.
 
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
@@ -13,7 +13,7 @@ type Types = &'static [(&'static str, fn(&mut Rng) -> String)];
 const POSTGRES: Types = &[
     ("boolean", |rng| pick(rng, &["t", "f"])),
     ("smallint", |rng| rng.i16(..).to_string()),
-    ("bigint", |rng| rng.i64(..).to_string()),
+    ("bigint", |rng| [i64::MIN, i64::MAX, 0, rng.i64(..)][rng.usize(..4)].to_string()),
     ("real", float),
     ("double precision", |rng| pick(rng, &["NaN", "-Infinity", "5e-324", "0.1", "1e+300"])),
     ("numeric(30,4)", |rng| format!("{}.{:04}", rng.i64(..), rng.u16(..10_000))),
@@ -31,7 +31,7 @@ const POSTGRES: Types = &[
     ("time with time zone", |rng| format!("{}.000001+00", clock(rng))),
     ("timestamp without time zone", |rng| format!("{} {}.123456", date(rng), clock(rng))),
     ("timestamp(3) with time zone", |rng| format!("{} {}.25+00", date(rng), clock(rng))),
-    ("interval", |rng| format!("{} years 2 mons {} days 04:05:06.5", rng.u8(2..), rng.u8(2..30))),
+    ("interval", |rng| format!("{} days 04:05:06.5", rng.u16(2..))),
     ("integer[]", |rng| format!("{{{},{}}}", rng.i32(..), rng.i32(..))),
     ("text[]", |rng| format!(r#"{{"a {}","","NULL"}}"#, rng.u8(..))),
 ];
@@ -63,8 +63,9 @@ const YDB: Types = &[
 ];
 
 const MODES: &[&str] = &[
-    "",
-    "time.precision.mode=isostring decimal.handling.mode=string binary.handling.mode=hex interval.handling.mode=string",
+    "bigint.unsigned.handling.mode=precise",
+    "time.precision.mode=isostring decimal.handling.mode=string binary.handling.mode=hex \
+     interval.handling.mode=string bigint.unsigned.handling.mode=long",
     "time.precision.mode=nanoseconds binary.handling.mode=base64-url-safe hstore.handling.mode=map \
      bigint.unsigned.handling.mode=precise dt.mysql.timezone=America/St_Johns",
 ];
@@ -112,6 +113,10 @@ fn changes(types: Types, keeps_null: fn(&str) -> bool, rng: &mut Rng) -> Vec<Val
     };
     let mut lines =
         vec![json!({"table": {"schema": "s", "name": "t", "key": ["c0"], "columns": described}})];
+    for (index, ((_, make), _)) in columns.iter().enumerate().filter(|(_, (_, nullable))| *nullable)
+    {
+        lines[0]["table"]["columns"][index]["default"] = make(rng).into();
+    }
     for _ in 0..25 {
         let (old, mut new) = (row(rng), row(rng));
         new["c0"] = old["c0"].clone();
@@ -126,7 +131,7 @@ fn changes(types: Types, keeps_null: fn(&str) -> bool, rng: &mut Rng) -> Vec<Val
     lines
 }
 
-fn round_trip(format: &str, own_settings: &str, keeps_null: fn(&str) -> bool) {
+fn round_trip(format: &str, keeps_null: fn(&str) -> bool) {
     let mut rng = Rng::with_seed(8);
     for (source, types) in [("pg", POSTGRES), ("mysql", MYSQL), ("ydb", YDB)] {
         for modes in MODES {
@@ -135,9 +140,8 @@ fn round_trip(format: &str, own_settings: &str, keeps_null: fn(&str) -> bool) {
             sent.retain(|line| {
                 source != "mysql" || line["before"].as_object().is_none_or(|row| row.len() > 1)
             });
-            let settings = format!(
-                "dt.source.type={source} dt.add.original.type.info=true {modes} {own_settings}"
-            );
+            let settings =
+                format!("dt.source.type={source} dt.add.original.type.info=true {modes}");
             let input: String = sent.iter().map(|line| format!("{line}\n")).collect();
             let sandbox = Sandbox::new();
             let messages = sandbox.run(&emit(format, &settings), input).ok();
@@ -150,34 +154,36 @@ fn round_trip(format: &str, own_settings: &str, keeps_null: fn(&str) -> bool) {
     }
 }
 
-/// Without the time of emission, and the nullability that Protobuf does not have.
+/// Without the time of emission, the defaults, and the nullability that Protobuf does not have.
 fn comparable(mut line: Value, format: &str) -> Value {
     line.as_object_mut().unwrap().remove("source");
-    if let (Some(Value::Array(columns)), "protobuf") = (line.pointer_mut("/table/columns"), format)
+    for column in
+        line.pointer_mut("/table/columns").and_then(Value::as_array_mut).into_iter().flatten()
     {
-        columns.iter_mut().for_each(|column| column["nullable"] = true.into());
+        column.as_object_mut().unwrap().remove("default");
+        if format == "protobuf" {
+            column["nullable"] = true.into();
+        }
     }
     line
 }
 
 #[test]
 fn json() {
-    round_trip("json", "", |_| true);
+    round_trip("json", |_| true);
 }
 
 #[test]
 fn json_schema() {
-    round_trip("json-schema", "", |_| true);
+    round_trip("json-schema", |_| true);
 }
 
 #[test]
 fn avro() {
-    round_trip("avro", "", |_| true);
+    round_trip("avro", |_| true);
 }
 
 #[test]
 fn protobuf() {
-    round_trip("protobuf", "", |_| false);
-    let is_single = |type_name: &str| !type_name.ends_with("[]") && type_name != "hstore";
-    round_trip("protobuf", "value.converter.optional.for.nullables=true", is_single);
+    round_trip("protobuf", |type_name| !type_name.ends_with("[]") && type_name != "hstore");
 }

@@ -1,35 +1,43 @@
 //! Removing the fields that a header names.
 
 use converter_core::internal::{SchemaCache, describe};
-use converter_core::{Data, Error, Field, Record, Result, Settings, Value};
+use converter_core::{Data, Error, Field, Loss, Record, Result, Settings, Value};
 
 use super::settings::{DROP_FROM_KEY, DROP_HEADER, DROP_ONLY_OPTIONAL};
 use crate::CACHE_CAPACITY;
 use crate::operand::{has_no_fields, require_struct};
 use crate::reshape::Reshape;
+use crate::settings::REPLACE_NULL;
 
 #[derive(Debug)]
 pub(super) struct DropFields {
     header: String,
     from_key: bool,
     only_optional: bool,
+    replaces_nulls: bool,
+    /// Of a header that repeats, Debezium reads the first, and everything else in Connect the last.
+    reads_first: bool,
     /// By the schema, and the positions that go.
     plans: SchemaCache<Reshape>,
 }
 
 impl DropFields {
     pub(super) fn new(settings: &Settings) -> Option<Self> {
+        let allowed = settings.allowed_loss();
         Some(Self {
             header: settings.get(&DROP_HEADER)?.to_owned(),
             from_key: settings.boolean(&DROP_FROM_KEY),
             only_optional: settings.boolean(&DROP_ONLY_OPTIONAL),
+            replaces_nulls: settings.boolean(&REPLACE_NULL) || allowed.contains(Loss::NULL),
+            reads_first: allowed.contains(Loss::GUESS),
             plans: SchemaCache::new(CACHE_CAPACITY),
         })
     }
 
     /// The value's last `spared` fields stay.
     pub(super) fn apply(&self, record: &mut Record, spared: usize) -> Result<()> {
-        let header = record.headers.iter().find(|header| header.name == *self.header);
+        let mut named = record.headers.iter().filter(|header| header.name == *self.header);
+        let header = if self.reads_first { named.next() } else { named.next_back() };
         let names = match header.map(|header| header.value.value()) {
             None | Some(Value::Null) => return Ok(()),
             Some(Value::Array(names)) => names,
@@ -74,7 +82,7 @@ impl DropFields {
             Reshape::keeping(
                 schema.as_ref(),
                 |field| Some(field).filter(stays).map(Field::name),
-                true,
+                self.replaces_nulls,
             )
         })?;
         *data = plan.apply(data.value_mut().take(), [])?;

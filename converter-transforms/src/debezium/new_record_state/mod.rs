@@ -7,8 +7,8 @@ mod settings;
 use additions::{Addition, Located};
 use converter_core::internal::SharedSchema;
 use converter_core::{
-    Data, Header, Plugin, Record, Result, SchemaBuilder, SchemaRef, Settings, Text, Transform,
-    Value,
+    Data, Error, Header, Loss, Plugin, Record, Result, SchemaBuilder, SchemaRef, Settings, Text,
+    Transform, Value,
 };
 use drop_fields::DropFields;
 use settings::{ADD_FIELDS, ADD_HEADERS, Deletes, FIELDS_PREFIX, HEADERS_PREFIX, ROUTE_BY, TABLE};
@@ -29,6 +29,7 @@ pub(super) fn plugins() -> Vec<Plugin> {
 struct ExtractNewRecordState {
     deletes: Deletes,
     keeps_tombstones: bool,
+    drops_truncates: bool,
     fields: Vec<Addition>,
     headers: Vec<Addition>,
     route_by: Option<String>,
@@ -63,6 +64,9 @@ impl ExtractNewRecordState {
         Ok(Self {
             deletes,
             keeps_tombstones,
+            // A truncate deletes every row, so it goes where deletes are to leave no trace.
+            drops_truncates: deletes == Deletes::Dropped && !keeps_tombstones
+                || settings.allowed_loss().contains(Loss::UNDECLARED),
             fields: Addition::list(settings, &ADD_FIELDS, &FIELDS_PREFIX)?,
             headers: Addition::list(settings, &ADD_HEADERS, &HEADERS_PREFIX)?,
             route_by: settings.get(&ROUTE_BY).map(str::to_owned),
@@ -120,8 +124,10 @@ impl ExtractNewRecordState {
         let is_delete = envelope[plan.after.block.position].is_null();
         let row = if is_delete { plan.before.as_ref().map_err(Clone::clone)? } else { &plan.after };
         let has_row = !envelope[row.block.position].is_null();
-        let is_truncate = !has_row && plan.operation.of(envelope) != "d";
-        if is_truncate || is_delete && self.deletes == Deletes::Dropped {
+        if !has_row && plan.operation.of(envelope) != "d" {
+            return if self.drops_truncates { Ok(None) } else { Err(truncate()) };
+        }
+        if is_delete && self.deletes == Deletes::Dropped {
             return Ok(None);
         }
         for header in &plan.headers {
@@ -164,6 +170,12 @@ impl ExtractNewRecordState {
             fields.iter().map(|field| field.value(envelope)).collect::<Result<_>>()?;
         row.reshape.apply(envelope[row.block.position].take(), mark.into_iter().chain(added))
     }
+}
+
+#[cold]
+fn truncate() -> Error {
+    let remedy = "have the connector skip truncates, with `skipped.operations=t`";
+    Loss::UNDECLARED.refusal("the event is a truncate, or has no row to unwrap", Some(remedy))
 }
 
 impl Transform for ExtractNewRecordState {

@@ -1,6 +1,6 @@
 //! ExtractNewRecordState's settings, and what they say about deletes.
 
-use converter_core::{Setting, Settings};
+use converter_core::{Loss, Setting, Settings};
 
 use crate::settings::REPLACE_NULL;
 
@@ -13,7 +13,7 @@ const MODE: Setting = Setting::choice(
 const OLD_MODE: Setting = Setting::choice(
     "delete.handling.mode",
     &["drop", "none", "rewrite"],
-    "Debezium 2's setting for delete events; it counts if it or `drop.tombstones` is set and the new mode is not.",
+    "Debezium 2's setting for delete events; it counts if it is set or `drop.tombstones=false`, and the new mode is not set.",
 )
 .with_default("drop");
 const OLD_DROP_TOMBSTONES: Setting = Setting::boolean(
@@ -77,7 +77,11 @@ pub(super) enum Deletes {
 
 /// What becomes of deletes, and whether tombstones are kept.
 pub(super) fn delete_handling(settings: &Settings) -> (Deletes, bool) {
-    let is_old = settings.is_set(&OLD_MODE) || settings.is_set(&OLD_DROP_TOMBSTONES);
+    // `drop.tombstones=true` alone does not ask for deletes to go, but in Debezium 2 they would.
+    let is_old = settings.is_set(&OLD_MODE)
+        || settings.is_set(&OLD_DROP_TOMBSTONES)
+            && (!settings.boolean(&OLD_DROP_TOMBSTONES)
+                || settings.allowed_loss().contains(Loss::UNDECLARED));
     let (mode, keeps_tombstones) = match settings.choice(&MODE) {
         _ if is_old && !settings.is_set(&MODE) => {
             (settings.choice(&OLD_MODE), !settings.boolean(&OLD_DROP_TOMBSTONES))
@@ -90,12 +94,5 @@ pub(super) fn delete_handling(settings: &Settings) -> (Deletes, bool) {
         "delete-to-tombstone" => Deletes::Tombstone,
         _ => Deletes::Rewritten,
     };
-    if deletes == Deletes::Dropped && !keeps_tombstones && is_old && !settings.is_set(&MODE) {
-        let old = if settings.is_set(&OLD_MODE) { OLD_MODE } else { OLD_DROP_TOMBSTONES };
-        settings.warn(
-            &old,
-            "means what it did in Debezium 2: deletes and their tombstones are both dropped",
-        );
-    }
     (deletes, keeps_tombstones)
 }

@@ -5,9 +5,11 @@ use std::sync::Once;
 use converter_core::internal::json::Json;
 use converter_core::internal::text::Quoted;
 use converter_core::internal::{Cache, SharedSchema};
-use converter_core::{Data, Error, Limits, Result, SchemaBuilder, Settings, Type, Value};
+use converter_core::{Data, Error, Limits, Loss, Result, SchemaBuilder, Settings, Type, Value};
 use indexmap::IndexMap;
 
+use super::number::NumberType;
+use super::repeats::repeats_a_name;
 use super::settings::{EXPAND, NULLS, PAYLOAD};
 
 /// A key is as large as its payload's names, so there are fewer than in other caches.
@@ -17,6 +19,7 @@ const SHAPES_KEPT: usize = 512;
 pub(super) struct Expander {
     root_name: String,
     keeps_nulls: bool,
+    allowed: Loss,
     limits: Limits,
     /// By the shape's signature.
     schemas: Cache<String, SharedSchema>,
@@ -27,6 +30,7 @@ enum Shape<'a> {
     /// Nothing but nulls so far.
     Unknown,
     Scalar(Type),
+    Number(NumberType),
     Array(Box<Items<'a>>),
     Struct(IndexMap<&'a str, Shape<'a>, foldhash::fast::RandomState>),
 }
@@ -42,6 +46,7 @@ impl Expander {
         Self {
             root_name: settings.text(&PAYLOAD).to_owned(),
             keeps_nulls: settings.choice(&NULLS) == "optional_bytes",
+            allowed: settings.allowed_loss(),
             limits: Limits::from_settings(settings),
             schemas: Cache::new(SHAPES_KEPT),
             warning: Once::new(),
@@ -65,6 +70,9 @@ impl Expander {
             return Err(Error::data("it does not start with `{`"));
         }
         let json = Json::parse(text, &self.limits)?;
+        if !self.allowed.contains(Loss::GUESS) && repeats_a_name(text, &json) {
+            return Err(Error::data("an object has a name twice"));
+        }
         let shape = self.shape_of(&json, 1)?;
         let mut signature = String::new();
         shape.sign(&mut signature);
@@ -79,12 +87,16 @@ impl Expander {
         Ok(Data::from_parts(Some(schema.get()), self.value_of(&json, &shape, &mut 0)?))
     }
 
+    fn keeps_empty_arrays(&self) -> bool {
+        !self.allowed.contains(Loss::NULL)
+    }
+
     fn shape_of<'a>(&self, json: &'a Json, level: usize) -> Result<Shape<'a>> {
         Ok(match json {
             Json::Null => Shape::Unknown,
             Json::Boolean(_) => Shape::Scalar(Type::Boolean),
             Json::String(_) => Shape::Scalar(Type::String),
-            Json::Number(text) => Shape::Scalar(number(text)?.0),
+            Json::Number(text) => Shape::Number(NumberType::of(text, self.allowed, &self.limits)?),
             Json::Array(elements) => {
                 self.limits.check_nesting(level)?;
                 let mut items = Items { shape: Shape::Unknown, are_unlike: false, has_null: false };
@@ -102,7 +114,8 @@ impl Expander {
                 self.limits.check_nesting(level)?;
                 let kept = members.iter().filter(|(_, member)| match member {
                     Json::Null => self.keeps_nulls,
-                    other => other.as_array().is_none_or(|elements| !elements.is_empty()),
+                    Json::Array(elements) if elements.is_empty() => self.keeps_empty_arrays(),
+                    _ => true,
                 });
                 let fields =
                     kept.map(|(name, member)| Ok((&**name, self.shape_of(member, level + 1)?)));
@@ -119,9 +132,12 @@ impl Expander {
         size: &mut usize,
     ) -> Result<SchemaBuilder> {
         let schema = match shape {
-            Shape::Unknown if self.keeps_nulls => SchemaBuilder::bytes(),
+            Shape::Unknown if self.keeps_nulls || self.keeps_empty_arrays() => {
+                SchemaBuilder::bytes()
+            }
             Shape::Unknown => return Err(Error::data("the items of an array have no type")),
             Shape::Scalar(scalar) => SchemaBuilder::new(*scalar),
+            Shape::Number(number) => number.schema(),
             Shape::Array(items) => {
                 // Java names no struct in an array of arrays.
                 let name = name.filter(|_| !matches!(items.shape, Shape::Array(_)));
@@ -149,7 +165,7 @@ impl Expander {
         Ok(match (json, shape) {
             (Json::Boolean(value), _) => (*value).into(),
             (Json::String(text), _) => text.as_str().into(),
-            (Json::Number(text), _) => number(text)?.1,
+            (Json::Number(text), Shape::Number(number)) => number.value(text, &self.limits)?,
             (Json::Array(elements), Shape::Array(items)) => {
                 let values =
                     elements.iter().map(|element| self.value_of(element, &items.shape, filled));
@@ -182,6 +198,10 @@ impl<'a> Shape<'a> {
             }
             (_, Self::Unknown) => Ok(true),
             (Self::Scalar(ours), Self::Scalar(theirs)) if *ours == theirs => Ok(false),
+            (Self::Number(ours), Self::Number(theirs)) => {
+                *ours = ours.merged(theirs).ok_or_else(mixed_array)?;
+                Ok(false)
+            }
             (Self::Array(ours), Self::Array(theirs)) => ours.merge(*theirs),
             (Self::Struct(ours), Self::Struct(theirs)) => {
                 let mut are_unlike = ours.len() != theirs.len() || !ours.keys().eq(theirs.keys());
@@ -190,7 +210,7 @@ impl<'a> Shape<'a> {
                 }
                 Ok(are_unlike)
             }
-            _ => Err(Error::data("an array mixes types")),
+            _ => Err(mixed_array()),
         }
     }
 
@@ -199,6 +219,7 @@ impl<'a> Shape<'a> {
         match self {
             Self::Unknown => out.push('?'),
             Self::Scalar(scalar) => out.push(char::from(b'a' + *scalar as u8)),
+            Self::Number(number) => number.sign(out),
             Self::Array(items) => {
                 out.push(if items.are_required() { '!' } else { '[' });
                 items.shape.sign(out);
@@ -231,15 +252,6 @@ impl Items<'_> {
     }
 }
 
-fn number(text: &str) -> Result<(Type, Value)> {
-    let number = if text.contains(['.', 'e', 'E']) {
-        text.parse()
-            .ok()
-            .filter(|float: &f64| float.is_finite())
-            .map(|float| (Type::Float64, float.into()))
-    } else {
-        let narrow = text.parse().map(|integer| (Type::Int32, Value::Int32(integer)));
-        narrow.or_else(|_| text.parse().map(|integer| (Type::Int64, Value::Int64(integer)))).ok()
-    };
-    number.ok_or_else(|| Error::data("a number fits neither an int64 nor a float64"))
+fn mixed_array() -> Error {
+    Error::data("an array mixes types")
 }

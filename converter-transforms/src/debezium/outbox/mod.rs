@@ -1,6 +1,8 @@
 //! Makes events of the rows that are inserted into an outbox table.
 
 mod expand;
+mod number;
+mod repeats;
 mod settings;
 mod table;
 
@@ -69,7 +71,10 @@ impl EventRouter {
             "error" => tracing::error!("an update of the outbox table of {topic} is dropped"),
             _ => {
                 return Err(Error::data("a row of the outbox table was updated").with_help(
-                    format!("only insert into it, or set `{}` to `warn`", UPDATES.name()),
+                    format!(
+                        "only insert into it, or set `{}=warn` to drop updates",
+                        UPDATES.name()
+                    ),
                 ));
             }
         }

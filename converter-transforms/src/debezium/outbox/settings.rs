@@ -1,6 +1,6 @@
 //! The outbox router's settings.
 
-use converter_core::{Limits, Result, Setting, Settings, Text};
+use converter_core::{Limits, Loss, Result, Setting, Settings, Text};
 
 use crate::settings::{items, malformed};
 
@@ -54,7 +54,8 @@ pub(super) const UPDATES: Setting = Setting::choice(
     &["warn", "error", "fatal"],
     "Whether an update of the table is dropped with a warning, is dropped with a logged error, or fails.",
 )
-.with_default("warn");
+.with_default("fatal")
+.with_java_default("warn", Loss::UNDECLARED);
 pub(super) const EXPAND: Setting = Setting::boolean(
     "table.expand.json.payload",
     "Turn a payload that is a JSON object into a struct.",
@@ -65,7 +66,8 @@ pub(super) const NULLS: Setting = Setting::choice(
     &["ignore", "optional_bytes"],
     "Whether that struct leaves out a member that is null, or has it as optional bytes.",
 )
-.with_default("ignore");
+.with_default("optional_bytes")
+.with_java_default("ignore", Loss::NULL);
 const FIELD_NAMES: Setting = Setting::text(
     "field.name.adjustment.mode",
     "Leave it unset; an expanded payload keeps its members' names.",

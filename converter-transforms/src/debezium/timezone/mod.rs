@@ -62,7 +62,7 @@ enum Meaning {
 impl TimezoneConverter {
     fn new(settings: &Settings) -> Result<Self> {
         Ok(Self {
-            zone: parsed(settings, &ZONE, Zone::new)?,
+            zone: parsed(settings, &ZONE, |name| Zone::new(name, settings.allowed_loss()))?,
             rules: Rules::new(settings)?,
             envelopes: Envelopes::new(CLASS),
         })
@@ -99,6 +99,9 @@ impl TimezoneConverter {
             (Meaning::ZonedTime, Value::String(text)) => *text = self.zone.zoned_time(text)?.into(),
             (Meaning::WallTime { per_second }, Value::Int64(count) | Value::Timestamp(count)) => {
                 *count = self.zone.instant_of_wall_time(*count, per_second)?;
+            }
+            (Meaning::WallTime { per_second }, Value::NanoTimestamp { millis, .. }) => {
+                *millis = self.zone.instant_of_wall_time(*millis, per_second)?;
             }
             (Meaning::Instant { per_second }, Value::Int64(count)) => {
                 *count = self.zone.wall_time_of_instant(*count, per_second)?;

@@ -3,7 +3,7 @@
 use converter_core::internal::calendar::{
     Fraction, NANOS_PER_DAY, NANOS_PER_SECOND, clock, date_time,
 };
-use converter_core::{Error, Result};
+use converter_core::{Error, Loss, Result};
 use jiff::Timestamp;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
@@ -19,37 +19,56 @@ const SHORT_NAMES: &[(&str, &str)] = &[
     ("PST", "America/Los_Angeles"),
 ];
 const SECONDS_IN_400_YEARS: i64 = 146_097 * 86_400;
+/// What Debezium writes for `-infinity` and `infinity`, in microseconds.
+const INFINITIES: [i64; 2] = [-9_223_372_036_832_400_000, 9_223_372_036_825_200_000];
 
 #[derive(Debug)]
-pub(super) struct Zone(TimeZone);
+pub(super) struct Zone {
+    rules: TimeZone,
+    allowed: Loss,
+}
 
 impl Zone {
-    pub(super) fn new(name: &str) -> Result<Self> {
+    pub(super) fn new(name: &str, allowed: Loss) -> Result<Self> {
         let region =
             SHORT_NAMES.iter().find(|(short, _)| *short == name).map_or(name, |(_, region)| region);
         let zone = fixed_offset(name).map(TimeZone::fixed).or_else(|| TimeZone::get(region).ok());
-        zone.filter(|zone| !zone.is_unknown()).map(Self).ok_or_else(|| {
-            Error::config("there is no such time zone")
-                .with_help("give an offset like `+05:30`, or a region like `Europe/Vienna`")
-        })
+        zone.filter(|zone| !zone.is_unknown()).map(|rules| Self { rules, allowed }).ok_or_else(
+            || {
+                Error::config("there is no such time zone")
+                    .with_help("give an offset like `+05:30`, or a region like `Europe/Vienna`")
+            },
+        )
     }
 
     /// Reads a count as wall time in the zone, and gives that of the instant.
     pub(super) fn instant_of_wall_time(&self, count: i64, per_second: i64) -> Result<i64> {
-        shifted(count, -self.offset_at_wall_time(count.div_euclid(per_second)), per_second)
+        if is_infinite(count, per_second) && !self.allowed.contains(Loss::RANGE) {
+            return Ok(count);
+        }
+        let (offset, is_certain) = self.offset_at_wall_time(count.div_euclid(per_second));
+        if !is_certain && !self.allowed.contains(Loss::GUESS) {
+            let message = "a change of clocks skips or repeats this time in the zone";
+            return Err(Loss::GUESS.refusal(message, Some("name the field in `exclude.list`")));
+        }
+        shifted(count, -offset, per_second)
     }
 
     /// The other way round.
     pub(super) fn wall_time_of_instant(&self, count: i64, per_second: i64) -> Result<i64> {
-        let offset = self.0.to_offset(within_range(count.div_euclid(per_second)));
-        shifted(count, offset.seconds(), per_second)
+        shifted(count, self.offset_at_instant(count.div_euclid(per_second)), per_second)
     }
 
-    /// The same instant at the offset that the zone has at the text's own wall time.
+    /// The same instant at the offset that the zone has then.
     pub(super) fn zoned_timestamp(&self, text: &str) -> Result<String> {
         let (wall_time, old) =
             parse(text).ok_or_else(|| no_iso_8601(text, "2024-03-09T17:05:08Z"))?;
-        let offset = self.offset_at_wall_time(wall_time.div_euclid(NANOS_PER_SECOND.into()) as i64);
+        let seconds = wall_time.div_euclid(NANOS_PER_SECOND.into()) as i64;
+        let offset = match self.allowed.contains(Loss::GUESS) {
+            // Java looks the offset up by the text's wall time, whichever zone that is in.
+            true => self.offset_at_wall_time(seconds).0,
+            false => self.offset_at_instant(seconds - i64::from(old)),
+        };
         let moved = wall_time + nanos(offset - old);
         Ok(format!("{}{}", date_time(moved, Fraction::Shortest), offset_text(offset)))
     }
@@ -58,19 +77,33 @@ impl Zone {
     pub(super) fn zoned_time(&self, text: &str) -> Result<String> {
         let (wall_time, old) =
             parse(&format!("1970-01-01T{text}")).ok_or_else(|| no_iso_8601(text, "17:05:08Z"))?;
-        let offset = self.0.to_offset(Timestamp::now()).seconds();
+        let offset = self.rules.to_offset(Timestamp::now()).seconds();
         let moved = (wall_time + nanos(offset - old)).rem_euclid(NANOS_PER_DAY.into());
         Ok(format!("{}{}", clock(moved, Fraction::Shortest), offset_text(offset)))
     }
 
-    /// A wall time that a change of clocks skips or repeats has the offset from before it.
-    fn offset_at_wall_time(&self, seconds: i64) -> i32 {
+    fn offset_at_instant(&self, seconds: i64) -> i32 {
+        self.rules.to_offset(within_range(seconds)).seconds()
+    }
+
+    /// The offset, and whether it is certain. A wall time that a change of clocks skips or repeats
+    /// has the one from before it.
+    fn offset_at_wall_time(&self, seconds: i64) -> (i32, bool) {
         let wall_time = Offset::UTC.to_datetime(within_range(seconds));
-        let (AmbiguousOffset::Unambiguous { offset }
-        | AmbiguousOffset::Gap { before: offset, .. }
-        | AmbiguousOffset::Fold { before: offset, .. }) =
-            self.0.to_ambiguous_timestamp(wall_time).offset();
-        offset.seconds()
+        match self.rules.to_ambiguous_timestamp(wall_time).offset() {
+            AmbiguousOffset::Unambiguous { offset } => (offset.seconds(), true),
+            AmbiguousOffset::Gap { before, .. } | AmbiguousOffset::Fold { before, .. } => {
+                (before.seconds(), false)
+            }
+        }
+    }
+}
+
+fn is_infinite(count: i64, per_second: i64) -> bool {
+    match per_second {
+        1000 => INFINITIES.map(|micros| micros / 1000).contains(&count),
+        NANOS_PER_SECOND => count == i64::MIN || count == i64::MAX,
+        _ => INFINITIES.contains(&count),
     }
 }
 

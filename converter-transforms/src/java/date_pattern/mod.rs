@@ -4,8 +4,10 @@ mod calendar;
 mod format;
 mod parse;
 mod resolve;
+mod slips;
 
-use converter_core::{Error, Result};
+use calendar::Calendar;
+use converter_core::{Error, Loss, Result};
 
 const MONTHS: [&str; 12] = [
     "January",
@@ -27,10 +29,17 @@ const ERAS: [&str; 2] = ["BC", "AD"];
 const HALVES_OF_DAY: [&str; 2] = ["AM", "PM"];
 /// The length of a month's or a weekday's short name.
 const SHORT_NAME: usize = 3;
+/// The digits of a fraction that ends at nanoseconds.
+const NANO_DIGITS: usize = 9;
 
-/// A pattern that prints and reads instants, as milliseconds since 1970.
+/// A pattern that prints and reads instants.
 #[derive(Debug)]
-pub(crate) struct DatePattern(Vec<Item>);
+pub(crate) struct DatePattern {
+    items: Vec<Item>,
+    calendar: Calendar,
+    /// Whether Java's traps are kept: `S` counts milliseconds, and text may contradict the pattern.
+    guesses: bool,
+}
 
 #[derive(Clone, Copy, Debug)]
 enum Item {
@@ -59,14 +68,14 @@ enum Letter {
     Hour1To12,
     Minute,
     Second,
-    Millisecond,
+    Fraction,
     ZoneName,
     ZoneOffset,
     IsoOffset,
 }
 
 impl DatePattern {
-    pub(crate) fn new(pattern: &str) -> Result<Self> {
+    pub(crate) fn new(pattern: &str, allowed: Loss) -> Result<Self> {
         let mut items = Vec::new();
         let mut is_quoted = false;
         let mut characters = pattern.chars().peekable();
@@ -84,7 +93,11 @@ impl DatePattern {
             return Err(Error::config("a quote in the date pattern is not closed")
                 .with_help("write `''` for the quote itself"));
         }
-        Ok(Self(items))
+        if allowed.contains(Loss::GUESS) {
+            return Ok(Self { items, calendar: Calendar::JAVA, guesses: true });
+        }
+        let pattern = Self { items, calendar: Calendar::GREGORIAN, guesses: false };
+        pattern.check_for_slips().map(|()| pattern)
     }
 }
 
@@ -109,7 +122,7 @@ impl Letter {
             'h' => Self::Hour1To12,
             'm' => Self::Minute,
             's' => Self::Second,
-            'S' => Self::Millisecond,
+            'S' => Self::Fraction,
             'z' => Self::ZoneName,
             'Z' => Self::ZoneOffset,
             'X' if width <= 3 => Self::IsoOffset,

@@ -1,9 +1,13 @@
 //! Reading the fields of an instant from text.
 
-use converter_core::{Error, Result};
+use converter_core::internal::calendar::NANOS_PER_MILLI;
+use converter_core::{Error, Loss, Result};
 
 use super::resolve::{Fields, Slot};
-use super::{DatePattern, ERAS, HALVES_OF_DAY, Item, Letter, MONTHS, SHORT_NAME, WEEKDAYS};
+use super::{
+    DatePattern, ERAS, HALVES_OF_DAY, Item, Letter, MONTHS, NANO_DIGITS, SHORT_NAME, WEEKDAYS,
+};
+use crate::instant::Instant;
 
 /// The names of zones that stand for one offset, in hours. A name precedes any that it starts with.
 const ZONE_NAMES: &[(&str, i64)] = &[
@@ -33,18 +37,30 @@ const ZONE_NAMES: &[(&str, i64)] = &[
 ];
 
 impl DatePattern {
-    /// The instant that `text` starts with.
-    pub(crate) fn parse(&self, text: &str) -> Result<i64> {
-        let mut reader = Reader { rest: text, fields: Fields::default() };
-        for (index, item) in self.0.iter().enumerate() {
+    /// The instant that `text` spells.
+    pub(crate) fn parse(&self, text: &str) -> Result<Instant> {
+        let fields = Fields::new(self.calendar, self.guesses);
+        let mut reader = Reader { rest: text, fields, follows_number: false };
+        for (index, item) in self.items.iter().enumerate() {
             let position = text.len() - reader.rest.len();
             let touches_number = matches!(
-                self.0.get(index + 1), Some(&Item::Field(next, width)) if next.is_numeric(width)
+                self.items.get(index + 1), Some(&Item::Field(next, width)) if next.is_numeric(width)
             );
             reader.item(*item, touches_number).ok_or_else(|| no_match(text, position))?;
+            reader.follows_number = touches_number && matches!(item, Item::Field(..));
+        }
+        if !self.guesses && !reader.rest.trim_start().is_empty() {
+            return Err(left_over(text, text.len() - reader.rest.len()));
         }
         reader.fields.instant().map_err(|error| error.with_content(text))
     }
+}
+
+#[cold]
+fn left_over(text: &str, position: usize) -> Error {
+    let message = format!("the text goes on after the date pattern, from its byte {position}");
+    let remedy = "make `format` describe all of it, as with `.SSS`, `XXX` or `a`";
+    Loss::GUESS.refusal(message, Some(remedy)).with_content(text)
 }
 
 #[cold]
@@ -57,6 +73,8 @@ fn no_match(text: &str, position: usize) -> Error {
 struct Reader<'a> {
     rest: &'a str,
     fields: Fields,
+    /// Whether no literal stands between the next field and the one before it.
+    follows_number: bool,
 }
 
 impl Reader<'_> {
@@ -71,11 +89,14 @@ impl Reader<'_> {
         let blanks = self.rest.len() - self.rest.trim_start_matches([' ', '\t']).len();
         self.rest = &self.rest[blanks..];
         let before = self.rest.len();
+        let most_digits = match touches_number && letter.is_numeric(width) {
+            true => width.checked_sub(blanks)?,
+            false => usize::MAX,
+        };
         let value = match letter {
-            _ if letter.is_numeric(width) && touches_number => {
-                self.number(width.checked_sub(blanks)?)?
-            }
-            _ if letter.is_numeric(width) => self.number(usize::MAX)?,
+            Letter::Fraction if self.fields.guesses => self.number(most_digits)? * NANOS_PER_MILLI,
+            Letter::Fraction => self.fraction(most_digits)?,
+            _ if letter.is_numeric(width) => self.number(most_digits)?,
             Letter::Era => self.name(&ERAS)?,
             Letter::Month => self.name(&MONTHS)? + 1,
             Letter::WeekdayName => self.name(&WEEKDAYS)?,
@@ -83,19 +104,38 @@ impl Reader<'_> {
             Letter::IsoOffset => self.iso_offset(width)?,
             _ => self.zone()?,
         };
-        if matches!(letter, Letter::Year | Letter::WeekYear) {
-            self.fields.lacks_century = width <= 2 && before - self.rest.len() == 2;
+        let length = before - self.rest.len();
+        let is_year = matches!(letter, Letter::Year | Letter::WeekYear);
+        if is_year {
+            self.fields.lacks_century = width <= 2 && length == 2;
         }
+        // `24` under `yyyy` is hardly the year 24, and `2024115` under `yyyyMMdd` is either of two days.
+        let needs_width =
+            is_year && length <= 2 || self.follows_number && letter != Letter::Fraction;
+        self.fields.is_short |= needs_width && letter.is_numeric(width) && blanks + length < width;
         let (slot, value) = slot_of(letter, value);
         self.fields.set(slot, value);
         Some(())
     }
 
-    fn number(&mut self, most_digits: usize) -> Option<i64> {
-        let length = self.rest.bytes().take(most_digits).take_while(u8::is_ascii_digit).count();
+    fn digits(&mut self, most: usize) -> &str {
+        let length = self.rest.bytes().take(most).take_while(u8::is_ascii_digit).count();
         let (digits, rest) = self.rest.split_at(length);
         self.rest = rest;
-        digits.parse::<i32>().ok().map(i64::from)
+        digits
+    }
+
+    fn number(&mut self, most_digits: usize) -> Option<i64> {
+        self.digits(most_digits).parse::<i32>().ok().map(i64::from)
+    }
+
+    /// In nanoseconds, after which only zeros may follow.
+    fn fraction(&mut self, most_digits: usize) -> Option<i64> {
+        let digits = self.digits(most_digits);
+        let (digits, finer) = digits.split_at(digits.len().min(NANO_DIGITS));
+        let count: i64 =
+            digits.parse().ok().filter(|_| finer.bytes().all(|digit| digit == b'0'))?;
+        Some(count * 10_i64.pow((NANO_DIGITS - digits.len()) as u32))
     }
 
     fn two_digits(&mut self) -> Option<i64> {
@@ -175,7 +215,7 @@ fn slot_of(letter: Letter, value: i64) -> (Slot, i64) {
         Letter::Hour1To12 => (Slot::HourOfHalf, zero_for(12)),
         Letter::Minute => (Slot::Minute, value),
         Letter::Second => (Slot::Second, value),
-        Letter::Millisecond => (Slot::Millisecond, value),
+        Letter::Fraction => (Slot::Nanosecond, value),
         Letter::ZoneName | Letter::ZoneOffset | Letter::IsoOffset => (Slot::OffsetMinutes, value),
     }
 }

@@ -1,12 +1,16 @@
 //! From the fields that were read to an instant.
 //!
-//! Where fields compete, the later one wins, as in Java. Where Java would roll a field over into
-//! the next, there is an error.
+//! Where fields compete, the later one decides, as in Java, and the others must agree with it
+//! unless guesses are allowed. Where Java would roll a field over into the next, there is an error.
 
-use converter_core::internal::calendar::MILLIS_PER_DAY;
-use converter_core::{Error, Result};
+use converter_core::internal::calendar::{MILLIS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND};
+use converter_core::{Error, Loss, Result};
 
-use super::calendar::{date_of, day_of, start_of_week, week_of, week_of_month};
+use super::calendar::{Calendar, start_of_week, weekday};
+use crate::instant::Instant;
+
+/// The first year that POSIX's `strptime` reads two digits as.
+const POSIX_FIRST_YEAR: i64 = 1969;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Slot {
@@ -26,43 +30,91 @@ pub(super) enum Slot {
     HourOfHalf,
     Minute,
     Second,
-    Millisecond,
+    Nanosecond,
     OffsetMinutes,
 }
 
 const SLOTS: usize = Slot::OffsetMinutes as usize + 1;
 
-#[derive(Default)]
 pub(super) struct Fields {
+    calendar: Calendar,
+    pub(super) guesses: bool,
     values: [Option<i64>; SLOTS],
     /// When each was set, from 1.
     turns: [usize; SLOTS],
     turn: usize,
     pub(super) lacks_century: bool,
+    /// Whether a number lacks digits that its meaning depends on.
+    pub(super) is_short: bool,
+    /// Whether a slot was given two values.
+    is_contradicted: bool,
 }
 
 impl Fields {
+    pub(super) fn new(calendar: Calendar, guesses: bool) -> Self {
+        let (values, turns) = ([None; SLOTS], [0; SLOTS]);
+        Self {
+            calendar,
+            guesses,
+            values,
+            turns,
+            turn: 0,
+            lacks_century: false,
+            is_short: false,
+            is_contradicted: false,
+        }
+    }
+
     pub(super) fn set(&mut self, slot: Slot, value: i64) {
+        self.is_contradicted |= self.get(slot).is_some_and(|earlier| earlier != value);
         self.turn += 1;
         (self.values[slot as usize], self.turns[slot as usize]) = (Some(value), self.turn);
     }
 
-    pub(super) fn instant(&self) -> Result<i64> {
+    pub(super) fn instant(&self) -> Result<Instant> {
+        if self.is_short && !self.guesses {
+            let message = "a number has fewer digits than the date pattern has letters for it";
+            return Err(Loss::GUESS.refusal(message, Some("make `format` describe the text")));
+        }
         let counts_weeks = self.turn_of(Slot::WeekYear) > self.turn_of(Slot::Year);
         let year = self.get(if counts_weeks { Slot::WeekYear } else { Slot::Year }).unwrap_or(1970);
         let day = if counts_weeks {
             self.check_week_year()?;
-            self.day_by_week(self.full_year(year))
+            self.day_by_week(self.full_year(year)?)
         } else {
-            self.day(self.full_year(year))
+            self.day(self.full_year(year)?)
         };
         let day = day.ok_or_else(|| {
             Error::data("the calendar has no such date")
                 .with_help("check the order of day and month in `format`")
         })?;
-        let local = self.millis_of_day()? - self.get(Slot::OffsetMinutes).unwrap_or(0) * 60_000;
-        let instant = day.checked_mul(MILLIS_PER_DAY).and_then(|start| start.checked_add(local));
-        instant.ok_or_else(|| Error::data("the instant is beyond an int64 of milliseconds"))
+        let millis_of_day = self.millis_of_day()?;
+        if !self.guesses && !self.agree_on(day, millis_of_day / 3_600_000) {
+            let message = "the parts of the text contradict each other";
+            return Err(Loss::GUESS.refusal(message, Some("check the letters of `format`")));
+        }
+        let local = millis_of_day - self.get(Slot::OffsetMinutes).unwrap_or(0) * 60_000;
+        let millis = day.checked_mul(MILLIS_PER_DAY).and_then(|start| start.checked_add(local));
+        Ok(Instant {
+            millis: millis
+                .ok_or_else(|| Error::data("the instant is beyond an int64 of milliseconds"))?,
+            nanos: self.get(Slot::Nanosecond).unwrap_or(0) % NANOS_PER_MILLI,
+        })
+    }
+
+    /// Whether all that was read is true of this day and hour.
+    fn agree_on(&self, day: i64, hour: i64) -> bool {
+        let is =
+            |slot, actual: &dyn Fn() -> i64| self.get(slot).is_none_or(|read| read == actual());
+        let date = self.calendar.date_of(day);
+        !self.is_contradicted
+            && is(Slot::Month, &|| date.month.into())
+            && is(Slot::DayOfMonth, &|| date.day.into())
+            && is(Slot::DayOfYear, &|| self.calendar.day_of_year(day))
+            && is(Slot::Weekday, &|| weekday(day))
+            && is(Slot::HalfOfDay, &|| hour / 12)
+            && is(Slot::HourOfDay, &|| hour)
+            && is(Slot::HourOfHalf, &|| hour % 12)
     }
 
     fn get(&self, slot: Slot) -> Option<i64> {
@@ -73,11 +125,13 @@ impl Fields {
         self.turns[slot as usize]
     }
 
-    /// Two digits stand for one of the hundred years that began 80 years ago.
-    fn full_year(&self, written: i64) -> i64 {
+    /// Two digits stand for one of the hundred years that began 80 years ago. Where POSIX would
+    /// choose the other century, that is a guess.
+    fn full_year(&self, written: i64) -> Result<i64> {
         let mut year = written;
         if self.lacks_century {
-            let today = date_of(jiff::Timestamp::now().as_millisecond() / MILLIS_PER_DAY);
+            let today =
+                self.calendar.date_of(jiff::Timestamp::now().as_millisecond() / MILLIS_PER_DAY);
             let first = today.year - 80;
             year = first + (written - first).rem_euclid(100);
             let [month, day] =
@@ -85,8 +139,11 @@ impl Fields {
             if year == first && (month, day) <= (today.month.into(), today.day.into()) {
                 year += 100;
             }
+            if !self.guesses && !(POSIX_FIRST_YEAR..POSIX_FIRST_YEAR + 100).contains(&year) {
+                return Err(Loss::GUESS.refusal("the year's two digits fit either century", None));
+            }
         }
-        if self.get(Slot::Era) == Some(0) { 1 - year } else { year }
+        Ok(if self.get(Slot::Era) == Some(0) { 1 - year } else { year })
     }
 
     fn check_week_year(&self) -> Result<()> {
@@ -105,25 +162,26 @@ impl Fields {
     fn day(&self, year: i64) -> Option<i64> {
         let month = self.get(Slot::Month).unwrap_or(1);
         let weekday = self.get(Slot::Weekday).unwrap_or(0);
-        let is_in_month = |day: &i64| weekday < 7 && i64::from(date_of(*day).month) == month;
+        let is_in_month =
+            |day: &i64| weekday < 7 && i64::from(self.calendar.date_of(*day).month) == month;
         match self.deciding_slot() {
             Slot::DayOfYear => {
-                let day = day_of(year, 1, 1)? + self.get(Slot::DayOfYear)? - 1;
-                (date_of(day).year == year).then_some(day)
+                let day = self.calendar.day_of(year, 1, 1)? + self.get(Slot::DayOfYear)? - 1;
+                (self.calendar.date_of(day).year == year).then_some(day)
             }
             Slot::WeekOfYear => self.day_by_week(year),
             Slot::WeekOfMonth => {
                 let week = self.get(Slot::WeekOfMonth).filter(|week| (1..=6).contains(week))?;
-                let sunday = start_of_week(day_of(year, month, 1)?) + (week - 1) * 7;
-                (weekday < 7 && (week == 1 || week_of_month(sunday) == week))
+                let sunday = start_of_week(self.calendar.day_of(year, month, 1)?) + (week - 1) * 7;
+                (weekday < 7 && (week == 1 || self.calendar.week_of_month(sunday) == week))
                     .then_some(sunday + weekday)
             }
             Slot::WeekdayInMonth => {
                 let count = self.get(Slot::WeekdayInMonth).unwrap_or(1).min(6);
-                let earliest = day_of(year, month, 1)? + (count - 1) * 7;
+                let earliest = self.calendar.day_of(year, month, 1)? + (count - 1) * 7;
                 Some(start_of_week(earliest + 6 - weekday) + weekday).filter(is_in_month)
             }
-            _ => day_of(year, month, self.get(Slot::DayOfMonth).unwrap_or(1)),
+            _ => self.calendar.day_of(year, month, self.get(Slot::DayOfMonth).unwrap_or(1)),
         }
     }
 
@@ -156,8 +214,8 @@ impl Fields {
     fn day_by_week(&self, year: i64) -> Option<i64> {
         let week = self.get(Slot::WeekOfYear).unwrap_or(1);
         let weekday = self.get(Slot::Weekday).unwrap_or(0);
-        let day = start_of_week(day_of(year, 1, 1)?) + (week - 1) * 7 + weekday;
-        (week_of(day) == (year, week)).then_some(day)
+        let day = start_of_week(self.calendar.day_of(year, 1, 1)?) + (week - 1) * 7 + weekday;
+        (self.calendar.week_of(day) == (year, week)).then_some(day)
     }
 
     fn millis_of_day(&self) -> Result<i64> {
@@ -171,14 +229,14 @@ impl Fields {
             true => get(Slot::HourOfDay),
             false => get(Slot::HourOfHalf) + 12 * get(Slot::HalfOfDay),
         };
-        if get(Slot::Millisecond) >= 1000 {
+        if get(Slot::Nanosecond) >= NANOS_PER_SECOND {
             return Err(Error::data("`S` counts milliseconds, and found more than 999")
-                .with_help("end `format` before the fraction, which is then ignored"));
+                .with_help("it is a fraction of a second unless `allow.loss` has `guess`"));
         }
         if hour >= 24 || get(Slot::Minute) >= 60 || get(Slot::Second) >= 60 {
             return Err(Error::data("the day has no such time"));
         }
         Ok(((hour * 60 + get(Slot::Minute)) * 60 + get(Slot::Second)) * 1000
-            + get(Slot::Millisecond))
+            + get(Slot::Nanosecond) / NANOS_PER_MILLI)
     }
 }
