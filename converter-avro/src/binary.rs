@@ -168,7 +168,7 @@ impl<'a> Input<'a> {
     }
 
     #[inline(always)]
-    fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+    pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         let (taken, rest) =
             self.0.split_first_chunk().ok_or_else(|| ends_early(N, self.0.len()))?;
         self.0 = rest;

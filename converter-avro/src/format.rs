@@ -35,7 +35,13 @@ impl Format for Avro {
 
     fn parse(&self, schema: &Resolved) -> Result<AvroSchema> {
         let references = schema.dependencies.iter().map(|dependency| dependency.text.as_str());
-        AvroSchema::parse_with_references(&schema.schema.text, references, &self.options.limits)
+        let limits = &self.options.limits;
+        let avro = AvroSchema::parse_with_references(&schema.schema.text, references, limits)?;
+        // Java checks the names of a registry's schemas, though not those of a file's.
+        if self.options.has_javas_schemas() {
+            avro.check_names().map_err(|error| error.context("the Avro schema is invalid"))?;
+        }
+        Ok(avro)
     }
 
     fn record_name(&self, schema: &AvroSchema, _: &[usize]) -> Option<String> {

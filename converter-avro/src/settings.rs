@@ -1,16 +1,18 @@
 //! The settings that are special to Avro.
 
-use converter_core::{Limits, Loss, Params, Result, Setting, Settings};
+use converter_core::{Limits, Loss, Params, Result, SchemaRef, Setting, Settings, Value};
 
 const META_DATA: Setting = Setting::boolean(
     "connect.meta.data",
     "Whether to write Connect's names, docs and parameters into Avro schemas, and to read them back.",
 )
 .with_default("true");
-const IGNORE_DEFAULT: Setting = flag(
+const IGNORE_DEFAULT: Setting = Setting::boolean(
     "ignore.default.for.nullables",
-    "Whether a null in a field that has a default is written as null, and not as the default.",
-);
+    "Whether a null in an optional field that has a default is written as null, and not as the default.",
+)
+.with_default("true")
+.with_java_default("false", Loss::NULL);
 const ENHANCED: Setting = flag(
     "enhanced.avro.schema.support",
     "Whether to write enums as enums, and to name a union's fields by their types' full names.",
@@ -74,6 +76,7 @@ pub(crate) struct Options {
     pub(crate) flatten_unions: bool,
     pub(crate) discard_type_doc_default: bool,
     pub(crate) fail_on_trailing_data: bool,
+    pub(crate) allowed: Loss,
     pub(crate) limits: Limits,
 }
 
@@ -89,13 +92,31 @@ impl Options {
             flatten_unions: settings.boolean(&FLATTEN_UNIONS),
             discard_type_doc_default: settings.boolean(&DISCARD),
             fail_on_trailing_data: settings.boolean(&FAIL_ON_TRAILING_DATA),
+            allowed: settings.allowed_loss(),
             limits: Limits::from_settings(settings),
         }
     }
 
     /// Takes a converter's settings, and lets those for its registry pass.
     pub(crate) fn without_registry(params: &Params) -> Result<Self> {
-        let settings = Settings::read_among_others(params, &[SETTINGS, Limits::SETTINGS].concat())?;
-        Ok(Self::new(&settings))
+        let table = [SETTINGS, Limits::SETTINGS, &[Loss::SETTING]].concat();
+        Ok(Self::new(&Settings::read_among_others(params, &table)?))
+    }
+
+    /// Whether schemas are mapped as in Java, which knows four logical types, renames no type and
+    /// converts no unit.
+    pub(crate) fn has_javas_schemas(&self) -> bool {
+        self.allowed.contains(Loss::SCHEMA)
+    }
+
+    /// Whether defaults are read as in Java, which drops an optional field's and gives a named
+    /// type's to all its uses.
+    pub(crate) fn has_javas_defaults(&self) -> bool {
+        self.allowed.contains(Loss::NULL)
+    }
+
+    /// The default that is written in the place of a field's null, if any.
+    pub(crate) fn default_for_null<'a>(&self, field: SchemaRef<'a>) -> Option<&'a Value> {
+        field.default_value().filter(|_| self.replace_null_with_default || !field.is_optional())
     }
 }

@@ -2,12 +2,18 @@
 
 use std::io::{self, Read, Write};
 
+use bzip2::bufread::MultiBzDecoder;
+use bzip2::write::BzEncoder;
 use converter_core::internal::text::Quoted;
 use converter_core::{Error, Limits, Result};
 use flate2::bufread::DeflateDecoder;
 use flate2::write::DeflateEncoder;
+use lzma_rust2::{XzOptions, XzReader, XzWriter};
 
-pub(super) const NAMES: &[&str] = &["null", "deflate", "snappy", "zstandard"];
+pub(super) const NAMES: &[&str] = &["null", "deflate", "snappy", "zstandard", "bzip2", "xz"];
+
+/// The usual dictionary is far larger than a block, and would be set up anew for each.
+const XZ_DICTIONARY_SIZE: u32 = 64 << 10;
 
 /// In the order of [`NAMES`].
 #[derive(Clone, Copy, Debug)]
@@ -16,11 +22,13 @@ pub(super) enum Codec {
     Deflate,
     Snappy,
     Zstandard,
+    Bzip2,
+    Xz,
 }
 
 impl Codec {
     pub(super) fn named(name: &str) -> Result<Self> {
-        let all = [Self::Null, Self::Deflate, Self::Snappy, Self::Zstandard];
+        let all = [Self::Null, Self::Deflate, Self::Snappy, Self::Zstandard, Self::Bzip2, Self::Xz];
         all.into_iter().find(|codec| codec.name() == name).ok_or_else(|| {
             Error::data(format!("the codec {} is not supported", Quoted(name)))
                 .with_help(format!("write the file with one of {}", NAMES.join(", ")))
@@ -45,6 +53,18 @@ impl Codec {
                 Ok(packed)
             }
             Self::Zstandard => zstd::bulk::compress(block, zstd::DEFAULT_COMPRESSION_LEVEL),
+            Self::Bzip2 => {
+                let mut encoder = BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+                encoder.write_all(block)?;
+                encoder.finish()
+            }
+            Self::Xz => {
+                let mut options = XzOptions::default();
+                options.lzma_options.dict_size = XZ_DICTIONARY_SIZE;
+                let mut encoder = XzWriter::new(Vec::new(), options)?;
+                encoder.write_all(block)?;
+                encoder.finish()
+            }
         }
     }
 
@@ -60,6 +80,9 @@ impl Codec {
             }
             Self::Zstandard => zstd::Decoder::with_buffer(packed.as_slice())
                 .and_then(|decoder| read_at_most(decoder, most)),
+            Self::Bzip2 => read_at_most(MultiBzDecoder::new(packed.as_slice()), most),
+            // Its dictionary grows with the output, whatever size the stream declares.
+            Self::Xz => read_at_most(XzReader::new(packed.as_slice(), true), most),
         };
         let block = block
             .map_err(|error| Error::data(format!("it is damaged: {}: {error}", self.name())))?;

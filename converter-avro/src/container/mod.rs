@@ -102,7 +102,7 @@ impl<W: Write> AvroFileWriter<W> {
     /// A writer for data of `schema`, or for data that has none. `output` needs no buffer.
     ///
     /// `params` are those of [`AvroConverter`](crate::AvroConverter), and need name no registry.
-    /// `avro.codec` is `null` (the default), `deflate`, `snappy` or `zstandard`.
+    /// `avro.codec` is `null` (the default), `deflate`, `snappy`, `zstandard`, `bzip2` or `xz`.
     ///
     /// # Errors
     ///

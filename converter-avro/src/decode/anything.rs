@@ -31,7 +31,7 @@ impl Reader<'_, '_> {
             AnythingField::Long => self.input.long().map(Value::from),
             AnythingField::String => self.text().map(Value::from),
             AnythingField::Array => {
-                self.items(0, level, |this| this.anything(level)).map(Value::Array)
+                self.items(0, 1, level, |this| this.anything(level)).map(Value::Array)
             }
             AnythingField::Map => {
                 self.map(0, level, |this| Ok((this.anything(level)?, this.anything(level)?)))

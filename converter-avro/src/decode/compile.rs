@@ -25,13 +25,7 @@ impl ReadPlan {
             true => Items { slot: anything(writer).into(), empty_values: 0 },
             false => compiler.items(writer.root, Some(reader.root), 0)?,
         };
-        Ok(Self {
-            root,
-            records: compiler.records,
-            is_bare: writer.is_bare(),
-            fail_on_trailing_data: options.fail_on_trailing_data,
-            limits: options.limits,
-        })
+        Ok(Self { root, records: compiler.records, is_bare: writer.is_bare(), options: *options })
     }
 }
 
@@ -155,7 +149,7 @@ impl<'a> Compiler<'a> {
             Shape::Bytes | Shape::String => Op::SkipBytes,
             Shape::Fixed(_, size) => Op::SkipFixed { size },
             Shape::Array(items) => Op::Array(self.items(items, None, level + 1)?.into()),
-            Shape::Map(values) => Op::Map(self.slot(values, None, level + 1)?.into()),
+            Shape::Map(values) => Op::SkipMap(self.slot(values, None, level + 1)?.into()),
             Shape::Record(..) => self.record(writer, None, level + 1)?,
         })
     }

@@ -27,6 +27,6 @@ impl<'a> DefaultReader<'a> {
         let Some(bytes) = self.encoder.encode(id, default)? else { return Ok(None) };
         let root = self.compiler.items(id, Some(id), 0)?;
         let records = &self.compiler.records;
-        Ok(Reader::read(&root, records, &self.options.limits, &mut Input(&bytes)).ok())
+        Ok(Reader::read(&root, records, self.options, &mut Input(&bytes)).ok())
     }
 }

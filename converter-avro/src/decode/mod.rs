@@ -9,11 +9,13 @@ mod scalar;
 use std::sync::Arc;
 
 use converter_core::internal::Kind;
-use converter_core::{Error, Limits, Result, Text, Value};
+use converter_core::{Error, Result, Text, Value};
 pub(crate) use defaults::DefaultReader;
 use reader::Reader;
 
 use crate::binary::{Input, write_bytes};
+use crate::mapping::{Conversion, Packed};
+use crate::settings::Options;
 
 /// Whose the types are, in messages.
 const READER: &str = "the reader's schema";
@@ -25,8 +27,7 @@ pub(crate) struct ReadPlan {
     /// Operations name a record by its position here, so that it can contain itself.
     records: Vec<Record>,
     is_bare: bool,
-    fail_on_trailing_data: bool,
-    limits: Limits,
+    options: Options,
 }
 
 /// The place of one value in the bytes.
@@ -71,6 +72,7 @@ enum Op {
         size: usize,
         scale: i32,
     },
+    Packed(Packed),
     /// The reader's symbol for each of the writer's.
     Enum(Arc<[Result<Text>]>),
     Array(Box<Items>),
@@ -92,11 +94,19 @@ enum Op {
         number: Box<Slot>,
         to: Kind,
     },
+    /// A time in another unit, or a decimal at another scale.
+    Convert {
+        value: Box<Slot>,
+        conversion: Conversion,
+        /// Whether the reader's type is Connect's Timestamp, and not an int64.
+        is_timestamp: bool,
+    },
     /// `bytes` or a `string` that the reader has no use for.
     SkipBytes,
     SkipFixed {
         size: usize,
     },
+    SkipMap(Box<Slot>),
     Anything,
     /// The reader's schema has no place for a value here.
     Refuse(Error),
@@ -131,7 +141,7 @@ impl ReadPlan {
     pub(crate) fn read_whole(&self, bytes: &[u8]) -> Result<Value> {
         let mut input = Input(bytes);
         let value = self.read(&mut input)?;
-        if !input.0.is_empty() && self.fail_on_trailing_data {
+        if !input.0.is_empty() && self.options.fail_on_trailing_data {
             return Err(trailing_bytes(input.0.len()));
         }
         Ok(value)
@@ -140,7 +150,7 @@ impl ReadPlan {
     /// Reads a value as the specification encodes it.
     #[inline]
     fn read(&self, input: &mut Input<'_>) -> Result<Value> {
-        Reader::read(&self.root, &self.records, &self.limits, input)
+        Reader::read(&self.root, &self.records, &self.options, input)
     }
 
     fn read_bare(&self, body: &[u8]) -> Result<Value> {

@@ -3,11 +3,12 @@
 use converter_core::internal::Kind;
 use converter_core::internal::place::{fill, nulls, push_null};
 use converter_core::internal::text::utf8;
-use converter_core::{Error, Limits, Result, Text, Value};
+use converter_core::{Error, Limits, Loss, Map, Result, Text, Value};
 
 use super::{Items, Op, Record, Slot, Source};
 use crate::binary::{Input, ends_early};
-use crate::mapping::time_of_day;
+use crate::mapping::{Conversion, Packed, check_unrounded, time_of_day};
+use crate::settings::Options;
 
 /// Room is made for at most this many items before they are read, since a count may lie.
 const TRUSTED_COUNT: usize = 1024;
@@ -15,10 +16,16 @@ const TRUSTED_COUNT: usize = 1024;
 /// So many unset fields of a union are the ordinary cost of the byte that names its branch.
 const FREE_UNION_FIELDS: usize = 16;
 
+/// So many digits of a decimal take up about the memory of one value.
+const DIGITS_PER_VALUE: usize = 64;
+
 pub(super) struct Reader<'a, 'p> {
     pub(super) input: Input<'a>,
-    pub(super) limits: &'p Limits,
+    limits: &'p Limits,
+    allowed: Loss,
     records: &'p [Record],
+    /// The fields, items, keys and values so far.
+    values: usize,
     /// The values so far that took up no bytes, and so could multiply without bound.
     empty_values: usize,
 }
@@ -28,10 +35,12 @@ impl<'a, 'p> Reader<'a, 'p> {
     pub(super) fn read(
         root: &Items,
         records: &'p [Record],
-        limits: &'p Limits,
+        options: &'p Options,
         input: &mut Input<'a>,
     ) -> Result<Value> {
-        let mut reader = Self { input: *input, limits, records, empty_values: 0 };
+        let Options { ref limits, allowed, .. } = *options;
+        let mut reader =
+            Self { input: *input, limits, allowed, records, values: 0, empty_values: 0 };
         reader.count_empty(root.empty_values)?;
         let value = reader.part(&root.slot, 0);
         *input = reader.input;
@@ -92,7 +101,17 @@ impl<'a, 'p> Reader<'a, 'p> {
                 self.branch(value, *position, *fields, level + 1)
             }
             Op::Promote { number, to } => {
-                self.part(number, level).map(|number| promote(number, *to))
+                self.part(number, level).and_then(|number| promote(number, *to, self.allowed))
+            }
+            Op::Convert { value, conversion, is_timestamp } => {
+                self.converted(value, *conversion, *is_timestamp, level)
+            }
+            Op::SkipMap(values) => {
+                let entry = |this: &mut Self| {
+                    this.input.bytes()?;
+                    this.part(values, level + 1).map(drop)
+                };
+                self.items(0, 2, level + 1, entry).map(|_| Value::Null)
             }
             Op::Anything => self.anything(level),
             _ => self.rarer_scalar(op),
@@ -106,6 +125,10 @@ impl<'a, 'p> Reader<'a, 'p> {
             Op::Fixed { size } => self.input.take(size)?.into(),
             Op::FixedDecimal { size, scale } => {
                 self.limits.decimal_from_bytes(self.input.take(size)?, scale)?.into()
+            }
+            Op::Packed(packed) => {
+                self.count(if packed == Packed::BigDecimal { 2 } else { 0 })?;
+                packed.read(&mut self.input, self.limits)?
             }
             Op::Enum(ref symbols) => {
                 let symbol = symbols[self.input.index(symbols.len(), "symbols")?].clone()?;
@@ -124,6 +147,7 @@ impl<'a, 'p> Reader<'a, 'p> {
         let record = &self.records[index];
         self.limits.check_nesting(level)?;
         self.count_empty(record.empty_values)?;
+        self.count(record.slots.len())?;
         let mut values = nulls(record.slots.len());
         for (position, (slot, value)) in record.slots.iter().zip(&mut values).enumerate() {
             self.value(slot, level, value)
@@ -138,7 +162,7 @@ impl<'a, 'p> Reader<'a, 'p> {
 
     #[inline(never)]
     fn array(&mut self, items: &Items, level: usize, place: &mut Value) -> Result<()> {
-        let values = self.blocks(items.empty_values, level, |this, values| {
+        let values = self.blocks(items.empty_values, 1, level, |this, values| {
             this.value(&items.slot, level, push_null(values))
         })?;
         fill(place, Value::Array(values));
@@ -154,10 +178,25 @@ impl<'a, 'p> Reader<'a, 'p> {
     ) -> Result<Value> {
         self.limits.check_nesting(level)?;
         self.count_empty(fields.saturating_sub(FREE_UNION_FIELDS))?;
+        self.count(fields)?;
         let value = self.part(slot, level)?;
         let mut values = vec![Value::Null; fields];
         values[position] = value;
         Ok(Value::Struct(values))
+    }
+
+    fn converted(
+        &mut self,
+        slot: &Slot,
+        conversion: Conversion,
+        is_timestamp: bool,
+        level: usize,
+    ) -> Result<Value> {
+        self.count_empty(conversion.padding() / DIGITS_PER_VALUE)?;
+        Ok(match conversion.apply(&self.part(slot, level)?)? {
+            Value::Int64(millis) if is_timestamp => Value::Timestamp(millis),
+            value => value,
+        })
     }
 
     pub(super) fn map(
@@ -166,51 +205,67 @@ impl<'a, 'p> Reader<'a, 'p> {
         level: usize,
         read: impl Fn(&mut Self) -> Result<(Value, Value)>,
     ) -> Result<Value> {
-        self.items(empty_values, level, read).map(|entries| Value::Map(entries.into()))
+        let entries = self.items(empty_values, 2, level, read)?;
+        let (count, map) = (entries.len(), Map::from(entries));
+        if map.len() < count && !self.allowed.contains(Loss::GUESS) {
+            return Err(repeated_key());
+        }
+        Ok(Value::Map(map))
     }
 
     pub(super) fn items<T>(
         &mut self,
         empty_values: usize,
+        values: usize,
         level: usize,
         read: impl Fn(&mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.blocks(empty_values, level, |this, items| read(this).map(|item| items.push(item)))
+        self.blocks(empty_values, values, level, |this, items| {
+            read(this).map(|item| items.push(item))
+        })
     }
 
-    /// Reads the blocks of an array or a map. `empty_values` is that of one item.
+    /// Reads the blocks of an array or a map. `empty_values` and `values` are those of one item.
     #[inline]
     fn blocks<T>(
         &mut self,
         empty_values: usize,
+        values: usize,
         level: usize,
         append: impl Fn(&mut Self, &mut Vec<T>) -> Result<()>,
     ) -> Result<Vec<T>> {
         self.limits.check_nesting(level)?;
-        let mut count = self.block_count(empty_values)?;
+        let mut count = self.block_count(empty_values, values)?;
         let mut items = Vec::with_capacity(count.min(TRUSTED_COUNT));
         while count > 0 {
             for _ in 0..count {
                 let index = items.len();
                 append(self, &mut items).map_err(|error| error.at_index(index))?;
             }
-            count = self.block_count(empty_values)?;
+            count = self.block_count(empty_values, values)?;
         }
         Ok(items)
     }
 
     #[inline]
-    fn block_count(&mut self, empty_values: usize) -> Result<usize> {
+    fn block_count(&mut self, empty_values: usize, values: usize) -> Result<usize> {
         let count = self.input.block_count()?;
         if empty_values == 0 && count > self.input.0.len() {
             return Err(ends_early(count, self.input.0.len()));
         }
-        self.count_empty(count.saturating_mul(empty_values)).map(|()| count)
+        self.count_empty(count.saturating_mul(empty_values))?;
+        self.count(count.saturating_mul(values)).map(|()| count)
     }
 
     #[inline(always)]
     pub(super) fn text(&mut self) -> Result<Text> {
         utf8(self.input.bytes()?).map(Text::from)
+    }
+
+    #[inline]
+    fn count(&mut self, values: usize) -> Result<()> {
+        self.values = self.values.saturating_add(values);
+        self.limits.check_values(self.values)
     }
 
     #[inline]
@@ -236,17 +291,25 @@ fn into_pair(entry: Value, key: usize) -> (Value, Value) {
     }
 }
 
-fn promote(number: Value, to: Kind) -> Value {
-    match (number, to) {
-        (Value::Int32(number), Kind::Int64) => Value::Int64(number.into()),
-        (Value::Int32(number), Kind::Timestamp) => Value::Timestamp(number.into()),
-        (Value::Int32(number), Kind::Float32) => Value::Float32(number as f32),
-        (Value::Int32(number), Kind::Float64) => Value::Float64(number.into()),
-        (Value::Int64(number), Kind::Float32) => Value::Float32(number as f32),
-        (Value::Int64(number), Kind::Float64) => Value::Float64(number as f64),
-        (Value::Float32(number), Kind::Float64) => Value::Float64(number.into()),
-        (number, _) => number,
+fn promote(number: Value, to: Kind, allowed: Loss) -> Result<Value> {
+    let integer = match number {
+        Value::Int32(integer) => integer.into(),
+        Value::Int64(integer) => integer,
+        Value::Float32(float) => return Ok(Value::Float64(float.into())),
+        _ => return Ok(number),
+    };
+    let unrounded = |float, value| check_unrounded(integer, float, allowed).map(|()| value);
+    match to {
+        Kind::Float32 => unrounded((integer as f32).into(), Value::Float32(integer as f32)),
+        Kind::Float64 => unrounded(integer as f64, Value::Float64(integer as f64)),
+        Kind::Timestamp => Ok(Value::Timestamp(integer)),
+        _ => Ok(Value::Int64(integer)),
     }
+}
+
+#[cold]
+fn repeated_key() -> Error {
+    Loss::GUESS.refusal("the map has a key twice, and only its last value would be kept", None)
 }
 
 #[inline]

@@ -8,19 +8,31 @@ use converter_core::{Error, Result, Text, Type};
 use foldhash::HashSet;
 
 use super::{Op, READER};
-use crate::mapping::Scalar;
-use crate::schema::resolution::check_same_unit;
+use crate::mapping::{Conversion, Scalar};
 use crate::schema::{Node, Shape, Symbols};
 use crate::settings::Options;
 
 /// The operation for a primitive or a `fixed` that the reader has, or promotes to.
 pub(super) fn scalar(writer: &Node, reader: &Node, options: &Options) -> Result<Op> {
-    check_same_unit(writer, reader, READER)?;
+    let scalar = Scalar::of(reader, options)?;
+    let Some(conversion) = Conversion::between(None, writer, reader, READER, options)? else {
+        return read_as(writer, reader, scalar);
+    };
+    let written = match conversion {
+        Conversion::Unit { .. } => Scalar::Plain(Type::Int64),
+        Conversion::Scale { from, .. } => Scalar::Decimal { scale: from },
+    };
+    let value = Box::new(read_as(writer, reader, written)?.into());
+    Ok(Op::Convert { value, conversion, is_timestamp: scalar == Scalar::Timestamp })
+}
+
+fn read_as(writer: &Node, reader: &Node, scalar: Scalar) -> Result<Op> {
     let promote = |number: Op, to| Op::Promote { number: Box::new(number.into()), to };
-    Ok(match (&writer.shape, &reader.shape, Scalar::of(reader, options)?) {
+    Ok(match (&writer.shape, &reader.shape, scalar) {
         (Shape::Fixed(_, written), Shape::Fixed(_, size), _) if written != size => {
             return Err(Error::data(format!("{READER} expects {reader}, found {writer}")));
         }
+        (.., Scalar::Packed(packed)) => Op::Packed(packed),
         (&Shape::Fixed(_, size), _, Scalar::Decimal { scale }) => Op::FixedDecimal { size, scale },
         (&Shape::Fixed(_, size), ..) => Op::Fixed { size },
         (Shape::Int, Shape::Long, Scalar::Timestamp) => promote(Op::Int32, Kind::Timestamp),

@@ -1,27 +1,35 @@
 //! Writing a value that has no schema, as the record `Anything`.
 
-use converter_core::internal::describe;
-use converter_core::{Error, Limits, Result, Value};
+use converter_core::internal::{Kind, describe};
+use converter_core::{Error, Loss, Result, Value};
 
+use super::WritePlan;
 use crate::binary::{write_bytes, write_items, write_long, write_size};
 use crate::mapping::AnythingField;
 
 /// `level` counts the containers around the value.
-pub(super) fn write(value: &Value, level: usize, limits: &Limits, out: &mut Vec<u8>) -> Result<()> {
-    let field = field_of(value)?;
+pub(super) fn write(
+    value: &Value,
+    level: usize,
+    plan: &WritePlan,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    let field = field_of(value);
+    if field.is_none() && !value.is_null() {
+        return write(&narrowed(value, plan.allowed)?, level, plan, out);
+    }
     for place in AnythingField::ALL {
         let is_set = field == Some(place);
         write_size(out, is_set.into());
         if is_set {
-            write_field(value, level, limits, out)?;
+            write_field(value, level, plan, out)?;
         }
     }
     Ok(())
 }
 
-fn field_of(value: &Value) -> Result<Option<AnythingField>> {
-    Ok(Some(match value {
-        Value::Null => return Ok(None),
+fn field_of(value: &Value) -> Option<AnythingField> {
+    Some(match value {
         Value::Boolean(_) => AnythingField::Boolean,
         Value::Bytes(_) => AnythingField::Bytes,
         Value::Float64(_) => AnythingField::Double,
@@ -31,15 +39,33 @@ fn field_of(value: &Value) -> Result<Option<AnythingField>> {
         Value::String(_) => AnythingField::String,
         Value::Array(_) => AnythingField::Array,
         Value::Map(_) => AnythingField::Map,
-        _ => {
-            let message = format!("Avro cannot hold {} that has no schema", describe(value));
-            return Err(Error::data(message).with_help("give the data a schema"));
-        }
-    }))
+        _ => return None,
+    })
 }
 
-fn write_field(value: &Value, level: usize, limits: &Limits, out: &mut Vec<u8>) -> Result<()> {
-    let part = |out: &mut Vec<u8>, part: &Value| write(part, level + 1, limits, out);
+/// What Java makes of a value that `Anything` has no field for, if that loss is allowed.
+#[cold]
+fn narrowed(value: &Value, allowed: Loss) -> Result<Value> {
+    const REMEDY: &str = "give the data a schema";
+    match value {
+        Value::UInt64(_) => allowed.narrow(Kind::Int64, value),
+        Value::Decimal(number) if number.to_f64().is_finite() => {
+            if allowed.contains(Loss::PRECISION) {
+                return Ok(number.to_f64().into());
+            }
+            let message = "a Decimal that has no schema would be rounded to a double in Avro";
+            Err(Loss::PRECISION.refusal(message, Some(REMEDY)).with_content(number.to_string()))
+        }
+        _ => {
+            let message = format!("Avro cannot hold {} that has no schema", describe(value));
+            Err(Error::data(message).with_help(REMEDY))
+        }
+    }
+}
+
+fn write_field(value: &Value, level: usize, plan: &WritePlan, out: &mut Vec<u8>) -> Result<()> {
+    let limits = &plan.limits;
+    let part = |out: &mut Vec<u8>, part: &Value| write(part, level + 1, plan, out);
     match value {
         Value::Boolean(value) => out.push((*value).into()),
         Value::Bytes(bytes) => write_bytes(out, bytes),

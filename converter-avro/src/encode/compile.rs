@@ -5,16 +5,16 @@ use std::sync::Arc;
 use converter_core::internal::Kind;
 use converter_core::internal::json::Json;
 use converter_core::internal::text::Quoted;
-use converter_core::{Error, LogicalType, Result, Schema, SchemaRef};
+use converter_core::{Error, Result, Schema, SchemaRef};
 use foldhash::HashMap;
 
-use super::{Coercion, Op, Record, Slot, Step, SymbolIndexes, WritePlan};
+use super::coerce::Target;
+use super::scalar::scalar;
+use super::{Op, OtherNull, Record, Slot, Step, SymbolIndexes, TARGET, WritePlan};
 use crate::mapping::{fields_id, is_anything, is_union, parts};
-use crate::schema::resolution::{Branches, check_same_unit, field_sources};
+use crate::schema::resolution::{Branches, field_sources};
 use crate::schema::{AvroSchema, DefaultEncoder, Field, Node, NodeId, Nodes, Shape, Symbols};
 use crate::settings::Options;
-
-const TARGET: &str = "the registered schema";
 
 /// How well the data's schema must fit the one that it is written under.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,6 +59,7 @@ impl WritePlan {
             records: compiler.records,
             is_bare: target.is_bare(),
             limits: options.limits,
+            allowed: options.allowed,
         })
     }
 }
@@ -92,16 +93,27 @@ impl<'a> Compiler<'a> {
             [(_, id)] if !is_union(source.schema) => {
                 self.branch(Source { id, ..source }, target, &places, level)?
             }
+            [] if !is_union(source.schema) => {
+                let error = Error::data("expected null, since the field's Avro type is `null`");
+                Slot::required(Op::Refuse(error), Kind::of(source.schema))
+            }
             _ => self.union(source.schema, &values, target, &places, level + 1)?,
         };
-        let is_optional = source.schema.is_optional();
-        let null_branch = self.target.null_branch(target).filter(|_| is_optional);
-        if is_optional && null_branch.is_none() && self.fit == Fit::Whole {
+        if !source.schema.is_optional() {
+            return Ok(slot);
+        }
+        if self.target[target].is_null() {
+            return Ok(Slot { other_null: OtherNull::Empty, ..slot });
+        }
+        let null_branch = self.target.null_branch(target);
+        if null_branch.is_none() && self.fit == Fit::Whole {
             return Err(Error::data(format!(
                 "{TARGET} requires a value, but the data's is optional"
             )));
         }
-        Ok(Slot { is_optional, null_branch: null_branch.map(|index| index as u32), ..slot })
+        let other_null =
+            OtherNull::Refused { has_default: source.schema.default_value().is_some() };
+        Ok(Slot { other_null, null_branch: null_branch.map(|index| index as u32), ..slot })
     }
 
     fn union(
@@ -151,7 +163,7 @@ impl<'a> Compiler<'a> {
             (Shape::String | Shape::Enum(..), Shape::Enum(..)) => true,
             _ => false,
         };
-        let may_fit = |place: &Node| Coercion::between(&own.shape, &place.shape, 0).is_some();
+        let may_fit = |place: &Node| Target::between(&own.shape, &place.shape).is_some();
         places.record_like(own).or_else(|| places.find(is_alike)).or_else(|| places.find(may_fit))
     }
 
@@ -174,30 +186,9 @@ impl<'a> Compiler<'a> {
                 part(*id, schema, *values).map(Op::Map)
             }
             (_, Shape::Enum(_, symbols), _) => self.enumeration(source.id, target_id, symbols),
-            _ => self.scalar(source.schema, own, target).or_else(|error| self.refusal(error)),
+            _ => scalar(source.schema, own, target, self.fit, self.options)
+                .or_else(|error| self.refusal(error)),
         }
-    }
-
-    fn scalar(&self, schema: SchemaRef<'_>, own: &Node, target: &Node) -> Result<Op> {
-        check_same_unit(own, target, TARGET)?;
-        let scale = match schema.logical_type() {
-            Some(LogicalType::Decimal { scale }) => scale,
-            _ => 0,
-        };
-        let no_place = || Error::data(format!("{TARGET} expects {target}, found {own}"));
-        match (&own.shape, &target.shape) {
-            (Shape::Fixed(_, own), Shape::Fixed(_, size))
-                if own != size && self.fit == Fit::Whole =>
-            {
-                return Err(no_place());
-            }
-            (_, Shape::Fixed(_, size)) => self.options.limits.check_message_bytes(*size)?,
-            _ => {}
-        }
-        let coercion = || Coercion::between(&own.shape, &target.shape, scale).map(Box::new);
-        direct_op(Kind::of(schema), &target.shape, scale)
-            .or_else(|| coercion().map(Op::Coerce))
-            .ok_or_else(no_place)
     }
 
     fn enumeration(&mut self, own: NodeId, target: NodeId, symbols: &Symbols) -> Result<Op> {
@@ -280,8 +271,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn with_default(&self, slot: Slot, schema: SchemaRef<'_>) -> Slot {
-        let default = schema.default_value().filter(|_| self.options.replace_null_with_default);
-        Slot { default: default.cloned().map(Box::new), ..slot }
+        Slot { default: self.options.default_for_null(schema).cloned().map(Box::new), ..slot }
     }
 
     /// Fails the whole plan, or only the values that come here.
@@ -292,28 +282,9 @@ impl<'a> Compiler<'a> {
 
 impl Slot {
     fn required(op: Op, kind: Kind) -> Self {
-        Self { op, kind, branch: None, null_branch: None, is_optional: false, default: None }
+        let other_null = OtherNull::Forbidden;
+        Self { op, kind, branch: None, null_branch: None, other_null, default: None }
     }
-}
-
-/// The operation for a type that encodes the value just as its own does.
-fn direct_op(kind: Kind, target: &Shape, scale: i32) -> Option<Op> {
-    Some(match (kind, target) {
-        (Kind::Boolean, Shape::Boolean) => Op::Boolean,
-        (Kind::Int8, Shape::Int | Shape::Long) => Op::Int8,
-        (Kind::Int16, Shape::Int | Shape::Long) => Op::Int16,
-        (Kind::Int32, Shape::Int | Shape::Long) => Op::Int32,
-        (Kind::Date, Shape::Int | Shape::Long) => Op::Date,
-        (Kind::Time, Shape::Int | Shape::Long) => Op::Time,
-        (Kind::Int64, Shape::Long) => Op::Int64,
-        (Kind::Timestamp, Shape::Long) => Op::Timestamp,
-        (Kind::Float32, Shape::Float) => Op::Float32,
-        (Kind::Float64, Shape::Double) => Op::Float64,
-        (Kind::String, Shape::String | Shape::Bytes) => Op::String,
-        (Kind::Bytes, Shape::Bytes) => Op::Bytes,
-        (Kind::Decimal, Shape::Bytes) => Op::Decimal { scale },
-        _ => return None,
-    })
 }
 
 fn no_field(name: &str) -> Error {

@@ -3,6 +3,7 @@
 mod anything;
 mod coerce;
 mod compile;
+mod scalar;
 mod writer;
 
 use std::sync::Arc;
@@ -10,11 +11,14 @@ use std::sync::Arc;
 use coerce::Coercion;
 pub(crate) use compile::Fit;
 use converter_core::internal::Kind;
-use converter_core::{Error, Limits, Result, Value};
-use foldhash::HashMap;
+use converter_core::{Error, Limits, Loss, Result, Value};
+use foldhash::{HashMap, HashSet};
 use writer::Writer;
 
 use crate::binary::Input;
+
+/// Whose the types are, in messages.
+const TARGET: &str = "the registered schema";
 
 /// The index to write for each symbol of an enum, shared by all its uses.
 type SymbolIndexes = Arc<HashMap<String, usize>>;
@@ -27,6 +31,7 @@ pub(crate) struct WritePlan {
     records: Vec<Record>,
     is_bare: bool,
     limits: Limits,
+    allowed: Loss,
 }
 
 /// A place for one value.
@@ -39,9 +44,20 @@ struct Slot {
     branch: Option<u32>,
     /// The index to write for a null, if the Connect schema allows one and Avro has a place for it.
     null_branch: Option<u32>,
-    is_optional: bool,
+    /// What becomes of a null that has no such index.
+    other_null: OtherNull,
     /// What is written in the place of a null.
     default: Option<Box<Value>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum OtherNull {
+    /// The Connect schema allows none.
+    Forbidden,
+    /// The Avro type is `null`, which takes no bytes.
+    Empty,
+    /// The Avro type has no place for it. Java would write the field's default, if it has one.
+    Refused { has_default: bool },
 }
 
 #[derive(Debug)]
@@ -69,6 +85,8 @@ enum Op {
     /// A struct of which one field is set. Each field's slot writes its own branch.
     Union(Box<Record>),
     Enum(SymbolIndexes),
+    /// An enum that is written as a string.
+    Symbol(Box<HashSet<Box<str>>>),
     Coerce(Box<Coercion>),
     /// Only at the top.
     Anything,
@@ -111,7 +129,7 @@ impl WritePlan {
     #[inline]
     pub(crate) fn write(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
         match self.root.op {
-            Op::Anything => anything::write(value, 0, &self.limits, out),
+            Op::Anything => anything::write(value, 0, self, out),
             _ => Writer::write(self, value, out),
         }
     }

@@ -2,11 +2,13 @@
 
 use converter_core::internal::text::Quoted;
 use converter_core::internal::{Kind, check_scale, mismatch, wrong_arity};
-use converter_core::{Error, Map, Result, Value};
+use converter_core::{Error, Loss, Map, Result, Value};
 
-use super::{Op, Record, Slot, Step, WritePlan};
+use super::{Op, OtherNull, Record, Slot, Step, WritePlan};
 use crate::binary::{write_bytes, write_items, write_long, write_size};
 use crate::mapping::time_of_day;
+
+const NO_SYMBOL: &str = "expected one of the enum's symbols, found another string";
 
 pub(super) struct Writer<'a> {
     plan: &'a WritePlan,
@@ -89,12 +91,30 @@ impl<'a> Writer<'a> {
                 write_size(out, *indexes.get(symbol.as_str()).ok_or_else(|| no_symbol(symbol))?);
                 Ok(())
             }
+            (Op::Symbol(symbols), Value::String(symbol)) => {
+                if !symbols.contains(symbol.as_str()) {
+                    return Err(Loss::RANGE.refusal(NO_SYMBOL, None).with_content(symbol.as_str()));
+                }
+                write_bytes(out, symbol.as_bytes());
+                Ok(())
+            }
             (Op::Coerce(coercion), _) if Kind::of_value(value) == Some(slot.kind) => {
                 coercion.write(value, out).and_then(|()| self.check_size(out))
             }
             (Op::Refuse(error), _) => Err(error.clone()),
-            _ => Err(mismatch(slot.kind, value)),
+            _ => self.narrowed(slot, value, out),
         }
+    }
+
+    /// Writes Java's value for one that is too wide for its type, if that loss is allowed.
+    #[cold]
+    fn narrowed(&self, slot: &Slot, value: &Value, out: &mut Vec<u8>) -> Result<()> {
+        match self.plan.allowed.narrow(slot.kind, value)? {
+            Value::Int64(number) | Value::Timestamp(number) => write_long(out, number),
+            Value::Time(time) => write_long(out, time_of_day(time)?.into()),
+            _ => return Err(mismatch(slot.kind, value)),
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -170,7 +190,7 @@ impl<'a> Writer<'a> {
             (Some(position), None) => self
                 .part(&fields.slots[position], &values[position], level, out)
                 .map_err(|error| fields.locate(error, position)),
-            (None, _) if slot.is_optional => write_null(slot, out),
+            (None, _) if slot.other_null != OtherNull::Forbidden => write_null(slot, out),
             (None, _) => Err(Error::data("expected one field of the union to be set, found none")),
         }
     }
@@ -198,15 +218,21 @@ impl Record {
 
 #[inline(always)]
 fn write_null(slot: &Slot, out: &mut Vec<u8>) -> Result<()> {
-    write_long(out, slot.null_branch.ok_or_else(|| unexpected_null(slot))?.into());
+    let Some(branch) = slot.null_branch else { return other_null(slot) };
+    write_long(out, branch.into());
     Ok(())
 }
 
 #[cold]
-fn unexpected_null(slot: &Slot) -> Error {
-    match slot.is_optional {
-        true => Error::data("the registered schema expects a value, found null"),
-        false => mismatch(slot.kind, &Value::Null),
+fn other_null(slot: &Slot) -> Result<()> {
+    const MESSAGE: &str = "the registered schema expects a value, found null";
+    match slot.other_null {
+        OtherNull::Empty => Ok(()),
+        OtherNull::Forbidden => Err(mismatch(slot.kind, &Value::Null)),
+        OtherNull::Refused { has_default: false } => Err(Error::data(MESSAGE)),
+        OtherNull::Refused { has_default: true } => {
+            Err(Loss::NULL.refusal(MESSAGE, Some("register a schema that allows null here")))
+        }
     }
 }
 
@@ -217,7 +243,7 @@ fn key_is_no_string(key: &Value) -> Error {
 
 #[cold]
 fn no_symbol(found: &str) -> Error {
-    Error::data("expected one of the enum's symbols, found another string").with_content(found)
+    Error::data(NO_SYMBOL).with_content(found)
 }
 
 #[cold]

@@ -1,14 +1,13 @@
 //! Which kind of Avro type a Connect schema becomes.
 
+use converter_core::internal::node_id;
 use converter_core::internal::text::Quoted;
-use converter_core::internal::{Kind, node_id};
-use converter_core::{Error, LogicalType, Result, SchemaRef, Type};
-use foldhash::HashSet;
+use converter_core::{Error, Result, SchemaRef, Type};
 
-use super::marks;
+use super::{Packed, marks};
 use crate::settings::Options;
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, Hash)]
 pub(super) enum AvroForm<'a> {
     Primitive,
     Enum {
@@ -31,6 +30,10 @@ pub(super) enum AvroForm<'a> {
 
 impl<'a> AvroForm<'a> {
     pub(super) fn of(schema: SchemaRef<'a>, options: &Options) -> Result<Self> {
+        if let Some(packed) = Packed::of_connect(schema) {
+            let fixed = schema.parameter(marks::FIXED_NAME).zip(packed.size());
+            return Ok(fixed.map_or(Self::Primitive, |(name, size)| Self::Fixed { name, size }));
+        }
         Ok(match schema.base_type() {
             Type::String => Self::enumeration(schema, options).unwrap_or(Self::Primitive),
             Type::Bytes => match (schema.name(), integer_parameter(schema, marks::FIXED_SIZE)) {
@@ -52,10 +55,35 @@ impl<'a> AvroForm<'a> {
             (false, true) => marks::ENUM,
             (false, false) => return None,
         };
-        let name = schema.parameter(mark)?;
-        let symbol = |(key, _): (&'a str, _)| key.strip_prefix(mark)?.strip_prefix('.');
-        Some(Self::Enum { name, symbols: schema.parameters().filter_map(symbol).collect() })
+        Self::marked_enumeration(schema, mark)
     }
+
+    /// The enum that a schema stands for, whatever the settings.
+    pub(super) fn any_enumeration(schema: SchemaRef<'a>) -> Option<Self> {
+        let marks = [marks::ENUM, marks::GENERALIZED_ENUM];
+        marks.into_iter().find_map(|mark| Self::marked_enumeration(schema, mark))
+    }
+
+    fn marked_enumeration(schema: SchemaRef<'a>, mark: &'a str) -> Option<Self> {
+        Some(Self::Enum { name: schema.parameter(mark)?, symbols: symbols(schema, mark).collect() })
+    }
+}
+
+/// The symbols of a string that is marked as an enum, also where it is written as a `string`.
+pub(crate) fn declared_symbols(schema: SchemaRef<'_>) -> impl Iterator<Item = &str> {
+    symbols(schema, marks::ENUM).chain(symbols(schema, marks::GENERALIZED_ENUM))
+}
+
+fn symbols<'a>(schema: SchemaRef<'a>, mark: &'a str) -> impl Iterator<Item = &'a str> {
+    schema.parameters().filter_map(move |(key, _)| key.strip_prefix(mark)?.strip_prefix('.'))
+}
+
+/// Whether a schema stands for Avro's `null`.
+pub(super) fn is_null(schema: SchemaRef<'_>) -> bool {
+    schema.base_type() == Type::String
+        && schema.is_optional()
+        && schema.default_value().is_none()
+        && schema.parameter(marks::NULL).is_some()
 }
 
 /// Whether a struct stands for a union.
@@ -93,47 +121,4 @@ pub(crate) fn parts(schema: SchemaRef<'_>) -> impl Iterator<Item = (&str, Schema
     let unnamed = [("items", schema.items()), ("key", schema.keys()), ("value", schema.values())];
     let unnamed = unnamed.into_iter().filter_map(|(name, part)| Some((name, part?)));
     schema.fields().map(|field| (field.name(), field.schema())).chain(unnamed)
-}
-
-/// Compares schemas that have one Avro name, and remembers which it has found alike.
-#[derive(Default)]
-pub(super) struct ShapeComparer {
-    alike: HashSet<(usize, usize)>,
-}
-
-impl ShapeComparer {
-    /// Whether values of both mean the same under the Avro type of either.
-    pub(super) fn are_alike(
-        &mut self,
-        first: SchemaRef<'_>,
-        second: SchemaRef<'_>,
-        options: &Options,
-    ) -> Result<bool> {
-        let mut pending = vec![(first, second)];
-        while let Some((first, second)) = pending.pop() {
-            if meaning(first) != meaning(second)
-                || AvroForm::of(first, options)? != AvroForm::of(second, options)?
-            {
-                return Ok(false);
-            }
-            let ids = (fields_id(first), fields_id(second));
-            if ids.0 == ids.1 || !self.alike.insert(ids) {
-                continue;
-            }
-            let outline = |(name, part): (_, SchemaRef<'_>)| (name, part.is_optional());
-            if !parts(first).map(outline).eq(parts(second).map(outline)) {
-                return Ok(false);
-            }
-            pending.extend(parts(first).zip(parts(second)).map(|((_, a), (_, b))| (a, b)));
-        }
-        Ok(true)
-    }
-}
-
-/// The kind of value, and the logical type if that gives a number its unit.
-fn meaning(schema: SchemaRef<'_>) -> (Kind, Option<LogicalType>) {
-    let has_unit = |logical: &LogicalType| {
-        logical.time_unit().is_some() || matches!(logical, LogicalType::Decimal { .. })
-    };
-    (Kind::of(schema), schema.logical_type().filter(has_unit))
 }

@@ -2,9 +2,10 @@
 
 use converter_core::internal::json::Json;
 use converter_core::internal::text::Quoted;
-use converter_core::{Error, LogicalType, Result, Type};
+use converter_core::{Error, LogicalType, Loss, Result, Type};
 
-use super::marks;
+use super::conversion::contradict;
+use super::{Packed, logical, marks};
 use crate::schema::{Node, NodeId, Nodes, Shape};
 use crate::settings::Options;
 
@@ -16,12 +17,16 @@ pub(crate) enum Scalar {
     Date,
     Time,
     Timestamp,
+    Packed(Packed),
 }
 
 impl Scalar {
     pub(crate) fn of(node: &Node, options: &Options) -> Result<Self> {
+        if let Some(packed) = Packed::of_avro(node, options) {
+            return Ok(Self::Packed(packed));
+        }
         let base_type = base_type(node)?;
-        let name = connect_name(node)?;
+        let name = connect_name(node, options)?;
         let is =
             |logical: LogicalType| name == Some(logical.name()) && base_type == logical.base_type();
         Ok(match () {
@@ -38,11 +43,8 @@ impl Scalar {
 
 pub(super) fn base_type(node: &Node) -> Result<Type> {
     Ok(match node.shape {
-        Shape::Null => {
-            return Err(Error::data("Connect has no type for Avro's `null` outside a union"));
-        }
         Shape::Boolean => Type::Boolean,
-        Shape::Int if logical_type(node).is_some() => Type::Int32,
+        Shape::Int if logical::stated(node).is_some() => Type::Int32,
         Shape::Int => match text_property(node, marks::TYPE)? {
             None => Type::Int32,
             Some("int8") => Type::Int8,
@@ -57,7 +59,7 @@ pub(super) fn base_type(node: &Node) -> Result<Type> {
         Shape::Long => Type::Int64,
         Shape::Float => Type::Float32,
         Shape::Double => Type::Float64,
-        Shape::String | Shape::Enum(..) => Type::String,
+        Shape::Null | Shape::String | Shape::Enum(..) => Type::String,
         Shape::Bytes | Shape::Fixed(..) => Type::Bytes,
         Shape::Array(_) => Type::Array,
         Shape::Map(_) => Type::Map,
@@ -65,29 +67,26 @@ pub(super) fn base_type(node: &Node) -> Result<Type> {
     })
 }
 
-/// Avro's logical type, if Connect has one like it.
-pub(super) fn logical_type(node: &Node) -> Option<LogicalType> {
-    match (&node.shape, node.logical_type()?) {
-        (Shape::Int, "date") => Some(LogicalType::Date),
-        (Shape::Int, "time-millis") => Some(LogicalType::Time),
-        (Shape::Long, "timestamp-millis") => Some(LogicalType::Timestamp),
-        _ => node.decimal_scale().map(|scale| LogicalType::Decimal { scale }),
-    }
-}
-
-pub(super) fn connect_name(node: &Node) -> Result<Option<&str>> {
+pub(super) fn connect_name<'a>(node: &'a Node, options: &Options) -> Result<Option<&'a str>> {
     let stated = text_property(node, marks::NAME)?;
-    match (stated, logical_type(node).map(LogicalType::name)) {
-        (Some(stated), Some(logical)) if stated != logical => Err(Error::data(format!(
-            "the `logicalType` stands for `{logical}`, but `connect.name` is {}",
-            Quoted(stated)
-        ))),
-        (_, Some(logical)) => Ok(Some(logical)),
-        _ => {
-            let name = stated.or_else(|| Some(node.name()?.full()));
-            Ok(name.filter(|name| !name.starts_with(marks::UNNAMED_RECORD)))
+    if let Some((stated, logical)) = stated.zip(logical::stated(node)) {
+        let message = || {
+            let (logical, stated) = (logical.name(), Quoted(stated));
+            format!("the `logicalType` stands for `{logical}`, but `connect.name` is {stated}")
+        };
+        if logical::is_javas(logical) {
+            if stated != logical.name() {
+                return Err(Error::data(message()));
+            }
+        } else if !options.has_javas_schemas()
+            && LogicalType::named(stated).is_some_and(|named| contradict(named, logical))
+        {
+            return Err(Loss::SCHEMA.refusal(message(), Some("correct the schema")));
         }
     }
+    let name = logical::read_as(node, options).map(LogicalType::name).or(stated);
+    let name = name.or_else(|| Some(node.name()?.full()));
+    Ok(name.filter(|name| !name.starts_with(marks::UNNAMED_RECORD)))
 }
 
 /// Whether a union is read as a struct with a field for each branch, and not as its one type.

@@ -7,11 +7,14 @@ use converter_core::internal::text::Quoted;
 use converter_core::{Error, Result, Schema, SchemaRef, Type};
 use foldhash::HashMap;
 
-use super::avro_form::{AvroForm, ShapeComparer, is_union, parts};
+use super::avro_form::{AvroForm, is_null, is_union, parts};
 use super::json_default::DefaultSpeller;
+use super::names::{Definition, Names};
 use super::properties::properties;
-use super::{anything, marks, scrub};
-use crate::schema::{AvroSchema, Field, Name, Named, NodeId, Nodes, Properties, Shape, Symbols};
+use super::{Packed, anything, marks, scrub};
+use crate::schema::{
+    AvroSchema, Field, Name, Named, NodeId, Nodes, Properties, Shape, Symbols, check_identifier,
+};
 use crate::settings::Options;
 
 pub(crate) fn from_connect(schema: Option<&Schema>, options: &Options) -> Result<AvroSchema> {
@@ -20,9 +23,8 @@ pub(crate) fn from_connect(schema: Option<&Schema>, options: &Options) -> Result
     let mut mapper = Mapper {
         options,
         nodes: Nodes::default(),
-        defined: HashMap::default(),
+        names: Names::new(options),
         unnamed: HashMap::default(),
-        comparer: ShapeComparer::default(),
         defaults: DefaultSpeller::new(options),
     };
     let root = mapper.node(schema.as_ref(), 0)?;
@@ -32,24 +34,29 @@ pub(crate) fn from_connect(schema: Option<&Schema>, options: &Options) -> Result
 struct Mapper<'a> {
     options: &'a Options,
     nodes: Nodes,
-    /// The first definition of each name, and the schema that it was made from.
-    defined: HashMap<Name, (NodeId, SchemaRef<'a>)>,
+    names: Names<'a>,
     /// The number of each unnamed struct, by its required form.
     unnamed: HashMap<Schema, usize>,
-    comparer: ShapeComparer,
     defaults: DefaultSpeller<'a>,
 }
 
 impl<'a> Mapper<'a> {
     /// `level` counts the containers around the schema.
     fn node(&mut self, schema: SchemaRef<'a>, level: usize) -> Result<NodeId> {
+        if is_null(schema) {
+            return Ok(self.nodes.add(Shape::Null, Vec::new()));
+        }
         let value = self.required(schema, level)?;
         if !schema.is_optional() || is_union(schema) {
             return Ok(value);
         }
         let null = self.nodes.add(Shape::Null, Vec::new());
-        // Avro once took a union's default to be of its first branch.
-        let is_null_last = schema.default_value().is_some() && schema.base_type() != Type::Struct;
+        // Avro once took a union's default to be of its first branch. Java overlooks that for a
+        // record, but a default that was read from an Avro field goes back as it stood.
+        let is_fields =
+            schema.parameter(marks::FIELD_DEFAULT).is_some() && !self.options.has_javas_defaults();
+        let is_record = matches!(self.nodes[value].shape, Shape::Record(..));
+        let is_null_last = schema.default_value().is_some() && (!is_record || is_fields);
         self.nodes.add_union(if is_null_last { vec![value, null] } else { vec![null, value] })
     }
 
@@ -75,10 +82,22 @@ impl<'a> Mapper<'a> {
     fn union(&mut self, schema: SchemaRef<'a>, level: usize) -> Result<NodeId> {
         let null = schema.is_optional().then(|| self.nodes.add(Shape::Null, Vec::new()));
         let mut branches = Vec::from_iter(null);
+        // A union has at most one `string`, so there an enum stays an enum.
+        let is_string = |part: SchemaRef<'_>| {
+            part.base_type() == Type::String && Packed::of_connect(part).is_none()
+        };
+        let keeps_enums = !self.options.has_javas_schemas()
+            && parts(schema).filter(|&(_, part)| is_string(part)).count() > 1;
         for (name, part) in parts(schema) {
-            branches.push(self.required(part, level).map_err(|error| error.in_field(name))?);
+            let branch = match AvroForm::any_enumeration(part) {
+                Some(AvroForm::Enum { name, symbols }) if keeps_enums && is_string(part) => {
+                    self.enumeration(part, name, &symbols)
+                }
+                _ => self.required(part, level),
+            };
+            branches.push(branch.map_err(|error| error.in_field(name))?);
         }
-        self.nodes.add_union(branches).map_err(|error| match self.options.enhanced {
+        self.nodes.add_union(branches).map_err(|error| match self.options.enhanced || keeps_enums {
             true => error,
             false => error.with_help("an enum needs `enhanced.avro.schema.support=true`"),
         })
@@ -94,9 +113,10 @@ impl<'a> Mapper<'a> {
             Some(name) => scrub::type_name(name, self.options)?,
             None => self.name_for_unnamed(schema)?,
         };
-        if let Some(earlier) = self.earlier_definition(&name, schema)? {
-            return Ok(earlier);
-        }
+        let name = match self.names.look_up(name, schema)? {
+            Definition::Earlier(id) => return Ok(id),
+            Definition::New(name) => name,
+        };
         let is_older = self.options.discard_type_doc_default;
         let doc = if is_older { marks::OLDER_RECORD_DOC } else { marks::RECORD_DOC };
         let properties = self.properties(schema)?;
@@ -104,11 +124,17 @@ impl<'a> Mapper<'a> {
     }
 
     fn map_entry(&mut self, map: SchemaRef<'a>, level: usize) -> Result<NodeId> {
-        let name = scrub::type_name(map.name().unwrap_or(marks::MAP_ENTRY), self.options)?;
-        if let Some(earlier) = self.earlier_definition(&name, map)? {
-            return Ok(earlier);
-        }
-        let mark = map.name().map(|_| (marks::INTERNAL_TYPE.to_owned(), "MapEntry".into()));
+        let own = map.name().unwrap_or(marks::MAP_ENTRY);
+        // Protobuf names a map after its entry, less `Entry`. That may leave nothing, or `string`.
+        let name = scrub::type_name(own, self.options).or_else(|error| {
+            scrub::type_name(&format!("{own}Entry"), self.options).map_err(|_| error)
+        })?;
+        let name = match self.names.look_up(name, map)? {
+            Definition::Earlier(id) => return Ok(id),
+            Definition::New(name) => name,
+        };
+        let is_marked = map.name().is_some() || name.full() != marks::MAP_ENTRY;
+        let mark = is_marked.then(|| (marks::INTERNAL_TYPE.to_owned(), "MapEntry".into()));
         self.define_record(named(name, None), map, Vec::from_iter(mark), level)
     }
 
@@ -121,7 +147,7 @@ impl<'a> Mapper<'a> {
     ) -> Result<NodeId> {
         let name = named.name.clone();
         let id = self.nodes.add(Shape::Record(named, Vec::new()), properties);
-        self.defined.insert(name, (id, schema));
+        self.names.define(name, id, schema);
         let docs = field_docs(schema);
         let mut fields = Vec::new();
         for (name, part) in parts(schema) {
@@ -156,48 +182,45 @@ impl<'a> Mapper<'a> {
         name: &str,
         symbols: &[&str],
     ) -> Result<NodeId> {
-        let name = Name::checked(name, "")?;
+        let name = Name::checked(name)?;
         let of_enum = |prefix| schema.parameter(&format!("{prefix}{}", name.short()));
         let (doc, default) = match self.options.discard_type_doc_default {
             true => (schema.parameter(marks::OLDER_ENUM_DOC), None),
             false => (of_enum(marks::ENUM_DOC_PREFIX), of_enum(marks::ENUM_DEFAULT_PREFIX)),
         };
+        symbols.iter().copied().try_for_each(check_identifier)?;
         let symbols = symbols.iter().copied().map(str::to_owned).collect();
         let symbols = Symbols::new(symbols, default.map(str::to_owned))?;
-        self.define_once(name.clone(), schema, Shape::Enum(named(name, doc), symbols))
+        self.define_once(name, schema, |name| Shape::Enum(named(name, doc), symbols))
     }
 
     fn fixed(&mut self, schema: SchemaRef<'a>, name: &str, size: usize) -> Result<NodeId> {
         let name = scrub::type_name(name, self.options)?;
-        self.define_once(name.clone(), schema, Shape::Fixed(named(name, None), size))
+        self.define_once(name, schema, |name| Shape::Fixed(named(name, None), size))
     }
 
-    fn define_once(&mut self, name: Name, schema: SchemaRef<'a>, shape: Shape) -> Result<NodeId> {
-        if let Some(earlier) = self.earlier_definition(&name, schema)? {
-            return Ok(earlier);
-        }
+    fn define_once(
+        &mut self,
+        name: Name,
+        schema: SchemaRef<'a>,
+        shape: impl FnOnce(Name) -> Shape,
+    ) -> Result<NodeId> {
+        let name = match self.names.look_up(name, schema)? {
+            Definition::Earlier(id) => return Ok(id),
+            Definition::New(name) => name,
+        };
         let properties = self.properties(schema)?;
-        let id = self.nodes.add(shape, properties);
-        self.defined.insert(name, (id, schema));
+        let id = self.nodes.add(shape(name.clone()), properties);
+        self.names.define(name, id, schema);
         Ok(id)
-    }
-
-    /// Avro defines a name once, so a later use must fit the first.
-    fn earlier_definition(&mut self, name: &Name, schema: SchemaRef<'a>) -> Result<Option<NodeId>> {
-        let Some(&(id, first)) = self.defined.get(name) else { return Ok(None) };
-        if self.comparer.are_alike(first, schema, self.options)? {
-            return Ok(Some(id));
-        }
-        Err(Error::data(format!("the Avro name {name} would stand for two different types"))
-            .with_help("give each of the two schemas a name of its own"))
     }
 
     fn name_for_unnamed(&mut self, schema: SchemaRef<'a>) -> Result<Name> {
         let next = self.unnamed.len() + 1;
         let required = schema.to_builder().optional_if(false).build()?;
         match *self.unnamed.entry(required).or_insert(next) {
-            1 => Name::checked(marks::UNNAMED_RECORD, ""),
-            number => Name::checked(&format!("{}{number}", marks::UNNAMED_RECORD), ""),
+            1 => Name::checked(marks::UNNAMED_RECORD),
+            number => Name::checked(&format!("{}{number}", marks::UNNAMED_RECORD)),
         }
     }
 

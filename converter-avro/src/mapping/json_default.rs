@@ -1,11 +1,12 @@
 //! A Connect default, as an Avro schema's text spells it.
 
+use converter_core::internal::Kind;
 use converter_core::internal::float::{Float, JavaFloat};
 use converter_core::internal::json::Json;
 use converter_core::{Result, SchemaRef, Value};
 
 use super::avro_form::{has_string_keys, is_union};
-use super::scrub;
+use super::{Packed, scrub};
 use crate::settings::Options;
 
 /// What one value of a default counts towards the limit on a schema's size, besides its text.
@@ -42,6 +43,8 @@ impl<'a> DefaultSpeller<'a> {
     fn value(&mut self, schema: SchemaRef<'_>, value: &Value, level: usize) -> Result<Json> {
         self.options.limits.check_nesting(level)?;
         let json = match (value, schema.items(), schema.keys().zip(schema.values())) {
+            (Value::Null, ..) => Json::Null,
+            _ if let Some(packed) = Packed::of_connect(schema) => code_points(&packed.pack(value)?),
             (Value::Array(items), Some(schema), _) => {
                 let items = items.iter().map(|item| self.value(schema, item, level + 1));
                 Json::Array(items.collect::<Result<_>>()?)
@@ -55,6 +58,12 @@ impl<'a> DefaultSpeller<'a> {
                 self.map(entries, has_string_keys(schema, self.options))
             }
             (Value::Struct(values), ..) => self.structure(schema, values, level + 1)?,
+            (Value::UInt64(_) | Value::NanoTime(_) | Value::NanoTimestamp { .. }, ..) => {
+                // A default that Avro cannot hold is left out, since no value may ever need it.
+                let narrowed = self.options.allowed.narrow(Kind::of(schema), value);
+                self.is_valid &= narrowed.is_ok();
+                narrowed.as_ref().map_or(Json::Null, scalar)
+            }
             _ => scalar(value),
         };
         self.spent += VALUE_SIZE + json.as_str().map_or(0, str::len);
@@ -76,8 +85,8 @@ impl<'a> DefaultSpeller<'a> {
     fn structure(&mut self, schema: SchemaRef<'_>, values: &[Value], level: usize) -> Result<Json> {
         let mut members = Vec::with_capacity(values.len());
         for (field, value) in schema.fields().zip(values) {
-            let is_replaced = value.is_null() && self.options.replace_null_with_default;
-            let value = field.schema().default_value().filter(|_| is_replaced).unwrap_or(value);
+            let default = self.options.default_for_null(field.schema());
+            let value = default.filter(|_| value.is_null()).unwrap_or(value);
             let json = self.value(field.schema(), value, level)?;
             if is_union(schema) {
                 self.is_valid &= !value.is_null() || schema.is_optional();

@@ -2,17 +2,23 @@
 
 mod avro_form;
 mod connect_form;
+mod conversion;
 mod from_connect;
 mod json_default;
+mod logical;
+mod names;
+mod packed;
 mod parameters;
 mod properties;
 mod scrub;
 mod to_connect;
 
-pub(crate) use avro_form::{fields_id, is_union, parts};
+pub(crate) use avro_form::{declared_symbols, fields_id, is_union, parts};
 pub(crate) use connect_form::{Scalar, entry_positions, is_struct_union};
+pub(crate) use conversion::{Conversion, check_unrounded};
 use converter_core::{Error, Limits, Result};
 pub(crate) use from_connect::from_connect;
+pub(crate) use packed::Packed;
 pub(crate) use to_connect::to_connect;
 
 use crate::schema::AvroSchema;
@@ -40,8 +46,20 @@ mod marks {
     pub(super) const PRECISION: &str = "connect.decimal.precision";
     /// What starts so is a parameter on one side and a property on the other.
     pub(super) const AVRO_PREFIX: &str = "avro";
+    pub(super) const PROTOBUF_TAG: &str = "io.confluent.connect.protobuf.Tag";
+
+    // Parameters that Java lacks. Each is written back as what it stands for.
+    pub(super) const OWN_PREFIX: &str = "kconv.avro.";
+    pub(super) const LOGICAL_TYPE: &str = "kconv.avro.logicalType";
+    /// The properties beside a `logicalType`, as a JSON object.
+    pub(super) const LOGICAL_PROPERTIES: &str = "kconv.avro.properties";
+    /// The name of a `fixed` that is read as a string.
+    pub(super) const FIXED_NAME: &str = "kconv.avro.fixed";
+    /// Marks the optional string that stands for `null` outside a union.
+    pub(super) const NULL: &str = "kconv.avro.null";
 
     // Properties of Avro types.
+    pub(super) const CONNECT_PREFIX: &str = "connect.";
     pub(super) const NAME: &str = "connect.name";
     pub(super) const DOC: &str = "connect.doc";
     pub(super) const VERSION: &str = "connect.version";

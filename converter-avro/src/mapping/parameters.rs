@@ -4,7 +4,7 @@ use converter_core::Result;
 use converter_core::internal::json::Json;
 
 use super::connect_form::typed_property;
-use super::{DEFAULT_PRECISION, marks};
+use super::{DEFAULT_PRECISION, Packed, logical, marks};
 use crate::schema::{Name, Node, Shape, Symbols};
 use crate::settings::Options;
 
@@ -22,7 +22,10 @@ pub(super) fn parameters(node: &Node, options: &Options) -> Result<Vec<(String, 
         list.add(marks::PRECISION, precision.filter(|&precision| precision != DEFAULT_PRECISION));
     }
     match &node.shape {
-        Shape::Fixed(_, size) => list.add(marks::FIXED_SIZE, Some(size)),
+        Shape::Null => list.add(marks::NULL, Some(true)),
+        Shape::Fixed(_, size) if Packed::of_avro(node, options).is_none() => {
+            list.add(marks::FIXED_SIZE, Some(size));
+        }
         Shape::Enum(named, symbols) => list.add_enum(&named.name, symbols, options),
         _ => {}
     }
@@ -34,6 +37,7 @@ pub(super) fn parameters(node: &Node, options: &Options) -> Result<Vec<(String, 
     for (name, value) in node.properties.iter().filter(|it| it.0.starts_with(marks::AVRO_PREFIX)) {
         list.add(name, Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned)));
     }
+    logical::parameters(node, options).into_iter().for_each(|(name, value)| list.add(name, value));
     Ok(list.0)
 }
 

@@ -19,10 +19,10 @@ pub(super) fn field_name<'a>(name: &'a str, options: &Options) -> Result<Cow<'a,
 /// The Avro name of a Connect schema.
 pub(super) fn type_name(name: &str, options: &Options) -> Result<Name> {
     if options.scrub_names {
-        return Name::checked(&name.split('.').map(scrub).collect::<Vec<_>>().join("."), "");
+        return Name::checked(&name.split('.').map(scrub).collect::<Vec<_>>().join("."));
     }
     check_identifier(name.rsplit('.').next().unwrap_or(name)).map_err(suggest_scrubbing)?;
-    Name::checked(name, "")
+    Name::checked(name)
 }
 
 fn scrub(name: &str) -> String {

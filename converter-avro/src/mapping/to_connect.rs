@@ -2,14 +2,13 @@
 
 use converter_core::internal::json::Json;
 use converter_core::{Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, Value};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::connect_form::{
-    base_type, connect_name, entry_positions, is_struct_union, logical_type, text_property,
-    typed_property,
+    base_type, connect_name, entry_positions, is_struct_union, text_property, typed_property,
 };
 use super::parameters::parameters;
-use super::{is_anything, marks};
+use super::{Packed, is_anything, logical, marks};
 use crate::decode::DefaultReader;
 use crate::schema::{AvroSchema, Field, Node, NodeId, Nodes, Shape};
 use crate::settings::Options;
@@ -29,6 +28,7 @@ pub(crate) fn to_connect(
         graph: SchemaGraph::new(),
         uses: HashMap::default(),
         owners: HashMap::default(),
+        defaults_given: HashSet::default(),
         defaults: DefaultReader::new(&avro.nodes, options),
         unions: 0,
         spent: 0,
@@ -47,11 +47,20 @@ struct Use<'a> {
     version: Option<i32>,
     field_doc: Option<&'a str>,
     field_default: Option<&'a Json>,
+    /// Whether the type's `connect.default` is that of another use.
+    is_reuse: bool,
 }
 
 impl Use<'_> {
     fn of(id: NodeId) -> Self {
-        Self { id, is_optional: false, version: None, field_doc: None, field_default: None }
+        Self {
+            id,
+            is_optional: false,
+            version: None,
+            field_doc: None,
+            field_default: None,
+            is_reuse: false,
+        }
     }
 }
 
@@ -62,6 +71,8 @@ struct Mapper<'a> {
     uses: HashMap<Use<'a>, SchemaId>,
     /// The first use of each record, which lends its fields to the others.
     owners: HashMap<NodeId, SchemaId>,
+    /// The types whose `connect.default` has gone to their first use, from which it was written.
+    defaults_given: HashSet<NodeId>,
     defaults: DefaultReader<'a>,
     unions: usize,
     /// The size of the labels so far, which each use of a named type repeats.
@@ -72,7 +83,13 @@ impl<'a> Mapper<'a> {
     /// `level` counts the containers around the type.
     fn schema(&mut self, place: Use<'a>, level: usize) -> Result<SchemaId> {
         self.options.limits.check_nesting(level)?;
-        let place = self.without_union_of_one(place);
+        let mut place = self.without_union_of_one(place);
+        let node = &self.nodes[place.id];
+        place.is_optional |= node.is_null();
+        place.is_reuse = node.name().is_some()
+            && node.property(marks::DEFAULT).is_some()
+            && !self.options.has_javas_defaults()
+            && !self.defaults_given.insert(place.id);
         if let Some(&known) = self.uses.get(&place) {
             return Ok(known);
         }
@@ -83,7 +100,7 @@ impl<'a> Mapper<'a> {
         Ok(id)
     }
 
-    /// Java drops the field's default and the subject's version along with such a union.
+    /// Java drops the subject's version along with such a union, and the field's default too.
     fn without_union_of_one(&self, place: Use<'a>) -> Use<'a> {
         let Shape::Union(branches) = &self.nodes[place.id].shape else { return place };
         let is_optional = self.nodes.null_branch(place.id).is_some();
@@ -91,7 +108,10 @@ impl<'a> Mapper<'a> {
             return Use { is_optional, ..place };
         }
         let value = branches.iter().copied().min_by_key(|&branch| self.nodes[branch].is_null());
-        Use { is_optional, field_doc: place.field_doc, ..Use::of(value.unwrap_or(place.id)) }
+        let is_kept =
+            |default: &&Json| **default != Json::Null && !self.options.has_javas_defaults();
+        let (field_doc, field_default) = (place.field_doc, place.field_default.filter(is_kept));
+        Use { is_optional, field_doc, field_default, ..Use::of(value.unwrap_or(place.id)) }
     }
 
     /// The type and its parts, without labels.
@@ -108,7 +128,13 @@ impl<'a> Mapper<'a> {
                 owner if owner == own_id => self.record(fields, level),
                 owner => Ok(SchemaBuilder::structure().fields_of(owner)),
             },
-            _ => base_type(node).map(SchemaBuilder::new),
+            _ => match Packed::of_avro(node, self.options) {
+                Some(Packed::BigDecimal) => Ok(SchemaBuilder::structure()
+                    .field("scale", SchemaBuilder::int32())
+                    .field("value", SchemaBuilder::bytes())),
+                Some(Packed::Uuid | Packed::Duration) => Ok(SchemaBuilder::string()),
+                None => base_type(node).map(SchemaBuilder::new),
+            },
         }
     }
 
@@ -167,9 +193,9 @@ impl<'a> Mapper<'a> {
     fn define(&mut self, id: SchemaId, mut builder: SchemaBuilder, place: Use<'a>) -> Result<()> {
         let node = &self.nodes[place.id];
         let stated = typed_property(node, marks::VERSION, "a whole number", Json::as_number)?;
-        let version = stated.or(logical_type(node).map(|_| 1)).or(place.version);
+        let version = stated.or(logical::read_as(node, self.options).map(|_| 1)).or(place.version);
         builder = builder.optional_if(place.is_optional).version(version);
-        if let Some(name) = connect_name(node)? {
+        if let Some(name) = connect_name(node, self.options)? {
             builder = builder.name(self.counted(name)?);
         }
         if let Some(doc) = self.doc(node, place)? {
@@ -194,7 +220,8 @@ impl<'a> Mapper<'a> {
     fn with_default(&mut self, builder: SchemaBuilder, place: Use<'a>) -> Result<SchemaBuilder> {
         let of_type = self.nodes[place.id].property(marks::DEFAULT);
         let Some(default) = self.default(place.id, place.field_default)? else {
-            return Ok(builder.default_value(self.default(place.id, of_type)?));
+            let default = self.default(place.id, of_type.filter(|_| !place.is_reuse))?;
+            return Ok(builder.default_value(default));
         };
         let builder = builder.default_value(default);
         let is_marked =

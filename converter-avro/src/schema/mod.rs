@@ -15,6 +15,7 @@ use converter_core::{Error, Result};
 pub(crate) use defaults::DefaultEncoder;
 use foldhash::HashSet;
 pub(crate) use name::{Name, check_identifier};
+pub(crate) use parse::is_property;
 
 /// A schema whose types refer to each other by position, so that a named one exists once.
 #[derive(Debug)]
@@ -90,6 +91,16 @@ impl AvroSchema {
     /// Whether a message's body is the bytes of its value, with no length before them.
     pub(crate) fn is_bare(&self) -> bool {
         matches!(self.top().shape, Shape::Bytes)
+    }
+
+    /// Refuses the names of types, fields and symbols that the specification forbids.
+    pub(crate) fn check_names(&self) -> Result<()> {
+        self.nodes.0.iter().try_for_each(|node| {
+            let symbols = if let Shape::Enum(_, it) = &node.shape { &it.names[..] } else { &[] };
+            let parts = node.fields().iter().map(|field| &field.name).chain(symbols);
+            let mut names = node.name().map(Name::short).into_iter().chain(parts.map(|it| &**it));
+            names.try_for_each(check_identifier)
+        })
     }
 }
 
@@ -245,7 +256,6 @@ impl Shape {
 
 impl Symbols {
     pub(crate) fn new(names: Vec<String>, default: Option<String>) -> Result<Self> {
-        names.iter().try_for_each(|name| check_identifier(name))?;
         check_distinct(names.iter(), "symbols")?;
         if let Some(default) = default.as_ref().filter(|default| !names.contains(default)) {
             let default = Quoted(default);

@@ -13,9 +13,14 @@ pub(crate) struct Name(String);
 
 impl Name {
     /// The name of a new type. Its namespace is not checked, since registries differ on those.
-    pub(crate) fn checked(name: &str, namespace: &str) -> Result<Self> {
+    pub(crate) fn checked(name: &str) -> Result<Self> {
+        let name = Self::defined(name, "")?;
+        check_identifier(name.short()).map(|()| name)
+    }
+
+    /// The name that a schema's text gives a type. Not every writer keeps to Avro's letters.
+    pub(super) fn defined(name: &str, namespace: &str) -> Result<Self> {
         let name = Self::new(name, namespace);
-        check_identifier(name.short())?;
         match Shape::primitive(name.full()) {
             Some(_) => Err(Error::data(format!("{name} is the name of a primitive Avro type"))),
             None => Ok(name),

@@ -1,13 +1,15 @@
 //! Reading a schema's text.
 
+use std::io;
+use std::rc::Rc;
+
 use converter_core::internal::json::Json;
 use converter_core::internal::text::Quoted;
 use converter_core::{Error, Limits, Result};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use json_comments::CommentSettings;
 
-use super::{
-    AvroSchema, Field, Name, Named, NodeId, Nodes, Properties, Shape, Symbols, check_identifier,
-};
+use super::{AvroSchema, Field, Name, Named, NodeId, Nodes, Properties, Shape, Symbols};
 
 /// The members of a type's object that are not properties.
 const RESERVED: &[&str] = &[
@@ -23,6 +25,8 @@ const RESERVED: &[&str] = &[
     "values",
 ];
 
+const NAMED: &[&str] = &["record", "error", "enum", "fixed"];
+
 /// An optional map of pairs is a union, an array, a record, its fields, and one field.
 const JSON_LEVELS: usize = 5;
 
@@ -33,43 +37,56 @@ impl AvroSchema {
 
     /// Each of `references` may use the types of those before it, and `text` those of all.
     pub(crate) fn parse_with_references<'a>(
-        text: &str,
+        text: &'a str,
         references: impl IntoIterator<Item = &'a str>,
         limits: &Limits,
     ) -> Result<Self> {
-        let mut parser = Parser::default();
+        let (mut nodes, mut known) = (Nodes::default(), HashMap::default());
+        let mut document = |text| {
+            let root = parse_json(text, limits)?;
+            let (nodes, known) = (&mut nodes, &mut known);
+            let defined_here = HashMap::default();
+            Parser { nodes, known, limits, root: &root, defined_here, definitions: None, depth: 0 }
+                .node(&root, "")
+        };
         for reference in references {
-            let parsed = parser.document(reference, limits);
+            let parsed = document(reference);
             parsed.map_err(|error| error.context("a referenced Avro schema is invalid"))?;
         }
-        let root = parser.document(text, limits);
-        let root = root.map_err(|error| error.context("the Avro schema is invalid"))?;
-        Ok(Self { nodes: parser.nodes, root })
+        let root = document(text).map_err(|error| error.context("the Avro schema is invalid"))?;
+        Ok(Self { nodes, root })
     }
 }
 
-#[derive(Default)]
-struct Parser {
-    nodes: Nodes,
-    known: HashMap<Name, NodeId>,
+/// Reads one document.
+struct Parser<'a> {
+    nodes: &'a mut Nodes,
+    known: &'a mut HashMap<Name, NodeId>,
+    limits: &'a Limits,
+    root: &'a Json,
     /// Two documents may each carry a copy of one type, but one document may not.
-    defined_here: HashSet<Name>,
+    defined_here: HashMap<Name, &'a Json>,
+    /// All the document's named types, gathered when one is first used before its definition.
+    definitions: Option<HashMap<Name, &'a Json>>,
+    /// A chain of such uses nests deeper than the text does.
+    depth: usize,
 }
 
-impl Parser {
-    fn document(&mut self, text: &str, limits: &Limits) -> Result<NodeId> {
-        self.defined_here.clear();
-        self.node(&Json::parse_with_span(text, limits, JSON_LEVELS)?, "")
+impl<'a> Parser<'a> {
+    fn node(&mut self, json: &'a Json, namespace: &str) -> Result<NodeId> {
+        self.limits.check_nesting(self.depth / JSON_LEVELS)?;
+        self.depth += 1;
+        let id = self.by_kind(json, namespace);
+        self.depth -= 1;
+        id
     }
 
-    fn node(&mut self, json: &Json, namespace: &str) -> Result<NodeId> {
+    fn by_kind(&mut self, json: &'a Json, namespace: &str) -> Result<NodeId> {
         match json {
             Json::String(name) => self.by_name(name, namespace, Vec::new()),
             Json::Array(branches) => self.union(branches, namespace),
             Json::Object(_) => match text(json, "type")? {
-                "record" | "error" => self.record(json, namespace),
-                "enum" => self.enumeration(json, namespace),
-                "fixed" => self.fixed(json, namespace),
+                keyword if NAMED.contains(&keyword) => self.definition(json, keyword, namespace),
                 "array" => self.container(json, namespace, "items", Shape::Array),
                 "map" => self.container(json, namespace, "values", Shape::Map),
                 name => self.by_name(name, namespace, properties(json)),
@@ -82,14 +99,32 @@ impl Parser {
         if let Some(shape) = Shape::primitive(name) {
             return Ok(self.nodes.add(shape, properties));
         }
-        let find = |namespace| self.known.get(&Name::new(name, namespace)).copied();
-        find(namespace).or_else(|| find("")).ok_or_else(|| {
+        let names = [namespace, ""].map(|namespace| Name::new(name, namespace));
+        if let Some(&id) = names.iter().find_map(|name| self.known.get(name)) {
+            return Ok(id);
+        }
+        let definitions = self.definitions.get_or_insert_with(|| definitions(self.root));
+        let later = names.iter().find_map(|name| Some((name, *definitions.get(name)?)));
+        let (name, json) = later.ok_or_else(|| {
             Error::data(format!("the type {} is not defined", Quoted(name)))
-                .with_help("define it before its first use, or list its schema as a reference")
-        })
+                .with_help("define it, or list its schema as a reference")
+        })?;
+        self.node(json, name.namespace())
     }
 
-    fn union(&mut self, branches: &[Json], namespace: &str) -> Result<NodeId> {
+    fn definition(&mut self, json: &'a Json, keyword: &str, namespace: &str) -> Result<NodeId> {
+        let named = named(json, namespace)?;
+        match self.defined_here.insert(named.name.clone(), json) {
+            // It was read when it was first used.
+            Some(earlier) if std::ptr::eq(earlier, json) => Ok(self.known[&named.name]),
+            Some(_) => Err(Error::data(format!("the type {} is defined twice", named.name))),
+            None if keyword == "enum" => self.enumeration(json, named),
+            None if keyword == "fixed" => self.fixed(json, named),
+            None => self.record(json, named),
+        }
+    }
+
+    fn union(&mut self, branches: &'a [Json], namespace: &str) -> Result<NodeId> {
         let mut ids = Vec::with_capacity(branches.len());
         for branch in branches {
             ids.push(self.node(branch, namespace)?);
@@ -99,7 +134,7 @@ impl Parser {
 
     fn container(
         &mut self,
-        json: &Json,
+        json: &'a Json,
         namespace: &str,
         part: &str,
         shape: fn(NodeId) -> Shape,
@@ -108,10 +143,9 @@ impl Parser {
         Ok(self.nodes.add(shape(part), properties(json)))
     }
 
-    fn record(&mut self, json: &Json, namespace: &str) -> Result<NodeId> {
-        let named = named(json, namespace)?;
+    fn record(&mut self, json: &'a Json, named: Named) -> Result<NodeId> {
         let namespace = named.name.namespace().to_owned();
-        let id = self.define(named, properties(json), |named| Shape::Record(named, Vec::new()))?;
+        let id = self.define(named, properties(json), |named| Shape::Record(named, Vec::new()));
         let mut fields = Vec::new();
         for field in member(json, "fields", "an array", Json::as_array)? {
             fields.push(self.field(field, &namespace)?);
@@ -120,9 +154,8 @@ impl Parser {
         Ok(id)
     }
 
-    fn field(&mut self, json: &Json, namespace: &str) -> Result<Field> {
+    fn field(&mut self, json: &'a Json, namespace: &str) -> Result<Field> {
         let name = text(json, "name")?;
-        check_identifier(name)?;
         let node = member(json, "type", "a type", Some).and_then(|json| self.node(json, namespace));
         Ok(Field {
             name: name.to_owned(),
@@ -133,16 +166,16 @@ impl Parser {
         })
     }
 
-    fn enumeration(&mut self, json: &Json, namespace: &str) -> Result<NodeId> {
+    fn enumeration(&mut self, json: &Json, named: Named) -> Result<NodeId> {
         let symbols = Symbols::new(texts(json, "symbols")?, optional_text(json, "default"))?;
         let mut properties = properties(json);
         properties.retain(|(name, _)| name != "default");
-        self.define(named(json, namespace)?, properties, |named| Shape::Enum(named, symbols))
+        Ok(self.define(named, properties, |named| Shape::Enum(named, symbols)))
     }
 
-    fn fixed(&mut self, json: &Json, namespace: &str) -> Result<NodeId> {
+    fn fixed(&mut self, json: &Json, named: Named) -> Result<NodeId> {
         let size = member(json, "size", "a size in bytes", Json::as_number)?;
-        self.define(named(json, namespace)?, properties(json), |named| Shape::Fixed(named, size))
+        Ok(self.define(named, properties(json), |named| Shape::Fixed(named, size)))
     }
 
     fn define(
@@ -150,27 +183,58 @@ impl Parser {
         named: Named,
         properties: Properties,
         shape: impl FnOnce(Named) -> Shape,
-    ) -> Result<NodeId> {
+    ) -> NodeId {
         let name = named.name.clone();
-        if !self.defined_here.insert(name.clone()) {
-            return Err(Error::data(format!("the type {name} is defined twice")));
-        }
         let id = self.nodes.add(shape(named), properties);
         self.known.insert(name, id);
-        Ok(id)
+        id
     }
+}
+
+/// Like Java, it takes `//` and `/* */` comments.
+fn parse_json(text: &str, limits: &Limits) -> Result<Json> {
+    limits.check_schema_bytes(text.len())?;
+    let stripped = CommentSettings::c_style().strip_comments(text.as_bytes());
+    // What cannot be stripped is no JSON either, and that parser says where.
+    let stripped = io::read_to_string(stripped);
+    Json::parse_with_span(stripped.as_deref().unwrap_or(text), limits, JSON_LEVELS)
+}
+
+/// The named types of a document. What is wrong with one is found when it is read.
+fn definitions(root: &Json) -> HashMap<Name, &Json> {
+    let mut found = HashMap::default();
+    let mut pending = vec![(root, Rc::<str>::from(""))];
+    while let Some((json, mut namespace)) = pending.pop() {
+        if text(json, "type").is_ok_and(|keyword| NAMED.contains(&keyword))
+            && let Ok(Named { name, .. }) = named(json, &namespace)
+        {
+            namespace = name.namespace().into();
+            found.insert(name, json);
+        }
+        let fields = json.get("fields").and_then(Json::as_array).unwrap_or_default();
+        let parts = (fields.iter().filter_map(|field| field.get("type")))
+            .chain(["items", "values"].into_iter().filter_map(|part| json.get(part)))
+            .chain(json.as_array().unwrap_or_default());
+        pending.extend(parts.map(|part| (part, Rc::clone(&namespace))));
+    }
+    found
 }
 
 fn named(json: &Json, enclosing: &str) -> Result<Named> {
     let namespace = json.get("namespace").and_then(Json::as_str).unwrap_or(enclosing);
-    let name = Name::checked(text(json, "name")?, namespace)?;
+    let name = Name::defined(text(json, "name")?, namespace)?;
     let aliases = aliases(json)?.iter().map(|alias| Name::new(alias, name.namespace())).collect();
     Ok(Named { name, doc: optional_text(json, "doc"), aliases })
 }
 
+/// Whether a member of a type's object is one that Avro leaves to others.
+pub(crate) fn is_property(name: &str) -> bool {
+    !RESERVED.contains(&name)
+}
+
 fn properties(json: &Json) -> Properties {
     let members = json.as_object().unwrap_or_default().iter();
-    members.filter(|(name, _)| !RESERVED.contains(&name.as_str())).cloned().collect()
+    members.filter(|(name, _)| is_property(name)).cloned().collect()
 }
 
 fn aliases(json: &Json) -> Result<Vec<String>> {

@@ -2,7 +2,7 @@
 //!
 //! When data is written under a registered schema, its own schema is the writer's.
 
-use converter_core::{Error, Result};
+use converter_core::Error;
 use foldhash::HashMap;
 
 use super::{Field, Name, Node, NodeId, Nodes, Shape};
@@ -66,21 +66,6 @@ pub(crate) fn field_sources(writer: &[Field], reader: &[Field]) -> Vec<Option<us
     by_name.into_iter().zip(reader).map(or_by_alias).collect()
 }
 
-/// Refuses two types under which one number stands for different amounts.
-pub(crate) fn check_same_unit(writer: &Node, reader: &Node, schema: &str) -> Result<()> {
-    if let (Some(found), Some(expected)) = (writer.decimal_scale(), reader.decimal_scale())
-        && found != expected
-    {
-        return Err(Error::data(format!("{schema} expects the scale {expected}, found {found}")));
-    }
-    if let (Some(found), Some(expected)) = (time_unit(writer), time_unit(reader))
-        && found != expected
-    {
-        return Err(Error::data(format!("{schema} expects {expected}, found {found}")));
-    }
-    Ok(())
-}
-
 pub(crate) fn is_promotion(writer: &Shape, reader: &Shape) -> bool {
     use Shape::{Bytes, Double, Float, Int, Long, String};
     matches!(
@@ -98,14 +83,4 @@ fn has_name_of(reader: &Node, writer: &Node) -> bool {
     let (Some(named), Some(name)) = (reader.named(), writer.name()) else { return false };
     reader.shape.keyword() == writer.shape.keyword()
         && (named.name.short() == name.short() || named.aliases.contains(name))
-}
-
-fn time_unit(node: &Node) -> Option<&'static str> {
-    match (&node.shape, node.logical_type()?.trim_start_matches("local-")) {
-        (Shape::Int, "date") => Some("days"),
-        (Shape::Int, "time-millis") | (Shape::Long, "timestamp-millis") => Some("milliseconds"),
-        (Shape::Long, "time-micros" | "timestamp-micros") => Some("microseconds"),
-        (Shape::Long, "timestamp-nanos") => Some("nanoseconds"),
-        _ => None,
-    }
 }

@@ -36,15 +36,25 @@ fn types_that_connect_lacks_find_their_way_back() {
     let bridge = from_fields(concat!(
         "{'name':'at','type':{'type':'long','logicalType':'timestamp-micros'}},",
         "{'name':'id','type':{'type':'string','logicalType':'uuid'}},",
+        "{'name':'key','type':{'type':'fixed','name':'K','size':16,'logicalType':'uuid'}},",
+        "{'name':'span','type':{'type':'fixed','name':'S','size':12,'logicalType':'duration'}},",
+        "{'name':'big','type':{'type':'bytes','logicalType':'big-decimal'}},",
+        "{'name':'none','type':'null'},",
         "{'name':'sum','type':{'type':'fixed','name':'F','size':2,'logicalType':'decimal','precision':4}}",
     ));
     let value = Avro::Record(vec![
         ("at".into(), Avro::TimestampMicros(5)),
         ("id".into(), Avro::Uuid(apache_avro::Uuid::max())),
+        ("key".into(), Avro::Uuid(apache_avro::Uuid::from_u128(7))),
+        ("span".into(), Avro::Duration([7; 12].into())),
+        ("big".into(), Avro::BigDecimal("-1.50".parse().unwrap())),
+        ("none".into(), Avro::Null),
         ("sum".into(), Avro::Decimal(apache_avro::Decimal::new([0, 9]).unwrap())),
     ]);
     let data = bridge.to_connect(&value).unwrap();
     assert_eq!(data.field("id").unwrap().as_str().unwrap(), "ffffffff-ffff-ffff-ffff-ffffffffffff");
+    assert_eq!(data.field("at").unwrap().as_epoch_nanos().unwrap(), 5_000);
+    assert_eq!(data.field("big").unwrap().as_decimal().unwrap().to_string(), "-1.50");
     assert_eq!(bridge.to_avro(&data).unwrap(), value);
 }
 

@@ -7,9 +7,12 @@ use converter_avro::{AvroEncoder, AvroFileReader, AvroFileWriter};
 use converter_core::{Data, ErrorKind, Params, Result, SchemaBuilder, Value};
 
 use crate::generate::{Generator, SETTINGS, expected};
+use crate::logical::readable;
 use crate::mutation::{check, mutate};
 use crate::support::{assert_refused, cases, json, long, params, row};
 
+const ALL_CODECS: [&str; 6] = ["null", "deflate", "snappy", "zstandard", "bzip2", "xz"];
+/// Those that `apache-avro` is built with here.
 const CODECS: [&str; 4] = ["null", "deflate", "snappy", "zstandard"];
 const MARKER: &[u8] = b"0123456789abcdef";
 
@@ -65,7 +68,7 @@ fn numbered(count: i16) -> Vec<Data> {
 #[test]
 fn every_codec_keeps_the_values_and_connects_properties_over_several_blocks() {
     let all = numbered(2000);
-    for codec in CODECS {
+    for codec in ALL_CODECS {
         let file = write(&all, &format!("avro.codec={codec}"));
         assert_eq!(file.len() < 50_000, codec != "null");
         assert!(read(&file, "").unwrap() == all, "{codec}");
@@ -91,6 +94,24 @@ fn apache_avro_reads_our_files_and_we_read_its() {
         let read = read(&writer.into_inner().unwrap(), SETTINGS).unwrap();
         let widened: Vec<_> = all.iter().map(|data| widened(data.value())).collect();
         assert_eq!(read.into_iter().map(Value::from).collect::<Vec<_>>(), widened, "seed {seed}");
+    }
+}
+
+/// Apache Avro 1.12.1 for Java wrote these, with its own conversions of the logical types.
+#[test]
+fn javas_files_in_bzip2_and_xz_are_read() {
+    let expected = json(concat!(
+        "{'micros':'2024-11-13T14:38:32.229224Z','nanos':'2024-11-13T14:38:32.229224007Z',",
+        "'time':'14:38:32.229224','local_millis':'2024-11-13T14:38:32.229',",
+        "'local_micros':'2024-11-13T14:38:32.229224','local_nanos':'2024-11-13T14:38:32.229224007',",
+        "'id':'123e4567-e89b-12d3-a456-426614174000',",
+        "'fixed_id':'123e4567-e89b-12d3-a456-426614174000',",
+        "'span':'P1Y2M3DT0H0M4.5S','amount':-12.3450,'code':'abc','nothing':null}",
+    ));
+    let files: [&[u8]; 2] =
+        [include_bytes!("../data/java-bzip2.avro"), include_bytes!("../data/java-xz.avro")];
+    for file in files {
+        assert_eq!(read(file, "").unwrap().iter().map(readable).collect::<Vec<_>>(), [&*expected]);
     }
 }
 
@@ -153,7 +174,7 @@ fn a_file_that_is_cut_anywhere_but_after_a_block_is_refused() {
 #[test]
 fn damage_is_named() {
     assert_refused(read(b"{\"id\":1}", ""), "no Avro container file");
-    assert_refused(read(&header("'int'", "xz"), ""), "the codec `xz` is not supported");
+    assert_refused(read(&header("'int'", "lzo"), ""), "the codec `lzo` is not supported");
     assert_refused(read(&file("'int'", "null", 1, vec![2, 4]), ""), "bytes after its last value");
     assert_refused(read(&file("'int'", "null", 3, vec![2, 4]), ""), "cannot read value 3");
     assert_refused(read(&file("'int'", "null", -1, vec![2]), ""), "negative");
@@ -174,6 +195,11 @@ fn a_block_unpacks_to_no_more_than_a_message() {
         assert_refused(read(&zeros(1001), "limits.message.bytes=1000"), "limits.message.bytes");
     }
     let limit = "limits.message.bytes=1000";
+    for codec in ["bzip2", "xz"] {
+        let file = write(&numbered(50), &format!("avro.codec={codec}"));
+        assert!(file.len() < 1000);
+        assert_refused(read(&file, limit), "limits.message.bytes");
+    }
     assert_eq!(read(&write(&numbered(50), limit), limit).unwrap().len(), 50);
 }
 
@@ -213,7 +239,7 @@ fn lying_sizes_and_endless_counts_are_refused() {
 
 #[test]
 fn mutated_files() {
-    for (seed, codec) in cases(40).zip(CODECS.iter().cycle()) {
+    for (seed, codec) in cases(60).zip(ALL_CODECS.iter().cycle()) {
         let mut rng = fastrand::Rng::with_seed(seed);
         let file =
             write(&Generator::new(seed).sample(20).1, &format!("{SETTINGS} avro.codec={codec}"));

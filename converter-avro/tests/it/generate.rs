@@ -4,9 +4,8 @@ use apache_avro::types::Value as Avro;
 use converter_core::{Data, Decimal, LogicalType, Schema, SchemaBuilder, SchemaRef, Type, Value};
 use fastrand::Rng;
 
-/// Under these, all that is generated comes back as it was.
-pub(crate) const SETTINGS: &str =
-    "enhanced.avro.schema.support=true ignore.default.for.nullables=true";
+/// Under these, what is generated is in Avro what [`expected`] says.
+pub(crate) const SETTINGS: &str = "enhanced.avro.schema.support=true";
 
 const UNION: &str = "io.confluent.connect.avro.Union";
 const ENUM: &str = "io.confluent.connect.avro.Enum";
@@ -16,11 +15,17 @@ const SYMBOLS: [&str; 3] = ["OPEN", "PAID", "SENT"];
 pub(crate) struct Generator {
     rng: Rng,
     names: usize,
+    most_names: usize,
 }
 
 impl Generator {
     pub(crate) fn new(seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed), names: 0 }
+        Self { rng: Rng::with_seed(seed), names: 0, most_names: usize::MAX }
+    }
+
+    /// One that gives different types the same name.
+    pub(crate) fn with_few_names(seed: u64) -> Self {
+        Self { most_names: 2, ..Self::new(seed) }
     }
 
     /// A schema, and some data of it.
@@ -74,7 +79,7 @@ impl Generator {
     fn scalar(&mut self) -> SchemaBuilder {
         use Type::{Boolean, Bytes, Float32, Float64, Int8, Int16, Int32, Int64, String};
         let name = self.name();
-        let schema = match self.rng.usize(..14) {
+        let schema = match self.rng.usize(..16) {
             0 => SchemaBuilder::date(),
             1 => SchemaBuilder::time(),
             2 => SchemaBuilder::timestamp(),
@@ -90,6 +95,8 @@ impl Generator {
                 .version(3)
                 .doc(self.text())
                 .parameter("k", self.text()),
+            7 => SchemaBuilder::logical(LogicalType::MicroInstant),
+            8 => SchemaBuilder::logical(LogicalType::NanoInstant),
             _ => {
                 let types = [Boolean, Int8, Int16, Int32, Int64, Float32, Float64, String, Bytes];
                 SchemaBuilder::new(self.rng.choice(types).unwrap())
@@ -118,6 +125,9 @@ impl Generator {
             (_, Type::Int32) => (number as i32).into(),
             (_, Type::Int64) => number.into(),
             (_, Type::Float32) => (number as f32 * self.rng.f32()).into(),
+            (_, Type::Float64) if length == 0 => {
+                self.rng.choice([f64::MAX, f64::MIN, f64::from_bits(1), -0.0]).unwrap().into()
+            }
             (_, Type::Float64) => (number as f64 * self.rng.f64()).into(),
             (_, Type::String) if schema.parameter(ENUM).is_some() => SYMBOLS[length % 3].into(),
             (_, Type::String) => self.text().into(),
@@ -146,9 +156,12 @@ impl Generator {
         Value::Struct(values.collect())
     }
 
-    /// Varints of every length are as likely.
+    /// Varints of every length are as likely, but for the extremes.
     fn integer(&mut self) -> i64 {
-        self.rng.i64(..) >> self.rng.u32(..64)
+        match self.rng.usize(..8) {
+            0 => self.rng.choice([i64::MIN, i64::MAX, i32::MIN.into(), i32::MAX.into()]).unwrap(),
+            _ => self.rng.i64(..) >> self.rng.u32(..64),
+        }
     }
 
     fn text(&mut self) -> String {
@@ -161,7 +174,7 @@ impl Generator {
     }
 
     fn name(&mut self) -> String {
-        self.names += 1;
+        self.names = (self.names + 1) % self.most_names;
         format!("{}T{}", self.rng.choice(["", "shop.", "shop.eu."]).unwrap(), self.names)
     }
 }
@@ -189,7 +202,11 @@ fn required(schema: SchemaRef<'_>, value: &Value) -> Avro {
         Value::Int8(it) => Avro::Int((*it).into()),
         Value::Int16(it) => Avro::Int((*it).into()),
         Value::Int32(it) => Avro::Int(*it),
-        Value::Int64(it) => Avro::Long(*it),
+        Value::Int64(it) => match schema.logical_type() {
+            Some(LogicalType::MicroInstant) => Avro::TimestampMicros(*it),
+            Some(LogicalType::NanoInstant) => Avro::TimestampNanos(*it),
+            _ => Avro::Long(*it),
+        },
         Value::Float32(it) => Avro::Float(*it),
         Value::Float64(it) => Avro::Double(*it),
         Value::Date(it) => Avro::Date(*it),

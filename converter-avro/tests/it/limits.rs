@@ -56,6 +56,47 @@ fn values_of_zero_width_are_counted_over_all_blocks() {
 }
 
 #[test]
+fn the_values_of_a_message_are_counted_over_all_containers() {
+    let pair = record("{'name':'a','type':'int'},{'name':'b','type':['int','string']}");
+    let map = "{'type':'map','values':'int'}";
+    let cases: [(_, &[u8], _); 4] = [
+        (array_of("'int'"), &[4, 0, 0, 2, 0, 0], 3),
+        (array_of(&array_of("'int'")), &[4, 2, 0, 0, 2, 0, 0, 0], 4),
+        (array_of(&pair), &[2, 0, 0, 0, 0], 5),
+        (map.to_owned(), &[4, 0, 0, 2, b'k', 0, 0], 4),
+    ];
+    for (schema, bytes, values) in cases {
+        let read = |limit: usize| decode(&schema, &format!("limits.values={limit}"), bytes);
+        assert!(read(values).is_ok());
+        assert_refused(read(values - 1), "limits.values");
+    }
+}
+
+#[test]
+fn the_zeros_that_a_readers_scale_appends_are_counted() {
+    let decimals =
+        |scale| array_of(&format!("{{'type':'bytes','logicalType':'decimal','scale':{scale}}}"));
+    let topic = Topic::new(&[&decimals(0), &decimals(6400)]);
+    let settings = "use.latest.version=true limits.empty.values=100";
+    assert!(topic.read(&framed(1, &[2, 2, 1, 0]), settings).is_ok());
+    assert_refused(topic.read(&framed(1, &[4, 2, 1, 2, 1, 0]), settings), "limits.empty.values");
+}
+
+#[test]
+fn a_chain_of_types_that_are_defined_later_nests_to_the_limit() {
+    on_a_small_stack(|| {
+        let link = |at: usize| {
+            format!(
+                "{{'type':'record','name':'R{at}','fields':[{{'name':'a','type':'R{}'}}]}}",
+                at + 1
+            )
+        };
+        let links: Vec<_> = (0..5_000).map(link).collect();
+        assert_refused(decode(&format!("[{}]", links.join(",")), "", &[]), "limits.nesting");
+    });
+}
+
+#[test]
 fn records_that_only_wrap_others_count_as_zero_width() {
     let schema = array_of(&chain(11, 1, "{'name':'a','type':'int'}", ""));
     let read = |count| {

@@ -10,18 +10,30 @@ use crate::support::{cases, encode, params};
 
 #[test]
 fn schemas_and_values_survive_a_round_trip() {
-    for seed in cases(300) {
-        let (schema, all) = Generator::new(seed).sample(8);
-        let encoder = AvroEncoder::new(Some(&schema), &params(SETTINGS)).unwrap();
-        let decoder = AvroDecoder::new(encoder.schema_text(), &params(SETTINGS)).unwrap();
-        let again = AvroEncoder::new(decoder.schema(), &params(SETTINGS)).unwrap();
+    for (seed, settings) in cases(600).zip([params(""), params(SETTINGS)].iter().cycle()) {
+        let (encoder, decoder) = round_trip(Generator::new(seed), settings, seed);
+        let again = AvroEncoder::new(decoder.schema(), settings).unwrap();
         assert_eq!(again.schema_text(), encoder.schema_text(), "seed {seed}");
-        for data in all {
-            let mut bytes = Vec::new();
-            encoder.encode(&data, &mut bytes).unwrap();
-            assert_eq!(decoder.decode(&bytes).unwrap().value(), data.value(), "seed {seed}");
-        }
     }
+}
+
+#[test]
+fn values_survive_a_round_trip_whatever_names_their_types_share() {
+    for (seed, settings) in cases(600).zip([params(""), params(SETTINGS)].iter().cycle()) {
+        round_trip(Generator::with_few_names(seed), settings, seed);
+    }
+}
+
+fn round_trip(mut generator: Generator, params: &Params, seed: u64) -> (AvroEncoder, AvroDecoder) {
+    let (schema, all) = generator.sample(8);
+    let encoder = AvroEncoder::new(Some(&schema), params).unwrap();
+    let decoder = AvroDecoder::new(encoder.schema_text(), params).unwrap();
+    for data in all {
+        let mut bytes = Vec::new();
+        encoder.encode(&data, &mut bytes).unwrap();
+        assert_eq!(decoder.decode(&bytes).unwrap().value(), data.value(), "seed {seed}");
+    }
+    (encoder, decoder)
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! From Avro to Connect: the schema, and the values.
 
-use converter_core::{Decimal, SchemaBuilder, Value};
+use converter_core::{Data, Decimal, SchemaBuilder, Value};
 use converter_registry::{Reference, SchemaText, SchemaType};
 
-use crate::support::{Topic, assert_refused, connect_schema, decode, framed, json, long, record};
+use crate::support::{
+    Topic, assert_refused, connect_schema, decode, encode, framed, json, long, record,
+};
 
 #[track_caller]
 fn assert_schema(avro: &str, settings: &str, expected: SchemaBuilder) {
@@ -11,10 +13,8 @@ fn assert_schema(avro: &str, settings: &str, expected: SchemaBuilder) {
 }
 
 #[test]
-fn only_connects_logical_types_leave_a_trace() {
+fn javas_four_logical_types_are_connects() {
     assert_schema("{'type':'int','logicalType':'date'}", "", SchemaBuilder::date());
-    assert_schema("{'type':'long','logicalType':'timestamp-micros'}", "", SchemaBuilder::int64());
-    assert_schema("{'type':'long','logicalType':'date'}", "", SchemaBuilder::int64());
     let fixed = "{'type':'fixed','name':'F','size':2,'logicalType':'decimal','scale':1}";
     assert_schema(fixed, "", SchemaBuilder::decimal(1).parameter("connect.fixed.size", "2"));
     assert_eq!(*decode(fixed, "", &[0xff, 0xfe]).unwrap().value(), Decimal::new(-2, 1).into());
@@ -27,14 +27,14 @@ fn properties_that_start_with_avro_become_parameters() {
 }
 
 #[test]
-fn a_fields_default_counts_unless_it_is_mistyped_or_of_an_optional() {
+fn a_fields_default_counts_unless_it_is_mistyped() {
     let default = |field: &str| {
         let schema = connect_schema(&record(&format!("{{'name':'a',{field}}}")), "");
         schema.field("a").unwrap().schema().default_value().cloned()
     };
     assert_eq!(default("'type':{'type':'int','connect.default':1},'default':5"), Some(5.into()));
     assert_eq!(default("'type':{'type':'int','connect.default':1},'default':'x'"), Some(1.into()));
-    assert_eq!(default("'type':['int','null'],'default':5"), None);
+    assert_eq!(default("'type':['int','null'],'default':5"), Some(5.into()));
     let first_field = Value::Struct(vec![5.into(), Value::Null]);
     assert_eq!(default("'type':['int','string'],'default':5"), Some(first_field));
 }
@@ -80,8 +80,42 @@ fn bytes_that_java_would_misread_are_refused() {
 fn invalid_schemas_say_what_is_wrong() {
     assert_refused(decode("{", "", &[]), "not JSON");
     assert_refused(decode(&record("{'name':'a','type':'Gone'}"), "", &[]), "`Gone` is not defined");
-    assert_refused(decode(&record("{'name':'a','type':'null'}"), "", &[]), "outside a union");
+    let twice = "{'type':'fixed','name':'F','size':1}";
+    assert_refused(decode(&format!("['F',{twice},{twice}]"), "", &[]), "defined twice");
+    assert_refused(decode("'int' /* open", "", &[]), "not JSON");
     assert_refused(decode("['int','int']", "", &[]), "two branches");
+}
+
+#[test]
+fn a_schema_may_have_comments() {
+    let text = "/** é **/ {'type':'int', // why\n 'connect.doc':'http://a/*b*/'} // end";
+    assert_schema(text, "", SchemaBuilder::int32().doc("http://a/*b*/"));
+}
+
+#[test]
+fn a_type_may_be_used_before_its_definition() {
+    let inner = "{'type':'record','name':'a.Inner','fields':[{'name':'e','type':'E'},\
+        {'name':'f','type':{'type':'enum','name':'E','symbols':['X','Y']}}]}";
+    let of = |first: &str, second: &str| {
+        record(&format!("{{'name':'a','type':{first}}},{{'name':'b','type':['null',{second}]}}"))
+    };
+    let read = decode(&of("'a.Inner'", inner), "", &[2, 0, 0]).unwrap();
+    assert_eq!(read, decode(&of(inner, "'a.Inner'"), "", &[2, 0, 0]).unwrap());
+    assert_eq!(read.field("a").unwrap().field("e").unwrap().as_str().unwrap(), "Y");
+}
+
+#[test]
+fn null_outside_a_union_is_read_and_written_again() {
+    let text =
+        record("{'name':'a','type':'null'},{'name':'b','type':{'type':'map','values':'null'}}");
+    let bytes = [2, 2, b'k', 0];
+    let data = decode(&text, "", &bytes).unwrap();
+    assert!(data.field("a").unwrap().is_null());
+    assert!(data.field("b").unwrap().field("k").unwrap().is_null());
+    assert_eq!(encode(&data, "").unwrap(), bytes);
+
+    let null = connect_schema("'null'", "");
+    assert_refused(encode(&Data::new(&null, "x").unwrap(), ""), "expected null");
 }
 
 #[test]

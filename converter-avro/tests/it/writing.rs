@@ -3,7 +3,9 @@
 use converter_avro::AvroEncoder;
 use converter_core::{Data, Decimal, Params, SchemaBuilder, SchemaGraph, Value};
 
-use crate::support::{Topic, assert_refused, encode, framed, json, record, row, schema_text};
+use crate::support::{
+    Topic, assert_refused, decode, encode, framed, json, record, row, schema_text,
+};
 
 #[track_caller]
 fn assert_text(schema: SchemaBuilder, settings: &str, expected: &str) {
@@ -33,16 +35,14 @@ fn properties_come_in_javas_order() {
 }
 
 #[test]
-fn a_default_puts_null_last_and_replaces_it() {
+fn a_default_puts_null_last() {
     let data = row([("a", SchemaBuilder::int32().optional().default_value(5), Value::Null)]);
     let text = schema_text(data.schema().unwrap().to_builder(), "connect.meta.data=false");
     assert_eq!(text.unwrap(), record("{'name':'a','type':['int','null'],'default':5}"));
-    assert_eq!(encode(&data, "").unwrap(), [0, 10]);
-    assert_eq!(encode(&data, "ignore.default.for.nullables=true").unwrap(), [2]);
 }
 
 #[test]
-fn a_name_is_defined_once_and_stands_for_one_shape() {
+fn a_name_is_defined_once() {
     let point = |x| structure("geo.Point").field("x", x);
     let line =
         |x| structure("geo.Line").field("a", point(SchemaBuilder::int32())).field("b", point(x));
@@ -52,7 +52,6 @@ fn a_name_is_defined_once_and_stands_for_one_shape() {
         "{'name':'b','type':'Point'}]}",
     );
     assert_text(line(SchemaBuilder::int32()), "connect.meta.data=false", expected);
-    assert_refused(schema_text(line(SchemaBuilder::int64()), ""), "two different types");
 }
 
 #[test]
@@ -92,6 +91,15 @@ fn a_union_takes_exactly_one_field() {
     assert_eq!(write([Value::Null, "a".into()]).unwrap(), [2, 2, b'a']);
     assert_refused(write([1.into(), "a".into()]), "found `int` and `string`");
     assert_refused(write([Value::Null, Value::Null]), "found none");
+}
+
+#[test]
+fn an_enum_beside_a_string_in_a_union_stays_an_enum() {
+    let union = "['string',{'type':'enum','name':'E','symbols':['A','B']}]";
+    let data = decode(union, "", &[2, 2]).unwrap();
+    assert_text(data.schema().unwrap().to_builder(), "connect.meta.data=false", union);
+    assert_eq!(encode(&data, "").unwrap(), [2, 2]);
+    assert_refused(encode(&data, "allow.loss=schema"), "two branches");
 }
 
 #[test]

@@ -22,6 +22,7 @@ pub use kind::{Kind, check_scale, describe, mismatch, wrong_arity};
 
 pub use crate::converters::plugins;
 pub use crate::data::no_such_field;
+pub use crate::temporal::{interval_parts, interval_text};
 pub use crate::typed::deserialize_row;
 use crate::{Error, Result, SchemaRef};
 

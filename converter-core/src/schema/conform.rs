@@ -28,7 +28,7 @@ pub(crate) fn check_value(schema: SchemaRef<'_>, value: &Value) -> Result<()> {
             Err(wrong_arity(schema.fields().len(), values.len()))
         }
         Value::Struct(values) => schema.fields().zip(values).try_for_each(|(field, value)| {
-            // Writers put the default in the place of this null.
+            // Writers put the default in the place of this null, if the field is required.
             if value.is_null() && field.schema().default_value().is_some() {
                 return Ok(());
             }

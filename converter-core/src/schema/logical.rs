@@ -77,7 +77,7 @@ pub enum LogicalType {
     Xml,
     /// Microseconds since 1970 in UTC, as Avro's `timestamp-micros` counts them.
     MicroInstant,
-    /// Nanoseconds since 1970 in UTC.
+    /// Nanoseconds since 1970 in UTC, as Avro's `timestamp-nanos` counts them.
     NanoInstant,
 }
 
@@ -105,7 +105,9 @@ macro_rules! names {
             match self { $(Self::$variant { .. } => Type::$base,)* }
         }
 
-        fn named(name: &str) -> Option<Self> {
+        /// The type of this name. A Decimal has the scale 0.
+        #[doc(hidden)]
+        pub fn named(name: &str) -> Option<Self> {
             match name {
                 $($name => Some(Self::$variant $({ $field: 0 })?),)*
                 _ => None,

@@ -6,11 +6,15 @@ mod period;
 use std::fmt;
 
 pub(crate) use period::Period;
+pub use period::{interval_parts, interval_text};
 
 use crate::internal::calendar::{CivilDate, Fraction, NANOS_PER_DAY, clock, date_time};
 use crate::{Error, LogicalType, Result, SchemaRef, TimeUnit, Value};
 
 const DAY: i128 = NANOS_PER_DAY as i128;
+
+/// The parameter of a Debezium type that stands for one of Avro's, which have no infinities.
+const AVRO_LOGICAL_TYPE: &str = "kconv.avro.logicalType";
 
 /// What a temporal value means. All counts but the date's are in nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +52,9 @@ impl Temporal {
             Value::Int64(count) => (schema?.logical_type()?, count),
             _ => return None,
         };
-        if let Some(ends) = infinities(logical).filter(|ends| ends.contains(&count)) {
+        if let Some(ends) = infinities(logical).filter(|ends| ends.contains(&count))
+            && schema.is_none_or(|schema| schema.parameter(AVRO_LOGICAL_TYPE).is_none())
+        {
             return Some(Self::Infinity { is_negative: count == ends[0] });
         }
         let nanos = i128::from(count) * unit_of(logical);

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::DAY;
 use super::parse::Cursor;
+use super::{DAY, Temporal};
 use crate::internal::calendar::NANOS_PER_SECOND;
 
 const SECOND: i128 = NANOS_PER_SECOND as i128;
@@ -61,6 +61,19 @@ impl Period {
         }
         let seconds = (0..=9).find_map(|scale| crate::Decimal::new(nanos, 9).rescale(scale));
         seconds.map_or(Ok(()), |seconds| write!(f, "{}S", seconds.plain()))
+    }
+}
+
+/// Debezium's `Interval` of these months, days and nanoseconds.
+pub fn interval_text([months, days, nanos]: [i128; 3]) -> String {
+    Period { months, days, nanos }.in_six_parts().to_string()
+}
+
+/// The months, days and nanoseconds of a length of time in ISO 8601.
+pub fn interval_parts(text: &str) -> Option<[i128; 3]> {
+    match Temporal::parse(text)? {
+        Temporal::Period(Period { months, days, nanos }) => Some([months, days, nanos]),
+        _ => None,
     }
 }
 

@@ -70,6 +70,25 @@ fn decimals_are_padded_but_never_rounded() {
 }
 
 #[test]
+fn a_field_of_protobufs_takes_all_that_protobuf_holds() {
+    for name in ["uint64", "fixed64"] {
+        let unsigned = || B::int64().parameter("io.confluent.connect.protobuf.Type", name);
+        assert_eq!(under(unsigned(), u64::MAX).unwrap(), Value::UInt64(u64::MAX));
+        assert_eq!(under(unsigned(), 7_u64).unwrap(), Value::Int64(7));
+        assert_eq!(complaint(under(unsigned(), -1)), "the number does not fit a uint64");
+        assert_eq!(complaint(under(unsigned(), 1_u128 << 64)), "the number does not fit a uint64");
+    }
+    assert_eq!(complaint(under(B::int64(), u64::MAX)), "the number does not fit an int64");
+
+    let tagged = |schema: B| schema.parameter("io.confluent.connect.protobuf.Tag", "1");
+    let at = "1970-01-01T00:00:00.072229523Z";
+    let whole = Value::NanoTimestamp { millis: 72, nanos: 229_523 };
+    assert_eq!(under(tagged(B::timestamp()), at).unwrap(), whole);
+    assert_eq!(under(tagged(B::time()), "00:00:00.000001").unwrap(), Value::NanoTime(1_000));
+    assert!(under(B::timestamp(), at).is_err());
+}
+
+#[test]
 fn what_does_not_fit_is_an_error_with_its_path() {
     let item = B::structure().field("qty", B::int8()).field("rate", B::float32().optional());
     let schema = B::structure().field("items", B::array(item));

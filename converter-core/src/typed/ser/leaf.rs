@@ -1,11 +1,16 @@
 //! Rust's scalars, fitted to a schema.
 
+use crate::internal::calendar::{MILLIS_PER_DAY, NANOS_PER_DAY};
 use crate::internal::float::{JavaFloat, narrow};
 use crate::internal::{Kind, mismatch};
 use crate::temporal::Temporal;
 use crate::typed::decimal::has_variable_scale;
 use crate::typed::sum;
 use crate::{Decimal, Error, LogicalType, Result, SchemaRef, Value};
+
+/// The parameters by which the Protobuf converter gives a field's number and its integer type.
+const PROTOBUF_TAG: &str = "io.confluent.connect.protobuf.Tag";
+const PROTOBUF_TYPE: &str = "io.confluent.connect.protobuf.Type";
 
 #[derive(Clone, Copy)]
 pub(super) enum Leaf<'a> {
@@ -35,6 +40,10 @@ impl Leaf<'_> {
                 .with_help("a float may have lost digits; pass a decimal type or a string")),
             (Self::Boolean(value), Kind::Boolean) => Ok(value.into()),
             (Self::Bytes(bytes), Kind::Bytes) => Ok(bytes.into()),
+            (Self::Integer(whole), Kind::Int64) if is_unsigned(schema) => whole
+                .try_into()
+                .map(Value::from_unsigned)
+                .map_err(|_| does_not_fit("a uint64", whole)),
             (Self::Integer(whole), _) => integer(whole, kind),
             (Self::Float(wide), Kind::Float32 | Kind::Float64) => float(wide, kind),
             (Self::Text(text), _) if is_temporal(schema) => temporal_text(text, schema),
@@ -78,8 +87,12 @@ fn integer(integer: i128, kind: Kind) -> Result<Value> {
     value.ok_or_else(|| does_not_fit(kind, integer))
 }
 
+fn is_unsigned(schema: SchemaRef<'_>) -> bool {
+    matches!(schema.parameter(PROTOBUF_TYPE), Some("uint64" | "fixed64"))
+}
+
 fn is_within_day(millis: &i32) -> bool {
-    (0..=crate::internal::calendar::MILLIS_PER_DAY).contains(&(*millis).into())
+    (0..=MILLIS_PER_DAY).contains(&(*millis).into())
 }
 
 fn float(wide: f64, kind: Kind) -> Result<Value> {
@@ -92,7 +105,7 @@ fn float(wide: f64, kind: Kind) -> Result<Value> {
 }
 
 #[cold]
-fn does_not_fit(kind: Kind, number: impl std::fmt::Display) -> Error {
+fn does_not_fit(kind: impl std::fmt::Display, number: impl std::fmt::Display) -> Error {
     Error::data(format!("the number does not fit {kind}")).with_content(number.to_string())
 }
 
@@ -143,7 +156,24 @@ fn temporal_text(text: &str, schema: SchemaRef<'_>) -> Result<Value> {
 fn temporal(value: Temporal, schema: SchemaRef<'_>) -> Result<Value> {
     match (schema.logical_type(), Kind::of(schema)) {
         (Some(logical), Kind::String) => value.to_text(logical).map(Value::from),
-        (Some(logical), kind) => integer(value.to_count(logical)?, kind),
+        (Some(logical), kind) => match value.to_count(logical) {
+            Ok(count) => integer(count, kind),
+            Err(error) => finer_than_millis(value, schema).ok_or(error),
+        },
         (None, kind) => Err(Leaf::Temporal(value).unfit_for(kind)),
+    }
+}
+
+/// A Protobuf field that is a Time or a Timestamp has room for nanoseconds.
+#[cold]
+fn finer_than_millis(value: Temporal, schema: SchemaRef<'_>) -> Option<Value> {
+    schema.parameter(PROTOBUF_TAG)?;
+    match (Kind::of(schema), value) {
+        (Kind::Time, Temporal::Time(nanos)) => {
+            let nanos = nanos.try_into().ok().filter(|nanos| (0..NANOS_PER_DAY).contains(nanos));
+            nanos.map(Value::time_from_nanos)
+        }
+        (Kind::Timestamp, _) => Value::timestamp_from_nanos(value.epoch_nanos()?),
+        _ => None,
     }
 }
