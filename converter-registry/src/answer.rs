@@ -16,9 +16,9 @@ pub(crate) struct SchemaJson {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) guid: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    subject: Option<String>,
+    pub(crate) subject: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    version: Option<i32>,
+    pub(crate) version: Option<i32>,
     schema_type: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) schema: Option<String>,
@@ -59,6 +59,10 @@ impl SchemaJson {
 
     pub(crate) fn with_id(self, id: i32) -> Self {
         Self { id: Some(id), ..self }
+    }
+
+    pub(crate) fn at(self, subject: &str, version: i32) -> Self {
+        Self { subject: Some(subject.to_owned()), version: Some(version), ..self }
     }
 
     /// The answer to a request that held `sent`, which some registries repeat only in part.

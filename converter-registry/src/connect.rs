@@ -32,6 +32,12 @@ pub fn connection_settings() -> impl Iterator<Item = Setting> {
     [URL].into_iter().chain(http::SETTINGS.iter().flat_map(|table| table.iter().copied()))
 }
 
+pub(crate) fn is_server(settings: &Settings) -> bool {
+    settings
+        .get(&URL)
+        .is_some_and(|url| url.get(..4).is_some_and(|it| it.eq_ignore_ascii_case("http")))
+}
+
 pub(crate) fn open(settings: &Settings) -> Result<Arc<dyn Registry>> {
     let urls = settings.list(&URL);
     if let Some(path) = settings.text(&URL).strip_prefix("file:") {

@@ -7,6 +7,10 @@ use converter_core::{Error, Result, Side, async_trait};
 
 use crate::{Registered, SchemaText, WireId};
 
+/// For a server's 404, which need not mean that the subject or the schema is missing.
+pub(crate) const RIGHTS_ADVICE: &str = "check the user's rights to the subject: a registry such as \
+    Karapace answers \"not found\" where they are missing";
+
 /// A schema registry. [`connect`](crate::connect) gives the one that some settings name.
 ///
 /// An implementation need not remember answers, since converters do. What is not there is `None`,
@@ -117,6 +121,8 @@ pub struct AssociationRequest<'a> {
     pub side: Side,
     /// The id of the topic's Kafka cluster, or `None` for any.
     pub cluster: Option<&'a str>,
+    /// Whether the caller can name a subject without an association.
+    pub(crate) has_fallback: bool,
 }
 
 /// Whether a subject would take a schema.
@@ -165,7 +171,7 @@ impl<'a> VersionRequest<'a> {
 impl<'a> AssociationRequest<'a> {
     /// A request about a topic of any cluster.
     pub fn new(topic: &'a str, side: Side) -> Self {
-        Self { topic, side, cluster: None }
+        Self { topic, side, cluster: None, has_fallback: true }
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use converter_core::internal::text::Quoted;
 use converter_core::{Limits, Result};
 
+use crate::registry::RIGHTS_ADVICE;
 use crate::subject::split_context;
 use crate::{Reference, Registered, Registry, SchemaText, Version, VersionRequest};
 
@@ -87,7 +88,8 @@ async fn follow(registry: &dyn Registry, reference: &Reference) -> Result<Regist
     };
     let request = VersionRequest::new(&reference.subject, &version);
     let mut found = registry.by_version(&request).await?.ok_or_else(|| {
-        request.not_found(registry).context(format!("reference {}", Quoted(&reference.name)))
+        let error = request.not_found(registry).with_help(RIGHTS_ADVICE);
+        error.context(format!("reference {}", Quoted(&reference.name)))
     })?;
     found.subject.get_or_insert_with(|| reference.subject.clone());
     Ok(found)

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use converter_core::internal::text::Quoted;
 use converter_core::{Error, Result, Setting, Settings, Side};
 
+use crate::connect::is_server;
+use crate::registry::RIGHTS_ADVICE;
 use crate::{AssociationRequest, Registry};
 
 const PACKAGE: &str = "io.confluent.kafka.serializers.subject.";
@@ -108,6 +110,7 @@ pub(crate) struct Naming {
     strategy: Option<Arc<dyn SubjectStrategy>>,
     /// The full name of the setting that chooses the strategy.
     setting: String,
+    pub(crate) is_server: bool,
 }
 
 /// A subject, which prints with the reason why it was chosen.
@@ -140,6 +143,7 @@ impl Naming {
             cluster: settings.get(&CLUSTER).map(str::to_owned),
             strategy: strategy.map(|named| Arc::new(named) as _),
             setting,
+            is_server: is_server(settings),
         }
     }
 
@@ -180,15 +184,20 @@ impl Naming {
 
     /// The advice for a subject that does not hold what was expected.
     pub(crate) fn advice(&self) -> String {
-        format!("if the subject is the wrong one, change `{}`", self.setting)
+        let advice = format!("if the subject is the wrong one, change `{}`", self.setting);
+        if self.is_server {
+            format!("{advice}; if it seems missing, {RIGHTS_ADVICE}")
+        } else {
+            advice
+        }
     }
 
     async fn association(&self, registry: &dyn Registry, topic: &str) -> Result<Option<String>> {
         if !self.asks_registry {
             return Ok(None);
         }
-        let cluster = self.cluster.as_deref();
-        let request = AssociationRequest { topic, side: self.side, cluster };
+        let (cluster, has_fallback) = (self.cluster.as_deref(), self.strategy.is_some());
+        let request = AssociationRequest { topic, side: self.side, cluster, has_fallback };
         let mut subjects = registry.associated_subjects(&request).await?;
         if let [first, second, ..] = &subjects[..] {
             let [topic, first, second] = [topic, first, second].map(Quoted);

@@ -38,6 +38,10 @@ impl<F: Format> RegistryConverter<F> {
                     "a dry run writes the id 0, and so it seems with an older Apicurio serializer, \
                      whose ids have 8 bytes unless it uses `Legacy4ByteIdHandler`"
                 }
+                _ if self.naming.is_server => {
+                    "check that this is the registry, and the context, that the id comes from, and \
+                     the user's rights: Karapace answers \"not found\" where they are missing"
+                }
                 _ => "check that this is the registry, and the context, that the id comes from",
             })
         })

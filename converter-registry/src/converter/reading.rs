@@ -113,7 +113,7 @@ impl<F: Format> RegistryConverter<F> {
         };
         match self.registry.look_up(&request).await {
             // A schema that the registry refuses here, as for its references, is not there.
-            Err(error) if error.kind() == ErrorKind::Data => Ok(None),
+            Err(error) if matches!(error.kind(), ErrorKind::Data | ErrorKind::Config) => Ok(None),
             found => Ok(found?.and_then(|found| found.version)),
         }
     }

@@ -1,114 +1,91 @@
 //! Which schemas an embedded registry holds, and under which subjects.
 
-use std::collections::BTreeMap;
-
 use converter_core::internal::text::Quoted;
 use converter_core::{Error, Result};
 use ring::digest::{Context, SHA256};
-use serde::{Deserialize, Serialize};
 
 use crate::answer::SchemaJson;
 use crate::{Guid, IdRequest, SchemaRequest, SchemaText, Version, VersionRequest, WireId};
 
-/// All but the schemas' texts.
-#[derive(Default, Deserialize, Serialize)]
-pub(super) struct Catalog {
-    /// The ids of each subject's versions, from version 1.
-    subjects: BTreeMap<String, Vec<i32>>,
-    /// In the order of their ids, from 1.
-    schemas: Vec<SchemaJson>,
+/// The look-ups from which every request is answered. None but `subjects` visits all schemas.
+pub(super) trait Catalog {
+    /// A schema, with the first subject that it was registered under.
+    fn schema(&self, id: i32) -> Result<Option<SchemaJson>>;
+
+    fn id_of(&self, guid: Guid) -> Result<Option<i32>>;
+
+    fn id_at(&self, subject: &str, version: i32) -> Result<Option<i32>>;
+
+    fn version_of(&self, subject: &str, id: i32) -> Result<Option<i32>>;
+
+    /// Versions count from 1 without a gap, so this is 0 for an unknown subject.
+    fn latest_version(&self, subject: &str) -> Result<i32>;
+
+    /// In the order of their names.
+    fn subjects(&self) -> Result<Vec<String>>;
 }
 
-/// A schema without its text, under one subject.
-pub(super) struct Place {
-    pub(super) entry: SchemaJson,
-    pub(super) subject: String,
-    pub(super) version: i32,
-}
-
-impl Catalog {
-    pub(super) fn subjects(&self) -> Vec<String> {
-        self.subjects.keys().cloned().collect()
-    }
-
-    pub(super) fn look_up(&self, request: &SchemaRequest<'_>) -> Option<Place> {
+impl dyn Catalog + '_ {
+    pub(super) fn look_up(&self, request: &SchemaRequest<'_>) -> Result<Option<SchemaJson>> {
         let id = self.id_of(guid_of(request.schema))?;
-        self.latest_where(request.subject, |_, entry| entry.id == Some(id))
+        id.map_or(Ok(None), |id| self.under(request.subject, id))
     }
 
-    pub(super) fn by_id(&self, request: &IdRequest<'_>) -> Option<Place> {
+    pub(super) fn by_id(&self, request: &IdRequest<'_>) -> Result<Option<SchemaJson>> {
         let id = match request.id {
-            WireId::Id(id) => id,
+            WireId::Id(id) => Some(id),
             WireId::Guid(guid) => self.id_of(guid)?,
         };
-        let mut subjects =
-            request.subject.into_iter().chain(self.subjects.keys().map(String::as_str));
-        subjects.find_map(|subject| self.latest_where(subject, |_, entry| entry.id == Some(id)))
-    }
-
-    pub(super) fn by_version(&self, request: &VersionRequest<'_>) -> Option<Place> {
-        self.latest_where(request.subject, |version, entry| match request.version {
-            Version::Latest => true,
-            Version::Number(number) => version == *number,
-            Version::LatestWith(properties) => {
-                properties.iter().all(|(name, value)| entry.contract.property(name) == Some(value))
+        let Some(id) = id else { return Ok(None) };
+        let Some(mut entry) = self.schema(id)? else { return Ok(None) };
+        let first = entry.subject.take();
+        entry.version = None;
+        for subject in request.subject.into_iter().chain(first.as_deref()) {
+            if let Some(version) = self.version_of(subject, id)? {
+                return Ok(Some(entry.at(subject, version)));
             }
-        })
+        }
+        Ok(Some(entry))
     }
 
-    /// Puts a schema under a subject, unless it is there.
-    pub(super) fn add(&mut self, request: &SchemaRequest<'_>) -> Result<Place> {
-        if let Some(known) = self.look_up(request) {
-            return Ok(known);
-        }
+    pub(super) fn by_version(&self, request: &VersionRequest<'_>) -> Result<Option<SchemaJson>> {
+        let subject = request.subject;
+        let properties = match request.version {
+            Version::Number(number) => return self.at(subject, *number),
+            Version::Latest => &[][..],
+            Version::LatestWith(properties) => properties,
+        };
+        let fits = |entry: &SchemaJson| {
+            properties.iter().all(|(name, value)| entry.contract.property(name) == Some(value))
+        };
+        let versions = (1..=self.latest_version(subject)?).rev();
+        let mut found = versions.map(|version| Ok(self.at(subject, version)?.filter(fits)));
+        found.find_map(Result::transpose).transpose()
+    }
+
+    /// A schema as the next version of a subject that lacks it, with neither its text nor an id.
+    pub(super) fn next_version(&self, request: &SchemaRequest<'_>) -> Result<SchemaJson> {
         for reference in &request.schema.references {
-            let version = Version::Number(reference.version);
-            if self.by_version(&VersionRequest::new(&reference.subject, &version)).is_none() {
+            if self.id_at(&reference.subject, reference.version)?.is_none() {
+                let version = Version::Number(reference.version);
                 let [name, subject] = [&reference.name, &reference.subject].map(|it| Quoted(it));
                 let problem =
                     format!("the reference {name} is to a missing {version} of {subject}");
                 return Err(Error::data(problem));
             }
         }
-        let guid = guid_of(request.schema);
         let mut entry = SchemaJson::of(request.schema);
-        (entry.schema, entry.guid) = (None, Some(guid.to_string()));
-        let known_id = self.id_of(guid);
-        let id = known_id.unwrap_or(self.schemas.len() as i32 + 1);
-        entry.id = Some(id);
-        if known_id.is_none() {
-            self.schemas.push(entry.clone());
-        }
-        let versions = self.subjects.entry(request.subject.to_owned()).or_default();
-        versions.push(id);
-        Ok(Place { entry, subject: request.subject.to_owned(), version: versions.len() as i32 })
+        (entry.schema, entry.guid) = (None, Some(guid_of(request.schema).to_string()));
+        Ok(entry.at(request.subject, self.latest_version(request.subject)? + 1))
     }
 
-    /// Whether ids count from 1 and every version has a schema, as [`add`](Self::add) leaves it.
-    pub(super) fn is_whole(&self) -> bool {
-        (1..).zip(&self.schemas).all(|(id, entry)| entry.id == Some(id) && entry.guid.is_some())
-            && self.subjects.values().flatten().all(|&id| self.entry(id).is_some())
+    fn under(&self, subject: &str, id: i32) -> Result<Option<SchemaJson>> {
+        self.version_of(subject, id)?.map_or(Ok(None), |version| self.at(subject, version))
     }
 
-    fn entry(&self, id: i32) -> Option<&SchemaJson> {
-        self.schemas.get(usize::try_from(id).ok()?.checked_sub(1)?)
-    }
-
-    fn id_of(&self, guid: Guid) -> Option<i32> {
-        let guid = Some(guid.to_string());
-        self.schemas.iter().find(|entry| entry.guid == guid)?.id
-    }
-
-    fn latest_where(
-        &self,
-        subject: &str,
-        fits: impl Fn(i32, &SchemaJson) -> bool,
-    ) -> Option<Place> {
-        self.subjects.get(subject)?.iter().enumerate().rev().find_map(|(index, &id)| {
-            let (version, entry) = (index as i32 + 1, self.entry(id)?);
-            let place = || Place { entry: entry.clone(), subject: subject.to_owned(), version };
-            fits(version, entry).then(place)
-        })
+    fn at(&self, subject: &str, version: i32) -> Result<Option<SchemaJson>> {
+        let Some(id) = self.id_at(subject, version)? else { return Ok(None) };
+        Ok(self.schema(id)?.map(|entry| entry.at(subject, version)))
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use converter_core::Result;
 
-use super::{Catalog, Embedded, Place, Store};
+use super::catalog::guid_of;
+use super::{Catalog, Embedded, Store, Tables, lock};
 use crate::answer::SchemaJson;
-use crate::{Registry, SchemaRequest};
+use crate::{Registered, Registry, SchemaRequest};
 
 /// A new and empty registry in memory, for tests and for a converter's `with_registry`.
 ///
@@ -24,28 +25,27 @@ pub(crate) fn in_scope(scope: &str) -> Arc<dyn Registry> {
 }
 
 #[derive(Default)]
-struct Memory(Mutex<Contents>);
-
-#[derive(Default)]
-struct Contents {
-    catalog: Catalog,
-    texts_by_id: BTreeMap<Option<i32>, String>,
-}
+struct Memory(Mutex<Tables>);
 
 impl Store for Memory {
-    fn read<T>(&self, look: impl FnOnce(&Catalog) -> T) -> Result<T> {
-        Ok(look(&lock(&self.0).catalog))
+    fn read<T>(&self, look: impl FnOnce(&dyn Catalog) -> Result<T>) -> Result<T> {
+        look(&*lock(&self.0))
     }
 
-    fn add(&self, request: &SchemaRequest<'_>) -> Result<Place> {
-        let mut contents = lock(&self.0);
-        let place = contents.catalog.add(request)?;
-        contents.texts_by_id.insert(place.entry.id, request.schema.text.clone());
-        Ok(place)
+    fn add(&self, request: &SchemaRequest<'_>) -> Result<()> {
+        let mut tables = lock(&self.0);
+        let catalog: &dyn Catalog = &*tables;
+        if catalog.look_up(request)?.is_none() {
+            let mut entry = catalog.next_version(request)?;
+            entry.schema = Some(request.schema.text.clone());
+            let id = tables.add_schema(guid_of(request.schema), entry);
+            tables.add_version(request.subject, id);
+        }
+        Ok(())
     }
 
-    fn text(&self, entry: &SchemaJson) -> Result<String> {
-        Ok(lock(&self.0).texts_by_id[&entry.id].clone())
+    fn load(&self, entry: SchemaJson) -> Result<Registered> {
+        entry.into_registered()
     }
 
     fn description(&self) -> String {
@@ -57,8 +57,4 @@ impl fmt::Debug for Memory {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Memory").finish_non_exhaustive()
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,28 +3,36 @@
 mod catalog;
 mod folder;
 mod memory;
+mod tables;
 
 use std::fmt::Debug;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use converter_core::{Result, async_trait};
+use converter_core::{Error, Result, async_trait};
 
 use crate::answer::SchemaJson;
-use crate::{IdRequest, Registered, Registry, SchemaRequest, VersionRequest};
-use catalog::{Catalog, Place};
+use crate::{IdRequest, Registered, Registry, SchemaRequest, VersionRequest, WireId};
+use catalog::Catalog;
 pub(crate) use folder::in_folder;
 pub use memory::in_memory;
 pub(crate) use memory::in_scope;
+use tables::Tables;
 
 /// Where an embedded registry keeps its catalog and its texts.
 trait Store: Debug + Send + Sync {
     /// Looks at the catalog as it is now.
-    fn read<T>(&self, look: impl FnOnce(&Catalog) -> T) -> Result<T>;
+    fn read<T>(&self, look: impl FnOnce(&dyn Catalog) -> Result<T>) -> Result<T>;
 
-    /// Calls [`Catalog::add`] and keeps the text, as one step.
-    fn add(&self, request: &SchemaRequest<'_>) -> Result<Place>;
+    /// Puts a schema under a subject, unless it is there.
+    fn add(&self, request: &SchemaRequest<'_>) -> Result<()>;
 
-    /// The text of an entry of the catalog.
-    fn text(&self, entry: &SchemaJson) -> Result<String>;
+    /// An entry of the catalog, with its text.
+    fn load(&self, entry: SchemaJson) -> Result<Registered>;
+
+    /// Fails if the id is unknown only because the settings name the wrong place.
+    fn check_unknown(&self, _id: WireId) -> Result<()> {
+        Ok(())
+    }
 
     fn description(&self) -> String;
 }
@@ -33,17 +41,11 @@ trait Store: Debug + Send + Sync {
 struct Embedded<S>(S);
 
 impl<S: Store> Embedded<S> {
-    fn find(&self, search: impl FnOnce(&Catalog) -> Option<Place>) -> Result<Option<Registered>> {
-        self.0.read(search)?.map(|place| self.load(place)).transpose()
-    }
-
-    fn load(&self, Place { mut entry, subject, version }: Place) -> Result<Registered> {
-        entry.schema = Some(self.0.text(&entry)?);
-        Ok(Registered {
-            subject: Some(subject),
-            version: Some(version),
-            ..entry.into_registered()?
-        })
+    fn find(
+        &self,
+        search: impl FnOnce(&dyn Catalog) -> Result<Option<SchemaJson>>,
+    ) -> Result<Option<Registered>> {
+        self.0.read(search)?.map(|entry| self.0.load(entry)).transpose()
     }
 }
 
@@ -51,10 +53,12 @@ impl<S: Store> Embedded<S> {
 impl<S: Store> Registry for Embedded<S> {
     async fn register(&self, request: &SchemaRequest<'_>) -> Result<Registered> {
         // A known schema needs no writing, so a folder may be read-only.
-        match self.look_up(request).await? {
-            Some(known) => Ok(known),
-            None => self.load(self.0.add(request)?),
+        if let Some(known) = self.look_up(request).await? {
+            return Ok(known);
         }
+        self.0.add(request)?;
+        let added = self.look_up(request).await?;
+        added.ok_or_else(|| Error::io(format!("{} did not keep the schema", self.description())))
     }
 
     async fn look_up(&self, request: &SchemaRequest<'_>) -> Result<Option<Registered>> {
@@ -62,7 +66,10 @@ impl<S: Store> Registry for Embedded<S> {
     }
 
     async fn by_id(&self, request: &IdRequest<'_>) -> Result<Option<Registered>> {
-        self.find(|catalog| catalog.by_id(request))
+        match self.find(|catalog| catalog.by_id(request))? {
+            None => self.0.check_unknown(request.id).map(|()| None),
+            found => Ok(found),
+        }
     }
 
     async fn by_version(&self, request: &VersionRequest<'_>) -> Result<Option<Registered>> {
@@ -70,10 +77,14 @@ impl<S: Store> Registry for Embedded<S> {
     }
 
     async fn subjects(&self) -> Result<Vec<String>> {
-        self.0.read(Catalog::subjects)
+        self.0.read(|catalog| catalog.subjects())
     }
 
     fn description(&self) -> String {
         self.0.description()
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -16,6 +16,7 @@ use super::endpoint::Endpoint;
 use super::failure::{Failure, Next, Step, is_missing, kind_of_refusal};
 use super::transport::{Reply, Transport};
 use crate::connect::URL;
+use crate::registry::RIGHTS_ADVICE;
 
 const MOST: i64 = i32::MAX as i64;
 const RETRIES: Setting = in_both_spellings!(
@@ -73,6 +74,8 @@ pub(super) enum Answer<T> {
     Missing(Error),
     /// The server does not know the route.
     NoRoute(Error),
+    /// The server does not take a request of this form, whatever the schema and the user.
+    Unsupported(Error),
 }
 
 #[derive(Deserialize)]
@@ -138,7 +141,9 @@ impl Client {
             let (step, error) = match self.attempt::<Vec<String>>(endpoint, &Call::subjects()).await
             {
                 Ok(Answer::Found(_)) => continue,
-                Ok(Answer::Missing(error) | Answer::NoRoute(error)) => (Step::Api, error),
+                Ok(
+                    Answer::Missing(error) | Answer::NoRoute(error) | Answer::Unsupported(error),
+                ) => (Step::Api, error),
                 Err(Failure { step, error, .. }) => (step, at(endpoint, error)),
             };
             errors.push(error.context(step.to_string()));
@@ -185,7 +190,7 @@ impl Client {
         let reply =
             self.transport.exchange(url, &headers, &credentials, call.body.as_deref()).await?;
         if !reply.status.is_success() {
-            return self.refusal(endpoint, &reply);
+            return self.refusal(endpoint, call, &reply);
         }
         serde_json::from_slice(&reply.body).map(Answer::Found).map_err(|_| {
             let problem =
@@ -198,21 +203,36 @@ impl Client {
         })
     }
 
-    fn refusal<T>(&self, endpoint: &Endpoint, reply: &Reply) -> Result<Answer<T>, Failure> {
+    fn refusal<T>(
+        &self,
+        endpoint: &Endpoint,
+        call: &Call,
+        reply: &Reply,
+    ) -> Result<Answer<T>, Failure> {
         let status = reply.status;
         let refusal = serde_json::from_slice::<Refusal>(&reply.body).ok();
         let code = refusal.as_ref().map(|refusal| refusal.error_code);
         // What a server says about credentials that it does not know may repeat them.
         let said = refusal.filter(|_| status != StatusCode::UNAUTHORIZED).map(|it| it.to_string());
         let problem = format!("it answered {status}{}", said.unwrap_or_default());
-        let error = Error::new(kind_of_refusal(status.as_u16(), code), problem);
-        let (step, error) = match (status.as_u16(), error.kind()) {
-            (404, _) if is_missing(code) => return Ok(Answer::Missing(at(endpoint, error))),
+        let kind = match kind_of_refusal(status.as_u16(), code) {
+            // No schema was sent, so none was judged.
+            ErrorKind::Data if call.body.is_none() => ErrorKind::Config,
+            kind => kind,
+        };
+        let error = Error::new(kind, problem);
+        let (step, error) = match (status.as_u16(), kind) {
+            (404, _) if is_missing(code) => {
+                return Ok(Answer::Missing(at(endpoint, error.with_help(RIGHTS_ADVICE))));
+            }
             (404 | 405, _) => {
                 return Ok(Answer::NoRoute(at(endpoint, self.with_url_advice(error))));
             }
             (401 | 403, _) => (Step::Auth, error.with_help(self.auth.advice(endpoint))),
             (_, ErrorKind::Denied) => (Step::Auth, error),
+            (400..500, ErrorKind::Config) | (501, _) => {
+                return Ok(Answer::Unsupported(at(endpoint, self.with_url_advice(error))));
+            }
             (_, ErrorKind::Config) => (Step::Api, self.with_url_advice(error)),
             _ => (Step::Request, error),
         };
@@ -241,17 +261,12 @@ impl<T> Answer<T> {
     pub(super) fn required(self) -> Result<T> {
         match self {
             Self::Found(found) => Ok(found),
-            Self::Missing(error) | Self::NoRoute(error) => Err(error),
+            Self::Missing(error) | Self::NoRoute(error) | Self::Unsupported(error) => Err(error),
         }
     }
 
     pub(super) fn optional(self) -> Result<Option<T>> {
         if let Self::Missing(_) = self { Ok(None) } else { self.required().map(Some) }
-    }
-
-    /// For the routes that only newer registries have.
-    pub(super) fn if_served(self) -> Option<T> {
-        self.required().ok()
     }
 }
 

@@ -57,19 +57,24 @@ impl fmt::Display for Step {
 
 /// Whether a registry's error code says that a subject, a version or a schema is not there.
 pub(super) fn is_missing(code: Option<i64>) -> bool {
-    matches!(code, Some(40400..40500))
+    matches!(code, Some(40401..=40407))
 }
 
 /// The kind of error for a status, and for the code in the body if that is a registry's.
 ///
-/// Only a registry's own word makes a data error, since a record may be skipped for one.
+/// A record may be skipped for a data error, so only a registry's verdict on a schema makes one.
 pub(super) fn kind_of_refusal(status: u16, code: Option<i64>) -> ErrorKind {
     const READ_ONLY: i64 = 42205;
     match (status, code) {
         (401 | 403 | 407, _) | (_, Some(READ_ONLY)) => ErrorKind::Denied,
         (408 | 429 | 500.., _) => ErrorKind::Unavailable,
-        (404, _) if is_missing(code) => ErrorKind::Data,
-        (400 | 409 | 413 | 414 | 422, Some(_)) => ErrorKind::Data,
+        // A search takes this for "not found". Registering needs no subject to exist, so there it
+        // is how Karapace refuses a user who may not write.
+        (404, _) if is_missing(code) => ErrorKind::Denied,
+        // Incompatible, in the codes of Apicurio, Karapace and Confluent.
+        (409, Some(0 | 409 | 40901)) => ErrorKind::Data,
+        // The schema, a reference's version or the subject is invalid, or the schema is too large.
+        (422, Some(42201 | 42202 | 42208 | 42209)) => ErrorKind::Data,
         _ => ErrorKind::Config,
     }
 }

@@ -87,6 +87,8 @@ impl Registry for HttpRegistry {
 
     async fn by_id(&self, request: &IdRequest<'_>) -> Result<Option<Registered>> {
         let found: Option<SchemaJson> = match request.id {
+            // No registry has one, and some refuse the request itself.
+            WireId::Id(..0) => None,
             WireId::Id(id) => {
                 let subject = escape(request.subject.unwrap_or_default());
                 let route = format!("/schemas/ids/{id}?fetchMaxId=false&subject={subject}");
@@ -94,13 +96,10 @@ impl Registry for HttpRegistry {
                 found.map(|found| found.with_id(id))
             }
             WireId::Guid(guid) => {
-                let answer = self.ask(Call::get(format!("/schemas/guids/{guid}"))).await?;
-                if let Answer::NoRoute(_) = answer {
-                    // A registry without GUIDs lacks the schema, but a wrong URL must stop the run.
-                    let any_id = Call::get("/schemas/ids/1".to_owned());
-                    self.ask::<SchemaJson>(any_id).await?.optional()?;
+                match self.ask(Call::get(format!("/schemas/guids/{guid}"))).await? {
+                    Answer::NoRoute(_) if self.lacks_guids().await? => None,
+                    answer => answer.optional()?,
                 }
-                answer.if_served()
             }
         };
         found.map(SchemaJson::into_registered).transpose()
@@ -132,7 +131,11 @@ impl Registry for HttpRegistry {
         let route = format!(
             "/associations/resources/{cluster}/{topic}?resourceType=topic&associationType={side}"
         );
-        let found: Option<Vec<Association>> = self.ask(Call::get(route)).await?.if_served();
+        // Only newer registries serve this. A 401 or a 403 may hide an association, and so fails.
+        let found: Option<Vec<Association>> = match self.ask(Call::get(route)).await? {
+            Answer::NoRoute(_) | Answer::Unsupported(_) if request.has_fallback => None,
+            answer => answer.optional()?,
+        };
         Ok(found.into_iter().flatten().map(|association| association.subject).collect())
     }
 
@@ -148,7 +151,7 @@ impl Registry for HttpRegistry {
                     return Ok(Compatibility::Incompatible(messages.unwrap_or_default()));
                 }
                 Answer::Found(_) | Answer::Missing(_) => return Ok(Compatibility::Compatible),
-                Answer::NoRoute(_) => {}
+                Answer::NoRoute(_) | Answer::Unsupported(_) => {}
             }
         }
         Ok(Compatibility::Unchecked)
@@ -167,6 +170,13 @@ impl Registry for HttpRegistry {
 impl HttpRegistry {
     pub(crate) fn new(settings: &Settings) -> Result<Self> {
         Ok(Self(Arc::new(Client::new(settings)?)))
+    }
+
+    /// Tells a registry that cannot have a GUID's schema from a wrong URL, and from a proxy that
+    /// does not pass the route on.
+    async fn lacks_guids(&self) -> Result<bool> {
+        let any = self.ask::<SchemaJson>(Call::get("/schemas/ids/1".to_owned())).await?;
+        Ok(any.optional()?.is_none_or(|schema| schema.guid.is_none()))
     }
 
     async fn ask<T: DeserializeOwned + Send + 'static>(&self, call: Call) -> Result<Answer<T>> {

@@ -82,14 +82,13 @@ fn what_is_missing_is_no_error(registry: &Shared) {
 }
 
 fn a_schema_is_found_in_every_way(registry: &Shared) {
-    for (id, format) in (1..).zip([SchemaType::Avro, SchemaType::Json, SchemaType::Protobuf]) {
+    for format in [SchemaType::Avro, SchemaType::Json, SchemaType::Protobuf] {
         let (subject, text) = (format.as_str(), SchemaText::new(format, "größe \"\r\n\\ 🦀"));
         let registered = register(registry, subject, &text);
-        assert_eq!((registered.id, registered.version), (Some(id), Some(1)));
-        assert_eq!(registered.schema, text);
+        assert_eq!((&registered.schema, registered.version), (&text, Some(1)));
         let found = [
             look_up(registry, subject, &text),
-            by_id(registry, WireId::Id(id)),
+            by_id(registry, WireId::Id(registered.id.unwrap())),
             by_id(registry, WireId::Guid(registered.guid.unwrap())),
             by_version(registry, subject, &Version::Latest),
             by_version(registry, subject, &Version::Number(1)),
@@ -103,7 +102,9 @@ fn versions_count_under_each_subject(registry: &Shared) {
         let registered = register(registry, subject, &schema(name));
         (registered.id.unwrap(), registered.version.unwrap())
     });
-    assert_eq!(places, [(1, 1), (2, 2), (1, 1), (2, 1)]);
+    let (a, b) = (places[0].0, places[1].0);
+    assert_ne!(a, b);
+    assert_eq!(places, [(a, 1), (b, 2), (a, 1), (b, 1)]);
     assert_eq!(by_version(registry, "s", &Version::Latest).unwrap().schema, schema("B"));
     assert_eq!(by_version(registry, "s", &Version::Number(1)).unwrap().schema, schema("A"));
     assert_eq!(block_on(registry.subjects()).unwrap(), ["s", "t"]);
@@ -135,15 +136,24 @@ fn references_are_kept_and_checked(registry: &Shared) {
 
 fn metadata_tells_schemas_apart(registry: &Shared) {
     let [first, second] = ["1", "2"].map(|major| schema("A").with_property("major", major));
-    assert_eq!([&first, &second].map(|it| register(registry, "s", it).id), [Some(1), Some(2)]);
-    let found = by_id(registry, WireId::Id(1)).unwrap();
+    let ids = [&first, &second].map(|it| register(registry, "s", it).id.unwrap());
+    assert_ne!(ids[0], ids[1]);
+    let found = by_id(registry, WireId::Id(ids[0])).unwrap();
     assert_eq!(found.schema, first);
     assert_eq!(look_up(registry, "s", &found.schema).unwrap().version, Some(1));
 }
 
 fn a_converter_makes_a_round_trip(registry: &Shared) {
-    assert_eq!(write(&converter_on(registry, &[]), &data("A")).unwrap(), framed(1));
-    assert_eq!(read(&converter_on(registry, &[]), &framed(1)).unwrap(), "A Some(1) []: x");
+    let bytes = write(&converter_on(registry, &[]), &data("A")).unwrap();
+    assert_eq!(bytes, framed(look_up(registry, "t-value", &schema("A")).unwrap().id.unwrap()));
+    assert_eq!(read(&converter_on(registry, &[]), &bytes).unwrap(), "A Some(1) []: x");
+}
+
+#[test]
+fn ids_in_memory_count_from_1() {
+    let registry = connect("mock://counting", &[]);
+    let ids = ["A", "B", "A", "C"].map(|name| register(&registry, "s", &schema(name)).id.unwrap());
+    assert_eq!(ids, [1, 2, 1, 3]);
 }
 
 #[test]

@@ -116,6 +116,12 @@ fn the_registrys_code_decides_the_kind() {
         (Reply::refusal(40901, "its reasons"), Data),
         (Reply::refusal(42201, "its reasons"), Data),
         (Reply::new(409, r#"{"error_code":0,"message":"its reasons"}"#), Data),
+        (Reply::refusal(409, "its reasons"), Data),
+        (Reply::refusal(400, "its reasons"), Config),
+        (Reply::refusal(413, "its reasons"), Config),
+        (Reply::refusal(422, "its reasons"), Config),
+        (Reply::new(422, r#"{"error_code":44302,"message":"its reasons"}"#), Config),
+        (Reply::refusal(40401, "its reasons"), Denied),
         (Reply::refusal(42205, "its reasons"), Denied),
         (Reply::refusal(40301, "its reasons"), Denied),
         (Reply::refusal(50001, "its reasons"), Unavailable),
@@ -125,6 +131,87 @@ fn the_registrys_code_decides_the_kind() {
             block_on(connect(&server.url, &[]).register(&SchemaRequest::new("s", &schema)));
         assert_fails(outcome, kind, &["its reasons"]);
     }
+}
+
+/// A registry with the schema `A` under `t-value`, which gives `reply` to targets with this start.
+fn refusing(start: &'static str, reply: Reply) -> Server {
+    let registry = converter_registry::in_memory();
+    register(&registry, "t-value", &schema("A"));
+    Server::new(move |request| match request.target.starts_with(start) {
+        true => reply.clone(),
+        false => answer(&*registry, request),
+    })
+}
+
+#[test]
+fn a_registry_without_associations_names_subjects_by_the_fallback() {
+    let no_fallback = [("subject.name.strategy.fallback.type", "NONE")];
+    for status in [400, 404, 405, 406, 409, 410, 415, 422, 501] {
+        for reply in [Reply::refusal(status, "no"), Reply::new(status as _, "<html>")] {
+            let server = refusing("/associations", reply);
+            let bytes = write(&converter(&server.url, &[]), &data("A")).unwrap();
+            assert_has(&server.last().target, &["/subjects/t-value/"]);
+            assert_eq!(read(&converter(&server.url, &[]), &bytes).unwrap(), "A Some(1) []: x");
+            let error = write(&converter(&server.url, &no_fallback), &data("A")).unwrap_err();
+            assert_ne!(error.kind(), Data, "{error}");
+        }
+    }
+}
+
+#[test]
+fn an_association_that_may_be_hidden_is_not_passed_over() {
+    for (status, kind) in [(401, Denied), (403, Denied), (429, Unavailable), (500, Unavailable)] {
+        let server = refusing("/associations", Reply::refusal(status, "no"));
+        assert_fails(write(&converter(&server.url, &[]), &data("A")), kind, &[]);
+    }
+}
+
+#[test]
+fn a_refused_fetch_is_never_a_bad_record() {
+    let mut by_guid = Vec::new();
+    WireId::Guid(Guid::from_bytes([7; 16])).append(&mut by_guid);
+    for code in [400, 404, 409, 414, 422, 42201] {
+        for (route, bytes) in [("/schemas/ids", &framed(1)), ("/schemas/guids", &by_guid)] {
+            let server = refusing(route, Reply::refusal(code, "its reasons"));
+            assert_fails(read(&converter(&server.url, &[]), bytes), Config, &["its reasons"]);
+        }
+    }
+}
+
+#[test]
+fn an_id_that_the_registry_cannot_have_is_a_bad_record() {
+    let mut by_guid = Vec::new();
+    WireId::Guid(Guid::from_bytes([7; 16])).append(&mut by_guid);
+    let without_guids = Server::new(|request| match &*request.target {
+        "/schemas/ids/1" => Reply::new(200, r#"{"schema":"\"int\""}"#),
+        _ => Reply::refusal(404, "no route"),
+    });
+    for bytes in [by_guid, framed(-1)] {
+        assert_fails(read(&converter(&without_guids.url, &[]), &bytes), Data, &["has no schema"]);
+    }
+}
+
+#[test]
+fn a_404_that_may_mean_a_missing_right_says_so() {
+    let server = refusing("/subjects", Reply::refusal(40401, "Subject 't-value' not found."));
+    let manual = ("auto.register.schemas", "false");
+    for (settings, kind) in
+        [(&[][..], Denied), (&[manual], Data), (&[manual, ("use.latest.version", "true")], Data)]
+    {
+        assert_fails(write(&converter(&server.url, settings), &data("A")), kind, &["rights"]);
+    }
+    assert_fails(read(&converter(&server.url, &[]), &framed(2)), Data, &["rights"]);
+}
+
+#[test]
+fn a_record_is_read_even_if_its_version_cannot_be_looked_up() {
+    let registry = converter_registry::in_memory();
+    register(&registry, "other", &schema("A"));
+    let server = Server::new(move |request| match &*request.method {
+        "POST" => Reply::refusal(422, "unknown field"),
+        _ => answer(&*registry, request),
+    });
+    assert_eq!(read(&converter(&server.url, &[]), &framed(1)).unwrap(), "A None []: x");
 }
 
 #[test]

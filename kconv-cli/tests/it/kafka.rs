@@ -169,8 +169,9 @@ fn a_worker_stores_its_offsets_at_sigterm() {
     assert!(output.status.success() && log.contains("`plugin.path` has no effect"), "{log}");
     assert!(!log.contains("missing.txt"), "a stopped connector has run: {log}");
     assert_eq!(sandbox.read("out.txt"), sandbox.read("in.txt"));
-    let stored = r#"{"version":1,"offsets":[{"connector":"src","partition":{"filename":"in.txt"},"offset":{"position":18}}]}"#;
-    assert_eq!(sandbox.read("offsets").trim_end(), stored);
+    let stored = sandbox.read("offsets");
+    let start = r#"{"version":1,"offsets":[{"connector":"src","partition":{"filename":"in.txt"},"#;
+    assert!(stored.starts_with(start) && stored.contains(r#""position":18}"#), "{stored}");
 }
 
 #[test]

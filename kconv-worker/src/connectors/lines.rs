@@ -11,11 +11,13 @@ pub(super) struct Lines {
     searched: usize,
     /// Where the next line starts in the file.
     position: u64,
+    /// The unfinished line will get no other end.
+    is_ended: bool,
 }
 
 impl Lines {
     pub(super) fn starting_at(position: u64) -> Self {
-        Self { bytes: Vec::new(), start: 0, searched: 0, position }
+        Self { bytes: Vec::new(), start: 0, searched: 0, position, is_ended: false }
     }
 
     /// The next whole line, and the position just after its end.
@@ -25,6 +27,7 @@ impl Lines {
         self.searched = found.map_or(rest.len(), |index| self.searched + index);
         let (line, after) = rest.split_at(self.searched);
         let ending = match after {
+            [] | [b'\r'] if self.is_ended && !rest.is_empty() => after.len(),
             // An LF may yet follow.
             [] | [b'\r'] => return None,
             [b'\r', b'\n', ..] => 2,
@@ -50,12 +53,28 @@ impl Lines {
         self.position + self.unfinished().len() as u64
     }
 
-    pub(super) fn is_at_start(&self) -> bool {
-        self.position == 0
+    /// Where the next line starts.
+    pub(super) fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// Makes a whole line of the unfinished one, and says whether there is one.
+    pub(super) fn end_last_line(&mut self) -> bool {
+        self.is_ended = !self.unfinished().is_empty();
+        self.is_ended
+    }
+
+    /// Passes over the zero bytes at the start of the next line.
+    pub(super) fn skip_zeros(&mut self) {
+        let count = self.unfinished().iter().take_while(|&&byte| byte == 0).count();
+        self.start += count;
+        self.position += count as u64;
+        self.searched = 0;
     }
 
     /// Where further bytes are to be appended.
     pub(super) fn buffer(&mut self) -> &mut Vec<u8> {
+        self.is_ended = false;
         self.bytes.drain(..std::mem::take(&mut self.start));
         &mut self.bytes
     }

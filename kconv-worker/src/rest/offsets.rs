@@ -40,7 +40,14 @@ pub(super) async fn read(State(api): Shared, Path(name): Path<String>) -> Reply 
     };
     stored.sort_by_cached_key(|(partition, _)| partition.to_string());
     let entries = stored.into_iter().map(|(partition, it)| Entry { partition, offset: Some(it) });
-    reply(StatusCode::OK, &json!(Offsets { offsets: entries.collect() }))
+    let mut body = json!(Offsets { offsets: entries.collect() });
+    // What a connector keeps under `kconv.` is its own, and would not fit an altered offset.
+    for entry in body["offsets"].as_array_mut().into_iter().flatten() {
+        if let Some(offset) = entry["offset"].as_object_mut() {
+            offset.retain(|name, _| !name.starts_with("kconv."));
+        }
+    }
+    reply(StatusCode::OK, &body)
 }
 
 pub(super) async fn alter(State(api): Shared, Path(name): Path<String>, body: Body) -> Reply {

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use kconv::Message;
-use kconv_worker::Worker;
+use kconv_worker::{Position, Worker};
 
 use crate::support::{Cluster, Running, error_header, eventually};
 
@@ -32,7 +32,8 @@ fn lines_end_as_in_java_and_positions_count_bytes() {
     append(&file, "\nunfini");
     cluster.values("out", 4);
     running.stop();
-    assert_eq!(cluster.stored().unwrap(), r#"{"position":25}"#);
+    let stored: Position = serde_json::from_str(&cluster.stored().unwrap()).unwrap();
+    assert_eq!(stored.integer("position"), Some(25));
 
     append(&file, "shed\n");
     let running = start_source(&cluster, "");
@@ -55,6 +56,25 @@ fn a_file_that_is_cut_short_or_replaced_is_read_anew() {
         cluster.values("out", 4),
         ["a long line", "short", "last", "of the new, longer file"]
     );
+    running.stop();
+}
+
+#[test]
+fn files_that_were_rotated_while_the_worker_was_down_are_finished_first() {
+    let cluster = Cluster::new(&["out"]);
+    let (file, running) = (cluster.path("in.txt"), start_source(&cluster, ""));
+    append(&file, "sent\n");
+    cluster.values("out", 1);
+    running.stop();
+    for (text, name) in [("unsent\n", "in.txt.2"), ("between\n", "in.txt.1")] {
+        append(&file, text);
+        fs::rename(&file, cluster.path(name)).unwrap();
+    }
+    append(&file, "of the new file\n");
+    let running = start_source(&cluster, "");
+    cluster.values("out", 4);
+    append(&cluster.path("in.txt.1"), "late\n");
+    assert_eq!(cluster.values("out", 5), ["sent", "unsent", "between", "of the new file", "late"]);
     running.stop();
 }
 

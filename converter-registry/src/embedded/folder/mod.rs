@@ -1,0 +1,199 @@
+//! The registry behind `file:PATH`.
+//!
+//! `index.json` names the format, and `schemas/` holds the texts. Writers take turns through a lock
+//! file. A folder of format 1 is read as it is, and becomes format 2 when a schema is added.
+
+mod files;
+mod format1;
+mod format2;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+use std::{fmt, fs};
+
+use converter_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::catalog::guid_of;
+use super::{Catalog, Embedded, Store, Tables, lock};
+use crate::answer::SchemaJson;
+use crate::{Registered, Registry, SchemaRequest, SchemaType, WireId};
+use files::{Writer, failed, if_present, names_in, read_json};
+
+const FORMAT: u32 = 2;
+const INDEX: &str = "index.json";
+const SCHEMAS: &str = "schemas";
+
+/// The registry in a folder, which is made when the first schema is registered.
+pub(crate) fn in_folder(path: &str) -> Result<Arc<dyn Registry>> {
+    let path = std::path::absolute(path.strip_prefix("//").unwrap_or(path))?;
+    Ok(Arc::new(Embedded(Folder { path, format1: Mutex::default() })))
+}
+
+struct Folder {
+    path: PathBuf,
+    /// An index of format 1 is large, so it is parsed again only when it has changed.
+    format1: Mutex<Option<(Stamp, Arc<Tables>)>>,
+}
+
+/// A file's length, and when it was written.
+type Stamp = (u64, Option<SystemTime>);
+
+/// What `index.json` has in every format.
+#[derive(Deserialize, Serialize)]
+struct Header {
+    format: u32,
+}
+
+enum Contents {
+    Nothing,
+    Format1(Arc<Tables>),
+    Format2,
+}
+
+impl Store for Folder {
+    fn read<T>(&self, look: impl FnOnce(&dyn Catalog) -> Result<T>) -> Result<T> {
+        match self.contents()? {
+            Contents::Nothing => look(&Tables::default()),
+            Contents::Format1(tables) => look(&*tables),
+            Contents::Format2 => look(&format2::Index(&self.path)),
+        }
+    }
+
+    fn add(&self, request: &SchemaRequest<'_>) -> Result<()> {
+        let writer = Writer::lock(&self.path)?;
+        if self.read(|catalog| catalog.look_up(request))?.is_some() {
+            return Ok(());
+        }
+        let entry = self.read(|catalog| catalog.next_version(request))?;
+        let version = entry.version.unwrap_or_default();
+        let index = self.make_format2(&writer)?;
+        let (mut id, known) = index.place_of(guid_of(request.schema))?;
+        match known {
+            Some(known) => id = known.id.unwrap_or(id),
+            None => {
+                let entry = entry.with_id(id);
+                self.add_text(&writer, &entry, &request.schema.text)?;
+                index.add_schema(&writer, id, &entry)?;
+            }
+        }
+        index.add_version(&writer, request.subject, version, id)
+    }
+
+    fn load(&self, mut entry: SchemaJson) -> Result<Registered> {
+        let path = self.text_path(&entry)?;
+        entry.schema =
+            Some(fs::read_to_string(&path).map_err(|error| failed("read", &path, error))?);
+        let found = entry.into_registered()?;
+        if found.guid != Some(guid_of(&found.schema)) {
+            return Err(failed("use", &path, "it has changed since it was registered")
+                .with_help("restore the file: messages that carry its id depend on it"));
+        }
+        Ok(found)
+    }
+
+    fn check_unknown(&self, id: WireId) -> Result<()> {
+        // No folder has an id below 1, so there the message is at fault.
+        if matches!(id, WireId::Id(..1)) || self.path.join(INDEX).exists() {
+            return Ok(());
+        }
+        let problem = format!("{} has no schema with the {id}, nor any other", self.description());
+        Err(Error::config(problem)
+            .with_help("name the folder or the server that the messages were written with"))
+    }
+
+    fn description(&self) -> String {
+        format!("the registry in the folder {}", self.path.display())
+    }
+}
+
+impl Folder {
+    fn contents(&self) -> Result<Contents> {
+        let path = self.path.join(INDEX);
+        let Some(metadata) = if_present(&path, path.metadata())? else {
+            return self.check_index(&[INDEX]).map(|()| Contents::Nothing);
+        };
+        let stamp = (metadata.len(), metadata.modified().ok());
+        if let Some((_, tables)) = lock(&self.format1).as_ref().filter(|it| it.0 == stamp) {
+            return Ok(Contents::Format1(Arc::clone(tables)));
+        }
+        let bytes = fs::read(&path).map_err(|error| failed("read", &path, error))?;
+        let damaged = |error| failed("read", &path, error);
+        match serde_json::from_slice(&bytes).map_err(damaged)? {
+            Header { format: 1 } => {
+                let index: format1::Index = serde_json::from_slice(&bytes).map_err(damaged)?;
+                let tables = (index.into_tables().map(Arc::new))
+                    .ok_or_else(|| failed("use", &path, "its subjects and schemas do not agree"))?;
+                *lock(&self.format1) = Some((stamp, Arc::clone(&tables)));
+                Ok(Contents::Format1(tables))
+            }
+            Header { format: FORMAT } => {
+                self.check_index(&[format2::IDS, format2::SUBJECTS]).map(|()| Contents::Format2)
+            }
+            Header { format } => {
+                let problem =
+                    format!("it is of format {format}, and this release knows only 1 and {FORMAT}");
+                Err(failed("read", &path, problem).with_help("use a newer release"))
+            }
+        }
+    }
+
+    /// Fails if the folder has schemas, but not these parts of its index.
+    fn check_index(&self, parts: &[&str]) -> Result<()> {
+        let missing = || parts.iter().find(|part| !self.path.join(part).exists());
+        if missing().is_none() {
+            return Ok(());
+        }
+        let is_ours = |name: &String| {
+            name.split_once('.').is_some_and(|(number, _)| number.parse::<i32>().is_ok())
+        };
+        let has_schemas = names_in(&self.path.join(SCHEMAS))?.iter().any(is_ours);
+        // Another process may have made the index meanwhile, which it does before any schema.
+        let Some(part) = missing().filter(|_| has_schemas) else { return Ok(()) };
+        Err(failed("use", &self.path, format!("it has schemas, but `{part}` is missing"))
+            .with_help(format!("restore `{part}`, or name another folder to start anew")))
+    }
+
+    /// `index.json` is written last, so an interrupted migration leaves a whole folder of format 1.
+    fn make_format2(&self, writer: &Writer) -> Result<format2::Index<'_>> {
+        let (contents, index) = (self.contents()?, format2::Index(&self.path));
+        for name in [SCHEMAS, format2::IDS, format2::SUBJECTS] {
+            let folder = self.path.join(name);
+            fs::create_dir_all(&folder).map_err(|error| failed("make", &folder, error))?;
+        }
+        match contents {
+            Contents::Format2 => return Ok(index),
+            Contents::Format1(tables) => index.add_all(writer, &tables)?,
+            Contents::Nothing => {}
+        }
+        writer.write_json(&self.path.join(INDEX), &Header { format: FORMAT })?;
+        Ok(index)
+    }
+
+    fn add_text(&self, writer: &Writer, entry: &SchemaJson, text: &str) -> Result<()> {
+        let path = self.text_path(entry)?;
+        match if_present(&path, fs::read(&path))? {
+            None => writer.write(&path, text),
+            // A writer was killed after this step.
+            Some(found) if found == text.as_bytes() => Ok(()),
+            Some(_) => Err(failed("write", &path, "it holds a schema that the index lacks")
+                .with_help("restore the folder, or move the file away if no message needs it")),
+        }
+    }
+
+    fn text_path(&self, entry: &SchemaJson) -> Result<PathBuf> {
+        let extension = match entry.schema_type()? {
+            SchemaType::Avro => "avsc",
+            SchemaType::Json => "json",
+            SchemaType::Protobuf => "proto",
+        };
+        Ok(self.path.join(SCHEMAS).join(format!("{}.{extension}", entry.id.unwrap_or_default())))
+    }
+}
+
+impl fmt::Debug for Folder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Folder").field(&self.path).finish()
+    }
+}

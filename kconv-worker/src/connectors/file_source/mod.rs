@@ -1,0 +1,262 @@
+//! `FileStreamSource`: each line of a file becomes a record.
+
+mod folder;
+mod follower;
+mod mark;
+mod names;
+mod offset;
+mod rotated;
+mod tail;
+#[cfg(test)]
+mod tests;
+mod watcher;
+
+use std::io;
+use std::time::Duration;
+
+use kconv::internal::text::{Printable, utf8};
+use kconv::{
+    Data, Error, Limits, Record, Result, Schema, SchemaBuilder, Setting, Settings, Text,
+    async_trait,
+};
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+use super::lines::Lines;
+use super::{cannot, check_file_is_named};
+use crate::{
+    ConnectorPlugin, Position, SourceConnector, SourceRecord, SourceTask, TaskContext, topics,
+};
+use follower::Follower;
+
+const FILE: Setting = Setting::text("file", "The file to read; unset, standard input.");
+const TOPIC: Setting = Setting::text("topic", "The topic that the lines go to.").required();
+const BATCH_SIZE: Setting = Setting::integer("batch.size", "The most lines that are read at once.")
+    .between(1, i32::MAX as i64)
+    .with_default("2000");
+
+const READ_SIZE: usize = 256 << 10;
+/// The wait for a file to appear or to grow.
+const IDLE: Duration = Duration::from_millis(100);
+
+pub(super) fn plugin() -> ConnectorPlugin {
+    let class = "org.apache.kafka.connect.file.FileStreamSourceConnector";
+    let settings = [&[FILE, TOPIC, BATCH_SIZE], Limits::SETTINGS].concat();
+    let mut plugin = ConnectorPlugin::source(class, &settings, FileSource::new);
+    plugin.check = |definition| check_file_is_named(definition, &FILE);
+    plugin
+}
+
+#[derive(Clone)]
+struct FileSource {
+    file: Option<String>,
+    topic: Text,
+    batch_size: usize,
+    limits: Limits,
+}
+
+struct FileSourceTask {
+    maker: RecordMaker,
+    cx: TaskContext,
+    /// Standard input has none.
+    partition: Option<Position>,
+    input: Input,
+}
+
+struct RecordMaker {
+    source: FileSource,
+    /// For messages.
+    name: String,
+    string: Schema,
+    bytes: Schema,
+}
+
+enum Input {
+    /// It is not known yet what kind of file the path names.
+    Missing {
+        was_reported: bool,
+    },
+    File(Box<Follower>),
+    /// Standard input, a pipe or a device, which cannot be read again.
+    Stream(Box<dyn AsyncRead + Send + Sync + Unpin>, Lines),
+    Ended,
+}
+
+impl FileSource {
+    fn new(settings: &Settings) -> Result<Self> {
+        Ok(Self {
+            file: settings.get(&FILE).map(str::to_owned),
+            topic: topics::named_by(settings, &TOPIC)?.unwrap_or_default().into(),
+            batch_size: settings.size(&BATCH_SIZE),
+            limits: Limits::from_settings(settings),
+        })
+    }
+}
+
+#[async_trait]
+impl SourceConnector for FileSource {
+    async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SourceTask>> {
+        let mut task = FileSourceTask {
+            maker: RecordMaker {
+                source: self.clone(),
+                name: Printable(self.file.as_deref().unwrap_or("standard input")).to_string(),
+                string: SchemaBuilder::string().build()?,
+                bytes: SchemaBuilder::bytes().build()?,
+            },
+            cx: cx.clone(),
+            partition: self.file.as_ref().map(|file| Position::new().with_text("filename", file)),
+            input: Input::Missing { was_reported: false },
+        };
+        if self.file.is_none() {
+            task.input = Input::Stream(Box::new(tokio::io::stdin()), Lines::starting_at(0));
+        } else if let Some(follower) = Some(task.follower()?).filter(|it| it.knows_a_file()) {
+            // That file may have lines left even while the path names none.
+            task.input = Input::File(follower);
+        }
+        Ok(Box::new(task))
+    }
+}
+
+#[async_trait]
+impl SourceTask for FileSourceTask {
+    async fn poll(&mut self) -> Result<Vec<SourceRecord>> {
+        loop {
+            let records = self.records();
+            if !records.is_empty() {
+                return Ok(records);
+            }
+            self.buffers().try_for_each(|lines| self.maker.check_length(lines))?;
+            if !self.read().await? {
+                tokio::time::sleep(IDLE).await;
+            }
+            self.buffers().try_for_each(|lines| self.maker.check_encoding(lines))?;
+        }
+    }
+}
+
+impl FileSourceTask {
+    fn path(&self) -> &str {
+        self.maker.source.file.as_deref().unwrap_or_default()
+    }
+
+    fn stored(&self) -> Option<&Position> {
+        self.cx.offsets().get(self.partition.as_ref()?)
+    }
+
+    fn follower(&self) -> Result<Box<Follower>> {
+        Follower::new(self.path(), &self.cx, self.stored()).map(Box::new)
+    }
+
+    fn records(&mut self) -> Vec<SourceRecord> {
+        let (maker, most) = (&self.maker, self.maker.source.batch_size);
+        match (&mut self.input, &self.partition) {
+            (Input::File(follower), Some(partition)) => {
+                follower.records(partition, most, |line, end| maker.record(line, end))
+            }
+            (Input::Stream(_, lines), partition) => {
+                let next = || {
+                    let (line, end) = lines.next()?;
+                    let record = maker.record(line, end);
+                    Some(match partition {
+                        Some(partition) => record.at(partition, offset::at(end)),
+                        None => record,
+                    })
+                };
+                std::iter::from_fn(next).take(most).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn buffers(&self) -> Box<dyn Iterator<Item = &Lines> + '_> {
+        match &self.input {
+            Input::File(follower) => Box::new(follower.buffers()),
+            Input::Stream(_, lines) => Box::new([lines].into_iter()),
+            Input::Missing { .. } | Input::Ended => Box::new(std::iter::empty()),
+        }
+    }
+
+    /// It gives `false` if there is only waiting to do.
+    async fn read(&mut self) -> Result<bool> {
+        // A poll is cancelled only when the task stops, so the input is not missed then.
+        match std::mem::replace(&mut self.input, Input::Ended) {
+            Input::Missing { was_reported } => {
+                self.input = self.open(was_reported).await?;
+                Ok(!matches!(self.input, Input::Missing { .. }))
+            }
+            Input::File(mut follower) => {
+                let advancing = tokio::task::spawn_blocking(|| (follower.advance(), follower));
+                let (advanced, follower) = advancing.await.map_err(io::Error::from)?;
+                self.input = Input::File(follower);
+                advanced
+            }
+            Input::Stream(mut reader, mut lines) => {
+                let buffer = lines.buffer();
+                buffer.reserve(READ_SIZE);
+                let count =
+                    reader.read_buf(buffer).await.map_err(cannot("read", &self.maker.name))?;
+                // A named pipe may get another writer.
+                let is_over = count == 0 && self.partition.is_none();
+                if !is_over || lines.end_last_line() {
+                    self.input = Input::Stream(reader, lines);
+                }
+                Ok(count > 0 || is_over)
+            }
+            Input::Ended => std::future::pending().await,
+        }
+    }
+
+    async fn open(&self, was_reported: bool) -> Result<Input> {
+        let (path, name) = (self.path(), &self.maker.name);
+        self.cx.check_path(path)?;
+        match tokio::fs::metadata(path).await {
+            Ok(metadata) if metadata.is_file() => self.follower().map(Input::File),
+            Ok(_) => {
+                let file = tokio::fs::File::open(path).await.map_err(cannot("read", name))?;
+                let position = self.stored().map_or(Ok(0), offset::position_in)?;
+                Ok(Input::Stream(Box::new(file), Lines::starting_at(position)))
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                if !was_reported {
+                    tracing::warn!("waiting for {name} to be created");
+                }
+                Ok(Input::Missing { was_reported: true })
+            }
+            Err(error) => Err(cannot("read", name)(error)),
+        }
+    }
+}
+
+impl RecordMaker {
+    fn record(&self, line: &[u8], end: u64) -> SourceRecord {
+        let record = |schema: &Schema, value| {
+            let value = Data::from_parts(Some(schema.clone()), value);
+            SourceRecord::new(Record::new(self.source.topic.clone()).with_value(value))
+        };
+        match utf8(line) {
+            Ok(text) => record(&self.string, text.into()),
+            Err(error) => record(&self.bytes, line.to_vec().into()).rejected(
+                error
+                    .context(format!(
+                        "cannot read the line that ends at byte {end} of {}",
+                        self.name
+                    ))
+                    .with_help("save the file as UTF-8"),
+            ),
+        }
+    }
+
+    fn check_length(&self, lines: &Lines) -> Result<()> {
+        let checked = self.source.limits.check_message_bytes(lines.unfinished().len());
+        checked.map_err(|error| error.context(format!("cannot read a line of {}", self.name)))
+    }
+
+    fn check_encoding(&self, lines: &Lines) -> Result<()> {
+        match (lines.position(), lines.unfinished()) {
+            (0, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => {
+                Err(Error::data(format!("{} is UTF-16", self.name))
+                    .with_help("save the file as UTF-8"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
