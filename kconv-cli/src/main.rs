@@ -3,9 +3,12 @@
 mod commands;
 mod explain;
 mod framing;
+mod inference;
 mod input;
 mod kafka;
+mod memory;
 mod output;
+mod overlap;
 mod plain_json;
 mod report;
 mod run;
@@ -14,20 +17,25 @@ mod sides;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 use kconv::ErrorKind;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// Room for the deepest nesting that `limits.nesting` can allow.
-const STACK_SIZE: usize = 64 << 20;
+/// Room for the deepest nesting that `limits.nesting` can allow: eight times the default, which
+/// fits 2 MiB. More would only use up address space.
+const STACK_SIZE: usize = 20 << 20;
 
 fn main() -> ExitCode {
-    let command = commands::Cli::parse().command;
+    memory::spare_address_space();
+    let arguments = commands::Cli::command().get_matches();
+    let cli = commands::Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
     report::install();
-    let outcome = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(|| command.run());
-    match outcome.map(std::thread::JoinHandle::join) {
+    if let Err(error) = overlap::check_arguments(&arguments) {
+        return fail(&error.into());
+    }
+    let outcome = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(|| cli.command.run());
+    let outcome = outcome.map(std::thread::JoinHandle::join);
+    drop(output::remove_drafts());
+    match outcome {
         Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
         Ok(Ok(Err(failure))) => fail(&failure),
         Ok(Err(panic)) => std::panic::resume_unwind(panic),

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use kconv::internal::infer::Inference;
 use kconv::json::JsonConverter;
 use kconv::{
-    Data, Encoded, Error, Format, Limits, Params, Plugin, Plugins, Result, Role, Side,
-    SyncConverter,
+    Data, Encoded, Error, Format, Params, Plugin, Plugins, Result, Role, Side, SyncConverter, Type,
 };
 
+use crate::inference::JsonInference;
 use crate::input::Reader;
 use crate::schema_file::SchemaFileArgs;
 
@@ -48,8 +48,15 @@ impl PlainJsonArgs {
             .with_help("use --from plain-json; other formats bring their own schemas"));
         }
         let (schema, advice) = match (&self.schema, self.infer_schema) {
-            (Some(path), _) => (self.file.load(path)?, None),
+            (Some(path), _) => {
+                let schema = self.file.load(path, from)?;
+                if schema.base_type() != Type::Array {
+                    reader.split_arrays();
+                }
+                (schema, None)
+            }
             (_, Some(count)) => {
+                reader.split_arrays();
                 let inference = infer_from_first(count.get(), reader, from, &plugins)?;
                 // Without any value there is nothing that a schema would be needed for.
                 let Some(inference) = inference else { return Ok(None) };
@@ -83,18 +90,15 @@ fn infer_from_first(
     plugins: &Plugins,
 ) -> Result<Option<Inference>> {
     let (_, params) = plugins.converter_params(Side::Value, from)?;
-    let limits = Limits::new(&params)?;
-    let (json, mut inference, mut seen) = (JsonConverter::new(&params)?, Inference::new(limits), 0);
+    let (mut inference, mut seen) = (JsonInference::new(&params)?, 0);
     reader.look_ahead(|message| {
-        if let Ok(data) = json.decode_sync(message.value.as_deref())
-            && !data.is_null()
-        {
-            inference.add(data.value()).map_err(|error| error.context("cannot infer a schema"))?;
+        if let Ok(Some(data)) = inference.read(message) {
+            inference.add(&data).map_err(|error| error.context("cannot infer a schema"))?;
             seen += 1;
         }
         Ok(seen < count)
     })?;
-    Ok((seen > 0).then_some(inference))
+    Ok((seen > 0).then(|| inference.finish()))
 }
 
 impl SyncConverter for UnderSchema {

@@ -7,7 +7,7 @@ use kconv::internal::json::raw_members;
 use kconv::internal::text;
 use kconv::internal::text::Quoted;
 use kconv::registry::{Resolved, SchemaText, SchemaType};
-use kconv::{Error, ErrorKind, Format, Params, Result, Schema, Schemas, Side};
+use kconv::{Error, ErrorKind, Format, Limits, Loss, Params, Result, Schema, Schemas, Side};
 use serde_json::Value;
 
 /// Translating asks no registry, but a converter cannot exist without one.
@@ -43,13 +43,15 @@ pub(crate) struct SchemaFileArgs {
 
 impl SchemaFileArgs {
     /// The Connect schema in a file. Whatever is wrong with that is the command's fault, and no record's.
-    pub(crate) fn load(&self, path: &Path) -> Result<Schema> {
+    ///
+    /// Of `settings`, only `allow.loss` and the limits count.
+    pub(crate) fn load(&self, path: &Path, settings: &Params) -> Result<Schema> {
         let text = read(path)?;
-        self.parse(&text)
+        self.parse(&text, settings)
             .map_err(|error| error.context(path.display().to_string()).with_kind(ErrorKind::Config))
     }
 
-    fn parse(&self, text: &str) -> Result<Schema> {
+    fn parse(&self, text: &str, settings: &Params) -> Result<Schema> {
         let text = schema_of_envelope(text).unwrap_or(text);
         let language = self.language.map_or_else(|| Language::of(text), Ok)?;
         let Some((format, schema_type)) = language.in_registry() else {
@@ -59,7 +61,7 @@ impl SchemaFileArgs {
         for (name, path) in &self.reference {
             resolved = resolved.with_dependency(name, read(path)?);
         }
-        let schemas = translator(format, &Params::new())?;
+        let schemas = translator(format, &for_any_converter(settings))?;
         let parse = |position| {
             let schema = schemas.parse(&resolved, &[position]);
             schema.map_err(|error| error.context(format!("as {schema_type}")))
@@ -142,6 +144,14 @@ impl Language {
 pub(crate) fn translator(format: Format, settings: &Params) -> Result<Schemas> {
     let defaults = format.params(Side::Value).with("schema.registry.url", UNUSED_REGISTRY);
     Schemas::new(Side::Value, &settings.over(&defaults))
+}
+
+/// `allow.loss` and the limits of the values' converter, which hold for one of any format.
+pub(crate) fn for_any_converter(settings: &Params) -> Params {
+    let mut shared = settings.under("value.converter.").over(settings);
+    shared
+        .retain(|name| Limits::SETTINGS.iter().chain([&Loss::SETTING]).any(|it| it.matches(name)));
+    shared.iter().collect()
 }
 
 /// A saved message serves as its own schema's file.

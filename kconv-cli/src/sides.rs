@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use kconv::internal::REFUSE_KEY_IDS;
 use kconv::internal::text::Quoted;
 use kconv::registry::connection_settings;
-use kconv::{Error, Format, Params, Plugins, Result, Side};
+use kconv::{Error, Format, Loss, Params, Plugins, Result, Side};
 
 pub(crate) const REGISTRY_URL: &str = "schema.registry.url";
 pub(crate) const DEFAULT_REGISTRY: &str = "file:kconv-registry";
 const SIDES: [Side; 2] = [Side::Key, Side::Value];
 const HEADER_CONVERTER: &str = "header.converter";
+const CONVERTERS: [&str; 3] = ["key.converter", "value.converter", HEADER_CONVERTER];
 
 /// The reading side.
 #[derive(Debug, clap::Args)]
@@ -45,6 +47,16 @@ pub(crate) struct SharedArgs {
     /// A worker's settings, which lie under those of a settings file
     #[arg(long, value_name = "FILE")]
     worker: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) loss: LossArgs,
+}
+
+/// `allow.loss` for a whole command.
+#[derive(Debug, clap::Args)]
+pub(crate) struct LossArgs {
+    /// Lets data change as under Java's defaults: null, undeclared, precision, range, schema, guess, or all
+    #[arg(long, value_name = "KINDS")]
+    allow_loss: Vec<String>,
 }
 
 /// One side, as the command line gave it.
@@ -75,15 +87,18 @@ impl ToArgs {
 }
 
 impl SharedArgs {
-    /// A settings file over the worker's, if there is one.
+    /// A settings file over the worker's, if there is one, and the command line's settings over both.
     pub(crate) fn load(&self, file: &Path, additions: &Params) -> Result<Params> {
-        let connector = additions.over(&Params::load(file)?);
+        // A converter that is named takes none of the worker's settings for its own.
+        let mut classes = additions.clone();
+        classes.retain(|name| CONVERTERS.contains(&name));
+        let connector = classes.over(&Params::load(file)?);
         let mut params = match &self.worker {
             Some(worker) => connector.over_worker(&Params::load(worker)?),
             None => connector,
         };
         self.set_registry(&mut params);
-        Ok(params)
+        Ok(additions.over(&self.loss.params().over(&params)))
     }
 
     /// Settings that name only the registry: `--registry`, or else the default folder.
@@ -102,11 +117,21 @@ impl SharedArgs {
     }
 }
 
+impl LossArgs {
+    pub(crate) fn params(&self) -> Params {
+        let kinds = (!self.allow_loss.is_empty()).then(|| self.allow_loss.join(","));
+        kinds.into_iter().map(|kinds| (Loss::SETTING.name(), kinds)).collect()
+    }
+}
+
 impl SideSpec {
     fn read(flag: &str, name: &str, settings: &[String], shared: &SharedArgs) -> Result<Self> {
         let additions = parse_settings(flag, settings)?;
         let (format, params) = match name.parse::<Format>() {
-            Ok(format) => (Some(format), additions.over(&shared.registry_params())),
+            Ok(format) => (
+                Some(format),
+                additions.over(&shared.loss.params().over(&shared.registry_params())),
+            ),
             Err(error) if !Path::new(name).exists() && !name.contains(['.', '/', '\\']) => {
                 return Err(error.context(format!("{flag} takes a format or a settings file")));
             }
@@ -149,7 +174,23 @@ impl SideSpec {
         } else if !self.has_transforms() && !other.has_transforms() {
             defaults.insert(HEADER_CONVERTER, Format::Bytes.class());
         }
+        let has_key_converter = self.names("key.converter") || other.names("key.converter");
+        if !has_key_converter && self.has_other_registry_than(other, plugins) {
+            defaults.insert(REFUSE_KEY_IDS, "true");
+        }
         self.completed(&defaults)
+    }
+
+    /// Whether the values of both sides have a registry, and not the same. Credentials count, since
+    /// one host may serve many registries.
+    fn has_other_registry_than(&self, other: &Self, plugins: &Plugins) -> bool {
+        let registry = |side: &Self| {
+            let (_, mut own) = plugins.converter_params(Side::Value, &side.params()).ok()?;
+            let url = own.get(REGISTRY_URL)?.trim().trim_end_matches('/').to_owned();
+            own.retain(|name| name.contains(".auth.") || name.starts_with("context."));
+            Some((url, own))
+        };
+        matches!([self, other].map(registry), [Some(one), Some(other)] if one != other)
     }
 
     fn completed(&self, defaults: &Params) -> Params {
@@ -158,8 +199,13 @@ impl SideSpec {
             Some(_) => over_defaults(&self.params, &value.over(defaults)),
             None => self.params.clone(),
         };
+        let plugins = Plugins::new();
+        if self.format.is_some()
+            && plugins.format(Side::Key, &params).is_some_and(Format::needs_registry)
+        {
+            params = with_keys_in_registry_of_values(&params);
+        }
         if self.is_dry_run {
-            let plugins = Plugins::new();
             for side in SIDES {
                 if plugins.format(side, &params).is_some_and(Format::needs_registry) {
                     params.insert(format!("{side}.converter.dry.run"), "true");
@@ -185,10 +231,21 @@ impl SideSpec {
     }
 }
 
+/// A short name has one registry, also where it is given under the prefix of the values' converter.
+fn with_keys_in_registry_of_values(params: &Params) -> Params {
+    if params.get(&format!("key.converter.{REGISTRY_URL}")).is_some() {
+        return params.clone();
+    }
+    let of_values = params.under("value.converter.");
+    let shared =
+        of_values.iter().filter(|(name, _)| connection_settings().any(|it| it.matches(name)));
+    params.over(&shared.map(|(name, value)| (format!("key.converter.{name}"), value)).collect())
+}
+
 /// A converter that the user names takes none of the settings of the one that it replaces.
 fn over_defaults(given: &Params, defaults: &Params) -> Params {
     let mut defaults = defaults.clone();
-    for converter in ["key.converter", "value.converter", HEADER_CONVERTER] {
+    for converter in CONVERTERS {
         if given.get(converter).is_some() {
             defaults.retain(|name| !is_setting_of(converter, name));
         }

@@ -1,9 +1,9 @@
 //! Telling a message's format from its bytes.
 
-use converter_core::internal::json::raw_members;
 use converter_core::{Error, Header, IntegerConverter, LongConverter, Side};
 
 use crate::Format;
+use crate::json_parts::visit_json_parts;
 
 /// The header in which the command line gives a container file's values their schema.
 pub const AVRO_SCHEMA_HEADER: &str = "__value_avro_schema";
@@ -119,9 +119,14 @@ fn is_bare_json(bytes: &[u8]) -> bool {
 
 fn guess_text(text: &str) -> Format {
     let text = text.trim_start_matches('\u{feff}').trim();
-    if let Ok(members) = raw_members(text) {
-        let has = |wanted| members.iter().any(|(name, _)| name == wanted);
-        let is_envelope = members.len() == 2 && has("schema") && has("payload");
+    let (mut has_schema, mut has_payload, mut has_other) = (false, false, false);
+    let parsed = visit_json_parts(text, |name, _| match name.as_deref() {
+        Some("schema") => has_schema = true,
+        Some("payload") => has_payload = true,
+        _ => has_other = true,
+    });
+    if parsed.is_ok() {
+        let is_envelope = has_schema && has_payload && !has_other;
         return if is_envelope { Format::Json } else { Format::PlainJson };
     }
     match text.as_bytes() {

@@ -50,6 +50,7 @@ mod check;
 mod diagnosis;
 mod error_policy;
 mod format;
+mod json_parts;
 mod pipeline;
 mod plugins;
 #[cfg(any(feature = "avro", feature = "json-schema", feature = "protobuf"))]
@@ -88,6 +89,8 @@ pub mod internal {
 
     pub use crate::blocking::block_on;
     pub use crate::diagnosis::{AVRO_SCHEMA_HEADER, small_number};
+    pub use crate::json_parts::visit_json_parts;
+    pub use crate::pipeline::REFUSE_KEY_IDS;
 }
 
 /// The manual's Rust examples run as tests.

@@ -64,9 +64,10 @@ impl Convert {
             let decoder = Decoder::with_plugins(&from, &plugins)?;
             pipeline = Pipeline::from_halves(decoder, pipeline.encoder_mut().clone());
         }
-        let framing = self
-            .output_format
-            .unwrap_or_else(|| lossless(reader.framing(), [&from, &to], &plugins));
+        let framing = match self.output_format {
+            Some(framing) => framing,
+            None => lossless(&mut reader, [&from, &to], &plugins)?,
+        };
 
         let run = Run::new(reader, outputs, framing, &[&from, &to])?;
         if pipeline.encoder_mut().is_batching() {
@@ -93,16 +94,17 @@ impl Step for Converting {
 }
 
 /// Lines if there are only values and they are text; a transform might add a key or a header.
-fn lossless(input: Framing, [from, to]: [&Params; 2], plugins: &Plugins) -> Framing {
+fn lossless(reader: &mut Reader, [from, to]: [&Params; 2], plugins: &Plugins) -> Result<Framing> {
     let has_transforms = [from, to].iter().any(|side| side.get("transforms").is_some());
-    let is_one_line = match plugins.format(Side::Value, to) {
-        Some(Format::Json | Format::PlainJson | Format::Readable) => true,
-        Some(Format::String) => input == Framing::Lines,
-        _ => false,
+    let suits_lines: fn(&Framing) -> bool = match plugins.format(Side::Value, to) {
+        _ if has_transforms => return Ok(Framing::Messages),
+        Some(Format::Json | Format::PlainJson | Format::Readable) => |it| *it != Framing::Messages,
+        Some(Format::String) => |it| *it == Framing::Lines,
+        _ => return Ok(Framing::Messages),
     };
-    if input != Framing::Messages && is_one_line && !has_transforms {
-        Framing::Lines
-    } else {
-        Framing::Messages
+    if !reader.framings()?.iter().all(suits_lines) {
+        return Ok(Framing::Messages);
     }
+    reader.refuse_messages();
+    Ok(Framing::Lines)
 }

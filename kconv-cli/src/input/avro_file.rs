@@ -70,7 +70,7 @@ impl AvroFile {
             let start = chunk.bytes.len();
             chunk.bytes.extend_from_slice(value);
             let (bytes, number) = (Some(start..chunk.bytes.len()), self.blocks.values_read());
-            chunk.frames.push(Frame { bytes, number });
+            chunk.frames.push(Frame { bytes, number, item: None });
             let is_full = chunk.bytes.len() + chunk.frames.len() * overhead >= CHUNK_SIZE;
             if is_full || !self.blocks.has_value_at_hand() {
                 break;

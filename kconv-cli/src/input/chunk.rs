@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::num::NonZeroU64;
 use std::ops::Range;
 use std::sync::Arc;
 
 use kconv::{Error, ErrorKind, Header, Message, Result};
 
-use super::{Contents, message_line, mishaps};
+use super::{Contents, advice, message_line};
 use crate::framing::{Framing, NULL_LINE};
 
 /// Some whole messages of one file.
@@ -34,6 +35,8 @@ pub(crate) struct Frame {
     pub(super) bytes: Option<Range<usize>>,
     /// The line or, where there are no lines, the message; from 1.
     pub(super) number: u64,
+    /// The position in the array that it is an item of.
+    pub(super) item: Option<NonZeroU64>,
 }
 
 impl Chunk {
@@ -65,7 +68,7 @@ impl Chunk {
         }
         match self.file.framing {
             Framing::Messages => return message_line::parse(text(bytes)?),
-            Framing::Lines if self.file.contents.is_verbatim => {}
+            Framing::Lines if self.file.is_verbatim() => {}
             Framing::Lines if bytes.trim_ascii() == NULL_LINE => message.value = None,
             Framing::Lines | Framing::LengthPrefixed | Framing::AvroFile => {}
         }
@@ -82,20 +85,31 @@ impl Chunk {
 
     /// Adds the frame's place to an error, and advice if the file itself is to blame.
     pub(crate) fn blame(&self, frame: &Frame, error: Error) -> Error {
-        let is_json = self.file.framing == Framing::Messages
-            || self.file.framing == Framing::Lines && !self.file.contents.is_verbatim;
+        let is_json = matches!(self.file.framing, Framing::Lines | Framing::Messages)
+            && !self.file.is_verbatim();
         let line = frame.bytes.clone().filter(|_| is_json && error.kind() == ErrorKind::Data);
-        let advice = line.and_then(|range| mishaps::advice(&self.bytes[range]));
-        advice.into_iter().fold(error, Error::with_help).context(self.place(frame).to_string())
+        let error = match line.and_then(|range| advice::on_line(&self.bytes[range])) {
+            Some(advice) => error.with_help(advice),
+            None => advice::with_loss_flag(error),
+        };
+        error.context(self.place(frame).to_string())
     }
 
-    /// `orders.jsonl, line 3`.
+    /// `orders.jsonl, line 3`, or `orders.json, line 1, item 3`.
     pub(crate) fn place(&self, frame: &Frame) -> impl fmt::Display {
-        self.file.place(frame.number)
+        let (place, item) = (self.file.place(frame.number), frame.item);
+        fmt::from_fn(move |f| match item {
+            Some(item) => write!(f, "{place}, item {item}"),
+            None => write!(f, "{place}"),
+        })
     }
 }
 
 impl FileFacts {
+    pub(super) fn is_verbatim(&self) -> bool {
+        self.framing == Framing::Lines && self.contents.is_verbatim()
+    }
+
     pub(super) fn place(&self, number: u64) -> impl fmt::Display {
         let unit = match self.framing {
             Framing::Lines | Framing::Messages => "line",

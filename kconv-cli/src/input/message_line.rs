@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use kconv::internal::base64;
-use kconv::internal::json::raw_members;
 use kconv::internal::text::{Quoted, closest};
+use kconv::internal::{base64, visit_json_parts};
 use kconv::{Error, Header, Message, Result};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -12,15 +11,24 @@ use serde_json::value::RawValue;
 const EXAMPLE: &str = r#"a line is like {"topic":"orders","key":"42","value":{"base64":"AAAAAAEC"}}; for bare values, use --input-format lines"#;
 const OURS: [&str; 7] = ["topic", "partition", "offset", "timestamp", "key", "value", "headers"];
 const KCAT_ONLY: [&str; 4] = ["ts", "tstype", "broker", "payload"];
+/// A header takes up far more memory than text.
+const MOST_HEADERS: usize = 100_000;
 
-/// Whether a file that starts with this document is one of messages, and not of bare values.
-pub(super) fn resembles(document: &[u8]) -> bool {
-    let Ok(Ok(members)) = str::from_utf8(document).map(raw_members) else { return false };
-    let has = |wanted: &str| members.iter().any(|(name, _)| name == wanted);
-    let is_known = |name: &str| OURS.contains(&name) || KCAT_ONLY.contains(&name);
-    has("topic")
+/// Whether this document has the members of a message, and no others.
+pub(super) fn resembles(document: &str) -> bool {
+    let (mut names, mut has_other) = (Vec::new(), false);
+    let parsed = visit_json_parts(document, |name, _| {
+        match OURS.iter().chain(&KCAT_ONLY).find(|known| name.as_deref() == Some(known)) {
+            Some(known) if !names.contains(known) => names.push(known),
+            Some(_) => {}
+            None => has_other = true,
+        }
+    });
+    let has = |wanted| names.contains(&wanted);
+    parsed.is_ok()
+        && !has_other
+        && has("topic")
         && (has("value") || has("key") || has("payload") && has("offset"))
-        && members.iter().all(|(name, _)| is_known(name))
 }
 
 pub(super) fn parse(line: &str) -> Result<Message<'_>> {
@@ -31,20 +39,33 @@ pub(super) fn parse(line: &str) -> Result<Message<'_>> {
 }
 
 fn parse_members(line: &str) -> Result<Message<'_>> {
-    let members = raw_members(line).map_err(|error| match error.classify() {
-        // Such an error quotes the value.
-        serde_json::error::Category::Data => Error::data("expected a JSON object"),
-        _ => Error::data(format!("it is not JSON: {error}")),
-    })?;
-    if !members.iter().any(|(name, _)| name == "topic") {
-        return Err(Error::data("it has no `topic`"));
+    let (mut message, mut has_topic, mut outcome) = (Message::default(), false, Ok(()));
+    let mut names = Vec::with_capacity(OURS.len() + KCAT_ONLY.len());
+    let parsed = visit_json_parts(line, |name, raw| {
+        has_topic |= name.as_deref() == Some("topic");
+        let Some(name) = name.filter(|_| outcome.is_ok()) else { return };
+        outcome = match names.iter().any(|earlier: &String| our_name(earlier) == our_name(&name)) {
+            true => Err(Error::data("it is given twice")),
+            false => set_member(&mut message, &name, raw),
+        }
+        .map_err(|error| error.context(Quoted(&name).to_string()));
+        names.push(name);
+    });
+    match parsed {
+        Err(error) if !error.is_data() => Err(Error::data(format!("it is not JSON: {error}"))),
+        // Any other error would quote the value.
+        _ if !line.trim_start().starts_with('{') => Err(Error::data("expected a JSON object")),
+        _ if !has_topic => Err(Error::data("it has no `topic`")),
+        _ => outcome.map(|()| message),
     }
-    let mut message = Message::default();
-    for (name, raw) in members {
-        set_member(&mut message, &name, raw)
-            .map_err(|error| error.context(Quoted(&name).to_string()))?;
+}
+
+fn our_name(name: &str) -> &str {
+    match name {
+        "payload" => "value",
+        "ts" => "timestamp",
+        _ => name,
     }
-    Ok(message)
 }
 
 fn set_member<'a>(message: &mut Message<'a>, name: &str, raw: &'a RawValue) -> Result<()> {
@@ -90,17 +111,28 @@ fn bytes(raw: &RawValue) -> Result<Option<Vec<u8>>> {
 /// A list of pairs. kcat writes names and values in one flat list, and its older versions an object.
 fn headers(raw: &RawValue) -> Result<Vec<Header>> {
     const EXPECTED: &str = "a list of pairs of a name and a value";
-    let pairs: Vec<(String, &RawValue)> = match raw_members(raw.get()) {
-        Ok(members) => members,
-        Err(_) => {
-            let items = typed::<Option<Vec<&RawValue>>>(raw, EXPECTED)?.unwrap_or_default();
-            match items.as_chunks() {
-                (flat @ [[name, _], ..], []) if name.get().starts_with('"') => {
-                    flat.iter().map(|&[name, value]| Ok((typed(name, EXPECTED)?, value))).collect()
-                }
-                _ => items.iter().map(|pair| typed(pair, EXPECTED)).collect::<Result<_>>(),
-            }?
+    let mut parts = Vec::new();
+    let parsed = visit_json_parts(raw.get(), |name, part| {
+        if parts.len() < 2 * (MOST_HEADERS + 1) {
+            parts.push((name, part));
         }
+    });
+    if parsed.is_err() {
+        return typed::<()>(raw, EXPECTED).map(|()| Vec::new());
+    }
+    let pair = |(name, part)| match name {
+        Some(name) => Ok((name, part)),
+        None => typed(part, EXPECTED),
     };
+    let pairs: Vec<(String, &RawValue)> = match parts.as_chunks() {
+        (flat @ [[(None, name), _], ..], []) if name.get().starts_with('"') => flat
+            .iter()
+            .map(|[(_, name), (_, value)]| Ok((typed(name, EXPECTED)?, *value)))
+            .collect(),
+        _ => parts.into_iter().map(pair).collect::<Result<_>>(),
+    }?;
+    if pairs.len() > MOST_HEADERS {
+        return Err(Error::data(format!("there are more than {MOST_HEADERS}")));
+    }
     pairs.into_iter().map(|(name, value)| Ok(Header::new(name, bytes(value)?))).collect()
 }

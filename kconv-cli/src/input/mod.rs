@@ -1,10 +1,12 @@
 //! Reading files and pipes as chunks of whole messages.
 
+mod advice;
 mod avro_file;
 mod chunk;
+mod contents;
 mod message_line;
-mod mishaps;
 mod recognise;
+mod scan;
 mod source;
 mod split;
 
@@ -13,15 +15,17 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kconv::{Format, Limits, Message, Params, Plugins, Result, Side};
+use kconv::{Error, Message, Result};
 
 use self::avro_file::AvroFile;
 pub(crate) use self::avro_file::reading_avro_files;
 pub(crate) use self::chunk::Chunk;
 use self::chunk::{FileFacts, Frame};
+pub(crate) use self::contents::Contents;
 use self::source::Source;
 use self::split::Splitter;
 use crate::framing::Framing;
+use crate::output::Destination;
 
 /// Looking ahead ends here, however few messages that is.
 const MOST_HELD_BYTES: usize = 256 << 20;
@@ -40,17 +44,6 @@ pub(crate) struct InputArgs {
     pub(crate) topic: String,
 }
 
-/// What the values are, as far as it matters to splitting lines.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Contents {
-    /// Every line is a value as it stands: also an empty one, `null` or a lone `{`.
-    is_verbatim: bool,
-    /// The most bytes that one message may take up in the input.
-    frame_limit: usize,
-    /// The limits for a container file, unless its values could not be read.
-    avro_limits: Option<Limits>,
-}
-
 /// Gives the messages of all the input files in turn.
 pub(crate) struct Reader {
     files: std::vec::IntoIter<PathBuf>,
@@ -58,7 +51,9 @@ pub(crate) struct Reader {
     /// What was looked at ahead of its turn.
     held: VecDeque<Result<Chunk>>,
     given_framing: Option<Framing>,
-    first_framing: Framing,
+    /// Those of the files that have been opened.
+    framings: Vec<Framing>,
+    refuses_messages: bool,
     contents: Contents,
     topic: Arc<str>,
     key_delimiter: Option<String>,
@@ -69,38 +64,8 @@ enum OpenFile {
     Avro(Box<AvroFile>),
 }
 
-impl Contents {
-    /// The contents that some settings read.
-    pub(crate) fn read_by(params: &Params, plugins: &Plugins) -> Result<Self> {
-        let format = plugins.format(Side::Value, params);
-        let own = params.under("value.converter.").over(params);
-        let limits = Limits::from_settings(&plugins.read_settings(&own, Limits::SETTINGS)?);
-        Ok(Self {
-            is_verbatim: matches!(format, Some(Format::String | Format::Bytes)),
-            avro_limits: matches!(format, Some(Format::Avro | Format::Bytes)).then_some(limits),
-            ..Self::json(&limits)
-        })
-    }
-
-    /// Values of any format.
-    pub(crate) fn unknown() -> Self {
-        let limits = Limits::default();
-        Self { avro_limits: Some(limits), ..Self::json(&limits) }
-    }
-
-    /// JSON documents, such as row changes.
-    pub(crate) fn json(limits: &Limits) -> Self {
-        // A line holds a key and a value, in base64 or with their quotes escaped.
-        Self {
-            is_verbatim: false,
-            frame_limit: limits.message_bytes().saturating_mul(3).max(1 << 16),
-            avro_limits: None,
-        }
-    }
-}
-
 impl Reader {
-    /// Checks that all the files exist, and waits for enough of the first to know its framing.
+    /// Checks that all the files exist. Nothing is read yet.
     pub(crate) fn open(args: &InputArgs, contents: Contents) -> Result<Self> {
         Self::open_keyed(args, contents, None)
     }
@@ -114,24 +79,39 @@ impl Reader {
         let files =
             if args.files.is_empty() { vec![source::STDIN.into()] } else { args.files.clone() };
         files.iter().try_for_each(|file| Source::check(file))?;
-        let mut reader = Self {
+        Ok(Self {
             files: files.into_iter(),
             current: None,
             held: VecDeque::new(),
             given_framing: args.input_format,
-            first_framing: Framing::Lines,
+            framings: Vec::new(),
+            refuses_messages: false,
             contents,
             topic: args.topic.as_str().into(),
             key_delimiter,
-        };
-        reader.current = reader.open_next()?;
-        reader.first_framing = reader.current.as_ref().map_or(Framing::Lines, OpenFile::framing);
-        Ok(reader)
+        })
     }
 
-    /// The framing of the first file.
-    pub(crate) fn framing(&self) -> Framing {
-        self.first_framing
+    /// Gives each item of an array at the top as a value. To be called before anything is read.
+    pub(crate) fn split_arrays(&mut self) {
+        self.contents.splits_arrays = true;
+    }
+
+    /// The framings of the first input, for which it waits, and of the later ones that are no pipes.
+    pub(crate) fn framings(&mut self) -> Result<Vec<Framing>> {
+        if self.framings.is_empty() && self.held.is_empty() {
+            self.current = self.open_next()?;
+        }
+        let later = self.files.as_slice().iter();
+        let later = later.filter(|path| matches!(Destination::of(path), Ok(Destination::File(_))));
+        // A fault of a later file is reported in its turn.
+        let later = later.flat_map(|path| self.framing_of(&mut Source::open(path)?));
+        Ok(self.framings.iter().copied().chain(later).collect())
+    }
+
+    /// Makes a later input of whole messages an error, since the output would keep only its values.
+    pub(crate) fn refuse_messages(&mut self) {
+        self.refuses_messages = true;
     }
 
     /// The messages that have arrived, waiting only if there are none. `None` at the end.
@@ -178,22 +158,37 @@ impl Reader {
     }
 
     fn read_chunk(&mut self) -> Result<Option<Chunk>> {
-        while let Some(file) = &mut self.current {
-            match file.next_chunk()? {
-                Some(chunk) => return Ok(Some(chunk)),
-                None => self.current = self.open_next()?,
+        loop {
+            if let Some(file) = &mut self.current
+                && let Some(chunk) = file.next_chunk()?
+            {
+                return Ok(Some(chunk));
+            }
+            self.current = self.open_next()?;
+            if self.current.is_none() {
+                return Ok(None);
             }
         }
-        Ok(None)
+    }
+
+    fn framing_of(&self, source: &mut Source) -> Result<Framing> {
+        self.given_framing.map_or_else(|| recognise::framing(source, self.contents), Ok)
     }
 
     fn open_next(&mut self) -> Result<Option<OpenFile>> {
         let Some(path) = self.files.next() else { return Ok(None) };
         let mut source = Source::open(&path)?;
-        let framing = match self.given_framing {
-            Some(framing) => framing,
-            None => recognise::framing(&mut source, self.contents)?,
-        };
+        let framing = self.framing_of(&mut source)?;
+        if framing == Framing::Messages && self.refuses_messages {
+            let name = source.name();
+            return Err(Error::config(format!(
+                "{name} has topics and keys, but the output has begun as lines of values"
+            ))
+            .with_help(
+                "--output-format messages keeps them, and --output-format lines drops them",
+            ));
+        }
+        self.framings.push(framing);
         let (name, topic) = (source.name().to_owned(), Arc::clone(&self.topic));
         let file = FileFacts {
             name,
@@ -211,13 +206,6 @@ impl Reader {
 }
 
 impl OpenFile {
-    fn framing(&self) -> Framing {
-        match self {
-            Self::Stream(splitter) => splitter.framing(),
-            Self::Avro(_) => Framing::AvroFile,
-        }
-    }
-
     fn next_chunk(&mut self) -> Result<Option<Chunk>> {
         match self {
             Self::Stream(splitter) => splitter.next_chunk(),

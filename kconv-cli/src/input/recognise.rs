@@ -1,10 +1,13 @@
 //! Telling a file's framing from its start.
 
-use kconv::Result;
 use kconv::avro::internal::MAGIC as AVRO_FILE_MAGIC;
+use kconv::internal::visit_json_parts;
+use kconv::{Error, Result};
 
+use super::contents::Values;
+use super::scan::{Scanner, Unit};
 use super::source::Source;
-use super::split::{BYTE_ORDER_MARK, text_frame_length};
+use super::split::BYTE_ORDER_MARK;
 use super::{Contents, message_line};
 use crate::framing::Framing;
 
@@ -16,20 +19,104 @@ pub(super) fn framing(source: &mut Source, contents: Contents) -> Result<Framing
         [0..8, ..] | [0xff, 0xff, 0xff, 0xff, ..] => return Ok(Framing::LengthPrefixed),
         _ => {}
     }
-    // Looking again after every read of a very long line would take quadratic time.
-    let mut next_look = 0;
-    source.fill_while(|start| {
-        if start.len() < next_look {
-            return true;
-        }
-        next_look = if start.len() > 1 << 20 { start.len() * 2 } else { 0 };
-        start.len() < contents.frame_limit && first_document(start, false).is_none()
-    })?;
-    let is_message = first_document(&source.pending, true).is_some_and(message_line::resembles);
-    Ok(if is_message { Framing::Messages } else { Framing::Lines })
+    let Some(first) = first_object(source, contents.frame_limit)? else {
+        return Ok(Framing::Lines);
+    };
+    // A line of messages that is not all UTF-8 must be refused as that, and not pass for a value.
+    of_text(&String::from_utf8_lossy(first), contents.values).ok_or_else(|| {
+        let name = source.name();
+        Error::config(format!("{name} starts with what may be a whole message or only a value"))
+            .with_help(
+                "give --input-format messages if each line has a message's topic, key and value, \
+                 or --input-format lines if each line is a value",
+            )
+    })
 }
 
-fn first_document(start: &[u8], has_ended: bool) -> Option<&[u8]> {
-    let start = start.strip_prefix(BYTE_ORDER_MARK).unwrap_or(start).trim_ascii_start();
-    text_frame_length(start, false, has_ended).map(|length| &start[..length])
+/// The JSON object that the text starts with.
+fn first_object(source: &mut Source, limit: usize) -> Result<Option<&[u8]>> {
+    let mut start = if source.pending.starts_with(BYTE_ORDER_MARK) { 3 } else { 0 };
+    let mut scanner = Scanner::new(Unit::Document);
+    loop {
+        start = source.pending.len() - source.pending[start..].trim_ascii_start().len();
+        let text = &source.pending[start..];
+        if text.first().is_some_and(|&first| first != b'{') {
+            return Ok(None);
+        }
+        match scanner.next(text, source.has_ended) {
+            Some(piece) => return Ok(Some(&source.pending[start..start + piece.length])),
+            None if source.has_ended || source.pending.len() > limit => return Ok(None),
+            None => source.fill()?,
+        }
+    }
+}
+
+/// The framing of a text that starts with this object, or `None` if both would read it.
+fn of_text(first: &str, values: Values) -> Option<Framing> {
+    if !message_line::resembles(first) {
+        return Some(Framing::Lines);
+    }
+    let signs = Signs::of(first);
+    let is_sure = match values {
+        Values::Other => return Some(Framing::Messages),
+        // Anything is text, a dump's lines too.
+        Values::Text => false,
+        Values::Bytes => signs.are_of_dump() || signs.has_key,
+        Values::PlainJson | Values::Unknown => signs.are_of_dump(),
+    };
+    match message_line::parse(first) {
+        Err(_) if signs.has_base64 => (values != Values::Text).then_some(Framing::Messages),
+        Err(_) => Some(Framing::Lines),
+        Ok(message) if is_kafka_topic(&message.topic) => {
+            (is_sure || values == Values::Unknown).then_some(Framing::Messages)
+        }
+        Ok(_) => (!signs.are_of_dump() || values == Values::Unknown).then_some(Framing::Lines),
+    }
+}
+
+/// What a message's line has, beyond the names of its members.
+#[derive(Default)]
+struct Signs {
+    has_key: bool,
+    has_partition: bool,
+    has_offset: bool,
+    has_headers: bool,
+    has_base64: bool,
+    /// The key or the value is null, or is JSON in a string.
+    has_null_or_json: bool,
+}
+
+impl Signs {
+    fn of(line: &str) -> Self {
+        let mut signs = Self::default();
+        // The line is known to be JSON.
+        let _ = visit_json_parts(line, |name, raw| match name.as_deref() {
+            Some("partition") => signs.has_partition = true,
+            Some("offset") => signs.has_offset = true,
+            Some("headers") => signs.has_headers = true,
+            Some(name @ ("key" | "value" | "payload")) => {
+                let raw = raw.get();
+                signs.has_key |= name == "key";
+                signs.has_null_or_json |=
+                    ["null", "\"{", "\"["].iter().any(|it| raw.starts_with(it));
+                signs.has_base64 |= raw
+                    .strip_prefix('{')
+                    .is_some_and(|it| it.trim_start().starts_with("\"base64\""));
+            }
+            _ => {}
+        });
+        signs
+    }
+
+    /// Whether they are what tools write for messages, and data hardly has by chance.
+    fn are_of_dump(&self) -> bool {
+        self.has_base64
+            || self.has_partition && self.has_offset
+            || self.has_key && (self.has_headers || self.has_null_or_json)
+    }
+}
+
+fn is_kafka_topic(name: &str) -> bool {
+    let is_legal = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
+    (1..=249).contains(&name.len()) && name.bytes().all(is_legal)
 }

@@ -4,15 +4,18 @@ use std::sync::Arc;
 
 use kconv::{Error, Result};
 
+use super::scan::{Piece, Scanner, Unit};
 use super::source::Source;
 use super::{Chunk, FileFacts, Frame};
 use crate::framing::{Framing, NULL_LENGTH};
 
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const MOST_SPARE_BYTES: usize = 1 << 20;
 
 pub(super) struct Splitter {
     source: Source,
     file: Arc<FileFacts>,
+    scanner: Scanner,
     /// The number of the next line or message.
     number: u64,
     /// How many bytes must be pending before it is worth looking for a frame's end again.
@@ -31,18 +34,19 @@ impl Splitter {
                 source.pending.drain(..BYTE_ORDER_MARK.len());
             }
         }
-        Ok(Self { source, file: Arc::new(file), number: 1, wanted: 1 })
-    }
-
-    pub(super) fn framing(&self) -> Framing {
-        self.file.framing
+        let unit = match file.framing {
+            Framing::Lines if file.is_verbatim() || file.key_delimiter.is_some() => Unit::Line,
+            Framing::Lines if file.contents.splits_arrays => Unit::Record,
+            _ => Unit::Document,
+        };
+        Ok(Self { source, file: Arc::new(file), scanner: Scanner::new(unit), number: 1, wanted: 1 })
     }
 
     pub(super) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
         loop {
             let wanted = self.wanted;
             self.source.fill_while(|pending| pending.len() < wanted)?;
-            if self.source.pending.is_empty() {
+            if self.source.pending.is_empty() && !self.scanner.is_in_array() {
                 return Ok(None);
             }
             let mut frames = Vec::new();
@@ -56,7 +60,9 @@ impl Splitter {
                 continue;
             }
             let rest = self.source.pending.split_off(taken);
-            let bytes = std::mem::replace(&mut self.source.pending, rest);
+            let mut bytes = std::mem::replace(&mut self.source.pending, rest);
+            // A long line has doubled its room on the way.
+            bytes.shrink_to(taken + MOST_SPARE_BYTES);
             self.wanted = 1;
             if !frames.is_empty() {
                 return Ok(Some(Chunk { bytes, frames, file: Arc::clone(&self.file) }));
@@ -80,6 +86,7 @@ impl Splitter {
             frames.push(Frame {
                 bytes: (length != NULL_LENGTH).then_some(bytes),
                 number: self.number,
+                item: None,
             });
             self.number += 1;
         };
@@ -102,70 +109,35 @@ impl Splitter {
 
     fn cut_at_lines(&mut self, frames: &mut Vec<Frame>) -> Result<usize> {
         let Source { pending, has_ended, .. } = &self.source;
-        let is_verbatim = self.file.contents.is_verbatim && self.file.framing == Framing::Lines;
-        let mut taken = 0;
-        while let Some(length) = text_frame_length(&pending[taken..], is_verbatim, *has_ended) {
+        let (is_verbatim, mut taken) = (self.file.is_verbatim(), 0);
+        while let Some(Piece { length, value, item }) =
+            self.scanner.next(&pending[taken..], *has_ended)
+        {
             let whole = &pending[taken..taken + length];
-            let text = whole.strip_suffix(b"\n").unwrap_or(whole);
-            let text = text.strip_suffix(b"\r").unwrap_or(text);
-            if is_verbatim || !text.trim_ascii().is_empty() {
-                frames.push(Frame { bytes: Some(taken..taken + text.len()), number: self.number });
+            if let Some(value) = value
+                && (is_verbatim || !whole[value.clone()].trim_ascii().is_empty())
+            {
+                let number = self.number + line_ends(&whole[..value.start]);
+                let bytes = Some(taken + value.start..taken + value.end);
+                frames.push(Frame { bytes, number, item });
             }
-            self.number += memchr::memchr_iter(b'\n', whole).count() as u64;
+            self.number += line_ends(whole);
             taken += length;
+        }
+        if taken == 0 && *has_ended {
+            return Err(Error::data("the input ends inside an array")
+                .with_help("the file is cut short, or a bracket is not closed"));
         }
         if taken == 0 && pending.len() > self.file.contents.frame_limit {
             return Err(Error::data("the line is far longer than `limits.message.bytes`")
                 .with_help("if the input is not one message a line, set --input-format"));
         }
-        // Looking again after every read of a very long line would take quadratic time.
-        self.wanted =
-            pending.len() + 1 + if pending.len() > 16 << 20 { pending.len() / 4 } else { 0 };
+        self.wanted = pending.len() + 1;
         Ok(taken)
     }
 }
 
-/// The length of the first line with its end or, if that opens pretty-printed JSON, of the whole
-/// document. `None` if more input is needed, or there is none.
-pub(super) fn text_frame_length(text: &[u8], is_verbatim: bool, has_ended: bool) -> Option<usize> {
-    let line_length = |text: &[u8]| match memchr::memchr(b'\n', text) {
-        Some(end) => Some(end + 1),
-        None => (has_ended && !text.is_empty()).then_some(text.len()),
-    };
-    let mut length = line_length(text)?;
-    let first = text[..length].trim_ascii();
-    if is_verbatim || !matches!(first, [b'{' | b'['] | [b'{' | b'[', .., b'{' | b'[' | b',' | b':'])
-    {
-        return Some(length);
-    }
-    let mut open = bracket_balance(first);
-    while open > 0 {
-        let Some(next) = line_length(&text[length..]) else { return has_ended.then_some(length) };
-        let line = &text[length..length + next];
-        // A document that was cut short must not swallow the good ones after it.
-        if line.starts_with(b"{")
-            && bracket_balance(line) == 0
-            && !line.trim_ascii_end().ends_with(b",")
-        {
-            break;
-        }
-        open += bracket_balance(line);
-        length += next;
-    }
-    Some(length)
-}
-
-/// The brackets that a line opens, less those that it closes. No JSON string spans lines.
-fn bracket_balance(line: &[u8]) -> isize {
-    let (mut balance, mut in_string, mut bytes) = (0, false, line.iter());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => in_string = !in_string,
-            b'\\' if in_string => drop(bytes.next()),
-            b'{' | b'[' if !in_string => balance += 1,
-            b'}' | b']' if !in_string => balance -= 1,
-            _ => {}
-        }
-    }
-    balance
+#[inline]
+fn line_ends(text: &[u8]) -> u64 {
+    if text.is_empty() { 0 } else { memchr::memchr_iter(b'\n', text).count() as u64 }
 }

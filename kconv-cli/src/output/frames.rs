@@ -2,9 +2,13 @@
 
 use kconv::internal::json::{Astral, append_string};
 use kconv::internal::{base64, text};
-use kconv::{Error, Message, MessageBuffer, Result};
+use kconv::registry::internal::header_name;
+use kconv::{Error, Header, Message, MessageBuffer, Result, Side};
 
 use crate::framing::{Framing, NULL_LENGTH, NULL_LINE};
+
+/// A buffer that has grown past this is not kept for the next message.
+const MOST_KEPT_BYTES: usize = 16 << 20;
 
 /// Framed messages that wait for their turn to be written.
 #[derive(Debug)]
@@ -29,13 +33,20 @@ impl Frames {
 
     pub(crate) fn clear(&mut self) {
         self.bytes.clear();
+        if self.bytes.capacity() > MOST_KEPT_BYTES {
+            self.bytes = Vec::new();
+        }
         self.count = 0;
     }
 
     /// Takes all the messages out of `messages`. If one does not suit the framing, none is written.
     pub(crate) fn push_all(&mut self, messages: &mut MessageBuffer) -> Result<()> {
         let (length, count) = (self.bytes.len(), self.count);
-        messages.drain().try_for_each(|message| self.push(&message)).inspect_err(|_| {
+        let outcome = messages.drain().try_for_each(|message| self.push(&message));
+        if self.bytes.len() - length > MOST_KEPT_BYTES {
+            *messages = MessageBuffer::new();
+        }
+        outcome.inspect_err(|_| {
             self.bytes.truncate(length);
             self.count = count;
         })
@@ -45,6 +56,12 @@ impl Frames {
         let value = message.value.as_deref();
         match self.framing {
             Framing::Messages => self.push_line(|line| append_message(line, message)),
+            _ if message.headers.iter().any(is_value_id) && value.is_some() => {
+                return Err(Error::config(
+                    "the value's schema id is in a header, which this framing would drop",
+                )
+                .with_help("use --output-format messages"));
+            }
             Framing::Lines => {
                 let value = value.unwrap_or(NULL_LINE);
                 if memchr::memchr(b'\n', value).is_some() || value.ends_with(b"\r") {
@@ -75,7 +92,14 @@ impl Frames {
     }
 }
 
+fn is_value_id(header: &Header) -> bool {
+    header.name == header_name(Side::Value) && header.value.is_some()
+}
+
 fn append_message(line: &mut Vec<u8>, message: &Message<'_>) {
+    // Room for base64 at once, or the last few bytes of a large message would double it.
+    let size = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
+    line.reserve((size(message.key.as_deref()) + size(message.value.as_deref())) / 3 * 4 + 1024);
     line.extend_from_slice(br#"{"topic":"#);
     append_string(line, &message.topic, Astral::Plain);
     let partition = message.partition.map(i64::from);

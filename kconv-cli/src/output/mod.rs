@@ -1,16 +1,25 @@
 //! Writing to standard output or to a file.
 
 mod avro_file;
+mod dead_letters;
+mod destination;
+mod draft;
 mod frames;
+#[cfg(unix)]
+mod signals;
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub(crate) use avro_file::AvroFile;
+pub(crate) use dead_letters::DeadLetters;
+pub(crate) use destination::{Destination, regular_file};
+use draft::Draft;
+pub(crate) use draft::remove_drafts;
 pub(crate) use frames::Frames;
 use kconv::{Error, Result};
-use tempfile::NamedTempFile;
+use same_file::Handle;
 
 /// Where bytes go. A file takes its place only when the run has succeeded.
 pub(crate) struct Output {
@@ -23,7 +32,7 @@ pub(crate) struct Output {
 enum Target {
     Stream(Box<dyn Write + Send>),
     Terminal,
-    Replacement { draft: NamedTempFile, path: PathBuf },
+    Replacement(Draft),
 }
 
 /// Whether anybody still reads what is written.
@@ -35,10 +44,7 @@ pub(crate) enum Pipe {
 
 impl Output {
     pub(crate) fn stdout() -> Self {
-        let is_terminal = io::stdout().is_terminal();
-        let target =
-            if is_terminal { Target::Terminal } else { Target::Stream(unbuffered_stdout()) };
-        Self { name: "standard output".to_owned(), target, avro_file: None }
+        Self { name: "standard output".to_owned(), target: Target::stdout(), avro_file: None }
     }
 
     pub(crate) fn nowhere() -> Self {
@@ -49,20 +55,12 @@ impl Output {
         }
     }
 
-    /// A file that is none of `others`, the files that the run reads or writes.
-    pub(crate) fn file<'a>(
-        path: &Path,
-        others: impl IntoIterator<Item = &'a Path>,
-    ) -> Result<Self> {
+    pub(crate) fn file(path: &Path) -> Result<Self> {
         if path == "-" {
             return Ok(Self::stdout());
         }
         let name = path.display().to_string();
-        if path.is_file() && others.into_iter().any(|other| is_same_file(path, other)) {
-            return Err(Error::config(format!("{name} is both read and written"))
-                .with_help("write to another file"));
-        }
-        let target = Self::create(path).map_err(|error| {
+        let target = Target::at(path).map_err(|error| {
             Error::io(format!("cannot write {name}: {}", io::Error::from(error.kind())))
         })?;
         Ok(Self { name, target, avro_file: None })
@@ -79,7 +77,7 @@ impl Output {
             _ if bytes.is_empty() => Ok(()),
             Target::Stream(stream) => stream.write_all(bytes).and_then(|()| stream.flush()),
             Target::Terminal => crate::report::PROGRESS.suspend(|| show(bytes)),
-            Target::Replacement { draft, .. } => draft.as_file_mut().write_all(bytes),
+            Target::Replacement(draft) => draft.file.write_all(bytes),
         };
         match written {
             Ok(()) => Ok(Pipe::Open),
@@ -94,31 +92,11 @@ impl Output {
             self.write(&file.finish()?)?;
         }
         match std::mem::replace(&mut self.target, Target::Terminal) {
-            Target::Replacement { draft, path } => {
-                draft.as_file().sync_all().map_err(|error| self.failed(error))?;
-                draft.persist(path).map(drop).map_err(|error| self.failed(error.error))
+            Target::Replacement(draft) => {
+                draft.replace_target().map_err(|error| self.failed(error))
             }
             Target::Stream(_) | Target::Terminal => Ok(()),
         }
-    }
-
-    fn create(path: &Path) -> io::Result<Target> {
-        let existing = path.metadata().ok();
-        // A device or a named pipe cannot be replaced.
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return Ok(Target::Stream(Box::new(File::create(path)?)));
-        }
-        let path =
-            if existing.is_some() { path.canonicalize() } else { std::path::absolute(path) }?;
-        let folder = path.parent().unwrap_or(&path);
-        // Made like any new file, so that the user's umask decides who may read it.
-        let draft = tempfile::Builder::new()
-            .prefix(".kconv-")
-            .make_in(folder, |path| File::create_new(path))?;
-        if let Some(existing) = existing {
-            draft.as_file().set_permissions(existing.permissions())?;
-        }
-        Ok(Target::Replacement { draft, path })
     }
 
     fn failed(&self, error: io::Error) -> Error {
@@ -126,15 +104,32 @@ impl Output {
     }
 }
 
+impl Target {
+    fn stdout() -> Self {
+        if io::stdout().is_terminal() { Self::Terminal } else { Self::Stream(unbuffered_stdout()) }
+    }
+
+    /// A file that the shell has opened is written where it stands, since it may hold a log.
+    fn at(path: &Path) -> io::Result<Self> {
+        let file = regular_file(path, Handle::stdout);
+        let is_at = |stream: io::Result<Handle>| file.is_some() && file == stream.ok();
+        Ok(match Destination::of(path)? {
+            Destination::StandardOutput => Self::stdout(),
+            Destination::StandardError => Self::Stream(Box::new(io::stderr())),
+            _ if is_at(Handle::stdout()) => Self::stdout(),
+            _ if is_at(Handle::stderr()) => Self::Stream(Box::new(io::stderr())),
+            Destination::Descriptor => {
+                Self::Stream(Box::new(File::options().append(true).open(path)?))
+            }
+            Destination::Special => Self::Stream(Box::new(File::create(path)?)),
+            Destination::File(path) => Self::Replacement(Draft::new(path)?),
+        })
+    }
+}
+
 /// Prints a command's whole result.
 pub(crate) fn print(text: &str) -> Result<()> {
     Output::stdout().write(text.as_bytes()).map(drop)
-}
-
-fn is_same_file(path: &Path, other: &Path) -> bool {
-    let handle = same_file::Handle::from_path;
-    let other = if other == "-" { same_file::Handle::stdin() } else { handle(other) };
-    matches!((handle(path), other), (Ok(one), Ok(other)) if one == other)
 }
 
 /// Rust's standard output looks for line ends in every write, and splits it at the last.

@@ -17,6 +17,13 @@ pub(super) enum Arrival {
     End(Result<()>),
 }
 
+impl Arrival {
+    /// The bytes of input that it holds.
+    pub(super) fn size(&self) -> usize {
+        if let Self::Chunk(chunk) = self { chunk.size() } else { 0 }
+    }
+}
+
 /// Read by whichever thread asks, so that the bytes are in the cache of the core that needs them.
 pub(super) fn on_demand(reader: Reader) -> impl Iterator<Item = Arrival> + Send {
     let mut reader = Some(reader);
@@ -32,15 +39,33 @@ pub(super) fn on_demand(reader: Reader) -> impl Iterator<Item = Arrival> + Send 
 /// Read ahead by a thread of their own, which lets a pause be noticed.
 pub(super) fn with_pauses(reader: Reader) -> Result<impl Iterator<Item = Arrival> + Send> {
     let (sender, receiver) = crossbeam_channel::bounded(2);
-    super::spawn(move || on_demand(reader).try_for_each(|arrival| sender.send(arrival)))?;
+    let (ask, asked) = crossbeam_channel::bounded(1);
+    super::spawn(move || {
+        on_demand(reader).try_for_each(|arrival| {
+            // Nothing more is read until a large chunk is converted.
+            let is_large = is_large(&arrival);
+            sender.send(arrival).ok()?;
+            if is_large { asked.recv().ok() } else { Some(()) }
+        })
+    })?;
+    let mut was_large = false;
     let mut patience = Duration::MAX;
     Ok(from_fn(move || {
+        if was_large {
+            ask.send(()).ok()?;
+        }
         let arrival = match receiver.recv_timeout(patience) {
             Ok(arrival) => arrival,
             Err(RecvTimeoutError::Timeout) => Arrival::Pause,
             Err(RecvTimeoutError::Disconnected) => return None,
         };
+        was_large = is_large(&arrival);
         patience = if matches!(arrival, Arrival::Chunk(_)) { PAUSE } else { Duration::MAX };
         Some(arrival)
     }))
+}
+
+/// Four chunks may be under way: one that is read, two that wait, and one that is converted.
+fn is_large(arrival: &Arrival) -> bool {
+    arrival.size() > super::SHARED_INPUT_BYTES / 4
 }

@@ -14,6 +14,9 @@ use crate::report::{self, Failure, PROGRESS};
 
 /// A run that is over sooner shows no progress.
 const PROGRESS_DELAY: Duration = Duration::from_millis(300);
+/// A few bytes of input can become megabytes, or an error. Work is written once it holds this much.
+const MOST_RESULT_BYTES: usize = 8 << 20;
+const MOST_FAILURES: usize = 1000;
 
 /// One thread's results, until it is their turn to be written.
 pub(super) struct Work {
@@ -32,6 +35,8 @@ pub(super) struct Ledger {
     bytes_read: u64,
     written: u64,
     skipped: u64,
+    /// Nobody reads the output, so the rest of the input is left.
+    is_cut_short: bool,
 }
 
 impl Work {
@@ -45,10 +50,22 @@ impl Work {
         }
     }
 
-    /// Stops at the first failure that is not tolerated.
-    pub(super) fn process(&mut self, chunk: &Chunk, step: &mut impl Step) -> Outcome {
-        self.bytes_read += chunk.size() as u64;
-        for frame in chunk.frames() {
+    /// Goes on after the `done` messages of a chunk, until the work is full or a failure is not tolerated.
+    pub(super) fn process(
+        &mut self,
+        chunk: &Chunk,
+        done: &mut usize,
+        step: &mut impl Step,
+    ) -> Outcome {
+        if *done == 0 {
+            self.bytes_read += chunk.size() as u64;
+        }
+        for frame in &chunk.frames()[*done..] {
+            if self.results.bytes().len() >= MOST_RESULT_BYTES || self.failed.len() >= MOST_FAILURES
+            {
+                break;
+            }
+            *done += 1;
             self.messages_read += 1;
             let (error, message) = match chunk.message(frame) {
                 Ok(message) => match step.process(&message, &mut self.results) {
@@ -83,6 +100,7 @@ impl Ledger {
             bytes_read: 0,
             written: 0,
             skipped: 0,
+            is_cut_short: false,
         }
     }
 
@@ -99,12 +117,11 @@ impl Ledger {
                 dead_letters.push(&message)?;
             }
         }
-        if let Some(output) = &mut self.outputs.dead_letters
-            && output.write(dead_letters.bytes())? == Pipe::Closed
-        {
-            return Err(Error::io("cannot write the dead letters: their pipe is closed"));
+        if let Some(output) = &mut self.outputs.dead_letters {
+            output.write(dead_letters.bytes())?;
         }
         let pipe = self.outputs.results.write(work.results.bytes())?;
+        self.is_cut_short = pipe == Pipe::Closed;
         self.written += work.results.count();
         self.messages_read += std::mem::take(&mut work.messages_read);
         self.bytes_read += std::mem::take(&mut work.bytes_read);
@@ -115,22 +132,22 @@ impl Ledger {
         Ok(pipe)
     }
 
-    /// Puts the files into place and sums up. The dead letters of a failed run are kept too.
+    /// Puts the files into place and sums up.
     pub(super) fn finish(self, outcome: Outcome) -> Outcome {
         PROGRESS.finish_and_clear();
         let wants_summary = self.outputs.is_dry_run || std::io::stderr().is_terminal();
         if self.skipped > 0 || wants_summary && outcome.is_ok() {
             report::say(self.summary());
         }
+        let outcome = outcome.and_then(|()| Ok(self.outputs.results.finish()?));
         if let Some(dead_letters) = self.outputs.dead_letters {
-            dead_letters.finish()?;
+            dead_letters.finish(outcome.is_ok() && !self.is_cut_short)?;
         } else if self.skipped > 0 {
             tracing::info!(
                 "--dead-letters FILE keeps skipped messages, and errors.log.enable=true says why"
             );
         }
-        outcome?;
-        Ok(self.outputs.results.finish()?)
+        outcome
     }
 
     fn summary(&self) -> String {

@@ -3,8 +3,9 @@
 mod arrivals;
 mod ledger;
 mod turnstile;
+mod worker;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -13,13 +14,16 @@ use kconv::{Error, ErrorPolicy, Message, Params, Result};
 use self::arrivals::Arrival;
 use self::ledger::{Ledger, Work};
 use self::turnstile::Turnstile;
+use self::worker::Worker;
 use crate::framing::Framing;
 use crate::input::{InputArgs, Reader};
-use crate::output::{Frames, Output, Pipe};
+use crate::output::{DeadLetters, Frames, Output};
 use crate::report::Failure;
 
 /// More threads than this only wait for their turn to read, and hold memory.
 const MOST_THREADS: usize = 16;
+/// The input that the threads convert side by side. A chunk beyond a thread's share is converted alone.
+const SHARED_INPUT_BYTES: usize = 16 << 20;
 
 /// Where the results go.
 #[derive(Debug, clap::Args)]
@@ -65,34 +69,26 @@ type Queue = Mutex<dyn Iterator<Item = (u64, Arrival)> + Send>;
 type Outcome = std::result::Result<(), Failure>;
 
 impl OutputArgs {
-    pub(crate) fn open(&self, input: &InputArgs, is_dry_run: bool) -> Result<Outputs> {
-        let inputs = || {
-            input
-                .files
-                .iter()
-                .map(PathBuf::as_path)
-                .chain(input.files.is_empty().then_some(Path::new("-")))
-        };
-        if let (Some(one), Some(other)) = (&self.output, &self.dead_letters)
-            && std::path::absolute(one).ok() == std::path::absolute(other).ok()
-        {
-            return Err(Error::config("--output and --dead-letters name the same file"));
-        }
+    /// The inputs play no part, since `overlap` has compared all of a command's files.
+    pub(crate) fn open(&self, _: &InputArgs, is_dry_run: bool) -> Result<Outputs> {
         let results = match &self.output {
             _ if is_dry_run => Output::nowhere(),
-            Some(path) => Output::file(path, inputs())?,
+            Some(path) => Output::file(path)?,
             None => Output::stdout(),
         };
         let dead_letters = self.dead_letters.as_deref().filter(|_| !is_dry_run);
-        let dead_letters = dead_letters.map(|path| Output::file(path, inputs())).transpose()?;
-        Ok(Outputs { results, dead_letters, is_dry_run })
+        let dead_letters = dead_letters.map(DeadLetters::open).transpose()?;
+        let output = self.output.clone().unwrap_or("-".into());
+        let paths = [output].into_iter().chain(self.dead_letters.clone()).collect();
+        Ok(Outputs { results, dead_letters, paths, is_dry_run })
     }
 }
 
 /// The open outputs of a run.
 pub(crate) struct Outputs {
     pub(crate) results: Output,
-    dead_letters: Option<Output>,
+    dead_letters: Option<DeadLetters>,
+    paths: Vec<PathBuf>,
     is_dry_run: bool,
 }
 
@@ -104,6 +100,9 @@ impl Run {
         framing: Framing,
         sides: &[&Params],
     ) -> Result<Self> {
+        for path in &outputs.paths {
+            sides.iter().try_for_each(|params| crate::overlap::check_settings(path, params))?;
+        }
         let policies =
             sides.iter().map(|params| ErrorPolicy::new(params)).collect::<Result<Vec<_>>>()?;
         let policy = policies.into_iter().reduce(|all, next| all.or(&next)).unwrap_or_default();
@@ -123,7 +122,7 @@ impl Run {
     /// None may hold anything back, since a pause of the input goes unnoticed.
     pub(crate) fn parallel<S: Step>(self, make_step: impl Fn(Turn) -> S) -> Outcome {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        self.on_cores(cores, make_step)
+        self.on_cores(cores.min(crate::memory::most_threads()), make_step)
     }
 
     fn on_cores<S: Step>(self, cores: usize, make_step: impl Fn(Turn) -> S) -> Outcome {
@@ -137,11 +136,12 @@ impl Crew {
     fn run<S: Step>(
         self,
         arrivals: impl Iterator<Item = Arrival> + Send + 'static,
-        makers: impl Iterator<Item = impl FnOnce(Turn) -> S>,
+        makers: impl ExactSizeIterator<Item = impl FnOnce(Turn) -> S>,
     ) -> Outcome {
         let turnstile = Arc::new(Turnstile::new(self.ledger));
         let queue: Arc<Queue> = Arc::new(Mutex::new((0..).zip(arrivals)));
         let (outcomes, outcome) = crossbeam_channel::unbounded();
+        let share = SHARED_INPUT_BYTES / makers.len();
         for make_step in makers {
             let position = Arc::new(AtomicU64::new(0));
             let (waiting, at) = (Arc::clone(&turnstile), Arc::clone(&position));
@@ -153,6 +153,7 @@ impl Crew {
                 step: make_step(Arc::new(turn)),
                 work: Work::new(self.framing, self.policy.clone()),
                 position,
+                share,
             };
             let (queue, turnstile, outcomes) =
                 (Arc::clone(&queue), Arc::clone(&turnstile), outcomes.clone());
@@ -170,46 +171,6 @@ impl Crew {
 fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<()> {
     std::thread::Builder::new().stack_size(crate::STACK_SIZE).spawn(work)?;
     Ok(())
-}
-
-struct Worker<S> {
-    step: S,
-    work: Work,
-    /// The position of the arrival at hand.
-    position: Arc<AtomicU64>,
-}
-
-impl<S: Step> Worker<S> {
-    /// Gives the run's outcome if this thread is the one that ends it.
-    fn work_through(&mut self, queue: &Queue, turnstile: &Turnstile<Ledger>) -> Option<Outcome> {
-        let _stop_on_panic = turnstile.closing_on_panic();
-        loop {
-            let (position, arrival) = queue.lock().ok()?.next()?;
-            self.position.store(position, Ordering::Relaxed);
-            let is_chunk = matches!(arrival, Arrival::Chunk(_));
-            let mut end = match arrival {
-                Arrival::Chunk(chunk) => self.work.process(&chunk, &mut self.step).err().map(Err),
-                Arrival::Pause => None,
-                Arrival::End(end) => Some(end.map_err(Failure::from)),
-            };
-            if (end.is_some() || !is_chunk)
-                && let Err(error) = self.work.flush(&mut self.step)
-            {
-                end = Some(end.unwrap_or(Ok(())).and(Err(error.into())));
-            }
-
-            let mut turn = turnstile.enter(position)?;
-            match turn.value()?.record(&mut self.work) {
-                Ok(Pipe::Open) => {}
-                Ok(Pipe::Closed) => end = Some(Ok(())),
-                Err(error) => end = Some(Err(error.into())),
-            }
-            match end {
-                Some(end) => return Some(turn.close()?.finish(end)),
-                None => turn.pass_on(),
-            }
-        }
-    }
 }
 
 #[cfg(test)]

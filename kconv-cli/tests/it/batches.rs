@@ -129,6 +129,36 @@ fn a_broken_part_is_a_data_error_and_nothing_of_its_batch_is_written() {
 }
 
 #[test]
+fn the_values_of_a_batch_share_the_limits_of_one_message() {
+    let batch = convert(&Params::new(), &joining("limits", 10_000), &vec![message("A", "1"); 100]);
+    let outcome = |from: Params, to: Params| {
+        let mut out = MessageBuffer::new();
+        let outcome = pipeline(&from, &to).convert(&batch[0], &mut out);
+        (outcome.err().map(|error| (error.kind(), error.to_string())), out.len())
+    };
+    let reading = |values: &str| json_schema("limits").with("limits.values", values);
+    let writing = |bytes: &str| Params::new().with("limits.message.bytes", bytes);
+    assert_eq!(outcome(reading("2000"), writing("20000")), (None, 100));
+    for (values, bytes, limit) in
+        [("200", "20000", "limits.values"), ("2000", "2000", "limits.message.bytes")]
+    {
+        let (Some((ErrorKind::Data, text)), 0) = outcome(reading(values), writing(bytes)) else {
+            panic!("expected a data error for {limit}")
+        };
+        assert!(text.contains(limit), "{text}");
+    }
+}
+
+#[test]
+fn an_empty_message_with_headers_is_not_skipped() {
+    let mut message = Message::new("t").with_value(Vec::new());
+    message.headers.push(kconv::Header::new("trace", None));
+    let outcome = pipeline(&json_schema("empty"), &Params::new())
+        .convert(&message, &mut MessageBuffer::new());
+    assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Data);
+}
+
+#[test]
 fn no_other_format_can_be_joined() {
     let to = Params::new().with("dt.batching.max.size", "1000");
     let error = Pipeline::new(&Params::new(), &to).unwrap_err();

@@ -28,7 +28,7 @@ fn bad_messages() {
         ("convert --from avro --to json", r#"{"topic":"t","value":{"base64":"AAAA"}}"#),
         ("convert --from avro --to json", r#"{"topic":"t","value":{"base64":"AAAAAAAAACo="}}"#),
         (
-            "convert --from string --to string --output-format lines",
+            "convert --from string --to string --input-format messages --output-format lines",
             r#"{"topic":"t","value":"a\nb"}"#,
         ),
     ]);

@@ -9,9 +9,13 @@ mod debezium;
 mod debezium_round_trip;
 mod explain;
 mod failures;
+mod files;
+mod framings;
 #[cfg(feature = "kafka")]
 mod kafka;
+mod losses;
 mod manual;
+mod memory;
 mod saved_files;
 mod schema;
 mod settings_page;

@@ -2,7 +2,6 @@
 #![cfg(unix)]
 
 use std::path::Path;
-use std::process::Command;
 
 use crate::support::Sandbox;
 
@@ -14,15 +13,11 @@ fn run_commands_of(page: &str) -> String {
     let blocks = text.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
     let script = blocks.collect::<String>().replace("cargo run -q -p kconv-cli --", "kconv");
     // What is left for cargo is to install the binary and to run these tests.
-    let script = format!("cargo() {{ :; }}\nkconv() {{ \"$KCONV\" \"$@\"; }}\n{script}");
+    let script = format!("cargo() {{ :; }}\nset -exo pipefail\n{script}");
 
     let sandbox = Sandbox::new();
     std::os::unix::fs::symlink(Path::new(ROOT).join("examples"), sandbox.path("examples")).unwrap();
-    let mut bash = Command::new("bash");
-    bash.args(["-exo", "pipefail", "-c", &script]).env("KCONV", env!("CARGO_BIN_EXE_kconv"));
-    let output = bash.current_dir(sandbox.path("")).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
+    sandbox.shell(&script).ok()
 }
 
 #[test]

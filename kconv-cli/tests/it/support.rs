@@ -53,8 +53,23 @@ impl Sandbox {
             scope.spawn(move || stdin.write_all(input).ok());
             child.wait_with_output().unwrap()
         });
-        let stderr = String::from_utf8(output.stderr).unwrap();
-        Outcome { status: output.status.code().unwrap(), stdout: output.stdout, stderr }
+        output.into()
+    }
+
+    /// A script for bash, in which `kconv` is the binary.
+    #[cfg(unix)]
+    pub(crate) fn shell_command(&self, script: &str) -> Command {
+        let folder = Path::new(env!("CARGO_BIN_EXE_kconv")).parent().unwrap();
+        let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+        let mut command = Command::new("bash");
+        command.args(["-c", script]).env("PATH", path).current_dir(self.0.path());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn shell(&self, script: &str) -> Outcome {
+        self.shell_command(script).output().unwrap().into()
     }
 
     /// Some runs as a terminal would show them, for a snapshot.
@@ -70,6 +85,14 @@ impl Sandbox {
         };
         let folder = self.0.path().canonicalize().unwrap().display().to_string();
         runs.iter().map(show).collect::<Vec<_>>().join("\n").replace(&folder, ".")
+    }
+}
+
+impl From<std::process::Output> for Outcome {
+    fn from(output: std::process::Output) -> Self {
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        let status = output.status.code().unwrap_or_else(|| panic!("{}: {stderr}", output.status));
+        Self { status, stdout: output.stdout, stderr }
     }
 }
 

@@ -112,6 +112,11 @@ impl Draft<'_> {
         &mut self.buffer.bytes
     }
 
+    /// The bytes that were appended.
+    pub(super) fn size(&self) -> usize {
+        self.buffer.bytes.len() - self.kept_bytes
+    }
+
     pub(super) fn push(&mut self, entry: Entry) {
         self.buffer.entries.push(entry);
     }

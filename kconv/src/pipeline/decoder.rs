@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use converter_core::{
-    Data, DecodeContext, Error, ErrorKind, Header, Message, Params, Record, Result, Text,
+    Data, DecodeContext, Error, ErrorKind, Header, Message, Params, Record, Result, Text, Value,
 };
 
+use super::key_ids::{self, REFUSE_KEY_IDS};
 use super::stages::{Place, SideStage, Stages};
 use crate::{Format, Plugins, diagnosis};
 
@@ -15,6 +16,7 @@ use crate::{Format, Plugins, diagnosis};
 #[derive(Clone, Debug)]
 pub struct Decoder {
     stages: Arc<Stages>,
+    refuses_key_ids: bool,
 }
 
 /// Takes back the records beyond `kept`, also when its future is dropped.
@@ -44,7 +46,7 @@ impl Decoder {
             return Err(Error::config("`readable` can only be written")
                 .with_help("read such JSON as `plain-json`"));
         }
-        Ok(Self { stages: Arc::new(stages) })
+        Ok(Self { stages: Arc::new(stages), refuses_key_ids: params.get(REFUSE_KEY_IDS).is_some() })
     }
 
     /// Appends the records of `message` to `out`: one, or none if a transform drops it, or several
@@ -58,11 +60,18 @@ impl Decoder {
         let Stages { key, value, chain, .. } = &*self.stages;
         let mut unread = message.value.as_deref();
         // Transferia leaves an empty message in the place of a batch of tombstones.
-        if value.format == Some(Format::JsonSchema) && unread == Some(&[]) && message.key.is_none()
+        if value.format == Some(Format::JsonSchema)
+            && unread == Some(&[])
+            && message.key.is_none()
+            && message.headers.is_empty()
         {
             return Ok(());
         }
+        if self.refuses_key_ids {
+            key_ids::refuse(message)?;
+        }
         let mut draft = Draft { kept: out.len(), records: out };
+        let mut batch_values = 0;
         loop {
             let (first, rest) = unread.map(|bytes| value.converter.split(bytes)).unzip();
             let mut headers = message.headers.clone();
@@ -87,11 +96,16 @@ impl Decoder {
             if !headers.is_empty() {
                 record.headers = self.read_headers(headers, message)?;
             }
+            unread = rest.filter(|rest| !rest.is_empty());
+            if unread.is_some() {
+                // A batch's records are all held at once, so they share one message's limit.
+                batch_values += values_held(record, message);
+                let within = value.limits.check_values(batch_values);
+                within.map_err(|error| value.blame(error, "read", place(message)))?;
+            }
             if !chain.keeps(record)? {
                 draft.records.pop();
             }
-
-            unread = rest.filter(|rest| !rest.is_empty());
             if unread.is_none() {
                 draft.kept = draft.records.len();
                 return Ok(());
@@ -138,6 +152,28 @@ impl Drop for Draft<'_> {
     fn drop(&mut self) {
         self.records.truncate(self.kept);
     }
+}
+
+/// The values in a record of a batch, and as many more as would fill the memory that the record
+/// itself takes, with its copy of the message's key and headers.
+#[inline(never)]
+fn values_held(record: &Record, message: &Message<'_>) -> usize {
+    fn inside(value: &Value) -> usize {
+        match value {
+            Value::Array(values) | Value::Struct(values) => {
+                values.len() + values.iter().map(inside).sum::<usize>()
+            }
+            Value::Map(map) => map.iter().map(|(key, value)| 2 + inside(key) + inside(value)).sum(),
+            _ => 0,
+        }
+    }
+    let header_size = |it: &Header| {
+        size_of::<Header<Data>>() + it.name.len() + it.value.as_ref().map_or(0, Vec::len)
+    };
+    let size = size_of::<Record>()
+        + message.key.as_deref().map_or(0, <[u8]>::len)
+        + message.headers.iter().map(header_size).sum::<usize>();
+    inside(record.key.value()) + inside(record.value.value()) + size / size_of::<Value>()
 }
 
 #[cold]

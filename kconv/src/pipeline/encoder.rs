@@ -68,20 +68,28 @@ impl Encoder {
         records: impl IntoIterator<Item = Record>,
         out: &mut MessageBuffer,
     ) -> Result<()> {
-        self.encode_in_place(records, out).await
+        self.encode_in_place(records, usize::MAX, out).await
     }
 
-    /// Spares moving the records, which are of no further use afterwards.
+    /// The most bytes of one value.
+    pub(super) fn message_bytes(&self) -> usize {
+        self.writer.stages.value.limits.message_bytes()
+    }
+
+    /// Spares moving the records, which are of no further use afterwards. It is an error if one is
+    /// left once `most_bytes` are written.
     pub(super) async fn encode_in_place(
         &mut self,
         records: impl IntoIterator<Item: BorrowMut<Record>>,
+        most_bytes: usize,
         out: &mut MessageBuffer,
     ) -> Result<()> {
         if let Some(batches) = &mut self.batches {
-            return Box::pin(self.writer.write_batched(records, batches, out)).await;
+            return Box::pin(self.writer.write_batched(records, most_bytes, batches, out)).await;
         }
         let mut draft = out.draft();
         for mut record in records {
+            check_room(&draft, most_bytes)?;
             if self.writer.stages.chain.keeps(record.borrow_mut())? {
                 self.writer.write(record.borrow_mut(), &mut draft).await?;
             }
@@ -106,10 +114,16 @@ impl Encoder {
     ///
     /// # Errors
     ///
-    /// A data error that names the transform.
+    /// A data error that names the transform, or says that the record lacks a schema.
     #[doc(hidden)]
     pub fn transform(&self, record: Record) -> Result<Option<Record>> {
-        self.writer.stages.chain.apply(record)
+        let Stages { key, value, chain, .. } = &*self.writer.stages;
+        let Some(record) = chain.apply(record)? else { return Ok(None) };
+        let Record { partition, offset, .. } = record;
+        let place = Place { topic: &record.topic, partition, offset };
+        key.check_schema(&record.key, place)?;
+        value.check_schema(&record.value, place)?;
+        Ok(Some(record))
     }
 
     /// See `EncodeContext::with_turn`.
@@ -154,12 +168,14 @@ impl Writer {
     async fn write_batched(
         &self,
         records: impl IntoIterator<Item: BorrowMut<Record>>,
+        most_bytes: usize,
         batches: &mut Batches,
         out: &mut MessageBuffer,
     ) -> Result<()> {
         let (mut tables, mut values) = (Vec::new(), MessageBuffer::new());
         let mut draft = values.draft();
         for mut record in records {
+            check_room(&draft, most_bytes)?;
             let record = record.borrow_mut();
             if !self.stages.chain.keeps(record)? || record.value.is_null() {
                 continue;
@@ -205,6 +221,7 @@ impl Writer {
         headers: &mut Vec<Header>,
         out: &mut Vec<u8>,
     ) -> Result<Option<Range<usize>>> {
+        stage.check_schema(data, place)?;
         let turn = self.turn.as_deref().map(|turn| turn as &(dyn Fn() -> Result<()> + Sync));
         let (start, mut cx) = (out.len(), EncodeContext::new(place.topic, headers).with_turn(turn));
         let outcome = match stage.converter.encode_at_once(&mut cx, data, out) {
@@ -251,4 +268,14 @@ impl Writer {
         };
         headers.into_iter().map(write).collect()
     }
+}
+
+#[inline]
+fn check_room(draft: &Draft<'_>, most_bytes: usize) -> Result<()> {
+    #[cold]
+    fn no_room(most_bytes: usize) -> Error {
+        Error::data(format!("the values of this batch are written as more than {most_bytes} bytes"))
+            .with_help("raise `limits.message.bytes` on the writing side")
+    }
+    if draft.size() > most_bytes { Err(no_room(most_bytes)) } else { Ok(()) }
 }

@@ -5,6 +5,7 @@ mod buffer;
 mod chain;
 mod decoder;
 mod encoder;
+mod key_ids;
 mod retry;
 mod stages;
 
@@ -13,6 +14,7 @@ use converter_core::internal::both;
 use converter_core::{Message, Params, Record, Result};
 pub use decoder::Decoder;
 pub use encoder::Encoder;
+pub use key_ids::REFUSE_KEY_IDS;
 
 use crate::Plugins;
 
@@ -77,7 +79,9 @@ impl Pipeline {
     pub async fn convert(&mut self, message: &Message<'_>, out: &mut MessageBuffer) -> Result<()> {
         self.records.clear();
         self.decoder.decode(message, &mut self.records).await?;
-        let outcome = self.encoder.encode_in_place(&mut self.records, out).await;
+        // Each value of a batch may grow by a whole schema, and all wait for the last.
+        let most_bytes = self.encoder.message_bytes();
+        let outcome = self.encoder.encode_in_place(&mut self.records, most_bytes, out).await;
         self.records.clear();
         outcome
     }

@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use converter_core::internal::text::Quoted;
-use converter_core::{Converter, Error, Params, Result, Side, Stage, SyncConverter};
+use converter_core::{
+    Converter, Data, Error, Limits, Loss, Params, Result, Side, Stage, SyncConverter,
+};
 
 use super::both;
 use super::chain::Chain;
@@ -26,6 +28,9 @@ pub(super) struct SideStage {
     pub(super) converter: Arc<dyn Converter>,
     pub(super) side: Side,
     pub(super) format: Option<Format>,
+    pub(super) limits: Limits,
+    /// Avro would write data without a schema as the record `Anything`, which only Connect reads.
+    needs_schema: bool,
     class: String,
 }
 
@@ -60,12 +65,25 @@ impl Stages {
 impl SideStage {
     fn new(side: Side, params: &Params, plugins: &Plugins) -> Result<Self> {
         let chosen = plugins.choose_converter(side, params)?;
+        let format = Format::of(chosen.plugin.class(), &chosen.params);
         Ok(Self {
             converter: chosen.build_converter(side, params)?,
             side,
-            format: Format::of(chosen.plugin.class(), &chosen.params),
+            format,
+            limits: Limits::new(&chosen.params)?,
+            needs_schema: format == Some(Format::Avro)
+                && !Loss::allowed(&chosen.params)?.contains(Loss::SCHEMA),
             class: chosen.plugin.class().to_owned(),
         })
+    }
+
+    /// Refuses to write data that lacks a schema which the converter needs.
+    #[inline]
+    pub(super) fn check_schema(&self, data: &Data, place: Place<'_>) -> Result<()> {
+        match self.needs_schema && data.schema().is_none() && !data.is_null() {
+            true => Err(self.blame(schemaless_avro(), "write", place)),
+            false => Ok(()),
+        }
     }
 
     /// Adds the side, the place and the converter to an error. `verb` is `read` or `write`.
@@ -109,6 +127,17 @@ impl HeaderStage {
         };
         error.in_stage(Stage::HeaderConverter, &self.class)
     }
+}
+
+#[cold]
+fn schemaless_avro() -> Error {
+    Loss::SCHEMA.refusal(
+        "the data has no schema, so it would be written as the generic record `Anything`",
+        Some(
+            "give plain JSON a schema, with --infer-schema or --schema FILE on the command line, \
+             or with JsonConverter's `schema.content`",
+        ),
+    )
 }
 
 /// `at orders/0@17`, or as much of that as is known.

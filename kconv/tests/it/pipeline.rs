@@ -171,3 +171,20 @@ fn the_futures_can_move_to_another_thread() {
     };
     assert_eq!(std::thread::spawn(|| pollster::block_on(work)).join().unwrap().unwrap(), 3);
 }
+
+#[test]
+fn avro_refuses_data_without_a_schema_unless_that_loss_is_allowed() {
+    let convert = |allowed: &str| {
+        let to = params(&format!("value.converter=Avro schema.registry.url=mock://any {allowed}"));
+        let mut pipeline =
+            Blocking::new(Pipeline::new(&Format::PlainJson.params(Side::Value), &to)?);
+        pipeline.convert(&Message::new("t").with_value(b"{}"), &mut MessageBuffer::new())
+    };
+    for refusing in ["", "allow.loss=null", "allow.loss=all value.converter.allow.loss=none"] {
+        let error = convert(refusing).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Data);
+        assert!(error.message().contains("`Anything`"), "{error}");
+    }
+    convert("allow.loss=schema").unwrap();
+    convert("value.converter.allow.loss=schema").unwrap();
+}

@@ -8,7 +8,7 @@ use kconv::{Error, Limits, Params, Result, Side};
 use pollster::block_on;
 
 use super::{PrintArgs, print_text};
-use crate::schema_file::{Language, translator};
+use crate::schema_file::{Language, for_any_converter, translator};
 use crate::sides::{self, SharedArgs};
 
 /// Prints a registered schema
@@ -50,9 +50,12 @@ impl Fetch {
         let own = Language::of_registered(found.schema.schema_type);
         match (self.to, own.in_registry()) {
             (Some(language), Some((format, _))) if language != own => {
-                let resolved = block_on(Resolved::fetch(&*registry, &found, &Limits::default()))?;
-                let schema = translator(format, &Params::new())?.parse(&resolved, &[])?;
-                self.printing.print(&schema, language)
+                let settings = self.printing.settings(&self.shared.loss)?;
+                let reading = for_any_converter(&settings);
+                let resolved =
+                    block_on(Resolved::fetch(&*registry, &found, &Limits::new(&reading)?))?;
+                let schema = translator(format, &reading)?.parse(&resolved, &[])?;
+                print_text(&language.print(&schema, &settings)?)
             }
             _ => print_text(&found.schema.text),
         }

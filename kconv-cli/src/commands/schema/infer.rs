@@ -1,12 +1,12 @@
 //! `kconv schema infer`.
 
-use kconv::internal::infer::Inference;
-use kconv::json::JsonConverter;
-use kconv::{Limits, Params, Result, SyncConverter};
+use kconv::{Limits, Result};
 
-use super::PrintArgs;
+use super::{PrintArgs, print_text};
+use crate::inference::JsonInference;
 use crate::input::{Contents, InputArgs, Reader};
-use crate::schema_file::Language;
+use crate::schema_file::{Language, for_any_converter};
+use crate::sides::LossArgs;
 
 /// Prints the schema that fits all of some plain JSON values
 #[derive(Debug, clap::Args)]
@@ -21,23 +21,23 @@ pub(crate) struct Infer {
     to: Language,
     #[command(flatten)]
     printing: PrintArgs,
+    #[command(flatten)]
+    loss: LossArgs,
 }
 
 impl Infer {
     pub(super) fn run(self) -> Result<()> {
-        let json = JsonConverter::new(&Params::new().with("schemas.enable", "false"))?;
-        let limits = Limits::default();
-        let mut reader = Reader::open(&self.input, Contents::json(&limits))?;
-        let mut inference = Inference::new(limits);
+        let settings = self.printing.settings(&self.loss)?;
+        let json = for_any_converter(&settings).with("schemas.enable", "false");
+        let mut reader = Reader::open(&self.input, Contents::json(&Limits::new(&json)?))?;
+        let mut inference = JsonInference::new(&json)?;
         reader.visit(|message, _| {
-            let data = json.decode_sync(message.value.as_deref())?;
-            // A tombstone says nothing about the values.
-            if data.is_null() { Ok(()) } else { inference.add(data.value()) }
+            inference.read(message)?.map_or(Ok(()), |data| inference.add(&data))
         })?;
         let builder = self
             .name
             .iter()
-            .fold(inference.to_builder()?, |builder, name| builder.name(name.as_str()));
-        self.printing.print(&builder.build()?, self.to)
+            .fold(inference.finish().to_builder()?, |builder, name| builder.name(name.as_str()));
+        print_text(&self.to.print(&builder.build()?, &settings)?)
     }
 }

@@ -5,11 +5,11 @@ mod infer;
 mod planned;
 mod translate;
 
-use kconv::{Params, Result, Schema};
+use kconv::{Params, Result};
 
 use self::planned::{Action, Planned};
-use crate::schema_file::Language;
-use crate::{output, sides};
+use crate::output;
+use crate::sides::{self, LossArgs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,12 +55,8 @@ impl SchemaCommand {
 }
 
 impl PrintArgs {
-    fn settings(&self) -> Result<Params> {
-        sides::parse_settings("--to", &self.to_set)
-    }
-
-    fn print(&self, schema: &Schema, language: Language) -> Result<()> {
-        print_text(&language.print(schema, &self.settings()?)?)
+    fn settings(&self, loss: &LossArgs) -> Result<Params> {
+        Ok(sides::parse_settings("--to", &self.to_set)?.over(&loss.params()))
     }
 }
 

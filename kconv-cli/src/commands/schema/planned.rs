@@ -1,7 +1,7 @@
 //! `kconv schema print`, `check` and `register`: the schemas that some settings would look up.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use kconv::internal::text::Printable;
 use kconv::registry::SchemaText;
@@ -62,7 +62,7 @@ impl Planned {
     pub(super) fn run(mut self, action: Action) -> Result<()> {
         self.to.dry_run |= action == Action::Check;
         let (to, uses) = match &self.schema {
-            Some(path) => self.use_in_file(self.reading.load(path)?)?,
+            Some(path) => self.use_in_file(path)?,
             None => self.uses_in_messages()?,
         };
         // Key and value may share a subject, and so may two topics.
@@ -74,15 +74,17 @@ impl Planned {
         Error::all(outcomes.filter_map(Result::err))
     }
 
-    fn use_in_file(&self, schema: Schema) -> Result<(Params, Vec<Use>)> {
+    fn use_in_file(&self, path: &Path) -> Result<(Params, Vec<Use>)> {
         let to = self.to.read(&self.shared)?;
         if to.has_transforms() {
             return Err(Error::config("the settings have transforms, which act only on records")
                 .with_help("give sample messages and --from, or add --to-set transforms="));
         }
+        let to = to.params();
+        let schema = self.reading.load(path, &to)?;
         let side = if self.key { Side::Key } else { Side::Value };
         let only = Use { side, topic: self.input.topic.as_str().into(), schema: Some(schema) };
-        Ok((to.params(), vec![only]))
+        Ok((to, vec![only]))
     }
 
     fn uses_in_messages(&self) -> Result<(Params, Vec<Use>)> {

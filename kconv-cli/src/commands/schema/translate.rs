@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use kconv::Result;
 
-use super::PrintArgs;
+use super::{PrintArgs, print_text};
 use crate::schema_file::{Language, SchemaFileArgs};
+use crate::sides::LossArgs;
 
 /// Prints a schema in another language, as the converters would carry it there
 #[derive(Debug, clap::Args)]
@@ -19,11 +20,14 @@ pub(crate) struct Translate {
     #[command(flatten)]
     printing: PrintArgs,
     #[command(flatten)]
+    loss: LossArgs,
+    #[command(flatten)]
     reading: SchemaFileArgs,
 }
 
 impl Translate {
     pub(super) fn run(self) -> Result<()> {
-        self.printing.print(&self.reading.load(&self.file)?, self.to)
+        let settings = self.printing.settings(&self.loss)?;
+        print_text(&self.to.print(&self.reading.load(&self.file, &settings)?, &settings)?)
     }
 }

@@ -1,0 +1,41 @@
+//! What to do about an error, where the command line knows more than the converter.
+
+use kconv::internal::visit_json_parts;
+use kconv::{Error, Format, Side};
+
+use super::message_line;
+
+/// What to do about a line that could not be read, if its file rather than its message is at fault.
+pub(super) fn on_line(line: &[u8]) -> Option<&'static str> {
+    match line.trim_ascii() {
+        [b'`', b'`', b'`', ..] => Some("this line is a Markdown fence; remove it"),
+        [b'#', b' ', ..] | [b'/', b'/', ..] => Some("JSON has no comments; remove this line"),
+        b"," | b"]" => Some("a comma or a bracket is one too many here; remove it"),
+        line if memchr::memmem::find(line, b"}\r{").is_some() => {
+            Some("the lines end with a carriage return alone; save the file with LF or CRLF")
+        }
+        line if is_array_of_messages(line) => {
+            Some("this is one array of all the messages; `jq -c '.[]'` puts each on a line")
+        }
+        _ => None,
+    }
+}
+
+/// Adds the flag to an error that offers `allow.loss`, so that nobody has to guess at its side.
+pub(super) fn with_loss_flag(error: Error) -> Error {
+    let offer = error.help().and_then(|help| {
+        let (kinds, _) = help.split_once("`allow.loss=")?.1.split_once('`')?;
+        Some(format!("{help} (--allow-loss {kinds})"))
+    });
+    offer.into_iter().fold(error, Error::with_help)
+}
+
+fn is_array_of_messages(line: &[u8]) -> bool {
+    let (Ok(line), [b'[', ..]) = (str::from_utf8(line), line) else { return false };
+    let mut first = None;
+    let is_array = visit_json_parts(line, |_, item| first = first.or(Some(item.get()))).is_ok();
+    first.filter(|_| is_array).is_some_and(|item| {
+        message_line::resembles(item)
+            || Format::guess(item.as_bytes(), Side::Value, &[]) == Format::Json
+    })
+}
