@@ -107,7 +107,8 @@ impl<S: Subscriber> Layer<S> for Diagnostics {
     fn enabled(&self, metadata: &Metadata<'_>, _: Context<'_, S>) -> bool {
         let is_ours =
             ["kconv", "converter_"].iter().any(|ours| metadata.target().starts_with(ours));
-        is_ours && *metadata.level() <= Level::INFO
+        // librdkafka says nothing at this target unless its setting `debug` asks for it.
+        is_ours && *metadata.level() <= Level::INFO || metadata.target() == "librdkafka"
     }
 
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
@@ -120,11 +121,14 @@ impl<S: Subscriber> Layer<S> for Diagnostics {
             };
         });
         let lines: Vec<_> = text.lines().map(|line| Printable(line).to_string()).collect();
-        let is_event = IS_LOG.load(Ordering::Relaxed) && *event.metadata().level() != Level::WARN;
+        let level = *event.metadata().level();
+        let is_event =
+            level == Level::DEBUG || IS_LOG.load(Ordering::Relaxed) && level != Level::WARN;
         if is_event || self.is_new(&text) {
-            match *event.metadata().level() {
+            match level {
                 Level::ERROR => labelled("error", AnsiColor::Red, lines.join("\n")),
                 Level::WARN => labelled("warning", AnsiColor::Yellow, lines.join("\n")),
+                Level::DEBUG => labelled("debug", AnsiColor::Blue, lines.join("\n")),
                 _ => labelled("note", AnsiColor::Cyan, lines.join("\n")),
             }
         }

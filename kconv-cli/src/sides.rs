@@ -301,3 +301,11 @@ fn warn_of_default_converters(file: &str, params: &Params) {
         );
     }
 }
+
+impl SharedArgs {
+    /// `--registry` and `--worker`, as they were given.
+    #[cfg(feature = "kafka")]
+    pub(crate) fn given(&self) -> (Option<&str>, Option<&Path>) {
+        (self.registry.as_deref(), self.worker.as_deref())
+    }
+}

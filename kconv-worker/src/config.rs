@@ -52,6 +52,10 @@ impl WorkerConfig {
         self.settings.params()
     }
 
+    pub(crate) fn is_distributed(&self) -> bool {
+        self.settings.get(&settings::GROUP_ID).is_some()
+    }
+
     pub(crate) fn flush_interval(&self) -> Duration {
         duration(&self.settings, &settings::FLUSH_INTERVAL)
     }

@@ -13,16 +13,29 @@ use rdkafka::producer::{BaseRecord, FutureRecord};
 ///
 /// # Errors
 ///
-/// A data error if a header's name is not UTF-8.
+/// A data error if a header's name is not UTF-8. `rdkafka` panics at such a name; the panic is caught,
+/// but the program's panic hook sees it.
 pub fn message(consumed: &impl rdkafka::Message) -> Result<Message<'_>> {
-    let (message, readable) = salvage(consumed);
-    readable.map(|()| message)
+    let mut message = without_headers(consumed);
+    let Some(headers) = consumed.headers() else { return Ok(message) };
+    for index in 0..headers.count() {
+        // Behind the trait there is no other way to read a name.
+        let header = catch_unwind(AssertUnwindSafe(|| headers.get(index))).map_err(|_| {
+            unreadable(
+                Error::data(format!("the name of header {} is not UTF-8", index + 1)),
+                &message,
+            )
+        })?;
+        message.headers.push(Header::new(header.key, header.value.map(<[u8]>::to_vec)));
+    }
+    Ok(message)
 }
 
 /// A record for a `BaseProducer` or a `ThreadedProducer`.
 ///
 /// It keeps the message's partition; set that to `None` for the producer to choose one, and the
-/// producer's `partitioner` to `murmur2_random` for it to choose as Java does.
+/// producer's `partitioner` to `murmur2_random` for it to choose as Java does. librdkafka sends a
+/// timestamp of 0 as the present time.
 pub fn base_record<'a>(message: &'a Message<'_>) -> BaseRecord<'a, [u8], [u8]> {
     BaseRecord {
         topic: &message.topic,
@@ -42,27 +55,17 @@ pub fn future_record<'a>(message: &'a Message<'_>) -> FutureRecord<'a, [u8], [u8
     FutureRecord { topic, partition, payload, key, timestamp, headers }
 }
 
-/// All of a message that can be read, and whether that is the whole.
-pub(crate) fn salvage(consumed: &impl rdkafka::Message) -> (Message<'_>, Result<()>) {
+pub(crate) fn without_headers(consumed: &impl rdkafka::Message) -> Message<'_> {
     let mut message = Message::new(consumed.topic());
     (message.partition, message.offset) = (Some(consumed.partition()), Some(consumed.offset()));
     message.timestamp = consumed.timestamp().to_millis();
     message.key = consumed.key().map(Cow::Borrowed);
     message.value = consumed.payload().map(Cow::Borrowed);
-    let Some(headers) = consumed.headers() else { return (message, Ok(())) };
-    let mut readable = Ok(());
-    for index in 0..headers.count() {
-        // `rdkafka` panics at a name that is not UTF-8, and has no other safe way to read one.
-        match catch_unwind(AssertUnwindSafe(|| headers.get(index))) {
-            Ok(it) => message.headers.push(Header::new(it.key, it.value.map(<[u8]>::to_vec))),
-            Err(_) => {
-                let problem = format!("the name of header {} is not UTF-8", index + 1);
-                readable =
-                    Err(Error::data(problem).context(format!("cannot read {}", place(&message))));
-            }
-        }
-    }
-    (message, readable)
+    message
+}
+
+pub(crate) fn unreadable(error: Error, message: &Message<'_>) -> Error {
+    error.context(format!("cannot read {}", place(message)))
 }
 
 /// `the message at orders/0@17`.

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use kconv::{Decoder, Encoder, Error, Params, Plugins, Providers, Result, Setting, Settings};
+use kconv::{Decoder, Encoder, Error, Loss, Params, Plugins, Providers, Result, Setting, Settings};
 
 use crate::access::{Access, Trust};
 use crate::config::{WorkerConfig, over_converters};
 use crate::connector::Kind;
-use crate::settings::{self, CLASS, DEAD_LETTER_TOPIC, MAX_TASKS, NAME};
+use crate::settings::{self, CLASS, DEAD_LETTER_TOPIC, MAX_TASKS, NAME, TOPICS, TOPICS_REGEX};
 use crate::topics::{self, Creation, Selection};
 use crate::{ConnectorPlugin, Worker};
 
@@ -87,6 +87,10 @@ impl Definition {
         self.settings.params()
     }
 
+    pub(crate) fn allowed_loss(&self) -> Result<Loss> {
+        Ok(self.plugins.read_settings(self.params(), &[Loss::SETTING])?.allowed_loss())
+    }
+
     pub(crate) fn max_tasks(&self) -> usize {
         self.settings.size(&MAX_TASKS)
     }
@@ -119,6 +123,13 @@ impl Definition {
         if dead_letters.map_or(Ok(false), |topic| selection.includes(topic))? {
             let problem = "the sink also reads this topic, so a bad record would go round for ever";
             return Err(self.settings.invalid(&DEAD_LETTER_TOPIC, problem));
+        }
+        let configs = self.worker.settings.get(&settings::distributed::CONFIGS.topic);
+        if configs.map_or(Ok(false), |topic| selection.includes(topic))? {
+            let named =
+                if matches!(selection, Selection::Named(_)) { TOPICS } else { TOPICS_REGEX };
+            let problem = "it takes in the workers' `config.storage.topic`, which holds every connector's secrets";
+            return Err(self.settings.invalid(&named, problem).with_help("leave that topic out"));
         }
         Ok(())
     }

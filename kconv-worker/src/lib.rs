@@ -72,6 +72,8 @@ mod run;
 #[cfg(feature = "kafka")]
 mod runtime;
 mod settings;
+#[cfg(feature = "kafka")]
+mod setup;
 mod sink;
 mod source;
 #[cfg(feature = "kafka")]
@@ -102,7 +104,11 @@ pub mod rdkafka_0_40 {
 pub mod internal {
     pub use crate::settings::TABLES;
     #[cfg(feature = "kafka")]
-    pub use crate::tools::{Batch, Start, TopicReader, TopicWriter};
+    pub use crate::{
+        client::{Refusal, SendRules},
+        setup::Setup,
+        tools::{Batch, Start, TopicReader, TopicWriter},
+    };
 }
 
 /// Locks a mutex whose value is whole even if a holder panicked.

@@ -11,7 +11,7 @@ use crate::Worker;
 use crate::access::Trust;
 use crate::client::{self, Client, admin};
 use crate::config::WorkerConfig;
-use crate::distributed::{self, Distributed, DistributedConfig};
+use crate::distributed::{Distributed, DistributedConfig};
 use crate::rest::{RestConfig, Server};
 use crate::settings::GROUP_ID;
 use crate::standalone::{Standalone, Target};
@@ -21,7 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 impl Worker {
     /// Runs from the files that Java's `connect-standalone` takes, the worker's and then the
-    /// connectors', until SIGTERM or Ctrl-C. It starts a Tokio runtime, so call it from a plain `main`.
+    /// connectors', until SIGTERM, SIGHUP or Ctrl-C. It starts a Tokio runtime, so call it from a plain `main`.
     ///
     /// # Errors
     ///
@@ -51,7 +51,7 @@ impl Worker {
     /// It serves Connect's REST API. With a `group.id` it is one of a group of workers, which takes
     /// its connectors from that API alone.
     ///
-    /// A task that fails is logged with `tracing`, and the others go on.
+    /// It raises the process's soft limit on open files to the hard one. A task that fails is logged with `tracing`, and the others go on.
     ///
     /// # Errors
     ///
@@ -73,7 +73,7 @@ impl Worker {
         connectors: &[(Params, Target)],
         shutdown: impl Future<Output = ()>,
     ) -> Result<()> {
-        let config = Arc::new(WorkerConfig::new(&distributed::with_defaults(worker))?);
+        let config = Arc::new(WorkerConfig::new(worker)?);
         check(&config)?;
         // For its warnings alone: a bad converter fails only the connectors that use it.
         drop(self.plugins.check(&Params::new().over_worker(worker)));
@@ -153,14 +153,32 @@ async fn connect(worker: &WorkerConfig) -> Result<String> {
     admin::unblocked(move || admin::cluster_id(&config, PATIENCE)).await
 }
 
-/// Completes at SIGTERM or Ctrl-C, which no longer end the process once this has returned.
-pub(crate) fn termination() -> Result<impl Future<Output = ()>> {
-    #[cfg(unix)]
-    let (mut first, mut second) = {
-        use tokio::signal::unix::{SignalKind, signal};
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?)
-    };
-    #[cfg(windows)]
+/// Completes at SIGTERM, SIGHUP or Ctrl-C, which do not end the process once this has returned.
+#[cfg(unix)]
+fn termination() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let hangup = (!ignores_hangup()).then(SignalKind::hangup);
+    let kinds = [SignalKind::terminate(), SignalKind::interrupt()].into_iter().chain(hangup);
+    let mut signals = kinds.map(signal).collect::<Result<Vec<_>, _>>()?;
+    Ok(std::future::poll_fn(move |cx| {
+        let has_come = signals.iter_mut().any(|signal| signal.poll_recv(cx).is_ready());
+        if has_come { std::task::Poll::Ready(()) } else { std::task::Poll::Pending }
+    }))
+}
+
+/// Whether the worker was started by `nohup`, which listening for SIGHUP would undo. Only Linux tells
+/// without `unsafe`; elsewhere, `nohup` leaves no terminal on standard error.
+#[cfg(unix)]
+fn ignores_hangup() -> bool {
+    use std::io::IsTerminal;
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let mask = ignored.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok());
+    mask.map_or_else(|| !std::io::stderr().is_terminal(), |mask| mask & 1 == 1)
+}
+
+#[cfg(windows)]
+fn termination() -> Result<impl Future<Output = ()>> {
     let (mut first, mut second) =
         (tokio::signal::windows::ctrl_close()?, tokio::signal::windows::ctrl_c()?);
     Ok(async move {

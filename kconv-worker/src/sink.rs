@@ -1,7 +1,7 @@
 //! A sink's end of a task.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use kconv::{Error, Record, Result, async_trait};
 
@@ -45,13 +45,18 @@ pub trait SinkTask: Send {
 #[derive(Debug)]
 pub struct SinkBatch {
     records: Vec<Record>,
-    rejections: Mutex<BTreeMap<usize, Error>>,
+    pub(crate) rejections: Rejections,
 }
+
+/// A batch's bad records, by their index. A task that learns of one only after `put` keeps a clone,
+/// and the worker keeps the batch's messages until that is dropped, at the latest in `flush`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Rejections(Arc<Mutex<BTreeMap<usize, Error>>>);
 
 impl SinkBatch {
     /// A batch of these records, such as a task's own tests need.
     pub fn new(records: Vec<Record>) -> Self {
-        Self { records, rejections: Mutex::default() }
+        Self { records, rejections: Rejections::default() }
     }
 
     /// The records.
@@ -62,16 +67,31 @@ impl SinkBatch {
     /// Reports the record at `index` as bad. With a data error its message becomes a dead letter,
     /// and `errors.tolerance` says whether the task goes on.
     pub fn reject(&self, index: usize, error: Error) {
-        lock(&self.rejections).insert(index, error);
+        self.rejections.add(index, error);
     }
 
     /// What was rejected, in the order of the records.
     pub fn rejections(&self) -> Vec<(usize, Error)> {
-        lock(&self.rejections).clone().into_iter().collect()
+        self.rejections.list()
+    }
+}
+
+impl Rejections {
+    pub(crate) fn add(&self, index: usize, error: Error) {
+        lock(&self.0).insert(index, error);
+    }
+
+    pub(crate) fn list(&self) -> Vec<(usize, Error)> {
+        lock(&self.0).clone().into_iter().collect()
     }
 
     /// A batch that is offered again starts with none.
-    pub(crate) fn forget_rejections(&self) {
-        lock(&self.rejections).clear();
+    pub(crate) fn clear(&self) {
+        lock(&self.0).clear();
+    }
+
+    /// Whether no other clone is left that could add one.
+    pub(crate) fn is_complete(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
     }
 }

@@ -86,16 +86,46 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
-/// Hides the user part of each URL in `text`.
+/// Hides the user part and the query of each URL in `text`.
 ///
 /// A password may hold any character, so all from `://` to the last `@` before the next URL goes.
+/// So may a query, which ends only at the comma or space before a next URL.
 pub fn hide_url_passwords(text: &str) -> String {
-    let mut parts = text.split("://");
-    let start = parts.next().unwrap_or_default().to_owned();
-    parts.fold(start, |shown, part| match part.rsplit_once('@') {
-        Some((_, host)) => format!("{shown}://{HIDDEN}@{host}"),
-        None => format!("{shown}://{part}"),
-    })
+    let mut parts = text.split("://").peekable();
+    let (mut shown, mut is_in_query) = (parts.next().unwrap_or_default().to_owned(), false);
+    while let Some(part) = parts.next() {
+        let is_scheme = |it: char| it.is_ascii_alphanumeric() || "+-.:".contains(it);
+        let before_scheme = part.trim_end_matches(is_scheme);
+        let before_next = before_scheme.trim_end_matches([',', ' ']);
+        let has_next = parts.peek().is_some() && before_next.len() < before_scheme.len();
+        let (url, next) = part.split_at(if has_next { before_next.len() } else { part.len() });
+        if !is_in_query {
+            let (place, has_query) = without_secrets(url);
+            shown.extend(["://", &place]);
+            is_in_query = has_query;
+        }
+        shown.push_str(next);
+        is_in_query &= !has_next;
+    }
+    shown
+}
+
+/// What follows a URL's scheme as it may be shown, and whether it may end in a query.
+fn without_secrets(url: &str) -> (String, bool) {
+    let (user, place) = url.rsplit_once('@').map_or((None, url), |(user, it)| (Some(user), it));
+    // Behind a host and its port, an `@` is rather a part of a query than the end of a password.
+    if let Some((start, _)) = user.and_then(|user| user.split_once(['?', '#'])) {
+        let host = start.split('/').next().unwrap_or_default();
+        let port = host.rsplit_once(':').map(|(_, port)| port);
+        if port.is_none_or(|port| port.contains(['@', ']']) || port.parse::<u16>().is_ok()) {
+            return (HIDDEN.to_owned(), true);
+        }
+    }
+    let user = user.map(|_| format!("{HIDDEN}@")).unwrap_or_default();
+    match place.find(['?', '#']) {
+        Some(mark) => (format!("{user}{}{HIDDEN}", &place[..=mark]), true),
+        None => (format!("{user}{place}"), false),
+    }
 }
 
 /// Appends formatted text to bytes.
@@ -103,4 +133,25 @@ pub fn append(out: &mut Vec<u8>, text: impl fmt::Display) {
     use std::io::Write as _;
     // Writing to a `Vec` cannot fail.
     let _ = write!(out, "{text}");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_part_of_a_query_or_a_password_is_shown() {
+        for (text, shown) in [
+            ("https://a/x?apikey=S", "https://a/x?*"),
+            ("https://a#token=S", "https://a#*"),
+            ("https://ann:S@a?k=S,S, http://b:1/y", "https://*@a?*, http://b:1/y"),
+            ("https://a?next=http://b/&k=S,http://c?S", "https://a?*,http://c?*"),
+            ("https://a:1/x?user=ann@b&k=S", "https://*"),
+            ("https://ann:S@a?k=S@S", "https://*"),
+            ("https://ann:S?S#S@a/x", "https://*@a/x"),
+            ("why? no URL", "why? no URL"),
+        ] {
+            assert_eq!(hide_url_passwords(text), shown.replace('*', HIDDEN), "{text}");
+        }
+    }
 }

@@ -69,7 +69,9 @@ impl Definition {
                     )));
                 };
                 match (field.of_type, alike.of_type) {
-                    (FieldType::Message(own), FieldType::Message(other)) => pending.push((own, other)),
+                    (FieldType::Message(own), FieldType::Message(other)) => {
+                        pending.push((own, other))
+                    }
                     (FieldType::Enum(own), FieldType::Enum(other)) => {
                         check_constants(&self.pool[own], &theirs[other])?;
                     }
@@ -82,7 +84,8 @@ impl Definition {
 }
 
 fn check_constants(own: &EnumType, other: &EnumType) -> Result<()> {
-    let numbers: HashMap<_, _> = other.constants.iter().map(|(name, number)| (name, number)).collect();
+    let numbers: HashMap<_, _> =
+        other.constants.iter().map(|(name, number)| (name, number)).collect();
     let mut constants = own.constants.iter();
     match constants.find(|(name, own)| numbers.get(name).is_some_and(|&other| other != own)) {
         Some((name, _)) => {

@@ -110,7 +110,10 @@ fn a_null_is_told_from_zero_unless_a_setting_says_otherwise() {
         (&[][..], r#"{"a":0,"b":null,"c":null}"#),
         (&[wrapper], r#"{"a":0,"b":null,"c":null}"#),
         (&[("optional.for.nullables", "false")], r#"{"a":0,"b":0,"c":5}"#),
-        (&[(optional.0, "false"), ("ignore.default.for.nullables", "true")], r#"{"a":0,"b":0,"c":0}"#),
+        (
+            &[(optional.0, "false"), ("ignore.default.for.nullables", "true")],
+            r#"{"a":0,"b":0,"c":0}"#,
+        ),
         (&[("ignore.default.for.nullables", "false")], r#"{"a":0,"b":null,"c":5}"#),
         (&[("allow.loss", "null")], r#"{"a":0,"b":0,"c":5}"#),
         (&[("allow.loss", "null"), optional], r#"{"a":0,"b":null,"c":5}"#),

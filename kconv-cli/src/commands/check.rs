@@ -2,10 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use kconv::internal::both;
 use kconv::internal::text::{Printable, Quoted};
 use kconv::{Error, Format, Params, Plugins, Result, Side};
 use kconv_worker::Worker;
+#[cfg(feature = "kafka")]
+use kconv_worker::internal::Setup;
 
+use crate::kafka::SERVERS;
 use crate::sides::{self, SharedArgs};
 use crate::{output, report};
 
@@ -21,7 +25,7 @@ Examples:
 pub(crate) struct Check {
     /// The settings: a .properties file, or JSON as Connect's REST API takes it
     file: PathBuf,
-    /// Also tries each registry, and says which step fails
+    /// Also tries each registry and each Kafka cluster, and says which step fails
     #[arg(long)]
     connect: bool,
     #[command(flatten)]
@@ -31,12 +35,13 @@ pub(crate) struct Check {
 impl Check {
     pub(crate) fn run(self) -> Result<()> {
         let params = self.shared.load(&self.file, &Params::new())?;
-        let in_effect = check(&params)?;
+        let (in_effect, clients) = both(check(&params), self.clients(&params))?;
         let lines = in_effect
             .iter()
             .map(|(name, value)| format!("{}={}\n", Printable(name), Printable(value)));
         output::print(&lines.collect::<String>())?;
-        let defaults = Plugins::new().defaults_unlike_java(&params)?;
+        let mut defaults = Plugins::new().defaults_unlike_java(&params)?;
+        defaults.extend_from_slice(clients.defaults_unlike_java());
         if !defaults.is_empty() {
             let lines = defaults.iter().map(|line| format!("#   {}\n", Printable(line)));
             output::print(&format!(
@@ -45,10 +50,51 @@ impl Check {
             ))?;
         }
         if self.connect {
-            try_registries(&params)?;
+            let say = |reached| report::say(format_args!("ok: {reached}"));
+            let registries = try_registries(&params).err();
+            let brokers = clients.connect().into_iter().filter_map(|it| it.map(say).err());
+            Error::all(registries.into_iter().chain(brokers))?;
         }
         report::say(format_args!("ok: {}", Printable(&self.file.display().to_string())));
         Ok(())
+    }
+
+    #[cfg(feature = "kafka")]
+    fn clients(&self, params: &Params) -> Result<Setup> {
+        let (worker, connector) = match (self.shared.given(), params.get("connector.class")) {
+            ((_, Some(worker)), _) => (Params::load(worker)?, params.clone()),
+            (_, None) if params.get(SERVERS).is_some() => (params.clone(), Params::new()),
+            (_, Some(class)) if Worker::new().connector(class.trim()).is_ok() => {
+                (Params::new(), params.clone())
+            }
+            _ => Default::default(),
+        };
+        Setup::new(&Worker::new(), &worker, &connector)
+    }
+
+    #[cfg(not(feature = "kafka"))]
+    fn clients(&self, params: &Params) -> Result<Setup> {
+        if params.get(SERVERS).is_some() {
+            tracing::warn!(
+                "this kconv has no Kafka client, so it checks no client's settings and no broker"
+            );
+        }
+        Ok(Setup)
+    }
+}
+
+/// Stands for the worker's own in a build that has no clients.
+#[cfg(not(feature = "kafka"))]
+struct Setup;
+
+#[cfg(not(feature = "kafka"))]
+impl Setup {
+    fn defaults_unlike_java(&self) -> &[String] {
+        &[]
+    }
+
+    fn connect(&self) -> Vec<Result<String>> {
+        Vec::new()
     }
 }
 
@@ -63,20 +109,29 @@ fn check(params: &Params) -> Result<Params> {
             );
             Plugins::new().check(params)
         }
-        None if params.get("bootstrap.servers").is_none() => Plugins::new().check(params),
+        None if params.get(SERVERS).is_none() => Plugins::new().check(params),
         _ => worker.check(params),
     }
 }
 
 fn try_registries(params: &Params) -> Result<()> {
-    let plugins = Plugins::new();
-    let has_registry =
-        |side: &Side| plugins.format(*side, params).is_some_and(Format::needs_registry);
-    let sides: Vec<_> = [Side::Key, Side::Value].into_iter().filter(has_registry).collect();
+    // `TopicCopy` writes with the converters under `target.`.
+    let (plugins, target) = (Plugins::new(), params.under("target."));
+    let converters = [("", params), ("target's ", &target)].into_iter();
+    let converters = converters.flat_map(|it| [Side::Key, Side::Value].map(|side| (it, side)));
+    let sides: Vec<_> = converters
+        .filter(|((_, params), side)| {
+            plugins.format(*side, params).is_some_and(Format::needs_registry)
+        })
+        .collect();
     if sides.is_empty() {
         tracing::info!("neither converter has a registry to try");
     }
-    let try_side = |side| {
+    let try_side = |((whose, own), side): ((&str, &Params), Side)| {
+        let mut inherited = params.clone();
+        inherited
+            .retain(|name| !name.contains(".converter") && own.get(sides::REGISTRY_URL).is_none());
+        let params = &own.over(&inherited);
         let client = sides::registry_client(side, params)?;
         let registry = kconv::registry::connect(&client)?;
         let folder =
@@ -85,8 +140,11 @@ fn try_registries(params: &Params) -> Result<()> {
             tracing::info!("there is no folder {} yet; the first schema makes it", Quoted(folder));
         }
         pollster::block_on(registry.check_connection())
-            .map_err(|error| error.context(format!("the {side} converter")))?;
-        report::say(format_args!("ok: the {side} converter reaches {}", registry.description()));
+            .map_err(|error| error.context(format!("the {whose}{side} converter")))?;
+        report::say(format_args!(
+            "ok: the {whose}{side} converter reaches {}",
+            registry.description()
+        ));
         Ok(())
     };
     Error::all(sides.into_iter().map(try_side).filter_map(Result::err))

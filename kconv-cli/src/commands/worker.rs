@@ -10,7 +10,7 @@ Example:
 
 The connectors are FileStreamSource, FileStreamSink and TopicCopy. The crate kconv-worker runs your own.";
 
-/// Runs connectors, from the files that Java's worker takes, until SIGTERM or Ctrl-C
+/// Runs connectors, from the files that Java's worker takes, until SIGTERM, SIGHUP or Ctrl-C
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Worker {

@@ -5,17 +5,20 @@
 
 #[cfg(feature = "kafka")]
 mod reading;
+#[cfg(feature = "kafka")]
+mod registry;
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
 use kconv::registry::connection_settings;
 use kconv::{Error, Params, Result};
 
 #[cfg(feature = "kafka")]
-pub(crate) use self::reading::Reading;
+pub(crate) use self::{reading::Reading, registry::facing_topic};
 use crate::sides::{DEFAULT_REGISTRY, REGISTRY_URL};
 
-const SERVERS: &str = "bootstrap.servers";
+pub(crate) const SERVERS: &str = "bootstrap.servers";
 
 /// How to reach Kafka.
 #[derive(Debug, clap::Args)]
@@ -91,4 +94,9 @@ pub(crate) fn not_built() -> Error {
 pub(crate) fn place(message: &kconv::Message<'_>) -> impl std::fmt::Display {
     let (partition, offset) = (message.partition.unwrap_or(-1), message.offset.unwrap_or(-1));
     std::fmt::from_fn(move |f| write!(f, "{}/{partition}@{offset}", message.topic))
+}
+
+pub(crate) fn open_to_append(path: &Path) -> Result<File> {
+    let opened = File::options().create(true).append(true).open(path);
+    opened.map_err(|error| Error::from(error).context(format!("cannot write {}", path.display())))
 }

@@ -109,3 +109,59 @@ fn a_file_that_is_not_utf_8_is_named_with_the_cure() {
         }
     }
 }
+
+#[test]
+fn the_query_of_a_url_is_never_shown() {
+    let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let (sandbox, url) = (Sandbox::new(), format!("http://{closed_port}/?apikey=hunter2"));
+    let oauth = format!(
+        "bearer.auth.credentials.source=OAUTHBEARER\nbearer.auth.issuer.endpoint.url={url}\n\
+         bearer.auth.client.id=a\nbearer.auth.client.secret=b"
+    );
+    for (scheme, more, status) in [("http", "", 3), ("ftp", "", 2), ("http", &*oauth, 3)] {
+        let registry = format!("schema.registry.url={}", url.replace("http", scheme));
+        sandbox.write(
+            "sink",
+            format!("key.converter=String\nvalue.converter=Avro\n{registry}\n{more}"),
+        );
+        let run = sandbox.run("check sink --connect", "");
+        let shown = run.text().to_owned() + &run.failed(status);
+        assert!(shown.contains("/?***SENSITIVE***") && !shown.contains("hunter2"), "{shown}");
+    }
+}
+
+#[cfg(feature = "kafka")]
+#[test]
+fn a_connector_is_checked_with_its_workers_clients() {
+    let sandbox = Sandbox::new();
+    let check = |worker: &str, connector: &str| {
+        let converters = "key.converter=String\nvalue.converter=String";
+        sandbox.write("worker", format!("bootstrap.servers=b.invalid:1\n{converters}\n{worker}"));
+        sandbox.write(
+            "sink",
+            format!("name=s\nconnector.class=FileStreamSink\ntopics=t\n{connector}"),
+        );
+        sandbox.run("check sink --worker worker", "")
+    };
+    for (worker, connector, named) in [
+        ("consumer.isolation.level=some", "", "worker:4: `consumer.isolation.level`"),
+        ("security.protocol=SASL_SSL", "", "`sasl.mechanism`"),
+        ("producer.acks=1", "producer.override.enable.idempotence=true", "`acks=all`"),
+        ("connector.client.config.override.policy=None", "consumer.override.group.id=g", "policy"),
+        ("", "connector.class=com.example.Sink\nproducer.override.linger.ms=-1", "linger.ms"),
+        ("security.protocol=SSL\nssl.ca.location=missing.pem", "", "ssl.ca.location"),
+    ] {
+        let errors = check(worker, connector).failed(2);
+        assert!(errors.contains(named), "{errors}");
+    }
+    let run = check("consumer.fetch.max.bytes=524288", "");
+    assert_eq!(run.stderr, "ok: sink\n");
+    let listed = run.ok();
+    for default in [
+        "producer.enable.idempotence=true (Java: false)",
+        "consumer.isolation.level=read_committed (Java: read_uncommitted)",
+        "consumer.auto.offset.reset=",
+    ] {
+        assert!(listed.contains(default) && !listed.contains("fetch.max.bytes"), "{listed}");
+    }
+}

@@ -3,13 +3,16 @@
 use std::io::{BufRead, BufReader};
 use std::time::{Duration, Instant};
 
+use rdkafka::ClientConfig;
+use rdkafka::message::OwnedHeaders;
 use rdkafka::mocking::MockCluster;
-use rdkafka::producer::DefaultProducerContext;
+use rdkafka::producer::{BaseProducer, BaseRecord, DefaultProducerContext, Producer};
 use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
 
 use crate::support::{Outcome, Sandbox, TOTAL, json_lines, order};
 
 const TEXT: &str = "-t t --from string --to string";
+const FOLDER: &str = "--registry file:kconv-registry";
 
 /// A sandbox beside a cluster with the topic `t`, of one partition.
 struct Kafka {
@@ -39,12 +42,12 @@ fn avro_goes_there_and_back_with_keys_and_every_compression() {
     let kafka = Kafka::new();
     for (id, codec) in ["gzip", "snappy", "lz4", "zstd"].into_iter().enumerate() {
         let produce =
-            format!("produce -t t -K : --from json --to avro -X compression.type={codec}");
+            format!("produce -t t -K : --from json --to avro {FOLDER} -X compression.type={codec}");
         kafka.run(&produce, format!("k{id}:{}", order(id, TOTAL))).ok();
     }
     let expected: String =
         (0..4).map(|id| format!("k{id}={{\"id\":{id},\"total\":12.34}}\n")).collect();
-    assert_eq!(kafka.run("consume -t t -e --from avro -K =", "").ok(), expected);
+    assert_eq!(kafka.run(&format!("consume -t t -e --from avro {FOLDER} -K ="), "").ok(), expected);
 }
 
 #[test]
@@ -127,7 +130,128 @@ fn a_clients_file_may_name_the_registry() {
         kafka.run("produce -F client.properties -t t --from json --to avro", order(1, TOTAL));
     assert!(produced.failed(0).contains("interceptors cannot be loaded"));
     kafka.run("consume -t t -e --from avro --registry file:elsewhere", "").ok();
-    kafka.run("consume -t t -e --from avro", "").failed(1);
+    kafka.run(&format!("consume -t t -e --from avro -F client.properties {FOLDER}"), "").failed(1);
+}
+
+#[test]
+fn the_default_folder_serves_a_topic_only_if_it_is_named() {
+    let kafka = Kafka::new();
+    for command in [
+        "produce --from json --to avro",
+        "produce --from json --to json --to-set key.converter=Protobuf",
+        "consume -e --from json-schema",
+    ] {
+        let errors = kafka.run(&format!("{command} -t t"), order(1, TOTAL)).failed(2);
+        assert!(errors.contains("--registry URL"), "{errors}");
+    }
+    // The files at the other end may have the folder's ids.
+    kafka.run("produce -t t --from json --to json", order(1, TOTAL)).ok();
+    let dump = kafka.run("consume -t t -e --from json --to avro", "").ok();
+    kafka.run("produce -t t --from avro --to json", &dump).ok();
+    let own = "--to-set value.converter.schema.registry.url=mock://own";
+    kafka.run(&format!("produce -t t --from avro --to avro {own}"), dump).ok();
+}
+
+#[test]
+fn a_dump_keeps_its_partitions() {
+    let kafka = Kafka::new();
+    kafka.mock.create_topic("three", 3, 1).unwrap();
+    let line =
+        |partition| format!(r#"{{"topic":"three","partition":{partition},"key":"k","value":"v"}}"#);
+    let dump = [2, 0, 1, 2].map(line).join("\n");
+    kafka.run("produce --from bytes --to bytes", &dump).ok();
+    for (partition, count) in [1, 1, 2].into_iter().enumerate() {
+        let consume = format!("consume -t three -e -p {partition} --from string --to string");
+        assert_eq!(kafka.run(&consume, "").ok().lines().count(), count);
+    }
+    let errors = kafka.run("produce -t t --from bytes --to bytes", line(2)).failed(2);
+    assert!(errors.contains("no partition 2") && errors.contains("--repartition"), "{errors}");
+    kafka.run("produce -t t --from bytes --to bytes --repartition", dump).ok();
+    assert_eq!(kafka.run(&format!("consume {TEXT} -e"), "").ok().lines().count(), 4);
+}
+
+#[test]
+fn a_timestamp_of_0_is_an_error() {
+    let (kafka, dump) = (Kafka::new(), r#"{"topic":"t","timestamp":0,"key":null,"value":"v"}"#);
+    let errors = kafka.run("produce --from bytes --to bytes", dump).failed(1);
+    assert!(errors.contains("allow.loss=precision"), "{errors}");
+    kafka.run("produce --from bytes --to bytes --to-set allow.loss=precision", dump).ok();
+    assert_eq!(
+        json_lines(&kafka.run(&format!("consume {TEXT} -e -J"), "").ok())[0]["timestamp"],
+        1
+    );
+}
+
+#[test]
+fn a_header_name_that_is_not_utf_8_is_a_bad_message_and_no_panic() {
+    let kafka = Kafka::new();
+    let headers = OwnedHeaders::new();
+    #[expect(unsafe_code, reason = "`rdkafka` takes only names that are UTF-8")]
+    // SAFETY: the list is alive, and the name and the value have these lengths.
+    unsafe {
+        let (name, value) = (c"\xff".as_ptr(), c"v".as_ptr().cast());
+        rdkafka::bindings::rd_kafka_header_add(
+            (&raw const *headers.as_borrowed()).cast_mut().cast(),
+            name,
+            1,
+            value,
+            1,
+        );
+    }
+    let mut config = ClientConfig::new();
+    let producer: BaseProducer =
+        config.set("bootstrap.servers", kafka.mock.bootstrap_servers()).create().unwrap();
+    producer.send(BaseRecord::<str, str>::to("t").payload("a").headers(headers)).unwrap();
+    producer.flush(Duration::from_secs(60)).unwrap();
+
+    let errors = kafka.run(&format!("consume {TEXT} -e --dead-letters dead"), "").failed(1);
+    assert!(errors.contains("header 1 is not UTF-8") && !errors.contains("panic"), "{errors}");
+    assert_eq!(
+        json_lines(&kafka.sandbox.read("dead"))[0]["headers"][0],
+        serde_json::json!(["\u{fffd}", "v"])
+    );
+}
+
+#[test]
+fn librdkafka_is_heard_but_quiet_by_default() {
+    let kafka = Kafka::new();
+    for command in ["produce", "consume -e"] {
+        let errors = |more| kafka.run(&format!("{command} {TEXT} {more}"), "a").failed(0);
+        assert_eq!(errors(""), "");
+        assert!(errors("-X debug=broker").contains("debug: CONNECT"));
+        assert!(
+            errors("-X socket.blocking.max.ms=5")
+                .contains("warning: Kafka: Configuration property")
+        );
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn tiny_messages_that_become_large_are_not_all_held_at_once() {
+    let kafka = Kafka::new();
+    kafka.run(&format!("produce {TEXT}"), "1\n".repeat(2000)).ok();
+    let large = format!(
+        "transforms=h\ntransforms.h.type=HoistField$Value\ntransforms.h.field={}\n\
+         key.converter=String\nvalue.converter=String",
+        "x".repeat(100_000)
+    );
+    kafka.sandbox.write("large.properties", large);
+    let consume = format!(
+        "consume -b {} -t t --from string --to large.properties",
+        kafka.mock.bootstrap_servers()
+    );
+    let mut child = kafka.sandbox.command(&consume).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).split(b'\n');
+    assert_eq!(
+        lines.by_ref().take(2000).filter(|line| line.as_ref().unwrap().len() > 100_000).count(),
+        2000
+    );
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    assert!(peak.trim_end_matches("kB").trim().parse::<u32>().unwrap() < 100_000, "{peak}");
 }
 
 #[cfg(unix)]

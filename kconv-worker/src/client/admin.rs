@@ -6,10 +6,11 @@ use kconv::internal::text::Quoted;
 use kconv::{Error, Result};
 use rdkafka::ClientConfig;
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
+use rdkafka::consumer::BaseConsumer;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::producer::{BaseProducer, DeliveryResult, Producer, ProducerContext};
 
-use super::{Health, kafka_error};
+use super::{Client, Health, kafka_error};
 use crate::topics::TopicShape;
 
 /// How long one question to the cluster may take.
@@ -33,6 +34,21 @@ pub(crate) fn cluster_id(config: &ClientConfig, patience: Duration) -> Result<St
     Err(Error::unavailable(trouble.unwrap_or_else(|| "it does not answer".to_owned()))
         .context(format!("cannot reach Kafka at {servers}"))
         .with_help("check `bootstrap.servers` and `security.protocol`"))
+}
+
+/// Makes a client that connects nowhere. Only so does librdkafka judge settings together, and read the
+/// files that they name.
+pub(crate) fn try_settings(mut config: ClientConfig, client: Client) -> Result<()> {
+    /// Enough to hear the warnings, which are queued by then.
+    const MOMENT: Duration = Duration::from_millis(5);
+    config.remove("bootstrap.servers").remove("group.id");
+    let made = match client {
+        Client::Consumer => (config.create_with_context(Health::default()))
+            .map(|consumer: BaseConsumer<_>| drop(consumer.poll(MOMENT))),
+        _ => (config.create_with_context(Health::default()))
+            .map(|producer: BaseProducer<_>| producer.poll(MOMENT)),
+    };
+    made.map_err(|error| kafka_error(&error))
 }
 
 /// Runs a call of librdkafka's that blocks.

@@ -4,10 +4,14 @@ use std::sync::Mutex;
 
 use kconv::{Error, ErrorKind, Result};
 use rdkafka::ClientContext;
+use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::ConsumerContext;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
 use crate::lock;
+
+/// Of the lines that the setting `debug` asks for.
+const LOG_TARGET: &str = "librdkafka";
 
 /// The context of a client. librdkafka tries again for ever, also with a wrong password; this keeps
 /// the errors that no waiting mends. It hears of them only while the client is polled.
@@ -30,6 +34,17 @@ impl Health {
 }
 
 impl ClientContext for Health {
+    fn log(&self, level: RDKafkaLogLevel, facility: &str, text: &str) {
+        use RDKafkaLogLevel::{Debug, Info, Notice, Warning};
+        match (level, facility) {
+            (Debug | Info | Notice, _) => tracing::debug!(target: LOG_TARGET, "{facility}: {text}"),
+            (Warning, _) => tracing::warn!("Kafka: {text}"),
+            // These also come as errors.
+            (_, "FAIL" | "FATAL") => {}
+            _ => tracing::warn!("Kafka: {text}"),
+        }
+    }
+
     fn error(&self, error: KafkaError, reason: &str) {
         // A broker that goes away in mid-handshake gives the same codes as one that refuses.
         let is_cut_off = ["transport failure", "Timed out", "Disconnected", "destroyed"]
@@ -69,6 +84,9 @@ pub(crate) fn kafka_error(error: &KafkaError) -> Error {
         other => other.rdkafka_error_code(),
     };
     match (error, code) {
+        (KafkaError::OffsetFetch(Code::NoOffset), _) => Error::config(
+            "the group has no offset in a partition, and `auto.offset.reset` is `none`",
+        ),
         (_, Some(code)) => {
             let is_fatal = matches!(error, KafkaError::MessageConsumptionFatal(_));
             Error::new(if is_fatal { ErrorKind::Io } else { kind_of(code) }, code.to_string())

@@ -1,19 +1,29 @@
 //! Kafka's clients, with the settings and the defaults of Java's worker.
 
 pub(crate) mod admin;
+pub(crate) mod consumed;
+mod defaults;
 mod errors;
 mod jaas;
 mod member;
+mod native;
+mod positions;
 mod producer;
+mod reconcile;
+mod reset;
 mod security;
 mod translate;
 
-use kconv::{Error, Params, Result, Setting, Settings};
+use kconv::{Error, Params, Providers, Result, Setting, Settings};
 use rdkafka::ClientConfig;
 
+pub(crate) use self::defaults::{short_session, unlike_java};
 pub(crate) use self::errors::{Health, kafka_error};
-pub(crate) use self::member::{Member, Positions};
+pub(crate) use self::member::Member;
+pub(crate) use self::native::delete_offsets;
+pub(crate) use self::positions::Positions;
 pub(crate) use self::producer::Producer;
+pub use self::producer::{Refusal, SendRules};
 pub(crate) use self::translate::translate;
 use crate::config::WorkerConfig;
 use crate::connector::Kind;
@@ -34,9 +44,13 @@ pub(crate) enum Client {
 }
 
 impl Client {
-    const ALL: [Self; 3] = [Self::Producer, Self::Consumer, Self::Admin];
+    pub(crate) const ALL: [Self; 3] = [Self::Producer, Self::Consumer, Self::Admin];
 
-    fn name(self) -> &'static str {
+    pub(crate) fn used_by(kind: Kind) -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(move |client| *client != Self::Consumer || kind == Kind::Sink)
+    }
+
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Producer => "producer",
             Self::Consumer => "consumer",
@@ -58,17 +72,33 @@ pub(crate) fn of_task(definition: &Definition, client: Client, task: u32) -> Res
 /// [`of_task`], before translation.
 pub(crate) fn task_params(definition: &Definition, client: Client, task: u32) -> Result<Params> {
     let (connector, role) = (definition.name(), client.name());
+    let given =
+        written_params(&definition.worker, definition.params(), &definition.providers, client)?;
     let mut defaults =
         Params::new().with("client.id", format!("connector-{role}-{connector}-{task}"));
     if client == Client::Consumer {
         defaults.insert("group.id", format!("connect-{connector}"));
+        // So that a dead worker's partitions move with its tasks.
+        if definition.worker.is_distributed() {
+            defaults = short_session(&given).over(&defaults);
+        }
     }
-    let overrides = definition.params().under(&format!("{role}.override."));
-    let forbidden = overrides.iter().filter(|(name, _)| !definition.worker.allows_override(name));
+    Ok(given.over(&defaults))
+}
+
+/// What a worker and a connector say about one of the connector's clients.
+pub(crate) fn written_params(
+    worker: &WorkerConfig,
+    connector: &Params,
+    providers: &Providers,
+    client: Client,
+) -> Result<Params> {
+    let overrides = connector.under(&format!("{}.override.", client.name()));
+    let forbidden = overrides.iter().filter(|(name, _)| !worker.allows_override(name));
     let problem = format!("the worker's `{}` does not allow it", OVERRIDE_POLICY.name());
     Error::all(forbidden.map(|(name, _)| overrides.invalid(name, &problem)))?;
-    let overrides = definition.providers.expand(&overrides, &[Setting::text("*", "")])?;
-    Ok(overrides.over(&for_tasks(&definition.worker, client, &overrides).over(&defaults)))
+    let overrides = providers.expand(&overrides, &[Setting::text("*", "")])?;
+    Ok(overrides.over(&for_tasks(worker, client, &overrides)))
 }
 
 /// A consumer's `max.poll.records`, which librdkafka leaves to us.
@@ -78,10 +108,10 @@ pub(crate) fn batch_size(params: &Params) -> Result<usize> {
 
 /// Checks the settings of the clients that a connector's tasks will have.
 pub(crate) fn check(definition: &Definition) -> Result<()> {
-    let is_used =
-        |client: &Client| *client != Client::Consumer || definition.plugin.kind == Kind::Sink;
-    let used = Client::ALL.into_iter().filter(is_used);
-    Error::all(used.filter_map(|client| check_one(definition, client).err()))
+    Error::all(
+        Client::used_by(definition.plugin.kind)
+            .filter_map(|client| check_one(definition, client).err()),
+    )
 }
 
 /// A sink in the workers' own group would break their election, as one named `cluster` would do
@@ -119,7 +149,7 @@ fn for_tasks(worker: &WorkerConfig, client: Client, overrides: &Params) -> Param
     own.over(&connection(worker, !stands_alone))
 }
 
-fn connection(worker: &WorkerConfig, with_security: bool) -> Params {
+pub(crate) fn connection(worker: &WorkerConfig, with_security: bool) -> Params {
     let mut params = worker.params().clone();
     params.retain(|name| is_about_connection(name) && (with_security || !security::covers(name)));
     params
@@ -132,9 +162,9 @@ pub(crate) fn translate_connection(params: &Params) -> Result<ClientConfig> {
     translate(&connection, Client::Admin)
 }
 
-/// Whether a setting says where a cluster is, or how to get in.
+/// Whether a setting says where a cluster is, how to get in, or what to log of that.
 pub(crate) fn is_about_connection(name: &str) -> bool {
-    matches!(name, "bootstrap.servers" | "metadata.broker.list" | "broker.address.family")
+    matches!(name, "bootstrap.servers" | "metadata.broker.list" | "broker.address.family" | "debug")
         || security::covers(name)
 }
 

@@ -2,49 +2,27 @@
 
 use kconv::{Error, Params, Result};
 use rdkafka::ClientConfig;
+use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::KafkaError;
 use rdkafka::types::RDKafkaConfRes;
 
-use super::{Client, security};
+use super::reconcile::{number, reconcile, within_bounds};
+use super::reset::Reset;
+use super::{Client, defaults, security};
 
-/// What Java's worker does, and queues that are small.
-const PRODUCER: &[(&str, &str)] = &[
-    ("acks", "all"),
-    ("max.in.flight", "1"),
-    ("message.timeout.ms", "0"),
-    ("partitioner", "murmur2_random"),
-    // A broker's default limit, less a batch's header.
-    ("message.max.bytes", "1048520"),
-    ("batch.size", "131072"),
-    ("queue.buffering.max.messages", "20000"),
-    ("queue.buffering.max.kbytes", "32768"),
-    ("reconnect.backoff.max.ms", "1000"),
-];
-const CONSUMER: &[(&str, &str)] = &[
-    ("enable.auto.commit", "false"),
-    ("auto.offset.reset", "earliest"),
-    ("isolation.level", "read_uncommitted"),
-    ("allow.auto.create.topics", "true"),
-    ("check.crcs", "true"),
-    ("queued.min.messages", "10000"),
-    ("queued.max.messages.kbytes", "4096"),
-    // With a small queue, the default of a second would stall the reader again and again.
-    ("fetch.queue.backoff.ms", "5"),
-    ("reconnect.backoff.max.ms", "1000"),
-];
-const ADMIN: &[(&str, &str)] =
-    &[("allow.auto.create.topics", "false"), ("reconnect.backoff.max.ms", "1000")];
-
-/// Java's names, and librdkafka's second names, which would otherwise race with the defaults above.
+/// Java's names, and librdkafka's second names, which would otherwise race with our defaults.
 const RENAMED: &[(&str, &str)] = &[
     ("compression.codec", "compression.type"),
     ("delivery.timeout.ms", "message.timeout.ms"),
     ("fetch.max.wait.ms", "fetch.wait.max.ms"),
     ("max.in.flight.requests.per.connection", "max.in.flight"),
     ("max.request.size", "message.max.bytes"),
-    ("metadata.broker.list", "bootstrap.servers"),
+    ("message.send.max.retries", "retries"),
     ("metadata.max.age.ms", "topic.metadata.refresh.interval.ms"),
+    ("queue.buffering.max.ms", "linger.ms"),
     ("request.required.acks", "acks"),
+    ("topic.acks", "acks"),
+    ("topic.request.required.acks", "acks"),
 ];
 
 /// The starts of names that cannot change what is read or written, or that we read ourselves.
@@ -72,27 +50,25 @@ const HARMLESS: &[&str] = &[
 
 /// The settings of a client. Unknown ones get a warning, as in Java.
 pub(crate) fn translate(params: &Params, client: Client) -> Result<ClientConfig> {
-    let defaults = match client {
-        Client::Producer => PRODUCER,
-        Client::Consumer => CONSUMER,
-        Client::Admin => ADMIN,
-    };
     let mut config = ClientConfig::new();
-    config.extend(defaults.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())));
+    config.extend(defaults::of(client).map(|&(name, value)| (name.to_owned(), value.to_owned())));
     let mut problems = Vec::from_iter(security::translate(params, &mut config).err());
     problems.extend(super::batch_size(params).err());
     for (name, value) in params.iter().filter(|(name, _)| !security::covers(name)) {
-        let added = match translate_one(name, value.trim(), params, client) {
+        let added = match translate_one(name, &within_bounds(name, value.trim()), params, client) {
             Ok(Some((native, value))) => set(&mut config, native, &value, params, name),
             Ok(None) => Ok(()),
             Err(problem) => Err(params.invalid(name, problem)),
         };
         problems.extend(added.err());
     }
-    // With the newer protocol the broker sets these, and librdkafka refuses even a default of ours.
-    if config.get("group.protocol").is_some_and(|it| it.eq_ignore_ascii_case("consumer")) {
-        config.remove("session.timeout.ms").remove("heartbeat.interval.ms");
-    }
+    problems.extend(reconcile(&mut config, params, client).err());
+    // `rdkafka` overrides librdkafka's level with one of its own.
+    config.set_log_level(match (config.get("debug"), number(&config, "log_level")) {
+        (Some(_), _) | (_, Some(5..)) => RDKafkaLogLevel::Debug,
+        (_, Some(..=3)) => RDKafkaLogLevel::Error,
+        _ => RDKafkaLogLevel::Warning,
+    });
     Error::all(problems).map(|()| config)
 }
 
@@ -141,6 +117,12 @@ fn translate_one<'a>(
             return Err("transactions are not implemented; delivery is at least once");
         }
         "partitioner.class" if value.ends_with(".DefaultPartitioner") => return Ok(None),
+        "partitioner.class"
+            if value.ends_with(".RoundRobinPartitioner")
+                || value.ends_with(".UniformStickyPartitioner") =>
+        {
+            ("partitioner", "random".to_owned())
+        }
         "partitioner.class" => {
             return Err(
                 "Java's partitioners cannot be loaded; librdkafka's are set with `partitioner`",
@@ -149,8 +131,11 @@ fn translate_one<'a>(
         "partitioner.ignore.keys" if is("true") => ("partitioner", "random".to_owned()),
         "partitioner.ignore.keys" => return Ok(None),
         "partition.assignment.strategy" => (name, assignors(value)),
-        "auto.offset.reset" if is("none") => (name, "error".to_owned()),
-        "batch.size" if is("0") => (name, "1".to_owned()),
+        "bootstrap.servers" | "metadata.broker.list" => ("bootstrap.servers", addresses(value)?),
+        "auto.offset.reset" | "topic.auto.offset.reset" => {
+            ("auto.offset.reset", Reset::parse(value)?.native().to_owned())
+        }
+        "connections.max.idle.ms" if value.parse().is_ok_and(i64::is_negative) => return Ok(None),
         "buffer.memory" => {
             let bytes: u64 = value.parse().map_err(|_| "expected a number of bytes")?;
             ("queue.buffering.max.kbytes", bytes.div_ceil(1024).to_string())
@@ -159,12 +144,13 @@ fn translate_one<'a>(
         "send.buffer.bytes" => ("socket.send.buffer.bytes", value.to_owned()),
         "receive.buffer.bytes" => ("socket.receive.buffer.bytes", value.to_owned()),
         "request.timeout.ms" if client != Client::Producer => {
-            ("socket.timeout.ms", at_most(value, 300_000))
+            ("socket.timeout.ms", clamped(value, 0, 300_000))
         }
-        "request.timeout.ms" => (name, at_most(value, 900_000)),
         "compression.gzip.level" | "compression.lz4.level" | "compression.zstd.level" => {
             match name.split('.').nth(1) == Some(codec) {
-                true => ("compression.level", at_most(value, 12)),
+                // Only for gzip does -1 mean the default; zstd's negative levels are its fastest.
+                true if codec == "gzip" => ("compression.level", value.to_owned()),
+                true => ("compression.level", clamped(value, 1, 12)),
                 false => return Ok(None),
             }
         }
@@ -203,8 +189,20 @@ pub(super) fn warn(params: &Params, name: &str, remark: &str) {
 }
 
 /// Java's limits are wider than librdkafka's.
-fn at_most(value: &str, most: i64) -> String {
-    value.parse().map_or_else(|_| value.to_owned(), |number: i64| number.min(most).to_string())
+fn clamped(value: &str, least: i64, most: i64) -> String {
+    value.parse().map_or_else(|_| value.to_owned(), |it: i64| it.clamp(least, most).to_string())
+}
+
+/// Java ignores a listener's name before an address, and librdkafka takes it for the protocol.
+fn addresses(servers: &str) -> Result<String, &'static str> {
+    let each = servers.split([',', ' ']).map(str::trim).filter(|server| !server.is_empty());
+    let each = each.map(|server| server.split_once("://").map_or(server, |(_, address)| address));
+    let all = Vec::from_iter(each.map(|address| address.trim_end_matches('/'))).join(",");
+    // Errors and logs show the addresses, so none may hold a password or a query.
+    match all.chars().all(|it| it.is_ascii_alphanumeric() || ",-%._:[]".contains(it)) {
+        true => Ok(all),
+        false => Err("expected HOST:PORT, with commas between several"),
+    }
 }
 
 /// librdkafka cannot mix cooperative and eager assignors; as in Java, a mixture is eager.

@@ -8,6 +8,7 @@ use crate::definition::Definition;
 use crate::topics::{self, Selection};
 use crate::{ConnectorPlugin, SinkConnector, SinkTask, TaskContext};
 
+pub(super) const CLASS: &str = "kconv.TopicCopyConnector";
 const PLACEHOLDER: &str = "${topic}";
 
 pub(super) const TOPIC: Setting =
@@ -42,7 +43,7 @@ const SETTINGS: &[Setting] = &[
 ];
 
 pub(super) fn plugin() -> ConnectorPlugin {
-    let mut plugin = ConnectorPlugin::sink("kconv.TopicCopyConnector", SETTINGS, |_| Ok(TopicCopy));
+    let mut plugin = ConnectorPlugin::sink(CLASS, SETTINGS, |_| Ok(TopicCopy));
     plugin.check = check;
     plugin
 }

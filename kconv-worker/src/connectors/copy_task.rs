@@ -2,21 +2,27 @@
 
 use std::sync::Arc;
 
-use kconv::{Encoder, ErrorKind, MessageBuffer, Record, Result, Setting, Text, async_trait};
+use kconv::{
+    Encoder, ErrorKind, MessageBuffer, Params, Record, Result, Setting, Text, async_trait,
+};
 use rdkafka::ClientConfig;
 
 use super::copy::{self, PARTITION, SERVERS};
 use crate::client::admin::{REQUEST_TIMEOUT, cluster_id, unblocked};
-use crate::client::{self, Client, Producer};
+use crate::client::{self, Client, Producer, Refusal, SendRules};
 use crate::definition::Definition;
+use crate::sink::Rejections;
 use crate::topics::Selection;
 use crate::{SinkBatch, SinkTask};
+
+/// A message's record in its batch; `None` for a message of several, of which none can be skipped alone.
+type Origin = Option<(Rejections, usize)>;
 
 pub(super) struct CopyTask {
     definition: Arc<Definition>,
     encoder: Encoder,
     messages: MessageBuffer,
-    producer: Producer,
+    producer: Producer<Origin>,
     keeps_partitions: bool,
     /// The topics that are read, if they are on the cluster that is written.
     read: Option<Selection>,
@@ -26,23 +32,30 @@ pub(super) struct CopyTask {
     written: String,
 }
 
-/// Another cluster gets nothing of the worker's settings, least of all its credentials.
 pub(super) fn producer_config(definition: &Definition, task: u32) -> Result<ClientConfig> {
+    let params = match target_cluster(definition)? {
+        Some(params) => params,
+        None => client::task_params(definition, Client::Producer, task)?,
+    };
+    client::translate(&params, Client::Producer)
+}
+
+/// The producer's settings, if this is a `TopicCopy` to another cluster. That gets nothing of the
+/// worker's settings, least of all its credentials.
+pub(crate) fn target_cluster(definition: &Definition) -> Result<Option<Params>> {
+    if definition.plugin.class() != copy::CLASS {
+        return Ok(None);
+    }
     let own = definition
         .providers
         .expand(&definition.params().under("target.producer."), &[Setting::text("*", "")])?;
-    let params = match definition.settings.get(&SERVERS) {
-        Some(servers) => own.with("bootstrap.servers", servers),
-        None => match own.iter().next() {
-            Some((name, _)) => {
-                return Err(own
-                    .invalid(name, "it needs `target.bootstrap.servers`")
-                    .with_help("for the worker's own cluster, use `producer.override.*`"));
-            }
-            None => client::task_params(definition, Client::Producer, task)?,
-        },
-    };
-    client::translate(&params, Client::Producer)
+    match (definition.settings.get(&SERVERS), own.iter().next()) {
+        (Some(servers), _) => Ok(Some(own.clone().with("bootstrap.servers", servers))),
+        (None, Some((name, _))) => Err(own
+            .invalid(name, "it needs `target.bootstrap.servers`")
+            .with_help("for the worker's own cluster, use `producer.override.*`")),
+        (None, None) => Ok(None),
+    }
 }
 
 impl CopyTask {
@@ -54,15 +67,17 @@ impl CopyTask {
             let [read, written] = &clusters;
             Ok(cluster_id(read, REQUEST_TIMEOUT)? == cluster_id(written, REQUEST_TIMEOUT)?)
         });
+        let encoder = copy::encoder(definition)?;
+        let rules = SendRules { goes_on: !encoder.is_batching(), loss: definition.allowed_loss()? };
         Ok(Self {
             read: is_one_cluster
                 .await?
                 .then(|| Selection::new(&definition.settings))
                 .transpose()?,
             definition: Arc::clone(definition),
-            encoder: copy::encoder(definition)?,
+            encoder,
             messages: MessageBuffer::new(),
-            producer: Producer::new(&config)?,
+            producer: Producer::new(&config, rules)?,
             keeps_partitions: definition.settings.choice(&PARTITION) == "same",
             route: Default::default(),
             written: String::new(),
@@ -81,14 +96,23 @@ impl CopyTask {
         record
     }
 
-    async fn send_messages(&mut self) -> Result<()> {
+    async fn send_messages(&mut self, origin: Origin) -> Result<()> {
         for mut message in self.messages.drain() {
             if let Some(read) = self.read.as_ref().filter(|_| message.topic != self.written) {
                 copy::check_no_loop(&self.definition.settings, read, &message.topic)?;
                 self.written = message.topic.to_string();
             }
             message.partition = message.partition.filter(|_| self.keeps_partitions);
-            self.producer.send(&message).await?;
+            self.producer.send(&message, origin.clone()).await?;
+        }
+        Ok(())
+    }
+
+    fn reject_refused(&self) -> Result<()> {
+        for Refusal { number, error, origin } in self.producer.take_refusals() {
+            let Some((rejections, index)) = origin else { return Err(error) };
+            rejections.add(index, error);
+            self.producer.pass(number);
         }
         Ok(())
     }
@@ -101,8 +125,8 @@ impl SinkTask for CopyTask {
             let record = self.routed(record);
             let outcome = match self.encoder.encode(record, &mut self.messages).await {
                 // A batch holds other records, so its failure is not this one's.
-                Ok(()) if self.encoder.is_batching() => Ok(self.send_messages().await?),
-                Ok(()) => self.send_messages().await,
+                Ok(()) if self.encoder.is_batching() => Ok(self.send_messages(None).await?),
+                Ok(()) => self.send_messages(Some((batch.rejections.clone(), index))).await,
                 failed => failed,
             };
             match outcome {
@@ -116,11 +140,13 @@ impl SinkTask for CopyTask {
             }
         }
         self.encoder.flush(&mut self.messages);
-        self.send_messages().await?;
+        self.send_messages(None).await?;
+        self.reject_refused()?;
         self.producer.check()
     }
 
     async fn flush(&mut self) -> Result<()> {
-        self.producer.settle().await
+        self.producer.settle().await?;
+        self.reject_refused()
     }
 }

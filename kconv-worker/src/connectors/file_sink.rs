@@ -10,6 +10,8 @@ use super::{cannot, check_file_is_named};
 use crate::{ConnectorPlugin, SinkBatch, SinkConnector, SinkTask, TaskContext};
 
 const FILE: Setting = Setting::text("file", "The file to append to; unset, standard output.");
+/// Each line repeats its fields' names, so a batch's text can be far larger than its records.
+const MOST_PENDING: usize = 4 << 20;
 
 pub(super) fn plugin() -> ConnectorPlugin {
     let class = "org.apache.kafka.connect.file.FileStreamSinkConnector";
@@ -77,6 +79,10 @@ impl SinkTask for FileSinkTask {
                     self.lines.truncate(start);
                     batch.reject(index, error);
                 }
+            }
+            if self.lines.len() > MOST_PENDING {
+                self.output.append(&self.lines).map_err(cannot("write", &self.name))?;
+                self.lines.clear();
             }
         }
         self.output.append(&self.lines).map_err(cannot("write", &self.name))

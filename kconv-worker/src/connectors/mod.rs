@@ -9,6 +9,8 @@ mod lines;
 
 use kconv::{Error, Result, Setting};
 
+#[cfg(feature = "kafka")]
+pub(crate) use self::copy_task::target_cluster;
 use crate::ConnectorPlugin;
 use crate::access::Access;
 use crate::definition::Definition;

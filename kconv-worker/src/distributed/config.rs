@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kconv::{Error, Params, Result, Settings};
+use kconv::{Error, Result, Settings};
 use rdkafka::ClientConfig;
 
 use crate::client::{self, Client};
@@ -13,6 +13,9 @@ use crate::settings::distributed::{
 };
 use crate::settings::{GROUP_ID, duration};
 use crate::topics::{self, TopicShape};
+
+/// Questions to a broker wait behind a fetch, and must be answered in time.
+const LONGEST_FETCH_WAIT_MS: usize = 5000;
 
 pub(crate) struct DistributedConfig {
     pub(super) group: String,
@@ -36,14 +39,6 @@ pub(super) struct Topic {
     pub(super) is_ordered: bool,
 }
 
-/// A killed worker's sinks keep their partitions for their session, which by default is 45 seconds.
-pub(crate) fn with_defaults(worker: &Params) -> Params {
-    match worker.get(GROUP_ID.name()).is_some_and(|group| !group.trim().is_empty()) {
-        true => worker.over(&Params::new().with("consumer.session.timeout.ms", "10000")),
-        false => worker.clone(),
-    }
-}
-
 impl DistributedConfig {
     /// `None` for a standalone worker.
     pub(crate) fn new(worker: &WorkerConfig) -> Result<Option<Self>> {
@@ -51,8 +46,8 @@ impl DistributedConfig {
         let Some(group) = settings.get(&GROUP_ID) else { return Ok(None) };
         let lease = duration(settings, &SESSION_TIMEOUT);
         let heartbeat = duration(settings, &HEARTBEAT_INTERVAL);
-        let is_too_slow = (heartbeat * 2 > lease).then(|| {
-            let problem = format!("it must be at most half of `{}`", SESSION_TIMEOUT.name());
+        let is_too_slow = (heartbeat >= lease && settings.is_set(&SESSION_TIMEOUT)).then(|| {
+            let problem = format!("it must be less than `{}`", SESSION_TIMEOUT.name());
             settings.invalid(&HEARTBEAT_INTERVAL, problem)
         });
         let topics = [CONFIGS, OFFSETS, STATUSES].map(|storage| Topic::new(settings, &storage));
@@ -61,16 +56,22 @@ impl DistributedConfig {
         let mut consumer = client::of_worker(worker, Client::Consumer)?;
         consumer.set("allow.auto.create.topics", "false");
         consumer.set(CHECK_CRCS.name(), settings.boolean(&CHECK_CRCS).to_string());
-        consumer.set("fetch.wait.max.ms", settings.size(&FETCH_WAIT).to_string());
+        consumer.set(
+            "fetch.wait.max.ms",
+            settings.size(&FETCH_WAIT).clamp(1, LONGEST_FETCH_WAIT_MS).to_string(),
+        );
         let mut producer = client::of_worker(worker, Client::Producer)?;
         producer.set("allow.auto.create.topics", "false").set("linger.ms", "0");
+        // As in Java, so that no batch is refused whose records the topic would take.
+        producer.set("batch.size", "16384");
         Ok(Some(Self {
             group: group.to_owned(),
             configs: configs?,
             offsets: offsets?,
             statuses: statuses?,
             lease,
-            heartbeat,
+            // A lease counts from a heartbeat's sending, and must outlast one that is late.
+            heartbeat: heartbeat.min(lease / 2),
             expiry: lease.saturating_add(worker.shutdown_timeout()),
             producer,
             consumer,

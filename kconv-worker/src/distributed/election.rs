@@ -5,6 +5,7 @@ use std::time::Duration;
 use kconv::internal::text::Quoted;
 use kconv::{Error, ErrorKind, Result};
 use rdkafka::ClientContext;
+use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext, Rebalance};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use tokio::sync::watch;
@@ -39,6 +40,7 @@ impl Election {
         client.set("group.id", &config.group).set("auto.offset.reset", "latest");
         client.set("partition.assignment.strategy", "cooperative-sticky");
         client.set("session.timeout.ms", config.lease.as_millis().to_string());
+        client.set("max.poll.interval.ms", config.lease.as_millis().max(300_000).to_string());
         client.set("heartbeat.interval.ms", config.heartbeat.as_millis().to_string());
         let (told, role) = watch::channel(Role::Candidate);
         let failed = |error| kafka_error(&error);
@@ -112,6 +114,10 @@ fn judge(error: &KafkaError) -> Result<()> {
 }
 
 impl ClientContext for Voter {
+    fn log(&self, level: RDKafkaLogLevel, facility: &str, text: &str) {
+        self.health.log(level, facility, text);
+    }
+
     fn error(&self, error: KafkaError, reason: &str) {
         self.health.error(error, reason);
     }

@@ -32,7 +32,7 @@ pub(super) trait Contents: Default + Send + Sync + 'static {
 pub(super) struct Clients {
     producer: FutureProducer<Health>,
     /// Asks where topics end. A reader's own connection is busy waiting for records.
-    probe: BaseConsumer,
+    probe: BaseConsumer<Health>,
 }
 
 /// A thread follows the topic until this is dropped.
@@ -52,7 +52,8 @@ struct Follower<C> {
     topic: String,
     contents: watch::Sender<C>,
     reached: watch::Sender<Result<Ends>>,
-    /// Compaction may have taken the last records before these.
+    /// Compaction may have taken the last records before these. They lie before any open transaction,
+    /// since that is where the consumer finds a partition's end.
     first_ends: Ends,
 }
 
@@ -60,11 +61,13 @@ impl Clients {
     pub(super) fn new(config: &DistributedConfig) -> Result<Self> {
         let mut producer = config.producer.clone();
         producer.set("message.timeout.ms", config.lease.as_millis().to_string());
+        let mut probe = config.consumer.clone();
+        // So the ends that it gives lie behind any open transaction.
+        probe.set("isolation.level", "read_uncommitted");
         let failed = |error| kafka_error(&error);
         Ok(Self {
             producer: producer.create_with_context(Health::default()).map_err(failed)?,
-            // It reads uncommitted, so the ends that it gives lie behind any open transaction.
-            probe: config.consumer.create().map_err(failed)?,
+            probe: probe.create_with_context(Health::default()).map_err(failed)?,
         })
     }
 
@@ -82,23 +85,18 @@ impl Clients {
     }
 
     async fn ends(self: &Arc<Self>, topic: &str, partitions: i32) -> Result<Ends> {
-        self.ask(topic, move |probe, topic| {
-            let asked = all_at(topic, partitions, Offset::End)?;
-            let ends = probe.offsets_for_times(asked, REQUEST_TIMEOUT)?;
-            ends.elements().iter().map(|end| end.error().map(|()| raw(end.offset()))).collect()
-        })
-        .await
+        self.ask(topic, move |probe, topic| ends(probe, topic, partitions)).await
     }
 
     async fn ask<T: Send + 'static>(
         self: &Arc<Self>,
         topic: &str,
-        question: impl FnOnce(&BaseConsumer, &str) -> KafkaResult<T> + Send + 'static,
+        question: impl FnOnce(&BaseConsumer<Health>, &str) -> KafkaResult<T> + Send + 'static,
     ) -> Result<T> {
         let (clients, topic) = (Arc::clone(self), topic.to_owned());
         unblocked(move || {
             // Its reports of lost connections would pile up.
-            while clients.probe.poll(Duration::ZERO).is_some() {}
+            while clients.probe.poll(Duration::from_millis(1)).is_some() {}
             question(&clients.probe, &topic).map_err(|it| unreadable(kafka_error(&it), &topic))
         })
         .await
@@ -112,14 +110,16 @@ impl<C: Contents> Log<C> {
         partitions: i32,
         clients: &Arc<Clients>,
     ) -> Result<Self> {
-        let first_ends = clients.ends(topic, partitions).await?;
         let mut consumer = config.consumer.clone();
         // It neither joins nor commits, but librdkafka wants a group.
-        consumer.set("group.id", &config.group).set("isolation.level", "read_committed");
-        consumer.set("enable.partition.eof", "true");
+        consumer.set("group.id", &config.group).set("enable.partition.eof", "true");
         let failed = |error| unreadable(kafka_error(&error), topic);
         let consumer: BaseConsumer<_> =
             consumer.create_with_context(Health::default()).map_err(failed)?;
+        let name = topic.to_owned();
+        let asking = unblocked(move || Ok((ends(&consumer, &name, partitions), consumer)));
+        let (first_ends, consumer) = asking.await?;
+        let first_ends = first_ends.map_err(failed)?;
         all_at(topic, partitions, Offset::Beginning)
             .and_then(|all| consumer.assign(&all))
             .map_err(failed)?;
@@ -156,7 +156,8 @@ impl<C: Contents> Log<C> {
         match timeout(REQUEST_TIMEOUT, waiting).await {
             Ok(Ok(reached)) => reached.clone().map(drop),
             _ => {
-                Err(unreadable(Error::unavailable("its end was not reached in time"), &self.topic))
+                let problem = "its end was not reached in time; a transaction may be open on it";
+                Err(unreadable(Error::unavailable(problem), &self.topic))
             }
         }
     }
@@ -250,6 +251,13 @@ impl<C: Contents> Follower<C> {
             other => other,
         }
     }
+}
+
+/// As this consumer's `isolation.level` sees them.
+fn ends(consumer: &BaseConsumer<Health>, topic: &str, partitions: i32) -> KafkaResult<Ends> {
+    let ends =
+        consumer.offsets_for_times(all_at(topic, partitions, Offset::End)?, REQUEST_TIMEOUT)?;
+    ends.elements().iter().map(|end| end.error().map(|()| raw(end.offset()))).collect()
 }
 
 fn all_at(topic: &str, partitions: i32, offset: Offset) -> KafkaResult<TopicPartitionList> {

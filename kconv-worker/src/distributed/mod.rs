@@ -30,7 +30,7 @@ use kconv::{Error, ErrorKind, Result};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-pub(crate) use self::config::{DistributedConfig, with_defaults};
+pub(crate) use self::config::DistributedConfig;
 use self::log::{Clients, Log};
 use self::records::{Configs, Offsets, Statuses};
 use self::session::{End, Session};

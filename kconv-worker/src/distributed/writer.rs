@@ -15,7 +15,7 @@ use tokio::sync::Mutex;
 use super::records::{Configs, Record};
 use super::{Distributed, DistributedConfig};
 use crate::client::admin::{REQUEST_TIMEOUT, unblocked};
-use crate::client::kafka_error;
+use crate::client::{Health, kafka_error};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 /// About one write, and several.
@@ -45,11 +45,12 @@ impl Writer {
         Self { config: producer, topic: config.configs.name.clone(), turn: Mutex::new(()) }
     }
 
-    async fn fence_others(&self) -> Result<BaseProducer> {
+    async fn fence_others(&self) -> Result<BaseProducer<Health>> {
         let (config, topic) = (self.config.clone(), self.topic.clone());
         unblocked(move || {
             let failed = |error| kafka_error(&error);
-            let producer: BaseProducer = config.create().map_err(failed)?;
+            let producer: BaseProducer<_> =
+                config.create_with_context(Health::default()).map_err(failed)?;
             // Without a connection librdkafka would look for the coordinator only after a pause.
             producer.client().fetch_metadata(Some(&topic), REQUEST_TIMEOUT).map_err(failed)?;
             let started = producer.init_transactions(REQUEST_TIMEOUT);
@@ -58,7 +59,11 @@ impl Writer {
         .await
     }
 
-    async fn commit(&self, producer: BaseProducer, records: Vec<Record>) -> Result<(), Failure> {
+    async fn commit(
+        &self,
+        producer: BaseProducer<Health>,
+        records: Vec<Record>,
+    ) -> Result<(), Failure> {
         let topic = self.topic.clone();
         let committing = unblocked(move || {
             let sent = send(&producer, &topic, &records);
@@ -73,7 +78,7 @@ impl Writer {
     }
 }
 
-fn send(producer: &BaseProducer, topic: &str, records: &[Record]) -> KafkaResult<()> {
+fn send(producer: &BaseProducer<Health>, topic: &str, records: &[Record]) -> KafkaResult<()> {
     producer.begin_transaction()?;
     for Record { key, value } in records {
         let build = || {

@@ -49,20 +49,27 @@ impl Group {
         Ok(positions.collect())
     }
 
-    /// The client can forget offsets only by deleting the group; the others are then committed again.
+    /// If it fails half-way, the offsets of other partitions are as they were.
     pub(super) async fn alter(&self, changes: Vec<OffsetChange>) -> Result<()> {
         let changes: Committed = changes.iter().map(parse).collect::<Result<_>>()?;
-        let mut offsets = self.with_consumer(committed).await?;
+        let offsets = self.with_consumer(committed).await?;
         if let Some((topic, partition)) = changes.keys().find(|it| !offsets.contains_key(it)) {
             return Err(Error::config(format!("{} has no partition {partition}", Quoted(topic))));
         }
-        if changes.iter().any(|(partition, new)| new.is_none() && offsets[partition].is_some()) {
-            self.delete().await?;
-        } else {
-            offsets.clear();
+        let mut forgotten = TopicPartitionList::new();
+        for (place, _) in changes.iter().filter(|(it, new)| new.is_none() && offsets[it].is_some())
+        {
+            forgotten.add_partition(&place.0, place.1);
         }
-        offsets.extend(changes);
-        self.with_consumer(move |consumer| commit(consumer, &offsets)).await
+        let id = self.id.clone();
+        self.with_consumer(move |consumer| {
+            commit(consumer, &changes)?;
+            match forgotten.count() {
+                0 => Ok(()),
+                _ => client::delete_offsets(consumer, &id, &forgotten, REQUEST_TIMEOUT),
+            }
+        })
+        .await
     }
 
     pub(super) async fn delete(&self) -> Result<()> {
@@ -94,7 +101,7 @@ impl Group {
     fn failure(&self, error: &KafkaError) -> Error {
         let failure = kafka_error(error).context(format!("the group {}", Quoted(&self.id)));
         match error {
-            KafkaError::AdminOp(Code::NonEmptyGroup)
+            KafkaError::AdminOp(Code::NonEmptyGroup | Code::GroupSubscribedToTopic)
             | KafkaError::ConsumerCommit(Code::UnknownMemberId) => {
                 failure.with_help("it still has members; try again once they have left")
             }

@@ -18,6 +18,7 @@ pub(crate) struct Counters {
     pub(crate) written: Counter,
     /// Bad records that were tolerated.
     pub(crate) skipped: Counter,
+    /// Those that Kafka has acknowledged.
     pub(crate) dead_letters: Counter,
     /// Times that offsets were stored or committed.
     pub(crate) commits: Counter,

@@ -1,15 +1,13 @@
 //! `errors.tolerance`, `errors.log.*` and `errors.deadletterqueue.*` in a task.
 
-use kconv::{Error, ErrorKind, ErrorPolicy, Message, Params, Result};
+use kconv::{Error, ErrorKind, ErrorPolicy, Header, Message, Result};
 
+use super::dead_letters::DeadLetters;
 use super::job::Job;
-use crate::client::{Client, Producer, admin};
-use crate::settings::{DEAD_LETTER_HEADERS, DEAD_LETTER_REPLICAS, DEAD_LETTER_TOPIC};
-use crate::topics::TopicShape;
+use crate::client::Producer;
+use crate::settings::{DEAD_LETTER_HEADERS, DEAD_LETTER_TOPIC};
 
 const STAGE_HEADER: &str = "__connect.errors.stage";
-/// A dead letter is larger than its record, so only the broker is to judge its size.
-const LARGEST_LETTER: &str = "1000000000";
 
 /// Where a record failed, if not in a converter or a transform.
 #[derive(Clone, Copy)]
@@ -24,13 +22,7 @@ pub(super) enum Step {
 pub(super) struct BadRecords<'a> {
     job: &'a Job<'a>,
     policy: ErrorPolicy,
-    queue: Option<Queue>,
-}
-
-struct Queue {
-    producer: Producer,
-    topic: String,
-    has_headers: bool,
+    letters: Option<DeadLetters<'a>>,
 }
 
 impl<'a> BadRecords<'a> {
@@ -38,27 +30,39 @@ impl<'a> BadRecords<'a> {
         let definition = &job.definition;
         let policy =
             ErrorPolicy::with_plugins(definition.params(), &definition.plugins)?.for_task(job.task);
-        let queue = match definition.settings.get(&DEAD_LETTER_TOPIC) {
-            Some(topic) => Some(Queue::open(job, topic).await?),
+        let letters = match definition.settings.get(&DEAD_LETTER_TOPIC) {
+            Some(topic) => Some(DeadLetters::open(job, topic).await?),
             None => None,
         };
-        Ok(Self { job, policy, queue })
+        Ok(Self { job, policy, letters })
     }
 
-    /// The producer of dead letters. No offset may pass a letter that it has not had acknowledged.
-    pub(super) fn producer(&self) -> Option<&Producer> {
-        self.queue.as_ref().map(|queue| &queue.producer)
+    pub(super) fn tolerates(&self, error: &Error) -> bool {
+        self.policy.tolerates(error)
+    }
+
+    /// That of the dead letters.
+    pub(super) fn producer(&self) -> Option<&Producer<()>> {
+        self.letters.as_ref().map(DeadLetters::producer)
     }
 
     /// Fails once a dead letter could not be delivered.
     pub(super) fn check(&self) -> Result<()> {
-        self.producer().map_or(Ok(()), Producer::check).map_err(about_dead_letters)
+        self.letters.as_ref().map_or(Ok(()), DeadLetters::check)
     }
 
     pub(super) async fn settle(&self) -> Result<()> {
-        match self.producer() {
-            Some(producer) => producer.settle().await.map_err(about_dead_letters),
+        match &self.letters {
+            Some(letters) => letters.settle().await,
             None => Ok(()),
+        }
+    }
+
+    /// Waits until a dead letter could not be delivered.
+    pub(super) async fn watch(&self) -> Result<()> {
+        match &self.letters {
+            Some(letters) => letters.watch().await,
+            None => std::future::pending().await,
         }
     }
 
@@ -72,10 +76,8 @@ impl<'a> BadRecords<'a> {
         if error.kind() != ErrorKind::Data {
             return Err(error);
         }
-        if let Some(queue) = &self.queue {
-            let sent = queue.producer.send(&self.letter(queue, &error, message, step)).await;
-            sent.map_err(about_dead_letters)?;
-            self.job.counters.dead_letters.add(1);
+        if let Some(letters) = &self.letters {
+            letters.send(message, self.context_headers(&error, message, step)).await?;
         }
         if !self.policy.tolerates(&error) {
             // Only this text may show the record, and it goes to the log alone.
@@ -98,50 +100,17 @@ impl<'a> BadRecords<'a> {
         Ok(())
     }
 
-    fn letter<'m>(
-        &self,
-        queue: &'m Queue,
-        error: &Error,
-        message: &'m Message<'_>,
-        step: Step,
-    ) -> Message<'m> {
-        let mut letter = Message::new(&queue.topic);
-        letter.key = message.key.as_deref().map(Into::into);
-        letter.value = message.value.as_deref().map(Into::into);
-        letter.timestamp = message.timestamp.filter(|millis| *millis >= 0);
-        letter.headers = message.headers.clone();
-        if queue.has_headers {
-            letter.headers.extend(self.policy.dead_letter_headers(error, message).into_iter().map(
-                |mut header| {
-                    if header.name == STAGE_HEADER && error.stage().is_none() {
-                        header.value = Some(step.name().into());
-                    }
-                    header
-                },
-            ));
+    fn context_headers(&self, error: &Error, message: &Message<'_>, step: Step) -> Vec<Header> {
+        if !self.job.definition.settings.boolean(&DEAD_LETTER_HEADERS) {
+            return Vec::new();
         }
-        letter
-    }
-}
-
-impl Queue {
-    async fn open(job: &Job<'_>, topic: &str) -> Result<Self> {
-        let settings = &job.definition.settings;
-        let replicas = settings.text(&DEAD_LETTER_REPLICAS).parse().unwrap_or(-1);
-        let (admin, shape) = (
-            job.client(Client::Admin)?,
-            TopicShape { partitions: 1, replicas, settings: Params::new() },
-        );
-        let created =
-            job.control.persist(async || admin::ensure_topic(&admin, topic, &shape).await);
-        created.await.map_err(about_dead_letters)?;
-        let producer =
-            Producer::new(job.client(Client::Producer)?.set("message.max.bytes", LARGEST_LETTER))?;
-        Ok(Self {
-            producer,
-            topic: topic.to_owned(),
-            has_headers: settings.boolean(&DEAD_LETTER_HEADERS),
-        })
+        let mut headers = self.policy.dead_letter_headers(error, message);
+        for header in &mut headers {
+            if header.name == STAGE_HEADER && error.stage().is_none() {
+                header.value = Some(step.name().into());
+            }
+        }
+        headers
     }
 }
 
@@ -154,8 +123,4 @@ impl Step {
             Self::Put => "TASK_PUT",
         }
     }
-}
-
-fn about_dead_letters(error: Error) -> Error {
-    error.context("cannot keep dead letters")
 }

@@ -2,10 +2,14 @@
 
 mod activity;
 mod bad_records;
+mod dead_letters;
 mod job;
+mod memory;
+mod open_files;
 mod progress;
 mod sink;
 mod source;
+mod source_errors;
 mod subscription;
 mod supervisor;
 mod unit;

@@ -31,6 +31,13 @@ impl Progress {
         self.waiting.len()
     }
 
+    /// That of the record whose message has this number, if it has one.
+    pub(super) fn position_of_message(&self, number: usize) -> Option<(Position, Position)> {
+        let index = self.waiting.partition_point(|(sent, ..)| sent.messages <= number);
+        let (sent, partition, offset) = self.waiting.get(index)?;
+        (sent.messages == number + 1).then(|| (partition.clone(), offset.clone()))
+    }
+
     pub(super) fn advance(&mut self, acknowledged: Counts) {
         let is_safe = |sent: &Counts| {
             sent.messages <= acknowledged.messages && sent.dead_letters <= acknowledged.dead_letters

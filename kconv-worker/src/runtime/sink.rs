@@ -1,5 +1,6 @@
 //! A sink task's loop: read, decode, put, and commit the offsets that the task has flushed.
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use kconv::{Decoder, Error, ErrorKind, Result};
@@ -8,9 +9,11 @@ use rdkafka::message::BorrowedMessage;
 
 use super::bad_records::{BadRecords, Step};
 use super::job::Job;
+use super::memory::{MOST_BYTES, size_of_record};
 use super::subscription::Subscription;
-use crate::client::{self, Client, Member, Positions};
-use crate::conversions::{place, salvage};
+use crate::client::{self, Client, Member, Positions, consumed};
+use crate::conversions::place;
+use crate::sink::Rejections;
 use crate::topics::Selection;
 use crate::{SinkBatch, SinkConnector, SinkTask};
 
@@ -23,13 +26,26 @@ struct Sink<'a> {
     task: Box<dyn SinkTask>,
     decoder: Decoder,
     bad_records: BadRecords<'a>,
+    /// The batches of which the task may still reject a record, oldest first.
+    open: VecDeque<Delivered<'a>>,
     /// What the task has taken and Kafka has not been told of.
     uncommitted: Positions,
+    /// Whether every message that was polled has been put or skipped.
+    has_taken_all: bool,
     /// After a failed put or flush nothing is known about what the task holds.
     is_broken: bool,
 }
 
-/// The records of the first messages of a batch.
+/// The messages of a batch that was put.
+struct Delivered<'a> {
+    messages: Vec<BorrowedMessage<'a>>,
+    bytes: usize,
+    /// For each record, the index of its message.
+    origins: Vec<usize>,
+    rejections: Rejections,
+}
+
+/// The records of as many of the first messages as fit into a batch.
 #[derive(Default)]
 struct Decoded {
     records: Vec<kconv::Record>,
@@ -45,7 +61,8 @@ pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<()> {
     let batch_size = client::batch_size(&params)?;
     let config = client::translate(&params, Client::Consumer)?;
     let subscription = Subscription::new(Selection::new(&definition.settings)?, &config);
-    let member = Member::new(&config)?;
+    let mut member = Member::new(&params)?;
+    member.keep_alive(control.is_wanted())?;
     let decoder = Decoder::with_plugins(definition.params(), &definition.plugins)?;
     let starting = control.unless_stopped(async {
         let bad_records = BadRecords::open(job).await?;
@@ -63,7 +80,9 @@ pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<()> {
         task,
         decoder,
         bad_records,
+        open: VecDeque::new(),
         uncommitted: Positions::default(),
+        has_taken_all: true,
         is_broken: false,
     };
     let worked = sink.work(subscription, batch_size);
@@ -74,7 +93,7 @@ pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<()> {
     worked.and(settled).and(committed).and(stopped)
 }
 
-impl Sink<'_> {
+impl<'a> Sink<'a> {
     fn work(&mut self, mut subscription: Subscription, batch_size: usize) -> Result<()> {
         let (member, control) = (self.member, self.job.control);
         let interval = self.job.host.config.flush_interval();
@@ -82,8 +101,10 @@ impl Sink<'_> {
         while !control.is_stopping() {
             subscription.refresh(member)?;
             let messages = member.poll(batch_size, POLL_WAIT)?;
-            if !messages.is_empty() {
-                self.deliver(&messages)?;
+            match messages.is_empty() {
+                true if !self.open.is_empty() => self.flush()?,
+                true => {}
+                false => self.deliver(messages)?,
             }
             let is_revoking = member.is_revoking();
             if is_revoking || last_commit.elapsed() >= interval {
@@ -102,27 +123,89 @@ impl Sink<'_> {
     }
 
     /// The records before one that ends the task are still delivered.
-    fn deliver(&mut self, messages: &[BorrowedMessage<'_>]) -> Result<()> {
+    fn deliver(&mut self, mut messages: Vec<BorrowedMessage<'a>>) -> Result<()> {
         let Job { control, counters, .. } = self.job;
         for run in messages.chunk_by(|one, next| one.topic_ptr() == next.topic_ptr()) {
             self.job.note_topic(run[0].topic());
         }
-        let mut decoded = Decoded::default();
-        let decoding =
-            control.block_on(control.unless_stopped(self.decode(messages, &mut decoded)));
-        let Decoded { records, origins, count } = decoded;
-        counters.read.add(count);
+        self.has_taken_all = false;
+        while !messages.is_empty() {
+            let mut decoded = Decoded::default();
+            let decoding =
+                control.block_on(control.unless_stopped(self.decode(&messages, &mut decoded)));
+            counters.read.add(decoded.count);
+            let rest = messages.split_off(decoded.count);
+            self.put(std::mem::replace(&mut messages, rest), decoded)?;
+            let Some(()) = decoding.transpose()? else { return Ok(()) };
+        }
+        self.has_taken_all = true;
+        Ok(())
+    }
 
-        let batch = SinkBatch::new(records);
+    async fn decode(&self, messages: &[BorrowedMessage<'_>], decoded: &mut Decoded) -> Result<()> {
+        let mut bytes = 0;
+        decoded.records.reserve(messages.len());
+        for (index, message) in messages.iter().enumerate() {
+            let (message, readable) = consumed::read(message);
+            let outcome = match readable {
+                Ok(()) => self.decoder.decode(&message, &mut decoded.records).await,
+                unreadable => unreadable,
+            };
+            if let Err(error) = outcome {
+                self.bad_records.handle(error, &message, Step::Consume).await?;
+            }
+            bytes +=
+                decoded.records[decoded.origins.len()..].iter().map(size_of_record).sum::<usize>();
+            decoded.origins.resize(decoded.records.len(), index);
+            decoded.count += 1;
+            if bytes >= MOST_BYTES {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn put(&mut self, messages: Vec<BorrowedMessage<'a>>, decoded: Decoded) -> Result<()> {
+        let batch = SinkBatch::new(decoded.records);
         if !batch.records().is_empty() {
             self.call(async |task| {
-                batch.forget_rejections();
+                batch.rejections.clear();
                 task.put(&batch).await
             })?;
         }
-        let rejections = batch.rejections();
-        counters.written.add(batch.records().len().saturating_sub(rejections.len()));
-        let mut previous = None;
+        let ends_task = batch.rejections().iter().any(|(_, it)| !self.bad_records.tolerates(it));
+        let rejections = batch.rejections.clone();
+        drop(batch);
+        let bytes = messages.iter().map(|it| it.key_len() + it.payload_len()).sum();
+        self.open.push_back(Delivered { messages, bytes, origins: decoded.origins, rejections });
+        self.close_batches()?;
+        let must_close =
+            ends_task || self.open.iter().map(|it| it.bytes).sum::<usize>() > MOST_BYTES;
+        if must_close { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.call(async |task| task.flush().await)?;
+        self.close_batches()
+    }
+
+    /// No offset passes a rejected record that ends the task.
+    fn close_batches(&mut self) -> Result<()> {
+        while let Some(batch) = self.open.pop_front_if(|it| it.rejections.is_complete()) {
+            self.close(&batch).inspect_err(|_| {
+                self.open.clear();
+                self.has_taken_all = false;
+            })?;
+        }
+        Ok(())
+    }
+
+    fn close(
+        &mut self,
+        Delivered { messages, origins, rejections, .. }: &Delivered<'_>,
+    ) -> Result<()> {
+        let (rejections, mut previous) = (rejections.list(), None);
+        self.job.counters.written.add(origins.len().saturating_sub(rejections.len()));
         for (record, error) in rejections {
             let unknown = || {
                 Error::config(format!(
@@ -133,40 +216,32 @@ impl Sink<'_> {
             let index = *origins.get(record).ok_or_else(unknown)?;
             // The records of one message share its dead letter.
             if previous.replace(index) != Some(index) || error.kind() != ErrorKind::Data {
-                let (message, _) = salvage(&messages[index]);
+                let (message, _) = consumed::read(&messages[index]);
                 let error = error.context(format!("the sink rejected {}", place(&message)));
                 let handled = self.wait(self.bad_records.handle(error, &message, Step::Put));
                 handled.inspect_err(|_| self.uncommitted.pass(&messages[..index]))?;
             }
         }
-        self.uncommitted.pass(&messages[..count]);
-        decoding.unwrap_or(Ok(()))
-    }
-
-    async fn decode(&self, messages: &[BorrowedMessage<'_>], decoded: &mut Decoded) -> Result<()> {
-        decoded.records.reserve(messages.len());
-        for (index, consumed) in messages.iter().enumerate() {
-            let (message, readable) = salvage(consumed);
-            let outcome = match readable {
-                Ok(()) => self.decoder.decode(&message, &mut decoded.records).await,
-                unreadable => unreadable,
-            };
-            if let Err(error) = outcome {
-                self.bad_records.handle(error, &message, Step::Consume).await?;
-            }
-            decoded.origins.resize(decoded.records.len(), index);
-            decoded.count += 1;
-        }
+        self.uncommitted.pass(messages);
         Ok(())
     }
 
-    /// A commit that Kafka cannot take now is made up for by the next.
+    /// Also what comes before a record that the flush has rejected is committed.
     fn commit(&mut self) -> Result<()> {
-        let Job { control, counters, .. } = self.job;
-        if self.uncommitted.is_empty() {
-            return Ok(());
+        let has_records = !self.uncommitted.is_empty() || !self.open.is_empty();
+        let flushed = if has_records { self.flush() } else { Ok(()) };
+        if self.has_taken_all && self.open.is_empty() {
+            self.member.pass_all(&mut self.uncommitted);
         }
-        self.call(async |task| task.flush().await)?;
+        match self.is_broken || self.uncommitted.is_empty() {
+            true => flushed,
+            false => flushed.and(self.commit_flushed()),
+        }
+    }
+
+    /// A commit that Kafka cannot take now is made up for by the next.
+    fn commit_flushed(&mut self) -> Result<()> {
+        let Job { control, counters, .. } = self.job;
         self.wait(self.bad_records.settle())?;
         match self.member.commit(&self.uncommitted) {
             Ok(()) => {

@@ -2,17 +2,18 @@
 
 use std::cell::RefCell;
 use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
-use kconv::{
-    Encoder, Error, ErrorKind, Format, Limits, MessageBuffer, Params, Record, Result, Side,
-};
+use kconv::{Encoder, Error, ErrorKind, MessageBuffer, Record, Result};
 use tokio::time::{sleep, timeout};
 
 use super::bad_records::{BadRecords, Step};
 use super::job::Job;
+use super::memory::{MOST_BYTES, size_of_record};
 use super::progress::{Counts, Progress};
-use crate::client::{Client, Producer, admin};
+use super::source_errors::{Origin, envelope};
+use crate::client::{Client, Producer, SendRules, admin};
 use crate::settings::TOPIC_CREATION;
 use crate::topics::{self, Creation};
 use crate::{SourceConnector, SourceRecord, SourceTask};
@@ -23,18 +24,20 @@ const BREATH: Duration = Duration::from_millis(10);
 const MOST_WAITING: usize = 100_000;
 
 /// What the sending and the storing share. Both run on one thread.
-struct Source<'a> {
+pub(super) struct Source<'a> {
     job: &'a Job<'a>,
-    producer: Producer,
-    bad_records: BadRecords<'a>,
-    progress: RefCell<Progress>,
+    pub(super) producer: Producer<Origin>,
+    pub(super) bad_records: BadRecords<'a>,
+    /// Writes a bad record into JsonConverter's envelope.
+    pub(super) envelope: Encoder,
+    pub(super) progress: RefCell<Progress>,
 }
 
 struct Sender<'a> {
     source: &'a Source<'a>,
     encoder: Encoder,
-    /// Writes a bad record into JsonConverter's envelope.
-    envelope: Encoder,
+    /// What the records take that were kept for dead letters, since Kafka last had all.
+    kept_bytes: usize,
     messages: MessageBuffer,
     creation: Option<Creation>,
     created: HashSet<String>,
@@ -47,9 +50,14 @@ pub(super) async fn run(job: &Job<'_>, connector: &dyn SourceConnector) -> Resul
     let Some(bad_records) = control.unless_stopped(BadRecords::open(job)).await else {
         return Ok(());
     };
-    let producer = Producer::new(&job.client(Client::Producer)?)?;
-    let source = Source { job, producer, bad_records: bad_records?, progress: RefCell::default() };
-    let mut sender = Sender::new(&source)?;
+    let (bad_records, definition) = (bad_records?, &job.definition);
+    let encoder = Encoder::with_plugins(definition.params(), &definition.plugins)?;
+    let goes_on = bad_records.tolerates(&Error::data("")) && !encoder.is_batching();
+    let rules = SendRules { goes_on, loss: definition.allowed_loss()? };
+    let producer = Producer::new(&job.client(Client::Producer)?, rules)?;
+    let (envelope, progress) = (envelope(job)?, RefCell::default());
+    let source = Source { job, producer, bad_records, envelope, progress };
+    let mut sender = Sender::new(&source, encoder)?;
     let starting = control.persist(async || {
         let offsets = job.host.offsets.read(job.definition.name()).await?;
         connector.start(&job.context().with_offsets(offsets)).await
@@ -59,9 +67,12 @@ pub(super) async fn run(job: &Job<'_>, connector: &dyn SourceConnector) -> Resul
 
     let working = control.unless_stopped(async {
         tokio::select! {
-            failed = sender.pump(&mut *task) => failed,
+            // The first knows best why the producer has failed.
+            biased;
+            failed = source.watch_deliveries() => failed,
+            failed = source.bad_records.watch() => failed,
             failed = source.keep_storing() => failed,
-            failed = source.producer.watch() => failed,
+            failed = sender.pump(&mut *task) => failed,
         }
     });
     let worked = working.await.unwrap_or(Ok(()));
@@ -70,15 +81,15 @@ pub(super) async fn run(job: &Job<'_>, connector: &dyn SourceConnector) -> Resul
 }
 
 impl Source<'_> {
-    fn counts(&self, count: fn(&Producer) -> usize) -> Counts {
-        Counts {
-            messages: count(&self.producer),
-            dead_letters: self.bad_records.producer().map_or(0, count),
-        }
+    fn sent(&self) -> Counts {
+        let dead_letters = self.bad_records.producer().map_or(0, Producer::sent);
+        Counts { messages: self.producer.sent(), dead_letters }
     }
 
     fn advance(&self) {
-        self.progress.borrow_mut().advance(self.counts(Producer::acknowledged));
+        let dead_letters = self.bad_records.producer().map_or(0, Producer::acknowledged);
+        let acknowledged = Counts { messages: self.producer.acknowledged(), dead_letters };
+        self.progress.borrow_mut().advance(acknowledged);
     }
 
     async fn settle(&self) -> Result<()> {
@@ -91,7 +102,6 @@ impl Source<'_> {
         loop {
             sleep(self.job.host.config.flush_interval().max(BREATH)).await;
             self.store().await?;
-            self.bad_records.check()?;
         }
     }
 
@@ -137,7 +147,11 @@ impl Source<'_> {
     async fn finish(&self, task: &mut dyn SourceTask) -> Result<()> {
         let config = &self.job.host.config;
         let patience = config.flush_timeout().min(config.shutdown_timeout() / 2);
-        let settled = timeout(patience, self.settle()).await.unwrap_or_else(|_| {
+        let settling = async {
+            let settled = self.settle().await;
+            self.reject_refused().await.and(settled)
+        };
+        let settled = timeout(patience, settling).await.unwrap_or_else(|_| {
             tracing::warn!(
                 "Kafka has not acknowledged the last records of {}, so they will be read again",
                 self.job.control.label
@@ -150,13 +164,13 @@ impl Source<'_> {
 }
 
 impl<'a> Sender<'a> {
-    fn new(source: &'a Source<'a>) -> Result<Self> {
+    fn new(source: &'a Source<'a>, encoder: Encoder) -> Result<Self> {
         let definition = &source.job.definition;
         let may_create = definition.worker.settings.boolean(&TOPIC_CREATION);
         Ok(Self {
             source,
-            encoder: Encoder::with_plugins(definition.params(), &definition.plugins)?,
-            envelope: Encoder::new(&envelope_params(source.job)?)?,
+            encoder,
+            kept_bytes: 0,
             messages: MessageBuffer::new(),
             creation: Creation::new(&definition.settings)?.filter(|_| may_create),
             created: HashSet::new(),
@@ -188,23 +202,18 @@ impl<'a> Sender<'a> {
 
     async fn send_all(&mut self, records: Vec<SourceRecord>) -> Result<()> {
         let source = self.source;
-        let wait_for = |position| {
-            source.progress.borrow_mut().wait_for(source.counts(Producer::sent), position)
-        };
+        let wait_for = |position| source.progress.borrow_mut().wait_for(source.sent(), position);
         // The message of a record that joins a batch is sent only when the batch closes.
         let mut batched = Vec::new();
         self.topic.clear();
         for SourceRecord { record, position, rejection } in records {
-            let original = source.bad_records.producer().map(|_| record.clone());
+            let origin = self.keep(&record).await?;
             let (failure, step) = match rejection {
                 Some(error) => (Some(error), Step::Poll),
-                None => (self.send(record).await?, Step::Produce),
+                None => (self.send(record, &origin).await?, Step::Produce),
             };
             if let Some(error) = failure {
-                let places = position
-                    .iter()
-                    .map(|(partition, offset)| format!("at {offset} of {partition}"));
-                self.reject(places.fold(error, Error::context), original, step).await?;
+                source.reject(error, origin, position.as_ref(), step).await?;
             }
             match self.encoder.is_batching() {
                 true => batched.extend(position),
@@ -212,22 +221,37 @@ impl<'a> Sender<'a> {
             }
         }
         self.encoder.flush(&mut self.messages);
-        self.send_messages().await?;
+        self.send_messages(&Origin::Batch).await?;
         batched.into_iter().for_each(wait_for);
         Ok(())
     }
 
+    /// The broker may refuse a record until it has acknowledged it, and its letter needs the original.
+    async fn keep(&mut self, record: &Record) -> Result<Origin> {
+        if self.source.bad_records.producer().is_none() {
+            return Ok(Origin::Record(None));
+        }
+        if self.kept_bytes > MOST_BYTES {
+            self.source.producer.settle().await?;
+            self.kept_bytes = 0;
+        }
+        self.kept_bytes += size_of_record(record);
+        Ok(Origin::Record(Some(Arc::new(record.clone()))))
+    }
+
     /// Gives the error that this record alone may be blamed for.
-    async fn send(&mut self, record: Record) -> Result<Option<Error>> {
+    async fn send(&mut self, record: Record, origin: &Origin) -> Result<Option<Error>> {
         if let Err(error) = self.encoder.encode(record, &mut self.messages).await {
             return Ok(Some(error));
         }
-        let sent = self.send_messages().await;
-        // A batch holds other records, which would be lost with it.
-        if self.encoder.is_batching() { sent.map(|()| None) } else { Ok(sent.err()) }
+        match self.encoder.is_batching() {
+            // A batch holds other records, which would be lost with it.
+            true => self.send_messages(&Origin::Batch).await.map(|()| None),
+            false => Ok(self.send_messages(origin).await.err()),
+        }
     }
 
-    async fn send_messages(&mut self) -> Result<()> {
+    async fn send_messages(&mut self, origin: &Origin) -> Result<()> {
         let Source { job, producer, .. } = self.source;
         for message in self.messages.drain() {
             if message.topic != self.topic {
@@ -244,33 +268,9 @@ impl<'a> Sender<'a> {
                 job.note_topic(&message.topic);
                 (*message.topic).clone_into(&mut self.topic);
             }
-            producer.send(&message).await?;
+            producer.send(&message, origin.clone()).await?;
             job.counters.written.add(1);
         }
         Ok(())
     }
-
-    /// `record` is needed only for a dead letter.
-    async fn reject(&mut self, error: Error, record: Option<Record>, step: Step) -> Result<()> {
-        let (bad_records, mut letters) = (&self.source.bad_records, MessageBuffer::new());
-        let has_letter = error.kind() == ErrorKind::Data && bad_records.producer().is_some();
-        if let Some(record) = record.filter(|_| has_letter) {
-            let wrapped = self.envelope.encode(record, &mut letters).await;
-            wrapped.map_err(|unfit| unfit.context("cannot keep a bad record as a dead letter"))?;
-        }
-        let letter = letters.drain().next().unwrap_or_default();
-        bad_records.handle(error, &letter, step).await
-    }
-}
-
-/// JsonConverter as it loses least: with its envelope, and with nulls left alone.
-fn envelope_params(job: &Job<'_>) -> Result<Params> {
-    let limits = job.definition.plugins.read_settings(job.definition.params(), Limits::SETTINGS)?;
-    let mut params = limits.params().clone();
-    params.retain(|name| name.starts_with("limits."));
-    for side in [Side::Key, Side::Value] {
-        params = Format::Json.params(side).over(&params);
-        params.insert(format!("{side}.converter.replace.null.with.default"), "false");
-    }
-    Ok(params)
 }

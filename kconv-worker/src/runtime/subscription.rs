@@ -50,13 +50,9 @@ impl Subscription {
             found => found?,
         };
         if found != self.subscribed {
-            match found.is_empty() {
-                true => member.consumer.unsubscribe(),
-                false => {
-                    let names: Vec<_> = found.iter().map(String::as_str).collect();
-                    member.consumer.subscribe(&names).map_err(|error| kafka_error(&error))?;
-                }
-            }
+            member
+                .subscribe(found.iter().cloned().collect())
+                .map_err(|error| kafka_error(&error))?;
             self.subscribed = found;
         }
         let interval = match &self.selection {

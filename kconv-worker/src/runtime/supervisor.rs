@@ -10,6 +10,7 @@ use tokio::sync::watch;
 use super::Counters;
 use super::activity::ActiveTopics;
 use super::job::Job;
+use super::open_files::OpenFiles;
 use super::unit::{Control, State, Unit};
 use crate::access::Trust;
 use crate::config::WorkerConfig;
@@ -41,6 +42,7 @@ pub(crate) struct Host {
     pub(crate) config: Arc<WorkerConfig>,
     pub(crate) offsets: Arc<dyn OffsetStore>,
     pub(crate) topics: ActiveTopics,
+    open_files: OpenFiles,
     changes: watch::Sender<()>,
 }
 
@@ -61,7 +63,14 @@ impl Supervisor {
     ) -> Self {
         let changes = watch::Sender::new(());
         let topics = ActiveTopics::new(changes.clone());
-        let host = Arc::new(Host { catalog, config, offsets, topics, changes });
+        let host = Arc::new(Host {
+            catalog,
+            config,
+            offsets,
+            topics,
+            open_files: OpenFiles::new(),
+            changes,
+        });
         Self { host, connectors: Mutex::default(), tasks: Mutex::default() }
     }
 
@@ -102,6 +111,8 @@ impl Supervisor {
         let (task, counted) = (id.task, Arc::clone(&counters));
         let label = format!("task {task} of {}", Quoted(&id.connector));
         let unit = Unit::spawn(label, is_paused, &self.host.changes, move |control| {
+            let admitting = control.unless_stopped(host.open_files.admit_task());
+            let Some(()) = control.block_on(admitting).transpose()? else { return Ok(()) };
             let definition = Arc::new(host.define(&params, trust)?);
             Job { host: &host, definition, task, counters: &counted, control }.run()
         });

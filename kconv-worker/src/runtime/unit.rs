@@ -131,6 +131,12 @@ impl Control {
         *self.orders.borrow() >= Order::Stop
     }
 
+    /// Says from any thread whether the task is still wanted, and was not abandoned.
+    pub(super) fn is_wanted(&self) -> impl Fn() -> bool + Send + use<> {
+        let orders = self.orders.clone();
+        move || *orders.borrow() != Order::Abandon
+    }
+
     pub(super) async fn until_resumed(&self) {
         self.until(|order| order == Order::Run).await;
     }

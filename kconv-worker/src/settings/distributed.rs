@@ -42,11 +42,11 @@ pub(crate) const SESSION_TIMEOUT: Setting = Setting::integer(
     "session.timeout.ms",
     "How long a distributed worker runs its tasks without reaching Kafka.",
 )
-.between(1000, 300_000)
+.between(1000, 3_600_000)
 .with_default("10000");
 pub(crate) const HEARTBEAT_INTERVAL: Setting =
     Setting::integer("heartbeat.interval.ms", "How often it tells the others that it lives.")
-        .between(10, 300_000)
+        .between(10, 3_600_000)
         .with_default("3000");
 pub(crate) const CHECK_CRCS: Setting =
     Setting::boolean("check.crcs", "Verify the checksums of the three topics' records.")
@@ -55,7 +55,7 @@ pub(crate) const FETCH_WAIT: Setting = Setting::integer(
     "fetch.max.wait.ms",
     "How long a broker holds a fetch of those that finds nothing.",
 )
-.between(1, 5000)
+.between(0, i32::MAX as i64)
 .with_default("500");
 
 pub(crate) const ALL: &[Setting] = &[

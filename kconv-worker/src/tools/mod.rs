@@ -7,7 +7,6 @@ mod writer;
 use std::time::Duration;
 
 use kconv::{Params, Providers, Result, Setting, Settings};
-use rdkafka::ClientConfig;
 
 pub use self::reader::{Batch, Start, TopicReader};
 pub use self::writer::TopicWriter;
@@ -19,17 +18,18 @@ const PATIENCE: Setting =
         .between(1, i32::MAX as i64)
         .with_default("15000");
 
-/// Translates a client's settings over `defaults`, and makes sure that they reach a broker. Also
-/// gives the time that a question to it may take.
+/// Lays a client's settings over `defaults`, and makes sure that they are right and reach a broker.
+/// Also gives the time that a question to it may take.
 fn connect(
     params: &Params,
     defaults: &[(&str, &str)],
     client: Client,
-) -> Result<(ClientConfig, Duration)> {
+) -> Result<(Params, Duration)> {
     let params = Providers::new(params).expand(params, &[Setting::text("*", "")])?;
     let patience = duration(&Settings::read_among_others(&params, &[PATIENCE])?, &PATIENCE);
     let defaults = Params::from_iter(defaults.iter().copied()).with("client.id", "kconv");
-    let config = client::translate(&params.over(&defaults), client)?;
+    let params = params.over(&defaults);
+    client::translate(&params, client)?;
     admin::cluster_id(&client::translate_connection(&params)?, patience)?;
-    Ok((config, patience))
+    Ok((params, patience))
 }

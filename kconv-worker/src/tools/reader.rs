@@ -8,8 +8,7 @@ use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::message::BorrowedMessage;
 use rdkafka::{Offset, TopicPartitionList};
 
-use crate::client::{Client, Member, Positions, kafka_error};
-use crate::conversions::salvage;
+use crate::client::{Client, Member, Positions, consumed, kafka_error, short_session};
 use crate::topics;
 
 const POLL_WAIT: Duration = Duration::from_millis(100);
@@ -18,10 +17,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     // librdkafka wants a group's name even where it joins none.
     ("group.id", "kconv"),
     ("allow.auto.create.topics", "false"),
-    ("isolation.level", "read_committed"),
     ("fetch.wait.max.ms", "100"),
-    // A command that is interrupted does not leave its group, and the next has to wait this long.
-    ("session.timeout.ms", "10000"),
 ];
 
 /// Where reading starts, in each partition.
@@ -62,13 +58,16 @@ impl TopicReader {
         start: &Start,
     ) -> Result<Self> {
         topics::check_name(topic).map_err(|error| error.with_kind(ErrorKind::Config))?;
-        let (mut config, patience) = super::connect(params, DEFAULTS, Client::Consumer)?;
-        match start {
-            Start::OffsetsOf(group) | Start::Join(group) => config.set("group.id", group),
-            Start::Offset(_) => config.set("auto.offset.reset", "error"),
-            _ => &mut config,
-        };
-        let mut member = Member::new(config.set("enable.partition.eof", "true"))?;
+        let (params, patience) = super::connect(params, DEFAULTS, Client::Consumer)?;
+        // A command that is interrupted does not leave its group, and the next has to wait for that.
+        let mut params = params.over(&short_session(&params)).with("enable.partition.eof", "true");
+        if let Start::OffsetsOf(group) | Start::Join(group) = start {
+            params.insert("group.id", group);
+        }
+        let mut member = Member::new(&params)?;
+        if matches!(start, Start::Join(_)) {
+            member.keep_alive(|| true)?;
+        }
         member.needs_group = matches!(start, Start::OffsetsOf(_) | Start::Join(_));
         let reader = Self { member, is_in_group: matches!(start, Start::Join(_)) };
         let started = reader
@@ -90,11 +89,15 @@ impl TopicReader {
         self.member.is_at_end()
     }
 
-    /// As a member of a group, commits the first `count` messages of the batch.
+    /// As a member of a group, commits the first `count` messages of the latest batch.
     pub fn commit(&self, batch: &Batch<'_>, count: usize) -> Result<()> {
         let mut positions = Positions::default();
-        positions.pass(&batch.0[..count.min(batch.0.len())]);
-        if !self.is_in_group || positions.is_empty() {
+        match batch.0.get(..count).filter(|_| count < batch.0.len()) {
+            _ if !self.is_in_group => {}
+            Some(first) => positions.pass(first),
+            None => self.member.pass_all(&mut positions),
+        }
+        if positions.is_empty() {
             return Ok(());
         }
         match self.member.commit(&positions) {
@@ -152,25 +155,42 @@ impl TopicReader {
         };
         let offsets = match *start {
             Start::Join(_) => {
-                return consumer.subscribe(&[topic]).map_err(|error| kafka_error(&error));
+                return self
+                    .member
+                    .subscribe(vec![topic.to_owned()])
+                    .map_err(|error| kafka_error(&error));
             }
             Start::Beginning => all_at(Offset::Beginning),
             Start::End | Start::Tail(0) => all_at(Offset::End),
             Start::Offset(offset) => all_at(Offset::Offset(offset)),
-            Start::Tail(count) => all_at(Offset::OffsetTail(count)),
+            Start::Tail(count) => all_at(Offset::Invalid).and_then(|mut offsets| {
+                for (&partition, (first, end)) in
+                    partitions.iter().zip(self.member.bounds(&offsets)?)
+                {
+                    offsets.set_partition_offset(
+                        topic,
+                        partition,
+                        Offset::Offset(first.max(end - count)),
+                    )?;
+                }
+                Ok(offsets)
+            }),
             Start::Time(millis) => all_at(Offset::Offset(millis))
                 .and_then(|times| consumer.offsets_for_times(times, patience)),
             Start::OffsetsOf(ref group) => {
-                let committed = all_at(Offset::Invalid)
-                    .and_then(|all| consumer.committed_offsets(all, patience));
-                committed.inspect(|offsets| {
-                    if offsets.elements().iter().all(|it| it.offset() == Offset::Invalid) {
+                let offsets =
+                    all_at(Offset::Invalid).and_then(|all| self.member.group_offsets(&all));
+                offsets.inspect(|offsets| {
+                    if !offsets.elements().iter().any(|it| matches!(it.offset(), Offset::Offset(_)))
+                    {
                         tracing::warn!("the group {} has no offsets in this topic", Quoted(group));
                     }
                 })
             }
         };
-        offsets.and_then(|offsets| consumer.assign(&offsets)).map_err(|error| kafka_error(&error))
+        offsets
+            .and_then(|offsets| self.member.assign(&offsets))
+            .map_err(|error| kafka_error(&error))
     }
 }
 
@@ -183,6 +203,6 @@ impl fmt::Debug for TopicReader {
 impl Batch<'_> {
     /// Each message, and a data error if a header of it could not be read.
     pub fn messages(&self) -> impl ExactSizeIterator<Item = (Message<'_>, Result<()>)> {
-        self.0.iter().map(salvage)
+        self.0.iter().map(consumed::read)
     }
 }

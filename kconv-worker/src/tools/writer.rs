@@ -3,38 +3,59 @@ use std::fmt;
 use kconv::{Message, Params, Result};
 use tokio::runtime::Runtime;
 
-use crate::client::{Client, Producer};
+use crate::client::{self, Client, Producer, Refusal, SendRules};
 
 /// Unlike a task, a command gives up in the end, after as long as Java's producer does.
 const DEFAULTS: &[(&str, &str)] = &[("message.timeout.ms", "120000")];
 
-/// Sends messages in order, and blocks while the queue is full.
-pub struct TopicWriter {
-    producer: Producer,
+/// Sends messages in order, and blocks while the queue is full. Each goes with an origin `T`, which
+/// comes back if the broker refuses it.
+pub struct TopicWriter<T: Send + 'static = ()> {
+    producer: Producer<T>,
     runtime: Runtime,
 }
 
 impl TopicWriter {
-    /// Connects with a producer's settings, Java's or librdkafka's.
+    /// Connects with a producer's settings, Java's or librdkafka's. A refused message ends all sending.
     pub fn open(params: &Params) -> Result<Self> {
-        let (config, _) = super::connect(params, DEFAULTS, Client::Producer)?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-        Ok(Self { producer: Producer::new(&config)?, runtime })
+        Self::with_rules(params, SendRules::default())
     }
 
-    /// Queues a message. Only a data error is this message's fault.
+    /// [`send_from`](Self::send_from), with no origin.
     pub fn send(&self, message: &Message<'_>) -> Result<()> {
-        self.producer.check()?;
-        self.runtime.block_on(self.producer.send(message))
-    }
-
-    /// Waits until Kafka has acknowledged all that was sent.
-    pub fn settle(&self) -> Result<()> {
-        self.runtime.block_on(self.producer.settle())
+        self.send_from(message, ())
     }
 }
 
-impl fmt::Debug for TopicWriter {
+impl<T: Send + 'static> TopicWriter<T> {
+    /// [`open`](TopicWriter::open), with other rules for messages that cannot be written as they are.
+    pub fn with_rules(params: &Params, rules: SendRules) -> Result<Self> {
+        let (params, _) = super::connect(params, DEFAULTS, Client::Producer)?;
+        let producer = Producer::new(&client::translate(&params, Client::Producer)?, rules)?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+        Ok(Self { producer, runtime })
+    }
+
+    /// Queues a message. Only a data error is this message's fault.
+    pub fn send_from(&self, message: &Message<'_>, origin: T) -> Result<()> {
+        self.producer.check()?;
+        self.runtime.block_on(self.producer.send(message, origin))
+    }
+
+    /// Waits until Kafka has acknowledged or refused all that was sent.
+    pub fn settle(&self) -> Result<()> {
+        self.runtime.block_on(self.producer.settle())
+    }
+
+    /// The messages that the broker has refused since the last call.
+    pub fn take_refusals(&self) -> Vec<Refusal<T>> {
+        let refusals = self.producer.take_refusals();
+        refusals.iter().for_each(|refusal| self.producer.pass(refusal.number));
+        refusals
+    }
+}
+
+impl<T: Send + 'static> fmt::Debug for TopicWriter<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("TopicWriter").finish_non_exhaustive()
     }

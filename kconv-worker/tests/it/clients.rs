@@ -52,6 +52,9 @@ fn what_cannot_be_done_is_refused_and_shows_no_secret() {
         ("producer.test.mock.num.brokers", "1".into(), "own use"),
         ("producer.internal.termination.signal", "0".into(), "own use"),
         ("consumer.max.poll.records", "0".into(), "from 1"),
+        ("consumer.heartbeat.interval.ms", "45000".into(), "less than"),
+        ("consumer.auto.offset.reset", "by_duration:-PT1H".into(), "by_duration:PT1H"),
+        ("producer.bootstrap.servers", "SSL://ann:hunter2@b:1".into(), "HOST:PORT"),
     ] {
         let (settings, text) =
             faults(&params(SASL).with("sasl.jaas.config", JAAS).with(name, value));

@@ -66,7 +66,13 @@ fn a_connector_is_created_steered_and_deleted() {
         "connector.class": "TopicCopy", "topics": "t", "target.topic": "u", "consumer.override.group.id": "g",
     });
     api.call("PUT /connectors/s/config", &sink.to_string(), 400).says("the workers' own");
+    for topics in [json!({"topics": "t, configs"}), json!({"topics.regex": "conf.*"})] {
+        let mut copy = json!({"connector.class": "TopicCopy", "target.topic": "u"});
+        copy.as_object_mut().unwrap().extend(topics.as_object().unwrap().clone());
+        api.call("PUT /connectors/s/config", &copy.to_string(), 400).says("config.storage.topic");
+    }
     eventually(|| latest(&cluster, "statuses", |key| key == "status-task-p-0").is_null());
+    assert!(latest(&cluster, "configs", |key| key == "task-p-0").is_null());
     running.stop();
 }
 
@@ -199,7 +205,7 @@ fn settings_and_topics_that_cannot_work_are_refused() {
     for (more, part) in [
         ("status.storage.topic=", "`status.storage.topic`: it must be set"),
         ("status.storage.topic=offsets", "must differ"),
-        ("heartbeat.interval.ms=10001", "at most half"),
+        ("heartbeat.interval.ms=20000", "less than"),
         ("config.storage.topic=two", "exactly one"),
         ("config.storage.topic=newer", "version 2"),
     ] {
@@ -207,7 +213,7 @@ fn settings_and_topics_that_cannot_work_are_refused() {
         assert!(error.contains(part), "{more}: {error}");
     }
     Worker::new()
-        .check(&cluster.worker(&format!("{GROUP} | heartbeat.interval.ms=10000")))
+        .check(&cluster.worker(&format!("{GROUP} | heartbeat.interval.ms=19999")))
         .unwrap();
     assert!(refusal(&cluster.worker(GROUP), &[Params::new()]).contains("REST API"));
 }

@@ -30,6 +30,7 @@ fn secrets_are_hidden_and_survive_being_written_back() {
         "identity": "-----BEGIN PRIVATE KEY-----\nhunter2",
         "headers": "Accept: */*, Authorization: Bearer hunter2",
         "blob": "https://store.invalid/x?sv=1&sig=hunter2",
+        "signed": "https://store.invalid/x?code=hunter2",
         "other.password": "${file:/run/secrets:db}",
     });
     let mut shown = vec![api.call("PUT /connectors/p/config", &config.to_string(), 201)];
@@ -91,6 +92,16 @@ fn a_posted_connector_has_only_the_allowed_folders_and_the_declared_providers() 
         let answer = api.call("PATCH /connectors/out/config", &quoting.to_string(), 400);
         answer.says(name);
         assert!(!answer.text.contains("hunter2"), "{}", answer.text);
+    }
+
+    #[cfg(unix)]
+    {
+        let fifo = cluster.path("fifo");
+        assert!(std::process::Command::new("mkfifo").arg(&fifo).status().unwrap().success());
+        let waiting = json!({"connector.class": "Probe", "pin": format!("${{vault:{}:pin}}", fifo.display())});
+        api.call("PUT /connectors/p/config", &waiting.to_string(), 400).says("`pin`");
+        let validate = "PUT /connector-plugins/Probe/config/validate";
+        assert_eq!(api.call(validate, &waiting.to_string(), 200).json()["error_count"], 1);
     }
 
     let undeclared = format!("${{file:{}:pin}}", vault.display());

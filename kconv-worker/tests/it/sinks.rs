@@ -1,6 +1,7 @@
 //! Sink tasks in a worker.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use kconv::{
     Data, Encoded, Error, Header, Message, Plugin, Plugins, Result, SyncConverter, async_trait,
@@ -70,6 +71,7 @@ impl SyncConverter for Picky {
         match str::from_utf8(bytes.unwrap()).unwrap() {
             "bad" => Err(Error::data("it is bad")),
             "outage" => Err(Error::unavailable("the registry is down")),
+            "large" => Ok(Data::schemaless("x".repeat(1 << 20))),
             text => Ok(Data::schemaless(text)),
         }
     }
@@ -94,6 +96,8 @@ impl SinkTask for Noting {
                 "busy" if self.events.of("batch ").len() < 3 => {
                     return Err(Error::unavailable("busy"));
                 }
+                "slow" => std::thread::sleep(Duration::from_secs(5)),
+                text if text.len() > 1000 => self.events.push("put large"),
                 "fail to flush" => self.is_flush_failing = true,
                 text => self.events.push(format!("put {text}")),
             }
@@ -257,4 +261,50 @@ fn a_batch_ends_at_500_messages() {
     running.stop();
     let sizes = sink.events.of("batch ").into_iter().map(|size| size.parse::<usize>().unwrap());
     assert_eq!(sizes.max(), Some(500));
+}
+
+#[test]
+fn a_batch_ends_once_its_records_take_32_mebibytes() {
+    let (cluster, sink) = (cluster_with(&["large"; 100]), Noting::new());
+    let running = cluster.start(&sink.worker(), "", &[SINK]);
+    eventually(|| cluster.committed("snk", "in") == Some(100));
+    running.stop();
+    let sizes = sink.events.of("batch ").into_iter().map(|size| size.parse::<usize>().unwrap());
+    assert_eq!((sizes.max(), sink.events.of("put ").len()), (Some(32), 100));
+}
+
+#[test]
+fn a_sink_keeps_its_place_for_longer_than_the_poll_interval() {
+    let (cluster, sink) = (cluster_with(&["slow", "a"]), Noting::new());
+    let settings = "consumer.max.poll.interval.ms=3000 | offset.flush.interval.ms=600000";
+    let running = cluster.start(&sink.worker(), settings, &[SINK]);
+    sink.events.wait_for("put a", 1);
+    cluster.send_values("in", &["b"]);
+    sink.events.wait_for("put b", 1);
+    assert_eq!(sink.events.of("flush").len(), 0, "it has lost its partition");
+    running.stop();
+    assert_eq!(sink.events.of("put "), ["a", "b"]);
+}
+
+#[test]
+fn a_header_name_with_a_nul_is_a_bad_record() {
+    for value in [None, Some(b"1".to_vec())] {
+        let (cluster, mut message) = (cluster_with(&["a"]), Message::new("in").with_value(b"b"));
+        message.headers = vec![Header::new("fine", None), Header::new("na\0me", value)];
+        cluster.send([message]);
+        assert_eq!(Noting::new().fail_on(&cluster, ""), Some(1));
+        let problem = error_header(&cluster.messages("dead", 1)[0], "exception.message");
+        assert!(problem.ends_with("the name of header 2 holds a NUL"), "{problem}");
+    }
+}
+
+#[test]
+fn a_broker_without_topic_ids_serves_too() {
+    let (cluster, sink) = (cluster_with(&["a"]), Noting::new());
+    for (api, latest) in [(RDKafkaApiKey::Metadata, 8), (RDKafkaApiKey::Fetch, 11)] {
+        cluster.mock.apiversion(api, Some(0), Some(latest)).unwrap();
+    }
+    let running = cluster.start(&sink.worker(), "consumer.group.protocol=classic", &[SINK]);
+    eventually(|| cluster.committed("snk", "in") == Some(1));
+    running.stop();
 }

@@ -189,13 +189,48 @@ fn without_tolerance_the_offset_stays_before_a_bad_record() {
 fn no_offset_passes_what_the_broker_refused() {
     for refused in [line("a"), line("a").rejected(Error::data("so it is a dead letter"))] {
         let (cluster, source) = (Cluster::new(&["out", "dead"]), Scripted::new([refused], 1));
-        let refusal = RDKafkaRespErr::RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
+        let refusal = RDKafkaRespErr::RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
         cluster.mock.request_errors(RDKafkaApiKey::Produce, &[refusal]);
         let connector = format!("{SOURCE} | {DEAD_LETTERS} | errors.tolerance=all");
         let running = cluster.start(&source.worker(), "", &[&connector]);
         source.events.wait_for("stop", 1);
         running.stop();
         assert_eq!(cluster.stored(), None);
+    }
+}
+
+/// The mock refuses whatever comes, so the first refusal is the batch's and the second the record's.
+#[test]
+fn a_record_that_the_broker_refuses_alone_is_a_dead_letter() {
+    let (cluster, source) =
+        (Cluster::new(&["out", "dead"]), Scripted::new(["a", "b"].map(line), 2));
+    let refusal = RDKafkaRespErr::RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
+    cluster.mock.request_errors(RDKafkaApiKey::Produce, &[refusal; 2]);
+    let connector = format!("{SOURCE} | {DEAD_LETTERS} | errors.tolerance=all");
+    let running = cluster.start(&source.worker(), "", &[&connector]);
+    source.events.wait_for(r#"committed {"count":2}"#, 1);
+    running.stop();
+    assert_eq!(cluster.values("out", 1), ["b"]);
+    assert_eq!(cluster.values("dead", 1), [r#"{"schema":null,"payload":"a"}"#]);
+    let message = error_header(&cluster.messages("dead", 1)[0], "exception.message");
+    assert!(message.starts_with(r#"at {"count":1} of {}: cannot send"#), "{message}");
+}
+
+#[test]
+fn a_timestamp_of_0_is_never_sent_as_the_present() {
+    let mut record = line("a");
+    record.record.timestamp = Some(0);
+    for (loss, topic) in [("none", "dead"), ("precision", "out")] {
+        let (cluster, source) =
+            (Cluster::new(&["out", "dead"]), Scripted::new([record.clone()], 1));
+        let connector = format!("{SOURCE} | {DEAD_LETTERS} | allow.loss={loss}");
+        let running = cluster.start(&source.worker(), "", &[&connector]);
+        let message = &cluster.messages(topic, 1)[0];
+        match topic {
+            "dead" => assert_eq!(error_header(message, "timestamp"), "0"),
+            _ => assert_eq!(message.timestamp, Some(1)),
+        }
+        running.stop();
     }
 }
 

@@ -2,20 +2,22 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::Path;
 
 use indicatif::HumanCount;
 use kconv::{
     Error, ErrorKind, ErrorPolicy, Format, Message, MessageBuffer, Params, Pipeline, Plugins,
     Result, Side,
 };
-use kconv_worker::internal::{Batch, Start};
+use kconv_worker::internal::Start;
 
 use super::Consume;
 use crate::framing::{Framing, NULL_LINE};
-use crate::kafka::{self, Reading};
+use crate::kafka::{self, Reading, open_to_append};
 use crate::output::{AvroFile, Frames, Output, Pipe};
 use crate::report::{self, Failure};
+
+/// A tiny message may become a large one, so a batch is written in parts of about this size.
+const MOST_PENDING: usize = 4 << 20;
 
 struct Consuming {
     pipeline: Pipeline,
@@ -31,8 +33,10 @@ impl Consume {
     pub(crate) fn run(self) -> Result<(), Failure> {
         let (client, mut plugins) = (self.client.params()?, Plugins::new());
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
-        let [from, to] = [from.params_facing(&to, &plugins), to.params_facing(&from, &plugins)]
-            .map(|side| kafka::with_registry_of(&client, side));
+        let (from, to) = (
+            kafka::facing_topic(&client, &self.shared, from.params_facing(&to, &plugins))?,
+            kafka::with_registry_of(&client, to.params_facing(&from, &plugins)),
+        );
         let framing = self.framing(&to, &plugins);
         let mut output = self.output(framing)?;
         output.avro_file = AvroFile::for_output(Some(framing), &to, &mut plugins)?;
@@ -43,6 +47,7 @@ impl Consume {
             key_delimiter: self.key_delimiter,
             messages: MessageBuffer::new(),
             frames: Frames::new(framing),
+            // A group's next run does not see these messages again, so it must not replace the file.
             dead_letters: dead_letters.map(open_to_append).transpose()?,
             skipped: 0,
         };
@@ -84,33 +89,38 @@ impl Consume {
 impl Consuming {
     fn work(&mut self, reading: &Reading, output: &mut Output) -> Result<(), Failure> {
         while let Some(batch) = reading.next_batch()? {
-            let (count, outcome) = self.convert(&batch);
+            let (mut count, mut outcome) = (0, Ok(()));
+            for (message, readable) in batch.messages() {
+                let converted = readable.and_then(|()| self.convert(&message));
+                outcome = converted.or_else(|error| self.reject(error, message));
+                if outcome.is_err() {
+                    break;
+                }
+                count += 1;
+                if self.frames.bytes().len() > MOST_PENDING && self.write(output)? == Pipe::Closed {
+                    return Ok(());
+                }
+            }
             self.pipeline.flush(&mut self.messages);
             self.frame()?;
-            if output.write(self.frames.bytes())? == Pipe::Closed {
+            if self.write(output)? == Pipe::Closed {
                 return Ok(());
             }
-            self.frames.clear();
             reading.reader.commit(&batch, count)?;
             outcome?;
         }
         Ok(())
     }
 
-    /// How many messages were dealt with, and why not all.
-    fn convert(&mut self, batch: &Batch<'_>) -> (usize, Result<(), Failure>) {
-        for (index, (message, readable)) in batch.messages().enumerate() {
-            let converted = readable.and_then(|()| {
-                kconv::internal::block_on(self.pipeline.convert(&message, &mut self.messages))
-            });
-            let framed = converted.and_then(|()| {
-                self.frame().map_err(|error| error.context(kafka::place(&message).to_string()))
-            });
-            if let Err(failure) = framed.or_else(|error| self.reject(error, message)) {
-                return (index, Err(failure));
-            }
-        }
-        (batch.messages().len(), Ok(()))
+    fn convert(&mut self, message: &Message<'_>) -> Result<()> {
+        kconv::internal::block_on(self.pipeline.convert(message, &mut self.messages))?;
+        self.frame().map_err(|error| error.context(kafka::place(message).to_string()))
+    }
+
+    fn write(&mut self, output: &mut Output) -> Result<Pipe> {
+        let pipe = output.write(self.frames.bytes())?;
+        self.frames.clear();
+        Ok(pipe)
     }
 
     fn frame(&mut self) -> Result<()> {
@@ -146,10 +156,4 @@ impl Consuming {
         self.skipped += 1;
         Ok(())
     }
-}
-
-/// A group's next run does not see these messages again, so it must not replace the file.
-fn open_to_append(path: &Path) -> Result<File> {
-    let opened = File::options().create(true).append(true).open(path);
-    opened.map_err(|error| Error::from(error).context(format!("cannot write {}", path.display())))
 }

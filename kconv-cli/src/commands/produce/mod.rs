@@ -10,6 +10,8 @@ use crate::plain_json::PlainJsonArgs;
 use crate::sides::{FromArgs, SharedArgs, ToArgs};
 
 #[cfg(feature = "kafka")]
+mod refused;
+#[cfg(feature = "kafka")]
 mod run;
 
 const EXAMPLES: &str = "\
@@ -20,7 +22,8 @@ Examples:
   A dump of `kconv consume`, to the topics that it names:
     kconv produce -F client.properties orders.jsonl --from bytes --to bytes -X compression.type=zstd
 
-Keys choose their partitions as in Java. The run succeeds only once Kafka has acknowledged every message.";
+A dump's messages keep their partitions; otherwise keys choose them as in Java.
+The run succeeds only once Kafka has acknowledged every message.";
 
 /// Reads files, converts their messages, and sends them to a topic
 #[derive(Debug, clap::Args)]
@@ -51,9 +54,12 @@ pub(crate) struct Produce {
     dead_letters: Option<PathBuf>,
     #[command(flatten)]
     client: ClientArgs,
-    /// Sends all to this partition [default: by the key]
+    /// Sends all to this partition [default: each message's own, or else by the key]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(i32).range(0..))]
     partition: Option<i32>,
+    /// Lets keys choose the partitions, also of messages that name one
+    #[arg(long, conflicts_with = "partition")]
+    repartition: bool,
     #[command(flatten)]
     plain_json: PlainJsonArgs,
 }

@@ -1,10 +1,16 @@
 //! From files to a topic.
 
-use kconv::{Decoder, Encoder, Error, ErrorKind, Message, MessageBuffer, Record, Result, Text};
-use kconv_worker::internal::TopicWriter;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use kconv::{
+    Decoder, Encoder, Error, ErrorKind, ErrorPolicy, Loss, Message, MessageBuffer, Record, Result,
+    Text,
+};
+use kconv_worker::internal::{SendRules, TopicWriter};
 use pollster::block_on;
 
 use super::Produce;
+use super::refused::{Origin, Refused};
 use crate::framing::Framing;
 use crate::input::{Contents, InputArgs, Reader, reading_avro_files};
 use crate::kafka;
@@ -16,9 +22,14 @@ struct Producing {
     decoder: Decoder,
     encoder: Encoder,
     /// `None` in a dry run.
-    writer: Option<TopicWriter>,
+    writer: Option<TopicWriter<Origin>>,
+    refused: Arc<Mutex<Refused>>,
+    keeps_inputs: bool,
+    /// How many messages were read.
+    count: u64,
     topic: Option<Text>,
     partition: Option<i32>,
+    keeps_partitions: bool,
     records: Vec<Record>,
     messages: MessageBuffer,
 }
@@ -27,50 +38,70 @@ impl Produce {
     pub(crate) fn run(self) -> Result<(), Failure> {
         let (client, plugins) = (self.client.params()?, reading_avro_files()?);
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
-        let [from, to] = [from.params_facing(&to, &plugins), to.params_facing(&from, &plugins)]
-            .map(|side| kafka::with_registry_of(&client, side));
+        let (from, to) = (
+            kafka::with_registry_of(&client, from.params_facing(&to, &plugins)),
+            kafka::facing_topic(&client, &self.shared, to.params_facing(&from, &plugins))?,
+        );
         let (mut decoder, encoder) = (Decoder::with_plugins(&from, &plugins)?, Encoder::new(&to)?);
         let input = InputArgs {
             files: self.files,
             input_format: self.input_format.or(self.key_delimiter.as_ref().map(|_| Framing::Lines)),
             topic: self.topic.clone().unwrap_or_default(),
         };
-        let mut outputs = OutputArgs { output: None, dead_letters: self.dead_letters }
+        let mut outputs = OutputArgs { output: None, dead_letters: self.dead_letters.clone() }
             .open(&input, self.to.dry_run)?;
         outputs.results = Output::nowhere();
-        let writer = (!self.to.dry_run).then(|| TopicWriter::open(&client)).transpose()?;
+        let policy = ErrorPolicy::new(&from)?.or(&ErrorPolicy::new(&to)?);
+        let goes_on = policy.tolerates(&Error::data("")) && !encoder.is_batching();
+        let rules = SendRules { goes_on, loss: Loss::allowed(&to)? };
+        let writer =
+            (!self.to.dry_run).then(|| TopicWriter::with_rules(&client, rules)).transpose()?;
+        let keeps_inputs = self.dead_letters.is_some();
+        let refused = Arc::new(Mutex::new(Refused::new(policy, keeps_inputs)?));
         let contents = Contents::read_by(&from, &plugins)?;
         let mut reader = Reader::open_keyed(&input, contents, self.key_delimiter)?;
         if let Some(plugins) = self.plain_json.plugins(&from, &mut reader)? {
             decoder = Decoder::with_plugins(&from, &plugins)?;
         }
-        Run::new(reader, outputs, Framing::Lines, &[&from, &to])?.sequential(Producing {
-            decoder,
-            encoder,
-            writer,
-            topic: self.topic.map(Text::from),
-            partition: self.partition,
-            records: Vec::new(),
-            messages: MessageBuffer::new(),
-        })
+        let outcome =
+            Run::new(reader, outputs, Framing::Lines, &[&from, &to])?.sequential(Producing {
+                decoder,
+                encoder,
+                writer,
+                refused: Arc::clone(&refused),
+                keeps_inputs,
+                count: 0,
+                topic: self.topic.map(Text::from),
+                partition: self.partition,
+                keeps_partitions: !self.repartition,
+                records: Vec::new(),
+                messages: MessageBuffer::new(),
+            });
+        lock(&refused).finish(self.dead_letters.as_deref()).and(outcome)
     }
 }
 
 impl Producing {
-    fn send(&mut self, out: &mut Frames) -> Result<()> {
-        for mut message in self.messages.drain() {
-            message.partition = self.partition;
-            self.writer.as_ref().map_or(Ok(()), |writer| writer.send(&message)).map_err(
-                |error| {
-                    // A batch holds other messages, which a skip would lose.
-                    let is_shared = self.encoder.is_batching() && error.kind() == ErrorKind::Data;
-                    if is_shared { error.with_kind(ErrorKind::Config) } else { error }
-                },
-            )?;
+    fn send(&mut self, origin: &Origin, out: &mut Frames) -> Result<()> {
+        let sent = self.messages.drain().try_for_each(|mut message| {
+            message.partition =
+                self.partition.or(message.partition.filter(|_| self.keeps_partitions));
+            let send = |writer: &TopicWriter<_>| writer.send_from(&message, origin.clone());
+            self.writer.as_ref().map_or(Ok(()), send)?;
             // The output goes nowhere, and only counts.
             out.push_line(|_| {});
-        }
-        Ok(())
+            Ok(())
+        });
+        self.hear_refusals()?;
+        sent.map_err(|error: Error| match (origin, error.kind()) {
+            (Origin::Batch, ErrorKind::Data) => error.with_kind(ErrorKind::Config),
+            _ => error,
+        })
+    }
+
+    fn hear_refusals(&self) -> Result<()> {
+        let mut refusals = self.writer.iter().flat_map(TopicWriter::take_refusals);
+        refusals.try_for_each(|refusal| lock(&self.refused).add(refusal))
     }
 }
 
@@ -79,18 +110,31 @@ impl Step for Producing {
         if message.topic.is_empty() && self.topic.is_none() {
             return Err(Error::config("this input names no topic").with_help("give -t NAME"));
         }
+        self.count += 1;
         block_on(self.decoder.decode(message, &mut self.records))?;
         let records = self.records.drain(..).map(|mut record| {
             record.topic = self.topic.clone().unwrap_or(record.topic);
             record
         });
         block_on(self.encoder.encode_all(records, &mut self.messages))?;
-        self.send(out)
+        let origin = match self.encoder.is_batching() {
+            true => Origin::Batch,
+            false => Origin::Input(
+                self.count,
+                self.keeps_inputs.then(|| message.clone().into_owned().into()),
+            ),
+        };
+        self.send(&origin, out)
     }
 
     fn flush(&mut self, out: &mut Frames) -> Result<()> {
         self.encoder.flush(&mut self.messages);
-        self.send(out)?;
-        self.writer.as_ref().map_or(Ok(()), TopicWriter::settle)
+        self.send(&Origin::Batch, out)?;
+        let settled = self.writer.as_ref().map_or(Ok(()), TopicWriter::settle);
+        self.hear_refusals().and(settled)
     }
+}
+
+fn lock(refused: &Mutex<Refused>) -> MutexGuard<'_, Refused> {
+    refused.lock().unwrap_or_else(PoisonError::into_inner)
 }

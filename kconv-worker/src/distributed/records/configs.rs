@@ -1,6 +1,6 @@
 //! The config topic: connectors, their tasks, and who is to run those.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kconv::{Params, Result};
 use serde::Deserialize;
@@ -26,6 +26,9 @@ const ASSIGNMENT: &str = "kconv-assignment";
 pub(crate) struct Configs {
     /// Compaction can leave a connector's other records before its own, or without it.
     named: BTreeMap<String, Stored>,
+    /// For each name, the tasks whose records have no tombstone. These hold the connector's secrets,
+    /// and Java leaves them behind.
+    task_records: BTreeMap<String, BTreeSet<u32>>,
     pub(crate) assignment: Assignment,
     pub(crate) assigned_at: Option<i64>,
     pub(crate) last: Option<i64>,
@@ -117,7 +120,10 @@ impl Configs {
                 let initial = current.is_none().then(|| aim(*target));
                 initial.into_iter().chain([properties(key(CONNECTOR), params)]).collect()
             }
-            Change::Delete => [CONNECTOR, TARGET].map(key).map(Record::tombstone).into(),
+            Change::Delete => {
+                let own = [CONNECTOR, TARGET, COMMIT].map(key).map(Record::tombstone);
+                own.into_iter().chain(self.task_tombstones(name, 0)).collect()
+            }
             Change::SetTarget(target) if current != Some(*target) => vec![aim(*target)],
             Change::Restart(restart) => vec![Record::new(key(RESTART), &json!(restart))],
             Change::RestartTask(task) => {
@@ -136,7 +142,14 @@ impl Configs {
         let each =
             (0..).zip(tasks).map(|(task, it)| properties(format!("{TASK}{name}-{task}"), it));
         let commit = Record::new(format!("{COMMIT}{name}"), &json!({"tasks": tasks.len()}));
-        self.assign(&others).into_iter().chain(each).chain([commit]).collect()
+        let records = self.assign(&others).into_iter().chain(each).chain([commit]);
+        records.chain(self.task_tombstones(name, tasks.len())).collect()
+    }
+
+    fn task_tombstones(&self, name: &str, kept: usize) -> impl Iterator<Item = Record> {
+        let written = self.task_records.get(name).into_iter().flatten();
+        let surplus = written.filter(move |task| **task as usize >= kept);
+        surplus.map(move |task| Record::tombstone(format!("{TASK}{name}-{task}")))
     }
 
     /// `None` if that is the assignment already.
@@ -165,7 +178,16 @@ impl Contents for Configs {
                 None => drop(self.named.remove(name)),
             }
         } else if let Some(id) = key.strip_prefix(TASK) {
-            if let (id, Some(properties)) = (parse_task(id)?, entry.value::<Properties>()?) {
+            let id = parse_task(id)?;
+            let written = self.task_records.entry(id.connector.clone()).or_default();
+            match entry.value {
+                Some(_) => written.insert(id.task),
+                None => written.remove(&id.task),
+            };
+            if written.is_empty() {
+                self.task_records.remove(&id.connector);
+            }
+            if let Some(properties) = entry.value::<Properties>()? {
                 self.named(&id.connector).uncommitted.insert(id.task, properties.into());
             }
         } else if let Some(name) = key.strip_prefix(COMMIT) {

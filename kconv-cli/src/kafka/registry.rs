@@ -1,0 +1,41 @@
+//! Which registry the schema ids in a topic belong to.
+
+use kconv::{Error, Format, Params, Plugins, Result, Side};
+
+use super::with_registry_of;
+use crate::sides::{DEFAULT_REGISTRY, REGISTRY_URL, SharedArgs};
+
+/// The settings of the side that reads or writes a topic. The default folder serves it only if it was
+/// named, since no other reader or writer of the topic knows that folder's ids.
+pub(crate) fn facing_topic(
+    client: &Params,
+    shared: &SharedArgs,
+    mut side: Params,
+) -> Result<Params> {
+    let (named, _) = shared.given();
+    // What a settings file says has an origin.
+    if named.is_some()
+        || side.get(REGISTRY_URL) == Some(DEFAULT_REGISTRY) && side.origin(REGISTRY_URL).is_some()
+    {
+        return Ok(side);
+    }
+    if side.get(REGISTRY_URL) == Some(DEFAULT_REGISTRY) {
+        side.retain(|name| name != REGISTRY_URL);
+    }
+    let (side, plugins) = (with_registry_of(client, side), Plugins::new());
+    let lacks_registry = |part: &Side| {
+        plugins.format(*part, &side).is_some_and(Format::needs_registry)
+            && plugins
+                .converter_params(*part, &side)
+                .is_ok_and(|(_, own)| own.get(REGISTRY_URL).is_none())
+    };
+    match [Side::Value, Side::Key].into_iter().find(lacks_registry) {
+        Some(part) => Err(Error::config(format!(
+            "the topic's {part}s need a schema registry, and none is named"
+        ))
+        .with_help(format!(
+            "give --registry URL; for the local folder, --registry {DEFAULT_REGISTRY}"
+        ))),
+        None => Ok(side),
+    }
+}

@@ -1,0 +1,118 @@
+//! Where a consumer starts, what it commits, and what it has missed.
+
+use kconv::{Error, Result};
+use rdkafka::consumer::{CommitMode, Consumer};
+use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
+use rdkafka::{Offset, TopicPartitionList};
+
+use super::Member;
+use crate::client::admin::REQUEST_TIMEOUT;
+use crate::client::reset::{self, Reset};
+use crate::client::{Positions, kafka_error};
+
+impl Member {
+    /// The group's offsets in these partitions, and for those without what `auto.offset.reset` says.
+    pub(crate) fn group_offsets(
+        &self,
+        partitions: &TopicPartitionList,
+    ) -> KafkaResult<TopicPartitionList> {
+        if partitions.count() == 0 {
+            return Ok(TopicPartitionList::new());
+        }
+        self.learn_ids(partitions)?;
+        let mut offsets = self.consumer.committed_offsets(partitions.clone(), REQUEST_TIMEOUT)?;
+        let mut starts = TopicPartitionList::new();
+        for entry in offsets.elements() {
+            entry.error()?;
+            if entry.offset() == Offset::Invalid
+                || self.ids.borrow().is_of_earlier_topic(entry.topic(), entry.metadata())
+            {
+                let start = self.reset.start().ok_or(KafkaError::OffsetFetch(Code::NoOffset))?;
+                starts.add_partition_offset(entry.topic(), entry.partition(), start)?;
+            }
+        }
+        if matches!(self.reset, Reset::Ago(_)) && starts.count() > 0 {
+            starts = self.consumer.offsets_for_times(starts, REQUEST_TIMEOUT)?;
+        }
+        for start in starts.elements() {
+            start.error()?;
+            offsets.set_partition_offset(start.topic(), start.partition(), start.offset())?;
+        }
+        Ok(offsets)
+    }
+
+    /// Moves `positions` past all that was polled, and past the ends of transactions behind that.
+    /// Those take offsets too, and would count as lost records once Kafka has deleted them.
+    pub(crate) fn pass_all(&self, positions: &mut Positions) {
+        let saved = self.saved.borrow();
+        for entry in self.consumer.position().unwrap_or_default().elements() {
+            if let Offset::Offset(next) = entry.offset()
+                && saved.get(entry.topic(), entry.partition()) != Some(next)
+            {
+                positions.set(entry.topic(), entry.partition(), next);
+            }
+        }
+    }
+
+    pub(crate) fn commit(&self, positions: &Positions) -> Result<()> {
+        let (mut offsets, ids) = (TopicPartitionList::new(), self.ids.borrow());
+        let listed = positions.iter().try_for_each(|(topic, partition, next)| {
+            let mut entry = offsets.add_partition(topic, partition);
+            ids.label(topic).into_iter().for_each(|label| entry.set_metadata(label));
+            entry.set_offset(Offset::Offset(next))
+        });
+        let committed = listed.and_then(|()| self.consumer.commit(&offsets, CommitMode::Sync));
+        committed.map_err(|error| kafka_error(&error).context("cannot commit offsets"))?;
+        self.saved.borrow_mut().replace(&offsets);
+        Ok(())
+    }
+
+    /// The first offset and the end of each of these partitions, in their order.
+    pub(crate) fn bounds(&self, partitions: &TopicPartitionList) -> KafkaResult<Vec<(i64, i64)>> {
+        let [firsts, ends] = [Offset::Beginning, Offset::End].map(|bound| {
+            let mut asked = partitions.clone();
+            asked.set_all_offsets(bound)?;
+            let found = self.consumer.offsets_for_times(asked, REQUEST_TIMEOUT)?;
+            let raw = |offset: Offset| offset.to_raw().unwrap_or(0);
+            found
+                .elements()
+                .iter()
+                .map(|it| it.error().map(|()| raw(it.offset())))
+                .collect::<KafkaResult<Vec<_>>>()
+        });
+        Ok(firsts?.into_iter().zip(ends?).collect())
+    }
+
+    /// Notes where partitions start. A first offset serves only to count a later loss, so a partition
+    /// that has no leader to tell it holds up no other for good.
+    pub(super) fn note_starts(&self, offsets: &TopicPartitionList) {
+        let (mut saved, mut firsts) = (self.saved.borrow_mut(), TopicPartitionList::new());
+        saved.replace(offsets);
+        for entry in offsets.elements().iter().filter(|it| it.offset() == Offset::Beginning) {
+            let _ =
+                firsts.add_partition_offset(entry.topic(), entry.partition(), Offset::Beginning);
+        }
+        if firsts.count() > 0 {
+            saved.replace(
+                &self.consumer.offsets_for_times(firsts, REQUEST_TIMEOUT).unwrap_or_default(),
+            );
+        }
+    }
+
+    /// librdkafka's error says neither which partition it is about nor how much is gone.
+    pub(super) fn find_loss(&self) -> Option<Error> {
+        let (positions, saved) = (self.consumer.position().ok()?, self.saved.borrow());
+        let entries = positions.elements().into_iter().zip(self.bounds(&positions).ok()?);
+        let losses = entries.filter_map(|(entry, bounds)| {
+            let (topic, partition) = (entry.topic(), entry.partition());
+            let reached = entry.offset().to_raw().filter(|next| *next >= 0);
+            reset::out_of_range(topic, partition, reached.or(saved.get(topic, partition))?, bounds)
+        });
+        Error::all(losses).err()
+    }
+
+    pub(super) fn learn_ids(&self, partitions: &TopicPartitionList) -> KafkaResult<()> {
+        let topics = partitions.elements().iter().map(|it| it.topic().to_owned()).collect();
+        self.ids.borrow_mut().learn(topics)
+    }
+}

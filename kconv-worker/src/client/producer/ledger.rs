@@ -1,0 +1,245 @@
+//! What has become of each message, by librdkafka's delivery reports.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use kconv::internal::text::Quoted;
+use kconv::{Error, ErrorKind, Result};
+use rdkafka::config::RDKafkaLogLevel;
+use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
+use rdkafka::message::{BorrowedMessage, OwnedMessage};
+use rdkafka::producer::{DeliveryResult, ProducerContext};
+use rdkafka::{ClientContext, Message as _};
+use tokio::sync::Notify;
+
+use crate::client::{Health, kafka_error};
+use crate::lock;
+
+pub(super) const TOO_LARGE: &str = "set the producer's `max.request.size` and the topic's `max.message.bytes` alike, and high enough";
+
+/// A message that the broker has refused for what it is.
+#[derive(Debug)]
+pub struct Refusal<T> {
+    /// How many messages were sent before it.
+    pub number: usize,
+    /// A data error.
+    pub error: Error,
+    /// What it was sent with.
+    pub origin: T,
+}
+
+/// What a producer's sender, its poller and its clients share.
+pub(super) struct Shared<T> {
+    pub(super) ledger: Mutex<Ledger<T>>,
+    pub(super) goes_on: bool,
+    /// Rung when nothing is outstanding any more, and at any error.
+    pub(super) bell: Notify,
+    pub(super) is_closing: AtomicBool,
+    health: Health,
+}
+
+pub(super) struct Ledger<T> {
+    /// This many of the first messages are done with.
+    pub(super) acknowledged: usize,
+    /// The messages after those.
+    window: VecDeque<Slot<T>>,
+    /// How many of them are neither acknowledged nor refused.
+    pub(super) outstanding: usize,
+    /// Those of the outstanding that no client has, by their numbers.
+    pub(super) returned: BTreeMap<usize, Returned>,
+    pub(super) refusals: Vec<Refusal<T>>,
+    pub(super) refused_count: usize,
+    failure: Option<Error>,
+}
+
+enum Slot<T> {
+    /// The report of a failed delivery lacks the timestamp.
+    Outstanding {
+        origin: T,
+        timestamp: Option<i64>,
+    },
+    Refused,
+    Done,
+}
+
+/// A message that is to be sent again.
+pub(super) struct Returned {
+    pub(super) message: OwnedMessage,
+    pub(super) timestamp: Option<i64>,
+    /// Why its batch was refused; `None` if it only waited behind such a batch.
+    pub(super) refusal: Option<Code>,
+}
+
+/// The context of a client.
+pub(super) struct Reports<T> {
+    pub(super) shared: Arc<Shared<T>>,
+    /// Whether each message is a batch of its own, and so to blame for a refusal.
+    pub(super) is_single: bool,
+}
+
+impl<T> Shared<T> {
+    pub(super) fn new(goes_on: bool) -> Self {
+        let ledger = Ledger {
+            acknowledged: 0,
+            window: VecDeque::new(),
+            outstanding: 0,
+            returned: BTreeMap::new(),
+            refusals: Vec::new(),
+            refused_count: 0,
+            failure: None,
+        };
+        let (bell, is_closing, health) = Default::default();
+        Self { ledger: Mutex::new(ledger), goes_on, bell, is_closing, health }
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.health.check()?;
+        lock(&self.ledger).failure.clone().map_or(Ok(()), Err)
+    }
+
+    pub(super) fn fail(&self, error: Error) {
+        lock(&self.ledger).failure.get_or_insert(error);
+        self.bell.notify_waiters();
+    }
+}
+
+impl<T> Ledger<T> {
+    pub(super) fn sent(&self) -> usize {
+        self.acknowledged + self.window.len()
+    }
+
+    pub(super) fn add(&mut self, origin: T, timestamp: Option<i64>) {
+        self.window.push_back(Slot::Outstanding { origin, timestamp });
+        self.outstanding += 1;
+    }
+
+    pub(super) fn pass(&mut self, number: usize) {
+        self.replace(number, Slot::Done);
+        while self.window.pop_front_if(|slot| matches!(slot, Slot::Done)).is_some() {
+            self.acknowledged += 1;
+        }
+    }
+
+    /// Gives the origin of a message that was outstanding.
+    fn replace(&mut self, number: usize, new: Slot<T>) -> Option<T> {
+        let slot = self.window.get_mut(number.wrapping_sub(self.acknowledged))?;
+        let Slot::Outstanding { origin, .. } = std::mem::replace(slot, new) else { return None };
+        self.outstanding -= 1;
+        Some(origin)
+    }
+
+    fn keep(&mut self, number: usize, message: &BorrowedMessage<'_>, refusal: Option<Code>) {
+        if let Some(&Slot::Outstanding { timestamp, .. }) =
+            self.window.get(number.wrapping_sub(self.acknowledged))
+        {
+            self.returned
+                .insert(number, Returned { message: message.detach(), timestamp, refusal });
+        }
+    }
+}
+
+impl<T> Reports<T> {
+    #[cold]
+    fn failed(&self, cause: &KafkaError, message: &BorrowedMessage<'_>, number: usize) {
+        let ledger = &mut *lock(&self.shared.ledger);
+        let error = || unsent(undelivered(cause, message.partition()), message.topic());
+        match cause.rdkafka_error_code() {
+            Some(Code::PurgeQueue) => return ledger.keep(number, message, None),
+            Some(code) if is_refusal(code) && !self.is_single => {
+                return ledger.keep(number, message, Some(code));
+            }
+            Some(code) if is_refusal(code) => {
+                let origin = ledger.replace(number, Slot::Refused);
+                let refusal =
+                    |origin| Refusal { number, error: error().with_kind(ErrorKind::Data), origin };
+                ledger.refusals.extend(origin.map(refusal));
+                ledger.refused_count += 1;
+                if !self.shared.goes_on {
+                    ledger.failure.get_or_insert_with(error);
+                }
+            }
+            _ => drop(ledger.failure.get_or_insert_with(error)),
+        }
+        self.shared.bell.notify_waiters();
+    }
+}
+
+impl<T: Send> ClientContext for Reports<T> {
+    fn log(&self, level: RDKafkaLogLevel, facility: &str, text: &str) {
+        // The poller's own doing, which is no news to the user.
+        if !text.contains("enable.gapless.guarantee is experimental") {
+            self.shared.health.log(level, facility, text);
+        }
+    }
+
+    fn error(&self, error: KafkaError, reason: &str) {
+        if !matches!(error.rdkafka_error_code(), Some(Code::Fatal | Code::GaplessGuarantee)) {
+            self.shared.health.error(error, reason);
+            self.shared.bell.notify_waiters();
+        }
+    }
+}
+
+impl<T: Send> ProducerContext for Reports<T> {
+    type DeliveryOpaque = usize;
+
+    fn delivery(&self, result: &DeliveryResult<'_>, number: usize) {
+        match result {
+            Ok(_) => {
+                let ledger = &mut *lock(&self.shared.ledger);
+                ledger.pass(number);
+                if ledger.outstanding == 0 {
+                    self.shared.bell.notify_waiters();
+                }
+            }
+            Err(_) if self.shared.is_closing.load(Ordering::Relaxed) => {}
+            Err((cause, message)) => self.failed(cause, message, number),
+        }
+    }
+}
+
+pub(super) fn is_about_size(code: Code) -> bool {
+    matches!(code, Code::MessageSizeTooLarge | Code::MessageBatchTooLarge)
+}
+
+/// Whether the broker has judged a batch's contents, and so might take some of it.
+fn is_refusal(code: Code) -> bool {
+    use Code::{InvalidDifferentRecord, InvalidMessage, InvalidRecord, InvalidTimestamp};
+    is_about_size(code)
+        || matches!(
+            code,
+            InvalidDifferentRecord | InvalidMessage | InvalidRecord | InvalidTimestamp
+        )
+}
+
+/// librdkafka has given up, so this is never the kind of error that is worth another try.
+pub(super) fn undelivered(cause: &KafkaError, partition: i32) -> Error {
+    let error = match kafka_error(cause) {
+        error if error.kind() == ErrorKind::Unavailable => error.with_kind(ErrorKind::Io),
+        error => error,
+    };
+    match cause.rdkafka_error_code() {
+        Some(code) if is_about_size(code) => error.with_help(TOO_LARGE),
+        Some(Code::UnknownTopic | Code::UnknownTopicOrPartition) => {
+            error.with_help("create the topic")
+        }
+        Some(Code::UnknownPartition) => {
+            Error::config(format!("it has no partition {partition}")).with_help(
+                "add partitions to the topic, or let keys choose theirs: with --repartition in \
+                 `kconv produce`, or `target.partition=key` in TopicCopy",
+            )
+        }
+        Some(Code::InvalidRecord) => {
+            error.with_help("a compacted topic takes no message without a key")
+        }
+        Some(Code::InvalidTimestamp) => error.with_help(
+            "see the topic's `message.timestamp.before.max.ms` and `message.timestamp.after.max.ms`",
+        ),
+        _ => error,
+    }
+}
+
+pub(super) fn unsent(error: Error, topic: &str) -> Error {
+    error.context(format!("cannot send a message to {}", Quoted(topic)))
+}

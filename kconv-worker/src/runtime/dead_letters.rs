@@ -1,0 +1,118 @@
+//! A task's dead-letter topic.
+
+use std::cell::Cell;
+
+use jiff::Timestamp;
+use kconv::{Error, ErrorKind, Header, Message, Params, Result};
+
+use super::job::Job;
+use crate::client::{Client, Producer, SendRules, admin};
+use crate::settings::DEAD_LETTER_REPLICAS;
+use crate::topics::TopicShape;
+
+/// Holds a timestamp that a letter cannot have.
+const TIMESTAMP_HEADER: &str = "__connect.errors.timestamp";
+/// How far ahead of its clock a broker takes a timestamp, less some difference between the clocks.
+const LATEST_TIMESTAMP_MS: i64 = 50 * 60 * 1000;
+/// A new topic's `max.message.bytes`: what fits into a request to a broker, or else what hosted
+/// clusters allow.
+const TOPIC_LIMITS: [&str; 2] = ["100000000", "8388608"];
+/// A letter may be too large for its record's topic, so the broker is to judge its size. But a broker
+/// hangs up on a request above 100 MiB, which would be tried again for ever.
+const LARGEST_LETTER: usize = 99_000_000;
+
+pub(super) struct DeadLetters<'a> {
+    job: &'a Job<'a>,
+    producer: Producer<()>,
+    topic: String,
+    /// The size of the largest letter that Kafka has taken.
+    largest: Cell<Option<usize>>,
+}
+
+impl<'a> DeadLetters<'a> {
+    pub(super) async fn open(job: &'a Job<'a>, topic: &str) -> Result<Self> {
+        create_topic(job, topic).await.map_err(about_dead_letters)?;
+        let mut config = job.client(Client::Producer)?;
+        config.set("message.max.bytes", LARGEST_LETTER.to_string());
+        config.set("queue.buffering.max.kbytes", LARGEST_LETTER.div_ceil(1024).to_string());
+        let producer = Producer::new(&config, SendRules::default())?;
+        Ok(Self { job, producer, topic: topic.to_owned(), largest: Cell::new(None) })
+    }
+
+    /// No offset may pass a letter that this has not had acknowledged.
+    pub(super) fn producer(&self) -> &Producer<()> {
+        &self.producer
+    }
+
+    /// Queues a message's letter. One that is larger than any before is also waited for: if the
+    /// topic refuses it, no later record has been delivered that every restart would repeat.
+    pub(super) async fn send(&self, message: &Message<'_>, context: Vec<Header>) -> Result<()> {
+        let mut letter = Message::new(&self.topic);
+        letter.key = message.key.as_deref().map(Into::into);
+        letter.value = message.value.as_deref().map(Into::into);
+        letter.headers = message.headers.iter().cloned().chain(context).collect();
+        let sendable = 1..Timestamp::now().as_millisecond() + LATEST_TIMESTAMP_MS;
+        match message.timestamp {
+            Some(millis) if !sendable.contains(&millis) => {
+                letter.headers.push(Header::new(TIMESTAMP_HEADER, Some(millis.to_string().into())));
+            }
+            timestamp => letter.timestamp = timestamp,
+        }
+        self.producer.send(&letter, ()).await.map_err(about_dead_letters)?;
+        let size = Some(size_of_message(&letter));
+        if size > self.largest.get() {
+            self.settle().await?;
+            self.largest.set(size.max(self.largest.get()));
+        }
+        Ok(())
+    }
+
+    /// Counts the letters that Kafka has acknowledged, and fails once one could not be delivered.
+    pub(super) fn check(&self) -> Result<()> {
+        self.job.counters.dead_letters.add(self.uncounted());
+        self.producer.check().map_err(about_dead_letters)
+    }
+
+    pub(super) async fn settle(&self) -> Result<()> {
+        let settled = self.producer.settle().await;
+        self.check().and(settled)
+    }
+
+    /// Keeps counting, until a letter could not be delivered.
+    pub(super) async fn watch(&self) -> Result<()> {
+        loop {
+            let woken = self.producer.wait_until(|| self.uncounted() > 0).await;
+            self.check().and(woken)?;
+        }
+    }
+
+    fn uncounted(&self) -> usize {
+        self.producer.acknowledged() - self.job.counters.dead_letters.get() as usize
+    }
+}
+
+async fn create_topic(job: &Job<'_>, topic: &str) -> Result<()> {
+    let replicas = job.definition.settings.text(&DEAD_LETTER_REPLICAS).parse().unwrap_or(-1);
+    let admin = job.client(Client::Admin)?;
+    let create = async |settings| {
+        let shape = TopicShape { partitions: 1, replicas, settings };
+        job.control.persist(async || admin::ensure_topic(&admin, topic, &shape).await).await
+    };
+    for limit in TOPIC_LIMITS {
+        match create(Params::new().with("max.message.bytes", limit)).await {
+            Err(error) if matches!(error.kind(), ErrorKind::Config | ErrorKind::Denied) => {}
+            created => return created,
+        }
+    }
+    create(Params::new()).await
+}
+
+fn size_of_message(message: &Message<'_>) -> usize {
+    let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
+    let headers = message.headers.iter().map(|it| it.name.len() + length(it.value.as_deref()));
+    length(message.key.as_deref()) + length(message.value.as_deref()) + headers.sum::<usize>()
+}
+
+fn about_dead_letters(error: Error) -> Error {
+    error.context("cannot keep dead letters")
+}

@@ -1,0 +1,91 @@
+//! Checking a connector together with the worker that is to run it, for `kconv check`.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::Arc;
+
+use kconv::internal::both;
+use kconv::internal::text::Quoted;
+use kconv::{Error, Params, Providers, Result};
+
+use crate::Worker;
+use crate::access::Trust;
+use crate::client::admin::{REQUEST_TIMEOUT, cluster_id, try_settings};
+use crate::client::{self, Client};
+use crate::config::WorkerConfig;
+use crate::connector::Kind;
+use crate::connectors::target_cluster;
+use crate::definition::Definition;
+use crate::settings::{BOOTSTRAP_SERVERS, CLASS};
+
+/// Stands for the brokers of a worker that names none, and is never connected to.
+const UNSET: &str = "unset.invalid";
+
+/// The Kafka clients of a worker and a connector, with settings that librdkafka takes.
+pub struct Setup {
+    /// Each has the name that an error gives it.
+    clients: Vec<(String, Client, Params)>,
+    defaults: Vec<String>,
+}
+
+impl Setup {
+    /// Either may be empty. Of a connector that `catalog` lacks, only the clients are checked.
+    pub fn new(catalog: &Worker, worker: &Params, connector: &Params) -> Result<Self> {
+        // A file that holds only a worker's converters still has settings to check.
+        let has_brokers = worker.get(BOOTSTRAP_SERVERS.name()).is_some();
+        let stand_in = Params::new().with(BOOTSTRAP_SERVERS.name(), UNSET);
+        let config = Arc::new(WorkerConfig::new(&worker.over(&stand_in))?);
+        let is_known =
+            connector.get(CLASS.name()).is_some_and(|it| catalog.connector(it.trim()).is_ok());
+        let definition =
+            is_known.then(|| Definition::new(catalog, &config, connector, Trust::Operator));
+        let ((), definition) = both(crate::run::check(&config), definition.transpose())?;
+
+        let kind = definition.as_ref().map_or(Kind::Sink, |it| it.plugin.kind);
+        let providers = Providers::new(&connector.over(config.params()));
+        let own = ("the worker".to_owned(), Client::Admin, client::connection(&config, true));
+        let mut setup = Self { clients: vec![own], defaults: Vec::new() };
+        for role in Client::used_by(kind) {
+            let params = client::written_params(&config, connector, &providers, role)?;
+            if has_brokers || is_known {
+                setup.defaults.extend(client::unlike_java(&params, role, config.is_distributed())?);
+            }
+            setup.clients.push((format!("the {} of a task", role.name()), role, params));
+        }
+        let target = definition.as_ref().map(target_cluster).transpose()?.flatten();
+        setup
+            .clients
+            .extend(target.map(|it| ("the target's producer".to_owned(), Client::Producer, it)));
+        Error::all(setup.clients.iter().filter_map(|(name, role, params)| {
+            let tried = client::translate(params, *role).and_then(|it| try_settings(it, *role));
+            tried.err().map(|error| error.context(name))
+        }))?;
+        Ok(setup)
+    }
+
+    /// The clients' defaults that differ from those in Java's worker, a line each.
+    pub fn defaults_unlike_java(&self) -> &[String] {
+        &self.defaults
+    }
+
+    /// Tries each cluster and each login once, and says what was reached.
+    pub fn connect(&self) -> Vec<Result<String>> {
+        let mut tried = BTreeSet::new();
+        let outcomes = self.clients.iter().filter_map(|(name, _, params)| {
+            let config = client::translate_connection(params).ok()?;
+            let servers = config.get(BOOTSTRAP_SERVERS.name()).filter(|it| *it != UNSET)?;
+            let connection = params.iter().filter(|(name, _)| client::is_about_connection(name));
+            tried.insert(BTreeSet::from_iter(connection)).then(|| {
+                let reached = cluster_id(&config, REQUEST_TIMEOUT).map_err(|it| it.context(name));
+                reached.map(|_| format!("{name} reaches Kafka at {}", Quoted(servers)))
+            })
+        });
+        outcomes.collect()
+    }
+}
+
+impl fmt::Debug for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Setup").finish_non_exhaustive()
+    }
+}
