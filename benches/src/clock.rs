@@ -26,7 +26,11 @@ impl<'a> Case<'a> {
 
     /// A case whose pass says how long it took.
     pub(crate) fn self_timed(records: usize, pass: impl FnMut() -> Result<Duration> + 'a) -> Self {
-        Self { pass: Box::new(pass), records, fastest: Duration::MAX }
+        Self {
+            pass: Box::new(pass),
+            records,
+            fastest: Duration::MAX,
+        }
     }
 
     /// Runs at least one pass.
@@ -56,7 +60,10 @@ pub(crate) fn race<const N: usize>(turns: usize, mut cases: [Case<'_>; N]) -> Re
 /// machine can outlast the race of one pair.
 pub(crate) fn ratios(turns: usize, mut pairs: Vec<[Case<'_>; 2]>) -> Result<Vec<f64>> {
     take_turns(turns, pairs.as_flattened_mut())?;
-    Ok(pairs.iter().map(|[first, second]| second.nanos() / first.nanos()).collect())
+    Ok(pairs
+        .iter()
+        .map(|[first, second]| second.nanos() / first.nanos())
+        .collect())
 }
 
 pub(crate) fn take_turns(turns: usize, cases: &mut [Case<'_>]) -> Result<()> {

@@ -10,8 +10,13 @@ use pollster::block_on;
 use crate::{Item, Result};
 
 /// The formats that are measured.
-pub const FORMATS: [Format; 5] =
-    [Format::Json, Format::PlainJson, Format::Avro, Format::JsonSchema, Format::Protobuf];
+pub const FORMATS: [Format; 5] = [
+    Format::Json,
+    Format::PlainJson,
+    Format::Avro,
+    Format::JsonSchema,
+    Format::Protobuf,
+];
 
 /// A converter of values.
 #[derive(Clone, Debug)]
@@ -33,7 +38,11 @@ impl Codec {
 
     pub(crate) fn with_registry(format: Format, url: &str) -> Result<Self> {
         let params = format.params(Side::Value).with("schema.registry.url", url);
-        Ok(Self { format, converter: Plugins::new().converter(Side::Value, &params)?, params })
+        Ok(Self {
+            format,
+            converter: Plugins::new().converter(Side::Value, &params)?,
+            params,
+        })
     }
 
     /// The bytes of one value.
@@ -53,8 +62,10 @@ impl Codec {
     ) -> Result<()> {
         out.clear();
         let mut headers = Vec::new();
-        let _ =
-            self.converter.encode(&mut EncodeContext::new(topic, &mut headers), data, out).await?;
+        let _ = self
+            .converter
+            .encode(&mut EncodeContext::new(topic, &mut headers), data, out)
+            .await?;
         Ok(())
     }
 

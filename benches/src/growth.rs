@@ -12,8 +12,11 @@ pub const MOST: f64 = 13.3;
 pub type Make = fn(usize) -> Result<Workload>;
 
 /// What grows, the smaller size, and its workloads.
-pub const AXES: [(&str, usize, Make); 3] =
-    [("fields", 200, fields), ("items in a record", 1000, items), ("schemas", 100, schemas)];
+pub const AXES: [(&str, usize, Make); 3] = [
+    ("fields", 200, fields),
+    ("items in a record", 1000, items),
+    ("schemas", 100, schemas),
+];
 
 /// A table of the larger workload's cost over the smaller one's, which `ratios` gives for each
 /// format. Both are checked first.
@@ -26,8 +29,14 @@ pub fn table(ratios: impl Fn(&[Workload; 2]) -> Result<Vec<f64>>) -> Result<Tabl
                 Sample::new(workload, Codec::new(format)?)?;
             }
         }
-        let cells = ratios(&workloads)?.into_iter().map(|ratio| at_most(ratio, MOST));
-        table.row([format!("{size} to {} {name}", 10 * size)].into_iter().chain(cells));
+        let cells = ratios(&workloads)?
+            .into_iter()
+            .map(|ratio| at_most(ratio, MOST));
+        table.row(
+            [format!("{size} to {} {name}", 10 * size)]
+                .into_iter()
+                .chain(cells),
+        );
     }
     Ok(table)
 }
@@ -43,11 +52,20 @@ fn fields(count: usize) -> Result<Workload> {
     let mut schema = SchemaBuilder::structure().name("bench.Row");
     let mut values = Vec::new();
     for index in 0..count / 2 {
-        schema = schema.field(format!("count_{index:05}"), SchemaBuilder::int64().optional());
-        schema = schema.field(format!("label_{index:05}"), SchemaBuilder::string().optional());
+        schema = schema.field(
+            format!("count_{index:05}"),
+            SchemaBuilder::int64().optional(),
+        );
+        schema = schema.field(
+            format!("label_{index:05}"),
+            SchemaBuilder::string().optional(),
+        );
         values.extend(pair(index));
     }
-    Ok(repeated(Data::new(&schema.build()?, Value::Struct(values))?, 20))
+    Ok(repeated(
+        Data::new(&schema.build()?, Value::Struct(values))?,
+        20,
+    ))
 }
 
 fn items(count: usize) -> Result<Workload> {
@@ -55,10 +73,16 @@ fn items(count: usize) -> Result<Workload> {
         .name("bench.Line")
         .field("count", SchemaBuilder::int64())
         .field("label", SchemaBuilder::string());
-    let schema =
-        SchemaBuilder::structure().name("bench.Row").field("lines", SchemaBuilder::array(line));
-    let lines = (0..count).map(|index| Value::Struct(pair(index).into())).collect();
-    Ok(repeated(Data::new(&schema.build()?, Value::Struct(vec![Value::Array(lines)]))?, 20))
+    let schema = SchemaBuilder::structure()
+        .name("bench.Row")
+        .field("lines", SchemaBuilder::array(line));
+    let lines = (0..count)
+        .map(|index| Value::Struct(pair(index).into()))
+        .collect();
+    Ok(repeated(
+        Data::new(&schema.build()?, Value::Struct(vec![Value::Array(lines)]))?,
+        20,
+    ))
 }
 
 fn schemas(count: usize) -> Result<Workload> {
@@ -75,5 +99,14 @@ fn pair(index: usize) -> [Value; 2] {
 }
 
 fn repeated(data: Data, times: usize) -> Workload {
-    Workload::derived("growth", vec![Item { topic: "growth".into(), data }; times])
+    Workload::derived(
+        "growth",
+        vec![
+            Item {
+                topic: "growth".into(),
+                data
+            };
+            times
+        ],
+    )
 }

@@ -27,8 +27,16 @@ impl Java {
         let [kafka, confluent] = ["KAFKA_CLASSPATH", "CONFLUENT_CLASSPATH"]
             .map(|name| env::var(name).unwrap_or_default());
         let has_confluent = !confluent.is_empty();
-        let class_path = if has_confluent { format!("{confluent}:{kafka}") } else { kafka };
-        Self { class_path, has_confluent, measured: HashMap::new() }
+        let class_path = if has_confluent {
+            format!("{confluent}:{kafka}")
+        } else {
+            kafka
+        };
+        Self {
+            class_path,
+            has_confluent,
+            measured: HashMap::new(),
+        }
     }
 
     pub(crate) fn is_estimated(&self, format: Format) -> bool {
@@ -68,16 +76,28 @@ impl Java {
             _ => "schema.registry.url=mock://bench",
         };
         let output = java()
-            .args(["-XX:+UseParallelGC", "-Xms1g", "-Xmx1g", "-cp", &self.class_path])
+            .args([
+                "-XX:+UseParallelGC",
+                "-Xms1g",
+                "-Xmx1g",
+                "-cp",
+                &self.class_path,
+            ])
             .arg(repository("benches/java/Measure.java"))
             .arg(folder.path())
             .args([SECONDS, sample.workload.topic(), format.class(), setting])
             .output()
             .map_err(|error| format!("cannot run java: {error}"))?;
-        ensure(output.status.success(), || String::from_utf8_lossy(&output.stderr).into())?;
+        ensure(output.status.success(), || {
+            String::from_utf8_lossy(&output.stderr).into()
+        })?;
 
         let result = |name| fs::read(folder.path().join(name));
-        check(sample, &unprefixed(&result("encoded")?)?, &unprefixed(&result("decoded")?)?)?;
+        check(
+            sample,
+            &unprefixed(&result("encoded")?)?,
+            &unprefixed(&result("decoded")?)?,
+        )?;
         Ok(serde_json::from_slice(&result("nanos")?)?)
     }
 }
@@ -90,7 +110,9 @@ fn check(sample: &Sample<'_>, encoded: &[&[u8]], decoded: &[&[u8]]) -> Result<()
         let read = plain.encode(topic, &sample.codec.decode(topic, ours)?)?;
         is_right &= is_same(sample, ours, encoded)? && is_same_json(&read, decoded)?;
     }
-    ensure(is_right, || format!("Java's results for {} are not ours", sample.name()))
+    ensure(is_right, || {
+        format!("Java's results for {} are not ours", sample.name())
+    })
 }
 
 /// The time of Confluent 8.3.1's converters over that of Kafka 4.3.0's JsonConverter, as once

@@ -2,7 +2,11 @@
 //!
 //! Nothing is timed before its result has been checked. The Rust peers are in `runner/`.
 
-#![expect(clippy::print_stdout, clippy::print_stderr, reason = "this is a program's body")]
+#![expect(
+    clippy::print_stdout,
+    clippy::print_stderr,
+    reason = "this is a program's body"
+)]
 
 mod chart;
 mod clock;
@@ -35,5 +39,9 @@ pub fn repository(path: &str) -> PathBuf {
 
 /// Fails with `fault` unless a result `is_right`.
 fn ensure(is_right: bool, fault: impl FnOnce() -> String) -> Result<()> {
-    if is_right { Ok(()) } else { Err(fault().into()) }
+    if is_right {
+        Ok(())
+    } else {
+        Err(fault().into())
+    }
 }

@@ -29,12 +29,19 @@ impl<'a> Peer<'a> {
         decode: impl Fn(&'a [u8]) -> Result<T> + Clone + 'a,
         mut encode: impl FnMut(&mut T, &mut Vec<u8>) -> Result<()> + 'a,
     ) -> Result<Self> {
-        let messages = move || sample.messages.iter().map(move |message| &message[skipped..]);
+        let messages = move || {
+            sample
+                .messages
+                .iter()
+                .map(move |message| &message[skipped..])
+        };
         for whole in &sample.messages {
             let mut out = Vec::new();
             encode(&mut decode(&whole[skipped..])?, &mut out)?;
             let is_right = is_same(sample, &[&whole[..skipped], &out].concat(), whole)?;
-            ensure(is_right, || format!("{name} changes a message of {}", sample.name()))?;
+            ensure(is_right, || {
+                format!("{name} changes a message of {}", sample.name())
+            })?;
         }
 
         let (prepare, mut out) = (decode.clone(), Vec::new());
@@ -50,7 +57,10 @@ impl<'a> Peer<'a> {
         let decoding = Case::new(sample.messages.len(), move || {
             messages().try_for_each(|message| decode(message).map(|value| drop(black_box(value))))
         });
-        Ok(Self { name, cases: [encoding, decoding] })
+        Ok(Self {
+            name,
+            cases: [encoding, decoding],
+        })
     }
 }
 

@@ -15,7 +15,10 @@ pub struct Table {
 
 impl Table {
     pub(crate) fn new(labels: usize, header: impl IntoIterator<Item = impl Display>) -> Self {
-        Self { labels, rows: vec![header.into_iter().map(|cell| cell.to_string()).collect()] }
+        Self {
+            labels,
+            rows: vec![header.into_iter().map(|cell| cell.to_string()).collect()],
+        }
     }
 
     pub(crate) fn row(&mut self, cells: impl IntoIterator<Item = String>) {
@@ -26,7 +29,10 @@ impl Table {
 impl Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = |column: usize| {
-            self.rows.iter().map(|row| row[column].chars().count()).fold(3, usize::max)
+            self.rows
+                .iter()
+                .map(|row| row[column].chars().count())
+                .fold(3, usize::max)
         };
         for (index, row) in self.rows.iter().enumerate() {
             for (column, cell) in row.iter().enumerate() {
@@ -50,7 +56,10 @@ impl Display for Table {
 
 /// A figure with three digits.
 pub(crate) fn figure(value: f64) -> String {
-    let decimals = [9.995, 99.95].iter().filter(|&&bound| value < bound).count();
+    let decimals = [9.995, 99.95]
+        .iter()
+        .filter(|&&bound| value < bound)
+        .count();
     format!("{value:.decimals$}")
 }
 
@@ -65,7 +74,11 @@ pub(crate) fn at_most(value: f64, target: f64) -> String {
 }
 
 fn judged(value: f64, is_met: bool) -> String {
-    if is_met { figure(value) } else { format!("✗ {}", figure(value)) }
+    if is_met {
+        figure(value)
+    } else {
+        format!("✗ {}", figure(value))
+    }
 }
 
 /// The sections of a run, which are printed as they come.
@@ -99,10 +112,16 @@ impl Report {
 /// What the figures were measured on.
 pub(crate) fn machine() -> Result<String> {
     let first_line = |command: &mut Command| -> Result<String> {
-        Ok(String::from_utf8(command.output()?.stdout)?.lines().next().unwrap_or("?").to_owned())
+        Ok(String::from_utf8(command.output()?.stdout)?
+            .lines()
+            .next()
+            .unwrap_or("?")
+            .to_owned())
     };
     let processors = fs::read_to_string("/proc/cpuinfo")?;
-    let model = processors.lines().find_map(|line| line.strip_prefix("model name\t: "));
+    let model = processors
+        .lines()
+        .find_map(|line| line.strip_prefix("model name\t: "));
     Ok(format!(
         "Measured on {} with {} cores of {}, {} and {}.\n",
         first_line(Command::new("date").arg("+%F"))?,

@@ -22,13 +22,21 @@ impl<'a> Sample<'a> {
     pub fn new(workload: &'a Workload, codec: Codec) -> Result<Self> {
         let encode = |item: &Item| codec.encode(&item.topic, &item.data);
         let messages = workload.items.iter().map(encode).collect::<Result<_>>()?;
-        let sample = Self { workload, codec, messages };
+        let sample = Self {
+            workload,
+            codec,
+            messages,
+        };
         sample.check()?;
         Ok(sample)
     }
 
     fn check(&self) -> Result<()> {
-        let Self { workload, codec, messages } = self;
+        let Self {
+            workload,
+            codec,
+            messages,
+        } = self;
         // Plain JSON has no types, and Protobuf no nulls, so their values come back changed.
         let is_lossless = !matches!(codec.format, Format::PlainJson | Format::Protobuf);
         let rewriter = Codec::new(codec.format)?;
@@ -39,11 +47,16 @@ impl<'a> Sample<'a> {
             } else {
                 codec.body(&rewriter.encode(&item.topic, &read)?) == codec.body(message)
             };
-            ensure(is_right, || format!("{}: value {index} does not read back", self.name()))?;
+            ensure(is_right, || {
+                format!("{}: value {index} does not read back", self.name())
+            })?;
         }
         let is_recorded = codec.format == Format::Json && !workload.recorded.is_empty();
         ensure(!is_recorded || *messages == workload.recorded, || {
-            format!("{}: the bytes are not those that Debezium wrote", self.name())
+            format!(
+                "{}: the bytes are not those that Debezium wrote",
+                self.name()
+            )
         })
     }
 
@@ -54,7 +67,11 @@ impl<'a> Sample<'a> {
 
     /// The text of the schema that was registered for the first value.
     pub fn registered_schema(&self) -> Result<String> {
-        let url = self.codec.params.get("schema.registry.url").unwrap_or_default();
+        let url = self
+            .codec
+            .params
+            .get("schema.registry.url")
+            .unwrap_or_default();
         let registry = kconv::registry::connect(&Params::new().with("schema.registry.url", url))?;
         let id = WireId::Id(i32::from_be_bytes(self.messages[0][1..5].try_into()?));
         let found = pollster::block_on(registry.by_id(&IdRequest::new(id)))?;
@@ -82,7 +99,9 @@ pub(crate) fn unprefixed(mut bytes: &[u8]) -> Result<Vec<&[u8]>> {
     let mut messages = Vec::new();
     while let Some((length, rest)) = bytes.split_first_chunk() {
         let length = u32::from_be_bytes(*length) as usize;
-        let (message, rest) = rest.split_at_checked(length).ok_or("a message is cut short")?;
+        let (message, rest) = rest
+            .split_at_checked(length)
+            .ok_or("a message is cut short")?;
         messages.push(message);
         bytes = rest;
     }

@@ -16,7 +16,11 @@ pub(crate) fn times_java(format: Format, workload: &str) -> Both {
         _ => [2.5, 2.5],
     };
     // A small record leaves less to gain beside the cost of the call.
-    if workload == "flat" { full.map(|target| target * 2.0 / 3.0) } else { full }
+    if workload == "flat" {
+        full.map(|target| target * 2.0 / 3.0)
+    } else {
+        full
+    }
 }
 
 pub(crate) fn converter_name(format: Format) -> &'static str {

@@ -42,23 +42,41 @@ impl Workload {
         let (mut items, mut recorded) = (Vec::new(), Vec::new());
         for line in unpack(&format!("{name}.messages.jsonl.gz"))?.lines() {
             let message: serde_json::Value = serde_json::from_str(line)?;
-            let Some(value) = message["value"].as_str() else { continue };
+            let Some(value) = message["value"].as_str() else {
+                continue;
+            };
             let topic = message["topic"].as_str().ok_or("a message has no topic")?;
-            items.push(Item { data: json.decode(topic, value.as_bytes())?, topic: topic.into() });
+            items.push(Item {
+                data: json.decode(topic, value.as_bytes())?,
+                topic: topic.into(),
+            });
             recorded.push(value.into());
         }
-        Ok(Self { name, items, recorded })
+        Ok(Self {
+            name,
+            items,
+            recorded,
+        })
     }
 
     /// The new rows, without their envelopes.
     fn flat(&self) -> Result<Self> {
         let mut items = Vec::new();
-        let after = self.items[0].data.field("after")?.schema().ok_or("there is no schema")?;
+        let after = self.items[0]
+            .data
+            .field("after")?
+            .schema()
+            .ok_or("there is no schema")?;
         let schema = after.to_builder().optional_if(false).build()?;
         for Item { topic, data } in &self.items {
-            let Some(row) = data.field("after")?.non_null() else { continue };
+            let Some(row) = data.field("after")?.non_null() else {
+                continue;
+            };
             let data = Data::new(&schema, row.value().clone())?;
-            items.push(Item { topic: format!("{topic}.flat").as_str().into(), data });
+            items.push(Item {
+                topic: format!("{topic}.flat").as_str().into(),
+                data,
+            });
         }
         Ok(Self::derived("flat", items))
     }
@@ -69,14 +87,21 @@ impl Workload {
         let deal = |(index, (item, text)): (usize, (&Item, &Vec<u8>))| {
             let topic = format!("dbs1.public.t{:05}", index % tables);
             let text = str::from_utf8(text)?.replace(&*item.topic, &topic);
-            Ok(Item { data: json.decode(&topic, text.as_bytes())?, topic: topic.as_str().into() })
+            Ok(Item {
+                data: json.decode(&topic, text.as_bytes())?,
+                topic: topic.as_str().into(),
+            })
         };
         let items = self.items.iter().zip(&self.recorded).enumerate().map(deal);
         Ok(Self::derived(self.name, items.collect::<Result<_>>()?))
     }
 
     pub(crate) fn derived(name: &'static str, items: Vec<Item>) -> Self {
-        Self { name, items, recorded: Vec::new() }
+        Self {
+            name,
+            items,
+            recorded: Vec::new(),
+        }
     }
 
     /// The topic of the first value.
@@ -87,5 +112,7 @@ impl Workload {
 
 /// The text of a gzipped file in `examples/data`.
 pub(crate) fn unpack(name: &str) -> Result<String> {
-    Ok(read_to_string(GzDecoder::new(File::open(repository("examples/data").join(name))?))?)
+    Ok(read_to_string(GzDecoder::new(File::open(
+        repository("examples/data").join(name),
+    )?))?)
 }

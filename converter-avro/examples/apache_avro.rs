@@ -22,7 +22,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let order = Value::Record(vec![
         ("id".to_owned(), Value::Long(7)),
         ("state".to_owned(), Value::Enum(1, "PAID".to_owned())),
-        ("total".to_owned(), Value::Decimal(Decimal::new(1234_i16.to_be_bytes())?)),
+        (
+            "total".to_owned(),
+            Value::Decimal(Decimal::new(1234_i16.to_be_bytes())?),
+        ),
     ]);
 
     let data = bridge.to_connect(&order)?;

@@ -56,7 +56,11 @@ impl Bridge {
         let avro_schema =
             apache_avro::Schema::parse_str(encoder.schema_text()).map_err(refused_schema)?;
         let decoder = AvroDecoder::new(encoder.schema_text(), params)?;
-        Ok(Self { avro_schema, decoder, encoder: Ok(encoder) })
+        Ok(Self {
+            avro_schema,
+            decoder,
+            encoder: Ok(encoder),
+        })
     }
 
     /// A bridge for values of `schema`, which must define all the types that it names.
@@ -70,11 +74,19 @@ impl Bridge {
         let avro = AvroSchema::parse(&text, &options.limits)?;
         let decoder = AvroDecoder::compile(&avro, &avro, None, &options)?;
         // An enum must find its way back, and a null must stay one.
-        let options = Options { enhanced: true, replace_null_with_default: false, ..options };
+        let options = Options {
+            enhanced: true,
+            replace_null_with_default: false,
+            ..options
+        };
         let encoder = from_connect(decoder.schema(), &options).and_then(|own| {
             AvroEncoder::compile(decoder.schema(), &own, Some((&avro, text)), &options)
         });
-        Ok(Self { avro_schema: schema.clone(), decoder, encoder })
+        Ok(Self {
+            avro_schema: schema.clone(),
+            decoder,
+            encoder,
+        })
     }
 
     /// The schema of the Avro values.
@@ -95,9 +107,15 @@ impl Bridge {
     /// limits that `apache-avro` has for the whole process.
     pub fn to_avro(&self, data: &Data) -> Result<Value> {
         let mut bytes = Vec::new();
-        self.encoder.as_ref().map_err(Error::clone)?.encode(data, &mut bytes)?;
+        self.encoder
+            .as_ref()
+            .map_err(Error::clone)?
+            .encode(data, &mut bytes)?;
         let reader = GenericDatumReader::builder(&self.avro_schema).build();
-        reader.map_err(refused_schema)?.read_value(&mut bytes.as_slice()).map_err(refused_value)
+        reader
+            .map_err(refused_schema)?
+            .read_value(&mut bytes.as_slice())
+            .map_err(refused_value)
     }
 
     /// The Connect data of `value`.

@@ -28,7 +28,11 @@ pub(crate) fn write_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
 
 /// Appends a two's complement number of at most `size` bytes as exactly that many.
 pub(crate) fn write_sign_extended(out: &mut Vec<u8>, number: &[u8], size: usize) {
-    let sign = if number.first().is_some_and(|&first| first >= 0x80) { 0xff } else { 0 };
+    let sign = if number.first().is_some_and(|&first| first >= 0x80) {
+        0xff
+    } else {
+        0
+    };
     out.resize(out.len() + size.saturating_sub(number.len()), sign);
     out.extend_from_slice(number);
 }
@@ -107,7 +111,9 @@ impl<'a> Input<'a> {
         match self.array()? {
             [0] => Ok(false),
             [1] => Ok(true),
-            _ => Err(Error::data("expected a boolean, found a byte other than 0 and 1")),
+            _ => Err(Error::data(
+                "expected a boolean, found a byte other than 0 and 1",
+            )),
         }
     }
 
@@ -130,8 +136,10 @@ impl<'a> Input<'a> {
 
     #[inline(always)]
     pub(crate) fn take(&mut self, length: usize) -> Result<&'a [u8]> {
-        let (taken, rest) =
-            self.0.split_at_checked(length).ok_or_else(|| ends_early(length, self.0.len()))?;
+        let (taken, rest) = self
+            .0
+            .split_at_checked(length)
+            .ok_or_else(|| ends_early(length, self.0.len()))?;
         self.0 = rest;
         Ok(taken)
     }
@@ -169,8 +177,10 @@ impl<'a> Input<'a> {
 
     #[inline(always)]
     pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let (taken, rest) =
-            self.0.split_first_chunk().ok_or_else(|| ends_early(N, self.0.len()))?;
+        let (taken, rest) = self
+            .0
+            .split_first_chunk()
+            .ok_or_else(|| ends_early(N, self.0.len()))?;
         self.0 = rest;
         Ok(*taken)
     }
@@ -189,7 +199,10 @@ impl<'a> Input<'a> {
     /// Gathers the bits of up to eight bytes at once.
     #[inline(always)]
     fn wide_varint(&mut self) -> Result<u64> {
-        let word = self.0.first_chunk().map_or(CONTINUATIONS, |chunk| u64::from_le_bytes(*chunk));
+        let word = self
+            .0
+            .first_chunk()
+            .map_or(CONTINUATIONS, |chunk| u64::from_le_bytes(*chunk));
         let ends = !word & CONTINUATIONS;
         if ends == 0 {
             return self.varint_by_bytes();
@@ -220,8 +233,10 @@ impl<'a> Input<'a> {
 
 #[cold]
 pub(crate) fn ends_early(needed: usize, left: usize) -> Error {
-    Error::data(format!("the bytes end early: expected at least {needed} more, found {left}"))
-        .with_help("check that the message is whole, and was written under this schema")
+    Error::data(format!(
+        "the bytes end early: expected at least {needed} more, found {left}"
+    ))
+    .with_help("check that the message is whole, and was written under this schema")
 }
 
 #[cold]
@@ -236,5 +251,7 @@ fn negative_length() -> Error {
 
 #[cold]
 fn no_such_index(index: i32, count: usize, of: &str) -> Error {
-    Error::data(format!("expected the index of one of {count} {of}, found {index}"))
+    Error::data(format!(
+        "expected the index of one of {count} {of}, found {index}"
+    ))
 }

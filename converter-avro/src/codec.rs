@@ -91,10 +91,19 @@ impl AvroEncoder {
         other: Option<(&AvroSchema, String)>,
         options: &Options,
     ) -> Result<Self> {
-        let fit = if other.is_some() { Fit::EachValue } else { Fit::Whole };
+        let fit = if other.is_some() {
+            Fit::EachValue
+        } else {
+            Fit::Whole
+        };
         let (target, text) = other.unwrap_or_else(|| (own, own.to_string()));
         let plan = WritePlan::compile(schema, own, target, fit, options)?;
-        Ok(Self { schema: schema.cloned(), text, plan, limits: options.limits })
+        Ok(Self {
+            schema: schema.cloned(),
+            text,
+            plan,
+            limits: options.limits,
+        })
     }
 }
 
@@ -125,7 +134,9 @@ impl AvroDecoder {
     /// A data error, with the field's path, if they are not that.
     pub fn decode(&self, bytes: &[u8]) -> Result<Data> {
         self.limits.check_message_bytes(bytes.len())?;
-        self.plan.read_whole(bytes).map(|value| self.with_schema(value))
+        self.plan
+            .read_whole(bytes)
+            .map(|value| self.with_schema(value))
     }
 
     pub(crate) fn compile(
@@ -136,13 +147,19 @@ impl AvroDecoder {
     ) -> Result<Self> {
         let schema = to_connect(reader, version, options)?.map(SharedSchema::new);
         let plan = ReadPlan::compile(writer, reader, options)?;
-        Ok(Self { schema, plan, limits: options.limits })
+        Ok(Self {
+            schema,
+            plan,
+            limits: options.limits,
+        })
     }
 
     /// Reads the body of a message.
     #[inline]
     pub(crate) fn decode_body(&self, body: &[u8]) -> Result<Data> {
-        self.plan.read_body(body).map(|value| self.with_schema(value))
+        self.plan
+            .read_body(body)
+            .map(|value| self.with_schema(value))
     }
 
     #[inline]
@@ -153,13 +170,17 @@ impl AvroDecoder {
 
 impl fmt::Debug for AvroEncoder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("AvroEncoder").field("schema", &self.schema).finish_non_exhaustive()
+        f.debug_struct("AvroEncoder")
+            .field("schema", &self.schema)
+            .finish_non_exhaustive()
     }
 }
 
 impl fmt::Debug for AvroDecoder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("AvroDecoder").field("schema", &self.schema).finish_non_exhaustive()
+        f.debug_struct("AvroDecoder")
+            .field("schema", &self.schema)
+            .finish_non_exhaustive()
     }
 }
 

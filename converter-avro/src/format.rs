@@ -24,29 +24,43 @@ impl Format for Avro {
     type ReadPlan = AvroDecoder;
 
     fn new(_: Side, settings: &Settings) -> Result<Self> {
-        Ok(Self { options: Options::new(settings) })
+        Ok(Self {
+            options: Options::new(settings),
+        })
     }
 
     fn derive(&self, schema: Option<&Schema>) -> Result<Derived> {
         let avro = from_connect(schema, &self.options)?;
         let record_name = self.record_name(&avro, &[]);
-        Ok(Derived { text: avro.to_string(), record_name, imports: Vec::new() })
+        Ok(Derived {
+            text: avro.to_string(),
+            record_name,
+            imports: Vec::new(),
+        })
     }
 
     fn parse(&self, schema: &Resolved) -> Result<AvroSchema> {
-        let references = schema.dependencies.iter().map(|dependency| dependency.text.as_str());
+        let references = schema
+            .dependencies
+            .iter()
+            .map(|dependency| dependency.text.as_str());
         let limits = &self.options.limits;
         let avro = AvroSchema::parse_with_references(&schema.schema.text, references, limits)?;
         // Java checks the names of a registry's schemas, though not those of a file's.
         if self.options.has_javas_schemas() {
-            avro.check_names().map_err(|error| error.context("the Avro schema is invalid"))?;
+            avro.check_names()
+                .map_err(|error| error.context("the Avro schema is invalid"))?;
         }
         Ok(avro)
     }
 
     fn record_name(&self, schema: &AvroSchema, _: &[usize]) -> Option<String> {
         let is_record = matches!(schema.top().shape, Shape::Record(..));
-        schema.top().name().filter(|_| is_record).map(|name| name.full().to_owned())
+        schema
+            .top()
+            .name()
+            .filter(|_| is_record)
+            .map(|name| name.full().to_owned())
     }
 
     fn write_plan(
@@ -57,8 +71,14 @@ impl Format for Avro {
         let own = from_connect(schema, &self.options)?;
         let (target, fit) = match target {
             Target::Derived(_) => (&own, Fit::Whole),
-            Target::Registered { schema, strict: true } => (schema, Fit::Whole),
-            Target::Registered { schema, strict: false } => (schema, Fit::EachValue),
+            Target::Registered {
+                schema,
+                strict: true,
+            } => (schema, Fit::Whole),
+            Target::Registered {
+                schema,
+                strict: false,
+            } => (schema, Fit::EachValue),
         };
         WritePlan::compile(schema, &own, target, fit, &self.options)
     }

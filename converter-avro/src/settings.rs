@@ -38,10 +38,12 @@ const DISCARD: Setting = flag(
     "discard.type.doc.default",
     "Whether to treat docs and defaults as older versions did, which did not tell a field's from its type's.",
 );
-const FAIL_ON_TRAILING_DATA: Setting =
-    Setting::boolean("avro.fail.on.trailing.data", "Whether bytes after the value are an error.")
-        .with_default("true")
-        .with_java_default("false", Loss::NONE);
+const FAIL_ON_TRAILING_DATA: Setting = Setting::boolean(
+    "avro.fail.on.trailing.data",
+    "Whether bytes after the value are an error.",
+)
+.with_default("true")
+.with_java_default("false", Loss::NONE);
 
 pub(crate) const SETTINGS: &[Setting] = &[
     META_DATA,
@@ -53,11 +55,26 @@ pub(crate) const SETTINGS: &[Setting] = &[
     FLATTEN_UNIONS,
     DISCARD,
     FAIL_ON_TRAILING_DATA,
-    flag("avro.use.logical.type.converters", "Chooses the Java classes of logical types.")
-        .ignored(),
-    flag("avro.remove.java.properties", "Applies to generated Java classes only.").ignored(),
-    flag("avro.reflection.allow.null", "Applies to Java's reflection only.").ignored(),
-    flag("specific.avro.reader", "It needs generated Java classes; leave it unset.").refused(),
+    flag(
+        "avro.use.logical.type.converters",
+        "Chooses the Java classes of logical types.",
+    )
+    .ignored(),
+    flag(
+        "avro.remove.java.properties",
+        "Applies to generated Java classes only.",
+    )
+    .ignored(),
+    flag(
+        "avro.reflection.allow.null",
+        "Applies to Java's reflection only.",
+    )
+    .ignored(),
+    flag(
+        "specific.avro.reader",
+        "It needs generated Java classes; leave it unset.",
+    )
+    .refused(),
 ];
 
 const fn flag(name: &'static str, doc: &'static str) -> Setting {
@@ -117,6 +134,8 @@ impl Options {
 
     /// The default that is written in the place of a field's null, if any.
     pub(crate) fn default_for_null<'a>(&self, field: SchemaRef<'a>) -> Option<&'a Value> {
-        field.default_value().filter(|_| self.replace_null_with_default || !field.is_optional())
+        field
+            .default_value()
+            .filter(|_| self.replace_null_with_default || !field.is_optional())
     }
 }

@@ -36,8 +36,9 @@ impl ReadPlan {
     pub(crate) fn new(reading: &Reading<'_, Arc<Document>>, options: &Options) -> Result<Self> {
         let chosen = Source::new(reading.reader.as_ref().unwrap_or(&reading.writer));
         let is_another = reading.reader.is_some() && *reading.writer.schema != chosen.document;
-        let validator =
-            options.validates.then(|| Validator::new(&chosen.document, options.limits()));
+        let validator = options
+            .validates
+            .then(|| Validator::new(&chosen.document, options.limits()));
         Ok(Self {
             plan: chosen.compile(Width::Java, options, &options.rules)?,
             writer: is_another.then(|| Source::new(&reading.writer)),
@@ -95,7 +96,11 @@ impl ReadPlan {
 impl Source {
     fn new(schema: &Versioned<'_, Arc<Document>>) -> Self {
         let document = Arc::clone(schema.schema);
-        Self { document, version: schema.version, plans: Default::default() }
+        Self {
+            document,
+            version: schema.version,
+            plans: Default::default(),
+        }
     }
 
     fn compile(&self, width: Width, options: &Options, rules: &Rules) -> Result<Plan> {
@@ -106,14 +111,21 @@ impl Source {
     /// `None` if the schema has no Connect schema of that width within the limits.
     fn read(&self, body: &[u8], width: Width, options: &Options) -> Option<Result<Data>> {
         let compile = || self.compile(width, options, &options.rules).ok();
-        Some(self.plans[width as usize].get_or_init(compile).as_ref()?.decode(body))
+        Some(
+            self.plans[width as usize]
+                .get_or_init(compile)
+                .as_ref()?
+                .decode(body),
+        )
     }
 }
 
 /// JSON holds no zero byte, so after a value's prefix the next zero starts another value.
 #[inline]
 pub(crate) fn split(bytes: &[u8]) -> (&[u8], &[u8]) {
-    let body = bytes.get(PREFIX_LENGTH..).filter(|_| bytes.starts_with(&[0]));
+    let body = bytes
+        .get(PREFIX_LENGTH..)
+        .filter(|_| bytes.starts_with(&[0]));
     let end = body.and_then(|body| memchr::memchr(0, body));
     bytes.split_at(end.map_or(bytes.len(), |end| PREFIX_LENGTH + end))
 }

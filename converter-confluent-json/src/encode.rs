@@ -25,7 +25,11 @@ impl WritePlan {
             None => Plan::schemaless(&options.rules),
         };
         let validator = validated_by.map(|document| Validator::new(document, options.limits()));
-        Ok(Self { plan, validator: validator.transpose()?, indents: options.indents })
+        Ok(Self {
+            plan,
+            validator: validator.transpose()?,
+            indents: options.indents,
+        })
     }
 
     #[inline]

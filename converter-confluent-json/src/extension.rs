@@ -26,7 +26,14 @@ struct JsonSchema<'a> {
 
 /// The plan for the values of a schema.
 pub(crate) fn plan(schema: &Schema, guards: &Guards, rules: &Rules) -> Plan {
-    Plan::extended(schema, rules, &JsonSchema { guards, allowed: rules.allowed })
+    Plan::extended(
+        schema,
+        rules,
+        &JsonSchema {
+            guards,
+            allowed: rules.allowed,
+        },
+    )
 }
 
 impl Extension for JsonSchema<'_> {
@@ -36,14 +43,20 @@ impl Extension for JsonSchema<'_> {
         compiler: &mut Compiler<'s>,
     ) -> Option<Box<dyn Special>> {
         if is_union(schema) {
-            let guards = self.guards.get(&node_id(schema)).cloned().unwrap_or_default();
+            let guards = self
+                .guards
+                .get(&node_id(schema))
+                .cloned()
+                .unwrap_or_default();
             return Some(Box::new(Union::new(schema, guards, self.allowed, compiler)));
         }
         is_variant(schema).then(|| Box::new(Variant) as _)
     }
 
     fn symbols<'s>(&self, schema: SchemaRef<'s>) -> Option<Vec<&'s str>> {
-        enum_symbols(schema).filter(|_| !self.allowed.contains(Loss::RANGE)).map(Iterator::collect)
+        enum_symbols(schema)
+            .filter(|_| !self.allowed.contains(Loss::RANGE))
+            .map(Iterator::collect)
     }
 
     fn leaves_out_null(&self, schema: SchemaRef<'_>) -> bool {

@@ -41,7 +41,9 @@ impl JsonSchema {
             let help = "to refuse only the values that break it, turn on the feature \
                         `json-schema-validation` of `kconv`, or `validation` of \
                         `converter-confluent-json`";
-            return check(Rigour::Java).map(|()| false).map_err(|error| error.with_help(help));
+            return check(Rigour::Java)
+                .map(|()| false)
+                .map_err(|error| error.with_help(help));
         }
         // Java refuses all data if some might break the schema.
         if self.options.rules.allows(Loss::ALL) {
@@ -70,7 +72,11 @@ impl Format for JsonSchema {
 
     fn derive(&self, schema: Option<&Schema>) -> Result<Derived> {
         let json = self.derived_json(schema)?;
-        Ok(Derived { text: json.to_string(), record_name: title(&json), ..Derived::default() })
+        Ok(Derived {
+            text: json.to_string(),
+            record_name: title(&json),
+            ..Derived::default()
+        })
     }
 
     fn parse(&self, schema: &Resolved) -> Result<Arc<Document>> {
@@ -89,15 +95,24 @@ impl Format for JsonSchema {
         let derived = || self.derived_json(schema).map(Document::of);
         let validated = self.options.validates;
         match target {
-            Target::Derived(_) => {
-                WritePlan::new(schema, validated.then(derived).transpose()?.as_ref(), &self.options)
-            }
-            Target::Registered { schema: registered, strict } => {
+            Target::Derived(_) => WritePlan::new(
+                schema,
+                validated.then(derived).transpose()?.as_ref(),
+                &self.options,
+            ),
+            Target::Registered {
+                schema: registered,
+                strict,
+            } => {
                 let validated = strict && self.needs_validation(schema, registered)? || validated;
                 let leaves_out_nulls = strict || !self.options.rules.allows(Loss::NULL);
                 let fit = |it| as_registered(it, registered, leaves_out_nulls, &self.options);
                 let schema = schema.map(fit).transpose()?;
-                WritePlan::new(schema.as_ref(), validated.then_some(registered), &self.options)
+                WritePlan::new(
+                    schema.as_ref(),
+                    validated.then_some(registered),
+                    &self.options,
+                )
             }
         }
     }

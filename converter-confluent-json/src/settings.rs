@@ -19,9 +19,11 @@ const KEEP_NULLS: Setting = Setting::boolean(
 )
 .with_default("true")
 .with_java_default("false", Loss::NULL);
-const INDENT: Setting =
-    Setting::boolean("json.indent.output", "Write each member on a line of its own.")
-        .with_default("false");
+const INDENT: Setting = Setting::boolean(
+    "json.indent.output",
+    "Write each member on a line of its own.",
+)
+.with_default("false");
 const OPTIONAL_UNLESS_REQUIRED: Setting = Setting::boolean(
     "use.optional.for.nonrequired",
     "Read a property that `required` does not list as an optional field; unless this is given, \
@@ -107,7 +109,10 @@ impl Options {
         let validates = settings.boolean(&VALIDATE);
         if validates && !cfg!(feature = "validation") {
             return Err(settings
-                .invalid(&VALIDATE, "this program was built without a JSON Schema validator")
+                .invalid(
+                    &VALIDATE,
+                    "this program was built without a JSON Schema validator",
+                )
                 .with_help(
                     "turn on the feature `json-schema-validation` of `kconv`, or `validation` of \
                      `converter-confluent-json`",

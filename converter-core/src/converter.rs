@@ -144,7 +144,11 @@ impl<'a> EncodeContext<'a> {
     /// A context for a message to `topic`. An encoder may put a header of its own into `headers`.
     #[inline]
     pub fn new(topic: &'a str, headers: &'a mut Vec<Header>) -> Self {
-        Self { topic, headers, turn: None }
+        Self {
+            topic,
+            headers,
+            turn: None,
+        }
     }
 
     /// The topic.
@@ -182,7 +186,10 @@ impl<'a> EncodeContext<'a> {
 impl Debug for EncodeContext<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("EncodeContext");
-        fields.field("topic", &self.topic).field("headers", &self.headers).finish_non_exhaustive()
+        fields
+            .field("topic", &self.topic)
+            .field("headers", &self.headers)
+            .finish_non_exhaustive()
     }
 }
 

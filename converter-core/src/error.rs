@@ -151,7 +151,10 @@ impl Error {
         let context = context.into();
         self.edit(|details| {
             let further = std::mem::take(&mut details.further);
-            details.further = further.into_iter().map(|other| other.context(&context)).collect();
+            details.further = further
+                .into_iter()
+                .map(|other| other.context(&context))
+                .collect();
             details.contexts.push(context);
         })
     }
@@ -247,7 +250,10 @@ impl Error {
 
     /// The stage of a pipeline that failed, and the class name of its converter or transform.
     pub fn stage(&self) -> Option<(Stage, &str)> {
-        self.0.stage.as_ref().map(|(stage, class)| (*stage, class.as_str()))
+        self.0
+            .stage
+            .as_ref()
+            .map(|(stage, class)| (*stage, class.as_str()))
     }
 
     /// Each of the errors that [`Error::all`] joined, or else just this one.
@@ -275,7 +281,10 @@ impl fmt::Display for Error {
         if let Some(help) = &self.0.help {
             write!(f, "\n help: {}", Printable(help))?;
         }
-        self.0.further.iter().try_for_each(|other| write!(f, "\n{other}"))
+        self.0
+            .further
+            .iter()
+            .try_for_each(|other| write!(f, "\n{other}"))
     }
 }
 
@@ -290,6 +299,8 @@ impl std::error::Error for Error {}
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        error.downcast().unwrap_or_else(|error| Self::io(error.to_string()))
+        error
+            .downcast()
+            .unwrap_or_else(|error| Self::io(error.to_string()))
     }
 }

@@ -2,30 +2,44 @@
 
 use crate::{Decimal, Error, Params, Result, SchemaRef, Setting, Settings};
 
-const NESTING: Setting =
-    Setting::integer("limits.nesting", "The most levels of nesting in data or in a schema.")
-        .between(1, Limits::NESTING_CEILING as i64)
-        .with_default("128");
+const NESTING: Setting = Setting::integer(
+    "limits.nesting",
+    "The most levels of nesting in data or in a schema.",
+)
+.between(1, Limits::NESTING_CEILING as i64)
+.with_default("128");
 const MESSAGE_BYTES: Setting =
     size("limits.message.bytes", "The largest key, value or header.").with_default("67108864");
-const SCHEMA_BYTES: Setting =
-    size("limits.schema.bytes", "The largest schema, also once its reuse is written out.")
-        .with_default("16777216");
-const REFERENCES: Setting =
-    size("limits.references", "The most schemas that one schema may refer to, at any remove.")
-        .with_default("1000");
-const WHOLE_DIGITS: Setting =
-    size("limits.decimal.whole.digits", "The most digits of a decimal before its point.")
-        .with_default("131072");
-const FRACTION_DIGITS: Setting =
-    size("limits.decimal.fraction.digits", "The most digits of a decimal after its point.")
-        .with_default("16383");
-const EMPTY_VALUES: Setting =
-    size("limits.empty.values", "The most values in one message that take up none of its bytes.")
-        .with_default("1048576");
-const VALUES: Setting =
-    size("limits.values", "The most values in one message, each item and field counted.")
-        .with_default("4194304");
+const SCHEMA_BYTES: Setting = size(
+    "limits.schema.bytes",
+    "The largest schema, also once its reuse is written out.",
+)
+.with_default("16777216");
+const REFERENCES: Setting = size(
+    "limits.references",
+    "The most schemas that one schema may refer to, at any remove.",
+)
+.with_default("1000");
+const WHOLE_DIGITS: Setting = size(
+    "limits.decimal.whole.digits",
+    "The most digits of a decimal before its point.",
+)
+.with_default("131072");
+const FRACTION_DIGITS: Setting = size(
+    "limits.decimal.fraction.digits",
+    "The most digits of a decimal after its point.",
+)
+.with_default("16383");
+const EMPTY_VALUES: Setting = size(
+    "limits.empty.values",
+    "The most values in one message that take up none of its bytes.",
+)
+.with_default("1048576");
+const VALUES: Setting = size(
+    "limits.values",
+    "The most values in one message, each item and field counted.",
+)
+.with_default("4194304");
 
 const fn size(name: &'static str, doc: &'static str) -> Setting {
     Setting::integer(name, doc).between(1, i32::MAX as i64)
@@ -78,7 +92,10 @@ impl Limits {
     ///
     /// A configuration error that holds every bad limit.
     pub fn new(params: &Params) -> Result<Self> {
-        Ok(Self::from_settings(&Settings::read_among_others(params, Self::SETTINGS)?))
+        Ok(Self::from_settings(&Settings::read_among_others(
+            params,
+            Self::SETTINGS,
+        )?))
     }
 
     /// The limits among settings that were read with [`Limits::SETTINGS`] in their table.
@@ -123,23 +140,43 @@ impl Limits {
     /// Checks the length of a key, value or header.
     #[inline]
     pub fn check_message_bytes(&self, length: usize) -> Result<()> {
-        within(length, self.message_bytes, &MESSAGE_BYTES, "bytes in one message")
+        within(
+            length,
+            self.message_bytes,
+            &MESSAGE_BYTES,
+            "bytes in one message",
+        )
     }
 
     /// Checks the length of a schema's text.
     pub fn check_schema_bytes(&self, length: usize) -> Result<()> {
-        within(length, self.schema_bytes, &SCHEMA_BYTES, "bytes in one schema, written out")
+        within(
+            length,
+            self.schema_bytes,
+            &SCHEMA_BYTES,
+            "bytes in one schema, written out",
+        )
     }
 
     /// Checks how many schemas one schema refers to.
     pub fn check_references(&self, count: usize) -> Result<()> {
-        within(count, self.references, &REFERENCES, "references from one schema")
+        within(
+            count,
+            self.references,
+            &REFERENCES,
+            "references from one schema",
+        )
     }
 
     /// Checks how many values of a message took up none of its bytes.
     #[inline]
     pub fn check_empty_values(&self, count: usize) -> Result<()> {
-        within(count, self.empty_values, &EMPTY_VALUES, "values of zero width in one message")
+        within(
+            count,
+            self.empty_values,
+            &EMPTY_VALUES,
+            "values of zero width in one message",
+        )
     }
 
     /// Checks how many values a message has. One byte can stand for a value that takes 32.
@@ -199,7 +236,12 @@ impl Limits {
     pub(crate) fn check_decimal_digits(&self, digits: usize, scale: i64) -> Result<()> {
         let count = |digits: i64| usize::try_from(digits).unwrap_or(0);
         let whole = count(digits as i64 - scale);
-        within(whole, self.whole_digits, &WHOLE_DIGITS, "digits before a decimal's point")?;
+        within(
+            whole,
+            self.whole_digits,
+            &WHOLE_DIGITS,
+            "digits before a decimal's point",
+        )?;
         within(
             count(scale),
             self.fraction_digits,
@@ -219,7 +261,11 @@ impl Default for Limits {
 
 #[inline]
 fn within(found: usize, limit: usize, setting: &Setting, what: &str) -> Result<()> {
-    if found <= limit { Ok(()) } else { Err(exceeded(limit, setting, what)) }
+    if found <= limit {
+        Ok(())
+    } else {
+        Err(exceeded(limit, setting, what))
+    }
 }
 
 #[cold]

@@ -58,7 +58,16 @@ impl Loss {
     /// `allow.loss`, to be added to the settings of a plugin that can lose something.
     pub const SETTING: Setting = Setting::choices(
         "allow.loss",
-        &["null", "undeclared", "precision", "range", "schema", "guess", "all", "none"],
+        &[
+            "null",
+            "undeclared",
+            "precision",
+            "range",
+            "schema",
+            "guess",
+            "all",
+            "none",
+        ],
         "The kinds of change to data that are made as in Java, and not prevented or refused.",
     )
     .with_default("none");
@@ -83,9 +92,12 @@ impl Loss {
     /// `remedy` says how to keep the value, if there is a way.
     #[cold]
     pub fn refusal(self, message: impl Into<String>, remedy: Option<&str>) -> Error {
-        let remedy = remedy.map(|remedy| format!("{remedy}; or else ")).unwrap_or_default();
-        Error::data(message)
-            .with_help(format!("{remedy}`allow.loss={self}` accepts the loss, as Java does"))
+        let remedy = remedy
+            .map(|remedy| format!("{remedy}; or else "))
+            .unwrap_or_default();
+        Error::data(message).with_help(format!(
+            "{remedy}`allow.loss={self}` accepts the loss, as Java does"
+        ))
     }
 
     /// What a writer of plain int64s and milliseconds makes of a value that is not of `kind`:
@@ -110,7 +122,9 @@ impl Loss {
     }
 
     pub(crate) fn named(name: &str) -> Self {
-        let kind = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let kind = NAMES
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name));
         kind.map_or(Self::NONE, |&(_, kind)| kind)
     }
 }
@@ -129,7 +143,9 @@ impl fmt::Display for Loss {
         if let Some((name, _)) = NAMES.iter().find(|(_, kinds)| kinds == self) {
             return f.write_str(name);
         }
-        let listed = NAMES.iter().filter(|(_, kind)| *kind != Self::NONE && self.contains(*kind));
+        let listed = NAMES
+            .iter()
+            .filter(|(_, kind)| *kind != Self::NONE && self.contains(*kind));
         f.write_str(&listed.map(|(name, _)| *name).collect::<Vec<_>>().join(","))
     }
 }

@@ -81,19 +81,28 @@ pub enum Side {
 impl<'a> Message<'a> {
     /// A message with nothing but a topic.
     pub fn new(topic: impl Into<Cow<'a, str>>) -> Self {
-        Self { topic: topic.into(), ..Self::default() }
+        Self {
+            topic: topic.into(),
+            ..Self::default()
+        }
     }
 
     /// Sets the key.
     #[must_use]
     pub fn with_key(self, key: impl Into<Cow<'a, [u8]>>) -> Self {
-        Self { key: Some(key.into()), ..self }
+        Self {
+            key: Some(key.into()),
+            ..self
+        }
     }
 
     /// Sets the value.
     #[must_use]
     pub fn with_value(self, value: impl Into<Cow<'a, [u8]>>) -> Self {
-        Self { value: Some(value.into()), ..self }
+        Self {
+            value: Some(value.into()),
+            ..self
+        }
     }
 
     /// Copies whatever is borrowed.
@@ -114,7 +123,10 @@ impl<'a> Message<'a> {
 impl Record {
     /// A record with nothing but a topic.
     pub fn new(topic: impl Into<Text>) -> Self {
-        Self { topic: topic.into(), ..Self::default() }
+        Self {
+            topic: topic.into(),
+            ..Self::default()
+        }
     }
 
     /// Sets the key.
@@ -133,7 +145,10 @@ impl Record {
 impl<V> Header<V> {
     /// A header of this name and value.
     pub fn new(name: impl Into<Text>, value: V) -> Self {
-        Self { name: name.into(), value }
+        Self {
+            name: name.into(),
+            value,
+        }
     }
 }
 

@@ -67,7 +67,10 @@ impl Plugin {
         build: impl Fn(Side, &Params) -> Result<T> + Send + Sync + 'static,
     ) -> Self {
         let build: BuildForSide = Arc::new(move |side, params| Ok(Arc::new(build(side, params)?)));
-        Self { converter: Some(build), ..Self::without_role(class, settings) }
+        Self {
+            converter: Some(build),
+            ..Self::without_role(class, settings)
+        }
     }
 
     /// A converter of keys, values and headers.
@@ -76,7 +79,9 @@ impl Plugin {
         settings: &[Setting],
         build: impl Fn(&Params) -> Result<T> + Clone + Send + Sync + 'static,
     ) -> Self {
-        let Self { header_converter, .. } = Self::header_converter(class, settings, build.clone());
+        let Self {
+            header_converter, ..
+        } = Self::header_converter(class, settings, build.clone());
         Self {
             header_converter,
             ..Self::converter(class, settings, move |_, params| build(params))
@@ -90,7 +95,10 @@ impl Plugin {
         build: impl Fn(&Params) -> Result<T> + Send + Sync + 'static,
     ) -> Self {
         let build: Build<dyn SyncConverter> = Arc::new(move |params| Ok(Arc::new(build(params)?)));
-        Self { header_converter: Some(build), ..Self::without_role(class, settings) }
+        Self {
+            header_converter: Some(build),
+            ..Self::without_role(class, settings)
+        }
     }
 
     /// A transform.
@@ -100,7 +108,10 @@ impl Plugin {
         build: impl Fn(&Params) -> Result<T> + Send + Sync + 'static,
     ) -> Self {
         let build: Build<dyn Transform> = Arc::new(move |params| Ok(Arc::new(build(params)?)));
-        Self { transform: Some(build), ..Self::without_role(class, settings) }
+        Self {
+            transform: Some(build),
+            ..Self::without_role(class, settings)
+        }
     }
 
     /// A predicate.
@@ -110,7 +121,10 @@ impl Plugin {
         build: impl Fn(&Params) -> Result<T> + Send + Sync + 'static,
     ) -> Self {
         let build: Build<dyn Predicate> = Arc::new(move |params| Ok(Arc::new(build(params)?)));
-        Self { predicate: Some(build), ..Self::without_role(class, settings) }
+        Self {
+            predicate: Some(build),
+            ..Self::without_role(class, settings)
+        }
     }
 
     /// The full class name.
@@ -140,7 +154,11 @@ impl Plugin {
 
     /// Builds it as a header converter, or gives a configuration error.
     pub fn build_header_converter(&self, params: &Params) -> Result<Arc<dyn SyncConverter>> {
-        self.builder(self.header_converter.as_ref(), Role::HeaderConverter, params)?(params)
+        self.builder(
+            self.header_converter.as_ref(),
+            Role::HeaderConverter,
+            params,
+        )?(params)
     }
 
     /// Builds it as a transform, or gives a configuration error.

@@ -186,7 +186,10 @@ impl Timestamp {
     }
 
     pub(crate) fn plus_seconds(self, seconds: i64) -> Self {
-        Self { seconds: self.seconds.saturating_add(seconds), ..self }
+        Self {
+            seconds: self.seconds.saturating_add(seconds),
+            ..self
+        }
     }
 
     /// The days since 1970, and the nanoseconds since that midnight.

@@ -84,31 +84,48 @@ impl<'a> RowChange<'a> {
     /// A change with no rows and no position yet.
     pub fn new(table: &Table, operation: Operation) -> Self {
         let position = LogPosition::default();
-        Self { table: table.clone(), operation, before: None, after: None, position }
+        Self {
+            table: table.clone(),
+            operation,
+            before: None,
+            after: None,
+            position,
+        }
     }
 
     /// Sets the old row.
     #[must_use]
     pub fn with_before(self, cells: impl Into<Vec<Cell<'a>>>) -> Self {
-        Self { before: Some(cells.into()), ..self }
+        Self {
+            before: Some(cells.into()),
+            ..self
+        }
     }
 
     /// Sets the new row.
     #[must_use]
     pub fn with_after(self, cells: impl Into<Vec<Cell<'a>>>) -> Self {
-        Self { after: Some(cells.into()), ..self }
+        Self {
+            after: Some(cells.into()),
+            ..self
+        }
     }
 
     /// Checks that each row has a cell for each column.
     #[inline]
     pub(crate) fn check_width(&self) -> Result<()> {
         let columns = self.table.columns().len();
-        let mut widths = [&self.before, &self.after].into_iter().flatten().map(Vec::len);
-        widths.find(|&cells| cells != columns).map_or(Ok(()), |cells| {
-            Err(Error::data(format!(
-                "a row has {cells} cells, but the table has {columns} columns"
-            )))
-        })
+        let mut widths = [&self.before, &self.after]
+            .into_iter()
+            .flatten()
+            .map(Vec::len);
+        widths
+            .find(|&cells| cells != columns)
+            .map_or(Ok(()), |cells| {
+                Err(Error::data(format!(
+                    "a row has {cells} cells, but the table has {columns} columns"
+                )))
+            })
     }
 }
 
@@ -125,10 +142,19 @@ impl Operation {
     }
 
     pub(crate) fn from_code(code: &str) -> Result<Self> {
-        let all = [Self::Create, Self::Update, Self::Delete, Self::Read, Self::Truncate];
-        all.into_iter().find(|operation| operation.code() == code).ok_or_else(|| {
-            let found = Quoted(&code[..code.floor_char_boundary(8)]);
-            Error::data(format!("expected `r`, `c`, `u`, `d` or `t`, found {found}")).in_field("op")
-        })
+        let all = [
+            Self::Create,
+            Self::Update,
+            Self::Delete,
+            Self::Read,
+            Self::Truncate,
+        ];
+        all.into_iter()
+            .find(|operation| operation.code() == code)
+            .ok_or_else(|| {
+                let found = Quoted(&code[..code.floor_char_boundary(8)]);
+                Error::data(format!("expected `r`, `c`, `u`, `d` or `t`, found {found}"))
+                    .in_field("op")
+            })
     }
 }

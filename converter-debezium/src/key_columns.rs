@@ -27,7 +27,9 @@ impl KeyColumns {
         let mut all = Vec::new();
         let entries = settings.text(&KEY_COLUMNS).split(';').map(str::trim);
         for entry in entries.filter(|entry| !entry.is_empty()) {
-            let parts = entry.rsplit_once(':').filter(|(_, columns)| !columns.is_empty());
+            let parts = entry
+                .rsplit_once(':')
+                .filter(|(_, columns)| !columns.is_empty());
             let (table, columns) = parts.ok_or_else(|| {
                 let problem = format!("expected `schema.table:column`, found {}", Quoted(entry));
                 settings.invalid(&KEY_COLUMNS, problem)

@@ -52,7 +52,9 @@ impl Adjustment {
 /// A name with `_` for each UTF-16 unit that Kafka does not allow in a topic's.
 pub(crate) fn topic_name(name: &str) -> String {
     let is_allowed = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '.' | '-');
-    name.encode_utf16().map(|unit| ascii(unit).filter(is_allowed).unwrap_or('_')).collect()
+    name.encode_utf16()
+        .map(|unit| ascii(unit).filter(is_allowed).unwrap_or('_'))
+        .collect()
 }
 
 fn ascii(unit: u16) -> Option<char> {

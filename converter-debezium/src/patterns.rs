@@ -14,7 +14,10 @@ impl Pattern {
         let regex =
             JavaRegex::new(expression).and_then(|_| JavaRegex::new(&format!("(?i){expression}")));
         regex.map(Self).map_err(|error| {
-            settings.invalid(setting, format!("{}: {}", Quoted(expression), error.message()))
+            settings.invalid(
+                setting,
+                format!("{}: {}", Quoted(expression), error.message()),
+            )
         })
     }
 
@@ -25,12 +28,15 @@ impl Pattern {
 
 /// The expressions in a list.
 pub(crate) fn split(list: &str) -> impl Iterator<Item = String> {
-    between_commas(list).map(|item| item.trim().to_owned()).filter(|item| !item.is_empty())
+    between_commas(list)
+        .map(|item| item.trim().to_owned())
+        .filter(|item| !item.is_empty())
 }
 
 /// The items between commas. `\,` is a comma within an item.
 pub(crate) fn between_commas(list: &str) -> impl Iterator<Item = String> {
     let mut previous = ' ';
     let is_separator = move |next| std::mem::replace(&mut previous, next) != '\\' && next == ',';
-    list.split(is_separator).map(|item| item.replace(r"\,", ","))
+    list.split(is_separator)
+        .map(|item| item.replace(r"\,", ","))
 }

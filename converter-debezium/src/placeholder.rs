@@ -28,7 +28,9 @@ impl Placeholder {
             None => written.into(),
         };
         if bytes.is_empty() {
-            return Err(invalid("it is empty, so an empty value would count as unchanged"));
+            return Err(invalid(
+                "it is empty, so an empty value would count as unchanged",
+            ));
         }
         let text = String::from_utf8_lossy(&bytes);
         let mut uuid = md5::compute(&bytes).0;
@@ -62,7 +64,10 @@ impl Placeholder {
             Value::Array(items) => match items.as_slice() {
                 [Value::String(text)] if *text == self.uuid => true,
                 [item @ (Value::String(_) | Value::Bytes(_))] => self.is(item, has_schema),
-                _ => items.iter().map(number).eq(self.numbers().map(|byte| Some(byte.into()))),
+                _ => items
+                    .iter()
+                    .map(number)
+                    .eq(self.numbers().map(|byte| Some(byte.into()))),
             },
             _ => false,
         }

@@ -60,7 +60,13 @@ impl Table {
         columns: impl IntoIterator<Item = Column>,
         key: &[&str],
     ) -> Result<Self> {
-        Self::with_key_doubt(schema.into(), name.into(), columns.into_iter().collect(), key, false)
+        Self::with_key_doubt(
+            schema.into(),
+            name.into(),
+            columns.into_iter().collect(),
+            key,
+            false,
+        )
     }
 
     pub(crate) fn with_key_doubt(
@@ -75,9 +81,18 @@ impl Table {
         let mut by_name: Vec<usize> = (0..columns.len()).collect();
         by_name.sort_unstable_by_key(|&index| columns[index].name());
         let hash = HASHER.hash_one((&schema, &name, &columns, key));
-        let mut definition =
-            Definition { hash, schema, name, columns, key: Vec::new(), is_key_uncertain, by_name };
-        definition.key = definition.check(key).map_err(|error| definition.locate(error))?;
+        let mut definition = Definition {
+            hash,
+            schema,
+            name,
+            columns,
+            key: Vec::new(),
+            is_key_uncertain,
+            by_name,
+        };
+        definition.key = definition
+            .check(key)
+            .map_err(|error| definition.locate(error))?;
         Ok(Self(Arc::new(definition)))
     }
 
@@ -143,21 +158,31 @@ impl Definition {
     fn check(&self, key: &[&str]) -> Result<Vec<usize>> {
         let names = || self.by_name.iter().map(|&index| self.columns[index].name());
         if let Some((name, _)) = names().zip(names().skip(1)).find(|(a, b)| a == b) {
-            return Err(Error::data(format!("two columns are named {}", Quoted(name))));
+            return Err(Error::data(format!(
+                "two columns are named {}",
+                Quoted(name)
+            )));
         }
         let mut is_in_key = vec![false; self.columns.len()];
         let position = |&name: &&str| {
-            let index = self.position(name).ok_or_else(|| self.no_such_column(name))?;
+            let index = self
+                .position(name)
+                .ok_or_else(|| self.no_such_column(name))?;
             if std::mem::replace(&mut is_in_key[index], true) {
                 return Err(Error::data(format!("{} is named twice", Quoted(name))));
             }
             Ok(index)
         };
-        key.iter().map(position).collect::<Result<_>>().map_err(|error| error.context("its key"))
+        key.iter()
+            .map(position)
+            .collect::<Result<_>>()
+            .map_err(|error| error.context("its key"))
     }
 
     fn position(&self, name: &str) -> Option<usize> {
-        let rank = self.by_name.binary_search_by_key(&name, |&index| self.columns[index].name());
+        let rank = self
+            .by_name
+            .binary_search_by_key(&name, |&index| self.columns[index].name());
         Some(self.by_name[rank.ok()?])
     }
 
@@ -167,7 +192,10 @@ impl Definition {
 
     #[cold]
     fn locate(&self, error: Error) -> Error {
-        error.context(format!("table {}", Quoted(&full_name(&self.schema, &self.name))))
+        error.context(format!(
+            "table {}",
+            Quoted(&full_name(&self.schema, &self.name))
+        ))
     }
 }
 
@@ -188,27 +216,43 @@ impl Column {
 
     /// Forbids NULL.
     pub fn not_null(self) -> Self {
-        Self { is_nullable: false, ..self }
+        Self {
+            is_nullable: false,
+            ..self
+        }
     }
 
     /// Sets the default: PostgreSQL's `pg_get_expr`, or a literal from MySQL's `COLUMN_DEFAULT`.
     pub fn with_default(self, default: impl Into<String>) -> Self {
-        Self { default: Some(default.into()), is_default_computed: false, ..self }
+        Self {
+            default: Some(default.into()),
+            is_default_computed: false,
+            ..self
+        }
     }
 
     /// Sets a default that MySQL marks as an expression (`DEFAULT_GENERATED`).
     pub fn with_computed_default(self, expression: impl Into<String>) -> Self {
-        Self { is_default_computed: true, ..self.with_default(expression) }
+        Self {
+            is_default_computed: true,
+            ..self.with_default(expression)
+        }
     }
 
     /// Says that the type is a PostgreSQL enum with these labels, or an array of one.
     pub fn with_labels(self, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { labels: Some(labels.into_iter().map(Into::into).collect()), ..self }
+        Self {
+            labels: Some(labels.into_iter().map(Into::into).collect()),
+            ..self
+        }
     }
 
     /// Says that the type is a PostgreSQL domain, and which type it resolves to.
     pub fn with_base_type(self, type_name: impl Into<String>) -> Self {
-        Self { base: Some(type_name.into()), ..self }
+        Self {
+            base: Some(type_name.into()),
+            ..self
+        }
     }
 
     /// The name.
@@ -228,7 +272,11 @@ impl Column {
 }
 
 pub(crate) fn full_name(schema: &str, name: &str) -> String {
-    if schema.is_empty() { name.to_owned() } else { format!("{schema}.{name}") }
+    if schema.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{schema}.{name}")
+    }
 }
 
 #[cold]

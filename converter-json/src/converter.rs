@@ -119,8 +119,15 @@ impl JsonConverter {
         let settings = Settings::read(params, &settings::table())?;
         let rules = rules_of(&settings);
         let base64_decimals = rules.numeric_decimals == Some(false);
-        let plain = Rules { reading: Reading::Plain { base64_decimals }, ..rules.clone() };
-        Self::reading(Input::Payload(Box::new(Plan::new(schema, &plain))), rules, &settings)
+        let plain = Rules {
+            reading: Reading::Plain { base64_decimals },
+            ..rules.clone()
+        };
+        Self::reading(
+            Input::Payload(Box::new(Plan::new(schema, &plain))),
+            rules,
+            &settings,
+        )
     }
 
     fn reading(input: Input, rules: Rules, settings: &Settings) -> Result<Self> {
@@ -143,13 +150,17 @@ impl SyncConverter for JsonConverter {
             None => self.schemaless.write(data, out),
             Some(schema) => {
                 let compile = || Output::new(Some(schema), &self.rules, self.openings.as_ref());
-                self.outputs.get_or_make(schema, "", compile)?.write(data, out)
+                self.outputs
+                    .get_or_make(schema, "", compile)?
+                    .write(data, out)
             }
         }
     }
 
     fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
-        let Some(bytes) = bytes else { return Ok(Data::NULL) };
+        let Some(bytes) = bytes else {
+            return Ok(Data::NULL);
+        };
         self.rules.limits.check_message_bytes(bytes.len())?;
         match &self.input {
             Input::Envelope(reader) => reader.decode(bytes),
@@ -178,8 +189,10 @@ impl Output {
             pool.share(&opening)
         });
         let opening = opening.transpose()?;
-        let plan =
-            schema.map_or_else(|| Plan::schemaless(rules), |schema| Plan::new(schema, rules));
+        let plan = schema.map_or_else(
+            || Plan::schemaless(rules),
+            |schema| Plan::new(schema, rules),
+        );
         Ok(Self { opening, plan })
     }
 
@@ -193,7 +206,10 @@ impl Output {
             self.plan.encode(data.value(), out)?;
             if self.opening.is_some() {
                 out.push(b'}');
-                self.plan.rules.limits.check_message_bytes(out.len() - start)?;
+                self.plan
+                    .rules
+                    .limits
+                    .check_message_bytes(out.len() - start)?;
             }
             Ok(Encoded::Bytes)
         })
@@ -201,10 +217,17 @@ impl Output {
 }
 
 fn rules_of(settings: &Settings) -> Rules {
-    let nulls = match (settings.boolean(&REPLACE_NULL), settings.is_set(&REPLACE_NULL)) {
+    let nulls = match (
+        settings.boolean(&REPLACE_NULL),
+        settings.is_set(&REPLACE_NULL),
+    ) {
         (true, _) => Nulls::Replaced,
         (false, false) => Nulls::KeptIfOptional,
         (false, true) => Nulls::Kept,
     };
-    Rules { nulls, is_bare: !settings.boolean(&ENVELOPE), ..Rules::from_settings(settings) }
+    Rules {
+        nulls,
+        is_bare: !settings.boolean(&ENVELOPE),
+        ..Rules::from_settings(settings)
+    }
 }

@@ -89,7 +89,9 @@ impl EnvelopeReader {
     fn decode_usual(&self, bytes: &[u8], last: &mut Option<Cached<Known>>) -> Option<Data> {
         let rest = bytes.strip_prefix(BEFORE_SCHEMA)?;
         let known = self.recognise(rest, last)?;
-        let payload = rest[known.text.len()..].strip_prefix(BEFORE_PAYLOAD)?.strip_suffix(b"}")?;
+        let payload = rest[known.text.len()..]
+            .strip_prefix(BEFORE_PAYLOAD)?
+            .strip_suffix(b"}")?;
         // Only a whole message may start with a byte order mark.
         payload.first().filter(|first| first.is_ascii())?;
         let mut reader = Reader::new(payload, self.rules.dialect).ok()?;
@@ -105,7 +107,10 @@ impl EnvelopeReader {
     ) -> Option<&'k Known> {
         if !last.as_ref().is_some_and(|known| known.text.starts(bytes)) {
             // A wrong guess at its end is no whole JSON value, and so is not found.
-            let end = self.payload_finder.find(bytes).unwrap_or(bytes.len().saturating_sub(1));
+            let end = self
+                .payload_finder
+                .find(bytes)
+                .unwrap_or(bytes.len().saturating_sub(1));
             *last = Some(
                 self.known
                     .get(&self.hasher.hash_one(&bytes[..end]))
@@ -122,7 +127,9 @@ impl EnvelopeReader {
         }
         let mut members = Members::default();
         let syntax = self.read_members(&mut reader, &mut members, last);
-        let schema = members.schema.or(self.rules.is_lenient().then_some(b"null"));
+        let schema = members
+            .schema
+            .or(self.rules.is_lenient().then_some(b"null"));
         match (schema, members.payload.clone()) {
             // A payload that breaks off is read too, since its own error names the field.
             (Some(schema), Some(mut payload)) if members.others.is_empty() => {
@@ -153,13 +160,21 @@ impl EnvelopeReader {
             if name == "schema" {
                 let rest = reader.rest();
                 // Searching once for each of many repeated members would take quadratic time.
-                let known = members.schema.is_none().then(|| self.recognise(rest, last)).flatten();
+                let known = members
+                    .schema
+                    .is_none()
+                    .then(|| self.recognise(rest, last))
+                    .flatten();
                 let length = match known {
                     Some(known) => known.text.len(),
                     None => reader.clone().skip(limits)?.len(),
                 };
                 reader.advance(length);
-                check_repeat(members.schema.replace(&rest[..length]), &rest[..length], "schema")?;
+                check_repeat(
+                    members.schema.replace(&rest[..length]),
+                    &rest[..length],
+                    "schema",
+                )?;
             } else if name == "payload" {
                 members.payload = Some(reader.clone());
                 let text = reader.skip(limits)?.as_bytes();
@@ -182,11 +197,19 @@ impl EnvelopeReader {
                 "null" => Plan::schemaless(&self.rules),
                 text => Plan::new(&schema::parse(text, &self.rules)?, &self.rules),
             };
-            let flink = plan.schema().and_then(|schema| FlinkPlan::new(schema, &self.rules));
-            Ok(Known { text: self.texts.share(text)?, plan, flink: flink.map(Box::new) })
+            let flink = plan
+                .schema()
+                .and_then(|schema| FlinkPlan::new(schema, &self.rules));
+            Ok(Known {
+                text: self.texts.share(text)?,
+                plan,
+                flink: flink.map(Box::new),
+            })
         };
-        let known =
-            self.known.get(&hash).map_or_else(|| self.known.get_or_make(hash, compile), Ok)?;
+        let known = self
+            .known
+            .get(&hash)
+            .map_or_else(|| self.known.get_or_make(hash, compile), Ok)?;
         match known.text.len() == text.len() && known.text.starts(text) {
             true => Ok(known),
             false => Ok(self.known.insert(hash, compile()?)),
@@ -194,7 +217,10 @@ impl EnvelopeReader {
     }
 
     fn with_advice(&self, error: Error) -> Error {
-        error.with_help(format!("to read JSON without an envelope, set {}=false", self.setting))
+        error.with_help(format!(
+            "to read JSON without an envelope, set {}=false",
+            self.setting
+        ))
     }
 }
 
@@ -210,15 +236,28 @@ impl Known {
 
 impl Members<'_> {
     fn no_envelope(&self) -> Error {
-        let own = [self.schema.map(|_| "schema"), self.payload.as_ref().map(|_| "payload")];
+        let own = [
+            self.schema.map(|_| "schema"),
+            self.payload.as_ref().map(|_| "payload"),
+        ];
         let others = self.others.iter().map(|name| &**name);
-        let mut names: Vec<_> =
-            own.into_iter().flatten().chain(others).map(|name| Quoted(name).to_string()).collect();
+        let mut names: Vec<_> = own
+            .into_iter()
+            .flatten()
+            .chain(others)
+            .map(|name| Quoted(name).to_string())
+            .collect();
         if names.len() > NAMES_SHOWN {
             names.splice(NAMES_SHOWN.., ["…".to_owned()]);
         }
-        let found = if names.is_empty() { "no members".to_owned() } else { names.join(", ") };
-        Error::data(format!("expected just the members `schema` and `payload`, found {found}"))
+        let found = if names.is_empty() {
+            "no members".to_owned()
+        } else {
+            names.join(", ")
+        };
+        Error::data(format!(
+            "expected just the members `schema` and `payload`, found {found}"
+        ))
     }
 }
 

@@ -20,7 +20,10 @@ impl FlinkPlan {
         }
         let text = SchemaBuilder::string;
         let source = SchemaBuilder::map(text(), text().optional());
-        let whole = schema.to_builder().field("op", text()).field("source", source);
+        let whole = schema
+            .to_builder()
+            .field("op", text())
+            .field("source", source);
         Some(Self(Plan::new(&whole.build().ok()?, rules)))
     }
 

@@ -74,7 +74,11 @@ impl Label<'_> {
     /// Whether `bytes` start with the label, with `separator` in the place of its comma.
     #[inline(always)]
     pub(crate) fn starts(self, bytes: &[u8], separator: u8) -> bool {
-        match (bytes.first_chunk(), self.text.first_chunk(), MASKS.get(self.length)) {
+        match (
+            bytes.first_chunk(),
+            self.text.first_chunk(),
+            MASKS.get(self.length),
+        ) {
             (Some(found), Some(padded), Some(mask)) => {
                 let differing = |index: usize| {
                     let word =

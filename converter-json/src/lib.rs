@@ -49,5 +49,9 @@ pub mod internal {
 
 /// This crate's plugins, under their Java class names.
 pub fn plugins() -> Vec<Plugin> {
-    vec![Plugin::sync_converter(JsonConverter::CLASS, &settings::table(), JsonConverter::new)]
+    vec![Plugin::sync_converter(
+        JsonConverter::CLASS,
+        &settings::table(),
+        JsonConverter::new,
+    )]
 }

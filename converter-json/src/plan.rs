@@ -129,20 +129,32 @@ impl Plan {
 
     /// [`new`](Self::new), with an extension.
     pub fn extended(schema: &Schema, rules: &Rules, extension: &dyn Extension) -> Self {
-        let mut compiler =
-            Compiler { rules, extension, containers: Vec::new(), positions: HashMap::default() };
+        let mut compiler = Compiler {
+            rules,
+            extension,
+            containers: Vec::new(),
+            positions: HashMap::default(),
+        };
         let root = compiler.slot(schema.as_ref());
         let mut containers = Vec::new();
         while let Some(&next) = compiler.containers.get(containers.len()) {
             containers.push(compiler.container(next));
         }
         let root = Some((SharedSchema::new(schema.clone()), root));
-        Self { root, containers, ..Self::schemaless(rules) }
+        Self {
+            root,
+            containers,
+            ..Self::schemaless(rules)
+        }
     }
 
     /// The plan for values without a schema.
     pub fn schemaless(rules: &Rules) -> Self {
-        Self { rules: rules.clone(), root: None, containers: Vec::new() }
+        Self {
+            rules: rules.clone(),
+            root: None,
+            containers: Vec::new(),
+        }
     }
 
     /// About how many slots were compiled.
@@ -164,7 +176,10 @@ impl Plan {
 
 impl Struct {
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.schema.fields().map(Field::name).take(self.members.len())
+        self.schema
+            .fields()
+            .map(Field::name)
+            .take(self.members.len())
     }
 
     pub(crate) fn position_of(&self, name: &str) -> Option<usize> {
@@ -191,7 +206,11 @@ impl Slot {
     /// A Decimal's scale.
     #[inline]
     pub(crate) fn scale(&self) -> i32 {
-        if let Some(LogicalType::Decimal { scale }) = self.logical { scale } else { 0 }
+        if let Some(LogicalType::Decimal { scale }) = self.logical {
+            scale
+        } else {
+            0
+        }
     }
 }
 
@@ -208,7 +227,10 @@ impl<'s> Compiler<'s> {
             Nulls::Kept => false,
         };
         let default = schema.default_value();
-        let fallback = |value: &Value| Fallback { value: value.clone(), weight: weight(value) };
+        let fallback = |value: &Value| Fallback {
+            value: value.clone(),
+            weight: weight(value),
+        };
         Slot {
             kind,
             logical: schema.logical_type(),
@@ -220,7 +242,11 @@ impl<'s> Compiler<'s> {
             unchecked_kind: (!has_symbols).then_some(kind),
             is_numeric: kind == Kind::Decimal && self.rules.has_numeric_decimals(schema),
             default: default.map(fallback).map(Box::new),
-            container: if has_container { self.position_of(schema) } else { 0 },
+            container: if has_container {
+                self.position_of(schema)
+            } else {
+                0
+            },
         }
     }
 
@@ -236,7 +262,10 @@ impl<'s> Compiler<'s> {
             return Container::Array(self.slot(items));
         }
         if let Some(entry) = self.entry(schema) {
-            return match schema.keys().is_some_and(|it| self.rules.dialect.names_members_by(it)) {
+            return match schema
+                .keys()
+                .is_some_and(|it| self.rules.dialect.names_members_by(it))
+            {
                 true => Container::Object(entry),
                 false => Container::Entries(entry),
             };
@@ -251,7 +280,9 @@ impl<'s> Compiler<'s> {
         let may_flatten = self.rules.is_bare || self.rules.dialect == Dialect::Confluent;
         let others = other_members::field_of(schema).filter(|_| may_flatten);
         let others = others.and_then(|field| self.entry(field.schema()));
-        let named = schema.fields().take(schema.fields().len() - usize::from(others.is_some()));
+        let named = schema
+            .fields()
+            .take(schema.fields().len() - usize::from(others.is_some()));
         let (labels, lengths) = Labels::new(named.clone().map(Field::name));
         let member = |(field, label_length): (Field<'s>, _)| Member {
             label_length,
@@ -270,7 +301,10 @@ impl<'s> Compiler<'s> {
     }
 
     fn entry(&mut self, map: SchemaRef<'s>) -> Option<Entry> {
-        Some(Entry { key: self.slot(map.keys()?), value: self.slot(map.values()?) })
+        Some(Entry {
+            key: self.slot(map.keys()?),
+            value: self.slot(map.values()?),
+        })
     }
 }
 
@@ -288,7 +322,10 @@ pub fn weight(value: &Value) -> usize {
         Value::Bytes(bytes) => bytes.len() / size_of::<Value>(),
         Value::Decimal(decimal) => decimal.with_be_bytes(<[u8]>::len) / size_of::<Value>(),
         Value::Array(parts) | Value::Struct(parts) => parts.iter().map(weight).sum(),
-        Value::Map(map) => map.iter().map(|(key, value)| weight(key) + weight(value)).sum(),
+        Value::Map(map) => map
+            .iter()
+            .map(|(key, value)| weight(key) + weight(value))
+            .sum(),
         _ => 0,
     }
 }

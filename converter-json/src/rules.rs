@@ -68,7 +68,9 @@ impl Rules {
             numeric_decimals: (settings.is_set(&DECIMAL_FORMAT))
                 .then(|| settings.choice(&DECIMAL_FORMAT) == "NUMERIC"),
             reading: match settings.boolean(&LENIENT) {
-                true => Reading::Lenient { placeholder: settings.text(&PLACEHOLDER).into() },
+                true => Reading::Lenient {
+                    placeholder: settings.text(&PLACEHOLDER).into(),
+                },
                 false => Reading::Standard,
             },
         }
@@ -77,7 +79,8 @@ impl Rules {
     /// Whether the decimals of a schema are written as numbers.
     pub fn has_numeric_decimals(&self, schema: SchemaRef<'_>) -> bool {
         let (name, numeric) = NUMERIC_DECIMAL;
-        self.numeric_decimals.unwrap_or_else(|| schema.parameter(name) == Some(numeric))
+        self.numeric_decimals
+            .unwrap_or_else(|| schema.parameter(name) == Some(numeric))
     }
 
     /// Whether a kind of loss is allowed.

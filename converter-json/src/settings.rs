@@ -2,9 +2,11 @@
 
 use converter_core::{Limits, Loss, Setting};
 
-pub(crate) const ENVELOPE: Setting =
-    Setting::boolean("schemas.enable", "Read and write `{\"schema\":…,\"payload\":…}`.")
-        .with_default("true");
+pub(crate) const ENVELOPE: Setting = Setting::boolean(
+    "schemas.enable",
+    "Read and write `{\"schema\":…,\"payload\":…}`.",
+)
+.with_default("true");
 pub(crate) const REPLACE_NULL: Setting = Setting::boolean(
     "replace.null.with.default",
     "Read and write a null in an optional field as the field's default.",
@@ -22,10 +24,12 @@ pub(crate) const SCHEMA_CONTENT: Setting = Setting::text(
     "schema.content",
     "With `schemas.enable`, a Connect schema in JSON under which whole messages are read.",
 );
-pub(crate) const CACHE_SIZE: Setting =
-    Setting::integer("schemas.cache.size", "How many schemas are kept ready, in each direction.")
-        .between(i32::MIN as i64, i32::MAX as i64)
-        .with_default("1000");
+pub(crate) const CACHE_SIZE: Setting = Setting::integer(
+    "schemas.cache.size",
+    "How many schemas are kept ready, in each direction.",
+)
+.between(i32::MIN as i64, i32::MAX as i64)
+.with_default("1000");
 /// Whether Transferia's departures from its own schemas are read.
 pub const LENIENT: Setting = Setting::boolean(
     "dt.lenient.reading",

@@ -37,11 +37,17 @@ impl TextPool {
                 _ => shared.push((own.len(), self.pooled(run.into())?)),
             }
         }
-        Ok(SharedText { own: own.into(), shared: shared.into(), length: text.len() })
+        Ok(SharedText {
+            own: own.into(),
+            shared: shared.into(),
+            length: text.len(),
+        })
     }
 
     fn pooled(&self, run: Arc<[u8]>) -> Result<Arc<[u8]>> {
-        self.0.get_or_make(Arc::clone(&run), || Ok(run)).map(|known| Arc::clone(&known))
+        self.0
+            .get_or_make(Arc::clone(&run), || Ok(run))
+            .map(|known| Arc::clone(&known))
     }
 }
 

@@ -38,14 +38,33 @@ async fn main() -> Result<()> {
     let converter = || ProtobufConverter::new(Side::Value, &params);
     let orders = TypedConverter::<Order>::new(converter()?, "shop.Order", ORDER_PROTO, &[])?;
 
-    let placed_at = Some(prost_types::Timestamp { seconds: 1_700_000_000, nanos: 0 });
-    let order = Order { id: 7, customer: "Zoë".to_owned(), placed_at };
+    let placed_at = Some(prost_types::Timestamp {
+        seconds: 1_700_000_000,
+        nanos: 0,
+    });
+    let order = Order {
+        id: 7,
+        customer: "Zoë".to_owned(),
+        placed_at,
+    };
     let (mut headers, mut bytes) = (Vec::new(), Vec::new());
-    orders.encode(&mut EncodeContext::new("orders", &mut headers), &order, &mut bytes).await?;
+    orders
+        .encode(
+            &mut EncodeContext::new("orders", &mut headers),
+            &order,
+            &mut bytes,
+        )
+        .await?;
     println!("on the wire:     {bytes:02x?}");
 
     let mut cx = DecodeContext::new("orders", &mut headers);
-    println!("typed:           {:?}", orders.decode(&mut cx, Some(&bytes)).await?);
-    println!("as Connect data: {:?}", converter()?.decode(&mut cx, Some(&bytes)).await?.value());
+    println!(
+        "typed:           {:?}",
+        orders.decode(&mut cx, Some(&bytes)).await?
+    );
+    println!(
+        "as Connect data: {:?}",
+        converter()?.decode(&mut cx, Some(&bytes)).await?.value()
+    );
     Ok(())
 }

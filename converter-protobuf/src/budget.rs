@@ -13,7 +13,10 @@ impl Budget {
     const BYTES_PER_PART: usize = 16;
 
     pub(crate) fn new(limits: &Limits) -> Self {
-        Self { limits: *limits, spent: 0 }
+        Self {
+            limits: *limits,
+            spent: 0,
+        }
     }
 
     pub(crate) fn spend(&mut self, bytes: usize) -> Result<()> {

@@ -40,7 +40,9 @@ impl Format for Protobuf {
     type ReadPlan = ReadPlan;
 
     fn new(_: Side, settings: &Settings) -> Result<Self> {
-        Ok(Self { options: Options::new(settings) })
+        Ok(Self {
+            options: Options::new(settings),
+        })
     }
 
     fn derive(&self, schema: Option<&Schema>) -> Result<Derived> {
@@ -54,17 +56,22 @@ impl Format for Protobuf {
     }
 
     fn derive_after(&self, schema: &Schema, version: &Pool) -> Result<Option<Derived>> {
-        let Some(comparison) = self.compare(schema.as_ref(), version)? else { return Ok(None) };
+        let Some(comparison) = self.compare(schema.as_ref(), version)? else {
+            return Ok(None);
+        };
         let (_, mut file, claims) = self.generate(schema.as_ref())?;
         comparison.renumber(&mut file, &claims)?;
-        self.derived(schema.as_ref(), file.to_string(), file).map(Some)
+        self.derived(schema.as_ref(), file.to_string(), file)
+            .map(Some)
     }
 
     fn still_serves(&self, schema: &Schema, earlier: &Pool, latest: &Pool) -> bool {
         let has_same_members =
             matches!(self.compare(schema.as_ref(), earlier), Ok(Some(it)) if it.has_same_members());
-        let roots =
-            || self.root_in(schema.as_ref(), earlier).zip(self.root_in(schema.as_ref(), latest));
+        let roots = || {
+            self.root_in(schema.as_ref(), earlier)
+                .zip(self.root_in(schema.as_ref(), latest))
+        };
         has_same_members
             && roots().is_some_and(|(earlier, latest)| Comparison::new(earlier, latest).agrees())
     }
@@ -75,7 +82,12 @@ impl Format for Protobuf {
             (options.labels_optional, options.keeps_package) = (labels_optional, keeps_package);
             Self { options }.derive(Some(schema)).ok()
         };
-        let Options { labels_optional, optional_for_nullables, keeps_package, .. } = self.options;
+        let Options {
+            labels_optional,
+            optional_for_nullables,
+            keeps_package,
+            ..
+        } = self.options;
         let javas = derive(optional_for_nullables, false)?;
         let lacks_labels = derive(labels_optional, false)?.text != javas.text;
         let lacks_package = derive(optional_for_nullables, keeps_package)?.text != javas.text;
@@ -94,14 +106,19 @@ impl Format for Protobuf {
     fn parse(&self, schema: &Resolved) -> Result<Pool> {
         let limits = &self.options.limits;
         let reference = |path: &str| {
-            let found = schema.dependencies.iter().find(|dependency| dependency.name == path)?;
+            let found = schema
+                .dependencies
+                .iter()
+                .find(|dependency| dependency.name == path)?;
             Some(found.text.as_str())
         };
         Pool::link(File::parse(&schema.schema.text, limits)?, reference, limits)
     }
 
     fn record_name(&self, pool: &Pool, message_indexes: &[usize]) -> Option<String> {
-        pool.select(message_indexes).ok().map(|message| pool[message].full_name.clone())
+        pool.select(message_indexes)
+            .ok()
+            .map(|message| pool[message].full_name.clone())
     }
 
     fn write_plan(&self, schema: Option<&Schema>, target: Target<'_, Pool>) -> Result<WritePlan> {
@@ -112,11 +129,20 @@ impl Format for Protobuf {
                 generated = self.link(File::parse(&derived.text, &self.options.limits)?)?;
                 (&generated, Fit::Lax)
             }
-            Target::Registered { schema, strict: true } => (schema, Fit::Strict),
-            Target::Registered { schema, strict: false } => (schema, Fit::Lax),
+            Target::Registered {
+                schema,
+                strict: true,
+            } => (schema, Fit::Strict),
+            Target::Registered {
+                schema,
+                strict: false,
+            } => (schema, Fit::Lax),
         };
         let (message, index) = self.namesake(pool, schema, fit)?;
-        Ok(WritePlan { encoder: Encoder::new(schema, pool, message, fit, &self.options)?, index })
+        Ok(WritePlan {
+            encoder: Encoder::new(schema, pool, message, fit, &self.options)?,
+            index,
+        })
     }
 
     fn message_indexes(&self, plan: &WritePlan) -> Vec<usize> {
@@ -124,16 +150,27 @@ impl Format for Protobuf {
     }
 
     fn read_plan(&self, reading: Reading<'_, Pool>) -> Result<ReadPlan> {
-        let Reading { writer, reader, message_indexes } = reading;
+        let Reading {
+            writer,
+            reader,
+            message_indexes,
+        } = reading;
         let written = writer.schema.select(message_indexes)?;
         let full_name = &writer.schema[written].full_name;
         let (schema, message) = match &reader {
             Some(reader) => (reader, reader.schema.find(full_name)?.0),
             None => (&writer, written),
         };
-        let shapes = Shapes { pool: schema.schema, options: &self.options };
+        let shapes = Shapes {
+            pool: schema.schema,
+            options: &self.options,
+        };
         // To read into a schema of one's own choice is to ask for its fields alone.
-        let skipped = if reader.is_some() { Loss::UNDECLARED } else { Loss::NONE };
+        let skipped = if reader.is_some() {
+            Loss::UNDECLARED
+        } else {
+            Loss::NONE
+        };
         Ok(ReadPlan {
             schema: SharedSchema::new(to_connect(shapes, message, schema.version)?),
             decoder: Decoder::new(shapes, message, self.options.allowed | skipped)?,
@@ -176,30 +213,45 @@ impl Protobuf {
             Generated::File(file, claims) => (file.to_string(), file, claims),
             Generated::Wrapper(scalar) => {
                 let text = built_in::text(WellKnown::Wrapper(scalar).path()).unwrap_or_default();
-                (text.to_owned(), File::parse(text, &self.options.limits)?, Claims::new())
+                (
+                    text.to_owned(),
+                    File::parse(text, &self.options.limits)?,
+                    Claims::new(),
+                )
             }
         })
     }
 
     fn derived(&self, schema: SchemaRef<'_>, text: String, file: File) -> Result<Derived> {
-        let registered = file.imports.iter().filter(|_| !self.options.skip_known_types);
+        let registered = file
+            .imports
+            .iter()
+            .filter(|_| !self.options.skip_known_types);
         let imports = registered
             .filter_map(|import| Some(self.import(&import.path, built_in::text(&import.path)?)))
             .collect();
         // Linking refuses a name or a number that is used twice.
         self.link(file)?;
-        Ok(Derived { text, record_name: Some(root_name(schema, &self.options)?), imports })
+        Ok(Derived {
+            text,
+            record_name: Some(root_name(schema, &self.options)?),
+            imports,
+        })
     }
 
     /// The file for a Connect schema against a version, if that has its message.
     fn compare(&self, schema: SchemaRef<'_>, version: &Pool) -> Result<Option<Comparison>> {
         let own = self.link(self.generate(schema)?.1)?;
-        let roots = self.root_in(schema, &own).zip(self.root_in(schema, version));
+        let roots = self
+            .root_in(schema, &own)
+            .zip(self.root_in(schema, version));
         Ok(roots.map(|(own, old)| Comparison::new(own, old)))
     }
 
     fn root_in<'a>(&self, schema: SchemaRef<'_>, pool: &'a Pool) -> Option<(&'a Pool, MessageId)> {
-        self.namesake(pool, schema, Fit::Lax).ok().map(|(root, _)| (pool, root))
+        self.namesake(pool, schema, Fit::Lax)
+            .ok()
+            .map(|(root, _)| (pool, root))
     }
 
     /// The top-level message that data of this schema is written as, and its index.
@@ -235,9 +287,17 @@ fn only_javas_text(lacks_labels: bool, lacks_package: bool) -> Option<Error> {
     const LABELS: &str = "`optional` labels, so that a null would become zero";
     let (lack, kinds, switch) = match (lacks_labels, lacks_package) {
         (false, false) => return None,
-        (true, false) => (LABELS.to_owned(), Loss::NULL, ", or set `optional.for.nullables=false`"),
+        (true, false) => (
+            LABELS.to_owned(),
+            Loss::NULL,
+            ", or set `optional.for.nullables=false`",
+        ),
         (false, true) => ("its package".to_owned(), Loss::SCHEMA, ""),
-        (true, true) => (format!("its package and {LABELS}"), Loss::NULL | Loss::SCHEMA, ""),
+        (true, true) => (
+            format!("its package and {LABELS}"),
+            Loss::NULL | Loss::SCHEMA,
+            "",
+        ),
     };
     let remedy = format!(
         "register the new version with `kconv schema register` or `auto.register.schemas=true`{switch}"

@@ -18,12 +18,16 @@ const GENERALIZED_SUM_TYPES: Setting = switch(
     "generalized.sum.type.support",
     "Mark enums and unions with the parameters that Avro and JSON Schema understand too.",
 );
-const IGNORE_DEFAULTS: Setting =
-    switch("ignore.default.for.nullables", "Write a null as null even if its field has a default.")
-        .with_default("true")
-        .with_java_default("false", Loss::NULL);
-const SCRUB_NAMES: Setting =
-    switch("scrub.invalid.names", "Replace the characters that Protobuf forbids in names.");
+const IGNORE_DEFAULTS: Setting = switch(
+    "ignore.default.for.nullables",
+    "Write a null as null even if its field has a default.",
+)
+.with_default("true")
+.with_java_default("false", Loss::NULL);
+const SCRUB_NAMES: Setting = switch(
+    "scrub.invalid.names",
+    "Replace the characters that Protobuf forbids in names.",
+);
 const SKIP_KNOWN_TYPES: Setting = switch(
     "skip.known.types",
     "Import built-in files without a reference, in place of registering them first.",
@@ -39,8 +43,10 @@ const REFERENCE_STRATEGY: Setting = Setting::choice(
     "An import's subject: its path, or if qualified `google.type.date` for `google/type/date.proto`.",
 )
 .with_default(PATH_STRATEGY);
-const REFERENCE_LOOKUP_ONLY: Setting =
-    switch("reference.lookup.only", "Look imports up, and never register them.");
+const REFERENCE_LOOKUP_ONLY: Setting = switch(
+    "reference.lookup.only",
+    "Look imports up, and never register them.",
+);
 const FULL_NAMES: Setting = switch(
     "enhanced.protobuf.schema.support",
     "On reading, name schemas in full, with their package and enclosing messages.",
@@ -51,18 +57,24 @@ const OPTIONAL_FOR_PROTO2: Setting = switch(
     "Read an absent proto2 scalar or enum as null, not as its default.",
 )
 .with_default("true");
-const WRAPPER_FOR_RAW_PRIMITIVES: Setting =
-    switch("wrapper.for.raw.primitives", "Read wrappers such as `Int32Value` as primitives.")
-        .with_default("true");
+const WRAPPER_FOR_RAW_PRIMITIVES: Setting = switch(
+    "wrapper.for.raw.primitives",
+    "Read wrappers such as `Int32Value` as primitives.",
+)
+.with_default("true");
 const STRUCT_FOR_NULLS: Setting = switch(
     "generate.struct.for.nulls",
     "Read every absent field outside a oneof as its default, and a message as an empty one.",
 );
-const INDEX_FOR_UNIONS: Setting =
-    switch("generate.index.for.unions", "Name a oneof's field with its position, as in `kind_0`.")
-        .with_default("true");
-const FLATTEN_UNIONS: Setting =
-    switch("flatten.unions", "Read a oneof's members as fields of the enclosing struct.");
+const INDEX_FOR_UNIONS: Setting = switch(
+    "generate.index.for.unions",
+    "Name a oneof's field with its position, as in `kind_0`.",
+)
+.with_default("true");
+const FLATTEN_UNIONS: Setting = switch(
+    "flatten.unions",
+    "Read a oneof's members as fields of the enclosing struct.",
+);
 const TIME_PRECISION: Setting = Setting::choice(
     "time.precision",
     &["milliseconds", "microseconds", "nanoseconds"],
@@ -183,13 +195,20 @@ impl Options {
 
     /// A field's name, or one part of a schema's, as it is written.
     pub(crate) fn scrubbed(&self, name: &str) -> String {
-        if self.scrub_names { names::scrub(name) } else { name.to_owned() }
+        if self.scrub_names {
+            names::scrub(name)
+        } else {
+            name.to_owned()
+        }
     }
 
     /// The subject of the import at `path`.
     pub(crate) fn reference_subject(&self, path: &str) -> String {
         match self.qualifies_references {
-            true => path.strip_suffix(".proto").unwrap_or(path).replace('/', "."),
+            true => path
+                .strip_suffix(".proto")
+                .unwrap_or(path)
+                .replace('/', "."),
             false => path.to_owned(),
         }
     }

@@ -15,7 +15,9 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     // An application has this from the TLS feature of schema_registry_converter that it chose.
     #[allow(deprecated)]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let settings = SrSettings::new_builder(url).add_header("X-Application", "shop").build()?;
+    let settings = SrSettings::new_builder(url)
+        .add_header("X-Application", "shop")
+        .build()?;
 
     // A converter takes this too: `AvroConverter::with_registry(Side::Value, &params, registry)`.
     let registry = schema_registry_converter_6::registry(settings);

@@ -39,7 +39,17 @@ impl SchemaJson {
     pub(crate) fn of(schema: &SchemaText) -> Self {
         let references = schema.references.iter().cloned();
         let references: Vec<_> = references
-            .map(|Reference { name, subject, version }| ReferenceJson { name, subject, version })
+            .map(
+                |Reference {
+                     name,
+                     subject,
+                     version,
+                 }| ReferenceJson {
+                    name,
+                    subject,
+                    version,
+                },
+            )
             .collect();
         Self {
             schema_type: Some(schema.schema_type.as_str().to_owned()),
@@ -51,18 +61,30 @@ impl SchemaJson {
     }
 
     pub(crate) fn schema_type(&self) -> Result<SchemaType> {
-        let Some(word) = &self.schema_type else { return Ok(SchemaType::Avro) };
+        let Some(word) = &self.schema_type else {
+            return Ok(SchemaType::Avro);
+        };
         SchemaType::from_word(word).ok_or_else(|| {
-            Error::data(format!("the schema is of the unknown type {}", Quoted(word)))
+            Error::data(format!(
+                "the schema is of the unknown type {}",
+                Quoted(word)
+            ))
         })
     }
 
     pub(crate) fn with_id(self, id: i32) -> Self {
-        Self { id: Some(id), ..self }
+        Self {
+            id: Some(id),
+            ..self
+        }
     }
 
     pub(crate) fn at(self, subject: &str, version: i32) -> Self {
-        Self { subject: Some(subject.to_owned()), version: Some(version), ..self }
+        Self {
+            subject: Some(subject.to_owned()),
+            version: Some(version),
+            ..self
+        }
     }
 
     /// The answer to a request that held `sent`, which some registries repeat only in part.
@@ -78,13 +100,30 @@ impl SchemaJson {
 
     pub(crate) fn into_registered(self) -> Result<Registered> {
         let schema_type = self.schema_type()?;
-        let text = self.schema.ok_or_else(|| Error::unavailable("the answer holds no schema"))?;
+        let text = self
+            .schema
+            .ok_or_else(|| Error::unavailable("the answer holds no schema"))?;
         let references = self.references.into_iter().flatten();
         let references = references
-            .map(|ReferenceJson { name, subject, version }| Reference { name, subject, version })
+            .map(
+                |ReferenceJson {
+                     name,
+                     subject,
+                     version,
+                 }| Reference {
+                    name,
+                    subject,
+                    version,
+                },
+            )
             .collect();
         Ok(Registered {
-            schema: SchemaText { schema_type, text, references, contract: self.contract },
+            schema: SchemaText {
+                schema_type,
+                text,
+                references,
+                contract: self.contract,
+            },
             id: self.id,
             guid: self.guid.and_then(|guid| guid.parse().ok()),
             subject: self.subject,

@@ -29,13 +29,18 @@ pub fn connect(params: &Params) -> Result<Arc<dyn Registry>> {
 /// The settings that say how to reach a registry: its URL, credentials, TLS, proxy and retries.
 #[doc(hidden)]
 pub fn connection_settings() -> impl Iterator<Item = Setting> {
-    [URL].into_iter().chain(http::SETTINGS.iter().flat_map(|table| table.iter().copied()))
+    [URL].into_iter().chain(
+        http::SETTINGS
+            .iter()
+            .flat_map(|table| table.iter().copied()),
+    )
 }
 
 pub(crate) fn is_server(settings: &Settings) -> bool {
-    settings
-        .get(&URL)
-        .is_some_and(|url| url.get(..4).is_some_and(|it| it.eq_ignore_ascii_case("http")))
+    settings.get(&URL).is_some_and(|url| {
+        url.get(..4)
+            .is_some_and(|it| it.eq_ignore_ascii_case("http"))
+    })
 }
 
 pub(crate) fn open(settings: &Settings) -> Result<Arc<dyn Registry>> {

@@ -8,7 +8,10 @@ use crate::SchemaText;
 
 /// Describes the first difference of `ours` from the registry's schema, if there is any.
 pub fn first_difference(ours: &SchemaText, theirs: &SchemaText, limits: &Limits) -> Option<String> {
-    let in_text = match (Json::parse(&ours.text, limits), Json::parse(&theirs.text, limits)) {
+    let in_text = match (
+        Json::parse(&ours.text, limits),
+        Json::parse(&theirs.text, limits),
+    ) {
         (Ok(our_tree), Ok(their_tree)) => in_json(&our_tree, &their_tree, "")
             .or_else(|| (our_tree != their_tree).then(|| "the order of members differs".into())),
         _ => in_lines(&ours.text, &theirs.text),
@@ -29,7 +32,10 @@ fn in_json(ours: &Json, theirs: &Json, path: &str) -> Option<String> {
     match (ours, theirs) {
         _ if ours == theirs => None,
         (Json::Object(our_members), Json::Object(their_members)) => {
-            let mut names = our_members.iter().chain(their_members).map(|(name, _)| name);
+            let mut names = our_members
+                .iter()
+                .chain(their_members)
+                .map(|(name, _)| name);
             names.find_map(|name| compare(name, ours.get(name), theirs.get(name)))
         }
         (Json::Array(ours), Json::Array(theirs)) => {
@@ -37,7 +43,11 @@ fn in_json(ours: &Json, theirs: &Json, path: &str) -> Option<String> {
                 let (ours, theirs) = (ours.get(index), theirs.get(index));
                 // An Avro field is better known by its name than by its position.
                 let name = ours.or(theirs).and_then(|item| item.get("name")?.as_str());
-                compare(&name.map_or_else(|| index.to_string(), str::to_owned), ours, theirs)
+                compare(
+                    &name.map_or_else(|| index.to_string(), str::to_owned),
+                    ours,
+                    theirs,
+                )
             })
         }
         _ => {

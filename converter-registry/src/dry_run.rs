@@ -21,7 +21,11 @@ const PRETENDED: i32 = 0;
 
 /// `registry`, or under `dry.run` one that never writes to it.
 pub(crate) fn guard(registry: Arc<dyn Registry>, settings: &Settings) -> Arc<dyn Registry> {
-    if settings.boolean(&DRY_RUN) { Arc::new(DryRun(registry)) } else { registry }
+    if settings.boolean(&DRY_RUN) {
+        Arc::new(DryRun(registry))
+    } else {
+        registry
+    }
 }
 
 #[derive(Debug)]
@@ -54,7 +58,11 @@ impl Registry for DryRun {
     }
 
     async fn look_up(&self, request: &SchemaRequest<'_>) -> Result<Option<Registered>> {
-        if refers_to_pretended(request) { Ok(None) } else { self.0.look_up(request).await }
+        if refers_to_pretended(request) {
+            Ok(None)
+        } else {
+            self.0.look_up(request).await
+        }
     }
 
     async fn by_id(&self, request: &IdRequest<'_>) -> Result<Option<Registered>> {
@@ -90,5 +98,9 @@ impl Registry for DryRun {
 }
 
 fn refers_to_pretended(request: &SchemaRequest<'_>) -> bool {
-    request.schema.references.iter().any(|reference| reference.version == PRETENDED)
+    request
+        .schema
+        .references
+        .iter()
+        .any(|reference| reference.version == PRETENDED)
 }

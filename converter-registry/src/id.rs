@@ -51,7 +51,9 @@ impl FromStr for Guid {
             && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
         match u128::from_str_radix(&digits, 16) {
             Ok(number) if is_guid => Ok(Self(number.to_be_bytes())),
-            _ => Err(Error::data("expected a GUID such as `b9c67fee-6d7b-fc85-5e92-34f7454d14bc`")),
+            _ => Err(Error::data(
+                "expected a GUID such as `b9c67fee-6d7b-fc85-5e92-34f7454d14bc`",
+            )),
         }
     }
 }
@@ -59,7 +61,15 @@ impl FromStr for Guid {
 impl fmt::Display for Guid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let hex = format!("{:032x}", u128::from_be_bytes(self.0));
-        write!(f, "{}-{}-{}-{}-{}", &hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..])
+        write!(
+            f,
+            "{}-{}-{}-{}-{}",
+            &hex[..8],
+            &hex[8..12],
+            &hex[12..16],
+            &hex[16..20],
+            &hex[20..]
+        )
     }
 }
 

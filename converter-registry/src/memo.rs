@@ -38,7 +38,9 @@ pub(crate) struct Lifetime {
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     pub(crate) fn new(capacity: usize) -> Self {
         let cells = Cache::with_weighter(capacity.max(1) as u64, quick_cache::UnitWeighter);
-        Self { cells: Mutex::new(cells) }
+        Self {
+            cells: Mutex::new(cells),
+        }
     }
 
     /// The remembered answer, or that of a caller who is asking now, or else that of `ask`.
@@ -73,7 +75,9 @@ impl<V> Timed<V> {
 
 impl Expiry {
     pub(crate) fn after(duration: Duration) -> Self {
-        Instant::now().checked_add(duration).map_or(Self::Never, Self::At)
+        Instant::now()
+            .checked_add(duration)
+            .map_or(Self::Never, Self::At)
     }
 }
 
@@ -81,14 +85,26 @@ impl Lifetime {
     /// Java's notation: seconds, or a negative number for ever.
     pub(crate) fn from_seconds(seconds: Option<i64>) -> Self {
         let seconds = seconds.and_then(|seconds| u64::try_from(seconds).ok());
-        Self { start: Instant::now(), period: seconds.map(Duration::from_secs) }
+        Self {
+            start: Instant::now(),
+            period: seconds.map(Duration::from_secs),
+        }
     }
 
     /// The end of an answer that is asked for now.
     pub(crate) fn expiry(self) -> Expiry {
-        let Some(period) = self.period else { return Expiry::Never };
-        let past = self.start.elapsed().as_secs().checked_div(period.as_secs()).unwrap_or(0);
+        let Some(period) = self.period else {
+            return Expiry::Never;
+        };
+        let past = self
+            .start
+            .elapsed()
+            .as_secs()
+            .checked_div(period.as_secs())
+            .unwrap_or(0);
         let end = Duration::from_secs(period.as_secs().saturating_mul(past + 1));
-        self.start.checked_add(end).map_or(Expiry::Never, Expiry::At)
+        self.start
+            .checked_add(end)
+            .map_or(Expiry::Never, Expiry::At)
     }
 }

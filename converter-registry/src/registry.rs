@@ -140,7 +140,13 @@ pub enum Compatibility {
 impl<'a> SchemaRequest<'a> {
     /// A request with all options off.
     pub fn new(subject: &'a str, schema: &'a SchemaText) -> Self {
-        Self { subject, schema, normalize: false, include_deleted: false, propagate_tags: false }
+        Self {
+            subject,
+            schema,
+            normalize: false,
+            include_deleted: false,
+            propagate_tags: false,
+        }
     }
 }
 
@@ -171,7 +177,12 @@ impl<'a> VersionRequest<'a> {
 impl<'a> AssociationRequest<'a> {
     /// A request about a topic of any cluster.
     pub fn new(topic: &'a str, side: Side) -> Self {
-        Self { topic, side, cluster: None, has_fallback: true }
+        Self {
+            topic,
+            side,
+            cluster: None,
+            has_fallback: true,
+        }
     }
 }
 
@@ -181,7 +192,9 @@ impl fmt::Display for Version {
             Self::Latest => f.write_str("latest version"),
             Self::Number(number) => write!(f, "version {number}"),
             Self::LatestWith(properties) => {
-                let pairs = properties.iter().map(|(name, value)| format!("{name}={value}"));
+                let pairs = properties
+                    .iter()
+                    .map(|(name, value)| format!("{name}={value}"));
                 let pairs = pairs.collect::<Vec<_>>().join(",");
                 write!(f, "version with the metadata {}", Quoted(&pairs))
             }

@@ -12,23 +12,32 @@ use crate::{
     Version, VersionRequest, WireId,
 };
 
-const SCHEMAS: Setting = size("max.schemas.per.subject", "How many schemas and ids to remember.");
-const LATEST_SIZE: Setting =
-    size("latest.cache.size", "For how many subjects to remember the latest version.");
+const SCHEMAS: Setting = size(
+    "max.schemas.per.subject",
+    "How many schemas and ids to remember.",
+);
+const LATEST_SIZE: Setting = size(
+    "latest.cache.size",
+    "For how many subjects to remember the latest version.",
+);
 const LATEST_SECONDS: Setting = Setting::integer(
     "latest.cache.ttl.sec",
     "The most seconds for which a latest version is used; -1 is for ever, and 0 asks for every record.",
 )
 .with_default("-1");
-const ASSOCIATIONS_SIZE: Setting =
-    size("subject.name.strategy.cache.size", "For how many topics to remember the association.");
+const ASSOCIATIONS_SIZE: Setting = size(
+    "subject.name.strategy.cache.size",
+    "For how many topics to remember the association.",
+);
 const ASSOCIATIONS_SECONDS: Setting = Setting::integer(
     "subject.name.strategy.cache.expiry.secs",
     "The most seconds for which a topic's association is used; -1 is for ever.",
 )
 .with_default("-1");
-const MISSING_ID: Setting =
-    seconds("missing.id.cache.ttl.sec", "Seconds for which an unknown id is not asked for again.");
+const MISSING_ID: Setting = seconds(
+    "missing.id.cache.ttl.sec",
+    "Seconds for which an unknown id is not asked for again.",
+);
 const MISSING_VERSION: Setting = seconds(
     "missing.version.cache.ttl.sec",
     "Seconds for which an unknown version is not asked for again.",
@@ -47,17 +56,24 @@ pub(crate) const SETTINGS: &[Setting] = &[
     MISSING_ID,
     MISSING_VERSION,
     MISSING_SCHEMA,
-    size("missing.cache.size", "What was not found shares the memory of what was.")
-        .with_default("10000")
-        .ignored(),
+    size(
+        "missing.cache.size",
+        "What was not found shares the memory of what was.",
+    )
+    .with_default("10000")
+    .ignored(),
 ];
 
 pub(crate) const fn size(name: &'static str, doc: &'static str) -> Setting {
-    Setting::integer(name, doc).between(0, i32::MAX as i64).with_default("1000")
+    Setting::integer(name, doc)
+        .between(0, i32::MAX as i64)
+        .with_default("1000")
 }
 
 const fn seconds(name: &'static str, doc: &'static str) -> Setting {
-    Setting::integer(name, doc).between(0, i64::MAX).with_default("1")
+    Setting::integer(name, doc)
+        .between(0, i64::MAX)
+        .with_default("1")
 }
 
 type Found = Result<Option<Registered>>;
@@ -100,7 +116,10 @@ impl Remembering {
 
     /// Gives the outcome of making a plan its end. A failure is kept no longer than any cause of it.
     pub(crate) fn time_plan<T>(&self, plan: Result<T>, expiry: Expiry) -> Timed<Result<T>> {
-        let briefly = self.missing_id.min(self.missing_version).min(self.missing_schema);
+        let briefly = self
+            .missing_id
+            .min(self.missing_version)
+            .min(self.missing_schema);
         timed(plan, expiry, briefly.min(Duration::from_secs(1)))
     }
 }
@@ -118,30 +137,58 @@ fn timed<T>(value: Result<T>, expiry: Expiry, briefly: Duration) -> Timed<Result
 /// As [`timed`], where finding nothing is a refusal.
 fn timed_search(found: Found, expiry: Expiry, briefly: Duration) -> Timed<Found> {
     let is_missing = matches!(found, Ok(None));
-    timed(found, if is_missing { expiry.min(Expiry::after(briefly)) } else { expiry }, briefly)
+    timed(
+        found,
+        if is_missing {
+            expiry.min(Expiry::after(briefly))
+        } else {
+            expiry
+        },
+        briefly,
+    )
 }
 
 #[async_trait]
 impl Registry for Remembering {
     async fn register(&self, request: &SchemaRequest<'_>) -> Result<Registered> {
         let key = (request.subject.to_owned(), request.schema.clone());
-        let ask =
-            async { timed(self.inner.register(request).await, Expiry::Never, self.missing_schema) };
+        let ask = async {
+            timed(
+                self.inner.register(request).await,
+                Expiry::Never,
+                self.missing_schema,
+            )
+        };
         self.registrations.get(key, ask).await
     }
 
     async fn look_up(&self, request: &SchemaRequest<'_>) -> Found {
-        let key = (request.subject.to_owned(), request.schema.clone(), request.include_deleted);
+        let key = (
+            request.subject.to_owned(),
+            request.schema.clone(),
+            request.include_deleted,
+        );
         let ask = async {
-            timed_search(self.inner.look_up(request).await, Expiry::Never, self.missing_schema)
+            timed_search(
+                self.inner.look_up(request).await,
+                Expiry::Never,
+                self.missing_schema,
+            )
         };
         self.look_ups.get(key, ask).await
     }
 
     async fn by_id(&self, request: &IdRequest<'_>) -> Found {
-        let ask =
-            async { timed_search(self.inner.by_id(request).await, Expiry::Never, self.missing_id) };
-        self.ids.get((request.id, request.subject.map(str::to_owned)), ask).await
+        let ask = async {
+            timed_search(
+                self.inner.by_id(request).await,
+                Expiry::Never,
+                self.missing_id,
+            )
+        };
+        self.ids
+            .get((request.id, request.subject.map(str::to_owned)), ask)
+            .await
     }
 
     async fn by_version(&self, request: &VersionRequest<'_>) -> Found {
@@ -150,9 +197,14 @@ impl Registry for Remembering {
             _ => (&self.latest_versions, self.latest_lifetime.expiry()),
         };
         let ask = async {
-            timed_search(self.inner.by_version(request).await, expiry, self.missing_version)
+            timed_search(
+                self.inner.by_version(request).await,
+                expiry,
+                self.missing_version,
+            )
         };
-        memo.get((request.subject.to_owned(), request.version.clone()), ask).await
+        memo.get((request.subject.to_owned(), request.version.clone()), ask)
+            .await
     }
 
     async fn subjects(&self) -> Result<Vec<String>> {
@@ -162,7 +214,11 @@ impl Registry for Remembering {
     async fn associated_subjects(&self, request: &AssociationRequest<'_>) -> Result<Vec<String>> {
         let expiry = self.association_lifetime.expiry();
         let ask = async {
-            timed(self.inner.associated_subjects(request).await, expiry, self.missing_version)
+            timed(
+                self.inner.associated_subjects(request).await,
+                expiry,
+                self.missing_version,
+            )
         };
         self.associations.get(request.topic.to_owned(), ask).await
     }

@@ -37,13 +37,19 @@ enum Step {
 impl Resolved {
     /// A schema whose references are left aside.
     pub fn new(schema: SchemaText) -> Self {
-        Self { schema, dependencies: Vec::new() }
+        Self {
+            schema,
+            dependencies: Vec::new(),
+        }
     }
 
     /// Adds the text of a reference, after those that it needs.
     #[must_use]
     pub fn with_dependency(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
-        self.dependencies.push(Dependency { name: name.into(), text: text.into() });
+        self.dependencies.push(Dependency {
+            name: name.into(),
+            text: text.into(),
+        });
         self
     }
 
@@ -71,7 +77,10 @@ impl Resolved {
                     let text = found.schema.text.clone();
                     size += text.len();
                     limits.check_schema_bytes(size)?;
-                    steps.push(Step::Finish(Dependency { name: reference.name, text }));
+                    steps.push(Step::Finish(Dependency {
+                        name: reference.name,
+                        text,
+                    }));
                     steps.extend(steps_of(&found));
                 }
                 Step::Fetch(_) => {}
@@ -91,17 +100,25 @@ async fn follow(registry: &dyn Registry, reference: &Reference) -> Result<Regist
         let error = request.not_found(registry).with_help(RIGHTS_ADVICE);
         error.context(format!("reference {}", Quoted(&reference.name)))
     })?;
-    found.subject.get_or_insert_with(|| reference.subject.clone());
+    found
+        .subject
+        .get_or_insert_with(|| reference.subject.clone());
     Ok(found)
 }
 
 /// The references of a schema, last first. Those that name no context lie in the holder's.
 fn steps_of(holder: &Registered) -> impl Iterator<Item = Step> {
     let (context, _) = split_context(holder.subject.as_deref().unwrap_or_default());
-    holder.schema.references.iter().rev().cloned().map(move |mut reference| {
-        if split_context(&reference.subject).0.is_empty() {
-            reference.subject.insert_str(0, context);
-        }
-        Step::Fetch(reference)
-    })
+    holder
+        .schema
+        .references
+        .iter()
+        .rev()
+        .cloned()
+        .map(move |mut reference| {
+            if split_context(&reference.subject).0.is_empty() {
+                reference.subject.insert_str(0, context);
+            }
+            Step::Fetch(reference)
+        })
 }

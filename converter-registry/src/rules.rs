@@ -23,14 +23,28 @@ pub(crate) fn refuse_rules(schema: &SchemaText, occasion: Occasion) -> Result<()
     let (lists, modes, when) = match occasion {
         Occasion::Writing => (DATA_RULES, ["WRITE", "WRITEREAD"], "on writing"),
         Occasion::Reading => (DATA_RULES, ["READ", "WRITEREAD"], "on reading"),
-        Occasion::Upgrade => (MIGRATION_RULES, ["UPGRADE", "UPDOWN"], "to upgrade the data"),
-        Occasion::Downgrade => (MIGRATION_RULES, ["DOWNGRADE", "UPDOWN"], "to downgrade the data"),
+        Occasion::Upgrade => (
+            MIGRATION_RULES,
+            ["UPGRADE", "UPDOWN"],
+            "to upgrade the data",
+        ),
+        Occasion::Downgrade => (
+            MIGRATION_RULES,
+            ["DOWNGRADE", "UPDOWN"],
+            "to downgrade the data",
+        ),
     };
     let rule_set = &schema.contract.rule_set;
-    let mut rules = lists.iter().filter_map(|list| rule_set[list].as_array()).flatten();
+    let mut rules = lists
+        .iter()
+        .filter_map(|list| rule_set[list].as_array())
+        .flatten();
     // A rule that does not say when it runs is taken to run.
     let running = rules.find(|rule| {
-        rule["disabled"] != true && rule["mode"].as_str().is_none_or(|mode| modes.contains(&mode))
+        rule["disabled"] != true
+            && rule["mode"]
+                .as_str()
+                .is_none_or(|mode| modes.contains(&mode))
     });
     let Some(rule) = running else { return Ok(()) };
     let [name, kind] = ["name", "type"].map(|key| Quoted(rule[key].as_str().unwrap_or_default()));

@@ -81,7 +81,9 @@ impl SchemaType {
     }
 
     pub(crate) fn from_word(word: &str) -> Option<Self> {
-        [Self::Avro, Self::Json, Self::Protobuf].into_iter().find(|known| known.as_str() == word)
+        [Self::Avro, Self::Json, Self::Protobuf]
+            .into_iter()
+            .find(|known| known.as_str() == word)
     }
 
     /// The Java class of the converter for this format.
@@ -108,7 +110,12 @@ impl SchemaText {
     /// A schema without references.
     pub fn new(schema_type: SchemaType, text: impl Into<String>) -> Self {
         let contract = Contract::default();
-        Self { schema_type, text: text.into(), references: Vec::new(), contract }
+        Self {
+            schema_type,
+            text: text.into(),
+            references: Vec::new(),
+            contract,
+        }
     }
 
     /// Adds a reference.
@@ -141,14 +148,24 @@ impl SchemaText {
 impl Reference {
     /// A reference by `name` to a version of a subject.
     pub fn new(name: impl Into<String>, subject: impl Into<String>, version: i32) -> Self {
-        Self { name: name.into(), subject: subject.into(), version }
+        Self {
+            name: name.into(),
+            subject: subject.into(),
+            version,
+        }
     }
 }
 
 impl Registered {
     /// A schema of whose place nothing is known yet.
     pub fn new(schema: SchemaText) -> Self {
-        Self { schema, id: None, guid: None, subject: None, version: None }
+        Self {
+            schema,
+            id: None,
+            guid: None,
+            subject: None,
+            version: None,
+        }
     }
 }
 

@@ -17,9 +17,12 @@ const TOPIC_RECORD: &str = "io.confluent.kafka.serializers.subject.TopicRecordNa
 const ASSOCIATED: &str = "io.confluent.kafka.serializers.subject.AssociatedNameStrategy";
 const CLASSES: &[&str] = &[TOPIC, RECORD, TOPIC_RECORD, ASSOCIATED];
 
-const KEY_STRATEGY: Setting =
-    Setting::choice("key.subject.name.strategy", CLASSES, "How a key converter names subjects.")
-        .with_default(ASSOCIATED);
+const KEY_STRATEGY: Setting = Setting::choice(
+    "key.subject.name.strategy",
+    CLASSES,
+    "How a key converter names subjects.",
+)
+.with_default(ASSOCIATED);
 const VALUE_STRATEGY: Setting = Setting::choice(
     "value.subject.name.strategy",
     CLASSES,
@@ -77,13 +80,20 @@ pub struct SubjectRequest<'a> {
 impl<'a> SubjectRequest<'a> {
     /// A request about a schema that has no name.
     pub fn new(topic: &'a str, side: Side) -> Self {
-        Self { topic, side, record_name: None }
+        Self {
+            topic,
+            side,
+            record_name: None,
+        }
     }
 }
 
 /// Java's strategies that ask no registry.
 #[derive(Clone, Copy, Debug)]
-#[expect(clippy::enum_variant_names, reason = "messages show these, Java's names")]
+#[expect(
+    clippy::enum_variant_names,
+    reason = "messages show these, Java's names"
+)]
 enum Named {
     TopicNameStrategy,
     RecordNameStrategy,
@@ -92,7 +102,11 @@ enum Named {
 
 impl SubjectStrategy for Named {
     fn subject(&self, request: &SubjectRequest<'_>) -> Option<String> {
-        let SubjectRequest { topic, side, record_name } = *request;
+        let SubjectRequest {
+            topic,
+            side,
+            record_name,
+        } = *request;
         Some(match self {
             Self::TopicNameStrategy => format!("{topic}-{side}"),
             Self::RecordNameStrategy => record_name?.to_owned(),
@@ -127,7 +141,10 @@ impl Naming {
         };
         let setting = settings.full_name(own);
         if !settings.is_set(own) && matches!(settings.choice(other), RECORD | TOPIC_RECORD) {
-            settings.warn(other, format!("has no effect on {side}s; did you mean `{setting}`?"));
+            settings.warn(
+                other,
+                format!("has no effect on {side}s; did you mean `{setting}`?"),
+            );
         }
         let strategy = match (settings.choice(own), settings.choice(&FALLBACK)) {
             (RECORD, _) | (ASSOCIATED, "RECORD") => Some(Named::RecordNameStrategy),
@@ -160,11 +177,21 @@ impl Naming {
         record_name: Option<&str>,
     ) -> Result<Option<Subject>> {
         if let Some(name) = self.association(registry, topic).await? {
-            return Ok(Some(Subject { name, chosen_by: "the topic's association".to_owned() }));
+            return Ok(Some(Subject {
+                name,
+                chosen_by: "the topic's association".to_owned(),
+            }));
         }
-        let request = SubjectRequest { topic, side: self.side, record_name };
+        let request = SubjectRequest {
+            topic,
+            side: self.side,
+            record_name,
+        };
         Ok(self.strategy.as_ref().and_then(|strategy| {
-            Some(Subject { name: strategy.subject(&request)?, chosen_by: format!("{strategy:?}") })
+            Some(Subject {
+                name: strategy.subject(&request)?,
+                chosen_by: format!("{strategy:?}"),
+            })
         }))
     }
 
@@ -172,8 +199,10 @@ impl Naming {
     pub(crate) fn no_subject(&self, topic: &str) -> Error {
         let Some(strategy) = &self.strategy else {
             let (topic, side) = (Quoted(topic), self.side);
-            return Error::data(format!("no subject is associated with the {side}s of {topic}"))
-                .with_help(format!("associate one, or change `{}`", FALLBACK.name()));
+            return Error::data(format!(
+                "no subject is associated with the {side}s of {topic}"
+            ))
+            .with_help(format!("associate one, or change `{}`", FALLBACK.name()));
         };
         Error::data(format!("{strategy:?} finds no subject for this schema")).with_help(format!(
             "a record's name needs a struct that is not optional, and in JSON Schema one with a \
@@ -197,7 +226,12 @@ impl Naming {
             return Ok(None);
         }
         let (cluster, has_fallback) = (self.cluster.as_deref(), self.strategy.is_some());
-        let request = AssociationRequest { topic, side: self.side, cluster, has_fallback };
+        let request = AssociationRequest {
+            topic,
+            side: self.side,
+            cluster,
+            has_fallback,
+        };
         let mut subjects = registry.associated_subjects(&request).await?;
         if let [first, second, ..] = &subjects[..] {
             let [topic, first, second] = [topic, first, second].map(Quoted);
@@ -212,7 +246,10 @@ impl Naming {
 impl Subject {
     /// The subject of a schema that another imports.
     pub(crate) fn of_import(name: &str) -> Self {
-        Self { name: name.to_owned(), chosen_by: "the path of an import".to_owned() }
+        Self {
+            name: name.to_owned(),
+            chosen_by: "the path of an import".to_owned(),
+        }
     }
 
     /// Whether a registry means this subject by `spelling`, which may have gained a context.
@@ -223,7 +260,12 @@ impl Subject {
 
 impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the subject {} (chosen by {})", Quoted(&self.name), self.chosen_by)
+        write!(
+            f,
+            "the subject {} (chosen by {})",
+            Quoted(&self.name),
+            self.chosen_by
+        )
     }
 }
 

@@ -16,9 +16,9 @@ impl WireId {
     #[inline]
     pub fn split(bytes: &[u8]) -> Result<(Self, &[u8])> {
         let found = match bytes {
-            [ID_MAGIC, rest @ ..] => {
-                rest.split_first_chunk().map(|(id, rest)| (Self::Id(i32::from_be_bytes(*id)), rest))
-            }
+            [ID_MAGIC, rest @ ..] => rest
+                .split_first_chunk()
+                .map(|(id, rest)| (Self::Id(i32::from_be_bytes(*id)), rest)),
             [GUID_MAGIC, rest @ ..] => rest
                 .split_first_chunk()
                 .map(|(guid, rest)| (Self::Guid(Guid::from_bytes(*guid)), rest)),
@@ -63,7 +63,11 @@ pub fn header_name(side: Side) -> &'static str {
 /// The value of a side's last id header, unless that is null.
 #[inline]
 pub(crate) fn id_header(side: Side, headers: &[Header]) -> Option<&[u8]> {
-    headers.iter().rfind(|header| header.name == header_name(side))?.value.as_deref()
+    headers
+        .iter()
+        .rfind(|header| header.name == header_name(side))?
+        .value
+        .as_deref()
 }
 
 #[inline]
@@ -95,7 +99,9 @@ pub(crate) fn visit_message_indexes<'a>(
     mut visit: impl FnMut(usize),
 ) -> Result<&'a [u8]> {
     let count = take_index(&mut bytes)?;
-    limits.check_nesting(count).map_err(|error| error.context("the message indexes"))?;
+    limits
+        .check_nesting(count)
+        .map_err(|error| error.context("the message indexes"))?;
     if count == 0 {
         visit(0);
     }
@@ -124,7 +130,9 @@ fn take_index(bytes: &mut &[u8]) -> Result<usize> {
     let mut zigzag = 0_u64;
     for shift in [0, 7, 14, 21, 28] {
         let Some(byte) = bytes.split_off_first() else {
-            return Err(Error::data("the message indexes after the id are missing or cut short"));
+            return Err(Error::data(
+                "the message indexes after the id are missing or cut short",
+            ));
         };
         zigzag |= u64::from(byte & 0x7f) << shift;
         if byte & 0x80 == 0 {
@@ -134,7 +142,9 @@ fn take_index(bytes: &mut &[u8]) -> Result<usize> {
             }
         }
     }
-    Err(Error::data("the message indexes after the id hold a negative or overlong number"))
+    Err(Error::data(
+        "the message indexes after the id hold a negative or overlong number",
+    ))
 }
 
 #[cold]
@@ -145,7 +155,10 @@ fn no_id(bytes: &[u8]) -> Error {
         Some(&ID_MAGIC) => format!("it ends after {length} of the 5 bytes of its schema id"),
         Some(&GUID_MAGIC) => format!("it ends after {length} of the 17 bytes of its schema GUID"),
         Some(&byte) if byte.is_ascii_graphic() => {
-            format!("it starts with `{}`, not with the byte 0x00", char::from(byte))
+            format!(
+                "it starts with `{}`, not with the byte 0x00",
+                char::from(byte)
+            )
         }
         Some(byte) => format!("it starts with the byte {byte:#04x}, not with the byte 0x00"),
     })

@@ -27,8 +27,14 @@ pub(crate) trait Edit {
 /// Applies edits to an operand, with or without a schema. A null stays null.
 #[derive(Debug)]
 pub(crate) enum Editor<E> {
-    Whole { edit: E, schemas: SchemaCache<SharedSchema> },
-    Fields { fields: Fields<E>, plans: SchemaCache<Plan> },
+    Whole {
+        edit: E,
+        schemas: SchemaCache<SharedSchema>,
+    },
+    Fields {
+        fields: Fields<E>,
+        plans: SchemaCache<Plan>,
+    },
 }
 
 #[derive(Debug)]
@@ -51,7 +57,10 @@ type Place = Option<(usize, Option<LogicalType>)>;
 
 impl<E: Edit> Editor<E> {
     pub(crate) fn of_whole(edit: E) -> Self {
-        Self::Whole { edit, schemas: SchemaCache::new(CACHE_CAPACITY) }
+        Self::Whole {
+            edit,
+            schemas: SchemaCache::new(CACHE_CAPACITY),
+        }
     }
 
     /// `edits` names each field once.
@@ -61,7 +70,10 @@ impl<E: Edit> Editor<E> {
             replaces_nulls: settings.boolean(&REPLACE_NULL),
             adds_nulls: settings.allowed_loss().contains(Loss::NULL),
         };
-        Self::Fields { fields, plans: SchemaCache::new(CACHE_CAPACITY) }
+        Self::Fields {
+            fields,
+            plans: SchemaCache::new(CACHE_CAPACITY),
+        }
     }
 
     pub(crate) fn apply(&self, data: Data) -> Result<Data> {
@@ -101,8 +113,9 @@ impl<E: Edit> Fields<E> {
     fn plan(&self, schema: SchemaRef<'_>) -> Result<Plan> {
         require_struct(schema)?;
         let fields = self.edits.iter().map(|(name, _)| schema.field(name));
-        let places: Vec<_> =
-            fields.map(|field| field.map(|it| (it.index(), it.schema().logical_type()))).collect();
+        let places: Vec<_> = fields
+            .map(|field| field.map(|it| (it.index(), it.schema().logical_type())))
+            .collect();
         let mut is_retyped = false;
         let mut target = with_replaced_fields(schema, |field| {
             let Some((_, edit)) = self.edits.iter().find(|(name, _)| name == field.name()) else {
@@ -118,7 +131,10 @@ impl<E: Edit> Fields<E> {
             }
             target = target.default_value(default);
         }
-        Ok(Plan { reshape: Reshape::new(schema, target, self.replaces_nulls)?, places })
+        Ok(Plan {
+            reshape: Reshape::new(schema, target, self.replaces_nulls)?,
+            places,
+        })
     }
 
     fn edit_struct(&self, places: &[Place], values: &mut [Value]) -> Result<()> {
@@ -150,10 +166,16 @@ impl<E: Edit> Fields<E> {
 
 #[inline]
 fn edited(edit: &impl Edit, value: Value, logical: Option<LogicalType>) -> Result<Value> {
-    if value.is_null() { Ok(value) } else { edit.value(value, logical) }
+    if value.is_null() {
+        Ok(value)
+    } else {
+        edit.value(value, logical)
+    }
 }
 
 fn whole_schema(edit: &impl Edit, schema: &Schema) -> Result<SharedSchema> {
-    let target = edit.whole_schema(schema.as_ref())?.unwrap_or_else(|| schema.to_builder());
+    let target = edit
+        .whole_schema(schema.as_ref())?
+        .unwrap_or_else(|| schema.to_builder());
     target.build().map(SharedSchema::new)
 }

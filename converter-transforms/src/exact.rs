@@ -15,7 +15,10 @@ pub(crate) fn is_double(number: &Decimal, nearest: f64) -> bool {
         return true;
     }
     let spells = |text: String| {
-        let printed = text.parse().ok().and_then(|it: Decimal| it.rescale(number.scale()));
+        let printed = text
+            .parse()
+            .ok()
+            .and_then(|it: Decimal| it.rescale(number.scale()));
         printed.as_ref() == Some(number)
     };
     spells(format!("{nearest:e}"))

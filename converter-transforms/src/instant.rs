@@ -19,7 +19,9 @@ impl Instant {
     /// So many units of `unit` nanoseconds since 1970, if their milliseconds fit an int64.
     pub(crate) fn from_count(count: i64, unit: i64) -> Option<Self> {
         if unit >= NANOS_PER_MILLI {
-            return count.checked_mul(unit / NANOS_PER_MILLI).map(Self::from_millis);
+            return count
+                .checked_mul(unit / NANOS_PER_MILLI)
+                .map(Self::from_millis);
         }
         let per_milli = NANOS_PER_MILLI / unit;
         Some(Self {
@@ -40,7 +42,10 @@ impl Instant {
     pub(crate) fn to_timestamp(self) -> Value {
         match self.nanos as u32 {
             0 => Value::Timestamp(self.millis),
-            nanos => Value::NanoTimestamp { millis: self.millis, nanos },
+            nanos => Value::NanoTimestamp {
+                millis: self.millis,
+                nanos,
+            },
         }
     }
 }

@@ -25,7 +25,13 @@ pub(crate) fn change_unless_null(
     side: Side,
     change_data: impl FnOnce(Data) -> Result<Data>,
 ) -> Result<Option<Record>> {
-    change(record, side, |data| if data.is_null() { Ok(data) } else { change_data(data) })
+    change(record, side, |data| {
+        if data.is_null() {
+            Ok(data)
+        } else {
+            change_data(data)
+        }
+    })
 }
 
 #[inline]
@@ -88,7 +94,9 @@ pub(crate) fn require_struct(schema: SchemaRef<'_>) -> Result<()> {
 /// A field that a struct must have.
 pub(crate) fn field_of<'a>(schema: SchemaRef<'a>, name: &str) -> Result<Field<'a>> {
     require_struct(schema)?;
-    schema.field(name).ok_or_else(|| no_such_field(schema, name))
+    schema
+        .field(name)
+        .ok_or_else(|| no_such_field(schema, name))
 }
 
 /// A map of entries that have been renamed, unless two have come to share a name.
@@ -96,9 +104,10 @@ pub(crate) fn distinct(entries: Vec<(Value, Value)>) -> Result<Map> {
     let mut keys =
         HashSet::with_capacity_and_hasher(entries.len(), foldhash::fast::RandomState::default());
     match entries.iter().find(|(key, _)| !keys.insert(key)) {
-        Some((Value::String(name), _)) => {
-            Err(Error::data(format!("two fields are named {}", Quoted(name))))
-        }
+        Some((Value::String(name), _)) => Err(Error::data(format!(
+            "two fields are named {}",
+            Quoted(name)
+        ))),
         _ => Ok(entries.into()),
     }
 }

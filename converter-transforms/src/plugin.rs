@@ -22,9 +22,14 @@ pub(crate) fn for_each_side<T: Transform + 'static>(
     build: fn(Side, &Settings) -> Result<T>,
 ) -> Vec<Plugin> {
     let for_side = |(side, suffix)| {
-        transform(&format!("{class}${suffix}"), table, move |settings| build(side, settings))
+        transform(&format!("{class}${suffix}"), table, move |settings| {
+            build(side, settings)
+        })
     };
-    [(Side::Key, "Key"), (Side::Value, "Value")].into_iter().flat_map(for_side).collect()
+    [(Side::Key, "Key"), (Side::Value, "Value")]
+        .into_iter()
+        .flat_map(for_side)
+        .collect()
 }
 
 /// A predicate, built from settings that have passed its table.
@@ -33,5 +38,7 @@ pub(crate) fn predicate<T: Predicate + 'static>(
     table: &'static [Setting],
     build: fn(&Settings) -> Result<T>,
 ) -> Plugin {
-    Plugin::predicate(class, table, move |params| build(&Settings::read(params, table)?))
+    Plugin::predicate(class, table, move |params| {
+        build(&Settings::read(params, table)?)
+    })
 }

@@ -52,10 +52,18 @@ impl Reshape {
         name_of: impl Fn(Field<'a>) -> Option<&'a str>,
         replaces_nulls: bool,
     ) -> Result<Self> {
-        let fields = source.fields().filter_map(|field| Some((name_of(field)?, field.schema())));
+        let fields = source
+            .fields()
+            .filter_map(|field| Some((name_of(field)?, field.schema())));
         let target = with_fields(required(source.to_builder().without_fields()), fields);
-        let kept = source.fields().map(|field| name_of(field).is_some()).collect();
-        Ok(Self { kept, ..Self::new(source, target, replaces_nulls)? })
+        let kept = source
+            .fields()
+            .map(|field| name_of(field).is_some())
+            .collect();
+        Ok(Self {
+            kept,
+            ..Self::new(source, target, replaces_nulls)?
+        })
     }
 
     pub(crate) fn target(&self) -> &SharedSchema {
@@ -102,7 +110,10 @@ impl Reshape {
 
 /// What a null under `schema` becomes, if anything. A required field has no null to keep.
 pub(crate) fn default_of(schema: SchemaRef<'_>, replaces_nulls: bool) -> Option<Value> {
-    schema.default_value().filter(|_| replaces_nulls || !schema.is_optional()).cloned()
+    schema
+        .default_value()
+        .filter(|_| replaces_nulls || !schema.is_optional())
+        .cloned()
 }
 
 /// `value`, or for a null the default.
@@ -123,7 +134,9 @@ pub(crate) fn with_fields<'a>(
     schema: SchemaBuilder,
     fields: impl IntoIterator<Item = (&'a str, impl Into<SchemaPart>)>,
 ) -> SchemaBuilder {
-    fields.into_iter().fold(schema, |schema, (name, part)| schema.field(name, part))
+    fields
+        .into_iter()
+        .fold(schema, |schema, (name, part)| schema.field(name, part))
 }
 
 /// A copy of a struct's schema, without its default, in which some fields have other schemas.
@@ -131,7 +144,10 @@ pub(crate) fn with_replaced_fields(
     source: SchemaRef<'_>,
     mut replacement: impl FnMut(Field<'_>) -> Result<Option<SchemaPart>>,
 ) -> Result<SchemaBuilder> {
-    let labels = source.to_builder().without_fields().default_value(Value::Null);
+    let labels = source
+        .to_builder()
+        .without_fields()
+        .default_value(Value::Null);
     source.fields().try_fold(labels, |schema, field| {
         let part = replacement(field).map_err(|error| error.in_field(field.name()))?;
         Ok(schema.field(field.name(), part.unwrap_or_else(|| field.schema().into())))

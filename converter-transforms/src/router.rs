@@ -42,14 +42,20 @@ impl Router {
     pub(crate) fn new(settings: &Settings, regex: &Setting, replacement: &Setting) -> Result<Self> {
         let regex = parsed(settings, regex, JavaRegex::new)?;
         let replacement = parsed(settings, replacement, |text| Replacement::new(text, &regex))?;
-        Ok(Self { regex, replacement, routes: ByTopic::new() })
+        Ok(Self {
+            regex,
+            replacement,
+            routes: ByTopic::new(),
+        })
     }
 
     /// The new name, if the pattern matches the whole of the old one.
     #[inline]
     pub(crate) fn route(&self, topic: &str) -> Result<Option<Text>> {
         self.routes.get(topic, || match self.regex.matches(topic)? {
-            true => Ok(Some(self.regex.replace_first(topic, &self.replacement)?.into())),
+            true => Ok(Some(
+                self.regex.replace_first(topic, &self.replacement)?.into(),
+            )),
             false => Ok(None),
         })
     }

@@ -32,7 +32,9 @@ pub(crate) fn items<'a>(settings: &'a Settings, setting: &Setting) -> Result<Vec
 /// The names in a list, each once.
 pub(crate) fn names(settings: &Settings, setting: &Setting) -> Result<Vec<String>> {
     let mut seen = HashSet::new();
-    let names = items(settings, setting)?.into_iter().filter(|name| seen.insert(*name));
+    let names = items(settings, setting)?
+        .into_iter()
+        .filter(|name| seen.insert(*name));
     Ok(names.map(str::to_owned).collect())
 }
 
@@ -63,15 +65,22 @@ pub(crate) fn given<'a>(settings: &'a Settings, setting: &Setting) -> Result<&'a
 
 /// The error for a setting that others make necessary.
 pub(crate) fn unset(settings: &Settings, setting: &Setting) -> Error {
-    settings.invalid(setting, "it must be set").with_help(setting.doc())
+    settings
+        .invalid(setting, "it must be set")
+        .with_help(setting.doc())
 }
 
 /// A choice whose case matters to Java, which would refuse the same file.
 pub(crate) fn exact_choice(settings: &Settings, setting: &Setting) -> Result<&'static str> {
     let word = settings.choice(setting);
     if word != settings.text(setting) {
-        let problem = format!("expected `{word}`, found {}", Quoted(&settings.shown(setting)));
-        return Err(settings.invalid(setting, problem).with_help("its case matters"));
+        let problem = format!(
+            "expected `{word}`, found {}",
+            Quoted(&settings.shown(setting))
+        );
+        return Err(settings
+            .invalid(setting, problem)
+            .with_help("its case matters"));
     }
     Ok(word)
 }
@@ -84,7 +93,10 @@ pub(crate) fn moves(settings: &Settings) -> Result<bool> {
 /// The error for an item of a list that is not in the form `expected`.
 pub(crate) fn malformed(settings: &Settings, setting: &Setting, expected: &str) -> Error {
     let found = settings.shown(setting);
-    settings.invalid(setting, format!("expected {expected} in each item, found {}", Quoted(&found)))
+    settings.invalid(
+        setting,
+        format!("expected {expected} in each item, found {}", Quoted(&found)),
+    )
 }
 
 /// Makes a parser's error one about the setting whose text it read.

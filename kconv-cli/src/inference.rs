@@ -45,9 +45,13 @@ impl JsonInference {
 
     fn count_fields(&mut self, value: &Value, path: u64) -> Result<()> {
         match value {
-            Value::Array(items) => items.iter().try_for_each(|item| self.count_fields(item, path)),
+            Value::Array(items) => items
+                .iter()
+                .try_for_each(|item| self.count_fields(item, path)),
             Value::Map(members) => members.iter().try_for_each(|(name, value)| {
-                let Value::String(name) = name else { return Ok(()) };
+                let Value::String(name) = name else {
+                    return Ok(());
+                };
                 let path = self.hasher.hash_one((path, name.as_str()));
                 if self.fields.insert(path) && self.fields.len() > MOST_FIELDS {
                     return Err(Error::data(format!(

@@ -32,7 +32,9 @@ fn main() -> ExitCode {
     if let Err(error) = overlap::check_arguments(&arguments) {
         return fail(&error.into());
     }
-    let outcome = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(|| cli.command.run());
+    let outcome = std::thread::Builder::new()
+        .stack_size(STACK_SIZE)
+        .spawn(|| cli.command.run());
     let outcome = outcome.map(std::thread::JoinHandle::join);
     drop(output::remove_drafts());
     match outcome {

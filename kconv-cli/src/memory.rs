@@ -3,7 +3,10 @@
 //! mimalloc is quick with small blocks. But it copies a block to grow it and keeps address space
 //! once it has it, so that alone it needs more than 1 GiB for a few messages of 63 MiB. The system
 //! remaps a large block, and gives it back.
-#![expect(unsafe_code, reason = "no safe interface joins two allocators, or tunes glibc's")]
+#![expect(
+    unsafe_code,
+    reason = "no safe interface joins two allocators, or tunes glibc's"
+)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
@@ -57,7 +60,11 @@ unsafe impl GlobalAlloc for BySize {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: both ask what our caller has promised.
         unsafe {
-            if is_large(layout.size()) { System.alloc(layout) } else { MiMalloc.alloc(layout) }
+            if is_large(layout.size()) {
+                System.alloc(layout)
+            } else {
+                MiMalloc.alloc(layout)
+            }
         }
     }
 

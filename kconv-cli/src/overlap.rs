@@ -19,18 +19,35 @@ pub(crate) fn check_arguments(mut arguments: &ArgMatches) -> Result<()> {
     let [output, dead_letters] = WRITTEN.map(|id| values::<PathBuf>(arguments, id).next());
     let output = output.map_or(Path::new("-"), PathBuf::as_path);
 
-    let ids = arguments.ids().map(clap::Id::as_str).filter(|id| !WRITTEN.contains(id));
-    let paths = ids.flat_map(|id| values::<PathBuf>(arguments, id)).map(PathBuf::as_path);
-    let sides = ["from", "to"].into_iter().flat_map(|id| values::<String>(arguments, id));
-    let settings = sides.filter(|side| side.parse::<Format>().is_err()).map(Path::new);
+    let ids = arguments
+        .ids()
+        .map(clap::Id::as_str)
+        .filter(|id| !WRITTEN.contains(id));
+    let paths = ids
+        .flat_map(|id| values::<PathBuf>(arguments, id))
+        .map(PathBuf::as_path);
+    let sides = ["from", "to"]
+        .into_iter()
+        .flat_map(|id| values::<String>(arguments, id));
+    let settings = sides
+        .filter(|side| side.parse::<Format>().is_err())
+        .map(Path::new);
     let references = values::<(String, PathBuf)>(arguments, "reference").map(|(_, path)| &**path);
-    let read: Vec<_> = paths.chain(settings).chain(references).chain([Path::new("-")]).collect();
+    let read: Vec<_> = paths
+        .chain(settings)
+        .chain(references)
+        .chain([Path::new("-")])
+        .collect();
 
     check(output, &read)?;
-    let Some(dead_letters) = dead_letters else { return Ok(()) };
+    let Some(dead_letters) = dead_letters else {
+        return Ok(());
+    };
     check(dead_letters, &read)?;
     if is_one_file(output, dead_letters) {
-        return Err(Error::config("the output and --dead-letters are the same file"));
+        return Err(Error::config(
+            "the output and --dead-letters are the same file",
+        ));
     }
     Ok(())
 }
@@ -42,7 +59,11 @@ pub(crate) fn check_settings(written: &Path, params: &Params) -> Result<()> {
         if name.ends_with(".location") {
             read.push(PathBuf::from(value.trim()));
         }
-        for placeholder in value.split("${").skip(1).filter_map(|rest| rest.split('}').next()) {
+        for placeholder in value
+            .split("${")
+            .skip(1)
+            .filter_map(|rest| rest.split('}').next())
+        {
             if let [_, path, key] = placeholder.splitn(3, ':').collect::<Vec<_>>()[..] {
                 read.extend([path.into(), Path::new(path).join(key)]);
             }
@@ -52,11 +73,17 @@ pub(crate) fn check_settings(written: &Path, params: &Params) -> Result<()> {
 }
 
 fn check(written: &Path, read: &[impl AsRef<Path>]) -> Result<()> {
-    let Some(file) = regular_file(written, Handle::stdout) else { return Ok(()) };
+    let Some(file) = regular_file(written, Handle::stdout) else {
+        return Ok(());
+    };
     let is_written = |path: &&Path| regular_file(path, Handle::stdin).as_ref() == Some(&file);
-    let Some(read) = read.iter().map(AsRef::as_ref).find(is_written) else { return Ok(()) };
+    let Some(read) = read.iter().map(AsRef::as_ref).find(is_written) else {
+        return Ok(());
+    };
     let name = [written, read].into_iter().find(|&path| path != "-");
-    let name = name.unwrap_or(Path::new("the file at standard input")).display();
+    let name = name
+        .unwrap_or(Path::new("the file at standard input"))
+        .display();
     Err(Error::config(format!("{name} is both read and written"))
         .with_help("write to another file"))
 }
@@ -78,5 +105,10 @@ fn values<'a, T: Clone + Send + Sync + 'static>(
     arguments: &'a ArgMatches,
     id: &str,
 ) -> impl Iterator<Item = &'a T> + use<'a, T> {
-    arguments.try_get_many(id).ok().flatten().into_iter().flatten()
+    arguments
+        .try_get_many(id)
+        .ok()
+        .flatten()
+        .into_iter()
+        .flatten()
 }

@@ -59,7 +59,9 @@ impl PlainJsonArgs {
                 reader.split_arrays();
                 let inference = infer_from_first(count.get(), reader, from, &plugins)?;
                 // Without any value there is nothing that a schema would be needed for.
-                let Some(inference) = inference else { return Ok(None) };
+                let Some(inference) = inference else {
+                    return Ok(None);
+                };
                 let advice = format!(
                     "the schema was inferred with --infer-schema={count}; raise that number, \
                      or write one with `kconv schema infer` and use --schema"
@@ -68,17 +70,30 @@ impl PlainJsonArgs {
             }
             (None, None) => return Ok(None),
         };
-        let settings = plugins.find(Role::Converter, JsonConverter::CLASS)?.settings().to_vec();
+        let settings = plugins
+            .find(Role::Converter, JsonConverter::CLASS)?
+            .settings()
+            .to_vec();
         let build = move |side, params: &Params| {
             Ok(match side {
-                Side::Key => UnderSchema { converter: JsonConverter::new(params)?, advice: None },
+                Side::Key => UnderSchema {
+                    converter: JsonConverter::new(params)?,
+                    advice: None,
+                },
                 Side::Value => {
                     let converter = JsonConverter::with_schema(&schema, params)?;
-                    UnderSchema { converter, advice: advice.clone() }
+                    UnderSchema {
+                        converter,
+                        advice: advice.clone(),
+                    }
                 }
             })
         };
-        Ok(Some(plugins.with(Plugin::converter(JsonConverter::CLASS, &settings, build))))
+        Ok(Some(plugins.with(Plugin::converter(
+            JsonConverter::CLASS,
+            &settings,
+            build,
+        ))))
     }
 }
 
@@ -93,7 +108,9 @@ fn infer_from_first(
     let (mut inference, mut seen) = (JsonInference::new(&params)?, 0);
     reader.look_ahead(|message| {
         if let Ok(Some(data)) = inference.read(message) {
-            inference.add(&data).map_err(|error| error.context("cannot infer a schema"))?;
+            inference
+                .add(&data)
+                .map_err(|error| error.context("cannot infer a schema"))?;
             seen += 1;
         }
         Ok(seen < count)
@@ -109,9 +126,11 @@ impl SyncConverter for UnderSchema {
     fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
         // `null` is how plain JSON spells a tombstone, whatever the schema of the other values.
         let bytes = bytes.filter(|bytes| bytes.trim_ascii() != b"null");
-        self.converter.decode_sync(bytes).map_err(|error| match &self.advice {
-            Some(advice) => error.with_help(advice),
-            None => error,
-        })
+        self.converter
+            .decode_sync(bytes)
+            .map_err(|error| match &self.advice {
+                Some(advice) => error.with_help(advice),
+                None => error,
+            })
     }
 }

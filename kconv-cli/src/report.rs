@@ -31,7 +31,10 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub(crate) fn described(error: Error, text: String) -> Self {
-        Self { error, text: Some(text) }
+        Self {
+            error,
+            text: Some(text),
+        }
     }
 
     pub(crate) fn kind(&self) -> ErrorKind {
@@ -41,9 +44,10 @@ impl Failure {
     pub(crate) fn print(&self) {
         match &self.text {
             Some(text) => labelled("error", AnsiColor::Red, text),
-            None => {
-                self.error.problems().for_each(|problem| labelled("error", AnsiColor::Red, problem))
-            }
+            None => self
+                .error
+                .problems()
+                .for_each(|problem| labelled("error", AnsiColor::Red, problem)),
         }
     }
 }
@@ -97,16 +101,18 @@ impl Diagnostics {
         if said.len() == Self::MOST_REMEMBERED {
             said.clear();
         }
-        let minute =
-            IS_LOG.load(Ordering::Relaxed).then(|| jiff::Timestamp::now().as_second() / 60);
+        let minute = IS_LOG
+            .load(Ordering::Relaxed)
+            .then(|| jiff::Timestamp::now().as_second() / 60);
         said.insert((minute, text.to_owned()))
     }
 }
 
 impl<S: Subscriber> Layer<S> for Diagnostics {
     fn enabled(&self, metadata: &Metadata<'_>, _: Context<'_, S>) -> bool {
-        let is_ours =
-            ["kconv", "converter_"].iter().any(|ours| metadata.target().starts_with(ours));
+        let is_ours = ["kconv", "converter_"]
+            .iter()
+            .any(|ours| metadata.target().starts_with(ours));
         // librdkafka says nothing at this target unless its setting `debug` asks for it.
         is_ours && *metadata.level() <= Level::INFO || metadata.target() == "librdkafka"
     }
@@ -120,7 +126,10 @@ impl<S: Subscriber> Layer<S> for Diagnostics {
                 name => write!(text, " {name}={value:?}"),
             };
         });
-        let lines: Vec<_> = text.lines().map(|line| Printable(line).to_string()).collect();
+        let lines: Vec<_> = text
+            .lines()
+            .map(|line| Printable(line).to_string())
+            .collect();
         let level = *event.metadata().level();
         let is_event =
             level == Level::DEBUG || IS_LOG.load(Ordering::Relaxed) && level != Level::WARN;

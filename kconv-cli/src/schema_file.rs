@@ -47,8 +47,11 @@ impl SchemaFileArgs {
     /// Of `settings`, only `allow.loss` and the limits count.
     pub(crate) fn load(&self, path: &Path, settings: &Params) -> Result<Schema> {
         let text = read(path)?;
-        self.parse(&text, settings)
-            .map_err(|error| error.context(path.display().to_string()).with_kind(ErrorKind::Config))
+        self.parse(&text, settings).map_err(|error| {
+            error
+                .context(path.display().to_string())
+                .with_kind(ErrorKind::Config)
+        })
     }
 
     fn parse(&self, text: &str, settings: &Params) -> Result<Schema> {
@@ -67,16 +70,24 @@ impl SchemaFileArgs {
             schema.map_err(|error| error.context(format!("as {schema_type}")))
         };
         let first = parse(0);
-        let Some(wanted) = &self.message else { return first };
+        let Some(wanted) = &self.message else {
+            return first;
+        };
         let is_wanted = |schema: &Schema| {
             schema.name().and_then(|name| name.rsplit('.').next()) == wanted.rsplit('.').next()
         };
         let most_messages = text.matches("message").count();
-        (0..most_messages).flat_map(parse).find(is_wanted).ok_or_else(|| {
-            first.err().unwrap_or_else(|| {
-                Error::config(format!("it has no message {} at its top level", Quoted(wanted)))
+        (0..most_messages)
+            .flat_map(parse)
+            .find(is_wanted)
+            .ok_or_else(|| {
+                first.err().unwrap_or_else(|| {
+                    Error::config(format!(
+                        "it has no message {} at its top level",
+                        Quoted(wanted)
+                    ))
+                })
             })
-        })
     }
 }
 
@@ -142,22 +153,33 @@ impl Language {
 
 /// A format's value converter with these settings, for work that asks no registry.
 pub(crate) fn translator(format: Format, settings: &Params) -> Result<Schemas> {
-    let defaults = format.params(Side::Value).with("schema.registry.url", UNUSED_REGISTRY);
+    let defaults = format
+        .params(Side::Value)
+        .with("schema.registry.url", UNUSED_REGISTRY);
     Schemas::new(Side::Value, &settings.over(&defaults))
 }
 
 /// `allow.loss` and the limits of the values' converter, which hold for one of any format.
 pub(crate) fn for_any_converter(settings: &Params) -> Params {
     let mut shared = settings.under("value.converter.").over(settings);
-    shared
-        .retain(|name| Limits::SETTINGS.iter().chain([&Loss::SETTING]).any(|it| it.matches(name)));
+    shared.retain(|name| {
+        Limits::SETTINGS
+            .iter()
+            .chain([&Loss::SETTING])
+            .any(|it| it.matches(name))
+    });
     shared.iter().collect()
 }
 
 /// A saved message serves as its own schema's file.
 fn schema_of_envelope(text: &str) -> Option<&str> {
     let members = raw_members(text).ok()?;
-    let member = |wanted| members.iter().find(|(name, _)| name == wanted).map(|(_, raw)| raw.get());
+    let member = |wanted| {
+        members
+            .iter()
+            .find(|(name, _)| name == wanted)
+            .map(|(_, raw)| raw.get())
+    };
     member("payload").and(member("schema"))
 }
 

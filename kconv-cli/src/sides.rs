@@ -82,7 +82,10 @@ impl FromArgs {
 impl ToArgs {
     pub(crate) fn read(&self, shared: &SharedArgs) -> Result<SideSpec> {
         let spec = SideSpec::read("--to", &self.to, &self.to_set, shared)?;
-        Ok(SideSpec { is_dry_run: self.dry_run, ..spec })
+        Ok(SideSpec {
+            is_dry_run: self.dry_run,
+            ..spec
+        })
     }
 }
 
@@ -103,7 +106,10 @@ impl SharedArgs {
 
     /// Settings that name only the registry: `--registry`, or else the default folder.
     pub(crate) fn registry_params(&self) -> Params {
-        Params::new().with(REGISTRY_URL, self.registry.as_deref().unwrap_or(DEFAULT_REGISTRY))
+        Params::new().with(
+            REGISTRY_URL,
+            self.registry.as_deref().unwrap_or(DEFAULT_REGISTRY),
+        )
     }
 
     fn set_registry(&self, params: &mut Params) {
@@ -120,7 +126,10 @@ impl SharedArgs {
 impl LossArgs {
     pub(crate) fn params(&self) -> Params {
         let kinds = (!self.allow_loss.is_empty()).then(|| self.allow_loss.join(","));
-        kinds.into_iter().map(|kinds| (Loss::SETTING.name(), kinds)).collect()
+        kinds
+            .into_iter()
+            .map(|kinds| (Loss::SETTING.name(), kinds))
+            .collect()
     }
 }
 
@@ -140,18 +149,29 @@ impl SideSpec {
         if format.is_none() {
             warn_of_default_converters(name, &params);
         }
-        Ok(Self { format, params, is_dry_run: false })
+        Ok(Self {
+            format,
+            params,
+            is_dry_run: false,
+        })
     }
 
     /// The settings of a side that stands alone: a format's name is for keys and values alike.
     pub(crate) fn params(&self) -> Params {
-        self.completed(&self.format.map(|format| format.params(Side::Key)).unwrap_or_default())
+        self.completed(
+            &self
+                .format
+                .map(|format| format.params(Side::Key))
+                .unwrap_or_default(),
+        )
     }
 
     /// The settings of a side that stands alone: a format's name is for values, and the rest are bytes.
     pub(crate) fn params_for_values(&self) -> Params {
         self.completed(
-            &Format::Bytes.params(Side::Key).with(HEADER_CONVERTER, Format::Bytes.class()),
+            &Format::Bytes
+                .params(Side::Key)
+                .with(HEADER_CONVERTER, Format::Bytes.class()),
         )
     }
 
@@ -161,8 +181,13 @@ impl SideSpec {
     /// them, they pass through by the same converter if that needs no schema, and otherwise keys
     /// take the format and headers Connect's default.
     pub(crate) fn params_facing(&self, other: &Self, plugins: &Plugins) -> Params {
-        let Some(format) = self.format else { return self.completed(&Params::new()) };
-        let mut defaults = match (other.names("key.converter"), other.params.get("key.converter")) {
+        let Some(format) = self.format else {
+            return self.completed(&Params::new());
+        };
+        let mut defaults = match (
+            other.names("key.converter"),
+            other.params.get("key.converter"),
+        ) {
             (false, _) => Format::Bytes.params(Side::Key),
             (true, Some(class)) if is_primitive(class, plugins) => {
                 other.settings_of("key.converter")
@@ -186,7 +211,11 @@ impl SideSpec {
     fn has_other_registry_than(&self, other: &Self, plugins: &Plugins) -> bool {
         let registry = |side: &Self| {
             let (_, mut own) = plugins.converter_params(Side::Value, &side.params()).ok()?;
-            let url = own.get(REGISTRY_URL)?.trim().trim_end_matches('/').to_owned();
+            let url = own
+                .get(REGISTRY_URL)?
+                .trim()
+                .trim_end_matches('/')
+                .to_owned();
             own.retain(|name| name.contains(".auth.") || name.starts_with("context."));
             Some((url, own))
         };
@@ -194,20 +223,28 @@ impl SideSpec {
     }
 
     fn completed(&self, defaults: &Params) -> Params {
-        let value = self.format.map(|format| format.params(Side::Value)).unwrap_or_default();
+        let value = self
+            .format
+            .map(|format| format.params(Side::Value))
+            .unwrap_or_default();
         let mut params = match self.format {
             Some(_) => over_defaults(&self.params, &value.over(defaults)),
             None => self.params.clone(),
         };
         let plugins = Plugins::new();
         if self.format.is_some()
-            && plugins.format(Side::Key, &params).is_some_and(Format::needs_registry)
+            && plugins
+                .format(Side::Key, &params)
+                .is_some_and(Format::needs_registry)
         {
             params = with_keys_in_registry_of_values(&params);
         }
         if self.is_dry_run {
             for side in SIDES {
-                if plugins.format(side, &params).is_some_and(Format::needs_registry) {
+                if plugins
+                    .format(side, &params)
+                    .is_some_and(Format::needs_registry)
+                {
                     params.insert(format!("{side}.converter.dry.run"), "true");
                 }
             }
@@ -221,7 +258,9 @@ impl SideSpec {
     }
 
     pub(crate) fn has_transforms(&self) -> bool {
-        self.params.get("transforms").is_some_and(|list| !list.trim().is_empty())
+        self.params
+            .get("transforms")
+            .is_some_and(|list| !list.trim().is_empty())
     }
 
     fn settings_of(&self, converter: &str) -> Params {
@@ -233,13 +272,21 @@ impl SideSpec {
 
 /// A short name has one registry, also where it is given under the prefix of the values' converter.
 fn with_keys_in_registry_of_values(params: &Params) -> Params {
-    if params.get(&format!("key.converter.{REGISTRY_URL}")).is_some() {
+    if params
+        .get(&format!("key.converter.{REGISTRY_URL}"))
+        .is_some()
+    {
         return params.clone();
     }
     let of_values = params.under("value.converter.");
-    let shared =
-        of_values.iter().filter(|(name, _)| connection_settings().any(|it| it.matches(name)));
-    params.over(&shared.map(|(name, value)| (format!("key.converter.{name}"), value)).collect())
+    let shared = of_values
+        .iter()
+        .filter(|(name, _)| connection_settings().any(|it| it.matches(name)));
+    params.over(
+        &shared
+            .map(|(name, value)| (format!("key.converter.{name}"), value))
+            .collect(),
+    )
 }
 
 /// A converter that the user names takes none of the settings of the one that it replaces.
@@ -254,14 +301,22 @@ fn over_defaults(given: &Params, defaults: &Params) -> Params {
 }
 
 fn is_setting_of(converter: &str, name: &str) -> bool {
-    name.strip_prefix(converter).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    name.strip_prefix(converter)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 /// Strings, bytes and numbers, which come out of a round trip as they went in.
 fn is_primitive(class: &str, plugins: &Plugins) -> bool {
-    let packages = ["org.apache.kafka.connect.storage.", "org.apache.kafka.connect.converters."];
+    let packages = [
+        "org.apache.kafka.connect.storage.",
+        "org.apache.kafka.connect.converters.",
+    ];
     let plugin = plugins.find(kconv::Role::Converter, class.trim());
-    plugin.is_ok_and(|plugin| packages.iter().any(|package| plugin.class().starts_with(package)))
+    plugin.is_ok_and(|plugin| {
+        packages
+            .iter()
+            .any(|package| plugin.class().starts_with(package))
+    })
 }
 
 /// How to reach the registry of one side, or else that of the other, or else the default folder.
@@ -275,7 +330,10 @@ pub(crate) fn registry_client(side: Side, params: &Params) -> Result<Params> {
     };
     for side in [side, Side::Value, Side::Key] {
         let client = client_of(side)?;
-        if client.get(REGISTRY_URL).is_some_and(|url| !url.trim().is_empty()) {
+        if client
+            .get(REGISTRY_URL)
+            .is_some_and(|url| !url.trim().is_empty())
+        {
             return Ok(client);
         }
     }
@@ -286,14 +344,18 @@ pub(crate) fn registry_client(side: Side, params: &Params) -> Result<Params> {
 pub(crate) fn parse_settings(flag: &str, settings: &[String]) -> Result<Params> {
     let pair = |(index, setting): (usize, &String)| match setting.split_once('=') {
         Some((name, value)) => Ok((name.trim().to_owned(), value.to_owned())),
-        None => Err(Error::config(format!("setting {} of {flag}-set has no `=`", index + 1))
-            .with_help(format!("write {flag}-set NAME=VALUE"))),
+        None => Err(
+            Error::config(format!("setting {} of {flag}-set has no `=`", index + 1))
+                .with_help(format!("write {flag}-set NAME=VALUE")),
+        ),
     };
     settings.iter().enumerate().map(pair).collect()
 }
 
 fn warn_of_default_converters(file: &str, params: &Params) {
-    for side in SIDES.into_iter().filter(|side| params.get(&format!("{side}.converter")).is_none())
+    for side in SIDES
+        .into_iter()
+        .filter(|side| params.get(&format!("{side}.converter")).is_none())
     {
         tracing::warn!(
             "{} sets no `{side}.converter`, so it is JsonConverter; --worker FILE adds a worker's settings",

@@ -16,11 +16,17 @@ use kconv_worker::{
 const TOPIC: Setting = Setting::text("topic", "The topic that the numbers go to.").required();
 
 fn main() -> Result<()> {
-    tracing_subscriber::fmt().with_writer(std::io::stderr).init();
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .init();
     let counter = ConnectorPlugin::source("com.example.CounterConnector", &[TOPIC], |settings| {
-        Ok(Counter { topic: settings.text(&TOPIC).to_owned() })
+        Ok(Counter {
+            topic: settings.text(&TOPIC).to_owned(),
+        })
     });
-    Worker::new().with_connector(counter).run_files(std::env::args_os().skip(1))
+    Worker::new()
+        .with_connector(counter)
+        .run_files(std::env::args_os().skip(1))
 }
 
 struct Counter {
@@ -38,9 +44,17 @@ struct CounterTask {
 impl SourceConnector for Counter {
     async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SourceTask>> {
         let partition = Position::new().with_text("topic", &self.topic);
-        let last = cx.offsets().get(&partition).and_then(|offset| offset.integer("last"));
+        let last = cx
+            .offsets()
+            .get(&partition)
+            .and_then(|offset| offset.integer("last"));
         let (topic, schema) = (self.topic.clone(), SchemaBuilder::int64().build()?);
-        Ok(Box::new(CounterTask { topic, schema, partition, last: last.unwrap_or(0) }))
+        Ok(Box::new(CounterTask {
+            topic,
+            schema,
+            partition,
+            last: last.unwrap_or(0),
+        }))
     }
 }
 

@@ -31,9 +31,14 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     consumer.subscribe(&[topic])?;
     loop {
         let consumed = consumer.recv().await?;
-        pipeline.convert(&message(&consumed)?, &mut converted).await?;
+        pipeline
+            .convert(&message(&consumed)?, &mut converted)
+            .await?;
         for message in converted.drain() {
-            println!("{}", String::from_utf8_lossy(message.value.as_deref().unwrap_or(b"null")));
+            println!(
+                "{}",
+                String::from_utf8_lossy(message.value.as_deref().unwrap_or(b"null"))
+            );
         }
         consumer.store_offset_from_message(&consumed)?;
     }

@@ -18,11 +18,19 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("expected BROKERS TOPIC".into());
     };
 
-    let settings = Format::Json.params(Side::Value).over(&Format::String.params(Side::Key));
+    let settings = Format::Json
+        .params(Side::Value)
+        .over(&Format::String.params(Side::Key));
     let (mut encoder, mut messages) = (Encoder::new(&settings)?, MessageBuffer::new());
-    let schema = SchemaBuilder::structure().field("total", SchemaBuilder::decimal(2)).build()?;
-    let order = Data::builder(&schema).set("total", Decimal::new(1234, 2))?.build()?;
-    let record = Record::new(topic.as_str()).with_key(Data::schemaless("17")).with_value(order);
+    let schema = SchemaBuilder::structure()
+        .field("total", SchemaBuilder::decimal(2))
+        .build()?;
+    let order = Data::builder(&schema)
+        .set("total", Decimal::new(1234, 2))?
+        .build()?;
+    let record = Record::new(topic.as_str())
+        .with_key(Data::schemaless("17"))
+        .with_value(order);
     encoder.encode(record, &mut messages).await?;
 
     let producer: FutureProducer = ClientConfig::new()

@@ -49,7 +49,9 @@ pub(crate) fn check_kept_placeholders(
 ) -> Result<()> {
     let [before, after] =
         [Trust::Operator, Trust::Remote].map(|it| it.providers(from_file, worker));
-    let kept = changed.iter().filter(|(name, value)| from_file.get(name) == Some(*value));
+    let kept = changed
+        .iter()
+        .filter(|(name, value)| from_file.get(name) == Some(*value));
     let lost = kept.filter(|setting| {
         let (one, all) = (Params::from_iter([*setting]), [Setting::text("*", "")]);
         before
@@ -58,14 +60,19 @@ pub(crate) fn check_kept_placeholders(
     });
     Error::all(lost.map(|(name, _)| {
         changed
-            .invalid(name, "after a change over REST its placeholder would not be expanded")
+            .invalid(
+                name,
+                "after a change over REST its placeholder would not be expanded",
+            )
             .with_help("declare the provider in the worker's `config.providers`")
     }))
 }
 
 impl Access {
     pub(crate) fn check(&self, path: &Path) -> Result<()> {
-        let Self::Under(folders) = self else { return Ok(()) };
+        let Self::Under(folders) = self else {
+            return Ok(());
+        };
         match resolve(path) {
             Some(real) if folders.iter().any(|folder| real.starts_with(folder)) => Ok(()),
             _ => Err(Error::config(format!(
@@ -93,7 +100,9 @@ impl Access {
                 url if is_url(name) => self.check_url(url),
                 path => self.check(path.as_ref()),
             };
-            checked.err().map(|error| named.invalid(name, error.message()))
+            checked
+                .err()
+                .map(|error| named.invalid(name, error.message()))
         }))
     }
 
@@ -112,8 +121,12 @@ impl Access {
 fn resolve(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     // A link to nowhere exists, and then cannot be resolved.
-    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+    let existing = path
+        .ancestors()
+        .find(|ancestor| ancestor.symlink_metadata().is_ok())?;
     let missing = path.strip_prefix(existing).ok()?;
-    let descends = missing.components().all(|part| matches!(part, Component::Normal(_)));
+    let descends = missing
+        .components()
+        .all(|part| matches!(part, Component::Normal(_)));
     descends.then_some(existing.canonicalize().ok()?.join(missing))
 }

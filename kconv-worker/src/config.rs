@@ -7,8 +7,13 @@ use kconv::{Params, Providers, Result, Setting, Settings};
 use crate::settings::{self, duration};
 
 /// What a connector's converters take from the worker.
-const CONVERTERS: [&str; 5] =
-    ["key.converter", "value.converter", "header.converter", "limits.", "allow.loss"];
+const CONVERTERS: [&str; 5] = [
+    "key.converter",
+    "value.converter",
+    "header.converter",
+    "limits.",
+    "allow.loss",
+];
 /// A registry's client without a converter's prefix.
 const REGISTRY: [&str; 3] = ["schema.registry.", "basic.auth.", "bearer.auth."];
 
@@ -73,9 +78,15 @@ impl WorkerConfig {
         match self.settings.choice(&settings::OVERRIDE_POLICY) {
             "All" => true,
             "Principal" => {
-                matches!(name, "security.protocol" | "sasl.mechanism" | "sasl.jaas.config")
+                matches!(
+                    name,
+                    "security.protocol" | "sasl.mechanism" | "sasl.jaas.config"
+                )
             }
-            "Allowlist" => self.settings.list(&settings::OVERRIDE_ALLOWLIST).contains(&name),
+            "Allowlist" => self
+                .settings
+                .list(&settings::OVERRIDE_ALLOWLIST)
+                .contains(&name),
             _ => false,
         }
     }
@@ -96,7 +107,9 @@ pub(crate) fn over_converters(connector: &Params, worker: &Params) -> Params {
 /// Java also takes a policy's class name.
 fn shorten_policy(params: &mut Params) {
     let name = settings::OVERRIDE_POLICY.name();
-    let class = params.get(name).and_then(|class| class.trim().rsplit('.').next());
+    let class = params
+        .get(name)
+        .and_then(|class| class.trim().rsplit('.').next());
     if let Some(short) = class.and_then(|it| it.strip_suffix("ConnectorClientConfigOverridePolicy"))
     {
         params.insert(name, short.to_owned());

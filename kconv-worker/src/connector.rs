@@ -122,11 +122,20 @@ impl ConnectorPlugin {
 
     /// What Java's tools expect in a task's `task.class`.
     pub(crate) fn task_class(&self) -> String {
-        format!("{}Task", self.class.strip_suffix("Connector").unwrap_or(&self.class))
+        format!(
+            "{}Task",
+            self.class.strip_suffix("Connector").unwrap_or(&self.class)
+        )
     }
 
     fn new(class: &str, settings: &[Setting], kind: Kind, build: Arc<Build>) -> Self {
-        Self { class: class.into(), settings: settings.into(), build, kind, check: |_| Ok(()) }
+        Self {
+            class: class.into(),
+            settings: settings.into(),
+            build,
+            kind,
+            check: |_| Ok(()),
+        }
     }
 }
 

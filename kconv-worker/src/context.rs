@@ -22,7 +22,12 @@ pub struct TaskContext {
 impl TaskContext {
     /// A context outside a worker, such as a task's own tests need.
     pub fn new(connector: impl Into<String>, task: u32) -> Self {
-        Self { connector: connector.into(), task, offsets: SourceOffsets::new(), definition: None }
+        Self {
+            connector: connector.into(),
+            task,
+            offsets: SourceOffsets::new(),
+            definition: None,
+        }
     }
 
     /// Sets the stored offsets.
@@ -53,13 +58,18 @@ impl TaskContext {
     /// A configuration error if the connector came over REST, and the file is outside the worker's
     /// `file.connectors.allowed.paths`.
     pub fn check_path(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.definition.as_ref().map_or(Ok(()), |definition| definition.access.check(path.as_ref()))
+        self.definition
+            .as_ref()
+            .map_or(Ok(()), |definition| definition.access.check(path.as_ref()))
     }
 }
 
 impl fmt::Debug for TaskContext {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("TaskContext");
-        fields.field("connector", &self.connector).field("task", &self.task).finish_non_exhaustive()
+        fields
+            .field("connector", &self.connector)
+            .field("task", &self.task)
+            .finish_non_exhaustive()
     }
 }

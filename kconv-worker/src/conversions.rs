@@ -17,7 +17,9 @@ use rdkafka::producer::{BaseRecord, FutureRecord};
 /// but the program's panic hook sees it.
 pub fn message(consumed: &impl rdkafka::Message) -> Result<Message<'_>> {
     let mut message = without_headers(consumed);
-    let Some(headers) = consumed.headers() else { return Ok(message) };
+    let Some(headers) = consumed.headers() else {
+        return Ok(message);
+    };
     for index in 0..headers.count() {
         // Behind the trait there is no other way to read a name.
         let header = catch_unwind(AssertUnwindSafe(|| headers.get(index))).map_err(|_| {
@@ -26,7 +28,9 @@ pub fn message(consumed: &impl rdkafka::Message) -> Result<Message<'_>> {
                 &message,
             )
         })?;
-        message.headers.push(Header::new(header.key, header.value.map(<[u8]>::to_vec)));
+        message
+            .headers
+            .push(Header::new(header.key, header.value.map(<[u8]>::to_vec)));
     }
     Ok(message)
 }
@@ -50,9 +54,23 @@ pub fn base_record<'a>(message: &'a Message<'_>) -> BaseRecord<'a, [u8], [u8]> {
 
 /// [`base_record`] for a `FutureProducer`.
 pub fn future_record<'a>(message: &'a Message<'_>) -> FutureRecord<'a, [u8], [u8]> {
-    let BaseRecord { topic, partition, payload, key, timestamp, headers, .. } =
-        base_record(message);
-    FutureRecord { topic, partition, payload, key, timestamp, headers }
+    let BaseRecord {
+        topic,
+        partition,
+        payload,
+        key,
+        timestamp,
+        headers,
+        ..
+    } = base_record(message);
+    FutureRecord {
+        topic,
+        partition,
+        payload,
+        key,
+        timestamp,
+        headers,
+    }
 }
 
 pub(crate) fn without_headers(consumed: &impl rdkafka::Message) -> Message<'_> {
@@ -70,12 +88,21 @@ pub(crate) fn unreadable(error: Error, message: &Message<'_>) -> Error {
 
 /// `the message at orders/0@17`.
 pub(crate) fn place(message: &Message<'_>) -> String {
-    let (partition, offset) = (message.partition.unwrap_or(-1), message.offset.unwrap_or(-1));
+    let (partition, offset) = (
+        message.partition.unwrap_or(-1),
+        message.offset.unwrap_or(-1),
+    );
     format!("the message at {}/{partition}@{offset}", message.topic)
 }
 
 fn owned_headers(headers: &[Header]) -> OwnedHeaders {
-    headers.iter().fold(OwnedHeaders::new_with_capacity(headers.len()), |all, header| {
-        all.insert(rdkafka::message::Header { key: &header.name, value: header.value.as_deref() })
-    })
+    headers.iter().fold(
+        OwnedHeaders::new_with_capacity(headers.len()),
+        |all, header| {
+            all.insert(rdkafka::message::Header {
+                key: &header.name,
+                value: header.value.as_deref(),
+            })
+        },
+    )
 }

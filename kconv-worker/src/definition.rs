@@ -40,8 +40,9 @@ impl Definition {
             |error| match trust {
                 Trust::Operator => Err(error),
                 Trust::Remote => {
-                    let discreet =
-                        error.problems().map(|it| without_expansion(it, given, &providers));
+                    let discreet = error
+                        .problems()
+                        .map(|it| without_expansion(it, given, &providers));
                     Error::all(discreet).and(Err(error))
                 }
             },
@@ -57,20 +58,36 @@ impl Definition {
     ) -> Result<Self> {
         let plugins = catalog.plugins.clone().with_providers(providers.clone());
         let class = plugins.read_settings(given, &[CLASS])?;
-        let plugin =
-            catalog.connector(class.text(&CLASS)).map_err(topics::about(&class, &CLASS))?;
+        let plugin = catalog
+            .connector(class.text(&CLASS))
+            .map_err(topics::about(&class, &CLASS))?;
         let params = over_converters(given, worker.params());
         let converters = match plugin.kind {
             Kind::Source => Encoder::with_plugins(&params, &plugins).err(),
             Kind::Sink => Decoder::with_plugins(&params, &plugins).err(),
         };
-        let definition =
-            plugins.read_settings(&params, &Self::table(plugin)).and_then(|settings| {
+        let definition = plugins
+            .read_settings(&params, &Self::table(plugin))
+            .and_then(|settings| {
                 let (plugin, worker) = (plugin.clone(), Arc::clone(worker));
-                let definition = Self { plugin, settings, plugins, providers, access, worker };
+                let definition = Self {
+                    plugin,
+                    settings,
+                    plugins,
+                    providers,
+                    access,
+                    worker,
+                };
                 definition.check().map(|()| definition)
             });
-        Error::all(definition.as_ref().err().cloned().into_iter().chain(converters))?;
+        Error::all(
+            definition
+                .as_ref()
+                .err()
+                .cloned()
+                .into_iter()
+                .chain(converters),
+        )?;
         definition
     }
 
@@ -88,7 +105,10 @@ impl Definition {
     }
 
     pub(crate) fn allowed_loss(&self) -> Result<Loss> {
-        Ok(self.plugins.read_settings(self.params(), &[Loss::SETTING])?.allowed_loss())
+        Ok(self
+            .plugins
+            .read_settings(self.params(), &[Loss::SETTING])?
+            .allowed_loss())
     }
 
     pub(crate) fn max_tasks(&self) -> usize {
@@ -124,12 +144,21 @@ impl Definition {
             let problem = "the sink also reads this topic, so a bad record would go round for ever";
             return Err(self.settings.invalid(&DEAD_LETTER_TOPIC, problem));
         }
-        let configs = self.worker.settings.get(&settings::distributed::CONFIGS.topic);
+        let configs = self
+            .worker
+            .settings
+            .get(&settings::distributed::CONFIGS.topic);
         if configs.map_or(Ok(false), |topic| selection.includes(topic))? {
-            let named =
-                if matches!(selection, Selection::Named(_)) { TOPICS } else { TOPICS_REGEX };
+            let named = if matches!(selection, Selection::Named(_)) {
+                TOPICS
+            } else {
+                TOPICS_REGEX
+            };
             let problem = "it takes in the workers' `config.storage.topic`, which holds every connector's secrets";
-            return Err(self.settings.invalid(&named, problem).with_help("leave that topic out"));
+            return Err(self
+                .settings
+                .invalid(&named, problem)
+                .with_help("leave that topic out"));
         }
         Ok(())
     }
@@ -137,7 +166,9 @@ impl Definition {
 
 /// Many problems quote the value, and what a placeholder stands for is a secret.
 fn without_expansion(problem: Error, given: &Params, providers: &Providers) -> Error {
-    let Some(name) = problem.setting() else { return problem };
+    let Some(name) = problem.setting() else {
+        return problem;
+    };
     let mut written = given.clone();
     written.retain(|own| own == name);
     match providers.expand(&written, &[Setting::text("*", "")]) {

@@ -67,7 +67,10 @@ impl Position {
     }
 
     fn get(&self, name: &str) -> Option<&Value> {
-        self.members.iter().find(|(own, _)| *own == name).map(|(_, value)| value)
+        self.members
+            .iter()
+            .find(|(own, _)| *own == name)
+            .map(|(_, value)| value)
     }
 
     fn with(mut self, name: &str, value: Value) -> Self {
@@ -95,17 +98,30 @@ impl fmt::Debug for Position {
 
 impl Serialize for Position {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.members.iter().map(|(name, value)| (name.as_str(), value)))
+        serializer.collect_map(
+            self.members
+                .iter()
+                .map(|(name, value)| (name.as_str(), value)),
+        )
     }
 }
 
 impl<'de> Deserialize<'de> for Position {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let members = BTreeMap::<String, Value>::deserialize(deserializer)?;
-        if members.values().any(|value| value.is_array() || value.is_object()) {
-            return Err(D::Error::custom("a partition or an offset holds no array or object"));
+        if members
+            .values()
+            .any(|value| value.is_array() || value.is_object())
+        {
+            return Err(D::Error::custom(
+                "a partition or an offset holds no array or object",
+            ));
         }
-        let members = members.into_iter().map(|(name, value)| (name.into(), value));
-        Ok(Self { members: Arc::new(members.collect()) })
+        let members = members
+            .into_iter()
+            .map(|(name, value)| (name.into(), value));
+        Ok(Self {
+            members: Arc::new(members.collect()),
+        })
     }
 }

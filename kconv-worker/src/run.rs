@@ -27,7 +27,10 @@ impl Worker {
     ///
     /// Those of [`run_until`](Self::run_until), and a configuration error for a file that cannot be read.
     pub fn run_files(self, files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
-        let files: Vec<_> = files.into_iter().map(|it| load(it.as_ref())).collect::<Result<_>>()?;
+        let files: Vec<_> = files
+            .into_iter()
+            .map(|it| load(it.as_ref()))
+            .collect::<Result<_>>()?;
         let Some(((worker, _), connectors)) = files.split_first() else {
             return Err(Error::config(
                 "expected the worker's settings file, and then the connectors'",
@@ -37,7 +40,9 @@ impl Worker {
             return Err(Error::config("`run_files` was called inside a runtime")
                 .with_help("await `run_until`"));
         }
-        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .enable_all()
+            .build()?;
         let outcome =
             runtime.block_on(async { self.run(worker, connectors, termination()?).await });
         // A read of standard input cannot be cancelled.
@@ -63,8 +68,11 @@ impl Worker {
         connectors: &[Params],
         shutdown: impl Future<Output = ()>,
     ) -> Result<()> {
-        let connectors = connectors.iter().map(|params| (params.clone(), Target::Running));
-        self.run(worker, &Vec::from_iter(connectors), shutdown).await
+        let connectors = connectors
+            .iter()
+            .map(|params| (params.clone(), Target::Running));
+        self.run(worker, &Vec::from_iter(connectors), shutdown)
+            .await
     }
 
     async fn run(
@@ -101,9 +109,13 @@ impl Worker {
             id = connect(&config) => id?,
         };
         for (name, (params, target)) in names.iter().zip(connectors) {
-            standalone.put(name, params.clone(), Trust::Operator, *target).await;
+            standalone
+                .put(name, params.clone(), Trust::Operator, *target)
+                .await;
         }
-        standalone.run(server.serve_until(standalone.clone(), cluster_id, shutdown)).await;
+        standalone
+            .run(server.serve_until(standalone.clone(), cluster_id, shutdown))
+            .await;
         Ok(())
     }
 
@@ -116,13 +128,17 @@ impl Worker {
         let (server, mut shutdown) = (Server::bind(&config).await?, pin!(shutdown));
         let opening = async {
             let (cluster_id, id) = (connect(&config).await?, server.worker_id().to_owned());
-            Distributed::open(self, config, group, id).await.map(|it| (Arc::new(it), cluster_id))
+            Distributed::open(self, config, group, id)
+                .await
+                .map(|it| (Arc::new(it), cluster_id))
         };
         let (worker, cluster_id) = tokio::select! {
             () = &mut shutdown => return Ok(()),
             opened = opening => opened?,
         };
-        worker.run(server.serve_until(worker.clone(), cluster_id, shutdown)).await
+        worker
+            .run(server.serve_until(worker.clone(), cluster_id, shutdown))
+            .await
     }
 }
 
@@ -158,11 +174,19 @@ async fn connect(worker: &WorkerConfig) -> Result<String> {
 fn termination() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let hangup = (!ignores_hangup()).then(SignalKind::hangup);
-    let kinds = [SignalKind::terminate(), SignalKind::interrupt()].into_iter().chain(hangup);
+    let kinds = [SignalKind::terminate(), SignalKind::interrupt()]
+        .into_iter()
+        .chain(hangup);
     let mut signals = kinds.map(signal).collect::<Result<Vec<_>, _>>()?;
     Ok(std::future::poll_fn(move |cx| {
-        let has_come = signals.iter_mut().any(|signal| signal.poll_recv(cx).is_ready());
-        if has_come { std::task::Poll::Ready(()) } else { std::task::Poll::Pending }
+        let has_come = signals
+            .iter_mut()
+            .any(|signal| signal.poll_recv(cx).is_ready());
+        if has_come {
+            std::task::Poll::Ready(())
+        } else {
+            std::task::Poll::Pending
+        }
     }))
 }
 
@@ -179,8 +203,10 @@ fn ignores_hangup() -> bool {
 
 #[cfg(windows)]
 fn termination() -> Result<impl Future<Output = ()>> {
-    let (mut first, mut second) =
-        (tokio::signal::windows::ctrl_close()?, tokio::signal::windows::ctrl_c()?);
+    let (mut first, mut second) = (
+        tokio::signal::windows::ctrl_close()?,
+        tokio::signal::windows::ctrl_c()?,
+    );
     Ok(async move {
         tokio::select! {
             _ = first.recv() => {}

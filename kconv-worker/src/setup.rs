@@ -35,24 +35,40 @@ impl Setup {
         let has_brokers = worker.get(BOOTSTRAP_SERVERS.name()).is_some();
         let stand_in = Params::new().with(BOOTSTRAP_SERVERS.name(), UNSET);
         let config = Arc::new(WorkerConfig::new(&worker.over(&stand_in))?);
-        let is_known =
-            connector.get(CLASS.name()).is_some_and(|it| catalog.connector(it.trim()).is_ok());
+        let is_known = connector
+            .get(CLASS.name())
+            .is_some_and(|it| catalog.connector(it.trim()).is_ok());
         let definition =
             is_known.then(|| Definition::new(catalog, &config, connector, Trust::Operator));
         let ((), definition) = both(crate::run::check(&config), definition.transpose())?;
 
         let kind = definition.as_ref().map_or(Kind::Sink, |it| it.plugin.kind);
         let providers = Providers::new(&connector.over(config.params()));
-        let own = ("the worker".to_owned(), Client::Admin, client::connection(&config, true));
-        let mut setup = Self { clients: vec![own], defaults: Vec::new() };
+        let own = (
+            "the worker".to_owned(),
+            Client::Admin,
+            client::connection(&config, true),
+        );
+        let mut setup = Self {
+            clients: vec![own],
+            defaults: Vec::new(),
+        };
         for role in Client::used_by(kind) {
             let params = client::written_params(&config, connector, &providers, role)?;
             if has_brokers || is_known {
-                setup.defaults.extend(client::unlike_java(&params, role, config.is_distributed())?);
+                setup
+                    .defaults
+                    .extend(client::unlike_java(&params, role, config.is_distributed())?);
             }
-            setup.clients.push((format!("the {} of a task", role.name()), role, params));
+            setup
+                .clients
+                .push((format!("the {} of a task", role.name()), role, params));
         }
-        let target = definition.as_ref().map(target_cluster).transpose()?.flatten();
+        let target = definition
+            .as_ref()
+            .map(target_cluster)
+            .transpose()?
+            .flatten();
         setup
             .clients
             .extend(target.map(|it| ("the target's producer".to_owned(), Client::Producer, it)));
@@ -73,8 +89,12 @@ impl Setup {
         let mut tried = BTreeSet::new();
         let outcomes = self.clients.iter().filter_map(|(name, _, params)| {
             let config = client::translate_connection(params).ok()?;
-            let servers = config.get(BOOTSTRAP_SERVERS.name()).filter(|it| *it != UNSET)?;
-            let connection = params.iter().filter(|(name, _)| client::is_about_connection(name));
+            let servers = config
+                .get(BOOTSTRAP_SERVERS.name())
+                .filter(|it| *it != UNSET)?;
+            let connection = params
+                .iter()
+                .filter(|(name, _)| client::is_about_connection(name));
             tried.insert(BTreeSet::from_iter(connection)).then(|| {
                 let reached = cluster_id(&config, REQUEST_TIMEOUT).map_err(|it| it.context(name));
                 reached.map(|_| format!("{name} reaches Kafka at {}", Quoted(servers)))

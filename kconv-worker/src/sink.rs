@@ -56,7 +56,10 @@ pub(crate) struct Rejections(Arc<Mutex<BTreeMap<usize, Error>>>);
 impl SinkBatch {
     /// A batch of these records, such as a task's own tests need.
     pub fn new(records: Vec<Record>) -> Self {
-        Self { records, rejections: Rejections::default() }
+        Self {
+            records,
+            rejections: Rejections::default(),
+        }
     }
 
     /// The records.

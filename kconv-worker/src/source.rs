@@ -53,14 +53,21 @@ pub struct SourceRecord {
 impl SourceRecord {
     /// A record that moves no offset.
     pub fn new(record: Record) -> Self {
-        Self { record, position: None, rejection: None }
+        Self {
+            record,
+            position: None,
+            rejection: None,
+        }
     }
 
     /// Sets the source partition and offset. The offset is stored once Kafka has acknowledged this
     /// record and all before it.
     #[must_use]
     pub fn at(self, partition: &Position, offset: Position) -> Self {
-        Self { position: Some((partition.clone(), offset)), ..self }
+        Self {
+            position: Some((partition.clone(), offset)),
+            ..self
+        }
     }
 
     /// The source partition, if the record moves an offset.
@@ -77,6 +84,9 @@ impl SourceRecord {
     /// says whether the task goes on.
     #[must_use]
     pub fn rejected(self, error: Error) -> Self {
-        Self { rejection: Some(error), ..self }
+        Self {
+            rejection: Some(error),
+            ..self
+        }
     }
 }

@@ -30,7 +30,9 @@ impl Target {
             None | Some("RUNNING") => Ok(Self::Running),
             Some("PAUSED") => Ok(Self::Paused),
             Some("STOPPED") => Ok(Self::Stopped),
-            _ => Err(Error::config("`initial_state` is RUNNING, PAUSED or STOPPED")),
+            _ => Err(Error::config(
+                "`initial_state` is RUNNING, PAUSED or STOPPED",
+            )),
         }
     }
 }
@@ -72,8 +74,10 @@ impl Standalone {
         for (params, _) in connectors {
             match self.supervisor.host.define(params, Trust::Operator) {
                 Ok(definition) if names.iter().any(|name| name == definition.name()) => {
-                    let problem =
-                        format!("another connector is also named {}", Quoted(definition.name()));
+                    let problem = format!(
+                        "another connector is also named {}",
+                        Quoted(definition.name())
+                    );
                     problems.push(params.invalid(NAME.name(), problem));
                 }
                 Ok(definition) => names.push(definition.name().to_owned()),
@@ -94,7 +98,12 @@ impl Standalone {
     pub(crate) async fn put(&self, name: &str, params: Params, trust: Trust, target: Target) {
         let mut entries = self.entries.lock().await;
         self.stop(name).await;
-        let entry = Entry { params, trust, target, tasks: Vec::new() };
+        let entry = Entry {
+            params,
+            trust,
+            target,
+            tasks: Vec::new(),
+        };
         self.start_connector(name, &entry);
         entries.insert(name.to_owned(), entry);
     }
@@ -109,7 +118,9 @@ impl Standalone {
 
     pub(crate) async fn set_target(&self, name: &str, target: Target) {
         let mut entries = self.entries.lock().await;
-        let Some(entry) = entries.get_mut(name) else { return };
+        let Some(entry) = entries.get_mut(name) else {
+            return;
+        };
         match (std::mem::replace(&mut entry.target, target), target) {
             (_, Target::Stopped) => {
                 self.stop(name).await;
@@ -130,7 +141,9 @@ impl Standalone {
 
     pub(crate) async fn restart_tasks(&self, name: &str, is_chosen: impl Fn(u32) -> bool) {
         if let Some(entry) = self.entries.lock().await.get(name) {
-            self.supervisor.stop_tasks(|id| id.connector == name && is_chosen(id.task)).await;
+            self.supervisor
+                .stop_tasks(|id| id.connector == name && is_chosen(id.task))
+                .await;
             self.start_tasks(name, entry, is_chosen);
         }
     }
@@ -152,7 +165,11 @@ impl Standalone {
 
     async fn follow_plans(&self) {
         for (name, entry) in self.entries.lock().await.iter_mut() {
-            if let Some(plan) = self.supervisor.plan(name).filter(|plan| *plan != entry.tasks) {
+            if let Some(plan) = self
+                .supervisor
+                .plan(name)
+                .filter(|plan| *plan != entry.tasks)
+            {
                 self.supervisor.stop_tasks(|id| id.connector == *name).await;
                 entry.tasks = plan;
                 self.start_tasks(name, entry, |_| true);
@@ -173,7 +190,10 @@ impl Standalone {
 
     fn start_tasks(&self, name: &str, entry: &Entry, is_chosen: impl Fn(u32) -> bool) {
         for (task, params) in (0..).zip(&entry.tasks).filter(|(task, _)| is_chosen(*task)) {
-            let id = TaskId { connector: name.to_owned(), task };
+            let id = TaskId {
+                connector: name.to_owned(),
+                task,
+            };
             self.supervisor.start_task(
                 id,
                 params.clone(),

@@ -7,12 +7,18 @@ use kconv::{Error, Params, Result, Setting, Settings};
 use crate::settings::{CREATION_GROUPS, TOPICS, TOPICS_REGEX};
 
 /// Kafka's own, which no pattern matches.
-const INTERNAL: [&str; 3] = ["__consumer_offsets", "__transaction_state", "__share_group_state"];
+const INTERNAL: [&str; 3] = [
+    "__consumer_offsets",
+    "__transaction_state",
+    "__share_group_state",
+];
 
-const PARTITIONS: Setting =
-    Setting::integer("partitions", "The partitions of a new topic; -1 is the broker's default.")
-        .between(-1, i32::MAX as i64)
-        .required();
+const PARTITIONS: Setting = Setting::integer(
+    "partitions",
+    "The partitions of a new topic; -1 is the broker's default.",
+)
+.between(-1, i32::MAX as i64)
+.required();
 const REPLICAS: Setting = Setting::integer(
     "replication.factor",
     "The replicas of a new topic; -1 is the broker's default.",
@@ -54,21 +60,26 @@ struct Group {
 
 impl Selection {
     pub(crate) fn new(settings: &Settings) -> Result<Self> {
-        let named = settings.list(&TOPICS).into_iter().filter(|name| !name.is_empty());
+        let named = settings
+            .list(&TOPICS)
+            .into_iter()
+            .filter(|name| !name.is_empty());
         let named: Vec<_> = named.map(str::to_owned).collect();
         match (named.is_empty(), settings.get(&TOPICS_REGEX)) {
             (false, None) => {
                 let checked = named.iter().try_for_each(|name| check_name(name));
-                checked.map_err(about(settings, &TOPICS)).map(|()| Self::Named(named))
+                checked
+                    .map_err(about(settings, &TOPICS))
+                    .map(|()| Self::Named(named))
             }
             (true, Some(pattern)) => {
                 let pattern = JavaRegex::new(pattern).map_err(about(settings, &TOPICS_REGEX))?;
                 Ok(Self::Matching(pattern.into()))
             }
-            _ => {
-                Err(settings
-                    .invalid(&TOPICS, "a sink needs either this or `topics.regex`, not both"))
-            }
+            _ => Err(settings.invalid(
+                &TOPICS,
+                "a sink needs either this or `topics.regex`, not both",
+            )),
         }
     }
 
@@ -93,14 +104,21 @@ impl Creation {
         let mut counts = default.clone();
         counts.retain(|name| PARTITIONS.matches(name) || REPLICAS.matches(name));
         let default = Group::new(&default)?.shape;
-        let groups = aliases.into_iter().map(|alias| Group::new(&of(alias).over(&counts)));
-        Ok(Some(Self { groups: groups.collect::<Result<_>>()?, default }))
+        let groups = aliases
+            .into_iter()
+            .map(|alias| Group::new(&of(alias).over(&counts)));
+        Ok(Some(Self {
+            groups: groups.collect::<Result<_>>()?,
+            default,
+        }))
     }
 
     /// The shape of the first group that has the topic.
     pub(crate) fn shape_of(&self, topic: &str) -> Result<&TopicShape> {
         let any = |patterns: &[JavaRegex]| {
-            patterns.iter().try_fold(false, |found, it| Ok::<_, Error>(found || it.matches(topic)?))
+            patterns.iter().try_fold(false, |found, it| {
+                Ok::<_, Error>(found || it.matches(topic)?)
+            })
         };
         for group in &self.groups {
             if any(&group.include)? && !any(&group.exclude)? {
@@ -116,14 +134,23 @@ impl Group {
         let given = Settings::read_among_others(params, GROUP)?;
         let patterns = |setting| -> Result<Vec<_>> {
             let compiled = given.list(setting).into_iter().map(JavaRegex::new);
-            compiled.collect::<Result<_>>().map_err(about(&given, setting))
+            compiled
+                .collect::<Result<_>>()
+                .map_err(about(&given, setting))
         };
         let count = |setting| given.text(setting).parse().unwrap_or(-1);
         let mut settings = params.clone();
         settings.retain(|name| !GROUP.iter().any(|own| own.matches(name)));
-        let shape =
-            TopicShape { partitions: count(&PARTITIONS), replicas: count(&REPLICAS), settings };
-        Ok(Self { include: patterns(&INCLUDE)?, exclude: patterns(&EXCLUDE)?, shape })
+        let shape = TopicShape {
+            partitions: count(&PARTITIONS),
+            replicas: count(&REPLICAS),
+            settings,
+        };
+        Ok(Self {
+            include: patterns(&INCLUDE)?,
+            exclude: patterns(&EXCLUDE)?,
+            shape,
+        })
     }
 }
 
@@ -144,13 +171,18 @@ pub(crate) fn check_name(topic: &str) -> Result<()> {
 /// The topic that a setting names, if it is set.
 pub(crate) fn named_by<'a>(settings: &'a Settings, setting: &Setting) -> Result<Option<&'a str>> {
     let topic = settings.get(setting);
-    topic.map_or(Ok(()), check_name).map_err(about(settings, setting))?;
+    topic
+        .map_or(Ok(()), check_name)
+        .map_err(about(settings, setting))?;
     Ok(topic)
 }
 
 /// Makes an error one about a setting.
 pub(crate) fn about(settings: &Settings, setting: &Setting) -> impl Fn(Error) -> Error {
     move |error| {
-        error.help().into_iter().fold(settings.invalid(setting, error.message()), Error::with_help)
+        error
+            .help()
+            .into_iter()
+            .fold(settings.invalid(setting, error.message()), Error::with_help)
     }
 }

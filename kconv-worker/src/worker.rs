@@ -25,13 +25,17 @@ impl Worker {
     /// A worker with `FileStreamSource`, `FileStreamSink` and `TopicCopy`, and with the converters
     /// and transforms of the features that `kconv` is built with.
     pub fn new() -> Self {
-        Self { connectors: connectors::built_in(), plugins: Plugins::new() }
+        Self {
+            connectors: connectors::built_in(),
+            plugins: Plugins::new(),
+        }
     }
 
     /// Adds a connector, in place of any with the same class name.
     #[must_use]
     pub fn with_connector(mut self, plugin: ConnectorPlugin) -> Self {
-        self.connectors.retain(|known| known.class() != plugin.class());
+        self.connectors
+            .retain(|known| known.class() != plugin.class());
         self.connectors.push(plugin);
         self
     }
@@ -56,7 +60,9 @@ impl Worker {
         if let Some(plugin) = self.connectors().find(|plugin| plugin.class() == name) {
             return Ok(plugin);
         }
-        let mut named = self.connectors().filter(|plugin| plugin.short_names().contains(&name));
+        let mut named = self
+            .connectors()
+            .filter(|plugin| plugin.short_names().contains(&name));
         match (named.next(), named.next()) {
             (Some(plugin), None) => Ok(plugin),
             (Some(one), Some(other)) => {
@@ -64,8 +70,10 @@ impl Worker {
                 Err(Error::config(format!("{name} may be `{one}` or `{other}`"))
                     .with_help("name the class in full"))
             }
-            (None, _) => Err(Error::config(format!("there is no connector {}", Quoted(name)))
-                .with_help(self.advice_on_missing(name))),
+            (None, _) => Err(
+                Error::config(format!("there is no connector {}", Quoted(name)))
+                    .with_help(self.advice_on_missing(name)),
+            ),
         }
     }
 
@@ -82,19 +90,26 @@ impl Worker {
                     .map(|it| in_effect(&it.settings, &Definition::table(&it.plugin))),
                 self.plugins.check(params),
             ),
-            None => (check_worker(params), self.plugins.check(&Params::new().over_worker(params))),
+            None => (
+                check_worker(params),
+                self.plugins.check(&Params::new().over_worker(params)),
+            ),
         };
         both(own, pipeline).map(|(own, pipeline)| pipeline.over(&own))
     }
 
     fn advice_on_missing(&self, name: &str) -> String {
-        let names =
-            self.connectors().flat_map(|it| it.short_names().into_iter().chain([it.class()]));
+        let names = self
+            .connectors()
+            .flat_map(|it| it.short_names().into_iter().chain([it.class()]));
         match closest(name, names) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None => {
                 let known: Vec<_> = self.connectors().map(|it| it.short_names()[1]).collect();
-                format!("a Java class cannot be loaded; this worker has {}", known.join(", "))
+                format!(
+                    "a Java class cannot be loaded; this worker has {}",
+                    known.join(", ")
+                )
             }
         }
     }
@@ -115,5 +130,7 @@ fn check_worker(params: &Params) -> Result<Params> {
 
 fn in_effect(settings: &Settings, table: &[Setting]) -> Params {
     let given = table.iter().filter(|setting| settings.is_set(setting));
-    given.map(|setting| (settings.full_name(setting), settings.shown(setting))).collect()
+    given
+        .map(|setting| (settings.full_name(setting), settings.shown(setting)))
+        .collect()
 }

@@ -26,11 +26,20 @@ fn main() -> Result<()> {
     let receiver = Receiver::new(&params)?;
 
     let mut records = Vec::new();
-    topic(&params)?.drain().try_for_each(|message| decoder.decode(&message, &mut records))?;
+    topic(&params)?
+        .drain()
+        .try_for_each(|message| decoder.decode(&message, &mut records))?;
     for record in &records {
-        let Event::Change(change) = receiver.receive(record)? else { continue };
+        let Event::Change(change) = receiver.receive(record)? else {
+            continue;
+        };
         if let Some(row) = change.after {
-            let Order { id, total, placed_at, note } = row.deserialize()?;
+            let Order {
+                id,
+                total,
+                placed_at,
+                note,
+            } = row.deserialize()?;
             println!("upsert {id}: {total} at {placed_at}, note {note:?}");
         } else if let Some(key) = change.key {
             println!("delete {:?}", key.get("id")?);
@@ -45,9 +54,14 @@ fn topic(params: &Params) -> Result<MessageBuffer> {
     let (mut lines, mut records, mut messages) =
         (RowLines::new(), Vec::new(), MessageBuffer::new());
     for line in include_str!("change_events.jsonl").lines() {
-        lines.read(line)?.iter().try_for_each(|change| emitter.emit(change, &mut records))?;
+        lines
+            .read(line)?
+            .iter()
+            .try_for_each(|change| emitter.emit(change, &mut records))?;
     }
     let mut encoder = Blocking::new(Encoder::new(params)?);
-    records.into_iter().try_for_each(|record| encoder.encode(record, &mut messages))?;
+    records
+        .into_iter()
+        .try_for_each(|record| encoder.encode(record, &mut messages))?;
     Ok(messages)
 }

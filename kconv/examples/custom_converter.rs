@@ -17,7 +17,9 @@ impl ReadingConverter {
             .name("com.example.Reading")
             .field("sensor", SchemaBuilder::int16())
             .field("celsius", SchemaBuilder::float32());
-        Ok(Self { schema: schema.build()? })
+        Ok(Self {
+            schema: schema.build()?,
+        })
     }
 }
 
@@ -35,9 +37,14 @@ impl SyncConverter for ReadingConverter {
     }
 
     fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
-        let Some(bytes) = bytes else { return Ok(Data::NULL) };
+        let Some(bytes) = bytes else {
+            return Ok(Data::NULL);
+        };
         let &[high, low, a, b, c, d] = bytes else {
-            return Err(Error::data(format!("expected 6 bytes, found {}", bytes.len())));
+            return Err(Error::data(format!(
+                "expected 6 bytes, found {}",
+                bytes.len()
+            )));
         };
         Data::builder(&self.schema)
             .set("sensor", i16::from_be_bytes([high, low]))?
@@ -54,12 +61,18 @@ fn main() -> Result<()> {
         let mut out = MessageBuffer::new();
         pipeline.convert(&Message::new("readings").with_value(value), &mut out)?;
         let message = out.drain().next();
-        Ok(message.and_then(|message| message.value).unwrap_or_default().into_owned())
+        Ok(message
+            .and_then(|message| message.value)
+            .unwrap_or_default()
+            .into_owned())
     };
 
     let binary = Params::new().with("value.converter", CLASS);
     let json = Params::new()
-        .with("value.converter", "org.apache.kafka.connect.json.JsonConverter")
+        .with(
+            "value.converter",
+            "org.apache.kafka.connect.json.JsonConverter",
+        )
         .with("value.converter.schemas.enable", "false");
     let (bytes, text) = ([0, 7, 0x41, 0xac, 0, 0], br#"{"sensor":7,"celsius":21.5}"#);
 

@@ -20,7 +20,10 @@ impl AtLeast {
     fn new(params: &Params) -> Result<Self> {
         let settings = Settings::read(params, SETTINGS)?;
         let least = settings.integer(&LEAST).unwrap_or_default();
-        Ok(Self { field: settings.text(&FIELD).to_owned(), least })
+        Ok(Self {
+            field: settings.text(&FIELD).to_owned(),
+            least,
+        })
     }
 }
 
@@ -43,11 +46,17 @@ fn main() -> Result<()> {
     ";
     let params = Params::parse(settings, "sink.properties")?;
     let plugin = Plugin::transform("com.example.AtLeast", SETTINGS, AtLeast::new);
-    let decoder = Blocking::new(Decoder::with_plugins(&params, &Plugins::new().with(plugin))?);
+    let decoder = Blocking::new(Decoder::with_plugins(
+        &params,
+        &Plugins::new().with(plugin),
+    )?);
 
     let mut records = Vec::new();
     for order in [r#"{"id":1,"quantity":3}"#, r#"{"id":2,"quantity":12}"#] {
-        decoder.decode(&Message::new("orders").with_value(order.as_bytes()), &mut records)?;
+        decoder.decode(
+            &Message::new("orders").with_value(order.as_bytes()),
+            &mut records,
+        )?;
     }
 
     assert_eq!(records.len(), 1);

@@ -25,9 +25,16 @@ fn main() -> Result<()> {
         .field("amount", SchemaBuilder::decimal(2))
         .field("paid_at", SchemaBuilder::timestamp())
         .build()?;
-    let mut encoder = Blocking::new(Encoder::new(&Params::parse(SETTINGS, "source.properties")?)?);
+    let mut encoder = Blocking::new(Encoder::new(&Params::parse(
+        SETTINGS,
+        "source.properties",
+    )?)?);
 
-    let payment = Payment { id: 1, amount: "12.5", paid_at: jiff::Timestamp::UNIX_EPOCH };
+    let payment = Payment {
+        id: 1,
+        amount: "12.5",
+        paid_at: jiff::Timestamp::UNIX_EPOCH,
+    };
     let record = Record::new("payments")
         .with_key(Data::schemaless(payment.id.to_string()))
         .with_value(Data::serialize(&payment, &schema)?);
@@ -36,8 +43,15 @@ fn main() -> Result<()> {
 
     for message in messages.drain() {
         // The magic byte, the schema's id, and the three fields.
-        assert_eq!(message.value.as_deref(), Some(&[0, 0, 0, 0, 1, 2, 4, 0x04, 0xe2, 0][..]));
-        println!("send to {}: {:02x?}", message.topic, message.value.unwrap_or_default());
+        assert_eq!(
+            message.value.as_deref(),
+            Some(&[0, 0, 0, 0, 1, 2, 4, 0x04, 0xe2, 0][..])
+        );
+        println!(
+            "send to {}: {:02x?}",
+            message.topic,
+            message.value.unwrap_or_default()
+        );
     }
     Ok(())
 }

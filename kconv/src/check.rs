@@ -15,7 +15,13 @@ impl Plugins {
     /// The settings that a pipeline reads from a connector's, beside those of its plugins.
     #[doc(hidden)]
     pub fn pipeline_settings() -> Vec<Setting> {
-        [settings::COMPONENTS, settings::ERRORS, &[Loss::SETTING], Limits::SETTINGS].concat()
+        [
+            settings::COMPONENTS,
+            settings::ERRORS,
+            &[Loss::SETTING],
+            Limits::SETTINGS,
+        ]
+        .concat()
     }
 
     /// Checks a worker's or a connector's settings, and gives those of them that are in effect
@@ -77,10 +83,18 @@ impl Plugins {
         #[cfg(feature = "debezium")]
         let emitter = emitter::settings(params, self)?;
         #[cfg(feature = "debezium")]
-        components.extend(emitter.iter().map(|(given, table)| (given.clone(), &table[..])));
+        components.extend(
+            emitter
+                .iter()
+                .map(|(given, table)| (given.clone(), &table[..])),
+        );
         let mut lines = BTreeSet::new();
         for (settings, table) in components.drain(..) {
-            lines.extend(table.iter().filter_map(|setting| unlike_java(&settings, setting)));
+            lines.extend(
+                table
+                    .iter()
+                    .filter_map(|setting| unlike_java(&settings, setting)),
+            );
         }
         Ok(lines.into_iter().collect())
     }
@@ -94,9 +108,10 @@ impl Plugins {
             self.choose_header_converter(params)?,
         ];
         let lists = self.read_settings(params, &[settings::TRANSFORMS, settings::PREDICATES])?;
-        for (role, aliases) in
-            [(Role::Transform, settings::TRANSFORMS), (Role::Predicate, settings::PREDICATES)]
-        {
+        for (role, aliases) in [
+            (Role::Transform, settings::TRANSFORMS),
+            (Role::Predicate, settings::PREDICATES),
+        ] {
             for alias in lists.list(&aliases) {
                 let (plugin, link) =
                     self.choose_link(role, &format!("{}.{alias}.", aliases.name()), params)?;
@@ -116,12 +131,17 @@ impl Plugins {
 fn unlike_java(settings: &Settings, setting: &Setting) -> Option<String> {
     let (name, here) = (settings.full_name(setting), settings.shown(setting));
     if *setting == Loss::SETTING {
-        let name = if settings.is_set(setting) { &name } else { setting.name() };
+        let name = if settings.is_set(setting) {
+            &name
+        } else {
+            setting.name()
+        };
         return (settings.allowed_loss() != Loss::ALL)
             .then(|| format!("{name}={here} (Java: all)"));
     }
-    let (java, kind) =
-        setting.java_default().filter(|(java, _)| *java != here && !settings.is_set(setting))?;
+    let (java, kind) = setting
+        .java_default()
+        .filter(|(java, _)| *java != here && !settings.is_set(setting))?;
     Some(match kind {
         Loss::NONE => format!("{name}={here} (Java: {java})"),
         _ => format!("{name}={here} (Java, and `allow.loss={kind}`: {java})"),
@@ -132,7 +152,10 @@ fn unlike_java(settings: &Settings, setting: &Setting) -> Option<String> {
 fn show(settings: &Settings, table: &[Setting], shown: &mut Params) {
     for setting in table {
         if setting.name().ends_with('*') {
-            let members = settings.params().iter().filter(|(name, _)| setting.matches(name));
+            let members = settings
+                .params()
+                .iter()
+                .filter(|(name, _)| setting.matches(name));
             shown.extend(
                 members.map(|(name, value)| {
                     (settings.params().full_name(name), setting.redact(value))
@@ -147,10 +170,22 @@ fn show(settings: &Settings, table: &[Setting], shown: &mut Params) {
 /// Other components' settings pass, unless one is so close to one of ours that it must be a slip.
 fn warn_of_near_misses(params: &Params) {
     let table = Plugins::pipeline_settings();
-    let names = || table.iter().map(Setting::name).filter(|name| !name.ends_with(".format"));
-    for (name, _) in params.iter().filter(|(name, _)| !table.iter().any(|own| own.matches(name))) {
+    let names = || {
+        table
+            .iter()
+            .map(Setting::name)
+            .filter(|name| !name.ends_with(".format"))
+    };
+    for (name, _) in params
+        .iter()
+        .filter(|(name, _)| !table.iter().any(|own| own.matches(name)))
+    {
         // Also a slip in a prefix, as in `value.convertor.schemas.enable`.
-        let ends = name.match_indices('.').map(|(end, _)| end).take(2).chain([name.len()]);
+        let ends = name
+            .match_indices('.')
+            .map(|(end, _)| end)
+            .take(2)
+            .chain([name.len()]);
         let splits = ends.map(|end| name.split_at(end));
         // What follows a prefix that is right is the plugin's to judge.
         let mut splits = splits.take_while(|(start, _)| names().all(|own| own != *start));

@@ -29,7 +29,11 @@ impl Format {
         let id_in_header = headers.iter().rfind(|header| header.name == *id_header);
         if let Some(id) = id_in_header.and_then(|header| header.value.as_deref()) {
             let has_indexes = after_id(id).is_some_and(|indexes| !indexes.is_empty());
-            return if has_indexes { Self::Protobuf } else { guess_json_schema_or_avro(bytes) };
+            return if has_indexes {
+                Self::Protobuf
+            } else {
+                guess_json_schema_or_avro(bytes)
+            };
         }
         match (after_id(bytes), str::from_utf8(bytes)) {
             (Some(body), _) if is_protobuf(body) => Self::Protobuf,
@@ -61,7 +65,9 @@ pub(crate) fn advise(
 ) -> Error {
     let found = Format::guess(bytes, side, headers);
     if let Some((_, class)) = small_number(bytes) {
-        return error.with_help(format!("this looks like a number; try {side}.converter={class}"));
+        return error.with_help(format!(
+            "this looks like a number; try {side}.converter={class}"
+        ));
     }
     let is_cut_short = configured.is_some_and(Format::needs_registry)
         && matches!(bytes, [MAGIC_BEFORE_ID, ..])
@@ -76,23 +82,31 @@ pub(crate) fn advise(
         return error;
     }
     let params = found.params(side);
-    let mut settings: Vec<_> =
-        params.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    let mut settings: Vec<_> = params
+        .iter()
+        .map(|(name, value)| format!("{name}={value}"))
+        .collect();
     if found.needs_registry() {
         settings.push(format!("{side}.converter.schema.registry.url"));
     }
     let (name, settings) = (found.name(), settings.join(" and "));
-    error.with_help(format!("this looks like {found} (`{name}`); try {settings}"))
+    error.with_help(format!(
+        "this looks like {found} (`{name}`); try {settings}"
+    ))
 }
 
 /// The number that bytes hold, and its converter's class, if they only start as a schema id does.
 pub fn small_number(bytes: &[u8]) -> Option<(i64, &'static str)> {
     match *bytes {
-        [0, a, b, c] => Some((i32::from_be_bytes([0, a, b, c]).into(), IntegerConverter::CLASS)),
+        [0, a, b, c] => Some((
+            i32::from_be_bytes([0, a, b, c]).into(),
+            IntegerConverter::CLASS,
+        )),
         // No schema has the id 0.
-        [0, 0, 0, 0, 0, a, b, c] => {
-            Some((i32::from_be_bytes([0, a, b, c]).into(), LongConverter::CLASS))
-        }
+        [0, 0, 0, 0, 0, a, b, c] => Some((
+            i32::from_be_bytes([0, a, b, c]).into(),
+            LongConverter::CLASS,
+        )),
         _ => None,
     }
 }
@@ -107,8 +121,15 @@ fn after_id(bytes: &[u8]) -> Option<&[u8]> {
 
 fn guess_json_schema_or_avro(body: &[u8]) -> Format {
     let first_of_batch = body.split(|&byte| byte == 0).next().unwrap_or_default();
-    let is_json = matches!(first_of_batch, [b'{', .., b'}'] | [b'[', .., b']'] | [b'"', .., b'"']);
-    if is_json { Format::JsonSchema } else { Format::Avro }
+    let is_json = matches!(
+        first_of_batch,
+        [b'{', .., b'}'] | [b'[', .., b']'] | [b'"', .., b'"']
+    );
+    if is_json {
+        Format::JsonSchema
+    } else {
+        Format::Avro
+    }
 }
 
 /// A number or a word of JSON, which by itself is likelier to be text.
@@ -127,7 +148,11 @@ fn guess_text(text: &str) -> Format {
     });
     if parsed.is_ok() {
         let is_envelope = has_schema && has_payload && !has_other;
-        return if is_envelope { Format::Json } else { Format::PlainJson };
+        return if is_envelope {
+            Format::Json
+        } else {
+            Format::PlainJson
+        };
     }
     match text.as_bytes() {
         [b'[', .., b']'] | [b'"', .., b'"'] => Format::PlainJson,
@@ -157,7 +182,9 @@ fn is_protobuf(mut body: &[u8]) -> bool {
 
     let is_index =
         |bytes: &mut &[u8]| varint(bytes).filter(|zigzag| zigzag % 2 == 0 && *zigzag < 64);
-    let Some(count) = is_index(&mut body) else { return false };
+    let Some(count) = is_index(&mut body) else {
+        return false;
+    };
     let has_indexes = (0..count / 2).all(|_| is_index(&mut body).is_some());
     let has_fields = !body.is_empty();
     while !body.is_empty() {

@@ -115,7 +115,10 @@ impl ErrorPolicy {
         let text = error.to_string();
         let values = [
             ("topic", Some(message.topic.to_string())),
-            ("partition", message.partition.map(|partition| partition.to_string())),
+            (
+                "partition",
+                message.partition.map(|partition| partition.to_string()),
+            ),
             ("offset", message.offset.map(|offset| offset.to_string())),
             ("connector.name", Some(self.connector.clone())),
             ("task.id", Some(self.task.to_string())),
@@ -126,7 +129,10 @@ impl ErrorPolicy {
             ("exception.stacktrace", Some(text)),
         ];
         let header = |(name, value): (&str, Option<String>)| {
-            Header::new(format!("{HEADER_PREFIX}{name}"), value.map(String::into_bytes))
+            Header::new(
+                format!("{HEADER_PREFIX}{name}"),
+                value.map(String::into_bytes),
+            )
         };
         values.into_iter().map(header).collect()
     }
@@ -135,8 +141,14 @@ impl ErrorPolicy {
 fn excerpt(bytes: &[u8]) -> String {
     const LONGEST: usize = 4096;
     let (start, rest) = bytes.split_at(bytes.len().min(LONGEST));
-    let parts = start
-        .utf8_chunks()
-        .map(|chunk| format!("{}{}", Printable(chunk.valid()), chunk.invalid().escape_ascii()));
-    parts.chain((!rest.is_empty()).then(|| format!("… ({} bytes)", bytes.len()))).collect()
+    let parts = start.utf8_chunks().map(|chunk| {
+        format!(
+            "{}{}",
+            Printable(chunk.valid()),
+            chunk.invalid().escape_ascii()
+        )
+    });
+    parts
+        .chain((!rest.is_empty()).then(|| format!("… ({} bytes)", bytes.len())))
+        .collect()
 }

@@ -50,7 +50,10 @@ impl Plugins {
             #[cfg(feature = "transforms")]
             converter_transforms::plugins,
         ];
-        Self { plugins: features.iter().flat_map(|plugins| plugins()).collect(), providers: None }
+        Self {
+            plugins: features.iter().flat_map(|plugins| plugins()).collect(),
+            providers: None,
+        }
     }
 
     /// Adds a plugin, in place of any with the same class name.
@@ -64,7 +67,10 @@ impl Plugins {
     /// Expands placeholders with these providers alone, whatever the settings declare.
     #[must_use]
     pub fn with_providers(self, providers: Providers) -> Self {
-        Self { providers: Some(providers), ..self }
+        Self {
+            providers: Some(providers),
+            ..self
+        }
     }
 
     /// Every plugin.
@@ -92,8 +98,10 @@ impl Plugins {
                 other.class()
             ))
             .with_help("name the class in full")),
-            (None, _) => Err(Error::config(format!("there is no {role} {}", Quoted(name)))
-                .with_help(self.advice_on_missing(role, name))),
+            (None, _) => Err(
+                Error::config(format!("there is no {role} {}", Quoted(name)))
+                    .with_help(self.advice_on_missing(role, name)),
+            ),
         }
     }
 
@@ -103,7 +111,8 @@ impl Plugins {
     ///
     /// A configuration error with every problem in that converter's settings.
     pub fn converter(&self, side: Side, params: &Params) -> Result<Arc<dyn Converter>> {
-        self.choose_converter(side, params)?.build_converter(side, params)
+        self.choose_converter(side, params)?
+            .build_converter(side, params)
     }
 
     /// One side's converter and its own settings, with placeholders expanded and what it inherits.
@@ -113,7 +122,8 @@ impl Plugins {
     /// A configuration error if the class is unknown, or a placeholder cannot be read.
     #[doc(hidden)]
     pub fn converter_params(&self, side: Side, params: &Params) -> Result<(&Plugin, Params)> {
-        self.choose_converter(side, params).map(|chosen| (chosen.plugin, chosen.params))
+        self.choose_converter(side, params)
+            .map(|chosen| (chosen.plugin, chosen.params))
     }
 
     /// The [`Format`] that a connector's settings give to one side, if it is one of those.
@@ -151,12 +161,21 @@ impl Plugins {
         let link = self.expand(connector, &own, settings::LINK)?;
         let link = Settings::read_among_others(&link, settings::LINK)?;
         own.retain(|name| !settings::LINK.iter().any(|setting| setting.matches(name)));
-        Ok((self.choose(role, &link, &settings::TYPE, &own, connector)?, link))
+        Ok((
+            self.choose(role, &link, &settings::TYPE, &own, connector)?,
+            link,
+        ))
     }
 
     fn choose_by(&self, role: Role, class: &Setting, connector: &Params) -> Result<Chosen<'_>> {
         let own = connector.under(&format!("{}.", class.name()));
-        self.choose(role, &self.read_settings(connector, &[*class])?, class, &own, connector)
+        self.choose(
+            role,
+            &self.read_settings(connector, &[*class])?,
+            class,
+            &own,
+            connector,
+        )
     }
 
     fn choose(
@@ -167,9 +186,14 @@ impl Plugins {
         own: &Params,
         connector: &Params,
     ) -> Result<Chosen<'_>> {
-        let name = settings.get(class).or(class.default_value()).unwrap_or_default();
+        let name = settings
+            .get(class)
+            .or(class.default_value())
+            .unwrap_or_default();
         let plugin = self.find(role, name).map_err(|error| {
-            settings.invalid(class, error.message()).with_help(error.help().unwrap_or_default())
+            settings
+                .invalid(class, error.message())
+                .with_help(error.help().unwrap_or_default())
         })?;
         let params = unprefixed::inherit(plugin, own, connector);
         let params = self.expand(connector, &params, plugin.settings())?;
@@ -194,7 +218,11 @@ impl Plugins {
         if let Some(feature) = feature.or(lacks_transforms.then_some("transforms")) {
             return format!("build `kconv` with the feature `{feature}`");
         }
-        let classes = || self.iter().filter(|plugin| plugin.plays(role)).map(Plugin::class);
+        let classes = || {
+            self.iter()
+                .filter(|plugin| plugin.plays(role))
+                .map(Plugin::class)
+        };
         let [simple, _] = short_names(name);
         let by_simple_name = || {
             let meant = closest(simple, classes().flat_map(short_names))?;
@@ -229,6 +257,8 @@ impl Default for Plugins {
 /// The simple name, and the same without a converter's suffix.
 pub(crate) fn short_names(class: &str) -> [&str; 2] {
     let simple = class.rsplit('.').next().unwrap_or(class);
-    let pruned = simple.strip_suffix("HeaderConverter").or(simple.strip_suffix("Converter"));
+    let pruned = simple
+        .strip_suffix("HeaderConverter")
+        .or(simple.strip_suffix("Converter"));
     [simple, pruned.unwrap_or(simple)]
 }

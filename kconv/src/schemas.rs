@@ -67,7 +67,10 @@ impl Schemas {
                     .with_help("name AvroConverter, JsonSchemaConverter or ProtobufConverter"));
             }
         };
-        Ok(Self { tool, limits: Limits::new(own)? })
+        Ok(Self {
+            tool,
+            limits: Limits::new(own)?,
+        })
     }
 
     /// The converter's registry.
@@ -81,7 +84,10 @@ impl Schemas {
     ///
     /// A data error, with the field, if the language cannot say it.
     pub fn translate(&self, schema: &Schema) -> Result<SchemaText> {
-        Ok(SchemaText::new(self.tool.schema_type(), self.tool.derive(Some(schema))?.text))
+        Ok(SchemaText::new(
+            self.tool.schema_type(),
+            self.tool.derive(Some(schema))?.text,
+        ))
     }
 
     /// The Connect schema for one in the converter's own language. This asks no registry.
@@ -102,8 +108,10 @@ impl Schemas {
     /// The registry's, or a data error if it has no such version.
     pub async fn fetch(&self, subject: &str, version: &Version) -> Result<Schema> {
         let (registry, request) = (self.registry(), VersionRequest::new(subject, version));
-        let found =
-            registry.by_version(&request).await?.ok_or_else(|| request.not_found(registry))?;
+        let found = registry
+            .by_version(&request)
+            .await?
+            .ok_or_else(|| request.not_found(registry))?;
         let resolved = Resolved::fetch(registry, &found, &self.limits).await?;
         self.connect_schema(&resolved, found.version, &[])
     }

@@ -13,8 +13,10 @@ pub(crate) const VALUE_CONVERTER: Setting =
 pub(crate) const HEADER_CONVERTER: Setting =
     Setting::text("header.converter", "The class of the headers' converter.")
         .with_default("org.apache.kafka.connect.storage.SimpleHeaderConverter");
-pub(crate) const TRANSFORMS: Setting =
-    Setting::list("transforms", "The aliases of the transforms, in the order in which they run.");
+pub(crate) const TRANSFORMS: Setting = Setting::list(
+    "transforms",
+    "The aliases of the transforms, in the order in which they run.",
+);
 pub(crate) const PREDICATES: Setting =
     Setting::list("predicates", "The aliases of the predicates.");
 
@@ -31,17 +33,25 @@ pub(crate) const COMPONENTS: &[Setting] = &[
         .also_named(&["input.key.format", "input.value.format"])
         .refused(),
     Setting::text("output.data.format", MANAGED)
-        .also_named(&["output.data.key.format", "output.data.value.format", "output.key.format"])
+        .also_named(&[
+            "output.data.key.format",
+            "output.data.value.format",
+            "output.key.format",
+        ])
         .refused(),
 ];
 
 pub(crate) const TYPE: Setting =
     Setting::text("type", "The class of this transform or predicate.").required();
-pub(crate) const PREDICATE: Setting =
-    Setting::text("predicate", "The alias of the predicate that a record must match.");
-pub(crate) const NEGATE: Setting =
-    Setting::boolean("negate", "Apply the transform where the predicate does not match.")
-        .with_default("false");
+pub(crate) const PREDICATE: Setting = Setting::text(
+    "predicate",
+    "The alias of the predicate that a record must match.",
+);
+pub(crate) const NEGATE: Setting = Setting::boolean(
+    "negate",
+    "Apply the transform where the predicate does not match.",
+)
+.with_default("false");
 
 /// What stands under `transforms.ALIAS.` beside the transform's own settings.
 pub(crate) const LINK: &[Setting] = &[TYPE, PREDICATE, NEGATE];
@@ -65,10 +75,12 @@ pub(crate) const RETRY_TIMEOUT: Setting = Setting::integer(
 )
 .between(-1, i64::MAX)
 .with_default("0");
-pub(crate) const RETRY_DELAY: Setting =
-    Setting::integer("errors.retry.delay.max.ms", "The longest wait between those tries.")
-        .between(0, i64::MAX)
-        .with_default("60000");
+pub(crate) const RETRY_DELAY: Setting = Setting::integer(
+    "errors.retry.delay.max.ms",
+    "The longest wait between those tries.",
+)
+.between(0, i64::MAX)
+.with_default("60000");
 
 /// What happens when a record fails.
 pub(crate) const ERRORS: &[Setting] = &[TOLERANCE, LOG, LOG_CONTENTS, RETRY_TIMEOUT, RETRY_DELAY];

@@ -12,8 +12,11 @@ const REGISTRY_URL: &str = "schema.registry.url";
 /// unprefixed one, with its credentials and with the settings that a Kafka client gives to its
 /// serializer. So credentials never go to a registry that they were not set for.
 pub(crate) fn inherit(plugin: &Plugin, own: &Params, connector: &Params) -> Params {
-    let has_registry =
-        |params: &Params| params.get(REGISTRY_URL).is_some_and(|url| !url.trim().is_empty());
+    let has_registry = |params: &Params| {
+        params
+            .get(REGISTRY_URL)
+            .is_some_and(|url| !url.trim().is_empty())
+    };
     let shares_registry = declared(plugin, REGISTRY_URL).is_some() && !has_registry(own);
     let is_client_file = shares_registry && has_registry(connector);
     let mut inherited = connector.clone();
@@ -27,8 +30,11 @@ pub(crate) fn inherit(plugin: &Plugin, own: &Params, connector: &Params) -> Para
         }
     });
     let mut own = own.clone();
-    let unset: Vec<_> =
-        own.iter().filter(|(_, value)| value.is_empty()).map(|(name, _)| name.to_owned()).collect();
+    let unset: Vec<_> = own
+        .iter()
+        .filter(|(_, value)| value.is_empty())
+        .map(|(name, _)| name.to_owned())
+        .collect();
     own.retain(|name| inherited.get(name).is_none() || !unset.iter().any(|empty| empty == name));
     own.over(&inherited)
 }
@@ -38,13 +44,19 @@ pub(crate) fn warn_of_unused(plugin: &Plugin, given: &Params, connector: &Params
     for (name, _) in connector.iter() {
         if declared(plugin, name).is_some_and(is_of_serializer) && given.get(name).is_none() {
             let problem = format!("the converter needs it as `{}`", given.full_name(name));
-            tracing::warn!("{}", connector.invalid(name, format!("it has no effect; {problem}")));
+            tracing::warn!(
+                "{}",
+                connector.invalid(name, format!("it has no effect; {problem}"))
+            );
         }
     }
 }
 
 fn declared<'a>(plugin: &'a Plugin, name: &str) -> Option<&'a Setting> {
-    plugin.settings().iter().find(|setting| setting.matches(name))
+    plugin
+        .settings()
+        .iter()
+        .find(|setting| setting.matches(name))
 }
 
 fn holds_for_all(name: &str) -> bool {
@@ -52,7 +64,9 @@ fn holds_for_all(name: &str) -> bool {
 }
 
 fn is_of_registry_client(name: &str) -> bool {
-    CLIENT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    CLIENT_PREFIXES
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
 }
 
 /// Whether a setting shapes the data or its schema, and is not one that a connector may have for

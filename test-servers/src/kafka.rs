@@ -12,8 +12,10 @@ const LOGGING: &str = "rootLogger.level=WARN\nrootLogger.appenderRef.e.ref=E\nap
 const LOGIN: &str = "org.apache.kafka.common.security";
 
 /// The folder of the test certificates. A broker's is signed by `ca.pem`.
-pub const TLS_FILES: &str =
-    concat!(env!("CARGO_MANIFEST_DIR"), "/../converter-registry/tests/fixtures/tls");
+pub const TLS_FILES: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/../converter-registry/tests/fixtures/tls"
+);
 
 /// What a broker's [secure listener](Kafka::secure_address) asks for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,11 +39,18 @@ impl Kafka {
     /// Fetches Kafka if `target/` lacks it, and starts a broker with no topics.
     pub fn start(options: KafkaOptions) -> Self {
         let kafka = |name| ["org.apache.kafka", name, VERSION];
-        let [broker, worker, files, tools] =
-            ["kafka_2.13", "connect-runtime", "connect-file", "kafka-tools"].map(kafka);
+        let [broker, worker, files, tools] = [
+            "kafka_2.13",
+            "connect-runtime",
+            "connect-file",
+            "kafka-tools",
+        ]
+        .map(kafka);
         let logger = ["org.apache.logging.log4j", "log4j-slf4j-impl", "2.25.4"];
-        let jars =
-            maven::jars(&format!("kafka-{VERSION}"), &[broker, worker, files, tools, logger]);
+        let jars = maven::jars(
+            &format!("kafka-{VERSION}"),
+            &[broker, worker, files, tools, logger],
+        );
 
         let [plain, secure, hidden, controller] = [(); 4].map(|()| free_port());
         let proxy = Proxy::start(hidden);
@@ -52,12 +61,26 @@ impl Kafka {
         write("log4j2.properties", LOGGING);
 
         let mut format = java(&jars, "kafka.tools.StorageTool");
-        format.args(["format", "-t", "AAAAAAAAAAAAAAAAAAAAAQ", "-c", "broker.properties"]);
+        format.args([
+            "format",
+            "-t",
+            "AAAAAAAAAAAAAAAAAAAAAQ",
+            "-c",
+            "broker.properties",
+        ]);
         format.args(["--add-scram", "SCRAM-SHA-256=[name=bob,password=pw2]"]);
         run(format.current_dir(folder.path()));
-        let server =
-            Server::start(java(&jars, "kafka.Kafka").arg("broker.properties"), folder, plain);
-        Self { plain, secure, proxy, _server: server }
+        let server = Server::start(
+            java(&jars, "kafka.Kafka").arg("broker.properties"),
+            folder,
+            plain,
+        );
+        Self {
+            plain,
+            secure,
+            proxy,
+            _server: server,
+        }
     }
 
     /// `HOST:PORT` of the listener that asks for nothing.
@@ -89,12 +112,18 @@ fn java(jars: &Path, class: &str) -> Command {
 fn settings(options: KafkaOptions, ports: [u16; 4], proxy: &Proxy) -> String {
     let [plain, secure, hidden, controller] = ports.map(|port| format!("127.0.0.1:{port}"));
     let protocol = match options {
-        KafkaOptions { tls: true, sasl: true } => "SASL_SSL",
+        KafkaOptions {
+            tls: true,
+            sasl: true,
+        } => "SASL_SSL",
         KafkaOptions { tls: true, .. } => "SSL",
         KafkaOptions { sasl: true, .. } => "SASL_PLAINTEXT",
         _ => "PLAINTEXT",
     };
-    let (direct, proxy) = (format!("PLAINTEXT://{plain},SECURE://{secure}"), proxy.address());
+    let (direct, proxy) = (
+        format!("PLAINTEXT://{plain},SECURE://{secure}"),
+        proxy.address(),
+    );
     // A test's records have any timestamp, and must not be deleted for it.
     format!(
         r#"process.roles=broker,controller

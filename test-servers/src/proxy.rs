@@ -50,7 +50,9 @@ impl Proxy {
         let while_alive = Arc::downgrade(&faults);
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
-                let Some(faults) = while_alive.upgrade() else { break };
+                let Some(faults) = while_alive.upgrade() else {
+                    break;
+                };
                 thread::spawn(move || relay(&client, server_port, &faults));
             }
         });
@@ -70,7 +72,9 @@ impl Proxy {
 
     /// How many of the injected faults have not happened yet.
     pub fn pending(&self, client_id: &str, api: Api) -> usize {
-        lock(&self.faults).get(&(client_id.into(), api as i16)).map_or(0, Vec::len)
+        lock(&self.faults)
+            .get(&(client_id.into(), api as i16))
+            .map_or(0, Vec::len)
     }
 }
 
@@ -90,20 +94,24 @@ fn relay(client: &TcpStream, server_port: u16, faults: &Faults) -> io::Result<()
     let hang_up = || drop([client, server].map(|stream| stream.shutdown(Shutdown::Both)));
     thread::scope(|scope| {
         scope.spawn(|| {
-            let _ = pass(server, client, |answer| match lock(&awaited).remove(&answer[..4]) {
-                Some(Fault::LoseAnswer) => false,
-                Some(Fault::Refuse(code)) => {
-                    set_produce_error(answer, code);
-                    true
+            let _ = pass(server, client, |answer| {
+                match lock(&awaited).remove(&answer[..4]) {
+                    Some(Fault::LoseAnswer) => false,
+                    Some(Fault::Refuse(code)) => {
+                        set_produce_error(answer, code);
+                        true
+                    }
+                    _ => true,
                 }
-                _ => true,
             });
             hang_up();
         });
         let _ = pass(client, server, |request| {
             let number = |at: usize| i16::from_be_bytes([request[at], request[at + 1]]);
             let client_id = request[10..][..number(8).max(0) as usize].to_vec();
-            let fault = lock(faults).get_mut(&(client_id, number(0))).and_then(Vec::pop);
+            let fault = lock(faults)
+                .get_mut(&(client_id, number(0)))
+                .and_then(Vec::pop);
             if let Some(Fault::Refuse(_)) = fault {
                 assert!(
                     matches!((number(0), number(2)), (0, 9..=12)),

@@ -27,10 +27,21 @@ impl Server {
     pub(crate) fn start(command: &Command, folder: TempDir, port: u16) -> Self {
         let log = File::create(folder.path().join("log")).expect("cannot create the log");
         let mut watcher = Command::new("sh");
-        watcher.args(["-c", WATCHER]).arg(folder.path()).arg(command.get_program());
-        watcher.args(command.get_args()).current_dir(folder.path()).stdin(Stdio::piped());
-        watcher.stdout(log.try_clone().expect("cannot share the log")).stderr(log);
-        let server = Self { watcher: watcher.spawn().expect("cannot run `sh`"), folder };
+        watcher
+            .args(["-c", WATCHER])
+            .arg(folder.path())
+            .arg(command.get_program());
+        watcher
+            .args(command.get_args())
+            .current_dir(folder.path())
+            .stdin(Stdio::piped());
+        watcher
+            .stdout(log.try_clone().expect("cannot share the log"))
+            .stderr(log);
+        let server = Self {
+            watcher: watcher.spawn().expect("cannot run `sh`"),
+            folder,
+        };
         let listens = comes_true(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
         assert!(listens, "the server has not started:\n{}", server.log());
         server
@@ -50,9 +61,15 @@ impl Drop for Server {
 
 /// Runs a command to its end, which must be a success.
 pub(crate) fn run(command: &mut Command) {
-    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     let text = [output.stdout, output.stderr].concat();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&text));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&text)
+    );
 }
 
 /// A port that nothing listens on, and that this process is given only once. It lies below those

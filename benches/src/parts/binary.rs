@@ -19,7 +19,9 @@ const TURNS: usize = 12;
 const LONG_STREAM: usize = 10_000_000;
 
 pub(super) fn on_one_core(run: &mut Run) -> Result<()> {
-    let header = ["", "from \\ to"].into_iter().chain(FORMATS.map(Format::name));
+    let header = ["", "from \\ to"]
+        .into_iter()
+        .chain(FORMATS.map(Format::name));
     let mut table = Table::new(2, header);
     for workload in &run.workloads[..2] {
         let mut measured = nanos_of_each_pair(workload)?;
@@ -27,7 +29,13 @@ pub(super) fn on_one_core(run: &mut Run) -> Result<()> {
             let mut row = vec![format!("`{}`", workload.name), from.name().to_owned()];
             for to in FORMATS {
                 let cell = |nanos| cost(nanos, workload, [from, to], &mut run.java);
-                row.push(measured.remove(&[from, to]).map(cell).transpose()?.unwrap_or_default());
+                row.push(
+                    measured
+                        .remove(&[from, to])
+                        .map(cell)
+                        .transpose()?
+                        .unwrap_or_default(),
+                );
             }
             table.row(row);
         }
@@ -37,20 +45,30 @@ pub(super) fn on_one_core(run: &mut Run) -> Result<()> {
 }
 
 fn nanos_of_each_pair(workload: &Workload) -> Result<HashMap<[Format; 2], f64>> {
-    let inputs = FORMATS.iter().map(|&from| Input::new(workload, from, REPEATS));
+    let inputs = FORMATS
+        .iter()
+        .map(|&from| Input::new(workload, from, REPEATS));
     let (inputs, mut conversions) = (inputs.collect::<Result<Vec<_>>>()?, Vec::new());
     for (from, input) in FORMATS.into_iter().zip(&inputs) {
         // Plain JSON has no schema to register.
-        for to in FORMATS.into_iter().filter(|to| from != Format::PlainJson || !to.needs_registry())
+        for to in FORMATS
+            .into_iter()
+            .filter(|to| from != Format::PlainJson || !to.needs_registry())
         {
             conversions.push(input.to(to)?);
         }
     }
     let mut cases = Vec::from_iter(conversions.iter().map(|conversion| {
-        Case::self_timed(conversion.input.records(), || child_time(|| conversion.convert_file("0")))
+        Case::self_timed(conversion.input.records(), || {
+            child_time(|| conversion.convert_file("0"))
+        })
     }));
     take_turns(TURNS, &mut cases)?;
-    Ok(conversions.iter().map(Conversion::formats).zip(cases.iter().map(Case::nanos)).collect())
+    Ok(conversions
+        .iter()
+        .map(Conversion::formats)
+        .zip(cases.iter().map(Case::nanos))
+        .collect())
 }
 
 /// The nanoseconds for each record, and their ratio to what the two converters' targets allow.
@@ -66,7 +84,10 @@ fn cost(
             java.nanos(format, workload)?[direction] / times_java(format, workload.name)[direction];
     }
     let mark = java.mark(from).max(java.mark(to));
-    Ok(format!("{}{mark} ({nanos:.0} ns)", at_most(nanos / allowed, 4.0 / 3.0)))
+    Ok(format!(
+        "{}{mark} ({nanos:.0} ns)",
+        at_most(nanos / allowed, 4.0 / 3.0)
+    ))
 }
 
 pub(super) fn streaming(run: &mut Run) -> Result<()> {
@@ -78,20 +99,39 @@ pub(super) fn streaming(run: &mut Run) -> Result<()> {
     let orders = &run.workloads[0];
     let [json, avro] = [Format::Json, Format::Avro].map(|it| Input::new(orders, it, 2 * REPEATS));
     let (json, avro) = (json?, avro?);
-    let conversions = [json.to(Format::Avro)?, avro.to(Format::Json)?, avro.to(Format::Protobuf)?];
+    let conversions = [
+        json.to(Format::Avro)?,
+        avro.to(Format::Json)?,
+        avro.to(Format::Protobuf)?,
+    ];
 
     let pairs = conversions.iter().map(|conversion| {
         let on = |cores| Case::self_timed(1, move || wall_time(|| conversion.convert_file(cores)));
         [on("0,1"), on("0")]
     });
     for (conversion, gain) in conversions.iter().zip(ratios(2 * TURNS, pairs.collect())?) {
-        add("speed on two cores over one", conversion, at_least(gain, 1.6), "at least 1.6");
+        add(
+            "speed on two cores over one",
+            conversion,
+            at_least(gain, 1.6),
+            "at least 1.6",
+        );
     }
     let [json_to_avro, _, avro_to_protobuf] = &conversions;
     let peak = peak_mebibytes(avro_to_protobuf, LONG_STREAM / orders.items.len())?;
-    add("MiB resident on ten million messages", avro_to_protobuf, at_most(peak, 32.0), "under 32");
+    add(
+        "MiB resident on ten million messages",
+        avro_to_protobuf,
+        at_most(peak, 32.0),
+        "under 32",
+    );
     let delay = first_output_millis(json_to_avro)?;
-    add("ms from the start to the first output", json_to_avro, at_most(delay, 20.0), "at most 20");
+    add(
+        "ms from the start to the first output",
+        json_to_avro,
+        at_most(delay, 20.0),
+        "at most 20",
+    );
     run.report.add("streaming", table);
     Ok(())
 }

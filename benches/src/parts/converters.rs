@@ -28,13 +28,22 @@ type Row = (Format, Vec<Times>);
 pub(super) fn beside_peers(run: &mut Run) -> Result<()> {
     let mut rows: Vec<Row> = FORMATS.map(|format| (format, Vec::new())).into();
     for workload in &run.workloads {
-        for (row, times) in rows.iter_mut().zip(measure(workload, run.peers, &mut run.java)?) {
+        for (row, times) in rows
+            .iter_mut()
+            .zip(measure(workload, run.peers, &mut run.java)?)
+        {
             row.1.push(times);
         }
     }
     run.report.add("nanoseconds", nanoseconds(&rows, &run.java));
-    run.report
-        .add("java", format!("{}\n{}", beside_java(&rows, &run.java), summary(&rows, &run.java)));
+    run.report.add(
+        "java",
+        format!(
+            "{}\n{}",
+            beside_java(&rows, &run.java),
+            summary(&rows, &run.java)
+        ),
+    );
     run.report.add("rust", beside_rust(&rows));
     run.report.chart = chart(&rows, &run.java);
     Ok(())
@@ -51,19 +60,26 @@ fn measure(workload: &Workload, peers: Peers, java: &mut Java) -> Result<Vec<Tim
     for format in FORMATS {
         for _ in 0..ROUNDS {
             let theirs = peers.iter_mut().flatten().flat_map(|peer| &mut peer.cases);
-            ours.iter_mut().flatten().chain(theirs).try_for_each(Case::take_turn)?;
+            ours.iter_mut()
+                .flatten()
+                .chain(theirs)
+                .try_for_each(Case::take_turn)?;
         }
         java_nanos.push(java.nanos(format, workload)?);
     }
 
     let nanos = |cases: &[Case<'_>; 2]| cases.each_ref().map(Case::nanos);
     let named = |peer: &Peer<'_>| (peer.name, nanos(&peer.cases));
-    let times = ours.iter().zip(&peers).zip(java_nanos).map(|((ours, peers), java)| Times {
-        workload: workload.name,
-        ours: nanos(ours),
-        java,
-        peers: peers.iter().map(named).collect(),
-    });
+    let times = ours
+        .iter()
+        .zip(&peers)
+        .zip(java_nanos)
+        .map(|((ours, peers), java)| Times {
+            workload: workload.name,
+            ours: nanos(ours),
+            java,
+            peers: peers.iter().map(named).collect(),
+        });
     Ok(times.collect())
 }
 
@@ -75,19 +91,31 @@ impl Times {
 
 /// Each format in each direction.
 fn paths(rows: &[Row]) -> impl Iterator<Item = (Format, usize, &[Times])> {
-    rows.iter().flat_map(|(format, times)| [0, 1].map(|direction| (*format, direction, &times[..])))
+    rows.iter()
+        .flat_map(|(format, times)| [0, 1].map(|direction| (*format, direction, &times[..])))
 }
 
 fn label(format: Format, direction: usize, java: &Java) -> [String; 2] {
-    [format!("{}{}", converter_name(format), java.mark(format)), DIRECTIONS[direction].into()]
+    [
+        format!("{}{}", converter_name(format), java.mark(format)),
+        DIRECTIONS[direction].into(),
+    ]
 }
 
 fn nanoseconds(rows: &[Row], java: &Java) -> Table {
     let mut table = Table::new(2, ["ns, kconv / Java", ""].into_iter().chain(WORKLOADS));
     for (format, direction, times) in paths(rows) {
-        let cell =
-            |times: &Times| format!("{:.0} / {:.0}", times.ours[direction], times.java[direction]);
-        table.row(label(format, direction, java).into_iter().chain(times.iter().map(cell)));
+        let cell = |times: &Times| {
+            format!(
+                "{:.0} / {:.0}",
+                times.ours[direction], times.java[direction]
+            )
+        };
+        table.row(
+            label(format, direction, java)
+                .into_iter()
+                .chain(times.iter().map(cell)),
+        );
     }
     table
 }
@@ -97,10 +125,16 @@ fn beside_java(rows: &[Row], java: &Java) -> Table {
     let mut table = Table::new(2, header.chain(["target", "on `flat`"]));
     for (format, direction, times) in paths(rows) {
         let target = |workload| times_java(format, workload)[direction];
-        let ratios =
-            times.iter().map(|times| at_least(times.ratio(direction), target(times.workload)));
+        let ratios = times
+            .iter()
+            .map(|times| at_least(times.ratio(direction), target(times.workload)));
         let targets = ["orders", "flat"].map(|workload| format!("{:.1}", target(workload)));
-        table.row(label(format, direction, java).into_iter().chain(ratios).chain(targets));
+        table.row(
+            label(format, direction, java)
+                .into_iter()
+                .chain(ratios)
+                .chain(targets),
+        );
     }
     table
 }
@@ -109,7 +143,9 @@ fn summary(rows: &[Row], java: &Java) -> String {
     let logarithms: Vec<f64> = paths(rows)
         .filter(|(format, ..)| *format != Format::PlainJson)
         .flat_map(|(_, direction, times)| {
-            times[..2].iter().map(move |times| times.ratio(direction).ln())
+            times[..2]
+                .iter()
+                .map(move |times| times.ratio(direction).ln())
         })
         .collect();
     let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
@@ -128,7 +164,9 @@ fn footnote(java: &Java) -> &'static str {
 }
 
 fn beside_rust(rows: &[Row]) -> Table {
-    let header = ["times the speed of", "format", ""].into_iter().chain(WORKLOADS);
+    let header = ["times the speed of", "format", ""]
+        .into_iter()
+        .chain(WORKLOADS);
     let mut table = Table::new(3, header.chain(["target on `orders`"]));
     for (format, times) in rows {
         for (index, &(peer, _)) in times[0].peers.iter().enumerate() {
@@ -140,7 +178,14 @@ fn beside_rust(rows: &[Row]) -> Table {
                 };
                 let ratios = times.iter().map(|times| {
                     let ratio = times.peers[index].1[direction] / times.ours[direction];
-                    at_least(ratio, if times.workload == "orders" { target } else { 1.0 })
+                    at_least(
+                        ratio,
+                        if times.workload == "orders" {
+                            target
+                        } else {
+                            1.0
+                        },
+                    )
                 });
                 let labels = [peer, format.name(), verb].map(String::from);
                 table.row(labels.into_iter().chain(ratios).chain([figure(target)]));

@@ -46,11 +46,19 @@ pub fn run(peers: Peers) -> Result<()> {
         return alone(&workloads, words);
     }
     let names = PARTS.map(|(name, _)| name);
-    if let Some(unknown) = arguments.iter().find(|name| !names.contains(&name.as_str())) {
+    if let Some(unknown) = arguments
+        .iter()
+        .find(|name| !names.contains(&name.as_str()))
+    {
         return Err(format!("there is no part `{unknown}`; try {}", names.join(", ")).into());
     }
 
-    let mut run = Run { workloads, peers, java: Java::new(), report: Report::default() };
+    let mut run = Run {
+        workloads,
+        peers,
+        java: Java::new(),
+        report: Report::default(),
+    };
     let start = Instant::now();
     for (name, part) in PARTS {
         if arguments.is_empty() || arguments.iter().any(|wanted| wanted == name) {
@@ -61,7 +69,10 @@ pub fn run(peers: Peers) -> Result<()> {
     if arguments.is_empty() {
         run.report.add("machine", machine()?);
         run.report.write_docs()?;
-        eprintln!("wrote docs/performance.md after {} s", start.elapsed().as_secs());
+        eprintln!(
+            "wrote docs/performance.md after {} s",
+            start.elapsed().as_secs()
+        );
     }
     Ok(())
 }
@@ -71,8 +82,9 @@ fn alone(workloads: &[Workload], words: &[String]) -> Result<()> {
     let all_have = |names: &[&str]| words.iter().all(|word| names.contains(&word.as_str()));
     // The fewer the cases, the longer each runs.
     let turns = 4 << words.len().min(3);
-    for (format, workload) in
-        FORMATS.iter().flat_map(|format| std::iter::repeat(format).zip(workloads))
+    for (format, workload) in FORMATS
+        .iter()
+        .flat_map(|format| std::iter::repeat(format).zip(workloads))
     {
         let is_wanted =
             DIRECTIONS.map(|direction| all_have(&[format.name(), workload.name, direction]));
@@ -80,11 +92,19 @@ fn alone(workloads: &[Workload], words: &[String]) -> Result<()> {
             continue;
         }
         let sample = Sample::new(workload, Codec::new(*format)?)?;
-        for (index, case) in
-            sample.cases().into_iter().enumerate().filter(|(index, _)| is_wanted[*index])
+        for (index, case) in sample
+            .cases()
+            .into_iter()
+            .enumerate()
+            .filter(|(index, _)| is_wanted[*index])
         {
             let [nanos] = race(turns, [case])?;
-            println!("{:<18} {} {:>6} ns", sample.name(), DIRECTIONS[index], figure(nanos));
+            println!(
+                "{:<18} {} {:>6} ns",
+                sample.name(),
+                DIRECTIONS[index],
+                figure(nanos)
+            );
         }
     }
     Ok(())

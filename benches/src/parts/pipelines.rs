@@ -14,20 +14,35 @@ use crate::{Codec, Item, Result, Workload, ensure};
 
 pub(super) fn emitter(run: &mut Run) -> Result<()> {
     let (text, mut lines) = (unpack("orders.rows.jsonl.gz")?, RowLines::new());
-    let changes =
-        text.lines().map(|line| lines.read(line)).collect::<Result<Vec<_>, _>>()?.concat();
-    let settings =
-        [("topic.prefix", "dbs1"), ("database.dbname", "shop"), ("dt.source.type", "pg")];
-    let (emitter, avro) = (Emitter::new(&Params::from_iter(settings))?, Codec::new(Format::Avro)?);
+    let changes = text
+        .lines()
+        .map(|line| lines.read(line))
+        .collect::<Result<Vec<_>, _>>()?
+        .concat();
+    let settings = [
+        ("topic.prefix", "dbs1"),
+        ("database.dbname", "shop"),
+        ("dt.source.type", "pg"),
+    ];
+    let (emitter, avro) = (
+        Emitter::new(&Params::from_iter(settings))?,
+        Codec::new(Format::Avro)?,
+    );
 
     let (orders, mut messages) = (&run.workloads[0], Vec::new());
-    emit(&emitter, &changes, &avro, |message| messages.push(message.to_vec()))?;
-    ensure(messages.len() == orders.items.len(), || "the emitter loses changes".into())?;
+    emit(&emitter, &changes, &avro, |message| {
+        messages.push(message.to_vec())
+    })?;
+    ensure(messages.len() == orders.items.len(), || {
+        "the emitter loses changes".into()
+    })?;
     for (message, Item { topic, data }) in messages.iter().zip(&orders.items) {
         let emitted = avro.decode(topic, message)?;
         for name in ["before", "after", "op"] {
             let is_right = emitted.field(name)?.value() == data.field(name)?.value();
-            ensure(is_right, || format!("the emitter's `{name}` is not Debezium's"))?;
+            ensure(is_right, || {
+                format!("the emitter's `{name}` is not Debezium's")
+            })?;
         }
     }
 
@@ -36,10 +51,20 @@ pub(super) fn emitter(run: &mut Run) -> Result<()> {
     let [java, _] = run.java.nanos(Format::Avro, orders)?;
     let mut table = Table::new(
         0,
-        ["rows to Avro, ns", "Java's AvroConverter alone, ns", "times its speed", "target"],
+        [
+            "rows to Avro, ns",
+            "Java's AvroConverter alone, ns",
+            "times its speed",
+            "target",
+        ],
     );
     let java_cell = format!("{java:.0}{}", run.java.mark(Format::Avro));
-    table.row([figure(ours), java_cell, at_least(java / ours, 3.0), "at least 3".into()]);
+    table.row([
+        figure(ours),
+        java_cell,
+        at_least(java / ours, 3.0),
+        "at least 3".into(),
+    ]);
     run.report.add("emitter", table);
     Ok(())
 }
@@ -56,7 +81,8 @@ fn emit(
         for change in changes {
             emitter.emit(change, &mut records)?;
             for record in records.drain(..).filter(|record| !record.value.is_null()) {
-                avro.encode_into(&record.topic, &record.value, &mut out).await?;
+                avro.encode_into(&record.topic, &record.value, &mut out)
+                    .await?;
                 sink(&out);
             }
         }
@@ -65,12 +91,19 @@ fn emit(
 }
 
 pub(super) fn transform(run: &mut Run) -> Result<()> {
-    let header = ["JSON to Avro", "ns without", "ns with ExtractNewRecordState", "ratio", "target"];
+    let header = [
+        "JSON to Avro",
+        "ns without",
+        "ns with ExtractNewRecordState",
+        "ratio",
+        "target",
+    ];
     let mut table = Table::new(1, header);
     for workload in &run.workloads[..2] {
-        let unwrap = Params::new()
-            .with("transforms", "unwrap")
-            .with("transforms.unwrap.type", "io.debezium.transforms.ExtractNewRecordState");
+        let unwrap = Params::new().with("transforms", "unwrap").with(
+            "transforms.unwrap.type",
+            "io.debezium.transforms.ExtractNewRecordState",
+        );
         let whole = json_to_avro(workload, &Params::new(), |data| Ok(data.value()))?;
         let unwrapped = json_to_avro(workload, &unwrap, |data| Ok(data.field("after")?.value()))?;
         let [without, with] = race(15, [whole, unwrapped])?;
@@ -95,7 +128,9 @@ fn json_to_avro<'a>(
 ) -> Result<Case<'a>> {
     let (topic, avro) = (workload.topic(), Codec::new(Format::Avro)?);
     let no_keys = Format::Bytes.params(Side::Key);
-    let from = transforms.over(&Format::Json.params(Side::Value)).over(&no_keys);
+    let from = transforms
+        .over(&Format::Json.params(Side::Value))
+        .over(&no_keys);
     let mut pipeline = Pipeline::new(&from, &avro.params.over(&no_keys))?;
     let message = move |value: &'a Vec<u8>| Message::new(topic).with_value(&value[..]);
 
@@ -103,8 +138,12 @@ fn json_to_avro<'a>(
     for (value, item) in workload.recorded.iter().zip(&workload.items) {
         block_on(pipeline.convert(&message(value), &mut out))?;
         let written = out.drain().next().ok_or("the pipeline loses a message")?;
-        let read = written.value.map_or(Ok(Data::NULL), |value| avro.decode(topic, &value))?;
-        ensure(read.value() == expected(&item.data)?, || "the pipeline changes a value".into())?;
+        let read = written
+            .value
+            .map_or(Ok(Data::NULL), |value| avro.decode(topic, &value))?;
+        ensure(read.value() == expected(&item.data)?, || {
+            "the pipeline changes a value".into()
+        })?;
     }
     Ok(Case::new(workload.items.len(), move || {
         block_on(async {

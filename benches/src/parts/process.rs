@@ -46,7 +46,12 @@ impl<'a> Input<'a> {
     pub(super) fn new(workload: &'a Workload, format: Format, repeats: usize) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let sample = Sample::new(workload, Codec::with_registry(format, &registry(&folder))?)?;
-        let input = Self { bytes: length_prefixed(&sample.messages), sample, folder, repeats };
+        let input = Self {
+            bytes: length_prefixed(&sample.messages),
+            sample,
+            folder,
+            repeats,
+        };
         let mut file = File::create(input.file())?;
         (0..repeats).try_for_each(|_| file.write_all(&input.bytes))?;
         // Or the kernel would write it out during a measurement.
@@ -61,12 +66,22 @@ impl<'a> Input<'a> {
 
     /// Checks that the binary makes of the file what the library does.
     pub(super) fn to(&'a self, to: Format) -> Result<Conversion<'a>> {
-        let Sample { workload, codec, messages } = &self.sample;
-        let (topic, writer) =
-            (workload.topic(), Codec::with_registry(to, &registry(&self.folder))?);
+        let Sample {
+            workload,
+            codec,
+            messages,
+        } = &self.sample;
+        let (topic, writer) = (
+            workload.topic(),
+            Codec::with_registry(to, &registry(&self.folder))?,
+        );
         let convert = |message: &Vec<u8>| writer.encode(topic, &codec.decode(topic, message)?);
         let converted = messages.iter().map(convert).collect::<Result<Vec<_>>>()?;
-        let conversion = Conversion { input: self, to, output: length_prefixed(&converted) };
+        let conversion = Conversion {
+            input: self,
+            to,
+            output: length_prefixed(&converted),
+        };
         let mut piped = Piped::spawn(conversion.command("0,1")?.arg(self.file()))?;
         expect(&mut piped.stdout, &conversion.output, self.repeats)?;
         piped.finish().map(|()| conversion)
@@ -85,9 +100,14 @@ impl Conversion<'_> {
     /// Converts the input's file on the processors `cores`, and discards the output.
     pub(super) fn convert_file(&self, cores: &str) -> Result<()> {
         let mut command = self.command(cores)?;
-        let status =
-            command.arg(self.input.file()).stdout(Stdio::null()).stderr(Stdio::null()).status()?;
-        ensure(status.success(), || format!("{command:?} ended with {status}"))
+        let status = command
+            .arg(self.input.file())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status()?;
+        ensure(status.success(), || {
+            format!("{command:?} ended with {status}")
+        })
     }
 
     pub(super) fn spawn(&self) -> Result<Piped> {
@@ -100,7 +120,12 @@ impl Conversion<'_> {
         let mut command = Command::new("taskset");
         command.args(["--cpu-list", cores]).arg(sibling("kconv")?);
         command.args(["convert", "--from", from, "--to", to, "--topic", topic]);
-        command.args(["--input-format", "length-prefixed", "--output-format", "length-prefixed"]);
+        command.args([
+            "--input-format",
+            "length-prefixed",
+            "--output-format",
+            "length-prefixed",
+        ]);
         command.args(["--registry", &registry(&self.input.folder)]);
         Ok(command)
     }
@@ -112,15 +137,30 @@ fn registry(folder: &TempDir) -> String {
 
 impl Piped {
     fn spawn(command: &mut Command) -> Result<Self> {
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let (stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or("no pipes")?;
-        Ok(Self { child, stdin, stdout })
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let (stdin, stdout) = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .ok_or("no pipes")?;
+        Ok(Self {
+            child,
+            stdin,
+            stdout,
+        })
     }
 
     /// Sends `input` and awaits `output`, both `times` over. The input stays open.
     pub(super) fn exchange(&mut self, input: &[u8], output: &[u8], times: usize) -> Result<()> {
-        let Self { child, stdin, stdout } = self;
+        let Self {
+            child,
+            stdin,
+            stdout,
+        } = self;
         thread::scope(|scope| {
             scope.spawn(|| (0..times).try_for_each(|_| stdin.write_all(input)));
             // Ending the process frees the writing thread.
@@ -131,7 +171,9 @@ impl Piped {
     /// The most memory that has been resident.
     pub(super) fn peak_mebibytes(&self) -> Result<f64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+        let peak = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
         Ok(peak.ok_or("the process has ended")?.trim().parse::<f64>()? / 1024.0)
     }
 
@@ -152,6 +194,8 @@ fn expect(stdout: &mut ChildStdout, output: &[u8], times: usize) -> Result<()> {
         stdout
             .read_exact(&mut found)
             .map_err(|error| format!("kconv wrote too little: {error}"))?;
-        ensure(found == output, || "kconv's output is not the library's".into())
+        ensure(found == output, || {
+            "kconv's output is not the library's".into()
+        })
     })
 }

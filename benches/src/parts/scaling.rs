@@ -25,7 +25,10 @@ pub(super) fn threads(run: &mut Run) -> Result<()> {
     // On a thread of its own, which stays tied to its core.
     let gains = thread::scope(|scope| joined(scope.spawn(|| two_threads_over_one(orders))))?;
     let cells = gains.into_iter().map(|gain| at_least(gain, 1.8));
-    run.report.add("threads", by_format("two threads over one; at least 1.8", cells));
+    run.report.add(
+        "threads",
+        by_format("two threads over one; at least 1.8", cells),
+    );
     Ok(())
 }
 
@@ -41,7 +44,14 @@ fn two_threads_over_one(workload: &Workload) -> Result<Vec<f64>> {
 
 /// The time that `count` threads take when each does the same work with one converter.
 fn share(sample: &Sample<'_>, direction: usize, count: usize) -> Result<Duration> {
-    let (Sample { workload, codec, messages }, start) = (sample, Barrier::new(count));
+    let (
+        Sample {
+            workload,
+            codec,
+            messages,
+        },
+        start,
+    ) = (sample, Barrier::new(count));
     let work = || {
         let mut out = Vec::new();
         (0..PASSES).try_for_each(|_| match direction {
@@ -55,7 +65,9 @@ fn share(sample: &Sample<'_>, direction: usize, count: usize) -> Result<Duration
         tied.and_then(|()| work())
     };
     thread::scope(|scope| {
-        let others: Vec<_> = (1..count).map(|core| scope.spawn(move || other(core))).collect();
+        let others: Vec<_> = (1..count)
+            .map(|core| scope.spawn(move || other(core)))
+            .collect();
         start.wait();
         wall_time(|| work().and_then(|()| others.into_iter().try_for_each(joined)))
     })
@@ -73,16 +85,25 @@ fn joined<T>(thread: ScopedJoinHandle<'_, Result<T>>) -> Result<T> {
 }
 
 pub(super) fn schemas(run: &mut Run) -> Result<()> {
-    let [one, many] = [run.workloads[0].dealt_to(1)?, run.workloads[0].dealt_to(1000)?];
+    let [one, many] = [
+        run.workloads[0].dealt_to(1)?,
+        run.workloads[0].dealt_to(1000)?,
+    ];
     let (one, many, mut pairs) = (samples(&one)?, samples(&many)?, [Vec::new(), Vec::new()]);
     for (one, many) in one.iter().zip(&many) {
-        for (pairs, pair) in pairs.iter_mut().zip(one.cases().into_iter().zip(many.cases())) {
+        for (pairs, pair) in pairs
+            .iter_mut()
+            .zip(one.cases().into_iter().zip(many.cases()))
+        {
             pairs.push(pair.into());
         }
     }
     let costs = ratios(TURNS, pairs.into_iter().flatten().collect())?;
     let cells = costs.into_iter().map(|cost| at_most(cost, 1.5));
-    run.report.add("schemas", by_format("1000 schemas over one; at most 1.5", cells));
+    run.report.add(
+        "schemas",
+        by_format("1000 schemas over one; at most 1.5", cells),
+    );
     Ok(())
 }
 
@@ -102,20 +123,30 @@ pub(super) fn growth(run: &mut Run) -> Result<()> {
 
     // Counting needs another allocator, and so another program.
     let heap = Command::new(sibling("heap")?).output()?;
-    ensure(heap.status.success(), || String::from_utf8_lossy(&heap.stderr).into())?;
-    run.report.add("growth of memory", String::from_utf8(heap.stdout)?);
+    ensure(heap.status.success(), || {
+        String::from_utf8_lossy(&heap.stderr).into()
+    })?;
+    run.report
+        .add("growth of memory", String::from_utf8(heap.stdout)?);
     Ok(())
 }
 
 fn samples(workload: &Workload) -> Result<Vec<Sample<'_>>> {
-    FORMATS.iter().map(|&format| Sample::new(workload, Codec::new(format)?)).collect()
+    FORMATS
+        .iter()
+        .map(|&format| Sample::new(workload, Codec::new(format)?))
+        .collect()
 }
 
 /// `cells` are those of encoding, then those of decoding.
 fn by_format(title: &str, mut cells: impl Iterator<Item = String>) -> Table {
     let mut table = Table::new(1, [title].into_iter().chain(FORMATS.map(Format::name)));
     for verb in DIRECTIONS {
-        table.row([verb.to_owned()].into_iter().chain(cells.by_ref().take(FORMATS.len())));
+        table.row(
+            [verb.to_owned()]
+                .into_iter()
+                .chain(cells.by_ref().take(FORMATS.len())),
+        );
     }
     table
 }

@@ -35,7 +35,11 @@ fn encoding_allocates_only_the_future() -> Result<()> {
         let mut out = Vec::with_capacity(1 << 16);
         let found = allocations(|| sample.codec.encode_all(&sample.workload.items, &mut out))?;
         let allowed = RECORDS as u64 + FOR_A_PASS;
-        assert!((1..=allowed).contains(&found), "{}: {found} allocations", sample.name());
+        assert!(
+            (1..=allowed).contains(&found),
+            "{}: {found} allocations",
+            sample.name()
+        );
         Ok(())
     })
 }
@@ -43,7 +47,11 @@ fn encoding_allocates_only_the_future() -> Result<()> {
 #[test]
 fn decoding_allocates_only_the_future_and_the_value() -> Result<()> {
     for_each_sample(|sample| {
-        let Sample { workload, codec, messages } = sample;
+        let Sample {
+            workload,
+            codec,
+            messages,
+        } = sample;
         // Protobuf notes nested messages on a stack, which grows with the record.
         let scratch = match (codec.format, workload.name) {
             (Format::Protobuf, "wide") => 3,
@@ -55,7 +63,11 @@ fn decoding_allocates_only_the_future_and_the_value() -> Result<()> {
             allowed += blocks(codec.decode(workload.topic(), message)?.value());
         }
         let found = allocations(|| codec.decode_all(&workload.items, messages))?;
-        assert!((1..=allowed).contains(&found), "{}: {found} of {allowed}", sample.name());
+        assert!(
+            (1..=allowed).contains(&found),
+            "{}: {found} of {allowed}",
+            sample.name()
+        );
         Ok(())
     })
 }

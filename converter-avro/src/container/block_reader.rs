@@ -101,15 +101,22 @@ impl<R: Read> BlockReader<R> {
             if self.stream.0.fill_buf().map_err(failed)?.is_empty() {
                 return Ok(None);
             }
-            self.read_block().map_err(|error| error.context("its block"))?;
+            self.read_block()
+                .map_err(|error| error.context("its block"))?;
         }
         let (start, block) = (self.block.position, &mut self.block);
         let mut input = Input(&block.bytes[start..]);
-        let empty = Walk::skip(&self.header.schema, block.packed_size, &self.limits, &mut input)?;
+        let empty = Walk::skip(
+            &self.header.schema,
+            block.packed_size,
+            &self.limits,
+            &mut input,
+        )?;
         block.position = block.bytes.len() - input.0.len();
         block.values_left -= 1;
         self.empty_values = self.empty_values.saturating_add_unsigned(empty);
-        self.limits.check_empty_values(self.empty_values.try_into().unwrap_or(0))?;
+        self.limits
+            .check_empty_values(self.empty_values.try_into().unwrap_or(0))?;
         self.values_read += 1;
         Ok(Some(start))
     }
@@ -124,16 +131,24 @@ impl<R: Read> BlockReader<R> {
             return Err(damaged("it does not end with the file's sync marker"));
         }
         let bytes = self.header.codec.unpack(packed, &self.limits)?;
-        self.limits.check_empty_values(values_left.saturating_sub(bytes.len()))?;
+        self.limits
+            .check_empty_values(values_left.saturating_sub(bytes.len()))?;
         self.empty_values = self.empty_values.saturating_sub_unsigned(bytes.len());
-        self.block = Block { bytes, packed_size, position: 0, values_left };
+        self.block = Block {
+            bytes,
+            packed_size,
+            position: 0,
+            values_left,
+        };
         Ok(())
     }
 }
 
 impl<R> fmt::Debug for BlockReader<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("BlockReader").field("codec", &self.header.codec).finish_non_exhaustive()
+        f.debug_struct("BlockReader")
+            .field("codec", &self.header.codec)
+            .finish_non_exhaustive()
     }
 }
 
@@ -152,7 +167,12 @@ impl Header {
         }
         let schema_text = schema_text.ok_or_else(|| damaged("it has no schema"))?;
         let schema = AvroSchema::parse(&schema_text, limits)?;
-        Ok(Self { schema, schema_text, codec, sync_marker: stream.sync_marker()? })
+        Ok(Self {
+            schema,
+            schema_text,
+            codec,
+            sync_marker: stream.sync_marker()?,
+        })
     }
 }
 
@@ -160,7 +180,9 @@ impl<R: Read> Stream<R> {
     fn long(&mut self) -> Result<i64> {
         let mut bytes = [0; LONGEST_LONG];
         for byte in &mut bytes {
-            self.0.read_exact(std::slice::from_mut(byte)).map_err(failed)?;
+            self.0
+                .read_exact(std::slice::from_mut(byte))
+                .map_err(failed)?;
             if *byte < 0x80 {
                 break;
             }
@@ -189,12 +211,19 @@ impl<R: Read> Stream<R> {
 
     fn take(&mut self, length: usize) -> Result<Vec<u8>> {
         let bytes = read_at_most(&mut self.0, length).map_err(failed)?;
-        if bytes.len() == length { Ok(bytes) } else { Err(cut_short()) }
+        if bytes.len() == length {
+            Ok(bytes)
+        } else {
+            Err(cut_short())
+        }
     }
 
     fn sync_marker(&mut self) -> Result<SyncMarker> {
         let mut marker = SyncMarker::default();
-        self.0.read_exact(&mut marker).map(|()| marker).map_err(failed)
+        self.0
+            .read_exact(&mut marker)
+            .map(|()| marker)
+            .map_err(failed)
     }
 }
 

@@ -9,9 +9,12 @@ use super::{CODEC_KEY, MAGIC, SCHEMA_KEY, SyncMarker};
 use crate::binary::{write_bytes, write_size};
 
 /// Confluent's storage connectors have a setting of this name too.
-pub const CODEC: Setting =
-    Setting::choice(CODEC_KEY, compression::NAMES, "How a container file is compressed.")
-        .with_default("null");
+pub const CODEC: Setting = Setting::choice(
+    CODEC_KEY,
+    compression::NAMES,
+    "How a container file is compressed.",
+)
+.with_default("null");
 
 /// The size that a block stays within, unless one value is larger.
 const BLOCK_SIZE: usize = 64 << 10;
@@ -33,7 +36,9 @@ impl BlockWriter {
         Ok(Self {
             codec: Codec::named(settings.choice(&CODEC))?,
             // A reader with the same limits must take the blocks.
-            block_size: Limits::from_settings(&settings).message_bytes().min(BLOCK_SIZE),
+            block_size: Limits::from_settings(&settings)
+                .message_bytes()
+                .min(BLOCK_SIZE),
             sync_marker: fastrand::u128(..).to_le_bytes(),
             block: Vec::new(),
             values: 0,
@@ -83,6 +88,8 @@ impl BlockWriter {
 
 impl fmt::Debug for BlockWriter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("BlockWriter").field("codec", &self.codec).finish_non_exhaustive()
+        f.debug_struct("BlockWriter")
+            .field("codec", &self.codec)
+            .finish_non_exhaustive()
     }
 }

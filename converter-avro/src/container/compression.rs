@@ -28,11 +28,20 @@ pub(super) enum Codec {
 
 impl Codec {
     pub(super) fn named(name: &str) -> Result<Self> {
-        let all = [Self::Null, Self::Deflate, Self::Snappy, Self::Zstandard, Self::Bzip2, Self::Xz];
-        all.into_iter().find(|codec| codec.name() == name).ok_or_else(|| {
-            Error::data(format!("the codec {} is not supported", Quoted(name)))
-                .with_help(format!("write the file with one of {}", NAMES.join(", ")))
-        })
+        let all = [
+            Self::Null,
+            Self::Deflate,
+            Self::Snappy,
+            Self::Zstandard,
+            Self::Bzip2,
+            Self::Xz,
+        ];
+        all.into_iter()
+            .find(|codec| codec.name() == name)
+            .ok_or_else(|| {
+                Error::data(format!("the codec {} is not supported", Quoted(name)))
+                    .with_help(format!("write the file with one of {}", NAMES.join(", ")))
+            })
     }
 
     pub(super) fn name(self) -> &'static str {
@@ -93,11 +102,16 @@ impl Codec {
 /// Allocates for the bytes that come, and not for `most`.
 pub(super) fn read_at_most(input: impl Read, most: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    input.take(most as u64).read_to_end(&mut bytes).map(|_| bytes)
+    input
+        .take(most as u64)
+        .read_to_end(&mut bytes)
+        .map(|_| bytes)
 }
 
 fn unpack_snappy(packed: &[u8]) -> io::Result<Vec<u8>> {
-    let (packed, expected) = packed.split_last_chunk().ok_or(io::ErrorKind::UnexpectedEof)?;
+    let (packed, expected) = packed
+        .split_last_chunk()
+        .ok_or(io::ErrorKind::UnexpectedEof)?;
     let block = snap::raw::Decoder::new().decompress_vec(packed)?;
     if checksum(&block) != *expected {
         return Err(io::Error::other("the checksum is wrong"));

@@ -93,7 +93,11 @@ impl<R: Read> Iterator for AvroFileReader<R> {
 
     fn next(&mut self) -> Option<Result<Data>> {
         let number = self.blocks.values_read() + 1;
-        let data = self.blocks.next_value().transpose()?.and_then(|it| self.decoder.decode(it));
+        let data = self
+            .blocks
+            .next_value()
+            .transpose()?
+            .and_then(|it| self.decoder.decode(it));
         Some(data.map_err(|error| error.context(format!("cannot read value {number}"))))
     }
 }
@@ -111,7 +115,13 @@ impl<W: Write> AvroFileWriter<W> {
         let mut blocks = BlockWriter::new(params)?;
         let encoder = AvroEncoder::new(schema, params)?;
         blocks.start(encoder.schema_text());
-        Ok(Self { output, encoder, blocks, value: Vec::new(), failure: None })
+        Ok(Self {
+            output,
+            encoder,
+            blocks,
+            value: Vec::new(),
+            failure: None,
+        })
     }
 
     /// Adds one value.
@@ -160,12 +170,16 @@ impl<W: Write> Drop for AvroFileWriter<W> {
 
 impl<R> fmt::Debug for AvroFileReader<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("AvroFileReader").field("decoder", &self.decoder).finish_non_exhaustive()
+        f.debug_struct("AvroFileReader")
+            .field("decoder", &self.decoder)
+            .finish_non_exhaustive()
     }
 }
 
 impl<W: Write> fmt::Debug for AvroFileWriter<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("AvroFileWriter").field("encoder", &self.encoder).finish_non_exhaustive()
+        f.debug_struct("AvroFileWriter")
+            .field("encoder", &self.encoder)
+            .finish_non_exhaustive()
     }
 }

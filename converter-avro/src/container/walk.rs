@@ -31,9 +31,15 @@ impl<'a> Walk<'a> {
         input: &mut Input<'_>,
     ) -> Result<usize> {
         let accounted_for = packed_size.saturating_mul(VALUES_PER_BYTE);
-        let mut walk =
-            Self { nodes: &schema.nodes, limits, accounted_for, values: 0, empty_values: 0 };
-        walk.value(schema.root, 0, input).map(|()| walk.empty_values)
+        let mut walk = Self {
+            nodes: &schema.nodes,
+            limits,
+            accounted_for,
+            values: 0,
+            empty_values: 0,
+        };
+        walk.value(schema.root, 0, input)
+            .map(|()| walk.empty_values)
     }
 
     /// `depth` counts Avro's containers around the value.
@@ -46,8 +52,9 @@ impl<'a> Walk<'a> {
         }
         self.values += 1;
         self.empty_values += usize::from(nodes[id].empty_values > 0);
-        let surplus =
-            self.limits.check_empty_values(self.values.saturating_sub(self.accounted_for));
+        let surplus = self
+            .limits
+            .check_empty_values(self.values.saturating_sub(self.accounted_for));
         surplus.map_err(|error| error.context("it has far more parts than its block has bytes"))?;
         match &nodes[id].shape {
             Shape::Null | Shape::Union(_) => Ok(()),

@@ -14,7 +14,9 @@ impl Reader<'_, '_> {
                 continue;
             }
             if !value.is_null() {
-                return Err(Error::data("expected one field of `Anything` to be set, found two"));
+                return Err(Error::data(
+                    "expected one field of `Anything` to be set, found two",
+                ));
             }
             value = self.field_of_anything(field, level + 1)?;
         }
@@ -30,12 +32,12 @@ impl Reader<'_, '_> {
             AnythingField::Int => self.input.int().map(Value::from),
             AnythingField::Long => self.input.long().map(Value::from),
             AnythingField::String => self.text().map(Value::from),
-            AnythingField::Array => {
-                self.items(0, 1, level, |this| this.anything(level)).map(Value::Array)
-            }
-            AnythingField::Map => {
-                self.map(0, level, |this| Ok((this.anything(level)?, this.anything(level)?)))
-            }
+            AnythingField::Array => self
+                .items(0, 1, level, |this| this.anything(level))
+                .map(Value::Array),
+            AnythingField::Map => self.map(0, level, |this| {
+                Ok((this.anything(level)?, this.anything(level)?))
+            }),
         }
     }
 }

@@ -22,10 +22,18 @@ impl ReadPlan {
     ) -> Result<Self> {
         let mut compiler = Compiler::new(&writer.nodes, &reader.nodes, options);
         let root = match is_anything(reader) {
-            true => Items { slot: anything(writer).into(), empty_values: 0 },
+            true => Items {
+                slot: anything(writer).into(),
+                empty_values: 0,
+            },
             false => compiler.items(writer.root, Some(reader.root), 0)?,
         };
-        Ok(Self { root, records: compiler.records, is_bare: writer.is_bare(), options: *options })
+        Ok(Self {
+            root,
+            records: compiler.records,
+            is_bare: writer.is_bare(),
+            options: *options,
+        })
     }
 }
 
@@ -69,7 +77,10 @@ impl<'a> Compiler<'a> {
         level: usize,
     ) -> Result<Items> {
         let slot = self.slot(writer, reader, level)?;
-        Ok(Items { slot, empty_values: self.writer[writer].empty_values })
+        Ok(Items {
+            slot,
+            empty_values: self.writer[writer].empty_values,
+        })
     }
 
     /// `level` counts the containers around the value.
@@ -88,38 +99,54 @@ impl<'a> Compiler<'a> {
                 None => self.skip(branch, level)?,
             });
         }
-        Ok(fold(ops, matches!(self.writer[writer].shape, Shape::Union(_))))
+        Ok(fold(
+            ops,
+            matches!(self.writer[writer].shape, Shape::Union(_)),
+        ))
     }
 
     /// The operation for a writer's type that is no union.
     fn branch(&mut self, writer: NodeId, places: &Places<'_>, level: usize) -> Result<Op> {
         let (node, branches) = (&self.writer[writer], &places.branches);
-        let Some(index) = branches.place_of(node).or_else(|| branches.record_like(node)) else {
+        let Some(index) = branches
+            .place_of(node)
+            .or_else(|| branches.record_like(node))
+        else {
             return Ok(Op::Refuse(branches.no_place_for(node, READER)));
         };
         if node.is_null() {
             return Ok(Op::Null);
         }
         let readers = self.reader.branches(&places.id);
-        let op = self.op(writer, readers[index], level + usize::from(places.is_struct))?;
+        let op = self.op(
+            writer,
+            readers[index],
+            level + usize::from(places.is_struct),
+        )?;
         if !places.is_struct {
             return Ok(op);
         }
         let nulls_before = |index| usize::from(places.null_branch.is_some_and(|null| null < index));
         let [position, fields] = [index, readers.len()].map(|index| index - nulls_before(index));
-        Ok(Op::Branch { value: Box::new(op.into()), position, fields })
+        Ok(Op::Branch {
+            value: Box::new(op.into()),
+            position,
+            fields,
+        })
     }
 
     fn op(&mut self, writer: NodeId, reader: NodeId, level: usize) -> Result<Op> {
         match (&self.writer[writer].shape, &self.reader[reader].shape) {
             (Shape::Record(..), _) => self.record(writer, Some(reader), level + 1),
             (Shape::Array(writer), Shape::Array(reader)) => self.array(*writer, *reader, level),
-            (Shape::Map(writer), Shape::Map(reader)) => {
-                self.slot(*writer, Some(*reader), level + 1).map(|values| Op::Map(Box::new(values)))
-            }
+            (Shape::Map(writer), Shape::Map(reader)) => self
+                .slot(*writer, Some(*reader), level + 1)
+                .map(|values| Op::Map(Box::new(values))),
             (Shape::Enum(_, written), Shape::Enum(_, known)) => {
                 let symbols = self.known_enums.entry((writer, reader));
-                Ok(Op::Enum(Arc::clone(symbols.or_insert_with(|| resolve_symbols(written, known)))))
+                Ok(Op::Enum(Arc::clone(
+                    symbols.or_insert_with(|| resolve_symbols(written, known)),
+                )))
             }
             _ => {
                 let op = scalar(&self.writer[writer], &self.reader[reader], self.options);
@@ -131,9 +158,10 @@ impl<'a> Compiler<'a> {
     fn array(&mut self, writer: NodeId, reader: NodeId, level: usize) -> Result<Op> {
         Ok(match entry_positions(&self.reader[reader])? {
             // A map and its entries are one level.
-            Some([key, _]) => {
-                Op::Pairs { entries: self.items(writer, Some(reader), level)?.into(), key }
-            }
+            Some([key, _]) => Op::Pairs {
+                entries: self.items(writer, Some(reader), level)?.into(),
+                key,
+            },
             None => Op::Array(self.items(writer, Some(reader), level + 1)?.into()),
         })
     }
@@ -172,9 +200,14 @@ impl<'a> Compiler<'a> {
         let places: HashMap<_, _> = positions.iter().copied().zip(wanted).collect();
         let mut record = Record::default();
         for (position, field) in written.iter().enumerate() {
-            let slot =
-                self.slot(field.node, places.get(&Some(position)).map(|place| place.node), level);
-            record.slots.push(slot.map_err(|error| error.in_field(&field.name))?);
+            let slot = self.slot(
+                field.node,
+                places.get(&Some(position)).map(|place| place.node),
+                level,
+            );
+            record
+                .slots
+                .push(slot.map_err(|error| error.in_field(&field.name))?);
             record.names.push(field.name.as_str().into());
         }
         record.empty_values = self.empty_values(writer, &sources);
@@ -196,24 +229,33 @@ impl<'a> Compiler<'a> {
                 Some(position) => Some(Source::Field(*position)),
                 None => self.default_of(field)?.map(Source::Default),
             };
-            let Some(source) = source else { return Ok(Err(field)) };
+            let Some(source) = source else {
+                return Ok(Err(field));
+            };
             sources.push(source);
         }
         Ok(Ok(sources))
     }
 
     fn default_of(&mut self, field: &Field) -> Result<Option<Value>> {
-        let Some(default) = &field.default else { return Ok(None) };
+        let Some(default) = &field.default else {
+            return Ok(None);
+        };
         let (reader, options) = (self.reader, self.options);
-        let defaults =
-            self.defaults.get_or_insert_with(|| DefaultReader::new(reader, options).into());
+        let defaults = self
+            .defaults
+            .get_or_insert_with(|| DefaultReader::new(reader, options).into());
         defaults.read(field.node, default)
     }
 
     fn empty_values(&self, writer: NodeId, sources: &[Source]) -> usize {
         let record = &self.writer[writer];
         // A record that is empty as a whole was counted, with its fields, by what holds it.
-        let fields = if record.empty_values == 0 { record.fields() } else { &[] };
+        let fields = if record.empty_values == 0 {
+            record.fields()
+        } else {
+            &[]
+        };
         let defaults = sources.iter().map(|source| match source {
             Source::Field(_) => 0,
             Source::Default(default) => weight(default),
@@ -222,28 +264,44 @@ impl<'a> Compiler<'a> {
         // One that only wraps other records has no byte of its own either.
         let has_bytes = |node: &Node| node.empty_values == 0 && node.fields().is_empty();
         let itself = usize::from(!fields.is_empty() && !written.clone().any(has_bytes));
-        written.map(|node| node.empty_values).chain(defaults).fold(itself, usize::saturating_add)
+        written
+            .map(|node| node.empty_values)
+            .chain(defaults)
+            .fold(itself, usize::saturating_add)
     }
 }
 
 impl From<Op> for Slot {
     fn from(op: Op) -> Self {
-        Self { op, null_branch: None }
+        Self {
+            op,
+            null_branch: None,
+        }
     }
 }
 
 /// The operation for a reader whose schema is `Anything`.
 fn anything(writer: &AvroSchema) -> Op {
     let message = format!("{READER} is that of data without a schema, but the data has one");
-    if is_anything(writer) { Op::Anything } else { Op::Refuse(Error::data(message)) }
+    if is_anything(writer) {
+        Op::Anything
+    } else {
+        Op::Refuse(Error::data(message))
+    }
 }
 
 /// The slot for the operations of a writer's branches. An optional needs no `Op::Union`.
 fn fold(mut ops: Vec<Op>, is_union: bool) -> Slot {
     match (ops.as_slice(), is_union) {
         ([_], false) => ops.remove(0).into(),
-        ([Op::Null, _], _) => Slot { op: ops.remove(1), null_branch: Some(0) },
-        ([_, Op::Null], _) => Slot { op: ops.remove(0), null_branch: Some(1) },
+        ([Op::Null, _], _) => Slot {
+            op: ops.remove(1),
+            null_branch: Some(0),
+        },
+        ([_, Op::Null], _) => Slot {
+            op: ops.remove(0),
+            null_branch: Some(1),
+        },
         _ => Op::Union(ops.into_iter().map(Slot::from).collect()).into(),
     }
 }
@@ -254,12 +312,17 @@ fn weight(value: &Value) -> usize {
         Value::String(text) => text.len() / size_of::<Value>(),
         Value::Bytes(bytes) => bytes.len() / size_of::<Value>(),
         Value::Array(parts) | Value::Struct(parts) => parts.iter().map(weight).sum(),
-        Value::Map(map) => map.iter().map(|(key, value)| weight(key) + weight(value)).sum(),
+        Value::Map(map) => map
+            .iter()
+            .map(|(key, value)| weight(key) + weight(value))
+            .sum(),
         _ => 0,
     }
 }
 
 fn no_default(field: &Field) -> Error {
-    Error::data(format!("the message lacks this field, and {READER} has no default for it"))
-        .in_field(&field.name)
+    Error::data(format!(
+        "the message lacks this field, and {READER} has no default for it"
+    ))
+    .in_field(&field.name)
 }

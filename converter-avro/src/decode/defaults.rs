@@ -19,12 +19,18 @@ pub(crate) struct DefaultReader<'a> {
 impl<'a> DefaultReader<'a> {
     pub(crate) fn new(nodes: &'a Nodes, options: &'a Options) -> Self {
         let encoder = DefaultEncoder::new(nodes, &options.limits);
-        Self { encoder, compiler: Compiler::new(nodes, nodes, options), options }
+        Self {
+            encoder,
+            compiler: Compiler::new(nodes, nodes, options),
+            options,
+        }
     }
 
     /// The value of `default`, unless it is none of the type's.
     pub(crate) fn read(&mut self, id: NodeId, default: &Json) -> Result<Option<Value>> {
-        let Some(bytes) = self.encoder.encode(id, default)? else { return Ok(None) };
+        let Some(bytes) = self.encoder.encode(id, default)? else {
+            return Ok(None);
+        };
         let root = self.compiler.items(id, Some(id), 0)?;
         let records = &self.compiler.records;
         Ok(Reader::read(&root, records, self.options, &mut Input(&bytes)).ok())

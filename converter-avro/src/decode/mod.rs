@@ -133,7 +133,11 @@ impl ReadPlan {
     /// Reads the body of a message.
     #[inline]
     pub(crate) fn read_body(&self, body: &[u8]) -> Result<Value> {
-        if self.is_bare { self.read_bare(body) } else { self.read_whole(body) }
+        if self.is_bare {
+            self.read_bare(body)
+        } else {
+            self.read_whole(body)
+        }
     }
 
     /// [`read`](Self::read), where nothing should follow the value.
@@ -165,7 +169,10 @@ impl ReadPlan {
 
 #[cold]
 fn trailing_bytes(count: usize) -> Error {
-    Error::data(format!("expected the end of the message, found {count} more bytes")).with_help(
+    Error::data(format!(
+        "expected the end of the message, found {count} more bytes"
+    ))
+    .with_help(
         "check that it was written under this schema, or set `avro.fail.on.trailing.data=false`",
     )
 }

@@ -38,9 +38,19 @@ impl<'a, 'p> Reader<'a, 'p> {
         options: &'p Options,
         input: &mut Input<'a>,
     ) -> Result<Value> {
-        let Options { ref limits, allowed, .. } = *options;
-        let mut reader =
-            Self { input: *input, limits, allowed, records, values: 0, empty_values: 0 };
+        let Options {
+            ref limits,
+            allowed,
+            ..
+        } = *options;
+        let mut reader = Self {
+            input: *input,
+            limits,
+            allowed,
+            records,
+            values: 0,
+            empty_values: 0,
+        };
         reader.count_empty(root.empty_values)?;
         let value = reader.part(&root.slot, 0);
         *input = reader.input;
@@ -67,7 +77,12 @@ impl<'a, 'p> Reader<'a, 'p> {
             Op::Timestamp => fill(place, Value::Timestamp(self.input.long()?)),
             Op::Bytes => fill(place, self.input.bytes()?.into()),
             Op::Decimal { scale } => {
-                fill(place, self.limits.decimal_from_bytes(self.input.bytes()?, scale)?.into());
+                fill(
+                    place,
+                    self.limits
+                        .decimal_from_bytes(self.input.bytes()?, scale)?
+                        .into(),
+                );
             }
             Op::Record(index) => self.record(index, level + 1, place)?,
             Op::Array(ref items) => self.array(items, level + 1, place)?,
@@ -91,21 +106,26 @@ impl<'a, 'p> Reader<'a, 'p> {
                 Ok((Value::String(this.text()?), this.part(values, level + 1)?))
             }),
             Op::Pairs { entries, key } => self.map(entries.empty_values, level + 1, |this| {
-                this.part(&entries.slot, level).map(|entry| into_pair(entry, *key))
+                this.part(&entries.slot, level)
+                    .map(|entry| into_pair(entry, *key))
             }),
             Op::Union(branches) => {
                 let index = self.input.index(branches.len(), "branches")?;
                 self.part(&branches[index], level)
             }
-            Op::Branch { value, position, fields } => {
-                self.branch(value, *position, *fields, level + 1)
-            }
-            Op::Promote { number, to } => {
-                self.part(number, level).and_then(|number| promote(number, *to, self.allowed))
-            }
-            Op::Convert { value, conversion, is_timestamp } => {
-                self.converted(value, *conversion, *is_timestamp, level)
-            }
+            Op::Branch {
+                value,
+                position,
+                fields,
+            } => self.branch(value, *position, *fields, level + 1),
+            Op::Promote { number, to } => self
+                .part(number, level)
+                .and_then(|number| promote(number, *to, self.allowed)),
+            Op::Convert {
+                value,
+                conversion,
+                is_timestamp,
+            } => self.converted(value, *conversion, *is_timestamp, level),
             Op::SkipMap(values) => {
                 let entry = |this: &mut Self| {
                     this.input.bytes()?;
@@ -123,9 +143,10 @@ impl<'a, 'p> Reader<'a, 'p> {
             Op::Int8 => Value::Int8(narrow(self.input.int()?, Kind::Int8)?),
             Op::Time => Value::Time(time_of_day(self.input.int()?)?),
             Op::Fixed { size } => self.input.take(size)?.into(),
-            Op::FixedDecimal { size, scale } => {
-                self.limits.decimal_from_bytes(self.input.take(size)?, scale)?.into()
-            }
+            Op::FixedDecimal { size, scale } => self
+                .limits
+                .decimal_from_bytes(self.input.take(size)?, scale)?
+                .into(),
             Op::Packed(packed) => {
                 self.count(if packed == Packed::BigDecimal { 2 } else { 0 })?;
                 packed.read(&mut self.input, self.limits)?
@@ -309,7 +330,10 @@ fn promote(number: Value, to: Kind, allowed: Loss) -> Result<Value> {
 
 #[cold]
 fn repeated_key() -> Error {
-    Loss::GUESS.refusal("the map has a key twice, and only its last value would be kept", None)
+    Loss::GUESS.refusal(
+        "the map has a key twice, and only its last value would be kept",
+        None,
+    )
 }
 
 #[inline]

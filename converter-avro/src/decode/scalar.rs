@@ -23,14 +23,23 @@ pub(super) fn scalar(writer: &Node, reader: &Node, options: &Options) -> Result<
         Conversion::Scale { from, .. } => Scalar::Decimal { scale: from },
     };
     let value = Box::new(read_as(writer, reader, written)?.into());
-    Ok(Op::Convert { value, conversion, is_timestamp: scalar == Scalar::Timestamp })
+    Ok(Op::Convert {
+        value,
+        conversion,
+        is_timestamp: scalar == Scalar::Timestamp,
+    })
 }
 
 fn read_as(writer: &Node, reader: &Node, scalar: Scalar) -> Result<Op> {
-    let promote = |number: Op, to| Op::Promote { number: Box::new(number.into()), to };
+    let promote = |number: Op, to| Op::Promote {
+        number: Box::new(number.into()),
+        to,
+    };
     Ok(match (&writer.shape, &reader.shape, scalar) {
         (Shape::Fixed(_, written), Shape::Fixed(_, size), _) if written != size => {
-            return Err(Error::data(format!("{READER} expects {reader}, found {writer}")));
+            return Err(Error::data(format!(
+                "{READER} expects {reader}, found {writer}"
+            )));
         }
         (.., Scalar::Packed(packed)) => Op::Packed(packed),
         (&Shape::Fixed(_, size), _, Scalar::Decimal { scale }) => Op::FixedDecimal { size, scale },
@@ -62,7 +71,10 @@ pub(super) fn resolve_symbols(written: &Symbols, known: &Symbols) -> Arc<[Result
     let names: HashSet<_> = known.names.iter().collect();
     let resolve = |symbol: &String| match names.get(symbol).copied().or(known.default.as_ref()) {
         Some(symbol) => Ok(symbol.as_str().into()),
-        None => Err(Error::data(format!("{READER} lacks the symbol {}", Quoted(symbol)))),
+        None => Err(Error::data(format!(
+            "{READER} lacks the symbol {}",
+            Quoted(symbol)
+        ))),
     };
     written.names.iter().map(resolve).collect()
 }

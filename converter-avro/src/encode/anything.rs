@@ -54,7 +54,9 @@ fn narrowed(value: &Value, allowed: Loss) -> Result<Value> {
                 return Ok(number.to_f64().into());
             }
             let message = "a Decimal that has no schema would be rounded to a double in Avro";
-            Err(Loss::PRECISION.refusal(message, Some(REMEDY)).with_content(number.to_string()))
+            Err(Loss::PRECISION
+                .refusal(message, Some(REMEDY))
+                .with_content(number.to_string()))
         }
         _ => {
             let message = format!("Avro cannot hold {} that has no schema", describe(value));

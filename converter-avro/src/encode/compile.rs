@@ -45,9 +45,14 @@ impl WritePlan {
             defaults: DefaultEncoder::new(&target.nodes, &options.limits),
         };
         let root = match schema {
-            Some(schema) => {
-                compiler.slot(Source { schema: schema.as_ref(), id: own.root }, target.root, 0)?
-            }
+            Some(schema) => compiler.slot(
+                Source {
+                    schema: schema.as_ref(),
+                    id: own.root,
+                },
+                target.root,
+                0,
+            )?,
             None if is_anything(target) => Slot::required(Op::Anything, Kind::Struct),
             None => {
                 let message = format!("data without a schema cannot be written under {TARGET}");
@@ -103,7 +108,10 @@ impl<'a> Compiler<'a> {
             return Ok(slot);
         }
         if self.target[target].is_null() {
-            return Ok(Slot { other_null: OtherNull::Empty, ..slot });
+            return Ok(Slot {
+                other_null: OtherNull::Empty,
+                ..slot
+            });
         }
         let null_branch = self.target.null_branch(target);
         if null_branch.is_none() && self.fit == Fit::Whole {
@@ -111,9 +119,14 @@ impl<'a> Compiler<'a> {
                 "{TARGET} requires a value, but the data's is optional"
             )));
         }
-        let other_null =
-            OtherNull::Refused { has_default: source.schema.default_value().is_some() };
-        Ok(Slot { other_null, null_branch: null_branch.map(|index| index as u32), ..slot })
+        let other_null = OtherNull::Refused {
+            has_default: source.schema.default_value().is_some(),
+        };
+        Ok(Slot {
+            other_null,
+            null_branch: null_branch.map(|index| index as u32),
+            ..slot
+        })
     }
 
     fn union(
@@ -144,14 +157,20 @@ impl<'a> Compiler<'a> {
         level: usize,
     ) -> Result<Slot> {
         let (own, kind) = (&self.own[source.id], Kind::of(source.schema));
-        let Some(index) = places.place_of(own).or_else(|| self.loose_place(own, places)) else {
+        let Some(index) = places
+            .place_of(own)
+            .or_else(|| self.loose_place(own, places))
+        else {
             return self
                 .refusal(places.no_place_for(own, TARGET))
                 .map(|op| Slot::required(op, kind));
         };
         let op = self.op(source, self.target.branches(&target)[index], level)?;
         let is_union = matches!(self.target[target].shape, Shape::Union(_));
-        Ok(Slot { branch: is_union.then_some(index as u32), ..Slot::required(op, kind) })
+        Ok(Slot {
+            branch: is_union.then_some(index as u32),
+            ..Slot::required(op, kind)
+        })
     }
 
     fn loose_place(&self, own: &Node, places: &Branches<'_>) -> Option<usize> {
@@ -164,14 +183,19 @@ impl<'a> Compiler<'a> {
             _ => false,
         };
         let may_fit = |place: &Node| Target::between(&own.shape, &place.shape).is_some();
-        places.record_like(own).or_else(|| places.find(is_alike)).or_else(|| places.find(may_fit))
+        places
+            .record_like(own)
+            .or_else(|| places.find(is_alike))
+            .or_else(|| places.find(may_fit))
     }
 
     fn op(&mut self, source: Source<'a>, target_id: NodeId, level: usize) -> Result<Op> {
         let (own, target) = (&self.own[source.id], &self.target[target_id]);
         let inner = source.schema.items().or(source.schema.values());
-        let mut part =
-            |id, schema, target| self.slot(Source { schema, id }, target, level + 1).map(Box::new);
+        let mut part = |id, schema, target| {
+            self.slot(Source { schema, id }, target, level + 1)
+                .map(Box::new)
+        };
         match (&own.shape, &target.shape, inner) {
             (Shape::Record(..), Shape::Record(..), _) => {
                 self.record(source, target_id, level + 1).map(Op::Record)
@@ -206,15 +230,23 @@ impl<'a> Compiler<'a> {
             indexes.extend(places.get(symbol).map(|&index| (symbol.clone(), index)));
             // Java's check lets an enum with a default pass, though it never writes that default.
             if !places.contains_key(symbol) && self.fit == Fit::Whole && symbols.default.is_none() {
-                return Err(Error::data(format!("{TARGET} lacks the symbol {}", Quoted(symbol))));
+                return Err(Error::data(format!(
+                    "{TARGET} lacks the symbol {}",
+                    Quoted(symbol)
+                )));
             }
         }
-        Ok(Op::Enum(Arc::clone(self.known_enums.entry(key).or_insert(Arc::new(indexes)))))
+        Ok(Op::Enum(Arc::clone(
+            self.known_enums.entry(key).or_insert(Arc::new(indexes)),
+        )))
     }
 
     fn pairs(&mut self, entry: Source<'a>, target: NodeId, level: usize) -> Result<Op> {
         let (own, places) = (&self.own[entry.id], Branches::of(self.target, target));
-        let has_place = places.place_of(own).or_else(|| self.loose_place(own, &places)).is_some();
+        let has_place = places
+            .place_of(own)
+            .or_else(|| self.loose_place(own, &places))
+            .is_some();
         match self.target[target].shape {
             Shape::Record(..) if has_place => self.record(entry, target, level).map(Op::Pairs),
             _ => self.refusal(places.no_place_for(own, TARGET)),
@@ -224,7 +256,10 @@ impl<'a> Compiler<'a> {
     /// Compiles a struct, or a map's entry, and gives its position among the records.
     fn record(&mut self, source: Source<'a>, target: NodeId, level: usize) -> Result<usize> {
         let index = self.records.len();
-        let known = *self.known_records.entry((fields_id(source.schema), target)).or_insert(index);
+        let known = *self
+            .known_records
+            .entry((fields_id(source.schema), target))
+            .or_insert(index);
         if known != index {
             return Ok(known);
         }
@@ -234,11 +269,24 @@ impl<'a> Compiler<'a> {
         let place_by_position: HashMap<_, _> = sources.iter().copied().zip(places).collect();
         let mut record = Record::default();
         for (position, ((name, schema), own)) in parts(source.schema).zip(own_fields).enumerate() {
-            let place = place_by_position.get(&Some(position)).ok_or_else(|| no_field(name))?;
-            let slot = self.slot(Source { schema, id: own.node }, place.node, level);
+            let place = place_by_position
+                .get(&Some(position))
+                .ok_or_else(|| no_field(name))?;
+            let slot = self.slot(
+                Source {
+                    schema,
+                    id: own.node,
+                },
+                place.node,
+                level,
+            );
             let slot = slot.map_err(|error| error.in_field(name))?;
             let is_entry = source.schema.keys().is_some();
-            record.slots.push(if is_entry { slot } else { self.with_default(slot, schema) });
+            record.slots.push(if is_entry {
+                slot
+            } else {
+                self.with_default(slot, schema)
+            });
             record.names.push(name.into());
         }
         record.steps = self.steps(&sources, places)?;
@@ -262,35 +310,49 @@ impl<'a> Compiler<'a> {
             _ => self.defaults.of_field(place)?,
         };
         bytes.ok_or_else(|| {
-            Error::data(format!("the data lacks this field, and {TARGET} has no default for it"))
-                .in_field(&place.name)
-                .with_help(
-                    "add the field to the data, or register a schema that gives it a default",
-                )
+            Error::data(format!(
+                "the data lacks this field, and {TARGET} has no default for it"
+            ))
+            .in_field(&place.name)
+            .with_help("add the field to the data, or register a schema that gives it a default")
         })
     }
 
     fn with_default(&self, slot: Slot, schema: SchemaRef<'_>) -> Slot {
-        Slot { default: self.options.default_for_null(schema).cloned().map(Box::new), ..slot }
+        Slot {
+            default: self.options.default_for_null(schema).cloned().map(Box::new),
+            ..slot
+        }
     }
 
     /// Fails the whole plan, or only the values that come here.
     fn refusal(&self, error: Error) -> Result<Op> {
-        if self.fit == Fit::Whole { Err(error) } else { Ok(Op::Refuse(error)) }
+        if self.fit == Fit::Whole {
+            Err(error)
+        } else {
+            Ok(Op::Refuse(error))
+        }
     }
 }
 
 impl Slot {
     fn required(op: Op, kind: Kind) -> Self {
         let other_null = OtherNull::Forbidden;
-        Self { op, kind, branch: None, null_branch: None, other_null, default: None }
+        Self {
+            op,
+            kind,
+            branch: None,
+            null_branch: None,
+            other_null,
+            default: None,
+        }
     }
 }
 
 fn no_field(name: &str) -> Error {
-    Error::data(format!("{TARGET} has no place for this field, so its value would be lost"))
-        .in_field(name)
-        .with_help(
-            "register a schema that has the field, or drop it with a `ReplaceField` transform",
-        )
+    Error::data(format!(
+        "{TARGET} has no place for this field, so its value would be lost"
+    ))
+    .in_field(name)
+    .with_help("register a schema that has the field, or drop it with a `ReplaceField` transform")
 }

@@ -43,7 +43,13 @@ pub(super) fn scalar(
         None => {
             let target = Target::between(&own.shape, &target.shape).ok_or_else(no_place)?;
             let allowed = options.allowed;
-            Ok(Op::Coerce(Box::new(Coercion { target, scale, conversion, packed, allowed })))
+            Ok(Op::Coerce(Box::new(Coercion {
+                target,
+                scale,
+                conversion,
+                packed,
+                allowed,
+            })))
         }
     }
 }
@@ -51,7 +57,11 @@ pub(super) fn scalar(
 fn string(schema: SchemaRef<'_>, options: &Options) -> Op {
     let symbols: HashSet<_> = declared_symbols(schema).map(Box::from).collect();
     let is_unchecked = symbols.is_empty() || options.allowed.contains(Loss::RANGE);
-    if is_unchecked { Op::String } else { Op::Symbol(Box::new(symbols)) }
+    if is_unchecked {
+        Op::String
+    } else {
+        Op::Symbol(Box::new(symbols))
+    }
 }
 
 /// The operation for a type that encodes the value just as its own does.

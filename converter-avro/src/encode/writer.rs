@@ -19,7 +19,11 @@ pub(super) struct Writer<'a> {
 impl<'a> Writer<'a> {
     #[inline]
     pub(super) fn write(plan: &'a WritePlan, value: &Value, out: &mut Vec<u8>) -> Result<()> {
-        Self { plan, start: out.len() }.part(&plan.root, value, 0, out)
+        Self {
+            plan,
+            start: out.len(),
+        }
+        .part(&plan.root, value, 0, out)
     }
 
     /// `level` counts the containers around the value.
@@ -75,32 +79,46 @@ impl<'a> Writer<'a> {
         match (&slot.op, value) {
             (Op::Array(item), Value::Array(items)) => {
                 self.plan.limits.check_nesting(level + 1)?;
-                write_items(out, items.iter(), |out, value| self.part(item, value, level + 1, out))
+                write_items(out, items.iter(), |out, value| {
+                    self.part(item, value, level + 1, out)
+                })
             }
             (Op::Map(values), Value::Map(map)) => self.map(values, map, level + 1, out),
             (Op::Pairs(index), Value::Map(map)) => {
                 self.plan.limits.check_nesting(level + 1)?;
                 write_items(out, map.iter(), |out, (key, value)| {
-                    self.steps(&self.plan.records[*index], |at| [key, value][at], level + 1, out)
+                    self.steps(
+                        &self.plan.records[*index],
+                        |at| [key, value][at],
+                        level + 1,
+                        out,
+                    )
                 })
             }
             (Op::Union(fields), Value::Struct(values)) => {
                 self.union(slot, fields, values, level + 1, out)
             }
             (Op::Enum(indexes), Value::String(symbol)) => {
-                write_size(out, *indexes.get(symbol.as_str()).ok_or_else(|| no_symbol(symbol))?);
+                write_size(
+                    out,
+                    *indexes
+                        .get(symbol.as_str())
+                        .ok_or_else(|| no_symbol(symbol))?,
+                );
                 Ok(())
             }
             (Op::Symbol(symbols), Value::String(symbol)) => {
                 if !symbols.contains(symbol.as_str()) {
-                    return Err(Loss::RANGE.refusal(NO_SYMBOL, None).with_content(symbol.as_str()));
+                    return Err(Loss::RANGE
+                        .refusal(NO_SYMBOL, None)
+                        .with_content(symbol.as_str()));
                 }
                 write_bytes(out, symbol.as_bytes());
                 Ok(())
             }
-            (Op::Coerce(coercion), _) if Kind::of_value(value) == Some(slot.kind) => {
-                coercion.write(value, out).and_then(|()| self.check_size(out))
-            }
+            (Op::Coerce(coercion), _) if Kind::of_value(value) == Some(slot.kind) => coercion
+                .write(value, out)
+                .and_then(|()| self.check_size(out)),
             (Op::Refuse(error), _) => Err(error.clone()),
             _ => self.narrowed(slot, value, out),
         }
@@ -121,9 +139,9 @@ impl<'a> Writer<'a> {
     fn null(&self, slot: &Slot, level: usize, out: &mut Vec<u8>) -> Result<()> {
         match &slot.default {
             None => write_null(slot, out),
-            Some(default) => {
-                self.part(slot, default, level, out).and_then(|()| self.check_size(out))
-            }
+            Some(default) => self
+                .part(slot, default, level, out)
+                .and_then(|()| self.check_size(out)),
         }
     }
 
@@ -140,7 +158,8 @@ impl<'a> Writer<'a> {
             return self.steps(record, |position| &values[position], level, out);
         }
         for (position, (slot, value)) in record.slots.iter().zip(values).enumerate() {
-            self.value(slot, value, level, out).map_err(|error| record.locate(error, position))?;
+            self.value(slot, value, level, out)
+                .map_err(|error| record.locate(error, position))?;
         }
         Ok(())
     }
@@ -166,7 +185,9 @@ impl<'a> Writer<'a> {
     fn map(&self, values: &Slot, map: &Map, level: usize, out: &mut Vec<u8>) -> Result<()> {
         self.plan.limits.check_nesting(level)?;
         write_items(out, map.iter(), |out, (key, value)| {
-            let Value::String(key) = key else { return Err(key_is_no_string(key)) };
+            let Value::String(key) = key else {
+                return Err(key_is_no_string(key));
+            };
             write_bytes(out, key.as_bytes());
             self.part(values, value, level, out)
         })
@@ -182,7 +203,12 @@ impl<'a> Writer<'a> {
     ) -> Result<()> {
         self.enter(fields, values, level)?;
         let mut set = (0..values.len()).filter(|&position| !values[position].is_null());
-        let with_default = || fields.slots.iter().position(|field| field.default.is_some());
+        let with_default = || {
+            fields
+                .slots
+                .iter()
+                .position(|field| field.default.is_some())
+        };
         match (set.next().or_else(with_default), set.next()) {
             (Some(first), Some(second)) => {
                 Err(two_branches(&fields.names[first], &fields.names[second]))
@@ -191,7 +217,9 @@ impl<'a> Writer<'a> {
                 .part(&fields.slots[position], &values[position], level, out)
                 .map_err(|error| fields.locate(error, position)),
             (None, _) if slot.other_null != OtherNull::Forbidden => write_null(slot, out),
-            (None, _) => Err(Error::data("expected one field of the union to be set, found none")),
+            (None, _) => Err(Error::data(
+                "expected one field of the union to be set, found none",
+            )),
         }
     }
 
@@ -218,7 +246,9 @@ impl Record {
 
 #[inline(always)]
 fn write_null(slot: &Slot, out: &mut Vec<u8>) -> Result<()> {
-    let Some(branch) = slot.null_branch else { return other_null(slot) };
+    let Some(branch) = slot.null_branch else {
+        return other_null(slot);
+    };
     write_long(out, branch.into());
     Ok(())
 }
@@ -249,5 +279,7 @@ fn no_symbol(found: &str) -> Error {
 #[cold]
 fn two_branches(first: &str, second: &str) -> Error {
     let (first, second) = (Quoted(first), Quoted(second));
-    Error::data(format!("expected one field of the union to be set, found {first} and {second}"))
+    Error::data(format!(
+        "expected one field of the union to be set, found {first} and {second}"
+    ))
 }

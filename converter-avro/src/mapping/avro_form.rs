@@ -44,7 +44,9 @@ impl<'a> AvroForm<'a> {
             Type::Map if has_string_keys(schema, options) => Self::Map,
             Type::Map => Self::Pairs,
             Type::Struct if is_union(schema) => Self::Union,
-            Type::Struct => Self::Record { name: schema.name() },
+            Type::Struct => Self::Record {
+                name: schema.name(),
+            },
             _ => Self::Primitive,
         })
     }
@@ -61,11 +63,16 @@ impl<'a> AvroForm<'a> {
     /// The enum that a schema stands for, whatever the settings.
     pub(super) fn any_enumeration(schema: SchemaRef<'a>) -> Option<Self> {
         let marks = [marks::ENUM, marks::GENERALIZED_ENUM];
-        marks.into_iter().find_map(|mark| Self::marked_enumeration(schema, mark))
+        marks
+            .into_iter()
+            .find_map(|mark| Self::marked_enumeration(schema, mark))
     }
 
     fn marked_enumeration(schema: SchemaRef<'a>, mark: &'a str) -> Option<Self> {
-        Some(Self::Enum { name: schema.parameter(mark)?, symbols: symbols(schema, mark).collect() })
+        Some(Self::Enum {
+            name: schema.parameter(mark)?,
+            symbols: symbols(schema, mark).collect(),
+        })
     }
 }
 
@@ -75,7 +82,9 @@ pub(crate) fn declared_symbols(schema: SchemaRef<'_>) -> impl Iterator<Item = &s
 }
 
 fn symbols<'a>(schema: SchemaRef<'a>, mark: &'a str) -> impl Iterator<Item = &'a str> {
-    schema.parameters().filter_map(move |(key, _)| key.strip_prefix(mark)?.strip_prefix('.'))
+    schema
+        .parameters()
+        .filter_map(move |(key, _)| key.strip_prefix(mark)?.strip_prefix('.'))
 }
 
 /// Whether a schema stands for Avro's `null`.
@@ -106,19 +115,33 @@ pub(super) fn integer_parameter<T: std::str::FromStr>(
     let text = schema.parameter(name)?;
     let found = Quoted(text);
     Some(text.parse().map_err(|_| {
-        Error::data(format!("expected a whole number as the parameter `{name}`, found {found}"))
+        Error::data(format!(
+            "expected a whole number as the parameter `{name}`, found {found}"
+        ))
     }))
 }
 
 /// Identifies a struct's list of fields, which all uses of one recursive struct share, or else the
 /// schema itself.
 pub(crate) fn fields_id(schema: SchemaRef<'_>) -> usize {
-    schema.fields().next().map_or(node_id(schema), |field| field.name().as_ptr().addr())
+    schema
+        .fields()
+        .next()
+        .map_or(node_id(schema), |field| field.name().as_ptr().addr())
 }
 
 /// The schemas of a struct's fields, an array's items, or a map's keys and values.
 pub(crate) fn parts(schema: SchemaRef<'_>) -> impl Iterator<Item = (&str, SchemaRef<'_>)> {
-    let unnamed = [("items", schema.items()), ("key", schema.keys()), ("value", schema.values())];
-    let unnamed = unnamed.into_iter().filter_map(|(name, part)| Some((name, part?)));
-    schema.fields().map(|field| (field.name(), field.schema())).chain(unnamed)
+    let unnamed = [
+        ("items", schema.items()),
+        ("key", schema.keys()),
+        ("value", schema.values()),
+    ];
+    let unnamed = unnamed
+        .into_iter()
+        .filter_map(|(name, part)| Some((name, part?)));
+    schema
+        .fields()
+        .map(|field| (field.name(), field.schema()))
+        .chain(unnamed)
 }

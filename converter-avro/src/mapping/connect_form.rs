@@ -33,9 +33,9 @@ impl Scalar {
             () if is(LogicalType::Date) => Self::Date,
             () if is(LogicalType::Time) => Self::Time,
             () if is(LogicalType::Timestamp) => Self::Timestamp,
-            () if is(LogicalType::Decimal { scale: 0 }) => {
-                Self::Decimal { scale: scale(node, options)? }
-            }
+            () if is(LogicalType::Decimal { scale: 0 }) => Self::Decimal {
+                scale: scale(node, options)?,
+            },
             () => Self::Plain(base_type),
         })
     }
@@ -84,7 +84,9 @@ pub(super) fn connect_name<'a>(node: &'a Node, options: &Options) -> Result<Opti
             return Err(Loss::SCHEMA.refusal(message(), Some("correct the schema")));
         }
     }
-    let name = logical::read_as(node, options).map(LogicalType::name).or(stated);
+    let name = logical::read_as(node, options)
+        .map(LogicalType::name)
+        .or(stated);
     let name = name.or_else(|| Some(node.name()?.full()));
     Ok(name.filter(|name| !name.starts_with(marks::UNNAMED_RECORD)))
 }
@@ -100,7 +102,9 @@ pub(crate) fn is_struct_union(nodes: &Nodes, id: NodeId, options: &Options) -> b
 
 /// The positions of the fields `key` and `value`, if an array of these items stands for a map.
 pub(crate) fn entry_positions(items: &Node) -> Result<Option<[usize; 2]>> {
-    let Shape::Record(named, fields) = &items.shape else { return Ok(None) };
+    let Shape::Record(named, fields) = &items.shape else {
+        return Ok(None);
+    };
     let mark = items.property(marks::INTERNAL_TYPE).and_then(Json::as_str);
     if named.name.full() != marks::MAP_ENTRY && mark != Some("MapEntry") {
         return Ok(None);
@@ -124,7 +128,9 @@ pub(super) fn typed_property<'a, T>(
     expected: &str,
     read: impl FnOnce(&'a Json) -> Option<T>,
 ) -> Result<Option<T>> {
-    let Some(json) = node.property(name) else { return Ok(None) };
+    let Some(json) = node.property(name) else {
+        return Ok(None);
+    };
     let found = json.describe();
     let mistyped = || Error::data(format!("expected {expected} as `{name}`, found {found}"));
     read(json).map(Some).ok_or_else(mistyped)
@@ -135,7 +141,9 @@ fn scale(node: &Node, options: &Options) -> Result<i32> {
     if node.decimal_scale().is_some() {
         typed_property(node, "scale", "a whole number", Json::as_number::<i32>)?;
     }
-    let parameters = node.property(marks::PARAMETERS).filter(|_| options.meta_data);
+    let parameters = node
+        .property(marks::PARAMETERS)
+        .filter(|_| options.meta_data);
     let parameter =
         parameters.and_then(|parameters| parameters.get("scale")?.as_str()?.parse().ok());
     match (node.decimal_scale(), parameter) {

@@ -42,7 +42,9 @@ impl Conversion {
         schema: &str,
         options: &Options,
     ) -> Result<Option<Self>> {
-        let from = own.and_then(Meaning::of).or_else(|| Meaning::of_node(found, options));
+        let from = own
+            .and_then(Meaning::of)
+            .or_else(|| Meaning::of_node(found, options));
         let to = Meaning::of_node(expected, options);
         let misfit = |found: &dyn std::fmt::Display, expected: &dyn std::fmt::Display| {
             format!("{schema} expects {expected}, found {found}")
@@ -80,9 +82,10 @@ impl Conversion {
     pub(crate) fn apply(self, value: &Value) -> Result<Value> {
         match (self, value) {
             (Self::Unit { from, to }, _) => recount(value, from, to).map(Value::Int64),
-            (Self::Scale { to, .. }, Value::Decimal(decimal)) => {
-                decimal.rescale(to).map(Value::Decimal).ok_or_else(|| too_fine(decimal, to))
-            }
+            (Self::Scale { to, .. }, Value::Decimal(decimal)) => decimal
+                .rescale(to)
+                .map(Value::Decimal)
+                .ok_or_else(|| too_fine(decimal, to)),
             (Self::Scale { .. }, _) => Err(mismatch(Kind::Decimal, value)),
         }
     }
@@ -118,10 +121,15 @@ impl Meaning {
     fn of_node(node: &Node, options: &Options) -> Option<Self> {
         let by_name = || match Scalar::of(node, options).ok()? {
             Scalar::Decimal { scale } => Some(LogicalType::Decimal { scale }),
-            _ => node.property(marks::NAME).and_then(Json::as_str).and_then(LogicalType::named),
+            _ => node
+                .property(marks::NAME)
+                .and_then(Json::as_str)
+                .and_then(LogicalType::named),
         };
         let has_base = |logical: &LogicalType| base_type(node).ok() == Some(logical.base_type());
-        logical::stated(node).or_else(|| by_name().filter(has_base)).and_then(Self::of)
+        logical::stated(node)
+            .or_else(|| by_name().filter(has_base))
+            .and_then(Self::of)
     }
 
     fn is_decimal(self) -> bool {
@@ -145,7 +153,9 @@ impl std::fmt::Display for Meaning {
 
 /// Whether one number, or the same bytes, would stand for different things under the two.
 pub(super) fn contradict(first: LogicalType, second: LogicalType) -> bool {
-    Meaning::of(first).zip(Meaning::of(second)).is_some_and(|(first, second)| first != second)
+    Meaning::of(first)
+        .zip(Meaning::of(second))
+        .is_some_and(|(first, second)| first != second)
 }
 
 /// Refuses the specification's promotion of an integer to a float where it rounds.
@@ -155,7 +165,9 @@ pub(crate) fn check_unrounded(integer: i64, float: f64, allowed: Loss) -> Result
         return Ok(());
     }
     let message = "the integer has more digits than the schema's `float` or `double` keeps";
-    Err(Loss::PRECISION.refusal(message, Some(SAME_TYPE)).with_content(integer.to_string()))
+    Err(Loss::PRECISION
+        .refusal(message, Some(SAME_TYPE))
+        .with_content(integer.to_string()))
 }
 
 fn recount(value: &Value, from: TimeUnit, to: TimeUnit) -> Result<i64> {
@@ -173,7 +185,9 @@ fn recount(value: &Value, from: TimeUnit, to: TimeUnit) -> Result<i64> {
     if nanos % unit != 0 {
         return Err(does_not_fit(to, "is finer", "a finer"));
     }
-    (nanos / unit).try_into().map_err(|_| does_not_fit(to, "is beyond their range", "a coarser"))
+    (nanos / unit)
+        .try_into()
+        .map_err(|_| does_not_fit(to, "is beyond their range", "a coarser"))
 }
 
 fn unit_name(unit: TimeUnit) -> String {
@@ -182,13 +196,18 @@ fn unit_name(unit: TimeUnit) -> String {
 
 #[cold]
 fn does_not_fit(unit: TimeUnit, problem: &str, better: &str) -> Error {
-    Error::data(format!("the schema counts {}, and the time {problem}", unit_name(unit)))
-        .with_help(format!("register a schema with {better} unit"))
+    Error::data(format!(
+        "the schema counts {}, and the time {problem}",
+        unit_name(unit)
+    ))
+    .with_help(format!("register a schema with {better} unit"))
 }
 
 #[cold]
 fn too_fine(decimal: &Decimal, scale: i32) -> Error {
-    Error::data(format!("the decimal has more digits than the schema's scale of {scale} keeps"))
-        .with_content(decimal.to_string())
-        .with_help("register a schema with a larger scale")
+    Error::data(format!(
+        "the decimal has more digits than the schema's scale of {scale} keeps"
+    ))
+    .with_content(decimal.to_string())
+    .with_help("register a schema with a larger scale")
 }

@@ -18,7 +18,9 @@ use crate::schema::{
 use crate::settings::Options;
 
 pub(crate) fn from_connect(schema: Option<&Schema>, options: &Options) -> Result<AvroSchema> {
-    let Some(schema) = schema else { return anything() };
+    let Some(schema) = schema else {
+        return anything();
+    };
     options.limits.check_schema(schema.as_ref())?;
     let mut mapper = Mapper {
         options,
@@ -28,7 +30,10 @@ pub(crate) fn from_connect(schema: Option<&Schema>, options: &Options) -> Result
         defaults: DefaultSpeller::new(options),
     };
     let root = mapper.node(schema.as_ref(), 0)?;
-    Ok(AvroSchema { nodes: mapper.nodes, root })
+    Ok(AvroSchema {
+        nodes: mapper.nodes,
+        root,
+    })
 }
 
 struct Mapper<'a> {
@@ -57,13 +62,19 @@ impl<'a> Mapper<'a> {
             schema.parameter(marks::FIELD_DEFAULT).is_some() && !self.options.has_javas_defaults();
         let is_record = matches!(self.nodes[value].shape, Shape::Record(..));
         let is_null_last = schema.default_value().is_some() && (!is_record || is_fields);
-        self.nodes.add_union(if is_null_last { vec![value, null] } else { vec![null, value] })
+        self.nodes.add_union(if is_null_last {
+            vec![value, null]
+        } else {
+            vec![null, value]
+        })
     }
 
     fn required(&mut self, schema: SchemaRef<'a>, level: usize) -> Result<NodeId> {
         self.options.limits.check_nesting(level)?;
-        let shape = match (AvroForm::of(schema, self.options)?, schema.items().or(schema.values()))
-        {
+        let shape = match (
+            AvroForm::of(schema, self.options)?,
+            schema.items().or(schema.values()),
+        ) {
             (AvroForm::Union, _) => return self.union(schema, level + 1),
             (AvroForm::Record { name }, _) => return self.record(schema, name, level + 1),
             (AvroForm::Enum { name, symbols }, _) => {
@@ -80,7 +91,9 @@ impl<'a> Mapper<'a> {
     }
 
     fn union(&mut self, schema: SchemaRef<'a>, level: usize) -> Result<NodeId> {
-        let null = schema.is_optional().then(|| self.nodes.add(Shape::Null, Vec::new()));
+        let null = schema
+            .is_optional()
+            .then(|| self.nodes.add(Shape::Null, Vec::new()));
         let mut branches = Vec::from_iter(null);
         // A union has at most one `string`, so there an enum stays an enum.
         let is_string = |part: SchemaRef<'_>| {
@@ -97,10 +110,12 @@ impl<'a> Mapper<'a> {
             };
             branches.push(branch.map_err(|error| error.in_field(name))?);
         }
-        self.nodes.add_union(branches).map_err(|error| match self.options.enhanced || keeps_enums {
-            true => error,
-            false => error.with_help("an enum needs `enhanced.avro.schema.support=true`"),
-        })
+        self.nodes
+            .add_union(branches)
+            .map_err(|error| match self.options.enhanced || keeps_enums {
+                true => error,
+                false => error.with_help("an enum needs `enhanced.avro.schema.support=true`"),
+            })
     }
 
     fn record(
@@ -118,9 +133,18 @@ impl<'a> Mapper<'a> {
             Definition::New(name) => name,
         };
         let is_older = self.options.discard_type_doc_default;
-        let doc = if is_older { marks::OLDER_RECORD_DOC } else { marks::RECORD_DOC };
+        let doc = if is_older {
+            marks::OLDER_RECORD_DOC
+        } else {
+            marks::RECORD_DOC
+        };
         let properties = self.properties(schema)?;
-        self.define_record(named(name, schema.parameter(doc)), schema, properties, level)
+        self.define_record(
+            named(name, schema.parameter(doc)),
+            schema,
+            properties,
+            level,
+        )
     }
 
     fn map_entry(&mut self, map: SchemaRef<'a>, level: usize) -> Result<NodeId> {
@@ -152,8 +176,15 @@ impl<'a> Mapper<'a> {
         let mut fields = Vec::new();
         for (name, part) in parts(schema) {
             let is_older = self.options.discard_type_doc_default;
-            let doc = if is_older { part.doc() } else { docs.get(name).copied() };
-            fields.push(self.field(name, part, doc, level).map_err(|error| error.in_field(name))?);
+            let doc = if is_older {
+                part.doc()
+            } else {
+                docs.get(name).copied()
+            };
+            fields.push(
+                self.field(name, part, doc, level)
+                    .map_err(|error| error.in_field(name))?,
+            );
         }
         check_scrubbed_apart(schema, &fields)?;
         self.nodes.set_fields(id, fields)?;
@@ -173,7 +204,13 @@ impl<'a> Mapper<'a> {
             Some(default) => default.is_valid.then_some(default.json),
             None => schema.is_optional().then_some(Json::Null),
         };
-        Ok(Field { name, node, doc: doc.map(str::to_owned), default, aliases: Vec::new() })
+        Ok(Field {
+            name,
+            node,
+            doc: doc.map(str::to_owned),
+            default,
+            aliases: Vec::new(),
+        })
     }
 
     fn enumeration(
@@ -186,7 +223,10 @@ impl<'a> Mapper<'a> {
         let of_enum = |prefix| schema.parameter(&format!("{prefix}{}", name.short()));
         let (doc, default) = match self.options.discard_type_doc_default {
             true => (schema.parameter(marks::OLDER_ENUM_DOC), None),
-            false => (of_enum(marks::ENUM_DOC_PREFIX), of_enum(marks::ENUM_DEFAULT_PREFIX)),
+            false => (
+                of_enum(marks::ENUM_DOC_PREFIX),
+                of_enum(marks::ENUM_DEFAULT_PREFIX),
+            ),
         };
         symbols.iter().copied().try_for_each(check_identifier)?;
         let symbols = symbols.iter().copied().map(str::to_owned).collect();
@@ -242,7 +282,11 @@ fn primitive(base_type: Type) -> Shape {
 }
 
 fn named(name: Name, doc: Option<&str>) -> Named {
-    Named { name, doc: doc.map(str::to_owned), aliases: Vec::new() }
+    Named {
+        name,
+        doc: doc.map(str::to_owned),
+        aliases: Vec::new(),
+    }
 }
 
 fn field_docs(schema: SchemaRef<'_>) -> HashMap<&str, &str> {

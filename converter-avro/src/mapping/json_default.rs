@@ -30,14 +30,23 @@ pub(super) struct DefaultSpeller<'a> {
 
 impl<'a> DefaultSpeller<'a> {
     pub(super) fn new(options: &'a Options) -> Self {
-        Self { options, spent: 0, is_valid: true }
+        Self {
+            options,
+            spent: 0,
+            is_valid: true,
+        }
     }
 
     pub(super) fn spell(&mut self, schema: SchemaRef<'_>) -> Result<Option<JsonDefault>> {
-        let Some(default) = schema.default_value() else { return Ok(None) };
+        let Some(default) = schema.default_value() else {
+            return Ok(None);
+        };
         self.is_valid = true;
         let json = self.value(schema, default, 0)?;
-        Ok(Some(JsonDefault { json, is_valid: self.is_valid }))
+        Ok(Some(JsonDefault {
+            json,
+            is_valid: self.is_valid,
+        }))
     }
 
     fn value(&mut self, schema: SchemaRef<'_>, value: &Value, level: usize) -> Result<Json> {
@@ -79,7 +88,12 @@ impl<'a> DefaultSpeller<'a> {
             return members.map_or(Json::Null, Json::Object);
         }
         self.is_valid &= entries.is_empty();
-        Json::Array(entries.into_iter().map(|pair| Json::Array(pair.into())).collect())
+        Json::Array(
+            entries
+                .into_iter()
+                .map(|pair| Json::Array(pair.into()))
+                .collect(),
+        )
     }
 
     fn structure(&mut self, schema: SchemaRef<'_>, values: &[Value], level: usize) -> Result<Json> {
@@ -93,7 +107,10 @@ impl<'a> DefaultSpeller<'a> {
                 return Ok(json);
             }
             self.spent += field.name().len();
-            members.push((scrub::field_name(field.name(), self.options)?.into_owned(), json));
+            members.push((
+                scrub::field_name(field.name(), self.options)?.into_owned(),
+                json,
+            ));
         }
         Ok(Json::Object(members))
     }
@@ -117,7 +134,11 @@ fn scalar(value: &Value) -> Json {
 
 fn float(number: impl Float) -> Json {
     let text = JavaFloat(number).to_string();
-    if number.into().is_finite() { Json::Number(text) } else { Json::String(text) }
+    if number.into().is_finite() {
+        Json::Number(text)
+    } else {
+        Json::String(text)
+    }
 }
 
 fn code_points(bytes: &[u8]) -> Json {

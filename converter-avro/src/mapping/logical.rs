@@ -57,20 +57,34 @@ pub(super) fn read_as(node: &Node, options: &Options) -> Option<LogicalType> {
 pub(super) fn parameters(node: &Node, options: &Options) -> Vec<(&'static str, Option<String>)> {
     let logical = read_as(node, options);
     let is_dropped = options.has_javas_schemas() || logical.is_some_and(is_javas);
-    let Some(name) = node.logical_type().filter(|_| !is_dropped) else { return Vec::new() };
+    let Some(name) = node.logical_type().filter(|_| !is_dropped) else {
+        return Vec::new();
+    };
     let fixed = node.name().filter(|_| logical.is_some());
-    let others: Properties =
-        node.properties.iter().filter(|(name, _)| is_beside(name)).cloned().collect();
+    let others: Properties = node
+        .properties
+        .iter()
+        .filter(|(name, _)| is_beside(name))
+        .cloned()
+        .collect();
     vec![
-        (marks::LOGICAL_TYPE, (!logical.is_some_and(is_instant)).then(|| name.to_owned())),
+        (
+            marks::LOGICAL_TYPE,
+            (!logical.is_some_and(is_instant)).then(|| name.to_owned()),
+        ),
         (marks::FIXED_NAME, fixed.map(|name| name.full().to_owned())),
-        (marks::LOGICAL_PROPERTIES, (!others.is_empty()).then(|| Json::Object(others).to_string())),
+        (
+            marks::LOGICAL_PROPERTIES,
+            (!others.is_empty()).then(|| Json::Object(others).to_string()),
+        ),
     ]
 }
 
 /// The schema's logical type, if Java lacks it and its `logicalType` alone reads back as it.
 pub(super) fn restored(schema: SchemaRef<'_>) -> Option<LogicalType> {
-    let logical = schema.logical_type().filter(|&logical| !is_javas(logical))?;
+    let logical = schema
+        .logical_type()
+        .filter(|&logical| !is_javas(logical))?;
     let is_marked = match schema.parameter(marks::LOGICAL_TYPE) {
         Some(name) => by_avro_name(name) == Some(logical),
         None => is_instant(logical),
@@ -78,7 +92,9 @@ pub(super) fn restored(schema: SchemaRef<'_>) -> Option<LogicalType> {
     let is_whole = match logical {
         LogicalType::Interval => schema.parameter(marks::FIXED_NAME).is_some(),
         LogicalType::VariableScaleDecimal => {
-            let fields = schema.fields().map(|field| (field.name(), Kind::of(field.schema())));
+            let fields = schema
+                .fields()
+                .map(|field| (field.name(), Kind::of(field.schema())));
             fields.eq([("scale", Kind::Int32), ("value", Kind::Bytes)])
         }
         _ => true,
@@ -89,8 +105,14 @@ pub(super) fn restored(schema: SchemaRef<'_>) -> Option<LogicalType> {
 /// The `logicalType` that a schema is written with.
 pub(super) fn written(schema: SchemaRef<'_>) -> Option<&str> {
     let own = schema.logical_type();
-    if let Some(logical) = own.filter(|&logical| is_javas(logical)).or_else(|| restored(schema)) {
-        return TYPES.iter().find(|(_, it)| it.name() == logical.name()).map(|&(name, _)| name);
+    if let Some(logical) = own
+        .filter(|&logical| is_javas(logical))
+        .or_else(|| restored(schema))
+    {
+        return TYPES
+            .iter()
+            .find(|(_, it)| it.name() == logical.name())
+            .map(|&(name, _)| name);
     }
     // A transform may have changed the type and kept the parameters.
     let is_outdated = |marked: LogicalType| match own {
@@ -103,14 +125,18 @@ pub(super) fn written(schema: SchemaRef<'_>) -> Option<&str> {
 
 /// The `logicalType` of a schema, and the properties that came with it.
 pub(super) fn properties(schema: SchemaRef<'_>, limits: &Limits) -> Result<Properties> {
-    let Some(name) = written(schema) else { return Ok(Vec::new()) };
+    let Some(name) = written(schema) else {
+        return Ok(Vec::new());
+    };
     let mut properties = vec![(PROPERTY.to_owned(), name.into())];
     if let Some(text) = schema.parameter(marks::LOGICAL_PROPERTIES)
         && !schema.logical_type().is_some_and(is_javas)
     {
         let Ok(Json::Object(others)) = Json::parse(text, limits) else {
             let name = marks::LOGICAL_PROPERTIES;
-            return Err(Error::data(format!("expected a JSON object as the parameter `{name}`")));
+            return Err(Error::data(format!(
+                "expected a JSON object as the parameter `{name}`"
+            )));
         };
         properties.extend(others.into_iter().filter(|(name, _)| is_beside(name)));
     }
@@ -124,7 +150,10 @@ pub(super) fn is_javas(logical: LogicalType) -> bool {
 
 /// These are not Debezium's, and so need no parameter.
 fn is_instant(logical: LogicalType) -> bool {
-    matches!(logical, LogicalType::MicroInstant | LogicalType::NanoInstant)
+    matches!(
+        logical,
+        LogicalType::MicroInstant | LogicalType::NanoInstant
+    )
 }
 
 /// Whether a property may belong to the `logicalType`, as `maxLength` does to Hive's `varchar`.
@@ -135,5 +164,8 @@ fn is_beside(name: &str) -> bool {
 }
 
 fn by_avro_name(name: &str) -> Option<LogicalType> {
-    TYPES.iter().find(|(known, _)| *known == name).map(|&(_, logical)| logical)
+    TYPES
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map(|&(_, logical)| logical)
 }

@@ -117,7 +117,10 @@ fn anything() -> Result<AvroSchema> {
 pub(crate) fn is_anything(schema: &AvroSchema) -> bool {
     // Printing recurses, so a schema with references could nest too deep for it.
     const MOST_NODES: usize = 64;
-    schema.top().name().is_some_and(|name| name.full() == marks::ANYTHING)
+    schema
+        .top()
+        .name()
+        .is_some_and(|name| name.full() == marks::ANYTHING)
         && schema.nodes.count() <= MOST_NODES
         && schema.to_string() == ANYTHING_TEXT
 }
@@ -128,8 +131,10 @@ pub(crate) fn time_of_day(milliseconds: i32) -> Result<i32> {
     const DAY: i32 = 86_400_000;
     #[cold]
     fn outside_a_day(found: i32) -> Error {
-        Error::data(format!("expected a Time of 0 to {DAY} milliseconds, found another number"))
-            .with_content(found.to_string())
+        Error::data(format!(
+            "expected a Time of 0 to {DAY} milliseconds, found another number"
+        ))
+        .with_content(found.to_string())
     }
     if (0..=DAY).contains(&milliseconds) {
         Ok(milliseconds)

@@ -60,7 +60,9 @@ impl<'a> Names<'a> {
 
     /// The type of `schema`, which asks for this name.
     pub(super) fn look_up(&mut self, name: Name, schema: SchemaRef<'a>) -> Result<Definition> {
-        let Some(&(id, first)) = self.defined.get(&name) else { return Ok(Definition::New(name)) };
+        let Some(&(id, first)) = self.defined.get(&name) else {
+            return Ok(Definition::New(name));
+        };
         let key = (name, fields_id(schema));
         if !self.renamed.contains_key(&key) {
             if self.are_alike(first, schema)? {
@@ -104,7 +106,9 @@ impl<'a> Names<'a> {
     fn are_alike(&mut self, first: SchemaRef<'a>, second: SchemaRef<'a>) -> Result<bool> {
         let label = |(name, part): (&'a str, SchemaRef<'a>)| {
             let type_name = part.name().filter(|_| !self.options.has_javas_schemas());
-            let default = part.default_value().filter(|_| !self.options.has_javas_defaults());
+            let default = part
+                .default_value()
+                .filter(|_| !self.options.has_javas_defaults());
             (name, part.is_optional(), type_name, default)
         };
         let mut assumed = HashSet::default();
@@ -120,7 +124,11 @@ impl<'a> Names<'a> {
             if !parts(first).map(label).eq(parts(second).map(label)) {
                 return Ok(false);
             }
-            pending.extend(parts(first).zip(parts(second)).map(|((_, a), (_, b))| (a, b)));
+            pending.extend(
+                parts(first)
+                    .zip(parts(second))
+                    .map(|((_, a), (_, b))| (a, b)),
+            );
         }
         self.alike.extend(assumed);
         Ok(true)

@@ -25,11 +25,17 @@ pub(crate) enum Packed {
 
 impl Packed {
     pub(super) fn of_avro(node: &Node, options: &Options) -> Option<Self> {
-        Self::of(logical::read_as(node, options)?, matches!(node.shape, Shape::Fixed(..)))
+        Self::of(
+            logical::read_as(node, options)?,
+            matches!(node.shape, Shape::Fixed(..)),
+        )
     }
 
     pub(crate) fn of_connect(schema: SchemaRef<'_>) -> Option<Self> {
-        Self::of(logical::restored(schema)?, schema.parameter(marks::FIXED_NAME).is_some())
+        Self::of(
+            logical::restored(schema)?,
+            schema.parameter(marks::FIXED_NAME).is_some(),
+        )
     }
 
     fn of(logical: LogicalType, is_fixed: bool) -> Option<Self> {
@@ -88,7 +94,9 @@ impl Packed {
             }),
             (Self::BigDecimal, Value::Struct(parts)) => {
                 let [Value::Int32(scale), Value::Bytes(unscaled)] = &parts[..] else {
-                    return Err(Error::data("expected the `scale` and the `value` of a decimal"));
+                    return Err(Error::data(
+                        "expected the `scale` and the `value` of a decimal",
+                    ));
                 };
                 let mut bytes = Vec::new();
                 write_bytes(&mut bytes, unscaled);
@@ -109,7 +117,12 @@ fn big_decimal(mut input: Input<'_>) -> Option<(&[u8], i32)> {
 fn duration(text: &str) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     for (part, unit) in interval_parts(text)?.into_iter().zip(DURATION_UNITS) {
-        bytes.extend(u32::try_from(part / unit).ok().filter(|_| part % unit == 0)?.to_le_bytes());
+        bytes.extend(
+            u32::try_from(part / unit)
+                .ok()
+                .filter(|_| part % unit == 0)?
+                .to_le_bytes(),
+        );
     }
     Some(bytes)
 }

@@ -19,7 +19,10 @@ pub(super) fn parameters(node: &Node, options: &Options) -> Result<Vec<(String, 
         let precision =
             typed_property(node, "precision", "a whole number", Json::as_number::<i32>)?;
         list.add("scale", Some(scale));
-        list.add(marks::PRECISION, precision.filter(|&precision| precision != DEFAULT_PRECISION));
+        list.add(
+            marks::PRECISION,
+            precision.filter(|&precision| precision != DEFAULT_PRECISION),
+        );
     }
     match &node.shape {
         Shape::Null => list.add(marks::NULL, Some(true)),
@@ -30,14 +33,30 @@ pub(super) fn parameters(node: &Node, options: &Options) -> Result<Vec<(String, 
         _ => {}
     }
     if options.meta_data {
-        list.add(marks::OLDER_RECORD_DOC, doc.filter(|_| options.discard_type_doc_default));
+        list.add(
+            marks::OLDER_RECORD_DOC,
+            doc.filter(|_| options.discard_type_doc_default),
+        );
         let stated = typed_property(node, marks::PARAMETERS, "an object of strings", strings)?;
         list.0.extend(stated.into_iter().flatten());
     }
-    for (name, value) in node.properties.iter().filter(|it| it.0.starts_with(marks::AVRO_PREFIX)) {
-        list.add(name, Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned)));
+    for (name, value) in node
+        .properties
+        .iter()
+        .filter(|it| it.0.starts_with(marks::AVRO_PREFIX))
+    {
+        list.add(
+            name,
+            Some(
+                value
+                    .as_str()
+                    .map_or_else(|| value.to_string(), str::to_owned),
+            ),
+        );
     }
-    logical::parameters(node, options).into_iter().for_each(|(name, value)| list.add(name, value));
+    logical::parameters(node, options)
+        .into_iter()
+        .for_each(|(name, value)| list.add(name, value));
     Ok(list.0)
 }
 
@@ -46,7 +65,8 @@ struct Parameters(Vec<(String, String)>);
 
 impl Parameters {
     fn add(&mut self, name: &str, value: Option<impl ToString>) {
-        self.0.extend(value.map(|value| (name.to_owned(), value.to_string())));
+        self.0
+            .extend(value.map(|value| (name.to_owned(), value.to_string())));
     }
 
     fn add_docs(&mut self, node: &Node, doc: Option<&str>, options: &Options) {
@@ -69,10 +89,18 @@ impl Parameters {
     }
 
     fn add_enum(&mut self, name: &Name, symbols: &Symbols, options: &Options) {
-        let mark = if options.generalized { marks::GENERALIZED_ENUM } else { marks::ENUM };
+        let mark = if options.generalized {
+            marks::GENERALIZED_ENUM
+        } else {
+            marks::ENUM
+        };
         self.add(mark, Some(name.full()));
         for (index, symbol) in symbols.names.iter().enumerate() {
-            let value = if options.generalized { index.to_string() } else { symbol.clone() };
+            let value = if options.generalized {
+                index.to_string()
+            } else {
+                symbol.clone()
+            };
             self.0.push((format!("{mark}.{symbol}"), value));
         }
     }
@@ -80,5 +108,7 @@ impl Parameters {
 
 fn strings(json: &Json) -> Option<Vec<(String, String)>> {
     let members = json.as_object()?.iter();
-    members.map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned()))).collect()
+    members
+        .map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())))
+        .collect()
 }

@@ -33,7 +33,13 @@ pub(crate) fn to_connect(
         unions: 0,
         spent: 0,
     };
-    let root = mapper.schema(Use { version, ..Use::of(avro.root) }, 0)?;
+    let root = mapper.schema(
+        Use {
+            version,
+            ..Use::of(avro.root)
+        },
+        0,
+    )?;
     let schema = mapper.graph.build(root)?;
     options.limits.check_schema(schema.as_ref())?;
     Ok(Some(schema))
@@ -102,16 +108,29 @@ impl<'a> Mapper<'a> {
 
     /// Java drops the subject's version along with such a union, and the field's default too.
     fn without_union_of_one(&self, place: Use<'a>) -> Use<'a> {
-        let Shape::Union(branches) = &self.nodes[place.id].shape else { return place };
+        let Shape::Union(branches) = &self.nodes[place.id].shape else {
+            return place;
+        };
         let is_optional = self.nodes.null_branch(place.id).is_some();
         if is_struct_union(self.nodes, place.id, self.options) {
-            return Use { is_optional, ..place };
+            return Use {
+                is_optional,
+                ..place
+            };
         }
-        let value = branches.iter().copied().min_by_key(|&branch| self.nodes[branch].is_null());
+        let value = branches
+            .iter()
+            .copied()
+            .min_by_key(|&branch| self.nodes[branch].is_null());
         let is_kept =
             |default: &&Json| **default != Json::Null && !self.options.has_javas_defaults();
         let (field_doc, field_default) = (place.field_doc, place.field_default.filter(is_kept));
-        Use { is_optional, field_doc, field_default, ..Use::of(value.unwrap_or(place.id)) }
+        Use {
+            is_optional,
+            field_doc,
+            field_default,
+            ..Use::of(value.unwrap_or(place.id))
+        }
     }
 
     /// The type and its parts, without labels.
@@ -144,18 +163,26 @@ impl<'a> Mapper<'a> {
         };
         let fields = self.nodes[items].fields();
         let keys = self.schema(Use::of(fields[key].node), level)?;
-        Ok(SchemaBuilder::map(keys, self.schema(Use::of(fields[value].node), level)?))
+        Ok(SchemaBuilder::map(
+            keys,
+            self.schema(Use::of(fields[value].node), level)?,
+        ))
     }
 
     fn record(&mut self, fields: &'a [Field], level: usize) -> Result<SchemaBuilder> {
         let mut builder = SchemaBuilder::structure();
         for field in fields {
             let place = Use {
-                field_doc: field.doc.as_deref().filter(|_| self.options.discard_type_doc_default),
+                field_doc: field
+                    .doc
+                    .as_deref()
+                    .filter(|_| self.options.discard_type_doc_default),
                 field_default: field.default.as_ref(),
                 ..Use::of(field.node)
             };
-            let schema = self.schema(place, level).map_err(|error| error.in_field(&field.name))?;
+            let schema = self
+                .schema(place, level)
+                .map_err(|error| error.in_field(&field.name))?;
             builder = builder.field(field.name.as_str(), schema);
         }
         Ok(builder)
@@ -165,8 +192,17 @@ impl<'a> Mapper<'a> {
         let mut builder = self.open_union();
         for (index, branch) in self.nodes.value_branches(id) {
             let name = self.branch_name(index, &self.nodes[branch]);
-            let schema = self.schema(Use { is_optional: true, ..Use::of(branch) }, level);
-            builder = builder.field(name.as_str(), schema.map_err(|error| error.in_field(&name))?);
+            let schema = self.schema(
+                Use {
+                    is_optional: true,
+                    ..Use::of(branch)
+                },
+                level,
+            );
+            builder = builder.field(
+                name.as_str(),
+                schema.map_err(|error| error.in_field(&name))?,
+            );
         }
         Ok(builder)
     }
@@ -177,7 +213,9 @@ impl<'a> Mapper<'a> {
         }
         let name = format!("connect_union_{}", self.unions);
         self.unions += 1;
-        SchemaBuilder::structure().name(name.as_str()).parameter(marks::GENERALIZED_UNION, name)
+        SchemaBuilder::structure()
+            .name(name.as_str())
+            .parameter(marks::GENERALIZED_UNION, name)
     }
 
     fn branch_name(&self, index: usize, branch: &Node) -> String {
@@ -193,7 +231,9 @@ impl<'a> Mapper<'a> {
     fn define(&mut self, id: SchemaId, mut builder: SchemaBuilder, place: Use<'a>) -> Result<()> {
         let node = &self.nodes[place.id];
         let stated = typed_property(node, marks::VERSION, "a whole number", Json::as_number)?;
-        let version = stated.or(logical::read_as(node, self.options).map(|_| 1)).or(place.version);
+        let version = stated
+            .or(logical::read_as(node, self.options).map(|_| 1))
+            .or(place.version);
         builder = builder.optional_if(place.is_optional).version(version);
         if let Some(name) = connect_name(node, self.options)? {
             builder = builder.name(self.counted(name)?);
@@ -214,7 +254,11 @@ impl<'a> Mapper<'a> {
             let doc = place.field_doc.or_else(|| node.named()?.doc.as_deref());
             return doc.map_or_else(|| text_property(node, marks::DOC), |doc| Ok(Some(doc)));
         }
-        if self.options.meta_data { text_property(node, marks::DOC) } else { Ok(None) }
+        if self.options.meta_data {
+            text_property(node, marks::DOC)
+        } else {
+            Ok(None)
+        }
     }
 
     fn with_default(&mut self, builder: SchemaBuilder, place: Use<'a>) -> Result<SchemaBuilder> {
@@ -226,7 +270,11 @@ impl<'a> Mapper<'a> {
         let builder = builder.default_value(default);
         let is_marked =
             self.options.meta_data && !self.options.discard_type_doc_default && of_type.is_none();
-        Ok(if is_marked { builder.parameter(marks::FIELD_DEFAULT, "true") } else { builder })
+        Ok(if is_marked {
+            builder.parameter(marks::FIELD_DEFAULT, "true")
+        } else {
+            builder
+        })
     }
 
     /// A default of the wrong type counts as none, but `null` suits any type.
@@ -249,6 +297,9 @@ impl<'a> Mapper<'a> {
 
     fn counted<'t>(&mut self, text: &'t str) -> Result<&'t str> {
         self.spent += text.len();
-        self.options.limits.check_schema_bytes(self.spent).map(|()| text)
+        self.options
+            .limits
+            .check_schema_bytes(self.spent)
+            .map(|()| text)
     }
 }

@@ -25,7 +25,12 @@ pub(crate) struct DefaultEncoder<'a> {
 
 impl<'a> DefaultEncoder<'a> {
     pub(crate) fn new(nodes: &'a Nodes, limits: &'a Limits) -> Self {
-        Self { nodes, limits, spent: 0, out: Vec::new() }
+        Self {
+            nodes,
+            limits,
+            spent: 0,
+            out: Vec::new(),
+        }
     }
 
     /// The bytes of `default`, unless it is of another type.
@@ -37,7 +42,10 @@ impl<'a> DefaultEncoder<'a> {
 
     /// The bytes of a field's default, if it has one that is of its type.
     pub(crate) fn of_field(&mut self, field: &Field) -> Result<Option<Vec<u8>>> {
-        field.default.as_ref().map_or(Ok(None), |default| self.encode(field.node, default))
+        field
+            .default
+            .as_ref()
+            .map_or(Ok(None), |default| self.encode(field.node, default))
     }
 
     /// Gives whether the default is of the type.
@@ -64,7 +72,11 @@ impl<'a> DefaultEncoder<'a> {
             (Shape::Record(_, fields), Json::Array(pair))
                 if pair.len() == 2 && fields.len() == 2 =>
             {
-                self.record(fields, &["key", "value"].into_iter().zip(pair).collect(), level + 1)
+                self.record(
+                    fields,
+                    &["key", "value"].into_iter().zip(pair).collect(),
+                    level + 1,
+                )
             }
             (Shape::Fixed(_, size), _) => {
                 self.spend(*size)?;
@@ -151,8 +163,14 @@ fn write_scalar(out: &mut Vec<u8>, shape: &Shape, json: &Json) -> Option<()> {
 /// Java spells a decimal's default in its shortest form, whatever the size.
 fn write_fixed(out: &mut Vec<u8>, node: &Node, size: usize, json: &Json) -> Option<()> {
     let bytes = code_points(json)?;
-    let shortest = if node.decimal_scale().is_some() { 1 } else { size };
-    (shortest..=size).contains(&bytes.len()).then(|| write_sign_extended(out, &bytes, size))
+    let shortest = if node.decimal_scale().is_some() {
+        1
+    } else {
+        size
+    };
+    (shortest..=size)
+        .contains(&bytes.len())
+        .then(|| write_sign_extended(out, &bytes, size))
 }
 
 fn float<F: FromStr>(json: &Json) -> Option<F> {
@@ -163,5 +181,8 @@ fn float<F: FromStr>(json: &Json) -> Option<F> {
 }
 
 fn code_points(json: &Json) -> Option<Vec<u8>> {
-    json.as_str()?.chars().map(|character| u8::try_from(character).ok()).collect()
+    json.as_str()?
+        .chars()
+        .map(|character| u8::try_from(character).ok())
+        .collect()
 }

@@ -96,9 +96,17 @@ impl AvroSchema {
     /// Refuses the names of types, fields and symbols that the specification forbids.
     pub(crate) fn check_names(&self) -> Result<()> {
         self.nodes.0.iter().try_for_each(|node| {
-            let symbols = if let Shape::Enum(_, it) = &node.shape { &it.names[..] } else { &[] };
+            let symbols = if let Shape::Enum(_, it) = &node.shape {
+                &it.names[..]
+            } else {
+                &[]
+            };
             let parts = node.fields().iter().map(|field| &field.name).chain(symbols);
-            let mut names = node.name().map(Name::short).into_iter().chain(parts.map(|it| &**it));
+            let mut names = node
+                .name()
+                .map(Name::short)
+                .into_iter()
+                .chain(parts.map(|it| &**it));
             names.try_for_each(check_identifier)
         })
     }
@@ -112,7 +120,11 @@ impl Nodes {
     /// Adds a type. A record is added without its fields, so that they can refer to it.
     pub(crate) fn add(&mut self, shape: Shape, properties: Properties) -> NodeId {
         let empty_values = usize::from(matches!(shape, Shape::Null | Shape::Fixed(_, 0)));
-        self.0.push(Node { shape, properties, empty_values });
+        self.0.push(Node {
+            shape,
+            properties,
+            empty_values,
+        });
         NodeId(self.0.len() - 1)
     }
 
@@ -123,7 +135,9 @@ impl Nodes {
                 return Err(Error::data("a union cannot hold another union"));
             }
             if !seen.insert(branch.identity()) {
-                return Err(Error::data(format!("a union has two branches of the type {branch}")));
+                return Err(Error::data(format!(
+                    "a union has two branches of the type {branch}"
+                )));
             }
         }
         Ok(self.add(Shape::Union(branches), Vec::new()))
@@ -154,12 +168,16 @@ impl Nodes {
     /// The branches other than `null`, each with its index.
     pub(crate) fn value_branches(&self, id: NodeId) -> Vec<(usize, NodeId)> {
         let branches = self.branches(&id).iter().copied().enumerate();
-        branches.filter(|&(_, branch)| !self[branch].is_null()).collect()
+        branches
+            .filter(|&(_, branch)| !self[branch].is_null())
+            .collect()
     }
 
     /// The index of a union's branch `null`.
     pub(crate) fn null_branch(&self, id: NodeId) -> Option<usize> {
-        let Shape::Union(branches) = &self[id].shape else { return None };
+        let Shape::Union(branches) = &self[id].shape else {
+            return None;
+        };
         branches.iter().position(|&branch| self[branch].is_null())
     }
 }
@@ -190,11 +208,18 @@ impl Node {
 
     /// A record's fields. Other types have none.
     pub(crate) fn fields(&self) -> &[Field] {
-        if let Shape::Record(_, fields) = &self.shape { fields } else { &[] }
+        if let Shape::Record(_, fields) = &self.shape {
+            fields
+        } else {
+            &[]
+        }
     }
 
     pub(crate) fn property(&self, name: &str) -> Option<&Json> {
-        self.properties.iter().find(|(known, _)| known == name).map(|(_, value)| value)
+        self.properties
+            .iter()
+            .find(|(known, _)| known == name)
+            .map(|(_, value)| value)
     }
 
     pub(crate) fn logical_type(&self) -> Option<&str> {
@@ -205,7 +230,11 @@ impl Node {
     pub(crate) fn decimal_scale(&self) -> Option<i32> {
         let is_decimal = matches!(self.shape, Shape::Bytes | Shape::Fixed(..))
             && self.logical_type() == Some("decimal");
-        is_decimal.then(|| self.property("scale").and_then(Json::as_number).unwrap_or(0))
+        is_decimal.then(|| {
+            self.property("scale")
+                .and_then(Json::as_number)
+                .unwrap_or(0)
+        })
     }
 
     /// What tells a union's branches apart.
@@ -231,7 +260,9 @@ impl Shape {
     fn primitive(keyword: &str) -> Option<Self> {
         use Shape::{Boolean, Bytes, Double, Float, Int, Long, Null, String};
         let primitives = [Null, Boolean, Int, Long, Float, Double, Bytes, String];
-        primitives.into_iter().find(|shape| shape.keyword() == keyword)
+        primitives
+            .into_iter()
+            .find(|shape| shape.keyword() == keyword)
     }
 
     pub(crate) fn keyword(&self) -> &'static str {
@@ -259,7 +290,9 @@ impl Symbols {
         check_distinct(names.iter(), "symbols")?;
         if let Some(default) = default.as_ref().filter(|default| !names.contains(default)) {
             let default = Quoted(default);
-            return Err(Error::data(format!("an enum's default {default} is none of its symbols")));
+            return Err(Error::data(format!(
+                "an enum's default {default} is none of its symbols"
+            )));
         }
         Ok(Self { names, default })
     }
@@ -268,7 +301,10 @@ impl Symbols {
 fn check_distinct<'a>(mut names: impl Iterator<Item = &'a String>, what: &str) -> Result<()> {
     let mut seen = HashSet::default();
     match names.find(|name| !seen.insert(*name)) {
-        Some(name) => Err(Error::data(format!("two {what} are named {}", Quoted(name)))),
+        Some(name) => Err(Error::data(format!(
+            "two {what} are named {}",
+            Quoted(name)
+        ))),
         None => Ok(()),
     }
 }

@@ -22,7 +22,9 @@ impl Name {
     pub(super) fn defined(name: &str, namespace: &str) -> Result<Self> {
         let name = Self::new(name, namespace);
         match Shape::primitive(name.full()) {
-            Some(_) => Err(Error::data(format!("{name} is the name of a primitive Avro type"))),
+            Some(_) => Err(Error::data(format!(
+                "{name} is the name of a primitive Avro type"
+            ))),
             None => Ok(name),
         }
     }
@@ -44,7 +46,9 @@ impl Name {
     }
 
     pub(super) fn namespace(&self) -> &str {
-        self.0.rsplit_once('.').map_or("", |(namespace, _)| namespace)
+        self.0
+            .rsplit_once('.')
+            .map_or("", |(namespace, _)| namespace)
     }
 }
 
@@ -58,7 +62,9 @@ impl fmt::Display for Name {
 /// Checks a short name, a field's name or a symbol. Like Java, it takes any letter of Unicode.
 pub(crate) fn check_identifier(name: &str) -> Result<()> {
     let mut characters = name.chars();
-    let is_valid = characters.next().is_some_and(|first| first.is_alphabetic() || first == '_')
+    let is_valid = characters
+        .next()
+        .is_some_and(|first| first.is_alphabetic() || first == '_')
         && characters.all(|character| character.is_alphanumeric() || character == '_');
     if is_valid {
         return Ok(());

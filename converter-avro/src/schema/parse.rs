@@ -46,8 +46,16 @@ impl AvroSchema {
             let root = parse_json(text, limits)?;
             let (nodes, known) = (&mut nodes, &mut known);
             let defined_here = HashMap::default();
-            Parser { nodes, known, limits, root: &root, defined_here, definitions: None, depth: 0 }
-                .node(&root, "")
+            Parser {
+                nodes,
+                known,
+                limits,
+                root: &root,
+                defined_here,
+                definitions: None,
+                depth: 0,
+            }
+            .node(&root, "")
         };
         for reference in references {
             let parsed = document(reference);
@@ -103,8 +111,12 @@ impl<'a> Parser<'a> {
         if let Some(&id) = names.iter().find_map(|name| self.known.get(name)) {
             return Ok(id);
         }
-        let definitions = self.definitions.get_or_insert_with(|| definitions(self.root));
-        let later = names.iter().find_map(|name| Some((name, *definitions.get(name)?)));
+        let definitions = self
+            .definitions
+            .get_or_insert_with(|| definitions(self.root));
+        let later = names
+            .iter()
+            .find_map(|name| Some((name, *definitions.get(name)?)));
         let (name, json) = later.ok_or_else(|| {
             Error::data(format!("the type {} is not defined", Quoted(name)))
                 .with_help("define it, or list its schema as a reference")
@@ -117,7 +129,10 @@ impl<'a> Parser<'a> {
         match self.defined_here.insert(named.name.clone(), json) {
             // It was read when it was first used.
             Some(earlier) if std::ptr::eq(earlier, json) => Ok(self.known[&named.name]),
-            Some(_) => Err(Error::data(format!("the type {} is defined twice", named.name))),
+            Some(_) => Err(Error::data(format!(
+                "the type {} is defined twice",
+                named.name
+            ))),
             None if keyword == "enum" => self.enumeration(json, named),
             None if keyword == "fixed" => self.fixed(json, named),
             None => self.record(json, named),
@@ -145,7 +160,9 @@ impl<'a> Parser<'a> {
 
     fn record(&mut self, json: &'a Json, named: Named) -> Result<NodeId> {
         let namespace = named.name.namespace().to_owned();
-        let id = self.define(named, properties(json), |named| Shape::Record(named, Vec::new()));
+        let id = self.define(named, properties(json), |named| {
+            Shape::Record(named, Vec::new())
+        });
         let mut fields = Vec::new();
         for field in member(json, "fields", "an array", Json::as_array)? {
             fields.push(self.field(field, &namespace)?);
@@ -211,9 +228,16 @@ fn definitions(root: &Json) -> HashMap<Name, &Json> {
             namespace = name.namespace().into();
             found.insert(name, json);
         }
-        let fields = json.get("fields").and_then(Json::as_array).unwrap_or_default();
+        let fields = json
+            .get("fields")
+            .and_then(Json::as_array)
+            .unwrap_or_default();
         let parts = (fields.iter().filter_map(|field| field.get("type")))
-            .chain(["items", "values"].into_iter().filter_map(|part| json.get(part)))
+            .chain(
+                ["items", "values"]
+                    .into_iter()
+                    .filter_map(|part| json.get(part)),
+            )
             .chain(json.as_array().unwrap_or_default());
         pending.extend(parts.map(|part| (part, Rc::clone(&namespace))));
     }
@@ -221,10 +245,20 @@ fn definitions(root: &Json) -> HashMap<Name, &Json> {
 }
 
 fn named(json: &Json, enclosing: &str) -> Result<Named> {
-    let namespace = json.get("namespace").and_then(Json::as_str).unwrap_or(enclosing);
+    let namespace = json
+        .get("namespace")
+        .and_then(Json::as_str)
+        .unwrap_or(enclosing);
     let name = Name::defined(text(json, "name")?, namespace)?;
-    let aliases = aliases(json)?.iter().map(|alias| Name::new(alias, name.namespace())).collect();
-    Ok(Named { name, doc: optional_text(json, "doc"), aliases })
+    let aliases = aliases(json)?
+        .iter()
+        .map(|alias| Name::new(alias, name.namespace()))
+        .collect();
+    Ok(Named {
+        name,
+        doc: optional_text(json, "doc"),
+        aliases,
+    })
 }
 
 /// Whether a member of a type's object is one that Avro leaves to others.
@@ -234,11 +268,15 @@ pub(crate) fn is_property(name: &str) -> bool {
 
 fn properties(json: &Json) -> Properties {
     let members = json.as_object().unwrap_or_default().iter();
-    members.filter(|(name, _)| is_property(name)).cloned().collect()
+    members
+        .filter(|(name, _)| is_property(name))
+        .cloned()
+        .collect()
 }
 
 fn aliases(json: &Json) -> Result<Vec<String>> {
-    json.get("aliases").map_or(Ok(Vec::new()), |_| texts(json, "aliases"))
+    json.get("aliases")
+        .map_or(Ok(Vec::new()), |_| texts(json, "aliases"))
 }
 
 fn text<'a>(json: &'a Json, name: &str) -> Result<&'a str> {
@@ -251,7 +289,10 @@ fn optional_text(json: &Json, name: &str) -> Option<String> {
 
 fn texts(json: &Json, name: &str) -> Result<Vec<String>> {
     member(json, name, "an array of strings", |json| {
-        json.as_array()?.iter().map(|item| item.as_str().map(str::to_owned)).collect()
+        json.as_array()?
+            .iter()
+            .map(|item| item.as_str().map(str::to_owned))
+            .collect()
     })
 }
 
@@ -262,9 +303,14 @@ fn member<'a, T>(
     read: impl FnOnce(&'a Json) -> Option<T>,
 ) -> Result<T> {
     let found = json.get(name);
-    found.and_then(read).ok_or_else(|| expected(&format!("{what} as `{name}`"), found))
+    found
+        .and_then(read)
+        .ok_or_else(|| expected(&format!("{what} as `{name}`"), found))
 }
 
 fn expected(what: &str, found: Option<&Json>) -> Error {
-    Error::data(format!("expected {what}, found {}", found.map_or("none", Json::describe)))
+    Error::data(format!(
+        "expected {what}, found {}",
+        found.map_or("none", Json::describe)
+    ))
 }

@@ -10,7 +10,12 @@ use super::{AvroSchema, Field, Name, Named, Node, NodeId, Nodes, Properties, Sha
 /// Aliases, which only a parsed schema has, are left out.
 impl fmt::Display for AvroSchema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Printer { nodes: &self.nodes, defined: HashSet::default() }.node(self.root, "").fmt(f)
+        Printer {
+            nodes: &self.nodes,
+            defined: HashSet::default(),
+        }
+        .node(self.root, "")
+        .fmt(f)
     }
 }
 
@@ -28,13 +33,26 @@ impl<'a> Printer<'a> {
             return self.reference(name, namespace);
         }
         if let Shape::Union(branches) = &node.shape {
-            return Json::Array(branches.iter().map(|&id| self.node(id, namespace)).collect());
+            return Json::Array(
+                branches
+                    .iter()
+                    .map(|&id| self.node(id, namespace))
+                    .collect(),
+            );
         }
         let mut members = vec![member("type", node.shape.keyword())];
-        members.extend(node.named().into_iter().flat_map(|named| heading(named, namespace)));
+        members.extend(
+            node.named()
+                .into_iter()
+                .flat_map(|named| heading(named, namespace)),
+        );
         self.add_contents(node, namespace, &mut members);
         members.extend(node.properties.iter().cloned());
-        if members.len() == 1 { node.shape.keyword().into() } else { Json::Object(members) }
+        if members.len() == 1 {
+            node.shape.keyword().into()
+        } else {
+            Json::Object(members)
+        }
     }
 
     fn add_contents(&mut self, node: &'a Node, namespace: &str, members: &mut Properties) {
@@ -42,13 +60,20 @@ impl<'a> Printer<'a> {
             Shape::Array(items) => members.push(member("items", self.node(*items, namespace))),
             Shape::Map(values) => members.push(member("values", self.node(*values, namespace))),
             Shape::Record(named, fields) => {
-                let fields = fields.iter().map(|field| self.field(field, named.name.namespace()));
+                let fields = fields
+                    .iter()
+                    .map(|field| self.field(field, named.name.namespace()));
                 members.push(member("fields", Json::Array(fields.collect())));
             }
             Shape::Enum(_, symbols) => {
                 let names = symbols.names.iter().cloned().map(Json::from);
                 members.push(member("symbols", Json::Array(names.collect())));
-                members.extend(symbols.default.clone().map(|default| member("default", default)));
+                members.extend(
+                    symbols
+                        .default
+                        .clone()
+                        .map(|default| member("default", default)),
+                );
             }
             Shape::Fixed(_, size) => members.push(member("size", Json::number(size))),
             _ => {}
@@ -59,7 +84,12 @@ impl<'a> Printer<'a> {
         let mut members = vec![member("name", field.name.as_str())];
         members.push(member("type", self.node(field.node, namespace)));
         members.extend(field.doc.clone().map(|doc| member("doc", doc)));
-        members.extend(field.default.clone().map(|default| member("default", default)));
+        members.extend(
+            field
+                .default
+                .clone()
+                .map(|default| member("default", default)),
+        );
         Json::Object(members)
     }
 
@@ -67,7 +97,12 @@ impl<'a> Printer<'a> {
         let is_keyword = Shape::primitive(name.short()).is_some()
             || ["array", "map", "union", "record", "enum", "fixed"].contains(&name.short());
         if name.namespace() == namespace {
-            return if is_keyword { name.full() } else { name.short() }.into();
+            return if is_keyword {
+                name.full()
+            } else {
+                name.short()
+            }
+            .into();
         }
         // Without a leading dot, a reader would take the type of that name in the namespace.
         if name.namespace().is_empty() && self.defined.contains(&Name::new(name.full(), namespace))

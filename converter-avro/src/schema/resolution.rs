@@ -15,7 +15,11 @@ pub(crate) struct Branches<'a> {
 
 impl<'a> Branches<'a> {
     pub(crate) fn of(nodes: &'a Nodes, id: NodeId) -> Self {
-        let nodes: Vec<_> = nodes.branches(&id).iter().map(|&branch| &nodes[branch]).collect();
+        let nodes: Vec<_> = nodes
+            .branches(&id)
+            .iter()
+            .map(|&branch| &nodes[branch])
+            .collect();
         let by_identity = nodes.iter().map(|node| node.identity()).zip(0..).collect();
         Self { nodes, by_identity }
     }
@@ -36,7 +40,9 @@ impl<'a> Branches<'a> {
             places.all(|(field, source)| source.is_some() || field.default.is_some())
         };
         let filled = self.find(|reader| is_record(reader) && is_filled(reader));
-        filled.or_else(|| self.find(is_record)).filter(|_| is_record(writer))
+        filled
+            .or_else(|| self.find(is_record))
+            .filter(|_| is_record(writer))
     }
 
     pub(crate) fn find(&self, is_wanted: impl Fn(&Node) -> bool) -> Option<usize> {
@@ -46,12 +52,20 @@ impl<'a> Branches<'a> {
     /// The error for a writer's type that has no place here. `schema` says whose these are.
     pub(crate) fn no_place_for(&self, writer: &Node, schema: &str) -> Error {
         const MOST_SHOWN: usize = 8;
-        let mut shown: Vec<_> =
-            self.nodes.iter().take(MOST_SHOWN).map(ToString::to_string).collect();
+        let mut shown: Vec<_> = self
+            .nodes
+            .iter()
+            .take(MOST_SHOWN)
+            .map(ToString::to_string)
+            .collect();
         if self.nodes.len() > MOST_SHOWN {
             shown.push("others".to_owned());
         }
-        let expected = if shown.is_empty() { "nothing".to_owned() } else { shown.join(" or ") };
+        let expected = if shown.is_empty() {
+            "nothing".to_owned()
+        } else {
+            shown.join(" or ")
+        };
         Error::data(format!("{schema} expects {expected}, found {writer}"))
     }
 }
@@ -59,9 +73,17 @@ impl<'a> Branches<'a> {
 /// For each of the reader's fields, the position of the writer's with its name or an alias.
 pub(crate) fn field_sources(writer: &[Field], reader: &[Field]) -> Vec<Option<usize>> {
     let mut unclaimed: HashMap<_, _> = writer.iter().map(|field| &field.name).zip(0..).collect();
-    let by_name: Vec<_> = reader.iter().map(|field| unclaimed.remove(&field.name)).collect();
+    let by_name: Vec<_> = reader
+        .iter()
+        .map(|field| unclaimed.remove(&field.name))
+        .collect();
     let or_by_alias = |(source, field): (Option<usize>, &Field)| {
-        source.or_else(|| field.aliases.iter().find_map(|alias| unclaimed.remove(alias)))
+        source.or_else(|| {
+            field
+                .aliases
+                .iter()
+                .find_map(|alias| unclaimed.remove(alias))
+        })
     };
     by_name.into_iter().zip(reader).map(or_by_alias).collect()
 }
@@ -80,7 +102,9 @@ pub(crate) fn is_promotion(writer: &Shape, reader: &Shape) -> bool {
 
 /// Namespaces do not count, except in an alias.
 fn has_name_of(reader: &Node, writer: &Node) -> bool {
-    let (Some(named), Some(name)) = (reader.named(), writer.name()) else { return false };
+    let (Some(named), Some(name)) = (reader.named(), writer.name()) else {
+        return false;
+    };
     reader.shape.keyword() == writer.shape.keyword()
         && (named.name.short() == name.short() || named.aliases.contains(name))
 }

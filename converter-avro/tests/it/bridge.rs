@@ -20,8 +20,16 @@ fn random_values_cross_in_both_directions() {
         let theirs = Bridge::from_avro(ours.avro_schema(), &Params::new()).unwrap();
         for data in all {
             let value = ours.to_avro(&data).unwrap();
-            assert_eq!(value, expected(schema.as_ref(), data.value()), "seed {seed}");
-            assert_eq!(ours.to_connect(&value).unwrap().value(), data.value(), "seed {seed}");
+            assert_eq!(
+                value,
+                expected(schema.as_ref(), data.value()),
+                "seed {seed}"
+            );
+            assert_eq!(
+                ours.to_connect(&value).unwrap().value(),
+                data.value(),
+                "seed {seed}"
+            );
             assert_eq!(
                 theirs.to_avro(&theirs.to_connect(&value).unwrap()).unwrap(),
                 value,
@@ -49,12 +57,21 @@ fn types_that_connect_lacks_find_their_way_back() {
         ("span".into(), Avro::Duration([7; 12].into())),
         ("big".into(), Avro::BigDecimal("-1.50".parse().unwrap())),
         ("none".into(), Avro::Null),
-        ("sum".into(), Avro::Decimal(apache_avro::Decimal::new([0, 9]).unwrap())),
+        (
+            "sum".into(),
+            Avro::Decimal(apache_avro::Decimal::new([0, 9]).unwrap()),
+        ),
     ]);
     let data = bridge.to_connect(&value).unwrap();
-    assert_eq!(data.field("id").unwrap().as_str().unwrap(), "ffffffff-ffff-ffff-ffff-ffffffffffff");
+    assert_eq!(
+        data.field("id").unwrap().as_str().unwrap(),
+        "ffffffff-ffff-ffff-ffff-ffffffffffff"
+    );
     assert_eq!(data.field("at").unwrap().as_epoch_nanos().unwrap(), 5_000);
-    assert_eq!(data.field("big").unwrap().as_decimal().unwrap().to_string(), "-1.50");
+    assert_eq!(
+        data.field("big").unwrap().as_decimal().unwrap().to_string(),
+        "-1.50"
+    );
     assert_eq!(bridge.to_avro(&data).unwrap(), value);
 }
 
@@ -62,15 +79,28 @@ fn types_that_connect_lacks_find_their_way_back() {
 fn its_schema_loses_the_properties_of_primitives() {
     let bridge =
         from_fields("{'name':'a','type':{'type':'int','connect.type':'int16','connect.name':'N'}}");
-    let field = bridge.connect_schema().unwrap().field("a").unwrap().schema();
+    let field = bridge
+        .connect_schema()
+        .unwrap()
+        .field("a")
+        .unwrap()
+        .schema();
     assert_eq!(field.to_schema(), SchemaBuilder::int32().build().unwrap());
 }
 
 #[test]
 fn what_it_refuses_is_an_error_without_the_contents() {
-    let schema = SchemaBuilder::structure().name("my-shop.Order").build().unwrap();
-    assert_refused(Bridge::from_connect(Some(&schema), &Params::new()), "refuses the schema");
-    let error = from_fields("").to_connect(&Avro::String("secret".into())).unwrap_err();
+    let schema = SchemaBuilder::structure()
+        .name("my-shop.Order")
+        .build()
+        .unwrap();
+    assert_refused(
+        Bridge::from_connect(Some(&schema), &Params::new()),
+        "refuses the schema",
+    );
+    let error = from_fields("")
+        .to_connect(&Avro::String("secret".into()))
+        .unwrap_err();
     assert!(
         error.to_string().contains("refuses the value") && !error.to_string().contains("secret")
     );

@@ -39,8 +39,18 @@ fn header(schema: &str, codec: &str) -> Vec<u8> {
 
 /// A file of one block, put together by hand and packed by `apache-avro`.
 fn file(schema: &str, codec: &str, count: i64, mut block: Vec<u8>) -> Vec<u8> {
-    codec.parse::<Codec>().unwrap().compress(&mut block).unwrap();
-    [header(schema, codec), long(count), with_length(&block), MARKER.to_vec()].concat()
+    codec
+        .parse::<Codec>()
+        .unwrap()
+        .compress(&mut block)
+        .unwrap();
+    [
+        header(schema, codec),
+        long(count),
+        with_length(&block),
+        MARKER.to_vec(),
+    ]
+    .concat()
 }
 
 /// What comes back once `apache-avro` has dropped `connect.type`.
@@ -61,7 +71,12 @@ fn numbered(count: i16) -> Vec<Data> {
         .field("text", SchemaBuilder::string())
         .build()
         .unwrap();
-    let data = |id: i16| Data::new(&schema, Value::Struct(vec![id.into(), "x".repeat(100).into()]));
+    let data = |id: i16| {
+        Data::new(
+            &schema,
+            Value::Struct(vec![id.into(), "x".repeat(100).into()]),
+        )
+    };
     (0..count).map(data).collect::<Result<_>>().unwrap()
 }
 
@@ -79,21 +94,33 @@ fn every_codec_keeps_the_values_and_connects_properties_over_several_blocks() {
 fn apache_avro_reads_our_files_and_we_read_its() {
     for (seed, codec) in cases(100).zip(CODECS.iter().cycle()) {
         let (schema, all) = Generator::new(seed).sample(5);
-        let values: Vec<_> =
-            all.iter().map(|data| expected(schema.as_ref(), data.value())).collect();
+        let values: Vec<_> = all
+            .iter()
+            .map(|data| expected(schema.as_ref(), data.value()))
+            .collect();
         let ours = write(&all, &format!("{SETTINGS} avro.codec={codec}"));
         let reader = apache_avro::Reader::new(ours.as_slice()).unwrap();
         let their_schema = reader.writer_schema().clone();
-        assert_eq!(reader.collect::<Result<Vec<_>, _>>().unwrap(), values, "seed {seed}");
+        assert_eq!(
+            reader.collect::<Result<Vec<_>, _>>().unwrap(),
+            values,
+            "seed {seed}"
+        );
 
         let mut writer =
             apache_avro::Writer::with_codec(&their_schema, Vec::new(), codec.parse().unwrap())
                 .unwrap();
-        writer.add_user_metadata("made.by".to_owned(), [0xff]).unwrap();
+        writer
+            .add_user_metadata("made.by".to_owned(), [0xff])
+            .unwrap();
         writer.extend_from_slice(&values).unwrap();
         let read = read(&writer.into_inner().unwrap(), SETTINGS).unwrap();
         let widened: Vec<_> = all.iter().map(|data| widened(data.value())).collect();
-        assert_eq!(read.into_iter().map(Value::from).collect::<Vec<_>>(), widened, "seed {seed}");
+        assert_eq!(
+            read.into_iter().map(Value::from).collect::<Vec<_>>(),
+            widened,
+            "seed {seed}"
+        );
     }
 }
 
@@ -108,10 +135,19 @@ fn javas_files_in_bzip2_and_xz_are_read() {
         "'fixed_id':'123e4567-e89b-12d3-a456-426614174000',",
         "'span':'P1Y2M3DT0H0M4.5S','amount':-12.3450,'code':'abc','nothing':null}",
     ));
-    let files: [&[u8]; 2] =
-        [include_bytes!("../data/java-bzip2.avro"), include_bytes!("../data/java-xz.avro")];
+    let files: [&[u8]; 2] = [
+        include_bytes!("../data/java-bzip2.avro"),
+        include_bytes!("../data/java-xz.avro"),
+    ];
     for file in files {
-        assert_eq!(read(file, "").unwrap().iter().map(readable).collect::<Vec<_>>(), [&*expected]);
+        assert_eq!(
+            read(file, "")
+                .unwrap()
+                .iter()
+                .map(readable)
+                .collect::<Vec<_>>(),
+            [&*expected]
+        );
     }
 }
 
@@ -120,11 +156,19 @@ fn a_file_may_be_empty_or_have_no_connect_schema() {
     let mut file = Vec::new();
     drop(AvroFileWriter::new(&mut file, None, &Params::new()).unwrap());
     let reader = AvroFileReader::new(file.as_slice(), &Params::new()).unwrap();
-    assert_eq!(reader.schema_text(), AvroEncoder::new(None, &Params::new()).unwrap().schema_text());
+    assert_eq!(
+        reader.schema_text(),
+        AvroEncoder::new(None, &Params::new())
+            .unwrap()
+            .schema_text()
+    );
     assert_eq!((reader.schema().cloned(), reader.count()), (None, 0));
 
     let wrap = |inner, _| Value::Map([("k", inner)].into_iter().collect());
-    let all = [Data::schemaless((0..128).fold(Value::Null, wrap)), Data::NULL];
+    let all = [
+        Data::schemaless((0..128).fold(Value::Null, wrap)),
+        Data::NULL,
+    ];
     assert!(read(&write(&all, ""), "").unwrap() == all);
 }
 
@@ -139,7 +183,10 @@ fn a_bad_value_leaves_the_others_alone() {
 
     let file = file("'boolean'", "null", 2, vec![7, 1]);
     let mut reader = AvroFileReader::new(file.as_slice(), &Params::new()).unwrap();
-    assert_refused(reader.next().unwrap(), "cannot read value 1: expected a boolean");
+    assert_refused(
+        reader.next().unwrap(),
+        "cannot read value 1: expected a boolean",
+    );
     assert_eq!(*reader.next().unwrap().unwrap().value(), true.into());
 }
 
@@ -165,7 +212,10 @@ fn nothing_is_written_after_a_write_that_failed() {
 
 #[test]
 fn a_file_that_is_cut_anywhere_but_after_a_block_is_refused() {
-    let (whole, header) = (file("'int'", "deflate", 2, vec![2, 4]), header("'int'", "deflate"));
+    let (whole, header) = (
+        file("'int'", "deflate", 2, vec![2, 4]),
+        header("'int'", "deflate"),
+    );
     for length in (4..whole.len()).filter(|&length| length != header.len()) {
         assert_refused(read(&whole[..length], ""), "the file ends early");
     }
@@ -174,9 +224,18 @@ fn a_file_that_is_cut_anywhere_but_after_a_block_is_refused() {
 #[test]
 fn damage_is_named() {
     assert_refused(read(b"{\"id\":1}", ""), "no Avro container file");
-    assert_refused(read(&header("'int'", "lzo"), ""), "the codec `lzo` is not supported");
-    assert_refused(read(&file("'int'", "null", 1, vec![2, 4]), ""), "bytes after its last value");
-    assert_refused(read(&file("'int'", "null", 3, vec![2, 4]), ""), "cannot read value 3");
+    assert_refused(
+        read(&header("'int'", "lzo"), ""),
+        "the codec `lzo` is not supported",
+    );
+    assert_refused(
+        read(&file("'int'", "null", 1, vec![2, 4]), ""),
+        "bytes after its last value",
+    );
+    assert_refused(
+        read(&file("'int'", "null", 3, vec![2, 4]), ""),
+        "cannot read value 3",
+    );
     assert_refused(read(&file("'int'", "null", -1, vec![2]), ""), "negative");
     for (from_end, reason) in [(1, "sync marker"), (MARKER.len() + 1, "checksum")] {
         let mut file = file("'int'", "snappy", 1, vec![2]);
@@ -191,8 +250,16 @@ fn damage_is_named() {
 fn a_block_unpacks_to_no_more_than_a_message() {
     for codec in CODECS {
         let zeros = |count| file("'int'", codec, count, vec![0; count as usize]);
-        assert_eq!(read(&zeros(1000), "limits.message.bytes=1000").unwrap().len(), 1000);
-        assert_refused(read(&zeros(1001), "limits.message.bytes=1000"), "limits.message.bytes");
+        assert_eq!(
+            read(&zeros(1000), "limits.message.bytes=1000")
+                .unwrap()
+                .len(),
+            1000
+        );
+        assert_refused(
+            read(&zeros(1001), "limits.message.bytes=1000"),
+            "limits.message.bytes",
+        );
     }
     let limit = "limits.message.bytes=1000";
     for codec in ["bzip2", "xz"] {
@@ -207,9 +274,17 @@ fn a_block_unpacks_to_no_more_than_a_message() {
 fn a_small_file_that_unpacks_without_bound_is_refused() {
     // Zstandard frames may follow one another: 64 GiB in all.
     let mut frame = vec![0; 16 << 20];
-    "zstandard".parse::<Codec>().unwrap().compress(&mut frame).unwrap();
-    let bomb =
-        [header("'int'", "zstandard"), long(1), with_length(&frame.repeat(4096)), MARKER.into()];
+    "zstandard"
+        .parse::<Codec>()
+        .unwrap()
+        .compress(&mut frame)
+        .unwrap();
+    let bomb = [
+        header("'int'", "zstandard"),
+        long(1),
+        with_length(&frame.repeat(4096)),
+        MARKER.into(),
+    ];
     assert_refused(read(&bomb.concat(), ""), "limits.message.bytes");
 
     let items = [long(4 << 20), vec![0; (4 << 20) + 1]].concat();
@@ -227,22 +302,36 @@ fn lying_sizes_and_endless_counts_are_refused() {
         "limits.schema.bytes",
     );
 
-    let (empty, limit) = ("{'type':'record','name':'E','fields':[]}", "limits.empty.values=10");
-    assert_refused(read(&file(empty, "null", i64::MAX, Vec::new()), ""), "limits.empty.values");
+    let (empty, limit) = (
+        "{'type':'record','name':'E','fields':[]}",
+        "limits.empty.values=10",
+    );
+    assert_refused(
+        read(&file(empty, "null", i64::MAX, Vec::new()), ""),
+        "limits.empty.values",
+    );
     let ten = file(empty, "null", 10, Vec::new());
     assert_eq!(read(&ten, limit).unwrap().len(), 10);
-    assert_refused(read(&[&ten, &[2, 0][..], MARKER].concat(), limit), "limits.empty.values");
+    assert_refused(
+        read(&[&ten, &[2, 0][..], MARKER].concat(), limit),
+        "limits.empty.values",
+    );
 
     let endless = "{'type':'record','name':'E','fields':[{'name':'a','type':'E'}]}";
-    assert_refused(read(&file(endless, "null", 1, vec![0]), ""), "limits.nesting");
+    assert_refused(
+        read(&file(endless, "null", 1, vec![0]), ""),
+        "limits.nesting",
+    );
 }
 
 #[test]
 fn mutated_files() {
     for (seed, codec) in cases(60).zip(ALL_CODECS.iter().cycle()) {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let file =
-            write(&Generator::new(seed).sample(20).1, &format!("{SETTINGS} avro.codec={codec}"));
+        let file = write(
+            &Generator::new(seed).sample(20).1,
+            &format!("{SETTINGS} avro.codec={codec}"),
+        );
         for _ in 0..20 {
             match AvroFileReader::new(mutate(&mut rng, &file).as_slice(), &Params::new()) {
                 Ok(reader) => reader.for_each(|data| _ = check(data, seed)),
@@ -255,20 +344,39 @@ fn mutated_files() {
 #[test]
 fn an_entry_of_the_header_may_be_as_large_as_a_schema() {
     let of_length = |length: usize| {
-        read(&header(&format!("{:length$}", "'int'"), "null"), "limits.schema.bytes=1000")
+        read(
+            &header(&format!("{:length$}", "'int'"), "null"),
+            "limits.schema.bytes=1000",
+        )
     };
     assert_eq!(of_length(1000).unwrap(), []);
-    assert!(of_length(1001).unwrap_err().help().unwrap().contains("limits.schema.bytes"));
+    assert!(
+        of_length(1001)
+            .unwrap_err()
+            .help()
+            .unwrap()
+            .contains("limits.schema.bytes")
+    );
 }
 
 #[test]
 fn each_packed_byte_accounts_for_eight_parts() {
     let zeros = [long(10_000), vec![0; 10_001]].concat();
     let mut packed = zeros.clone();
-    "deflate".parse::<Codec>().unwrap().compress(&mut packed).unwrap();
+    "deflate"
+        .parse::<Codec>()
+        .unwrap()
+        .compress(&mut packed)
+        .unwrap();
     let file = file("{'type':'array','items':'int'}", "deflate", 1, zeros);
     let within = |limit| read(&file, &format!("limits.empty.values={limit}"));
     let unaccounted = 10_001 - 8 * packed.len();
     assert!(within(unaccounted).is_ok());
-    assert!(within(unaccounted - 1).unwrap_err().help().unwrap().contains("limits.empty.values"));
+    assert!(
+        within(unaccounted - 1)
+            .unwrap_err()
+            .help()
+            .unwrap()
+            .contains("limits.empty.values")
+    );
 }

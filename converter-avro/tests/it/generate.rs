@@ -20,12 +20,19 @@ pub(crate) struct Generator {
 
 impl Generator {
     pub(crate) fn new(seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed), names: 0, most_names: usize::MAX }
+        Self {
+            rng: Rng::with_seed(seed),
+            names: 0,
+            most_names: usize::MAX,
+        }
     }
 
     /// One that gives different types the same name.
     pub(crate) fn with_few_names(seed: u64) -> Self {
-        Self { most_names: 2, ..Self::new(seed) }
+        Self {
+            most_names: 2,
+            ..Self::new(seed)
+        }
     }
 
     /// A schema, and some data of it.
@@ -49,9 +56,11 @@ impl Generator {
             6 => self.text().into(),
             7 => self.bytes(length).into(),
             8 | 9 => Value::Array((0..length).map(|_| self.schemaless(depth - 1)).collect()),
-            _ => {
-                Value::Map((0..length).map(|_| (self.text(), self.schemaless(depth - 1))).collect())
-            }
+            _ => Value::Map(
+                (0..length)
+                    .map(|_| (self.text(), self.schemaless(depth - 1)))
+                    .collect(),
+            ),
         }
     }
 
@@ -67,7 +76,10 @@ impl Generator {
                 .name(UNION)
                 .field("long", SchemaBuilder::int64().optional())
                 .field("string", SchemaBuilder::string().optional())
-                .field("array", SchemaBuilder::array(self.schema(depth - 1)).optional()),
+                .field(
+                    "array",
+                    SchemaBuilder::array(self.schema(depth - 1)).optional(),
+                ),
             _ => (0..self.rng.usize(1..6))
                 .fold(SchemaBuilder::structure().name(self.name()), |all, at| {
                     all.field(format!("f{at}"), self.schema(depth - 1))
@@ -85,11 +97,10 @@ impl Generator {
             2 => SchemaBuilder::timestamp(),
             3 => SchemaBuilder::decimal(self.rng.i32(0..20)),
             4 => SchemaBuilder::bytes().name(name).parameter(FIXED_SIZE, "5"),
-            5 => SYMBOLS
-                .iter()
-                .fold(SchemaBuilder::string().name(&*name).parameter(ENUM, name), |all, it| {
-                    all.parameter(format!("{ENUM}.{it}"), *it)
-                }),
+            5 => SYMBOLS.iter().fold(
+                SchemaBuilder::string().name(&*name).parameter(ENUM, name),
+                |all, it| all.parameter(format!("{ENUM}.{it}"), *it),
+            ),
             6 => SchemaBuilder::int64()
                 .name(name)
                 .version(3)
@@ -98,12 +109,18 @@ impl Generator {
             7 => SchemaBuilder::logical(LogicalType::MicroInstant),
             8 => SchemaBuilder::logical(LogicalType::NanoInstant),
             _ => {
-                let types = [Boolean, Int8, Int16, Int32, Int64, Float32, Float64, String, Bytes];
+                let types = [
+                    Boolean, Int8, Int16, Int32, Int64, Float32, Float64, String, Bytes,
+                ];
                 SchemaBuilder::new(self.rng.choice(types).unwrap())
             }
         };
         let default = self.value(schema.clone().build().unwrap().as_ref());
-        let default = if self.rng.usize(..4) == 0 { default } else { Value::Null };
+        let default = if self.rng.usize(..4) == 0 {
+            default
+        } else {
+            Value::Null
+        };
         schema.default_value(default).optional_if(self.rng.bool())
     }
 
@@ -125,9 +142,11 @@ impl Generator {
             (_, Type::Int32) => (number as i32).into(),
             (_, Type::Int64) => number.into(),
             (_, Type::Float32) => (number as f32 * self.rng.f32()).into(),
-            (_, Type::Float64) if length == 0 => {
-                self.rng.choice([f64::MAX, f64::MIN, f64::from_bits(1), -0.0]).unwrap().into()
-            }
+            (_, Type::Float64) if length == 0 => self
+                .rng
+                .choice([f64::MAX, f64::MIN, f64::from_bits(1), -0.0])
+                .unwrap()
+                .into(),
             (_, Type::Float64) => (number as f64 * self.rng.f64()).into(),
             (_, Type::String) if schema.parameter(ENUM).is_some() => SYMBOLS[length % 3].into(),
             (_, Type::String) => self.text().into(),
@@ -143,7 +162,9 @@ impl Generator {
         }
         if let Some((keys, values)) = schema.keys().zip(schema.values()) {
             return Value::Map(
-                (0..length).map(|_| (self.value(keys), self.value(values))).collect(),
+                (0..length)
+                    .map(|_| (self.value(keys), self.value(values)))
+                    .collect(),
             );
         }
         let values = schema.fields().map(|field| match schema.name() {
@@ -159,14 +180,19 @@ impl Generator {
     /// Varints of every length are as likely, but for the extremes.
     fn integer(&mut self) -> i64 {
         match self.rng.usize(..8) {
-            0 => self.rng.choice([i64::MIN, i64::MAX, i32::MIN.into(), i32::MAX.into()]).unwrap(),
+            0 => self
+                .rng
+                .choice([i64::MIN, i64::MAX, i32::MIN.into(), i32::MAX.into()])
+                .unwrap(),
             _ => self.rng.i64(..) >> self.rng.u32(..64),
         }
     }
 
     fn text(&mut self) -> String {
         let alphabet = ['a', 'Z', ' ', '"', '\\', '\n', '\0', 'é', '€', '😀'];
-        (0..self.rng.usize(..40)).map(|_| self.rng.choice(alphabet).unwrap()).collect()
+        (0..self.rng.usize(..40))
+            .map(|_| self.rng.choice(alphabet).unwrap())
+            .collect()
     }
 
     fn bytes(&mut self, length: usize) -> Vec<u8> {
@@ -175,7 +201,11 @@ impl Generator {
 
     fn name(&mut self) -> String {
         self.names = (self.names + 1) % self.most_names;
-        format!("{}T{}", self.rng.choice(["", "shop.", "shop.eu."]).unwrap(), self.names)
+        format!(
+            "{}T{}",
+            self.rng.choice(["", "shop.", "shop.eu."]).unwrap(),
+            self.names
+        )
     }
 }
 
@@ -185,9 +215,15 @@ pub(crate) fn expected(schema: SchemaRef<'_>, value: &Value) -> Avro {
     match value {
         Value::Null => Avro::Union(is_null_last.into(), Avro::Null.into()),
         Value::Struct(values) if schema.name() == Some(UNION) => {
-            let field = schema.fields().find(|field| !values[field.index()].is_null()).unwrap();
+            let field = schema
+                .fields()
+                .find(|field| !values[field.index()].is_null())
+                .unwrap();
             let index = field.index() as u32 + u32::from(schema.is_optional());
-            Avro::Union(index, required(field.schema(), &values[field.index()]).into())
+            Avro::Union(
+                index,
+                required(field.schema(), &values[field.index()]).into(),
+            )
         }
         _ if schema.is_optional() => {
             Avro::Union((!is_null_last).into(), required(schema, value).into())
@@ -214,20 +250,28 @@ fn required(schema: SchemaRef<'_>, value: &Value) -> Avro {
         Value::Timestamp(it) => Avro::TimestampMillis(*it),
         Value::Decimal(it) => Avro::Decimal(apache_avro::Decimal::new(it.to_be_bytes()).unwrap()),
         Value::String(it) if schema.parameter(ENUM).is_some() => {
-            let index = SYMBOLS.iter().position(|symbol| *symbol == it.as_str()).unwrap();
+            let index = SYMBOLS
+                .iter()
+                .position(|symbol| *symbol == it.as_str())
+                .unwrap();
             Avro::Enum(index as u32, it.to_string())
         }
         Value::String(it) => Avro::String(it.to_string()),
         Value::Bytes(it) if schema.parameter(FIXED_SIZE).is_some() => Avro::Fixed(5, it.to_vec()),
         Value::Bytes(it) => Avro::Bytes(it.to_vec()),
-        Value::Array(items) => {
-            Avro::Array(items.iter().map(|item| expected(schema.items().unwrap(), item)).collect())
-        }
+        Value::Array(items) => Avro::Array(
+            items
+                .iter()
+                .map(|item| expected(schema.items().unwrap(), item))
+                .collect(),
+        ),
         Value::Map(map) => entries(schema, map),
         Value::Struct(values) => {
             let fields = schema.fields().zip(values);
             Avro::Record(
-                fields.map(|(at, it)| (at.name().into(), expected(at.schema(), it))).collect(),
+                fields
+                    .map(|(at, it)| (at.name().into(), expected(at.schema(), it)))
+                    .collect(),
             )
         }
         _ => panic!("{value:?} is not generated"),
@@ -240,8 +284,15 @@ fn entries(schema: SchemaRef<'_>, map: &converter_core::Map) -> Avro {
         let value = expected(schema.values().unwrap(), value);
         match required(schema.keys().unwrap(), key) {
             Avro::String(key) => drop(by_text.insert(key, value)),
-            key => pairs.push(Avro::Record(vec![("key".into(), key), ("value".into(), value)])),
+            key => pairs.push(Avro::Record(vec![
+                ("key".into(), key),
+                ("value".into(), value),
+            ])),
         }
     }
-    if schema.name().is_some() { Avro::Array(pairs) } else { Avro::Map(by_text) }
+    if schema.name().is_some() {
+        Avro::Array(pairs)
+    } else {
+        Avro::Map(by_text)
+    }
 }

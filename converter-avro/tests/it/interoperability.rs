@@ -19,10 +19,16 @@ struct Row {
 }
 
 fn start() -> (Topic, SrSettings) {
-    #[allow(deprecated, reason = "its client wants a TLS provider, even for plain HTTP")]
+    #[allow(
+        deprecated,
+        reason = "its client wants a TLS provider, even for plain HTTP"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let url = loopback::start();
-    (Topic::at(&url), SrSettings::new_builder(url).no_proxy().build().unwrap())
+    (
+        Topic::at(&url),
+        SrSettings::new_builder(url).no_proxy().build().unwrap(),
+    )
 }
 
 #[tokio::test]
@@ -31,17 +37,34 @@ async fn they_read_ours_and_write_the_same_bytes_under_our_schema() {
     let data = row([
         ("id", SchemaBuilder::int64(), (1_i64 << 60).into()),
         ("note", SchemaBuilder::string().optional(), "Zoë".into()),
-        ("sizes", SchemaBuilder::array(SchemaBuilder::int16()), Value::Array(vec![7_i16.into()])),
+        (
+            "sizes",
+            SchemaBuilder::array(SchemaBuilder::int16()),
+            Value::Array(vec![7_i16.into()]),
+        ),
     ]);
     let message = ours.write(&data, "").unwrap();
 
-    let read = AvroDecoder::new(theirs.clone()).decode(Some(&message)).await.unwrap();
+    let read = AvroDecoder::new(theirs.clone())
+        .decode(Some(&message))
+        .await
+        .unwrap();
     let expected = json!({"id": 1_i64 << 60, "note": "Zoë", "sizes": [7]});
     assert_eq!(serde_json::Value::try_from(read.value).unwrap(), expected);
 
-    let same = Row { id: 1 << 60, note: Some("Zoë".to_owned()), sizes: vec![7] };
+    let same = Row {
+        id: 1 << 60,
+        note: Some("Zoë".to_owned()),
+        sizes: vec![7],
+    };
     let latest = SubjectNameStrategy::TopicNameStrategy("t".to_owned(), false);
-    assert_eq!(AvroEncoder::new(theirs).encode_struct(same, &latest).await.unwrap(), message);
+    assert_eq!(
+        AvroEncoder::new(theirs)
+            .encode_struct(same, &latest)
+            .await
+            .unwrap(),
+        message
+    );
 }
 
 #[tokio::test]
@@ -53,8 +76,15 @@ async fn we_read_theirs_and_write_the_same_bytes_under_their_schema() {
     ));
     let schema = SuppliedSchema::new(None, SchemaType::Avro, schema);
     let strategy = SubjectNameStrategy::TopicNameStrategyWithSchema("t".to_owned(), false, schema);
-    let row = Row { id: -5, note: None, sizes: vec![1, i32::MIN] };
-    let message = AvroEncoder::new(theirs).encode_struct(&row, &strategy).await.unwrap();
+    let row = Row {
+        id: -5,
+        note: None,
+        sizes: vec![1, i32::MIN],
+    };
+    let message = AvroEncoder::new(theirs)
+        .encode_struct(&row, &strategy)
+        .await
+        .unwrap();
 
     let data = ours.read(&message, "").unwrap();
     assert_eq!(data.deserialize::<Row>().unwrap(), row);

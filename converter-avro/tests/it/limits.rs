@@ -16,7 +16,12 @@ fn array_of(items: &str) -> String {
 }
 
 fn on_a_small_stack(test: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(2 << 20).spawn(test).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(2 << 20)
+        .spawn(test)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 /// Records within records, each of which holds the one before it `width` times.
@@ -33,15 +38,24 @@ fn chain(depth: usize, width: usize, innermost: &str, default: &str) -> String {
 
 #[test]
 fn a_length_or_a_count_is_checked_against_the_bytes_left() {
-    let containers = [array_of("'int'"), "{'type':'map','values':'int'}".to_owned()];
+    let containers = [
+        array_of("'int'"),
+        "{'type':'map','values':'int'}".to_owned(),
+    ];
     for claim in [1 << 31, i64::MAX].map(long) {
         for schema in ["'string'", "'bytes'", &containers[0], &containers[1]] {
             assert_refused(decode(schema, "", &claim), "end early");
         }
     }
     assert_refused(decode("'string'", "", &long(-1)), "negative");
-    assert_refused(decode(&containers[0], "", &[long(i64::MIN), long(0)].concat()), "end early");
-    assert_refused(decode("{'type':'fixed','name':'F','size':2147483647}", "", &[0]), "end early");
+    assert_refused(
+        decode(&containers[0], "", &[long(i64::MIN), long(0)].concat()),
+        "end early",
+    );
+    assert_refused(
+        decode("{'type':'fixed','name':'F','size':2147483647}", "", &[0]),
+        "end early",
+    );
 }
 
 #[test]
@@ -51,7 +65,10 @@ fn values_of_zero_width_are_counted_over_all_blocks() {
         decode(&array_of(EMPTY), settings, &bytes)
     };
     assert!(read(&[60, 40], "limits.empty.values=100").is_ok());
-    assert_refused(read(&[60, 41], "limits.empty.values=100"), "limits.empty.values");
+    assert_refused(
+        read(&[60, 41], "limits.empty.values=100"),
+        "limits.empty.values",
+    );
     assert_refused(read(&[i64::MAX], ""), "limits.empty.values");
 }
 
@@ -74,12 +91,18 @@ fn the_values_of_a_message_are_counted_over_all_containers() {
 
 #[test]
 fn the_zeros_that_a_readers_scale_appends_are_counted() {
-    let decimals =
-        |scale| array_of(&format!("{{'type':'bytes','logicalType':'decimal','scale':{scale}}}"));
+    let decimals = |scale| {
+        array_of(&format!(
+            "{{'type':'bytes','logicalType':'decimal','scale':{scale}}}"
+        ))
+    };
     let topic = Topic::new(&[&decimals(0), &decimals(6400)]);
     let settings = "use.latest.version=true limits.empty.values=100";
     assert!(topic.read(&framed(1, &[2, 2, 1, 0]), settings).is_ok());
-    assert_refused(topic.read(&framed(1, &[4, 2, 1, 2, 1, 0]), settings), "limits.empty.values");
+    assert_refused(
+        topic.read(&framed(1, &[4, 2, 1, 2, 1, 0]), settings),
+        "limits.empty.values",
+    );
 }
 
 #[test]
@@ -92,7 +115,10 @@ fn a_chain_of_types_that_are_defined_later_nests_to_the_limit() {
             )
         };
         let links: Vec<_> = (0..5_000).map(link).collect();
-        assert_refused(decode(&format!("[{}]", links.join(",")), "", &[]), "limits.nesting");
+        assert_refused(
+            decode(&format!("[{}]", links.join(",")), "", &[]),
+            "limits.nesting",
+        );
     });
 }
 
@@ -136,7 +162,10 @@ fn recursive_values_nest_to_the_limit() {
 #[test]
 fn a_record_that_requires_itself_is_endless() {
     on_a_small_stack(|| {
-        assert_refused(decode(&record("{'name':'a','type':'Row'}"), "", &[]), "limits.nesting");
+        assert_refused(
+            decode(&record("{'name':'a','type':'Row'}"), "", &[]),
+            "limits.nesting",
+        );
         let endless_default = record("{'name':'a','type':'Row','default':{}}");
         assert_refused(decode(&endless_default, "", &[]), "limits.nesting");
     });
@@ -149,8 +178,14 @@ fn values_without_a_schema_nest_to_the_limit() {
             let wrap = |inner, _| Value::Map([("k", inner)].into_iter().collect());
             Data::schemaless((0..depth).fold(Value::Null, wrap))
         };
-        let text = AvroEncoder::new(None, &Params::new()).unwrap().schema_text().to_owned();
-        assert_eq!(decode(&text, "", &encode(&nested(128), "").unwrap()).unwrap(), nested(128));
+        let text = AvroEncoder::new(None, &Params::new())
+            .unwrap()
+            .schema_text()
+            .to_owned();
+        assert_eq!(
+            decode(&text, "", &encode(&nested(128), "").unwrap()).unwrap(),
+            nested(128)
+        );
         assert_refused(encode(&nested(129), ""), "limits.nesting");
         let deeper = encode(&nested(129), "limits.nesting=129").unwrap();
         assert_refused(decode(&text, "", &deeper), "limits.nesting");
@@ -162,9 +197,16 @@ fn schemas_nest_to_the_limit() {
     type Wrap = fn(SchemaBuilder, usize) -> SchemaBuilder;
     let wrappers: [Wrap; 3] = [
         |inner, _| SchemaBuilder::array(inner).optional(),
-        |inner, at| SchemaBuilder::structure().name(format!("R{at}")).field("a", inner).optional(),
         |inner, at| {
-            SchemaBuilder::map(SchemaBuilder::int32(), inner).name(format!("M{at}")).optional()
+            SchemaBuilder::structure()
+                .name(format!("R{at}"))
+                .field("a", inner)
+                .optional()
+        },
+        |inner, at| {
+            SchemaBuilder::map(SchemaBuilder::int32(), inner)
+                .name(format!("M{at}"))
+                .optional()
         },
     ];
     on_a_small_stack(move || {
@@ -187,8 +229,14 @@ fn schemas_nest_to_the_limit() {
 
 #[test]
 fn what_doubles_at_each_level_of_reuse_is_refused() {
-    let (leaf, small) = ("{'name':'a','type':'int','default':0}", "limits.schema.bytes=100000");
-    assert_refused(decode(&chain(100, 2, leaf, ""), "", &[]), "limits.schema.bytes");
+    let (leaf, small) = (
+        "{'name':'a','type':'int','default':0}",
+        "limits.schema.bytes=100000",
+    );
+    assert_refused(
+        decode(&chain(100, 2, leaf, ""), "", &[]),
+        "limits.schema.bytes",
+    );
     assert_refused(
         decode(&chain(100, 2, leaf, ",'default':{}"), small, &[]),
         "limits.schema.bytes",
@@ -203,7 +251,10 @@ fn what_doubles_at_each_level_of_reuse_is_refused() {
 fn a_schemas_text_has_a_limit() {
     let padded = |length| format!("{:length$}", "'int'");
     assert!(decode(&padded(1000), "limits.schema.bytes=1000", &[0]).is_ok());
-    assert_refused(decode(&padded(1001), "limits.schema.bytes=1000", &[0]), "limits.schema.bytes");
+    assert_refused(
+        decode(&padded(1001), "limits.schema.bytes=1000", &[0]),
+        "limits.schema.bytes",
+    );
 }
 
 #[test]
@@ -222,7 +273,13 @@ fn a_message_has_a_limit() {
 fn a_decimal_has_limits() {
     let decimal = |scale| format!("{{'type':'bytes','logicalType':'decimal','scale':{scale}}}");
     assert!(decode(&decimal(16_383), "", &[2, 1]).is_ok());
-    assert_refused(decode(&decimal(16_384), "", &[2, 1]), "limits.decimal.fraction.digits");
+    assert_refused(
+        decode(&decimal(16_384), "", &[2, 1]),
+        "limits.decimal.fraction.digits",
+    );
     assert!(decode(&decimal(-131_071), "", &[2, 1]).is_ok());
-    assert_refused(decode(&decimal(-131_072), "", &[2, 1]), "limits.decimal.whole.digits");
+    assert_refused(
+        decode(&decimal(-131_072), "", &[2, 1]),
+        "limits.decimal.whole.digits",
+    );
 }

@@ -64,7 +64,9 @@ fn mutate_schema(rng: &mut Rng, text: &str) -> String {
     let mut parts: Vec<_> = text.split('"').collect();
     let at = rng.usize(..parts.len() / 2) * 2 + 1;
     parts[at] = rng.choice(WORDS).unwrap();
-    let mutated = parts.join("\"").replace("\"f0\"", if rng.u8(..) < 8 { "-7" } else { "\"f0\"" });
+    let mutated = parts
+        .join("\"")
+        .replace("\"f0\"", if rng.u8(..) < 8 { "-7" } else { "\"f0\"" });
     if rng.u8(..) < 32 {
         String::from_utf8_lossy(&mutate(rng, text.as_bytes())).into()
     } else {
@@ -123,5 +125,8 @@ fn mutated_schemas() {
             check(written.and_then(|message| topic.read(&message, "")), seed);
         }
     }
-    assert!(values > 20, "the mutations are too coarse to reach the values");
+    assert!(
+        values > 20,
+        "the mutations are too coarse to reach the values"
+    );
 }

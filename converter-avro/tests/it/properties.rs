@@ -31,7 +31,11 @@ fn round_trip(mut generator: Generator, params: &Params, seed: u64) -> (AvroEnco
     for data in all {
         let mut bytes = Vec::new();
         encoder.encode(&data, &mut bytes).unwrap();
-        assert_eq!(decoder.decode(&bytes).unwrap().value(), data.value(), "seed {seed}");
+        assert_eq!(
+            decoder.decode(&bytes).unwrap().value(),
+            data.value(),
+            "seed {seed}"
+        );
     }
     (encoder, decoder)
 }
@@ -41,7 +45,10 @@ fn values_without_a_schema_survive_a_round_trip() {
     let encoder = AvroEncoder::new(None, &Params::new()).unwrap();
     let decoder = AvroDecoder::new(encoder.schema_text(), &Params::new()).unwrap();
     for seed in cases(500) {
-        let (data, mut bytes) = (Data::schemaless(Generator::new(seed).schemaless(4)), Vec::new());
+        let (data, mut bytes) = (
+            Data::schemaless(Generator::new(seed).schemaless(4)),
+            Vec::new(),
+        );
         encoder.encode(&data, &mut bytes).unwrap();
         assert_eq!(decoder.decode(&bytes).unwrap(), data, "seed {seed}");
     }
@@ -61,11 +68,19 @@ fn apache_avro_reads_our_bytes_and_we_read_its() {
             let expected = expected(schema.as_ref(), data.value());
             let bytes = encode(&data, SETTINGS).unwrap();
             let mut unread = bytes.as_slice();
-            assert_eq!(reader.read_value(&mut unread).unwrap(), expected, "seed {seed}");
+            assert_eq!(
+                reader.read_value(&mut unread).unwrap(),
+                expected,
+                "seed {seed}"
+            );
             assert!(unread.is_empty(), "seed {seed}");
 
             let bytes = writer.write_value_to_vec(expected).unwrap();
-            assert_eq!(decoder.decode(&bytes).unwrap().value(), data.value(), "seed {seed}");
+            assert_eq!(
+                decoder.decode(&bytes).unwrap().value(),
+                data.value(),
+                "seed {seed}"
+            );
         }
     }
 }

@@ -13,7 +13,10 @@ use pollster::block_on;
 
 /// Settings from `name=value` pairs with spaces between them.
 pub(crate) fn params(settings: &str) -> Params {
-    settings.split_whitespace().map(|pair| pair.split_once('=').unwrap()).collect()
+    settings
+        .split_whitespace()
+        .map(|pair| pair.split_once('=').unwrap())
+        .collect()
 }
 
 /// How many random cases to try. `KCONV_CASES` multiplies it.
@@ -28,7 +31,9 @@ pub(crate) fn json(text: &str) -> String {
 
 /// The Avro record `Row` with these fields.
 pub(crate) fn record(fields: &str) -> String {
-    json(&format!("{{'type':'record','name':'Row','fields':[{fields}]}}"))
+    json(&format!(
+        "{{'type':'record','name':'Row','fields':[{fields}]}}"
+    ))
 }
 
 /// The Connect struct `Row` with these fields and values.
@@ -58,23 +63,36 @@ pub(crate) fn decode(schema: &str, settings: &str, bytes: &[u8]) -> Result<Data>
 }
 
 pub(crate) fn connect_schema(schema: &str, settings: &str) -> Schema {
-    AvroDecoder::new(&json(schema), &params(settings)).unwrap().schema().unwrap().clone()
+    AvroDecoder::new(&json(schema), &params(settings))
+        .unwrap()
+        .schema()
+        .unwrap()
+        .clone()
 }
 
 pub(crate) fn encode(data: &Data, settings: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    AvroEncoder::new(data.schema(), &params(settings))?.encode(data, &mut bytes).map(|()| bytes)
+    AvroEncoder::new(data.schema(), &params(settings))?
+        .encode(data, &mut bytes)
+        .map(|()| bytes)
 }
 
 pub(crate) fn schema_text(schema: SchemaBuilder, settings: &str) -> Result<String> {
-    Ok(AvroEncoder::new(Some(&schema.build()?), &params(settings))?.schema_text().to_owned())
+    Ok(AvroEncoder::new(Some(&schema.build()?), &params(settings))?
+        .schema_text()
+        .to_owned())
 }
 
 #[track_caller]
 pub(crate) fn assert_refused<T>(result: Result<T>, reason: &str) {
-    let Err(error) = result else { panic!("expected an error about {reason}") };
+    let Err(error) = result else {
+        panic!("expected an error about {reason}")
+    };
     assert_eq!(error.kind(), ErrorKind::Data, "{error}");
-    assert!(error.to_string().contains(reason), "expected {reason} in: {error}");
+    assert!(
+        error.to_string().contains(reason),
+        "expected {reason} in: {error}"
+    );
 }
 
 /// The values of the topic `t`, with a registry of their own.

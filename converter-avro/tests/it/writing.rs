@@ -36,29 +36,49 @@ fn properties_come_in_javas_order() {
 
 #[test]
 fn a_default_puts_null_last() {
-    let data = row([("a", SchemaBuilder::int32().optional().default_value(5), Value::Null)]);
-    let text = schema_text(data.schema().unwrap().to_builder(), "connect.meta.data=false");
-    assert_eq!(text.unwrap(), record("{'name':'a','type':['int','null'],'default':5}"));
+    let data = row([(
+        "a",
+        SchemaBuilder::int32().optional().default_value(5),
+        Value::Null,
+    )]);
+    let text = schema_text(
+        data.schema().unwrap().to_builder(),
+        "connect.meta.data=false",
+    );
+    assert_eq!(
+        text.unwrap(),
+        record("{'name':'a','type':['int','null'],'default':5}")
+    );
 }
 
 #[test]
 fn a_name_is_defined_once() {
     let point = |x| structure("geo.Point").field("x", x);
-    let line =
-        |x| structure("geo.Line").field("a", point(SchemaBuilder::int32())).field("b", point(x));
+    let line = |x| {
+        structure("geo.Line")
+            .field("a", point(SchemaBuilder::int32()))
+            .field("b", point(x))
+    };
     let expected = concat!(
         "{'type':'record','name':'Line','namespace':'geo','fields':[{'name':'a','type':",
         "{'type':'record','name':'Point','fields':[{'name':'x','type':'int'}]}},",
         "{'name':'b','type':'Point'}]}",
     );
-    assert_text(line(SchemaBuilder::int32()), "connect.meta.data=false", expected);
+    assert_text(
+        line(SchemaBuilder::int32()),
+        "connect.meta.data=false",
+        expected,
+    );
 }
 
 #[test]
 fn a_recursive_struct_refers_to_itself() {
     let mut graph = SchemaGraph::new();
     let node = graph.declare();
-    graph.define(node, structure("Row").field("children", SchemaBuilder::array(node)));
+    graph.define(
+        node,
+        structure("Row").field("children", SchemaBuilder::array(node)),
+    );
     let schema = graph.build(node).unwrap();
     let expected = record("{'name':'children','type':{'type':'array','items':'Row'}}");
     assert_text(schema.to_builder(), "connect.meta.data=false", &expected);
@@ -71,7 +91,9 @@ fn a_recursive_struct_refers_to_itself() {
 #[test]
 fn illegal_names_are_refused_or_scrubbed() {
     let with = |names: &[&str]| {
-        names.iter().fold(structure("Row"), |all, name| all.field(*name, SchemaBuilder::int32()))
+        names.iter().fold(structure("Row"), |all, name| {
+            all.field(*name, SchemaBuilder::int32())
+        })
     };
     let scrub = "scrub.invalid.names=true connect.meta.data=false";
     assert_refused(schema_text(with(&["order-id"]), ""), "scrub.invalid.names");
@@ -97,7 +119,11 @@ fn a_union_takes_exactly_one_field() {
 fn an_enum_beside_a_string_in_a_union_stays_an_enum() {
     let union = "['string',{'type':'enum','name':'E','symbols':['A','B']}]";
     let data = decode(union, "", &[2, 2]).unwrap();
-    assert_text(data.schema().unwrap().to_builder(), "connect.meta.data=false", union);
+    assert_text(
+        data.schema().unwrap().to_builder(),
+        "connect.meta.data=false",
+        union,
+    );
     assert_eq!(encode(&data, "").unwrap(), [2, 2]);
     assert_refused(encode(&data, "allow.loss=schema"), "two branches");
 }
@@ -117,7 +143,10 @@ fn bytes_at_the_top_of_a_message_have_no_length() {
     let topic = Topic::new(&[]);
     let data = Data::new(&SchemaBuilder::bytes().build().unwrap(), vec![7, 8]).unwrap();
     assert_eq!(topic.write(&data, "").unwrap(), framed(1, &[7, 8]));
-    assert_eq!(topic.read(&framed(1, &[7, 8]), "").unwrap().value(), data.value());
+    assert_eq!(
+        topic.read(&framed(1, &[7, 8]), "").unwrap().value(),
+        data.value()
+    );
     assert_eq!(encode(&data, "").unwrap(), [4, 7, 8]);
 }
 
@@ -125,10 +154,16 @@ fn bytes_at_the_top_of_a_message_have_no_length() {
 fn a_value_that_does_not_fit_names_its_place_and_writes_nothing() {
     let items = Value::Array(vec![1.into(), "secret".into()]);
     let data = row([("a", SchemaBuilder::array(SchemaBuilder::int32()), items)]);
-    let (encoder, mut out) = (AvroEncoder::new(data.schema(), &Params::new()).unwrap(), vec![9]);
+    let (encoder, mut out) = (
+        AvroEncoder::new(data.schema(), &Params::new()).unwrap(),
+        vec![9],
+    );
     let error = encoder.encode(&data, &mut out).unwrap_err();
     assert_eq!(error.path().as_deref(), Some("a[1]"));
     assert!(!error.to_string().contains("secret"));
     assert_eq!(out, [9]);
-    assert_refused(encoder.encode(&Data::schemaless(1), &mut out), "a second schema");
+    assert_refused(
+        encoder.encode(&Data::schemaless(1), &mut out),
+        "a second schema",
+    );
 }

@@ -78,7 +78,12 @@ impl<'d> Definitions<'d> {
     }
 
     pub(super) fn add_use(&mut self, definition: usize, is_optional: bool) -> usize {
-        self.uses.push(Use { definition, is_optional, is_marked: false, has_default: true });
+        self.uses.push(Use {
+            definition,
+            is_optional,
+            is_marked: false,
+            has_default: true,
+        });
         self.uses.len() - 1
     }
 
@@ -88,7 +93,12 @@ impl<'d> Definitions<'d> {
 
     /// The schema of the first use.
     pub(super) fn build(mut self, index: &Index<'_>, rules: &Rules) -> Result<(Schema, Guards)> {
-        index.spend(self.uses.iter().map(|it| self.all[it.definition].size()).sum())?;
+        index.spend(
+            self.uses
+                .iter()
+                .map(|it| self.all[it.definition].size())
+                .sum(),
+        )?;
         // The default of a container may leave out what has a default of its own.
         for of_containers in [false, true] {
             self.read_defaults(of_containers, index, rules)?;
@@ -99,7 +109,8 @@ impl<'d> Definitions<'d> {
         let (graph, ids) = self.graph();
         let schema = graph.build(ids[0])?;
         index.forget_spent();
-        self.guards(schema.as_ref(), rules).map(|guards| (schema, guards))
+        self.guards(schema.as_ref(), rules)
+            .map(|guards| (schema, guards))
     }
 
     /// Walks the uses beside the schema that was built of them.
@@ -130,7 +141,9 @@ impl<'d> Definitions<'d> {
     ) -> Result<()> {
         let is_due =
             |it: &Definition<'_>| it.default_in.is_some() && it.is_container() == of_containers;
-        let due: Vec<_> = (0..self.all.len()).filter(|&at| is_due(&self.all[at])).collect();
+        let due: Vec<_> = (0..self.all.len())
+            .filter(|&at| is_due(&self.all[at]))
+            .collect();
         if due.is_empty() {
             return Ok(());
         }
@@ -152,7 +165,9 @@ impl<'d> Definitions<'d> {
         let ids: Vec<_> = self.uses.iter().map(|_| graph.declare()).collect();
         for (position, used) in self.uses.iter().enumerate() {
             let definition = &self.all[used.definition];
-            let mut builder = definition.builder(position, &ids).optional_if(used.is_optional);
+            let mut builder = definition
+                .builder(position, &ids)
+                .optional_if(used.is_optional);
             if !used.has_default {
                 builder = builder.default_value(Value::Null);
             }
@@ -172,7 +187,9 @@ fn branch_guards<'d>(
     rules: &Rules,
 ) -> Result<Vec<Arc<Guard>>> {
     let is_whole = |place: &Place<'_>| place.entry.is_none() && place.joint.is_none();
-    let objects = branches.iter().filter(|it| is_whole(it) && it.node.types().meets(Types::OBJECT));
+    let objects = branches
+        .iter()
+        .filter(|it| is_whole(it) && it.node.types().meets(Types::OBJECT));
     let has_rivals = objects.count() > 1;
     let mut guards = Vec::new();
     for branch in branches {
@@ -200,9 +217,19 @@ impl Definition<'_> {
 
     /// About what each use costs.
     pub(super) fn size(&self) -> usize {
-        let parameters = self.parameters.iter().flat_map(|(name, value)| [&**name, value]);
-        let texts = self.name.as_deref().into_iter().chain(self.doc).chain(parameters);
-        let default = self.default_json().map_or(0, |default| default.to_string().len());
+        let parameters = self
+            .parameters
+            .iter()
+            .flat_map(|(name, value)| [&**name, value]);
+        let texts = self
+            .name
+            .as_deref()
+            .into_iter()
+            .chain(self.doc)
+            .chain(parameters);
+        let default = self
+            .default_json()
+            .map_or(0, |default| default.to_string().len());
         self.parts.len() + default + texts.map(str::len).sum::<usize>()
     }
 
@@ -221,20 +248,32 @@ impl Definition<'_> {
             (Type::Array, &[(_, items)]) => SchemaBuilder::array(ids[items]),
             (Type::Map, &[(_, keys), (_, values)]) => SchemaBuilder::map(ids[keys], ids[values]),
             (Type::Struct, _) if position != self.first_use => bare.fields_of(ids[self.first_use]),
-            (_, fields) => fields.iter().fold(bare, |it, (name, at)| it.field(&**name, ids[*at])),
+            (_, fields) => fields
+                .iter()
+                .fold(bare, |it, (name, at)| it.field(&**name, ids[*at])),
         };
-        builder = self.name.as_deref().into_iter().fold(builder, SchemaBuilder::name);
+        builder = self
+            .name
+            .as_deref()
+            .into_iter()
+            .fold(builder, SchemaBuilder::name);
         builder = self.doc.into_iter().fold(builder, SchemaBuilder::doc);
         for (name, value) in &self.parameters {
             builder = builder.parameter(&**name, &**value);
         }
-        builder.version(self.version).default_value(self.default.clone())
+        builder
+            .version(self.version)
+            .default_value(self.default.clone())
     }
 
     /// To JSON Schema a default is only a remark, so one that does not fit is no default.
     fn read_default(&mut self, plan: &Plan, index: &Index<'_>) -> Result<()> {
-        let read = self.default_json().map(|json| plan.decode(json.to_string().as_bytes()));
-        let Some(Ok(default)) = read else { return Ok(()) };
+        let read = self
+            .default_json()
+            .map(|json| plan.decode(json.to_string().as_bytes()));
+        let Some(Ok(default)) = read else {
+            return Ok(());
+        };
         let (schema, value) = default.into_parts();
         if matches!(value, Value::String(_)) && plan.encode(&value, &mut Vec::new()).is_err() {
             return Ok(());

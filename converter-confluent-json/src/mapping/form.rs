@@ -73,7 +73,11 @@ pub(super) enum Labels {
 
 impl<'d> From<Node<'d>> for Place<'d> {
     fn from(node: Node<'d>) -> Self {
-        Self { node, entry: None, joint: None }
+        Self {
+            node,
+            entry: None,
+            joint: None,
+        }
     }
 }
 
@@ -89,7 +93,10 @@ impl<'d> Place<'d> {
     fn javas_form(&self, options: &Options) -> Result<Form<'d>> {
         let Self { node, entry, .. } = *self;
         if let Some(name) = entry {
-            return Ok(Form::Defined(self.shape_of_type(name, options)?, Labels::Lost));
+            return Ok(Form::Defined(
+                self.shape_of_type(name, options)?,
+                Labels::Lost,
+            ));
         }
         match node.json {
             Json::Object(_) => {}
@@ -115,19 +122,31 @@ impl<'d> Place<'d> {
         {
             return Ok(Some(Form::Same(only.into())));
         }
-        let is_combined = ["oneOf", "anyOf", "if", "not", "$ref"].iter().any(|it| node.has(it));
+        let is_combined = ["oneOf", "anyOf", "if", "not", "$ref"]
+            .iter()
+            .any(|it| node.has(it));
         if parts.is_some() || has_properties(node) && is_combined {
             let properties = merged_properties(node, options)?;
             if !properties.is_empty() {
-                let has_null =
-                    self.entries()?.into_iter().flatten().any(|it| it.entry == Some("null"));
+                let has_null = self
+                    .entries()?
+                    .into_iter()
+                    .flatten()
+                    .any(|it| it.entry == Some("null"));
                 return Ok(Some(Form::Defined(
-                    Shape::Merged { properties, has_null },
+                    Shape::Merged {
+                        properties,
+                        has_null,
+                    },
                     Labels::Lost,
                 )));
             }
         }
-        if let Some(part) = parts.map(|parts| self.typed_part(&parts)).transpose()?.flatten() {
+        if let Some(part) = parts
+            .map(|parts| self.typed_part(&parts))
+            .transpose()?
+            .flatten()
+        {
             return Ok(Some(Form::Same(part.into())));
         }
         for keyword in ["oneOf", "anyOf"] {
@@ -137,7 +156,9 @@ impl<'d> Place<'d> {
                 return Self::choice(branches, labels, options).map(Some);
             }
         }
-        self.entries()?.map(|entries| Self::choice(entries, Labels::Kept, options)).transpose()
+        self.entries()?
+            .map(|entries| Self::choice(entries, Labels::Kept, options))
+            .transpose()
     }
 
     /// The entries of a list of types.
@@ -146,21 +167,34 @@ impl<'d> Place<'d> {
             return Ok(None);
         }
         let entry = |name: Node<'d>| match name.json.as_str() {
-            Some(name) => Ok(Self { entry: Some(name), ..self.node.into() }),
+            Some(name) => Ok(Self {
+                entry: Some(name),
+                ..self.node.into()
+            }),
             None => Err(self.node.fault("type", "must list strings")),
         };
-        self.node.list("type")?.map(|names| names.into_iter().map(entry).collect()).transpose()
+        self.node
+            .list("type")?
+            .map(|names| names.into_iter().map(entry).collect())
+            .transpose()
     }
 
     /// The first part of `allOf` that names a type or, if the schema names none either, implies one.
     fn typed_part(&self, parts: &[Node<'d>]) -> Result<Option<Node<'d>>> {
         let names_type = |node: Node<'_>| {
-            ["type", "enum", "const", "oneOf", "anyOf", "allOf"].iter().any(|it| node.has(it))
+            ["type", "enum", "const", "oneOf", "anyOf", "allOf"]
+                .iter()
+                .any(|it| node.has(it))
         };
-        let targets = parts.iter().map(|part| part.resolved()).collect::<Result<Vec<_>>>()?;
+        let targets = parts
+            .iter()
+            .map(|part| part.resolved())
+            .collect::<Result<Vec<_>>>()?;
         let implied = || {
             let is_open = !self.node.has("type");
-            targets.iter().position(|&target| is_open && target.implied_type().is_some())
+            targets
+                .iter()
+                .position(|&target| is_open && target.implied_type().is_some())
         };
         Ok(targets
             .iter()
@@ -183,7 +217,14 @@ impl<'d> Place<'d> {
             ([only], 2) => Form::Nullable(only.clone()),
             _ => {
                 let has_null = branches.len() < count;
-                Form::Defined(Shape::Union { has_null, branches, others: Types::NONE }, labels)
+                Form::Defined(
+                    Shape::Union {
+                        has_null,
+                        branches,
+                        others: Types::NONE,
+                    },
+                    labels,
+                )
             }
         })
     }
@@ -201,9 +242,14 @@ pub(super) fn is_modern(node: Node<'_>, options: &Options) -> bool {
 }
 
 pub(super) fn has_properties(node: Node<'_>) -> bool {
-    node.get("properties").is_some_and(|properties| properties.json.as_object() != Some(&[]))
+    node.get("properties")
+        .is_some_and(|properties| properties.json.as_object() != Some(&[]))
 }
 
 fn labels_unless(node: Node<'_>, keywords: &[&str]) -> Labels {
-    if keywords.iter().any(|keyword| node.has(keyword)) { Labels::Lost } else { Labels::Kept }
+    if keywords.iter().any(|keyword| node.has(keyword)) {
+        Labels::Lost
+    } else {
+        Labels::Kept
+    }
 }

@@ -10,7 +10,11 @@ use crate::schema::{Node, sort_as_parameters};
 use crate::settings::Options;
 
 pub(super) fn enum_parameters(symbols: &[Node<'_>], options: &Options) -> Vec<(String, String)> {
-    let marker = if options.is_generalized { GENERALIZED_ENUM } else { ENUM };
+    let marker = if options.is_generalized {
+        GENERALIZED_ENUM
+    } else {
+        ENUM
+    };
     let parameters = symbols.iter().enumerate().map(|(position, symbol)| {
         let text = match symbol.json {
             Json::Null => NULL_SYMBOL.to_owned(),
@@ -18,23 +22,42 @@ pub(super) fn enum_parameters(symbols: &[Node<'_>], options: &Options) -> Vec<(S
         };
         (
             format!("{marker}.{text}"),
-            if options.is_generalized { position.to_string() } else { text },
+            if options.is_generalized {
+                position.to_string()
+            } else {
+                text
+            },
         )
     });
-    std::iter::once((marker.to_owned(), String::new())).chain(parameters).collect()
+    std::iter::once((marker.to_owned(), String::new()))
+        .chain(parameters)
+        .collect()
 }
 
 pub(super) fn read_labels<'d>(definition: &mut Definition<'d>, node: Node<'d>) -> Result<()> {
-    definition.name = definition.name.take().or_else(|| node.text("title").map(str::to_owned));
+    definition.name = definition
+        .name
+        .take()
+        .or_else(|| node.text("title").map(str::to_owned));
     definition.doc = node.text("description");
-    definition.version = node.get("connect.version").and_then(|version| version.json.as_number());
+    definition.version = node
+        .get("connect.version")
+        .and_then(|version| version.json.as_number());
     definition.default_in = node.default().map(|_| node);
 
-    let parameters = node.get("connect.parameters").into_iter().flat_map(Node::members);
+    let parameters = node
+        .get("connect.parameters")
+        .into_iter()
+        .flat_map(Node::members);
     let mut parameters: Vec<_> = parameters.collect();
     sort_as_parameters(&mut parameters);
-    parameters.extend(node.get(ORIGINAL_TYPE_INFO).map(|info| (ORIGINAL_TYPE_INFO, info)));
-    let parameters = parameters.into_iter().map(|(name, value)| (name.into(), as_text(value.json)));
+    parameters.extend(
+        node.get(ORIGINAL_TYPE_INFO)
+            .map(|info| (ORIGINAL_TYPE_INFO, info)),
+    );
+    let parameters = parameters
+        .into_iter()
+        .map(|(name, value)| (name.into(), as_text(value.json)));
     definition.parameters.extend(parameters);
 
     let is_decimal = definition.base_type == Type::Bytes
@@ -42,11 +65,15 @@ pub(super) fn read_labels<'d>(definition: &mut Definition<'d>, node: Node<'d>) -
     let is_scale =
         |(name, value): &(String, String)| name == "scale" && value.parse::<i32>().is_ok();
     if is_decimal && !definition.parameters.iter().any(is_scale) {
-        return Err(node.fault("connect.parameters", "must give the Decimal an integer as `scale`"));
+        return Err(node.fault(
+            "connect.parameters",
+            "must give the Decimal an integer as `scale`",
+        ));
     }
     Ok(())
 }
 
 fn as_text(json: &Json) -> String {
-    json.as_str().map_or_else(|| json.to_string(), str::to_owned)
+    json.as_str()
+        .map_or_else(|| json.to_string(), str::to_owned)
 }

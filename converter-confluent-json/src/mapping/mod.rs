@@ -27,8 +27,15 @@ const GENERALIZED_ENUM: &str = "org.apache.kafka.connect.data.Enum";
 const NULL_SYMBOL: &str = "<NULL>";
 
 /// The types that `connect.type` can name on a number. Each is spelled as it prints.
-const NUMBER_TYPES: [Type; 7] =
-    [Type::Int8, Type::Int16, Type::Int32, Type::Int64, Type::Float32, Type::Float64, Type::Bytes];
+const NUMBER_TYPES: [Type; 7] = [
+    Type::Int8,
+    Type::Int16,
+    Type::Int32,
+    Type::Int64,
+    Type::Float32,
+    Type::Float64,
+    Type::Bytes,
+];
 
 /// How much of what a JSON Schema allows its Connect schema holds.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -49,17 +56,25 @@ struct Context<'o> {
 
 /// The symbols of a string that is marked as an enum, in either way.
 pub(crate) fn enum_symbols(schema: SchemaRef<'_>) -> Option<impl Iterator<Item = &str>> {
-    let marker = [ENUM, GENERALIZED_ENUM].into_iter().find(|it| schema.parameter(it).is_some());
-    marker.filter(|_| schema.base_type() == Type::String).map(|marker| symbols_of(schema, marker))
+    let marker = [ENUM, GENERALIZED_ENUM]
+        .into_iter()
+        .find(|it| schema.parameter(it).is_some());
+    marker
+        .filter(|_| schema.base_type() == Type::String)
+        .map(|marker| symbols_of(schema, marker))
 }
 
 fn symbols_of<'s>(schema: SchemaRef<'s>, marker: &'static str) -> impl Iterator<Item = &'s str> {
-    schema.parameters().filter_map(move |(name, _)| name.strip_prefix(marker)?.strip_prefix('.'))
+    schema
+        .parameters()
+        .filter_map(move |(name, _)| name.strip_prefix(marker)?.strip_prefix('.'))
 }
 
 /// A struct's fields, an array's items, or a map's keys and values.
 fn parts(schema: SchemaRef<'_>) -> impl Iterator<Item = (&str, SchemaRef<'_>)> {
-    let unnamed = [schema.items(), schema.keys(), schema.values()].into_iter().flatten();
+    let unnamed = [schema.items(), schema.keys(), schema.values()]
+        .into_iter()
+        .flatten();
     schema
         .fields()
         .map(|field| (field.name(), field.schema()))

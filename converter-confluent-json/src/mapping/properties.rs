@@ -21,10 +21,18 @@ pub(super) struct Property<'d> {
 pub(super) fn own_properties<'d>(object: Node<'d>, options: &Options) -> Result<Vec<Property<'d>>> {
     let mut properties: Vec<_> = (0..).zip(in_hash_order(object, options)?).collect();
     properties.sort_by_cached_key(|(before, property): &(i64, Property<'_>)| {
-        let index = property.place.as_ref().and_then(|place| place.node.get("connect.index"));
-        index.and_then(|index| index.json.as_number()).unwrap_or(*before)
+        let index = property
+            .place
+            .as_ref()
+            .and_then(|place| place.node.get("connect.index"));
+        index
+            .and_then(|index| index.json.as_number())
+            .unwrap_or(*before)
     });
-    Ok(properties.into_iter().map(|(_, property)| property).collect())
+    Ok(properties
+        .into_iter()
+        .map(|(_, property)| property)
+        .collect())
 }
 
 /// The properties of a schema and of its `allOf`, then as optional those that only a branch declares.
@@ -39,14 +47,24 @@ pub(super) fn merged_properties<'d>(
     let mut properties = IndexMap::new();
     let certain = gatherer.certain(&[schema])?;
     for &part in &certain {
-        properties.extend(in_hash_order(part, options)?.into_iter().map(|it| (it.name, it)));
+        properties.extend(
+            in_hash_order(part, options)?
+                .into_iter()
+                .map(|it| (it.name, it)),
+        );
     }
     if properties.is_empty() {
         return Ok(Vec::new());
     }
-    let branches = Group { possible: gatherer.possible(&certain, &[])?, ..Group::default() };
+    let branches = Group {
+        possible: gatherer.possible(&certain, &[])?,
+        ..Group::default()
+    };
     for part in branches.iter() {
-        for Property { name, mut place, .. } in in_hash_order(part, options)? {
+        for Property {
+            name, mut place, ..
+        } in in_hash_order(part, options)?
+        {
             if properties.contains_key(name) {
                 continue;
             }
@@ -54,7 +72,12 @@ pub(super) fn merged_properties<'d>(
             if !options.rules.allows(Loss::GUESS) {
                 place = Place::of_group(branches.property(name)?);
             }
-            let property = Property { name, place, is_optional: true, is_conditional: true };
+            let property = Property {
+                name,
+                place,
+                is_optional: true,
+                is_conditional: true,
+            };
             properties.insert(name, property);
         }
     }
@@ -75,7 +98,12 @@ fn in_hash_order<'d>(object: Node<'d>, options: &Options) -> Result<Vec<Property
             Optional::UnlessRequired => true,
         };
         let is_optional = may_be_optional && !required.contains(name);
-        Property { name, place: Some(schema.into()), is_optional, is_conditional: false }
+        Property {
+            name,
+            place: Some(schema.into()),
+            is_optional,
+            is_conditional: false,
+        }
     };
     Ok(properties.into_iter().map(property).collect())
 }

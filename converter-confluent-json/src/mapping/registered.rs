@@ -23,10 +23,21 @@ pub(crate) fn as_registered(
 ) -> Result<Schema> {
     let index = Index::new(registered, options.limits());
     let (graph, ids, pending) = Default::default();
-    let mut fitter = Fitter { options, leaves_out_nulls, graph, ids, pending };
+    let mut fitter = Fitter {
+        options,
+        leaves_out_nulls,
+        graph,
+        ids,
+        pending,
+    };
     let root = fitter.id(schema.as_ref(), Group::of(index.root()), false);
     while let Some((id, schema, group, leaves_out_null)) = fitter.pending.pop() {
-        index.spend(schema.parameters().map(|(name, value)| name.len() + value.len()).sum())?;
+        index.spend(
+            schema
+                .parameters()
+                .map(|(name, value)| name.len() + value.len())
+                .sum(),
+        )?;
         let mut builder = fitter.builder(schema, &group)?;
         if leaves_out_null {
             builder = builder.parameter(LEAVES_OUT_NULL, "");
@@ -47,11 +58,14 @@ struct Fitter<'s, 'd> {
 
 impl<'s, 'd> Fitter<'s, 'd> {
     fn id(&mut self, schema: SchemaRef<'s>, group: Group<'d>, leaves_out_null: bool) -> SchemaId {
-        *self.ids.entry((node_id(schema), group.clone(), leaves_out_null)).or_insert_with(|| {
-            let id = self.graph.declare();
-            self.pending.push((id, schema, group, leaves_out_null));
-            id
-        })
+        *self
+            .ids
+            .entry((node_id(schema), group.clone(), leaves_out_null))
+            .or_insert_with(|| {
+                let id = self.graph.declare();
+                self.pending.push((id, schema, group, leaves_out_null));
+                id
+            })
     }
 
     fn builder(&mut self, schema: SchemaRef<'s>, group: &Group<'d>) -> Result<SchemaBuilder> {
@@ -64,9 +78,11 @@ impl<'s, 'd> Fitter<'s, 'd> {
             let others = group.expanded(Types::OBJECT)?.other_members()?;
             SchemaBuilder::map(keys.to_schema(), self.id(values, others, false))
         } else if is_union(schema) {
-            schema.fields().fold(SchemaBuilder::structure(), |union, field| {
-                union.field(field.name(), self.id(field.schema(), group.clone(), false))
-            })
+            schema
+                .fields()
+                .fold(SchemaBuilder::structure(), |union, field| {
+                    union.field(field.name(), self.id(field.schema(), group.clone(), false))
+                })
         } else if schema.base_type() == Type::Struct {
             self.structure(schema, group)?
         } else {
@@ -78,18 +94,24 @@ impl<'s, 'd> Fitter<'s, 'd> {
     fn structure(&mut self, schema: SchemaRef<'s>, group: &Group<'d>) -> Result<SchemaBuilder> {
         let object = Object::new(group.expanded(Types::OBJECT)?)?;
         let others = other_members::field_of(schema).map(|field| field.index());
-        schema.fields().try_fold(SchemaBuilder::structure(), |builder, field| {
-            let (name, schema) = (field.name(), field.schema());
-            if others == Some(field.index()) {
-                return Ok(builder.field(name, self.id(schema, group.clone(), false)));
-            }
-            let declared = object.group.property(name)?;
-            let leaves_out_null = self.leaves_out_nulls
-                && schema.is_optional()
-                && object.is_better_without_null(name, &declared, self.options)?;
-            let values = if declared.is_empty() { object.others.clone() } else { declared };
-            Ok(builder.field(name, self.id(schema, values, leaves_out_null)))
-        })
+        schema
+            .fields()
+            .try_fold(SchemaBuilder::structure(), |builder, field| {
+                let (name, schema) = (field.name(), field.schema());
+                if others == Some(field.index()) {
+                    return Ok(builder.field(name, self.id(schema, group.clone(), false)));
+                }
+                let declared = object.group.property(name)?;
+                let leaves_out_null = self.leaves_out_nulls
+                    && schema.is_optional()
+                    && object.is_better_without_null(name, &declared, self.options)?;
+                let values = if declared.is_empty() {
+                    object.others.clone()
+                } else {
+                    declared
+                };
+                Ok(builder.field(name, self.id(schema, values, leaves_out_null)))
+            })
     }
 }
 
@@ -104,15 +126,34 @@ struct Object<'d> {
 
 impl<'d> Object<'d> {
     fn new(group: Group<'d>) -> Result<Self> {
-        let required = group.certain.iter().flat_map(|schema| schema.required()).collect();
-        let forbidden = group.iter().filter_map(|schema| schema.get("not")).collect();
-        let forbidden = Group { certain: forbidden, ..Group::default() }.expanded(Types::OBJECT)?;
+        let required = group
+            .certain
+            .iter()
+            .flat_map(|schema| schema.required())
+            .collect();
+        let forbidden = group
+            .iter()
+            .filter_map(|schema| schema.get("not"))
+            .collect();
+        let forbidden = Group {
+            certain: forbidden,
+            ..Group::default()
+        }
+        .expanded(Types::OBJECT)?;
         let mut tested: HashSet<_> = group.required().chain(forbidden.required()).collect();
         for keyword in ["dependencies", "dependentRequired", "dependentSchemas"] {
-            let triggers = group.iter().filter_map(|it| it.get(keyword)).flat_map(Node::members);
+            let triggers = group
+                .iter()
+                .filter_map(|it| it.get(keyword))
+                .flat_map(Node::members);
             tested.extend(triggers.map(|(name, _)| name));
         }
-        Ok(Self { others: group.other_members()?, group, required, tested })
+        Ok(Self {
+            others: group.other_members()?,
+            group,
+            required,
+            tested,
+        })
     }
 
     fn is_better_without_null(
@@ -125,26 +166,45 @@ impl<'d> Object<'d> {
         let has_properties = |schema: &Node<'_>| schema.has("properties");
         let is_merged = self.group.certain.iter().any(has_properties);
         // A reader would put the default in its place.
-        let filled =
-            declared.iter().take(if is_merged { declared.certain.len() } else { usize::MAX });
-        let filled = Group { certain: filled.collect(), ..Group::default() };
+        let filled = declared.iter().take(if is_merged {
+            declared.certain.len()
+        } else {
+            usize::MAX
+        });
+        let filled = Group {
+            certain: filled.collect(),
+            ..Group::default()
+        };
         let has_default = |schema: Node<'_>| schema.default().is_some();
         if self.required.contains(name)
-            || keeps_nulls && filled.expanded(!Types::NULL)?.certain.into_iter().any(has_default)
+            || keeps_nulls
+                && filled
+                    .expanded(!Types::NULL)?
+                    .certain
+                    .into_iter()
+                    .any(has_default)
         {
             return Ok(false);
         }
-        let schemas = if declared.is_empty() { &self.others } else { declared };
+        let schemas = if declared.is_empty() {
+            &self.others
+        } else {
+            declared
+        };
         let is_meant = |schema: Node<'_>| schema.types() != Types::ALL;
         let is_closed_to_it = |schema: Node<'_>| {
             schema.is_false("additionalProperties")
-                && !schema.get("properties").is_some_and(|properties| properties.has(name))
+                && !schema
+                    .get("properties")
+                    .is_some_and(|properties| properties.has(name))
         };
-        Ok(schemas.iter().any(|schema| !schema.types().meets(Types::NULL))
+        Ok(
+            schemas.iter().any(|schema| !schema.types().meets(Types::NULL))
             || self.group.iter().any(is_closed_to_it)
             || self.tested.contains(name) && !schemas.iter().any(is_meant)
             // A reader would refuse it as undeclared.
-            || keeps_nulls && schemas.is_empty() && self.group.iter().any(|it| has_properties(&it)))
+            || keeps_nulls && schemas.is_empty() && self.group.iter().any(|it| has_properties(&it)),
+        )
     }
 }
 
@@ -152,14 +212,27 @@ fn scalar(schema: SchemaRef<'_>, group: &Group<'_>) -> Result<SchemaBuilder> {
     let mut builder = schema.to_builder();
     if Kind::of(schema) == Kind::String {
         let group = group.expanded(Types::STRING)?;
-        let symbols = group.certain.iter().find_map(|it| it.symbols().transpose()).transpose()?;
+        let symbols = group
+            .certain
+            .iter()
+            .find_map(|it| it.symbols().transpose())
+            .transpose()?;
         if symbols.is_some() || group.possible.is_empty() {
-            let is_kept =
-                |name: &str| ![ENUM, GENERALIZED_ENUM].iter().any(|it| name.starts_with(it));
+            let is_kept = |name: &str| {
+                ![ENUM, GENERALIZED_ENUM]
+                    .iter()
+                    .any(|it| name.starts_with(it))
+            };
             builder = labelled(SchemaBuilder::string(), schema, is_kept);
         }
-        for symbol in symbols.iter().flatten().filter_map(|symbol| symbol.json.as_str()) {
-            builder = builder.parameter(ENUM, "").parameter(format!("{ENUM}.{symbol}"), "");
+        for symbol in symbols
+            .iter()
+            .flatten()
+            .filter_map(|symbol| symbol.json.as_str())
+        {
+            builder = builder
+                .parameter(ENUM, "")
+                .parameter(format!("{ENUM}.{symbol}"), "");
         }
     } else if let Some(ours) = schema.logical_type() {
         for registered in group.expanded(!Types::NULL)?.certain {
@@ -178,15 +251,26 @@ fn scalar(schema: SchemaRef<'_>, group: &Group<'_>) -> Result<SchemaBuilder> {
 }
 
 fn logical_type(schema: Node<'_>, base_type: Type) -> Option<LogicalType> {
-    let scale = schema.get("connect.parameters").and_then(|parameters| parameters.text("scale"));
+    let scale = schema
+        .get("connect.parameters")
+        .and_then(|parameters| parameters.text("scale"));
     let named = SchemaBuilder::new(base_type).name(schema.text("title")?);
-    named.parameter("scale", scale.unwrap_or_default()).build().ok()?.logical_type()
+    named
+        .parameter("scale", scale.unwrap_or_default())
+        .build()
+        .ok()?
+        .logical_type()
 }
 
 #[cold]
 fn other_unit(registered: Node<'_>, ours: LogicalType) -> Error {
-    let problem = format_args!("names a type with another unit than {}", Quoted(ours.name()));
-    registered.fault("title", problem).with_help("register a schema with the data's own unit")
+    let problem = format_args!(
+        "names a type with another unit than {}",
+        Quoted(ours.name())
+    );
+    registered
+        .fault("title", problem)
+        .with_help("register a schema with the data's own unit")
 }
 
 /// With those of the schema's labels that writing depends on.
@@ -199,5 +283,7 @@ fn labelled(
         builder = builder.parameter(name, value);
     }
     builder = schema.name().into_iter().fold(builder, SchemaBuilder::name);
-    builder.optional_if(schema.is_optional()).default_value(schema.default_value().cloned())
+    builder
+        .optional_if(schema.is_optional())
+        .default_value(schema.default_value().cloned())
 }

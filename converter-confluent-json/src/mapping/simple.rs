@@ -57,9 +57,10 @@ impl<'d> Place<'d> {
             ("object", _) => Shape::Object(values_of(node)),
             ("null", _) => Shape::Null,
             _ => {
-                return Err(
-                    node.fault("type", format_args!("has the unknown name {}", Quoted(name)))
-                );
+                return Err(node.fault(
+                    "type",
+                    format_args!("has the unknown name {}", Quoted(name)),
+                ));
             }
         })
     }
@@ -67,17 +68,27 @@ impl<'d> Place<'d> {
     /// Whether an object without properties allows no members, or was written from a struct.
     pub(super) fn is_empty_struct(&self) -> bool {
         let node = self.node;
-        let is_ours = ["connect.index", "connect.version", "connect.type", "connect.parameters"]
-            .iter()
-            .any(|keyword| node.has(keyword));
+        let is_ours = [
+            "connect.index",
+            "connect.version",
+            "connect.type",
+            "connect.parameters",
+        ]
+        .iter()
+        .any(|keyword| node.has(keyword));
         is_ours && self.entry.is_none()
             || node.is_false("additionalProperties") && !node.has("patternProperties")
-            || node.get("maxProperties").is_some_and(|most| most.json.as_number() == Some(0))
+            || node
+                .get("maxProperties")
+                .is_some_and(|most| most.json.as_number() == Some(0))
     }
 }
 
 fn untyped_enum(symbols: Vec<Node<'_>>) -> Shape<'_> {
-    let values = symbols.iter().map(|symbol| symbol.json).filter(|&json| *json != Json::Null);
+    let values = symbols
+        .iter()
+        .map(|symbol| symbol.json)
+        .filter(|&json| *json != Json::Null);
     let all = |test: fn(&Json) -> bool| values.clone().all(test);
     if values.clone().next().is_none() || !all(|json| json.as_str().is_none()) {
         Shape::Enum(symbols)
@@ -93,9 +104,15 @@ fn untyped_enum(symbols: Vec<Node<'_>>) -> Shape<'_> {
 }
 
 fn number_type(node: Node<'_>, name: &str) -> Result<Type> {
-    NUMBER_TYPES.into_iter().find(|known| known.to_string() == name).ok_or_else(|| {
-        node.fault("connect.type", format_args!("has the unknown name {}", Quoted(name)))
-    })
+    NUMBER_TYPES
+        .into_iter()
+        .find(|known| known.to_string() == name)
+        .ok_or_else(|| {
+            node.fault(
+                "connect.type",
+                format_args!("has the unknown name {}", Quoted(name)),
+            )
+        })
 }
 
 fn items_of<'d>(node: Node<'d>, options: &Options) -> Result<Option<Place<'d>>> {
@@ -110,8 +127,12 @@ fn items_of<'d>(node: Node<'d>, options: &Options) -> Result<Option<Place<'d>>> 
 }
 
 fn values_of(node: Node<'_>) -> Option<Place<'_>> {
-    let values = node.get("additionalProperties").filter(|_| !node.has("patternProperties"));
-    values.filter(|values| values.json.as_object().is_some()).map(Place::from)
+    let values = node
+        .get("additionalProperties")
+        .filter(|_| !node.has("patternProperties"));
+    values
+        .filter(|values| values.json.as_object().is_some())
+        .map(Place::from)
 }
 
 fn entries_of(node: Node<'_>) -> Result<Shape<'_>> {
@@ -119,6 +140,9 @@ fn entries_of(node: Node<'_>) -> Result<Shape<'_>> {
     let part = |name| entry?.get("properties")?.get(name);
     match (part("key"), part("value")) {
         (Some(key), Some(value)) => Ok(Shape::Entries { key, value }),
-        _ => Err(node.fault("items", "must have the properties `key` and `value` to make a map")),
+        _ => Err(node.fault(
+            "items",
+            "must have the properties `key` and `value` to make a map",
+        )),
     }
 }

@@ -82,7 +82,12 @@ impl<'d> Mapper<'d> {
         start: &Place<'d>,
         is_optional: bool,
     ) -> Result<(usize, Option<Box<Shape<'d>>>)> {
-        let Way { place, form, mut is_optional, is_referred } = self.follow(start, is_optional)?;
+        let Way {
+            place,
+            form,
+            mut is_optional,
+            is_referred,
+        } = self.follow(start, is_optional)?;
         let Form::Defined(shape, labels) = form else {
             return Err(start.node.fault("$ref", "leads to no type"));
         };
@@ -97,7 +102,10 @@ impl<'d> Mapper<'d> {
         }
         let position = self.define(&place, &shape, labels, is_optional)?;
         if is_referred_struct {
-            self.referred.insert(place.node.address(), self.definitions.uses[position].definition);
+            self.referred.insert(
+                place.node.address(),
+                self.definitions.uses[position].definition,
+            );
         }
         Ok((position, Some(Box::new(shape))))
     }
@@ -114,14 +122,23 @@ impl<'d> Mapper<'d> {
             };
             self.unions += usize::from(is_nullable);
             let is_referred = matches!(way.form, Form::Reference(_));
-            self.way_to(place, way.is_optional || is_nullable, is_referred).map(Some)
+            self.way_to(place, way.is_optional || is_nullable, is_referred)
+                .map(Some)
         })
     }
 
     fn way_to(&self, place: Place<'d>, is_optional: bool, is_referred: bool) -> Result<Way<'d>> {
-        let form = place.form(Context { options: self.options, width: self.width })?;
+        let form = place.form(Context {
+            options: self.options,
+            width: self.width,
+        })?;
         let is_optional = is_optional || self.needs_null(&place);
-        Ok(Way { place, form, is_optional, is_referred })
+        Ok(Way {
+            place,
+            form,
+            is_optional,
+            is_referred,
+        })
     }
 
     /// Whether a schema is optional because it allows null, although not in a way that Java sees.
@@ -182,21 +199,27 @@ impl<'d> Mapper<'d> {
             _ => Type::Struct,
         };
         let position = self.definitions.add(base_type, is_optional);
-        self.mapped.insert(place.clone(), self.definitions.all.len() - 1);
+        self.mapped
+            .insert(place.clone(), self.definitions.all.len() - 1);
         let definition = self.definitions.of_use(position);
         match shape {
             Shape::Enum(symbols) => definition.parameters = enum_parameters(symbols, self.options),
             Shape::Variant => definition.name = Some(variant::NAME.into()),
             Shape::Union { .. } if self.options.is_generalized => {
                 let name = format!("connect_union_{}", self.unions);
-                definition.parameters.push((union::GENERALIZED.into(), name.clone()));
+                definition
+                    .parameters
+                    .push((union::GENERALIZED.into(), name.clone()));
                 definition.name = Some(name);
                 self.unions += 1;
             }
             Shape::Union { .. } => definition.name = Some(union::NAME.into()),
             _ => {}
         }
-        if let Shape::Union { branches, others, .. } = shape {
+        if let Shape::Union {
+            branches, others, ..
+        } = shape
+        {
             definition.branches = Some((branches.clone(), *others));
         }
         if labels == Labels::Kept {
@@ -222,16 +245,21 @@ impl<'d> Mapper<'d> {
                 self.map(&key.into(), false, level + 1)?,
                 self.map(&value.into(), false, level + 1)?,
             ])),
-            Shape::Struct(properties) | Shape::Merged { properties, .. } => {
-                properties.iter().map(|property| self.field(property, level)).collect()
-            }
+            Shape::Struct(properties) | Shape::Merged { properties, .. } => properties
+                .iter()
+                .map(|property| self.field(property, level))
+                .collect(),
             Shape::Open { properties, others } => {
-                let fields = properties.iter().map(|property| self.field(property, level));
+                let fields = properties
+                    .iter()
+                    .map(|property| self.field(property, level));
                 let mut fields: Vec<_> = fields.collect::<Result<_>>()?;
                 fields.push(self.other_members(&properties, others.as_ref(), level)?);
                 Ok(fields)
             }
-            Shape::Union { branches, others, .. } => {
+            Shape::Union {
+                branches, others, ..
+            } => {
                 let stem = match self.options.is_generalized {
                     true => "connect_union_field_".to_owned(),
                     false => format!("{}.field.", union::NAME),
@@ -254,7 +282,10 @@ impl<'d> Mapper<'d> {
         values: Option<&Place<'d>>,
         level: usize,
     ) -> Result<Vec<(String, usize)>> {
-        let parts = [self.definitions.add(Type::String, false), self.part(values, false, level)?];
+        let parts = [
+            self.definitions.add(Type::String, false),
+            self.part(values, false, level)?,
+        ];
         Ok(parts.map(|part| (String::new(), part)).into())
     }
 
@@ -295,7 +326,9 @@ impl<'d> Mapper<'d> {
     }
 
     fn variant_fields(&mut self) -> Vec<(String, usize)> {
-        variant::FIELDS.map(|name| (name.into(), self.definitions.add(Type::Bytes, false))).into()
+        variant::FIELDS
+            .map(|name| (name.into(), self.definitions.add(Type::Bytes, false)))
+            .into()
     }
 
     fn field(&mut self, property: &Property<'d>, level: usize) -> Result<(String, usize)> {
@@ -304,10 +337,16 @@ impl<'d> Mapper<'d> {
         // required, no value could end.
         let is_by_id = |schema: Node<'_>| {
             let id = schema.text("$ref");
-            id.is_some() && schema.resolved().is_ok_and(|target| target.text("id") == id)
+            id.is_some()
+                && schema
+                    .resolved()
+                    .is_ok_and(|target| target.text("id") == id)
         };
         let is_written_cycle = !self.definitions.of_use(position).is_finished
-            && property.place.as_ref().is_some_and(|place| is_by_id(place.node));
+            && property
+                .place
+                .as_ref()
+                .is_some_and(|place| is_by_id(place.node));
         let used = &mut self.definitions.uses[position];
         used.is_optional |= is_written_cycle;
         // The default of one branch says nothing about the messages of another.

@@ -14,8 +14,13 @@ use super::{Context, Width};
 use crate::schema::{Group, Node, Types};
 
 /// The branches that a value of several types has, in their order.
-const FAMILIES: [Types; 5] =
-    [Types::BOOLEAN, Types::NUMBER, Types::STRING, Types::ARRAY, Types::OBJECT];
+const FAMILIES: [Types; 5] = [
+    Types::BOOLEAN,
+    Types::NUMBER,
+    Types::STRING,
+    Types::ARRAY,
+    Types::OBJECT,
+];
 
 /// Several schemas of one value, which is of certain types.
 #[derive(PartialEq, Eq, Hash)]
@@ -33,12 +38,22 @@ impl<'d> Place<'d> {
             schemas.retain(|schema| !schema.allows_nothing());
         }
         let node = *group.certain.last().or(group.possible.first())?;
-        Some(Self::joint(node, Joint { group, types: Types::ALL, labels: Labels::Kept }))
+        Some(Self::joint(
+            node,
+            Joint {
+                group,
+                types: Types::ALL,
+                labels: Labels::Kept,
+            },
+        ))
     }
 
     /// Java's form if that holds every valid value of the place, and otherwise one that does.
     pub(super) fn widened(&self, form: Form<'d>, cx: Context<'_>) -> Result<Form<'d>> {
-        let (node, types) = (self.node, self.entry.map_or_else(|| self.node.types(), Types::named));
+        let (node, types) = (
+            self.node,
+            self.entry.map_or_else(|| self.node.types(), Types::named),
+        );
         let is_one_choice = ["$ref", "allOf", "oneOf", "anyOf"]
             .into_iter()
             .any(|keyword| node.has(keyword) && !node.has_structure_besides(keyword));
@@ -57,23 +72,44 @@ impl<'d> Place<'d> {
             Form::Same(_) if node.each("allOf").nth(1).is_some() => !has_parts,
             _ => is_one_choice || is_type_list || !has_parts,
         };
-        let joint = |types, labels| Joint { group: Group::of(node), types, labels };
+        let joint = |types, labels| Joint {
+            group: Group::of(node),
+            types,
+            labels,
+        };
         Ok(match form {
             Form::Defined(Shape::Variant, _) => form,
             // An object may have the members of several branches.
-            Form::Defined(Shape::Union { mut branches, has_null, others }, labels) if holds_all => {
+            Form::Defined(
+                Shape::Union {
+                    mut branches,
+                    has_null,
+                    others,
+                },
+                labels,
+            ) if holds_all => {
                 let is_object =
                     |it: &&Place<'_>| it.entry.is_none() && it.node.types().meets(Types::OBJECT);
                 if types.meets(Types::OBJECT) && branches.iter().filter(is_object).nth(1).is_some()
                 {
                     branches.push(Self::joint(node, joint(Types::OBJECT, Labels::Lost)));
                 }
-                Form::Defined(Shape::Union { branches, has_null, others }, labels)
+                Form::Defined(
+                    Shape::Union {
+                        branches,
+                        has_null,
+                        others,
+                    },
+                    labels,
+                )
             }
             _ if holds_all => form,
             _ => {
-                let labels =
-                    if let Form::Defined(_, labels) = form { labels } else { Labels::Lost };
+                let labels = if let Form::Defined(_, labels) = form {
+                    labels
+                } else {
+                    Labels::Lost
+                };
                 let types = self.entry.map_or(Types::ALL, Types::named);
                 joint(types, labels).expanded(node, cx)?
             }
@@ -81,7 +117,10 @@ impl<'d> Place<'d> {
     }
 
     fn joint(node: Node<'d>, joint: Joint<'d>) -> Self {
-        Self { joint: Some(Rc::new(joint)), ..node.into() }
+        Self {
+            joint: Some(Rc::new(joint)),
+            ..node.into()
+        }
     }
 }
 
@@ -94,9 +133,15 @@ impl<'d> Joint<'d> {
         }
         let form = self.expanded(node, cx)?;
         // A scalar keeps the labels of one of its schemas, since they may name a logical type.
-        let Form::Defined(Shape::Scalar(_), _) = form else { return Ok(form) };
+        let Form::Defined(Shape::Scalar(_), _) = form else {
+            return Ok(form);
+        };
         let is_typed = |schema: &Node<'_>| self.types == Types::ALL && schema.has("connect.type");
-        Ok(self.group.iter().find(is_typed).map_or(form, |schema| Form::Same(schema.into())))
+        Ok(self
+            .group
+            .iter()
+            .find(is_typed)
+            .map_or(form, |schema| Form::Same(schema.into())))
     }
 
     fn expanded(&self, node: Node<'d>, cx: Context<'_>) -> Result<Form<'d>> {
@@ -108,23 +153,46 @@ impl<'d> Joint<'d> {
             Width::Types => self.group.types() & self.types & !meant,
             _ => Types::NONE,
         };
-        let narrowed =
-            |types, labels| Place::joint(node, Joint { group: self.group.clone(), types, labels });
+        let narrowed = |types, labels| {
+            Place::joint(
+                node,
+                Joint {
+                    group: self.group.clone(),
+                    types,
+                    labels,
+                },
+            )
+        };
         let families: Vec<_> = FAMILIES.into_iter().filter(|it| it.meets(meant)).collect();
         let shape = match families[..] {
             [] if meant == Types::NULL && others == Types::NONE => Shape::Null,
             [] | [_, _, _, _, _] => Shape::Variant,
             _ if (meant | others).meets(Types::NULL) => {
-                return Ok(Form::Nullable(narrowed(self.types & !Types::NULL, self.labels)));
+                return Ok(Form::Nullable(narrowed(
+                    self.types & !Types::NULL,
+                    self.labels,
+                )));
             }
             [_] if others == Types::NONE => self.shape_of(meant, cx)?,
             _ => {
-                let branches = families.into_iter().map(|it| narrowed(it & meant, Labels::Lost));
-                Shape::Union { branches: branches.collect(), has_null: false, others }
+                let branches = families
+                    .into_iter()
+                    .map(|it| narrowed(it & meant, Labels::Lost));
+                Shape::Union {
+                    branches: branches.collect(),
+                    has_null: false,
+                    others,
+                }
             }
         };
-        let is_whole = matches!(shape, Shape::Union { .. } | Shape::Scalar(_) | Shape::Variant);
-        Ok(Form::Defined(shape, if is_whole { Labels::Lost } else { self.labels }))
+        let is_whole = matches!(
+            shape,
+            Shape::Union { .. } | Shape::Scalar(_) | Shape::Variant
+        );
+        Ok(Form::Defined(
+            shape,
+            if is_whole { Labels::Lost } else { self.labels },
+        ))
     }
 
     /// The types that are named, or else those that the keywords are meant for.
@@ -137,14 +205,23 @@ impl<'d> Joint<'d> {
                 Types::ALL => schema.implied_type().map_or(Types::NONE, Types::named),
                 named => named,
             };
-            Ok(match group.expanded(Types::ALL)?.iter().map(meant).collect() {
-                Types::NONE => Types::ALL,
-                types => types,
-            })
+            Ok(
+                match group.expanded(Types::ALL)?.iter().map(meant).collect() {
+                    Types::NONE => Types::ALL,
+                    types => types,
+                },
+            )
         };
         match &self.group.certain[..] {
-            [] => self.group.iter().map(|schema| of(&Group::of(schema))).collect(),
-            certain => of(&Group { certain: certain.into(), possible: Vec::new() }),
+            [] => self
+                .group
+                .iter()
+                .map(|schema| of(&Group::of(schema)))
+                .collect(),
+            certain => of(&Group {
+                certain: certain.into(),
+                possible: Vec::new(),
+            }),
         }
     }
 
@@ -187,8 +264,20 @@ fn object<'d>(group: &Group<'d>, cx: Context<'_>) -> Result<Shape<'d>> {
     let property = |(name, is_optional)| {
         let declared = group.property(name)?;
         let is_conditional = declared.certain.is_empty();
-        Ok(Property { name, place: Place::of_group(declared), is_optional, is_conditional })
+        Ok(Property {
+            name,
+            place: Place::of_group(declared),
+            is_optional,
+            is_conditional,
+        })
     };
-    let properties = are_optional.into_iter().map(property).collect::<Result<_>>()?;
-    Ok(if is_open { Shape::Open { properties, others } } else { Shape::Struct(properties) })
+    let properties = are_optional
+        .into_iter()
+        .map(property)
+        .collect::<Result<_>>()?;
+    Ok(if is_open {
+        Shape::Open { properties, others }
+    } else {
+        Shape::Struct(properties)
+    })
 }

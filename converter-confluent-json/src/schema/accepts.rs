@@ -11,8 +11,14 @@ use super::{Document, Draft, Index, KEYWORDS_BY_TYPE, Node, Types};
 const CALLS_PER_LEVEL: usize = 4;
 const ALL_TYPES: [&str; 6] = ["null", "boolean", "number", "string", "array", "object"];
 /// Keywords whose effect cannot be told from a derived schema.
-const CONDITIONS: [&str; 6] =
-    ["not", "if", "unevaluatedProperties", "unevaluatedItems", "$recursiveRef", "$dynamicRef"];
+const CONDITIONS: [&str; 6] = [
+    "not",
+    "if",
+    "unevaluatedProperties",
+    "unevaluatedItems",
+    "$recursiveRef",
+    "$dynamicRef",
+];
 
 /// What the check takes into account.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,17 +39,30 @@ pub(crate) fn check_accepts(
     limits: &Limits,
 ) -> Result<()> {
     let (registered, derived) = (Index::new(registered, limits), Index::new(derived, limits));
-    let mut check = Check { limits, rigour, verdicts: HashMap::default(), calls: 0 };
-    check.accepts(registered.root(), Some(derived.root())).map_err(|refusal| {
-        let error = match refusal {
-            Refusal::Keyword { node, keyword, problem } => node.fault(keyword, problem),
-            Refusal::Fault(error) => return error,
-        };
-        error.context("it does not accept all that the data's schema allows").with_help(
-            "register a schema that fits, or turn off `latest.compatibility.strict` or \
+    let mut check = Check {
+        limits,
+        rigour,
+        verdicts: HashMap::default(),
+        calls: 0,
+    };
+    check
+        .accepts(registered.root(), Some(derived.root()))
+        .map_err(|refusal| {
+            let error = match refusal {
+                Refusal::Keyword {
+                    node,
+                    keyword,
+                    problem,
+                } => node.fault(keyword, problem),
+                Refusal::Fault(error) => return error,
+            };
+            error
+                .context("it does not accept all that the data's schema allows")
+                .with_help(
+                    "register a schema that fits, or turn off `latest.compatibility.strict` or \
              `id.compatibility.strict`",
-        )
-    })
+                )
+        })
 }
 
 struct Check<'d> {
@@ -59,7 +78,11 @@ type Verdict<'d> = Result<(), Refusal<'d>>;
 /// Most refusals concern a branch that is passed over, so their place is not looked up yet.
 #[derive(Clone)]
 enum Refusal<'d> {
-    Keyword { node: Node<'d>, keyword: &'d str, problem: String },
+    Keyword {
+        node: Node<'d>,
+        keyword: &'d str,
+        problem: String,
+    },
     Fault(Error),
 }
 
@@ -70,7 +93,11 @@ impl From<Error> for Refusal<'_> {
 }
 
 fn refuse<'d>(node: Node<'d>, keyword: &'d str, problem: impl Into<String>) -> Verdict<'d> {
-    Err(Refusal::Keyword { node, keyword, problem: problem.into() })
+    Err(Refusal::Keyword {
+        node,
+        keyword,
+        problem: problem.into(),
+    })
 }
 
 impl<'d> Check<'d> {
@@ -97,10 +124,12 @@ impl<'d> Check<'d> {
         self.limits.check_nesting(self.calls / CALLS_PER_LEVEL)?;
         self.calls += 1;
         let verdict = match ours.map(|ours| ours.list("oneOf")).transpose()?.flatten() {
-            Some(branches) => {
-                branches.into_iter().try_for_each(|ours| self.accepts(theirs, Some(ours)))
-            }
-            None => self.combinations(theirs, ours).and_then(|()| self.values(theirs, ours)),
+            Some(branches) => branches
+                .into_iter()
+                .try_for_each(|ours| self.accepts(theirs, Some(ours))),
+            None => self
+                .combinations(theirs, ours)
+                .and_then(|()| self.values(theirs, ours)),
         };
         self.calls -= 1;
         self.verdicts.insert(pair, verdict.clone());
@@ -118,9 +147,14 @@ impl<'d> Check<'d> {
             self.accepts(part, ours)?;
         }
         for keyword in ["oneOf", "anyOf"] {
-            let Some(branches) = theirs.list(keyword)? else { continue };
+            let Some(branches) = theirs.list(keyword)? else {
+                continue;
+            };
             let our_types = ours.map_or(Types::ALL, Node::types) & !Types::NULL;
-            let rivals = branches.iter().filter(|branch| branch.types().meets(our_types)).count();
+            let rivals = branches
+                .iter()
+                .filter(|branch| branch.types().meets(our_types))
+                .count();
             if self.rigour == Rigour::Validation && keyword == "oneOf" && rivals > 1 {
                 return refuse(theirs, keyword, "has branches that may overlap");
             }
@@ -193,21 +227,34 @@ impl<'d> Check<'d> {
 fn check_type<'d>(theirs: Node<'d>, name: &str, rigour: Rigour) -> Verdict<'d> {
     let family = if name == "integer" { "number" } else { name };
     if let Some(allowed) = theirs.get("type") {
-        let mut names =
-            allowed.items().chain([allowed]).filter_map(|allowed| allowed.json.as_str());
+        let mut names = allowed
+            .items()
+            .chain([allowed])
+            .filter_map(|allowed| allowed.json.as_str());
         if !names.any(|allowed| allowed == name || allowed == family) {
             return refuse(theirs, "type", format!("does not allow the type {name}"));
         }
     }
-    let keywords = KEYWORDS_BY_TYPE.iter().filter(|(owner, _)| *owner == family);
-    let mut keywords = keywords.flat_map(|(_, keywords)| *keywords).filter(|&&it| match it {
-        "format" => rigour == Rigour::Validation && theirs.draft() <= Draft::V7,
-        "required" => rigour != Rigour::JavaIfPresent,
-        _ => true,
-    });
-    match keywords.find(|keyword| theirs.get(keyword).is_some_and(|it| is_bound(keyword, it.json)))
-    {
-        Some(keyword) => refuse(theirs, keyword, "is a constraint that the data's schema lacks"),
+    let keywords = KEYWORDS_BY_TYPE
+        .iter()
+        .filter(|(owner, _)| *owner == family);
+    let mut keywords = keywords
+        .flat_map(|(_, keywords)| *keywords)
+        .filter(|&&it| match it {
+            "format" => rigour == Rigour::Validation && theirs.draft() <= Draft::V7,
+            "required" => rigour != Rigour::JavaIfPresent,
+            _ => true,
+        });
+    match keywords.find(|keyword| {
+        theirs
+            .get(keyword)
+            .is_some_and(|it| is_bound(keyword, it.json))
+    }) {
+        Some(keyword) => refuse(
+            theirs,
+            keyword,
+            "is a constraint that the data's schema lacks",
+        ),
         None => Ok(()),
     }
 }

@@ -30,7 +30,10 @@ pub(crate) struct Gatherer<'d> {
 
 impl<'d> Group<'d> {
     pub(crate) fn of(schema: Node<'d>) -> Self {
-        Self { certain: vec![schema], possible: Vec::new() }
+        Self {
+            certain: vec![schema],
+            possible: Vec::new(),
+        }
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = Node<'d>> + Clone {
@@ -45,23 +48,36 @@ impl<'d> Group<'d> {
     pub(crate) fn expanded(&self, types: Types) -> Result<Self> {
         let mut gatherer = Gatherer::new(Reach::Whole(types));
         let certain = gatherer.certain(&self.certain)?;
-        Ok(Self { possible: gatherer.possible(&certain, &self.possible)?, certain })
+        Ok(Self {
+            possible: gatherer.possible(&certain, &self.possible)?,
+            certain,
+        })
     }
 
     /// The types that no certain schema rules out.
     pub(crate) fn types(&self) -> Types {
-        self.certain.iter().fold(Types::ALL, |types, schema| types & schema.types())
+        self.certain
+            .iter()
+            .fold(Types::ALL, |types, schema| types & schema.types())
     }
 
     /// Of an expanded group: the schemas under `properties` of one name.
     pub(crate) fn property(&self, name: &str) -> Result<Self> {
-        self.inner(|schema| (schema.get("properties").and_then(|it| it.get(name)), Vec::new()))
+        self.inner(|schema| {
+            (
+                schema.get("properties").and_then(|it| it.get(name)),
+                Vec::new(),
+            )
+        })
     }
 
     /// Of an expanded group: the schemas of the members that `properties` does not name.
     pub(crate) fn other_members(&self) -> Result<Self> {
         self.inner(|schema| {
-            let patterns = schema.get("patternProperties").into_iter().flat_map(Node::members);
+            let patterns = schema
+                .get("patternProperties")
+                .into_iter()
+                .flat_map(Node::members);
             let mut some: Vec<_> = patterns.map(|(_, values)| values).collect();
             let mut others = schema.get("additionalProperties");
             some.extend(others.take_if(|_| !some.is_empty()));
@@ -73,8 +89,13 @@ impl<'d> Group<'d> {
     /// Of an expanded group: the schemas of an array's items.
     pub(crate) fn items(&self) -> Result<Self> {
         self.inner(|schema| {
-            let mut some: Vec<_> = schema.each("prefixItems").chain(schema.each("items")).collect();
-            let mut items = schema.get("items").filter(|items| items.json.as_array().is_none());
+            let mut some: Vec<_> = schema
+                .each("prefixItems")
+                .chain(schema.each("items"))
+                .collect();
+            let mut items = schema
+                .get("items")
+                .filter(|items| items.json.as_array().is_none());
             if !some.is_empty() {
                 some.extend(items.take().or(schema.get("additionalItems")));
             }
@@ -116,12 +137,18 @@ impl<'d> Group<'d> {
 
 impl<'d> Gatherer<'d> {
     pub(crate) fn new(reach: Reach) -> Self {
-        Self { reach, seen: HashSet::default(), found: Vec::new() }
+        Self {
+            reach,
+            seen: HashSet::default(),
+            found: Vec::new(),
+        }
     }
 
     /// The schemas and what they lead to unconditionally, each after its own parts.
     pub(crate) fn certain(&mut self, schemas: &[Node<'d>]) -> Result<Vec<Node<'d>>> {
-        schemas.iter().try_for_each(|&schema| self.add(schema, false, 1))?;
+        schemas
+            .iter()
+            .try_for_each(|&schema| self.add(schema, false, 1))?;
         Ok(std::mem::take(&mut self.found))
     }
 
@@ -131,8 +158,12 @@ impl<'d> Gatherer<'d> {
         certain: &[Node<'d>],
         others: &[Node<'d>],
     ) -> Result<Vec<Node<'d>>> {
-        certain.iter().try_for_each(|&schema| self.add_branches(schema, 1))?;
-        others.iter().try_for_each(|&schema| self.add(schema, true, 1))?;
+        certain
+            .iter()
+            .try_for_each(|&schema| self.add_branches(schema, 1))?;
+        others
+            .iter()
+            .try_for_each(|&schema| self.add(schema, true, 1))?;
         Ok(self.found)
     }
 
@@ -143,9 +174,10 @@ impl<'d> Gatherer<'d> {
         }
         schema.limits().check_nesting(level.div_ceil(2))?;
         let (target, has_siblings) = match self.reach {
-            Reach::Mapped { siblings_from } => {
-                (schema.target()?, siblings_from.is_some_and(|first| schema.draft() >= first))
-            }
+            Reach::Mapped { siblings_from } => (
+                schema.target()?,
+                siblings_from.is_some_and(|first| schema.draft() >= first),
+            ),
             Reach::Whole(_) => (schema.target().ok().flatten(), true),
         };
         if let Some(target) = target {
@@ -158,26 +190,38 @@ impl<'d> Gatherer<'d> {
             self.add(part, with_branches, level + 1)?;
         }
         self.found.push(schema);
-        if with_branches { self.add_branches(schema, level) } else { Ok(()) }
+        if with_branches {
+            self.add_branches(schema, level)
+        } else {
+            Ok(())
+        }
     }
 
     fn add_branches(&mut self, schema: Node<'d>, level: usize) -> Result<()> {
         let lists = schema.each("oneOf").chain(schema.each("anyOf"));
-        let mut branches: Vec<_> =
-            lists.chain(schema.get("then")).chain(schema.get("else")).collect();
+        let mut branches: Vec<_> = lists
+            .chain(schema.get("then"))
+            .chain(schema.get("else"))
+            .collect();
         if let Reach::Whole(_) = self.reach {
             let named = ["dependencies", "dependentSchemas"].map(|keyword| schema.get(keyword));
             let dependent = named.into_iter().flatten().flat_map(Node::members);
             branches.extend(dependent.map(|(_, it)| it).chain(schema.get("if")));
         }
-        branches.into_iter().try_for_each(|branch| self.add(branch, true, level + 1))
+        branches
+            .into_iter()
+            .try_for_each(|branch| self.add(branch, true, level + 1))
     }
 
     /// The branches that are alone in allowing the value's type, as beside `null`.
     fn only_branches(&self, schema: Node<'d>) -> Vec<Node<'d>> {
-        let Reach::Whole(_) = self.reach else { return Vec::new() };
+        let Reach::Whole(_) = self.reach else {
+            return Vec::new();
+        };
         let only = |keyword| {
-            let mut branches = schema.each(keyword).filter(|&branch| self.may_apply(branch));
+            let mut branches = schema
+                .each(keyword)
+                .filter(|&branch| self.may_apply(branch));
             branches.next().filter(|_| branches.next().is_none())
         };
         ["oneOf", "anyOf"].into_iter().filter_map(only).collect()

@@ -6,8 +6,15 @@ use converter_core::internal::json::Json;
 use super::{Draft, Node};
 
 /// The keywords that apply other schemas to the same value.
-const COMBINING: [&str; 7] =
-    ["$ref", "allOf", "oneOf", "anyOf", "if", "dependencies", "dependentSchemas"];
+const COMBINING: [&str; 7] = [
+    "$ref",
+    "allOf",
+    "oneOf",
+    "anyOf",
+    "if",
+    "dependencies",
+    "dependentSchemas",
+];
 /// Those that describe its members or items.
 const DESCRIBING: [&str; 7] = [
     "properties",
@@ -22,8 +29,13 @@ const DESCRIBING: [&str; 7] = [
 impl<'d> Node<'d> {
     /// The members of `properties`, in the order of the text.
     pub(crate) fn properties(self) -> Result<Vec<(&'d str, Self)>> {
-        let Some(properties) = self.get("properties") else { return Ok(Vec::new()) };
-        properties.json.as_object().ok_or_else(|| self.fault("properties", "must be an object"))?;
+        let Some(properties) = self.get("properties") else {
+            return Ok(Vec::new());
+        };
+        properties
+            .json
+            .as_object()
+            .ok_or_else(|| self.fault("properties", "must be an object"))?;
         self.spend(properties.members().map(|(name, _)| name.len() + 1).sum())?;
         Ok(properties.members().collect())
     }
@@ -31,7 +43,9 @@ impl<'d> Node<'d> {
     /// The values that `const` or `enum` allow, if either is there.
     pub(crate) fn symbols(self) -> Result<Option<Vec<Self>>> {
         let constant = self.get("const").filter(|_| self.draft() > Draft::V4);
-        Ok(self.list("enum")?.or(constant.map(|constant| vec![constant])))
+        Ok(self
+            .list("enum")?
+            .or(constant.map(|constant| vec![constant])))
     }
 
     pub(crate) fn required(self) -> impl Iterator<Item = &'d str> {
@@ -53,6 +67,9 @@ impl<'d> Node<'d> {
 
     /// Whether another keyword than this leads to further schemas.
     pub(crate) fn has_structure_besides(self, keyword: &str) -> bool {
-        COMBINING.iter().chain(&DESCRIBING).any(|other| *other != keyword && self.has(other))
+        COMBINING
+            .iter()
+            .chain(&DESCRIBING)
+            .any(|other| *other != keyword && self.has(other))
     }
 }

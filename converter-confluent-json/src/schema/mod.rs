@@ -53,7 +53,11 @@ impl Document {
                 error.context(format!("reference {}", Quoted(&dependency.name)))
             })?;
             let draft = Draft::of(&json).unwrap_or(document.sources[0].draft);
-            document.sources.push(Source { name: dependency.name.clone(), json, draft });
+            document.sources.push(Source {
+                name: dependency.name.clone(),
+                json,
+                draft,
+            });
         }
         Ok(document)
     }
@@ -61,7 +65,13 @@ impl Document {
     /// A schema without references.
     pub(crate) fn of(json: Json) -> Self {
         let draft = Draft::of(&json).unwrap_or(Draft::V7);
-        Self { sources: vec![Source { name: String::new(), json, draft }] }
+        Self {
+            sources: vec![Source {
+                name: String::new(),
+                json,
+                draft,
+            }],
+        }
     }
 
     pub(crate) fn json(&self) -> &Json {
@@ -72,7 +82,10 @@ impl Document {
 impl Draft {
     fn of(schema: &Json) -> Option<Self> {
         let (_, address) = schema.get("$schema")?.as_str()?.split_once("://")?;
-        match address.trim_end_matches('#').strip_prefix("json-schema.org/")? {
+        match address
+            .trim_end_matches('#')
+            .strip_prefix("json-schema.org/")?
+        {
             "draft-04/schema" => Some(Self::V4),
             "draft-06/schema" => Some(Self::V6),
             "draft-07/schema" => Some(Self::V7),
@@ -120,7 +133,17 @@ impl Holds {
 
 /// The keywords that constrain the values of just one type, and so imply it where none is given.
 pub(crate) const KEYWORDS_BY_TYPE: [(&str, &[&str]); 4] = [
-    ("array", &["items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains"]),
+    (
+        "array",
+        &[
+            "items",
+            "prefixItems",
+            "minItems",
+            "maxItems",
+            "uniqueItems",
+            "contains",
+        ],
+    ),
     (
         "object",
         &[
@@ -136,6 +159,15 @@ pub(crate) const KEYWORDS_BY_TYPE: [(&str, &[&str]); 4] = [
             "dependentSchemas",
         ],
     ),
-    ("number", &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]),
+    (
+        "number",
+        &[
+            "minimum",
+            "maximum",
+            "exclusiveMinimum",
+            "exclusiveMaximum",
+            "multipleOf",
+        ],
+    ),
     ("string", &["minLength", "maxLength", "pattern", "format"]),
 ];

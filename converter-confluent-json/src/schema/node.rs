@@ -56,13 +56,21 @@ impl<'d> Index<'d> {
             spent: Cell::new(0),
         };
         for (position, source) in document.sources.iter().enumerate() {
-            index.add(index.resources.source(position), &source.json, Holds::Schemas);
+            index.add(
+                index.resources.source(position),
+                &source.json,
+                Holds::Schemas,
+            );
         }
         index
     }
 
     pub(crate) fn root(&'d self) -> Node<'d> {
-        Node { json: self.document.json(), source: 0, index: self }
+        Node {
+            json: self.document.json(),
+            source: 0,
+            index: self,
+        }
     }
 
     /// Counts work, in bytes of the schema with its reuse written out.
@@ -84,8 +92,10 @@ impl<'d> Index<'d> {
         for item in json.as_array().unwrap_or_default() {
             self.add(resource, item, holds);
         }
-        let (members, source) =
-            (json.as_object().unwrap_or_default(), &self.document.sources[resource.source]);
+        let (members, source) = (
+            json.as_object().unwrap_or_default(),
+            &self.document.sources[resource.source],
+        );
         if holds == Holds::Schemas && !members.is_empty() {
             resource = self.resources.enter(json, resource, source.draft);
             self.has_indexes |= json.get("connect.index").is_some();
@@ -158,12 +168,17 @@ impl<'d> Node<'d> {
     }
 
     pub(crate) fn is_false(self, keyword: &str) -> bool {
-        self.get(keyword).is_some_and(|value| value.json.as_bool() == Some(false))
+        self.get(keyword)
+            .is_some_and(|value| value.json.as_bool() == Some(false))
     }
 
     /// An array's items.
     pub(crate) fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
-        self.json.as_array().unwrap_or_default().iter().map(move |json| Self { json, ..self })
+        self.json
+            .as_array()
+            .unwrap_or_default()
+            .iter()
+            .map(move |json| Self { json, ..self })
     }
 
     /// An object's members.
@@ -174,8 +189,12 @@ impl<'d> Node<'d> {
 
     /// The items under a keyword such as `oneOf`, if it is there.
     pub(crate) fn list(self, keyword: &str) -> Result<Option<Vec<Self>>> {
-        let Some(list) = self.get(keyword) else { return Ok(None) };
-        list.json.as_array().ok_or_else(|| self.fault(keyword, "must be an array"))?;
+        let Some(list) = self.get(keyword) else {
+            return Ok(None);
+        };
+        list.json
+            .as_array()
+            .ok_or_else(|| self.fault(keyword, "must be an array"))?;
         self.index.spend(list.items().len())?;
         Ok(Some(list.items().collect()))
     }
@@ -214,12 +233,18 @@ impl<'d> Node<'d> {
 
     /// Where the reference under a keyword leads. Nothing is ever fetched.
     pub(crate) fn follow(self, keyword: &str) -> Result<Self> {
-        let reference =
-            self.text(keyword).ok_or_else(|| self.fault(keyword, "must be a string"))?;
+        let reference = self
+            .text(keyword)
+            .ok_or_else(|| self.fault(keyword, "must be a string"))?;
         self.index.spend(reference.len())?;
         let (name, fragment) = reference.split_once('#').unwrap_or((reference, ""));
-        let Index { resources, nested, .. } = self.index;
-        let from = nested.get(&self.address()).copied().unwrap_or(resources.source(self.source));
+        let Index {
+            resources, nested, ..
+        } = self.index;
+        let from = nested
+            .get(&self.address())
+            .copied()
+            .unwrap_or(resources.source(self.source));
         let candidates = resources.named(name, from);
         if candidates.is_empty() {
             let problem = format_args!("names {}, which the registry did not supply", Quoted(name));
@@ -228,15 +253,24 @@ impl<'d> Node<'d> {
         }
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
         let target = candidates.into_iter().find_map(|resource| {
-            let root = Self { json: resource.json, source: resource.source, ..self };
+            let root = Self {
+                json: resource.json,
+                source: resource.source,
+                ..self
+            };
             match fragment.strip_prefix('/') {
                 _ if fragment.is_empty() => Some(root),
                 Some(pointer) => pointer.split('/').try_fold(root, Self::step),
-                None => resources.anchor(resource, &fragment).map(|json| Self { json, ..root }),
+                None => resources
+                    .anchor(resource, &fragment)
+                    .map(|json| Self { json, ..root }),
             }
         });
         target.ok_or_else(|| {
-            self.fault(keyword, format_args!("finds nothing at {}", Quoted(reference)))
+            self.fault(
+                keyword,
+                format_args!("finds nothing at {}", Quoted(reference)),
+            )
         })
     }
 
@@ -251,8 +285,10 @@ impl<'d> Node<'d> {
         let Source { name, json, .. } = self.own_source();
         let mut steps = Vec::new();
         find(json, self.json, &mut steps);
-        Quoted(&steps.iter().rfold(format!("{name}#"), |pointer, step| format!("{pointer}/{step}")))
-            .to_string()
+        Quoted(&steps.iter().rfold(format!("{name}#"), |pointer, step| {
+            format!("{pointer}/{step}")
+        }))
+        .to_string()
     }
 
     fn own_source(self) -> &'d Source {
@@ -293,9 +329,10 @@ fn address(json: &Json) -> usize {
 fn find(json: &Json, wanted: &Json, steps: &mut Vec<String>) -> bool {
     let step = match json {
         _ if std::ptr::eq(json, wanted) => return true,
-        Json::Array(items) => {
-            items.iter().position(|item| find(item, wanted, steps)).map(|at| at.to_string())
-        }
+        Json::Array(items) => items
+            .iter()
+            .position(|item| find(item, wanted, steps))
+            .map(|at| at.to_string()),
         Json::Object(members) => (members.iter().find(|(_, value)| find(value, wanted, steps)))
             .map(|(name, _)| name.replace('~', "~0").replace('/', "~1")),
         _ => None,

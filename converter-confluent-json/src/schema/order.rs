@@ -11,7 +11,9 @@ pub(crate) fn sort_as_members<T>(items: &mut [T], name: impl Fn(&T) -> Option<&s
 /// Sorts `connect.parameters`, which pass through a second table of just the size that they need.
 pub(crate) fn sort_as_parameters<T>(parameters: &mut [(&str, T)]) {
     sort_as_members(parameters, |(name, _)| Some(name));
-    sort_into(buckets_for(parameters.len()), parameters, |(name, _)| Some(name));
+    sort_into(buckets_for(parameters.len()), parameters, |(name, _)| {
+        Some(name)
+    });
 }
 
 fn sort_into<T>(buckets: usize, items: &mut [T], name: impl Fn(&T) -> Option<&str>) {

@@ -36,9 +36,15 @@ impl<'d> Resources<'d> {
         let mut resources = Self::default();
         let default_base = Url::parse(DEFAULT_BASE).ok();
         for (position, source) in document.sources.iter().enumerate() {
-            let resource = Resource { json: &source.json, source: position, position };
+            let resource = Resource {
+                json: &source.json,
+                source: position,
+                position,
+            };
             let named = join(default_base.as_ref(), &source.name);
-            let id = ["$id", "id"].iter().find_map(|name| source.json.get(name)?.as_str());
+            let id = ["$id", "id"]
+                .iter()
+                .find_map(|name| source.json.get(name)?.as_str());
             let uri = id.and_then(|id| join(named.as_ref(), id)).or(named);
             resources.add(resource, uri);
             resources.by_reference.insert(&source.name, resource);
@@ -59,12 +65,19 @@ impl<'d> Resources<'d> {
     ) -> Resource<'d> {
         let mut current = outer;
         let text = |keyword| json.get(keyword).and_then(Json::as_str);
-        for (keyword, id) in ["$id", "id"].into_iter().filter_map(|it| Some((it, text(it)?))) {
+        for (keyword, id) in ["$id", "id"]
+            .into_iter()
+            .filter_map(|it| Some((it, text(it)?)))
+        {
             let (name, anchor) = id.split_once('#').unwrap_or((id, ""));
             if !name.is_empty() {
                 let mut resource = outer;
                 if !std::ptr::eq(json, outer.json) {
-                    resource = Resource { json, position: self.all.len(), ..outer };
+                    resource = Resource {
+                        json,
+                        position: self.all.len(),
+                        ..outer
+                    };
                     self.add(resource, join(self.all[outer.position].1.as_ref(), name));
                 }
                 self.by_id.entry(name).or_insert(resource);
@@ -89,7 +102,9 @@ impl<'d> Resources<'d> {
         }
         let by_uri = |base: usize| {
             let uri = join(self.all[base].1.as_ref(), name)?;
-            self.by_reference.get(uri.as_str()).or(self.by_uri.get(&uri))
+            self.by_reference
+                .get(uri.as_str())
+                .or(self.by_uri.get(&uri))
         };
         let relative = name.trim_start_matches("./");
         let found = [
@@ -105,7 +120,9 @@ impl<'d> Resources<'d> {
 
     pub(super) fn anchor(&self, resource: Resource<'d>, name: &str) -> Option<&'d Json> {
         let [own, any] = &self.anchors;
-        own.get(&(resource.position, name)).or(any.get(&(resource.source, name))).copied()
+        own.get(&(resource.position, name))
+            .or(any.get(&(resource.source, name)))
+            .copied()
     }
 
     fn add(&mut self, resource: Resource<'d>, uri: Option<Url>) {
@@ -117,8 +134,12 @@ impl<'d> Resources<'d> {
 
     fn add_anchor(&mut self, name: &'d str, json: &'d Json, resource: Resource<'d>) {
         if !name.is_empty() {
-            self.anchors[0].entry((resource.position, name)).or_insert(json);
-            self.anchors[1].entry((resource.source, name)).or_insert(json);
+            self.anchors[0]
+                .entry((resource.position, name))
+                .or_insert(json);
+            self.anchors[1]
+                .entry((resource.source, name))
+                .or_insert(json);
         }
     }
 }

@@ -64,7 +64,10 @@ impl Node<'_> {
     /// The type that keywords such as `properties` or `minimum` are meant for.
     pub(crate) fn implied_type(self) -> Option<&'static str> {
         let is_implied = |keywords: &[&str]| keywords.iter().any(|keyword| self.has(keyword));
-        KEYWORDS_BY_TYPE.iter().find(|(_, keywords)| is_implied(keywords)).map(|&(name, _)| name)
+        KEYWORDS_BY_TYPE
+            .iter()
+            .find(|(_, keywords)| is_implied(keywords))
+            .map(|&(name, _)| name)
     }
 
     fn types_after(self, steps: usize) -> Types {
@@ -92,16 +95,26 @@ impl Node<'_> {
             return types;
         }
         if let Some(names) = self.get("type") {
-            let names = names.items().chain([names]).filter_map(|name| name.json.as_str());
+            let names = names
+                .items()
+                .chain([names])
+                .filter_map(|name| name.json.as_str());
             types = types & names.map(Types::named).collect();
         }
         if let Ok(Some(symbols)) = self.symbols() {
-            types = types & symbols.iter().map(|symbol| Types::of_value(symbol.json)).collect();
+            types = types
+                & symbols
+                    .iter()
+                    .map(|symbol| Types::of_value(symbol.json))
+                    .collect();
         }
         for part in self.each("allOf") {
             types = types & of(part);
         }
-        for branches in ["oneOf", "anyOf"].into_iter().filter_map(|keyword| self.get(keyword)) {
+        for branches in ["oneOf", "anyOf"]
+            .into_iter()
+            .filter_map(|keyword| self.get(keyword))
+        {
             types = types & branches.items().map(of).collect();
         }
         match (self.has("if"), self.get("then"), self.get("else")) {

@@ -36,7 +36,11 @@ pub(super) enum Fit {
 
 impl Guard {
     pub(crate) fn of_types(types: Types) -> Self {
-        Self { types, symbols: None, tags: HashMap::default() }
+        Self {
+            types,
+            symbols: None,
+            tags: HashMap::default(),
+        }
     }
 
     /// With `has_rival`, another branch takes objects too, so that tags matter.
@@ -49,17 +53,31 @@ impl Guard {
     }
 
     fn of(group: &Group<'_>, levels: usize) -> Result<Self> {
-        let group = Group { possible: Vec::new(), ..group.expanded(Types::ALL)? };
+        let group = Group {
+            possible: Vec::new(),
+            ..group.expanded(Types::ALL)?
+        };
         let mut guard = Self::of_types(Types::ALL);
-        let lists = group.iter().filter_map(|schema| schema.symbols().ok().flatten());
+        let lists = group
+            .iter()
+            .filter_map(|schema| schema.symbols().ok().flatten());
         if let Some(fewest) = lists.min_by_key(Vec::len) {
             let strings = fewest.iter().filter_map(|symbol| symbol.json.as_str());
             let is_scalar =
                 |it: &&Json| matches!(it, Json::Null | Json::Boolean(_) | Json::Number(_));
-            let others = fewest.iter().map(|symbol| symbol.json).filter(is_scalar).cloned();
-            fewest.iter().try_for_each(|it| it.spend(it.json.as_str().map_or(0, str::len)))?;
+            let others = fewest
+                .iter()
+                .map(|symbol| symbol.json)
+                .filter(is_scalar)
+                .cloned();
+            fewest
+                .iter()
+                .try_for_each(|it| it.spend(it.json.as_str().map_or(0, str::len)))?;
             let strings = strings.map(Box::from).collect();
-            guard.symbols = Some(Symbols { strings, others: others.collect() });
+            guard.symbols = Some(Symbols {
+                strings,
+                others: others.collect(),
+            });
         }
         let properties = group.iter().filter_map(|schema| schema.get("properties"));
         for (name, _) in properties.filter(|_| levels > 0).flat_map(Node::members) {
@@ -99,7 +117,11 @@ impl Guard {
                 symbols.others.iter().any(|symbol| is_spelled(symbol, text))
             }
         };
-        Ok(if is_symbol { Fit::Yes } else { Fit::OtherSymbol })
+        Ok(if is_symbol {
+            Fit::Yes
+        } else {
+            Fit::OtherSymbol
+        })
     }
 
     fn fit_tags(&self, reader: &mut Reader<'_>, limits: &Limits) -> Result<Fit> {
@@ -123,6 +145,8 @@ fn is_spelled(symbol: &Json, text: &str) -> bool {
         (Json::Null, ..) => text == "null",
         (Json::Boolean(value), ..) => text.parse() == Ok(*value),
         (_, Some(symbol), Ok(integer)) => symbol == integer,
-        _ => text.parse::<f64>().is_ok_and(|number| symbol.as_number() == Some(number)),
+        _ => text
+            .parse::<f64>()
+            .is_ok_and(|number| symbol.as_number() == Some(number)),
     }
 }

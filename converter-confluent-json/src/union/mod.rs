@@ -88,24 +88,45 @@ impl Union {
         let members: Vec<_> = schema.fields().map(spelled).collect();
         let is_mixed = |wanted: Types| {
             let mut alike = members.iter().filter(|(types, _)| types.meets(wanted));
-            alike.next().is_some_and(|first| alike.any(|other| other.1 != first.1))
+            alike
+                .next()
+                .is_some_and(|first| alike.any(|other| other.1 != first.1))
         };
-        let mixed = [Types::BOOLEAN, Types::NUMBER, Types::STRING, Types::ARRAY, Types::OBJECT];
+        let mixed = [
+            Types::BOOLEAN,
+            Types::NUMBER,
+            Types::STRING,
+            Types::ARRAY,
+            Types::OBJECT,
+        ];
         let mixed: Types = mixed.into_iter().filter(|&types| is_mixed(types)).collect();
         let is_ambiguous = |types: Types| types.meets(mixed) && !allowed.contains(Loss::GUESS);
         Self {
             schema: schema.to_schema(),
-            slots: schema.fields().map(|field| compiler.slot(field.schema())).collect(),
-            types: schema.fields().map(|field| field.schema().base_type()).collect(),
+            slots: schema
+                .fields()
+                .map(|field| compiler.slot(field.schema()))
+                .collect(),
+            types: schema
+                .fields()
+                .map(|field| field.schema().base_type())
+                .collect(),
             guards,
-            are_ambiguous: members.iter().map(|&(types, _)| is_ambiguous(types)).collect(),
+            are_ambiguous: members
+                .iter()
+                .map(|&(types, _)| is_ambiguous(types))
+                .collect(),
         }
     }
 
     fn read_member(&self, decoder: &mut Decoder<'_, '_>) -> Result<(usize, Value)> {
         let (ahead, limits) = (decoder.reader.clone(), decoder.limits());
         let order = std::iter::once_with(|| {
-            let fits: Vec<_> = self.guards.iter().map(|it| it.fit(ahead.clone(), limits)).collect();
+            let fits: Vec<_> = self
+                .guards
+                .iter()
+                .map(|it| it.fit(ahead.clone(), limits))
+                .collect();
             let fit = move |index: usize| fits.get(index).copied().unwrap_or(Fit::Yes);
             let preferred = self.preferred(ahead.clone(), |index| fit(index) == Fit::Yes, limits);
             let indexes = |wanted| (0..self.slots.len()).map(move |index| (index, wanted));
@@ -152,16 +173,24 @@ impl Union {
             return simple;
         }
         let is_struct = |index: usize| self.types[index] == Type::Struct && is_candidate(index);
-        let structs = self.schema.fields().filter(|field| is_struct(field.index()));
+        let structs = self
+            .schema
+            .fields()
+            .filter(|field| is_struct(field.index()));
         let has_choice = structs.clone().nth(1).is_some();
         let declared = |schema| {
             has_choice.then(|| count_declared(schema, &mut reader.clone(), 1, limits).ok())
         };
-        structs.min_by_key(|field| Reverse(declared(field.schema()))).map(|field| field.index())
+        structs
+            .min_by_key(|field| Reverse(declared(field.schema())))
+            .map(|field| field.index())
     }
 
     fn name_of(&self, index: usize) -> &str {
-        self.schema.fields().nth(index).map_or("", |field| field.name())
+        self.schema
+            .fields()
+            .nth(index)
+            .map_or("", |field| field.name())
     }
 }
 

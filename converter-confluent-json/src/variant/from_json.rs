@@ -12,7 +12,11 @@ const MOST_DIGITS: usize = 38;
 
 /// Reads the next value as a Variant's `metadata` and `value`.
 pub(super) fn read(decoder: &mut Decoder<'_, '_>) -> Result<[Vec<u8>; 2]> {
-    let mut builder = Builder { decoder, keys: IndexSet::default(), out: Vec::new() };
+    let mut builder = Builder {
+        decoder,
+        keys: IndexSet::default(),
+        out: Vec::new(),
+    };
     builder.value(1)?;
     Ok([builder.metadata(), builder.out])
 }
@@ -63,11 +67,15 @@ impl Builder<'_, '_, '_> {
             return Ok(());
         }
         let number = self.decoder.reader.number()?;
-        let exact = number.is_finite().then(|| self.decoder.limits().decimal_from_str(number.text));
+        let exact = number
+            .is_finite()
+            .then(|| self.decoder.limits().decimal_from_str(number.text));
         // Only a double has a negative zero.
         let keeps_sign = !number.is_integer && !self.decoder.rules().allows(Loss::PRECISION);
         let has_its_sign = |exact: &Decimal| exact.is_negative() == number.text.starts_with('-');
-        let exact = exact.transpose()?.filter(|exact| !keeps_sign || has_its_sign(exact));
+        let exact = exact
+            .transpose()?
+            .filter(|exact| !keeps_sign || has_its_sign(exact));
         if exact.and_then(|exact| self.decimal(&exact)).is_none() {
             self.primitive(primitive::DOUBLE, &double(number)?.to_le_bytes());
         }
@@ -105,7 +113,8 @@ impl Builder<'_, '_, '_> {
     fn part(&mut self, start: usize, level: usize) -> Result<Range<usize>> {
         self.decoder.count(1)?;
         let offset = self.out.len() - start;
-        self.value(level + 1).map(|()| offset..self.out.len() - start)
+        self.value(level + 1)
+            .map(|()| offset..self.out.len() - start)
     }
 
     fn array(&mut self, level: usize) -> Result<()> {
@@ -113,12 +122,16 @@ impl Builder<'_, '_, '_> {
         let (start, mut items) = (self.out.len(), Vec::new());
         let mut more = self.decoder.reader.open_array()?;
         while more {
-            items.push(self.part(start, level).map_err(|error| error.at_index(items.len()))?);
+            items.push(
+                self.part(start, level)
+                    .map_err(|error| error.at_index(items.len()))?,
+            );
             more = self.decoder.reader.next_item()?;
         }
         let values = self.out.split_off(start);
         let (width, is_large) = (width_of(values.len()), items.len() > u8::MAX.into());
-        self.out.push(basic::ARRAY | (width - 1) << 2 | u8::from(is_large) << 4);
+        self.out
+            .push(basic::ARRAY | (width - 1) << 2 | u8::from(is_large) << 4);
         append_unsigned(&mut self.out, items.len(), if is_large { 4 } else { 1 });
         append_offsets(&mut self.out, items.iter().map(Range::len), width);
         self.out.extend(values);
@@ -131,7 +144,9 @@ impl Builder<'_, '_, '_> {
         let mut more = self.decoder.reader.open_object()?;
         while more {
             let (id, _) = self.keys.insert_full(self.decoder.reader.name()?);
-            let value = self.part(start, level).map_err(|error| error.in_field(&self.keys[id]))?;
+            let value = self
+                .part(start, level)
+                .map_err(|error| error.in_field(&self.keys[id]))?;
             members.push((id, value));
             more = self.decoder.reader.next_member()?;
         }
@@ -155,15 +170,19 @@ impl Builder<'_, '_, '_> {
     fn append_object(&mut self, members: &[(usize, Range<usize>)], values: &[u8]) {
         let ids = members.iter().map(|&(id, _)| id);
         let lengths = members.iter().map(|(_, value)| value.len());
-        let (id_width, width) =
-            (width_of(ids.clone().max().unwrap_or(0)), width_of(lengths.clone().sum()));
+        let (id_width, width) = (
+            width_of(ids.clone().max().unwrap_or(0)),
+            width_of(lengths.clone().sum()),
+        );
         let is_large = members.len() > u8::MAX.into();
         let widths = (width - 1) << 2 | (id_width - 1) << 4 | u8::from(is_large) << 6;
         self.out.push(basic::OBJECT | widths);
         append_unsigned(&mut self.out, members.len(), if is_large { 4 } else { 1 });
         ids.for_each(|id| append_unsigned(&mut self.out, id, id_width));
         append_offsets(&mut self.out, lengths, width);
-        members.iter().for_each(|(_, value)| self.out.extend_from_slice(&values[value.clone()]));
+        members
+            .iter()
+            .for_each(|(_, value)| self.out.extend_from_slice(&values[value.clone()]));
     }
 }
 
@@ -171,9 +190,11 @@ impl Builder<'_, '_, '_> {
 fn double(number: Number<'_>) -> Result<f64> {
     let is_exact = |&double: &f64| !number.is_finite() || float::holds(double, number.text);
     number.text.parse().ok().filter(is_exact).ok_or_else(|| {
-        Error::data(format!("a Variant cannot hold a number of more than {MOST_DIGITS} digits"))
-            .with_content(number.text)
-            .with_help("declare it as a Decimal")
+        Error::data(format!(
+            "a Variant cannot hold a number of more than {MOST_DIGITS} digits"
+        ))
+        .with_content(number.text)
+        .with_help("declare it as a Decimal")
     })
 }
 

@@ -13,7 +13,9 @@ pub(crate) struct Variant;
 impl Special for Variant {
     fn read(&self, decoder: &mut Decoder<'_, '_>) -> Result<Value> {
         decoder.count(variant::FIELDS.len())?;
-        Ok(Value::Struct(from_json::read(decoder)?.map(Value::from).into()))
+        Ok(Value::Struct(
+            from_json::read(decoder)?.map(Value::from).into(),
+        ))
     }
 
     fn write(&self, encoder: &mut Encoder<'_>, values: &[Value]) -> Result<Written> {

@@ -31,15 +31,23 @@ fn a_schema_that_doubles_at_each_level_is_read() {
 fn one_is_written_only_if_ids_keep_its_text_short() {
     let write = |has_ids: bool| {
         let schema = (0..60).fold(SchemaBuilder::int8().build().unwrap(), |half, level| {
-            let name = if has_ids { "io.confluent.connect.json.Id" } else { "level" };
-            let whole =
-                SchemaBuilder::structure().optional().parameter(name, format!("#id{level}"));
+            let name = if has_ids {
+                "io.confluent.connect.json.Id"
+            } else {
+                "level"
+            };
+            let whole = SchemaBuilder::structure()
+                .optional()
+                .parameter(name, format!("#id{level}"));
             whole.field("a", &half).field("b", &half).build().unwrap()
         });
         Topic::new(&[]).body(&Data::new(&schema, Value::Null).unwrap())
     };
     assert_eq!(write(true).unwrap(), "null");
-    assert_eq!(message(write(false)), "more than 16777216 bytes in one schema, written out");
+    assert_eq!(
+        message(write(false)),
+        "more than 16777216 bytes in one schema, written out"
+    );
 }
 
 #[test]
@@ -56,15 +64,26 @@ fn a_schema_that_is_nothing_but_itself_is_refused() {
         );
     }
     let union = r##"{"oneOf":[{"$ref":"#"},{"$ref":"#"}]}"##;
-    assert_eq!(message(read(&[], union, "1")), "more than 128 levels of nesting");
+    assert_eq!(
+        message(read(&[], union, "1")),
+        "more than 128 levels of nesting"
+    );
 }
 
 #[test]
 fn retries_in_nested_unions_do_not_multiply() {
     let branch =
         |tag| format!(r##"{{"properties":{{"inner":{{"$ref":"#"}},"tag":{{"type":"{tag}"}}}}}}"##);
-    let schema = format!(r#"{{"oneOf":[{},{}]}}"#, branch("integer"), branch("string"));
-    let payload = format!("{}null{}", r#"{"inner":"#.repeat(50), r#","tag":"s"}"#.repeat(50));
+    let schema = format!(
+        r#"{{"oneOf":[{},{}]}}"#,
+        branch("integer"),
+        branch("string")
+    );
+    let payload = format!(
+        "{}null{}",
+        r#"{"inner":"#.repeat(50),
+        r#","tag":"s"}"#.repeat(50)
+    );
     assert!(read(OPTIONAL, &schema, &payload).is_ok());
 }
 
@@ -74,15 +93,26 @@ fn nesting_is_read_and_written_up_to_its_limit() {
         let schema = r#"{"properties":{"a":"#.repeat(levels)
             + r#"{"type":"integer"}"#
             + &"}}".repeat(levels);
-        (schema, r#"{"a":"#.repeat(levels) + "1" + &"}".repeat(levels))
+        (
+            schema,
+            r#"{"a":"#.repeat(levels) + "1" + &"}".repeat(levels),
+        )
     };
     let (schema, payload) = nested(128);
     let topic = Topic::new(&[]);
-    let written = topic.encode(&read(OPTIONAL, &schema, &payload).unwrap()).unwrap();
-    assert_eq!(topic.body(&topic.decode(&written).unwrap()).unwrap(), payload);
+    let written = topic
+        .encode(&read(OPTIONAL, &schema, &payload).unwrap())
+        .unwrap();
+    assert_eq!(
+        topic.body(&topic.decode(&written).unwrap()).unwrap(),
+        payload
+    );
 
     for (schema, payload) in [nested(129), ("{}".to_owned(), nested(10_000).1)] {
-        assert_eq!(message(read(&[], &schema, &payload)), "more than 128 levels of nesting");
+        assert_eq!(
+            message(read(&[], &schema, &payload)),
+            "more than 128 levels of nesting"
+        );
     }
 }
 
@@ -90,11 +120,17 @@ fn nesting_is_read_and_written_up_to_its_limit() {
 fn defaults_count_with_all_that_is_copied_into_them() {
     let text = format!(r#"{{"type":"string","default":"{}"}}"#, "x".repeat(1000));
     let read = |nulls: usize| {
-        let schema = format!(r#"{{"items":{text},"default":[{}]}}"#, vec!["null"; nulls].join(","));
+        let schema = format!(
+            r#"{{"items":{text},"default":[{}]}}"#,
+            vec!["null"; nulls].join(",")
+        );
         read(&[("limits.schema.bytes", "50000")], &schema, "null")
     };
     assert!(read(10).is_ok());
-    assert_eq!(message(read(100)), "more than 50000 bytes in one schema, written out");
+    assert_eq!(
+        message(read(100)),
+        "more than 50000 bytes in one schema, written out"
+    );
 }
 
 #[test]
@@ -109,7 +145,10 @@ fn a_default_counts_with_the_zeros_that_it_is_padded_with() {
         )
     };
     assert!(read("1e1000").is_ok());
-    assert_eq!(message(read("1e5000")), "more than 5000 bytes in one schema, written out");
+    assert_eq!(
+        message(read("1e5000")),
+        "more than 5000 bytes in one schema, written out"
+    );
 }
 
 #[test]

@@ -40,10 +40,15 @@ impl Topic {
     }
 
     fn of(side: Side, settings: Pairs<'_>) -> Self {
-        let (registry, params) =
-            (converter_registry::in_memory(), settings.iter().copied().collect());
+        let (registry, params) = (
+            converter_registry::in_memory(),
+            settings.iter().copied().collect(),
+        );
         let converter = JsonSchemaConverter::with_registry(side, &params, Arc::clone(&registry));
-        Self { registry, converter: converter.unwrap() }
+        Self {
+            registry,
+            converter: converter.unwrap(),
+        }
     }
 
     /// Registers a schema after those that it refers to, and gives the prefix of its messages.
@@ -64,13 +69,20 @@ impl Topic {
 
     fn latest(&self, subject: &str) -> String {
         let request = VersionRequest::new(subject, &Version::Latest);
-        block_on(self.registry.by_version(&request)).unwrap().unwrap().schema.text
+        block_on(self.registry.by_version(&request))
+            .unwrap()
+            .unwrap()
+            .schema
+            .text
     }
 
     fn encode(&self, data: &Data) -> Result<Vec<u8>> {
         let (mut headers, mut out) = (Vec::new(), Vec::new());
         let mut cx = EncodeContext::new("t", &mut headers);
-        assert_eq!(block_on(self.converter.encode(&mut cx, data, &mut out))?, Encoded::Bytes);
+        assert_eq!(
+            block_on(self.converter.encode(&mut cx, data, &mut out))?,
+            Encoded::Bytes
+        );
         Ok(out)
     }
 
@@ -79,7 +91,10 @@ impl Topic {
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<Data> {
-        block_on(self.converter.decode(&mut DecodeContext::new("t", &mut Vec::new()), Some(bytes)))
+        block_on(
+            self.converter
+                .decode(&mut DecodeContext::new("t", &mut Vec::new()), Some(bytes)),
+        )
     }
 }
 
@@ -90,14 +105,20 @@ fn read(settings: Pairs<'_>, schema: &str, payload: &str) -> Result<Data> {
 
 /// The payload after it is read under a schema and written again.
 fn rewritten(settings: Pairs<'_>, schema: &str, payload: &str) -> String {
-    Topic::new(&[]).body(&read(settings, schema, payload).unwrap()).unwrap()
+    Topic::new(&[])
+        .body(&read(settings, schema, payload).unwrap())
+        .unwrap()
 }
 
 /// Connect data from `JsonConverter`'s notation, with nulls as they are.
 fn data(schema: &str, payload: &str) -> Data {
-    let params =
-        Params::new().with("replace.null.with.default", "false").with("schema.content", schema);
-    JsonConverter::new(&params).unwrap().decode_sync(Some(payload.as_bytes())).unwrap()
+    let params = Params::new()
+        .with("replace.null.with.default", "false")
+        .with("schema.content", schema);
+    JsonConverter::new(&params)
+        .unwrap()
+        .decode_sync(Some(payload.as_bytes()))
+        .unwrap()
 }
 
 /// A schema in short: `{id:int64,tags:[string]?}`, with `any` for a Variant and `(a|b)` for a union.
@@ -119,7 +140,11 @@ fn outline(schema: SchemaRef<'_>) -> String {
         }
         (Type::Array, _) => format!("[{}]", outline(schema.items().unwrap())),
         (Type::Map, _) => {
-            format!("<{},{}>", outline(schema.keys().unwrap()), outline(schema.values().unwrap()))
+            format!(
+                "<{},{}>",
+                outline(schema.keys().unwrap()),
+                outline(schema.values().unwrap())
+            )
         }
         (base_type, _) => base_type.to_string(),
     };

@@ -26,8 +26,10 @@ fn seeds() -> impl Iterator<Item = Rng> {
 
 fn mutated(json: &str, random: &mut Rng) -> String {
     let tokens: Vec<_> = TOKENS.split_whitespace().collect();
-    let mut parts: Vec<_> =
-        json.split_inclusive(['{', '}', '[', ']', ',', ':']).map(str::to_owned).collect();
+    let mut parts: Vec<_> = json
+        .split_inclusive(['{', '}', '[', ']', ',', ':'])
+        .map(str::to_owned)
+        .collect();
     for _ in 0..random.usize(1..3) {
         let at = random.usize(..parts.len());
         let end = parts[at].len() - usize::from(random.u8(..20) > 0);
@@ -38,7 +40,9 @@ fn mutated(json: &str, random: &mut Rng) -> String {
 
 /// Checks that some succeed, and that the others are data errors.
 fn check<T>(outcomes: impl Iterator<Item = Result<T>>) {
-    let kinds: Vec<_> = outcomes.map(|outcome| outcome.err().map(|error| error.kind())).collect();
+    let kinds: Vec<_> = outcomes
+        .map(|outcome| outcome.err().map(|error| error.kind()))
+        .collect();
     assert!(kinds.contains(&None) && kinds.contains(&Some(ErrorKind::Data)));
     assert!(kinds.iter().flatten().all(|&kind| kind == ErrorKind::Data));
 }
@@ -47,17 +51,27 @@ fn check<T>(outcomes: impl Iterator<Item = Result<T>>) {
 fn of_schemas() {
     let settings = ["generalized.sum.type.support", "flatten.singleton.unions"];
     check(seeds().map(|mut random| {
-        let switch =
-            (random.choice(settings).unwrap(), if random.bool() { "true" } else { "false" });
-        let validates =
-            if cfg!(feature = "validation") && random.bool() { "true" } else { "false" };
+        let switch = (
+            random.choice(settings).unwrap(),
+            if random.bool() { "true" } else { "false" },
+        );
+        let validates = if cfg!(feature = "validation") && random.bool() {
+            "true"
+        } else {
+            "false"
+        };
         let topic = Topic::new(&[OPTIONAL[0], switch, ("json.fail.invalid.schema", validates)]);
         let prefix = topic.register(&mutated(SCHEMA, &mut random), &[]);
         let data = topic.decode(&[&prefix, PAYLOAD.as_bytes()].concat())?;
-        let latest = [("auto.register.schemas", "false"), ("use.latest.version", "true")];
+        let latest = [
+            ("auto.register.schemas", "false"),
+            ("use.latest.version", "true"),
+        ];
         let strict = Topic::new(&latest);
         strict.register(&topic.latest("t-value"), &[]);
-        strict.encode(&data).or_else(|_| topic.decode(&topic.encode(&data)?).map(|_| Vec::new()))
+        strict
+            .encode(&data)
+            .or_else(|_| topic.decode(&topic.encode(&data)?).map(|_| Vec::new()))
     }));
 }
 
@@ -82,7 +96,10 @@ fn of_variants_are_written_as_json_or_not_at_all() {
         }
         let value = Value::Struct(parts.map(Value::from).into());
         let body = topic.body(&Data::from_parts(variant.schema().cloned(), value))?;
-        assert!(serde_json::from_str::<serde_json::Value>(&body).is_ok(), "{body}");
+        assert!(
+            serde_json::from_str::<serde_json::Value>(&body).is_ok(),
+            "{body}"
+        );
         Ok(())
     }));
 }

@@ -7,22 +7,46 @@ fn schemas_that_people_wrote_get_their_connect_type() {
     for (schema, payload, expected) in [
         (r#"{"type":"integer","connect.type":"int16"}"#, "1", "int16"),
         (r#"{"minimum":1}"#, "1", "float64"),
-        (r#"{"type":["null","integer"],"connect.type":"int8"}"#, "1", "int64?"),
+        (
+            r#"{"type":["null","integer"],"connect.type":"int8"}"#,
+            "1",
+            "int64?",
+        ),
         (
             r#"{"anyOf":[{"type":"string"},{"type":"null"},{"type":"boolean"}]}"#,
             "null",
             "(string|boolean)?",
         ),
-        (r#"{"allOf":[{"minimum":0},{"type":"integer"}]}"#, "1", "int64"),
+        (
+            r#"{"allOf":[{"minimum":0},{"type":"integer"}]}"#,
+            "1",
+            "int64",
+        ),
         (r#"{"enum":["a",1]}"#, r#""a""#, "string"),
         (r#"{"enum":[1,2]}"#, "1", "int64"),
         (r#"{"const":true}"#, "true", "boolean"),
-        (r#"{"$schema":"http://json-schema.org/draft-04/schema#","const":1}"#, "1", "any"),
+        (
+            r#"{"$schema":"http://json-schema.org/draft-04/schema#","const":1}"#,
+            "1",
+            "any",
+        ),
         (r#"{"type":"array"}"#, "[]", "[any]"),
         (r#"{"type":"object"}"#, "{}", "<string,any>"),
-        (r#"{"additionalProperties":{"type":"number"}}"#, "{}", "<string,float64>"),
-        (r#"{"type":"object","additionalProperties":false}"#, "{}", "{}"),
-        (r#"{"properties":{"id":true,"note":true}}"#, "{}", "{note:any,id:any}"),
+        (
+            r#"{"additionalProperties":{"type":"number"}}"#,
+            "{}",
+            "<string,float64>",
+        ),
+        (
+            r#"{"type":"object","additionalProperties":false}"#,
+            "{}",
+            "{}",
+        ),
+        (
+            r#"{"properties":{"id":true,"note":true}}"#,
+            "{}",
+            "{note:any,id:any}",
+        ),
         (
             r#"{"properties":{"a":{"connect.index":7},"b":{"connect.index":0}}}"#,
             "{}",
@@ -39,7 +63,11 @@ fn schemas_that_people_wrote_get_their_connect_type() {
             "{c:any,a:any?}",
         ),
     ] {
-        assert_eq!(outline_of(&read(&[], schema, payload).unwrap()), expected, "{schema}");
+        assert_eq!(
+            outline_of(&read(&[], schema, payload).unwrap()),
+            expected,
+            "{schema}"
+        );
     }
 }
 
@@ -50,7 +78,10 @@ fn a_schema_without_a_connect_type_names_the_keyword_and_its_place() {
             r#"{"items":[true]}"#,
             "`items` at `#/properties/a~1b` makes a tuple, which has no Connect type",
         ),
-        (r#"{"type":"date"}"#, "`type` at `#/properties/a~1b` has the unknown name `date`"),
+        (
+            r#"{"type":"date"}"#,
+            "`type` at `#/properties/a~1b` has the unknown name `date`",
+        ),
         ("false", "`false` at `#/properties/a~1b` allows no value"),
         (
             r#"{"type":"integer","default":"1"}"#,
@@ -83,8 +114,16 @@ fn a_property_may_be_missing_only_from_an_outermost_struct_unless_it_is_optional
     assert_eq!(rewritten(&[], schema, "{}"), "{}");
     let error = read(&[], schema, r#"{"p":{}}"#).unwrap_err();
     assert_eq!(error.path().as_deref(), Some("p.n"));
-    assert!(error.help().unwrap().contains("use.optional.for.nonrequired"));
-    assert_eq!(rewritten(OPTIONAL, schema, r#"{"p":{}}"#), r#"{"p":{"n":null}}"#);
+    assert!(
+        error
+            .help()
+            .unwrap()
+            .contains("use.optional.for.nonrequired")
+    );
+    assert_eq!(
+        rewritten(OPTIONAL, schema, r#"{"p":{}}"#),
+        r#"{"p":{"n":null}}"#
+    );
 }
 
 #[test]
@@ -92,7 +131,12 @@ fn an_explicit_null_can_be_kept_from_the_default() {
     let schema =
         r#"{"properties":{"f":{"oneOf":[{"type":"null"},{"type":"string","default":"d"}]}}}"#;
     let field = |is_kept, payload| {
-        let data = read(&[("ignore.default.for.nullables", is_kept)], schema, payload).unwrap();
+        let data = read(
+            &[("ignore.default.for.nullables", is_kept)],
+            schema,
+            payload,
+        )
+        .unwrap();
         data.field("f").unwrap().value().clone()
     };
     assert_eq!(field("false", r#"{"f":null}"#), "d".into());
@@ -103,12 +147,18 @@ fn an_explicit_null_can_be_kept_from_the_default() {
 #[test]
 fn an_objects_default_is_filled_from_those_of_its_properties() {
     let schema = r#"{"properties":{"n":{"type":"integer","default":1}},"default":{}}"#;
-    assert_eq!(read(&[], schema, "null").unwrap().value(), &Value::Struct(vec![Value::Int64(1)]));
+    assert_eq!(
+        read(&[], schema, "null").unwrap().value(),
+        &Value::Struct(vec![Value::Int64(1)])
+    );
 }
 
 #[test]
 fn numbers_follow_confluents_syntax() {
-    assert_eq!(rewritten(&[], r#"{"type":"number"}"#, "-Infinity"), r#""-Infinity""#);
+    assert_eq!(
+        rewritten(&[], r#"{"type":"number"}"#, "-Infinity"),
+        r#""-Infinity""#
+    );
     assert!(read(&[], r#"{"type":"integer"}"#, "007").is_err());
     assert!(read(&[], r#"{"type":"integer"}"#, "NaN").is_err());
 }
@@ -118,7 +168,9 @@ fn transferias_overflows_are_read_on_request() {
     let schema = r#"{"type":"integer","connect.type":"int8"}"#;
     assert!(read(&[], schema, "255").is_err());
     assert_eq!(
-        read(&[("dt.lenient.reading", "true")], schema, "255").unwrap().value(),
+        read(&[("dt.lenient.reading", "true")], schema, "255")
+            .unwrap()
+            .value(),
         &Value::Int8(-1)
     );
 }

@@ -19,7 +19,11 @@ fn references_lead_to_pointers_anchors_and_other_subjects() {
 #[test]
 fn a_reference_is_never_fetched() {
     assert_eq!(
-        message(read(&[], r#"{"$ref":"https://example.invalid/a.json"}"#, "1")),
+        message(read(
+            &[],
+            r#"{"$ref":"https://example.invalid/a.json"}"#,
+            "1"
+        )),
         "`$ref` at `#` names `https://example.invalid/a.json`, which the registry did not supply"
     );
 }
@@ -29,18 +33,30 @@ fn later_uses_of_a_struct_get_the_last_id_and_are_written_as_references() {
     let schema = r##"{"definitions":{"p":{"properties":{"x":{"type":"boolean"}}}},"properties":
         {"a":{"$ref":"#/definitions/p"},"b":{"$ref":"#/definitions/p"},"c":{"$ref":"#/definitions/p"}}}"##;
     let data = read(&[], schema, "{}").unwrap();
-    let ids: Vec<_> = data.schema().unwrap().fields().map(|it| it.schema().parameter(ID)).collect();
+    let ids: Vec<_> = data
+        .schema()
+        .unwrap()
+        .fields()
+        .map(|it| it.schema().parameter(ID))
+        .collect();
     assert_eq!(ids, [None, Some("#id2"), Some("#id2")]);
 
     let topic = Topic::new(&[]);
     topic.encode(&data).unwrap();
-    assert!(topic.latest("t-value").ends_with(r##""c":{"$ref":"#id2"}}}"##));
+    assert!(
+        topic
+            .latest("t-value")
+            .ends_with(r##""c":{"$ref":"#id2"}}}"##)
+    );
 }
 
 #[test]
 fn recursive_data_survives_being_written_and_read_again() {
     for (schema, payload) in [
-        (r##"{"properties":{"next":{"$ref":"#"}}}"##, r#"{"next":{"next":{"next":null}}}"#),
+        (
+            r##"{"properties":{"next":{"$ref":"#"}}}"##,
+            r#"{"next":{"next":{"next":null}}}"#,
+        ),
         (
             r##"{"properties":{"kids":{"additionalProperties":{"$ref":"#"}}}}"##,
             r#"{"kids":{"a":{"kids":{"b":{"kids":null}}}}}"#,
@@ -52,8 +68,15 @@ fn recursive_data_survives_being_written_and_read_again() {
         ),
     ] {
         let topic = Topic::new(&[]);
-        let written = topic.encode(&read(OPTIONAL, schema, payload).unwrap()).unwrap();
-        assert_eq!(Topic::new(&[]).body(&topic.decode(&written).unwrap()).unwrap(), payload);
+        let written = topic
+            .encode(&read(OPTIONAL, schema, payload).unwrap())
+            .unwrap();
+        assert_eq!(
+            Topic::new(&[])
+                .body(&topic.decode(&written).unwrap())
+                .unwrap(),
+            payload
+        );
     }
 }
 
@@ -65,7 +88,13 @@ fn a_struct_inside_itself_gets_an_id_made_up() {
     graph.define(list, SchemaBuilder::structure().field("next", next));
     let topic = Topic::new(&[]);
     topic
-        .encode(&Data::new(&graph.build(list).unwrap(), Value::Struct(vec![Value::Null])).unwrap())
+        .encode(
+            &Data::new(
+                &graph.build(list).unwrap(),
+                Value::Struct(vec![Value::Null]),
+            )
+            .unwrap(),
+        )
         .unwrap();
     assert_eq!(
         topic.latest("t-value"),

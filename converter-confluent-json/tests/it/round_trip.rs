@@ -35,26 +35,40 @@ fn scalar() -> impl Strategy<Value = Typed> {
         typed(SchemaBuilder::float64(), f64::NORMAL | f64::POSITIVE),
         typed(SchemaBuilder::string(), text()),
         typed(SchemaBuilder::bytes(), vec(any::<u8>(), 0..40)),
-        typed(SchemaBuilder::decimal(3), any::<i64>().prop_map(|it| Decimal::new(it.into(), 3))),
+        typed(
+            SchemaBuilder::decimal(3),
+            any::<i64>().prop_map(|it| Decimal::new(it.into(), 3)),
+        ),
         typed(SchemaBuilder::date(), any::<i32>().prop_map(Value::Date)),
-        typed(SchemaBuilder::time(), (0..=86_400_000).prop_map(Value::Time)),
-        typed(SchemaBuilder::timestamp(), any::<i64>().prop_map(Value::Timestamp)),
+        typed(
+            SchemaBuilder::time(),
+            (0..=86_400_000).prop_map(Value::Time),
+        ),
+        typed(
+            SchemaBuilder::timestamp(),
+            any::<i64>().prop_map(Value::Timestamp),
+        ),
     ])
 }
 
 fn maybe_optional(typed: impl Strategy<Value = Typed>) -> impl Strategy<Value = Typed> {
     (typed, any::<bool>()).prop_map(|((schema, values), is_optional)| match is_optional {
-        true => (schema.optional(), prop_oneof![Just(Value::Null), values].boxed()),
+        true => (
+            schema.optional(),
+            prop_oneof![Just(Value::Null), values].boxed(),
+        ),
         false => (schema, values),
     })
 }
 
 fn structure(fields: Vec<(String, Typed)>) -> Typed {
     let mut values = Vec::new();
-    let schema = fields.into_iter().fold(SchemaBuilder::structure(), |schema, (name, field)| {
-        values.push(field.1);
-        schema.field(format!("{}:{name}", values.len()), field.0)
-    });
+    let schema = fields
+        .into_iter()
+        .fold(SchemaBuilder::structure(), |schema, (name, field)| {
+            values.push(field.1);
+            schema.field(format!("{}:{name}", values.len()), field.0)
+        });
     typed(schema.version(1), values.prop_map(Value::Struct))
 }
 
@@ -69,26 +83,32 @@ fn with_default() -> impl Strategy<Value = Typed> {
 
 fn enumeration() -> Typed {
     let marker = "io.confluent.connect.json.Enum";
-    let schema =
-        ["a", "b"].iter().fold(SchemaBuilder::string().parameter(marker, ""), |schema, &symbol| {
-            schema.parameter(format!("{marker}.{symbol}"), symbol)
-        });
+    let schema = ["a", "b"].iter().fold(
+        SchemaBuilder::string().parameter(marker, ""),
+        |schema, &symbol| schema.parameter(format!("{marker}.{symbol}"), symbol),
+    );
     typed(schema, prop::sample::select(&["a", "b"][..]))
 }
 
 /// A string, an integer or a list, so that no two branches overlap.
 fn union((items, values): Typed) -> Typed {
     let name = "io.confluent.connect.json.OneOf";
-    let branches = [SchemaBuilder::string(), SchemaBuilder::int16(), SchemaBuilder::array(items)];
-    let schema =
-        (0..).zip(branches).fold(SchemaBuilder::structure().name(name), |union, (at, branch)| {
-            union.field(format!("{name}.field.{at}"), branch.optional())
-        });
+    let branches = [
+        SchemaBuilder::string(),
+        SchemaBuilder::int16(),
+        SchemaBuilder::array(items),
+    ];
+    let schema = (0..).zip(branches).fold(
+        SchemaBuilder::structure().name(name),
+        |union, (at, branch)| union.field(format!("{name}.field.{at}"), branch.optional()),
+    );
     let members =
         (0..3_usize, text(), any::<i16>(), vec(values, 0..3)).prop_map(|(set, text, n, items)| {
             let members = (0..).zip([text.into(), n.into(), Value::Array(items)]);
             Value::Struct(
-                members.map(|(at, member)| if at == set { member } else { Value::Null }).collect(),
+                members
+                    .map(|(at, member)| if at == set { member } else { Value::Null })
+                    .collect(),
             )
         });
     typed(schema, members)
@@ -102,7 +122,10 @@ fn data() -> impl Strategy<Value = Data> {
         maybe_optional(prop_oneof![
             vec((text(), inner.clone()), 0..5).prop_map(structure),
             inner.clone().prop_map(|(schema, items)| {
-                typed(SchemaBuilder::array(schema), vec(items, 0..3).prop_map(Value::Array))
+                typed(
+                    SchemaBuilder::array(schema),
+                    vec(items, 0..3).prop_map(Value::Array),
+                )
             }),
             inner.clone().prop_map(union),
             (keys, inner).prop_map(|(keys, values)| {

@@ -7,7 +7,10 @@ use crate::{Pairs, Topic, data, message};
 const ROW: &str = r#"{"type":"struct","fields":[{"field":"n","type":"int32"},{"field":"s","type":"string","optional":true}]}"#;
 
 fn write_under(schema: &str, settings: Pairs<'_>, data: &Data) -> Result<String> {
-    let latest = [("auto.register.schemas", "false"), ("use.latest.version", "true")];
+    let latest = [
+        ("auto.register.schemas", "false"),
+        ("use.latest.version", "true"),
+    ];
     let topic = Topic::new(&[&latest, settings].concat());
     topic.register(schema, &[]);
     topic.body(data)
@@ -35,7 +38,10 @@ fn one_that_may_refuse_a_value_fails_unless_the_check_is_off() {
             r#"{"properties":{"s":{"type":"string"}}}"#,
             "`type` at `#/properties/s` does not allow the type null",
         ),
-        (r#"{"required":["n"]}"#, "`required` at `#` is a constraint that the data's schema lacks"),
+        (
+            r#"{"required":["n"]}"#,
+            "`required` at `#` is a constraint that the data's schema lacks",
+        ),
         (
             r#"{"properties":{"n":{"maximum":9}}}"#,
             "`maximum` at `#/properties/n` is a constraint that the data's schema lacks",
@@ -63,8 +69,12 @@ fn closed_data_fits_closed_content_with_further_properties() {
     let schema =
         r#"{"properties":{"n":true,"s":true,"x":{"type":"string"}},"additionalProperties":false}"#;
     assert!(
-        write_under(schema, &[("object.additional.properties", "false")], &data(ROW, r#"{"n":7}"#))
-            .is_ok()
+        write_under(
+            schema,
+            &[("object.additional.properties", "false")],
+            &data(ROW, r#"{"n":7}"#)
+        )
+        .is_ok()
     );
 }
 

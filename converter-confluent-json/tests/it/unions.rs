@@ -25,8 +25,12 @@ fn a_value_takes_the_branch_that_suits_it_or_else_the_first_that_holds_it() {
         ("null", 7),
     ] {
         let data = read(&[], schema, payload).unwrap();
-        let Value::Struct(members) = data.value() else { panic!("{data:?}") };
-        let set: Vec<_> = (0..members.len()).filter(|&at| !members[at].is_null()).collect();
+        let Value::Struct(members) = data.value() else {
+            panic!("{data:?}")
+        };
+        let set: Vec<_> = (0..members.len())
+            .filter(|&at| !members[at].is_null())
+            .collect();
         assert_eq!(set, [expected], "{payload}");
     }
 }
@@ -35,10 +39,22 @@ fn a_value_takes_the_branch_that_suits_it_or_else_the_first_that_holds_it() {
 fn generalized_unions_are_numbered() {
     let schema =
         r#"{"properties":{"a":{"type":["string","null"]},"b":{"type":["string","integer"]}}}"#;
-    let data = read(&[("generalized.sum.type.support", "true")], schema, r#"{"b":1}"#).unwrap();
+    let data = read(
+        &[("generalized.sum.type.support", "true")],
+        schema,
+        r#"{"b":1}"#,
+    )
+    .unwrap();
     let union = data.field("b").unwrap();
     assert_eq!(union.schema().unwrap().name(), Some("connect_union_1"));
-    assert_eq!(union.field("connect_union_field_1").unwrap().as_i64().unwrap(), 1);
+    assert_eq!(
+        union
+            .field("connect_union_field_1")
+            .unwrap()
+            .as_i64()
+            .unwrap(),
+        1
+    );
 }
 
 #[test]
@@ -48,11 +64,21 @@ fn a_union_is_written_as_its_one_member() {
     let body = |schema: &str, payload| Topic::new(&[]).body(&data(schema, payload));
     assert_eq!(body(union, r#"{"n":7}"#).unwrap(), "7");
     assert_eq!(
-        body(&format!(r#"{{"type":"struct","fields":[{union}]}}"#), r#"{"u":{}}"#).unwrap(),
+        body(
+            &format!(r#"{{"type":"struct","fields":[{union}]}}"#),
+            r#"{"u":{}}"#
+        )
+        .unwrap(),
         "{}"
     );
-    assert_eq!(body(&format!(r#"{{"type":"array","items":{union}}}"#), "[{}]").unwrap(), "[null]");
-    assert_eq!(message(body(union, "{}")), "the union is required, but has no member set");
+    assert_eq!(
+        body(&format!(r#"{{"type":"array","items":{union}}}"#), "[{}]").unwrap(),
+        "[null]"
+    );
+    assert_eq!(
+        message(body(union, "{}")),
+        "the union is required, but has no member set"
+    );
     assert_eq!(
         message(body(union, r#"{"s":"a","n":7}"#)),
         "a union holds one value, but both `s` and `n` are set"

@@ -36,11 +36,20 @@ mod with_the_feature {
     fn formats_count_only_up_to_draft_7() {
         let schema = |draft| format!(r#"{{"$schema":"{draft}","type":"string","format":"date"}}"#);
         assert!(
-            read(VALIDATE, &schema("http://json-schema.org/draft-07/schema#"), r#""x""#).is_err()
+            read(
+                VALIDATE,
+                &schema("http://json-schema.org/draft-07/schema#"),
+                r#""x""#
+            )
+            .is_err()
         );
         assert!(
-            read(VALIDATE, &schema("https://json-schema.org/draft/2020-12/schema"), r#""x""#)
-                .is_ok()
+            read(
+                VALIDATE,
+                &schema("https://json-schema.org/draft/2020-12/schema"),
+                r#""x""#
+            )
+            .is_ok()
         );
     }
 
@@ -133,7 +142,10 @@ mod with_the_feature {
             ("use.latest.version", "true"),
             ("latest.compatibility.strict", "false"),
         ];
-        for schema in [r##"{"$ref":"#"}"##, r##"{"allOf":[{"$ref":"#"}],"type":"string"}"##] {
+        for schema in [
+            r##"{"$ref":"#"}"##,
+            r##"{"allOf":[{"$ref":"#"}],"type":"string"}"##,
+        ] {
             let topic = Topic::new(&unchecked);
             topic.register(schema, &[]);
             assert!(topic.encode(&Data::schemaless(1)).is_err(), "{schema}");

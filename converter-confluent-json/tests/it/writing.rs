@@ -45,7 +45,11 @@ fn the_registered_text_is_javas() {
 fn closed_content_closes_just_the_rows() {
     let row = |name| format!(r#"{{"type":"struct","field":"{name}","optional":true,"fields":[]}}"#);
     let event = data(
-        &format!(r#"{{"type":"struct","fields":[{},{}]}}"#, row("after"), row("source")),
+        &format!(
+            r#"{{"type":"struct","fields":[{},{}]}}"#,
+            row("after"),
+            row("source")
+        ),
         "{}",
     );
     let settings = [("dt.json.generate.closed.content.schema", "true")];
@@ -56,7 +60,10 @@ fn closed_content_closes_just_the_rows() {
     let keys = Topic::of(Side::Key, &settings);
     keys.encode(&event).unwrap();
     let key = keys.latest("t-key");
-    assert!(key.starts_with(r#"{"type":"object","additionalProperties":false,"#), "{key}");
+    assert!(
+        key.starts_with(r#"{"type":"object","additionalProperties":false,"#),
+        "{key}"
+    );
     assert_eq!(key.matches("additionalProperties").count(), 1);
 }
 
@@ -65,7 +72,9 @@ fn a_null_with_a_schema_is_no_tombstone_and_may_take_the_default() {
     let null = data(r#"{"type":"int8","optional":true,"default":5}"#, "null");
     assert_eq!(Topic::new(&[]).body(&null).unwrap(), "5");
     assert_eq!(
-        Topic::new(&[("ignore.default.for.nullables", "true")]).body(&null).unwrap(),
+        Topic::new(&[("ignore.default.for.nullables", "true")])
+            .body(&null)
+            .unwrap(),
         "null"
     );
 }
@@ -75,7 +84,9 @@ fn indenting_leaves_arrays_in_line_and_strings_alone() {
     let schema = r#"{"type":"array","items":{"type":"map","keys":{"type":"string"},"values":{"type":"array","items":{"type":"string"}}}}"#;
     let data = data(schema, r#"[{"a":["{,\":\\","]"],"b":[]},{}]"#);
     assert_eq!(
-        Topic::new(&[("json.indent.output", "true")]).body(&data).unwrap(),
+        Topic::new(&[("json.indent.output", "true")])
+            .body(&data)
+            .unwrap(),
         "[ {\n  \"a\" : [ \"{,\\\":\\\\\", \"]\" ],\n  \"b\" : [ ]\n}, { } ]"
     );
 }
@@ -91,16 +102,28 @@ fn struct_with_id(name: &str, is_optional: bool, field: &str) -> String {
 fn an_id_is_only_referred_to_by_structs_of_the_same_shape() {
     let first = struct_with_id("a", false, r#"{"field":"x","type":"int32"}"#);
     for (field, member, is_reference) in [
-        (r#"{"field":"x","type":"int32","doc":"labels may differ"}"#, r#""x":2"#, true),
+        (
+            r#"{"field":"x","type":"int32","doc":"labels may differ"}"#,
+            r#""x":2"#,
+            true,
+        ),
         (r#"{"field":"y","type":"int32"}"#, r#""y":2"#, false),
         (r#"{"field":"x","type":"string"}"#, r#""x":"two""#, false),
-        (r#"{"field":"x","type":"int32","optional":true}"#, r#""x":null"#, false),
+        (
+            r#"{"field":"x","type":"int32","optional":true}"#,
+            r#""x":null"#,
+            false,
+        ),
         (
             r#"{"field":"x","type":"int32","name":"org.apache.kafka.connect.data.Date"}"#,
             r#""x":2"#,
             false,
         ),
-        (r#"{"field":"x","type":"int32"},{"field":"y","type":"int32"}"#, r#""x":2,"y":3"#, false),
+        (
+            r#"{"field":"x","type":"int32"},{"field":"y","type":"int32"}"#,
+            r#""x":2,"y":3"#,
+            false,
+        ),
     ] {
         let second = struct_with_id("b", false, field);
         let data = data(
@@ -109,8 +132,16 @@ fn an_id_is_only_referred_to_by_structs_of_the_same_shape() {
         );
         let topic = Topic::new(&[]);
         let read = topic.decode(&topic.encode(&data).unwrap()).unwrap();
-        assert_eq!(topic.latest("t-value").contains("$ref"), is_reference, "{field}");
-        assert_eq!(read.field("b").unwrap().value(), data.field("b").unwrap().value(), "{field}");
+        assert_eq!(
+            topic.latest("t-value").contains("$ref"),
+            is_reference,
+            "{field}"
+        );
+        assert_eq!(
+            read.field("b").unwrap().value(),
+            data.field("b").unwrap().value(),
+            "{field}"
+        );
     }
 }
 
@@ -119,8 +150,10 @@ fn a_reference_is_as_optional_as_the_first_use_as_in_java() {
     let [first, second] = [("a", false), ("b", true)].map(|(name, is_optional)| {
         struct_with_id(name, is_optional, r#"{"field":"x","type":"int32"}"#)
     });
-    let data =
-        data(&format!(r#"{{"type":"struct","fields":[{first},{second}]}}"#), r#"{"a":{"x":1}}"#);
+    let data = data(
+        &format!(r#"{{"type":"struct","fields":[{first},{second}]}}"#),
+        r#"{"a":{"x":1}}"#,
+    );
     let topic = Topic::new(&[]);
     assert_eq!(topic.body(&data).unwrap(), r#"{"a":{"x":1},"b":null}"#);
     assert!(topic.latest("t-value").contains(r##""b":{"$ref":"#id1"}"##));

@@ -23,7 +23,10 @@ impl ByteArrayConverter {
 
     /// A converter with these settings, or a configuration error.
     pub fn new(params: &Params) -> Result<Self> {
-        Ok(Self { schema: OptionalSchema::new(Type::Bytes)?, limits: read_limits(params)? })
+        Ok(Self {
+            schema: OptionalSchema::new(Type::Bytes)?,
+            limits: read_limits(params)?,
+        })
     }
 }
 
@@ -42,7 +45,8 @@ impl SyncConverter for ByteArrayConverter {
     }
 
     fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
-        self.limits.check_message_bytes(bytes.map_or(0, <[u8]>::len))?;
+        self.limits
+            .check_message_bytes(bytes.map_or(0, <[u8]>::len))?;
         Ok(self.schema.holding(bytes))
     }
 }

@@ -45,7 +45,8 @@ impl Encoding {
                 Some(bytes.iter().copied().map(char::from).collect())
             }
         };
-        text.map(Text::from).ok_or_else(|| Error::data("the bytes are not text in this encoding"))
+        text.map(Text::from)
+            .ok_or_else(|| Error::data("the bytes are not text in this encoding"))
     }
 
     /// Respells in this encoding the UTF-8 that `out` holds from `start` on.
@@ -70,17 +71,23 @@ impl Encoding {
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
-    let (pairs, []) = bytes.as_chunks() else { return None };
-    char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
+    let (pairs, []) = bytes.as_chunks() else {
+        return None;
+    };
+    char::decode_utf16(pairs.iter().copied().map(unit))
+        .collect::<Result<_, _>>()
+        .ok()
 }
 
 fn append_narrow(out: &mut Vec<u8>, text: &str, highest: u8) -> Result<()> {
     for (position, character) in text.chars().enumerate() {
         let byte = u8::try_from(character).ok().filter(|&byte| byte <= highest);
         out.push(byte.ok_or_else(|| {
-            Error::data(format!("the encoding lacks the text's character {position}"))
-                .with_content(character)
-                .with_help("set `converter.encoding` to UTF-8")
+            Error::data(format!(
+                "the encoding lacks the text's character {position}"
+            ))
+            .with_content(character)
+            .with_help("set `converter.encoding` to UTF-8")
         })?);
     }
     Ok(())

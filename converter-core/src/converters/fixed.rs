@@ -109,7 +109,10 @@ impl SyncConverter for BooleanConverter {
     }
 
     fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
-        match bytes.map(|bytes| exactly(bytes, Kind::Boolean)).transpose()? {
+        match bytes
+            .map(|bytes| exactly(bytes, Kind::Boolean))
+            .transpose()?
+        {
             None => Ok(self.0.holding(Value::Null)),
             Some([byte @ (0 | 1)]) => Ok(self.0.holding(byte == 1)),
             Some(other) => Err(Error::data("expected the byte 0 or 1, found another")
@@ -125,7 +128,9 @@ const READS_NO_TEXT: &str = "this converter reads binary values; for text, use S
 fn exactly<const LENGTH: usize>(bytes: &[u8], kind: Kind) -> Result<[u8; LENGTH]> {
     bytes.try_into().map_err(|_| {
         let found = bytes.len();
-        Error::data(format!("expected a length of {LENGTH} for {kind}, found {found} bytes"))
-            .with_help(READS_NO_TEXT)
+        Error::data(format!(
+            "expected a length of {LENGTH} for {kind}, found {found} bytes"
+        ))
+        .with_help(READS_NO_TEXT)
     })
 }

@@ -34,7 +34,11 @@ impl SimpleHeaderConverter {
     pub fn new(params: &Params) -> Result<Self> {
         let settings = Settings::read(params, &settings())?;
         let (limits, allowed) = (Limits::from_settings(&settings), settings.allowed_loss());
-        Ok(Self { guesser: Guesser::new(limits, allowed)?, limits, allowed })
+        Ok(Self {
+            guesser: Guesser::new(limits, allowed)?,
+            limits,
+            allowed,
+        })
     }
 }
 
@@ -45,14 +49,22 @@ impl SyncConverter for SimpleHeaderConverter {
         }
         let start = out.len();
         append_or_undo(out, |out| {
-            java_text::append(out, data.as_ref(), Notation::Header, &self.limits, self.allowed)?;
+            java_text::append(
+                out,
+                data.as_ref(),
+                Notation::Header,
+                &self.limits,
+                self.allowed,
+            )?;
             self.limits.check_message_bytes(out.len() - start)?;
             Ok(Encoded::Bytes)
         })
     }
 
     fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
-        let Some(bytes) = bytes else { return Ok(Data::NULL) };
+        let Some(bytes) = bytes else {
+            return Ok(Data::NULL);
+        };
         self.limits.check_message_bytes(bytes.len())?;
         let text = utf8(bytes).map_err(|error| {
             error.with_help("for binary headers, set `header.converter` to ByteArrayConverter")

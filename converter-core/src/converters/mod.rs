@@ -23,12 +23,20 @@ use crate::{Data, Error, Limits, Params, Plugin, Result, SchemaBuilder, Settings
 pub fn plugins() -> Vec<Plugin> {
     let limits = Limits::SETTINGS;
     vec![
-        Plugin::sync_converter(StringConverter::CLASS, &string::settings(), StringConverter::new),
+        Plugin::sync_converter(
+            StringConverter::CLASS,
+            &string::settings(),
+            StringConverter::new,
+        ),
         Plugin::sync_converter(ByteArrayConverter::CLASS, limits, ByteArrayConverter::new),
         Plugin::sync_converter(BooleanConverter::CLASS, &[], BooleanConverter::new),
         Plugin::sync_converter(ShortConverter::CLASS, &[], ShortConverter::new),
         Plugin::sync_converter(IntegerConverter::CLASS, &[], IntegerConverter::new),
-        Plugin::sync_converter(LongConverter::CLASS, LongConverter::SETTINGS, LongConverter::new),
+        Plugin::sync_converter(
+            LongConverter::CLASS,
+            LongConverter::SETTINGS,
+            LongConverter::new,
+        ),
         Plugin::sync_converter(FloatConverter::CLASS, &[], FloatConverter::new),
         Plugin::sync_converter(DoubleConverter::CLASS, &[], DoubleConverter::new),
         Plugin::sync_converter(ReadableConverter::CLASS, limits, ReadableConverter::new),
@@ -41,7 +49,10 @@ pub fn plugins() -> Vec<Plugin> {
 }
 
 fn read_limits(params: &Params) -> Result<Limits> {
-    Ok(Limits::from_settings(&Settings::read(params, Limits::SETTINGS)?))
+    Ok(Limits::from_settings(&Settings::read(
+        params,
+        Limits::SETTINGS,
+    )?))
 }
 
 /// The one schema that a converter reads everything into, a null too.
@@ -50,7 +61,9 @@ struct OptionalSchema(SharedSchema);
 
 impl OptionalSchema {
     fn new(base_type: Type) -> Result<Self> {
-        Ok(Self(SharedSchema::new(SchemaBuilder::new(base_type).optional().build()?)))
+        Ok(Self(SharedSchema::new(
+            SchemaBuilder::new(base_type).optional().build()?,
+        )))
     }
 
     #[inline]
@@ -71,8 +84,10 @@ impl OptionalSchema {
 
 #[cold]
 fn other_type(expected: Type, found: Type) -> Error {
-    Error::data(format!("expected a schema of type {expected}, found one of type {found}"))
-        .with_help(WRITES_ONE_TYPE)
+    Error::data(format!(
+        "expected a schema of type {expected}, found one of type {found}"
+    ))
+    .with_help(WRITES_ONE_TYPE)
 }
 
 const WRITES_ONE_TYPE: &str =

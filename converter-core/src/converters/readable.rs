@@ -37,7 +37,9 @@ impl ReadableConverter {
 
     /// A converter with these settings, or a configuration error.
     pub fn new(params: &Params) -> Result<Self> {
-        Ok(Self { limits: read_limits(params)? })
+        Ok(Self {
+            limits: read_limits(params)?,
+        })
     }
 }
 
@@ -48,7 +50,12 @@ impl SyncConverter for ReadableConverter {
         }
         let start = out.len();
         append_or_undo(out, |out| {
-            Printer { out, start, limits: &self.limits }.print(data.as_ref(), 1)?;
+            Printer {
+                out,
+                start,
+                limits: &self.limits,
+            }
+            .print(data.as_ref(), 1)?;
             Ok(Encoded::Bytes)
         })
     }
@@ -103,7 +110,8 @@ impl Printer<'_> {
     fn container(&mut self, data: DataRef<'_>, level: usize) -> Result<()> {
         match data.value() {
             Value::Array(_) => self.each(*b"[]", data.items()?, |this, index, item| {
-                this.print(item, level).map_err(|error| error.at_index(index))
+                this.print(item, level)
+                    .map_err(|error| error.at_index(index))
             }),
             Value::Map(_) => self.map(data, level),
             _ => match (variant::fields_of(data), other_members::flattened(data)) {
@@ -124,7 +132,8 @@ impl Printer<'_> {
         self.each(*b"{}", members, |this, _, (name, value)| {
             append_string(this.out, name, Astral::Plain);
             this.out.push(b':');
-            this.print(value, level).map_err(|error| error.in_field(name))
+            this.print(value, level)
+                .map_err(|error| error.in_field(name))
         })
     }
 
@@ -132,7 +141,9 @@ impl Printer<'_> {
     fn map(&mut self, data: DataRef<'_>, level: usize) -> Result<()> {
         let keys = data.schema().and_then(crate::SchemaRef::keys);
         let is_object = keys.is_none_or(|keys| keys.base_type() == Type::String)
-            && data.entries()?.all(|(key, _)| matches!(key.value(), Value::String(_)));
+            && data
+                .entries()?
+                .all(|(key, _)| matches!(key.value(), Value::String(_)));
         let (brackets, open, between, close) = if is_object {
             (*b"{}", None, b':', None)
         } else {
@@ -140,9 +151,11 @@ impl Printer<'_> {
         };
         self.each(brackets, data.entries()?, |this, index, (key, value)| {
             this.out.extend(open);
-            this.print(key, level).map_err(|error| error.at_index(index))?;
+            this.print(key, level)
+                .map_err(|error| error.at_index(index))?;
             this.out.push(between);
-            this.print(value, level).map_err(|error| error.at_index(index))?;
+            this.print(value, level)
+                .map_err(|error| error.at_index(index))?;
             this.out.extend(close);
             Ok(())
         })

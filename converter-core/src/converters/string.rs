@@ -43,13 +43,20 @@ impl StringConverter {
     pub fn new(params: &Params) -> Result<Self> {
         let settings = Settings::read(params, &settings())?;
         let encoding = Encoding::named(settings.text(&ENCODING)).ok_or_else(|| {
-            let problem = format!("{} is no known encoding", Quoted(&settings.shown(&ENCODING)));
+            let problem = format!(
+                "{} is no known encoding",
+                Quoted(&settings.shown(&ENCODING))
+            );
             settings
                 .invalid(&ENCODING, problem)
                 .with_help("use UTF-8, UTF-16, UTF-16BE, UTF-16LE, ISO-8859-1 or US-ASCII")
         })?;
         let schema = OptionalSchema::new(Type::String)?;
-        Ok(Self { schema, encoding, limits: Limits::from_settings(&settings) })
+        Ok(Self {
+            schema,
+            encoding,
+            limits: Limits::from_settings(&settings),
+        })
     }
 }
 
@@ -60,7 +67,13 @@ impl SyncConverter for StringConverter {
         }
         let start = out.len();
         append_or_undo(out, |out| {
-            java_text::append(out, data.as_ref(), Notation::ToString, &self.limits, Loss::NONE)?;
+            java_text::append(
+                out,
+                data.as_ref(),
+                Notation::ToString,
+                &self.limits,
+                Loss::NONE,
+            )?;
             self.encoding.respell(out, start)?;
             self.limits.check_message_bytes(out.len() - start)?;
             Ok(Encoded::Bytes)
@@ -68,10 +81,16 @@ impl SyncConverter for StringConverter {
     }
 
     fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
-        self.limits.check_message_bytes(bytes.map_or(0, <[u8]>::len))?;
-        let text = bytes.map(|bytes| self.encoding.decode(bytes)).transpose().map_err(|error| {
-            error.with_help("set `converter.encoding`, or read binary data with ByteArrayConverter")
-        })?;
+        self.limits
+            .check_message_bytes(bytes.map_or(0, <[u8]>::len))?;
+        let text = bytes
+            .map(|bytes| self.encoding.decode(bytes))
+            .transpose()
+            .map_err(|error| {
+                error.with_help(
+                    "set `converter.encoding`, or read binary data with ByteArrayConverter",
+                )
+            })?;
         Ok(self.schema.holding(text))
     }
 }

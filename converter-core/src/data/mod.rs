@@ -32,7 +32,10 @@ pub struct Data {
 
 impl Data {
     /// A null without a schema: the value of a tombstone. A null under a schema is not this.
-    pub const NULL: Self = Self { schema: None, value: Value::Null };
+    pub const NULL: Self = Self {
+        schema: None,
+        value: Value::Null,
+    };
 
     /// A value under a schema.
     ///
@@ -42,12 +45,18 @@ impl Data {
     pub fn new(schema: &Schema, value: impl Into<Value>) -> Result<Self> {
         let value = value.into();
         check_value(schema.as_ref(), &value)?;
-        Ok(Self { schema: Some(schema.clone()), value })
+        Ok(Self {
+            schema: Some(schema.clone()),
+            value,
+        })
     }
 
     /// A value without a schema.
     pub fn schemaless(value: impl Into<Value>) -> Self {
-        Self { schema: None, value: value.into() }
+        Self {
+            schema: None,
+            value: value.into(),
+        }
     }
 
     /// Starts a struct whose fields are set by name and checked.

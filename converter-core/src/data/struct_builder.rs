@@ -23,7 +23,10 @@ pub struct StructBuilder {
 
 impl StructBuilder {
     pub(super) fn new(schema: &Schema) -> Self {
-        Self { schema: schema.clone(), values: vec![Value::Null; schema.fields().len()] }
+        Self {
+            schema: schema.clone(),
+            values: vec![Value::Null; schema.fields().len()],
+        }
     }
 
     /// Sets a field. One that is never set is null.
@@ -33,7 +36,9 @@ impl StructBuilder {
     /// A data error if there is no such field, or the value does not fit it.
     pub fn set(mut self, name: &str, value: impl Into<Value>) -> Result<Self> {
         let schema = self.schema.as_ref();
-        let field = schema.field(name).ok_or_else(|| no_such_field(schema, name))?;
+        let field = schema
+            .field(name)
+            .ok_or_else(|| no_such_field(schema, name))?;
         let value = value.into();
         check_value(field.schema(), &value).map_err(|error| error.in_field(name))?;
         self.values[field.index()] = value;
@@ -47,13 +52,19 @@ impl StructBuilder {
     /// A data error if the schema is no struct, or a required field without a default is not set.
     pub fn build(self) -> Result<Data> {
         if self.schema.base_type() != Type::Struct {
-            return Err(mismatch(Kind::of(self.schema.as_ref()), &Value::Struct(self.values)));
+            return Err(mismatch(
+                Kind::of(self.schema.as_ref()),
+                &Value::Struct(self.values),
+            ));
         }
         for (field, value) in self.schema.fields().zip(&self.values) {
             if value.is_null() && field.schema().default_value().is_none() {
                 check_value(field.schema(), value).map_err(|error| error.in_field(field.name()))?;
             }
         }
-        Ok(Data::from_parts(Some(self.schema), Value::Struct(self.values)))
+        Ok(Data::from_parts(
+            Some(self.schema),
+            Value::Struct(self.values),
+        ))
     }
 }

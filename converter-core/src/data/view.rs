@@ -31,7 +31,11 @@ pub struct DataRef<'a> {
 impl<'a> DataRef<'a> {
     /// Pairs a value with its schema, with no check.
     pub fn new(schema: Option<SchemaRef<'a>>, value: &'a Value) -> Self {
-        Self { schema, value, field_name: None }
+        Self {
+            schema,
+            value,
+            field_name: None,
+        }
     }
 
     /// The schema.
@@ -67,7 +71,9 @@ impl<'a> DataRef<'a> {
     pub fn field(self, name: &str) -> Result<Self> {
         let found = match (self.schema, self.value) {
             (Some(schema), Value::Struct(values)) => {
-                let field = schema.field(name).ok_or_else(|| no_such_field(schema, name));
+                let field = schema
+                    .field(name)
+                    .ok_or_else(|| no_such_field(schema, name));
                 field.and_then(|field| match values.get(field.index()) {
                     Some(value) => Ok(Self::named(Some(field.schema()), value, field.name())),
                     None => Err(wrong_arity(schema.fields().len(), values.len())),
@@ -100,7 +106,10 @@ impl<'a> DataRef<'a> {
             return Err(self.locate(wrong_arity(schema.fields().len(), values.len())));
         }
         Ok(schema.fields().zip(values).map(|(field, value)| {
-            (field.name(), Self::named(Some(field.schema()), value, field.name()))
+            (
+                field.name(),
+                Self::named(Some(field.schema()), value, field.name()),
+            )
         }))
     }
 
@@ -110,9 +119,15 @@ impl<'a> DataRef<'a> {
     ///
     /// A data error if this is no array.
     pub fn items(self) -> Result<impl ExactSizeIterator<Item = Self>> {
-        let Value::Array(items) = self.value else { return Err(self.expected("an array")) };
+        let Value::Array(items) = self.value else {
+            return Err(self.expected("an array"));
+        };
         let schema = self.schema.and_then(SchemaRef::items);
-        Ok(items.iter().map(move |value| Self { schema, value, ..self }))
+        Ok(items.iter().map(move |value| Self {
+            schema,
+            value,
+            ..self
+        }))
     }
 
     /// A map's keys and values, in order.
@@ -121,11 +136,24 @@ impl<'a> DataRef<'a> {
     ///
     /// A data error if this is no map.
     pub fn entries(self) -> Result<impl ExactSizeIterator<Item = (Self, Self)>> {
-        let Value::Map(map) = self.value else { return Err(self.expected("a map")) };
+        let Value::Map(map) = self.value else {
+            return Err(self.expected("a map"));
+        };
         let keys = self.schema.and_then(SchemaRef::keys);
         let values = self.schema.and_then(SchemaRef::values);
         Ok(map.iter().map(move |(key, value)| {
-            (Self { schema: keys, value: key, ..self }, Self { schema: values, value, ..self })
+            (
+                Self {
+                    schema: keys,
+                    value: key,
+                    ..self
+                },
+                Self {
+                    schema: values,
+                    value,
+                    ..self
+                },
+            )
         }))
     }
 
@@ -154,8 +182,11 @@ impl<'a> DataRef<'a> {
         if let Value::UInt64(value) = *self.value {
             return Ok(value);
         }
-        let negative =
-            |_| self.locate(Error::data("expected an unsigned integer, found a negative one"));
+        let negative = |_| {
+            self.locate(Error::data(
+                "expected an unsigned integer, found a negative one",
+            ))
+        };
         self.as_i64()?.try_into().map_err(negative)
     }
 
@@ -188,9 +219,9 @@ impl<'a> DataRef<'a> {
     pub fn as_decimal(self) -> Result<Decimal> {
         match (self.logical_type(), self.value) {
             (_, Value::Decimal(decimal)) => Ok(decimal.clone()),
-            (Some(LogicalType::VariableScaleDecimal), Value::Struct(_)) => {
-                self.variable_scale_decimal().map_err(|error| self.locate(error))
-            }
+            (Some(LogicalType::VariableScaleDecimal), Value::Struct(_)) => self
+                .variable_scale_decimal()
+                .map_err(|error| self.locate(error)),
             _ => Err(self.expected(Kind::Decimal)),
         }
     }
@@ -245,7 +276,11 @@ impl<'a> DataRef<'a> {
     }
 
     fn named(schema: Option<SchemaRef<'a>>, value: &'a Value, name: &'a str) -> Self {
-        Self { schema, value, field_name: Some(name) }
+        Self {
+            schema,
+            value,
+            field_name: Some(name),
+        }
     }
 
     fn logical_type(self) -> Option<LogicalType> {
@@ -260,7 +295,10 @@ impl<'a> DataRef<'a> {
     }
 
     fn expected(self, expected: impl std::fmt::Display) -> Error {
-        self.locate(Error::data(format!("expected {expected}, found {}", describe(self.value))))
+        self.locate(Error::data(format!(
+            "expected {expected}, found {}",
+            describe(self.value)
+        )))
     }
 
     pub(crate) fn locate(self, error: Error) -> Error {
@@ -272,7 +310,12 @@ impl<'a> DataRef<'a> {
 }
 
 fn nanoseconds(count: i64, counted_as: LogicalType) -> i128 {
-    i128::from(count) * i128::from(counted_as.time_unit().map_or(1, crate::TimeUnit::nanoseconds))
+    i128::from(count)
+        * i128::from(
+            counted_as
+                .time_unit()
+                .map_or(1, crate::TimeUnit::nanoseconds),
+        )
 }
 
 /// The error for a name that is none of a struct's fields, with the one that may be meant.

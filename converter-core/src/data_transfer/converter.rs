@@ -104,14 +104,18 @@ impl ConverterNames {
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = Setting> + use<> {
-        self.connection().into_iter().chain([self.closed_content, self.subject_name_strategy])
+        self.connection()
+            .into_iter()
+            .chain([self.closed_content, self.subject_name_strategy])
     }
 }
 
 impl<'a> ConverterSettings<'a> {
     /// The class, as it was written.
     pub fn class(self) -> &'a str {
-        self.settings.get(&self.names.class).unwrap_or(JSON_CONVERTER)
+        self.settings
+            .get(&self.names.class)
+            .unwrap_or(JSON_CONVERTER)
     }
 
     /// Whether the class is `full_name`, which may also be written without its package, and then
@@ -153,12 +157,16 @@ impl<'a> ConverterSettings<'a> {
 
     /// The class of the subject's strategy, as it was written.
     pub fn subject_name_strategy(self) -> &'a str {
-        self.settings.get(&self.names.subject_name_strategy).unwrap_or(TOPIC_NAME_STRATEGY)
+        self.settings
+            .get(&self.names.subject_name_strategy)
+            .unwrap_or(TOPIC_NAME_STRATEGY)
     }
 
     pub(super) fn problem(self) -> Option<Error> {
         let user_info = &self.names.user_info;
-        (self.settings.get(user_info).is_some() && self.user_info().is_none())
-            .then(|| self.settings.invalid(user_info, "expected `user:password`, found no colon"))
+        (self.settings.get(user_info).is_some() && self.user_info().is_none()).then(|| {
+            self.settings
+                .invalid(user_info, "expected `user:password`, found no colon")
+        })
     }
 }

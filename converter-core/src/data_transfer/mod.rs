@@ -37,8 +37,10 @@ use crate::{Params, Setting, Side};
 /// The schema parameter, and the JSON member, that holds a column's type in its database.
 pub const ORIGINAL_TYPE_INFO: &str = "__dt_original_type_info";
 
-const SIDES: [&ConverterNames; 2] =
-    [ConverterNames::of(Side::Key), ConverterNames::of(Side::Value)];
+const SIDES: [&ConverterNames; 2] = [
+    ConverterNames::of(Side::Key),
+    ConverterNames::of(Side::Value),
+];
 
 /// A new map of Transferia's 32 parameters at their defaults, overlaid with all of `params`.
 ///
@@ -54,7 +56,10 @@ pub fn with_defaults(params: &Params) -> Params {
 ///
 /// As in Transferia, the closed-content and subject-strategy parameters do not count.
 pub fn is_converter_param(name: &str) -> bool {
-    SIDES.iter().flat_map(|side| side.connection()).any(|setting| setting.name() == name)
+    SIDES
+        .iter()
+        .flat_map(|side| side.connection())
+        .any(|setting| setting.name() == name)
 }
 
 /// Whether `name` is one of the parameters here whose value must never be shown.
@@ -77,12 +82,18 @@ pub fn redacted(params: &Params) -> Params {
 /// Whether enriching with the defaults may have put this under a converter that has no use for it.
 pub(crate) fn is_converter_default(name: &str, value: &str) -> bool {
     let is_at_default = |setting: Setting| {
-        setting.name().split_once(".converter.").is_some_and(|(_, own)| own == name)
+        setting
+            .name()
+            .split_once(".converter.")
+            .is_some_and(|(_, own)| own == name)
             && setting.default_value() == Some(value)
     };
     value.is_empty() || SIDES.iter().flat_map(|side| side.all()).any(is_at_default)
 }
 
 fn all_settings() -> impl Iterator<Item = Setting> {
-    SETTINGS.iter().copied().chain(SIDES.iter().flat_map(|side| side.all()))
+    SETTINGS
+        .iter()
+        .copied()
+        .chain(SIDES.iter().flat_map(|side| side.all()))
 }

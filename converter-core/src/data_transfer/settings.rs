@@ -35,7 +35,9 @@ impl DataTransferSettings {
     /// lacks another which it needs.
     pub fn read(params: &Params) -> Result<Self> {
         let table: Vec<_> = all_settings().collect();
-        let this = Self { settings: Settings::read_among_others(params, &table)? };
+        let this = Self {
+            settings: Settings::read_among_others(params, &table)?,
+        };
         let converters = [Side::Key, Side::Value].map(|side| this.converter(side).problem());
         let problems = [this.batching_problem(), this.order_problem()];
         Error::all(problems.into_iter().chain(converters).flatten())?;
@@ -119,7 +121,10 @@ impl DataTransferSettings {
 
     /// `money.fraction.digits`.
     pub fn money_fraction_digits(&self) -> u16 {
-        self.settings.text(&MONEY_FRACTION_DIGITS).parse().unwrap_or_default()
+        self.settings
+            .text(&MONEY_FRACTION_DIGITS)
+            .parse()
+            .unwrap_or_default()
     }
 
     /// `unavailable.value.placeholder`, as it was written.
@@ -129,27 +134,39 @@ impl DataTransferSettings {
 
     /// The parameters of the key's or the value's converter.
     pub fn converter(&self, side: Side) -> ConverterSettings<'_> {
-        ConverterSettings { settings: &self.settings, names: ConverterNames::of(side) }
+        ConverterSettings {
+            settings: &self.settings,
+            names: ConverterNames::of(side),
+        }
     }
 
     fn batching_problem(&self) -> Option<Error> {
         let values = self.converter(Side::Value);
-        let shared_url = self.settings.params().get("schema.registry.url").unwrap_or_default();
+        let shared_url = self
+            .settings
+            .params()
+            .get("schema.registry.url")
+            .unwrap_or_default();
         let has_registry = !values.registry_urls().is_empty() || !shared_url.trim().is_empty();
         let can_be_split = values.is_class(JSON_SCHEMA_CONVERTER) && has_registry;
         (self.batching_max_size() > 0 && !can_be_split).then(|| {
             let problem = "only JSON behind a registry's prefix can be joined and split again";
-            self.settings.invalid(&BATCHING_MAX_SIZE, problem).with_help(format!(
-                "set `value.converter={JSON_SCHEMA_CONVERTER}` and `{}`",
-                values.names.registry_url.name()
-            ))
+            self.settings
+                .invalid(&BATCHING_MAX_SIZE, problem)
+                .with_help(format!(
+                    "set `value.converter={JSON_SCHEMA_CONVERTER}` and `{}`",
+                    values.names.registry_url.name()
+                ))
         })
     }
 
     fn order_problem(&self) -> Option<Error> {
         (self.saves_tx_order() && !self.writes_into_one_topic()).then(|| {
             self.settings
-                .invalid(&SAVE_TX_ORDER, "there is no order between the topics of several tables")
+                .invalid(
+                    &SAVE_TX_ORDER,
+                    "there is no order between the topics of several tables",
+                )
                 .with_help(format!("set `{}=true`", WRITE_INTO_ONE_TOPIC.name()))
         })
     }

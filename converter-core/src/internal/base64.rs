@@ -39,7 +39,9 @@ pub fn decode(text: &[u8]) -> Result<Vec<u8>> {
 /// Decodes into `buffer`, which needs three bytes for every four of `text`.
 #[inline]
 pub fn decode_into<'a>(text: &[u8], buffer: &'a mut [u8]) -> Result<&'a [u8]> {
-    let length = ENGINE.decode_slice(text, buffer).map_err(|_| invalid(text))?;
+    let length = ENGINE
+        .decode_slice(text, buffer)
+        .map_err(|_| invalid(text))?;
     Ok(&buffer[..length])
 }
 

@@ -45,7 +45,10 @@ pub struct SharedSchema {
 impl<K: Clone + Eq + Hash + Send, V: Send + Sync> Cache<K, V> {
     /// A cache of about `capacity` values.
     pub fn new(capacity: usize) -> Self {
-        Self { local: Local::new(capacity), shared: shared(capacity) }
+        Self {
+            local: Local::new(capacity),
+            shared: shared(capacity),
+        }
     }
 
     /// The value of a key.
@@ -56,7 +59,9 @@ impl<K: Clone + Eq + Hash + Send, V: Send + Sync> Cache<K, V> {
 
     /// To be called when [`get`](Self::get) misses: the value that another thread has stored.
     pub fn get_shared(&self, key: &K) -> Option<Cached<V>> {
-        self.shared.get(key).map(|value| self.local.insert(key.clone(), value))
+        self.shared
+            .get(key)
+            .map(|value| self.local.insert(key.clone(), value))
     }
 
     /// Stores a value, in place of any other. Other threads keep their old one until they ask
@@ -69,7 +74,9 @@ impl<K: Clone + Eq + Hash + Send, V: Send + Sync> Cache<K, V> {
 
     /// To be called when [`get`](Self::get) misses. Of threads that miss together, one runs `make`.
     pub fn get_or_make(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Cached<V>> {
-        let value = self.shared.get_or_insert_with(&key, || make().map(Arc::new))?;
+        let value = self
+            .shared
+            .get_or_insert_with(&key, || make().map(Arc::new))?;
         Ok(self.local.insert(key, value))
     }
 }
@@ -77,7 +84,10 @@ impl<K: Clone + Eq + Hash + Send, V: Send + Sync> Cache<K, V> {
 impl<V: Send + Sync> SchemaCache<V> {
     /// A cache of about `capacity` values.
     pub fn new(capacity: usize) -> Self {
-        Self { local: Local::new(capacity), shared: shared(capacity) }
+        Self {
+            local: Local::new(capacity),
+            shared: shared(capacity),
+        }
     }
 
     /// The value that this thread has met for this very schema.
@@ -95,7 +105,8 @@ impl<V: Send + Sync> SchemaCache<V> {
     /// As [`Cache::insert`].
     pub fn insert(&self, schema: &Schema, scope: &str, value: V) -> Cached<V> {
         let value = Arc::new(value);
-        self.shared.insert((schema.clone(), scope.into()), Arc::clone(&value));
+        self.shared
+            .insert((schema.clone(), scope.into()), Arc::clone(&value));
         self.remember(schema, scope, value)
     }
 
@@ -111,25 +122,33 @@ impl<V: Send + Sync> SchemaCache<V> {
             return Ok(known);
         }
         let key = (schema.clone(), scope.into());
-        let value = self.shared.get_or_insert_with(&key, || make().map(Arc::new))?;
+        let value = self
+            .shared
+            .get_or_insert_with(&key, || make().map(Arc::new))?;
         Ok(self.remember(schema, scope, value))
     }
 
     fn remember(&self, schema: &Schema, scope: &str, value: Arc<V>) -> Cached<V> {
-        self.local.insert(ByAddress(schema.clone(), scope.into()), value)
+        self.local
+            .insert(ByAddress(schema.clone(), scope.into()), value)
     }
 }
 
 impl SharedSchema {
     /// Shares `schema`.
     pub fn new(schema: Schema) -> Self {
-        Self { schema, handles: ThreadLocal::new() }
+        Self {
+            schema,
+            handles: ThreadLocal::new(),
+        }
     }
 
     /// The schema, to be put into a record.
     #[inline]
     pub fn get(&self) -> Schema {
-        self.handles.get_or(|| self.schema.as_ref().to_schema()).clone()
+        self.handles
+            .get_or(|| self.schema.as_ref().to_schema())
+            .clone()
     }
 
     /// The schema, to be looked at.
@@ -159,7 +178,10 @@ type Table<K, V> = RefCell<HashMap<K, Cached<V>, RandomState>>;
 
 impl<K: Eq + Hash + Send, V: Send + Sync> Local<K, V> {
     fn new(capacity: usize) -> Self {
-        Self { tables: ThreadLocal::new(), capacity }
+        Self {
+            tables: ThreadLocal::new(),
+            capacity,
+        }
     }
 
     #[inline]
@@ -170,7 +192,11 @@ impl<K: Eq + Hash + Send, V: Send + Sync> Local<K, V> {
     /// A full table starts afresh; the shared cache knows what is worth keeping.
     fn insert(&self, key: K, value: Arc<V>) -> Cached<V> {
         let cached = Cached(Arc::new(OwnCacheLine(value)));
-        let mut table = self.tables.get_or(|| OwnCacheLine(RefCell::default())).0.borrow_mut();
+        let mut table = self
+            .tables
+            .get_or(|| OwnCacheLine(RefCell::default()))
+            .0
+            .borrow_mut();
         if table.len() >= self.capacity && !table.contains_key(&key) {
             table.clear();
         }
@@ -237,7 +263,9 @@ impl<V: fmt::Debug> fmt::Debug for Cached<V> {
 
 impl<K: Send, V: Send + Sync> fmt::Debug for Cache<K, V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Cache").field("capacity", &self.local.capacity).finish_non_exhaustive()
+        f.debug_struct("Cache")
+            .field("capacity", &self.local.capacity)
+            .finish_non_exhaustive()
     }
 }
 

@@ -33,8 +33,10 @@ impl CivilDate {
     /// The date this many days after 1970-01-01.
     pub fn from_epoch_days(days: i64) -> Self {
         let shifted = days.saturating_add(DAYS_TO_EPOCH);
-        let (era, day_of_era) =
-            (shifted.div_euclid(DAYS_PER_ERA), shifted.rem_euclid(DAYS_PER_ERA));
+        let (era, day_of_era) = (
+            shifted.div_euclid(DAYS_PER_ERA),
+            shifted.rem_euclid(DAYS_PER_ERA),
+        );
         let mut year_of_era = day_of_era / 366;
         while year_of_era < 399 && days_before_year(year_of_era + 1) <= day_of_era {
             year_of_era += 1;
@@ -86,7 +88,13 @@ impl fmt::Display for CivilDate {
             0..=9999 => "",
             _ => "+",
         };
-        write!(f, "{sign}{:04}-{:02}-{:02}", self.year.unsigned_abs(), self.month, self.day)
+        write!(
+            f,
+            "{sign}{:04}-{:02}-{:02}",
+            self.year.unsigned_abs(),
+            self.month,
+            self.day
+        )
     }
 }
 
@@ -103,20 +111,33 @@ pub enum Fraction {
 pub fn clock(nanos: i128, fraction: Fraction) -> impl fmt::Display {
     fmt::from_fn(move |f| {
         let per_second = NANOS_PER_SECOND as u128;
-        let (seconds, rest) =
-            (nanos.unsigned_abs() / per_second, nanos.unsigned_abs() % per_second);
+        let (seconds, rest) = (
+            nanos.unsigned_abs() / per_second,
+            nanos.unsigned_abs() % per_second,
+        );
         let sign = if nanos < 0 { "-" } else { "" };
-        write!(f, "{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)?;
+        write!(
+            f,
+            "{sign}{:02}:{:02}:{:02}",
+            seconds / 3600,
+            seconds / 60 % 60,
+            seconds % 60
+        )?;
         let rest = rest as u32;
         let digits = match fraction {
             Fraction::Digits(digits) => digits.min(9).into(),
-            Fraction::Shortest => {
-                (0..9).find(|digits| rest.is_multiple_of(10_u32.pow(9 - digits))).unwrap_or(9)
-            }
+            Fraction::Shortest => (0..9)
+                .find(|digits| rest.is_multiple_of(10_u32.pow(9 - digits)))
+                .unwrap_or(9),
         };
         match digits {
             0 => Ok(()),
-            _ => write!(f, ".{:0width$}", rest / 10_u32.pow(9 - digits), width = digits as usize),
+            _ => write!(
+                f,
+                ".{:0width$}",
+                rest / 10_u32.pow(9 - digits),
+                width = digits as usize
+            ),
         }
     })
 }

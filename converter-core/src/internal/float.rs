@@ -35,7 +35,9 @@ pub struct JavaFloat<F>(pub F);
 impl<F: Float> fmt::Display for JavaFloat<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut result = Ok(());
-        print(self.0, |part| result = result.and_then(|()| f.write_str(part)));
+        print(self.0, |part| {
+            result = result.and_then(|()| f.write_str(part))
+        });
         result
     }
 }
@@ -87,7 +89,12 @@ fn rounds_to(float: f64, text: &str) -> bool {
     let is_tie = || {
         let append = |sum: u128, digit| sum.checked_mul(10)?.checked_add(u128::from(digit - b'0'));
         let integer = |text: &str| digits(text).try_fold(0, append);
-        Some(integer(text)?.checked_mul(10)?.abs_diff(integer(&rounded(MOST_DIGITS))?) == 5)
+        Some(
+            integer(text)?
+                .checked_mul(10)?
+                .abs_diff(integer(&rounded(MOST_DIGITS))?)
+                == 5,
+        )
     };
     digits(&rounded(count)).eq(digits(text)) || is_tie() == Some(true)
 }
@@ -95,11 +102,20 @@ fn rounds_to(float: f64, text: &str) -> bool {
 /// A number's digits, without the zeros at either end.
 fn digits(number: &str) -> impl Iterator<Item = u8> {
     let number = number.as_bytes();
-    let end = number.iter().position(|byte| matches!(byte, b'e' | b'E')).unwrap_or(number.len());
+    let end = number
+        .iter()
+        .position(|byte| matches!(byte, b'e' | b'E'))
+        .unwrap_or(number.len());
     let is_significant = |byte: &u8| matches!(byte, b'1'..=b'9');
-    let end = number[..end].iter().rposition(is_significant).map_or(0, |last| last + 1);
+    let end = number[..end]
+        .iter()
+        .rposition(is_significant)
+        .map_or(0, |last| last + 1);
     let start = number[..end].iter().position(is_significant).unwrap_or(end);
-    number[start..end].iter().copied().filter(u8::is_ascii_digit)
+    number[start..end]
+        .iter()
+        .copied()
+        .filter(u8::is_ascii_digit)
 }
 
 /// Appends a float as Java does in JSON, where it is a string if it is not finite.
@@ -153,5 +169,7 @@ fn print_with_exponent(magnitude: &str, mut write: impl FnMut(&str)) {
     let exponent = exponent.parse().unwrap_or(0) + whole.len() as i64 - 1 - leading_zeros as i64;
     let (first, rest) = significant.trim_end_matches('0').split_at(1);
     let rest = if rest.is_empty() { "0" } else { rest };
-    [first, ".", rest, "E", itoa::Buffer::new().format(exponent)].into_iter().for_each(&mut write);
+    [first, ".", rest, "E", itoa::Buffer::new().format(exponent)]
+        .into_iter()
+        .for_each(&mut write);
 }

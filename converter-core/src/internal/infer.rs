@@ -38,7 +38,10 @@ struct Place {
 impl Inference {
     /// An inference that has seen nothing.
     pub fn new(limits: Limits) -> Self {
-        Self { root: Place::default(), limits }
+        Self {
+            root: Place::default(),
+            limits,
+        }
     }
 
     /// Takes in a value as JSON gives it, or says at which path it disagrees with earlier ones.
@@ -51,7 +54,9 @@ impl Inference {
     /// The schema so far, as a builder, so that it can be given a name.
     pub fn to_builder(&self) -> Result<SchemaBuilder> {
         if self.root.kind.is_none() {
-            return Err(Error::data("there is no value but null to infer a schema from"));
+            return Err(Error::data(
+                "there is no value but null to infer a schema from",
+            ));
         }
         Ok(self.root.to_builder(false))
     }
@@ -76,7 +81,9 @@ impl Place {
                 limits.check_nesting(level)?;
                 let place = self.items.get_or_insert_default();
                 (0..).zip(items).try_for_each(|(index, item)| {
-                    place.add(item, level + 1, limits).map_err(|error| error.at_index(index))
+                    place
+                        .add(item, level + 1, limits)
+                        .map_err(|error| error.at_index(index))
                 })
             }
             Value::Map(members) => {
@@ -84,7 +91,9 @@ impl Place {
                 members.iter().try_for_each(|(key, value)| {
                     let name = field_name(key)?;
                     let place = self.fields.entry(name.clone()).or_default();
-                    place.add(value, level + 1, limits).map_err(|error| error.in_field(name))
+                    place
+                        .add(value, level + 1, limits)
+                        .map_err(|error| error.in_field(name))
                 })
             }
             _ => Ok(()),
@@ -166,6 +175,8 @@ fn field_name(key: &Value) -> Result<&Text> {
 
 #[cold]
 fn disagreement(earlier: Kind, later: Kind) -> Error {
-    Error::data(format!("no one type holds all its values: found {earlier}, and later {later}"))
-        .with_help("make the values agree, or write the schema yourself")
+    Error::data(format!(
+        "no one type holds all its values: found {earlier}, and later {later}"
+    ))
+    .with_help("make the values agree, or write the schema yourself")
 }

@@ -26,7 +26,14 @@ pub fn append(
     limits: &Limits,
     allowed: Loss,
 ) -> Result<()> {
-    Printer { out, notation, limits, allowed, level: 0 }.print(data.schema(), data.value())
+    Printer {
+        out,
+        notation,
+        limits,
+        allowed,
+        level: 0,
+    }
+    .print(data.schema(), data.value())
 }
 
 /// [`append`], as a string and within the default limits.
@@ -80,7 +87,8 @@ impl Printer<'_> {
         };
         match data.value() {
             Value::Array(_) => self.each(["[", comma, "]"], data.items()?, |this, index, item| {
-                this.print(item.schema(), item.value()).map_err(|error| error.at_index(index))
+                this.print(item.schema(), item.value())
+                    .map_err(|error| error.at_index(index))
             }),
             Value::Map(_) => self.each(["{", comma, "}"], data.entries()?, |this, index, entry| {
                 let ((key, value), at_index) = (entry, |error: Error| error.at_index(index));
@@ -94,16 +102,22 @@ impl Printer<'_> {
 
     fn structure(&mut self, data: DataRef<'_>, colon: &str) -> Result<()> {
         let is_header = self.notation == Notation::Header;
-        let fields = data.fields()?.filter(|(_, field)| is_header || !field.is_null());
+        let fields = data
+            .fields()?
+            .filter(|(_, field)| is_header || !field.is_null());
         let open = if is_header { "{" } else { "Struct{" };
         self.each([open, ",", "}"], fields, |this, _, (name, field)| {
             this.string(name);
             this.push(colon);
             let takes_default =
                 |schema: &SchemaRef<'_>| !schema.is_optional() || this.allowed.contains(Loss::NULL);
-            let default = field.schema().filter(takes_default).and_then(SchemaRef::default_value);
+            let default = field
+                .schema()
+                .filter(takes_default)
+                .and_then(SchemaRef::default_value);
             let value = default.filter(|_| field.is_null()).unwrap_or(field.value());
-            this.print(field.schema(), value).map_err(|error| error.in_field(name))
+            this.print(field.schema(), value)
+                .map_err(|error| error.in_field(name))
         })
     }
 
@@ -214,8 +228,9 @@ fn in_digits(form: Kind, millis: i64) -> impl fmt::Display {
 /// `Thu Feb 29 12:34:56 UTC 2024`.
 fn in_words(millis: i64) -> impl fmt::Display {
     const DAYS_FROM_EPOCH: [&str; 7] = ["Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"];
-    const MONTHS: [&str; 12] =
-        ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+    const MONTHS: [&str; 12] = [
+        "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",
+    ];
 
     let days = millis.div_euclid(MILLIS_PER_DAY);
     let CivilDate { year, month, day } = CivilDate::from_epoch_days(days);

@@ -117,7 +117,10 @@ pub fn mismatch(expected: Kind, found: &Value) -> Error {
     let other_kind = || Error::data(format!("expected {expected}, found {}", describe(found)));
     match (expected, found) {
         (Kind::Int64, Value::UInt64(number)) => Loss::RANGE
-            .refusal("the unsigned number is too large for an int64", Some(AS_DECIMAL))
+            .refusal(
+                "the unsigned number is too large for an int64",
+                Some(AS_DECIMAL),
+            )
             .with_content(number.to_string()),
         (Kind::Time, Value::NanoTime(_)) | (Kind::Timestamp, Value::NanoTimestamp { .. }) => {
             let message = format!("{expected} holds milliseconds, and the value is finer");
@@ -131,7 +134,9 @@ pub fn mismatch(expected: Kind, found: &Value) -> Error {
 /// The error for a struct whose values do not match its schema's fields in number.
 #[cold]
 pub fn wrong_arity(fields: usize, values: usize) -> Error {
-    Error::data(format!("the struct has {values} values, but its schema has {fields} fields"))
+    Error::data(format!(
+        "the struct has {values} values, but its schema has {fields} fields"
+    ))
 }
 
 /// Refuses a decimal whose bytes would stand for another number under the schema's scale.
@@ -142,7 +147,13 @@ pub fn check_scale(decimal: &Decimal, scale: i32) -> Result<()> {
         Error::data(format!(
             "the decimal has the scale {found}, but its schema has the scale {scale}"
         ))
-        .with_help(format!("spell the number with {scale} digits after its point"))
+        .with_help(format!(
+            "spell the number with {scale} digits after its point"
+        ))
     }
-    if decimal.scale() == scale { Ok(()) } else { Err(other_scale(decimal.scale(), scale)) }
+    if decimal.scale() == scale {
+        Ok(())
+    } else {
+        Err(other_scale(decimal.scale(), scale))
+    }
 }

@@ -33,7 +33,12 @@ pub fn node_id(schema: SchemaRef<'_>) -> usize {
 
 /// Both values, or every problem of either.
 pub fn both<A, B>(first: Result<A>, second: Result<B>) -> Result<(A, B)> {
-    Error::all([first.as_ref().err(), second.as_ref().err()].into_iter().flatten().cloned())?;
+    Error::all(
+        [first.as_ref().err(), second.as_ref().err()]
+            .into_iter()
+            .flatten()
+            .cloned(),
+    )?;
     Ok((first?, second?))
 }
 

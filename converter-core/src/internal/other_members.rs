@@ -14,18 +14,29 @@ pub fn field_of(schema: SchemaRef<'_>) -> Option<Field<'_>> {
     let holds_them = |map: SchemaRef<'_>| {
         map.name() == Some(NAME) && !map.is_optional() && map.keys().is_some_and(is_text)
     };
-    schema.fields().next_back().filter(|field| holds_them(field.schema()))
+    schema
+        .fields()
+        .next_back()
+        .filter(|field| holds_them(field.schema()))
 }
 
 /// The named fields and then the other members, if the data is a struct that has those.
 #[inline]
 pub(crate) fn flattened(data: DataRef<'_>) -> Option<impl Iterator<Item = (&str, DataRef<'_>)>> {
-    let Value::Struct(values) = data.value() else { return None };
-    let Some(Value::Map(others)) = values.last() else { return None };
+    let Value::Struct(values) = data.value() else {
+        return None;
+    };
+    let Some(Value::Map(others)) = values.last() else {
+        return None;
+    };
     let field = field_of(data.schema()?)?;
     let named = data.fields().ok()?.take(field.index());
     let others = others.iter().map(move |(name, value)| {
-        let name = if let Value::String(name) = name { name.as_str() } else { "" };
+        let name = if let Value::String(name) = name {
+            name.as_str()
+        } else {
+            ""
+        };
         (name, DataRef::new(field.schema().values(), value))
     });
     Some(named.chain(others))

@@ -12,7 +12,10 @@ pub fn utf8(bytes: &[u8]) -> Result<&str> {
     /// From here on, the full check is vectorised.
     const SHORT: usize = 64;
     if bytes.len() < SHORT && super::words::is_ascii(bytes) {
-        #[expect(unsafe_code, reason = "the full check of short strings is a tenth of decoding")]
+        #[expect(
+            unsafe_code,
+            reason = "the full check of short strings is a tenth of decoding"
+        )]
         // SAFETY: all ASCII is UTF-8.
         return Ok(unsafe { str::from_utf8_unchecked(bytes) });
     }
@@ -22,7 +25,9 @@ pub fn utf8(bytes: &[u8]) -> Result<&str> {
 fn any_utf8(bytes: &[u8]) -> Result<&str> {
     #[cold]
     fn not_utf8(bytes: &[u8]) -> Error {
-        let offset = str::from_utf8(bytes).err().map_or(0, |error| error.valid_up_to());
+        let offset = str::from_utf8(bytes)
+            .err()
+            .map_or(0, |error| error.valid_up_to());
         Error::data(format!("the text is not UTF-8 at its byte {offset}"))
     }
     simdutf8::basic::from_utf8(bytes).map_err(|_| not_utf8(bytes))
@@ -33,7 +38,9 @@ pub fn file_text(bytes: &[u8], name: impl fmt::Display) -> Result<&str> {
     match str::from_utf8(bytes) {
         // ASCII in UTF-16 is valid UTF-8 too, with a NUL beside each letter.
         Ok(text) if !text.contains('\0') => Ok(text.strip_prefix('\u{feff}').unwrap_or(text)),
-        _ => Err(Error::config(format!("{name} is not UTF-8 text; it must be saved as UTF-8"))),
+        _ => Err(Error::config(format!(
+            "{name} is not UTF-8 text; it must be saved as UTF-8"
+        ))),
     }
 }
 
@@ -51,10 +58,12 @@ pub struct Printable<'a>(pub &'a str);
 
 impl fmt::Display for Printable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|character| match character.is_control() {
-            true => write!(f, "{}", character.escape_default()),
-            false => f.write_char(character),
-        })
+        self.0
+            .chars()
+            .try_for_each(|character| match character.is_control() {
+                true => write!(f, "{}", character.escape_default()),
+                false => f.write_char(character),
+            })
     }
 }
 
@@ -66,7 +75,12 @@ impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const LONGEST: usize = 200;
         let (shown, rest) = self.0.split_at(self.0.floor_char_boundary(LONGEST));
-        write!(f, "`{}{}`", Printable(shown), if rest.is_empty() { "" } else { "…" })
+        write!(
+            f,
+            "`{}{}`",
+            Printable(shown),
+            if rest.is_empty() { "" } else { "…" }
+        )
     }
 }
 
@@ -80,7 +94,12 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|candidate| {
             name.len() <= LONGEST && candidate.len().abs_diff(name.len()) <= allowed
         })
-        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&name, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|&(distance, _)| distance <= allowed)
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
@@ -98,7 +117,11 @@ pub fn hide_url_passwords(text: &str) -> String {
         let before_scheme = part.trim_end_matches(is_scheme);
         let before_next = before_scheme.trim_end_matches([',', ' ']);
         let has_next = parts.peek().is_some() && before_next.len() < before_scheme.len();
-        let (url, next) = part.split_at(if has_next { before_next.len() } else { part.len() });
+        let (url, next) = part.split_at(if has_next {
+            before_next.len()
+        } else {
+            part.len()
+        });
         if !is_in_query {
             let (place, has_query) = without_secrets(url);
             shown.extend(["://", &place]);
@@ -112,7 +135,9 @@ pub fn hide_url_passwords(text: &str) -> String {
 
 /// What follows a URL's scheme as it may be shown, and whether it may end in a query.
 fn without_secrets(url: &str) -> (String, bool) {
-    let (user, place) = url.rsplit_once('@').map_or((None, url), |(user, it)| (Some(user), it));
+    let (user, place) = url
+        .rsplit_once('@')
+        .map_or((None, url), |(user, it)| (Some(user), it));
     // Behind a host and its port, an `@` is rather a part of a query than the end of a password.
     if let Some((start, _)) = user.and_then(|user| user.split_once(['?', '#'])) {
         let host = start.split('/').next().unwrap_or_default();
@@ -144,14 +169,24 @@ mod tests {
         for (text, shown) in [
             ("https://a/x?apikey=S", "https://a/x?*"),
             ("https://a#token=S", "https://a#*"),
-            ("https://ann:S@a?k=S,S, http://b:1/y", "https://*@a?*, http://b:1/y"),
-            ("https://a?next=http://b/&k=S,http://c?S", "https://a?*,http://c?*"),
+            (
+                "https://ann:S@a?k=S,S, http://b:1/y",
+                "https://*@a?*, http://b:1/y",
+            ),
+            (
+                "https://a?next=http://b/&k=S,http://c?S",
+                "https://a?*,http://c?*",
+            ),
             ("https://a:1/x?user=ann@b&k=S", "https://*"),
             ("https://ann:S@a?k=S@S", "https://*"),
             ("https://ann:S?S#S@a/x", "https://*@a/x"),
             ("why? no URL", "why? no URL"),
         ] {
-            assert_eq!(hide_url_passwords(text), shown.replace('*', HIDDEN), "{text}");
+            assert_eq!(
+                hide_url_passwords(text),
+                shown.replace('*', HIDDEN),
+                "{text}"
+            );
         }
     }
 }

@@ -42,7 +42,9 @@ pub(super) fn is_ascii(bytes: &[u8]) -> bool {
         }
         (_, Some(last)) => {
             let (blocks, _) = bytes.as_chunks::<16>();
-            let all = blocks.iter().fold(0, |all, block| all | u128::from_le_bytes(*block));
+            let all = blocks
+                .iter()
+                .fold(0, |all, block| all | u128::from_le_bytes(*block));
             let before_last = first_word(&bytes[bytes.len() - 16..]);
             all as u64 | (all >> 64) as u64 | before_last | u64::from_le_bytes(*last)
         }

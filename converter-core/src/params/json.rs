@@ -10,7 +10,9 @@ use crate::{Error, Result};
 pub(super) fn parse(text: &str, source: &str) -> Result<Vec<Written>> {
     let members_of = |object| {
         raw_members(object).map_err(|error| {
-            Error::config(format!("{source} is not a JSON object of settings: {error}"))
+            Error::config(format!(
+                "{source} is not a JSON object of settings: {error}"
+            ))
         })
     };
     let mut members = members_of(text)?;
@@ -40,8 +42,10 @@ fn text_of(value: &RawValue) -> Result<Option<String>> {
         Some(b'"') => {
             serde_json::from_str(value.get()).map_err(|error| Error::config(error.to_string()))
         }
-        Some(b'{' | b'[') => Err(Error::config("expected a string, found an object or a list")
-            .with_help("write a list as one string with commas, and nested names with dots")),
+        Some(b'{' | b'[') => Err(
+            Error::config("expected a string, found an object or a list")
+                .with_help("write a list as one string with commas, and nested names with dots"),
+        ),
         Some(b'n') => Ok(None),
         _ => Ok(Some(value.get().to_owned())),
     }

@@ -77,11 +77,21 @@ impl Params {
     pub fn parse(text: &str, source: &str) -> Result<Self> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let is_json = text.trim_start().starts_with(['{', '[']);
-        let entries =
-            if is_json { json::parse(text, source) } else { properties::parse(text, source) };
+        let entries = if is_json {
+            json::parse(text, source)
+        } else {
+            properties::parse(text, source)
+        };
         let mut params = Self::new();
         for Written { name, value, line } in entries? {
-            params.insert_from(name, value, Some(Origin { source: source.into(), line }));
+            params.insert_from(
+                name,
+                value,
+                Some(Origin {
+                    source: source.into(),
+                    line,
+                }),
+            );
         }
         Ok(params)
     }
@@ -98,7 +108,9 @@ impl Params {
 
     /// The names and values, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &str)> + Clone {
-        self.entries.iter().map(|(name, entry)| (name.as_str(), entry.value.as_str()))
+        self.entries
+            .iter()
+            .map(|(name, entry)| (name.as_str(), entry.value.as_str()))
     }
 
     /// Whether there are no settings.
@@ -129,7 +141,10 @@ impl Params {
         let entries = self.entries.iter().filter_map(|(name, entry)| {
             Some((name.strip_prefix(prefix)?.to_owned(), entry.clone()))
         });
-        Self { entries: entries.collect(), prefix: format!("{}{prefix}", self.prefix) }
+        Self {
+            entries: entries.collect(),
+            prefix: format!("{}{prefix}", self.prefix),
+        }
     }
 
     /// These settings, and those of `base` that they do not set.
@@ -137,7 +152,10 @@ impl Params {
     pub fn over(&self, base: &Self) -> Self {
         let mut entries = base.entries.clone();
         entries.extend(self.entries.clone());
-        Self { entries, prefix: self.prefix.clone() }
+        Self {
+            entries,
+            prefix: self.prefix.clone(),
+        }
     }
 
     /// A connector's settings over a worker's, as in Java: a converter's settings all come from
@@ -157,7 +175,10 @@ impl Params {
         let (mut connector, mut worker) = (self.clone(), worker.clone());
         for converter in ["key.converter", "value.converter", "header.converter"] {
             let prefix = format!("{converter}.");
-            if self.get(converter).is_some_and(|class| !class.trim().is_empty()) {
+            if self
+                .get(converter)
+                .is_some_and(|class| !class.trim().is_empty())
+            {
                 worker.retain(|name| !name.starts_with(&prefix));
                 continue;
             }
@@ -169,21 +190,28 @@ impl Params {
             }
             connector.retain(|name| name != converter && !name.starts_with(&prefix));
         }
-        worker.entries.values_mut().for_each(|entry| entry.is_from_worker = true);
+        worker
+            .entries
+            .values_mut()
+            .for_each(|entry| entry.is_from_worker = true);
         connector.over(&worker)
     }
 
     /// Whether [`over_worker`](Self::over_worker) took this setting from the worker's.
     #[doc(hidden)]
     pub fn is_from_worker(&self, name: &str) -> bool {
-        self.entries.get(name).is_some_and(|entry| entry.is_from_worker)
+        self.entries
+            .get(name)
+            .is_some_and(|entry| entry.is_from_worker)
     }
 
     /// A configuration error about a setting, with its full name and its place.
     ///
     /// The error does not show the value; put that into `problem` if it is no secret.
     pub fn invalid(&self, name: &str, problem: impl Into<String>) -> Error {
-        Error::config(problem).context(self.locate(name)).for_setting(self.full_name(name))
+        Error::config(problem)
+            .context(self.locate(name))
+            .for_setting(self.full_name(name))
     }
 
     /// The name with the prefixes that [`under`](Self::under) took off.
@@ -209,14 +237,22 @@ impl Params {
 
     /// The value as it was written: what a placeholder stands for is taken to be secret.
     pub(crate) fn unexpanded(&self, name: &str) -> Option<&str> {
-        self.entries.get(name).map(|entry| entry.unexpanded.as_deref().unwrap_or(&entry.value))
+        self.entries
+            .get(name)
+            .map(|entry| entry.unexpanded.as_deref().unwrap_or(&entry.value))
     }
 
     fn insert_from(&mut self, name: String, value: String, origin: Option<Origin>) {
         let full_name = format!("{}{name}", self.prefix);
         self.entries.insert(
             name,
-            Entry { value, full_name, origin, unexpanded: None, is_from_worker: false },
+            Entry {
+                value,
+                full_name,
+                origin,
+                unexpanded: None,
+                is_from_worker: false,
+            },
         );
     }
 }
@@ -230,7 +266,9 @@ struct Written {
 
 impl<K: Into<String>, V: Into<String>> Extend<(K, V)> for Params {
     fn extend<I: IntoIterator<Item = (K, V)>>(&mut self, pairs: I) {
-        pairs.into_iter().for_each(|(name, value)| self.insert(name, value));
+        pairs
+            .into_iter()
+            .for_each(|(name, value)| self.insert(name, value));
     }
 }
 
@@ -246,7 +284,9 @@ impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Params {
 impl PartialEq for Params {
     fn eq(&self, other: &Self) -> bool {
         self.entries.len() == other.entries.len()
-            && self.iter().all(|(name, value)| other.get(name) == Some(value))
+            && self
+                .iter()
+                .all(|(name, value)| other.get(name) == Some(value))
     }
 }
 

@@ -7,7 +7,10 @@ const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
 pub(super) fn parse(text: &str, source: &str) -> Result<Vec<Written>> {
     let text = text.replace("\r\n", "\n");
-    let mut lines = (1..).zip(text.split(['\n', '\r']).map(|line| line.trim_start_matches(BLANKS)));
+    let mut lines = (1..).zip(
+        text.split(['\n', '\r'])
+            .map(|line| line.trim_start_matches(BLANKS)),
+    );
     let mut entries = Vec::new();
     while let Some((line, mut part)) = lines.next() {
         if part.is_empty() || part.starts_with(['#', '!']) {
@@ -23,11 +26,16 @@ pub(super) fn parse(text: &str, source: &str) -> Result<Vec<Written>> {
         let (name, value) = split(&joined);
         let located = |error: Error| error.context(format!("{source}:{line}"));
         if name.starts_with('{') {
-            return Err(located(Error::config("JSON starts here, after other text").with_help(
-                "JSON must be all of the file; remove the comments or fences around it",
-            )));
+            return Err(located(
+                Error::config("JSON starts here, after other text").with_help(
+                    "JSON must be all of the file; remove the comments or fences around it",
+                ),
+            ));
         }
-        let (name, value) = (unescape(name).map_err(located)?, unescape(value).map_err(located)?);
+        let (name, value) = (
+            unescape(name).map_err(located)?,
+            unescape(value).map_err(located)?,
+        );
         entries.push(Written { name, value, line });
     }
     Ok(entries)
@@ -50,7 +58,12 @@ fn split(line: &str) -> (&str, &str) {
     });
     let (name, rest) = line.split_at(end.unwrap_or(line.len()));
     let rest = rest.trim_start_matches(BLANKS);
-    (name, rest.strip_prefix(['=', ':']).unwrap_or(rest).trim_start_matches(BLANKS))
+    (
+        name,
+        rest.strip_prefix(['=', ':'])
+            .unwrap_or(rest)
+            .trim_start_matches(BLANKS),
+    )
 }
 
 /// Goes through UTF-16, since two `\u` escapes may make one character.

@@ -44,21 +44,39 @@ impl Providers {
         let mut providers = Self::declared_in(params);
         for (alias, kind) in [("env", "EnvVar"), ("file", "File"), ("dir", "Directory")] {
             let class = format!("{PACKAGE}{kind}ConfigProvider");
-            let built_in = Provider { class, params: Params::new() };
-            providers.by_alias.entry(alias.to_owned()).or_insert(built_in);
+            let built_in = Provider {
+                class,
+                params: Params::new(),
+            };
+            providers
+                .by_alias
+                .entry(alias.to_owned())
+                .or_insert(built_in);
         }
         providers
     }
 
     /// Only the aliases that `config.providers` declares, for settings from a less trusted hand.
     pub fn declared_in(params: &Params) -> Self {
-        let aliases = params.get("config.providers").unwrap_or_default().split(',').map(str::trim);
+        let aliases = params
+            .get("config.providers")
+            .unwrap_or_default()
+            .split(',')
+            .map(str::trim);
         let declared = aliases.filter_map(|alias| {
             let own = params.under(&format!("config.providers.{alias}."));
             let class = own.get("class")?.trim().to_owned();
-            Some((alias.to_owned(), Provider { class, params: own.under("param.") }))
+            Some((
+                alias.to_owned(),
+                Provider {
+                    class,
+                    params: own.under("param."),
+                },
+            ))
         });
-        Self { by_alias: declared.collect() }
+        Self {
+            by_alias: declared.collect(),
+        }
     }
 
     /// A copy of `params` with the placeholders expanded in the settings that `table` declares.
@@ -128,22 +146,30 @@ impl Provider {
                 .map_err(|error| Error::config(format!("invalid `allowlist.pattern`: {error}")))?;
             if !allowed.is_match(name) {
                 let name = Quoted(name);
-                return Err(Error::config(format!("`allowlist.pattern` does not allow {name}")));
+                return Err(Error::config(format!(
+                    "`allowlist.pattern` does not allow {name}"
+                )));
             }
         }
         std::env::var(name).map_err(|_| {
-            Error::config(format!("the environment variable {} is not set to text", Quoted(name)))
+            Error::config(format!(
+                "the environment variable {} is not set to text",
+                Quoted(name)
+            ))
         })
     }
 
     fn read_file(&self, path: &Path) -> Result<String> {
         let unreadable = |error| Error::config(format!("cannot read {}: {error}", path.display()));
-        if let Some(allowed) =
-            self.params.get("allowed.paths").filter(|list| !list.trim().is_empty())
+        if let Some(allowed) = self
+            .params
+            .get("allowed.paths")
+            .filter(|list| !list.trim().is_empty())
         {
             let real = path.canonicalize().map_err(unreadable)?;
-            let mut folders =
-                allowed.split(',').flat_map(|folder| PathBuf::from(folder.trim()).canonicalize());
+            let mut folders = allowed
+                .split(',')
+                .flat_map(|folder| PathBuf::from(folder.trim()).canonicalize());
             if !folders.any(|folder| real.starts_with(folder)) {
                 return Err(Error::config(format!(
                     "{} is outside `allowed.paths`",
@@ -153,11 +179,17 @@ impl Provider {
         }
         // Opening a FIFO waits for a writer, and a device may never end.
         if !path.metadata().map_err(unreadable)?.is_file() {
-            return Err(Error::config(format!("{} is not a regular file", path.display())));
+            return Err(Error::config(format!(
+                "{} is not a regular file",
+                path.display()
+            )));
         }
         let mut bytes = Vec::new();
         let file = File::open(path).map_err(unreadable)?;
-        if file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?
+        if file
+            .take(MOST_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+            .map_err(unreadable)?
             > MOST_BYTES
         {
             return Err(too_large(path.display()));

@@ -59,7 +59,11 @@ impl SchemaBuilder {
             parameters: Vec::new(),
             default: None,
         };
-        Self { labels, parts: Vec::new(), fields_of: None }
+        Self {
+            labels,
+            parts: Vec::new(),
+            fields_of: None,
+        }
     }
 
     primitives! {
@@ -69,13 +73,19 @@ impl SchemaBuilder {
 
     /// A required array.
     pub fn array(items: impl Into<SchemaPart>) -> Self {
-        Self { parts: vec![("".into(), items.into())], ..Self::new(Type::Array) }
+        Self {
+            parts: vec![("".into(), items.into())],
+            ..Self::new(Type::Array)
+        }
     }
 
     /// A required map.
     pub fn map(keys: impl Into<SchemaPart>, values: impl Into<SchemaPart>) -> Self {
         let parts = vec![("".into(), keys.into()), ("".into(), values.into())];
-        Self { parts, ..Self::new(Type::Map) }
+        Self {
+            parts,
+            ..Self::new(Type::Map)
+        }
     }
 
     /// Connect's Decimal, with `scale` digits after the point.
@@ -100,7 +110,9 @@ impl SchemaBuilder {
 
     /// A required logical type, with its base type, its name and version 1.
     pub fn logical(logical_type: LogicalType) -> Self {
-        let builder = Self::new(logical_type.base_type()).name(logical_type.name()).version(1);
+        let builder = Self::new(logical_type.base_type())
+            .name(logical_type.name())
+            .version(1);
         match logical_type {
             LogicalType::Decimal { scale } => builder.parameter("scale", scale.to_string()),
             LogicalType::VariableScaleDecimal => builder
@@ -189,8 +201,14 @@ impl SchemaBuilder {
     pub(super) fn copy_of(schema: SchemaRef<'_>) -> Self {
         let node = schema.node();
         let edges = node.children.edges.iter();
-        let parts = edges.map(|edge| (edge.name.clone(), schema.follow(edge).into())).collect();
-        Self { labels: node.labels.clone(), parts, fields_of: None }
+        let parts = edges
+            .map(|edge| (edge.name.clone(), schema.follow(edge).into()))
+            .collect();
+        Self {
+            labels: node.labels.clone(),
+            parts,
+            fields_of: None,
+        }
     }
 }
 
@@ -202,7 +220,10 @@ impl Labels {
         }
         let given = std::mem::take(&mut self.parameters);
         let mut last: std::collections::HashMap<_, _> = given.iter().cloned().collect();
-        self.parameters = given.iter().filter_map(|(name, _)| last.remove_entry(name)).collect();
+        self.parameters = given
+            .iter()
+            .filter_map(|(name, _)| last.remove_entry(name))
+            .collect();
     }
 }
 

@@ -14,12 +14,14 @@ pub(crate) fn check_value(schema: SchemaRef<'_>, value: &Value) -> Result<()> {
         return Err(mismatch(kind, value));
     }
     let check_part = |part: Option<SchemaRef<'_>>, index, value| {
-        part.map_or(Ok(()), |part| check_value(part, value).map_err(|error| error.at_index(index)))
+        part.map_or(Ok(()), |part| {
+            check_value(part, value).map_err(|error| error.at_index(index))
+        })
     };
     match value {
-        Value::Array(items) => {
-            (0..).zip(items).try_for_each(|(index, item)| check_part(schema.items(), index, item))
-        }
+        Value::Array(items) => (0..)
+            .zip(items)
+            .try_for_each(|(index, item)| check_part(schema.items(), index, item)),
         Value::Map(map) => (0..).zip(map.iter()).try_for_each(|(index, (key, value))| {
             check_part(schema.keys(), index, key)?;
             check_part(schema.values(), index, value)

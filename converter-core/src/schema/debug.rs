@@ -52,7 +52,12 @@ fn write_schema(
 }
 
 fn write_labels(f: &mut fmt::Formatter<'_>, schema: SchemaRef<'_>) -> fmt::Result {
-    write!(f, "{}{}", schema.base_type(), if schema.is_optional() { "?" } else { "" })?;
+    write!(
+        f,
+        "{}{}",
+        schema.base_type(),
+        if schema.is_optional() { "?" } else { "" }
+    )?;
     if let Some(name) = schema.name() {
         write!(f, " {}", Printable(name))?;
     }

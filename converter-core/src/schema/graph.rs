@@ -76,12 +76,18 @@ impl SchemaGraph {
         measure(&mut nodes, &owners, root.0)?;
         let nodes: Arc<[Node]> = nodes.into();
         for index in 0..nodes.len() {
-            let schema = SchemaRef { nodes: &nodes, index };
+            let schema = SchemaRef {
+                nodes: &nodes,
+                index,
+            };
             if let Some(default) = schema.default_value() {
                 check_value(schema, default).map_err(|error| error.context("invalid default"))?;
             }
         }
-        Ok(Schema(Arc::new(Handle { nodes, index: root.0 })))
+        Ok(Schema(Arc::new(Handle {
+            nodes,
+            index: root.0,
+        })))
     }
 
     /// The nodes, and the struct whose fields each borrows.
@@ -92,15 +98,25 @@ impl SchemaGraph {
         let mut nodes = Vec::with_capacity(declared);
         let mut lenders = Vec::with_capacity(declared);
         while let Some(slot) = self.slots.get_mut(nodes.len()) {
-            let SchemaBuilder { mut labels, parts, fields_of } =
-                slot.take().ok_or_else(undefined)?;
-            let edges = parts.into_iter().map(|(name, part)| self.edge(name, part, declared));
+            let SchemaBuilder {
+                mut labels,
+                parts,
+                fields_of,
+            } = slot.take().ok_or_else(undefined)?;
+            let edges = parts
+                .into_iter()
+                .map(|(name, part)| self.edge(name, part, declared));
             let children = Children::new(labels.base_type, edges.collect::<Result<_>>()?)?;
             labels.merge_repeated_parameters();
             let logical = LogicalType::of(&labels)?;
             lenders.push(fields_of.map(|id| id.0));
             let children = Arc::new(children);
-            nodes.push(Node { labels, logical, children, measures: Measures::default() });
+            nodes.push(Node {
+                labels,
+                logical,
+                children,
+                measures: Measures::default(),
+            });
         }
         Ok((nodes, lenders))
     }
@@ -129,7 +145,10 @@ impl Children {
             let message = format!("a schema of type {base_type} has {expected} parts, not {found}");
             return Err(Error::data(message).with_help("only a struct has fields"));
         }
-        Ok(Self { edges, by_name: Vec::new() })
+        Ok(Self {
+            edges,
+            by_name: Vec::new(),
+        })
     }
 
     fn of_struct(edges: Vec<Edge>) -> Result<Self> {
@@ -140,7 +159,10 @@ impl Children {
             return Err(Error::data("a field's name is empty"));
         }
         if let Some((name, _)) = names().zip(names().skip(1)).find(|(a, b)| a == b) {
-            return Err(Error::data(format!("two fields are named {}", Quoted(name))));
+            return Err(Error::data(format!(
+                "two fields are named {}",
+                Quoted(name)
+            )));
         }
         Ok(Self { edges, by_name })
     }
@@ -161,7 +183,9 @@ fn lend_fields(nodes: &mut [Node], lenders: &[Option<usize>], borrower: usize) -
         }
         owner = lender;
     }
-    Err(Error::data("`fields_of` does not lead from a struct to a struct with fields of its own"))
+    Err(Error::data(
+        "`fields_of` does not lead from a struct to a struct with fields of its own",
+    ))
 }
 
 impl Node {

@@ -171,9 +171,9 @@ impl LogicalType {
         match named.filter(|logical| logical.base_type() == labels.base_type) {
             Some(Self::Decimal { .. }) => match labels.parameter("scale").map(str::parse) {
                 Some(Ok(scale)) => Ok(Some(Self::Decimal { scale })),
-                _ => {
-                    Err(Error::data("a Decimal's schema needs an integer as its parameter `scale`"))
-                }
+                _ => Err(Error::data(
+                    "a Decimal's schema needs an integer as its parameter `scale`",
+                )),
             },
             other => Ok(other),
         }

@@ -59,13 +59,18 @@ fn of_children(nodes: &[Node], index: usize, visit: impl Fn(usize) -> Visit) -> 
     let mut sum = Measures::default();
     for edge in &node.children.edges {
         let (labels, child) = match &edge.target {
-            Target::Local(child) => {
-                (&nodes[*child].labels, nodes[*child].measures.with_children(visit(*child)))
-            }
+            Target::Local(child) => (
+                &nodes[*child].labels,
+                nodes[*child].measures.with_children(visit(*child)),
+            ),
             Target::Outer(schema) => (&schema.as_ref().node().labels, schema.as_ref().measures()),
         };
         // Equal cycles may be unrolled differently, so the hash does not look into them.
-        let hash = if child.recursive { HASHER.hash_one(&labels.name) } else { child.hash };
+        let hash = if child.recursive {
+            HASHER.hash_one(&labels.name)
+        } else {
+            child.hash
+        };
         let size = child.written_size.saturating_add(edge.name.len());
         sum = Measures {
             hash: HASHER.hash_one((sum.hash, &edge.name, hash)),
@@ -77,7 +82,9 @@ fn of_children(nodes: &[Node], index: usize, visit: impl Fn(usize) -> Visit) -> 
     sum.depth += usize::from(node.is_struct() || !node.children.edges.is_empty());
     if sum.depth > Limits::NESTING_CEILING {
         let ceiling = Limits::NESTING_CEILING;
-        return Err(Error::data(format!("the schema is nested more than {ceiling} levels deep")));
+        return Err(Error::data(format!(
+            "the schema is nested more than {ceiling} levels deep"
+        )));
     }
     Ok(sum)
 }
@@ -85,7 +92,12 @@ fn of_children(nodes: &[Node], index: usize, visit: impl Fn(usize) -> Visit) -> 
 impl Measures {
     /// A node's measures from those of its labels. Children that are still open close a cycle.
     fn with_children(self, children: Visit) -> Self {
-        let Visit::Measured(children) = children else { return Self { recursive: true, ..self } };
+        let Visit::Measured(children) = children else {
+            return Self {
+                recursive: true,
+                ..self
+            };
+        };
         Self {
             hash: HASHER.hash_one((self.hash, children.hash)),
             written_size: self.written_size.saturating_add(children.written_size),
@@ -96,10 +108,20 @@ impl Measures {
 
 impl Labels {
     fn measures(&self) -> Measures {
-        let parameters = self.parameters.iter().flat_map(|(name, value)| [name, value]);
+        let parameters = self
+            .parameters
+            .iter()
+            .flat_map(|(name, value)| [name, value]);
         let texts = self.name.iter().chain(&self.doc).chain(parameters);
-        let default = self.default.as_ref().map_or(0, crate::Value::approximate_size);
+        let default = self
+            .default
+            .as_ref()
+            .map_or(0, crate::Value::approximate_size);
         let written_size = NODE_TEXT_SIZE + default + texts.map(|text| text.len()).sum::<usize>();
-        Measures { hash: HASHER.hash_one(self), written_size, ..Measures::default() }
+        Measures {
+            hash: HASHER.hash_one(self),
+            written_size,
+            ..Measures::default()
+        }
     }
 }

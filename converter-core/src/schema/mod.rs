@@ -244,7 +244,10 @@ impl Schema {
     /// Borrows the schema, in the form that its parts come in.
     #[inline]
     pub fn as_ref(&self) -> SchemaRef<'_> {
-        SchemaRef { nodes: &self.0.nodes, index: self.0.index }
+        SchemaRef {
+            nodes: &self.0.nodes,
+            index: self.0.index,
+        }
     }
 
     accessors!('_, &self);
@@ -253,7 +256,10 @@ impl Schema {
 impl<'a> SchemaRef<'a> {
     /// An owned schema that shares this one's memory.
     pub fn to_schema(self) -> Schema {
-        Schema(Arc::new(Handle { nodes: Arc::clone(self.nodes), index: self.index }))
+        Schema(Arc::new(Handle {
+            nodes: Arc::clone(self.nodes),
+            index: self.index,
+        }))
     }
 
     accessors!('a, self);
@@ -274,20 +280,33 @@ impl<'a> SchemaRef<'a> {
     }
 
     fn edges_of(self, base_type: Type) -> &'a [Edge] {
-        if self.base_type() == base_type { &self.node().children.edges } else { &[] }
+        if self.base_type() == base_type {
+            &self.node().children.edges
+        } else {
+            &[]
+        }
     }
 
     fn part(self, base_type: Type, position: usize) -> Option<Self> {
-        self.edges_of(base_type).get(position).map(|edge| self.follow(edge))
+        self.edges_of(base_type)
+            .get(position)
+            .map(|edge| self.follow(edge))
     }
 
     fn field_of(self, index: usize, edge: &'a Edge) -> Field<'a> {
-        Field { name: &edge.name, index, schema: self.follow(edge) }
+        Field {
+            name: &edge.name,
+            index,
+            schema: self.follow(edge),
+        }
     }
 
     fn follow(self, edge: &'a Edge) -> Self {
         match &edge.target {
-            Target::Local(index) => Self { nodes: self.nodes, index: *index },
+            Target::Local(index) => Self {
+                nodes: self.nodes,
+                index: *index,
+            },
             Target::Outer(schema) => schema.as_ref(),
         }
     }
@@ -318,7 +337,10 @@ impl<'a> Field<'a> {
 
 impl Labels {
     fn parameter(&self, name: &str) -> Option<&str> {
-        self.parameters.iter().find(|(key, _)| &**key == name).map(|(_, value)| &**value)
+        self.parameters
+            .iter()
+            .find(|(key, _)| &**key == name)
+            .map(|(_, value)| &**value)
     }
 }
 

@@ -51,15 +51,23 @@ impl Settings {
     ///
     /// A configuration error that holds every problem; see [`Error::problems`].
     pub fn read_among_others(params: &Params, table: &[Setting]) -> Result<Self> {
-        let settings = Self { params: params.clone() };
-        Error::all(table.iter().flat_map(|setting| settings.problems_of(setting)))?;
+        let settings = Self {
+            params: params.clone(),
+        };
+        Error::all(
+            table
+                .iter()
+                .flat_map(|setting| settings.problems_of(setting)),
+        )?;
         Ok(settings)
     }
 
     /// Checks `params` ahead of a builder that reads them itself, and so warns of unknown ones.
     /// If the check fails that builder never runs, and the warning may explain the failure.
     pub(crate) fn check_for_builder(params: &Params, table: &[Setting]) -> Result<()> {
-        Self::read_among_others(params, table).or_else(|_| Self::read(params, table)).map(drop)
+        Self::read_among_others(params, table)
+            .or_else(|_| Self::read(params, table))
+            .map(drop)
     }
 
     /// Whether the user gave the setting, under any of its names.
@@ -69,12 +77,16 @@ impl Settings {
 
     /// The trimmed value or the default. `None` if there is neither, or the value is empty.
     pub fn get(&self, setting: &Setting) -> Option<&str> {
-        self.untrimmed(setting).map(str::trim).filter(|value| !value.is_empty())
+        self.untrimmed(setting)
+            .map(str::trim)
+            .filter(|value| !value.is_empty())
     }
 
     /// The value exactly as it was written, or the default.
     pub fn untrimmed(&self, setting: &Setting) -> Option<&str> {
-        let given = self.given_name(setting).and_then(|name| self.params.get(name));
+        let given = self
+            .given_name(setting)
+            .and_then(|name| self.params.get(name));
         given.or_else(|| self.default_of(setting))
     }
 
@@ -100,19 +112,32 @@ impl Settings {
 
     /// The trimmed items of a list. Empty text has none.
     pub fn list(&self, setting: &Setting) -> Vec<&str> {
-        self.get(setting).into_iter().flat_map(|list| list.split(',')).map(str::trim).collect()
+        self.get(setting)
+            .into_iter()
+            .flat_map(|list| list.split(','))
+            .map(str::trim)
+            .collect()
     }
 
     /// The chosen word, spelled as it was declared; empty if there is none.
     pub fn choice(&self, setting: &Setting) -> &'static str {
-        let SettingKind::Choice(words) = setting.kind() else { return "" };
+        let SettingKind::Choice(words) = setting.kind() else {
+            return "";
+        };
         let chosen = self.text(setting);
-        words.iter().find(|word| word.eq_ignore_ascii_case(chosen)).copied().unwrap_or_default()
+        words
+            .iter()
+            .find(|word| word.eq_ignore_ascii_case(chosen))
+            .copied()
+            .unwrap_or_default()
     }
 
     /// The kinds that [`Loss::SETTING`] lists.
     pub fn allowed_loss(&self) -> Loss {
-        self.list(&Loss::SETTING).into_iter().map(Loss::named).fold(Loss::NONE, |all, it| all | it)
+        self.list(&Loss::SETTING)
+            .into_iter()
+            .map(Loss::named)
+            .fold(Loss::NONE, |all, it| all | it)
     }
 
     /// The members of a family such as `request.header.*`: the rest of each name, and its value.
@@ -125,8 +150,15 @@ impl Settings {
 
     /// The value as a message may show it: a secret is hidden, and a placeholder stays unexpanded.
     pub fn shown(&self, setting: &Setting) -> String {
-        let given = self.given_name(setting).and_then(|name| self.params.unexpanded(name));
-        setting.redact(given.or_else(|| self.default_of(setting)).unwrap_or_default().trim())
+        let given = self
+            .given_name(setting)
+            .and_then(|name| self.params.unexpanded(name));
+        setting.redact(
+            given
+                .or_else(|| self.default_of(setting))
+                .unwrap_or_default()
+                .trim(),
+        )
     }
 
     /// The name that the user wrote or would have to write, with its prefixes.
@@ -162,16 +194,25 @@ impl Settings {
 
     /// An empty value under one name does not hide a value under another.
     fn given_name(&self, setting: &Setting) -> Option<&'static str> {
-        let given = setting.names().filter_map(|name| Some((name, self.params.get(name)?)));
-        given.min_by_key(|(_, value)| value.trim().is_empty()).map(|(name, _)| name)
+        let given = setting
+            .names()
+            .filter_map(|name| Some((name, self.params.get(name)?)));
+        given
+            .min_by_key(|(_, value)| value.trim().is_empty())
+            .map(|(name, _)| name)
     }
 
     fn problems_of(&self, setting: &Setting) -> Vec<Error> {
         if setting.is_required() && self.get(setting).is_none() {
-            return vec![self.invalid(setting, "it must be set").with_help(setting.doc())];
+            return vec![
+                self.invalid(setting, "it must be set")
+                    .with_help(setting.doc()),
+            ];
         }
         let given = self.params.iter().filter(|(name, _)| setting.matches(name));
-        given.filter_map(|(name, value)| self.problem_of(setting, name, value.trim())).collect()
+        given
+            .filter_map(|(name, value)| self.problem_of(setting, name, value.trim()))
+            .collect()
     }
 
     fn problem_of(&self, setting: &Setting, name: &str, value: &str) -> Option<Error> {
@@ -180,11 +221,20 @@ impl Settings {
             let problem = "it would change the result, and is not implemented";
             return Some(self.params.invalid(name, problem).with_help(setting.doc()));
         }
-        let expected = setting.expectation_missed_by(value).filter(|_| !is_default)?;
+        let expected = setting
+            .expectation_missed_by(value)
+            .filter(|_| !is_default)?;
         let shown = setting.redact(self.params.unexpanded(name)?.trim());
-        let error =
-            self.params.invalid(name, format!("expected {expected}, found {}", Quoted(&shown)));
-        Some(setting.advice_on(&shown).into_iter().fold(error, Error::with_help))
+        let error = self.params.invalid(
+            name,
+            format!("expected {expected}, found {}", Quoted(&shown)),
+        );
+        Some(
+            setting
+                .advice_on(&shown)
+                .into_iter()
+                .fold(error, Error::with_help),
+        )
     }
 }
 
@@ -193,8 +243,11 @@ fn warn_of_unknown(params: &Params, name: &str, table: &[Setting]) {
     let full_name = params.full_name(name);
     let known = || table.iter().flat_map(Setting::names);
     // A name that lacks its first parts; best if the missing part repeats the prefix's own.
-    let completions =
-        known().filter(|known| known.strip_suffix(name).is_some_and(|start| start.ends_with('.')));
+    let completions = known().filter(|known| {
+        known
+            .strip_suffix(name)
+            .is_some_and(|start| start.ends_with('.'))
+    });
     let completed =
         completions.max_by_key(|known| known.split('.').next() == full_name.split('.').next());
     match completed.or_else(|| closest(name, known())) {

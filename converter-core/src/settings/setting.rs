@@ -75,7 +75,14 @@ impl Setting {
 
     /// A whole number. See [`between`](Self::between).
     pub const fn integer(name: &'static str, doc: &'static str) -> Self {
-        Self::new(name, SettingKind::Integer { min: i64::MIN, max: i64::MAX }, doc)
+        Self::new(
+            name,
+            SettingKind::Integer {
+                min: i64::MIN,
+                max: i64::MAX,
+            },
+            doc,
+        )
     }
 
     /// Any text.
@@ -109,20 +116,29 @@ impl Setting {
     /// Makes it a whole number from `min` to `max`.
     #[must_use]
     pub const fn between(self, min: i64, max: i64) -> Self {
-        Self { kind: SettingKind::Integer { min, max }, ..self }
+        Self {
+            kind: SettingKind::Integer { min, max },
+            ..self
+        }
     }
 
     /// Gives it a default, spelled as a user would.
     #[must_use]
     pub const fn with_default(self, default: &'static str) -> Self {
-        Self { default: Some(default), ..self }
+        Self {
+            default: Some(default),
+            ..self
+        }
     }
 
     /// Says that Java has another default, which applies here where `allow.loss` has `kind`.
     /// Under [`Loss::NONE`] it never does.
     #[must_use]
     pub const fn with_java_default(self, default: &'static str, kind: Loss) -> Self {
-        Self { java_default: Some((default, kind)), ..self }
+        Self {
+            java_default: Some((default, kind)),
+            ..self
+        }
     }
 
     /// Gives it older or other names. The main name wins over them, and each over those after it.
@@ -134,25 +150,37 @@ impl Setting {
     /// Keeps its value out of every message.
     #[must_use]
     pub const fn secret(self) -> Self {
-        Self { is_secret: true, ..self }
+        Self {
+            is_secret: true,
+            ..self
+        }
     }
 
     /// Makes it an error to leave it unset or empty.
     #[must_use]
     pub const fn required(self) -> Self {
-        Self { is_required: true, ..self }
+        Self {
+            is_required: true,
+            ..self
+        }
     }
 
     /// Marks it as [`Support::Ignored`].
     #[must_use]
     pub const fn ignored(self) -> Self {
-        Self { support: Support::Ignored, ..self }
+        Self {
+            support: Support::Ignored,
+            ..self
+        }
     }
 
     /// Marks it as [`Support::Refused`]. Its sentence is then the error's advice.
     #[must_use]
     pub const fn refused(self) -> Self {
-        Self { support: Support::Refused, ..self }
+        Self {
+            support: Support::Refused,
+            ..self
+        }
     }
 
     /// The main name.
@@ -210,8 +238,10 @@ impl Setting {
 
     /// Whether `name` is one of its names, or in its family.
     pub fn matches(&self, name: &str) -> bool {
-        self.names()
-            .any(|own| own.strip_suffix('*').map_or(own == name, |stem| name.starts_with(stem)))
+        self.names().any(|own| {
+            own.strip_suffix('*')
+                .map_or(own == name, |stem| name.starts_with(stem))
+        })
     }
 
     /// `value` as it may be shown: hidden if the setting is secret, and never with a URL's password.
@@ -230,7 +260,11 @@ impl Setting {
     /// What is expected in place of a trimmed value, if that is not allowed.
     pub(super) fn expectation_missed_by(&self, value: &str) -> Option<String> {
         let listed = |words: &[&str]| {
-            words.iter().map(|word| Quoted(word).to_string()).collect::<Vec<_>>().join(", ")
+            words
+                .iter()
+                .map(|word| Quoted(word).to_string())
+                .collect::<Vec<_>>()
+                .join(", ")
         };
         match self.kind {
             SettingKind::Boolean if !is_among(value, &["true", "false"]) => {
@@ -268,7 +302,10 @@ impl Setting {
             SettingKind::Choices(words) => (unknown_item(value, words)?, words),
             _ => return None,
         };
-        let class = words.iter().copied().find(|word| word.rsplit('.').next() == Some(value));
+        let class = words
+            .iter()
+            .copied()
+            .find(|word| word.rsplit('.').next() == Some(value));
         class
             .or_else(|| closest(value, words.iter().copied()))
             .map(|word| format!("did you mean `{word}`?"))
@@ -295,5 +332,7 @@ fn is_among(value: &str, words: &[&str]) -> bool {
 
 /// The first item of a list that is none of `words`.
 fn unknown_item<'a>(list: &'a str, words: &[&str]) -> Option<&'a str> {
-    list.split(',').map(str::trim).find(|item| !item.is_empty() && !is_among(item, words))
+    list.split(',')
+        .map(str::trim)
+        .find(|item| !item.is_empty() && !is_among(item, words))
 }

@@ -55,7 +55,9 @@ impl Temporal {
         if let Some(ends) = infinities(logical).filter(|ends| ends.contains(&count))
             && schema.is_none_or(|schema| schema.parameter(AVRO_LOGICAL_TYPE).is_none())
         {
-            return Some(Self::Infinity { is_negative: count == ends[0] });
+            return Some(Self::Infinity {
+                is_negative: count == ends[0],
+            });
         }
         let nanos = i128::from(count) * unit_of(logical);
         Some(match logical {
@@ -86,7 +88,10 @@ impl Temporal {
         };
         let nanos = nanos.ok_or_else(|| self.unfit_for(logical.name()))?;
         if nanos % unit_of(logical) != 0 {
-            let message = format!("the seconds have more digits than `{}` keeps", logical.name());
+            let message = format!(
+                "the seconds have more digits than `{}` keeps",
+                logical.name()
+            );
             return Err(Error::data(message).with_help("round the value, or use a finer type"));
         }
         Ok(nanos / unit_of(logical))
@@ -100,9 +105,9 @@ impl Temporal {
             (IsoDate, Self::Date(_)) | (IsoTime | ZonedTime, Self::Time(0..DAY)) => {
                 Some(format!("{self}Z"))
             }
-            (IsoTimestamp | ZonedTimestamp, _) => {
-                self.epoch_nanos().map(|nanos| Self::Instant(nanos).to_string())
-            }
+            (IsoTimestamp | ZonedTimestamp, _) => self
+                .epoch_nanos()
+                .map(|nanos| Self::Instant(nanos).to_string()),
             (Interval, Self::Period(period)) => Some(period.in_six_parts().to_string()),
             _ => None,
         };

@@ -37,14 +37,20 @@ pub(super) struct Cursor<'a>(pub(super) &'a str);
 
 impl Cursor<'_> {
     pub(super) fn take(&mut self, character: char) -> bool {
-        self.0.strip_prefix(character).map(|rest| self.0 = rest).is_some()
+        self.0
+            .strip_prefix(character)
+            .map(|rest| self.0 = rest)
+            .is_some()
     }
 
     pub(super) fn number(&mut self, width: RangeInclusive<usize>) -> Option<i128> {
         let rest = self.0.trim_start_matches(is_digit);
         let digits = &self.0[..self.0.len() - rest.len()];
         self.0 = rest;
-        digits.parse().ok().filter(|_| width.contains(&digits.len()))
+        digits
+            .parse()
+            .ok()
+            .filter(|_| width.contains(&digits.len()))
     }
 
     /// The nanoseconds after a point, if one follows.
@@ -58,11 +64,17 @@ impl Cursor<'_> {
     }
 
     fn two_digits_after(&mut self, separator: char, most: i128) -> Option<i128> {
-        self.take(separator).then(|| self.number(2..=2))?.filter(|&number| number <= most)
+        self.take(separator)
+            .then(|| self.number(2..=2))?
+            .filter(|&number| number <= most)
     }
 
     fn time(&mut self, is_negative: bool) -> Option<Temporal> {
-        let nanos = if is_negative { -self.clock()? } else { self.clock()? };
+        let nanos = if is_negative {
+            -self.clock()?
+        } else {
+            self.clock()?
+        };
         if self.0.is_empty() {
             return Some(Temporal::Time(nanos));
         }
@@ -104,7 +116,11 @@ impl Cursor<'_> {
         if self.take('Z') {
             return Some(0);
         }
-        let sign = if self.take('-') { -1 } else { self.take('+').then_some(1)? };
+        let sign = if self.take('-') {
+            -1
+        } else {
+            self.take('+').then_some(1)?
+        };
         let nanos = match self.0.len() {
             2 => self.number(2..=2)? * 3600 * SECOND,
             _ => self.clock()?,

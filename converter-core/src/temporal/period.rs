@@ -20,7 +20,10 @@ pub(crate) struct Period {
 
 impl Period {
     pub(crate) fn of_nanos(nanos: i128) -> Self {
-        Self { nanos, ..Self::default() }
+        Self {
+            nanos,
+            ..Self::default()
+        }
     }
 
     /// The nanoseconds, with 24 hours to a day. Months have no length.
@@ -35,8 +38,14 @@ impl Period {
         let [hours, minutes, nanos] = counts(time, ['H', 'M', 'S'], is_negative)?;
         let (months, days) = (years * 12 + months, weeks * 7 + days);
         let nanos = hours * HOUR + minutes * MINUTE + nanos;
-        let fits = [months, days, nanos / HOUR].into_iter().all(|part| i64::try_from(part).is_ok());
-        (fits && (!date.is_empty() || !time.is_empty())).then_some(Self { months, days, nanos })
+        let fits = [months, days, nanos / HOUR]
+            .into_iter()
+            .all(|part| i64::try_from(part).is_ok());
+        (fits && (!date.is_empty() || !time.is_empty())).then_some(Self {
+            months,
+            days,
+            nanos,
+        })
     }
 
     /// As Debezium prints an `Interval`: `P-1Y-2M3DT-4H-5M-6.5S`.
@@ -50,11 +59,21 @@ impl Period {
             shown.try_for_each(|(count, unit)| write!(f, "{count}{unit}"))
         };
         f.write_str("P")?;
-        write_counts(f, &[(self.months / 12, 'Y'), (self.months % 12, 'M'), (self.days, 'D')])?;
+        write_counts(
+            f,
+            &[
+                (self.months / 12, 'Y'),
+                (self.months % 12, 'M'),
+                (self.days, 'D'),
+            ],
+        )?;
         if is_shown(self.nanos) {
             f.write_str("T")?;
         }
-        write_counts(f, &[(self.nanos / HOUR, 'H'), (self.nanos % HOUR / MINUTE, 'M')])?;
+        write_counts(
+            f,
+            &[(self.nanos / HOUR, 'H'), (self.nanos % HOUR / MINUTE, 'M')],
+        )?;
         let nanos = self.nanos % MINUTE;
         if !is_shown(nanos) {
             return Ok(());
@@ -66,13 +85,23 @@ impl Period {
 
 /// Debezium's `Interval` of these months, days and nanoseconds.
 pub fn interval_text([months, days, nanos]: [i128; 3]) -> String {
-    Period { months, days, nanos }.in_six_parts().to_string()
+    Period {
+        months,
+        days,
+        nanos,
+    }
+    .in_six_parts()
+    .to_string()
 }
 
 /// The months, days and nanoseconds of a length of time in ISO 8601.
 pub fn interval_parts(text: &str) -> Option<[i128; 3]> {
     match Temporal::parse(text)? {
-        Temporal::Period(Period { months, days, nanos }) => Some([months, days, nanos]),
+        Temporal::Period(Period {
+            months,
+            days,
+            nanos,
+        }) => Some([months, days, nanos]),
         _ => None,
     }
 }
@@ -82,11 +111,18 @@ pub fn interval_parts(text: &str) -> Option<[i128; 3]> {
 fn counts<const N: usize>(mut text: &str, units: [char; N], negate: bool) -> Option<[i128; N]> {
     let mut counts = [0; N];
     for (count, unit) in counts.iter_mut().zip(units) {
-        let Some((digits, rest)) = text.split_once(unit) else { continue };
+        let Some((digits, rest)) = text.split_once(unit) else {
+            continue;
+        };
         let mut cursor = Cursor(digits);
         let sign = if cursor.take('-') == negate { 1 } else { -1 };
         let whole = cursor.number(1..=20)?;
-        *count = sign * if unit == 'S' { whole * SECOND + cursor.fraction()? } else { whole };
+        *count = sign
+            * if unit == 'S' {
+                whole * SECOND + cursor.fraction()?
+            } else {
+                whole
+            };
         text = cursor.0.is_empty().then_some(rest)?;
     }
     text.is_empty().then_some(counts)
@@ -95,13 +131,25 @@ fn counts<const N: usize>(mut text: &str, units: [char; N], negate: bool) -> Opt
 /// Without the parts that are zero, and with one sign if they agree: `-PT26H0.5S`.
 impl fmt::Display for Period {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { months, days, nanos } = *self;
+        let Self {
+            months,
+            days,
+            nanos,
+        } = *self;
         if *self == Self::default() {
             f.write_str("PT0S")
         } else if months.max(days).max(nanos) > 0 {
             self.write(f, |count| count != 0)
         } else {
-            write!(f, "-{}", Self { months: -months, days: -days, nanos: -nanos })
+            write!(
+                f,
+                "-{}",
+                Self {
+                    months: -months,
+                    days: -days,
+                    nanos: -nanos
+                }
+            )
         }
     }
 }

@@ -9,8 +9,13 @@ use crate::{DataRef, Decimal, Result, SchemaRef, Value};
 
 /// Protobuf keeps only the last part of the name.
 pub(super) fn has_variable_scale(schema: SchemaRef<'_>) -> bool {
-    schema.name().is_some_and(|name| name.ends_with("VariableScaleDecimal"))
-        && schema.fields().map(crate::Field::name).eq(["scale", "value"])
+    schema
+        .name()
+        .is_some_and(|name| name.ends_with("VariableScaleDecimal"))
+        && schema
+            .fields()
+            .map(crate::Field::name)
+            .eq(["scale", "value"])
 }
 
 /// The number, if the data is one of Connect's or Debezium's decimals.
@@ -65,6 +70,7 @@ impl Visitor<'_> for DecimalVisitor {
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Decimal, E> {
-        text.parse().map_err(|_| E::invalid_value(Unexpected::Str(text), &self))
+        text.parse()
+            .map_err(|_| E::invalid_value(Unexpected::Str(text), &self))
     }
 }

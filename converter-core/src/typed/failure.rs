@@ -27,9 +27,10 @@ impl Failure {
     /// Says which type it was that refused a value.
     pub(super) fn by<T>(self) -> Self {
         match (self.0.message(), self.0.content()) {
-            (REFUSED, Some(reason)) => {
-                refusal(format!("`{}` refused the value", std::any::type_name::<T>()), reason)
-            }
+            (REFUSED, Some(reason)) => refusal(
+                format!("`{}` refused the value", std::any::type_name::<T>()),
+                reason,
+            ),
             _ => self,
         }
     }
@@ -65,7 +66,10 @@ impl serde::de::Error for Failure {
     }
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
-        let error = Error::data(format!("expected {expected}, found {}", without_content(found)));
+        let error = Error::data(format!(
+            "expected {expected}, found {}",
+            without_content(found)
+        ));
         Self(match found {
             Unexpected::Unit => error.with_help("make the field an `Option`"),
             _ => error.with_content(found.to_string()),
@@ -74,12 +78,16 @@ impl serde::de::Error for Failure {
 
     fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
         let kind = without_content(found);
-        let error = Error::data(format!("expected {expected}, found {kind} that does not fit"));
+        let error = Error::data(format!(
+            "expected {expected}, found {kind} that does not fit"
+        ));
         Self(error.with_content(found.to_string()))
     }
 
     fn invalid_length(length: usize, expected: &dyn Expected) -> Self {
-        Self(Error::data(format!("expected {expected}, found {length} items")))
+        Self(Error::data(format!(
+            "expected {expected}, found {length} items"
+        )))
     }
 
     fn unknown_variant(variant: &str, expected: &'static [&'static str]) -> Self {
@@ -87,12 +95,19 @@ impl serde::de::Error for Failure {
     }
 
     fn unknown_field(name: &str, _: &'static [&'static str]) -> Self {
-        Self(Error::data(format!("the Rust type has no field {}", Quoted(name))))
+        Self(Error::data(format!(
+            "the Rust type has no field {}",
+            Quoted(name)
+        )))
     }
 
     fn missing_field(name: &'static str) -> Self {
         let help = "make it an `Option`, or give it `#[serde(default)]`";
-        Self(Error::data("the data has no such field").in_field(name).with_help(help))
+        Self(
+            Error::data("the data has no such field")
+                .in_field(name)
+                .with_help(help),
+        )
     }
 
     fn duplicate_field(name: &'static str) -> Self {

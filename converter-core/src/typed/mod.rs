@@ -82,7 +82,10 @@ impl Data {
     /// A data error with the field's path, if a value does not fit, would lose digits, or has no
     /// field in the schema.
     pub fn serialize<T: Serialize + ?Sized>(value: &T, schema: &Schema) -> Result<Self> {
-        Ok(Self::from_parts(Some(schema.clone()), ser::to_value(value, schema.as_ref())?))
+        Ok(Self::from_parts(
+            Some(schema.clone()),
+            ser::to_value(value, schema.as_ref())?,
+        ))
     }
 }
 

@@ -27,8 +27,12 @@ pub(crate) fn is_union(schema: SchemaRef<'_>) -> bool {
 
 /// Whether a union is Protobuf's, whose members have names of their own.
 pub(super) fn is_oneof(union: SchemaRef<'_>) -> bool {
-    union.name().is_some_and(|name| name.starts_with(ONEOF_PREFIX))
-        || union.parameter(UNION_PARAMETER).is_some_and(|name| !name.starts_with("connect_union_"))
+    union
+        .name()
+        .is_some_and(|name| name.starts_with(ONEOF_PREFIX))
+        || union
+            .parameter(UNION_PARAMETER)
+            .is_some_and(|name| !name.starts_with("connect_union_"))
 }
 
 /// Whether a member goes by its position. One with a name of its own is never taken for another.
@@ -40,7 +44,9 @@ pub(super) fn is_anonymous(union: SchemaRef<'_>, member: Field<'_>) -> bool {
 /// The member of a union that is set.
 pub(super) fn member_of(union: DataRef<'_>) -> Result<Option<(Field<'_>, DataRef<'_>)>> {
     let fields = union.schema().into_iter().flat_map(SchemaRef::fields);
-    let mut set = fields.zip(union.fields()?).filter(|(_, (_, member))| !member.is_null());
+    let mut set = fields
+        .zip(union.fields()?)
+        .filter(|(_, (_, member))| !member.is_null());
     match (set.next(), set.next()) {
         (first, None) => Ok(first.map(|(field, (_, member))| (field, member.unnamed()))),
         _ => Err(Error::data("two members of the union are set")),
@@ -59,7 +65,11 @@ pub(crate) fn through_anonymous_unions(data: DataRef<'_>) -> Result<DataRef<'_>>
 
 /// The member that is set, if this is a union whose values do not tell which member they are.
 pub(crate) fn named_member(data: DataRef<'_>) -> Result<Option<(&str, DataRef<'_>)>> {
-    if data.is_null() || !data.schema().is_some_and(|it| is_union(it) && needs_member_names(it)) {
+    if data.is_null()
+        || !data
+            .schema()
+            .is_some_and(|it| is_union(it) && needs_member_names(it))
+    {
         return Ok(None);
     }
     Ok(member_of(data)?.map(|(field, member)| (field.name(), member)))
@@ -80,8 +90,10 @@ fn through(mut data: DataRef<'_>, enters: fn(SchemaRef<'_>) -> bool) -> Result<D
 /// nothing but their names. JSON Schema's branches have no names in a message.
 fn needs_member_names(union: SchemaRef<'_>) -> bool {
     let has_twin_records = || {
-        let mut records =
-            union.fields().map(Field::schema).filter(|it| it.base_type() == Type::Struct);
+        let mut records = union
+            .fields()
+            .map(Field::schema)
+            .filter(|it| it.base_type() == Type::Struct);
         let mut shapes = HashSet::new();
         !records.all(|it| shapes.insert(it.fields().map(Field::name).collect::<Vec<_>>()))
     };
@@ -90,8 +102,12 @@ fn needs_member_names(union: SchemaRef<'_>) -> bool {
 
 /// Whether a Rust variant is named after a union's field, or after that field's type.
 pub(super) fn names_member(variant: &str, member: Field<'_>) -> bool {
-    let names = [Some(member.name()), member.schema().name()].into_iter().flatten();
-    names.filter_map(|name| name.rsplit('.').next()).any(|name| is_alike(variant, name))
+    let names = [Some(member.name()), member.schema().name()]
+        .into_iter()
+        .flatten();
+    names
+        .filter_map(|name| name.rsplit('.').next())
+        .any(|name| is_alike(variant, name))
 }
 
 /// The name of a Protobuf `oneof`, without the number that its field has been given.
@@ -105,9 +121,14 @@ pub(super) fn symbols(schema: SchemaRef<'_>) -> impl Iterator<Item = &str> + Clo
     let is_debeziums = schema.logical_type() == Some(LogicalType::Enum);
     let allowed = schema.parameter("allowed").filter(|_| is_debeziums);
     let declared = schema.parameters().filter_map(|(name, _)| {
-        ENUM_SYMBOL_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix))
+        ENUM_SYMBOL_PREFIXES
+            .iter()
+            .find_map(|prefix| name.strip_prefix(prefix))
     });
-    allowed.into_iter().flat_map(|list| list.split(',')).chain(declared)
+    allowed
+        .into_iter()
+        .flat_map(|list| list.split(','))
+        .chain(declared)
 }
 
 /// `name` itself if it is a candidate, or else the only one that is spelled alike.
@@ -115,16 +136,21 @@ pub(super) fn pick<'a>(
     name: &str,
     candidates: impl Iterator<Item = &'a str> + Clone,
 ) -> Option<&'a str> {
-    candidates.clone().find(|&candidate| candidate == name).or_else(|| {
-        let mut alike = candidates.filter(|candidate| is_alike(candidate, name));
-        alike.next().filter(|_| alike.next().is_none())
-    })
+    candidates
+        .clone()
+        .find(|&candidate| candidate == name)
+        .or_else(|| {
+            let mut alike = candidates.filter(|candidate| is_alike(candidate, name));
+            alike.next().filter(|_| alike.next().is_none())
+        })
 }
 
 /// `InProgress` is like `IN_PROGRESS` and `in progress`.
 fn is_alike(one: &str, other: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = u8> {
-        name.bytes().filter(|byte| !b"_- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+        name.bytes()
+            .filter(|byte| !b"_- ".contains(byte))
+            .map(|byte| byte.to_ascii_lowercase())
     }
     // Between digits a dash is no mere separator: `1-2` is not `12`.
     !one.starts_with(|first: char| !first.is_alphabetic()) && letters(one).eq(letters(other))
@@ -133,10 +159,15 @@ fn is_alike(one: &str, other: &str) -> bool {
 #[cold]
 pub(super) fn none_of<'a>(expected: impl Iterator<Item = &'a str>) -> Error {
     const MOST_SHOWN: usize = 20;
-    let mut names: Vec<_> =
-        expected.take(MOST_SHOWN + 1).map(|name| Quoted(name).to_string()).collect();
+    let mut names: Vec<_> = expected
+        .take(MOST_SHOWN + 1)
+        .map(|name| Quoted(name).to_string())
+        .collect();
     if let Some(last) = names.get_mut(MOST_SHOWN) {
         *last = "…".into();
     }
-    Error::data(format!("expected one of {}, found another", names.join(", ")))
+    Error::data(format!(
+        "expected one of {}, found another",
+        names.join(", ")
+    ))
 }

@@ -81,11 +81,15 @@ impl Map {
             key.release();
             value.release();
         }
-        std::mem::take(&mut self.0).into_iter().for_each(std::mem::forget);
+        std::mem::take(&mut self.0)
+            .into_iter()
+            .for_each(std::mem::forget);
     }
 
     fn position(&self, key: &str) -> Option<usize> {
-        self.0.iter().position(|(known, _)| matches!(known, Value::String(text) if text == key))
+        self.0
+            .iter()
+            .position(|(known, _)| matches!(known, Value::String(text) if text == key))
     }
 }
 
@@ -134,7 +138,9 @@ fn fingerprint(key: &Value) -> u16 {
     let bits = match key {
         Value::String(text) => {
             let bytes = text.as_bytes();
-            let last = bytes.last_chunk().map_or(0, |last| u64::from_be_bytes(*last));
+            let last = bytes
+                .last_chunk()
+                .map_or(0, |last| u64::from_be_bytes(*last));
             first_word(bytes).wrapping_add(last) ^ bytes.len() as u64
         }
         Value::Int32(integer) => *integer as u64,
@@ -146,7 +152,9 @@ fn fingerprint(key: &Value) -> u16 {
 
 impl<K: Into<Value>, V: Into<Value>> FromIterator<(K, V)> for Map {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
-        let entries = entries.into_iter().map(|(key, value)| (key.into(), value.into()));
+        let entries = entries
+            .into_iter()
+            .map(|(key, value)| (key.into(), value.into()));
         entries.collect::<Vec<(Value, Value)>>().into()
     }
 }
@@ -167,7 +175,8 @@ impl PartialEq for Map {
         }
         // Each value is compared once: a second try would double the work at every level.
         let theirs: foldhash::HashMap<_, _> = other.iter().collect();
-        self.iter().all(|(key, value)| theirs.get(key) == Some(&value))
+        self.iter()
+            .all(|(key, value)| theirs.get(key) == Some(&value))
     }
 }
 

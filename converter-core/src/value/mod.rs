@@ -94,7 +94,10 @@ impl Value {
     /// A Time from nanoseconds since midnight, in the variant that holds it.
     #[inline]
     pub fn time_from_nanos(nanos: i64) -> Self {
-        match (i32::try_from(nanos / NANOS_PER_MILLI), nanos % NANOS_PER_MILLI) {
+        match (
+            i32::try_from(nanos / NANOS_PER_MILLI),
+            nanos % NANOS_PER_MILLI,
+        ) {
             (Ok(millis), 0) => Self::Time(millis),
             _ => Self::NanoTime(nanos),
         }

@@ -12,7 +12,10 @@ fn schema(version: i32) -> Schema {
 fn equal_schemas_share_a_value_within_a_scope() {
     let cache = SchemaCache::new(4);
     for round in 0..1000 {
-        assert_eq!(*cache.get_or_make(&schema(1), "a", || Ok(round)).unwrap(), 0);
+        assert_eq!(
+            *cache.get_or_make(&schema(1), "a", || Ok(round)).unwrap(),
+            0
+        );
     }
     assert_eq!(*cache.get_or_make(&schema(1), "b", || Ok(7)).unwrap(), 7);
 }
@@ -33,11 +36,18 @@ fn assert_bounded_over(keys: i32) {
     let alive = Arc::new(());
     for version in 0..keys {
         let make = || Ok((version, Arc::clone(&alive)));
-        assert_eq!(by_schema.get_or_make(&schema(version), "", make).unwrap().0, version);
+        assert_eq!(
+            by_schema.get_or_make(&schema(version), "", make).unwrap().0,
+            version
+        );
         assert_eq!(by_key.get_or_make(version, make).unwrap().0, version);
     }
     // Each cache has a shared part and this thread's.
-    assert!(Arc::strong_count(&alive) <= 1 + 4 * 10, "{}", Arc::strong_count(&alive));
+    assert!(
+        Arc::strong_count(&alive) <= 1 + 4 * 10,
+        "{}",
+        Arc::strong_count(&alive)
+    );
     drop((by_schema, by_key));
     assert_eq!(Arc::strong_count(&alive), 1);
 }
@@ -48,20 +58,29 @@ fn a_cache_keeps_as_many_values_as_it_is_asked_to() {
         let (cache, made) = (SchemaCache::new(capacity as usize), AtomicUsize::new(0));
         let schemas = Vec::from_iter((0..schemas).map(schema));
         for schema in schemas.iter().chain(&schemas) {
-            cache.get_or_make(schema, "", || Ok(made.fetch_add(1, Ordering::Relaxed))).unwrap();
+            cache
+                .get_or_make(schema, "", || Ok(made.fetch_add(1, Ordering::Relaxed)))
+                .unwrap();
         }
         made.into_inner() as i32
     };
     for capacity in [1, 2, 10, 1000] {
         assert_eq!(made_in_two_rounds(capacity, capacity), capacity);
-        assert!(made_in_two_rounds(capacity, capacity + 1) > capacity + 1, "{capacity}");
+        assert!(
+            made_in_two_rounds(capacity, capacity + 1) > capacity + 1,
+            "{capacity}"
+        );
     }
 }
 
 #[test]
 fn a_failure_is_not_kept() {
     let cache = Cache::new(4);
-    assert!(cache.get_or_make(1, || Err(Error::unavailable("down"))).is_err());
+    assert!(
+        cache
+            .get_or_make(1, || Err(Error::unavailable("down")))
+            .is_err()
+    );
     assert!(cache.get(&1).is_none());
     assert_eq!(*cache.get_or_make(1, || Ok("up")).unwrap(), "up");
     assert_eq!(*cache.get(&1).unwrap(), "up");

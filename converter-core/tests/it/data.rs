@@ -18,9 +18,16 @@ fn values_are_equal_by_variant_and_bits() {
 #[test]
 fn checking_names_the_path_to_what_does_not_fit() {
     let item = B::structure().field("price", B::decimal(2));
-    let schema = B::structure().field("items", B::array(item)).build().unwrap();
-    let order =
-        |last| Value::Struct(vec![array([Value::Struct(vec![Decimal::new(1, 2).into()]), last])]);
+    let schema = B::structure()
+        .field("items", B::array(item))
+        .build()
+        .unwrap();
+    let order = |last| {
+        Value::Struct(vec![array([
+            Value::Struct(vec![Decimal::new(1, 2).into()]),
+            last,
+        ])])
+    };
     let cases = [
         (
             Value::Struct(vec![1.5.into()]),
@@ -30,7 +37,10 @@ fn checking_names_the_path_to_what_does_not_fit() {
             Value::Struct(vec![]),
             "field `items[1]`: the struct has 0 values, but its schema has 1 fields",
         ),
-        (Value::Null, "field `items[1]`: expected a struct, found null"),
+        (
+            Value::Null,
+            "field `items[1]`: expected a struct, found null",
+        ),
     ];
     for (last, expected) in cases {
         assert_eq!(complaint(Data::new(&schema, order(last))), expected);
@@ -39,7 +49,9 @@ fn checking_names_the_path_to_what_does_not_fit() {
 
 #[test]
 fn the_builder_wants_required_fields_and_fills_in_no_default() {
-    let schema = B::structure().field("id", B::int32()).field("qty", B::int32().default_value(5));
+    let schema = B::structure()
+        .field("id", B::int32())
+        .field("qty", B::int32().default_value(5));
     let schema = schema.build().unwrap();
     assert_eq!(
         complaint(Data::builder(&schema).build()),
@@ -50,7 +62,11 @@ fn the_builder_wants_required_fields_and_fills_in_no_default() {
         Some("did you mean `qty`?")
     );
 
-    let built = Data::builder(&schema).set("id", 1).unwrap().build().unwrap();
+    let built = Data::builder(&schema)
+        .set("id", 1)
+        .unwrap()
+        .build()
+        .unwrap();
     assert_eq!(
         complaint(built.field("qty").unwrap().as_i64()),
         "field `qty`: expected an integer, found null"
@@ -66,9 +82,18 @@ fn views_read_units_from_the_schemas_name() {
         ("millis", logical(LogicalType::MilliTime, 2)),
         ("bare", data(B::int64(), 3_i64)),
     ]);
-    assert_eq!(row.field("scaled").unwrap().as_decimal().unwrap(), Decimal::new(1234, 3));
-    assert_eq!(row.field("micros").unwrap().as_epoch_nanos().unwrap(), -1_000);
-    assert_eq!(row.field("millis").unwrap().as_nanos_of_day().unwrap(), 2_000_000);
+    assert_eq!(
+        row.field("scaled").unwrap().as_decimal().unwrap(),
+        Decimal::new(1234, 3)
+    );
+    assert_eq!(
+        row.field("micros").unwrap().as_epoch_nanos().unwrap(),
+        -1_000
+    );
+    assert_eq!(
+        row.field("millis").unwrap().as_nanos_of_day().unwrap(),
+        2_000_000
+    );
     assert_eq!(
         complaint(row.field("bare").unwrap().as_epoch_nanos()),
         "field `bare`: expected a Timestamp, found an int64"
@@ -81,7 +106,10 @@ fn views_survive_data_that_was_never_checked() {
     let short = Data::from_parts(Some(schema), Value::Struct(vec![]));
     let expected = "the struct has 0 values, but its schema has 1 fields";
     assert_eq!(complaint(short.field("a")), expected);
-    assert_eq!(complaint(short.deserialize::<serde_json::Value>()), expected);
+    assert_eq!(
+        complaint(short.deserialize::<serde_json::Value>()),
+        expected
+    );
 
     let object = Data::schemaless(map([("a", 1)]));
     assert_eq!(object.field("a").unwrap().as_i64().unwrap(), 1);

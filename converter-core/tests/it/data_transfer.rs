@@ -16,7 +16,10 @@ fn enriching_adds_the_32_defaults_under_what_is_given() {
     assert_eq!(defaults.iter().len(), 32);
     assert_eq!(defaults.get("dt.source.type"), Some(""));
     assert_eq!(defaults.get("hstore.handling.mode"), Some("json"));
-    assert_eq!(defaults.get("key.converter"), Some(data_transfer::JSON_CONVERTER));
+    assert_eq!(
+        defaults.get("key.converter"),
+        Some(data_transfer::JSON_CONVERTER)
+    );
     assert_eq!(defaults.get("database.server.name"), None);
 
     let given = Params::from_iter([("dt.mysql.timezone", ""), ("mine", "1")]);
@@ -30,18 +33,33 @@ fn enriching_adds_the_32_defaults_under_what_is_given() {
 fn the_defaults_read_the_same_written_out_or_not() {
     for params in [Params::new(), data_transfer::with_defaults(&Params::new())] {
         let settings = DataTransferSettings::read(&params).unwrap();
-        assert_eq!((settings.database_name(), settings.topic_prefix()), ("", ""));
+        assert_eq!(
+            (settings.database_name(), settings.topic_prefix()),
+            ("", "")
+        );
         assert_eq!(settings.unknown_types(), UnknownTypes::Fail);
         assert_eq!(settings.source_type(), SourceType::Common);
         assert_eq!(settings.mysql_time_zone(), "UTC");
-        assert_eq!((settings.batching_max_size(), settings.money_fraction_digits()), (0, 2));
+        assert_eq!(
+            (
+                settings.batching_max_size(),
+                settings.money_fraction_digits()
+            ),
+            (0, 2)
+        );
         assert_eq!(settings.time_precision(), TimePrecision::Adaptive);
         assert_eq!(settings.decimal_mode(), DecimalMode::Precise);
-        assert_eq!(settings.unavailable_value_placeholder(), "__debezium_unavailable_value");
+        assert_eq!(
+            settings.unavailable_value_placeholder(),
+            "__debezium_unavailable_value"
+        );
         assert!(settings.tombstones_on_delete() && !settings.adds_original_type_info());
         let key = settings.converter(Side::Key);
         assert!(key.schemas_enabled() && !key.closed_content() && key.registry_urls().is_empty());
-        assert_eq!(key.subject_name_strategy(), data_transfer::TOPIC_NAME_STRATEGY);
+        assert_eq!(
+            key.subject_name_strategy(),
+            data_transfer::TOPIC_NAME_STRATEGY
+        );
     }
 }
 
@@ -67,7 +85,10 @@ fn each_general_parameter_has_its_accessor() {
         ("unavailable.value.placeholder", "?"),
     ])
     .unwrap();
-    assert_eq!((settings.database_name(), settings.topic_prefix()), ("depot", "new"));
+    assert_eq!(
+        (settings.database_name(), settings.topic_prefix()),
+        ("depot", "new")
+    );
     assert_eq!(settings.unknown_types(), UnknownTypes::ToString);
     assert_eq!(settings.source_type(), SourceType::MySql);
     assert_eq!(settings.mysql_time_zone(), "Europe/Moscow");
@@ -85,7 +106,10 @@ fn each_general_parameter_has_its_accessor() {
 #[test]
 fn the_old_prefix_survives_enriching() {
     let params = data_transfer::with_defaults(&Params::new().with("database.server.name", "old"));
-    assert_eq!(DataTransferSettings::read(&params).unwrap().topic_prefix(), "old");
+    assert_eq!(
+        DataTransferSettings::read(&params).unwrap().topic_prefix(),
+        "old"
+    );
 }
 
 #[test]
@@ -95,11 +119,20 @@ fn the_key_inherits_nothing_from_the_value() {
         ("value.converter", "JsonSchemaConverter"),
         ("value.converter.schemas.enable", "False"),
         ("value.converter.schema.registry.url", "http://a, http://b"),
-        ("value.converter.basic.auth.credentials.source", data_transfer::USER_INFO),
+        (
+            "value.converter.basic.auth.credentials.source",
+            data_transfer::USER_INFO,
+        ),
         ("value.converter.basic.auth.user.info", "bob:a:b"),
         ("value.converter.ssl.ca", "PEM"),
-        ("value.converter.dt.json.generate.closed.content.schema", "true"),
-        ("value.converter.value.subject.name.strategy", data_transfer::RECORD_NAME_STRATEGY),
+        (
+            "value.converter.dt.json.generate.closed.content.schema",
+            "true",
+        ),
+        (
+            "value.converter.value.subject.name.strategy",
+            data_transfer::RECORD_NAME_STRATEGY,
+        ),
     ])
     .unwrap();
     assert_eq!(settings.batching_max_size(), 1_048_576);
@@ -108,18 +141,31 @@ fn the_key_inherits_nothing_from_the_value() {
     assert!(!value.schemas_enabled() && value.closed_content());
     assert_eq!(value.registry_urls(), ["http://a", "http://b"]);
     assert_eq!(value.credentials_source(), Some("USER_INFO"));
-    assert_eq!((value.user_info(), value.ssl_ca()), (Some(("bob", "a:b")), Some("PEM")));
-    assert_eq!(value.subject_name_strategy(), data_transfer::RECORD_NAME_STRATEGY);
+    assert_eq!(
+        (value.user_info(), value.ssl_ca()),
+        (Some(("bob", "a:b")), Some("PEM"))
+    );
+    assert_eq!(
+        value.subject_name_strategy(),
+        data_transfer::RECORD_NAME_STRATEGY
+    );
 
     let key = settings.converter(Side::Key);
     assert_eq!(key.class(), data_transfer::JSON_CONVERTER);
-    assert_eq!((key.user_info(), key.ssl_ca(), key.registry_urls()), (None, None, vec![]));
+    assert_eq!(
+        (key.user_info(), key.ssl_ca(), key.registry_urls()),
+        (None, None, vec![])
+    );
 }
 
 #[test]
 fn a_bad_value_is_an_error_that_names_its_setting() {
     for (name, value, expected) in [
-        ("dt.unknown.types.policy", "ignore", "`fail`, `skip`, `to_string`"),
+        (
+            "dt.unknown.types.policy",
+            "ignore",
+            "`fail`, `skip`, `to_string`",
+        ),
         ("dt.source.type", "oracle", "`pg`"),
         ("dt.batching.max.size", "1MB", "a whole number"),
         ("dt.batching.max.size", "-1", "at least 0"),
@@ -129,7 +175,10 @@ fn a_bad_value_is_an_error_that_names_its_setting() {
         ("key.converter.basic.auth.user.info", "hunter2", "no colon"),
     ] {
         let error = read(&[(name, value)]).unwrap_err();
-        assert_eq!((error.kind(), error.setting()), (ErrorKind::Config, Some(name)));
+        assert_eq!(
+            (error.kind(), error.setting()),
+            (ErrorKind::Config, Some(name))
+        );
         assert!(error.to_string().contains(expected), "{error}");
         assert!(!error.to_string().contains("hunter2"));
     }
@@ -138,10 +187,15 @@ fn a_bad_value_is_an_error_that_names_its_setting() {
 #[test]
 fn twelve_names_are_converter_parameters() {
     let all = data_transfer::with_defaults(&Params::new());
-    let count = all.iter().filter(|(name, _)| data_transfer::is_converter_param(name)).count();
+    let count = all
+        .iter()
+        .filter(|(name, _)| data_transfer::is_converter_param(name))
+        .count();
     assert_eq!(count, 12);
     assert!(data_transfer::is_converter_param("value.converter.ssl.ca"));
-    assert!(!data_transfer::is_converter_param("key.converter.key.subject.name.strategy"));
+    assert!(!data_transfer::is_converter_param(
+        "key.converter.key.subject.name.strategy"
+    ));
     assert!(!data_transfer::is_converter_param("key.converter.ssl"));
 }
 
@@ -150,12 +204,18 @@ fn credentials_are_never_shown() {
     let params = Params::from_iter([
         ("topic.prefix", "shop"),
         ("key.converter.basic.auth.user.info", "bob:hunter2"),
-        ("value.converter.schema.registry.url", "http://bob:hunter2@registry"),
+        (
+            "value.converter.schema.registry.url",
+            "http://bob:hunter2@registry",
+        ),
     ]);
     let expected = Params::from_iter([
         ("topic.prefix", "shop"),
         ("key.converter.basic.auth.user.info", "***SENSITIVE***"),
-        ("value.converter.schema.registry.url", "http://***SENSITIVE***@registry"),
+        (
+            "value.converter.schema.registry.url",
+            "http://***SENSITIVE***@registry",
+        ),
     ]);
     assert_eq!(data_transfer::redacted(&params), expected);
 

@@ -16,14 +16,29 @@ fn decimals_print_as_in_java() {
     ];
     for (unscaled, scale, java, plain) in cases {
         let decimal = Decimal::new(unscaled, scale);
-        assert_eq!((&*decimal.to_string(), &*decimal.plain().to_string()), (java, plain));
+        assert_eq!(
+            (&*decimal.to_string(), &*decimal.plain().to_string()),
+            (java, plain)
+        );
     }
 }
 
 #[test]
 fn other_text_is_refused() {
-    let texts =
-        ["", ".", "-", "1e", "e1", "1.2.3", "+-1", " 1", "1_0", "NaN", "1e99999999999", "٣"];
+    let texts = [
+        "",
+        ".",
+        "-",
+        "1e",
+        "e1",
+        "1.2.3",
+        "+-1",
+        " 1",
+        "1_0",
+        "NaN",
+        "1e99999999999",
+        "٣",
+    ];
     for text in texts {
         assert!(text.parse::<Decimal>().is_err(), "{text}");
     }
@@ -33,9 +48,17 @@ fn other_text_is_refused() {
 fn a_far_scale_is_refused_rather_than_worked_out() {
     assert_eq!(Decimal::new(1, i32::MIN).rescale(i32::MAX), None);
     assert_eq!(Decimal::new(1, i32::MAX).rescale(0), None);
-    assert_eq!(Decimal::new(1, 0).rescale(150_000).map(|padded| padded.scale()), Some(150_000));
+    assert_eq!(
+        Decimal::new(1, 0)
+            .rescale(150_000)
+            .map(|padded| padded.scale()),
+        Some(150_000)
+    );
     assert_eq!(Decimal::new(1, 0).rescale(150_001), None);
-    assert_eq!(Decimal::new(0, i32::MIN).rescale(2), Some(Decimal::new(0, 2)));
+    assert_eq!(
+        Decimal::new(0, i32::MIN).rescale(2),
+        Some(Decimal::new(0, 2))
+    );
 }
 
 /// Any length, and often near a power of two.

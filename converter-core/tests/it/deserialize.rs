@@ -25,10 +25,22 @@ fn a_struct_and_a_schemaless_object_read_alike() {
         ("ignored", data(B::bytes(), vec![1])),
         ("id", data(B::int64().optional(), 7_i64)),
         ("customer", data(B::string().optional(), "Zoë")),
-        ("reference", logical(LogicalType::Uuid, reference.to_string())),
-        ("note", data(B::string().optional().default_value("d"), Value::Null)),
+        (
+            "reference",
+            logical(LogicalType::Uuid, reference.to_string()),
+        ),
+        (
+            "note",
+            data(B::string().optional().default_value("d"), Value::Null),
+        ),
         ("raw", data(B::bytes(), vec![0, 255])),
-        ("by_id", data(B::map(B::int32(), B::array(B::int32())), map([(1, array([2, 3]))]))),
+        (
+            "by_id",
+            data(
+                B::map(B::int32(), B::array(B::int32())),
+                map([(1, array([2, 3]))]),
+            ),
+        ),
     ]);
     let schemaless = |by_id| {
         Data::from(
@@ -36,9 +48,19 @@ fn a_struct_and_a_schemaless_object_read_alike() {
         )
     };
     let by_id = [(1, (2, 3))].into();
-    let expected =
-        Order { id: 7, customer: "Zoë", reference, note: None, raw: vec![0, 255], by_id };
-    for data in [typed, schemaless(json!([[1, [2, 3]]])), schemaless(json!({"1": [2, 3]}))] {
+    let expected = Order {
+        id: 7,
+        customer: "Zoë",
+        reference,
+        note: None,
+        raw: vec![0, 255],
+        by_id,
+    };
+    for data in [
+        typed,
+        schemaless(json!([[1, [2, 3]]])),
+        schemaless(json!({"1": [2, 3]})),
+    ] {
         assert_eq!(data.deserialize::<Order>().unwrap(), expected);
     }
 }
@@ -53,20 +75,42 @@ fn errors_name_the_path_and_keep_contents_apart() {
         id: Option<uuid::Uuid>,
     }
     let cases = [
-        (json!({}), "field `items[0].qty`: the data has no such field"),
-        (json!({"qty": null}), "field `items[0].qty`: expected u8, found null"),
-        (json!({"qty": "4711"}), "field `items[0].qty`: expected u8, found a string"),
+        (
+            json!({}),
+            "field `items[0].qty`: the data has no such field",
+        ),
+        (
+            json!({"qty": null}),
+            "field `items[0].qty`: expected u8, found null",
+        ),
+        (
+            json!({"qty": "4711"}),
+            "field `items[0].qty`: expected u8, found a string",
+        ),
         (
             json!({"qty": 4711}),
             "field `items[0].qty`: expected u8, found an integer that does not fit",
         ),
-        (json!({"qty": 47.11}), "field `items[0].qty`: `u8` would lose digits of the number"),
-        (json!({"pair": [1, 2, 3]}), "field `items[0].pair`: expected 2 items, found 3"),
-        (json!({"id": "4711"}), "field `items[0].id`: `uuid::Uuid` refused the value"),
+        (
+            json!({"qty": 47.11}),
+            "field `items[0].qty`: `u8` would lose digits of the number",
+        ),
+        (
+            json!({"pair": [1, 2, 3]}),
+            "field `items[0].pair`: expected 2 items, found 3",
+        ),
+        (
+            json!({"id": "4711"}),
+            "field `items[0].id`: `uuid::Uuid` refused the value",
+        ),
     ];
     for (item, expected) in cases {
         let data = Data::from(json!({"items": [item]}));
-        let error = data.field("items").unwrap().deserialize::<Vec<Item>>().unwrap_err();
+        let error = data
+            .field("items")
+            .unwrap()
+            .deserialize::<Vec<Item>>()
+            .unwrap_err();
         assert!(!error.to_string().contains("4711"));
         assert_eq!(complaint::<()>(Err(error)), expected);
     }
@@ -74,7 +118,10 @@ fn errors_name_the_path_and_keep_contents_apart() {
 
 #[test]
 fn only_a_required_null_stands_for_the_default() {
-    let schema = B::structure().field("qty", B::int32().default_value(5)).build().unwrap();
+    let schema = B::structure()
+        .field("qty", B::int32().default_value(5))
+        .build()
+        .unwrap();
     let built = Data::builder(&schema).build().unwrap();
     assert_eq!(built.field("qty").unwrap().deserialize::<i32>().unwrap(), 5);
 }
@@ -91,15 +138,34 @@ fn decimals_land_in_any_type_that_holds_their_digits() {
     );
     for data in [decimal("12.50"), scaled] {
         assert_eq!(data.deserialize::<String>().unwrap(), "12.50");
-        assert_eq!(data.deserialize::<Decimal>().unwrap(), Decimal::new(1250, 2));
-        assert_eq!(data.deserialize::<rust_decimal::Decimal>().unwrap().to_string(), "12.50");
+        assert_eq!(
+            data.deserialize::<Decimal>().unwrap(),
+            Decimal::new(1250, 2)
+        );
+        assert_eq!(
+            data.deserialize::<rust_decimal::Decimal>()
+                .unwrap()
+                .to_string(),
+            "12.50"
+        );
         assert_eq!(data.deserialize::<f32>().unwrap(), 12.5);
         assert!(data.deserialize::<i64>().is_err());
     }
-    assert_eq!(decimal("18446744073709551615.00").deserialize::<u64>().unwrap(), u64::MAX);
-    assert_eq!(decimal("1E+30").deserialize::<i128>().unwrap(), 10_i128.pow(30));
     assert_eq!(
-        Data::schemaless(0.1_f32).deserialize::<rust_decimal::Decimal>().unwrap().to_string(),
+        decimal("18446744073709551615.00")
+            .deserialize::<u64>()
+            .unwrap(),
+        u64::MAX
+    );
+    assert_eq!(
+        decimal("1E+30").deserialize::<i128>().unwrap(),
+        10_i128.pow(30)
+    );
+    assert_eq!(
+        Data::schemaless(0.1_f32)
+            .deserialize::<rust_decimal::Decimal>()
+            .unwrap()
+            .to_string(),
         "0.1"
     );
 }
@@ -107,16 +173,34 @@ fn decimals_land_in_any_type_that_holds_their_digits() {
 #[test]
 fn no_digit_is_lost_in_silence() {
     let long = "0.12345678901234567890123456789";
-    for data in [decimal(long), Data::schemaless(long), decimal("79228162514264337593543950336")] {
+    for data in [
+        decimal(long),
+        Data::schemaless(long),
+        decimal("79228162514264337593543950336"),
+    ] {
         let complaint = complaint(data.deserialize::<rust_decimal::Decimal>());
-        assert_eq!(complaint, "the number has more digits than `rust_decimal::Decimal` holds");
+        assert_eq!(
+            complaint,
+            "the number has more digits than `rust_decimal::Decimal` holds"
+        );
     }
     assert!(decimal(long).deserialize::<f64>().is_err());
-    assert!(Data::schemaless(9_007_199_254_740_993_i64).deserialize::<f64>().is_err());
-    assert!(Data::schemaless(0.123_456_789_012).deserialize::<f32>().is_err());
+    assert!(
+        Data::schemaless(9_007_199_254_740_993_i64)
+            .deserialize::<f64>()
+            .is_err()
+    );
+    assert!(
+        Data::schemaless(0.123_456_789_012)
+            .deserialize::<f32>()
+            .is_err()
+    );
     assert!(Data::schemaless(1e300).deserialize::<f32>().is_err());
     assert_eq!(Data::schemaless(0.1).deserialize::<f32>().unwrap(), 0.1);
-    assert_eq!(Data::schemaless("-Infinity").deserialize::<f64>().unwrap(), f64::NEG_INFINITY);
+    assert_eq!(
+        Data::schemaless("-Infinity").deserialize::<f64>().unwrap(),
+        f64::NEG_INFINITY
+    );
 }
 
 #[test]
@@ -138,7 +222,9 @@ fn an_unchanged_column_needs_a_type_that_can_say_so() {
             MaybeUnchanged::Value(data) => ("body", MaybeUnchanged::Value(data.as_ref())),
             MaybeUnchanged::Unchanged => ("body", MaybeUnchanged::Unchanged),
         });
-        let columns = body.into_iter().chain([("undeclared", MaybeUnchanged::Unchanged)]);
+        let columns = body
+            .into_iter()
+            .chain([("undeclared", MaybeUnchanged::Unchanged)]);
         deserialize_row::<Row<T>>(columns).map(|row| row.body)
     }
     use MaybeUnchanged::Unchanged;
@@ -149,7 +235,10 @@ fn an_unchanged_column_needs_a_type_that_can_say_so() {
         read::<Nullable>(Some(MaybeUnchanged::Value(&Data::NULL))).unwrap(),
         MaybeUnchanged::Value(None)
     );
-    assert_eq!(read::<Option<Nullable>>(Some(Unchanged)).unwrap(), Some(Unchanged));
+    assert_eq!(
+        read::<Option<Nullable>>(Some(Unchanged)).unwrap(),
+        Some(Unchanged)
+    );
     assert_eq!(read::<Option<String>>(None).unwrap(), None);
     assert!(read::<Nullable>(None).is_err());
 
@@ -162,7 +251,10 @@ fn an_unchanged_column_needs_a_type_that_can_say_so() {
 fn the_default_placeholder_is_never_taken_for_data() {
     fn assert_unchanged<T: for<'a> Deserialize<'a> + PartialEq + std::fmt::Debug>(value: Value) {
         let data = Data::schemaless(value);
-        assert_eq!(data.deserialize::<MaybeUnchanged<T>>().unwrap(), MaybeUnchanged::Unchanged);
+        assert_eq!(
+            data.deserialize::<MaybeUnchanged<T>>().unwrap(),
+            MaybeUnchanged::Unchanged
+        );
         assert!(complaint(data.deserialize::<T>()).contains("the column is unchanged"));
         assert!(complaint(data.deserialize::<Option<T>>()).contains("the column is unchanged"));
         assert!(!serde_json::Value::try_from(&data).unwrap().is_null());

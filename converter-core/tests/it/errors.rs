@@ -10,9 +10,15 @@ fn an_error_is_one_pointer() {
 
 #[test]
 fn the_text_has_the_place_but_neither_contents_nor_control_characters() {
-    let error = Error::data("bad").with_content("hunter2").in_field("a\x1b[2J").at_index(3);
+    let error = Error::data("bad")
+        .with_content("hunter2")
+        .in_field("a\x1b[2J")
+        .at_index(3);
     let error = error.in_field("rows").context("inner").context("outer");
-    assert_eq!(format!("{error:?}"), r"Data error: outer: inner: field `rows[3].a\u{1b}[2J`: bad");
+    assert_eq!(
+        format!("{error:?}"),
+        r"Data error: outer: inner: field `rows[3].a\u{1b}[2J`: bad"
+    );
     assert_eq!(error.content(), Some("hunter2"));
 }
 
@@ -26,7 +32,9 @@ fn changing_a_clone_leaves_the_original() {
 #[test]
 fn joined_errors_are_flat_and_distinct() {
     let join = |names: [&str; 2]| Error::all(names.map(Error::config)).unwrap_err();
-    let all = Error::all([join(["a", "b"]), join(["b", "c"])]).unwrap_err().context("file");
+    let all = Error::all([join(["a", "b"]), join(["b", "c"])])
+        .unwrap_err()
+        .context("file");
     assert_eq!(all.to_string(), "file: a\nfile: b\nfile: c");
     assert_eq!(all.problems().count(), 3);
     assert!(Error::all([]).is_ok());
@@ -34,8 +42,14 @@ fn joined_errors_are_flat_and_distinct() {
 
 #[test]
 fn an_error_keeps_its_kind_through_io() {
-    assert_eq!(Error::from(std::io::Error::other(Error::data("bad"))).kind(), ErrorKind::Data);
-    assert_eq!(Error::from(std::io::Error::other("full")).kind(), ErrorKind::Io);
+    assert_eq!(
+        Error::from(std::io::Error::other(Error::data("bad"))).kind(),
+        ErrorKind::Data
+    );
+    assert_eq!(
+        Error::from(std::io::Error::other("full")).kind(),
+        ErrorKind::Io
+    );
 }
 
 #[test]
@@ -43,7 +57,10 @@ fn a_plugin_is_built_only_in_its_roles() {
     for plugin in plugins() {
         plugin.build_header_converter(&Params::new()).unwrap();
         let converter = plugin.build_converter(Side::Key, &Params::new());
-        assert_eq!(plugin.plays(Role::Converter), plugin.class() != SimpleHeaderConverter::CLASS);
+        assert_eq!(
+            plugin.plays(Role::Converter),
+            plugin.class() != SimpleHeaderConverter::CLASS
+        );
         assert_eq!(converter.is_ok(), plugin.plays(Role::Converter));
         assert!(complaint(plugin.build_transform(&Params::new())).ends_with("is no transform"));
     }

@@ -19,7 +19,17 @@ fn guess(text: &str) -> Data {
 
 #[test]
 fn a_type_is_guessed_only_if_it_is_written_as_the_same_text() {
-    for text in ["007", "1.10", "12345e67", "+5", "null", r#"{"a": 1}"#, " true", "-0", "[1,2.5]"] {
+    for text in [
+        "007",
+        "1.10",
+        "12345e67",
+        "+5",
+        "null",
+        r#"{"a": 1}"#,
+        " true",
+        "-0",
+        "[1,2.5]",
+    ] {
         assert_eq!(guess(text), data(B::string(), text));
     }
     let typed = [
@@ -47,24 +57,44 @@ fn as_in_java_a_type_is_guessed_and_the_text_respelled() {
         ("1e3", Some(B::int16()), "1000"),
         ("-32769", Some(B::int32()), "-32769"),
         ("2147483648", Some(B::int64()), "2147483648"),
-        ("9223372036854775808", Some(B::decimal(0)), "9223372036854775808"),
+        (
+            "9223372036854775808",
+            Some(B::decimal(0)),
+            "9223372036854775808",
+        ),
         ("1.10", Some(B::float32()), "1.1"),
         ("1e30", Some(B::float32()), "1.0E30"),
         ("1.5e100", Some(B::float64()), "1.5E100"),
         ("1e400", Some(B::decimal(-400)), "1E+400"),
         ("2024-02-29", Some(B::date()), "2024-02-29"),
         ("12:34:56.789Z", Some(B::time()), "12:34:56.789Z"),
-        ("1969-12-31T23:59:58.500Z", Some(B::timestamp()), "1969-12-31T23:59:58.500Z"),
-        ("2024-02-29T00:00:00.000Z", Some(B::timestamp()), "2024-02-29"),
+        (
+            "1969-12-31T23:59:58.500Z",
+            Some(B::timestamp()),
+            "1969-12-31T23:59:58.500Z",
+        ),
+        (
+            "2024-02-29T00:00:00.000Z",
+            Some(B::timestamp()),
+            "2024-02-29",
+        ),
         ("[ 1, 300 ]", Some(B::array(B::int16())), "[1,300]"),
         ("[1,2.5]", Some(B::array(B::float32())), "[1.0,2.5]"),
-        ("[12:34:56.789Z]", Some(B::array(B::time())), "[12:34:56.789Z]"),
+        (
+            "[12:34:56.789Z]",
+            Some(B::array(B::time())),
+            "[12:34:56.789Z]",
+        ),
         (
             r#"{ "a:b" : [" ,]"] }"#,
             Some(B::map(B::string(), B::array(B::string()))),
             r#"{"a:b":[" ,]"]}"#,
         ),
-        (r#"{"b": 1, "a": "x", "c": null}"#, None, r#"{"b":1,"a":"x","c":null}"#),
+        (
+            r#"{"b": 1, "a": "x", "c": null}"#,
+            None,
+            r#"{"b":1,"a":"x","c":null}"#,
+        ),
         ("[ ]", None, "[]"),
         ("[null]", None, "[null]"),
     ];
@@ -128,7 +158,10 @@ fn other_text_stays_as_it_is() {
 #[test]
 fn a_struct_is_printed_like_a_map() {
     let value = row([
-        ("qty", data(B::int32().optional().default_value(5), Value::Null)),
+        (
+            "qty",
+            data(B::int32().optional().default_value(5), Value::Null),
+        ),
         ("note", data(B::string().optional(), Value::Null)),
         ("texts", data(B::array(B::string()), array([r#"a"\"#]))),
         ("raw", data(B::bytes(), vec![0, 255])),
@@ -138,8 +171,14 @@ fn a_struct_is_printed_like_a_map() {
         r#"{"qty":null,"note":null,"texts":["a\"\\"],"raw":"AP8="}"#
     );
     assert!(encode_text(&like_java(), &value).starts_with(r#"{"qty":5,"#));
-    assert_eq!(encode_text(&converter(), &Data::schemaless(vec![0, 255])), "AP8=");
-    assert_eq!(encode_text(&converter(), &Data::schemaless(Value::Date(-1))), "1969-12-31");
+    assert_eq!(
+        encode_text(&converter(), &Data::schemaless(vec![0, 255])),
+        "AP8="
+    );
+    assert_eq!(
+        encode_text(&converter(), &Data::schemaless(Value::Date(-1))),
+        "1969-12-31"
+    );
 }
 
 proptest! {

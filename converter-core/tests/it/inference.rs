@@ -4,15 +4,21 @@ use converter_core::{Limits, Result, Schema, Value};
 use crate::support::{complaint, nested};
 
 fn value(json: &str) -> Value {
-    serde_json::from_str::<serde_json::Value>(json).unwrap().into()
+    serde_json::from_str::<serde_json::Value>(json)
+        .unwrap()
+        .into()
 }
 
 /// Also checks that every sample fits.
 fn infer(samples: &[&str]) -> Result<Schema> {
     let mut inference = Inference::new(Limits::default());
-    samples.iter().try_for_each(|sample| inference.add(&value(sample)))?;
+    samples
+        .iter()
+        .try_for_each(|sample| inference.add(&value(sample)))?;
     let schema = inference.schema()?;
-    samples.iter().for_each(|sample| drop(fit(&value(sample), &schema).unwrap()));
+    samples
+        .iter()
+        .for_each(|sample| drop(fit(&value(sample), &schema).unwrap()));
     Ok(schema)
 }
 
@@ -24,9 +30,18 @@ fn the_schema_fits_all_samples() {
             "struct {b: int64, c: boolean?, a: string?}",
         ),
         (&["1", "2.5", "null"], "float64?"),
-        (&[r#"{"a":null,"b":[]}"#], "struct {a: string?, b: array<string?>}"),
-        (&["[]", r#"[{"a":1},{"a":2,"b":{}}]"#], "array<struct {a: int64, b: struct? {}}>"),
-        (&[r#"{"a":null}"#, r#"{"a":{"b":1}}"#], "struct {a: struct? {b: int64}}"),
+        (
+            &[r#"{"a":null,"b":[]}"#],
+            "struct {a: string?, b: array<string?>}",
+        ),
+        (
+            &["[]", r#"[{"a":1},{"a":2,"b":{}}]"#],
+            "array<struct {a: int64, b: struct? {}}>",
+        ),
+        (
+            &[r#"{"a":null}"#, r#"{"a":{"b":1}}"#],
+            "struct {a: struct? {b: int64}}",
+        ),
         (&["[[1],[null,0.5]]"], "array<array<float64?>>"),
     ];
     for (samples, expected) in cases {
@@ -40,7 +55,10 @@ fn what_no_type_holds_is_an_error_with_its_path() {
         complaint(infer(&[r#"{"a":[{"b":1},{"b":"x"}]}"#])),
         "field `a[1].b`: no one type holds all its values: found an int64, and later a string"
     );
-    for samples in [&["9007199254740993", "0.5"][..], &["0.5", "1", "9007199254740993"]] {
+    for samples in [
+        &["9007199254740993", "0.5"][..],
+        &["0.5", "1", "9007199254740993"],
+    ] {
         assert!(complaint(infer(samples)).ends_with("an integer that is too long for one"));
     }
     assert!(complaint(infer(&[r#"{"":1}"#])).contains("no name"));
@@ -59,10 +77,22 @@ fn what_no_type_holds_is_an_error_with_its_path() {
 fn a_later_value_is_never_cut_to_fit() {
     let schema = infer(&[r#"{"id":1,"rate":0.5}"#]).unwrap();
     let cases = [
-        (r#"{"id":1,"rate":1,"extra":1}"#, "the struct has no field `extra`"),
-        (r#"{"id":1.5,"rate":1}"#, "field `id`: expected an int64, found a float"),
-        (r#"{"id":1,"rate":9007199254740993}"#, "field `rate`: the number does not fit a float64"),
-        (r#"{"id":1}"#, "field `rate`: the schema requires it, but the value has no such field"),
+        (
+            r#"{"id":1,"rate":1,"extra":1}"#,
+            "the struct has no field `extra`",
+        ),
+        (
+            r#"{"id":1.5,"rate":1}"#,
+            "field `id`: expected an int64, found a float",
+        ),
+        (
+            r#"{"id":1,"rate":9007199254740993}"#,
+            "field `rate`: the number does not fit a float64",
+        ),
+        (
+            r#"{"id":1}"#,
+            "field `rate`: the schema requires it, but the value has no such field",
+        ),
     ];
     for (json, expected) in cases {
         assert_eq!(complaint(fit(&value(json), &schema)), expected);

@@ -53,7 +53,10 @@ fn json_that_parses_prints_as_itself() {
         &[r#"{"a":[1,-2.50e+3,{"b":null}],"c":"\"\u00e9\ud83d\ude42","a":true}"#];
     for_each_mutant(SEEDS, |text| {
         if let Ok(json) = Json::parse(text, &Limits::default()) {
-            assert_eq!(Json::parse(&json.to_string(), &Limits::default()).unwrap(), json);
+            assert_eq!(
+                Json::parse(&json.to_string(), &Limits::default()).unwrap(),
+                json
+            );
         }
     });
 }
@@ -72,14 +75,22 @@ fn any_header_is_read_and_written() {
         if let Some(schema) = guessed.schema() {
             Data::new(schema, guessed.value().clone()).unwrap();
         }
-        assert_eq!(encode(&converter, &guessed).unwrap().is_none(), guessed.is_null(), "{text}");
+        assert_eq!(
+            encode(&converter, &guessed).unwrap().is_none(),
+            guessed.is_null(),
+            "{text}"
+        );
     });
 }
 
 #[test]
 fn a_decimal_that_parses_prints_as_itself() {
     for_each_mutant(
-        &["-12.50", "1.5E+7", "123456789012345678901234567890123456789.0e-9"],
+        &[
+            "-12.50",
+            "1.5E+7",
+            "123456789012345678901234567890123456789.0e-9",
+        ],
         |text| {
             if let Ok(decimal) = text.parse::<Decimal>() {
                 assert_eq!(decimal.to_string().parse::<Decimal>().unwrap(), decimal);
@@ -99,7 +110,15 @@ fn a_time_that_parses_reads_back_as_itself() {
         "P1Y-2M3W4DT5H6M7.5S",
         "-PT26H0.5S",
     ];
-    let types = [Date, Time, Timestamp, NanoTimestamp, MicroDuration, Interval, ZonedTimestamp];
+    let types = [
+        Date,
+        Time,
+        Timestamp,
+        NanoTimestamp,
+        MicroDuration,
+        Interval,
+        ZonedTimestamp,
+    ];
     let schemas = types.map(|logical| SchemaBuilder::logical(logical).build().unwrap());
     for_each_mutant(SEEDS, move |text| {
         for schema in &schemas {

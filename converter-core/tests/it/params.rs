@@ -23,14 +23,21 @@ fn properties_are_read_as_java_reads_them() {
         ("a\\ b\\=c=\\t\\u00e9\\uD83D\\uDEA2ü\\q", "a b=c", "\té🚢üq"),
     ];
     for (text, name, value) in cases {
-        assert_eq!(parsed(text).iter().collect::<Vec<_>>(), [(name, value)], "{text:?}");
+        assert_eq!(
+            parsed(text).iter().collect::<Vec<_>>(),
+            [(name, value)],
+            "{text:?}"
+        );
     }
 }
 
 #[test]
 fn json_may_be_flat_or_a_connector_with_bare_values() {
     let expected = params(&[("name", "sink"), ("on", "true"), ("size", "1.50")]);
-    assert_eq!(parsed(r#"{"name":"sink","on":true,"size":1.50,"unset":null}"#), expected);
+    assert_eq!(
+        parsed(r#"{"name":"sink","on":true,"size":1.50,"unset":null}"#),
+        expected
+    );
 
     let connector = "\u{feff}\r\n{\"tasks\": [],\r\n\"name\": \"sink\", \"config\": {\r\n\"on\": true,\r\n\"size\": 1.50}}";
     assert_eq!(parsed(connector), expected);
@@ -40,10 +47,19 @@ fn json_may_be_flat_or_a_connector_with_bare_values() {
 #[test]
 fn faults_are_located_without_showing_values() {
     let cases = [
-        ("a=1\\\n2\npath=C:\\users\\hunter2", "file:3: `\\u` must be followed"),
+        (
+            "a=1\\\n2\npath=C:\\users\\hunter2",
+            "file:3: `\\u` must be followed",
+        ),
         ("a=\\uD83D", "file:1: `\\u` must be followed"),
-        ("{\n\"topics\": [\"hunter2\"]}", "file:2: `topics`: expected a string"),
-        ("{\"a\": \"hunter2\",}", "file is not a JSON object of settings"),
+        (
+            "{\n\"topics\": [\"hunter2\"]}",
+            "file:2: `topics`: expected a string",
+        ),
+        (
+            "{\"a\": \"hunter2\",}",
+            "file is not a JSON object of settings",
+        ),
         ("[\"hunter2\"]", "file is not a JSON object of settings"),
     ];
     for (text, start) in cases {
@@ -52,14 +68,20 @@ fn faults_are_located_without_showing_values() {
         assert!(error.to_string().starts_with(start), "{error}");
         assert!(!error.to_string().contains("hunter2"));
     }
-    assert_eq!(format!("{:?}", parsed("password=hunter2")), r#"Params {"password"}"#);
+    assert_eq!(
+        format!("{:?}", parsed("password=hunter2")),
+        r#"Params {"password"}"#
+    );
 }
 
 #[test]
 fn json_after_other_text_is_not_taken_for_properties() {
     for start in ["// the sink", "```json", "# the sink"] {
         let error = Params::parse(&format!("{start}\n{{\n\"a\": \"b\"\n}}"), "f").unwrap_err();
-        assert!(error.to_string().starts_with("f:2: JSON starts here"), "{error}");
+        assert!(
+            error.to_string().starts_with("f:2: JSON starts here"),
+            "{error}"
+        );
     }
 }
 
@@ -90,8 +112,14 @@ fn a_converters_settings_come_from_whoever_names_its_class() {
 const USED: Setting = Setting::boolean("used", "A setting.");
 
 fn expanded(value: &str, providers: &[(&str, &str)]) -> Result<String> {
-    let given = params(providers).with("used", value).with("unused", "${env:KCONV_UNSET}");
-    Ok(Providers::new(&given).expand(&given, &[USED])?.get("used").unwrap().to_owned())
+    let given = params(providers)
+        .with("used", value)
+        .with("unused", "${env:KCONV_UNSET}");
+    Ok(Providers::new(&given)
+        .expand(&given, &[USED])?
+        .get("used")
+        .unwrap()
+        .to_owned())
 }
 
 #[test]
@@ -101,9 +129,18 @@ fn providers_read_variables_files_and_folders() {
     let path = folder.path().display();
     let expand = |value: &str| expanded(value, &[]);
 
-    assert_eq!(expand("${topic}-${env:CARGO_PKG_NAME}-${").unwrap(), "${topic}-converter-core-${");
-    assert_eq!(expand(&format!("${{file:{path}/secrets:key}}")).unwrap(), "${env:HOME}");
-    assert_eq!(expand(&format!("${{dir:{path}:secrets}}")).unwrap(), "key=${env:HOME}");
+    assert_eq!(
+        expand("${topic}-${env:CARGO_PKG_NAME}-${").unwrap(),
+        "${topic}-converter-core-${"
+    );
+    assert_eq!(
+        expand(&format!("${{file:{path}/secrets:key}}")).unwrap(),
+        "${env:HOME}"
+    );
+    assert_eq!(
+        expand(&format!("${{dir:{path}:secrets}}")).unwrap(),
+        "key=${env:HOME}"
+    );
     assert!(
         complaint(expand(&format!("${{file:{path}/secrets:other}}")))
             .ends_with("has no key `other`")
@@ -133,7 +170,10 @@ fn declared_providers_keep_to_what_they_are_allowed() {
             "config.providers.e.class",
             "org.apache.kafka.common.config.provider.EnvVarConfigProvider",
         ),
-        ("config.providers.e.param.allowlist.pattern", "CARGO_PKG|CARGO_PKG_NAME"),
+        (
+            "config.providers.e.param.allowlist.pattern",
+            "CARGO_PKG|CARGO_PKG_NAME",
+        ),
         ("config.providers.vault.class", "com.example.Vault"),
     ];
     let expand = |value: &str| expanded(value, &providers);
@@ -148,7 +188,12 @@ fn declared_providers_keep_to_what_they_are_allowed() {
     assert!(complaint(expand("${vault:a:b}")).contains("`com.example.Vault` is not implemented"));
 
     let given = params(&[("used", "${env:CARGO_PKG_NAME}")]);
-    assert_eq!(Providers::declared_in(&given).expand(&given, &[USED]).unwrap(), given);
+    assert_eq!(
+        Providers::declared_in(&given)
+            .expand(&given, &[USED])
+            .unwrap(),
+        given
+    );
 }
 
 #[test]

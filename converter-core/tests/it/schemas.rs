@@ -15,7 +15,10 @@ fn list(cycle: usize, item: &B) -> Schema {
     let mut graph = SchemaGraph::new();
     let ids: Vec<_> = (0..cycle).map(|_| graph.declare()).collect();
     for (&id, &next) in ids.iter().zip(ids.iter().cycle().skip(1)) {
-        let node = B::structure().name("Node").optional().field("item", item.clone());
+        let node = B::structure()
+            .name("Node")
+            .optional()
+            .field("item", item.clone());
         graph.define(id, node.field("next", next));
     }
     graph.build(ids[0]).unwrap()
@@ -23,22 +26,45 @@ fn list(cycle: usize, item: &B) -> Schema {
 
 fn doubling(levels: usize, leaf: B) -> Schema {
     (0..levels).fold(leaf.build().unwrap(), |half, _| {
-        B::structure().field("left", &half).field("right", &half).build().unwrap()
+        B::structure()
+            .field("left", &half)
+            .field("right", &half)
+            .build()
+            .unwrap()
     })
 }
 
 #[test]
 fn a_schema_tells_what_it_was_built_with() {
     let tags = B::map(B::string(), B::array(B::int8()));
-    let builder = B::structure().name("shop.Order").version(2).doc("An order").parameter("b", "1");
-    let builder = builder.parameter("a", "2").parameter("b", "3").field("tags", tags);
-    let schema = builder.field("qty", B::int32().optional().default_value(5)).build().unwrap();
+    let builder = B::structure()
+        .name("shop.Order")
+        .version(2)
+        .doc("An order")
+        .parameter("b", "1");
+    let builder = builder
+        .parameter("a", "2")
+        .parameter("b", "3")
+        .field("tags", tags);
+    let schema = builder
+        .field("qty", B::int32().optional().default_value(5))
+        .build()
+        .unwrap();
 
-    assert_eq!(schema.parameters().collect::<Vec<_>>(), [("b", "3"), ("a", "2")]);
+    assert_eq!(
+        schema.parameters().collect::<Vec<_>>(),
+        [("b", "3"), ("a", "2")]
+    );
     let qty = schema.field("qty").unwrap();
-    assert_eq!((qty.index(), qty.schema().default_value()), (1, Some(&Value::Int32(5))));
+    assert_eq!(
+        (qty.index(), qty.schema().default_value()),
+        (1, Some(&Value::Int32(5)))
+    );
     let tags = schema.field("tags").unwrap().schema();
-    assert_eq!(tags.values().unwrap().items().unwrap().base_type(), Type::Int8);
+    assert_eq!(
+        tags.values().unwrap().items().unwrap().base_type(),
+        Type::Int8
+    );
     assert!(tags.items().is_none() && tags.field("").is_none() && tags.fields().len() == 0);
     assert_eq!(
         format!("{schema:?}"),
@@ -68,8 +94,13 @@ fn every_label_counts_for_equality() {
     ];
     let build = |builder: &B| B::array(builder.clone()).build().unwrap();
     for (position, one) in builders.iter().enumerate() {
-        assert_same(&build(one), &B::array(one.clone().build().unwrap()).build().unwrap());
-        builders[..position].iter().for_each(|other| assert_ne!(build(one), build(other)));
+        assert_same(
+            &build(one),
+            &B::array(one.clone().build().unwrap()).build().unwrap(),
+        );
+        builders[..position]
+            .iter()
+            .for_each(|other| assert_ne!(build(one), build(other)));
     }
 }
 
@@ -80,7 +111,10 @@ fn cycles_are_equal_however_they_are_unrolled() {
     assert_same(&one, &list(3, &B::int8()));
     assert_same(&one, &one.to_builder().build().unwrap());
     assert_ne!(one, list(1, &B::int16()));
-    assert_eq!(format!("{one:?}"), "struct? Node {item: int8, next: struct? Node {..}}");
+    assert_eq!(
+        format!("{one:?}"),
+        "struct? Node {item: int8, next: struct? Node {..}}"
+    );
 
     let inside = |item| B::array(list(2, &item)).build().unwrap();
     assert_ne!(inside(B::int8()), inside(B::int16()));
@@ -91,7 +125,10 @@ fn a_struct_used_in_itself_under_many_labels_is_one_cycle() {
     let mut graph = SchemaGraph::new();
     let tree = graph.declare();
     let fields = (0..2000).fold(B::structure(), |fields, tag| {
-        let child = B::structure().optional().parameter("tag", tag.to_string()).fields_of(tree);
+        let child = B::structure()
+            .optional()
+            .parameter("tag", tag.to_string())
+            .fields_of(tree);
         fields.field(format!("child{tag}"), child)
     });
     graph.define(tree, fields);
@@ -100,7 +137,10 @@ fn a_struct_used_in_itself_under_many_labels_is_one_cycle() {
     Limits::default().check_schema(tree.as_ref()).unwrap();
     let child = tree.field("child7").unwrap().schema();
     assert!(child.is_recursive());
-    assert_eq!(child.field("child9").unwrap().schema().parameter("tag"), Some("9"));
+    assert_eq!(
+        child.field("child9").unwrap().schema().parameter("tag"),
+        Some("9")
+    );
 }
 
 #[test]
@@ -110,7 +150,14 @@ fn borrowed_fields_equal_fields_that_are_written_out() {
     let root = graph.add(B::structure().optional().fields_of(point));
     let borrowed = graph.build(root).unwrap();
     assert!(!borrowed.is_recursive());
-    assert_same(&borrowed, &B::structure().optional().field("x", B::int8()).build().unwrap());
+    assert_same(
+        &borrowed,
+        &B::structure()
+            .optional()
+            .field("x", B::int8())
+            .build()
+            .unwrap(),
+    );
 }
 
 #[test]
@@ -142,18 +189,34 @@ fn the_deepest_schema_and_value_fit_a_small_stack() {
 
 #[test]
 fn a_part_outlives_the_schema_that_it_came_from() {
-    let next = list(2, &B::int8()).field("next").unwrap().schema().to_schema();
+    let next = list(2, &B::int8())
+        .field("next")
+        .unwrap()
+        .schema()
+        .to_schema();
     assert_eq!(next.field("item").unwrap().schema().base_type(), Type::Int8);
 }
 
 #[test]
 fn faulty_schemas_are_refused() {
     let cases = [
-        (B::structure().field("", B::int8()), "a field's name is empty"),
-        (B::structure().field("a", B::int8()).field("a", B::int8()), "two fields are named `a`"),
-        (B::int8().field("a", B::int8()), "a schema of type int8 has 0 parts, not 1"),
+        (
+            B::structure().field("", B::int8()),
+            "a field's name is empty",
+        ),
+        (
+            B::structure().field("a", B::int8()).field("a", B::int8()),
+            "two fields are named `a`",
+        ),
+        (
+            B::int8().field("a", B::int8()),
+            "a schema of type int8 has 0 parts, not 1",
+        ),
         (B::new(Type::Map), "a schema of type map has 2 parts, not 0"),
-        (B::int8().default_value(1), "invalid default: expected an int8, found an int32"),
+        (
+            B::int8().default_value(1),
+            "invalid default: expected an int8, found an int32",
+        ),
         (
             B::decimal(2).parameter("scale", "two"),
             "a Decimal's schema needs an integer as its parameter `scale`",
@@ -176,7 +239,10 @@ fn faulty_schemas_are_refused() {
 #[test]
 fn a_logical_name_counts_only_on_its_base_type() {
     let name = LogicalType::MicroTime.name();
-    assert_eq!(B::int64().name(name).build().unwrap().logical_type(), Some(LogicalType::MicroTime));
+    assert_eq!(
+        B::int64().name(name).build().unwrap().logical_type(),
+        Some(LogicalType::MicroTime)
+    );
     let other = B::string().name(name).build().unwrap();
     assert_eq!((other.logical_type(), other.name()), (None, Some(name)));
 }

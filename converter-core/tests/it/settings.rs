@@ -16,31 +16,53 @@ const STRATEGY: Setting = Setting::text("value.subject.name.strategy", "A strate
 const TABLE: &[Setting] = &[ENVELOPE, SIZE, FORMAT, URLS, PIN, HEADERS, RULES, STRATEGY];
 
 fn read(lines: &[&str]) -> Result<Settings> {
-    let text: String = lines.iter().map(|line| format!("value.converter.{line}\n")).collect();
-    Settings::read(&Params::parse(&text, "file")?.under("value.converter."), TABLE)
+    let text: String = lines
+        .iter()
+        .map(|line| format!("value.converter.{line}\n"))
+        .collect();
+    Settings::read(
+        &Params::parse(&text, "file")?.under("value.converter."),
+        TABLE,
+    )
 }
 
 #[test]
 fn values_are_trimmed_and_defaulted() {
-    let settings =
-        read(&["format=numeric ", "urls=a , b", "request.header.X-Id=7 ", "rules="]).unwrap();
+    let settings = read(&[
+        "format=numeric ",
+        "urls=a , b",
+        "request.header.X-Id=7 ",
+        "rules=",
+    ])
+    .unwrap();
     assert!(settings.boolean(&ENVELOPE) && !settings.is_set(&ENVELOPE));
     assert_eq!(settings.size(&SIZE), 5);
     assert_eq!(settings.choice(&FORMAT), "NUMERIC");
     assert_eq!(settings.list(&URLS), ["a", "b"]);
-    assert_eq!(settings.family(&HEADERS).collect::<Vec<_>>(), [("X-Id", "7")]);
+    assert_eq!(
+        settings.family(&HEADERS).collect::<Vec<_>>(),
+        [("X-Id", "7")]
+    );
     assert_eq!(settings.integer(&PIN), None);
 }
 
 #[test]
 fn the_main_name_wins_over_an_older_one() {
     assert_eq!(read(&["old.size=2"]).unwrap().size(&SIZE), 2);
-    assert_eq!(read(&["cache.size=3", "old.size=2"]).unwrap().size(&SIZE), 3);
+    assert_eq!(
+        read(&["cache.size=3", "old.size=2"]).unwrap().size(&SIZE),
+        3
+    );
 }
 
 #[test]
 fn every_problem_is_reported_with_its_place_and_advice() {
-    let lines = ["schemas.enable=false # off", "old.size=\"2\"", "format=NUMBERIC", "rules=x"];
+    let lines = [
+        "schemas.enable=false # off",
+        "old.size=\"2\"",
+        "format=NUMBERIC",
+        "rules=x",
+    ];
     let error = read(&lines).unwrap_err();
     assert_eq!(error.setting(), Some("value.converter.schemas.enable"));
     assert_eq!(
@@ -59,12 +81,19 @@ file:4: `value.converter.rules`: it would change the result, and is not implemen
 #[test]
 fn a_required_setting_may_not_be_blank() {
     let blank = params(&[("urls", " ")]);
-    assert_eq!(complaint(Settings::read(&blank, &[URLS.required()])), "`urls`: it must be set");
+    assert_eq!(
+        complaint(Settings::read(&blank, &[URLS.required()])),
+        "`urls`: it must be set"
+    );
 }
 
 #[test]
 fn unknown_names_get_a_warning_and_a_suggestion() {
-    let lines = ["schema.enable=false", "subject.name.strategy=x", "password=hunter2"];
+    let lines = [
+        "schema.enable=false",
+        "subject.name.strategy=x",
+        "password=hunter2",
+    ];
     assert_eq!(
         warnings_of(|| drop(read(&lines).unwrap())),
         [
@@ -82,6 +111,9 @@ fn secrets_and_passwords_in_urls_are_hidden() {
     assert!(complaint(read(&["pin=hunter2"])).ends_with("found `***SENSITIVE***`"));
 
     let settings = read(&["urls=http://bob:hun/t@er2@one,https://two", "pin=1234"]).unwrap();
-    assert_eq!(settings.shown(&URLS), "http://***SENSITIVE***@one,https://two");
+    assert_eq!(
+        settings.shown(&URLS),
+        "http://***SENSITIVE***@one,https://two"
+    );
     assert!(!format!("{settings:?}").contains("1234"));
 }

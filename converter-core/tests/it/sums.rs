@@ -28,23 +28,40 @@ enum Untagged {
 }
 
 fn union(labels: B, [first, second]: [&str; 2]) -> B {
-    let card = B::structure().name("shop.Card").optional().field("number", B::string());
-    labels.optional().field(first, B::int64().optional()).field(second, card)
+    let card = B::structure()
+        .name("shop.Card")
+        .optional()
+        .field("number", B::string());
+    labels
+        .optional()
+        .field(first, B::int64().optional())
+        .field(second, card)
 }
 
 fn oneof() -> B {
-    union(B::structure().name("io.confluent.connect.protobuf.Union.payment"), ["voucher", "card"])
+    union(
+        B::structure().name("io.confluent.connect.protobuf.Union.payment"),
+        ["voucher", "card"],
+    )
 }
 
 fn unions() -> [Schema; 4] {
     let generalized =
         B::structure().parameter("org.apache.kafka.connect.data.Union", "connect_union_0");
-    let json =
-        ["io.confluent.connect.json.OneOf.field.0", "io.confluent.connect.json.OneOf.field.1"];
+    let json = [
+        "io.confluent.connect.json.OneOf.field.0",
+        "io.confluent.connect.json.OneOf.field.1",
+    ];
     [
-        union(B::structure().name("io.confluent.connect.avro.Union"), ["long", "Card"]),
+        union(
+            B::structure().name("io.confluent.connect.avro.Union"),
+            ["long", "Card"],
+        ),
         union(B::structure().name("io.confluent.connect.json.OneOf"), json),
-        union(generalized, ["connect_union_field_1", "connect_union_field_2"]),
+        union(
+            generalized,
+            ["connect_union_field_1", "connect_union_field_2"],
+        ),
         oneof(),
     ]
     .map(|union| union.build().unwrap())
@@ -53,7 +70,10 @@ fn unions() -> [Schema; 4] {
 #[track_caller]
 fn assert_both_ways<T: Serialize + DeserializeOwned + PartialEq + Debug>(rust: &T, data: &Data) {
     assert_eq!(&data.deserialize::<T>().unwrap(), rust, "{data:?}");
-    assert_eq!(&Data::serialize(rust, data.schema().unwrap()).unwrap(), data);
+    assert_eq!(
+        &Data::serialize(rust, data.schema().unwrap()).unwrap(),
+        data
+    );
 }
 
 #[test]
@@ -72,18 +92,25 @@ fn a_union_is_an_enum_or_just_its_member() {
 
         assert_both_ways(&None::<Payment>, &Data::new(&schema, Value::Null).unwrap());
         assert_eq!(
-            with([Value::Null, Value::Null]).deserialize::<Option<Payment>>().unwrap(),
+            with([Value::Null, Value::Null])
+                .deserialize::<Option<Payment>>()
+                .unwrap(),
             None
         );
         let both = with([5_i64.into(), Value::Struct(vec!["4".into()])]);
-        assert_eq!(complaint(both.deserialize::<Payment>()), "two members of the union are set");
+        assert_eq!(
+            complaint(both.deserialize::<Payment>()),
+            "two members of the union are set"
+        );
         assert_eq!(
             complaint(Data::serialize("text", &schema)),
             "the value fits no member of the union"
         );
     }
     assert_eq!(
-        Data::from(json!({"voucher": 5})).deserialize::<Payment>().unwrap(),
+        Data::from(json!({"voucher": 5}))
+            .deserialize::<Payment>()
+            .unwrap(),
         Payment::Voucher(5)
     );
 }
@@ -100,9 +127,25 @@ fn a_oneof_goes_by_its_own_name_and_may_be_a_struct_of_options() {
         card: Option<Card>,
     }
     let payment = Value::Struct(vec![5_i64.into(), Value::Null]);
-    let order = data(B::structure().field("payment_0", oneof()), Value::Struct(vec![payment]));
-    assert_both_ways(&Order { payment: Payment::Voucher(5) }, &order);
-    assert_both_ways(&Order { payment: Options { voucher: Some(5), card: None } }, &order);
+    let order = data(
+        B::structure().field("payment_0", oneof()),
+        Value::Struct(vec![payment]),
+    );
+    assert_both_ways(
+        &Order {
+            payment: Payment::Voucher(5),
+        },
+        &order,
+    );
+    assert_both_ways(
+        &Order {
+            payment: Options {
+                voucher: Some(5),
+                card: None,
+            },
+        },
+        &order,
+    );
 }
 
 #[test]
@@ -117,7 +160,12 @@ fn a_named_member_is_never_taken_for_another_by_its_position() {
     assert!(Data::serialize(&Other::Refund(5), voucher.schema().unwrap()).is_err());
 
     let card = Value::Struct(vec![Value::Null, Value::Struct(vec!["4".into()])]);
-    assert!(Data::new(&unions()[0], card).unwrap().deserialize::<Other>().is_err());
+    assert!(
+        Data::new(&unions()[0], card)
+            .unwrap()
+            .deserialize::<Other>()
+            .is_err()
+    );
 }
 
 #[test]

@@ -8,7 +8,11 @@ use converter_core::{
 use proptest::test_runner::{Config, RngSeed};
 
 pub(crate) fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(17), failure_persistence: None, ..Config::default() }
+    Config {
+        rng_seed: RngSeed::Fixed(17),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 pub(crate) fn params(pairs: &[(&str, &str)]) -> Params {
@@ -30,10 +34,15 @@ pub(crate) fn logical(logical: LogicalType, value: impl Into<Value>) -> Data {
 
 /// A struct of these fields.
 pub(crate) fn row<const N: usize>(fields: [(&str, Data); N]) -> Data {
-    let schema = fields.iter().fold(SchemaBuilder::structure(), |schema, (name, field)| {
-        schema.field(*name, field.schema().unwrap())
-    });
-    data(schema, Value::Struct(fields.into_iter().map(|(_, field)| field.into()).collect()))
+    let schema = fields
+        .iter()
+        .fold(SchemaBuilder::structure(), |schema, (name, field)| {
+            schema.field(*name, field.schema().unwrap())
+        });
+    data(
+        schema,
+        Value::Struct(fields.into_iter().map(|(_, field)| field.into()).collect()),
+    )
 }
 
 pub(crate) fn array<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
@@ -48,9 +57,15 @@ pub(crate) fn map<K: Into<Value>, V: Into<Value>>(
 
 /// An int8 inside this many arrays.
 pub(crate) fn nested(levels: usize) -> (Schema, Value) {
-    (0..levels).fold((SchemaBuilder::int8().build().unwrap(), 1_i8.into()), |(schema, value), _| {
-        (SchemaBuilder::array(schema).build().unwrap(), array([value]))
-    })
+    (0..levels).fold(
+        (SchemaBuilder::int8().build().unwrap(), 1_i8.into()),
+        |(schema, value), _| {
+            (
+                SchemaBuilder::array(schema).build().unwrap(),
+                array([value]),
+            )
+        },
+    )
 }
 
 /// Also checks that the converter only appends, and that an error appends nothing.
@@ -69,11 +84,22 @@ pub(crate) fn encode_text(converter: &dyn SyncConverter, data: &Data) -> String 
 /// The error's text without its advice.
 #[track_caller]
 pub(crate) fn complaint<T: Debug>(result: Result<T>) -> String {
-    result.unwrap_err().to_string().lines().next().unwrap().to_owned()
+    result
+        .unwrap_err()
+        .to_string()
+        .lines()
+        .next()
+        .unwrap()
+        .to_owned()
 }
 
 pub(crate) fn on_a_small_stack(test: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(2 << 20).spawn(test).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(2 << 20)
+        .spawn(test)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 pub(crate) fn warnings_of(run: impl FnOnce()) -> Vec<String> {
@@ -94,8 +120,16 @@ pub(crate) fn warnings_of(run: impl FnOnce()) -> Vec<String> {
     let _second = tracing::Dispatch::new(tracing::subscriber::NoSubscriber::default());
     let text = Arc::new(Mutex::new(Vec::new()));
     let log = Arc::clone(&text);
-    let subscriber = tracing_subscriber::fmt().without_time().with_level(false).with_target(false);
-    let subscriber = subscriber.with_writer(move || Log(Arc::clone(&log))).finish();
+    let subscriber = tracing_subscriber::fmt()
+        .without_time()
+        .with_level(false)
+        .with_target(false);
+    let subscriber = subscriber
+        .with_writer(move || Log(Arc::clone(&log)))
+        .finish();
     tracing::subscriber::with_default(subscriber, run);
-    String::from_utf8_lossy(&text.lock().unwrap()).lines().map(|line| line.trim().into()).collect()
+    String::from_utf8_lossy(&text.lock().unwrap())
+        .lines()
+        .map(|line| line.trim().into())
+        .collect()
 }

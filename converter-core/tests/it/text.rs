@@ -31,7 +31,15 @@ fn floats_print_as_in_java() {
     for text in doubles {
         assert_eq!(JavaFloat(text.parse::<f64>().unwrap()).to_string(), text);
     }
-    for text in ["0.1", "0.001", "9999999.0", "1.0E7", "1.4E-45", "3.4028235E38", "Infinity"] {
+    for text in [
+        "0.1",
+        "0.001",
+        "9999999.0",
+        "1.0E7",
+        "1.4E-45",
+        "3.4028235E38",
+        "Infinity",
+    ] {
         assert_eq!(JavaFloat(text.parse::<f32>().unwrap()).to_string(), text);
     }
 }
@@ -53,13 +61,22 @@ fn dates_and_times_print_in_iso_8601() {
     assert_eq!(date(10_000, 1, 1).to_string(), "+10000-01-01");
     assert_eq!(date(1900, 2, 29).to_epoch_days(), None);
     assert_eq!(date(2000, 2, 29).to_epoch_days(), Some(11_016));
-    assert_eq!(clock(-90_000_500_000_000, Fraction::Shortest).to_string(), "-25:00:00.5");
-    assert_eq!(date_time(-1, Fraction::Digits(3)).to_string(), "1969-12-31T23:59:59.999");
+    assert_eq!(
+        clock(-90_000_500_000_000, Fraction::Shortest).to_string(),
+        "-25:00:00.5"
+    );
+    assert_eq!(
+        date_time(-1, Fraction::Digits(3)).to_string(),
+        "1969-12-31T23:59:59.999"
+    );
 }
 
 #[test]
 fn json_keeps_the_order_of_members_and_the_spelling_of_numbers() {
-    let json = Json::parse(r#" {"b": 1.50, "a": [1E3, null], "b": 2.0} "#, &Limits::default());
+    let json = Json::parse(
+        r#" {"b": 1.50, "a": [1E3, null], "b": 2.0} "#,
+        &Limits::default(),
+    );
     assert_eq!(json.unwrap().to_string(), r#"{"b":2.0,"a":[1E3,null]}"#);
 }
 
@@ -71,7 +88,10 @@ fn json_nested_too_deeply_is_refused_on_a_small_stack() {
             Json::parse(&text, &Limits::default()).map(|json| json.to_string() == text)
         };
         assert!(parse(4 * 128).unwrap());
-        assert_eq!(parse(600).unwrap_err().message(), "more than 128 levels of nesting");
+        assert_eq!(
+            parse(600).unwrap_err().message(),
+            "more than 128 levels of nesting"
+        );
     });
 }
 
@@ -79,7 +99,10 @@ fn json_nested_too_deeply_is_refused_on_a_small_stack() {
 fn strings_are_escaped_as_jackson_does() {
     let mut out = Vec::new();
     append_string(&mut out, "\"\\/\n\u{1f}\u{7f}é🚢", Astral::Escaped);
-    assert_eq!(String::from_utf8(out).unwrap(), "\"\\\"\\\\/\\n\\u001F\u{7f}é\\uD83D\\uDEA2\"");
+    assert_eq!(
+        String::from_utf8(out).unwrap(),
+        "\"\\\"\\\\/\\n\\u001F\u{7f}é\\uD83D\\uDEA2\""
+    );
 }
 
 proptest! {

@@ -16,7 +16,11 @@ use crate::support::{complaint, logical, seeded};
 #[track_caller]
 fn assert_both_ways<T: Serialize + DeserializeOwned + PartialEq + Debug>(rust: &T, data: &Data) {
     assert_eq!(&data.deserialize::<T>().unwrap(), rust, "{data:?}");
-    assert_eq!(&Data::serialize(rust, data.schema().unwrap()).unwrap(), data, "{rust:?}");
+    assert_eq!(
+        &Data::serialize(rust, data.schema().unwrap()).unwrap(),
+        data,
+        "{rust:?}"
+    );
 }
 
 fn under(logical: LogicalType, value: impl Serialize) -> Result<Value> {
@@ -59,17 +63,35 @@ fn every_timestamp_suits_zoned_and_zoneless_types() {
 fn an_offset_is_kept_where_it_has_a_place_and_applied_elsewhere() {
     let text = "2024-02-29T01:00:00+02:00";
     for data in [logical(ZonedTimestamp, text), Data::schemaless(text)] {
-        assert_eq!(data.deserialize::<DateTime<FixedOffset>>().unwrap().to_rfc3339(), text);
+        assert_eq!(
+            data.deserialize::<DateTime<FixedOffset>>()
+                .unwrap()
+                .to_rfc3339(),
+            text
+        );
         assert_eq!(
             data.deserialize::<civil::DateTime>().unwrap().to_string(),
             "2024-02-28T23:00:00"
         );
     }
-    assert_eq!(under(ZonedTimestamp, format!("{text}[Europe/Athens]")).unwrap(), text.into());
-    assert_eq!(under(IsoTimestamp, text).unwrap(), "2024-02-28T23:00:00Z".into());
+    assert_eq!(
+        under(ZonedTimestamp, format!("{text}[Europe/Athens]")).unwrap(),
+        text.into()
+    );
+    assert_eq!(
+        under(IsoTimestamp, text).unwrap(),
+        "2024-02-28T23:00:00Z".into()
+    );
     let time = logical(ZonedTime, "01:00:00+02");
-    assert_eq!(time.deserialize::<civil::Time>().unwrap(), civil::time(23, 0, 0, 0));
-    assert!(Data::schemaless("2024-02-29T01:00:00").deserialize::<jiff::Timestamp>().is_err());
+    assert_eq!(
+        time.deserialize::<civil::Time>().unwrap(),
+        civil::time(23, 0, 0, 0)
+    );
+    assert!(
+        Data::schemaless("2024-02-29T01:00:00")
+            .deserialize::<jiff::Timestamp>()
+            .is_err()
+    );
 }
 
 #[test]
@@ -107,7 +129,10 @@ fn durations_and_intervals() {
         assert_both_ways(&Duration::from_micros(micros.unsigned_abs()), &data);
         assert_both_ways(&TimeDelta::microseconds(micros), &data);
     }
-    for data in [logical(NanoDuration, -500_000_000_i64), logical(Interval, "P0Y0M0DT0H0M-0.5S")] {
+    for data in [
+        logical(NanoDuration, -500_000_000_i64),
+        logical(Interval, "P0Y0M0DT0H0M-0.5S"),
+    ] {
         assert_both_ways(&SignedDuration::from_millis(-500), &data);
         assert_both_ways(&TimeDelta::milliseconds(-500), &data);
         assert!(data.deserialize::<Duration>().is_err());
@@ -129,7 +154,11 @@ fn no_part_of_a_time_is_dropped_in_silence() {
     let timestamp = logical(MicroTimestamp, 1_i64);
     assert!(complaint(timestamp.deserialize::<civil::Date>()).ends_with("cannot hold a timestamp"));
     assert!(timestamp.deserialize::<civil::Time>().is_err());
-    assert!(logical(MicroTime, 86_400_000_000_i64).deserialize::<NaiveTime>().is_err());
+    assert!(
+        logical(MicroTime, 86_400_000_000_i64)
+            .deserialize::<NaiveTime>()
+            .is_err()
+    );
     assert!(
         complaint(Data::schemaless(1_i64).deserialize::<NaiveDateTime>())
             .ends_with("names no unit")

@@ -73,7 +73,10 @@ impl<'a> Codec<'a> {
 
     #[cold]
     pub(super) fn mismatch(self, cell: &Cell<'_>) -> Error {
-        Error::data(format!("expected a value of the column's type, found {}", cell.describe()))
+        Error::data(format!(
+            "expected a value of the column's type, found {}",
+            cell.describe()
+        ))
     }
 
     #[inline]
@@ -109,9 +112,12 @@ impl<'a> Codec<'a> {
                     .into(),
                 _ => hstore_to_json(entries).into(),
             },
-            (T::Point, &Cell::Point { x, y, srid }) => {
-                Value::Struct(vec![x.into(), y.into(), point_to_wkb(x, y).into(), srid.into()])
-            }
+            (T::Point, &Cell::Point { x, y, srid }) => Value::Struct(vec![
+                x.into(),
+                y.into(),
+                point_to_wkb(x, y).into(),
+                srid.into(),
+            ]),
             (T::Geometry | T::Geography, Cell::Geometry { wkb, srid }) => {
                 Value::Struct(vec![(**wkb).into(), (*srid).into()])
             }
@@ -119,9 +125,9 @@ impl<'a> Codec<'a> {
                 self.of(&T::Float32).items(items, true)?
             }
             (T::Vector(_), Cell::Array(items)) => self.of(&T::Float64).items(items, true)?,
-            (T::Array(item_type), Cell::Array(items)) => {
-                self.of(item_type).items(items, matches!(**item_type, T::Enum(_)))?
-            }
+            (T::Array(item_type), Cell::Array(items)) => self
+                .of(item_type)
+                .items(items, matches!(**item_type, T::Enum(_)))?,
             _ => return Err(self.mismatch(cell)),
         })
     }
@@ -142,14 +148,21 @@ impl<'a> Codec<'a> {
             }
             _ => self.value(item).map_err(|error| error.at_index(index)),
         };
-        items.iter().enumerate().map(item).collect::<Result<_>>().map(Value::Array)
+        items
+            .iter()
+            .enumerate()
+            .map(item)
+            .collect::<Result<_>>()
+            .map(Value::Array)
     }
 
     /// A little-endian number: as short as it can be for PostgreSQL, and whole for MySQL.
     fn bits(self, bits: &[bool], length: u32) -> Result<Vec<u8>> {
         let significant = &bits[bits.iter().position(|&bit| bit).unwrap_or(bits.len())..];
         if significant.len() > length as usize {
-            return Err(Error::data(format!("expected at most {length} bits, found more")));
+            return Err(Error::data(format!(
+                "expected at most {length} bits, found more"
+            )));
         }
         let mut bytes = bits_to_bytes(significant);
         if self.dialect == Dialect::MySql {
@@ -161,9 +174,10 @@ impl<'a> Codec<'a> {
     fn binary(self, bytes: &[u8]) -> Value {
         match self.modes.binary {
             BinaryMode::Base64 => base64::encode(bytes).into(),
-            BinaryMode::Base64UrlSafe => {
-                base64::encode(bytes).replace('+', "-").replace('/', "_").into()
-            }
+            BinaryMode::Base64UrlSafe => base64::encode(bytes)
+                .replace('+', "-")
+                .replace('/', "_")
+                .into(),
             BinaryMode::Hex => hex::encode(bytes).into(),
             _ => bytes.into(),
         }

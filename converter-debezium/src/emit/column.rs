@@ -38,12 +38,18 @@ impl ColumnPlan {
             (None, UnknownTypes::Skip) => return Ok(None),
             (None, _) => return Err(unknown_type(column, config.source_type)),
         };
-        let codec =
-            Codec { sql_type: &sql_type, dialect, modes: &config.modes, is_snapshot: false };
+        let codec = Codec {
+            sql_type: &sql_type,
+            dialect,
+            modes: &config.modes,
+            is_snapshot: false,
+        };
         let is_optional = column.is_nullable
             || dialect.is_optional(type_name)
             || dialect == Dialect::MySql && sql_type == SqlType::Geometry;
-        let schema = schema(codec, column, type_name, config).optional_if(is_optional).build()?;
+        let schema = schema(codec, column, type_name, config)
+            .optional_if(is_optional)
+            .build()?;
         let default = schema.default_value();
         Ok(Some(Self {
             index,
@@ -69,7 +75,12 @@ impl ColumnPlan {
         is_snapshot: bool,
     ) -> Result<Value> {
         let (sql_type, dialect) = (&self.sql_type, self.dialect);
-        let codec = Codec { sql_type, dialect, modes: &config.modes, is_snapshot };
+        let codec = Codec {
+            sql_type,
+            dialect,
+            modes: &config.modes,
+            is_snapshot,
+        };
         let value = match cell {
             Cell::Null if self.is_optional => Ok(Value::Null),
             Cell::Null | Cell::Absent | Cell::Unchanged => Err(missing(cell)),
@@ -150,14 +161,19 @@ fn unknown_type(column: &Column, source: SourceType) -> Error {
         help += "; if the database is not PostgreSQL, set `dt.source.type`";
     }
     let (name, type_name) = (Quoted(column.name()), Quoted(column.type_name()));
-    Error::data(format!("column {name} has the type {type_name}, which has no mapping"))
-        .with_help(help)
+    Error::data(format!(
+        "column {name} has the type {type_name}, which has no mapping"
+    ))
+    .with_help(help)
 }
 
 #[cold]
 fn missing(cell: &Cell<'_>) -> Error {
     match cell {
         Cell::Null => Error::data("the column is NOT NULL, but the value is null"),
-        _ => Error::data(format!("expected a value or null, found {}", cell.describe())),
+        _ => Error::data(format!(
+            "expected a value or null, found {}",
+            cell.describe()
+        )),
     }
 }

@@ -28,9 +28,11 @@ lists! {
     INCLUDED_COLUMNS, EXCLUDED_COLUMNS: "column", "columns, as `schema.table.column`,";
 }
 
-pub(super) const IGNORE_BUILT_IN: Setting =
-    Setting::boolean("table.ignore.builtin", "Leaves out PostgreSQL's and MySQL's own tables.")
-        .with_default("true");
+pub(super) const IGNORE_BUILT_IN: Setting = Setting::boolean(
+    "table.ignore.builtin",
+    "Leaves out PostgreSQL's and MySQL's own tables.",
+)
+.with_default("true");
 
 #[derive(Debug)]
 pub(super) struct Filters {
@@ -55,7 +57,11 @@ impl Filters {
             Filter::read(settings, &INCLUDED_TABLES, &EXCLUDED_TABLES),
             Filter::read(settings, &INCLUDED_COLUMNS, &EXCLUDED_COLUMNS),
         ];
-        Error::all(filters.iter().filter_map(|filter| filter.as_ref().err().cloned()))?;
+        Error::all(
+            filters
+                .iter()
+                .filter_map(|filter| filter.as_ref().err().cloned()),
+        )?;
         let [databases, schemas, tables, columns] = filters;
         Ok(Self {
             databases: databases?,
@@ -89,7 +95,8 @@ impl Filters {
     }
 
     pub(super) fn admit_column(&self, table: &Table, column: &str) -> Result<bool> {
-        self.columns.admits(&format!("{}.{column}", table.full_name()))
+        self.columns
+            .admits(&format!("{}.{column}", table.full_name()))
     }
 }
 
@@ -103,7 +110,10 @@ impl Filter {
         let setting = if is_include_list { included } else { excluded };
         let patterns = patterns::split(settings.text(setting))
             .map(|expression| Pattern::new(&expression, settings, setting));
-        Ok(Self { patterns: patterns.collect::<Result<_>>()?, is_include_list })
+        Ok(Self {
+            patterns: patterns.collect::<Result<_>>()?,
+            is_include_list,
+        })
     }
 
     fn admits(&self, name: &str) -> Result<bool> {

@@ -12,16 +12,22 @@ impl Codec<'_> {
     /// Refuses the value at hand, unless this kind of loss is allowed.
     #[cold]
     pub(super) fn lose(self, kind: Loss, problem: &str, remedy: Option<&str>) -> Result<()> {
-        if self.modes.allowed.contains(kind) { Ok(()) } else { Err(kind.refusal(problem, remedy)) }
+        if self.modes.allowed.contains(kind) {
+            Ok(())
+        } else {
+            Err(kind.refusal(problem, remedy))
+        }
     }
 
     /// Checks for what the database's text says and its cell does not.
     #[inline]
     pub(super) fn check_text(self, text: &str, cell: &Cell<'_>) -> Result<()> {
         match cell {
-            Cell::Null if text.contains(|digit| matches!(digit, '1'..='9')) => {
-                self.lose(Loss::RANGE, "the date has a zero for its month or day", Some(AS_TEXT))
-            }
+            Cell::Null if text.contains(|digit| matches!(digit, '1'..='9')) => self.lose(
+                Loss::RANGE,
+                "the date has a zero for its month or day",
+                Some(AS_TEXT),
+            ),
             Cell::Array(_)
                 if matches!(self.sql_type, SqlType::Array(_))
                     && text.starts_with('[')
@@ -29,9 +35,11 @@ impl Codec<'_> {
             {
                 self.lose(Loss::UNDECLARED, "the array's first index is not 1", None)
             }
-            Cell::Interval(_) if is_finer_than_micros(text) => {
-                self.lose(Loss::PRECISION, "the interval is finer than microseconds", None)
-            }
+            Cell::Interval(_) if is_finer_than_micros(text) => self.lose(
+                Loss::PRECISION,
+                "the interval is finer than microseconds",
+                None,
+            ),
             _ => Ok(()),
         }
     }
@@ -40,7 +48,10 @@ impl Codec<'_> {
     #[inline]
     pub(super) fn check_unit(self, nanos: i64, unit: i64) -> Result<()> {
         if nanos % unit == 0
-            || matches!(self.modes.time, TimePrecision::Connect | TimePrecision::Microseconds)
+            || matches!(
+                self.modes.time,
+                TimePrecision::Connect | TimePrecision::Microseconds
+            )
         {
             return Ok(());
         }

@@ -65,7 +65,10 @@ impl Emitter {
     ///
     /// A configuration error with every problem. `topic.prefix` must be set.
     pub fn new(params: &Params) -> Result<Self> {
-        Ok(Self { config: Config::read(params)?, plans: Cache::new(TABLES_CACHED) })
+        Ok(Self {
+            config: Config::read(params)?,
+            plans: Cache::new(TABLES_CACHED),
+        })
     }
 
     /// Appends a change's records to `out`: one, or none if it is not published. A delete adds a
@@ -80,12 +83,18 @@ impl Emitter {
             return Ok(());
         }
         let table = &change.table;
-        let compile = || self.plans.get_or_make(table.clone(), || Plan::new(table, &self.config));
+        let compile = || {
+            self.plans
+                .get_or_make(table.clone(), || Plan::new(table, &self.config))
+        };
         let emitted =
-            self.plans.get(table).map_or_else(compile, Ok).and_then(|plan| match &*plan {
-                Some(plan) => Emission::new(&self.config, plan, change).append(out),
-                None => Ok(()),
-            });
+            self.plans
+                .get(table)
+                .map_or_else(compile, Ok)
+                .and_then(|plan| match &*plan {
+                    Some(plan) => Emission::new(&self.config, plan, change).append(out),
+                    None => Ok(()),
+                });
         emitted.map_err(|error| table.locate(error))
     }
 }

@@ -89,7 +89,11 @@ impl Codec<'_> {
                 let exact = number.rescale(self.modes.money_scale);
                 if exact.is_none() {
                     let problem = "the amount has more digits after its point than are written";
-                    self.lose(Loss::PRECISION, problem, Some("raise `money.fraction.digits`"))?;
+                    self.lose(
+                        Loss::PRECISION,
+                        problem,
+                        Some("raise `money.fraction.digits`"),
+                    )?;
                 }
                 exact.or_else(|| round_half_up(number, self.modes.money_scale))
             }
@@ -117,7 +121,10 @@ fn variable_scale(number: &Decimal) -> Option<Value> {
             None => step /= 2,
         }
     }
-    Some(Value::Struct(vec![shortest.scale().into(), shortest.to_be_bytes().into()]))
+    Some(Value::Struct(vec![
+        shortest.scale().into(),
+        shortest.to_be_bytes().into(),
+    ]))
 }
 
 #[cold]

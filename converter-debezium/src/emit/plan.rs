@@ -26,7 +26,10 @@ pub(super) struct Plan {
 impl Plan {
     /// None if the table is not published.
     pub(super) fn new(table: &Table, config: &Config) -> Result<Option<Self>> {
-        if !config.filters.admit_table(table, config.source_type, &config.database)? {
+        if !config
+            .filters
+            .admit_table(table, config.source_type, &config.database)?
+        {
             return Ok(None);
         }
         let mut columns = Vec::new();
@@ -38,13 +41,24 @@ impl Plan {
         let key = key(table, config)?;
         let own_topic = topic_name(&format!("{}.{}", config.prefix, table.full_name()));
         let stem = config.schema_names.schema_name(&own_topic);
-        let row = structure(&columns, config)?.name(format!("{stem}.Value")).optional().build()?;
-        let key_schema = structure(&key, config)?.name(format!("{stem}.Key")).build()?;
+        let row = structure(&columns, config)?
+            .name(format!("{stem}.Value"))
+            .optional()
+            .build()?;
+        let key_schema = structure(&key, config)?
+            .name(format!("{stem}.Key"))
+            .build()?;
         let (source, source_schema) = SourcePlan::new(table, config);
-        let envelope_schema =
-            envelope(&row, source_schema).name(format!("{stem}.Envelope")).build()?;
+        let envelope_schema = envelope(&row, source_schema)
+            .name(format!("{stem}.Envelope"))
+            .build()?;
         Ok(Some(Self {
-            topic: if config.is_one_topic { topic_name(&config.prefix) } else { own_topic }.into(),
+            topic: if config.is_one_topic {
+                topic_name(&config.prefix)
+            } else {
+                own_topic
+            }
+            .into(),
             key,
             key_schema: SharedSchema::new(key_schema),
             columns,
@@ -66,11 +80,18 @@ fn key(table: &Table, config: &Config) -> Result<Vec<ColumnPlan>> {
         ColumnPlan::new(table, index, config)?.ok_or_else(|| {
             let column = &table.columns()[index];
             let (name, type_name) = (Quoted(column.name()), Quoted(column.type_name()));
-            Error::data(format!("column {name} of the unknown type {type_name} is in the key"))
-                .with_help("a key cannot be skipped; set `dt.unknown.types.policy=to_string`")
+            Error::data(format!(
+                "column {name} of the unknown type {type_name} is in the key"
+            ))
+            .with_help("a key cannot be skipped; set `dt.unknown.types.policy=to_string`")
         })
     };
-    chosen.as_deref().unwrap_or(table.key_positions()).iter().map(plan).collect()
+    chosen
+        .as_deref()
+        .unwrap_or(table.key_positions())
+        .iter()
+        .map(plan)
+        .collect()
 }
 
 #[cold]
@@ -87,15 +108,19 @@ fn uncertain_key(table: &Table) -> Error {
 
 fn structure(columns: &[ColumnPlan], config: &Config) -> Result<SchemaBuilder> {
     let mut owners = HashMap::new();
-    columns.iter().try_fold(SchemaBuilder::structure(), |schema, column| {
-        let field = config.field_names.field_name(&column.name);
-        let Some(first) = owners.insert(field.clone(), &column.name) else {
-            return Ok(schema.field(field, &column.schema));
-        };
-        let (first, second, field) = (Quoted(first), Quoted(&column.name), Quoted(&field));
-        Err(Error::data(format!("the columns {first} and {second} both become the field {field}"))
+    columns
+        .iter()
+        .try_fold(SchemaBuilder::structure(), |schema, column| {
+            let field = config.field_names.field_name(&column.name);
+            let Some(first) = owners.insert(field.clone(), &column.name) else {
+                return Ok(schema.field(field, &column.schema));
+            };
+            let (first, second, field) = (Quoted(first), Quoted(&column.name), Quoted(&field));
+            Err(Error::data(format!(
+                "the columns {first} and {second} both become the field {field}"
+            ))
             .with_help("set `field.name.adjustment.mode=avro_unicode`"))
-    })
+        })
 }
 
 fn envelope(row: &Schema, source: SchemaBuilder) -> SchemaBuilder {

@@ -22,8 +22,15 @@ type Row<'a> = &'a [Cell<'a>];
 
 impl<'a> Emission<'a> {
     pub(super) fn new(config: &'a Config, plan: &'a Plan, change: &'a RowChange<'a>) -> Self {
-        let since_1970 = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        Self { config, plan, change, now: since_1970.as_nanos() as i64 }
+        let since_1970 = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default();
+        Self {
+            config,
+            plan,
+            change,
+            now: since_1970.as_nanos() as i64,
+        }
     }
 
     /// Appends nothing if it fails.
@@ -52,7 +59,10 @@ impl<'a> Emission<'a> {
     /// One that changes the key is a delete and a create.
     fn update(&self, source: Value, out: &mut Vec<Record>) -> Result<()> {
         let (before, (after, key)) = (self.old_row()?, self.new_row_and_key()?);
-        let Some(old_key) = self.old_key()?.filter(|old_key| old_key.value() != key.value()) else {
+        let Some(old_key) = self
+            .old_key()?
+            .filter(|old_key| old_key.value() != key.value())
+        else {
             if !(self.config.skips_without_change && before == after && self.is_old_row_whole()) {
                 out.push(self.record(
                     key,
@@ -68,7 +78,11 @@ impl<'a> Emission<'a> {
         }
         if !self.config.skipped.contains(&Operation::Create) {
             let envelope = self.envelope(Operation::Create, Value::Null, after, source);
-            out.push(self.record(key, envelope, Some(Header::new("__debezium.oldkey", old_key))));
+            out.push(self.record(
+                key,
+                envelope,
+                Some(Header::new("__debezium.oldkey", old_key)),
+            ));
         }
         Ok(())
     }
@@ -120,7 +134,9 @@ impl<'a> Emission<'a> {
     }
 
     fn old_row(&self) -> Result<Value> {
-        let Some(cells) = &self.change.before else { return Ok(Value::Null) };
+        let Some(cells) = &self.change.before else {
+            return Ok(Value::Null);
+        };
         let value = |column: &ColumnPlan| match &cells[column.index] {
             Cell::Absent => Ok(column.made_up()),
             Cell::Unchanged => column.placeholder(),
@@ -130,7 +146,10 @@ impl<'a> Emission<'a> {
     }
 
     fn is_old_row_whole(&self) -> bool {
-        self.change.before.as_ref().is_some_and(|cells| !cells.contains(&Cell::Absent))
+        self.change
+            .before
+            .as_ref()
+            .is_some_and(|cells| !cells.contains(&Cell::Absent))
     }
 
     /// None if the log does not have all of it.
@@ -147,7 +166,9 @@ impl<'a> Emission<'a> {
     }
 
     fn deleted_key(&self) -> Result<Data> {
-        let key = self.old_key()?.or_else(|| self.plan.key.is_empty().then_some(Data::NULL));
+        let key = self
+            .old_key()?
+            .or_else(|| self.plan.key.is_empty().then_some(Data::NULL));
         key.ok_or_else(|| {
             Error::data("a delete needs all of the key's columns in `before`")
                 .with_help(LOG_WHOLE_ROWS)
@@ -172,12 +193,23 @@ impl<'a> Emission<'a> {
         let (transaction, op) = (Value::Null, operation.code().into());
         let [millis, micros, nanos] =
             [1_000_000, 1000, 1].map(|unit| Value::Int64(self.now / unit));
-        let values = vec![before, after, source, transaction, op, millis, micros, nanos];
+        let values = vec![
+            before,
+            after,
+            source,
+            transaction,
+            op,
+            millis,
+            micros,
+            nanos,
+        ];
         Data::from_parts(Some(self.plan.envelope_schema.get()), Value::Struct(values))
     }
 
     fn record(&self, key: Data, value: Data, header: Option<Header<Data>>) -> Record {
-        let mut record = Record::new(self.plan.topic.clone()).with_key(key).with_value(value);
+        let mut record = Record::new(self.plan.topic.clone())
+            .with_key(key)
+            .with_value(value);
         record.partition = self.config.partition;
         record.headers.extend(header);
         record

@@ -52,7 +52,9 @@ impl Codec<'_> {
             T::Vector(_) => named(B::array(B::float64()), "io.debezium.data.DoubleVector"),
             T::Array(items) => {
                 let schema = self.of(items).schema(finish_items);
-                B::array(finish_items(schema.optional_if(!matches!(**items, T::Enum(_)))))
+                B::array(finish_items(
+                    schema.optional_if(!matches!(**items, T::Enum(_))),
+                ))
             }
             T::Date
             | T::Time(_)
@@ -74,8 +76,15 @@ impl Codec<'_> {
     }
 
     fn labelled(self, logical: LogicalType, labels: &[String]) -> SchemaBuilder {
-        let comma = if self.dialect == Dialect::MySql { r"\," } else { "," };
-        let labels: Vec<_> = labels.iter().map(|label| label.replace(',', comma)).collect();
+        let comma = if self.dialect == Dialect::MySql {
+            r"\,"
+        } else {
+            ","
+        };
+        let labels: Vec<_> = labels
+            .iter()
+            .map(|label| label.replace(',', comma))
+            .collect();
         SchemaBuilder::logical(logical).parameter("allowed", labels.join(","))
     }
 }

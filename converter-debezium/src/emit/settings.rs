@@ -79,24 +79,59 @@ pub(super) const SETTINGS: &[Setting] = &[
     filters::INCLUDED_COLUMNS,
     filters::EXCLUDED_COLUMNS,
     filters::IGNORE_BUILT_IN,
-    refused("column.mask.*", "Use `column.exclude.list`, or the `MaskField` transform."),
+    refused(
+        "column.mask.*",
+        "Use `column.exclude.list`, or the `MaskField` transform.",
+    ),
     refused("column.truncate.*", "Use `column.exclude.list`."),
-    refused("column.propagate.source.type", "Use `dt.add.original.type.info=true`.")
-        .also_named(&["datatype.propagate.source.type"]),
-    refused("include.unknown.datatypes", "Use `dt.unknown.types.policy=to_string`.")
-        .with_default("false"),
-    refused("sanitize.field.names", "Use `field.name.adjustment.mode=avro`.").with_default("false"),
-    refused("topic.delimiter", "Rename topics with the `RegexRouter` transform.").with_default("."),
-    refused("topic.naming.strategy", "Rename topics with the `RegexRouter` transform.")
-        .with_default("io.debezium.schema.SchemaTopicNamingStrategy"),
-    refused("provide.transaction.metadata", "Group changes by `source.txId` or `source.gtid`.")
-        .with_default("false"),
+    refused(
+        "column.propagate.source.type",
+        "Use `dt.add.original.type.info=true`.",
+    )
+    .also_named(&["datatype.propagate.source.type"]),
+    refused(
+        "include.unknown.datatypes",
+        "Use `dt.unknown.types.policy=to_string`.",
+    )
+    .with_default("false"),
+    refused(
+        "sanitize.field.names",
+        "Use `field.name.adjustment.mode=avro`.",
+    )
+    .with_default("false"),
+    refused(
+        "topic.delimiter",
+        "Rename topics with the `RegexRouter` transform.",
+    )
+    .with_default("."),
+    refused(
+        "topic.naming.strategy",
+        "Rename topics with the `RegexRouter` transform.",
+    )
+    .with_default("io.debezium.schema.SchemaTopicNamingStrategy"),
+    refused(
+        "provide.transaction.metadata",
+        "Group changes by `source.txId` or `source.gtid`.",
+    )
+    .with_default("false"),
     refused("include.query", "A row change does not hold its statement.").with_default("false"),
-    refused("converters", "Give the emitter each column under the type that it should have."),
-    refused("post.processors", "Complete a row before it reaches the emitter."),
-    refused("sourceinfo.struct.maker", "Change `source` with a transform."),
-    refused("source.struct.version", "Only the `source` of Debezium 3 is written.")
-        .with_default("v2"),
+    refused(
+        "converters",
+        "Give the emitter each column under the type that it should have.",
+    ),
+    refused(
+        "post.processors",
+        "Complete a row before it reaches the emitter.",
+    ),
+    refused(
+        "sourceinfo.struct.maker",
+        "Change `source` with a transform.",
+    ),
+    refused(
+        "source.struct.version",
+        "Only the `source` of Debezium 3 is written.",
+    )
+    .with_default("v2"),
 ];
 
 /// All that the settings say.
@@ -199,46 +234,64 @@ fn modes(own: &Settings, shared: &DataTransferSettings, mysql_zone: TimeZone) ->
 fn conflicts(params: &Params, shared: &DataTransferSettings) -> impl Iterator<Item = Error> {
     let no_prefix = shared.topic_prefix().is_empty().then(|| {
         let prefix = data_transfer::TOPIC_PREFIX;
-        params.invalid(prefix.name(), "it must be set").with_help(prefix.doc())
+        params
+            .invalid(prefix.name(), "it must be set")
+            .with_help(prefix.doc())
     });
     let unused_registry = [Side::Key, Side::Value].map(|side| {
         let converter = shared.converter(side);
         (converter.is_class(JSON_CONVERTER) && !converter.registry_urls().is_empty()).then(|| {
             let name = ConverterNames::of(side).registry_url.name();
-            params.invalid(name, "`JsonConverter` uses no registry").with_help(format!(
-                "for what Transferia writes, set `{side}.converter={JSON_SCHEMA_CONVERTER}`"
-            ))
+            params
+                .invalid(name, "`JsonConverter` uses no registry")
+                .with_help(format!(
+                    "for what Transferia writes, set `{side}.converter={JSON_SCHEMA_CONVERTER}`"
+                ))
         })
     });
-    no_prefix.into_iter().chain(unused_registry.into_iter().flatten())
+    no_prefix
+        .into_iter()
+        .chain(unused_registry.into_iter().flatten())
 }
 
 fn time_zone(params: &Params, shared: &DataTransferSettings) -> Result<TimeZone> {
     match shared.mysql_time_zone() {
         "UTC" => Ok(TimeZone::UTC),
-        name => TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
-            let problem =
-                format!("expected a zone such as `Europe/Moscow`, found {}", Quoted(name));
-            params.invalid(data_transfer::MYSQL_TIME_ZONE.name(), problem)
-        }),
+        name => TimeZone::get(name)
+            .ok()
+            .filter(|zone| !zone.is_unknown())
+            .ok_or_else(|| {
+                let problem = format!(
+                    "expected a zone such as `Europe/Moscow`, found {}",
+                    Quoted(name)
+                );
+                params.invalid(data_transfer::MYSQL_TIME_ZONE.name(), problem)
+            }),
     }
 }
 
 fn skipped_operations(own: &Settings) -> Result<Vec<Operation>> {
     let operation = |code: &str| match Operation::from_code(&code.to_ascii_lowercase()) {
         Ok(Operation::Read) | Err(_) => {
-            let problem = format!("expected `c`, `u`, `d`, `t` or `none`, found {}", Quoted(code));
+            let problem = format!(
+                "expected `c`, `u`, `d`, `t` or `none`, found {}",
+                Quoted(code)
+            );
             Err(own.invalid(&SKIPPED_OPERATIONS, problem))
         }
         skipped => skipped,
     };
     let codes = own.list(&SKIPPED_OPERATIONS).into_iter();
-    codes.filter(|code| !code.eq_ignore_ascii_case("none")).map(operation).collect()
+    codes
+        .filter(|code| !code.eq_ignore_ascii_case("none"))
+        .map(operation)
+        .collect()
 }
 
 fn source_type(params: &Params, own: &Settings, shared: &DataTransferSettings) -> SourceType {
-    let is_given =
-        params.get(data_transfer::SOURCE_TYPE.name()).is_some_and(|text| !text.trim().is_empty());
+    let is_given = params
+        .get(data_transfer::SOURCE_TYPE.name())
+        .is_some_and(|text| !text.trim().is_empty());
     match own.text(&CONNECTOR_CLASS).rsplit('.').next() {
         Some("PostgresConnector") if !is_given => SourceType::Postgres,
         Some("MySqlConnector") if !is_given => SourceType::MySql,

@@ -39,7 +39,10 @@ impl SourcePlan {
             SourceType::Postgres => (real("postgresql"), postgres(table, config)),
             SourceType::MySql => (real("mysql"), mysql(table, config)),
             SourceType::Ydb => (SchemaBuilder::structure(), ydb(table, config)),
-            _ => (SchemaBuilder::structure(), transferia("kconv", table, config)),
+            _ => (
+                SchemaBuilder::structure(),
+                transferia("kconv", table, config),
+            ),
         };
         let mut members = Vec::new();
         for (name, field, member) in fields {
@@ -63,8 +66,11 @@ impl SourcePlan {
                 Member::Nanos => micros.checked_mul(1000).into(),
                 Member::TransactionNumber => {
                     let number = position.tx_id.as_deref().map(str::parse::<i64>).transpose();
-                    let invalid =
-                        |_| Error::data("expected an int64").in_field("txId").in_field("source");
+                    let invalid = |_| {
+                        Error::data("expected an int64")
+                            .in_field("txId")
+                            .in_field("source")
+                    };
                     number.map_err(invalid)?.into()
                 }
                 Member::Copied(read) => read(position),
@@ -80,7 +86,11 @@ fn postgres(table: &Table, config: &Config) -> Fields {
         fixed("schema", table.schema()),
         fixed("table", table.name()),
         ("txId", number(), Member::TransactionNumber),
-        ("lsn", number(), Member::Copied(|position| position.lsn.into())),
+        (
+            "lsn",
+            number(),
+            Member::Copied(|position| position.lsn.into()),
+        ),
         ("xmin", number(), Member::Null),
         ("origin", text(), Member::Null),
         ("origin_lsn", number(), Member::Null),
@@ -94,12 +104,36 @@ fn mysql(table: &Table, config: &Config) -> Fields {
     let mut fields = debezium("mysql", table.schema(), config);
     fields.extend([
         ("table", text(), Member::Fixed(table.name().into())),
-        ("server_id", B::int64(), Copied(|position| position.server_id.unwrap_or(0).into())),
-        ("gtid", text(), Copied(|position| position.gtid.clone().into())),
-        ("file", B::string(), Copied(|position| position.file.clone().unwrap_or_default().into())),
-        ("pos", B::int64(), Copied(|position| position.pos.unwrap_or(0).into())),
-        ("row", B::int32(), Copied(|position| position.row.unwrap_or(0).into())),
-        ("thread", number(), Copied(|position| position.thread.into())),
+        (
+            "server_id",
+            B::int64(),
+            Copied(|position| position.server_id.unwrap_or(0).into()),
+        ),
+        (
+            "gtid",
+            text(),
+            Copied(|position| position.gtid.clone().into()),
+        ),
+        (
+            "file",
+            B::string(),
+            Copied(|position| position.file.clone().unwrap_or_default().into()),
+        ),
+        (
+            "pos",
+            B::int64(),
+            Copied(|position| position.pos.unwrap_or(0).into()),
+        ),
+        (
+            "row",
+            B::int32(),
+            Copied(|position| position.row.unwrap_or(0).into()),
+        ),
+        (
+            "thread",
+            number(),
+            Copied(|position| position.thread.into()),
+        ),
         ("query", text(), Member::Null),
     ]);
     fields
@@ -108,8 +142,16 @@ fn mysql(table: &Table, config: &Config) -> Fields {
 fn ydb(table: &Table, config: &Config) -> Fields {
     let mut fields = transferia("ydb", table, config);
     fields.extend([
-        ("txId", text(), Member::Copied(|position| position.tx_id.clone().into())),
-        ("step", number(), Member::Copied(|position| position.step.into())),
+        (
+            "txId",
+            text(),
+            Member::Copied(|position| position.tx_id.clone().into()),
+        ),
+        (
+            "step",
+            number(),
+            Member::Copied(|position| position.step.into()),
+        ),
     ]);
     fields
 }
@@ -123,7 +165,11 @@ fn debezium(connector: &str, database: &str, config: &Config) -> Fields {
             Member::Copied(|position| position.snapshot.clone().into()),
         ),
         fixed("db", database),
-        ("sequence", text(), Member::Copied(|position| position.sequence.clone().into())),
+        (
+            "sequence",
+            text(),
+            Member::Copied(|position| position.sequence.clone().into()),
+        ),
         ("ts_us", number(), Member::Micros),
         ("ts_ns", number(), Member::Nanos),
     ]);
@@ -137,7 +183,11 @@ fn transferia(connector: &str, table: &Table, config: &Config) -> Fields {
     };
     let mut fields = start(connector, config);
     fields.extend([
-        ("snapshot", snapshot("true,last,false"), Member::Copied(one_of_three)),
+        (
+            "snapshot",
+            snapshot("true,last,false"),
+            Member::Copied(one_of_three),
+        ),
         fixed("db", &config.database),
         fixed("table", table.name()),
     ]);

@@ -9,19 +9,29 @@ use crate::text::round_half_up;
 use crate::types::{Dialect, SqlType};
 use crate::{Cell, Column, Timestamp};
 
-const CLOCKS: [&str; 5] =
-    ["current_timestamp", "current_time", "current_date", "localtimestamp", "localtime"];
+const CLOCKS: [&str; 5] = [
+    "current_timestamp",
+    "current_time",
+    "current_date",
+    "localtimestamp",
+    "localtime",
+];
 
 impl Codec<'_> {
     /// The schema's default; null if there is none, or Debezium does not carry it.
     pub(super) fn default_value(self, column: &Column) -> Value {
-        let carried = column.default.as_deref().and_then(|default| match self.dialect {
-            Dialect::Postgres if column.base.is_none() => self.postgres_default(default),
-            Dialect::MySql => self.mysql_default(default, column),
-            _ => None,
-        });
+        let carried = column
+            .default
+            .as_deref()
+            .and_then(|default| match self.dialect {
+                Dialect::Postgres if column.base.is_none() => self.postgres_default(default),
+                Dialect::MySql => self.mysql_default(default, column),
+                _ => None,
+            });
         // A default that the schema's type cannot hold would refuse every row.
-        carried.filter(|value| !matches!(value, Value::UInt64(_))).unwrap_or_default()
+        carried
+            .filter(|value| !matches!(value, Value::UInt64(_)))
+            .unwrap_or_default()
     }
 
     /// What Debezium makes up for a required column that the log left out.
@@ -53,15 +63,21 @@ impl Codec<'_> {
                 _ => None,
             };
         };
-        let T::Array(item_type) = self.sql_type else { return None };
+        let T::Array(item_type) = self.sql_type else {
+            return None;
+        };
         match (&**item_type, items.logical_type()) {
-            (T::Characters | T::Json | T::Binary { .. }, _) => {
-                Some(Value::Array(vec![self.of(item_type).unchanged(items, placeholder)?]))
-            }
+            (T::Characters | T::Json | T::Binary { .. }, _) => Some(Value::Array(vec![
+                self.of(item_type).unchanged(items, placeholder)?,
+            ])),
             (T::Uuid, _) => Some(Value::Array(vec![placeholder.uuid.clone().into()])),
-            (T::Integer { width: Type::Int32, .. }, _) | (_, Some(LogicalType::EpochDate)) => {
-                Some(numbers(Value::Int32))
-            }
+            (
+                T::Integer {
+                    width: Type::Int32, ..
+                },
+                _,
+            )
+            | (_, Some(LogicalType::EpochDate)) => Some(numbers(Value::Int32)),
             (T::Integer { min: i64::MIN, .. }, _) => {
                 Some(numbers(|byte| Value::Int64(byte.into())))
             }
@@ -87,8 +103,15 @@ impl Codec<'_> {
             T::ZonedTimestamp(_) => Cell::ZonedTimestamp(Timestamp::default()),
             T::Interval => Cell::Duration(0),
             T::Hstore => Cell::Hstore(Vec::new()),
-            T::Point => Cell::Point { x: 0.0, y: 0.0, srid: None },
-            T::Geometry | T::Geography => Cell::Geometry { wkb: Vec::new().into(), srid: None },
+            T::Point => Cell::Point {
+                x: 0.0,
+                y: 0.0,
+                srid: None,
+            },
+            T::Geometry | T::Geography => Cell::Geometry {
+                wkb: Vec::new().into(),
+                srid: None,
+            },
             T::Vector(_) | T::Array(_) => Cell::Array(Vec::new()),
             T::Characters
             | T::Verbatim(_)
@@ -172,7 +195,9 @@ fn is_call(expression: &str) -> bool {
     let rest =
         start.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_' || c == '.');
     rest.len() < start.len() && rest.starts_with('(')
-        || CLOCKS.iter().any(|clock| expression.eq_ignore_ascii_case(clock))
+        || CLOCKS
+            .iter()
+            .any(|clock| expression.eq_ignore_ascii_case(clock))
 }
 
 /// The first text in single quotes, within which two of them are one.

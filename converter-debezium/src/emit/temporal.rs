@@ -56,7 +56,10 @@ impl Codec<'_> {
                 let unit = logical.time_unit().map_or(1, TimeUnit::nanoseconds);
                 self.check_unit(time.subsec_nanos().into(), unit)?;
                 let shift = self.year_shift(time.seconds().div_euclid(SECONDS_PER_DAY));
-                timestamp(time.plus_seconds(i64::from(shift) * SECONDS_PER_DAY), logical)?
+                timestamp(
+                    time.plus_seconds(i64::from(shift) * SECONDS_PER_DAY),
+                    logical,
+                )?
             }
             (T::Timestamp(_), Cell::Infinity) if is_nanos => i64::MAX.into(),
             (T::Timestamp(_), Cell::NegativeInfinity) if is_nanos => i64::MIN.into(),
@@ -77,9 +80,13 @@ impl Codec<'_> {
                 }
                 interval(parts, logical)?
             }
-            (T::Interval, &Cell::Duration(micros)) => {
-                interval(Interval { micros, ..Interval::default() }, logical)?
-            }
+            (T::Interval, &Cell::Duration(micros)) => interval(
+                Interval {
+                    micros,
+                    ..Interval::default()
+                },
+                logical,
+            )?,
             _ => return Err(self.mismatch(cell)),
         })
     }
@@ -96,7 +103,9 @@ impl Codec<'_> {
         }
         let date = CivilDate::from_epoch_days(days);
         let year = date.year + if date.year < 70 { 2000 } else { 1900 };
-        CivilDate { year, ..date }.to_epoch_days().map_or(0, |moved| (moved - days) as i32)
+        CivilDate { year, ..date }
+            .to_epoch_days()
+            .map_or(0, |moved| (moved - days) as i32)
     }
 
     fn time(self, nanos: i64, logical: LogicalType) -> Result<Value> {
@@ -108,12 +117,20 @@ impl Codec<'_> {
             _ if !(0..=NANOS_PER_DAY).contains(&nanos) => {
                 let error = Error::data("expected a time of day, found one outside the day");
                 let help = "set `time.precision.mode=adaptive_time_microseconds`";
-                return Err(if is_mysql { error.with_help(help) } else { error });
+                return Err(if is_mysql {
+                    error.with_help(help)
+                } else {
+                    error
+                });
             }
             LogicalType::IsoTime => {
                 if nanos == NANOS_PER_DAY {
                     let remedy = "set `time.precision.mode=adaptive`";
-                    self.lose(Loss::RANGE, "24:00:00 would be written as 00:00:00", Some(remedy))?;
+                    self.lose(
+                        Loss::RANGE,
+                        "24:00:00 would be written as 00:00:00",
+                        Some(remedy),
+                    )?;
                 }
                 iso_time(nanos)
             }
@@ -131,9 +148,14 @@ impl Codec<'_> {
             return iso_timestamp(time, 0, fraction).into();
         }
         // MySQL's timestamps end long before the zones' rules do.
-        let offset = jiff::Timestamp::from_second(time.seconds())
-            .map_or(0, |instant| self.modes.mysql_zone.to_offset(instant).seconds());
-        let fraction = if self.is_snapshot { Fraction::Shortest } else { fraction };
+        let offset = jiff::Timestamp::from_second(time.seconds()).map_or(0, |instant| {
+            self.modes.mysql_zone.to_offset(instant).seconds()
+        });
+        let fraction = if self.is_snapshot {
+            Fraction::Shortest
+        } else {
+            fraction
+        };
         iso_timestamp(time, offset, fraction).into()
     }
 }
@@ -148,8 +170,11 @@ fn date(days: i32, logical: LogicalType) -> Value {
 }
 
 fn iso_time(nanos: i64) -> Value {
-    format!("{}Z", calendar::clock(nanos.rem_euclid(NANOS_PER_DAY).into(), Fraction::Shortest))
-        .into()
+    format!(
+        "{}Z",
+        calendar::clock(nanos.rem_euclid(NANOS_PER_DAY).into(), Fraction::Shortest)
+    )
+    .into()
 }
 
 #[inline]
@@ -158,15 +183,21 @@ fn timestamp(time: Timestamp, logical: LogicalType) -> Result<Value> {
         return Ok(iso_timestamp(time, 0, Fraction::Shortest).into());
     };
     let count = time.count(unit).ok_or_else(|| too_far(time, unit))?;
-    Ok(if logical == LogicalType::Timestamp { Value::Timestamp(count) } else { count.into() })
+    Ok(if logical == LogicalType::Timestamp {
+        Value::Timestamp(count)
+    } else {
+        count.into()
+    })
 }
 
 #[cold]
 fn too_far(time: Timestamp, unit: TimeUnit) -> Error {
     let unit = format!("{unit:?}").to_lowercase();
-    Error::data(format!("the timestamp is too far from 1970 to be counted in {unit}"))
-        .with_help("choose a coarser `time.precision.mode`, or `isostring`")
-        .with_content(time.to_string())
+    Error::data(format!(
+        "the timestamp is too far from 1970 to be counted in {unit}"
+    ))
+    .with_help("choose a coarser `time.precision.mode`, or `isostring`")
+    .with_content(time.to_string())
 }
 
 fn interval(parts: Interval, logical: LogicalType) -> Result<Value> {

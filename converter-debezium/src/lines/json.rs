@@ -37,10 +37,11 @@ pub(super) fn cell(value: &RawValue) -> Result<Cell<'_>> {
         [b'{' | b'[', ..] => match parse(json) {
             Ok(Marker { unchanged: true }) => Cell::Unchanged,
             _ => {
-                return Err(Error::data(r#"expected a string, null or {"unchanged":true}"#)
-                    .with_help(
+                return Err(
+                    Error::data(r#"expected a string, null or {"unchanged":true}"#).with_help(
                         "give an array or a JSON document as the database's text, in a string",
-                    ));
+                    ),
+                );
             }
         },
         _ => json.into(),
@@ -51,7 +52,9 @@ pub(super) fn cell(value: &RawValue) -> Result<Cell<'_>> {
 #[cold]
 fn without_contents(error: &serde_json::Error) -> Error {
     let whole = error.to_string();
-    let problem = whole.rsplit_once(" at line ").map_or(&*whole, |(problem, _)| problem);
+    let problem = whole
+        .rsplit_once(" at line ")
+        .map_or(&*whole, |(problem, _)| problem);
     let column = error.column();
     match problem.rsplit_once(", expected ") {
         _ if !error.is_data() => {

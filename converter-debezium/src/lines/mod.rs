@@ -115,8 +115,10 @@ impl RowLines {
             _ if !line.op.is_empty() => Ok(vec![self.read_change(line)?]),
             _ if line.action.is_some() || line.change.is_some() => self.read_wal2json(line),
             Some(table) => self.read_table(table).map(|()| Vec::new()),
-            None => Err(Error::data("expected a member `table`, `op`, `action` or `change`")
-                .with_help(HELP)),
+            None => Err(
+                Error::data("expected a member `table`, `op`, `action` or `change`")
+                    .with_help(HELP),
+            ),
         }
     }
 
@@ -126,6 +128,12 @@ impl RowLines {
 
     fn remember(&mut self, table: &Table, is_declared: bool) {
         let name = (table.schema().into(), table.name().into());
-        self.tables.insert(name, Known { table: table.clone(), is_declared });
+        self.tables.insert(
+            name,
+            Known {
+                table: table.clone(),
+                is_declared,
+            },
+        );
     }
 }

@@ -65,7 +65,8 @@ impl RowLines {
     pub(super) fn read_table(&mut self, description: &RawValue) -> Result<()> {
         let line: TableLine = parse(description.get()).map_err(|error| error.in_field("table"))?;
         // If this description is bad, later rows must not be read by the one before it.
-        self.tables.remove(&(line.schema.as_str().into(), line.name.as_str().into()));
+        self.tables
+            .remove(&(line.schema.as_str().into(), line.name.as_str().into()));
         let key: Vec<_> = line.key.iter().map(String::as_str).collect();
         let columns = line.columns.into_iter().map(ColumnLine::into_column);
         self.remember(&Table::new(line.schema, line.name, columns, &key)?, true);
@@ -76,15 +77,25 @@ impl RowLines {
         let operation = Operation::from_code(&line.op)?;
         let Some(known) = self.known(&line.schema, &line.name) else {
             let name = full_name(&line.schema, &line.name);
-            return Err(Error::data(format!("no table line has described {}", Quoted(&name)))
-                .with_help(r#"put a line {"table":{…}} before the table's first change"#));
+            return Err(
+                Error::data(format!("no table line has described {}", Quoted(&name)))
+                    .with_help(r#"put a line {"table":{…}} before the table's first change"#),
+            );
         };
         let table = &known.table;
         let read = |name, members: Option<Members<'a>>| {
             let cells = members.map(|members| {
-                row(table, members.0.into_iter().map(|(name, value)| (name.0, cell(value))))
+                row(
+                    table,
+                    members
+                        .0
+                        .into_iter()
+                        .map(|(name, value)| (name.0, cell(value))),
+                )
             });
-            cells.transpose().map_err(|error| table.locate(error.in_field(name)))
+            cells
+                .transpose()
+                .map_err(|error| table.locate(error.in_field(name)))
         };
         let position = line.source.map(Source::into_position).transpose();
         Ok(RowChange {
@@ -92,7 +103,9 @@ impl RowLines {
             operation,
             before: read("before", line.before)?,
             after: read("after", line.after)?,
-            position: position.map_err(|error| error.in_field("source"))?.unwrap_or_default(),
+            position: position
+                .map_err(|error| error.in_field("source"))?
+                .unwrap_or_default(),
         })
     }
 }
@@ -104,7 +117,9 @@ pub(super) fn row<'a>(
 ) -> Result<Vec<Cell<'a>>> {
     let mut cells = vec![Cell::Absent; table.columns().len()];
     for (guess, (name, cell)) in named.enumerate() {
-        let index = table.position(&name, guess).ok_or_else(|| table.no_such_column(&name))?;
+        let index = table
+            .position(&name, guess)
+            .ok_or_else(|| table.no_such_column(&name))?;
         if !matches!(cells[index], Cell::Absent) {
             return Err(Error::data("the column is given twice").in_field(&name));
         }

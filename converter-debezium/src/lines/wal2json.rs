@@ -103,7 +103,10 @@ impl RowLines {
             return Err(logical_message());
         }
         let logged = match line.change.take() {
-            Some(changes) => changes.into_iter().map(Change::into_logged).collect::<Result<_>>()?,
+            Some(changes) => changes
+                .into_iter()
+                .map(Change::into_logged)
+                .collect::<Result<_>>()?,
             None => vec![format_2(line)?],
         };
         self.names_keys |= logged.iter().flatten().any(|logged| logged.key.is_some());
@@ -118,13 +121,21 @@ impl RowLines {
             let rows = cells(logged.old).and_then(|before| Ok((before, cells(logged.new)?)));
             let (before, after) = rows.map_err(|error| table.locate(error))?;
             let (operation, position) = (logged.operation, position.clone());
-            Ok(completed(RowChange { table, operation, before, after, position }))
+            Ok(completed(RowChange {
+                table,
+                operation,
+                before,
+                after,
+                position,
+            }))
         };
         logged.into_iter().flatten().map(change).collect()
     }
 
     fn cells<'a>(&mut self, table: &Table, given: Vec<Given<'a>>) -> Result<Vec<Cell<'a>>> {
-        let given = given.into_iter().filter_map(|column| Some((column.name, cell(column.value?))));
+        let given = given
+            .into_iter()
+            .filter_map(|column| Some((column.name, cell(column.value?))));
         let mut cells = row(table, given)?;
         for (cell, column) in cells.iter_mut().zip(table.columns()) {
             self.restore_bytes(cell, column)?;
@@ -144,8 +155,10 @@ fn logical_message() -> Error {
 
 #[cold]
 fn too_many_cells() -> Error {
-    Error::data(format!("the rows of the transaction have more than {MOST_CELLS} columns in all"))
-        .with_help("give wal2json the option `format-version=2`, which writes a line for each row")
+    Error::data(format!(
+        "the rows of the transaction have more than {MOST_CELLS} columns in all"
+    ))
+    .with_help("give wal2json the option `format-version=2`, which writes a line for each row")
 }
 
 /// None for the start or end of a transaction, and for a logical message.
@@ -162,10 +175,14 @@ fn format_2(line: Line<'_>) -> Result<Option<Logged<'_>>> {
     Ok(Some(Logged {
         operation,
         schema: line.schema,
-        table: table.map_err(|_| Error::data("expected a table's name").in_field("table"))?.0,
+        table: table
+            .map_err(|_| Error::data("expected a table's name").in_field("table"))?
+            .0,
         new: line.columns,
         old: line.identity,
-        key: line.pk.map(|key| key.into_iter().map(|column| column.name).collect()),
+        key: line
+            .pk
+            .map(|key| key.into_iter().map(|column| column.name).collect()),
     }))
 }
 
@@ -178,10 +195,14 @@ impl<'a> Change<'a> {
             Kind::Truncate => Operation::Truncate,
             Kind::Message => return Ok(None),
         };
-        let new = self.columnnames.map(|names| zip(names, self.columntypes, self.columnvalues));
+        let new = self
+            .columnnames
+            .map(|names| zip(names, self.columntypes, self.columnvalues));
         let mut new = new.transpose()?;
-        let (mut optionals, mut defaults) =
-            (self.columnoptionals.into_iter(), self.columndefaults.into_iter());
+        let (mut optionals, mut defaults) = (
+            self.columnoptionals.into_iter(),
+            self.columndefaults.into_iter(),
+        );
         for column in new.iter_mut().flatten() {
             (column.optional, column.default) = (optionals.next(), defaults.next().flatten());
         }
@@ -194,7 +215,9 @@ impl<'a> Change<'a> {
                 .oldkeys
                 .map(|old| zip(old.keynames, old.keytypes, old.keyvalues))
                 .transpose()?,
-            key: self.pk.map(|key| key.pknames.into_iter().map(|name| name.0).collect()),
+            key: self
+                .pk
+                .map(|key| key.pknames.into_iter().map(|name| name.0).collect()),
         }))
     }
 }
@@ -222,8 +245,13 @@ fn zip<'a>(
 
 /// Marks what an update left alone, and drops an old row that is none.
 fn completed(mut change: RowChange<'_>) -> RowChange<'_> {
-    let RowChange { table, operation: Operation::Update, before, after: Some(after), .. } =
-        &mut change
+    let RowChange {
+        table,
+        operation: Operation::Update,
+        before,
+        after: Some(after),
+        ..
+    } = &mut change
     else {
         return change;
     };
@@ -231,7 +259,10 @@ fn completed(mut change: RowChange<'_>) -> RowChange<'_> {
         if *cell == Cell::Absent && can_be_toasted(column) {
             // A large key that was left alone is in the old key.
             let old = before.as_ref().map(|before| &before[index]);
-            *cell = old.filter(|old| **old != Cell::Absent).cloned().unwrap_or(Cell::Unchanged);
+            *cell = old
+                .filter(|old| **old != Cell::Absent)
+                .cloned()
+                .unwrap_or(Cell::Unchanged);
         }
     }
     before.take_if(|before| only_repeats_key(table, before, after));
@@ -248,13 +279,16 @@ fn only_repeats_key(table: &Table, before: &[Cell<'_>], after: &[Cell<'_>]) -> b
 fn position(line: &Line<'_>) -> Result<LogPosition> {
     let micros = |text| {
         let (local, offset) = parse_timestamp(text)?;
-        let micros = local.plus_seconds(-offset.unwrap_or(0)).count(TimeUnit::Microseconds);
+        let micros = local
+            .plus_seconds(-offset.unwrap_or(0))
+            .count(TimeUnit::Microseconds);
         micros.ok_or_else(|| expected("the time of a commit", text))
     };
     let lsn = |text: &str| {
         let half = |digits| u32::from_str_radix(digits, 16).ok().map(i64::from);
-        let number =
-            text.split_once('/').and_then(|(high, low)| Some(half(high)? << 32 | half(low)?));
+        let number = text
+            .split_once('/')
+            .and_then(|(high, low)| Some(half(high)? << 32 | half(low)?));
         number.ok_or_else(|| expected("a position such as 0/2552AB0", text).in_field("lsn"))
     };
     Ok(LogPosition {

@@ -12,13 +12,16 @@ impl RowLines {
     /// Gives a `bytea` its `\x` back. Once a value has shown that the output is `escape`, no later
     /// one is trusted.
     pub(super) fn restore_bytes(&mut self, cell: &mut Cell<'_>, column: &Column) -> Result<()> {
-        let Cell::Text(text) = cell else { return Ok(()) };
+        let Cell::Text(text) = cell else {
+            return Ok(());
+        };
         let is_hex = match (column.type_name(), column.base.as_deref()) {
             // The text of an array or a domain is left whole.
             ("bytea[]", _) | (_, Some("bytea[]")) => {
                 let items = text.split_once('{').map_or("", |(_, items)| items);
-                let mut items =
-                    items.split(['{', '}', ',']).filter(|it| !matches!(*it, "" | "NULL"));
+                let mut items = items
+                    .split(['{', '}', ','])
+                    .filter(|it| !matches!(*it, "" | "NULL"));
                 items.all(|item| item.starts_with(r#""\\x"#))
             }
             (_, Some("bytea")) if !self.allowed.contains(Loss::GUESS) => text.starts_with(r"\x"),
@@ -28,7 +31,9 @@ impl RowLines {
                 }
                 text.strip_prefix(r"\x").is_some_and(|digits| {
                     digits.len() % 2 == 0
-                        && digits.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
+                        && digits
+                            .bytes()
+                            .all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
                 })
             }
             _ => return Ok(()),

@@ -42,10 +42,17 @@ impl Known {
         };
         let has_same_key = logged.key.as_ref().is_none_or(|key| {
             self.is_declared
-                || self.table.key().map(Column::name).eq(key.iter().map(|name| &**name))
+                || self
+                    .table
+                    .key()
+                    .map(Column::name)
+                    .eq(key.iter().map(|name| &**name))
         });
         has_same_key
-            && logged.new.as_ref().is_none_or(|new| new.len() == columns.len())
+            && logged
+                .new
+                .as_ref()
+                .is_none_or(|new| new.len() == columns.len())
             && [&logged.new, &logged.old]
                 .into_iter()
                 .flatten()
@@ -63,7 +70,9 @@ impl Known {
                 || logged() == sql_type(column);
         }
         is_same_type
-            && given.optional.is_none_or(|is_optional| is_optional == column.is_nullable)
+            && given
+                .optional
+                .is_none_or(|is_optional| is_optional == column.is_nullable)
             && (given.default.is_none() || given.default == column.default)
     }
 
@@ -78,10 +87,18 @@ impl Known {
 fn learn(known: Option<&Known>, logged: &Logged<'_>, names_keys: bool) -> Result<Table> {
     let known_columns = known.map_or(&[][..], |known| known.table.columns());
     let key: Vec<&str> = match (known, &logged.key) {
-        (Some(Known { is_declared: false, .. }) | None, Some(key)) => {
-            key.iter().map(|name| &**name).collect()
-        }
-        _ => known.iter().flat_map(|known| known.table.key()).map(Column::name).collect(),
+        (
+            Some(Known {
+                is_declared: false, ..
+            })
+            | None,
+            Some(key),
+        ) => key.iter().map(|name| &**name).collect(),
+        _ => known
+            .iter()
+            .flat_map(|known| known.table.key())
+            .map(Column::name)
+            .collect(),
     };
     let (key_names, mut names) = (key.iter().copied().collect::<HashSet<_>>(), HashSet::new());
     let rows = [&logged.new, &logged.old].into_iter().flatten().flatten();
@@ -95,10 +112,16 @@ fn learn(known: Option<&Known>, logged: &Logged<'_>, names_keys: bool) -> Result
         Operation::Update => can_be_toasted(column),
         _ => true,
     };
-    let unseen = known_columns.iter().filter(|column| !names.contains(column.name()));
+    let unseen = known_columns
+        .iter()
+        .filter(|column| !names.contains(column.name()));
     columns.extend(unseen.filter(|column| may_be_left_out(column)).cloned());
     // Only a new row that has them all shows their order.
-    if logged.new.as_ref().is_none_or(|new| new.len() < columns.len()) {
+    if logged
+        .new
+        .as_ref()
+        .is_none_or(|new| new.len() < columns.len())
+    {
         let places: HashMap<_, _> = known_columns.iter().map(Column::name).zip(0..).collect();
         columns.sort_by_key(|column| places.get(column.name()).copied().unwrap_or(usize::MAX));
     }
@@ -115,8 +138,10 @@ fn learn(known: Option<&Known>, logged: &Logged<'_>, names_keys: bool) -> Result
 
 fn column(given: &Given<'_>, is_in_key: bool) -> Result<Column> {
     if given.type_name.is_empty() {
-        return Err(Error::data(format!("column {} has no type", Quoted(&given.name)))
-            .with_help("leave wal2json's option `include-types` on"));
+        return Err(
+            Error::data(format!("column {} has no type", Quoted(&given.name)))
+                .with_help("leave wal2json's option `include-types` on"),
+        );
     }
     let mut column = Column::new(&*given.name, &*given.type_name);
     column.is_nullable = given.optional.unwrap_or(!is_in_key);

@@ -18,12 +18,18 @@ impl RowLines {
     pub fn write(&mut self, event: &ChangeEvent<'_>, out: &mut Vec<u8>) -> Result<()> {
         let change = event.to_row_change()?;
         let table = &change.table;
-        if self.known(table.schema(), table.name()).is_none_or(|known| known.table != *table) {
+        if self
+            .known(table.schema(), table.name())
+            .is_none_or(|known| known.table != *table)
+        {
             table_line(table).append(out, Astral::Plain);
             out.push(b'\n');
             self.remember(table, true);
         }
-        append(out, format_args!(r#"{{"op":"{}","schema":"#, change.operation.code()));
+        append(
+            out,
+            format_args!(r#"{{"op":"{}","schema":"#, change.operation.code()),
+        );
         append_string(out, table.schema(), Astral::Plain);
         out.extend_from_slice(br#","name":"#);
         append_string(out, table.name(), Astral::Plain);
@@ -42,8 +48,14 @@ fn table_line(table: &Table) -> Json {
     let description = Json::object([
         ("schema", table.schema().into()),
         ("name", table.name().into()),
-        ("key", Json::Array(table.key().map(|column| column.name().into()).collect())),
-        ("columns", Json::Array(table.columns().iter().map(column).collect())),
+        (
+            "key",
+            Json::Array(table.key().map(|column| column.name().into()).collect()),
+        ),
+        (
+            "columns",
+            Json::Array(table.columns().iter().map(column).collect()),
+        ),
     ]);
     Json::object([("table", description)])
 }
@@ -55,22 +67,27 @@ fn column(column: &Column) -> Json {
         ("nullable", Json::Boolean(column.is_nullable)),
     ];
     let labels = column.labels.as_ref().map(|labels| {
-        ("enum", Json::Array(labels.iter().map(|label| label.as_str().into()).collect()))
+        (
+            "enum",
+            Json::Array(labels.iter().map(|label| label.as_str().into()).collect()),
+        )
     });
     let base = column.base.as_deref().map(|base| ("base", base.into()));
     Json::object(always.into_iter().chain(labels).chain(base))
 }
 
 fn append_row(out: &mut Vec<u8>, table: &Table, cells: Option<&[Cell<'_>]>) {
-    let Some(cells) = cells else { return out.extend_from_slice(b"null") };
+    let Some(cells) = cells else {
+        return out.extend_from_slice(b"null");
+    };
     let mut object = Object::open(out);
     for (column, cell) in table.columns().iter().zip(cells) {
         match cell {
             Cell::Text(text) => append_string(object.member(column.name()), text, Astral::Plain),
             Cell::Null => object.member(column.name()).extend_from_slice(b"null"),
-            Cell::Unchanged => {
-                object.member(column.name()).extend_from_slice(br#"{"unchanged":true}"#)
-            }
+            Cell::Unchanged => object
+                .member(column.name())
+                .extend_from_slice(br#"{"unchanged":true}"#),
             _ => {}
         }
     }
@@ -107,7 +124,11 @@ fn append_position(out: &mut Vec<u8>, position: &LogPosition) {
         ("thread", *thread),
         ("step", *step),
     ];
-    let tx_id = if transaction_number.is_none() { tx_id } else { &None };
+    let tx_id = if transaction_number.is_none() {
+        tx_id
+    } else {
+        &None
+    };
     let texts = [
         ("snapshot", snapshot),
         ("sequence", sequence),
@@ -116,10 +137,16 @@ fn append_position(out: &mut Vec<u8>, position: &LogPosition) {
         ("file", file),
     ];
     let mut object = Object::open(out);
-    for (name, number) in numbers.into_iter().filter_map(|(name, number)| Some((name, number?))) {
+    for (name, number) in numbers
+        .into_iter()
+        .filter_map(|(name, number)| Some((name, number?)))
+    {
         append(object.member(name), number);
     }
-    for (name, text) in texts.into_iter().filter_map(|(name, text)| Some((name, text.as_ref()?))) {
+    for (name, text) in texts
+        .into_iter()
+        .filter_map(|(name, text)| Some((name, text.as_ref()?)))
+    {
         append_string(object.member(name), text, Astral::Plain);
     }
     object.close();
@@ -134,7 +161,10 @@ struct Object<'a> {
 impl<'a> Object<'a> {
     fn open(out: &'a mut Vec<u8>) -> Self {
         out.push(b'{');
-        Self { out, is_empty: true }
+        Self {
+            out,
+            is_empty: true,
+        }
     }
 
     /// Writes a name, and gives the place for its value.

@@ -69,9 +69,12 @@ impl CellReader {
             }
             (T::Integer { .. } | T::Year, _) => data.as_i64()?.into(),
             (T::Unsigned64, Value::Decimal(number)) => {
-                let whole =
-                    number.rescale(0).and_then(|whole| u64::try_from(whole.unscaled()?).ok());
-                whole.ok_or_else(|| Error::data("expected an unsigned integer of 64 bits"))?.into()
+                let whole = number
+                    .rescale(0)
+                    .and_then(|whole| u64::try_from(whole.unscaled()?).ok());
+                whole
+                    .ok_or_else(|| Error::data("expected an unsigned integer of 64 bits"))?
+                    .into()
             }
             (T::Unsigned64, _) => data.as_i64()?.cast_unsigned().into(),
             (T::Float32, &Value::Float32(float)) => float.into(),
@@ -119,11 +122,16 @@ impl CellReader {
             (T::Hstore, _) => Cell::Hstore(data.entries()?.map(entry).collect::<Result<_>>()?),
             (T::Point, _) => {
                 let (x, y) = (data.field("x")?.as_f64()?, data.field("y")?.as_f64()?);
-                Cell::Point { x, y, srid: srid(data) }
+                Cell::Point {
+                    x,
+                    y,
+                    srid: srid(data),
+                }
             }
-            (T::Geometry | T::Geography, _) => {
-                Cell::Geometry { wkb: data.field("wkb")?.as_bytes()?.into(), srid: srid(data) }
-            }
+            (T::Geometry | T::Geography, _) => Cell::Geometry {
+                wkb: data.field("wkb")?.as_bytes()?.into(),
+                srid: srid(data),
+            },
             (T::Vector(Type::Float32), _) => self.items(&T::Float32, data)?,
             (T::Vector(_), _) => self.items(&T::Float64, data)?,
             (T::Array(items), _) => self.items(items, data)?,
@@ -131,9 +139,16 @@ impl CellReader {
     }
 
     fn items<'a>(&self, sql_type: &SqlType, array: DataRef<'a>) -> Result<Cell<'a>> {
-        let item =
-            |(index, item)| self.typed(sql_type, item).map_err(|error| error.at_index(index));
-        array.items()?.enumerate().map(item).collect::<Result<_>>().map(Cell::Array)
+        let item = |(index, item)| {
+            self.typed(sql_type, item)
+                .map_err(|error| error.at_index(index))
+        };
+        array
+            .items()?
+            .enumerate()
+            .map(item)
+            .collect::<Result<_>>()
+            .map(Cell::Array)
     }
 
     /// A varying string has lost the zeros at its start.
@@ -152,7 +167,11 @@ impl CellReader {
                 format!("the first zeros of more than {MOST_PADDED_BITS} bits are not restored");
             return Err(Error::data(problem).with_help("`allow.loss=precision` leaves them out"));
         }
-        let width = if is_varying || length > MOST_PADDED_BITS { 1 } else { length };
+        let width = if is_varying || length > MOST_PADDED_BITS {
+            1
+        } else {
+            length
+        };
         let mut padded = vec![false; width.saturating_sub(significant)];
         padded.extend(&bits[bits.len() - significant..]);
         Ok(Cell::Bits(padded))
@@ -191,12 +210,22 @@ fn natural(data: DataRef<'_>) -> Cell<'_> {
 fn entry<'a>(
     (key, value): (DataRef<'a>, DataRef<'a>),
 ) -> Result<(Cow<'a, str>, Option<Cow<'a, str>>)> {
-    Ok((key.as_str()?.into(), value.non_null().map(DataRef::as_str).transpose()?.map(Cow::from)))
+    Ok((
+        key.as_str()?.into(),
+        value
+            .non_null()
+            .map(DataRef::as_str)
+            .transpose()?
+            .map(Cow::from),
+    ))
 }
 
 /// MySQL's 0 is none, and Protobuf reads none as 0.
 fn srid(shape: DataRef<'_>) -> Option<i32> {
-    integer(shape.field("srid").ok()?.value())?.try_into().ok().filter(|&srid| srid != 0)
+    integer(shape.field("srid").ok()?.value())?
+        .try_into()
+        .ok()
+        .filter(|&srid| srid != 0)
 }
 
 fn date(data: DataRef<'_>) -> Result<Cell<'static>> {
@@ -216,15 +245,25 @@ fn time(data: DataRef<'_>, is_zoned: bool) -> Result<Cell<'static>> {
         Value::String(text) => parse_time(text)?,
         _ => {
             let nanos = i64::try_from(data.as_nanos_of_day()?);
-            (nanos.map_err(|_| Error::data("the time is centuries from midnight"))?, None)
+            (
+                nanos.map_err(|_| Error::data("the time is centuries from midnight"))?,
+                None,
+            )
         }
     };
     let in_utc = nanos - offset.unwrap_or(0) * NANOS_PER_SECOND;
-    Ok(if is_zoned { Cell::ZonedTime(in_utc.rem_euclid(NANOS_PER_DAY)) } else { Cell::Time(nanos) })
+    Ok(if is_zoned {
+        Cell::ZonedTime(in_utc.rem_euclid(NANOS_PER_DAY))
+    } else {
+        Cell::Time(nanos)
+    })
 }
 
 fn timestamp(data: DataRef<'_>, cell: fn(Timestamp) -> Cell<'static>) -> Result<Cell<'static>> {
-    let unit = data.schema().and_then(SchemaRef::logical_type).and_then(LogicalType::time_unit);
+    let unit = data
+        .schema()
+        .and_then(SchemaRef::logical_type)
+        .and_then(LogicalType::time_unit);
     let time = match (data.value(), unit) {
         (Value::String(text), _) if text == "infinity" => Timestamp::INFINITY,
         (Value::String(text), _) if text == "-infinity" => Timestamp::NEGATIVE_INFINITY,
@@ -237,9 +276,10 @@ fn timestamp(data: DataRef<'_>, cell: fn(Timestamp) -> Cell<'static>) -> Result<
         (&(Value::Int64(count) | Value::Timestamp(count)), Some(unit)) => {
             Timestamp::from_count(count, unit)
         }
-        (&Value::NanoTimestamp { millis, nanos }, _) => {
-            Timestamp::new(millis / 1000, millis % 1000 * NANOS_PER_MILLI + i64::from(nanos))
-        }
+        (&Value::NanoTimestamp { millis, nanos }, _) => Timestamp::new(
+            millis / 1000,
+            millis % 1000 * NANOS_PER_MILLI + i64::from(nanos),
+        ),
         (other, _) => {
             return Err(Error::data(format!(
                 "expected a timestamp with its unit, found {}",

@@ -110,7 +110,11 @@ impl EventColumn {
             kind: sql_type.as_ref().map_or(ColumnKind::Other, kind),
             precision,
             scale,
-            source_type: original.as_ref().map(|own| &*own.name).or(propagated).map(str::to_owned),
+            source_type: original
+                .as_ref()
+                .map(|own| &*own.name)
+                .or(propagated)
+                .map(str::to_owned),
             schema: schema.map(SchemaRef::to_schema),
             key_position: None,
             printer: Printer::new(dialect, printed, restored.type_name(), reading.allowed),
@@ -194,11 +198,22 @@ fn digits(
     sql_type: &SqlType,
     original: Option<&OriginalType>,
 ) -> (Option<u32>, Option<i32>) {
-    let length = schema.parameter(SOURCE_LENGTH).and_then(|length| length.parse().ok());
-    let scale: Option<i32> = schema.parameter(SOURCE_SCALE).and_then(|scale| scale.parse().ok());
+    let length = schema
+        .parameter(SOURCE_LENGTH)
+        .and_then(|length| length.parse().ok());
+    let scale: Option<i32> = schema
+        .parameter(SOURCE_SCALE)
+        .and_then(|scale| scale.parse().ok());
     let scalar = schema.items().unwrap_or(schema);
     let logical = scalar.logical_type();
-    match (if let SqlType::Array(items) = sql_type { items } else { sql_type }, logical) {
+    match (
+        if let SqlType::Array(items) = sql_type {
+            items
+        } else {
+            sql_type
+        },
+        logical,
+    ) {
         (&SqlType::Decimal { precision, scale }, _) => (Some(precision), Some(scale)),
         (_, Some(LogicalType::Decimal { scale })) => (length, Some(scale)),
         (&SqlType::Bits { length, .. }, _) => {
@@ -226,8 +241,14 @@ fn kind(sql_type: &SqlType) -> ColumnKind {
     use {ColumnKind as K, SqlType as T};
     match sql_type {
         T::Boolean | T::Bit => K::Boolean,
-        T::Integer { width: Type::Int8 | Type::Int16, .. } => K::Int16,
-        T::Integer { width: Type::Int32, .. } | T::Year => K::Int32,
+        T::Integer {
+            width: Type::Int8 | Type::Int16,
+            ..
+        } => K::Int16,
+        T::Integer {
+            width: Type::Int32, ..
+        }
+        | T::Year => K::Int32,
         T::Integer { .. } => K::Int64,
         T::Unsigned64 => K::Unsigned64,
         T::Float32 => K::Float32,

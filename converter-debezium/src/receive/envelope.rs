@@ -73,8 +73,12 @@ pub(super) fn open(record: &Record) -> Result<Contents<'_>> {
 
 /// A struct's fields, or the entries of an object that was read without a schema.
 pub(super) fn members(data: DataRef<'_>) -> impl Iterator<Item = (&str, DataRef<'_>)> {
-    let fields = matches!(data.value(), Value::Struct(_)).then(|| data.fields().ok()).flatten();
-    let entries = matches!(data.value(), Value::Map(_)).then(|| data.entries().ok()).flatten();
+    let fields = matches!(data.value(), Value::Struct(_))
+        .then(|| data.fields().ok())
+        .flatten();
+    let entries = matches!(data.value(), Value::Map(_))
+        .then(|| data.entries().ok())
+        .flatten();
     let entries = entries.into_iter().flatten();
     let named = entries.filter_map(|(name, value)| Some((name.as_str().ok()?, value)));
     fields.into_iter().flatten().chain(named)
@@ -85,7 +89,10 @@ fn member<'a>(data: DataRef<'a>, name: &str) -> Option<DataRef<'a>> {
     match data.value() {
         Value::Struct(values) => {
             let field = data.schema()?.field(name)?;
-            Some(DataRef::new(Some(field.schema()), values.get(field.index())?))
+            Some(DataRef::new(
+                Some(field.schema()),
+                values.get(field.index())?,
+            ))
         }
         Value::Map(map) => Some(DataRef::new(None, map.get(name)?)),
         _ => None,
@@ -109,13 +116,17 @@ fn row<'a>(rows: DataRef<'a>, name: &str) -> Result<Option<DataRef<'a>>> {
 
 /// YDB's changefeeds and some others wrap plain JSON as `{"payload":…}`.
 fn unwrapped(data: DataRef<'_>) -> Result<DataRef<'_>> {
-    let Value::Map(map) = data.value() else { return Ok(data) };
+    let Value::Map(map) = data.value() else {
+        return Ok(data);
+    };
     Ok(match (map.len(), map.get("payload"), map.get("schema")) {
         (1, Some(payload @ (Value::Map(_) | Value::Null)), _)
         | (2, Some(payload), Some(Value::Null)) => DataRef::new(None, payload),
         (2, Some(_), Some(Value::Map(_))) => {
-            return Err(Error::data("the JSON has a `schema`, but was read without it")
-                .with_help("read it as `json`, with `schemas.enable=true`"));
+            return Err(
+                Error::data("the JSON has a `schema`, but was read without it")
+                    .with_help("read it as `json`, with `schemas.enable=true`"),
+            );
         }
         _ => data,
     })
@@ -128,7 +139,11 @@ fn other_event(value: DataRef<'_>) -> Result<Event<'static>> {
         Some("BEGIN") => Event::TransactionBegin,
         Some("END") => Event::TransactionEnd,
         _ if value.is_null() => Event::Tombstone,
-        _ if has("source") && ["ddl", "tableChanges", "historyRecord"].into_iter().any(has) => {
+        _ if has("source")
+            && ["ddl", "tableChanges", "historyRecord"]
+                .into_iter()
+                .any(has) =>
+        {
             Event::SchemaChange
         }
         _ if members(value).map(|(name, _)| name).eq(["ts_ms"]) => Event::Heartbeat,
@@ -140,7 +155,9 @@ fn other_event(value: DataRef<'_>) -> Result<Event<'static>> {
         _ if has_members(value) => return Err(flattened()),
         _ => {
             let found = describe(value.value());
-            return Err(Error::data(format!("expected a Debezium event, found {found}")));
+            return Err(Error::data(format!(
+                "expected a Debezium event, found {found}"
+            )));
         }
     })
 }

@@ -58,7 +58,9 @@ impl<'a> ChangeEvent<'a> {
     pub fn to_row_change(&self) -> Result<RowChange<'a>> {
         let print = |row: &Row<'a>| -> Result<_> {
             let cells = row.cells()?.into_iter().zip(self.table.columns());
-            Ok(cells.map(|(cell, column)| column.printer.print(cell)).collect())
+            Ok(cells
+                .map(|(cell, column)| column.printer.print(cell))
+                .collect())
         };
         Ok(RowChange {
             table: self.table.restored().clone(),

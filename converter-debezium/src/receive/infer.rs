@@ -13,17 +13,23 @@ pub(super) fn postgres_type(schema: SchemaRef<'_>) -> (String, Option<SqlType>) 
         }
         None => scalar(schema),
     };
-    typed.map_or(("jsonb".to_owned(), None), |(name, sql_type)| (name, Some(sql_type)))
+    typed.map_or(("jsonb".to_owned(), None), |(name, sql_type)| {
+        (name, Some(sql_type))
+    })
 }
 
 /// The labels in `allowed`, where MySQL's have `\,` for a comma.
 pub(super) fn labels(schema: SchemaRef<'_>) -> Vec<String> {
-    let Some(allowed) = schema.parameter("allowed") else { return Vec::new() };
+    let Some(allowed) = schema.parameter("allowed") else {
+        return Vec::new();
+    };
     crate::patterns::between_commas(allowed).collect()
 }
 
 fn scalar(schema: SchemaRef<'_>) -> Option<(String, SqlType)> {
-    let source_type = schema.parameter("__debezium.source.column.type").unwrap_or_default();
+    let source_type = schema
+        .parameter("__debezium.source.column.type")
+        .unwrap_or_default();
     let (name, sql_type) = match schema.logical_type() {
         Some(LogicalType::Enum) => ("text".to_owned(), SqlType::Enum(labels(schema))),
         Some(LogicalType::EnumSet) => ("text".to_owned(), SqlType::Set(labels(schema))),
@@ -43,7 +49,9 @@ fn scalar(schema: SchemaRef<'_>) -> Option<(String, SqlType)> {
 fn with_arguments(schema: SchemaRef<'_>) -> Option<String> {
     let number = |name| schema.parameter(name)?.parse::<i32>().ok();
     match schema.logical_type()? {
-        LogicalType::Decimal { scale: scale @ -1000..=1000 } => {
+        LogicalType::Decimal {
+            scale: scale @ -1000..=1000,
+        } => {
             let precision =
                 number("connect.decimal.precision").filter(|digits| (1..=1000).contains(digits));
             Some(format!("numeric({},{scale})", precision?))
@@ -60,38 +68,44 @@ fn plain(schema: SchemaRef<'_>) -> Option<&'static str> {
     use LogicalType as L;
     let is_text =
         |part: Option<SchemaRef<'_>>| part.is_some_and(|part| part.base_type() == Type::String);
-    Some(match (schema.logical_type(), schema.name().unwrap_or_default(), schema.base_type()) {
-        (Some(L::Decimal { .. } | L::VariableScaleDecimal), ..) => "numeric",
-        (Some(L::Date | L::EpochDate | L::IsoDate), ..) => "date",
-        (Some(L::Time | L::MilliTime), ..) => "time(3) without time zone",
-        (Some(L::MicroTime | L::NanoTime | L::IsoTime), ..) => "time without time zone",
-        (Some(L::Timestamp | L::MilliTimestamp), ..) => "timestamp(3) without time zone",
-        (Some(L::MicroTimestamp | L::NanoTimestamp | L::IsoTimestamp), ..) => {
-            "timestamp without time zone"
-        }
-        (Some(L::ZonedTime), ..) => "time with time zone",
-        (Some(L::ZonedTimestamp | L::MicroInstant | L::NanoInstant), ..) => {
-            "timestamp with time zone"
-        }
-        (Some(L::MicroDuration | L::Interval), ..) => "interval",
-        // Before Debezium 0.10 it was a float.
-        (_, name, Type::Float64) if name == L::MicroDuration.name() => "interval",
-        (Some(L::Bits), ..) => "bit varying",
-        (Some(L::Json), ..) => "json",
-        (Some(L::Uuid), ..) => "uuid",
-        (Some(L::Xml), ..) => "xml",
-        (_, POINT, Type::Struct) => "point",
-        (_, GEOMETRY, Type::Struct) => "geometry",
-        (_, GEOGRAPHY, Type::Struct) => "geography",
-        (.., Type::Boolean) => "boolean",
-        (.., Type::Int8 | Type::Int16) => "smallint",
-        (.., Type::Int32) => "integer",
-        (.., Type::Int64) => "bigint",
-        (.., Type::Float32) => "real",
-        (.., Type::Float64) => "double precision",
-        (.., Type::String) => "text",
-        (.., Type::Bytes) => "bytea",
-        (.., Type::Map) if is_text(schema.keys()) && is_text(schema.values()) => "hstore",
-        (.., Type::Array | Type::Map | Type::Struct) => return None,
-    })
+    Some(
+        match (
+            schema.logical_type(),
+            schema.name().unwrap_or_default(),
+            schema.base_type(),
+        ) {
+            (Some(L::Decimal { .. } | L::VariableScaleDecimal), ..) => "numeric",
+            (Some(L::Date | L::EpochDate | L::IsoDate), ..) => "date",
+            (Some(L::Time | L::MilliTime), ..) => "time(3) without time zone",
+            (Some(L::MicroTime | L::NanoTime | L::IsoTime), ..) => "time without time zone",
+            (Some(L::Timestamp | L::MilliTimestamp), ..) => "timestamp(3) without time zone",
+            (Some(L::MicroTimestamp | L::NanoTimestamp | L::IsoTimestamp), ..) => {
+                "timestamp without time zone"
+            }
+            (Some(L::ZonedTime), ..) => "time with time zone",
+            (Some(L::ZonedTimestamp | L::MicroInstant | L::NanoInstant), ..) => {
+                "timestamp with time zone"
+            }
+            (Some(L::MicroDuration | L::Interval), ..) => "interval",
+            // Before Debezium 0.10 it was a float.
+            (_, name, Type::Float64) if name == L::MicroDuration.name() => "interval",
+            (Some(L::Bits), ..) => "bit varying",
+            (Some(L::Json), ..) => "json",
+            (Some(L::Uuid), ..) => "uuid",
+            (Some(L::Xml), ..) => "xml",
+            (_, POINT, Type::Struct) => "point",
+            (_, GEOMETRY, Type::Struct) => "geometry",
+            (_, GEOGRAPHY, Type::Struct) => "geography",
+            (.., Type::Boolean) => "boolean",
+            (.., Type::Int8 | Type::Int16) => "smallint",
+            (.., Type::Int32) => "integer",
+            (.., Type::Int64) => "bigint",
+            (.., Type::Float32) => "real",
+            (.., Type::Float64) => "double precision",
+            (.., Type::String) => "text",
+            (.., Type::Bytes) => "bytea",
+            (.., Type::Map) if is_text(schema.keys()) && is_text(schema.values()) => "hstore",
+            (.., Type::Array | Type::Map | Type::Struct) => return None,
+        },
+    )
 }

@@ -66,8 +66,12 @@ pub struct Receiver {
 
 impl Receiver {
     /// The settings that it reads, besides [`Limits::SETTINGS`]. Give them as the source has them.
-    pub const SETTINGS: &[Setting] =
-        &[UNAVAILABLE_VALUE_PLACEHOLDER, KEY_COLUMNS, BATCHING_MAX_SIZE, Loss::SETTING];
+    pub const SETTINGS: &[Setting] = &[
+        UNAVAILABLE_VALUE_PLACEHOLDER,
+        KEY_COLUMNS,
+        BATCHING_MAX_SIZE,
+        Loss::SETTING,
+    ];
 
     /// A receiver for a connector's settings. Those of other components pass.
     ///
@@ -106,8 +110,9 @@ impl Receiver {
             } else {
                 continue;
             };
-            for (name, value) in
-                [keeps_nulls, ("dt.lenient.reading", "true")].into_iter().chain(placeholder)
+            for (name, value) in [keeps_nulls, ("dt.lenient.reading", "true")]
+                .into_iter()
+                .chain(placeholder)
             {
                 defaults.insert(format!("{side}.converter.{name}"), value);
             }
@@ -141,9 +146,21 @@ impl Receiver {
             before.forget_made_up_values();
         }
         let key = after.as_ref().or(before.as_ref()).and_then(Row::key);
-        let Envelope { operation, source: raw_source, .. } = *envelope;
+        let Envelope {
+            operation,
+            source: raw_source,
+            ..
+        } = *envelope;
         let position = source.position;
-        Ok(ChangeEvent { table, operation, key, before, after, position, source: raw_source })
+        Ok(ChangeEvent {
+            table,
+            operation,
+            key,
+            before,
+            after,
+            position,
+            source: raw_source,
+        })
     }
 
     fn table(
@@ -171,7 +188,9 @@ impl Receiver {
 /// Whether a side has this converter, under its whole name or a short one.
 fn uses(params: &Params, side: Side, class: &str) -> bool {
     let given = params.get(&format!("{side}.converter")).map(str::trim);
-    let given = given.filter(|given| !given.is_empty()).unwrap_or(JSON_CONVERTER);
+    let given = given
+        .filter(|given| !given.is_empty())
+        .unwrap_or(JSON_CONVERTER);
     let simple = class.rsplit('.').next().unwrap_or(class);
     [class, simple, simple.trim_end_matches("Converter")].contains(&given)
 }

@@ -35,20 +35,32 @@ impl<'a> Row<'a> {
     ) -> Self {
         let mut slots = vec![None; table.columns().len()];
         let document = row.filter(|row| matches!(row.value(), Value::String(_)));
-        let values = row.into_iter().flat_map(members).chain(document.map(|text| (DOCUMENT, text)));
-        for (guess, (name, data)) in
-            values.enumerate().chain(key.into_iter().flat_map(members).enumerate())
+        let values = row
+            .into_iter()
+            .flat_map(members)
+            .chain(document.map(|text| (DOCUMENT, text)));
+        for (guess, (name, data)) in values
+            .enumerate()
+            .chain(key.into_iter().flat_map(members).enumerate())
         {
-            let Some(index) = table.restored().position(name, guess) else { continue };
+            let Some(index) = table.restored().position(name, guess) else {
+                continue;
+            };
             // Only lenient reading lets a required value be missing.
             if slots[index].is_none() && (!data.is_null() || table.columns()[index].is_nullable()) {
-                slots[index] = Some(match placeholder.is(data.value(), data.schema().is_some()) {
-                    true => MaybeUnchanged::Unchanged,
-                    false => MaybeUnchanged::Value(data),
-                });
+                slots[index] = Some(
+                    match placeholder.is(data.value(), data.schema().is_some()) {
+                        true => MaybeUnchanged::Unchanged,
+                        false => MaybeUnchanged::Value(data),
+                    },
+                );
             }
         }
-        Self { table: table.clone(), slots, unwrapped: OnceLock::new() }
+        Self {
+            table: table.clone(),
+            slots,
+            unwrapped: OnceLock::new(),
+        }
     }
 
     /// The cell of a column: [`Cell::Absent`] if the event does not have its value.
@@ -58,7 +70,9 @@ impl<'a> Row<'a> {
     /// A data error if the table has no such column, or the value does not fit its type.
     pub fn get(&self, column: &str) -> Result<Cell<'a>> {
         let table = self.table.restored();
-        let index = table.position(column, 0).ok_or_else(|| table.no_such_column(column));
+        let index = table
+            .position(column, 0)
+            .ok_or_else(|| table.no_such_column(column));
         self.cell(index.map_err(|error| table.locate(error))?)
     }
 
@@ -68,7 +82,9 @@ impl<'a> Row<'a> {
     ///
     /// A data error, naming the column, if a value does not fit its type.
     pub fn cells(&self) -> Result<Vec<Cell<'a>>> {
-        (0..self.slots.len()).map(|index| self.cell(index)).collect()
+        (0..self.slots.len())
+            .map(|index| self.cell(index))
+            .collect()
     }
 
     /// Reads the row as a Rust type, as [`Data::deserialize`](converter_core::Data::deserialize) does.
@@ -83,7 +99,9 @@ impl<'a> Row<'a> {
         let known = columns.filter_map(|(index, (column, slot))| Some((index, column, (*slot)?)));
         let unwrapped = self.unwrapped.get_or_init(|| {
             let unwrap = |(index, column, slot): (_, &EventColumn, MaybeUnchanged<DataRef<'_>>)| {
-                let MaybeUnchanged::Value(data) = slot else { return None };
+                let MaybeUnchanged::Value(data) = slot else {
+                    return None;
+                };
                 Some((index, column.reader.unwrapped(data.value())?))
             };
             known.clone().filter_map(unwrap).collect()
@@ -153,8 +171,10 @@ fn is_zero(cell: &Cell<'_>) -> bool {
         Cell::Float32(0.0) | Cell::Float64(0.0) | Cell::Point { x: 0.0, y: 0.0, .. } => true,
         // Where the schema does not say more, these are the zeros of other types.
         Cell::Text(text) => {
-            matches!(&**text, "" | "{}" | "AA==" | "00:00:00Z" | "1970-01-01T00:00:00Z")
-                || matches!(&**text, "1970-01-01Z" | "P0Y0M0DT0H0M0S")
+            matches!(
+                &**text,
+                "" | "{}" | "AA==" | "00:00:00Z" | "1970-01-01T00:00:00Z"
+            ) || matches!(&**text, "1970-01-01Z" | "P0Y0M0DT0H0M0S")
                 || text.starts_with('0') && text.bytes().all(|byte| matches!(byte, b'0' | b'.'))
         }
         Cell::Decimal(number) => is_nought(number),

@@ -55,11 +55,23 @@ impl Shape {
             _ => names(key_columns(envelope)),
         };
         let (schema, name) = table_name(record, source);
-        let (database, is_transferia) =
-            (source.database.unwrap_or_default().into(), source.is_transferia());
-        let shape =
-            Self { database, schema: schema.into(), name: name.into(), is_transferia, rows, key };
-        if envelope.shows_its_table() { shape } else { shape.as_before() }
+        let (database, is_transferia) = (
+            source.database.unwrap_or_default().into(),
+            source.is_transferia(),
+        );
+        let shape = Self {
+            database,
+            schema: schema.into(),
+            name: name.into(),
+            is_transferia,
+            rows,
+            key,
+        };
+        if envelope.shows_its_table() {
+            shape
+        } else {
+            shape.as_before()
+        }
     }
 
     /// The shape of the changes that take their table from the one before them.
@@ -68,7 +80,11 @@ impl Shape {
             Layout::Names(_) => Layout::AsBefore,
             schema => schema.clone(),
         };
-        Self { rows, key: Layout::AsBefore, ..self.clone() }
+        Self {
+            rows,
+            key: Layout::AsBefore,
+            ..self.clone()
+        }
     }
 
     /// A column that only the key has comes after those of the row.
@@ -87,7 +103,10 @@ impl Shape {
         let chosen = receiver.key_columns.choose(&table, &column_names)?;
         let key = match chosen {
             _ if !own_key.is_empty() => own_key.iter().map(|(name, _)| *name).collect(),
-            Some(chosen) => chosen.into_iter().map(|index| column_names[index]).collect(),
+            Some(chosen) => chosen
+                .into_iter()
+                .map(|index| column_names[index])
+                .collect(),
             None if self.key == Layout::Missing => self.guess_key(&named, receiver, &table)?,
             None => Vec::new(),
         };
@@ -96,7 +115,9 @@ impl Shape {
             limits: &receiver.limits,
             allowed: receiver.allowed,
         };
-        let columns = named.iter().map(|&(name, schema)| EventColumn::new(name, schema, reading));
+        let columns = named
+            .iter()
+            .map(|&(name, schema)| EventColumn::new(name, schema, reading));
         let names = [&self.database, &self.schema, &self.name].map(Text::as_str);
         EventTable::new(names, columns.collect(), &key, envelope.tells_nullability)
     }
@@ -110,8 +131,9 @@ impl Shape {
         receiver: &Receiver,
         table: &str,
     ) -> Result<Vec<&'a str>> {
-        let required =
-            columns.iter().filter(|(_, schema)| schema.is_some_and(|schema| !schema.is_optional()));
+        let required = columns
+            .iter()
+            .filter(|(_, schema)| schema.is_some_and(|schema| !schema.is_optional()));
         let key: Vec<_> = required.map(|(name, _)| *name).collect();
         let table = Quoted(table);
         if self.is_transferia || receiver.is_batched && receiver.allowed.contains(Loss::GUESS) {
@@ -136,22 +158,33 @@ fn row_columns<'a>(envelope: &Envelope<'a>) -> Vec<Named<'a>> {
     let rows = || [envelope.after, envelope.before].into_iter().flatten();
     let is_document = |row: DataRef<'_>| matches!(row.value(), Value::String(_));
     match envelope.row_schema {
-        Some(schema) if schema.base_type() == Type::Struct => {
-            schema.fields().map(|field| (field.name(), Some(field.schema()))).collect()
-        }
+        Some(schema) if schema.base_type() == Type::Struct => schema
+            .fields()
+            .map(|field| (field.name(), Some(field.schema())))
+            .collect(),
         Some(schema) if schema.base_type() == Type::String => vec![(DOCUMENT, Some(schema))],
         _ if rows().any(is_document) => vec![(DOCUMENT, None)],
-        _ => rows().flat_map(members).map(|(name, _)| (name, None)).collect(),
+        _ => rows()
+            .flat_map(members)
+            .map(|(name, _)| (name, None))
+            .collect(),
     }
 }
 
 fn key_columns<'a>(envelope: &Envelope<'a>) -> Vec<Named<'a>> {
-    envelope.key.into_iter().flat_map(members).map(|(name, value)| (name, value.schema())).collect()
+    envelope
+        .key
+        .into_iter()
+        .flat_map(members)
+        .map(|(name, value)| (name, value.schema()))
+        .collect()
 }
 
 /// The schema and the table. What `source` does not name is found in `PREFIX.SCHEMA.TABLE`.
 fn table_name<'a>(record: &'a Record, source: &Source<'a>) -> (&'a str, &'a str) {
-    let schema = source.schema.or(source.database.filter(|_| !source.lacks_schema()));
+    let schema = source
+        .schema
+        .or(source.database.filter(|_| !source.lacks_schema()));
     if let (Some(schema), Some(table)) = (schema, source.table) {
         return (schema, table);
     }
@@ -159,7 +192,9 @@ fn table_name<'a>(record: &'a Record, source: &Source<'a>) -> (&'a str, &'a str)
     let stem = record_name.and_then(|name| name.strip_suffix(".Envelope"));
     let path = match stem {
         // Its characters may have been adjusted, but not its dots.
-        Some(stem) => stem.splitn(source.prefix.split('.').count() + 1, '.').last(),
+        Some(stem) => stem
+            .splitn(source.prefix.split('.').count() + 1, '.')
+            .last(),
         None => record
             .topic
             .strip_prefix(&topic_name(source.prefix))
@@ -168,5 +203,8 @@ fn table_name<'a>(record: &'a Record, source: &Source<'a>) -> (&'a str, &'a str)
     let parts = source.table.map_or(1, |table| table.split('.').count());
     let own_schema = path.and_then(|path| path.rsplitn(parts + 1, '.').nth(parts));
     let own_table = || path.unwrap_or(&record.topic).rsplit('.').next();
-    (schema.or(own_schema).unwrap_or_default(), source.table.or_else(own_table).unwrap_or_default())
+    (
+        schema.or(own_schema).unwrap_or_default(),
+        source.table.or_else(own_table).unwrap_or_default(),
+    )
 }

@@ -54,7 +54,11 @@ impl<'a> Source<'a> {
 
     fn take(&mut self, name: &str, value: &'a Value) {
         let position = &mut self.position;
-        let text = if let Value::String(text) = value { Some(text.as_str()) } else { None };
+        let text = if let Value::String(text) = value {
+            Some(text.as_str())
+        } else {
+            None
+        };
         // Protobuf reads a null string as an empty one.
         let owned = || text.filter(|text| !text.is_empty()).map(Text::from);
         let number = || integer(value).or_else(|| text?.parse().ok());

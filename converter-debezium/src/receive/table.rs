@@ -36,7 +36,12 @@ impl EventTable {
             columns[index].key_position = Some(place);
         }
         let database = database.to_owned();
-        Ok(Self(Arc::new(Definition { restored, database, columns, tells_nullability })))
+        Ok(Self(Arc::new(Definition {
+            restored,
+            database,
+            columns,
+            tells_nullability,
+        })))
     }
 
     /// The database, or empty text if the event names none.
@@ -61,12 +66,19 @@ impl EventTable {
 
     /// The column of this name.
     pub fn column(&self, name: &str) -> Option<&EventColumn> {
-        self.0.restored.position(name, 0).map(|index| &self.0.columns[index])
+        self.0
+            .restored
+            .position(name, 0)
+            .map(|index| &self.0.columns[index])
     }
 
     /// The key's columns, in the key's order.
     pub fn key(&self) -> impl ExactSizeIterator<Item = &EventColumn> {
-        self.0.restored.key_positions().iter().map(|&index| &self.0.columns[index])
+        self.0
+            .restored
+            .key_positions()
+            .iter()
+            .map(|&index| &self.0.columns[index])
     }
 
     pub(super) fn restored(&self) -> &Table {

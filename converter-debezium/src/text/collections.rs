@@ -13,21 +13,32 @@ type Entry<'a> = (Cow<'a, str>, Option<Cow<'a, str>>);
 /// The items of `{a,"b c",NULL}`, as text.
 pub(super) fn parse_array(text: &str, delimiter: char) -> Result<Vec<Cell<'_>>> {
     let invalid = || expected("an array such as {1,2}", text);
-    let after_bounds = text.strip_prefix('[').and_then(|bounds| bounds.split_once('='));
-    let body = after_bounds.map_or(text, |(_, body)| body).strip_prefix('{');
-    let mut rest = body.and_then(|body| body.strip_suffix('}')).ok_or_else(invalid)?;
+    let after_bounds = text
+        .strip_prefix('[')
+        .and_then(|bounds| bounds.split_once('='));
+    let body = after_bounds
+        .map_or(text, |(_, body)| body)
+        .strip_prefix('{');
+    let mut rest = body
+        .and_then(|body| body.strip_suffix('}'))
+        .ok_or_else(invalid)?;
     let mut items = Vec::new();
     while !rest.is_empty() {
         if !items.is_empty() {
             rest = rest.strip_prefix(delimiter).ok_or_else(invalid)?;
         }
         if rest.starts_with('{') {
-            return Err(Error::data("expected an array of one dimension, found one of several")
-                .with_help(
+            return Err(
+                Error::data("expected an array of one dimension, found one of several").with_help(
                     "Debezium has no form for it; leave it out with `column.exclude.list`",
-                ));
+                ),
+            );
         }
-        items.push(token(&mut rest, delimiter).ok_or_else(invalid)?.map_or(Cell::Null, Cell::Text));
+        items.push(
+            token(&mut rest, delimiter)
+                .ok_or_else(invalid)?
+                .map_or(Cell::Null, Cell::Text),
+        );
     }
     Ok(items)
 }
@@ -62,9 +73,17 @@ pub(super) fn parse_hstore(text: &str) -> Result<Vec<Entry<'_>>> {
 
 pub(super) fn hstore_text(entries: &[Entry<'_>]) -> String {
     let entry_text = |(key, value): &Entry<'_>| {
-        format!("{}=>{}", quote(key), value.as_deref().map_or_else(|| "NULL".to_owned(), quote))
+        format!(
+            "{}=>{}",
+            quote(key),
+            value.as_deref().map_or_else(|| "NULL".to_owned(), quote)
+        )
     };
-    entries.iter().map(entry_text).collect::<Vec<_>>().join(", ")
+    entries
+        .iter()
+        .map(entry_text)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 pub(crate) fn hstore_to_json(entries: &[Entry<'_>]) -> String {
@@ -77,7 +96,9 @@ pub(crate) fn hstore_to_json(entries: &[Entry<'_>]) -> String {
 pub(crate) fn hstore_from_json(json: &str) -> Result<Vec<Entry<'static>>> {
     let read = || -> serde_json::Result<_> {
         let members = raw_members(json)?.into_iter();
-        members.map(|(key, value)| Ok((key.into(), serde_json::from_str(value.get())?))).collect()
+        members
+            .map(|(key, value)| Ok((key.into(), serde_json::from_str(value.get())?)))
+            .collect()
     };
     read().map_err(|_| expected("an hstore as a JSON object of strings", json))
 }

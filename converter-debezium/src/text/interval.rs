@@ -23,7 +23,11 @@ struct Sum {
 
 /// Reads `1 year 2 mons -3 days +04:05:06.5` or `P1Y2M-3DT4H5M6.5S`.
 pub(crate) fn parse_interval(text: &str) -> Result<Interval> {
-    let sum = if text.contains('P') { iso(text) } else { postgres(text) };
+    let sum = if text.contains('P') {
+        iso(text)
+    } else {
+        postgres(text)
+    };
     let narrow = |sum: Sum| {
         Some(Interval {
             months: sum.months.try_into().ok()?,
@@ -40,7 +44,11 @@ pub(crate) fn parse_interval(text: &str) -> Result<Interval> {
 /// Whether an interval's text has digits that [`parse_interval`] drops.
 pub(crate) fn is_finer_than_micros(text: &str) -> bool {
     let fraction = text.rsplit_once('.').map_or("", |(_, fraction)| fraction);
-    fraction.bytes().take_while(u8::is_ascii_digit).skip(6).any(|digit| digit != b'0')
+    fraction
+        .bytes()
+        .take_while(u8::is_ascii_digit)
+        .skip(6)
+        .any(|digit| digit != b'0')
 }
 
 fn postgres(text: &str) -> Option<Sum> {
@@ -93,10 +101,20 @@ fn iso(text: &str) -> Option<Sum> {
 }
 
 /// As Debezium writes it, with all six parts: `P-1Y-2M3DT-4H-5M-6.5S`.
-pub(crate) fn iso_interval(Interval { months, days, micros }: Interval) -> String {
+pub(crate) fn iso_interval(
+    Interval {
+        months,
+        days,
+        micros,
+    }: Interval,
+) -> String {
     let (hours, minutes) = (micros / MICROS_PER_HOUR, micros / MICROS_PER_MINUTE % 60);
     let seconds = seconds(micros % MICROS_PER_MINUTE);
-    format!("P{}Y{}M{days}DT{hours}H{minutes}M{seconds}S", months / 12, months % 12)
+    format!(
+        "P{}Y{}M{days}DT{hours}H{minutes}M{seconds}S",
+        months / 12,
+        months % 12
+    )
 }
 
 /// As YDB writes it, with one sign and no part that is zero: `-P1DT2H`.
@@ -111,13 +129,21 @@ pub(super) fn ydb_interval(micros: i64) -> String {
     if micros % MICROS_PER_MINUTE != 0 || micros == 0 {
         time += &(seconds((micros % MICROS_PER_MINUTE).abs()) + "S");
     }
-    let (sign, separator) =
-        (if micros < 0 { "-" } else { "" }, if time.is_empty() { "" } else { "T" });
+    let (sign, separator) = (
+        if micros < 0 { "-" } else { "" },
+        if time.is_empty() { "" } else { "T" },
+    );
     format!("{sign}P{days}{separator}{time}")
 }
 
 /// As PostgreSQL writes it: a positive part after a negative one has its sign.
-pub(super) fn postgres_interval(Interval { months, days, micros }: Interval) -> String {
+pub(super) fn postgres_interval(
+    Interval {
+        months,
+        days,
+        micros,
+    }: Interval,
+) -> String {
     let mut parts = Vec::new();
     let mut follows_negative = false;
     let mut plus = |count: i64| match std::mem::replace(&mut follows_negative, count < 0) {
@@ -139,7 +165,11 @@ pub(super) fn postgres_interval(Interval { months, days, micros }: Interval) -> 
 
 /// Days and time. That some of them were months, which Debezium sums up too, is a guess.
 pub(super) fn split_duration(micros: i64, allowed: Loss) -> Interval {
-    let months = if allowed.contains(Loss::GUESS) { micros / MICROS_PER_MONTH } else { 0 };
+    let months = if allowed.contains(Loss::GUESS) {
+        micros / MICROS_PER_MONTH
+    } else {
+        0
+    };
     let rest = micros - months * MICROS_PER_MONTH;
     Interval {
         months: months as i32,
@@ -150,6 +180,11 @@ pub(super) fn split_duration(micros: i64, allowed: Loss) -> Interval {
 
 /// `-6.5`.
 fn seconds(micros: i64) -> String {
-    let digits = converter_core::Decimal::new(micros.into(), 6).plain().to_string();
-    digits.trim_end_matches('0').trim_end_matches('.').to_owned()
+    let digits = converter_core::Decimal::new(micros.into(), 6)
+        .plain()
+        .to_string();
+    digits
+        .trim_end_matches('0')
+        .trim_end_matches('.')
+        .to_owned()
 }

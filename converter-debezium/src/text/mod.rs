@@ -43,7 +43,11 @@ impl Cursor<'_> {
     /// 1 or -1.
     #[inline]
     fn sign(&mut self) -> i64 {
-        if !self.eat(b'+') && self.eat(b'-') { -1 } else { 1 }
+        if !self.eat(b'+') && self.eat(b'-') {
+            -1
+        } else {
+            1
+        }
     }
 
     /// From one to `most` digits, which must be fewer than 19, and their count.
@@ -73,7 +77,8 @@ impl Cursor<'_> {
         if !self.eat(b'.') {
             return Some(0);
         }
-        self.digits(9).map(|(number, count)| number * 10_i64.pow(9 - count))
+        self.digits(9)
+            .map(|(number, count)| number * 10_i64.pow(9 - count))
     }
 
     /// `H:MM`, perhaps with `:SS` and a fraction, in seconds and nanoseconds.

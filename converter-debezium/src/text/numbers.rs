@@ -15,7 +15,10 @@ const MOST_UNWRITTEN_ZEROS: i64 = 1000;
 pub(super) fn parse_float<F: FromStr + Into<f64> + Copy>(text: &str) -> Result<F> {
     // Digits that are too large for the type would read as an infinity.
     let fits = |float: &F| (*float).into().is_finite() || !text.contains(|c: char| c.is_numeric());
-    text.parse().ok().filter(fits).ok_or_else(|| expected("a float in its type's range", text))
+    text.parse()
+        .ok()
+        .filter(fits)
+        .ok_or_else(|| expected("a float in its type's range", text))
 }
 
 /// An exact number, or a float for NaN and the infinities as a database or Debezium spells them.
@@ -46,9 +49,13 @@ pub(super) fn parse_money(text: &str, limits: &Limits) -> Result<Decimal> {
             "set PostgreSQL's `lc_monetary` to `C` for the connection that reads the log",
         )
     };
-    let in_brackets = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    let in_brackets = text
+        .strip_prefix('(')
+        .and_then(|rest| rest.strip_suffix(')'));
     let negated = in_brackets.or_else(|| text.strip_prefix('-'));
-    let amount = negated.unwrap_or(text).trim_start_matches(['$', '£', '¥', '￥']);
+    let amount = negated
+        .unwrap_or(text)
+        .trim_start_matches(['$', '£', '¥', '￥']);
     let (whole, fraction) = amount.split_once('.').unwrap_or((amount, ""));
     if whole.split(',').skip(1).any(|group| group.len() != 3) || whole.starts_with(['-', '+']) {
         return Err(invalid());
@@ -85,7 +92,10 @@ pub(crate) fn round_half_up(number: &Decimal, scale: i32) -> Option<Decimal> {
         let factor = 10_i128.checked_pow(number.scale().checked_sub(scale)?.try_into().ok()?)?;
         let unscaled = number.unscaled()?;
         let carries = (unscaled % factor).abs() >= factor / 2;
-        Some(Decimal::new(unscaled / factor + i128::from(carries) * unscaled.signum(), scale))
+        Some(Decimal::new(
+            unscaled / factor + i128::from(carries) * unscaled.signum(),
+            scale,
+        ))
     })
 }
 
@@ -117,14 +127,22 @@ pub(super) fn parse_bits(text: &str) -> Result<Vec<bool>> {
         let bytes = hex::decode(digits).map_err(|_| invalid())?;
         return Ok(bits_from_bytes(bytes.into_iter()));
     }
-    let quoted = text.strip_prefix("b'").and_then(|rest| rest.strip_suffix('\''));
-    let bit = |digit| matches!(digit, b'0' | b'1').then_some(digit == b'1').ok_or_else(invalid);
+    let quoted = text
+        .strip_prefix("b'")
+        .and_then(|rest| rest.strip_suffix('\''));
+    let bit = |digit| {
+        matches!(digit, b'0' | b'1')
+            .then_some(digit == b'1')
+            .ok_or_else(invalid)
+    };
     quoted.unwrap_or(text).bytes().map(bit).collect()
 }
 
 /// Eight bits for each byte, the most significant first.
 pub(crate) fn bits_from_bytes(bytes: impl Iterator<Item = u8>) -> Vec<bool> {
-    bytes.flat_map(|byte| (0..8).rev().map(move |shift| byte >> shift & 1 == 1)).collect()
+    bytes
+        .flat_map(|byte| (0..8).rev().map(move |shift| byte >> shift & 1 == 1))
+        .collect()
 }
 
 /// The bits as a little-endian number.

@@ -30,9 +30,10 @@ pub(crate) fn parse<'a>(
             Cell::Integer(text.parse().map_err(|_| integer())?)
         }
         SqlType::Unsigned64 => Cell::Unsigned(text.parse().map_err(|_| integer())?),
-        SqlType::Float32 | SqlType::ScaledFloat { is_single: true, .. } => {
-            Cell::Float32(parse_float(text)?)
-        }
+        SqlType::Float32
+        | SqlType::ScaledFloat {
+            is_single: true, ..
+        } => Cell::Float32(parse_float(text)?),
         SqlType::Float64 | SqlType::ScaledFloat { .. } => Cell::Float64(parse_float(text)?),
         SqlType::Decimal { .. } | SqlType::VariableDecimal => parse_decimal(text, limits)?,
         SqlType::Money => Cell::Decimal(parse_money(text, limits)?),
@@ -98,5 +99,9 @@ pub(crate) fn parse_uuid(text: &str) -> Result<[u8; 16]> {
 }
 
 pub(super) fn array_delimiter(items: &SqlType) -> char {
-    if matches!(items, SqlType::Geometry | SqlType::Geography) { ':' } else { ',' }
+    if matches!(items, SqlType::Geometry | SqlType::Geography) {
+        ':'
+    } else {
+        ','
+    }
 }

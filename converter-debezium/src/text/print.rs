@@ -27,7 +27,12 @@ pub(crate) struct Printer {
 
 impl Printer {
     pub(crate) fn new(dialect: Dialect, sql_type: SqlType, type_name: &str, allowed: Loss) -> Self {
-        Self { dialect, sql_type, zero_fill: dialect.zero_fill(type_name), allowed }
+        Self {
+            dialect,
+            sql_type,
+            zero_fill: dialect.zero_fill(type_name),
+            allowed,
+        }
     }
 
     /// The cell as [`Cell::Text`], unless it has no value.
@@ -62,9 +67,10 @@ impl Printer {
             Cell::Decimal(number) => number.plain().to_string(),
             Cell::Bytes(bytes) if is_postgres => format!(r"\x{}", hex::encode(bytes)),
             Cell::Bytes(bytes) => format!("0x{}", hex::encode(bytes)),
-            Cell::Bits(bits) if is_postgres => {
-                bits.iter().map(|&bit| if bit { '1' } else { '0' }).collect()
-            }
+            Cell::Bits(bits) if is_postgres => bits
+                .iter()
+                .map(|&bit| if bit { '1' } else { '0' })
+                .collect(),
             Cell::Bits(bits) => {
                 let big_endian: Vec<_> = bits_to_bytes(&bits).into_iter().rev().collect();
                 format!("0x{}", hex::encode(big_endian))
@@ -86,7 +92,11 @@ impl Printer {
             Cell::Interval(interval) if is_postgres => postgres_interval(interval),
             Cell::Interval(interval) => iso_interval(interval),
             Cell::Point { x, y, .. } if is_postgres => {
-                format!("({},{})", self.float64(x, sql_type), self.float64(y, sql_type))
+                format!(
+                    "({},{})",
+                    self.float64(x, sql_type),
+                    self.float64(y, sql_type)
+                )
             }
             Cell::Point { x, y, srid } => geometry_text(&point_to_wkb(x, y), srid, self.dialect),
             Cell::Geometry { wkb, srid } => geometry_text(&wkb, srid, self.dialect),
@@ -154,7 +164,11 @@ impl Printer {
     fn dated(&self, days: i64, rest: &str) -> String {
         let CivilDate { year, month, day } = CivilDate::from_epoch_days(days);
         let is_before_christ = year <= 0 && self.dialect == Dialect::Postgres;
-        let (year, era) = if is_before_christ { (1 - year, " BC") } else { (year, "") };
+        let (year, era) = if is_before_christ {
+            (1 - year, " BC")
+        } else {
+            (year, "")
+        };
         format!("{year:04}-{month:02}-{day:02}{rest}{era}")
     }
 
@@ -170,8 +184,15 @@ impl Printer {
                 hex::encode(floats.flat_map(f32::to_le_bytes).collect::<Vec<_>>())
             );
         }
-        let item_type = if let SqlType::Array(items) = sql_type { items } else { sql_type };
-        let texts: Vec<_> = items.into_iter().map(|item| self.text(item, item_type)).collect();
+        let item_type = if let SqlType::Array(items) = sql_type {
+            items
+        } else {
+            sql_type
+        };
+        let texts: Vec<_> = items
+            .into_iter()
+            .map(|item| self.text(item, item_type))
+            .collect();
         let text = array_text(&texts, array_delimiter(item_type));
         match sql_type {
             SqlType::Vector(_) => format!("[{}]", &text[1..text.len() - 1]),
@@ -181,14 +202,24 @@ impl Printer {
 }
 
 pub(crate) fn uuid_text(uuid: &[u8; 16]) -> String {
-    [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&uuid[part])).join("-")
+    [0..4, 4..6, 6..8, 8..10, 10..16]
+        .map(|part| hex::encode(&uuid[part]))
+        .join("-")
 }
 
 /// Nested data has no text in any database, so it becomes JSON.
 fn json(data: DataRef<'_>) -> Json {
-    let float = |text: String, is_finite| if is_finite { Json::Number(text) } else { text.into() };
-    let name =
-        |key: DataRef<'_>| key.as_str().map_or_else(|_| json(key).to_string(), str::to_owned);
+    let float = |text: String, is_finite| {
+        if is_finite {
+            Json::Number(text)
+        } else {
+            text.into()
+        }
+    };
+    let name = |key: DataRef<'_>| {
+        key.as_str()
+            .map_or_else(|_| json(key).to_string(), str::to_owned)
+    };
     match data.value() {
         Value::Null => Json::Null,
         Value::Boolean(value) => Json::Boolean(*value),
@@ -199,9 +230,9 @@ fn json(data: DataRef<'_>) -> Json {
         Value::UInt64(number) => Json::number(number),
         // In milliseconds, as the coarser values of their types are.
         &Value::NanoTime(nanos) => Json::number(Decimal::new(nanos.into(), 6)),
-        Value::NanoTimestamp { .. } => {
-            data.as_epoch_nanos().map_or(Json::Null, |nanos| Json::number(Decimal::new(nanos, 6)))
-        }
+        Value::NanoTimestamp { .. } => data
+            .as_epoch_nanos()
+            .map_or(Json::Null, |nanos| Json::number(Decimal::new(nanos, 6))),
         Value::String(text) => text.as_str().into(),
         Value::Bytes(bytes) => base64::encode(bytes).into(),
         Value::Decimal(number) => Json::number(number),

@@ -24,7 +24,10 @@ pub(crate) fn parse_time(text: &str) -> Result<(i64, Option<i64>)> {
         let mut cursor = Cursor(text.as_bytes());
         let sign = cursor.sign();
         let (seconds, nanos) = cursor.clock(3)?;
-        Some((sign * (seconds * NANOS_PER_SECOND + nanos), offset_at_end(&mut cursor)?))
+        Some((
+            sign * (seconds * NANOS_PER_SECOND + nanos),
+            offset_at_end(&mut cursor)?,
+        ))
     };
     read().ok_or_else(|| expected("a time such as 13:45:07.25", text))
 }
@@ -36,8 +39,13 @@ pub(crate) fn parse_timestamp(text: &str) -> Result<(Timestamp, Option<i64>)> {
         let (mut cursor, is_before_christ) = without_era(text);
         let days = date(&mut cursor, is_before_christ)?;
         (cursor.eat(b' ') || cursor.eat(b'T')).then_some(())?;
-        let (seconds, nanos) = cursor.clock(2).filter(|&(seconds, _)| seconds < SECONDS_PER_DAY)?;
-        Some((Timestamp::new(days * SECONDS_PER_DAY + seconds, nanos), offset_at_end(&mut cursor)?))
+        let (seconds, nanos) = cursor
+            .clock(2)
+            .filter(|&(seconds, _)| seconds < SECONDS_PER_DAY)?;
+        Some((
+            Timestamp::new(days * SECONDS_PER_DAY + seconds, nanos),
+            offset_at_end(&mut cursor)?,
+        ))
     };
     read().ok_or_else(|| expected("a timestamp such as 2024-02-29 13:45:07.25", text))
 }
@@ -67,7 +75,10 @@ pub(crate) fn fraction_of(nanos: u32, digits: u8, allowed: Loss) -> Fraction {
 pub(crate) fn iso_timestamp(instant: Timestamp, offset: i32, fraction: Fraction) -> String {
     let local = instant.plus_seconds(offset.into());
     let (days, nanos_of_day) = local.split();
-    let (date, seconds) = (CivilDate::from_epoch_days(days), nanos_of_day / NANOS_PER_SECOND);
+    let (date, seconds) = (
+        CivilDate::from_epoch_days(days),
+        nanos_of_day / NANOS_PER_SECOND,
+    );
     let mut text = String::with_capacity(32);
     if (0..=9999).contains(&date.year) {
         push_pairs(&mut text, "", &[date.year / 100, date.year % 100]);
@@ -77,7 +88,11 @@ pub(crate) fn iso_timestamp(instant: Timestamp, offset: i32, fraction: Fraction)
         text.push_str(&date.to_string());
     }
     text.push('T');
-    push_pairs(&mut text, ":", &[seconds / 3600, seconds / 60 % 60, seconds % 60]);
+    push_pairs(
+        &mut text,
+        ":",
+        &[seconds / 3600, seconds / 60 % 60, seconds % 60],
+    );
     push_fraction(&mut text, local.subsec_nanos(), fraction);
     let ahead = i64::from(offset).abs();
     let parts = [ahead / 3600, ahead / 60 % 60, ahead % 60];
@@ -124,7 +139,10 @@ fn digit(number: u32) -> char {
 #[inline]
 fn without_era(text: &str) -> (Cursor<'_>, bool) {
     let stripped = text.strip_suffix(" BC");
-    (Cursor(stripped.unwrap_or(text).as_bytes()), stripped.is_some())
+    (
+        Cursor(stripped.unwrap_or(text).as_bytes()),
+        stripped.is_some(),
+    )
 }
 
 #[inline]
@@ -134,7 +152,12 @@ fn date(cursor: &mut Cursor<'_>, is_before_christ: bool) -> Option<i64> {
     let month = cursor.two_digits(13)? as u8;
     cursor.expect(b'-')?;
     let day = cursor.two_digits(32)? as u8;
-    CivilDate { year: if is_before_christ { 1 - year } else { year }, month, day }.to_epoch_days()
+    CivilDate {
+        year: if is_before_christ { 1 - year } else { year },
+        month,
+        day,
+    }
+    .to_epoch_days()
 }
 
 /// Nothing, `Z`, or an offset such as `+05:30`, and then the end of the text.

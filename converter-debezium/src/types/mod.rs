@@ -88,8 +88,11 @@ struct Spelling {
 }
 
 impl Dialect {
-    const PREFIXES: [(Self, &str); 3] =
-        [(Self::Postgres, "pg:"), (Self::MySql, "mysql:"), (Self::Ydb, "ydb:")];
+    const PREFIXES: [(Self, &str); 3] = [
+        (Self::Postgres, "pg:"),
+        (Self::MySql, "mysql:"),
+        (Self::Ydb, "ydb:"),
+    ];
 
     /// The dialect that a type's prefix names, and the rest.
     pub(crate) fn strip_prefix(type_name: &str) -> Option<(Self, &str)> {
@@ -113,23 +116,38 @@ impl Dialect {
 
     /// The width to which the type's text is padded with zeros.
     pub(crate) fn zero_fill(self, type_name: &str) -> usize {
-        if self == Self::MySql { mysql::zero_fill(type_name) } else { 0 }
+        if self == Self::MySql {
+            mysql::zero_fill(type_name)
+        } else {
+            0
+        }
     }
 }
 
 /// The 5 in `varchar(5)`.
 pub(crate) fn declared_length(type_name: &str) -> Option<u32> {
-    Spelling::of(type_name).arguments.first().and_then(|&length| length.try_into().ok())
+    Spelling::of(type_name)
+        .arguments
+        .first()
+        .and_then(|&length| length.try_into().ok())
 }
 
 impl SqlType {
     fn signed(width: Type, bits: u32) -> Self {
         let max = i64::MAX >> (64 - bits);
-        Self::Integer { width, min: -max - 1, max }
+        Self::Integer {
+            width,
+            min: -max - 1,
+            max,
+        }
     }
 
     fn unsigned(width: Type, bits: u32) -> Self {
-        Self::Integer { width, min: 0, max: (1 << bits) - 1 }
+        Self::Integer {
+            width,
+            min: 0,
+            max: (1 << bits) - 1,
+        }
     }
 
     fn decimal(precision: i32, scale: i32) -> Option<Self> {
@@ -143,14 +161,20 @@ impl SqlType {
         match length {
             ..=0 => None,
             1 => Some(Self::Bit),
-            _ => Some(Self::Bits { length: length.unsigned_abs(), is_varying }),
+            _ => Some(Self::Bits {
+                length: length.unsigned_abs(),
+                is_varying,
+            }),
         }
     }
 
     /// Whether a value's text is the value.
     pub(crate) fn is_textual(&self) -> bool {
         use SqlType::{Characters, Enum, Json, Set, Uuid, Verbatim, Xml};
-        matches!(self, Characters | Verbatim(_) | Json | Xml | Uuid | Enum(_) | Set(_))
+        matches!(
+            self,
+            Characters | Verbatim(_) | Json | Xml | Uuid | Enum(_) | Set(_)
+        )
     }
 }
 
@@ -159,14 +183,27 @@ impl Spelling {
     fn of(type_name: &str) -> Self {
         let (start, rest) = type_name.split_once('(').unwrap_or((type_name, ""));
         let (arguments, end) = rest.split_once(')').unwrap_or(("", rest));
-        let words: Vec<_> = start.split_whitespace().chain(end.split_whitespace()).collect();
-        let arguments = arguments.split(',').filter_map(|number| number.trim().parse().ok());
-        Self { words: words.join(" ").to_ascii_lowercase(), arguments: arguments.collect() }
+        let words: Vec<_> = start
+            .split_whitespace()
+            .chain(end.split_whitespace())
+            .collect();
+        let arguments = arguments
+            .split(',')
+            .filter_map(|number| number.trim().parse().ok());
+        Self {
+            words: words.join(" ").to_ascii_lowercase(),
+            arguments: arguments.collect(),
+        }
     }
 
     /// The digits of a second.
     fn digits(&self, unless_given: u8) -> Option<u8> {
-        let given = self.arguments.first().map(|&digits| u8::try_from(digits).ok());
-        given.unwrap_or(Some(unless_given)).filter(|&digits| digits <= 6)
+        let given = self
+            .arguments
+            .first()
+            .map(|&digits| u8::try_from(digits).ok());
+        given
+            .unwrap_or(Some(unless_given))
+            .filter(|&digits| digits <= 6)
     }
 }

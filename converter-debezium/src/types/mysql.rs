@@ -21,9 +21,10 @@ pub(super) fn type_of(type_name: &str) -> Option<SqlType> {
         ("int" | "integer", _) => integer(32, Type::Int32, Type::Int64),
         ("bigint", _) if is_unsigned => SqlType::Unsigned64,
         ("bigint", _) => SqlType::signed(Type::Int64, 64),
-        ("float" | "double" | "real", &[_, scale]) => {
-            SqlType::ScaledFloat { is_single: name == "float", scale: scale.try_into().ok()? }
-        }
+        ("float" | "double" | "real", &[_, scale]) => SqlType::ScaledFloat {
+            is_single: name == "float",
+            scale: scale.try_into().ok()?,
+        },
         ("float", [] | [..=24]) => SqlType::Float32,
         ("float" | "double" | "real", _) => SqlType::Float64,
         ("decimal" | "numeric", arguments) => {
@@ -33,7 +34,9 @@ pub(super) fn type_of(type_name: &str) -> Option<SqlType> {
         ("char" | "varchar" | "tinytext" | "text" | "mediumtext" | "longtext", _) => {
             SqlType::Characters
         }
-        ("binary", _) => SqlType::Binary { padded_to: first.unwrap_or(1).try_into().ok()? },
+        ("binary", _) => SqlType::Binary {
+            padded_to: first.unwrap_or(1).try_into().ok()?,
+        },
         ("varbinary" | "tinyblob" | "blob" | "mediumblob" | "longblob", _) => {
             SqlType::Binary { padded_to: 0 }
         }

@@ -46,9 +46,17 @@ impl OriginalType {
         };
         properties.extend(binary_mode.map(|mode| (BINARY_HANDLING_MODE.name(), mode.as_str())));
         let properties = (!properties.is_empty()).then(|| {
-            ("properties", Json::object(properties.iter().map(|&(name, text)| (name, text.into()))))
+            (
+                "properties",
+                Json::object(properties.iter().map(|&(name, text)| (name, text.into()))),
+            )
         });
-        Json::object([("original_type", original.into())].into_iter().chain(properties)).to_string()
+        Json::object(
+            [("original_type", original.into())]
+                .into_iter()
+                .chain(properties),
+        )
+        .to_string()
     }
 
     /// None if the schema has no such parameter, or one that is empty or of another database.
@@ -63,9 +71,13 @@ impl OriginalType {
         for category in ["USER-DEFINED:", "ENUM:", "COMPOSITE:"] {
             name = name.strip_prefix(category).unwrap_or(name);
         }
-        let binary_mode = [BinaryMode::Base64, BinaryMode::Base64UrlSafe, BinaryMode::Hex]
-            .into_iter()
-            .find(|mode| Some(mode.as_str()) == property(BINARY_HANDLING_MODE.name()));
+        let binary_mode = [
+            BinaryMode::Base64,
+            BinaryMode::Base64UrlSafe,
+            BinaryMode::Hex,
+        ]
+        .into_iter()
+        .find(|mode| Some(mode.as_str()) == property(BINARY_HANDLING_MODE.name()));
         let base = property("base").map(str::to_owned);
         // YDB's name has no arguments, but the schema has them.
         let name = match ["connect.decimal.precision", "scale"].map(|name| schema.parameter(name)) {
@@ -76,6 +88,11 @@ impl OriginalType {
             }
             _ => name.to_owned(),
         };
-        (!name.is_empty()).then_some(Self { dialect, name, base, binary_mode })
+        (!name.is_empty()).then_some(Self {
+            dialect,
+            name,
+            base,
+            binary_mode,
+        })
     }
 }

@@ -19,10 +19,11 @@ pub(super) fn type_of(type_name: &str, column: &Column) -> Option<SqlType> {
     if element.len() == resolved.len() {
         return Some(scalar);
     }
-    let is_dropped =
-        matches!(scalar, SqlType::Interval | SqlType::Money | SqlType::Xml | SqlType::Point)
-            || matches!(scalar, SqlType::Vector(_))
-            || matches!(&*spelling.words, "bit varying" | "varbit" | "name");
+    let is_dropped = matches!(
+        scalar,
+        SqlType::Interval | SqlType::Money | SqlType::Xml | SqlType::Point
+    ) || matches!(scalar, SqlType::Vector(_))
+        || matches!(&*spelling.words, "bit varying" | "varbit" | "name");
     (!is_dropped).then(|| SqlType::Array(Box::new(scalar)))
 }
 
@@ -48,8 +49,17 @@ pub(super) fn category(type_name: &str, column: &Column) -> &'static str {
         "regproc",
         "regtype",
     ];
-    const UNMAPPED_EXTENSIONS: &[&str] =
-        &["cube", "ean13", "isbn13", "ismn", "issn", "upc", "lquery", "seg", "sparsevec"];
+    const UNMAPPED_EXTENSIONS: &[&str] = &[
+        "cube",
+        "ean13",
+        "isbn13",
+        "ismn",
+        "issn",
+        "upc",
+        "lquery",
+        "seg",
+        "sparsevec",
+    ];
 
     let spelling = Spelling::of(type_name.trim_end_matches("[]"));
     let words = &*spelling.words;

@@ -38,12 +38,20 @@ pub(super) fn type_of(type_name: &str) -> Option<SqlType> {
 
 /// `T` for `Optional<T>` and for `T?`.
 pub(super) fn unwrap_optional(type_name: &str) -> &str {
-    let wrapped = type_name.strip_prefix("Optional<").and_then(|rest| rest.strip_suffix('>'));
-    wrapped.or_else(|| type_name.strip_suffix('?')).unwrap_or(type_name)
+    let wrapped = type_name
+        .strip_prefix("Optional<")
+        .and_then(|rest| rest.strip_suffix('>'));
+    wrapped
+        .or_else(|| type_name.strip_suffix('?'))
+        .unwrap_or(type_name)
 }
 
 /// The name with neither `Optional` nor a decimal's arguments.
 pub(super) fn bare(type_name: &str) -> &str {
     let required = unwrap_optional(type_name);
-    if required.starts_with("Decimal(") { "Decimal" } else { required }
+    if required.starts_with("Decimal(") {
+        "Decimal"
+    } else {
+        required
+    }
 }

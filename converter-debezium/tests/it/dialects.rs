@@ -30,9 +30,24 @@ fn transferia_s_departures_are_undone() {
     let unchanged = json!("__debezium_unavailable_value");
     for (column, original_type, value, text) in [
         (plain("int8"), "ydb:Uint8", json!(255), json!("255")),
-        (plain("int32"), "mysql:int(10) unsigned", json!(u32::MAX), json!("4294967295")),
-        (plain("int64"), "ydb:Uint64", json!(-1), json!("18446744073709551615")),
-        (plain("boolean"), "mysql:tinyint(1)", json!(true), json!("1")),
+        (
+            plain("int32"),
+            "mysql:int(10) unsigned",
+            json!(u32::MAX),
+            json!("4294967295"),
+        ),
+        (
+            plain("int64"),
+            "ydb:Uint64",
+            json!(-1),
+            json!("18446744073709551615"),
+        ),
+        (
+            plain("boolean"),
+            "mysql:tinyint(1)",
+            json!(true),
+            json!("1"),
+        ),
         (
             named("int64", "time.MicroDuration"),
             "ydb:Interval",
@@ -51,14 +66,43 @@ fn transferia_s_departures_are_undone() {
             json!(1_000_000),
             json!("00:00:01"),
         ),
-        (named("bytes", "data.Bits"), "pg:bit(3)", json!("oA=="), json!("101")),
-        (named("bytes", "data.Bits"), "pg:bit(10)", json!("QIA="), json!("1000000001")),
-        (named("bytes", "data.Bits"), "pg:bit(3)", json!(""), json!("000")),
-        (plain("bytes"), "pg:bytea", unchanged, json!({"unchanged": true})),
-        (plain("string"), "", json!("(1,1),(0,0)"), json!("(1,1),(0,0)")),
+        (
+            named("bytes", "data.Bits"),
+            "pg:bit(3)",
+            json!("oA=="),
+            json!("101"),
+        ),
+        (
+            named("bytes", "data.Bits"),
+            "pg:bit(10)",
+            json!("QIA="),
+            json!("1000000001"),
+        ),
+        (
+            named("bytes", "data.Bits"),
+            "pg:bit(3)",
+            json!(""),
+            json!("000"),
+        ),
+        (
+            plain("bytes"),
+            "pg:bytea",
+            unchanged,
+            json!({"unchanged": true}),
+        ),
+        (
+            plain("string"),
+            "",
+            json!("(1,1),(0,0)"),
+            json!("(1,1),(0,0)"),
+        ),
     ] {
         let lines = receive("", &[record(&transferia(column, original_type, &value))]).unwrap();
-        assert_eq!(lines[1]["after"], json!({"id": "1", "c": text}), "{original_type}");
+        assert_eq!(
+            lines[1]["after"],
+            json!({"id": "1", "c": text}),
+            "{original_type}"
+        );
         assert_eq!(
             [&lines[0]["table"]["key"], &lines[0]["table"]["schema"]],
             [&json!(["id"]), &json!("")]
@@ -76,13 +120,19 @@ fn propagated_source_types_are_reported() {
     ));
     let table = event("", &text).table;
     assert_eq!(
-        (table.columns()[1].source_type(), table.columns()[1].precision()),
+        (
+            table.columns()[1].source_type(),
+            table.columns()[1].precision()
+        ),
         (Some("VARCHAR"), Some(20))
     );
 
     let unsigned = json!({"type": "int64", "parameters": parameters("BIGINT UNSIGNED", "20")});
     let unsigned = record(&transferia(unsigned, "", &json!(-1)));
-    assert_eq!(event("", &unsigned).after.unwrap().get("c").unwrap(), Cell::Unsigned(u64::MAX));
+    assert_eq!(
+        event("", &unsigned).after.unwrap().get("c").unwrap(),
+        Cell::Unsigned(u64::MAX)
+    );
 }
 
 #[test]
@@ -92,7 +142,10 @@ fn json_without_a_schema_is_read_in_each_of_its_wrappings() {
         "iodebeziumsnapshot":"true","data":{"after":{"id":1,"tags":["a"]}}}"#;
     for value in [bare, &format!(r#"{{"payload":{bare}}}"#), cloud_event] {
         let record = record(value);
-        assert_eq!(*event("", &record).table.columns()[0].kind(), ColumnKind::Other);
+        assert_eq!(
+            *event("", &record).table.columns()[0].kind(),
+            ColumnKind::Other
+        );
         assert_eq!(
             receive("", &[record]).unwrap()[1],
             json!({"op": "c", "schema": "s", "name": "t", "before": null, "after": {"id": "1", "tags": "[\"a\"]"},
@@ -106,8 +159,10 @@ fn mongodb_s_row_is_its_document_and_its_key() {
     let source = r#""source":{"connector":"mongodb","db":"s","collection":"t"}"#;
     let keyed =
         |value: &str| -> Record { record(value).with_key(decoded(r#"{"id":"7"}"#).unwrap()) };
-    let records =
-        [format!(r#"{{"op":"c","after":"{{}}",{source}}}"#), format!(r#"{{"op":"d",{source}}}"#)];
+    let records = [
+        format!(r#"{{"op":"c","after":"{{}}",{source}}}"#),
+        format!(r#"{{"op":"d",{source}}}"#),
+    ];
     let lines = receive("", &records.map(|value| keyed(&value))).unwrap();
     assert_eq!(lines[1]["after"], json!({"document": "{}", "id": "7"}));
     assert_eq!(lines[2]["before"], json!({"id": "7"}));

@@ -27,19 +27,36 @@ fn a_change_needs_its_kind_and_is_then_debezium_s() {
     "#;
     for case in cases.trim().lines() {
         let parts: Vec<_> = case.split('|').map(str::trim).collect();
-        let [settings, type_name, text, kind, remedy, debeziums] = parts[..] else { panic!() };
+        let [settings, type_name, text, kind, remedy, debeziums] = parts[..] else {
+            panic!()
+        };
         let error = complaint(emit_one(settings, type_name, text));
         let named = ["field `after.c", &format!("`allow.loss={kind}`"), remedy];
         assert!(named.iter().all(|part| error.contains(part)), "{error}");
-        assert_eq!(spelled(&format!("{settings} allow.loss={kind}"), type_name, text), debeziums);
+        assert_eq!(
+            spelled(&format!("{settings} allow.loss={kind}"), type_name, text),
+            debeziums
+        );
     }
 }
 
 #[test]
 fn what_the_message_can_hold_is_kept() {
     for (type_name, text, kept, asking, debeziums) in [
-        ("mysql:date", "0001-01-01", "Date -719162", "enable.time.adjuster=true", "Date 11323"),
-        ("mysql:date", "0001-01-01", "Date -719162", "allow.loss=range", "Date 11323"),
+        (
+            "mysql:date",
+            "0001-01-01",
+            "Date -719162",
+            "enable.time.adjuster=true",
+            "Date 11323",
+        ),
+        (
+            "mysql:date",
+            "0001-01-01",
+            "Date -719162",
+            "allow.loss=range",
+            "Date 11323",
+        ),
         (
             "timestamptz(0)",
             "2024-01-01 00:00:00.5+00",
@@ -55,10 +72,19 @@ fn what_the_message_can_hold_is_kept() {
 
 #[test]
 fn a_zero_date_is_null_where_it_can_be() {
-    assert_eq!(spelled(MYSQL, "datetime", "0000-00-00 00:00:00"), "Timestamp null");
-    let lines = [table(&[], &["c mysql:date!"]), insert(json!({"c": "0000-00-00"}))];
+    assert_eq!(
+        spelled(MYSQL, "datetime", "0000-00-00 00:00:00"),
+        "Timestamp null"
+    );
+    let lines = [
+        table(&[], &["c mysql:date!"]),
+        insert(json!({"c": "0000-00-00"})),
+    ];
     assert!(complaint(emit("", &lines)).contains("`allow.loss=range`"));
-    assert_eq!(payload(&emit("allow.loss=range", &lines).unwrap()[0].value)["after"]["c"], 0);
+    assert_eq!(
+        payload(&emit("allow.loss=range", &lines).unwrap()[0].value)["after"]["c"],
+        0
+    );
 }
 
 #[test]
@@ -71,13 +97,25 @@ fn an_unsigned_number_wraps_only_if_asked_to_and_is_received_whole() {
     for type_name in ["mysql:bigint unsigned", "ydb:Uint64"] {
         for (settings, expected) in [
             ("", Connect::UInt64(u64::MAX)),
-            ("bigint.unsigned.handling.mode=precise", decimal.clone().into()),
+            (
+                "bigint.unsigned.handling.mode=precise",
+                decimal.clone().into(),
+            ),
             ("bigint.unsigned.handling.mode=long", Connect::Int64(-1)),
             ("allow.loss=range", Connect::Int64(-1)),
         ] {
             let settings = format!("{settings} dt.add.original.type.info=true");
             let record = emit_one(&settings, type_name, "18446744073709551615").unwrap();
-            assert_eq!(*record.value.field("after").unwrap().field("c").unwrap().value(), expected);
+            assert_eq!(
+                *record
+                    .value
+                    .field("after")
+                    .unwrap()
+                    .field("c")
+                    .unwrap()
+                    .value(),
+                expected
+            );
             let after = event("", &record).after.unwrap();
             assert_eq!(after.get("c").unwrap(), Cell::Unsigned(u64::MAX));
             assert_eq!(after.deserialize::<Row<u64>>().unwrap().c, u64::MAX);
@@ -109,25 +147,47 @@ fn wide_values_are_received_whole() {
     use converter_core::{Data, Decimal, Map, Record};
     let map = |entries: Vec<(&str, Connect)>| Connect::from(Map::from_iter(entries));
     let long: Decimal = "12345678901234567.89".parse().unwrap();
-    let fine = Connect::NanoTimestamp { millis: 1, nanos: 5 };
-    let nested =
-        Connect::Array(vec![Connect::UInt64(u64::MAX), Connect::NanoTime(5), fine.clone()]);
+    let fine = Connect::NanoTimestamp {
+        millis: 1,
+        nanos: 5,
+    };
+    let nested = Connect::Array(vec![
+        Connect::UInt64(u64::MAX),
+        Connect::NanoTime(5),
+        fine.clone(),
+    ]);
     let envelope = map(vec![
         ("op", "c".into()),
         ("after", map(vec![("n", long.into()), ("all", nested)])),
-        ("source", map(vec![("txId", Decimal::new(u64::MAX.into(), 0).into())])),
+        (
+            "source",
+            map(vec![("txId", Decimal::new(u64::MAX.into(), 0).into())]),
+        ),
     ]);
-    let line =
-        receive("", &[Record::new("t").with_value(Data::schemaless(envelope))]).unwrap().remove(1);
+    let line = receive(
+        "",
+        &[Record::new("t").with_value(Data::schemaless(envelope))],
+    )
+    .unwrap()
+    .remove(1);
     assert_eq!(
         line["after"],
         json!({"n": "12345678901234567.89", "all": "[18446744073709551615,0.000005,1.000005]"})
     );
     assert_eq!(line["source"]["txId"], "18446744073709551615");
 
-    let mut record =
-        emit_one("time.precision.mode=connect", "timestamp", "2000-01-01 00:00:00").unwrap();
-    let Connect::Struct(parts) = record.value.value_mut() else { panic!() };
+    let mut record = emit_one(
+        "time.precision.mode=connect",
+        "timestamp",
+        "2000-01-01 00:00:00",
+    )
+    .unwrap();
+    let Connect::Struct(parts) = record.value.value_mut() else {
+        panic!()
+    };
     parts[1] = Connect::Struct(vec![fine]);
-    assert_eq!(receive("", &[record]).unwrap()[1]["after"]["c"], "1970-01-01 00:00:00.001000005");
+    assert_eq!(
+        receive("", &[record]).unwrap()[1]["after"]["c"],
+        "1970-01-01 00:00:00.001000005"
+    );
 }

@@ -92,8 +92,11 @@ fn run(mut succeeds: impl FnMut(&mut Rng) -> bool) {
 
 #[test]
 fn types_defaults_and_values() {
-    let cases: Vec<_> =
-        VALUES.trim().lines().map(|case| case.trim().split_once(" | ").unwrap()).collect();
+    let cases: Vec<_> = VALUES
+        .trim()
+        .lines()
+        .map(|case| case.trim().split_once(" | ").unwrap())
+        .collect();
     run(|rng| {
         let (type_name, text) = *rng.choice(&cases).unwrap();
         let (type_name, text) = match rng.u8(..4) {
@@ -102,8 +105,11 @@ fn types_defaults_and_values() {
         };
         let mut table = table(&[], &[&format!("c {type_name}")]);
         table["table"]["columns"][0]["default"] = mutated(&format!("'{text}'::x"), rng).into();
-        let settings =
-            format!("dt.add.original.type.info={} {}", rng.bool(), rng.choice(MODES).unwrap());
+        let settings = format!(
+            "dt.add.original.type.info={} {}",
+            rng.bool(),
+            rng.choice(MODES).unwrap()
+        );
         emit(&settings, &[table, insert(json!({"c": text}))])
             .and_then(|records| receive("", &records))
             .is_ok()
@@ -114,26 +120,49 @@ fn types_defaults_and_values() {
 fn lines_and_wal2json() {
     let lines = [
         table(&["id"], &["id integer!", "n numeric", "blob bytea"]).to_string(),
-        change("u", json!({"id": "1"}), json!({"id": "2", "n": null, "blob": {"unchanged": true}}))
-            .to_string(),
+        change(
+            "u",
+            json!({"id": "1"}),
+            json!({"id": "2", "n": null, "blob": {"unchanged": true}}),
+        )
+        .to_string(),
         wal2json::FORMAT_1.to_owned(),
         wal2json::format_2("U", &["id integer 1"], &["id integer 2", "n numeric 3"]),
     ];
     let emitter = converter_debezium::Emitter::new(&params("")).unwrap();
     run(|rng| {
-        let (mut reader, chosen) = (converter_debezium::RowLines::new(), rng.usize(..lines.len()));
+        let (mut reader, chosen) = (
+            converter_debezium::RowLines::new(),
+            rng.usize(..lines.len()),
+        );
         let read = |(index, line): (usize, &String)| {
-            let line = if index == chosen { mutated(line, rng) } else { line.clone() };
-            reader.read(&line)?.iter().try_for_each(|change| emitter.emit(change, &mut Vec::new()))
+            let line = if index == chosen {
+                mutated(line, rng)
+            } else {
+                line.clone()
+            };
+            reader
+                .read(&line)?
+                .iter()
+                .try_for_each(|change| emitter.emit(change, &mut Vec::new()))
         };
-        lines.iter().enumerate().map(read).filter(Result::is_err).count() == 0
+        lines
+            .iter()
+            .enumerate()
+            .map(read)
+            .filter(Result::is_err)
+            .count()
+            == 0
     });
 }
 
 #[test]
 fn received_values_under_any_type() {
-    let types: Vec<_> =
-        VALUES.trim().lines().map(|case| case.trim().split_once(" | ").unwrap().0).collect();
+    let types: Vec<_> = VALUES
+        .trim()
+        .lines()
+        .map(|case| case.trim().split_once(" | ").unwrap().0)
+        .collect();
     let columns = [
         ("int32", "time.Date", "-735160"),
         ("int64", "time.NanoTime", "1"),
@@ -141,13 +170,19 @@ fn received_values_under_any_type() {
         ("int64", "time.MicroDuration", "1"),
         ("double", "time.MicroDuration", "1.5"),
         ("string", "time.ZonedTime", r#""19:00:00+01:00""#),
-        ("string", "time.ZonedTimestamp", r#""2024-02-29T11:45:07.100Z""#),
+        (
+            "string",
+            "time.ZonedTimestamp",
+            r#""2024-02-29T11:45:07.100Z""#,
+        ),
         ("string", "data.Json", r#""{\"a\":null}""#),
         ("bytes", "data.Bits", r#""QIA=""#),
     ];
     run(|rng| {
         let (kind, name, value) = *rng.choice(&columns).unwrap();
-        let Ok(value) = mutated(value, rng).parse::<Value>() else { return false };
+        let Ok(value) = mutated(value, rng).parse::<Value>() else {
+            return false;
+        };
         let type_name = rng.choice(&types).unwrap();
         let original = if type_name.contains(':') || rng.bool() {
             type_name.to_string()
@@ -156,6 +191,7 @@ fn received_values_under_any_type() {
         };
         let column = json!({"type": kind, "name": format!("io.debezium.{name}")});
         let data = decoded(&dialects::transferia(column, &original, &value));
-        data.and_then(|data| receive("", &[Record::new("t").with_value(data)])).is_ok()
+        data.and_then(|data| receive("", &[Record::new("t").with_value(data)]))
+            .is_ok()
     });
 }

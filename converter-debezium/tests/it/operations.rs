@@ -19,7 +19,12 @@ fn row(id: &str, n: &str) -> Value {
 fn ops(records: &[Record]) -> String {
     records
         .iter()
-        .map(|record| payload(&record.value)["op"].as_str().unwrap_or("-").to_owned())
+        .map(|record| {
+            payload(&record.value)["op"]
+                .as_str()
+                .unwrap_or("-")
+                .to_owned()
+        })
         .collect()
 }
 
@@ -27,10 +32,18 @@ fn ops(records: &[Record]) -> String {
 fn a_delete_makes_up_what_the_log_left_out_and_has_a_tombstone() {
     let records = emit_change("", "d", json!({"id": "1"}), Value::Null);
     assert_eq!(ops(&records), "d-");
-    assert_eq!(payload(&records[0].value)["before"], json!({"id": 1, "n": 0, "note": null}));
+    assert_eq!(
+        payload(&records[0].value)["before"],
+        json!({"id": 1, "n": 0, "note": null})
+    );
     assert_eq!(records[1].key, records[0].key);
     assert_eq!(
-        ops(&emit_change("tombstones.on.delete=false", "d", json!({"id": "1"}), Value::Null)),
+        ops(&emit_change(
+            "tombstones.on.delete=false",
+            "d",
+            json!({"id": "1"}),
+            Value::Null
+        )),
         "d"
     );
 }
@@ -44,7 +57,12 @@ fn a_key_change_is_a_delete_and_a_create_with_headers() {
     assert_eq!(header(&records[0]), json!(["__debezium.newkey", {"id": 2}]));
     assert_eq!(header(&records[2]), json!(["__debezium.oldkey", {"id": 1}]));
     assert_eq!(
-        ops(&emit_change("tombstones.on.delete=false", "u", json!({"id": "1"}), row("2", "5"))),
+        ops(&emit_change(
+            "tombstones.on.delete=false",
+            "u",
+            json!({"id": "1"}),
+            row("2", "5")
+        )),
         "dc"
     );
 }
@@ -52,14 +70,42 @@ fn a_key_change_is_a_delete_and_a_create_with_headers() {
 #[test]
 fn operations_can_be_skipped() {
     assert_eq!(ops(&emit_change("", "t", Value::Null, Value::Null)), "t");
-    assert_eq!(ops(&emit_change("allow.loss=undeclared", "t", Value::Null, Value::Null)), "");
-    assert_eq!(ops(&emit_change("skipped.operations=c,d", "d", row("1", "1"), Value::Null)), "");
+    assert_eq!(
+        ops(&emit_change(
+            "allow.loss=undeclared",
+            "t",
+            Value::Null,
+            Value::Null
+        )),
+        ""
+    );
+    assert_eq!(
+        ops(&emit_change(
+            "skipped.operations=c,d",
+            "d",
+            row("1", "1"),
+            Value::Null
+        )),
+        ""
+    );
 
     let skip = "skip.messages.without.change=true";
-    assert_eq!(ops(&emit_change("", "u", row("1", "1"), row("1", "1"))), "u");
-    assert_eq!(ops(&emit_change(skip, "u", row("1", "1"), row("1", "1"))), "");
-    assert_eq!(ops(&emit_change(skip, "u", row("1", "1"), row("1", "2"))), "u");
-    assert_eq!(ops(&emit_change(skip, "u", json!({"id": "1"}), row("1", "0"))), "u");
+    assert_eq!(
+        ops(&emit_change("", "u", row("1", "1"), row("1", "1"))),
+        "u"
+    );
+    assert_eq!(
+        ops(&emit_change(skip, "u", row("1", "1"), row("1", "1"))),
+        ""
+    );
+    assert_eq!(
+        ops(&emit_change(skip, "u", row("1", "1"), row("1", "2"))),
+        "u"
+    );
+    assert_eq!(
+        ops(&emit_change(skip, "u", json!({"id": "1"}), row("1", "0"))),
+        "u"
+    );
 }
 
 #[test]
@@ -80,7 +126,10 @@ fn an_unchanged_value_is_a_placeholder_of_its_type_s_shape_and_is_received_as_un
         ];
         let records = emit(settings, &lines).unwrap();
         assert_eq!(payload(&records[0].value)["after"]["c"], placeholder);
-        assert_eq!(receive(settings, &records).unwrap()[1]["after"]["c"], unchanged);
+        assert_eq!(
+            receive(settings, &records).unwrap()[1]["after"]["c"],
+            unchanged
+        );
         assert_ne!(receive("", &records).unwrap()[1]["after"]["c"], unchanged);
     }
 }
@@ -90,7 +139,10 @@ fn an_unchanged_value_is_taken_from_a_whole_old_row_or_refused_if_it_has_no_shap
     let update = |before| {
         emit(
             "",
-            &[table(&[], &["c real[]"]), change("u", before, json!({"c": {"unchanged": true}}))],
+            &[
+                table(&[], &["c real[]"]),
+                change("u", before, json!({"c": {"unchanged": true}})),
+            ],
         )
     };
     assert_eq!(
@@ -106,12 +158,27 @@ fn a_change_that_fails_appends_nothing() {
     let (emitter, mut records) = (Emitter::new(&params("")).unwrap(), Vec::new());
     let update = RowChange::new(&table, Operation::Update);
     for (change, problem) in [
-        (update.clone().with_before([1.into()]).with_after(["x".into()]), "expected an integer"),
-        (update.clone().with_after([None::<i32>.into()]), "the column is NOT NULL"),
+        (
+            update
+                .clone()
+                .with_before([1.into()])
+                .with_after(["x".into()]),
+            "expected an integer",
+        ),
+        (
+            update.clone().with_after([None::<i32>.into()]),
+            "the column is NOT NULL",
+        ),
         (update.clone().with_after([true.into()]), "found a boolean"),
-        (update.clone().with_after([]), "a row has 0 cells, but the table has 1 columns"),
+        (
+            update.clone().with_after([]),
+            "a row has 0 cells, but the table has 1 columns",
+        ),
         (update, "expected the new row"),
-        (RowChange::new(&table, Operation::Delete), "a delete needs all of the key's columns"),
+        (
+            RowChange::new(&table, Operation::Delete),
+            "a delete needs all of the key's columns",
+        ),
     ] {
         let error = complaint(emitter.emit(&change, &mut records));
         assert!(error.contains(problem), "{error}");

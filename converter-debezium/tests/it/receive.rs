@@ -10,7 +10,13 @@ use crate::support::*;
 fn orders() -> Value {
     table(
         &["shop", "id"],
-        &["id bigint!", "shop uuid!", "total numeric(10,2)!", "at timestamp(3)", "note text"],
+        &[
+            "id bigint!",
+            "shop uuid!",
+            "total numeric(10,2)!",
+            "at timestamp(3)",
+            "note text",
+        ],
     )
 }
 
@@ -22,10 +28,20 @@ fn order(note: &Value) -> Value {
 
 #[test]
 fn an_event_describes_its_table() {
-    let records = emit("database.dbname=main", &[orders(), insert(order(&Value::Null))]).unwrap();
+    let records = emit(
+        "database.dbname=main",
+        &[orders(), insert(order(&Value::Null))],
+    )
+    .unwrap();
     let table = event("", &records[0]).table;
-    assert_eq!([table.database(), table.schema(), table.name()], ["main", "s", "t"]);
-    assert_eq!(table.key().map(EventColumn::name).collect::<Vec<_>>(), ["shop", "id"]);
+    assert_eq!(
+        [table.database(), table.schema(), table.name()],
+        ["main", "s", "t"]
+    );
+    assert_eq!(
+        table.key().map(EventColumn::name).collect::<Vec<_>>(),
+        ["shop", "id"]
+    );
     let facts = |name| {
         let column = table.column(name).unwrap();
         (
@@ -37,27 +53,48 @@ fn an_event_describes_its_table() {
         )
     };
     assert_eq!(facts("id"), (ColumnKind::Int64, None, None, false, Some(1)));
-    assert_eq!(facts("total"), (ColumnKind::Decimal, Some(10), Some(2), false, None));
-    assert_eq!(facts("at"), (ColumnKind::Timestamp, Some(3), None, true, None));
+    assert_eq!(
+        facts("total"),
+        (ColumnKind::Decimal, Some(10), Some(2), false, None)
+    );
+    assert_eq!(
+        facts("at"),
+        (ColumnKind::Timestamp, Some(3), None, true, None)
+    );
     assert_eq!(table.column("total").unwrap().source_type(), None);
 
-    let record =
-        emit_one("dt.add.original.type.info=true", "character varying(5)[]", "{}").unwrap();
+    let record = emit_one(
+        "dt.add.original.type.info=true",
+        "character varying(5)[]",
+        "{}",
+    )
+    .unwrap();
     let table = event("", &record).table;
     let column = &table.columns()[0];
     assert_eq!(
         (column.source_type(), column.precision()),
         (Some("character varying(5)[]"), Some(5))
     );
-    assert_eq!(*column.kind(), ColumnKind::Array(Box::new(ColumnKind::Text)));
+    assert_eq!(
+        *column.kind(),
+        ColumnKind::Array(Box::new(ColumnKind::Text))
+    );
 }
 
 #[test]
 fn tables_are_equal_until_one_is_altered() {
     let row = || insert(json!({"c": "1"}));
-    let records =
-        emit("", &[table(&[], &["c integer"]), row(), row(), table(&[], &["c bigint"]), row()])
-            .unwrap();
+    let records = emit(
+        "",
+        &[
+            table(&[], &["c integer"]),
+            row(),
+            row(),
+            table(&[], &["c bigint"]),
+            row(),
+        ],
+    )
+    .unwrap();
     let [first, second, altered] = [0, 1, 2].map(|index| event("", &records[index]).table);
     assert_eq!(first, second);
     assert_ne!(first, altered);
@@ -68,13 +105,19 @@ fn rows_give_typed_cells() {
     let records = emit("", &[orders(), insert(order(&json!("x")))]).unwrap();
     let change = event("", &records[0]);
     let (id, shop) = (Cell::Integer(7), Cell::Uuid([0x11; 16]));
-    let (total, at) = (Decimal::new(1250, 2).into(), Cell::Timestamp(Timestamp::new(1, 0)));
+    let (total, at) = (
+        Decimal::new(1250, 2).into(),
+        Cell::Timestamp(Timestamp::new(1, 0)),
+    );
     assert_eq!(
         change.after.unwrap().cells().unwrap(),
         [id.clone(), shop.clone(), total, at, "x".into()]
     );
     let key = change.key.unwrap();
-    assert_eq!(key.cells().unwrap(), [id, shop, Cell::Absent, Cell::Absent, Cell::Absent]);
+    assert_eq!(
+        key.cells().unwrap(),
+        [id, shop, Cell::Absent, Cell::Absent, Cell::Absent]
+    );
     assert!(complaint(key.get("totl")).ends_with("did you mean `total`?"));
 }
 
@@ -97,18 +140,33 @@ fn key_before_and_after_are_read_by_serde() {
     let records = emit("", &[orders(), update, delete]).unwrap();
     let (update, delete) = (event("", &records[0]), event("", &records[1]));
 
-    assert_eq!(update.key.unwrap().deserialize::<Key<'_>>().unwrap(), Key { id: 7, shop: SHOP });
+    assert_eq!(
+        update.key.unwrap().deserialize::<Key<'_>>().unwrap(),
+        Key { id: 7, shop: SHOP }
+    );
     let after = update.after.unwrap();
     let (total, at) = ("12.50".into(), "1970-01-01T00:00:01".into());
     assert_eq!(
-        after.deserialize::<Order<MaybeUnchanged<Option<String>>>>().unwrap(),
-        Order { total, at, note: MaybeUnchanged::Unchanged }
+        after
+            .deserialize::<Order<MaybeUnchanged<Option<String>>>>()
+            .unwrap(),
+        Order {
+            total,
+            at,
+            note: MaybeUnchanged::Unchanged
+        }
     );
     let error = complaint(after.deserialize::<Order<Option<String>>>());
-    assert!(error.starts_with("table `s.t`: field `note`: the column is unchanged"), "{error}");
+    assert!(
+        error.starts_with("table `s.t`: field `note`: the column is unchanged"),
+        "{error}"
+    );
 
     let before = delete.before.unwrap();
-    assert_eq!(before.deserialize::<Key<'_>>().unwrap(), Key { id: 7, shop: SHOP });
+    assert_eq!(
+        before.deserialize::<Key<'_>>().unwrap(),
+        Key { id: 7, shop: SHOP }
+    );
     assert!(complaint(before.deserialize::<Order<Option<String>>>()).contains("total"));
 }
 
@@ -128,9 +186,10 @@ fn made_up_values_are_left_out_but_a_whole_row_keeps_its_zeros() {
 
 #[test]
 fn the_schema_is_found_where_the_source_has_none() {
-    for settings in
-        ["dt.source.type=", "dt.source.type= topic.prefix=a.b dt.write.into.one.topic=true"]
-    {
+    for settings in [
+        "dt.source.type=",
+        "dt.source.type= topic.prefix=a.b dt.write.into.one.topic=true",
+    ] {
         let record = emit_one(settings, "text", "x").unwrap();
         assert_eq!(event("", &record).table.schema(), "s");
     }
@@ -138,7 +197,11 @@ fn the_schema_is_found_where_the_source_has_none() {
 
 #[test]
 fn a_truncate_has_the_table_of_the_changes_before_it() {
-    let lines = [orders(), insert(order(&Value::Null)), change("t", Value::Null, Value::Null)];
+    let lines = [
+        orders(),
+        insert(order(&Value::Null)),
+        change("t", Value::Null, Value::Null),
+    ];
     assert_eq!(
         receive("", &emit("skipped.operations=none", &lines).unwrap()).unwrap()[2..],
         lines[2..]
@@ -147,9 +210,14 @@ fn a_truncate_has_the_table_of_the_changes_before_it() {
 
 #[test]
 fn the_key_of_a_keyless_message_is_named_or_guessed_only_where_batches_drop_it() {
-    let records =
-        emit("", &[table(&[], &["a integer!", "b integer"]), insert(json!({"a": "1", "b": "2"}))])
-            .unwrap();
+    let records = emit(
+        "",
+        &[
+            table(&[], &["a integer!", "b integer"]),
+            insert(json!({"a": "1", "b": "2"})),
+        ],
+    )
+    .unwrap();
     let key = |settings| receive(settings, &records).unwrap()[0]["table"]["key"].clone();
     assert_eq!(key(""), json!([]));
     assert_eq!(key("value.converter=JsonSchemaConverter"), json!([]));
@@ -157,19 +225,31 @@ fn the_key_of_a_keyless_message_is_named_or_guessed_only_where_batches_drop_it()
         complaint(receive("dt.batching.max.size=9", &records)).contains("`message.key.columns`")
     );
     assert_eq!(key("dt.batching.max.size=9 allow.loss=guess"), json!(["a"]));
-    assert_eq!(key("value.converter=JsonSchemaConverter message.key.columns=s.t:b"), json!(["b"]));
+    assert_eq!(
+        key("value.converter=JsonSchemaConverter message.key.columns=s.t:b"),
+        json!(["b"])
+    );
 }
 
 #[test]
 fn other_records_are_told_apart() {
     let receiver = Receiver::new(&Params::new()).unwrap();
-    let kind =
-        |value| receiver.receive(&record(value)).map(|event: Event<'_>| format!("{event:?}"));
+    let kind = |value| {
+        receiver
+            .receive(&record(value))
+            .map(|event: Event<'_>| format!("{event:?}"))
+    };
     for (value, expected) in [
         ("null", "Tombstone"),
         (r#"{"ts_ms":1}"#, "Heartbeat"),
-        (r#"{"status":"BEGIN","id":"1:2","event_count":null}"#, "TransactionBegin"),
-        (r#"{"status":"END","id":"1:2","event_count":2}"#, "TransactionEnd"),
+        (
+            r#"{"status":"BEGIN","id":"1:2","event_count":null}"#,
+            "TransactionBegin",
+        ),
+        (
+            r#"{"status":"END","id":"1:2","event_count":2}"#,
+            "TransactionEnd",
+        ),
         (r#"{"source":{},"ddl":"DROP TABLE t"}"#, "SchemaChange"),
         (r#"{"op":"m","source":{},"message":{}}"#, "LogicalMessage"),
     ] {
@@ -179,9 +259,15 @@ fn other_records_are_told_apart() {
         (r#"{"id":1,"status":"BEGIN"}"#, "`ExtractNewRecordState`"),
         (r#"{"before":null,"after":{}}"#, "Flink CDC"),
         ("[]", "expected a Debezium event, found an array"),
-        (r#"{"op":"x"}"#, "field `op`: expected `r`, `c`, `u`, `d` or `t`"),
+        (
+            r#"{"op":"x"}"#,
+            "field `op`: expected `r`, `c`, `u`, `d` or `t`",
+        ),
         (r#"{"op":"c","after":1}"#, "field `after`: expected a row"),
-        (r#"{"op":"u","updateDescription":{}}"#, "`capture.mode=change_streams_update_full`"),
+        (
+            r#"{"op":"u","updateDescription":{}}"#,
+            "`capture.mode=change_streams_update_full`",
+        ),
     ] {
         assert!(complaint(kind(value)).contains(problem), "{value}");
     }
@@ -210,9 +296,15 @@ fn a_decimal_keeps_its_exponent_past_the_limit_on_zeros() {
 fn bits_are_padded_up_to_the_limit() {
     for (length, received) in [(4096, 4096), (4097, 1)] {
         let record = emit_one("", &format!("bit({length})"), "1").unwrap();
-        assert_eq!(event("", &record).after.unwrap().get("c").is_ok(), length == received);
-        let Cell::Bits(bits) =
-            event("allow.loss=precision", &record).after.unwrap().get("c").unwrap()
+        assert_eq!(
+            event("", &record).after.unwrap().get("c").is_ok(),
+            length == received
+        );
+        let Cell::Bits(bits) = event("allow.loss=precision", &record)
+            .after
+            .unwrap()
+            .get("c")
+            .unwrap()
         else {
             panic!()
         };
@@ -222,14 +314,27 @@ fn bits_are_padded_up_to_the_limit() {
 
 #[test]
 fn made_up_values_are_known_without_a_schema() {
-    let columns = ["id integer!", "d date!", "i interval!", "n numeric!", "p point!", "h hstore!"];
+    let columns = [
+        "id integer!",
+        "d date!",
+        "i interval!",
+        "n numeric!",
+        "p point!",
+        "h hstore!",
+    ];
     let modes =
         "time.precision.mode=isostring interval.handling.mode=string hstore.handling.mode=map";
-    let lines = [table(&["id"], &columns), change("d", json!({"id": "1"}), Value::Null)];
+    let lines = [
+        table(&["id"], &columns),
+        change("d", json!({"id": "1"}), Value::Null),
+    ];
     let delete = emit(modes, &lines).unwrap().remove(0);
     let key = decoded(&payload(&delete.key).to_string()).unwrap();
     let plain = record(&payload(&delete.value).to_string()).with_key(key);
-    assert_eq!(receive("", &[plain]).unwrap()[1]["before"], json!({"id": "1"}));
+    assert_eq!(
+        receive("", &[plain]).unwrap()[1]["before"],
+        json!({"id": "1"})
+    );
 }
 
 #[test]
@@ -237,9 +342,15 @@ fn a_decoder_s_settings_get_defaults_for_the_json_converters_only() {
     let added = |settings| {
         let given = params(settings);
         let all = Receiver::decoder_params(&given);
-        assert!(given.iter().all(|(name, value)| all.get(name) == Some(value)));
+        assert!(
+            given
+                .iter()
+                .all(|(name, value)| all.get(name) == Some(value))
+        );
         let added = all.iter().filter(|(name, _)| given.get(name).is_none());
-        let mut added: Vec<_> = added.map(|(name, value)| format!("{name}={value}")).collect();
+        let mut added: Vec<_> = added
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
         added.sort();
         added
     };

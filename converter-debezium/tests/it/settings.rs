@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn emit_row(settings: &str) -> Vec<Record> {
-    let lines =
-        [table(&["id"], &["id integer!", "a-b text"]), insert(json!({"id": "1", "a-b": "x"}))];
+    let lines = [
+        table(&["id"], &["id integer!", "a-b text"]),
+        insert(json!({"id": "1", "a-b": "x"})),
+    ];
     emit(settings, &lines).unwrap()
 }
 
@@ -18,11 +20,17 @@ fn source(settings: &str) -> Value {
 
 #[test]
 fn the_prefix_names_topic_schemas_and_source() {
-    for settings in ["topic.prefix=eu.shop", "topic.prefix= database.server.name=eu.shop"] {
+    for settings in [
+        "topic.prefix=eu.shop",
+        "topic.prefix= database.server.name=eu.shop",
+    ] {
         let record = &emit_row(settings)[0];
         assert_eq!(record.topic, "eu.shop.s.t");
         assert_eq!(written(&record.key)["schema"]["name"], "eu.shop.s.t.Key");
-        assert_eq!(written(&record.value)["schema"]["name"], "eu.shop.s.t.Envelope");
+        assert_eq!(
+            written(&record.value)["schema"]["name"],
+            "eu.shop.s.t.Envelope"
+        );
         assert_eq!(source(settings)["name"], "eu.shop");
     }
     assert_eq!(source("database.server.name=old")["name"], "shop");
@@ -31,9 +39,15 @@ fn the_prefix_names_topic_schemas_and_source() {
 #[test]
 fn the_source_type_and_the_database_shape_the_source() {
     let pg = source("database.dbname=main");
-    assert_eq!([&pg["connector"], &pg["db"], &pg["schema"]], ["postgresql", "main", "s"]);
+    assert_eq!(
+        [&pg["connector"], &pg["db"], &pg["schema"]],
+        ["postgresql", "main", "s"]
+    );
     let mysql = source("database.dbname=main dt.source.type=mysql");
-    assert_eq!([&mysql["connector"], &mysql["db"], &mysql["file"]], ["mysql", "s", ""]);
+    assert_eq!(
+        [&mysql["connector"], &mysql["db"], &mysql["file"]],
+        ["mysql", "s", ""]
+    );
     assert_eq!(
         source("dt.source.type="),
         json!({"version": "3.6.3.Final", "connector": "kconv", "name": "shop", "ts_ms": 1_700_000_000_000_i64,
@@ -47,7 +61,10 @@ fn the_source_type_and_the_database_shape_the_source() {
     row["source"] = json!({"txId": u64::MAX, "step": 7});
     let ydb =
         payload(&emit(YDB, &[table(&[], &["c Int8"]), row]).unwrap()[0].value)["source"].clone();
-    assert_eq!([&ydb["connector"], &ydb["txId"]], ["ydb", "18446744073709551615"]);
+    assert_eq!(
+        [&ydb["connector"], &ydb["txId"]],
+        ["ydb", "18446744073709551615"]
+    );
     assert_eq!(ydb["step"], 7);
 }
 
@@ -55,8 +72,14 @@ fn the_source_type_and_the_database_shape_the_source() {
 fn one_topic_keeps_the_schemas_names_and_commit_order_takes_one_partition() {
     let record = &emit_row("dt.write.into.one.topic=true")[0];
     assert_eq!((&*record.topic, record.partition), ("shop", None));
-    assert_eq!(written(&record.value)["schema"]["name"], "shop.s.t.Envelope");
-    assert_eq!(emit_row("dt.write.into.one.topic=true save_tx_order=true")[0].partition, Some(0));
+    assert_eq!(
+        written(&record.value)["schema"]["name"],
+        "shop.s.t.Envelope"
+    );
+    assert_eq!(
+        emit_row("dt.write.into.one.topic=true save_tx_order=true")[0].partition,
+        Some(0)
+    );
 }
 
 #[test]
@@ -70,14 +93,19 @@ fn names_are_adjusted_for_avro() {
     };
     assert_eq!(names("none"), json!(["1-a.s.t.Envelope", "a-b"]));
     assert_eq!(names("avro"), json!(["_1_a.s.t.Envelope", "a_b"]));
-    assert_eq!(names("avro_unicode"), json!(["_u0031_u002da.s.t.Envelope", "a_u002db"]));
+    assert_eq!(
+        names("avro_unicode"),
+        json!(["_u0031_u002da.s.t.Envelope", "a_u002db"])
+    );
 }
 
 #[test]
 fn an_unknown_type_fails_is_skipped_or_is_text() {
     let after = |policy| {
-        let lines =
-            [table(&[], &["n integer", "c box"]), insert(json!({"n": "1", "c": "(1,1),(0,0)"}))];
+        let lines = [
+            table(&[], &["n integer", "c box"]),
+            insert(json!({"n": "1", "c": "(1,1),(0,0)"})),
+        ];
         emit(policy, &lines).map(|records| payload(&records[0].value)["after"].clone())
     };
     assert_eq!(
@@ -85,7 +113,10 @@ fn an_unknown_type_fails_is_skipped_or_is_text() {
         "table `s.t`: column `c` has the type `box`, which has no mapping\n \
          help: set `dt.unknown.types.policy` to `to_string` to pass its text, or to `skip`"
     );
-    assert_eq!(after("dt.unknown.types.policy=skip").unwrap(), json!({"n": 1}));
+    assert_eq!(
+        after("dt.unknown.types.policy=skip").unwrap(),
+        json!({"n": 1})
+    );
     assert_eq!(
         after("dt.unknown.types.policy=to_string").unwrap(),
         json!({"n": 1, "c": "(1,1),(0,0)"})
@@ -100,12 +131,27 @@ fn original_types_are_in_the_schemas_of_columns_and_items() {
     };
     let on = "dt.add.original.type.info=true";
     assert_eq!(info("", "integer[]"), Value::Null);
-    assert_eq!(info(on, "integer[]"), json!({"original_type": "pg:integer[]"}));
-    assert_eq!(info(on, "citext"), json!({"original_type": "pg:USER-DEFINED:citext"}));
-    assert_eq!(info(on, "mysql:VARCHAR(5)"), json!({"original_type": "mysql:varchar(5)"}));
-    assert_eq!(info(on, "ydb:Optional<Utf8>"), json!({"original_type": "ydb:Utf8"}));
+    assert_eq!(
+        info(on, "integer[]"),
+        json!({"original_type": "pg:integer[]"})
+    );
+    assert_eq!(
+        info(on, "citext"),
+        json!({"original_type": "pg:USER-DEFINED:citext"})
+    );
+    assert_eq!(
+        info(on, "mysql:VARCHAR(5)"),
+        json!({"original_type": "mysql:varchar(5)"})
+    );
+    assert_eq!(
+        info(on, "ydb:Optional<Utf8>"),
+        json!({"original_type": "ydb:Utf8"})
+    );
     let items = &first_column(&emit_one(on, "integer[]", "{}").unwrap())["items"];
-    assert_eq!(items["__dt_original_type_info"], json!({"original_type": "pg:integer"}));
+    assert_eq!(
+        items["__dt_original_type_info"],
+        json!({"original_type": "pg:integer"})
+    );
 }
 
 #[test]
@@ -122,7 +168,11 @@ fn the_lists_keep_out_what_they_name() {
         ("dt.source.type=mysql database.include.list=s", true),
         ("dt.source.type=mysql database.exclude.list=s", false),
     ] {
-        assert_eq!(emit_row(settings).len(), usize::from(is_published), "{settings}");
+        assert_eq!(
+            emit_row(settings).len(),
+            usize::from(is_published),
+            "{settings}"
+        );
     }
     for settings in ["column.exclude.list=s.t.a-.*", "column.include.list=s.t.id"] {
         let value = written(&emit_row(settings)[0].value);
@@ -146,7 +196,10 @@ fn key_columns_replace_the_primary_key() {
         payload(&emit_row("message.key.columns=s.u:id;s.t:a-b")[0].key),
         json!({"a-b": "x"})
     );
-    assert_eq!(payload(&emit_row("message.key.columns=s.u:a-b")[0].key), json!({"id": 1}));
+    assert_eq!(
+        payload(&emit_row("message.key.columns=s.u:a-b")[0].key),
+        json!({"id": 1})
+    );
 }
 
 #[test]
@@ -162,18 +215,40 @@ fn a_masks_salt_stays_out_of_its_refusal() {
 fn a_bad_or_refused_setting_is_named() {
     for (settings, name) in [
         ("topic.prefix=", "topic.prefix"),
-        ("column.mask.with.12.chars=s.t.c", "column.mask.with.12.chars"),
-        ("column.mask.hash.SHA-256.with.salt.x=s.t.c", "column.mask.hash.SHA-256.with.salt.x"),
-        ("column.truncate.to.5.chars=s.t.c", "column.truncate.to.5.chars"),
+        (
+            "column.mask.with.12.chars=s.t.c",
+            "column.mask.with.12.chars",
+        ),
+        (
+            "column.mask.hash.SHA-256.with.salt.x=s.t.c",
+            "column.mask.hash.SHA-256.with.salt.x",
+        ),
+        (
+            "column.truncate.to.5.chars=s.t.c",
+            "column.truncate.to.5.chars",
+        ),
         ("table.include.list=(", "table.include.list"),
-        ("table.include.list=a table.exclude.list=b", "table.exclude.list"),
+        (
+            "table.include.list=a table.exclude.list=b",
+            "table.exclude.list",
+        ),
         ("message.key.columns=s.t", "message.key.columns"),
         ("skipped.operations=r", "skipped.operations"),
         ("dt.mysql.timezone=Mars/Olympus", "dt.mysql.timezone"),
-        ("unavailable.value.placeholder=hex:f", "unavailable.value.placeholder"),
-        ("value.converter.schema.registry.url=mock://x", "value.converter.schema.registry.url"),
+        (
+            "unavailable.value.placeholder=hex:f",
+            "unavailable.value.placeholder",
+        ),
+        (
+            "value.converter.schema.registry.url=mock://x",
+            "value.converter.schema.registry.url",
+        ),
     ] {
         let error = Emitter::new(&params(settings)).unwrap_err();
-        assert_eq!((error.kind(), error.setting()), (ErrorKind::Config, Some(name)), "{error}");
+        assert_eq!(
+            (error.kind(), error.setting()),
+            (ErrorKind::Config, Some(name)),
+            "{error}"
+        );
     }
 }

@@ -11,7 +11,9 @@ pub(crate) const YDB: &str = "dt.source.type=ydb";
 /// `NAME=VALUE` pairs with spaces between them, over those for a PostgreSQL database.
 pub(crate) fn params(settings: &str) -> Params {
     let all = format!("topic.prefix=shop dt.source.type=pg {settings}");
-    all.split_whitespace().map(|pair| pair.split_once('=').unwrap()).collect()
+    all.split_whitespace()
+        .map(|pair| pair.split_once('=').unwrap())
+        .collect()
 }
 
 /// The line of the table `s.t`. A column is `name type`, with `!` at its end if it is NOT NULL.
@@ -24,7 +26,10 @@ pub(crate) fn table(key: &[&str], columns: &[&str]) -> Value {
     json!({"table": {"schema": "s", "name": "t", "key": key, "columns": columns}})
 }
 
-#[expect(clippy::needless_pass_by_value, reason = "callers write `json!` in place")]
+#[expect(
+    clippy::needless_pass_by_value,
+    reason = "callers write `json!` in place"
+)]
 pub(crate) fn change(op: &str, before: Value, after: Value) -> Value {
     let source = json!({"ts_us": 1_700_000_000_000_001_i64});
     json!({"op": op, "schema": "s", "name": "t", "before": before, "after": after, "source": source})
@@ -47,12 +52,18 @@ pub(crate) fn emit(settings: &str, lines: &[Value]) -> Result<Vec<Record>> {
 
 /// The record of one value in the nullable column `c`.
 pub(crate) fn emit_one(settings: &str, type_name: &str, text: &str) -> Result<Record> {
-    let lines = [table(&[], &[&format!("c {type_name}")]), insert(json!({"c": text}))];
+    let lines = [
+        table(&[], &[&format!("c {type_name}")]),
+        insert(json!({"c": text})),
+    ];
     emit(settings, &lines).map(|mut records| records.remove(0))
 }
 
 fn converter() -> JsonConverter {
-    let settings = [("replace.null.with.default", "false"), ("dt.lenient.reading", "true")];
+    let settings = [
+        ("replace.null.with.default", "false"),
+        ("dt.lenient.reading", "true"),
+    ];
     JsonConverter::new(&Params::from_iter(settings)).unwrap()
 }
 
@@ -60,7 +71,11 @@ fn converter() -> JsonConverter {
 pub(crate) fn written(data: &Data) -> Value {
     let mut bytes = Vec::new();
     let _ = converter().encode_sync(data, &mut bytes).unwrap();
-    if bytes.is_empty() { Value::Null } else { serde_json::from_slice(&bytes).unwrap() }
+    if bytes.is_empty() {
+        Value::Null
+    } else {
+        serde_json::from_slice(&bytes).unwrap()
+    }
 }
 
 pub(crate) fn payload(data: &Data) -> Value {
@@ -77,9 +92,17 @@ pub(crate) fn first_column(record: &Record) -> Value {
 pub(crate) fn spelled(settings: &str, type_name: &str, text: &str) -> String {
     let record = emit_one(settings, type_name, text).unwrap();
     let schema = first_column(&record);
-    let name = schema.get("name").unwrap_or(&schema["type"]).as_str().unwrap();
+    let name = schema
+        .get("name")
+        .unwrap_or(&schema["type"])
+        .as_str()
+        .unwrap();
     let name = name.replace("org.apache.kafka.connect.data.", "Connect");
-    format!("{} {}", name.rsplit('.').next().unwrap(), payload(&record.value)["after"]["c"])
+    format!(
+        "{} {}",
+        name.rsplit('.').next().unwrap(),
+        payload(&record.value)["after"]["c"]
+    )
 }
 
 /// Reads `JsonConverter`'s envelope, or a payload alone.
@@ -96,7 +119,11 @@ pub(crate) fn record(value: &str) -> Record {
 
 #[track_caller]
 pub(crate) fn event<'a>(settings: &str, record: &'a Record) -> ChangeEvent<'a> {
-    match Receiver::new(&params(settings)).unwrap().receive(record).unwrap() {
+    match Receiver::new(&params(settings))
+        .unwrap()
+        .receive(record)
+        .unwrap()
+    {
         Event::Change(change) => change,
         other => panic!("{other:?}"),
     }
@@ -104,14 +131,20 @@ pub(crate) fn event<'a>(settings: &str, record: &'a Record) -> ChangeEvent<'a> {
 
 /// The lines that these records are received as.
 pub(crate) fn receive(settings: &str, records: &[Record]) -> Result<Vec<Value>> {
-    let (receiver, mut lines, mut text) =
-        (Receiver::new(&params(settings))?, RowLines::new(), Vec::new());
+    let (receiver, mut lines, mut text) = (
+        Receiver::new(&params(settings))?,
+        RowLines::new(),
+        Vec::new(),
+    );
     for record in records {
         if let Event::Change(change) = receiver.receive(record)? {
             lines.write(&change, &mut text)?;
         }
     }
-    Ok(serde_json::Deserializer::from_slice(&text).into_iter().map(Result::unwrap).collect())
+    Ok(serde_json::Deserializer::from_slice(&text)
+        .into_iter()
+        .map(Result::unwrap)
+        .collect())
 }
 
 #[track_caller]

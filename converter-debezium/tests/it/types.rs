@@ -14,11 +14,18 @@ fn check(settings: &str, cases: &str) {
         let (type_name, text) = (parts[0], parts[1]);
         assert_eq!(spelled(settings, type_name, text), parts[2], "{case}");
 
-        let record =
-            emit_one(&format!("{settings} dt.add.original.type.info=true"), type_name, text);
+        let record = emit_one(
+            &format!("{settings} dt.add.original.type.info=true"),
+            type_name,
+            text,
+        );
         let lines = receive("", &[record.unwrap()]).unwrap();
         assert_eq!(lines[0]["table"]["columns"][0]["type"], type_name, "{case}");
-        assert_eq!(lines[1]["after"]["c"], *parts.get(3).unwrap_or(&text), "{case}");
+        assert_eq!(
+            lines[1]["after"]["c"],
+            *parts.get(3).unwrap_or(&text),
+            "{case}"
+        );
     }
 }
 
@@ -105,17 +112,29 @@ fn ydb() {
 
 #[test]
 fn a_ydb_decimal_comes_back_with_its_own_digits() {
-    let record =
-        emit_one(&format!("{YDB} dt.add.original.type.info=true"), "Decimal(5,2)?", "1.50")
-            .unwrap();
+    let record = emit_one(
+        &format!("{YDB} dt.add.original.type.info=true"),
+        "Decimal(5,2)?",
+        "1.50",
+    )
+    .unwrap();
     let table = event("", &record).table;
-    assert_eq!((table.columns()[0].precision(), table.columns()[0].scale()), (Some(5), Some(2)));
-    assert_eq!(receive("", &[record]).unwrap()[0]["table"]["columns"][0]["type"], "Decimal(5,2)");
+    assert_eq!(
+        (table.columns()[0].precision(), table.columns()[0].scale()),
+        (Some(5), Some(2))
+    );
+    assert_eq!(
+        receive("", &[record]).unwrap()[0]["table"]["columns"][0]["type"],
+        "Decimal(5,2)"
+    );
 }
 
 #[test]
 fn each_mode_has_its_spelling_and_its_way_back() {
-    check("decimal.handling.mode=double", "numeric(4,2) | 1.50 | double 1.5");
+    check(
+        "decimal.handling.mode=double",
+        "numeric(4,2) | 1.50 | double 1.5",
+    );
     check(
         "decimal.handling.mode=string",
         r#"
@@ -123,15 +142,30 @@ fn each_mode_has_its_spelling_and_its_way_back() {
         numeric | NaN | string "NAN"
     "#,
     );
-    check("money.fraction.digits=1", r#"money | $0.30 | ConnectDecimal "Aw==""#);
+    check(
+        "money.fraction.digits=1",
+        r#"money | $0.30 | ConnectDecimal "Aw==""#,
+    );
     check(
         "interval.handling.mode=numeric",
         "interval | 1 mon | MicroDuration 2629800000000 | 30 days 10:30:00",
     );
-    check("binary.handling.mode=base64", r#"bytea | \xfbff | string "+/8=""#);
-    check("binary.handling.mode=base64-url-safe", r#"bytea | \xfbff | string "-_8=""#);
-    check("binary.handling.mode=hex", r#"bytea[] | {"\\xfbff"} | array ["fbff"]"#);
-    check("hstore.handling.mode=map", r#"hstore | "a"=>NULL | map {"a":null}"#);
+    check(
+        "binary.handling.mode=base64",
+        r#"bytea | \xfbff | string "+/8=""#,
+    );
+    check(
+        "binary.handling.mode=base64-url-safe",
+        r#"bytea | \xfbff | string "-_8=""#,
+    );
+    check(
+        "binary.handling.mode=hex",
+        r#"bytea[] | {"\\xfbff"} | array ["fbff"]"#,
+    );
+    check(
+        "hstore.handling.mode=map",
+        r#"hstore | "a"=>NULL | map {"a":null}"#,
+    );
     check(
         "interval.handling.mode=string",
         r#"
@@ -183,7 +217,10 @@ fn each_mode_has_its_spelling_and_its_way_back() {
         "dt.source.type=mysql enable.time.adjuster=true",
         "date | 0070-01-01 | Date 0 | 1970-01-01",
     );
-    check("dt.unknown.types.policy=to_string", r#"box[] | {(1,1),(0,0)} | string "{(1,1),(0,0)}""#);
+    check(
+        "dt.unknown.types.policy=to_string",
+        r#"box[] | {(1,1),(0,0)} | string "{(1,1),(0,0)}""#,
+    );
 }
 
 #[test]
@@ -193,15 +230,32 @@ fn a_typed_cell_gives_what_its_text_gives() {
         ("smallint", 7.into(), "7"),
         ("numeric(5,2)", Decimal::new(15, 1).into(), "1.50"),
         ("bytea", vec![1_u8].into(), r"\x01"),
-        ("uuid", Cell::Uuid([0x11; 16]), "11111111-1111-1111-1111-111111111111"),
+        (
+            "uuid",
+            Cell::Uuid([0x11; 16]),
+            "11111111-1111-1111-1111-111111111111",
+        ),
         ("date", Cell::Date(1), "1970-01-02"),
         (
             "timestamptz",
             Cell::ZonedTimestamp(Timestamp::from_micros(1)),
             "1970-01-01 01:00:00.000001+01",
         ),
-        ("interval", Interval { months: 0, days: 2, micros: 3 }.into(), "2 days 00:00:00.000003"),
-        ("integer[]", Cell::Array(vec![1.into(), Cell::Null]), "{1,NULL}"),
+        (
+            "interval",
+            Interval {
+                months: 0,
+                days: 2,
+                micros: 3,
+            }
+            .into(),
+            "2 days 00:00:00.000003",
+        ),
+        (
+            "integer[]",
+            Cell::Array(vec![1.into(), Cell::Null]),
+            "{1,NULL}",
+        ),
     ];
     let emitter = Emitter::new(&params("")).unwrap();
     let after = |record: &Record| record.value.field("after").unwrap().to_data();
@@ -209,7 +263,10 @@ fn a_typed_cell_gives_what_its_text_gives() {
         let table = Table::new("s", "t", [Column::new("c", type_name)], &[]).unwrap();
         let mut records = Vec::new();
         emitter
-            .emit(&RowChange::new(&table, Operation::Create).with_after([cell]), &mut records)
+            .emit(
+                &RowChange::new(&table, Operation::Create).with_after([cell]),
+                &mut records,
+            )
             .unwrap();
         assert_eq!(
             after(&records[0]),
@@ -222,9 +279,19 @@ fn a_typed_cell_gives_what_its_text_gives() {
 #[test]
 fn a_value_that_would_be_corrupted_is_refused_without_being_shown() {
     for (settings, type_name, text, problem) in [
-        ("", "smallint", "40000", "expected an integer from -32768 to 32767"),
+        (
+            "",
+            "smallint",
+            "40000",
+            "expected an integer from -32768 to 32767",
+        ),
         ("", "real", "1e39", "expected a float in its type's range"),
-        ("", "numeric(4,2)", "1.234", "more digits than the column's type"),
+        (
+            "",
+            "numeric(4,2)",
+            "1.234",
+            "more digits than the column's type",
+        ),
         ("", "money", "1.234,56 €", "set PostgreSQL's `lc_monetary`"),
         ("", "date", "2023-02-29", "expected a date"),
         ("", "integer[]", "{{1},{2}}", "an array of one dimension"),
@@ -234,7 +301,12 @@ fn a_value_that_would_be_corrupted_is_refused_without_being_shown() {
             "2263-01-01 00:00:00",
             "too far from 1970",
         ),
-        ("dt.source.type=mysql time.precision.mode=connect", "time", "25:00:00", "outside the day"),
+        (
+            "dt.source.type=mysql time.precision.mode=connect",
+            "time",
+            "25:00:00",
+            "outside the day",
+        ),
     ] {
         let error = complaint(emit_one(settings, type_name, text));
         assert!(
@@ -270,12 +342,20 @@ fn defaults_are_carried_as_debezium_does() {
         ("integer", "(2 + 3)", json!(null)),
         ("text", "'it''s'::text", json!("it's")),
         ("jsonb", "jsonb_build_object()", json!("{}")),
-        ("timestamp(3) with time zone", "CURRENT_TIMESTAMP", json!("1970-01-01T00:00:00.000Z")),
+        (
+            "timestamp(3) with time zone",
+            "CURRENT_TIMESTAMP",
+            json!("1970-01-01T00:00:00.000Z"),
+        ),
         ("integer[]", "'{1}'::integer[]", json!(null)),
     ] {
         let mut line = table(&[], &[&format!("c {type_name}")]);
         line["table"]["columns"][0]["default"] = expression.into();
         let records = emit("", &[line, insert(json!({"c": null}))]).unwrap();
-        assert_eq!(first_column(&records[0])["default"], default, "{expression}");
+        assert_eq!(
+            first_column(&records[0])["default"],
+            default,
+            "{expression}"
+        );
     }
 }

@@ -20,7 +20,9 @@ impl Decoder<'_, '_> {
 
     #[inline(never)]
     pub(super) fn object(&mut self, entry: &Entry, place: &mut Value) -> Result<()> {
-        self.map_of_members(place, |decoder, value| decoder.part_into(&entry.value, value))
+        self.map_of_members(place, |decoder, value| {
+            decoder.part_into(&entry.value, value)
+        })
     }
 
     #[inline(never)]
@@ -90,16 +92,27 @@ impl Decoder<'_, '_> {
     #[inline]
     fn room(&self, has_parts: bool, usual: usize) -> usize {
         const ROOMY_BYTES: usize = 4096;
-        if has_parts && self.reader.position() < ROOMY_BYTES { usual } else { has_parts.into() }
+        if has_parts && self.reader.position() < ROOMY_BYTES {
+            usual
+        } else {
+            has_parts.into()
+        }
     }
 
     fn pair(&mut self, entry: &Entry) -> Result<(Value, Value)> {
         let no_pair = || Error::data("a map's entry must be a list of its key and its value");
-        self.reader.open_array()?.then_some(()).ok_or_else(no_pair)?;
+        self.reader
+            .open_array()?
+            .then_some(())
+            .ok_or_else(no_pair)?;
         let key = self.value(&entry.key)?;
         self.reader.next_item()?.then_some(()).ok_or_else(no_pair)?;
         let value = self.value(&entry.value)?;
-        if self.reader.next_item()? { Err(no_pair()) } else { Ok((key, value)) }
+        if self.reader.next_item()? {
+            Err(no_pair())
+        } else {
+            Ok((key, value))
+        }
     }
 
     fn key_and_value(&mut self, entry: &Entry) -> Result<(Value, Value)> {

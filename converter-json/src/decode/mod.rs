@@ -47,8 +47,10 @@ impl Plan {
     #[inline]
     pub(crate) fn read(&self, reader: &mut Reader<'_>) -> Result<Data> {
         let mut decoder = Decoder::new(self, reader.clone());
-        let mut data =
-            Data::from_parts(self.root.as_ref().map(|(schema, _)| schema.get()), Value::Null);
+        let mut data = Data::from_parts(
+            self.root.as_ref().map(|(schema, _)| schema.get()),
+            Value::Null,
+        );
         match &self.root {
             Some((_, slot)) => decoder.part_into(slot, data.value_mut())?,
             None => decoder.schemaless(data.value_mut())?,
@@ -61,7 +63,15 @@ impl Plan {
 impl<'p, 'a> Decoder<'p, 'a> {
     #[inline]
     pub(crate) fn new(plan: &'p Plan, reader: Reader<'a>) -> Self {
-        Self { reader, plan, level: 0, open_structs: 0, values: 0, unspelled: 0, fits: None }
+        Self {
+            reader,
+            plan,
+            level: 0,
+            open_structs: 0,
+            values: 0,
+            unspelled: 0,
+            fits: None,
+        }
     }
 
     /// The rules.
@@ -84,7 +94,12 @@ impl<'p, 'a> Decoder<'p, 'a> {
         order: impl Iterator<Item = usize>,
     ) -> Result<(usize, Value)> {
         let place = (self.reader.position(), slots.as_ptr().addr());
-        if let Some(known) = self.fits.as_ref().and_then(|fits| fits.get(&place)).cloned() {
+        if let Some(known) = self
+            .fits
+            .as_ref()
+            .and_then(|fits| fits.get(&place))
+            .cloned()
+        {
             return known.and_then(|index| Ok((index, self.present(&slots[index])?)));
         }
         let start = (self.reader.clone(), self.values, self.unspelled);
@@ -102,7 +117,9 @@ impl<'p, 'a> Decoder<'p, 'a> {
             (self.reader, self.values, self.unspelled) = start.clone();
         }
         let error = first_error.unwrap_or_else(|| self.reader.unexpected("a type of the union"));
-        self.fits.get_or_insert_default().insert(place, Err(error.clone()));
+        self.fits
+            .get_or_insert_default()
+            .insert(place, Err(error.clone()));
         Err(error)
     }
 
@@ -117,7 +134,8 @@ impl<'p, 'a> Decoder<'p, 'a> {
     #[inline]
     pub fn count_unspelled(&mut self, values: usize) -> Result<()> {
         self.unspelled += values;
-        self.limits().check_empty_values(self.unspelled.saturating_sub(self.reader.position()))
+        self.limits()
+            .check_empty_values(self.unspelled.saturating_sub(self.reader.position()))
     }
 
     fn value(&mut self, slot: &Slot) -> Result<Value> {
@@ -149,7 +167,8 @@ impl<'p, 'a> Decoder<'p, 'a> {
     /// Only a special struct can hold this; any other slot gives its usual error.
     #[cold]
     fn required_null(&mut self, slot: &Slot) -> Result<Value> {
-        self.present(slot).map_err(|error| error.with_help("give it a value, or make it optional"))
+        self.present(slot)
+            .map_err(|error| error.with_help("give it a value, or make it optional"))
     }
 
     fn copy_of(&mut self, default: &Fallback) -> Result<Value> {
@@ -175,7 +194,10 @@ impl<'p, 'a> Decoder<'p, 'a> {
         match slot.kind {
             Kind::String => self.reader.string_into(place)?,
             Kind::Boolean => fill(place, Value::Boolean(self.reader.boolean()?)),
-            Kind::Int32 => fill(place, Value::Int32(self.integer(slot.kind, |wide| wide as i32)?)),
+            Kind::Int32 => fill(
+                place,
+                Value::Int32(self.integer(slot.kind, |wide| wide as i32)?),
+            ),
             Kind::Int64 => fill(place, Value::Int64(self.integer(slot.kind, |wide| wide)?)),
             Kind::Array | Kind::Map | Kind::Struct => self.container(slot, place)?,
             _ => self.rarer_scalar(slot, place)?,

@@ -16,7 +16,9 @@ const ZEROS_PER_VALUE: usize = 8;
 impl Decoder<'_, '_> {
     /// Reads the next value if it is spelled in a way that no converter writes.
     pub(super) fn spelled_out(&mut self, slot: &Slot, base64: bool) -> Result<Option<Value>> {
-        let Some(logical) = slot.logical else { return Ok(None) };
+        let Some(logical) = slot.logical else {
+            return Ok(None);
+        };
         match (logical, self.reader.token()?) {
             (LogicalType::Decimal { .. }, Token::String) if base64 => Ok(None),
             (LogicalType::Decimal { scale }, Token::String | Token::Number) => {
@@ -29,12 +31,15 @@ impl Decoder<'_, '_> {
                 if self.has_scale_and_value(slot) =>
             {
                 let decimal = self.digits()?;
-                Ok(Some(Value::Struct(vec![decimal.scale().into(), decimal.to_be_bytes().into()])))
+                Ok(Some(Value::Struct(vec![
+                    decimal.scale().into(),
+                    decimal.to_be_bytes().into(),
+                ])))
             }
             (_, Token::String) => match Notation::of(logical) {
-                Some(notation) => {
-                    notation.read(&self.reader.string()?, logical, slot.kind).map(Some)
-                }
+                Some(notation) => notation
+                    .read(&self.reader.string()?, logical, slot.kind)
+                    .map(Some),
                 None => Ok(None),
             },
             _ => Ok(None),
@@ -44,9 +49,12 @@ impl Decoder<'_, '_> {
     fn digits(&mut self) -> Result<Decimal> {
         match self.reader.token()? {
             Token::Number => self.limits().decimal_from_str(self.reader.number()?.text),
-            _ => self.limits().decimal_from_str(&self.reader.string()?).map_err(|error| {
-                error.with_help("if decimals are in base64, set `decimal.format=BASE64`")
-            }),
+            _ => self
+                .limits()
+                .decimal_from_str(&self.reader.string()?)
+                .map_err(|error| {
+                    error.with_help("if decimals are in base64, set `decimal.format=BASE64`")
+                }),
         }
     }
 
@@ -54,16 +62,20 @@ impl Decoder<'_, '_> {
         let Container::Struct(structure) = &self.plan.containers[slot.container] else {
             return false;
         };
-        let members = structure.names().zip(structure.members.iter().map(|it| it.slot.kind));
+        let members = structure
+            .names()
+            .zip(structure.members.iter().map(|it| it.slot.kind));
         members.eq([("scale", Kind::Int32), ("value", Kind::Bytes)])
     }
 }
 
 fn rescaled(decimal: &Decimal, scale: i32) -> Result<Value> {
     decimal.rescale(scale).map(Value::Decimal).ok_or_else(|| {
-        Error::data(format!("the number has more digits than the scale {scale} keeps"))
-            .with_content(decimal.to_string())
-            .with_help("raise the scale in the schema")
+        Error::data(format!(
+            "the number has more digits than the scale {scale} keeps"
+        ))
+        .with_content(decimal.to_string())
+        .with_help("raise the scale in the schema")
     })
 }
 
@@ -91,9 +103,16 @@ impl Notation {
     fn read(self, text: &str, logical: LogicalType, kind: Kind) -> Result<Value> {
         let error = |message: &str| Error::data(message).with_content(text);
         let nanos = self.nanoseconds(text).ok_or_else(|| {
-            error(&format!("expected an integer or {}, found other text", self.example()))
+            error(&format!(
+                "expected an integer or {}, found other text",
+                self.example()
+            ))
         })?;
-        let unit = i128::from(logical.time_unit().map_or(NANOS_PER_DAY, |unit| unit.nanoseconds()));
+        let unit = i128::from(
+            logical
+                .time_unit()
+                .map_or(NANOS_PER_DAY, |unit| unit.nanoseconds()),
+        );
         if nanos % unit != 0 {
             return Err(error("the time has more digits than its type keeps"));
         }
@@ -140,9 +159,15 @@ fn date_time(text: &str) -> Option<i128> {
 /// `2024-02-29`. A year has at least four digits, and may have a sign.
 fn date(text: &str) -> Option<i128> {
     let mut parts = text.rsplitn(3, '-');
-    let (day, month, year) =
-        (two_digits(parts.next()?)?, two_digits(parts.next()?)?, parts.next()?);
-    let year = year.parse().ok().filter(|_| year.trim_start_matches(['+', '-']).len() >= 4)?;
+    let (day, month, year) = (
+        two_digits(parts.next()?)?,
+        two_digits(parts.next()?)?,
+        parts.next()?,
+    );
+    let year = year
+        .parse()
+        .ok()
+        .filter(|_| year.trim_start_matches(['+', '-']).len() >= 4)?;
     let days = CivilDate { year, month, day }.to_epoch_days()?;
     Some(i128::from(days) * i128::from(NANOS_PER_DAY))
 }

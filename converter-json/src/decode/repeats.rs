@@ -49,5 +49,7 @@ impl<'a> Decoder<'_, 'a> {
 /// The error for a member that an object has twice, with different values.
 #[cold]
 pub fn repeated_member(name: &str) -> Error {
-    Loss::GUESS.refusal("the member occurs twice, with different values", None).in_field(name)
+    Loss::GUESS
+        .refusal("the member occurs twice, with different values", None)
+        .in_field(name)
 }

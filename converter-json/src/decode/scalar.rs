@@ -112,7 +112,9 @@ impl Decoder<'_, '_> {
                     _ => limits.decimal_from_bytes(&from_base64(text.as_bytes())?, scale),
                 }
             }
-            _ => Err(self.reader.unexpected("a Decimal, as a number or in base64")),
+            _ => Err(self
+                .reader
+                .unexpected("a Decimal, as a number or in base64")),
         };
         decimal.map(Value::Decimal)
     }
@@ -132,6 +134,8 @@ fn would_round(number: Number<'_>, kind: Kind, is_id: bool) -> Error {
 fn from_base64(text: &[u8]) -> Result<Vec<u8>> {
     base64::decode(text).or_else(|error| {
         let runs = text.split(u8::is_ascii_whitespace).map(base64::decode);
-        runs.collect::<Result<Vec<_>>>().map(|runs| runs.concat()).map_err(|_| error)
+        runs.collect::<Result<Vec<_>>>()
+            .map(|runs| runs.concat())
+            .map_err(|_| error)
     })
 }

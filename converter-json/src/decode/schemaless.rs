@@ -34,14 +34,18 @@ impl Decoder<'_, '_> {
             }
             false => match number.text.parse() {
                 Ok(float) if float::prints_as(float, number.text) => Ok(Value::Float64(float)),
-                _ => rules.limits.decimal_from_str(number.text).map(Value::Decimal),
+                _ => rules
+                    .limits
+                    .decimal_from_str(number.text)
+                    .map(Value::Decimal),
             },
         };
         match usual {
             // Java has no Decimal without a schema.
-            Err(_) if !rules.allows(Loss::ALL) => {
-                rules.limits.decimal_from_str(number.text).map(Value::Decimal)
-            }
+            Err(_) if !rules.allows(Loss::ALL) => rules
+                .limits
+                .decimal_from_str(number.text)
+                .map(Value::Decimal),
             usual => usual,
         }
     }

@@ -14,11 +14,15 @@ impl Decoder<'_, '_> {
         let (mut given, mut labels) = (0, structure.labels.all());
         for (member, value) in structure.members.iter().zip(&mut values) {
             let separator = if given == 0 { b'{' } else { b',' };
-            if !labels.take(member.label_length).starts(self.reader.rest(), separator) {
+            if !labels
+                .take(member.label_length)
+                .starts(self.reader.rest(), separator)
+            {
                 break;
             }
             self.reader.advance(member.label_length);
-            self.value_into(&member.slot, value).map_err(|error| structure.locate(error, given))?;
+            self.value_into(&member.slot, value)
+                .map_err(|error| structure.locate(error, given))?;
             given += 1;
         }
         let more = match given {
@@ -46,7 +50,8 @@ impl Decoder<'_, '_> {
         let more = self.reader.open_object()?;
         self.other_members(structure, &mut values, 0, more, |this, name| {
             this.count(1)?;
-            this.value(&others.value).map(|value| entries.push((name.into(), value)))
+            this.value(&others.value)
+                .map(|value| entries.push((name.into(), value)))
         })?;
         values[structure.members.len()] = self.map(entries, start)?;
         fill(place, Value::Struct(values));
@@ -113,7 +118,9 @@ impl Decoder<'_, '_> {
             true => "if `required` does not list it, set `use.optional.for.nonrequired=true`",
             false => "give it a value, or make it optional",
         };
-        Err(Error::data(format!("expected {}, but the member is missing", slot.kind))
-            .with_help(help))
+        Err(
+            Error::data(format!("expected {}, but the member is missing", slot.kind))
+                .with_help(help),
+        )
     }
 }

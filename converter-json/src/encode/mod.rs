@@ -39,7 +39,12 @@ impl Plan {
     /// Appends a value's JSON. After an error, a part of it may be left in `out`.
     #[inline]
     pub fn encode(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
-        let mut encoder = Encoder { start: out.len(), out, plan: self, level: 0 };
+        let mut encoder = Encoder {
+            start: out.len(),
+            out,
+            plan: self,
+            level: 0,
+        };
         match &self.root {
             None => encoder.schemaless(value)?,
             Some((_, slot)) if encoder.value(slot, value)? == Written::Value => {}
@@ -59,12 +64,16 @@ impl<'a> Encoder<'a> {
     /// Checks the length of what is written so far.
     #[inline]
     fn check_size(&self) -> Result<()> {
-        self.limits().check_message_bytes(self.out.len() - self.start)
+        self.limits()
+            .check_message_bytes(self.out.len() - self.start)
     }
 
     /// A decoder of what was written from the position `start` on.
     pub fn read_back(&self, start: usize) -> Result<Decoder<'a, '_>> {
-        Ok(Decoder::new(self.plan, Reader::new(&self.out[start..], self.plan.rules.dialect)?))
+        Ok(Decoder::new(
+            self.plan,
+            Reader::new(&self.out[start..], self.plan.rules.dialect)?,
+        ))
     }
 
     /// Writes a value of the slot's schema.
@@ -221,7 +230,9 @@ impl<'a> Encoder<'a> {
         let is_field =
             |key: &Value| matches!(key, Value::String(it) if named.position_of(it).is_some());
         if map.iter().any(|(key, _)| is_field(key)) {
-            return Err(Error::data("an additional property has the name of a field"));
+            return Err(Error::data(
+                "an additional property has the name of a field",
+            ));
         }
         self.structure(named, values)?;
         if !map.is_empty() {
@@ -251,7 +262,9 @@ impl<'a> Encoder<'a> {
     fn object(&mut self, entry: &Entry, map: &Map) -> Result<()> {
         self.each(*b"{}", map.iter(), |this, (key, value)| {
             if key.is_null() && entry.key.default_for_null().is_none() {
-                return Err(Error::data("a map's key is null, which no member can be named"));
+                return Err(Error::data(
+                    "a map's key is null, which no member can be named",
+                ));
             }
             this.item(&entry.key, key)?;
             this.out.push(b':');

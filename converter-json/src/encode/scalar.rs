@@ -48,7 +48,11 @@ pub(super) fn append_integer(out: &mut Vec<u8>, integer: i64) {
 fn append_leading(out: &mut Vec<u8>, number: u64) {
     let digits = digits(number);
     let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
-    append_first(out, &(digits >> (8 * zeros) | ZEROS).to_le_bytes(), 8 - zeros);
+    append_first(
+        out,
+        &(digits >> (8 * zeros) | ZEROS).to_le_bytes(),
+        8 - zeros,
+    );
 }
 
 /// Eight digits, one in each byte and the first lowest: split into fours, into pairs and into ones.
@@ -64,7 +68,9 @@ fn digits(number: u64) -> u64 {
 
 /// Appends a decimal as a number.
 pub(super) fn append_decimal(out: &mut Vec<u8>, decimal: &Decimal) {
-    let small = decimal.unscaled().and_then(|unscaled| i64::try_from(unscaled).ok());
+    let small = decimal
+        .unscaled()
+        .and_then(|unscaled| i64::try_from(unscaled).ok());
     match (small, usize::try_from(decimal.scale())) {
         (Some(unscaled), Ok(0)) => append_integer(out, unscaled),
         // With a digit before the point, it needs neither zeros nor an exponent.

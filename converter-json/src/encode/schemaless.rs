@@ -53,6 +53,9 @@ impl Encoder<'_> {
 
 #[cold]
 fn needs_schema(value: &Value) -> Error {
-    Error::data(format!("{} cannot be written without a schema", describe(value)))
-        .with_help("give the data a schema, or turn the value into a string or a number")
+    Error::data(format!(
+        "{} cannot be written without a schema",
+        describe(value)
+    ))
+    .with_help("give the data a schema, or turn the value into a string or a number")
 }

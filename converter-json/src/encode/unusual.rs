@@ -39,7 +39,10 @@ impl Encoder<'_> {
     pub(super) fn check_symbol(&self, slot: &Slot, text: &str) -> Result<()> {
         match &self.plan.containers[slot.container] {
             Container::Symbols(symbols) if !symbols.contains(text) => Err(Loss::RANGE
-                .refusal("the string is none of the enum's symbols", Some("add it to the enum"))
+                .refusal(
+                    "the string is none of the enum's symbols",
+                    Some("add it to the enum"),
+                )
                 .with_content(text)),
             _ => Ok(()),
         }

@@ -44,8 +44,16 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn new(bytes: &'a [u8], dialect: Dialect) -> Result<Self> {
         let text = utf8(bytes)?;
-        let position = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
-        Ok(Self { text, position, dialect })
+        let position = if text.starts_with('\u{feff}') {
+            '\u{feff}'.len_utf8()
+        } else {
+            0
+        };
+        Ok(Self {
+            text,
+            position,
+            dialect,
+        })
     }
 
     /// What comes next. Only whitespace is consumed.
@@ -82,7 +90,11 @@ impl<'a> Reader<'a> {
     /// Reads `[`, and says whether an item follows.
     #[inline]
     pub fn open_array(&mut self) -> Result<bool> {
-        if self.eat(b'[') { Ok(!self.eat(b']')) } else { Err(self.unexpected("an array")) }
+        if self.eat(b'[') {
+            Ok(!self.eat(b']'))
+        } else {
+            Err(self.unexpected("an array"))
+        }
     }
 
     /// Reads what follows an item, and says whether another does.
@@ -94,7 +106,11 @@ impl<'a> Reader<'a> {
     /// Reads `{`, and says whether a member follows.
     #[inline]
     pub fn open_object(&mut self) -> Result<bool> {
-        if self.eat(b'{') { Ok(!self.eat(b'}')) } else { Err(self.unexpected("an object")) }
+        if self.eat(b'{') {
+            Ok(!self.eat(b'}'))
+        } else {
+            Err(self.unexpected("an object"))
+        }
     }
 
     /// Reads a member's name and its colon.
@@ -104,7 +120,11 @@ impl<'a> Reader<'a> {
             return Err(self.malformed("a name in double quotes"));
         }
         let name = self.string()?;
-        if self.eat(b':') { Ok(name) } else { Err(self.malformed("`:`")) }
+        if self.eat(b':') {
+            Ok(name)
+        } else {
+            Err(self.malformed("`:`"))
+        }
     }
 
     /// [`name`](Self::name) into `place`, which holds a null.
@@ -114,7 +134,11 @@ impl<'a> Reader<'a> {
             return Err(self.malformed("a name in double quotes"));
         }
         self.string_into(place)?;
-        if self.eat(b':') { Ok(()) } else { Err(self.malformed("`:`")) }
+        if self.eat(b':') {
+            Ok(())
+        } else {
+            Err(self.malformed("`:`"))
+        }
     }
 
     /// Reads what follows a member, and says whether another does.
@@ -134,7 +158,11 @@ impl<'a> Reader<'a> {
     /// Checks that only whitespace is left.
     #[inline]
     pub fn finish(&mut self) -> Result<()> {
-        if self.is_at_end() { Ok(()) } else { Err(self.malformed("nothing after the value")) }
+        if self.is_at_end() {
+            Ok(())
+        } else {
+            Err(self.malformed("nothing after the value"))
+        }
     }
 
     /// The error for a value that is not what the caller expects, or no value at all.
@@ -191,7 +219,10 @@ impl<'a> Reader<'a> {
 
     /// A reader of the same text at an earlier position.
     pub(crate) fn at(&self, position: usize) -> Self {
-        Self { position, ..self.clone() }
+        Self {
+            position,
+            ..self.clone()
+        }
     }
 
     /// Passes bytes that the caller has recognised.
@@ -273,8 +304,10 @@ impl<'a> Reader<'a> {
                 "the JSON ends after {position} bytes: expected {expected}"
             ));
         }
-        Error::data(format!("the text is not JSON at its byte {position}: expected {expected}"))
-            .with_content(String::from_utf8_lossy(&rest[..rest.len().min(SHOWN)]))
+        Error::data(format!(
+            "the text is not JSON at its byte {position}: expected {expected}"
+        ))
+        .with_content(String::from_utf8_lossy(&rest[..rest.len().min(SHOWN)]))
     }
 }
 

@@ -10,8 +10,17 @@ use crate::rules::Dialect;
 
 /// Any number of this many digits fits a `u64`.
 const U64_DIGITS: usize = 19;
-const POWERS_OF_TEN: [u64; 9] =
-    [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+const POWERS_OF_TEN: [u64; 9] = [
+    1,
+    10,
+    100,
+    1_000,
+    10_000,
+    100_000,
+    1_000_000,
+    10_000_000,
+    100_000_000,
+];
 
 /// A number, as it is spelled.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +62,10 @@ impl<'a> Reader<'a> {
         let is_word = self.dialect == Dialect::Confluent
             && (self.word(b"Infinity") || !is_negative && self.word(b"NaN"));
         let is_integer = !is_word && self.magnitude()?;
-        Ok(Number { text: &self.text[start..self.position], is_integer })
+        Ok(Number {
+            text: &self.text[start..self.position],
+            is_integer,
+        })
     }
 
     /// Reads a number after its sign, and says whether it is spelled as an integer.
@@ -92,14 +104,18 @@ impl<'a> Reader<'a> {
             let values = first_word(self.bytes_at(position)) ^ (ONES * u64::from(b'0'));
             let above_nine = (values.wrapping_add(ONES * (0x80 - 10)) | values) & HIGH_BITS;
             if above_nine == 0 {
-                sum = sum.wrapping_mul(POWERS_OF_TEN[8]).wrapping_add(eight_digits(values));
+                sum = sum
+                    .wrapping_mul(POWERS_OF_TEN[8])
+                    .wrapping_add(eight_digits(values));
                 position += 8;
                 continue;
             }
             let count = above_nine.trailing_zeros() as usize / 8;
             // The shift drops what follows the digits, and puts zeros before them.
             let digits = values.unbounded_shl(64 - 8 * count as u32);
-            sum = sum.wrapping_mul(POWERS_OF_TEN[count]).wrapping_add(eight_digits(digits));
+            sum = sum
+                .wrapping_mul(POWERS_OF_TEN[count])
+                .wrapping_add(eight_digits(digits));
             return (sum, position + count);
         }
     }
@@ -136,16 +152,30 @@ impl Number<'_> {
 
     /// The low 64 bits of an integer.
     pub(crate) fn wrapped(self) -> i64 {
-        let digits = self.text.bytes().filter(u8::is_ascii_digit).map(|digit| digit - b'0');
-        let sum = digits.fold(0_i64, |sum, digit| sum.wrapping_mul(10).wrapping_add(digit.into()));
-        if self.text.starts_with('-') { sum.wrapping_neg() } else { sum }
+        let digits = self
+            .text
+            .bytes()
+            .filter(u8::is_ascii_digit)
+            .map(|digit| digit - b'0');
+        let sum = digits.fold(0_i64, |sum, digit| {
+            sum.wrapping_mul(10).wrapping_add(digit.into())
+        });
+        if self.text.starts_with('-') {
+            sum.wrapping_neg()
+        } else {
+            sum
+        }
     }
 
     /// The nearest float.
     #[inline]
     pub(crate) fn to_float<F: Float>(self, kind: Kind) -> Result<F> {
         let is_in_range = |float: &F| !(*float).into().is_infinite() || !self.is_finite();
-        self.text.parse().ok().filter(is_in_range).ok_or_else(|| out_of_range(kind, self.text))
+        self.text
+            .parse()
+            .ok()
+            .filter(is_in_range)
+            .ok_or_else(|| out_of_range(kind, self.text))
     }
 }
 

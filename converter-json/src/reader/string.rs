@@ -126,11 +126,18 @@ impl<'a> Reader<'a> {
 
     fn unicode_escape(&mut self) -> Result<char> {
         let start = self.position;
-        let first = self.code_unit().ok_or_else(|| self.malformed("an escape that JSON has"))?;
+        let first = self
+            .code_unit()
+            .ok_or_else(|| self.malformed("an escape that JSON has"))?;
         let units = std::iter::once(first).chain(std::iter::from_fn(|| self.code_unit()));
-        char::decode_utf16(units).next().and_then(Result::ok).ok_or_else(|| {
-            Error::data(format!("the string has half a surrogate pair at the text's byte {start}"))
-        })
+        char::decode_utf16(units)
+            .next()
+            .and_then(Result::ok)
+            .ok_or_else(|| {
+                Error::data(format!(
+                    "the string has half a surrogate pair at the text's byte {start}"
+                ))
+            })
     }
 
     /// Reads `\uXXXX`, if that comes next.

@@ -24,7 +24,13 @@ use crate::rules::{Nulls, Rules};
 ///
 /// A data error, with the path of the field at fault, if the text is no such schema.
 pub fn parse_schema(text: &str) -> Result<Schema> {
-    parse(text, &Rules { nulls: Nulls::Kept, ..Rules::default() })
+    parse(
+        text,
+        &Rules {
+            nulls: Nulls::Kept,
+            ..Rules::default()
+        },
+    )
 }
 
 /// Prints a schema as the JSON of an envelope's `schema` member.
@@ -40,7 +46,14 @@ pub fn parse_schema(text: &str) -> Result<Schema> {
 /// A data error if the schema is recursive or beyond the default [`Limits`].
 pub fn print_schema(schema: &Schema) -> Result<String> {
     let mut text = Vec::new();
-    append(&mut text, schema, &Rules { nulls: Nulls::Kept, ..Rules::default() })?;
+    append(
+        &mut text,
+        schema,
+        &Rules {
+            nulls: Nulls::Kept,
+            ..Rules::default()
+        },
+    )?;
     utf8(&text).map(str::to_owned)
 }
 

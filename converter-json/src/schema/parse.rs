@@ -10,7 +10,13 @@ use crate::rules::Rules;
 pub(crate) fn parse(text: &str, rules: &Rules) -> Result<Schema> {
     let json = Json::parse(text, &rules.limits);
     let schema = json.and_then(|json| {
-        Parser { rules, text_size: text.len(), defaults: 0 }.schema(&json, 0)?.build()
+        Parser {
+            rules,
+            text_size: text.len(),
+            defaults: 0,
+        }
+        .schema(&json, 0)?
+        .build()
     });
     schema.map_err(|error| error.context("invalid schema"))
 }
@@ -44,13 +50,21 @@ impl Parser<'_> {
     }
 
     fn fields(&mut self, fields: &Json, level: usize) -> Result<SchemaBuilder> {
-        let fields = fields.as_array().ok_or_else(|| wrong_type("fields", "an array", fields))?;
-        fields.iter().try_fold(SchemaBuilder::structure(), |builder, field| {
-            let name = member(field, "field")?;
-            let name = name.as_str().ok_or_else(|| wrong_type("field", "a string", name))?;
-            let schema = self.schema(field, level).map_err(|error| error.in_field(name))?;
-            Ok(builder.field(name, schema))
-        })
+        let fields = fields
+            .as_array()
+            .ok_or_else(|| wrong_type("fields", "an array", fields))?;
+        fields
+            .iter()
+            .try_fold(SchemaBuilder::structure(), |builder, field| {
+                let name = member(field, "field")?;
+                let name = name
+                    .as_str()
+                    .ok_or_else(|| wrong_type("field", "a string", name))?;
+                let schema = self
+                    .schema(field, level)
+                    .map_err(|error| error.in_field(name))?;
+                Ok(builder.field(name, schema))
+            })
     }
 
     fn with_default(&mut self, builder: SchemaBuilder, default: &Json) -> Result<SchemaBuilder> {
@@ -60,18 +74,24 @@ impl Parser<'_> {
             Error::data(format!("its default does not fit: {}", error.message()))
         })?;
         self.defaults += weight(default.value());
-        self.rules.limits.check_empty_values(self.defaults.saturating_sub(self.text_size))?;
+        self.rules
+            .limits
+            .check_empty_values(self.defaults.saturating_sub(self.text_size))?;
         Ok(schema.to_builder().default_value(default))
     }
 }
 
 fn type_of(json: &Json) -> Result<Type> {
     let name = member(json, "type")?;
-    let name = name.as_str().ok_or_else(|| wrong_type("type", "a string", name))?;
+    let name = name
+        .as_str()
+        .ok_or_else(|| wrong_type("type", "a string", name))?;
     let known = TYPES.iter().find(|(known, _)| *known == name);
     known.map(|&(_, base_type)| base_type).ok_or_else(|| {
-        Error::data(format!("{} is no type of Connect's", Quoted(name)))
-            .with_help(format!("the types are {}", TYPES.map(|(name, _)| name).join(", ")))
+        Error::data(format!("{} is no type of Connect's", Quoted(name))).with_help(format!(
+            "the types are {}",
+            TYPES.map(|(name, _)| name).join(", ")
+        ))
     })
 }
 
@@ -83,8 +103,14 @@ fn with_labels(builder: SchemaBuilder, json: &Json) -> Result<SchemaBuilder> {
         .version(json.get("version").and_then(Json::as_number));
     builder = text("name").into_iter().fold(builder, SchemaBuilder::name);
     builder = text("doc").into_iter().fold(builder, SchemaBuilder::doc);
-    for (name, value) in json.get("parameters").and_then(Json::as_object).unwrap_or_default() {
-        let value = value.as_str().ok_or_else(|| wrong_type(name, "a string", value))?;
+    for (name, value) in json
+        .get("parameters")
+        .and_then(Json::as_object)
+        .unwrap_or_default()
+    {
+        let value = value
+            .as_str()
+            .ok_or_else(|| wrong_type(name, "a string", value))?;
         builder = builder.parameter(&**name, value);
     }
     Ok(match json.get(ORIGINAL_TYPE_INFO) {
@@ -96,10 +122,17 @@ fn with_labels(builder: SchemaBuilder, json: &Json) -> Result<SchemaBuilder> {
 fn member<'a>(json: &'a Json, name: &str) -> Result<&'a Json> {
     json.get(name).ok_or_else(|| match json {
         Json::Object(_) => Error::data(format!("the member `{name}` is missing")),
-        _ => Error::data(format!("expected an object with `{name}`, found {}", json.describe())),
+        _ => Error::data(format!(
+            "expected an object with `{name}`, found {}",
+            json.describe()
+        )),
     })
 }
 
 fn wrong_type(name: &str, expected: &str, found: &Json) -> Error {
-    Error::data(format!("{} must be {expected}, but is {}", Quoted(name), found.describe()))
+    Error::data(format!(
+        "{} must be {expected}, but is {}",
+        Quoted(name),
+        found.describe()
+    ))
 }

@@ -8,8 +8,10 @@ use crate::rules::Rules;
 
 pub(crate) fn append(out: &mut Vec<u8>, schema: &Schema, rules: &Rules) -> Result<()> {
     if schema.is_recursive() {
-        return Err(Error::data("the schema contains itself, which an envelope cannot express")
-            .with_help("set `schemas.enable=false` to write the payload alone"));
+        return Err(
+            Error::data("the schema contains itself, which an envelope cannot express")
+                .with_help("set `schemas.enable=false` to write the payload alone"),
+        );
     }
     rules.limits.check_schema(schema.as_ref())?;
     Printer { out, rules }.schema(schema.as_ref(), None)
@@ -41,12 +43,16 @@ impl Printer<'_> {
             for field in schema.fields() {
                 self.raw(if field.index() > 0 { "," } else { "" });
                 let name = field.name();
-                self.schema(field.schema(), Some(name)).map_err(|error| error.in_field(name))?;
+                self.schema(field.schema(), Some(name))
+                    .map_err(|error| error.in_field(name))?;
             }
             self.raw("]");
         }
-        let parts =
-            [("items", schema.items()), ("keys", schema.keys()), ("values", schema.values())];
+        let parts = [
+            ("items", schema.items()),
+            ("keys", schema.keys()),
+            ("values", schema.values()),
+        ];
         for (name, part) in parts {
             if let Some(part) = part {
                 self.name(name);
@@ -65,8 +71,13 @@ impl Printer<'_> {
             .filter(|&(name, _)| !(lifts_info && name == ORIGINAL_TYPE_INFO))
             .map(|(name, value)| (name, value.into()))
             .collect();
-        self.member("parameters", (!parameters.is_empty()).then(|| Json::object(parameters)));
-        let Some(default) = schema.default_value() else { return Ok(()) };
+        self.member(
+            "parameters",
+            (!parameters.is_empty()).then(|| Json::object(parameters)),
+        );
+        let Some(default) = schema.default_value() else {
+            return Ok(());
+        };
         self.name("default");
         let written = Plan::new(&schema.to_schema(), self.rules).encode(default, self.out);
         written.map_err(|error| error.context("cannot write a default"))
@@ -80,7 +91,9 @@ impl Printer<'_> {
     }
 
     fn name(&mut self, name: &str) {
-        [",\"", name, "\":"].into_iter().for_each(|part| self.raw(part));
+        [",\"", name, "\":"]
+            .into_iter()
+            .for_each(|part| self.raw(part));
     }
 
     fn json(&mut self, json: &Json) {

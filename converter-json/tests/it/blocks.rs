@@ -41,9 +41,15 @@ fn integers_of_each_length_are_spelled_and_read() {
     let others = (0..2000).map(|_| random.i64(..) >> random.u32(..64));
     // Each group of four digits is split by itself.
     let groups = (0..10_000).map(|group| group * 10_001);
-    let integers: Vec<_> = edges.chain(others).chain(groups).chain([i64::MIN, i64::MAX]).collect();
+    let integers: Vec<_> = edges
+        .chain(others)
+        .chain(groups)
+        .chain([i64::MIN, i64::MAX])
+        .collect();
 
-    let data = Data::schemaless(Value::Array(integers.iter().copied().map(Value::from).collect()));
+    let data = Data::schemaless(Value::Array(
+        integers.iter().copied().map(Value::from).collect(),
+    ));
     let json = serde_json::to_string(&integers).unwrap();
     assert_eq!(encode(BARE, &data).unwrap(), json);
     assert_eq!(decode(BARE, &json).unwrap(), data);

@@ -14,17 +14,25 @@ fn an_envelope_may_be_spelled_in_any_way() {
         r#"{"schema":{"type":"int8"},"payload":1,"payload":2}"#,
         r#"{"schema":{"type":"string"},"payload":2,"schema":{"type":"int8"}}"#,
     ] {
-        assert_eq!(decode(&[], text).unwrap().value(), &Value::Int8(2), "{text}");
+        assert_eq!(
+            decode(&[], text).unwrap().value(),
+            &Value::Int8(2),
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn a_known_schema_does_not_excuse_a_bad_envelope() {
     let converter = converter(&[]);
-    converter.decode_sync(Some(envelope(INT8, "1").as_bytes())).unwrap();
+    converter
+        .decode_sync(Some(envelope(INT8, "1").as_bytes()))
+        .unwrap();
     for payload in ["1}", r#"1,"id":2"#, "\u{feff}1", "", "1 2"] {
         assert!(
-            converter.decode_sync(Some(envelope(INT8, payload).as_bytes())).is_err(),
+            converter
+                .decode_sync(Some(envelope(INT8, payload).as_bytes()))
+                .is_err(),
             "{payload}"
         );
     }
@@ -42,8 +50,9 @@ fn interleaved_schemas_are_told_apart_whatever_the_cache_holds() {
     for size in ["0", "2", "1000"] {
         let converter = converter(&[("schemas.cache.size", size)]);
         for n in (0..5).cycle().take(15) {
-            let data =
-                converter.decode_sync(Some(envelope(&schema(n), "null").as_bytes())).unwrap();
+            let data = converter
+                .decode_sync(Some(envelope(&schema(n), "null").as_bytes()))
+                .unwrap();
             assert_eq!(data.field("payload").unwrap().as_i64().unwrap(), n);
         }
     }
@@ -54,7 +63,10 @@ fn a_missing_envelope_lists_the_members_and_the_fix() {
     let params = Params::new().with("value.converter.schemas.enable", "true");
     let converter = JsonConverter::new(&params.under("value.converter.")).unwrap();
     assert_eq!(
-        converter.decode_sync(Some(br#"{"id":1,"payload":2}"#)).unwrap_err().to_string(),
+        converter
+            .decode_sync(Some(br#"{"id":1,"payload":2}"#))
+            .unwrap_err()
+            .to_string(),
         "expected just the members `schema` and `payload`, found `payload`, `id`\n help: to read \
          JSON without an envelope, set value.converter.schemas.enable=false"
     );
@@ -93,7 +105,10 @@ fn the_original_type_is_a_member_in_json_and_a_parameter_in_connect() {
     let schema = format!(r#"{{"type":"int32","optional":false,"__dt_original_type_info":{info}}}"#);
     let text = envelope(&schema, "1");
     let data = decode(&[], &text).unwrap();
-    assert_eq!(data.schema().unwrap().parameter("__dt_original_type_info"), Some(info));
+    assert_eq!(
+        data.schema().unwrap().parameter("__dt_original_type_info"),
+        Some(info)
+    );
     assert_eq!(encode(&[], &data).unwrap(), text);
 }
 
@@ -103,23 +118,34 @@ fn schema_content_makes_the_whole_message_the_payload() {
     assert_eq!(decode(&[("schema.content", INT8)], "4").unwrap(), expected);
 
     let error = JsonConverter::new(&Params::new().with("schema.content", "{}")).unwrap_err();
-    assert_eq!((error.kind(), error.setting()), (ErrorKind::Config, Some("schema.content")));
+    assert_eq!(
+        (error.kind(), error.setting()),
+        (ErrorKind::Config, Some("schema.content"))
+    );
 }
 
 #[test]
 fn schemas_that_share_long_runs_of_text_are_told_apart() {
     let fields = |last: &str| {
         let field = |name: &str| format!(r#"{{"type":"int8","optional":true,"field":"{name}"}}"#);
-        ["a", "b", "c", "d", "e", "f", "g", last].map(field).join(",")
+        ["a", "b", "c", "d", "e", "f", "g", last]
+            .map(field)
+            .join(",")
     };
     let message = |(last, name): (&str, &str)| {
         let fields = fields(last);
         let schema =
             format!(r#"{{"type":"struct","fields":[{fields}],"optional":false,"name":"{name}"}}"#);
-        envelope(&schema, &format!(r#"{{"a":1,"b":2,"c":3,"d":4,"e":5,"f":6,"g":7,"{last}":8}}"#))
+        envelope(
+            &schema,
+            &format!(r#"{{"a":1,"b":2,"c":3,"d":4,"e":5,"f":6,"g":7,"{last}":8}}"#),
+        )
     };
     let converter = crate::converter(&[]);
-    for text in [("h", "A"), ("h", "B"), ("i", "B"), ("i", "A")].repeat(2).into_iter().map(message)
+    for text in [("h", "A"), ("h", "B"), ("i", "B"), ("i", "A")]
+        .repeat(2)
+        .into_iter()
+        .map(message)
     {
         let mut out = Vec::new();
         let data = converter.decode_sync(Some(text.as_bytes())).unwrap();

@@ -12,9 +12,15 @@ fn transferias_departures_are_read_only_on_request() {
     for (text, expected) in [
         (envelope(source, "{}"), Value::Struct(vec![Value::Null])),
         (envelope(r#"{"type":"int8"}"#, "255"), Value::Int8(-1)),
-        (envelope(r#"{"type":"int64"}"#, "18446744073709551611"), Value::Int64(-5)),
+        (
+            envelope(r#"{"type":"int64"}"#, "18446744073709551611"),
+            Value::Int64(-5),
+        ),
         (envelope(r#"{"type":"bytes"}"#, placeholder), unavailable()),
-        (envelope(r#"{"type":"array","items":{"type":"int8"}}"#, placeholder), unavailable()),
+        (
+            envelope(r#"{"type":"array","items":{"type":"int8"}}"#, placeholder),
+            unavailable(),
+        ),
         (envelope(DECIMAL, placeholder), unavailable()),
         (r#"{"payload":1}"#.to_owned(), Value::Int64(1)),
     ] {

@@ -18,8 +18,16 @@ fn nesting_is_read_and_written_up_to_its_limit() {
         let data = decode(&[], &text).unwrap();
         assert_eq!(decode(&[], &encode(&[], &data).unwrap()).unwrap(), data);
     }
-    for text in [typed(129), schemaless(129), typed(10_000), schemaless(10_000)] {
-        assert_eq!(decode(&[], &text).unwrap_err().message(), "more than 128 levels of nesting");
+    for text in [
+        typed(129),
+        schemaless(129),
+        typed(10_000),
+        schemaless(10_000),
+    ] {
+        assert_eq!(
+            decode(&[], &text).unwrap_err().message(),
+            "more than 128 levels of nesting"
+        );
     }
 }
 
@@ -27,8 +35,17 @@ fn nesting_is_read_and_written_up_to_its_limit() {
 fn a_short_text_cannot_ask_for_many_copies_of_a_default() {
     let items = format!(r#"{{"type":"string","default":"{}"}}"#, "x".repeat(100_000));
     let schema = format!(r#"{{"type":"array","items":{items}}}"#);
-    let error = decode(&[], &envelope(&schema, &format!("[null{}]", ",null".repeat(1000))));
-    assert!(error.unwrap_err().help().unwrap().contains("limits.empty.values"));
+    let error = decode(
+        &[],
+        &envelope(&schema, &format!("[null{}]", ",null".repeat(1000))),
+    );
+    assert!(
+        error
+            .unwrap_err()
+            .help()
+            .unwrap()
+            .contains("limits.empty.values")
+    );
 }
 
 #[test]
@@ -41,7 +58,13 @@ fn a_default_counts_by_its_size_beyond_the_bytes_that_are_read() {
         decode(&settings, "[null]")
     };
     assert!(within("96").is_ok());
-    assert!(within("95").unwrap_err().help().unwrap().contains("limits.empty.values"));
+    assert!(
+        within("95")
+            .unwrap_err()
+            .help()
+            .unwrap()
+            .contains("limits.empty.values")
+    );
 }
 
 #[test]
@@ -61,14 +84,28 @@ fn as_many_schemas_are_kept_as_the_setting_says() {
 
 #[test]
 fn a_schema_that_doubles_or_recurses_fits_no_envelope() {
-    let doubling = (0..100).fold(SchemaBuilder::int8().optional().build().unwrap(), |half, _| {
-        SchemaBuilder::structure().optional().field("a", &half).field("b", &half).build().unwrap()
-    });
+    let doubling = (0..100).fold(
+        SchemaBuilder::int8().optional().build().unwrap(),
+        |half, _| {
+            SchemaBuilder::structure()
+                .optional()
+                .field("a", &half)
+                .field("b", &half)
+                .build()
+                .unwrap()
+        },
+    );
     let mut graph = SchemaGraph::new();
     let list = graph.declare();
-    graph.define(list, SchemaBuilder::structure().optional().field("next", list));
+    graph.define(
+        list,
+        SchemaBuilder::structure().optional().field("next", list),
+    );
     for (schema, expected) in [
-        (doubling, "more than 16777216 bytes in one schema, written out"),
+        (
+            doubling,
+            "more than 16777216 bytes in one schema, written out",
+        ),
         (
             graph.build(list).unwrap(),
             "the schema contains itself, which an envelope cannot express",
@@ -89,19 +126,35 @@ fn the_defaults_of_a_schema_share_one_limit() {
         let field = |name| doubling.replacen('{', &format!(r#"{{"field":"{name}","#), 1);
         let fields = (0..count).map(field).collect::<Vec<_>>().join(",");
         let schema = format!(r#"{{"type":"struct","optional":true,"fields":[{fields}]}}"#);
-        decode(&[("limits.empty.values", "5000")], &envelope(&schema, "null"))
+        decode(
+            &[("limits.empty.values", "5000")],
+            &envelope(&schema, "null"),
+        )
     };
     assert!(read(1).is_ok());
-    assert!(read(2).unwrap_err().help().unwrap().contains("limits.empty.values"));
+    assert!(
+        read(2)
+            .unwrap_err()
+            .help()
+            .unwrap()
+            .contains("limits.empty.values")
+    );
 }
 
 #[test]
 fn the_size_of_a_message_is_limited_both_ways() {
     let data = Data::schemaless(12345_i64);
-    for (has_envelope, text) in [("false", "12345".to_owned()), ("true", envelope("null", "12345"))]
-    {
+    for (has_envelope, text) in [
+        ("false", "12345".to_owned()),
+        ("true", envelope("null", "12345")),
+    ] {
         let (enough, less) = (text.len().to_string(), (text.len() - 1).to_string());
-        let settings = |limit| [("schemas.enable", has_envelope), ("limits.message.bytes", limit)];
+        let settings = |limit| {
+            [
+                ("schemas.enable", has_envelope),
+                ("limits.message.bytes", limit),
+            ]
+        };
         assert_eq!(decode(&settings(&enough), &text).unwrap(), data);
         assert_eq!(encode(&settings(&enough), &data).unwrap(), text);
 

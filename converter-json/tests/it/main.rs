@@ -50,5 +50,11 @@ fn respelled(schema: &str, payload: &str) -> String {
 
 /// An error's text without its advice.
 fn problem<T: std::fmt::Debug>(result: Result<T>) -> String {
-    result.unwrap_err().to_string().lines().next().unwrap().to_owned()
+    result
+        .unwrap_err()
+        .to_string()
+        .lines()
+        .next()
+        .unwrap()
+        .to_owned()
 }

@@ -40,7 +40,8 @@ fn check(reader: &JsonConverter, original: &str) {
     let writer = converter(&[("decimal.format", "NUMERIC")]);
     let read = mutants(original).filter_map(|bytes| {
         let data = reader.decode_sync(Some(&bytes));
-        data.inspect_err(|error| assert_eq!(error.kind(), ErrorKind::Data)).ok()
+        data.inspect_err(|error| assert_eq!(error.kind(), ErrorKind::Data))
+            .ok()
     });
     let same = read.inspect(|data| {
         let mut bytes = Vec::new();
@@ -73,8 +74,14 @@ fn of_plain_json_under_a_schema() {
 fn of_any_json_are_read_only_if_serde_json_reads_them_or_for_leading_zeros() {
     let reader = converter(BARE);
     for bytes in mutants(PAYLOAD).filter(|bytes| reader.decode_sync(Some(bytes)).is_ok()) {
-        let Err(error) = serde_json::from_slice::<serde_json::Value>(&bytes) else { continue };
+        let Err(error) = serde_json::from_slice::<serde_json::Value>(&bytes) else {
+            continue;
+        };
         let fault = &bytes[error.column() - 2..];
-        assert!(matches!(fault, [b'0', b'0'..=b'9', ..]), "{}", String::from_utf8_lossy(&bytes));
+        assert!(
+            matches!(fault, [b'0', b'0'..=b'9', ..]),
+            "{}",
+            String::from_utf8_lossy(&bytes)
+        );
     }
 }

@@ -5,7 +5,9 @@ use crate::problem;
 
 fn read_with(params: &Params, schema: SchemaBuilder, text: &str) -> Result<Value> {
     let converter = JsonConverter::with_schema(&schema.build()?, params)?;
-    converter.decode_sync(Some(text.as_bytes())).map(Value::from)
+    converter
+        .decode_sync(Some(text.as_bytes()))
+        .map(Value::from)
 }
 
 fn read(logical: LogicalType, text: &str) -> Result<Value> {
@@ -18,17 +20,41 @@ const CENTS: LogicalType = LogicalType::Decimal { scale: 2 };
 fn logical_types_may_be_spelled_out() {
     use LogicalType::*;
     for (logical, text, expected) in [
-        (CENTS, "1.5", Value::from(converter_core::Decimal::new(150, 2))),
-        (CENTS, r#""1250""#, converter_core::Decimal::new(125_000, 2).into()),
-        (VariableScaleDecimal, "1.234", Value::Struct(vec![3.into(), vec![0x04, 0xd2].into()])),
+        (
+            CENTS,
+            "1.5",
+            Value::from(converter_core::Decimal::new(150, 2)),
+        ),
+        (
+            CENTS,
+            r#""1250""#,
+            converter_core::Decimal::new(125_000, 2).into(),
+        ),
+        (
+            VariableScaleDecimal,
+            "1.234",
+            Value::Struct(vec![3.into(), vec![0x04, 0xd2].into()]),
+        ),
         (Date, r#""2022-01-08""#, Value::Date(19_000)),
         (Date, "19000", Value::Date(19_000)),
         (EpochDate, r#""1969-12-31""#, Value::Int32(-1)),
         (Time, r#""00:01:01.5Z""#, Value::Time(61_500)),
         (MicroTime, r#""24:00""#, Value::Int64(86_400_000_000)),
-        (Timestamp, r#""1970-01-01T01:00:00.25+01:00""#, Value::Timestamp(250)),
-        (Timestamp, r#""1969-12-31T23:30-00:30""#, Value::Timestamp(0)),
-        (MicroTimestamp, r#""1969-12-31 23:59:59.999999""#, Value::Int64(-1)),
+        (
+            Timestamp,
+            r#""1970-01-01T01:00:00.25+01:00""#,
+            Value::Timestamp(250),
+        ),
+        (
+            Timestamp,
+            r#""1969-12-31T23:30-00:30""#,
+            Value::Timestamp(0),
+        ),
+        (
+            MicroTimestamp,
+            r#""1969-12-31 23:59:59.999999""#,
+            Value::Int64(-1),
+        ),
     ] {
         assert_eq!(read(logical, text).unwrap(), expected, "{text}");
     }
@@ -90,7 +116,13 @@ fn a_float_takes_only_the_integers_that_keep_their_digits() {
 #[test]
 fn the_zeros_that_decimals_are_padded_with_share_one_limit() {
     let params = Params::new().with("limits.empty.values", "1000");
-    let read = |text| read_with(&params, SchemaBuilder::array(SchemaBuilder::decimal(0)), text);
+    let read = |text| {
+        read_with(
+            &params,
+            SchemaBuilder::array(SchemaBuilder::decimal(0)),
+            text,
+        )
+    };
     assert!(read("[1e4000,1e4000]").is_ok());
     let error = read("[1e4000,1e4000,1e4000]").unwrap_err();
     assert!(error.help().unwrap().contains("limits.empty.values"));

@@ -40,16 +40,36 @@ fn values_are_respelled_as_java_does() {
     for (schema, payload, expected) in [
         (r#"{"type":"int32"}"#, "007", "7"),
         (r#"{"type":"int32"}"#, "3e4", "30000"),
-        (r#"{"type":"int64"}"#, "-9223372036854775808", "-9223372036854775808"),
-        (r#"{"type":"int64"}"#, "9007199254740993.0", "9007199254740993"),
+        (
+            r#"{"type":"int64"}"#,
+            "-9223372036854775808",
+            "-9223372036854775808",
+        ),
+        (
+            r#"{"type":"int64"}"#,
+            "9007199254740993.0",
+            "9007199254740993",
+        ),
         (r#"{"type":"double"}"#, "-0.0", "0.0"),
         (r#"{"type":"double"}"#, "1e7", "1.0E7"),
-        (r#"{"type":"float"}"#, "1.00000017881393432617187499", "1.0000001"),
+        (
+            r#"{"type":"float"}"#,
+            "1.00000017881393432617187499",
+            "1.0000001",
+        ),
         (r#"{"type":"float"}"#, r#""-Infinity""#, r#""-Infinity""#),
         (r#"{"type":"bytes"}"#, r#""AQID BAU=""#, r#""AQIDBAU=""#),
-        (r#"{"type":"string"}"#, r#""\/\u001f🚢\u00e9""#, r#""/\u001F\uD83D\uDEA2é""#),
+        (
+            r#"{"type":"string"}"#,
+            r#""\/\u001f🚢\u00e9""#,
+            r#""/\u001F\uD83D\uDEA2é""#,
+        ),
         (DECIMAL, "12.34", r#""BNI=""#),
-        ("null", r#"{"a":1,"b":[2.50,null],"a":true}"#, r#"{"a":true,"b":[2.5,null]}"#),
+        (
+            "null",
+            r#"{"a":1,"b":[2.50,null],"a":true}"#,
+            r#"{"a":true,"b":[2.5,null]}"#,
+        ),
     ] {
         assert_eq!(respelled(schema, payload), expected, "{payload}");
     }
@@ -59,7 +79,10 @@ fn values_are_respelled_as_java_does() {
 fn a_decimal_of_any_length_keeps_its_digits() {
     let digits = "-123456789012345678901234567890123456789012345678901234567890123456789.01";
     let read = decode(&[], &envelope(DECIMAL, &respelled(DECIMAL, digits))).unwrap();
-    assert_eq!(read.value(), &Value::Decimal(digits.parse::<Decimal>().unwrap()));
+    assert_eq!(
+        read.value(),
+        &Value::Decimal(digits.parse::<Decimal>().unwrap())
+    );
 }
 
 #[test]
@@ -67,14 +90,46 @@ fn what_java_would_corrupt_is_refused() {
     let time = r#"{"type":"int32","name":"org.apache.kafka.connect.data.Time"}"#;
     let pairs = r#"{"type":"map","keys":{"type":"int8"},"values":{"type":"int8"}}"#;
     for (schema, payload, expected) in [
-        (r#"{"type":"int8"}"#, "128", "expected an int8, found a number outside its range"),
-        (r#"{"type":"int32"}"#, "1.5", "expected an int32, found a number with a fraction"),
-        (r#"{"type":"int32"}"#, r#""1""#, "expected an int32, found a string"),
-        (r#"{"type":"float"}"#, "1e39", "expected a float32, found a number outside its range"),
-        (r#"{"type":"boolean"}"#, "null", "expected a boolean, found null"),
-        (time, "86400001", "expected a Time, found a number outside its range"),
-        (pairs, "[[1]]", "field `[0]`: a map's entry must be a list of its key and its value"),
-        ("null", "9223372036854775808", "expected an int64, found a number outside its range"),
+        (
+            r#"{"type":"int8"}"#,
+            "128",
+            "expected an int8, found a number outside its range",
+        ),
+        (
+            r#"{"type":"int32"}"#,
+            "1.5",
+            "expected an int32, found a number with a fraction",
+        ),
+        (
+            r#"{"type":"int32"}"#,
+            r#""1""#,
+            "expected an int32, found a string",
+        ),
+        (
+            r#"{"type":"float"}"#,
+            "1e39",
+            "expected a float32, found a number outside its range",
+        ),
+        (
+            r#"{"type":"boolean"}"#,
+            "null",
+            "expected a boolean, found null",
+        ),
+        (
+            time,
+            "86400001",
+            "expected a Time, found a number outside its range",
+        ),
+        (
+            pairs,
+            "[[1]]",
+            "field `[0]`: a map's entry must be a list of its key and its value",
+        ),
+        (
+            "null",
+            "9223372036854775808",
+            "expected an int64, found a number outside its range",
+        ),
     ] {
         assert_eq!(problem(decode(&[], &envelope(schema, payload))), expected);
     }
@@ -83,7 +138,10 @@ fn what_java_would_corrupt_is_refused() {
 #[test]
 fn an_error_keeps_the_record_out_of_its_text() {
     let error = decode(&[], &envelope(ROW, r#"{"id":"secret"}"#)).unwrap_err();
-    assert_eq!(error.to_string(), "field `id`: expected an int16, found a string");
+    assert_eq!(
+        error.to_string(),
+        "field `id`: expected an int16, found a string"
+    );
     assert_eq!(error.content(), Some(r#""secret""#));
 }
 
@@ -112,16 +170,25 @@ impl Write for Log {
 fn undeclared_members_give_one_warning_unless_reading_is_lenient() {
     let log = Log::default();
     let writer = log.clone();
-    tracing_subscriber::fmt().with_writer(move || writer.clone()).init();
-    for (is_lenient, payload) in
-        [("false", r#"{"id":1,"tip":2}"#), ("true", r#"{"id":1,"step":2}"#)]
-    {
+    tracing_subscriber::fmt()
+        .with_writer(move || writer.clone())
+        .init();
+    for (is_lenient, payload) in [
+        ("false", r#"{"id":1,"tip":2}"#),
+        ("true", r#"{"id":1,"step":2}"#),
+    ] {
         let converter = converter(&[("dt.lenient.reading", is_lenient)]);
         for _ in 0..3 {
-            converter.decode_sync(Some(envelope(ROW, payload).as_bytes())).unwrap();
+            converter
+                .decode_sync(Some(envelope(ROW, payload).as_bytes()))
+                .unwrap();
         }
     }
     let log = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
     let warning = "members that the schema `Row` does not declare are dropped; the first is `tip`";
-    assert_eq!((log.matches(warning).count(), log.matches("`step`").count()), (1, 0), "{log}");
+    assert_eq!(
+        (log.matches(warning).count(), log.matches("`step`").count()),
+        (1, 0),
+        "{log}"
+    );
 }

@@ -8,32 +8,58 @@ fn unchecked(schema: SchemaBuilder, value: impl Into<Value>) -> Data {
 
 #[test]
 fn only_a_null_without_a_schema_is_a_tombstone() {
-    assert_eq!(converter(&[]).encode_sync(&Data::NULL, &mut Vec::new()).unwrap(), Encoded::Null);
     assert_eq!(
-        encode(BARE, &unchecked(SchemaBuilder::int8().optional(), Value::Null)).unwrap(),
+        converter(&[])
+            .encode_sync(&Data::NULL, &mut Vec::new())
+            .unwrap(),
+        Encoded::Null
+    );
+    assert_eq!(
+        encode(
+            BARE,
+            &unchecked(SchemaBuilder::int8().optional(), Value::Null)
+        )
+        .unwrap(),
         "null"
     );
 }
 
 #[test]
 fn a_null_becomes_the_default_unless_nulls_are_kept() {
-    let data = unchecked(SchemaBuilder::int32().optional().default_value(5), Value::Null);
+    let data = unchecked(
+        SchemaBuilder::int32().optional().default_value(5),
+        Value::Null,
+    );
     assert_eq!(encode(BARE, &data).unwrap(), "5");
-    assert_eq!(encode(&[BARE[0], ("replace.null.with.default", "false")], &data).unwrap(), "null");
+    assert_eq!(
+        encode(&[BARE[0], ("replace.null.with.default", "false")], &data).unwrap(),
+        "null"
+    );
 }
 
 #[test]
 fn a_numeric_decimal_keeps_its_own_scale() {
-    for digits in ["0", "-1.500", "12.5", "0.05", "-0.5", "1.20E+5", "9.99E-7", "0E-9"] {
-        let data = unchecked(SchemaBuilder::decimal(2), digits.parse::<Decimal>().unwrap());
-        assert_eq!(encode(&[BARE[0], ("decimal.format", "numeric")], &data).unwrap(), digits);
+    for digits in [
+        "0", "-1.500", "12.5", "0.05", "-0.5", "1.20E+5", "9.99E-7", "0E-9",
+    ] {
+        let data = unchecked(
+            SchemaBuilder::decimal(2),
+            digits.parse::<Decimal>().unwrap(),
+        );
+        assert_eq!(
+            encode(&[BARE[0], ("decimal.format", "numeric")], &data).unwrap(),
+            digits
+        );
     }
 }
 
 #[test]
 fn a_map_is_an_object_only_with_string_keys() {
     let by_name = Data::schemaless(Map::from_iter([("b", 1), ("a", 2)]));
-    assert_eq!(encode(&[], &by_name).unwrap(), r#"{"schema":null,"payload":{"b":1,"a":2}}"#);
+    assert_eq!(
+        encode(&[], &by_name).unwrap(),
+        r#"{"schema":null,"payload":{"b":1,"a":2}}"#
+    );
     assert_eq!(
         encode(BARE, &Data::schemaless(Map::from_iter([(1, "a")]))).unwrap(),
         r#"[[1,"a"]]"#
@@ -64,7 +90,10 @@ fn data_that_does_not_fit_is_refused_with_its_path() {
             unchecked(SchemaBuilder::decimal(2), Decimal::new(15, 1)),
             "the decimal has the scale 1, but its schema has the scale 2",
         ),
-        (Data::schemaless(Value::Date(1)), "a Date cannot be written without a schema"),
+        (
+            Data::schemaless(Value::Date(1)),
+            "a Date cannot be written without a schema",
+        ),
     ] {
         assert_eq!(problem(encode(&[], &data)), expected);
     }

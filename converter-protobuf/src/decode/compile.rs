@@ -30,8 +30,17 @@ impl Decoder {
         while let Some(&(message, role)) = compiler.wanted.get(messages.len()) {
             messages.push(compiler.message_plan(&shapes.pool[message], role)?);
         }
-        let Options { time_unit, limits, .. } = *shapes.options;
-        Ok(Self { root, messages, enums: compiler.enums, time_unit, allowed, limits })
+        let Options {
+            time_unit, limits, ..
+        } = *shapes.options;
+        Ok(Self {
+            root,
+            messages,
+            enums: compiler.enums,
+            time_unit,
+            allowed,
+            limits,
+        })
     }
 }
 
@@ -90,12 +99,17 @@ impl<'a> Compiler<'a> {
         let is_flat = self.shapes.options.flatten_unions;
         let (position, arity) = (plan.absent.len(), members.len());
         for (index, member) in members.iter().enumerate() {
-            let place =
-                if is_flat { Place::Flat { offset: index } } else { Place::Union { index, arity } };
+            let place = if is_flat {
+                Place::Flat { offset: index }
+            } else {
+                Place::Union { index, arity }
+            };
             let item = self.item(self.shapes.element(member)?, message);
-            plan.fields.push(FieldPlan::new(member, position, Read::Member(item, place)));
+            plan.fields
+                .push(FieldPlan::new(member, position, Read::Member(item, place)));
         }
-        plan.absent.resize(position + if is_flat { arity } else { 1 }, Value::Null);
+        plan.absent
+            .resize(position + if is_flat { arity } else { 1 }, Value::Null);
         Ok(())
     }
 
@@ -108,10 +122,14 @@ impl<'a> Compiler<'a> {
     ) -> Result<()> {
         let position = plan.absent.len();
         let (read, absent) = match self.shapes.of(field)? {
-            Shape::List(items) => (Read::List(self.item(items, message)), Value::Array(Vec::new())),
-            Shape::Map(entry, _) => {
-                (Read::Map(self.position_of(entry, Role::Entry)), Map::new().into())
-            }
+            Shape::List(items) => (
+                Read::List(self.item(items, message)),
+                Value::Array(Vec::new()),
+            ),
+            Shape::Map(entry, _) => (
+                Read::Map(self.position_of(entry, Role::Entry)),
+                Map::new().into(),
+            ),
             Shape::Single(element) => {
                 let item = self.item(element, message);
                 let mut default = self.default_of(field, element, item)?;
@@ -187,26 +205,32 @@ impl<'a> Compiler<'a> {
     fn enum_position(&mut self, id: EnumId, user: &MessageType) -> usize {
         let definition = &self.shapes.pool[id];
         let is_closed = definition.is_closed || user.is_proto2;
-        *self.enum_positions.entry((id, is_closed)).or_insert_with(|| {
-            let constants = definition.constants.iter();
-            let mut constants: Vec<_> =
-                constants.map(|(symbol, number)| (*number, symbol.as_str().into())).collect();
-            constants.sort_by_key(|&(number, _)| number);
-            constants.dedup_by_key(|&mut (number, _)| number);
-            self.enums.push(EnumPlan {
-                unknown_prefix: names::unknown_symbol_prefix(&definition.full_name),
-                constants,
-                is_closed,
-                is_read_as_number: self.shapes.options.int_for_enums,
-            });
-            self.enums.len() - 1
-        })
+        *self
+            .enum_positions
+            .entry((id, is_closed))
+            .or_insert_with(|| {
+                let constants = definition.constants.iter();
+                let mut constants: Vec<_> = constants
+                    .map(|(symbol, number)| (*number, symbol.as_str().into()))
+                    .collect();
+                constants.sort_by_key(|&(number, _)| number);
+                constants.dedup_by_key(|&mut (number, _)| number);
+                self.enums.push(EnumPlan {
+                    unknown_prefix: names::unknown_symbol_prefix(&definition.full_name),
+                    constants,
+                    is_closed,
+                    is_read_as_number: self.shapes.options.int_for_enums,
+                });
+                self.enums.len() - 1
+            })
     }
 
     /// The declared default, or else zero. There is no empty Date, and a struct's is made when needed.
     fn default_of(&self, field: &LinkedField, element: Element, item: Item) -> Result<Value> {
         let declared = field.default.as_deref();
-        let Options { time_unit, allowed, .. } = *self.shapes.options;
+        let Options {
+            time_unit, allowed, ..
+        } = *self.shapes.options;
         let scalar = |of| declared.map_or(Some(zero(of)), |text| parse(of, text, allowed));
         let default = match (element, item) {
             (_, Item::Leaf(Leaf::Decimal(of))) => scalar(of).map(decimal),
@@ -231,7 +255,9 @@ impl<'a> Compiler<'a> {
         };
         default.ok_or_else(|| {
             let declared = Quoted(declared.unwrap_or_default());
-            Error::data(format!("the default {declared} does not fit the field's type"))
+            Error::data(format!(
+                "the default {declared} does not fit the field's type"
+            ))
         })
     }
 }
@@ -239,7 +265,12 @@ impl<'a> Compiler<'a> {
 impl FieldPlan {
     fn new(field: &LinkedField, position: usize, read: Read) -> Self {
         let tag = field.wire_type().tag(field.number);
-        Self { tag, position, read, name: (&*field.name).into() }
+        Self {
+            tag,
+            position,
+            read,
+            name: (&*field.name).into(),
+        }
     }
 }
 

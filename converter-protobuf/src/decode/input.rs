@@ -38,7 +38,9 @@ impl<'a> Input<'a> {
     #[inline(always)]
     pub(crate) fn delimited(&mut self) -> Result<&'a [u8]> {
         let length = self.varint()?;
-        let split = usize::try_from(length).ok().and_then(|length| self.0.split_at_checked(length));
+        let split = usize::try_from(length)
+            .ok()
+            .and_then(|length| self.0.split_at_checked(length));
         let bytes;
         (bytes, self.0) = split.ok_or_else(|| cut_off(length, self.0.len()))?;
         Ok(bytes)
@@ -47,8 +49,10 @@ impl<'a> Input<'a> {
     #[inline(always)]
     fn fixed<const N: usize>(&mut self) -> Result<[u8; N]> {
         let bytes;
-        (bytes, self.0) =
-            self.0.split_first_chunk().ok_or_else(|| cut_off(N as u64, self.0.len()))?;
+        (bytes, self.0) = self
+            .0
+            .split_first_chunk()
+            .ok_or_else(|| cut_off(N as u64, self.0.len()))?;
         Ok(*bytes)
     }
 
@@ -155,8 +159,10 @@ fn cut(wide: i64, allowed: Loss) -> Result<u32> {
         return Ok(wide as u32);
     }
     let remedy = "read it by a schema in which the field is as wide as it was written";
-    let error =
-        Loss::RANGE.refusal("the integer is out of range for its field's type", Some(remedy));
+    let error = Loss::RANGE.refusal(
+        "the integer is out of range for its field's type",
+        Some(remedy),
+    );
     Err(error.with_content(wide.to_string()))
 }
 
@@ -197,7 +203,9 @@ fn bad_varint(bytes: &[u8]) -> Error {
 
 #[cold]
 fn cut_off(wanted: u64, left: usize) -> Error {
-    malformed(&format!("a value needs {wanted} bytes, but its message has {left} left"))
+    malformed(&format!(
+        "a value needs {wanted} bytes, but its message has {left} left"
+    ))
 }
 
 #[cold]

@@ -62,8 +62,10 @@ impl Decoder {
 pub(super) fn narrow(wide: &Value, to: Type) -> Result<Value> {
     #[cold]
     fn out_of_range(wide: &Value, to: Type) -> Error {
-        Error::data(format!("the integer is out of range for its `connect.type`, {to}"))
-            .with_content(format!("{wide:?}"))
+        Error::data(format!(
+            "the integer is out of range for its `connect.type`, {to}"
+        ))
+        .with_content(format!("{wide:?}"))
     }
     let narrowed = match (wide, to) {
         (&Value::Int32(wide), Type::Int8) => wide.try_into().ok().map(Value::Int8),

@@ -18,11 +18,31 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub(super) const DECIMAL: Self = Self { has_seconds: false, bytes: 1, fields: 3 };
-    pub(super) const DATE: Self = Self { has_seconds: false, bytes: 0, fields: 3 };
-    pub(super) const TIME: Self = Self { has_seconds: false, bytes: 0, fields: 4 };
-    pub(super) const TIMESTAMP: Self = Self { has_seconds: true, bytes: 0, fields: 2 };
-    pub(super) const VARIANT: Self = Self { has_seconds: false, bytes: 2, fields: 2 };
+    pub(super) const DECIMAL: Self = Self {
+        has_seconds: false,
+        bytes: 1,
+        fields: 3,
+    };
+    pub(super) const DATE: Self = Self {
+        has_seconds: false,
+        bytes: 0,
+        fields: 3,
+    };
+    pub(super) const TIME: Self = Self {
+        has_seconds: false,
+        bytes: 0,
+        fields: 4,
+    };
+    pub(super) const TIMESTAMP: Self = Self {
+        has_seconds: true,
+        bytes: 0,
+        fields: 2,
+    };
+    pub(super) const VARIANT: Self = Self {
+        has_seconds: false,
+        bytes: 2,
+        fields: 2,
+    };
 }
 
 /// The values of those fields.
@@ -63,30 +83,46 @@ impl<'a> Parts<'a> {
 
     /// The precision is left aside: rounding to it would lose digits.
     pub(super) fn decimal(&self, limits: &Limits) -> Result<Value> {
-        let unscaled = if self.bytes[0].is_empty() { &[0] } else { self.bytes[0] };
-        limits.decimal_from_bytes(unscaled, self.integers[2] as i32).map(Value::Decimal)
+        let unscaled = if self.bytes[0].is_empty() {
+            &[0]
+        } else {
+            self.bytes[0]
+        };
+        limits
+            .decimal_from_bytes(unscaled, self.integers[2] as i32)
+            .map(Value::Decimal)
     }
 
     pub(super) fn date(&self) -> Result<Value> {
         let [year, month, day, _] = self.integers;
         let days = || {
-            let date = CivilDate { year, month: month.try_into().ok()?, day: day.try_into().ok()? };
+            let date = CivilDate {
+                year,
+                month: month.try_into().ok()?,
+                day: day.try_into().ok()?,
+            };
             date.to_epoch_days().filter(|_| year >= 1)?.try_into().ok()
         };
-        days().map(Value::Date).ok_or_else(|| no_date([year, month, day]))
+        days()
+            .map(Value::Date)
+            .ok_or_else(|| no_date([year, month, day]))
     }
 
     pub(super) fn time(&self, decoder: &Decoder) -> Result<Value> {
-        let [hours @ 0..24, minutes @ 0..60, seconds @ 0..60, nanos @ 0..NANOS_PER_SECOND] =
-            self.integers
+        let [
+            hours @ 0..24,
+            minutes @ 0..60,
+            seconds @ 0..60,
+            nanos @ 0..NANOS_PER_SECOND,
+        ] = self.integers
         else {
             return Err(impossible("time of day", &self.integers));
         };
         let seconds = (hours * 60 + minutes) * 60 + seconds;
         match decoder.time_unit {
-            TimeUnit::Milliseconds if nanos % NANOS_PER_MILLI == 0 || decoder.cuts_times() => {
-                Ok(Value::Time((seconds * 1000 + nanos / NANOS_PER_MILLI) as i32))
-            }
+            TimeUnit::Milliseconds if nanos % NANOS_PER_MILLI == 0 || decoder.cuts_times() => Ok(
+                Value::Time((seconds * 1000 + nanos / NANOS_PER_MILLI) as i32),
+            ),
             TimeUnit::Milliseconds => Ok(Value::NanoTime(seconds * NANOS_PER_SECOND + nanos)),
             _ => decoder.count(seconds, nanos),
         }
@@ -95,14 +131,23 @@ impl<'a> Parts<'a> {
     pub(super) fn timestamp(&self, decoder: &Decoder) -> Result<Value> {
         let [seconds, nanos, ..] = self.integers;
         if !TIMESTAMP_SECONDS.contains(&seconds) || !(0..NANOS_PER_SECOND).contains(&nanos) {
-            return Err(impossible("timestamp in the years 1 to 9999", &[seconds, nanos]));
+            return Err(impossible(
+                "timestamp in the years 1 to 9999",
+                &[seconds, nanos],
+            ));
         }
-        let (millis, rest) = (seconds * 1000 + nanos / NANOS_PER_MILLI, nanos % NANOS_PER_MILLI);
+        let (millis, rest) = (
+            seconds * 1000 + nanos / NANOS_PER_MILLI,
+            nanos % NANOS_PER_MILLI,
+        );
         match decoder.time_unit {
             TimeUnit::Milliseconds if rest == 0 || decoder.cuts_times() => {
                 Ok(Value::Timestamp(millis))
             }
-            TimeUnit::Milliseconds => Ok(Value::NanoTimestamp { millis, nanos: rest as u32 }),
+            TimeUnit::Milliseconds => Ok(Value::NanoTimestamp {
+                millis,
+                nanos: rest as u32,
+            }),
             _ => decoder.count(seconds, nanos),
         }
     }

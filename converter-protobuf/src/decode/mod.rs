@@ -75,7 +75,10 @@ struct Body<'a> {
 impl<'a> Body<'a> {
     #[inline]
     fn of(bytes: &'a [u8]) -> Self {
-        Self { first: bytes, further: 0..0 }
+        Self {
+            first: bytes,
+            further: 0..0,
+        }
     }
 }
 
@@ -90,14 +93,14 @@ impl<'a> Reading<'a> {
             }
             Nested::Wrapper(scalar) => self.wrapper(scalar, body, level),
             Nested::DecimalWrapper => self.wrapper(Scalar::Uint64, body, level).map(leaf::decimal),
-            Nested::Decimal => {
-                self.parts(Layout::DECIMAL, body, level)?.decimal(&self.decoder.limits)
-            }
+            Nested::Decimal => self
+                .parts(Layout::DECIMAL, body, level)?
+                .decimal(&self.decoder.limits),
             Nested::Date => self.parts(Layout::DATE, body, level)?.date(),
             Nested::Time => self.parts(Layout::TIME, body, level)?.time(self.decoder),
-            Nested::Timestamp => {
-                self.parts(Layout::TIMESTAMP, body, level)?.timestamp(self.decoder)
-            }
+            Nested::Timestamp => self
+                .parts(Layout::TIMESTAMP, body, level)?
+                .timestamp(self.decoder),
             Nested::Variant => Ok(self.parts(Layout::VARIANT, body, level)?.variant()),
         }
     }
@@ -122,7 +125,11 @@ impl<'a> Reading<'a> {
         if self.pieces.len() > start {
             self.read_pieces(start, level, values)?;
         }
-        if plan.gaps.is_empty() { Ok(()) } else { self.fill_gaps(plan, level, values) }
+        if plan.gaps.is_empty() {
+            Ok(())
+        } else {
+            self.fill_gaps(plan, level, values)
+        }
     }
 
     /// Reads the pieces from `start` on, and takes them off the stack.
@@ -135,13 +142,16 @@ impl<'a> Reading<'a> {
         while next < end {
             let field = self.pieces[next].field;
             let same = self.pieces[next..end].iter();
-            let run =
-                next..next + same.take_while(|piece| std::ptr::eq(piece.field, field)).count();
+            let run = next..next
+                + same
+                    .take_while(|piece| std::ptr::eq(piece.field, field))
+                    .count();
             next = run.end;
             // Only the members of a oneof share a position, and then the last one wins.
             let wins = next == end || self.pieces[next].field.position != field.position;
-            let value =
-                self.run(field, run, level + 1).map_err(|error| error.in_field(&field.name))?;
+            let value = self
+                .run(field, run, level + 1)
+                .map_err(|error| error.in_field(&field.name))?;
             match field.read {
                 _ if !wins => {}
                 Read::Member(_, Place::Flat { offset }) => values[field.position + offset] = value,
@@ -174,12 +184,16 @@ impl<'a> Reading<'a> {
     fn item(&mut self, item: Item, run: Range<usize>, level: usize) -> Result<Value> {
         match item {
             Item::Nested(nested) => {
-                let body =
-                    Body { first: self.pieces[run.start].bytes, further: run.start + 1..run.end };
+                let body = Body {
+                    first: self.pieces[run.start].bytes,
+                    further: run.start + 1..run.end,
+                };
                 self.nested(nested, &body, level)
             }
             Item::Leaf(leaf) => self.pieces[run].iter().try_fold(Value::Null, |_, piece| {
-                Ok(self.leaf(leaf, &mut Input(piece.bytes))?.unwrap_or_default())
+                Ok(self
+                    .leaf(leaf, &mut Input(piece.bytes))?
+                    .unwrap_or_default())
             }),
         }
     }
@@ -236,7 +250,9 @@ impl<'a> Reading<'a> {
 
     #[inline]
     fn inputs(&self, body: &Body<'a>) -> impl Iterator<Item = Input<'a>> {
-        let further = self.pieces[body.further.clone()].iter().map(|piece| piece.bytes);
+        let further = self.pieces[body.further.clone()]
+            .iter()
+            .map(|piece| piece.bytes);
         std::iter::once(body.first).chain(further).map(Input)
     }
 
@@ -282,7 +298,10 @@ impl<'a> Reading<'a> {
 #[cold]
 fn repeated_key() -> Error {
     let problem = "two items have one key, and a list of `…Entry` messages is read as a map";
-    Loss::GUESS.refusal(problem, Some("give the message a name that does not end in `Entry`"))
+    Loss::GUESS.refusal(
+        problem,
+        Some("give the message a name that does not end in `Entry`"),
+    )
 }
 
 #[cold]

@@ -117,7 +117,10 @@ impl MessagePlan {
     pub(super) fn field(&self, number: u32) -> Option<&FieldPlan> {
         let position = match self.by_number.get(number as usize) {
             Some(&position) => position as usize,
-            None => self.fields.binary_search_by_key(&number, |field| field.tag >> 3).ok()?,
+            None => self
+                .fields
+                .binary_search_by_key(&number, |field| field.tag >> 3)
+                .ok()?,
         };
         self.fields.get(position)
     }
@@ -126,7 +129,9 @@ impl MessagePlan {
 impl EnumPlan {
     /// `None` for a number that a closed enum lacks.
     pub(super) fn value(&self, number: i32) -> Option<Value> {
-        let found = self.constants.binary_search_by_key(&number, |&(number, _)| number);
+        let found = self
+            .constants
+            .binary_search_by_key(&number, |&(number, _)| number);
         Some(match found {
             Err(_) if self.is_closed => return None,
             _ if self.is_read_as_number => Value::Int32(number),

@@ -32,7 +32,9 @@ impl<'a> Reading<'a> {
             match field.read {
                 Read::Scalar(scalar) if tag == field.tag => {
                     let place = clear(plan, field.position, values);
-                    input.scalar_into(scalar, self.decoder.allowed, place).map_err(in_field)?;
+                    input
+                        .scalar_into(scalar, self.decoder.allowed, place)
+                        .map_err(in_field)?;
                 }
                 Read::One(Item::Nested(_))
                 | Read::List(Item::Nested(_))
@@ -43,7 +45,9 @@ impl<'a> Reading<'a> {
                     self.put_off(field, input.delimited().map_err(in_field)?)?;
                 }
                 _ => {
-                    input = self.other(plan, field, tag, input, level, values).map_err(in_field)?
+                    input = self
+                        .other(plan, field, tag, input, level, values)
+                        .map_err(in_field)?
                 }
             }
         }
@@ -86,15 +90,18 @@ impl<'a> Reading<'a> {
                 fill_up_to(plan, field.position + 1, values);
                 if let Value::Array(items) = &mut values[field.position] {
                     match is_expected {
-                        true => {
-                            self.count(1).and_then(|()| self.append(leaf, &mut input, items))?
-                        }
+                        true => self
+                            .count(1)
+                            .and_then(|()| self.append(leaf, &mut input, items))?,
                         false => self.append_packed(leaf, field, input.delimited()?, items)?,
                     }
                 }
             }
             _ if is_expected => {
-                self.put_off(field, input.group(tag >> 3, level + 1, &self.decoder.limits)?)?;
+                self.put_off(
+                    field,
+                    input.group(tag >> 3, level + 1, &self.decoder.limits)?,
+                )?;
             }
             _ => return self.decoder.undeclared(input, tag, level),
         }
@@ -103,7 +110,10 @@ impl<'a> Reading<'a> {
 
     #[inline]
     fn append(&self, leaf: Leaf, input: &mut Input<'_>, items: &mut Vec<Value>) -> Result<()> {
-        if let Some(item) = self.leaf(leaf, input).map_err(|error| error.at_index(items.len()))? {
+        if let Some(item) = self
+            .leaf(leaf, input)
+            .map_err(|error| error.at_index(items.len()))?
+        {
             items.push(item);
         }
         Ok(())

@@ -27,7 +27,15 @@ impl Encoder {
     ) -> Result<Self> {
         let budget = Budget::new(&options.limits);
         let (positions, pairs) = (HashMap::new(), Vec::new());
-        let mut compiler = Compiler { pool, options, fit, positions, pairs, map_depth: 0, budget };
+        let mut compiler = Compiler {
+            pool,
+            options,
+            fit,
+            positions,
+            pairs,
+            map_depth: 0,
+            budget,
+        };
         let primitive = match schema.base_type() {
             Type::Struct => {
                 compiler.position_of(schema, message);
@@ -41,7 +49,12 @@ impl Encoder {
             let plan = compiler.struct_plan(schema, &pool[message]);
             structs.push(plan.map_err(|error| error.context(place()))?);
         }
-        Ok(Self { primitive, structs, allowed: options.allowed, limits: options.limits })
+        Ok(Self {
+            primitive,
+            structs,
+            allowed: options.allowed,
+            limits: options.limits,
+        })
     }
 }
 
@@ -62,10 +75,13 @@ type Unclaimed<'a> = HashMap<&'a str, &'a LinkedField>;
 
 impl<'a> Compiler<'a> {
     pub(super) fn position_of(&mut self, schema: SchemaRef<'a>, message: MessageId) -> usize {
-        *self.positions.entry((node_id(schema), message)).or_insert_with(|| {
-            self.pairs.push((schema, message));
-            self.pairs.len() - 1
-        })
+        *self
+            .positions
+            .entry((node_id(schema), message))
+            .or_insert_with(|| {
+                self.pairs.push((schema, message));
+                self.pairs.len() - 1
+            })
     }
 
     fn struct_plan(
@@ -84,24 +100,42 @@ impl<'a> Compiler<'a> {
                 continue;
             }
             let (arity, is_optional) = (union.fields().len(), union.is_optional());
-            rules.push(Rule::Union { position, name: field.name().into(), arity, is_optional });
+            rules.push(Rule::Union {
+                position,
+                name: field.name().into(),
+                arity,
+                is_optional,
+            });
             for member in union.fields() {
                 let planned = self.field_plan(member, message, &mut unclaimed);
                 let (to, plan) = planned.map_err(|error| error.in_field(field.name()))?;
                 let slot = Slot::untagged(Op::Member(Box::new(plan)), union);
-                fields.push((to, FieldPlan { position, slot, name: field.name().into() }));
+                fields.push((
+                    to,
+                    FieldPlan {
+                        position,
+                        slot,
+                        name: field.name().into(),
+                    },
+                ));
             }
         }
         let is_missing =
             |to: &&LinkedField| to.label == Label::Required && unclaimed.contains_key(&*to.name);
         if let Some(missing) = message.fields.iter().find(is_missing) {
             let name = Quoted(&missing.name);
-            return Err(Error::data(format!("the data has no field {name}, which is `required`")));
+            return Err(Error::data(format!(
+                "the data has no field {name}, which is `required`"
+            )));
         }
         fields.sort_by_key(|(to, _)| to.map(|to| to.number));
         rules.extend(exclusions(message, &fields));
         let fields = fields.into_iter().map(|(_, plan)| plan).collect();
-        Ok(StructPlan { arity: schema.fields().len(), fields, rules })
+        Ok(StructPlan {
+            arity: schema.fields().len(),
+            fields,
+            rules,
+        })
     }
 
     /// The plan for a field, and its namesake if it has one.
@@ -115,16 +149,30 @@ impl<'a> Compiler<'a> {
         self.budget.spend_on(name)?;
         let to = unclaimed.remove(&*self.options.scrubbed(name));
         let mut slot = match to {
-            Some(to) => self.slot(schema, to).map_err(|error| error.in_field(name))?,
+            Some(to) => self
+                .slot(schema, to)
+                .map_err(|error| error.in_field(name))?,
             None => Slot::untagged(Op::Refuse(no_namesake(message)), schema),
         };
-        let Options { ignore_defaults, default_over_zero, null_as_zero, .. } = *self.options;
+        let Options {
+            ignore_defaults,
+            default_over_zero,
+            null_as_zero,
+            ..
+        } = *self.options;
         let is_lost = null_as_zero && to.is_some_and(has_no_presence);
         let keeps_null = ignore_defaults && schema.is_optional() && !(is_lost && default_over_zero);
         if let Some(default) = schema.default_value().filter(|_| !keeps_null) {
             slot.on_null = OnNull::Default(Box::new(default.clone()));
         }
-        Ok((to, FieldPlan { position: field.index(), slot, name: name.into() }))
+        Ok((
+            to,
+            FieldPlan {
+                position: field.index(),
+                slot,
+                name: name.into(),
+            },
+        ))
     }
 
     /// The slot for a field's value, or for a map's key or value.
@@ -156,7 +204,10 @@ impl<'a> Compiler<'a> {
         let mut item = Slot::new(self.element(items, to)?, items, to);
         item.on_null = OnNull::InList;
         if to.is_packed && !matches!(to.wire_type(), WireType::Delimited | WireType::GroupStart) {
-            return Ok(Op::Packed(Box::new(Slot { tag: Tag::NONE, ..item })));
+            return Ok(Op::Packed(Box::new(Slot {
+                tag: Tag::NONE,
+                ..item
+            })));
         }
         Ok(Op::List(Box::new(item)))
     }
@@ -176,7 +227,11 @@ impl<'a> Compiler<'a> {
         let is_key_first = key.number < value.number;
         let (key, value) = (self.in_entry(keys, key)?, self.in_entry(values, value)?);
         self.map_depth -= 1;
-        Ok(Op::Map(Box::new(Entry { key, value, is_key_first })))
+        Ok(Op::Map(Box::new(Entry {
+            key,
+            value,
+            is_key_first,
+        })))
     }
 
     fn in_entry(&mut self, schema: SchemaRef<'a>, to: &LinkedField) -> Result<Slot> {
@@ -193,14 +248,32 @@ impl<'a> Compiler<'a> {
 impl Slot {
     pub(super) fn new(op: Op, schema: SchemaRef<'_>, to: &LinkedField) -> Self {
         let is_run = matches!(op, Op::Packed(_));
-        let wire_type = if is_run { WireType::Delimited } else { to.wire_type() };
+        let wire_type = if is_run {
+            WireType::Delimited
+        } else {
+            to.wire_type()
+        };
         let (tag, keeps_zero) = (Tag::new(to.number, wire_type), to.label != Label::Plain);
-        Self { tag, keeps_zero, ..Self::untagged(op, schema) }
+        Self {
+            tag,
+            keeps_zero,
+            ..Self::untagged(op, schema)
+        }
     }
 
     fn untagged(op: Op, schema: SchemaRef<'_>) -> Self {
-        let on_null = if schema.is_optional() { OnNull::Skip } else { OnNull::Mismatch };
-        Self { op, tag: Tag::NONE, keeps_zero: true, kind: Kind::of(schema), on_null }
+        let on_null = if schema.is_optional() {
+            OnNull::Skip
+        } else {
+            OnNull::Mismatch
+        };
+        Self {
+            op,
+            tag: Tag::NONE,
+            keeps_zero: true,
+            kind: Kind::of(schema),
+            on_null,
+        }
     }
 }
 
@@ -221,13 +294,21 @@ fn exclusions(message: &MessageType, fields: &[(Option<&LinkedField>, FieldPlan)
     members
         .into_iter()
         .filter(|(_, members)| {
-            members.windows(2).any(|pair| position(pair[0]) != position(pair[1]))
+            members
+                .windows(2)
+                .any(|pair| position(pair[0]) != position(pair[1]))
         })
-        .map(|(oneof, fields)| Rule::Exclusive { oneof: (&*message.oneofs[oneof]).into(), fields })
+        .map(|(oneof, fields)| Rule::Exclusive {
+            oneof: (&*message.oneofs[oneof]).into(),
+            fields,
+        })
         .collect()
 }
 
 fn no_namesake(message: &MessageType) -> Error {
-    Error::data(format!("the message {} has no field for this value", Quoted(&message.full_name)))
-        .with_help("register a schema that has the field, or drop or rename it with ReplaceField")
+    Error::data(format!(
+        "the message {} has no field for this value",
+        Quoted(&message.full_name)
+    ))
+    .with_help("register a schema that has the field, or drop or rename it with ReplaceField")
 }

@@ -35,10 +35,16 @@ impl<'a> Compiler<'a> {
         let (Some(WellKnown::Wrapper(scalar)), [to]) = (wrapper.well_known(), &wrapper.fields[..])
         else {
             let (name, kind) = (Quoted(&wrapper.full_name), Kind::of(schema));
-            return Err(Error::data(format!("the message {name} cannot hold {kind}")));
+            return Err(Error::data(format!(
+                "the message {name} cannot hold {kind}"
+            )));
         };
         let op = self.scalar_op(schema, scalar, None)?;
-        Ok(Slot::new(op.map_or_else(|| self.misfit(schema, to), Ok)?, schema, to))
+        Ok(Slot::new(
+            op.map_or_else(|| self.misfit(schema, to), Ok)?,
+            schema,
+            to,
+        ))
     }
 
     fn message_op(
@@ -47,31 +53,36 @@ impl<'a> Compiler<'a> {
         message: MessageId,
         to: &LinkedField,
     ) -> Result<Option<Op>> {
-        Ok(Some(match (Kind::of(schema), self.pool[message].well_known()) {
-            (Kind::Struct, _) if to.is_group => {
-                let end = Tag::new(to.number, WireType::GroupEnd);
-                Op::Group(Box::new((self.position_of(schema, message), end)))
-            }
-            (Kind::Struct, _) => Op::Struct(self.position_of(schema, message)),
-            _ if to.is_group => return Ok(None),
-            (Kind::Decimal, Some(WellKnown::Decimal)) => self.decimal_op(schema, to),
-            (Kind::Date, Some(WellKnown::Date)) => Op::Date,
-            (Kind::Time, Some(WellKnown::TimeOfDay)) => Op::Time,
-            (Kind::Timestamp, Some(WellKnown::Timestamp)) => Op::Timestamp,
-            (_, Some(WellKnown::Wrapper(_))) => {
-                Op::Wrapper(Box::new(self.wrapped(schema, message)?))
-            }
-            (_, Some(known)) => {
-                let fits = |&logical: &LogicalType| marks::message_of(logical) == Some(known);
-                return Ok(schema.logical_type().filter(fits).map(Op::Counted));
-            }
-            (_, None) => return Ok(None),
-        }))
+        Ok(Some(
+            match (Kind::of(schema), self.pool[message].well_known()) {
+                (Kind::Struct, _) if to.is_group => {
+                    let end = Tag::new(to.number, WireType::GroupEnd);
+                    Op::Group(Box::new((self.position_of(schema, message), end)))
+                }
+                (Kind::Struct, _) => Op::Struct(self.position_of(schema, message)),
+                _ if to.is_group => return Ok(None),
+                (Kind::Decimal, Some(WellKnown::Decimal)) => self.decimal_op(schema, to),
+                (Kind::Date, Some(WellKnown::Date)) => Op::Date,
+                (Kind::Time, Some(WellKnown::TimeOfDay)) => Op::Time,
+                (Kind::Timestamp, Some(WellKnown::Timestamp)) => Op::Timestamp,
+                (_, Some(WellKnown::Wrapper(_))) => {
+                    Op::Wrapper(Box::new(self.wrapped(schema, message)?))
+                }
+                (_, Some(known)) => {
+                    let fits = |&logical: &LogicalType| marks::message_of(logical) == Some(known);
+                    return Ok(schema.logical_type().filter(fits).map(Op::Counted));
+                }
+                (_, None) => return Ok(None),
+            },
+        ))
     }
 
     /// A value has its scale with it, but a reader's Connect schema gets that of the field's option.
     fn decimal_op(&self, schema: SchemaRef<'_>, to: &LinkedField) -> Op {
-        let declared = to.params.get(Params::SCALE).and_then(|scale| scale.parse().ok());
+        let declared = to
+            .params
+            .get(Params::SCALE)
+            .and_then(|scale| scale.parse().ok());
         let is_other = |&scale: &i32| {
             schema.logical_type() != Some(LogicalType::Decimal { scale })
                 && !self.options.allowed.contains(Loss::SCHEMA)
@@ -81,25 +92,44 @@ impl<'a> Compiler<'a> {
 
     fn enum_op(&mut self, schema: SchemaRef<'_>, to: &EnumType) -> Result<Option<Op>> {
         self.budget.spend(to.constants.len())?;
-        let numbers: foldhash::HashMap<_, _> =
-            to.constants.iter().map(|(symbol, number)| (symbol.as_str().into(), *number)).collect();
+        let numbers: foldhash::HashMap<_, _> = to
+            .constants
+            .iter()
+            .map(|(symbol, number)| (symbol.as_str().into(), *number))
+            .collect();
         let (kind, allowed) = (Kind::of(schema), self.options.allowed);
         if kind == Kind::String {
             let unknown_prefix =
                 (!to.is_closed).then(|| names::unknown_symbol_prefix(&to.full_name));
-            return Ok(Some(Op::Symbol(Box::new(Symbols { numbers, unknown_prefix }))));
+            return Ok(Some(Op::Symbol(Box::new(Symbols {
+                numbers,
+                unknown_prefix,
+            }))));
         }
-        let symbols = self.options.symbols(schema).filter(|_| !allowed.contains(Loss::SCHEMA));
+        let symbols = self
+            .options
+            .symbols(schema)
+            .filter(|_| !allowed.contains(Loss::SCHEMA));
         let moved = symbols.filter_map(|(symbol, own)| {
-            own.parse().ok().filter(|own| numbers.get(symbol).is_some_and(|number| number != own))
+            own.parse()
+                .ok()
+                .filter(|own| numbers.get(symbol).is_some_and(|number| number != own))
         });
         let is_checked = to.is_closed && (kind == Kind::Int32 || !allowed.contains(Loss::RANGE));
         let only = is_checked.then(|| numbers.values().copied().collect());
-        let constants = Constants { only, moved: moved.collect() };
-        Ok(self.scalar_op(schema, Scalar::Int32, None)?.map(|op| match constants {
-            Constants { only: None, ref moved } if moved.is_empty() => op,
-            _ => Op::Constant(Box::new(constants)),
-        }))
+        let constants = Constants {
+            only,
+            moved: moved.collect(),
+        };
+        Ok(self
+            .scalar_op(schema, Scalar::Int32, None)?
+            .map(|op| match constants {
+                Constants {
+                    only: None,
+                    ref moved,
+                } if moved.is_empty() => op,
+                _ => Op::Constant(Box::new(constants)),
+            }))
     }
 
     /// How a primitive is written as a scalar, if it can be.
@@ -141,7 +171,11 @@ impl<'a> Compiler<'a> {
             (_, Scalar::Uint64) if !takes_bits => 0..=i64::MAX,
             _ => i64::MIN..=i64::MAX,
         };
-        Ok(Op::Integer(Box::new(Integer { scalar: to, range, may_be_bits })))
+        Ok(Op::Integer(Box::new(Integer {
+            scalar: to,
+            range,
+            may_be_bits,
+        })))
     }
 }
 
@@ -149,5 +183,8 @@ impl<'a> Compiler<'a> {
 fn has_other_unit(schema: SchemaRef<'_>, to: &LinkedField) -> bool {
     matches!(to.of_type, FieldType::Scalar(_))
         && schema.logical_type().and_then(marks::message_of).is_some()
-        && to.params.get(Params::CONNECT_NAME).is_some_and(|name| Some(name) != schema.name())
+        && to
+            .params
+            .get(Params::CONNECT_NAME)
+            .is_some_and(|name| Some(name) != schema.name())
 }

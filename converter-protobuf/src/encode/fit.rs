@@ -57,17 +57,30 @@ impl Compiler<'_> {
     pub(super) fn misfit_as(&self, kind: Kind, to: &LinkedField) -> Result<Op> {
         let error = Error::data(format!("{} cannot hold {kind}", self.describe(to)))
             .with_help("convert the field, or register a schema that fits the data");
-        if self.fit == Fit::Strict { Err(error) } else { Ok(Op::Refuse(error)) }
+        if self.fit == Fit::Strict {
+            Err(error)
+        } else {
+            Ok(Op::Refuse(error))
+        }
     }
 
     pub(super) fn unnatural(&self, schema: SchemaRef<'_>, to: &LinkedField) -> Error {
         let (field, kind) = (self.describe(to), Kind::of(schema));
-        Error::data(format!("{field} has another name or encoding than {kind} of this schema"))
-            .with_help(Fit::ADVICE)
+        Error::data(format!(
+            "{field} has another name or encoding than {kind} of this schema"
+        ))
+        .with_help(Fit::ADVICE)
     }
 
     fn describe(&self, to: &LinkedField) -> String {
-        let label = if to.label == Label::Repeated { "repeated " } else { "" };
-        format!("the schema's {label}{}", Quoted(self.pool.name_of(to.of_type)))
+        let label = if to.label == Label::Repeated {
+            "repeated "
+        } else {
+            ""
+        };
+        format!(
+            "the schema's {label}{}",
+            Quoted(self.pool.name_of(to.of_type))
+        )
     }
 }

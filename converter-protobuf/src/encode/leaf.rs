@@ -20,10 +20,14 @@ impl Slot {
                 tag.delimited(out, |out| logical::date(out, days.into()))?;
             }
             (Op::Time, &Value::Time(millis)) => {
-                tag.delimited(out, |out| logical::time(out, millis.into(), NANOS_PER_MILLI))?;
+                tag.delimited(out, |out| {
+                    logical::time(out, millis.into(), NANOS_PER_MILLI)
+                })?;
             }
             (Op::Timestamp, &Value::Timestamp(millis)) => {
-                tag.delimited(out, |out| logical::timestamp(out, millis, NANOS_PER_MILLI, 0))?;
+                tag.delimited(out, |out| {
+                    logical::timestamp(out, millis, NANOS_PER_MILLI, 0)
+                })?;
             }
             (Op::Refuse(error), _) => return Err(error.clone()),
             _ if Kind::of_value(value) != Some(self.kind) => {
@@ -34,8 +38,10 @@ impl Slot {
             (Op::Integer(to), &Value::Int32(value)) => self.integer(out, to, value.into())?,
             (Op::Integer(to), &Value::Int64(value)) => self.integer(out, to, value)?,
             (Op::Symbol(to), Value::String(symbol)) => {
-                let number =
-                    to.numbers.get(symbol).map_or_else(|| to.unknown(symbol), |&it| Ok(it));
+                let number = to
+                    .numbers
+                    .get(symbol)
+                    .map_or_else(|| to.unknown(symbol), |&it| Ok(it));
                 self.varint(out, number?.into());
             }
             _ => return self.write_rare(value, allowed, out),
@@ -52,13 +58,20 @@ impl Slot {
                 tag.delimited(out, |out| logical::time(out, nanos, 1))?;
             }
             (Op::Timestamp, &Value::NanoTimestamp { millis, nanos }, _) => {
-                tag.delimited(out, |out| logical::timestamp(out, millis, NANOS_PER_MILLI, nanos))?;
+                tag.delimited(out, |out| {
+                    logical::timestamp(out, millis, NANOS_PER_MILLI, nanos)
+                })?;
             }
             (&Op::Counted(logical), _, Some(count)) => {
                 tag.delimited(out, |out| logical::counted(out, logical, count))?;
             }
             (&Op::Rescaled(scale), Value::Decimal(decimal), _) => {
-                self.decimal(out, &decimal.rescale(scale).ok_or_else(|| too_fine(decimal, scale))?);
+                self.decimal(
+                    out,
+                    &decimal
+                        .rescale(scale)
+                        .ok_or_else(|| too_fine(decimal, scale))?,
+                );
             }
             (Op::Integer(to), &Value::UInt64(number), _) if to.scalar.is_unsigned_64() => {
                 self.bits(out, to.scalar, number.cast_signed());
@@ -146,7 +159,10 @@ impl Symbols {
     /// The number in a symbol that reading made of it, unless that number has a name here.
     #[cold]
     fn unknown(&self, symbol: &str) -> Result<i32> {
-        let digits = self.unknown_prefix.as_ref().and_then(|prefix| symbol.strip_prefix(prefix));
+        let digits = self
+            .unknown_prefix
+            .as_ref()
+            .and_then(|prefix| symbol.strip_prefix(prefix));
         let number =
             digits.and_then(|it| it.parse().ok().filter(|own: &i32| own.to_string() == it));
         let is_free = |number: &i32| self.numbers.values().all(|known| known != number);
@@ -157,8 +173,10 @@ impl Symbols {
 impl Constants {
     fn check(&self, value: i64) -> Result<i64> {
         let is_held = |number: &i32| self.only.as_ref().is_none_or(|only| only.contains(number));
-        let number =
-            i32::try_from(value).ok().filter(is_held).ok_or_else(|| no_constant(&value))?;
+        let number = i32::try_from(value)
+            .ok()
+            .filter(is_held)
+            .ok_or_else(|| no_constant(&value))?;
         if self.moved.contains(&number) {
             let problem = "the number's symbol has another number in the schema's enum";
             let remedy = "give the enum as a string, by reading it without `int.for.enums`";
@@ -183,10 +201,17 @@ fn integer_of(value: &Value) -> Option<i64> {
 #[cold]
 fn out_of_range(to: &Integer, value: &dyn Display) -> Error {
     let (scalar, min) = (to.scalar, to.range.start());
-    let max = if scalar.is_unsigned_64() { u64::MAX } else { to.range.end().cast_unsigned() };
+    let max = if scalar.is_unsigned_64() {
+        u64::MAX
+    } else {
+        to.range.end().cast_unsigned()
+    };
     let problem = format!("the integer is out of range: this `{scalar}` holds {min} to {max}");
-    let error =
-        if to.may_be_bits { Loss::RANGE.refusal(problem, None) } else { Error::data(problem) };
+    let error = if to.may_be_bits {
+        Loss::RANGE.refusal(problem, None)
+    } else {
+        Error::data(problem)
+    };
     error.with_content(value.to_string())
 }
 
@@ -194,7 +219,9 @@ fn out_of_range(to: &Integer, value: &dyn Display) -> Error {
 fn too_fine(decimal: &Decimal, scale: i32) -> Error {
     let problem = format!("the Decimal has more digits than its field's option `scale`, {scale}");
     let remedy = "register a schema with a larger scale";
-    Loss::SCHEMA.refusal(problem, Some(remedy)).with_content(decimal.to_string())
+    Loss::SCHEMA
+        .refusal(problem, Some(remedy))
+        .with_content(decimal.to_string())
 }
 
 #[cold]

@@ -81,7 +81,10 @@ pub(super) fn counted(out: &mut Vec<u8>, logical: LogicalType, count: i64) -> Re
 #[inline(always)]
 fn split(count: i64, unit: i64) -> (i64, i64) {
     let per_second = NANOS_PER_SECOND / unit;
-    (count.div_euclid(per_second), count.rem_euclid(per_second) * unit)
+    (
+        count.div_euclid(per_second),
+        count.rem_euclid(per_second) * unit,
+    )
 }
 
 #[inline(always)]

@@ -30,8 +30,18 @@ impl Encoder {
     /// Appends the message. After an error, a part of it may be there.
     #[inline]
     pub(crate) fn encode(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
-        let Self { structs, allowed, limits, .. } = self;
-        let writing = Writing { structs, allowed: *allowed, limits, start: out.len() };
+        let Self {
+            structs,
+            allowed,
+            limits,
+            ..
+        } = self;
+        let writing = Writing {
+            structs,
+            allowed: *allowed,
+            limits,
+            start: out.len(),
+        };
         match (&self.primitive, value) {
             (Some(slot), _) => writing.write_outlined(slot, value, 0, out),
             (None, Value::Struct(values)) => writing.write_fields(0, values, 1, out),
@@ -116,7 +126,8 @@ impl Writing<'_> {
             (Op::Group(group), Value::Struct(values)) => {
                 let (plan, end) = **group;
                 tag.alone(out);
-                self.write_fields(plan, values, level + 1, out).map(|()| end.alone(out))
+                self.write_fields(plan, values, level + 1, out)
+                    .map(|()| end.alone(out))
             }
             (Op::Wrapper(inner), _) => {
                 tag.delimited(out, |out| self.write_outlined(inner, value, level, out))
@@ -169,7 +180,8 @@ impl Writing<'_> {
     ) -> Result<()> {
         self.limits.check_nesting(level)?;
         for (index, item) in items.iter().enumerate() {
-            self.write(slot, item, level, out).map_err(|error| error.at_index(index))?;
+            self.write(slot, item, level, out)
+                .map_err(|error| error.at_index(index))?;
         }
         Ok(())
     }
@@ -190,7 +202,8 @@ impl Writing<'_> {
             }
             let open = tag.open(out);
             for (slot, part) in parts {
-                self.write(slot, part, level, out).map_err(|error| error.at_index(index))?;
+                self.write(slot, part, level, out)
+                    .map_err(|error| error.at_index(index))?;
             }
             open.close(out);
         }
@@ -205,7 +218,9 @@ impl Writing<'_> {
         level: usize,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let Some(value) = value.filter(|value| !value.is_null()) else { return Ok(()) };
+        let Some(value) = value.filter(|value| !value.is_null()) else {
+            return Ok(());
+        };
         self.limits.check_nesting(level)?;
         let written = self.write_outlined(&member.slot, value, level, out);
         written.map_err(|error| error.in_field(&member.name))

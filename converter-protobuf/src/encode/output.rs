@@ -18,12 +18,18 @@ pub(super) struct Tag {
 
 impl Tag {
     /// The items of a packed list have none.
-    pub(super) const NONE: Self = Self { bytes: 0, length: 0 };
+    pub(super) const NONE: Self = Self {
+        bytes: 0,
+        length: 0,
+    };
 
     #[inline]
     pub(super) const fn new(number: u32, wire_type: WireType) -> Self {
         let (bytes, length) = spread(wire_type.tag(number) as u64);
-        Self { bytes, length: length as u8 }
+        Self {
+            bytes,
+            length: length as u8,
+        }
     }
 
     #[inline(always)]
@@ -136,5 +142,8 @@ const fn spread(value: u64) -> (u64, usize) {
     let quarters = halves & 0x0000_3fff_0000_3fff | (halves & 0x0fff_c000_0fff_c000) << 2;
     let bytes = quarters & 0x007f_007f_007f_007f | (quarters & 0x3f80_3f80_3f80_3f80) << 1;
     let last = (bytes | 1).ilog2() / 8;
-    (bytes | CONTINUATIONS & ((1 << (8 * last)) - 1), last as usize + 1)
+    (
+        bytes | CONTINUATIONS & ((1 << (8 * last)) - 1),
+        last as usize + 1,
+    )
 }

@@ -127,7 +127,12 @@ pub(super) enum OnNull {
 #[derive(Debug)]
 pub(super) enum Rule {
     /// A union has exactly one member set.
-    Union { position: usize, name: Box<str>, arity: usize, is_optional: bool },
+    Union {
+        position: usize,
+        name: Box<str>,
+        arity: usize,
+        is_optional: bool,
+    },
     /// At most one of the fields at these positions in the plan is set, as they share a oneof.
     Exclusive { oneof: Box<str>, fields: Vec<usize> },
 }

@@ -9,7 +9,12 @@ use super::plan::{FieldPlan, OnNull, Op, Rule};
 impl Rule {
     pub(super) fn check(&self, plans: &[FieldPlan], values: &[Value]) -> Result<()> {
         match self {
-            Self::Union { position, name, arity, is_optional } => {
+            Self::Union {
+                position,
+                name,
+                arity,
+                is_optional,
+            } => {
                 let checked = check_union(&values[*position], *arity, *is_optional);
                 checked.map_err(|error| error.in_field(name))
             }
@@ -28,9 +33,9 @@ impl Rule {
 impl FieldPlan {
     fn is_set(&self, value: &Value) -> bool {
         match (&self.slot.op, value) {
-            (Op::Member(plan), Value::Struct(members)) => {
-                members.get(plan.position).is_some_and(|member| !member.is_null())
-            }
+            (Op::Member(plan), Value::Struct(members)) => members
+                .get(plan.position)
+                .is_some_and(|member| !member.is_null()),
             _ => !value.is_null() || matches!(self.slot.on_null, OnNull::Default(_)),
         }
     }
@@ -50,11 +55,15 @@ fn check_union(union: &Value, arity: usize, is_optional: bool) -> Result<()> {
 
 #[cold]
 fn not_one(set: usize) -> Error {
-    Error::data(format!("expected one member of the union to be set, found {set}"))
+    Error::data(format!(
+        "expected one member of the union to be set, found {set}"
+    ))
 }
 
 #[cold]
 fn both_set(oneof: &str, first: &FieldPlan, second: &FieldPlan) -> Error {
     let (oneof, first, second) = (Quoted(oneof), Quoted(&first.name), Quoted(&second.name));
-    Error::data(format!("{first} and {second} are both set, but the oneof {oneof} holds only one"))
+    Error::data(format!(
+        "{first} and {second} are both set, but the oneof {oneof} holds only one"
+    ))
 }

@@ -112,12 +112,14 @@ pub(crate) fn message_of(logical: LogicalType) -> Option<WellKnown> {
 /// The scalar for a primitive without a logical type of Connect's, or for a Decimal that was one.
 pub(crate) fn scalar_of(schema: SchemaRef<'_>) -> Result<Option<Scalar>> {
     Ok(Some(match (Kind::of(schema), schema.parameter(TYPE)) {
-        (Kind::Int32 | Kind::Int64, Some(name)) => {
-            Scalar::named(name).filter(|scalar| scalar.is_integer()).ok_or_else(|| {
+        (Kind::Int32 | Kind::Int64, Some(name)) => Scalar::named(name)
+            .filter(|scalar| scalar.is_integer())
+            .ok_or_else(|| {
                 let name = Quoted(name);
-                Error::data(format!("expected an integer type as `{TYPE}`, found {name}"))
-            })?
-        }
+                Error::data(format!(
+                    "expected an integer type as `{TYPE}`, found {name}"
+                ))
+            })?,
         (Kind::Decimal, Some("uint64")) => Scalar::Uint64,
         (Kind::Decimal, Some("fixed64")) => Scalar::Fixed64,
         (Kind::Boolean, _) => Scalar::Bool,
@@ -134,10 +136,15 @@ pub(crate) fn scalar_of(schema: SchemaRef<'_>) -> Result<Option<Scalar>> {
 /// The number that a field asks for.
 pub(super) fn tag_of(schema: SchemaRef<'_>) -> Result<Option<u32>> {
     let parse = |tag: &str| {
-        tag.parse().ok().filter(|number| (1..=MAX_FIELD_NUMBER).contains(number)).ok_or_else(|| {
-            let tag = Quoted(tag);
-            Error::data(format!("expected 1 to {MAX_FIELD_NUMBER} as `{TAG}`, found {tag}"))
-        })
+        tag.parse()
+            .ok()
+            .filter(|number| (1..=MAX_FIELD_NUMBER).contains(number))
+            .ok_or_else(|| {
+                let tag = Quoted(tag);
+                Error::data(format!(
+                    "expected 1 to {MAX_FIELD_NUMBER} as `{TAG}`, found {tag}"
+                ))
+            })
     };
     schema.parameter(TAG).map(parse).transpose()
 }

@@ -61,14 +61,24 @@ impl<'a> Shapes<'a> {
         let mut oneofs = vec![Vec::new(); message.oneofs.len()];
         let mut others = Vec::new();
         let has_extensions = !self.options.allowed.contains(Loss::UNDECLARED);
-        for field in message.fields.iter().filter(|field| has_extensions || !field.is_extension) {
+        for field in message
+            .fields
+            .iter()
+            .filter(|field| has_extensions || !field.is_extension)
+        {
             match field.label {
                 Label::Member(oneof) => oneofs[oneof].push(field),
                 _ => others.push(Member::Field(field)),
             }
         }
-        let oneofs = oneofs.into_iter().enumerate().filter(|(_, members)| !members.is_empty());
-        oneofs.map(|(index, members)| Member::Oneof(index, members)).chain(others).collect()
+        let oneofs = oneofs
+            .into_iter()
+            .enumerate()
+            .filter(|(_, members)| !members.is_empty());
+        oneofs
+            .map(|(index, members)| Member::Oneof(index, members))
+            .chain(others)
+            .collect()
     }
 
     pub(crate) fn of(self, field: &LinkedField) -> Result<Shape<'a>> {
@@ -90,7 +100,11 @@ impl<'a> Shapes<'a> {
 
     /// One value of a field, whatever its label.
     pub(crate) fn element(self, field: &LinkedField) -> Result<Element> {
-        let Options { wrapper_for_raw_primitives, wrapper_for_nullables, .. } = *self.options;
+        let Options {
+            wrapper_for_raw_primitives,
+            wrapper_for_nullables,
+            ..
+        } = *self.options;
         Ok(match field.of_type {
             FieldType::Scalar(scalar) => {
                 narrowing(field).map_or(Element::Scalar(scalar), |to| Element::Narrow(scalar, to))
@@ -102,7 +116,9 @@ impl<'a> Shapes<'a> {
                 {
                     Element::Wrapper(scalar)
                 }
-                Some(WellKnown::Decimal) => Element::Decimal { scale: scale_of(field)? },
+                Some(WellKnown::Decimal) => Element::Decimal {
+                    scale: scale_of(field)?,
+                },
                 Some(WellKnown::Date) => Element::Date,
                 Some(WellKnown::TimeOfDay) => Element::Time,
                 Some(WellKnown::Timestamp) => Element::Timestamp,
@@ -115,7 +131,9 @@ impl<'a> Shapes<'a> {
 
 /// The type that the option `connect.type` narrows a field to.
 pub(crate) fn narrowing(field: &LinkedField) -> Option<Type> {
-    let FieldType::Scalar(scalar) = field.of_type else { return None };
+    let FieldType::Scalar(scalar) = field.of_type else {
+        return None;
+    };
     match (scalar.wrappable(), field.params.get(Params::CONNECT_TYPE)?) {
         (Scalar::Int32, "int8") => Some(Type::Int8),
         (Scalar::Int32, "int16") => Some(Type::Int16),
@@ -126,6 +144,9 @@ pub(crate) fn narrowing(field: &LinkedField) -> Option<Type> {
 fn scale_of(field: &LinkedField) -> Result<i32> {
     let scale = field.params.get(Params::SCALE).unwrap_or("0");
     scale.parse().map_err(|_| {
-        Error::data(format!("expected an integer as the option `scale`, found {}", Quoted(scale)))
+        Error::data(format!(
+            "expected an integer as the option `scale`, found {}",
+            Quoted(scale)
+        ))
     })
 }

@@ -95,9 +95,14 @@ impl Mapper<'_> {
     }
 
     fn union(&mut self, full_name: &str) -> Result<SchemaBuilder> {
-        let (union, short_name) = (SchemaBuilder::structure().optional(), names::short(full_name));
+        let (union, short_name) = (
+            SchemaBuilder::structure().optional(),
+            names::short(full_name),
+        );
         Ok(match self.shapes.options.generalized_sum_types {
-            true => union.name(short_name).parameter(marks::GENERALIZED_UNION, short_name),
+            true => union
+                .name(short_name)
+                .parameter(marks::GENERALIZED_UNION, short_name),
             false => union.name(format!("{}{}", marks::UNION_PREFIX, self.name(full_name)?)),
         })
     }
@@ -110,7 +115,10 @@ impl Mapper<'_> {
         fields.iter().try_fold(schema, |schema, field| {
             let can_be_absent = matches!(field.label, Label::Optional | Label::Member(_));
             let part = self.field(field, can_be_absent);
-            Ok(schema.field(&*field.name, part.map_err(|error| error.in_field(&field.name))?))
+            Ok(schema.field(
+                &*field.name,
+                part.map_err(|error| error.in_field(&field.name))?,
+            ))
         })
     }
 
@@ -138,7 +146,9 @@ impl Mapper<'_> {
                 };
                 let (keys, values) = (part(key)?, part(value)?);
                 let name = names::map_of_entry(self.name(&entry.full_name)?);
-                SchemaBuilder::map(keys, values).optional().name(lost_name(field).unwrap_or(&name))
+                SchemaBuilder::map(keys, values)
+                    .optional()
+                    .name(lost_name(field).unwrap_or(&name))
             }
         };
         if let Some(original_type) = field.params.get(ORIGINAL_TYPE_INFO) {
@@ -160,9 +170,11 @@ impl Mapper<'_> {
             Element::Timestamp => return Ok(timestamp(options.time_unit)),
             Element::Decimal { scale } => {
                 let precision = field.params.get(Params::PRECISION).into_iter();
-                return Ok(precision.fold(SchemaBuilder::decimal(scale), |decimal, precision| {
-                    decimal.parameter(marks::PRECISION, precision)
-                }));
+                return Ok(
+                    precision.fold(SchemaBuilder::decimal(scale), |decimal, precision| {
+                        decimal.parameter(marks::PRECISION, precision)
+                    }),
+                );
             }
             Element::Variant => SchemaBuilder::structure()
                 .name(marks::VARIANT)
@@ -171,13 +183,20 @@ impl Mapper<'_> {
         };
         let is_decimal =
             matches!(element, Element::Scalar(of) | Element::Wrapper(of) if options.is_decimal(of));
-        Ok(lost_name(field).filter(|_| !is_decimal).into_iter().fold(schema, SchemaBuilder::name))
+        Ok(lost_name(field)
+            .filter(|_| !is_decimal)
+            .into_iter()
+            .fold(schema, SchemaBuilder::name))
     }
 
     fn enumeration(&mut self, id: EnumId) -> Result<SchemaBuilder> {
         let Shapes { pool, options } = self.shapes;
         let (definition, parameter) = (&pool[id], options.enum_parameter());
-        let base_type = if options.int_for_enums { Type::Int32 } else { Type::String };
+        let base_type = if options.int_for_enums {
+            Type::Int32
+        } else {
+            Type::String
+        };
         let mut schema = SchemaBuilder::new(base_type)
             .name(self.name(&definition.full_name)?)
             .parameter(parameter, names::short(&definition.full_name));
@@ -189,7 +208,11 @@ impl Mapper<'_> {
     }
 
     fn name<'a>(&mut self, full_name: &'a str) -> Result<&'a str> {
-        let name = if self.shapes.options.full_names { full_name } else { names::short(full_name) };
+        let name = if self.shapes.options.full_names {
+            full_name
+        } else {
+            names::short(full_name)
+        };
         self.budget.spend(name.len())?;
         Ok(name)
     }
@@ -198,7 +221,10 @@ impl Mapper<'_> {
 /// The name that travels beside an original type, since Protobuf has no other place for it.
 fn lost_name(field: &LinkedField) -> Option<&str> {
     field.params.get(ORIGINAL_TYPE_INFO)?;
-    field.params.get(Params::CONNECT_NAME).filter(|name| !name.starts_with(CONNECT_NAMES))
+    field
+        .params
+        .get(Params::CONNECT_NAME)
+        .filter(|name| !name.starts_with(CONNECT_NAMES))
 }
 
 fn primitive(scalar: Scalar, options: &Options) -> SchemaBuilder {
@@ -207,7 +233,11 @@ fn primitive(scalar: Scalar, options: &Options) -> SchemaBuilder {
         false => SchemaBuilder::new(type_of(scalar)),
     };
     let is_plain = !scalar.is_integer() || matches!(scalar, Scalar::Int32 | Scalar::Int64);
-    if is_plain { schema } else { schema.parameter(marks::TYPE, scalar.name()) }
+    if is_plain {
+        schema
+    } else {
+        schema.parameter(marks::TYPE, scalar.name())
+    }
 }
 
 /// Java forgets a wrapper's type, without which a large `UInt64Value` could not be written again.

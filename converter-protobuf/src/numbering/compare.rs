@@ -41,7 +41,10 @@ impl Comparison {
             counterparts.insert(new.0[own].full_name.clone(), pairing.message(own, other));
         }
         for (&own, &other) in &pairing.enums {
-            counterparts.insert(new.0[own].full_name.clone(), pairing.enumeration(own, other));
+            counterparts.insert(
+                new.0[own].full_name.clone(),
+                pairing.enumeration(own, other),
+            );
         }
         Self(counterparts)
     }
@@ -80,15 +83,28 @@ struct Pairing<'a> {
 impl Pairing<'_> {
     fn message(&mut self, own: MessageId, other: MessageId) -> Counterpart {
         let (new, old) = (&self.new[own], &self.old[other]);
-        let by_name: HashMap<_, _> = old.fields.iter().map(|field| (&field.name, field)).collect();
+        let by_name: HashMap<_, _> = old
+            .fields
+            .iter()
+            .map(|field| (&field.name, field))
+            .collect();
         let members = new.fields.iter().map(|field| {
-            let namesake = by_name.get(&field.name).filter(|old| self.is_alike(field, old));
+            let namesake = by_name
+                .get(&field.name)
+                .filter(|old| self.is_alike(field, old));
             let old = namesake.map(|old| old.number.cast_signed());
-            Member { own: field.number.cast_signed(), old }
+            Member {
+                own: field.number.cast_signed(),
+                old,
+            }
         });
         Counterpart {
             members: members.collect(),
-            used: old.fields.iter().map(|field| field.number.cast_signed()).collect(),
+            used: old
+                .fields
+                .iter()
+                .map(|field| field.number.cast_signed())
+                .collect(),
             reserved: old.reserved.clone(),
             zero: None,
         }
@@ -97,8 +113,10 @@ impl Pairing<'_> {
     fn enumeration(&self, own: EnumId, other: EnumId) -> Counterpart {
         let (new, old) = (&self.new[own], &self.old[other]);
         let by_name: HashMap<_, _> = old.constants.iter().map(|(name, it)| (name, *it)).collect();
-        let member =
-            |(name, own): &(String, i32)| Member { own: *own, old: by_name.get(name).copied() };
+        let member = |(name, own): &(String, i32)| Member {
+            own: *own,
+            old: by_name.get(name).copied(),
+        };
         Counterpart {
             members: new.constants.iter().map(member).collect(),
             used: by_name.values().copied().collect(),
@@ -134,7 +152,10 @@ impl Pairing<'_> {
         }
         // A map's key and value stay 1 and 2, so if their types change, the map's own number must.
         if let Some((new, old)) = new.entry_fields().zip(old.entry_fields())
-            && !new.iter().zip(old).all(|(new, old)| has_same_form(new, old))
+            && !new
+                .iter()
+                .zip(old)
+                .all(|(new, old)| has_same_form(new, old))
         {
             return false;
         }

@@ -22,8 +22,12 @@ impl Comparison {
     /// Gives the new file the old one's numbers. What is new takes a number that was not in use,
     /// and the number of what is gone is reserved.
     pub(crate) fn renumber(&self, file: &mut File, claims: &Claims) -> Result<()> {
-        let File { package, messages, .. } = file;
-        messages.iter_mut().try_for_each(|root| self.renumber_message(package, root, claims))
+        let File {
+            package, messages, ..
+        } = file;
+        messages
+            .iter_mut()
+            .try_for_each(|root| self.renumber_message(package, root, claims))
     }
 
     fn renumber_message(&self, scope: &str, message: &mut Message, claims: &Claims) -> Result<()> {
@@ -46,7 +50,9 @@ impl Comparison {
 
     fn renumber_enum(&self, scope: &str, definition: &mut Enum, claims: &Claims) -> Result<()> {
         let full_name = names::join(scope, &definition.name);
-        let Some(old) = self.counterpart(&full_name) else { return Ok(()) };
+        let Some(old) = self.counterpart(&full_name) else {
+            return Ok(());
+        };
         let mut numbers = old.assign(&full_name, |_| claims.get(&full_name))?;
         for ((_, place), &number) in definition.constants.iter_mut().zip(&numbers) {
             *place = number;
@@ -66,28 +72,45 @@ impl Counterpart {
         full_name: &str,
         claim_of: impl Fn(usize) -> Option<&'a Claim>,
     ) -> Result<Vec<i32>> {
-        let kept: HashSet<i32> = self.members.iter().filter_map(|member| member.old).collect();
+        let kept: HashSet<i32> = self
+            .members
+            .iter()
+            .filter_map(|member| member.old)
+            .collect();
         let settled =
-            self.members.iter().enumerate().map(|(index, member)| match claim_of(index) {
-                Some(Claim::Fixed) => Some(member.own),
-                Some(Claim::Preferred) if !kept.contains(&member.own) => {
-                    member.old.or(Some(member.own))
-                }
-                _ => member.old,
-            });
+            self.members
+                .iter()
+                .enumerate()
+                .map(|(index, member)| match claim_of(index) {
+                    Some(Claim::Fixed) => Some(member.own),
+                    Some(Claim::Preferred) if !kept.contains(&member.own) => {
+                        member.old.or(Some(member.own))
+                    }
+                    _ => member.old,
+                });
         let settled: Vec<_> = settled.collect();
 
         let in_use = self.used.iter().chain(settled.iter().flatten());
         // A gap may have had a field once, so gaps come last.
-        let highest = in_use.clone().copied().max().unwrap_or(0).clamp(0, MAX_FIELD_NUMBER as i32);
+        let highest = in_use
+            .clone()
+            .copied()
+            .max()
+            .unwrap_or(0)
+            .clamp(0, MAX_FIELD_NUMBER as i32);
         let mut blocked: Reserved = in_use.map(|&number| number..=number).collect();
         blocked.extend(self.reserved.iter().cloned().chain([PROTOBUFS_OWN]));
         blocked.sort_by_key(|range| *range.start());
         let mut fresh = free_in(highest + 1..=MAX_FIELD_NUMBER as i32, &blocked)
             .chain(free_in(1..=highest, &blocked));
-        let numbers = settled.into_iter().map(|number| number.or_else(|| fresh.next()));
+        let numbers = settled
+            .into_iter()
+            .map(|number| number.or_else(|| fresh.next()));
         numbers.collect::<Option<_>>().ok_or_else(|| {
-            Error::data(format!("{} has no number left that is not reserved", Quoted(full_name)))
+            Error::data(format!(
+                "{} has no number left that is not reserved",
+                Quoted(full_name)
+            ))
         })
     }
 
@@ -105,7 +128,9 @@ impl Counterpart {
             if next > end {
                 continue;
             }
-            let holes = numbers.range(next as i32..=end as i32).map(|&number| number.into());
+            let holes = numbers
+                .range(next as i32..=end as i32)
+                .map(|&number| number.into());
             for hole in holes.chain([end + 1]) {
                 reserved.extend((next < hole).then(|| next as i32..=(hole - 1) as i32));
                 next = (hole + 1).min(end + 1);

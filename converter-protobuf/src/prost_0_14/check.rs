@@ -63,7 +63,10 @@ impl Checker<'_> {
             FieldType::Enum(_) => Scalar::Int32,
         };
         let read = |input: &mut Input<'_>| {
-            input.scalar(scalar, Loss::NONE).map(drop).map_err(|_| self.other_type(field))
+            input
+                .scalar(scalar, Loss::NONE)
+                .map(drop)
+                .map_err(|_| self.other_type(field))
         };
         if is_expected {
             return read(input);
@@ -79,6 +82,9 @@ impl Checker<'_> {
     }
 
     fn other_type(&self, field: &LinkedField) -> Error {
-        Error::data(format!("the value is no {}", Quoted(self.pool.name_of(field.of_type))))
+        Error::data(format!(
+            "the value is no {}",
+            Quoted(self.pool.name_of(field.of_type))
+        ))
     }
 }

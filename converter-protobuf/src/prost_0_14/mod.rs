@@ -74,7 +74,12 @@ impl<M: prost::Message> TypedConverter<M> {
         let definition = Definition::new(converter.0.format(), full_name, text, imports)
             .map_err(|error| error.with_kind(ErrorKind::Config))?;
         let unproven = CHECKED_MESSAGES.into();
-        Ok(Self { converter, definition, unproven, message: PhantomData })
+        Ok(Self {
+            converter,
+            definition,
+            unproven,
+            message: PhantomData,
+        })
     }
 
     /// Appends the bytes of `message` to `out`. An error leaves `out` and the headers as they were.
@@ -95,9 +100,16 @@ impl<M: prost::Message> TypedConverter<M> {
         if self.unproven.load(Relaxed) > 0 {
             self.check(message)?;
         }
-        let write =
-            |out: &mut Vec<u8>| message.encode(out).map_err(|error| Error::data(error.to_string()));
-        self.converter.0.encode_with(cx, &self.definition, out, write).await.map(drop)
+        let write = |out: &mut Vec<u8>| {
+            message
+                .encode(out)
+                .map_err(|error| Error::data(error.to_string()))
+        };
+        self.converter
+            .0
+            .encode_with(cx, &self.definition, out, write)
+            .await
+            .map(drop)
     }
 
     /// Reads a message, or `None` for a tombstone. Fields go by number, as always in Protobuf.
@@ -117,7 +129,9 @@ impl<M: prost::Message> TypedConverter<M> {
         let decoded = self.converter.0.decode_with(cx, bytes, |plan, body| {
             if plan.full_name != expected {
                 let (expected, found) = (Quoted(expected), Quoted(&plan.full_name));
-                return Err(Error::data(format!("expected the message {expected}, found {found}")));
+                return Err(Error::data(format!(
+                    "expected the message {expected}, found {found}"
+                )));
             }
             M::decode(body).map_err(|error| Error::data(error.to_string()))
         });
@@ -127,15 +141,23 @@ impl<M: prost::Message> TypedConverter<M> {
     #[cold]
     fn check(&self, message: &M) -> Result<()> {
         let limits = &self.converter.0.format().options.limits;
-        if let Err(error) = self.definition.check_bytes(&message.encode_to_vec(), limits) {
+        if let Err(error) = self
+            .definition
+            .check_bytes(&message.encode_to_vec(), limits)
+        {
             self.unproven.store(usize::MAX, Relaxed);
-            let (rust, text) = (std::any::type_name::<M>(), Quoted(self.definition.full_name()));
+            let (rust, text) = (
+                std::any::type_name::<M>(),
+                Quoted(self.definition.full_name()),
+            );
             return Err(error
                 .context(format!("`{rust}` does not match {text} in the text"))
                 .with_help("give the text that the type was generated from")
                 .with_kind(ErrorKind::Config));
         }
-        let _ = self.unproven.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
+        let _ = self
+            .unproven
+            .fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
         Ok(())
     }
 }

@@ -25,16 +25,27 @@ impl Definition {
     ) -> Result<Self> {
         let limits = &format.options.limits;
         let file = File::parse(text, limits)?;
-        let mut collector = Collector { format, files, imports: Vec::new() };
+        let mut collector = Collector {
+            format,
+            files,
+            imports: Vec::new(),
+        };
         let direct = collector.add_imports_of(&file, 1)?;
         let mut imports = collector.imports;
         for import in &mut imports {
             import.is_indirect = !direct.contains(&import.name);
         }
         let pool = Pool::link(file, |path| text_of(files, path), limits)?;
-        let derived =
-            Derived { text: text.to_owned(), record_name: Some(full_name.into()), imports };
-        Ok(Self { derived, message: pool.find(full_name)?.0, pool })
+        let derived = Derived {
+            text: text.to_owned(),
+            record_name: Some(full_name.into()),
+            imports,
+        };
+        Ok(Self {
+            derived,
+            message: pool.find(full_name)?.0,
+            pool,
+        })
     }
 
     pub(super) fn full_name(&self) -> &str {
@@ -43,7 +54,11 @@ impl Definition {
 
     /// Fails unless the text declares all that a message's bytes hold.
     pub(super) fn check_bytes(&self, bytes: &[u8], limits: &Limits) -> Result<()> {
-        Checker { pool: &self.pool, limits }.message(self.message, bytes, 1)
+        Checker {
+            pool: &self.pool,
+            limits,
+        }
+        .message(self.message, bytes, 1)
     }
 
     /// Fails unless a reader of `message` in `theirs` finds each of our fields as we meant it.
@@ -84,13 +99,18 @@ impl Definition {
 }
 
 fn check_constants(own: &EnumType, other: &EnumType) -> Result<()> {
-    let numbers: HashMap<_, _> =
-        other.constants.iter().map(|(name, number)| (name, number)).collect();
+    let numbers: HashMap<_, _> = other
+        .constants
+        .iter()
+        .map(|(name, number)| (name, number))
+        .collect();
     let mut constants = own.constants.iter();
     match constants.find(|(name, own)| numbers.get(name).is_some_and(|&other| other != own)) {
         Some((name, _)) => {
             let (name, other) = (Quoted(name), Quoted(&other.full_name));
-            Err(Error::data(format!("{other} has another number for {name}")))
+            Err(Error::data(format!(
+                "{other} has another number for {name}"
+            )))
         }
         None => Ok(()),
     }
@@ -133,14 +153,20 @@ impl Collector<'_> {
                 (None, Some(_)) if options.skip_known_types => continue,
                 (Some(text), _) | (None, Some(text)) => text,
                 (None, None) => {
-                    return Err(Error::data(format!("the import {} is not given", Quoted(path))));
+                    return Err(Error::data(format!(
+                        "the import {} is not given",
+                        Quoted(path)
+                    )));
                 }
             };
             if self.imports.iter().all(|known| known.name != *path) {
                 let imported = File::parse(text, &options.limits)
                     .map_err(|error| error.context(format!("in the import {}", Quoted(path))))?;
                 let references = self.add_imports_of(&imported, level + 1)?;
-                self.imports.push(Import { references, ..self.format.import(path, text) });
+                self.imports.push(Import {
+                    references,
+                    ..self.format.import(path, text)
+                });
             }
             references.push(path.clone());
         }
@@ -149,5 +175,8 @@ impl Collector<'_> {
 }
 
 fn text_of<'a>(files: &[(&str, &'a str)], path: &str) -> Option<&'a str> {
-    files.iter().find(|(known, _)| *known == path).map(|&(_, text)| text)
+    files
+        .iter()
+        .find(|(known, _)| *known == path)
+        .map(|&(_, text)| text)
 }

@@ -21,5 +21,8 @@ const FILES: &[(&str, &str)] = files! {
 
 /// The text of the file at `path`.
 pub(crate) fn text(path: &str) -> Option<&'static str> {
-    FILES.iter().find(|(known, _)| *known == path).map(|(_, text)| *text)
+    FILES
+        .iter()
+        .find(|(known, _)| *known == path)
+        .map(|(_, text)| *text)
 }

@@ -164,7 +164,11 @@ impl File {
         let descriptor = FileDescriptor {
             name: Some("default".to_owned()),
             package: Some(self.package.clone()).filter(|package| !package.is_empty()),
-            imports: self.imports.iter().map(|import| import.path.clone()).collect(),
+            imports: self
+                .imports
+                .iter()
+                .map(|import| import.path.clone())
+                .collect(),
             messages: self.messages.iter().map(describe_message).collect(),
             syntax: "proto3".to_owned(),
             ..FileDescriptor::default()
@@ -175,8 +179,15 @@ impl File {
 
 fn describe_message(message: &Message) -> MessageDescriptor {
     let mut oneofs = message.oneofs.clone();
-    let fields = message.fields.iter().map(|field| describe_field(field, &mut oneofs)).collect();
-    let describe_oneof = |name| OneofDescriptorProto { name: Some(name), options: None };
+    let fields = message
+        .fields
+        .iter()
+        .map(|field| describe_field(field, &mut oneofs))
+        .collect();
+    let describe_oneof = |name| OneofDescriptorProto {
+        name: Some(name),
+        options: None,
+    };
     MessageDescriptor {
         name: message.name.clone(),
         fields,
@@ -204,8 +215,16 @@ fn describe_field(field: &Field<TypeName>, oneofs: &mut Vec<String>) -> FieldDes
         TypeName::Scalar(scalar) => (Some(scalar.to_descriptor()), None),
         TypeName::Named(name) => (None, Some(name.clone())),
     };
-    let params = field.params.0.iter().cloned().map(|(key, value)| Param { key, value });
-    let meta = Some(Meta { params: params.collect() }).filter(|meta| !meta.params.is_empty());
+    let params = field
+        .params
+        .0
+        .iter()
+        .cloned()
+        .map(|(key, value)| Param { key, value });
+    let meta = Some(Meta {
+        params: params.collect(),
+    })
+    .filter(|meta| !meta.params.is_empty());
     FieldDescriptor {
         name: field.name.clone(),
         extendee: String::new(),
@@ -214,18 +233,24 @@ fn describe_field(field: &Field<TypeName>, oneofs: &mut Vec<String>) -> FieldDes
         of_type: of_type.map(i32::from),
         type_name,
         default: None,
-        options: meta.map(|meta| FieldOptions { meta: Some(meta), ..FieldOptions::default() }),
+        options: meta.map(|meta| FieldOptions {
+            meta: Some(meta),
+            ..FieldOptions::default()
+        }),
         oneof: oneof.map(|oneof| oneof as u32),
         is_proto3_optional: field.label == Label::Optional,
     }
 }
 
 fn describe_enum(definition: &Enum) -> EnumDescriptor {
-    let constants = definition.constants.iter().map(|(name, number)| EnumValueDescriptorProto {
-        name: Some(name.clone()),
-        number: Some(*number),
-        options: None,
-    });
+    let constants = definition
+        .constants
+        .iter()
+        .map(|(name, number)| EnumValueDescriptorProto {
+            name: Some(name.clone()),
+            number: Some(*number),
+            options: None,
+        });
     EnumDescriptor {
         name: definition.name.clone(),
         constants: constants.collect(),
@@ -235,6 +260,9 @@ fn describe_enum(definition: &Enum) -> EnumDescriptor {
 }
 
 fn describe_ranges(ranges: &Reserved, past_end: i32) -> Vec<NumberRange> {
-    let ends = ranges.iter().map(|range| (*range.start(), range.end().saturating_add(past_end)));
-    ends.map(|(start, end)| NumberRange { start, end }).collect()
+    let ends = ranges
+        .iter()
+        .map(|range| (*range.start(), range.end().saturating_add(past_end)));
+    ends.map(|(start, end)| NumberRange { start, end })
+        .collect()
 }

@@ -33,16 +33,29 @@ impl Features {
                 (Label::Optional, false)
             }
             SYNTAX => return Err(unknown(&edition.to_string())),
-            other => return Err(Error::data(format!("the syntax {} is unknown", Quoted(other)))),
+            other => {
+                return Err(Error::data(format!(
+                    "the syntax {} is unknown",
+                    Quoted(other)
+                )));
+            }
         };
-        Ok(Self { label, is_closed: is_proto2, is_packed: !is_proto2, is_group: false })
+        Ok(Self {
+            label,
+            is_closed: is_proto2,
+            is_packed: !is_proto2,
+            is_group: false,
+        })
     }
 
     /// These, changed by the options of a descriptor or of a text.
     pub(super) fn with(mut self, set: Option<FeatureSet>, in_text: &[UninterpretedOption]) -> Self {
         let set = set.unwrap_or_default();
         let named = |feature, number: i32, values: &[&'static str]| {
-            Some((feature, *values.get(usize::try_from(number).ok()?.checked_sub(1)?)?))
+            Some((
+                feature,
+                *values.get(usize::try_from(number).ok()?.checked_sub(1)?)?,
+            ))
         };
         let described = [
             named(
@@ -51,10 +64,20 @@ impl Features {
                 &["EXPLICIT", "IMPLICIT", "LEGACY_REQUIRED"],
             ),
             named("enum_type", set.enum_type, &["OPEN", "CLOSED"]),
-            named("repeated_field_encoding", set.repeated_field_encoding, &["PACKED", "EXPANDED"]),
-            named("message_encoding", set.message_encoding, &["LENGTH_PREFIXED", "DELIMITED"]),
+            named(
+                "repeated_field_encoding",
+                set.repeated_field_encoding,
+                &["PACKED", "EXPANDED"],
+            ),
+            named(
+                "message_encoding",
+                set.message_encoding,
+                &["LENGTH_PREFIXED", "DELIMITED"],
+            ),
         ];
-        for feature in options::features(in_text).into_iter().chain(described.into_iter().flatten())
+        for feature in options::features(in_text)
+            .into_iter()
+            .chain(described.into_iter().flatten())
         {
             match feature {
                 ("field_presence", "IMPLICIT") => self.label = Label::Plain,
@@ -85,11 +108,19 @@ enum Block {
 /// The features stay, as options. `text` has no comments, and every token stays on its line.
 pub(super) fn as_proto2(text: &str) -> Result<Option<(i32, String)>> {
     let is_solid = |(kind, _): &(TokenKind, &str)| *kind != TokenKind::Space;
-    let start: Vec<_> = tokens(text).filter(is_solid).map(|(_, token)| token).take(3).collect();
-    let ["edition", "=", name] = start[..] else { return Ok(None) };
+    let start: Vec<_> = tokens(text)
+        .filter(is_solid)
+        .map(|(_, token)| token)
+        .take(3)
+        .collect();
+    let ["edition", "=", name] = start[..] else {
+        return Ok(None);
+    };
     let name = name.trim_matches(['"', '\'']);
-    let &(_, edition) =
-        EDITIONS.iter().find(|(known, _)| *known == name).ok_or_else(|| unknown(name))?;
+    let &(_, edition) = EDITIONS
+        .iter()
+        .find(|(known, _)| *known == name)
+        .ok_or_else(|| unknown(name))?;
 
     let mut proto2 = String::with_capacity(text.len());
     let (mut rest, mut blocks, mut keyword) = (tokens(text), Vec::new(), None);
@@ -151,6 +182,9 @@ fn is_reserved_name(word: &str, before: &str) -> bool {
 }
 
 fn unknown(edition: &str) -> Error {
-    Error::data(format!("the Protobuf edition {} is unknown", Quoted(edition)))
-        .with_help("register the schema in the edition 2023 or 2024, or as proto2 or proto3")
+    Error::data(format!(
+        "the Protobuf edition {} is unknown",
+        Quoted(edition)
+    ))
+    .with_help("register the schema in the edition 2023 or 2024, or as proto2 or proto3")
 }

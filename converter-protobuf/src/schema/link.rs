@@ -21,7 +21,10 @@ impl Pool {
         limits: &Limits,
     ) -> Result<Self> {
         let mut linker = Linker {
-            pool: Self { package: root.package.clone(), ..Self::default() },
+            pool: Self {
+                package: root.package.clone(),
+                ..Self::default()
+            },
             files: Vec::new(),
             positions: HashMap::new(),
             symbols: HashMap::new(),
@@ -30,7 +33,12 @@ impl Pool {
         linker.pool.top_level = linker.add_file(root)?;
         let mut importer = 0;
         while let Some(file) = linker.files.get(importer) {
-            for path in file.imports.iter().map(|import| import.path.clone()).collect::<Vec<_>>() {
+            for path in file
+                .imports
+                .iter()
+                .map(|import| import.path.clone())
+                .collect::<Vec<_>>()
+            {
                 let text = references(&path).or_else(|| built_in::text(&path));
                 if let Some(text) = text.filter(|_| !linker.positions.contains_key(&path)) {
                     let place = format!("in the import {}", Quoted(&path));
@@ -67,9 +75,21 @@ struct Unresolved {
 
 impl Linker {
     fn add_file(&mut self, file: File) -> Result<Vec<MessageId>> {
-        let File { is_proto2, package, imports, messages, enums, extensions } = file;
+        let File {
+            is_proto2,
+            package,
+            imports,
+            messages,
+            enums,
+            extensions,
+        } = file;
         let extensions = vec![(package.clone(), extensions)];
-        self.files.push(Unresolved { is_proto2, imports, fields: Vec::new(), extensions });
+        self.files.push(Unresolved {
+            is_proto2,
+            imports,
+            fields: Vec::new(),
+            extensions,
+        });
         self.add_types(self.files.len() - 1, &package, messages, enums)
     }
 
@@ -82,20 +102,41 @@ impl Linker {
         enums: Vec<Enum>,
     ) -> Result<Vec<MessageId>> {
         let is_proto2 = self.files[file].is_proto2;
-        for Enum { name, constants, reserved, is_closed } in enums {
+        for Enum {
+            name,
+            constants,
+            reserved,
+            is_closed,
+        } in enums
+        {
             let id = EnumId(self.pool.enums.len());
             let full_name = self.define(file, scope, &name, FieldType::Enum(id))?;
-            self.pool.enums.push(EnumType { full_name, constants, reserved, is_closed });
+            self.pool.enums.push(EnumType {
+                full_name,
+                constants,
+                reserved,
+                is_closed,
+            });
         }
         let mut counted = Vec::new();
         for message in messages {
-            let Message { name, fields, oneofs, messages, enums, extensions, reserved, .. } =
-                message;
+            let Message {
+                name,
+                fields,
+                oneofs,
+                messages,
+                enums,
+                extensions,
+                reserved,
+                ..
+            } = message;
             let id = MessageId(self.pool.messages.len());
             let full_name = self.define(file, scope, &name, FieldType::Message(id))?;
             check_fields(&full_name, &fields)?;
             self.files[file].fields.push((id, fields));
-            self.files[file].extensions.push((full_name.clone(), extensions));
+            self.files[file]
+                .extensions
+                .push((full_name.clone(), extensions));
             self.pool.messages.push(MessageType {
                 full_name: full_name.clone(),
                 fields: Vec::new(),
@@ -116,7 +157,10 @@ impl Linker {
         self.budget.spend(full_name.len())?;
         let namesakes = self.symbols.entry(full_name.clone()).or_default();
         if namesakes.last().is_some_and(|&(other, _)| other == file) {
-            return Err(Error::data(format!("the type {} is defined twice", Quoted(&full_name))));
+            return Err(Error::data(format!(
+                "the type {} is defined twice",
+                Quoted(&full_name)
+            )));
         }
         namesakes.push((file, id));
         Ok(full_name)
@@ -126,7 +170,9 @@ impl Linker {
         let visible = self.visible_from(file);
         for (id, fields) in std::mem::take(&mut self.files[file].fields) {
             let scope = self.pool[id].full_name.clone();
-            let fields = fields.into_iter().map(|field| self.resolve(field, &scope, &visible));
+            let fields = fields
+                .into_iter()
+                .map(|field| self.resolve(field, &scope, &visible));
             self.pool.messages[id.0].fields = fields.collect::<Result<_>>()?;
         }
         Ok(())
@@ -149,11 +195,21 @@ impl Linker {
                 let fields = &mut self.pool.messages[id.0].fields;
                 self.budget.spend(fields.len() / 64)?;
                 if (1..=MAX_FIELD_NUMBER).contains(&field.number)
-                    && fields.iter().all(|own| own.name != field.name && own.number != field.number)
+                    && fields
+                        .iter()
+                        .all(|own| own.name != field.name && own.number != field.number)
                 {
                     let is_list = field.label == Label::Repeated;
-                    let label = if is_list { Label::Repeated } else { Label::Optional };
-                    fields.push(Field { label, is_extension: true, ..field });
+                    let label = if is_list {
+                        Label::Repeated
+                    } else {
+                        Label::Optional
+                    };
+                    fields.push(Field {
+                        label,
+                        is_extension: true,
+                        ..field
+                    });
                 }
             }
         }
@@ -168,7 +224,12 @@ impl Linker {
             if let Some(&imported) = self.positions.get(&import.path)
                 && visible.insert(imported)
             {
-                pending.extend(self.files[imported].imports.iter().filter(|next| next.is_public));
+                pending.extend(
+                    self.files[imported]
+                        .imports
+                        .iter()
+                        .filter(|next| next.is_public),
+                );
             }
         }
         visible
@@ -180,14 +241,26 @@ impl Linker {
         scope: &str,
         visible: &HashSet<usize>,
     ) -> Result<LinkedField> {
-        let Field { name, number, label, of_type, is_packed, is_group, default, params, .. } =
-            field;
+        let Field {
+            name,
+            number,
+            label,
+            of_type,
+            is_packed,
+            is_group,
+            default,
+            params,
+            ..
+        } = field;
         let of_type = match of_type {
             TypeName::Scalar(scalar) => FieldType::Scalar(scalar),
             TypeName::Named(wanted) => self.look_up(&wanted, scope, visible)?.ok_or_else(|| {
                 let (wanted, field) = (Quoted(&wanted), names::join(scope, &name));
-                Error::data(format!("the type {wanted} of {} is not defined", Quoted(&field)))
-                    .with_help("import its file and, unless that is built in, add a reference")
+                Error::data(format!(
+                    "the type {wanted} of {} is not defined",
+                    Quoted(&field)
+                ))
+                .with_help("import its file and, unless that is built in, add a reference")
             })?,
         };
         // An edition can ask for groups in a whole file, which leaves its maps as they are.
@@ -214,11 +287,17 @@ impl Linker {
         scope: &str,
         visible: &HashSet<usize>,
     ) -> Result<Option<FieldType>> {
-        let (mut scope, name) = name.strip_prefix('.').map_or((scope, name), |name| ("", name));
+        let (mut scope, name) = name
+            .strip_prefix('.')
+            .map_or((scope, name), |name| ("", name));
         loop {
             // Only absurdly long scopes are to use the budget up.
             self.budget.spend((scope.len() + name.len()) / 64)?;
-            let mut namesakes = self.symbols.get(&names::join(scope, name)).into_iter().flatten();
+            let mut namesakes = self
+                .symbols
+                .get(&names::join(scope, name))
+                .into_iter()
+                .flatten();
             let found = namesakes.find(|(file, _)| visible.contains(file));
             if found.is_some() || scope.is_empty() {
                 return Ok(found.map(|&(_, id)| id));
@@ -241,7 +320,9 @@ fn check_fields(message: &str, fields: &[Field<TypeName>]) -> Result<()> {
             continue;
         };
         let (name, message) = (Quoted(name), Quoted(message));
-        return Err(Error::data(format!("the field {name} of {message} has {problem}")));
+        return Err(Error::data(format!(
+            "the field {name} of {message} has {problem}"
+        )));
     }
     Ok(())
 }

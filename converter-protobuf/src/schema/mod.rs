@@ -120,7 +120,8 @@ impl Enum {
             Some(zero) => self.constants[..=zero].rotate_right(1),
             None => {
                 let unspecified = || format!("{}_UNSPECIFIED", self.name.to_ascii_uppercase());
-                self.constants.insert(0, (name.map_or_else(unspecified, str::to_owned), 0));
+                self.constants
+                    .insert(0, (name.map_or_else(unspecified, str::to_owned), 0));
             }
         }
     }
@@ -141,11 +142,17 @@ impl Params {
     }
 
     pub(crate) fn text_size(&self) -> usize {
-        self.0.iter().map(|(key, value)| key.len() + value.len()).sum()
+        self.0
+            .iter()
+            .map(|(key, value)| key.len() + value.len())
+            .sum()
     }
 
     /// They are a map, so the last of a key counts.
     pub(crate) fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().rfind(|(known, _)| known == key).map(|(_, value)| value.as_str())
+        self.0
+            .iter()
+            .rfind(|(known, _)| known == key)
+            .map(|(_, value)| value.as_str())
     }
 }

@@ -16,18 +16,25 @@ pub(crate) fn split(name: &str) -> (&str, &str) {
 
 /// The full name of `name` inside a package or a message.
 pub(crate) fn join(scope: &str, name: &str) -> String {
-    if scope.is_empty() { name.to_owned() } else { format!("{scope}.{name}") }
+    if scope.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{scope}.{name}")
+    }
 }
 
 pub(crate) fn is_identifier(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 /// Registries allow more here than protoc does: hyphens, and digits in front.
 pub(crate) fn is_package(name: &str) -> bool {
     let is_legal = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-    name.split('.').all(|part| !part.is_empty() && part.bytes().all(is_legal))
+    name.split('.')
+        .all(|part| !part.is_empty() && part.bytes().all(is_legal))
 }
 
 /// What stands before the number in the symbol for a number that an enum lacks.

@@ -8,7 +8,10 @@ use super::source::{LIST, TokenKind, tokens, unescape};
 /// The value of an option such as `packed = true`.
 pub(super) fn switch(options: &[UninterpretedOption], name: &str) -> Option<bool> {
     let is_it = |option: &&UninterpretedOption| matches!(&option.name[..], [only] if only.name_part == name && !only.is_extension);
-    options.iter().find(is_it).map(|option| option.identifier_value() == "true")
+    options
+        .iter()
+        .find(is_it)
+        .map(|option| option.identifier_value() == "true")
 }
 
 /// Each feature of an edition with its value, from `features.NAME = …` or `features = { … }`.
@@ -33,12 +36,17 @@ pub(super) fn features(options: &[UninterpretedOption]) -> Vec<(&str, &str)> {
 pub(super) fn add_params(options: &[UninterpretedOption], params: &mut Params) {
     let mut loose = Entry::default();
     for option in options {
-        let Some((extension, members)) = option.name.split_first() else { continue };
+        let Some((extension, members)) = option.name.split_first() else {
+            continue;
+        };
         let name = extension.name_part.trim_start_matches('.');
         if !extension.is_extension || !matches!(name, "confluent.field_meta" | "field_meta") {
             continue;
         }
-        let path: Vec<_> = members.iter().map(|member| member.name_part.as_str()).collect();
+        let path: Vec<_> = members
+            .iter()
+            .map(|member| member.name_part.as_str())
+            .collect();
         match path[..] {
             [] => scan(option.aggregate_value(), path, params),
             ["params"] => match option.aggregate_value().strip_prefix(LIST) {
@@ -99,7 +107,10 @@ impl Entry {
 
     fn finish(self, params: &mut Params) {
         if !self.key.is_empty() {
-            params.push(&String::from_utf8_lossy(&self.key), String::from_utf8_lossy(&self.value));
+            params.push(
+                &String::from_utf8_lossy(&self.key),
+                String::from_utf8_lossy(&self.value),
+            );
         }
     }
 }

@@ -43,7 +43,10 @@ struct Reader {
 impl Reader {
     fn file(&self, file: FileDescriptor) -> Result<File> {
         let public: HashSet<u32> = file.public_imports.into_iter().collect();
-        let import = |(index, path)| Import { path, is_public: public.contains(&index) };
+        let import = |(index, path)| Import {
+            path,
+            is_public: public.contains(&index),
+        };
         Ok(File {
             is_proto2: matches!(&*file.syntax, "" | "proto2"),
             package: source::reveal(&file.package.unwrap_or_default()),
@@ -56,7 +59,10 @@ impl Reader {
 
     /// Both parsers have bounded the depth of this recursion.
     fn messages(&self, messages: Vec<MessageDescriptor>) -> Result<Vec<Message>> {
-        messages.into_iter().map(|message| self.message(message)).collect()
+        messages
+            .into_iter()
+            .map(|message| self.message(message))
+            .collect()
     }
 
     fn message(&self, mut message: MessageDescriptor) -> Result<Message> {
@@ -68,8 +74,13 @@ impl Reader {
         let is_map = is_map_entry(&message)
             || options::switch(spelled_out.unwrap_or_default(), "map_entry") == Some(true);
         // proto3's `optional` is described as a oneof, and those come last.
-        let members = message.fields.iter().filter(|field| !field.is_proto3_optional);
-        let real_oneofs = members.filter_map(|field| Some(field.oneof? as usize + 1)).max();
+        let members = message
+            .fields
+            .iter()
+            .filter(|field| !field.is_proto3_optional);
+        let real_oneofs = members
+            .filter_map(|field| Some(field.oneof? as usize + 1))
+            .max();
         if real_oneofs > Some(message.oneofs.len()) {
             let name = Quoted(&message.name);
             return Err(Error::data(format!(
@@ -80,7 +91,12 @@ impl Reader {
         let fields = message.fields.into_iter().map(|field| self.field(field));
         Ok(Message {
             name: message.name,
-            fields: fields.map(|it| Field { is_group: it.is_group && !is_map, ..it }).collect(),
+            fields: fields
+                .map(|it| Field {
+                    is_group: it.is_group && !is_map,
+                    ..it
+                })
+                .collect(),
             oneofs: oneofs.map(|oneof| oneof.name().to_owned()).collect(),
             messages: self.messages(message.messages)?,
             enums: self.enums(message.enums)?,
@@ -100,16 +116,30 @@ impl Reader {
     }
 
     fn enums(&self, enums: Vec<EnumDescriptor>) -> Result<Vec<Enum>> {
-        let read = |EnumDescriptor { name, constants, options, reserved }| {
+        let read = |EnumDescriptor {
+                        name,
+                        constants,
+                        options,
+                        reserved,
+                    }| {
             if constants.is_empty() {
-                return Err(Error::data(format!("the enum {} has no constants", Quoted(&name))));
+                return Err(Error::data(format!(
+                    "the enum {} has no constants",
+                    Quoted(&name)
+                )));
             }
             let options = options.unwrap_or_default();
             Ok(Enum {
                 name,
-                constants: constants.iter().map(|it| (it.name().to_owned(), it.number())).collect(),
+                constants: constants
+                    .iter()
+                    .map(|it| (it.name().to_owned(), it.number()))
+                    .collect(),
                 reserved: ranges(reserved.iter(), 0),
-                is_closed: self.features.with(options.features, &options.uninterpreted).is_closed,
+                is_closed: self
+                    .features
+                    .with(options.features, &options.uninterpreted)
+                    .is_closed,
             })
         };
         enums.into_iter().map(read).collect()
@@ -130,23 +160,45 @@ impl Reader {
             Some(scalar) => TypeName::Scalar(scalar),
             None => TypeName::Named(source::reveal(field.type_name())),
         };
-        let FieldDescriptor { name, number, default, .. } = field;
-        let packed = options.packed.or_else(|| options::switch(&options.uninterpreted, "packed"));
+        let FieldDescriptor {
+            name,
+            number,
+            default,
+            ..
+        } = field;
+        let packed = options
+            .packed
+            .or_else(|| options::switch(&options.uninterpreted, "packed"));
         let entries = options.meta.into_iter().flat_map(|meta| meta.params);
         let mut params = Params(entries.map(|param| (param.key, param.value)).collect());
         options::add_params(&options.uninterpreted, &mut params);
         let is_packed = packed.unwrap_or(features.is_packed);
         let (is_group, is_extension) = (features.is_group || described == Some(Type::Group), false);
-        Field { name, number, label, of_type, is_packed, is_group, is_extension, default, params }
+        Field {
+            name,
+            number,
+            label,
+            of_type,
+            is_packed,
+            is_group,
+            is_extension,
+            default,
+            params,
+        }
     }
 }
 
 /// Gives the entries behind `map<>` the names that Java gives them, which are not protoc's.
 fn name_entries(message: &mut MessageDescriptor) {
     // Before linking, only a map is known to be of a message type.
-    let maps =
-        message.fields.iter_mut().filter(|field| field.of_type == Some(Type::Message.into()));
-    let entries = message.messages.iter_mut().filter(|nested| is_map_entry(nested));
+    let maps = message
+        .fields
+        .iter_mut()
+        .filter(|field| field.of_type == Some(Type::Message.into()));
+    let entries = message
+        .messages
+        .iter_mut()
+        .filter(|nested| is_map_entry(nested));
     for (map, entry) in maps.zip(entries) {
         entry.name = names::entry_of_map(&map.name);
         map.type_name = Some(entry.name.clone());
@@ -155,7 +207,10 @@ fn name_entries(message: &mut MessageDescriptor) {
 
 /// Where a text spells the option out, it is still uninterpreted, and this is false.
 fn is_map_entry(message: &MessageDescriptor) -> bool {
-    message.options.as_ref().is_some_and(|options| options.map_entry())
+    message
+        .options
+        .as_ref()
+        .is_some_and(|options| options.map_entry())
 }
 
 fn ranges<'a>(described: impl Iterator<Item = &'a NumberRange>, past_end: i32) -> Reserved {

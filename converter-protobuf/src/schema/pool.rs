@@ -151,7 +151,9 @@ impl MessageType {
             (name, FieldType::Scalar(scalar)) if name == scalar.wrapper() => {
                 WellKnown::Wrapper(scalar.wrappable())
             }
-            (name, _) => *WellKnown::LOGICAL.iter().find(|known| known.full_name() == name)?,
+            (name, _) => *WellKnown::LOGICAL
+                .iter()
+                .find(|known| known.full_name() == name)?,
         };
         let expected = known.fields();
         let is_expected = |field: &LinkedField| {

@@ -19,7 +19,9 @@ impl Display for File {
             writeln!(f, "import \"{}\";", import.path)?;
         }
         writeln!(f)?;
-        self.messages.iter().try_for_each(|message| print_message(f, Indent(0), message))
+        self.messages
+            .iter()
+            .try_for_each(|message| print_message(f, Indent(0), message))
     }
 }
 
@@ -39,7 +41,15 @@ impl Display for Indent {
 }
 
 fn print_message(f: &mut Formatter<'_>, indent: Indent, message: &Message) -> fmt::Result {
-    let Message { name, fields, oneofs, messages, enums, reserved, .. } = message;
+    let Message {
+        name,
+        fields,
+        oneofs,
+        messages,
+        enums,
+        reserved,
+        ..
+    } = message;
     if fields.is_empty() && reserved.is_empty() {
         return writeln!(f, "{indent}message {name} {{}}");
     }
@@ -62,14 +72,20 @@ fn print_message(f: &mut Formatter<'_>, indent: Indent, message: &Message) -> fm
     }
     for (oneof, members) in oneofs.iter().zip(members) {
         writeln!(f, "{inner}oneof {oneof} {{")?;
-        members.iter().try_for_each(|member| print_field(f, inner.deeper(), member))?;
+        members
+            .iter()
+            .try_for_each(|member| print_field(f, inner.deeper(), member))?;
         writeln!(f, "{inner}}}")?;
     }
     if !messages.is_empty() || !enums.is_empty() {
         writeln!(f, "{indent}")?;
     }
-    messages.iter().try_for_each(|nested| print_message(f, inner, nested))?;
-    enums.iter().try_for_each(|nested| print_enum(f, inner, nested))?;
+    messages
+        .iter()
+        .try_for_each(|nested| print_message(f, inner, nested))?;
+    enums
+        .iter()
+        .try_for_each(|nested| print_enum(f, inner, nested))?;
     writeln!(f, "{indent}}}")
 }
 
@@ -83,10 +99,12 @@ fn print_enum(f: &mut Formatter<'_>, indent: Indent, definition: &Enum) -> fmt::
 }
 
 fn print_reserved(f: &mut Formatter<'_>, indent: Indent, reserved: &Reserved) -> fmt::Result {
-    reserved.iter().try_for_each(|range| match (range.start(), range.end()) {
-        (start, end) if start == end => writeln!(f, "{indent}reserved {start};"),
-        (start, end) => writeln!(f, "{indent}reserved {start} to {end};"),
-    })
+    reserved
+        .iter()
+        .try_for_each(|range| match (range.start(), range.end()) {
+            (start, end) if start == end => writeln!(f, "{indent}reserved {start};"),
+            (start, end) => writeln!(f, "{indent}reserved {start} to {end};"),
+        })
 }
 
 fn print_field(f: &mut Formatter<'_>, indent: Indent, field: &Field<TypeName>) -> fmt::Result {
@@ -100,7 +118,11 @@ fn print_field(f: &mut Formatter<'_>, indent: Indent, field: &Field<TypeName>) -
         TypeName::Scalar(scalar) => scalar.name(),
         TypeName::Named(name) => name,
     };
-    write!(f, "{indent}{label}{type_name} {} = {}", field.name, field.number)?;
+    write!(
+        f,
+        "{indent}{label}{type_name} {} = {}",
+        field.name, field.number
+    )?;
     if !field.params.0.is_empty() {
         print_params(f, indent, &field.params)?;
     }

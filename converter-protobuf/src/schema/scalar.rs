@@ -64,7 +64,10 @@ scalars! {
 
 impl Scalar {
     pub(crate) fn is_integer(self) -> bool {
-        !matches!(self, Self::Bool | Self::Float | Self::Double | Self::String | Self::Bytes)
+        !matches!(
+            self,
+            Self::Bool | Self::Float | Self::Double | Self::String | Self::Bytes
+        )
     }
 
     pub(crate) fn is_unsigned_64(self) -> bool {

@@ -134,8 +134,13 @@ pub(crate) fn unescape(text: &str) -> Vec<u8> {
 }
 
 fn number(text: &[u8], radix: u32, most_digits: usize) -> (u8, &[u8]) {
-    let digits = text.iter().take(most_digits).map_while(|&byte| char::from(byte).to_digit(radix));
-    let (sum, count) = digits.fold((0, 0), |(sum, count), digit| (sum * radix + digit, count + 1));
+    let digits = text
+        .iter()
+        .take(most_digits)
+        .map_while(|&byte| char::from(byte).to_digit(radix));
+    let (sum, count) = digits.fold((0, 0), |(sum, count), digit| {
+        (sum * radix + digit, count + 1)
+    });
     (sum as u8, &text[count..])
 }
 

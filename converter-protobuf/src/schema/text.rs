@@ -30,8 +30,14 @@ pub(super) fn parse(text: &str, limits: &Limits) -> Result<FileDescriptor> {
     let (edition, text) = edition.map_or((None, text), |(edition, text)| (Some(edition), text));
     let pieces = cut(&text, limits)?;
     let mut file = pieces[0].parse("")?;
-    let syntax = if file.syntax == "proto3" { r#"syntax = "proto3";"# } else { "" };
-    let parsed = pieces[1..].iter().map(|piece| Ok(piece.parse(syntax)?.messages.pop()));
+    let syntax = if file.syntax == "proto3" {
+        r#"syntax = "proto3";"#
+    } else {
+        ""
+    };
+    let parsed = pieces[1..]
+        .iter()
+        .map(|piece| Ok(piece.parse(syntax)?.messages.pop()));
     graft(&mut file.messages, &mut parsed.collect::<Result<Vec<_>>>()?);
     if let Some(edition) = edition {
         (file.syntax, file.edition) = (editions::SYNTAX.to_owned(), edition);
@@ -51,7 +57,11 @@ fn cut(text: &str, limits: &Limits) -> Result<Vec<Piece>> {
                 let stub = format!("{CUT}{} {{}}", pieces.len() - 1);
                 pieces[current].end_name_with(&stub);
                 enclosing.push(std::mem::replace(&mut current, pieces.len()));
-                pieces.push(Piece { text: format!("message {name}"), lines_before: lines, depth });
+                pieces.push(Piece {
+                    text: format!("message {name}"),
+                    lines_before: lines,
+                    depth,
+                });
             }
         }
         pieces[current].text.push_str(token);
@@ -76,7 +86,10 @@ fn cut(text: &str, limits: &Limits) -> Result<Vec<Piece>> {
 /// Puts each message that was cut out in the place of its stub.
 fn graft(messages: &mut [MessageDescriptor], cut_out: &mut [Option<MessageDescriptor>]) {
     for message in messages {
-        let position = message.name.rsplit_once(CUT).and_then(|(_, at)| at.parse::<usize>().ok());
+        let position = message
+            .name
+            .rsplit_once(CUT)
+            .and_then(|(_, at)| at.parse::<usize>().ok());
         if let Some(whole) = position.and_then(|position| cut_out.get_mut(position)?.take()) {
             *message = whole;
         }
@@ -95,8 +108,10 @@ impl Piece {
         let mut parsed = protox_parse::parse("", &text).map_err(|error| {
             let end = error.span().map_or(text.len(), |span| span.start);
             let lines = text.bytes().take(end).filter(|&byte| byte == b'\n').count();
-            let (line, problem) =
-                (self.lines_before + lines + 1, source::reveal(&error.to_string()));
+            let (line, problem) = (
+                self.lines_before + lines + 1,
+                source::reveal(&error.to_string()),
+            );
             Error::data(format!(
                 "the schema is not valid Protobuf: line {line}: {}",
                 Quoted(&problem)

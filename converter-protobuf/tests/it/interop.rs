@@ -21,11 +21,18 @@ fn decoder(text: &str) -> ProtoDecoder {
         let lines = BufReader::new(&stream).lines().map(Result::unwrap);
         let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
         assert!(request[0].starts_with("GET /schemas/ids/1"), "{request:?}");
-        write!(stream, "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
+        write!(
+            stream,
+            "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}",
+            body.len()
+        )
+        .unwrap();
     });
     // Another test may have installed it.
     #[allow(deprecated, reason = "no TLS is spoken here")]
-    rustls::crypto::ring::default_provider().install_default().ok();
+    rustls::crypto::ring::default_provider()
+        .install_default()
+        .ok();
     let client = reqwest::Client::builder().no_proxy().tls_certs_only([]);
     ProtoDecoder::new(SrSettings::new_builder(url).build_with(client).unwrap())
 }
@@ -45,7 +52,11 @@ async fn a_struct_is_read_with_the_same_values() {
         let topic = Topic::new(&[(setting, "true")]);
         let bytes = topic.encode(&data).unwrap();
         let decoder = decoder(&topic.latest("t-value").text);
-        let read = decoder.decode_with_context(Some(&bytes)).await.unwrap().unwrap();
+        let read = decoder
+            .decode_with_context(Some(&bytes))
+            .await
+            .unwrap()
+            .unwrap();
         assert_eq!(read.full_name, "shop.Row");
         let values = reflect::to_connect(data.schema().unwrap().as_ref(), &read.value);
         assert_eq!(values, plain(data.value().clone()));
@@ -57,7 +68,14 @@ async fn a_primitive_is_read_as_the_wrapper_that_the_index_selects() {
     let topic = Topic::new(&[]);
     let bytes = topic.encode(&data(r#"{"type":"int64"}"#, "7")).unwrap();
     let decoder = decoder(&topic.latest("t-value").text);
-    let read = decoder.decode_with_context(Some(&bytes)).await.unwrap().unwrap();
+    let read = decoder
+        .decode_with_context(Some(&bytes))
+        .await
+        .unwrap()
+        .unwrap();
     assert_eq!(read.full_name, "google.protobuf.Int64Value");
-    assert_eq!(*read.value.get_field_by_name("value").unwrap(), Reflected::I64(7));
+    assert_eq!(
+        *read.value.get_field_by_name("value").unwrap(),
+        Reflected::I64(7)
+    );
 }

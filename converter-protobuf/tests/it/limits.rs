@@ -31,7 +31,10 @@ fn read_bytes(topic: &Topic, text: &str, body: &[u8]) -> Result<Data> {
 /// Messages `M0` to `M60`, each of which has two fields of the next.
 fn doubling(last: &str) -> String {
     let levels = (0..60).map(|n| format!("message M{n} {{ M{0} a = 1; M{0} b = 2; }}", n + 1));
-    proto3(&format!("{} message M60 {{ {last} }}", levels.collect::<String>()))
+    proto3(&format!(
+        "{} message M60 {{ {last} }}",
+        levels.collect::<String>()
+    ))
 }
 
 fn help<T: std::fmt::Debug>(result: Result<T>) -> String {
@@ -50,7 +53,10 @@ fn recursive_data_is_read_and_written_up_to_the_limit() {
         TOO_DEEP
     );
     for levels in [129, 100_000] {
-        assert_eq!(message(read_bytes(&topic, &proto3(LIST), &nested_body(levels))), TOO_DEEP);
+        assert_eq!(
+            message(read_bytes(&topic, &proto3(LIST), &nested_body(levels))),
+            TOO_DEEP
+        );
     }
 }
 
@@ -68,14 +74,20 @@ fn a_schema_is_written_and_read_again_up_to_the_limit() {
         let innermost = (SchemaBuilder::int32().build().unwrap(), Value::Int32(1));
         let (schema, value) = (0..levels).fold(innermost, |(schema, value), _| {
             (
-                SchemaBuilder::structure().field("f", &schema).build().unwrap(),
+                SchemaBuilder::structure()
+                    .field("f", &schema)
+                    .build()
+                    .unwrap(),
                 Value::Struct(vec![value]),
             )
         });
         Data::new(&schema, value).unwrap()
     };
     let (topic, data) = (Topic::new(&[]), nested(128));
-    assert_eq!(topic.decode(&topic.encode(&data).unwrap()).unwrap().value(), data.value());
+    assert_eq!(
+        topic.decode(&topic.encode(&data).unwrap()).unwrap().value(),
+        data.value()
+    );
     assert_eq!(message(topic.encode(&nested(129))), TOO_DEEP);
 }
 
@@ -84,7 +96,10 @@ fn a_text_that_nests_too_deeply_is_refused() {
     let messages = |levels| proto3(&("message M {".repeat(levels) + &"}".repeat(levels)));
     let chain = |count: usize| {
         let links = (1..count).map(|n| format!("message M{n} {{ M{} next = 1; }}", n + 1));
-        proto3(&format!("{} message M{count} {{}}", links.collect::<String>()))
+        proto3(&format!(
+            "{} message M{count} {{}}",
+            links.collect::<String>()
+        ))
     };
     for text in [messages(128), chain(128)] {
         assert!(read(&[], &text, "").is_ok());
@@ -104,7 +119,10 @@ fn a_text_that_nests_too_deeply_is_refused() {
 fn a_schema_that_doubles_at_each_level_costs_little() {
     assert!(help(read(&[], &doubling(""), "")).contains("limits.schema.bytes"));
 
-    let (recursive, fills) = (doubling("M0 again = 1;"), [("generate.struct.for.nulls", "true")]);
+    let (recursive, fills) = (
+        doubling("M0 again = 1;"),
+        [("generate.struct.for.nulls", "true")],
+    );
     let data = read(&[], &recursive, "0a 00").unwrap();
     assert_eq!(Topic::new(&[]).written(&data).unwrap(), "00 0a 00");
     let few_empty = [fills[0], ("limits.empty.values", "10000")];
@@ -114,10 +132,15 @@ fn a_schema_that_doubles_at_each_level_costs_little() {
 #[test]
 fn defaults_that_double_at_each_level_stop_at_the_size_of_a_message() {
     let nulls = || Value::Struct(vec![Value::Null; 2]);
-    let schema = (0..60).fold(SchemaBuilder::int8().optional().build().unwrap(), |half, level| {
-        let whole = SchemaBuilder::structure().name(format!("M{level}")).default_value(nulls());
-        whole.field("a", &half).field("b", &half).build().unwrap()
-    });
+    let schema = (0..60).fold(
+        SchemaBuilder::int8().optional().build().unwrap(),
+        |half, level| {
+            let whole = SchemaBuilder::structure()
+                .name(format!("M{level}"))
+                .default_value(nulls());
+            whole.field("a", &half).field("b", &half).build().unwrap()
+        },
+    );
     let topic = Topic::new(&[("limits.message.bytes", "100000")]);
     let data = Data::from_parts(Some(schema), nulls());
     assert!(help(topic.encode(&data)).contains("limits.message.bytes"));
@@ -144,7 +167,10 @@ fn each_size_limit_holds_to_the_unit() {
 
 #[test]
 fn a_descriptor_nests_99_levels() {
-    let mut field = FieldDescriptorProto { name: Some("n".to_owned()), ..Default::default() };
+    let mut field = FieldDescriptorProto {
+        name: Some("n".to_owned()),
+        ..Default::default()
+    };
     (field.number, field.r#type) = (Some(1), Some(field_descriptor_proto::Type::Bool.into()));
     let descriptor = |levels| {
         let nested = (0..levels).fold(None, |inner, _| {
@@ -157,7 +183,13 @@ fn a_descriptor_nests_99_levels() {
             })
         });
         let message_type = Vec::from_iter(nested);
-        base64::encode(&FileDescriptorProto { message_type, ..Default::default() }.encode_to_vec())
+        base64::encode(
+            &FileDescriptorProto {
+                message_type,
+                ..Default::default()
+            }
+            .encode_to_vec(),
+        )
     };
     assert!(read(&[], &descriptor(99), "").is_ok());
     assert!(read(&[], &descriptor(100), "").is_err());
@@ -168,7 +200,11 @@ fn a_schema_counts_with_each_use_of_a_message_written_out() {
     let levels = (0..6).map(|n| format!("message M{n} {{ M{0} a = 1; M{0} b = 2; }}", n + 1));
     let text = proto3(&format!("{} message M6 {{}}", levels.collect::<String>()));
     let within = |limit: usize| {
-        read_bytes(&Topic::new(&[("limits.schema.bytes", &limit.to_string())]), &text, &[])
+        read_bytes(
+            &Topic::new(&[("limits.schema.bytes", &limit.to_string())]),
+            &text,
+            &[],
+        )
     };
     assert!(text.len() < 400 && within(6696).is_ok());
     assert!(help(within(6695)).contains("limits.schema.bytes"));

@@ -11,20 +11,42 @@ const LARGEST: &str = "ff ff ff ff ff ff ff ff ff 01";
 
 #[test]
 fn a_null_that_would_be_read_as_a_value_is_refused() {
-    let (text, map) = (r#"{"type":"string","optional":true}"#, r#""type":"map","keys""#);
+    let (text, map) = (
+        r#"{"type":"string","optional":true}"#,
+        r#""type":"map","keys""#,
+    );
     let empty = r#"{"type":"struct","optional":true,"fields":[]}"#;
     for (field, payload, path) in [
-        (format!(r#""type":"array","optional":true,"items":{text}"#), "null", "v"),
-        (format!(r#"{map}:{text},"values":{text},"optional":true"#), "null", "v"),
-        (format!(r#"{map}:{{"type":"string"}},"values":{text}"#), r#"{"k":null}"#, "v[0]"),
-        (format!(r#"{map}:{{"type":"string"}},"values":{empty}"#), r#"{"k":null}"#, "v[0]"),
+        (
+            format!(r#""type":"array","optional":true,"items":{text}"#),
+            "null",
+            "v",
+        ),
+        (
+            format!(r#"{map}:{text},"values":{text},"optional":true"#),
+            "null",
+            "v",
+        ),
+        (
+            format!(r#"{map}:{{"type":"string"}},"values":{text}"#),
+            r#"{"k":null}"#,
+            "v[0]",
+        ),
+        (
+            format!(r#"{map}:{{"type":"string"}},"values":{empty}"#),
+            r#"{"k":null}"#,
+            "v[0]",
+        ),
         (
             format!(r#"{map}:{{"type":"int8","optional":true}},"values":{text}"#),
             r#"[[null,"a"]]"#,
             "v[0]",
         ),
     ] {
-        let data = row(&format!(r#"{{"field":"v",{field}}}"#), &format!(r#"{{"v":{payload}}}"#));
+        let data = row(
+            &format!(r#"{{"field":"v",{field}}}"#),
+            &format!(r#"{{"v":{payload}}}"#),
+        );
         for settings in [&[][..], &[("optional.for.nullables", "false")]] {
             let error = assert_refused(Topic::new(settings).encode(&data), "null");
             assert_eq!(error.path().unwrap(), path);
@@ -34,7 +56,10 @@ fn a_null_that_would_be_read_as_a_value_is_refused() {
 
     let null = one(SchemaBuilder::int32().optional(), Value::Null);
     assert_refused(written_under(&[], "int32 v = 1;", &null), "null");
-    assert_eq!(written_under(&[], "optional int32 v = 1;", &null).unwrap(), "");
+    assert_eq!(
+        written_under(&[], "optional int32 v = 1;", &null).unwrap(),
+        ""
+    );
     let as_zero = [("optional.for.nullables", "false")];
     assert_eq!(written_under(&as_zero, "int32 v = 1;", &null).unwrap(), "");
 
@@ -45,14 +70,27 @@ fn a_null_that_would_be_read_as_a_value_is_refused() {
 
 #[test]
 fn a_subject_with_only_javas_text_is_explained() {
-    let (java, data) = (Topic::new(AS_JAVA), one(SchemaBuilder::int32().optional(), 1));
+    let (java, data) = (
+        Topic::new(AS_JAVA),
+        one(SchemaBuilder::int32().optional(), 1),
+    );
     let bytes = java.encode(&data).unwrap();
     let looks_up = |further| Topic::on(java.registry.clone(), &[LATEST[0], further]);
     let error = assert_refused(looks_up(LATEST[0]).encode(&data), "null").to_string();
-    for part in ["`t-value`", "Java", "kconv schema register", "`optional.for.nullables=false`"] {
+    for part in [
+        "`t-value`",
+        "Java",
+        "kconv schema register",
+        "`optional.for.nullables=false`",
+    ] {
         assert!(error.contains(part), "{error}");
     }
-    assert_eq!(looks_up(("optional.for.nullables", "false")).encode(&data).unwrap(), bytes);
+    assert_eq!(
+        looks_up(("optional.for.nullables", "false"))
+            .encode(&data)
+            .unwrap(),
+        bytes
+    );
     let other = looks_up(LATEST[0]).encode(&one(SchemaBuilder::int64().optional(), 1_i64));
     assert!(message(other).contains("does not have the schema"));
 }
@@ -82,7 +120,11 @@ fn what_the_writers_schema_does_not_declare_is_refused() {
     for (text, body) in cases.chain(["08 02", "12 02 01 02", "18 02"].map(|body| (closed, body))) {
         assert_refused(read(&[], text, body), "undeclared");
         let skipped = read(&[("allow.loss", "undeclared")], text, body).unwrap();
-        assert_eq!(read(LATEST, text, body).unwrap().value(), skipped.value(), "{body}");
+        assert_eq!(
+            read(LATEST, text, body).unwrap().value(),
+            skipped.value(),
+            "{body}"
+        );
     }
 }
 
@@ -93,7 +135,10 @@ fn an_extension_is_a_field() {
         message B { extend A { repeated B more = 101; } }
         extend google.protobuf.FieldOptions { optional bool secret = 5000; }";
     let body = "08 01 a2 06 01 61 aa 06 00";
-    assert_eq!(json(read(&[], text, body)), r#"{"id":1,"note":"a","more":[{}]}"#);
+    assert_eq!(
+        json(read(&[], text, body)),
+        r#"{"id":1,"note":"a","more":[{}]}"#
+    );
     assert_eq!(copied(&[], text, body).unwrap().1, body);
     assert_eq!(json(read(AS_JAVA, text, body)), r#"{"id":1}"#);
     assert_refused(read(&[], text, "b0 06 01"), "undeclared");
@@ -116,7 +161,10 @@ fn a_varint_that_is_too_wide_for_its_type_is_refused() {
             format!(r#"{{"v":{cut}}}"#)
         );
     }
-    assert_eq!(json(read(&[], &shop("int32 v = 1;"), &format!("08 {LARGEST}"))), r#"{"v":-1}"#);
+    assert_eq!(
+        json(read(&[], &shop("int32 v = 1;"), &format!("08 {LARGEST}"))),
+        r#"{"v":-1}"#
+    );
 }
 
 #[test]
@@ -126,23 +174,40 @@ fn a_large_unsigned_number_is_kept() {
     for (of_type, body, again) in [
         ("uint64", &varint, &varint),
         ("fixed64", &fixed, &fixed),
-        ("google.protobuf.UInt64Value", &format!("0a 0b {varint}"), &varint),
+        (
+            "google.protobuf.UInt64Value",
+            &format!("0a 0b {varint}"),
+            &varint,
+        ),
     ] {
         let text = shop(&format!("{of_type} v = 1;"));
         for (settings, expected) in [
             (&[][..], Value::UInt64(u64::MAX)),
             (&precise, Decimal::new(u64::MAX.into(), 0).into()),
-            (&[precise[0], AS_JAVA[0]], Decimal::new(u64::MAX.into(), 0).into()),
+            (
+                &[precise[0], AS_JAVA[0]],
+                Decimal::new(u64::MAX.into(), 0).into(),
+            ),
         ] {
             assert_eq!(
                 *read(settings, &text, body).unwrap().value(),
                 Value::Struct(vec![expected])
             );
-            assert_eq!(copied(settings, &text, body).unwrap().1, *again, "{of_type}");
+            assert_eq!(
+                copied(settings, &text, body).unwrap().1,
+                *again,
+                "{of_type}"
+            );
         }
-        assert_eq!(json(read(&[("allow.loss", "range")], &text, body)), r#"{"v":-1}"#);
+        assert_eq!(
+            json(read(&[("allow.loss", "range")], &text, body)),
+            r#"{"v":-1}"#
+        );
     }
-    assert_eq!(json(read(&precise, &shop("uint64 v = 1;"), "")), r#"{"v":0}"#);
+    assert_eq!(
+        json(read(&precise, &shop("uint64 v = 1;"), "")),
+        r#"{"v":0}"#
+    );
 }
 
 #[test]
@@ -155,8 +220,15 @@ fn a_number_does_not_change_its_sign() {
         assert_eq!(written.unwrap(), format!("00 08 {LARGEST}"));
     }
     assert_refused(written_under(&[], "sint64 v = 1;", &large), "range");
-    assert_eq!(written_under(&[], "uint64 v = 1;", &large).unwrap(), format!("08 {LARGEST}"));
-    for beyond in [Decimal::new(-1, 0), Decimal::new(1 << 64, 0), Decimal::new(15, 1)] {
+    assert_eq!(
+        written_under(&[], "uint64 v = 1;", &large).unwrap(),
+        format!("08 {LARGEST}")
+    );
+    for beyond in [
+        Decimal::new(-1, 0),
+        Decimal::new(1 << 64, 0),
+        Decimal::new(15, 1),
+    ] {
         let data = one(SchemaBuilder::decimal(beyond.scale()), beyond);
         assert!(message(written_under(&[], "uint64 v = 1;", &data)).contains("out of range"));
     }
@@ -173,10 +245,16 @@ fn an_enum_takes_no_number_or_symbol_that_means_another() {
     };
     let fields = "E v = 1; enum E { TIN = 0; LEAD = 1; GOLD = 2; }";
     let write = |data| written_under(&[], fields, &data);
-    assert_eq!(write(one(metal(SchemaBuilder::string()), "GOLD")).unwrap(), "08 02");
+    assert_eq!(
+        write(one(metal(SchemaBuilder::string()), "GOLD")).unwrap(),
+        "08 02"
+    );
     assert_eq!(write(one(metal(SchemaBuilder::int32()), 0)).unwrap(), "");
     assert_refused(write(one(metal(SchemaBuilder::int32()), 1)), "schema");
-    assert_eq!(write(one(SchemaBuilder::string(), "UNKNOWN_ENUM_VALUE_E_7")).unwrap(), "08 07");
+    assert_eq!(
+        write(one(SchemaBuilder::string(), "UNKNOWN_ENUM_VALUE_E_7")).unwrap(),
+        "08 07"
+    );
     for symbol in ["ZZZ", "UNKNOWN_ENUM_VALUE_E_1", "UNKNOWN_ENUM_VALUE_E_07"] {
         assert!(
             message(write(one(SchemaBuilder::string(), symbol))).contains("none of the enum's")
@@ -185,7 +263,10 @@ fn an_enum_takes_no_number_or_symbol_that_means_another() {
 
     let closed = Topic::new(LAX);
     closed.register("message Row { optional E v = 1; enum E { A = 1; } }", &[]);
-    assert_eq!(closed.written(&one(SchemaBuilder::int64(), 1_i64)).unwrap(), "00 08 01");
+    assert_eq!(
+        closed.written(&one(SchemaBuilder::int64(), 1_i64)).unwrap(),
+        "00 08 01"
+    );
     assert!(
         message(closed.written(&one(SchemaBuilder::int64(), 2_i64))).contains("none of the enum's")
     );
@@ -211,12 +292,18 @@ fn a_list_that_only_looks_like_a_map_loses_no_item_and_no_null() {
     let entry = "message HeaderEntry { string key = 1; optional int32 value = 2;";
     let list = shop(&format!("repeated HeaderEntry v = 1; {entry} }}"));
     let twice = "0a 02 10 01 0a 02 10 02";
-    assert_eq!(assert_refused(read(&[], &list, twice), "guess").path().unwrap(), "v");
+    assert_eq!(
+        assert_refused(read(&[], &list, twice), "guess")
+            .path()
+            .unwrap(),
+        "v"
+    );
     assert!(json(read(&[], &list, "0a 00")).contains("null"));
     assert!(!json(read(&[("allow.loss", "null")], &list, "0a 00")).contains("null"));
 
-    let spelled_out =
-        shop(&format!("repeated HeaderEntry v = 1; {entry} option map_entry = true; }}"));
+    let spelled_out = shop(&format!(
+        "repeated HeaderEntry v = 1; {entry} option map_entry = true; }}"
+    ));
     for (settings, text) in [
         (&[("allow.loss", "guess")][..], &list),
         (&[], &shop("map<string, int32> v = 1;")),
@@ -236,7 +323,11 @@ fn a_message_keeps_its_package() {
         (&[("allow.loss", "schema")], false),
     ] {
         let (again, body) = copied(settings, &text, "0a 00").unwrap();
-        assert_eq!((again.contains("package my-db.shop;"), &*body), (keeps, "0a 00"), "{again}");
+        assert_eq!(
+            (again.contains("package my-db.shop;"), &*body),
+            (keeps, "0a 00"),
+            "{again}"
+        );
     }
     for registered in [&text, &text.replace("package my-db.shop;", "")] {
         let strict = Topic::new(LATEST);

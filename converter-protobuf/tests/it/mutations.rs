@@ -34,7 +34,11 @@ fn mutated(original: &[u8], random: &mut Rng) -> Vec<u8> {
         let from = random.usize(..=original.len());
         let insert = match random.u8(..3) {
             0 => vec![random.u8(..)],
-            1 => original[from..].iter().copied().take(random.usize(..12)).collect(),
+            1 => original[from..]
+                .iter()
+                .copied()
+                .take(random.usize(..12))
+                .collect(),
             _ => Vec::new(),
         };
         bytes.splice(start..end, insert);
@@ -45,8 +49,9 @@ fn mutated(original: &[u8], random: &mut Rng) -> Vec<u8> {
 /// Whether the message was read. What is read must not make the writer panic either.
 fn is_read(topic: &Topic, bytes: &[u8]) -> bool {
     let read = topic.decode(bytes);
-    let error =
-        read.as_ref().map_or_else(|error| Some(error.clone()), |data| topic.encode(data).err());
+    let error = read
+        .as_ref()
+        .map_or_else(|error| Some(error.clone()), |data| topic.encode(data).err());
     assert!(error.is_none_or(|error| error.kind() == ErrorKind::Data));
     read.is_ok()
 }
@@ -58,12 +63,18 @@ fn assert_both_outcomes(outcomes: impl Iterator<Item = bool>) {
 
 #[test]
 fn of_messages() {
-    let settings =
-        ["flatten.unions", "generate.struct.for.nulls", "wrapper.for.nullables", "int.for.enums"];
+    let settings = [
+        "flatten.unions",
+        "generate.struct.for.nulls",
+        "wrapper.for.nullables",
+        "int.for.enums",
+    ];
     assert_both_outcomes(seeds().step_by(10).flat_map(|seed| {
         let mut random = Rng::with_seed(seed);
-        let topic =
-            Topic::new(&[(random.choice(settings).unwrap(), "true"), ("allow.loss", "null")]);
+        let topic = Topic::new(&[
+            (random.choice(settings).unwrap(), "true"),
+            ("allow.loss", "null"),
+        ]);
         let mut id = topic.encode(&random::data(seed)).unwrap();
         let body = id.split_off(5);
         (0..50).map(move |_| is_read(&topic, &[id.clone(), mutated(&body, &mut random)].concat()))
@@ -73,8 +84,18 @@ fn of_messages() {
 #[test]
 fn of_texts() {
     assert_both_outcomes(seeds().map(|seed| {
-        let (topic, text) = (Topic::new(&[]), mutated(TEXT.as_bytes(), &mut Rng::with_seed(seed)));
-        is_read(&topic, &[topic.register(&String::from_utf8_lossy(&text), &[]), hex(BODY)].concat())
+        let (topic, text) = (
+            Topic::new(&[]),
+            mutated(TEXT.as_bytes(), &mut Rng::with_seed(seed)),
+        );
+        is_read(
+            &topic,
+            &[
+                topic.register(&String::from_utf8_lossy(&text), &[]),
+                hex(BODY),
+            ]
+            .concat(),
+        )
     }));
 }
 

@@ -81,13 +81,22 @@ fn a_new_field_takes_an_unused_number_and_a_dropped_one_is_reserved() {
         json(subject.topic(LATEST).decode(&first)),
         r#"{"id":"id","email":"","name":"name"}"#
     );
-    assert_eq!(subject.after(&columns("name")), "reserved 1; reserved 3; string name = 2;");
+    assert_eq!(
+        subject.after(&columns("name")),
+        "reserved 1; reserved 3; string name = 2;"
+    );
     assert_eq!(
         subject.after(&columns("phone name")),
         "reserved 1; reserved 3; string phone = 4; string name = 2;"
     );
-    assert_eq!(subject.after(&row([])), "reserved 1; reserved 2; reserved 3; reserved 4;");
-    assert_eq!(subject.after_with(AS_JAVA, &columns("a b")), "string a = 1; string b = 2;");
+    assert_eq!(
+        subject.after(&row([])),
+        "reserved 1; reserved 2; reserved 3; reserved 4;"
+    );
+    assert_eq!(
+        subject.after_with(AS_JAVA, &columns("a b")),
+        "string a = 1; string b = 2;"
+    );
 }
 
 #[test]
@@ -95,9 +104,12 @@ fn data_of_a_version_that_is_there_adds_none() {
     for format in ["", "serialized"] {
         let (subject, format) = (Subject::new(), ("schema.format", format));
         let history = ["id name", "id email name", "email name", "phone name"];
-        for settings in
-            [&[format][..], &[format], &[format, LATEST[0]], &[format, ("dry.run", "true")]]
-        {
+        for settings in [
+            &[format][..],
+            &[format],
+            &[format, LATEST[0]],
+            &[format, ("dry.run", "true")],
+        ] {
             let ids = history.map(|names| subject.write(settings, &columns(names)).unwrap());
             assert_eq!(ids, [1, 2, 3, 4], "{settings:?}");
         }
@@ -112,7 +124,10 @@ fn a_version_that_java_has_contradicted_is_only_looked_up() {
         subject.write(AS_JAVA, &columns(names)).unwrap();
     }
     assert_eq!(subject.write(&[LATEST[0]], &columns("id name")).unwrap(), 1);
-    assert_eq!(subject.after(&columns("id name")), "reserved 2; string id = 1; string name = 3;");
+    assert_eq!(
+        subject.after(&columns("id name")),
+        "reserved 2; string id = 1; string name = 3;"
+    );
     assert_eq!(subject.write(&[LATEST[0]], &columns("id name")).unwrap(), 3);
 }
 
@@ -120,41 +135,65 @@ fn a_version_that_java_has_contradicted_is_only_looked_up() {
 fn a_field_whose_bytes_would_be_misread_takes_a_new_number() {
     let int = || (SchemaBuilder::int32(), Value::Int32(1));
     let zigzag = SchemaBuilder::int32().parameter("io.confluent.connect.protobuf.Type", "sint32");
-    let list = (SchemaBuilder::array(SchemaBuilder::int32()), Value::Array(Vec::new()));
+    let list = (
+        SchemaBuilder::array(SchemaBuilder::int32()),
+        Value::Array(Vec::new()),
+    );
     let map = |values| {
-        (SchemaBuilder::map(SchemaBuilder::string(), values), Value::Map(Default::default()))
+        (
+            SchemaBuilder::map(SchemaBuilder::string(), values),
+            Value::Map(Default::default()),
+        )
     };
     for (old, new, number) in [
         (int(), (SchemaBuilder::int64().optional(), Value::Null), 1),
-        (text("v").1, (SchemaBuilder::bytes(), Vec::<u8>::new().into()), 1),
+        (
+            text("v").1,
+            (SchemaBuilder::bytes(), Vec::<u8>::new().into()),
+            1,
+        ),
         (map(SchemaBuilder::int32()), map(SchemaBuilder::int64()), 1),
         (int(), text("v").1, 2),
         (int(), (zigzag, 1.into()), 2),
         (int(), list, 2),
         (text("v").1, structure([]), 2),
-        (structure([]), (SchemaBuilder::timestamp(), Value::Timestamp(0)), 2),
+        (
+            structure([]),
+            (SchemaBuilder::timestamp(), Value::Timestamp(0)),
+            2,
+        ),
         (map(SchemaBuilder::int32()), map(SchemaBuilder::string()), 2),
     ] {
         let (subject, old, new) = (Subject::new(), row([("v", old)]), row([("v", new)]));
         subject.write(&[], &old).unwrap();
         let latest = subject.after(&new);
         assert!(latest.contains(&format!(" v = {number};")), "{latest}");
-        assert_eq!([&old, &new].map(|data| subject.write(&[], data).unwrap()), [1, 2]);
+        assert_eq!(
+            [&old, &new].map(|data| subject.write(&[], data).unwrap()),
+            [1, 2]
+        );
     }
 }
 
 #[test]
 fn nested_messages_and_oneofs_keep_their_numbers_even_if_their_names_shift() {
     let union = |names: &'static str| {
-        let members =
-            names.split(' ').map(|name| (name, (SchemaBuilder::string().optional(), Value::Null)));
+        let members = names
+            .split(' ')
+            .map(|name| (name, (SchemaBuilder::string().optional(), Value::Null)));
         (
-            structure(members).0.name("io.confluent.connect.protobuf.Union.pick").optional(),
+            structure(members)
+                .0
+                .name("io.confluent.connect.protobuf.Union.pick")
+                .optional(),
             Value::Null,
         )
     };
     let subject = Subject::new();
-    subject.after(&row([("u", union("a b")), ("at", structure([text("x"), text("y")]))]));
+    subject.after(&row([
+        ("u", union("a b")),
+        ("at", structure([text("x"), text("y")])),
+    ]));
     assert_eq!(
         subject.after(&row([
             ("from", structure([text("y")])),
@@ -189,7 +228,10 @@ fn symbols_keep_their_numbers() {
             subject.after_with(&sums, &metal(symbols)),
             format!("E v = 1; enum E {{ {expected} }}")
         );
-        assert_eq!(subject.topic(&sums).written(&metal(symbols)).unwrap(), "00 08 02");
+        assert_eq!(
+            subject.topic(&sums).written(&metal(symbols)).unwrap(),
+            "00 08 02"
+        );
     }
     assert_eq!(subject.write(&sums, &metal("Z A C")).unwrap(), 2);
 }
@@ -197,12 +239,16 @@ fn symbols_keep_their_numbers() {
 #[test]
 fn a_tag_holds_unless_the_subject_has_its_name_or_its_number_for_another_field() {
     let tagged = |name: &'static str, tag: &str| {
-        (name, (SchemaBuilder::string().parameter(TAG, tag), name.into()))
+        (
+            name,
+            (SchemaBuilder::string().parameter(TAG, tag), name.into()),
+        )
     };
     let subject = Subject::new();
-    subject
-        .topic(&[])
-        .register(&shop("string a = 1; string b = 2; string c = 3; reserved 4 to 9;"), &[]);
+    subject.topic(&[]).register(
+        &shop("string a = 1; string b = 2; string c = 3; reserved 4 to 9;"),
+        &[],
+    );
     assert_eq!(
         subject.after(&row([
             tagged("a", "20"),
@@ -226,7 +272,10 @@ fn a_fresh_number_is_one_that_protobuf_allows() {
         subject.topic(&[]).register(&shop(fields), &[]);
         match expected {
             Some(expected) => {
-                assert!(subject.after(&columns("a b")).ends_with(expected), "{fields}")
+                assert!(
+                    subject.after(&columns("a b")).ends_with(expected),
+                    "{fields}"
+                )
             }
             None => assert!(subject.write(&[], &columns("a b")).is_err()),
         }
@@ -237,10 +286,15 @@ fn a_fresh_number_is_one_that_protobuf_allows() {
 fn versions_of_other_data_are_passed_over_but_a_latest_that_cannot_be_parsed_is_not() {
     let subject = Subject::new();
     subject.write(&[], &columns("id name")).unwrap();
-    subject.topic(&[]).register("message Other { optional bool name = 9; }", &[]);
+    subject
+        .topic(&[])
+        .register("message Other { optional bool name = 9; }", &[]);
     let avro = SchemaText::new(SchemaType::Avro, r#""string""#);
     block_on(subject.0.register(&SchemaRequest::new("t-value", &avro))).unwrap();
-    assert_eq!(subject.after(&columns("name")), "reserved 1; string name = 2;");
+    assert_eq!(
+        subject.after(&columns("name")),
+        "reserved 1; string name = 2;"
+    );
 
     subject.topic(&[]).register("message Row {", &[]);
     assert_refused(subject.write(&[], &columns("id")), "schema");
@@ -257,17 +311,31 @@ fn in_any_history_a_number_has_one_name() {
             let mut names = vec!["a", "b", "c", "d", "e"];
             random.shuffle(&mut names);
             let data = row(names.into_iter().take(random.usize(1..=5)).map(text));
-            assert_eq!(topic.decode(&topic.encode(&data).unwrap()).unwrap().value(), data.value());
+            assert_eq!(
+                topic.decode(&topic.encode(&data).unwrap()).unwrap().value(),
+                data.value()
+            );
         }
         let versions = (1..).map_while(|number| {
             let version = Version::Number(number);
-            block_on(subject.0.by_version(&VersionRequest::new("t-value", &version))).unwrap()
+            block_on(
+                subject
+                    .0
+                    .by_version(&VersionRequest::new("t-value", &version)),
+            )
+            .unwrap()
         });
         let mut names = HashMap::new();
         for version in versions {
-            for field in reflect::compile(&version.schema.text).messages().next().unwrap().fields()
+            for field in reflect::compile(&version.schema.text)
+                .messages()
+                .next()
+                .unwrap()
+                .fields()
             {
-                let name = names.entry(field.number()).or_insert_with(|| field.name().to_owned());
+                let name = names
+                    .entry(field.number())
+                    .or_insert_with(|| field.name().to_owned());
                 assert_eq!(name, field.name(), "seed {seed}");
             }
         }

@@ -27,7 +27,10 @@ impl Random {
         let mut schema = SchemaBuilder::structure();
         if self.0.u8(..4) == 0 {
             let members = (100..103).fold(SchemaBuilder::structure(), |union, tag| {
-                let member = self.element(depth).optional().parameter(TAG, tag.to_string());
+                let member = self
+                    .element(depth)
+                    .optional()
+                    .parameter(TAG, tag.to_string());
                 union.field(format!("m{tag}"), member)
             });
             schema = schema.field("choice_0", members.name(UNION).optional());
@@ -57,7 +60,9 @@ impl Random {
     }
 
     fn element(&mut self, depth: usize) -> SchemaBuilder {
-        const WIDE: [&str; 6] = ["uint32", "fixed32", "uint64", "fixed64", "sint64", "sfixed64"];
+        const WIDE: [&str; 6] = [
+            "uint32", "fixed32", "uint64", "fixed64", "sint64", "sfixed64",
+        ];
         match self.0.u8(..20) {
             0 => SchemaBuilder::boolean(),
             1 => SchemaBuilder::int8(),
@@ -108,8 +113,14 @@ impl Random {
             Kind::String if schema.parameter(ENUM).is_some() => {
                 self.0.choice(["TIN", "GOLD"]).unwrap().into()
             }
-            Kind::String => (0..length).map(|_| self.0.char(..)).collect::<String>().into(),
-            Kind::Bytes => (0..length).map(|_| self.0.u8(..)).collect::<Vec<_>>().into(),
+            Kind::String => (0..length)
+                .map(|_| self.0.char(..))
+                .collect::<String>()
+                .into(),
+            Kind::Bytes => (0..length)
+                .map(|_| self.0.u8(..))
+                .collect::<Vec<_>>()
+                .into(),
             Kind::Decimal => Decimal::new(integer.into(), self.0.i32(-2..6)).into(),
             Kind::Date => Value::Date(self.0.i32(-719_162..=2_932_896)),
             Kind::Time if self.0.bool() => {
@@ -140,7 +151,11 @@ impl Random {
                 true => field.index() != count,
                 false => field.schema().is_optional() && self.0.u8(..3) == 0,
             };
-            if is_null { Value::Null } else { self.value(field.schema()) }
+            if is_null {
+                Value::Null
+            } else {
+                self.value(field.schema())
+            }
         });
         Value::Struct(values.collect())
     }

@@ -24,10 +24,22 @@ fn protobufs_own_rules_hold() {
         ("id", "08 01 08 02", "2"),
         ("id", "08 81 80 80 80 10", "1"),
         ("id", "0d 01 00 00 00 78 01 7b 08 09 7c", "0"),
-        ("pay_0", "1a 02 08 01 12 01 61", r#"{"card":"a","leg":null}"#),
-        ("pay_0", "1a 02 08 01 12 00 1a 02 10 02", r#"{"card":null,"leg":{"a":0,"b":2}}"#),
+        (
+            "pay_0",
+            "1a 02 08 01 12 01 61",
+            r#"{"card":"a","leg":null}"#,
+        ),
+        (
+            "pay_0",
+            "1a 02 08 01 12 00 1a 02 10 02",
+            r#"{"card":null,"leg":{"a":0,"b":2}}"#,
+        ),
         ("steps", "20 01 22 02 02 03 20 04", "[-1,1,-2,2]"),
-        ("unit_prices", "2a 02 10 01 2a 03 0a 01 61 2a 02 10 03", r#"{"":3,"a":0}"#),
+        (
+            "unit_prices",
+            "2a 02 10 01 2a 03 0a 01 61 2a 02 10 03",
+            r#"{"":3,"a":0}"#,
+        ),
         ("metal", "30 05", r#""GOLD""#),
         ("metal", "30 4d", r#""UNKNOWN_ENUM_VALUE_Metal_77""#),
         ("first", "3a 02 08 01 08 07 3a 02 10 02", r#"{"a":1,"b":2}"#),
@@ -40,10 +52,30 @@ fn protobufs_own_rules_hold() {
 fn settings_shape_what_is_read() {
     let rest = r#""id":0,"steps":[],"unit_prices":{}"#;
     for (setting, value, start, end) in [
-        ("flatten.unions", "false", r#""pay_0":null"#, r#""metal":"TIN","first":null"#),
-        ("flatten.unions", "true", r#""card":null,"leg":null"#, r#""metal":"TIN","first":null"#),
-        ("generate.index.for.unions", "false", r#""pay":null"#, r#""metal":"TIN","first":null"#),
-        ("int.for.enums", "true", r#""pay_0":null"#, r#""metal":0,"first":null"#),
+        (
+            "flatten.unions",
+            "false",
+            r#""pay_0":null"#,
+            r#""metal":"TIN","first":null"#,
+        ),
+        (
+            "flatten.unions",
+            "true",
+            r#""card":null,"leg":null"#,
+            r#""metal":"TIN","first":null"#,
+        ),
+        (
+            "generate.index.for.unions",
+            "false",
+            r#""pay":null"#,
+            r#""metal":"TIN","first":null"#,
+        ),
+        (
+            "int.for.enums",
+            "true",
+            r#""pay_0":null"#,
+            r#""metal":0,"first":null"#,
+        ),
         (
             "generate.struct.for.nulls",
             "true",
@@ -60,10 +92,17 @@ fn settings_shape_what_is_read() {
 fn the_schema_remembers_names_numbers_and_types() {
     let names = |setting| {
         let row = read(&[(setting, "true")], &proto3(SHOP), "").unwrap();
-        let names = row.schema().unwrap().fields().filter_map(|field| field.schema().name());
+        let names = row
+            .schema()
+            .unwrap()
+            .fields()
+            .filter_map(|field| field.schema().name());
         names.collect::<Vec<_>>().join(" ")
     };
-    assert_eq!(names("generalized.sum.type.support"), "pay unit_prices Metal Leg");
+    assert_eq!(
+        names("generalized.sum.type.support"),
+        "pay unit_prices Metal Leg"
+    );
     assert_eq!(
         names("enhanced.protobuf.schema.support"),
         "io.confluent.connect.protobuf.Union.shop.Row.pay shop.Row.unit_prices shop.Row.Metal shop.Row.Leg"
@@ -71,8 +110,10 @@ fn the_schema_remembers_names_numbers_and_types() {
 
     let row = read(&[("optional.for.nullables", "true")], &proto3(SHOP), "").unwrap();
     let schema = row.schema().unwrap();
-    let (id, steps) =
-        (schema.field("id").unwrap().schema(), schema.field("steps").unwrap().schema());
+    let (id, steps) = (
+        schema.field("id").unwrap().schema(),
+        schema.field("steps").unwrap().schema(),
+    );
     assert_eq!(
         (schema.version(), id.is_optional(), steps.parameter(TAG)),
         (Some(1), false, Some("4"))
@@ -101,7 +142,10 @@ fn proto2_has_defaults_and_required_fields() {
         json(read(&[("optional.for.proto2", "false")], text, "08 00")),
         r#"{"on":false,"n":16,"d":"-Infinity","b":"Af8=","s":"a\né","e":"B","f":-0.0015}"#
     );
-    assert_eq!(read(&[], text, "").unwrap_err().path().as_deref(), Some("on"));
+    assert_eq!(
+        read(&[], text, "").unwrap_err().path().as_deref(),
+        Some("on")
+    );
     assert!(read(&[], text, "08 00 2a 01 ff").is_err());
 }
 
@@ -117,7 +161,11 @@ fn built_in_messages_are_logical_types() {
         ("google.type.Date", "08 01 10 01 18 01", "-719162"),
         ("google.type.TimeOfDay", "18 01 20 ff 88 7a", "1001"),
         ("google.protobuf.Timestamp", "08 01 10 ff 88 7a", "1001"),
-        ("google.protobuf.UInt64Value", "08 ff ff ff ff ff ff ff ff ff 01", "-1"),
+        (
+            "google.protobuf.UInt64Value",
+            "08 ff ff ff ff ff ff ff ff ff 01",
+            "-1",
+        ),
     ] {
         assert_eq!(json(read(of_type, body)), expected, "{of_type}");
     }
@@ -127,7 +175,10 @@ fn built_in_messages_are_logical_types() {
         ("google.type.TimeOfDay", "08 18"),
         ("google.protobuf.Timestamp", "10 ff ff ff ff 0f"),
     ] {
-        assert!(message(read(of_type, body)).starts_with("the message holds no valid"), "{body}");
+        assert!(
+            message(read(of_type, body)).starts_with("the message holds no valid"),
+            "{body}"
+        );
     }
 }
 
@@ -141,7 +192,11 @@ fn an_option_narrows_an_integer_however_it_is_spelled() {
     ] {
         let text = proto3(&format!("message M {{ int32 n = 1 [{option}]; }}"));
         let data = read(&[], &text, "08 7f").unwrap();
-        assert_eq!(data.field("n").unwrap().schema().unwrap().base_type(), Type::Int8, "{option}");
+        assert_eq!(
+            data.field("n").unwrap().schema().unwrap().base_type(),
+            Type::Int8,
+            "{option}"
+        );
         assert!(read(&[], &text, "08 80 01").is_err());
     }
 }
@@ -155,14 +210,27 @@ fn indexes_count_the_messages_that_are_spelled_out() {
         let data = topic.decode(&[id.clone(), hex(indexes)].concat());
         data.map(|data| data.schema().unwrap().name().unwrap().to_owned())
     };
-    for (indexes, expected) in [("00", "A"), ("02 00", "A"), ("02 02", "B"), ("04 02 00", "C")] {
+    for (indexes, expected) in [
+        ("00", "A"),
+        ("02 00", "A"),
+        ("02 02", "B"),
+        ("04 02 00", "C"),
+    ] {
         assert_eq!(name(indexes).unwrap(), expected);
     }
     assert_eq!(
         message(name("04 02 02")),
         "the message index 1 is out of range: `B` defines 1 messages"
     );
-    for bad in ["", "01", "02 01", "04 00", "02 04", "fe ff ff ff 0f", "02 80 80 80 80 80 00"] {
+    for bad in [
+        "",
+        "01",
+        "02 01",
+        "04 00",
+        "02 04",
+        "fe ff ff ff 0f",
+        "02 80 80 80 80 80 00",
+    ] {
         assert!(name(bad).is_err(), "{bad}");
     }
 }
@@ -182,6 +250,9 @@ fn a_malformed_body_is_refused() {
         "12 ff ff ff ff ff ff ff ff ff 01",
     ] {
         let message = message(read(&[], &proto3(SHOP), body));
-        assert!(message.starts_with("the Protobuf message is malformed"), "{body}: {message}");
+        assert!(
+            message.starts_with("the Protobuf message is malformed"),
+            "{body}: {message}"
+        );
     }
 }

@@ -28,7 +28,9 @@ pub(crate) fn compile(text: &str) -> FileDescriptor {
     files.add(Root(text.to_owned()));
     files.add(IncludeFileResolver::new(BUILT_IN.into()));
     let mut compiler = protox::Compiler::with_file_resolver(files);
-    compiler.open_file(ROOT).unwrap_or_else(|error| panic!("{error:?} in {text}"));
+    compiler
+        .open_file(ROOT)
+        .unwrap_or_else(|error| panic!("{error:?} in {text}"));
     compiler.descriptor_pool().get_file_by_name(ROOT).unwrap()
 }
 
@@ -42,7 +44,11 @@ pub(crate) fn to_connect(schema: SchemaRef<'_>, message: &DynamicMessage) -> Val
     });
     let values: Vec<_> = values.collect();
     let is_unset = is_union(schema) && values.iter().all(Value::is_null);
-    if is_unset { Value::Null } else { Value::Struct(values) }
+    if is_unset {
+        Value::Null
+    } else {
+        Value::Struct(values)
+    }
 }
 
 fn field(schema: SchemaRef<'_>, message: &DynamicMessage, name: &str) -> Value {
@@ -60,8 +66,12 @@ fn list(schema: SchemaRef<'_>, items: &[Reflected], kind: &prost_reflect::Kind) 
         return Value::Array(items.iter().map(item).collect());
     };
     let entries = items.iter().map(|entry| entry.as_message().unwrap());
-    let pair =
-        |entry| Value::Struct(vec![field(keys, entry, "key"), field(values, entry, "value")]);
+    let pair = |entry| {
+        Value::Struct(vec![
+            field(keys, entry, "key"),
+            field(values, entry, "value"),
+        ])
+    };
     Value::Array(entries.map(pair).collect())
 }
 
@@ -78,7 +88,12 @@ fn element(schema: SchemaRef<'_>, value: &Reflected, kind: &prost_reflect::Kind)
         Reflected::Bytes(ref bytes) => bytes.to_vec().into(),
         Reflected::EnumNumber(number) => {
             assert_eq!(Some(kind.as_enum().unwrap().name()), schema.parameter(ENUM));
-            kind.as_enum().unwrap().get_value(number).unwrap().name().into()
+            kind.as_enum()
+                .unwrap()
+                .get_value(number)
+                .unwrap()
+                .name()
+                .into()
         }
         Reflected::Message(ref message) => nested(schema, message),
         Reflected::List(_) | Reflected::Map(_) => panic!("{value:?} is no single value"),

@@ -17,7 +17,10 @@ struct Keeps {
 impl Keeps {
     /// Takes the four combinations in turn.
     fn of(seed: u64) -> Self {
-        Self { by_label: seed & 1 != 0, by_wrapper: seed & 2 != 0 }
+        Self {
+            by_label: seed & 1 != 0,
+            by_wrapper: seed & 2 != 0,
+        }
     }
 
     fn topic(self) -> Topic {
@@ -34,7 +37,10 @@ impl Keeps {
         match *value {
             Value::Null => self.null(schema),
             Value::Array(ref items) => Value::Array(
-                items.iter().map(|item| self.expected(schema.items().unwrap(), item)).collect(),
+                items
+                    .iter()
+                    .map(|item| self.expected(schema.items().unwrap(), item))
+                    .collect(),
             ),
             Value::Map(ref map) => {
                 let (keys, values) = schema.keys().zip(schema.values()).unwrap();
@@ -44,10 +50,13 @@ impl Keeps {
                 Value::Array(map.iter().map(entry).collect())
             }
             Value::Struct(ref values) => {
-                let values = schema.fields().zip(values).map(|(field, value)| match value {
-                    Value::Null if is_union(schema) => Value::Null,
-                    _ => self.expected(field.schema(), value),
-                });
+                let values = schema
+                    .fields()
+                    .zip(values)
+                    .map(|(field, value)| match value {
+                        Value::Null if is_union(schema) => Value::Null,
+                        _ => self.expected(field.schema(), value),
+                    });
                 Value::Struct(values.collect())
             }
             _ => plain(value.clone()),
@@ -91,15 +100,16 @@ pub(crate) fn plain(value: Value) -> Value {
 fn has_null_list_or_map(schema: SchemaRef<'_>, value: &Value) -> bool {
     match value {
         Value::Null => matches!(Kind::of(schema), Kind::Array | Kind::Map),
-        Value::Array(items) => {
-            items.iter().any(|it| has_null_list_or_map(schema.items().unwrap(), it))
-        }
-        Value::Map(map) => {
-            map.iter().any(|(_, it)| has_null_list_or_map(schema.values().unwrap(), it))
-        }
-        Value::Struct(values) => {
-            schema.fields().zip(values).any(|(field, it)| has_null_list_or_map(field.schema(), it))
-        }
+        Value::Array(items) => items
+            .iter()
+            .any(|it| has_null_list_or_map(schema.items().unwrap(), it)),
+        Value::Map(map) => map
+            .iter()
+            .any(|(_, it)| has_null_list_or_map(schema.values().unwrap(), it)),
+        Value::Struct(values) => schema
+            .fields()
+            .zip(values)
+            .any(|(field, it)| has_null_list_or_map(field.schema(), it)),
         _ => false,
     }
 }
@@ -117,7 +127,11 @@ fn under_default_settings_all_comes_back_equal_but_a_null_list_or_map() {
         // The second time, the data has the schema that reading gives.
         (0..2).fold(data.clone(), |last, _| {
             let read = topic.decode(&topic.encode(&last).unwrap()).unwrap();
-            assert_eq!(plain(read.value().clone()), plain(data.value().clone()), "seed {seed}");
+            assert_eq!(
+                plain(read.value().clone()),
+                plain(data.value().clone()),
+                "seed {seed}"
+            );
             read
         });
     }
@@ -150,7 +164,11 @@ fn prost_reflect_reads_our_bytes_under_our_text_and_writes_the_same() {
         let row = reflect::compile(&text).messages().next().unwrap();
         let message = DynamicMessage::decode(row, body.as_slice()).unwrap();
         let expected = keeps.expected(schema, data.value());
-        assert_eq!(reflect::to_connect(schema, &message), expected, "seed {seed}");
+        assert_eq!(
+            reflect::to_connect(schema, &message),
+            expected,
+            "seed {seed}"
+        );
         assert_eq!(message.encode_to_vec(), body, "seed {seed}");
     }
 }

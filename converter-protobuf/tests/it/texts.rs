@@ -11,7 +11,11 @@ fn what_registries_accept_is_read() {
          option (list) = [1, [-2], { a: ['b'] }]; option (none) = [];
          /* message X { */ message N { int32 a = 1; reserved 2 to max; } // }",
     ] {
-        assert_eq!(json(read(&[], &proto3(text), "0a 02 08 01")), r#"{"n":{"a":1}}"#, "{text}");
+        assert_eq!(
+            json(read(&[], &proto3(text), "0a 02 08 01")),
+            r#"{"n":{"a":1}}"#,
+            "{text}"
+        );
     }
     let cases = proto3("message M { int32 id = 1; int32 ID = 2; }");
     assert_eq!(json(read(&[], &cases, "10 01")), r#"{"id":0,"ID":1}"#);
@@ -27,11 +31,26 @@ fn a_text_may_have_a_byte_order_mark_and_windows_line_ends() {
 #[test]
 fn a_bad_schema_says_what_is_wrong() {
     for (text, expected) in [
-        ("edition = \"2031\"; message M {}".to_owned(), "the Protobuf edition `2031` is unknown"),
-        (proto3("/*\n*/ message M {\n int32 a; }"), "not valid Protobuf: line 4"),
-        (proto3("message M { N n = 1; }"), "the type `N` of `M.n` is not defined"),
-        (proto3("message M {} message M {}"), "the type `M` is defined twice"),
-        (proto3("message M { bool a = 1; bool b = 1; }"), "the number 1, like an earlier one"),
+        (
+            "edition = \"2031\"; message M {}".to_owned(),
+            "the Protobuf edition `2031` is unknown",
+        ),
+        (
+            proto3("/*\n*/ message M {\n int32 a; }"),
+            "not valid Protobuf: line 4",
+        ),
+        (
+            proto3("message M { N n = 1; }"),
+            "the type `N` of `M.n` is not defined",
+        ),
+        (
+            proto3("message M {} message M {}"),
+            "the type `M` is defined twice",
+        ),
+        (
+            proto3("message M { bool a = 1; bool b = 1; }"),
+            "the number 1, like an earlier one",
+        ),
     ] {
         let message = message(read(&[], &text, ""));
         assert!(message.contains(expected), "{message}");
@@ -42,7 +61,11 @@ fn a_bad_schema_says_what_is_wrong() {
 fn messages_deeper_than_protoc_allows_keep_their_syntax_and_their_lines() {
     let text = |last: &str| {
         let open = "message M\n{ M m = 1;\n".repeat(60);
-        proto3(&format!("{open}{}{last}{}", "}\n".repeat(30), "}".repeat(30)))
+        proto3(&format!(
+            "{open}{}{last}{}",
+            "}\n".repeat(30),
+            "}".repeat(30)
+        ))
     };
     assert_eq!(json(read(&[], &text(""), "0a 00")), r#"{"m":{"m":null}}"#);
     assert!(message(read(&[], &text("?"), "")).contains("line 152"));
@@ -100,8 +123,17 @@ fn an_editions_features_decide_presence_and_encoding() {
             read_and_write_again(text, body),
             r#"{"pick_0":{"shut":"ONE"},"plain":0,"explicit":0,"must":1,"packed":[1,2],"loose":[3,4],"n":{"a":5},"kids":{"k":{"a":6}},"open":"UNKNOWN_ENUM_VALUE_Open_7"}"#
         );
-        assert!(read(&[], text, "18 01").unwrap().field("explicit").unwrap().is_null());
-        assert_eq!(read(&[], text, "").unwrap_err().path().as_deref(), Some("must"));
+        assert!(
+            read(&[], text, "18 01")
+                .unwrap()
+                .field("explicit")
+                .unwrap()
+                .is_null()
+        );
+        assert_eq!(
+            read(&[], text, "").unwrap_err().path().as_deref(),
+            Some("must")
+        );
         assert_refused(read(&[], text, "18 01 48 02"), "undeclared");
     }
     let delimited = "edition = '2023'; option features.message_encoding = DELIMITED;

@@ -15,7 +15,10 @@ fn nanoseconds_are_kept_or_refused() {
         (
             TIMESTAMP,
             "0a 07 08 01 10 93 c5 b8 22",
-            Value::NanoTimestamp { millis: 1072, nanos: 229_523 },
+            Value::NanoTimestamp {
+                millis: 1072,
+                nanos: 229_523,
+            },
             Value::Timestamp(1072),
             LogicalType::NanoInstant,
         ),
@@ -42,10 +45,16 @@ fn nanoseconds_are_kept_or_refused() {
         }
         assert_refused(read(&[micros], &text, body), "precision");
         let data = read(&[nanos], &text, body).unwrap();
-        assert_eq!(data.field("v").unwrap().schema().unwrap().logical_type(), Some(finest));
+        assert_eq!(
+            data.field("v").unwrap().schema().unwrap().logical_type(),
+            Some(finest)
+        );
         for settings in [&[][..], &[nanos]] {
             let (again, written) = copied(settings, &text, body).unwrap();
-            assert!(again.contains(field) && written == body, "{again} {written}");
+            assert!(
+                again.contains(field) && written == body,
+                "{again} {written}"
+            );
         }
     }
 }
@@ -66,12 +75,42 @@ fn a_registered_message_takes_each_unit_exactly() {
     };
     let minus = "ff ff ff ff ff ff ff ff ff 01";
     for (field, logical, count, expected) in [
-        (TIMESTAMP, MilliTimestamp, 1_001_i64.into(), "0a 06 08 01 10 c0 84 3d".to_owned()),
-        (TIMESTAMP, MicroTimestamp, 1_000_001_i64.into(), "0a 05 08 01 10 e8 07".to_owned()),
-        (TIMESTAMP, NanoTimestamp, (-999_999_999_i64).into(), format!("0a 0d 08 {minus} 10 01")),
-        (TIME, MilliTime, 60_001.into(), "0a 06 10 01 20 c0 84 3d".to_owned()),
-        (TIME, MicroTime, 3_600_000_001_i64.into(), "0a 05 08 01 20 e8 07".to_owned()),
-        ("google.type.Date v = 1;", EpochDate, 1.into(), "0a 07 08 b2 0f 10 01 18 02".to_owned()),
+        (
+            TIMESTAMP,
+            MilliTimestamp,
+            1_001_i64.into(),
+            "0a 06 08 01 10 c0 84 3d".to_owned(),
+        ),
+        (
+            TIMESTAMP,
+            MicroTimestamp,
+            1_000_001_i64.into(),
+            "0a 05 08 01 10 e8 07".to_owned(),
+        ),
+        (
+            TIMESTAMP,
+            NanoTimestamp,
+            (-999_999_999_i64).into(),
+            format!("0a 0d 08 {minus} 10 01"),
+        ),
+        (
+            TIME,
+            MilliTime,
+            60_001.into(),
+            "0a 06 10 01 20 c0 84 3d".to_owned(),
+        ),
+        (
+            TIME,
+            MicroTime,
+            3_600_000_001_i64.into(),
+            "0a 05 08 01 20 e8 07".to_owned(),
+        ),
+        (
+            "google.type.Date v = 1;",
+            EpochDate,
+            1.into(),
+            "0a 07 08 b2 0f 10 01 18 02".to_owned(),
+        ),
         (
             DURATION,
             NanoDuration,
@@ -79,7 +118,11 @@ fn a_registered_message_takes_each_unit_exactly() {
             format!("0a 16 08 {minus} 10 {minus}"),
         ),
     ] {
-        assert_eq!(write(field, logical, count).unwrap(), expected, "{logical:?}");
+        assert_eq!(
+            write(field, logical, count).unwrap(),
+            expected,
+            "{logical:?}"
+        );
     }
     let named = "int64 v = 1 [(confluent.field_meta).params = { key: 'connect.name' value: 'io.debezium.time.Timestamp' }];";
     assert_eq!(write(named, MilliTimestamp, 1_i64.into()).unwrap(), "08 01");
@@ -97,7 +140,10 @@ fn a_registered_message_takes_each_unit_exactly() {
 
 #[test]
 fn an_instant_passes_the_strict_check_as_a_timestamp_or_as_its_count() {
-    for (field, expected) in [(TIMESTAMP, "00 0a 03 10 e8 07"), ("int64 v = 1;", "00 08 01")] {
+    for (field, expected) in [
+        (TIMESTAMP, "00 0a 03 10 e8 07"),
+        ("int64 v = 1;", "00 08 01"),
+    ] {
         let topic = Topic::new(LATEST);
         topic.register(&shop(field), &[]);
         let instant = one(SchemaBuilder::logical(LogicalType::MicroInstant), 1_i64);

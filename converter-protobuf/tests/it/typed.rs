@@ -28,7 +28,11 @@ fn typed(topic: &Topic, settings: Pairs<'_>) -> TypedConverter<Row> {
 
 fn encode(typed: &TypedConverter<Row>) -> Result<Vec<u8>> {
     let (mut headers, mut out) = (Vec::new(), Vec::new());
-    block_on(typed.encode(&mut EncodeContext::new("t", &mut headers), &Row { id: 7 }, &mut out))?;
+    block_on(typed.encode(
+        &mut EncodeContext::new("t", &mut headers),
+        &Row { id: 7 },
+        &mut out,
+    ))?;
     Ok(out)
 }
 
@@ -44,7 +48,9 @@ fn typed_messages_and_connect_data_read_each_other() {
     assert_eq!(bytes, [0, 0, 0, 0, 3, 2, 2, 8, 7]);
     assert_eq!(json(topic.decode(&bytes)), r#"{"id":7,"price":null}"#);
 
-    let bytes = topic.encode(&row(r#"{"field":"id","type":"int64"}"#, r#"{"id":9}"#)).unwrap();
+    let bytes = topic
+        .encode(&row(r#"{"field":"id","type":"int64"}"#, r#"{"id":9}"#))
+        .unwrap();
     assert_eq!(decode(&typed, Some(&bytes)).unwrap(), Some(Row { id: 9 }));
     assert_eq!(decode(&typed, None).unwrap(), None);
 }
@@ -75,15 +81,20 @@ fn the_latest_version_must_have_each_field_as_it_is_meant() {
     let moved = "package shop; message Row { optional int64 id = 1; optional Price price = 2; }
         message Price { optional Unit unit = 1; } enum Unit { USD = 1; EUR = 2; }";
     topic.register(moved, &[]);
-    assert_eq!(message(encode(&typed(&topic, LATEST))), "`shop.Unit` has another number for `EUR`");
+    assert_eq!(
+        message(encode(&typed(&topic, LATEST))),
+        "`shop.Unit` has another number for `EUR`"
+    );
 }
 
 #[test]
 fn a_missing_message_or_import_is_a_configuration_error() {
     let circle = [("price.proto", "import 'price.proto';")];
-    for (name, imports) in
-        [("shop.Gone", IMPORTS), ("shop.Row", &IMPORTS[..1]), ("shop.Row", &circle)]
-    {
+    for (name, imports) in [
+        ("shop.Gone", IMPORTS),
+        ("shop.Row", &IMPORTS[..1]),
+        ("shop.Row", &circle),
+    ] {
         let built = TypedConverter::<Row>::new(Topic::new(&[]).converter, name, TEXT, imports);
         assert_eq!(built.unwrap_err().kind(), ErrorKind::Config);
     }
@@ -100,23 +111,50 @@ fn a_type_that_does_not_match_its_text_is_refused_before_anything_is_registered(
         #[prost(message, repeated, tag = 3)]
         rows: Vec<Row>,
     }
-    let outer = Outer { id: 1 << 40, steps: vec![-1], rows: vec![Row { id: 1 }, Row { id: 2 }] };
+    let outer = Outer {
+        id: 1 << 40,
+        steps: vec![-1],
+        rows: vec![Row { id: 1 }, Row { id: 2 }],
+    };
     let text = "syntax = 'proto3'; message Outer { int64 id = 1; repeated sint32 steps = 2;
         repeated Row rows = 3; } message Row { int64 id = 1; }";
     for (right, wrong, expected) in [
         ("", "", None),
-        ("{ int64 id = 1; repeated", "{ string id = 1; repeated", Some("the value is no `string`")),
-        ("{ int64 id = 1; repeated", "{ int32 id = 1; repeated", Some("the value is no `int32`")),
-        ("repeated sint32", "sint32", Some("the value is no `sint32`")),
+        (
+            "{ int64 id = 1; repeated",
+            "{ string id = 1; repeated",
+            Some("the value is no `string`"),
+        ),
+        (
+            "{ int64 id = 1; repeated",
+            "{ int32 id = 1; repeated",
+            Some("the value is no `int32`"),
+        ),
+        (
+            "repeated sint32",
+            "sint32",
+            Some("the value is no `sint32`"),
+        ),
         ("repeated Row", "Row", Some("it is not repeated")),
-        ("Row { int64 id = 1", "Row { int64 id = 2", Some("`Row` has no field 1")),
+        (
+            "Row { int64 id = 1",
+            "Row { int64 id = 2",
+            Some("`Row` has no field 1"),
+        ),
     ] {
         let (topic, text) = (Topic::new(&[]), text.replacen(right, wrong, 1));
         let typed = TypedConverter::new(topic.converter, "Outer", &text, &[]).unwrap();
         let (mut headers, mut out) = (Vec::new(), Vec::new());
         let written =
             block_on(typed.encode(&mut EncodeContext::new("t", &mut headers), &outer, &mut out));
-        assert_eq!(written.as_ref().err().map(|error| error.message()), expected, "{text}");
-        assert_eq!(block_on(topic.registry.subjects()).unwrap().is_empty(), expected.is_some());
+        assert_eq!(
+            written.as_ref().err().map(|error| error.message()),
+            expected,
+            "{text}"
+        );
+        assert_eq!(
+            block_on(topic.registry.subjects()).unwrap().is_empty(),
+            expected.is_some()
+        );
     }
 }

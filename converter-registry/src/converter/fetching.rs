@@ -14,9 +14,14 @@ impl<F: Format> RegistryConverter<F> {
     pub(super) fn plan_expiry(&self, uses_latest: bool) -> Expiry {
         let lifetimes = [
             uses_latest.then_some(self.registry.latest_lifetime),
-            self.naming.asks_registry.then_some(self.registry.association_lifetime),
+            self.naming
+                .asks_registry
+                .then_some(self.registry.association_lifetime),
         ];
-        let expiries = lifetimes.into_iter().flatten().map(|lifetime| lifetime.expiry());
+        let expiries = lifetimes
+            .into_iter()
+            .flatten()
+            .map(|lifetime| lifetime.expiry());
         expiries.min().unwrap_or(Expiry::Never)
     }
 
@@ -25,7 +30,9 @@ impl<F: Format> RegistryConverter<F> {
         id: WireId,
         subject: Option<&Subject>,
     ) -> Result<Registered> {
-        let subject = subject.map(|subject| &*subject.name).filter(|_| matches!(id, WireId::Id(_)));
+        let subject = subject
+            .map(|subject| &*subject.name)
+            .filter(|_| matches!(id, WireId::Id(_)));
         let mut found = self.registry.by_id(&IdRequest { id, subject }).await?;
         // Within a context, a registry does not forgive a subject that lacks the id.
         if found.is_none() && subject.is_some() {
@@ -52,7 +59,10 @@ impl<F: Format> RegistryConverter<F> {
         subject: &Subject,
         version: &Version,
     ) -> Result<Registered> {
-        let found = self.registry.by_version(&VersionRequest::new(&subject.name, version)).await?;
+        let found = self
+            .registry
+            .by_version(&VersionRequest::new(&subject.name, version))
+            .await?;
         let found = found.ok_or_else(|| {
             let registry = self.registry.description();
             Error::data(format!("{registry} has no {version} under {subject}"))
@@ -67,7 +77,10 @@ impl<F: Format> RegistryConverter<F> {
         mut found: Registered,
         subject: &Subject,
     ) -> Result<Registered> {
-        if let Some(id) = found.id.filter(|_| found.schema.schema_type != F::SCHEMA_TYPE) {
+        if let Some(id) = found
+            .id
+            .filter(|_| found.schema.schema_type != F::SCHEMA_TYPE)
+        {
             let by_id = self.schema_of_id(WireId::Id(id), Some(subject)).await?;
             found.schema.schema_type = by_id.schema.schema_type;
         }
@@ -76,14 +89,18 @@ impl<F: Format> RegistryConverter<F> {
 
     pub(super) async fn parse(&self, schema: &Registered) -> Result<F::Parsed> {
         self.check_format(schema.schema.schema_type)?;
-        self.format.parse(&Resolved::fetch(&self.registry, schema, &self.limits).await?)
+        self.format
+            .parse(&Resolved::fetch(&self.registry, schema, &self.limits).await?)
     }
 
     pub(super) fn check_format(&self, found: SchemaType) -> Result<()> {
         if found == F::SCHEMA_TYPE {
             return Ok(());
         }
-        Err(Error::data(format!("its format is {found}, not {}", F::SCHEMA_TYPE))
-            .with_help(format!("try {}.converter={}", self.side, found.converter_class())))
+        Err(
+            Error::data(format!("its format is {found}, not {}", F::SCHEMA_TYPE)).with_help(
+                format!("try {}.converter={}", self.side, found.converter_class()),
+            ),
+        )
     }
 }

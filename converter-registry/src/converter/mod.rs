@@ -102,7 +102,10 @@ impl<F: Format> RegistryConverter<F> {
     #[must_use]
     pub fn with_subject_strategy(mut self, strategy: Arc<dyn SubjectStrategy>) -> Self {
         self.naming.use_strategy(strategy);
-        Self { plans: Plans::new(self.options.plan_capacity), ..self }
+        Self {
+            plans: Plans::new(self.options.plan_capacity),
+            ..self
+        }
     }
 
     /// The format.
@@ -148,7 +151,10 @@ impl<F: Format> RegistryConverter<F> {
         out: &mut Vec<u8>,
         write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
     ) -> Result<Encoded> {
-        let known = self.plans.own_writers.get(&OnTopicRef(schema.key().as_bytes(), cx.topic()));
+        let known = self
+            .plans
+            .own_writers
+            .get(&OnTopicRef(schema.key().as_bytes(), cx.topic()));
         let writer = match known.filter(|known| known.is_fresh()) {
             Some(known) => known,
             None => Box::pin(self.own_writer(cx, schema)).await?,
@@ -184,7 +190,9 @@ impl<F: Format> RegistryConverter<F> {
         cx: &mut DecodeContext<'_>,
         bytes: Option<&[u8]>,
     ) -> Result<Data> {
-        let data = self.decode_with(cx, bytes, |plan, body| self.format.read(plan, body)).await?;
+        let data = self
+            .decode_with(cx, bytes, |plan, body| self.format.read(plan, body))
+            .await?;
         Ok(data.unwrap_or(Data::NULL))
     }
 
@@ -217,7 +225,10 @@ impl<F: Format> RegistryConverter<F> {
 
     #[inline]
     fn known_reader(&self, prefix: &[u8], topic: &str) -> Option<Cached<Outcome<F::ReadPlan>>> {
-        self.plans.readers.get(&OnTopicRef(prefix, topic)).filter(|known| known.is_fresh())
+        self.plans
+            .readers
+            .get(&OnTopicRef(prefix, topic))
+            .filter(|known| known.is_fresh())
     }
 
     #[inline]
@@ -229,7 +240,9 @@ impl<F: Format> RegistryConverter<F> {
         out: &mut Vec<u8>,
     ) -> Result<Encoded> {
         let Writer { prefix, plan } = plan_of(writer)?;
-        self.frame(prefix, cx.headers_mut(), out, |out| self.format.write(plan, data.value(), out))
+        self.frame(prefix, cx.headers_mut(), out, |out| {
+            self.format.write(plan, data.value(), out)
+        })
     }
 
     #[inline]
@@ -268,7 +281,10 @@ impl<F: Format> RegistryConverter<F> {
             IdSource::Configured(prefix) => return Ok((prefix, bytes)),
         };
         match header {
-            Some(header) => Ok((self.split_prefix(header).map_err(in_header(self.side))?.0, bytes)),
+            Some(header) => Ok((
+                self.split_prefix(header).map_err(in_header(self.side))?.0,
+                bytes,
+            )),
             None => self.split_prefix(bytes),
         }
     }
@@ -288,7 +304,10 @@ impl<F: Format> RegistryConverter<F> {
         registry: Result<Arc<dyn Registry>>,
     ) -> Result<Self> {
         let limits = Limits::from_settings(&settings);
-        let own = both(F::new(side, &settings), Options::new(side, F::SCHEMA_TYPE, &settings));
+        let own = both(
+            F::new(side, &settings),
+            Options::new(side, F::SCHEMA_TYPE, &settings),
+        );
         let (registry, (format, options)) = both(registry, own)?;
         let uncached = dry_run::guard(registry, &settings);
         Ok(Self {
@@ -322,7 +341,10 @@ impl<F: Format> Plans<F> {
 impl<F: Format> fmt::Debug for RegistryConverter<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("RegistryConverter");
-        fields.field("side", &self.side).field("registry", &self.registry).finish_non_exhaustive()
+        fields
+            .field("side", &self.side)
+            .field("registry", &self.registry)
+            .finish_non_exhaustive()
     }
 }
 

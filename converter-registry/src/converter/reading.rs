@@ -18,12 +18,19 @@ impl<F: Format> RegistryConverter<F> {
     /// The plan for a prefix that this thread has not met on this topic.
     pub(super) async fn reader(&self, prefix: &[u8], topic: &str) -> Cached<Outcome<F::ReadPlan>> {
         let key = OnTopic(prefix.into(), topic.into());
-        if let Some(known) = self.plans.readers.get_shared(&key).filter(|known| known.is_fresh()) {
+        if let Some(known) = self
+            .plans
+            .readers
+            .get_shared(&key)
+            .filter(|known| known.is_fresh())
+        {
             return known;
         }
         let expiry = self.plan_expiry(self.options.reader.is_some());
         let plan = self.make_reader(prefix, topic).await;
-        self.plans.readers.insert(key, self.registry.time_plan(plan, expiry))
+        self.plans
+            .readers
+            .insert(key, self.registry.time_plan(plan, expiry))
     }
 
     /// Message indexes that make no sense are most often the body of another format.
@@ -38,9 +45,13 @@ impl<F: Format> RegistryConverter<F> {
             _ => WireId::split(bytes),
         };
         let Ok((id, _)) = found else { return error };
-        let Ok(written) = self.written_under(id, cx.topic()).await else { return error };
+        let Ok(written) = self.written_under(id, cx.topic()).await else {
+            return error;
+        };
         let other_format = self.check_format(written.schema.schema_type).err();
-        other_format.map_or(error, |error| error.context(format!("the schema with the {id}")))
+        other_format.map_or(error, |error| {
+            error.context(format!("the schema with the {id}"))
+        })
     }
 
     async fn written_under(&self, id: WireId, topic: &str) -> Result<Registered> {
@@ -68,12 +79,22 @@ impl<F: Format> RegistryConverter<F> {
         let parsed = self.parse(written).await?;
         refuse_rules(&written.schema, Occasion::Reading)?;
         let name = self.format.record_name(&parsed, message_indexes);
-        let subject = self.naming.subject(&self.registry, topic, name.as_deref()).await?;
+        let subject = self
+            .naming
+            .subject(&self.registry, topic, name.as_deref())
+            .await?;
         let version = self.version_of(written, subject.as_ref()).await?;
-        let writer = Versioned { schema: &parsed, version };
+        let writer = Versioned {
+            schema: &parsed,
+            version,
+        };
 
         let Some(wanted) = &self.options.reader else {
-            let plan = self.format.read_plan(Reading { writer, reader: None, message_indexes })?;
+            let plan = self.format.read_plan(Reading {
+                writer,
+                reader: None,
+                message_indexes,
+            })?;
             if version.is_none() {
                 self.warn_of_missing_version(subject.as_ref(), topic);
             }
@@ -87,10 +108,18 @@ impl<F: Format> RegistryConverter<F> {
                 self.refuse_migrations(&subject, version, &latest).await?;
             }
             let parsed = self.parse(&latest).await?;
-            let reader = Some(Versioned { schema: &parsed, version: latest.version });
-            self.format.read_plan(Reading { writer, reader, message_indexes })
+            let reader = Some(Versioned {
+                schema: &parsed,
+                version: latest.version,
+            });
+            self.format.read_plan(Reading {
+                writer,
+                reader,
+                message_indexes,
+            })
         };
-        plan.await.map_err(|error| error.context(format!("read into the {wanted} under {subject}")))
+        plan.await
+            .map_err(|error| error.context(format!("read into the {wanted} under {subject}")))
     }
 
     /// A schema's version under the subject, if that holds it.
@@ -99,11 +128,16 @@ impl<F: Format> RegistryConverter<F> {
         schema: &Registered,
         subject: Option<&Subject>,
     ) -> Result<Option<i32>> {
-        let declared = schema.schema.property(VERSION_PROPERTY).and_then(|it| it.parse().ok());
+        let declared = schema
+            .schema
+            .property(VERSION_PROPERTY)
+            .and_then(|it| it.parse().ok());
         if let Some(version) = declared.filter(|&version| version > 0) {
             return Ok(Some(version));
         }
-        let Some(subject) = subject else { return Ok(None) };
+        let Some(subject) = subject else {
+            return Ok(None);
+        };
         if schema.version.is_some() && schema.subject.as_deref().is_some_and(|it| subject.is(it)) {
             return Ok(schema.version);
         }
@@ -128,7 +162,11 @@ impl<F: Format> RegistryConverter<F> {
         let Some((from, to)) = from.zip(to.version) else {
             return refuse_rules(&to.schema, Occasion::Upgrade);
         };
-        let occasion = if from < to { Occasion::Upgrade } else { Occasion::Downgrade };
+        let occasion = if from < to {
+            Occasion::Upgrade
+        } else {
+            Occasion::Downgrade
+        };
         // A version's rules lead to it from the one before, and back.
         for number in (from.min(to)..=from.max(to)).skip(1) {
             let version = Version::Number(number);

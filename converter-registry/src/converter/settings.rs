@@ -13,10 +13,12 @@ pub(super) const AUTO_REGISTER: Setting = Setting::boolean(
     "Register the data's schema; while this is on, writing ignores the `use.*` settings.",
 )
 .with_default("true");
-const USE_ID: Setting =
-    Setting::integer("use.schema.id", "Write under the schema of this id; -1 is none.")
-        .between(i32::MIN as i64, i32::MAX as i64)
-        .with_default("-1");
+const USE_ID: Setting = Setting::integer(
+    "use.schema.id",
+    "Write under the schema of this id; -1 is none.",
+)
+.between(i32::MIN as i64, i32::MAX as i64)
+.with_default("-1");
 const USE_GUID: Setting = Setting::text(
     "use.schema.guid",
     "Write under the schema of this GUID, which the subject must hold.",
@@ -82,8 +84,12 @@ const fn serializer(name: &'static str) -> Setting {
 
 const fn deserializer(name: &'static str) -> Setting {
     let doc = "Where this side's schema id is sought: in a header and then before the body, only before the body, or in `use.schema.id` or `use.schema.guid`.";
-    Setting::choice(name, &[DUAL_DESERIALIZER, PREFIX_DESERIALIZER, CONFIG_DESERIALIZER], doc)
-        .with_default(DUAL_DESERIALIZER)
+    Setting::choice(
+        name,
+        &[DUAL_DESERIALIZER, PREFIX_DESERIALIZER, CONFIG_DESERIALIZER],
+        doc,
+    )
+    .with_default(DUAL_DESERIALIZER)
 }
 
 const NO_RULES: &str = "Rules are never run; use Java's converter for subjects that need them.";
@@ -112,15 +118,26 @@ const OWN: &[Setting] = &[
     )
     .with_default("io.confluent.kafka.serializers.context.NullContextNameStrategy")
     .refused(),
-    Setting::boolean("schema.reflection", "Reflection needs Java classes; leave it off.")
-        .with_default("false")
+    Setting::boolean(
+        "schema.reflection",
+        "Reflection needs Java classes; leave it off.",
+    )
+    .with_default("false")
+    .refused(),
+    Setting::text("rule.executors*", NO_RULES)
+        .secret()
         .refused(),
-    Setting::text("rule.executors*", NO_RULES).secret().refused(),
     Setting::text("rule.actions*", NO_RULES).secret().refused(),
     Setting::text("execution.environment", NO_RULES).refused(),
-    Setting::text("validation.rules.execution", NO_RULES).with_default("DISABLED").refused(),
+    Setting::text("validation.rules.execution", NO_RULES)
+        .with_default("DISABLED")
+        .refused(),
     Setting::boolean("rule.metrics.enable", "No rule runs, so none is measured.").ignored(),
-    Setting::boolean("rule.service.loader.enable", "No rule runs, so none is loaded.").ignored(),
+    Setting::boolean(
+        "rule.service.loader.enable",
+        "No rule runs, so none is loaded.",
+    )
+    .ignored(),
 ];
 
 /// All the settings of a converter whose format has `own`.
@@ -185,7 +202,9 @@ impl Options {
             id_source,
             normalize: settings.boolean(&NORMALIZE),
             propagate_tags: settings.boolean(&PROPAGATE_TAGS),
-            sends_serialized: settings.text(&SCHEMA_FORMAT).eq_ignore_ascii_case("serialized"),
+            sends_serialized: settings
+                .text(&SCHEMA_FORMAT)
+                .eq_ignore_ascii_case("serialized"),
             plan_capacity: settings.size(&PLANS),
         })
     }
@@ -198,14 +217,19 @@ pub(super) fn overridden(settings: &Settings) -> Option<&'static Setting> {
         !value.is_empty()
             && !value.eq_ignore_ascii_case(setting.default_value().unwrap_or_default())
     };
-    let chosen = [&USE_ID, &USE_GUID, &USE_METADATA, &USE_LATEST].into_iter().find(is_on);
+    let chosen = [&USE_ID, &USE_GUID, &USE_METADATA, &USE_LATEST]
+        .into_iter()
+        .find(is_on);
     chosen.filter(|_| settings.boolean(&AUTO_REGISTER))
 }
 
 fn choice(id: Option<WireId>, version: Option<Version>, settings: &Settings) -> Choice {
     match (id, version) {
         _ if settings.boolean(&AUTO_REGISTER) => Choice::Register,
-        (Some(id), _) => Choice::Id { id, strict: settings.boolean(&ID_STRICT) },
+        (Some(id), _) => Choice::Id {
+            id,
+            strict: settings.boolean(&ID_STRICT),
+        },
         (None, Some(version)) => {
             let strict = version == Version::Latest && settings.boolean(&LATEST_STRICT);
             Choice::Version { version, strict }
@@ -225,9 +249,10 @@ fn configured_version(settings: &Settings) -> Result<Option<Version>> {
     let Some(pairs) = settings.get(&USE_METADATA) else {
         return Ok(settings.boolean(&USE_LATEST).then_some(Version::Latest));
     };
-    let pairs = pairs
-        .split(',')
-        .map(|pair| pair.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())));
+    let pairs = pairs.split(',').map(|pair| {
+        pair.split_once('=')
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+    });
     let pairs = pairs.collect::<Option<_>>();
     let pairs = pairs.ok_or_else(|| expected("`name=value` pairs", &USE_METADATA, settings))?;
     Ok(Some(Version::LatestWith(pairs)))
@@ -237,10 +262,12 @@ fn configured_prefix(id: WireId, format: SchemaType, settings: &Settings) -> Res
     let mut prefix = Vec::new();
     id.append(&mut prefix);
     if format == SchemaType::Protobuf {
-        let indexes = settings
-            .list(&USE_INDEXES)
-            .into_iter()
-            .map(|index| index.parse::<i32>().ok().and_then(|index| usize::try_from(index).ok()));
+        let indexes = settings.list(&USE_INDEXES).into_iter().map(|index| {
+            index
+                .parse::<i32>()
+                .ok()
+                .and_then(|index| usize::try_from(index).ok())
+        });
         let indexes: Option<Vec<_>> = indexes.collect();
         let indexes = indexes.ok_or_else(|| expected("numbers from 0", &USE_INDEXES, settings))?;
         append_message_indexes(&mut prefix, &indexes);
@@ -250,6 +277,9 @@ fn configured_prefix(id: WireId, format: SchemaType, settings: &Settings) -> Res
 
 fn expected(items: &str, setting: &Setting, settings: &Settings) -> Error {
     let found = settings.shown(setting);
-    let problem = format!("expected {items} with commas between, found {}", Quoted(&found));
+    let problem = format!(
+        "expected {items} with commas between, found {}",
+        Quoted(&found)
+    );
     settings.invalid(setting, problem)
 }

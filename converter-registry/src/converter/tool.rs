@@ -63,7 +63,9 @@ impl<F: Format> SchemaTool for RegistryConverter<F> {
     ) -> Result<(String, SchemaText)> {
         let derived = self.format.derive(schema);
         let subject = self.subject_for(topic, &derived).await?;
-        let derived = self.among_versions(&subject, schema, derived?, self.registers()).await?;
+        let derived = self
+            .among_versions(&subject, schema, derived?, self.registers())
+            .await?;
         Ok((subject.name, self.schema_to_send(&derived, false).await?))
     }
 
@@ -71,10 +73,15 @@ impl<F: Format> SchemaTool for RegistryConverter<F> {
         let derived = self.format.derive(schema);
         let subject = self.subject_for(topic, &derived).await?;
         let _turn = self.turn_to_follow(schema).await;
-        let derived = self.among_versions(&subject, schema, derived?, true).await?;
+        let derived = self
+            .among_versions(&subject, schema, derived?, true)
+            .await?;
         let text = self.schema_to_send(&derived, true).await?;
         let registered = RegistryConverter::register(self, &subject, &text).await?;
-        Ok(Registered { subject: Some(subject.name), ..registered })
+        Ok(Registered {
+            subject: Some(subject.name),
+            ..registered
+        })
     }
 
     fn connect_schema(
@@ -85,9 +92,20 @@ impl<F: Format> SchemaTool for RegistryConverter<F> {
     ) -> Result<Option<Schema>> {
         self.check_format(schema.schema.schema_type)?;
         self.limits.check_schema_bytes(schema.schema.text.len())?;
-        let writer = Versioned { schema: &self.format.parse(schema)?, version };
-        let message_indexes = if message_indexes.is_empty() { &[0] } else { message_indexes };
-        let plan = self.format.read_plan(Reading { writer, reader: None, message_indexes })?;
+        let writer = Versioned {
+            schema: &self.format.parse(schema)?,
+            version,
+        };
+        let message_indexes = if message_indexes.is_empty() {
+            &[0]
+        } else {
+            message_indexes
+        };
+        let plan = self.format.read_plan(Reading {
+            writer,
+            reader: None,
+            message_indexes,
+        })?;
         Ok(self.format.connect_schema(&plan))
     }
 }

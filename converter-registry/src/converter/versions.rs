@@ -33,8 +33,12 @@ impl<F: Format> RegistryConverter<F> {
             return Ok(first);
         };
         let request = VersionRequest::new(&subject.name, &Version::Latest);
-        let Some(latest) = self.uncached.by_version(&request).await? else { return Ok(first) };
-        let numbers = (1..=latest.version.unwrap_or(1)).rev().take(VERSIONS_SEARCHED);
+        let Some(latest) = self.uncached.by_version(&request).await? else {
+            return Ok(first);
+        };
+        let numbers = (1..=latest.version.unwrap_or(1))
+            .rev()
+            .take(VERSIONS_SEARCHED);
         let mut latest = self.parse_latest(subject, latest, registers).await?;
         // The highest version that is of this data, and the schema to come after it.
         let mut next: Option<(F::Parsed, Derived)> = None;
@@ -51,7 +55,9 @@ impl<F: Format> RegistryConverter<F> {
                     continue;
                 }
             }
-            let Some(derived) = self.format.derive_after(schema, &version)? else { continue };
+            let Some(derived) = self.format.derive_after(schema, &version)? else {
+                continue;
+            };
             if self.holds(subject, &derived).await? {
                 return Ok(derived);
             }
@@ -94,7 +100,9 @@ impl<F: Format> RegistryConverter<F> {
         parsed.map(Some).map_err(|error| match error.kind() {
             ErrorKind::Data => {
                 let problem = format!("the latest version under {subject} cannot be followed");
-                Loss::SCHEMA.refusal(error.message(), error.help()).context(problem)
+                Loss::SCHEMA
+                    .refusal(error.message(), error.help())
+                    .context(problem)
             }
             _ => error,
         })
@@ -104,7 +112,11 @@ impl<F: Format> RegistryConverter<F> {
     async fn parse_earlier(&self, subject: &Subject, number: i32) -> Result<Option<F::Parsed>> {
         let version = Version::Number(number);
         unless_refused(
-            async { self.parse(&self.schema_of_version(subject, &version).await?).await }.await,
+            async {
+                self.parse(&self.schema_of_version(subject, &version).await?)
+                    .await
+            }
+            .await,
         )
     }
 

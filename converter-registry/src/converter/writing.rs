@@ -38,7 +38,9 @@ impl<F: Format> RegistryConverter<F> {
             let plan = self.format.write_plan(schema, target)?;
             Ok((self.format.message_indexes(&plan), plan))
         };
-        let outcome = self.new_writer(topic, schema, self.format.derive(schema), compile).await;
+        let outcome = self
+            .new_writer(topic, schema, self.format.derive(schema), compile)
+            .await;
         Ok(match schema {
             Some(schema) => plans.writers.insert(schema, topic, outcome),
             None => plans.schemaless_writers.insert(topic.into(), outcome),
@@ -56,7 +58,9 @@ impl<F: Format> RegistryConverter<F> {
             return Ok(known);
         }
         let compile = |target: Target<'_, F::Parsed>| Ok((schema.message_indexes(target)?, ()));
-        let outcome = self.new_writer(cx.topic(), None, schema.derive(), compile).await;
+        let outcome = self
+            .new_writer(cx.topic(), None, schema.derive(), compile)
+            .await;
         Ok(self.plans.own_writers.insert(key, outcome))
     }
 
@@ -83,7 +87,10 @@ impl<F: Format> RegistryConverter<F> {
     ) -> Outcome<Writer<P>> {
         self.first_write.call_once(|| self.warn_of_overridden());
         let expiry = self.plan_expiry(matches!(self.options.choice, Choice::Version { .. }));
-        self.registry.time_plan(self.make_writer(topic, schema, derived, compile).await, expiry)
+        self.registry.time_plan(
+            self.make_writer(topic, schema, derived, compile).await,
+            expiry,
+        )
     }
 
     /// The subject for a schema, which need have been derived only if its name counts.
@@ -92,10 +99,15 @@ impl<F: Format> RegistryConverter<F> {
         topic: &str,
         derived: &Result<Derived>,
     ) -> Result<Subject> {
-        let name = derived.as_ref().ok().and_then(|derived| derived.record_name.as_deref());
+        let name = derived
+            .as_ref()
+            .ok()
+            .and_then(|derived| derived.record_name.as_deref());
         let subject = self.naming.subject(&self.registry, topic, name).await?;
         subject.ok_or_else(|| {
-            derived.as_ref().map_or_else(Error::clone, |_| self.naming.no_subject(topic))
+            derived
+                .as_ref()
+                .map_or_else(Error::clone, |_| self.naming.no_subject(topic))
         })
     }
 
@@ -110,7 +122,9 @@ impl<F: Format> RegistryConverter<F> {
         let mut found: Vec<Reference> = Vec::new();
         for import in &derived.imports {
             let subject = Subject::of_import(&import.subject);
-            let references = found.iter().filter(|known| import.references.contains(&known.name));
+            let references = found
+                .iter()
+                .filter(|known| import.references.contains(&known.name));
             let schema = self.spell(&mut whole, &import.text, references.cloned().collect())?;
             let mut version = None;
             if register && !import.look_up_only {
@@ -123,8 +137,15 @@ impl<F: Format> RegistryConverter<F> {
             found.push(Reference::new(&import.name, &import.subject, version));
             whole = whole.with_dependency(&import.name, &import.text);
         }
-        let direct = found.into_iter().zip(&derived.imports).filter(|(_, it)| !it.is_indirect);
-        self.spell(&mut whole, &derived.text, direct.map(|(reference, _)| reference).collect())
+        let direct = found
+            .into_iter()
+            .zip(&derived.imports)
+            .filter(|(_, it)| !it.is_indirect);
+        self.spell(
+            &mut whole,
+            &derived.text,
+            direct.map(|(reference, _)| reference).collect(),
+        )
     }
 
     /// `compile` gives the message indexes and the plan.
@@ -140,13 +161,19 @@ impl<F: Format> RegistryConverter<F> {
             Some((chosen, strict)) => {
                 let id = self.id_of(&chosen)?;
                 let compiled = (self.parse(&chosen).await)
-                    .and_then(|schema| compile(Target::Registered { schema: &schema, strict }))
+                    .and_then(|schema| {
+                        compile(Target::Registered {
+                            schema: &schema,
+                            strict,
+                        })
+                    })
                     .map_err(|error| error.context(format!("under the schema with the {id}")))?;
                 (chosen, compiled)
             }
             None => {
-                let derived =
-                    self.among_versions(&subject, schema, derived?, self.registers()).await?;
+                let derived = self
+                    .among_versions(&subject, schema, derived?, self.registers())
+                    .await?;
                 // The plan comes first, so that nothing is registered that cannot be written.
                 let compiled = compile(Target::Derived(&derived))?;
                 let text = self.schema_to_send(&derived, self.registers()).await?;
@@ -162,7 +189,9 @@ impl<F: Format> RegistryConverter<F> {
         };
         refuse_rules(&registered.schema, Occasion::Writing)?;
         let mut prefix = Vec::new();
-        self.wire_id(&registered, &subject).await?.append(&mut prefix);
+        self.wire_id(&registered, &subject)
+            .await?
+            .append(&mut prefix);
         if Self::HAS_MESSAGE_INDEXES {
             append_message_indexes(&mut prefix, &indexes);
         }
@@ -218,12 +247,18 @@ impl<F: Format> RegistryConverter<F> {
     }
 
     async fn look_up(&self, subject: &Subject, schema: &SchemaText) -> Result<Registered> {
-        if let Some(found) = self.registry.look_up(&self.request(subject, schema)).await? {
+        if let Some(found) = self
+            .registry
+            .look_up(&self.request(subject, schema))
+            .await?
+        {
             return Ok(found);
         }
         let registry = self.registry.description();
-        Err(Error::data(format!("{registry} does not have the schema under {subject}"))
-            .with_help(self.compare_with_latest(subject, schema).await))
+        Err(Error::data(format!(
+            "{registry} does not have the schema under {subject}"
+        ))
+        .with_help(self.compare_with_latest(subject, schema).await))
     }
 
     async fn compare_with_latest(&self, subject: &Subject, schema: &SchemaText) -> String {
@@ -264,7 +299,10 @@ impl<F: Format> RegistryConverter<F> {
         text: &str,
         references: Vec<Reference>,
     ) -> Result<SchemaText> {
-        whole.schema = SchemaText { references, ..SchemaText::new(F::SCHEMA_TYPE, text) };
+        whole.schema = SchemaText {
+            references,
+            ..SchemaText::new(F::SCHEMA_TYPE, text)
+        };
         if self.options.sends_serialized {
             whole.schema.text = self.format.serialized(whole)?;
         }
@@ -272,7 +310,10 @@ impl<F: Format> RegistryConverter<F> {
     }
 
     fn id_of(&self, registered: &Registered) -> Result<WireId> {
-        registered.id.map(WireId::Id).ok_or_else(|| self.did_not_tell("id"))
+        registered
+            .id
+            .map(WireId::Id)
+            .ok_or_else(|| self.did_not_tell("id"))
     }
 
     pub(super) fn registers(&self) -> bool {
@@ -288,8 +329,10 @@ impl<F: Format> RegistryConverter<F> {
     fn warn_of_overridden(&self) {
         if let Some(setting) = overridden(&self.settings) {
             let switch = self.settings.full_name(&AUTO_REGISTER);
-            self.settings
-                .warn(setting, format!("has no effect on writing unless `{switch}=false`"));
+            self.settings.warn(
+                setting,
+                format!("has no effect on writing unless `{switch}=false`"),
+            );
         }
     }
 }

@@ -37,7 +37,9 @@ impl dyn Catalog + '_ {
             WireId::Guid(guid) => self.id_of(guid)?,
         };
         let Some(id) = id else { return Ok(None) };
-        let Some(mut entry) = self.schema(id)? else { return Ok(None) };
+        let Some(mut entry) = self.schema(id)? else {
+            return Ok(None);
+        };
         let first = entry.subject.take();
         entry.version = None;
         for subject in request.subject.into_iter().chain(first.as_deref()) {
@@ -56,7 +58,9 @@ impl dyn Catalog + '_ {
             Version::LatestWith(properties) => properties,
         };
         let fits = |entry: &SchemaJson| {
-            properties.iter().all(|(name, value)| entry.contract.property(name) == Some(value))
+            properties
+                .iter()
+                .all(|(name, value)| entry.contract.property(name) == Some(value))
         };
         let versions = (1..=self.latest_version(subject)?).rev();
         let mut found = versions.map(|version| Ok(self.at(subject, version)?.filter(fits)));
@@ -80,11 +84,14 @@ impl dyn Catalog + '_ {
     }
 
     fn under(&self, subject: &str, id: i32) -> Result<Option<SchemaJson>> {
-        self.version_of(subject, id)?.map_or(Ok(None), |version| self.at(subject, version))
+        self.version_of(subject, id)?
+            .map_or(Ok(None), |version| self.at(subject, version))
     }
 
     fn at(&self, subject: &str, version: i32) -> Result<Option<SchemaJson>> {
-        let Some(id) = self.id_at(subject, version)? else { return Ok(None) };
+        let Some(id) = self.id_at(subject, version)? else {
+            return Ok(None);
+        };
         Ok(self.schema(id)?.map(|entry| entry.at(subject, version)))
     }
 }

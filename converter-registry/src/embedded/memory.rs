@@ -21,7 +21,11 @@ pub fn in_memory() -> Arc<dyn Registry> {
 
 pub(crate) fn in_scope(scope: &str) -> Arc<dyn Registry> {
     static SCOPES: Mutex<BTreeMap<String, Arc<dyn Registry>>> = Mutex::new(BTreeMap::new());
-    Arc::clone(lock(&SCOPES).entry(scope.to_owned()).or_insert_with(in_memory))
+    Arc::clone(
+        lock(&SCOPES)
+            .entry(scope.to_owned())
+            .or_insert_with(in_memory),
+    )
 }
 
 #[derive(Default)]

@@ -45,7 +45,10 @@ impl<S: Store> Embedded<S> {
         &self,
         search: impl FnOnce(&dyn Catalog) -> Result<Option<SchemaJson>>,
     ) -> Result<Option<Registered>> {
-        self.0.read(search)?.map(|entry| self.0.load(entry)).transpose()
+        self.0
+            .read(search)?
+            .map(|entry| self.0.load(entry))
+            .transpose()
     }
 }
 

@@ -52,14 +52,18 @@ impl Tables {
     /// The subject, number and id of every version.
     pub(super) fn versions(&self) -> impl Iterator<Item = (&str, i32, i32)> {
         self.subjects.iter().flat_map(|(subject, versions)| {
-            (1..).zip(&versions.ids).map(|(version, &id)| (subject.as_str(), version, id))
+            (1..)
+                .zip(&versions.ids)
+                .map(|(version, &id)| (subject.as_str(), version, id))
         })
     }
 }
 
 impl Catalog for Tables {
     fn schema(&self, id: i32) -> Result<Option<SchemaJson>> {
-        Ok(index_of(id).and_then(|index| self.schemas.get(index)).cloned())
+        Ok(index_of(id)
+            .and_then(|index| self.schemas.get(index))
+            .cloned())
     }
 
     fn id_of(&self, guid: Guid) -> Result<Option<i32>> {
@@ -68,15 +72,24 @@ impl Catalog for Tables {
 
     fn id_at(&self, subject: &str, version: i32) -> Result<Option<i32>> {
         let versions = self.subjects.get(subject);
-        Ok(versions.and_then(|versions| versions.ids.get(index_of(version)?)).copied())
+        Ok(versions
+            .and_then(|versions| versions.ids.get(index_of(version)?))
+            .copied())
     }
 
     fn version_of(&self, subject: &str, id: i32) -> Result<Option<i32>> {
-        Ok(self.subjects.get(subject).and_then(|versions| versions.by_id.get(&id)).copied())
+        Ok(self
+            .subjects
+            .get(subject)
+            .and_then(|versions| versions.by_id.get(&id))
+            .copied())
     }
 
     fn latest_version(&self, subject: &str) -> Result<i32> {
-        Ok(self.subjects.get(subject).map_or(0, |versions| versions.ids.len() as i32))
+        Ok(self
+            .subjects
+            .get(subject)
+            .map_or(0, |versions| versions.ids.len() as i32))
     }
 
     fn subjects(&self) -> Result<Vec<String>> {

@@ -17,8 +17,12 @@ const BASIC_SOURCE: Setting = in_both_spellings!(
     &["USER_INFO", "URL"],
     "Where the user and password come from; unset, from wherever they are given.",
 );
-const USER_INFO: Setting =
-    in_both_spellings!(text, "basic.auth.user.info", "`user:password`, for HTTP Basic.").secret();
+const USER_INFO: Setting = in_both_spellings!(
+    text,
+    "basic.auth.user.info",
+    "`user:password`, for HTTP Basic."
+)
+.secret();
 const BEARER_SOURCE: Setting = in_both_spellings!(
     choice,
     "bearer.auth.credentials.source",
@@ -42,8 +46,15 @@ const HEADERS: Setting = Setting::text(
 )
 .secret();
 
-pub(super) const SETTINGS: &[Setting] =
-    &[BASIC_SOURCE, USER_INFO, BEARER_SOURCE, TOKEN, CLUSTER, POOL, HEADERS];
+pub(super) const SETTINGS: &[Setting] = &[
+    BASIC_SOURCE,
+    USER_INFO,
+    BEARER_SOURCE,
+    TOKEN,
+    CLUSTER,
+    POOL,
+    HEADERS,
+];
 
 pub(super) struct Auth {
     source: Source,
@@ -77,7 +88,11 @@ impl Auth {
             true => settings.params().full_name("request.header.Authorization"),
             false => settings.full_name(&setting),
         };
-        Ok(Self { source, headers, setting })
+        Ok(Self {
+            source,
+            headers,
+            setting,
+        })
     }
 
     /// The headers for a request to `endpoint`. This may fetch a token.
@@ -89,7 +104,10 @@ impl Auth {
         let mut headers = self.headers.clone();
         if !headers.contains_key(AUTHORIZATION) {
             let authorization = match &self.source {
-                Source::Url => endpoint.user_info.as_ref().and_then(|it| basic(it.expose_secret())),
+                Source::Url => endpoint
+                    .user_info
+                    .as_ref()
+                    .and_then(|it| basic(it.expose_secret())),
                 Source::Fixed(value) => Some(value.clone()),
                 Source::OAuth(oauth) => Some(oauth.authorization(transport).await?),
             };
@@ -110,16 +128,25 @@ impl Auth {
                  `{prefix}basic.auth.user.info` or `{prefix}bearer.auth.token`"
             );
         }
-        format!("authentication failed; check `{}`, and what it is allowed to do", self.setting)
+        format!(
+            "authentication failed; check `{}`, and what it is allowed to do",
+            self.setting
+        )
     }
 }
 
 /// The setting whose secret is to be sent.
 fn credentials_setting(settings: &Settings) -> Result<Setting> {
     let conflict = |bearer: &Setting, basic: &Setting| {
-        settings.invalid(bearer, format!("it cannot be set beside `{}`", settings.full_name(basic)))
+        settings.invalid(
+            bearer,
+            format!("it cannot be set beside `{}`", settings.full_name(basic)),
+        )
     };
-    match (settings.choice(&BASIC_SOURCE), settings.choice(&BEARER_SOURCE)) {
+    match (
+        settings.choice(&BASIC_SOURCE),
+        settings.choice(&BEARER_SOURCE),
+    ) {
         ("", "") => match (settings.get(&USER_INFO), settings.get(&TOKEN)) {
             (Some(_), Some(_)) => Err(conflict(&TOKEN, &USER_INFO)),
             (Some(_), None) => Ok(USER_INFO),
@@ -136,15 +163,21 @@ fn credentials_setting(settings: &Settings) -> Result<Setting> {
 
 fn user_info(settings: &Settings) -> Result<HeaderValue> {
     required(&USER_INFO, settings)?;
-    let user_info = settings.untrimmed(&USER_INFO).filter(|text| text.contains(':'));
+    let user_info = settings
+        .untrimmed(&USER_INFO)
+        .filter(|text| text.contains(':'));
     let problem = "expected `user:password`, found no colon";
-    user_info.and_then(basic).ok_or_else(|| settings.invalid(&USER_INFO, problem))
+    user_info
+        .and_then(basic)
+        .ok_or_else(|| settings.invalid(&USER_INFO, problem))
 }
 
 fn further_headers(settings: &Settings, is_bearer: bool) -> Result<HeaderMap> {
     let mut headers = HeaderMap::new();
-    for (name, setting) in [("target-sr-cluster", &CLUSTER), ("confluent-identity-pool-id", &POOL)]
-    {
+    for (name, setting) in [
+        ("target-sr-cluster", &CLUSTER),
+        ("confluent-identity-pool-id", &POOL),
+    ] {
         if let Some(value) = settings.get(setting).filter(|_| is_bearer) {
             headers.insert(name, value_of(setting, value, settings)?);
         }
@@ -158,7 +191,11 @@ fn further_headers(settings: &Settings, is_bearer: bool) -> Result<HeaderMap> {
         };
         if !is_set {
             let name = HEADERS.name().replace('*', name);
-            errors.push(settings.params().invalid(&name, "HTTP does not allow this header"));
+            errors.push(
+                settings
+                    .params()
+                    .invalid(&name, "HTTP does not allow this header"),
+            );
         }
     }
     Error::all(errors).map(|()| headers)
@@ -167,7 +204,9 @@ fn further_headers(settings: &Settings, is_bearer: bool) -> Result<HeaderMap> {
 /// The value of a setting that the chosen source of credentials needs.
 pub(super) fn required<'a>(setting: &Setting, settings: &'a Settings) -> Result<&'a str> {
     let problem = "the chosen source of credentials needs it";
-    settings.get(setting).ok_or_else(|| settings.invalid(setting, problem))
+    settings
+        .get(setting)
+        .ok_or_else(|| settings.invalid(setting, problem))
 }
 
 fn value_of(setting: &Setting, text: &str, settings: &Settings) -> Result<HeaderValue> {

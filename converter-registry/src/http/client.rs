@@ -40,9 +40,12 @@ const LONGEST_WAIT: Setting = in_both_spellings!(
 )
 .between(0, MOST)
 .with_default("20000");
-const RANDOMIZE: Setting =
-    in_both_spellings!(boolean, "url.randomize", "Start at a random one of the URLs.")
-        .with_default("false");
+const RANDOMIZE: Setting = in_both_spellings!(
+    boolean,
+    "url.randomize",
+    "Start at a random one of the URLs."
+)
+.with_default("false");
 
 pub(super) const SETTINGS: &[Setting] = &[RETRIES, FIRST_WAIT, LONGEST_WAIT, RANDOMIZE];
 
@@ -86,16 +89,25 @@ struct Refusal {
 
 impl Client {
     pub(super) fn new(settings: &Settings) -> Result<Self> {
-        let urls = settings.list(&URL).into_iter().filter(|url| !url.is_empty());
-        let endpoints: Result<Vec<_>> =
-            urls.map(|url| Endpoint::parse(url, &URL, settings)).collect();
-        let (endpoints, (auth, transport)) =
-            both(endpoints, both(Auth::new(settings), Transport::new(settings)))?;
+        let urls = settings
+            .list(&URL)
+            .into_iter()
+            .filter(|url| !url.is_empty());
+        let endpoints: Result<Vec<_>> = urls
+            .map(|url| Endpoint::parse(url, &URL, settings))
+            .collect();
+        let (endpoints, (auth, transport)) = both(
+            endpoints,
+            both(Auth::new(settings), Transport::new(settings)),
+        )?;
         if endpoints.is_empty() {
             return Err(settings.invalid(&URL, "it holds no URL"));
         }
-        let first =
-            if settings.boolean(&RANDOMIZE) { fastrand::usize(..endpoints.len()) } else { 0 };
+        let first = if settings.boolean(&RANDOMIZE) {
+            fastrand::usize(..endpoints.len())
+        } else {
+            0
+        };
         let milliseconds = |setting| Duration::from_millis(settings.size(setting) as u64);
         Ok(Self {
             endpoints,
@@ -110,7 +122,10 @@ impl Client {
     }
 
     pub(super) fn description(&self) -> String {
-        format!("the registry at {}", self.endpoints[self.current.load(Ordering::Relaxed)])
+        format!(
+            "the registry at {}",
+            self.endpoints[self.current.load(Ordering::Relaxed)]
+        )
     }
 
     /// Tries each URL in turn, from the one that last answered.
@@ -120,7 +135,11 @@ impl Client {
         for index in (first..count).chain(0..first) {
             let endpoint = &self.endpoints[index];
             match self.persist(endpoint, call).await {
-                Err(Failure { next: Next::Retry(_) | Next::OtherUrl, error, .. }) => {
+                Err(Failure {
+                    next: Next::Retry(_) | Next::OtherUrl,
+                    error,
+                    ..
+                }) => {
                     errors.push(at(endpoint, error));
                 }
                 outcome => {
@@ -138,7 +157,9 @@ impl Client {
     pub(super) async fn check_each_url(&self) -> Result<()> {
         let mut errors = Vec::new();
         for endpoint in &self.endpoints {
-            let (step, error) = match self.attempt::<Vec<String>>(endpoint, &Call::subjects()).await
+            let (step, error) = match self
+                .attempt::<Vec<String>>(endpoint, &Call::subjects())
+                .await
             {
                 Ok(Answer::Found(_)) => continue,
                 Ok(
@@ -160,8 +181,15 @@ impl Client {
         let mut bound = self.first_wait.min(self.longest_wait);
         for _ in 0..self.retries {
             let wait = match self.attempt(endpoint, call).await {
-                Err(Failure { next: Next::Retry(asked), error, .. }) => {
-                    let wait = bound.mul_f64(fastrand::f64()).max(asked).min(self.longest_wait);
+                Err(Failure {
+                    next: Next::Retry(asked),
+                    error,
+                    ..
+                }) => {
+                    let wait = bound
+                        .mul_f64(fastrand::f64())
+                        .max(asked)
+                        .min(self.longest_wait);
                     tracing::debug!(
                         "the registry at {endpoint}: {}; again in {wait:?}",
                         error.message()
@@ -184,23 +212,32 @@ impl Client {
         let mut headers = HeaderMap::new();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static(MEDIA_TYPE));
         headers.insert(ACCEPT, HeaderValue::from_static(ACCEPTED_TYPES));
-        headers.insert("confluent-accept-unknown-properties", HeaderValue::from_static("true"));
+        headers.insert(
+            "confluent-accept-unknown-properties",
+            HeaderValue::from_static("true"),
+        );
         let credentials = self.auth.headers(endpoint, &self.transport).await?;
         let url = endpoint.url_of(&call.route);
-        let reply =
-            self.transport.exchange(url, &headers, &credentials, call.body.as_deref()).await?;
+        let reply = self
+            .transport
+            .exchange(url, &headers, &credentials, call.body.as_deref())
+            .await?;
         if !reply.status.is_success() {
             return self.refusal(endpoint, call, &reply);
         }
-        serde_json::from_slice(&reply.body).map(Answer::Found).map_err(|_| {
-            let problem =
-                format!("it answered {}, but not as a schema registry does", reply.status);
-            Failure::new(
-                Step::Api,
-                Next::OtherUrl,
-                self.with_url_advice(Error::unavailable(problem)),
-            )
-        })
+        serde_json::from_slice(&reply.body)
+            .map(Answer::Found)
+            .map_err(|_| {
+                let problem = format!(
+                    "it answered {}, but not as a schema registry does",
+                    reply.status
+                );
+                Failure::new(
+                    Step::Api,
+                    Next::OtherUrl,
+                    self.with_url_advice(Error::unavailable(problem)),
+                )
+            })
     }
 
     fn refusal<T>(
@@ -213,7 +250,9 @@ impl Client {
         let refusal = serde_json::from_slice::<Refusal>(&reply.body).ok();
         let code = refusal.as_ref().map(|refusal| refusal.error_code);
         // What a server says about credentials that it does not know may repeat them.
-        let said = refusal.filter(|_| status != StatusCode::UNAUTHORIZED).map(|it| it.to_string());
+        let said = refusal
+            .filter(|_| status != StatusCode::UNAUTHORIZED)
+            .map(|it| it.to_string());
         let problem = format!("it answered {status}{}", said.unwrap_or_default());
         let kind = match kind_of_refusal(status.as_u16(), code) {
             // No schema was sent, so none was judged.
@@ -223,7 +262,10 @@ impl Client {
         let error = Error::new(kind, problem);
         let (step, error) = match (status.as_u16(), kind) {
             (404, _) if is_missing(code) => {
-                return Ok(Answer::Missing(at(endpoint, error.with_help(RIGHTS_ADVICE))));
+                return Ok(Answer::Missing(at(
+                    endpoint,
+                    error.with_help(RIGHTS_ADVICE),
+                )));
             }
             (404 | 405, _) => {
                 return Ok(Answer::NoRoute(at(endpoint, self.with_url_advice(error))));
@@ -231,7 +273,10 @@ impl Client {
             (401 | 403, _) => (Step::Auth, error.with_help(self.auth.advice(endpoint))),
             (_, ErrorKind::Denied) => (Step::Auth, error),
             (400..500, ErrorKind::Config) | (501, _) => {
-                return Ok(Answer::Unsupported(at(endpoint, self.with_url_advice(error))));
+                return Ok(Answer::Unsupported(at(
+                    endpoint,
+                    self.with_url_advice(error),
+                )));
             }
             (_, ErrorKind::Config) => (Step::Api, self.with_url_advice(error)),
             _ => (Step::Request, error),
@@ -266,13 +311,19 @@ impl<T> Answer<T> {
     }
 
     pub(super) fn optional(self) -> Result<Option<T>> {
-        if let Self::Missing(_) = self { Ok(None) } else { self.required().map(Some) }
+        if let Self::Missing(_) = self {
+            Ok(None)
+        } else {
+            self.required().map(Some)
+        }
     }
 }
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.endpoints.iter().map(Endpoint::to_string)).finish()
+        f.debug_list()
+            .entries(self.endpoints.iter().map(Endpoint::to_string))
+            .finish()
     }
 }
 
@@ -282,7 +333,12 @@ impl fmt::Display for Refusal {
         const LONGEST: usize = 2000;
         let message = self.message.as_deref().unwrap_or_default();
         let (shown, rest) = message.split_at(message.floor_char_boundary(LONGEST));
-        write!(f, ", code {}: {shown}{}", self.error_code, if rest.is_empty() { "" } else { "…" })
+        write!(
+            f,
+            ", code {}: {shown}{}",
+            self.error_code,
+            if rest.is_empty() { "" } else { "…" }
+        )
     }
 }
 

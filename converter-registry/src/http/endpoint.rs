@@ -23,9 +23,11 @@ impl Endpoint {
             return Err(settings.invalid(setting, "a URL must start with `http://` or `https://`"));
         };
         // A wrong guess here would send credentials to another host.
-        if Url::parse(text)
-            .is_ok_and(|url| [url.path(), url.query().unwrap_or_default()].concat().contains('@'))
-        {
+        if Url::parse(text).is_ok_and(|url| {
+            [url.path(), url.query().unwrap_or_default()]
+                .concat()
+                .contains('@')
+        }) {
             let problem = "it is unclear whether the `@` in the URL ends a password";
             let help = "write an `@` of the path as `%40`, and give a password in its own setting";
             return Err(settings.invalid(setting, problem).with_help(help));
@@ -33,9 +35,10 @@ impl Endpoint {
         // A password may hold any character, so it is taken out before the URL is parsed.
         let (user_info, place) = rest.rsplit_once('@').unwrap_or(("", rest));
         match Url::parse(&format!("{scheme}://{place}")) {
-            Ok(url) if matches!(url.scheme(), "http" | "https") => {
-                Ok(Self { url, user_info: (!user_info.is_empty()).then(|| user_info.into()) })
-            }
+            Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Self {
+                url,
+                user_info: (!user_info.is_empty()).then(|| user_info.into()),
+            }),
             parsed => {
                 let reason = parsed.map_or_else(|it| it.to_string(), |_| "another scheme".into());
                 let shown = settings.shown(setting);
@@ -47,7 +50,9 @@ impl Endpoint {
 
     /// The URL of a route, which is an escaped path and perhaps a query, below this one's path.
     pub(super) fn url_of(&self, route: &str) -> Url {
-        let (path, query) = route.split_once('?').map_or((route, None), |(p, q)| (p, Some(q)));
+        let (path, query) = route
+            .split_once('?')
+            .map_or((route, None), |(p, q)| (p, Some(q)));
         let mut url = self.url.clone();
         url.set_path(&format!("{}{path}", self.url.path().trim_end_matches('/')));
         url.set_query(query);

@@ -73,16 +73,30 @@ impl Registry for HttpRegistry {
     async fn register(&self, request: &SchemaRequest<'_>) -> Result<Registered> {
         let (subject, normalize) = (segment(request.subject)?, request.normalize);
         let route = format!("/subjects/{subject}/versions?normalize={normalize}");
-        let answer = self.ask::<SchemaJson>(post(route, request, request.propagate_tags)?).await?;
-        answer.required()?.completed_by(request.schema).into_registered()
+        let answer = self
+            .ask::<SchemaJson>(post(route, request, request.propagate_tags)?)
+            .await?;
+        answer
+            .required()?
+            .completed_by(request.schema)
+            .into_registered()
     }
 
     async fn look_up(&self, request: &SchemaRequest<'_>) -> Result<Option<Registered>> {
-        let SchemaRequest { normalize, include_deleted, .. } = request;
+        let SchemaRequest {
+            normalize,
+            include_deleted,
+            ..
+        } = request;
         let subject = segment(request.subject)?;
         let route = format!("/subjects/{subject}?normalize={normalize}&deleted={include_deleted}");
-        let found = self.ask::<SchemaJson>(post(route, request, false)?).await?.optional()?;
-        found.map(|found| found.completed_by(request.schema).into_registered()).transpose()
+        let found = self
+            .ask::<SchemaJson>(post(route, request, false)?)
+            .await?
+            .optional()?;
+        found
+            .map(|found| found.completed_by(request.schema).into_registered())
+            .transpose()
     }
 
     async fn by_id(&self, request: &IdRequest<'_>) -> Result<Option<Registered>> {
@@ -96,7 +110,10 @@ impl Registry for HttpRegistry {
                 found.map(|found| found.with_id(id))
             }
             WireId::Guid(guid) => {
-                match self.ask(Call::get(format!("/schemas/guids/{guid}"))).await? {
+                match self
+                    .ask(Call::get(format!("/schemas/guids/{guid}")))
+                    .await?
+                {
                     Answer::NoRoute(_) if self.lacks_guids().await? => None,
                     answer => answer.optional()?,
                 }
@@ -117,7 +134,11 @@ impl Registry for HttpRegistry {
             }
         };
         let route = format!("/subjects/{}/{choice}", segment(request.subject)?);
-        self.ask(Call::get(route)).await?.optional()?.map(SchemaJson::into_registered).transpose()
+        self.ask(Call::get(route))
+            .await?
+            .optional()?
+            .map(SchemaJson::into_registered)
+            .transpose()
     }
 
     async fn subjects(&self) -> Result<Vec<String>> {
@@ -126,7 +147,9 @@ impl Registry for HttpRegistry {
 
     async fn associated_subjects(&self, request: &AssociationRequest<'_>) -> Result<Vec<String>> {
         // What no URL can name, no registry has an association for.
-        let Ok(topic) = segment(request.topic) else { return Ok(Vec::new()) };
+        let Ok(topic) = segment(request.topic) else {
+            return Ok(Vec::new());
+        };
         let (cluster, side) = (segment(request.cluster.unwrap_or("-"))?, request.side);
         let route = format!(
             "/associations/resources/{cluster}/{topic}?resourceType=topic&associationType={side}"
@@ -136,7 +159,11 @@ impl Registry for HttpRegistry {
             Answer::NoRoute(_) | Answer::Unsupported(_) if request.has_fallback => None,
             answer => answer.optional()?,
         };
-        Ok(found.into_iter().flatten().map(|association| association.subject).collect())
+        Ok(found
+            .into_iter()
+            .flatten()
+            .map(|association| association.subject)
+            .collect())
     }
 
     async fn compatibility(&self, request: &SchemaRequest<'_>) -> Result<Compatibility> {
@@ -147,7 +174,10 @@ impl Registry for HttpRegistry {
                 "/compatibility/subjects/{subject}/{versions}?normalize={normalize}&verbose=true"
             );
             match self.ask(post(route, request, false)?).await? {
-                Answer::Found(Verdict { is_compatible: false, messages }) => {
+                Answer::Found(Verdict {
+                    is_compatible: false,
+                    messages,
+                }) => {
                     return Ok(Compatibility::Incompatible(messages.unwrap_or_default()));
                 }
                 Answer::Found(_) | Answer::Missing(_) => return Ok(Compatibility::Compatible),
@@ -175,7 +205,9 @@ impl HttpRegistry {
     /// Tells a registry that cannot have a GUID's schema from a wrong URL, and from a proxy that
     /// does not pass the route on.
     async fn lacks_guids(&self) -> Result<bool> {
-        let any = self.ask::<SchemaJson>(Call::get("/schemas/ids/1".to_owned())).await?;
+        let any = self
+            .ask::<SchemaJson>(Call::get("/schemas/ids/1".to_owned()))
+            .await?;
         Ok(any.optional()?.is_none_or(|schema| schema.guid.is_none()))
     }
 
@@ -186,24 +218,37 @@ impl HttpRegistry {
 }
 
 fn post(route: String, request: &SchemaRequest<'_>, propagate_tags: bool) -> Result<Call> {
-    Ok(Call { route, body: Some(body_of(request, propagate_tags)?) })
+    Ok(Call {
+        route,
+        body: Some(body_of(request, propagate_tags)?),
+    })
 }
 
 fn body_of(request: &SchemaRequest<'_>, propagate_schema_tags: bool) -> Result<String> {
-    let body = SchemaBody { schema: SchemaJson::of(request.schema), propagate_schema_tags };
+    let body = SchemaBody {
+        schema: SchemaJson::of(request.schema),
+        propagate_schema_tags,
+    };
     serde_json::to_string(&body).map_err(|error| Error::data(error.to_string()))
 }
 
 fn escape(text: &str) -> PercentEncode<'_> {
-    const ESCAPED: &AsciiSet =
-        &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b':');
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b'~')
+        .remove(b':');
     utf8_percent_encode(text, ESCAPED)
 }
 
 /// A name as one part of a path. Three names would change the path, however they are escaped.
 fn segment(name: &str) -> Result<PercentEncode<'_>> {
     match name {
-        "" | "." | ".." => Err(Error::data(format!("{} cannot stand in a URL", Quoted(name)))),
+        "" | "." | ".." => Err(Error::data(format!(
+            "{} cannot stand in a URL",
+            Quoted(name)
+        ))),
         _ => Ok(escape(name)),
     }
 }

@@ -22,8 +22,12 @@ const ISSUER: Setting = in_both_spellings!(
 );
 const CLIENT_ID: Setting =
     in_both_spellings!(text, "bearer.auth.client.id", "The OAuth client's id.");
-pub(super) const CLIENT_SECRET: Setting =
-    in_both_spellings!(text, "bearer.auth.client.secret", "The OAuth client's secret.").secret();
+pub(super) const CLIENT_SECRET: Setting = in_both_spellings!(
+    text,
+    "bearer.auth.client.secret",
+    "The OAuth client's secret."
+)
+.secret();
 const SCOPE: Setting =
     in_both_spellings!(text, "bearer.auth.scope", "The scope to ask a token for.");
 const BUFFER: Setting = in_both_spellings!(
@@ -40,10 +44,18 @@ pub(super) const SETTINGS: &[Setting] = &[
     CLIENT_SECRET,
     SCOPE,
     BUFFER,
-    in_both_spellings!(text, "bearer.auth.scope.claim.name", "A token's scope is never read.")
-        .ignored(),
-    in_both_spellings!(text, "bearer.auth.sub.claim.name", "A token's subject is never read.")
-        .ignored(),
+    in_both_spellings!(
+        text,
+        "bearer.auth.scope.claim.name",
+        "A token's scope is never read."
+    )
+    .ignored(),
+    in_both_spellings!(
+        text,
+        "bearer.auth.sub.claim.name",
+        "A token's subject is never read."
+    )
+    .ignored(),
 ];
 
 /// The life of a token whose issuer does not tell it.
@@ -62,9 +74,14 @@ impl OAuth {
     pub(super) fn new(settings: &Settings) -> Result<Self> {
         let issuer =
             required(&ISSUER, settings).and_then(|it| Endpoint::parse(it, &ISSUER, settings));
-        let client = both(required(&CLIENT_ID, settings), required(&CLIENT_SECRET, settings));
+        let client = both(
+            required(&CLIENT_ID, settings),
+            required(&CLIENT_SECRET, settings),
+        );
         let (issuer, (id, secret)) = both(issuer, client)?;
-        let scope = settings.get(&SCOPE).map(|scope| format!("&scope={}", escape(scope)));
+        let scope = settings
+            .get(&SCOPE)
+            .map(|scope| format!("&scope={}", escape(scope)));
         let scope = scope.unwrap_or_default().replace("%20", "+");
         let authorization = basic(&format!("{id}:{secret}")).map(|value| (AUTHORIZATION, value));
         let [id, secret] = [&CLIENT_ID, &CLIENT_SECRET].map(|setting| settings.full_name(setting));
@@ -87,37 +104,61 @@ impl OAuth {
             let fetched = self.fetch(transport).await;
             let life = fetched.as_ref().map_or(Duration::ZERO, |(_, life)| *life);
             let expiry = Expiry::after(time_of_use(life, self.buffer));
-            Timed { value: fetched.map(|(token, _)| token), expiry }
+            Timed {
+                value: fetched.map(|(token, _)| token),
+                expiry,
+            }
         };
-        self.token.get((), ask).await.map_err(|Failure { next, error, .. }| {
-            let error = error.context(format!("cannot get a token from {}", self.issuer));
-            Failure::new(Step::Auth, next, error)
-        })
+        self.token
+            .get((), ask)
+            .await
+            .map_err(|Failure { next, error, .. }| {
+                let error = error.context(format!("cannot get a token from {}", self.issuer));
+                Failure::new(Step::Auth, next, error)
+            })
     }
 
     /// A new token, and how long it lives.
     async fn fetch(&self, transport: &Transport) -> Result<(HeaderValue, Duration), Failure> {
         let headers = HeaderMap::from_iter([
-            (CONTENT_TYPE, HeaderValue::from_static("application/x-www-form-urlencoded")),
+            (
+                CONTENT_TYPE,
+                HeaderValue::from_static("application/x-www-form-urlencoded"),
+            ),
             (ACCEPT, HeaderValue::from_static("application/json")),
         ]);
         let url = self.issuer.url.clone();
-        let reply = transport.exchange(url, &headers, &self.credentials, Some(&self.form)).await?;
+        let reply = transport
+            .exchange(url, &headers, &self.credentials, Some(&self.form))
+            .await?;
         let answer: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
-        let token = answer["access_token"].as_str().filter(|_| reply.status.is_success());
+        let token = answer["access_token"]
+            .as_str()
+            .filter(|_| reply.status.is_success());
         let header = token.and_then(|token| sensitive(&format!("Bearer {token}")));
-        let (token, header) = token.zip(header).ok_or_else(|| self.refusal(&reply, &answer))?;
+        let (token, header) = token
+            .zip(header)
+            .ok_or_else(|| self.refusal(&reply, &answer))?;
         let expires_in = &answer["expires_in"];
-        let told = || expires_in.as_u64().or_else(|| expires_in.as_str()?.parse().ok());
+        let told = || {
+            expires_in
+                .as_u64()
+                .or_else(|| expires_in.as_str()?.parse().ok())
+        };
         let life = life_of_jwt(token).or_else(|| told().map(Duration::from_secs));
         Ok((header, life.unwrap_or(ASSUMED_LIFE)))
     }
 
     fn refusal(&self, reply: &Reply, answer: &Value) -> Failure {
         // Only the standard's one word is shown, since a description may repeat the credentials.
-        let word = answer["error"].as_str().map(|word| format!(" ({})", Quoted(word)));
-        let problem =
-            format!("it answered {}{}, and no token", reply.status, word.unwrap_or_default());
+        let word = answer["error"]
+            .as_str()
+            .map(|word| format!(" ({})", Quoted(word)));
+        let problem = format!(
+            "it answered {}{}, and no token",
+            reply.status,
+            word.unwrap_or_default()
+        );
         let error = match reply.next() {
             Next::Retry(_) => Error::unavailable(problem),
             _ => Error::denied(problem).with_help(&self.advice),

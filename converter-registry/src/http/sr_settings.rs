@@ -56,7 +56,10 @@ enum Call {
 #[async_trait]
 impl Registry for Adapter {
     async fn register(&self, request: &SchemaRequest<'_>) -> Result<Registered> {
-        let (subject, body) = (subject_of(request)?, body_of(request, request.propagate_tags)?);
+        let (subject, body) = (
+            subject_of(request)?,
+            body_of(request, request.propagate_tags)?,
+        );
         let answer = self.perform(Call::Register { subject, body }).await?;
         let answer = answer.map_err(|error| self.explain(&error))?;
         without_tags(schema_of(answer)?.completed_by(request.schema))
@@ -65,17 +68,26 @@ impl Registry for Adapter {
     async fn look_up(&self, request: &SchemaRequest<'_>) -> Result<Option<Registered>> {
         let (subject, body) = (subject_of(request)?, body_of(request, false)?);
         let found = self.find(Call::LookUp { subject, body }).await?;
-        found.map(|found| without_tags(found.completed_by(request.schema))).transpose()
+        found
+            .map(|found| without_tags(found.completed_by(request.schema)))
+            .transpose()
     }
 
     async fn by_id(&self, request: &IdRequest<'_>) -> Result<Option<Registered>> {
-        if request.subject.is_some_and(|subject| !split_context(subject).0.is_empty()) {
+        if request
+            .subject
+            .is_some_and(|subject| !split_context(subject).0.is_empty())
+        {
             return Err(cannot_send("an id's context"));
         }
         let found = match request.id {
             WireId::Id(id) => {
-                let Ok(unsigned) = u32::try_from(id) else { return Ok(None) };
-                self.find(Call::Id(unsigned)).await?.map(|found| found.with_id(id))
+                let Ok(unsigned) = u32::try_from(id) else {
+                    return Ok(None);
+                };
+                self.find(Call::Id(unsigned))
+                    .await?
+                    .map(|found| found.with_id(id))
             }
             WireId::Guid(guid) => self.find(Call::Guid(guid.to_string())).await?,
         };
@@ -103,7 +115,9 @@ impl Registry for Adapter {
 
     async fn compatibility(&self, request: &SchemaRequest<'_>) -> Result<Compatibility> {
         let (settings, subject) = (Arc::clone(&self.0), subject_of(request)?);
-        let Some(schema) = supplied(request.schema) else { return Ok(Compatibility::Unchecked) };
+        let Some(schema) = supplied(request.schema) else {
+            return Ok(Compatibility::Unchecked);
+        };
         let ask = async move { is_compatible_schema(&settings, subject, schema).await };
         match in_background(ask).await? {
             Ok(true) => Ok(Compatibility::Compatible),
@@ -149,8 +163,10 @@ impl Adapter {
         let status = status_of(error);
         // What a server says about credentials that it does not know may repeat them.
         let cause = error.cause.as_ref().filter(|_| status != Some(401));
-        let problem =
-            cause.map_or_else(|| error.error.clone(), |it| format!("{}: {it}", error.error));
+        let problem = cause.map_or_else(
+            || error.error.clone(),
+            |it| format!("{}: {it}", error.error),
+        );
         let error = match status {
             Some(status) => Error::new(kind_of_refusal(status, code_of(error)), problem),
             None => Error::unavailable(problem),
@@ -216,12 +232,21 @@ fn has_tags(schema: &SchemaText) -> bool {
             text.contains("_meta).tags=") || text.contains("_meta)={") && text.contains("tags:")
         }
     };
-    in_text || schema.contract.metadata["tags"].as_object().is_some_and(|tags| !tags.is_empty())
+    in_text
+        || schema.contract.metadata["tags"]
+            .as_object()
+            .is_some_and(|tags| !tags.is_empty())
 }
 
 /// The HTTP status, which only the message has.
 fn status_of(error: &SRCError) -> Option<u16> {
-    error.error.split_once("with status ")?.1.get(..3)?.parse().ok()
+    error
+        .error
+        .split_once("with status ")?
+        .1
+        .get(..3)?
+        .parse()
+        .ok()
 }
 
 /// The registry's code. That crate gives 0 to a body that is not a registry's.

@@ -130,8 +130,14 @@ impl Checks {
         if settings.boolean(&SKIP_VERIFY) {
             settings.warn(&SKIP_VERIFY, "is on, so anyone can pose as the registry");
             Self::Nothing
-        } else if settings.get(&IDENTIFICATION).is_none_or(|it| it.eq_ignore_ascii_case("none")) {
-            settings.warn(&IDENTIFICATION, "is off, so any trusted host can pose as the registry");
+        } else if settings
+            .get(&IDENTIFICATION)
+            .is_none_or(|it| it.eq_ignore_ascii_case("none"))
+        {
+            settings.warn(
+                &IDENTIFICATION,
+                "is off, so any trusted host can pose as the registry",
+            );
             Self::Chain
         } else {
             Self::ChainAndName

@@ -43,8 +43,12 @@ pub(super) const SETTINGS: &[Setting] = &[
     REPLY_BYTES,
     PROXY_HOST,
     PROXY_PORT,
-    in_both_spellings!(boolean, "use.apache.http.client", "Chooses among Java's HTTP clients.")
-        .ignored(),
+    in_both_spellings!(
+        boolean,
+        "use.apache.http.client",
+        "Chooses among Java's HTTP clients."
+    )
+    .ignored(),
 ];
 
 const MOST_REDIRECTS: usize = 5;
@@ -83,7 +87,10 @@ impl Transport {
             builder = builder.read_timeout(read).timeout(connect + read);
         }
         let has_proxy = proxy.is_some();
-        let client = proxy.into_iter().fold(builder, reqwest::ClientBuilder::proxy).build();
+        let client = proxy
+            .into_iter()
+            .fold(builder, reqwest::ClientBuilder::proxy)
+            .build();
         Ok(Self {
             client: client
                 .map_err(|error| Error::config(format!("cannot set up HTTP: {error}")))?,
@@ -112,29 +119,44 @@ impl Transport {
                 request = request.headers(credentials.clone());
             }
             let response = request.send().await.map_err(|error| self.explain(&error))?;
-            let Some(next) = redirection(&response) else { return self.read(response).await };
+            let Some(next) = redirection(&response) else {
+                return self.read(response).await;
+            };
             if next.scheme() != "https" && next.scheme() != url.scheme() {
                 return Err(unusable(Error::denied("it redirects to a URL without TLS")));
             }
             is_trusted &= next.origin() == url.origin();
             url = next;
         }
-        Err(unusable(Error::unavailable(format!("it redirects more than {MOST_REDIRECTS} times"))))
+        Err(unusable(Error::unavailable(format!(
+            "it redirects more than {MOST_REDIRECTS} times"
+        ))))
     }
 
     async fn read(&self, mut response: Response) -> Result<Reply, Failure> {
         let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(|error| self.explain(&error))? {
+        while let Some(chunk) = response
+            .chunk()
+            .await
+            .map_err(|error| self.explain(&error))?
+        {
             if body.len() + chunk.len() > self.reply_bytes {
                 let problem = format!("its reply has more than {} bytes", self.reply_bytes);
-                let help =
-                    format!("if that is intended, raise `{}{}`", self.prefix, REPLY_BYTES.name());
+                let help = format!(
+                    "if that is intended, raise `{}{}`",
+                    self.prefix,
+                    REPLY_BYTES.name()
+                );
                 return Err(unusable(Error::unavailable(problem).with_help(help)));
             }
             body.extend_from_slice(&chunk);
         }
         let retry_after = retry_after(response.headers()).unwrap_or_default();
-        Ok(Reply { status: response.status(), body, retry_after })
+        Ok(Reply {
+            status: response.status(),
+            body,
+            retry_after,
+        })
     }
 
     fn explain(&self, error: &reqwest::Error) -> Failure {
@@ -143,16 +165,30 @@ impl Transport {
             return Failure::new(Step::Tls, Next::OtherUrl, tls::explain(error, &self.prefix));
         }
         let root = causes().last().map(ToString::to_string).unwrap_or_default();
-        let via = if self.has_proxy { " through the proxy" } else { "" };
+        let via = if self.has_proxy {
+            " through the proxy"
+        } else {
+            ""
+        };
         let late = |limit: Setting| format!("in time (`{}{}`)", self.prefix, limit.name());
         let (step, problem) = match (error.is_connect(), error.is_timeout()) {
             _ if causes().any(<dyn StdError>::is::<UnknownHost>) => (Step::Dns, root),
-            (true, true) => (Step::Tcp, format!("cannot connect{via} {}", late(CONNECT_TIMEOUT))),
+            (true, true) => (
+                Step::Tcp,
+                format!("cannot connect{via} {}", late(CONNECT_TIMEOUT)),
+            ),
             (true, false) => (Step::Tcp, format!("cannot connect{via}: {root}")),
-            (false, true) => (Step::Request, format!("it did not answer {}", late(READ_TIMEOUT))),
+            (false, true) => (
+                Step::Request,
+                format!("it did not answer {}", late(READ_TIMEOUT)),
+            ),
             (false, false) => (Step::Request, format!("the connection failed: {root}")),
         };
-        Failure::new(step, Next::Retry(Duration::ZERO), Error::unavailable(problem))
+        Failure::new(
+            step,
+            Next::Retry(Duration::ZERO),
+            Error::unavailable(problem),
+        )
     }
 }
 
@@ -170,8 +206,9 @@ fn proxy(settings: &Settings) -> Result<Option<Proxy>> {
     let port = settings.integer(&PROXY_PORT).filter(|&port| port > 0);
     match (settings.get(&PROXY_HOST), port) {
         (Some(host), Some(port)) => {
-            let proxy =
-                Url::parse(&format!("http://{host}:{port}")).ok().filter(|url| url.path() == "/");
+            let proxy = Url::parse(&format!("http://{host}:{port}"))
+                .ok()
+                .filter(|url| url.path() == "/");
             let proxy = proxy.and_then(|url| Proxy::all(url).ok());
             proxy
                 .map(Some)
@@ -186,16 +223,25 @@ fn proxy(settings: &Settings) -> Result<Option<Proxy>> {
 }
 
 fn redirection(response: &Response) -> Option<Url> {
-    let location =
-        response.headers().get(LOCATION).filter(|_| response.status().is_redirection())?;
+    let location = response
+        .headers()
+        .get(LOCATION)
+        .filter(|_| response.status().is_redirection())?;
     response.url().join(location.to_str().ok()?).ok()
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
-    let until_date =
-        || httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
-    text.parse().ok().map(Duration::from_secs).or_else(until_date)
+    let until_date = || {
+        httpdate::parse_http_date(text)
+            .ok()?
+            .duration_since(SystemTime::now())
+            .ok()
+    };
+    text.parse()
+        .ok()
+        .map(Duration::from_secs)
+        .or_else(until_date)
 }
 
 fn unusable(error: Error) -> Failure {

@@ -17,9 +17,16 @@ pub(super) fn certificates(bytes: &[u8], password: Option<&str>) -> Result<Certi
     if bytes.starts_with(JKS_MAGIC) {
         let store = open_jks(bytes, password)?;
         let certificates = store.aliases().into_iter().filter_map(|alias| {
-            let trusted = store.get_trusted_certificate_entry(&alias).map(|it| it.certificate);
-            let own =
-                || store.get_private_key_entry_certificate_chain(&alias).ok()?.into_iter().next();
+            let trusted = store
+                .get_trusted_certificate_entry(&alias)
+                .map(|it| it.certificate);
+            let own = || {
+                store
+                    .get_private_key_entry_certificate_chain(&alias)
+                    .ok()?
+                    .into_iter()
+                    .next()
+            };
             Some(trusted.ok().or_else(own)?.content.into())
         });
         return Ok(certificates.collect());
@@ -42,25 +49,43 @@ pub(super) fn identity(
     let no_key = || Error::config("it holds no private key with a certificate");
     if bytes.starts_with(JKS_MAGIC) {
         let store = open_jks(bytes, store_password)?;
-        let aliases = store.aliases().into_iter().filter(|alias| store.is_private_key_entry(alias));
+        let aliases = store
+            .aliases()
+            .into_iter()
+            .filter(|alias| store.is_private_key_entry(alias));
         let alias = aliases.min().ok_or_else(no_key)?;
         let entry =
             store.get_private_key_entry(&alias, key_password.unwrap_or_default().as_bytes());
         let entry = entry.map_err(locked_key)?;
-        let chain = entry.certificate_chain.into_iter().map(|it| it.content.into());
-        return Ok((PrivateKeyDer::Pkcs8(entry.private_key.into()), chain.collect()));
+        let chain = entry
+            .certificate_chain
+            .into_iter()
+            .map(|it| it.content.into());
+        return Ok((
+            PrivateKeyDer::Pkcs8(entry.private_key.into()),
+            chain.collect(),
+        ));
     }
-    let store = open_pkcs12(bytes, store_password.or(key_password), Pkcs12ImportPolicy::Strict)?;
+    let store = open_pkcs12(
+        bytes,
+        store_password.or(key_password),
+        Pkcs12ImportPolicy::Strict,
+    )?;
     let (_, entry) = store.private_key_chain().ok_or_else(no_key)?;
     let chain = entry.certs().iter().map(|it| it.as_der().to_vec().into());
-    Ok((PrivateKeyDer::Pkcs8(entry.key().as_der().to_vec().into()), chain.collect()))
+    Ok((
+        PrivateKeyDer::Pkcs8(entry.key().as_der().to_vec().into()),
+        chain.collect(),
+    ))
 }
 
 pub(super) fn decrypt_key(der: &[u8], password: Option<&str>) -> Result<PrivateKeyDer<'static>> {
     let key = pkcs8::EncryptedPrivateKeyInfoRef::try_from(der).map_err(|error| {
         Error::config(format!("cannot read the encrypted key: {error}")).with_help(pem::REENCRYPT)
     })?;
-    let key = key.decrypt(password.unwrap_or_default()).map_err(locked_key)?;
+    let key = key
+        .decrypt(password.unwrap_or_default())
+        .map_err(locked_key)?;
     Ok(PrivateKeyDer::Pkcs8(key.as_bytes().to_vec().into()))
 }
 
@@ -68,12 +93,17 @@ fn open_jks(bytes: &[u8], password: Option<&str>) -> Result<jks::KeyStore> {
     // A store's password serves only its checksum, which Java skips without one. The library would
     // check it only after trusting every length in the file, and only for a Latin-1 password.
     if password.is_some_and(|password| !has_checksum(bytes, password)) {
-        return Err(locked_store("the password is wrong, or the file is damaged"));
+        return Err(locked_store(
+            "the password is wrong, or the file is damaged",
+        ));
     }
     if walk_jks(bytes).is_none() {
         return Err(locked_store("the file is damaged"));
     }
-    let options = jks::KeyStoreOptions { password_bytes: utf16, ..Default::default() };
+    let options = jks::KeyStoreOptions {
+        password_bytes: utf16,
+        ..Default::default()
+    };
     let mut store = jks::KeyStore::with_options(options);
     match store.load(bytes, b"") {
         Ok(()) | Err(jks::KeyStoreError::InvalidDigest) => Ok(store),
@@ -85,10 +115,16 @@ fn open_jks(bytes: &[u8], password: Option<&str>) -> Result<jks::KeyStore> {
 fn walk_jks(mut jks: &[u8]) -> Option<()> {
     const PRIVATE_KEY: usize = 1;
     fn number(rest: &mut &[u8], width: usize) -> Option<usize> {
-        Some(rest.split_off(..width)?.iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte)))
+        Some(
+            rest.split_off(..width)?
+                .iter()
+                .fold(0, |sum, &byte| sum << 8 | usize::from(byte)),
+        )
     }
     fn skip_sized(rest: &mut &[u8], width: usize) -> Option<()> {
-        number(rest, width).and_then(|length| rest.split_off(..length)).map(drop)
+        number(rest, width)
+            .and_then(|length| rest.split_off(..length))
+            .map(drop)
     }
     let rest = &mut jks;
     let (_magic, version) = (number(rest, 4)?, number(rest, 4)?);
@@ -117,7 +153,10 @@ fn has_checksum(jks: &[u8], password: &str) -> bool {
 }
 
 fn utf16(password: &[u8]) -> Vec<u8> {
-    String::from_utf8_lossy(password).encode_utf16().flat_map(u16::to_be_bytes).collect()
+    String::from_utf8_lossy(password)
+        .encode_utf16()
+        .flat_map(u16::to_be_bytes)
+        .collect()
 }
 
 fn open_pkcs12(

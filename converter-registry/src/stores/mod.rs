@@ -64,8 +64,11 @@ macro_rules! names {
                 "The key store's format.",
             )
             .with_default("JKS"),
-            key: Setting::text(concat!($prefix, "keystore.key"), "The PEM text of our own key.")
-                .secret(),
+            key: Setting::text(
+                concat!($prefix, "keystore.key"),
+                "The PEM text of our own key.",
+            )
+            .secret(),
             key_chain: Setting::text(
                 concat!($prefix, "keystore.certificate.chain"),
                 "The PEM text of that key's certificate, and of those between it and the root.",
@@ -81,8 +84,10 @@ macro_rules! names {
 
 const KAFKA: Names = names!("ssl.");
 const REGISTRY: Names = names!("schema.registry.ssl.");
-pub(crate) const CA: Setting =
-    Setting::text("ssl.ca", "The PEM text of the certificates to trust, in place of the system's.");
+pub(crate) const CA: Setting = Setting::text(
+    "ssl.ca",
+    "The PEM text of the certificates to trust, in place of the system's.",
+);
 
 pub(crate) const REGISTRY_SETTINGS: &[Setting] = &REGISTRY.table();
 
@@ -122,7 +127,10 @@ impl Stores {
             PrivateKeyDer::Sec1(_) => "EC PRIVATE KEY",
             _ => "PRIVATE KEY",
         };
-        Some((pem::write(label, key.secret_der()), certificates_to_pem(chain)))
+        Some((
+            pem::write(label, key.secret_der()),
+            certificates_to_pem(chain),
+        ))
     }
 
     pub(crate) fn of_registry(settings: &Settings) -> Result<Self> {
@@ -206,12 +214,18 @@ impl Names {
                 return Err(settings.invalid(&self.key, problem));
             }
         };
-        identity.and_then(matching).map(Some).map_err(|error| about(setting, settings, &error))
+        identity
+            .and_then(matching)
+            .map(Some)
+            .map_err(|error| about(setting, settings, &error))
     }
 }
 
 /// The cryptography behind all our TLS.
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is far quicker to build")]
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but is far quicker to build"
+)]
 pub fn crypto_provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
@@ -242,17 +256,23 @@ fn usable_roots(mut certificates: Certificates) -> Result<Certificates> {
 fn matching((key, chain): Identity) -> Result<Identity> {
     match CertifiedKey::from_der(chain.clone(), key.clone_key(), &crypto_provider()) {
         Ok(_) => Ok((key, chain)),
-        Err(error) => {
-            Err(Error::config(format!("cannot use the key with its certificate: {error}")))
-        }
+        Err(error) => Err(Error::config(format!(
+            "cannot use the key with its certificate: {error}"
+        ))),
     }
 }
 
 fn certificates_to_pem(certificates: &Certificates) -> String {
-    certificates.iter().map(|certificate| pem::write("CERTIFICATE", certificate)).collect()
+    certificates
+        .iter()
+        .map(|certificate| pem::write("CERTIFICATE", certificate))
+        .collect()
 }
 
 /// Makes an error one about a setting.
 fn about(setting: &Setting, settings: &Settings, error: &Error) -> Error {
-    error.help().into_iter().fold(settings.invalid(setting, error.message()), Error::with_help)
+    error
+        .help()
+        .into_iter()
+        .fold(settings.invalid(setting, error.message()), Error::with_help)
 }

@@ -10,10 +10,13 @@ pub(super) const REENCRYPT: &str = "encrypt it anew with `openssl pkcs8 -topk8 -
 
 pub(super) fn certificates(text: &str) -> Result<Certificates> {
     let sections = sections(text).filter(|(label, _)| *label == "CERTIFICATE");
-    let certificates: Certificates =
-        sections.map(|(_, der)| Ok(der?.into())).collect::<Result<_>>()?;
+    let certificates: Certificates = sections
+        .map(|(_, der)| Ok(der?.into()))
+        .collect::<Result<_>>()?;
     if certificates.is_empty() {
-        return Err(Error::config("expected PEM text with `-----BEGIN CERTIFICATE-----`"));
+        return Err(Error::config(
+            "expected PEM text with `-----BEGIN CERTIFICATE-----`",
+        ));
     }
     Ok(certificates)
 }
@@ -30,22 +33,36 @@ pub(super) fn key(text: &str, password: Option<&str>) -> Result<PrivateKeyDer<'s
         _ => None,
     });
     key.unwrap_or_else(|| {
-        Err(Error::config("expected PEM text with `-----BEGIN PRIVATE KEY-----`"))
+        Err(Error::config(
+            "expected PEM text with `-----BEGIN PRIVATE KEY-----`",
+        ))
     })
 }
 
 pub(super) fn write(label: &str, der: &[u8]) -> String {
     const BYTES_IN_A_LINE: usize = 48;
-    let lines = der.chunks(BYTES_IN_A_LINE).map(|line| base64::encode(line) + "\n");
-    format!("-----BEGIN {label}-----\n{}-----END {label}-----\n", lines.collect::<String>())
+    let lines = der
+        .chunks(BYTES_IN_A_LINE)
+        .map(|line| base64::encode(line) + "\n");
+    format!(
+        "-----BEGIN {label}-----\n{}-----END {label}-----\n",
+        lines.collect::<String>()
+    )
 }
 
 /// Each label with its bytes. In a setting, line ends may have become spaces, `\n` or nothing.
 fn sections(text: &str) -> impl Iterator<Item = (&str, Result<Vec<u8>>)> {
     text.split("-----BEGIN ").skip(1).filter_map(|section| {
         let (label, rest) = section.split_once("-----")?;
-        let body = rest.split("-----END ").next()?.replace("\\n", "").replace("\\r", "");
+        let body = rest
+            .split("-----END ")
+            .next()?
+            .replace("\\n", "")
+            .replace("\\r", "");
         let der = base64::decode(body.split_whitespace().collect::<String>().as_bytes());
-        Some((label, der.map_err(|_| Error::config("its PEM text is not base64"))))
+        Some((
+            label,
+            der.map_err(|_| Error::config("its PEM text is not base64")),
+        ))
     })
 }

@@ -10,8 +10,10 @@ use tokio::task::JoinSet;
 
 use crate::support::*;
 
-const BY_TOPIC: (&str, &str) =
-    ("value.subject.name.strategy", "io.confluent.kafka.serializers.subject.TopicNameStrategy");
+const BY_TOPIC: (&str, &str) = (
+    "value.subject.name.strategy",
+    "io.confluent.kafka.serializers.subject.TopicNameStrategy",
+);
 
 /// A hundred writes that all begin before the server answers any.
 fn write_at_once(reply: Reply) -> (Vec<Result<Vec<u8>>>, usize) {
@@ -22,7 +24,9 @@ fn write_at_once(reply: Reply) -> (Vec<Result<Vec<u8>>>, usize) {
         reply.clone()
     });
     let converter = Arc::new(converter(&server.url, &[BY_TOPIC, ("max.retries", "0")]));
-    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .build()
+        .unwrap();
     let mut tasks = JoinSet::new();
     let waiting = Arc::new(AtomicUsize::new(100));
     for _ in 0..100 {
@@ -31,7 +35,10 @@ fn write_at_once(reply: Reply) -> (Vec<Result<Vec<u8>>>, usize) {
             let (mut headers, mut out) = (Vec::new(), Vec::new());
             waiting.fetch_sub(1, Ordering::SeqCst);
             let mut cx = EncodeContext::new("t", &mut headers);
-            converter.encode(&mut cx, &data("A"), &mut out).await.map(|_| out)
+            converter
+                .encode(&mut cx, &data("A"), &mut out)
+                .await
+                .map(|_| out)
         };
         tasks.spawn_on(task, runtime.handle());
     }
@@ -48,14 +55,21 @@ fn write_at_once(reply: Reply) -> (Vec<Result<Vec<u8>>>, usize) {
 #[test]
 fn a_hundred_concurrent_first_uses_make_one_registration() {
     let (results, requests) = write_at_once(Reply::new(200, r#"{"id":7}"#));
-    assert_eq!(results.into_iter().collect::<Result<Vec<_>>>().unwrap(), vec![framed(7); 100]);
+    assert_eq!(
+        results.into_iter().collect::<Result<Vec<_>>>().unwrap(),
+        vec![framed(7); 100]
+    );
     assert_eq!(requests, 1);
 }
 
 #[test]
 fn concurrent_first_uses_share_one_failure() {
     let (results, requests) = write_at_once(Reply::new(503, ""));
-    assert!(results.into_iter().all(|result| result.unwrap_err().kind() == Unavailable));
+    assert!(
+        results
+            .into_iter()
+            .all(|result| result.unwrap_err().kind() == Unavailable)
+    );
     assert_eq!(requests, 1);
 }
 
@@ -75,7 +89,10 @@ fn threads_with_equal_schemas_built_afresh_make_one_registration() {
 
 #[test]
 fn an_outage_is_not_remembered() {
-    let server = Server::new(in_turn([Reply::new(503, ""), Reply::new(200, r#"{"id":1}"#)]));
+    let server = Server::new(in_turn([
+        Reply::new(503, ""),
+        Reply::new(200, r#"{"id":1}"#),
+    ]));
     let converter = converter(&server.url, &[BY_TOPIC, ("max.retries", "0")]);
     assert_fails(write(&converter, &data("A")), Unavailable, &[]);
     assert_eq!(write(&converter, &data("A")).unwrap(), framed(1));
@@ -84,9 +101,16 @@ fn an_outage_is_not_remembered() {
 #[test]
 fn an_unknown_id_is_remembered_for_as_long_as_the_setting_says() {
     let (server, registry) = empty_registry();
-    let patient = converter(&server.url, &[BY_TOPIC, ("missing.id.cache.ttl.sec", "3600")]);
+    let patient = converter(
+        &server.url,
+        &[BY_TOPIC, ("missing.id.cache.ttl.sec", "3600")],
+    );
     for _ in 0..1000 {
-        assert_fails(read(&patient, &framed(1)), Data, &["no schema with the id 1"]);
+        assert_fails(
+            read(&patient, &framed(1)),
+            Data,
+            &["no schema with the id 1"],
+        );
     }
     assert_eq!(server.lines().len(), 2);
 
@@ -119,10 +143,17 @@ fn the_latest_version_lasts_as_long_as_the_setting_says() {
 #[test]
 fn full_caches_forget_and_stay_right() {
     let (server, _) = empty_registry();
-    let settings = [BY_TOPIC, ("max.schemas.per.subject", "2"), ("schemas.cache.config", "2")];
+    let settings = [
+        BY_TOPIC,
+        ("max.schemas.per.subject", "2"),
+        ("schemas.cache.config", "2"),
+    ];
     let converter = converter(&server.url, &settings);
     for id in (1..=50).chain(1..=50) {
-        assert_eq!(write(&converter, &data(&format!("S{id}"))).unwrap(), framed(id));
+        assert_eq!(
+            write(&converter, &data(&format!("S{id}"))).unwrap(),
+            framed(id)
+        );
     }
     assert!(server.lines().len() > 80);
 }
@@ -131,11 +162,24 @@ fn full_caches_forget_and_stay_right() {
 fn each_cache_keeps_as_many_answers_as_its_setting_says() {
     // With one plan kept, every record asks the caches of answers again.
     let one_plan = ("schemas.cache.config", "1");
-    let latest = [("auto.register.schemas", "false"), ("use.latest.version", "true")];
+    let latest = [
+        ("auto.register.schemas", "false"),
+        ("use.latest.version", "true"),
+    ];
     let cases: [&[_]; 4] = [
-        &[BY_TOPIC, ("max.schemas.per.subject", "1"), ("schemas.cache.config", "5")],
+        &[
+            BY_TOPIC,
+            ("max.schemas.per.subject", "1"),
+            ("schemas.cache.config", "5"),
+        ],
         &[BY_TOPIC, ("max.schemas.per.subject", "5"), one_plan],
-        &[BY_TOPIC, one_plan, latest[0], latest[1], ("latest.cache.size", "5")],
+        &[
+            BY_TOPIC,
+            one_plan,
+            latest[0],
+            latest[1],
+            ("latest.cache.size", "5"),
+        ],
         &[one_plan, ("subject.name.strategy.cache.size", "5")],
     ];
     for settings in cases {

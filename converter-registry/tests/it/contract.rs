@@ -70,9 +70,12 @@ fn what_is_missing_is_no_error(registry: &Shared) {
     block_on(registry.check_connection()).unwrap();
     assert_eq!(block_on(registry.subjects()).unwrap(), [""; 0]);
     register(registry, "s", &schema("A"));
-    for id in
-        [WireId::Id(2), WireId::Id(0), WireId::Id(-1), WireId::Guid(Guid::from_bytes([7; 16]))]
-    {
+    for id in [
+        WireId::Id(2),
+        WireId::Id(0),
+        WireId::Id(-1),
+        WireId::Guid(Guid::from_bytes([7; 16])),
+    ] {
         assert_eq!(by_id(registry, id), None);
     }
     assert_eq!(by_version(registry, "other", &Version::Latest), None);
@@ -83,7 +86,10 @@ fn what_is_missing_is_no_error(registry: &Shared) {
 
 fn a_schema_is_found_in_every_way(registry: &Shared) {
     for format in [SchemaType::Avro, SchemaType::Json, SchemaType::Protobuf] {
-        let (subject, text) = (format.as_str(), SchemaText::new(format, "größe \"\r\n\\ 🦀"));
+        let (subject, text) = (
+            format.as_str(),
+            SchemaText::new(format, "größe \"\r\n\\ 🦀"),
+        );
         let registered = register(registry, subject, &text);
         assert_eq!((&registered.schema, registered.version), (&text, Some(1)));
         let found = [
@@ -105,13 +111,23 @@ fn versions_count_under_each_subject(registry: &Shared) {
     let (a, b) = (places[0].0, places[1].0);
     assert_ne!(a, b);
     assert_eq!(places, [(a, 1), (b, 2), (a, 1), (b, 1)]);
-    assert_eq!(by_version(registry, "s", &Version::Latest).unwrap().schema, schema("B"));
-    assert_eq!(by_version(registry, "s", &Version::Number(1)).unwrap().schema, schema("A"));
+    assert_eq!(
+        by_version(registry, "s", &Version::Latest).unwrap().schema,
+        schema("B")
+    );
+    assert_eq!(
+        by_version(registry, "s", &Version::Number(1))
+            .unwrap()
+            .schema,
+        schema("A")
+    );
     assert_eq!(block_on(registry.subjects()).unwrap(), ["s", "t"]);
 }
 
 fn subjects_may_hold_any_character(registry: &Shared) {
-    let subjects = ["../up", "a b+c", "a#b", "a%2Fb", "a/b", "a?b=c&d", "a\\b", "größe"];
+    let subjects = [
+        "../up", "a b+c", "a#b", "a%2Fb", "a/b", "a?b=c&d", "a\\b", "größe",
+    ];
     for subject in subjects {
         register(registry, subject, &schema("A"));
         let latest = by_version(registry, subject, &Version::Latest).unwrap();
@@ -131,7 +147,10 @@ fn references_are_kept_and_checked(registry: &Shared) {
     let id = register(registry, "trips", &holder).id.unwrap();
     let found = by_id(registry, WireId::Id(id)).unwrap();
     let resolved = block_on(Resolved::fetch(&**registry, &found, &Limits::default()));
-    assert_eq!(resolved.unwrap(), Resolved::new(holder).with_dependency("Port", text_of("Port")));
+    assert_eq!(
+        resolved.unwrap(),
+        Resolved::new(holder).with_dependency("Port", text_of("Port"))
+    );
 }
 
 fn metadata_tells_schemas_apart(registry: &Shared) {
@@ -140,13 +159,27 @@ fn metadata_tells_schemas_apart(registry: &Shared) {
     assert_ne!(ids[0], ids[1]);
     let found = by_id(registry, WireId::Id(ids[0])).unwrap();
     assert_eq!(found.schema, first);
-    assert_eq!(look_up(registry, "s", &found.schema).unwrap().version, Some(1));
+    assert_eq!(
+        look_up(registry, "s", &found.schema).unwrap().version,
+        Some(1)
+    );
 }
 
 fn a_converter_makes_a_round_trip(registry: &Shared) {
     let bytes = write(&converter_on(registry, &[]), &data("A")).unwrap();
-    assert_eq!(bytes, framed(look_up(registry, "t-value", &schema("A")).unwrap().id.unwrap()));
-    assert_eq!(read(&converter_on(registry, &[]), &bytes).unwrap(), "A Some(1) []: x");
+    assert_eq!(
+        bytes,
+        framed(
+            look_up(registry, "t-value", &schema("A"))
+                .unwrap()
+                .id
+                .unwrap()
+        )
+    );
+    assert_eq!(
+        read(&converter_on(registry, &[]), &bytes).unwrap(),
+        "A Some(1) []: x"
+    );
 }
 
 #[test]

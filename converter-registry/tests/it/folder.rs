@@ -32,10 +32,16 @@ fn contents() -> [(&'static str, SchemaText); 4] {
     [
         (
             "geo/port",
-            SchemaText::new(SchemaType::Avro, r#"{"type":"fixed","name":"Port","size":2}"#),
+            SchemaText::new(
+                SchemaType::Avro,
+                r#"{"type":"fixed","name":"Port","size":2}"#,
+            ),
         ),
         ("trips-value", trip),
-        ("trips-key", SchemaText::new(SchemaType::Json, r#"{"type":"string"}"#)),
+        (
+            "trips-key",
+            SchemaText::new(SchemaType::Json, r#"{"type":"string"}"#),
+        ),
         ("trips-value", SchemaText::new(SchemaType::Protobuf, proto)),
     ]
 }
@@ -45,7 +51,11 @@ fn files_in(folder: &Path) -> BTreeMap<PathBuf, String> {
     let (mut files, mut paths) = (BTreeMap::new(), vec![folder.to_owned()]);
     while let Some(path) = paths.pop() {
         if path.is_dir() {
-            paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+            paths.extend(
+                fs::read_dir(path)
+                    .unwrap()
+                    .map(|entry| entry.unwrap().path()),
+            );
         } else if !path.ends_with(".lock") {
             let text = fs::read_to_string(&path).unwrap();
             files.insert(path.strip_prefix(folder).unwrap().to_owned(), text);
@@ -73,12 +83,18 @@ fn assert_holds_contents(registry: &Arc<dyn Registry>, ids: [i32; 4]) {
     for ((id, version), (subject, schema)) in ids.into_iter().zip([1, 1, 1, 2]).zip(contents()) {
         let found = by_id(registry, id).unwrap().unwrap();
         assert_eq!((found.id, found.version), (Some(id), Some(version)));
-        assert_eq!((found.subject.as_deref(), &found.schema), (Some(subject), &schema));
+        assert_eq!(
+            (found.subject.as_deref(), &found.schema),
+            (Some(subject), &schema)
+        );
         assert_eq!(register(registry, subject, &schema), found);
         let (guid, version) = (WireId::Guid(found.guid.unwrap()), Version::Number(version));
         let by_guid = block_on(registry.by_id(&IdRequest::new(guid))).unwrap();
         let by_version = block_on(registry.by_version(&VersionRequest::new(subject, &version)));
-        assert_eq!([by_guid, by_version.unwrap()], [Some(found.clone()), Some(found)]);
+        assert_eq!(
+            [by_guid, by_version.unwrap()],
+            [Some(found.clone()), Some(found)]
+        );
     }
 }
 
@@ -89,7 +105,10 @@ fn each_format_is_read_and_left_as_it_is() {
     for (fixture, ids) in [("folder-1", [1, 2, 3, 4]), ("folder-2", IDS_2)] {
         let folder = copy_of(fixture);
         assert_holds_contents(&open(folder.path()), ids);
-        assert_eq!(files_in(folder.path()), files_in(&Path::new(FIXTURES).join(fixture)));
+        assert_eq!(
+            files_in(folder.path()),
+            files_in(&Path::new(FIXTURES).join(fixture))
+        );
     }
 }
 
@@ -100,7 +119,10 @@ fn format_2_is_written() {
         register(&open(folder.path()), subject, &schema);
     }
     register(&open(folder.path()), "ports-key", &contents()[0].1);
-    assert_eq!(files_in(folder.path()), files_in(&Path::new(FIXTURES).join("folder-2")));
+    assert_eq!(
+        files_in(folder.path()),
+        files_in(&Path::new(FIXTURES).join("folder-2"))
+    );
 }
 
 #[test]
@@ -116,17 +138,29 @@ fn format_1_keeps_its_ids_when_it_is_added_to() {
         }
         let new = register(&open(folder.path()), "trips-value", &schema("A"));
         assert_eq!(fs::read_to_string(index).unwrap(), "{\"format\":2}\n");
-        assert_eq!((new.id, new.version), (Some(id_in_a_new_folder("A")), Some(3)));
+        assert_eq!(
+            (new.id, new.version),
+            (Some(id_in_a_new_folder("A")), Some(3))
+        );
         assert_eq!(by_id(&reader, new.id.unwrap()).unwrap(), Some(new));
         assert_holds_contents(&reader, [1, 2, 3, 4]);
         assert_eq!(register(&reader, "ports-key", &contents()[0].1).id, Some(1));
         let subjects = block_on(reader.subjects()).unwrap();
-        assert_eq!(subjects, ["geo/port", "ports-key", "trips-key", "trips-value"]);
+        assert_eq!(
+            subjects,
+            ["geo/port", "ports-key", "trips-key", "trips-value"]
+        );
     }
 }
 
 fn id_in_a_new_folder(name: &str) -> i32 {
-    register(&open(tempfile::tempdir().unwrap().path()), "other", &schema(name)).id.unwrap()
+    register(
+        &open(tempfile::tempdir().unwrap().path()),
+        "other",
+        &schema(name),
+    )
+    .id
+    .unwrap()
 }
 
 #[test]
@@ -135,8 +169,15 @@ fn a_message_from_another_folder_is_read_only_by_its_own_schema() {
     let [one, other] = folders.each_ref().map(|folder| open(folder.path()));
     let bytes = write(&converter_on(&one, &[]), &data("Age")).unwrap();
     write(&converter_on(&other, &[]), &data("Price")).unwrap();
-    assert_fails(read(&converter_on(&other, &[]), &bytes), Data, &["has no schema with the id"]);
-    assert_eq!(write(&converter_on(&other, &[]), &data("Age")).unwrap(), bytes);
+    assert_fails(
+        read(&converter_on(&other, &[]), &bytes),
+        Data,
+        &["has no schema with the id"],
+    );
+    assert_eq!(
+        write(&converter_on(&other, &[]), &data("Age")).unwrap(),
+        bytes
+    );
 }
 
 #[test]
@@ -157,7 +198,11 @@ fn reading_makes_no_folder_and_blames_no_message_for_a_wrong_path() {
     let parent = tempfile::tempdir().unwrap();
     let registry = open(&parent.path().join("absent"));
     assert_eq!(block_on(registry.subjects()).unwrap(), [""; 0]);
-    assert_fails(by_id(&registry, IDS_2[0]), Config, &["absent has no schema", "nor any other"]);
+    assert_fails(
+        by_id(&registry, IDS_2[0]),
+        Config,
+        &["absent has no schema", "nor any other"],
+    );
     assert_eq!(fs::read_dir(parent.path()).unwrap().count(), 0);
 }
 
@@ -172,7 +217,11 @@ fn what_cannot_be_trusted_is_neither_used_nor_replaced() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("index.json");
         fs::write(&path, text).unwrap();
-        assert_fails(write(&converter_on(&open(folder.path()), &[]), &data("A")), Io, &[part]);
+        assert_fails(
+            write(&converter_on(&open(folder.path()), &[]), &data("A")),
+            Io,
+            &[part],
+        );
         assert_eq!(fs::read_to_string(path).unwrap(), text);
     }
 }
@@ -187,8 +236,10 @@ fn a_folder_without_its_index_is_neither_used_nor_changed() {
     ] {
         let folder = copy_of(fixture);
         fs::rename(folder.path().join(part), folder.path().join("lost")).unwrap();
-        let (before, converter) =
-            (files_in(folder.path()), converter_on(&open(folder.path()), &[]));
+        let (before, converter) = (
+            files_in(folder.path()),
+            converter_on(&open(folder.path()), &[]),
+        );
         let problem = format!("`{part}` is missing");
         assert_fails(write(&converter, &data("A")), Io, &[&problem]);
         assert_fails(read(&converter, &framed(1)), Io, &[&problem]);
@@ -208,7 +259,9 @@ fn a_schema_that_was_edited_is_refused() {
 #[test]
 fn a_text_that_the_index_lacks_is_not_overwritten() {
     let folder = copy_of("folder-2");
-    let path = folder.path().join(format!("schemas/{}.avsc", id_in_a_new_folder("A")));
+    let path = folder
+        .path()
+        .join(format!("schemas/{}.avsc", id_in_a_new_folder("A")));
     fs::write(&path, r#""int""#).unwrap();
     let written = write(&converter_on(&open(folder.path()), &[]), &data("A"));
     assert_fails(written, Io, &["the index lacks"]);
@@ -221,7 +274,10 @@ fn a_version_that_a_killed_writer_began_goes_to_the_next_schema() {
         let folder = copy_of("folder-2");
         let (before, registry) = (files_in(folder.path()), open(folder.path()));
         let id = register(&registry, "s", &schema("A")).id;
-        for name in files_in(folder.path()).keys().filter(|name| !before.contains_key(*name)) {
+        for name in files_in(folder.path())
+            .keys()
+            .filter(|name| !before.contains_key(*name))
+        {
             if unwritten.iter().any(|part| name.starts_with(part)) {
                 fs::remove_file(folder.path().join(name)).unwrap();
             }
@@ -229,7 +285,10 @@ fn a_version_that_a_killed_writer_began_goes_to_the_next_schema() {
         fs::write(folder.path().join(".draft"), "half of a very long schema").unwrap();
         assert_eq!(register(&registry, "s", &schema("B")).version, Some(1));
         let again = register(&registry, "s", &schema("A"));
-        assert_eq!((again.id, again.version, again.schema), (id, Some(2), schema("A")));
+        assert_eq!(
+            (again.id, again.version, again.schema),
+            (id, Some(2), schema("A"))
+        );
     }
 }
 
@@ -238,14 +297,22 @@ const JOB: &str = "FOLDER_TEST_JOB";
 /// Runs `test` again in a new process, where [`act_as_writer`] registers `count` schemas.
 fn start_writer(test: &str, folder: &Path, name: &str, count: usize) -> Child {
     let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--exact", test, "--nocapture"]).stdout(Stdio::null()).stderr(Stdio::piped());
-    command.env(JOB, format!("{name} {count} {}", folder.display())).spawn().unwrap()
+    command
+        .args(["--exact", test, "--nocapture"])
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped());
+    command
+        .env(JOB, format!("{name} {count} {}", folder.display()))
+        .spawn()
+        .unwrap()
 }
 
 #[expect(clippy::print_stderr, reason = "the parent reads it")]
 fn act_as_writer() -> Option<()> {
     let job = env::var(JOB).ok()?;
-    let [name, count, folder] = job.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!() };
+    let [name, count, folder] = job.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+        panic!()
+    };
     let registry = open(Path::new(folder));
     for number in 0..count.parse().unwrap() {
         let name = format!("{name}{number}");
@@ -259,11 +326,13 @@ fn act_as_writer() -> Option<()> {
 
 /// The ids and names that a writer says it has registered.
 fn reports(writer: &mut Child) -> impl Iterator<Item = (i32, String)> + use<> {
-    BufReader::new(writer.stderr.take().unwrap()).lines().map(|line| {
-        let line = line.unwrap();
-        let (id, name) = line.split_once(' ').unwrap();
-        (id.parse().expect(&line), name.to_owned())
-    })
+    BufReader::new(writer.stderr.take().unwrap())
+        .lines()
+        .map(|line| {
+            let line = line.unwrap();
+            let (id, name) = line.split_once(' ').unwrap();
+            (id.parse().expect(&line), name.to_owned())
+        })
 }
 
 /// Reads all versions, finds what was reported among them, and counts them.
@@ -274,7 +343,10 @@ fn check(folder: &Path, reported: &[(i32, String)]) -> usize {
     });
     let versions: Vec<_> = versions.collect();
     for (id, name) in reported {
-        let version = versions.iter().find(|version| version.id == Some(*id)).unwrap();
+        let version = versions
+            .iter()
+            .find(|version| version.id == Some(*id))
+            .unwrap();
         assert_eq!(version.schema, schema(name));
     }
     versions.len()
@@ -287,7 +359,11 @@ fn processes_that_write_at_once_lose_nothing_and_agree_on_ids() {
     let folder = tempfile::tempdir().unwrap();
     let mut writers = ["a", "b", "b"].map(|name| start_writer(TEST, folder.path(), name, 20));
     let reported: Vec<_> = writers.iter_mut().flat_map(reports).collect();
-    assert!(writers.iter_mut().all(|writer| writer.wait().unwrap().success()));
+    assert!(
+        writers
+            .iter_mut()
+            .all(|writer| writer.wait().unwrap().success())
+    );
     assert_eq!((reported.len(), check(folder.path(), &reported)), (60, 40));
 }
 

@@ -15,10 +15,22 @@ const MANUAL: (&str, &str) = ("auto.register.schemas", "false");
 fn writing_makes_javas_requests() {
     let cases: [(Pairs<'_>, &str); 6] = [
         (&[], "POST /subjects/t-value/versions?normalize=false"),
-        (&[("normalize.schemas", "true")], "POST /subjects/t-value/versions?normalize=true"),
-        (&[MANUAL], "POST /subjects/t-value?normalize=false&deleted=false"),
-        (&[MANUAL, ("use.schema.id", "1")], "GET /schemas/ids/1?fetchMaxId=false&subject=t-value"),
-        (&[MANUAL, ("use.latest.version", "true")], "GET /subjects/t-value/versions/latest"),
+        (
+            &[("normalize.schemas", "true")],
+            "POST /subjects/t-value/versions?normalize=true",
+        ),
+        (
+            &[MANUAL],
+            "POST /subjects/t-value?normalize=false&deleted=false",
+        ),
+        (
+            &[MANUAL, ("use.schema.id", "1")],
+            "GET /schemas/ids/1?fetchMaxId=false&subject=t-value",
+        ),
+        (
+            &[MANUAL, ("use.latest.version", "true")],
+            "GET /subjects/t-value/versions/latest",
+        ),
         (
             &[MANUAL, ("use.latest.with.metadata", "major=a &b")],
             "GET /subjects/t-value/metadata?key=major&value=a%20%26b&deleted=true",
@@ -27,7 +39,11 @@ fn writing_makes_javas_requests() {
     for (settings, request) in cases {
         let (server, registry) = empty_registry();
         register(&registry, "t-value", &schema("A"));
-        register(&registry, "t-value", &schema("A").with_property("major", "a &b"));
+        register(
+            &registry,
+            "t-value",
+            &schema("A").with_property("major", "a &b"),
+        );
         write(&converter(&server.url, settings), &data("A")).unwrap();
         assert_eq!(server.lines(), [ASSOCIATION, request]);
     }
@@ -56,15 +72,24 @@ fn a_body_has_no_empty_members() {
     let server = Server::always(Reply::new(200, r#"{"id":1}"#));
     let registry = connect(&server.url, &[]);
     register(&registry, "s", &schema("A"));
-    assert_eq!(server.last().json(), json!({"schemaType": "AVRO", "schema": text_of("A")}));
-    assert_eq!(server.last().header("confluent-accept-unknown-properties"), Some("true"));
+    assert_eq!(
+        server.last().json(),
+        json!({"schemaType": "AVRO", "schema": text_of("A")})
+    );
+    assert_eq!(
+        server.last().header("confluent-accept-unknown-properties"),
+        Some("true")
+    );
 
     let holder = schema("A").with_reference(Reference::new("B", "b", 2));
     let mut request = SchemaRequest::new("s", &holder);
     request.propagate_tags = true;
     block_on(registry.register(&request)).unwrap();
     let body = server.last().json();
-    assert_eq!(body["references"], json!([{"name": "B", "subject": "b", "version": 2}]));
+    assert_eq!(
+        body["references"],
+        json!([{"name": "B", "subject": "b", "version": 2}])
+    );
     assert_eq!(body["propagateSchemaTags"], true);
 }
 
@@ -96,7 +121,10 @@ fn a_context_is_kept_through_a_wrong_subject_and_through_references() {
         }
         _ => Reply::refusal(40403, "not found"),
     });
-    assert_eq!(read(&converter(&server.url, &[]), &framed(1)).unwrap(), "A+B None []: x");
+    assert_eq!(
+        read(&converter(&server.url, &[]), &framed(1)).unwrap(),
+        "A+B None []: x"
+    );
 }
 
 #[test]
@@ -119,7 +147,11 @@ fn apicurios_short_answers_serve() {
     let bytes = write(&indexed(&[]), &data("A")).unwrap();
     assert_eq!(read(&indexed(&[]), &bytes).unwrap(), "A Some(2) [1, 64]: x");
     assert_eq!(write(&indexed(&[MANUAL]), &data("A")).unwrap(), bytes);
-    write(&indexed(&[MANUAL, ("use.latest.version", "true")]), &data("A")).unwrap();
+    write(
+        &indexed(&[MANUAL, ("use.latest.version", "true")]),
+        &data("A"),
+    )
+    .unwrap();
 
     let header = "io.confluent.kafka.serializers.schema.id.HeaderSchemaIdSerializer";
     let in_header = indexed(&[("value.schema.id.serializer", header)]);
@@ -129,17 +161,30 @@ fn apicurios_short_answers_serve() {
 #[test]
 fn an_association_names_the_subject() {
     let associated = |subjects: &[&str], settings: Pairs<'_>| {
-        let list: Vec<_> = subjects.iter().map(|subject| json!({"subject": subject})).collect();
+        let list: Vec<_> = subjects
+            .iter()
+            .map(|subject| json!({"subject": subject}))
+            .collect();
         let replies = [Reply::new(200, json!(list)), Reply::new(200, r#"{"id":1}"#)];
         let server = Server::new(in_turn(replies));
         write(&converter(&server.url, settings), &data("A")).map(|_| server.lines().join("\n"))
     };
     let fallback = "subject.name.strategy.fallback.type";
     let cluster = ("subject.name.strategy.kafka.cluster.id", "lkc-1");
-    assert_has(&associated(&["s"], &[cluster]).unwrap(), &["/resources/lkc-1/t?", "/subjects/s/"]);
-    assert_has(&associated(&[], &[(fallback, "topic_record")]).unwrap(), &["/subjects/t-A/"]);
+    assert_has(
+        &associated(&["s"], &[cluster]).unwrap(),
+        &["/resources/lkc-1/t?", "/subjects/s/"],
+    );
+    assert_has(
+        &associated(&[], &[(fallback, "topic_record")]).unwrap(),
+        &["/subjects/t-A/"],
+    );
     assert_fails(associated(&["a", "b"], &[]), Data, &["both `a` and `b`"]);
-    assert_fails(associated(&[], &[(fallback, "NONE")]), Data, &["no subject is associated"]);
+    assert_fails(
+        associated(&[], &[(fallback, "NONE")]),
+        Data,
+        &["no subject is associated"],
+    );
 }
 
 #[test]
@@ -148,13 +193,22 @@ fn compatibility_is_asked_of_older_registries_too() {
     let verdict = Reply::new(200, r#"{"is_compatible":false,"messages":["why"]}"#);
     for (second, expected) in [
         (verdict, Compatibility::Incompatible(vec!["why".to_owned()])),
-        (Reply::refusal(40401, "no subject"), Compatibility::Compatible),
+        (
+            Reply::refusal(40401, "no subject"),
+            Compatibility::Compatible,
+        ),
         (no_route.clone(), Compatibility::Unchecked),
     ] {
-        let (server, schema) = (Server::new(in_turn([no_route.clone(), second])), schema("A"));
+        let (server, schema) = (
+            Server::new(in_turn([no_route.clone(), second])),
+            schema("A"),
+        );
         let asked =
             block_on(connect(&server.url, &[]).compatibility(&SchemaRequest::new("s", &schema)));
         assert_eq!(asked.unwrap(), expected);
-        assert_has(&server.last().target, &["/compatibility/subjects/s/versions/latest?"]);
+        assert_has(
+            &server.last().target,
+            &["/compatibility/subjects/s/versions/latest?"],
+        );
     }
 }

@@ -14,10 +14,13 @@ fn shown(url: &str, settings: Pairs<'_>) -> String {
     let (text, log) = logged(|| {
         let params = params(url, settings);
         let converter = Plain::new(Side::Value, &params);
-        let used = converter.as_ref().map(|it| (write(it, &data("A")), read(it, &framed(1))));
+        let used = converter
+            .as_ref()
+            .map(|it| (write(it, &data("A")), read(it, &framed(1))));
         let registry = converter_registry::connect(&params);
-        let checked =
-            registry.as_ref().map(|it| (it.description(), block_on(it.check_connection())));
+        let checked = registry
+            .as_ref()
+            .map(|it| (it.description(), block_on(it.check_connection())));
         format!("{params:?} {converter:?} {used:?} {registry:?} {checked:?}")
     });
     text + &log
@@ -36,18 +39,25 @@ fn servers() -> Vec<Server> {
     let echoes =
         [200, 401, 500].map(|status| Server::new(move |it| Reply::new(status, format!("{it:?}"))));
     let in_json = Server::new(|request| Reply::refusal(40101, &format!("{request:?}")));
-    echoes.into_iter().chain([in_json, empty_registry().0]).collect()
+    echoes
+        .into_iter()
+        .chain([in_json, empty_registry().0])
+        .collect()
 }
 
 #[test]
 fn a_setting_that_is_no_secret_would_be_seen() {
-    assert_has(&shown("mock://secrets", &[("max.retries", SECRET)]), &[SECRET]);
+    assert_has(
+        &shown("mock://secrets", &[("max.retries", SECRET)]),
+        &[SECRET],
+    );
 }
 
 #[test]
 fn each_secret_setting_stays_hidden() {
-    let secrets: Vec<_> =
-        converter_registry::connection_settings().filter(|it| it.is_secret()).collect();
+    let secrets: Vec<_> = converter_registry::connection_settings()
+        .filter(|it| it.is_secret())
+        .collect();
     assert_eq!(secrets.len(), 8);
     let servers = servers();
     for setting in secrets {
@@ -88,11 +98,16 @@ fn oauths_secret_and_token_stay_hidden() {
     for issuer in servers.iter().chain([&issuing, &telling]) {
         let settings = [
             ("bearer.auth.credentials.source", "OAUTHBEARER"),
-            ("bearer.auth.issuer.endpoint.url", &issuer.url.replace("://", "://bob:hunter2@")),
+            (
+                "bearer.auth.issuer.endpoint.url",
+                &issuer.url.replace("://", "://bob:hunter2@"),
+            ),
             ("bearer.auth.client.id", "bob"),
             ("bearer.auth.client.secret", SECRET),
         ];
-        servers.iter().for_each(|server| assert_hidden(&server.url, &settings));
+        servers
+            .iter()
+            .for_each(|server| assert_hidden(&server.url, &settings));
     }
 }
 
@@ -100,7 +115,10 @@ fn oauths_secret_and_token_stay_hidden() {
 fn a_stores_passwords_and_key_stay_hidden() {
     let server = Server::with_tls("server.pem", true);
     for file in ["client.jks", "client-openssl.p12", "client-encrypted.pem"] {
-        let (path, kind) = (tls_file(file), if file.ends_with("pem") { "PEM" } else { "JKS" });
+        let (path, kind) = (
+            tls_file(file),
+            if file.ends_with("pem") { "PEM" } else { "JKS" },
+        );
         let settings = [
             ("schema.registry.ssl.truststore.location", &*path),
             ("schema.registry.ssl.truststore.password", SECRET),
@@ -114,7 +132,10 @@ fn a_stores_passwords_and_key_stay_hidden() {
     let key = tls_text("client.pem");
     let settings = [
         ("schema.registry.ssl.keystore.key", &*key),
-        ("schema.registry.ssl.keystore.certificate.chain", &tls_text("ca.pem")),
+        (
+            "schema.registry.ssl.keystore.certificate.chain",
+            &tls_text("ca.pem"),
+        ),
     ];
     assert!(!shown(&server.url, &settings).contains(key.lines().nth(1).unwrap()));
 }

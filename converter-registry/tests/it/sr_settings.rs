@@ -24,9 +24,16 @@ fn build(builder: &mut SrSettingsBuilder) -> Arc<dyn Registry> {
 fn the_applications_credentials_are_sent_and_never_shown() {
     let server = Server::always(Reply::refusal(40101, "who is hunter2?"));
     let mut builder = SrSettings::new_builder(server.url.clone());
-    let registry = build(builder.set_token_authorization("hunter2").add_header("X-Key", "hunter2"));
+    let registry = build(
+        builder
+            .set_token_authorization("hunter2")
+            .add_header("X-Key", "hunter2"),
+    );
     let error = assert_fails(block_on(registry.subjects()), Denied, &["401"]);
-    assert_eq!(server.last().header("authorization"), Some("Bearer hunter2"));
+    assert_eq!(
+        server.last().header("authorization"),
+        Some("Bearer hunter2")
+    );
     assert!(!format!("{error:?} {registry:?}").contains("hunter2"));
 
     let port = ClosedPort::new();
@@ -57,9 +64,16 @@ fn only_a_refused_schema_is_a_data_error() {
 fn what_it_cannot_send_is_refused() {
     let (server, _) = empty_registry();
     let registry = adapter(&server.url);
-    for setting in [("normalize.schemas", "true"), ("use.latest.with.metadata", "major=1")] {
+    for setting in [
+        ("normalize.schemas", "true"),
+        ("use.latest.with.metadata", "major=1"),
+    ] {
         let converter = converter_on(&registry, &[setting, ("auto.register.schemas", "false")]);
-        assert_fails(write(&converter, &data("A")), Config, &["cannot send", setting.0]);
+        assert_fails(
+            write(&converter, &data("A")),
+            Config,
+            &["cannot send", setting.0],
+        );
     }
     assert_eq!(server.lines(), [""; 0]);
 }
@@ -67,9 +81,18 @@ fn what_it_cannot_send_is_refused() {
 #[test]
 fn compatibility_is_asked_for() {
     for (reply, expected) in [
-        (Reply::new(200, r#"{"is_compatible":true}"#), Compatibility::Compatible),
-        (Reply::new(200, r#"{"is_compatible":false}"#), Compatibility::Incompatible(Vec::new())),
-        (Reply::refusal(40401, "no subject"), Compatibility::Compatible),
+        (
+            Reply::new(200, r#"{"is_compatible":true}"#),
+            Compatibility::Compatible,
+        ),
+        (
+            Reply::new(200, r#"{"is_compatible":false}"#),
+            Compatibility::Incompatible(Vec::new()),
+        ),
+        (
+            Reply::refusal(40401, "no subject"),
+            Compatibility::Compatible,
+        ),
         (Reply::refusal(404, "no route"), Compatibility::Unchecked),
     ] {
         let (server, schema) = (Server::always(reply), schema("A"));
@@ -91,7 +114,11 @@ fn a_schema_whose_fields_a_rule_may_encrypt_is_refused() {
     let manual = ("auto.register.schemas", "false");
     for server in [
         answer("AVRO", &text_of("A"), json!({"tags": {"A.ssn": ["PII"]}})),
-        answer("AVRO", r#"{"name":"A","confluent:tags":["PII"]}"#, json!(null)),
+        answer(
+            "AVRO",
+            r#"{"name":"A","confluent:tags":["PII"]}"#,
+            json!(null),
+        ),
     ] {
         for settings in [
             &[][..],
@@ -100,7 +127,11 @@ fn a_schema_whose_fields_a_rule_may_encrypt_is_refused() {
             &[manual, ("use.schema.id", "1")],
         ] {
             let converter = converter_on(&adapter(&server.url), settings);
-            assert_fails(write(&converter, &data("A")), Data, &["tags", "`schema.registry.url`"]);
+            assert_fails(
+                write(&converter, &data("A")),
+                Data,
+                &["tags", "`schema.registry.url`"],
+            );
             assert_fails(read(&converter, &framed(1)), Data, &["tags"]);
         }
     }

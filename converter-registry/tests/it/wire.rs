@@ -10,7 +10,10 @@ use crate::support::*;
 fn indexed(settings: Pairs<'_>) -> Indexed {
     let converter =
         Indexed::with_registry(Side::Value, &params("", settings), in_memory()).unwrap();
-    assert_eq!(write(&converter, &data("A")).unwrap(), b"\0\0\0\0\x01\x04\x02\x80\x01x");
+    assert_eq!(
+        write(&converter, &data("A")).unwrap(),
+        b"\0\0\0\0\x01\x04\x02\x80\x01x"
+    );
     converter
 }
 
@@ -20,9 +23,16 @@ fn a_guid_goes_on_the_wire_as_it_is_spelled() {
     let (guid, mut bytes) = (text.parse::<Guid>().unwrap(), Vec::new());
     WireId::Guid(guid).append(&mut bytes);
     assert_eq!(bytes, [1].into_iter().chain(0..16).collect::<Vec<_>>());
-    assert_eq!(WireId::split(&bytes).unwrap(), (WireId::Guid(guid), &[][..]));
+    assert_eq!(
+        WireId::split(&bytes).unwrap(),
+        (WireId::Guid(guid), &[][..])
+    );
     assert_eq!(guid.to_string(), text);
-    for bad in [&text[1..], &text.replace('-', ""), &text.replacen('0', "+", 1)] {
+    for bad in [
+        &text[1..],
+        &text.replace('-', ""),
+        &text.replacen('0', "+", 1),
+    ] {
         bad.parse::<Guid>().unwrap_err();
     }
 }
@@ -49,10 +59,24 @@ fn a_bad_prefix_is_described() {
 #[test]
 fn message_indexes_and_sizes_have_limits() {
     let converter = indexed(&[("limits.nesting", "2"), ("limits.message.bytes", "10")]);
-    assert_eq!(read(&converter, b"\0\0\0\0\x01\0x").unwrap(), "A Some(1) [0]: x");
-    assert_eq!(read(&converter, b"\0\0\0\0\x01\x04\x04\0xx").unwrap(), "A Some(1) [2, 0]: xx");
-    assert_fails(read(&converter, b"\0\0\0\0\x01\x06\0\0\0"), Data, &["limits.nesting"]);
-    assert_fails(read(&converter, b"\0\0\0\0\x01\x04\x04\0xxx"), Data, &["limits.message.bytes"]);
+    assert_eq!(
+        read(&converter, b"\0\0\0\0\x01\0x").unwrap(),
+        "A Some(1) [0]: x"
+    );
+    assert_eq!(
+        read(&converter, b"\0\0\0\0\x01\x04\x04\0xx").unwrap(),
+        "A Some(1) [2, 0]: xx"
+    );
+    assert_fails(
+        read(&converter, b"\0\0\0\0\x01\x06\0\0\0"),
+        Data,
+        &["limits.nesting"],
+    );
+    assert_fails(
+        read(&converter, b"\0\0\0\0\x01\x04\x04\0xxx"),
+        Data,
+        &["limits.message.bytes"],
+    );
 }
 
 #[test]

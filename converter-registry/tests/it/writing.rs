@@ -18,7 +18,11 @@ const MANUAL: (&str, &str) = ("auto.register.schemas", "false");
 /// Holds `A`, `B` with the property `major=1`, and `C` under `t-value`, and `D` elsewhere.
 fn filled() -> Arc<dyn Registry> {
     let registry = in_memory();
-    for schema in [schema("A"), schema("B").with_property("major", "1"), schema("C")] {
+    for schema in [
+        schema("A"),
+        schema("B").with_property("major", "1"),
+        schema("C"),
+    ] {
         register(&registry, "t-value", &schema);
     }
     register(&registry, "other", &schema("D"));
@@ -39,7 +43,10 @@ fn each_side_has_its_own_strategy() {
         (Side::Value, "value", "Associated", "t-value"),
     ] {
         let registry = in_memory();
-        let params = params("", &[(&format!("{setting}.subject.name.strategy"), &strategy(name))]);
+        let params = params(
+            "",
+            &[(&format!("{setting}.subject.name.strategy"), &strategy(name))],
+        );
         let converter = Plain::with_registry(side, &params, Arc::clone(&registry)).unwrap();
         write(&converter, &data("shop.Order")).unwrap();
         assert_eq!(block_on(registry.subjects()).unwrap(), [subject]);
@@ -48,8 +55,10 @@ fn each_side_has_its_own_strategy() {
 
 #[test]
 fn a_record_strategy_needs_a_name() {
-    let converter =
-        converter_on(&in_memory(), &[("value.subject.name.strategy", &strategy("Record"))]);
+    let converter = converter_on(
+        &in_memory(),
+        &[("value.subject.name.strategy", &strategy("Record"))],
+    );
     let nameless = Data::new(&SchemaBuilder::string().build().unwrap(), "x").unwrap();
     assert_fails(
         write(&converter, &nameless),
@@ -81,7 +90,10 @@ fn a_users_strategy_comes_before_the_settings() {
 #[test]
 fn the_first_choice_that_applies_wins() {
     let registry = filled();
-    let guid = register(&registry, "t-value", &schema("A")).guid.unwrap().to_string();
+    let guid = register(&registry, "t-value", &schema("A"))
+        .guid
+        .unwrap()
+        .to_string();
     let choices = [
         ("use.schema.id", "4"),
         ("use.schema.guid", &guid),
@@ -108,8 +120,14 @@ fn the_first_choice_that_applies_wins() {
 #[test]
 fn a_miss_gives_the_subject_the_strategy_and_the_difference() {
     let missed = write(&converter_on(&filled(), &[MANUAL]), &data("New"));
-    let parts =
-        ["`t-value`", "TopicNameStrategy", "version 3", "`/name`", r#"`"New"`"#, r#"`"C"`"#];
+    let parts = [
+        "`t-value`",
+        "TopicNameStrategy",
+        "version 3",
+        "`/name`",
+        r#"`"New"`"#,
+        r#"`"C"`"#,
+    ];
     assert_fails(missed, ErrorKind::Data, &parts);
 
     let registry = filled();
@@ -118,16 +136,31 @@ fn a_miss_gives_the_subject_the_strategy_and_the_difference() {
         _ => answer(&*registry, request),
     });
     let refused = write(&converter(&server.url, &[]), &data("New"));
-    assert_fails(refused, ErrorKind::Data, &[&parts[..], &["its reasons"]].concat());
+    assert_fails(
+        refused,
+        ErrorKind::Data,
+        &[&parts[..], &["its reasons"]].concat(),
+    );
 }
 
 #[test]
 fn imports_become_references() {
     let registry = filled();
-    let schema = SchemaBuilder::string().name("A").parameter("B", "other").build().unwrap();
-    write(&converter_on(&registry, &[]), &Data::new(&schema, "x").unwrap()).unwrap();
+    let schema = SchemaBuilder::string()
+        .name("A")
+        .parameter("B", "other")
+        .build()
+        .unwrap();
+    write(
+        &converter_on(&registry, &[]),
+        &Data::new(&schema, "x").unwrap(),
+    )
+    .unwrap();
     let latest = block_on(registry.by_version(&VersionRequest::new("t-value", &Version::Latest)));
-    assert_eq!(latest.unwrap().unwrap().schema.references, [Reference::new("B", "other", 2)]);
+    assert_eq!(
+        latest.unwrap().unwrap().schema.references,
+        [Reference::new("B", "other", 2)]
+    );
 }
 
 #[test]
@@ -137,12 +170,21 @@ fn an_id_header_replaces_older_ones() {
     let converter = converter_on(&registry, &[("value.schema.id.serializer", serializer)]);
     let others = Header::new("__key_schema_id", Some(vec![9]));
     let mut headers = vec![Header::new("__value_schema_id", None), others.clone()];
-    assert_eq!(write_with(&converter, &mut headers, &data("A")).unwrap(), b"x");
+    assert_eq!(
+        write_with(&converter, &mut headers, &data("A")).unwrap(),
+        b"x"
+    );
 
     let mut guid = Vec::new();
     WireId::Guid(register(&registry, "t-value", &schema("A")).guid.unwrap()).append(&mut guid);
-    assert_eq!(headers, [others.clone(), Header::new("__value_schema_id", Some(guid))]);
-    assert_eq!(read_with(&converter, &mut headers, b"x").unwrap(), "A Some(1) []: x");
+    assert_eq!(
+        headers,
+        [others.clone(), Header::new("__value_schema_id", Some(guid))]
+    );
+    assert_eq!(
+        read_with(&converter, &mut headers, b"x").unwrap(),
+        "A Some(1) []: x"
+    );
     assert_eq!(headers, [others]);
 }
 
@@ -168,9 +210,17 @@ fn a_rule_that_would_run_stops_writing() {
         let server = Server::new(in_turn([Reply::no_subjects(), Reply::new(200, found)]));
         write(&converter(&server.url, settings), &data("A"))
     };
-    for settings in [&[][..], &[MANUAL], &[MANUAL, ("use.latest.version", "true")]] {
+    for settings in [
+        &[][..],
+        &[MANUAL],
+        &[MANUAL, ("use.latest.version", "true")],
+    ] {
         let rule = json!({"name": "hide", "type": "ENCRYPT", "mode": "WRITEREAD"});
-        assert_fails(outcome(rule, settings), ErrorKind::Data, &["`hide`", "`ENCRYPT`"]);
+        assert_fails(
+            outcome(rule, settings),
+            ErrorKind::Data,
+            &["`hide`", "`ENCRYPT`"],
+        );
         outcome(json!({"mode": "READ"}), settings).unwrap();
         outcome(json!({"mode": "WRITE", "disabled": true}), settings).unwrap();
     }
@@ -178,10 +228,18 @@ fn a_rule_that_would_run_stops_writing() {
 
 #[test]
 fn every_problem_of_the_settings_is_told_at_once() {
-    let settings = [("use.schema.guid", "7"), ("basic.auth.user.info", "bob"), ("ssl.ca", "x")];
+    let settings = [
+        ("use.schema.guid", "7"),
+        ("basic.auth.user.info", "bob"),
+        ("ssl.ca", "x"),
+    ];
     let error = Plain::new(Side::Value, &params("ftp://host", &settings)).unwrap_err();
     assert_eq!(error.problems().count(), 4, "{error}");
-    for refused in ["rule.executors", "rule.actions.x.class", "context.name.strategy"] {
+    for refused in [
+        "rule.executors",
+        "rule.actions.x.class",
+        "context.name.strategy",
+    ] {
         let built = Plain::new(Side::Value, &params("mock://writing", &[(refused, "x")]));
         assert_fails(built, ErrorKind::Config, &[refused, "not implemented"]);
     }

@@ -12,10 +12,14 @@ use crate::plugin;
 
 const CLASS: &str = "io.debezium.transforms.ExtractChangedRecordState";
 
-const CHANGED: Setting =
-    Setting::text("header.changed.name", "A header for the names of the columns that changed.");
-const UNCHANGED: Setting =
-    Setting::text("header.unchanged.name", "A header for the names of the other columns.");
+const CHANGED: Setting = Setting::text(
+    "header.changed.name",
+    "A header for the names of the columns that changed.",
+);
+const UNCHANGED: Setting = Setting::text(
+    "header.unchanged.name",
+    "A header for the names of the other columns.",
+);
 
 pub(super) fn plugins() -> Vec<Plugin> {
     plugin::transform(CLASS, &[CHANGED, UNCHANGED], ExtractChangedRecordState::new)
@@ -49,10 +53,17 @@ impl ExtractChangedRecordState {
             if let Some(header) = settings.get(&setting) {
                 let names = SchemaBuilder::array(SchemaBuilder::string().optional());
                 let schema = SharedSchema::new(names.optional().name(header).build()?);
-                lists.push(List { header: header.into(), schema, is_of_changes });
+                lists.push(List {
+                    header: header.into(),
+                    schema,
+                    is_of_changes,
+                });
             }
         }
-        Ok(Self { lists, envelopes: Envelopes::new(CLASS) })
+        Ok(Self {
+            lists,
+            envelopes: Envelopes::new(CLASS),
+        })
     }
 }
 
@@ -77,9 +88,16 @@ impl Plan {
         let (before, old_row) = Block::find(envelope, "before")?;
         let (after, new_row) = Block::find(envelope, "after")?;
         let columns = new_row.fields().map(|column| {
-            (column.name().into(), old_row.field(column.name()).map(|old| old.index()))
+            (
+                column.name().into(),
+                old_row.field(column.name()).map(|old| old.index()),
+            )
         });
-        Ok(Self { before, after, columns: columns.collect() })
+        Ok(Self {
+            before,
+            after,
+            columns: columns.collect(),
+        })
     }
 
     fn names(&self, envelope: &[Value], of_changes: bool) -> Result<Vec<Value>> {
@@ -87,9 +105,13 @@ impl Plan {
         else {
             return Ok(Vec::new());
         };
-        let columns = self.columns.iter().zip(after).filter(|((_, position), new)| {
-            position.is_none_or(|position| before[position] != **new) == of_changes
-        });
+        let columns = self
+            .columns
+            .iter()
+            .zip(after)
+            .filter(|((_, position), new)| {
+                position.is_none_or(|position| before[position] != **new) == of_changes
+            });
         Ok(columns.map(|((name, _), _)| name.clone().into()).collect())
     }
 }

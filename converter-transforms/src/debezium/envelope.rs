@@ -22,7 +22,11 @@ pub(super) type Planned<P> = Cached<(usize, P)>;
 
 impl<P: Send + Sync> Envelopes<P> {
     pub(super) fn new(class: &'static str) -> Self {
-        Self { class, plans: SchemaCache::new(CACHE_CAPACITY), warning: Once::new() }
+        Self {
+            class,
+            plans: SchemaCache::new(CACHE_CAPACITY),
+            warning: Once::new(),
+        }
     }
 
     /// The plan for the record's value, if that is an envelope and not null.
@@ -64,7 +68,9 @@ impl<P: Send + Sync> Envelopes<P> {
 }
 
 pub(super) fn is_envelope(schema: &Schema) -> bool {
-    schema.name().is_some_and(|name| name.ends_with(".Envelope"))
+    schema
+        .name()
+        .is_some_and(|name| name.ends_with(".Envelope"))
 }
 
 /// A struct in an envelope: `before`, `after`, `source` or `transaction`.
@@ -79,7 +85,13 @@ impl Block {
     pub(super) fn find<'a>(envelope: SchemaRef<'a>, name: &str) -> Result<(Self, SchemaRef<'a>)> {
         let field = field_of(envelope, name)?;
         require_struct(field.schema()).map_err(|error| error.in_field(name))?;
-        Ok((Self { position: field.index(), arity: field.schema().fields().len() }, field.schema()))
+        Ok((
+            Self {
+                position: field.index(),
+                arity: field.schema().fields().len(),
+            },
+            field.schema(),
+        ))
     }
 
     /// Its values, unless it is null.

@@ -16,9 +16,11 @@ use crate::{CACHE_CAPACITY, plugin};
 const CLASS: &str = "io.debezium.transforms.HeaderToValue";
 
 const HEADERS: Setting = Setting::list("headers", "The headers to make fields of.").required();
-const FIELDS: Setting =
-    Setting::list("fields", "A field for each header; a dotted name enters or creates a struct.")
-        .required();
+const FIELDS: Setting = Setting::list(
+    "fields",
+    "A field for each header; a dotted name enters or creates a struct.",
+)
+.required();
 
 pub(super) fn plugins() -> Vec<Plugin> {
     plugin::transform(CLASS, &[HEADERS, FIELDS, OPERATION], HeaderToValue::new)
@@ -65,11 +67,17 @@ impl HeaderToValue {
         let mapping = |(header, field): (&str, &str)| {
             let path: Vec<_> = field.split('.').map(str::to_owned).collect();
             if path.iter().any(String::is_empty) || path.len() > Limits::default().nesting() {
-                return Err(malformed(settings, &FIELDS, "a name, or a few with dots between,"));
+                return Err(malformed(
+                    settings,
+                    &FIELDS,
+                    "a name, or a few with dots between,",
+                ));
             }
             Ok((header.to_owned(), path))
         };
-        let mappings = pairs(settings, &HEADERS, &FIELDS)?.map(mapping).collect::<Result<_>>()?;
+        let mappings = pairs(settings, &HEADERS, &FIELDS)?
+            .map(mapping)
+            .collect::<Result<_>>()?;
         Ok(Self {
             mappings,
             moves: moves(settings)?,
@@ -86,7 +94,9 @@ impl HeaderToValue {
     fn take_headers(&self, record: &mut Record) -> Result<(Vec<Found>, Vec<Value>)> {
         let (mut found, mut values) = (Vec::<Found>::new(), Vec::new());
         for header in record.headers.iter_mut().rev() {
-            let Some(mapping) = self.mapping_of(&header.name) else { continue };
+            let Some(mapping) = self.mapping_of(&header.name) else {
+                continue;
+            };
             if let Some(last) = found.iter().position(|(other, _)| *other == mapping) {
                 if self.moves
                     && *header.value.value() != values[last]
@@ -96,8 +106,11 @@ impl HeaderToValue {
                 }
                 continue;
             }
-            let data =
-                if self.moves { std::mem::take(&mut header.value) } else { header.value.clone() };
+            let data = if self.moves {
+                std::mem::take(&mut header.value)
+            } else {
+                header.value.clone()
+            };
             let (Some(schema), value) = data.into_parts() else {
                 return Err(Error::data(format!(
                     "the header {} has no schema for its field",
@@ -111,18 +124,27 @@ impl HeaderToValue {
         found.reverse();
         values.reverse();
         if self.moves {
-            record.headers.retain(|header| self.mapping_of(&header.name).is_none());
+            record
+                .headers
+                .retain(|header| self.mapping_of(&header.name).is_none());
         }
         Ok((found, values))
     }
 
     fn plan(&self, schema: &Schema, found: &[Found]) -> Result<Plan> {
-        let entries = found.iter().enumerate().map(|(number, (mapping, schema))| Entry {
-            path: &self.mappings[*mapping].1,
-            number,
-            schema,
-        });
-        Plan::new(schema.as_ref(), &entries.collect::<Vec<_>>(), self.allowed.contains(Loss::NULL))
+        let entries = found
+            .iter()
+            .enumerate()
+            .map(|(number, (mapping, schema))| Entry {
+                path: &self.mappings[*mapping].1,
+                number,
+                schema,
+            });
+        Plan::new(
+            schema.as_ref(),
+            &entries.collect::<Vec<_>>(),
+            self.allowed.contains(Loss::NULL),
+        )
     }
 }
 
@@ -138,7 +160,9 @@ impl Transform for HeaderToValue {
             let key = (schema, found);
             let plan = match self.plans.get(&key) {
                 Some(known) => known,
-                None => self.plans.get_or_make(key.clone(), || self.plan(&key.0, &key.1))?,
+                None => self
+                    .plans
+                    .get_or_make(key.clone(), || self.plan(&key.0, &key.1))?,
             };
             record.value = plan.apply(record.value.into(), &mut values)?;
         }
@@ -148,9 +172,14 @@ impl Transform for HeaderToValue {
 
 #[cold]
 fn repeated(header: &str) -> Error {
-    let message =
-        format!("the header {} has several values, and a field holds one", Quoted(header));
-    Loss::GUESS.refusal(message, Some("set `operation=copy`, which leaves the headers in place"))
+    let message = format!(
+        "the header {} has several values, and a field holds one",
+        Quoted(header)
+    );
+    Loss::GUESS.refusal(
+        message,
+        Some("set `operation=copy`, which leaves the headers in place"),
+    )
 }
 
 impl Plan {
@@ -160,7 +189,9 @@ impl Plan {
         let mut entered = Vec::new();
         let target = with_replaced_fields(schema, |field| {
             // A header that is to be this very field stays, and is then found to clash.
-            let Some(Group::Deeper(inner)) = groups.get(field.name()) else { return Ok(None) };
+            let Some(Group::Deeper(inner)) = groups.get(field.name()) else {
+                return Ok(None);
+            };
             let plan = Self::new(field.schema(), inner, replaces_nulls)?;
             let part = plan.reshape.target().schema().into();
             groups.shift_remove(field.name());
@@ -168,20 +199,28 @@ impl Plan {
             Ok(Some(part))
         })?;
         let (target, added) = append_groups(required(target), groups)?;
-        Ok(Self { reshape: Reshape::new(schema, target, replaces_nulls)?, entered, added })
+        Ok(Self {
+            reshape: Reshape::new(schema, target, replaces_nulls)?,
+            entered,
+            added,
+        })
     }
 
     fn apply(&self, value: Value, headers: &mut [Value]) -> Result<Data> {
         if value.is_null() {
-            return Err(Error::data("expected a struct to put a header into, found null")
-                .with_help("a delete has no `after`; add the field once the row is unwrapped"));
+            return Err(
+                Error::data("expected a struct to put a header into, found null")
+                    .with_help("a delete has no `after`; add the field once the row is unwrapped"),
+            );
         }
         let mut values = self.reshape.open(value)?;
         for (name, position, plan) in &self.entered {
             let inner = plan.apply(values[*position].take(), headers);
             values[*position] = inner.map_err(|error| error.in_field(name))?.into();
         }
-        Ok(self.reshape.close(values, self.added.iter().map(|added| added.value(headers))))
+        Ok(self
+            .reshape
+            .close(values, self.added.iter().map(|added| added.value(headers))))
     }
 }
 
@@ -212,8 +251,10 @@ fn by_first_step<'a>(entries: &[Entry<'a>]) -> Result<IndexMap<&'a str, Group<'a
             None => drop(groups.insert(name, Group::Deeper(vec![inner]))),
             Some(Group::Deeper(others)) if !path.is_empty() => others.push(inner),
             Some(_) => {
-                return Err(Error::data(format!("two fields are named {}", Quoted(name)))
-                    .with_help("give each header a field of its own"));
+                return Err(
+                    Error::data(format!("two fields are named {}", Quoted(name)))
+                        .with_help("give each header a field of its own"),
+                );
             }
         }
     }
@@ -229,8 +270,10 @@ fn append_groups(
         let (part, source) = match group {
             Group::Field(entry) => (entry.schema.into(), Added::Header(entry.number)),
             Group::Deeper(inner) => {
-                let (created, sources) =
-                    append_groups(SchemaBuilder::structure().optional(), by_first_step(&inner)?)?;
+                let (created, sources) = append_groups(
+                    SchemaBuilder::structure().optional(),
+                    by_first_step(&inner)?,
+                )?;
                 (created.into(), Added::Struct(sources))
             }
         };

@@ -17,13 +17,18 @@ const FIELDS: Setting = Setting::list(
     "The dotted paths of the fields to hash, where `change` is `before` for a delete and else `after`.",
 )
 .required();
-const PARTITIONS: Setting =
-    Setting::integer("partition.topic.num", "The number of the topic's partitions.")
-        .between(1, i32::MAX as i64)
-        .required();
-const HASH: Setting =
-    Setting::choice("partition.hash.function", &["java", "murmur"], "How a field is hashed.")
-        .with_default("java");
+const PARTITIONS: Setting = Setting::integer(
+    "partition.topic.num",
+    "The number of the topic's partitions.",
+)
+.between(1, i32::MAX as i64)
+.required();
+const HASH: Setting = Setting::choice(
+    "partition.hash.function",
+    &["java", "murmur"],
+    "How a field is hashed.",
+)
+.with_default("java");
 
 pub(super) fn plugins() -> Vec<Plugin> {
     plugin::transform(CLASS, &[FIELDS, PARTITIONS, HASH], PartitionRouting::new)
@@ -55,15 +60,27 @@ struct Step {
 impl PartitionRouting {
     fn new(settings: &Settings) -> Result<Self> {
         Ok(Self {
-            paths: items(settings, &FIELDS)?.into_iter().map(str::to_owned).collect(),
+            paths: items(settings, &FIELDS)?
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
             partitions: settings.size(&PARTITIONS) as i32,
-            hash: if settings.choice(&HASH) == "murmur" { murmur } else { hash_code },
+            hash: if settings.choice(&HASH) == "murmur" {
+                murmur
+            } else {
+                hash_code
+            },
             envelopes: Envelopes::new(CLASS),
         })
     }
 
     fn plan(&self, envelope: SchemaRef<'_>) -> Plan {
-        let all = |change| self.paths.iter().map(|path| steps(envelope, path, change)).collect();
+        let all = |change| {
+            self.paths
+                .iter()
+                .map(|path| steps(envelope, path, change))
+                .collect()
+        };
         Plan {
             operation: Operation::find(envelope),
             of_deletes: all("before"),
@@ -75,11 +92,15 @@ impl PartitionRouting {
         let mut value = envelope;
         for step in steps {
             if value.is_null() {
-                return Err(Error::data("the struct that should hold it is null").with_help(
-                    "start the path with `change`, which follows a delete to `before`",
-                ));
+                return Err(
+                    Error::data("the struct that should hold it is null").with_help(
+                        "start the path with `change`, which follows a delete to `before`",
+                    ),
+                );
             }
-            let Some(position) = step.position else { return Ok(None) };
+            let Some(position) = step.position else {
+                return Ok(None);
+            };
             value = &read_values(value, step.arity)?[position];
         }
         (!value.is_null()).then(|| (self.hash)(value)).transpose()
@@ -88,7 +109,10 @@ impl PartitionRouting {
 
 impl Transform for PartitionRouting {
     fn apply(&self, mut record: Record) -> Result<Option<Record>> {
-        let Some(planned) = self.envelopes.plan(&record, |schema| Ok(self.plan(schema)))? else {
+        let Some(planned) = self
+            .envelopes
+            .plan(&record, |schema| Ok(self.plan(schema)))?
+        else {
             return Ok(Some(record));
         };
         let ((arity, plan), envelope) = (&*planned, record.value.value());
@@ -99,8 +123,9 @@ impl Transform for PartitionRouting {
         };
         let mut sum = None;
         for (path, steps) in self.paths.iter().zip(paths) {
-            if let Some(hash) =
-                self.hash_of(envelope, steps).map_err(|error| error.in_field(path))?
+            if let Some(hash) = self
+                .hash_of(envelope, steps)
+                .map_err(|error| error.in_field(path))?
             {
                 sum = Some(hash.wrapping_add(sum.unwrap_or(0)));
             }
@@ -117,7 +142,11 @@ fn steps(mut schema: SchemaRef<'_>, path: &str, change: &str) -> Vec<Step> {
     let mut names = path.split('.').map(str::trim).peekable();
     while let Some(name) = names.next() {
         let is_parent = names.peek().is_some();
-        let field = schema.field(if is_parent && name == "change" { change } else { name });
+        let field = schema.field(if is_parent && name == "change" {
+            change
+        } else {
+            name
+        });
         let field = field.filter(|field| !is_parent || field.schema().base_type() == Type::Struct);
         steps.push(Step {
             arity: schema.fields().len(),

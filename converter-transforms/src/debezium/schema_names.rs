@@ -37,6 +37,10 @@ impl Adjustment {
                 _ => "_".to_owned(),
             }
         });
-        if let Self::None = self { name.to_owned() } else { adjusted.collect() }
+        if let Self::None = self {
+            name.to_owned()
+        } else {
+            adjusted.collect()
+        }
     }
 }

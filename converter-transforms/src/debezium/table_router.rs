@@ -18,12 +18,16 @@ const CLASS: &str = "io.debezium.transforms.ByLogicalTableRouter";
 /// Its name from Debezium 3.7 on, which has another default for the key's field.
 const NEW_CLASS: &str = "io.debezium.transforms.ToLogicalTopicRouter";
 
-const TOPIC_REGEX: Setting =
-    Setting::text("topic.regex", "A Java regular expression that the whole topic must match.")
-        .required();
-const TOPIC_REPLACEMENT: Setting =
-    Setting::text("topic.replacement", "The new topic, with `$1` or `${name}` for a group.")
-        .required();
+const TOPIC_REGEX: Setting = Setting::text(
+    "topic.regex",
+    "A Java regular expression that the whole topic must match.",
+)
+.required();
+const TOPIC_REPLACEMENT: Setting = Setting::text(
+    "topic.replacement",
+    "The new topic, with `$1` or `${name}` for a group.",
+)
+.required();
 const UNIQUE_KEYS: Setting = Setting::boolean(
     "key.enforce.uniqueness",
     "Append a field to the key that tells the old topics apart.",
@@ -34,13 +38,23 @@ const KEY_REGEX: Setting = Setting::text(
     "key.field.regex",
     "A pattern by which the old topic is rewritten for that field.",
 );
-const KEY_REPLACEMENT: Setting =
-    Setting::text("key.field.replacement", "What a match of `key.field.regex` becomes.");
+const KEY_REPLACEMENT: Setting = Setting::text(
+    "key.field.replacement",
+    "What a match of `key.field.regex` becomes.",
+);
 
 pub(super) fn plugins() -> Vec<Plugin> {
     let flavours = [
-        (CLASS, "__dbz__physicalTableIdentifier", "logical.table.cache.size"),
-        (NEW_CLASS, "__dbz__sourceIdentifier", "logical.destination.cache.size"),
+        (
+            CLASS,
+            "__dbz__physicalTableIdentifier",
+            "logical.table.cache.size",
+        ),
+        (
+            NEW_CLASS,
+            "__dbz__sourceIdentifier",
+            "logical.destination.cache.size",
+        ),
     ];
     let plugins = flavours.map(|(class, field_name, cache_size)| {
         let key_field = KEY_FIELD.with_default(field_name);
@@ -55,7 +69,9 @@ pub(super) fn plugins() -> Vec<Plugin> {
             ADJUSTMENT,
             cache_size,
         ];
-        plugin::transform(class, &table, move |settings| TableRouter::new(settings, &key_field))
+        plugin::transform(class, &table, move |settings| {
+            TableRouter::new(settings, &key_field)
+        })
     });
     plugins.concat()
 }
@@ -73,13 +89,18 @@ struct TableRouter {
 
 impl TableRouter {
     fn new(settings: &Settings, key_field: &Setting) -> Result<Self> {
-        let needed = |setting| settings.get(setting).ok_or_else(|| unset(settings, setting));
+        let needed = |setting| {
+            settings
+                .get(setting)
+                .ok_or_else(|| unset(settings, setting))
+        };
         let identifiers = settings.get(&KEY_REGEX).map(|_| {
             needed(&KEY_REPLACEMENT)?;
             Router::new(settings, &KEY_REGEX, &KEY_REPLACEMENT)
         });
-        let key_field =
-            settings.boolean(&UNIQUE_KEYS).then(|| needed(key_field).map(str::to_owned));
+        let key_field = settings
+            .boolean(&UNIQUE_KEYS)
+            .then(|| needed(key_field).map(str::to_owned));
         Ok(Self {
             topics: Router::new(settings, &TOPIC_REGEX, &TOPIC_REPLACEMENT)?,
             key_field: key_field.transpose()?,
@@ -91,7 +112,9 @@ impl TableRouter {
     }
 
     fn named(&self, schema: SchemaBuilder, topic: &str, suffix: &str) -> SchemaBuilder {
-        schema.name(self.adjustment.apply(&format!("{topic}.{suffix}"))).default_value(Value::Null)
+        schema
+            .name(self.adjustment.apply(&format!("{topic}.{suffix}")))
+            .default_value(Value::Null)
     }
 
     fn plan_key(&self, key: SchemaRef<'_>, topic: &str) -> Result<Reshape> {
@@ -107,9 +130,14 @@ impl TableRouter {
         let target = with_replaced_fields(envelope, |field| {
             let is_row = matches!(field.name(), "before" | "after")
                 && field.schema().base_type() == Type::Struct;
-            Ok(is_row.then(|| self.named(field.schema().to_builder(), topic, "Value").into()))
+            Ok(is_row.then(|| {
+                self.named(field.schema().to_builder(), topic, "Value")
+                    .into()
+            }))
         })?;
-        self.named(target, topic, "Envelope").build().map(SharedSchema::new)
+        self.named(target, topic, "Envelope")
+            .build()
+            .map(SharedSchema::new)
     }
 
     fn key(&self, key: Data, old_topic: Text, topic: &str) -> Result<Data> {
@@ -118,9 +146,13 @@ impl TableRouter {
             (None, value) => return Err(has_no_fields("a struct with a schema", describe(&value))),
             (Some(schema), value) => (schema, value),
         };
-        let plan =
-            self.keys.get_or_make(&schema, topic, || self.plan_key(schema.as_ref(), topic))?;
-        let rewritten = self.identifiers.as_ref().map(|router| router.route(&old_topic));
+        let plan = self
+            .keys
+            .get_or_make(&schema, topic, || self.plan_key(schema.as_ref(), topic))?;
+        let rewritten = self
+            .identifiers
+            .as_ref()
+            .map(|router| router.route(&old_topic));
         let identifier = rewritten.transpose()?.flatten().unwrap_or(old_topic);
         plan.apply(value, self.key_field.as_ref().map(|_| identifier.into()))
     }
@@ -128,14 +160,18 @@ impl TableRouter {
 
 impl Transform for TableRouter {
     fn apply(&self, mut record: Record) -> Result<Option<Record>> {
-        let Some(topic) = self.topics.route(&record.topic)?.filter(|topic| !topic.is_empty())
+        let Some(topic) = self
+            .topics
+            .route(&record.topic)?
+            .filter(|topic| !topic.is_empty())
         else {
             return Ok(Some(record));
         };
         let old_topic = std::mem::replace(&mut record.topic, topic);
         let topic = &record.topic;
-        record.key =
-            self.key(record.key, old_topic, topic).map_err(|error| error.context("in the key"))?;
+        record.key = self
+            .key(record.key, old_topic, topic)
+            .map_err(|error| error.context("in the key"))?;
         if !record.value.is_null()
             && let Some(schema) = record.value.schema().filter(|schema| is_envelope(schema))
         {

@@ -26,16 +26,20 @@ pub(crate) fn hash_code(value: &Value) -> Result<i32> {
         Value::Float64(number) => fold_halves(number.to_bits().cast_signed()),
         Value::String(text) => text.encode_utf16().map(i32::from).fold(0, step),
         // A `ByteBuffer` is hashed from its end.
-        Value::Bytes(bytes) => {
-            bytes.iter().rev().map(|byte| byte.cast_signed().into()).fold(1, step)
-        }
+        Value::Bytes(bytes) => bytes
+            .iter()
+            .rev()
+            .map(|byte| byte.cast_signed().into())
+            .fold(1, step),
         Value::Decimal(decimal) => step(unscaled_hash(decimal), decimal.scale()),
-        Value::Array(items) => {
-            items.iter().try_fold(1, |hash, item| hash_code(item).map(|item| step(hash, item)))?
-        }
+        Value::Array(items) => items
+            .iter()
+            .try_fold(1, |hash, item| hash_code(item).map(|item| step(hash, item)))?,
         other => {
-            return Err(Error::data(format!("{} cannot choose a partition", describe(other)))
-                .with_help("name a field that holds a number, a string, a date or a time"));
+            return Err(
+                Error::data(format!("{} cannot choose a partition", describe(other)))
+                    .with_help("name a field that holds a number, a string, a date or a time"),
+            );
         }
     })
 }
@@ -63,7 +67,9 @@ fn unscaled_hash(decimal: &Decimal) -> i32 {
     decimal.with_be_bytes(|bytes| {
         for chunk in bytes.rchunks(4) {
             let padding = if is_negative { -1 } else { 0 };
-            let mut word = chunk.iter().fold(padding, |word, &byte| word << 8 | i32::from(byte));
+            let mut word = chunk
+                .iter()
+                .fold(padding, |word, &byte| word << 8 | i32::from(byte));
             if is_negative {
                 word = (!word).wrapping_add(carry.into());
                 carry &= word == 0;
@@ -72,7 +78,11 @@ fn unscaled_hash(decimal: &Decimal) -> i32 {
             weight = weight.wrapping_mul(31);
         }
     });
-    if is_negative { hash.wrapping_neg() } else { hash }
+    if is_negative {
+        hash.wrapping_neg()
+    } else {
+        hash
+    }
 }
 
 /// An early draft of the x64 variant, whose constants change from block to block.
@@ -99,8 +109,17 @@ fn murmur_of_bytes(bytes: &[u8]) -> i32 {
 
 /// Up to eight little-endian bytes. In a short last block, Java lets each one's sign spread.
 fn word_of(bytes: &[u8], extends_signs: bool) -> u64 {
-    let widen = |byte: u8| if extends_signs { byte.cast_signed() as u64 } else { byte.into() };
-    bytes.iter().enumerate().fold(0, |word, (index, &byte)| word ^ widen(byte) << (8 * index))
+    let widen = |byte: u8| {
+        if extends_signs {
+            byte.cast_signed() as u64
+        } else {
+            byte.into()
+        }
+    };
+    bytes
+        .iter()
+        .enumerate()
+        .fold(0, |word, (index, &byte)| word ^ widen(byte) << (8 * index))
 }
 
 fn avalanche(mut hash: u64) -> u64 {

@@ -20,14 +20,23 @@ pub(crate) fn wrapped_integer(decimal: &Decimal) -> i64 {
         Some(unscaled) if decimal.scale() < 0 => {
             (unscaled as i64).wrapping_mul(10_i64.wrapping_pow(places))
         }
-        Some(unscaled) => 10_i128.checked_pow(places).map_or(0, |one| (unscaled / one) as i64),
+        Some(unscaled) => 10_i128
+            .checked_pow(places)
+            .map_or(0, |one| (unscaled / one) as i64),
         None => {
             let text = decimal.plain().to_string();
-            let digits = text.trim_start_matches('-').bytes().take_while(u8::is_ascii_digit);
+            let digits = text
+                .trim_start_matches('-')
+                .bytes()
+                .take_while(u8::is_ascii_digit);
             let magnitude = digits.fold(0_i64, |sum, digit| {
                 sum.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'))
             });
-            if decimal.is_negative() { magnitude.wrapping_neg() } else { magnitude }
+            if decimal.is_negative() {
+                magnitude.wrapping_neg()
+            } else {
+                magnitude
+            }
         }
     }
 }

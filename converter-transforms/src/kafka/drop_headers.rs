@@ -20,13 +20,17 @@ struct DropHeaders {
 
 impl DropHeaders {
     fn new(settings: &Settings) -> Result<Self> {
-        Ok(Self { names: names(settings, &HEADERS)? })
+        Ok(Self {
+            names: names(settings, &HEADERS)?,
+        })
     }
 }
 
 impl Transform for DropHeaders {
     fn apply(&self, mut record: Record) -> Result<Option<Record>> {
-        record.headers.retain(|header| !self.names.iter().any(|name| header.name == **name));
+        record
+            .headers
+            .retain(|header| !self.names.iter().any(|name| header.name == **name));
         Ok(Some(record))
     }
 }

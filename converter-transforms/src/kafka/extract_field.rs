@@ -54,7 +54,12 @@ impl ExtractField {
             _ => vec![settings.text(&FIELD).to_owned()],
         };
         let replaces_nulls = settings.boolean(&REPLACE_NULL);
-        Ok(Self { side, path, replaces_nulls, plans: SchemaCache::new(CACHE_CAPACITY) })
+        Ok(Self {
+            side,
+            path,
+            replaces_nulls,
+            plans: SchemaCache::new(CACHE_CAPACITY),
+        })
     }
 
     fn plan(&self, mut schema: SchemaRef<'_>) -> Result<Plan> {
@@ -62,14 +67,23 @@ impl ExtractField {
         for (depth, name) in self.path.iter().enumerate() {
             let field = field_of(schema, name).map_err(|error| self.locate(error, depth))?;
             let default = default_of(field.schema(), self.replaces_nulls);
-            steps.push(Step { arity: schema.fields().len(), position: field.index(), default });
+            steps.push(Step {
+                arity: schema.fields().len(),
+                position: field.index(),
+                default,
+            });
             schema = field.schema();
         }
         let would_be_filled = !self.replaces_nulls && default_of(schema, false).is_some();
-        let optional =
-            would_be_filled.then(|| schema.to_builder().optional().build()).transpose()?;
+        let optional = would_be_filled
+            .then(|| schema.to_builder().optional().build())
+            .transpose()?;
         let target = SharedSchema::new(schema.to_schema());
-        Ok(Plan { steps, target, null_target: optional.map(SharedSchema::new) })
+        Ok(Plan {
+            steps,
+            target,
+            null_target: optional.map(SharedSchema::new),
+        })
     }
 
     /// Takes each step, by its depth, until the path ends or meets a null.
@@ -81,7 +95,10 @@ impl ExtractField {
     }
 
     fn locate(&self, error: Error, depth: usize) -> Error {
-        self.path[..depth].iter().rev().fold(error, |error, name| error.in_field(name))
+        self.path[..depth]
+            .iter()
+            .rev()
+            .fold(error, |error, name| error.in_field(name))
     }
 }
 
@@ -89,19 +106,30 @@ impl Transform for ExtractField {
     fn apply(&self, record: Record) -> Result<Option<Record>> {
         operand::change(record, self.side, |data| match data.into_parts() {
             (Some(schema), value) => {
-                let plan = self.plans.get_or_make(&schema, "", || self.plan(schema.as_ref()))?;
+                let plan = self
+                    .plans
+                    .get_or_make(&schema, "", || self.plan(schema.as_ref()))?;
                 let value = self.descend(value, |depth, mut parent| {
-                    let Step { arity, position, default } = &plan.steps[depth];
+                    let Step {
+                        arity,
+                        position,
+                        default,
+                    } = &plan.steps[depth];
                     Ok(or_default(
                         values_of(&mut parent, *arity)?[*position].take(),
                         default.as_ref(),
                     ))
                 })?;
                 let target = plan.null_target.as_ref().filter(|_| value.is_null());
-                Ok(Data::from_parts(Some(target.unwrap_or(&plan.target).get()), value))
+                Ok(Data::from_parts(
+                    Some(target.unwrap_or(&plan.target).get()),
+                    value,
+                ))
             }
             (None, value) => Ok(Data::schemaless(self.descend(value, |depth, parent| {
-                Ok(into_map(parent)?.get_mut(&self.path[depth]).map_or(Value::Null, Value::take))
+                Ok(into_map(parent)?
+                    .get_mut(&self.path[depth])
+                    .map_or(Value::Null, Value::take))
             })?)),
         })
     }
@@ -127,9 +155,13 @@ fn parse_path(mut text: &str) -> Result<Vec<String>> {
 fn quoted_step(mut text: &str) -> Result<(String, &str)> {
     let mut step = String::new();
     loop {
-        let split = text.split_once("`.").or_else(|| Some((text.strip_suffix('`')?, "")));
+        let split = text
+            .split_once("`.")
+            .or_else(|| Some((text.strip_suffix('`')?, "")));
         let (part, rest) = split.ok_or_else(|| Error::config("a backtick is not closed"))?;
-        let Some(escaped) = part.strip_suffix('\\') else { return Ok((step + part, rest)) };
+        let Some(escaped) = part.strip_suffix('\\') else {
+            return Ok((step + part, rest));
+        };
         step.extend([escaped, "`."]);
         text = rest;
     }

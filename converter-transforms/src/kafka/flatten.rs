@@ -12,14 +12,21 @@ use crate::{CACHE_CAPACITY, plugin};
 
 const CLASS: &str = "org.apache.kafka.connect.transforms.Flatten";
 
-const DELIMITER: Setting =
-    Setting::text("delimiter", "What stands between the parts of a joined name.").with_default(".");
+const DELIMITER: Setting = Setting::text(
+    "delimiter",
+    "What stands between the parts of a joined name.",
+)
+.with_default(".");
 
 /// About what a field costs in a schema's text, besides its name.
 const FIELD_TEXT_SIZE: usize = 32;
 
 pub(super) fn plugins() -> Vec<Plugin> {
-    plugin::for_each_side(CLASS, &[&[DELIMITER], Limits::SETTINGS].concat(), Flatten::new)
+    plugin::for_each_side(
+        CLASS,
+        &[&[DELIMITER], Limits::SETTINGS].concat(),
+        Flatten::new,
+    )
 }
 
 #[derive(Debug)]
@@ -62,9 +69,14 @@ impl Flatten {
         let mut walk = Walk::new(self);
         let fields = walk.structure(schema, schema.is_optional(), schema.default_value())?;
         let labels = required(schema.to_builder().without_fields());
-        let target =
-            walk.leaves.into_iter().fold(labels, |all, (name, leaf)| all.field(name, leaf));
-        Ok(Plan { fields, target: SharedSchema::new(target.build()?) })
+        let target = walk
+            .leaves
+            .into_iter()
+            .fold(labels, |all, (name, leaf)| all.field(name, leaf));
+        Ok(Plan {
+            fields,
+            target: SharedSchema::new(target.build()?),
+        })
     }
 }
 
@@ -72,10 +84,15 @@ impl Transform for Flatten {
     fn apply(&self, record: Record) -> Result<Option<Record>> {
         operand::change_unless_null(record, self.side, |data| match data.into_parts() {
             (Some(schema), value) => {
-                let plan = self.plans.get_or_make(&schema, "", || self.plan(schema.as_ref()))?;
+                let plan = self
+                    .plans
+                    .get_or_make(&schema, "", || self.plan(schema.as_ref()))?;
                 let mut leaves = Vec::with_capacity(plan.target.schema().fields().len());
                 move_leaves(&plan.fields, value, &mut leaves)?;
-                Ok(Data::from_parts(Some(plan.target.get()), Value::Struct(leaves)))
+                Ok(Data::from_parts(
+                    Some(plan.target.get()),
+                    Value::Struct(leaves),
+                ))
             }
             (None, value) => {
                 let mut walk = Walk::new(self);
@@ -88,13 +105,16 @@ impl Transform for Flatten {
 
 /// Below a null struct, every leaf is null.
 fn move_leaves(fields: &[Node], mut parent: Value, leaves: &mut Vec<Value>) -> Result<()> {
-    let values =
-        if parent.is_null() { &mut [] } else { &mut values_of(&mut parent, fields.len())?[..] };
+    let values = if parent.is_null() {
+        &mut []
+    } else {
+        &mut values_of(&mut parent, fields.len())?[..]
+    };
     let mut values = values.iter_mut();
     for field in fields {
-        let value = values
-            .next()
-            .map_or(Value::Null, |value| or_default(value.take(), field.default.as_ref()));
+        let value = values.next().map_or(Value::Null, |value| {
+            or_default(value.take(), field.default.as_ref())
+        });
         match &field.fields {
             Some(inner) => {
                 move_leaves(inner, value, leaves).map_err(|error| error.in_field(&field.name))?
@@ -116,7 +136,13 @@ struct Walk<'a, L> {
 
 impl<'a, L> Walk<'a, L> {
     fn new(flatten: &'a Flatten) -> Self {
-        Self { flatten, name: String::new(), level: 0, size_of_names: 0, leaves: Vec::new() }
+        Self {
+            flatten,
+            name: String::new(),
+            level: 0,
+            size_of_names: 0,
+            leaves: Vec::new(),
+        }
     }
 
     fn enter<T>(&mut self, name: &str, visit: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -148,7 +174,9 @@ impl Walk<'_, (String, SchemaBuilder)> {
                 Some(Value::Struct(defaults)) => defaults.get(field.index()),
                 _ => None,
             };
-            nodes.push(self.enter(field.name(), |walk| walk.field(field, is_optional, inherited))?);
+            nodes.push(self.enter(field.name(), |walk| {
+                walk.field(field, is_optional, inherited)
+            })?);
         }
         Ok(nodes)
     }
@@ -175,11 +203,16 @@ impl Walk<'_, (String, SchemaBuilder)> {
             }
             _ => {
                 let leaf = schema.to_builder().optional_if(is_optional);
-                self.leaves.push((self.name.clone(), leaf.default_value(default.cloned())));
+                self.leaves
+                    .push((self.name.clone(), leaf.default_value(default.cloned())));
                 None
             }
         };
-        Ok(Node { name: field.name().into(), default: default_of(schema, loses_nulls), fields })
+        Ok(Node {
+            name: field.name().into(),
+            default: default_of(schema, loses_nulls),
+            fields,
+        })
     }
 }
 
@@ -193,7 +226,9 @@ impl Walk<'_, (Value, Value)> {
                 )));
             };
             self.enter(&name, |walk| {
-                walk.flatten.limits.check_message_bytes(walk.size_of_names)?;
+                walk.flatten
+                    .limits
+                    .check_message_bytes(walk.size_of_names)?;
                 match value {
                     Value::Map(inner) if walk.flatten.loses_nulls || !inner.is_empty() => {
                         return walk.map(inner);

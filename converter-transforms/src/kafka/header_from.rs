@@ -17,7 +17,11 @@ const FIELDS: Setting = Setting::list("fields", "The fields to make headers of."
 const HEADERS: Setting = Setting::list("headers", "A header's name for each field.").required();
 
 pub(super) fn plugins() -> Vec<Plugin> {
-    plugin::for_each_side(CLASS, &[FIELDS, HEADERS, OPERATION, REPLACE_NULL], HeaderFrom::new)
+    plugin::for_each_side(
+        CLASS,
+        &[FIELDS, HEADERS, OPERATION, REPLACE_NULL],
+        HeaderFrom::new,
+    )
 }
 
 #[derive(Debug)]
@@ -55,11 +59,14 @@ impl HeaderFrom {
     fn new(side: Side, settings: &Settings) -> Result<Self> {
         let moves = moves(settings)?;
         let pairs: Vec<_> = pairs(settings, &FIELDS, &HEADERS)?.collect();
-        let mappings = pairs.iter().enumerate().map(|(index, &(field, header))| Mapping {
-            field: field.to_owned(),
-            header: header.into(),
-            takes: moves && pairs[index + 1..].iter().all(|&(later, _)| later != field),
-        });
+        let mappings = pairs
+            .iter()
+            .enumerate()
+            .map(|(index, &(field, header))| Mapping {
+                field: field.to_owned(),
+                header: header.into(),
+                takes: moves && pairs[index + 1..].iter().all(|&(later, _)| later != field),
+            });
         Ok(Self {
             side,
             mappings: mappings.collect(),
@@ -80,9 +87,16 @@ impl HeaderFrom {
         let sources = self.mappings.iter().map(source).collect::<Result<_>>()?;
         let stays = |name: &&str| self.mappings.iter().all(|mapping| mapping.field != *name);
         let remainder = self.moves.then(|| {
-            Reshape::keeping(schema, |field| Some(field.name()).filter(stays), self.replaces_nulls)
+            Reshape::keeping(
+                schema,
+                |field| Some(field.name()).filter(stays),
+                self.replaces_nulls,
+            )
         });
-        Ok(Plan { sources, remainder: remainder.transpose()? })
+        Ok(Plan {
+            sources,
+            remainder: remainder.transpose()?,
+        })
     }
 
     fn of_struct(
@@ -91,11 +105,17 @@ impl HeaderFrom {
         mut value: Value,
         headers: &mut Vec<Header<Data>>,
     ) -> Result<Data> {
-        let plan = self.plans.get_or_make(&schema, "", || self.plan(schema.as_ref()))?;
+        let plan = self
+            .plans
+            .get_or_make(&schema, "", || self.plan(schema.as_ref()))?;
         let values = values_of(&mut value, schema.fields().len())?;
         for (mapping, source) in self.mappings.iter().zip(&plan.sources) {
             let field = &mut values[source.position];
-            let field = if mapping.takes { field.take() } else { field.clone() };
+            let field = if mapping.takes {
+                field.take()
+            } else {
+                field.clone()
+            };
             let data = Data::from_parts(
                 Some(source.schema.get()),
                 or_default(field, source.default.as_ref()),
@@ -110,8 +130,17 @@ impl HeaderFrom {
 
     fn of_map(&self, value: Value, headers: &mut Vec<Header<Data>>) -> Result<Data> {
         let mut map = into_map(value)?;
-        for Mapping { field, header, takes } in &self.mappings {
-            let value = if *takes { map.remove(field) } else { map.get(field).cloned() };
+        for Mapping {
+            field,
+            header,
+            takes,
+        } in &self.mappings
+        {
+            let value = if *takes {
+                map.remove(field)
+            } else {
+                map.get(field).cloned()
+            };
             headers.push(Header::new(header.clone(), Data::schemaless(value)));
         }
         Ok(Data::schemaless(map))

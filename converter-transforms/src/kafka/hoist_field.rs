@@ -26,11 +26,18 @@ struct HoistField {
 impl HoistField {
     fn new(side: Side, settings: &Settings) -> Result<Self> {
         let field = settings.text(&FIELD).to_owned();
-        Ok(Self { side, field, plans: SchemaCache::new(CACHE_CAPACITY) })
+        Ok(Self {
+            side,
+            field,
+            plans: SchemaCache::new(CACHE_CAPACITY),
+        })
     }
 
     fn plan(&self, schema: &Schema) -> Result<SharedSchema> {
-        SchemaBuilder::structure().field(&*self.field, schema).build().map(SharedSchema::new)
+        SchemaBuilder::structure()
+            .field(&*self.field, schema)
+            .build()
+            .map(SharedSchema::new)
     }
 }
 
@@ -39,7 +46,10 @@ impl Transform for HoistField {
         operand::change(record, self.side, |data| match data.into_parts() {
             (Some(schema), value) => {
                 let target = self.plans.get_or_make(&schema, "", || self.plan(&schema))?;
-                Ok(Data::from_parts(Some(target.get()), Value::Struct(vec![value])))
+                Ok(Data::from_parts(
+                    Some(target.get()),
+                    Value::Struct(vec![value]),
+                ))
             }
             (None, value) => Ok(Data::schemaless(Map::from_iter([(&*self.field, value)]))),
         })

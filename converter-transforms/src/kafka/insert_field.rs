@@ -13,20 +13,38 @@ use crate::{CACHE_CAPACITY, plugin};
 
 const CLASS: &str = "org.apache.kafka.connect.transforms.InsertField";
 
-const TOPIC: Setting =
-    Setting::text("topic.field", "A field for the topic; a final `!` makes it required.");
-const PARTITION: Setting =
-    Setting::text("partition.field", "A field for the partition; a final `!` makes it required.");
-const OFFSET: Setting =
-    Setting::text("offset.field", "A field for the offset; a final `!` makes it required.");
-const TIMESTAMP: Setting =
-    Setting::text("timestamp.field", "A field for the timestamp; a final `!` makes it required.");
-const STATIC: Setting =
-    Setting::text("static.field", "A field for `static.value`; a final `!` makes it required.");
+const TOPIC: Setting = Setting::text(
+    "topic.field",
+    "A field for the topic; a final `!` makes it required.",
+);
+const PARTITION: Setting = Setting::text(
+    "partition.field",
+    "A field for the partition; a final `!` makes it required.",
+);
+const OFFSET: Setting = Setting::text(
+    "offset.field",
+    "A field for the offset; a final `!` makes it required.",
+);
+const TIMESTAMP: Setting = Setting::text(
+    "timestamp.field",
+    "A field for the timestamp; a final `!` makes it required.",
+);
+const STATIC: Setting = Setting::text(
+    "static.field",
+    "A field for `static.value`; a final `!` makes it required.",
+);
 const STATIC_VALUE: Setting = Setting::text("static.value", "The text that `static.field` holds.");
 
 pub(super) fn plugins() -> Vec<Plugin> {
-    let table = [TOPIC, PARTITION, OFFSET, TIMESTAMP, STATIC, STATIC_VALUE, REPLACE_NULL];
+    let table = [
+        TOPIC,
+        PARTITION,
+        OFFSET,
+        TIMESTAMP,
+        STATIC,
+        STATIC_VALUE,
+        REPLACE_NULL,
+    ];
     plugin::for_each_side(CLASS, &table, InsertField::new)
 }
 
@@ -55,18 +73,31 @@ enum Source {
 
 impl InsertField {
     fn new(side: Side, settings: &Settings) -> Result<Self> {
-        let constant = settings.get(&STATIC).map(|_| given(settings, &STATIC_VALUE)).transpose()?;
+        let constant = settings
+            .get(&STATIC)
+            .map(|_| given(settings, &STATIC_VALUE))
+            .transpose()?;
         let sources = [
             (TOPIC, Source::Topic),
             (PARTITION, Source::Partition),
             (OFFSET, Source::Offset),
             (TIMESTAMP, Source::Timestamp),
-            (STATIC, Source::Constant(constant.unwrap_or_default().into())),
+            (
+                STATIC,
+                Source::Constant(constant.unwrap_or_default().into()),
+            ),
         ];
         let insertion = |(setting, source)| {
             let written = settings.get(&setting)?;
-            let name = written.strip_suffix(['!', '?']).unwrap_or(written).to_owned();
-            Some(Insertion { name, is_required: written.ends_with('!'), source })
+            let name = written
+                .strip_suffix(['!', '?'])
+                .unwrap_or(written)
+                .to_owned();
+            Some(Insertion {
+                name,
+                is_required: written.ends_with('!'),
+                source,
+            })
         };
         let insertions: Vec<_> = sources.into_iter().filter_map(insertion).collect();
         if insertions.is_empty() {
@@ -87,7 +118,14 @@ impl InsertField {
 
     fn plan(&self, schema: SchemaRef<'_>) -> Result<Reshape> {
         let added = self.insertions.iter().map(|insertion| {
-            (&*insertion.name, insertion.source.schema().optional_if(!insertion.is_required).into())
+            (
+                &*insertion.name,
+                insertion
+                    .source
+                    .schema()
+                    .optional_if(!insertion.is_required)
+                    .into(),
+            )
         });
         Reshape::appending(schema, added, self.replaces_nulls)
     }
@@ -96,7 +134,9 @@ impl InsertField {
         match data.into_parts() {
             (schema, Value::Null) => Ok(Data::from_parts(schema, Value::Null)),
             (Some(schema), value) => {
-                let plan = self.plans.get_or_make(&schema, "", || self.plan(schema.as_ref()))?;
+                let plan = self
+                    .plans
+                    .get_or_make(&schema, "", || self.plan(schema.as_ref()))?;
                 let mut values = plan.open(value)?;
                 values.reserve_exact(self.insertions.len());
                 for insertion in &self.insertions {
@@ -141,7 +181,10 @@ fn check_unchanged(old: &Value, new: Option<&Value>) -> Result<()> {
         return Ok(());
     }
     let remedy = "choose another name, or remove the field first with ReplaceField";
-    Err(Loss::GUESS.refusal("the field is there already, with another value", Some(remedy)))
+    Err(Loss::GUESS.refusal(
+        "the field is there already, with another value",
+        Some(remedy),
+    ))
 }
 
 impl Insertion {
@@ -158,7 +201,9 @@ impl Insertion {
 /// A constant may be a token.
 impl std::fmt::Debug for Insertion {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Insertion").field("name", &self.name).finish_non_exhaustive()
+        f.debug_struct("Insertion")
+            .field("name", &self.name)
+            .finish_non_exhaustive()
     }
 }
 

@@ -42,8 +42,10 @@ impl InsertHeader {
 
 impl Transform for InsertHeader {
     fn apply(&self, mut record: Record) -> Result<Option<Record>> {
-        let data =
-            Data::from_parts(self.schema.as_ref().map(SharedSchema::get), self.value.clone());
+        let data = Data::from_parts(
+            self.schema.as_ref().map(SharedSchema::get),
+            self.value.clone(),
+        );
         record.headers.push(Header::new(self.name.clone(), data));
         Ok(Some(record))
     }
@@ -52,7 +54,9 @@ impl Transform for InsertHeader {
 /// The literal may be a token.
 impl std::fmt::Debug for InsertHeader {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("InsertHeader").field("name", &self.name).finish_non_exhaustive()
+        f.debug_struct("InsertHeader")
+            .field("name", &self.name)
+            .finish_non_exhaustive()
     }
 }
 

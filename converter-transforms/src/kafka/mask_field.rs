@@ -43,8 +43,13 @@ impl MaskField {
             }
             None => Mask::Blank,
         };
-        let edits = names(settings, &FIELDS)?.into_iter().map(|name| (name, mask.clone()));
-        Ok(Self { side, editor: Editor::of_fields(edits.collect(), settings) })
+        let edits = names(settings, &FIELDS)?
+            .into_iter()
+            .map(|name| (name, mask.clone()));
+        Ok(Self {
+            side,
+            editor: Editor::of_fields(edits.collect(), settings),
+        })
     }
 }
 
@@ -111,14 +116,24 @@ impl Number {
     fn parse(text: &str, allowed: Loss) -> Option<Self> {
         let decimal: Decimal = text.parse().ok()?;
         let wraps = allowed.contains(Loss::RANGE);
-        let integer = if wraps { Some(wrapped_integer(&decimal)) } else { integer_part(&decimal) };
-        Some(Self { integer, wraps, float: decimal.to_f64(), decimal })
+        let integer = if wraps {
+            Some(wrapped_integer(&decimal))
+        } else {
+            integer_part(&decimal)
+        };
+        Some(Self {
+            integer,
+            wraps,
+            float: decimal.to_f64(),
+            decimal,
+        })
     }
 
     /// This number in the type of `value`.
     fn like(&self, value: &Value) -> Option<Value> {
         let of_width = |bits: u32| {
-            self.integer.filter(|integer| self.wraps || matches!(integer >> (bits - 1), 0 | -1))
+            self.integer
+                .filter(|integer| self.wraps || matches!(integer >> (bits - 1), 0 | -1))
         };
         Some(match value {
             Value::Int8(_) => Value::Int8(of_width(8)? as i8),
@@ -146,8 +161,13 @@ fn blank(value: &Value) -> Option<Value> {
         Value::Array(_) => Value::Array(Vec::new()),
         Value::Map(_) => Map::new().into(),
         _ => {
-            return Number { integer: Some(0), wraps: false, float: 0.0, decimal: 0.into() }
-                .like(value);
+            return Number {
+                integer: Some(0),
+                wraps: false,
+                float: 0.0,
+                decimal: 0.into(),
+            }
+            .like(value);
         }
     })
 }

@@ -10,14 +10,27 @@ use crate::settings::parsed;
 const PACKAGE: &str = "org.apache.kafka.connect.transforms.predicates";
 
 const NAME: Setting = Setting::text("name", "The name of a header that the record has.").required();
-const PATTERN: Setting =
-    Setting::text("pattern", "A Java regular expression that the whole topic matches.").required();
+const PATTERN: Setting = Setting::text(
+    "pattern",
+    "A Java regular expression that the whole topic matches.",
+)
+.required();
 
 pub(super) fn plugins() -> Vec<Plugin> {
     vec![
-        predicate(&format!("{PACKAGE}.HasHeaderKey"), &[NAME], HasHeaderKey::new),
-        predicate(&format!("{PACKAGE}.RecordIsTombstone"), &[], |_| Ok(RecordIsTombstone)),
-        predicate(&format!("{PACKAGE}.TopicNameMatches"), &[PATTERN], TopicNameMatches::new),
+        predicate(
+            &format!("{PACKAGE}.HasHeaderKey"),
+            &[NAME],
+            HasHeaderKey::new,
+        ),
+        predicate(&format!("{PACKAGE}.RecordIsTombstone"), &[], |_| {
+            Ok(RecordIsTombstone)
+        }),
+        predicate(
+            &format!("{PACKAGE}.TopicNameMatches"),
+            &[PATTERN],
+            TopicNameMatches::new,
+        ),
     ]
 }
 
@@ -28,13 +41,18 @@ struct HasHeaderKey {
 
 impl HasHeaderKey {
     fn new(settings: &Settings) -> Result<Self> {
-        Ok(Self { name: settings.text(&NAME).to_owned() })
+        Ok(Self {
+            name: settings.text(&NAME).to_owned(),
+        })
     }
 }
 
 impl Predicate for HasHeaderKey {
     fn test(&self, record: &Record) -> Result<bool> {
-        Ok(record.headers.iter().any(|header| header.name == *self.name))
+        Ok(record
+            .headers
+            .iter()
+            .any(|header| header.name == *self.name))
     }
 }
 
@@ -55,12 +73,16 @@ struct TopicNameMatches {
 
 impl TopicNameMatches {
     fn new(settings: &Settings) -> Result<Self> {
-        Ok(Self { regex: parsed(settings, &PATTERN, JavaRegex::new)?, verdicts: ByTopic::new() })
+        Ok(Self {
+            regex: parsed(settings, &PATTERN, JavaRegex::new)?,
+            verdicts: ByTopic::new(),
+        })
     }
 }
 
 impl Predicate for TopicNameMatches {
     fn test(&self, record: &Record) -> Result<bool> {
-        self.verdicts.get(&record.topic, || self.regex.matches(&record.topic))
+        self.verdicts
+            .get(&record.topic, || self.regex.matches(&record.topic))
     }
 }

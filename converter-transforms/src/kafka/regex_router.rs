@@ -8,8 +8,11 @@ use crate::settings::given;
 
 const CLASS: &str = "org.apache.kafka.connect.transforms.RegexRouter";
 
-const REGEX: Setting =
-    Setting::text("regex", "A Java regular expression that the whole topic must match.").required();
+const REGEX: Setting = Setting::text(
+    "regex",
+    "A Java regular expression that the whole topic must match.",
+)
+.required();
 const REPLACEMENT: Setting = Setting::text(
     "replacement",
     "What the match becomes, with `$1` or `${name}` for a group; it must be given, but may be empty.",
@@ -27,7 +30,9 @@ struct RegexRouter {
 impl RegexRouter {
     fn new(settings: &Settings) -> Result<Self> {
         given(settings, &REPLACEMENT)?;
-        Ok(Self { router: Router::new(settings, &REGEX, &REPLACEMENT)? })
+        Ok(Self {
+            router: Router::new(settings, &REGEX, &REPLACEMENT)?,
+        })
     }
 }
 

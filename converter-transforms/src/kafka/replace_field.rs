@@ -14,15 +14,21 @@ use crate::{CACHE_CAPACITY, plugin};
 
 const CLASS: &str = "org.apache.kafka.connect.transforms.ReplaceField";
 
-const EXCLUDE: Setting =
-    Setting::list("exclude", "The fields to remove, even if they are included.")
-        .also_named(&["blacklist"]);
+const EXCLUDE: Setting = Setting::list(
+    "exclude",
+    "The fields to remove, even if they are included.",
+)
+.also_named(&["blacklist"]);
 const INCLUDE: Setting =
     Setting::list("include", "If it is set, the only fields to keep.").also_named(&["whitelist"]);
 const RENAMES: Setting = Setting::list("renames", "Items of `old:new`, for the fields that stay.");
 
 pub(super) fn plugins() -> Vec<Plugin> {
-    plugin::for_each_side(CLASS, &[EXCLUDE, INCLUDE, RENAMES, REPLACE_NULL], ReplaceField::new)
+    plugin::for_each_side(
+        CLASS,
+        &[EXCLUDE, INCLUDE, RENAMES, REPLACE_NULL],
+        ReplaceField::new,
+    )
 }
 
 #[derive(Debug)]
@@ -47,7 +53,10 @@ impl ReplaceField {
             side,
             excluded: names(settings, &EXCLUDE)?.into_iter().collect(),
             included: names(settings, &INCLUDE)?.into_iter().collect(),
-            renames: items(settings, &RENAMES)?.into_iter().map(rename).collect::<Result<_>>()?,
+            renames: items(settings, &RENAMES)?
+                .into_iter()
+                .map(rename)
+                .collect::<Result<_>>()?,
             replaces_nulls: settings.boolean(&REPLACE_NULL),
             plans: SchemaCache::new(CACHE_CAPACITY),
         })
@@ -62,8 +71,10 @@ impl ReplaceField {
 
     fn plan(&self, schema: SchemaRef<'_>) -> Result<Reshape> {
         let stays = |name: &str| schema.field(name).is_some() && self.name_of(name) == Some(name);
-        let clashes =
-            self.renames.iter().filter(|(old, new)| schema.field(old).is_none() && stays(new));
+        let clashes = self
+            .renames
+            .iter()
+            .filter(|(old, new)| schema.field(old).is_none() && stays(new));
         if let Some((old, new)) = clashes.min() {
             let (old, new) = (Quoted(old), Quoted(new));
             return Err(Error::data(format!(
@@ -71,7 +82,11 @@ impl ReplaceField {
             ))
             .with_help("give the transform a predicate, so that it meets only the old schema"));
         }
-        Reshape::keeping(schema, |field| self.name_of(field.name()), self.replaces_nulls)
+        Reshape::keeping(
+            schema,
+            |field| self.name_of(field.name()),
+            self.replaces_nulls,
+        )
     }
 
     fn of_map(&self, map: Map) -> Result<Map> {
@@ -89,9 +104,10 @@ impl ReplaceField {
 impl Transform for ReplaceField {
     fn apply(&self, record: Record) -> Result<Option<Record>> {
         operand::change_unless_null(record, self.side, |data| match data.into_parts() {
-            (Some(schema), value) => {
-                self.plans.get_or_make(&schema, "", || self.plan(schema.as_ref()))?.apply(value, [])
-            }
+            (Some(schema), value) => self
+                .plans
+                .get_or_make(&schema, "", || self.plan(schema.as_ref()))?
+                .apply(value, []),
             (None, value) => self.of_map(into_map(value)?).map(Data::schemaless),
         })
     }

@@ -17,7 +17,11 @@ const VERSION: Setting = Setting::integer("schema.version", "The schema's new ve
     .between(i32::MIN as i64, i32::MAX as i64);
 
 pub(super) fn plugins() -> Vec<Plugin> {
-    plugin::for_each_side(CLASS, &[NAME, VERSION, REPLACE_NULL], SetSchemaMetadata::new)
+    plugin::for_each_side(
+        CLASS,
+        &[NAME, VERSION, REPLACE_NULL],
+        SetSchemaMetadata::new,
+    )
 }
 
 #[derive(Debug)]
@@ -43,20 +47,34 @@ impl SetSchemaMetadata {
             return Err(settings.invalid(&NAME, "it or `schema.version` must be set"));
         }
         let replaces_nulls = settings.boolean(&REPLACE_NULL);
-        Ok(Self { side, name, version, replaces_nulls, plans: SchemaCache::new(CACHE_CAPACITY) })
+        Ok(Self {
+            side,
+            name,
+            version,
+            replaces_nulls,
+            plans: SchemaCache::new(CACHE_CAPACITY),
+        })
     }
 
     fn plan(&self, schema: SchemaRef<'_>) -> Result<Plan> {
-        let target = schema.to_builder().version(self.version.or(schema.version()));
-        let target = self.name.as_deref().into_iter().fold(target, SchemaBuilder::name);
+        let target = schema
+            .to_builder()
+            .version(self.version.or(schema.version()));
+        let target = self
+            .name
+            .as_deref()
+            .into_iter()
+            .fold(target, SchemaBuilder::name);
         if schema.base_type() == Type::Struct {
             return Reshape::new(schema, target, self.replaces_nulls).map(Plan::Struct);
         }
         let target = target.build()?;
         let (old, new) = (Kind::of(schema), Kind::of(target.as_ref()));
         if old != new {
-            return Err(Error::data(format!("the new name would make {old} pass for {new}"))
-                .with_help("convert the value instead, with Cast or TimestampConverter"));
+            return Err(
+                Error::data(format!("the new name would make {old} pass for {new}"))
+                    .with_help("convert the value instead, with Cast or TimestampConverter"),
+            );
         }
         Ok(Plan::Other(SharedSchema::new(target)))
     }
@@ -66,7 +84,9 @@ impl Transform for SetSchemaMetadata {
     fn apply(&self, record: Record) -> Result<Option<Record>> {
         operand::change(record, self.side, |data| match data.into_parts() {
             (Some(schema), value) => {
-                let plan = self.plans.get_or_make(&schema, "", || self.plan(schema.as_ref()))?;
+                let plan = self
+                    .plans
+                    .get_or_make(&schema, "", || self.plan(schema.as_ref()))?;
                 let target = match &*plan {
                     Plan::Struct(reshape) if !value.is_null() => return reshape.apply(value, []),
                     Plan::Struct(reshape) => reshape.target(),

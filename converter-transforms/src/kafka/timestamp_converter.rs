@@ -24,8 +24,10 @@ const TARGET: Setting = Setting::choice(
 )
 .required();
 const FIELD: Setting = Setting::text("field", "The field to convert; without it, the whole.");
-const FORMAT: Setting =
-    Setting::text("format", "The SimpleDateFormat pattern by which strings are read and written.");
+const FORMAT: Setting = Setting::text(
+    "format",
+    "The SimpleDateFormat pattern by which strings are read and written.",
+);
 const PRECISION: Setting = Setting::choice(
     "unix.precision",
     &["seconds", "milliseconds", "microseconds", "nanoseconds"],
@@ -98,11 +100,19 @@ impl Conversion {
         };
         let allowed = settings.allowed_loss();
         let pattern = match settings.get(&FORMAT) {
-            Some(_) => Some(parsed(settings, &FORMAT, |text| DatePattern::new(text, allowed))?),
+            Some(_) => Some(parsed(settings, &FORMAT, |text| {
+                DatePattern::new(text, allowed)
+            })?),
             None if target == Target::String => return Err(unset(settings, &FORMAT)),
             None => None,
         };
-        Ok(Self { target, pattern, unit, is_unit_chosen: settings.is_set(&PRECISION), allowed })
+        Ok(Self {
+            target,
+            pattern,
+            unit,
+            is_unit_chosen: settings.is_set(&PRECISION),
+            allowed,
+        })
     }
 
     /// The nanoseconds in one count of an integer whose schema says so. Java goes by no such name.
@@ -117,7 +127,10 @@ impl Conversion {
         let (count, unit) = match (value, self.unit_of(logical)) {
             (Value::String(text), _) => return self.pattern()?.parse(text),
             (&Value::NanoTimestamp { millis, nanos }, _) => {
-                return Ok(Instant { millis, nanos: nanos.into() });
+                return Ok(Instant {
+                    millis,
+                    nanos: nanos.into(),
+                });
             }
             (&Value::Timestamp(millis), _) => return Ok(Instant::from_millis(millis)),
             (&Value::Int64(count), unit) => (count, unit.unwrap_or(self.unit)),
@@ -133,7 +146,11 @@ impl Conversion {
         let instant = Instant::from_count(count, unit).ok_or_else(overflow)?;
         // Java divides, which rounds an instant before 1970 up.
         let rounds_up = count < 0 && instant.nanos > 0 && self.allowed.contains(Loss::PRECISION);
-        Ok(if rounds_up { Instant::from_millis(instant.millis + 1) } else { instant })
+        Ok(if rounds_up {
+            Instant::from_millis(instant.millis + 1)
+        } else {
+            instant
+        })
     }
 
     fn count_of(&self, instant: Instant) -> Result<i64> {
@@ -184,9 +201,12 @@ impl Edit for Conversion {
                 text.into()
             }
             Target::Unix => self.count_of(instant)?.into(),
-            Target::Date => {
-                Value::Date(millis.div_euclid(MILLIS_PER_DAY).try_into().map_err(|_| overflow())?)
-            }
+            Target::Date => Value::Date(
+                millis
+                    .div_euclid(MILLIS_PER_DAY)
+                    .try_into()
+                    .map_err(|_| overflow())?,
+            ),
             Target::Time => {
                 Value::time_from_nanos(millis.rem_euclid(MILLIS_PER_DAY) * NANOS_PER_MILLI + nanos)
             }
@@ -196,8 +216,10 @@ impl Edit for Conversion {
 
     fn schema(&self, schema: SchemaRef<'_>) -> Result<Option<SchemaBuilder>> {
         let kind = Kind::of(schema);
-        if !matches!(kind, Kind::String | Kind::Int64 | Kind::Date | Kind::Time | Kind::Timestamp)
-            && self.unit_of(schema.logical_type()).is_none()
+        if !matches!(
+            kind,
+            Kind::String | Kind::Int64 | Kind::Date | Kind::Time | Kind::Timestamp
+        ) && self.unit_of(schema.logical_type()).is_none()
         {
             return Err(no_instant(kind));
         }

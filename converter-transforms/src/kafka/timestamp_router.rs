@@ -9,15 +9,23 @@ use crate::settings::parsed;
 
 const CLASS: &str = "org.apache.kafka.connect.transforms.TimestampRouter";
 
-const TOPIC_FORMAT: Setting =
-    Setting::text("topic.format", "The new topic, with `${topic}` and `${timestamp}` filled in.")
-        .with_default("${topic}-${timestamp}");
-const TIMESTAMP_FORMAT: Setting =
-    Setting::text("timestamp.format", "The SimpleDateFormat pattern of `${timestamp}`.")
-        .with_default("yyyyMMdd");
+const TOPIC_FORMAT: Setting = Setting::text(
+    "topic.format",
+    "The new topic, with `${topic}` and `${timestamp}` filled in.",
+)
+.with_default("${topic}-${timestamp}");
+const TIMESTAMP_FORMAT: Setting = Setting::text(
+    "timestamp.format",
+    "The SimpleDateFormat pattern of `${timestamp}`.",
+)
+.with_default("yyyyMMdd");
 
 pub(super) fn plugins() -> Vec<Plugin> {
-    plugin::transform(CLASS, &[TOPIC_FORMAT, TIMESTAMP_FORMAT], TimestampRouter::new)
+    plugin::transform(
+        CLASS,
+        &[TOPIC_FORMAT, TIMESTAMP_FORMAT],
+        TimestampRouter::new,
+    )
 }
 
 #[derive(Debug)]
@@ -38,8 +46,13 @@ impl TimestampRouter {
         let mut rest = settings.text(&TOPIC_FORMAT);
         let mut pieces = Vec::new();
         while let Some(first) = rest.chars().next() {
-            let placeholders = [("${topic}", Piece::Topic), ("${timestamp}", Piece::Timestamp)];
-            let found = placeholders.into_iter().find(|(name, _)| rest.starts_with(name));
+            let placeholders = [
+                ("${topic}", Piece::Topic),
+                ("${timestamp}", Piece::Timestamp),
+            ];
+            let found = placeholders
+                .into_iter()
+                .find(|(name, _)| rest.starts_with(name));
             let (length, piece) = match found {
                 Some((name, piece)) => (name.len(), piece),
                 None => (first.len_utf8(), Piece::Literal(first)),
@@ -48,21 +61,26 @@ impl TimestampRouter {
             rest = &rest[length..];
         }
         let pattern = |text: &str| DatePattern::new(text, settings.allowed_loss());
-        Ok(Self { pieces, pattern: parsed(settings, &TIMESTAMP_FORMAT, pattern)? })
+        Ok(Self {
+            pieces,
+            pattern: parsed(settings, &TIMESTAMP_FORMAT, pattern)?,
+        })
     }
 }
 
 impl Transform for TimestampRouter {
     fn apply(&self, mut record: Record) -> Result<Option<Record>> {
-        let millis = record.timestamp.ok_or_else(|| Error::data("the record has no timestamp"))?;
+        let millis = record
+            .timestamp
+            .ok_or_else(|| Error::data("the record has no timestamp"))?;
         let mut topic = String::with_capacity(record.topic.len() + 32);
         for piece in &self.pieces {
             match piece {
                 Piece::Literal(character) => topic.push(*character),
                 Piece::Topic => topic.push_str(&record.topic),
-                Piece::Timestamp => {
-                    self.pattern.append(&mut topic, Instant::from_millis(millis))?
-                }
+                Piece::Timestamp => self
+                    .pattern
+                    .append(&mut topic, Instant::from_millis(millis))?,
             }
         }
         record.topic = topic.into();

@@ -46,10 +46,16 @@ impl ValueToKey {
         let (mut sources, mut key) = (Vec::new(), SchemaBuilder::structure());
         for name in &self.fields {
             let field = field_of(schema, name)?;
-            sources.push((field.index(), default_of(field.schema(), self.replaces_nulls)));
+            sources.push((
+                field.index(),
+                default_of(field.schema(), self.replaces_nulls),
+            ));
             key = key.field(field.name(), field.schema());
         }
-        Ok(Plan { sources, key: SharedSchema::new(key.build()?) })
+        Ok(Plan {
+            sources,
+            key: SharedSchema::new(key.build()?),
+        })
     }
 }
 
@@ -58,7 +64,9 @@ impl Transform for ValueToKey {
         refuse_null(&record.value)?;
         record.key = match (record.value.schema(), record.value.value()) {
             (Some(schema), value) => {
-                let plan = self.plans.get_or_make(schema, "", || self.plan(schema.as_ref()))?;
+                let plan = self
+                    .plans
+                    .get_or_make(schema, "", || self.plan(schema.as_ref()))?;
                 let values = read_values(value, schema.fields().len())?;
                 let key = plan.sources.iter().map(|(position, default)| {
                     or_default(values[*position].clone(), default.as_ref())
@@ -66,7 +74,10 @@ impl Transform for ValueToKey {
                 Data::from_parts(Some(plan.key.get()), Value::Struct(key.collect()))
             }
             (None, Value::Map(map)) => {
-                let entries = self.fields.iter().map(|name| (&**name, map.get(name).cloned()));
+                let entries = self
+                    .fields
+                    .iter()
+                    .map(|name| (&**name, map.get(name).cloned()));
                 Data::schemaless(entries.collect::<Map>())
             }
             (None, other) => return Err(has_no_fields("a map", describe(other))),

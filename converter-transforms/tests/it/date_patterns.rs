@@ -7,8 +7,15 @@ const CONVERTER: &str = "TimestampConverter$Value";
 const INSTANT: i64 = 1_710_003_908_042;
 
 fn convert(target: &str, pattern: &str, allowed: &str, input: Data) -> Result<Data> {
-    let settings = [("target.type", target), ("format", pattern), ("allow.loss", allowed)];
-    Ok(build(CONVERTER, &settings).apply(record(input))?.unwrap().value)
+    let settings = [
+        ("target.type", target),
+        ("format", pattern),
+        ("allow.loss", allowed),
+    ];
+    Ok(build(CONVERTER, &settings)
+        .apply(record(input))?
+        .unwrap()
+        .value)
 }
 
 fn format(pattern: &str, millis: i64) -> String {
@@ -20,11 +27,15 @@ fn format_as_java(pattern: &str, millis: i64) -> String {
 }
 
 fn parse(pattern: &str, text: &str) -> Result<i64> {
-    convert("unix", pattern, "none", Data::schemaless(text))?.as_ref().as_i64()
+    convert("unix", pattern, "none", Data::schemaless(text))?
+        .as_ref()
+        .as_i64()
 }
 
 fn parse_as_java(pattern: &str, text: &str) -> Result<i64> {
-    convert("unix", pattern, "guess", Data::schemaless(text))?.as_ref().as_i64()
+    convert("unix", pattern, "guess", Data::schemaless(text))?
+        .as_ref()
+        .as_i64()
 }
 
 #[test]
@@ -58,18 +69,34 @@ fn a_likely_slip_in_a_pattern_is_refused_with_the_letter_that_was_meant() {
         let router = try_build("TimestampRouter", &[("timestamp.format", pattern)]);
         for error in [converter.unwrap_err(), router.unwrap_err()] {
             assert_eq!(error.kind(), ErrorKind::Config);
-            assert!(error.help().unwrap().starts_with(&format!("write {meant}")), "{error}");
+            assert!(
+                error.help().unwrap().starts_with(&format!("write {meant}")),
+                "{error}"
+            );
         }
     }
-    assert_eq!(format_as_java("YYYY-MM-dd", 1_735_560_000_000), "2025-12-30");
-    for sound in ["YYYY-'w'ww", "yyyy-DDD", "mm:ss", "dd HH:mm", "HH MM/dd/yyyy", "yyyy-MM-dd ww"] {
+    assert_eq!(
+        format_as_java("YYYY-MM-dd", 1_735_560_000_000),
+        "2025-12-30"
+    );
+    for sound in [
+        "YYYY-'w'ww",
+        "yyyy-DDD",
+        "mm:ss",
+        "dd HH:mm",
+        "HH MM/dd/yyyy",
+        "yyyy-MM-dd ww",
+    ] {
         assert_eq!(format(sound, INSTANT), format_as_java(sound, INSTANT));
     }
 }
 
 #[test]
 fn s_is_a_fraction_of_a_second() {
-    assert_eq!(format("S SS SSS SSSSSS SSSSSSSSSS", 42), "042 042 042 042000 0420000000");
+    assert_eq!(
+        format("S SS SSS SSSSSS SSSSSSSSSS", 42),
+        "042 042 042 042000 0420000000"
+    );
     assert_eq!(format("S SSS", 0), "0 000");
     assert_eq!(format_as_java("S SSSSSS", 42), "42 000042");
     for (text, millis) in [("1.5", 1500), ("1.050", 1050), ("1.1230000000", 1123)] {
@@ -105,10 +132,24 @@ fn the_calendar_is_gregorian_and_in_java_julian_before_the_reform() {
     assert_eq!(format("yyyy-MM-dd", YEAR_1), "0001-01-01");
     assert_eq!(parse("yyyy-MM-dd", "0001-01-01").unwrap(), YEAR_1);
     assert_eq!(format("yyyy-MM-dd G", YEAR_1 - 1), "0001-12-31 BC");
-    assert_eq!(refusal(convert("string", "yyyy", "none", Data::schemaless(YEAR_1 - 1))), "guess");
+    assert_eq!(
+        refusal(convert(
+            "string",
+            "yyyy",
+            "none",
+            Data::schemaless(YEAR_1 - 1)
+        )),
+        "guess"
+    );
 
-    assert_eq!(format_as_java("yyyy-MM-dd", -12_219_292_800_001), "1582-10-04");
-    assert_eq!(format_as_java("yyyy-MM-dd", -12_219_292_800_000), "1582-10-15");
+    assert_eq!(
+        format_as_java("yyyy-MM-dd", -12_219_292_800_001),
+        "1582-10-04"
+    );
+    assert_eq!(
+        format_as_java("yyyy-MM-dd", -12_219_292_800_000),
+        "1582-10-15"
+    );
     assert!(parse_as_java("yyyy-MM-dd", "1500-02-29").is_ok());
     assert!(parse_as_java("yyyy-MM-dd", "1582-10-10").is_err());
 }
@@ -116,12 +157,27 @@ fn the_calendar_is_gregorian_and_in_java_julian_before_the_reform() {
 #[test]
 fn parsing_ignores_widths_blanks_and_case() {
     let minute = INSTANT - 8042;
-    assert_eq!(parse("yyyy-MM-dd HH:mm", "2024-3-9  17:5 ").unwrap(), minute);
+    assert_eq!(
+        parse("yyyy-MM-dd HH:mm", "2024-3-9  17:5 ").unwrap(),
+        minute
+    );
     assert_eq!(parse("yyyyMMddhhmm a", "202403090505 pm").unwrap(), minute);
-    assert_eq!(parse("d MMM yy hh:mm a Z", "9 MARCH 24 6:05 pm +0100").unwrap(), minute);
-    assert_eq!(parse("YYYY-'W'ww-u HH:mm z", "2024-W10-6 09:05 PST").unwrap(), minute);
-    assert_eq!(parse("yyyy-DDD HH:mmXXX", "2024-069 22:35+05:30").unwrap(), minute);
-    assert_eq!(parse("yyyy-MM-dd HH:mm hh", "2024-03-09 17:05 05").unwrap(), minute);
+    assert_eq!(
+        parse("d MMM yy hh:mm a Z", "9 MARCH 24 6:05 pm +0100").unwrap(),
+        minute
+    );
+    assert_eq!(
+        parse("YYYY-'W'ww-u HH:mm z", "2024-W10-6 09:05 PST").unwrap(),
+        minute
+    );
+    assert_eq!(
+        parse("yyyy-DDD HH:mmXXX", "2024-069 22:35+05:30").unwrap(),
+        minute
+    );
+    assert_eq!(
+        parse("yyyy-MM-dd HH:mm hh", "2024-03-09 17:05 05").unwrap(),
+        minute
+    );
     assert!(parse("HH:mmZ", "17:05Z").is_err());
 }
 
@@ -149,10 +205,16 @@ fn any_instant_survives_its_text() {
     let mut random = fastrand::Rng::with_seed(9);
     let patterns = ["G yyyy-MM-dd HH:mm:ss.SSS", "G yyyy DDD hh:mm:ss.SSS a XXX"];
     let extremes = [i64::MIN / 2, i64::MAX];
-    for millis in (0..100).map(|_| random.i64(..) >> random.u32(..24)).chain(extremes) {
+    for millis in (0..100)
+        .map(|_| random.i64(..) >> random.u32(..24))
+        .chain(extremes)
+    {
         for pattern in patterns {
             assert_eq!(parse(pattern, &format(pattern, millis)).unwrap(), millis);
-            assert_eq!(parse_as_java(pattern, &format_as_java(pattern, millis)).unwrap(), millis);
+            assert_eq!(
+                parse_as_java(pattern, &format_as_java(pattern, millis)).unwrap(),
+                millis
+            );
         }
     }
 }

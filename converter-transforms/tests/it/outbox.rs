@@ -26,10 +26,14 @@ fn expanded(payload: &str) -> Data {
 fn a_row_becomes_an_event() {
     let mut input = insertion(row("Order", "{}"));
     input.partition = Some(2);
-    let mut expected =
-        Record::new("outbox.event.Order").with_key(string("17")).with_value(string("{}"));
+    let mut expected = Record::new("outbox.event.Order")
+        .with_key(string("17"))
+        .with_value(string("{}"));
     expected.timestamp = Some(2000);
-    assert_eq!(apply(OUTBOX, &[], input), with_header(expected, "id", string("e1")));
+    assert_eq!(
+        apply(OUTBOX, &[], input),
+        with_header(expected, "id", string("e1"))
+    );
 }
 
 #[test]
@@ -39,8 +43,14 @@ fn only_insertions_count() {
         assert_eq!(build(OUTBOX, &[]).apply(input).unwrap(), None);
     }
     assert!(build(OUTBOX, &[]).apply(update.clone()).is_err());
-    for asking in [("table.op.invalid.behavior", "warn"), ("allow.loss", "undeclared")] {
-        assert_eq!(build(OUTBOX, &[asking]).apply(update.clone()).unwrap(), None);
+    for asking in [
+        ("table.op.invalid.behavior", "warn"),
+        ("allow.loss", "undeclared"),
+    ] {
+        assert_eq!(
+            build(OUTBOX, &[asking]).apply(update.clone()).unwrap(),
+            None
+        );
     }
 }
 
@@ -55,7 +65,10 @@ fn each_route_has_its_own_wrapper() {
             format!("pg.public.people.{route}.Value")
         );
         assert_eq!(text(&output.value), "{payload:x,raw:x}");
-        assert_eq!((output.partition, &*headers(&output)), (Some(4), "id=e1 way=4"));
+        assert_eq!(
+            (output.partition, &*headers(&output)),
+            (Some(4), "id=e1 way=4")
+        );
     }
 }
 
@@ -66,8 +79,18 @@ fn unlike_objects_merge_all_the_way_down() {
         text(&value),
         "{lines:[{item:{a:1,b:null},n:null},{item:{a:null,b:2.5},n:3000000000}]}"
     );
-    let line = value.schema().unwrap().field("lines").unwrap().schema().items().unwrap();
-    assert_eq!((line.name(), line.is_optional()), (Some("payload.lines"), false));
+    let line = value
+        .schema()
+        .unwrap()
+        .field("lines")
+        .unwrap()
+        .schema()
+        .items()
+        .unwrap();
+    assert_eq!(
+        (line.name(), line.is_optional()),
+        (Some("payload.lines"), false)
+    );
 }
 
 #[test]
@@ -77,13 +100,19 @@ fn nulls_empty_arrays_and_long_numbers_are_kept() {
     };
     let sparse = r#"{"l":[],"a":null,"b":"\":"}"#;
     assert_eq!(text(&expanded(sparse)), r"{l:[],a:null,b:\:}");
-    assert_eq!(under(("table.json.payload.null.behavior", "ignore"), sparse), r"{l:[],b:\:}");
+    assert_eq!(
+        under(("table.json.payload.null.behavior", "ignore"), sparse),
+        r"{l:[],b:\:}"
+    );
     assert_eq!(under(("allow.loss", "null"), sparse), r"{b:\:}");
 
     for (numbers, kept) in [
         ("12345678901234567.89", "12345678901234567.89"),
         ("169299987.35345112", "169299987.35345112"),
-        ("[1,99999999999999999999,0.125]", "[1.000,99999999999999999999.000,0.125]"),
+        (
+            "[1,99999999999999999999,0.125]",
+            "[1.000,99999999999999999999.000,0.125]",
+        ),
         ("1e400", &format!("1{}", "0".repeat(400))),
         ("[0.10000000000000001,1e300]", "[0.1,1.0E300]"),
     ] {
@@ -92,7 +121,10 @@ fn nulls_empty_arrays_and_long_numbers_are_kept() {
         Data::new(value.schema().unwrap(), value.value().clone()).unwrap();
     }
     let long = r#"{"a":12345678901234567.89}"#;
-    assert_eq!(under(("allow.loss", "precision"), long), "{a:1.2345678901234568E16}");
+    assert_eq!(
+        under(("allow.loss", "precision"), long),
+        "{a:1.2345678901234568E16}"
+    );
 }
 
 #[test]
@@ -103,9 +135,16 @@ fn an_expanded_payload_fits_its_schema() {
         r#"{"a":[{"b":[{"c":1},{"d":1}]},{"b":[null]}]}"#,
     ];
     for nulls in ["ignore", "optional_bytes"] {
-        let outbox = build(OUTBOX, &[EXPAND, ("table.json.payload.null.behavior", nulls)]);
+        let outbox = build(
+            OUTBOX,
+            &[EXPAND, ("table.json.payload.null.behavior", nulls)],
+        );
         for payload in payloads {
-            let value = outbox.apply(insertion(row("Order", payload))).unwrap().unwrap().value;
+            let value = outbox
+                .apply(insertion(row("Order", payload)))
+                .unwrap()
+                .unwrap()
+                .value;
             assert!(value.field("a").is_ok(), "{payload}");
             Data::new(value.schema().unwrap(), value.value().clone()).unwrap();
         }
@@ -115,7 +154,9 @@ fn an_expanded_payload_fits_its_schema() {
 #[test]
 fn what_no_struct_can_hold_stays_text() {
     let deep = r#"{"a":"#.repeat(200) + "1" + &"}".repeat(200);
-    let objects: Vec<_> = (0..1100).map(|index| format!(r#"{{"k{index}":1}}"#)).collect();
+    let objects: Vec<_> = (0..1100)
+        .map(|index| format!(r#"{{"k{index}":1}}"#))
+        .collect();
     let sparse = format!(r#"{{"a":[{}]}}"#, objects.join(","));
     let others = [
         "[1]",
@@ -135,7 +176,9 @@ fn the_schemas_of_512_shapes_are_kept() {
     let model = insertion(row("Order", ""));
     let shape = |number| {
         let (mut event, payload) = (model.clone(), format!(r#"{{"f{number}":1}}"#));
-        let Value::Struct(parts) = event.value.value_mut() else { panic!("no envelope") };
+        let Value::Struct(parts) = event.value.value_mut() else {
+            panic!("no envelope")
+        };
         parts[1] = row("Order", &payload).into();
         event
     };
@@ -148,7 +191,10 @@ fn the_schemas_of_512_shapes_are_kept() {
 fn the_nulls_that_are_filled_in_count_as_empty_values() {
     let is_expanded = |limit| {
         let input = insertion(row("Order", r#"{"x":[{"a":1},{"b":1}]}"#));
-        apply(OUTBOX, &[EXPAND, ("limits.empty.values", limit)], input).value.field("x").is_ok()
+        apply(OUTBOX, &[EXPAND, ("limits.empty.values", limit)], input)
+            .value
+            .field("x")
+            .is_ok()
     };
     assert!(is_expanded("2") && !is_expanded("1"));
 }

@@ -4,12 +4,18 @@ use crate::support::{apply, build, plugin, try_build};
 
 fn route(regex: &str, replacement: &str, topic: &str) -> String {
     let settings = [("regex", regex), ("replacement", replacement)];
-    apply("RegexRouter", &settings, Record::new(topic)).topic.into()
+    apply("RegexRouter", &settings, Record::new(topic))
+        .topic
+        .into()
 }
 
 fn matches(pattern: &str, topic: &str) -> bool {
     let params = Params::from_iter([("pattern", pattern)]);
-    plugin("TopicNameMatches").build_predicate(&params).unwrap().test(&Record::new(topic)).unwrap()
+    plugin("TopicNameMatches")
+        .build_predicate(&params)
+        .unwrap()
+        .test(&Record::new(topic))
+        .unwrap()
 }
 
 #[test]
@@ -53,19 +59,41 @@ fn replacements_mean_what_they_do_in_java() {
 #[test]
 fn bad_patterns_fail_at_start_up() {
     let deep = "(".repeat(10_000);
-    let others = ["*.a", "(a", "a)", "[a", "[z-a]", "a{2,1}", r"\y", "(?P<a>b)", r"\p{Nothing}"];
+    let others = [
+        "*.a",
+        "(a",
+        "a)",
+        "[a",
+        "[z-a]",
+        "a{2,1}",
+        r"\y",
+        "(?P<a>b)",
+        r"\p{Nothing}",
+    ];
     for regex in others.into_iter().chain([&*deep, "((?=a){9999}){9999}"]) {
         let error =
             try_build("RegexRouter", &[("regex", regex), ("replacement", "x")]).unwrap_err();
-        assert_eq!((error.kind(), error.setting()), (ErrorKind::Config, Some("regex")), "{error}");
+        assert_eq!(
+            (error.kind(), error.setting()),
+            (ErrorKind::Config, Some("regex")),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn a_search_is_bounded() {
-    let router = build("RegexRouter", &[("regex", r"((a|aa)(?!x))*\1b"), ("replacement", "x")]);
-    let error = router.apply(Record::new("a".repeat(200) + "cb")).unwrap_err();
-    assert_eq!(error.message(), "the regular expression needs more than 1000000 steps");
+    let router = build(
+        "RegexRouter",
+        &[("regex", r"((a|aa)(?!x))*\1b"), ("replacement", "x")],
+    );
+    let error = router
+        .apply(Record::new("a".repeat(200) + "cb"))
+        .unwrap_err();
+    assert_eq!(
+        error.message(),
+        "the regular expression needs more than 1000000 steps"
+    );
     let error = router.apply(Record::new("a".repeat(5000))).unwrap_err();
     assert!(error.message().contains("at most 1024 bytes"), "{error}");
 }
@@ -79,7 +107,11 @@ fn each_limit_holds_exactly() {
 
     // Each further letter doubles the steps.
     let doubling = router(r"(?:a(?!x)|a(?!y))*b").unwrap();
-    let ends = |length| doubling.apply(Record::new("a".repeat(length) + "cb")).is_ok();
+    let ends = |length| {
+        doubling
+            .apply(Record::new("a".repeat(length) + "cb"))
+            .is_ok()
+    };
     assert!(ends(17) && !ends(18));
 
     let any = router(".*").unwrap();

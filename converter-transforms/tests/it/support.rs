@@ -10,7 +10,10 @@ pub(crate) type Pairs<'a> = &'a [(&'a str, &'a str)];
 
 pub(crate) fn plugin(name: &str) -> Plugin {
     let is_named = |plugin: &Plugin| plugin.class().rsplit('.').next() == Some(name);
-    converter_transforms::plugins().into_iter().find(is_named).unwrap()
+    converter_transforms::plugins()
+        .into_iter()
+        .find(is_named)
+        .unwrap()
 }
 
 pub(crate) fn try_build(name: &str, settings: Pairs<'_>) -> Result<Arc<dyn Transform>> {
@@ -38,8 +41,16 @@ pub(crate) fn failure(name: &str, settings: Pairs<'_>, value: Data) -> Error {
 #[track_caller]
 pub(crate) fn refusal<T: std::fmt::Debug>(result: Result<T>) -> String {
     let error = result.unwrap_err();
-    let offer = error.help().and_then(|help| help.split_once("`allow.loss="));
-    offer.unwrap_or_else(|| panic!("{error}")).1.split('`').next().unwrap().to_owned()
+    let offer = error
+        .help()
+        .and_then(|help| help.split_once("`allow.loss="));
+    offer
+        .unwrap_or_else(|| panic!("{error}"))
+        .1
+        .split('`')
+        .next()
+        .unwrap()
+        .to_owned()
 }
 
 pub(crate) fn record(value: Data) -> Record {
@@ -53,12 +64,16 @@ pub(crate) fn with_header(mut record: Record, name: &str, value: Data) -> Record
 
 /// A value with its fields' names, in a notation like JSON, but with no quotes.
 pub(crate) fn text(data: &Data) -> String {
-    to_string(data.as_ref(), Notation::Header, converter_core::Loss::NONE).unwrap().replace('"', "")
+    to_string(data.as_ref(), Notation::Header, converter_core::Loss::NONE)
+        .unwrap()
+        .replace('"', "")
 }
 
 pub(crate) fn headers(record: &Record) -> String {
-    let all =
-        record.headers.iter().map(|header| format!("{}={}", header.name, text(&header.value)));
+    let all = record
+        .headers
+        .iter()
+        .map(|header| format!("{}={}", header.name, text(&header.value)));
     all.collect::<Vec<_>>().join(" ")
 }
 
@@ -71,10 +86,15 @@ pub(crate) fn string(text: &str) -> Data {
 }
 
 pub(crate) fn structure<const N: usize>(fields: [(&str, Data); N]) -> Data {
-    let schema = fields.iter().fold(SchemaBuilder::structure(), |schema, (name, field)| {
-        schema.field(*name, field.schema().unwrap())
-    });
-    data(schema, Value::Struct(fields.into_iter().map(|(_, field)| field.into()).collect()))
+    let schema = fields
+        .iter()
+        .fold(SchemaBuilder::structure(), |schema, (name, field)| {
+            schema.field(*name, field.schema().unwrap())
+        });
+    data(
+        schema,
+        Value::Struct(fields.into_iter().map(|(_, field)| field.into()).collect()),
+    )
 }
 
 pub(crate) fn map<const N: usize>(entries: [(&str, Value); N]) -> Data {
@@ -83,23 +103,40 @@ pub(crate) fn map<const N: usize>(entries: [(&str, Value); N]) -> Data {
 
 pub(crate) fn person(id: i32, city: Option<&str>) -> Data {
     let optional = SchemaBuilder::string().optional();
-    structure([("id", data(SchemaBuilder::int32(), id)), ("city", data(optional, city))])
+    structure([
+        ("id", data(SchemaBuilder::int32(), id)),
+        ("city", data(optional, city)),
+    ])
 }
 
 /// A change event of the table `people`. Without either row, they have the schema of [`person`].
 pub(crate) fn event(op: &str, before: Option<Data>, after: Option<Data>) -> Record {
     let model = after.clone().or(before.clone()).unwrap_or(person(0, None));
-    let row = model.schema().unwrap().to_builder().optional().name("pg.public.people.Value");
+    let row = model
+        .schema()
+        .unwrap()
+        .to_builder()
+        .optional()
+        .name("pg.public.people.Value");
     let millis = |millis: i64| data(SchemaBuilder::int64(), millis);
     let (schema, value) = structure([
         ("before", data(row.clone(), before)),
         ("after", data(row, after)),
-        ("source", structure([("table", string("people")), ("ts_ms", millis(1000))])),
+        (
+            "source",
+            structure([("table", string("people")), ("ts_ms", millis(1000))]),
+        ),
         ("op", string(op)),
         ("ts_ms", millis(2000)),
     ])
     .into_parts();
-    record(data(schema.unwrap().to_builder().name("pg.public.people.Envelope"), value))
+    record(data(
+        schema
+            .unwrap()
+            .to_builder()
+            .name("pg.public.people.Envelope"),
+        value,
+    ))
 }
 
 pub(crate) fn insertion(row: Data) -> Record {
@@ -109,7 +146,10 @@ pub(crate) fn insertion(row: Data) -> Record {
 /// Whether a second round over `inputs` gives the very schemas that the first one made.
 pub(crate) fn remembers(transform: &dyn Transform, inputs: &[Record]) -> bool {
     let round = || -> Vec<_> {
-        inputs.iter().map(|input| transform.apply(input.clone()).unwrap().unwrap().value).collect()
+        inputs
+            .iter()
+            .map(|input| transform.apply(input.clone()).unwrap().unwrap().value)
+            .collect()
     };
     let (first, second) = (round(), round());
     assert_eq!(first, second);

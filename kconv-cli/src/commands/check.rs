@@ -43,7 +43,9 @@ impl Check {
         let mut defaults = Plugins::new().defaults_unlike_java(&params)?;
         defaults.extend_from_slice(clients.defaults_unlike_java());
         if !defaults.is_empty() {
-            let lines = defaults.iter().map(|line| format!("#   {}\n", Printable(line)));
+            let lines = defaults
+                .iter()
+                .map(|line| format!("#   {}\n", Printable(line)));
             output::print(&format!(
                 "# Defaults that differ from Java's:\n{}",
                 lines.collect::<String>()
@@ -52,10 +54,16 @@ impl Check {
         if self.connect {
             let say = |reached| report::say(format_args!("ok: {reached}"));
             let registries = try_registries(&params).err();
-            let brokers = clients.connect().into_iter().filter_map(|it| it.map(say).err());
+            let brokers = clients
+                .connect()
+                .into_iter()
+                .filter_map(|it| it.map(say).err());
             Error::all(registries.into_iter().chain(brokers))?;
         }
-        report::say(format_args!("ok: {}", Printable(&self.file.display().to_string())));
+        report::say(format_args!(
+            "ok: {}",
+            Printable(&self.file.display().to_string())
+        ));
         Ok(())
     }
 
@@ -121,7 +129,9 @@ fn try_registries(params: &Params) -> Result<()> {
     let converters = converters.flat_map(|it| [Side::Key, Side::Value].map(|side| (it, side)));
     let sides: Vec<_> = converters
         .filter(|((_, params), side)| {
-            plugins.format(*side, params).is_some_and(Format::needs_registry)
+            plugins
+                .format(*side, params)
+                .is_some_and(Format::needs_registry)
         })
         .collect();
     if sides.is_empty() {
@@ -134,10 +144,14 @@ fn try_registries(params: &Params) -> Result<()> {
         let params = &own.over(&inherited);
         let client = sides::registry_client(side, params)?;
         let registry = kconv::registry::connect(&client)?;
-        let folder =
-            client.get(sides::REGISTRY_URL).and_then(|url| url.trim().strip_prefix("file:"));
+        let folder = client
+            .get(sides::REGISTRY_URL)
+            .and_then(|url| url.trim().strip_prefix("file:"));
         if let Some(folder) = folder.filter(|folder| !Path::new(folder).exists()) {
-            tracing::info!("there is no folder {} yet; the first schema makes it", Quoted(folder));
+            tracing::info!(
+                "there is no folder {} yet; the first schema makes it",
+                Quoted(folder)
+            );
         }
         pollster::block_on(registry.check_connection())
             .map_err(|error| error.context(format!("the {whose}{side} converter")))?;

@@ -54,7 +54,10 @@ impl Convert {
     pub(crate) fn run(self) -> Result<(), Failure> {
         let mut plugins = reading_avro_files()?;
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
-        let (from, to) = (from.params_facing(&to, &plugins), to.params_facing(&from, &plugins));
+        let (from, to) = (
+            from.params_facing(&to, &plugins),
+            to.params_facing(&from, &plugins),
+        );
         let avro_file = AvroFile::for_output(self.output_format, &to, &mut plugins)?;
         let mut pipeline = Pipeline::with_plugins(&from, &to, &plugins)?;
         let mut outputs = self.output.open(&self.input, self.to.dry_run)?;
@@ -71,12 +74,18 @@ impl Convert {
 
         let run = Run::new(reader, outputs, framing, &[&from, &to])?;
         if pipeline.encoder_mut().is_batching() {
-            return run.sequential(Converting { pipeline, messages: MessageBuffer::new() });
+            return run.sequential(Converting {
+                pipeline,
+                messages: MessageBuffer::new(),
+            });
         }
         run.parallel(|turn| {
             let mut pipeline = pipeline.clone();
             pipeline.encoder_mut().set_turn(turn);
-            Converting { pipeline, messages: MessageBuffer::new() }
+            Converting {
+                pipeline,
+                messages: MessageBuffer::new(),
+            }
         })
     }
 }
@@ -95,7 +104,9 @@ impl Step for Converting {
 
 /// Lines if there are only values and they are text; a transform might add a key or a header.
 fn lossless(reader: &mut Reader, [from, to]: [&Params; 2], plugins: &Plugins) -> Result<Framing> {
-    let has_transforms = [from, to].iter().any(|side| side.get("transforms").is_some());
+    let has_transforms = [from, to]
+        .iter()
+        .any(|side| side.get("transforms").is_some());
     let suits_lines: fn(&Framing) -> bool = match plugins.format(Side::Value, to) {
         _ if has_transforms => return Ok(Framing::Messages),
         Some(Format::Json | Format::PlainJson | Format::Readable) => |it| *it != Framing::Messages,

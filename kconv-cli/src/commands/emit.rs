@@ -51,10 +51,16 @@ impl Emit {
         let mut plugins = Plugins::new();
         let to = self.to.read(&self.shared)?.params();
         let avro_file = AvroFile::for_output(Some(self.output_format), &to, &mut plugins)?;
-        let emitter = plugins.read_settings(&to, &Emitter::all_settings()).and_then(|settings| {
-            let lines = RowLines::new().with_allowed_loss(settings.allowed_loss());
-            Ok((Emitter::new(settings.params())?, lines, Limits::from_settings(&settings)))
-        });
+        let emitter = plugins
+            .read_settings(&to, &Emitter::all_settings())
+            .and_then(|settings| {
+                let lines = RowLines::new().with_allowed_loss(settings.allowed_loss());
+                Ok((
+                    Emitter::new(settings.params())?,
+                    lines,
+                    Limits::from_settings(&settings),
+                ))
+            });
         let ((emitter, lines, limits), encoder) =
             both(emitter, Encoder::with_plugins(&to, &plugins))?;
 
@@ -75,11 +81,15 @@ impl Emit {
 impl Step for Emitting {
     fn process(&mut self, line: &Message<'_>, out: &mut Frames) -> Result<()> {
         self.records.clear();
-        for change in self.lines.read(utf8(line.value.as_deref().unwrap_or(b"null"))?)? {
+        for change in self
+            .lines
+            .read(utf8(line.value.as_deref().unwrap_or(b"null"))?)?
+        {
             self.emitter.emit(&change, &mut self.records)?;
         }
         kconv::internal::block_on(
-            self.encoder.encode_all(self.records.drain(..), &mut self.messages),
+            self.encoder
+                .encode_all(self.records.drain(..), &mut self.messages),
         )?;
         out.push_all(&mut self.messages)
     }

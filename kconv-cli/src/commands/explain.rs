@@ -40,7 +40,13 @@ pub(crate) struct Explain {
     #[command(flatten)]
     range: RangeArgs,
     /// Starts where this group stands, without joining it or committing
-    #[arg(short = 'G', long, value_name = "NAME", conflicts_with = "offset", requires = "cluster")]
+    #[arg(
+        short = 'G',
+        long,
+        value_name = "NAME",
+        conflicts_with = "offset",
+        requires = "cluster"
+    )]
     group: Option<String>,
 }
 

@@ -51,7 +51,10 @@ impl Explainer {
     pub(crate) fn new(params: &Params, are_tried: bool) -> Result<Self> {
         Ok(Self {
             trial: are_tried.then(|| Trial::new(params)).transpose()?,
-            probes: [Probe::new(Side::Key, params)?, Probe::new(Side::Value, params)?],
+            probes: [
+                Probe::new(Side::Key, params)?,
+                Probe::new(Side::Value, params)?,
+            ],
             positions: HashMap::new(),
             groups: Vec::new(),
             ungrouped: 0,
@@ -80,7 +83,9 @@ impl Explainer {
                 });
             }
         }
-        self.trial.as_mut().map_or(Ok(()), |trial| trial.add(message, place))
+        self.trial
+            .as_mut()
+            .map_or(Ok(()), |trial| trial.add(message, place))
     }
 
     /// Prints all that was found, and fails if the user's settings did.
@@ -90,7 +95,10 @@ impl Explainer {
             paragraphs.push("There are no messages.\n".to_owned());
         }
         if self.ungrouped > 0 {
-            paragraphs.push(format!("Not shown: {} of other shapes.\n", messages(self.ungrouped)));
+            paragraphs.push(format!(
+                "Not shown: {} of other shapes.\n",
+                messages(self.ungrouped)
+            ));
         }
         paragraphs.extend(self.trial.iter().map(Trial::paragraph));
         output::print(&paragraphs.join("\n"))?;
@@ -108,8 +116,10 @@ impl Explainer {
 impl Group {
     fn paragraph(&self) -> String {
         let (topic, count) = (Quoted(&self.topic), messages(self.count));
-        let mut text =
-            format!("Topic {topic}: {count}, first at {}\n", Printable(&self.first_place));
+        let mut text = format!(
+            "Topic {topic}: {count}, first at {}\n",
+            Printable(&self.first_place)
+        );
         let mut row = |label: &str, lines: &[String]| {
             for (index, line) in lines.iter().enumerate() {
                 let label = if index == 0 { label } else { "" };
@@ -130,9 +140,17 @@ impl Group {
 
 impl Trial {
     fn new(params: &Params) -> Result<Self> {
-        let (decoder, policy) =
-            (Decoder::with_plugins(params, &reading_avro_files()?)?, ErrorPolicy::new(params)?);
-        Ok(Self { decoder, policy, first_failures: Vec::new(), failed: 0, tried: 0 })
+        let (decoder, policy) = (
+            Decoder::with_plugins(params, &reading_avro_files()?)?,
+            ErrorPolicy::new(params)?,
+        );
+        Ok(Self {
+            decoder,
+            policy,
+            first_failures: Vec::new(),
+            failed: 0,
+            tried: 0,
+        })
     }
 
     fn add(&mut self, message: &Message<'_>, place: &dyn Display) -> Result<()> {
@@ -142,7 +160,8 @@ impl Trial {
                 self.failed += 1;
                 if self.first_failures.len() < MOST_FAILURES {
                     let error = error.context(place.to_string());
-                    self.first_failures.push(self.policy.describe(&error, message));
+                    self.first_failures
+                        .push(self.policy.describe(&error, message));
                 }
                 Ok(())
             }
@@ -158,11 +177,18 @@ impl Trial {
             }
             _ => "Failures:\n".to_owned(),
         };
-        let lines = self.first_failures.iter().flat_map(|failure| failure.lines());
+        let lines = self
+            .first_failures
+            .iter()
+            .flat_map(|failure| failure.lines());
         lines.fold(heading, |text, line| text + "  " + line + "\n")
     }
 }
 
 fn messages(count: u64) -> String {
-    format!("{} message{}", HumanCount(count), if count == 1 { "" } else { "s" })
+    format!(
+        "{} message{}",
+        HumanCount(count),
+        if count == 1 { "" } else { "s" }
+    )
 }

@@ -50,7 +50,12 @@ impl Probe {
     pub(super) fn new(side: Side, params: &Params) -> Result<Self> {
         let client = sides::registry_client(side, params)?;
         let registry = kconv::registry::connect(&client)?;
-        Ok(Self { side, client, registry, converters: HashMap::new() })
+        Ok(Self {
+            side,
+            client,
+            registry,
+            converters: HashMap::new(),
+        })
     }
 
     pub(super) fn shape(&mut self, message: &Message<'_>) -> Shape {
@@ -67,8 +72,15 @@ impl Probe {
 
     pub(super) fn examine(&mut self, message: &Message<'_>) -> Finding {
         let Some((guess, id)) = self.guess(message) else {
-            let absence = if self.side == Side::Key { "none" } else { "none: a tombstone" };
-            return Finding { lines: vec![absence.to_owned()], settings: Vec::new() };
+            let absence = if self.side == Side::Key {
+                "none"
+            } else {
+                "none: a tombstone"
+            };
+            return Finding {
+                lines: vec![absence.to_owned()],
+                settings: Vec::new(),
+            };
         };
         let is_from_avro_file = self.is_from_avro_file(message);
         if !is_from_avro_file
@@ -83,26 +95,36 @@ impl Probe {
         let registered = id.map(|id| block_on(self.schema_of(id))).transpose();
         let known = registered.as_ref().ok().and_then(Option::as_ref);
         let language = known.map(|known| Language::of_registered(known.schema.schema_type));
-        let format = language.and_then(Language::in_registry).map_or(guess, |(format, _)| format);
+        let format = language
+            .and_then(Language::in_registry)
+            .map_or(guess, |(format, _)| format);
 
-        let mut finding =
-            Finding { lines: vec![format.to_string()], settings: self.settings(format) };
+        let mut finding = Finding {
+            lines: vec![format.to_string()],
+            settings: self.settings(format),
+        };
         if is_from_avro_file {
             finding.lines[0] += ", under its file's schema";
             finding.settings.truncate(1);
         }
         if let Some(id) = id {
-            finding.lines[0] =
-                format!("{}{format}, schema {id}", if known.is_some() { "" } else { "probably " });
+            finding.lines[0] = format!(
+                "{}{format}, schema {id}",
+                if known.is_some() { "" } else { "probably " }
+            );
         }
-        let data = registered.clone().and_then(|_| self.decode(format, message));
+        let data = registered
+            .clone()
+            .and_then(|_| self.decode(format, message));
         if let Some(known) = known {
             let name = data.as_ref().ok().and_then(|data| data.schema()?.name());
             self.add_subject(known, &message.topic, name, &mut finding);
         }
         match data.and_then(|data| Ok((change_event(&data), sample(&data)?))) {
             Ok((event, sample)) => finding.lines.extend(event.into_iter().chain([sample])),
-            Err(error) => finding.lines.extend(error.to_string().lines().map(str::to_owned)),
+            Err(error) => finding
+                .lines
+                .extend(error.to_string().lines().map(str::to_owned)),
         }
         finding
     }
@@ -117,12 +139,21 @@ impl Probe {
     fn guess(&self, message: &Message<'_>) -> Option<(Format, Option<WireId>)> {
         let bytes = self.bytes(message)?;
         let format = Format::guess(bytes, self.side, &message.headers);
-        let id = WireId::find(self.side, &message.headers, bytes).ok().map(|(id, _)| id);
-        Some((format, id.filter(|_| format.needs_registry() && !self.is_from_avro_file(message))))
+        let id = WireId::find(self.side, &message.headers, bytes)
+            .ok()
+            .map(|(id, _)| id);
+        Some((
+            format,
+            id.filter(|_| format.needs_registry() && !self.is_from_avro_file(message)),
+        ))
     }
 
     fn is_from_avro_file(&self, message: &Message<'_>) -> bool {
-        self.side == Side::Value && message.headers.iter().any(|it| it.name == *AVRO_SCHEMA_HEADER)
+        self.side == Side::Value
+            && message
+                .headers
+                .iter()
+                .any(|it| it.name == *AVRO_SCHEMA_HEADER)
     }
 
     /// Of a batch, the first value.
@@ -131,7 +162,9 @@ impl Probe {
         let converter = self.converters.entry(format).or_insert_with(|| {
             let own = match format.needs_registry() {
                 true => self.client.clone(),
-                false => format.params(self.side).under(&format!("{}.converter.", self.side)),
+                false => format
+                    .params(self.side)
+                    .under(&format!("{}.converter.", self.side)),
             };
             reading_avro_files()?
                 .find(Role::Converter, format.class())?
@@ -141,23 +174,40 @@ impl Probe {
         let mut cx = DecodeContext::new(&message.topic, &mut headers);
         let first = bytes.map(|bytes| converter.split(bytes).0);
         // Warnings would be about settings that the user never made.
-        with_default(NoSubscriber::new(), || block_on(converter.decode(&mut cx, first)))
+        with_default(NoSubscriber::new(), || {
+            block_on(converter.decode(&mut cx, first))
+        })
     }
 
     async fn schema_of(&self, id: WireId) -> Result<Registered> {
-        self.registry.by_id(&IdRequest::new(id)).await?.ok_or_else(|| {
-            Error::data(format!("{} has no such schema", self.registry.description()))
+        self.registry
+            .by_id(&IdRequest::new(id))
+            .await?
+            .ok_or_else(|| {
+                Error::data(format!(
+                    "{} has no such schema",
+                    self.registry.description()
+                ))
                 .with_help("name the registry that the producer uses with --registry URL")
-        })
+            })
     }
 
     fn settings(&self, format: Format) -> Vec<String> {
         let mut params = format.params(self.side);
-        if let Some(url) = self.client.get(REGISTRY_URL).filter(|_| format.needs_registry()) {
-            params
-                .insert(format!("{}.converter.{REGISTRY_URL}", self.side), hide_url_passwords(url));
+        if let Some(url) = self
+            .client
+            .get(REGISTRY_URL)
+            .filter(|_| format.needs_registry())
+        {
+            params.insert(
+                format!("{}.converter.{REGISTRY_URL}", self.side),
+                hide_url_passwords(url),
+            );
         }
-        params.iter().map(|(name, value)| format!("{name}={value}")).collect()
+        params
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect()
     }
 
     /// Adds the subject that holds a schema, and the strategy that leads there.
@@ -176,14 +226,25 @@ impl Probe {
             .chain(all.flatten().take(MOST_SUBJECTS));
         let place = candidates.find_map(|subject| {
             let request = SchemaRequest::new(&subject, &schema.schema);
-            Some((block_on(self.registry.look_up(&request)).ok()??.version?, subject))
+            Some((
+                block_on(self.registry.look_up(&request)).ok()??.version?,
+                subject,
+            ))
         });
-        let Some((version, subject)) = place else { return };
+        let Some((version, subject)) = place else {
+            return;
+        };
         finding.lines[0] += &format!(", version {version} of the subject {}", Quoted(&subject));
         if subject != by_topic && name.is_some_and(|name| subject.ends_with(name)) {
-            let start = if subject.starts_with(&format!("{topic}-")) { "Topic" } else { "" };
+            let start = if subject.starts_with(&format!("{topic}-")) {
+                "Topic"
+            } else {
+                ""
+            };
             let class = format!("{STRATEGIES}.{start}RecordNameStrategy");
-            finding.settings.push(format!("{side}.converter.{side}.subject.name.strategy={class}"));
+            finding.settings.push(format!(
+                "{side}.converter.{side}.subject.name.strategy={class}"
+            ));
         }
     }
 }
@@ -192,9 +253,13 @@ impl Probe {
 fn change_event(data: &Data) -> Option<String> {
     let source = data.field("op").and(data.field("source")).ok()?;
     let text = |name| source.field(name).and_then(DataRef::as_str).ok();
-    let table: Vec<_> =
-        [text("schema").or(text("db")), text("table")].into_iter().flatten().collect();
-    let connector = text("connector").map(|name| format!(" of {name}")).unwrap_or_default();
+    let table: Vec<_> = [text("schema").or(text("db")), text("table")]
+        .into_iter()
+        .flatten()
+        .collect();
+    let connector = text("connector")
+        .map(|name| format!(" of {name}"))
+        .unwrap_or_default();
     let table = if table.is_empty() {
         String::new()
     } else {

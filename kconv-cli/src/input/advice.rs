@@ -31,7 +31,9 @@ pub(super) fn with_loss_flag(error: Error) -> Error {
 }
 
 fn is_array_of_messages(line: &[u8]) -> bool {
-    let (Ok(line), [b'[', ..]) = (str::from_utf8(line), line) else { return false };
+    let (Ok(line), [b'[', ..]) = (str::from_utf8(line), line) else {
+        return false;
+    };
     let mut first = None;
     let is_array = visit_json_parts(line, |_, item| first = first.or(Some(item.get()))).is_ok();
     first.filter(|_| is_array).is_some_and(|item| {

@@ -42,18 +42,30 @@ struct FileConverter {
 impl AvroFile {
     pub(super) fn new(source: Source, mut file: FileFacts) -> Result<Self> {
         let Some(limits) = file.contents.avro_limits else {
-            return Err(Error::config(format!("{} is in the framing `avro-file`", file.name))
-                .with_help("read an Avro container file with `kconv convert --from avro`"));
+            return Err(
+                Error::config(format!("{} is in the framing `avro-file`", file.name))
+                    .with_help("read an Avro container file with `kconv convert --from avro`"),
+            );
         };
         let input: Box<dyn Read + Send> = Box::new(source.into_reader());
         let blocks = BlockReader::new(input, limits).map_err(|error| error.context(&file.name))?;
-        file.headers.push(Header::new(AVRO_SCHEMA_HEADER, Some(blocks.schema_text().into())));
-        Ok(Self { blocks, file: Arc::new(file), fault: None })
+        file.headers.push(Header::new(
+            AVRO_SCHEMA_HEADER,
+            Some(blocks.schema_text().into()),
+        ));
+        Ok(Self {
+            blocks,
+            file: Arc::new(file),
+            fault: None,
+        })
     }
 
     pub(super) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
-        let mut chunk =
-            Chunk { bytes: Vec::new(), frames: Vec::new(), file: Arc::clone(&self.file) };
+        let mut chunk = Chunk {
+            bytes: Vec::new(),
+            frames: Vec::new(),
+            file: Arc::clone(&self.file),
+        };
         if let Err(error) = self.fill(&mut chunk) {
             let place = self.file.place(self.blocks.values_read() + 1);
             self.fault = Some(error.context(place.to_string()));
@@ -70,7 +82,11 @@ impl AvroFile {
             let start = chunk.bytes.len();
             chunk.bytes.extend_from_slice(value);
             let (bytes, number) = (Some(start..chunk.bytes.len()), self.blocks.values_read());
-            chunk.frames.push(Frame { bytes, number, item: None });
+            chunk.frames.push(Frame {
+                bytes,
+                number,
+                item: None,
+            });
             let is_full = chunk.bytes.len() + chunk.frames.len() * overhead >= CHUNK_SIZE;
             if is_full || !self.blocks.has_value_at_hand() {
                 break;
@@ -85,11 +101,20 @@ pub(crate) fn reading_avro_files() -> Result<Plugins> {
     let plugins = Plugins::new();
     let avro = plugins.find(Role::Converter, AvroConverter::CLASS)?.clone();
     let settings = avro.settings().to_vec();
-    Ok(plugins.with(Plugin::converter(AvroConverter::CLASS, &settings, move |side, params| {
-        let with_registry = avro.build_converter(side, params)?;
-        let (params, decoders) = (params.clone(), Cache::new(CACHED_SCHEMAS));
-        Ok(FileConverter { with_registry, side, params, decoders })
-    })))
+    Ok(plugins.with(Plugin::converter(
+        AvroConverter::CLASS,
+        &settings,
+        move |side, params| {
+            let with_registry = avro.build_converter(side, params)?;
+            let (params, decoders) = (params.clone(), Cache::new(CACHED_SCHEMAS));
+            Ok(FileConverter {
+                with_registry,
+                side,
+                params,
+                decoders,
+            })
+        },
+    )))
 }
 
 impl FileConverter {
@@ -134,11 +159,15 @@ impl Converter for FileConverter {
         cx: &mut DecodeContext<'_>,
         bytes: Option<&[u8]>,
     ) -> Option<Result<Data>> {
-        let header = cx.headers().iter().position(|header| header.name == *AVRO_SCHEMA_HEADER);
+        let header = cx
+            .headers()
+            .iter()
+            .position(|header| header.name == *AVRO_SCHEMA_HEADER);
         match (self.side, header, bytes) {
-            (Side::Value, Some(header), Some(bytes)) => Some(
-                self.decode_under(cx.headers_mut().remove(header).value.unwrap_or_default(), bytes),
-            ),
+            (Side::Value, Some(header), Some(bytes)) => Some(self.decode_under(
+                cx.headers_mut().remove(header).value.unwrap_or_default(),
+                bytes,
+            )),
             _ => self.with_registry.decode_at_once(cx, bytes),
         }
     }

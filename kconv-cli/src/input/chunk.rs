@@ -58,7 +58,9 @@ impl Chunk {
 
     pub(crate) fn message(&self, frame: &Frame) -> Result<Message<'_>> {
         let mut message = self.unparsed(frame);
-        let Some(Cow::Borrowed(mut bytes)) = message.value else { return Ok(message) };
+        let Some(Cow::Borrowed(mut bytes)) = message.value else {
+            return Ok(message);
+        };
         if let Some(delimiter) = &self.file.key_delimiter
             && let Some(end) = memchr::memmem::find(bytes, delimiter.as_bytes())
         {
@@ -78,7 +80,10 @@ impl Chunk {
     /// The frame's bytes as a message's value: the dead letter of a line that is no message.
     pub(crate) fn unparsed(&self, frame: &Frame) -> Message<'_> {
         let mut message = Message::new(&*self.file.topic);
-        message.value = frame.bytes.clone().map(|range| Cow::Borrowed(&self.bytes[range]));
+        message.value = frame
+            .bytes
+            .clone()
+            .map(|range| Cow::Borrowed(&self.bytes[range]));
         message.headers.clone_from(&self.file.headers);
         message
     }
@@ -87,7 +92,10 @@ impl Chunk {
     pub(crate) fn blame(&self, frame: &Frame, error: Error) -> Error {
         let is_json = matches!(self.file.framing, Framing::Lines | Framing::Messages)
             && !self.file.is_verbatim();
-        let line = frame.bytes.clone().filter(|_| is_json && error.kind() == ErrorKind::Data);
+        let line = frame
+            .bytes
+            .clone()
+            .filter(|_| is_json && error.kind() == ErrorKind::Data);
         let error = match line.and_then(|range| advice::on_line(&self.bytes[range])) {
             Some(advice) => error.with_help(advice),
             None => advice::with_loss_flag(error),

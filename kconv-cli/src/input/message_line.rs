@@ -9,7 +9,15 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 const EXAMPLE: &str = r#"a line is like {"topic":"orders","key":"42","value":{"base64":"AAAAAAEC"}}; for bare values, use --input-format lines"#;
-const OURS: [&str; 7] = ["topic", "partition", "offset", "timestamp", "key", "value", "headers"];
+const OURS: [&str; 7] = [
+    "topic",
+    "partition",
+    "offset",
+    "timestamp",
+    "key",
+    "value",
+    "headers",
+];
 const KCAT_ONLY: [&str; 4] = ["ts", "tstype", "broker", "payload"];
 /// A header takes up far more memory than text.
 const MOST_HEADERS: usize = 100_000;
@@ -18,7 +26,11 @@ const MOST_HEADERS: usize = 100_000;
 pub(super) fn resembles(document: &str) -> bool {
     let (mut names, mut has_other) = (Vec::new(), false);
     let parsed = visit_json_parts(document, |name, _| {
-        match OURS.iter().chain(&KCAT_ONLY).find(|known| name.as_deref() == Some(known)) {
+        match OURS
+            .iter()
+            .chain(&KCAT_ONLY)
+            .find(|known| name.as_deref() == Some(known))
+        {
             Some(known) if !names.contains(known) => names.push(known),
             Some(_) => {}
             None => has_other = true,
@@ -43,8 +55,13 @@ fn parse_members(line: &str) -> Result<Message<'_>> {
     let mut names = Vec::with_capacity(OURS.len() + KCAT_ONLY.len());
     let parsed = visit_json_parts(line, |name, raw| {
         has_topic |= name.as_deref() == Some("topic");
-        let Some(name) = name.filter(|_| outcome.is_ok()) else { return };
-        outcome = match names.iter().any(|earlier: &String| our_name(earlier) == our_name(&name)) {
+        let Some(name) = name.filter(|_| outcome.is_ok()) else {
+            return;
+        };
+        outcome = match names
+            .iter()
+            .any(|earlier: &String| our_name(earlier) == our_name(&name))
+        {
             true => Err(Error::data("it is given twice")),
             false => set_member(&mut message, &name, raw),
         }
@@ -134,5 +151,8 @@ fn headers(raw: &RawValue) -> Result<Vec<Header>> {
     if pairs.len() > MOST_HEADERS {
         return Err(Error::data(format!("there are more than {MOST_HEADERS}")));
     }
-    pairs.into_iter().map(|(name, value)| Ok(Header::new(name, bytes(value)?))).collect()
+    pairs
+        .into_iter()
+        .map(|(name, value)| Ok(Header::new(name, bytes(value)?)))
+        .collect()
 }

@@ -76,8 +76,11 @@ impl Reader {
         contents: Contents,
         key_delimiter: Option<String>,
     ) -> Result<Self> {
-        let files =
-            if args.files.is_empty() { vec![source::STDIN.into()] } else { args.files.clone() };
+        let files = if args.files.is_empty() {
+            vec![source::STDIN.into()]
+        } else {
+            args.files.clone()
+        };
         files.iter().try_for_each(|file| Source::check(file))?;
         Ok(Self {
             files: files.into_iter(),
@@ -116,7 +119,9 @@ impl Reader {
 
     /// The messages that have arrived, waiting only if there are none. `None` at the end.
     pub(crate) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
-        self.held.pop_front().map_or_else(|| self.read_chunk(), |held| held.map(Some))
+        self.held
+            .pop_front()
+            .map_or_else(|| self.read_chunk(), |held| held.map(Some))
     }
 
     /// Calls `visit` with each message in turn, and with its place.
@@ -127,7 +132,9 @@ impl Reader {
         while let Some(chunk) = self.next_chunk()? {
             for frame in chunk.frames() {
                 let place = chunk.place(frame);
-                let outcome = chunk.message(frame).and_then(|message| visit(&message, &place));
+                let outcome = chunk
+                    .message(frame)
+                    .and_then(|message| visit(&message, &place));
                 outcome.map_err(|error| chunk.blame(frame, error))?;
             }
         }
@@ -141,7 +148,9 @@ impl Reader {
     ) -> Result<()> {
         let (mut wants_more, mut held_bytes) = (true, 0);
         while wants_more && held_bytes < MOST_HELD_BYTES {
-            let Some(mut next) = self.read_chunk().transpose() else { break };
+            let Some(mut next) = self.read_chunk().transpose() else {
+                break;
+            };
             wants_more = next.is_ok();
             if let Ok(chunk) = &mut next {
                 held_bytes += chunk.shrink();
@@ -172,11 +181,14 @@ impl Reader {
     }
 
     fn framing_of(&self, source: &mut Source) -> Result<Framing> {
-        self.given_framing.map_or_else(|| recognise::framing(source, self.contents), Ok)
+        self.given_framing
+            .map_or_else(|| recognise::framing(source, self.contents), Ok)
     }
 
     fn open_next(&mut self) -> Result<Option<OpenFile>> {
-        let Some(path) = self.files.next() else { return Ok(None) };
+        let Some(path) = self.files.next() else {
+            return Ok(None);
+        };
         let mut source = Source::open(&path)?;
         let framing = self.framing_of(&mut source)?;
         if framing == Framing::Messages && self.refuses_messages {

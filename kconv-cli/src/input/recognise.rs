@@ -25,17 +25,23 @@ pub(super) fn framing(source: &mut Source, contents: Contents) -> Result<Framing
     // A line of messages that is not all UTF-8 must be refused as that, and not pass for a value.
     of_text(&String::from_utf8_lossy(first), contents.values).ok_or_else(|| {
         let name = source.name();
-        Error::config(format!("{name} starts with what may be a whole message or only a value"))
-            .with_help(
-                "give --input-format messages if each line has a message's topic, key and value, \
+        Error::config(format!(
+            "{name} starts with what may be a whole message or only a value"
+        ))
+        .with_help(
+            "give --input-format messages if each line has a message's topic, key and value, \
                  or --input-format lines if each line is a value",
-            )
+        )
     })
 }
 
 /// The JSON object that the text starts with.
 fn first_object(source: &mut Source, limit: usize) -> Result<Option<&[u8]>> {
-    let mut start = if source.pending.starts_with(BYTE_ORDER_MARK) { 3 } else { 0 };
+    let mut start = if source.pending.starts_with(BYTE_ORDER_MARK) {
+        3
+    } else {
+        0
+    };
     let mut scanner = Scanner::new(Unit::Document);
     loop {
         start = source.pending.len() - source.pending[start..].trim_ascii_start().len();

@@ -62,7 +62,11 @@ struct Brackets {
 
 impl Scanner {
     pub(super) fn new(unit: Unit) -> Self {
-        Self { unit, items: None, progress: Progress::default() }
+        Self {
+            unit,
+            items: None,
+            progress: Progress::default(),
+        }
     }
 
     pub(super) fn is_in_array(&self) -> bool {
@@ -85,7 +89,11 @@ impl Scanner {
         let length = match (self.unit, text.get(progress.indent)) {
             (Unit::Record, Some(b'[')) => {
                 self.items = Some(0);
-                return Some(Piece { length: progress.indent + 1, value: None, item: None });
+                return Some(Piece {
+                    length: progress.indent + 1,
+                    value: None,
+                    item: None,
+                });
             }
             (Unit::Record | Unit::Document, Some(b'{' | b'[')) => {
                 progress.document_end(text, has_ended)
@@ -95,12 +103,18 @@ impl Scanner {
         let value = &text[..length];
         let value = value.strip_suffix(b"\n").unwrap_or(value);
         let value = value.strip_suffix(b"\r").unwrap_or(value);
-        Some(Piece { length, value: Some(0..value.len()), item: None })
+        Some(Piece {
+            length,
+            value: Some(0..value.len()),
+            item: None,
+        })
     }
 
     /// An item, with the comma or the bracket after it.
     fn item(&mut self, text: &[u8], given: u64) -> Option<Piece> {
-        let Progress { searched, brackets, .. } = &mut self.progress;
+        let Progress {
+            searched, brackets, ..
+        } = &mut self.progress;
         let end = loop {
             let byte = *text.get(*searched)?;
             if matches!(byte, b',' | b']') && brackets.depth == 0 && !brackets.in_string {
@@ -118,7 +132,11 @@ impl Scanner {
             0 => Some(end..end + 1),
             length => Some(start..start + length),
         };
-        Some(Piece { length: end + 1, value, item: NonZeroU64::new(given + 1) })
+        Some(Piece {
+            length: end + 1,
+            value,
+            item: NonZeroU64::new(given + 1),
+        })
     }
 }
 
@@ -202,7 +220,9 @@ impl Brackets {
 }
 
 fn indent(text: &[u8]) -> usize {
-    text.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
+    text.iter()
+        .take_while(|byte| matches!(byte, b' ' | b'\t'))
+        .count()
 }
 
 #[cfg(test)]
@@ -232,8 +252,9 @@ mod tests {
 
     #[test]
     fn a_document_may_break_its_lines_between_any_two_tokens() {
-        let tokens: Vec<_> =
-            r#"{ "a" : [ { "}\"" : "\\" } , { } , [ ] ] , "b" : { } }"#.split(' ').collect();
+        let tokens: Vec<_> = r#"{ "a" : [ { "}\"" : "\\" } , { } , [ ] ] , "b" : { } }"#
+            .split(' ')
+            .collect();
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..300 {
             let gaps = ["", "", "\n", "\r\n", "\n\n", "\n  "];
@@ -248,7 +269,11 @@ mod tests {
 
     #[test]
     fn a_line_that_is_cut_short_anywhere_takes_no_other_with_it() {
-        for whole in [r#"{"a":[1,{"b":"c\"d"}],"e":{}}"#, "[[1],[2]]", r#"  {"a":[1,2]}"#] {
+        for whole in [
+            r#"{"a":[1,{"b":"c\"d"}],"e":{}}"#,
+            "[[1],[2]]",
+            r#"  {"a":[1,2]}"#,
+        ] {
             for length in indent(whole.as_bytes()) + 1..whole.len() {
                 let lines = [whole, &whole[..length], whole, whole];
                 assert_cut(Unit::Document, &lines.join("\n"), &lines);
@@ -259,14 +284,21 @@ mod tests {
 
     #[test]
     fn no_part_of_a_document_that_is_cut_short_passes_for_a_whole() {
-        for text in ["[\n{\"a\":1},\n{\"a\":2}", "{\"all\":[\n{\"a\":1},\n{\"a\":2}"] {
+        for text in [
+            "[\n{\"a\":1},\n{\"a\":2}",
+            "{\"all\":[\n{\"a\":1},\n{\"a\":2}",
+        ] {
             assert_cut(Unit::Document, text, &[text]);
         }
     }
 
     #[test]
     fn an_empty_array_has_no_item_and_a_missing_item_is_no_json() {
-        assert_cut(Unit::Record, "[]\n[ \n]\n[[1,2],\"],\"]", &["[1,2]", "\"],\""]);
+        assert_cut(
+            Unit::Record,
+            "[]\n[ \n]\n[[1,2],\"],\"]",
+            &["[1,2]", "\"],\""],
+        );
         assert_cut(Unit::Record, "[1,,2,]", &["1", ",", "2", "]"]);
     }
 }

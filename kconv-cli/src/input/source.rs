@@ -86,7 +86,12 @@ impl Source {
     }
 
     fn new(name: String, reader: Box<dyn Read + Send>) -> Self {
-        Self { name, reader, pending: Vec::new(), has_ended: false }
+        Self {
+            name,
+            reader,
+            pending: Vec::new(),
+            has_ended: false,
+        }
     }
 }
 

@@ -39,7 +39,13 @@ impl Splitter {
             Framing::Lines if file.contents.splits_arrays => Unit::Record,
             _ => Unit::Document,
         };
-        Ok(Self { source, file: Arc::new(file), scanner: Scanner::new(unit), number: 1, wanted: 1 })
+        Ok(Self {
+            source,
+            file: Arc::new(file),
+            scanner: Scanner::new(unit),
+            number: 1,
+            wanted: 1,
+        })
     }
 
     pub(super) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
@@ -65,7 +71,11 @@ impl Splitter {
             bytes.shrink_to(taken + MOST_SPARE_BYTES);
             self.wanted = 1;
             if !frames.is_empty() {
-                return Ok(Some(Chunk { bytes, frames, file: Arc::clone(&self.file) }));
+                return Ok(Some(Chunk {
+                    bytes,
+                    frames,
+                    file: Arc::clone(&self.file),
+                }));
             }
         }
     }
@@ -75,9 +85,15 @@ impl Splitter {
         let pending = &self.source.pending;
         let mut taken = 0;
         let needed = loop {
-            let Some((prefix, rest)) = pending[taken..].split_first_chunk() else { break 4 };
+            let Some((prefix, rest)) = pending[taken..].split_first_chunk() else {
+                break 4;
+            };
             let length = i32::from_be_bytes(*prefix);
-            let size = if length == NULL_LENGTH { 0 } else { length.cast_unsigned() as usize };
+            let size = if length == NULL_LENGTH {
+                0
+            } else {
+                length.cast_unsigned() as usize
+            };
             if size > rest.len() {
                 break size.saturating_add(4);
             }
@@ -90,7 +106,10 @@ impl Splitter {
             });
             self.number += 1;
         };
-        let (found, help) = (pending.len(), "if the input has another framing, set --input-format");
+        let (found, help) = (
+            pending.len(),
+            "if the input has another framing, set --input-format",
+        );
         if taken == 0 && (self.source.has_ended || needed > self.file.contents.frame_limit) {
             let message = match self.source.has_ended {
                 true => format!(
@@ -108,10 +127,15 @@ impl Splitter {
     }
 
     fn cut_at_lines(&mut self, frames: &mut Vec<Frame>) -> Result<usize> {
-        let Source { pending, has_ended, .. } = &self.source;
+        let Source {
+            pending, has_ended, ..
+        } = &self.source;
         let (is_verbatim, mut taken) = (self.file.is_verbatim(), 0);
-        while let Some(Piece { length, value, item }) =
-            self.scanner.next(&pending[taken..], *has_ended)
+        while let Some(Piece {
+            length,
+            value,
+            item,
+        }) = self.scanner.next(&pending[taken..], *has_ended)
         {
             let whole = &pending[taken..taken + length];
             if let Some(value) = value
@@ -119,7 +143,11 @@ impl Splitter {
             {
                 let number = self.number + line_ends(&whole[..value.start]);
                 let bytes = Some(taken + value.start..taken + value.end);
-                frames.push(Frame { bytes, number, item });
+                frames.push(Frame {
+                    bytes,
+                    number,
+                    item,
+                });
             }
             self.number += line_ends(whole);
             taken += length;
@@ -129,8 +157,10 @@ impl Splitter {
                 .with_help("the file is cut short, or a bracket is not closed"));
         }
         if taken == 0 && pending.len() > self.file.contents.frame_limit {
-            return Err(Error::data("the line is far longer than `limits.message.bytes`")
-                .with_help("if the input is not one message a line, set --input-format"));
+            return Err(
+                Error::data("the line is far longer than `limits.message.bytes`")
+                    .with_help("if the input is not one message a line, set --input-format"),
+            );
         }
         self.wanted = pending.len() + 1;
         Ok(taken)
@@ -139,5 +169,9 @@ impl Splitter {
 
 #[inline]
 fn line_ends(text: &[u8]) -> u64 {
-    if text.is_empty() { 0 } else { memchr::memchr_iter(b'\n', text).count() as u64 }
+    if text.is_empty() {
+        0
+    } else {
+        memchr::memchr_iter(b'\n', text).count() as u64
+    }
 }

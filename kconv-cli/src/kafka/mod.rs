@@ -25,7 +25,12 @@ pub(crate) const SERVERS: &str = "bootstrap.servers";
 #[command(next_help_heading = "Kafka")]
 pub(crate) struct ClientArgs {
     /// Some of the brokers, as HOST:PORT with commas between
-    #[arg(short, long, value_name = "SERVERS", visible_alias = "bootstrap-server")]
+    #[arg(
+        short,
+        long,
+        value_name = "SERVERS",
+        visible_alias = "bootstrap-server"
+    )]
     brokers: Option<String>,
     /// A file of client settings, Java's or kcat's
     #[arg(short = 'F', long, value_name = "FILE")]
@@ -74,7 +79,9 @@ impl ClientArgs {
 /// A client's file may name the registry too, as Confluent Cloud's does. It serves a side that has none.
 pub(crate) fn with_registry_of(client: &Params, side: Params) -> Params {
     if client.get(REGISTRY_URL).is_none()
-        || side.get(REGISTRY_URL).is_some_and(|url| url != DEFAULT_REGISTRY)
+        || side
+            .get(REGISTRY_URL)
+            .is_some_and(|url| url != DEFAULT_REGISTRY)
     {
         return side;
     }
@@ -92,7 +99,10 @@ pub(crate) fn not_built() -> Error {
 
 /// `orders/0@17`.
 pub(crate) fn place(message: &kconv::Message<'_>) -> impl std::fmt::Display {
-    let (partition, offset) = (message.partition.unwrap_or(-1), message.offset.unwrap_or(-1));
+    let (partition, offset) = (
+        message.partition.unwrap_or(-1),
+        message.offset.unwrap_or(-1),
+    );
     std::fmt::from_fn(move |f| write!(f, "{}/{partition}@{offset}", message.topic))
 }
 

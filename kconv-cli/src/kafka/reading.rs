@@ -26,7 +26,11 @@ impl RangeArgs {
     ) -> Result<Reading> {
         let start = group.map_or_else(|| parse_start(self.offset.as_deref()), Ok)?;
         let reader = TopicReader::open(client, topic, self.partition, &start)?;
-        Ok(Reading { reader, left: self.count.unwrap_or(usize::MAX).into(), stops_at_end })
+        Ok(Reading {
+            reader,
+            left: self.count.unwrap_or(usize::MAX).into(),
+            stops_at_end,
+        })
     }
 }
 
@@ -44,7 +48,12 @@ impl Reading {
 
 fn parse_start(offset: Option<&str>) -> Result<Start> {
     let text = offset.unwrap_or("beginning");
-    let number = |digits: &str| digits.parse().ok().filter(|number| (0..1 << 62).contains(number));
+    let number = |digits: &str| {
+        digits
+            .parse()
+            .ok()
+            .filter(|number| (0..1 << 62).contains(number))
+    };
     let start = match (text, text.strip_prefix("s@"), text.strip_prefix('-')) {
         ("beginning", ..) => Some(Start::Beginning),
         ("end", ..) => Some(Start::End),

@@ -24,7 +24,9 @@ pub(crate) fn facing_topic(
     }
     let (side, plugins) = (with_registry_of(client, side), Plugins::new());
     let lacks_registry = |part: &Side| {
-        plugins.format(*part, &side).is_some_and(Format::needs_registry)
+        plugins
+            .format(*part, &side)
+            .is_some_and(Format::needs_registry)
             && plugins
                 .converter_params(*part, &side)
                 .is_ok_and(|(_, own)| own.get(REGISTRY_URL).is_none())

@@ -48,8 +48,14 @@ impl AvroFile {
         }
         let blocks = BlockWriter::new(&own.over(to))?;
         let encoder = Arc::default();
-        *plugins = plugins.clone().with(FileConverter::plugin(avro.clone(), Arc::clone(&encoder)));
-        Ok(Some(Self { blocks, encoder, has_header: false }))
+        *plugins = plugins
+            .clone()
+            .with(FileConverter::plugin(avro.clone(), Arc::clone(&encoder)));
+        Ok(Some(Self {
+            blocks,
+            encoder,
+            has_header: false,
+        }))
     }
 
     /// The bytes of the file for the next values.

@@ -19,17 +19,23 @@ pub(crate) struct DeadLetters {
 
 impl DeadLetters {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        Ok(Self { output: Output::file(path)?, appended: None })
+        Ok(Self {
+            output: Output::file(path)?,
+            appended: None,
+        })
     }
 
     pub(crate) fn write(&mut self, letters: &[u8]) -> Result<()> {
         if letters.is_empty() {
             return Ok(());
         }
-        self.append(letters).map_err(|error| self.output.failed(error))?;
+        self.append(letters)
+            .map_err(|error| self.output.failed(error))?;
         match self.output.write(letters)? {
             Pipe::Open => Ok(()),
-            Pipe::Closed => Err(Error::io("cannot write the dead letters: their pipe is closed")),
+            Pipe::Closed => Err(Error::io(
+                "cannot write the dead letters: their pipe is closed",
+            )),
         }
     }
 
@@ -42,7 +48,9 @@ impl DeadLetters {
     }
 
     fn append(&mut self, letters: &[u8]) -> io::Result<()> {
-        let Target::Replacement(draft) = &self.output.target else { return Ok(()) };
+        let Target::Replacement(draft) = &self.output.target else {
+            return Ok(());
+        };
         let file = match &mut self.appended {
             Some(file) => file,
             None => self.appended.insert(open_at_line_start(draft.target())?),
@@ -52,7 +60,11 @@ impl DeadLetters {
 }
 
 fn open_at_line_start(path: &Path) -> io::Result<File> {
-    let mut file = File::options().create(true).read(true).append(true).open(path)?;
+    let mut file = File::options()
+        .create(true)
+        .read(true)
+        .append(true)
+        .open(path)?;
     let mut last = [b'\n'];
     if file.metadata()?.len() > 0 {
         file.seek(SeekFrom::End(-1))?;

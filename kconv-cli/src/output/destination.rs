@@ -33,7 +33,10 @@ impl Destination {
                 break;
             };
             let folder = folder.canonicalize()?;
-            if Path::new("/dev/fd").canonicalize().is_ok_and(|own| own == folder) {
+            if Path::new("/dev/fd")
+                .canonicalize()
+                .is_ok_and(|own| own == folder)
+            {
                 return Ok(match name.to_str() {
                     Some("1") => Self::StandardOutput,
                     Some("2") => Self::StandardError,
@@ -56,7 +59,9 @@ impl Destination {
 /// The regular file at a path, where `-` stands for the `standard` stream.
 pub(crate) fn regular_file(path: &Path, standard: fn() -> io::Result<Handle>) -> Option<Handle> {
     if path == "-" {
-        return standard().ok().filter(|it| it.as_file().metadata().is_ok_and(|it| it.is_file()));
+        return standard()
+            .ok()
+            .filter(|it| it.as_file().metadata().is_ok_and(|it| it.is_file()));
     }
     // Opening a named pipe would wait for its writer.
     path.is_file().then(|| Handle::from_path(path).ok())?

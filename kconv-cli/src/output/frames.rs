@@ -20,7 +20,11 @@ pub(crate) struct Frames {
 
 impl Frames {
     pub(crate) fn new(framing: Framing) -> Self {
-        Self { framing, bytes: Vec::new(), count: 0 }
+        Self {
+            framing,
+            bytes: Vec::new(),
+            count: 0,
+        }
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
@@ -103,9 +107,11 @@ fn append_message(line: &mut Vec<u8>, message: &Message<'_>) {
     line.extend_from_slice(br#"{"topic":"#);
     append_string(line, &message.topic, Astral::Plain);
     let partition = message.partition.map(i64::from);
-    for (name, number) in
-        [("partition", partition), ("offset", message.offset), ("timestamp", message.timestamp)]
-    {
+    for (name, number) in [
+        ("partition", partition),
+        ("offset", message.offset),
+        ("timestamp", message.timestamp),
+    ] {
         if let Some(number) = number {
             text::append(line, format_args!(r#","{name}":{number}"#));
         }
@@ -115,17 +121,27 @@ fn append_message(line: &mut Vec<u8>, message: &Message<'_>) {
     line.extend_from_slice(br#","value":"#);
     append_bytes(line, message.value.as_deref());
     for (index, header) in message.headers.iter().enumerate() {
-        line.extend_from_slice(if index == 0 { br#","headers":[["# } else { b",[" });
+        line.extend_from_slice(if index == 0 {
+            br#","headers":[["#
+        } else {
+            b",["
+        });
         append_string(line, &header.name, Astral::Plain);
         line.push(b',');
         append_bytes(line, header.value.as_deref());
         line.push(b']');
     }
-    line.extend_from_slice(if message.headers.is_empty() { b"}" } else { b"]}" });
+    line.extend_from_slice(if message.headers.is_empty() {
+        b"}"
+    } else {
+        b"]}"
+    });
 }
 
 fn append_bytes(line: &mut Vec<u8>, bytes: Option<&[u8]>) {
-    let Some(bytes) = bytes else { return line.extend_from_slice(b"null") };
+    let Some(bytes) = bytes else {
+        return line.extend_from_slice(b"null");
+    };
     match as_plain_text(bytes) {
         Some(text) => append_string(line, text, Astral::Plain),
         None => {
@@ -142,8 +158,8 @@ fn as_plain_text(bytes: &[u8]) -> Option<&str> {
         |character: char| character.is_control() && !matches!(character, '\t' | '\n' | '\r');
     let text = str::from_utf8(bytes).ok()?;
     // Control characters start with these bytes, and this loop is vectorised.
-    let may_have_control = bytes
-        .iter()
-        .fold(false, |found, &byte| found | (byte < 0x20) | (byte == 0x7f) | (byte == 0xc2));
+    let may_have_control = bytes.iter().fold(false, |found, &byte| {
+        found | (byte < 0x20) | (byte == 0x7f) | (byte == 0xc2)
+    });
     (!may_have_control || !text.contains(is_unwanted)).then_some(text)
 }

@@ -44,7 +44,11 @@ pub(crate) enum Pipe {
 
 impl Output {
     pub(crate) fn stdout() -> Self {
-        Self { name: "standard output".to_owned(), target: Target::stdout(), avro_file: None }
+        Self {
+            name: "standard output".to_owned(),
+            target: Target::stdout(),
+            avro_file: None,
+        }
     }
 
     pub(crate) fn nowhere() -> Self {
@@ -61,9 +65,16 @@ impl Output {
         }
         let name = path.display().to_string();
         let target = Target::at(path).map_err(|error| {
-            Error::io(format!("cannot write {name}: {}", io::Error::from(error.kind())))
+            Error::io(format!(
+                "cannot write {name}: {}",
+                io::Error::from(error.kind())
+            ))
         })?;
-        Ok(Self { name, target, avro_file: None })
+        Ok(Self {
+            name,
+            target,
+            avro_file: None,
+        })
     }
 
     pub(crate) fn is_terminal(&self) -> bool {
@@ -71,7 +82,11 @@ impl Output {
     }
 
     pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<Pipe> {
-        let packed = self.avro_file.as_mut().map(|file| file.pack(bytes)).transpose()?;
+        let packed = self
+            .avro_file
+            .as_mut()
+            .map(|file| file.pack(bytes))
+            .transpose()?;
         let bytes = packed.as_deref().unwrap_or(bytes);
         let written = match &mut self.target {
             _ if bytes.is_empty() => Ok(()),
@@ -106,7 +121,11 @@ impl Output {
 
 impl Target {
     fn stdout() -> Self {
-        if io::stdout().is_terminal() { Self::Terminal } else { Self::Stream(unbuffered_stdout()) }
+        if io::stdout().is_terminal() {
+            Self::Terminal
+        } else {
+            Self::Stream(unbuffered_stdout())
+        }
     }
 
     /// A file that the shell has opened is written where it stands, since it may hold a log.

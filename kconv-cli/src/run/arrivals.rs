@@ -20,7 +20,11 @@ pub(super) enum Arrival {
 impl Arrival {
     /// The bytes of input that it holds.
     pub(super) fn size(&self) -> usize {
-        if let Self::Chunk(chunk) = self { chunk.size() } else { 0 }
+        if let Self::Chunk(chunk) = self {
+            chunk.size()
+        } else {
+            0
+        }
     }
 }
 
@@ -45,7 +49,11 @@ pub(super) fn with_pauses(reader: Reader) -> Result<impl Iterator<Item = Arrival
             // Nothing more is read until a large chunk is converted.
             let is_large = is_large(&arrival);
             sender.send(arrival).ok()?;
-            if is_large { asked.recv().ok() } else { Some(()) }
+            if is_large {
+                asked.recv().ok()
+            } else {
+                Some(())
+            }
         })
     })?;
     let mut was_large = false;
@@ -60,7 +68,11 @@ pub(super) fn with_pauses(reader: Reader) -> Result<impl Iterator<Item = Arrival
             Err(RecvTimeoutError::Disconnected) => return None,
         };
         was_large = is_large(&arrival);
-        patience = if matches!(arrival, Arrival::Chunk(_)) { PAUSE } else { Duration::MAX };
+        patience = if matches!(arrival, Arrival::Chunk(_)) {
+            PAUSE
+        } else {
+            Duration::MAX
+        };
         Some(arrival)
     }))
 }

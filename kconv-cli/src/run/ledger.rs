@@ -113,7 +113,9 @@ impl Ledger {
                 self.skipped += 1;
             }
             if self.outputs.dead_letters.is_some() {
-                message.headers.extend(work.policy.dead_letter_headers(&error, &message));
+                message
+                    .headers
+                    .extend(work.policy.dead_letter_headers(&error, &message));
                 dead_letters.push(&message)?;
             }
         }
@@ -152,7 +154,11 @@ impl Ledger {
 
     fn summary(&self) -> String {
         let seconds = self.started.elapsed().as_secs_f64();
-        let written = if self.outputs.is_dry_run { "would be written" } else { "written" };
+        let written = if self.outputs.is_dry_run {
+            "would be written"
+        } else {
+            "written"
+        };
         format!(
             "{} read ({}), {} {written}, {} skipped in {seconds:.2} s",
             HumanCount(self.messages_read),

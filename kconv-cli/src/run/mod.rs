@@ -79,8 +79,16 @@ impl OutputArgs {
         let dead_letters = self.dead_letters.as_deref().filter(|_| !is_dry_run);
         let dead_letters = dead_letters.map(DeadLetters::open).transpose()?;
         let output = self.output.clone().unwrap_or("-".into());
-        let paths = [output].into_iter().chain(self.dead_letters.clone()).collect();
-        Ok(Outputs { results, dead_letters, paths, is_dry_run })
+        let paths = [output]
+            .into_iter()
+            .chain(self.dead_letters.clone())
+            .collect();
+        Ok(Outputs {
+            results,
+            dead_letters,
+            paths,
+            is_dry_run,
+        })
     }
 }
 
@@ -101,21 +109,40 @@ impl Run {
         sides: &[&Params],
     ) -> Result<Self> {
         for path in &outputs.paths {
-            sides.iter().try_for_each(|params| crate::overlap::check_settings(path, params))?;
+            sides
+                .iter()
+                .try_for_each(|params| crate::overlap::check_settings(path, params))?;
         }
-        let policies =
-            sides.iter().map(|params| ErrorPolicy::new(params)).collect::<Result<Vec<_>>>()?;
-        let policy = policies.into_iter().reduce(|all, next| all.or(&next)).unwrap_or_default();
+        let policies = sides
+            .iter()
+            .map(|params| ErrorPolicy::new(params))
+            .collect::<Result<Vec<_>>>()?;
+        let policy = policies
+            .into_iter()
+            .reduce(|all, next| all.or(&next))
+            .unwrap_or_default();
         if outputs.results.is_terminal() && !matches!(framing, Framing::Lines | Framing::Messages) {
-            return Err(Error::config("this output is binary, and would go to the terminal")
-                .with_help("write to a file with -o, or use --output-format messages"));
+            return Err(
+                Error::config("this output is binary, and would go to the terminal")
+                    .with_help("write to a file with -o, or use --output-format messages"),
+            );
         }
-        Ok(Self { reader, crew: Crew { framing, policy, ledger: Ledger::new(outputs) } })
+        Ok(Self {
+            reader,
+            crew: Crew {
+                framing,
+                policy,
+                ledger: Ledger::new(outputs),
+            },
+        })
     }
 
     /// Runs one step, which sees every message in order.
     pub(crate) fn sequential(self, step: impl Step) -> Outcome {
-        self.crew.run(arrivals::with_pauses(self.reader)?, std::iter::once(|_| step))
+        self.crew.run(
+            arrivals::with_pauses(self.reader)?,
+            std::iter::once(|_| step),
+        )
     }
 
     /// Runs a step on each core. Each gets the [`Turn`] to take before it registers a schema.
@@ -147,7 +174,8 @@ impl Crew {
             let (waiting, at) = (Arc::clone(&turnstile), Arc::clone(&position));
             let turn = move || {
                 let turn = waiting.enter(at.load(Ordering::Relaxed));
-                turn.map(drop).ok_or_else(|| Error::io("the run has stopped"))
+                turn.map(drop)
+                    .ok_or_else(|| Error::io("the run has stopped"))
             };
             let mut worker = Worker {
                 step: make_step(Arc::new(turn)),
@@ -169,7 +197,9 @@ impl Crew {
 }
 
 fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<()> {
-    std::thread::Builder::new().stack_size(crate::STACK_SIZE).spawn(work)?;
+    std::thread::Builder::new()
+        .stack_size(crate::STACK_SIZE)
+        .spawn(work)?;
     Ok(())
 }
 
@@ -193,11 +223,18 @@ mod tests {
     #[test]
     fn each_of_up_to_16_cores_gets_a_thread() -> Result<()> {
         let file = tempfile::NamedTempFile::new()?;
-        let input =
-            InputArgs { files: vec![file.path().into()], input_format: None, topic: String::new() };
+        let input = InputArgs {
+            files: vec![file.path().into()],
+            input_format: None,
+            topic: String::new(),
+        };
         for (cores, threads) in [(15, 15), (16, 16), (17, 16)] {
             let reader = Reader::open(&input, Contents::json(&Limits::default()))?;
-            let outputs = OutputArgs { output: None, dead_letters: None }.open(&input, false)?;
+            let outputs = OutputArgs {
+                output: None,
+                dead_letters: None,
+            }
+            .open(&input, false)?;
             let made = Cell::new(0);
             let outcome = Run::new(reader, outputs, Framing::Lines, &[])?.on_cores(cores, |_| {
                 made.set(made.get() + 1);

@@ -24,14 +24,26 @@ pub(super) struct PanicGuard<'a, T>(&'a Turnstile<T>);
 
 impl<T> Turnstile<T> {
     pub(super) fn new(value: T) -> Self {
-        Self { state: Mutex::new(State { position: 0, value: Some(value) }), moved: Condvar::new() }
+        Self {
+            state: Mutex::new(State {
+                position: 0,
+                value: Some(value),
+            }),
+            moved: Condvar::new(),
+        }
     }
 
     /// Waits until all earlier positions have passed. `None` if one of them closed the turnstile.
     pub(super) fn enter(&self, position: u64) -> Option<Turn<'_, T>> {
         let is_early = |state: &mut State<T>| state.value.is_some() && state.position < position;
-        let state = self.moved.wait_while(self.state.lock().ok()?, is_early).ok()?;
-        state.value.is_some().then_some(Turn { state, moved: &self.moved })
+        let state = self
+            .moved
+            .wait_while(self.state.lock().ok()?, is_early)
+            .ok()?;
+        state.value.is_some().then_some(Turn {
+            state,
+            moved: &self.moved,
+        })
     }
 
     pub(super) fn closing_on_panic(&self) -> PanicGuard<'_, T> {
@@ -60,7 +72,11 @@ impl<T> Turn<'_, T> {
 impl<T> Drop for PanicGuard<'_, T> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.0.state.lock().unwrap_or_else(PoisonError::into_inner).value = None;
+            self.0
+                .state
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .value = None;
             self.0.moved.notify_all();
         }
     }

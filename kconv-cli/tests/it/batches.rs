@@ -15,7 +15,9 @@ fn row(table: &str, n: &str) -> String {
 }
 
 fn message(table: &str, n: &str) -> Message<'static> {
-    Message::new("t").with_key(row("Key", "0").into_bytes()).with_value(row(table, n).into_bytes())
+    Message::new("t")
+        .with_key(row("Key", "0").into_bytes())
+        .with_value(row(table, n).into_bytes())
 }
 
 /// JSON Schema on both sides of a message, with a registry that the tests do not share.
@@ -39,7 +41,9 @@ fn pipeline(from: &Params, to: &Params) -> Blocking<Pipeline> {
 
 fn convert(from: &Params, to: &Params, messages: &[Message<'_>]) -> Vec<Message<'static>> {
     let (mut pipeline, mut out) = (pipeline(from, to), MessageBuffer::new());
-    messages.iter().for_each(|message| pipeline.convert(message, &mut out).unwrap());
+    messages
+        .iter()
+        .for_each(|message| pipeline.convert(message, &mut out).unwrap());
     pipeline.flush(&mut out);
     out.drain().map(Message::into_owned).collect()
 }
@@ -60,7 +64,13 @@ fn outlines(batches: &[Message<'_>]) -> Vec<String> {
 fn a_batch_stays_below_its_size_and_a_large_value_travels_alone() {
     let large = "1".repeat(18);
     let messages = ["1", "2", "3", &large, "4"].map(|n| message("A", n));
-    let join = |max_size| outlines(&convert(&Params::new(), &joining("size", max_size), &messages));
+    let join = |max_size| {
+        outlines(&convert(
+            &Params::new(),
+            &joining("size", max_size),
+            &messages,
+        ))
+    };
     let alone = format!("1:{large}");
     assert_eq!(join(2 * VALUE_SIZE + 1), ["1:1 1:2", "1:3", &alone, "1:4"]);
     assert_eq!(join(2 * VALUE_SIZE), ["1:1", "1:2", "1:3", &alone, "1:4"]);
@@ -69,16 +79,24 @@ fn a_batch_stays_below_its_size_and_a_large_value_travels_alone() {
 #[test]
 fn keys_headers_and_tombstones_vanish_and_no_key_schema_is_registered() {
     let mut first = message("A", "1");
-    first.headers.push(kconv::Header::new("trace", Some(b"abc".to_vec())));
+    first
+        .headers
+        .push(kconv::Header::new("trace", Some(b"abc".to_vec())));
     let tombstone = Message::new("t").with_key(row("Key", "0").into_bytes());
-    let batches =
-        convert(&Params::new(), &joining("keys", 1000), &[first, tombstone, message("A", "2")]);
+    let batches = convert(
+        &Params::new(),
+        &joining("keys", 1000),
+        &[first, tombstone, message("A", "2")],
+    );
     assert_eq!(outlines(&batches), ["1:1 1:2"]);
     assert!(batches[0].key.is_none() && batches[0].headers.is_empty());
 
     let registry =
         kconv::registry::connect(&Params::new().with("schema.registry.url", "mock://batches-keys"));
-    assert_eq!(pollster::block_on(registry.unwrap().subjects()).unwrap(), ["t-value"]);
+    assert_eq!(
+        pollster::block_on(registry.unwrap().subjects()).unwrap(),
+        ["t-value"]
+    );
 }
 
 #[test]
@@ -97,10 +115,14 @@ fn all_batches_close_when_too_many_are_open() {
     let mut pipeline = pipeline(&Params::new(), &joining("open", 1000));
     let mut out = MessageBuffer::new();
     for table in 0..1024 {
-        pipeline.convert(&message(&format!("T{table}"), "1"), &mut out).unwrap();
+        pipeline
+            .convert(&message(&format!("T{table}"), "1"), &mut out)
+            .unwrap();
     }
     assert_eq!(out.len(), 0);
-    pipeline.convert(&message("OneMore", "1"), &mut out).unwrap();
+    pipeline
+        .convert(&message("OneMore", "1"), &mut out)
+        .unwrap();
     assert_eq!(out.len(), 1024);
 }
 
@@ -111,15 +133,25 @@ fn a_batch_is_split_unasked_and_an_empty_message_is_skipped() {
         .with("dt.write.into.one.topic", "true");
     let mut batches = convert(&Params::new(), &to, &[message("A", "1"), message("B", "2")]);
     batches.push(Message::new("t").with_value(Vec::new()));
-    let values = convert(&json_schema("split"), &Format::PlainJson.params(Side::Value), &batches);
-    let values: Vec<_> = values.iter().map(|message| message.value.as_deref().unwrap()).collect();
+    let values = convert(
+        &json_schema("split"),
+        &Format::PlainJson.params(Side::Value),
+        &batches,
+    );
+    let values: Vec<_> = values
+        .iter()
+        .map(|message| message.value.as_deref().unwrap())
+        .collect();
     assert_eq!(values, [br#"{"n":1}"#, br#"{"n":2}"#]);
 }
 
 #[test]
 fn a_broken_part_is_a_data_error_and_nothing_of_its_batch_is_written() {
-    let batches =
-        convert(&Params::new(), &joining("broken", 1000), &[message("A", "1"), message("A", "2")]);
+    let batches = convert(
+        &Params::new(),
+        &joining("broken", 1000),
+        &[message("A", "1"), message("A", "2")],
+    );
     let (whole, mut out) = (batches[0].value.as_deref().unwrap(), MessageBuffer::new());
     let mut pipeline = pipeline(&json_schema("broken"), &Params::new());
     for length in VALUE_SIZE + 1..whole.len() {
@@ -130,18 +162,26 @@ fn a_broken_part_is_a_data_error_and_nothing_of_its_batch_is_written() {
 
 #[test]
 fn the_values_of_a_batch_share_the_limits_of_one_message() {
-    let batch = convert(&Params::new(), &joining("limits", 10_000), &vec![message("A", "1"); 100]);
+    let batch = convert(
+        &Params::new(),
+        &joining("limits", 10_000),
+        &vec![message("A", "1"); 100],
+    );
     let outcome = |from: Params, to: Params| {
         let mut out = MessageBuffer::new();
         let outcome = pipeline(&from, &to).convert(&batch[0], &mut out);
-        (outcome.err().map(|error| (error.kind(), error.to_string())), out.len())
+        (
+            outcome.err().map(|error| (error.kind(), error.to_string())),
+            out.len(),
+        )
     };
     let reading = |values: &str| json_schema("limits").with("limits.values", values);
     let writing = |bytes: &str| Params::new().with("limits.message.bytes", bytes);
     assert_eq!(outcome(reading("2000"), writing("20000")), (None, 100));
-    for (values, bytes, limit) in
-        [("200", "20000", "limits.values"), ("2000", "2000", "limits.message.bytes")]
-    {
+    for (values, bytes, limit) in [
+        ("200", "20000", "limits.values"),
+        ("2000", "2000", "limits.message.bytes"),
+    ] {
         let (Some((ErrorKind::Data, text)), 0) = outcome(reading(values), writing(bytes)) else {
             panic!("expected a data error for {limit}")
         };
@@ -162,7 +202,10 @@ fn an_empty_message_with_headers_is_not_skipped() {
 fn no_other_format_can_be_joined() {
     let to = Params::new().with("dt.batching.max.size", "1000");
     let error = Pipeline::new(&Params::new(), &to).unwrap_err();
-    assert_eq!((error.kind(), error.setting()), (ErrorKind::Config, Some("dt.batching.max.size")));
+    assert_eq!(
+        (error.kind(), error.setting()),
+        (ErrorKind::Config, Some("dt.batching.max.size"))
+    );
 }
 
 #[test]
@@ -173,7 +216,14 @@ fn the_binary_writes_the_last_batch_and_reads_all_values_back_in_order() {
     let batches = sandbox.run(join, rows).ok();
     assert_eq!(batches.lines().count(), 2);
 
-    let values =
-        sandbox.run("convert --from json-schema --to plain-json --output-format lines", batches);
-    assert_eq!(values.ok(), (0..5000).map(|n| format!("{{\"n\":{n}}}\n")).collect::<String>());
+    let values = sandbox.run(
+        "convert --from json-schema --to plain-json --output-format lines",
+        batches,
+    );
+    assert_eq!(
+        values.ok(),
+        (0..5000)
+            .map(|n| format!("{{\"n\":{n}}}\n"))
+            .collect::<String>()
+    );
 }

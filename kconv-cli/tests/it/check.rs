@@ -41,7 +41,10 @@ fn problems_and_settings_in_effect() {
 
 #[test]
 fn connecting_names_the_step_that_fails() {
-    let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let closed_port = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
     let sandbox = Sandbox::new();
     sandbox.write(
         "sink.properties",
@@ -60,10 +63,26 @@ fn connecting_names_the_step_that_fails() {
 #[test]
 fn a_built_in_connector_is_checked_whole() {
     let sandbox = Sandbox::new();
-    sandbox.write("sink.properties", "name=out\nconnector.class=FileStreamSink\ntasks.max=2");
-    assert!(sandbox.run("check sink.properties", "").failed(2).contains("`topics.regex`"));
-    sandbox.write("sink.properties", sandbox.read("sink.properties") + "\ntopics=orders");
-    assert!(sandbox.run("check sink.properties", "").ok().contains("topics=orders\n"));
+    sandbox.write(
+        "sink.properties",
+        "name=out\nconnector.class=FileStreamSink\ntasks.max=2",
+    );
+    assert!(
+        sandbox
+            .run("check sink.properties", "")
+            .failed(2)
+            .contains("`topics.regex`")
+    );
+    sandbox.write(
+        "sink.properties",
+        sandbox.read("sink.properties") + "\ntopics=orders",
+    );
+    assert!(
+        sandbox
+            .run("check sink.properties", "")
+            .ok()
+            .contains("topics=orders\n")
+    );
 }
 
 #[cfg(not(feature = "kafka"))]
@@ -76,7 +95,12 @@ fn a_binary_without_a_client_says_how_to_get_one() {
         format!("produce {from} {to}"),
         format!("explain {from}"),
     ] {
-        assert!(Sandbox::new().run(&command, "").failed(2).contains("--features kafka"));
+        assert!(
+            Sandbox::new()
+                .run(&command, "")
+                .failed(2)
+                .contains("--features kafka")
+        );
     }
 }
 
@@ -93,7 +117,12 @@ fn only_settings_without_effect_get_a_warning() {
     let worker = "bootstrap.servers=broker:9092\noffset.storage.file.filename=offsets\n";
     sandbox.write("worker.properties", format!("{avro}{worker}"));
     let run = sandbox.run("check worker.properties", "");
-    assert!(run.stderr.contains("`value.converter.auto.register.schemas`"), "{}", run.stderr);
+    assert!(
+        run.stderr
+            .contains("`value.converter.auto.register.schemas`"),
+        "{}",
+        run.stderr
+    );
     run.ok();
 }
 
@@ -101,19 +130,32 @@ fn only_settings_without_effect_get_a_warning() {
 fn a_file_that_is_not_utf_8_is_named_with_the_cure() {
     let sandbox = Sandbox::new();
     let utf_16: Vec<u8> = "a=b".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [b"name=Zo\xeb".to_vec(), [&[0xff, 0xfe], &utf_16[..]].concat(), utf_16] {
+    for bytes in [
+        b"name=Zo\xeb".to_vec(),
+        [&[0xff, 0xfe], &utf_16[..]].concat(),
+        utf_16,
+    ] {
         sandbox.write("saved.avsc", bytes);
         for command in ["check saved.avsc", "convert --schema saved.avsc --to json"] {
             let errors = sandbox.run(command, "").failed(2);
-            assert!(errors.contains("saved.avsc") && errors.contains("saved as UTF-8"), "{errors}");
+            assert!(
+                errors.contains("saved.avsc") && errors.contains("saved as UTF-8"),
+                "{errors}"
+            );
         }
     }
 }
 
 #[test]
 fn the_query_of_a_url_is_never_shown() {
-    let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let (sandbox, url) = (Sandbox::new(), format!("http://{closed_port}/?apikey=hunter2"));
+    let closed_port = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    let (sandbox, url) = (
+        Sandbox::new(),
+        format!("http://{closed_port}/?apikey=hunter2"),
+    );
     let oauth = format!(
         "bearer.auth.credentials.source=OAUTHBEARER\nbearer.auth.issuer.endpoint.url={url}\n\
          bearer.auth.client.id=a\nbearer.auth.client.secret=b"
@@ -126,7 +168,10 @@ fn the_query_of_a_url_is_never_shown() {
         );
         let run = sandbox.run("check sink --connect", "");
         let shown = run.text().to_owned() + &run.failed(status);
-        assert!(shown.contains("/?***SENSITIVE***") && !shown.contains("hunter2"), "{shown}");
+        assert!(
+            shown.contains("/?***SENSITIVE***") && !shown.contains("hunter2"),
+            "{shown}"
+        );
     }
 }
 
@@ -136,7 +181,10 @@ fn a_connector_is_checked_with_its_workers_clients() {
     let sandbox = Sandbox::new();
     let check = |worker: &str, connector: &str| {
         let converters = "key.converter=String\nvalue.converter=String";
-        sandbox.write("worker", format!("bootstrap.servers=b.invalid:1\n{converters}\n{worker}"));
+        sandbox.write(
+            "worker",
+            format!("bootstrap.servers=b.invalid:1\n{converters}\n{worker}"),
+        );
         sandbox.write(
             "sink",
             format!("name=s\nconnector.class=FileStreamSink\ntopics=t\n{connector}"),
@@ -144,12 +192,32 @@ fn a_connector_is_checked_with_its_workers_clients() {
         sandbox.run("check sink --worker worker", "")
     };
     for (worker, connector, named) in [
-        ("consumer.isolation.level=some", "", "worker:4: `consumer.isolation.level`"),
+        (
+            "consumer.isolation.level=some",
+            "",
+            "worker:4: `consumer.isolation.level`",
+        ),
         ("security.protocol=SASL_SSL", "", "`sasl.mechanism`"),
-        ("producer.acks=1", "producer.override.enable.idempotence=true", "`acks=all`"),
-        ("connector.client.config.override.policy=None", "consumer.override.group.id=g", "policy"),
-        ("", "connector.class=com.example.Sink\nproducer.override.linger.ms=-1", "linger.ms"),
-        ("security.protocol=SSL\nssl.ca.location=missing.pem", "", "ssl.ca.location"),
+        (
+            "producer.acks=1",
+            "producer.override.enable.idempotence=true",
+            "`acks=all`",
+        ),
+        (
+            "connector.client.config.override.policy=None",
+            "consumer.override.group.id=g",
+            "policy",
+        ),
+        (
+            "",
+            "connector.class=com.example.Sink\nproducer.override.linger.ms=-1",
+            "linger.ms",
+        ),
+        (
+            "security.protocol=SSL\nssl.ca.location=missing.pem",
+            "",
+            "ssl.ca.location",
+        ),
     ] {
         let errors = check(worker, connector).failed(2);
         assert!(errors.contains(named), "{errors}");
@@ -162,6 +230,9 @@ fn a_connector_is_checked_with_its_workers_clients() {
         "consumer.isolation.level=read_committed (Java: read_uncommitted)",
         "consumer.auto.offset.reset=",
     ] {
-        assert!(listed.contains(default) && !listed.contains("fetch.max.bytes"), "{listed}");
+        assert!(
+            listed.contains(default) && !listed.contains("fetch.max.bytes"),
+            "{listed}"
+        );
     }
 }

@@ -22,10 +22,15 @@ fn debezium_traffic_keeps_its_payloads_through_avro_and_json_schema() {
     for (name, count) in [("orders", 1085), ("wide", 222)] {
         let sandbox = Sandbox::new();
         let file = sample(&format!("{name}.messages.jsonl.gz"));
-        let original = sandbox.run(&format!("convert {file} --from bytes --to bytes"), "").ok();
+        let original = sandbox
+            .run(&format!("convert {file} --from bytes --to bytes"), "")
+            .ok();
         assert_eq!(original.lines().count(), count);
         for format in ["avro", "json-schema"] {
-            let there = format!("convert --from json {exact} --to {format} {}", keeping("to"));
+            let there = format!(
+                "convert --from json {exact} --to {format} {}",
+                keeping("to")
+            );
             let back = format!(
                 "convert --from {format} {} --to json {}",
                 keeping("from"),
@@ -51,7 +56,10 @@ fn readable_output_has_digits_in_every_format() {
         );
         let encoded = sandbox.run(&there, order(7, TOTAL)).bytes();
         let back = format!("convert --from {format} --to readable --topic {format}");
-        assert_eq!(sandbox.run(&back, encoded).ok(), "{\"id\":7,\"total\":12.34}\n");
+        assert_eq!(
+            sandbox.run(&back, encoded).ok(),
+            "{\"id\":7,\"total\":12.34}\n"
+        );
     }
 }
 
@@ -60,10 +68,18 @@ fn tombstones_survive_every_framing() {
     let (sandbox, lines) = (Sandbox::new(), format!("null\n{}null\n", order(1, TOTAL)));
     for framing in ["lines", "messages", "length-prefixed"] {
         let framed = sandbox
-            .run(&format!("convert --from json --to json --output-format {framing}"), &lines)
+            .run(
+                &format!("convert --from json --to json --output-format {framing}"),
+                &lines,
+            )
             .bytes();
         assert_eq!(
-            sandbox.run("convert --from json --to json --output-format lines", framed).ok(),
+            sandbox
+                .run(
+                    "convert --from json --to json --output-format lines",
+                    framed
+                )
+                .ok(),
             lines
         );
     }
@@ -72,7 +88,9 @@ fn tombstones_survive_every_framing() {
 #[test]
 fn keys_headers_and_places_pass_through() {
     let line = r#"{"topic":"t","partition":3,"offset":9,"timestamp":5,"key":{"base64":"AAE="},"value":"1","headers":[["a","x"],["a",null]]}"#;
-    let output = Sandbox::new().run("convert --from plain-json --to plain-json", line).ok();
+    let output = Sandbox::new()
+        .run("convert --from plain-json --to plain-json", line)
+        .ok();
     assert_eq!(output, format!("{line}\n"));
 }
 
@@ -98,12 +116,18 @@ fn messages_and_first_registrations_keep_their_order_on_many_threads() {
 #[test]
 fn a_message_comes_out_while_the_input_stays_open() {
     let sandbox = Sandbox::new();
-    let mut child = sandbox.command("convert --from json --to readable").spawn().unwrap();
+    let mut child = sandbox
+        .command("convert --from json --to readable")
+        .spawn()
+        .unwrap();
     let mut input = child.stdin.take().unwrap();
     let mut output = BufReader::new(child.stdout.take().unwrap()).lines();
     for id in 0..3 {
         input.write_all(order(id, TOTAL).as_bytes()).unwrap();
-        assert_eq!(output.next().unwrap().unwrap(), format!(r#"{{"id":{id},"total":12.34}}"#));
+        assert_eq!(
+            output.next().unwrap().unwrap(),
+            format!(r#"{{"id":{id},"total":12.34}}"#)
+        );
     }
     drop(input);
     assert!(child.wait().unwrap().success());
@@ -112,14 +136,22 @@ fn a_message_comes_out_while_the_input_stays_open() {
 #[test]
 fn a_dry_run_registers_and_writes_nothing() {
     let sandbox = Sandbox::new();
-    let outcome = sandbox
-        .run("convert --from json --to avro --topic orders --dry-run -o out", order(1, TOTAL));
+    let outcome = sandbox.run(
+        "convert --from json --to avro --topic orders --dry-run -o out",
+        order(1, TOTAL),
+    );
     assert!(
-        outcome.stderr.contains("`orders-value` would get a new Avro schema"),
+        outcome
+            .stderr
+            .contains("`orders-value` would get a new Avro schema"),
         "{}",
         outcome.stderr
     );
-    assert!(outcome.stderr.contains("1 would be written"), "{}", outcome.stderr);
+    assert!(
+        outcome.stderr.contains("1 would be written"),
+        "{}",
+        outcome.stderr
+    );
     assert_eq!(outcome.ok(), "");
     assert!(!sandbox.path("out").exists() && !sandbox.path("kconv-registry").exists());
 }
@@ -135,7 +167,10 @@ fn the_reading_sides_transforms_run_before_the_writing_sides() {
         sandbox.write(&format!("{side}.properties"), settings);
     }
     let output = sandbox
-        .run("convert --from from.properties --to to.properties --output-format lines", "1")
+        .run(
+            "convert --from from.properties --to to.properties --output-format lines",
+            "1",
+        )
         .ok();
     assert_eq!(output, "{\"to\":{\"from\":1}}\n");
 }

@@ -14,8 +14,10 @@ pub(crate) fn lines(text: &str) -> Vec<Value> {
 }
 
 pub(crate) fn emit(format: &str, settings: &str) -> String {
-    let settings: String =
-        settings.split_whitespace().map(|pair| format!(" --to-set {pair}")).collect();
+    let settings: String = settings
+        .split_whitespace()
+        .map(|pair| format!(" --to-set {pair}"))
+        .collect();
     format!("emit --to {format} --to-set topic.prefix=shop{settings}")
 }
 
@@ -30,11 +32,21 @@ fn one_row() -> String {
 /// Inserts into `t`, `u` and `t` again.
 fn two_tables() -> String {
     let other = TABLE.replace(r#""t""#, r#""u""#);
-    [TABLE.to_owned(), other, insert("t", "1"), insert("u", "2"), insert("t", "3")].join("\n")
+    [
+        TABLE.to_owned(),
+        other,
+        insert("t", "1"),
+        insert("u", "2"),
+        insert("t", "3"),
+    ]
+    .join("\n")
 }
 
 fn ids(received: &str) -> String {
-    lines(received).iter().filter_map(|line| line["after"]["id"].as_str()).collect()
+    lines(received)
+        .iter()
+        .filter_map(|line| line["after"]["id"].as_str())
+        .collect()
 }
 
 #[test]
@@ -42,34 +54,72 @@ fn the_sample_rows_give_the_messages_that_debezium_wrote() {
     let sandbox = Sandbox::new();
     let settings = "topic.prefix=dbs1 database.dbname=shop dt.source.type=pg allow.loss=all";
     let ours = sandbox
-        .run(&format!("{} {}", emit("json", settings), sample("orders.rows.jsonl.gz")), "")
+        .run(
+            &format!(
+                "{} {}",
+                emit("json", settings),
+                sample("orders.rows.jsonl.gz")
+            ),
+            "",
+        )
         .ok();
-    let theirs = format!("convert --from bytes --to bytes {}", sample("orders.messages.jsonl.gz"));
+    let theirs = format!(
+        "convert --from bytes --to bytes {}",
+        sample("orders.messages.jsonl.gz")
+    );
     let without_clock = |text: &str| -> Vec<_> {
         let message = |line: Value| {
-            let value =
-                line["value"].as_str().map(|value| value.rsplit_once(r#","ts_ms":"#).unwrap().0);
+            let value = line["value"]
+                .as_str()
+                .map(|value| value.rsplit_once(r#","ts_ms":"#).unwrap().0);
             json!([line["topic"], line["key"], value])
         };
         lines(text).into_iter().map(message).collect()
     };
-    let (ours, theirs) = (without_clock(&ours), without_clock(&sandbox.run(&theirs, "").ok()));
+    let (ours, theirs) = (
+        without_clock(&ours),
+        without_clock(&sandbox.run(&theirs, "").ok()),
+    );
     assert_eq!(ours.len(), theirs.len());
-    ours.iter().zip(&theirs).for_each(|(ours, theirs)| assert_eq!(ours, theirs));
+    ours.iter()
+        .zip(&theirs)
+        .for_each(|(ours, theirs)| assert_eq!(ours, theirs));
 }
 
 #[test]
 fn the_sample_of_wal2json_goes_through_avro() {
     let sandbox = Sandbox::new();
-    let command =
-        |settings| format!("{} {}", emit("avro", settings), sample("orders.wal2json.jsonl"));
-    assert!(sandbox.run(&command(""), "").failed(1).contains("`dt.unknown.types.policy`"));
+    let command = |settings| {
+        format!(
+            "{} {}",
+            emit("avro", settings),
+            sample("orders.wal2json.jsonl")
+        )
+    };
+    assert!(
+        sandbox
+            .run(&command(""), "")
+            .failed(1)
+            .contains("`dt.unknown.types.policy`")
+    );
     let emitted = sandbox.run(&command("dt.unknown.types.policy=to_string"), "");
-    assert_eq!(emitted.stderr.matches("give it the option `include-pk=1`").count(), 1);
+    assert_eq!(
+        emitted
+            .stderr
+            .matches("give it the option `include-pk=1`")
+            .count(),
+        1
+    );
     let messages = emitted.ok();
     let rows = lines(&sandbox.run("receive --from avro", messages).ok());
-    assert_eq!([&rows[0]["table"]["schema"], &rows[0]["table"]["name"]], ["public", "orders"]);
-    assert_eq!([&rows[1]["after"]["total"], &rows[1]["after"]["status"]], ["31.64", "paid"]);
+    assert_eq!(
+        [&rows[0]["table"]["schema"], &rows[0]["table"]["name"]],
+        ["public", "orders"]
+    );
+    assert_eq!(
+        [&rows[1]["after"]["total"], &rows[1]["after"]["status"]],
+        ["31.64", "paid"]
+    );
 }
 
 #[test]
@@ -79,27 +129,44 @@ fn batches_are_for_one_table_unless_the_order_of_commits_is_kept() {
         let settings = format!(
             "dt.write.into.one.topic=true value.converter.value.subject.name.strategy={RECORD_NAME_STRATEGY} {settings}"
         );
-        let messages = sandbox.run(&emit("json-schema", &settings), two_tables()).ok();
+        let messages = sandbox
+            .run(&emit("json-schema", &settings), two_tables())
+            .ok();
         assert!(
             lines(&messages)
                 .iter()
                 .all(|message| message["topic"] == "shop" && message["key"].is_null())
         );
-        (messages.lines().count(), ids(&sandbox.run("receive --from json-schema", messages).ok()))
+        (
+            messages.lines().count(),
+            ids(&sandbox.run("receive --from json-schema", messages).ok()),
+        )
     };
     assert_eq!(batched("dt.batching.max.size=100000"), (2, "132".into()));
-    assert_eq!(batched("dt.batching.max.size=100000 save_tx_order=true"), (1, "123".into()));
-    assert_eq!(batched("dt.batching.max.size=1 save_tx_order=true"), (3, "123".into()));
+    assert_eq!(
+        batched("dt.batching.max.size=100000 save_tx_order=true"),
+        (1, "123".into())
+    );
+    assert_eq!(
+        batched("dt.batching.max.size=1 save_tx_order=true"),
+        (3, "123".into())
+    );
 }
 
 #[test]
 fn an_open_batch_is_written_when_the_input_pauses() {
     let sandbox = Sandbox::new();
-    let mut child =
-        sandbox.command(&emit("json-schema", "dt.batching.max.size=100000")).spawn().unwrap();
+    let mut child = sandbox
+        .command(&emit("json-schema", "dt.batching.max.size=100000"))
+        .spawn()
+        .unwrap();
     let mut input = child.stdin.take().unwrap();
     input.write_all(one_row().as_bytes()).unwrap();
-    let first = BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    let first = BufReader::new(child.stdout.as_mut().unwrap())
+        .lines()
+        .next()
+        .unwrap()
+        .unwrap();
     assert_eq!(lines(&first)[0]["topic"], "shop.s.t");
     drop(input);
     assert!(child.wait().unwrap().success());
@@ -112,8 +179,14 @@ fn each_side_has_its_own_envelope() {
     let starts = |message: &Value| {
         ["key", "value"].map(|side| message[side].as_str().unwrap()[..5].to_owned())
     };
-    assert_eq!(starts(&message("key.converter.schemas.enable=false")), [r#"{"id""#, r#"{"sch"#]);
-    assert_eq!(starts(&message("value.converter.schemas.enable=false")), [r#"{"sch"#, r#"{"bef"#]);
+    assert_eq!(
+        starts(&message("key.converter.schemas.enable=false")),
+        [r#"{"id""#, r#"{"sch"#]
+    );
+    assert_eq!(
+        starts(&message("value.converter.schemas.enable=false")),
+        [r#"{"sch"#, r#"{"bef"#]
+    );
 }
 
 #[test]
@@ -133,7 +206,10 @@ fn strategies_and_one_topic_name_the_subjects() {
         let sandbox = Sandbox::new();
         sandbox.run(&emit("avro", settings), one_row()).ok();
         assert!(
-            sandbox.run(&format!("schema fetch --subject {subject}"), "").ok().contains("shop.s.t")
+            sandbox
+                .run(&format!("schema fetch --subject {subject}"), "")
+                .ok()
+                .contains("shop.s.t")
         );
     }
 }
@@ -145,10 +221,19 @@ fn closed_content_closes_the_rows_and_the_key() {
         let setting =
             format!("{side}.converter.dt.json.generate.closed.content.schema={is_closed}");
         sandbox.run(&emit("json-schema", &setting), one_row()).ok();
-        let schema = sandbox.run(&format!("schema fetch --subject shop.s.t-{side}"), "").ok();
+        let schema = sandbox
+            .run(&format!("schema fetch --subject shop.s.t-{side}"), "")
+            .ok();
         schema.matches("additionalProperties").count()
     };
-    assert_eq!([closed("value", false), closed("value", true), closed("key", true)], [0, 2, 1]);
+    assert_eq!(
+        [
+            closed("value", false),
+            closed("value", true),
+            closed("key", true)
+        ],
+        [0, 2, 1]
+    );
 }
 
 #[test]
@@ -177,34 +262,72 @@ fn an_unsigned_number_is_written_whole_or_refused() {
     let input = one_row().replacen("integer", "mysql:bigint unsigned", 1);
     let input = input.replace(r#""id":"1""#, r#""id":"18446744073709551615""#);
     let error = Sandbox::new().run(&emit("avro", ""), &input).failed(1);
-    assert!(error.contains("`bigint.unsigned.handling.mode=precise`"), "{error}");
+    assert!(
+        error.contains("`bigint.unsigned.handling.mode=precise`"),
+        "{error}"
+    );
     let sandbox = Sandbox::new();
-    let messages = sandbox.run(&emit("avro", "bigint.unsigned.handling.mode=precise"), input).ok();
-    assert_eq!(ids(&sandbox.run("receive --from avro", messages).ok()), "18446744073709551615");
+    let messages = sandbox
+        .run(
+            &emit("avro", "bigint.unsigned.handling.mode=precise"),
+            input,
+        )
+        .ok();
+    assert_eq!(
+        ids(&sandbox.run("receive --from avro", messages).ok()),
+        "18446744073709551615"
+    );
 }
 
 #[test]
 fn allowed_loss_reaches_the_reader_of_wal2json() {
     let message = r#"{"action":"M","transactional":true,"prefix":"p","content":"x"}"#;
     Sandbox::new().run(&emit("json", ""), message).failed(1);
-    assert_eq!(Sandbox::new().run(&emit("json", "allow.loss=undeclared"), message).ok(), "");
+    assert_eq!(
+        Sandbox::new()
+            .run(&emit("json", "allow.loss=undeclared"), message)
+            .ok(),
+        ""
+    );
 }
 
 #[test]
 fn emit_skips_a_bad_line_into_dead_letters_that_can_be_fed_in_again() {
     let sandbox = Sandbox::new();
-    let input = [TABLE.to_owned(), insert("t", "1"), insert("t", "3000000000"), insert("t", "2")]
-        .join("\n");
+    let input = [
+        TABLE.to_owned(),
+        insert("t", "1"),
+        insert("t", "3000000000"),
+        insert("t", "2"),
+    ]
+    .join("\n");
     insta::assert_snapshot!(sandbox.run(&emit("json", ""), &input).failed(1), @"error: standard input, line 3: table `s.t`: field `after.id`: expected an integer from -2147483648 to 2147483647, found another");
 
-    let tolerant = sandbox
-        .run(&format!("{} --dead-letters dead", emit("json", "errors.tolerance=all")), &input);
-    assert!(tolerant.stderr.contains("2 written, 1 skipped"), "{}", tolerant.stderr);
-    assert_eq!(ids(&sandbox.run("receive --from json", tolerant.ok()).ok()), "12");
+    let tolerant = sandbox.run(
+        &format!(
+            "{} --dead-letters dead",
+            emit("json", "errors.tolerance=all")
+        ),
+        &input,
+    );
+    assert!(
+        tolerant.stderr.contains("2 written, 1 skipped"),
+        "{}",
+        tolerant.stderr
+    );
+    assert_eq!(
+        ids(&sandbox.run("receive --from json", tolerant.ok()).ok()),
+        "12"
+    );
 
     sandbox.write("wider", TABLE.replace("integer", "bigint"));
-    let again = sandbox.run(&format!("{} wider dead", emit("json", "")), "").ok();
-    assert_eq!(ids(&sandbox.run("receive --from json", again).ok()), "3000000000");
+    let again = sandbox
+        .run(&format!("{} wider dead", emit("json", "")), "")
+        .ok();
+    assert_eq!(
+        ids(&sandbox.run("receive --from json", again).ok()),
+        "3000000000"
+    );
 }
 
 #[test]
@@ -218,7 +341,10 @@ fn receive_skips_a_bad_message_into_dead_letters() {
     ");
     let tolerant = "receive --from json --from-set errors.tolerance=all --dead-letters dead";
     assert_eq!(ids(&sandbox.run(tolerant, &input).ok()), "1");
-    assert_eq!(lines(&sandbox.read("dead"))[0]["value"], lines(bad)[0]["value"]);
+    assert_eq!(
+        lines(&sandbox.read("dead"))[0]["value"],
+        lines(bad)[0]["value"]
+    );
 }
 
 #[test]
@@ -227,11 +353,18 @@ fn a_dry_run_writes_and_registers_nothing() {
     let dry = sandbox.run(&format!("{} --dry-run", emit("avro", "")), one_row());
     assert!(dry.stderr.contains("shop.s.t-value"), "{}", dry.stderr);
     assert_eq!(dry.ok(), "");
-    sandbox.run("schema fetch --subject shop.s.t-value", "").failed(1);
+    sandbox
+        .run("schema fetch --subject shop.s.t-value", "")
+        .failed(1);
 
     let messages = sandbox.run(&emit("avro", ""), one_row()).ok();
-    assert_eq!(sandbox.run("receive --from avro --dry-run", &messages).ok(), "");
-    sandbox.run("receive --from json --dry-run", &messages).failed(1);
+    assert_eq!(
+        sandbox.run("receive --from avro --dry-run", &messages).ok(),
+        ""
+    );
+    sandbox
+        .run("receive --from json --dry-run", &messages)
+        .failed(1);
 }
 
 #[test]
@@ -252,9 +385,18 @@ fn an_operation_that_the_schema_does_not_declare_is_read() {
         "schema": {"type": "struct", "fields": [row("before"), row("after")]},
         "payload": {"before": null, "after": {"id": 4}, "op": "c", "source": {"db": "s", "table": "t"}},
     });
-    let rows = lines(&Sandbox::new().run("receive --from json", message.to_string()).ok());
+    let rows = lines(
+        &Sandbox::new()
+            .run("receive --from json", message.to_string())
+            .ok(),
+    );
     assert_eq!(
-        [&rows[1]["op"], &rows[1]["schema"], &rows[1]["name"], &rows[1]["after"]["id"]],
+        [
+            &rows[1]["op"],
+            &rows[1]["schema"],
+            &rows[1]["name"],
+            &rows[1]["after"]["id"]
+        ],
         ["c", "s", "t", "4"]
     );
 }
@@ -268,12 +410,23 @@ fn check_validates_the_emitter_s_settings_where_a_file_has_them() {
     };
     let debezium = "connector.class=io.debezium.connector.postgresql.PostgresConnector";
 
-    assert!(check("dt.source.type=pg").ok().contains("dt.source.type=pg\n"));
-    assert!(check("dt.sourse.type=pg").stderr.contains("did you mean `dt.source.type`?"));
+    assert!(
+        check("dt.source.type=pg")
+            .ok()
+            .contains("dt.source.type=pg\n")
+    );
+    assert!(
+        check("dt.sourse.type=pg")
+            .stderr
+            .contains("did you mean `dt.source.type`?")
+    );
     for (settings, named) in [
         ("dt.source.type=oracle", "`dt.source.type`"),
         ("save_tx_order=true", "`dt.write.into.one.topic=true`"),
-        ("topic.prefix=p column.mask.with.1.chars=a", "`column.mask.with.1.chars`"),
+        (
+            "topic.prefix=p column.mask.with.1.chars=a",
+            "`column.mask.with.1.chars`",
+        ),
         (
             &format!("{debezium} topic.prefix=p decimal.handling.mode=exact"),
             "`decimal.handling.mode`",
@@ -281,7 +434,9 @@ fn check_validates_the_emitter_s_settings_where_a_file_has_them() {
     ] {
         assert!(check(settings).failed(2).contains(named), "{settings}");
     }
-    let masked = check(&format!("{debezium} topic.prefix=p column.mask.with.1.chars=a"));
+    let masked = check(&format!(
+        "{debezium} topic.prefix=p column.mask.with.1.chars=a"
+    ));
     assert!(
         masked.status == 0 && masked.stderr.contains("`kconv emit` would refuse"),
         "{masked:?}"
@@ -291,11 +446,21 @@ fn check_validates_the_emitter_s_settings_where_a_file_has_them() {
 
 #[test]
 fn a_slip_in_a_setting_is_warned_of() {
-    let warning = |settings| Sandbox::new().run(&emit("json", settings), one_row()).stderr;
+    let warning = |settings| {
+        Sandbox::new()
+            .run(&emit("json", settings), one_row())
+            .stderr
+    };
     for (settings, expected) in [
-        ("column.exlude.list=s.t.n", "did you mean `column.exclude.list`?"),
+        (
+            "column.exlude.list=s.t.n",
+            "did you mean `column.exclude.list`?",
+        ),
         ("dt.sourse.type=pg", "did you mean `dt.source.type`?"),
-        ("message.key.columns=s.t:id,m", "`m` in `message.key.columns` matches no column of `s.t`"),
+        (
+            "message.key.columns=s.t:id,m",
+            "`m` in `message.key.columns` matches no column of `s.t`",
+        ),
     ] {
         assert_eq!(warning(settings).matches(expected).count(), 1, "{settings}");
     }
@@ -308,8 +473,17 @@ fn a_slip_in_a_setting_is_warned_of() {
 #[test]
 fn a_table_without_a_key_gets_none_through_json_schema() {
     let sandbox = Sandbox::new();
-    let messages = sandbox.run(&emit("json-schema", ""), one_row().replace(r#"["id"]"#, "[]")).ok();
+    let messages = sandbox
+        .run(
+            &emit("json-schema", ""),
+            one_row().replace(r#"["id"]"#, "[]"),
+        )
+        .ok();
     let received = sandbox.run("receive --from json-schema", messages);
-    assert!(received.stderr.contains("name it in `message.key.columns`"), "{}", received.stderr);
+    assert!(
+        received.stderr.contains("name it in `message.key.columns`"),
+        "{}",
+        received.stderr
+    );
     assert_eq!(lines(&received.ok())[0]["table"]["key"], json!([]));
 }

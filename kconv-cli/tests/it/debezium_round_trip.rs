@@ -13,40 +13,79 @@ type Types = &'static [(&'static str, fn(&mut Rng) -> String)];
 const POSTGRES: Types = &[
     ("boolean", |rng| pick(rng, &["t", "f"])),
     ("smallint", |rng| rng.i16(..).to_string()),
-    ("bigint", |rng| [i64::MIN, i64::MAX, 0, rng.i64(..)][rng.usize(..4)].to_string()),
+    ("bigint", |rng| {
+        [i64::MIN, i64::MAX, 0, rng.i64(..)][rng.usize(..4)].to_string()
+    }),
     ("real", float),
-    ("double precision", |rng| pick(rng, &["NaN", "-Infinity", "5e-324", "0.1", "1e+300"])),
-    ("numeric(30,4)", |rng| format!("{}.{:04}", rng.i64(..), rng.u16(..10_000))),
-    ("numeric", |rng| format!("{}{}.{}", rng.i128(1..), rng.u64(..), rng.u8(1..10))),
-    ("money", |rng| format!("-${},{:03}.{:02}", rng.u16(1..1000), rng.u16(..1000), rng.u8(..100))),
+    ("double precision", |rng| {
+        pick(rng, &["NaN", "-Infinity", "5e-324", "0.1", "1e+300"])
+    }),
+    ("numeric(30,4)", |rng| {
+        format!("{}.{:04}", rng.i64(..), rng.u16(..10_000))
+    }),
+    ("numeric", |rng| {
+        format!("{}{}.{}", rng.i128(1..), rng.u64(..), rng.u8(1..10))
+    }),
+    ("money", |rng| {
+        format!(
+            "-${},{:03}.{:02}",
+            rng.u16(1..1000),
+            rng.u16(..1000),
+            rng.u8(..100)
+        )
+    }),
     ("bit(11)", |rng| format!("{:011b}", rng.u16(..2048))),
     ("bytea", |rng| format!(r"\x{}", hex(rng, 0..9))),
     ("character varying(20)", text),
     ("jsonb", |rng| json!([text(rng)]).to_string()),
-    ("uuid", |rng| [4, 2, 2, 2, 6].map(|bytes| hex(rng, bytes..bytes + 1)).join("-")),
-    ("hstore", |rng| format!(r#""b\""=>"{}", "a"=>"""#, rng.u8(..))),
+    ("uuid", |rng| {
+        [4, 2, 2, 2, 6]
+            .map(|bytes| hex(rng, bytes..bytes + 1))
+            .join("-")
+    }),
+    ("hstore", |rng| {
+        format!(r#""b\""=>"{}", "a"=>"""#, rng.u8(..))
+    }),
     ("point", |rng| format!("({},{})", float(rng), float(rng))),
     ("date", date),
-    ("time(3) without time zone", |rng| clock(rng) + &pick(rng, &["", ".5", ".001"])),
-    ("time with time zone", |rng| format!("{}.000001+00", clock(rng))),
-    ("timestamp without time zone", |rng| format!("{} {}.123456", date(rng), clock(rng))),
-    ("timestamp(3) with time zone", |rng| format!("{} {}.25+00", date(rng), clock(rng))),
-    ("interval", |rng| format!("{} days 04:05:06.5", rng.u16(2..))),
-    ("integer[]", |rng| format!("{{{},{}}}", rng.i32(..), rng.i32(..))),
-    ("text[]", |rng| format!(r#"{{"a {}","","NULL"}}"#, rng.u8(..))),
+    ("time(3) without time zone", |rng| {
+        clock(rng) + &pick(rng, &["", ".5", ".001"])
+    }),
+    ("time with time zone", |rng| {
+        format!("{}.000001+00", clock(rng))
+    }),
+    ("timestamp without time zone", |rng| {
+        format!("{} {}.123456", date(rng), clock(rng))
+    }),
+    ("timestamp(3) with time zone", |rng| {
+        format!("{} {}.25+00", date(rng), clock(rng))
+    }),
+    ("interval", |rng| {
+        format!("{} days 04:05:06.5", rng.u16(2..))
+    }),
+    ("integer[]", |rng| {
+        format!("{{{},{}}}", rng.i32(..), rng.i32(..))
+    }),
+    ("text[]", |rng| {
+        format!(r#"{{"a {}","","NULL"}}"#, rng.u8(..))
+    }),
 ];
 
 const MYSQL: Types = &[
     ("tinyint unsigned", |rng| rng.u8(..).to_string()),
     ("bigint unsigned", |rng| rng.u64(..).to_string()),
-    ("decimal(12,2)", |rng| format!("{}.{:02}", rng.i32(..), rng.u8(..100))),
+    ("decimal(12,2)", |rng| {
+        format!("{}.{:02}", rng.i32(..), rng.u8(..100))
+    }),
     ("bit(12)", |rng| format!("0x{:04x}", rng.u16(..4096))),
     ("varbinary(9)", |rng| format!("0x{}", hex(rng, 0..9))),
     ("enum('a','b,c')", |rng| pick(rng, &["a", "b,c"])),
     ("text", text),
     ("year", |rng| rng.u16(1901..2156).to_string()),
     ("time(2)", |rng| format!("{}.10", clock(rng))),
-    ("datetime(3)", |rng| format!("{} {}.120", date(rng), clock(rng))),
+    ("datetime(3)", |rng| {
+        format!("{} {}.120", date(rng), clock(rng))
+    }),
     ("timestamp", |rng| format!("{} {}", date(rng), clock(rng))),
 ];
 
@@ -55,7 +94,9 @@ const YDB: Types = &[
     ("Int8", |rng| rng.i8(..).to_string()),
     ("Uint32", |rng| rng.u32(..).to_string()),
     ("Uint64", |rng| rng.u64(..).to_string()),
-    ("Decimal", |rng| format!("{}.{:09}", rng.i32(..), rng.u16(..))),
+    ("Decimal", |rng| {
+        format!("{}.{:09}", rng.i32(..), rng.u16(..))
+    }),
     ("String", |rng| format!("0x{}", hex(rng, 0..9))),
     ("Utf8", text),
     ("Datetime", |rng| format!("{}T{}Z", date(rng), clock(rng))),
@@ -79,25 +120,41 @@ fn float(rng: &mut Rng) -> String {
 }
 
 fn text(rng: &mut Rng) -> String {
-    (0..rng.u8(..6)).map(|_| pick(rng, &["a", " ", "\"", "\\", "\n", "é", "🙂", "\u{1}"])).collect()
+    (0..rng.u8(..6))
+        .map(|_| pick(rng, &["a", " ", "\"", "\\", "\n", "é", "🙂", "\u{1}"]))
+        .collect()
 }
 
 fn hex(rng: &mut Rng, bytes: std::ops::Range<usize>) -> String {
-    (0..rng.usize(bytes)).map(|_| format!("{:02x}", rng.u8(..))).collect()
+    (0..rng.usize(bytes))
+        .map(|_| format!("{:02x}", rng.u8(..)))
+        .collect()
 }
 
 fn date(rng: &mut Rng) -> String {
-    format!("{}-{:02}-{:02}", rng.u16(1700..2200), rng.u8(1..13), rng.u8(1..29))
+    format!(
+        "{}-{:02}-{:02}",
+        rng.u16(1700..2200),
+        rng.u8(1..13),
+        rng.u8(1..29)
+    )
 }
 
 fn clock(rng: &mut Rng) -> String {
-    format!("{:02}:{:02}:{:02}", rng.u8(..24), rng.u8(..60), rng.u8(..60))
+    format!(
+        "{:02}:{:02}:{:02}",
+        rng.u8(..24),
+        rng.u8(..60),
+        rng.u8(..60)
+    )
 }
 
 /// A table line and its changes. `keeps_null` says which types may be null.
 fn changes(types: Types, keeps_null: fn(&str) -> bool, rng: &mut Rng) -> Vec<Value> {
-    let mut columns: Vec<_> =
-        types.iter().map(|column| (column, keeps_null(column.0) && rng.bool())).collect();
+    let mut columns: Vec<_> = types
+        .iter()
+        .map(|column| (column, keeps_null(column.0) && rng.bool()))
+        .collect();
     rng.shuffle(&mut columns);
     // The key is no float or list, and another column shows that an old row is whole.
     columns.splice(0..0, [(&types[1], false), (&types[2], false)]);
@@ -109,11 +166,17 @@ fn changes(types: Types, keeps_null: fn(&str) -> bool, rng: &mut Rng) -> Vec<Val
         let cells = columns
             .iter()
             .map(|((_, make), nullable)| (!nullable || rng.u8(..4) > 0).then(|| make(rng)));
-        cells.enumerate().map(|(index, cell)| (name(index), cell.into())).collect()
+        cells
+            .enumerate()
+            .map(|(index, cell)| (name(index), cell.into()))
+            .collect()
     };
     let mut lines =
         vec![json!({"table": {"schema": "s", "name": "t", "key": ["c0"], "columns": described}})];
-    for (index, ((_, make), _)) in columns.iter().enumerate().filter(|(_, (_, nullable))| *nullable)
+    for (index, ((_, make), _)) in columns
+        .iter()
+        .enumerate()
+        .filter(|(_, (_, nullable))| *nullable)
     {
         lines[0]["table"]["columns"][index]["default"] = make(rng).into();
     }
@@ -124,7 +187,11 @@ fn changes(types: Types, keeps_null: fn(&str) -> bool, rng: &mut Rng) -> Vec<Val
             0 => ("c", None, Some(new)),
             1 => ("u", Some(old), Some(new)),
             2 => ("d", Some(old), None),
-            _ => ("d", Some(Map::from_iter([(name(0), old["c0"].clone())])), None),
+            _ => (
+                "d",
+                Some(Map::from_iter([(name(0), old["c0"].clone())])),
+                None,
+            ),
         };
         lines.push(json!({"op": op, "schema": "s", "name": "t", "before": before, "after": after}));
     }
@@ -145,10 +212,18 @@ fn round_trip(format: &str, keeps_null: fn(&str) -> bool) {
             let input: String = sent.iter().map(|line| format!("{line}\n")).collect();
             let sandbox = Sandbox::new();
             let messages = sandbox.run(&emit(format, &settings), input).ok();
-            let received = lines(&sandbox.run(&format!("receive --from {format}"), messages).ok());
+            let received = lines(
+                &sandbox
+                    .run(&format!("receive --from {format}"), messages)
+                    .ok(),
+            );
             assert_eq!(received.len(), sent.len(), "{settings}");
             for (received, sent) in received.into_iter().zip(sent) {
-                assert_eq!(comparable(received, format), comparable(sent, format), "{settings}");
+                assert_eq!(
+                    comparable(received, format),
+                    comparable(sent, format),
+                    "{settings}"
+                );
             }
         }
     }
@@ -157,8 +232,11 @@ fn round_trip(format: &str, keeps_null: fn(&str) -> bool) {
 /// Without the time of emission, the defaults, and the nullability that Protobuf does not have.
 fn comparable(mut line: Value, format: &str) -> Value {
     line.as_object_mut().unwrap().remove("source");
-    for column in
-        line.pointer_mut("/table/columns").and_then(Value::as_array_mut).into_iter().flatten()
+    for column in line
+        .pointer_mut("/table/columns")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
     {
         column.as_object_mut().unwrap().remove("default");
         if format == "protobuf" {
@@ -185,5 +263,7 @@ fn avro() {
 
 #[test]
 fn protobuf() {
-    round_trip("protobuf", |type_name| !type_name.ends_with("[]") && type_name != "hstore");
+    round_trip("protobuf", |type_name| {
+        !type_name.ends_with("[]") && type_name != "hstore"
+    });
 }

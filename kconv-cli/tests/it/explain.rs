@@ -7,7 +7,9 @@ fn shapes_and_their_settings() {
     let sandbox = Sandbox::new();
     let write = |arguments: &str| {
         let arguments = format!("convert --from json --output-format messages {arguments}");
-        sandbox.run(&arguments, [order(1, TOTAL), order(2, TOTAL)].concat()).ok()
+        sandbox
+            .run(&arguments, [order(1, TOTAL), order(2, TOTAL)].concat())
+            .ok()
     };
     let mixed = [
         write("--to avro --topic orders"),
@@ -31,10 +33,14 @@ fn shapes_and_their_settings() {
 fn debezium_events_are_recognised_in_any_format() {
     let (sandbox, file) = (Sandbox::new(), sample("orders.messages.jsonl.gz"));
     for format in ["json", "plain-json", "avro", "protobuf"] {
-        let messages =
-            sandbox.run(&format!("convert {file} --from json --to {format}"), "").bytes();
+        let messages = sandbox
+            .run(&format!("convert {file} --from json --to {format}"), "")
+            .bytes();
         let report = sandbox.run("explain", messages).ok();
-        assert!(report.contains("1,000 messages") && report.contains("85 messages"), "{report}");
+        assert!(
+            report.contains("1,000 messages") && report.contains("85 messages"),
+            "{report}"
+        );
         assert!(
             report.contains("a Debezium change event of postgresql, table `public.orders`"),
             "{report}"
@@ -46,21 +52,30 @@ fn debezium_events_are_recognised_in_any_format() {
 fn a_container_file_needs_no_registry() {
     let sandbox = Sandbox::new();
     let file = sandbox
-        .run("convert --from json --to avro --output-format avro-file", order(0, TOTAL))
+        .run(
+            "convert --from json --to avro --output-format avro-file",
+            order(0, TOTAL),
+        )
         .bytes();
     let report = sandbox.run("explain --from avro", file).ok();
     assert!(
         report.contains("Avro, under its file's schema") && report.contains("12.34"),
         "{report}"
     );
-    assert!(!report.contains("registry") && !report.contains("headers"), "{report}");
+    assert!(
+        !report.contains("registry") && !report.contains("headers"),
+        "{report}"
+    );
 }
 
 #[test]
 fn up_to_50_shapes_and_20_failures_are_shown() {
     let explained = |arguments, count| {
         let line = |topic| format!("{{\"topic\":\"t{topic}\",\"key\":null,\"value\":\"a\"}}\n");
-        Sandbox::new().run(arguments, String::from_iter((0..count).map(line))).text().to_owned()
+        Sandbox::new()
+            .run(arguments, String::from_iter((0..count).map(line)))
+            .text()
+            .to_owned()
     };
     assert!(!explained("explain", 50).contains("Not shown"));
     assert!(explained("explain", 51).contains("Not shown: 1 message of other shapes"));

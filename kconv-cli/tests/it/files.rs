@@ -16,15 +16,19 @@ const TOLERANT: &str = "--from-set errors.tolerance=all --dead-letters dead";
 
 fn names(sandbox: &Sandbox) -> Vec<String> {
     let entries = std::fs::read_dir(sandbox.path("")).unwrap();
-    let mut names: Vec<_> =
-        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    let mut names: Vec<_> = entries
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
     names.sort();
     names
 }
 
 fn letters(sandbox: &Sandbox) -> Vec<String> {
     let value = |letter: &serde_json::Value| letter["value"].as_str().unwrap().to_owned();
-    json_lines(&sandbox.read("dead")).iter().map(value).collect()
+    json_lines(&sandbox.read("dead"))
+        .iter()
+        .map(value)
+        .collect()
 }
 
 #[test]
@@ -39,13 +43,24 @@ fn a_file_that_the_shell_has_opened_is_added_to() {
         "-o /dev/stderr 2>> log",
         "-o /dev/fd/3 3>> log",
     ] {
-        sandbox.write("log", "earlier\n").shell(&format!("echo 1 | kconv {COPY} {output}")).ok();
+        sandbox
+            .write("log", "earlier\n")
+            .shell(&format!("echo 1 | kconv {COPY} {output}"))
+            .ok();
         assert_eq!(sandbox.read("log"), "earlier\n1\n", "{output}");
     }
-    sandbox.shell(&format!("(echo 0; echo 1 | kconv {COPY} -o /dev/stdout; echo 2) > log")).ok();
+    sandbox
+        .shell(&format!(
+            "(echo 0; echo 1 | kconv {COPY} -o /dev/stdout; echo 2) > log"
+        ))
+        .ok();
     assert_eq!(sandbox.read("log"), "0\n1\n2\n");
 
-    sandbox.shell(&format!("echo x | kconv {COPY} --dead-letters /dev/stderr 2>> log")).failed(1);
+    sandbox
+        .shell(&format!(
+            "echo x | kconv {COPY} --dead-letters /dev/stderr 2>> log"
+        ))
+        .failed(1);
     assert!(sandbox.read("log").starts_with("0\n1\n2\n{\"topic\""));
 }
 
@@ -70,12 +85,25 @@ fn a_file_that_is_read_is_not_written_under_any_name() {
         "receive F --from json".to_owned(),
     ];
     for (index, reader) in readers.iter().enumerate() {
-        for writer in ["-o ./F", "-o soft", "--dead-letters hard", ">> F", "-o /dev/stdout >> F"] {
+        for writer in [
+            "-o ./F",
+            "-o soft",
+            "--dead-letters hard",
+            ">> F",
+            "-o /dev/stdout >> F",
+        ] {
             // The placeholder must have a value for the run to get that far.
-            let contents = if index == 3 { "format=NUMERIC\n" } else { contents };
+            let contents = if index == 3 {
+                "format=NUMERIC\n"
+            } else {
+                contents
+            };
             let command = format!("kconv {reader} {writer}");
             let errors = sandbox.write("F", contents).shell(&command).failed(2);
-            assert!(errors.contains("both read and written"), "{command}: {errors}");
+            assert!(
+                errors.contains("both read and written"),
+                "{command}: {errors}"
+            );
             assert_eq!(sandbox.read("F"), contents, "{command}");
         }
     }
@@ -87,7 +115,10 @@ fn a_file_that_is_read_is_not_written_under_any_name() {
         "consume -F F -t t --from json",
     ] {
         let errors = sandbox.shell(&format!("kconv {reader} >> F")).failed(2);
-        assert!(errors.contains("F is both read and written"), "{reader}: {errors}");
+        assert!(
+            errors.contains("F is both read and written"),
+            "{reader}: {errors}"
+        );
     }
     assert_eq!(names(&sandbox), ["F", "empty", "hard", "soft"]);
 }
@@ -99,13 +130,24 @@ fn the_dead_letters_are_not_the_output_under_any_name() {
     symlink("new", sandbox.path("soft")).unwrap();
     symlink(".", sandbox.path("here")).unwrap();
     std::fs::hard_link(sandbox.path("old"), sandbox.path("hard")).unwrap();
-    for (output, dead) in
-        [("-o new", "here/new"), ("-o new", "soft"), ("-o old", "hard"), (">> old", "old")]
-    {
+    for (output, dead) in [
+        ("-o new", "here/new"),
+        ("-o new", "soft"),
+        ("-o old", "hard"),
+        (">> old", "old"),
+    ] {
         let errors = sandbox.shell(&format!("kconv {COPY} {output} --dead-letters {dead}"));
-        assert!(errors.failed(2).contains("the same file"), "{output} {dead}");
+        assert!(
+            errors.failed(2).contains("the same file"),
+            "{output} {dead}"
+        );
     }
-    sandbox.run(&format!("{COPY} -o /dev/null --dead-letters /dev/null"), "1").ok();
+    sandbox
+        .run(
+            &format!("{COPY} -o /dev/null --dead-letters /dev/null"),
+            "1",
+        )
+        .ok();
 }
 
 #[test]
@@ -113,10 +155,14 @@ fn a_replaced_file_keeps_its_permissions_and_the_links_to_it() {
     let sandbox = Sandbox::new();
     symlink("out", sandbox.path("link")).unwrap();
     let mode = || sandbox.path("out").metadata().unwrap().permissions().mode() & 0o777;
-    sandbox.shell(&format!("umask 027; echo 1 | kconv {COPY} -o link")).ok();
+    sandbox
+        .shell(&format!("umask 027; echo 1 | kconv {COPY} -o link"))
+        .ok();
     assert_eq!((sandbox.read("out").as_str(), mode()), ("1\n", 0o640));
 
-    sandbox.shell(&format!("chmod 604 out; echo 2 | kconv {COPY} -o link")).ok();
+    sandbox
+        .shell(&format!("chmod 604 out; echo 2 | kconv {COPY} -o link"))
+        .ok();
     assert_eq!((sandbox.read("out").as_str(), mode()), ("2\n", 0o604));
     assert!(sandbox.path("link").is_symlink());
 
@@ -127,15 +173,23 @@ fn a_replaced_file_keeps_its_permissions_and_the_links_to_it() {
 #[test]
 fn only_a_run_that_succeeds_drops_earlier_dead_letters() {
     let sandbox = Sandbox::new();
-    sandbox.run(&format!("{COPY} {TOLERANT}"), "1\nfirst\n").ok();
+    sandbox
+        .run(&format!("{COPY} {TOLERANT}"), "1\nfirst\n")
+        .ok();
     let first = sandbox.read("dead");
 
-    sandbox.run(&format!("{COPY} {TOLERANT}"), b"\x1f\x8b cut short").failed(1);
-    sandbox.run(&format!("{COPY} {TOLERANT}"), b"\0\0\0\x09cut").failed(1);
+    sandbox
+        .run(&format!("{COPY} {TOLERANT}"), b"\x1f\x8b cut short")
+        .failed(1);
+    sandbox
+        .run(&format!("{COPY} {TOLERANT}"), b"\0\0\0\x09cut")
+        .failed(1);
     assert_eq!(sandbox.read("dead"), first);
 
     sandbox.write("dead", first.trim_end());
-    sandbox.run(&format!("{COPY} --dead-letters dead"), "second\n").failed(1);
+    sandbox
+        .run(&format!("{COPY} --dead-letters dead"), "second\n")
+        .failed(1);
     assert_eq!(letters(&sandbox), ["first", "second"]);
 
     sandbox.run(&format!("{COPY} {TOLERANT}"), "third\n").ok();
@@ -146,13 +200,28 @@ fn only_a_run_that_succeeds_drops_earlier_dead_letters() {
 /// A run that has its drafts, has kept a dead letter, and waits for more input.
 fn waiting_run(sandbox: &Sandbox, launcher: &str) -> Child {
     let script = format!("exec {launcher} kconv {COPY} -o out {TOLERANT}");
-    let mut child = sandbox.write("dead", "").shell_command(&script).spawn().unwrap();
-    child.stdin.as_ref().unwrap().write_all(b"1\nbad\n").unwrap();
+    let mut child = sandbox
+        .write("dead", "")
+        .shell_command(&script)
+        .spawn()
+        .unwrap();
+    child
+        .stdin
+        .as_ref()
+        .unwrap()
+        .write_all(b"1\nbad\n")
+        .unwrap();
     while !sandbox.read("dead").ends_with('\n') {
         assert!(child.try_wait().unwrap().is_none());
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
-    assert_eq!(names(sandbox).iter().filter(|name| name.starts_with(".kconv-")).count(), 2);
+    assert_eq!(
+        names(sandbox)
+            .iter()
+            .filter(|name| name.starts_with(".kconv-"))
+            .count(),
+        2
+    );
     child
 }
 

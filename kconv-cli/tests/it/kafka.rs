@@ -28,12 +28,18 @@ impl Kafka {
     }
 
     fn run(&self, arguments: &str, input: impl AsRef<[u8]>) -> Outcome {
-        self.sandbox.run(&format!("{arguments} -b {}", self.mock.bootstrap_servers()), input)
+        self.sandbox.run(
+            &format!("{arguments} -b {}", self.mock.bootstrap_servers()),
+            input,
+        )
     }
 
     /// The newer protocol spares the mock's wait for further members.
     fn consume_in_group(&self, arguments: &str) -> Outcome {
-        self.run(&format!("consume -e -G g -X group.protocol=consumer {arguments}"), "")
+        self.run(
+            &format!("consume -e -G g -X group.protocol=consumer {arguments}"),
+            "",
+        )
     }
 }
 
@@ -43,11 +49,19 @@ fn avro_goes_there_and_back_with_keys_and_every_compression() {
     for (id, codec) in ["gzip", "snappy", "lz4", "zstd"].into_iter().enumerate() {
         let produce =
             format!("produce -t t -K : --from json --to avro {FOLDER} -X compression.type={codec}");
-        kafka.run(&produce, format!("k{id}:{}", order(id, TOTAL))).ok();
+        kafka
+            .run(&produce, format!("k{id}:{}", order(id, TOTAL)))
+            .ok();
     }
-    let expected: String =
-        (0..4).map(|id| format!("k{id}={{\"id\":{id},\"total\":12.34}}\n")).collect();
-    assert_eq!(kafka.run(&format!("consume -t t -e --from avro {FOLDER} -K ="), "").ok(), expected);
+    let expected: String = (0..4)
+        .map(|id| format!("k{id}={{\"id\":{id},\"total\":12.34}}\n"))
+        .collect();
+    assert_eq!(
+        kafka
+            .run(&format!("consume -t t -e --from avro {FOLDER} -K ="), "")
+            .ok(),
+        expected
+    );
 }
 
 #[test]
@@ -55,7 +69,13 @@ fn a_dump_is_restored_whole() {
     let kafka = Kafka::new();
     let dump = r#"{"topic":"t","partition":0,"offset":0,"timestamp":17,"key":{"base64":"/w=="},"value":null,"headers":[["h","1"],["h",null]]}"#;
     kafka.run("produce --from bytes --to bytes", dump).ok();
-    assert_eq!(kafka.run("consume -t t -e --from bytes --to bytes", "").ok().trim_end(), dump);
+    assert_eq!(
+        kafka
+            .run("consume -t t -e --from bytes --to bytes", "")
+            .ok()
+            .trim_end(),
+        dump
+    );
 }
 
 #[test]
@@ -64,25 +84,48 @@ fn offsets_counts_and_partitions() {
     for line in ["a", "b", "c"] {
         kafka.run(&format!("produce {TEXT}"), line).ok();
     }
-    for (range, expected) in
-        [("-c 2", "a\nb\n"), ("-e -o 1", "b\nc\n"), ("-e -o -1 -p 0", "c\n"), ("-e -o end", "")]
-    {
-        assert_eq!(kafka.run(&format!("consume {TEXT} {range}"), "").ok(), expected, "{range}");
+    for (range, expected) in [
+        ("-c 2", "a\nb\n"),
+        ("-e -o 1", "b\nc\n"),
+        ("-e -o -1 -p 0", "c\n"),
+        ("-e -o end", ""),
+    ] {
+        assert_eq!(
+            kafka.run(&format!("consume {TEXT} {range}"), "").ok(),
+            expected,
+            "{range}"
+        );
     }
-    for (range, hint) in
-        [("-o 9", "range"), ("-o out.txt", "none of beginning"), ("-p 1", "no partition 1")]
-    {
-        let errors = kafka.run(&format!("consume {TEXT} -e {range}"), "").failed(2);
+    for (range, hint) in [
+        ("-o 9", "range"),
+        ("-o out.txt", "none of beginning"),
+        ("-p 1", "no partition 1"),
+    ] {
+        let errors = kafka
+            .run(&format!("consume {TEXT} -e {range}"), "")
+            .failed(2);
         assert!(errors.contains(hint), "{errors}");
     }
-    assert!(kafka.run("consume -t missing -e --from json", "").failed(2).contains("no such topic"));
-    assert!(kafka.run("produce --from string --to string", "a").failed(2).contains("give -t"));
+    assert!(
+        kafka
+            .run("consume -t missing -e --from json", "")
+            .failed(2)
+            .contains("no such topic")
+    );
+    assert!(
+        kafka
+            .run("produce --from string --to string", "a")
+            .failed(2)
+            .contains("give -t")
+    );
 }
 
 #[test]
 fn a_group_stays_at_a_bad_message_where_explain_finds_it() {
     let kafka = Kafka::new();
-    kafka.run(&format!("produce {TEXT}"), "1\n2\nnot JSON\n3\n").ok();
+    kafka
+        .run(&format!("produce {TEXT}"), "1\n2\nnot JSON\n3\n")
+        .ok();
     let stuck = kafka.consume_in_group("-t t --from plain-json");
     assert_eq!(stuck.text(), "1\n2\n", "{stuck:?}");
     assert!(stuck.failed(1).contains("t/0@2"));
@@ -93,29 +136,59 @@ fn a_group_stays_at_a_bad_message_where_explain_finds_it() {
 
     let tolerant =
         "-t t --from plain-json --from-set errors.tolerance=all --dead-letters dead.jsonl";
-    assert_eq!(kafka.consume_in_group(&format!("{tolerant} --dry-run")).ok(), "");
+    assert_eq!(
+        kafka
+            .consume_in_group(&format!("{tolerant} --dry-run"))
+            .ok(),
+        ""
+    );
     assert_eq!(kafka.consume_in_group(tolerant).ok(), "3\n");
     assert_eq!(kafka.consume_in_group(tolerant).ok(), "");
     let letters = json_lines(&kafka.sandbox.read("dead.jsonl"));
-    assert_eq!((letters.len(), &letters[0]["value"]), (1, &"not JSON".into()));
+    assert_eq!(
+        (letters.len(), &letters[0]["value"]),
+        (1, &"not JSON".into())
+    );
 }
 
 #[test]
 fn producing_fails_unless_kafka_has_it_all() {
     let kafka = Kafka::new();
     let refusal = RDKafkaRespErr::RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
-    kafka.mock.request_errors(RDKafkaApiKey::Produce, &[refusal]);
-    let errors = kafka.run(&format!("produce {TEXT} --to-set errors.tolerance=all"), "a").failed(3);
+    kafka
+        .mock
+        .request_errors(RDKafkaApiKey::Produce, &[refusal]);
+    let errors = kafka
+        .run(
+            &format!("produce {TEXT} --to-set errors.tolerance=all"),
+            "a",
+        )
+        .failed(3);
     assert!(errors.contains("cannot send a message to `t`"), "{errors}");
 
     kafka.run(&format!("produce {TEXT} --dry-run"), "a").ok();
-    kafka.run(&format!("produce {TEXT}"), "x".repeat(1_048_000)).ok();
-    let errors = kafka.run(&format!("produce {TEXT}"), "x".repeat(1_048_576)).failed(1);
-    assert!(errors.contains("line 1") && errors.contains("max.request.size"), "{errors}");
-    assert_eq!(kafka.run(&format!("consume {TEXT} -e"), "").ok().len(), 1_048_001);
+    kafka
+        .run(&format!("produce {TEXT}"), "x".repeat(1_048_000))
+        .ok();
+    let errors = kafka
+        .run(&format!("produce {TEXT}"), "x".repeat(1_048_576))
+        .failed(1);
+    assert!(
+        errors.contains("line 1") && errors.contains("max.request.size"),
+        "{errors}"
+    );
+    assert_eq!(
+        kafka.run(&format!("consume {TEXT} -e"), "").ok().len(),
+        1_048_001
+    );
 
     kafka.mock.broker_down(1).unwrap();
-    let errors = kafka.run(&format!("produce {TEXT} -X default.api.timeout.ms=200"), "a").failed(3);
+    let errors = kafka
+        .run(
+            &format!("produce {TEXT} -X default.api.timeout.ms=200"),
+            "a",
+        )
+        .failed(3);
     assert!(errors.contains("cannot reach Kafka"), "{errors}");
 }
 
@@ -126,11 +199,20 @@ fn a_clients_file_may_name_the_registry() {
         "client.properties",
         "schema.registry.url=file:elsewhere\ninterceptor.classes=a.B\n",
     );
-    let produced =
-        kafka.run("produce -F client.properties -t t --from json --to avro", order(1, TOTAL));
+    let produced = kafka.run(
+        "produce -F client.properties -t t --from json --to avro",
+        order(1, TOTAL),
+    );
     assert!(produced.failed(0).contains("interceptors cannot be loaded"));
-    kafka.run("consume -t t -e --from avro --registry file:elsewhere", "").ok();
-    kafka.run(&format!("consume -t t -e --from avro -F client.properties {FOLDER}"), "").failed(1);
+    kafka
+        .run("consume -t t -e --from avro --registry file:elsewhere", "")
+        .ok();
+    kafka
+        .run(
+            &format!("consume -t t -e --from avro -F client.properties {FOLDER}"),
+            "",
+        )
+        .failed(1);
 }
 
 #[test]
@@ -141,15 +223,21 @@ fn the_default_folder_serves_a_topic_only_if_it_is_named() {
         "produce --from json --to json --to-set key.converter=Protobuf",
         "consume -e --from json-schema",
     ] {
-        let errors = kafka.run(&format!("{command} -t t"), order(1, TOTAL)).failed(2);
+        let errors = kafka
+            .run(&format!("{command} -t t"), order(1, TOTAL))
+            .failed(2);
         assert!(errors.contains("--registry URL"), "{errors}");
     }
     // The files at the other end may have the folder's ids.
-    kafka.run("produce -t t --from json --to json", order(1, TOTAL)).ok();
+    kafka
+        .run("produce -t t --from json --to json", order(1, TOTAL))
+        .ok();
     let dump = kafka.run("consume -t t -e --from json --to avro", "").ok();
     kafka.run("produce -t t --from avro --to json", &dump).ok();
     let own = "--to-set value.converter.schema.registry.url=mock://own";
-    kafka.run(&format!("produce -t t --from avro --to avro {own}"), dump).ok();
+    kafka
+        .run(&format!("produce -t t --from avro --to avro {own}"), dump)
+        .ok();
 }
 
 #[test]
@@ -164,18 +252,40 @@ fn a_dump_keeps_its_partitions() {
         let consume = format!("consume -t three -e -p {partition} --from string --to string");
         assert_eq!(kafka.run(&consume, "").ok().lines().count(), count);
     }
-    let errors = kafka.run("produce -t t --from bytes --to bytes", line(2)).failed(2);
-    assert!(errors.contains("no partition 2") && errors.contains("--repartition"), "{errors}");
-    kafka.run("produce -t t --from bytes --to bytes --repartition", dump).ok();
-    assert_eq!(kafka.run(&format!("consume {TEXT} -e"), "").ok().lines().count(), 4);
+    let errors = kafka
+        .run("produce -t t --from bytes --to bytes", line(2))
+        .failed(2);
+    assert!(
+        errors.contains("no partition 2") && errors.contains("--repartition"),
+        "{errors}"
+    );
+    kafka
+        .run("produce -t t --from bytes --to bytes --repartition", dump)
+        .ok();
+    assert_eq!(
+        kafka
+            .run(&format!("consume {TEXT} -e"), "")
+            .ok()
+            .lines()
+            .count(),
+        4
+    );
 }
 
 #[test]
 fn a_timestamp_of_0_is_an_error() {
-    let (kafka, dump) = (Kafka::new(), r#"{"topic":"t","timestamp":0,"key":null,"value":"v"}"#);
+    let (kafka, dump) = (
+        Kafka::new(),
+        r#"{"topic":"t","timestamp":0,"key":null,"value":"v"}"#,
+    );
     let errors = kafka.run("produce --from bytes --to bytes", dump).failed(1);
     assert!(errors.contains("allow.loss=precision"), "{errors}");
-    kafka.run("produce --from bytes --to bytes --to-set allow.loss=precision", dump).ok();
+    kafka
+        .run(
+            "produce --from bytes --to bytes --to-set allow.loss=precision",
+            dump,
+        )
+        .ok();
     assert_eq!(
         json_lines(&kafka.run(&format!("consume {TEXT} -e -J"), "").ok())[0]["timestamp"],
         1
@@ -199,13 +309,26 @@ fn a_header_name_that_is_not_utf_8_is_a_bad_message_and_no_panic() {
         );
     }
     let mut config = ClientConfig::new();
-    let producer: BaseProducer =
-        config.set("bootstrap.servers", kafka.mock.bootstrap_servers()).create().unwrap();
-    producer.send(BaseRecord::<str, str>::to("t").payload("a").headers(headers)).unwrap();
+    let producer: BaseProducer = config
+        .set("bootstrap.servers", kafka.mock.bootstrap_servers())
+        .create()
+        .unwrap();
+    producer
+        .send(
+            BaseRecord::<str, str>::to("t")
+                .payload("a")
+                .headers(headers),
+        )
+        .unwrap();
     producer.flush(Duration::from_secs(60)).unwrap();
 
-    let errors = kafka.run(&format!("consume {TEXT} -e --dead-letters dead"), "").failed(1);
-    assert!(errors.contains("header 1 is not UTF-8") && !errors.contains("panic"), "{errors}");
+    let errors = kafka
+        .run(&format!("consume {TEXT} -e --dead-letters dead"), "")
+        .failed(1);
+    assert!(
+        errors.contains("header 1 is not UTF-8") && !errors.contains("panic"),
+        "{errors}"
+    );
     assert_eq!(
         json_lines(&kafka.sandbox.read("dead"))[0]["headers"][0],
         serde_json::json!(["\u{fffd}", "v"])
@@ -216,7 +339,11 @@ fn a_header_name_that_is_not_utf_8_is_a_bad_message_and_no_panic() {
 fn librdkafka_is_heard_but_quiet_by_default() {
     let kafka = Kafka::new();
     for command in ["produce", "consume -e"] {
-        let errors = |more| kafka.run(&format!("{command} {TEXT} {more}"), "a").failed(0);
+        let errors = |more| {
+            kafka
+                .run(&format!("{command} {TEXT} {more}"), "a")
+                .failed(0)
+        };
         assert_eq!(errors(""), "");
         assert!(errors("-X debug=broker").contains("debug: CONNECT"));
         assert!(
@@ -230,7 +357,9 @@ fn librdkafka_is_heard_but_quiet_by_default() {
 #[test]
 fn tiny_messages_that_become_large_are_not_all_held_at_once() {
     let kafka = Kafka::new();
-    kafka.run(&format!("produce {TEXT}"), "1\n".repeat(2000)).ok();
+    kafka
+        .run(&format!("produce {TEXT}"), "1\n".repeat(2000))
+        .ok();
     let large = format!(
         "transforms=h\ntransforms.h.type=HoistField$Value\ntransforms.h.field={}\n\
          key.converter=String\nvalue.converter=String",
@@ -244,14 +373,24 @@ fn tiny_messages_that_become_large_are_not_all_held_at_once() {
     let mut child = kafka.sandbox.command(&consume).spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).split(b'\n');
     assert_eq!(
-        lines.by_ref().take(2000).filter(|line| line.as_ref().unwrap().len() > 100_000).count(),
+        lines
+            .by_ref()
+            .take(2000)
+            .filter(|line| line.as_ref().unwrap().len() > 100_000)
+            .count(),
         2000
     );
     let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
     child.kill().unwrap();
     child.wait().unwrap();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    assert!(peak.trim_end_matches("kB").trim().parse::<u32>().unwrap() < 100_000, "{peak}");
+    let peak = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .unwrap();
+    assert!(
+        peak.trim_end_matches("kB").trim().parse::<u32>().unwrap() < 100_000,
+        "{peak}"
+    );
 }
 
 #[cfg(unix)]
@@ -268,16 +407,27 @@ fn a_worker_stores_its_offsets_at_sigterm() {
         .write("worker.properties", worker)
         .write("in.txt", "one\ntwo\nand three\n")
         .write("out.txt", "");
-    sandbox
-        .write("in.properties", "name=src\nconnector.class=FileStreamSource\nfile=in.txt\ntopic=t");
+    sandbox.write(
+        "in.properties",
+        "name=src\nconnector.class=FileStreamSource\nfile=in.txt\ntopic=t",
+    );
     sandbox.write("out.json", r#"{"name":"snk","config":{"connector.class":"FileStreamSink","file":"out.txt","topics":"t"}}"#);
-    let errors = sandbox.run("worker worker.properties in.properties in.properties", "").failed(2);
-    assert!(errors.contains("another connector is also named `src`"), "{errors}");
+    let errors = sandbox
+        .run("worker worker.properties in.properties in.properties", "")
+        .failed(2);
+    assert!(
+        errors.contains("another connector is also named `src`"),
+        "{errors}"
+    );
 
     let idle = r#"{"name":"idle","initial_state":"STOPPED",
         "config":{"connector.class":"FileStreamSource","file":"missing.txt","topic":"t"}}"#;
-    sandbox.write("idle.json", idle).write("odd.json", idle.replace("STOPPED", "ASLEEP"));
-    let errors = sandbox.run("worker worker.properties odd.json", "").failed(2);
+    sandbox
+        .write("idle.json", idle)
+        .write("odd.json", idle.replace("STOPPED", "ASLEEP"));
+    let errors = sandbox
+        .run("worker worker.properties odd.json", "")
+        .failed(2);
     assert!(errors.contains("odd.json: `initial_state`"), "{errors}");
 
     let command = "worker worker.properties idle.json in.properties out.json";
@@ -287,15 +437,27 @@ fn a_worker_stores_its_offsets_at_sigterm() {
         std::thread::sleep(Duration::from_millis(10));
     }
     let kill = format!("kill {}", child.id());
-    std::process::Command::new("sh").args(["-c", &kill]).status().unwrap();
+    std::process::Command::new("sh")
+        .args(["-c", &kill])
+        .status()
+        .unwrap();
     let output = child.wait_with_output().unwrap();
     let log = String::from_utf8(output.stderr).unwrap();
-    assert!(output.status.success() && log.contains("`plugin.path` has no effect"), "{log}");
-    assert!(!log.contains("missing.txt"), "a stopped connector has run: {log}");
+    assert!(
+        output.status.success() && log.contains("`plugin.path` has no effect"),
+        "{log}"
+    );
+    assert!(
+        !log.contains("missing.txt"),
+        "a stopped connector has run: {log}"
+    );
     assert_eq!(sandbox.read("out.txt"), sandbox.read("in.txt"));
     let stored = sandbox.read("offsets");
     let start = r#"{"version":1,"offsets":[{"connector":"src","partition":{"filename":"in.txt"},"#;
-    assert!(stored.starts_with(start) && stored.contains(r#""position":18}"#), "{stored}");
+    assert!(
+        stored.starts_with(start) && stored.contains(r#""position":18}"#),
+        "{stored}"
+    );
 }
 
 #[test]
@@ -306,16 +468,25 @@ fn a_file_source_fails_at_utf16_and_at_a_line_without_end() {
         mock.bootstrap_servers()
     );
     sandbox.write("worker.properties", worker);
-    for (name, contents) in
-        [("fits", &[b'x'; 99][..]), ("long", &[b'x'; 100]), ("wide", b"\xff\xfea\0\n\0")]
-    {
+    for (name, contents) in [
+        ("fits", &[b'x'; 99][..]),
+        ("long", &[b'x'; 100]),
+        ("wide", b"\xff\xfea\0\n\0"),
+    ] {
         let source = "connector.class=FileStreamSource\ntopic=t\nlimits.message.bytes=99";
-        sandbox
-            .write(name, format!("{source}\nname={name}\nfile={name}.txt\nerrors.tolerance=all"));
+        sandbox.write(
+            name,
+            format!("{source}\nname={name}\nfile={name}.txt\nerrors.tolerance=all"),
+        );
         sandbox.write(&format!("{name}.txt"), contents);
     }
-    let mut child = sandbox.command("worker worker.properties fits long wide").spawn().unwrap();
-    let log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let mut child = sandbox
+        .command("worker worker.properties fits long wide")
+        .spawn()
+        .unwrap();
+    let log = BufReader::new(child.stderr.take().unwrap())
+        .lines()
+        .map(Result::unwrap);
     let mut failures: Vec<_> = log
         .filter_map(|line| Some(line.split_once("has failed: ")?.1.to_owned()))
         .take(2)
@@ -323,7 +494,10 @@ fn a_file_source_fails_at_utf16_and_at_a_line_without_end() {
     child.kill().unwrap();
     child.wait().unwrap();
     failures.sort();
-    assert!(failures[0].starts_with("cannot read a line of long.txt"), "{failures:?}");
+    assert!(
+        failures[0].starts_with("cannot read a line of long.txt"),
+        "{failures:?}"
+    );
     assert_eq!(failures[1], "wide.txt is UTF-16");
 }
 
@@ -331,7 +505,9 @@ fn a_file_source_fails_at_utf16_and_at_a_line_without_end() {
 fn explain_reads_10_000_messages_of_a_topic() {
     let kafka = Kafka::new();
     for (more, read) in [(9999, "9,999 messages"), (2, "10,000 messages")] {
-        kafka.run(&format!("produce {TEXT}"), "a\n".repeat(more)).ok();
+        kafka
+            .run(&format!("produce {TEXT}"), "a\n".repeat(more))
+            .ok();
         let explained = kafka.run("explain -t t", "").ok();
         assert!(explained.contains(read), "{explained}");
     }

@@ -10,8 +10,13 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 /// Runs a page's `sh` blocks one after another, beside a link to the samples. Other fences need a server.
 fn run_commands_of(page: &str) -> String {
     let text = std::fs::read_to_string(Path::new(ROOT).join(page)).unwrap();
-    let blocks = text.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
-    let script = blocks.collect::<String>().replace("cargo run -q -p kconv-cli --", "kconv");
+    let blocks = text
+        .split("```sh\n")
+        .skip(1)
+        .map(|block| block.split("```").next().unwrap());
+    let script = blocks
+        .collect::<String>()
+        .replace("cargo run -q -p kconv-cli --", "kconv");
     // What is left for cargo is to install the binary and to run these tests.
     let script = format!("cargo() {{ :; }}\nset -exo pipefail\n{script}");
 
@@ -45,14 +50,22 @@ fn the_formats_pages_get_their_values_back() {
 
 #[test]
 fn every_link_leads_to_a_file() {
-    let pages =
-        std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = std::fs::read_dir(Path::new(ROOT).join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let pages = pages.filter(|page| page.extension().is_some_and(|extension| extension == "md"));
     for page in pages.chain([Path::new(ROOT).join("README.md")]) {
         let text = std::fs::read_to_string(&page).unwrap();
-        let targets = text.split("](").skip(1).map(|link| link.split([')', '#']).next().unwrap());
+        let targets = text
+            .split("](")
+            .skip(1)
+            .map(|link| link.split([')', '#']).next().unwrap());
         for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
-            assert!(page.with_file_name(target).exists(), "{} links to {target}", page.display());
+            assert!(
+                page.with_file_name(target).exists(),
+                "{} links to {target}",
+                page.display()
+            );
         }
     }
 }

@@ -27,18 +27,28 @@ fn as_saved(clean: &str) -> Vec<String> {
 fn inputs() {
     let sandbox = Sandbox::new();
     let lines = [order(1, TOTAL), order(2, TOTAL)].concat();
-    let messages =
-        sandbox.run("convert --from json --to json --output-format messages", &lines).ok();
+    let messages = sandbox
+        .run(
+            "convert --from json --to json --output-format messages",
+            &lines,
+        )
+        .ok();
     for clean in [lines, messages] {
         let convert = |input: &[u8]| sandbox.run("convert --from json --to readable", input).ok();
         let expected = convert(clean.as_bytes());
         assert_eq!(expected.lines().count(), 2);
-        let pretty: String = json_lines(&clean).iter().map(|line| format!("{line:#}\n")).collect();
+        let pretty: String = json_lines(&clean)
+            .iter()
+            .map(|line| format!("{line:#}\n"))
+            .collect();
         for saved in [as_saved(&clean), as_saved(&pretty)].concat() {
             assert_eq!(convert(saved.as_bytes()), expected, "{saved:?}");
         }
         let (first, second) = clean.split_at(100);
-        assert_eq!(convert(&[gzipped(first), gzipped(second)].concat()), expected);
+        assert_eq!(
+            convert(&[gzipped(first), gzipped(second)].concat()),
+            expected
+        );
     }
 }
 
@@ -46,7 +56,10 @@ fn inputs() {
 fn kcats_lines() {
     let line = r#"{"topic":"t","partition":0,"offset":4,"tstype":"create","ts":17,"broker":1,"headers":["a","b"],"key":null,"payload":"[1]"}"#;
     assert_eq!(
-        Sandbox::new().run("convert --from plain-json --to plain-json", line).ok().trim_end(),
+        Sandbox::new()
+            .run("convert --from plain-json --to plain-json", line)
+            .ok()
+            .trim_end(),
         r#"{"topic":"t","partition":0,"offset":4,"timestamp":17,"key":null,"value":"[1]","headers":[["a","b"]]}"#
     );
 }
@@ -73,8 +86,13 @@ fn settings() {
 #[test]
 fn what_cannot_be_read_is_named() {
     let sandbox = Sandbox::new();
-    let utf16: Vec<u8> = "\u{feff}{}\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let errors = sandbox.run("convert --from plain-json --to json", utf16).failed(1);
+    let utf16: Vec<u8> = "\u{feff}{}\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let errors = sandbox
+        .run("convert --from plain-json --to json", utf16)
+        .failed(1);
     assert!(errors.contains("UTF-16"), "{errors}");
 
     let (line, bare) = (order(1, TOTAL), order(1, TOTAL).trim_end().to_owned());
@@ -84,13 +102,22 @@ fn what_cannot_be_read_is_named() {
         (format!("{bare}\r{bare}\r"), "carriage return"),
         (format!("[{bare},\n {bare}]"), "array"),
     ] {
-        let errors = sandbox.run("convert --from json --to json", saved).failed(1);
-        assert!(errors.split_once("help:").unwrap().1.contains(cause), "{errors}");
+        let errors = sandbox
+            .run("convert --from json --to json", saved)
+            .failed(1);
+        assert!(
+            errors.split_once("help:").unwrap().1.contains(cause),
+            "{errors}"
+        );
     }
 
     let packed = gzipped(&order(1, TOTAL));
-    let errors =
-        sandbox.run("convert --from json --to json", &packed[..packed.len() - 20]).failed(1);
+    let errors = sandbox
+        .run(
+            "convert --from json --to json",
+            &packed[..packed.len() - 20],
+        )
+        .failed(1);
     assert!(errors.contains("cut short"), "{errors}");
 }
 
@@ -98,7 +125,9 @@ fn what_cannot_be_read_is_named() {
 fn mutated_inputs_end_with_a_status_and_never_with_a_panic() {
     let sandbox = Sandbox::new();
     let mut random = fastrand::Rng::with_seed(7);
-    let clean = sandbox.run("convert --from json --to avro", order(1, TOTAL)).bytes();
+    let clean = sandbox
+        .run("convert --from json --to avro", order(1, TOTAL))
+        .bytes();
     let mut input = Vec::new();
     for _ in 0..2000 {
         let mut line = clean.clone();

@@ -8,9 +8,14 @@ const EVENTS: &str = "{\"id\":1,\"tags\":[\"a\"]}\n{\"id\":2,\"tags\":[],\"price
 fn commands() {
     let sandbox = Sandbox::new();
     let message = order(1, TOTAL);
-    sandbox.write("order.json", &message).write("bad.avsc", r#"{"type":"record","name":"A"}"#);
+    sandbox
+        .write("order.json", &message)
+        .write("bad.avsc", r#"{"type":"record","name":"A"}"#);
     sandbox.write("shop.proto", "syntax = \"proto3\";\nimport \"money.proto\";\nmessage A { int32 a = 1; }\nmessage B { Money b = 1; }\n");
-    sandbox.write("money.proto", "syntax = \"proto3\";\nmessage Money { int64 cents = 1; }\n");
+    sandbox.write(
+        "money.proto",
+        "syntax = \"proto3\";\nmessage Money { int64 cents = 1; }\n",
+    );
     let transcript = sandbox.transcript(&[
         ("schema translate order.json --to avro", ""),
         ("schema translate shop.proto --to connect --message B --reference money.proto=money.proto", ""),
@@ -43,16 +48,29 @@ fn what_is_registered_ahead_is_what_the_converter_looks_up() {
              transforms.route.type=RegexRouter\ntransforms.route.regex=.*\ntransforms.route.replacement=routed\n"
         );
         let run = |command| {
-            sandbox.run(&format!("{command} --from json --to source.properties"), order(1, TOTAL))
+            sandbox.run(
+                &format!("{command} --from json --to source.properties"),
+                order(1, TOTAL),
+            )
         };
         sandbox.write("source.properties", settings);
         run("convert").failed(1);
 
         let printed = json_lines(&run("schema print").ok()).remove(0);
-        assert_eq!(run("schema register").ok(), "routed-value: id 1, version 1\n");
-        let fetched =
-            sandbox.run("schema fetch --subject routed-value --from source.properties", "").ok();
-        assert_eq!(fetched.trim_end(), printed["schema"].as_str().unwrap().trim_end());
+        assert_eq!(
+            run("schema register").ok(),
+            "routed-value: id 1, version 1\n"
+        );
+        let fetched = sandbox
+            .run(
+                "schema fetch --subject routed-value --from source.properties",
+                "",
+            )
+            .ok();
+        assert_eq!(
+            fetched.trim_end(),
+            printed["schema"].as_str().unwrap().trim_end()
+        );
         assert_eq!(run("convert").ok().lines().count(), 1);
     }
 }
@@ -61,14 +79,30 @@ fn what_is_registered_ahead_is_what_the_converter_looks_up() {
 fn plain_json_is_read_under_a_schema_in_any_language() {
     let sandbox = Sandbox::new();
     for language in ["connect", "avro", "json-schema", "protobuf"] {
-        let schema =
-            sandbox.run(&format!("schema translate --to {language}"), order(1, TOTAL)).ok();
-        sandbox.write("schema", format!("\u{feff}{}", schema.replace('\n', "\r\n")));
-        let output = sandbox
-            .run("convert --schema schema --to readable", "{\"id\":1,\"total\":1.5}\nnull\n");
-        assert_eq!(output.ok(), "{\"id\":1,\"total\":1.50}\nnull\n", "{language}");
+        let schema = sandbox
+            .run(
+                &format!("schema translate --to {language}"),
+                order(1, TOTAL),
+            )
+            .ok();
+        sandbox.write(
+            "schema",
+            format!("\u{feff}{}", schema.replace('\n', "\r\n")),
+        );
+        let output = sandbox.run(
+            "convert --schema schema --to readable",
+            "{\"id\":1,\"total\":1.5}\nnull\n",
+        );
+        assert_eq!(
+            output.ok(),
+            "{\"id\":1,\"total\":1.50}\nnull\n",
+            "{language}"
+        );
         sandbox
-            .run("convert --schema schema --to readable", r#"{"id":1,"total":1.5,"tip":1}"#)
+            .run(
+                "convert --schema schema --to readable",
+                r#"{"id":1,"total":1.5,"tip":1}"#,
+            )
             .failed(1);
     }
 }
@@ -76,8 +110,15 @@ fn plain_json_is_read_under_a_schema_in_any_language() {
 #[test]
 fn an_inferred_schema_takes_plain_json_to_avro() {
     let sandbox = Sandbox::new();
-    let avro = sandbox.run("convert --infer-schema --to avro", EVENTS).bytes();
-    let back = sandbox.run("convert --from avro --to readable --output-format lines", avro).ok();
+    let avro = sandbox
+        .run("convert --infer-schema --to avro", EVENTS)
+        .bytes();
+    let back = sandbox
+        .run(
+            "convert --from avro --to readable --output-format lines",
+            avro,
+        )
+        .ok();
     assert_eq!(
         back,
         "{\"id\":1,\"tags\":[\"a\"],\"price\":null}\n{\"id\":2,\"tags\":[],\"price\":1.5}\n"
@@ -111,7 +152,10 @@ fn inference_looks_ahead_for_256_mebibytes() {
     let converted = |mebibytes| {
         let input = [frame(b"1"), mebibyte.repeat(mebibytes), frame(b"2.5")].concat();
         let arguments = "convert --infer-schema --from-set errors.tolerance=all --to readable";
-        Sandbox::new().write("input", input).run(&format!("{arguments} input"), "").ok()
+        Sandbox::new()
+            .write("input", input)
+            .run(&format!("{arguments} input"), "")
+            .ok()
     };
     assert_eq!(converted(255), "1.0\n2.5\n");
     assert_eq!(converted(257), "1\n");
@@ -120,7 +164,10 @@ fn inference_looks_ahead_for_256_mebibytes() {
 #[test]
 fn inference_looks_at_1000_values() {
     let after = |integers| {
-        Sandbox::new().run("convert --infer-schema --to readable", "1\n".repeat(integers) + "2.5")
+        Sandbox::new().run(
+            "convert --infer-schema --to readable",
+            "1\n".repeat(integers) + "2.5",
+        )
     };
     assert!(after(999).ok().ends_with("2.5\n"));
     assert!(after(1000).failed(1).contains("--infer-schema=1000"));

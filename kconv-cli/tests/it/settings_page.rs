@@ -26,7 +26,11 @@ struct Page(String);
 impl Page {
     fn section(&mut self, heading: &str, settings: impl IntoIterator<Item = Setting>) {
         let settings: Vec<_> = settings.into_iter().collect();
-        let with = |support| settings.iter().filter(move |setting| setting.support() == support);
+        let with = |support| {
+            settings
+                .iter()
+                .filter(move |setting| setting.support() == support)
+        };
         write!(self.0, "\n{heading}\n").unwrap();
         if with(Support::Implemented).next().is_some() {
             self.0 += "\n| Setting | Takes | Default | Effect |\n| --- | --- | --- | --- |\n";
@@ -39,11 +43,16 @@ impl Page {
                     .map(|it| format!("| {} | {} |\n", names(it), cell(it.doc()))),
             );
         }
-        let ignored: Vec<_> =
-            with(Support::Ignored).map(|setting| format!("`{}`", setting.name())).collect();
+        let ignored: Vec<_> = with(Support::Ignored)
+            .map(|setting| format!("`{}`", setting.name()))
+            .collect();
         if !ignored.is_empty() {
-            write!(self.0, "\nAccepted, and without effect here: {}.\n", ignored.join(", "))
-                .unwrap();
+            write!(
+                self.0,
+                "\nAccepted, and without effect here: {}.\n",
+                ignored.join(", ")
+            )
+            .unwrap();
         }
     }
 
@@ -89,7 +98,12 @@ fn row(setting: &Setting) -> String {
         Some((java, kind)) => format!("{default}; Java's `{java}` under `allow.loss={kind}`"),
         None => default,
     };
-    format!("| {} | {takes} | {} | {} |\n", names(setting), cell(&default), cell(setting.doc()))
+    format!(
+        "| {} | {takes} | {} | {} |\n",
+        names(setting),
+        cell(&default),
+        cell(setting.doc())
+    )
 }
 
 /// Classes of one package are listed by their simple names.
@@ -97,15 +111,22 @@ fn choices(words: &[&str]) -> String {
     let listed = format!("`{}`", words.join("`, `"));
     match words[0].rsplit_once('.') {
         Some((package, _)) if words.iter().all(|word| word.starts_with(package)) => {
-            format!("a class of `{package}`: {}", listed.replace(&format!("{package}."), ""))
+            format!(
+                "a class of `{package}`: {}",
+                listed.replace(&format!("{package}."), "")
+            )
         }
         _ => listed,
     }
 }
 
 fn names(setting: &Setting) -> String {
-    let all = [setting.name()].into_iter().chain(setting.aliases().iter().copied());
-    all.map(|name| format!("`{name}`")).collect::<Vec<_>>().join("<br>")
+    let all = [setting.name()]
+        .into_iter()
+        .chain(setting.aliases().iter().copied());
+    all.map(|name| format!("`{name}`"))
+        .collect::<Vec<_>>()
+        .join("<br>")
 }
 
 fn cell(text: &str) -> String {
@@ -114,7 +135,10 @@ fn cell(text: &str) -> String {
 
 fn generate() -> String {
     let (plugins, mut page) = (Plugins::new(), Page(OPENING.to_owned()));
-    page.section("## A connector", without(&Plugins::pipeline_settings(), Limits::SETTINGS));
+    page.section(
+        "## A connector",
+        without(&Plugins::pipeline_settings(), Limits::SETTINGS),
+    );
     page.section("## Limits", Limits::SETTINGS.iter().copied());
     let for_all = [Limits::SETTINGS, &[Loss::SETTING]].concat();
     let mut shared = for_all.clone();
@@ -122,11 +146,21 @@ fn generate() -> String {
     let connection: Vec<_> = connection_settings().collect();
     page.section("## Reaching a registry", without(&connection, &shared));
     shared.extend(connection);
-    let [avro, json_schema, protobuf] = [Format::Avro, Format::JsonSchema, Format::Protobuf]
-        .map(|format| plugins.find(Role::Converter, format.class()).unwrap().settings());
-    let only_some: Vec<_> = without(avro, json_schema).chain(without(avro, protobuf)).collect();
+    let [avro, json_schema, protobuf] =
+        [Format::Avro, Format::JsonSchema, Format::Protobuf].map(|format| {
+            plugins
+                .find(Role::Converter, format.class())
+                .unwrap()
+                .settings()
+        });
+    let only_some: Vec<_> = without(avro, json_schema)
+        .chain(without(avro, protobuf))
+        .collect();
     let of_all_three: Vec<_> = without(avro, &[&shared[..], &only_some].concat()).collect();
-    page.section("## Avro, JSON Schema and Protobuf alike", of_all_three.iter().copied());
+    page.section(
+        "## Avro, JSON Schema and Protobuf alike",
+        of_all_three.iter().copied(),
+    );
     shared.extend(of_all_three);
 
     let is_converter =
@@ -135,9 +169,18 @@ fn generate() -> String {
     page.plugins(plugins.iter().filter(is_converter), &shared);
     page.section("### Avro container files", [kconv::avro::internal::CODEC]);
     page.section("## Transforms and predicates", []);
-    page.plugins(plugins.iter().filter(|plugin| !is_converter(plugin)), &for_all);
-    page.section("## Emitting Debezium's messages", without(&Emitter::all_settings(), &for_all));
-    page.section("## Receiving Debezium's messages", without(Receiver::SETTINGS, &[Loss::SETTING]));
+    page.plugins(
+        plugins.iter().filter(|plugin| !is_converter(plugin)),
+        &for_all,
+    );
+    page.section(
+        "## Emitting Debezium's messages",
+        without(&Emitter::all_settings(), &for_all),
+    );
+    page.section(
+        "## Receiving Debezium's messages",
+        without(Receiver::SETTINGS, &[Loss::SETTING]),
+    );
     for (heading, settings) in kconv_worker::internal::TABLES {
         page.section(&format!("## {heading}"), settings.iter().copied());
     }
@@ -154,5 +197,8 @@ fn the_page_is_current() {
     if std::env::var_os(UPDATE).is_some() {
         std::fs::write(PATH, generate()).unwrap();
     }
-    assert!(std::fs::read_to_string(PATH).unwrap() == generate(), "run this test with {UPDATE}=1");
+    assert!(
+        std::fs::read_to_string(PATH).unwrap() == generate(),
+        "run this test with {UPDATE}=1"
+    );
 }

@@ -40,8 +40,13 @@ impl Sandbox {
     /// The binary with these arguments, which are split at whitespace, and with all three pipes.
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kconv"));
-        command.args(arguments.split_whitespace()).current_dir(self.0.path());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.0.path());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -62,8 +67,14 @@ impl Sandbox {
         let folder = Path::new(env!("CARGO_BIN_EXE_kconv")).parent().unwrap();
         let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
         let mut command = Command::new("bash");
-        command.args(["-c", script]).env("PATH", path).current_dir(self.0.path());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(["-c", script])
+            .env("PATH", path)
+            .current_dir(self.0.path());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -84,15 +95,26 @@ impl Sandbox {
             )
         };
         let folder = self.0.path().canonicalize().unwrap().display().to_string();
-        runs.iter().map(show).collect::<Vec<_>>().join("\n").replace(&folder, ".")
+        runs.iter()
+            .map(show)
+            .collect::<Vec<_>>()
+            .join("\n")
+            .replace(&folder, ".")
     }
 }
 
 impl From<std::process::Output> for Outcome {
     fn from(output: std::process::Output) -> Self {
         let stderr = String::from_utf8(output.stderr).unwrap();
-        let status = output.status.code().unwrap_or_else(|| panic!("{}: {stderr}", output.status));
-        Self { status, stdout: output.stdout, stderr }
+        let status = output
+            .status
+            .code()
+            .unwrap_or_else(|| panic!("{}: {stderr}", output.status));
+        Self {
+            status,
+            stdout: output.stdout,
+            stderr,
+        }
     }
 }
 
@@ -135,5 +157,7 @@ pub(crate) fn order(id: usize, total: &str) -> String {
 pub(crate) const TOTAL: &str = r#""BNI=""#;
 
 pub(crate) fn json_lines(text: &str) -> Vec<serde_json::Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }

@@ -19,8 +19,9 @@ pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 /// Connects with a producer's or an admin's settings, and gives the cluster's id. It blocks; a
 /// refusal ends the wait at once.
 pub(crate) fn cluster_id(config: &ClientConfig, patience: Duration) -> Result<String> {
-    let client: BaseProducer<Health> =
-        config.create_with_context(Health::default()).map_err(|error| kafka_error(&error))?;
+    let client: BaseProducer<Health> = config
+        .create_with_context(Health::default())
+        .map_err(|error| kafka_error(&error))?;
     let started = Instant::now();
     while started.elapsed() < patience {
         if let Some(id) = client.client().fetch_cluster_id(Duration::from_millis(100)) {
@@ -31,9 +32,11 @@ pub(crate) fn cluster_id(config: &ClientConfig, patience: Duration) -> Result<St
     }
     let servers = Quoted(config.get("bootstrap.servers").unwrap_or_default());
     let trouble = Some(client.context().last_trouble()).filter(|trouble| !trouble.is_empty());
-    Err(Error::unavailable(trouble.unwrap_or_else(|| "it does not answer".to_owned()))
-        .context(format!("cannot reach Kafka at {servers}"))
-        .with_help("check `bootstrap.servers` and `security.protocol`"))
+    Err(
+        Error::unavailable(trouble.unwrap_or_else(|| "it does not answer".to_owned()))
+            .context(format!("cannot reach Kafka at {servers}"))
+            .with_help("check `bootstrap.servers` and `security.protocol`"),
+    )
 }
 
 /// Makes a client that connects nowhere. Only so does librdkafka judge settings together, and read the
@@ -55,7 +58,9 @@ pub(crate) fn try_settings(mut config: ClientConfig, client: Client) -> Result<(
 pub(crate) async fn unblocked<T: Send + 'static>(
     call: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    tokio::task::spawn_blocking(call).await.map_err(|error| Error::io(error.to_string()))?
+    tokio::task::spawn_blocking(call)
+        .await
+        .map_err(|error| Error::io(error.to_string()))?
 }
 
 /// Creates a topic unless it exists, which needs no right to create one.
@@ -67,12 +72,16 @@ pub(crate) async fn ensure_topic(
     let failed = |error: KafkaError| {
         kafka_error(&error).context(format!("cannot create the topic {}", Quoted(topic)))
     };
-    let admin: AdminClient<Health> =
-        config.create_with_context(Health::default()).map_err(failed)?;
+    let admin: AdminClient<Health> = config
+        .create_with_context(Health::default())
+        .map_err(failed)?;
     let name = topic.to_owned();
     let (admin, found) = unblocked(move || {
         let metadata = admin.inner().fetch_metadata(Some(&name), REQUEST_TIMEOUT);
-        Ok((admin, metadata.map(|it| it.topics().iter().any(|topic| topic.error().is_none()))))
+        Ok((
+            admin,
+            metadata.map(|it| it.topics().iter().any(|topic| topic.error().is_none())),
+        ))
     })
     .await?;
     match found {
@@ -85,10 +94,19 @@ pub(crate) async fn ensure_topic(
             return Err(failed(error));
         }
     }
-    let new = NewTopic::new(topic, shape.partitions, TopicReplication::Fixed(shape.replicas));
-    let new = shape.settings.iter().fold(new, |new, (name, value)| new.set(name, value.trim()));
-    let created =
-        admin.create_topics([&new], &AdminOptions::new().request_timeout(Some(REQUEST_TIMEOUT)));
+    let new = NewTopic::new(
+        topic,
+        shape.partitions,
+        TopicReplication::Fixed(shape.replicas),
+    );
+    let new = shape
+        .settings
+        .iter()
+        .fold(new, |new, (name, value)| new.set(name, value.trim()));
+    let created = admin.create_topics(
+        [&new],
+        &AdminOptions::new().request_timeout(Some(REQUEST_TIMEOUT)),
+    );
     match created.await.map_err(failed)?.pop() {
         Some(Err((_, code @ Code::InvalidReplicationFactor))) => {
             Err(failed(KafkaError::AdminOp(code)).with_help(format!(

@@ -30,8 +30,11 @@ const CONSUMER: &[(&str, &str)] = &[
     ("fetch.queue.backoff.ms", "5"),
 ];
 const ADMIN: &[(&str, &str)] = &[("allow.auto.create.topics", "false")];
-const ALL: &[(&str, &str)] =
-    &[("reconnect.backoff.max.ms", "1000"), ("log.thread.name", "false"), ("log_level", "4")];
+const ALL: &[(&str, &str)] = &[
+    ("reconnect.backoff.max.ms", "1000"),
+    ("log.thread.name", "false"),
+    ("log_level", "4"),
+];
 
 const SHORT_SESSION_MS: u32 = 10_000;
 
@@ -47,7 +50,9 @@ pub(super) fn of(client: Client) -> impl Iterator<Item = &'static (&'static str,
 /// A consumer that is killed keeps its partitions for its session, by default 45 seconds. This
 /// shortens that, unless the heartbeats that the settings ask for would not keep it alive.
 pub(crate) fn short_session(consumer: &Params) -> Params {
-    let heartbeat = consumer.get("heartbeat.interval.ms").and_then(|it| it.trim().parse().ok());
+    let heartbeat = consumer
+        .get("heartbeat.interval.ms")
+        .and_then(|it| it.trim().parse().ok());
     match heartbeat.is_none_or(|millis: u32| millis <= SHORT_SESSION_MS / 3) {
         true => Params::new().with("session.timeout.ms", SHORT_SESSION_MS.to_string()),
         false => Params::new(),
@@ -60,7 +65,11 @@ pub(crate) fn unlike_java(
     client: Client,
     is_distributed: bool,
 ) -> Result<Vec<String>> {
-    let session = if is_distributed { short_session(written) } else { Params::new() };
+    let session = if is_distributed {
+        short_session(written)
+    } else {
+        Params::new()
+    };
     let config = translate(&written.over(&session), client)?;
     let native = |name| config.get(name).map(str::to_owned);
     let differences = match client {
@@ -81,7 +90,11 @@ pub(crate) fn unlike_java(
                     .map(|it| (it << 10).min(50 << 20).to_string()),
                 "52428800",
             ),
-            ("isolation.level", native("isolation.level"), "read_uncommitted"),
+            (
+                "isolation.level",
+                native("isolation.level"),
+                "read_uncommitted",
+            ),
             ("session.timeout.ms", native("session.timeout.ms"), "45000"),
         ],
         Client::Admin => Vec::new(),

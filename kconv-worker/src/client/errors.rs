@@ -47,9 +47,14 @@ impl ClientContext for Health {
 
     fn error(&self, error: KafkaError, reason: &str) {
         // A broker that goes away in mid-handshake gives the same codes as one that refuses.
-        let is_cut_off = ["transport failure", "Timed out", "Disconnected", "destroyed"]
-            .iter()
-            .any(|it| reason.contains(it));
+        let is_cut_off = [
+            "transport failure",
+            "Timed out",
+            "Disconnected",
+            "destroyed",
+        ]
+        .iter()
+        .any(|it| reason.contains(it));
         let is_about_certificate = reason.contains("SSL routines")
             && (reason.contains("certificate") || reason.contains("unknown ca"));
         let help = match error.rdkafka_error_code() {
@@ -89,7 +94,14 @@ pub(crate) fn kafka_error(error: &KafkaError) -> Error {
         ),
         (_, Some(code)) => {
             let is_fatal = matches!(error, KafkaError::MessageConsumptionFatal(_));
-            Error::new(if is_fatal { ErrorKind::Io } else { kind_of(code) }, code.to_string())
+            Error::new(
+                if is_fatal {
+                    ErrorKind::Io
+                } else {
+                    kind_of(code)
+                },
+                code.to_string(),
+            )
         }
         // Its own text would show the value.
         (KafkaError::ClientConfig(_, _, name, _), _) => {

@@ -17,7 +17,12 @@ enum Token {
 /// The options of the one login module.
 pub(super) fn options(text: &str) -> Result<Params, &'static str> {
     let tokens = tokens(text)?;
-    let [Token::Word(module), Token::Word(_flag), options @ .., Token::End] = tokens.as_slice()
+    let [
+        Token::Word(module),
+        Token::Word(_flag),
+        options @ ..,
+        Token::End,
+    ] = tokens.as_slice()
     else {
         return Err("expected a login module, a flag, options and `;`");
     };
@@ -74,7 +79,9 @@ fn escaped(rest: &mut Peekable<Chars<'_>>) -> Option<char> {
             let further = std::iter::from_fn(|| rest.next_if(|next| next.is_digit(8)));
             let digits =
                 std::iter::once(first).chain(further.take(if first <= '3' { 2 } else { 1 }));
-            u8::from_str_radix(&digits.collect::<String>(), 8).ok()?.into()
+            u8::from_str_radix(&digits.collect::<String>(), 8)
+                .ok()?
+                .into()
         }
         other => other,
     })

@@ -47,7 +47,9 @@ impl Client {
     pub(crate) const ALL: [Self; 3] = [Self::Producer, Self::Consumer, Self::Admin];
 
     pub(crate) fn used_by(kind: Kind) -> impl Iterator<Item = Self> {
-        Self::ALL.into_iter().filter(move |client| *client != Self::Consumer || kind == Kind::Sink)
+        Self::ALL
+            .into_iter()
+            .filter(move |client| *client != Self::Consumer || kind == Kind::Sink)
     }
 
     pub(crate) fn name(self) -> &'static str {
@@ -61,7 +63,10 @@ impl Client {
 
 /// A client of the worker itself, from the connection's settings that have no prefix.
 pub(crate) fn of_worker(worker: &WorkerConfig, client: Client) -> Result<ClientConfig> {
-    translate(&connection(worker, true).with("client.id", "kconv-worker"), client)
+    translate(
+        &connection(worker, true).with("client.id", "kconv-worker"),
+        client,
+    )
 }
 
 /// A task's client: the connector's `….override.*` over the worker's `producer.*` and so on.
@@ -72,8 +77,12 @@ pub(crate) fn of_task(definition: &Definition, client: Client, task: u32) -> Res
 /// [`of_task`], before translation.
 pub(crate) fn task_params(definition: &Definition, client: Client, task: u32) -> Result<Params> {
     let (connector, role) = (definition.name(), client.name());
-    let given =
-        written_params(&definition.worker, definition.params(), &definition.providers, client)?;
+    let given = written_params(
+        &definition.worker,
+        definition.params(),
+        &definition.providers,
+        client,
+    )?;
     let mut defaults =
         Params::new().with("client.id", format!("connector-{role}-{connector}-{task}"));
     if client == Client::Consumer {
@@ -94,8 +103,13 @@ pub(crate) fn written_params(
     client: Client,
 ) -> Result<Params> {
     let overrides = connector.under(&format!("{}.override.", client.name()));
-    let forbidden = overrides.iter().filter(|(name, _)| !worker.allows_override(name));
-    let problem = format!("the worker's `{}` does not allow it", OVERRIDE_POLICY.name());
+    let forbidden = overrides
+        .iter()
+        .filter(|(name, _)| !worker.allows_override(name));
+    let problem = format!(
+        "the worker's `{}` does not allow it",
+        OVERRIDE_POLICY.name()
+    );
     Error::all(forbidden.map(|(name, _)| overrides.invalid(name, &problem)))?;
     let overrides = providers.expand(&overrides, &[Setting::text("*", "")])?;
     Ok(overrides.over(&for_tasks(worker, client, &overrides)))
@@ -122,7 +136,10 @@ fn check_one(definition: &Definition, client: Client) -> Result<()> {
         Some(group) if client == Client::Consumer && config.get("group.id") == Some(group) => {
             Err(definition
                 .settings
-                .invalid(&NAME, "the sink's consumer group would be the workers' own `group.id`")
+                .invalid(
+                    &NAME,
+                    "the sink's consumer group would be the workers' own `group.id`",
+                )
                 .with_help("use another name, or another `consumer.override.group.id`"))
         }
         _ => Ok(()),
@@ -134,7 +151,10 @@ pub(crate) fn check_worker(worker: &WorkerConfig) -> Result<()> {
     let for_tasks =
         Client::ALL.map(|client| translate(&for_tasks(worker, client, &Params::new()), client));
     Error::all(
-        [of_worker(worker, Client::Admin)].into_iter().chain(for_tasks).filter_map(Result::err),
+        [of_worker(worker, Client::Admin)]
+            .into_iter()
+            .chain(for_tasks)
+            .filter_map(Result::err),
     )
 }
 
@@ -143,8 +163,9 @@ pub(crate) fn check_worker(worker: &WorkerConfig) -> Result<()> {
 fn for_tasks(worker: &WorkerConfig, client: Client, overrides: &Params) -> Params {
     let own = worker.params().under(&format!("{}.", client.name()));
     let given = overrides.over(&own);
-    let names_brokers =
-        [BOOTSTRAP_SERVERS.name(), "metadata.broker.list"].iter().any(|it| given.get(it).is_some());
+    let names_brokers = [BOOTSTRAP_SERVERS.name(), "metadata.broker.list"]
+        .iter()
+        .any(|it| given.get(it).is_some());
     let stands_alone = names_brokers || own.get("security.protocol").is_some();
     own.over(&connection(worker, !stands_alone))
 }
@@ -164,8 +185,10 @@ pub(crate) fn translate_connection(params: &Params) -> Result<ClientConfig> {
 
 /// Whether a setting says where a cluster is, how to get in, or what to log of that.
 pub(crate) fn is_about_connection(name: &str) -> bool {
-    matches!(name, "bootstrap.servers" | "metadata.broker.list" | "broker.address.family" | "debug")
-        || security::covers(name)
+    matches!(
+        name,
+        "bootstrap.servers" | "metadata.broker.list" | "broker.address.family" | "debug"
+    ) || security::covers(name)
 }
 
 #[cfg(test)]
@@ -176,8 +199,10 @@ mod tests {
     #[test]
     fn a_consumer_reads_10_000_messages_or_4_mebibytes_ahead() -> Result<()> {
         let worker = WorkerConfig::new(&Params::new().with("bootstrap.servers", "own.invalid:1"))?;
-        let config =
-            translate(&for_tasks(&worker, Client::Consumer, &Params::new()), Client::Consumer)?;
+        let config = translate(
+            &for_tasks(&worker, Client::Consumer, &Params::new()),
+            Client::Consumer,
+        )?;
         assert_eq!(config.get("queued.min.messages"), Some("10000"));
         assert_eq!(config.get("queued.max.messages.kbytes"), Some("4096"));
         Ok(())
@@ -200,7 +225,10 @@ mod tests {
     /// The mock cluster speaks no SASL, so no worker with credentials can be started on it.
     #[test]
     fn the_workers_credentials_follow_no_connector_to_other_brokers() -> Result<()> {
-        let worker = [("bootstrap.servers", "own.invalid:1"), ("sasl.password", "hunter2")];
+        let worker = [
+            ("bootstrap.servers", "own.invalid:1"),
+            ("sasl.password", "hunter2"),
+        ];
         let worker = WorkerConfig::new(&Params::from_iter(worker))?;
         for (name, inherited) in [
             ("client.id", Some("hunter2")),

@@ -45,7 +45,9 @@ pub(super) fn headers<'a>(
             parsed => parsed?,
         }
         for index in 0..c::rd_kafka_header_cnt(list) {
-            succeeded(c::rd_kafka_header_get_all(list, index, &mut name, &mut value, &mut size))?;
+            succeeded(c::rd_kafka_header_get_all(
+                list, index, &mut name, &mut value, &mut size,
+            ))?;
             let text = CStr::from_ptr(name).to_bytes();
             let bytes = (!value.is_null()).then(|| std::slice::from_raw_parts(value.cast(), size));
             // No call gives a name's length. But a value lies right behind its name, and a search
@@ -57,7 +59,11 @@ pub(super) fn headers<'a>(
                     succeeded(found).is_err()
                 }
             };
-            visit(RawHeader { name: text, name_has_nul, value: bytes });
+            visit(RawHeader {
+                name: text,
+                name_has_nul,
+                value: bytes,
+            });
         }
     }
     Ok(())
@@ -99,17 +105,26 @@ pub(crate) fn delete_offsets<C: ConsumerContext>(
             options.0,
             answers.0,
         );
-        answer(&answers, patience * 2).unwrap_or(Err(Code::OperationTimedOut)).and_then(|event| {
-            let (result, mut count) =
-                (c::rd_kafka_event_DeleteConsumerGroupOffsets_result(event.0), 0);
-            let groups = c::rd_kafka_DeleteConsumerGroupOffsets_result_groups(result, &mut count);
-            items(groups, count).iter().try_for_each(|&group| {
-                let lists = c::rd_kafka_group_result_partitions(group).as_ref().into_iter();
-                let mut answered = lists.flat_map(|list| items(list.elems, list.cnt as usize));
-                succeeded(c::rd_kafka_error_code(c::rd_kafka_group_result_error(group)))
+        answer(&answers, patience * 2)
+            .unwrap_or(Err(Code::OperationTimedOut))
+            .and_then(|event| {
+                let (result, mut count) = (
+                    c::rd_kafka_event_DeleteConsumerGroupOffsets_result(event.0),
+                    0,
+                );
+                let groups =
+                    c::rd_kafka_DeleteConsumerGroupOffsets_result_groups(result, &mut count);
+                items(groups, count).iter().try_for_each(|&group| {
+                    let lists = c::rd_kafka_group_result_partitions(group)
+                        .as_ref()
+                        .into_iter();
+                    let mut answered = lists.flat_map(|list| items(list.elems, list.cnt as usize));
+                    succeeded(c::rd_kafka_error_code(c::rd_kafka_group_result_error(
+                        group,
+                    )))
                     .and_then(|()| answered.try_for_each(|partition| succeeded(partition.err)))
+                })
             })
-        })
     };
     deleted.map_err(KafkaError::AdminOp)
 }
@@ -123,13 +138,19 @@ impl<C: ConsumerContext> TopicIdRequest<C> {
         patience: Duration,
     ) -> Self {
         let client = consumer.client().native_ptr();
-        let names: Vec<_> = topics.flat_map(|name| CString::new(name.as_str())).collect();
+        let names: Vec<_> = topics
+            .flat_map(|name| CString::new(name.as_str()))
+            .collect();
         let mut names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
         // SAFETY: the request keeps the client alive, and librdkafka copies the arguments. The
         // text of an error has no room, so none is written.
         unsafe {
             let answers = Owned(c::rd_kafka_queue_new(client), c::rd_kafka_queue_destroy);
-            let options = options(client, Operation::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS, patience);
+            let options = options(
+                client,
+                Operation::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS,
+                patience,
+            );
             if let Some(broker) = broker {
                 c::rd_kafka_AdminOptions_set_broker(options.0, broker, ptr::null_mut(), 0);
             }
@@ -137,7 +158,10 @@ impl<C: ConsumerContext> TopicIdRequest<C> {
                 c::rd_kafka_TopicCollection_of_topic_names(names.as_mut_ptr(), names.len());
             let topics = Owned(topics, c::rd_kafka_TopicCollection_destroy);
             c::rd_kafka_DescribeTopics(client, topics.0, options.0, answers.0);
-            Self { answers, _consumer: Arc::clone(consumer) }
+            Self {
+                answers,
+                _consumer: Arc::clone(consumer),
+            }
         }
     }
 
@@ -155,7 +179,10 @@ impl<C: ConsumerContext> TopicIdRequest<C> {
                 let id = c::rd_kafka_TopicDescription_topic_id(topic);
                 let high = u128::from(c::rd_kafka_Uuid_most_significant_bits(id).cast_unsigned());
                 let low = u128::from(c::rd_kafka_Uuid_least_significant_bits(id).cast_unsigned());
-                Some((CStr::from_ptr(name).to_string_lossy().into_owned(), high << 64 | low))
+                Some((
+                    CStr::from_ptr(name).to_string_lossy().into_owned(),
+                    high << 64 | low,
+                ))
             });
             described.filter(|(_, id)| *id != 0).collect()
         });
@@ -204,7 +231,11 @@ fn answer(
 /// Unless `count` is 0, so many items must lie at `first` for as long as the slice is used.
 unsafe fn items<'a, T>(first: *mut T, count: usize) -> &'a [T] {
     // SAFETY: as the caller has promised.
-    if count == 0 { &[] } else { unsafe { std::slice::from_raw_parts(first, count) } }
+    if count == 0 {
+        &[]
+    } else {
+        unsafe { std::slice::from_raw_parts(first, count) }
+    }
 }
 
 fn succeeded(code: RDKafkaRespErr) -> Result<(), Code> {

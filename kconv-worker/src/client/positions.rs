@@ -33,7 +33,10 @@ impl Positions {
     }
 
     pub(super) fn set(&mut self, topic: &str, partition: i32, next: i64) {
-        self.0.entry(topic.to_owned()).or_default().insert(partition, next);
+        self.0
+            .entry(topic.to_owned())
+            .or_default()
+            .insert(partition, next);
     }
 
     /// Takes the offsets of a list, and forgets those of its partitions that have none.
@@ -49,7 +52,9 @@ impl Positions {
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&str, i32, i64)> {
         self.0.iter().flat_map(|(topic, partitions)| {
-            partitions.iter().map(move |(&partition, &next)| (topic.as_str(), partition, next))
+            partitions
+                .iter()
+                .map(move |(&partition, &next)| (topic.as_str(), partition, next))
         })
     }
 }

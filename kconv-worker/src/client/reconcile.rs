@@ -41,7 +41,10 @@ const BOUNDS: &[(&str, i64, i64)] = &[
 
 /// The nearest value that librdkafka takes. What is negative or no number is left for it to judge.
 pub(super) fn within_bounds(name: &str, value: &str) -> String {
-    match (BOUNDS.iter().find(|(own, ..)| *own == name), value.parse::<i64>()) {
+    match (
+        BOUNDS.iter().find(|(own, ..)| *own == name),
+        value.parse::<i64>(),
+    ) {
         (Some(&(_, least, most)), Ok(number @ 0..)) => number.clamp(least, most).to_string(),
         _ => value.to_owned(),
     }
@@ -60,9 +63,10 @@ pub(super) fn reconcile(config: &mut ClientConfig, params: &Params, client: Clie
 }
 
 fn producer(config: &mut ClientConfig, params: &Params) -> Result<()> {
-    if let (Some(linger), Some(1..)) =
-        (number(config, "linger.ms"), number(config, "message.timeout.ms"))
-    {
+    if let (Some(linger), Some(1..)) = (
+        number(config, "linger.ms"),
+        number(config, "message.timeout.ms"),
+    ) {
         raise(config, "message.timeout.ms", 0, linger + 1000);
     }
     let waits_for_all = matches!(config.get("acks"), Some("-1")) || is(config, "acks", "all");
@@ -85,7 +89,11 @@ fn producer(config: &mut ClientConfig, params: &Params) -> Result<()> {
         config.set("max.in.flight", most.to_string());
     } else if number(config, "retries") != Some(0) {
         let name = if is_written { IDEMPOTENCE } else { "acks" };
-        warn(params, name, "a producer that is not idempotent can reorder records when it retries");
+        warn(
+            params,
+            name,
+            "a producer that is not idempotent can reorder records when it retries",
+        );
     }
     Ok(())
 }
@@ -97,7 +105,9 @@ fn consumer(config: &mut ClientConfig, params: &Params) -> Result<()> {
     }
     // With the newer protocol the broker sets these, and librdkafka refuses even a default of ours.
     if is(config, "group.protocol", "consumer") {
-        config.remove("session.timeout.ms").remove("heartbeat.interval.ms");
+        config
+            .remove("session.timeout.ms")
+            .remove("heartbeat.interval.ms");
         return Ok(());
     }
     let session = number(config, "session.timeout.ms").unwrap_or(45_000);
@@ -110,7 +120,9 @@ fn consumer(config: &mut ClientConfig, params: &Params) -> Result<()> {
 }
 
 pub(super) fn is_idempotent(config: &ClientConfig) -> bool {
-    ["true", "t", "1"].iter().any(|word| is(config, IDEMPOTENCE, word))
+    ["true", "t", "1"]
+        .iter()
+        .any(|word| is(config, IDEMPOTENCE, word))
 }
 
 pub(super) fn number(config: &ClientConfig, name: &str) -> Option<i64> {
@@ -118,7 +130,9 @@ pub(super) fn number(config: &ClientConfig, name: &str) -> Option<i64> {
 }
 
 fn is(config: &ClientConfig, name: &str, word: &str) -> bool {
-    config.get(name).is_some_and(|value| value.eq_ignore_ascii_case(word))
+    config
+        .get(name)
+        .is_some_and(|value| value.eq_ignore_ascii_case(word))
 }
 
 fn raise(config: &mut ClientConfig, name: &str, default: i64, least: i64) {

@@ -57,7 +57,9 @@ impl Reset {
             Self::Latest => Some(Offset::End),
             Self::Ago(age) => {
                 let age = i64::try_from(age.as_millis()).unwrap_or(i64::MAX);
-                Some(Offset::Offset((Timestamp::now().as_millisecond() - age).max(0)))
+                Some(Offset::Offset(
+                    (Timestamp::now().as_millisecond() - age).max(0),
+                ))
             }
             Self::None => None,
         }
@@ -72,13 +74,19 @@ pub(super) fn out_of_range(
     (first, end): (i64, i64),
 ) -> Option<Error> {
     let problem = if next < first {
-        format!("{} records before offset {first} were deleted before they were read", first - next)
+        format!(
+            "{} records before offset {first} were deleted before they were read",
+            first - next
+        )
     } else if next > end {
         format!("the partition ends at {end}")
     } else {
         return None;
     };
-    let place = format!("offset {next} of partition {partition} of {}", Quoted(topic));
+    let place = format!(
+        "offset {next} of partition {partition} of {}",
+        Quoted(topic)
+    );
     Some(lost(format!("{place} is out of range: {problem}")))
 }
 
@@ -89,5 +97,8 @@ pub(super) fn lost(problem: String) -> Error {
 /// ISO 8601, as Java's `Duration` reads it.
 fn duration(text: &str) -> Option<Duration> {
     let span: Span = text.parse().ok()?;
-    span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
+    span.to_duration(SpanRelativeTo::days_are_24_hours())
+        .ok()?
+        .try_into()
+        .ok()
 }

@@ -20,8 +20,11 @@ const MECHANISM: Setting = Setting::choice(
 )
 .also_named(&["sasl.mechanisms"])
 .required();
-const JAAS: Setting =
-    Setting::text("sasl.jaas.config", "The login module, with `username` and `password`.").secret();
+const JAAS: Setting = Setting::text(
+    "sasl.jaas.config",
+    "The login module, with `username` and `password`.",
+)
+.secret();
 const HANDLER: Setting = Setting::text(
     "sasl.client.callback.handler.class",
     "Java's classes cannot be loaded; put the credentials into `sasl.jaas.config`.",
@@ -47,15 +50,25 @@ const NATIVE_TLS: &[&str] = &[
 
 /// Whether a setting is one of those that [`translate`] deals with.
 pub(super) fn covers(name: &str) -> bool {
-    ["security.", "ssl.", "sasl.", "enable.ssl."].iter().any(|start| name.starts_with(start))
+    ["security.", "ssl.", "sasl.", "enable.ssl."]
+        .iter()
+        .any(|start| name.starts_with(start))
 }
 
 /// As in Java, the settings of a layer that the protocol lacks are not looked at.
 pub(super) fn translate(params: &Params, config: &mut ClientConfig) -> Result<()> {
     let protocol = Settings::read_among_others(params, &[PROTOCOL])?.choice(&PROTOCOL);
     config.set(PROTOCOL.name(), protocol);
-    let tls = if protocol.ends_with("SSL") { tls(params, config) } else { Ok(()) };
-    let sasl = if protocol.starts_with("SASL") { sasl(params, config) } else { Ok(()) };
+    let tls = if protocol.ends_with("SSL") {
+        tls(params, config)
+    } else {
+        Ok(())
+    };
+    let sasl = if protocol.starts_with("SASL") {
+        sasl(params, config)
+    } else {
+        Ok(())
+    };
     Error::all([tls, sasl].into_iter().filter_map(Result::err))
 }
 
@@ -65,14 +78,20 @@ fn tls(params: &Params, config: &mut ClientConfig) -> Result<()> {
         config.set("ssl.ca.pem", certificates);
     }
     if let Some((key, chain)) = stores.identity_pem() {
-        config.set("ssl.key.pem", key).set("ssl.certificate.pem", chain);
+        config
+            .set("ssl.key.pem", key)
+            .set("ssl.certificate.pem", chain);
     }
     let is_store = |name| Stores::SETTINGS.iter().any(|setting| setting.matches(name));
     for (name, value) in params.iter().map(|(name, value)| (name, value.trim())) {
         match name {
-            HOST_CHECK => {
-                set(config, name, if value.is_empty() { "none" } else { value }, params, name)?
-            }
+            HOST_CHECK => set(
+                config,
+                name,
+                if value.is_empty() { "none" } else { value },
+                params,
+                name,
+            )?,
             _ if value.is_empty() => {}
             _ if NATIVE_TLS.contains(&name) => set(config, name, value, params, name)?,
             _ if name.starts_with("ssl.") && !is_store(name) => {
@@ -82,7 +101,12 @@ fn tls(params: &Params, config: &mut ClientConfig) -> Result<()> {
         }
     }
     // An OpenSSL that is built in does not know where the system keeps its certificates.
-    if cfg!(unix) && config.get("ssl.ca.pem").or(config.get("ssl.ca.location")).is_none() {
+    if cfg!(unix)
+        && config
+            .get("ssl.ca.pem")
+            .or(config.get("ssl.ca.location"))
+            .is_none()
+    {
         config.set("ssl.ca.location", "probe");
     }
     Ok(())
@@ -94,7 +118,10 @@ fn sasl(params: &Params, config: &mut ClientConfig) -> Result<()> {
     let options = settings.get(&JAAS).map(jaas::options).transpose();
     let options =
         options.map_err(|problem| settings.invalid(&JAAS, problem).with_help(jaas::EXAMPLE))?;
-    if options.iter().any(|options| options.get("tokenauth").is_some_and(|it| it == "true")) {
+    if options
+        .iter()
+        .any(|options| options.get("tokenauth").is_some_and(|it| it == "true"))
+    {
         return Err(settings.invalid(&JAAS, "delegation tokens are not implemented"));
     }
     for (option, native) in [("username", "sasl.username"), ("password", "sasl.password")] {

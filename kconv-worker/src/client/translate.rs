@@ -86,18 +86,30 @@ fn translate_one<'a>(
             return Ok(None);
         }
         "interceptor.classes" => {
-            warn(params, name, "it has no effect: Java's interceptors cannot be loaded");
+            warn(
+                params,
+                name,
+                "it has no effect: Java's interceptors cannot be loaded",
+            );
             return Ok(None);
         }
         "enable.auto.commit" if !is("false") => {
-            warn(params, name, "it has no effect: offsets are committed only after a flush");
+            warn(
+                params,
+                name,
+                "it has no effect: offsets are committed only after a flush",
+            );
             return Ok(None);
         }
         // librdkafka also takes a topic's settings with `topic.` before them.
         "acks" | "request.required.acks" | "topic.acks" | "topic.request.required.acks"
             if is("0") =>
         {
-            warn(params, name, "with 0, Kafka acknowledges nothing and records can be lost");
+            warn(
+                params,
+                name,
+                "with 0, Kafka acknowledges nothing and records can be lost",
+            );
             ("acks", value.to_owned())
         }
         "plugin.library.paths" => return Err("native plugins are not loaded"),
@@ -132,13 +144,17 @@ fn translate_one<'a>(
         "partitioner.ignore.keys" => return Ok(None),
         "partition.assignment.strategy" => (name, assignors(value)),
         "bootstrap.servers" | "metadata.broker.list" => ("bootstrap.servers", addresses(value)?),
-        "auto.offset.reset" | "topic.auto.offset.reset" => {
-            ("auto.offset.reset", Reset::parse(value)?.native().to_owned())
-        }
+        "auto.offset.reset" | "topic.auto.offset.reset" => (
+            "auto.offset.reset",
+            Reset::parse(value)?.native().to_owned(),
+        ),
         "connections.max.idle.ms" if value.parse().is_ok_and(i64::is_negative) => return Ok(None),
         "buffer.memory" => {
             let bytes: u64 = value.parse().map_err(|_| "expected a number of bytes")?;
-            ("queue.buffering.max.kbytes", bytes.div_ceil(1024).to_string())
+            (
+                "queue.buffering.max.kbytes",
+                bytes.div_ceil(1024).to_string(),
+            )
         }
         "send.buffer.bytes" | "receive.buffer.bytes" if is("-1") => return Ok(None),
         "send.buffer.bytes" => ("socket.send.buffer.bytes", value.to_owned()),
@@ -155,7 +171,10 @@ fn translate_one<'a>(
             }
         }
         _ => (
-            RENAMED.iter().find(|(old, _)| *old == name).map_or(name, |(_, new)| new),
+            RENAMED
+                .iter()
+                .find(|(old, _)| *old == name)
+                .map_or(name, |(_, new)| new),
             value.to_owned(),
         ),
     };
@@ -170,7 +189,10 @@ pub(super) fn set(
     params: &Params,
     name: &str,
 ) -> Result<()> {
-    match ClientConfig::new().set(native, value).create_native_config() {
+    match ClientConfig::new()
+        .set(native, value)
+        .create_native_config()
+    {
         Ok(_) => drop(config.set(native, value)),
         Err(KafkaError::ClientConfig(RDKafkaConfRes::RD_KAFKA_CONF_UNKNOWN, ..)) => {
             warn(params, name, "it is unknown and has no effect");
@@ -190,16 +212,29 @@ pub(super) fn warn(params: &Params, name: &str, remark: &str) {
 
 /// Java's limits are wider than librdkafka's.
 fn clamped(value: &str, least: i64, most: i64) -> String {
-    value.parse().map_or_else(|_| value.to_owned(), |it: i64| it.clamp(least, most).to_string())
+    value.parse().map_or_else(
+        |_| value.to_owned(),
+        |it: i64| it.clamp(least, most).to_string(),
+    )
 }
 
 /// Java ignores a listener's name before an address, and librdkafka takes it for the protocol.
 fn addresses(servers: &str) -> Result<String, &'static str> {
-    let each = servers.split([',', ' ']).map(str::trim).filter(|server| !server.is_empty());
-    let each = each.map(|server| server.split_once("://").map_or(server, |(_, address)| address));
+    let each = servers
+        .split([',', ' '])
+        .map(str::trim)
+        .filter(|server| !server.is_empty());
+    let each = each.map(|server| {
+        server
+            .split_once("://")
+            .map_or(server, |(_, address)| address)
+    });
     let all = Vec::from_iter(each.map(|address| address.trim_end_matches('/'))).join(",");
     // Errors and logs show the addresses, so none may hold a password or a query.
-    match all.chars().all(|it| it.is_ascii_alphanumeric() || ",-%._:[]".contains(it)) {
+    match all
+        .chars()
+        .all(|it| it.is_ascii_alphanumeric() || ",-%._:[]".contains(it))
+    {
         true => Ok(all),
         false => Err("expected HOST:PORT, with commas between several"),
     }
@@ -209,12 +244,18 @@ fn addresses(servers: &str) -> Result<String, &'static str> {
 fn assignors(classes: &str) -> String {
     const COOPERATIVE: &str = "cooperative-sticky";
     let named =
-        classes.split(',').map(|class| match class.trim().rsplit('.').next().unwrap_or(class) {
-            "RangeAssignor" => "range",
-            "RoundRobinAssignor" | "StickyAssignor" => "roundrobin",
-            "CooperativeStickyAssignor" => COOPERATIVE,
-            other => other,
-        });
+        classes.split(',').map(
+            |class| match class.trim().rsplit('.').next().unwrap_or(class) {
+                "RangeAssignor" => "range",
+                "RoundRobinAssignor" | "StickyAssignor" => "roundrobin",
+                "CooperativeStickyAssignor" => COOPERATIVE,
+                other => other,
+            },
+        );
     let eager: Vec<_> = named.filter(|name| *name != COOPERATIVE).collect();
-    if eager.is_empty() { COOPERATIVE.to_owned() } else { eager.join(",") }
+    if eager.is_empty() {
+        COOPERATIVE.to_owned()
+    } else {
+        eager.join(",")
+    }
 }

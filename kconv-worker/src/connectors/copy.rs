@@ -11,23 +11,31 @@ use crate::{ConnectorPlugin, SinkConnector, SinkTask, TaskContext};
 pub(super) const CLASS: &str = "kconv.TopicCopyConnector";
 const PLACEHOLDER: &str = "${topic}";
 
-pub(super) const TOPIC: Setting =
-    Setting::text("target.topic", "The topic to write, with `${topic}` for the record's own.")
-        .with_default(PLACEHOLDER);
+pub(super) const TOPIC: Setting = Setting::text(
+    "target.topic",
+    "The topic to write, with `${topic}` for the record's own.",
+)
+.with_default(PLACEHOLDER);
 pub(super) const PARTITION: Setting = Setting::choice(
     "target.partition",
     &["key", "same"],
     "Whether a record's partition is chosen by its new key, or keeps its number.",
 )
 .with_default("key");
-pub(super) const SERVERS: Setting =
-    Setting::list("target.bootstrap.servers", "The cluster to write to; unset, the worker's.");
+pub(super) const SERVERS: Setting = Setting::list(
+    "target.bootstrap.servers",
+    "The cluster to write to; unset, the worker's.",
+);
 
 const SETTINGS: &[Setting] = &[
     TOPIC,
     PARTITION,
     SERVERS,
-    Setting::text("target.producer.*", "The settings of the producer for that cluster.").secret(),
+    Setting::text(
+        "target.producer.*",
+        "The settings of the producer for that cluster.",
+    )
+    .secret(),
     Setting::text(
         "target.key.converter",
         "The converter that writes keys; unset, the one that reads them.",
@@ -56,7 +64,9 @@ impl SinkConnector for TopicCopy {
     async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SinkTask>> {
         #[cfg(feature = "kafka")]
         if let Some(definition) = &cx.definition {
-            return Ok(Box::new(super::copy_task::CopyTask::start(definition, cx.task()).await?));
+            return Ok(Box::new(
+                super::copy_task::CopyTask::start(definition, cx.task()).await?,
+            ));
         }
         Err(Error::config("`TopicCopy` runs only in a worker"))
     }
@@ -76,7 +86,9 @@ fn check_topics(settings: &Settings) -> Result<()> {
     topics::check_name(&target_of(settings, "topic")).map_err(topics::about(settings, &TOPIC))?;
     // A transform may still send a record elsewhere; the task checks what really comes out.
     let is_direct = settings.get(&SERVERS).is_none()
-        && ["transforms", "target.transforms"].iter().all(|it| settings.params().get(it).is_none());
+        && ["transforms", "target.transforms"]
+            .iter()
+            .all(|it| settings.params().get(it).is_none());
     match Selection::new(settings)? {
         ref all @ Selection::Named(ref names) if is_direct => names
             .iter()

@@ -46,9 +46,10 @@ pub(crate) fn target_cluster(definition: &Definition) -> Result<Option<Params>> 
     if definition.plugin.class() != copy::CLASS {
         return Ok(None);
     }
-    let own = definition
-        .providers
-        .expand(&definition.params().under("target.producer."), &[Setting::text("*", "")])?;
+    let own = definition.providers.expand(
+        &definition.params().under("target.producer."),
+        &[Setting::text("*", "")],
+    )?;
     match (definition.settings.get(&SERVERS), own.iter().next()) {
         (Some(servers), _) => Ok(Some(own.clone().with("bootstrap.servers", servers))),
         (None, Some((name, _))) => Err(own
@@ -68,7 +69,10 @@ impl CopyTask {
             Ok(cluster_id(read, REQUEST_TIMEOUT)? == cluster_id(written, REQUEST_TIMEOUT)?)
         });
         let encoder = copy::encoder(definition)?;
-        let rules = SendRules { goes_on: !encoder.is_batching(), loss: definition.allowed_loss()? };
+        let rules = SendRules {
+            goes_on: !encoder.is_batching(),
+            loss: definition.allowed_loss()?,
+        };
         Ok(Self {
             read: is_one_cluster
                 .await?
@@ -109,8 +113,15 @@ impl CopyTask {
     }
 
     fn reject_refused(&self) -> Result<()> {
-        for Refusal { number, error, origin } in self.producer.take_refusals() {
-            let Some((rejections, index)) = origin else { return Err(error) };
+        for Refusal {
+            number,
+            error,
+            origin,
+        } in self.producer.take_refusals()
+        {
+            let Some((rejections, index)) = origin else {
+                return Err(error);
+            };
             rejections.add(index, error);
             self.producer.pass(number);
         }
@@ -126,7 +137,10 @@ impl SinkTask for CopyTask {
             let outcome = match self.encoder.encode(record, &mut self.messages).await {
                 // A batch holds other records, so its failure is not this one's.
                 Ok(()) if self.encoder.is_batching() => Ok(self.send_messages(None).await?),
-                Ok(()) => self.send_messages(Some((batch.rejections.clone(), index))).await,
+                Ok(()) => {
+                    self.send_messages(Some((batch.rejections.clone(), index)))
+                        .await
+                }
                 failed => failed,
             };
             match outcome {

@@ -57,7 +57,12 @@ impl SinkConnector for FileSink {
             None => Output::Stream(Box::new(io::stdout())),
         };
         let name = self.file.as_deref().unwrap_or("standard output").to_owned();
-        Ok(Box::new(FileSinkTask { name, output, limits: self.limits, lines: Vec::new() }))
+        Ok(Box::new(FileSinkTask {
+            name,
+            output,
+            limits: self.limits,
+            lines: Vec::new(),
+        }))
     }
 }
 
@@ -81,11 +86,15 @@ impl SinkTask for FileSinkTask {
                 }
             }
             if self.lines.len() > MOST_PENDING {
-                self.output.append(&self.lines).map_err(cannot("write", &self.name))?;
+                self.output
+                    .append(&self.lines)
+                    .map_err(cannot("write", &self.name))?;
                 self.lines.clear();
             }
         }
-        self.output.append(&self.lines).map_err(cannot("write", &self.name))
+        self.output
+            .append(&self.lines)
+            .map_err(cannot("write", &self.name))
     }
 
     async fn flush(&mut self) -> Result<()> {

@@ -17,7 +17,13 @@ pub(super) struct Lines {
 
 impl Lines {
     pub(super) fn starting_at(position: u64) -> Self {
-        Self { bytes: Vec::new(), start: 0, searched: 0, position, is_ended: false }
+        Self {
+            bytes: Vec::new(),
+            start: 0,
+            searched: 0,
+            position,
+            is_ended: false,
+        }
     }
 
     /// The next whole line, and the position just after its end.
@@ -38,7 +44,9 @@ impl Lines {
         self.position += (line.len() + ending) as u64;
         self.searched = 0;
         Some((
-            line.strip_prefix(BYTE_ORDER_MARK).filter(|_| is_first).unwrap_or(line),
+            line.strip_prefix(BYTE_ORDER_MARK)
+                .filter(|_| is_first)
+                .unwrap_or(line),
             self.position,
         ))
     }
@@ -66,7 +74,11 @@ impl Lines {
 
     /// Passes over the zero bytes at the start of the next line.
     pub(super) fn skip_zeros(&mut self) {
-        let count = self.unfinished().iter().take_while(|&&byte| byte == 0).count();
+        let count = self
+            .unfinished()
+            .iter()
+            .take_while(|&&byte| byte == 0)
+            .count();
         self.start += count;
         self.position += count as u64;
         self.searched = 0;

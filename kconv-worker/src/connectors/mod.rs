@@ -22,9 +22,9 @@ pub(crate) fn built_in() -> Vec<ConnectorPlugin> {
 /// The worker's standard input and output are under none of the allowed folders.
 fn check_file_is_named(definition: &Definition, file: &Setting) -> Result<()> {
     match (&definition.access, definition.settings.get(file)) {
-        (Access::Under(_), None) => {
-            Err(definition.settings.invalid(file, "a connector that came over REST must set it"))
-        }
+        (Access::Under(_), None) => Err(definition
+            .settings
+            .invalid(file, "a connector that came over REST must set it")),
         _ => Ok(()),
     }
 }

@@ -34,7 +34,11 @@ impl Cluster for Distributed {
     async fn connectors(&self, here: &str) -> Result<BTreeMap<String, Connector>> {
         self.catch_up().await?;
         let (configs, statuses) = (self.configs.contents(), self.statuses.contents());
-        let view = View { configs: &configs, statuses: &statuses, here };
+        let view = View {
+            configs: &configs,
+            statuses: &statuses,
+            here,
+        };
         Ok(configs
             .connectors()
             .map(|(name, it)| (name.clone(), view.connector(name, it)))
@@ -44,7 +48,13 @@ impl Cluster for Distributed {
     async fn change(&self, name: &str, expected: Option<&Params>, change: Change) -> Result<bool> {
         // Until then the topics may be those of a Java cluster that is running.
         let mut phase = self.phase.subscribe();
-        if timeout(JOIN_PATIENCE, phase.wait_for(|phase| *phase == Phase::Leased)).await.is_err() {
+        if timeout(
+            JOIN_PATIENCE,
+            phase.wait_for(|phase| *phase == Phase::Leased),
+        )
+        .await
+        .is_err()
+        {
             return Err(Error::unavailable("the worker has not joined its group"));
         }
         let decide = |configs: &Configs| {
@@ -76,16 +86,29 @@ impl View<'_> {
     fn connector(&self, name: &str, stored: &Stored) -> Connector {
         let (target, subject) = (stored.target(), Subject::Connector(name.to_owned()));
         let is_stopped = target == Target::Stopped;
-        let generation = if is_stopped { stored.targeted_at } else { stored.configured_at };
+        let generation = if is_stopped {
+            stored.targeted_at
+        } else {
+            stored.configured_at
+        };
         let status = self.status(&subject, generation, |status| {
             let mut workers = self.statuses.workers.values();
             status.is_stopped() == is_stopped
                 && workers.any(|(presence, _)| presence.worker_id == status.worker_id)
         });
-        let tasks = (0..).zip(&stored.tasks).filter(|_| !is_stopped).map(|(task, params)| {
-            let id = TaskId { connector: name.to_owned(), task };
-            Task { params: params.clone(), status: self.task(id, stored) }
-        });
+        let tasks = (0..)
+            .zip(&stored.tasks)
+            .filter(|_| !is_stopped)
+            .map(|(task, params)| {
+                let id = TaskId {
+                    connector: name.to_owned(),
+                    task,
+                };
+                Task {
+                    params: params.clone(),
+                    status: self.task(id, stored),
+                }
+            });
         Connector {
             params: stored.params.clone(),
             trust: Trust::Remote,
@@ -97,7 +120,11 @@ impl View<'_> {
     }
 
     fn task(&self, id: TaskId, stored: &Stored) -> Status {
-        let holder = self.configs.assignment.get(&id).and_then(|it| self.statuses.workers.get(it));
+        let holder = self
+            .configs
+            .assignment
+            .get(&id)
+            .and_then(|it| self.statuses.workers.get(it));
         let generation = stored.committed_at.filter(|_| stored.is_planned());
         self.status(&Subject::Task(id), generation, |status| {
             holder.is_some_and(|(presence, _)| presence.worker_id == status.worker_id)

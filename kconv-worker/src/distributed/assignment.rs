@@ -31,10 +31,17 @@ impl Balance<'_> {
     /// Either takes tasks from living workers or gives out free ones, never both: a task is free
     /// only once its last holder has confirmed that it has stopped, or is dead.
     pub(super) fn next(&self, current: &Assignment) -> Assignment {
-        let mut loads: Vec<_> = self.workers.iter().map(|worker| Load::new(worker)).collect();
+        let mut loads: Vec<_> = self
+            .workers
+            .iter()
+            .map(|worker| Load::new(worker))
+            .collect();
         let mut free = Vec::new();
         for task in &self.tasks {
-            match loads.iter_mut().find(|load| Some(load.worker) == current.get(task)) {
+            match loads
+                .iter_mut()
+                .find(|load| Some(load.worker) == current.get(task))
+            {
                 Some(load) => load.add(task),
                 None => free.push(task),
             }
@@ -45,10 +52,15 @@ impl Balance<'_> {
         for (rank, load) in loads.iter_mut().enumerate() {
             load.shed_down_to(total / workers + usize::from(rank < total % workers));
         }
-        let held = current.values().filter(|holder| self.workers.contains(holder)).count();
+        let held = current
+            .values()
+            .filter(|holder| self.workers.contains(holder))
+            .count();
         if self.all_obey && held == loads.iter().map(|load| load.count).sum::<usize>() {
             for task in free {
-                let least = loads.iter_mut().min_by_key(|load| (load.count, load.alike(task)));
+                let least = loads
+                    .iter_mut()
+                    .min_by_key(|load| (load.count, load.alike(task)));
                 least.into_iter().for_each(|load| load.add(task));
             }
         }
@@ -58,23 +70,34 @@ impl Balance<'_> {
 
 impl<'a> Load<'a> {
     fn new(worker: &'a String) -> Self {
-        Self { worker, by_connector: HashMap::new(), count: 0 }
+        Self {
+            worker,
+            by_connector: HashMap::new(),
+            count: 0,
+        }
     }
 
     fn add(&mut self, task: &'a TaskId) {
-        self.by_connector.entry(&task.connector).or_default().push(task);
+        self.by_connector
+            .entry(&task.connector)
+            .or_default()
+            .push(task);
         self.count += 1;
     }
 
     fn alike(&self, task: &TaskId) -> usize {
-        self.by_connector.get(task.connector.as_str()).map_or(0, Vec::len)
+        self.by_connector
+            .get(task.connector.as_str())
+            .map_or(0, Vec::len)
     }
 
     /// From the connectors that it has most of, so that each of those is spread too.
     fn shed_down_to(&mut self, share: usize) {
         while self.count > share
-            && let Some((_, tasks)) =
-                self.by_connector.iter_mut().max_by_key(|(name, tasks)| (tasks.len(), **name))
+            && let Some((_, tasks)) = self
+                .by_connector
+                .iter_mut()
+                .max_by_key(|(name, tasks)| (tasks.len(), **name))
         {
             tasks.pop();
             self.count -= 1;
@@ -82,7 +105,10 @@ impl<'a> Load<'a> {
     }
 
     fn entries(&self) -> impl Iterator<Item = (TaskId, String)> {
-        self.by_connector.values().flatten().map(|task| ((*task).clone(), self.worker.clone()))
+        self.by_connector
+            .values()
+            .flatten()
+            .map(|task| ((*task).clone(), self.worker.clone()))
     }
 }
 
@@ -98,13 +124,25 @@ mod tests {
         let mut current = Assignment::new();
         for _ in 0..500 {
             let tasks = ["a", "b", "c"].into_iter().flat_map(|name| {
-                (0..random.u32(..6)).map(|task| TaskId { connector: name.to_owned(), task })
+                (0..random.u32(..6)).map(|task| TaskId {
+                    connector: name.to_owned(),
+                    task,
+                })
             });
             let tasks = tasks.collect();
             let workers = names.iter().filter(|_| random.u8(..4) > 0).collect();
-            let mut balance = Balance { workers, tasks, withheld: 0, all_obey: false };
+            let mut balance = Balance {
+                workers,
+                tasks,
+                withheld: 0,
+                all_obey: false,
+            };
             let unconfirmed = balance.next(&current);
-            assert!(unconfirmed.iter().all(|(task, holder)| current.get(task) == Some(holder)));
+            assert!(
+                unconfirmed
+                    .iter()
+                    .all(|(task, holder)| current.get(task) == Some(holder))
+            );
 
             balance.all_obey = true;
             for _ in 0..2 {
@@ -119,7 +157,10 @@ mod tests {
             let load = |worker: &&String| current.values().filter(|it| it == worker).count();
             let loads: Vec<_> = balance.workers.iter().map(load).collect();
             if let (Some(least), Some(most)) = (loads.iter().min(), loads.iter().max()) {
-                assert!(most - least <= 1 && current.len() == balance.tasks.len(), "{loads:?}");
+                assert!(
+                    most - least <= 1 && current.len() == balance.tasks.len(),
+                    "{loads:?}"
+                );
             }
         }
     }

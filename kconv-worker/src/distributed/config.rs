@@ -43,7 +43,9 @@ impl DistributedConfig {
     /// `None` for a standalone worker.
     pub(crate) fn new(worker: &WorkerConfig) -> Result<Option<Self>> {
         let settings = &worker.settings;
-        let Some(group) = settings.get(&GROUP_ID) else { return Ok(None) };
+        let Some(group) = settings.get(&GROUP_ID) else {
+            return Ok(None);
+        };
         let lease = duration(settings, &SESSION_TIMEOUT);
         let heartbeat = duration(settings, &HEARTBEAT_INTERVAL);
         let is_too_slow = (heartbeat >= lease && settings.is_set(&SESSION_TIMEOUT)).then(|| {
@@ -51,17 +53,27 @@ impl DistributedConfig {
             settings.invalid(&HEARTBEAT_INTERVAL, problem)
         });
         let topics = [CONFIGS, OFFSETS, STATUSES].map(|storage| Topic::new(settings, &storage));
-        Error::all(topics.iter().filter_map(|it| it.as_ref().err().cloned()).chain(is_too_slow))?;
+        Error::all(
+            topics
+                .iter()
+                .filter_map(|it| it.as_ref().err().cloned())
+                .chain(is_too_slow),
+        )?;
         let [configs, offsets, statuses] = topics;
         let mut consumer = client::of_worker(worker, Client::Consumer)?;
         consumer.set("allow.auto.create.topics", "false");
         consumer.set(CHECK_CRCS.name(), settings.boolean(&CHECK_CRCS).to_string());
         consumer.set(
             "fetch.wait.max.ms",
-            settings.size(&FETCH_WAIT).clamp(1, LONGEST_FETCH_WAIT_MS).to_string(),
+            settings
+                .size(&FETCH_WAIT)
+                .clamp(1, LONGEST_FETCH_WAIT_MS)
+                .to_string(),
         );
         let mut producer = client::of_worker(worker, Client::Producer)?;
-        producer.set("allow.auto.create.topics", "false").set("linger.ms", "0");
+        producer
+            .set("allow.auto.create.topics", "false")
+            .set("linger.ms", "0");
         // As in Java, so that no batch is refused whose records the topic would take.
         producer.set("batch.size", "16384");
         Ok(Some(Self {
@@ -84,10 +96,17 @@ impl Topic {
     fn new(settings: &Settings, storage: &Storage) -> Result<Self> {
         let Some(name) = topics::named_by(settings, &storage.topic)? else {
             let problem = format!("it must be set, since `{}` is", GROUP_ID.name());
-            return Err(settings.invalid(&storage.topic, problem).with_help(storage.topic.doc()));
+            return Err(settings
+                .invalid(&storage.topic, problem)
+                .with_help(storage.topic.doc()));
         };
         let all = [CONFIGS.topic, OFFSETS.topic, STATUSES.topic];
-        if all.iter().filter(|topic| settings.get(topic) == Some(name)).count() > 1 {
+        if all
+            .iter()
+            .filter(|topic| settings.get(topic) == Some(name))
+            .count()
+            > 1
+        {
             return Err(settings.invalid(&storage.topic, "the three topics must differ"));
         }
         let is_ordered = storage.topic == CONFIGS.topic;
@@ -98,10 +117,16 @@ impl Topic {
             !["topic", "partitions", "replication.factor", "file.filename"].contains(&it)
         });
         let shape = TopicShape {
-            partitions: number(&storage.partitions).filter(|_| !is_ordered).unwrap_or(1),
+            partitions: number(&storage.partitions)
+                .filter(|_| !is_ordered)
+                .unwrap_or(1),
             replicas: number(&storage.replicas).unwrap_or(-1),
             settings: own.with("cleanup.policy", "compact"),
         };
-        Ok(Self { name: name.to_owned(), shape, is_ordered })
+        Ok(Self {
+            name: name.to_owned(),
+            shape,
+            is_ordered,
+        })
     }
 }

@@ -37,26 +37,41 @@ struct Voter {
 impl Election {
     pub(super) fn join(config: &DistributedConfig) -> Result<Self> {
         let mut client = config.consumer.clone();
-        client.set("group.id", &config.group).set("auto.offset.reset", "latest");
+        client
+            .set("group.id", &config.group)
+            .set("auto.offset.reset", "latest");
         client.set("partition.assignment.strategy", "cooperative-sticky");
         client.set("session.timeout.ms", config.lease.as_millis().to_string());
-        client.set("max.poll.interval.ms", config.lease.as_millis().max(300_000).to_string());
-        client.set("heartbeat.interval.ms", config.heartbeat.as_millis().to_string());
+        client.set(
+            "max.poll.interval.ms",
+            config.lease.as_millis().max(300_000).to_string(),
+        );
+        client.set(
+            "heartbeat.interval.ms",
+            config.heartbeat.as_millis().to_string(),
+        );
         let (told, role) = watch::channel(Role::Candidate);
         let failed = |error| kafka_error(&error);
-        let voter = Voter { health: Health::default(), role: told };
+        let voter = Voter {
+            health: Health::default(),
+            role: told,
+        };
         let consumer: BaseConsumer<Voter> = client.create_with_context(voter).map_err(failed)?;
-        consumer.subscribe(&[&config.configs.name]).map_err(failed)?;
+        consumer
+            .subscribe(&[&config.configs.name])
+            .map_err(failed)?;
 
         let ((is_leaving, must_leave), group) = (watch::channel(false), config.group.clone());
-        std::thread::Builder::new().name("kconv-election".to_owned()).spawn(move || {
-            if let Err(error) = attend(&consumer, &must_leave) {
-                let error = error.context(format!("cannot join the group {}", Quoted(&group)));
-                consumer.context().role.send_replace(Role::Refused(error));
-            }
-            // `leave` waits for the second of these.
-            drop((consumer, must_leave));
-        })?;
+        std::thread::Builder::new()
+            .name("kconv-election".to_owned())
+            .spawn(move || {
+                if let Err(error) = attend(&consumer, &must_leave) {
+                    let error = error.context(format!("cannot join the group {}", Quoted(&group)));
+                    consumer.context().role.send_replace(Role::Refused(error));
+                }
+                // `leave` waits for the second of these.
+                drop((consumer, must_leave));
+            })?;
         Ok(Self { role, is_leaving })
     }
 
@@ -77,7 +92,12 @@ impl Election {
     }
 
     pub(super) async fn refusal(&self) -> Error {
-        match self.changes().wait_for(|role| matches!(role, Role::Refused(_))).await.as_deref() {
+        match self
+            .changes()
+            .wait_for(|role| matches!(role, Role::Refused(_)))
+            .await
+            .as_deref()
+        {
             Ok(Role::Refused(error)) => error.clone(),
             _ => Error::io("the election's thread has panicked"),
         }
@@ -90,7 +110,10 @@ impl Election {
 }
 
 fn attend(consumer: &BaseConsumer<Voter>, must_leave: &watch::Receiver<bool>) -> Result<()> {
-    while must_leave.has_changed().is_ok_and(|has_changed| !has_changed) {
+    while must_leave
+        .has_changed()
+        .is_ok_and(|has_changed| !has_changed)
+    {
         if let Some(Err(error)) = consumer.poll(POLL_WAIT) {
             judge(&error)?;
         }
@@ -125,10 +148,18 @@ impl ClientContext for Voter {
 
 impl ConsumerContext for Voter {
     fn post_rebalance(&self, consumer: &BaseConsumer<Self>, _: &Rebalance<'_>) {
-        let holds_it = consumer.assignment().is_ok_and(|assigned| assigned.count() > 0);
+        let holds_it = consumer
+            .assignment()
+            .is_ok_and(|assigned| assigned.count() > 0);
         self.role.send_modify(|role| match role {
             Role::Refused(_) => {}
-            _ => *role = if holds_it { Role::Leader } else { Role::Follower },
+            _ => {
+                *role = if holds_it {
+                    Role::Leader
+                } else {
+                    Role::Follower
+                }
+            }
         });
     }
 }

@@ -51,24 +51,37 @@ async fn bury_the_dead(worker: &Distributed) -> Result<()> {
     statuses.read_to_end().await?;
     let dead = statuses.contents().expired(now);
     for session in &dead {
-        tracing::warn!("the worker {} is lost, and its tasks move", Printable(session));
+        tracing::warn!(
+            "the worker {} is lost, and its tasks move",
+            Printable(session)
+        );
     }
-    statuses.append(&Vec::from_iter(dead.iter().map(|it| Record::presence(it, None)))).await?;
+    statuses
+        .append(&Vec::from_iter(
+            dead.iter().map(|it| Record::presence(it, None)),
+        ))
+        .await?;
     statuses.read_to_end().await
 }
 
 /// One by one, so that a plan which Kafka refuses holds up no other.
 async fn store_plans(session: &Session<'_>) -> Result<()> {
     let worker = session.worker;
-    let names: Vec<_> = worker.configs.contents().connectors().map(|(it, _)| it.clone()).collect();
+    let names: Vec<_> = worker
+        .configs
+        .contents()
+        .connectors()
+        .map(|(it, _)| it.clone())
+        .collect();
     let mut outcome = Ok(());
     for name in &names {
         let storing = amend_if_needed(worker, |configs| {
             let plan = new_plan(session, name, configs.connector(name)?)?;
             Some(configs.commit(name, &plan))
         });
-        let stored =
-            storing.await.map_err(|it| it.context(format!("the tasks of {}", Quoted(name))));
+        let stored = storing
+            .await
+            .map_err(|it| it.context(format!("the tasks of {}", Quoted(name))));
         match stored {
             // Each of the others would wait as long.
             Err(error) if error.kind() == kconv::ErrorKind::Unavailable => return Err(error),
@@ -85,7 +98,9 @@ fn new_plan(session: &Session<'_>, name: &str, stored: &Stored) -> Option<Vec<Pa
         Vec::new()
     } else if session.runner.generation(&Subject::Connector(name.into())) == stored.configured_at {
         let has_failed = || matches!(supervisor.connectors().get(name), Some(State::Failed(_)));
-        supervisor.plan(name).or_else(|| (!stored.is_planned() && has_failed()).then(Vec::new))?
+        supervisor
+            .plan(name)
+            .or_else(|| (!stored.is_planned() && has_failed()).then(Vec::new))?
     } else {
         return None;
     };
@@ -95,7 +110,10 @@ fn new_plan(session: &Session<'_>, name: &str, stored: &Stored) -> Option<Vec<Pa
 fn reassignment(worker: &Distributed, configs: &Configs) -> Option<Vec<Record>> {
     let statuses = worker.statuses.contents();
     let planned = configs.connectors().flat_map(|(name, stored)| {
-        (0..).zip(&stored.tasks).map(|(task, _)| TaskId { connector: name.clone(), task })
+        (0..).zip(&stored.tasks).map(|(task, _)| TaskId {
+            connector: name.clone(),
+            task,
+        })
     });
     let (tasks, withheld): (_, Vec<_>) = planned.partition(|id| configs.is_runnable(id));
     let balance = Balance {
@@ -104,7 +122,9 @@ fn reassignment(worker: &Distributed, configs: &Configs) -> Option<Vec<Record>> 
         withheld: withheld.len(),
         all_obey: statuses.all_obey(configs.assigned_at),
     };
-    configs.assign(&balance.next(&configs.assignment)).map(|record| vec![record])
+    configs
+        .assign(&balance.next(&configs.assignment))
+        .map(|record| vec![record])
 }
 
 /// Looks before it fences the other writers.
@@ -113,5 +133,9 @@ async fn amend_if_needed(
     decide: impl Fn(&Configs) -> Option<Vec<Record>>,
 ) -> Result<()> {
     let is_needed = decide(&worker.configs.contents()).is_some();
-    if is_needed { worker.amend(decide).await.map(drop) } else { Ok(()) }
+    if is_needed {
+        worker.amend(decide).await.map(drop)
+    } else {
+        Ok(())
+    }
 }

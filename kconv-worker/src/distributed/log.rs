@@ -66,8 +66,12 @@ impl Clients {
         probe.set("isolation.level", "read_uncommitted");
         let failed = |error| kafka_error(&error);
         Ok(Self {
-            producer: producer.create_with_context(Health::default()).map_err(failed)?,
-            probe: probe.create_with_context(Health::default()).map_err(failed)?,
+            producer: producer
+                .create_with_context(Health::default())
+                .map_err(failed)?,
+            probe: probe
+                .create_with_context(Health::default())
+                .map_err(failed)?,
         })
     }
 
@@ -77,15 +81,18 @@ impl Clients {
             let metadata = probe.fetch_metadata(Some(topic), REQUEST_TIMEOUT)?;
             let topic = metadata.topics().first();
             let last = topic.and_then(|it| it.partitions().iter().max_by_key(|it| it.id()));
-            let cause =
-                topic.and_then(|it| it.error()).map_or(Code::LeaderNotAvailable, Code::from);
-            last.map(|last| (last.id() + 1, last.leader())).ok_or(KafkaError::MetadataFetch(cause))
+            let cause = topic
+                .and_then(|it| it.error())
+                .map_or(Code::LeaderNotAvailable, Code::from);
+            last.map(|last| (last.id() + 1, last.leader()))
+                .ok_or(KafkaError::MetadataFetch(cause))
         })
         .await
     }
 
     async fn ends(self: &Arc<Self>, topic: &str, partitions: i32) -> Result<Ends> {
-        self.ask(topic, move |probe, topic| ends(probe, topic, partitions)).await
+        self.ask(topic, move |probe, topic| ends(probe, topic, partitions))
+            .await
     }
 
     async fn ask<T: Send + 'static>(
@@ -112,10 +119,13 @@ impl<C: Contents> Log<C> {
     ) -> Result<Self> {
         let mut consumer = config.consumer.clone();
         // It neither joins nor commits, but librdkafka wants a group.
-        consumer.set("group.id", &config.group).set("enable.partition.eof", "true");
+        consumer
+            .set("group.id", &config.group)
+            .set("enable.partition.eof", "true");
         let failed = |error| unreadable(kafka_error(&error), topic);
-        let consumer: BaseConsumer<_> =
-            consumer.create_with_context(Health::default()).map_err(failed)?;
+        let consumer: BaseConsumer<_> = consumer
+            .create_with_context(Health::default())
+            .map_err(failed)?;
         let name = topic.to_owned();
         let asking = unblocked(move || Ok((ends(&consumer, &name, partitions), consumer)));
         let (first_ends, consumer) = asking.await?;
@@ -134,8 +144,16 @@ impl<C: Contents> Log<C> {
             reached: moved,
             first_ends,
         };
-        std::thread::Builder::new().name("kconv-log".to_owned()).spawn(move || follower.run())?;
-        Ok(Self { topic, partitions, contents, reached, clients: Arc::clone(clients) })
+        std::thread::Builder::new()
+            .name("kconv-log".to_owned())
+            .spawn(move || follower.run())?;
+        Ok(Self {
+            topic,
+            partitions,
+            contents,
+            reached,
+            clients: Arc::clone(clients),
+        })
     }
 
     /// What has been read so far. Reading pauses while it is held, so never take it twice.
@@ -177,7 +195,11 @@ impl<C: Contents> Log<C> {
 
     pub(super) async fn failure(&self) -> Error {
         let mut reached = self.reached.clone();
-        let failure = reached.wait_for(Result::is_err).await.ok().and_then(|it| it.clone().err());
+        let failure = reached
+            .wait_for(Result::is_err)
+            .await
+            .ok()
+            .and_then(|it| it.clone().err());
         failure.unwrap_or_else(|| unreadable(Error::io("its reader has panicked"), &self.topic))
     }
 
@@ -188,8 +210,18 @@ impl<C: Contents> Log<C> {
     ) -> impl Future<Output = KafkaResult<()>> + use<C> {
         let mut record = FutureRecord::<[u8], [u8]>::to(&self.topic).key(key);
         record.payload = value.as_deref();
-        let queued = self.clients.producer.send_result(record).map_err(|(error, _)| error);
-        async { queued?.await.map_err(|_| KafkaError::Canceled)?.map(drop).map_err(|(it, _)| it) }
+        let queued = self
+            .clients
+            .producer
+            .send_result(record)
+            .map_err(|(error, _)| error);
+        async {
+            queued?
+                .await
+                .map_err(|_| KafkaError::Canceled)?
+                .map(drop)
+                .map_err(|(it, _)| it)
+        }
     }
 }
 
@@ -197,10 +229,12 @@ impl<C: Contents> Follower<C> {
     fn run(self) {
         let mut reached = vec![0; self.first_ends.len()];
         while !self.contents.is_closed() {
-            let read =
-                self.read_batch(&mut reached).map_err(|error| unreadable(error, &self.topic));
+            let read = self
+                .read_batch(&mut reached)
+                .map_err(|error| unreadable(error, &self.topic));
             let has_failed = read.is_err();
-            self.reached.send_modify(|known| *known = read.map(|()| reached.clone()));
+            self.reached
+                .send_modify(|known| *known = read.map(|()| reached.clone()));
             if has_failed {
                 return;
             }
@@ -209,14 +243,20 @@ impl<C: Contents> Follower<C> {
 
     fn read_batch(&self, reached: &mut Ends) -> Result<()> {
         let mut advance = |partition: i32, to: i64| {
-            reached.get_mut(partition as usize).into_iter().for_each(|at| *at = to.max(*at));
+            reached
+                .get_mut(partition as usize)
+                .into_iter()
+                .for_each(|at| *at = to.max(*at));
         };
         let waits = [POLL_WAIT].into_iter().chain([Duration::ZERO; BATCH]);
         for polled in waits.map_while(|wait| self.consumer.poll(wait)) {
             match polled {
                 Ok(message) => self.apply(&message)?,
                 Err(KafkaError::PartitionEOF(partition)) => {
-                    advance(partition, self.first_ends.get(partition as usize).map_or(0, |it| *it));
+                    advance(
+                        partition,
+                        self.first_ends.get(partition as usize).map_or(0, |it| *it),
+                    );
                 }
                 Err(error) => match kafka_error(&error) {
                     error if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Io) => {
@@ -227,7 +267,12 @@ impl<C: Contents> Follower<C> {
                 },
             }
         }
-        for at in self.consumer.position().map_err(|error| kafka_error(&error))?.elements() {
+        for at in self
+            .consumer
+            .position()
+            .map_err(|error| kafka_error(&error))?
+            .elements()
+        {
             advance(at.partition(), raw(at.offset()));
         }
         self.consumer.context().check()
@@ -241,7 +286,8 @@ impl<C: Contents> Follower<C> {
             timestamp: message.timestamp().to_millis().unwrap_or(0),
         };
         let mut applied = Ok(());
-        self.contents.send_modify(|contents| applied = contents.apply(&entry));
+        self.contents
+            .send_modify(|contents| applied = contents.apply(&entry));
         match applied {
             Err(error) if error.kind() == ErrorKind::Data => {
                 let (topic, partition) = (&self.topic, message.partition());
@@ -257,7 +303,10 @@ impl<C: Contents> Follower<C> {
 fn ends(consumer: &BaseConsumer<Health>, topic: &str, partitions: i32) -> KafkaResult<Ends> {
     let ends =
         consumer.offsets_for_times(all_at(topic, partitions, Offset::End)?, REQUEST_TIMEOUT)?;
-    ends.elements().iter().map(|end| end.error().map(|()| raw(end.offset()))).collect()
+    ends.elements()
+        .iter()
+        .map(|end| end.error().map(|()| raw(end.offset())))
+        .collect()
 }
 
 fn all_at(topic: &str, partitions: i32, offset: Offset) -> KafkaResult<TopicPartitionList> {

@@ -22,7 +22,12 @@ pub(super) async fn report(session: &Session<'_>) -> Infallible {
         let records = {
             let (configs, statuses) = (worker.configs.contents(), worker.statuses.contents());
             let mut records = of_units(session, &statuses);
-            records.extend(of_topics(&worker.supervisor.host, &configs, &statuses, &mut listed));
+            records.extend(of_topics(
+                &worker.supervisor.host,
+                &configs,
+                &statuses,
+                &mut listed,
+            ));
             if session.election.is_leader() {
                 records.extend(of_stopped(&worker.worker_id, &configs, &statuses));
                 records.extend(of_deleted(&configs, &statuses));
@@ -50,11 +55,16 @@ pub(super) async fn report(session: &Session<'_>) -> Infallible {
 }
 
 fn of_units(session: &Session<'_>, statuses: &Statuses) -> Vec<Record> {
-    let reports = states(&session.worker.supervisor).into_iter().filter_map(|(subject, state)| {
-        let status = Status::new(&state, &session.worker.worker_id);
-        let report = Report { status, generation: session.runner.generation(&subject)? };
-        if_new(statuses, &subject, &report)
-    });
+    let reports = states(&session.worker.supervisor)
+        .into_iter()
+        .filter_map(|(subject, state)| {
+            let status = Status::new(&state, &session.worker.worker_id);
+            let report = Report {
+                status,
+                generation: session.runner.generation(&subject)?,
+            };
+            if_new(statuses, &subject, &report)
+        });
     reports.collect()
 }
 
@@ -65,7 +75,10 @@ fn of_stopped(worker_id: &str, configs: &Configs, statuses: &Statuses) -> Vec<Re
             && configs.assignment.keys().all(|id| id.connector != *name)
             && statuses.all_obey(configs.assigned_at);
         let generation = stored.targeted_at.filter(|_| is_over)?;
-        let report = Report { status: Status::stopped(worker_id), generation };
+        let report = Report {
+            status: Status::stopped(worker_id),
+            generation,
+        };
         if_new(statuses, &Subject::Connector(name.clone()), &report)
     });
     reports.collect()
@@ -83,8 +96,10 @@ fn of_topics(
     statuses: &Statuses,
     listed: &mut BTreeSet<(String, String)>,
 ) -> Vec<Record> {
-    let reset: BTreeSet<_> =
-        listed.difference(&statuses.topics).map(|(it, _)| it.clone()).collect();
+    let reset: BTreeSet<_> = listed
+        .difference(&statuses.topics)
+        .map(|(it, _)| it.clone())
+        .collect();
     reset.iter().for_each(|name| host.topics.reset(name));
     listed.retain(|(name, _)| !reset.contains(name));
     let mut records = Vec::new();
@@ -102,13 +117,21 @@ fn of_topics(
 
 fn of_deleted(configs: &Configs, statuses: &Statuses) -> Vec<Record> {
     let exists = |subject: &Subject| {
-        configs.connector(subject.connector()).is_some_and(|stored| match subject {
-            Subject::Connector(_) => true,
-            Subject::Task(id) => stored.tasks.len() > id.task as usize,
-        })
+        configs
+            .connector(subject.connector())
+            .is_some_and(|stored| match subject {
+                Subject::Connector(_) => true,
+                Subject::Task(id) => stored.tasks.len() > id.task as usize,
+            })
     };
     let reports = statuses.reports.keys().filter(|subject| !exists(subject));
-    let topics = statuses.topics.iter().filter(|(name, _)| configs.connector(name).is_none());
+    let topics = statuses
+        .topics
+        .iter()
+        .filter(|(name, _)| configs.connector(name).is_none());
     let topics = topics.map(|(name, topic)| Record::topic(name, topic, None));
-    reports.map(|subject| Record::report(subject, None)).chain(topics).collect()
+    reports
+        .map(|subject| Record::report(subject, None))
+        .chain(topics)
+        .collect()
 }

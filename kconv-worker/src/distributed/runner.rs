@@ -77,8 +77,10 @@ impl Runner {
         let is_current = |subject: &Subject, generation: i64| {
             duties.units.get(subject).is_some_and(|duty| {
                 let has_failed = matches!(states.get(subject), Some(State::Failed(_)));
-                let ordered =
-                    duty.restart.always.max(duty.restart.if_failed.filter(|_| has_failed));
+                let ordered = duty
+                    .restart
+                    .always
+                    .max(duty.restart.if_failed.filter(|_| has_failed));
                 duty.generation == generation && ordered <= seen
             })
         };
@@ -99,9 +101,21 @@ impl Runner {
 
     fn start_missing(&self, supervisor: &Supervisor, duties: Duties) {
         let mut pauses = BTreeMap::new();
-        for (subject, Duty { params, generation, is_paused, .. }) in duties.units {
+        for (
+            subject,
+            Duty {
+                params,
+                generation,
+                is_paused,
+                ..
+            },
+        ) in duties.units
+        {
             pauses.insert(subject.connector().to_owned(), is_paused);
-            if lock(&self.started).insert(subject.clone(), generation).is_some() {
+            if lock(&self.started)
+                .insert(subject.clone(), generation)
+                .is_some()
+            {
                 continue;
             }
             match subject {
@@ -111,42 +125,74 @@ impl Runner {
                 }
             }
         }
-        pauses.iter().for_each(|(name, is_paused)| supervisor.set_paused(name, *is_paused));
+        pauses
+            .iter()
+            .for_each(|(name, is_paused)| supervisor.set_paused(name, *is_paused));
     }
 }
 
 /// Of all that was started here.
 pub(super) fn states(supervisor: &Supervisor) -> BTreeMap<Subject, State> {
     let connectors = supervisor.connectors().into_iter();
-    let tasks = supervisor.tasks().into_iter().map(|(id, (state, _))| (Subject::Task(id), state));
-    connectors.map(|(name, state)| (Subject::Connector(name), state)).chain(tasks).collect()
+    let tasks = supervisor
+        .tasks()
+        .into_iter()
+        .map(|(id, (state, _))| (Subject::Task(id), state));
+    connectors
+        .map(|(name, state)| (Subject::Connector(name), state))
+        .chain(tasks)
+        .collect()
 }
 
 impl Duties {
     fn new(configs: &Configs, session: &Session<'_>) -> Self {
         let is_leader = session.election.is_leader();
-        let led =
-            configs.connectors().filter(|(_, it)| is_leader && it.target() != Target::Stopped);
+        let led = configs
+            .connectors()
+            .filter(|(_, it)| is_leader && it.target() != Target::Stopped);
         let connectors = led.filter_map(|(name, stored)| {
-            let duty =
-                Duty::new(stored, stored.params.clone(), stored.configured_at?, stored.restart);
+            let duty = Duty::new(
+                stored,
+                stored.params.clone(),
+                stored.configured_at?,
+                stored.restart,
+            );
             Some((Subject::Connector(name.clone()), duty))
         });
-        let held = configs.assignment.iter().filter(|(_, holder)| **holder == session.id);
-        let tasks = held.filter(|(id, _)| configs.is_runnable(id)).filter_map(|(id, _)| {
-            let stored = configs.connector(&id.connector)?;
-            // A task that Java planned lacks the connector's converters and transforms.
-            let params = stored.tasks.get(id.task as usize)?.over(&stored.params);
-            let duty = Duty::new(stored, params, stored.committed_at?, stored.restart_of(id.task));
-            Some((Subject::Task(id.clone()), duty))
-        });
+        let held = configs
+            .assignment
+            .iter()
+            .filter(|(_, holder)| **holder == session.id);
+        let tasks = held
+            .filter(|(id, _)| configs.is_runnable(id))
+            .filter_map(|(id, _)| {
+                let stored = configs.connector(&id.connector)?;
+                // A task that Java planned lacks the connector's converters and transforms.
+                let params = stored.tasks.get(id.task as usize)?.over(&stored.params);
+                let duty = Duty::new(
+                    stored,
+                    params,
+                    stored.committed_at?,
+                    stored.restart_of(id.task),
+                );
+                Some((Subject::Task(id.clone()), duty))
+            });
         let units = connectors.chain(tasks).collect();
-        Self { units, assigned_at: configs.assigned_at, last: configs.last }
+        Self {
+            units,
+            assigned_at: configs.assigned_at,
+            last: configs.last,
+        }
     }
 }
 
 impl Duty {
     fn new(stored: &Stored, params: Params, generation: i64, restart: Order) -> Self {
-        Self { params, generation, is_paused: stored.target() == Target::Paused, restart }
+        Self {
+            params,
+            generation,
+            is_paused: stored.target() == Target::Paused,
+            restart,
+        }
     }
 }

@@ -62,17 +62,26 @@ impl<'a> Session<'a> {
     /// Tells the others that they need not wait for the lease to expire.
     pub(super) async fn retire(&self) -> Result<()> {
         match self.has_written.load(Ordering::Relaxed) {
-            true => self.worker.statuses.append(&[Record::presence(&self.id, None)]).await,
+            true => {
+                self.worker
+                    .statuses
+                    .append(&[Record::presence(&self.id, None)])
+                    .await
+            }
             false => Ok(()),
         }
     }
 
     /// Returns when the lease lapses.
     async fn take_part(&self) -> Result<()> {
-        let Distributed { config, worker_id, .. } = self.worker;
+        let Distributed {
+            config, worker_id, ..
+        } = self.worker;
         self.election.joined().await;
         persist(|| self.worker.catch_up()).await?;
-        let Some(lease) = self.beat().await? else { return Ok(()) };
+        let Some(lease) = self.beat().await? else {
+            return Ok(());
+        };
         tracing::info!("the worker {worker_id} has joined its group");
         self.worker.phase.send_replace(Phase::Leased);
         tokio::select! {
@@ -105,7 +114,12 @@ impl<'a> Session<'a> {
 
     /// Gives the lease's new end, which counts from the sending; `None` in an outage.
     async fn beat(&self) -> Result<Option<Instant>> {
-        let Distributed { config, worker_id, statuses, .. } = self.worker;
+        let Distributed {
+            config,
+            worker_id,
+            statuses,
+            ..
+        } = self.worker;
         let presence = Presence {
             worker_id: worker_id.clone(),
             assignment: *self.runner.obeyed().borrow(),
@@ -113,7 +127,10 @@ impl<'a> Session<'a> {
         };
         self.has_written.store(true, Ordering::Relaxed);
         let sent = Instant::now();
-        match statuses.append(&[Record::presence(&self.id, Some(&presence))]).await {
+        match statuses
+            .append(&[Record::presence(&self.id, Some(&presence))])
+            .await
+        {
             Ok(()) => Ok(Some(sent + config.lease)),
             Err(error) if error.kind() == ErrorKind::Unavailable => {
                 tracing::warn!("{error}");

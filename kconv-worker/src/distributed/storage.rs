@@ -18,17 +18,25 @@ pub(super) async fn open<C: Contents>(
     topic: &Topic,
     clients: &Arc<Clients>,
 ) -> Result<Log<C>> {
-    let Topic { name, shape, is_ordered } = topic;
+    let Topic {
+        name,
+        shape,
+        is_ordered,
+    } = topic;
     persist(|| ensure_topic(&config.admin, name, shape)).await?;
     let (partitions, _) = persist(|| clients.look_up(name)).await?;
     if *is_ordered && partitions > 1 {
-        return Err(Error::config(format!("{} has {partitions} partitions", Quoted(name)))
-            .with_help("`config.storage.topic` must have exactly one"));
+        return Err(
+            Error::config(format!("{} has {partitions} partitions", Quoted(name)))
+                .with_help("`config.storage.topic` must have exactly one"),
+        );
     }
     let policy = persist(|| cleanup_policy(config, name, clients)).await?;
     if policy.is_some_and(|policy| policy.contains("delete")) {
-        return Err(Error::config(format!("Kafka deletes the old records of {}", Quoted(name)))
-            .with_help("set the topic's `cleanup.policy` to `compact`"));
+        return Err(
+            Error::config(format!("Kafka deletes the old records of {}", Quoted(name)))
+                .with_help("set the topic's `cleanup.policy` to `compact`"),
+        );
     }
     persist(|| Log::open(config, name, partitions, clients)).await
 }
@@ -39,11 +47,15 @@ async fn cleanup_policy(
     topic: &str,
     clients: &Arc<Clients>,
 ) -> Result<Option<String>> {
-    let admin: AdminClient<Health> =
-        config.admin.create_with_context(Health::default()).map_err(|it| kafka_error(&it))?;
+    let admin: AdminClient<Health> = config
+        .admin
+        .create_with_context(Health::default())
+        .map_err(|it| kafka_error(&it))?;
     // Any broker knows; left to itself, librdkafka would wait for the controller.
     let (_, broker) = clients.look_up(topic).await?;
-    let options = AdminOptions::new().broker_id(broker).request_timeout(Some(REQUEST_TIMEOUT));
+    let options = AdminOptions::new()
+        .broker_id(broker)
+        .request_timeout(Some(REQUEST_TIMEOUT));
     let resource = ResourceSpecifier::Topic(topic);
     let described = admin.describe_configs([&resource], &options).await;
     match described.map_err(|error| kafka_error(&error)) {

@@ -37,24 +37,41 @@ enum Failure {
 
 impl Writer {
     pub(super) fn new(config: &DistributedConfig) -> Self {
-        let (mut producer, limit) =
-            (config.producer.clone(), REQUEST_TIMEOUT.as_millis().to_string());
+        let (mut producer, limit) = (
+            config.producer.clone(),
+            REQUEST_TIMEOUT.as_millis().to_string(),
+        );
         // The id that Java's leader has under exactly-once, so that the same ACL serves.
-        producer.set("transactional.id", format!("connect-cluster-{}", config.group));
-        producer.set("transaction.timeout.ms", &limit).set("message.timeout.ms", &limit);
-        Self { config: producer, topic: config.configs.name.clone(), turn: Mutex::new(()) }
+        producer.set(
+            "transactional.id",
+            format!("connect-cluster-{}", config.group),
+        );
+        producer
+            .set("transaction.timeout.ms", &limit)
+            .set("message.timeout.ms", &limit);
+        Self {
+            config: producer,
+            topic: config.configs.name.clone(),
+            turn: Mutex::new(()),
+        }
     }
 
     async fn fence_others(&self) -> Result<BaseProducer<Health>> {
         let (config, topic) = (self.config.clone(), self.topic.clone());
         unblocked(move || {
             let failed = |error| kafka_error(&error);
-            let producer: BaseProducer<_> =
-                config.create_with_context(Health::default()).map_err(failed)?;
+            let producer: BaseProducer<_> = config
+                .create_with_context(Health::default())
+                .map_err(failed)?;
             // Without a connection librdkafka would look for the coordinator only after a pause.
-            producer.client().fetch_metadata(Some(&topic), REQUEST_TIMEOUT).map_err(failed)?;
+            producer
+                .client()
+                .fetch_metadata(Some(&topic), REQUEST_TIMEOUT)
+                .map_err(failed)?;
             let started = producer.init_transactions(REQUEST_TIMEOUT);
-            started.map_err(|error| failed(error).with_help(NO_TRANSACTIONS)).map(|()| producer)
+            started
+                .map_err(|error| failed(error).with_help(NO_TRANSACTIONS))
+                .map(|()| producer)
         })
         .await
     }
@@ -69,12 +86,15 @@ impl Writer {
             let sent = send(&producer, &topic, &records);
             Ok(sent.and_then(|()| producer.commit_transaction(REQUEST_TIMEOUT)))
         });
-        committing.await.map_err(Failure::Unknown)?.map_err(|error| match &error {
-            KafkaError::Transaction(cause) if cause.is_retriable() => {
-                Failure::Unknown(kafka_error(&error).with_help("it may still take effect"))
-            }
-            _ => Failure::NotWritten(kafka_error(&error)),
-        })
+        committing
+            .await
+            .map_err(Failure::Unknown)?
+            .map_err(|error| match &error {
+                KafkaError::Transaction(cause) if cause.is_retriable() => {
+                    Failure::Unknown(kafka_error(&error).with_help("it may still take effect"))
+                }
+                _ => Failure::NotWritten(kafka_error(&error)),
+            })
     }
 }
 
@@ -83,7 +103,10 @@ fn send(producer: &BaseProducer<Health>, topic: &str, records: &[Record]) -> Kaf
     for Record { key, value } in records {
         let build = || {
             let record = BaseRecord::<[u8], [u8]>::to(topic).partition(0).key(key);
-            BaseRecord { payload: value.as_deref(), ..record }
+            BaseRecord {
+                payload: value.as_deref(),
+                ..record
+            }
         };
         while let Err((error, _)) = producer.send(build()) {
             match error.rdkafka_error_code() {
@@ -117,8 +140,10 @@ impl Distributed {
                         && !matches!(error.kind(), ErrorKind::Config | ErrorKind::Denied) => {}
                 Err(Failure::NotWritten(error) | Failure::Unknown(error)) => break error,
             }
-            tokio::time::sleep(Duration::from_millis(fastrand::u64(backoff / 2..backoff * 2)))
-                .await;
+            tokio::time::sleep(Duration::from_millis(fastrand::u64(
+                backoff / 2..backoff * 2,
+            )))
+            .await;
             backoff = BACKOFF_MS.1.min(backoff * 2);
         };
         Err(error.context(format!("cannot write {}", Quoted(&self.writer.topic))))
@@ -128,7 +153,11 @@ impl Distributed {
         &self,
         decide: &impl Fn(&Configs) -> Option<Vec<Record>>,
     ) -> Result<bool, Failure> {
-        let producer = self.writer.fence_others().await.map_err(Failure::NotWritten)?;
+        let producer = self
+            .writer
+            .fence_others()
+            .await
+            .map_err(Failure::NotWritten)?;
         self.catch_up().await.map_err(Failure::NotWritten)?;
         let decided = decide(&self.configs.contents());
         match decided {

@@ -49,7 +49,11 @@ impl OffsetFile {
         let real = path.canonicalize().or_else(|_| std::path::absolute(path));
         let opened = real.map_err(Error::from).and_then(|path| {
             let _lock = claim(&path)?;
-            Ok(Self { offsets: Mutex::new(load(&path)?), path, _lock })
+            Ok(Self {
+                offsets: Mutex::new(load(&path)?),
+                path,
+                _lock,
+            })
         });
         opened.map_err(|error| {
             error.context(format!("cannot use the offset file {}", path.display()))
@@ -64,8 +68,10 @@ impl OffsetFile {
                 offset,
             })
         });
-        let mut text =
-            serde_json::to_vec(&Contents { version: VERSION, offsets: entries.collect() })?;
+        let mut text = serde_json::to_vec(&Contents {
+            version: VERSION,
+            offsets: entries.collect(),
+        })?;
         text.push(b'\n');
         let draft_path = self.path.with_added_extension("tmp");
         let mut draft = File::create(&draft_path)?;
@@ -73,7 +79,9 @@ impl OffsetFile {
         draft.sync_all()?;
         fs::rename(draft_path, &self.path)?;
         #[cfg(unix)]
-        self.path.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())?;
+        self.path
+            .parent()
+            .map_or(Ok(()), |folder| File::open(folder)?.sync_all())?;
         Ok(())
     }
 }
@@ -81,7 +89,10 @@ impl OffsetFile {
 #[async_trait]
 impl OffsetStore for OffsetFile {
     async fn read(&self, connector: &str) -> Result<SourceOffsets> {
-        Ok(lock(&self.offsets).get(connector).cloned().unwrap_or_default())
+        Ok(lock(&self.offsets)
+            .get(connector)
+            .cloned()
+            .unwrap_or_default())
     }
 
     async fn write(&self, connector: &str, changes: Vec<OffsetChange>) -> Result<()> {
@@ -124,14 +135,25 @@ fn load(path: &Path) -> Result<ByConnector> {
             let entries = parse_java(&bytes)?;
             let copy = path.with_added_extension("java");
             fs::copy(path, &copy)?;
-            tracing::info!("taking over Java's offset file; {} is a copy of it", copy.display());
+            tracing::info!(
+                "taking over Java's offset file; {} is a copy of it",
+                copy.display()
+            );
             entries
         }
         _ => parse(&bytes)?,
     };
     let mut offsets = ByConnector::new();
-    for Entry { connector, partition, offset } in entries {
-        offsets.entry(connector).or_default().insert(partition, offset);
+    for Entry {
+        connector,
+        partition,
+        offset,
+    } in entries
+    {
+        offsets
+            .entry(connector)
+            .or_default()
+            .insert(partition, offset);
     }
     Ok(offsets)
 }
@@ -144,7 +166,9 @@ fn parse(bytes: &[u8]) -> Result<Vec<Entry>> {
         ))
         .with_help("use the newer worker that wrote it"));
     }
-    serde_json::from_slice(bytes).map(|contents: Contents| contents.offsets).map_err(damaged)
+    serde_json::from_slice(bytes)
+        .map(|contents: Contents| contents.offsets)
+        .map_err(damaged)
 }
 
 fn parse_java(bytes: &[u8]) -> Result<Vec<Entry>> {
@@ -153,7 +177,11 @@ fn parse_java(bytes: &[u8]) -> Result<Vec<Entry>> {
         java::entries(bytes).ok_or_else(|| damaged("it starts like Java's, but is no whole map"))?
     {
         let (connector, partition) = parse_key(key)?;
-        entries.extend(parse_offset(value)?.map(|offset| Entry { connector, partition, offset }));
+        entries.extend(parse_offset(value)?.map(|offset| Entry {
+            connector,
+            partition,
+            offset,
+        }));
     }
     Ok(entries)
 }

@@ -32,11 +32,15 @@ fn array<'a>(rest: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
         *rest = after;
         return Some(None);
     }
-    *rest = rest.strip_prefix(FIRST_ARRAY).or_else(|| rest.strip_prefix(LATER_ARRAY))?;
+    *rest = rest
+        .strip_prefix(FIRST_ARRAY)
+        .or_else(|| rest.strip_prefix(LATER_ARRAY))?;
     let length = length(rest)?;
     rest.split_off(..length).map(Some)
 }
 
 fn length(rest: &mut &[u8]) -> Option<usize> {
-    u32::from_be_bytes(rest.split_off(..4)?.try_into().ok()?).try_into().ok()
+    u32::from_be_bytes(rest.split_off(..4)?.try_into().ok()?)
+        .try_into()
+        .ok()
 }

@@ -30,7 +30,9 @@ pub(crate) fn parse_key(key: &[u8]) -> Result<(String, Position)> {
 
 /// Reads a value as Java stores it.
 pub(crate) fn parse_offset(value: Option<&[u8]>) -> Result<Option<Position>> {
-    value.map_or(Ok(None), serde_json::from_slice).map_err(unreadable)
+    value
+        .map_or(Ok(None), serde_json::from_slice)
+        .map_err(unreadable)
 }
 
 #[expect(clippy::needless_pass_by_value)]

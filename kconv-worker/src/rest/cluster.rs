@@ -84,11 +84,19 @@ impl Status {
             State::Paused => ("PAUSED", None),
             State::Failed(trace) => ("FAILED", Some(trace.clone())),
         };
-        Self { state: state.to_owned(), trace, worker_id: worker_id.to_owned() }
+        Self {
+            state: state.to_owned(),
+            trace,
+            worker_id: worker_id.to_owned(),
+        }
     }
 
     pub(crate) fn stopped(worker_id: &str) -> Self {
-        Self { state: Self::STOPPED.to_owned(), trace: None, worker_id: worker_id.to_owned() }
+        Self {
+            state: Self::STOPPED.to_owned(),
+            trace: None,
+            worker_id: worker_id.to_owned(),
+        }
     }
 
     pub(crate) fn is_stopped(&self) -> bool {

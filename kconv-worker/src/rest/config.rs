@@ -27,17 +27,35 @@ pub(super) struct Listener {
 impl RestConfig {
     pub(crate) fn new(worker: &WorkerConfig) -> Result<Self> {
         let (listeners, guard) = (listeners(&worker.settings), Guard::new(&worker.settings));
-        Error::all(listeners.as_ref().err().into_iter().chain(guard.as_ref().err()).cloned())?;
-        Ok(Self { listeners: listeners?, guard: guard? })
+        Error::all(
+            listeners
+                .as_ref()
+                .err()
+                .into_iter()
+                .chain(guard.as_ref().err())
+                .cloned(),
+        )?;
+        Ok(Self {
+            listeners: listeners?,
+            guard: guard?,
+        })
     }
 }
 
 fn listeners(settings: &Settings) -> Result<Vec<Listener>> {
     let urls = settings.list(&LISTENERS);
     if urls.is_empty() {
-        let host = settings.get(&HOST).or(HOST.default_value()).unwrap_or_default().to_owned();
+        let host = settings
+            .get(&HOST)
+            .or(HOST.default_value())
+            .unwrap_or_default()
+            .to_owned();
         let port = u16::try_from(settings.size(&PORT)).unwrap_or_default();
-        return Ok(vec![Listener { host, port, tls: None }]);
+        return Ok(vec![Listener {
+            host,
+            port,
+            tls: None,
+        }]);
     }
     let listener = |url: &str| {
         let (is_secure, host, port) = parse(url).ok_or_else(|| {
@@ -45,14 +63,21 @@ fn listeners(settings: &Settings) -> Result<Vec<Listener>> {
             let problem = format!("expected http://HOST:PORT or https://HOST:PORT, found {found}");
             settings.invalid(&LISTENERS, problem)
         })?;
-        Ok(Listener { host, port, tls: is_secure.then(|| tls::config(settings)).transpose()? })
+        Ok(Listener {
+            host,
+            port,
+            tls: is_secure.then(|| tls::config(settings)).transpose()?,
+        })
     };
     urls.into_iter().map(listener).collect()
 }
 
 /// As in Java, the scheme is in any case, and no host means all addresses.
 fn parse(url: &str) -> Option<(bool, String, u16)> {
-    let uri: Uri = url.replacen("://:", &format!("://{ALL_ADDRESSES}:"), 1).parse().ok()?;
+    let uri: Uri = url
+        .replacen("://:", &format!("://{ALL_ADDRESSES}:"), 1)
+        .parse()
+        .ok()?;
     let is_secure = match uri.scheme_str()?.to_ascii_lowercase().as_str() {
         "http" => false,
         "https" => true,

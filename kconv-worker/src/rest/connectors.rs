@@ -21,11 +21,16 @@ pub(super) async fn list(State(api): Shared, Query(query): Parameters) -> Reply 
         return reply(StatusCode::OK, &connectors.into_keys().collect());
     }
     let expanded = connectors.iter().map(|(name, connector)| {
-        let parts = expansions.iter().filter_map(|(_, part)| match part.as_str() {
-            "info" => Some((part, info(&api, name, &connector.params, connector.tasks.len()))),
-            "status" => Some((part, whole_status(&api, name, connector))),
-            _ => None,
-        });
+        let parts = expansions
+            .iter()
+            .filter_map(|(_, part)| match part.as_str() {
+                "info" => Some((
+                    part,
+                    info(&api, name, &connector.params, connector.tasks.len()),
+                )),
+                "status" => Some((part, whole_status(&api, name, connector))),
+                _ => None,
+            });
         (name, parts.collect::<Value>())
     });
     reply(StatusCode::OK, &expanded.collect())
@@ -33,15 +38,24 @@ pub(super) async fn list(State(api): Shared, Query(query): Parameters) -> Reply 
 
 pub(super) async fn read(State(api): Shared, Path(name): Path<String>) -> Reply {
     let connector = api.connector(&name).await?;
-    reply(StatusCode::OK, &info(&api, &name, &connector.params, connector.tasks.len()))
+    reply(
+        StatusCode::OK,
+        &info(&api, &name, &connector.params, connector.tasks.len()),
+    )
 }
 
 pub(super) async fn config(State(api): Shared, Path(name): Path<String>) -> Reply {
-    reply(StatusCode::OK, &api.secrets.hide_all(&api.connector(&name).await?.params))
+    reply(
+        StatusCode::OK,
+        &api.secrets.hide_all(&api.connector(&name).await?.params),
+    )
 }
 
 pub(super) async fn status(State(api): Shared, Path(name): Path<String>) -> Reply {
-    reply(StatusCode::OK, &whole_status(&api, &name, &api.connector(&name).await?))
+    reply(
+        StatusCode::OK,
+        &whole_status(&api, &name, &api.connector(&name).await?),
+    )
 }
 
 pub(super) async fn tasks(State(api): Shared, Path(name): Path<String>) -> Reply {
@@ -80,7 +94,9 @@ pub(super) fn require(api: &Api, switch: &kconv::Setting) -> Result<(), Refusal>
 /// A parameter that is `true` or `false`.
 pub(super) fn flag(query: &[(String, String)], name: &str) -> Result<Option<bool>, Refusal> {
     let given = query.iter().find(|(own, _)| own == name);
-    let parsed = given.map(|(_, value)| value.to_ascii_lowercase().parse()).transpose();
+    let parsed = given
+        .map(|(_, value)| value.to_ascii_lowercase().parse())
+        .transpose();
     parsed.map_err(|_| Refusal::bad_request(format!("`{name}` must be `true` or `false`")))
 }
 
@@ -89,14 +105,14 @@ pub(super) fn find_task<'a>(
     task: &str,
 ) -> Result<(u32, &'a Task), Refusal> {
     let number: Option<u32> = task.parse().ok();
-    number.and_then(|number| Some((number, connector.tasks.get(number as usize)?))).ok_or_else(
-        || {
+    number
+        .and_then(|number| Some((number, connector.tasks.get(number as usize)?)))
+        .ok_or_else(|| {
             Refusal::new(
                 StatusCode::NOT_FOUND,
                 format!("the connector has no task {}", Quoted(task)),
             )
-        },
-    )
+        })
 }
 
 pub(super) fn info(api: &Api, name: &str, params: &Params, tasks: usize) -> Value {
@@ -109,7 +125,9 @@ pub(super) fn info(api: &Api, name: &str, params: &Params, tasks: usize) -> Valu
 }
 
 pub(super) fn whole_status(api: &Api, name: &str, connector: &Connector) -> Value {
-    let tasks = (0..).zip(&connector.tasks).map(|(id, task)| one_status(&task.status, Some(id)));
+    let tasks = (0..)
+        .zip(&connector.tasks)
+        .map(|(id, task)| one_status(&task.status, Some(id)));
     json!({
         "name": name,
         "connector": one_status(&connector.status, None),
@@ -130,7 +148,14 @@ fn task_id(connector: &str, task: u32) -> Value {
     json!({"connector": connector, "task": task})
 }
 
-fn one_status(Status { state, trace, worker_id }: &Status, task: Option<u32>) -> Value {
+fn one_status(
+    Status {
+        state,
+        trace,
+        worker_id,
+    }: &Status,
+    task: Option<u32>,
+) -> Value {
     let members = [
         ("id", json!(task)),
         ("state", json!(state)),
@@ -138,5 +163,8 @@ fn one_status(Status { state, trace, worker_id }: &Status, task: Option<u32>) ->
         ("worker_id", json!(worker_id)),
         ("version", json!(VERSION)),
     ];
-    members.into_iter().filter(|(_, value)| !value.is_null()).collect()
+    members
+        .into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .collect()
 }

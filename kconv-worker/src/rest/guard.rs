@@ -34,8 +34,14 @@ impl Guard {
     pub(super) fn new(settings: &Settings) -> Result<Self> {
         check_extensions(settings)?;
         Ok(Self {
-            users: settings.get(&USERS).map_or(Ok(Vec::new()), |path| users(settings, path))?,
-            origins: settings.list(&ORIGINS).into_iter().map(str::to_owned).collect(),
+            users: settings
+                .get(&USERS)
+                .map_or(Ok(Vec::new()), |path| users(settings, path))?,
+            origins: settings
+                .list(&ORIGINS)
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
             methods: settings.text(&METHODS).to_owned(),
             max_body: settings.size(&MAX_BODY),
         })
@@ -56,8 +62,12 @@ impl Guard {
     fn admits(&self, headers: &HeaderMap) -> bool {
         let given = headers.get(AUTHORIZATION).and_then(|value| {
             let (scheme, encoded) = value.to_str().ok()?.split_once(' ')?;
-            let decoded = base64::engine::general_purpose::STANDARD.decode(encoded.trim()).ok()?;
-            scheme.eq_ignore_ascii_case("basic").then(|| digest(&SHA256, &decoded))
+            let decoded = base64::engine::general_purpose::STANDARD
+                .decode(encoded.trim())
+                .ok()?;
+            scheme
+                .eq_ignore_ascii_case("basic")
+                .then(|| digest(&SHA256, &decoded))
         });
         self.is_open()
             || given.is_some_and(|given| self.users.iter().any(|it| it.as_ref() == given.as_ref()))
@@ -66,11 +76,16 @@ impl Guard {
     /// The headers that let a web page from this origin use the API, if it may.
     fn for_page(&self, origin: Option<&HeaderValue>) -> Option<HeaderMap> {
         let origin = origin?;
-        self.origins.iter().find(|allowed| *allowed == "*" || origin == *allowed)?;
+        self.origins
+            .iter()
+            .find(|allowed| *allowed == "*" || origin == *allowed)?;
         let request_headers = HeaderValue::from_static("accept, authorization, content-type");
         Some(HeaderMap::from_iter([
             (header::ACCESS_CONTROL_ALLOW_ORIGIN, origin.clone()),
-            (header::ACCESS_CONTROL_ALLOW_METHODS, self.methods.parse().ok()?),
+            (
+                header::ACCESS_CONTROL_ALLOW_METHODS,
+                self.methods.parse().ok()?,
+            ),
             (header::ACCESS_CONTROL_ALLOW_HEADERS, request_headers),
             (header::VARY, ORIGIN.into()),
         ]))
@@ -97,7 +112,9 @@ fn users(settings: &Settings, path: &str) -> Result<Vec<Digest>> {
     if users.is_empty() || users.iter().any(|(_, password)| password.trim().is_empty()) {
         return Err(settings.invalid(&USERS, "expected USER=PASSWORD on each line of the file"));
     }
-    let pairs = users.iter().map(|(user, password)| format!("{user}:{}", password.trim()));
+    let pairs = users
+        .iter()
+        .map(|(user, password)| format!("{user}:{}", password.trim()));
     Ok(pairs.map(|pair| digest(&SHA256, pair.as_bytes())).collect())
 }
 
@@ -112,8 +129,15 @@ async fn pass(State(guard): State<Arc<Guard>>, mut request: Request, next: Next)
         }
         in_connects_shape(run(request, next).await).await
     } else {
-        let refusal = Refusal::new(StatusCode::UNAUTHORIZED, "the user or the password is wrong");
-        ([(WWW_AUTHENTICATE, r#"Basic realm="kconv", charset="UTF-8""#)], refusal).into_response()
+        let refusal = Refusal::new(
+            StatusCode::UNAUTHORIZED,
+            "the user or the password is wrong",
+        );
+        (
+            [(WWW_AUTHENTICATE, r#"Basic realm="kconv", charset="UTF-8""#)],
+            refusal,
+        )
+            .into_response()
     };
     (for_page, response).into_response()
 }
@@ -130,16 +154,28 @@ async fn run(request: Request, next: Next) -> Response {
 
 /// Scripts often say `/connectors/`, which Java takes.
 fn without_last_slash(uri: &Uri) -> Option<Uri> {
-    let path = uri.path().strip_suffix('/').filter(|path| !path.is_empty())?;
-    format!("{path}?{}", uri.query().unwrap_or_default()).parse().ok()
+    let path = uri
+        .path()
+        .strip_suffix('/')
+        .filter(|path| !path.is_empty())?;
+    format!("{path}?{}", uri.query().unwrap_or_default())
+        .parse()
+        .ok()
 }
 
 /// The router refuses a path that is no UTF-8 in plain text.
 async fn in_connects_shape(response: Response) -> Response {
     let status = response.status();
-    if status.is_success() || response.headers().get(CONTENT_TYPE).is_some_and(|it| it == JSON) {
+    if status.is_success()
+        || response
+            .headers()
+            .get(CONTENT_TYPE)
+            .is_some_and(|it| it == JSON)
+    {
         return response;
     }
-    let text = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+    let text = axum::body::to_bytes(response.into_body(), usize::MAX)
+        .await
+        .unwrap_or_default();
     Refusal::new(status, String::from_utf8_lossy(&text)).into_response()
 }

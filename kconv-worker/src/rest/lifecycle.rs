@@ -17,7 +17,11 @@ use crate::settings::rest::TOPIC_RESET;
 use crate::settings::{NAME, TOPIC_TRACKING};
 use crate::standalone::Target;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 #[derive(serde::Deserialize)]
 struct Creation {
@@ -27,7 +31,11 @@ struct Creation {
 }
 
 pub(super) async fn create(State(api): Shared, body: Body) -> Reply {
-    let Creation { name, config, initial_state } = body.parse(r#"{"name":"…","config":{…}}"#)?;
+    let Creation {
+        name,
+        config,
+        initial_state,
+    } = body.parse(r#"{"name":"…","config":{…}}"#)?;
     let target = Target::initial(initial_state.as_deref())?;
     let (name, (given, _)) = (name.trim(), Body(config.get().to_owned()).settings()?);
     store(&api, name, target, |stored| match stored {
@@ -89,7 +97,9 @@ pub(super) async fn restart(
         return no_body(StatusCode::NO_CONTENT);
     }
     let tasks = before.tasks.iter_mut().filter(|_| restart.include_tasks);
-    let statuses = tasks.map(|task| &mut task.status).chain([&mut before.status]);
+    let statuses = tasks
+        .map(|task| &mut task.status)
+        .chain([&mut before.status]);
     for status in statuses.filter(|status| restart.covers(status) && !status.is_stopped()) {
         "RESTARTING".clone_into(&mut status.state);
     }
@@ -100,7 +110,10 @@ pub(super) async fn restart_task(
     State(api): Shared,
     Path((name, task)): Path<(String, String)>,
 ) -> Reply {
-    steer(&api, &name, |connector| Ok(Change::RestartTask(find_task(connector, &task)?.0))).await?;
+    steer(&api, &name, |connector| {
+        Ok(Change::RestartTask(find_task(connector, &task)?.0))
+    })
+    .await?;
     no_body(StatusCode::NO_CONTENT)
 }
 
@@ -119,7 +132,11 @@ async fn steer(
     let _turn = api.turn.take().await?;
     loop {
         let connector = api.connector(name).await?;
-        if api.cluster.change(name, Some(&connector.params), decide(&connector)?).await? {
+        if api
+            .cluster
+            .change(name, Some(&connector.params), decide(&connector)?)
+            .await?
+        {
             return Ok(connector);
         }
     }
@@ -141,21 +158,34 @@ async fn store(
             // As in Java: tools that apply the same settings again and again disturb no task.
             Change::Restart(Restart::default())
         } else {
-            if let Some(Connector { params: from_file, trust: Trust::Operator, .. }) = &current {
+            if let Some(Connector {
+                params: from_file,
+                trust: Trust::Operator,
+                ..
+            }) = &current
+            {
                 check_kept_placeholders(from_file, &params, &api.host().config)?;
             }
             let definition = api.define(&params, Trust::Remote).await?;
             // Its offsets and its consumer group go by the name as the tasks read it.
             if definition.name() != name {
-                return Err(Refusal::bad_request("a name has no placeholder and no outer spaces"));
+                return Err(Refusal::bad_request(
+                    "a name has no placeholder and no outer spaces",
+                ));
             }
-            Change::Put(params.clone(), current.as_ref().map_or(initial, |it| it.target))
+            Change::Put(
+                params.clone(),
+                current.as_ref().map_or(initial, |it| it.target),
+            )
         };
         if !api.cluster.change(name, stored, change).await? {
             continue;
         }
         return match &current {
-            Some(current) => reply(StatusCode::OK, &info(api, name, &params, current.tasks.len())),
+            Some(current) => reply(
+                StatusCode::OK,
+                &info(api, name, &params, current.tasks.len()),
+            ),
             None => {
                 let location = format!("/connectors/{}", utf8_percent_encode(name, ESCAPED));
                 let created = reply(StatusCode::CREATED, &info(api, name, &params, 0));
@@ -169,7 +199,9 @@ fn named(params: Params, name: &str) -> Result<Params, Refusal> {
     match params.get(NAME.name()).map(str::trim) {
         Some(other) if other != name => {
             let (name, other) = (Quoted(name), Quoted(other));
-            Err(Refusal::bad_request(format!("the connector is {name}, but its `name` is {other}")))
+            Err(Refusal::bad_request(format!(
+                "the connector is {name}, but its `name` is {other}"
+            )))
         }
         // Clients would take these for steps in a path.
         _ if matches!(name, "." | "..") => Err(Refusal::bad_request("a name is more than dots")),

@@ -63,13 +63,19 @@ impl Api {
     }
 
     async fn connector(&self, name: &str) -> Result<Connector, Refusal> {
-        self.find(name).await?.ok_or_else(|| unknown_connector(name))
+        self.find(name)
+            .await?
+            .ok_or_else(|| unknown_connector(name))
     }
 
     /// `None` for a class that this worker lacks, as Java's cluster may have left behind.
     fn kind_of(&self, params: &Params) -> Option<Kind> {
         let class = params.get(CLASS.name())?.trim();
-        self.host().catalog.connector(class).ok().map(|plugin| plugin.kind)
+        self.host()
+            .catalog
+            .connector(class)
+            .ok()
+            .map(|plugin| plugin.kind)
     }
 
     async fn define(&self, params: &Params, trust: Trust) -> Result<Definition> {
@@ -79,13 +85,21 @@ impl Api {
 }
 
 fn unknown_connector(name: &str) -> Refusal {
-    Refusal::new(StatusCode::NOT_FOUND, format!("there is no connector {}", Quoted(name)))
+    Refusal::new(
+        StatusCode::NOT_FOUND,
+        format!("there is no connector {}", Quoted(name)),
+    )
 }
 
 fn routes(api: Api) -> Router {
     let connector = Router::new()
         .route("/", get(connectors::read).delete(lifecycle::delete))
-        .route("/config", get(connectors::config).put(lifecycle::put).patch(lifecycle::patch))
+        .route(
+            "/config",
+            get(connectors::config)
+                .put(lifecycle::put)
+                .patch(lifecycle::patch),
+        )
         .route("/status", get(connectors::status))
         .route("/tasks", get(connectors::tasks))
         .route("/tasks/{task}/status", get(connectors::task_status))
@@ -96,7 +110,12 @@ fn routes(api: Api) -> Router {
         .route("/restart", post(lifecycle::restart))
         .route("/topics", get(connectors::topics))
         .route("/topics/reset", put(lifecycle::reset_topics))
-        .route("/offsets", get(offsets::read).patch(offsets::alter).delete(offsets::reset));
+        .route(
+            "/offsets",
+            get(offsets::read)
+                .patch(offsets::alter)
+                .delete(offsets::reset),
+        );
     Router::new()
         .route("/", get(root))
         .route("/health", get(health))
@@ -105,23 +124,36 @@ fn routes(api: Api) -> Router {
         .nest("/connectors/{name}", connector)
         .route("/connector-plugins", get(plugins::list))
         .route("/connector-plugins/{class}/config", get(plugins::config))
-        .route("/connector-plugins/{class}/config/validate", put(plugins::validate))
+        .route(
+            "/connector-plugins/{class}/config/validate",
+            put(plugins::validate),
+        )
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such path"))
         .method_not_allowed_fallback(async |method: Method| {
-            Refusal::new(StatusCode::METHOD_NOT_ALLOWED, format!("this path takes no {method}"))
+            Refusal::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                format!("this path takes no {method}"),
+            )
         })
         .with_state(Arc::new(api))
 }
 
 async fn root(State(api): Shared) -> Reply {
     let id = &api.kafka_cluster_id;
-    reply(StatusCode::OK, &json!({"version": VERSION, "commit": "kconv", "kafka_cluster_id": id}))
+    reply(
+        StatusCode::OK,
+        &json!({"version": VERSION, "commit": "kconv", "kafka_cluster_id": id}),
+    )
 }
 
 async fn health(State(api): Shared) -> Reply {
     let (code, status, message) = match api.cluster.is_ready() {
         true => (StatusCode::OK, "healthy", "the worker is ready"),
-        false => (StatusCode::SERVICE_UNAVAILABLE, "starting", "the worker is joining its group"),
+        false => (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "starting",
+            "the worker is joining its group",
+        ),
     };
     reply(code, &json!({"status": status, "message": message}))
 }

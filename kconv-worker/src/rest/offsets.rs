@@ -39,8 +39,13 @@ pub(super) async fn read(State(api): Shared, Path(name): Path<String>) -> Reply 
         None => api.host().offsets.read(&name).await?.into_iter().collect(),
     };
     stored.sort_by_cached_key(|(partition, _)| partition.to_string());
-    let entries = stored.into_iter().map(|(partition, it)| Entry { partition, offset: Some(it) });
-    let mut body = json!(Offsets { offsets: entries.collect() });
+    let entries = stored.into_iter().map(|(partition, it)| Entry {
+        partition,
+        offset: Some(it),
+    });
+    let mut body = json!(Offsets {
+        offsets: entries.collect()
+    });
     // What a connector keeps under `kconv.` is its own, and would not fit an altered offset.
     for entry in body["offsets"].as_array_mut().into_iter().flatten() {
         if let Some(offset) = entry["offset"].as_object_mut() {
@@ -56,8 +61,10 @@ pub(super) async fn alter(State(api): Shared, Path(name): Path<String>, body: Bo
     if offsets.is_empty() {
         return Err(Refusal::bad_request("`offsets` is empty"));
     }
-    let changes: Vec<OffsetChange> =
-        offsets.into_iter().map(|entry| (entry.partition, entry.offset)).collect();
+    let changes: Vec<OffsetChange> = offsets
+        .into_iter()
+        .map(|entry| (entry.partition, entry.offset))
+        .collect();
     let _turn = api.turn.take().await?;
     match group_of(&api, &stopped(&api, &name).await?).await? {
         Some(group) => group.alter(changes).await?,
@@ -67,7 +74,10 @@ pub(super) async fn alter(State(api): Shared, Path(name): Path<String>, body: Bo
             api.host().offsets.write(&name, changes).await?;
         }
     }
-    reply(StatusCode::OK, &json!({"message": "The offsets have been altered successfully"}))
+    reply(
+        StatusCode::OK,
+        &json!({"message": "The offsets have been altered successfully"}),
+    )
 }
 
 pub(super) async fn reset(State(api): Shared, Path(name): Path<String>) -> Reply {
@@ -77,10 +87,18 @@ pub(super) async fn reset(State(api): Shared, Path(name): Path<String>) -> Reply
         None => {
             let store = &api.host().offsets;
             let partitions = store.read(&name).await?.into_keys();
-            store.write(&name, partitions.map(|partition| (partition, None)).collect()).await?;
+            store
+                .write(
+                    &name,
+                    partitions.map(|partition| (partition, None)).collect(),
+                )
+                .await?;
         }
     }
-    reply(StatusCode::OK, &json!({"message": "The offsets have been reset successfully"}))
+    reply(
+        StatusCode::OK,
+        &json!({"message": "The offsets have been reset successfully"}),
+    )
 }
 
 /// `None` for a source.
@@ -89,7 +107,9 @@ async fn group_of(api: &Api, connector: &Connector) -> Result<Option<Group>> {
         return Ok(None);
     }
     let definition = api.define(&connector.params, connector.trust).await?;
-    (definition.plugin.kind == Kind::Sink).then(|| Group::of(&definition)).transpose()
+    (definition.plugin.kind == Kind::Sink)
+        .then(|| Group::of(&definition))
+        .transpose()
 }
 
 async fn stopped(api: &Api, name: &str) -> Result<Connector, Refusal> {
@@ -98,12 +118,21 @@ async fn stopped(api: &Api, name: &str) -> Result<Connector, Refusal> {
             match api.connector(name).await? {
                 connector if connector.has_stopped() => return Ok(connector),
                 connector if connector.target == Target::Stopped => {}
-                _ => return Err(Refusal::bad_request("stop the connector first, with PUT …/stop")),
+                _ => {
+                    return Err(Refusal::bad_request(
+                        "stop the connector first, with PUT …/stop",
+                    ));
+                }
             }
             tokio::time::sleep(STOP_POLL).await;
         }
     };
-    tokio::time::timeout(STOP_PATIENCE, waiting).await.unwrap_or_else(|_| {
-        Err(Refusal::new(StatusCode::CONFLICT, "its tasks have not stopped yet; try again"))
-    })
+    tokio::time::timeout(STOP_PATIENCE, waiting)
+        .await
+        .unwrap_or_else(|_| {
+            Err(Refusal::new(
+                StatusCode::CONFLICT,
+                "its tasks have not stopped yet; try again",
+            ))
+        })
 }

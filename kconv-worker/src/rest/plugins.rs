@@ -34,8 +34,10 @@ struct Field {
 
 pub(super) async fn list(State(api): Shared, Query(query): Parameters) -> Reply {
     let catalog = &api.host().catalog;
-    let mut plugins: Vec<_> =
-        catalog.connectors().map(|it| (it.class(), type_name(Some(it.kind)))).collect();
+    let mut plugins: Vec<_> = catalog
+        .connectors()
+        .map(|it| (it.class(), type_name(Some(it.kind))))
+        .collect();
     if flag(&query, "connectorsOnly")? == Some(false) {
         for (role, name) in ROLES {
             let playing = catalog.plugins.iter().filter(|plugin| plugin.plays(role));
@@ -50,22 +52,35 @@ pub(super) async fn list(State(api): Shared, Query(query): Parameters) -> Reply 
 
 pub(super) async fn config(State(api): Shared, Path(class): Path<String>) -> Reply {
     let catalog = &api.host().catalog;
-    let other = ROLES.iter().find_map(|(role, _)| catalog.plugins.find(*role, &class).ok());
+    let other = ROLES
+        .iter()
+        .find_map(|(role, _)| catalog.plugins.find(*role, &class).ok());
     let table = match (catalog.connector(&class), other) {
         (Ok(connector), _) => table_of(connector),
         (_, Some(other)) => offered(OWN, other.settings()),
         (Err(error), None) => return Err(Refusal::new(StatusCode::NOT_FOUND, error.to_string())),
     };
-    reply(StatusCode::OK, &(1..).zip(&table).map(|(order, it)| it.definition(order)).collect())
+    reply(
+        StatusCode::OK,
+        &(1..)
+            .zip(&table)
+            .map(|(order, it)| it.definition(order))
+            .collect(),
+    )
 }
 
 pub(super) async fn validate(State(api): Shared, Path(class): Path<String>, body: Body) -> Reply {
     let (catalog, (given, _)) = (&api.host().catalog, body.settings()?);
     let plugin = catalog.connector(&class)?;
     let named = given.get(CLASS.name()).unwrap_or(&class).trim();
-    if catalog.connector(named).map_or(true, |named| named.class() != plugin.class()) {
+    if catalog
+        .connector(named)
+        .map_or(true, |named| named.class() != plugin.class())
+    {
         let (class, named) = (Quoted(&class), Quoted(named));
-        return Err(Refusal::bad_request(format!("the path names {class}, but the body {named}")));
+        return Err(Refusal::bad_request(format!(
+            "the path names {class}, but the body {named}"
+        )));
     }
     let given = given.over(&Params::new().with(CLASS.name(), plugin.class()));
     let problems = problems_in(&api, &given).await?;
@@ -73,7 +88,10 @@ pub(super) async fn validate(State(api): Shared, Path(class): Path<String>, body
     let mut fields = table_of(plugin);
     for problem in &problems {
         let name = problem.setting().unwrap_or(CLASS.name());
-        match fields.iter_mut().find(|field| field.name == name || field.setting.matches(name)) {
+        match fields
+            .iter_mut()
+            .find(|field| field.name == name || field.setting.matches(name))
+        {
             Some(field) => field.errors.push(problem.to_string()),
             // A converter's or a transform's setting is listed only if it is at fault.
             None => fields.push(Field {
@@ -84,7 +102,9 @@ pub(super) async fn validate(State(api): Shared, Path(class): Path<String>, body
         }
     }
     let configs = (1..).zip(&fields).map(|(order, field)| {
-        let value = given.get(&field.name).map(|value| api.secrets.hide(&field.name, value));
+        let value = given
+            .get(&field.name)
+            .map(|value| api.secrets.hide(&field.name, value));
         json!({"definition": field.definition(order), "value": field.value(value.as_deref())})
     });
     let verdict = json!({
@@ -99,7 +119,10 @@ pub(super) async fn validate(State(api): Shared, Path(class): Path<String>, body
 /// A UI validates the settings that it has read, so hidden values are those of the stored connector.
 async fn problems_in(api: &Api, given: &Params) -> Result<Vec<Error>, Refusal> {
     let stored = api.find(given.get(NAME.name()).unwrap_or_default()).await?;
-    let checked = match api.secrets.restore(given, stored.as_ref().map(|it| &it.params)) {
+    let checked = match api
+        .secrets
+        .restore(given, stored.as_ref().map(|it| &it.params))
+    {
         Ok(params) => api.define(&params, Trust::Remote).await.map(drop),
         Err(error) => Err(error),
     };
@@ -107,7 +130,11 @@ async fn problems_in(api: &Api, given: &Params) -> Result<Vec<Error>, Refusal> {
 }
 
 fn table_of(plugin: &ConnectorPlugin) -> Vec<Field> {
-    let common = [settings::of_connector(plugin.kind), Plugins::pipeline_settings()].concat();
+    let common = [
+        settings::of_connector(plugin.kind),
+        Plugins::pipeline_settings(),
+    ]
+    .concat();
     let mut own = offered(OWN, plugin.settings());
     own.retain(|field| common.iter().all(|setting| setting.name() != field.name));
     offered(COMMON, &common).into_iter().chain(own).collect()
@@ -115,17 +142,32 @@ fn table_of(plugin: &ConnectorPlugin) -> Vec<Field> {
 
 /// Those that a form can have a field for.
 fn offered(group: &'static str, table: &[Setting]) -> Vec<Field> {
-    let works = table.iter().filter(|setting| setting.support() == Support::Implemented);
-    works.filter(|it| !it.name().ends_with('*')).map(|it| Field::new(group, *it)).collect()
+    let works = table
+        .iter()
+        .filter(|setting| setting.support() == Support::Implemented);
+    works
+        .filter(|it| !it.name().ends_with('*'))
+        .map(|it| Field::new(group, *it))
+        .collect()
 }
 
 impl Field {
     fn new(group: &'static str, setting: Setting) -> Self {
-        Self { name: setting.name().to_owned(), group, setting, errors: Vec::new() }
+        Self {
+            name: setting.name().to_owned(),
+            group,
+            setting,
+            errors: Vec::new(),
+        }
     }
 
     fn definition(&self, order: usize) -> Value {
-        let Self { name, group, setting, .. } = self;
+        let Self {
+            name,
+            group,
+            setting,
+            ..
+        } = self;
         let kind = match setting.kind() {
             _ if setting.is_secret() => "PASSWORD",
             SettingKind::Boolean => "BOOLEAN",
@@ -165,6 +207,8 @@ impl Field {
 
     /// Unset, a connector's converter is the worker's, and a UI must not fill in another.
     fn default(&self) -> Option<&str> {
-        self.setting.default_value().filter(|_| !self.name.ends_with(".converter"))
+        self.setting
+            .default_value()
+            .filter(|_| !self.name.ends_with(".converter"))
     }
 }

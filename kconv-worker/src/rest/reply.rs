@@ -39,7 +39,10 @@ fn with_json(status: StatusCode, body: &Value) -> Response {
 
 impl Refusal {
     pub(super) fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into() }
+        Self {
+            status,
+            message: message.into(),
+        }
     }
 
     pub(super) fn bad_request(message: impl Into<String>) -> Self {
@@ -96,8 +99,13 @@ impl<S: Send + Sync> FromRequest<S> for Body {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
-        let marked = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
-        let media_type = marked.and_then(|value| value.split(';').next()).unwrap_or_default();
+        let marked = request
+            .headers()
+            .get(CONTENT_TYPE)
+            .and_then(|value| value.to_str().ok());
+        let media_type = marked
+            .and_then(|value| value.split(';').next())
+            .unwrap_or_default();
         if !media_type.trim().eq_ignore_ascii_case(JSON) {
             let advice = "send the body with `Content-Type: application/json`";
             return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, advice));

@@ -7,7 +7,13 @@ use serde_json::Value;
 use crate::Worker;
 
 /// For settings that no plugin here declares: Kafka's clients', and those of Java's connectors.
-const TELLING_PARTS: &[&str] = &["password", "passwd", "passphrase", "secret", "authorization"];
+const TELLING_PARTS: &[&str] = &[
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "authorization",
+];
 const TELLING_ENDS: &[&str] = &[
     "access.key",
     "account.key",
@@ -52,11 +58,16 @@ impl Secrets {
     pub(super) fn new(catalog: &Worker) -> Self {
         let connectors = catalog.connectors().flat_map(|plugin| plugin.settings());
         let all = connectors.chain(catalog.plugins.iter().flat_map(|plugin| plugin.settings()));
-        Self { declared: all.filter(|setting| setting.is_secret()).copied().collect() }
+        Self {
+            declared: all.filter(|setting| setting.is_secret()).copied().collect(),
+        }
     }
 
     pub(super) fn hide_all(&self, params: &Params) -> Value {
-        params.iter().map(|(name, value)| (name, self.hide(name, value))).collect()
+        params
+            .iter()
+            .map(|(name, value)| (name, self.hide(name, value)))
+            .collect()
     }
 
     /// A placeholder is shown, since it only says where the secret is.
@@ -90,7 +101,10 @@ impl Secrets {
     /// A plugin's setting counts under any prefix, such as `target.value.converter.`.
     fn covers(&self, name: &str) -> bool {
         let plain = name.to_ascii_lowercase().replace(['_', '-'], ".");
-        let mut ends = name.match_indices('.').map(|(dot, _)| &name[dot + 1..]).chain([name]);
+        let mut ends = name
+            .match_indices('.')
+            .map(|(dot, _)| &name[dot + 1..])
+            .chain([name]);
         TELLING_PARTS.iter().any(|part| plain.contains(part))
             || TELLING_ENDS.iter().any(|end| plain.ends_with(end))
             || ends.any(|end| self.declared.iter().any(|setting| setting.matches(end)))
@@ -98,6 +112,9 @@ impl Secrets {
 }
 
 fn is_placeholder(value: &str) -> bool {
-    let inside = value.trim().strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+    let inside = value
+        .trim()
+        .strip_prefix("${")
+        .and_then(|rest| rest.strip_suffix('}'));
     inside.is_some_and(|inside| inside.contains(':') && !inside.contains('}'))
 }

@@ -40,11 +40,15 @@ impl Server {
         let RestConfig { listeners, guard } = RestConfig::new(worker)?;
         let (mut sockets, mut worker_id) = (Vec::new(), None);
         for Listener { host, port, tls } in listeners {
-            let socket = TcpListener::bind((host.as_str(), port)).await.map_err(|error| {
-                Error::from(error)
-                    .context(format!("the REST API cannot listen on port {port} of {host}"))
-                    .with_help(format!("give each worker its own `{}`", LISTENERS.name()))
-            })?;
+            let socket = TcpListener::bind((host.as_str(), port))
+                .await
+                .map_err(|error| {
+                    Error::from(error)
+                        .context(format!(
+                            "the REST API cannot listen on port {port} of {host}"
+                        ))
+                        .with_help(format!("give each worker its own `{}`", LISTENERS.name()))
+                })?;
             let (address, scheme) = (socket.local_addr()?, if tls.is_some() { "s" } else { "" });
             tracing::info!("the REST API listens on http{scheme}://{address}");
             let requires_certificate = tls.as_ref().is_some_and(|tls| tls.requires_certificate);
@@ -55,7 +59,11 @@ impl Server {
             worker_id.get_or_insert_with(|| advertised(worker, address));
             sockets.push((socket, tls.map(|tls| TlsAcceptor::from(tls.config))));
         }
-        Ok(Self { sockets, guard, worker_id: worker_id.unwrap_or_default() })
+        Ok(Self {
+            sockets,
+            guard,
+            worker_id: worker_id.unwrap_or_default(),
+        })
     }
 
     /// `HOST:PORT`, by which people tell this worker from others. Nothing connects to it.
@@ -70,18 +78,33 @@ impl Server {
         kafka_cluster_id: String,
         shutdown: impl Future<Output = ()>,
     ) {
-        let Self { sockets, guard, worker_id } = self;
+        let Self {
+            sockets,
+            guard,
+            worker_id,
+        } = self;
         let secrets = Secrets::new(&cluster.supervisor().host.catalog);
-        let api = Api { cluster, kafka_cluster_id, worker_id, secrets, turn: Default::default() };
+        let api = Api {
+            cluster,
+            kafka_cluster_id,
+            worker_id,
+            secrets,
+            turn: Default::default(),
+        };
         let app = guard.around(routes(api));
-        let _accepting: JoinSet<_> =
-            sockets.into_iter().map(|(socket, tls)| accept(socket, tls, app.clone())).collect();
+        let _accepting: JoinSet<_> = sockets
+            .into_iter()
+            .map(|(socket, tls)| accept(socket, tls, app.clone()))
+            .collect();
         shutdown.await;
     }
 }
 
 fn advertised(worker: &WorkerConfig, bound: SocketAddr) -> String {
-    let port = worker.settings.integer(&ADVERTISED_PORT).unwrap_or(bound.port().into());
+    let port = worker
+        .settings
+        .integer(&ADVERTISED_PORT)
+        .unwrap_or(bound.port().into());
     match worker.settings.get(&ADVERTISED_HOST) {
         Some(host) => format!("{host}:{port}"),
         None if bound.ip().is_unspecified() => {
@@ -108,7 +131,9 @@ async fn accept(socket: TcpListener, tls: Option<TlsAcceptor>, app: Router) {
 }
 
 async fn greet(stream: impl AsyncRead + AsyncWrite + Unpin, tls: Option<TlsAcceptor>, app: Router) {
-    let Some(tls) = tls else { return converse(stream, app).await };
+    let Some(tls) = tls else {
+        return converse(stream, app).await;
+    };
     match timeout(CLIENT_PATIENCE, tls.accept(stream)).await {
         Ok(Ok(stream)) => converse(stream, app).await,
         Ok(Err(error)) => tracing::debug!("a TLS handshake with the REST API has failed: {error}"),
@@ -118,9 +143,13 @@ async fn greet(stream: impl AsyncRead + AsyncWrite + Unpin, tls: Option<TlsAccep
 
 async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, app: Router) {
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(CLIENT_PATIENCE).title_case_headers(true);
+    http.timer(TokioTimer::new())
+        .header_read_timeout(CLIENT_PATIENCE)
+        .title_case_headers(true);
     // A client that breaks off is no concern of the worker's.
-    let _ = http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(app)).await;
+    let _ = http
+        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(app))
+        .await;
 }
 
 #[cfg(test)]
@@ -140,11 +169,18 @@ mod tests {
         let guard = Guard::new(&Settings::read(&Params::new(), ALL)?)?;
         let slow = get(move || sleep(Duration::from_millis(work)));
         let (mut client, server) = tokio::io::duplex(4096);
-        tokio::spawn(converse(server, guard.around(Router::new().route("/", slow))));
+        tokio::spawn(converse(
+            server,
+            guard.around(Router::new().route("/", slow)),
+        ));
 
         sleep(Duration::from_millis(idle)).await;
         let mut reply = String::new();
-        if client.write_all(b"GET / HTTP/1.1\r\nConnection: close\r\n\r\n").await.is_ok() {
+        if client
+            .write_all(b"GET / HTTP/1.1\r\nConnection: close\r\n\r\n")
+            .await
+            .is_ok()
+        {
             client.read_to_string(&mut reply).await?;
         }
         Ok(reply.lines().next().unwrap_or("closed").to_owned())
@@ -172,7 +208,10 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_request_may_take_90_seconds() -> Result<()> {
         assert_eq!(answer(0, 89_999).await?, "HTTP/1.1 200 OK");
-        assert_eq!(answer(0, 90_001).await?, "HTTP/1.1 500 Internal Server Error");
+        assert_eq!(
+            answer(0, 90_001).await?,
+            "HTTP/1.1 500 Internal Server Error"
+        );
         Ok(())
     }
 }

@@ -36,14 +36,19 @@ impl Group {
         let mut params = client::task_params(definition, Client::Consumer, 0)?;
         params.retain(client::is_about_connection);
         let admin = client::translate(&params, Client::Admin)?;
-        Ok(Self { id: consumer.get("group.id").unwrap_or_default().to_owned(), consumer, admin })
+        Ok(Self {
+            id: consumer.get("group.id").unwrap_or_default().to_owned(),
+            consumer,
+            admin,
+        })
     }
 
     pub(super) async fn read(&self) -> Result<Vec<(Position, Position)>> {
         let committed = self.with_consumer(committed).await?.into_iter();
         let positions = committed.filter_map(|((topic, partition), offset)| {
-            let partition =
-                Position::new().with_text(TOPIC, topic).with_integer(PARTITION, partition.into());
+            let partition = Position::new()
+                .with_text(TOPIC, topic)
+                .with_integer(PARTITION, partition.into());
             Some((partition, Position::new().with_integer(OFFSET, offset?)))
         });
         Ok(positions.collect())
@@ -54,10 +59,15 @@ impl Group {
         let changes: Committed = changes.iter().map(parse).collect::<Result<_>>()?;
         let offsets = self.with_consumer(committed).await?;
         if let Some((topic, partition)) = changes.keys().find(|it| !offsets.contains_key(it)) {
-            return Err(Error::config(format!("{} has no partition {partition}", Quoted(topic))));
+            return Err(Error::config(format!(
+                "{} has no partition {partition}",
+                Quoted(topic)
+            )));
         }
         let mut forgotten = TopicPartitionList::new();
-        for (place, _) in changes.iter().filter(|(it, new)| new.is_none() && offsets[it].is_some())
+        for (place, _) in changes
+            .iter()
+            .filter(|(it, new)| new.is_none() && offsets[it].is_some())
         {
             forgotten.add_partition(&place.0, place.1);
         }
@@ -74,8 +84,10 @@ impl Group {
 
     pub(super) async fn delete(&self) -> Result<()> {
         let failed = |error| self.failure(&error);
-        let admin: AdminClient<Health> =
-            self.admin.create_with_context(Health::default()).map_err(failed)?;
+        let admin: AdminClient<Health> = self
+            .admin
+            .create_with_context(Health::default())
+            .map_err(failed)?;
         let options = AdminOptions::new().request_timeout(Some(REQUEST_TIMEOUT));
         let deleting = admin.delete_groups(&[&self.id], &options);
         match deleting.await.map_err(failed)?.pop() {
@@ -113,7 +125,9 @@ impl Group {
 fn parse((partition, offset): &OffsetChange) -> Result<((String, i32), Option<i64>)> {
     // Java takes numbers in quotes too.
     let number = |position: &Position, name: &str| {
-        let given = position.integer(name).or_else(|| position.text(name)?.parse().ok());
+        let given = position
+            .integer(name)
+            .or_else(|| position.text(name)?.parse().ok());
         given
             .filter(|number| *number >= 0)
             .ok_or_else(|| Error::config(format!("{position} needs a `{name}` of 0 or more")))
@@ -123,7 +137,10 @@ fn parse((partition, offset): &OffsetChange) -> Result<((String, i32), Option<i6
         .ok_or_else(|| Error::config(format!("{partition} needs a `{TOPIC}`")))?;
     topics::check_name(topic)?;
     let index = i32::try_from(number(partition, PARTITION)?).unwrap_or(i32::MAX);
-    Ok(((topic.to_owned(), index), offset.as_ref().map(|it| number(it, OFFSET)).transpose()?))
+    Ok((
+        (topic.to_owned(), index),
+        offset.as_ref().map(|it| number(it, OFFSET)).transpose()?,
+    ))
 }
 
 /// Of every topic, since the sink may have read others than it does now.
@@ -140,7 +157,9 @@ fn committed(consumer: &BaseConsumer) -> KafkaResult<Committed> {
     let answered = consumer.committed_offsets(all, REQUEST_TIMEOUT)?;
     let entries = answered.elements().into_iter().map(|entry| {
         let offset = entry.offset().to_raw().filter(|offset| *offset >= 0);
-        entry.error().map(|()| ((entry.topic().to_owned(), entry.partition()), offset))
+        entry
+            .error()
+            .map(|()| ((entry.topic().to_owned(), entry.partition()), offset))
     });
     entries.collect()
 }
@@ -152,5 +171,9 @@ fn commit(consumer: &BaseConsumer, offsets: &Committed) -> KafkaResult<()> {
             list.add_partition_offset(topic, *partition, Offset::Offset(*offset))?;
         }
     }
-    if list.count() == 0 { Ok(()) } else { consumer.commit(&list, CommitMode::Sync) }
+    if list.count() == 0 {
+        Ok(())
+    } else {
+        consumer.commit(&list, CommitMode::Sync)
+    }
 }

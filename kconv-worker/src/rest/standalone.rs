@@ -27,10 +27,24 @@ impl Cluster for Standalone {
         let entries = self.entries().await;
         let (connectors, running) = (self.supervisor.connectors(), self.supervisor.tasks());
         let status = |state: Option<&State>| Status::new(state.unwrap_or(&State::Unassigned), here);
-        let describe = |(name, Entry { params, trust, target, tasks }): (String, Entry)| {
+        let describe = |(
+            name,
+            Entry {
+                params,
+                trust,
+                target,
+                tasks,
+            },
+        ): (String, Entry)| {
             let tasks = (0..).zip(tasks).map(|(task, params)| {
-                let id = TaskId { connector: name.clone(), task };
-                Task { params, status: status(running.get(&id).map(|(state, _)| state)) }
+                let id = TaskId {
+                    connector: name.clone(),
+                    task,
+                };
+                Task {
+                    params,
+                    status: status(running.get(&id).map(|(state, _)| state)),
+                }
             });
             let connector = Connector {
                 status: match target {

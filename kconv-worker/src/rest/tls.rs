@@ -27,7 +27,11 @@ pub(super) struct Tls {
 
 pub(super) fn config(worker: &Settings) -> Result<Tls> {
     let own = worker.params().under(HTTPS.name().trim_end_matches('*'));
-    let params = if own.is_empty() { worker.params() } else { &own };
+    let params = if own.is_empty() {
+        worker.params()
+    } else {
+        &own
+    };
     let settings = Settings::read_among_others(params, &[CLIENT_AUTH, PROTOCOLS])?;
     let Stores { trusted, identity } = Stores::read(params)?;
     let Some((key, chain)) = identity else {
@@ -48,8 +52,9 @@ pub(super) fn config(worker: &Settings) -> Result<Tls> {
 
     let enabled = settings.list(&PROTOCOLS);
     let versions = [("TLSv1.2", &TLS12), ("TLSv1.3", &TLS13)].into_iter();
-    let versions: Vec<_> =
-        versions.filter_map(|(name, version)| enabled.contains(&name).then_some(version)).collect();
+    let versions: Vec<_> = versions
+        .filter_map(|(name, version)| enabled.contains(&name).then_some(version))
+        .collect();
     let requires_certificate = verifier.client_auth_mandatory();
     let config = ServerConfig::builder_with_provider(provider)
         .with_protocol_versions(&versions)
@@ -57,5 +62,8 @@ pub(super) fn config(worker: &Settings) -> Result<Tls> {
         .with_client_cert_verifier(verifier)
         .with_single_cert(chain, key);
     let config = config.map_err(|error| Error::config(format!("cannot use the key: {error}")))?;
-    Ok(Tls { config: Arc::new(config), requires_certificate })
+    Ok(Tls {
+        config: Arc::new(config),
+        requires_certificate,
+    })
 }

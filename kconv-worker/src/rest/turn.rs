@@ -16,9 +16,14 @@ pub(super) struct Turn(Mutex<()>);
 
 impl Turn {
     pub(super) async fn take(&self) -> Result<MutexGuard<'_, ()>, Refusal> {
-        tokio::time::timeout(PATIENCE, self.0.lock()).await.map_err(|_| {
-            Refusal::new(StatusCode::CONFLICT, "another change is still being made; try again")
-        })
+        tokio::time::timeout(PATIENCE, self.0.lock())
+            .await
+            .map_err(|_| {
+                Refusal::new(
+                    StatusCode::CONFLICT,
+                    "another change is still being made; try again",
+                )
+            })
     }
 }
 

@@ -54,11 +54,17 @@ impl Counter {
 
 impl ActiveTopics {
     pub(super) fn new(changes: watch::Sender<()>) -> Self {
-        Self { by_connector: Mutex::default(), changes }
+        Self {
+            by_connector: Mutex::default(),
+            changes,
+        }
     }
 
     pub(crate) fn of(&self, connector: &str) -> BTreeMap<String, TopicUse> {
-        lock(&self.by_connector).get(connector).cloned().unwrap_or_default()
+        lock(&self.by_connector)
+            .get(connector)
+            .cloned()
+            .unwrap_or_default()
     }
 
     pub(crate) fn reset(&self, connector: &str) {
@@ -67,9 +73,14 @@ impl ActiveTopics {
 
     pub(super) fn note(&self, connector: &str, task: u32, topic: &str) {
         let mut all = lock(&self.by_connector);
-        if all.get(connector).is_none_or(|topics| !topics.contains_key(topic)) {
-            let discovered =
-                SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
+        if all
+            .get(connector)
+            .is_none_or(|topics| !topics.contains_key(topic))
+        {
+            let discovered = SystemTime::now()
+                .duration_since(UNIX_EPOCH)
+                .unwrap_or_default()
+                .as_millis();
             all.entry(connector.to_owned())
                 .or_default()
                 .insert(topic.to_owned(), TopicUse { task, discovered });

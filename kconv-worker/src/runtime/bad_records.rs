@@ -34,7 +34,11 @@ impl<'a> BadRecords<'a> {
             Some(topic) => Some(DeadLetters::open(job, topic).await?),
             None => None,
         };
-        Ok(Self { job, policy, letters })
+        Ok(Self {
+            job,
+            policy,
+            letters,
+        })
     }
 
     pub(super) fn tolerates(&self, error: &Error) -> bool {
@@ -77,7 +81,9 @@ impl<'a> BadRecords<'a> {
             return Err(error);
         }
         if let Some(letters) = &self.letters {
-            letters.send(message, self.context_headers(&error, message, step)).await?;
+            letters
+                .send(message, self.context_headers(&error, message, step))
+                .await?;
         }
         if !self.policy.tolerates(&error) {
             // Only this text may show the record, and it goes to the log alone.

@@ -34,9 +34,17 @@ impl<'a> DeadLetters<'a> {
         create_topic(job, topic).await.map_err(about_dead_letters)?;
         let mut config = job.client(Client::Producer)?;
         config.set("message.max.bytes", LARGEST_LETTER.to_string());
-        config.set("queue.buffering.max.kbytes", LARGEST_LETTER.div_ceil(1024).to_string());
+        config.set(
+            "queue.buffering.max.kbytes",
+            LARGEST_LETTER.div_ceil(1024).to_string(),
+        );
         let producer = Producer::new(&config, SendRules::default())?;
-        Ok(Self { job, producer, topic: topic.to_owned(), largest: Cell::new(None) })
+        Ok(Self {
+            job,
+            producer,
+            topic: topic.to_owned(),
+            largest: Cell::new(None),
+        })
     }
 
     /// No offset may pass a letter that this has not had acknowledged.
@@ -54,11 +62,17 @@ impl<'a> DeadLetters<'a> {
         let sendable = 1..Timestamp::now().as_millisecond() + LATEST_TIMESTAMP_MS;
         match message.timestamp {
             Some(millis) if !sendable.contains(&millis) => {
-                letter.headers.push(Header::new(TIMESTAMP_HEADER, Some(millis.to_string().into())));
+                letter.headers.push(Header::new(
+                    TIMESTAMP_HEADER,
+                    Some(millis.to_string().into()),
+                ));
             }
             timestamp => letter.timestamp = timestamp,
         }
-        self.producer.send(&letter, ()).await.map_err(about_dead_letters)?;
+        self.producer
+            .send(&letter, ())
+            .await
+            .map_err(about_dead_letters)?;
         let size = Some(size_of_message(&letter));
         if size > self.largest.get() {
             self.settle().await?;
@@ -92,11 +106,22 @@ impl<'a> DeadLetters<'a> {
 }
 
 async fn create_topic(job: &Job<'_>, topic: &str) -> Result<()> {
-    let replicas = job.definition.settings.text(&DEAD_LETTER_REPLICAS).parse().unwrap_or(-1);
+    let replicas = job
+        .definition
+        .settings
+        .text(&DEAD_LETTER_REPLICAS)
+        .parse()
+        .unwrap_or(-1);
     let admin = job.client(Client::Admin)?;
     let create = async |settings| {
-        let shape = TopicShape { partitions: 1, replicas, settings };
-        job.control.persist(async || admin::ensure_topic(&admin, topic, &shape).await).await
+        let shape = TopicShape {
+            partitions: 1,
+            replicas,
+            settings,
+        };
+        job.control
+            .persist(async || admin::ensure_topic(&admin, topic, &shape).await)
+            .await
     };
     for limit in TOPIC_LIMITS {
         match create(Params::new().with("max.message.bytes", limit)).await {
@@ -109,7 +134,10 @@ async fn create_topic(job: &Job<'_>, topic: &str) -> Result<()> {
 
 fn size_of_message(message: &Message<'_>) -> usize {
     let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
-    let headers = message.headers.iter().map(|it| it.name.len() + length(it.value.as_deref()));
+    let headers = message
+        .headers
+        .iter()
+        .map(|it| it.name.len() + length(it.value.as_deref()));
     length(message.key.as_deref()) + length(message.value.as_deref()) + headers.sum::<usize>()
 }
 

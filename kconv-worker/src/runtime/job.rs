@@ -30,7 +30,10 @@ impl Job<'_> {
             Connector::Sink(connector) => sink::run(self, &*connector),
         }?;
         let (read, skipped) = (self.counters.read.get(), self.counters.skipped.get());
-        tracing::info!("{} has stopped: {read} read, {skipped} skipped", self.control.label);
+        tracing::info!(
+            "{} has stopped: {read} read, {skipped} skipped",
+            self.control.label
+        );
         Ok(())
     }
 
@@ -51,7 +54,9 @@ impl Job<'_> {
 
     pub(super) fn note_topic(&self, topic: &str) {
         if self.host.config.settings.boolean(&TOPIC_TRACKING) {
-            self.host.topics.note(self.definition.name(), self.task, topic);
+            self.host
+                .topics
+                .note(self.definition.name(), self.task, topic);
         }
     }
 }

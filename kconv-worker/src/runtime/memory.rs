@@ -30,9 +30,10 @@ fn owned_by_parts(value: &Value) -> usize {
         Value::Array(parts) | Value::Struct(parts) => {
             size_of_val(&parts[..]) + parts.iter().map(owned_by).sum::<usize>()
         }
-        Value::Map(map) => {
-            map.iter().map(|(key, it)| 2 * size_of::<Value>() + owned_by(key) + owned_by(it)).sum()
-        }
+        Value::Map(map) => map
+            .iter()
+            .map(|(key, it)| 2 * size_of::<Value>() + owned_by(key) + owned_by(it))
+            .sum(),
         _ => 0,
     }
 }

@@ -29,7 +29,10 @@ impl OpenFiles {
             tracing::warn!("cannot raise the limit on open files: {error}");
             u64::MAX
         });
-        Self { limit, room: Mutex::new((0, Instant::now())) }
+        Self {
+            limit,
+            room: Mutex::new((0, Instant::now())),
+        }
     }
 
     pub(super) async fn admit_task(&self) -> Result<()> {
@@ -40,8 +43,11 @@ impl OpenFiles {
             *tasks = (self.free() / share).saturating_sub(1);
         }
         *tasks = tasks.checked_sub(1).ok_or_else(|| {
-            Error::io(format!("the worker is too near its limit of {} open files", self.limit))
-                .with_help("lower `tasks.max`, or raise the hard limit, which `ulimit -Hn` shows")
+            Error::io(format!(
+                "the worker is too near its limit of {} open files",
+                self.limit
+            ))
+            .with_help("lower `tasks.max`, or raise the hard limit, which `ulimit -Hn` shows")
         })?;
         *settled = Instant::now() + START_TIME;
         Ok(())
@@ -51,7 +57,10 @@ impl OpenFiles {
         match std::fs::read_dir("/dev/fd") {
             Ok(open) => self.limit.saturating_sub(open.count() as u64),
             Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) =>
+                if matches!(
+                    error.kind(),
+                    ErrorKind::NotFound | ErrorKind::PermissionDenied
+                ) =>
             {
                 self.limit
             }

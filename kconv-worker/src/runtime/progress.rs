@@ -33,7 +33,9 @@ impl Progress {
 
     /// That of the record whose message has this number, if it has one.
     pub(super) fn position_of_message(&self, number: usize) -> Option<(Position, Position)> {
-        let index = self.waiting.partition_point(|(sent, ..)| sent.messages <= number);
+        let index = self
+            .waiting
+            .partition_point(|(sent, ..)| sent.messages <= number);
         let (sent, partition, offset) = self.waiting.get(index)?;
         (sent.messages == number + 1).then(|| (partition.clone(), offset.clone()))
     }
@@ -58,7 +60,8 @@ impl Progress {
 
     /// Offsets that have moved on while these were being stored are still to be stored.
     pub(super) fn mark_stored(&mut self, stored: SourceOffsets) {
-        self.unstored.retain(|partition, offset| stored.get(partition) != Some(offset));
+        self.unstored
+            .retain(|partition, offset| stored.get(partition) != Some(offset));
         self.unannounced.extend(stored);
     }
 }

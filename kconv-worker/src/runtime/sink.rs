@@ -56,7 +56,11 @@ struct Decoded {
 }
 
 pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<()> {
-    let Job { definition, control, .. } = job;
+    let Job {
+        definition,
+        control,
+        ..
+    } = job;
     let params = client::task_params(definition, Client::Consumer, job.task)?;
     let batch_size = client::batch_size(&params)?;
     let config = client::translate(&params, Client::Consumer)?;
@@ -68,10 +72,14 @@ pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<()> {
         let bad_records = BadRecords::open(job).await?;
         Ok::<_, Error>((
             bad_records,
-            control.persist(async || connector.start(&job.context()).await).await?,
+            control
+                .persist(async || connector.start(&job.context()).await)
+                .await?,
         ))
     });
-    let Some((bad_records, task)) = control.block_on(starting).transpose()? else { return Ok(()) };
+    let Some((bad_records, task)) = control.block_on(starting).transpose()? else {
+        return Ok(());
+    };
     job.report_running();
 
     let mut sink = Sink {
@@ -88,7 +96,11 @@ pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<()> {
     let worked = sink.work(subscription, batch_size);
     // Also the dead letter of a record that has ended the task is to be delivered.
     let settled = sink.wait(sink.bad_records.settle());
-    let committed = if sink.is_broken { Ok(()) } else { sink.commit() };
+    let committed = if sink.is_broken {
+        Ok(())
+    } else {
+        sink.commit()
+    };
     let stopped = control.block_on(control.unless_abandoned(sink.task.stop()));
     worked.and(settled).and(committed).and(stopped)
 }
@@ -124,7 +136,9 @@ impl<'a> Sink<'a> {
 
     /// The records before one that ends the task are still delivered.
     fn deliver(&mut self, mut messages: Vec<BorrowedMessage<'a>>) -> Result<()> {
-        let Job { control, counters, .. } = self.job;
+        let Job {
+            control, counters, ..
+        } = self.job;
         for run in messages.chunk_by(|one, next| one.topic_ptr() == next.topic_ptr()) {
             self.job.note_topic(run[0].topic());
         }
@@ -136,7 +150,9 @@ impl<'a> Sink<'a> {
             counters.read.add(decoded.count);
             let rest = messages.split_off(decoded.count);
             self.put(std::mem::replace(&mut messages, rest), decoded)?;
-            let Some(()) = decoding.transpose()? else { return Ok(()) };
+            let Some(()) = decoding.transpose()? else {
+                return Ok(());
+            };
         }
         self.has_taken_all = true;
         Ok(())
@@ -152,10 +168,14 @@ impl<'a> Sink<'a> {
                 unreadable => unreadable,
             };
             if let Err(error) = outcome {
-                self.bad_records.handle(error, &message, Step::Consume).await?;
+                self.bad_records
+                    .handle(error, &message, Step::Consume)
+                    .await?;
             }
-            bytes +=
-                decoded.records[decoded.origins.len()..].iter().map(size_of_record).sum::<usize>();
+            bytes += decoded.records[decoded.origins.len()..]
+                .iter()
+                .map(size_of_record)
+                .sum::<usize>();
             decoded.origins.resize(decoded.records.len(), index);
             decoded.count += 1;
             if bytes >= MOST_BYTES {
@@ -173,11 +193,22 @@ impl<'a> Sink<'a> {
                 task.put(&batch).await
             })?;
         }
-        let ends_task = batch.rejections().iter().any(|(_, it)| !self.bad_records.tolerates(it));
+        let ends_task = batch
+            .rejections()
+            .iter()
+            .any(|(_, it)| !self.bad_records.tolerates(it));
         let rejections = batch.rejections.clone();
         drop(batch);
-        let bytes = messages.iter().map(|it| it.key_len() + it.payload_len()).sum();
-        self.open.push_back(Delivered { messages, bytes, origins: decoded.origins, rejections });
+        let bytes = messages
+            .iter()
+            .map(|it| it.key_len() + it.payload_len())
+            .sum();
+        self.open.push_back(Delivered {
+            messages,
+            bytes,
+            origins: decoded.origins,
+            rejections,
+        });
         self.close_batches()?;
         let must_close =
             ends_task || self.open.iter().map(|it| it.bytes).sum::<usize>() > MOST_BYTES;
@@ -202,10 +233,18 @@ impl<'a> Sink<'a> {
 
     fn close(
         &mut self,
-        Delivered { messages, origins, rejections, .. }: &Delivered<'_>,
+        Delivered {
+            messages,
+            origins,
+            rejections,
+            ..
+        }: &Delivered<'_>,
     ) -> Result<()> {
         let (rejections, mut previous) = (rejections.list(), None);
-        self.job.counters.written.add(origins.len().saturating_sub(rejections.len()));
+        self.job
+            .counters
+            .written
+            .add(origins.len().saturating_sub(rejections.len()));
         for (record, error) in rejections {
             let unknown = || {
                 Error::config(format!(
@@ -241,7 +280,9 @@ impl<'a> Sink<'a> {
 
     /// A commit that Kafka cannot take now is made up for by the next.
     fn commit_flushed(&mut self) -> Result<()> {
-        let Job { control, counters, .. } = self.job;
+        let Job {
+            control, counters, ..
+        } = self.job;
         self.wait(self.bad_records.settle())?;
         match self.member.commit(&self.uncommitted) {
             Ok(()) => {
@@ -260,10 +301,14 @@ impl<'a> Sink<'a> {
     fn call(&mut self, mut call: impl AsyncFnMut(&mut dyn SinkTask) -> Result<()>) -> Result<()> {
         let (control, task) = (self.job.control, &mut *self.task);
         let calling = control.persist(async || call(task).await);
-        control.block_on(control.unless_abandoned(calling)).inspect_err(|_| self.is_broken = true)
+        control
+            .block_on(control.unless_abandoned(calling))
+            .inspect_err(|_| self.is_broken = true)
     }
 
     fn wait(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
-        self.job.control.block_on(self.job.control.unless_abandoned(work))
+        self.job
+            .control
+            .block_on(self.job.control.unless_abandoned(work))
     }
 }

@@ -53,16 +53,27 @@ pub(super) async fn run(job: &Job<'_>, connector: &dyn SourceConnector) -> Resul
     let (bad_records, definition) = (bad_records?, &job.definition);
     let encoder = Encoder::with_plugins(definition.params(), &definition.plugins)?;
     let goes_on = bad_records.tolerates(&Error::data("")) && !encoder.is_batching();
-    let rules = SendRules { goes_on, loss: definition.allowed_loss()? };
+    let rules = SendRules {
+        goes_on,
+        loss: definition.allowed_loss()?,
+    };
     let producer = Producer::new(&job.client(Client::Producer)?, rules)?;
     let (envelope, progress) = (envelope(job)?, RefCell::default());
-    let source = Source { job, producer, bad_records, envelope, progress };
+    let source = Source {
+        job,
+        producer,
+        bad_records,
+        envelope,
+        progress,
+    };
     let mut sender = Sender::new(&source, encoder)?;
     let starting = control.persist(async || {
         let offsets = job.host.offsets.read(job.definition.name()).await?;
         connector.start(&job.context().with_offsets(offsets)).await
     });
-    let Some(mut task) = control.unless_stopped(starting).await.transpose()? else { return Ok(()) };
+    let Some(mut task) = control.unless_stopped(starting).await.transpose()? else {
+        return Ok(());
+    };
     job.report_running();
 
     let working = control.unless_stopped(async {
@@ -77,18 +88,29 @@ pub(super) async fn run(job: &Job<'_>, connector: &dyn SourceConnector) -> Resul
     });
     let worked = working.await.unwrap_or(Ok(()));
     let finished = control.unless_abandoned(source.finish(&mut *task)).await;
-    worked.and(finished).and(control.unless_abandoned(task.stop()).await)
+    worked
+        .and(finished)
+        .and(control.unless_abandoned(task.stop()).await)
 }
 
 impl Source<'_> {
     fn sent(&self) -> Counts {
         let dead_letters = self.bad_records.producer().map_or(0, Producer::sent);
-        Counts { messages: self.producer.sent(), dead_letters }
+        Counts {
+            messages: self.producer.sent(),
+            dead_letters,
+        }
     }
 
     fn advance(&self) {
-        let dead_letters = self.bad_records.producer().map_or(0, Producer::acknowledged);
-        let acknowledged = Counts { messages: self.producer.acknowledged(), dead_letters };
+        let dead_letters = self
+            .bad_records
+            .producer()
+            .map_or(0, Producer::acknowledged);
+        let acknowledged = Counts {
+            messages: self.producer.acknowledged(),
+            dead_letters,
+        };
         self.progress.borrow_mut().advance(acknowledged);
     }
 
@@ -107,14 +129,22 @@ impl Source<'_> {
 
     /// An outage of the store only leaves the offsets for the next time.
     async fn store(&self) -> Result<()> {
-        let Job { host, definition, counters, control, .. } = self.job;
+        let Job {
+            host,
+            definition,
+            counters,
+            control,
+            ..
+        } = self.job;
         self.advance();
         let offsets = self.progress.borrow().unstored.clone();
         if offsets.is_empty() {
             return Ok(());
         }
-        let changes =
-            offsets.clone().into_iter().map(|(partition, offset)| (partition, Some(offset)));
+        let changes = offsets
+            .clone()
+            .into_iter()
+            .map(|(partition, offset)| (partition, Some(offset)));
         let writing = host.offsets.write(definition.name(), changes.collect());
         let written = timeout(host.config.flush_timeout(), writing).await;
         match written
@@ -125,7 +155,10 @@ impl Source<'_> {
                 counters.commits.add(1);
             }
             Err(error) if error.kind() == ErrorKind::Unavailable => {
-                tracing::warn!("{} cannot store its offsets for now: {error}", control.label);
+                tracing::warn!(
+                    "{} cannot store its offsets for now: {error}",
+                    control.label
+                );
                 counters.failed_commits.add(1);
             }
             Err(error) => return Err(error),
@@ -136,7 +169,10 @@ impl Source<'_> {
     async fn announce(&self, task: &mut dyn SourceTask) -> Result<()> {
         let stored = self.progress.borrow().unannounced.clone();
         if !stored.is_empty() {
-            self.job.control.persist(async || task.committed(&stored).await).await?;
+            self.job
+                .control
+                .persist(async || task.committed(&stored).await)
+                .await?;
             let unannounced = &mut self.progress.borrow_mut().unannounced;
             unannounced.retain(|partition, offset| stored.get(partition) != Some(offset));
         }
@@ -179,7 +215,13 @@ impl<'a> Sender<'a> {
     }
 
     async fn pump(&mut self, task: &mut dyn SourceTask) -> Result<()> {
-        let Source { job: Job { control, counters, .. }, progress, .. } = self.source;
+        let Source {
+            job: Job {
+                control, counters, ..
+            },
+            progress,
+            ..
+        } = self.source;
         loop {
             self.source.announce(task).await?;
             control.until_resumed().await;
@@ -202,18 +244,30 @@ impl<'a> Sender<'a> {
 
     async fn send_all(&mut self, records: Vec<SourceRecord>) -> Result<()> {
         let source = self.source;
-        let wait_for = |position| source.progress.borrow_mut().wait_for(source.sent(), position);
+        let wait_for = |position| {
+            source
+                .progress
+                .borrow_mut()
+                .wait_for(source.sent(), position)
+        };
         // The message of a record that joins a batch is sent only when the batch closes.
         let mut batched = Vec::new();
         self.topic.clear();
-        for SourceRecord { record, position, rejection } in records {
+        for SourceRecord {
+            record,
+            position,
+            rejection,
+        } in records
+        {
             let origin = self.keep(&record).await?;
             let (failure, step) = match rejection {
                 Some(error) => (Some(error), Step::Poll),
                 None => (self.send(record, &origin).await?, Step::Produce),
             };
             if let Some(error) = failure {
-                source.reject(error, origin, position.as_ref(), step).await?;
+                source
+                    .reject(error, origin, position.as_ref(), step)
+                    .await?;
             }
             match self.encoder.is_batching() {
                 true => batched.extend(position),
@@ -259,8 +313,10 @@ impl<'a> Sender<'a> {
                 if let Some(creation) = &self.creation
                     && self.created.insert(message.topic.to_string())
                 {
-                    let (admin, shape) =
-                        (job.client(Client::Admin)?, creation.shape_of(&message.topic)?);
+                    let (admin, shape) = (
+                        job.client(Client::Admin)?,
+                        creation.shape_of(&message.topic)?,
+                    );
                     job.control
                         .persist(async || admin::ensure_topic(&admin, &message.topic, shape).await)
                         .await?;

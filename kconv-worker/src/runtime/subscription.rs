@@ -29,7 +29,9 @@ pub(super) struct Subscription {
 
 impl Subscription {
     pub(super) fn new(selection: Selection, config: &ClientConfig) -> Self {
-        let given = config.get("topic.metadata.refresh.interval.ms").and_then(|it| it.parse().ok());
+        let given = config
+            .get("topic.metadata.refresh.interval.ms")
+            .and_then(|it| it.parse().ok());
         let pattern_interval = given.map_or(PATTERN_INTERVAL, Duration::from_millis);
         Self {
             selection,
@@ -56,9 +58,10 @@ impl Subscription {
             self.subscribed = found;
         }
         let interval = match &self.selection {
-            Selection::Named(names) => {
-                names.iter().any(|name| !self.subscribed.contains(name)).then_some(MISSING_INTERVAL)
-            }
+            Selection::Named(names) => names
+                .iter()
+                .any(|name| !self.subscribed.contains(name))
+                .then_some(MISSING_INTERVAL),
             Selection::Matching(_) => Some(self.pattern_interval),
         };
         self.next_look = interval.map(|interval| Instant::now() + interval);
@@ -87,7 +90,10 @@ impl Subscription {
         let mut found = self.subscribed.clone();
         for name in names.iter().filter(|name| !self.subscribed.contains(*name)) {
             // Asking also has the broker create the topic, if it does such things.
-            let problem = fetch(Some(name))?.topics().iter().find_map(|topic| topic.error());
+            let problem = fetch(Some(name))?
+                .topics()
+                .iter()
+                .find_map(|topic| topic.error());
             match problem.map(|code| kafka_error(&KafkaError::MetadataFetch(code.into()))) {
                 None => drop(found.insert(name.clone())),
                 Some(error) if error.kind() != ErrorKind::Unavailable => {

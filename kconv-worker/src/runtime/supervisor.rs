@@ -71,7 +71,11 @@ impl Supervisor {
             open_files: OpenFiles::new(),
             changes,
         });
-        Self { host, connectors: Mutex::default(), tasks: Mutex::default() }
+        Self {
+            host,
+            connectors: Mutex::default(),
+            tasks: Mutex::default(),
+        }
     }
 
     /// Rung when a state, a plan or the active topics change.
@@ -95,7 +99,9 @@ impl Supervisor {
             move |control| {
                 let definition = host.define(&params, trust)?;
                 let planning = keep_planning(&definition, &params, &planned, control);
-                control.block_on(control.unless_stopped(planning)).unwrap_or(Ok(()))
+                control
+                    .block_on(control.unless_stopped(planning))
+                    .unwrap_or(Ok(()))
             },
         );
         lock(&self.connectors).insert(name.to_owned(), (unit, plan));
@@ -103,7 +109,9 @@ impl Supervisor {
 
     /// The whole settings of each task, with placeholders unexpanded, once the connector has planned.
     pub(crate) fn plan(&self, name: &str) -> Option<Vec<Params>> {
-        lock(&self.connectors).get(name).and_then(|(_, plan)| lock(plan).clone())
+        lock(&self.connectors)
+            .get(name)
+            .and_then(|(_, plan)| lock(plan).clone())
     }
 
     pub(crate) fn start_task(&self, id: TaskId, params: Params, trust: Trust, is_paused: bool) {
@@ -112,9 +120,18 @@ impl Supervisor {
         let label = format!("task {task} of {}", Quoted(&id.connector));
         let unit = Unit::spawn(label, is_paused, &self.host.changes, move |control| {
             let admitting = control.unless_stopped(host.open_files.admit_task());
-            let Some(()) = control.block_on(admitting).transpose()? else { return Ok(()) };
+            let Some(()) = control.block_on(admitting).transpose()? else {
+                return Ok(());
+            };
             let definition = Arc::new(host.define(&params, trust)?);
-            Job { host: &host, definition, task, counters: &counted, control }.run()
+            Job {
+                host: &host,
+                definition,
+                task,
+                counters: &counted,
+                control,
+            }
+            .run()
         });
         lock(&self.tasks).insert(id, (unit, counters));
     }
@@ -122,7 +139,8 @@ impl Supervisor {
     /// Stops and forgets a connector, but not its tasks.
     pub(crate) async fn stop_connector(&self, name: &str) {
         let stopped = lock(&self.connectors).remove(name);
-        self.stop(stopped.into_iter().map(|(unit, _)| unit).collect()).await;
+        self.stop(stopped.into_iter().map(|(unit, _)| unit).collect())
+            .await;
     }
 
     /// Stops and forgets the chosen tasks, all at once, within `task.shutdown.graceful.timeout.ms`.
@@ -135,9 +153,12 @@ impl Supervisor {
     }
 
     pub(crate) async fn stop_all(&self) {
-        let connectors =
-            std::mem::take(&mut *lock(&self.connectors)).into_values().map(|(unit, _)| unit);
-        let tasks = std::mem::take(&mut *lock(&self.tasks)).into_values().map(|(unit, _)| unit);
+        let connectors = std::mem::take(&mut *lock(&self.connectors))
+            .into_values()
+            .map(|(unit, _)| unit);
+        let tasks = std::mem::take(&mut *lock(&self.tasks))
+            .into_values()
+            .map(|(unit, _)| unit);
         self.stop(connectors.chain(tasks).collect()).await;
     }
 
@@ -146,7 +167,10 @@ impl Supervisor {
         if let Some((unit, _)) = lock(&self.connectors).get(name) {
             unit.set_paused(is_paused);
         }
-        for (_, (unit, _)) in lock(&self.tasks).iter().filter(|(id, _)| id.connector == name) {
+        for (_, (unit, _)) in lock(&self.tasks)
+            .iter()
+            .filter(|(id, _)| id.connector == name)
+        {
             unit.set_paused(is_paused);
         }
         self.host.changes.send_replace(());
@@ -180,9 +204,13 @@ async fn keep_planning(
     plan: &Plan,
     control: &Control,
 ) -> Result<()> {
-    let (connector, most) =
-        (definition.plugin.build(&definition.settings)?, definition.max_tasks());
-    let common = given.clone().with("task.class", definition.plugin.task_class());
+    let (connector, most) = (
+        definition.plugin.build(&definition.settings)?,
+        definition.max_tasks(),
+    );
+    let common = given
+        .clone()
+        .with("task.class", definition.plugin.task_class());
     loop {
         let tasks = control.persist(async || connector.plan(most).await).await?;
         if tasks.len() > most {
@@ -191,8 +219,12 @@ async fn keep_planning(
                 tasks.len()
             )));
         }
-        *lock(plan) =
-            Some(tasks.iter().map(|own| apart_from(definition, own).over(&common)).collect());
+        *lock(plan) = Some(
+            tasks
+                .iter()
+                .map(|own| apart_from(definition, own).over(&common))
+                .collect(),
+        );
         control.report_running();
         control.persist(async || connector.changed().await).await?;
         // A connector that always has news must not keep its thread from hearing of a stop.

@@ -63,7 +63,11 @@ impl Unit {
         work: impl FnOnce(&Control) -> Result<()> + Send + 'static,
     ) -> Self {
         let (orders, heard) = watch::channel(if is_paused { Order::Pause } else { Order::Run });
-        let unit = Self { label, orders, state: Arc::new(Mutex::new(State::Unassigned)) };
+        let unit = Self {
+            label,
+            orders,
+            state: Arc::new(Mutex::new(State::Unassigned)),
+        };
         let control = Control {
             label: unit.label.clone(),
             orders: heard,
@@ -71,8 +75,9 @@ impl Unit {
             changes: changes.clone(),
             runtime: Handle::current(),
         };
-        let thread =
-            std::thread::Builder::new().name("kconv-task".to_owned()).stack_size(STACK_SIZE);
+        let thread = std::thread::Builder::new()
+            .name("kconv-task".to_owned())
+            .stack_size(STACK_SIZE);
         if let Err(error) = thread.spawn(move || control.run(work)) {
             *lock(&unit.state) = State::Failed(format!("cannot start a thread: {error}"));
         }
@@ -87,7 +92,8 @@ impl Unit {
     }
 
     pub(super) fn set_paused(&self, is_paused: bool) {
-        self.orders.send_replace(if is_paused { Order::Pause } else { Order::Run });
+        self.orders
+            .send_replace(if is_paused { Order::Pause } else { Order::Run });
     }
 
     /// Stops them all at once, and waits until they have ended or the time is up.
@@ -98,7 +104,10 @@ impl Unit {
         }
         for unit in units {
             let time_left = patience.saturating_sub(started.elapsed());
-            if tokio::time::timeout(time_left, unit.orders.closed()).await.is_err() {
+            if tokio::time::timeout(time_left, unit.orders.closed())
+                .await
+                .is_err()
+            {
                 tracing::warn!(
                     "{} did not stop in time, so its latest records may be delivered again",
                     unit.label
@@ -182,7 +191,13 @@ impl Control {
     }
 
     async fn until(&self, is_awaited: impl Fn(Order) -> bool) {
-        if self.orders.clone().wait_for(|order| is_awaited(*order)).await.is_err() {
+        if self
+            .orders
+            .clone()
+            .wait_for(|order| is_awaited(*order))
+            .await
+            .is_err()
+        {
             std::future::pending().await
         }
     }
@@ -222,11 +237,18 @@ mod tests {
         let mut tries = Vec::new();
         let call = async || {
             tries.push(Instant::now());
-            if tries.len() < 10 { Err(Error::unavailable("down")) } else { Ok(()) }
+            if tries.len() < 10 {
+                Err(Error::unavailable("down"))
+            } else {
+                Ok(())
+            }
         };
         control.persist(call).await?;
         let pauses = Vec::from_iter(tries.windows(2).map(|pair| (pair[1] - pair[0]).as_millis()));
-        assert_eq!(pauses, [100, 200, 400, 800, 1600, 3200, 6400, 10_000, 10_000]);
+        assert_eq!(
+            pauses,
+            [100, 200, 400, 800, 1600, 3200, 6400, 10_000, 10_000]
+        );
         Ok(())
     }
 }

@@ -44,13 +44,17 @@ pub(crate) const SESSION_TIMEOUT: Setting = Setting::integer(
 )
 .between(1000, 3_600_000)
 .with_default("10000");
-pub(crate) const HEARTBEAT_INTERVAL: Setting =
-    Setting::integer("heartbeat.interval.ms", "How often it tells the others that it lives.")
-        .between(10, 3_600_000)
-        .with_default("3000");
-pub(crate) const CHECK_CRCS: Setting =
-    Setting::boolean("check.crcs", "Verify the checksums of the three topics' records.")
-        .with_default("true");
+pub(crate) const HEARTBEAT_INTERVAL: Setting = Setting::integer(
+    "heartbeat.interval.ms",
+    "How often it tells the others that it lives.",
+)
+.between(10, 3_600_000)
+.with_default("3000");
+pub(crate) const CHECK_CRCS: Setting = Setting::boolean(
+    "check.crcs",
+    "Verify the checksums of the three topics' records.",
+)
+.with_default("true");
 pub(crate) const FETCH_WAIT: Setting = Setting::integer(
     "fetch.max.wait.ms",
     "How long a broker holds a fetch of those that finds nothing.",

@@ -17,23 +17,34 @@ pub(crate) fn duration(settings: &Settings, setting: &Setting) -> Duration {
     Duration::from_millis(settings.integer(setting).unwrap_or(0).unsigned_abs())
 }
 
-pub(crate) const BOOTSTRAP_SERVERS: Setting =
-    Setting::list("bootstrap.servers", "Some of Kafka's brokers, as HOST:PORT.").required();
-pub(crate) const GROUP_ID: Setting =
-    Setting::text("group.id", "The name that the workers of one cluster share.");
+pub(crate) const BOOTSTRAP_SERVERS: Setting = Setting::list(
+    "bootstrap.servers",
+    "Some of Kafka's brokers, as HOST:PORT.",
+)
+.required();
+pub(crate) const GROUP_ID: Setting = Setting::text(
+    "group.id",
+    "The name that the workers of one cluster share.",
+);
 pub(crate) const OFFSET_FILE: Setting = Setting::text(
     "offset.storage.file.filename",
     "The file in which a standalone worker keeps its sources' offsets.",
 );
-pub(crate) const FLUSH_INTERVAL: Setting =
-    millis("offset.flush.interval.ms", "How often sinks are flushed and offsets are stored.")
-        .with_default("60000");
-pub(crate) const FLUSH_TIMEOUT: Setting =
-    millis("offset.flush.timeout.ms", "How long a source waits for its offsets to be stored.")
-        .with_default("5000");
-pub(crate) const SHUTDOWN_TIMEOUT: Setting =
-    millis("task.shutdown.graceful.timeout.ms", "How long tasks have to stop.")
-        .with_default("5000");
+pub(crate) const FLUSH_INTERVAL: Setting = millis(
+    "offset.flush.interval.ms",
+    "How often sinks are flushed and offsets are stored.",
+)
+.with_default("60000");
+pub(crate) const FLUSH_TIMEOUT: Setting = millis(
+    "offset.flush.timeout.ms",
+    "How long a source waits for its offsets to be stored.",
+)
+.with_default("5000");
+pub(crate) const SHUTDOWN_TIMEOUT: Setting = millis(
+    "task.shutdown.graceful.timeout.ms",
+    "How long tasks have to stop.",
+)
+.with_default("5000");
 pub(crate) const OVERRIDE_POLICY: Setting = Setting::choice(
     "connector.client.config.override.policy",
     &["All", "Principal", "Allowlist", "None"],
@@ -44,12 +55,16 @@ pub(crate) const OVERRIDE_ALLOWLIST: Setting = Setting::list(
     "connector.client.config.override.allowlist",
     "The clients' settings that the policy `Allowlist` lets connectors override.",
 );
-pub(crate) const TOPIC_TRACKING: Setting =
-    Setting::boolean("topic.tracking.enable", "Remember the topics that each connector uses.")
-        .with_default("true");
-pub(crate) const TOPIC_CREATION: Setting =
-    Setting::boolean("topic.creation.enable", "Obey the `topic.creation.*` of sources.")
-        .with_default("true");
+pub(crate) const TOPIC_TRACKING: Setting = Setting::boolean(
+    "topic.tracking.enable",
+    "Remember the topics that each connector uses.",
+)
+.with_default("true");
+pub(crate) const TOPIC_CREATION: Setting = Setting::boolean(
+    "topic.creation.enable",
+    "Obey the `topic.creation.*` of sources.",
+)
+.with_default("true");
 pub(crate) const ALLOWED_PATHS: Setting = Setting::list(
     "file.connectors.allowed.paths",
     "The folders whose files a connector that came over REST may use.",
@@ -75,25 +90,35 @@ const WORKER: &[Setting] = &[
     TOPIC_CREATION,
     ALLOWED_PATHS,
     PLUGIN_PATH,
-    Setting::text("exactly.once.source.support", "Delivery is at least once; leave this unset.")
-        .with_default("disabled")
-        .refused(),
+    Setting::text(
+        "exactly.once.source.support",
+        "Delivery is at least once; leave this unset.",
+    )
+    .with_default("disabled")
+    .refused(),
 ];
 
 /// Each task is a thread with clients of its own, so a slip of the finger must not start millions.
 const MOST_TASKS: i64 = 10_000;
 
-pub(crate) const NAME: Setting =
-    Setting::text("name", "The connector's name, which its offsets are kept under.").required();
-pub(crate) const CLASS: Setting =
-    Setting::text("connector.class", "The connector's class, in full or by its short name.")
-        .required();
+pub(crate) const NAME: Setting = Setting::text(
+    "name",
+    "The connector's name, which its offsets are kept under.",
+)
+.required();
+pub(crate) const CLASS: Setting = Setting::text(
+    "connector.class",
+    "The connector's class, in full or by its short name.",
+)
+.required();
 pub(crate) const MAX_TASKS: Setting =
     Setting::integer("tasks.max", "The most tasks that the connector may have.")
         .between(1, MOST_TASKS)
         .with_default("1");
-pub(crate) const DEAD_LETTER_TOPIC: Setting =
-    Setting::text("errors.deadletterqueue.topic.name", "The topic that bad records go to.");
+pub(crate) const DEAD_LETTER_TOPIC: Setting = Setting::text(
+    "errors.deadletterqueue.topic.name",
+    "The topic that bad records go to.",
+);
 pub(crate) const DEAD_LETTER_REPLICAS: Setting = Setting::integer(
     "errors.deadletterqueue.topic.replication.factor",
     "The replicas of that topic, if it has to be created; -1 is the broker's default.",
@@ -106,12 +131,20 @@ pub(crate) const DEAD_LETTER_HEADERS: Setting = Setting::boolean(
 )
 .with_default("false");
 
-pub(crate) const CONNECTOR: &[Setting] =
-    &[NAME, CLASS, MAX_TASKS, DEAD_LETTER_TOPIC, DEAD_LETTER_REPLICAS, DEAD_LETTER_HEADERS];
+pub(crate) const CONNECTOR: &[Setting] = &[
+    NAME,
+    CLASS,
+    MAX_TASKS,
+    DEAD_LETTER_TOPIC,
+    DEAD_LETTER_REPLICAS,
+    DEAD_LETTER_HEADERS,
+];
 
 pub(crate) const TOPICS: Setting = Setting::list("topics", "The topics that a sink reads.");
-pub(crate) const TOPICS_REGEX: Setting =
-    Setting::text("topics.regex", "A Java regular expression for the topics that a sink reads.");
+pub(crate) const TOPICS_REGEX: Setting = Setting::text(
+    "topics.regex",
+    "A Java regular expression for the topics that a sink reads.",
+);
 
 const SINK: &[Setting] = &[TOPICS, TOPICS_REGEX];
 
@@ -127,11 +160,17 @@ pub(crate) const CREATION: Setting = Setting::text(
 const SOURCE: &[Setting] = &[
     CREATION_GROUPS,
     CREATION,
-    Setting::text("exactly.once.support", "Delivery is at least once; leave this unset.")
-        .with_default("requested")
-        .refused(),
-    Setting::text("offsets.storage.topic", "Offsets are kept with the worker's; leave this unset.")
-        .refused(),
+    Setting::text(
+        "exactly.once.support",
+        "Delivery is at least once; leave this unset.",
+    )
+    .with_default("requested")
+    .refused(),
+    Setting::text(
+        "offsets.storage.topic",
+        "Offsets are kept with the worker's; leave this unset.",
+    )
+    .refused(),
 ];
 
 /// Each table with its heading in the manual.

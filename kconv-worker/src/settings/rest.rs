@@ -6,18 +6,26 @@ pub(crate) const LISTENERS: Setting = Setting::list(
     "listeners",
     "Where the REST API listens, as http://HOST:PORT or https://HOST:PORT; unset, 127.0.0.1:8083.",
 );
-pub(crate) const HOST: Setting =
-    Setting::text("rest.host.name", "The address to listen on, if `listeners` is unset.")
-        .with_default("127.0.0.1");
-pub(crate) const PORT: Setting =
-    Setting::integer("rest.port", "The port to listen on, if `listeners` is unset.")
-        .between(0, 65_535)
-        .with_default("8083");
-pub(crate) const ADVERTISED_HOST: Setting =
-    Setting::text("rest.advertised.host.name", "The host in this worker's `worker_id`.");
-pub(crate) const ADVERTISED_PORT: Setting =
-    Setting::integer("rest.advertised.port", "The port in this worker's `worker_id`.")
-        .between(1, 65_535);
+pub(crate) const HOST: Setting = Setting::text(
+    "rest.host.name",
+    "The address to listen on, if `listeners` is unset.",
+)
+.with_default("127.0.0.1");
+pub(crate) const PORT: Setting = Setting::integer(
+    "rest.port",
+    "The port to listen on, if `listeners` is unset.",
+)
+.between(0, 65_535)
+.with_default("8083");
+pub(crate) const ADVERTISED_HOST: Setting = Setting::text(
+    "rest.advertised.host.name",
+    "The host in this worker's `worker_id`.",
+);
+pub(crate) const ADVERTISED_PORT: Setting = Setting::integer(
+    "rest.advertised.port",
+    "The port in this worker's `worker_id`.",
+)
+.between(1, 65_535);
 pub(crate) const USERS: Setting = Setting::text(
     "rest.basic.auth.file",
     "A file of USER=PASSWORD lines, one of which every request must give.",
@@ -26,10 +34,12 @@ pub(crate) const EXTENSIONS: Setting = Setting::list(
     "rest.extension.classes",
     "Only Java's BasicAuthSecurityRestExtension, which needs `rest.basic.auth.file`.",
 );
-pub(crate) const MAX_BODY: Setting =
-    Setting::integer("rest.max.body.bytes", "The largest body that a request may have.")
-        .between(1, i32::MAX as i64)
-        .with_default("1048576");
+pub(crate) const MAX_BODY: Setting = Setting::integer(
+    "rest.max.body.bytes",
+    "The largest body that a request may have.",
+)
+.between(1, i32::MAX as i64)
+.with_default("1048576");
 pub(crate) const HTTPS: Setting = Setting::text(
     "listeners.https.*",
     "The `ssl.*` settings of https listeners; if there are none, those without a prefix count.",
@@ -39,9 +49,11 @@ pub(crate) const ORIGINS: Setting = Setting::list(
     "access.control.allow.origin",
     "The origins of the web pages that may call the API, or `*`.",
 );
-pub(crate) const METHODS: Setting =
-    Setting::list("access.control.allow.methods", "The methods that those pages may use.")
-        .with_default("GET,POST,HEAD");
+pub(crate) const METHODS: Setting = Setting::list(
+    "access.control.allow.methods",
+    "The methods that those pages may use.",
+)
+.with_default("GET,POST,HEAD");
 pub(crate) const TOPIC_RESET: Setting = Setting::boolean(
     "topic.tracking.allow.reset",
     "Let requests clear the list of topics that a connector has used.",

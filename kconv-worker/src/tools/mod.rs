@@ -13,10 +13,12 @@ pub use self::writer::TopicWriter;
 use crate::client::{self, Client, admin};
 use crate::settings::duration;
 
-const PATIENCE: Setting =
-    Setting::integer("default.api.timeout.ms", "How long to wait for a broker's answer.")
-        .between(1, i32::MAX as i64)
-        .with_default("15000");
+const PATIENCE: Setting = Setting::integer(
+    "default.api.timeout.ms",
+    "How long to wait for a broker's answer.",
+)
+.between(1, i32::MAX as i64)
+.with_default("15000");
 
 /// Lays a client's settings over `defaults`, and makes sure that they are right and reach a broker.
 /// Also gives the time that a question to it may take.
@@ -26,7 +28,10 @@ fn connect(
     client: Client,
 ) -> Result<(Params, Duration)> {
     let params = Providers::new(params).expand(params, &[Setting::text("*", "")])?;
-    let patience = duration(&Settings::read_among_others(&params, &[PATIENCE])?, &PATIENCE);
+    let patience = duration(
+        &Settings::read_among_others(&params, &[PATIENCE])?,
+        &PATIENCE,
+    );
     let defaults = Params::from_iter(defaults.iter().copied()).with("client.id", "kconv");
     let params = params.over(&defaults);
     client::translate(&params, client)?;

@@ -60,7 +60,9 @@ impl TopicReader {
         topics::check_name(topic).map_err(|error| error.with_kind(ErrorKind::Config))?;
         let (params, patience) = super::connect(params, DEFAULTS, Client::Consumer)?;
         // A command that is interrupted does not leave its group, and the next has to wait for that.
-        let mut params = params.over(&short_session(&params)).with("enable.partition.eof", "true");
+        let mut params = params
+            .over(&short_session(&params))
+            .with("enable.partition.eof", "true");
         if let Start::OffsetsOf(group) | Start::Join(group) = start {
             params.insert("group.id", group);
         }
@@ -69,7 +71,10 @@ impl TopicReader {
             member.keep_alive(|| true)?;
         }
         member.needs_group = matches!(start, Start::OffsetsOf(_) | Start::Join(_));
-        let reader = Self { member, is_in_group: matches!(start, Start::Join(_)) };
+        let reader = Self {
+            member,
+            is_in_group: matches!(start, Start::Join(_)),
+        };
         let started = reader
             .partitions(topic, partition, patience)
             .and_then(|partitions| reader.start(topic, &partitions, start, patience));
@@ -115,7 +120,12 @@ impl TopicReader {
             .consumer
             .fetch_metadata(Some(topic), patience)
             .map_err(|error| kafka_error(&error))?;
-        match metadata.topics().iter().find_map(|topic| topic.error()).map(Code::from) {
+        match metadata
+            .topics()
+            .iter()
+            .find_map(|topic| topic.error())
+            .map(Code::from)
+        {
             Some(Code::UnknownTopicOrPartition) => {
                 return Err(Error::config("there is no such topic"));
             }
@@ -181,7 +191,10 @@ impl TopicReader {
                 let offsets =
                     all_at(Offset::Invalid).and_then(|all| self.member.group_offsets(&all));
                 offsets.inspect(|offsets| {
-                    if !offsets.elements().iter().any(|it| matches!(it.offset(), Offset::Offset(_)))
+                    if !offsets
+                        .elements()
+                        .iter()
+                        .any(|it| matches!(it.offset(), Offset::Offset(_)))
                     {
                         tracing::warn!("the group {} has no offsets in this topic", Quoted(group));
                     }

@@ -32,7 +32,9 @@ impl<T: Send + 'static> TopicWriter<T> {
     pub fn with_rules(params: &Params, rules: SendRules) -> Result<Self> {
         let (params, _) = super::connect(params, DEFAULTS, Client::Producer)?;
         let producer = Producer::new(&client::translate(&params, Client::Producer)?, rules)?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_time()
+            .build()?;
         Ok(Self { producer, runtime })
     }
 
@@ -50,7 +52,9 @@ impl<T: Send + 'static> TopicWriter<T> {
     /// The messages that the broker has refused since the last call.
     pub fn take_refusals(&self) -> Vec<Refusal<T>> {
         let refusals = self.producer.take_refusals();
-        refusals.iter().for_each(|refusal| self.producer.pass(refusal.number));
+        refusals
+            .iter()
+            .for_each(|refusal| self.producer.pass(refusal.number));
         refusals
     }
 }

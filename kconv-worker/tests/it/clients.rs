@@ -25,39 +25,104 @@ fn javas_settings_are_taken() {
          producer.delivery.timeout.ms=2147483647 | producer.send.buffer.bytes=-1 | consumer.auto.offset.reset=none | \
          consumer.partition.assignment.strategy=org.apache.kafka.clients.consumer.CooperativeStickyAssignor",
     );
-    Worker::new().check(&settings.over(&params(SASL)).with("sasl.jaas.config", JAAS)).unwrap();
+    Worker::new()
+        .check(&settings.over(&params(SASL)).with("sasl.jaas.config", JAAS))
+        .unwrap();
 }
 
 #[test]
 fn what_cannot_be_done_is_refused_and_shows_no_secret() {
     let login = "a.PlainLoginModule required username=\"ann\"";
     for (name, value, hint) in [
-        ("sasl.jaas.config", format!("{login} password=\"hunter2\""), "and `;`"),
-        ("sasl.jaas.config", format!("{login} password=\"hunter2;"), "not closed"),
-        ("sasl.jaas.config", format!("{login} hunter2;"), "NAME=\"VALUE\""),
-        ("sasl.jaas.config", format!("{login};"), "needs a `password`"),
+        (
+            "sasl.jaas.config",
+            format!("{login} password=\"hunter2\""),
+            "and `;`",
+        ),
+        (
+            "sasl.jaas.config",
+            format!("{login} password=\"hunter2;"),
+            "not closed",
+        ),
+        (
+            "sasl.jaas.config",
+            format!("{login} hunter2;"),
+            "NAME=\"VALUE\"",
+        ),
+        (
+            "sasl.jaas.config",
+            format!("{login};"),
+            "needs a `password`",
+        ),
         (
             "sasl.jaas.config",
             "a.Krb5LoginModule required password=hunter2;".into(),
             "ScramLoginModule",
         ),
         ("sasl.mechanism", "GSSAPI".into(), "SCRAM-SHA-512"),
-        ("sasl.login.callback.handler.class", "com.example.Handler".into(), "cannot be loaded"),
-        ("producer.partitioner.class", "com.example.Partitioner".into(), "cannot be loaded"),
-        ("producer.compression.type", "hunter2".into(), "Invalid value"),
-        ("producer.plugin.library.paths", "plugin.so".into(), "not loaded"),
-        ("consumer.topic.offset.store.method", "file".into(), "kept by the broker"),
-        ("consumer.topic.offset.store.path", "offsets".into(), "kept by the broker"),
-        ("producer.delivery.report.only.error", "true".into(), "reported as delivered"),
+        (
+            "sasl.login.callback.handler.class",
+            "com.example.Handler".into(),
+            "cannot be loaded",
+        ),
+        (
+            "producer.partitioner.class",
+            "com.example.Partitioner".into(),
+            "cannot be loaded",
+        ),
+        (
+            "producer.compression.type",
+            "hunter2".into(),
+            "Invalid value",
+        ),
+        (
+            "producer.plugin.library.paths",
+            "plugin.so".into(),
+            "not loaded",
+        ),
+        (
+            "consumer.topic.offset.store.method",
+            "file".into(),
+            "kept by the broker",
+        ),
+        (
+            "consumer.topic.offset.store.path",
+            "offsets".into(),
+            "kept by the broker",
+        ),
+        (
+            "producer.delivery.report.only.error",
+            "true".into(),
+            "reported as delivered",
+        ),
         ("producer.test.mock.num.brokers", "1".into(), "own use"),
-        ("producer.internal.termination.signal", "0".into(), "own use"),
+        (
+            "producer.internal.termination.signal",
+            "0".into(),
+            "own use",
+        ),
         ("consumer.max.poll.records", "0".into(), "from 1"),
-        ("consumer.heartbeat.interval.ms", "45000".into(), "less than"),
-        ("consumer.auto.offset.reset", "by_duration:-PT1H".into(), "by_duration:PT1H"),
-        ("producer.bootstrap.servers", "SSL://ann:hunter2@b:1".into(), "HOST:PORT"),
+        (
+            "consumer.heartbeat.interval.ms",
+            "45000".into(),
+            "less than",
+        ),
+        (
+            "consumer.auto.offset.reset",
+            "by_duration:-PT1H".into(),
+            "by_duration:PT1H",
+        ),
+        (
+            "producer.bootstrap.servers",
+            "SSL://ann:hunter2@b:1".into(),
+            "HOST:PORT",
+        ),
     ] {
-        let (settings, text) =
-            faults(&params(SASL).with("sasl.jaas.config", JAAS).with(name, value));
+        let (settings, text) = faults(
+            &params(SASL)
+                .with("sasl.jaas.config", JAAS)
+                .with(name, value),
+        );
         assert!(
             settings == [name] && text.contains(hint) && !text.contains("hunter2"),
             "{name}: {text}"
@@ -69,7 +134,10 @@ fn what_cannot_be_done_is_refused_and_shows_no_secret() {
 fn stores_are_read_only_for_tls() {
     let settings = params("bootstrap.servers=b:1 | ssl.truststore.location=missing.jks");
     Worker::new().check(&settings).unwrap();
-    assert_eq!(faults(&settings.with("security.protocol", "ssl")).0, ["ssl.truststore.location"]);
+    assert_eq!(
+        faults(&settings.with("security.protocol", "ssl")).0,
+        ["ssl.truststore.location"]
+    );
 }
 
 #[test]
@@ -102,7 +170,10 @@ fn the_worker_decides_what_connectors_may_override() {
         .unwrap();
     start("Allowlist | connector.client.config.override.allowlist=group.id").unwrap();
     for policy in ["None", "Principal", "Allowlist"] {
-        assert_eq!(start(policy).unwrap_err().setting(), Some("consumer.override.group.id"));
+        assert_eq!(
+            start(policy).unwrap_err().setting(),
+            Some("consumer.override.group.id")
+        );
     }
 }
 
@@ -143,7 +214,9 @@ fn a_producer_holds_20_000_messages_or_32_mebibytes() {
         std::thread::scope(|scope| {
             scope.spawn(|| {
                 for _ in 0..=count {
-                    writer.send(&Message::new("t").with_value(vec![0; length])).unwrap();
+                    writer
+                        .send(&Message::new("t").with_value(vec![0; length]))
+                        .unwrap();
                     sent.fetch_add(1, Ordering::SeqCst);
                 }
             });

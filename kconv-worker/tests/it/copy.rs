@@ -11,8 +11,12 @@ const SEVEN: &str = r#"{"schema":{"type":"int32","optional":false},"payload":7}"
 #[test]
 fn copies_to_another_cluster_in_another_format() {
     let (cluster, other) = (Cluster::new(&[]), Cluster::new(&[]));
-    [&cluster, &other].iter().for_each(|it| it.mock.create_topic("in", 3, 1).unwrap());
-    let mut message = Message::new("in").with_key(b"k").with_value(SEVEN.as_bytes());
+    [&cluster, &other]
+        .iter()
+        .for_each(|it| it.mock.create_topic("in", 3, 1).unwrap());
+    let mut message = Message::new("in")
+        .with_key(b"k")
+        .with_value(SEVEN.as_bytes());
     (message.partition, message.timestamp) = (Some(1), Some(17));
     message.headers = vec![Header::new("trace", Some(b"abc".to_vec()))];
     cluster.send([message.clone()]);
@@ -41,7 +45,10 @@ fn what_cannot_be_written_is_a_dead_letter() {
     running.stop();
     assert_eq!(cluster.values("in.int", 1), ["\0\0\0\x07"]);
     assert_eq!(cluster.values("dead", 1), [text]);
-    assert_eq!(error_header(&cluster.messages("dead", 1)[0], "stage"), "VALUE_CONVERTER");
+    assert_eq!(
+        error_header(&cluster.messages("dead", 1)[0], "stage"),
+        "VALUE_CONVERTER"
+    );
 }
 
 #[test]

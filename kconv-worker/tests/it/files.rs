@@ -10,7 +10,11 @@ use kconv_worker::{Position, Worker};
 use crate::support::{Cluster, Running, error_header, eventually};
 
 fn append(path: &Path, bytes: impl AsRef<[u8]>) {
-    let mut file = fs::File::options().create(true).append(true).open(path).unwrap();
+    let mut file = fs::File::options()
+        .create(true)
+        .append(true)
+        .open(path)
+        .unwrap();
     file.write_all(bytes.as_ref()).unwrap();
 }
 
@@ -26,7 +30,10 @@ fn start_source(cluster: &Cluster, more: &str) -> Running {
 #[test]
 fn lines_end_as_in_java_and_positions_count_bytes() {
     let cluster = Cluster::new(&["out"]);
-    let (file, running) = (cluster.path("in.txt"), start_source(&cluster, "batch.size=2"));
+    let (file, running) = (
+        cluster.path("in.txt"),
+        start_source(&cluster, "batch.size=2"),
+    );
     append(&file, "\u{feff}größe\r\n\nlone\rsplit\r");
     assert_eq!(cluster.values("out", 3), ["größe", "", "lone"]);
     append(&file, "\nunfini");
@@ -37,7 +44,10 @@ fn lines_end_as_in_java_and_positions_count_bytes() {
 
     append(&file, "shed\n");
     let running = start_source(&cluster, "");
-    assert_eq!(cluster.values("out", 5), ["größe", "", "lone", "split", "unfinished"]);
+    assert_eq!(
+        cluster.values("out", 5),
+        ["größe", "", "lone", "split", "unfinished"]
+    );
     running.stop();
 }
 
@@ -74,14 +84,20 @@ fn files_that_were_rotated_while_the_worker_was_down_are_finished_first() {
     let running = start_source(&cluster, "");
     cluster.values("out", 4);
     append(&cluster.path("in.txt.1"), "late\n");
-    assert_eq!(cluster.values("out", 5), ["sent", "unsent", "between", "of the new file", "late"]);
+    assert_eq!(
+        cluster.values("out", 5),
+        ["sent", "unsent", "between", "of the new file", "late"]
+    );
     running.stop();
 }
 
 #[test]
 fn a_line_that_is_not_utf8_or_too_long_is_a_bad_record() {
     let cluster = Cluster::new(&["out", "dead"]);
-    append(&cluster.path("in.txt"), b"caf\xe9\n0123456789\n0123456789a\n");
+    append(
+        &cluster.path("in.txt"),
+        b"caf\xe9\n0123456789\n0123456789a\n",
+    );
     let running = start_source(
         &cluster,
         "errors.tolerance=all | errors.deadletterqueue.topic.name=dead | errors.deadletterqueue.context.headers.enable=true | \
@@ -100,7 +116,10 @@ fn the_sink_prints_as_java_and_never_continues_half_a_line() {
     let cluster = Cluster::new(&["in"]);
     let file = cluster.path("out.txt");
     append(&file, "half a li");
-    cluster.send([Message::new("in").with_value(br#"{"a":[1,"x"]}"#), Message::new("in")]);
+    cluster.send([
+        Message::new("in").with_value(br#"{"a":[1,"x"]}"#),
+        Message::new("in"),
+    ]);
     let connector = format!(
         "name=snk | connector.class=FileStreamSink | topics=in | file={} | value.converter=Json | value.converter.schemas.enable=false",
         file.display()
@@ -108,5 +127,8 @@ fn the_sink_prints_as_java_and_never_continues_half_a_line() {
     let running = cluster.start(&Worker::new(), "", &[&connector]);
     eventually(|| cluster.committed("snk", "in") == Some(2));
     running.stop();
-    assert_eq!(fs::read_to_string(file).unwrap(), "half a li\n{a=[1, x]}\nnull\n");
+    assert_eq!(
+        fs::read_to_string(file).unwrap(),
+        "half a li\n{a=[1, x]}\nnull\n"
+    );
 }

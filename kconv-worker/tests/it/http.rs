@@ -16,8 +16,10 @@ use crate::support::{Cluster, Events, Running, block_on, eventually};
 const PIN: Setting = Setting::text("pin", "A secret by declaration alone.").secret();
 const FAIL: Setting = Setting::boolean("fail", "Its tasks fail.");
 
-pub(crate) const TLS: &str =
-    concat!(env!("CARGO_MANIFEST_DIR"), "/../converter-registry/tests/fixtures/tls");
+pub(crate) const TLS: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/../converter-registry/tests/fixtures/tls"
+);
 
 #[derive(Clone)]
 pub(crate) struct Api {
@@ -47,18 +49,31 @@ struct ProbeTask {
 }
 
 pub(crate) fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
 }
 
 /// A worker that has the probe as `Probe`, and in place of the file source.
 pub(crate) fn probing(events: &Events) -> Worker {
-    let classes =
-        ["test.ProbeConnector", "org.apache.kafka.connect.file.FileStreamSourceConnector"];
+    let classes = [
+        "test.ProbeConnector",
+        "org.apache.kafka.connect.file.FileStreamSourceConnector",
+    ];
     classes.into_iter().fold(Worker::new(), |worker, class| {
         let events = events.clone();
-        worker.with_connector(ConnectorPlugin::source(class, &[PIN, FAIL], move |settings| {
-            Ok(Probe { events: events.clone(), settings: settings.clone() })
-        }))
+        worker.with_connector(ConnectorPlugin::source(
+            class,
+            &[PIN, FAIL],
+            move |settings| {
+                Ok(Probe {
+                    events: events.clone(),
+                    settings: settings.clone(),
+                })
+            },
+        ))
     })
 }
 
@@ -72,13 +87,21 @@ pub(crate) fn serve(cluster: &Cluster, worker: &Worker, more: &str) -> (Running,
 
 impl Api {
     pub(crate) fn at(url: String) -> Self {
-        let tls =
-            params(&format!("ssl.truststore.location={TLS}/ca.pem | ssl.truststore.type=PEM"));
-        Self { url, tls, headers: vec![("content-type", "application/json".to_owned())] }
+        let tls = params(&format!(
+            "ssl.truststore.location={TLS}/ca.pem | ssl.truststore.type=PEM"
+        ));
+        Self {
+            url,
+            tls,
+            headers: vec![("content-type", "application/json".to_owned())],
+        }
     }
 
     pub(crate) fn wait(&self) {
-        eventually(|| self.try_call("GET /health", "").is_ok_and(|it| it.status != 503));
+        eventually(|| {
+            self.try_call("GET /health", "")
+                .is_ok_and(|it| it.status != 503)
+        });
     }
 
     pub(crate) fn with(&self, name: &'static str, value: &str) -> Self {
@@ -91,14 +114,24 @@ impl Api {
     /// `request` is a method and a path.
     pub(crate) fn try_call(&self, request: &str, body: &str) -> reqwest::Result<Answer> {
         let (method, path) = request.split_once(' ').unwrap();
-        let client = reqwest::Client::builder().no_proxy().tls_backend_preconfigured(self.tls());
-        let request = client.build()?.request(method.parse().unwrap(), self.url.clone() + path);
-        let request =
-            self.headers.iter().fold(request, |it, (name, value)| it.header(*name, value));
+        let client = reqwest::Client::builder()
+            .no_proxy()
+            .tls_backend_preconfigured(self.tls());
+        let request = client
+            .build()?
+            .request(method.parse().unwrap(), self.url.clone() + path);
+        let request = self
+            .headers
+            .iter()
+            .fold(request, |it, (name, value)| it.header(*name, value));
         block_on(async {
             let response = request.body(body.to_owned()).send().await?;
             let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            Ok(Answer { status, headers, text: response.text().await? })
+            Ok(Answer {
+                status,
+                headers,
+                text: response.text().await?,
+            })
         })
     }
 
@@ -139,8 +172,13 @@ impl Api {
 }
 
 pub(crate) fn states(status: &Value) -> String {
-    let units = [&status["connector"]].into_iter().chain(status["tasks"].as_array().unwrap());
-    units.map(|unit| unit["state"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    let units = [&status["connector"]]
+        .into_iter()
+        .chain(status["tasks"].as_array().unwrap());
+    units
+        .map(|unit| unit["state"].as_str().unwrap())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 impl Answer {
@@ -163,9 +201,18 @@ impl SourceConnector for Probe {
     }
 
     async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SourceTask>> {
-        let (name, events) = (format!("{}/{}", cx.connector(), cx.task()), self.events.clone());
-        let partition = Position::new().with_integer("task", cx.task().into()).with_text("of", "p");
-        let count = cx.offsets().get(&partition).and_then(|it| it.integer("n")).unwrap_or(0);
+        let (name, events) = (
+            format!("{}/{}", cx.connector(), cx.task()),
+            self.events.clone(),
+        );
+        let partition = Position::new()
+            .with_integer("task", cx.task().into())
+            .with_text("of", "p");
+        let count = cx
+            .offsets()
+            .get(&partition)
+            .and_then(|it| it.integer("n"))
+            .unwrap_or(0);
         events.push(format!("start {name} at {count}"));
         events.push(format!("pin {}", self.settings.text(&PIN)));
         if self.settings.boolean(&FAIL) {
@@ -173,7 +220,11 @@ impl SourceConnector for Probe {
         }
         let record = SourceRecord::new(Record::new("t").with_value(Data::schemaless("x")));
         let record = Some(record.at(&partition, Position::new().with_integer("n", count + 1)));
-        Ok(Box::new(ProbeTask { events, name, record }))
+        Ok(Box::new(ProbeTask {
+            events,
+            name,
+            record,
+        }))
     }
 }
 

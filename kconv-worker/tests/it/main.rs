@@ -31,7 +31,10 @@ mod waits;
 
 /// Settings from `NAME=VALUE` items with `|` between.
 fn params(items: &str) -> kconv::Params {
-    items.split('|').filter_map(|item| item.trim().split_once('=')).collect()
+    items
+        .split('|')
+        .filter_map(|item| item.trim().split_once('='))
+        .collect()
 }
 
 /// How many mutations to try; `KCONV_CASES` asks for more.
@@ -44,7 +47,10 @@ fn cases(usual: usize) -> usize {
 fn mutated(valid: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
     let mut bytes = valid.to_vec();
     for _ in 0..random.usize(1..4) {
-        let (index, known) = (random.usize(..bytes.len()), valid[random.usize(..valid.len())]);
+        let (index, known) = (
+            random.usize(..bytes.len()),
+            valid[random.usize(..valid.len())],
+        );
         match random.u8(..4) {
             0 => bytes[index] = random.u8(..),
             1 => bytes.insert(index, known),

@@ -48,7 +48,10 @@ fn both_formats_are_read_and_one_worker_has_the_file() {
                 .contains("another worker is using it")
         );
         running.stop();
-        assert_eq!(events.of(""), [r#"{{"filename":"in.txt"}: {"position":17}}"#]);
+        assert_eq!(
+            events.of(""),
+            [r#"{{"filename":"in.txt"}: {"position":17}}"#]
+        );
         assert_eq!(
             fs::read(cluster.path("offsets.java")).ok().as_deref(),
             (contents == JAVA).then_some(JAVA)
@@ -67,7 +70,10 @@ fn a_damaged_or_newer_file_is_refused_and_left_alone() {
         (newer, "version is 2"),
     ] {
         let error = open(&cluster, contents).unwrap_err();
-        assert!(error.kind() == ErrorKind::Config && error.to_string().contains(hint), "{error}");
+        assert!(
+            error.kind() == ErrorKind::Config && error.to_string().contains(hint),
+            "{error}"
+        );
         assert_eq!(fs::read(cluster.path("offsets")).unwrap(), contents);
     }
 }

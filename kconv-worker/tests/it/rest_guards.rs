@@ -40,21 +40,30 @@ fn secrets_are_hidden_and_survive_being_written_back() {
     assert_eq!(read["other.password"], config["other.password"]);
 
     let validate = "PUT /connector-plugins/Probe/config/validate";
-    assert_eq!(api.call(validate, &read.to_string(), 200).json()["error_count"], 0);
+    assert_eq!(
+        api.call(validate, &read.to_string(), 200).json()["error_count"],
+        0
+    );
     read["added"] = json!("1");
     shown.push(api.call("PUT /connectors/p/config", &read.to_string(), 200));
     events.wait_for("pin ", 2);
     assert_eq!(events.of("pin "), ["hunter2", "hunter2"]);
 
     let moved = r#"{"url":"https://***SENSITIVE***@other.invalid/x"}"#;
-    api.call("PATCH /connectors/p/config", moved, 400).says("`url`");
+    api.call("PATCH /connectors/p/config", moved, 400)
+        .says("`url`");
     read["name"] = json!("copy");
-    api.call("PUT /connectors/copy/config", &read.to_string(), 400).says("`pin`");
+    api.call("PUT /connectors/copy/config", &read.to_string(), 400)
+        .says("`pin`");
 
     let paths = ["?expand=info&expand=status", "/p", "/p/config", "/p/tasks"];
     shown.extend(paths.map(|path| api.call(&format!("GET /connectors{path}"), "", 200)));
     shown.push(api.call(validate, &config.to_string(), 200));
-    shown.push(api.call("POST /connectors", r#"{"name":"q","config":"hunter2"}"#, 400));
+    shown.push(api.call(
+        "POST /connectors",
+        r#"{"name":"q","config":"hunter2"}"#,
+        400,
+    ));
     for answer in shown {
         assert!(!answer.text.contains("hunter2"), "{}", answer.text);
     }
@@ -75,19 +84,28 @@ fn a_posted_connector_has_only_the_allowed_folders_and_the_declared_providers() 
     let (running, api) = serve(&cluster, &probing(&events), &more);
     let sink = |file: &str| json!({"connector.class": "FileStreamSink", "topics": "t", "file": allowed.join(file)});
     let put = "PUT /connectors/out/config";
-    api.call(put, &sink("../vault").to_string(), 400).says("file.connectors.allowed.paths");
+    api.call(put, &sink("../vault").to_string(), 400)
+        .says("file.connectors.allowed.paths");
     api.call(put, &sink("out.txt").to_string(), 201);
-    api.call("PATCH /connectors/out/config", &json!({"file": vault}).to_string(), 400);
+    api.call(
+        "PATCH /connectors/out/config",
+        &json!({"file": vault}).to_string(),
+        400,
+    );
 
     // A registry's folder is one path, commas and all.
     for outside in ["/a,/../../registry", ",registry"] {
         let url = json!({"schema.registry.url": format!("file:{}{outside}", allowed.display())});
-        api.call("PATCH /connectors/out/config", &url.to_string(), 400).says("allowed.paths");
+        api.call("PATCH /connectors/out/config", &url.to_string(), 400)
+            .says("allowed.paths");
     }
 
-    for name in
-        ["topics", "connector.class", "value.converter", "errors.deadletterqueue.topic.name"]
-    {
+    for name in [
+        "topics",
+        "connector.class",
+        "value.converter",
+        "errors.deadletterqueue.topic.name",
+    ] {
         let quoting = json!({name: format!("${{vault:{}:word}}", vault.display())});
         let answer = api.call("PATCH /connectors/out/config", &quoting.to_string(), 400);
         answer.says(name);
@@ -97,11 +115,21 @@ fn a_posted_connector_has_only_the_allowed_folders_and_the_declared_providers() 
     #[cfg(unix)]
     {
         let fifo = cluster.path("fifo");
-        assert!(std::process::Command::new("mkfifo").arg(&fifo).status().unwrap().success());
+        assert!(
+            std::process::Command::new("mkfifo")
+                .arg(&fifo)
+                .status()
+                .unwrap()
+                .success()
+        );
         let waiting = json!({"connector.class": "Probe", "pin": format!("${{vault:{}:pin}}", fifo.display())});
-        api.call("PUT /connectors/p/config", &waiting.to_string(), 400).says("`pin`");
+        api.call("PUT /connectors/p/config", &waiting.to_string(), 400)
+            .says("`pin`");
         let validate = "PUT /connector-plugins/Probe/config/validate";
-        assert_eq!(api.call(validate, &waiting.to_string(), 200).json()["error_count"], 1);
+        assert_eq!(
+            api.call(validate, &waiting.to_string(), 200).json()["error_count"],
+            1
+        );
     }
 
     let undeclared = format!("${{file:{}:pin}}", vault.display());
@@ -113,9 +141,16 @@ fn a_posted_connector_has_only_the_allowed_folders_and_the_declared_providers() 
 
     // A task's settings are stored with their placeholders, even if the plan has copied them.
     let placeholder = format!("${{vault:{}:pin}}", vault.display());
-    api.call("PATCH /connectors/p/config", &json!({"pin": placeholder}).to_string(), 200);
+    api.call(
+        "PATCH /connectors/p/config",
+        &json!({"pin": placeholder}).to_string(),
+        200,
+    );
     events.wait_for("pin ", 2);
-    assert_eq!(api.get("/connectors/p/tasks")[0]["config"]["pin"], placeholder);
+    assert_eq!(
+        api.get("/connectors/p/tasks")[0]["config"]["pin"],
+        placeholder
+    );
     running.stop();
 }
 
@@ -124,14 +159,20 @@ fn a_change_does_not_turn_a_files_placeholder_into_its_value() {
     let (cluster, events) = (Cluster::new(&["t"]), Events::default());
     fs::write(cluster.path("vault"), "pin=1234").unwrap();
     let vault = cluster.path("vault");
-    let connector =
-        format!("name=p | connector.class=Probe | pin=${{file:{}:pin}}", vault.display());
+    let connector = format!(
+        "name=p | connector.class=Probe | pin=${{file:{}:pin}}",
+        vault.display()
+    );
     let api = Api::at(format!("http://127.0.0.1:{}", free_port()));
-    let running =
-        cluster.start(&probing(&events), &format!("listeners={}", api.url), &[&connector]);
+    let running = cluster.start(
+        &probing(&events),
+        &format!("listeners={}", api.url),
+        &[&connector],
+    );
     api.wait();
     events.wait_for("pin ", 1);
-    api.call("PATCH /connectors/p/config", r#"{"added":"1"}"#, 400).says("config.providers");
+    api.call("PATCH /connectors/p/config", r#"{"added":"1"}"#, 400)
+        .says("config.providers");
     api.call("PATCH /connectors/p/config", r#"{"pin":"5678"}"#, 200);
     events.wait_for("pin ", 2);
     assert_eq!(events.of("pin "), ["1234", "5678"]);
@@ -141,14 +182,28 @@ fn a_change_does_not_turn_a_files_placeholder_into_its_value() {
 #[test]
 fn with_a_file_of_users_every_request_needs_a_password() {
     let cluster = Cluster::new(&[]);
-    fs::write(cluster.path("users"), "# As Java reads it\r\nann: pw1 \r\nbob=pw2\r\n").unwrap();
+    fs::write(
+        cluster.path("users"),
+        "# As Java reads it\r\nann: pw1 \r\nbob=pw2\r\n",
+    )
+    .unwrap();
     let more = format!(
         "rest.basic.auth.file={} | access.control.allow.origin=http://ui.invalid",
         cluster.path("users").display()
     );
     let (running, api) = serve(&cluster, &Worker::new(), &more);
-    for request in ["GET /", "GET /health", "GET /metrics", "GET /nowhere", "OPTIONS /connectors"] {
-        assert!(api.call(request, "", 401).headers.contains_key("www-authenticate"));
+    for request in [
+        "GET /",
+        "GET /health",
+        "GET /metrics",
+        "GET /nowhere",
+        "OPTIONS /connectors",
+    ] {
+        assert!(
+            api.call(request, "", 401)
+                .headers
+                .contains_key("www-authenticate")
+        );
     }
     // ann:pw1, bob:pw2, ann:pw2 and `ann:`.
     for (given, status) in [
@@ -158,14 +213,20 @@ fn with_a_file_of_users_every_request_needs_a_password() {
         ("Basic YW5uOg==", 401),
         ("Bearer YW5uOnB3MQ==", 401),
     ] {
-        api.with("authorization", given).call("GET /connectors", "", status);
+        api.with("authorization", given)
+            .call("GET /connectors", "", status);
     }
 
     let page = api.with("origin", "http://ui.invalid");
     let allowed = page.call("OPTIONS /connectors", "", 200);
-    assert_eq!(allowed.headers["access-control-allow-origin"], "http://ui.invalid");
+    assert_eq!(
+        allowed.headers["access-control-allow-origin"],
+        "http://ui.invalid"
+    );
     page.call("GET /connectors", "", 401);
-    let other = api.with("origin", "http://other.invalid").call("OPTIONS /connectors", "", 401);
+    let other = api
+        .with("origin", "http://other.invalid")
+        .call("OPTIONS /connectors", "", 401);
     assert!(!other.headers.contains_key("access-control-allow-origin"));
     running.stop();
 }
@@ -182,8 +243,13 @@ fn an_https_listener_can_require_a_clients_certificate() {
     );
     let running = cluster.start(&Worker::new(), &more, &[]);
     let showing = |file: &str| {
-        let key = params(&format!("ssl.keystore.location={TLS}/{file} | ssl.keystore.type=PEM"));
-        Api { tls: key.over(&stranger.tls), ..stranger.clone() }
+        let key = params(&format!(
+            "ssl.keystore.location={TLS}/{file} | ssl.keystore.type=PEM"
+        ));
+        Api {
+            tls: key.over(&stranger.tls),
+            ..stranger.clone()
+        }
     };
     showing("client.pem").wait();
     assert_eq!(showing("client.pem").get("/connectors"), json!([]));
@@ -203,7 +269,8 @@ fn a_body_may_be_as_large_as_the_limit() {
     api.wait();
     let validate = "PUT /connector-plugins/TopicCopy/config/validate";
     api.call(validate, &format!("{:100}", "{}"), 200);
-    api.call(validate, &format!("{:101}", "{}"), 413).says("rest.max.body.bytes");
+    api.call(validate, &format!("{:101}", "{}"), 413)
+        .says("rest.max.body.bytes");
     running.stop();
 }
 
@@ -213,15 +280,21 @@ fn a_connection_beyond_the_limit_waits_its_turn() {
     let (running, api) = serve(&cluster, &Worker::new(), "");
     let asking = || {
         let mut connection = TcpStream::connect(api.url.trim_start_matches("http://")).unwrap();
-        connection.write_all(b"GET /health HTTP/1.1\r\nHost: worker\r\n\r\n").unwrap();
+        connection
+            .write_all(b"GET /health HTTP/1.1\r\nHost: worker\r\n\r\n")
+            .unwrap();
         connection
     };
     let is_answered =
         |mut connection: &TcpStream| connection.read(&mut [0]).is_ok_and(|it| it == 1);
-    let mut open: Vec<_> = (0..256).map(|_| asking()).take_while(|it| is_answered(it)).collect();
+    let mut open: Vec<_> = (0..256)
+        .map(|_| asking())
+        .take_while(|it| is_answered(it))
+        .collect();
     assert_eq!(open.len(), 256);
     let last = asking();
-    last.set_read_timeout(Some(Duration::from_millis(200))).unwrap();
+    last.set_read_timeout(Some(Duration::from_millis(200)))
+        .unwrap();
     assert!(!is_answered(&last));
     open.pop();
     eventually(|| is_answered(&last));
@@ -236,18 +309,39 @@ fn settings_that_would_leave_the_api_open_are_errors() {
     let key = format!("ssl.keystore.location={TLS}/server.pem | ssl.keystore.type=PEM");
     for (more, part) in [
         ("listeners=127.0.0.1:8083", "expected http://HOST:PORT"),
-        ("listeners=http://ann:hunter2@127.0.0.1:0", "found `http://***SENSITIVE***@"),
-        ("listeners=https://127.0.0.1:0", "`listeners.https.ssl.keystore.location`"),
+        (
+            "listeners=http://ann:hunter2@127.0.0.1:0",
+            "found `http://***SENSITIVE***@",
+        ),
+        (
+            "listeners=https://127.0.0.1:0",
+            "`listeners.https.ssl.keystore.location`",
+        ),
         (
             &format!("listeners=https://127.0.0.1:0 | {key} | ssl.client.auth=required"),
             "trust store",
         ),
-        (&format!("rest.extension.classes={java}"), "`rest.basic.auth.file`: it must be set"),
-        ("rest.extension.classes=com.example.Ldap", "cannot be loaded"),
-        (&format!("rest.basic.auth.file={}", cluster.path("users").display()), "USER=PASSWORD"),
-        (&format!("rest.basic.auth.file={}", cluster.path("none").display()), "cannot read"),
+        (
+            &format!("rest.extension.classes={java}"),
+            "`rest.basic.auth.file`: it must be set",
+        ),
+        (
+            "rest.extension.classes=com.example.Ldap",
+            "cannot be loaded",
+        ),
+        (
+            &format!("rest.basic.auth.file={}", cluster.path("users").display()),
+            "USER=PASSWORD",
+        ),
+        (
+            &format!("rest.basic.auth.file={}", cluster.path("none").display()),
+            "cannot read",
+        ),
     ] {
-        let error = Worker::new().check(&cluster.worker(more)).unwrap_err().to_string();
+        let error = Worker::new()
+            .check(&cluster.worker(more))
+            .unwrap_err()
+            .to_string();
         assert!(error.contains(part), "{more}: {error}");
     }
 }
@@ -258,5 +352,10 @@ fn a_port_that_is_taken_is_named() {
     let address = taken.local_addr().unwrap();
     let settings = cluster.worker(&format!("listeners=http://{address}"));
     let error = block_on(Worker::new().run_until(&settings, &[], async {})).unwrap_err();
-    assert!(error.to_string().contains(&format!("port {}", address.port())), "{error}");
+    assert!(
+        error
+            .to_string()
+            .contains(&format!("port {}", address.port())),
+        "{error}"
+    );
 }

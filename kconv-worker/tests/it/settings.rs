@@ -14,7 +14,13 @@ const COPY: &str = "name=a | connector.class=TopicCopy | topics=t";
 pub(crate) fn faults(settings: &Params) -> (Vec<String>, String) {
     let error = Worker::new().check(settings).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Config);
-    (error.problems().map(|it| it.setting().unwrap().to_owned()).collect(), error.to_string())
+    (
+        error
+            .problems()
+            .map(|it| it.setting().unwrap().to_owned())
+            .collect(),
+        error.to_string(),
+    )
 }
 
 #[test]
@@ -26,8 +32,18 @@ fn each_fault_names_its_setting() {
         (SINK, "topics=a b", "topics", "no topic's name"),
         (SINK, &format!("topics={long}"), "topics", "1 to 249"),
         (SINK, "topics.regex=(", "topics.regex", ""),
-        (SINK, "topics=t | tasks.max=0", "tasks.max", "from 1 to 10000"),
-        (SINK, "topics=t | tasks.max=10001", "tasks.max", "from 1 to 10000"),
+        (
+            SINK,
+            "topics=t | tasks.max=0",
+            "tasks.max",
+            "from 1 to 10000",
+        ),
+        (
+            SINK,
+            "topics=t | tasks.max=10001",
+            "tasks.max",
+            "from 1 to 10000",
+        ),
         (SINK, "topics=t | name=", "name", "must be set"),
         (
             SINK,
@@ -48,8 +64,18 @@ fn each_fault_names_its_setting() {
             "this worker has FileStreamSource",
         ),
         (SOURCE, "topic=", "topic", "must be set"),
-        (SOURCE, "exactly.once.support=required", "exactly.once.support", "at least once"),
-        (SOURCE, "offsets.storage.topic=own", "offsets.storage.topic", "not implemented"),
+        (
+            SOURCE,
+            "exactly.once.support=required",
+            "exactly.once.support",
+            "at least once",
+        ),
+        (
+            SOURCE,
+            "offsets.storage.topic=own",
+            "offsets.storage.topic",
+            "not implemented",
+        ),
         (
             SOURCE,
             "topic.creation.default.partitions=3",
@@ -71,14 +97,18 @@ fn each_fault_names_its_setting() {
         ),
     ] {
         let (settings, text) = faults(&params(more).over(&params(base)));
-        assert!(settings == [setting] && text.contains(hint), "{more}: {text}");
+        assert!(
+            settings == [setting] && text.contains(hint),
+            "{more}: {text}"
+        );
     }
 }
 
 #[test]
 fn all_faults_come_at_once() {
-    let (mut settings, _) =
-        faults(&params(&format!("{SOURCE} | topic= | tasks.max=0 | key.converter=Nothing")));
+    let (mut settings, _) = faults(&params(&format!(
+        "{SOURCE} | topic= | tasks.max=0 | key.converter=Nothing"
+    )));
     settings.sort();
     assert_eq!(settings, ["key.converter", "tasks.max", "topic"]);
 }
@@ -90,8 +120,15 @@ fn good_settings_are_given_back() {
     let given =
         format!("name=a | connector.class={class} | topics={longest} | tasks.max=10000 | other=x");
     let in_effect = Worker::new().check(&params(&given)).unwrap();
-    assert_eq!((in_effect.get("topics"), in_effect.get("other")), (Some(&*longest), None));
-    Worker::new().check(&params("bootstrap.servers=b:1 | plugin.path=/usr/share/java")).unwrap();
+    assert_eq!(
+        (in_effect.get("topics"), in_effect.get("other")),
+        (Some(&*longest), None)
+    );
+    Worker::new()
+        .check(&params(
+            "bootstrap.servers=b:1 | plugin.path=/usr/share/java",
+        ))
+        .unwrap();
 }
 
 #[test]
@@ -99,7 +136,10 @@ fn positions_are_equal_as_parsed_json() {
     let parsed: Position = serde_json::from_str(r#"{ "b": true, "a": "x" }"#).unwrap();
     assert_eq!(
         parsed,
-        Position::new().with_text("a", "y").with_boolean("b", true).with_text("a", "x")
+        Position::new()
+            .with_text("a", "y")
+            .with_boolean("b", true)
+            .with_text("a", "x")
     );
     assert_eq!(
         (parsed.text("a"), parsed.boolean("b"), parsed.integer("a")),

@@ -43,13 +43,18 @@ impl Noting {
             .with_plugins(
                 Plugins::new().with(Plugin::converter("test.Picky", &[], |_, _| Ok(Picky))),
             )
-            .with_connector(ConnectorPlugin::sink("test.Noting", &[], move |_| Ok(sink.clone())))
+            .with_connector(ConnectorPlugin::sink("test.Noting", &[], move |_| {
+                Ok(sink.clone())
+            }))
     }
 
     /// Runs until the task fails, and gives the committed offset.
     fn fail_on(&self, cluster: &Cluster, more: &str) -> Option<i64> {
-        let running =
-            cluster.start(&self.worker(), "", &[&format!("{SINK} | {DEAD_LETTERS} | {more}")]);
+        let running = cluster.start(
+            &self.worker(),
+            "",
+            &[&format!("{SINK} | {DEAD_LETTERS} | {more}")],
+        );
         self.events.wait_for("stop", 1);
         running.stop();
         cluster.committed("snk", "in")
@@ -108,7 +113,11 @@ impl SinkTask for Noting {
     async fn flush(&mut self) -> Result<()> {
         self.events.push("flush");
         self.flushes.acquire().await.unwrap().forget();
-        if self.is_flush_failing { Err(Error::io("the disk is full")) } else { Ok(()) }
+        if self.is_flush_failing {
+            Err(Error::io("the disk is full"))
+        } else {
+            Ok(())
+        }
     }
 
     async fn stop(&mut self) -> Result<()> {
@@ -125,7 +134,10 @@ fn offsets_are_committed_only_after_a_flush() {
     let running = cluster.start(&sink.worker(), "offset.flush.interval.ms=0", &[&connector]);
     sink.events.wait_for("flush", 1);
     assert_eq!(cluster.committed("snk", "in"), None);
-    assert!(sink.events.of("put ").len() < 3, "a sink that is busy is given nothing more");
+    assert!(
+        sink.events.of("put ").len() < 3,
+        "a sink that is busy is given nothing more"
+    );
     sink.flushes.add_permits(100);
     eventually(|| cluster.committed("snk", "in") == Some(3));
     running.stop();
@@ -149,10 +161,19 @@ fn a_rebalance_flushes_and_commits_first() {
     sink.events.wait_for("put first", 1);
     cluster.send_values("a2", &["of a new topic"]);
     sink.events.wait_for("put of a new topic", 1);
-    assert_eq!((sink.events.of("flush").len(), cluster.committed("snk", "a1")), (0, None));
+    assert_eq!(
+        (
+            sink.events.of("flush").len(),
+            cluster.committed("snk", "a1")
+        ),
+        (0, None)
+    );
 
     let (other, second) = (Cluster::new(&[]), Noting::new());
-    let settings = format!("{settings} | bootstrap.servers={}", cluster.mock.bootstrap_servers());
+    let settings = format!(
+        "{settings} | bootstrap.servers={}",
+        cluster.mock.bootstrap_servers()
+    );
     let joined = other.start(&second.worker(), &settings, &[connector]);
     eventually(|| cluster.committed("snk", "a1") == Some(1));
     assert_eq!(sink.events.of("flush").len(), 1);
@@ -182,16 +203,34 @@ fn a_dead_letter_is_the_original_with_connects_headers() {
     assert_eq!(sink.events.of("put "), ["a", "b"]);
     assert_eq!(cluster.committed("snk", "in"), Some(4));
 
-    let [first, second] = &cluster.messages("dead", 2)[..] else { panic!("expected two letters") };
-    assert_eq!((&first.key, &first.value, first.timestamp), (&bad.key, &bad.value, Some(17)));
-    assert_eq!((&first.headers[..1], first.headers.len()), (&bad.headers[..], 11));
-    let names =
-        ["topic", "partition", "offset", "connector.name", "task.id", "stage", "class.name"];
+    let [first, second] = &cluster.messages("dead", 2)[..] else {
+        panic!("expected two letters")
+    };
+    assert_eq!(
+        (&first.key, &first.value, first.timestamp),
+        (&bad.key, &bad.value, Some(17))
+    );
+    assert_eq!(
+        (&first.headers[..1], first.headers.len()),
+        (&bad.headers[..], 11)
+    );
+    let names = [
+        "topic",
+        "partition",
+        "offset",
+        "connector.name",
+        "task.id",
+        "stage",
+        "class.name",
+    ];
     assert_eq!(
         names.map(|name| error_header(first, name)),
         ["in", "0", "1", "snk", "0", "VALUE_CONVERTER", "test.Picky"]
     );
-    assert_eq!(["offset", "stage"].map(|name| error_header(second, name)), ["2", "TASK_PUT"]);
+    assert_eq!(
+        ["offset", "stage"].map(|name| error_header(second, name)),
+        ["2", "TASK_PUT"]
+    );
 }
 
 #[test]
@@ -217,7 +256,10 @@ fn an_outage_is_never_a_dead_letter() {
 fn nothing_is_committed_after_a_failed_put_or_flush() {
     for value in ["fail", "fail to flush"] {
         let cluster = cluster_with(&[value]);
-        assert_eq!(Noting::new().fail_on(&cluster, "errors.tolerance=all"), None);
+        assert_eq!(
+            Noting::new().fail_on(&cluster, "errors.tolerance=all"),
+            None
+        );
         assert_eq!(cluster.messages("dead", 0), []);
     }
 }
@@ -226,8 +268,13 @@ fn nothing_is_committed_after_a_failed_put_or_flush() {
 fn no_offset_passes_a_dead_letter_that_was_refused() {
     let cluster = cluster_with(&["bad", "a"]);
     let refusal = RDKafkaRespErr::RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
-    cluster.mock.request_errors(RDKafkaApiKey::Produce, &[refusal]);
-    assert_eq!(Noting::new().fail_on(&cluster, "errors.tolerance=all"), None);
+    cluster
+        .mock
+        .request_errors(RDKafkaApiKey::Produce, &[refusal]);
+    assert_eq!(
+        Noting::new().fail_on(&cluster, "errors.tolerance=all"),
+        None
+    );
 }
 
 #[test]
@@ -246,7 +293,11 @@ fn a_busy_sink_is_offered_its_batch_again_and_a_panic_ends_only_its_task() {
 fn a_task_that_will_not_stop_is_left_behind_and_commits_nothing() {
     let (cluster, sink) = (cluster_with(&["a"]), Noting::new());
     sink.flushes.forget_permits(usize::MAX);
-    let running = cluster.start(&sink.worker(), "task.shutdown.graceful.timeout.ms=50", &[SINK]);
+    let running = cluster.start(
+        &sink.worker(),
+        "task.shutdown.graceful.timeout.ms=50",
+        &[SINK],
+    );
     sink.events.wait_for("flush", 1);
     running.stop();
     sink.flushes.add_permits(100);
@@ -259,7 +310,11 @@ fn a_batch_ends_at_500_messages() {
     let running = cluster.start(&sink.worker(), "", &[SINK]);
     sink.events.wait_for("put ", 2000);
     running.stop();
-    let sizes = sink.events.of("batch ").into_iter().map(|size| size.parse::<usize>().unwrap());
+    let sizes = sink
+        .events
+        .of("batch ")
+        .into_iter()
+        .map(|size| size.parse::<usize>().unwrap());
     assert_eq!(sizes.max(), Some(500));
 }
 
@@ -269,7 +324,11 @@ fn a_batch_ends_once_its_records_take_32_mebibytes() {
     let running = cluster.start(&sink.worker(), "", &[SINK]);
     eventually(|| cluster.committed("snk", "in") == Some(100));
     running.stop();
-    let sizes = sink.events.of("batch ").into_iter().map(|size| size.parse::<usize>().unwrap());
+    let sizes = sink
+        .events
+        .of("batch ")
+        .into_iter()
+        .map(|size| size.parse::<usize>().unwrap());
     assert_eq!((sizes.max(), sink.events.of("put ").len()), (Some(32), 100));
 }
 
@@ -281,7 +340,11 @@ fn a_sink_keeps_its_place_for_longer_than_the_poll_interval() {
     sink.events.wait_for("put a", 1);
     cluster.send_values("in", &["b"]);
     sink.events.wait_for("put b", 1);
-    assert_eq!(sink.events.of("flush").len(), 0, "it has lost its partition");
+    assert_eq!(
+        sink.events.of("flush").len(),
+        0,
+        "it has lost its partition"
+    );
     running.stop();
     assert_eq!(sink.events.of("put "), ["a", "b"]);
 }
@@ -294,7 +357,10 @@ fn a_header_name_with_a_nul_is_a_bad_record() {
         cluster.send([message]);
         assert_eq!(Noting::new().fail_on(&cluster, ""), Some(1));
         let problem = error_header(&cluster.messages("dead", 1)[0], "exception.message");
-        assert!(problem.ends_with("the name of header 2 holds a NUL"), "{problem}");
+        assert!(
+            problem.ends_with("the name of header 2 holds a NUL"),
+            "{problem}"
+        );
     }
 }
 

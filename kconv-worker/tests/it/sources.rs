@@ -33,9 +33,16 @@ fn line(value: impl Into<kconv::Value>) -> SourceRecord {
 
 impl Scripted {
     fn new(script: impl IntoIterator<Item = SourceRecord>, permits: usize) -> Self {
-        let (script, permits) =
-            (Arc::new(Vec::from_iter(script)), Arc::new(Semaphore::new(permits)));
-        Self { script, permits, events: Events::default(), next: 0 }
+        let (script, permits) = (
+            Arc::new(Vec::from_iter(script)),
+            Arc::new(Semaphore::new(permits)),
+        );
+        Self {
+            script,
+            permits,
+            events: Events::default(),
+            next: 0,
+        }
     }
 
     fn worker(&self) -> Worker {
@@ -50,19 +57,32 @@ impl Scripted {
 impl SourceConnector for Scripted {
     async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SourceTask>> {
         self.events.push("start");
-        let next = cx.offsets().get(&Position::new()).map_or(0, |it| it.integer("count").unwrap());
-        Ok(Box::new(Self { next: next as usize, ..self.clone() }))
+        let next = cx
+            .offsets()
+            .get(&Position::new())
+            .map_or(0, |it| it.integer("count").unwrap());
+        Ok(Box::new(Self {
+            next: next as usize,
+            ..self.clone()
+        }))
     }
 }
 
 #[async_trait]
 impl SourceTask for Scripted {
     async fn poll(&mut self) -> Result<Vec<SourceRecord>> {
-        let count = self.permits.forget_permits((self.script.len() - self.next).min(1000));
-        let numbered =
-            self.script[self.next..][..count].iter().cloned().zip(self.next as i64 + 1..);
+        let count = self
+            .permits
+            .forget_permits((self.script.len() - self.next).min(1000));
+        let numbered = self.script[self.next..][..count]
+            .iter()
+            .cloned()
+            .zip(self.next as i64 + 1..);
         let at = |(record, count): (SourceRecord, i64)| {
-            record.at(&Position::new(), Position::new().with_integer("count", count))
+            record.at(
+                &Position::new(),
+                Position::new().with_integer("count", count),
+            )
         };
         self.next += count;
         self.events.push(format!("polled {}", self.next));
@@ -70,7 +90,8 @@ impl SourceTask for Scripted {
     }
 
     async fn committed(&mut self, offsets: &SourceOffsets) -> Result<()> {
-        self.events.push(format!("committed {}", offsets[&Position::new()]));
+        self.events
+            .push(format!("committed {}", offsets[&Position::new()]));
         Ok(())
     }
 
@@ -82,8 +103,15 @@ impl SourceTask for Scripted {
 
 #[test]
 fn a_source_resumes_from_its_offset() {
-    let (cluster, source) = (Cluster::new(&["out"]), Scripted::new(["a", "b", "c"].map(line), 2));
-    let running = cluster.start(&source.worker(), "offset.flush.interval.ms=600000", &[SOURCE]);
+    let (cluster, source) = (
+        Cluster::new(&["out"]),
+        Scripted::new(["a", "b", "c"].map(line), 2),
+    );
+    let running = cluster.start(
+        &source.worker(),
+        "offset.flush.interval.ms=600000",
+        &[SOURCE],
+    );
     assert_eq!(cluster.values("out", 2), ["a", "b"]);
     assert_eq!(cluster.stored(), None);
     running.stop();
@@ -102,20 +130,31 @@ fn an_outage_holds_back_the_offsets_and_the_source() {
     let source = Scripted::new((0..3000).map(|number| line(number.to_string())), 0);
     let settings =
         "producer.queue.buffering.max.messages=1500 | producer.reconnect.backoff.max.ms=100";
-    let running =
-        cluster.start(&source.worker(), settings, &[&format!("{SOURCE} | errors.tolerance=all")]);
+    let running = cluster.start(
+        &source.worker(),
+        settings,
+        &[&format!("{SOURCE} | errors.tolerance=all")],
+    );
     source.events.wait_for("start", 1);
     cluster.mock.broker_down(1).unwrap();
     source.permits.add_permits(3000);
     source.events.wait_for("polled 2000", 1);
     // Many intervals, in which nothing may happen.
     std::thread::sleep(Duration::from_millis(200));
-    assert_eq!((cluster.stored(), source.events.of("polled 3000").len()), (None, 0));
+    assert_eq!(
+        (cluster.stored(), source.events.of("polled 3000").len()),
+        (None, 0)
+    );
 
     cluster.mock.broker_up(1).unwrap();
     eventually(|| cluster.stored().as_deref() == Some(r#"{"count":3000}"#));
     running.stop();
-    assert!(cluster.values("out", 3000).into_iter().eq((0..3000).map(|number| number.to_string())));
+    assert!(
+        cluster
+            .values("out", 3000)
+            .into_iter()
+            .eq((0..3000).map(|number| number.to_string()))
+    );
 }
 
 #[test]
@@ -127,8 +166,11 @@ fn a_source_waits_once_100_000_offsets_do() {
         "{SOURCE} | transforms=t | transforms.t.type=Filter | transforms.t.predicate=p | \
          predicates=p | predicates.p.type=RecordIsTombstone"
     );
-    let running =
-        cluster.start(&source.worker(), "producer.reconnect.backoff.max.ms=100", &[&connector]);
+    let running = cluster.start(
+        &source.worker(),
+        "producer.reconnect.backoff.max.ms=100",
+        &[&connector],
+    );
     source.events.wait_for("start", 1);
     cluster.mock.broker_down(1).unwrap();
     source.permits.add_permits(100_000);
@@ -137,7 +179,10 @@ fn a_source_waits_once_100_000_offsets_do() {
     source.events.wait_for("polled 100001", 1);
     // Many polls' time, in which none may happen.
     std::thread::sleep(Duration::from_millis(200));
-    assert_eq!((cluster.stored(), source.events.of("polled 100001").len()), (None, 1));
+    assert_eq!(
+        (cluster.stored(), source.events.of("polled 100001").len()),
+        (None, 1)
+    );
 
     cluster.mock.broker_up(1).unwrap();
     source.events.wait_for(r#"committed {"count":100001}"#, 1);
@@ -165,19 +210,38 @@ fn bad_records_become_dead_letters_in_an_envelope() {
 
     assert_eq!(cluster.values("out", 2), ["x".to_owned(), "x".repeat(900)]);
     let letters = cluster.messages("dead", 3);
-    let stages: Vec<_> = letters.iter().map(|letter| error_header(letter, "stage")).collect();
+    let stages: Vec<_> = letters
+        .iter()
+        .map(|letter| error_header(letter, "stage"))
+        .collect();
     assert_eq!(stages, ["VALUE_CONVERTER", "TASK_POLL", "KAFKA_PRODUCE"]);
-    assert_eq!(letters[0].value.as_deref().unwrap(), br#"{"schema":null,"payload":"text"}"#);
-    assert_eq!(error_header(&letters[1], "exception.message"), r#"at {"count":3} of {}: smudged"#);
+    assert_eq!(
+        letters[0].value.as_deref().unwrap(),
+        br#"{"schema":null,"payload":"text"}"#
+    );
+    assert_eq!(
+        error_header(&letters[1], "exception.message"),
+        r#"at {"count":3} of {}: smudged"#
+    );
     assert_eq!(error_header(&letters[1], "topic"), "out");
 }
 
 #[test]
 fn without_tolerance_the_offset_stays_before_a_bad_record() {
     let cluster = Cluster::new(&["out", "dead"]);
-    let source =
-        Scripted::new([line("a"), line("b").rejected(Error::data("smudged")), line("c")], 3);
-    let running = cluster.start(&source.worker(), "", &[&format!("{SOURCE} | {DEAD_LETTERS}")]);
+    let source = Scripted::new(
+        [
+            line("a"),
+            line("b").rejected(Error::data("smudged")),
+            line("c"),
+        ],
+        3,
+    );
+    let running = cluster.start(
+        &source.worker(),
+        "",
+        &[&format!("{SOURCE} | {DEAD_LETTERS}")],
+    );
     source.events.wait_for("stop", 1);
     running.stop();
     assert_eq!(cluster.stored().unwrap(), r#"{"count":1}"#);
@@ -187,10 +251,15 @@ fn without_tolerance_the_offset_stays_before_a_bad_record() {
 
 #[test]
 fn no_offset_passes_what_the_broker_refused() {
-    for refused in [line("a"), line("a").rejected(Error::data("so it is a dead letter"))] {
+    for refused in [
+        line("a"),
+        line("a").rejected(Error::data("so it is a dead letter")),
+    ] {
         let (cluster, source) = (Cluster::new(&["out", "dead"]), Scripted::new([refused], 1));
         let refusal = RDKafkaRespErr::RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
-        cluster.mock.request_errors(RDKafkaApiKey::Produce, &[refusal]);
+        cluster
+            .mock
+            .request_errors(RDKafkaApiKey::Produce, &[refusal]);
         let connector = format!("{SOURCE} | {DEAD_LETTERS} | errors.tolerance=all");
         let running = cluster.start(&source.worker(), "", &[&connector]);
         source.events.wait_for("stop", 1);
@@ -202,18 +271,28 @@ fn no_offset_passes_what_the_broker_refused() {
 /// The mock refuses whatever comes, so the first refusal is the batch's and the second the record's.
 #[test]
 fn a_record_that_the_broker_refuses_alone_is_a_dead_letter() {
-    let (cluster, source) =
-        (Cluster::new(&["out", "dead"]), Scripted::new(["a", "b"].map(line), 2));
+    let (cluster, source) = (
+        Cluster::new(&["out", "dead"]),
+        Scripted::new(["a", "b"].map(line), 2),
+    );
     let refusal = RDKafkaRespErr::RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
-    cluster.mock.request_errors(RDKafkaApiKey::Produce, &[refusal; 2]);
+    cluster
+        .mock
+        .request_errors(RDKafkaApiKey::Produce, &[refusal; 2]);
     let connector = format!("{SOURCE} | {DEAD_LETTERS} | errors.tolerance=all");
     let running = cluster.start(&source.worker(), "", &[&connector]);
     source.events.wait_for(r#"committed {"count":2}"#, 1);
     running.stop();
     assert_eq!(cluster.values("out", 1), ["b"]);
-    assert_eq!(cluster.values("dead", 1), [r#"{"schema":null,"payload":"a"}"#]);
+    assert_eq!(
+        cluster.values("dead", 1),
+        [r#"{"schema":null,"payload":"a"}"#]
+    );
     let message = error_header(&cluster.messages("dead", 1)[0], "exception.message");
-    assert!(message.starts_with(r#"at {"count":1} of {}: cannot send"#), "{message}");
+    assert!(
+        message.starts_with(r#"at {"count":1} of {}: cannot send"#),
+        "{message}"
+    );
 }
 
 #[test]
@@ -221,8 +300,10 @@ fn a_timestamp_of_0_is_never_sent_as_the_present() {
     let mut record = line("a");
     record.record.timestamp = Some(0);
     for (loss, topic) in [("none", "dead"), ("precision", "out")] {
-        let (cluster, source) =
-            (Cluster::new(&["out", "dead"]), Scripted::new([record.clone()], 1));
+        let (cluster, source) = (
+            Cluster::new(&["out", "dead"]),
+            Scripted::new([record.clone()], 1),
+        );
         let connector = format!("{SOURCE} | {DEAD_LETTERS} | allow.loss={loss}");
         let running = cluster.start(&source.worker(), "", &[&connector]);
         let message = &cluster.messages(topic, 1)[0];
@@ -248,7 +329,9 @@ impl SourceConnector for Tables {
     async fn plan(&self, max_tasks: usize) -> Result<Vec<Params>> {
         self.idle.events.push("plan");
         let tables = 0..self.count.load(Ordering::SeqCst).min(max_tasks);
-        Ok(tables.map(|table| Params::new().with("table", format!("t{table}"))).collect())
+        Ok(tables
+            .map(|table| Params::new().with("table", format!("t{table}")))
+            .collect())
     }
 
     async fn changed(&self) -> Result<()> {
@@ -257,7 +340,11 @@ impl SourceConnector for Tables {
     }
 
     async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SourceTask>> {
-        self.idle.events.push(format!("task {} reads {}", cx.task(), self.own.as_deref().unwrap()));
+        self.idle.events.push(format!(
+            "task {} reads {}",
+            cx.task(),
+            self.own.as_deref().unwrap()
+        ));
         Ok(Box::new(self.idle.clone()))
     }
 }
@@ -265,14 +352,30 @@ impl SourceConnector for Tables {
 #[test]
 fn tasks_restart_when_a_new_plan_differs() {
     let (cluster, idle) = (Cluster::new(&[]), Scripted::new([], 0));
-    let tables =
-        Tables { count: Arc::new(1.into()), news: Arc::new(Semaphore::new(0)), own: None, idle };
-    let Tables { count, news, idle: Scripted { events, .. }, .. } = tables.clone();
+    let tables = Tables {
+        count: Arc::new(1.into()),
+        news: Arc::new(Semaphore::new(0)),
+        own: None,
+        idle,
+    };
+    let Tables {
+        count,
+        news,
+        idle: Scripted { events, .. },
+        ..
+    } = tables.clone();
     let build = move |settings: &Settings| {
-        Ok(Tables { own: settings.params().get("table").map(str::to_owned), ..tables.clone() })
+        Ok(Tables {
+            own: settings.params().get("table").map(str::to_owned),
+            ..tables.clone()
+        })
     };
     let worker = Worker::new().with_connector(ConnectorPlugin::source("test.Tables", &[], build));
-    let running = cluster.start(&worker, "", &["name=db | connector.class=Tables | tasks.max=2"]);
+    let running = cluster.start(
+        &worker,
+        "",
+        &["name=db | connector.class=Tables | tasks.max=2"],
+    );
     events.wait_for("task ", 1);
     news.add_permits(1);
     events.wait_for("plan", 2);

@@ -46,15 +46,28 @@ pub(crate) fn text(bytes: Option<&[u8]>) -> String {
 /// The value of one of Connect's error headers.
 pub(crate) fn error_header(message: &Message<'_>, name: &str) -> String {
     let is_named = |header: &&Header| header.name.strip_prefix("__connect.errors.") == Some(name);
-    text(message.headers.iter().find(is_named).unwrap().value.as_deref())
+    text(
+        message
+            .headers
+            .iter()
+            .find(is_named)
+            .unwrap()
+            .value
+            .as_deref(),
+    )
 }
 
 impl Cluster {
     /// With topics of one partition.
     pub(crate) fn new(topics: &[&str]) -> Self {
         let mock = MockCluster::new(1).unwrap();
-        topics.iter().for_each(|topic| mock.create_topic(topic, 1, 1).unwrap());
-        Self { mock, folder: tempfile::tempdir().unwrap() }
+        topics
+            .iter()
+            .for_each(|topic| mock.create_topic(topic, 1, 1).unwrap());
+        Self {
+            mock,
+            folder: tempfile::tempdir().unwrap(),
+        }
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -69,7 +82,9 @@ impl Cluster {
              consumer.group.protocol=consumer | consumer.fetch.max.wait.ms=20",
         );
         let offsets = self.path("offsets").display().to_string();
-        params(more).over(&self.client().over(&base)).with("offset.storage.file.filename", offsets)
+        params(more)
+            .over(&self.client().over(&base))
+            .with("offset.storage.file.filename", offsets)
     }
 
     pub(crate) fn start(&self, worker: &Worker, more: &str, connectors: &[&str]) -> Running {
@@ -87,19 +102,28 @@ impl Cluster {
 
     pub(crate) fn send<'a>(&self, messages: impl IntoIterator<Item = Message<'a>>) {
         let writer = TopicWriter::open(&self.client()).unwrap();
-        messages.into_iter().for_each(|message| writer.send(&message).unwrap());
+        messages
+            .into_iter()
+            .for_each(|message| writer.send(&message).unwrap());
         writer.settle().unwrap();
     }
 
     pub(crate) fn send_values(&self, topic: &str, values: &[&str]) {
-        self.send(values.iter().map(|value| Message::new(topic).with_value(value.as_bytes())));
+        self.send(
+            values
+                .iter()
+                .map(|value| Message::new(topic).with_value(value.as_bytes())),
+        );
     }
 
     /// All that a topic holds, once that is at least `count` messages.
     #[track_caller]
     pub(crate) fn messages(&self, topic: &str, count: usize) -> Vec<Message<'static>> {
         // The mock's transaction markers have no checksum.
-        let client = self.client().with("fetch.max.wait.ms", "10").with("check.crcs", "false");
+        let client = self
+            .client()
+            .with("fetch.max.wait.ms", "10")
+            .with("check.crcs", "false");
         let reader = TopicReader::open(&client, topic, None, &Start::Beginning).unwrap();
         let mut messages = Vec::new();
         eventually(|| {
@@ -112,18 +136,28 @@ impl Cluster {
 
     #[track_caller]
     pub(crate) fn values(&self, topic: &str, count: usize) -> Vec<String> {
-        self.messages(topic, count).iter().map(|message| text(message.value.as_deref())).collect()
+        self.messages(topic, count)
+            .iter()
+            .map(|message| text(message.value.as_deref()))
+            .collect()
     }
 
     /// The offset of a sink in partition 0.
     pub(crate) fn committed(&self, connector: &str, topic: &str) -> Option<i64> {
         let mut config = ClientConfig::new();
         config.set("bootstrap.servers", self.mock.bootstrap_servers());
-        let consumer: BaseConsumer =
-            config.set("group.id", format!("connect-{connector}")).create().unwrap();
+        let consumer: BaseConsumer = config
+            .set("group.id", format!("connect-{connector}"))
+            .create()
+            .unwrap();
         let mut partition = TopicPartitionList::new();
         partition.add_partition(topic, 0);
-        match consumer.committed_offsets(partition, PATIENCE).unwrap().elements()[0].offset() {
+        match consumer
+            .committed_offsets(partition, PATIENCE)
+            .unwrap()
+            .elements()[0]
+            .offset()
+        {
             Offset::Offset(offset) => Some(offset),
             _ => None,
         }
@@ -142,7 +176,11 @@ impl Cluster {
 }
 
 pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> T {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap()
+        .block_on(work)
 }
 
 impl Running {
@@ -161,7 +199,10 @@ impl Events {
     /// What follows `prefix` in the events that start with it.
     pub(crate) fn of(&self, prefix: &str) -> Vec<String> {
         let events = self.0.lock().unwrap();
-        events.iter().filter_map(|event| Some(event.strip_prefix(prefix)?.to_owned())).collect()
+        events
+            .iter()
+            .filter_map(|event| Some(event.strip_prefix(prefix)?.to_owned()))
+            .collect()
     }
 
     #[track_caller]

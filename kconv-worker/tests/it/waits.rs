@@ -15,7 +15,9 @@ use crate::support::{Cluster, Events, block_on, eventually};
 fn side_by_side<T: Send>(seconds: [u64; 2], outage: impl Fn(u64) -> T + Sync) -> [T; 2] {
     let outage = &outage;
     thread::scope(|scope| {
-        seconds.map(|seconds| scope.spawn(move || outage(seconds))).map(|it| it.join().unwrap())
+        seconds
+            .map(|seconds| scope.spawn(move || outage(seconds)))
+            .map(|it| it.join().unwrap())
     })
 }
 
@@ -41,7 +43,9 @@ fn a_worker_waits_a_minute_for_its_first_broker() {
         let cluster = Cluster::new(&[]);
         let settings = cluster.worker("");
         let stop = async { tokio::time::sleep(Duration::from_secs(70)).await };
-        during_outage(&cluster, seconds, || block_on(Worker::new().run_until(&settings, &[], stop)))
+        during_outage(&cluster, seconds, || {
+            block_on(Worker::new().run_until(&settings, &[], stop))
+        })
     });
     assert_eq!(outcomes, [Ok(()), Err(ErrorKind::Unavailable)]);
 }
@@ -63,7 +67,11 @@ fn a_command_tries_to_deliver_for_two_minutes() {
     let outcomes = side_by_side([115, 125], |seconds| {
         let cluster = Cluster::new(&["t"]);
         let writer = TopicWriter::open(&cluster.client()).unwrap();
-        let deliver = || writer.send(&Message::new("t")).and_then(|()| writer.settle());
+        let deliver = || {
+            writer
+                .send(&Message::new("t"))
+                .and_then(|()| writer.settle())
+        };
         during_outage(&cluster, seconds, deliver)
     });
     assert_eq!(outcomes, [Ok(()), Err(ErrorKind::Io)]);
@@ -76,7 +84,11 @@ fn a_worker_that_is_cut_off_keeps_its_tasks_for_10_seconds() {
         let (cluster, events) = (cluster(), Events::default());
         let group = GROUP.replace("session.timeout.ms=20000", "");
         let (running, api) = serve(&cluster, &probing(&events), &group);
-        api.call("PUT /connectors/p/config", r#"{"connector.class":"Probe"}"#, 201);
+        api.call(
+            "PUT /connectors/p/config",
+            r#"{"connector.class":"Probe"}"#,
+            201,
+        );
         eventually(|| running_on(&api) == 1);
         cluster.mock.broker_down(1).unwrap();
         sleep(Duration::from_secs(seconds));

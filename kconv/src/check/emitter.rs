@@ -31,7 +31,9 @@ pub(super) fn check(
     params: &Params,
     plugins: &Plugins,
 ) -> Result<Option<(Settings, Vec<Setting>)>> {
-    let Some((given, table)) = settings(params, plugins)? else { return Ok(None) };
+    let Some((given, table)) = settings(params, plugins)? else {
+        return Ok(None);
+    };
     // A worker's file, or one for `convert`, needs no prefix.
     let mut complete = given.params().clone();
     if given.get(&TOPIC_PREFIX).is_none() && !is_debezium(params) {
@@ -52,11 +54,15 @@ pub(super) fn check(
 }
 
 fn is_debezium(params: &Params) -> bool {
-    params.get("connector.class").is_some_and(|class| DEBEZIUM_CONNECTORS.contains(&class.trim()))
+    params
+        .get("connector.class")
+        .is_some_and(|class| DEBEZIUM_CONNECTORS.contains(&class.trim()))
 }
 
 fn has_only_ours(params: &Params) -> bool {
-    params.iter().any(|(name, _)| name.starts_with("dt.") || name == SAVE_TX_ORDER.name())
+    params
+        .iter()
+        .any(|(name, _)| name.starts_with("dt.") || name == SAVE_TX_ORDER.name())
 }
 
 /// A Debezium connector's file may never meet an emitter, so there a valid setting that the emitter

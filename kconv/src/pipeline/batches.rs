@@ -23,36 +23,55 @@ impl Batches {
     /// `None` if the settings ask for no batches.
     pub(super) fn new(params: &Params, plugins: &Plugins) -> Result<Option<Self>> {
         let given = plugins.read_settings(params, &[BATCHING_MAX_SIZE, SAVE_TX_ORDER])?;
-        let (max_size, mixes_tables) =
-            (given.size(&BATCHING_MAX_SIZE), given.boolean(&SAVE_TX_ORDER));
+        let (max_size, mixes_tables) = (
+            given.size(&BATCHING_MAX_SIZE),
+            given.boolean(&SAVE_TX_ORDER),
+        );
         if max_size > 0 && plugins.format(Side::Value, params) != Some(Format::JsonSchema) {
             return Err(given
-                .invalid(&BATCHING_MAX_SIZE, "only JsonSchemaConverter's values can be joined")
-                .with_help(format!("set value.converter={}", Format::JsonSchema.class())));
+                .invalid(
+                    &BATCHING_MAX_SIZE,
+                    "only JsonSchemaConverter's values can be joined",
+                )
+                .with_help(format!(
+                    "set value.converter={}",
+                    Format::JsonSchema.class()
+                )));
         }
-        Ok((max_size > 0).then(|| Self { max_size, mixes_tables, open: IndexMap::new() }))
+        Ok((max_size > 0).then(|| Self {
+            max_size,
+            mixes_tables,
+            open: IndexMap::new(),
+        }))
     }
 
     /// The same settings, with nothing open.
     pub(super) fn emptied(&self) -> Self {
-        Self { open: IndexMap::new(), ..*self }
+        Self {
+            open: IndexMap::new(),
+            ..*self
+        }
     }
 
     /// What tells the record's batch from the others of its topic.
     pub(super) fn table_of(&self, record: &Record) -> Text {
         let name = record.value.schema().and_then(|schema| schema.name());
-        name.filter(|_| !self.mixes_tables).unwrap_or_default().into()
+        name.filter(|_| !self.mixes_tables)
+            .unwrap_or_default()
+            .into()
     }
 
     /// Adds a message's value to its batch, and appends a batch that this closes to `out`.
     pub(super) fn add(&mut self, table: Text, message: Message<'_>, out: &mut MessageBuffer) {
-        let Some(value) = message.value.as_deref() else { return };
+        let Some(value) = message.value.as_deref() else {
+            return;
+        };
         let key = (Text::from(&*message.topic), table);
         let is_crowded = self.open.len() == MOST_OPEN;
         match self.open.get_mut(&key) {
-            Some(Message { value: Some(batch), .. })
-                if batch.len() + value.len() < self.max_size =>
-            {
+            Some(Message {
+                value: Some(batch), ..
+            }) if batch.len() + value.len() < self.max_size => {
                 return batch.to_mut().extend_from_slice(value);
             }
             Some(full) => out.push(full),

@@ -103,7 +103,11 @@ impl MessageBuffer {
             self.entries.clear();
             self.first = 0;
         }
-        Draft { kept_bytes: self.bytes.len(), kept_entries: self.entries.len(), buffer: self }
+        Draft {
+            kept_bytes: self.bytes.len(),
+            kept_entries: self.entries.len(),
+            buffer: self,
+        }
     }
 }
 

@@ -44,11 +44,19 @@ impl Chain {
             .map(|alias| Link::new(alias, params, plugins, &predicates))
             .collect();
 
-        let predicate_errors = predicates.iter().filter_map(|(_, built)| built.as_ref().err());
+        let predicate_errors = predicates
+            .iter()
+            .filter_map(|(_, built)| built.as_ref().err());
         Error::all(
-            links.iter().filter_map(|link| link.as_ref().err()).chain(predicate_errors).cloned(),
+            links
+                .iter()
+                .filter_map(|link| link.as_ref().err())
+                .chain(predicate_errors)
+                .cloned(),
         )?;
-        Ok(Self { links: links.into_iter().flatten().collect() })
+        Ok(Self {
+            links: links.into_iter().flatten().collect(),
+        })
     }
 
     /// [`apply`](Self::apply) in place. False if the record is dropped.
@@ -57,15 +65,25 @@ impl Chain {
         if self.links.is_empty() {
             return Ok(true);
         }
-        Ok(self.apply(std::mem::take(record))?.map(|changed| *record = changed).is_some())
+        Ok(self
+            .apply(std::mem::take(record))?
+            .map(|changed| *record = changed)
+            .is_some())
     }
 
     pub(super) fn apply(&self, mut record: Record) -> Result<Option<Record>> {
         // A transform takes the record, so its errors need a copy of the place.
         let topic = record.topic.clone();
-        let place = Place { topic: &topic, partition: record.partition, offset: record.offset };
+        let place = Place {
+            topic: &topic,
+            partition: record.partition,
+            offset: record.offset,
+        };
         for link in &self.links {
-            match link.apply(record).map_err(|error| link.blame(error, place))? {
+            match link
+                .apply(record)
+                .map_err(|error| link.blame(error, place))?
+            {
                 Some(changed) => record = changed,
                 None => return Ok(None),
             }
@@ -83,8 +101,10 @@ impl Link {
     ) -> Result<Self> {
         let (chosen, link) =
             plugins.choose_link(Role::Transform, &format!("transforms.{alias}."), params)?;
-        let (transform, condition) =
-            both(chosen.plugin.build_transform(&chosen.params), condition(&link, predicates))?;
+        let (transform, condition) = both(
+            chosen.plugin.build_transform(&chosen.params),
+            condition(&link, predicates),
+        )?;
         Ok(Self {
             alias: alias.to_owned(),
             class: chosen.plugin.class().to_owned(),
@@ -103,7 +123,9 @@ impl Link {
     #[cold]
     fn blame(&self, error: Error, place: Place<'_>) -> Error {
         let context = format!("the transform {} failed {place}", Quoted(&self.alias));
-        error.context(context).in_stage(Stage::Transformation, &self.class)
+        error
+            .context(context)
+            .in_stage(Stage::Transformation, &self.class)
     }
 }
 
@@ -127,9 +149,10 @@ fn condition(
     };
     match predicates.iter().find(|(alias, _)| *alias == wanted) {
         Some((_, predicate)) => Ok(Some((predicate.clone()?, !link.boolean(&NEGATE)))),
-        None => {
-            Err(link.invalid(&PREDICATE, format!("`predicates` does not list {}", Quoted(wanted))))
-        }
+        None => Err(link.invalid(
+            &PREDICATE,
+            format!("`predicates` does not list {}", Quoted(wanted)),
+        )),
     }
 }
 
@@ -137,23 +160,29 @@ fn condition(
 fn aliases<'a>(lists: &'a Settings, list: &Setting) -> Result<Vec<&'a str>> {
     let aliases = lists.list(list);
     let mut seen = HashSet::new();
-    if let Some(alias) = aliases.iter().find(|alias| alias.is_empty() || !seen.insert(**alias)) {
-        return Err(
-            lists.invalid(list, format!("the alias {} is empty or repeated", Quoted(alias)))
-        );
+    if let Some(alias) = aliases
+        .iter()
+        .find(|alias| alias.is_empty() || !seen.insert(**alias))
+    {
+        return Err(lists.invalid(
+            list,
+            format!("the alias {} is empty or repeated", Quoted(alias)),
+        ));
     }
     let declared = lists.params().under(&format!("{}.", list.name()));
     let is_listed = |name: &str| {
-        aliases
-            .iter()
-            .any(|alias| name.strip_prefix(alias).is_some_and(|rest| rest.starts_with('.')))
+        aliases.iter().any(|alias| {
+            name.strip_prefix(alias)
+                .is_some_and(|rest| rest.starts_with('.'))
+        })
     };
     let mut reported = HashSet::new();
     for (name, _) in declared.iter().filter(|(name, _)| !is_listed(name)) {
         let alias = name.split('.').next().unwrap_or(name);
         if reported.insert(alias) {
-            let hint = closest(alias, aliases.iter().copied())
-                .map_or_else(String::new, |meant| format!("; did you mean {}?", Quoted(meant)));
+            let hint = closest(alias, aliases.iter().copied()).map_or_else(String::new, |meant| {
+                format!("; did you mean {}?", Quoted(meant))
+            });
             let problem = format!(
                 "it has no effect, since `{}` does not list {}{hint}",
                 list.name(),

@@ -42,11 +42,17 @@ impl Decoder {
     /// A configuration error with every problem.
     pub fn with_plugins(params: &Params, plugins: &Plugins) -> Result<Self> {
         let stages = Stages::new(params, plugins)?;
-        if [&stages.key, &stages.value].iter().any(|stage| stage.format == Some(Format::Readable)) {
+        if [&stages.key, &stages.value]
+            .iter()
+            .any(|stage| stage.format == Some(Format::Readable))
+        {
             return Err(Error::config("`readable` can only be written")
                 .with_help("read such JSON as `plain-json`"));
         }
-        Ok(Self { stages: Arc::new(stages), refuses_key_ids: params.get(REFUSE_KEY_IDS).is_some() })
+        Ok(Self {
+            stages: Arc::new(stages),
+            refuses_key_ids: params.get(REFUSE_KEY_IDS).is_some(),
+        })
     }
 
     /// Appends the records of `message` to `out`: one, or none if a transform drops it, or several
@@ -57,7 +63,9 @@ impl Decoder {
     /// A data error for a bad message, with its side, place and field; another kind for trouble
     /// with the registry. An error or a cancellation leaves `out` as it was.
     pub async fn decode(&self, message: &Message<'_>, out: &mut Vec<Record>) -> Result<()> {
-        let Stages { key, value, chain, .. } = &*self.stages;
+        let Stages {
+            key, value, chain, ..
+        } = &*self.stages;
         let mut unread = message.value.as_deref();
         // Transferia leaves an empty message in the place of a batch of tombstones.
         if value.format == Some(Format::JsonSchema)
@@ -70,7 +78,10 @@ impl Decoder {
         if self.refuses_key_ids {
             key_ids::refuse(message)?;
         }
-        let mut draft = Draft { kept: out.len(), records: out };
+        let mut draft = Draft {
+            kept: out.len(),
+            records: out,
+        };
         let mut batch_values = 0;
         loop {
             let (first, rest) = unread.map(|bytes| value.converter.split(bytes)).unzip();
@@ -80,9 +91,10 @@ impl Decoder {
             record.topic = Text::from(&*message.topic);
             (record.partition, record.offset) = (message.partition, message.offset);
             record.timestamp = message.timestamp;
-            for (stage, bytes, data) in
-                [(key, message.key.as_deref(), &mut record.key), (value, first, &mut record.value)]
-            {
+            for (stage, bytes, data) in [
+                (key, message.key.as_deref(), &mut record.key),
+                (value, first, &mut record.value),
+            ] {
                 let mut cx = DecodeContext::new(&message.topic, &mut headers);
                 let outcome = match stage.converter.decode_at_once(&mut cx, bytes) {
                     Some(outcome) => outcome,
@@ -124,7 +136,11 @@ impl Decoder {
     ) -> Result<Data> {
         let mut tries = None;
         loop {
-            error = stage.blame(with_advice(error, stage, bytes, message), "read", place(message));
+            error = stage.blame(
+                with_advice(error, stage, bytes, message),
+                "read",
+                place(message),
+            );
             self.stages.retry.wait(error, &mut tries).await?;
             match stage.converter.decode(&mut cx, bytes).await {
                 Ok(data) => return Ok(data),
@@ -163,7 +179,10 @@ fn values_held(record: &Record, message: &Message<'_>) -> usize {
             Value::Array(values) | Value::Struct(values) => {
                 values.len() + values.iter().map(inside).sum::<usize>()
             }
-            Value::Map(map) => map.iter().map(|(key, value)| 2 + inside(key) + inside(value)).sum(),
+            Value::Map(map) => map
+                .iter()
+                .map(|(key, value)| 2 + inside(key) + inside(value))
+                .sum(),
             _ => 0,
         }
     }
@@ -192,5 +211,9 @@ fn with_advice(
 }
 
 fn place<'a>(message: &'a Message<'_>) -> Place<'a> {
-    Place { topic: &message.topic, partition: message.partition, offset: message.offset }
+    Place {
+        topic: &message.topic,
+        partition: message.partition,
+        offset: message.offset,
+    }
 }

@@ -45,7 +45,13 @@ impl Encoder {
     pub fn with_plugins(params: &Params, plugins: &Plugins) -> Result<Self> {
         let batches = Batches::new(params, plugins);
         let (stages, batches) = super::both(Stages::new(params, plugins), batches)?;
-        Ok(Self { writer: Writer { stages: Arc::new(stages), turn: None }, batches })
+        Ok(Self {
+            writer: Writer {
+                stages: Arc::new(stages),
+                turn: None,
+            },
+            batches,
+        })
     }
 
     /// Appends the message of `record` to `out`, unless a transform drops it or it joins a batch.
@@ -117,10 +123,20 @@ impl Encoder {
     /// A data error that names the transform, or says that the record lacks a schema.
     #[doc(hidden)]
     pub fn transform(&self, record: Record) -> Result<Option<Record>> {
-        let Stages { key, value, chain, .. } = &*self.writer.stages;
-        let Some(record) = chain.apply(record)? else { return Ok(None) };
-        let Record { partition, offset, .. } = record;
-        let place = Place { topic: &record.topic, partition, offset };
+        let Stages {
+            key, value, chain, ..
+        } = &*self.writer.stages;
+        let Some(record) = chain.apply(record)? else {
+            return Ok(None);
+        };
+        let Record {
+            partition, offset, ..
+        } = record;
+        let place = Place {
+            topic: &record.topic,
+            partition,
+            offset,
+        };
         key.check_schema(&record.key, place)?;
         value.check_schema(&record.value, place)?;
         Ok(Some(record))
@@ -136,31 +152,56 @@ impl Encoder {
 /// The clone has no open batches, so that no value is written twice.
 impl Clone for Encoder {
     fn clone(&self) -> Self {
-        Self { writer: self.writer.clone(), batches: self.batches.as_ref().map(Batches::emptied) }
+        Self {
+            writer: self.writer.clone(),
+            batches: self.batches.as_ref().map(Batches::emptied),
+        }
     }
 }
 
 impl fmt::Debug for Encoder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Encoder").field("stages", &self.writer.stages).finish_non_exhaustive()
+        f.debug_struct("Encoder")
+            .field("stages", &self.writer.stages)
+            .finish_non_exhaustive()
     }
 }
 
 impl Writer {
     #[inline]
     async fn write(&self, record: &mut Record, draft: &mut Draft<'_>) -> Result<()> {
-        let Record { partition, offset, timestamp, .. } = *record;
-        let place = Place { topic: &record.topic, partition, offset };
+        let Record {
+            partition,
+            offset,
+            timestamp,
+            ..
+        } = *record;
+        let place = Place {
+            topic: &record.topic,
+            partition,
+            offset,
+        };
         let Stages { key, value, .. } = &*self.stages;
         let mut headers = Vec::new();
         if !record.headers.is_empty() {
             headers = self.write_headers(std::mem::take(&mut record.headers), place)?;
         }
-        let key = self.write_side(key, &record.key, place, &mut headers, draft.bytes()).await?;
-        let value =
-            self.write_side(value, &record.value, place, &mut headers, draft.bytes()).await?;
+        let key = self
+            .write_side(key, &record.key, place, &mut headers, draft.bytes())
+            .await?;
+        let value = self
+            .write_side(value, &record.value, place, &mut headers, draft.bytes())
+            .await?;
         let topic = std::mem::take(&mut record.topic);
-        draft.push(Entry { topic, partition, offset, timestamp, key, value, headers });
+        draft.push(Entry {
+            topic,
+            partition,
+            offset,
+            timestamp,
+            key,
+            value,
+            headers,
+        });
         Ok(())
     }
 
@@ -181,12 +222,24 @@ impl Writer {
                 continue;
             }
             tables.push(batches.table_of(record));
-            let Record { partition, offset, timestamp, .. } = *record;
-            let (place, stage) =
-                (Place { topic: &record.topic, partition, offset }, &self.stages.value);
+            let Record {
+                partition,
+                offset,
+                timestamp,
+                ..
+            } = *record;
+            let (place, stage) = (
+                Place {
+                    topic: &record.topic,
+                    partition,
+                    offset,
+                },
+                &self.stages.value,
+            );
             let mut headers = Vec::new();
-            let value =
-                self.write_side(stage, &record.value, place, &mut headers, draft.bytes()).await?;
+            let value = self
+                .write_side(stage, &record.value, place, &mut headers, draft.bytes())
+                .await?;
             if !headers.is_empty() {
                 return Err(Error::config(
                     "a batch has no headers, so its schema ids cannot go there",
@@ -222,8 +275,14 @@ impl Writer {
         out: &mut Vec<u8>,
     ) -> Result<Option<Range<usize>>> {
         stage.check_schema(data, place)?;
-        let turn = self.turn.as_deref().map(|turn| turn as &(dyn Fn() -> Result<()> + Sync));
-        let (start, mut cx) = (out.len(), EncodeContext::new(place.topic, headers).with_turn(turn));
+        let turn = self
+            .turn
+            .as_deref()
+            .map(|turn| turn as &(dyn Fn() -> Result<()> + Sync));
+        let (start, mut cx) = (
+            out.len(),
+            EncodeContext::new(place.topic, headers).with_turn(turn),
+        );
         let outcome = match stage.converter.encode_at_once(&mut cx, data, out) {
             Some(outcome) => outcome,
             None => stage.converter.encode(&mut cx, data, out).await,
@@ -247,7 +306,10 @@ impl Writer {
     ) -> Result<Encoded> {
         let mut tries = None;
         loop {
-            self.stages.retry.wait(stage.blame(error, "write", place), &mut tries).await?;
+            self.stages
+                .retry
+                .wait(stage.blame(error, "write", place), &mut tries)
+                .await?;
             match stage.converter.encode(&mut cx, data, out).await {
                 Ok(encoded) => return Ok(encoded),
                 Err(next) => error = next,
@@ -260,9 +322,10 @@ impl Writer {
         let write = |header: Header<Data>| {
             let mut bytes = Vec::new();
             match stage.converter.encode_sync(&header.value, &mut bytes) {
-                Ok(encoded) => {
-                    Ok(Header::new(header.name, (encoded == Encoded::Bytes).then_some(bytes)))
-                }
+                Ok(encoded) => Ok(Header::new(
+                    header.name,
+                    (encoded == Encoded::Bytes).then_some(bytes),
+                )),
                 Err(error) => Err(stage.blame(error, "write", &header.name, place)),
             }
         };
@@ -274,8 +337,14 @@ impl Writer {
 fn check_room(draft: &Draft<'_>, most_bytes: usize) -> Result<()> {
     #[cold]
     fn no_room(most_bytes: usize) -> Error {
-        Error::data(format!("the values of this batch are written as more than {most_bytes} bytes"))
-            .with_help("raise `limits.message.bytes` on the writing side")
+        Error::data(format!(
+            "the values of this batch are written as more than {most_bytes} bytes"
+        ))
+        .with_help("raise `limits.message.bytes` on the writing side")
     }
-    if draft.size() > most_bytes { Err(no_room(most_bytes)) } else { Ok(()) }
+    if draft.size() > most_bytes {
+        Err(no_room(most_bytes))
+    } else {
+        Ok(())
+    }
 }

@@ -12,10 +12,17 @@ pub const REFUSE_KEY_IDS: &str = "kconv.internal.refuse.key.ids";
 ///
 /// This is no data error, since every key would fail alike and none must be skipped for it.
 pub(super) fn refuse(message: &Message<'_>) -> Result<()> {
-    let Some(key) = message.key.as_deref() else { return Ok(()) };
+    let Some(key) = message.key.as_deref() else {
+        return Ok(());
+    };
     // No schema has the id 0, with which a small int64 starts.
     let may_have_prefix = matches!(key, [0 | 1, ..]) && !key.starts_with(&[0; 5]);
-    if !may_have_prefix && !message.headers.iter().any(|it| it.name == "__key_schema_id") {
+    if !may_have_prefix
+        && !message
+            .headers
+            .iter()
+            .any(|it| it.name == "__key_schema_id")
+    {
         return Ok(());
     }
     let format = Format::guess(key, Side::Key, &message.headers);

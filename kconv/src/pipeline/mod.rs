@@ -62,13 +62,20 @@ impl Pipeline {
     ///
     /// A configuration error with every problem of both sides.
     pub fn with_plugins(from: &Params, to: &Params, plugins: &Plugins) -> Result<Self> {
-        let halves = both(Decoder::with_plugins(from, plugins), Encoder::with_plugins(to, plugins));
+        let halves = both(
+            Decoder::with_plugins(from, plugins),
+            Encoder::with_plugins(to, plugins),
+        );
         halves.map(|(decoder, encoder)| Self::from_halves(decoder, encoder))
     }
 
     /// Joins two halves.
     pub fn from_halves(decoder: Decoder, encoder: Encoder) -> Self {
-        Self { decoder, encoder, records: Vec::new() }
+        Self {
+            decoder,
+            encoder,
+            records: Vec::new(),
+        }
     }
 
     /// Appends what `message` becomes to `out`: no message, one or several.
@@ -81,7 +88,10 @@ impl Pipeline {
         self.decoder.decode(message, &mut self.records).await?;
         // Each value of a batch may grow by a whole schema, and all wait for the last.
         let most_bytes = self.encoder.message_bytes();
-        let outcome = self.encoder.encode_in_place(&mut self.records, most_bytes, out).await;
+        let outcome = self
+            .encoder
+            .encode_in_place(&mut self.records, most_bytes, out)
+            .await;
         self.records.clear();
         outcome
     }

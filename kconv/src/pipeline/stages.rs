@@ -55,10 +55,19 @@ impl Stages {
             SideStage::new(Side::Key, params, plugins),
             SideStage::new(Side::Value, params, plugins),
         );
-        let others = both(HeaderStage::new(params, plugins), Chain::new(params, plugins));
+        let others = both(
+            HeaderStage::new(params, plugins),
+            Chain::new(params, plugins),
+        );
         let (((key, value), (headers, chain)), given) =
             both(both(sides, others), plugins.read_settings(params, &table))?;
-        Ok(Self { key, value, headers, chain, retry: Retry::new(&given) })
+        Ok(Self {
+            key,
+            value,
+            headers,
+            chain,
+            retry: Retry::new(&given),
+        })
     }
 }
 
@@ -116,8 +125,10 @@ impl HeaderStage {
     #[cold]
     pub(super) fn blame(&self, error: Error, verb: &str, name: &str, place: Place<'_>) -> Error {
         let [converter, _] = short_names(&self.class);
-        let error = error
-            .context(format!("cannot {verb} the header {} {place} with {converter}", Quoted(name)));
+        let error = error.context(format!(
+            "cannot {verb} the header {} {place} with {converter}",
+            Quoted(name)
+        ));
         let error = match error.help() {
             Some(_) => error,
             None => error.with_help(format!(

@@ -59,7 +59,11 @@ pub fn message(input: &Input<'_>, format: SchemaType) -> Result<()> {
     });
     let data = decode(&**converter, &[PREFIX, input.body].concat())?;
     if let Some(again) = write_and_read(&**converter, &data)? {
-        assert_eq!(again.value(), data.value(), "a round trip changed the value");
+        assert_eq!(
+            again.value(),
+            data.value(),
+            "a round trip changed the value"
+        );
     }
     Ok(())
 }
@@ -70,10 +74,20 @@ pub fn avro_file(input: &Input<'_>) -> Result<()> {
     let codec = ["null", "deflate", "snappy", "zstandard"][input.choice()];
     let params = Params::new().with("avro.codec", codec);
     let mut writer = AvroFileWriter::new(Vec::new(), reader.schema(), &params)?;
-    let written = reader.take(100).flatten().filter(|data| writer.write(data).is_ok()).count();
+    let written = reader
+        .take(100)
+        .flatten()
+        .filter(|data| writer.write(data).is_ok())
+        .count();
     writer.flush()?;
     let again = AvroFileReader::new(writer.get_ref().as_slice(), &none).expect("our own file");
-    assert_eq!(again.collect::<Result<Vec<_>>>().expect("our own values").len(), written);
+    assert_eq!(
+        again
+            .collect::<Result<Vec<_>>>()
+            .expect("our own values")
+            .len(),
+        written
+    );
     Ok(())
 }
 
@@ -84,11 +98,18 @@ fn round_trip(input: &Input<'_>, data: &Data) -> Result<()> {
         return Ok(());
     }
     let converter = &*any_converter(input)?;
-    let Some(once) = write_and_read(converter, data)? else { return Ok(()) };
-    let Some(twice) = write_and_read(converter, &once)? else { return Ok(()) };
+    let Some(once) = write_and_read(converter, data)? else {
+        return Ok(());
+    };
+    let Some(twice) = write_and_read(converter, &once)? else {
+        return Ok(());
+    };
     let may_replace_nulls = match FORMATS.get(input.choice()) {
         // Every use of a named type comes back with the default of the first.
-        Some(SchemaType::Avro) => input.params(AVRO).get("ignore.default.for.nullables").is_none(),
+        Some(SchemaType::Avro) => input
+            .params(AVRO)
+            .get("ignore.default.for.nullables")
+            .is_none(),
         // The members of a flattened oneof become plain fields, whose nulls then read as zeros.
         Some(SchemaType::Protobuf) => input.params(PROTOBUF).get("flatten.unions").is_some(),
         _ => false,
@@ -96,7 +117,11 @@ fn round_trip(input: &Input<'_>, data: &Data) -> Result<()> {
     if twice.value() != once.value() && !may_replace_nulls {
         // JSON Schema does not always keep the order of fields.
         let by_name = serde_json::Value::try_from;
-        assert_eq!(by_name(&twice)?, by_name(&once)?, "a second round trip changed the value");
+        assert_eq!(
+            by_name(&twice)?,
+            by_name(&once)?,
+            "a second round trip changed the value"
+        );
     }
     Ok(())
 }
@@ -106,9 +131,9 @@ fn may_have_empty_union(value: &Value) -> bool {
     match value {
         Value::Struct(parts) if parts.iter().all(Value::is_null) => true,
         Value::Struct(parts) | Value::Array(parts) => parts.iter().any(may_have_empty_union),
-        Value::Map(map) => {
-            map.iter().any(|(key, value)| [key, value].into_iter().any(may_have_empty_union))
-        }
+        Value::Map(map) => map
+            .iter()
+            .any(|(key, value)| [key, value].into_iter().any(may_have_empty_union)),
         _ => false,
     }
 }
@@ -134,20 +159,27 @@ fn registry_converter(
 ) -> Result<Box<dyn Converter>> {
     let (registry, side) = (in_memory(), Side::Value);
     if let Some(text) = schema {
-        block_on(
-            registry.register(&SchemaRequest::new("t-value", &SchemaText::new(format, text))),
-        )?;
+        block_on(registry.register(&SchemaRequest::new(
+            "t-value",
+            &SchemaText::new(format, text),
+        )))?;
     }
     Ok(match format {
-        SchemaType::Avro => {
-            Box::new(AvroConverter::with_registry(side, &input.params(AVRO), registry)?)
-        }
+        SchemaType::Avro => Box::new(AvroConverter::with_registry(
+            side,
+            &input.params(AVRO),
+            registry,
+        )?),
         SchemaType::Json => Box::new(JsonSchemaConverter::with_registry(
             side,
             &input.params(JSON_SCHEMA),
             registry,
         )?),
-        _ => Box::new(ProtobufConverter::with_registry(side, &input.params(PROTOBUF), registry)?),
+        _ => Box::new(ProtobufConverter::with_registry(
+            side,
+            &input.params(PROTOBUF),
+            registry,
+        )?),
     })
 }
 

@@ -12,7 +12,10 @@ pub struct Input<'a> {
 impl<'a> Input<'a> {
     pub fn new(bytes: &'a [u8]) -> Option<Self> {
         let (switches, body) = bytes.split_first_chunk()?;
-        Some(Self { switches: u16::from_le_bytes(*switches), body })
+        Some(Self {
+            switches: u16::from_le_bytes(*switches),
+            body,
+        })
     }
 
     /// Those of the blank-separated `NAME=VALUE` pairs whose switches are on.
@@ -21,7 +24,9 @@ impl<'a> Input<'a> {
     pub fn params(&self, choices: &str) -> Params {
         let choices = choices.split_whitespace().enumerate();
         let chosen = choices.filter(|(bit, _)| self.switches >> bit & 1 == 1);
-        chosen.map(|(_, pair)| pair.split_once('=').unwrap()).collect()
+        chosen
+            .map(|(_, pair)| pair.split_once('=').unwrap())
+            .collect()
     }
 
     /// A number below 4, from the last two switches.

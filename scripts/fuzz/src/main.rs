@@ -19,7 +19,10 @@ use kconv::registry::SchemaType;
 type Target = fn(&Input<'_>) -> Result<()>;
 
 static TARGET: LazyLock<Target> = LazyLock::new(|| {
-    match std::env::var("KCONV_FUZZ").expect("KCONV_FUZZ names no target").as_str() {
+    match std::env::var("KCONV_FUZZ")
+        .expect("KCONV_FUZZ names no target")
+        .as_str()
+    {
         "json" => |input| data::json(input, "true"),
         "json-plain" => |input| data::json(input, "false"),
         "json-schema" => |input| data::schema_and_message(input, SchemaType::Json),

@@ -26,11 +26,16 @@ pub fn cell(input: &Input<'_>) -> Result<()> {
 }
 
 fn emit_and_receive(input: &Input<'_>, lines: &str) -> Result<()> {
-    let postgres = [("topic.prefix", "shop"), ("dt.source.type", "pg")].into_iter().collect();
+    let postgres = [("topic.prefix", "shop"), ("dt.source.type", "pg")]
+        .into_iter()
+        .collect();
     let params = input.params(MODES).over(&postgres);
     let (emitter, mut reader, mut records) = (Emitter::new(&params)?, RowLines::new(), Vec::new());
     for line in lines.lines() {
-        reader.read(line)?.iter().try_for_each(|change| emitter.emit(change, &mut records))?;
+        reader
+            .read(line)?
+            .iter()
+            .try_for_each(|change| emitter.emit(change, &mut records))?;
     }
 
     let (receiver, mut writer, mut written) =

@@ -13,7 +13,11 @@ pub fn settings(input: &Input<'_>) -> Result<()> {
     let params = Params::parse(utf8(input.body)?, "fuzz")?;
     let pairs: serde_json::Value = params.iter().collect();
     let again = Params::parse(&pairs.to_string(), "fuzz").expect("the same settings as JSON");
-    assert!(params.iter().all(|(name, value)| again.get(name) == Some(value)));
+    assert!(
+        params
+            .iter()
+            .all(|(name, value)| again.get(name) == Some(value))
+    );
     Ok(())
 }
 
@@ -24,7 +28,9 @@ pub fn header(input: &Input<'_>) -> Result<()> {
         Data::new(schema, data.value().clone()).expect("a value that fits its guessed schema");
     }
     let _ = converter.encode_sync(&data, &mut written)?;
-    converter.decode_sync(Some(&written)).expect("our own header");
+    converter
+        .decode_sync(Some(&written))
+        .expect("our own header");
     Ok(())
 }
 
@@ -33,11 +39,21 @@ pub fn date_pattern(input: &Input<'_>) -> Result<()> {
     let [pattern, text, millis] = input.parts();
     let convert = |target, value| {
         let settings = [("target.type", target), ("format", utf8(pattern)?)];
-        transform("TimestampConverter$Value", settings, Record::new("t").with_value(value))
+        transform(
+            "TimestampConverter$Value",
+            settings,
+            Record::new("t").with_value(value),
+        )
     };
     let _ = convert("Timestamp", Data::schemaless(utf8(text)?));
-    let millis = millis.first_chunk().map_or(0, |bytes| i64::from_le_bytes(*bytes));
-    convert("Timestamp", convert("string", Data::schemaless(millis))?.value).map(drop)
+    let millis = millis
+        .first_chunk()
+        .map_or(0, |bytes| i64::from_le_bytes(*bytes));
+    convert(
+        "Timestamp",
+        convert("string", Data::schemaless(millis))?.value,
+    )
+    .map(drop)
 }
 
 /// The parts are a regular expression, a replacement and a topic.
@@ -51,5 +67,8 @@ fn transform(name: &str, settings: [(&str, &str); 2], record: Record) -> Result<
     static PLUGINS: LazyLock<Plugins> = LazyLock::new(Plugins::new);
     let class = format!("org.apache.kafka.connect.transforms.{name}");
     let plugin = PLUGINS.find(Role::Transform, &class).unwrap();
-    Ok(plugin.build_transform(&Params::from_iter(settings))?.apply(record)?.unwrap())
+    Ok(plugin
+        .build_transform(&Params::from_iter(settings))?
+        .apply(record)?
+        .unwrap())
 }

@@ -28,13 +28,22 @@ pub(crate) struct Worker {
 
 /// The variable `KCONV` names another than the one that was built with these tests.
 fn binary() -> PathBuf {
-    let built = || std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("kconv");
+    let built = || {
+        std::env::current_exe()
+            .unwrap()
+            .ancestors()
+            .nth(2)
+            .unwrap()
+            .join("kconv")
+    };
     std::env::var_os("KCONV").map_or_else(built, PathBuf::from)
 }
 
 /// `NAME=VALUE` items with `|` between.
 fn items(settings: &str) -> impl Iterator<Item = (&str, &str)> {
-    settings.split('|').filter_map(|item| item.trim().split_once('='))
+    settings
+        .split('|')
+        .filter_map(|item| item.trim().split_once('='))
 }
 
 impl Sandbox {
@@ -67,11 +76,20 @@ impl Sandbox {
     pub(crate) fn run(&self, arguments: &str, input: &[String]) -> Outcome {
         self.write("stdin", input.join("\n"));
         let mut command = Command::new(binary());
-        command.args(arguments.split_whitespace()).current_dir(self.0.path());
-        let output = command.stdin(File::open(self.path("stdin")).unwrap()).output().unwrap();
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.0.path());
+        let output = command
+            .stdin(File::open(self.path("stdin")).unwrap())
+            .output()
+            .unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        Outcome { status: output.status.code(), stdout, stderr }
+        Outcome {
+            status: output.status.code(),
+            stdout,
+            stderr,
+        }
     }
 
     /// Starts a worker with string converters after some lines of shell, and waits until it is ready.
@@ -85,12 +103,25 @@ impl Sandbox {
         self.write_settings("worker.properties", &format!("{defaults} | {settings}"));
         let mut command = Command::new("sh");
         command
-            .args(["-c", &format!("{shell}\nexec \"$0\" worker worker.properties")])
+            .args([
+                "-c",
+                &format!("{shell}\nexec \"$0\" worker worker.properties"),
+            ])
             .arg(binary());
-        command.current_dir(self.0.path()).stderr(File::create(&log).unwrap());
-        let mut worker = Worker { child: command.spawn().unwrap(), port, log };
+        command
+            .current_dir(self.0.path())
+            .stderr(File::create(&log).unwrap());
+        let mut worker = Worker {
+            child: command.spawn().unwrap(),
+            port,
+            log,
+        };
         eventually(|| {
-            assert_eq!(worker.child.try_wait().unwrap(), None, "the worker has ended");
+            assert_eq!(
+                worker.child.try_wait().unwrap(),
+                None,
+                "the worker has ended"
+            );
             TcpStream::connect(("127.0.0.1", port)).is_ok()
                 && worker.call("GET /health", "").0 == 200
         });
@@ -125,13 +156,25 @@ impl Outcome {
 impl Worker {
     /// `request` is a method and a path. Gives the status and the body.
     pub(crate) fn call(&self, request: &str, body: &str) -> (u16, String) {
-        let (mut stream, mut answer) =
-            (TcpStream::connect(("127.0.0.1", self.port)).unwrap(), String::new());
-        stream.set_read_timeout(Some(Duration::from_secs(100))).unwrap();
-        let head = format!("Content-Type: application/json\r\nContent-Length: {}", body.len());
-        stream.write_all(format!("{request} HTTP/1.0\r\n{head}\r\n\r\n{body}").as_bytes()).unwrap();
+        let (mut stream, mut answer) = (
+            TcpStream::connect(("127.0.0.1", self.port)).unwrap(),
+            String::new(),
+        );
+        stream
+            .set_read_timeout(Some(Duration::from_secs(100)))
+            .unwrap();
+        let head = format!(
+            "Content-Type: application/json\r\nContent-Length: {}",
+            body.len()
+        );
+        stream
+            .write_all(format!("{request} HTTP/1.0\r\n{head}\r\n\r\n{body}").as_bytes())
+            .unwrap();
         stream.read_to_string(&mut answer).unwrap();
-        (answer[9..12].parse().unwrap(), answer.split_once("\r\n\r\n").unwrap().1.to_owned())
+        (
+            answer[9..12].parse().unwrap(),
+            answer.split_once("\r\n\r\n").unwrap().1.to_owned(),
+        )
     }
 
     /// A call that must succeed.
@@ -152,21 +195,36 @@ impl Worker {
     }
 
     pub(crate) fn tasks(&self, name: &str) -> Vec<Value> {
-        self.ask(&format!("GET /connectors/{name}/status"), "")["tasks"].as_array().unwrap().clone()
+        self.ask(&format!("GET /connectors/{name}/status"), "")["tasks"]
+            .as_array()
+            .unwrap()
+            .clone()
     }
 
     /// Waits until a connector's first task is in this state, and gives its trace.
     #[track_caller]
     pub(crate) fn wait_for(&self, name: &str, state: &str) -> String {
-        eventually(|| self.tasks(name).first().is_some_and(|task| task["state"] == state));
-        self.tasks(name)[0]["trace"].as_str().unwrap_or_default().to_owned()
+        eventually(|| {
+            self.tasks(name)
+                .first()
+                .is_some_and(|task| task["state"] == state)
+        });
+        self.tasks(name)[0]["trace"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned()
     }
 
     /// Waits until the first of a connector's offsets has this member with this value.
     #[track_caller]
     pub(crate) fn wait_for_offset(&self, name: &str, member: &str, value: usize) {
         eventually(|| {
-            assert!(self.tasks(name).iter().all(|task| task["state"] != "FAILED"), "it has failed");
+            assert!(
+                self.tasks(name)
+                    .iter()
+                    .all(|task| task["state"] != "FAILED"),
+                "it has failed"
+            );
             // A broker that has just started has no coordinator for the group yet.
             let (_, answer) = self.call(&format!("GET /connectors/{name}/offsets"), "");
             let offsets: Value = serde_json::from_str(&answer).unwrap();
@@ -177,8 +235,9 @@ impl Worker {
     /// Of the one task that the worker has.
     pub(crate) fn metric(&self, name: &str) -> u64 {
         let (_, metrics) = self.call("GET /metrics", "");
-        let line =
-            metrics.lines().find(|line| line.starts_with(&format!("kconv_task_{name}_total{{")));
+        let line = metrics
+            .lines()
+            .find(|line| line.starts_with(&format!("kconv_task_{name}_total{{")));
         line.unwrap().rsplit(' ').next().unwrap().parse().unwrap()
     }
 
@@ -188,7 +247,13 @@ impl Worker {
 
     pub(crate) fn signal(&self, name: &str) {
         let kill = format!("kill -s {name} {}", self.child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     /// The worker must end cleanly.

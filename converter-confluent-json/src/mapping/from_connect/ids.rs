@@ -48,7 +48,9 @@ impl<'s> Ids<'s> {
         is_branch: bool,
         options: &Options,
     ) -> Result<Id<'s>> {
-        let Some(id) = schema.parameter(ID) else { return Ok(Id::None) };
+        let Some(id) = schema.parameter(ID) else {
+            return Ok(Id::None);
+        };
         let Some(&(owner, is_nullable)) = self.owners.get(id) else {
             let is_nullable =
                 schema.is_optional() && !is_branch && schema.base_type() == Type::Struct;
@@ -72,7 +74,13 @@ impl<'s> Ids<'s> {
         let kind = |it: SchemaRef<'s>| {
             let symbols = enum_symbols(it).filter(|_| !options.rules.allows(Loss::SCHEMA));
             let symbols = symbols.map(Vec::from_iter);
-            (it.base_type(), it.logical_type(), is_union(it), is_variant(it), symbols)
+            (
+                it.base_type(),
+                it.logical_type(),
+                is_union(it),
+                is_variant(it),
+                symbols,
+            )
         };
         let place = |(name, part): (&'s str, SchemaRef<'s>)| (name, part.is_optional());
         let (mut seen, mut pending) = (HashSet::default(), vec![(owner, other)]);
@@ -85,7 +93,11 @@ impl<'s> Ids<'s> {
             if kind(one) != kind(other) || !parts(one).map(place).eq(parts(other).map(place)) {
                 return Ok(false);
             }
-            pending.extend(parts(one).zip(parts(other)).map(|(one, other)| (one.1, other.1)));
+            pending.extend(
+                parts(one)
+                    .zip(parts(other))
+                    .map(|(one, other)| (one.1, other.1)),
+            );
         }
         Ok(true)
     }

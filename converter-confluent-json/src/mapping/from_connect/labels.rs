@@ -19,16 +19,25 @@ impl Writer<'_> {
             name.starts_with(OWN_PARAMETERS) || info.is_some() && name == ORIGINAL_TYPE_INFO
         };
         let parameters = schema.parameters().filter(|(name, _)| !is_keyword(name));
-        let mut parameters: Vec<_> = parameters.map(|(name, value)| (name, value.into())).collect();
+        let mut parameters: Vec<_> = parameters
+            .map(|(name, value)| (name, value.into()))
+            .collect();
         sort_as_parameters(&mut parameters);
-        members
-            .add("connect.parameters", (!parameters.is_empty()).then(|| Json::object(parameters)));
+        members.add(
+            "connect.parameters",
+            (!parameters.is_empty()).then(|| Json::object(parameters)),
+        );
         members.add(ORIGINAL_TYPE_INFO, info);
         members.add("title", schema.name());
         members.add("description", schema.doc());
         members.add("connect.version", schema.version().map(Json::number));
-        members
-            .add("default", schema.default_value().map(|it| self.default(schema, it)).transpose()?);
+        members.add(
+            "default",
+            schema
+                .default_value()
+                .map(|it| self.default(schema, it))
+                .transpose()?,
+        );
         Ok(())
     }
 
@@ -55,7 +64,9 @@ impl Writer<'_> {
             Json::Array(items) => items.iter_mut().try_for_each(|item| self.respell(item))?,
             Json::Object(members) => {
                 sort_as_members(members, |(name, _)| Some(name));
-                members.iter_mut().try_for_each(|(_, value)| self.respell(value))?;
+                members
+                    .iter_mut()
+                    .try_for_each(|(_, value)| self.respell(value))?;
             }
             _ => {}
         }

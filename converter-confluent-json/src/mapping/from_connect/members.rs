@@ -40,7 +40,10 @@ impl Members {
 
     /// About the bytes of their text.
     pub(super) fn text_size(&self) -> usize {
-        self.0.iter().map(|(_, value)| value.to_string().len()).sum()
+        self.0
+            .iter()
+            .map(|(_, value)| value.to_string().len())
+            .sum()
     }
 
     pub(super) fn add(&mut self, name: &'static str, value: Option<impl Into<Json>>) {
@@ -70,11 +73,22 @@ impl Members {
     }
 
     pub(super) fn into_json(mut self) -> Json {
-        self.0.sort_by_key(|(name, value)| match (*name, value.as_str()) {
-            ("type", Some("boolean")) => Some(ORDER.len()),
-            _ => ORDER.iter().position(|known| known == name),
-        });
-        let spelled = |name| if name == CLOSED { "additionalProperties" } else { name };
-        Json::object(self.0.into_iter().map(|(name, value)| (spelled(name), value)))
+        self.0
+            .sort_by_key(|(name, value)| match (*name, value.as_str()) {
+                ("type", Some("boolean")) => Some(ORDER.len()),
+                _ => ORDER.iter().position(|known| known == name),
+            });
+        let spelled = |name| {
+            if name == CLOSED {
+                "additionalProperties"
+            } else {
+                name
+            }
+        };
+        Json::object(
+            self.0
+                .into_iter()
+                .map(|(name, value)| (spelled(name), value)),
+        )
     }
 }

@@ -35,7 +35,13 @@ pub(crate) fn from_connect(schema: &Schema, options: &Options) -> Result<Json> {
         size: 0,
     };
     let is_closed = options.closes_rows_of == Some(Side::Key);
-    writer.schema(root, Spot { is_closed, ..Spot::at(1) })
+    writer.schema(
+        root,
+        Spot {
+            is_closed,
+            ..Spot::at(1)
+        },
+    )
 }
 
 struct Writer<'s> {
@@ -62,11 +68,19 @@ struct Spot {
 
 impl Spot {
     fn at(level: usize) -> Self {
-        Self { level, index: None, is_closed: false, is_branch: false }
+        Self {
+            level,
+            index: None,
+            is_closed: false,
+            is_branch: false,
+        }
     }
 
     fn inner(self, index: Option<usize>) -> Self {
-        Self { index, ..Self::at(self.level + 1) }
+        Self {
+            index,
+            ..Self::at(self.level + 1)
+        }
     }
 }
 
@@ -75,9 +89,10 @@ impl<'s> Writer<'s> {
     fn referring(&mut self, schema: SchemaRef<'s>, spot: Spot) -> Result<Json> {
         match self.ids.claim(schema, spot.is_branch, self.options)? {
             // Java refers to a required struct even from where it may be null.
-            Id::Written { id, is_nullable: false }
-                if schema.is_optional() && !self.options.rules.allows(Loss::SCHEMA) =>
-            {
+            Id::Written {
+                id,
+                is_nullable: false,
+            } if schema.is_optional() && !self.options.rules.allows(Loss::SCHEMA) => {
                 let mut members = Members::reference(id).or_null(schema);
                 members.add("connect.index", spot.index.map(Json::number));
                 Ok(members.into_json())
@@ -173,7 +188,11 @@ impl<'s> Writer<'s> {
 
     fn symbols(&self, schema: SchemaRef<'_>) -> Option<Json> {
         let mut names: Vec<_> = enum_symbols(schema)?.collect();
-        let marker = if self.options.is_generalized { GENERALIZED_ENUM } else { ENUM };
+        let marker = if self.options.is_generalized {
+            GENERALIZED_ENUM
+        } else {
+            ENUM
+        };
         // Java looks only for the marker that the setting chose, and may so allow no value at all.
         let is_javas = self.options.rules.allows(Loss::SCHEMA);
         if is_javas || schema.parameter(marker).is_some() {
@@ -181,7 +200,13 @@ impl<'s> Writer<'s> {
         }
         // A null must match only one branch of an optional schema.
         names.retain(|&name| is_javas || !schema.is_optional() || name != NULL_SYMBOL);
-        let symbol = |name: &str| if name == NULL_SYMBOL { Json::Null } else { name.into() };
+        let symbol = |name: &str| {
+            if name == NULL_SYMBOL {
+                Json::Null
+            } else {
+                name.into()
+            }
+        };
         let mut symbols: Vec<_> = names.into_iter().map(symbol).collect();
         sort_as_members(&mut symbols, Json::as_str);
         Some(Json::Array(symbols))
@@ -203,7 +228,10 @@ impl<'s> Writer<'s> {
             let branches = schema.fields().map(|field| {
                 self.schema(
                     field.schema(),
-                    Spot { is_branch: true, ..spot.inner(Some(field.index())) },
+                    Spot {
+                        is_branch: true,
+                        ..spot.inner(Some(field.index()))
+                    },
                 )
             });
             members.add("oneOf", Some(Json::Array(branches.collect::<Result<_>>()?)));
@@ -211,7 +239,10 @@ impl<'s> Writer<'s> {
             members.add("type", Some("object"));
             let others = other_members::field_of(schema).and_then(|field| field.schema().values());
             let named = schema.fields().len() - usize::from(others.is_some());
-            members.add("properties", self.properties(schema.fields().take(named), spot)?);
+            members.add(
+                "properties",
+                self.properties(schema.fields().take(named), spot)?,
+            );
             match others {
                 Some(values) => {
                     members.add(
@@ -238,12 +269,18 @@ impl<'s> Writer<'s> {
         members.add("connect.type", Some("map"));
         if Dialect::Confluent.names_members_by(keys) {
             members.add("type", Some("object"));
-            members.add("additionalProperties", Some(self.schema(values, spot.inner(None))?));
+            members.add(
+                "additionalProperties",
+                Some(self.schema(values, spot.inner(None))?),
+            );
             return Ok(());
         }
         let key = ("key", self.schema(keys, spot.inner(Some(0)))?);
         let value = ("value", self.schema(values, spot.inner(Some(1)))?);
-        let entry = [("type", "object".into()), ("properties", Json::object([value, key]))];
+        let entry = [
+            ("type", "object".into()),
+            ("properties", Json::object([value, key])),
+        ];
         members.add("type", Some("array"));
         members.add("items", Some(Json::object(entry)));
         Ok(())
@@ -258,9 +295,17 @@ impl<'s> Writer<'s> {
         let mut properties = Vec::new();
         for field in fields {
             let is_closed = closes_rows && matches!(field.name(), "before" | "after");
-            let json = self
-                .referring(field.schema(), Spot { is_closed, ..spot.inner(Some(field.index())) });
-            properties.push((field.name(), json.map_err(|error| error.in_field(field.name()))?));
+            let json = self.referring(
+                field.schema(),
+                Spot {
+                    is_closed,
+                    ..spot.inner(Some(field.index()))
+                },
+            );
+            properties.push((
+                field.name(),
+                json.map_err(|error| error.in_field(field.name()))?,
+            ));
         }
         sort_as_members(&mut properties, |(name, _)| Some(name));
         Ok((!properties.is_empty()).then(|| Json::object(properties)))
@@ -274,8 +319,11 @@ fn has_ids(root: SchemaRef<'_>) -> bool {
         if schema.parameter(ID).is_some() {
             return true;
         }
-        pending
-            .extend(parts(schema).map(|(_, part)| part).filter(|&part| seen.insert(node_id(part))));
+        pending.extend(
+            parts(schema)
+                .map(|(_, part)| part)
+                .filter(|&part| seen.insert(node_id(part))),
+        );
     }
     false
 }

@@ -24,7 +24,12 @@ pub(super) struct Bundle {
 impl Bundle {
     pub(super) fn of(root: Node<'_>) -> Result<Self> {
         let (positions, chains) = (HashMap::default(), HashMap::default());
-        let mut bundler = Bundler { draft: root.draft(), targets: Vec::new(), positions, chains };
+        let mut bundler = Bundler {
+            draft: root.draft(),
+            targets: Vec::new(),
+            positions,
+            chains,
+        };
         let start = bundler.pointer_to(root);
         let mut definitions = Map::new();
         while let Some(&target) = bundler.targets.get(definitions.len()) {
@@ -32,7 +37,10 @@ impl Bundle {
         }
         let mut schema = json!({ "allOf": [{ "$ref": start }] });
         schema["definitions"] = definitions.into();
-        Ok(Self { schema, longest_chain: bundler.chains.into_values().max().unwrap_or(1) })
+        Ok(Self {
+            schema,
+            longest_chain: bundler.chains.into_values().max().unwrap_or(1),
+        })
     }
 }
 
@@ -60,7 +68,8 @@ impl<'d> Bundler<'d> {
             Json::Array(_) => node.items().map(|item| self.schemas(item)).collect(),
             Json::Object(_) => {
                 self.chain(node, 0)?;
-                self.keywords(node).map(|keywords| self.without_choices(keywords))
+                self.keywords(node)
+                    .map(|keywords| self.without_choices(keywords))
             }
             other => data(other),
         }
@@ -76,7 +85,9 @@ impl<'d> Bundler<'d> {
                 }
                 (_, Holds::Schemas) => (keyword, self.schemas(value)?),
                 (_, Holds::NamedSchemas) => {
-                    let named = value.members().map(|(name, it)| Ok((name, self.schemas(it)?)));
+                    let named = value
+                        .members()
+                        .map(|(name, it)| Ok((name, self.schemas(it)?)));
                     (keyword, named.collect::<Result<_>>()?)
                 }
                 (_, Holds::Data) => (keyword, data(value.json)?),
@@ -91,7 +102,9 @@ impl<'d> Bundler<'d> {
     fn without_choices(&self, mut keywords: Map<String, Value>) -> Value {
         let object = |name: &str, value| Value::from_iter([(name, value)]);
         for keyword in CHOICES {
-            let Some(branches) = keywords.remove(keyword) else { continue };
+            let Some(branches) = keywords.remove(keyword) else {
+                continue;
+            };
             let choice = object(keyword, branches);
             let condition = match self.draft {
                 Draft::V4 | Draft::V6 => object("not", object("not", choice)),
@@ -142,13 +155,14 @@ fn data(json: &Json) -> Result<Value> {
     Ok(match json {
         Json::Null => Value::Null,
         Json::Boolean(value) => (*value).into(),
-        Json::Number(text) => {
-            nearest(text).ok_or_else(|| unusable("a number is too large"))?.into()
-        }
+        Json::Number(text) => nearest(text)
+            .ok_or_else(|| unusable("a number is too large"))?
+            .into(),
         Json::String(text) => text.as_str().into(),
         Json::Array(items) => items.iter().map(data).collect::<Result<_>>()?,
-        Json::Object(members) => {
-            members.iter().map(|(name, value)| Ok((name, data(value)?))).collect::<Result<_>>()?
-        }
+        Json::Object(members) => members
+            .iter()
+            .map(|(name, value)| Ok((name, data(value)?)))
+            .collect::<Result<_>>()?,
     })
 }

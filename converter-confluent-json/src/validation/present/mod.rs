@@ -33,19 +33,32 @@ impl Validator {
             Draft::V2019 => jsonschema::Draft::Draft201909,
             Draft::V2020 => jsonschema::Draft::Draft202012,
         };
-        let Bundle { schema, longest_chain } = Bundle::of(root)?;
+        let Bundle {
+            schema,
+            longest_chain,
+        } = Bundle::of(root)?;
         let options = jsonschema::options().offline().with_draft(draft);
-        let compiled = options.should_validate_formats(root.draft() <= Draft::V7).build(&schema);
-        Ok(Self { compiled: compiled.map_err(unusable)?, longest_chain, limits: *limits })
+        let compiled = options
+            .should_validate_formats(root.draft() <= Draft::V7)
+            .build(&schema);
+        Ok(Self {
+            compiled: compiled.map_err(unusable)?,
+            longest_chain,
+            limits: *limits,
+        })
     }
 
     pub(crate) fn check(&self, body: &[u8]) -> Result<()> {
         let payload = Payload::read(body, &self.limits).and_then(|payload| {
             let schemas = (payload.depth + 1) * self.longest_chain;
-            self.limits.check_nesting(schemas / SCHEMAS_PER_LEVEL).map(|()| payload.value)
+            self.limits
+                .check_nesting(schemas / SCHEMAS_PER_LEVEL)
+                .map(|()| payload.value)
         });
         let payload = payload.map_err(|error| error.context("cannot validate the payload"))?;
-        self.compiled.validate(&payload).map_err(|error| broken(&error))
+        self.compiled
+            .validate(&payload)
+            .map_err(|error| broken(&error))
     }
 }
 
@@ -58,8 +71,11 @@ fn broken(error: &ValidationError<'_>) -> Error {
         }
         _ => error.masked_with("the value").to_string(),
     };
-    Error::data(format!("the payload breaks its schema at {}: {problem}", Quoted(&place)))
-        .with_content(error.instance().to_string())
+    Error::data(format!(
+        "the payload breaks its schema at {}: {problem}",
+        Quoted(&place)
+    ))
+    .with_content(error.instance().to_string())
 }
 
 fn unusable(problem: impl std::fmt::Display) -> Error {

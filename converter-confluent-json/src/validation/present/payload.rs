@@ -14,9 +14,16 @@ pub(super) struct Payload {
 
 impl Payload {
     pub(super) fn read(body: &[u8], limits: &Limits) -> Result<Self> {
-        let mut tree =
-            Tree { reader: Reader::new(body, Dialect::Confluent)?, limits, depth: 0, values: 0 };
-        Ok(Self { value: tree.value(1)?, depth: tree.depth })
+        let mut tree = Tree {
+            reader: Reader::new(body, Dialect::Confluent)?,
+            limits,
+            depth: 0,
+            values: 0,
+        };
+        Ok(Self {
+            value: tree.value(1)?,
+            depth: tree.depth,
+        })
     }
 }
 

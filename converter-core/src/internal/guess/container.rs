@@ -5,8 +5,14 @@ use crate::internal::Kind;
 use crate::{Limits, Map, Value};
 
 /// Each can stand for those before it.
-const NUMBERS: [Kind; 6] =
-    [Kind::Int8, Kind::Int16, Kind::Int32, Kind::Int64, Kind::Float32, Kind::Float64];
+const NUMBERS: [Kind; 6] = [
+    Kind::Int8,
+    Kind::Int16,
+    Kind::Int32,
+    Kind::Int64,
+    Kind::Float32,
+    Kind::Float64,
+];
 
 pub(super) fn parse(text: &str, limits: &Limits) -> Option<Value> {
     // Java keeps an escape as text, and so doubles its backslash on printing.
@@ -54,7 +60,10 @@ impl Parser<'_> {
         self.limits.check_nesting(level).ok()?;
         let (mut keys, mut values) = (Vec::new(), Vec::new());
         while !self.take('}') {
-            keys.push(self.value(level + 1).filter(|key| !key.is_null() && self.take(':'))?);
+            keys.push(
+                self.value(level + 1)
+                    .filter(|key| !key.is_null() && self.take(':'))?,
+            );
             values.push(self.value(level + 1)?);
             self.take(',');
         }
@@ -68,9 +77,15 @@ impl Parser<'_> {
 
     /// A colon ends a value, unless that is a time.
     fn scalar(&mut self) -> Option<Value> {
-        let starts_with =
-            |form: &&str| self.rest.get(..form.len()).is_some_and(|s| scalar::has_form(s, form));
-        let end = match [scalar::TIME, scalar::TIMESTAMP].into_iter().find(starts_with) {
+        let starts_with = |form: &&str| {
+            self.rest
+                .get(..form.len())
+                .is_some_and(|s| scalar::has_form(s, form))
+        };
+        let end = match [scalar::TIME, scalar::TIMESTAMP]
+            .into_iter()
+            .find(starts_with)
+        {
             Some(form) => form.len(),
             None => self.rest.find([':', ',', '[', ']', '{', '}', '"'])?,
         };
@@ -82,7 +97,10 @@ impl Parser<'_> {
     /// Skips blanks, and then `delimiter` if it is next.
     fn take(&mut self, delimiter: char) -> bool {
         self.rest = self.rest.trim_start_matches(is_blank);
-        self.rest.strip_prefix(delimiter).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(delimiter)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 }
 
@@ -104,5 +122,9 @@ fn align(values: &mut [Value]) -> Option<bool> {
 
 fn wider(one: Kind, other: Kind) -> Option<Kind> {
     let rank = |kind| NUMBERS.iter().position(|&number| number == kind);
-    if one == other { Some(one) } else { Some(NUMBERS[rank(one)?.max(rank(other)?)]) }
+    if one == other {
+        Some(one)
+    } else {
+        Some(NUMBERS[rank(one)?.max(rank(other)?)])
+    }
 }

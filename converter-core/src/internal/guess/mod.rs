@@ -35,9 +35,15 @@ impl Guesser {
             SchemaBuilder::timestamp(),
         ];
         let schemas = builders.into_iter().map(|builder| {
-            builder.build().map(|schema| (Kind::of(schema.as_ref()), SharedSchema::new(schema)))
+            builder
+                .build()
+                .map(|schema| (Kind::of(schema.as_ref()), SharedSchema::new(schema)))
         });
-        Ok(Self { limits, allowed, schemas: schemas.collect::<Result<_>>()? })
+        Ok(Self {
+            limits,
+            allowed,
+            schemas: schemas.collect::<Result<_>>()?,
+        })
     }
 
     /// The value that `text` spells, or else `text` itself as a string.
@@ -60,8 +66,14 @@ impl Guesser {
     fn prints_as(&self, value: &Value, text: &str) -> bool {
         let (mut printed, data) = (Vec::with_capacity(text.len()), DataRef::new(None, value));
         !value.is_null()
-            && java_text::append(&mut printed, data, Notation::Header, &self.limits, self.allowed)
-                .is_ok()
+            && java_text::append(
+                &mut printed,
+                data,
+                Notation::Header,
+                &self.limits,
+                self.allowed,
+            )
+            .is_ok()
             && printed == text.as_bytes()
     }
 
@@ -84,7 +96,9 @@ impl Guesser {
 
     fn schema_of_all<'a>(&self, mut values: impl Iterator<Item = &'a Value>) -> Option<Schema> {
         let schema = self.schema_of(values.next()?)?;
-        values.all(|value| self.schema_of(value).as_ref() == Some(&schema)).then_some(schema)
+        values
+            .all(|value| self.schema_of(value).as_ref() == Some(&schema))
+            .then_some(schema)
     }
 }
 

@@ -23,7 +23,11 @@ pub(super) fn parse(text: &str, limits: &Limits) -> Option<Value> {
             let midnight = i64::from(epoch_days(date)?) * MILLIS_PER_DAY;
             Some(Value::Timestamp(midnight + i64::from(millis_of_day(time)?)))
         }
-        _ => text.parse().ok().map(narrowest).or_else(|| number(text, limits)),
+        _ => text
+            .parse()
+            .ok()
+            .map(narrowest)
+            .or_else(|| number(text, limits)),
     }
 }
 
@@ -35,7 +39,10 @@ pub(super) fn has_form(text: &str, form: &str) -> bool {
 fn epoch_days(date: &str) -> Option<i32> {
     let year = date[..4].parse().ok().filter(|&year| year > 0)?;
     let (month, day) = (date[5..7].parse().ok()?, date[8..].parse().ok()?);
-    CivilDate { year, month, day }.to_epoch_days()?.try_into().ok()
+    CivilDate { year, month, day }
+        .to_epoch_days()?
+        .try_into()
+        .ok()
 }
 
 fn millis_of_day(time: &str) -> Option<i32> {
@@ -48,16 +55,24 @@ fn millis_of_day(time: &str) -> Option<i32> {
 fn narrowest(integer: i64) -> Value {
     let narrow = i8::try_from(integer).map(Value::Int8);
     let narrow = narrow.or_else(|_| i16::try_from(integer).map(Value::Int16));
-    narrow.or_else(|_| i32::try_from(integer).map(Value::Int32)).unwrap_or(Value::Int64(integer))
+    narrow
+        .or_else(|_| i32::try_from(integer).map(Value::Int32))
+        .unwrap_or(Value::Int64(integer))
 }
 
 fn number(text: &str, limits: &Limits) -> Option<Value> {
     // Ids often start with a digit, and should not each cost an error.
-    if !text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'+' | b'-' | b'.' | b'e' | b'E')) {
+    if !text
+        .bytes()
+        .all(|byte| matches!(byte, b'0'..=b'9' | b'+' | b'-' | b'.' | b'e' | b'E'))
+    {
         return None;
     }
     let decimal = limits.decimal_from_str(text).ok()?;
-    if let Some(integer) = decimal.to_integer().and_then(|integer| integer.try_into().ok()) {
+    if let Some(integer) = decimal
+        .to_integer()
+        .and_then(|integer| integer.try_into().ok())
+    {
         return Some(narrowest(integer));
     }
     match (text.parse::<f32>().ok()?, text.parse::<f64>().ok()?) {

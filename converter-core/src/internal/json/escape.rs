@@ -94,7 +94,10 @@ fn append_rarer(out: &mut Vec<u8>, text: &str, astral: Astral) -> usize {
         '\u{10000}'.. if astral == Astral::Plain => {
             out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
         }
-        _ => character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| append_unit(out, unit)),
+        _ => character
+            .encode_utf16(&mut [0; 2])
+            .iter()
+            .for_each(|&unit| append_unit(out, unit)),
     }
     character.len_utf8()
 }

@@ -49,7 +49,12 @@ impl Json {
 
     /// An object of these members.
     pub fn object<N: Into<String>>(members: impl IntoIterator<Item = (N, Json)>) -> Self {
-        Self::Object(members.into_iter().map(|(name, value)| (name.into(), value)).collect())
+        Self::Object(
+            members
+                .into_iter()
+                .map(|(name, value)| (name.into(), value))
+                .collect(),
+        )
     }
 
     /// A number that is spelled as `number` prints.
@@ -59,32 +64,55 @@ impl Json {
 
     /// An object's member.
     pub fn get(&self, name: &str) -> Option<&Self> {
-        self.as_object()?.iter().find(|(known, _)| known == name).map(|(_, value)| value)
+        self.as_object()?
+            .iter()
+            .find(|(known, _)| known == name)
+            .map(|(_, value)| value)
     }
 
     /// A boolean.
     pub fn as_bool(&self) -> Option<bool> {
-        if let Self::Boolean(value) = self { Some(*value) } else { None }
+        if let Self::Boolean(value) = self {
+            Some(*value)
+        } else {
+            None
+        }
     }
 
     /// A number that parses as a `T`.
     pub fn as_number<T: std::str::FromStr>(&self) -> Option<T> {
-        if let Self::Number(text) = self { text.parse().ok() } else { None }
+        if let Self::Number(text) = self {
+            text.parse().ok()
+        } else {
+            None
+        }
     }
 
     /// A string.
     pub fn as_str(&self) -> Option<&str> {
-        if let Self::String(text) = self { Some(text) } else { None }
+        if let Self::String(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// An array's items.
     pub fn as_array(&self) -> Option<&[Self]> {
-        if let Self::Array(items) = self { Some(items) } else { None }
+        if let Self::Array(items) = self {
+            Some(items)
+        } else {
+            None
+        }
     }
 
     /// An object's members.
     pub fn as_object(&self) -> Option<&[(String, Self)]> {
-        if let Self::Object(members) = self { Some(members) } else { None }
+        if let Self::Object(members) = self {
+            Some(members)
+        } else {
+            None
+        }
     }
 
     /// What it is, for messages: `an object`.

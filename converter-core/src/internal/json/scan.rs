@@ -37,15 +37,24 @@ pub(super) fn mark(block: &[u8; 16], highest: u8) -> (Marks, Marks) {
         _mm_or_si128, _mm_set1_epi8,
     };
 
-    #[expect(unsafe_code, reason = "the compiler does not find `pmovmskb` in the portable form")]
+    #[expect(
+        unsafe_code,
+        reason = "the compiler does not find `pmovmskb` in the portable form"
+    )]
     // SAFETY: the `cfg` guarantees SSE2, and the one load takes the 16 bytes of `block` at any
     // alignment.
     unsafe {
         let all = |byte: u8| _mm_set1_epi8(byte.cast_signed());
         let bytes = _mm_loadu_si128(block.as_ptr().cast());
-        let in_range = equal(_mm_min_epu8(_mm_max_epu8(bytes, all(b' ')), all(highest)), bytes);
+        let in_range = equal(
+            _mm_min_epu8(_mm_max_epu8(bytes, all(b' ')), all(highest)),
+            bytes,
+        );
         let quoting = _mm_or_si128(equal(bytes, all(b'"')), equal(bytes, all(b'\\')));
-        (_mm_movemask_epi8(quoting) as Marks, !_mm_movemask_epi8(in_range) as Marks)
+        (
+            _mm_movemask_epi8(quoting) as Marks,
+            !_mm_movemask_epi8(in_range) as Marks,
+        )
     }
 }
 

@@ -8,7 +8,12 @@ use crate::{Error, Limits, Result};
 
 pub(super) fn parse(text: &str, limits: &Limits, span: usize) -> Result<Json> {
     serde_json::from_str::<IgnoredAny>(text).map_err(|error| not_json(&error))?;
-    Cursor { rest: text, limits, span }.value(0)
+    Cursor {
+        rest: text,
+        limits,
+        span,
+    }
+    .value(0)
 }
 
 struct Cursor<'a> {
@@ -20,7 +25,8 @@ struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     /// `depth` containers are open around the value.
     fn value(&mut self, depth: usize) -> Result<Json> {
-        self.limits.check_nesting(depth.saturating_sub(self.span).div_ceil(self.span))?;
+        self.limits
+            .check_nesting(depth.saturating_sub(self.span).div_ceil(self.span))?;
         match self.next_token() {
             Some(b'{') => self.object(depth + 1),
             Some(b'[') => self.array(depth + 1),
@@ -51,13 +57,18 @@ impl<'a> Cursor<'a> {
 
     fn string(&mut self) -> Result<String> {
         let mut strings = serde_json::Deserializer::from_str(self.rest).into_iter();
-        let string = strings.next().transpose().map_err(|error| not_json(&error))?;
+        let string = strings
+            .next()
+            .transpose()
+            .map_err(|error| not_json(&error))?;
         self.take(strings.byte_offset());
         Ok(string.unwrap_or_default())
     }
 
     fn word(&mut self) -> Json {
-        let end = self.rest.find(|c| is_separator(c) || matches!(c, ']' | '}'));
+        let end = self
+            .rest
+            .find(|c| is_separator(c) || matches!(c, ']' | '}'));
         match self.take(end.unwrap_or(self.rest.len())) {
             "null" => Json::Null,
             "true" => Json::Boolean(true),

@@ -57,7 +57,11 @@ pub mod primitive {
 /// A struct of that name with other fields is a struct like any other.
 #[inline]
 pub fn is_variant(schema: SchemaRef<'_>) -> bool {
-    let fields = || schema.fields().map(|field| (field.name(), Kind::of(field.schema())));
+    let fields = || {
+        schema
+            .fields()
+            .map(|field| (field.name(), Kind::of(field.schema())))
+    };
     schema.name() == Some(NAME) && fields().eq(FIELDS.map(|name| (name, Kind::Bytes)))
 }
 

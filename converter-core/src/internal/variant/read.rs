@@ -77,7 +77,9 @@ impl<'a> Reader<'a> {
         let [header] = metadata.array()?;
         let (version, width) = (header & 0xf, usize::from(header >> 6) + 1);
         if version != VERSION {
-            return Err(Error::data(format!("the Variant has the version {version}, not 1")));
+            return Err(Error::data(format!(
+                "the Variant has the version {version}, not 1"
+            )));
         }
         let count = metadata.unsigned(width)?;
         Ok(Self {
@@ -90,12 +92,18 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn root(&self) -> Node<'_, 'a> {
-        Node { reader: self, bytes: Bytes(self.value), level: 1 }
+        Node {
+            reader: self,
+            bytes: Bytes(self.value),
+            level: 1,
+        }
     }
 
     fn counted(&self, bytes: &'a [u8]) -> Result<&'a [u8]> {
         self.text_length.set(self.text_length.get() + bytes.len());
-        self.limits.check_message_bytes(self.text_length.get()).map(|()| bytes)
+        self.limits
+            .check_message_bytes(self.text_length.get())
+            .map(|()| bytes)
     }
 }
 
@@ -112,15 +120,17 @@ impl<'r, 'a> Node<'r, 'a> {
         match first & 3 {
             basic::PRIMITIVE => self.primitive(first >> 2),
             basic::SHORT_STRING => self.text(header),
-            basic::OBJECT => {
-                self.parts(header, (header >> 2 & 3) + 1, header >> 4 & 1 == 1).map(Item::Object)
-            }
+            basic::OBJECT => self
+                .parts(header, (header >> 2 & 3) + 1, header >> 4 & 1 == 1)
+                .map(Item::Object),
             _ => self.parts(header, 0, header >> 2 & 1 == 1).map(Item::Array),
         }
     }
 
     fn text(mut self, length: usize) -> Result<Item<'r, 'a>> {
-        Ok(Item::Text(utf8(self.reader.counted(self.bytes.take(length)?)?)?.into()))
+        Ok(Item::Text(
+            utf8(self.reader.counted(self.bytes.take(length)?)?)?.into(),
+        ))
     }
 
     fn parts(mut self, header: usize, id_width: usize, is_large: bool) -> Result<Parts<'r, 'a>> {
@@ -128,7 +138,13 @@ impl<'r, 'a> Node<'r, 'a> {
         let count = self.bytes.unsigned(if is_large { 4 } else { 1 })?;
         let ids = self.bytes.take(count.saturating_mul(id_width))?;
         let values = Table::new(self.bytes, count, (header & 3) + 1)?;
-        Ok(Parts { container: self, count, ids, id_width, values })
+        Ok(Parts {
+            container: self,
+            count,
+            ids,
+            id_width,
+            values,
+        })
     }
 
     fn primitive(mut self, primitive: u8) -> Result<Item<'r, 'a>> {
@@ -167,10 +183,16 @@ fn spelled(primitive: u8, mut bytes: Bytes<'_>) -> Result<String> {
         primitive::NANO_TIMESTAMP => timestamp(bytes.signed(8)?, ""),
         primitive::UUID => {
             let mut uuid = format!("{:032x}", u128::from_be_bytes(bytes.array()?));
-            [20, 16, 12, 8].into_iter().for_each(|position| uuid.insert(position, '-'));
+            [20, 16, 12, 8]
+                .into_iter()
+                .for_each(|position| uuid.insert(position, '-'));
             uuid
         }
-        _ => return Err(Error::data(format!("the Variant has the unknown type {primitive}"))),
+        _ => {
+            return Err(Error::data(format!(
+                "the Variant has the unknown type {primitive}"
+            )));
+        }
     })
 }
 
@@ -183,14 +205,25 @@ impl<'r, 'a> Parts<'r, 'a> {
     pub(crate) fn name(&self, index: usize) -> Result<&'a str> {
         let reader = self.container.reader;
         let id = Bytes(&self.ids[index * self.id_width..]).unsigned(self.id_width)?;
-        let key = reader.keys.data.get(reader.keys.offset(id)?..reader.keys.offset(id + 1)?);
+        let key = reader
+            .keys
+            .data
+            .get(reader.keys.offset(id)?..reader.keys.offset(id + 1)?);
         utf8(reader.counted(key.ok_or_else(malformed)?)?)
     }
 
     pub(crate) fn value(&self, index: usize) -> Result<Node<'r, 'a>> {
         // An object's values may lie in any order, so the next offset is not this one's end.
-        let bytes = self.values.data.get(self.values.offset(index)?..).ok_or_else(malformed)?;
-        Ok(Node { bytes: Bytes(bytes), level: self.container.level + 1, ..self.container })
+        let bytes = self
+            .values
+            .data
+            .get(self.values.offset(index)?..)
+            .ok_or_else(malformed)?;
+        Ok(Node {
+            bytes: Bytes(bytes),
+            level: self.container.level + 1,
+            ..self.container
+        })
     }
 }
 
@@ -204,11 +237,17 @@ impl<'a> Bytes<'a> {
     }
 
     fn unsigned(&mut self, width: usize) -> Result<usize> {
-        Ok(self.take(width)?.iter().rfold(0, |sum, &byte| sum << 8 | usize::from(byte)))
+        Ok(self
+            .take(width)?
+            .iter()
+            .rfold(0, |sum, &byte| sum << 8 | usize::from(byte)))
     }
 
     fn signed(&mut self, width: usize) -> Result<i128> {
-        let bits = self.take(width)?.iter().rfold(0, |sum, &byte| sum << 8 | i128::from(byte));
+        let bits = self
+            .take(width)?
+            .iter()
+            .rfold(0, |sum, &byte| sum << 8 | i128::from(byte));
         let unused = 128 - 8 * width;
         Ok(bits << unused >> unused)
     }
@@ -217,11 +256,19 @@ impl<'a> Bytes<'a> {
 impl<'a> Table<'a> {
     fn new(mut bytes: Bytes<'a>, count: usize, width: usize) -> Result<Self> {
         let offsets = bytes.take(count.saturating_add(1).saturating_mul(width))?;
-        Ok(Self { offsets, width, data: bytes.0 })
+        Ok(Self {
+            offsets,
+            width,
+            data: bytes.0,
+        })
     }
 
     fn offset(&self, index: usize) -> Result<usize> {
-        let offset = self.offsets.chunks(self.width).nth(index).ok_or_else(malformed)?;
+        let offset = self
+            .offsets
+            .chunks(self.width)
+            .nth(index)
+            .ok_or_else(malformed)?;
         Bytes(offset).unsigned(self.width)
     }
 }

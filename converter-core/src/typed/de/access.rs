@@ -58,7 +58,10 @@ pub(super) fn visit_seconds_and_nanos<'a, V: Visitor<'a>>(
     let second = i128::from(NANOS_PER_SECOND);
     let seconds = i64::try_from(nanos.div_euclid(second))
         .map_err(|_| Error::data("the seconds do not fit 64 bits"))?;
-    visit_all([seconds, nanos.rem_euclid(second) as i64].into_iter(), visitor)
+    visit_all(
+        [seconds, nanos.rem_euclid(second) as i64].into_iter(),
+        visitor,
+    )
 }
 
 pub(super) fn visit_items<'a, V: Visitor<'a>>(
@@ -84,8 +87,12 @@ where
     type Error = Failure;
 
     fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
-        let Some((index, item)) = self.0.next() else { return Ok(None) };
-        seed.deserialize(item).map(Some).map_err(|failure| failure.at_index(index))
+        let Some((index, item)) = self.0.next() else {
+            return Ok(None);
+        };
+        seed.deserialize(item)
+            .map(Some)
+            .map_err(|failure| failure.at_index(index))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -100,9 +107,16 @@ pub(super) fn visit_fields<'a, V: Visitor<'a>>(
     visitor: V,
 ) -> Outcome<V::Value> {
     if let Some(members) = other_members::flattened(data) {
-        return visit_members(members.map(|(name, value)| (name, Reader::new(value))), visitor);
+        return visit_members(
+            members.map(|(name, value)| (name, Reader::new(value))),
+            visitor,
+        );
     }
-    let fields = data.schema().into_iter().flat_map(SchemaRef::fields).zip(data.fields()?);
+    let fields = data
+        .schema()
+        .into_iter()
+        .flat_map(SchemaRef::fields)
+        .zip(data.fields()?);
     let members = fields.map(|(field, (name, value))| {
         let oneof = sum::oneof_name(field)
             .filter(|oneof| wanted.contains(oneof) && !wanted.contains(&name));
@@ -115,9 +129,17 @@ pub(super) fn visit_members<'a, V: Visitor<'a>>(
     members: impl Iterator<Item = (&'a str, impl Deserializer<'a, Error = Failure>)>,
     visitor: V,
 ) -> Outcome<V::Value> {
-    let rest = members
-        .map(|(name, value)| (Place::Field(name), BorrowedStrDeserializer::new(name), value));
-    visitor.visit_map(Members { rest, current: None })
+    let rest = members.map(|(name, value)| {
+        (
+            Place::Field(name),
+            BorrowedStrDeserializer::new(name),
+            value,
+        )
+    });
+    visitor.visit_map(Members {
+        rest,
+        current: None,
+    })
 }
 
 pub(super) fn visit_entries<'a, V: Visitor<'a>>(
@@ -130,9 +152,20 @@ pub(super) fn visit_entries<'a, V: Visitor<'a>>(
             (None, Value::String(name)) => Place::Field(name),
             _ => Place::Index(index),
         };
-        (place, Reader { is_key: true, is_genuine: true, ..Reader::new(key) }, Reader::new(value))
+        (
+            place,
+            Reader {
+                is_key: true,
+                is_genuine: true,
+                ..Reader::new(key)
+            },
+            Reader::new(value),
+        )
     });
-    visitor.visit_map(Members { rest, current: None })
+    visitor.visit_map(Members {
+        rest,
+        current: None,
+    })
 }
 
 #[derive(Clone, Copy)]
@@ -164,9 +197,13 @@ where
     type Error = Failure;
 
     fn next_key_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
-        let Some((place, key, value)) = self.rest.next() else { return Ok(None) };
+        let Some((place, key, value)) = self.rest.next() else {
+            return Ok(None);
+        };
         self.current = Some((place, value));
-        seed.deserialize(key).map(Some).map_err(|failure| place.locate(failure))
+        seed.deserialize(key)
+            .map(Some)
+            .map_err(|failure| place.locate(failure))
     }
 
     fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Outcome<S::Value> {
@@ -174,7 +211,8 @@ where
             .current
             .take()
             .ok_or_else(|| Error::data("a value was asked for before its key"))?;
-        seed.deserialize(value).map_err(|failure| place.locate(failure))
+        seed.deserialize(value)
+            .map_err(|failure| place.locate(failure))
     }
 
     fn size_hint(&self) -> Option<usize> {

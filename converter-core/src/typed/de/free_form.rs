@@ -36,10 +36,15 @@ fn visit<'a, V: Visitor<'a>>(item: Item<'_, 'a>, visitor: V) -> Outcome<V::Value
         Item::Text(Cow::Owned(text)) => visitor.visit_string(text),
         Item::Bytes(bytes) if target == Target::Json => visitor.visit_string(base64::encode(bytes)),
         Item::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
-        Item::Array(items) => {
-            access::visit_items((0..items.len()).map(|at| FreeForm(items.value(at))), visitor)
-        }
-        Item::Object(parts) => visitor.visit_map(Members { parts, read: 0, name: "" }),
+        Item::Array(items) => access::visit_items(
+            (0..items.len()).map(|at| FreeForm(items.value(at))),
+            visitor,
+        ),
+        Item::Object(parts) => visitor.visit_map(Members {
+            parts,
+            read: 0,
+            name: "",
+        }),
     }
 }
 
@@ -52,7 +57,10 @@ fn double<T>(item: &Item<'_, '_>) -> Result<Option<f64>> {
         Item::Decimal(number) => number,
         _ => return Ok(None),
     };
-    number.to_held_f64().map(Some).ok_or_else(|| would_lose::<T>(number))
+    number
+        .to_held_f64()
+        .map(Some)
+        .ok_or_else(|| would_lose::<T>(number))
 }
 
 impl<'a> Deserializer<'a> for FreeForm<'_, 'a> {
@@ -64,7 +72,9 @@ impl<'a> Deserializer<'a> for FreeForm<'_, 'a> {
 
     fn deserialize_f32<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         let item = self.0?.read()?;
-        let Some(wide) = double::<V::Value>(&item)? else { return visit(item, visitor) };
+        let Some(wide) = double::<V::Value>(&item)? else {
+            return visit(item, visitor);
+        };
         visitor.visit_f32(narrow(wide).ok_or_else(|| would_lose::<f32>(JavaFloat(wide)))?)
     }
 
@@ -78,9 +88,11 @@ impl<'a> Deserializer<'a> for FreeForm<'_, 'a> {
 
     fn deserialize_i128<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         match self.0?.read()? {
-            Item::Decimal(number) => {
-                visitor.visit_i128(number.to_integer().ok_or_else(|| would_lose::<i128>(&number))?)
-            }
+            Item::Decimal(number) => visitor.visit_i128(
+                number
+                    .to_integer()
+                    .ok_or_else(|| would_lose::<i128>(&number))?,
+            ),
             item => visit(item, visitor),
         }
     }
@@ -116,7 +128,11 @@ impl<'a> Deserializer<'a> for FreeForm<'_, 'a> {
         match self.0?.read()? {
             Item::Text(symbol) => visitor.visit_enum(CowStrDeserializer::new(symbol)),
             Item::Object(parts) if parts.len() == 1 => {
-                visitor.visit_enum(MapAccessDeserializer::new(Members { parts, read: 0, name: "" }))
+                visitor.visit_enum(MapAccessDeserializer::new(Members {
+                    parts,
+                    read: 0,
+                    name: "",
+                }))
             }
             item => visit(item, visitor),
         }
@@ -148,7 +164,8 @@ impl<'a> MapAccess<'a> for Members<'_, 'a> {
             return Ok(None);
         }
         self.name = self.parts.name(self.read)?;
-        seed.deserialize(BorrowedStrDeserializer::new(self.name)).map(Some)
+        seed.deserialize(BorrowedStrDeserializer::new(self.name))
+            .map(Some)
     }
 
     fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Outcome<S::Value> {

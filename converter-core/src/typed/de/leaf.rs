@@ -24,7 +24,14 @@ pub(super) fn visit_decimal<'a, V: Visitor<'a>>(number: &Decimal, visitor: V) ->
     let (digits, scale) = (number.precision(), i64::from(number.scale()));
     Limits::default().check_decimal_digits(digits, scale)?;
     let is_plain = (-MOST_ZEROS..=digits as i64 + MOST_ZEROS).contains(&scale);
-    visit_text(if is_plain { number.plain().to_string() } else { number.to_string() }, visitor)
+    visit_text(
+        if is_plain {
+            number.plain().to_string()
+        } else {
+            number.to_string()
+        },
+        visitor,
+    )
 }
 
 /// A number that JSON spelled, for a type that takes any: as a number if one of serde's holds it.
@@ -124,8 +131,12 @@ impl<'a> Reader<'a> {
     }
 
     fn visit_whole_number<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
-        let Some(number) = self.number().transpose()? else { return self.visit(visitor) };
-        let integer = number.to_integer().ok_or_else(|| would_lose::<V::Value>(&number))?;
+        let Some(number) = self.number().transpose()? else {
+            return self.visit(visitor);
+        };
+        let integer = number
+            .to_integer()
+            .ok_or_else(|| would_lose::<V::Value>(&number))?;
         match (i64::try_from(integer), u64::try_from(integer)) {
             (Ok(integer), _) => visitor.visit_i64(integer),
             (_, Ok(integer)) => visitor.visit_u64(integer),
@@ -134,7 +145,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn visit_f32<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
-        let Some(wide) = self.float::<V::Value>()? else { return self.visit(visitor) };
+        let Some(wide) = self.float::<V::Value>()? else {
+            return self.visit(visitor);
+        };
         visitor.visit_f32(narrow(wide).ok_or_else(|| would_lose::<f32>(JavaFloat(wide)))?)
     }
 
@@ -153,7 +166,10 @@ impl<'a> Reader<'a> {
             | Float64(_)
                 if self.is_key && is_bare() =>
             {
-                visit_text(java_text::to_string(self.data, Notation::Header, Loss::NONE)?, visitor)
+                visit_text(
+                    java_text::to_string(self.data, Notation::Header, Loss::NONE)?,
+                    visitor,
+                )
             }
             _ => self.visit(visitor),
         }
@@ -171,7 +187,10 @@ impl<'a> Reader<'a> {
             Value::String(text) => text.parse(),
             Value::Null => return visitor.visit_unit(),
             other => self.number().unwrap_or_else(|| {
-                Err(Error::data(format!("expected a finite number, found {}", describe(other))))
+                Err(Error::data(format!(
+                    "expected a finite number, found {}",
+                    describe(other)
+                )))
             }),
         };
         visit_text(spell_for_rust_decimal(&number?)?, visitor)
@@ -186,7 +205,10 @@ impl<'a> Reader<'a> {
             return match self.data.value() {
                 Value::Int32(_) | Value::Int64(_) => Err(no_unit::<V::Value>().into()),
                 Value::Null | Value::String(_) => self.visit_scalar(visitor),
-                other => Err(Failure::invalid_type(Unexpected::Other(describe(other)), &visitor)),
+                other => Err(Failure::invalid_type(
+                    Unexpected::Other(describe(other)),
+                    &visitor,
+                )),
             };
         };
         if let Value::String(text) = self.data.value()
@@ -194,7 +216,9 @@ impl<'a> Reader<'a> {
         {
             return self.visit_scalar(visitor);
         }
-        let text = form.spell(temporal).ok_or_else(|| temporal.unfit_for(type_name::<V::Value>()));
+        let text = form
+            .spell(temporal)
+            .ok_or_else(|| temporal.unfit_for(type_name::<V::Value>()));
         visit_text(text?, visitor)
     }
 
@@ -229,13 +253,17 @@ impl<'a> Reader<'a> {
             Value::String(text) if matches!(&**text, "NaN" | "Infinity" | "-Infinity") => {
                 text.parse().ok()
             }
-            Value::Decimal(number) if self.data.schema().is_none() => {
-                Some(number.to_held_f64().ok_or_else(|| would_lose::<T>(number))?)
-            }
+            Value::Decimal(number) if self.data.schema().is_none() => Some(
+                number
+                    .to_held_f64()
+                    .ok_or_else(|| would_lose::<T>(number))?,
+            ),
             _ => match self.number().transpose()? {
-                Some(number) => {
-                    Some(number.to_exact_f64().ok_or_else(|| would_lose::<T>(&number))?)
-                }
+                Some(number) => Some(
+                    number
+                        .to_exact_f64()
+                        .ok_or_else(|| would_lose::<T>(&number))?,
+                ),
                 None => None,
             },
         })
@@ -261,8 +289,11 @@ fn keeps_own_zone(
 
 #[cold]
 pub(super) fn would_lose<T>(number: impl std::fmt::Display) -> Error {
-    Error::data(format!("`{}` would lose digits of the number", type_name::<T>()))
-        .with_content(number.to_string())
+    Error::data(format!(
+        "`{}` would lose digits of the number",
+        type_name::<T>()
+    ))
+    .with_content(number.to_string())
 }
 
 #[cold]

@@ -36,17 +36,26 @@ impl<'a> Reader<'a> {
             // default could hold such nulls again, without end.
             let is_flat =
                 |schema: SchemaRef<'_>| !schema.is_recursive() && schema.measures().depth <= 1;
-            let required = data.schema().filter(|&schema| !schema.is_optional() && is_flat(schema));
+            let required = data
+                .schema()
+                .filter(|&schema| !schema.is_optional() && is_flat(schema));
             value = required.and_then(SchemaRef::default_value).unwrap_or(value);
         }
-        Self { data: DataRef::new(data.schema(), value), is_key: false, is_genuine: false }
+        Self {
+            data: DataRef::new(data.schema(), value),
+            is_key: false,
+            is_genuine: false,
+        }
     }
 
     /// Only an enum, or a struct of its members, sees a union; any other type gets the member.
     #[inline]
     fn resolved(self) -> Outcome<Self> {
         match self.data.value() {
-            Value::Struct(_) => Ok(Self { data: sum::through_unions(self.data)?, ..self }),
+            Value::Struct(_) => Ok(Self {
+                data: sum::through_unions(self.data)?,
+                ..self
+            }),
             _ => Ok(self),
         }
     }
@@ -67,7 +76,10 @@ impl<'a> Reader<'a> {
     #[inline]
     fn value_for<T>(self) -> Outcome<Self> {
         if Target::of::<T>() == Target::Json {
-            return Ok(Self { data: sum::through_anonymous_unions(self.data)?, ..self });
+            return Ok(Self {
+                data: sum::through_anonymous_unions(self.data)?,
+                ..self
+            });
         }
         if self.is_placeholder() {
             return Err(unchanged::has_no_value().into());
@@ -192,8 +204,11 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         let lists_members = |union: SchemaRef<'_>| {
             sum::is_union(union) && fields.iter().all(|name| union.field(name).is_some())
         };
-        let this =
-            if self.data.schema().is_some_and(lists_members) { self } else { self.resolved()? };
+        let this = if self.data.schema().is_some_and(lists_members) {
+            self
+        } else {
+            self.resolved()?
+        };
         return_if_free_form!(this, deserialize_any(visitor));
         let nanos = match (name, this.data.value()) {
             (_, Value::Struct(_)) => return access::visit_fields(this.data, fields, visitor),

@@ -14,7 +14,10 @@ use crate::{DataRef, MaybeUnchanged, Result};
 pub fn deserialize_row<'a, T: Deserialize<'a>>(
     columns: impl Iterator<Item = (&'a str, MaybeUnchanged<DataRef<'a>>)>,
 ) -> Result<T> {
-    let genuine = |data| Reader { is_genuine: true, ..Reader::new(data) };
+    let genuine = |data| Reader {
+        is_genuine: true,
+        ..Reader::new(data)
+    };
     let columns = columns.map(|(name, column)| (name, Column(column.into_value().map(genuine))));
     T::deserialize(Row(columns)).map_err(|failure| failure.0)
 }

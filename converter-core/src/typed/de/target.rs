@@ -92,9 +92,18 @@ impl Form {
 pub(super) fn spell_for_rust_decimal(decimal: &Decimal) -> Result<String> {
     const MOST_DIGITS: i64 = 29;
     let whole_digits = decimal.precision() as i64 - i64::from(decimal.scale());
-    let most = decimal.scale().min((MOST_DIGITS - whole_digits).clamp(0, 28) as i32).max(0);
-    let fits = |fitted: &Decimal| fitted.unscaled().is_some_and(|n| n.unsigned_abs() < 1 << 96);
-    let fitted = [most, most - 1].into_iter().find_map(|scale| decimal.rescale(scale).filter(fits));
+    let most = decimal
+        .scale()
+        .min((MOST_DIGITS - whole_digits).clamp(0, 28) as i32)
+        .max(0);
+    let fits = |fitted: &Decimal| {
+        fitted
+            .unscaled()
+            .is_some_and(|n| n.unsigned_abs() < 1 << 96)
+    };
+    let fitted = [most, most - 1]
+        .into_iter()
+        .find_map(|scale| decimal.rescale(scale).filter(fits));
     let fitted = fitted.filter(|fitted| fitted.scale() >= 0).ok_or_else(|| {
         Error::data("the number has more digits than `rust_decimal::Decimal` holds")
             .with_content(decimal.to_string())

@@ -21,14 +21,22 @@ pub(super) fn choose<'a>(
     let data = reader.data;
     let named = |name: &'a str, contents| {
         let name = sum::pick(name, variants.iter().copied()).unwrap_or(name);
-        Variant { name, contents: Reader::new(contents) }
+        Variant {
+            name,
+            contents: Reader::new(contents),
+        }
     };
     Ok(match (data.schema(), data.value()) {
         (_, Value::String(symbol)) => Some(named(symbol, DataRef::new(None, &Value::Null))),
         (Some(union), Value::Struct(_)) if sum::is_union(union) => {
-            let Some((field, member)) = sum::member_of(data)? else { return Ok(None) };
+            let Some((field, member)) = sum::member_of(data)? else {
+                return Ok(None);
+            };
             let name = variant_for(union, field, variants).unwrap_or(field.name());
-            Some(Variant { name, contents: Reader::new(member) })
+            Some(Variant {
+                name,
+                contents: Reader::new(member),
+            })
         }
         (_, Value::Struct(_)) => only(data.fields()?.filter(|(_, value)| !value.is_null()))
             .map(|(name, contents)| named(name, contents)),
@@ -50,8 +58,14 @@ fn variant_for(
     member: Field<'_>,
     variants: &[&'static str],
 ) -> Option<&'static str> {
-    let by_name = variants.iter().find(|variant| sum::names_member(variant, member));
-    let is_free = |variant: &&&str| !union.fields().any(|other| sum::names_member(variant, other));
+    let by_name = variants
+        .iter()
+        .find(|variant| sum::names_member(variant, member));
+    let is_free = |variant: &&&str| {
+        !union
+            .fields()
+            .any(|other| sum::names_member(variant, other))
+    };
     let by_position = || {
         variants
             .get(member.index())
@@ -66,7 +80,10 @@ impl<'a> EnumAccess<'a> for Variant<'a> {
     type Variant = Self;
 
     fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Outcome<(S::Value, Self)> {
-        Ok((seed.deserialize(BorrowedStrDeserializer::<Failure>::new(self.name))?, self))
+        Ok((
+            seed.deserialize(BorrowedStrDeserializer::<Failure>::new(self.name))?,
+            self,
+        ))
     }
 }
 
@@ -85,11 +102,14 @@ impl<'a> VariantAccess<'a> for Variant<'a> {
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Outcome<S::Value> {
-        seed.deserialize(self.contents).map_err(|failure| failure.in_field(self.name))
+        seed.deserialize(self.contents)
+            .map_err(|failure| failure.in_field(self.name))
     }
 
     fn tuple_variant<V: Visitor<'a>>(self, _: usize, visitor: V) -> Outcome<V::Value> {
-        self.contents.deserialize_seq(visitor).map_err(|failure| failure.in_field(self.name))
+        self.contents
+            .deserialize_seq(visitor)
+            .map_err(|failure| failure.in_field(self.name))
     }
 
     fn struct_variant<V: Visitor<'a>>(

@@ -75,7 +75,12 @@ impl<'a> Compound<'a> {
             (Shape::Listed, kind) => return Err(mismatch(kind, &Value::Array(Vec::new()))),
             (Shape::Named, kind) => return Err(mismatch(kind, &Value::Struct(Vec::new()))),
         };
-        Ok(Self { writer, member, parts, key: Value::Null })
+        Ok(Self {
+            writer,
+            member,
+            parts,
+            key: Value::Null,
+        })
     }
 
     pub(super) fn finish(self) -> Outcome<Value> {
@@ -111,8 +116,9 @@ impl<'a> Compound<'a> {
                 bytes.push(integer()?.try_into().map_err(no_byte)?);
             }
             Parts::Clock(sum, _) => {
-                *sum =
-                    sum.saturating_mul(NANOS_PER_SECOND.into()).saturating_add(integer()?.into());
+                *sum = sum
+                    .saturating_mul(NANOS_PER_SECOND.into())
+                    .saturating_add(integer()?.into());
             }
             Parts::Map(entries) => {
                 let key = name.map_or(Ok(key), |name| {
@@ -129,7 +135,10 @@ impl<'a> Compound<'a> {
                 )?;
                 let value = write(Some(field.schema())).and_then(|value| {
                     let earlier = values[field.index()].replace(value);
-                    earlier.map_or(Ok(()), |_| Err(Error::data("the value has it twice").into()))
+                    earlier.map_or(
+                        Ok(()),
+                        |_| Err(Error::data("the value has it twice").into()),
+                    )
                 });
                 value.map_err(|failure| failure.in_field(field.name()))?;
             }
@@ -150,15 +159,24 @@ impl<'a> Compound<'a> {
 }
 
 fn field_named<'a>(schema: SchemaRef<'a>, name: &str) -> Result<Field<'a>> {
-    let as_oneof = || schema.fields().find(|&field| sum::oneof_name(field) == Some(name));
-    schema.field(name).or_else(as_oneof).ok_or_else(|| no_such_field(schema, name))
+    let as_oneof = || {
+        schema
+            .fields()
+            .find(|&field| sum::oneof_name(field) == Some(name))
+    };
+    schema
+        .field(name)
+        .or_else(as_oneof)
+        .ok_or_else(|| no_such_field(schema, name))
 }
 
 fn distinct(entries: Vec<(Value, Value)>) -> Result<Value> {
     let given = entries.len();
     let map = Map::from(entries);
     if map.len() < given {
-        return Err(Error::data("two keys of the map are the same under its schema"));
+        return Err(Error::data(
+            "two keys of the map are the same under its schema",
+        ));
     }
     Ok(map.into())
 }

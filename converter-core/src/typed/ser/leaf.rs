@@ -77,11 +77,15 @@ fn integer(integer: i128, kind: Kind) -> Result<Value> {
         Kind::Int32 => integer.try_into().ok().map(Value::Int32),
         Kind::Int64 => integer.try_into().ok().map(Value::Int64),
         Kind::Date => integer.try_into().ok().map(Value::Date),
-        Kind::Time => integer.try_into().ok().filter(is_within_day).map(Value::Time),
+        Kind::Time => integer
+            .try_into()
+            .ok()
+            .filter(is_within_day)
+            .map(Value::Time),
         Kind::Timestamp => integer.try_into().ok().map(Value::Timestamp),
-        Kind::Float32 | Kind::Float64 => {
-            Decimal::new(integer, 0).to_exact_f64().and_then(|wide| float(wide, kind).ok())
-        }
+        Kind::Float32 | Kind::Float64 => Decimal::new(integer, 0)
+            .to_exact_f64()
+            .and_then(|wide| float(wide, kind).ok()),
         _ => return Err(Leaf::Integer(integer).unfit_for(kind)),
     };
     value.ok_or_else(|| does_not_fit(kind, integer))
@@ -97,9 +101,9 @@ fn is_within_day(millis: &i32) -> bool {
 
 fn float(wide: f64, kind: Kind) -> Result<Value> {
     match kind {
-        Kind::Float32 => {
-            narrow(wide).map(Value::from).ok_or_else(|| does_not_fit(kind, JavaFloat(wide)))
-        }
+        Kind::Float32 => narrow(wide)
+            .map(Value::from)
+            .ok_or_else(|| does_not_fit(kind, JavaFloat(wide))),
         _ => Ok(wide.into()),
     }
 }
@@ -111,12 +115,17 @@ fn does_not_fit(kind: impl std::fmt::Display, number: impl std::fmt::Display) ->
 
 fn decimal(number: &Decimal, schema: SchemaRef<'_>) -> Result<Value> {
     let Some(LogicalType::Decimal { scale }) = schema.logical_type() else {
-        return Ok(Value::Struct(vec![number.scale().into(), number.to_be_bytes().into()]));
+        return Ok(Value::Struct(vec![
+            number.scale().into(),
+            number.to_be_bytes().into(),
+        ]));
     };
     number.rescale(scale).map(Value::from).ok_or_else(|| {
-        Error::data(format!("the number has digits that the schema's scale of {scale} would drop"))
-            .with_content(number.to_string())
-            .with_help("round it first, or give the schema a larger scale")
+        Error::data(format!(
+            "the number has digits that the schema's scale of {scale} would drop"
+        ))
+        .with_content(number.to_string())
+        .with_help("round it first, or give the schema a larger scale")
     })
 }
 
@@ -126,7 +135,9 @@ fn symbol(name: &str, schema: SchemaRef<'_>) -> Result<Value> {
         return Ok(name.into());
     }
     let symbol = sum::pick(name, symbols.clone());
-    symbol.map(Value::from).ok_or_else(|| sum::none_of(symbols).with_content(name))
+    symbol
+        .map(Value::from)
+        .ok_or_else(|| sum::none_of(symbols).with_content(name))
 }
 
 pub(super) fn is_temporal(schema: SchemaRef<'_>) -> bool {
@@ -150,7 +161,11 @@ fn temporal_text(text: &str, schema: SchemaRef<'_>) -> Result<Value> {
         (Some(LogicalType::ZonedTime), _) => text.contains(['Z', '+', '-']),
         _ => false,
     };
-    Ok(if is_zoned { text.split_once('[').map_or(text, |(text, _)| text).into() } else { value })
+    Ok(if is_zoned {
+        text.split_once('[').map_or(text, |(text, _)| text).into()
+    } else {
+        value
+    })
 }
 
 fn temporal(value: Temporal, schema: SchemaRef<'_>) -> Result<Value> {
@@ -170,7 +185,10 @@ fn finer_than_millis(value: Temporal, schema: SchemaRef<'_>) -> Option<Value> {
     schema.parameter(PROTOBUF_TAG)?;
     match (Kind::of(schema), value) {
         (Kind::Time, Temporal::Time(nanos)) => {
-            let nanos = nanos.try_into().ok().filter(|nanos| (0..NANOS_PER_DAY).contains(nanos));
+            let nanos = nanos
+                .try_into()
+                .ok()
+                .filter(|nanos| (0..NANOS_PER_DAY).contains(nanos));
             nanos.map(Value::time_from_nanos)
         }
         (Kind::Timestamp, _) => Value::timestamp_from_nanos(value.epoch_nanos()?),

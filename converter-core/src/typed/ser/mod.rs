@@ -12,7 +12,9 @@ use compound::{Compound, Shape};
 use leaf::Leaf;
 
 pub(super) fn to_value<T: Serialize + ?Sized>(value: &T, schema: SchemaRef<'_>) -> Result<Value> {
-    value.serialize(Writer { schema, level: 0 }).map_err(|failure| failure.0)
+    value
+        .serialize(Writer { schema, level: 0 })
+        .map_err(|failure| failure.0)
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +42,10 @@ impl Member<'_> {
 impl<'a> Writer<'a> {
     fn inner(self, schema: SchemaRef<'a>) -> Result<Self> {
         Limits::default().check_nesting(self.level + 1)?;
-        Ok(Self { schema, level: self.level + 1 })
+        Ok(Self {
+            schema,
+            level: self.level + 1,
+        })
     }
 
     /// In a union, a scalar goes to the member of its own type, or else to the first that it fits.
@@ -61,12 +66,20 @@ impl<'a> Writer<'a> {
     /// The member that a variant stands for: by name or, in a union, by position.
     fn member(self, index: u32, variant: &str) -> Result<Member<'a>> {
         let union = self.schema;
-        let by_name = union.fields().find(|&field| sum::names_member(variant, field));
-        let by_position =
-            || union.fields().nth(index as usize).filter(|&field| sum::is_anonymous(union, field));
+        let by_name = union
+            .fields()
+            .find(|&field| sum::names_member(variant, field));
+        let by_position = || {
+            union
+                .fields()
+                .nth(index as usize)
+                .filter(|&field| sum::is_anonymous(union, field))
+        };
         let field = by_name.or_else(by_position).ok_or_else(|| {
-            Error::data(format!("the schema has no member for the variant `{variant}`"))
-                .with_help("name it after a member, or mark the enum `#[serde(untagged)]`")
+            Error::data(format!(
+                "the schema has no member for the variant `{variant}`"
+            ))
+            .with_help("name it after a member, or mark the enum `#[serde(untagged)]`")
         })?;
         Ok(Member { union, field })
     }
@@ -77,19 +90,33 @@ impl<'a> Writer<'a> {
         if !sum::is_union(union) {
             return Ok(Compound::new(self, shape, name, None)?);
         }
-        let suited = union.fields().filter(|field| shape.suits(field.schema().base_type()));
+        let suited = union
+            .fields()
+            .filter(|field| shape.suits(field.schema().base_type()));
         let by_name = suited.clone().find(|&field| sum::names_member(name, field));
         if by_name.is_none() && shape == Shape::Named && sum::is_oneof(union) {
             // A struct of the members themselves.
             return Ok(Compound::new(self, shape, name, None)?);
         }
-        let field = by_name.or_else(|| suited.clone().next()).ok_or_else(fits_no_member)?;
-        Ok(Compound::new(self.inner(field.schema())?, shape, name, Some(Member { union, field }))?)
+        let field = by_name
+            .or_else(|| suited.clone().next())
+            .ok_or_else(fits_no_member)?;
+        Ok(Compound::new(
+            self.inner(field.schema())?,
+            shape,
+            name,
+            Some(Member { union, field }),
+        )?)
     }
 
     fn compound_variant(self, shape: Shape, index: u32, variant: &str) -> Outcome<Compound<'a>> {
         let member = self.member(index, variant)?;
-        Ok(Compound::new(self.inner(member.field.schema())?, shape, variant, Some(member))?)
+        Ok(Compound::new(
+            self.inner(member.field.schema())?,
+            shape,
+            variant,
+            Some(member),
+        )?)
     }
 }
 
@@ -163,7 +190,10 @@ impl<'a> Serializer for Writer<'a> {
 
     fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Outcome<Value> {
         let union = self.schema;
-        match union.fields().find(|&field| sum::names_member(variant, field)) {
+        match union
+            .fields()
+            .find(|&field| sum::names_member(variant, field))
+        {
             Some(field) => {
                 let empty = self.inner(field.schema())?.serialize_unit_struct("")?;
                 Ok(Member { union, field }.wrap(empty)?)

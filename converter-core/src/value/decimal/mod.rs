@@ -47,7 +47,11 @@ impl Decimal {
     /// The number `unscaled` × 10<sup>−`scale`</sup>.
     #[inline]
     pub fn new(unscaled: i128, scale: i32) -> Self {
-        Self(Repr::Small { scale, high: (unscaled >> 64) as i64, low: unscaled as u64 })
+        Self(Repr::Small {
+            scale,
+            high: (unscaled >> 64) as i64,
+            low: unscaled as u64,
+        })
     }
 
     /// Reads the unscaled value as big-endian two's complement of any length. No bytes are zero.
@@ -57,7 +61,11 @@ impl Decimal {
             [] => Self::new(0, scale),
             [first, rest @ ..] if rest.len() < size_of::<i128>() => {
                 let first = i128::from(first.cast_signed());
-                Self::new(rest.iter().fold(first, |sum, &byte| sum << 8 | i128::from(byte)), scale)
+                Self::new(
+                    rest.iter()
+                        .fold(first, |sum, &byte| sum << 8 | i128::from(byte)),
+                    scale,
+                )
             }
             _ => Self::from_big(BigInt::from_signed_bytes_be(bytes), scale),
         }
@@ -166,7 +174,9 @@ impl Decimal {
     /// The float that this number is some way to print, such as with 17 digits, if there is one.
     pub(crate) fn to_held_f64(&self) -> Option<f64> {
         let text = self.to_string();
-        text.parse().ok().filter(|&float| float::holds(float, &text))
+        text.parse()
+            .ok()
+            .filter(|&float| float::holds(float, &text))
     }
 
     /// The number that a float's shortest digits spell, unless it is not finite.
@@ -176,14 +186,19 @@ impl Decimal {
 
     /// Whether a float's shortest digits spell this very number.
     pub(crate) fn is_printed_by(&self, float: impl Float) -> bool {
-        Self::from_float(float).and_then(|digits| digits.rescale(self.scale())).as_ref()
+        Self::from_float(float)
+            .and_then(|digits| digits.rescale(self.scale()))
+            .as_ref()
             == Some(self)
     }
 
     fn from_big(unscaled: BigInt, scale: i32) -> Self {
         match i128::try_from(&unscaled) {
             Ok(small) => Self::new(small, scale),
-            Err(_) => Self(Repr::Large { scale, unscaled: Box::new(unscaled) }),
+            Err(_) => Self(Repr::Large {
+                scale,
+                unscaled: Box::new(unscaled),
+            }),
         }
     }
 

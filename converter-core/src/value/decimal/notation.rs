@@ -36,7 +36,11 @@ impl Decimal {
         if digits().next().is_none() || !digits().all(|digit| digit.is_ascii_digit()) {
             return Err(invalid());
         }
-        let significant = || digits().skip_while(|&digit| digit == b'0').map(|digit| digit - b'0');
+        let significant = || {
+            digits()
+                .skip_while(|&digit| digit == b'0')
+                .map(|digit| digit - b'0')
+        };
         let scale = fraction.len() as i64 - i64::from(exponent);
         limits.check_decimal_digits(significant().count(), scale)?;
         let scale = i32::try_from(scale).map_err(|_| invalid())?;
@@ -44,9 +48,16 @@ impl Decimal {
         let is_negative = mantissa.starts_with('-');
         if whole.len() + fraction.len() <= SMALL_DIGITS {
             let magnitude = significant().fold(0, |sum, digit| sum * 10 + i128::from(digit));
-            return Ok(Self::new(if is_negative { -magnitude } else { magnitude }, scale));
+            return Ok(Self::new(
+                if is_negative { -magnitude } else { magnitude },
+                scale,
+            ));
         }
-        let sign = if is_negative { num_bigint::Sign::Minus } else { num_bigint::Sign::Plus };
+        let sign = if is_negative {
+            num_bigint::Sign::Minus
+        } else {
+            num_bigint::Sign::Plus
+        };
         let unscaled = BigInt::from_radix_be(sign, &significant().collect::<Vec<_>>(), 10);
         Ok(Self::from_big(unscaled.ok_or_else(invalid)?, scale))
     }
@@ -89,7 +100,11 @@ fn write_as_java(f: &mut fmt::Formatter<'_>, digits: &str, scale: i64) -> fmt::R
         return write_plain(f, digits, scale);
     }
     let (first, rest) = digits.split_at(1);
-    write!(f, "{first}{}{rest}E{exponent:+}", if rest.is_empty() { "" } else { "." })
+    write!(
+        f,
+        "{first}{}{rest}E{exponent:+}",
+        if rest.is_empty() { "" } else { "." }
+    )
 }
 
 /// As Java's `BigDecimal` prints it: `1.500`, `1.20E+5`, `9.99E-7`.

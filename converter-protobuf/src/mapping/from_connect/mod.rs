@@ -55,9 +55,17 @@ pub(crate) fn from_connect(schema: SchemaRef<'_>, options: &Options) -> Result<G
         budget: Budget::new(&options.limits),
     };
     let messages = vec![generator.message(checked(name.to_owned())?, schema)?];
-    let import = |path: &str| Import { path: path.to_owned(), is_public: false };
+    let import = |path: &str| Import {
+        path: path.to_owned(),
+        is_public: false,
+    };
     let imports = generator.imports.into_iter().map(import).collect();
-    let file = File { package: package.to_owned(), imports, messages, ..File::default() };
+    let file = File {
+        package: package.to_owned(),
+        imports,
+        messages,
+        ..File::default()
+    };
     Ok(Generated::File(file, generator.claims))
 }
 
@@ -70,7 +78,11 @@ pub(crate) fn root_name(schema: SchemaRef<'_>, options: &Options) -> Result<Stri
             let is_short = options.keeps_package && !name.contains('.');
             let package = schema.parameter(marks::PACKAGE).filter(|_| is_short);
             let name = names::join(package.unwrap_or_default(), name);
-            Ok(name.split('.').map(|part| options.scrubbed(part)).collect::<Vec<_>>().join("."))
+            Ok(name
+                .split('.')
+                .map(|part| options.scrubbed(part))
+                .collect::<Vec<_>>()
+                .join("."))
         }
         (_, kind, _) => Err(Error::data(format!("a Protobuf message cannot be {kind}"))
             .with_help("put it into a struct, for example with the transform HoistField")),
@@ -126,7 +138,10 @@ impl<'a> Generator<'a> {
             return Err(Error::data("a union needs at least one member"));
         }
         let (oneof, counter) = (draft.message.oneofs.len(), draft.counter);
-        draft.message.oneofs.push(self.identifier(names::short(name))?);
+        draft
+            .message
+            .oneofs
+            .push(self.identifier(names::short(name))?);
         for member in union.fields() {
             let added = self.add_struct_field(draft, member, Some(oneof));
             added.map_err(|error| error.in_field(member.name()))?;
@@ -170,7 +185,8 @@ impl<'a> Generator<'a> {
     ) -> Result<()> {
         let params = params_of(schema);
         self.budget.spend_on(&name)?;
-        self.budget.spend(2 * self.ancestors.len() + params.text_size())?;
+        self.budget
+            .spend(2 * self.ancestors.len() + params.text_size())?;
         let can_repeat = !matches!(label, Label::Member(_));
         let (label, of_type) = match (schema.items(), schema.base_type()) {
             (Some(items), _) if can_repeat => (Label::Repeated, self.type_of(draft, &name, items)?),
@@ -209,7 +225,9 @@ impl<'a> Generator<'a> {
 impl Draft<'_> {
     /// Linking finds the fields that share a name or a number.
     fn finish(self) -> Result<Message> {
-        let Self { message, nested, .. } = self;
+        let Self {
+            message, nested, ..
+        } = self;
         let mut oneofs = HashSet::new();
         let fields = message.fields.iter().map(|field| &field.name);
         let mut clashes = fields
@@ -239,7 +257,10 @@ fn params_of(field: SchemaRef<'_>) -> Params {
         params.push(Params::SCALE, scale.to_string());
     }
     if let Some(original_type) = field.parameter(ORIGINAL_TYPE_INFO) {
-        let keeps_name = matches!(kind, Kind::Decimal | Kind::Date | Kind::Time | Kind::Timestamp);
+        let keeps_name = matches!(
+            kind,
+            Kind::Decimal | Kind::Date | Kind::Time | Kind::Timestamp
+        );
         if let Some(name) = element.name().filter(|_| !keeps_name) {
             params.push(Params::CONNECT_NAME, name);
         }
@@ -253,15 +274,25 @@ fn unnamed(count: usize) -> String {
 }
 
 fn checked(name: String) -> Result<String> {
-    if names::is_identifier(&name) { Ok(name) } else { Err(illegal("name", &name)) }
+    if names::is_identifier(&name) {
+        Ok(name)
+    } else {
+        Err(illegal("name", &name))
+    }
 }
 
 fn illegal(what: &str, name: &str) -> Error {
-    Error::data(format!("{} is not a legal {what} in Protobuf", Quoted(name)))
-        .with_help("rename it, or set `scrub.invalid.names=true`")
+    Error::data(format!(
+        "{} is not a legal {what} in Protobuf",
+        Quoted(name)
+    ))
+    .with_help("rename it, or set `scrub.invalid.names=true`")
 }
 
 fn taken(name: &str) -> Error {
-    Error::data(format!("the name {} stands for two things in one message", Quoted(name)))
-        .with_help("rename one of them; only what follows a name's last dot counts")
+    Error::data(format!(
+        "the name {} stands for two things in one message",
+        Quoted(name)
+    ))
+    .with_help("rename one of them; only what follows a name's last dot counts")
 }

@@ -55,9 +55,16 @@ impl<'a> Generator<'a> {
             self.imports.push(known.path());
         }
         // Other tools would seek the type inside such a part of the package.
-        let is_shadowed =
-            self.package.split('.').skip(1).any(|part| matches!(part, "confluent" | "google"));
-        TypeName::Named(format!("{}{}", if is_shadowed { "." } else { "" }, known.full_name()))
+        let is_shadowed = self
+            .package
+            .split('.')
+            .skip(1)
+            .any(|part| matches!(part, "confluent" | "google"));
+        TypeName::Named(format!(
+            "{}{}",
+            if is_shadowed { "." } else { "" },
+            known.full_name()
+        ))
     }
 
     fn struct_type(
@@ -73,7 +80,9 @@ impl<'a> Generator<'a> {
         let ancestor = if name == draft.message.name {
             Some(self.ancestors.len() - 1)
         } else {
-            self.ancestors.iter().rposition(|&(_, ancestor)| is_same_struct(ancestor, schema))
+            self.ancestors
+                .iter()
+                .rposition(|&(_, ancestor)| is_same_struct(ancestor, schema))
         };
         match ancestor {
             Some(level) => Ok(self.ancestor_type(level)),
@@ -101,7 +110,14 @@ impl<'a> Generator<'a> {
         match draft.nested.get(&name).copied() {
             None => {
                 let (position, unnamed) = (draft.message.messages.len(), self.unnamed);
-                draft.nested.insert(name.clone(), FirstUse { schema, position, unnamed });
+                draft.nested.insert(
+                    name.clone(),
+                    FirstUse {
+                        schema,
+                        position,
+                        unnamed,
+                    },
+                );
                 draft.message.messages.push(self.message(name, schema)?);
             }
             Some(first) if is_same_struct(first.schema, schema) => {}
@@ -132,11 +148,19 @@ impl<'a> Generator<'a> {
             _ if self.options.generalized_sum_types => {}
             _ => self.claim(&name, Claim::Preferred)?,
         }
-        let mut definition = Enum { constants: self.constants(schema)?, name, ..Enum::default() };
+        let mut definition = Enum {
+            constants: self.constants(schema)?,
+            name,
+            ..Enum::default()
+        };
         definition.put_zero_first(None);
         match draft.nested.get(&definition.name) {
             None => {
-                let first = FirstUse { schema, position: draft.message.enums.len(), unnamed: 0 };
+                let first = FirstUse {
+                    schema,
+                    position: draft.message.enums.len(),
+                    unnamed: 0,
+                };
                 draft.nested.insert(definition.name.clone(), first);
                 draft.message.enums.push(definition);
             }
@@ -173,12 +197,21 @@ impl<'a> Generator<'a> {
     fn ancestor_type(&self, level: usize) -> TypeName {
         let name = &self.ancestors[level].0;
         let is_plain = level + 1 == self.ancestors.len() && !is_keyword(name);
-        TypeName::Named(if is_plain { name.clone() } else { self.full_name(level) })
+        TypeName::Named(if is_plain {
+            name.clone()
+        } else {
+            self.full_name(level)
+        })
     }
 
     pub(super) fn full_name(&self, level: usize) -> String {
-        let path = self.ancestors[..=level].iter().map(|(name, _)| name.as_str());
-        format!(".{}", names::join(self.package, &path.collect::<Vec<_>>().join(".")))
+        let path = self.ancestors[..=level]
+            .iter()
+            .map(|(name, _)| name.as_str());
+        format!(
+            ".{}",
+            names::join(self.package, &path.collect::<Vec<_>>().join("."))
+        )
     }
 
     fn name_of(&mut self, schema: SchemaRef<'_>) -> String {
@@ -205,7 +238,10 @@ fn is_same_struct(left: SchemaRef<'_>, right: SchemaRef<'_>) -> bool {
 /// Inside an enum, two words begin other statements, and no spelling escapes them.
 fn constant(symbol: &str) -> Result<String> {
     if matches!(symbol, "option" | "reserved") {
-        let problem = format!("{} cannot be an enum's constant in Protobuf", Quoted(symbol));
+        let problem = format!(
+            "{} cannot be an enum's constant in Protobuf",
+            Quoted(symbol)
+        );
         return Err(Error::data(problem).with_help("rename it, for example to upper case"));
     }
     checked(symbol.to_owned())

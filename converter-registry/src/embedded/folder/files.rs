@@ -23,11 +23,17 @@ impl Writer {
     pub(super) fn lock(folder: &Path) -> Result<Self> {
         let lock = || {
             fs::create_dir_all(folder)?;
-            let file = File::options().create(true).append(true).open(folder.join(LOCK))?;
+            let file = File::options()
+                .create(true)
+                .append(true)
+                .open(folder.join(LOCK))?;
             file.lock().map(|()| file)
         };
         let lock = lock().map_err(|error| failed("write to", folder, error))?;
-        Ok(Self { draft: folder.join(DRAFT), _lock: lock })
+        Ok(Self {
+            draft: folder.join(DRAFT),
+            _lock: lock,
+        })
     }
 
     pub(super) fn write_json(&self, path: &Path, value: &impl Serialize) -> Result<()> {
@@ -54,21 +60,29 @@ impl Writer {
 /// `None` if there is no such file.
 pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     let bytes = if_present(path, fs::read(path))?;
-    let parsed = bytes.map(|bytes| serde_json::from_slice(&bytes)).transpose();
+    let parsed = bytes
+        .map(|bytes| serde_json::from_slice(&bytes))
+        .transpose();
     parsed.map_err(|error| failed("read", path, error))
 }
 
 /// The names in a folder, which need not exist.
 pub(super) fn names_in(folder: &Path) -> Result<Vec<String>> {
-    let entries = if_present(folder, fs::read_dir(folder))?.into_iter().flatten();
+    let entries = if_present(folder, fs::read_dir(folder))?
+        .into_iter()
+        .flatten();
     let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
-    names.collect::<io::Result<_>>().map_err(|error| failed("read", folder, error))
+    names
+        .collect::<io::Result<_>>()
+        .map_err(|error| failed("read", folder, error))
 }
 
 pub(super) fn if_present<T>(path: &Path, outcome: io::Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        outcome => outcome.map(Some).map_err(|error| failed("read", path, error)),
+        outcome => outcome
+            .map(Some)
+            .map_err(|error| failed("read", path, error)),
     }
 }
 

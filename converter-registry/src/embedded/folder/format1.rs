@@ -23,7 +23,8 @@ impl Index {
             (tables.add_schema(guid, entry) == id).then_some(())?;
         }
         for (subject, ids) in self.subjects {
-            ids.into_iter().try_for_each(|id| tables.add_version(&subject, id))?;
+            ids.into_iter()
+                .try_for_each(|id| tables.add_version(&subject, id))?;
         }
         Some(tables)
     }

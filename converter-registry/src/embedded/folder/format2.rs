@@ -61,7 +61,11 @@ impl Index<'_> {
         version: i32,
         id: i32,
     ) -> Result<()> {
-        let file = Version { subject: subject.to_owned(), version, id };
+        let file = Version {
+            subject: subject.to_owned(),
+            version,
+            id,
+        };
         if self.claimed_version(subject, id)? != Some(version) {
             writer.write_json(&self.subject_path(subject, "id", id), &file)?;
         }
@@ -85,7 +89,9 @@ impl Index<'_> {
         if let Some(Version { version, .. }) = read_json(&self.subject_path(subject, "id", id))? {
             return Ok(Some(version));
         }
-        let first = self.schema(id)?.filter(|entry| entry.subject.as_deref() == Some(subject));
+        let first = self
+            .schema(id)?
+            .filter(|entry| entry.subject.as_deref() == Some(subject));
         Ok(first.and_then(|entry| entry.version))
     }
 
@@ -97,7 +103,9 @@ impl Index<'_> {
     fn subject_path(&self, subject: &str, kind: &str, number: i32) -> PathBuf {
         let hash = digest(&SHA256, subject.as_bytes());
         let hash = u128::from_be_bytes(std::array::from_fn(|index| hash.as_ref()[index]));
-        self.0.join(SUBJECTS).join(format!("{hash:032x}-{kind}{number}.json"))
+        self.0
+            .join(SUBJECTS)
+            .join(format!("{hash:032x}-{kind}{number}.json"))
     }
 }
 
@@ -112,7 +120,9 @@ impl Catalog for Index<'_> {
 
     fn id_at(&self, subject: &str, version: i32) -> Result<Option<i32>> {
         let path = self.subject_path(subject, "v", version);
-        let Some(Version { id, .. }) = read_json(&path)? else { return Ok(None) };
+        let Some(Version { id, .. }) = read_json(&path)? else {
+            return Ok(None);
+        };
         match self.schema_path(id).exists() {
             true => Ok(Some(id)),
             false => Err(failed("use", &path, format!("{IDS}/{id}.json is missing"))),
@@ -120,7 +130,9 @@ impl Catalog for Index<'_> {
     }
 
     fn version_of(&self, subject: &str, id: i32) -> Result<Option<i32>> {
-        let Some(version) = self.claimed_version(subject, id)? else { return Ok(None) };
+        let Some(version) = self.claimed_version(subject, id)? else {
+            return Ok(None);
+        };
         Ok((self.id_at(subject, version)? == Some(id)).then_some(version))
     }
 

@@ -28,7 +28,10 @@ const SCHEMAS: &str = "schemas";
 /// The registry in a folder, which is made when the first schema is registered.
 pub(crate) fn in_folder(path: &str) -> Result<Arc<dyn Registry>> {
     let path = std::path::absolute(path.strip_prefix("//").unwrap_or(path))?;
-    Ok(Arc::new(Embedded(Folder { path, format1: Mutex::default() })))
+    Ok(Arc::new(Embedded(Folder {
+        path,
+        format1: Mutex::default(),
+    })))
 }
 
 struct Folder {
@@ -87,8 +90,10 @@ impl Store for Folder {
             Some(fs::read_to_string(&path).map_err(|error| failed("read", &path, error))?);
         let found = entry.into_registered()?;
         if found.guid != Some(guid_of(&found.schema)) {
-            return Err(failed("use", &path, "it has changed since it was registered")
-                .with_help("restore the file: messages that carry its id depend on it"));
+            return Err(
+                failed("use", &path, "it has changed since it was registered")
+                    .with_help("restore the file: messages that carry its id depend on it"),
+            );
         }
         Ok(found)
     }
@@ -98,7 +103,10 @@ impl Store for Folder {
         if matches!(id, WireId::Id(..1)) || self.path.join(INDEX).exists() {
             return Ok(());
         }
-        let problem = format!("{} has no schema with the {id}, nor any other", self.description());
+        let problem = format!(
+            "{} has no schema with the {id}, nor any other",
+            self.description()
+        );
         Err(Error::config(problem)
             .with_help("name the folder or the server that the messages were written with"))
     }
@@ -128,9 +136,9 @@ impl Folder {
                 *lock(&self.format1) = Some((stamp, Arc::clone(&tables)));
                 Ok(Contents::Format1(tables))
             }
-            Header { format: FORMAT } => {
-                self.check_index(&[format2::IDS, format2::SUBJECTS]).map(|()| Contents::Format2)
-            }
+            Header { format: FORMAT } => self
+                .check_index(&[format2::IDS, format2::SUBJECTS])
+                .map(|()| Contents::Format2),
             Header { format } => {
                 let problem =
                     format!("it is of format {format}, and this release knows only 1 and {FORMAT}");
@@ -146,13 +154,22 @@ impl Folder {
             return Ok(());
         }
         let is_ours = |name: &String| {
-            name.split_once('.').is_some_and(|(number, _)| number.parse::<i32>().is_ok())
+            name.split_once('.')
+                .is_some_and(|(number, _)| number.parse::<i32>().is_ok())
         };
         let has_schemas = names_in(&self.path.join(SCHEMAS))?.iter().any(is_ours);
         // Another process may have made the index meanwhile, which it does before any schema.
-        let Some(part) = missing().filter(|_| has_schemas) else { return Ok(()) };
-        Err(failed("use", &self.path, format!("it has schemas, but `{part}` is missing"))
-            .with_help(format!("restore `{part}`, or name another folder to start anew")))
+        let Some(part) = missing().filter(|_| has_schemas) else {
+            return Ok(());
+        };
+        Err(failed(
+            "use",
+            &self.path,
+            format!("it has schemas, but `{part}` is missing"),
+        )
+        .with_help(format!(
+            "restore `{part}`, or name another folder to start anew"
+        )))
     }
 
     /// `index.json` is written last, so an interrupted migration leaves a whole folder of format 1.
@@ -177,8 +194,10 @@ impl Folder {
             None => writer.write(&path, text),
             // A writer was killed after this step.
             Some(found) if found == text.as_bytes() => Ok(()),
-            Some(_) => Err(failed("write", &path, "it holds a schema that the index lacks")
-                .with_help("restore the folder, or move the file away if no message needs it")),
+            Some(_) => Err(
+                failed("write", &path, "it holds a schema that the index lacks")
+                    .with_help("restore the folder, or move the file away if no message needs it"),
+            ),
         }
     }
 
@@ -188,7 +207,10 @@ impl Folder {
             SchemaType::Json => "json",
             SchemaType::Protobuf => "proto",
         };
-        Ok(self.path.join(SCHEMAS).join(format!("{}.{extension}", entry.id.unwrap_or_default())))
+        Ok(self
+            .path
+            .join(SCHEMAS)
+            .join(format!("{}.{extension}", entry.id.unwrap_or_default())))
     }
 }
 

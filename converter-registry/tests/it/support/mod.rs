@@ -23,8 +23,10 @@ pub(crate) type Pairs<'a> = &'a [(&'a str, &'a str)];
 /// A value converter's settings for `url`. Retries do not wait.
 pub(crate) fn params(url: &str, further: Pairs<'_>) -> Params {
     let own = [("schema.registry.url", url), ("retries.wait.ms", "0")];
-    let all =
-        own.iter().chain(further).map(|(name, value)| (format!("value.converter.{name}"), *value));
+    let all = own
+        .iter()
+        .chain(further)
+        .map(|(name, value)| (format!("value.converter.{name}"), *value));
     Params::from_iter(all).under("value.converter.")
 }
 
@@ -95,7 +97,9 @@ pub(crate) fn read_with(
     bytes: &[u8],
 ) -> Result<String> {
     let data = block_on(converter.decode(&mut DecodeContext::new("t", headers), Some(bytes)))?;
-    let Value::String(text) = data.value() else { panic!("a toy reads strings") };
+    let Value::String(text) = data.value() else {
+        panic!("a toy reads strings")
+    };
     Ok(text.to_string())
 }
 

@@ -67,15 +67,21 @@ impl Server {
         let mut roots = RootCertStore::empty();
         roots.add(certificate("ca.pem")).unwrap();
         let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone());
-        let verifier =
-            if needs_client_certificate { verifier } else { verifier.allow_unauthenticated() };
+        let verifier = if needs_client_certificate {
+            verifier
+        } else {
+            verifier.allow_unauthenticated()
+        };
         let key = PrivateKeyDer::from_pem_file(tls_file(identity)).unwrap();
         let config = ServerConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
             .unwrap()
             .with_client_cert_verifier(verifier.build().unwrap())
             .with_single_cert(vec![certificate(identity)], key);
-        Self::start(Some(config.unwrap().into()), Box::new(|_| Reply::no_subjects()))
+        Self::start(
+            Some(config.unwrap().into()),
+            Box::new(|_| Reply::no_subjects()),
+        )
     }
 
     pub(crate) fn requests(&self) -> Vec<Request> {
@@ -84,7 +90,10 @@ impl Server {
 
     /// Each request's method and target.
     pub(crate) fn lines(&self) -> Vec<String> {
-        self.requests().iter().map(|it| format!("{} {}", it.method, it.target)).collect()
+        self.requests()
+            .iter()
+            .map(|it| format!("{} {}", it.method, it.target))
+            .collect()
     }
 
     pub(crate) fn last(&self) -> Request {
@@ -97,10 +106,21 @@ impl Server {
     ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
-        let url = format!("{}://127.0.0.1:{port}", if tls.is_some() { "https" } else { "http" });
-        let shared =
-            Arc::new(Shared { handler, tls, requests: Mutex::default(), is_stopped: false.into() });
-        let server = Self { url, port, shared: Arc::clone(&shared) };
+        let url = format!(
+            "{}://127.0.0.1:{port}",
+            if tls.is_some() { "https" } else { "http" }
+        );
+        let shared = Arc::new(Shared {
+            handler,
+            tls,
+            requests: Mutex::default(),
+            is_stopped: false.into(),
+        });
+        let server = Self {
+            url,
+            port,
+            shared: Arc::clone(&shared),
+        };
         thread::spawn(move || {
             let sockets = listener.incoming().flatten();
             for socket in sockets.take_while(|_| !shared.is_stopped.load(Ordering::SeqCst)) {
@@ -122,7 +142,10 @@ impl Drop for Server {
 impl Shared {
     fn accept(&self, mut socket: &TcpStream) {
         let _ = match self.tls.clone() {
-            Some(tls) => self.serve(StreamOwned::new(ServerConnection::new(tls).unwrap(), socket)),
+            Some(tls) => self.serve(StreamOwned::new(
+                ServerConnection::new(tls).unwrap(),
+                socket,
+            )),
             None => self.serve(socket),
         };
         // Closing with bytes unread would reset the connection, and lose a TLS alert.
@@ -144,7 +167,10 @@ impl Shared {
 
 impl Request {
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
-        let mut values = self.headers.iter().filter(|(own, _)| own.eq_ignore_ascii_case(name));
+        let mut values = self
+            .headers
+            .iter()
+            .filter(|(own, _)| own.eq_ignore_ascii_case(name));
         let value = values.next().map(|(_, value)| value.as_str());
         assert!(values.next().is_none(), "{name} was sent twice");
         value
@@ -167,14 +193,21 @@ impl Request {
         }
         let head = String::from_utf8(head).unwrap();
         let mut words = head.split(' ').map(str::to_owned);
-        let headers = head.lines().skip(1).filter_map(|line| line.split_once(": "));
+        let headers = head
+            .lines()
+            .skip(1)
+            .filter_map(|line| line.split_once(": "));
         let mut request = Self {
             method: words.next().unwrap(),
             target: words.next().unwrap(),
-            headers: headers.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+            headers: headers
+                .map(|(name, value)| (name.to_owned(), value.to_owned()))
+                .collect(),
             body: String::new(),
         };
-        let length = request.header("content-length").map_or(0, |it| it.parse().unwrap());
+        let length = request
+            .header("content-length")
+            .map_or(0, |it| it.parse().unwrap());
         stream.take(length).read_to_string(&mut request.body)?;
         Ok(Some(request))
     }
@@ -204,7 +237,10 @@ impl Reply {
     }
 
     pub(crate) fn with_header(self, name: &str, value: &str) -> Self {
-        Self(self.0.replacen("\r\n", &format!("\r\n{name}: {value}\r\n"), 1))
+        Self(
+            self.0
+                .replacen("\r\n", &format!("\r\n{name}: {value}\r\n"), 1),
+        )
     }
 }
 
@@ -212,6 +248,9 @@ impl ClosedPort {
     pub(crate) fn new() -> Self {
         let socket = tokio::net::TcpSocket::new_v4().unwrap();
         socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
-        Self { url: format!("http://{}", socket.local_addr().unwrap()), _socket: socket }
+        Self {
+            url: format!("http://{}", socket.local_addr().unwrap()),
+            _socket: socket,
+        }
     }
 }

@@ -22,8 +22,11 @@ pub(crate) fn text_of(name: &str) -> String {
 }
 
 impl<const IS_PROTOBUF: bool> Format for Toy<IS_PROTOBUF> {
-    const SCHEMA_TYPE: SchemaType =
-        if IS_PROTOBUF { SchemaType::Protobuf } else { SchemaType::Avro };
+    const SCHEMA_TYPE: SchemaType = if IS_PROTOBUF {
+        SchemaType::Protobuf
+    } else {
+        SchemaType::Avro
+    };
     const SETTINGS: &'static [Setting] = &[];
 
     /// The schema's name, then those of its dependencies.
@@ -75,9 +78,14 @@ impl<const IS_PROTOBUF: bool> Format for Toy<IS_PROTOBUF> {
 
     fn read_plan(&self, reading: Reading<'_, String>) -> Result<String> {
         let tell = |Versioned { schema, version }| format!("{schema} {version:?}");
-        let reader = reading.reader.map(|reader| format!(" into {}", tell(reader)));
+        let reader = reading
+            .reader
+            .map(|reader| format!(" into {}", tell(reader)));
         let (writer, indexes) = (tell(reading.writer), reading.message_indexes);
-        Ok(format!("{writer}{} {indexes:?}: ", reader.unwrap_or_default()))
+        Ok(format!(
+            "{writer}{} {indexes:?}: ",
+            reader.unwrap_or_default()
+        ))
     }
 
     fn connect_schema(&self, _: &String) -> Option<Schema> {
@@ -86,7 +94,9 @@ impl<const IS_PROTOBUF: bool> Format for Toy<IS_PROTOBUF> {
 
     fn write(&self, plan: &String, value: &Value, out: &mut Vec<u8>) -> Result<()> {
         out.extend(plan.bytes());
-        let Value::String(text) = value else { return Err(Error::data("expected a string")) };
+        let Value::String(text) = value else {
+            return Err(Error::data("expected a string"));
+        };
         out.extend(text.bytes());
         Ok(())
     }

@@ -31,7 +31,11 @@ impl Addition {
     ) -> Result<Vec<Self>> {
         let parse = |item| {
             Self::parse(item, settings.text(prefix)).ok_or_else(|| {
-                malformed(settings, setting, "`name`, `block.name` or either with `:alias`")
+                malformed(
+                    settings,
+                    setting,
+                    "`name`, `block.name` or either with `:alias`",
+                )
             })
         };
         items(settings, setting)?.into_iter().map(parse).collect()
@@ -53,25 +57,46 @@ impl Addition {
             _ => return None,
         };
         let name = format!("{prefix}{name}").into();
-        Some(Self { block: block.map(str::to_owned), field: field.to_owned(), name })
+        Some(Self {
+            block: block.map(str::to_owned),
+            field: field.to_owned(),
+            name,
+        })
     }
 
     /// Leaves out those that neither their block nor the envelope has.
     pub(super) fn locate_all(additions: &[Self], envelope: SchemaRef<'_>) -> Result<Vec<Located>> {
-        additions.iter().filter_map(|addition| addition.locate(envelope).transpose()).collect()
+        additions
+            .iter()
+            .filter_map(|addition| addition.locate(envelope).transpose())
+            .collect()
     }
 
     fn locate(&self, envelope: SchemaRef<'_>) -> Result<Option<Located>> {
-        let block = self.block.as_ref().map(|name| Block::find(envelope, name)).transpose()?;
+        let block = self
+            .block
+            .as_ref()
+            .map(|name| Block::find(envelope, name))
+            .transpose()?;
         let in_block =
             block.and_then(|(block, schema)| Some((Some(block), schema.field(&self.field)?)));
         let Some((block, field)) = in_block.or_else(|| Some((None, envelope.field(&self.field)?)))
         else {
             return Ok(None);
         };
-        let schema = field.schema().to_builder().optional().default_value(Value::Null).build()?;
+        let schema = field
+            .schema()
+            .to_builder()
+            .optional()
+            .default_value(Value::Null)
+            .build()?;
         let (position, name) = (field.index(), self.name.clone());
-        Ok(Some(Located { block, position, name, schema: SharedSchema::new(schema) }))
+        Ok(Some(Located {
+            block,
+            position,
+            name,
+            schema: SharedSchema::new(schema),
+        }))
     }
 }
 
@@ -79,7 +104,10 @@ impl Located {
     #[inline]
     pub(super) fn value(&self, envelope: &[Value]) -> Result<Value> {
         Ok(match self.block {
-            Some(block) => block.read(envelope)?.map(|values| values[self.position].clone()).into(),
+            Some(block) => block
+                .read(envelope)?
+                .map(|values| values[self.position].clone())
+                .into(),
             None => envelope[self.position].clone(),
         })
     }

@@ -36,8 +36,15 @@ impl DropFields {
 
     /// The value's last `spared` fields stay.
     pub(super) fn apply(&self, record: &mut Record, spared: usize) -> Result<()> {
-        let mut named = record.headers.iter().filter(|header| header.name == *self.header);
-        let header = if self.reads_first { named.next() } else { named.next_back() };
+        let mut named = record
+            .headers
+            .iter()
+            .filter(|header| header.name == *self.header);
+        let header = if self.reads_first {
+            named.next()
+        } else {
+            named.next_back()
+        };
         let names = match header.map(|header| header.value.value()) {
             None | Some(Value::Null) => return Ok(()),
             Some(Value::Array(names)) => names,
@@ -60,8 +67,9 @@ impl DropFields {
     }
 
     fn drop_from(&self, data: &mut Data, names: &[Value], spared: usize) -> Result<()> {
-        let schema =
-            data.schema().ok_or_else(|| has_no_fields("a struct", describe(data.value())))?;
+        let schema = data
+            .schema()
+            .ok_or_else(|| has_no_fields("a struct", describe(data.value())))?;
         require_struct(schema.as_ref())?;
         let (mut fates, mut drops_any) = (vec![b'+'; schema.fields().len()], false);
         for name in names {
@@ -78,13 +86,15 @@ impl DropFields {
             return Ok(());
         }
         let stays = |field: &Field<'_>| fates[field.index()] == b'+';
-        let plan = self.plans.get_or_make(schema, &String::from_utf8_lossy(&fates), || {
-            Reshape::keeping(
-                schema.as_ref(),
-                |field| Some(field).filter(stays).map(Field::name),
-                self.replaces_nulls,
-            )
-        })?;
+        let plan = self
+            .plans
+            .get_or_make(schema, &String::from_utf8_lossy(&fates), || {
+                Reshape::keeping(
+                    schema.as_ref(),
+                    |field| Some(field).filter(stays).map(Field::name),
+                    self.replaces_nulls,
+                )
+            })?;
         *data = plan.apply(data.value_mut().take(), [])?;
         Ok(())
     }

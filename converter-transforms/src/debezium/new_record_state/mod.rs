@@ -91,13 +91,24 @@ impl ExtractNewRecordState {
 
     fn plan_row(&self, envelope: SchemaRef<'_>, name: &str, fields: &[Located]) -> Result<Row> {
         let (block, schema) = Block::find(envelope, name)?;
-        let mark =
-            self.marks_rows().then(|| ("__deleted", SchemaBuilder::string().optional().into()));
-        let added = fields.iter().map(|field| (&*field.name, field.schema.schema().into()));
+        let mark = self
+            .marks_rows()
+            .then(|| ("__deleted", SchemaBuilder::string().optional().into()));
+        let added = fields
+            .iter()
+            .map(|field| (&*field.name, field.schema.schema().into()));
         let reshape =
             Reshape::appending(schema, mark.into_iter().chain(added), self.replaces_nulls)?;
-        let route = self.route_by.as_ref().map(|column| field_of(schema, column)).transpose()?;
-        Ok(Row { block, reshape, route_position: route.map(|field| field.index()) })
+        let route = self
+            .route_by
+            .as_ref()
+            .map(|column| field_of(schema, column))
+            .transpose()?;
+        Ok(Row {
+            block,
+            reshape,
+            route_position: route.map(|field| field.index()),
+        })
     }
 
     fn marks_rows(&self) -> bool {
@@ -110,7 +121,9 @@ impl ExtractNewRecordState {
         }
         for header in self.headers.iter().filter(|header| header.field == "op") {
             let delete = Data::from_parts(Some(self.required_string.get()), "d".into());
-            record.headers.push(Header::new(header.name.clone(), delete));
+            record
+                .headers
+                .push(Header::new(header.name.clone(), delete));
         }
         Some(record)
     }
@@ -122,10 +135,18 @@ impl ExtractNewRecordState {
         envelope: &mut [Value],
     ) -> Result<Option<Record>> {
         let is_delete = envelope[plan.after.block.position].is_null();
-        let row = if is_delete { plan.before.as_ref().map_err(Clone::clone)? } else { &plan.after };
+        let row = if is_delete {
+            plan.before.as_ref().map_err(Clone::clone)?
+        } else {
+            &plan.after
+        };
         let has_row = !envelope[row.block.position].is_null();
         if !has_row && plan.operation.of(envelope) != "d" {
-            return if self.drops_truncates { Ok(None) } else { Err(truncate()) };
+            return if self.drops_truncates {
+                Ok(None)
+            } else {
+                Err(truncate())
+            };
         }
         if is_delete && self.deletes == Deletes::Dropped {
             return Ok(None);
@@ -153,8 +174,12 @@ impl ExtractNewRecordState {
         let Some((column, position)) = self.route_by.as_ref().zip(row.route_position) else {
             return Ok(None);
         };
-        let Some(values) = row.block.read(envelope)? else { return Ok(None) };
-        Ok(text_of(&values[position], column)?.filter(|text| !is_blank(text)).map(Text::from))
+        let Some(values) = row.block.read(envelope)? else {
+            return Ok(None);
+        };
+        Ok(text_of(&values[position], column)?
+            .filter(|text| !is_blank(text))
+            .map(Text::from))
     }
 
     fn unwrap_row(
@@ -164,18 +189,28 @@ impl ExtractNewRecordState {
         envelope: &mut [Value],
         is_delete: bool,
     ) -> Result<Data> {
-        let mark = self.marks_rows().then(|| if is_delete { "true" } else { "false" }.into());
+        let mark = self
+            .marks_rows()
+            .then(|| if is_delete { "true" } else { "false" }.into());
         // They may be the row's own columns, so they are read while it is in place.
-        let added: Vec<_> =
-            fields.iter().map(|field| field.value(envelope)).collect::<Result<_>>()?;
-        row.reshape.apply(envelope[row.block.position].take(), mark.into_iter().chain(added))
+        let added: Vec<_> = fields
+            .iter()
+            .map(|field| field.value(envelope))
+            .collect::<Result<_>>()?;
+        row.reshape.apply(
+            envelope[row.block.position].take(),
+            mark.into_iter().chain(added),
+        )
     }
 }
 
 #[cold]
 fn truncate() -> Error {
     let remedy = "have the connector skip truncates, with `skipped.operations=t`";
-    Loss::UNDECLARED.refusal("the event is a truncate, or has no row to unwrap", Some(remedy))
+    Loss::UNDECLARED.refusal(
+        "the event is a truncate, or has no row to unwrap",
+        Some(remedy),
+    )
 }
 
 impl Transform for ExtractNewRecordState {

@@ -6,7 +6,13 @@ use crate::settings::REPLACE_NULL;
 
 const MODE: Setting = Setting::choice(
     "delete.tombstone.handling.mode",
-    &["drop", "tombstone", "delete-to-tombstone", "rewrite", "rewrite-with-tombstone"],
+    &[
+        "drop",
+        "tombstone",
+        "delete-to-tombstone",
+        "rewrite",
+        "rewrite-with-tombstone",
+    ],
     "What becomes of a delete event and of the tombstone after it.",
 )
 .with_default("tombstone");
@@ -29,19 +35,29 @@ pub(super) const ADD_HEADERS: Setting = Setting::list(
     "add.headers",
     "Parts of the envelope to add as headers, written as in `add.fields`.",
 );
-pub(super) const FIELDS_PREFIX: Setting =
-    Setting::text("add.fields.prefix", "What the names of added fields start with.")
-        .with_default("__");
-pub(super) const HEADERS_PREFIX: Setting =
-    Setting::text("add.headers.prefix", "What the names of added headers start with.")
-        .with_default("__");
-pub(super) const ROUTE_BY: Setting =
-    Setting::text("route.by.field", "A column whose text, unless it is blank, becomes the topic.");
-pub(super) const DROP_HEADER: Setting =
-    Setting::text("drop.fields.header.name", "A header that holds an array of fields to remove.");
-pub(super) const DROP_FROM_KEY: Setting =
-    Setting::boolean("drop.fields.from.key", "Remove those fields from the key as well.")
-        .with_default("false");
+pub(super) const FIELDS_PREFIX: Setting = Setting::text(
+    "add.fields.prefix",
+    "What the names of added fields start with.",
+)
+.with_default("__");
+pub(super) const HEADERS_PREFIX: Setting = Setting::text(
+    "add.headers.prefix",
+    "What the names of added headers start with.",
+)
+.with_default("__");
+pub(super) const ROUTE_BY: Setting = Setting::text(
+    "route.by.field",
+    "A column whose text, unless it is blank, becomes the topic.",
+);
+pub(super) const DROP_HEADER: Setting = Setting::text(
+    "drop.fields.header.name",
+    "A header that holds an array of fields to remove.",
+);
+pub(super) const DROP_FROM_KEY: Setting = Setting::boolean(
+    "drop.fields.from.key",
+    "Remove those fields from the key as well.",
+)
+.with_default("false");
 pub(super) const DROP_ONLY_OPTIONAL: Setting = Setting::boolean(
     "drop.fields.keep.schema.compatible",
     "Of those fields, remove only the optional ones.",
@@ -83,9 +99,10 @@ pub(super) fn delete_handling(settings: &Settings) -> (Deletes, bool) {
             && (!settings.boolean(&OLD_DROP_TOMBSTONES)
                 || settings.allowed_loss().contains(Loss::UNDECLARED));
     let (mode, keeps_tombstones) = match settings.choice(&MODE) {
-        _ if is_old && !settings.is_set(&MODE) => {
-            (settings.choice(&OLD_MODE), !settings.boolean(&OLD_DROP_TOMBSTONES))
-        }
+        _ if is_old && !settings.is_set(&MODE) => (
+            settings.choice(&OLD_MODE),
+            !settings.boolean(&OLD_DROP_TOMBSTONES),
+        ),
         mode => (mode, mode == "rewrite-with-tombstone"),
     };
     let deletes = match mode {

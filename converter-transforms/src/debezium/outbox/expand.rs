@@ -62,7 +62,9 @@ impl Expander {
                 error.message()
             );
         };
-        self.try_expand(text).inspect_err(|error| self.warning.call_once(|| warn(error))).ok()
+        self.try_expand(text)
+            .inspect_err(|error| self.warning.call_once(|| warn(error)))
+            .ok()
     }
 
     fn try_expand(&self, text: &str) -> Result<Data> {
@@ -84,7 +86,10 @@ impl Expander {
                     .map(SharedSchema::new)
             })?,
         };
-        Ok(Data::from_parts(Some(schema.get()), self.value_of(&json, &shape, &mut 0)?))
+        Ok(Data::from_parts(
+            Some(schema.get()),
+            self.value_of(&json, &shape, &mut 0)?,
+        ))
     }
 
     fn keeps_empty_arrays(&self) -> bool {
@@ -99,7 +104,11 @@ impl Expander {
             Json::Number(text) => Shape::Number(NumberType::of(text, self.allowed, &self.limits)?),
             Json::Array(elements) => {
                 self.limits.check_nesting(level)?;
-                let mut items = Items { shape: Shape::Unknown, are_unlike: false, has_null: false };
+                let mut items = Items {
+                    shape: Shape::Unknown,
+                    are_unlike: false,
+                    has_null: false,
+                };
                 for element in elements {
                     let shape = self.shape_of(element, level + 1)?;
                     items.merge(Items {
@@ -142,12 +151,14 @@ impl Expander {
                 // Java names no struct in an array of arrays.
                 let name = name.filter(|_| !matches!(items.shape, Shape::Array(_)));
                 SchemaBuilder::array(
-                    self.schema_of(&items.shape, name, size)?.optional_if(!items.are_required()),
+                    self.schema_of(&items.shape, name, size)?
+                        .optional_if(!items.are_required()),
                 )
             }
             Shape::Struct(fields) => {
-                let mut schema =
-                    name.into_iter().fold(SchemaBuilder::structure(), SchemaBuilder::name);
+                let mut schema = name
+                    .into_iter()
+                    .fold(SchemaBuilder::structure(), SchemaBuilder::name);
                 for (&field, shape) in fields {
                     let path = name.map_or(field.to_owned(), |name| format!("{name}.{field}"));
                     *size += path.len();
@@ -167,8 +178,9 @@ impl Expander {
             (Json::String(text), _) => text.as_str().into(),
             (Json::Number(text), Shape::Number(number)) => number.value(text, &self.limits)?,
             (Json::Array(elements), Shape::Array(items)) => {
-                let values =
-                    elements.iter().map(|element| self.value_of(element, &items.shape, filled));
+                let values = elements
+                    .iter()
+                    .map(|element| self.value_of(element, &items.shape, filled));
                 Value::Array(values.collect::<Result<_>>()?)
             }
             (Json::Object(members), Shape::Struct(fields)) => {

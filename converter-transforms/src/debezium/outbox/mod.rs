@@ -70,12 +70,12 @@ impl EventRouter {
             "warn" => tracing::warn!("an update of the outbox table of {topic} is dropped"),
             "error" => tracing::error!("an update of the outbox table of {topic} is dropped"),
             _ => {
-                return Err(Error::data("a row of the outbox table was updated").with_help(
-                    format!(
+                return Err(
+                    Error::data("a row of the outbox table was updated").with_help(format!(
                         "only insert into it, or set `{}=warn` to drop updates",
                         UPDATES.name()
-                    ),
-                ));
+                    )),
+                );
             }
         }
         Ok(())
@@ -110,9 +110,10 @@ impl EventRouter {
             Value::String(text) if self.makes_tombstones && is_blank(text) => {
                 return Ok(Data::NULL);
             }
-            Value::String(text) => {
-                self.expander.as_ref().and_then(|expander| expander.expand(text))
-            }
+            Value::String(text) => self
+                .expander
+                .as_ref()
+                .and_then(|expander| expander.expand(text)),
             _ => None,
         };
         table.wrap(expanded.unwrap_or(payload), row, route)
@@ -121,7 +122,10 @@ impl EventRouter {
 
 impl Transform for EventRouter {
     fn apply(&self, mut record: Record) -> Result<Option<Record>> {
-        let Some(planned) = self.envelopes.plan(&record, |schema| Ok(self.plan(schema)))? else {
+        let Some(planned) = self
+            .envelopes
+            .plan(&record, |schema| Ok(self.plan(schema)))?
+        else {
             return Ok(Some(record).filter(|record| !record.value.is_null()));
         };
         let (arity, plan) = &*planned;

@@ -26,14 +26,22 @@ impl NumberType {
         let primitive = java.as_ref().map(|(primitive, _)| *primitive);
         if allowed.contains(Loss::PRECISION) || matches!(primitive, Some(Type::Int32 | Type::Int64))
         {
-            return java.map(|_| Self { primitive, scale: 0 }).ok_or_else(too_long);
+            return java
+                .map(|_| Self {
+                    primitive,
+                    scale: 0,
+                })
+                .ok_or_else(too_long);
         }
         let exact = limits.decimal_from_str(text)?;
         if exact.scale().unsigned_abs() > MOST_SCALE {
             return Err(too_long());
         }
         let is_held = matches!(java, Some((_, Value::Float64(float))) if is_double(&exact, float));
-        Ok(Self { primitive: primitive.filter(|_| is_held), scale: exact.scale().max(0) })
+        Ok(Self {
+            primitive: primitive.filter(|_| is_held),
+            scale: exact.scale().max(0),
+        })
     }
 
     /// What holds the numbers of both. As in Java, two primitive types do not mix.
@@ -42,7 +50,10 @@ impl NumberType {
             Some((ours, theirs)) if ours != theirs => return None,
             both => both.map(|(ours, _)| ours),
         };
-        Some(Self { primitive, scale: self.scale.max(other.scale) })
+        Some(Self {
+            primitive,
+            scale: self.scale.max(other.scale),
+        })
     }
 
     /// Appends text that only types of one schema share.
@@ -62,7 +73,10 @@ impl NumberType {
     pub(super) fn value(self, text: &str, limits: &Limits) -> Result<Value> {
         let value = match self.primitive {
             Some(_) => primitive(text).map(|(_, value)| value),
-            None => limits.decimal_from_str(text)?.rescale(self.scale).map(Decimal::into),
+            None => limits
+                .decimal_from_str(text)?
+                .rescale(self.scale)
+                .map(Decimal::into),
         };
         value.ok_or_else(too_long)
     }
@@ -73,8 +87,15 @@ fn primitive(text: &str) -> Option<(Type, Value)> {
         let float = text.parse().ok().filter(|float: &f64| float.is_finite());
         return float.map(|float| (Type::Float64, float.into()));
     }
-    let narrow = text.parse().map(|integer| (Type::Int32, Value::Int32(integer)));
-    narrow.or_else(|_| text.parse().map(|integer| (Type::Int64, Value::Int64(integer)))).ok()
+    let narrow = text
+        .parse()
+        .map(|integer| (Type::Int32, Value::Int32(integer)));
+    narrow
+        .or_else(|_| {
+            text.parse()
+                .map(|integer| (Type::Int64, Value::Int64(integer)))
+        })
+        .ok()
 }
 
 fn too_long() -> Error {

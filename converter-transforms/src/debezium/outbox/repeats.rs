@@ -16,7 +16,10 @@ pub(super) fn repeats_a_name(text: &str, parsed: &Json) -> bool {
 fn count_members(json: &Json) -> usize {
     match json {
         Json::Array(items) => items.iter().map(count_members).sum(),
-        Json::Object(members) => members.iter().map(|(_, value)| 1 + count_members(value)).sum(),
+        Json::Object(members) => members
+            .iter()
+            .map(|(_, value)| 1 + count_members(value))
+            .sum(),
         _ => 0,
     }
 }

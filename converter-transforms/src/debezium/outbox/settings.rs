@@ -4,15 +4,19 @@ use converter_core::{Limits, Loss, Result, Setting, Settings, Text};
 
 use crate::settings::{items, malformed};
 
-pub(super) const ID: Setting =
-    Setting::text("table.field.event.id", "The column that becomes the header `id`.")
-        .with_default("id");
+pub(super) const ID: Setting = Setting::text(
+    "table.field.event.id",
+    "The column that becomes the header `id`.",
+)
+.with_default("id");
 pub(super) const KEY: Setting =
     Setting::text("table.field.event.key", "The column that becomes the key.")
         .with_default("aggregateid");
-pub(super) const PAYLOAD: Setting =
-    Setting::text("table.field.event.payload", "The column that becomes the value.")
-        .with_default("payload");
+pub(super) const PAYLOAD: Setting = Setting::text(
+    "table.field.event.payload",
+    "The column that becomes the value.",
+)
+.with_default("payload");
 pub(super) const TIMESTAMP: Setting = Setting::text(
     "table.field.event.timestamp",
     "A column that gives the timestamp, in place of the envelope's `ts_ms`.",
@@ -21,14 +25,19 @@ pub(super) const VERSION: Setting = Setting::text(
     "table.field.event.schema.version",
     "An int32 column that gives the version of the value's schema, if a placement makes one.",
 );
-const TYPE: Setting =
-    Setting::text("table.field.event.type", "A column that Java does not use either.").ignored();
+const TYPE: Setting = Setting::text(
+    "table.field.event.type",
+    "A column that Java does not use either.",
+)
+.ignored();
 pub(super) const ROUTE_BY: Setting =
     Setting::text("route.by.field", "The column that the topic is made from.")
         .with_default("aggregatetype");
-pub(super) const ROUTE_REGEX: Setting =
-    Setting::text("route.topic.regex", "A Java regular expression for that column's text.")
-        .with_default("(?<routedByValue>.*)");
+pub(super) const ROUTE_REGEX: Setting = Setting::text(
+    "route.topic.regex",
+    "A Java regular expression for that column's text.",
+)
+.with_default("(?<routedByValue>.*)");
 pub(super) const ROUTE_REPLACEMENT: Setting = Setting::text(
     "route.topic.replacement",
     "The topic for text that matches; other text is the topic itself.",
@@ -137,6 +146,10 @@ impl Placement {
             "partition" => Place::Partition,
             _ => return None,
         };
-        Some(Self { column: column.to_owned(), place, alias: alias.into() })
+        Some(Self {
+            column: column.to_owned(),
+            place,
+            alias: alias.into(),
+        })
     }
 }

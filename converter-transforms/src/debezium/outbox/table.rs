@@ -61,8 +61,10 @@ impl Names {
         let named = |wanted: Setting| self.columns.iter().find(|(setting, _)| *setting == wanted);
         let needed = |setting: Setting| {
             Column::new(row, named(setting).map_or("", |(_, name)| name)).map_err(|error| {
-                let advice =
-                    format!("set `{}`, or keep other tables away with a predicate", setting.name());
+                let advice = format!(
+                    "set `{}`, or keep other tables away with a predicate",
+                    setting.name()
+                );
                 error.in_field("after").with_help(advice)
             })
         };
@@ -73,7 +75,10 @@ impl Names {
             .filter(|it| !self.skips_missing || row.field(&it.column).is_some());
         let placed =
             placements.map(|it| Ok((it.place, it.alias.clone(), Column::new(row, &it.column)?)));
-        let wraps = self.placements.iter().any(|placement| placement.place == Place::Envelope);
+        let wraps = self
+            .placements
+            .iter()
+            .any(|placement| placement.place == Place::Envelope);
         Ok(Table {
             after,
             payload: needed(PAYLOAD)?,
@@ -100,8 +105,14 @@ impl Table {
     /// Moves the payload out of the row, unless it is placed in the value as well.
     pub(super) fn take_payload(&self, row: &mut [Value]) -> Data {
         let position = self.payload.position;
-        let is_needed = self.placed(Place::Envelope).any(|(_, column)| column.position == position);
-        let value = if is_needed { row[position].clone() } else { row[position].take() };
+        let is_needed = self
+            .placed(Place::Envelope)
+            .any(|(_, column)| column.position == position);
+        let value = if is_needed {
+            row[position].clone()
+        } else {
+            row[position].take()
+        };
         Data::from_parts(Some(self.payload.schema.get()), value)
     }
 
@@ -110,28 +121,50 @@ impl Table {
         let (Some(wrappers), Some(schema)) = (&self.wrappers, payload.schema()) else {
             return Ok(payload);
         };
-        let version = self.version.as_ref().map(|column| column.int32(row)).transpose()?.flatten();
+        let version = self
+            .version
+            .as_ref()
+            .map(|column| column.int32(row))
+            .transpose()?
+            .flatten();
         let mut version_buffer = itoa::Buffer::new();
-        let scope =
-            [version.map_or("", |version| version_buffer.format(version)), ":", route].concat();
+        let scope = [
+            version.map_or("", |version| version_buffer.format(version)),
+            ":",
+            route,
+        ]
+        .concat();
         let wrapper =
             wrappers.get_or_make(schema, &scope, || self.wrapper(schema, route, version))?;
-        let others = self.placed(Place::Envelope).map(|(_, column)| row[column.position].clone());
+        let others = self
+            .placed(Place::Envelope)
+            .map(|(_, column)| row[column.position].clone());
         let values = std::iter::once(payload.into()).chain(others);
-        Ok(Data::from_parts(Some(wrapper.get()), Value::Struct(values.collect())))
+        Ok(Data::from_parts(
+            Some(wrapper.get()),
+            Value::Struct(values.collect()),
+        ))
     }
 
     fn wrapper(&self, payload: &Schema, route: &str, version: Option<i32>) -> Result<SharedSchema> {
-        let name = match self.row_name.as_ref().map(|name| (name, name.rsplit_once('.'))) {
+        let name = match self
+            .row_name
+            .as_ref()
+            .map(|name| (name, name.rsplit_once('.')))
+        {
             Some((_, Some((namespace, last)))) => format!("{namespace}.{route}.{last}"),
             Some((name, None)) => format!("{route}.{name}"),
             None => route.to_owned(),
         };
-        let start =
-            SchemaBuilder::structure().name(name).version(version).field("payload", payload);
-        let wrapper = self.placed(Place::Envelope).fold(start, |wrapper, (alias, column)| {
-            wrapper.field(alias.as_str(), column.schema.schema())
-        });
+        let start = SchemaBuilder::structure()
+            .name(name)
+            .version(version)
+            .field("payload", payload);
+        let wrapper = self
+            .placed(Place::Envelope)
+            .fold(start, |wrapper, (alias, column)| {
+                wrapper.field(alias.as_str(), column.schema.schema())
+            });
         wrapper.build().map(SharedSchema::new)
     }
 }
@@ -140,7 +173,11 @@ impl Column {
     fn new(row: SchemaRef<'_>, name: &str) -> Result<Self> {
         let field = field_of(row, name)?;
         let schema = SharedSchema::new(field.schema().to_schema());
-        Ok(Self { name: name.to_owned(), position: field.index(), schema })
+        Ok(Self {
+            name: name.to_owned(),
+            position: field.index(),
+            schema,
+        })
     }
 
     pub(super) fn data(&self, row: &[Value]) -> Data {

@@ -62,16 +62,23 @@ enum Meaning {
 impl TimezoneConverter {
     fn new(settings: &Settings) -> Result<Self> {
         Ok(Self {
-            zone: parsed(settings, &ZONE, |name| Zone::new(name, settings.allowed_loss()))?,
+            zone: parsed(settings, &ZONE, |name| {
+                Zone::new(name, settings.allowed_loss())
+            })?,
             rules: Rules::new(settings)?,
             envelopes: Envelopes::new(CLASS),
         })
     }
 
     fn plan(&self, envelope: SchemaRef<'_>) -> Plan {
-        let mut plan = Plan { table: None, columns: Vec::new() };
+        let mut plan = Plan {
+            table: None,
+            columns: Vec::new(),
+        };
         for name in ["before", "after", "source"] {
-            let Ok((block, schema)) = Block::find(envelope, name) else { continue };
+            let Ok((block, schema)) = Block::find(envelope, name) else {
+                continue;
+            };
             if name == "source" {
                 plan.table = schema.field("table").map(|field| (block, field.index()));
             }
@@ -114,13 +121,20 @@ impl TimezoneConverter {
 
 impl Transform for TimezoneConverter {
     fn apply(&self, mut record: Record) -> Result<Option<Record>> {
-        let Some(planned) = self.envelopes.plan(&record, |schema| Ok(self.plan(schema)))? else {
+        let Some(planned) = self
+            .envelopes
+            .plan(&record, |schema| Ok(self.plan(schema)))?
+        else {
             return Ok(Some(record));
         };
         let (arity, plan) = &*planned;
         let envelope = values_of(record.value.value_mut(), *arity)?;
         let case = self.rules.case_of(&record.topic, plan.table_of(envelope)?);
-        for column in plan.columns.iter().filter(|column| column.is_converted[case]) {
+        for column in plan
+            .columns
+            .iter()
+            .filter(|column| column.is_converted[case])
+        {
             if let Some(values) = column.block.values(envelope)? {
                 let converted = self.convert(column.meaning, &mut values[column.position]);
                 converted.map_err(|error| error.in_field(&column.path))?;
@@ -133,11 +147,15 @@ impl Transform for TimezoneConverter {
 impl Plan {
     /// Empty if the event names none.
     fn table_of<'a>(&self, envelope: &'a [Value]) -> Result<&'a str> {
-        let Some((source, position)) = self.table else { return Ok("") };
-        Ok(match source.read(envelope)?.map(|source| &source[position]) {
-            Some(Value::String(table)) => table,
-            _ => "",
-        })
+        let Some((source, position)) = self.table else {
+            return Ok("");
+        };
+        Ok(
+            match source.read(envelope)?.map(|source| &source[position]) {
+                Some(Value::String(table)) => table,
+                _ => "",
+            },
+        )
     }
 }
 
@@ -148,11 +166,17 @@ impl Meaning {
             (Some(LogicalType::ZonedTimestamp), ..) => Self::ZonedTimestamp,
             (Some(LogicalType::ZonedTime), ..) => Self::ZonedTime,
             (Some(counted @ (Timestamp | MilliTimestamp | MicroTimestamp | NanoTimestamp)), ..) => {
-                Self::WallTime { per_second: NANOS_PER_SECOND / counted.time_unit()?.nanoseconds() }
+                Self::WallTime {
+                    per_second: NANOS_PER_SECOND / counted.time_unit()?.nanoseconds(),
+                }
             }
             (None, "source", "ts_ms") => Self::Instant { per_second: 1000 },
-            (None, "source", "ts_us") => Self::Instant { per_second: 1_000_000 },
-            (None, "source", "ts_ns") => Self::Instant { per_second: NANOS_PER_SECOND },
+            (None, "source", "ts_us") => Self::Instant {
+                per_second: 1_000_000,
+            },
+            (None, "source", "ts_ns") => Self::Instant {
+                per_second: NANOS_PER_SECOND,
+            },
             _ => return None,
         })
     }

@@ -41,7 +41,10 @@ impl Rules {
             return Err(settings.invalid(&EXCLUDE, "it cannot be set together with `include.list`"));
         }
         let setting = if are_inclusions { INCLUDE } else { EXCLUDE };
-        let mut rules = Self { are_inclusions, rules: Vec::new() };
+        let mut rules = Self {
+            are_inclusions,
+            rules: Vec::new(),
+        };
         // As in Java, `source:` or `topic:` holds for the items after it.
         let mut subject = Subject::Either;
         for item in items(settings, &setting)? {
@@ -76,7 +79,9 @@ impl Rules {
     }
 
     fn position(&self, subject: Subject, name: &str) -> Option<usize> {
-        self.rules.iter().position(|rule| rule.subject == subject && rule.name == name)
+        self.rules
+            .iter()
+            .position(|rule| rule.subject == subject && rule.name == name)
     }
 
     /// The number of cases: one for each rule, and a last for records that match none.
@@ -91,21 +96,30 @@ impl Rules {
             (Subject::Either, topic),
             (Subject::Either, table),
         ];
-        let found = tries.into_iter().find_map(|(subject, name)| self.position(subject, name));
+        let found = tries
+            .into_iter()
+            .find_map(|(subject, name)| self.position(subject, name));
         found.unwrap_or(self.rules.len())
     }
 
     /// Whether a case converts a field of `before`, `after` or `source`.
     pub(super) fn converts(&self, case: usize, block: &str, field: &str) -> bool {
         let is_source = block == "source";
-        let Some(rule) = self.rules.get(case) else { return !self.are_inclusions && !is_source };
+        let Some(rule) = self.rules.get(case) else {
+            return !self.are_inclusions && !is_source;
+        };
         if rule.fields.is_empty() {
             return self.are_inclusions && !is_source;
         }
-        let mut named = rule.fields.iter().filter_map(|written| match written.split_once('.') {
-            Some((own @ ("before" | "after" | "source"), name)) => (own == block).then_some(name),
-            _ => (!is_source).then_some(written.as_str()),
-        });
+        let mut named = rule
+            .fields
+            .iter()
+            .filter_map(|written| match written.split_once('.') {
+                Some((own @ ("before" | "after" | "source"), name)) => {
+                    (own == block).then_some(name)
+                }
+                _ => (!is_source).then_some(written.as_str()),
+            });
         let is_touched = !is_source || named.clone().next().is_some();
         is_touched && named.any(|name| name == field) == self.are_inclusions
     }

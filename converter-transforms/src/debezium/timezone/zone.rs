@@ -30,15 +30,19 @@ pub(super) struct Zone {
 
 impl Zone {
     pub(super) fn new(name: &str, allowed: Loss) -> Result<Self> {
-        let region =
-            SHORT_NAMES.iter().find(|(short, _)| *short == name).map_or(name, |(_, region)| region);
-        let zone = fixed_offset(name).map(TimeZone::fixed).or_else(|| TimeZone::get(region).ok());
-        zone.filter(|zone| !zone.is_unknown()).map(|rules| Self { rules, allowed }).ok_or_else(
-            || {
+        let region = SHORT_NAMES
+            .iter()
+            .find(|(short, _)| *short == name)
+            .map_or(name, |(_, region)| region);
+        let zone = fixed_offset(name)
+            .map(TimeZone::fixed)
+            .or_else(|| TimeZone::get(region).ok());
+        zone.filter(|zone| !zone.is_unknown())
+            .map(|rules| Self { rules, allowed })
+            .ok_or_else(|| {
                 Error::config("there is no such time zone")
                     .with_help("give an offset like `+05:30`, or a region like `Europe/Vienna`")
-            },
-        )
+            })
     }
 
     /// Reads a count as wall time in the zone, and gives that of the instant.
@@ -56,7 +60,11 @@ impl Zone {
 
     /// The other way round.
     pub(super) fn wall_time_of_instant(&self, count: i64, per_second: i64) -> Result<i64> {
-        shifted(count, self.offset_at_instant(count.div_euclid(per_second)), per_second)
+        shifted(
+            count,
+            self.offset_at_instant(count.div_euclid(per_second)),
+            per_second,
+        )
     }
 
     /// The same instant at the offset that the zone has then.
@@ -70,7 +78,11 @@ impl Zone {
             false => self.offset_at_instant(seconds - i64::from(old)),
         };
         let moved = wall_time + nanos(offset - old);
-        Ok(format!("{}{}", date_time(moved, Fraction::Shortest), offset_text(offset)))
+        Ok(format!(
+            "{}{}",
+            date_time(moved, Fraction::Shortest),
+            offset_text(offset)
+        ))
     }
 
     /// The same moment of the day at the offset that the zone has now.
@@ -79,7 +91,11 @@ impl Zone {
             parse(&format!("1970-01-01T{text}")).ok_or_else(|| no_iso_8601(text, "17:05:08Z"))?;
         let offset = self.rules.to_offset(Timestamp::now()).seconds();
         let moved = (wall_time + nanos(offset - old)).rem_euclid(NANOS_PER_DAY.into());
-        Ok(format!("{}{}", clock(moved, Fraction::Shortest), offset_text(offset)))
+        Ok(format!(
+            "{}{}",
+            clock(moved, Fraction::Shortest),
+            offset_text(offset)
+        ))
     }
 
     fn offset_at_instant(&self, seconds: i64) -> i32 {
@@ -109,12 +125,17 @@ fn is_infinite(count: i64, per_second: i64) -> bool {
 
 /// `+05:30` or `+05:30:15`, perhaps after `GMT` or `UTC`.
 fn fixed_offset(name: &str) -> Option<Offset> {
-    let offset = name.strip_prefix("GMT").or(name.strip_prefix("UTC")).unwrap_or(name);
+    let offset = name
+        .strip_prefix("GMT")
+        .or(name.strip_prefix("UTC"))
+        .unwrap_or(name);
     if !offset.starts_with(['+', '-']) || !offset.contains(':') || offset.contains('[') {
         return None;
     }
     let (_, seconds) = parse(&format!("1970-01-01T00:00{offset}"))?;
-    Offset::from_seconds(seconds).ok().filter(|_| seconds.abs() <= 18 * 3600)
+    Offset::from_seconds(seconds)
+        .ok()
+        .filter(|_| seconds.abs() <= 18 * 3600)
 }
 
 /// The wall time in nanoseconds since 1970, and the offset in seconds.
@@ -122,7 +143,10 @@ fn parse(text: &str) -> Option<(i128, i32)> {
     let pieces = Pieces::parse(text).ok()?;
     let wall_time = pieces.date().to_datetime(pieces.time()?);
     let since_epoch = wall_time.duration_since(Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH));
-    Some((since_epoch.as_nanos(), pieces.to_numeric_offset()?.seconds()))
+    Some((
+        since_epoch.as_nanos(),
+        pieces.to_numeric_offset()?.seconds(),
+    ))
 }
 
 /// An instant of the same offset among those that `jiff` has. Its last rules repeat with the calendar.
@@ -137,10 +161,12 @@ fn within_range(seconds: i64) -> Timestamp {
 }
 
 fn shifted(count: i64, seconds: i32, per_second: i64) -> Result<i64> {
-    count.checked_add(i64::from(seconds) * per_second).ok_or_else(|| {
-        Error::data("the moved timestamp does not fit an int64")
-            .with_help("name the field in `exclude.list`")
-    })
+    count
+        .checked_add(i64::from(seconds) * per_second)
+        .ok_or_else(|| {
+            Error::data("the moved timestamp does not fit an int64")
+                .with_help("name the field in `exclude.list`")
+        })
 }
 
 fn nanos(seconds: i32) -> i128 {
@@ -159,6 +185,8 @@ fn offset_text(seconds: i32) -> impl std::fmt::Display {
 
 #[cold]
 fn no_iso_8601(text: &str, example: &str) -> Error {
-    Error::data(format!("expected ISO 8601 with an offset, like {example}, found other text"))
-        .with_content(text)
+    Error::data(format!(
+        "expected ISO 8601 with an offset, like {example}, found other text"
+    ))
+    .with_content(text)
 }

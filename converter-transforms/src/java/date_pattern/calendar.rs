@@ -14,9 +14,13 @@ pub(super) struct Calendar {
 
 impl Calendar {
     /// That of ISO 8601, of databases and of Debezium.
-    pub(super) const GREGORIAN: Self = Self { first_gregorian_day: i64::MIN };
+    pub(super) const GREGORIAN: Self = Self {
+        first_gregorian_day: i64::MIN,
+    };
     /// `GregorianCalendar`, which is Julian before 15 October 1582.
-    pub(super) const JAVA: Self = Self { first_gregorian_day: -141_427 };
+    pub(super) const JAVA: Self = Self {
+        first_gregorian_day: -141_427,
+    };
 
     pub(super) fn date_of(self, day: i64) -> CivilDate {
         if day >= self.first_gregorian_day {
@@ -35,13 +39,23 @@ impl Calendar {
 
     /// The day of a date, if there was one.
     pub(super) fn day_of(self, year: i64, month: i64, day: i64) -> Option<i64> {
-        let date = CivilDate { year, month: month.try_into().ok()?, day: day.try_into().ok()? };
-        date.to_epoch_days().filter(|day| *day >= self.first_gregorian_day).or_else(|| {
-            let like = CivilDate { year: 2000 + year.rem_euclid(4), ..date }.to_epoch_days()?;
-            // In 2000 the Julian calendar is 13 days behind.
-            let day = like + 13 + (year - 2000).div_euclid(4) * DAYS_IN_FOUR_YEARS;
-            (day < self.first_gregorian_day).then_some(day)
-        })
+        let date = CivilDate {
+            year,
+            month: month.try_into().ok()?,
+            day: day.try_into().ok()?,
+        };
+        date.to_epoch_days()
+            .filter(|day| *day >= self.first_gregorian_day)
+            .or_else(|| {
+                let like = CivilDate {
+                    year: 2000 + year.rem_euclid(4),
+                    ..date
+                }
+                .to_epoch_days()?;
+                // In 2000 the Julian calendar is 13 days behind.
+                let day = like + 13 + (year - 2000).div_euclid(4) * DAYS_IN_FOUR_YEARS;
+                (day < self.first_gregorian_day).then_some(day)
+            })
     }
 
     /// From 1.
@@ -52,7 +66,10 @@ impl Calendar {
     /// The week's year and its number. Week 1 holds 1 January, so a week's Saturday decides.
     pub(super) fn week_of(self, day: i64) -> (i64, i64) {
         let saturday = start_of_week(day) + 6;
-        (self.date_of(saturday).year, (self.day_of_year(saturday) - 1) / 7 + 1)
+        (
+            self.date_of(saturday).year,
+            (self.day_of_year(saturday) - 1) / 7 + 1,
+        )
     }
 
     /// From 1, for the week that holds the month's first day.

@@ -25,7 +25,12 @@ impl DatePattern {
     pub(crate) fn append(&self, out: &mut String, instant: Instant) -> Result<()> {
         let (calendar, day) = (self.calendar, instant.millis.div_euclid(MILLIS_PER_DAY));
         let millis_of_day = instant.millis.rem_euclid(MILLIS_PER_DAY);
-        let parts = Parts { calendar, day, date: calendar.date_of(day), millis_of_day };
+        let parts = Parts {
+            calendar,
+            day,
+            date: calendar.date_of(day),
+            millis_of_day,
+        };
         if parts.date.year <= 0 && !self.guesses && self.has(Letter::Year) && !self.has(Letter::Era)
         {
             let remedy = "add `G` to the pattern, for BC and AD";
@@ -55,21 +60,37 @@ impl DatePattern {
     }
 
     fn has(&self, wanted: Letter) -> bool {
-        self.items.iter().any(|item| matches!(item, Item::Field(letter, _) if *letter == wanted))
+        self.items
+            .iter()
+            .any(|item| matches!(item, Item::Field(letter, _) if *letter == wanted))
     }
 }
 
 impl Parts {
     fn field(&self, letter: Letter, width: usize) -> Printed {
         use Printed::{Number, Text};
-        let Self { calendar, day, date, millis_of_day } = *self;
+        let Self {
+            calendar,
+            day,
+            date,
+            millis_of_day,
+        } = *self;
         let hour = millis_of_day / 3_600_000;
         let year = |year: i64| Number(if width == 2 { year % 100 } else { year });
-        let name =
-            |name: &'static str| Text(if width > SHORT_NAME { name } else { &name[..SHORT_NAME] });
+        let name = |name: &'static str| {
+            Text(if width > SHORT_NAME {
+                name
+            } else {
+                &name[..SHORT_NAME]
+            })
+        };
         match letter {
             Letter::Era => Text(ERAS[usize::from(date.year > 0)]),
-            Letter::Year => year(if date.year > 0 { date.year } else { 1 - date.year }),
+            Letter::Year => year(if date.year > 0 {
+                date.year
+            } else {
+                1 - date.year
+            }),
             Letter::WeekYear => year(calendar.week_of(day).0),
             Letter::Month if letter.is_numeric(width) => Number(date.month.into()),
             Letter::Month => name(MONTHS[usize::from(date.month - 1)]),
@@ -98,7 +119,11 @@ impl Parts {
 
 /// As in Java, fewer than three `S` still print all of the milliseconds.
 fn append_fraction(out: &mut String, nanos: i64, width: usize) -> Result<()> {
-    let digits = if nanos == 0 { width.min(NANO_DIGITS) } else { width.clamp(3, NANO_DIGITS) };
+    let digits = if nanos == 0 {
+        width.min(NANO_DIGITS)
+    } else {
+        width.clamp(3, NANO_DIGITS)
+    };
     let last_place = 10_i64.pow((NANO_DIGITS - digits) as u32);
     if nanos % last_place != 0 {
         return Err(too_fine());

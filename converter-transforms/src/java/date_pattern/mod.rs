@@ -23,8 +23,15 @@ const MONTHS: [&str; 12] = [
     "November",
     "December",
 ];
-const WEEKDAYS: [&str; 7] =
-    ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+const WEEKDAYS: [&str; 7] = [
+    "Sunday",
+    "Monday",
+    "Tuesday",
+    "Wednesday",
+    "Thursday",
+    "Friday",
+    "Saturday",
+];
 const ERAS: [&str; 2] = ["BC", "AD"];
 const HALVES_OF_DAY: [&str; 2] = ["AM", "PM"];
 /// The length of a month's or a weekday's short name.
@@ -94,9 +101,17 @@ impl DatePattern {
                 .with_help("write `''` for the quote itself"));
         }
         if allowed.contains(Loss::GUESS) {
-            return Ok(Self { items, calendar: Calendar::JAVA, guesses: true });
+            return Ok(Self {
+                items,
+                calendar: Calendar::JAVA,
+                guesses: true,
+            });
         }
-        let pattern = Self { items, calendar: Calendar::GREGORIAN, guesses: false };
+        let pattern = Self {
+            items,
+            calendar: Calendar::GREGORIAN,
+            guesses: false,
+        };
         pattern.check_for_slips().map(|()| pattern)
     }
 }
@@ -126,10 +141,16 @@ impl Letter {
             'z' => Self::ZoneName,
             'Z' => Self::ZoneOffset,
             'X' if width <= 3 => Self::IsoOffset,
-            'X' => return Err(Error::config("a date pattern takes `X`, `XX` or `XXX`, no more")),
+            'X' => {
+                return Err(Error::config(
+                    "a date pattern takes `X`, `XX` or `XXX`, no more",
+                ));
+            }
             _ => {
-                return Err(Error::config(format!("`{letter}` is no letter of a date pattern"))
-                    .with_help(format!("quote what is meant as text: `'{letter}'`")));
+                return Err(
+                    Error::config(format!("`{letter}` is no letter of a date pattern"))
+                        .with_help(format!("quote what is meant as text: `'{letter}'`")),
+                );
             }
         })
     }

@@ -40,19 +40,28 @@ impl DatePattern {
     /// The instant that `text` spells.
     pub(crate) fn parse(&self, text: &str) -> Result<Instant> {
         let fields = Fields::new(self.calendar, self.guesses);
-        let mut reader = Reader { rest: text, fields, follows_number: false };
+        let mut reader = Reader {
+            rest: text,
+            fields,
+            follows_number: false,
+        };
         for (index, item) in self.items.iter().enumerate() {
             let position = text.len() - reader.rest.len();
             let touches_number = matches!(
                 self.items.get(index + 1), Some(&Item::Field(next, width)) if next.is_numeric(width)
             );
-            reader.item(*item, touches_number).ok_or_else(|| no_match(text, position))?;
+            reader
+                .item(*item, touches_number)
+                .ok_or_else(|| no_match(text, position))?;
             reader.follows_number = touches_number && matches!(item, Item::Field(..));
         }
         if !self.guesses && !reader.rest.trim_start().is_empty() {
             return Err(left_over(text, text.len() - reader.rest.len()));
         }
-        reader.fields.instant().map_err(|error| error.with_content(text))
+        reader
+            .fields
+            .instant()
+            .map_err(|error| error.with_content(text))
     }
 }
 
@@ -60,14 +69,18 @@ impl DatePattern {
 fn left_over(text: &str, position: usize) -> Error {
     let message = format!("the text goes on after the date pattern, from its byte {position}");
     let remedy = "make `format` describe all of it, as with `.SSS`, `XXX` or `a`";
-    Loss::GUESS.refusal(message, Some(remedy)).with_content(text)
+    Loss::GUESS
+        .refusal(message, Some(remedy))
+        .with_content(text)
 }
 
 #[cold]
 fn no_match(text: &str, position: usize) -> Error {
-    Error::data(format!("the text departs from the date pattern at its byte {position}"))
-        .with_content(text)
-        .with_help("make `format` describe the text")
+    Error::data(format!(
+        "the text departs from the date pattern at its byte {position}"
+    ))
+    .with_content(text)
+    .with_help("make `format` describe the text")
 }
 
 struct Reader<'a> {
@@ -119,7 +132,12 @@ impl Reader<'_> {
     }
 
     fn digits(&mut self, most: usize) -> &str {
-        let length = self.rest.bytes().take(most).take_while(u8::is_ascii_digit).count();
+        let length = self
+            .rest
+            .bytes()
+            .take(most)
+            .take_while(u8::is_ascii_digit)
+            .count();
         let (digits, rest) = self.rest.split_at(length);
         self.rest = rest;
         digits
@@ -133,8 +151,10 @@ impl Reader<'_> {
     fn fraction(&mut self, most_digits: usize) -> Option<i64> {
         let digits = self.digits(most_digits);
         let (digits, finer) = digits.split_at(digits.len().min(NANO_DIGITS));
-        let count: i64 =
-            digits.parse().ok().filter(|_| finer.bytes().all(|digit| digit == b'0'))?;
+        let count: i64 = digits
+            .parse()
+            .ok()
+            .filter(|_| finer.bytes().all(|digit| digit == b'0'))?;
         Some(count * 10_i64.pow((NANO_DIGITS - digits.len()) as u32))
     }
 
@@ -147,7 +167,10 @@ impl Reader<'_> {
     fn name(&mut self, names: &[&str]) -> Option<i64> {
         let is_next =
             |name: &&str| self.eat(name) || name.get(..SHORT_NAME).is_some_and(|it| self.eat(it));
-        names.iter().position(is_next).map(|position| position as i64)
+        names
+            .iter()
+            .position(is_next)
+            .map(|position| position as i64)
     }
 
     /// `Z`, or by the width `+01`, `+0100` or `+01:00`, in minutes.
@@ -157,7 +180,11 @@ impl Reader<'_> {
             return Some(0);
         }
         let (sign, hours) = (self.sign()?, self.two_digits()?);
-        let minutes = if width == 1 { 0 } else { self.minutes(if width == 3 { ":" } else { "" })? };
+        let minutes = if width == 1 {
+            0
+        } else {
+            self.minutes(if width == 3 { ":" } else { "" })?
+        };
         offset(sign, hours, minutes)
     }
 
@@ -165,16 +192,24 @@ impl Reader<'_> {
     fn zone(&mut self) -> Option<i64> {
         let is_from_gmt = self.eat("GMT");
         match self.sign() {
-            Some(sign) => {
-                offset(sign, self.number(2)?, self.minutes(if is_from_gmt { ":" } else { "" })?)
-            }
+            Some(sign) => offset(
+                sign,
+                self.number(2)?,
+                self.minutes(if is_from_gmt { ":" } else { "" })?,
+            ),
             None if is_from_gmt => Some(0),
-            None => ZONE_NAMES.iter().find(|(name, _)| self.eat(name)).map(|(_, hours)| hours * 60),
+            None => ZONE_NAMES
+                .iter()
+                .find(|(name, _)| self.eat(name))
+                .map(|(_, hours)| hours * 60),
         }
     }
 
     fn sign(&mut self) -> Option<i64> {
-        [("+", 1), ("-", -1)].into_iter().find(|(sign, _)| self.eat(sign)).map(|(_, sign)| sign)
+        [("+", 1), ("-", -1)]
+            .into_iter()
+            .find(|(sign, _)| self.eat(sign))
+            .map(|(_, sign)| sign)
     }
 
     fn minutes(&mut self, separator: &str) -> Option<i64> {
@@ -184,8 +219,9 @@ impl Reader<'_> {
     /// Takes a word, in any case.
     fn eat(&mut self, word: &str) -> bool {
         let split = self.rest.split_at_checked(word.len());
-        let rest =
-            split.filter(|(start, _)| start.eq_ignore_ascii_case(word)).map(|(_, rest)| rest);
+        let rest = split
+            .filter(|(start, _)| start.eq_ignore_ascii_case(word))
+            .map(|(_, rest)| rest);
         self.rest = rest.unwrap_or(self.rest);
         rest.is_some()
     }

@@ -77,7 +77,13 @@ impl Fields {
             return Err(Loss::GUESS.refusal(message, Some("make `format` describe the text")));
         }
         let counts_weeks = self.turn_of(Slot::WeekYear) > self.turn_of(Slot::Year);
-        let year = self.get(if counts_weeks { Slot::WeekYear } else { Slot::Year }).unwrap_or(1970);
+        let year = self
+            .get(if counts_weeks {
+                Slot::WeekYear
+            } else {
+                Slot::Year
+            })
+            .unwrap_or(1970);
         let day = if counts_weeks {
             self.check_week_year()?;
             self.day_by_week(self.full_year(year)?)
@@ -94,7 +100,9 @@ impl Fields {
             return Err(Loss::GUESS.refusal(message, Some("check the letters of `format`")));
         }
         let local = millis_of_day - self.get(Slot::OffsetMinutes).unwrap_or(0) * 60_000;
-        let millis = day.checked_mul(MILLIS_PER_DAY).and_then(|start| start.checked_add(local));
+        let millis = day
+            .checked_mul(MILLIS_PER_DAY)
+            .and_then(|start| start.checked_add(local));
         Ok(Instant {
             millis: millis
                 .ok_or_else(|| Error::data("the instant is beyond an int64 of milliseconds"))?,
@@ -130,8 +138,9 @@ impl Fields {
     fn full_year(&self, written: i64) -> Result<i64> {
         let mut year = written;
         if self.lacks_century {
-            let today =
-                self.calendar.date_of(jiff::Timestamp::now().as_millisecond() / MILLIS_PER_DAY);
+            let today = self
+                .calendar
+                .date_of(jiff::Timestamp::now().as_millisecond() / MILLIS_PER_DAY);
             let first = today.year - 80;
             year = first + (written - first).rem_euclid(100);
             let [month, day] =
@@ -143,13 +152,19 @@ impl Fields {
                 return Err(Loss::GUESS.refusal("the year's two digits fit either century", None));
             }
         }
-        Ok(if self.get(Slot::Era) == Some(0) { 1 - year } else { year })
+        Ok(if self.get(Slot::Era) == Some(0) {
+            1 - year
+        } else {
+            year
+        })
     }
 
     fn check_week_year(&self) -> Result<()> {
         let has = |slot| self.get(slot).is_some();
         if !has(Slot::WeekOfYear)
-            && [Slot::Month, Slot::DayOfMonth, Slot::DayOfYear].into_iter().any(has)
+            && [Slot::Month, Slot::DayOfMonth, Slot::DayOfYear]
+                .into_iter()
+                .any(has)
         {
             return Err(Error::data(
                 "`Y` is the year of a week, and cannot be read with a month or a day",
@@ -171,7 +186,9 @@ impl Fields {
             }
             Slot::WeekOfYear => self.day_by_week(year),
             Slot::WeekOfMonth => {
-                let week = self.get(Slot::WeekOfMonth).filter(|week| (1..=6).contains(week))?;
+                let week = self
+                    .get(Slot::WeekOfMonth)
+                    .filter(|week| (1..=6).contains(week))?;
                 let sunday = start_of_week(self.calendar.day_of(year, month, 1)?) + (week - 1) * 7;
                 (weekday < 7 && (week == 1 || self.calendar.week_of_month(sunday) == week))
                     .then_some(sunday + weekday)
@@ -181,7 +198,9 @@ impl Fields {
                 let earliest = self.calendar.day_of(year, month, 1)? + (count - 1) * 7;
                 Some(start_of_week(earliest + 6 - weekday) + weekday).filter(is_in_month)
             }
-            _ => self.calendar.day_of(year, month, self.get(Slot::DayOfMonth).unwrap_or(1)),
+            _ => self
+                .calendar
+                .day_of(year, month, self.get(Slot::DayOfMonth).unwrap_or(1)),
         }
     }
 
@@ -204,7 +223,11 @@ impl Fields {
             Slot::WeekOfMonth,
             Slot::WeekdayInMonth,
         ];
-        let fallback = if weekday > 0 { Slot::WeekdayInMonth } else { Slot::DayOfMonth };
+        let fallback = if weekday > 0 {
+            Slot::WeekdayInMonth
+        } else {
+            Slot::DayOfMonth
+        };
         ways.into_iter()
             .filter(|slot| self.get(*slot).is_some())
             .max_by_key(rank)
@@ -230,13 +253,17 @@ impl Fields {
             false => get(Slot::HourOfHalf) + 12 * get(Slot::HalfOfDay),
         };
         if get(Slot::Nanosecond) >= NANOS_PER_SECOND {
-            return Err(Error::data("`S` counts milliseconds, and found more than 999")
-                .with_help("it is a fraction of a second unless `allow.loss` has `guess`"));
+            return Err(
+                Error::data("`S` counts milliseconds, and found more than 999")
+                    .with_help("it is a fraction of a second unless `allow.loss` has `guess`"),
+            );
         }
         if hour >= 24 || get(Slot::Minute) >= 60 || get(Slot::Second) >= 60 {
             return Err(Error::data("the day has no such time"));
         }
-        Ok(((hour * 60 + get(Slot::Minute)) * 60 + get(Slot::Second)) * 1000
-            + get(Slot::Nanosecond) / NANOS_PER_MILLI)
+        Ok(
+            ((hour * 60 + get(Slot::Minute)) * 60 + get(Slot::Second)) * 1000
+                + get(Slot::Nanosecond) / NANOS_PER_MILLI,
+        )
     }
 }

@@ -7,9 +7,14 @@ use super::{DatePattern, Item, Letter};
 impl DatePattern {
     /// Refuses a letter that was most likely meant to be its other case, or that lacks its partner.
     pub(super) fn check_for_slips(&self) -> Result<()> {
-        let Some((problem, remedy)) = self.slip() else { return Ok(()) };
+        let Some((problem, remedy)) = self.slip() else {
+            return Ok(());
+        };
         let refusal = Loss::GUESS.refusal(problem, Some(remedy));
-        Err(refusal.help().into_iter().fold(Error::config(problem), Error::with_help))
+        Err(refusal
+            .help()
+            .into_iter()
+            .fold(Error::config(problem), Error::with_help))
     }
 
     fn slip(&self) -> Option<(&'static str, &'static str)> {
@@ -42,7 +47,9 @@ impl DatePattern {
                 "write `YYYY` for the year of the week",
             ),
             (
-                fields.iter().any(|&(letter, width)| letter == WeekdayNumber && width > 1),
+                fields
+                    .iter()
+                    .any(|&(letter, width)| letter == WeekdayNumber && width > 1),
                 "`u` is the day of the week",
                 "write `yyyy` for the year",
             ),

@@ -30,7 +30,10 @@ const CHARACTER_CLASSES: &[(&str, &str)] = &[
     ("javaDigit", r"\d"),
     ("javaLetterOrDigit", r"\p{L}\d"),
     ("javaSpaceChar", r"\p{Z}"),
-    ("javaWhitespace", r"\t-\r\x1c-\x1f[\p{Z}&&[^\x{a0}\x{2007}\x{202f}]]"),
+    (
+        "javaWhitespace",
+        r"\t-\r\x1c-\x1f[\p{Z}&&[^\x{a0}\x{2007}\x{202f}]]",
+    ),
 ];
 
 pub(super) enum Escape {
@@ -83,7 +86,11 @@ impl Translator<'_> {
     }
 
     fn member(&mut self) -> Result<Escape> {
-        if self.eat(r"\") { self.character_or_set() } else { self.next().map(Escape::Character) }
+        if self.eat(r"\") {
+            self.character_or_set()
+        } else {
+            self.next().map(Escape::Character)
+        }
     }
 
     fn push_range(&mut self, low: char, high: char) {
@@ -100,7 +107,13 @@ impl Translator<'_> {
     /// What follows a backslash, of the escapes that a class may hold.
     pub(super) fn character_or_set(&mut self) -> Result<Escape> {
         let letter = self.next()?;
-        let by_mode = |ascii, unicode| if self.flags.unicode_classes { unicode } else { ascii };
+        let by_mode = |ascii, unicode| {
+            if self.flags.unicode_classes {
+                unicode
+            } else {
+                ascii
+            }
+        };
         let members = match letter.to_ascii_lowercase() {
             'd' => by_mode("0-9", r"\d").to_owned(),
             's' => by_mode(r"\x20\t-\r", r"\s").to_owned(),
@@ -115,25 +128,41 @@ impl Translator<'_> {
     }
 
     fn property(&mut self) -> Result<String> {
-        let name = if self.eat("{") { self.until('}')? } else { self.next()?.to_string() };
+        let name = if self.eat("{") {
+            self.until('}')?
+        } else {
+            self.next()?.to_string()
+        };
         let name = match name.as_str() {
             "Lower" | "Upper" if self.flags.ignores_case => "Alpha",
             "Ll" | "Lu" | "javaLowerCase" | "javaUpperCase" if self.flags.ignores_case => "LC",
             name => name,
         };
         if let Some((_, ascii, unicode)) = POSIX_CLASSES.iter().find(|class| class.0 == name) {
-            return Ok((if self.flags.unicode_classes { *unicode } else { *ascii }).to_owned());
+            return Ok((if self.flags.unicode_classes {
+                *unicode
+            } else {
+                *ascii
+            })
+            .to_owned());
         }
         if let Some((_, members)) = CHARACTER_CLASSES.iter().find(|class| class.0 == name) {
             return Ok((*members).to_owned());
         }
-        let is_plain = name.chars().all(|it| it.is_ascii_alphanumeric() || "_=".contains(it));
-        let is_block = ["In", "blk=", "block="].iter().any(|prefix| name.starts_with(prefix));
+        let is_plain = name
+            .chars()
+            .all(|it| it.is_ascii_alphanumeric() || "_=".contains(it));
+        let is_block = ["In", "blk=", "block="]
+            .iter()
+            .any(|prefix| name.starts_with(prefix));
         if !is_plain || is_block {
             return Err(self
                 .invalid("expected a category, a script or a property; blocks are not supported"));
         }
-        Ok(format!(r"\p{{{}}}", name.strip_prefix("Is").unwrap_or(name)))
+        Ok(format!(
+            r"\p{{{}}}",
+            name.strip_prefix("Is").unwrap_or(name)
+        ))
     }
 
     fn escaped_character(&mut self, letter: char) -> Result<char> {
@@ -146,8 +175,17 @@ impl Translator<'_> {
             'e' => Some(0x1b),
             'c' => Some(u32::from(self.next()?) ^ 0x40),
             '0' => {
-                let most = if self.rest.starts_with(['0', '1', '2', '3']) { 3 } else { 2 };
-                let length = self.rest.chars().take(most).take_while(|it| it.is_digit(8)).count();
+                let most = if self.rest.starts_with(['0', '1', '2', '3']) {
+                    3
+                } else {
+                    2
+                };
+                let length = self
+                    .rest
+                    .chars()
+                    .take(most)
+                    .take_while(|it| it.is_digit(8))
+                    .count();
                 self.digits(length, 8)
             }
             'x' if self.eat("{") => u32::from_str_radix(&self.until('}')?, 16).ok(),

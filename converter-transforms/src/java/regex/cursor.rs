@@ -14,7 +14,10 @@ impl Translator<'_> {
                 (self.rest, self.is_quoting) = (rest, !self.is_quoting);
             } else if has_comments && self.rest.starts_with('#') {
                 self.rest = self.rest.split_once('\n').map_or("", |(_, rest)| rest);
-            } else if has_comments && self.rest.starts_with([' ', '\t', '\n', '\x0b', '\x0c', '\r'])
+            } else if has_comments
+                && self
+                    .rest
+                    .starts_with([' ', '\t', '\n', '\x0b', '\x0c', '\r'])
             {
                 self.rest = &self.rest[1..];
             } else {
@@ -38,7 +41,9 @@ impl Translator<'_> {
 
     pub(super) fn next(&mut self) -> Result<char> {
         let mut characters = self.rest.chars();
-        let character = characters.next().ok_or_else(|| self.invalid("it ends too early"))?;
+        let character = characters
+            .next()
+            .ok_or_else(|| self.invalid("it ends too early"))?;
         self.rest = characters.as_str();
         Ok(character)
     }
@@ -51,7 +56,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn invalid(&self, problem: impl std::fmt::Display) -> Error {
-        let position = self.pattern[..self.pattern.len() - self.rest.len()].chars().count();
+        let position = self.pattern[..self.pattern.len() - self.rest.len()]
+            .chars()
+            .count();
         Error::config(format!(
             "invalid regular expression near its character {position}: {problem}"
         ))

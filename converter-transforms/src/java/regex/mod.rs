@@ -33,9 +33,14 @@ impl JavaRegex {
     pub fn new(pattern: &str) -> Result<Self> {
         let (translated, group_numbers) = translate::translate(pattern)?;
         let compile = |pattern: &str| {
-            RegexBuilder::new(pattern).backtrack_limit(BACKTRACK_LIMIT).build().map_err(|error| {
-                Error::config(format!("the regular expression cannot be compiled: {error}"))
-            })
+            RegexBuilder::new(pattern)
+                .backtrack_limit(BACKTRACK_LIMIT)
+                .build()
+                .map_err(|error| {
+                    Error::config(format!(
+                        "the regular expression cannot be compiled: {error}"
+                    ))
+                })
         };
         Ok(Self {
             anywhere: compile(&translated)?,
@@ -77,7 +82,9 @@ impl JavaRegex {
 
 #[cold]
 fn gave_up(text: &str) -> Error {
-    Error::data(format!("the regular expression needs more than {BACKTRACK_LIMIT} steps"))
-        .with_content(text)
-        .with_help("avoid a repetition inside another, as in `(a*)*`")
+    Error::data(format!(
+        "the regular expression needs more than {BACKTRACK_LIMIT} steps"
+    ))
+    .with_content(text)
+    .with_help("avoid a repetition inside another, as in `(a*)*`")
 }

@@ -53,20 +53,27 @@ impl Replacement {
 fn reference<'a>(text: &'a str, regex: &JavaRegex) -> Result<(usize, &'a str)> {
     let unknown = |group| Error::config(format!("the pattern has no group {}", Quoted(group)));
     if let Some((name, rest)) = text.strip_prefix('{').and_then(|text| text.split_once('}')) {
-        return Ok((*regex.group_numbers.get(name).ok_or_else(|| unknown(name))?, rest));
+        return Ok((
+            *regex.group_numbers.get(name).ok_or_else(|| unknown(name))?,
+            rest,
+        ));
     }
     let groups = regex.anywhere.captures_len() - 1;
     match group_number(text, groups) {
         Some((group, rest)) if group <= groups => Ok((group, rest)),
         Some(_) => Err(unknown(&text[..1])),
-        None => Err(Error::config("expected a group's number or `{name}` after `$`")
-            .with_help(r"write `\$` for the sign itself")),
+        None => Err(
+            Error::config("expected a group's number or `{name}` after `$`")
+                .with_help(r"write `\$` for the sign itself"),
+        ),
     }
 }
 
 /// The first digit, with those further ones that still give one of the `groups`, and the rest.
 pub(super) fn group_number(text: &str, groups: usize) -> Option<(usize, &str)> {
-    let mut digits = text.chars().map_while(|digit| Some(digit.to_digit(10)? as usize));
+    let mut digits = text
+        .chars()
+        .map_while(|digit| Some(digit.to_digit(10)? as usize));
     let (mut number, mut length) = (digits.next()?, 1);
     while let Some(longer) = digits.next().map(|digit| number * 10 + digit)
         && longer <= groups

@@ -110,7 +110,11 @@ impl Translator<'_> {
         if self.eat("{") {
             let counts = self.until('}')?;
             let (low, high) = counts.split_once(',').unwrap_or((&counts, ""));
-            let count = |text: &str| text.parse::<usize>().ok().filter(|_| !text.starts_with('+'));
+            let count = |text: &str| {
+                text.parse::<usize>()
+                    .ok()
+                    .filter(|_| !text.starts_with('+'))
+            };
             least = count(low)
                 .filter(|&low| high.is_empty() || count(high).is_some_and(|high| low <= high))
                 .ok_or_else(|| self.invalid("expected `{n}`, `{n,}` or `{n,m}`"))?;
@@ -154,7 +158,9 @@ impl Translator<'_> {
     fn name_group(&mut self) -> Result<()> {
         let name = self.until('>')?;
         if !name.starts_with(|first: char| first.is_ascii_alphabetic())
-            || !name.chars().all(|character| character.is_ascii_alphanumeric())
+            || !name
+                .chars()
+                .all(|character| character.is_ascii_alphanumeric())
         {
             return Err(self.invalid("a group's name is a letter, then letters and digits"));
         }
@@ -248,7 +254,11 @@ impl Translator<'_> {
 
     /// The signs say whether a word must follow one that ends here, and follow where none does.
     fn word_boundary(&mut self, [after_word, after_other]: [char; 2]) {
-        let word = if self.flags.unicode_classes { r"\w" } else { "[0-9A-Z_a-z]" };
+        let word = if self.flags.unicode_classes {
+            r"\w"
+        } else {
+            "[0-9A-Z_a-z]"
+        };
         self.out +=
             &format!("(?:(?<={word})(?{after_word}{word})|(?<!{word})(?{after_other}{word}))");
     }
@@ -264,11 +274,19 @@ impl Translator<'_> {
     }
 
     fn line_ends(&self) -> &'static str {
-        if self.flags.unix_lines { r"\n" } else { r"\n\r\x{85}\x{2028}\x{2029}" }
+        if self.flags.unix_lines {
+            r"\n"
+        } else {
+            r"\n\r\x{85}\x{2028}\x{2029}"
+        }
     }
 
     fn not_inside_line_end(&self) -> &'static str {
-        if self.flags.unix_lines { "" } else { r"(?!(?<=\r)\n)" }
+        if self.flags.unix_lines {
+            ""
+        } else {
+            r"(?!(?<=\r)\n)"
+        }
     }
 
     pub(super) fn nested<T>(&mut self, read: fn(&mut Self) -> Result<T>) -> Result<T> {

@@ -45,7 +45,10 @@ impl Cast {
         let to = |name: &str| {
             let is_named = |target: &Type| target.to_string().eq_ignore_ascii_case(name.trim());
             let target = TARGETS.into_iter().find(is_named).ok_or_else(invalid);
-            target.map(|target| To { target, allowed: settings.allowed_loss() })
+            target.map(|target| To {
+                target,
+                allowed: settings.allowed_loss(),
+            })
         };
         let of_field = |item: &str| {
             let (field, target) = item.split_once(':').ok_or_else(invalid)?;
@@ -54,7 +57,11 @@ impl Cast {
         let editor = match items(settings, &SPEC)?[..] {
             [whole] if !whole.contains(':') => Editor::of_whole(to(whole)?),
             ref items => {
-                let casts = items.iter().copied().map(of_field).collect::<Result<IndexMap<_, _>>>();
+                let casts = items
+                    .iter()
+                    .copied()
+                    .map(of_field)
+                    .collect::<Result<IndexMap<_, _>>>();
                 Editor::of_fields(casts?.into_iter().collect(), settings)
             }
         };

@@ -70,7 +70,10 @@ impl Edit for To {
     /// Keeps the labels, unless they would make the new value pass for a Date or its kin.
     fn whole_schema(&self, schema: SchemaRef<'_>) -> Result<Option<SchemaBuilder>> {
         let mut target = self.bare_schema(schema)?;
-        if !matches!(Kind::of(schema), Kind::Decimal | Kind::Date | Kind::Time | Kind::Timestamp) {
+        if !matches!(
+            Kind::of(schema),
+            Kind::Decimal | Kind::Date | Kind::Time | Kind::Timestamp
+        ) {
             target = schema.name().into_iter().fold(target, SchemaBuilder::name);
             target = schema.doc().into_iter().fold(target, SchemaBuilder::doc);
             target = schema
@@ -88,8 +91,13 @@ impl To {
     fn bare_schema(&self, schema: SchemaRef<'_>) -> Result<SchemaBuilder> {
         let mut target = SchemaBuilder::new(self.target).optional_if(schema.is_optional());
         if let Some(default) = schema.default_value() {
-            let as_in_java = Self { allowed: Loss::ALL, ..*self };
-            as_in_java.value(default.clone(), None).map_err(|it| it.context("in the default"))?;
+            let as_in_java = Self {
+                allowed: Loss::ALL,
+                ..*self
+            };
+            as_in_java
+                .value(default.clone(), None)
+                .map_err(|it| it.context("in the default"))?;
             target = target.default_value(self.value(default.clone(), None).ok());
         }
         Ok(target)
@@ -108,7 +116,10 @@ impl To {
             Type::Int8 => (Value::Int8(number as i8), i8::try_from(number).is_ok()),
             Type::Int16 => (Value::Int16(number as i16), i16::try_from(number).is_ok()),
             Type::Int32 => (Value::Int32(number as i32), i32::try_from(number).is_ok()),
-            Type::Float32 => (Value::Float32(number as f32), is_number((number as f32).into())),
+            Type::Float32 => (
+                Value::Float32(number as f32),
+                is_number((number as f32).into()),
+            ),
             Type::Float64 => (Value::Float64(number as f64), is_number(number as f64)),
             Type::Boolean => (Value::Boolean(number != 0), matches!(number, 0 | 1)),
             _ => (Value::Int64(number), true),
@@ -118,10 +129,16 @@ impl To {
     fn of_float(&self, number: f64) -> Outcome {
         let int64s = i64::MIN as f64..-(i64::MIN as f64);
         match self.target {
-            Type::Float32 => (Value::Float32(number as f32), is_single(number, number as f32)),
+            Type::Float32 => (
+                Value::Float32(number as f32),
+                is_single(number, number as f32),
+            ),
             Type::Float64 => (Value::Float64(number), true),
             Type::Int64 => (Value::Int64(number as i64), int64s.contains(&number)),
-            Type::Boolean => (Value::Boolean(number as i32 != 0), number == 0.0 || number == 1.0),
+            Type::Boolean => (
+                Value::Boolean(number as i32 != 0),
+                number == 0.0 || number == 1.0,
+            ),
             // Java saturates to an int32, and wraps from there.
             _ => {
                 let (cast, fits) = self.of_integer((number as i32).into());
@@ -143,11 +160,18 @@ impl To {
     fn of_text(&self, text: &str) -> Result<Outcome> {
         let outcome = match self.target {
             Type::Float32 | Type::Float64 => float_numeral(text).and_then(|it| self.of_numeral(it)),
-            _ => text.parse().ok().map(|number| self.of_integer(number)).filter(|(_, fits)| *fits),
+            _ => text
+                .parse()
+                .ok()
+                .map(|number| self.of_integer(number))
+                .filter(|(_, fits)| *fits),
         };
         outcome.ok_or_else(|| {
-            Error::data(format!("expected a number that fits {}, found other text", self.target))
-                .with_content(text)
+            Error::data(format!(
+                "expected a number that fits {}, found other text",
+                self.target
+            ))
+            .with_content(text)
         })
     }
 
@@ -178,31 +202,46 @@ impl To {
 
     #[inline]
     fn checked(&self, (cast, is_same): Outcome, original: impl Display) -> Result<Value> {
-        if is_same { Ok(cast) } else { self.changed(cast, &original) }
+        if is_same {
+            Ok(cast)
+        } else {
+            self.changed(cast, &original)
+        }
     }
 
     #[cold]
     fn changed(&self, cast: Value, original: &dyn Display) -> Result<Value> {
         let target = self.target;
         let (kind, message) = match DataRef::new(None, &cast).as_f64() {
-            Ok(float) if float.is_finite() => {
-                (Loss::PRECISION, format!("the number has more digits than {target} holds"))
-            }
-            _ if target == Type::Boolean => {
-                (Loss::RANGE, "only the numbers 0 and 1 stand for a boolean".to_owned())
-            }
-            _ => (Loss::RANGE, format!("the number is outside the range of {target}")),
+            Ok(float) if float.is_finite() => (
+                Loss::PRECISION,
+                format!("the number has more digits than {target} holds"),
+            ),
+            _ if target == Type::Boolean => (
+                Loss::RANGE,
+                "only the numbers 0 and 1 stand for a boolean".to_owned(),
+            ),
+            _ => (
+                Loss::RANGE,
+                format!("the number is outside the range of {target}"),
+            ),
         };
         if self.allowed.contains(kind) {
             return Ok(cast);
         }
         let remedy = "cast it to a wider type, or to a string";
-        Err(kind.refusal(message, Some(remedy)).with_content(original.to_string()))
+        Err(kind
+            .refusal(message, Some(remedy))
+            .with_content(original.to_string()))
     }
 
     #[cold]
     fn impossible(&self, value: &Value) -> Error {
-        Error::data(format!("cannot cast {} to {}", describe(value), self.target))
-            .with_help("bytes can be cast to a string only; arrays, maps and structs not at all")
+        Error::data(format!(
+            "cannot cast {} to {}",
+            describe(value),
+            self.target
+        ))
+        .with_help("bytes can be cast to a string only; arrays, maps and structs not at all")
     }
 }

@@ -51,7 +51,11 @@ impl Consume {
             dead_letters: dead_letters.map(open_to_append).transpose()?,
             skipped: 0,
         };
-        let group = self.group.map(if self.to.dry_run { Start::OffsetsOf } else { Start::Join });
+        let group = self.group.map(if self.to.dry_run {
+            Start::OffsetsOf
+        } else {
+            Start::Join
+        });
         let reading = self.range.open(&client, &self.topic, group, self.exit)?;
         let outcome = consuming.work(&reading, &mut output);
         if consuming.skipped > 0 {
@@ -67,20 +71,32 @@ impl Consume {
             Some(Format::Json | Format::PlainJson | Format::Readable | Format::String)
         );
         let is_lines = self.key_delimiter.is_some() || is_text && !self.whole_messages;
-        self.output_format.unwrap_or(if is_lines { Framing::Lines } else { Framing::Messages })
+        self.output_format.unwrap_or(if is_lines {
+            Framing::Lines
+        } else {
+            Framing::Messages
+        })
     }
 
     fn output(&self, framing: Framing) -> Result<Output> {
-        let output = if self.to.dry_run { Output::nowhere() } else { Output::stdout() };
+        let output = if self.to.dry_run {
+            Output::nowhere()
+        } else {
+            Output::stdout()
+        };
         if output.is_terminal() && !matches!(framing, Framing::Lines | Framing::Messages) {
-            return Err(Error::config("this output is binary, and would go to the terminal")
-                .with_help("send it to a file with `> FILE`"));
+            return Err(
+                Error::config("this output is binary, and would go to the terminal")
+                    .with_help("send it to a file with `> FILE`"),
+            );
         }
         if framing == Framing::AvroFile
             && (self.group.is_some() || !self.exit && self.range.count.is_none())
         {
-            return Err(Error::config("an Avro file is whole only once the run has ended")
-                .with_help("use --exit or --count, and no --group"));
+            return Err(
+                Error::config("an Avro file is whole only once the run has ended")
+                    .with_help("use --exit or --count, and no --group"),
+            );
         }
         Ok(output)
     }
@@ -114,7 +130,8 @@ impl Consuming {
 
     fn convert(&mut self, message: &Message<'_>) -> Result<()> {
         kconv::internal::block_on(self.pipeline.convert(message, &mut self.messages))?;
-        self.frame().map_err(|error| error.context(kafka::place(message).to_string()))
+        self.frame()
+            .map_err(|error| error.context(kafka::place(message).to_string()))
     }
 
     fn write(&mut self, output: &mut Output) -> Result<Pipe> {
@@ -130,16 +147,26 @@ impl Consuming {
         let mut lines = MessageBuffer::new();
         for message in self.messages.drain() {
             let (key, value) = (message.key.as_deref(), message.value.as_deref());
-            let line = [key.unwrap_or_default(), delimiter.as_bytes(), value.unwrap_or(NULL_LINE)];
+            let line = [
+                key.unwrap_or_default(),
+                delimiter.as_bytes(),
+                value.unwrap_or(NULL_LINE),
+            ];
             lines.push(&Message::new("").with_value(line.concat()));
         }
         self.frames.push_all(&mut lines)
     }
 
     fn reject(&mut self, error: Error, mut message: Message<'_>) -> Result<(), Failure> {
-        if let Some(file) = self.dead_letters.as_mut().filter(|_| error.kind() == ErrorKind::Data) {
+        if let Some(file) = self
+            .dead_letters
+            .as_mut()
+            .filter(|_| error.kind() == ErrorKind::Data)
+        {
             let mut letter = Frames::new(Framing::Messages);
-            message.headers.extend(self.policy.dead_letter_headers(&error, &message));
+            message
+                .headers
+                .extend(self.policy.dead_letter_headers(&error, &message));
             letter.push(&message)?;
             let written = file.write_all(letter.bytes());
             written.map_err(|error| Error::from(error).context("cannot write the dead letters"))?;

@@ -34,7 +34,12 @@ pub(super) struct Refused {
 impl Refused {
     pub(super) fn new(policy: ErrorPolicy, keeps_letters: bool) -> Result<Self> {
         let letters = keeps_letters.then(tempfile::tempfile).transpose()?;
-        Ok(Self { policy, letters, skipped: 0, failure: None })
+        Ok(Self {
+            policy,
+            letters,
+            skipped: 0,
+            failure: None,
+        })
     }
 
     /// Stops the run unless the refusal is tolerated, and not with a data error, for which the run
@@ -48,7 +53,9 @@ impl Refused {
         let text = self.policy.describe(&error, &message);
         if let Some(letters) = &mut self.letters {
             let mut letter = Frames::new(Framing::Messages);
-            message.headers.extend(self.policy.dead_letter_headers(&error, &message));
+            message
+                .headers
+                .extend(self.policy.dead_letter_headers(&error, &message));
             letter.push(&message)?;
             letters.write_all(letter.bytes()).map_err(cannot_keep)?;
         }
@@ -68,7 +75,10 @@ impl Refused {
 
     pub(super) fn finish(&mut self, dead_letters: Option<&Path>) -> Result<(), Failure> {
         if self.skipped > 0 {
-            report::say(format_args!("{} refused by Kafka, and skipped", HumanCount(self.skipped)));
+            report::say(format_args!(
+                "{} refused by Kafka, and skipped",
+                HumanCount(self.skipped)
+            ));
         }
         if let (Some(letters), Some(path)) = (&mut self.letters, dead_letters)
             && (self.skipped > 0 || self.failure.is_some())

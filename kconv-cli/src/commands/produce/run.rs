@@ -45,17 +45,26 @@ impl Produce {
         let (mut decoder, encoder) = (Decoder::with_plugins(&from, &plugins)?, Encoder::new(&to)?);
         let input = InputArgs {
             files: self.files,
-            input_format: self.input_format.or(self.key_delimiter.as_ref().map(|_| Framing::Lines)),
+            input_format: self
+                .input_format
+                .or(self.key_delimiter.as_ref().map(|_| Framing::Lines)),
             topic: self.topic.clone().unwrap_or_default(),
         };
-        let mut outputs = OutputArgs { output: None, dead_letters: self.dead_letters.clone() }
-            .open(&input, self.to.dry_run)?;
+        let mut outputs = OutputArgs {
+            output: None,
+            dead_letters: self.dead_letters.clone(),
+        }
+        .open(&input, self.to.dry_run)?;
         outputs.results = Output::nowhere();
         let policy = ErrorPolicy::new(&from)?.or(&ErrorPolicy::new(&to)?);
         let goes_on = policy.tolerates(&Error::data("")) && !encoder.is_batching();
-        let rules = SendRules { goes_on, loss: Loss::allowed(&to)? };
-        let writer =
-            (!self.to.dry_run).then(|| TopicWriter::with_rules(&client, rules)).transpose()?;
+        let rules = SendRules {
+            goes_on,
+            loss: Loss::allowed(&to)?,
+        };
+        let writer = (!self.to.dry_run)
+            .then(|| TopicWriter::with_rules(&client, rules))
+            .transpose()?;
         let keeps_inputs = self.dead_letters.is_some();
         let refused = Arc::new(Mutex::new(Refused::new(policy, keeps_inputs)?));
         let contents = Contents::read_by(&from, &plugins)?;
@@ -77,15 +86,18 @@ impl Produce {
                 records: Vec::new(),
                 messages: MessageBuffer::new(),
             });
-        lock(&refused).finish(self.dead_letters.as_deref()).and(outcome)
+        lock(&refused)
+            .finish(self.dead_letters.as_deref())
+            .and(outcome)
     }
 }
 
 impl Producing {
     fn send(&mut self, origin: &Origin, out: &mut Frames) -> Result<()> {
         let sent = self.messages.drain().try_for_each(|mut message| {
-            message.partition =
-                self.partition.or(message.partition.filter(|_| self.keeps_partitions));
+            message.partition = self
+                .partition
+                .or(message.partition.filter(|_| self.keeps_partitions));
             let send = |writer: &TopicWriter<_>| writer.send_from(&message, origin.clone());
             self.writer.as_ref().map_or(Ok(()), send)?;
             // The output goes nowhere, and only counts.
@@ -121,7 +133,8 @@ impl Step for Producing {
             true => Origin::Batch,
             false => Origin::Input(
                 self.count,
-                self.keeps_inputs.then(|| message.clone().into_owned().into()),
+                self.keeps_inputs
+                    .then(|| message.clone().into_owned().into()),
             ),
         };
         self.send(&origin, out)

@@ -45,7 +45,10 @@ impl Fetch {
         let found = block_on(self.find(&*registry))?;
         for reference in &found.schema.references {
             let (name, subject) = (Quoted(&reference.name), Quoted(&reference.subject));
-            tracing::info!("{name} is version {} of the subject {subject}", reference.version);
+            tracing::info!(
+                "{name} is version {} of the subject {subject}",
+                reference.version
+            );
         }
         let own = Language::of_registered(found.schema.schema_type);
         match (self.to, own.in_registry()) {
@@ -90,6 +93,10 @@ impl Fetch {
 }
 
 fn parse_id(text: &str) -> Result<WireId, &'static str> {
-    let guid = || text.parse().map(WireId::Guid).map_err(|_| "expected a number or a GUID");
+    let guid = || {
+        text.parse()
+            .map(WireId::Guid)
+            .map_err(|_| "expected a number or a GUID")
+    };
     text.parse().map(WireId::Id).or_else(|_| guid())
 }

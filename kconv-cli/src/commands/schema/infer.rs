@@ -32,12 +32,16 @@ impl Infer {
         let mut reader = Reader::open(&self.input, Contents::json(&Limits::new(&json)?))?;
         let mut inference = JsonInference::new(&json)?;
         reader.visit(|message, _| {
-            inference.read(message)?.map_or(Ok(()), |data| inference.add(&data))
+            inference
+                .read(message)?
+                .map_or(Ok(()), |data| inference.add(&data))
         })?;
         let builder = self
             .name
             .iter()
-            .fold(inference.finish().to_builder()?, |builder, name| builder.name(name.as_str()));
+            .fold(inference.finish().to_builder()?, |builder, name| {
+                builder.name(name.as_str())
+            });
         print_text(&self.to.print(&builder.build()?, &settings)?)
     }
 }

@@ -69,7 +69,11 @@ impl Planned {
         let mut said = HashSet::new();
         let outcomes = uses.iter().map(|it| {
             let line = block_on(self.act(action, &Schemas::new(it.side, &to)?, it))?;
-            if said.insert(line.clone()) { output::print(&format!("{line}\n")) } else { Ok(()) }
+            if said.insert(line.clone()) {
+                output::print(&format!("{line}\n"))
+            } else {
+                Ok(())
+            }
         });
         Error::all(outcomes.filter_map(Result::err))
     }
@@ -77,22 +81,35 @@ impl Planned {
     fn use_in_file(&self, path: &Path) -> Result<(Params, Vec<Use>)> {
         let to = self.to.read(&self.shared)?;
         if to.has_transforms() {
-            return Err(Error::config("the settings have transforms, which act only on records")
-                .with_help("give sample messages and --from, or add --to-set transforms="));
+            return Err(
+                Error::config("the settings have transforms, which act only on records")
+                    .with_help("give sample messages and --from, or add --to-set transforms="),
+            );
         }
         let to = to.params();
         let schema = self.reading.load(path, &to)?;
         let side = if self.key { Side::Key } else { Side::Value };
-        let only = Use { side, topic: self.input.topic.as_str().into(), schema: Some(schema) };
+        let only = Use {
+            side,
+            topic: self.input.topic.as_str().into(),
+            schema: Some(schema),
+        };
         Ok((to, vec![only]))
     }
 
     fn uses_in_messages(&self) -> Result<(Params, Vec<Use>)> {
         let plugins = reading_avro_files()?;
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
-        let (from, to) = (from.params_facing(&to, &plugins), to.params_facing(&from, &plugins));
+        let (from, to) = (
+            from.params_facing(&to, &plugins),
+            to.params_facing(&from, &plugins),
+        );
         let (decoder, encoder) = (Decoder::with_plugins(&from, &plugins)?, Encoder::new(&to)?);
-        let registers = |side| plugins.format(side, &to).is_some_and(Format::needs_registry);
+        let registers = |side| {
+            plugins
+                .format(side, &to)
+                .is_some_and(Format::needs_registry)
+        };
         // If neither side has a registry, the values' converter says so.
         let sides = [
             (Side::Key, registers(Side::Key)),
@@ -103,11 +120,16 @@ impl Planned {
         Reader::open(&self.input, Contents::read_by(&from, &plugins)?)?.visit(|message, _| {
             block_on(decoder.decode(message, &mut records))?;
             for record in records.drain(..) {
-                let Some(record) = encoder.transform(record)? else { continue };
+                let Some(record) = encoder.transform(record)? else {
+                    continue;
+                };
                 for ((side, is_wanted), data) in sides.into_iter().zip([&record.key, &record.value])
                 {
-                    let it =
-                        Use { side, topic: record.topic.clone(), schema: data.schema().cloned() };
+                    let it = Use {
+                        side,
+                        topic: record.topic.clone(),
+                        schema: data.schema().cloned(),
+                    };
                     if is_wanted && !data.is_null() && seen.insert(it.clone()) {
                         uses.push(it);
                     }
@@ -116,24 +138,30 @@ impl Planned {
             Ok(())
         })?;
         match uses.is_empty() {
-            true => Err(Error::data("the input has no key or value that would need a schema")),
+            true => Err(Error::data(
+                "the input has no key or value that would need a schema",
+            )),
             false => Ok((to, uses)),
         }
     }
 
     async fn act(&self, action: Action, schemas: &Schemas, it: &Use) -> Result<String> {
         if action == Action::Print {
-            let (subject, text) = schemas.subject_and_text(&it.topic, it.schema.as_ref()).await?;
+            let (subject, text) = schemas
+                .subject_and_text(&it.topic, it.schema.as_ref())
+                .await?;
             return Ok(request_line(&subject, &text));
         }
         let registered = schemas.register(&it.topic, it.schema.as_ref()).await?;
         let subject = Printable(registered.subject.as_deref().unwrap_or_default());
         // A dry run gives what is new the id 0.
-        Ok(match (registered.id.filter(|&id| id != 0), registered.version) {
-            (None, _) => format!("{subject}: new"),
-            (Some(id), None) => format!("{subject}: id {id}"),
-            (Some(id), Some(version)) => format!("{subject}: id {id}, version {version}"),
-        })
+        Ok(
+            match (registered.id.filter(|&id| id != 0), registered.version) {
+                (None, _) => format!("{subject}: new"),
+                (Some(id), None) => format!("{subject}: id {id}"),
+                (Some(id), Some(version)) => format!("{subject}: id {id}, version {version}"),
+            },
+        )
     }
 }
 

@@ -28,6 +28,10 @@ pub(crate) struct Translate {
 impl Translate {
     pub(super) fn run(self) -> Result<()> {
         let settings = self.printing.settings(&self.loss)?;
-        print_text(&self.to.print(&self.reading.load(&self.file, &settings)?, &settings)?)
+        print_text(
+            &self
+                .to
+                .print(&self.reading.load(&self.file, &settings)?, &settings)?,
+        )
     }
 }

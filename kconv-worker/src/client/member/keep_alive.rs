@@ -26,15 +26,19 @@ impl KeepAlive {
         is_wanted: impl Fn() -> bool + Send + 'static,
     ) -> Result<Self> {
         let (stop, stopped) = mpsc::channel();
-        let thread =
-            std::thread::Builder::new().name("kconv-keep-alive".to_owned()).spawn(move || {
+        let thread = std::thread::Builder::new()
+            .name("kconv-keep-alive".to_owned())
+            .spawn(move || {
                 while stopped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout)
                     && is_wanted()
                 {
                     native::poll_nothing(&consumer);
                 }
             })?;
-        Ok(Self { stop, thread: Some(thread) })
+        Ok(Self {
+            stop,
+            thread: Some(thread),
+        })
     }
 }
 

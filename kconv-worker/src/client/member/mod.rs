@@ -53,8 +53,9 @@ impl Member {
     /// From a consumer's settings, before translation.
     pub(crate) fn new(params: &Params) -> Result<Self> {
         let (mut config, reset) = (translate(params, Client::Consumer)?, Reset::of(params));
-        let consumer =
-            config.set(reset::NAME, reset.native()).create_with_context(Deferring::default());
+        let consumer = config
+            .set(reset::NAME, reset.native())
+            .create_with_context(Deferring::default());
         let consumer = Arc::new(consumer.map_err(|error| kafka_error(&error))?);
         Ok(Self {
             ids: RefCell::new(TopicIds::new(&consumer, REQUEST_TIMEOUT)),
@@ -84,7 +85,9 @@ impl Member {
         match &mut *self.rejoining.borrow_mut() {
             Some(later) => *later = topics,
             None if topics.is_empty() => self.consumer.unsubscribe(),
-            None => self.consumer.subscribe(&Vec::from_iter(topics.iter().map(String::as_str)))?,
+            None => self
+                .consumer
+                .subscribe(&Vec::from_iter(topics.iter().map(String::as_str)))?,
         }
         Ok(())
     }
@@ -103,7 +106,11 @@ impl Member {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         let mut failure = self.failure.take();
         while failure.is_none() && batch.len() < most && bytes < BATCH_BYTES {
-            match self.consumer.poll(if batch.is_empty() { wait } else { Duration::ZERO }) {
+            match self.consumer.poll(if batch.is_empty() {
+                wait
+            } else {
+                Duration::ZERO
+            }) {
                 Some(Ok(message)) => {
                     bytes += message.key_len() + message.payload_len();
                     batch.push(message);
@@ -126,20 +133,31 @@ impl Member {
 
     /// Whether it has partitions, and has reached the end of each.
     pub(crate) fn is_at_end(&self) -> bool {
-        let (assigned, ended) =
-            (self.consumer.assignment().unwrap_or_default(), self.ended.borrow());
-        assigned.count() > 0 && assigned.elements().iter().all(|it| ended.contains(&it.partition()))
+        let (assigned, ended) = (
+            self.consumer.assignment().unwrap_or_default(),
+            self.ended.borrow(),
+        );
+        assigned.count() > 0
+            && assigned
+                .elements()
+                .iter()
+                .all(|it| ended.contains(&it.partition()))
     }
 
     /// Whether partitions are about to be taken away, so that now is the last time to commit.
     pub(crate) fn is_revoking(&self) -> bool {
-        matches!(*lock(&self.consumer.context().pending), Some(Rebalance::Revoke(_)))
+        matches!(
+            *lock(&self.consumer.context().pending),
+            Some(Rebalance::Revoke(_))
+        )
     }
 
     /// Carries out the rebalance that waits, if one does. In an outage it goes on waiting.
     pub(crate) fn rebalance(&self) -> Result<()> {
         let pending = &self.consumer.context().pending;
-        let Some(rebalance) = lock(pending).take() else { return Ok(()) };
+        let Some(rebalance) = lock(pending).take() else {
+            return Ok(());
+        };
         let failed = |error| kafka_error(&error).context("cannot rebalance");
         let rebalance = match &rebalance {
             Rebalance::Revoke(_) => rebalance,
@@ -156,7 +174,10 @@ impl Member {
                 }
             },
         };
-        rebalance.apply(&self.consumer).and_then(|()| self.after_rebalance()).map_err(failed)
+        rebalance
+            .apply(&self.consumer)
+            .and_then(|()| self.after_rebalance())
+            .map_err(failed)
     }
 
     /// A paused member stays in its group.
@@ -174,14 +195,23 @@ impl Member {
         if self.rejoining.borrow().is_some() {
             return Ok(());
         }
-        let Some(topic) = self.ids.borrow_mut().find_replaced(is_urgent) else { return Ok(()) };
+        let Some(topic) = self.ids.borrow_mut().find_replaced(is_urgent) else {
+            return Ok(());
+        };
         let problem = format!("the topic {} was deleted and created again", Quoted(&topic));
-        let subscription = self.consumer.subscription().map_err(|error| kafka_error(&error))?;
+        let subscription = self
+            .consumer
+            .subscription()
+            .map_err(|error| kafka_error(&error))?;
         if subscription.count() == 0 {
             return Err(Error::io(problem).with_help("run the command again to read the new one"));
         }
         tracing::warn!("{problem}, so it is read as a new one; what was unread of the old is gone");
-        let topics = subscription.elements().iter().map(|it| it.topic().to_owned()).collect();
+        let topics = subscription
+            .elements()
+            .iter()
+            .map(|it| it.topic().to_owned())
+            .collect();
         self.rejoining.replace(Some(topics));
         self.consumer.unsubscribe();
         self.apply_pause().map_err(|error| kafka_error(&error))
@@ -189,10 +219,16 @@ impl Member {
 
     fn after_rebalance(&self) -> KafkaResult<()> {
         let assigned = self.consumer.assignment()?;
-        let topics: HashSet<_> =
-            assigned.elements().iter().map(|it| it.topic().to_owned()).collect();
+        let topics: HashSet<_> = assigned
+            .elements()
+            .iter()
+            .map(|it| it.topic().to_owned())
+            .collect();
         self.ids.borrow_mut().retain(|topic| topics.contains(topic));
-        let subscription = self.rejoining.borrow_mut().take_if(|_| assigned.count() == 0);
+        let subscription = self
+            .rejoining
+            .borrow_mut()
+            .take_if(|_| assigned.count() == 0);
         if let Some(topics) = subscription {
             self.ended.borrow_mut().clear();
             self.subscribe(topics)?;

@@ -20,14 +20,22 @@ impl Member {
             return Ok(TopicPartitionList::new());
         }
         self.learn_ids(partitions)?;
-        let mut offsets = self.consumer.committed_offsets(partitions.clone(), REQUEST_TIMEOUT)?;
+        let mut offsets = self
+            .consumer
+            .committed_offsets(partitions.clone(), REQUEST_TIMEOUT)?;
         let mut starts = TopicPartitionList::new();
         for entry in offsets.elements() {
             entry.error()?;
             if entry.offset() == Offset::Invalid
-                || self.ids.borrow().is_of_earlier_topic(entry.topic(), entry.metadata())
+                || self
+                    .ids
+                    .borrow()
+                    .is_of_earlier_topic(entry.topic(), entry.metadata())
             {
-                let start = self.reset.start().ok_or(KafkaError::OffsetFetch(Code::NoOffset))?;
+                let start = self
+                    .reset
+                    .start()
+                    .ok_or(KafkaError::OffsetFetch(Code::NoOffset))?;
                 starts.add_partition_offset(entry.topic(), entry.partition(), start)?;
             }
         }
@@ -58,7 +66,9 @@ impl Member {
         let (mut offsets, ids) = (TopicPartitionList::new(), self.ids.borrow());
         let listed = positions.iter().try_for_each(|(topic, partition, next)| {
             let mut entry = offsets.add_partition(topic, partition);
-            ids.label(topic).into_iter().for_each(|label| entry.set_metadata(label));
+            ids.label(topic)
+                .into_iter()
+                .for_each(|label| entry.set_metadata(label));
             entry.set_offset(Offset::Offset(next))
         });
         let committed = listed.and_then(|()| self.consumer.commit(&offsets, CommitMode::Sync));
@@ -88,13 +98,20 @@ impl Member {
     pub(super) fn note_starts(&self, offsets: &TopicPartitionList) {
         let (mut saved, mut firsts) = (self.saved.borrow_mut(), TopicPartitionList::new());
         saved.replace(offsets);
-        for entry in offsets.elements().iter().filter(|it| it.offset() == Offset::Beginning) {
+        for entry in offsets
+            .elements()
+            .iter()
+            .filter(|it| it.offset() == Offset::Beginning)
+        {
             let _ =
                 firsts.add_partition_offset(entry.topic(), entry.partition(), Offset::Beginning);
         }
         if firsts.count() > 0 {
             saved.replace(
-                &self.consumer.offsets_for_times(firsts, REQUEST_TIMEOUT).unwrap_or_default(),
+                &self
+                    .consumer
+                    .offsets_for_times(firsts, REQUEST_TIMEOUT)
+                    .unwrap_or_default(),
             );
         }
     }
@@ -102,17 +119,29 @@ impl Member {
     /// librdkafka's error says neither which partition it is about nor how much is gone.
     pub(super) fn find_loss(&self) -> Option<Error> {
         let (positions, saved) = (self.consumer.position().ok()?, self.saved.borrow());
-        let entries = positions.elements().into_iter().zip(self.bounds(&positions).ok()?);
+        let entries = positions
+            .elements()
+            .into_iter()
+            .zip(self.bounds(&positions).ok()?);
         let losses = entries.filter_map(|(entry, bounds)| {
             let (topic, partition) = (entry.topic(), entry.partition());
             let reached = entry.offset().to_raw().filter(|next| *next >= 0);
-            reset::out_of_range(topic, partition, reached.or(saved.get(topic, partition))?, bounds)
+            reset::out_of_range(
+                topic,
+                partition,
+                reached.or(saved.get(topic, partition))?,
+                bounds,
+            )
         });
         Error::all(losses).err()
     }
 
     pub(super) fn learn_ids(&self, partitions: &TopicPartitionList) -> KafkaResult<()> {
-        let topics = partitions.elements().iter().map(|it| it.topic().to_owned()).collect();
+        let topics = partitions
+            .elements()
+            .iter()
+            .map(|it| it.topic().to_owned())
+            .collect();
         self.ids.borrow_mut().learn(topics)
     }
 }

@@ -41,13 +41,24 @@ impl<C: ConsumerContext> TopicIds<C> {
     /// Asks for the ids of the topics that are new to it. It blocks.
     pub(super) fn learn(&mut self, mut topics: BTreeSet<String>) -> KafkaResult<()> {
         topics.retain(|topic| !self.ids.contains_key(topic));
-        let Some(first) = topics.first() else { return Ok(()) };
+        let Some(first) = topics.first() else {
+            return Ok(());
+        };
         let metadata = self.consumer.fetch_metadata(Some(first), self.patience)?;
-        self.brokers = metadata.brokers().iter().map(|broker| broker.id()).collect();
+        self.brokers = metadata
+            .brokers()
+            .iter()
+            .map(|broker| broker.id())
+            .collect();
         fastrand::shuffle(&mut self.brokers);
-        self.cluster = self.consumer.client().fetch_cluster_id(self.patience).unwrap_or_default();
+        self.cluster = self
+            .consumer
+            .client()
+            .fetch_cluster_id(self.patience)
+            .unwrap_or_default();
         let answer = self.request(topics.iter()).answer(self.patience * 2);
-        self.ids.extend(answer.unwrap_or(Err(KafkaError::AdminOp(Code::OperationTimedOut)))?);
+        self.ids
+            .extend(answer.unwrap_or(Err(KafkaError::AdminOp(Code::OperationTimedOut)))?);
         Ok(())
     }
 
@@ -64,20 +75,27 @@ impl<C: ConsumerContext> TopicIds<C> {
             (self.pending, self.last_request) =
                 (Some(self.request(self.ids.keys())), Instant::now());
         }
-        let wait = if is_urgent { self.patience } else { Duration::ZERO };
+        let wait = if is_urgent {
+            self.patience
+        } else {
+            Duration::ZERO
+        };
         let answer = self.pending.as_ref()?.answer(wait)?;
         self.pending = None;
         if answer.is_err() {
             self.brokers.pop();
         }
         let mut ids = answer.ok()?.into_iter();
-        ids.find(|(topic, id)| self.ids.get(topic).is_some_and(|known| known != id)).map(|it| it.0)
+        ids.find(|(topic, id)| self.ids.get(topic).is_some_and(|known| known != id))
+            .map(|it| it.0)
     }
 
     /// The metadata for a committed offset, which says what topic it is an offset of. Kafka forgets
     /// a deleted topic's offsets, but takes a late commit for one of the new topic.
     pub(super) fn label(&self, topic: &str) -> Option<String> {
-        self.ids.get(topic).map(|id| format!("{}{id:032x}", self.label_start(topic)))
+        self.ids
+            .get(topic)
+            .map(|id| format!("{}{id:032x}", self.label_start(topic)))
     }
 
     /// A label from another cluster or topic has come with a mirrored offset, and says nothing.
@@ -91,6 +109,11 @@ impl<C: ConsumerContext> TopicIds<C> {
     }
 
     fn request<'a>(&self, topics: impl Iterator<Item = &'a String>) -> TopicIdRequest<C> {
-        TopicIdRequest::send(&self.consumer, topics, self.brokers.last().copied(), self.patience)
+        TopicIdRequest::send(
+            &self.consumer,
+            topics,
+            self.brokers.last().copied(),
+            self.patience,
+        )
     }
 }

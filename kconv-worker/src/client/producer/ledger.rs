@@ -90,7 +90,13 @@ impl<T> Shared<T> {
             failure: None,
         };
         let (bell, is_closing, health) = Default::default();
-        Self { ledger: Mutex::new(ledger), goes_on, bell, is_closing, health }
+        Self {
+            ledger: Mutex::new(ledger),
+            goes_on,
+            bell,
+            is_closing,
+            health,
+        }
     }
 
     pub(super) fn check(&self) -> Result<()> {
@@ -110,21 +116,30 @@ impl<T> Ledger<T> {
     }
 
     pub(super) fn add(&mut self, origin: T, timestamp: Option<i64>) {
-        self.window.push_back(Slot::Outstanding { origin, timestamp });
+        self.window
+            .push_back(Slot::Outstanding { origin, timestamp });
         self.outstanding += 1;
     }
 
     pub(super) fn pass(&mut self, number: usize) {
         self.replace(number, Slot::Done);
-        while self.window.pop_front_if(|slot| matches!(slot, Slot::Done)).is_some() {
+        while self
+            .window
+            .pop_front_if(|slot| matches!(slot, Slot::Done))
+            .is_some()
+        {
             self.acknowledged += 1;
         }
     }
 
     /// Gives the origin of a message that was outstanding.
     fn replace(&mut self, number: usize, new: Slot<T>) -> Option<T> {
-        let slot = self.window.get_mut(number.wrapping_sub(self.acknowledged))?;
-        let Slot::Outstanding { origin, .. } = std::mem::replace(slot, new) else { return None };
+        let slot = self
+            .window
+            .get_mut(number.wrapping_sub(self.acknowledged))?;
+        let Slot::Outstanding { origin, .. } = std::mem::replace(slot, new) else {
+            return None;
+        };
         self.outstanding -= 1;
         Some(origin)
     }
@@ -133,8 +148,14 @@ impl<T> Ledger<T> {
         if let Some(&Slot::Outstanding { timestamp, .. }) =
             self.window.get(number.wrapping_sub(self.acknowledged))
         {
-            self.returned
-                .insert(number, Returned { message: message.detach(), timestamp, refusal });
+            self.returned.insert(
+                number,
+                Returned {
+                    message: message.detach(),
+                    timestamp,
+                    refusal,
+                },
+            );
         }
     }
 }
@@ -151,8 +172,11 @@ impl<T> Reports<T> {
             }
             Some(code) if is_refusal(code) => {
                 let origin = ledger.replace(number, Slot::Refused);
-                let refusal =
-                    |origin| Refusal { number, error: error().with_kind(ErrorKind::Data), origin };
+                let refusal = |origin| Refusal {
+                    number,
+                    error: error().with_kind(ErrorKind::Data),
+                    origin,
+                };
                 ledger.refusals.extend(origin.map(refusal));
                 ledger.refused_count += 1;
                 if !self.shared.goes_on {
@@ -174,7 +198,10 @@ impl<T: Send> ClientContext for Reports<T> {
     }
 
     fn error(&self, error: KafkaError, reason: &str) {
-        if !matches!(error.rdkafka_error_code(), Some(Code::Fatal | Code::GaplessGuarantee)) {
+        if !matches!(
+            error.rdkafka_error_code(),
+            Some(Code::Fatal | Code::GaplessGuarantee)
+        ) {
             self.shared.health.error(error, reason);
             self.shared.bell.notify_waiters();
         }

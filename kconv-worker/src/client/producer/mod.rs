@@ -41,9 +41,17 @@ pub struct SendRules {
 
 impl<T: Send + 'static> Producer<T> {
     pub(crate) fn new(config: &ClientConfig, rules: SendRules) -> Result<Self> {
-        let (shared, current) = (Arc::new(Shared::new(rules.goes_on)), Arc::new(Mutex::new(None)));
+        let (shared, current) = (
+            Arc::new(Shared::new(rules.goes_on)),
+            Arc::new(Mutex::new(None)),
+        );
         let poller = Poller::start(config.clone(), Arc::clone(&shared), Arc::clone(&current))?;
-        Ok(Self { shared, current, poller: Some(poller), loss: rules.loss })
+        Ok(Self {
+            shared,
+            current,
+            poller: Some(poller),
+            loss: rules.loss,
+        })
     }
 
     /// Queues a message, and waits while the queue is full. Only a data error is the message's fault.
@@ -52,7 +60,9 @@ impl<T: Send + 'static> Producer<T> {
         let unsent = |error| unsent(error, &message.topic);
         let timestamp = match (message.timestamp, message.partition) {
             (Some(..0), _) | (_, Some(..0)) => {
-                return Err(unsent(Error::data("its timestamp or partition is negative")));
+                return Err(unsent(Error::data(
+                    "its timestamp or partition is negative",
+                )));
             }
             (Some(0), _) if self.loss.contains(Loss::PRECISION) => Some(1),
             (Some(0), _) => {
@@ -97,13 +107,15 @@ impl<T: Send + 'static> Producer<T> {
 
     /// Waits until Kafka has acknowledged or refused all that was sent.
     pub(crate) async fn settle(&self) -> Result<()> {
-        self.wait_until(|| lock(&self.shared.ledger).outstanding == 0).await?;
+        self.wait_until(|| lock(&self.shared.ledger).outstanding == 0)
+            .await?;
         self.check()
     }
 
     /// Waits until there are refusals to take, or a delivery has failed.
     pub(crate) async fn wait_for_refusals(&self) -> Result<()> {
-        self.wait_until(|| !lock(&self.shared.ledger).refusals.is_empty()).await
+        self.wait_until(|| !lock(&self.shared.ledger).refusals.is_empty())
+            .await
     }
 
     /// `is_done` is asked when nothing is outstanding any more, and at any error.
@@ -126,13 +138,29 @@ impl<T: Send + 'static> Producer<T> {
         origin: T,
     ) -> Result<Option<T>> {
         let current = lock(&self.current);
-        let Some(client) = &*current else { return Ok(Some(origin)) };
-        let BaseRecord { topic, partition, payload, key, headers, .. } = base_record(message);
+        let Some(client) = &*current else {
+            return Ok(Some(origin));
+        };
+        let BaseRecord {
+            topic,
+            partition,
+            payload,
+            key,
+            headers,
+            ..
+        } = base_record(message);
         // Held across the call, so that the delivery finds its place in the window.
         let mut ledger = lock(&self.shared.ledger);
         let delivery_opaque = ledger.sent();
-        let record =
-            BaseRecord { topic, partition, payload, key, timestamp, headers, delivery_opaque };
+        let record = BaseRecord {
+            topic,
+            partition,
+            payload,
+            key,
+            timestamp,
+            headers,
+            delivery_opaque,
+        };
         let Err((error, _)) = client.send(record) else {
             ledger.add(origin, timestamp);
             return Ok(None);
@@ -144,10 +172,10 @@ impl<T: Send + 'static> Producer<T> {
             Some(Code::QueueFull) if ledger.outstanding > 0 || client.in_flight_count() > 0 => {
                 Ok(Some(origin))
             }
-            Some(Code::QueueFull) => {
-                Err(Error::config("it is larger than the producer's whole queue")
-                    .with_help("raise `buffer.memory`"))
-            }
+            Some(Code::QueueFull) => Err(Error::config(
+                "it is larger than the producer's whole queue",
+            )
+            .with_help("raise `buffer.memory`")),
             Some(Code::MessageSizeTooLarge) => {
                 Err(Error::data("it is too large for Kafka").with_help(TOO_LARGE))
             }

@@ -44,10 +44,18 @@ impl<T: Send + 'static> Poller<T> {
         shared: Arc<Shared<T>>,
         current: Current<T>,
     ) -> Result<JoinHandle<()>> {
-        let mut poller = Self { config, shared, current };
+        let mut poller = Self {
+            config,
+            shared,
+            current,
+        };
         let client = poller.batching_client()?;
         let thread = std::thread::Builder::new().name("kconv-producer".to_owned());
-        Ok(thread.spawn(move || poller.run(client).unwrap_or_else(|it| poller.shared.fail(it)))?)
+        Ok(thread.spawn(move || {
+            poller
+                .run(client)
+                .unwrap_or_else(|it| poller.shared.fail(it))
+        })?)
     }
 
     fn run(&mut self, mut client: Arc<Client<T>>) -> Result<()> {
@@ -58,7 +66,11 @@ impl<T: Send + 'static> Poller<T> {
             {
                 *lock(&self.current) = None;
                 self.wait_for_reports(&client, || client.purge(PurgeConfig::default().queue()))?;
-                if lock(&self.shared.ledger).returned.values().all(|it| it.refusal.is_none()) {
+                if lock(&self.shared.ledger)
+                    .returned
+                    .values()
+                    .all(|it| it.refusal.is_none())
+                {
                     check_alive(&client)?;
                 }
                 self.send_singly()?;
@@ -79,11 +91,18 @@ impl<T: Send + 'static> Poller<T> {
     fn send_singly(&mut self) -> Result<()> {
         let mut config = self.config.clone();
         // After each refusal librdkafka pauses as if for a retry. Real ones still back off.
-        config.set("batch.num.messages", "1").set("linger.ms", "0").set("retry.backoff.ms", "1");
+        config
+            .set("batch.num.messages", "1")
+            .set("linger.ms", "0")
+            .set("retry.backoff.ms", "1");
         let client = self.client(config, true)?;
         let (mut last_refused, mut was_too_large) = (HashMap::new(), false);
-        for (&number, Returned { message, refusal, .. }) in
-            lock(&self.shared.ledger).returned.iter()
+        for (
+            &number,
+            Returned {
+                message, refusal, ..
+            },
+        ) in lock(&self.shared.ledger).returned.iter()
         {
             if let Some(code) = *refusal {
                 last_refused.insert((message.topic().to_owned(), message.partition()), number);
@@ -102,7 +121,11 @@ impl<T: Send + 'static> Poller<T> {
             self.config.set("batch.size", half.to_string());
         }
         while is_any_refused {
-            let end = lock(&self.shared.ledger).returned.keys().nth(CLEAN_RUN).copied();
+            let end = lock(&self.shared.ledger)
+                .returned
+                .keys()
+                .nth(CLEAN_RUN)
+                .copied();
             is_any_refused = self.round(&client, |number, _| end.is_none_or(|end| number < end))?;
         }
         Ok(())
@@ -132,7 +155,9 @@ impl<T: Send + 'static> Poller<T> {
             .extract_if(.., |number, it| is_chosen(*number, it))
             .collect();
         while let Some(next) = chosen.first_entry() {
-            let Returned { message, timestamp, .. } = next.get();
+            let Returned {
+                message, timestamp, ..
+            } = next.get();
             let sent = client.send(BaseRecord {
                 topic: message.topic(),
                 partition: Some(message.partition()),
@@ -146,7 +171,10 @@ impl<T: Send + 'static> Poller<T> {
                 Ok(()) => drop(next.remove()),
                 Err(KafkaError::MessageProduction(Code::Fatal)) => break,
                 Err(error) => {
-                    return Err(unsent(undelivered(&error, message.partition()), message.topic()));
+                    return Err(unsent(
+                        undelivered(&error, message.partition()),
+                        message.topic(),
+                    ));
                 }
             }
         }
@@ -177,13 +205,20 @@ impl<T: Send + 'static> Poller<T> {
         if dies_at_refusal {
             config.set("enable.gapless.guarantee", "true");
         }
-        let reports = Reports { shared: Arc::clone(&self.shared), is_single };
-        config.create_with_context(reports).map_err(|error| kafka_error(&error))
+        let reports = Reports {
+            shared: Arc::clone(&self.shared),
+            is_single,
+        };
+        config
+            .create_with_context(reports)
+            .map_err(|error| kafka_error(&error))
     }
 }
 
 fn check_alive<T: Send>(client: &Client<T>) -> Result<()> {
-    let Some((code, reason)) = client.client().fatal_error() else { return Ok(()) };
+    let Some((code, reason)) = client.client().fatal_error() else {
+        return Ok(());
+    };
     let error = undelivered(&KafkaError::MessageProduction(code), -1)
         .context(format!("cannot write to Kafka: {reason}"));
     Err(match code {

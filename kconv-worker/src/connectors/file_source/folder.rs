@@ -48,7 +48,9 @@ impl Folder {
         let live = self.open_if_present(&self.path)?;
         let named = std::path::absolute(&self.path)?;
         let folder = named.parent().and_then(|folder| folder.canonicalize().ok());
-        let named = folder.zip(named.file_name()).map(|(folder, name)| folder.join(name));
+        let named = folder
+            .zip(named.file_name())
+            .map(|(folder, name)| folder.join(name));
         let target = named.as_ref().and_then(|named| {
             let target = named.canonicalize().ok();
             target.or_else(|| Some(named.parent()?.join(named.read_link().ok()?)))
@@ -67,7 +69,10 @@ impl Folder {
     /// The file with this identity, whatever its name.
     pub(super) fn find(&self, id: u64) -> Result<Option<Opened>> {
         for own in &self.spellings {
-            if own.metadata().is_ok_and(|metadata| Facts::new(&metadata).id == id) {
+            if own
+                .metadata()
+                .is_ok_and(|metadata| Facts::new(&metadata).id == id)
+            {
                 return self.open(own, id).map(Some);
             }
             for entry in self.entries_beside(own)? {
@@ -92,7 +97,9 @@ impl Folder {
 
     /// Opens a file that was listed with this identity.
     pub(super) fn open(&self, path: &Path, id: u64) -> Result<Opened> {
-        self.open_if_present(path)?.filter(|it| it.facts.id == id).ok_or_else(being_rotated)
+        self.open_if_present(path)?
+            .filter(|it| it.facts.id == id)
+            .ok_or_else(being_rotated)
     }
 
     fn open_if_present(&self, path: &Path) -> Result<Option<Opened>> {
@@ -103,7 +110,10 @@ impl Folder {
                 return Err(io::Error::other("it is not a regular file"));
             }
             let file = File::open(path)?;
-            Ok(Opened { facts: Facts::new(&file.metadata()?), file })
+            Ok(Opened {
+                facts: Facts::new(&file.metadata()?),
+                file,
+            })
         };
         match open() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -117,7 +127,11 @@ impl Folder {
             let own_name = own.file_name().unwrap_or_default().to_string_lossy();
             found.extend(self.entries_beside(own)?.iter().filter_map(|entry| {
                 let name = Name::parse(&own_name, entry.file_name().to_str()?)?;
-                Some(Neighbour { name, facts: facts_of(entry)?, path: entry.path() })
+                Some(Neighbour {
+                    name,
+                    facts: facts_of(entry)?,
+                    path: entry.path(),
+                })
             }));
         }
         found.sort_by(|one, other| one.path.cmp(&other.path));
@@ -131,7 +145,10 @@ impl Folder {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
                 self.first_refusal.call_once(|| {
-                    tracing::warn!("cannot look for rotated files in {}: {error}", shown(folder));
+                    tracing::warn!(
+                        "cannot look for rotated files in {}: {error}",
+                        shown(folder)
+                    );
                 });
                 Ok(Vec::new())
             }
@@ -146,7 +163,12 @@ pub(super) fn shown(path: &Path) -> String {
 
 /// Links are not followed: they are no files that rotation has left.
 fn facts_of(entry: &DirEntry) -> Option<Facts> {
-    entry.metadata().ok().filter(fs::Metadata::is_file).as_ref().map(Facts::new)
+    entry
+        .metadata()
+        .ok()
+        .filter(fs::Metadata::is_file)
+        .as_ref()
+        .map(Facts::new)
 }
 
 fn cannot(verb: &str, path: &Path, error: io::Error) -> Error {

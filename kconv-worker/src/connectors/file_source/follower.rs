@@ -46,7 +46,10 @@ impl Follower {
 
     /// What was read of the files whose lines may be sent.
     pub(super) fn buffers(&self) -> impl Iterator<Item = &Lines> {
-        self.tails.iter().take(self.current + 1).map(|tail| &tail.lines)
+        self.tails
+            .iter()
+            .take(self.current + 1)
+            .map(|tail| &tail.lines)
     }
 
     /// At most `most` whole lines, which `record` is given with their ends.
@@ -66,8 +69,10 @@ impl Follower {
             {
                 let record = record(line, end);
                 let files = offset::describe(current, finished);
-                records
-                    .push(record.at(partition, offset::in_files(&files, current.lines.position())));
+                records.push(record.at(
+                    partition,
+                    offset::in_files(&files, current.lines.position()),
+                ));
             }
         }
         let files = offset::describe(current, finished);
@@ -84,13 +89,17 @@ impl Follower {
         if self.failure.is_none() {
             // An outage here is a rotation that is under way.
             let looked = self.watcher.look(&mut self.tails);
-            self.failure = looked.err().filter(|error| error.kind() != ErrorKind::Unavailable);
+            self.failure = looked
+                .err()
+                .filter(|error| error.kind() != ErrorKind::Unavailable);
         }
         let mut has_changed = false;
         for (index, tail) in self.tails.iter_mut().enumerate() {
             // A waiting file is read once, so that it can be known by its content.
             if index <= self.current || tail.mark.length == 0 {
-                has_changed |= tail.read().map_err(|error| self.watcher.cannot_read(error))?;
+                has_changed |= tail
+                    .read()
+                    .map_err(|error| self.watcher.cannot_read(error))?;
             }
         }
         Ok(has_changed || self.tidy() || self.move_on()?)

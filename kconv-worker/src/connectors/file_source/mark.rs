@@ -43,10 +43,18 @@ pub(super) struct Facts {
 
 impl Mark {
     pub(super) fn parse(text: &str) -> Option<Self> {
-        let numbers = text.split('-').map(|number| u64::from_str_radix(number, 16).ok());
+        let numbers = text
+            .split('-')
+            .map(|number| u64::from_str_radix(number, 16).ok());
         let [id, since, size, length, checksum] =
             numbers.collect::<Option<Vec<_>>>()?.try_into().ok()?;
-        Some(Self { id, since, size, length, checksum: checksum.try_into().ok()? })
+        Some(Self {
+            id,
+            since,
+            size,
+            length,
+            checksum: checksum.try_into().ok()?,
+        })
     }
 
     pub(super) fn cover(&mut self, sample: &Sample) {
@@ -72,7 +80,13 @@ impl Mark {
 
 impl fmt::Display for Mark {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { id, since, size, length, checksum } = self;
+        let Self {
+            id,
+            since,
+            size,
+            length,
+            checksum,
+        } = self;
         write!(f, "{id:x}-{since:x}-{size:x}-{length:x}-{checksum:x}")
     }
 }
@@ -88,13 +102,19 @@ impl Sample {
             io::Result::Ok((count as u64 == size).then_some(bytes))
         };
         let windows = window(0)?.zip(window(length - size)?);
-        Ok(windows.map(|(first, last)| Self { first, last, length }))
+        Ok(windows.map(|(first, last)| Self {
+            first,
+            last,
+            length,
+        }))
     }
 
     pub(super) fn push(&mut self, bytes: &[u8]) {
         let window = WINDOW as usize;
-        self.first.extend(&bytes[..bytes.len().min(window - self.first.len())]);
-        self.last.extend(&bytes[bytes.len().saturating_sub(window)..]);
+        self.first
+            .extend(&bytes[..bytes.len().min(window - self.first.len())]);
+        self.last
+            .extend(&bytes[bytes.len().saturating_sub(window)..]);
         self.last.drain(..self.last.len().saturating_sub(window));
         self.length += bytes.len() as u64;
     }
@@ -143,12 +163,15 @@ impl Facts {
 }
 
 pub(super) fn time_of(time: SystemTime) -> Time {
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as Time)
+    time.duration_since(UNIX_EPOCH)
+        .map_or(0, |since| since.as_nanos() as Time)
 }
 
 /// Whether the file's whole content is the start of another.
 pub(super) fn is_start_of(file: &File, other: &File) -> io::Result<bool> {
-    let Some(sample) = Sample::of(file, file.metadata()?.len())? else { return Ok(false) };
+    let Some(sample) = Sample::of(file, file.metadata()?.len())? else {
+        return Ok(false);
+    };
     let mut mark = Mark::default();
     mark.cover(&sample);
     mark.fits(other)

@@ -85,7 +85,9 @@ impl FileSource {
     fn new(settings: &Settings) -> Result<Self> {
         Ok(Self {
             file: settings.get(&FILE).map(str::to_owned),
-            topic: topics::named_by(settings, &TOPIC)?.unwrap_or_default().into(),
+            topic: topics::named_by(settings, &TOPIC)?
+                .unwrap_or_default()
+                .into(),
             batch_size: settings.size(&BATCH_SIZE),
             limits: Limits::from_settings(settings),
         })
@@ -103,8 +105,13 @@ impl SourceConnector for FileSource {
                 bytes: SchemaBuilder::bytes().build()?,
             },
             cx: cx.clone(),
-            partition: self.file.as_ref().map(|file| Position::new().with_text("filename", file)),
-            input: Input::Missing { was_reported: false },
+            partition: self
+                .file
+                .as_ref()
+                .map(|file| Position::new().with_text("filename", file)),
+            input: Input::Missing {
+                was_reported: false,
+            },
         };
         if self.file.is_none() {
             task.input = Input::Stream(Box::new(tokio::io::stdin()), Lines::starting_at(0));
@@ -124,11 +131,13 @@ impl SourceTask for FileSourceTask {
             if !records.is_empty() {
                 return Ok(records);
             }
-            self.buffers().try_for_each(|lines| self.maker.check_length(lines))?;
+            self.buffers()
+                .try_for_each(|lines| self.maker.check_length(lines))?;
             if !self.read().await? {
                 tokio::time::sleep(IDLE).await;
             }
-            self.buffers().try_for_each(|lines| self.maker.check_encoding(lines))?;
+            self.buffers()
+                .try_for_each(|lines| self.maker.check_encoding(lines))?;
         }
     }
 }
@@ -192,8 +201,10 @@ impl FileSourceTask {
             Input::Stream(mut reader, mut lines) => {
                 let buffer = lines.buffer();
                 buffer.reserve(READ_SIZE);
-                let count =
-                    reader.read_buf(buffer).await.map_err(cannot("read", &self.maker.name))?;
+                let count = reader
+                    .read_buf(buffer)
+                    .await
+                    .map_err(cannot("read", &self.maker.name))?;
                 // A named pipe may get another writer.
                 let is_over = count == 0 && self.partition.is_none();
                 if !is_over || lines.end_last_line() {
@@ -211,7 +222,9 @@ impl FileSourceTask {
         match tokio::fs::metadata(path).await {
             Ok(metadata) if metadata.is_file() => self.follower().map(Input::File),
             Ok(_) => {
-                let file = tokio::fs::File::open(path).await.map_err(cannot("read", name))?;
+                let file = tokio::fs::File::open(path)
+                    .await
+                    .map_err(cannot("read", name))?;
                 let position = self.stored().map_or(Ok(0), offset::position_in)?;
                 Ok(Input::Stream(Box::new(file), Lines::starting_at(position)))
             }
@@ -246,7 +259,10 @@ impl RecordMaker {
     }
 
     fn check_length(&self, lines: &Lines) -> Result<()> {
-        let checked = self.source.limits.check_message_bytes(lines.unfinished().len());
+        let checked = self
+            .source
+            .limits
+            .check_message_bytes(lines.unfinished().len());
         checked.map_err(|error| error.context(format!("cannot read a line of {}", self.name)))
     }
 

@@ -36,7 +36,14 @@ impl Name {
             Some(".old") => (Form::Rotated, ""),
             Some(added) if is_stamp(added) => {
                 let is_certain = !extension.is_empty() || added.starts_with('.') || is_date(added);
-                (if is_certain { Form::Rotated } else { Form::Numbered }, added)
+                (
+                    if is_certain {
+                        Form::Rotated
+                    } else {
+                        Form::Numbered
+                    },
+                    added,
+                )
             }
             Some(added) if added.starts_with(char::is_alphanumeric) => return None,
             Some(_) => (Form::Other, ""),
@@ -44,11 +51,26 @@ impl Name {
                 let added = plain.strip_prefix(stem)?;
                 let added = Some(added.strip_suffix(extension).unwrap_or(added));
                 let added = added.filter(|added| is_stamp(added))?;
-                (if is_date(added) { Form::Rotated } else { Form::Numbered }, added)
+                (
+                    if is_date(added) {
+                        Form::Rotated
+                    } else {
+                        Form::Numbered
+                    },
+                    added,
+                )
             }
         };
-        let number = added.get(1..).and_then(|number| number.parse().ok()).filter(|&it| it < 1000);
-        Some(Self { form, number, plain: plain.to_owned(), compression })
+        let number = added
+            .get(1..)
+            .and_then(|number| number.parse().ok())
+            .filter(|&it| it < 1000);
+        Some(Self {
+            form,
+            number,
+            plain: plain.to_owned(),
+            compression,
+        })
     }
 }
 
@@ -85,7 +107,11 @@ mod tests {
             ("app.log", "app.log.gz", Some((Rotated, None))),
             ("app.log", "app.log-20240131", Some((Rotated, None))),
             ("app.log", "app.log.2024-01-31_13", Some((Rotated, None))),
-            ("app.log", "app-2024-01-31T18-30-00.000.log", Some((Rotated, None))),
+            (
+                "app.log",
+                "app-2024-01-31T18-30-00.000.log",
+                Some((Rotated, None)),
+            ),
             ("messages", "messages.1", Some((Rotated, Some(1)))),
             ("messages", "messages-20240131", Some((Rotated, None))),
             ("messages", "messages-2", Some((Numbered, Some(2)))),
@@ -99,7 +125,11 @@ mod tests {
             ("app.log", "app-größe.log", None),
             ("log1", "log10", None),
         ] {
-            assert_eq!(Name::parse(own, name).map(|it| (it.form, it.number)), expected, "{name}");
+            assert_eq!(
+                Name::parse(own, name).map(|it| (it.form, it.number)),
+                expected,
+                "{name}"
+            );
         }
     }
 }

@@ -17,7 +17,9 @@ const FILES: &str = "kconv.files";
 const VERSION: &str = "1";
 
 pub(super) fn position_in(offset: &Position) -> Result<u64> {
-    let position = offset.integer(POSITION).and_then(|position| position.try_into().ok());
+    let position = offset
+        .integer(POSITION)
+        .and_then(|position| position.try_into().ok());
     position.ok_or_else(|| unusable(offset, "no `position` of 0 or more"))
 }
 
@@ -39,7 +41,9 @@ pub(super) fn files_in(offset: &Position) -> Result<Vec<Tail>> {
 }
 
 pub(super) fn describe(current: &Tail, earlier: &[Tail]) -> String {
-    let earlier = earlier.iter().map(|tail| format!(" {}@{}", tail.mark, tail.lines.position()));
+    let earlier = earlier
+        .iter()
+        .map(|tail| format!(" {}@{}", tail.mark, tail.lines.position()));
     format!("{VERSION} {}{}", current.mark, earlier.collect::<String>())
 }
 
@@ -48,7 +52,9 @@ pub(super) fn at(position: u64) -> Position {
 }
 
 pub(super) fn in_files(files: &str, position: u64) -> Position {
-    Position::new().with_text(FILES, files).with_integer(POSITION, position.cast_signed())
+    Position::new()
+        .with_text(FILES, files)
+        .with_integer(POSITION, position.cast_signed())
 }
 
 /// Where to go on from a position without a mark, or `None` if it cannot be one in this file.
@@ -56,7 +62,9 @@ pub(super) fn in_files(files: &str, position: u64) -> Position {
 /// Java counts characters, so after text that is not ASCII its position falls short of the line's
 /// end. Then the line that it falls in is read again.
 pub(super) fn line_start(mut file: &File, position: u64) -> io::Result<Option<u64>> {
-    let Some(before) = position.checked_sub(1) else { return Ok(Some(0)) };
+    let Some(before) = position.checked_sub(1) else {
+        return Ok(Some(0));
+    };
     let mut around = Vec::new();
     file.seek(SeekFrom::Start(before))?;
     file.take(2).read_to_end(&mut around)?;

@@ -22,7 +22,8 @@ pub(super) struct Rotated<'a> {
 impl<'a> Rotated<'a> {
     /// Whether the file is there under a name that rotation gives.
     pub(super) fn holds(&self, tail: &Tail) -> bool {
-        self.entry_of(tail).is_some_and(|it| it.name.form != Form::Other)
+        self.entry_of(tail)
+            .is_some_and(|it| it.name.form != Form::Other)
     }
 
     /// Whether a copy starts with what was read, and then differs from the file itself.
@@ -32,7 +33,10 @@ impl<'a> Rotated<'a> {
         live: &Opened,
         known: &[u64],
     ) -> Result<bool> {
-        for copy in self.unknown(tail, known).into_iter().filter(|it| it.name.form == Form::Rotated)
+        for copy in self
+            .unknown(tail, known)
+            .into_iter()
+            .filter(|it| it.name.form == Form::Rotated)
         {
             let copy = self.open(copy)?;
             if tail.mark.fits(&copy.file)? && !is_start_of(&copy.file, &live.file)? {
@@ -75,7 +79,9 @@ impl<'a> Rotated<'a> {
         live: Option<&Opened>,
         was_absent: bool,
     ) -> Result<(Vec<Opened>, bool)> {
-        let Some(last) = tails.last() else { return Ok((Vec::new(), false)) };
+        let Some(last) = tails.last() else {
+            return Ok((Vec::new(), false));
+        };
         let live_id = live.map(|live| live.facts.id);
         let (own_archive, archives) = self.match_archives(tails, live_id)?;
         let own = self.entry_of(last).or(own_archive);
@@ -100,7 +106,10 @@ impl<'a> Rotated<'a> {
                 self.check_free_names(own, &others, live)?;
             }
         }
-        let between = between.into_iter().map(|it| self.open(it)).collect::<Result<_>>()?;
+        let between = between
+            .into_iter()
+            .map(|it| self.open(it))
+            .collect::<Result<_>>()?;
         Ok((between, own_archive.is_some()))
     }
 
@@ -122,8 +131,10 @@ impl<'a> Rotated<'a> {
         let is_missing = |tail: &Tail| {
             self.entry_of(tail).is_none() && !live_id.is_some_and(|id| tail.is_reading(id))
         };
-        let mut missing: Vec<_> =
-            (0..tails.len()).rev().filter(|&it| is_missing(&tails[it])).collect();
+        let mut missing: Vec<_> = (0..tails.len())
+            .rev()
+            .filter(|&it| is_missing(&tails[it]))
+            .collect();
         let (mut own, mut others) = (None, Vec::new());
         'archives: for archive in archives {
             for (place, &index) in missing.iter().enumerate() {
@@ -155,18 +166,26 @@ impl<'a> Rotated<'a> {
 
     /// Fails if a number is missing among the files that were rotated since `own`.
     fn check_numbers(&self, own: &Neighbour, between: &[&Neighbour]) -> Result<()> {
-        let Some(number) = own.name.number else { return Ok(()) };
+        let Some(number) = own.name.number else {
+            return Ok(());
+        };
         let numbers = between.iter().filter_map(|it| it.name.number);
-        let (low, high) =
-            numbers.fold((number, number), |(low, high), it| (low.min(it), high.max(it)));
-        let alike = self.neighbours.iter().filter(|it| it.name.form == own.name.form);
+        let (low, high) = numbers.fold((number, number), |(low, high), it| {
+            (low.min(it), high.max(it))
+        });
+        let alike = self
+            .neighbours
+            .iter()
+            .filter(|it| it.name.form == own.name.form);
         let present: Vec<_> = alike.filter_map(|it| it.name.number).collect();
         // Where the newest file has the highest number, the lower ones may be long gone.
         let counts_down = high == number
             && present.iter().all(|&it| it >= low)
             && (low == 2 || present.iter().any(|&it| it > high));
         let first = if counts_down { 1 } else { low };
-        let Some(missing) = (first..high).find(|it| !present.contains(it)) else { return Ok(()) };
+        let Some(missing) = (first..high).find(|it| !present.contains(it)) else {
+            return Ok(());
+        };
         let (name, own) = (self.name, shown(&own.path));
         Err(Error::io(format!(
             "{name} was read as far as {own}, but the later rotated file number {missing} is missing"
@@ -187,15 +206,20 @@ impl<'a> Rotated<'a> {
                 && it.facts.size > 0
                 && until.is_some_and(|until| it.facts.modified <= until)
         };
-        let Some(other) = others.iter().find(is_suspect).filter(|_| own.name.form == Form::Other)
+        let Some(other) = others
+            .iter()
+            .find(is_suspect)
+            .filter(|_| own.name.form == Form::Other)
         else {
             return Ok(());
         };
         let (name, own, other) = (self.name, shown(&own.path), shown(&other.path));
-        Err(Error::io(format!("{name} was renamed to {own}, and {other} may hold its next lines"))
-            .with_help(format!(
-                "rename it to {name}.1 if it does, or else move it away, and restart the task"
-            )))
+        Err(Error::io(format!(
+            "{name} was renamed to {own}, and {other} may hold its next lines"
+        ))
+        .with_help(format!(
+            "rename it to {name}.1 if it does, or else move it away, and restart the task"
+        )))
     }
 
     /// The plain files that may have been written after `tail` and are not `known`, oldest first.
@@ -209,7 +233,9 @@ impl<'a> Rotated<'a> {
     }
 
     fn entry_of(&self, tail: &Tail) -> Option<&'a Neighbour> {
-        self.neighbours.iter().find(|it| tail.is_reading(it.facts.id))
+        self.neighbours
+            .iter()
+            .find(|it| tail.is_reading(it.facts.id))
     }
 
     fn open(&self, neighbour: &Neighbour) -> Result<Opened> {
@@ -218,11 +244,19 @@ impl<'a> Rotated<'a> {
 
     fn compressed(&self, archive: &Neighbour) -> Error {
         let (name, archive) = (self.name, shown(&archive.path));
-        Error::io(format!("lines of {name} that were not sent may be in the compressed {archive}"))
-            .with_help(format!("unpack it where it is and restart the task; {RESET_ADVICE}"))
+        Error::io(format!(
+            "lines of {name} that were not sent may be in the compressed {archive}"
+        ))
+        .with_help(format!(
+            "unpack it where it is and restart the task; {RESET_ADVICE}"
+        ))
     }
 }
 
 pub(super) fn open_ids(tails: &[Tail]) -> Vec<u64> {
-    tails.iter().filter(|tail| tail.is_open()).map(|tail| tail.mark.id).collect()
+    tails
+        .iter()
+        .filter(|tail| tail.is_open())
+        .map(|tail| tail.mark.id)
+        .collect()
 }

@@ -44,14 +44,25 @@ impl Tail {
     }
 
     pub(super) fn closed() -> Self {
-        Self { state: State::Closed, ..Self::sought(Mark::default(), 0) }
+        Self {
+            state: State::Closed,
+            ..Self::sought(Mark::default(), 0)
+        }
     }
 
     /// A file that follows another, whose mark has `since`.
     pub(super) fn following(Opened { file, facts }: Opened, since: Time) -> Self {
-        let mark = Mark { id: facts.id, since, ..Mark::default() };
+        let mark = Mark {
+            id: facts.id,
+            since,
+            ..Mark::default()
+        };
         let state = State::Open(file, Sample::default());
-        let mut tail = Self { state, is_in_hole: true, ..Self::sought(mark, 0) };
+        let mut tail = Self {
+            state,
+            is_in_hole: true,
+            ..Self::sought(mark, 0)
+        };
         tail.raise_since(facts.modified);
         tail
     }
@@ -95,13 +106,16 @@ impl Tail {
 
     /// Whether another file starts with all that there is of this one.
     pub(super) fn is_start_of(&self, other: &File) -> io::Result<bool> {
-        self.file().map_or_else(|| self.mark.fits(other), |file| is_start_of(file, other))
+        self.file()
+            .map_or_else(|| self.mark.fits(other), |file| is_start_of(file, other))
     }
 
     /// Goes on in another file, if that starts with what was read.
     pub(super) fn continue_in(&mut self, other: &Opened) -> io::Result<bool> {
         let sample = Sample::of(&other.file, self.lines.end())?;
-        let Some(sample) = sample else { return Ok(false) };
+        let Some(sample) = sample else {
+            return Ok(false);
+        };
         if !self.mark.fits(&other.file)? {
             return Ok(false);
         }
@@ -123,7 +137,9 @@ impl Tail {
 
     /// Says whether anything has changed: it has more bytes, or it is closed.
     pub(super) fn read(&mut self) -> io::Result<bool> {
-        let State::Open(file, sample) = &mut self.state else { return Ok(false) };
+        let State::Open(file, sample) = &mut self.state else {
+            return Ok(false);
+        };
         let size = file.metadata()?.len();
         file.seek(SeekFrom::Start(self.lines.end()))?;
         let buffer = self.lines.buffer();

@@ -28,7 +28,13 @@ struct Bench {
 impl Bench {
     fn new(restarts: bool) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        Self { folder, follower: None, offset: None, restarts, grace: Duration::ZERO }
+        Self {
+            folder,
+            follower: None,
+            offset: None,
+            restarts,
+            grace: Duration::ZERO,
+        }
     }
 
     /// One that has sent `text`.
@@ -44,7 +50,10 @@ impl Bench {
     }
 
     fn append(&self, name: &str, text: &str) {
-        let file = File::options().create(true).append(true).open(self.path(name));
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .open(self.path(name));
         file.unwrap().write_all(text.as_bytes()).unwrap();
     }
 
@@ -107,7 +116,9 @@ impl Bench {
             });
             count += records.len();
             for record in &records {
-                let Value::String(line) = record.record.value.value() else { panic!() };
+                let Value::String(line) = record.record.value.value() else {
+                    panic!()
+                };
                 text.extend([line, "\n"]);
                 self.offset = record.offset().cloned();
             }
@@ -132,14 +143,19 @@ impl Bench {
     fn read_until(&mut self, problem: &str) -> String {
         let (text, outcome) = self.take(usize::MAX);
         let error: Error = outcome.expect_err(&text);
-        assert!(error.kind() == ErrorKind::Io && error.message().contains(problem), "{error}");
+        assert!(
+            error.kind() == ErrorKind::Io && error.message().contains(problem),
+            "{error}"
+        );
         assert!(error.help().is_some());
         text
     }
 }
 
 fn numbered(prefix: &str, count: usize) -> String {
-    (0..count).map(|number| format!("{prefix}{number}\n")).collect()
+    (0..count)
+        .map(|number| format!("{prefix}{number}\n"))
+        .collect()
 }
 
 /// Whether the task restarts, and whether rotation copies and truncates.
@@ -205,7 +221,9 @@ fn a_restart_after_any_line_goes_on_with_the_next() {
     for copies in [false, true] {
         let mut bench = Bench::after(true, "a\n");
         bench.append(LOG, "b\nc");
-        ["d\ne\n", "", "f\n", "g\n"].into_iter().for_each(|text| bench.rotate(copies, text));
+        ["d\ne\n", "", "f\n", "g\n"]
+            .into_iter()
+            .for_each(|text| bench.rotate(copies, text));
         let lines: String = (0..8).map(|_| bench.take(1).0).collect();
         assert_eq!(lines, "b\nc\nd\ne\nf\ng\n");
     }
@@ -347,7 +365,10 @@ fn a_deleted_file_is_finished_if_it_is_open_and_else_fails() {
         std::thread::sleep(Duration::from_millis(20));
         bench.write(LOG, "new\n");
         if restarts && bench.path(LOG).metadata().unwrap().created().is_ok() {
-            assert_eq!(bench.read_until("is not the file that was read up to byte 2"), "");
+            assert_eq!(
+                bench.read_until("is not the file that was read up to byte 2"),
+                ""
+            );
             bench.write("app.log.1", "a\nb\n");
         } else if restarts {
             continue;
@@ -396,7 +417,9 @@ fn a_compressed_file_fails_only_if_it_has_lines_that_are_not_at_hand() {
         }
         assert_eq!(bench.read(), "c\nd\n");
 
-        ["e\n", "f\n"].into_iter().for_each(|text| bench.rotate(copies, text));
+        ["e\n", "f\n"]
+            .into_iter()
+            .for_each(|text| bench.rotate(copies, text));
         let text = bench.compress("app.log.1");
         assert_eq!(bench.read_until("app.log.1.gz"), "");
         bench.write("app.log.1", &text);
@@ -439,8 +462,10 @@ fn rotation_is_followed_behind_a_link() {
     std::os::unix::fs::symlink("pod/0.log", bench.path(LOG)).unwrap();
     bench.append(LOG, "a\n");
     assert_eq!(bench.read(), "a\n");
-    for (name, text) in [("pod/0.log.20240131-120000", "b\n"), ("pod/0.log.20240131-130000", "c\n")]
-    {
+    for (name, text) in [
+        ("pod/0.log.20240131-120000", "b\n"),
+        ("pod/0.log.20240131-130000", "c\n"),
+    ] {
         bench.append(LOG, text);
         bench.rename("pod/0.log", name);
     }
@@ -476,15 +501,21 @@ fn version_1_of_the_marks_is_read() {
     let fixture = include_str!("../../../tests/fixtures/file-source-offset-v1.json");
     let mut bench = Bench::new(true);
     bench.offset = Some(serde_json::from_str(fixture).unwrap());
-    for (name, text, age) in
-        [("app.log.2", "a\nlate\n", 2), ("app.log.1", "b\nc\n", 1), (LOG, "d\n", 0)]
-    {
+    for (name, text, age) in [
+        ("app.log.2", "a\nlate\n", 2),
+        ("app.log.1", "b\nc\n", 1),
+        (LOG, "d\n", 0),
+    ] {
         bench.write(name, text);
         let file = File::options().append(true).open(bench.path(name)).unwrap();
-        file.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(age))
+            .unwrap();
     }
     assert_eq!(bench.read(), "late\nc\nd\n");
 
     let newer = offset::in_files("2 what a later release writes", 0);
-    assert_eq!(offset::files_in(&newer).err().unwrap().kind(), ErrorKind::Config);
+    assert_eq!(
+        offset::files_in(&newer).err().unwrap().kind(),
+        ErrorKind::Config
+    );
 }

@@ -34,7 +34,12 @@ pub(super) struct Watcher {
 
 impl Watcher {
     pub(super) fn new(path: &str, cx: &TaskContext, position: u64) -> Self {
-        Self { folder: Folder::new(path, cx), name: shown(Path::new(path)), position, looked: None }
+        Self {
+            folder: Folder::new(path, cx),
+            name: shown(Path::new(path)),
+            position,
+            looked: None,
+        }
     }
 
     pub(super) fn name(&self) -> &str {
@@ -48,7 +53,10 @@ impl Watcher {
     /// Adds the files that have followed the last of `tails`, or moves that to where its content is.
     pub(super) fn look(&mut self, tails: &mut Vec<Tail>) -> Result<()> {
         let (live, stamp) = (self.folder.open_live()?, self.folder.stamp());
-        let was_absent = self.looked.as_ref().is_none_or(|(at, _)| at.elapsed() > ABSENCE);
+        let was_absent = self
+            .looked
+            .as_ref()
+            .is_none_or(|(at, _)| at.elapsed() > ABSENCE);
         let has_changed = self.looked.as_ref().is_none_or(|(_, seen)| *seen != stamp);
         match (tails.last_mut(), live) {
             (None, None) => {}
@@ -88,12 +96,22 @@ impl Watcher {
 
     fn search(&self, tails: &mut Vec<Tail>, live: Option<Opened>, was_absent: bool) -> Result<()> {
         let neighbours = self.folder.neighbours()?;
-        let rotated = Rotated { folder: &self.folder, neighbours: &neighbours, name: &self.name };
+        let rotated = Rotated {
+            folder: &self.folder,
+            neighbours: &neighbours,
+            name: &self.name,
+        };
         self.find_stored(tails, &rotated)?;
-        let known: Vec<_> =
-            open_ids(tails).into_iter().chain(live.iter().map(|it| it.facts.id)).collect();
-        let was_moved_back = live.as_ref().is_some_and(|it| open_ids(tails).contains(&it.facts.id));
-        let Some(last) = tails.last_mut() else { return Ok(()) };
+        let known: Vec<_> = open_ids(tails)
+            .into_iter()
+            .chain(live.iter().map(|it| it.facts.id))
+            .collect();
+        let was_moved_back = live
+            .as_ref()
+            .is_some_and(|it| open_ids(tails).contains(&it.facts.id));
+        let Some(last) = tails.last_mut() else {
+            return Ok(());
+        };
 
         if let Some(live) = live.as_ref().filter(|live| last.is_reading(live.facts.id)) {
             if !rotated.shows_truncation(last, live, &known)? {
@@ -110,7 +128,10 @@ impl Watcher {
             rotated.continue_in_copy(last, &known)?;
         }
         // An editor, a restore or a copy to another disk gives the same lines a new identity.
-        let same = match live.as_ref().filter(|_| !was_moved_back && !rotated.holds(last)) {
+        let same = match live
+            .as_ref()
+            .filter(|_| !was_moved_back && !rotated.holds(last))
+        {
             Some(live) if last.is_start_of(&live.file)? => Some(live),
             _ => None,
         };
@@ -118,7 +139,9 @@ impl Watcher {
             true => (Vec::new(), false),
             false => rotated.after(tails, live.as_ref(), was_absent)?,
         };
-        let Some(last) = tails.last_mut() else { return Ok(()) };
+        let Some(last) = tails.last_mut() else {
+            return Ok(());
+        };
         if let Some(live) = same.filter(|_| between.is_empty() && !was_compressed) {
             return adopt(last, live, &neighbours);
         }
@@ -142,7 +165,10 @@ impl Watcher {
             last.close();
         }
         for opened in between.into_iter().chain(live) {
-            let next = match tails.iter_mut().find(|tail| tail.is_reading(opened.facts.id)) {
+            let next = match tails
+                .iter_mut()
+                .find(|tail| tail.is_reading(opened.facts.id))
+            {
                 // It was moved back.
                 Some(known) => std::mem::replace(known, Tail::closed()),
                 None => Tail::following(opened, since),
@@ -177,7 +203,9 @@ impl Watcher {
             "{name} is not the file that was read up to byte {position}, and that file is not \
              beside it, so its last lines may be missing"
         ))
-        .with_help(format!("put it back as {name}.1 and restart the task; {RESET_ADVICE}"))
+        .with_help(format!(
+            "put it back as {name}.1 and restart the task; {RESET_ADVICE}"
+        ))
     }
 }
 

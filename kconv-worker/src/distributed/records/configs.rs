@@ -88,11 +88,15 @@ struct Assigned {
 
 impl Configs {
     pub(crate) fn connectors(&self) -> impl Iterator<Item = (&String, &Stored)> {
-        self.named.iter().filter(|(_, stored)| stored.configured_at.is_some())
+        self.named
+            .iter()
+            .filter(|(_, stored)| stored.configured_at.is_some())
     }
 
     pub(crate) fn connector(&self, name: &str) -> Option<&Stored> {
-        self.named.get(name).filter(|stored| stored.configured_at.is_some())
+        self.named
+            .get(name)
+            .filter(|stored| stored.configured_at.is_some())
     }
 
     /// Whether a task exists and should be running somewhere, be it paused.
@@ -118,11 +122,16 @@ impl Configs {
         match change {
             Change::Put(params, target) => {
                 let initial = current.is_none().then(|| aim(*target));
-                initial.into_iter().chain([properties(key(CONNECTOR), params)]).collect()
+                initial
+                    .into_iter()
+                    .chain([properties(key(CONNECTOR), params)])
+                    .collect()
             }
             Change::Delete => {
                 let own = [CONNECTOR, TARGET, COMMIT].map(key).map(Record::tombstone);
-                own.into_iter().chain(self.task_tombstones(name, 0)).collect()
+                own.into_iter()
+                    .chain(self.task_tombstones(name, 0))
+                    .collect()
             }
             Change::SetTarget(target) if current != Some(*target) => vec![aim(*target)],
             Change::Restart(restart) => vec![Record::new(key(RESTART), &json!(restart))],
@@ -139,11 +148,14 @@ impl Configs {
     pub(crate) fn commit(&self, name: &str, tasks: &[Params]) -> Vec<Record> {
         let mut others = self.assignment.clone();
         others.retain(|id, _| id.connector != name);
-        let each =
-            (0..).zip(tasks).map(|(task, it)| properties(format!("{TASK}{name}-{task}"), it));
+        let each = (0..)
+            .zip(tasks)
+            .map(|(task, it)| properties(format!("{TASK}{name}-{task}"), it));
         let commit = Record::new(format!("{COMMIT}{name}"), &json!({"tasks": tasks.len()}));
         let records = self.assign(&others).into_iter().chain(each).chain([commit]);
-        records.chain(self.task_tombstones(name, tasks.len())).collect()
+        records
+            .chain(self.task_tombstones(name, tasks.len()))
+            .collect()
     }
 
     fn task_tombstones(&self, name: &str, kept: usize) -> impl Iterator<Item = Record> {
@@ -156,10 +168,18 @@ impl Configs {
     pub(crate) fn assign(&self, assignment: &Assignment) -> Option<Record> {
         let mut workers = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
         for (id, worker) in assignment {
-            workers.entry(worker).or_default().entry(&id.connector).or_default().push(id.task);
+            workers
+                .entry(worker)
+                .or_default()
+                .entry(&id.connector)
+                .or_default()
+                .push(id.task);
         }
         (*assignment != self.assignment).then(|| {
-            Record::new(ASSIGNMENT.to_owned(), &json!({"version": VERSION, "workers": workers}))
+            Record::new(
+                ASSIGNMENT.to_owned(),
+                &json!({"version": VERSION, "workers": workers}),
+            )
         })
     }
 
@@ -188,7 +208,9 @@ impl Contents for Configs {
                 self.task_records.remove(&id.connector);
             }
             if let Some(properties) = entry.value::<Properties>()? {
-                self.named(&id.connector).uncommitted.insert(id.task, properties.into());
+                self.named(&id.connector)
+                    .uncommitted
+                    .insert(id.task, properties.into());
             }
         } else if let Some(name) = key.strip_prefix(COMMIT) {
             if let Some(Commit { tasks }) = entry.value()? {
@@ -210,7 +232,10 @@ impl Contents for Configs {
                 stored.restart_task.insert(id.task, entry.offset);
             }
         } else if key == ASSIGNMENT {
-            self.assignment = entry.own_value::<Assigned>()?.map(Into::into).unwrap_or_default();
+            self.assignment = entry
+                .own_value::<Assigned>()?
+                .map(Into::into)
+                .unwrap_or_default();
             self.assigned_at = now;
         }
         Ok(())
@@ -228,8 +253,14 @@ impl Stored {
     }
 
     pub(crate) fn restart_of(&self, task: u32) -> Order {
-        let always = self.restart_tasks.always.max(self.restart_task.get(&task).copied());
-        Order { always, ..self.restart_tasks }
+        let always = self
+            .restart_tasks
+            .always
+            .max(self.restart_task.get(&task).copied());
+        Order {
+            always,
+            ..self.restart_tasks
+        }
     }
 
     fn configure(&mut self, params: Params, now: Option<i64>) {
@@ -247,18 +278,28 @@ impl Stored {
     fn order(&mut self, restart: Restart, now: Option<i64>) {
         let tasks = restart.include_tasks.then_some(&mut self.restart_tasks);
         for order in tasks.into_iter().chain([&mut self.restart]) {
-            *(if restart.only_failed { &mut order.if_failed } else { &mut order.always }) = now;
+            *(if restart.only_failed {
+                &mut order.if_failed
+            } else {
+                &mut order.always
+            }) = now;
         }
     }
 }
 
 fn properties(key: String, params: &Params) -> Record {
-    Record::new(key, &json!({"properties": params.iter().collect::<Value>()}))
+    Record::new(
+        key,
+        &json!({"properties": params.iter().collect::<Value>()}),
+    )
 }
 
 impl From<Properties> for Params {
     fn from(Properties { properties }: Properties) -> Self {
-        properties.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+        properties
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect()
     }
 }
 
@@ -277,8 +318,10 @@ impl From<Assigned> for Assignment {
         let mut assignment = Self::new();
         for (worker, connectors) in workers {
             for (connector, tasks) in connectors {
-                let ids =
-                    tasks.into_iter().map(|task| TaskId { connector: connector.clone(), task });
+                let ids = tasks.into_iter().map(|task| TaskId {
+                    connector: connector.clone(),
+                    task,
+                });
                 assignment.extend(ids.map(|id| (id, worker.clone())));
             }
         }

@@ -33,11 +33,17 @@ pub(super) struct Entry<'a> {
 
 impl Record {
     fn new(key: String, value: &Value) -> Self {
-        Self { key: key.into(), value: Some(value.to_string().into()) }
+        Self {
+            key: key.into(),
+            value: Some(value.to_string().into()),
+        }
     }
 
     fn tombstone(key: String) -> Self {
-        Self { key: key.into(), value: None }
+        Self {
+            key: key.into(),
+            value: None,
+        }
     }
 }
 
@@ -48,12 +54,14 @@ impl Entry<'_> {
 
     /// `None` for a tombstone. Serde's message is left out, since it may quote a secret.
     fn value<T: DeserializeOwned>(&self) -> Result<Option<T>> {
-        self.value.map_or(Ok(None), serde_json::from_slice).map_err(|error| {
-            Error::data(format!(
-                "its value is not as Connect writes it, at byte {}",
-                error.column()
-            ))
-        })
+        self.value
+            .map_or(Ok(None), serde_json::from_slice)
+            .map_err(|error| {
+                Error::data(format!(
+                    "its value is not as Connect writes it, at byte {}",
+                    error.column()
+                ))
+            })
     }
 
     /// Skipping what a later release wrote could make two workers run one task.
@@ -74,7 +82,12 @@ impl Entry<'_> {
 
 /// From `NAME-N`; a name may hold dashes and digits.
 fn parse_task(text: &str) -> Result<TaskId> {
-    let parsed = text.rsplit_once('-').and_then(|(name, task)| Some((name, task.parse().ok()?)));
+    let parsed = text
+        .rsplit_once('-')
+        .and_then(|(name, task)| Some((name, task.parse().ok()?)));
     let (name, task) = parsed.ok_or_else(|| Error::data("its key names no task"))?;
-    Ok(TaskId { connector: name.to_owned(), task })
+    Ok(TaskId {
+        connector: name.to_owned(),
+        task,
+    })
 }

@@ -37,7 +37,10 @@ impl Offsets {
                 None => vec![json!([connector, partition]).to_string().into_bytes()],
             };
             let value = offset.map(|offset| offset.to_string().into_bytes());
-            keys.into_iter().map(move |key| Record { key, value: value.clone() })
+            keys.into_iter().map(move |key| Record {
+                key,
+                value: value.clone(),
+            })
         });
         records.collect()
     }

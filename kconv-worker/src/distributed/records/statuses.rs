@@ -54,7 +54,9 @@ pub(crate) struct Presence {
 impl Statuses {
     /// Whether every worker has carried out the assignment at this offset.
     pub(crate) fn all_obey(&self, assigned_at: Option<i64>) -> bool {
-        self.workers.values().all(|(presence, _)| presence.assignment >= assigned_at)
+        self.workers
+            .values()
+            .all(|(presence, _)| presence.assignment >= assigned_at)
     }
 
     /// The sessions that had expired at a time.
@@ -75,14 +77,25 @@ impl Contents for Statuses {
     fn apply(&mut self, entry: &Entry<'_>) -> Result<()> {
         let key = entry.key();
         if let Some(name) = key.strip_prefix(CONNECTOR) {
-            set(&mut self.reports, Subject::Connector(name.to_owned()), entry.value()?);
+            set(
+                &mut self.reports,
+                Subject::Connector(name.to_owned()),
+                entry.value()?,
+            );
         } else if let Some(id) = key.strip_prefix(TASK) {
-            set(&mut self.reports, Subject::Task(parse_task(id)?), entry.value()?);
+            set(
+                &mut self.reports,
+                Subject::Task(parse_task(id)?),
+                entry.value()?,
+            );
         } else if let Some(session) = key.strip_prefix(WORKER) {
-            let heard = entry.own_value()?.map(|presence| (presence, Instant::now()));
+            let heard = entry
+                .own_value()?
+                .map(|presence| (presence, Instant::now()));
             set(&mut self.workers, session.to_owned(), heard);
-        } else if let Some((topic, name)) =
-            key.strip_prefix(TOPIC).and_then(|rest| rest.split_once(OF_CONNECTOR))
+        } else if let Some((topic, name)) = key
+            .strip_prefix(TOPIC)
+            .and_then(|rest| rest.split_once(OF_CONNECTOR))
         {
             let pair = (name.to_owned(), topic.to_owned());
             match entry.value {
@@ -117,7 +130,9 @@ impl Record {
 
     pub(crate) fn topic(connector: &str, topic: &str, used: Option<TopicUse>) -> Self {
         let key = format!("{TOPIC}{topic}{OF_CONNECTOR}{connector}");
-        let Some(TopicUse { task, discovered }) = used else { return Self::tombstone(key) };
+        let Some(TopicUse { task, discovered }) = used else {
+            return Self::tombstone(key);
+        };
         let when = u64::try_from(discovered).unwrap_or(0);
         let value =
             json!({"name": topic, "connector": connector, "task": task, "discoverTimestamp": when});
@@ -125,7 +140,9 @@ impl Record {
     }
 
     fn versioned(key: String, value: Option<impl Serialize>, version: impl Serialize) -> Self {
-        let Some(mut value) = value.map(|value| json!(value)) else { return Self::tombstone(key) };
+        let Some(mut value) = value.map(|value| json!(value)) else {
+            return Self::tombstone(key);
+        };
         value["version"] = json!(version);
         Self::new(key, &value)
     }
@@ -134,7 +151,10 @@ impl Record {
 impl Subject {
     pub(crate) fn connector(&self) -> &str {
         match self {
-            Self::Connector(name) | Self::Task(TaskId { connector: name, .. }) => name,
+            Self::Connector(name)
+            | Self::Task(TaskId {
+                connector: name, ..
+            }) => name,
         }
     }
 }

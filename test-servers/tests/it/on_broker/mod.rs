@@ -24,8 +24,12 @@ const TEXT: &str = "--from string --to string";
 const DEAD_LETTERS: &str = "errors.deadletterqueue.topic.replication.factor=1 | \
                             errors.deadletterqueue.context.headers.enable=true | errors.deadletterqueue.topic.name";
 
-static KAFKA: LazyLock<Kafka> =
-    LazyLock::new(|| Kafka::start(KafkaOptions { tls: true, sasl: true }));
+static KAFKA: LazyLock<Kafka> = LazyLock::new(|| {
+    Kafka::start(KafkaOptions {
+        tls: true,
+        sasl: true,
+    })
+});
 
 /// A topic, of which partition 0 is used.
 struct Topic(&'static str);
@@ -39,11 +43,17 @@ fn group(name: &str) -> String {
     let topics = ["config", "offset", "status"].map(|it| {
         format!("{it}.storage.topic={name}-{it} | {it}.storage.partitions=1 | {it}.storage.replication.factor=1")
     });
-    format!("{} | group.id={name} | session.timeout.ms=60000 | {}", servers(), topics.join(" | "))
+    format!(
+        "{} | group.id={name} | session.timeout.ms=60000 | {}",
+        servers(),
+        topics.join(" | ")
+    )
 }
 
 fn client() -> ClientConfig {
-    ClientConfig::new().set("bootstrap.servers", KAFKA.address()).clone()
+    ClientConfig::new()
+        .set("bootstrap.servers", KAFKA.address())
+        .clone()
 }
 
 fn admin() -> AdminClient<DefaultClientContext> {
@@ -52,27 +62,46 @@ fn admin() -> AdminClient<DefaultClientContext> {
 
 /// Lines of at least this length that start with their numbers.
 fn numbered(numbers: Range<usize>, length: usize) -> Vec<String> {
-    numbers.map(|number| format!("{number:x<length$}")).collect()
+    numbers
+        .map(|number| format!("{number:x<length$}"))
+        .collect()
 }
 
 /// Says where two lists part, in place of printing them.
 #[track_caller]
 fn assert_same(found: &[String], expected: &[String]) {
-    let same = found.iter().zip(expected).take_while(|(one, other)| one == other).count();
+    let same = found
+        .iter()
+        .zip(expected)
+        .take_while(|(one, other)| one == other)
+        .count();
     let [one, other] =
         [found, expected].map(|it| it.get(same).map(|line| &line[..line.len().min(20)]));
-    assert!(found == expected, "line {same} of {} is {one:?}, not {other:?}", found.len());
+    assert!(
+        found == expected,
+        "line {same} of {} is {one:?}, not {other:?}",
+        found.len()
+    );
 }
 
 /// A producer with a transaction open, in which it has written these keys and values.
 fn transaction(topic: &Topic, records: &[(&str, &str)]) -> BaseProducer {
     let mut config = client();
-    config.set("transactional.id", topic.0).set("transaction.timeout.ms", "600000");
+    config
+        .set("transactional.id", topic.0)
+        .set("transaction.timeout.ms", "600000");
     let producer: BaseProducer = config.create().unwrap();
     producer.init_transactions(PATIENCE).unwrap();
     producer.begin_transaction().unwrap();
     for (key, value) in records {
-        producer.send(BaseRecord::to(topic.0).partition(0).key(*key).payload(*value)).unwrap();
+        producer
+            .send(
+                BaseRecord::to(topic.0)
+                    .partition(0)
+                    .key(*key)
+                    .payload(*value),
+            )
+            .unwrap();
     }
     producer.flush(PATIENCE).unwrap();
     producer
@@ -80,10 +109,23 @@ fn transaction(topic: &Topic, records: &[(&str, &str)]) -> BaseProducer {
 
 impl Topic {
     fn create(name: &'static str, partitions: i32, settings: &[(&str, &str)]) -> Self {
-        let (admin, new) = (admin(), NewTopic::new(name, partitions, TopicReplication::Fixed(1)));
-        let new = settings.iter().fold(new, |new, (name, value)| new.set(name, value));
-        block_on(admin.create_topics([&new], &AdminOptions::new())).unwrap().remove(0).unwrap();
-        eventually(|| admin.inner().fetch_watermarks(name, partitions - 1, PATIENCE).is_ok());
+        let (admin, new) = (
+            admin(),
+            NewTopic::new(name, partitions, TopicReplication::Fixed(1)),
+        );
+        let new = settings
+            .iter()
+            .fold(new, |new, (name, value)| new.set(name, value));
+        block_on(admin.create_topics([&new], &AdminOptions::new()))
+            .unwrap()
+            .remove(0)
+            .unwrap();
+        eventually(|| {
+            admin
+                .inner()
+                .fetch_watermarks(name, partitions - 1, PATIENCE)
+                .is_ok()
+        });
         Self(name)
     }
 
@@ -105,15 +147,21 @@ impl Topic {
 
     fn send(&self, values: &[String]) {
         self.send_records(
-            values.iter().map(|value| BaseRecord::to(self.0).payload(value.as_str())),
+            values
+                .iter()
+                .map(|value| BaseRecord::to(self.0).payload(value.as_str())),
         );
     }
 
     fn send_records<'a>(&self, records: impl IntoIterator<Item = BaseRecord<'a, str, str>>) {
         let mut config = client();
-        config.set("enable.idempotence", "true").set("message.max.bytes", "10000000");
+        config
+            .set("enable.idempotence", "true")
+            .set("message.max.bytes", "10000000");
         let producer: BaseProducer = config.create().unwrap();
-        records.into_iter().for_each(|record| producer.send(record.partition(0)).unwrap());
+        records
+            .into_iter()
+            .for_each(|record| producer.send(record.partition(0)).unwrap());
         producer.flush(PATIENCE).unwrap();
     }
 
@@ -130,7 +178,10 @@ impl Topic {
                 Ok(message) => messages.push(message.detach()),
                 Err(KafkaError::PartitionEOF(_)) => return messages,
                 Err(error) => {
-                    assert_eq!(error.rdkafka_error_code(), Some(Code::UnknownTopicOrPartition))
+                    assert_eq!(
+                        error.rdkafka_error_code(),
+                        Some(Code::UnknownTopicOrPartition)
+                    )
                 }
             }
         }

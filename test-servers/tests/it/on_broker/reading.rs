@@ -20,7 +20,13 @@ const SINK: &str = "connector.class=FileStreamSink | file=out.txt | consumer.ove
 fn paused_at_100(sandbox: &Sandbox, topic: &Topic, more: &str) -> Worker {
     topic.send(&numbered(0..100, 1));
     let worker = sandbox.worker(&servers());
-    worker.put(topic.0, &format!("{SINK}={} | consumer.override.debug=topic | {more}", topic.0));
+    worker.put(
+        topic.0,
+        &format!(
+            "{SINK}={} | consumer.override.debug=topic | {more}",
+            topic.0
+        ),
+    );
     worker.wait_for_offset(topic.0, "kafka_offset", 100);
     worker.ask(&format!("PUT /connectors/{}/pause", topic.0), "");
     worker.wait_for(topic.0, "PAUSED");
@@ -35,9 +41,10 @@ fn a_sink_fails_at_records_that_were_deleted_unread() {
     let worker = paused_at_100(&sandbox, &topic, "");
     topic.send(&numbered(100..200, 1));
     topic.delete_before(150);
-    for request in
-        ["PUT /connectors/trimmed-sink/resume", "POST /connectors/trimmed-sink/tasks/0/restart"]
-    {
+    for request in [
+        "PUT /connectors/trimmed-sink/resume",
+        "POST /connectors/trimmed-sink/tasks/0/restart",
+    ] {
         worker.ask(request, "");
         let trace = worker.wait_for(topic.0, "FAILED");
         assert!(
@@ -54,7 +61,9 @@ fn a_sink_fails_at_records_that_were_deleted_unread() {
     worker.wait_for_offset(topic.0, "kafka_offset", 200);
     assert_same(&sandbox.lines("out.txt")[100..], &numbered(150..200, 1));
     assert!(
-        worker.log().contains("warning: Kafka: trimmed-sink [0]: offset reset"),
+        worker
+            .log()
+            .contains("warning: Kafka: trimmed-sink [0]: offset reset"),
         "librdkafka's warning"
     );
 }
@@ -64,7 +73,10 @@ fn a_sink_fails_at_records_that_were_deleted_unread() {
 fn a_sink_that_has_read_nothing_yet_counts_its_loss_too() {
     let (sandbox, topic) = (Sandbox::new(), Topic::new("trimmed-unread"));
     let worker = sandbox.worker(&servers());
-    worker.put(topic.0, &format!("{SINK}=trimmed-unread | consumer.override.debug=fetch"));
+    worker.put(
+        topic.0,
+        &format!("{SINK}=trimmed-unread | consumer.override.debug=fetch"),
+    );
     eventually(|| worker.log().contains("at offset 0"));
     worker.signal("STOP");
     // A fetch that is still waiting takes this one, and no more.
@@ -74,7 +86,10 @@ fn a_sink_that_has_read_nothing_yet_counts_its_loss_too() {
     worker.signal("CONT");
     let trace = worker.wait_for(topic.0, "FAILED");
     assert!(
-        trace.contains(&format!(" {} records", 150 - sandbox.lines("out.txt").len())),
+        trace.contains(&format!(
+            " {} records",
+            150 - sandbox.lines("out.txt").len()
+        )),
         "{trace}"
     );
 }
@@ -89,10 +104,19 @@ fn commands_fail_at_records_that_were_deleted_unread() {
     let consume = |more: &str| run(&format!("consume {TEXT} {more}"));
     assert_eq!(consume("-G trimmed -c 100").ok().len(), 100);
     topic.delete_before(150);
-    for failed in [consume("-e -G trimmed"), consume("-e -o 100"), run("explain -G trimmed")] {
+    for failed in [
+        consume("-e -G trimmed"),
+        consume("-e -o 100"),
+        run("explain -G trimmed"),
+    ] {
         failed.says(2, " 50 records");
     }
-    for more in ["", "-o -70", "-G trimmed-new", "-G trimmed -X auto.offset.reset=earliest"] {
+    for more in [
+        "",
+        "-o -70",
+        "-G trimmed-new",
+        "-G trimmed -X auto.offset.reset=earliest",
+    ] {
         assert_same(&consume(&format!("-e {more}")).ok(), &numbered(150..200, 1));
     }
     consume("-e -G trimmed-none -X auto.offset.reset=none").says(2, "no offset");
@@ -103,7 +127,11 @@ fn commands_fail_at_records_that_were_deleted_unread() {
 fn a_topic_that_is_created_again_is_read_from_its_start() {
     for (name, count, setting) in [
         ("again-more", 150, "group.protocol=classic"),
-        ("again-less", 20, "partition.assignment.strategy=CooperativeStickyAssignor"),
+        (
+            "again-less",
+            20,
+            "partition.assignment.strategy=CooperativeStickyAssignor",
+        ),
         ("again-same", 100, "group.protocol=consumer"),
         ("again-static", 150, "group.instance.id=one"),
     ] {
@@ -141,16 +169,26 @@ fn an_offset_of_an_earlier_topic_is_not_used_but_a_mirrored_one_is() {
     let (sandbox, topic) = (Sandbox::new(), Topic::new("labelled"));
     topic.send(&numbered(0..10, 1));
     let member: BaseConsumer = client().set("group.id", "labelled").create().unwrap();
-    let consume = format!("consume -b {} -t labelled -e -G labelled {TEXT}", KAFKA.address());
+    let consume = format!(
+        "consume -b {} -t labelled -e -G labelled {TEXT}",
+        KAFKA.address()
+    );
     sandbox.run(&consume, &[]).ok();
-    let committed = member.committed_offsets(topic.at(Offset::Invalid), PATIENCE).unwrap();
+    let committed = member
+        .committed_offsets(topic.at(Offset::Invalid), PATIENCE)
+        .unwrap();
     let label = committed.elements()[0].metadata().to_owned();
-    assert!(label.starts_with("kconv-1 AAAAAAAAAAAAAAAAAAAAAQ labelled "), "{label}");
+    assert!(
+        label.starts_with("kconv-1 AAAAAAAAAAAAAAAAAAAAAQ labelled "),
+        "{label}"
+    );
     for (cluster, first) in [("AAAAAAAAAAAAAAAAAAAAAQ", 0), ("another", 4)] {
         let mut offsets = TopicPartitionList::new();
         let mut entry = offsets.add_partition(topic.0, 0);
         entry.set_offset(Offset::Offset(4)).unwrap();
-        entry.set_metadata(format!("kconv-1 {cluster} labelled 0123456789abcdef0123456789abcdef"));
+        entry.set_metadata(format!(
+            "kconv-1 {cluster} labelled 0123456789abcdef0123456789abcdef"
+        ));
         member.commit(&offsets, CommitMode::Sync).unwrap();
         assert_same(&sandbox.run(&consume, &[]).ok(), &numbered(first..10, 1));
     }
@@ -160,12 +198,19 @@ fn an_offset_of_an_earlier_topic_is_not_used_but_a_mirrored_one_is() {
 #[ignore = "needs a broker"]
 fn a_sink_reads_only_committed_transactions_and_commits_past_their_ends() {
     let (sandbox, topic) = (Sandbox::new(), Topic::new("transactions"));
-    transaction(&topic, &[("k", "committed")]).commit_transaction(PATIENCE).unwrap();
-    transaction(&topic, &[("k", "aborted")]).abort_transaction(PATIENCE).unwrap();
+    transaction(&topic, &[("k", "committed")])
+        .commit_transaction(PATIENCE)
+        .unwrap();
+    transaction(&topic, &[("k", "aborted")])
+        .abort_transaction(PATIENCE)
+        .unwrap();
     let worker = sandbox.worker(&servers());
     worker.put("committed", &format!("{SINK}=transactions"));
     let uncommitted = "file=all.txt | consumer.override.isolation.level=read_uncommitted";
-    worker.put("uncommitted", &format!("{SINK}=transactions | {uncommitted}"));
+    worker.put(
+        "uncommitted",
+        &format!("{SINK}=transactions | {uncommitted}"),
+    );
     eventually(|| sandbox.lines("all.txt") == ["committed", "aborted"]);
     // At an earlier offset, the sink would fail once Kafka has deleted these four.
     worker.wait_for_offset("committed", "kafka_offset", 4);
@@ -175,15 +220,26 @@ fn a_sink_reads_only_committed_transactions_and_commits_past_their_ends() {
 #[test]
 #[ignore = "needs a broker"]
 fn a_sink_that_blocks_keeps_its_place() {
-    let (sandbox, topic, lines) = (Sandbox::new(), Topic::new("blocked"), numbered(0..2000, 1000));
+    let (sandbox, topic, lines) = (
+        Sandbox::new(),
+        Topic::new("blocked"),
+        numbered(0..2000, 1000),
+    );
     topic.send(&lines);
-    assert!(Command::new("mkfifo").arg(sandbox.path("out.txt")).status().unwrap().success());
+    assert!(
+        Command::new("mkfifo")
+            .arg(sandbox.path("out.txt"))
+            .status()
+            .unwrap()
+            .success()
+    );
     let worker = sandbox.worker(&format!("{} | offset.flush.interval.ms=600000", servers()));
     let quick = "consumer.override.session.timeout.ms=6000 | consumer.override.max.poll.interval.ms=6000 | \
                  consumer.override.heartbeat.interval.ms=500";
     worker.put(topic.0, &format!("{SINK}=blocked | {quick}"));
-    let mut output =
-        BufReader::new(File::open(sandbox.path("out.txt")).unwrap()).lines().map(Result::unwrap);
+    let mut output = BufReader::new(File::open(sandbox.path("out.txt")).unwrap())
+        .lines()
+        .map(Result::unwrap);
     let mut found = Vec::from_iter(output.next());
     // The pipe is full, for longer than the interval.
     std::thread::sleep(Duration::from_secs(9));

@@ -30,7 +30,12 @@ fn login(password: &str) -> String {
 }
 
 fn under(prefix: &str, settings: &str) -> String {
-    Vec::from_iter(settings.split('|').map(|item| format!("{prefix}{}", item.trim()))).join(" | ")
+    Vec::from_iter(
+        settings
+            .split('|')
+            .map(|item| format!("{prefix}{}", item.trim())),
+    )
+    .join(" | ")
 }
 
 #[test]
@@ -38,9 +43,14 @@ fn under(prefix: &str, settings: &str) -> String {
 fn what_javas_clients_take_works() {
     let (sandbox, lines) = (Sandbox::new(), numbered(0..10, 1));
     sandbox.write("in.txt", lines.join("\n") + "\n");
-    let named = format!("bootstrap.servers=INTERNAL://{0}, SASL_SSL://{0}", KAFKA.address());
-    let worker =
-        sandbox.worker(&format!("{} | {named} | heartbeat.interval.ms=40000", group("javas")));
+    let named = format!(
+        "bootstrap.servers=INTERNAL://{0}, SASL_SSL://{0}",
+        KAFKA.address()
+    );
+    let worker = sandbox.worker(&format!(
+        "{} | {named} | heartbeat.interval.ms=40000",
+        group("javas")
+    ));
     for (index, (consumer, producer)) in CONSUMERS.iter().zip(PRODUCERS).enumerate() {
         let source =
             format!("connector.class=FileStreamSource | file=in.txt | topic=javas-{index}");
@@ -63,7 +73,13 @@ fn what_javas_clients_take_works() {
         sandbox.run(&format!("produce {common}"), &lines).ok();
         sandbox.write_settings("client.properties", &format!("{named} | {consumer}"));
         assert_eq!(
-            sandbox.run(&format!("consume {common} -e -G javas-command-{index}"), &[]).ok().len(),
+            sandbox
+                .run(
+                    &format!("consume {common} -e -G javas-command-{index}"),
+                    &[]
+                )
+                .ok()
+                .len(),
             20
         );
     }
@@ -76,8 +92,10 @@ fn by_duration_starts_so_long_ago() {
     let record = |value| BaseRecord::to(topic.0).payload(value);
     topic.send_records([record("old").timestamp(17), record("new")]);
     let reset = "-X auto.offset.reset=by_duration:PT1H";
-    let consume =
-        format!("consume -b {} -t by-duration -e -G by-duration {TEXT} {reset}", KAFKA.address());
+    let consume = format!(
+        "consume -b {} -t by-duration -e -G by-duration {TEXT} {reset}",
+        KAFKA.address()
+    );
     assert_eq!(sandbox.run(&consume, &[]).ok(), ["new"]);
 }
 
@@ -94,10 +112,14 @@ fn check_finds_a_dead_broker_and_a_wrong_password() {
             "copy.properties",
             &format!("name=c | topics=in | target.topic=out | {connector}"),
         );
-        let outcome =
-            sandbox.run("check copy.properties --worker worker.properties --connect", &[]);
+        let outcome = sandbox.run(
+            "check copy.properties --worker worker.properties --connect",
+            &[],
+        );
         assert!(
-            ![&outcome.stdout, &outcome.stderr].iter().any(|it| it.contains("hunter2")),
+            ![&outcome.stdout, &outcome.stderr]
+                .iter()
+                .any(|it| it.contains("hunter2")),
             "{outcome:?}"
         );
         outcome
@@ -105,12 +127,20 @@ fn check_finds_a_dead_broker_and_a_wrong_password() {
     let (copy, wrong) = ("connector.class=TopicCopy", login("hunter2"));
     check(&login("pw2"), copy).says(0, "ok: the worker reaches Kafka");
     check(&wrong, copy).says(3, "the worker: cannot connect");
-    check(&format!("{} | {}", servers(), under("producer.", &wrong)), copy)
-        .says(3, "the producer of a task");
-    let foreign =
-        format!("connector.class=com.example.Sink | {}", under("consumer.override.", &wrong));
+    check(
+        &format!("{} | {}", servers(), under("producer.", &wrong)),
+        copy,
+    )
+    .says(3, "the producer of a task");
+    let foreign = format!(
+        "connector.class=com.example.Sink | {}",
+        under("consumer.override.", &wrong)
+    );
     check(&servers(), &foreign).says(3, "the consumer of a task");
-    let dead = format!("{copy} | target.bootstrap.servers=127.0.0.1:{}", free_port());
+    let dead = format!(
+        "{copy} | target.bootstrap.servers=127.0.0.1:{}",
+        free_port()
+    );
     check(&servers(), &dead).says(3, "the target's producer: cannot reach Kafka");
 }
 
@@ -121,7 +151,10 @@ fn debug_lines_show_no_password() {
     let worker = sandbox.worker(&format!("{} | debug=all", login("pw2")));
     worker.put(
         "debugged",
-        &format!("connector.class=FileStreamSink | file=out | topics={}", Topic::new("debugged").0),
+        &format!(
+            "connector.class=FileStreamSink | file=out | topics={}",
+            Topic::new("debugged").0
+        ),
     );
     eventually(|| worker.log().contains("debug: JOIN"));
     assert!(worker.log().contains("SCRAM") && !worker.log().contains("pw2"));

@@ -13,7 +13,11 @@ const NOT_ENOUGH_REPLICAS: Fault = Fault::Refuse(19);
 const LIMITED: &[(&str, &str)] = &[("max.message.bytes", "100000")];
 
 fn header(message: &OwnedMessage, name: &str) -> String {
-    let found = message.headers().unwrap().iter().find(|header| header.key.ends_with(name));
+    let found = message
+        .headers()
+        .unwrap()
+        .iter()
+        .find(|header| header.key.ends_with(name));
     String::from_utf8(found.unwrap().value.unwrap().to_vec()).unwrap()
 }
 
@@ -45,16 +49,29 @@ fn retries_neither_reorder_nor_repeat() {
         Fault::LoseRequest,
     ];
     let topics = ["retried-produce", "retried-source", "retried-copy"].map(Topic::new);
-    topics.iter().for_each(|topic| proxy.inject(topic.0, Api::Produce, &faults));
+    topics
+        .iter()
+        .for_each(|topic| proxy.inject(topic.0, Api::Produce, &faults));
 
     let client = format!("-b {} -X client.id=retried-produce", proxy.address());
-    sandbox.run(&format!("produce {client} -t retried-produce {TEXT}"), &lines).ok();
+    sandbox
+        .run(
+            &format!("produce {client} -t retried-produce {TEXT}"),
+            &lines,
+        )
+        .ok();
     let worker = sandbox.worker(&format!("bootstrap.servers={}", proxy.address()));
     let end = write_lines(&sandbox, &lines);
     let source = "connector.class=FileStreamSource | file=in.txt | topic=retried-source";
-    worker.put("source", &format!("{source} | producer.override.client.id=retried-source"));
+    worker.put(
+        "source",
+        &format!("{source} | producer.override.client.id=retried-source"),
+    );
     let copy = "connector.class=TopicCopy | topics=retried-produce | target.topic=retried-copy";
-    worker.put("retried", &format!("{copy} | producer.override.client.id=retried-copy"));
+    worker.put(
+        "retried",
+        &format!("{copy} | producer.override.client.id=retried-copy"),
+    );
     worker.wait_for_offset("source", "position", end);
     worker.wait_for_offset("retried", "kafka_offset", topics[0].values().len());
     for topic in topics {
@@ -68,15 +85,25 @@ fn retries_neither_reorder_nor_repeat() {
 fn batches_shrink_to_what_a_topic_takes() {
     let (sandbox, lines) = (Sandbox::new(), numbered(0..2000, 1000));
     let tiny = Topic::create("shrunk-tiny", 1, &[("max.message.bytes", "3000")]);
-    sandbox.run(&format!("produce -b {} -t shrunk-tiny {TEXT}", KAFKA.address()), &lines).ok();
+    sandbox
+        .run(
+            &format!("produce -b {} -t shrunk-tiny {TEXT}", KAFKA.address()),
+            &lines,
+        )
+        .ok();
     assert_same(&tiny.values(), &lines);
 
     let [source, copy] =
         ["shrunk-source", "shrunk-copy"].map(|name| Topic::create(name, 1, LIMITED));
     let (worker, end) = (sandbox.worker(&servers()), write_lines(&sandbox, &lines));
-    worker.put("source", "connector.class=FileStreamSource | file=in.txt | topic=shrunk-source");
-    worker
-        .put("shrunk", "connector.class=TopicCopy | topics=shrunk-tiny | target.topic=shrunk-copy");
+    worker.put(
+        "source",
+        "connector.class=FileStreamSource | file=in.txt | topic=shrunk-source",
+    );
+    worker.put(
+        "shrunk",
+        "connector.class=TopicCopy | topics=shrunk-tiny | target.topic=shrunk-copy",
+    );
     worker.wait_for_offset("source", "position", end);
     worker.wait_for_offset("shrunk", "kafka_offset", lines.len());
     assert_same(&source.values(), &lines);
@@ -93,7 +120,11 @@ fn a_sources_refused_record_fails_alone() {
         "connector.class=FileStreamSource | file=in.txt | topic=alone-source | {DEAD_LETTERS}=alone-source-dead"
     );
     worker.put("source", &source);
-    assert!(worker.wait_for("source", "FAILED").contains("max.message.bytes"));
+    assert!(
+        worker
+            .wait_for("source", "FAILED")
+            .contains("max.message.bytes")
+    );
     assert_same(&topic.values(), &good[..20]);
 
     worker.put("source", &format!("{source} | errors.tolerance=all"));
@@ -109,7 +140,13 @@ fn a_sources_refused_record_fails_alone() {
         &Vec::from_iter(letters.iter().map(payload)),
         &[20, 20, 701].map(|it| all[it].clone()),
     );
-    assert_eq!((worker.metric("records_skipped"), worker.metric("dead_letters")), (2, 2));
+    assert_eq!(
+        (
+            worker.metric("records_skipped"),
+            worker.metric("dead_letters")
+        ),
+        (2, 2)
+    );
 }
 
 #[test]
@@ -128,9 +165,16 @@ fn a_copied_record_that_is_refused_fails_alone() {
     );
     worker.wait_for_offset("tolerant", "kafka_offset", all.len());
     assert_same(&tolerant.values(), &good);
-    assert_same(&Topic("alone-copy-dead").values(), &[20, 701].map(|it| all[it].clone()));
+    assert_same(
+        &Topic("alone-copy-dead").values(),
+        &[20, 701].map(|it| all[it].clone()),
+    );
 
-    assert!(worker.wait_for("strict", "FAILED").contains("alone-in/0@20"));
+    assert!(
+        worker
+            .wait_for("strict", "FAILED")
+            .contains("alone-in/0@20")
+    );
     assert_eq!(
         worker.ask("GET /connectors/strict/offsets", "")["offsets"][0]["offset"]["kafka_offset"],
         20
@@ -142,7 +186,10 @@ fn a_copied_record_that_is_refused_fails_alone() {
 #[ignore = "needs a broker"]
 fn produce_skips_only_what_is_refused_and_keeps_the_rest_whole() {
     let sandbox = Sandbox::new();
-    let settings = [("cleanup.policy", "compact"), ("min.compaction.lag.ms", "9000000000000")];
+    let settings = [
+        ("cleanup.policy", "compact"),
+        ("min.compaction.lag.ms", "9000000000000"),
+    ];
     let [strict, tolerant] =
         ["keyless-strict", "keyless-tolerant"].map(|it| Topic::create(it, 2, &settings));
     let is_bad = |number: usize| number % 500 == 7 || (1000..1100).contains(&number);
@@ -155,7 +202,10 @@ fn produce_skips_only_what_is_refused_and_keeps_the_rest_whole() {
     let dump = Vec::from_iter((0..3000).map(|number| message(number).to_string()));
     let (bytes, broker) = ("--from bytes --to bytes", KAFKA.address());
     let produce = |topic: &Topic, more| {
-        sandbox.run(&format!("produce -b {broker} -t {} {bytes} {more}", topic.0), &dump)
+        sandbox.run(
+            &format!("produce -b {broker} -t {} {bytes} {more}", topic.0),
+            &dump,
+        )
     };
     produce(&strict, "-p 0").says(1, "message 8 of the input");
     assert_eq!(strict.messages().len(), 7);
@@ -172,7 +222,12 @@ fn produce_skips_only_what_is_refused_and_keeps_the_rest_whole() {
             message
         });
         let found = sandbox.run(&consume, &[]).ok();
-        assert!(found.iter().map(|line| serde_json::from_str::<Value>(line).unwrap()).eq(expected));
+        assert!(
+            found
+                .iter()
+                .map(|line| serde_json::from_str::<Value>(line).unwrap())
+                .eq(expected)
+        );
     }
 }
 
@@ -180,15 +235,34 @@ fn produce_skips_only_what_is_refused_and_keeps_the_rest_whole() {
 #[ignore = "needs a broker"]
 fn a_dead_letter_topic_of_the_workers_takes_a_large_letter() {
     let (sandbox, topic) = (Sandbox::new(), Topic::new("large"));
-    let lines = ["before".to_owned(), "x".repeat(2_000_000), "after".to_owned()];
+    let lines = [
+        "before".to_owned(),
+        "x".repeat(2_000_000),
+        "after".to_owned(),
+    ];
     let (worker, end) = (sandbox.worker(&servers()), write_lines(&sandbox, &lines));
     let source =
         "connector.class=FileStreamSource | file=in.txt | topic=large | errors.tolerance=all";
 
-    worker
-        .put("source", &format!("{source} | {DEAD_LETTERS}={}", Topic::new("large-users-dead").0));
-    assert!(worker.wait_for("source", "FAILED").contains("cannot keep dead letters"));
-    assert_eq!((worker.metric("records_skipped"), worker.metric("dead_letters")), (0, 0));
+    worker.put(
+        "source",
+        &format!(
+            "{source} | {DEAD_LETTERS}={}",
+            Topic::new("large-users-dead").0
+        ),
+    );
+    assert!(
+        worker
+            .wait_for("source", "FAILED")
+            .contains("cannot keep dead letters")
+    );
+    assert_eq!(
+        (
+            worker.metric("records_skipped"),
+            worker.metric("dead_letters")
+        ),
+        (0, 0)
+    );
     assert_eq!(topic.values(), ["before"]);
 
     worker.put("source", &format!("{source} | {DEAD_LETTERS}=large-dead"));
@@ -202,20 +276,32 @@ fn a_dead_letter_topic_of_the_workers_takes_a_large_letter() {
 #[ignore = "needs a broker"]
 fn a_letter_keeps_a_timestamp_that_its_topic_would_refuse() {
     let (sandbox, target) = (Sandbox::new(), Topic::new("future-out"));
-    let source =
-        Topic::create("future-in", 1, &[("message.timestamp.after.max.ms", &i64::MAX.to_string())]);
-    let own = || OwnedHeaders::new().insert(Header { key: "own", value: Some("1") });
-    let records = [("a", 17), ("b", 1 << 50), ("c", 18)];
-    source.send_records(
-        records
-            .map(|(it, time)| BaseRecord::to(source.0).payload(it).timestamp(time).headers(own())),
+    let source = Topic::create(
+        "future-in",
+        1,
+        &[("message.timestamp.after.max.ms", &i64::MAX.to_string())],
     );
+    let own = || {
+        OwnedHeaders::new().insert(Header {
+            key: "own",
+            value: Some("1"),
+        })
+    };
+    let records = [("a", 17), ("b", 1 << 50), ("c", 18)];
+    source.send_records(records.map(|(it, time)| {
+        BaseRecord::to(source.0)
+            .payload(it)
+            .timestamp(time)
+            .headers(own())
+    }));
     let worker = sandbox.worker(&servers());
     let copy = "connector.class=TopicCopy | topics=future-in | target.topic=future-out | errors.tolerance=all";
     worker.put("future", &format!("{copy} | {DEAD_LETTERS}=future-dead"));
     worker.wait_for_offset("future", "kafka_offset", 3);
     let copied = target.messages();
-    let copied = copied.iter().map(|it| (it.timestamp().to_millis().unwrap(), header(it, "own")));
+    let copied = copied
+        .iter()
+        .map(|it| (it.timestamp().to_millis().unwrap(), header(it, "own")));
     assert!(copied.eq([(17, "1".to_owned()), (18, "1".to_owned())]));
     assert_eq!(
         header(&Topic("future-dead").messages()[0], ".timestamp"),
@@ -226,10 +312,19 @@ fn a_letter_keeps_a_timestamp_that_its_topic_would_refuse() {
 #[test]
 #[ignore = "needs a broker"]
 fn an_idempotent_source_goes_on_in_a_topic_that_is_created_again() {
-    let (sandbox, topic, lines) =
-        (Sandbox::new(), Topic::new("again-written"), numbered(0..200, 1));
-    let (worker, end) = (sandbox.worker(&servers()), write_lines(&sandbox, &lines[..100]));
-    worker.put("source", "connector.class=FileStreamSource | file=in.txt | topic=again-written");
+    let (sandbox, topic, lines) = (
+        Sandbox::new(),
+        Topic::new("again-written"),
+        numbered(0..200, 1),
+    );
+    let (worker, end) = (
+        sandbox.worker(&servers()),
+        write_lines(&sandbox, &lines[..100]),
+    );
+    worker.put(
+        "source",
+        "connector.class=FileStreamSource | file=in.txt | topic=again-written",
+    );
     worker.wait_for_offset("source", "position", end);
     worker.signal("STOP");
     topic.delete();

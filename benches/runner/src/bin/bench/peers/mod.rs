@@ -22,7 +22,11 @@ const PROTO_IMPORTS: &str = "converter-protobuf/proto";
 pub fn of<'a>(sample: &'a Sample<'a>) -> Result<Vec<Peer<'a>>> {
     Ok(match sample.codec.format {
         Format::Avro => {
-            vec![apache_avro(sample)?, typed_avro::peer(sample)?, registry::avro(sample)?]
+            vec![
+                apache_avro(sample)?,
+                typed_avro::peer(sample)?,
+                registry::avro(sample)?,
+            ]
         }
         Format::Protobuf => vec![prost_reflect(sample)?, registry::protobuf(sample)?],
         Format::JsonSchema => vec![serde_json(sample, ID_LENGTH)?],
@@ -41,7 +45,9 @@ fn serde_json<'a>(sample: &'a Sample<'a>, skipped: usize) -> Result<Peer<'a>> {
 }
 
 fn apache_avro<'a>(sample: &'a Sample<'a>) -> Result<Peer<'a>> {
-    let schema = forever(apache_avro::Schema::parse_str(&sample.registered_schema()?)?);
+    let schema = forever(apache_avro::Schema::parse_str(
+        &sample.registered_schema()?,
+    )?);
     let reader = forever(GenericDatumReader::builder(schema).build()?);
     let writer = GenericDatumWriter::builder(schema).build()?;
     Peer::new(
@@ -57,8 +63,13 @@ fn prost_reflect<'a>(sample: &'a Sample<'a>) -> Result<Peer<'a>> {
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("value.proto"), schema_text(sample)?)?;
     let mut compiler = protox::Compiler::new([folder.path(), &repository(PROTO_IMPORTS)])?;
-    let file = compiler.open_file("value.proto")?.descriptor_pool().get_file_by_name("value.proto");
-    let descriptor = file.and_then(|file| file.messages().next()).ok_or("no message")?;
+    let file = compiler
+        .open_file("value.proto")?
+        .descriptor_pool()
+        .get_file_by_name("value.proto");
+    let descriptor = file
+        .and_then(|file| file.messages().next())
+        .ok_or("no message")?;
     Peer::new(
         "prost-reflect",
         sample,

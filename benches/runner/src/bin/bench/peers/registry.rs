@@ -20,15 +20,18 @@ pub fn avro<'a>(sample: &'a Sample<'a>) -> Result<Peer<'a>> {
     use apache_avro_0_22::types::Value;
 
     let (settings, subject) = serve(sample, "AVRO")?;
-    let (decoder, encoder) =
-        (forever(AvroDecoder::new(settings.clone())), AvroEncoder::new(settings));
+    let (decoder, encoder) = (
+        forever(AvroDecoder::new(settings.clone())),
+        AvroEncoder::new(settings),
+    );
     let decode = |bytes| match decoder.decode(Some(bytes))?.value {
         Value::Record(fields) => Ok(fields),
         _ => Err("not a record".into()),
     };
     Peer::new(NAME, sample, 0, decode, move |fields, out| {
-        let fields =
-            fields.iter_mut().map(|(name, value)| (&**name, std::mem::replace(value, Value::Null)));
+        let fields = fields
+            .iter_mut()
+            .map(|(name, value)| (&**name, std::mem::replace(value, Value::Null)));
         *out = encoder.encode(fields.collect(), &subject)?;
         Ok(())
     })
@@ -36,8 +39,10 @@ pub fn avro<'a>(sample: &'a Sample<'a>) -> Result<Peer<'a>> {
 
 pub fn protobuf<'a>(sample: &'a Sample<'a>) -> Result<Peer<'a>> {
     let (settings, subject) = serve(sample, "PROTOBUF")?;
-    let (decoder, encoder) =
-        (forever(ProtoDecoder::new(settings.clone())), ProtoEncoder::new(settings));
+    let (decoder, encoder) = (
+        forever(ProtoDecoder::new(settings.clone())),
+        ProtoEncoder::new(settings),
+    );
     Peer::new(
         NAME,
         sample,
@@ -55,7 +60,9 @@ fn serve(sample: &Sample<'_>, kind: &'static str) -> Result<(SrSettings, Subject
     let (listener, schema) = (TcpListener::bind("127.0.0.1:0")?, schema_text(sample)?);
     let url = format!("http://{}", listener.local_addr()?);
     thread::spawn(move || {
-        listener.incoming().try_for_each(|stream| answer(&stream?, &schema, kind))
+        listener
+            .incoming()
+            .try_for_each(|stream| answer(&stream?, &schema, kind))
     });
 
     // Its HTTP client wants one even without TLS. Only the first call installs it.
@@ -67,7 +74,10 @@ fn serve(sample: &Sample<'_>, kind: &'static str) -> Result<(SrSettings, Subject
 fn answer(mut stream: &TcpStream, schema: &str, kind: &str) -> Result<()> {
     let lines = BufReader::new(stream).lines().map_while(Result::ok);
     let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-    let subject = head.first().and_then(|request| request.split('/').nth(2)).unwrap_or_default();
+    let subject = head
+        .first()
+        .and_then(|request| request.split('/').nth(2))
+        .unwrap_or_default();
     let text = match subject.ends_with(".proto") {
         true => fs::read_to_string(repository(PROTO_IMPORTS).join(subject.replace("%2F", "/")))?,
         false => schema.to_owned(),
@@ -80,5 +90,8 @@ fn answer(mut stream: &TcpStream, schema: &str, kind: &str) -> Result<()> {
         .map(|file| json!({ "name": file, "subject": file, "version": 1 }))
         .collect();
     let body = json!({ "id": 1, "version": 1, "schemaType": kind, "schema": text, "references": references });
-    Ok(write!(stream, "HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{body}")?)
+    Ok(write!(
+        stream,
+        "HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{body}"
+    )?)
 }

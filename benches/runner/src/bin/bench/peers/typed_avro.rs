@@ -17,7 +17,9 @@ pub fn peer<'a>(sample: &'a Sample<'a>) -> Result<Peer<'a>> {
 
 fn typed<'a, T: Serialize + Deserialize<'a> + 'a>(sample: &'a Sample<'a>) -> Result<Peer<'a>> {
     // Without their logical type, decimals stay bytes, which spares the peer some work.
-    let text = sample.registered_schema()?.replace(r#""logicalType":"decimal""#, r#""unused":0"#);
+    let text = sample
+        .registered_schema()?
+        .replace(r#""logicalType":"decimal""#, r#""unused":0"#);
     let schema = forever(text.parse::<serde_avro_fast::Schema>()?);
     let mut config = SerializerConfig::new(schema);
     Peer::new(
