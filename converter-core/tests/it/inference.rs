@@ -1,4 +1,4 @@
-use converter_core::internal::infer::{Inference, fit};
+use converter_core::internal::infer::Inference;
 use converter_core::{Limits, Result, Schema, Value};
 
 use crate::support::{complaint, nested};
@@ -9,17 +9,12 @@ fn value(json: &str) -> Value {
         .into()
 }
 
-/// Also checks that every sample fits.
 fn infer(samples: &[&str]) -> Result<Schema> {
     let mut inference = Inference::new(Limits::default());
     samples
         .iter()
         .try_for_each(|sample| inference.add(&value(sample)))?;
-    let schema = inference.schema()?;
-    samples
-        .iter()
-        .for_each(|sample| drop(fit(&value(sample), &schema).unwrap()));
-    Ok(schema)
+    inference.schema()
 }
 
 #[test]
@@ -71,30 +66,4 @@ fn what_no_type_holds_is_an_error_with_its_path() {
         complaint(Inference::default().add(&nested(129).1))
             .ends_with("more than 128 levels of nesting")
     );
-}
-
-#[test]
-fn a_later_value_is_never_cut_to_fit() {
-    let schema = infer(&[r#"{"id":1,"rate":0.5}"#]).unwrap();
-    let cases = [
-        (
-            r#"{"id":1,"rate":1,"extra":1}"#,
-            "the struct has no field `extra`",
-        ),
-        (
-            r#"{"id":1.5,"rate":1}"#,
-            "field `id`: expected an int64, found a float",
-        ),
-        (
-            r#"{"id":1,"rate":9007199254740993}"#,
-            "field `rate`: the number does not fit a float64",
-        ),
-        (
-            r#"{"id":1}"#,
-            "field `rate`: the schema requires it, but the value has no such field",
-        ),
-    ];
-    for (json, expected) in cases {
-        assert_eq!(complaint(fit(&value(json), &schema)), expected);
-    }
 }

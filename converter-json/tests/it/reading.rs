@@ -1,9 +1,6 @@
-use std::io::Write;
-use std::sync::{Arc, Mutex};
+use converter_core::{Decimal, Value};
 
-use converter_core::{Decimal, SyncConverter, Value};
-
-use crate::{BARE, DECIMAL, converter, decode, envelope, problem, respelled};
+use crate::{BARE, DECIMAL, decode, envelope, problem, respelled};
 
 const ROW: &str = r#"{"type":"struct","name":"Row","fields":[
     {"field":"id","type":"int16"},
@@ -151,44 +148,4 @@ fn nothing_is_a_tombstone_only_without_an_envelope() {
         assert_eq!(decode(BARE, text).unwrap(), converter_core::Data::NULL);
         assert!(decode(&[], text).is_err());
     }
-}
-
-#[derive(Clone, Default)]
-struct Log(Arc<Mutex<Vec<u8>>>);
-
-impl Write for Log {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.0.lock().unwrap().write(bytes)
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
-}
-
-#[test]
-fn undeclared_members_give_one_warning_unless_reading_is_lenient() {
-    let log = Log::default();
-    let writer = log.clone();
-    tracing_subscriber::fmt()
-        .with_writer(move || writer.clone())
-        .init();
-    for (is_lenient, payload) in [
-        ("false", r#"{"id":1,"tip":2}"#),
-        ("true", r#"{"id":1,"step":2}"#),
-    ] {
-        let converter = converter(&[("dt.lenient.reading", is_lenient)]);
-        for _ in 0..3 {
-            converter
-                .decode_sync(Some(envelope(ROW, payload).as_bytes()))
-                .unwrap();
-        }
-    }
-    let log = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
-    let warning = "members that the schema `Row` does not declare are dropped; the first is `tip`";
-    assert_eq!(
-        (log.matches(warning).count(), log.matches("`step`").count()),
-        (1, 0),
-        "{log}"
-    );
 }

@@ -272,7 +272,7 @@ impl Client {
             }
             (401 | 403, _) => (Step::Auth, error.with_help(self.auth.advice(endpoint))),
             (_, ErrorKind::Denied) => (Step::Auth, error),
-            (400..500, ErrorKind::Config) | (501, _) => {
+            (400..=499, ErrorKind::Config) | (501, _) => {
                 return Ok(Answer::Unsupported(at(
                     endpoint,
                     self.with_url_advice(error),

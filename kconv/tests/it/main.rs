@@ -1,5 +1,6 @@
 //! Tests of the pipeline and of the plugins that it is built from.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod formats;
 mod pipeline;
 mod plugins;

@@ -19,7 +19,7 @@ use super::catalog::guid_of;
 use super::{Catalog, Embedded, Store, Tables, lock};
 use crate::answer::SchemaJson;
 use crate::{Registered, Registry, SchemaRequest, SchemaType, WireId};
-use files::{Writer, failed, if_present, names_in, read_json};
+use files::{Writer, failed, if_present, names_in};
 
 const FORMAT: u32 = 2;
 const INDEX: &str = "index.json";
