@@ -60,7 +60,7 @@ pub(crate) struct Reader {
 }
 
 enum OpenFile {
-    Stream(Splitter),
+    Stream(Box<Splitter>),
     Avro(Box<AvroFile>),
 }
 
@@ -212,7 +212,7 @@ impl Reader {
         };
         Ok(Some(match framing {
             Framing::AvroFile => OpenFile::Avro(AvroFile::new(source, file)?.into()),
-            _ => OpenFile::Stream(Splitter::new(source, file)?),
+            _ => OpenFile::Stream(Box::new(Splitter::new(source, file)?)),
         }))
     }
 }

@@ -230,12 +230,11 @@ fn answer(
 ///
 /// Unless `count` is 0, so many items must lie at `first` for as long as the slice is used.
 unsafe fn items<'a, T>(first: *mut T, count: usize) -> &'a [T] {
-    // SAFETY: as the caller has promised.
     if count == 0 {
-        &[]
-    } else {
-        unsafe { std::slice::from_raw_parts(first, count) }
+        return &[];
     }
+    // SAFETY: as the caller has promised.
+    unsafe { std::slice::from_raw_parts(first, count) }
 }
 
 fn succeeded(code: RDKafkaRespErr) -> Result<(), Code> {
