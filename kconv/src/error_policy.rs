@@ -3,14 +3,14 @@
 use converter_core::internal::text::Printable;
 use converter_core::{Error, ErrorKind, Header, Message, Params, Result, Stage};
 
-use crate::{Plugins, settings};
+use crate::{Plugins, TaskStage, settings};
 
 const HEADER_PREFIX: &str = "__connect.errors.";
 /// Tools that read Connect's dead letters expect the name of a Java class.
 const EXCEPTION_CLASS: &str = "org.apache.kafka.connect.errors.DataException";
 
 /// Connect's `errors.tolerance` and `errors.log.*`: whether a failed record may be skipped, and
-/// what is said about it.
+/// what is said about it. An [`ErrorHandler`](crate::ErrorHandler) carries it out.
 ///
 /// ```
 /// use kconv::{Error, ErrorPolicy, Params};
@@ -57,7 +57,6 @@ impl ErrorPolicy {
 
     /// Allows whatever either policy allows, for a run that has settings on both sides.
     #[must_use]
-    #[doc(hidden)]
     pub fn or(self, other: &Self) -> Self {
         Self {
             skips_bad_records: self.skips_bad_records || other.skips_bad_records,
@@ -71,6 +70,11 @@ impl ErrorPolicy {
     #[must_use]
     pub fn for_task(self, task: u32) -> Self {
         Self { task, ..self }
+    }
+
+    /// Whether `errors.tolerance` is `all`.
+    pub fn skips_bad_records(&self) -> bool {
+        self.skips_bad_records
     }
 
     /// Whether the record may be skipped. An outage never may: that would throw good data away.
@@ -105,12 +109,21 @@ impl ErrorPolicy {
 
     /// The `__connect.errors.*` headers that follow a dead letter's own.
     pub fn dead_letter_headers(&self, error: &Error, message: &Message<'_>) -> Vec<Header> {
+        self.context_headers(error, message, TaskStage::Put)
+    }
+
+    pub(crate) fn context_headers(
+        &self,
+        error: &Error,
+        message: &Message<'_>,
+        otherwise: TaskStage,
+    ) -> Vec<Header> {
         let (stage, class) = match error.stage() {
             Some((Stage::KeyConverter, class)) => ("KEY_CONVERTER", class),
             Some((Stage::ValueConverter, class)) => ("VALUE_CONVERTER", class),
             Some((Stage::HeaderConverter, class)) => ("HEADER_CONVERTER", class),
             Some((Stage::Transformation, class)) => ("TRANSFORMATION", class),
-            _ => ("TASK_PUT", ""),
+            _ => (otherwise.name(), ""),
         };
         let text = error.to_string();
         let values = [

@@ -48,6 +48,7 @@
 mod blocking;
 mod check;
 mod diagnosis;
+mod error_handler;
 mod error_policy;
 mod format;
 mod json_parts;
@@ -75,6 +76,7 @@ pub use converter_registry as registry;
 pub use converter_transforms as transforms;
 
 pub use blocking::Blocking;
+pub use error_handler::{BadRecord, ErrorHandler, TaskStage};
 pub use error_policy::ErrorPolicy;
 pub use format::Format;
 pub use pipeline::{Decoder, Encoder, MessageBuffer, Pipeline};

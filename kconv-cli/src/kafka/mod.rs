@@ -4,6 +4,8 @@
 #![cfg_attr(not(feature = "kafka"), allow(dead_code))]
 
 #[cfg(feature = "kafka")]
+pub(crate) mod bad_messages;
+#[cfg(feature = "kafka")]
 mod reading;
 #[cfg(feature = "kafka")]
 mod registry;

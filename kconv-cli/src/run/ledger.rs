@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanBytes, HumanCount, ProgressStyle};
-use kconv::{Error, ErrorKind, ErrorPolicy, Message, Result};
+use kconv::{Error, ErrorHandler, ErrorKind, ErrorPolicy, Message, Result, TaskStage};
 
 use super::{Outcome, Outputs, Step};
 use crate::framing::Framing;
@@ -34,7 +34,7 @@ pub(super) struct Ledger {
     messages_read: u64,
     bytes_read: u64,
     written: u64,
-    skipped: u64,
+    errors: ErrorHandler,
     /// Nobody reads the output, so the rest of the input is left.
     is_cut_short: bool,
 }
@@ -91,7 +91,7 @@ impl Work {
 }
 
 impl Ledger {
-    pub(super) fn new(outputs: Outputs) -> Self {
+    pub(super) fn new(outputs: Outputs, policy: ErrorPolicy) -> Self {
         PROGRESS.set_style(ProgressStyle::default_spinner());
         Self {
             outputs,
@@ -99,7 +99,7 @@ impl Ledger {
             messages_read: 0,
             bytes_read: 0,
             written: 0,
-            skipped: 0,
+            errors: ErrorHandler::new(policy),
             is_cut_short: false,
         }
     }
@@ -107,17 +107,13 @@ impl Ledger {
     /// Writes and counts the work, and leaves it empty.
     pub(super) fn record(&mut self, work: &mut Work) -> Result<Pipe> {
         let mut dead_letters = Frames::new(Framing::Messages);
-        for (error, mut message) in work.failed.drain(..) {
-            if work.policy.tolerates(&error) {
-                work.policy.log_skip(&error, &message);
-                self.skipped += 1;
-            }
+        for (error, message) in work.failed.drain(..) {
+            let bad = self.errors.reject(error, &message, TaskStage::Put)?;
             if self.outputs.dead_letters.is_some() {
-                message
-                    .headers
-                    .extend(work.policy.dead_letter_headers(&error, &message));
-                dead_letters.push(&message)?;
+                dead_letters.push(&bad.dead_letter())?;
             }
+            // A failure that is not tolerated comes last, and is already the run's outcome.
+            let _ = bad.skip();
         }
         if let Some(output) = &mut self.outputs.dead_letters {
             output.write(dead_letters.bytes())?;
@@ -138,13 +134,13 @@ impl Ledger {
     pub(super) fn finish(self, outcome: Outcome) -> Outcome {
         PROGRESS.finish_and_clear();
         let wants_summary = self.outputs.is_dry_run || std::io::stderr().is_terminal();
-        if self.skipped > 0 || wants_summary && outcome.is_ok() {
+        if self.errors.skipped() > 0 || wants_summary && outcome.is_ok() {
             report::say(self.summary());
         }
         let outcome = outcome.and_then(|()| Ok(self.outputs.results.finish()?));
         if let Some(dead_letters) = self.outputs.dead_letters {
             dead_letters.finish(outcome.is_ok() && !self.is_cut_short)?;
-        } else if self.skipped > 0 {
+        } else if self.errors.skipped() > 0 {
             tracing::info!(
                 "--dead-letters FILE keeps skipped messages, and errors.log.enable=true says why"
             );
@@ -164,7 +160,7 @@ impl Ledger {
             HumanCount(self.messages_read),
             HumanBytes(self.bytes_read),
             HumanCount(self.written),
-            HumanCount(self.skipped),
+            HumanCount(self.errors.skipped()),
         )
     }
 }

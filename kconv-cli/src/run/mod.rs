@@ -131,8 +131,8 @@ impl Run {
             reader,
             crew: Crew {
                 framing,
+                ledger: Ledger::new(outputs, policy.clone()),
                 policy,
-                ledger: Ledger::new(outputs),
             },
         })
     }

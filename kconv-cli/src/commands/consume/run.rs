@@ -1,18 +1,17 @@
 //! From a topic to standard output. A group's offsets move only behind what has been written.
 
 use std::fs::File;
-use std::io::Write;
 
 use indicatif::HumanCount;
 use kconv::{
-    Error, ErrorKind, ErrorPolicy, Format, Message, MessageBuffer, Params, Pipeline, Plugins,
+    Error, ErrorHandler, ErrorPolicy, Format, Message, MessageBuffer, Params, Pipeline, Plugins,
     Result, Side,
 };
 use kconv_worker::internal::Start;
 
 use super::Consume;
 use crate::framing::{Framing, NULL_LINE};
-use crate::kafka::{self, Reading, open_to_append};
+use crate::kafka::{self, Reading, bad_messages, open_to_append};
 use crate::output::{AvroFile, Frames, Output, Pipe};
 use crate::report::{self, Failure};
 
@@ -21,12 +20,11 @@ const MOST_PENDING: usize = 4 << 20;
 
 struct Consuming {
     pipeline: Pipeline,
-    policy: ErrorPolicy,
+    errors: ErrorHandler,
     key_delimiter: Option<String>,
     messages: MessageBuffer,
     frames: Frames,
     dead_letters: Option<File>,
-    skipped: u64,
 }
 
 impl Consume {
@@ -43,13 +41,12 @@ impl Consume {
         let dead_letters = self.dead_letters.as_deref().filter(|_| !self.to.dry_run);
         let mut consuming = Consuming {
             pipeline: Pipeline::with_plugins(&from, &to, &plugins)?,
-            policy: ErrorPolicy::new(&from)?.or(&ErrorPolicy::new(&to)?),
+            errors: ErrorHandler::new(ErrorPolicy::new(&from)?.or(&ErrorPolicy::new(&to)?)),
             key_delimiter: self.key_delimiter,
             messages: MessageBuffer::new(),
             frames: Frames::new(framing),
             // A group's next run does not see these messages again, so it must not replace the file.
             dead_letters: dead_letters.map(open_to_append).transpose()?,
-            skipped: 0,
         };
         let group = self.group.map(if self.to.dry_run {
             Start::OffsetsOf
@@ -58,8 +55,11 @@ impl Consume {
         });
         let reading = self.range.open(&client, &self.topic, group, self.exit)?;
         let outcome = consuming.work(&reading, &mut output);
-        if consuming.skipped > 0 {
-            report::say(format_args!("{} skipped", HumanCount(consuming.skipped)));
+        if consuming.errors.skipped() > 0 {
+            report::say(format_args!(
+                "{} skipped",
+                HumanCount(consuming.errors.skipped())
+            ));
         }
         outcome?;
         Ok(output.finish()?)
@@ -108,7 +108,7 @@ impl Consuming {
             let (mut count, mut outcome) = (0, Ok(()));
             for (message, readable) in batch.messages() {
                 let converted = readable.and_then(|()| self.convert(&message));
-                outcome = converted.or_else(|error| self.reject(error, message));
+                outcome = converted.or_else(|error| self.reject(error, &message));
                 if outcome.is_err() {
                     break;
                 }
@@ -157,30 +157,8 @@ impl Consuming {
         self.frames.push_all(&mut lines)
     }
 
-    fn reject(&mut self, error: Error, mut message: Message<'_>) -> Result<(), Failure> {
-        if let Some(file) = self
-            .dead_letters
-            .as_mut()
-            .filter(|_| error.kind() == ErrorKind::Data)
-        {
-            let mut letter = Frames::new(Framing::Messages);
-            message
-                .headers
-                .extend(self.policy.dead_letter_headers(&error, &message));
-            letter.push(&message)?;
-            let written = file.write_all(letter.bytes());
-            written.map_err(|error| Error::from(error).context("cannot write the dead letters"))?;
-        }
-        if !self.policy.tolerates(&error) {
-            let text = self.policy.describe(&error, &message);
-            return Err(Failure::described(error, text));
-        }
-        self.policy.log_skip(&error, &message);
-        // A run that follows a topic never gets to its summary.
-        if self.skipped == 0 {
-            tracing::warn!("skipping bad messages, of which this is the first: {error}");
-        }
-        self.skipped += 1;
-        Ok(())
+    fn reject(&mut self, error: Error, message: &Message<'_>) -> Result<(), Failure> {
+        let letters = self.dead_letters.as_mut();
+        bad_messages::reject(&self.errors, error, message, letters, "bad messages")
     }
 }

@@ -57,7 +57,7 @@ impl Produce {
         .open(&input, self.to.dry_run)?;
         outputs.results = Output::nowhere();
         let policy = ErrorPolicy::new(&from)?.or(&ErrorPolicy::new(&to)?);
-        let goes_on = policy.tolerates(&Error::data("")) && !encoder.is_batching();
+        let goes_on = policy.skips_bad_records() && !encoder.is_batching();
         let rules = SendRules {
             goes_on,
             loss: Loss::allowed(&to)?,

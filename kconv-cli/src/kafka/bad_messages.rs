@@ -1,0 +1,44 @@
+//! Messages that fail on their way from or to a topic, one at a time.
+
+use std::fs::File;
+use std::io::{self, Write};
+
+use kconv::{Error, ErrorHandler, Message, TaskStage};
+
+use crate::framing::Framing;
+use crate::output::Frames;
+use crate::report::Failure;
+
+/// Adds the message's dead letter to `letters` at once, and fails unless it may be skipped.
+/// `kind` says what the skipped messages are, in the warning about the first.
+pub(crate) fn reject(
+    errors: &ErrorHandler,
+    error: Error,
+    message: &Message<'_>,
+    letters: Option<&mut File>,
+    kind: &str,
+) -> Result<(), Failure> {
+    let described = |error| {
+        let text = errors.policy().describe(&error, message);
+        Failure::described(error, text)
+    };
+    let bad = errors
+        .reject(error, message, TaskStage::Put)
+        .map_err(described)?;
+    if let Some(file) = letters {
+        let mut letter = Frames::new(Framing::Messages);
+        letter.push(&bad.dead_letter())?;
+        file.write_all(letter.bytes()).map_err(cannot_keep)?;
+    }
+    let error = bad.error().clone();
+    bad.skip().map_err(described)?;
+    // A run that follows a topic or a pipe never gets to its summary.
+    if errors.skipped() == 1 {
+        tracing::warn!("skipping {kind}, of which this is the first: {error}");
+    }
+    Ok(())
+}
+
+pub(crate) fn cannot_keep(error: io::Error) -> Error {
+    Error::from(error).context("cannot write the dead letters")
+}
