@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use kconv::{Decoder, Encoder, Error, Loss, Params, Plugins, Providers, Result, Setting, Settings};
 
-use crate::access::{Access, Trust};
+use crate::config::access::{Access, Trust};
+use crate::config::settings::{
+    self, CLASS, DEAD_LETTER_TOPIC, MAX_TASKS, NAME, TOPICS, TOPICS_REGEX,
+};
+use crate::config::topics::{self, Creation, Selection};
 use crate::config::{WorkerConfig, over_converters};
 use crate::connector::Kind;
-use crate::settings::{self, CLASS, DEAD_LETTER_TOPIC, MAX_TASKS, NAME, TOPICS, TOPICS_REGEX};
-use crate::topics::{self, Creation, Selection};
 use crate::{ConnectorPlugin, Worker};
 
 /// A connector's or a task's settings that have passed every check that needs no connection.

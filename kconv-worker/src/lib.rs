@@ -50,9 +50,10 @@
 // Without a client nothing runs, so most of what the settings say is checked and then not used.
 #![cfg_attr(not(feature = "kafka"), allow(dead_code))]
 
-mod access;
 #[cfg(feature = "kafka")]
 mod client;
+#[cfg(feature = "kafka")]
+mod cluster;
 mod config;
 mod connector;
 mod connectors;
@@ -60,27 +61,21 @@ mod context;
 #[cfg(any(feature = "kafka", feature = "rdkafka-0_40"))]
 mod conversions;
 mod definition;
-#[cfg(feature = "kafka")]
-mod distributed;
-#[cfg(feature = "kafka")]
-mod offsets;
 mod position;
 #[cfg(feature = "kafka")]
 mod rest;
 #[cfg(feature = "kafka")]
 mod run;
 #[cfg(feature = "kafka")]
-mod runtime;
-mod settings;
-#[cfg(feature = "kafka")]
 mod setup;
 mod sink;
 mod source;
 #[cfg(feature = "kafka")]
-mod standalone;
+mod storage;
+#[cfg(feature = "kafka")]
+mod task;
 #[cfg(feature = "kafka")]
 mod tools;
-mod topics;
 mod worker;
 
 pub use connector::{ConnectorPlugin, SinkConnector, SourceConnector};
@@ -102,7 +97,7 @@ pub mod rdkafka_0_40 {
 /// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::settings::TABLES;
+    pub use crate::config::settings::TABLES;
     #[cfg(feature = "kafka")]
     pub use crate::{
         client::{Refusal, SendRules},
@@ -110,6 +105,9 @@ pub mod internal {
         tools::{Batch, Start, TopicReader, TopicWriter},
     };
 }
+
+/// Of the worker, and so of every plugin that was built into it.
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Locks a mutex whose value is whole even if a holder panicked.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -8,13 +8,14 @@ use std::time::Duration;
 use kconv::{Error, Params, Result};
 
 use crate::Worker;
-use crate::access::Trust;
 use crate::client::{self, Client, admin};
+use crate::cluster::Target;
+use crate::cluster::distributed::{Distributed, DistributedConfig};
+use crate::cluster::standalone::Standalone;
 use crate::config::WorkerConfig;
-use crate::distributed::{Distributed, DistributedConfig};
+use crate::config::access::Trust;
+use crate::config::settings::GROUP_ID;
 use crate::rest::{RestConfig, Server};
-use crate::settings::GROUP_ID;
-use crate::standalone::{Standalone, Target};
 
 /// How long a worker that starts waits for Kafka, as Java's does.
 const PATIENCE: Duration = Duration::from_secs(60);

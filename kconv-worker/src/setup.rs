@@ -9,14 +9,14 @@ use kconv::internal::text::Quoted;
 use kconv::{Error, Params, Providers, Result};
 
 use crate::Worker;
-use crate::access::Trust;
 use crate::client::admin::{REQUEST_TIMEOUT, cluster_id, try_settings};
 use crate::client::{self, Client};
 use crate::config::WorkerConfig;
+use crate::config::access::Trust;
+use crate::config::settings::{BOOTSTRAP_SERVERS, CLASS};
 use crate::connector::Kind;
 use crate::connectors::target_cluster;
 use crate::definition::Definition;
-use crate::settings::{BOOTSTRAP_SERVERS, CLASS};
 
 /// Stands for the brokers of a worker that names none, and is never connected to.
 const UNSET: &str = "unset.invalid";

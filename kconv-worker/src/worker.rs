@@ -6,10 +6,11 @@ use kconv::internal::both;
 use kconv::internal::text::{Quoted, closest};
 use kconv::{Error, Params, Plugins, Result, Setting, Settings};
 
-use crate::access::Trust;
 use crate::config::WorkerConfig;
+use crate::config::access::Trust;
+use crate::config::settings;
 use crate::definition::Definition;
-use crate::{ConnectorPlugin, connectors, settings};
+use crate::{ConnectorPlugin, connectors};
 
 /// The connectors, converters and transforms that settings can name; with the feature `kafka`, it
 /// runs them. See the [crate's example](crate).

@@ -26,9 +26,9 @@ pub(crate) use self::producer::Producer;
 pub use self::producer::{Refusal, SendRules};
 pub(crate) use self::translate::translate;
 use crate::config::WorkerConfig;
+use crate::config::settings::{BOOTSTRAP_SERVERS, GROUP_ID, NAME, OVERRIDE_POLICY};
 use crate::connector::Kind;
 use crate::definition::Definition;
-use crate::settings::{BOOTSTRAP_SERVERS, GROUP_ID, NAME, OVERRIDE_POLICY};
 
 const MAX_POLL_RECORDS: Setting =
     Setting::integer("max.poll.records", "The most messages in one batch.")

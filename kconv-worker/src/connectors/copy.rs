@@ -4,8 +4,8 @@ use kconv::internal::text::Quoted;
 use kconv::{Encoder, Error, Params, Result, Setting, Settings, async_trait};
 
 use crate::config::over_converters;
+use crate::config::topics::{self, Selection};
 use crate::definition::Definition;
-use crate::topics::{self, Selection};
 use crate::{ConnectorPlugin, SinkConnector, SinkTask, TaskContext};
 
 pub(super) const CLASS: &str = "kconv.TopicCopyConnector";

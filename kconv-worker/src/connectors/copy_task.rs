@@ -10,9 +10,9 @@ use rdkafka::ClientConfig;
 use super::copy::{self, PARTITION, SERVERS};
 use crate::client::admin::{REQUEST_TIMEOUT, cluster_id, unblocked};
 use crate::client::{self, Client, Producer, Refusal, SendRules};
+use crate::config::topics::Selection;
 use crate::definition::Definition;
 use crate::sink::Rejections;
-use crate::topics::Selection;
 use crate::{SinkBatch, SinkTask};
 
 /// A message's record in its batch; `None` for a message of several, of which none can be skipped alone.

@@ -12,7 +12,7 @@ use kconv::{Error, Result, Setting};
 #[cfg(feature = "kafka")]
 pub(crate) use self::copy_task::target_cluster;
 use crate::ConnectorPlugin;
-use crate::access::Access;
+use crate::config::access::Access;
 use crate::definition::Definition;
 
 pub(crate) fn built_in() -> Vec<ConnectorPlugin> {

@@ -7,7 +7,7 @@ use kconv::{Error, Result, Settings};
 use super::guard::Guard;
 use super::tls::{self, Tls};
 use crate::config::WorkerConfig;
-use crate::settings::rest::{HOST, LISTENERS, PORT};
+use crate::config::settings::rest::{HOST, LISTENERS, PORT};
 
 const ALL_ADDRESSES: &str = "0.0.0.0";
 

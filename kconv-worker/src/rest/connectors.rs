@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::reply::{Refusal, Reply, reply};
 use super::{Api, Connector, Shared, Status, Task, VERSION};
+use crate::config::settings::TOPIC_TRACKING;
 use crate::connector::Kind;
-use crate::settings::TOPIC_TRACKING;
 
 /// A query's parameters, which may repeat.
 pub(super) type Parameters = Query<Vec<(String, String)>>;

@@ -15,7 +15,7 @@ use kconv::{Params, Result, Settings};
 use ring::digest::{Digest, SHA256, digest};
 
 use super::reply::{JSON, Refusal};
-use crate::settings::rest::{EXTENSIONS, MAX_BODY, METHODS, ORIGINS, USERS};
+use crate::config::settings::rest::{EXTENSIONS, MAX_BODY, METHODS, ORIGINS, USERS};
 
 const BASIC_AUTH: &str =
     "org.apache.kafka.connect.rest.basic.auth.extension.BasicAuthSecurityRestExtension";

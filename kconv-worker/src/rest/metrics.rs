@@ -5,7 +5,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 
 use super::{Shared, Status, VERSION};
-use crate::runtime::{self, Counters, TaskId};
+use crate::task::{self, Counters, TaskId};
 
 type Count = fn(&Counters) -> u64;
 
@@ -97,7 +97,7 @@ fn family(name: &str, help: &str, samples: impl IntoIterator<Item = (String, u64
 }
 
 /// Every state has its series, so that an alert on `failed` also ends.
-fn states(labels: String, state: &runtime::State) -> impl Iterator<Item = (String, u64)> {
+fn states(labels: String, state: &task::State) -> impl Iterator<Item = (String, u64)> {
     let current = Status::new(state, "").state;
     ["unassigned", "running", "paused", "failed"]
         .into_iter()

@@ -1,6 +1,5 @@
 //! Kafka Connect's REST API, over a standalone worker or a distributed one.
 
-mod cluster;
 mod config;
 mod connectors;
 mod guard;
@@ -12,7 +11,6 @@ mod reply;
 mod secrets;
 mod server;
 mod sink_offsets;
-mod standalone;
 mod tls;
 mod turn;
 
@@ -26,21 +24,19 @@ use kconv::internal::text::Quoted;
 use kconv::{Params, Result};
 use serde_json::json;
 
-pub(crate) use self::cluster::{Change, Cluster, Connector, Restart, Status, Task};
 pub(crate) use self::config::RestConfig;
 use self::reply::{Refusal, Reply, reply};
 use self::secrets::Secrets;
 pub(crate) use self::server::Server;
 use self::turn::Turn;
-use crate::access::Trust;
+use crate::VERSION;
 use crate::client::admin::unblocked;
+use crate::cluster::{Change, Cluster, Connector, Restart, Status, Task};
+use crate::config::access::Trust;
+use crate::config::settings::CLASS;
 use crate::connector::Kind;
 use crate::definition::Definition;
-use crate::runtime::Host;
-use crate::settings::CLASS;
-
-/// Of the worker, and so of every plugin that was built into it.
-pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
+use crate::task::Host;
 
 /// What the handlers share.
 struct Api {

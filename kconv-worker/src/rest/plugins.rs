@@ -10,8 +10,8 @@ use super::connectors::{Parameters, flag, type_name};
 use super::reply::{Body, Refusal, Reply, reply};
 use super::{Api, Shared, VERSION};
 use crate::ConnectorPlugin;
-use crate::access::Trust;
-use crate::settings::{self, CLASS, NAME};
+use crate::config::access::Trust;
+use crate::config::settings::{self, CLASS, NAME};
 
 const ROLES: [(Role, &str); 4] = [
     (Role::Converter, "converter"),

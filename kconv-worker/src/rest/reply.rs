@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 use serde_json::{Value, json};
 
-use crate::settings::rest::MAX_BODY;
+use crate::config::settings::rest::MAX_BODY;
 
 pub(super) const JSON: &str = "application/json";
 

@@ -20,7 +20,7 @@ use super::guard::Guard;
 use super::secrets::Secrets;
 use super::{Api, Cluster, RestConfig, routes};
 use crate::config::WorkerConfig;
-use crate::settings::rest::{ADVERTISED_HOST, ADVERTISED_PORT, LISTENERS, USERS};
+use crate::config::settings::rest::{ADVERTISED_HOST, ADVERTISED_PORT, LISTENERS, USERS};
 
 /// For each listener; more wait their turn. Tasks need file descriptors too.
 const MOST_CONNECTIONS: usize = 256;
@@ -162,7 +162,7 @@ mod tests {
     use tokio::time::Instant;
 
     use super::*;
-    use crate::settings::rest::ALL;
+    use crate::config::settings::rest::ALL;
 
     /// The status line for a request that is sent after `idle` and takes `work`, in milliseconds.
     async fn answer(idle: u64, work: u64) -> Result<String> {

@@ -9,11 +9,12 @@ use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::{ClientConfig, Offset, TopicPartitionList};
 
+use crate::Position;
 use crate::client::admin::{REQUEST_TIMEOUT, unblocked};
 use crate::client::{self, Client, Health, kafka_error};
+use crate::config::topics;
 use crate::definition::Definition;
-use crate::offsets::OffsetChange;
-use crate::{Position, topics};
+use crate::storage::OffsetChange;
 
 const TOPIC: &str = "kafka_topic";
 const PARTITION: &str = "kafka_partition";

@@ -8,7 +8,7 @@ use rustls::server::WebPkiClientVerifier;
 use rustls::version::{TLS12, TLS13};
 use rustls::{RootCertStore, ServerConfig};
 
-use crate::settings::rest::HTTPS;
+use crate::config::settings::rest::HTTPS;
 
 const CLIENT_AUTH: Setting = Setting::choice(
     "ssl.client.auth",

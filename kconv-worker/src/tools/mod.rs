@@ -11,7 +11,7 @@ use kconv::{Params, Providers, Result, Setting, Settings};
 pub use self::reader::{Batch, Start, TopicReader};
 pub use self::writer::TopicWriter;
 use crate::client::{self, Client, admin};
-use crate::settings::duration;
+use crate::config::settings::duration;
 
 const PATIENCE: Setting = Setting::integer(
     "default.api.timeout.ms",

@@ -9,7 +9,7 @@ use rdkafka::message::BorrowedMessage;
 use rdkafka::{Offset, TopicPartitionList};
 
 use crate::client::{Client, Member, Positions, consumed, kafka_error, short_session};
-use crate::topics;
+use crate::config::topics;
 
 const POLL_WAIT: Duration = Duration::from_millis(100);
 

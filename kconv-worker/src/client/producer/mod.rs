@@ -16,8 +16,9 @@ use rdkafka::producer::{BaseRecord, Producer as _};
 pub use self::ledger::Refusal;
 use self::ledger::{Shared, TOO_LARGE, undelivered, unsent};
 use self::poller::{Current, Poller};
+use crate::config::topics;
 use crate::conversions::base_record;
-use crate::{lock, topics};
+use crate::lock;
 
 const FULL_QUEUE_WAIT: Duration = Duration::from_millis(5);
 

@@ -23,9 +23,8 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::lines::Lines;
 use super::{cannot, check_file_is_named};
-use crate::{
-    ConnectorPlugin, Position, SourceConnector, SourceRecord, SourceTask, TaskContext, topics,
-};
+use crate::config::topics;
+use crate::{ConnectorPlugin, Position, SourceConnector, SourceRecord, SourceTask, TaskContext};
 use follower::Follower;
 
 const FILE: Setting = Setting::text("file", "The file to read; unset, standard input.");

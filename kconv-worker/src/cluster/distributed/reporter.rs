@@ -9,9 +9,9 @@ use super::TICK;
 use super::records::{Configs, Record, Report, Statuses, Subject};
 use super::runner::states;
 use super::session::Session;
-use crate::rest::Status;
-use crate::runtime::Host;
-use crate::standalone::Target;
+use crate::cluster::Status;
+use crate::cluster::Target;
+use crate::task::Host;
 
 /// It compares with the topic itself, so what a late write of another worker spoils is mended.
 pub(super) async fn report(session: &Session<'_>) -> Infallible {

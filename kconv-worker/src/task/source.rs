@@ -14,8 +14,8 @@ use super::memory::{MOST_BYTES, size_of_record};
 use super::progress::{Counts, Progress};
 use super::source_errors::{Origin, envelope};
 use crate::client::{Client, Producer, SendRules, admin};
-use crate::settings::TOPIC_CREATION;
-use crate::topics::{self, Creation};
+use crate::config::settings::TOPIC_CREATION;
+use crate::config::topics::{self, Creation};
 use crate::{SourceConnector, SourceRecord, SourceTask};
 
 /// The pause after an empty poll, and the least between two stores.

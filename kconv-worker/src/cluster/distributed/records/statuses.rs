@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Entry, Record, VERSION, parse_task};
-use crate::distributed::log::Contents;
-use crate::rest::{self, Status};
-use crate::runtime::{TaskId, TopicUse};
+use crate::cluster::Status;
+use crate::cluster::distributed::log::Contents;
+use crate::task::{TaskId, TopicUse};
 
 const CONNECTOR: &str = "status-connector-";
 const TASK: &str = "status-task-";
@@ -121,7 +121,7 @@ impl Record {
             Subject::Connector(name) => format!("{CONNECTOR}{name}"),
             Subject::Task(TaskId { connector, task }) => format!("{TASK}{connector}-{task}"),
         };
-        Self::versioned(key, report, rest::VERSION)
+        Self::versioned(key, report, crate::VERSION)
     }
 
     pub(crate) fn presence(session: &str, presence: Option<&Presence>) -> Self {

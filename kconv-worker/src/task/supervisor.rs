@@ -12,10 +12,10 @@ use super::activity::ActiveTopics;
 use super::job::Job;
 use super::open_files::OpenFiles;
 use super::unit::{Control, State, Unit};
-use crate::access::Trust;
 use crate::config::WorkerConfig;
+use crate::config::access::Trust;
 use crate::definition::Definition;
-use crate::offsets::OffsetStore;
+use crate::storage::OffsetStore;
 use crate::{Worker, lock};
 
 /// A connector's name, and the number of one of its tasks.

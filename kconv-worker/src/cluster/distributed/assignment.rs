@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use crate::runtime::TaskId;
+use crate::task::TaskId;
 
 /// For each task, the session that may run it.
 pub(super) type Assignment = BTreeMap<TaskId, String>;

@@ -7,8 +7,8 @@ use kconv::{Error, ErrorKind, Header, Message, Params, Result};
 
 use super::job::Job;
 use crate::client::{Client, Producer, SendRules, admin};
-use crate::settings::DEAD_LETTER_REPLICAS;
-use crate::topics::TopicShape;
+use crate::config::settings::DEAD_LETTER_REPLICAS;
+use crate::config::topics::TopicShape;
 
 /// Holds a timestamp that a letter cannot have.
 const TIMESTAMP_HEADER: &str = "__connect.errors.timestamp";

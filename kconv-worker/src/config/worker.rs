@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kconv::{Params, Providers, Result, Setting, Settings};
 
-use crate::settings::{self, duration};
+use crate::config::settings::{self, duration};
 
 /// What a connector's converters take from the worker.
 const CONVERTERS: [&str; 5] = [

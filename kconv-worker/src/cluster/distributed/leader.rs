@@ -12,8 +12,8 @@ use super::assignment::Balance;
 use super::records::{Configs, Record, Stored, Subject};
 use super::session::Session;
 use super::{Distributed, TICK};
-use crate::runtime::{State, TaskId};
-use crate::standalone::Target;
+use crate::cluster::Target;
+use crate::task::{State, TaskId};
 
 /// No failure ends the worker, since the next leader would meet it too.
 pub(super) async fn lead(session: &Session<'_>) -> Infallible {

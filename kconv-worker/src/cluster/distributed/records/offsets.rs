@@ -6,8 +6,8 @@ use kconv::{ErrorKind, Result, async_trait};
 use serde_json::json;
 
 use super::{Entry, Record};
-use crate::distributed::log::{Contents, Log};
-use crate::offsets::{OffsetChange, OffsetStore, parse_key, parse_offset};
+use crate::cluster::distributed::log::{Contents, Log};
+use crate::storage::{OffsetChange, OffsetStore, parse_key, parse_offset};
 use crate::{Position, SourceOffsets};
 
 #[derive(Default)]

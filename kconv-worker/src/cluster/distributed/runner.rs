@@ -9,10 +9,10 @@ use tokio::sync::watch;
 use super::Phase;
 use super::records::{Configs, Order, Stored, Subject};
 use super::session::Session;
-use crate::access::Trust;
+use crate::cluster::Target;
+use crate::config::access::Trust;
 use crate::lock;
-use crate::runtime::{State, Supervisor};
-use crate::standalone::Target;
+use crate::task::{State, Supervisor};
 
 #[derive(Default)]
 pub(super) struct Runner {

@@ -37,7 +37,7 @@ use self::session::{End, Session};
 use self::writer::Writer;
 use crate::Worker;
 use crate::config::WorkerConfig;
-use crate::runtime::Supervisor;
+use crate::task::Supervisor;
 
 /// The pause after a failure, and the longest that the leader goes without looking at the clock.
 const TICK: Duration = Duration::from_millis(500);

@@ -9,10 +9,10 @@ use tokio::time::timeout;
 
 use super::records::{Configs, Record, Statuses, Stored, Subject};
 use super::{Distributed, Phase};
-use crate::access::Trust;
-use crate::rest::{Change, Cluster, Connector, Status, Task};
-use crate::runtime::{State, Supervisor, TaskId};
-use crate::standalone::Target;
+use crate::cluster::Target;
+use crate::cluster::{Change, Cluster, Connector, Status, Task};
+use crate::config::access::Trust;
+use crate::task::{State, Supervisor, TaskId};
 
 /// Long enough for the group to give up on members that were killed.
 const JOIN_PATIENCE: Duration = Duration::from_secs(20);

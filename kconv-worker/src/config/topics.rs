@@ -4,7 +4,7 @@ use kconv::internal::text::Quoted;
 use kconv::transforms::internal::JavaRegex;
 use kconv::{Error, Params, Result, Setting, Settings};
 
-use crate::settings::{CREATION_GROUPS, TOPICS, TOPICS_REGEX};
+use crate::config::settings::{CREATION_GROUPS, TOPICS, TOPICS_REGEX};
 
 /// Kafka's own, which no pattern matches.
 const INTERNAL: [&str; 3] = [

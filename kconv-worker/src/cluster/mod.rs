@@ -1,12 +1,14 @@
-//! What the API needs of either mode.
+//! Who runs what: one worker alone, or several that share a `group.id`.
+
+pub(crate) mod distributed;
+pub(crate) mod standalone;
 
 use std::collections::BTreeMap;
 
-use kconv::{Params, Result, async_trait};
+use kconv::{Error, Params, Result, async_trait};
 
-use crate::access::Trust;
-use crate::runtime::{State, Supervisor};
-use crate::standalone::Target;
+use crate::config::access::Trust;
+use crate::task::{State, Supervisor};
 
 /// One worker, or all that share a `group.id`.
 #[async_trait]
@@ -25,6 +27,29 @@ pub(crate) trait Cluster: Send + Sync {
     /// Makes a change if the connector still has the `expected` settings, or for `None` still does
     /// not exist; false if not. It is never called twice at once.
     async fn change(&self, name: &str, expected: Option<&Params>, change: Change) -> Result<bool>;
+}
+
+/// What a connector is asked to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Running,
+    Paused,
+    /// It keeps its settings, and has no tasks.
+    Stopped,
+}
+
+impl Target {
+    /// From the `initial_state` beside a connector's `name` and `config`.
+    pub(crate) fn initial(state: Option<&str>) -> Result<Self> {
+        match state.map(str::to_ascii_uppercase).as_deref() {
+            None | Some("RUNNING") => Ok(Self::Running),
+            Some("PAUSED") => Ok(Self::Paused),
+            Some("STOPPED") => Ok(Self::Stopped),
+            _ => Err(Error::config(
+                "`initial_state` is RUNNING, PAUSED or STOPPED",
+            )),
+        }
+    }
 }
 
 pub(crate) struct Connector {
@@ -69,7 +94,7 @@ pub(crate) struct Restart {
 
 impl Connector {
     /// Whether no task is left that could still store an offset.
-    pub(super) fn has_stopped(&self) -> bool {
+    pub(crate) fn has_stopped(&self) -> bool {
         self.target == Target::Stopped && self.status.is_stopped()
     }
 }

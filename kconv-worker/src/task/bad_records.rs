@@ -5,7 +5,7 @@ use kconv::{Error, ErrorKind, ErrorPolicy, Header, Message, Result};
 use super::dead_letters::DeadLetters;
 use super::job::Job;
 use crate::client::Producer;
-use crate::settings::{DEAD_LETTER_HEADERS, DEAD_LETTER_TOPIC};
+use crate::config::settings::{DEAD_LETTER_HEADERS, DEAD_LETTER_TOPIC};
 
 const STAGE_HEADER: &str = "__connect.errors.stage";
 

@@ -10,9 +10,9 @@ use super::unit::Control;
 use super::{Counters, sink, source};
 use crate::TaskContext;
 use crate::client::{self, Client};
+use crate::config::settings::TOPIC_TRACKING;
 use crate::connector::Connector;
 use crate::definition::Definition;
-use crate::settings::TOPIC_TRACKING;
 
 /// One task, on its own thread.
 pub(super) struct Job<'a> {

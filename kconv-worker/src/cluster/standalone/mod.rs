@@ -1,5 +1,7 @@
 //! One worker that runs all its connectors and their tasks itself.
 
+mod api;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -7,35 +9,13 @@ use kconv::internal::text::Quoted;
 use kconv::{Error, Params, Result};
 use tokio::sync::Mutex;
 
+use super::Target;
 use crate::Worker;
-use crate::access::Trust;
 use crate::config::WorkerConfig;
-use crate::offsets::OffsetFile;
-use crate::runtime::{Supervisor, TaskId};
-use crate::settings::{NAME, OFFSET_FILE};
-
-/// What a connector is asked to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Target {
-    Running,
-    Paused,
-    /// It keeps its settings, and has no tasks.
-    Stopped,
-}
-
-impl Target {
-    /// From the `initial_state` beside a connector's `name` and `config`.
-    pub(crate) fn initial(state: Option<&str>) -> Result<Self> {
-        match state.map(str::to_ascii_uppercase).as_deref() {
-            None | Some("RUNNING") => Ok(Self::Running),
-            Some("PAUSED") => Ok(Self::Paused),
-            Some("STOPPED") => Ok(Self::Stopped),
-            _ => Err(Error::config(
-                "`initial_state` is RUNNING, PAUSED or STOPPED",
-            )),
-        }
-    }
-}
+use crate::config::access::Trust;
+use crate::config::settings::{NAME, OFFSET_FILE};
+use crate::storage::OffsetFile;
+use crate::task::{Supervisor, TaskId};
 
 /// A connector as it was given, and the tasks that were started for it.
 #[derive(Clone, Debug)]

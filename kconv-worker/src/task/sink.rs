@@ -12,9 +12,9 @@ use super::job::Job;
 use super::memory::{MOST_BYTES, size_of_record};
 use super::subscription::Subscription;
 use crate::client::{self, Client, Member, Positions, consumed};
+use crate::config::topics::Selection;
 use crate::conversions::place;
 use crate::sink::Rejections;
-use crate::topics::Selection;
 use crate::{SinkBatch, SinkConnector, SinkTask};
 
 /// How soon an idle task hears of an order.

@@ -7,12 +7,12 @@ use rdkafka::ClientConfig;
 
 use crate::client::{self, Client};
 use crate::config::WorkerConfig;
-use crate::settings::distributed::{
+use crate::config::settings::distributed::{
     CHECK_CRCS, CONFIGS, FETCH_WAIT, HEARTBEAT_INTERVAL, OFFSETS, SESSION_TIMEOUT, STATUSES,
     Storage,
 };
-use crate::settings::{GROUP_ID, duration};
-use crate::topics::{self, TopicShape};
+use crate::config::settings::{GROUP_ID, duration};
+use crate::config::topics::{self, TopicShape};
 
 /// Questions to a broker wait behind a fetch, and must be answered in time.
 const LONGEST_FETCH_WAIT_MS: usize = 5000;

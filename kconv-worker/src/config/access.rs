@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use kconv::{Error, Params, Providers, Result, Setting};
 
 use crate::config::WorkerConfig;
-use crate::settings::ALLOWED_PATHS;
+use crate::config::settings::ALLOWED_PATHS;
 
 /// Whose hand a connector's settings come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,11 +7,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Entry, Record, VERSION, parse_task};
-use crate::distributed::assignment::Assignment;
-use crate::distributed::log::Contents;
-use crate::rest::{Change, Restart};
-use crate::runtime::TaskId;
-use crate::standalone::Target;
+use crate::cluster::Target;
+use crate::cluster::distributed::assignment::Assignment;
+use crate::cluster::distributed::log::Contents;
+use crate::cluster::{Change, Restart};
+use crate::task::TaskId;
 
 const CONNECTOR: &str = "connector-";
 const TASK: &str = "task-";

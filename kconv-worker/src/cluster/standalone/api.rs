@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use kconv::{Params, Result, async_trait};
 
-use super::{Change, Cluster, Connector, Status, Task};
-use crate::access::Trust;
-use crate::runtime::{State, Supervisor, TaskId};
-use crate::standalone::{Entry, Standalone, Target};
+use super::{Entry, Standalone};
+use crate::cluster::{Change, Cluster, Connector, Status, Target, Task};
+use crate::config::access::Trust;
+use crate::task::{State, Supervisor, TaskId};
 
 #[async_trait]
 impl Cluster for Standalone {

@@ -13,7 +13,7 @@ use serde_json::Value;
 pub(super) use self::configs::{Configs, Order, Stored};
 pub(super) use self::offsets::Offsets;
 pub(super) use self::statuses::{Presence, Report, Statuses, Subject};
-use crate::runtime::TaskId;
+use crate::task::TaskId;
 
 const VERSION: u64 = 1;
 

@@ -12,7 +12,7 @@ use rdkafka::consumer::Consumer;
 use rdkafka::error::KafkaError;
 
 use crate::client::{Member, kafka_error};
-use crate::topics::Selection;
+use crate::config::topics::Selection;
 
 /// Short, because the task does nothing else meanwhile.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(3);

@@ -1,0 +1,8 @@
+//! The settings of a worker and of its connectors, and what a connector may touch.
+
+pub(crate) mod access;
+pub(crate) mod settings;
+pub(crate) mod topics;
+mod worker;
+
+pub(crate) use self::worker::{WorkerConfig, over_converters};
