@@ -36,7 +36,6 @@ mod remembering;
 mod resolve;
 mod rules;
 mod schema;
-mod stores;
 mod subject;
 mod wire;
 
@@ -66,6 +65,5 @@ pub mod internal {
         Versioned,
     };
     pub use crate::difference::first_difference;
-    pub use crate::stores::{Stores, crypto_provider};
     pub use crate::wire::{header_name, split_message_indexes};
 }

@@ -39,6 +39,7 @@
 //! | `registry` | the schema registry client, and the embedded registries |
 //! | `debezium` | row changes to Debezium records and back |
 //! | `transforms` | Kafka's and Debezium's transforms and predicates |
+//! | `tls` | opens the trust stores and key stores that `ssl.*` settings name |
 //! | `keystores` | JKS and PKCS#12 stores for the registry's TLS |
 //! | `json-schema-validation` | `json.fail.invalid.schema` |
 //! | `avro-container` | Avro's container files |
@@ -72,6 +73,8 @@ pub use converter_json as json;
 pub use converter_protobuf as protobuf;
 #[cfg(feature = "registry")]
 pub use converter_registry as registry;
+#[cfg(feature = "tls")]
+pub use converter_tls as tls;
 #[cfg(feature = "transforms")]
 pub use converter_transforms as transforms;
 

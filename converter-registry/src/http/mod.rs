@@ -30,7 +30,7 @@ use serde::{Deserialize, Serialize};
 use crate::answer::SchemaJson;
 use crate::{
     AssociationRequest, Compatibility, IdRequest, Registered, Registry, SchemaRequest, Version,
-    VersionRequest, WireId, stores,
+    VersionRequest, WireId,
 };
 use client::{Answer, Call, Client};
 
@@ -40,8 +40,7 @@ pub(crate) const SETTINGS: &[&[Setting]] = &[
     client::SETTINGS,
     transport::SETTINGS,
     tls::SETTINGS,
-    &[stores::CA],
-    stores::REGISTRY_SETTINGS,
+    converter_tls::Stores::REGISTRY_SETTINGS,
 ];
 
 #[derive(Debug)]

@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use converter_core::{Error, Result, Setting, Settings};
+use converter_tls::{Stores, crypto_provider};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
@@ -11,8 +12,6 @@ use rustls::server::ParsedCertificate;
 use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
 };
-
-use crate::stores::{Stores, crypto_provider};
 
 const SKIP_VERIFY: Setting = Setting::boolean(
     "ssl.insecure.skip.verify",
@@ -54,7 +53,7 @@ static SYSTEM_ROOTS: LazyLock<RootCertStore> = LazyLock::new(|| {
 
 pub(super) fn configure(settings: &Settings) -> Result<ClientConfig> {
     let provider = Arc::new(crypto_provider());
-    let Stores { trusted, identity } = Stores::of_registry(settings)?;
+    let Stores { trusted, identity } = Stores::read_for_registry(settings)?;
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(trusted);
     let cannot = |error| Error::config(format!("cannot set up TLS: {error}"));

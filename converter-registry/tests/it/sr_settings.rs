@@ -16,7 +16,7 @@ pub(crate) fn adapter(url: &str) -> Arc<dyn Registry> {
 }
 
 fn build(builder: &mut SrSettingsBuilder) -> Arc<dyn Registry> {
-    let _ = converter_registry::internal::crypto_provider().install_default();
+    let _ = converter_tls::crypto_provider().install_default();
     schema_registry_converter_6::registry(builder.no_proxy().build().unwrap())
 }
 

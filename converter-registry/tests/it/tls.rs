@@ -2,7 +2,7 @@
 
 use converter_core::ErrorKind::{Config, Denied};
 use converter_core::{Params, Result};
-use converter_registry::internal::Stores;
+use converter_tls::Stores;
 
 use crate::support::*;
 

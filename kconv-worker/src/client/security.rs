@@ -1,6 +1,6 @@
 //! TLS and SASL, from Java's settings or librdkafka's.
 
-use kconv::registry::internal::Stores;
+use kconv::tls::Stores;
 use kconv::{Error, Params, Result, Setting, Settings};
 use rdkafka::ClientConfig;
 

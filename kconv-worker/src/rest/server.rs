@@ -155,7 +155,7 @@ async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, app: Router) {
 #[cfg(test)]
 mod tests {
     use axum::routing::get;
-    use kconv::registry::internal::crypto_provider;
+    use kconv::tls::crypto_provider;
     use kconv::{Params, Settings};
     use rustls::server::ResolvesServerCertUsingSni;
     use tokio::io::{AsyncReadExt, AsyncWriteExt};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kconv::registry::internal::{Stores, crypto_provider};
+use kconv::tls::{Stores, crypto_provider};
 use kconv::{Error, Result, Setting, Settings};
 use rustls::server::WebPkiClientVerifier;
 use rustls::version::{TLS12, TLS13};

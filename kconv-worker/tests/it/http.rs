@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use kconv::registry::internal::{Stores, crypto_provider};
+use kconv::tls::{Stores, crypto_provider};
 use kconv::{Data, Error, Params, Record, Result, Setting, Settings, async_trait};
 use kconv_worker::{
     ConnectorPlugin, Position, SourceConnector, SourceRecord, SourceTask, TaskContext, Worker,

@@ -62,7 +62,7 @@ impl Server {
 
     /// A registry without subjects, behind the key and certificate in the file `identity`.
     pub(crate) fn with_tls(identity: &str, needs_client_certificate: bool) -> Self {
-        let provider = Arc::new(converter_registry::internal::crypto_provider());
+        let provider = Arc::new(converter_tls::crypto_provider());
         let certificate = |name| CertificateDer::from_pem_file(tls_file(name)).unwrap();
         let mut roots = RootCertStore::empty();
         roots.add(certificate("ca.pem")).unwrap();

@@ -66,7 +66,7 @@ fn serve(sample: &Sample<'_>, kind: &'static str) -> Result<(SrSettings, Subject
     });
 
     // Its HTTP client wants one even without TLS. Only the first call installs it.
-    let _ = kconv::registry::internal::crypto_provider().install_default();
+    let _ = kconv::tls::crypto_provider().install_default();
     let subject = SubjectNameStrategy::TopicNameStrategy(sample.workload.topic().into(), false);
     Ok((SrSettings::new_builder(url).no_proxy().build()?, subject))
 }

@@ -1,4 +1,22 @@
-//! The certificates and the key that some settings name, for either end of a TLS connection.
+//! Opens the TLS trust store and key store that Kafka's `ssl.*` settings name.
+//!
+//! A store is a PEM, PKCS#12 or JKS file, or PEM text in the setting itself.
+//! [`Stores`] gives what it holds as the types of `rustls-pki-types` 1, or as
+//! PEM text for libraries that are built on OpenSSL. JKS, PKCS#12 and encrypted
+//! keys need the default feature `keystores`.
+//!
+//! ```
+//! use converter_core::Params;
+//! use converter_tls::Stores;
+//!
+//! let unset = Stores::read(&Params::new())?;
+//! assert!(unset.trusted.is_empty() && unset.identity.is_none());
+//!
+//! let params = Params::new().with("ssl.truststore.location", "missing.jks");
+//! let error = Stores::read(&params).unwrap_err();
+//! assert!(error.to_string().contains("ssl.truststore.location"));
+//! # Ok::<(), converter_core::Error>(())
+//! ```
 
 #[cfg_attr(not(feature = "keystores"), path = "no_keystores.rs")]
 mod keystores;
@@ -84,12 +102,10 @@ macro_rules! names {
 
 const KAFKA: Names = names!("ssl.");
 const REGISTRY: Names = names!("schema.registry.ssl.");
-pub(crate) const CA: Setting = Setting::text(
+const CA: Setting = Setting::text(
     "ssl.ca",
     "The PEM text of the certificates to trust, in place of the system's.",
 );
-
-pub(crate) const REGISTRY_SETTINGS: &[Setting] = &REGISTRY.table();
 
 type Certificates = Vec<CertificateDer<'static>>;
 
@@ -109,9 +125,29 @@ impl Stores {
     /// Kafka's `ssl.truststore.*`, `ssl.keystore.*` and `ssl.key.password`.
     pub const SETTINGS: &[Setting] = &KAFKA.table();
 
-    /// Opens the stores that [`SETTINGS`](Self::SETTINGS) name. Other settings pass.
+    /// The same settings as a schema registry's client spells them, which is
+    /// with `schema.registry.` in front, and `ssl.ca`.
+    pub const REGISTRY_SETTINGS: &[Setting] = &{
+        let mut table = [CA; 11];
+        table.split_at_mut(1).1.copy_from_slice(&REGISTRY.table());
+        table
+    };
+
+    /// Opens the stores that [`SETTINGS`](Self::SETTINGS) name, and ignores
+    /// other settings.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error names each setting whose store does not open,
+    /// holds no certificate, or holds a key that is not its certificate's.
     pub fn read(params: &Params) -> Result<Self> {
         KAFKA.open(None, &Settings::read_among_others(params, Self::SETTINGS)?)
+    }
+
+    /// Opens the stores that [`REGISTRY_SETTINGS`](Self::REGISTRY_SETTINGS)
+    /// name. It fails as [`read`](Self::read) does.
+    pub fn read_for_registry(settings: &Settings) -> Result<Self> {
+        REGISTRY.open(Some(&CA), settings)
     }
 
     /// The trusted certificates as PEM text, if there are any.
@@ -131,10 +167,6 @@ impl Stores {
             pem::write(label, key.secret_der()),
             certificates_to_pem(chain),
         ))
-    }
-
-    pub(crate) fn of_registry(settings: &Settings) -> Result<Self> {
-        REGISTRY.open(Some(&CA), settings)
     }
 }
 
@@ -215,13 +247,13 @@ impl Names {
             }
         };
         identity
-            .and_then(matching)
+            .and_then(check_key_matches)
             .map(Some)
             .map_err(|error| about(setting, settings, &error))
     }
 }
 
-/// The cryptography behind all our TLS.
+/// The cryptography of all TLS in `kconv`, as a provider for `rustls` 0.23.
 #[allow(
     deprecated,
     reason = "ring lacks post-quantum key exchange, but is far quicker to build"
@@ -253,7 +285,7 @@ fn usable_roots(mut certificates: Certificates) -> Result<Certificates> {
     Ok(certificates)
 }
 
-fn matching((key, chain): Identity) -> Result<Identity> {
+fn check_key_matches((key, chain): Identity) -> Result<Identity> {
     match CertifiedKey::from_der(chain.clone(), key.clone_key(), &crypto_provider()) {
         Ok(_) => Ok((key, chain)),
         Err(error) => Err(Error::config(format!(

@@ -10,6 +10,7 @@ use rustls::pki_types::PrivateKeyDer;
 use super::{Certificates, Identity, pem};
 
 const JKS_MAGIC: &[u8] = &[0xfe, 0xed, 0xfe, 0xed];
+// Java's `JavaKeyStore` hashes these words between the password and the file.
 const JKS_SALT: &[u8] = b"Mighty Aphrodite";
 
 /// The certificates that a store trusts. As in Java, a key's own certificate is one of them.
