@@ -36,6 +36,7 @@ mod loss;
 mod message;
 mod params;
 mod plugin;
+pub mod retry;
 mod schema;
 mod settings;
 mod temporal;

@@ -14,6 +14,7 @@ mod loss;
 mod mutations;
 mod params;
 mod readable;
+mod retry;
 mod schemas;
 mod serialize;
 mod settings;

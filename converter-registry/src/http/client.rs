@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use converter_core::internal::both;
+use converter_core::retry::RetryPolicy;
 use converter_core::{Error, ErrorKind, Result, Setting, Settings};
 use reqwest::StatusCode;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
@@ -58,9 +59,7 @@ pub(super) struct Client {
     current: AtomicUsize,
     auth: Auth,
     transport: Transport,
-    retries: usize,
-    first_wait: Duration,
-    longest_wait: Duration,
+    retry: RetryPolicy,
     url_setting: String,
 }
 
@@ -114,9 +113,9 @@ impl Client {
             current: first.into(),
             auth,
             transport,
-            retries: settings.size(&RETRIES),
-            first_wait: milliseconds(&FIRST_WAIT),
-            longest_wait: milliseconds(&LONGEST_WAIT),
+            retry: RetryPolicy::new(milliseconds(&FIRST_WAIT), milliseconds(&LONGEST_WAIT))
+                .with_max_retries(settings.size(&RETRIES))
+                .with_jitter(),
             url_setting: settings.full_name(&URL),
         })
     }
@@ -134,7 +133,7 @@ impl Client {
         let mut errors = Vec::new();
         for index in (first..count).chain(0..first) {
             let endpoint = &self.endpoints[index];
-            match self.persist(endpoint, call).await {
+            match self.send_with_retries(endpoint, call).await {
                 Err(Failure {
                     next: Next::Retry(_) | Next::OtherUrl,
                     error,
@@ -173,33 +172,28 @@ impl Client {
     }
 
     /// Tries one URL until it answers or the retries are used up.
-    async fn persist<T: DeserializeOwned>(
+    async fn send_with_retries<T: DeserializeOwned>(
         &self,
         endpoint: &Endpoint,
         call: &Call,
     ) -> Result<Answer<T>, Failure> {
-        let mut bound = self.first_wait.min(self.longest_wait);
-        for _ in 0..self.retries {
-            let wait = match self.attempt(endpoint, call).await {
+        for delay in self.retry.start() {
+            let (asked, error) = match self.attempt(endpoint, call).await {
                 Err(Failure {
                     next: Next::Retry(asked),
                     error,
                     ..
-                }) => {
-                    let wait = bound
-                        .mul_f64(fastrand::f64())
-                        .max(asked)
-                        .min(self.longest_wait);
-                    tracing::debug!(
-                        "the registry at {endpoint}: {}; again in {wait:?}",
-                        error.message()
-                    );
-                    wait
-                }
+                }) => (asked, error),
                 outcome => return outcome,
             };
+            // `Retry-After` may lengthen the delay, but a server must not be
+            // able to stall the caller for as long as it likes.
+            let wait = delay.max(asked).min(self.retry.max_delay());
+            tracing::debug!(
+                "the registry at {endpoint}: {}; again in {wait:?}",
+                error.message()
+            );
             tokio::time::sleep(wait).await;
-            bound = (bound * 2).min(self.longest_wait);
         }
         self.attempt(endpoint, call).await
     }

@@ -7,6 +7,7 @@ use converter_core::{
 };
 
 use super::key_ids::{self, REFUSE_KEY_IDS};
+use super::retry;
 use super::stages::{Place, SideStage, Stages};
 use crate::{Format, Plugins, diagnosis};
 
@@ -134,14 +135,14 @@ impl Decoder {
         bytes: Option<&[u8]>,
         message: &Message<'_>,
     ) -> Result<Data> {
-        let mut tries = None;
+        let mut backoff = self.stages.retry.start();
         loop {
             error = stage.blame(
                 with_advice(error, stage, bytes, message),
                 "read",
                 place(message),
             );
-            self.stages.retry.wait(error, &mut tries).await?;
+            retry::wait(&mut backoff, error).await?;
             match stage.converter.decode(&mut cx, bytes).await {
                 Ok(data) => return Ok(data),
                 Err(next) => error = next,

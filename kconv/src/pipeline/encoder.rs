@@ -9,6 +9,7 @@ use converter_core::{Data, EncodeContext, Encoded, Error, Header, Params, Record
 
 use super::batches::Batches;
 use super::buffer::{Draft, Entry, MessageBuffer};
+use super::retry;
 use super::stages::{Place, SideStage, Stages};
 use crate::Plugins;
 
@@ -304,12 +305,9 @@ impl Writer {
         place: Place<'_>,
         out: &mut Vec<u8>,
     ) -> Result<Encoded> {
-        let mut tries = None;
+        let mut backoff = self.stages.retry.start();
         loop {
-            self.stages
-                .retry
-                .wait(stage.blame(error, "write", place), &mut tries)
-                .await?;
+            retry::wait(&mut backoff, stage.blame(error, "write", place)).await?;
             match stage.converter.encode(&mut cx, data, out).await {
                 Ok(encoded) => return Ok(encoded),
                 Err(next) => error = next,

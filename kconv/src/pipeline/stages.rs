@@ -4,13 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use converter_core::internal::text::Quoted;
+use converter_core::retry::RetryPolicy;
 use converter_core::{
     Converter, Data, Error, Limits, Loss, Params, Result, Side, Stage, SyncConverter,
 };
 
 use super::both;
 use super::chain::Chain;
-use super::retry::Retry;
+use super::retry;
 use crate::plugins::{Chosen, short_names};
 use crate::{Format, Plugins};
 
@@ -20,7 +21,7 @@ pub(super) struct Stages {
     pub(super) value: SideStage,
     pub(super) headers: HeaderStage,
     pub(super) chain: Chain,
-    pub(super) retry: Retry,
+    pub(super) retry: RetryPolicy,
 }
 
 #[derive(Debug)]
@@ -66,7 +67,7 @@ impl Stages {
             value,
             headers,
             chain,
-            retry: Retry::new(&given),
+            retry: retry::policy(&given),
         })
     }
 }
