@@ -14,9 +14,9 @@ pub(crate) fn doubling(level: &str, last: &str) -> String {
 
 #[test]
 fn a_schema_that_doubles_at_each_level_is_read() {
-    let last = r#"{"properties":{"n":{"type":"integer"}}}"#;
+    let last = r#"{"type":"object","properties":{"n":{"type":"integer"}}}"#;
     for level in [
-        r#"{"properties":{"a":NEXT,"b":NEXT}}"#,
+        r#"{"type":"object","properties":{"a":NEXT,"b":NEXT}}"#,
         r#"{"type":["object","null"],"properties":{"a":NEXT,"b":NEXT}}"#,
         r#"{"allOf":[NEXT,NEXT]}"#,
         r#"{"oneOf":[NEXT,NEXT]}"#,

@@ -26,6 +26,7 @@ use pollster::block_on;
 
 type Pairs<'a> = &'a [(&'a str, &'a str)];
 
+const AS_JAVA: Pairs<'_> = &[("allow.loss", "all")];
 const OPTIONAL: Pairs<'_> = &[("use.optional.for.nonrequired", "true")];
 
 /// A converter of values on the topic `t`, with a registry of its own.
@@ -105,7 +106,7 @@ fn read(settings: Pairs<'_>, schema: &str, payload: &str) -> Result<Data> {
 
 /// The payload after it is read under a schema and written again.
 fn rewritten(settings: Pairs<'_>, schema: &str, payload: &str) -> String {
-    Topic::new(&[])
+    Topic::new(settings)
         .body(&read(settings, schema, payload).unwrap())
         .unwrap()
 }

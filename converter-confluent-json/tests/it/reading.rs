@@ -1,6 +1,6 @@
 use converter_core::{Converter, Decimal, Value};
 
-use crate::{OPTIONAL, Topic, message, outline_of, read, rewritten};
+use crate::{AS_JAVA, OPTIONAL, Topic, message, outline_of, read, rewritten};
 
 #[test]
 fn schemas_that_people_wrote_get_their_connect_type() {
@@ -64,7 +64,7 @@ fn schemas_that_people_wrote_get_their_connect_type() {
         ),
     ] {
         assert_eq!(
-            outline_of(&read(&[], schema, payload).unwrap()),
+            outline_of(&read(AS_JAVA, schema, payload).unwrap()),
             expected,
             "{schema}"
         );
@@ -75,18 +75,14 @@ fn schemas_that_people_wrote_get_their_connect_type() {
 fn a_schema_without_a_connect_type_names_the_keyword_and_its_place() {
     for (property, expected) in [
         (
-            r#"{"items":[true]}"#,
-            "`items` at `#/properties/a~1b` makes a tuple, which has no Connect type",
-        ),
-        (
             r#"{"type":"date"}"#,
             "`type` at `#/properties/a~1b` has the unknown name `date`",
         ),
-        ("false", "`false` at `#/properties/a~1b` allows no value"),
         (
-            r#"{"type":"integer","default":"1"}"#,
-            "`default` at `#/properties/a~1b` does not fit: expected an int64, found a string",
+            r#"{"oneOf":{}}"#,
+            "`oneOf` at `#/properties/a~1b` must be an array",
         ),
+        ("1", "`a number` at `#/properties/a~1b` is no schema"),
     ] {
         let schema = format!(r#"{{"properties":{{"a/b":{property}}}}}"#);
         assert_eq!(message(read(&[], &schema, "{}")), expected);
@@ -111,8 +107,9 @@ fn labels_and_the_registrys_version_reach_the_schema() {
 #[test]
 fn a_property_may_be_missing_only_from_an_outermost_struct_unless_it_is_optional() {
     let schema = r#"{"properties":{"p":{"properties":{"n":{"type":"integer"}}}}}"#;
-    assert_eq!(rewritten(&[], schema, "{}"), "{}");
-    let error = read(&[], schema, r#"{"p":{}}"#).unwrap_err();
+    let as_java = &[("use.optional.for.nonrequired", "false")];
+    assert_eq!(rewritten(as_java, schema, "{}"), "{}");
+    let error = read(as_java, schema, r#"{"p":{}}"#).unwrap_err();
     assert_eq!(error.path().as_deref(), Some("p.n"));
     assert!(
         error
@@ -120,10 +117,12 @@ fn a_property_may_be_missing_only_from_an_outermost_struct_unless_it_is_optional
             .unwrap()
             .contains("use.optional.for.nonrequired")
     );
-    assert_eq!(
-        rewritten(OPTIONAL, schema, r#"{"p":{}}"#),
-        r#"{"p":{"n":null}}"#
-    );
+    for settings in [&[], OPTIONAL] {
+        assert_eq!(
+            rewritten(settings, schema, r#"{"p":{}}"#),
+            r#"{"p":{"n":null}}"#
+        );
+    }
 }
 
 #[test]
@@ -148,7 +147,7 @@ fn an_explicit_null_can_be_kept_from_the_default() {
 fn an_objects_default_is_filled_from_those_of_its_properties() {
     let schema = r#"{"properties":{"n":{"type":"integer","default":1}},"default":{}}"#;
     assert_eq!(
-        read(&[], schema, "null").unwrap().value(),
+        read(AS_JAVA, schema, "null").unwrap().value(),
         &Value::Struct(vec![Value::Int64(1)])
     );
 }
@@ -156,7 +155,7 @@ fn an_objects_default_is_filled_from_those_of_its_properties() {
 #[test]
 fn numbers_follow_confluents_syntax() {
     assert_eq!(
-        rewritten(&[], r#"{"type":"number"}"#, "-Infinity"),
+        rewritten(AS_JAVA, r#"{"type":"number"}"#, "-Infinity"),
         r#""-Infinity""#
     );
     assert!(read(&[], r#"{"type":"integer"}"#, "007").is_err());

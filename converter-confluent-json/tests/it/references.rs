@@ -13,7 +13,7 @@ fn references_lead_to_pointers_anchors_and_other_subjects() {
     let topic = Topic::new(&[]);
     let prefix = topic.register(schema, &[("http://example.com/lib.json", library)]);
     let data = topic.decode(&[&prefix, &b"{}"[..]].concat()).unwrap();
-    assert_eq!(outline_of(&data), "{a:string,b:int64,c:[boolean]}");
+    assert_eq!(outline_of(&data), "{a:string?,b:int64?,c:[boolean]?}");
 }
 
 #[test]

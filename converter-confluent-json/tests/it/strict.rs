@@ -2,7 +2,7 @@
 
 use converter_core::{Data, Result};
 
-use crate::{Pairs, Topic, data, message};
+use crate::{AS_JAVA, Pairs, Topic, data, message};
 
 const ROW: &str = r#"{"type":"struct","fields":[{"field":"n","type":"int32"},{"field":"s","type":"string","optional":true}]}"#;
 
@@ -24,23 +24,19 @@ fn a_schema_that_accepts_all_the_data_passes() {
         r##"{"properties":{"n":{"$ref":"#/$defs/n"},"x":{}},"$defs":{"n":{"anyOf":[{"type":"string"},{"type":"integer"}]}}}"##,
     ] {
         assert_eq!(
-            write_under(schema, &[], &data(ROW, r#"{"n":7}"#)).unwrap(),
+            write_under(schema, AS_JAVA, &data(ROW, r#"{"n":7}"#)).unwrap(),
             r#"{"n":7,"s":null}"#
         );
     }
 }
 
 #[test]
-fn one_that_may_refuse_a_value_fails_unless_the_check_is_off() {
+fn as_in_java_one_that_may_refuse_a_value_fails_unless_the_check_is_off() {
     let row = data(ROW, r#"{"n":7}"#);
     for (schema, expected) in [
         (
-            r#"{"properties":{"s":{"type":"string"}}}"#,
-            "`type` at `#/properties/s` does not allow the type null",
-        ),
-        (
-            r#"{"required":["n"]}"#,
-            "`required` at `#` is a constraint that the data's schema lacks",
+            r#"{"properties":{"s":{"type":"integer"}}}"#,
+            "`type` at `#/properties/s` does not allow the type string",
         ),
         (
             r#"{"properties":{"n":{"maximum":9}}}"#,
@@ -59,7 +55,7 @@ fn one_that_may_refuse_a_value_fails_unless_the_check_is_off() {
             "`false` at `#/additionalProperties` allows no value",
         ),
     ] {
-        assert_eq!(message(write_under(schema, &[], &row)), expected);
+        assert_eq!(message(write_under(schema, AS_JAVA, &row)), expected);
         assert!(write_under(schema, &[("latest.compatibility.strict", "false")], &row).is_ok());
     }
 }
@@ -79,10 +75,17 @@ fn closed_data_fits_closed_content_with_further_properties() {
 }
 
 #[test]
-fn data_without_a_schema_is_written_only_unchecked() {
+fn data_without_a_schema_is_written_only_under_a_registered_one() {
     let number = Data::schemaless(1);
     assert!(Topic::new(&[]).encode(&number).is_err());
-    assert!(write_under("true", &[], &number).is_err());
+    assert!(write_under("true", AS_JAVA, &number).is_err());
+    if cfg!(feature = "validation") {
+        assert_eq!(
+            write_under(r#"{"type":"integer"}"#, &[], &number).unwrap(),
+            "1"
+        );
+        assert!(write_under(r#"{"type":"string"}"#, &[], &number).is_err());
+    }
     assert_eq!(
         write_under("true", &[("latest.compatibility.strict", "false")], &number).unwrap(),
         "1"

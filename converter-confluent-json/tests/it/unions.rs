@@ -1,6 +1,6 @@
 use converter_core::Value;
 
-use crate::{Topic, data, message, read};
+use crate::{AS_JAVA, Topic, data, message, read};
 
 #[test]
 fn a_value_takes_the_branch_that_suits_it_or_else_the_first_that_holds_it() {
@@ -61,7 +61,7 @@ fn generalized_unions_are_numbered() {
 fn a_union_is_written_as_its_one_member() {
     let union = r#"{"type":"struct","field":"u","name":"io.confluent.connect.json.OneOf","fields":[
         {"field":"s","type":"string","optional":true,"default":"d"},{"field":"n","type":"int8","optional":true}]}"#;
-    let body = |schema: &str, payload| Topic::new(&[]).body(&data(schema, payload));
+    let body = |schema: &str, payload| Topic::new(AS_JAVA).body(&data(schema, payload));
     assert_eq!(body(union, r#"{"n":7}"#).unwrap(), "7");
     assert_eq!(
         body(

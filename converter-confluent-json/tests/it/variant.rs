@@ -1,6 +1,6 @@
 use converter_core::{Data, Result, Value};
 
-use crate::{Topic, message, read, rewritten};
+use crate::{AS_JAVA, Topic, message, read, rewritten};
 
 fn write(metadata: &[u8], value: &[u8]) -> Result<String> {
     let (schema, _) = read(&[], "true", "1")?.into_parts();
@@ -37,7 +37,7 @@ fn any_json_survives_with_its_members_sorted() {
         assert_eq!(rewritten(&[], "{}", &same), same);
     }
     assert_eq!(
-        rewritten(&[], "{}", r#"{"b":0,"a":1e3,"b":2}"#),
+        rewritten(AS_JAVA, "{}", r#"{"b":0,"a":1e3,"b":2}"#),
         r#"{"a":1000,"b":2}"#
     );
 }

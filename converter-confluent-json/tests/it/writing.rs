@@ -70,13 +70,13 @@ fn closed_content_closes_just_the_rows() {
 #[test]
 fn a_null_with_a_schema_is_no_tombstone_and_may_take_the_default() {
     let null = data(r#"{"type":"int8","optional":true,"default":5}"#, "null");
-    assert_eq!(Topic::new(&[]).body(&null).unwrap(), "5");
-    assert_eq!(
-        Topic::new(&[("ignore.default.for.nullables", "true")])
-            .body(&null)
-            .unwrap(),
-        "null"
-    );
+    assert_eq!(Topic::new(&[]).body(&null).unwrap(), "null");
+    for request in [
+        ("ignore.default.for.nullables", "false"),
+        ("allow.loss", "null"),
+    ] {
+        assert_eq!(Topic::new(&[request]).body(&null).unwrap(), "5");
+    }
 }
 
 #[test]
@@ -146,7 +146,7 @@ fn an_id_is_only_referred_to_by_structs_of_the_same_shape() {
 }
 
 #[test]
-fn a_reference_is_as_optional_as_the_first_use_as_in_java() {
+fn an_optional_reference_to_a_required_struct_allows_null() {
     let [first, second] = [("a", false), ("b", true)].map(|(name, is_optional)| {
         struct_with_id(name, is_optional, r#"{"field":"x","type":"int32"}"#)
     });
@@ -155,6 +155,10 @@ fn a_reference_is_as_optional_as_the_first_use_as_in_java() {
         r#"{"a":{"x":1}}"#,
     );
     let topic = Topic::new(&[]);
+    let read = topic.decode(&topic.encode(&data).unwrap()).unwrap();
+    assert_eq!(read.value(), data.value());
+
+    let topic = Topic::new(&[("allow.loss", "schema")]);
     assert_eq!(topic.body(&data).unwrap(), r#"{"a":{"x":1},"b":null}"#);
     assert!(topic.latest("t-value").contains(r##""b":{"$ref":"#id1"}"##));
 }

@@ -1,5 +1,5 @@
 use converter_core::internal::infer::Inference;
-use converter_core::{Limits, Result, Schema, Value};
+use converter_core::{Limits, LogicalType, Result, Schema, Value};
 
 use crate::support::{complaint, nested};
 
@@ -45,17 +45,22 @@ fn the_schema_fits_all_samples() {
 }
 
 #[test]
+fn numbers_that_no_float_holds_together_are_decimals() {
+    for samples in [
+        &["9007199254740993", "0.25"][..],
+        &["0.25", "1", "9007199254740993", "0.5"],
+    ] {
+        let inferred = infer(samples).unwrap().logical_type();
+        assert_eq!(inferred, Some(LogicalType::Decimal { scale: 2 }));
+    }
+}
+
+#[test]
 fn what_no_type_holds_is_an_error_with_its_path() {
     assert_eq!(
         complaint(infer(&[r#"{"a":[{"b":1},{"b":"x"}]}"#])),
         "field `a[1].b`: no one type holds all its values: found an int64, and later a string"
     );
-    for samples in [
-        &["9007199254740993", "0.5"][..],
-        &["0.5", "1", "9007199254740993"],
-    ] {
-        assert!(complaint(infer(samples)).ends_with("an integer that is too long for one"));
-    }
     assert!(complaint(infer(&[r#"{"":1}"#])).contains("no name"));
     assert!(complaint(infer(&["null"])).contains("no value but null"));
     assert_eq!(

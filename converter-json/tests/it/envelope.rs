@@ -11,14 +11,25 @@ fn an_envelope_may_be_spelled_in_any_way() {
         r#"{"schema":{"type":"int8"},"payload":2}"#,
         r#"{"payload":2,"schema":{"type":"int8"}}"#,
         "\u{feff} { \"schema\" : {\"type\":\"int8\"} , \"p\\u0061yload\" : 2 }\n",
-        r#"{"schema":{"type":"int8"},"payload":1,"payload":2}"#,
-        r#"{"schema":{"type":"string"},"payload":2,"schema":{"type":"int8"}}"#,
+        r#"{"schema":{"type":"int8"},"payload":2,"payload":2}"#,
     ] {
         assert_eq!(
             decode(&[], text).unwrap().value(),
             &Value::Int8(2),
             "{text}"
         );
+    }
+}
+
+#[test]
+fn of_two_schemas_or_payloads_the_last_counts_only_if_a_guess_is_allowed() {
+    for text in [
+        r#"{"schema":{"type":"int8"},"payload":1,"payload":2}"#,
+        r#"{"schema":{"type":"string"},"payload":2,"schema":{"type":"int8"}}"#,
+    ] {
+        assert!(decode(&[], text).is_err(), "{text}");
+        let guessed = decode(&[("allow.loss", "guess")], text).unwrap();
+        assert_eq!(guessed.value(), &Value::Int8(2), "{text}");
     }
 }
 

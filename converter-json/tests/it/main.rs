@@ -16,6 +16,7 @@ use converter_json::JsonConverter;
 type Pairs<'a> = &'a [(&'a str, &'a str)];
 
 const BARE: Pairs<'_> = &[("schemas.enable", "false")];
+const AS_JAVA: Pairs<'_> = &[("allow.loss", "all")];
 const DECIMAL: &str =
     r#"{"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}}"#;
 
@@ -44,8 +45,8 @@ fn encode(settings: Pairs<'_>, data: &Data) -> Result<String> {
 }
 
 /// The payload as it is written again.
-fn respelled(schema: &str, payload: &str) -> String {
-    encode(BARE, &decode(&[], &envelope(schema, payload)).unwrap()).unwrap()
+fn respelled(settings: Pairs<'_>, schema: &str, payload: &str) -> String {
+    encode(BARE, &decode(settings, &envelope(schema, payload)).unwrap()).unwrap()
 }
 
 /// An error's text without its advice.

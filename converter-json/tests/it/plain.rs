@@ -96,20 +96,22 @@ fn an_undeclared_member_is_an_error() {
 }
 
 #[test]
-fn a_float_takes_only_the_integers_that_keep_their_digits() {
+fn a_float_takes_only_the_numbers_that_keep_their_digits() {
     let double = |text| read_with(&Params::new(), SchemaBuilder::float64(), text);
     for kept in [
         "-9007199254740992",
         "1152921504606846976",
         "1152921504606847000",
-        "0.12345678901234567890",
+        "0.10000000000000001",
     ] {
         assert_eq!(double(kept).unwrap(), Value::Float64(kept.parse().unwrap()));
     }
-    assert_eq!(
-        problem(double("9007199254740993")),
-        "the integer has more digits than a float64 keeps"
-    );
+    for rounded in ["9007199254740993", "0.12345678901234567890"] {
+        assert_eq!(
+            problem(double(rounded)),
+            "the number has more digits than a float64 keeps"
+        );
+    }
     assert!(read_with(&Params::new(), SchemaBuilder::float32(), " -16777217").is_err());
 }
 

@@ -1,6 +1,6 @@
 use converter_core::{Decimal, Value};
 
-use crate::{BARE, DECIMAL, decode, envelope, problem, respelled};
+use crate::{AS_JAVA, BARE, DECIMAL, decode, envelope, problem, respelled};
 
 const ROW: &str = r#"{"type":"struct","name":"Row","fields":[
     {"field":"id","type":"int16"},
@@ -15,10 +15,11 @@ fn members_may_come_in_any_order_and_spelling() {
         r#"{"qty":2,"a_name_that_is_longer_than_32_bytes":"x","id":1}"#,
         r#"{"id":1,"qty":2,"a_name_that_is_longer_than_32_bytes":"x"}"#,
         r#"{ "\u0069d" : 1 , "a_name_that_is_longer_than_32_bytes" : "x" , "qty" : 2 }"#,
-        r#"{"id":9,"a_name_that_is_longer_than_32_bytes":"x","qty":2,"idx":[{}],"id":1}"#,
     ] {
-        assert_eq!(respelled(ROW, payload), expected, "{payload}");
+        assert_eq!(respelled(&[], ROW, payload), expected, "{payload}");
     }
+    let lossy = r#"{"id":9,"a_name_that_is_longer_than_32_bytes":"x","qty":2,"idx":[{}],"id":1}"#;
+    assert_eq!(respelled(AS_JAVA, ROW, lossy), expected);
 }
 
 #[test]
@@ -68,14 +69,14 @@ fn values_are_respelled_as_java_does() {
             r#"{"a":true,"b":[2.5,null]}"#,
         ),
     ] {
-        assert_eq!(respelled(schema, payload), expected, "{payload}");
+        assert_eq!(respelled(AS_JAVA, schema, payload), expected, "{payload}");
     }
 }
 
 #[test]
 fn a_decimal_of_any_length_keeps_its_digits() {
     let digits = "-123456789012345678901234567890123456789012345678901234567890123456789.01";
-    let read = decode(&[], &envelope(DECIMAL, &respelled(DECIMAL, digits))).unwrap();
+    let read = decode(&[], &envelope(DECIMAL, &respelled(&[], DECIMAL, digits))).unwrap();
     assert_eq!(
         read.value(),
         &Value::Decimal(digits.parse::<Decimal>().unwrap())
@@ -83,7 +84,7 @@ fn a_decimal_of_any_length_keeps_its_digits() {
 }
 
 #[test]
-fn what_java_would_corrupt_is_refused() {
+fn what_java_would_corrupt_is_refused_under_any_setting() {
     let time = r#"{"type":"int32","name":"org.apache.kafka.connect.data.Time"}"#;
     let pairs = r#"{"type":"map","keys":{"type":"int8"},"values":{"type":"int8"}}"#;
     for (schema, payload, expected) in [
@@ -128,7 +129,10 @@ fn what_java_would_corrupt_is_refused() {
             "expected an int64, found a number outside its range",
         ),
     ] {
-        assert_eq!(problem(decode(&[], &envelope(schema, payload))), expected);
+        assert_eq!(
+            problem(decode(AS_JAVA, &envelope(schema, payload))),
+            expected
+        );
     }
 }
 

@@ -25,16 +25,24 @@ fn only_a_null_without_a_schema_is_a_tombstone() {
 }
 
 #[test]
-fn a_null_becomes_the_default_unless_nulls_are_kept() {
+fn a_null_becomes_the_default_only_on_request() {
     let data = unchecked(
         SchemaBuilder::int32().optional().default_value(5),
         Value::Null,
     );
-    assert_eq!(encode(BARE, &data).unwrap(), "5");
-    assert_eq!(
-        encode(&[BARE[0], ("replace.null.with.default", "false")], &data).unwrap(),
-        "null"
-    );
+    assert_eq!(encode(BARE, &data).unwrap(), "null");
+    for request in [
+        ("replace.null.with.default", "true"),
+        ("allow.loss", "null"),
+    ] {
+        assert_eq!(encode(&[BARE[0], request], &data).unwrap(), "5");
+    }
+    let kept = [
+        BARE[0],
+        ("allow.loss", "null"),
+        ("replace.null.with.default", "false"),
+    ];
+    assert_eq!(encode(&kept, &data).unwrap(), "null");
 }
 
 #[test]
