@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.connect.data.SchemaAndValue;
@@ -14,7 +15,7 @@ import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.storage.Converter;
 
 /**
- * Times one converter: {@code Measure FOLDER SECONDS TOPIC CLASS NAME=VALUE}.
+ * Times one converter: {@code Measure FOLDER SECONDS TOPIC CLASS NAME=VALUE,...}.
  *
  * <p>Reads JSON envelopes from the folder's {@code input}. Writes the messages to {@code encoded},
  * their values as plain JSON to {@code decoded}, and the fastest passes to {@code nanos}.
@@ -29,8 +30,12 @@ public class Measure {
         Path folder = Path.of(args[0]);
         String topic = args[2];
         Converter converter = (Converter) Class.forName(args[3]).getConstructor().newInstance();
-        String[] setting = args[4].split("=", 2);
-        converter.configure(Map.of(setting[0], setting[1]), false);
+        Map<String, String> settings = new HashMap<>();
+        for (String setting : args[4].split(",")) {
+            String[] parts = setting.split("=", 2);
+            settings.put(parts[0], parts[1]);
+        }
+        converter.configure(settings, false);
 
         Converter envelopes = json(true);
         List<SchemaAndValue> values =

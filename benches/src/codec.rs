@@ -18,6 +18,18 @@ pub const FORMATS: [Format; 5] = [
     Format::Protobuf,
 ];
 
+/// The settings besides a format's defaults.
+pub(crate) fn own_settings(format: Format) -> &'static [(&'static str, &'static str)] {
+    match format {
+        // `wide` has null arrays, which Protobuf cannot hold. Other nulls are kept as by default.
+        Format::Protobuf => &[
+            ("value.converter.allow.loss", "null"),
+            ("value.converter.optional.for.nullables", "true"),
+        ],
+        _ => &[],
+    }
+}
+
 /// A converter of values.
 #[derive(Clone, Debug)]
 pub struct Codec {
@@ -37,7 +49,10 @@ impl Codec {
     }
 
     pub(crate) fn with_registry(format: Format, url: &str) -> Result<Self> {
-        let params = format.params(Side::Value).with("schema.registry.url", url);
+        let mut params = format.params(Side::Value).with("schema.registry.url", url);
+        for (name, value) in own_settings(format) {
+            params = params.with(*name, *value);
+        }
         Ok(Self {
             format,
             converter: Plugins::new().converter(Side::Value, &params)?,

@@ -73,6 +73,7 @@ impl Java {
         let setting = match format {
             Format::Json => "schemas.enable=true",
             Format::PlainJson => "schemas.enable=false",
+            Format::Protobuf => "schema.registry.url=mock://bench,optional.for.nullables=true",
             _ => "schema.registry.url=mock://bench",
         };
         let output = java()

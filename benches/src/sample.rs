@@ -37,7 +37,7 @@ impl<'a> Sample<'a> {
             codec,
             messages,
         } = self;
-        // Plain JSON has no types, and Protobuf no nulls, so their values come back changed.
+        // Plain JSON has no types, and Protobuf no null arrays, so their values come back changed.
         let is_lossless = !matches!(codec.format, Format::PlainJson | Format::Protobuf);
         let rewriter = Codec::new(codec.format)?;
         for (index, (item, message)) in workload.items.iter().zip(messages).enumerate() {

@@ -9,6 +9,7 @@ use std::{env, thread};
 use kconv::Format;
 use tempfile::TempDir;
 
+use crate::codec::own_settings;
 use crate::sample::length_prefixed;
 use crate::{Codec, Result, Sample, Workload, ensure};
 
@@ -127,6 +128,11 @@ impl Conversion<'_> {
             "length-prefixed",
         ]);
         command.args(["--registry", &registry(&self.input.folder)]);
+        for (flag, format) in ["--from-set", "--to-set"].into_iter().zip(self.formats()) {
+            for (name, value) in own_settings(format) {
+                command.args([flag, &format!("{name}={value}")]);
+            }
+        }
         Ok(command)
     }
 }

@@ -198,7 +198,7 @@ fn changes(types: Types, keeps_null: fn(&str) -> bool, rng: &mut Rng) -> Vec<Val
     lines
 }
 
-fn round_trip(format: &str, keeps_null: fn(&str) -> bool) {
+fn round_trip(format: &str, allowed: &str, keeps_null: fn(&str) -> bool) {
     let mut rng = Rng::with_seed(8);
     for (source, types) in [("pg", POSTGRES), ("mysql", MYSQL), ("ydb", YDB)] {
         for modes in MODES {
@@ -208,7 +208,7 @@ fn round_trip(format: &str, keeps_null: fn(&str) -> bool) {
                 source != "mysql" || line["before"].as_object().is_none_or(|row| row.len() > 1)
             });
             let settings =
-                format!("dt.source.type={source} dt.add.original.type.info=true {modes}");
+                format!("dt.source.type={source} dt.add.original.type.info=true {modes} {allowed}");
             let input: String = sent.iter().map(|line| format!("{line}\n")).collect();
             let sandbox = Sandbox::new();
             let messages = sandbox.run(&emit(format, &settings), input).ok();
@@ -248,22 +248,23 @@ fn comparable(mut line: Value, format: &str) -> Value {
 
 #[test]
 fn json() {
-    round_trip("json", |_| true);
+    round_trip("json", "", |_| true);
 }
 
 #[test]
 fn json_schema() {
-    round_trip("json-schema", |_| true);
+    // NaN breaks the registered `number`, though it reads back.
+    round_trip("json-schema", "value.converter.allow.loss=range", |_| true);
 }
 
 #[test]
 fn avro() {
-    round_trip("avro", |_| true);
+    round_trip("avro", "", |_| true);
 }
 
 #[test]
 fn protobuf() {
-    round_trip("protobuf", |type_name| {
+    round_trip("protobuf", "", |type_name| {
         !type_name.ends_with("[]") && type_name != "hstore"
     });
 }

@@ -129,9 +129,15 @@ fn what_may_be_a_message_or_a_value_is_an_error() {
                 .contains("--input-format"),
             "{command}"
         );
+        let is_convert = command.starts_with("convert");
+        let shown = if is_convert {
+            " --output-format messages"
+        } else {
+            ""
+        };
         let [values, messages] = ["lines", "messages"].map(|framing| {
             sandbox
-                .run(&format!("{command} --input-format {framing}"), line)
+                .run(&format!("{command} --input-format {framing}{shown}"), line)
                 .ok()
         });
         assert_ne!(values, messages);

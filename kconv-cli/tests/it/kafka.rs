@@ -212,7 +212,7 @@ fn a_clients_file_may_name_the_registry() {
             &format!("consume -t t -e --from avro -F client.properties {FOLDER}"),
             "",
         )
-        .failed(1);
+        .failed(2);
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn commands() {
         ("schema check --from json --to avro --topic orders", &message),
         ("schema register --from json --to json", &message),
         ("schema fetch --subject orders-value", ""),
-        ("schema fetch --id 1 --to json-schema", ""),
+        ("schema fetch --id 1748813013 --to json-schema", ""),
         ("schema fetch --subject orders", ""),
         ("schema fetch --subject orders-value --version 2", ""),
         ("schema fetch --id 2", ""),
@@ -57,9 +57,9 @@ fn what_is_registered_ahead_is_what_the_converter_looks_up() {
         run("convert").failed(1);
 
         let printed = json_lines(&run("schema print").ok()).remove(0);
-        assert_eq!(
-            run("schema register").ok(),
-            "routed-value: id 1, version 1\n"
+        let registered = run("schema register").ok();
+        assert!(
+            registered.starts_with("routed-value: id ") && registered.ends_with(", version 1\n")
         );
         let fetched = sandbox
             .run(

@@ -78,6 +78,15 @@ fn is_same(a: DataRef<'_>, b: DataRef<'_>) -> bool {
             };
             x.len() == y.len() && a.entries().unwrap().all(is_in_b)
         }
+        // Protobuf gives a map of collections back as the list of its entries.
+        (Value::Map(x), Value::Array(y)) => {
+            let mut pairs = a.entries().unwrap().zip(b.items().unwrap());
+            x.len() == y.len()
+                && pairs.all(|((key, value), entry)| {
+                    is_same(key, entry.field("key").unwrap())
+                        && is_same(value, entry.field("value").unwrap())
+                })
+        }
         (x, y) => x == y,
     }
 }
@@ -170,6 +179,10 @@ fn debeziums_recorded_events_pass_through_every_pair_of_formats() {
             }
         }
     }
-    assert_eq!(trips.refusals.first(), None);
+    // Protobuf has no place for the null arrays that some rows of `wide` have.
+    let is_null_array = |refusal: &&String| {
+        refusal.starts_with("wide") && refusal.contains("a repeated field in Protobuf")
+    };
+    assert_eq!(trips.refusals.iter().find(|it| !is_null_array(it)), None);
     assert!(trips.passes > 1000);
 }
