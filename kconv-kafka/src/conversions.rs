@@ -83,16 +83,14 @@ pub(crate) fn without_headers(consumed: &impl rdkafka::Message) -> Message<'_> {
 }
 
 pub(crate) fn unreadable(error: Error, message: &Message<'_>) -> Error {
-    error.context(format!("cannot read {}", place(message)))
-}
-
-/// `the message at orders/0@17`.
-pub(crate) fn place(message: &Message<'_>) -> String {
     let (partition, offset) = (
         message.partition.unwrap_or(-1),
         message.offset.unwrap_or(-1),
     );
-    format!("the message at {}/{partition}@{offset}", message.topic)
+    let topic = &message.topic;
+    error.context(format!(
+        "cannot read the message at {topic}/{partition}@{offset}"
+    ))
 }
 
 fn owned_headers(headers: &[Header]) -> OwnedHeaders {

@@ -1,128 +1,148 @@
-//! The leader is the member of the consumer group that holds the config topic's one partition.
+//! Electing a leader through a consumer group.
 
 use std::time::Duration;
 
 use kconv::internal::text::Quoted;
-use kconv::{Error, ErrorKind, Result};
+use kconv::{Error, ErrorKind, Params, Result};
 use rdkafka::ClientContext;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext, Rebalance};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use tokio::sync::watch;
 
-use super::DistributedConfig;
-use crate::client::{Health, kafka_error};
+use crate::errors::{Health, kafka_error};
+use crate::settings::{Client, translate};
 
 const POLL_WAIT: Duration = Duration::from_millis(100);
 
-#[derive(Clone)]
-pub(super) enum Role {
-    Candidate,
+/// How one process stands in an [`Election`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum ElectionState {
+    /// The group has not taken it in yet.
+    Joining,
+    /// It is a member, and does not lead.
     Follower,
+    /// It leads.
     Leader,
+    /// It cannot be a member, for this reason.
     Refused(Error),
 }
 
-/// A thread is a member until [`leave`](Self::leave), or until this is dropped.
-pub(super) struct Election {
-    role: watch::Receiver<Role>,
+/// Chooses one of several processes: the member of a consumer group that holds a topic's one
+/// partition. A thread is the member, until [`leave`](Self::leave) or until this is dropped.
+///
+/// A leader that is cut off learns so only after its session, so two may lead for a moment. Make
+/// their writes safe with a [`TransactionalWriter`](crate::TransactionalWriter).
+#[derive(Debug)]
+pub struct Election {
+    state: watch::Receiver<ElectionState>,
     is_leaving: watch::Sender<bool>,
 }
 
-struct Voter {
+/// The context of the member's consumer.
+struct MemberContext {
     health: Health,
-    role: watch::Sender<Role>,
+    state: watch::Sender<ElectionState>,
 }
 
 impl Election {
-    pub(super) fn join(config: &DistributedConfig) -> Result<Self> {
-        let mut client = config.consumer.clone();
+    /// Starts to join the group, with a consumer's settings and a topic that has one partition.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`settings::check_with_client`](crate::settings::check_with_client).
+    pub fn join(params: &Params, topic: &str) -> Result<Self> {
+        let mut client = translate(params, Client::Consumer)?;
+        // The topic's records are not wanted, and the leader stays while others come and go.
         client
-            .set("group.id", &config.group)
-            .set("auto.offset.reset", "latest");
-        client.set("partition.assignment.strategy", "cooperative-sticky");
-        client.set("session.timeout.ms", config.lease.as_millis().to_string());
-        client.set(
-            "max.poll.interval.ms",
-            config.lease.as_millis().max(300_000).to_string(),
-        );
-        client.set(
-            "heartbeat.interval.ms",
-            config.heartbeat.as_millis().to_string(),
-        );
-        let (told, role) = watch::channel(Role::Candidate);
+            .set("auto.offset.reset", "latest")
+            .set("partition.assignment.strategy", "cooperative-sticky");
+        let group = client.get("group.id").unwrap_or_default().to_owned();
+        let (told, state) = watch::channel(ElectionState::Joining);
         let failed = |error| kafka_error(&error);
-        let voter = Voter {
+        let context = MemberContext {
             health: Health::default(),
-            role: told,
+            state: told,
         };
-        let consumer: BaseConsumer<Voter> = client.create_with_context(voter).map_err(failed)?;
-        consumer
-            .subscribe(&[&config.configs.name])
-            .map_err(failed)?;
+        let consumer: BaseConsumer<MemberContext> =
+            client.create_with_context(context).map_err(failed)?;
+        consumer.subscribe(&[topic]).map_err(failed)?;
 
-        let ((is_leaving, must_leave), group) = (watch::channel(false), config.group.clone());
+        let (is_leaving, must_leave) = watch::channel(false);
         std::thread::Builder::new()
             .name("kconv-election".to_owned())
             .spawn(move || {
-                if let Err(error) = attend(&consumer, &must_leave) {
+                if let Err(error) = stay_in_group(&consumer, &must_leave) {
                     let error = error.context(format!("cannot join the group {}", Quoted(&group)));
-                    consumer.context().role.send_replace(Role::Refused(error));
+                    consumer
+                        .context()
+                        .state
+                        .send_replace(ElectionState::Refused(error));
                 }
                 // `leave` waits for the second of these.
                 drop((consumer, must_leave));
             })?;
-        Ok(Self { role, is_leaving })
+        Ok(Self { state, is_leaving })
     }
 
-    pub(super) fn is_leader(&self) -> bool {
-        matches!(*self.role.borrow(), Role::Leader)
+    /// Whether this process leads.
+    pub fn is_leader(&self) -> bool {
+        matches!(*self.state.borrow(), ElectionState::Leader)
     }
 
-    pub(super) fn changes(&self) -> watch::Receiver<Role> {
-        self.role.clone()
+    /// Tells of each change of its state.
+    pub fn changes(&self) -> watch::Receiver<ElectionState> {
+        self.state.clone()
     }
 
-    /// Waits until the group has taken this worker in, which shows that it is not Java's.
-    pub(super) async fn joined(&self) {
-        let is_member = |role: &Role| matches!(role, Role::Follower | Role::Leader);
+    /// Waits until the group has taken this process in, which it never does after a refusal.
+    pub async fn joined(&self) {
+        let is_member = |state: &ElectionState| {
+            matches!(state, ElectionState::Follower | ElectionState::Leader)
+        };
         if self.changes().wait_for(is_member).await.is_err() {
             std::future::pending().await
         }
     }
 
-    pub(super) async fn refusal(&self) -> Error {
+    /// Waits until this process cannot be a member, and says why.
+    pub async fn refusal(&self) -> Error {
         match self
             .changes()
-            .wait_for(|role| matches!(role, Role::Refused(_)))
+            .wait_for(|state| matches!(state, ElectionState::Refused(_)))
             .await
             .as_deref()
         {
-            Ok(Role::Refused(error)) => error.clone(),
+            Ok(ElectionState::Refused(error)) => error.clone(),
             _ => Error::io("the election's thread has panicked"),
         }
     }
 
-    pub(super) async fn leave(&self) {
+    /// Leaves the group, so that the others need not wait for its session to end.
+    pub async fn leave(&self) {
         self.is_leaving.send_replace(true);
         self.is_leaving.closed().await;
     }
 }
 
-fn attend(consumer: &BaseConsumer<Voter>, must_leave: &watch::Receiver<bool>) -> Result<()> {
+fn stay_in_group(
+    consumer: &BaseConsumer<MemberContext>,
+    must_leave: &watch::Receiver<bool>,
+) -> Result<()> {
     while must_leave
         .has_changed()
         .is_ok_and(|has_changed| !has_changed)
     {
         if let Some(Err(error)) = consumer.poll(POLL_WAIT) {
-            judge(&error)?;
+            check_error(&error)?;
         }
         consumer.context().health.check()?;
     }
     Ok(())
 }
 
-fn judge(error: &KafkaError) -> Result<()> {
+fn check_error(error: &KafkaError) -> Result<()> {
     match (error.rdkafka_error_code(), kafka_error(error)) {
         (Some(Code::InconsistentGroupProtocol), _) => Err(Error::config(
             "its members speak another protocol, as Java's Connect workers do",
@@ -136,7 +156,7 @@ fn judge(error: &KafkaError) -> Result<()> {
     }
 }
 
-impl ClientContext for Voter {
+impl ClientContext for MemberContext {
     fn log(&self, level: RDKafkaLogLevel, facility: &str, text: &str) {
         self.health.log(level, facility, text);
     }
@@ -146,18 +166,18 @@ impl ClientContext for Voter {
     }
 }
 
-impl ConsumerContext for Voter {
+impl ConsumerContext for MemberContext {
     fn post_rebalance(&self, consumer: &BaseConsumer<Self>, _: &Rebalance<'_>) {
         let holds_it = consumer
             .assignment()
             .is_ok_and(|assigned| assigned.count() > 0);
-        self.role.send_modify(|role| match role {
-            Role::Refused(_) => {}
+        self.state.send_modify(|state| match state {
+            ElectionState::Refused(_) => {}
             _ => {
-                *role = if holds_it {
-                    Role::Leader
+                *state = if holds_it {
+                    ElectionState::Leader
                 } else {
-                    Role::Follower
+                    ElectionState::Follower
                 }
             }
         });

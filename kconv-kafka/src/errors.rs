@@ -2,11 +2,13 @@
 
 use std::sync::Mutex;
 
+use kconv::internal::text::Quoted;
 use kconv::{Error, ErrorKind, Result};
 use rdkafka::ClientContext;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::ConsumerContext;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
+use rdkafka::producer::{DeliveryResult, ProducerContext};
 
 use crate::lock;
 
@@ -18,7 +20,7 @@ const LOG_TARGET: &str = "librdkafka";
 #[derive(Debug, Default)]
 pub(crate) struct Health {
     denial: Mutex<Option<Error>>,
-    last_trouble: Mutex<String>,
+    last_error: Mutex<String>,
 }
 
 impl Health {
@@ -28,8 +30,8 @@ impl Health {
     }
 
     /// The latest reason why a broker could not be reached; empty if there is none.
-    pub(crate) fn last_trouble(&self) -> String {
-        lock(&self.last_trouble).clone()
+    pub(crate) fn last_error(&self) -> String {
+        lock(&self.last_error).clone()
     }
 }
 
@@ -69,7 +71,7 @@ impl ClientContext for Health {
             _ => {
                 // Without the times and counts that librdkafka appends, repeats can be told.
                 let reason = reason.split(" (after ").next().unwrap_or(reason);
-                if std::mem::replace(&mut *lock(&self.last_trouble), reason.to_owned()) != reason {
+                if std::mem::replace(&mut *lock(&self.last_error), reason.to_owned()) != reason {
                     tracing::warn!("Kafka: {reason}");
                 }
                 return;
@@ -81,6 +83,12 @@ impl ClientContext for Health {
 }
 
 impl ConsumerContext for Health {}
+
+impl ProducerContext for Health {
+    type DeliveryOpaque = ();
+
+    fn delivery(&self, _: &DeliveryResult<'_>, (): ()) {}
+}
 
 /// Never a data error: what a client reports is not the fault of one record.
 pub(crate) fn kafka_error(error: &KafkaError) -> Error {
@@ -112,6 +120,10 @@ pub(crate) fn kafka_error(error: &KafkaError) -> Error {
         }
         _ => Error::io(error.to_string()),
     }
+}
+
+pub(crate) fn cannot_read(error: Error, topic: &str) -> Error {
+    error.context(format!("cannot read {}", Quoted(topic)))
 }
 
 fn kind_of(code: Code) -> ErrorKind {

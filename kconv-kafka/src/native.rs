@@ -17,22 +17,25 @@ use rdkafka::types::RDKafkaRespErr;
 struct Owned<T>(*mut T, unsafe extern "C" fn(*mut T));
 
 /// A request for topics' ids, whose answer is still to come.
-pub(super) struct TopicIdRequest<C: ConsumerContext> {
+pub(crate) struct TopicIdRequest<C: ConsumerContext> {
     answers: Owned<c::rd_kafka_queue_t>,
     /// A queue must be dropped before its client.
     _consumer: Arc<BaseConsumer<C>>,
 }
 
+// SAFETY: librdkafka's queues have a lock of their own, and any thread may poll or destroy one.
+unsafe impl<C: ConsumerContext> Send for TopicIdRequest<C> {}
+
 /// A header as it lies in a message.
-pub(super) struct RawHeader<'a> {
+pub(crate) struct RawHeader<'a> {
     /// Up to its first NUL.
-    pub(super) name: &'a [u8],
-    pub(super) name_has_nul: bool,
-    pub(super) value: Option<&'a [u8]>,
+    pub(crate) name: &'a [u8],
+    pub(crate) name_has_nul: bool,
+    pub(crate) value: Option<&'a [u8]>,
 }
 
 /// Visits a message's headers in order, whatever bytes their names hold.
-pub(super) fn headers<'a>(
+pub(crate) fn headers<'a>(
     message: &'a BorrowedMessage<'_>,
     mut visit: impl FnMut(RawHeader<'a>),
 ) -> Result<(), Code> {
@@ -70,7 +73,7 @@ pub(super) fn headers<'a>(
 }
 
 /// Counts as a poll for `max.poll.interval.ms`, and takes nothing from the consumer's queue.
-pub(super) fn poll_nothing<C: ConsumerContext>(consumer: &BaseConsumer<C>) {
+pub(crate) fn poll_nothing<C: ConsumerContext>(consumer: &BaseConsumer<C>) {
     // SAFETY: the client is borrowed, and a batch of size 0 is not written to.
     unsafe {
         let queue = c::rd_kafka_queue_get_consumer(consumer.client().native_ptr());
@@ -86,7 +89,7 @@ pub(crate) fn delete_offsets<C: ConsumerContext>(
     consumer: &BaseConsumer<C>,
     group: &str,
     partitions: &TopicPartitionList,
-    patience: Duration,
+    timeout: Duration,
 ) -> KafkaResult<()> {
     let (client, group) = (consumer.client().native_ptr(), CString::new(group)?);
     // SAFETY: the client is borrowed for longer than all that is made here, and librdkafka copies
@@ -94,7 +97,7 @@ pub(crate) fn delete_offsets<C: ConsumerContext>(
     let deleted = unsafe {
         let answers = Owned(c::rd_kafka_queue_new(client), c::rd_kafka_queue_destroy);
         let operation = Operation::RD_KAFKA_ADMIN_OP_DELETECONSUMERGROUPOFFSETS;
-        let options = options(client, operation, patience);
+        let options = options(client, operation, timeout);
         let request = c::rd_kafka_DeleteConsumerGroupOffsets_new(group.as_ptr(), partitions.ptr());
         let request = Owned(request, c::rd_kafka_DeleteConsumerGroupOffsets_destroy);
         let requests = &mut [request.0];
@@ -105,7 +108,7 @@ pub(crate) fn delete_offsets<C: ConsumerContext>(
             options.0,
             answers.0,
         );
-        answer(&answers, patience * 2)
+        answer(&answers, timeout * 2)
             .unwrap_or(Err(Code::OperationTimedOut))
             .and_then(|event| {
                 let (result, mut count) = (
@@ -131,11 +134,11 @@ pub(crate) fn delete_offsets<C: ConsumerContext>(
 
 impl<C: ConsumerContext> TopicIdRequest<C> {
     /// Asks this broker, or else the cluster's controller. No name may come twice.
-    pub(super) fn send<'a>(
+    pub(crate) fn send<'a>(
         consumer: &Arc<BaseConsumer<C>>,
         topics: impl Iterator<Item = &'a String>,
         broker: Option<i32>,
-        patience: Duration,
+        timeout: Duration,
     ) -> Self {
         let client = consumer.client().native_ptr();
         let names: Vec<_> = topics
@@ -146,11 +149,7 @@ impl<C: ConsumerContext> TopicIdRequest<C> {
         // text of an error has no room, so none is written.
         unsafe {
             let answers = Owned(c::rd_kafka_queue_new(client), c::rd_kafka_queue_destroy);
-            let options = options(
-                client,
-                Operation::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS,
-                patience,
-            );
+            let options = options(client, Operation::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS, timeout);
             if let Some(broker) = broker {
                 c::rd_kafka_AdminOptions_set_broker(options.0, broker, ptr::null_mut(), 0);
             }
@@ -167,7 +166,7 @@ impl<C: ConsumerContext> TopicIdRequest<C> {
 
     /// `None` until the answer has come. It lacks the topics that have no id, as before Kafka 2.8,
     /// or do not exist.
-    pub(super) fn answer(&self, wait: Duration) -> Option<KafkaResult<Vec<(String, u128)>>> {
+    pub(crate) fn answer(&self, wait: Duration) -> Option<KafkaResult<Vec<(String, u128)>>> {
         // SAFETY: an answer without an error is of this request's type, and owns the descriptions
         // and their names and ids, which are copied before it is dropped.
         let ids = answer(&self.answers, wait)?.map(|event| unsafe {
@@ -203,13 +202,13 @@ impl<T> Drop for Owned<T> {
 unsafe fn options(
     client: *mut c::rd_kafka_t,
     operation: Operation,
-    patience: Duration,
+    timeout: Duration,
 ) -> Owned<c::rd_kafka_AdminOptions_t> {
     // SAFETY: both operations are known, so the options are not null. The text of an error has no
     // room, so none is written.
     unsafe {
         let options = c::rd_kafka_AdminOptions_new(client, operation);
-        c::rd_kafka_AdminOptions_set_request_timeout(options, millis(patience), ptr::null_mut(), 0);
+        c::rd_kafka_AdminOptions_set_request_timeout(options, millis(timeout), ptr::null_mut(), 0);
         Owned(options, c::rd_kafka_AdminOptions_destroy)
     }
 }

@@ -124,7 +124,7 @@ impl Definition {
             self.plugin.build(&self.settings).map(drop),
             (self.plugin.check)(self),
             #[cfg(feature = "kafka")]
-            crate::client::check(self),
+            crate::config::clients::check(self),
         ];
         Error::all(checks.into_iter().filter_map(Result::err))
     }

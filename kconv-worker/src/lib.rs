@@ -51,15 +51,11 @@
 #![cfg_attr(not(feature = "kafka"), allow(dead_code))]
 
 #[cfg(feature = "kafka")]
-mod client;
-#[cfg(feature = "kafka")]
 mod cluster;
 mod config;
 mod connector;
 mod connectors;
 mod context;
-#[cfg(any(feature = "kafka", feature = "rdkafka-0_40"))]
-mod conversions;
 mod definition;
 mod position;
 #[cfg(feature = "kafka")]
@@ -74,8 +70,6 @@ mod source;
 mod storage;
 #[cfg(feature = "kafka")]
 mod task;
-#[cfg(feature = "kafka")]
-mod tools;
 mod worker;
 
 pub use connector::{ConnectorPlugin, SinkConnector, SourceConnector};
@@ -91,7 +85,7 @@ pub use worker::Worker;
 /// are whole programs.
 #[cfg(feature = "rdkafka-0_40")]
 pub mod rdkafka_0_40 {
-    pub use crate::conversions::{base_record, future_record, message};
+    pub use kconv_kafka::rdkafka_0_40::{base_record, future_record, message};
 }
 
 /// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
@@ -99,11 +93,7 @@ pub mod rdkafka_0_40 {
 pub mod internal {
     pub use crate::config::settings::TABLES;
     #[cfg(feature = "kafka")]
-    pub use crate::{
-        client::{Refusal, SendRules},
-        setup::Setup,
-        tools::{Batch, Start, TopicReader, TopicWriter},
-    };
+    pub use crate::setup::Setup;
 }
 
 /// Of the worker, and so of every plugin that was built into it.

@@ -6,19 +6,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kconv::{Error, Params, Result};
+use kconv_kafka::Admin;
 
 use crate::Worker;
-use crate::client::{self, Client, admin};
 use crate::cluster::Target;
 use crate::cluster::distributed::{Distributed, DistributedConfig};
 use crate::cluster::standalone::Standalone;
 use crate::config::WorkerConfig;
 use crate::config::access::Trust;
+use crate::config::clients;
 use crate::config::settings::GROUP_ID;
 use crate::rest::{RestConfig, Server};
 
 /// How long a worker that starts waits for Kafka, as Java's does.
-const PATIENCE: Duration = Duration::from_secs(60);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
 
 impl Worker {
     /// Runs from the files that Java's `connect-standalone` takes, the worker's and then the
@@ -157,7 +158,7 @@ fn load(path: &Path) -> Result<(Params, Target)> {
 /// Checks what the worker's clients, its REST API and its group take from its settings.
 pub(crate) fn check(worker: &WorkerConfig) -> Result<()> {
     let checks = [
-        client::check_worker(worker),
+        clients::check_worker(worker),
         RestConfig::new(worker).map(drop),
         DistributedConfig::new(worker).map(drop),
     ];
@@ -166,8 +167,9 @@ pub(crate) fn check(worker: &WorkerConfig) -> Result<()> {
 
 /// Gives the cluster's id.
 async fn connect(worker: &WorkerConfig) -> Result<String> {
-    let config = client::of_worker(worker, Client::Admin)?;
-    admin::unblocked(move || admin::cluster_id(&config, PATIENCE)).await
+    Admin::new(&clients::of_worker(worker))?
+        .cluster_id(CONNECT_TIMEOUT)
+        .await
 }
 
 /// Completes at SIGTERM, SIGHUP or Ctrl-C, which do not end the process once this has returned.

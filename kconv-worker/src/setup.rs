@@ -3,21 +3,24 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use kconv::internal::both;
 use kconv::internal::text::Quoted;
 use kconv::{Error, Params, Providers, Result};
+use kconv_kafka::Admin;
+use kconv_kafka::settings::{self, Client};
 
 use crate::Worker;
-use crate::client::admin::{REQUEST_TIMEOUT, cluster_id, try_settings};
-use crate::client::{self, Client};
 use crate::config::WorkerConfig;
 use crate::config::access::Trust;
+use crate::config::clients;
 use crate::config::settings::{BOOTSTRAP_SERVERS, CLASS};
 use crate::connector::Kind;
 use crate::connectors::target_cluster;
 use crate::definition::Definition;
 
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Stands for the brokers of a worker that names none, and is never connected to.
 const UNSET: &str = "unset.invalid";
 
@@ -47,18 +50,19 @@ impl Setup {
         let own = (
             "the worker".to_owned(),
             Client::Admin,
-            client::connection(&config, true),
+            clients::connection(&config, true),
         );
         let mut setup = Self {
             clients: vec![own],
             defaults: Vec::new(),
         };
-        for role in Client::used_by(kind) {
-            let params = client::written_params(&config, connector, &providers, role)?;
+        for role in clients::used_by(kind) {
+            let params = clients::written_params(&config, connector, &providers, role)?;
             if has_brokers || is_known {
+                let defaults = clients::defaults(&config, &params, role);
                 setup
                     .defaults
-                    .extend(client::unlike_java(&params, role, config.is_distributed())?);
+                    .extend(settings::defaults_unlike_java(&params, &defaults, role)?);
             }
             setup
                 .clients
@@ -73,7 +77,7 @@ impl Setup {
             .clients
             .extend(target.map(|it| ("the target's producer".to_owned(), Client::Producer, it)));
         Error::all(setup.clients.iter().filter_map(|(name, role, params)| {
-            let tried = client::translate(params, *role).and_then(|it| try_settings(it, *role));
+            let tried = settings::check_with_client(params, *role);
             tried.err().map(|error| error.context(name))
         }))?;
         Ok(setup)
@@ -88,15 +92,16 @@ impl Setup {
     pub fn connect(&self) -> Vec<Result<String>> {
         let mut tried = BTreeSet::new();
         let outcomes = self.clients.iter().filter_map(|(name, _, params)| {
-            let config = client::translate_connection(params).ok()?;
-            let servers = config
-                .get(BOOTSTRAP_SERVERS.name())
-                .filter(|it| *it != UNSET)?;
-            let connection = params
+            let connection = settings::connection(params);
+            let admin = Admin::new(&connection).ok()?;
+            let servers = Some(admin.bootstrap_servers()).filter(|it| !["", UNSET].contains(it))?;
+            let login = connection
                 .iter()
-                .filter(|(name, _)| client::is_about_connection(name));
-            tried.insert(BTreeSet::from_iter(connection)).then(|| {
-                let reached = cluster_id(&config, REQUEST_TIMEOUT).map_err(|it| it.context(name));
+                .map(|(name, value)| (name.to_owned(), value.to_owned()));
+            tried.insert(BTreeSet::from_iter(login)).then(|| {
+                let reached = admin
+                    .cluster_id_blocking(CONNECT_TIMEOUT)
+                    .map_err(|it| it.context(name));
                 reached.map(|_| format!("{name} reaches Kafka at {}", Quoted(servers)))
             })
         });

@@ -70,7 +70,7 @@ impl Explain {
         let mut explainer =
             Explainer::new(&with_registry_of(&client, params), self.from.from.is_some())?;
         self.range.count.get_or_insert(10_000);
-        let group = self.group.map(kconv_worker::internal::Start::OffsetsOf);
+        let group = self.group.map(kconv_kafka::Start::OffsetsOf);
         let reading = self.range.open(&client, &self.input.topic, group, true)?;
         while let Some(batch) = reading.next_batch()? {
             for (message, readable) in batch.messages() {

@@ -2,7 +2,7 @@
 
 use kconv::internal::text::Quoted;
 use kconv::{Error, Params, Result};
-use kconv_worker::internal::{Batch, Start, TopicReader};
+use kconv_kafka::{Batch, Start, TopicReader};
 
 use super::RangeArgs;
 

@@ -1,5 +1,4 @@
-//! Reading and writing a topic from a program that has no runtime: what `kconv consume`, `produce`
-//! and `explain` stand on.
+//! Reading and writing a topic from a program that has no runtime.
 
 mod reader;
 mod writer;
@@ -10,10 +9,10 @@ use kconv::{Params, Providers, Result, Setting, Settings};
 
 pub use self::reader::{Batch, Start, TopicReader};
 pub use self::writer::TopicWriter;
-use crate::client::{self, Client, admin};
-use crate::config::settings::duration;
+use crate::Admin;
+use crate::settings::{self, Client};
 
-const PATIENCE: Setting = Setting::integer(
+const API_TIMEOUT: Setting = Setting::integer(
     "default.api.timeout.ms",
     "How long to wait for a broker's answer.",
 )
@@ -28,13 +27,11 @@ fn connect(
     client: Client,
 ) -> Result<(Params, Duration)> {
     let params = Providers::new(params).expand(params, &[Setting::text("*", "")])?;
-    let patience = duration(
-        &Settings::read_among_others(&params, &[PATIENCE])?,
-        &PATIENCE,
-    );
+    let millis = Settings::read_among_others(&params, &[API_TIMEOUT])?.size(&API_TIMEOUT);
+    let timeout = Duration::from_millis(millis as u64);
     let defaults = Params::from_iter(defaults.iter().copied()).with("client.id", "kconv");
     let params = params.over(&defaults);
-    client::translate(&params, client)?;
-    admin::cluster_id(&client::translate_connection(&params)?, patience)?;
-    Ok((params, patience))
+    settings::check(&params, client)?;
+    Admin::new(&settings::connection(&params))?.cluster_id_blocking(timeout)?;
+    Ok((params, timeout))
 }

@@ -1,27 +1,28 @@
+//! Reading one topic from a chosen start.
+
 use std::fmt;
 use std::time::Duration;
 
 use kconv::internal::text::Quoted;
 use kconv::{Error, ErrorKind, Message, Params, Result};
-use rdkafka::consumer::Consumer;
-use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
-use rdkafka::message::BorrowedMessage;
+use rdkafka::consumer::Consumer as _;
+use rdkafka::error::KafkaResult;
 use rdkafka::{Offset, TopicPartitionList};
 
-use crate::client::{Client, Member, Positions, consumed, kafka_error, short_session};
-use crate::config::topics;
+use crate::errors::{cannot_read, kafka_error};
+use crate::settings::{Client, short_session};
+use crate::{Consumed, Consumer, Positions, check_topic_name};
 
 const POLL_WAIT: Duration = Duration::from_millis(100);
 
 const DEFAULTS: &[(&str, &str)] = &[
-    // librdkafka wants a group's name even where it joins none.
-    ("group.id", "kconv"),
     ("allow.auto.create.topics", "false"),
     ("fetch.wait.max.ms", "100"),
 ];
 
 /// Where reading starts, in each partition.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Start {
     /// At the first message.
     Beginning,
@@ -39,15 +40,15 @@ pub enum Start {
     Join(String),
 }
 
-/// Reads one topic.
+/// Reads one topic, in a program that has no runtime. It expands placeholders in its settings.
 pub struct TopicReader {
-    member: Member,
+    consumer: Consumer,
     is_in_group: bool,
 }
 
 /// The messages that were at hand.
 #[derive(Debug)]
-pub struct Batch<'a>(Vec<BorrowedMessage<'a>>);
+pub struct Batch<'a>(Vec<Consumed<'a>>);
 
 impl TopicReader {
     /// Connects with a consumer's settings, Java's or librdkafka's, to one partition or all.
@@ -57,8 +58,8 @@ impl TopicReader {
         partition: Option<i32>,
         start: &Start,
     ) -> Result<Self> {
-        topics::check_name(topic).map_err(|error| error.with_kind(ErrorKind::Config))?;
-        let (params, patience) = super::connect(params, DEFAULTS, Client::Consumer)?;
+        check_topic_name(topic).map_err(|error| error.with_kind(ErrorKind::Config))?;
+        let (params, timeout) = super::connect(params, DEFAULTS, Client::Consumer)?;
         // A command that is interrupted does not leave its group, and the next has to wait for that.
         let mut params = params
             .over(&short_session(&params))
@@ -66,32 +67,32 @@ impl TopicReader {
         if let Start::OffsetsOf(group) | Start::Join(group) = start {
             params.insert("group.id", group);
         }
-        let mut member = Member::new(&params)?;
+        let mut consumer = Consumer::new(&params)?;
         if matches!(start, Start::Join(_)) {
-            member.keep_alive(|| true)?;
+            consumer.keep_alive(|| true)?;
         }
-        member.needs_group = matches!(start, Start::OffsetsOf(_) | Start::Join(_));
+        consumer.needs_group = matches!(start, Start::OffsetsOf(_) | Start::Join(_));
         let reader = Self {
-            member,
+            consumer,
             is_in_group: matches!(start, Start::Join(_)),
         };
         let started = reader
-            .partitions(topic, partition, patience)
-            .and_then(|partitions| reader.start(topic, &partitions, start, patience));
+            .partitions(topic, partition, timeout)
+            .and_then(|partitions| reader.start(topic, &partitions, start, timeout));
         started
             .map(|()| reader)
-            .map_err(|error| error.context(format!("cannot read {}", Quoted(topic))))
+            .map_err(|error| cannot_read(error, topic))
     }
 
     /// At most `most` messages; none if there are none for a moment. Commit the last batch first.
     pub fn next_batch(&self, most: usize) -> Result<Batch<'_>> {
-        self.member.rebalance()?;
-        self.member.poll(most, POLL_WAIT).map(Batch)
+        self.consumer.rebalance()?;
+        self.consumer.poll(most, POLL_WAIT).map(Batch)
     }
 
     /// Whether each partition has been read to what was its end at some time.
     pub fn is_at_end(&self) -> bool {
-        self.member.is_at_end()
+        self.consumer.is_at_end()
     }
 
     /// As a member of a group, commits the first `count` messages of the latest batch.
@@ -100,12 +101,10 @@ impl TopicReader {
         match batch.0.get(..count).filter(|_| count < batch.0.len()) {
             _ if !self.is_in_group => {}
             Some(first) => positions.pass(first),
-            None => self.member.pass_all(&mut positions),
+            None => self.consumer.pass_all(&mut positions),
         }
-        if positions.is_empty() {
-            return Ok(());
-        }
-        match self.member.commit(&positions) {
+
+        match self.consumer.commit(&positions) {
             Err(error) if error.kind() == ErrorKind::Unavailable => {
                 tracing::warn!("the group may read some messages again: {error}");
                 Ok(())
@@ -114,36 +113,14 @@ impl TopicReader {
         }
     }
 
-    fn partitions(&self, topic: &str, chosen: Option<i32>, patience: Duration) -> Result<Vec<i32>> {
-        let metadata = self
-            .member
-            .consumer
-            .fetch_metadata(Some(topic), patience)
-            .map_err(|error| kafka_error(&error))?;
-        match metadata
-            .topics()
-            .iter()
-            .find_map(|topic| topic.error())
-            .map(Code::from)
-        {
-            Some(Code::UnknownTopicOrPartition) => {
-                return Err(Error::config("there is no such topic"));
-            }
-            Some(code) => return Err(kafka_error(&KafkaError::MetadataFetch(code))),
-            None => {}
-        }
-        let all: Vec<_> = metadata
-            .topics()
-            .iter()
-            .flat_map(|topic| topic.partitions())
-            .map(|it| it.id())
-            .collect();
+    fn partitions(&self, topic: &str, chosen: Option<i32>, timeout: Duration) -> Result<Vec<i32>> {
+        let count = self.consumer.partition_count(topic, timeout)?;
+        let count = count.ok_or_else(|| Error::config("there is no such topic"))?;
         match chosen {
-            None => Ok(all),
-            Some(partition) if all.contains(&partition) => Ok(vec![partition]),
+            None => Ok((0..count).collect()),
+            Some(partition) if (0..count).contains(&partition) => Ok(vec![partition]),
             Some(partition) => Err(Error::config(format!(
-                "it has no partition {partition}, but {} from 0",
-                all.len()
+                "it has no partition {partition}, but {count} from 0"
             ))),
         }
     }
@@ -153,9 +130,9 @@ impl TopicReader {
         topic: &str,
         partitions: &[i32],
         start: &Start,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<()> {
-        let consumer = &self.member.consumer;
+        let client = &self.consumer.client;
         let all_at = |offset| -> KafkaResult<_> {
             let mut list = TopicPartitionList::new();
             partitions
@@ -165,17 +142,14 @@ impl TopicReader {
         };
         let offsets = match *start {
             Start::Join(_) => {
-                return self
-                    .member
-                    .subscribe(vec![topic.to_owned()])
-                    .map_err(|error| kafka_error(&error));
+                return self.consumer.subscribe(vec![topic.to_owned()]);
             }
             Start::Beginning => all_at(Offset::Beginning),
             Start::End | Start::Tail(0) => all_at(Offset::End),
             Start::Offset(offset) => all_at(Offset::Offset(offset)),
             Start::Tail(count) => all_at(Offset::Invalid).and_then(|mut offsets| {
                 for (&partition, (first, end)) in
-                    partitions.iter().zip(self.member.bounds(&offsets)?)
+                    partitions.iter().zip(self.consumer.bounds(&offsets)?)
                 {
                     offsets.set_partition_offset(
                         topic,
@@ -186,10 +160,10 @@ impl TopicReader {
                 Ok(offsets)
             }),
             Start::Time(millis) => all_at(Offset::Offset(millis))
-                .and_then(|times| consumer.offsets_for_times(times, patience)),
+                .and_then(|times| client.offsets_for_times(times, timeout)),
             Start::OffsetsOf(ref group) => {
                 let offsets =
-                    all_at(Offset::Invalid).and_then(|all| self.member.group_offsets(&all));
+                    all_at(Offset::Invalid).and_then(|all| self.consumer.group_offsets(&all));
                 offsets.inspect(|offsets| {
                     if !offsets
                         .elements()
@@ -202,7 +176,7 @@ impl TopicReader {
             }
         };
         offsets
-            .and_then(|offsets| self.member.assign(&offsets))
+            .and_then(|offsets| self.consumer.assign_list(&offsets))
             .map_err(|error| kafka_error(&error))
     }
 }
@@ -216,6 +190,6 @@ impl fmt::Debug for TopicReader {
 impl Batch<'_> {
     /// Each message, and a data error if a header of it could not be read.
     pub fn messages(&self) -> impl ExactSizeIterator<Item = (Message<'_>, Result<()>)> {
-        self.0.iter().map(consumed::read)
+        self.0.iter().map(Consumed::read)
     }
 }

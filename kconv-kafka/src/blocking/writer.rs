@@ -1,15 +1,21 @@
+//! Writing messages, and blocking while the queue is full.
+
 use std::fmt;
 
 use kconv::{Message, Params, Result};
 use tokio::runtime::Runtime;
 
-use crate::client::{self, Client, Producer, Refusal, SendRules};
+use crate::settings::Client;
+use crate::{Producer, Refusal, SendRules};
 
 /// Unlike a task, a command gives up in the end, after as long as Java's producer does.
 const DEFAULTS: &[(&str, &str)] = &[("message.timeout.ms", "120000")];
 
-/// Sends messages in order, and blocks while the queue is full. Each goes with an origin `T`, which
-/// comes back if the broker refuses it.
+/// A [`Producer`] for a program that has no runtime. It gives up on a message after two minutes,
+/// unless `delivery.timeout.ms` says otherwise, and expands placeholders in its settings.
+///
+/// Each message goes with an origin `T`, which comes back if the broker refuses it. Dropping the
+/// writer discards what is still queued, so [`flush`](Self::flush) first.
 pub struct TopicWriter<T: Send + 'static = ()> {
     producer: Producer<T>,
     runtime: Runtime,
@@ -31,7 +37,7 @@ impl<T: Send + 'static> TopicWriter<T> {
     /// [`open`](TopicWriter::open), with other rules for messages that cannot be written as they are.
     pub fn with_rules(params: &Params, rules: SendRules) -> Result<Self> {
         let (params, _) = super::connect(params, DEFAULTS, Client::Producer)?;
-        let producer = Producer::new(&client::translate(&params, Client::Producer)?, rules)?;
+        let producer = Producer::new(&params, rules)?;
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_time()
             .build()?;
@@ -45,8 +51,8 @@ impl<T: Send + 'static> TopicWriter<T> {
     }
 
     /// Waits until Kafka has acknowledged or refused all that was sent.
-    pub fn settle(&self) -> Result<()> {
-        self.runtime.block_on(self.producer.settle())
+    pub fn flush(&self) -> Result<()> {
+        self.runtime.block_on(self.producer.flush())
     }
 
     /// The messages that the broker has refused since the last call.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use kconv::Result;
 use rdkafka::consumer::{BaseConsumer, ConsumerContext};
 
-use crate::client::native;
+use crate::native;
 
 /// A third of the shortest `max.poll.interval.ms` that a consumer is given.
 const INTERVAL: Duration = Duration::from_secs(1);

@@ -1,12 +1,15 @@
 //! A consumer that passes over no record unnoticed, and whose rebalances wait until its owner has flushed.
 
+mod consumed;
 mod keep_alive;
 mod offsets;
+mod positions;
 mod rebalance;
 mod topic_ids;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
+use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -14,29 +17,52 @@ use std::time::Duration;
 use kconv::internal::text::Quoted;
 use kconv::{Error, ErrorKind, Params, Result};
 use rdkafka::TopicPartitionList;
-use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
-use rdkafka::message::BorrowedMessage;
 
+pub use self::consumed::Consumed;
 use self::keep_alive::KeepAlive;
-use self::rebalance::{Deferring, Rebalance};
+pub use self::positions::Positions;
+use self::rebalance::{DeferRebalances, Rebalance};
 use self::topic_ids::TopicIds;
-use super::admin::REQUEST_TIMEOUT;
-use super::reset::{self, Reset};
-use super::{Client, Positions, kafka_error, translate};
-use crate::lock;
+use crate::errors::kafka_error;
+use crate::settings::reset::{self, Reset};
+use crate::settings::{self, Client, translate};
+use crate::{REQUEST_TIMEOUT, TopicPartition, lock};
 
 /// A batch ends once it is this large, whatever its count.
 const BATCH_BYTES: usize = 4 << 20;
 
-/// A consumer. After each batch its owner looks at [`is_revoking`](Self::is_revoking), and calls
-/// [`rebalance`](Self::rebalance).
-pub(crate) struct Member {
-    pub(crate) consumer: Arc<BaseConsumer<Deferring>>,
+/// Reads messages, as a member of a group or from the partitions that it is given. Its calls block.
+///
+/// It commits only when told to, and a rebalance waits for its owner, who can first write out what
+/// it holds. Without an `auto.offset.reset`, a partition that has no offset is read from its start,
+/// and records that were deleted before they were read are an error.
+///
+/// ```no_run
+/// # use std::time::Duration;
+/// # use kconv_kafka::{Consumer, Positions};
+/// # fn run(params: &kconv::Params) -> kconv::Result<()> {
+/// let consumer = Consumer::new(params)?;
+/// consumer.subscribe(vec!["orders".to_owned()])?;
+/// loop {
+///     let batch = consumer.poll(consumer.max_poll_records(), Duration::from_millis(100))?;
+///     batch.iter().for_each(|it| println!("{}@{}", it.partition(), it.offset()));
+///     let mut done = Positions::default();
+///     done.pass(&batch);
+///     consumer.commit(&done)?;
+///     consumer.rebalance()?;
+/// }
+/// # }
+/// ```
+pub struct Consumer {
+    pub(crate) client: Arc<BaseConsumer<DeferRebalances>>,
     /// False for one that is given its partitions and offsets, and so needs no right to a group.
     pub(crate) needs_group: bool,
+    max_poll_records: usize,
+    metadata_max_age: Option<Duration>,
     reset: Reset,
-    ids: RefCell<TopicIds<Deferring>>,
+    ids: RefCell<TopicIds<DeferRebalances>>,
     /// Where each partition was started, or what was last committed for it.
     saved: RefCell<Positions>,
     /// The subscription, from leaving the group until the partitions are gone and it joins anew.
@@ -49,18 +75,33 @@ pub(crate) struct Member {
     keep_alive: Option<KeepAlive>,
 }
 
-impl Member {
-    /// From a consumer's settings, before translation.
-    pub(crate) fn new(params: &Params) -> Result<Self> {
+impl Consumer {
+    /// Takes a consumer's settings, and starts to connect. Only one that subscribes or commits
+    /// needs a `group.id`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`settings::check_with_client`].
+    pub fn new(params: &Params) -> Result<Self> {
         let (mut config, reset) = (translate(params, Client::Consumer)?, Reset::of(params));
-        let consumer = config
+        let needs_group = config.get("group.id").is_some();
+        if !needs_group {
+            // librdkafka wants a group's name even where it joins none.
+            config.set("group.id", "kconv");
+        }
+        let client = config
             .set(reset::NAME, reset.native())
-            .create_with_context(Deferring::default());
-        let consumer = Arc::new(consumer.map_err(|error| kafka_error(&error))?);
+            .create_with_context(DeferRebalances::default());
+        let client = Arc::new(client.map_err(|error| kafka_error(&error))?);
+        let max_age = config.get("topic.metadata.refresh.interval.ms");
         Ok(Self {
-            ids: RefCell::new(TopicIds::new(&consumer, REQUEST_TIMEOUT)),
-            consumer,
-            needs_group: true,
+            ids: RefCell::new(TopicIds::new(&client, REQUEST_TIMEOUT)),
+            client,
+            needs_group,
+            max_poll_records: settings::max_poll_records(params)?,
+            metadata_max_age: max_age
+                .and_then(|it| it.parse().ok())
+                .map(Duration::from_millis),
             reset,
             saved: RefCell::default(),
             rejoining: RefCell::default(),
@@ -71,49 +112,107 @@ impl Member {
         })
     }
 
-    /// Stays in the group however long a batch takes, for as long as `is_wanted` says so.
-    pub(crate) fn keep_alive(
-        &mut self,
-        is_wanted: impl Fn() -> bool + Send + 'static,
-    ) -> Result<()> {
-        self.keep_alive = Some(KeepAlive::start(Arc::clone(&self.consumer), is_wanted)?);
+    /// Its `max.poll.records`, for its owner to give to [`poll`](Self::poll).
+    pub fn max_poll_records(&self) -> usize {
+        self.max_poll_records
+    }
+
+    /// Its `metadata.max.age.ms`, if that is set: how often its owner should look for new topics.
+    pub fn metadata_max_age(&self) -> Option<Duration> {
+        self.metadata_max_age
+    }
+
+    /// The names of all topics that it may see.
+    pub fn topics(&self, timeout: Duration) -> Result<Vec<String>> {
+        let metadata = self.client.fetch_metadata(None, timeout);
+        let metadata = metadata.map_err(|error| kafka_error(&error))?;
+        Ok(Vec::from_iter(
+            metadata.topics().iter().map(|it| it.name().to_owned()),
+        ))
+    }
+
+    /// How many partitions a topic has; `None` if it does not exist yet. Asking has the broker
+    /// create it, if that and `allow.auto.create.topics` allow.
+    pub fn partition_count(&self, topic: &str, timeout: Duration) -> Result<Option<i32>> {
+        let metadata = self.client.fetch_metadata(Some(topic), timeout);
+        let metadata = metadata.map_err(|error| kafka_error(&error))?;
+        let Some(found) = metadata.topics().first() else {
+            return Ok(None);
+        };
+        match found.error().map(Code::from) {
+            None => Ok(Some(found.partitions().len() as i32)),
+            // A whole topic has no leader only while it is being created.
+            Some(Code::UnknownTopicOrPartition | Code::LeaderNotAvailable) => Ok(None),
+            Some(code) => Err(kafka_error(&KafkaError::MetadataFetch(code))),
+        }
+    }
+
+    /// Keeps it in its group however long a batch takes, whatever `max.poll.interval.ms` says, for
+    /// as long as `is_wanted` gives true. A thread asks that once a second.
+    pub fn keep_alive(&mut self, is_wanted: impl Fn() -> bool + Send + 'static) -> Result<()> {
+        self.keep_alive = Some(KeepAlive::start(Arc::clone(&self.client), is_wanted)?);
         Ok(())
     }
 
     /// Joins the group for these topics, or leaves it if there are none.
-    pub(crate) fn subscribe(&self, topics: Vec<String>) -> KafkaResult<()> {
-        match &mut *self.rejoining.borrow_mut() {
-            Some(later) => *later = topics,
-            None if topics.is_empty() => self.consumer.unsubscribe(),
-            None => self
-                .consumer
-                .subscribe(&Vec::from_iter(topics.iter().map(String::as_str)))?,
-        }
-        Ok(())
+    pub fn subscribe(&self, topics: Vec<String>) -> Result<()> {
+        self.check_group()?;
+        self.join(topics).map_err(|error| kafka_error(&error))
     }
 
-    /// Reads these partitions from these offsets, in no group.
-    pub(crate) fn assign(&self, offsets: &TopicPartitionList) -> KafkaResult<()> {
+    /// Reads these partitions and no others, in no group. Each starts at the offset that is given,
+    /// or for `None` where `auto.offset.reset` says.
+    pub fn assign(
+        &self,
+        starts: impl IntoIterator<Item = (TopicPartition, Option<i64>)>,
+    ) -> Result<()> {
+        let mut offsets = TopicPartitionList::new();
+        let listed = starts
+            .into_iter()
+            .try_for_each(|((topic, partition), start)| {
+                let start = start.map_or(rdkafka::Offset::Invalid, rdkafka::Offset::Offset);
+                offsets.add_partition_offset(&topic, partition, start)
+            });
+        listed
+            .and_then(|()| self.with_starts(offsets))
+            .and_then(|offsets| self.assign_list(&offsets))
+            .map_err(|error| kafka_error(&error))
+    }
+
+    /// The partitions that it reads.
+    pub fn assignment(&self) -> Result<Vec<TopicPartition>> {
+        let assigned = self.client.assignment();
+        Ok(partitions_of(
+            &assigned.map_err(|error| kafka_error(&error))?,
+        ))
+    }
+
+    pub(crate) fn assign_list(&self, offsets: &TopicPartitionList) -> KafkaResult<()> {
         self.learn_ids(offsets)?;
         self.note_starts(offsets);
-        self.consumer.assign(offsets)
+        self.client.assign(offsets)?;
+        self.after_rebalance()
     }
 
-    /// The messages at hand, waiting only for the first. Errors that pass by themselves are logged.
-    pub(crate) fn poll(&self, most: usize, wait: Duration) -> Result<Vec<BorrowedMessage<'_>>> {
-        self.consumer.context().health.check()?;
+    /// The messages at hand: at most `most`, and about 4 MiB. It waits only for the first.
+    ///
+    /// # Errors
+    ///
+    /// Only those that no waiting mends. An outage is logged, and gives an empty batch.
+    pub fn poll(&self, most: usize, wait: Duration) -> Result<Vec<Consumed<'_>>> {
+        self.client.context().health.check()?;
         self.check_topics(false)?;
         let (mut batch, mut bytes) = (Vec::new(), 0);
         let mut failure = self.failure.take();
         while failure.is_none() && batch.len() < most && bytes < BATCH_BYTES {
-            match self.consumer.poll(if batch.is_empty() {
+            match self.client.poll(if batch.is_empty() {
                 wait
             } else {
                 Duration::ZERO
             }) {
                 Some(Ok(message)) => {
                     bytes += message.key_len() + message.payload_len();
-                    batch.push(message);
+                    batch.push(Consumed(message));
                 }
                 Some(Err(KafkaError::PartitionEOF(partition))) => {
                     self.ended.borrow_mut().insert(partition);
@@ -124,7 +223,7 @@ impl Member {
             }
         }
         match failure {
-            Some(error) if batch.is_empty() => self.judge(&error)?,
+            Some(error) if batch.is_empty() => self.check_error(&error)?,
             later => *self.failure.borrow_mut() = later,
         }
         // What was polled counts as read, so no error may take its place.
@@ -134,7 +233,7 @@ impl Member {
     /// Whether it has partitions, and has reached the end of each.
     pub(crate) fn is_at_end(&self) -> bool {
         let (assigned, ended) = (
-            self.consumer.assignment().unwrap_or_default(),
+            self.client.assignment().unwrap_or_default(),
             self.ended.borrow(),
         );
         assigned.count() > 0
@@ -144,19 +243,22 @@ impl Member {
                 .all(|it| ended.contains(&it.partition()))
     }
 
-    /// Whether partitions are about to be taken away, so that now is the last time to commit.
-    pub(crate) fn is_revoking(&self) -> bool {
-        matches!(
-            *lock(&self.consumer.context().pending),
-            Some(Rebalance::Revoke(_))
-        )
+    /// The partitions that the next [`rebalance`](Self::rebalance) takes away, if it does that.
+    /// Until then is the last time to commit their offsets.
+    pub fn revoking(&self) -> Option<Vec<TopicPartition>> {
+        match &*lock(&self.client.context().pending) {
+            Some(Rebalance::Revoke(partitions)) => Some(partitions_of(partitions)),
+            _ => None,
+        }
     }
 
-    /// Carries out the rebalance that waits, if one does. In an outage it goes on waiting.
-    pub(crate) fn rebalance(&self) -> Result<()> {
-        let pending = &self.consumer.context().pending;
+    /// Carries out the rebalance that waits, if one does, and gives the partitions that it has
+    /// added. Call it after each batch: the whole group waits meanwhile. In an outage it does
+    /// nothing, and is tried again at the next call.
+    pub fn rebalance(&self) -> Result<Vec<TopicPartition>> {
+        let pending = &self.client.context().pending;
         let Some(rebalance) = lock(pending).take() else {
-            return Ok(());
+            return Ok(Vec::new());
         };
         let failed = |error| kafka_error(&error).context("cannot rebalance");
         let rebalance = match &rebalance {
@@ -170,23 +272,48 @@ impl Member {
                     *lock(pending) = Some(rebalance);
                     return (error.kind() == ErrorKind::Unavailable)
                         .then(|| tracing::warn!("{error}"))
+                        .map(|()| Vec::new())
                         .ok_or(error);
                 }
             },
         };
         rebalance
-            .apply(&self.consumer)
+            .apply(&self.client)
             .and_then(|()| self.after_rebalance())
-            .map_err(failed)
+            .map_err(failed)?;
+        Ok(match &rebalance {
+            Rebalance::Assign(added) => partitions_of(added),
+            Rebalance::Revoke(_) => Vec::new(),
+        })
     }
 
-    /// A paused member stays in its group.
-    pub(crate) fn set_paused(&self, is_paused: bool) -> Result<()> {
+    /// Stops or resumes reading, also of partitions that it is given later. Go on polling, to stay
+    /// in the group.
+    pub fn set_paused(&self, is_paused: bool) -> Result<()> {
         if self.is_paused.replace(is_paused) == is_paused {
             return Ok(());
         }
         self.check_topics(!is_paused)?;
         self.apply_pause().map_err(|error| kafka_error(&error))
+    }
+
+    fn join(&self, topics: Vec<String>) -> KafkaResult<()> {
+        match &mut *self.rejoining.borrow_mut() {
+            Some(later) => *later = topics,
+            None if topics.is_empty() => self.client.unsubscribe(),
+            None => self
+                .client
+                .subscribe(&Vec::from_iter(topics.iter().map(String::as_str)))?,
+        }
+        Ok(())
+    }
+
+    /// Without this, consumers that have no group would share the one that stands in for it.
+    fn check_group(&self) -> Result<()> {
+        match self.needs_group {
+            true => Ok(()),
+            false => Err(Error::config("the consumer has no `group.id`")),
+        }
     }
 
     /// If a topic was deleted and created again, a member of a group joins anew, to be given the
@@ -200,7 +327,7 @@ impl Member {
         };
         let problem = format!("the topic {} was deleted and created again", Quoted(&topic));
         let subscription = self
-            .consumer
+            .client
             .subscription()
             .map_err(|error| kafka_error(&error))?;
         if subscription.count() == 0 {
@@ -213,12 +340,12 @@ impl Member {
             .map(|it| it.topic().to_owned())
             .collect();
         self.rejoining.replace(Some(topics));
-        self.consumer.unsubscribe();
+        self.client.unsubscribe();
         self.apply_pause().map_err(|error| kafka_error(&error))
     }
 
     fn after_rebalance(&self) -> KafkaResult<()> {
-        let assigned = self.consumer.assignment()?;
+        let assigned = self.client.assignment()?;
         let topics: HashSet<_> = assigned
             .elements()
             .iter()
@@ -231,23 +358,23 @@ impl Member {
             .take_if(|_| assigned.count() == 0);
         if let Some(topics) = subscription {
             self.ended.borrow_mut().clear();
-            self.subscribe(topics)?;
+            self.join(topics)?;
         }
         self.apply_pause()
     }
 
     /// Also resumes, since a partition that left while paused would come back paused.
     fn apply_pause(&self) -> KafkaResult<()> {
-        let assigned = self.consumer.assignment()?;
+        let assigned = self.client.assignment()?;
         match self.is_paused.get() || self.rejoining.borrow().is_some() {
-            true => self.consumer.pause(&assigned),
-            false => self.consumer.resume(&assigned),
+            true => self.client.pause(&assigned),
+            false => self.client.resume(&assigned),
         }
     }
 
     /// Fails unless the error passes by itself.
-    fn judge(&self, error: &KafkaError) -> Result<()> {
-        let reason = self.consumer.context().health.last_trouble();
+    fn check_error(&self, error: &KafkaError) -> Result<()> {
+        let reason = self.client.context().health.last_error();
         match (error.rdkafka_error_code(), kafka_error(error)) {
             (Some(Code::GroupAuthorizationFailed), _) if !self.needs_group => Ok(()),
             (Some(Code::AutoOffsetReset), _) => {
@@ -263,12 +390,25 @@ impl Member {
     }
 }
 
+impl fmt::Debug for Consumer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Consumer").finish_non_exhaustive()
+    }
+}
+
 /// Leaving the group is a rebalance too, and the consumer's own `drop` waits for its end.
-impl Drop for Member {
+impl Drop for Consumer {
     fn drop(&mut self) {
-        let context = self.consumer.context();
+        let context = self.client.context();
         context.is_closing.store(true, Ordering::Relaxed);
         let pending = lock(&context.pending).take();
-        let _ = pending.map(|rebalance| rebalance.apply(&self.consumer));
+        let _ = pending.map(|rebalance| rebalance.apply(&self.client));
     }
+}
+
+fn partitions_of(list: &TopicPartitionList) -> Vec<TopicPartition> {
+    let entries = list.elements().into_iter();
+    entries
+        .map(|it| (it.topic().to_owned(), it.partition()))
+        .collect()
 }

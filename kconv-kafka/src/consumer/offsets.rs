@@ -1,16 +1,20 @@
 //! Where a consumer starts, what it commits, and what it has missed.
 
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use kconv::internal::text::Quoted;
 use kconv::{Error, Result};
-use rdkafka::consumer::{CommitMode, Consumer};
+use rdkafka::consumer::{CommitMode, Consumer as _};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::{Offset, TopicPartitionList};
 
-use super::Member;
-use crate::client::admin::REQUEST_TIMEOUT;
-use crate::client::reset::{self, Reset};
-use crate::client::{Positions, kafka_error};
+use super::{Consumer, Positions};
+use crate::errors::kafka_error;
+use crate::settings::reset::{self, Reset};
+use crate::{REQUEST_TIMEOUT, TopicPartition};
 
-impl Member {
+impl Consumer {
     /// The group's offsets in these partitions, and for those without what `auto.offset.reset` says.
     pub(crate) fn group_offsets(
         &self,
@@ -20,9 +24,18 @@ impl Member {
             return Ok(TopicPartitionList::new());
         }
         self.learn_ids(partitions)?;
-        let mut offsets = self
-            .consumer
+        let offsets = self
+            .client
             .committed_offsets(partitions.clone(), REQUEST_TIMEOUT)?;
+        self.with_starts(offsets)
+    }
+
+    /// Gives each partition that has no offset, or one in an earlier topic of the same name, the
+    /// start that `auto.offset.reset` says.
+    pub(super) fn with_starts(
+        &self,
+        mut offsets: TopicPartitionList,
+    ) -> KafkaResult<TopicPartitionList> {
         let mut starts = TopicPartitionList::new();
         for entry in offsets.elements() {
             entry.error()?;
@@ -40,7 +53,7 @@ impl Member {
             }
         }
         if matches!(self.reset, Reset::Ago(_)) && starts.count() > 0 {
-            starts = self.consumer.offsets_for_times(starts, REQUEST_TIMEOUT)?;
+            starts = self.client.offsets_for_times(starts, REQUEST_TIMEOUT)?;
         }
         for start in starts.elements() {
             start.error()?;
@@ -51,9 +64,9 @@ impl Member {
 
     /// Moves `positions` past all that was polled, and past the ends of transactions behind that.
     /// Those take offsets too, and would count as lost records once Kafka has deleted them.
-    pub(crate) fn pass_all(&self, positions: &mut Positions) {
+    pub fn pass_all(&self, positions: &mut Positions) {
         let saved = self.saved.borrow();
-        for entry in self.consumer.position().unwrap_or_default().elements() {
+        for entry in self.client.position().unwrap_or_default().elements() {
             if let Offset::Offset(next) = entry.offset()
                 && saved.get(entry.topic(), entry.partition()) != Some(next)
             {
@@ -62,7 +75,16 @@ impl Member {
         }
     }
 
-    pub(crate) fn commit(&self, positions: &Positions) -> Result<()> {
+    /// Commits these offsets for its group, and waits for Kafka's answer.
+    ///
+    /// # Errors
+    ///
+    /// `Unavailable` in an outage or a rebalance, after which a later commit may succeed.
+    pub fn commit(&self, positions: &Positions) -> Result<()> {
+        if positions.is_empty() {
+            return Ok(());
+        }
+        self.check_group()?;
         let (mut offsets, ids) = (TopicPartitionList::new(), self.ids.borrow());
         let listed = positions.iter().try_for_each(|(topic, partition, next)| {
             let mut entry = offsets.add_partition(topic, partition);
@@ -71,10 +93,50 @@ impl Member {
                 .for_each(|label| entry.set_metadata(label));
             entry.set_offset(Offset::Offset(next))
         });
-        let committed = listed.and_then(|()| self.consumer.commit(&offsets, CommitMode::Sync));
+        let committed = listed.and_then(|()| self.client.commit(&offsets, CommitMode::Sync));
         committed.map_err(|error| kafka_error(&error).context("cannot commit offsets"))?;
         self.saved.borrow_mut().replace(&offsets);
         Ok(())
+    }
+
+    /// Makes `offset` the next that it reads in one of its partitions.
+    pub fn seek(&self, topic: &str, partition: i32, offset: i64) -> Result<()> {
+        let place = || format!("cannot seek in partition {partition} of {}", Quoted(topic));
+        if offset < 0 || !self.assignment()?.contains(&(topic.to_owned(), partition)) {
+            let problem = "the consumer does not read it, or the offset is negative";
+            return Err(Error::config(problem).context(place()));
+        }
+        let started = Instant::now();
+        loop {
+            match self
+                .client
+                .seek(topic, partition, Offset::Offset(offset), REQUEST_TIMEOUT)
+            {
+                Ok(()) => break,
+                // librdkafka starts a partition some time after it is assigned, and refuses until then.
+                Err(_) if started.elapsed() < REQUEST_TIMEOUT => {
+                    std::thread::sleep(Duration::from_millis(10));
+                }
+                Err(error) => return Err(Error::unavailable(error.to_string()).context(place())),
+            }
+        }
+        // A loss is counted from here.
+        self.saved.borrow_mut().set(topic, partition, offset);
+        Ok(())
+    }
+
+    /// The offsets that each of these partitions holds, in their order. Under `read_committed` a
+    /// range ends before any open transaction.
+    pub fn offset_ranges(&self, partitions: &[TopicPartition]) -> Result<Vec<Range<i64>>> {
+        if partitions.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut list = TopicPartitionList::new();
+        for (topic, partition) in partitions {
+            list.add_partition(topic, *partition);
+        }
+        let bounds = self.bounds(&list).map_err(|error| kafka_error(&error))?;
+        Ok(bounds.into_iter().map(|(first, end)| first..end).collect())
     }
 
     /// The first offset and the end of each of these partitions, in their order.
@@ -82,7 +144,7 @@ impl Member {
         let [firsts, ends] = [Offset::Beginning, Offset::End].map(|bound| {
             let mut asked = partitions.clone();
             asked.set_all_offsets(bound)?;
-            let found = self.consumer.offsets_for_times(asked, REQUEST_TIMEOUT)?;
+            let found = self.client.offsets_for_times(asked, REQUEST_TIMEOUT)?;
             let raw = |offset: Offset| offset.to_raw().unwrap_or(0);
             found
                 .elements()
@@ -109,7 +171,7 @@ impl Member {
         if firsts.count() > 0 {
             saved.replace(
                 &self
-                    .consumer
+                    .client
                     .offsets_for_times(firsts, REQUEST_TIMEOUT)
                     .unwrap_or_default(),
             );
@@ -118,7 +180,7 @@ impl Member {
 
     /// librdkafka's error says neither which partition it is about nor how much is gone.
     pub(super) fn find_loss(&self) -> Option<Error> {
-        let (positions, saved) = (self.consumer.position().ok()?, self.saved.borrow());
+        let (positions, saved) = (self.client.position().ok()?, self.saved.borrow());
         let entries = positions
             .elements()
             .into_iter()

@@ -9,12 +9,12 @@ use rdkafka::error::{KafkaError, KafkaResult};
 use rdkafka::types::RDKafkaRespErr;
 use rdkafka::{ClientContext, TopicPartitionList};
 
-use crate::client::Health;
+use crate::errors::Health;
 use crate::lock;
 
 /// Keeps a rebalance for later; librdkafka waits for the answer.
 #[derive(Default)]
-pub(crate) struct Deferring {
+pub(crate) struct DeferRebalances {
     pub(super) health: Health,
     pub(super) pending: Mutex<Option<Rebalance>>,
     pub(super) is_closing: AtomicBool,
@@ -26,7 +26,7 @@ pub(super) enum Rebalance {
 }
 
 impl Rebalance {
-    pub(super) fn apply(&self, consumer: &BaseConsumer<Deferring>) -> KafkaResult<()> {
+    pub(super) fn apply(&self, consumer: &BaseConsumer<DeferRebalances>) -> KafkaResult<()> {
         match (self, consumer.rebalance_protocol()) {
             (Self::Assign(added), RebalanceProtocol::Cooperative) => {
                 consumer.incremental_assign(added)
@@ -40,7 +40,7 @@ impl Rebalance {
     }
 }
 
-impl ClientContext for Deferring {
+impl ClientContext for DeferRebalances {
     fn log(&self, level: RDKafkaLogLevel, facility: &str, text: &str) {
         self.health.log(level, facility, text);
     }
@@ -53,7 +53,7 @@ impl ClientContext for Deferring {
     }
 }
 
-impl ConsumerContext for Deferring {
+impl ConsumerContext for DeferRebalances {
     fn rebalance(
         &self,
         consumer: &BaseConsumer<Self>,

@@ -9,14 +9,14 @@ use std::time::{Duration, Instant};
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 
-use crate::client::native::TopicIdRequest;
+use crate::native::TopicIdRequest;
 
 const INTERVAL: Duration = Duration::from_secs(5);
 
 /// The ids that a consumer's topics had when it was given their partitions.
 pub(super) struct TopicIds<C: ConsumerContext> {
     consumer: Arc<BaseConsumer<C>>,
-    patience: Duration,
+    timeout: Duration,
     cluster: String,
     ids: BTreeMap<String, u128>,
     /// Those that have not failed to answer.
@@ -26,10 +26,10 @@ pub(super) struct TopicIds<C: ConsumerContext> {
 }
 
 impl<C: ConsumerContext> TopicIds<C> {
-    pub(super) fn new(consumer: &Arc<BaseConsumer<C>>, patience: Duration) -> Self {
+    pub(super) fn new(consumer: &Arc<BaseConsumer<C>>, timeout: Duration) -> Self {
         Self {
             consumer: Arc::clone(consumer),
-            patience,
+            timeout,
             cluster: String::new(),
             ids: BTreeMap::new(),
             brokers: Vec::new(),
@@ -44,7 +44,7 @@ impl<C: ConsumerContext> TopicIds<C> {
         let Some(first) = topics.first() else {
             return Ok(());
         };
-        let metadata = self.consumer.fetch_metadata(Some(first), self.patience)?;
+        let metadata = self.consumer.fetch_metadata(Some(first), self.timeout)?;
         self.brokers = metadata
             .brokers()
             .iter()
@@ -54,9 +54,9 @@ impl<C: ConsumerContext> TopicIds<C> {
         self.cluster = self
             .consumer
             .client()
-            .fetch_cluster_id(self.patience)
+            .fetch_cluster_id(self.timeout)
             .unwrap_or_default();
-        let answer = self.request(topics.iter()).answer(self.patience * 2);
+        let answer = self.request(topics.iter()).answer(self.timeout * 2);
         self.ids
             .extend(answer.unwrap_or(Err(KafkaError::AdminOp(Code::OperationTimedOut)))?);
         Ok(())
@@ -76,7 +76,7 @@ impl<C: ConsumerContext> TopicIds<C> {
                 (Some(self.request(self.ids.keys())), Instant::now());
         }
         let wait = if is_urgent {
-            self.patience
+            self.timeout
         } else {
             Duration::ZERO
         };
@@ -113,7 +113,7 @@ impl<C: ConsumerContext> TopicIds<C> {
             &self.consumer,
             topics,
             self.brokers.last().copied(),
-            self.patience,
+            self.timeout,
         )
     }
 }

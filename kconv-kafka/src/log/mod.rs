@@ -1,82 +1,108 @@
 //! A compacted topic, and what its records add up to.
 
+mod follower;
+mod transaction;
+
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use kconv::internal::text::Quoted;
-use kconv::{Error, ErrorKind, Result};
+use kconv::{Error, Message, Params, Result};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
-use rdkafka::message::BorrowedMessage;
 use rdkafka::producer::{FutureProducer, FutureRecord};
-use rdkafka::{Message, Offset, TopicPartitionList};
+use rdkafka::{ClientConfig, Offset, TopicPartitionList};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
-use super::DistributedConfig;
-use super::records::{Entry, Record};
-use crate::client::admin::{REQUEST_TIMEOUT, unblocked};
-use crate::client::{Health, kafka_error};
+use self::follower::Follower;
+pub use self::transaction::{CommitError, Transaction, TransactionalWriter};
+use crate::errors::{Health, cannot_read, kafka_error};
+use crate::settings::{Client, translate};
+use crate::{REQUEST_TIMEOUT, spawn_blocking};
 
-/// A transaction's marker moves the position without ending a poll.
-const POLL_WAIT: Duration = Duration::from_millis(50);
+/// The most records that are read or written at a time.
 const BATCH: usize = 1000;
 
-/// What the records of a topic add up to.
-pub(super) trait Contents: Default + Send + Sync + 'static {
-    /// A data error skips the record; any other ends the worker.
-    fn apply(&mut self, entry: &Entry<'_>) -> Result<()>;
+/// What the records of a [`Log`]'s topic add up to.
+pub trait LogState: Default + Send + Sync + 'static {
+    /// Takes in the next record of a partition. The message comes without its headers.
+    ///
+    /// # Errors
+    ///
+    /// A data error skips the record with a warning; any other kind is the log's
+    /// [`failure`](Log::failure).
+    fn apply(&mut self, message: &Message<'_>) -> Result<()>;
 }
 
-/// What the three logs share.
-pub(super) struct Clients {
+/// A record to write to a compacted topic.
+#[derive(Clone)]
+pub struct LogRecord {
+    key: Vec<u8>,
+    value: Option<Vec<u8>>,
+}
+
+/// The connections that the logs on one cluster share.
+pub struct LogClients {
     producer: FutureProducer<Health>,
     /// Asks where topics end. A reader's own connection is busy waiting for records.
     probe: BaseConsumer<Health>,
+    /// The settings of each log's reader.
+    reader: ClientConfig,
 }
 
-/// A thread follows the topic until this is dropped.
-pub(super) struct Log<C> {
+/// A compacted topic, read from its start into a [`LogState`], as Java's `KafkaBasedLog` does. A
+/// thread follows the topic until this is dropped.
+pub struct Log<C> {
     topic: String,
     partitions: i32,
     contents: watch::Receiver<C>,
     reached: watch::Receiver<Result<Ends>>,
-    clients: Arc<Clients>,
+    clients: Arc<LogClients>,
 }
 
 /// For each partition, the offset after the last record.
 type Ends = Vec<i64>;
 
-struct Follower<C> {
-    consumer: BaseConsumer<Health>,
-    topic: String,
-    contents: watch::Sender<C>,
-    reached: watch::Sender<Result<Ends>>,
-    /// Compaction may have taken the last records before these. They lie before any open transaction,
-    /// since that is where the consumer finds a partition's end.
-    first_ends: Ends,
+impl LogRecord {
+    /// A value of `None` makes a tombstone.
+    pub fn new(key: impl Into<Vec<u8>>, value: Option<Vec<u8>>) -> Self {
+        Self {
+            key: key.into(),
+            value,
+        }
+    }
 }
 
-impl Clients {
-    pub(super) fn new(config: &DistributedConfig) -> Result<Self> {
-        let mut producer = config.producer.clone();
-        producer.set("message.timeout.ms", config.lease.as_millis().to_string());
-        let mut probe = config.consumer.clone();
+impl LogClients {
+    /// Takes a producer's settings and a consumer's. The consumer's `group.id` is neither joined
+    /// nor committed to, but librdkafka needs one.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`settings::check_with_client`](crate::settings::check_with_client).
+    pub fn new(producer: &Params, consumer: &Params) -> Result<Self> {
+        let mut reader = translate(consumer, Client::Consumer)?;
+        let mut probe = reader.clone();
         // So the ends that it gives lie behind any open transaction.
-        probe.set("isolation.level", "read_uncommitted");
+        probe
+            .remove("group.id")
+            .set("isolation.level", "read_uncommitted");
+        reader.set("enable.partition.eof", "true");
         let failed = |error| kafka_error(&error);
         Ok(Self {
-            producer: producer
+            producer: translate(producer, Client::Producer)?
                 .create_with_context(Health::default())
                 .map_err(failed)?,
             probe: probe
                 .create_with_context(Health::default())
                 .map_err(failed)?,
+            reader,
         })
     }
 
-    /// How many partitions a topic has, and the broker that leads one of them.
-    pub(super) async fn look_up(self: &Arc<Self>, topic: &str) -> Result<(i32, i32)> {
+    async fn partition_count(self: &Arc<Self>, topic: &str) -> Result<i32> {
         self.ask(topic, |probe, topic| {
             let metadata = probe.fetch_metadata(Some(topic), REQUEST_TIMEOUT)?;
             let topic = metadata.topics().first();
@@ -84,7 +110,7 @@ impl Clients {
             let cause = topic
                 .and_then(|it| it.error())
                 .map_or(Code::LeaderNotAvailable, Code::from);
-            last.map(|last| (last.id() + 1, last.leader()))
+            last.map(|last| last.id() + 1)
                 .ok_or(KafkaError::MetadataFetch(cause))
         })
         .await
@@ -101,33 +127,30 @@ impl Clients {
         question: impl FnOnce(&BaseConsumer<Health>, &str) -> KafkaResult<T> + Send + 'static,
     ) -> Result<T> {
         let (clients, topic) = (Arc::clone(self), topic.to_owned());
-        unblocked(move || {
+        spawn_blocking(move || {
             // Its reports of lost connections would pile up.
             while clients.probe.poll(Duration::from_millis(1)).is_some() {}
-            question(&clients.probe, &topic).map_err(|it| unreadable(kafka_error(&it), &topic))
+            question(&clients.probe, &topic).map_err(|it| cannot_read(kafka_error(&it), &topic))
         })
         .await
     }
 }
 
-impl<C: Contents> Log<C> {
-    pub(super) async fn open(
-        config: &DistributedConfig,
-        topic: &str,
-        partitions: i32,
-        clients: &Arc<Clients>,
-    ) -> Result<Self> {
-        let mut consumer = config.consumer.clone();
-        // It neither joins nor commits, but librdkafka wants a group.
-        consumer
-            .set("group.id", &config.group)
-            .set("enable.partition.eof", "true");
-        let failed = |error| unreadable(kafka_error(&error), topic);
-        let consumer: BaseConsumer<_> = consumer
+impl<C: LogState> Log<C> {
+    /// Starts to read a topic, in the partitions that it has at this time.
+    ///
+    /// # Errors
+    ///
+    /// `Unavailable` also if the topic does not exist, since a new one takes a moment to appear.
+    pub async fn open(clients: &Arc<LogClients>, topic: &str) -> Result<Self> {
+        let partitions = clients.partition_count(topic).await?;
+        let failed = |error| cannot_read(kafka_error(&error), topic);
+        let consumer: BaseConsumer<_> = clients
+            .reader
             .create_with_context(Health::default())
             .map_err(failed)?;
         let name = topic.to_owned();
-        let asking = unblocked(move || Ok((ends(&consumer, &name, partitions), consumer)));
+        let asking = spawn_blocking(move || Ok((ends(&consumer, &name, partitions), consumer)));
         let (first_ends, consumer) = asking.await?;
         let first_ends = first_ends.map_err(failed)?;
         all_at(topic, partitions, Offset::Beginning)
@@ -156,17 +179,24 @@ impl<C: Contents> Log<C> {
         })
     }
 
+    /// How many partitions it reads. Only with one are the records of all keys in order.
+    pub fn partitions(&self) -> i32 {
+        self.partitions
+    }
+
     /// What has been read so far. Reading pauses while it is held, so never take it twice.
-    pub(super) fn contents(&self) -> watch::Ref<'_, C> {
+    pub fn contents(&self) -> watch::Ref<'_, C> {
         self.contents.borrow()
     }
 
-    pub(super) fn changes(&self) -> watch::Receiver<C> {
+    /// Tells of each record that is read.
+    pub fn changes(&self) -> watch::Receiver<C> {
         self.contents.clone()
     }
 
-    /// Waits until the contents hold all that was written before the call.
-    pub(super) async fn read_to_end(&self) -> Result<()> {
+    /// Waits until the contents hold all that was written before the call, also by a transaction
+    /// that was open then. After ten seconds it fails as `Unavailable`.
+    pub async fn read_to_end(&self) -> Result<()> {
         let ends = self.clients.ends(&self.topic, self.partitions).await?;
         let is_there = |reached: &Ends| reached.iter().zip(&ends).all(|(at, end)| at >= end);
         let mut reached = self.reached.clone();
@@ -175,13 +205,13 @@ impl<C: Contents> Log<C> {
             Ok(Ok(reached)) => reached.clone().map(drop),
             _ => {
                 let problem = "its end was not reached in time; a transaction may be open on it";
-                Err(unreadable(Error::unavailable(problem), &self.topic))
+                Err(cannot_read(Error::unavailable(problem), &self.topic))
             }
         }
     }
 
     /// Returns once Kafka has acknowledged the records. One that fails does not hold up the others.
-    pub(super) async fn append(&self, records: &[Record]) -> Result<()> {
+    pub async fn append(&self, records: &[LogRecord]) -> Result<()> {
         let mut outcome = Ok(());
         for chunk in records.chunks(BATCH) {
             let deliveries: Vec<_> = chunk.iter().map(|record| self.send(record)).collect();
@@ -193,20 +223,21 @@ impl<C: Contents> Log<C> {
             .map_err(|it| kafka_error(&it).context(format!("cannot write {}", Quoted(&self.topic))))
     }
 
-    pub(super) async fn failure(&self) -> Error {
+    /// Waits until the topic cannot be read any further, and says why.
+    pub async fn failure(&self) -> Error {
         let mut reached = self.reached.clone();
         let failure = reached
             .wait_for(Result::is_err)
             .await
             .ok()
             .and_then(|it| it.clone().err());
-        failure.unwrap_or_else(|| unreadable(Error::io("its reader has panicked"), &self.topic))
+        failure.unwrap_or_else(|| cannot_read(Error::io("its reader has panicked"), &self.topic))
     }
 
     /// Queues the record at once.
     fn send(
         &self,
-        Record { key, value }: &Record,
+        LogRecord { key, value }: &LogRecord,
     ) -> impl Future<Output = KafkaResult<()>> + use<C> {
         let mut record = FutureRecord::<[u8], [u8]>::to(&self.topic).key(key);
         record.payload = value.as_deref();
@@ -225,77 +256,22 @@ impl<C: Contents> Log<C> {
     }
 }
 
-impl<C: Contents> Follower<C> {
-    fn run(self) {
-        let mut reached = vec![0; self.first_ends.len()];
-        while !self.contents.is_closed() {
-            let read = self
-                .read_batch(&mut reached)
-                .map_err(|error| unreadable(error, &self.topic));
-            let has_failed = read.is_err();
-            self.reached
-                .send_modify(|known| *known = read.map(|()| reached.clone()));
-            if has_failed {
-                return;
-            }
-        }
+impl<C> fmt::Debug for Log<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Log").finish_non_exhaustive()
     }
+}
 
-    fn read_batch(&self, reached: &mut Ends) -> Result<()> {
-        let mut advance = |partition: i32, to: i64| {
-            reached
-                .get_mut(partition as usize)
-                .into_iter()
-                .for_each(|at| *at = to.max(*at));
-        };
-        let waits = [POLL_WAIT].into_iter().chain([Duration::ZERO; BATCH]);
-        for polled in waits.map_while(|wait| self.consumer.poll(wait)) {
-            match polled {
-                Ok(message) => self.apply(&message)?,
-                Err(KafkaError::PartitionEOF(partition)) => {
-                    advance(
-                        partition,
-                        self.first_ends.get(partition as usize).map_or(0, |it| *it),
-                    );
-                }
-                Err(error) => match kafka_error(&error) {
-                    error if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Io) => {
-                        return Err(error);
-                    }
-                    // `Health` has logged it, and librdkafka tries again.
-                    _ => {}
-                },
-            }
-        }
-        for at in self
-            .consumer
-            .position()
-            .map_err(|error| kafka_error(&error))?
-            .elements()
-        {
-            advance(at.partition(), raw(at.offset()));
-        }
-        self.consumer.context().check()
+impl fmt::Debug for LogClients {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LogClients").finish_non_exhaustive()
     }
+}
 
-    fn apply(&self, message: &BorrowedMessage<'_>) -> Result<()> {
-        let entry = Entry {
-            key: message.key().unwrap_or_default(),
-            value: message.payload(),
-            offset: message.offset(),
-            timestamp: message.timestamp().to_millis().unwrap_or(0),
-        };
-        let mut applied = Ok(());
-        self.contents
-            .send_modify(|contents| applied = contents.apply(&entry));
-        match applied {
-            Err(error) if error.kind() == ErrorKind::Data => {
-                let (topic, partition) = (&self.topic, message.partition());
-                tracing::warn!("{topic}/{partition}@{} is skipped: {error}", entry.offset);
-                Ok(())
-            }
-            other => other,
-        }
+// A value may hold secrets.
+impl fmt::Debug for LogRecord {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LogRecord").finish_non_exhaustive()
     }
 }
 
@@ -319,8 +295,4 @@ fn all_at(topic: &str, partitions: i32, offset: Offset) -> KafkaResult<TopicPart
 /// Negative if there is none.
 fn raw(offset: Offset) -> i64 {
     offset.to_raw().unwrap_or(-1)
-}
-
-fn unreadable(error: Error, topic: &str) -> Error {
-    error.context(format!("cannot read {}", Quoted(topic)))
 }

@@ -13,13 +13,15 @@ use rdkafka::producer::{DeliveryResult, ProducerContext};
 use rdkafka::{ClientContext, Message as _};
 use tokio::sync::Notify;
 
-use crate::client::{Health, kafka_error};
+use super::SendRules;
+use crate::errors::{Health, kafka_error};
 use crate::lock;
 
 pub(super) const TOO_LARGE: &str = "set the producer's `max.request.size` and the topic's `max.message.bytes` alike, and high enough";
 
 /// A message that the broker has refused for what it is.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Refusal<T> {
     /// How many messages were sent before it.
     pub number: usize,
@@ -29,17 +31,31 @@ pub struct Refusal<T> {
     pub origin: T,
 }
 
+/// Where a message was written.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Delivery<T> {
+    /// How many messages were sent before it.
+    pub number: usize,
+    /// The partition that has it.
+    pub partition: i32,
+    /// Its offset there. There is none with `acks=0`, and there may be none after a retry.
+    pub offset: Option<i64>,
+    /// What it was sent with.
+    pub origin: T,
+}
+
 /// What a producer's sender, its poller and its clients share.
 pub(super) struct Shared<T> {
-    pub(super) ledger: Mutex<Ledger<T>>,
-    pub(super) goes_on: bool,
-    /// Rung when nothing is outstanding any more, and at any error.
-    pub(super) bell: Notify,
+    pub(super) deliveries: Mutex<Deliveries<T>>,
+    pub(super) skips_refused: bool,
+    /// Notified when nothing is outstanding any more, and at any error.
+    pub(super) changed: Notify,
     pub(super) is_closing: AtomicBool,
     health: Health,
 }
 
-pub(super) struct Ledger<T> {
+pub(super) struct Deliveries<T> {
     /// This many of the first messages are done with.
     pub(super) acknowledged: usize,
     /// The messages after those.
@@ -50,7 +66,9 @@ pub(super) struct Ledger<T> {
     pub(super) returned: BTreeMap<usize, Returned>,
     pub(super) refusals: Vec<Refusal<T>>,
     pub(super) refused_count: usize,
-    failure: Option<Error>,
+    /// `None` unless the sender has asked for these.
+    pub(super) reports: Option<Vec<Delivery<T>>>,
+    pub(super) failure: Option<Error>,
 }
 
 enum Slot<T> {
@@ -79,21 +97,22 @@ pub(super) struct Reports<T> {
 }
 
 impl<T> Shared<T> {
-    pub(super) fn new(goes_on: bool) -> Self {
-        let ledger = Ledger {
+    pub(super) fn new(rules: SendRules) -> Self {
+        let deliveries = Deliveries {
             acknowledged: 0,
             window: VecDeque::new(),
             outstanding: 0,
             returned: BTreeMap::new(),
             refusals: Vec::new(),
             refused_count: 0,
+            reports: rules.reports_deliveries.then(Vec::new),
             failure: None,
         };
-        let (bell, is_closing, health) = Default::default();
+        let (changed, is_closing, health) = Default::default();
         Self {
-            ledger: Mutex::new(ledger),
-            goes_on,
-            bell,
+            deliveries: Mutex::new(deliveries),
+            skips_refused: rules.skips_refused,
+            changed,
             is_closing,
             health,
         }
@@ -101,16 +120,16 @@ impl<T> Shared<T> {
 
     pub(super) fn check(&self) -> Result<()> {
         self.health.check()?;
-        lock(&self.ledger).failure.clone().map_or(Ok(()), Err)
+        lock(&self.deliveries).failure.clone().map_or(Ok(()), Err)
     }
 
     pub(super) fn fail(&self, error: Error) {
-        lock(&self.ledger).failure.get_or_insert(error);
-        self.bell.notify_waiters();
+        lock(&self.deliveries).failure.get_or_insert(error);
+        self.changed.notify_waiters();
     }
 }
 
-impl<T> Ledger<T> {
+impl<T> Deliveries<T> {
     pub(super) fn sent(&self) -> usize {
         self.acknowledged + self.window.len()
     }
@@ -121,8 +140,31 @@ impl<T> Ledger<T> {
         self.outstanding += 1;
     }
 
-    pub(super) fn pass(&mut self, number: usize) {
-        self.replace(number, Slot::Done);
+    /// Only a refused message can be passed, or one that may yet be lost would count as written.
+    pub(super) fn pass_refused(&mut self, number: usize) {
+        if let Some(slot @ Slot::Refused) =
+            self.window.get_mut(number.wrapping_sub(self.acknowledged))
+        {
+            *slot = Slot::Done;
+            self.advance();
+        }
+    }
+
+    fn acknowledge(&mut self, number: usize, message: &BorrowedMessage<'_>) {
+        if let (Some(origin), Some(reports)) = (self.replace(number, Slot::Done), &mut self.reports)
+        {
+            reports.push(Delivery {
+                number,
+                partition: message.partition(),
+                offset: Some(message.offset()).filter(|offset| *offset >= 0),
+                origin,
+            });
+        }
+        self.advance();
+    }
+
+    /// Partitions are acknowledged in any order, so the count moves only up to the first gap.
+    fn advance(&mut self) {
         while self
             .window
             .pop_front_if(|slot| matches!(slot, Slot::Done))
@@ -163,29 +205,29 @@ impl<T> Ledger<T> {
 impl<T> Reports<T> {
     #[cold]
     fn failed(&self, cause: &KafkaError, message: &BorrowedMessage<'_>, number: usize) {
-        let ledger = &mut *lock(&self.shared.ledger);
-        let error = || unsent(undelivered(cause, message.partition()), message.topic());
+        let deliveries = &mut *lock(&self.shared.deliveries);
+        let error = || cannot_send(undelivered(cause, message.partition()), message.topic());
         match cause.rdkafka_error_code() {
-            Some(Code::PurgeQueue) => return ledger.keep(number, message, None),
+            Some(Code::PurgeQueue) => return deliveries.keep(number, message, None),
             Some(code) if is_refusal(code) && !self.is_single => {
-                return ledger.keep(number, message, Some(code));
+                return deliveries.keep(number, message, Some(code));
             }
             Some(code) if is_refusal(code) => {
-                let origin = ledger.replace(number, Slot::Refused);
+                let origin = deliveries.replace(number, Slot::Refused);
                 let refusal = |origin| Refusal {
                     number,
                     error: error().with_kind(ErrorKind::Data),
                     origin,
                 };
-                ledger.refusals.extend(origin.map(refusal));
-                ledger.refused_count += 1;
-                if !self.shared.goes_on {
-                    ledger.failure.get_or_insert_with(error);
+                deliveries.refusals.extend(origin.map(refusal));
+                deliveries.refused_count += 1;
+                if !self.shared.skips_refused {
+                    deliveries.failure.get_or_insert_with(error);
                 }
             }
-            _ => drop(ledger.failure.get_or_insert_with(error)),
+            _ => drop(deliveries.failure.get_or_insert_with(error)),
         }
-        self.shared.bell.notify_waiters();
+        self.shared.changed.notify_waiters();
     }
 }
 
@@ -203,7 +245,7 @@ impl<T: Send> ClientContext for Reports<T> {
             Some(Code::Fatal | Code::GaplessGuarantee)
         ) {
             self.shared.health.error(error, reason);
-            self.shared.bell.notify_waiters();
+            self.shared.changed.notify_waiters();
         }
     }
 }
@@ -213,11 +255,11 @@ impl<T: Send> ProducerContext for Reports<T> {
 
     fn delivery(&self, result: &DeliveryResult<'_>, number: usize) {
         match result {
-            Ok(_) => {
-                let ledger = &mut *lock(&self.shared.ledger);
-                ledger.pass(number);
-                if ledger.outstanding == 0 {
-                    self.shared.bell.notify_waiters();
+            Ok(message) => {
+                let deliveries = &mut *lock(&self.shared.deliveries);
+                deliveries.acknowledge(number, message);
+                if deliveries.outstanding == 0 {
+                    self.shared.changed.notify_waiters();
                 }
             }
             Err(_) if self.shared.is_closing.load(Ordering::Relaxed) => {}
@@ -267,6 +309,6 @@ pub(super) fn undelivered(cause: &KafkaError, partition: i32) -> Error {
     }
 }
 
-pub(super) fn unsent(error: Error, topic: &str) -> Error {
+pub(super) fn cannot_send(error: Error, topic: &str) -> Error {
     error.context(format!("cannot send a message to {}", Quoted(topic)))
 }

@@ -1,52 +1,100 @@
 //! A producer that knows how far Kafka has acknowledged, and which messages it has refused.
 
-mod ledger;
+mod deliveries;
 mod poller;
 
+use std::fmt;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use kconv::{Error, Loss, Message, Result};
-use rdkafka::ClientConfig;
+use kconv::{Error, Loss, Message, Params, Result};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::producer::{BaseRecord, Producer as _};
 
-pub use self::ledger::Refusal;
-use self::ledger::{Shared, TOO_LARGE, undelivered, unsent};
+pub use self::deliveries::{Delivery, Refusal};
+use self::deliveries::{Shared, TOO_LARGE, cannot_send, undelivered};
 use self::poller::{Current, Poller};
-use crate::config::topics;
 use crate::conversions::base_record;
-use crate::lock;
+use crate::settings::{Client, translate};
+use crate::{check_topic_name, lock};
 
 const FULL_QUEUE_WAIT: Duration = Duration::from_millis(5);
 
-/// Sends in order, and counts. Each message goes with an origin `T`, which its sender gets back if
-/// the broker refuses that message. After any other failed delivery the count stands still for good.
-pub(crate) struct Producer<T: Send + 'static> {
+/// Sends messages in order, and knows how far Kafka has acknowledged them.
+///
+/// Messages are numbered from 0. Each goes with an origin `T`, which comes back in its [`Refusal`]
+/// or [`Delivery`]. A broker refuses whole batches; the producer finds the message that is to blame,
+/// and sends the others again. Any other failed delivery fails the producer for good.
+///
+/// Dropping it discards what is still queued, so [`flush`](Self::flush) first.
+///
+/// ```no_run
+/// # use kconv_kafka::{Producer, SendRules};
+/// # async fn run(params: &kconv::Params, message: &kconv::Message<'_>) -> kconv::Result<()> {
+/// let producer = Producer::new(params, SendRules::default().with_delivery_reports(true))?;
+/// producer.send(message, "the first").await?;
+/// producer.flush().await?;
+/// for delivery in producer.take_deliveries() {
+///     println!("{} is at {:?}", delivery.origin, delivery.offset);
+/// }
+/// # Ok(())
+/// # }
+/// ```
+pub struct Producer<T: Send + 'static = ()> {
     shared: Arc<Shared<T>>,
     current: Current<T>,
     poller: Option<JoinHandle<()>>,
     loss: Loss,
 }
 
-/// What a producer does with a message that cannot be written as it is.
+/// What a producer does with a message that cannot be written as it is, and what it reports. By
+/// default a refused message ends all sending, nothing is changed, and only refusals are reported.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SendRules {
-    /// Whether the messages behind one that the broker refuses are still sent.
-    pub goes_on: bool,
-    /// With `precision`, a timestamp of 0 is sent as 1.
-    pub loss: Loss,
+    skips_refused: bool,
+    reports_deliveries: bool,
+    loss: Loss,
+}
+
+impl SendRules {
+    /// Sets whether the messages behind one that the broker refuses are still sent.
+    #[must_use]
+    pub fn with_refused_skipped(self, skips_refused: bool) -> Self {
+        Self {
+            skips_refused,
+            ..self
+        }
+    }
+
+    /// Sets whether each [`Delivery`] is kept, until [`Producer::take_deliveries`] takes it.
+    #[must_use]
+    pub fn with_delivery_reports(self, reports_deliveries: bool) -> Self {
+        Self {
+            reports_deliveries,
+            ..self
+        }
+    }
+
+    /// Sets what may be lost. With `precision` a timestamp of 0, which librdkafka cannot send, is
+    /// sent as 1.
+    #[must_use]
+    pub fn with_allowed_loss(self, loss: Loss) -> Self {
+        Self { loss, ..self }
+    }
 }
 
 impl<T: Send + 'static> Producer<T> {
-    pub(crate) fn new(config: &ClientConfig, rules: SendRules) -> Result<Self> {
-        let (shared, current) = (
-            Arc::new(Shared::new(rules.goes_on)),
-            Arc::new(Mutex::new(None)),
-        );
-        let poller = Poller::start(config.clone(), Arc::clone(&shared), Arc::clone(&current))?;
+    /// Takes a producer's settings, and starts to connect.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`settings::check_with_client`](crate::settings::check_with_client).
+    pub fn new(params: &Params, rules: SendRules) -> Result<Self> {
+        let config = translate(params, Client::Producer)?;
+        let (shared, current) = (Arc::new(Shared::new(rules)), Arc::new(Mutex::new(None)));
+        let poller = Poller::start(config, Arc::clone(&shared), Arc::clone(&current))?;
         Ok(Self {
             shared,
             current,
@@ -55,25 +103,34 @@ impl<T: Send + 'static> Producer<T> {
         })
     }
 
-    /// Queues a message, and waits while the queue is full. Only a data error is the message's fault.
-    pub(crate) async fn send(&self, message: &Message<'_>, mut origin: T) -> Result<()> {
-        topics::check_name(&message.topic)?;
-        let unsent = |error| unsent(error, &message.topic);
+    /// Queues a copy of a message, and waits while the queue is full. A message that has no
+    /// partition gets the one that Java would choose for its key.
+    ///
+    /// # Errors
+    ///
+    /// A data error if this message cannot be sent; it then takes no number. Any other kind is the
+    /// producer's failure.
+    pub async fn send(&self, message: &Message<'_>, mut origin: T) -> Result<()> {
+        check_topic_name(&message.topic)?;
+        let cannot_send = |error| cannot_send(error, &message.topic);
         let timestamp = match (message.timestamp, message.partition) {
             (Some(..0), _) | (_, Some(..0)) => {
-                return Err(unsent(Error::data(
+                return Err(cannot_send(Error::data(
                     "its timestamp or partition is negative",
                 )));
             }
             (Some(0), _) if self.loss.contains(Loss::PRECISION) => Some(1),
             (Some(0), _) => {
                 let problem = "librdkafka would replace its timestamp of 0 with the present time";
-                return Err(unsent(Error::data(problem))
+                return Err(cannot_send(Error::data(problem))
                     .with_help("`allow.loss=precision` sends it as 1, a millisecond later"));
             }
             (timestamp, _) => timestamp,
         };
-        while let Some(kept) = self.try_send(message, timestamp, origin).map_err(unsent)? {
+        while let Some(kept) = self
+            .try_send(message, timestamp, origin)
+            .map_err(cannot_send)?
+        {
             self.check()?;
             tokio::time::sleep(FULL_QUEUE_WAIT).await;
             origin = kept;
@@ -82,52 +139,60 @@ impl<T: Send + 'static> Producer<T> {
     }
 
     /// How many messages were queued.
-    pub(crate) fn sent(&self) -> usize {
-        lock(&self.shared.ledger).sent()
+    pub fn sent(&self) -> usize {
+        lock(&self.shared.deliveries).sent()
     }
 
     /// How many of the first messages Kafka has acknowledged or were passed, with no gap.
-    pub(crate) fn acknowledged(&self) -> usize {
-        lock(&self.shared.ledger).acknowledged
+    pub fn acknowledged(&self) -> usize {
+        lock(&self.shared.deliveries).acknowledged
     }
 
     /// The messages that the broker has refused since the last call.
-    pub(crate) fn take_refusals(&self) -> Vec<Refusal<T>> {
-        std::mem::take(&mut lock(&self.shared.ledger).refusals)
+    pub fn take_refusals(&self) -> Vec<Refusal<T>> {
+        std::mem::take(&mut lock(&self.shared.deliveries).refusals)
     }
 
-    /// Lets the count go past a refused message that has been dealt with.
-    pub(crate) fn pass(&self, number: usize) {
-        lock(&self.shared.ledger).pass(number);
+    /// The messages that were written since the last call, if [`SendRules`] ask for that. Those of
+    /// one partition are in order.
+    pub fn take_deliveries(&self) -> Vec<Delivery<T>> {
+        let reports = &mut lock(&self.shared.deliveries).reports;
+        reports.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Lets [`acknowledged`](Self::acknowledged) go past a refused message that has been dealt with.
+    pub fn pass(&self, number: usize) {
+        lock(&self.shared.deliveries).pass_refused(number);
     }
 
     /// Fails once a delivery has failed, and never with a data error.
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         self.shared.check()
     }
 
     /// Waits until Kafka has acknowledged or refused all that was sent.
-    pub(crate) async fn settle(&self) -> Result<()> {
-        self.wait_until(|| lock(&self.shared.ledger).outstanding == 0)
+    pub async fn flush(&self) -> Result<()> {
+        self.wait_until(|| lock(&self.shared.deliveries).outstanding == 0)
             .await?;
         self.check()
     }
 
     /// Waits until there are refusals to take, or a delivery has failed.
-    pub(crate) async fn wait_for_refusals(&self) -> Result<()> {
-        self.wait_until(|| !lock(&self.shared.ledger).refusals.is_empty())
+    pub async fn wait_for_refusals(&self) -> Result<()> {
+        self.wait_until(|| !lock(&self.shared.deliveries).refusals.is_empty())
             .await
     }
 
-    /// `is_done` is asked when nothing is outstanding any more, and at any error.
-    pub(crate) async fn wait_until(&self, is_done: impl Fn() -> bool) -> Result<()> {
+    /// Waits until `is_done`, or until a delivery has failed. That is asked at once, whenever Kafka
+    /// has answered for all that was sent, and at each refusal.
+    pub async fn wait_until(&self, is_done: impl Fn() -> bool) -> Result<()> {
         loop {
-            let rung = self.shared.bell.notified();
+            let change = self.shared.changed.notified();
             if is_done() {
                 return Ok(());
             }
             self.check()?;
-            rung.await;
+            change.await;
         }
     }
 
@@ -151,8 +216,12 @@ impl<T: Send + 'static> Producer<T> {
             ..
         } = base_record(message);
         // Held across the call, so that the delivery finds its place in the window.
-        let mut ledger = lock(&self.shared.ledger);
-        let delivery_opaque = ledger.sent();
+        let mut deliveries = lock(&self.shared.deliveries);
+        // The caller then hears of the failure. Later messages would only be written twice.
+        if deliveries.failure.is_some() {
+            return Ok(Some(origin));
+        }
+        let delivery_opaque = deliveries.sent();
         let record = BaseRecord {
             topic,
             partition,
@@ -163,14 +232,14 @@ impl<T: Send + 'static> Producer<T> {
             delivery_opaque,
         };
         let Err((error, _)) = client.send(record) else {
-            ledger.add(origin, timestamp);
+            deliveries.add(origin, timestamp);
             return Ok(None);
         };
         match error.rdkafka_error_code() {
             // The poller replaces such a client, or says why it cannot.
             Some(Code::Fatal) => Ok(Some(origin)),
             // A message keeps its room until its report has been dropped.
-            Some(Code::QueueFull) if ledger.outstanding > 0 || client.in_flight_count() > 0 => {
+            Some(Code::QueueFull) if deliveries.outstanding > 0 || client.in_flight_count() > 0 => {
                 Ok(Some(origin))
             }
             Some(Code::QueueFull) => Err(Error::config(
@@ -182,6 +251,12 @@ impl<T: Send + 'static> Producer<T> {
             }
             _ => Err(undelivered(&error, partition.unwrap_or(-1))),
         }
+    }
+}
+
+impl<T: Send + 'static> fmt::Debug for Producer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Producer").finish_non_exhaustive()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The thread that hears a producer's reports, and sends again what the broker has refused in a batch.
 //!
 //! A broker refuses whole batches, and librdkafka neither splits one nor holds back the next. So a
-//! client is told to die at the first refusal, which gives back all that it holds, in order. The
+//! client is told to stop at the first refusal, which gives back all that it holds, in order. The
 //! refused messages are then sent singly, and a new client gets the others.
 
 use std::collections::{BTreeMap, HashMap};
@@ -15,16 +15,16 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer as _, PurgeConfig};
 use rdkafka::{ClientConfig, Message as _};
 
-use super::ledger::{Reports, Returned, Shared, is_about_size, undelivered, unsent};
-use crate::client::kafka_error;
-use crate::client::reconcile::{is_idempotent, number};
+use super::deliveries::{Reports, Returned, Shared, cannot_send, is_about_size, undelivered};
+use crate::errors::kafka_error;
 use crate::lock;
+use crate::settings::{is_idempotent, number};
 
 const POLL_WAIT: Duration = Duration::from_millis(100);
 const RESEND_POLL_WAIT: Duration = Duration::from_millis(10);
 /// Batching starts again once this many in a row are taken, so that a run of bad messages does not
 /// cost a client each.
-const CLEAN_RUN: usize = 100;
+const ACCEPTED_IN_A_ROW: usize = 100;
 
 type Client<T> = BaseProducer<Reports<T>>;
 
@@ -62,11 +62,11 @@ impl<T: Send + 'static> Poller<T> {
         while !self.shared.is_closing.load(Ordering::Relaxed) {
             client.poll(POLL_WAIT);
             if client.client().fatal_error().is_some()
-                || !lock(&self.shared.ledger).returned.is_empty()
+                || !lock(&self.shared.deliveries).returned.is_empty()
             {
                 *lock(&self.current) = None;
                 self.wait_for_reports(&client, || client.purge(PurgeConfig::default().queue()))?;
-                if lock(&self.shared.ledger)
+                if lock(&self.shared.deliveries)
                     .returned
                     .values()
                     .all(|it| it.refusal.is_none())
@@ -102,7 +102,7 @@ impl<T: Send + 'static> Poller<T> {
             Returned {
                 message, refusal, ..
             },
-        ) in lock(&self.shared.ledger).returned.iter()
+        ) in lock(&self.shared.deliveries).returned.iter()
         {
             if let Some(code) = *refusal {
                 last_refused.insert((message.topic().to_owned(), message.partition()), number);
@@ -121,10 +121,10 @@ impl<T: Send + 'static> Poller<T> {
             self.config.set("batch.size", half.to_string());
         }
         while is_any_refused {
-            let end = lock(&self.shared.ledger)
+            let end = lock(&self.shared.deliveries)
                 .returned
                 .keys()
-                .nth(CLEAN_RUN)
+                .nth(ACCEPTED_IN_A_ROW)
                 .copied();
             is_any_refused = self.round(&client, |number, _| end.is_none_or(|end| number < end))?;
         }
@@ -137,11 +137,11 @@ impl<T: Send + 'static> Poller<T> {
         client: &Client<T>,
         is_chosen: impl Fn(usize, &Returned) -> bool,
     ) -> Result<bool> {
-        let before = lock(&self.shared.ledger).refused_count;
+        let before = lock(&self.shared.deliveries).refused_count;
         self.resend(client, is_chosen)?;
         self.wait_for_reports(client, || {})?;
         check_alive(client)?;
-        Ok(lock(&self.shared.ledger).refused_count > before)
+        Ok(lock(&self.shared.deliveries).refused_count > before)
     }
 
     /// The queue has room, since one like it held all of these.
@@ -150,7 +150,7 @@ impl<T: Send + 'static> Poller<T> {
         client: &Client<T>,
         is_chosen: impl Fn(usize, &Returned) -> bool,
     ) -> Result<()> {
-        let mut chosen: BTreeMap<_, _> = lock(&self.shared.ledger)
+        let mut chosen: BTreeMap<_, _> = lock(&self.shared.deliveries)
             .returned
             .extract_if(.., |number, it| is_chosen(*number, it))
             .collect();
@@ -171,38 +171,38 @@ impl<T: Send + 'static> Poller<T> {
                 Ok(()) => drop(next.remove()),
                 Err(KafkaError::MessageProduction(Code::Fatal)) => break,
                 Err(error) => {
-                    return Err(unsent(
+                    return Err(cannot_send(
                         undelivered(&error, message.partition()),
                         message.topic(),
                     ));
                 }
             }
         }
-        lock(&self.shared.ledger).returned.append(&mut chosen);
+        lock(&self.shared.deliveries).returned.append(&mut chosen);
         Ok(())
     }
 
     /// Until the client holds no message.
-    fn wait_for_reports(&self, client: &Client<T>, hasten: impl Fn()) -> Result<()> {
+    fn wait_for_reports(&self, client: &Client<T>, before_poll: impl Fn()) -> Result<()> {
         loop {
             self.shared.check()?;
-            let ledger = lock(&self.shared.ledger);
-            if ledger.outstanding == ledger.returned.len() {
+            let deliveries = lock(&self.shared.deliveries);
+            if deliveries.outstanding == deliveries.returned.len() {
                 return Ok(());
             }
-            drop(ledger);
+            drop(deliveries);
             if self.shared.is_closing.load(Ordering::Relaxed) {
                 return Err(Error::io("the producer is closed"));
             }
-            hasten();
+            before_poll();
             client.poll(RESEND_POLL_WAIT);
         }
     }
 
     fn client(&self, mut config: ClientConfig, is_single: bool) -> Result<Client<T>> {
-        let dies_at_refusal = is_idempotent(&config) && !(is_single && self.shared.goes_on);
+        let stops_at_refusal = is_idempotent(&config) && !(is_single && self.shared.skips_refused);
         config.remove("enable.gapless.guarantee");
-        if dies_at_refusal {
+        if stops_at_refusal {
             config.set("enable.gapless.guarantee", "true");
         }
         let reports = Reports {

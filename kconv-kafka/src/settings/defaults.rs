@@ -47,9 +47,11 @@ pub(super) fn of(client: Client) -> impl Iterator<Item = &'static (&'static str,
     })
 }
 
-/// A consumer that is killed keeps its partitions for its session, by default 45 seconds. This
-/// shortens that, unless the heartbeats that the settings ask for would not keep it alive.
-pub(crate) fn short_session(consumer: &Params) -> Params {
+/// A `session.timeout.ms` of ten seconds, to lay under a consumer's settings; or nothing, if the
+/// heartbeats that those ask for are too rare for that.
+///
+/// A consumer that is killed keeps its partitions for its session, by default 45 seconds.
+pub fn short_session(consumer: &Params) -> Params {
     let heartbeat = consumer
         .get("heartbeat.interval.ms")
         .and_then(|it| it.trim().parse().ok());
@@ -59,18 +61,18 @@ pub(crate) fn short_session(consumer: &Params) -> Params {
     }
 }
 
-/// The defaults of a task's client that differ from those in Java's worker, a line each.
-pub(crate) fn unlike_java(
+/// A line for each setting of a client whose default differs from that in Java's Connect worker.
+/// `written` are the user's settings, and `defaults` any that the caller lays under those.
+///
+/// # Errors
+///
+/// Those of [`check`](super::check).
+pub fn defaults_unlike_java(
     written: &Params,
+    defaults: &Params,
     client: Client,
-    is_distributed: bool,
 ) -> Result<Vec<String>> {
-    let session = if is_distributed {
-        short_session(written)
-    } else {
-        Params::new()
-    };
-    let config = translate(&written.over(&session), client)?;
+    let config = translate(&written.over(defaults), client)?;
     let native = |name| config.get(name).map(str::to_owned);
     let differences = match client {
         Client::Producer => vec![

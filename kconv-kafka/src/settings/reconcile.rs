@@ -119,13 +119,13 @@ fn consumer(config: &mut ClientConfig, params: &Params) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn is_idempotent(config: &ClientConfig) -> bool {
+pub(crate) fn is_idempotent(config: &ClientConfig) -> bool {
     ["true", "t", "1"]
         .iter()
         .any(|word| is(config, IDEMPOTENCE, word))
 }
 
-pub(super) fn number(config: &ClientConfig, name: &str) -> Option<i64> {
+pub(crate) fn number(config: &ClientConfig, name: &str) -> Option<i64> {
     config.get(name)?.parse().ok()
 }
 

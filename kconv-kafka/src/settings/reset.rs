@@ -8,13 +8,13 @@ use kconv::internal::text::Quoted;
 use kconv::{Error, Params};
 use rdkafka::Offset;
 
-pub(super) const NAME: &str = "auto.offset.reset";
+pub(crate) const NAME: &str = "auto.offset.reset";
 
-const WAY_ON: &str = "to go on with the records that are left, set `auto.offset.reset=earliest`: \
+const HOW_TO_GO_ON: &str = "to go on with the records that are left, set `auto.offset.reset=earliest`: \
                       under `consumer.override.` in a connector, or with -X in a command";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reset {
+pub(crate) enum Reset {
     /// A partition without an offset is read from its start, and one with a lost offset is an error.
     /// librdkafka has one setting for both, so it is told `error`, and given each start.
     Unset,
@@ -26,12 +26,12 @@ pub(super) enum Reset {
 }
 
 impl Reset {
-    pub(super) fn of(params: &Params) -> Self {
+    pub(crate) fn of(params: &Params) -> Self {
         let written = params.get(NAME).or(params.get("topic.auto.offset.reset"));
         Self::parse(written.unwrap_or_default().trim()).unwrap_or(Self::Unset)
     }
 
-    pub(super) fn parse(value: &str) -> Result<Self, &'static str> {
+    pub(crate) fn parse(value: &str) -> Result<Self, &'static str> {
         Ok(match value.to_ascii_lowercase().as_str() {
             "earliest" | "smallest" | "beginning" => Self::Earliest,
             "latest" | "largest" | "end" => Self::Latest,
@@ -42,7 +42,7 @@ impl Reset {
         })
     }
 
-    pub(super) fn native(self) -> &'static str {
+    pub(crate) fn native(self) -> &'static str {
         match self {
             Self::Earliest | Self::Ago(_) => "earliest",
             Self::Latest => "latest",
@@ -51,7 +51,7 @@ impl Reset {
     }
 
     /// For a partition without an offset. That of [`Ago`](Self::Ago) is a time, yet to be looked up.
-    pub(super) fn start(self) -> Option<Offset> {
+    pub(crate) fn start(self) -> Option<Offset> {
         match self {
             Self::Unset | Self::Earliest => Some(Offset::Beginning),
             Self::Latest => Some(Offset::End),
@@ -67,7 +67,7 @@ impl Reset {
 }
 
 /// The error of a reader that is at `next`, unless that lies within the partition's bounds.
-pub(super) fn out_of_range(
+pub(crate) fn out_of_range(
     topic: &str,
     partition: i32,
     next: i64,
@@ -90,8 +90,8 @@ pub(super) fn out_of_range(
     Some(lost(format!("{place} is out of range: {problem}")))
 }
 
-pub(super) fn lost(problem: String) -> Error {
-    Error::config(problem).with_help(WAY_ON)
+pub(crate) fn lost(problem: String) -> Error {
+    Error::config(problem).with_help(HOW_TO_GO_ON)
 }
 
 /// ISO 8601, as Java's `Duration` reads it.

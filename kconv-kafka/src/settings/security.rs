@@ -48,8 +48,8 @@ const NATIVE_TLS: &[&str] = &[
     "ssl.sigalgs.list",
 ];
 
-/// Whether a setting is one of those that [`translate`] deals with.
-pub(super) fn covers(name: &str) -> bool {
+/// Whether a setting is about TLS or SASL, and so may hold a credential.
+pub fn is_about_security(name: &str) -> bool {
     ["security.", "ssl.", "sasl.", "enable.ssl."]
         .iter()
         .any(|start| name.starts_with(start))

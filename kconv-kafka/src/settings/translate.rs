@@ -53,8 +53,11 @@ pub(crate) fn translate(params: &Params, client: Client) -> Result<ClientConfig>
     let mut config = ClientConfig::new();
     config.extend(defaults::of(client).map(|&(name, value)| (name.to_owned(), value.to_owned())));
     let mut problems = Vec::from_iter(security::translate(params, &mut config).err());
-    problems.extend(super::batch_size(params).err());
-    for (name, value) in params.iter().filter(|(name, _)| !security::covers(name)) {
+    problems.extend(super::max_poll_records(params).err());
+    for (name, value) in params
+        .iter()
+        .filter(|(name, _)| !security::is_about_security(name))
+    {
         let added = match translate_one(name, &within_bounds(name, value.trim()), params, client) {
             Ok(Some((native, value))) => set(&mut config, native, &value, params, name),
             Ok(None) => Ok(()),

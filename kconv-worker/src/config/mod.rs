@@ -1,6 +1,8 @@
 //! The settings of a worker and of its connectors, and what a connector may touch.
 
 pub(crate) mod access;
+#[cfg(feature = "kafka")]
+pub(crate) mod clients;
 pub(crate) mod settings;
 pub(crate) mod topics;
 mod worker;

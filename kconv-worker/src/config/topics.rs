@@ -1,8 +1,8 @@
 //! Which topics a sink reads, and how a source's are created.
 
-use kconv::internal::text::Quoted;
 use kconv::transforms::internal::JavaRegex;
 use kconv::{Error, Params, Result, Setting, Settings};
+use kconv_kafka::{TopicConfig, check_topic_name};
 
 use crate::config::settings::{CREATION_GROUPS, TOPICS, TOPICS_REGEX};
 
@@ -36,26 +36,18 @@ pub(crate) enum Selection {
     Matching(Box<JavaRegex>),
 }
 
-/// How a topic is created. -1 is the broker's default.
-#[derive(Clone, Debug)]
-pub(crate) struct TopicShape {
-    pub(crate) partitions: i32,
-    pub(crate) replicas: i32,
-    pub(crate) settings: Params,
-}
-
 /// A source's `topic.creation.*`.
 #[derive(Debug)]
 pub(crate) struct Creation {
     groups: Vec<Group>,
-    default: TopicShape,
+    default: TopicConfig,
 }
 
 #[derive(Debug)]
 struct Group {
     include: Vec<JavaRegex>,
     exclude: Vec<JavaRegex>,
-    shape: TopicShape,
+    shape: TopicConfig,
 }
 
 impl Selection {
@@ -67,7 +59,7 @@ impl Selection {
         let named: Vec<_> = named.map(str::to_owned).collect();
         match (named.is_empty(), settings.get(&TOPICS_REGEX)) {
             (false, None) => {
-                let checked = named.iter().try_for_each(|name| check_name(name));
+                let checked = named.iter().try_for_each(|name| check_topic_name(name));
                 checked
                     .map_err(about(settings, &TOPICS))
                     .map(|()| Self::Named(named))
@@ -114,7 +106,7 @@ impl Creation {
     }
 
     /// The shape of the first group that has the topic.
-    pub(crate) fn shape_of(&self, topic: &str) -> Result<&TopicShape> {
+    pub(crate) fn shape_of(&self, topic: &str) -> Result<&TopicConfig> {
         let any = |patterns: &[JavaRegex]| {
             patterns.iter().try_fold(false, |found, it| {
                 Ok::<_, Error>(found || it.matches(topic)?)
@@ -141,11 +133,7 @@ impl Group {
         let count = |setting| given.text(setting).parse().unwrap_or(-1);
         let mut settings = params.clone();
         settings.retain(|name| !GROUP.iter().any(|own| own.matches(name)));
-        let shape = TopicShape {
-            partitions: count(&PARTITIONS),
-            replicas: count(&REPLICAS),
-            settings,
-        };
+        let shape = TopicConfig::new(count(&PARTITIONS), count(&REPLICAS)).with_settings(settings);
         Ok(Self {
             include: patterns(&INCLUDE)?,
             exclude: patterns(&EXCLUDE)?,
@@ -154,25 +142,11 @@ impl Group {
     }
 }
 
-/// A data error unless Kafka allows the name.
-pub(crate) fn check_name(topic: &str) -> Result<()> {
-    const LONGEST: usize = 249;
-    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-');
-    if topic.len() <= LONGEST && topic.bytes().all(is_allowed) && !matches!(topic, "" | "." | "..")
-    {
-        return Ok(());
-    }
-    Err(Error::data(format!(
-        "{} is no topic's name, which is 1 to {LONGEST} of `a-z`, `A-Z`, `0-9`, `.`, `_` and `-`",
-        Quoted(topic)
-    )))
-}
-
 /// The topic that a setting names, if it is set.
 pub(crate) fn named_by<'a>(settings: &'a Settings, setting: &Setting) -> Result<Option<&'a str>> {
     let topic = settings.get(setting);
     topic
-        .map_or(Ok(()), check_name)
+        .map_or(Ok(()), check_topic_name)
         .map_err(about(settings, setting))?;
     Ok(topic)
 }

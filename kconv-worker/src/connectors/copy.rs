@@ -77,13 +77,16 @@ fn check(definition: &Definition) -> Result<()> {
         encoder(definition).map(drop),
         check_topics(&definition.settings),
         #[cfg(feature = "kafka")]
-        super::copy_task::producer_config(definition, 0).map(drop),
+        super::copy_task::producer_params(definition, 0).and_then(|it| {
+            kconv_kafka::settings::check(&it, kconv_kafka::settings::Client::Producer)
+        }),
     ];
     Error::all(checks.into_iter().filter_map(Result::err))
 }
 
 fn check_topics(settings: &Settings) -> Result<()> {
-    topics::check_name(&target_of(settings, "topic")).map_err(topics::about(settings, &TOPIC))?;
+    kconv_kafka::check_topic_name(&target_of(settings, "topic"))
+        .map_err(topics::about(settings, &TOPIC))?;
     // A transform may still send a record elsewhere; the task checks what really comes out.
     let is_direct = settings.get(&SERVERS).is_none()
         && ["transforms", "target.transforms"]

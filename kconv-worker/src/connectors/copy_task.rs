@@ -1,15 +1,16 @@
 //! The task of `TopicCopy`.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use kconv::{
     Encoder, ErrorKind, MessageBuffer, Params, Record, Result, Setting, Text, async_trait,
 };
-use rdkafka::ClientConfig;
+use kconv_kafka::settings::{Client, connection};
+use kconv_kafka::{Admin, Producer, Refusal, SendRules};
 
 use super::copy::{self, PARTITION, SERVERS};
-use crate::client::admin::{REQUEST_TIMEOUT, cluster_id, unblocked};
-use crate::client::{self, Client, Producer, Refusal, SendRules};
+use crate::config::clients;
 use crate::config::topics::Selection;
 use crate::definition::Definition;
 use crate::sink::Rejections;
@@ -32,12 +33,16 @@ pub(super) struct CopyTask {
     written: String,
 }
 
-pub(super) fn producer_config(definition: &Definition, task: u32) -> Result<ClientConfig> {
-    let params = match target_cluster(definition)? {
-        Some(params) => params,
-        None => client::task_params(definition, Client::Producer, task)?,
-    };
-    client::translate(&params, Client::Producer)
+pub(super) fn producer_params(definition: &Definition, task: u32) -> Result<Params> {
+    match target_cluster(definition)? {
+        Some(params) => Ok(params),
+        None => clients::of_task(definition, Client::Producer, task),
+    }
+}
+
+async fn cluster_id(client: &Params) -> Result<String> {
+    let admin = Admin::new(&connection(client))?;
+    admin.cluster_id(Duration::from_secs(10)).await
 }
 
 /// The producer's settings, if this is a `TopicCopy` to another cluster. That gets nothing of the
@@ -61,21 +66,15 @@ pub(crate) fn target_cluster(definition: &Definition) -> Result<Option<Params>> 
 
 impl CopyTask {
     pub(super) async fn start(definition: &Arc<Definition>, task: u32) -> Result<Self> {
-        let config = producer_config(definition, task)?;
-        let reading = client::task_params(definition, Client::Consumer, task)?;
-        let clusters = [client::translate_connection(&reading)?, config.clone()];
-        let is_one_cluster = unblocked(move || {
-            let [read, written] = &clusters;
-            Ok(cluster_id(read, REQUEST_TIMEOUT)? == cluster_id(written, REQUEST_TIMEOUT)?)
-        });
+        let config = producer_params(definition, task)?;
+        let reading = clients::of_task(definition, Client::Consumer, task)?;
         let encoder = copy::encoder(definition)?;
-        let rules = SendRules {
-            goes_on: !encoder.is_batching(),
-            loss: definition.allowed_loss()?,
-        };
+        let rules = SendRules::default()
+            .with_refused_skipped(!encoder.is_batching())
+            .with_allowed_loss(definition.allowed_loss()?);
+        let is_one_cluster = cluster_id(&reading).await? == cluster_id(&config).await?;
         Ok(Self {
             read: is_one_cluster
-                .await?
                 .then(|| Selection::new(&definition.settings))
                 .transpose()?,
             definition: Arc::clone(definition),
@@ -117,6 +116,7 @@ impl CopyTask {
             number,
             error,
             origin,
+            ..
         } in self.producer.take_refusals()
         {
             let Some((rejections, index)) = origin else {
@@ -160,7 +160,7 @@ impl SinkTask for CopyTask {
     }
 
     async fn flush(&mut self) -> Result<()> {
-        self.producer.settle().await?;
+        self.producer.flush().await?;
         self.reject_refused()
     }
 }

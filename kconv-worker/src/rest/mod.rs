@@ -21,7 +21,7 @@ use axum::extract::State;
 use axum::http::{Method, StatusCode};
 use axum::routing::{get, post, put};
 use kconv::internal::text::Quoted;
-use kconv::{Params, Result};
+use kconv::{Error, Params, Result};
 use serde_json::json;
 
 pub(crate) use self::config::RestConfig;
@@ -30,7 +30,6 @@ use self::secrets::Secrets;
 pub(crate) use self::server::Server;
 use self::turn::Turn;
 use crate::VERSION;
-use crate::client::admin::unblocked;
 use crate::cluster::{Change, Cluster, Connector, Restart, Status, Task};
 use crate::config::access::Trust;
 use crate::config::settings::CLASS;
@@ -76,7 +75,11 @@ impl Api {
 
     async fn define(&self, params: &Params, trust: Trust) -> Result<Definition> {
         let (host, params) = (Arc::clone(self.host()), params.clone());
-        unblocked(move || host.define(&params, trust)).await
+        // It may read key stores and other files.
+        let defining = tokio::task::spawn_blocking(move || host.define(&params, trust));
+        defining
+            .await
+            .map_err(|error| Error::io(error.to_string()))?
     }
 }
 

@@ -1,10 +1,10 @@
 //! `errors.tolerance`, `errors.log.*` and `errors.deadletterqueue.*` in a task.
 
 use kconv::{Error, ErrorKind, ErrorPolicy, Header, Message, Result};
+use kconv_kafka::Producer;
 
 use super::dead_letters::DeadLetters;
 use super::job::Job;
-use crate::client::Producer;
 use crate::config::settings::{DEAD_LETTER_HEADERS, DEAD_LETTER_TOPIC};
 
 const STAGE_HEADER: &str = "__connect.errors.stage";

@@ -4,11 +4,11 @@ use std::cell::Cell;
 
 use jiff::Timestamp;
 use kconv::{Error, ErrorKind, Header, Message, Params, Result};
+use kconv_kafka::settings::Client;
+use kconv_kafka::{Admin, Producer, SendRules, TopicConfig};
 
 use super::job::Job;
-use crate::client::{Client, Producer, SendRules, admin};
 use crate::config::settings::DEAD_LETTER_REPLICAS;
-use crate::config::topics::TopicShape;
 
 /// Holds a timestamp that a letter cannot have.
 const TIMESTAMP_HEADER: &str = "__connect.errors.timestamp";
@@ -32,13 +32,13 @@ pub(super) struct DeadLetters<'a> {
 impl<'a> DeadLetters<'a> {
     pub(super) async fn open(job: &'a Job<'a>, topic: &str) -> Result<Self> {
         create_topic(job, topic).await.map_err(about_dead_letters)?;
-        let mut config = job.client(Client::Producer)?;
-        config.set("message.max.bytes", LARGEST_LETTER.to_string());
-        config.set(
-            "queue.buffering.max.kbytes",
-            LARGEST_LETTER.div_ceil(1024).to_string(),
-        );
-        let producer = Producer::new(&config, SendRules::default())?;
+        let mut params = job.client(Client::Producer)?;
+        // These are librdkafka's names for the two settings below.
+        params.retain(|name| !["message.max.bytes", "queue.buffering.max.kbytes"].contains(&name));
+        for name in ["max.request.size", "buffer.memory"] {
+            params.insert(name, LARGEST_LETTER.to_string());
+        }
+        let producer = Producer::new(&params, SendRules::default())?;
         Ok(Self {
             job,
             producer,
@@ -88,7 +88,7 @@ impl<'a> DeadLetters<'a> {
     }
 
     pub(super) async fn settle(&self) -> Result<()> {
-        let settled = self.producer.settle().await;
+        let settled = self.producer.flush().await;
         self.check().and(settled)
     }
 
@@ -112,15 +112,11 @@ async fn create_topic(job: &Job<'_>, topic: &str) -> Result<()> {
         .text(&DEAD_LETTER_REPLICAS)
         .parse()
         .unwrap_or(-1);
-    let admin = job.client(Client::Admin)?;
+    let admin = Admin::new(&job.client(Client::Admin)?)?;
     let create = async |settings| {
-        let shape = TopicShape {
-            partitions: 1,
-            replicas,
-            settings,
-        };
+        let config = TopicConfig::new(1, replicas).with_settings(settings);
         job.control
-            .persist(async || admin::ensure_topic(&admin, topic, &shape).await)
+            .persist(async || admin.ensure_topic(topic, &config).await)
             .await
     };
     for limit in TOPIC_LIMITS {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use kconv::Result;
-use rdkafka::ClientConfig;
+use kconv::{Params, Result};
+use kconv_kafka::settings::Client;
 
 use super::supervisor::Host;
 use super::unit::Control;
 use super::{Counters, sink, source};
 use crate::TaskContext;
-use crate::client::{self, Client};
+use crate::config::clients;
 use crate::config::settings::TOPIC_TRACKING;
 use crate::connector::Connector;
 use crate::definition::Definition;
@@ -43,8 +43,8 @@ impl Job<'_> {
         cx
     }
 
-    pub(super) fn client(&self, client: Client) -> Result<ClientConfig> {
-        client::of_task(&self.definition, client, self.task)
+    pub(super) fn client(&self, client: Client) -> Result<Params> {
+        clients::of_task(&self.definition, client, self.task)
     }
 
     pub(super) fn report_running(&self) {

@@ -4,16 +4,14 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use kconv::{Decoder, Error, ErrorKind, Result};
-use rdkafka::Message as _;
-use rdkafka::message::BorrowedMessage;
+use kconv_kafka::settings::Client;
+use kconv_kafka::{Consumed, Consumer, Positions};
 
 use super::bad_records::{BadRecords, Step};
 use super::job::Job;
 use super::memory::{MOST_BYTES, size_of_record};
 use super::subscription::Subscription;
-use crate::client::{self, Client, Member, Positions, consumed};
 use crate::config::topics::Selection;
-use crate::conversions::place;
 use crate::sink::Rejections;
 use crate::{SinkBatch, SinkConnector, SinkTask};
 
@@ -22,7 +20,7 @@ const POLL_WAIT: Duration = Duration::from_millis(100);
 
 struct Sink<'a> {
     job: &'a Job<'a>,
-    member: &'a Member,
+    consumer: &'a Consumer,
     task: Box<dyn SinkTask>,
     decoder: Decoder,
     bad_records: BadRecords<'a>,
@@ -38,7 +36,7 @@ struct Sink<'a> {
 
 /// The messages of a batch that was put.
 struct Delivered<'a> {
-    messages: Vec<BorrowedMessage<'a>>,
+    messages: Vec<Consumed<'a>>,
     bytes: usize,
     /// For each record, the index of its message.
     origins: Vec<usize>,
@@ -61,12 +59,10 @@ pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<()> {
         control,
         ..
     } = job;
-    let params = client::task_params(definition, Client::Consumer, job.task)?;
-    let batch_size = client::batch_size(&params)?;
-    let config = client::translate(&params, Client::Consumer)?;
-    let subscription = Subscription::new(Selection::new(&definition.settings)?, &config);
-    let mut member = Member::new(&params)?;
-    member.keep_alive(control.is_wanted())?;
+    let mut consumer = Consumer::new(&job.client(Client::Consumer)?)?;
+    let batch_size = consumer.max_poll_records();
+    let subscription = Subscription::new(Selection::new(&definition.settings)?, &consumer);
+    consumer.keep_alive(control.is_wanted())?;
     let decoder = Decoder::with_plugins(definition.params(), &definition.plugins)?;
     let starting = control.unless_stopped(async {
         let bad_records = BadRecords::open(job).await?;
@@ -84,7 +80,7 @@ pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<()> {
 
     let mut sink = Sink {
         job,
-        member: &member,
+        consumer: &consumer,
         task,
         decoder,
         bad_records,
@@ -107,18 +103,18 @@ pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<()> {
 
 impl<'a> Sink<'a> {
     fn work(&mut self, mut subscription: Subscription, batch_size: usize) -> Result<()> {
-        let (member, control) = (self.member, self.job.control);
+        let (consumer, control) = (self.consumer, self.job.control);
         let interval = self.job.host.config.flush_interval();
         let mut last_commit = Instant::now();
         while !control.is_stopping() {
-            subscription.refresh(member)?;
-            let messages = member.poll(batch_size, POLL_WAIT)?;
+            subscription.refresh(consumer)?;
+            let messages = consumer.poll(batch_size, POLL_WAIT)?;
             match messages.is_empty() {
                 true if !self.open.is_empty() => self.flush()?,
                 true => {}
                 false => self.deliver(messages)?,
             }
-            let is_revoking = member.is_revoking();
+            let is_revoking = consumer.revoking().is_some();
             if is_revoking || last_commit.elapsed() >= interval {
                 self.commit()?;
                 last_commit = Instant::now();
@@ -127,19 +123,19 @@ impl<'a> Sink<'a> {
                 // What could not be committed belongs to the partitions' next owner now.
                 self.uncommitted.clear();
             }
-            member.set_paused(control.is_paused())?;
-            member.rebalance()?;
+            consumer.set_paused(control.is_paused())?;
+            consumer.rebalance()?;
             self.bad_records.check()?;
         }
         Ok(())
     }
 
     /// The records before one that ends the task are still delivered.
-    fn deliver(&mut self, mut messages: Vec<BorrowedMessage<'a>>) -> Result<()> {
+    fn deliver(&mut self, mut messages: Vec<Consumed<'a>>) -> Result<()> {
         let Job {
             control, counters, ..
         } = self.job;
-        for run in messages.chunk_by(|one, next| one.topic_ptr() == next.topic_ptr()) {
+        for run in messages.chunk_by(|one, next| one.has_topic_of(next)) {
             self.job.note_topic(run[0].topic());
         }
         self.has_taken_all = false;
@@ -158,11 +154,11 @@ impl<'a> Sink<'a> {
         Ok(())
     }
 
-    async fn decode(&self, messages: &[BorrowedMessage<'_>], decoded: &mut Decoded) -> Result<()> {
+    async fn decode(&self, messages: &[Consumed<'_>], decoded: &mut Decoded) -> Result<()> {
         let mut bytes = 0;
         decoded.records.reserve(messages.len());
         for (index, message) in messages.iter().enumerate() {
-            let (message, readable) = consumed::read(message);
+            let (message, readable) = message.read();
             let outcome = match readable {
                 Ok(()) => self.decoder.decode(&message, &mut decoded.records).await,
                 unreadable => unreadable,
@@ -185,7 +181,7 @@ impl<'a> Sink<'a> {
         Ok(())
     }
 
-    fn put(&mut self, messages: Vec<BorrowedMessage<'a>>, decoded: Decoded) -> Result<()> {
+    fn put(&mut self, messages: Vec<Consumed<'a>>, decoded: Decoded) -> Result<()> {
         let batch = SinkBatch::new(decoded.records);
         if !batch.records().is_empty() {
             self.call(async |task| {
@@ -199,10 +195,7 @@ impl<'a> Sink<'a> {
             .any(|(_, it)| !self.bad_records.tolerates(it));
         let rejections = batch.rejections.clone();
         drop(batch);
-        let bytes = messages
-            .iter()
-            .map(|it| it.key_len() + it.payload_len())
-            .sum();
+        let bytes = messages.iter().map(Consumed::size).sum();
         self.open.push_back(Delivered {
             messages,
             bytes,
@@ -255,8 +248,9 @@ impl<'a> Sink<'a> {
             let index = *origins.get(record).ok_or_else(unknown)?;
             // The records of one message share its dead letter.
             if previous.replace(index) != Some(index) || error.kind() != ErrorKind::Data {
-                let (message, _) = consumed::read(&messages[index]);
-                let error = error.context(format!("the sink rejected {}", place(&message)));
+                let consumed = &messages[index];
+                let (message, _) = consumed.read();
+                let error = error.context(format!("the sink rejected the message at {consumed}"));
                 let handled = self.wait(self.bad_records.handle(error, &message, Step::Put));
                 handled.inspect_err(|_| self.uncommitted.pass(&messages[..index]))?;
             }
@@ -270,7 +264,7 @@ impl<'a> Sink<'a> {
         let has_records = !self.uncommitted.is_empty() || !self.open.is_empty();
         let flushed = if has_records { self.flush() } else { Ok(()) };
         if self.has_taken_all && self.open.is_empty() {
-            self.member.pass_all(&mut self.uncommitted);
+            self.consumer.pass_all(&mut self.uncommitted);
         }
         match self.is_broken || self.uncommitted.is_empty() {
             true => flushed,
@@ -284,7 +278,7 @@ impl<'a> Sink<'a> {
             control, counters, ..
         } = self.job;
         self.wait(self.bad_records.settle())?;
-        match self.member.commit(&self.uncommitted) {
+        match self.consumer.commit(&self.uncommitted) {
             Ok(()) => {
                 self.uncommitted.clear();
                 counters.commits.add(1);

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kconv::{Encoder, Error, ErrorKind, MessageBuffer, Record, Result};
+use kconv_kafka::settings::Client;
+use kconv_kafka::{Admin, Producer, SendRules, check_topic_name};
 use tokio::time::{sleep, timeout};
 
 use super::bad_records::{BadRecords, Step};
@@ -13,9 +15,8 @@ use super::job::Job;
 use super::memory::{MOST_BYTES, size_of_record};
 use super::progress::{Counts, Progress};
 use super::source_errors::{Origin, envelope};
-use crate::client::{Client, Producer, SendRules, admin};
 use crate::config::settings::TOPIC_CREATION;
-use crate::config::topics::{self, Creation};
+use crate::config::topics::Creation;
 use crate::{SourceConnector, SourceRecord, SourceTask};
 
 /// The pause after an empty poll, and the least between two stores.
@@ -53,10 +54,9 @@ pub(super) async fn run(job: &Job<'_>, connector: &dyn SourceConnector) -> Resul
     let (bad_records, definition) = (bad_records?, &job.definition);
     let encoder = Encoder::with_plugins(definition.params(), &definition.plugins)?;
     let goes_on = bad_records.tolerates(&Error::data("")) && !encoder.is_batching();
-    let rules = SendRules {
-        goes_on,
-        loss: definition.allowed_loss()?,
-    };
+    let rules = SendRules::default()
+        .with_refused_skipped(goes_on)
+        .with_allowed_loss(definition.allowed_loss()?);
     let producer = Producer::new(&job.client(Client::Producer)?, rules)?;
     let (envelope, progress) = (envelope(job)?, RefCell::default());
     let source = Source {
@@ -116,7 +116,7 @@ impl Source<'_> {
 
     async fn settle(&self) -> Result<()> {
         let (messages, dead_letters) =
-            tokio::join!(self.producer.settle(), self.bad_records.settle());
+            tokio::join!(self.producer.flush(), self.bad_records.settle());
         messages.and(dead_letters)
     }
 
@@ -286,7 +286,7 @@ impl<'a> Sender<'a> {
             return Ok(Origin::Record(None));
         }
         if self.kept_bytes > MOST_BYTES {
-            self.source.producer.settle().await?;
+            self.source.producer.flush().await?;
             self.kept_bytes = 0;
         }
         self.kept_bytes += size_of_record(record);
@@ -309,16 +309,16 @@ impl<'a> Sender<'a> {
         let Source { job, producer, .. } = self.source;
         for message in self.messages.drain() {
             if message.topic != self.topic {
-                topics::check_name(&message.topic)?;
+                check_topic_name(&message.topic)?;
                 if let Some(creation) = &self.creation
                     && self.created.insert(message.topic.to_string())
                 {
                     let (admin, shape) = (
-                        job.client(Client::Admin)?,
+                        Admin::new(&job.client(Client::Admin)?)?,
                         creation.shape_of(&message.topic)?,
                     );
                     job.control
-                        .persist(async || admin::ensure_topic(&admin, &message.topic, shape).await)
+                        .persist(async || admin.ensure_topic(&message.topic, shape).await)
                         .await?;
                 }
                 job.note_topic(&message.topic);

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use kconv::{
     Encoder, Error, ErrorKind, Format, Limits, MessageBuffer, Params, Record, Result, Side,
 };
+use kconv_kafka::Refusal;
 
 use super::bad_records::Step;
 use super::job::Job;
 use super::source::Source;
 use crate::Position;
-use crate::client::Refusal;
 
 /// What a message was made from.
 #[derive(Clone)]
@@ -64,6 +64,7 @@ impl Source<'_> {
             number,
             error,
             origin,
+            ..
         } in self.producer.take_refusals()
         {
             let position = self.progress.borrow().position_of_message(number);

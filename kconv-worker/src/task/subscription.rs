@@ -7,11 +7,8 @@ use std::time::{Duration, Instant};
 
 use kconv::internal::text::Quoted;
 use kconv::{Error, ErrorKind, Result};
-use rdkafka::ClientConfig;
-use rdkafka::consumer::Consumer;
-use rdkafka::error::KafkaError;
+use kconv_kafka::Consumer;
 
-use crate::client::{Member, kafka_error};
 use crate::config::topics::Selection;
 
 /// Short, because the task does nothing else meanwhile.
@@ -28,11 +25,8 @@ pub(super) struct Subscription {
 }
 
 impl Subscription {
-    pub(super) fn new(selection: Selection, config: &ClientConfig) -> Self {
-        let given = config
-            .get("topic.metadata.refresh.interval.ms")
-            .and_then(|it| it.parse().ok());
-        let pattern_interval = given.map_or(PATTERN_INTERVAL, Duration::from_millis);
+    pub(super) fn new(selection: Selection, consumer: &Consumer) -> Self {
+        let pattern_interval = consumer.metadata_max_age().unwrap_or(PATTERN_INTERVAL);
         Self {
             selection,
             subscribed: BTreeSet::new(),
@@ -43,18 +37,16 @@ impl Subscription {
     }
 
     /// Looks for topics if it is time to.
-    pub(super) fn refresh(&mut self, member: &Member) -> Result<()> {
+    pub(super) fn refresh(&mut self, consumer: &Consumer) -> Result<()> {
         if self.next_look.is_none_or(|time| Instant::now() < time) {
             return Ok(());
         }
-        let found = match self.look(member) {
+        let found = match self.look(consumer) {
             Err(error) if error.kind() == ErrorKind::Unavailable => self.subscribed.clone(),
             found => found?,
         };
         if found != self.subscribed {
-            member
-                .subscribe(found.iter().cloned().collect())
-                .map_err(|error| kafka_error(&error))?;
+            consumer.subscribe(found.iter().cloned().collect())?;
             self.subscribed = found;
         }
         let interval = match &self.selection {
@@ -68,18 +60,12 @@ impl Subscription {
         Ok(())
     }
 
-    fn look(&mut self, member: &Member) -> Result<BTreeSet<String>> {
-        let fetch = |topic| {
-            member
-                .consumer
-                .fetch_metadata(topic, REQUEST_TIMEOUT)
-                .map_err(|error| kafka_error(&error))
-        };
+    fn look(&mut self, consumer: &Consumer) -> Result<BTreeSet<String>> {
         let Selection::Named(names) = &self.selection else {
             let mut matching = BTreeSet::new();
-            for topic in fetch(None)?.topics() {
-                if self.selection.includes(topic.name())? {
-                    matching.insert(topic.name().to_owned());
+            for topic in consumer.topics(REQUEST_TIMEOUT)? {
+                if self.selection.includes(&topic)? {
+                    matching.insert(topic);
                 }
             }
             if matching.is_empty() && !std::mem::replace(&mut self.has_warned, true) {
@@ -90,19 +76,13 @@ impl Subscription {
         let mut found = self.subscribed.clone();
         for name in names.iter().filter(|name| !self.subscribed.contains(*name)) {
             // Asking also has the broker create the topic, if it does such things.
-            let problem = fetch(Some(name))?
-                .topics()
-                .iter()
-                .find_map(|topic| topic.error());
-            match problem.map(|code| kafka_error(&KafkaError::MetadataFetch(code.into()))) {
-                None => drop(found.insert(name.clone())),
-                Some(error) if error.kind() != ErrorKind::Unavailable => {
-                    return Err(unreadable(error, name));
-                }
-                Some(_) if !self.has_warned => {
+            let count = consumer.partition_count(name, REQUEST_TIMEOUT);
+            match count.map_err(|error| unreadable(error, name))? {
+                Some(_) => drop(found.insert(name.clone())),
+                None if !self.has_warned => {
                     tracing::warn!("waiting for the topic {} to be created", Quoted(name))
                 }
-                Some(_) => {}
+                None => {}
             }
         }
         self.has_warned = true;

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use kconv::{ErrorKind, Message, Params};
+use kconv_kafka::{Start, TopicReader, TopicWriter};
 use kconv_worker::Worker;
-use kconv_worker::internal::{Start, TopicReader, TopicWriter};
 
 use crate::params;
 use crate::settings::faults;

@@ -6,8 +6,8 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use kconv::{Header, Message, Params, Result};
+use kconv_kafka::{Start, TopicReader, TopicWriter};
 use kconv_worker::Worker;
-use kconv_worker::internal::{Start, TopicReader, TopicWriter};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::mocking::MockCluster;
 use rdkafka::producer::DefaultProducerContext;
@@ -105,7 +105,7 @@ impl Cluster {
         messages
             .into_iter()
             .for_each(|message| writer.send(&message).unwrap());
-        writer.settle().unwrap();
+        writer.flush().unwrap();
     }
 
     pub(crate) fn send_values(&self, topic: &str, values: &[&str]) {

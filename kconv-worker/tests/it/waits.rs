@@ -5,8 +5,8 @@ use std::thread::{self, sleep};
 use std::time::Duration;
 
 use kconv::{ErrorKind, Message, Result};
+use kconv_kafka::TopicWriter;
 use kconv_worker::Worker;
-use kconv_worker::internal::TopicWriter;
 
 use crate::distributed::{GROUP, cluster, running_on};
 use crate::http::{probing, serve};
@@ -70,7 +70,7 @@ fn a_command_tries_to_deliver_for_two_minutes() {
         let deliver = || {
             writer
                 .send(&Message::new("t"))
-                .and_then(|()| writer.settle())
+                .and_then(|()| writer.flush())
         };
         during_outage(&cluster, seconds, deliver)
     });

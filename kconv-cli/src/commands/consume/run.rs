@@ -7,7 +7,7 @@ use kconv::{
     Error, ErrorHandler, ErrorPolicy, Format, Message, MessageBuffer, Params, Pipeline, Plugins,
     Result, Side,
 };
-use kconv_worker::internal::Start;
+use kconv_kafka::Start;
 
 use super::Consume;
 use crate::framing::{Framing, NULL_LINE};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use indicatif::HumanCount;
 use kconv::{Error, ErrorHandler, ErrorPolicy, Message, Result};
-use kconv_worker::internal::Refusal;
+use kconv_kafka::Refusal;
 
 use crate::kafka::bad_messages::{self, cannot_keep};
 use crate::kafka::open_to_append;

@@ -6,7 +6,7 @@ use kconv::{
     Decoder, Encoder, Error, ErrorKind, ErrorPolicy, Loss, Message, MessageBuffer, Record, Result,
     Text,
 };
-use kconv_worker::internal::{SendRules, TopicWriter};
+use kconv_kafka::{SendRules, TopicWriter};
 use pollster::block_on;
 
 use super::Produce;
@@ -58,10 +58,9 @@ impl Produce {
         outputs.results = Output::nowhere();
         let policy = ErrorPolicy::new(&from)?.or(&ErrorPolicy::new(&to)?);
         let goes_on = policy.skips_bad_records() && !encoder.is_batching();
-        let rules = SendRules {
-            goes_on,
-            loss: Loss::allowed(&to)?,
-        };
+        let rules = SendRules::default()
+            .with_refused_skipped(goes_on)
+            .with_allowed_loss(Loss::allowed(&to)?);
         let writer = (!self.to.dry_run)
             .then(|| TopicWriter::with_rules(&client, rules))
             .transpose()?;
@@ -143,7 +142,7 @@ impl Step for Producing {
     fn flush(&mut self, out: &mut Frames) -> Result<()> {
         self.encoder.flush(&mut self.messages);
         self.send(&Origin::Batch, out)?;
-        let settled = self.writer.as_ref().map_or(Ok(()), TopicWriter::settle);
+        let settled = self.writer.as_ref().map_or(Ok(()), TopicWriter::flush);
         self.hear_refusals().and(settled)
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use kconv::{Error, Params, Result, async_trait};
 use tokio::time::timeout;
 
-use super::records::{Configs, Record, Statuses, Stored, Subject};
+use super::records::{Configs, Statuses, Stored, Subject, topic_record};
 use super::{Distributed, Phase};
 use crate::cluster::Target;
 use crate::cluster::{Change, Cluster, Connector, Status, Task};
@@ -67,7 +67,7 @@ impl Cluster for Distributed {
                 .statuses
                 .contents()
                 .topics_of(name)
-                .map(|it| Record::topic(name, it, None))
+                .map(|it| topic_record(name, it, None))
                 .collect();
             self.statuses.append(&forgotten).await?;
         }

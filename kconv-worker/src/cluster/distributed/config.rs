@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use kconv::{Error, Result, Settings};
-use rdkafka::ClientConfig;
+use kconv::{Error, Params, Result, Settings};
+use kconv_kafka::TopicConfig;
 
-use crate::client::{self, Client};
 use crate::config::WorkerConfig;
+use crate::config::clients;
 use crate::config::settings::distributed::{
     CHECK_CRCS, CONFIGS, FETCH_WAIT, HEARTBEAT_INTERVAL, OFFSETS, SESSION_TIMEOUT, STATUSES,
     Storage,
 };
 use crate::config::settings::{GROUP_ID, duration};
-use crate::config::topics::{self, TopicShape};
+use crate::config::topics;
 
 /// Questions to a broker wait behind a fetch, and must be answered in time.
 const LONGEST_FETCH_WAIT_MS: usize = 5000;
@@ -27,14 +27,14 @@ pub(crate) struct DistributedConfig {
     pub(super) heartbeat: Duration,
     /// How long after it they have stopped.
     pub(super) expiry: Duration,
-    pub(super) producer: ClientConfig,
-    pub(super) consumer: ClientConfig,
-    pub(super) admin: ClientConfig,
+    pub(super) producer: Params,
+    pub(super) consumer: Params,
+    pub(super) admin: Params,
 }
 
 pub(super) struct Topic {
     pub(super) name: String,
-    pub(super) shape: TopicShape,
+    pub(super) shape: TopicConfig,
     /// Only one partition keeps the records of all keys in order.
     pub(super) is_ordered: bool,
 }
@@ -60,22 +60,20 @@ impl DistributedConfig {
                 .chain(is_too_slow),
         )?;
         let [configs, offsets, statuses] = topics;
-        let mut consumer = client::of_worker(worker, Client::Consumer)?;
-        consumer.set("allow.auto.create.topics", "false");
-        consumer.set(CHECK_CRCS.name(), settings.boolean(&CHECK_CRCS).to_string());
-        consumer.set(
-            "fetch.wait.max.ms",
-            settings
-                .size(&FETCH_WAIT)
-                .clamp(1, LONGEST_FETCH_WAIT_MS)
-                .to_string(),
-        );
-        let mut producer = client::of_worker(worker, Client::Producer)?;
-        producer
-            .set("allow.auto.create.topics", "false")
-            .set("linger.ms", "0");
-        // As in Java, so that no batch is refused whose records the topic would take.
-        producer.set("batch.size", "16384");
+        let admin = clients::of_worker(worker);
+        let common = admin.clone().with("allow.auto.create.topics", "false");
+        let fetch_wait = settings.size(&FETCH_WAIT).clamp(1, LONGEST_FETCH_WAIT_MS);
+        let consumer = common
+            .clone()
+            .with("group.id", group)
+            .with(CHECK_CRCS.name(), settings.boolean(&CHECK_CRCS).to_string())
+            .with(FETCH_WAIT.name(), fetch_wait.to_string());
+        let producer = common
+            .with("linger.ms", "0")
+            // A heartbeat that came after its lease would make a stopped worker seem alive.
+            .with("delivery.timeout.ms", lease.as_millis().to_string())
+            // As in Java, so that no batch is refused whose records the topic would take.
+            .with("batch.size", "16384");
         Ok(Some(Self {
             group: group.to_owned(),
             configs: configs?,
@@ -87,8 +85,16 @@ impl DistributedConfig {
             expiry: lease.saturating_add(worker.shutdown_timeout()),
             producer,
             consumer,
-            admin: client::of_worker(worker, Client::Admin)?,
+            admin,
         }))
+    }
+
+    /// The settings of the consumer that takes part in the election.
+    pub(super) fn election(&self) -> Params {
+        let millis = |duration: Duration| duration.as_millis().to_string();
+        (self.consumer.clone())
+            .with("session.timeout.ms", millis(self.lease))
+            .with("heartbeat.interval.ms", millis(self.heartbeat))
     }
 }
 
@@ -116,13 +122,10 @@ impl Topic {
         own.retain(|it| {
             !["topic", "partitions", "replication.factor", "file.filename"].contains(&it)
         });
-        let shape = TopicShape {
-            partitions: number(&storage.partitions)
-                .filter(|_| !is_ordered)
-                .unwrap_or(1),
-            replicas: number(&storage.replicas).unwrap_or(-1),
-            settings: own.with("cleanup.policy", "compact"),
-        };
+        let partitions = number(&storage.partitions).filter(|_| !is_ordered);
+        let replicas = number(&storage.replicas).unwrap_or(-1);
+        let shape = TopicConfig::new(partitions.unwrap_or(1), replicas)
+            .with_settings(own.with("cleanup.policy", "compact"));
         Ok(Self {
             name: name.to_owned(),
             shape,

@@ -9,7 +9,7 @@ use kconv::{Params, Result};
 use tokio::time::sleep;
 
 use super::assignment::Balance;
-use super::records::{Configs, Record, Stored, Subject};
+use super::records::{Configs, Presence, Record, Stored, Subject};
 use super::session::Session;
 use super::{Distributed, TICK};
 use crate::cluster::Target;
@@ -58,7 +58,7 @@ async fn bury_the_dead(worker: &Distributed) -> Result<()> {
     }
     statuses
         .append(&Vec::from_iter(
-            dead.iter().map(|it| Record::presence(it, None)),
+            dead.iter().map(|it| Presence::record(it, None)),
         ))
         .await?;
     statuses.read_to_end().await

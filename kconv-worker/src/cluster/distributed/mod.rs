@@ -1,7 +1,7 @@
 //! Workers that share connectors through three topics.
 //!
 //! Kafka does the coordinating, in four ways:
-//! - a consumer group elects the leader, which plans tasks and assigns them ([`election`], [`leader`]);
+//! - a consumer group elects the leader, which plans tasks and assigns them ([`leader`]);
 //! - a transactional id makes each write of the config topic a compare-and-set, so that any worker
 //!   may write, and two leaders do no harm ([`writer`]);
 //! - a worker runs tasks only while the status topic acknowledges its heartbeats ([`session`]);
@@ -11,9 +11,7 @@
 mod api;
 mod assignment;
 mod config;
-mod election;
 mod leader;
-mod log;
 mod records;
 mod reporter;
 mod runner;
@@ -27,11 +25,11 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use kconv::{Error, ErrorKind, Result};
+use kconv_kafka::{Log, LogClients};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
 pub(crate) use self::config::DistributedConfig;
-use self::log::{Clients, Log};
 use self::records::{Configs, Offsets, Statuses};
 use self::session::{End, Session};
 use self::writer::Writer;
@@ -76,7 +74,7 @@ impl Distributed {
         config: DistributedConfig,
         worker_id: String,
     ) -> Result<Self> {
-        let clients = Arc::new(Clients::new(&config)?);
+        let clients = Arc::new(LogClients::new(&config.producer, &config.consumer)?);
         let (configs, statuses, offsets) = tokio::try_join!(
             storage::open(&config, &config.configs, &clients),
             storage::open(&config, &config.statuses, &clients),
@@ -85,7 +83,7 @@ impl Distributed {
         let offsets = Arc::new(offsets);
         Ok(Self {
             supervisor: Supervisor::new(catalog, worker, offsets.clone()),
-            writer: Writer::new(&config),
+            writer: Writer::new(&config)?,
             phase: watch::Sender::new(Phase::Joining),
             is_leader: AtomicBool::new(false),
             config,

@@ -6,7 +6,7 @@ use std::convert::Infallible;
 use tokio::time::sleep;
 
 use super::TICK;
-use super::records::{Configs, Record, Report, Statuses, Subject};
+use super::records::{Configs, Record, Report, Statuses, Subject, topic_record};
 use super::runner::states;
 use super::session::Session;
 use crate::cluster::Status;
@@ -85,7 +85,7 @@ fn of_stopped(worker_id: &str, configs: &Configs, statuses: &Statuses) -> Vec<Re
 }
 
 fn if_new(statuses: &Statuses, subject: &Subject, report: &Report) -> Option<Record> {
-    (statuses.reports.get(subject) != Some(report)).then(|| Record::report(subject, Some(report)))
+    (statuses.reports.get(subject) != Some(report)).then(|| Report::record(subject, Some(report)))
 }
 
 /// `listed` has the connectors and topics of this worker that were seen in the status topic. One
@@ -108,7 +108,7 @@ fn of_topics(
             let pair = (name.clone(), topic);
             match statuses.topics.contains(&pair) {
                 true => drop(listed.insert(pair)),
-                false => records.push(Record::topic(name, &pair.1, Some(used))),
+                false => records.push(topic_record(name, &pair.1, Some(used))),
             }
         }
     }
@@ -129,9 +129,9 @@ fn of_deleted(configs: &Configs, statuses: &Statuses) -> Vec<Record> {
         .topics
         .iter()
         .filter(|(name, _)| configs.connector(name).is_none());
-    let topics = topics.map(|(name, topic)| Record::topic(name, topic, None));
+    let topics = topics.map(|(name, topic)| topic_record(name, topic, None));
     reports
-        .map(|subject| Record::report(subject, None))
+        .map(|subject| Report::record(subject, None))
         .chain(topics)
         .collect()
 }

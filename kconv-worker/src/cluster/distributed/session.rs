@@ -3,10 +3,10 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use kconv::{ErrorKind, Result};
+use kconv_kafka::Election;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::election::Election;
-use super::records::{Presence, Record};
+use super::records::Presence;
 use super::runner::Runner;
 use super::{Distributed, FAREWELL, Phase, TICK, leader, persist, reporter};
 
@@ -30,7 +30,7 @@ impl<'a> Session<'a> {
         worker.phase.send_replace(Phase::Joining);
         Ok(Self {
             id: format!("{}-{:016x}", worker.worker_id, fastrand::u64(..)),
-            election: Election::join(&worker.config)?,
+            election: Election::join(&worker.config.election(), &worker.config.configs.name)?,
             runner: Runner::default(),
             has_written: AtomicBool::new(false),
             worker,
@@ -65,7 +65,7 @@ impl<'a> Session<'a> {
             true => {
                 self.worker
                     .statuses
-                    .append(&[Record::presence(&self.id, None)])
+                    .append(&[Presence::record(&self.id, None)])
                     .await
             }
             false => Ok(()),
@@ -128,7 +128,7 @@ impl<'a> Session<'a> {
         self.has_written.store(true, Ordering::Relaxed);
         let sent = Instant::now();
         match statuses
-            .append(&[Record::presence(&self.id, Some(&presence))])
+            .append(&[Presence::record(&self.id, Some(&presence))])
             .await
         {
             Ok(()) => Ok(Some(sent + config.lease)),

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use kconv::{Params, Result};
+use kconv::{Message, Params, Result};
+use kconv_kafka::LogState;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Entry, Record, VERSION, parse_task};
+use super::{Entry, Record, VERSION, json_record, parse_task, tombstone};
 use crate::cluster::Target;
 use crate::cluster::distributed::assignment::Assignment;
-use crate::cluster::distributed::log::Contents;
 use crate::cluster::{Change, Restart};
 use crate::task::TaskId;
 
@@ -117,7 +117,7 @@ impl Configs {
                 Target::Paused => ("PAUSED", "PAUSED"),
                 Target::Stopped => ("PAUSED", "STOPPED"),
             };
-            Record::new(key(TARGET), &json!({"state": state, "state.v2": newer}))
+            json_record(key(TARGET), &json!({"state": state, "state.v2": newer}))
         };
         match change {
             Change::Put(params, target) => {
@@ -128,16 +128,16 @@ impl Configs {
                     .collect()
             }
             Change::Delete => {
-                let own = [CONNECTOR, TARGET, COMMIT].map(key).map(Record::tombstone);
+                let own = [CONNECTOR, TARGET, COMMIT].map(key).map(tombstone);
                 own.into_iter()
                     .chain(self.task_tombstones(name, 0))
                     .collect()
             }
             Change::SetTarget(target) if current != Some(*target) => vec![aim(*target)],
-            Change::Restart(restart) => vec![Record::new(key(RESTART), &json!(restart))],
+            Change::Restart(restart) => vec![json_record(key(RESTART), &json!(restart))],
             Change::RestartTask(task) => {
                 let key = format!("{RESTART_TASK}{name}-{task}");
-                vec![Record::new(key, &json!({"version": VERSION}))]
+                vec![json_record(key, &json!({"version": VERSION}))]
             }
             Change::SetTarget(_) | Change::ResetTopics => Vec::new(),
         }
@@ -151,7 +151,7 @@ impl Configs {
         let each = (0..)
             .zip(tasks)
             .map(|(task, it)| properties(format!("{TASK}{name}-{task}"), it));
-        let commit = Record::new(format!("{COMMIT}{name}"), &json!({"tasks": tasks.len()}));
+        let commit = json_record(format!("{COMMIT}{name}"), &json!({"tasks": tasks.len()}));
         let records = self.assign(&others).into_iter().chain(each).chain([commit]);
         records
             .chain(self.task_tombstones(name, tasks.len()))
@@ -161,7 +161,7 @@ impl Configs {
     fn task_tombstones(&self, name: &str, kept: usize) -> impl Iterator<Item = Record> {
         let written = self.task_records.get(name).into_iter().flatten();
         let surplus = written.filter(move |task| **task as usize >= kept);
-        surplus.map(move |task| Record::tombstone(format!("{TASK}{name}-{task}")))
+        surplus.map(move |task| tombstone(format!("{TASK}{name}-{task}")))
     }
 
     /// `None` if that is the assignment already.
@@ -176,7 +176,7 @@ impl Configs {
                 .push(id.task);
         }
         (*assignment != self.assignment).then(|| {
-            Record::new(
+            json_record(
                 ASSIGNMENT.to_owned(),
                 &json!({"version": VERSION, "workers": workers}),
             )
@@ -188,8 +188,9 @@ impl Configs {
     }
 }
 
-impl Contents for Configs {
-    fn apply(&mut self, entry: &Entry<'_>) -> Result<()> {
+impl LogState for Configs {
+    fn apply(&mut self, message: &Message<'_>) -> Result<()> {
+        let entry = Entry::of(message);
         let (key, now) = (entry.key(), Some(entry.offset));
         self.last = now;
         if let Some(name) = key.strip_prefix(CONNECTOR) {
@@ -288,7 +289,7 @@ impl Stored {
 }
 
 fn properties(key: String, params: &Params) -> Record {
-    Record::new(
+    json_record(
         key,
         &json!({"properties": params.iter().collect::<Value>()}),
     )

@@ -5,49 +5,45 @@ mod configs;
 mod offsets;
 mod statuses;
 
-use kconv::{Error, Result};
+use kconv::{Error, Message, Result};
+pub(super) use kconv_kafka::LogRecord as Record;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(super) use self::configs::{Configs, Order, Stored};
 pub(super) use self::offsets::Offsets;
-pub(super) use self::statuses::{Presence, Report, Statuses, Subject};
+pub(super) use self::statuses::{Presence, Report, Statuses, Subject, topic_record};
 use crate::task::TaskId;
 
 const VERSION: u64 = 1;
 
-/// A record to write.
-pub(super) struct Record {
-    pub(super) key: Vec<u8>,
-    pub(super) value: Option<Vec<u8>>,
-}
-
 /// A record that was read.
-pub(super) struct Entry<'a> {
-    pub(super) key: &'a [u8],
-    pub(super) value: Option<&'a [u8]>,
-    pub(super) offset: i64,
-    pub(super) timestamp: i64,
+struct Entry<'a> {
+    key: &'a [u8],
+    value: Option<&'a [u8]>,
+    offset: i64,
+    timestamp: i64,
 }
 
-impl Record {
-    fn new(key: String, value: &Value) -> Self {
+fn json_record(key: String, value: &Value) -> Record {
+    Record::new(key, Some(value.to_string().into()))
+}
+
+fn tombstone(key: String) -> Record {
+    Record::new(key, None)
+}
+
+impl<'a> Entry<'a> {
+    fn of(message: &'a Message<'_>) -> Self {
         Self {
-            key: key.into(),
-            value: Some(value.to_string().into()),
+            key: message.key.as_deref().unwrap_or_default(),
+            value: message.value.as_deref(),
+            offset: message.offset.unwrap_or(0),
+            timestamp: message.timestamp.unwrap_or(0),
         }
     }
 
-    fn tombstone(key: String) -> Self {
-        Self {
-            key: key.into(),
-            value: None,
-        }
-    }
-}
-
-impl Entry<'_> {
     fn key(&self) -> &str {
         str::from_utf8(self.key).unwrap_or_default()
     }

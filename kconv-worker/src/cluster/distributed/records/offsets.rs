@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use kconv::{ErrorKind, Result, async_trait};
+use kconv::{ErrorKind, Message, Result, async_trait};
+use kconv_kafka::{Log, LogState};
 use serde_json::json;
 
 use super::{Entry, Record};
-use crate::cluster::distributed::log::{Contents, Log};
 use crate::storage::{OffsetChange, OffsetStore, parse_key, parse_offset};
 use crate::{Position, SourceOffsets};
 
@@ -37,17 +37,16 @@ impl Offsets {
                 None => vec![json!([connector, partition]).to_string().into_bytes()],
             };
             let value = offset.map(|offset| offset.to_string().into_bytes());
-            keys.into_iter().map(move |key| Record {
-                key,
-                value: value.clone(),
-            })
+            keys.into_iter()
+                .map(move |key| Record::new(key, value.clone()))
         });
         records.collect()
     }
 }
 
-impl Contents for Offsets {
-    fn apply(&mut self, entry: &Entry<'_>) -> Result<()> {
+impl LogState for Offsets {
+    fn apply(&mut self, message: &Message<'_>) -> Result<()> {
+        let entry = Entry::of(message);
         let parsed = parse_key(entry.key).and_then(|key| Ok((key, parse_offset(entry.value)?)));
         let ((connector, partition), offset) =
             parsed.map_err(|error| error.with_kind(ErrorKind::Data))?;

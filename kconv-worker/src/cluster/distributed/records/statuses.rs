@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use kconv::Result;
+use kconv::{Message, Result};
+use kconv_kafka::LogState;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Entry, Record, VERSION, parse_task};
+use super::{Entry, Record, VERSION, json_record, parse_task, tombstone};
 use crate::cluster::Status;
-use crate::cluster::distributed::log::Contents;
 use crate::task::{TaskId, TopicUse};
 
 const CONNECTOR: &str = "status-connector-";
@@ -73,8 +73,9 @@ impl Statuses {
     }
 }
 
-impl Contents for Statuses {
-    fn apply(&mut self, entry: &Entry<'_>) -> Result<()> {
+impl LogState for Statuses {
+    fn apply(&mut self, message: &Message<'_>) -> Result<()> {
+        let entry = Entry::of(message);
         let key = entry.key();
         if let Some(name) = key.strip_prefix(CONNECTOR) {
             set(
@@ -114,38 +115,43 @@ fn set<K: Ord, V>(map: &mut BTreeMap<K, V>, key: K, value: Option<V>) {
     };
 }
 
-/// `None` makes a tombstone.
-impl Record {
-    pub(crate) fn report(subject: &Subject, report: Option<&Report>) -> Self {
+impl Report {
+    /// `None` makes a tombstone.
+    pub(crate) fn record(subject: &Subject, report: Option<&Self>) -> Record {
         let key = match subject {
             Subject::Connector(name) => format!("{CONNECTOR}{name}"),
             Subject::Task(TaskId { connector, task }) => format!("{TASK}{connector}-{task}"),
         };
-        Self::versioned(key, report, crate::VERSION)
+        // In Java's reports `version` is that of the plugin, and not of the record's format.
+        versioned(key, report, crate::VERSION)
     }
+}
 
-    pub(crate) fn presence(session: &str, presence: Option<&Presence>) -> Self {
-        Self::versioned(format!("{WORKER}{session}"), presence, VERSION)
+impl Presence {
+    /// `None` makes a tombstone.
+    pub(crate) fn record(session: &str, presence: Option<&Self>) -> Record {
+        versioned(format!("{WORKER}{session}"), presence, VERSION)
     }
+}
 
-    pub(crate) fn topic(connector: &str, topic: &str, used: Option<TopicUse>) -> Self {
-        let key = format!("{TOPIC}{topic}{OF_CONNECTOR}{connector}");
-        let Some(TopicUse { task, discovered }) = used else {
-            return Self::tombstone(key);
-        };
-        let when = u64::try_from(discovered).unwrap_or(0);
-        let value =
-            json!({"name": topic, "connector": connector, "task": task, "discoverTimestamp": when});
-        Self::new(key, &json!({"topic": value}))
-    }
+/// Says that a connector has used a topic; `None` makes a tombstone.
+pub(crate) fn topic_record(connector: &str, topic: &str, used: Option<TopicUse>) -> Record {
+    let key = format!("{TOPIC}{topic}{OF_CONNECTOR}{connector}");
+    let Some(TopicUse { task, discovered }) = used else {
+        return tombstone(key);
+    };
+    let when = u64::try_from(discovered).unwrap_or(0);
+    let value =
+        json!({"name": topic, "connector": connector, "task": task, "discoverTimestamp": when});
+    json_record(key, &json!({"topic": value}))
+}
 
-    fn versioned(key: String, value: Option<impl Serialize>, version: impl Serialize) -> Self {
-        let Some(mut value) = value.map(|value| json!(value)) else {
-            return Self::tombstone(key);
-        };
-        value["version"] = json!(version);
-        Self::new(key, &value)
-    }
+fn versioned(key: String, value: Option<impl Serialize>, version: impl Serialize) -> Record {
+    let Some(mut value) = value.map(|value| json!(value)) else {
+        return tombstone(key);
+    };
+    value["version"] = json!(version);
+    json_record(key, &value)
 }
 
 impl Subject {

@@ -1,0 +1,112 @@
+//! Kafka clients that take the settings of Java's, and lose nothing in silence.
+//!
+//! Each client is made from [`Params`](kconv::Params), which may hold Java's names or librdkafka's.
+//! They read and write [`Message`](kconv::Message)s, whose keys and values are borrowed.
+//!
+//! ```no_run
+//! # #[cfg(feature = "clients")]
+//! # fn main() -> kconv::Result<()> {
+//! use kconv::Params;
+//! use kconv_kafka::{Start, TopicReader, TopicWriter};
+//!
+//! let params = Params::new().with("bootstrap.servers", "localhost:9092");
+//! let reader = TopicReader::open(&params, "orders", None, &Start::Beginning)?;
+//! let writer = TopicWriter::open(&params)?;
+//! while !reader.is_at_end() {
+//!     for (mut message, readable) in reader.next_batch(500)?.messages() {
+//!         readable?;
+//!         message.topic = "orders.copy".into();
+//!         writer.send(&message)?;
+//!     }
+//! }
+//! writer.flush()
+//! # }
+//! # #[cfg(not(feature = "clients"))]
+//! # fn main() {}
+//! ```
+//!
+//! | to | use |
+//! | --- | --- |
+//! | read or write one topic, with no runtime | `TopicReader`, `TopicWriter` |
+//! | read in a group, or from chosen offsets | `Consumer` |
+//! | write in order, and learn what became of each message | `Producer` |
+//! | list and create topics | `Admin` |
+//! | read or change a group's offsets | `GroupOffsets` |
+//! | keep state in a compacted topic | `Log`, `TransactionalWriter` |
+//! | choose one of several processes | `Election` |
+//! | check settings | `settings` |
+//!
+//! The `async` functions need a Tokio runtime. An error of the kind
+//! [`Unavailable`](kconv::ErrorKind::Unavailable) is an outage, and the call may be made again.
+//! Only one of the kind [`Data`](kconv::ErrorKind::Data) is the fault of a single message.
+//!
+//! # Features
+//!
+//! | feature | adds |
+//! | --- | --- |
+//! | none | [`TopicConfig`] and [`check_topic_name`], which need no client |
+//! | `clients` | all of the table above; it builds librdkafka and OpenSSL with a C toolchain |
+//! | `rdkafka-0_40` | conversions for programs that have an `rdkafka` client of their own |
+
+#[cfg(feature = "clients")]
+mod admin;
+#[cfg(feature = "clients")]
+mod blocking;
+#[cfg(feature = "clients")]
+mod consumer;
+#[cfg(any(feature = "clients", feature = "rdkafka-0_40"))]
+mod conversions;
+#[cfg(feature = "clients")]
+mod election;
+#[cfg(feature = "clients")]
+mod errors;
+#[cfg(feature = "clients")]
+mod log;
+#[cfg(feature = "clients")]
+mod native;
+#[cfg(feature = "clients")]
+mod producer;
+#[cfg(feature = "clients")]
+pub mod settings;
+mod topic;
+
+pub use topic::{TopicConfig, TopicPartition, check_topic_name};
+#[cfg(feature = "clients")]
+pub use {
+    admin::{Admin, GroupOffsets, TopicSettings},
+    blocking::{Batch, Start, TopicReader, TopicWriter},
+    consumer::{Consumed, Consumer, Positions},
+    election::{Election, ElectionState},
+    log::{CommitError, Log, LogClients, LogRecord, LogState, Transaction, TransactionalWriter},
+    producer::{Delivery, Producer, Refusal, SendRules},
+};
+
+/// Between the messages of `rdkafka` 0.40 and those of a [`Pipeline`](kconv::Pipeline).
+///
+/// Keys and values are borrowed both ways.
+#[cfg(feature = "rdkafka-0_40")]
+pub mod rdkafka_0_40 {
+    pub use crate::conversions::{base_record, future_record, message};
+}
+
+/// How long one request to the cluster may take.
+#[cfg(feature = "clients")]
+const REQUEST_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(10);
+
+/// Runs a call of librdkafka's that blocks, without holding up the runtime.
+#[cfg(feature = "clients")]
+async fn spawn_blocking<T: Send + 'static>(
+    call: impl FnOnce() -> kconv::Result<T> + Send + 'static,
+) -> kconv::Result<T> {
+    tokio::task::spawn_blocking(call)
+        .await
+        .map_err(|error| kconv::Error::io(error.to_string()))?
+}
+
+/// Locks a mutex whose value is whole even if a holder panicked.
+#[cfg(feature = "clients")]
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,137 @@
+//! Checking the settings of Java's clients, which are translated to librdkafka's.
+//!
+//! librdkafka's own names are taken too. An unknown name gets a warning, as in Java.
+
+mod defaults;
+mod jaas;
+mod reconcile;
+pub(crate) mod reset;
+mod security;
+mod translate;
+
+use std::time::Duration;
+
+use kconv::{Params, Result, Setting, Settings};
+use rdkafka::consumer::BaseConsumer;
+use rdkafka::producer::BaseProducer;
+
+pub use self::defaults::{defaults_unlike_java, short_session};
+pub(crate) use self::reconcile::{is_idempotent, number};
+pub use self::security::is_about_security;
+pub(crate) use self::translate::translate;
+use crate::errors::{Health, kafka_error};
+
+const MAX_POLL_RECORDS: Setting =
+    Setting::integer("max.poll.records", "The most messages in one batch.")
+        .between(1, i32::MAX as i64)
+        .with_default("500");
+
+/// Which of Kafka's three clients some settings are for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Client {
+    /// It writes messages.
+    Producer,
+    /// It reads messages.
+    Consumer,
+    /// It lists and creates topics.
+    Admin,
+}
+
+impl Client {
+    /// All three.
+    pub const ALL: [Self; 3] = [Self::Producer, Self::Consumer, Self::Admin];
+
+    /// The prefix of its settings in a worker's file, without the dot.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Producer => "producer",
+            Self::Consumer => "consumer",
+            Self::Admin => "admin",
+        }
+    }
+}
+
+/// Checks each of a client's settings, and reads its key stores. Nothing is sent anywhere.
+///
+/// ```
+/// use kconv::Params;
+/// use kconv_kafka::settings::{Client, check};
+///
+/// let params = Params::from_iter([("acks", "1"), ("enable.idempotence", "true")]);
+/// let error = check(&params, Client::Producer).unwrap_err();
+/// assert_eq!(error.setting(), Some("enable.idempotence"));
+/// ```
+///
+/// # Errors
+///
+/// A configuration error that holds every problem.
+pub fn check(params: &Params, client: Client) -> Result<()> {
+    translate(params, client).map(drop)
+}
+
+/// [`check`]s the settings, and then makes a client that connects nowhere. That takes longer, but
+/// only so does librdkafka judge the settings together, and read the files that they name.
+///
+/// # Errors
+///
+/// A configuration error.
+pub fn check_with_client(params: &Params, client: Client) -> Result<()> {
+    /// Enough to hear the warnings, which are queued by then.
+    const POLL_WAIT: Duration = Duration::from_millis(5);
+    let mut config = translate(params, client)?;
+    config.remove("bootstrap.servers").remove("group.id");
+    let made = match client {
+        Client::Consumer => (config.create_with_context(Health::default()))
+            .map(|consumer: BaseConsumer<_>| drop(consumer.poll(POLL_WAIT))),
+        _ => (config.create_with_context(Health::default()))
+            .map(|producer: BaseProducer<_>| producer.poll(POLL_WAIT)),
+    };
+    made.map_err(|error| kafka_error(&error))
+}
+
+/// Those of the settings that say where a cluster is, how to log in, and what to log of that. With
+/// them, one kind of client reaches the cluster that another kind's settings name.
+pub fn connection(params: &Params) -> Params {
+    let mut connection = params.clone();
+    connection.retain(|name| {
+        matches!(
+            name,
+            "bootstrap.servers" | "metadata.broker.list" | "broker.address.family" | "debug"
+        ) || is_about_security(name)
+    });
+    connection
+}
+
+/// librdkafka has no batches, and leaves this setting to us.
+pub(crate) fn max_poll_records(params: &Params) -> Result<usize> {
+    Ok(Settings::read_among_others(params, &[MAX_POLL_RECORDS])?.size(&MAX_POLL_RECORDS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// librdkafka keeps to these, and shows nobody how full its queue is.
+    #[test]
+    fn a_consumer_reads_10_000_messages_or_4_mebibytes_ahead() -> Result<()> {
+        let params = Params::new().with("bootstrap.servers", "own.invalid:1");
+        let config = translate(&params, Client::Consumer)?;
+        assert_eq!(config.get("queued.min.messages"), Some("10000"));
+        assert_eq!(config.get("queued.max.messages.kbytes"), Some("4096"));
+        Ok(())
+    }
+
+    #[test]
+    fn compression_levels_end_at_12() -> Result<()> {
+        for (given, used) in [("11", "11"), ("12", "12"), ("13", "12")] {
+            let params = [
+                ("bootstrap.servers", "own.invalid:1"),
+                ("compression.type", "zstd"),
+                ("compression.zstd.level", given),
+            ];
+            let config = translate(&Params::from_iter(params), Client::Producer)?;
+            assert_eq!(config.get("compression.level"), Some(used));
+        }
+        Ok(())
+    }
+}
