@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use converter_core::internal::{SharedSchema, append_or_undo};
+use converter_core::buffer::append_or_undo;
+use converter_core::cache::SharedSchema;
 use converter_core::{Data, Error, Limits, Params, Result, Schema, Value};
 
 use crate::decode::ReadPlan;

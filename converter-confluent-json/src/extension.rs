@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use converter_core::internal::node_id;
-use converter_core::internal::variant::is_variant;
+use converter_core::variant::is_variant;
 use converter_core::{Loss, Schema, SchemaRef};
 use converter_json::internal::{Compiler, Extension, Plan, Rules, Special};
 use foldhash::HashMap;
@@ -45,7 +44,7 @@ impl Extension for JsonSchema<'_> {
         if is_union(schema) {
             let guards = self
                 .guards
-                .get(&node_id(schema))
+                .get(&schema.node_id())
                 .cloned()
                 .unwrap_or_default();
             return Some(Box::new(Union::new(schema, guards, self.allowed, compiler)));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 use converter_core::{Data, Error, Loss, Result, Schema, Setting, Settings, Side, Value};
 use converter_registry::internal::{Derived, Format, Reading, Target};
 use converter_registry::{Resolved, SchemaType};

@@ -1,4 +1,30 @@
-//! Short runs of bytes, handled a word at a time: a call to `memcpy` costs more than they do.
+//! Reading and appending bytes in a converter's inner loop.
+//!
+//! Short runs of bytes are handled a word at a time, since a call to `memcpy` costs more than they do.
+
+use crate::Result;
+
+/// Runs `write`, and takes back what it appended to `out` if it fails, as an encoder must.
+///
+/// ```
+/// use converter_core::{Error, Result, buffer::append_or_undo};
+///
+/// let mut out = b"kept".to_vec();
+/// let outcome: Result<()> = append_or_undo(&mut out, |out| {
+///     out.push(b'!');
+///     Err(Error::data("the value does not fit"))
+/// });
+/// assert!(outcome.is_err());
+/// assert_eq!(out, b"kept");
+/// ```
+#[inline]
+pub fn append_or_undo<T>(
+    out: &mut Vec<u8>,
+    write: impl FnOnce(&mut Vec<u8>) -> Result<T>,
+) -> Result<T> {
+    let start = out.len();
+    write(out).inspect_err(|_| out.truncate(start))
+}
 
 /// A byte of 1 in each place of a word.
 pub const ONES: u64 = u64::from_ne_bytes([1; 8]);
@@ -25,7 +51,7 @@ pub fn first_word(bytes: &[u8]) -> u64 {
     }
 }
 
-/// Appends the first `length` of `bytes`.
+/// Appends the first `length` of `bytes`, or all of them if there are fewer.
 #[inline(always)]
 pub fn append_first<const N: usize>(out: &mut Vec<u8>, bytes: &[u8; N], length: usize) {
     let end = out.len() + length;
@@ -35,7 +61,7 @@ pub fn append_first<const N: usize>(out: &mut Vec<u8>, bytes: &[u8; N], length: 
 
 /// As `<[u8]>::is_ascii`, which takes what is left of its blocks a byte at a time.
 #[inline(always)]
-pub(super) fn is_ascii(bytes: &[u8]) -> bool {
+pub(crate) fn is_ascii(bytes: &[u8]) -> bool {
     let bits = match (bytes.first_chunk::<8>(), bytes.last_chunk::<8>()) {
         (Some(first), Some(last)) if bytes.len() <= 16 => {
             u64::from_le_bytes(*first) | u64::from_le_bytes(*last)

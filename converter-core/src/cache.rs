@@ -1,6 +1,23 @@
 //! Bounded caches whose hits touch nothing that threads contend for.
 //!
-//! Each thread keeps its own table of handles in front of one shared cache.
+//! Each thread keeps its own table of handles in front of one shared cache. A converter or a
+//! transform works out what it needs of a schema once, and keeps that in a [`SchemaCache`]:
+//!
+//! ```
+//! use converter_core::cache::SchemaCache;
+//! use converter_core::SchemaBuilder;
+//!
+//! let schema = SchemaBuilder::structure()
+//!     .field("id", SchemaBuilder::int64())
+//!     .field("email", SchemaBuilder::string())
+//!     .build()?;
+//! let positions = SchemaCache::new(1000);
+//! let find = || Ok(schema.field("email").map(|field| field.index()));
+//!
+//! assert_eq!(*positions.get_or_make(&schema, "", find)?, Some(1));
+//! assert_eq!(positions.get(&schema, "").as_deref(), Some(&Some(1)));
+//! # Ok::<(), converter_core::Error>(())
+//! ```
 
 use std::cell::RefCell;
 use std::fmt;
@@ -9,7 +26,10 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
-use hashbrown::{Equivalent, HashMap};
+/// Lets a key be looked up by a borrowed form that `Borrow` cannot give, such as a pair.
+#[doc(no_inline)]
+pub use hashbrown::Equivalent;
+use hashbrown::HashMap;
 use thread_local::ThreadLocal;
 
 use crate::{Result, Schema, Text};
@@ -51,7 +71,7 @@ impl<K: Clone + Eq + Hash + Send, V: Send + Sync> Cache<K, V> {
         }
     }
 
-    /// The value of a key.
+    /// The value that this thread has met for a key.
     #[inline]
     pub fn get<Q: Hash + Equivalent<K> + ?Sized>(&self, key: &Q) -> Option<Cached<V>> {
         self.local.get(key)
@@ -93,7 +113,7 @@ impl<V: Send + Sync> SchemaCache<V> {
     /// The value that this thread has met for this very schema.
     #[inline]
     pub fn get(&self, schema: &Schema, scope: &str) -> Option<Cached<V>> {
-        self.local.get(&Address(schema.as_ref().address(), scope))
+        self.local.get(&Address(schema.as_ref().node_id(), scope))
     }
 
     /// To be called when [`get`](Self::get) misses: the value stored for any equal schema.
@@ -110,7 +130,9 @@ impl<V: Send + Sync> SchemaCache<V> {
         self.remember(schema, scope, value)
     }
 
-    /// The whole look-up. Of threads that miss together, one runs `make`.
+    /// The value for this schema or an equal one, or else what `make` gives, which is then stored.
+    ///
+    /// Of threads that miss together, one runs `make`. Its error is returned and not stored.
     #[inline]
     pub fn get_or_make(
         &self,
@@ -214,7 +236,7 @@ struct Address<'a>(usize, &'a str);
 impl ByAddress {
     #[inline]
     fn address(&self) -> Address<'_> {
-        Address(self.0.as_ref().address(), &self.1)
+        Address(self.0.as_ref().node_id(), &self.1)
     }
 }
 

@@ -30,8 +30,11 @@ pub trait Converter: Debug + Send + Sync {
         (bytes, &[])
     }
 
-    /// [`encode`](Self::encode) without its future, or `None` if that may have to wait.
-    #[doc(hidden)]
+    /// [`encode`](Self::encode) without its boxed future, or `None` if that may have to wait.
+    ///
+    /// A pipeline tries this first, and calls `encode` after a `None`. Implement it to save an
+    /// allocation for each record whose schema is already cached. It must not block, must give
+    /// what `encode` would, and must leave `out` and the headers as they were when it gives `None`.
     fn encode_at_once(
         &self,
         _: &mut EncodeContext<'_>,
@@ -41,8 +44,9 @@ pub trait Converter: Debug + Send + Sync {
         None
     }
 
-    /// [`decode`](Self::decode) without its future, or `None` if that may have to wait.
-    #[doc(hidden)]
+    /// [`decode`](Self::decode) without its boxed future, or `None` if that may have to wait.
+    ///
+    /// The rules of [`encode_at_once`](Self::encode_at_once) apply.
     fn decode_at_once(&self, _: &mut DecodeContext<'_>, _: Option<&[u8]>) -> Option<Result<Data>> {
         None
     }
@@ -169,15 +173,22 @@ impl<'a> EncodeContext<'a> {
         self.headers
     }
 
-    /// Lets threads that encode parts of one input keep its order of first registrations.
-    #[doc(hidden)]
+    /// Lets threads that encode parts of one input register schemas in the input's order.
+    ///
+    /// `turn` blocks until all earlier records are encoded, or fails if the run has stopped.
     #[must_use]
     pub fn with_turn(self, turn: Option<Turn<'a>>) -> Self {
         Self { turn, ..self }
     }
 
-    /// To be called before a request whose answer depends on the order of requests.
-    #[doc(hidden)]
+    /// Blocks until all earlier records are encoded, if the caller encodes on several threads.
+    ///
+    /// Call it before a request whose answer depends on the order of requests, such as registering
+    /// a schema, so that ids and versions are the same in every run.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the run has stopped meanwhile.
     pub fn wait_for_turn(&self) -> Result<()> {
         self.turn.map_or(Ok(()), |turn| turn())
     }

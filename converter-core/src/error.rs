@@ -1,9 +1,10 @@
 //! The one error type.
 
 use std::fmt::{self, Write as _};
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use crate::internal::text::Printable;
+use crate::printable::Printable;
 
 /// A `Result` whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -73,8 +74,13 @@ struct Details {
     content: Option<String>,
     setting: Option<String>,
     stage: Option<(Stage, String)>,
+    // The cause is never changed, so a panic cannot leave it half done. Without the wrapper,
+    // `Error` could not be held across `catch_unwind`.
+    source: Option<Arc<AssertUnwindSafe<Cause>>>,
     further: Vec<Error>,
 }
+
+type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 #[derive(Clone)]
 enum Step {
@@ -95,6 +101,7 @@ impl Error {
             content: None,
             setting: None,
             stage: None,
+            source: None,
             further: Vec::new(),
         }))
     }
@@ -144,6 +151,22 @@ impl Error {
         }
     }
 
+    /// Both values, or every problem of either, as [`Error::all`] joins them.
+    ///
+    /// ```
+    /// use converter_core::Error;
+    ///
+    /// let bad = |name| Err::<(), _>(Error::config(name));
+    /// assert_eq!(Error::both(Ok(1), Ok("a"))?, (1, "a"));
+    /// assert_eq!(Error::both(bad("url"), bad("user")).unwrap_err().problems().count(), 2);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn both<A, B>(first: Result<A>, second: Result<B>) -> Result<(A, B)> {
+        let errors = [first.as_ref().err(), second.as_ref().err()];
+        Self::all(errors.into_iter().flatten().cloned())?;
+        Ok((first?, second?))
+    }
+
     /// Says what was being done, and where. It is printed before all that the error says so far.
     #[cold]
     #[must_use]
@@ -185,6 +208,25 @@ impl Error {
     #[must_use]
     pub fn with_content(self, content: impl Into<String>) -> Self {
         self.edit(|details| details.content = Some(content.into()))
+    }
+
+    /// Attaches the error that caused this one, which `std::error::Error::source` then gives.
+    ///
+    /// `Display` and `Debug` leave the cause out, so the message must be complete without it.
+    /// Reporters such as `anyhow` print it, so attach no cause that may quote a secret or a record.
+    ///
+    /// ```
+    /// use std::{error::Error as _, io};
+    /// use converter_core::Error;
+    ///
+    /// let error = Error::io("the disk is full").with_source(io::Error::from(io::ErrorKind::StorageFull));
+    /// let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+    /// assert_eq!(cause.map(io::Error::kind), Some(io::ErrorKind::StorageFull));
+    /// ```
+    #[cold]
+    #[must_use]
+    pub fn with_source(self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        self.edit(|details| details.source = Some(Arc::new(AssertUnwindSafe(source.into()))))
     }
 
     /// Records the full name of the setting at fault.
@@ -295,12 +337,24 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&*self.0.source.as_ref()?.0)
+    }
+}
 
+/// Gives back an `Error` that was wrapped in the I/O error. Any other becomes the source.
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        error
-            .downcast()
-            .unwrap_or_else(|error| Self::io(error.to_string()))
+        error.downcast().unwrap_or_else(|error| {
+            let message = error.to_string();
+            // Another library's error inside may hold more than its text shows, such as the bytes
+            // that it could not read. Only the kind of such an error is passed on.
+            let source = match error.get_ref() {
+                Some(_) => error.kind().into(),
+                None => error,
+            };
+            Self::io(message).with_source(source)
+        })
     }
 }

@@ -2,8 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Kind, describe};
-use crate::{Decimal, Error, Limits, Result, Schema, SchemaBuilder, Text, Type, Value};
+use crate::{Decimal, Error, Kind, Limits, Result, Schema, SchemaBuilder, Text, Type, Value};
 
 /// The parameter of a Decimal that stands for JSON numbers, and so is written as a number.
 pub const NUMERIC_DECIMAL: (&str, &str) = ("kconv.decimal.format", "NUMERIC");
@@ -117,7 +116,7 @@ impl Place {
             _ if json_type(kind).is_none() => {
                 return Err(Error::data(format!(
                     "expected a JSON value, found {}",
-                    describe(value)
+                    value.describe()
                 )));
             }
             (earlier, _) if earlier == kind => kind,

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::calendar::{CivilDate, Fraction, MILLIS_PER_DAY, NANOS_PER_MILLI, clock, date_time};
-use super::{Kind, base64, float, text};
-use crate::temporal::Temporal;
-use crate::{DataRef, Error, Limits, Loss, Result, SchemaRef, Value};
+use crate::text::{self, base64};
+use crate::time::Temporal;
+use crate::time::{CivilDate, Fraction, MILLIS_PER_DAY, NANOS_PER_MILLI, clock, date_time};
+use crate::{DataRef, Error, Kind, Limits, Loss, Result, SchemaRef, Value, float};
 
 /// One of Java's two ways to print a Connect value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,6 +9,9 @@
 //! - Settings: [`Params`] as users wrote them, [`Setting`] to declare one, [`Settings`] to read them.
 //! - A [`Plugin`] puts a converter or a transform under a Java class name.
 //!
+//! The modules hold what our own converters and transforms are built with. Most plugins need only
+//! [`cache`], for the work that is done once for each schema, and [`text`], for error messages.
+//!
 //! ```
 //! use converter_core::{Data, SchemaBuilder};
 //!
@@ -24,25 +27,32 @@
 //! # Ok::<(), converter_core::Error>(())
 //! ```
 
+pub mod additional_properties;
+pub mod buffer;
+pub mod cache;
 mod converter;
 mod converters;
 mod data;
 pub mod data_transfer;
 mod error;
-#[doc(hidden)]
-pub mod internal;
+pub mod infer;
+pub mod java_text;
+pub mod json_text;
 mod limits;
 mod loss;
 mod message;
 mod params;
 mod plugin;
+mod printable;
 pub mod retry;
 mod schema;
 mod settings;
-mod temporal;
+pub mod text;
+pub mod time;
 mod transform;
 mod typed;
 mod value;
+pub mod variant;
 
 /// Implement [`Converter`] under this attribute.
 pub use async_trait::async_trait;
@@ -66,4 +76,4 @@ pub use schema::{
 pub use settings::{Setting, SettingKind, Settings, Support};
 pub use transform::{Predicate, Transform};
 pub use typed::MaybeUnchanged;
-pub use value::{Binary, Decimal, Map, Text, Value};
+pub use value::{Binary, Decimal, Kind, Map, Text, Value, float, in_place};

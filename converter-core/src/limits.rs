@@ -99,7 +99,6 @@ impl Limits {
     }
 
     /// The limits among settings that were read with [`Limits::SETTINGS`] in their table.
-    #[doc(hidden)]
     pub fn from_settings(settings: &Settings) -> Self {
         Self {
             nesting: settings.size(&NESTING),

@@ -3,9 +3,8 @@
 use std::fmt;
 use std::ops::BitOr;
 
-use crate::internal::calendar::NANOS_PER_MILLI;
-use crate::internal::{Kind, mismatch};
-use crate::{Error, Params, Result, Setting, Settings, Value};
+use crate::time::NANOS_PER_MILLI;
+use crate::{Error, Kind, Params, Result, Setting, Settings, Value};
 
 const NAMES: [(&str, Loss); 8] = [
     ("null", Loss::NULL),
@@ -103,7 +102,6 @@ impl Loss {
     /// What a writer of plain int64s and milliseconds makes of a value that is not of `kind`:
     /// Java's value for one that is too wide, if these kinds allow that, and else the error.
     #[cold]
-    #[doc(hidden)]
     pub fn narrow(self, kind: Kind, value: &Value) -> Result<Value> {
         let cuts = self.contains(Self::PRECISION);
         match (kind, value) {
@@ -112,12 +110,14 @@ impl Loss {
             }
             (Kind::Time, Value::NanoTime(nanos)) if cuts => {
                 let millis = nanos.div_euclid(NANOS_PER_MILLI).try_into();
-                millis.map(Value::Time).map_err(|_| mismatch(kind, value))
+                millis
+                    .map(Value::Time)
+                    .map_err(|_| Error::mismatch(kind, value))
             }
             (Kind::Timestamp, Value::NanoTimestamp { millis, .. }) if cuts => {
                 Ok(Value::Timestamp(*millis))
             }
-            _ => Err(mismatch(kind, value)),
+            _ => Err(Error::mismatch(kind, value)),
         }
     }
 

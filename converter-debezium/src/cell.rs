@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use converter_core::internal::calendar::{self, Fraction, NANOS_PER_SECOND};
+use converter_core::time::{self, Fraction, NANOS_PER_SECOND};
 use converter_core::{Data, Decimal, TimeUnit};
 
 /// One column's value in one row, however Debezium's modes would spell it.
@@ -204,7 +204,7 @@ impl Timestamp {
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let whole = i128::from(self.seconds) * i128::from(NANOS_PER_SECOND);
-        calendar::date_time(whole + i128::from(self.nanos), Fraction::Shortest).fmt(f)
+        time::date_time(whole + i128::from(self.nanos), Fraction::Shortest).fmt(f)
     }
 }
 

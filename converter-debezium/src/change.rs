@@ -1,6 +1,6 @@
 //! A change to one row.
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result, Text};
 
 use crate::{Cell, Table};

@@ -1,6 +1,6 @@
 //! `message.key.columns`: keys other than the tables' own.
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Result, Setting, Settings};
 
 use crate::patterns::{self, Pattern};

@@ -1,8 +1,8 @@
 //! Debezium's lists of regular expressions.
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Result, Setting, Settings};
-use converter_transforms::internal::JavaRegex;
+use converter_regex::JavaRegex;
 
 /// Matches a whole name, in any case.
 #[derive(Debug)]

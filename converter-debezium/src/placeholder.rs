@@ -1,7 +1,7 @@
 //! What stands for an unchanged TOASTed value, in each shape that Debezium gives it.
 
 use converter_core::data_transfer::UNAVAILABLE_VALUE_PLACEHOLDER;
-use converter_core::internal::base64;
+use converter_core::text::base64;
 use converter_core::{DataRef, Result, Settings, Text, Value};
 
 use crate::text::{hstore_to_json, uuid_text};

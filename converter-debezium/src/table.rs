@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
-use converter_core::internal::text::{Quoted, closest};
+use converter_core::text::{Quoted, closest};
 use converter_core::{Error, Result};
 
 /// A table, as its database describes it. It is cheap to clone and to compare.

@@ -1,6 +1,7 @@
 //! The converter itself.
 
-use converter_core::internal::{SchemaCache, append_or_undo};
+use converter_core::buffer::append_or_undo;
+use converter_core::cache::SchemaCache;
 use converter_core::{Data, Encoded, Params, Result, Schema, Settings, SyncConverter};
 
 use crate::envelope::{BEFORE_PAYLOAD, BEFORE_SCHEMA, EnvelopeReader};

@@ -7,8 +7,8 @@ use std::cell::Cell;
 use std::fmt;
 use std::hash::BuildHasher;
 
-use converter_core::internal::text::Quoted;
-use converter_core::internal::{Cache, Cached};
+use converter_core::cache::{Cache, Cached};
+use converter_core::text::Quoted;
 use converter_core::{Data, Error, Loss, Result};
 use foldhash::quality::RandomState;
 use memchr::memmem::Finder;

@@ -1,7 +1,7 @@
 //! The text before each member's value, ready to be copied and compared in whole words.
 
-use converter_core::internal::json::{Astral, append_string};
-use converter_core::internal::words::append_first;
+use converter_core::buffer::append_first;
+use converter_core::json_text::{Astral, append_string};
 
 const WIDTH: usize = 32;
 

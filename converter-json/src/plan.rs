@@ -3,8 +3,10 @@
 use std::fmt::Debug;
 use std::sync::OnceLock;
 
-use converter_core::internal::{Kind, SharedSchema, node_id, other_members};
-use converter_core::{Error, Field, LogicalType, Result, Schema, SchemaRef, Type, Value};
+use converter_core::cache::SharedSchema;
+use converter_core::{
+    Error, Field, Kind, LogicalType, Result, Schema, SchemaRef, Type, Value, additional_properties,
+};
 use foldhash::{HashMap, HashSet};
 
 use crate::decode::Decoder;
@@ -251,7 +253,7 @@ impl<'s> Compiler<'s> {
     }
 
     fn position_of(&mut self, schema: SchemaRef<'s>) -> usize {
-        *self.positions.entry(node_id(schema)).or_insert_with(|| {
+        *self.positions.entry(schema.node_id()).or_insert_with(|| {
             self.containers.push(schema);
             self.containers.len() - 1
         })
@@ -278,7 +280,7 @@ impl<'s> Compiler<'s> {
         }
         // An envelope's payload must have the shape that its schema spells out.
         let may_flatten = self.rules.is_bare || self.rules.dialect == Dialect::Confluent;
-        let others = other_members::field_of(schema).filter(|_| may_flatten);
+        let others = additional_properties::field_of(schema).filter(|_| may_flatten);
         let others = others.and_then(|field| self.entry(field.schema()));
         let named = schema
             .fields()

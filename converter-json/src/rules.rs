@@ -1,6 +1,6 @@
 //! All that the settings say about how values are read and written.
 
-use converter_core::internal::infer::NUMERIC_DECIMAL;
+use converter_core::infer::NUMERIC_DECIMAL;
 use converter_core::{Limits, Loss, SchemaRef, Settings};
 
 use crate::settings::{DECIMAL_FORMAT, LENIENT, PLACEHOLDER};

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use converter_core::Result;
-use converter_core::internal::Cache;
+use converter_core::cache::Cache;
 
 /// Anything shorter is quicker to copy along with its neighbours.
 const SHORTEST_SHARED: usize = 256;

@@ -1,7 +1,7 @@
 //! Protobuf's part of a registry converter.
 
-use converter_core::internal::SharedSchema;
-use converter_core::internal::text::Quoted;
+use converter_core::cache::SharedSchema;
+use converter_core::text::Quoted;
 use converter_core::{
     Data, Error, Loss, Result, Schema, SchemaRef, Setting, Settings, Side, Type, Value,
 };

@@ -1,4 +1,17 @@
 //! Java's regular expressions, translated for an engine whose work is bounded.
+//!
+//! Settings such as `topics.regex` and `column.exclude.list` hold patterns in Java's syntax.
+//!
+//! ```
+//! use converter_regex::{JavaRegex, Replacement};
+//!
+//! let regex = JavaRegex::new(r"\Qpg.public.\E(?<table>\w+)")?;
+//! let replacement = Replacement::new("${table}", &regex)?;
+//!
+//! assert!(regex.matches("pg.public.orders")?);
+//! assert_eq!(regex.replace_first("pg.public.orders", &replacement)?, "orders");
+//! # Ok::<(), converter_core::Error>(())
+//! ```
 
 mod class;
 mod cursor;
@@ -9,7 +22,7 @@ use std::collections::HashMap;
 
 use converter_core::{Error, Result};
 use fancy_regex::{Regex, RegexBuilder};
-pub(crate) use replacement::Replacement;
+pub use replacement::Replacement;
 
 /// The most times that one search may go back and try another way.
 const BACKTRACK_LIMIT: usize = 1_000_000;
@@ -59,8 +72,13 @@ impl JavaRegex {
         self.whole.is_match(text).map_err(|_| gave_up(text))
     }
 
-    /// Replaces the first match of a fresh search, which may be shorter than the whole.
-    pub(crate) fn replace_first(&self, text: &str, replacement: &Replacement) -> Result<String> {
+    /// Replaces the first match, which may be shorter than the whole text.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`matches`](Self::matches).
+    pub fn replace_first(&self, text: &str, replacement: &Replacement) -> Result<String> {
+        Self::check_length(text)?;
         let captures = self.anywhere.captures(text).map_err(|_| gave_up(text))?;
         let Some((found, captures)) = captures.and_then(|all| Some((all.get(0)?, all))) else {
             return Ok(text.to_owned());
@@ -69,7 +87,12 @@ impl JavaRegex {
         Ok([&text[..found.start()], &inserted, &text[found.end()..]].concat())
     }
 
-    pub(crate) fn check_length(text: &str) -> Result<()> {
+    /// Refuses a text that is too long to be matched, before the caller keeps it in a cache.
+    ///
+    /// # Errors
+    ///
+    /// A data error if it has more than 1,024 bytes.
+    pub fn check_length(text: &str) -> Result<()> {
         if text.len() > LONGEST_TEXT {
             let found = text.len();
             return Err(Error::data(format!(

@@ -1,6 +1,6 @@
 //! The replacement text of `Matcher.replaceFirst`.
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result};
 use fancy_regex::Captures;
 
@@ -8,7 +8,7 @@ use super::JavaRegex;
 
 /// Text with references to groups that the pattern is known to have.
 #[derive(Debug)]
-pub(crate) struct Replacement(Vec<Piece>);
+pub struct Replacement(Vec<Piece>);
 
 #[derive(Debug)]
 enum Piece {
@@ -17,7 +17,12 @@ enum Piece {
 }
 
 impl Replacement {
-    pub(crate) fn new(text: &str, regex: &JavaRegex) -> Result<Self> {
+    /// Reads a text in which `$1` and `${name}` stand for groups of `regex`, and a backslash quotes.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error if it names a group that the pattern lacks, or ends in a backslash.
+    pub fn new(text: &str, regex: &JavaRegex) -> Result<Self> {
         let mut pieces = Vec::new();
         let mut characters = text.chars();
         while let Some(character) = characters.next() {

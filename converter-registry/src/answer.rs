@@ -1,6 +1,6 @@
 //! Schemas in the JSON of the registry's REST API.
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 

@@ -1,8 +1,8 @@
 //! The first place where two schemas differ, for people who wonder why one was not found.
 
 use converter_core::Limits;
-use converter_core::internal::json::{Astral, Json};
-use converter_core::internal::text::Quoted;
+use converter_core::json_text::{Astral, Json};
+use converter_core::text::Quoted;
 
 use crate::SchemaText;
 

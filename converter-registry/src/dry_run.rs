@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result, Setting, Settings, async_trait};
 
 use crate::{

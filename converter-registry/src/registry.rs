@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Debug};
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result, Side, async_trait};
 
 use crate::{Registered, SchemaText, WireId};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Limits, Result};
 
 use crate::registry::RIGHTS_ADVICE;

@@ -1,6 +1,6 @@
 //! A schema's rules. None is ever run, so one that Java would run is an error.
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result};
 
 use crate::SchemaText;

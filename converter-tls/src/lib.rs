@@ -22,7 +22,6 @@
 mod keystores;
 mod pem;
 
-use converter_core::internal::both;
 use converter_core::{Error, Params, Result, Setting, Settings};
 use rustls::RootCertStore;
 use rustls::crypto::CryptoProvider;
@@ -187,7 +186,7 @@ impl Names {
     }
 
     fn open(&self, ca: Option<&Setting>, settings: &Settings) -> Result<Stores> {
-        let (trusted, identity) = both(self.trusted(ca, settings), self.identity(settings))?;
+        let (trusted, identity) = Error::both(self.trusted(ca, settings), self.identity(settings))?;
         Ok(Stores { trusted, identity })
     }
 

@@ -1,6 +1,6 @@
 //! PEM text, also as it arrives in a properties file or an environment variable.
 
-use converter_core::internal::base64;
+use converter_core::text::base64;
 use converter_core::{Error, Result};
 use rustls::pki_types::PrivateKeyDer;
 

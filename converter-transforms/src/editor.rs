@@ -1,6 +1,6 @@
 //! Changing some fields, or the whole operand, where they stand.
 
-use converter_core::internal::{SchemaCache, SharedSchema};
+use converter_core::cache::{SchemaCache, SharedSchema};
 use converter_core::{
     Data, LogicalType, Loss, Result, Schema, SchemaBuilder, SchemaRef, Settings, Value,
 };

@@ -1,7 +1,7 @@
 //! Whether a number is still itself in another type.
 
 use converter_core::Decimal;
-use converter_core::internal::float::JavaFloat;
+use converter_core::float::JavaFloat;
 
 use crate::java::number::wrapped_integer;
 

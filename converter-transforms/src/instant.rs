@@ -1,7 +1,7 @@
 //! An instant with all its digits.
 
 use converter_core::Value;
-use converter_core::internal::calendar::NANOS_PER_MILLI;
+use converter_core::time::NANOS_PER_MILLI;
 
 /// Milliseconds since 1970, as Java counts, and the nanoseconds after them.
 #[derive(Clone, Copy, Debug)]

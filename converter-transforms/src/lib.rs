@@ -29,12 +29,7 @@ mod router;
 mod settings;
 
 use converter_core::Plugin;
-
-/// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::java::regex::JavaRegex;
-}
+pub use converter_regex::JavaRegex;
 
 /// The schemas, topics or shapes that one transform keeps its work for.
 const CACHE_CAPACITY: usize = 4096;

@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use converter_core::internal::text::Quoted;
-use converter_core::internal::{Kind, describe, no_such_field, wrong_arity};
-use converter_core::{Data, Error, Field, Map, Record, Result, SchemaRef, Side, Type, Value};
+use converter_core::text::Quoted;
+use converter_core::{Data, Error, Field, Kind, Map, Record, Result, SchemaRef, Side, Type, Value};
 
 /// Moves the operand through `change`.
 #[inline]
@@ -58,7 +57,7 @@ pub(crate) fn refuse_null(data: &Data) -> Result<()> {
 pub(crate) fn into_map(value: Value) -> Result<Map> {
     match value {
         Value::Map(map) => Ok(map),
-        other => Err(has_no_fields("a map", describe(&other))),
+        other => Err(has_no_fields("a map", other.describe())),
     }
 }
 
@@ -67,8 +66,8 @@ pub(crate) fn into_map(value: Value) -> Result<Map> {
 pub(crate) fn read_values(value: &Value, arity: usize) -> Result<&[Value]> {
     match value {
         Value::Struct(values) if values.len() == arity => Ok(values),
-        Value::Struct(values) => Err(wrong_arity(arity, values.len())),
-        other => Err(has_no_fields("a struct", describe(other))),
+        Value::Struct(values) => Err(Error::wrong_field_count(arity, values.len())),
+        other => Err(has_no_fields("a struct", other.describe())),
     }
 }
 
@@ -78,9 +77,9 @@ pub(crate) fn values_of(value: &mut Value, arity: usize) -> Result<&mut Vec<Valu
     match value {
         Value::Struct(values) => match values.len() {
             found if found == arity => Ok(values),
-            found => Err(wrong_arity(arity, found)),
+            found => Err(Error::wrong_field_count(arity, found)),
         },
-        other => Err(has_no_fields("a struct", describe(other))),
+        other => Err(has_no_fields("a struct", other.describe())),
     }
 }
 
@@ -96,7 +95,7 @@ pub(crate) fn field_of<'a>(schema: SchemaRef<'a>, name: &str) -> Result<Field<'a
     require_struct(schema)?;
     schema
         .field(name)
-        .ok_or_else(|| no_such_field(schema, name))
+        .ok_or_else(|| Error::no_such_field(schema, name))
 }
 
 /// A map of entries that have been renamed, unless two have come to share a name.

@@ -1,6 +1,6 @@
 //! Rebuilding a struct under another schema, in place, by a plan made once for each schema.
 
-use converter_core::internal::SharedSchema;
+use converter_core::cache::SharedSchema;
 use converter_core::{Data, Field, Result, SchemaBuilder, SchemaPart, SchemaRef, Value};
 
 use crate::operand::{require_struct, values_of};

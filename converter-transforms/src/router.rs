@@ -1,10 +1,10 @@
 //! Matching and rewriting topics, once for each topic.
 
-use converter_core::internal::{Cache, Cached};
+use converter_core::cache::{Cache, Cached};
 use converter_core::{Result, Setting, Settings, Text};
+use converter_regex::{JavaRegex, Replacement};
 
 use crate::CACHE_CAPACITY;
-use crate::java::regex::{JavaRegex, Replacement};
 use crate::settings::parsed;
 
 /// Remembers what was worked out for each topic, a failure too: that is the costliest outcome.

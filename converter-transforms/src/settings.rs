@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Loss, Result, Setting, Settings};
 
 pub(crate) const REPLACE_NULL: Setting = Setting::boolean(

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
-use kconv::internal::infer::Inference;
+use kconv::infer::Inference;
 use kconv::json::JsonConverter;
 use kconv::{Data, Error, Limits, Message, Params, Result, SyncConverter, Value};
 

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use kconv::internal::infer::Inference;
+use kconv::infer::Inference;
 use kconv::json::JsonConverter;
 use kconv::{
     Data, Encoded, Error, Format, Params, Plugin, Plugins, Result, Role, Side, SyncConverter, Type,

@@ -8,7 +8,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use clap::builder::styling::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget};
-use kconv::internal::text::Printable;
+use kconv::text::Printable;
 use kconv::{Error, ErrorKind};
 use tracing::field::Field;
 use tracing::{Event, Level, Metadata, Subscriber};

@@ -3,10 +3,9 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use kconv::internal::json::raw_members;
-use kconv::internal::text;
-use kconv::internal::text::Quoted;
+use kconv::json_text::raw_members;
 use kconv::registry::{Resolved, SchemaText, SchemaType};
+use kconv::text::{self, Quoted};
 use kconv::{Error, ErrorKind, Format, Limits, Loss, Params, Result, Schema, Schemas, Side};
 use serde_json::Value;
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use kconv::internal::REFUSE_KEY_IDS;
-use kconv::internal::text::Quoted;
 use kconv::registry::connection_settings;
+use kconv::text::Quoted;
 use kconv::{Error, Format, Loss, Params, Plugins, Result, Side};
 
 pub(crate) const REGISTRY_URL: &str = "schema.registry.url";

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Error, ErrorKind, Params, Result};
 use rdkafka::ClientContext;
 use rdkafka::config::RDKafkaLogLevel;

@@ -1,6 +1,6 @@
 //! Topics' names, and how a topic is created.
 
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
 
 /// A topic's name, and the number of one of its partitions.

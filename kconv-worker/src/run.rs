@@ -147,7 +147,7 @@ impl Worker {
 /// A file's settings, and the `initial_state` that JSON may have beside them.
 fn load(path: &Path) -> Result<(Params, Target)> {
     let source = path.display().to_string();
-    let text = kconv::internal::text::read_file(path)?;
+    let text = kconv::text::read_file(path)?;
     let params = Params::parse(&text, &source)?;
     let json: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
     let state = json.get("initial_state").filter(|state| !state.is_null());

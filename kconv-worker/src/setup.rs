@@ -5,8 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kconv::internal::both;
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Error, Params, Providers, Result};
 use kconv_kafka::Admin;
 use kconv_kafka::settings::{self, Client};
@@ -43,7 +42,7 @@ impl Setup {
             .is_some_and(|it| catalog.connector(it.trim()).is_ok());
         let definition =
             is_known.then(|| Definition::new(catalog, &config, connector, Trust::Operator));
-        let ((), definition) = both(crate::run::check(&config), definition.transpose())?;
+        let ((), definition) = Error::both(crate::run::check(&config), definition.transpose())?;
 
         let kind = definition.as_ref().map_or(Kind::Sink, |it| it.plugin.kind);
         let providers = Providers::new(&connector.over(config.params()));

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use kconv::internal::both;
-use kconv::internal::text::{Quoted, closest};
+use kconv::text::{Quoted, closest};
 use kconv::{Error, Params, Plugins, Result, Setting, Settings};
 
 use crate::config::WorkerConfig;
@@ -96,7 +95,7 @@ impl Worker {
                 self.plugins.check(&Params::new().over_worker(params)),
             ),
         };
-        both(own, pipeline).map(|(own, pipeline)| pipeline.over(&own))
+        Error::both(own, pipeline).map(|(own, pipeline)| pipeline.over(&own))
     }
 
     fn advice_on_missing(&self, name: &str) -> String {

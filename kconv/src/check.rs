@@ -5,7 +5,7 @@ mod emitter;
 
 use std::collections::BTreeSet;
 
-use converter_core::internal::text::closest;
+use converter_core::text::closest;
 use converter_core::{Error, Limits, Loss, Params, Result, Role, Setting, Settings, Side};
 
 use crate::plugins::Chosen;

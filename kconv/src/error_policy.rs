@@ -1,6 +1,6 @@
 //! What happens to a record that fails.
 
-use converter_core::internal::text::Printable;
+use converter_core::text::Printable;
 use converter_core::{Error, ErrorKind, Header, Message, Params, Result, Stage};
 
 use crate::{Plugins, TaskStage, settings};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use converter_core::internal::text::{Quoted, closest};
+use converter_core::text::{Quoted, closest};
 use converter_core::{Error, Params, Result, Side};
 
 /// A converter with the settings that choose its wire format: a shortcut to [`Params`].

@@ -90,8 +90,6 @@ pub use schemas::Schemas;
 /// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
 #[doc(hidden)]
 pub mod internal {
-    pub use converter_core::internal::*;
-
     pub use crate::blocking::block_on;
     pub use crate::diagnosis::{AVRO_SCHEMA_HEADER, small_number};
     pub use crate::json_parts::visit_json_parts;

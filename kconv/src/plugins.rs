@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use converter_core::internal::text::{Quoted, closest};
+use converter_core::text::{Quoted, closest};
 use converter_core::{
     Converter, Error, Params, Plugin, Providers, Result, Role, Setting, Settings, Side,
 };
@@ -38,7 +38,7 @@ impl Plugins {
     /// The plugins of the enabled features.
     pub fn new() -> Self {
         let features = [
-            converter_core::internal::plugins,
+            converter_core::Plugin::basic_converters,
             #[cfg(feature = "json")]
             converter_json::plugins,
             #[cfg(feature = "json-schema")]

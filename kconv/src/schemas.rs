@@ -1,6 +1,6 @@
 //! A registry converter's work on schemas, without any record.
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Params, Result, Schema, Side};
 use converter_registry::internal::SchemaTool;
 use converter_registry::{Registered, Registry, Resolved, SchemaText, Version, VersionRequest};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
 
-use converter_core::internal::text::utf8;
+use converter_core::text::utf8;
 use converter_core::{Error, ErrorKind, Limits, Result};
 
 use super::compression::{Codec, read_at_most};

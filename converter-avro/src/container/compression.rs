@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 
 use bzip2::bufread::MultiBzDecoder;
 use bzip2::write::BzEncoder;
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Result};
 use flate2::bufread::DeflateDecoder;
 use flate2::write::DeflateEncoder;

@@ -1,6 +1,6 @@
 //! The Connect value of a default: what reading its bytes gives.
 
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 use converter_core::{Result, Value};
 
 use super::Reader;

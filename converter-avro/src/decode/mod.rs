@@ -8,8 +8,7 @@ mod scalar;
 
 use std::sync::Arc;
 
-use converter_core::internal::Kind;
-use converter_core::{Error, Result, Text, Value};
+use converter_core::{Error, Kind, Result, Text, Value};
 pub(crate) use defaults::DefaultReader;
 use reader::Reader;
 

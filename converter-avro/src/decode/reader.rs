@@ -1,9 +1,8 @@
 //! Carrying out a plan.
 
-use converter_core::internal::Kind;
-use converter_core::internal::place::{fill, nulls, push_null};
-use converter_core::internal::text::utf8;
-use converter_core::{Error, Limits, Loss, Map, Result, Text, Value};
+use converter_core::in_place::{fill, nulls, push_null};
+use converter_core::text::utf8;
+use converter_core::{Error, Kind, Limits, Loss, Map, Result, Text, Value};
 
 use super::{Items, Op, Record, Slot, Source};
 use crate::binary::{Input, ends_early};

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use converter_core::internal::Kind;
-use converter_core::internal::text::Quoted;
-use converter_core::{Error, Result, Text, Type};
+use converter_core::text::Quoted;
+use converter_core::{Error, Kind, Result, Text, Type};
 use foldhash::HashSet;
 
 use super::{Op, READER};

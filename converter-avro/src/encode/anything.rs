@@ -1,7 +1,6 @@
 //! Writing a value that has no schema, as the record `Anything`.
 
-use converter_core::internal::{Kind, describe};
-use converter_core::{Error, Loss, Result, Value};
+use converter_core::{Error, Kind, Loss, Result, Value};
 
 use super::WritePlan;
 use crate::binary::{write_bytes, write_items, write_long, write_size};
@@ -59,7 +58,7 @@ fn narrowed(value: &Value, allowed: Loss) -> Result<Value> {
                 .with_content(number.to_string()))
         }
         _ => {
-            let message = format!("Avro cannot hold {} that has no schema", describe(value));
+            let message = format!("Avro cannot hold {} that has no schema", value.describe());
             Err(Error::data(message).with_help(REMEDY))
         }
     }

@@ -1,8 +1,7 @@
 //! Writing a value as a type other than its own, or as a `fixed`.
 
-use converter_core::internal::text::utf8;
-use converter_core::internal::{Kind, check_scale, describe};
-use converter_core::{Error, Loss, Result, Value};
+use converter_core::text::utf8;
+use converter_core::{Error, Kind, Loss, Result, Value};
 
 use crate::binary::{write_bytes, write_long, write_sign_extended};
 use crate::mapping::{Conversion, Packed, check_unrounded};
@@ -51,7 +50,7 @@ impl Target {
 impl Coercion {
     pub(super) fn write(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
         if let Value::Decimal(decimal) = value {
-            check_scale(decimal, self.scale)?;
+            decimal.check_scale(self.scale)?;
         }
         match (self.conversion, self.packed) {
             (Some(conversion), _) => self.as_target(&conversion.apply(value)?, out),
@@ -132,7 +131,10 @@ impl Coercion {
 
     #[cold]
     fn does_not_fit(&self, value: &Value) -> Error {
-        let (target, found) = (format!("{:?}", self.target).to_lowercase(), describe(value));
+        let (target, found) = (
+            format!("{:?}", self.target).to_lowercase(),
+            value.describe(),
+        );
         Error::data(format!(
             "the registered schema expects `{target}`, found {found} that does not fit"
         ))

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use converter_core::internal::Kind;
-use converter_core::internal::json::Json;
-use converter_core::internal::text::Quoted;
-use converter_core::{Error, Result, Schema, SchemaRef};
+use converter_core::json_text::Json;
+use converter_core::text::Quoted;
+use converter_core::{Error, Kind, Result, Schema, SchemaRef};
 use foldhash::HashMap;
 
 use super::coerce::Target;

@@ -10,8 +10,7 @@ use std::sync::Arc;
 
 use coerce::Coercion;
 pub(crate) use compile::Fit;
-use converter_core::internal::Kind;
-use converter_core::{Error, Limits, Loss, Result, Value};
+use converter_core::{Error, Kind, Limits, Loss, Result, Value};
 use foldhash::{HashMap, HashSet};
 use writer::Writer;
 

@@ -1,7 +1,6 @@
 //! Compiling the types that hold no others.
 
-use converter_core::internal::Kind;
-use converter_core::{Error, LogicalType, Loss, Result, SchemaRef};
+use converter_core::{Error, Kind, LogicalType, Loss, Result, SchemaRef};
 use foldhash::HashSet;
 
 use super::coerce::{Coercion, Target};

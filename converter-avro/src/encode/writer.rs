@@ -1,8 +1,7 @@
 //! Carrying out a plan.
 
-use converter_core::internal::text::Quoted;
-use converter_core::internal::{Kind, check_scale, mismatch, wrong_arity};
-use converter_core::{Error, Loss, Map, Result, Value};
+use converter_core::text::Quoted;
+use converter_core::{Error, Kind, Loss, Map, Result, Value};
 
 use super::{Op, OtherNull, Record, Slot, Step, WritePlan};
 use crate::binary::{write_bytes, write_items, write_long, write_size};
@@ -51,7 +50,7 @@ impl<'a> Writer<'a> {
             (Op::Float64, Value::Float64(number)) => out.extend_from_slice(&number.to_le_bytes()),
             (Op::Bytes, Value::Bytes(bytes)) => write_bytes(out, bytes),
             (Op::Decimal { scale }, Value::Decimal(decimal)) => {
-                check_scale(decimal, *scale)?;
+                decimal.check_scale(*scale)?;
                 decimal.with_be_bytes(|bytes| write_bytes(out, bytes));
             }
             (Op::Record(index), Value::Struct(values)) => {
@@ -130,7 +129,7 @@ impl<'a> Writer<'a> {
         match self.plan.allowed.narrow(slot.kind, value)? {
             Value::Int64(number) | Value::Timestamp(number) => write_long(out, number),
             Value::Time(time) => write_long(out, time_of_day(time)?.into()),
-            _ => return Err(mismatch(slot.kind, value)),
+            _ => return Err(Error::mismatch(slot.kind, value)),
         }
         Ok(())
     }
@@ -226,7 +225,7 @@ impl<'a> Writer<'a> {
     #[inline]
     fn enter(&self, record: &Record, values: &[Value], level: usize) -> Result<()> {
         if values.len() != record.slots.len() {
-            return Err(wrong_arity(record.slots.len(), values.len()));
+            return Err(Error::wrong_field_count(record.slots.len(), values.len()));
         }
         self.plan.limits.check_nesting(level)
     }
@@ -258,7 +257,7 @@ fn other_null(slot: &Slot) -> Result<()> {
     const MESSAGE: &str = "the registered schema expects a value, found null";
     match slot.other_null {
         OtherNull::Empty => Ok(()),
-        OtherNull::Forbidden => Err(mismatch(slot.kind, &Value::Null)),
+        OtherNull::Forbidden => Err(Error::mismatch(slot.kind, &Value::Null)),
         OtherNull::Refused { has_default: false } => Err(Error::data(MESSAGE)),
         OtherNull::Refused { has_default: true } => {
             Err(Loss::NULL.refusal(MESSAGE, Some("register a schema that allows null here")))
@@ -268,7 +267,7 @@ fn other_null(slot: &Slot) -> Result<()> {
 
 #[cold]
 fn key_is_no_string(key: &Value) -> Error {
-    mismatch(Kind::String, key).with_help("every key of an Avro map is a string")
+    Error::mismatch(Kind::String, key).with_help("every key of an Avro map is a string")
 }
 
 #[cold]

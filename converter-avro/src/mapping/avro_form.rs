@@ -1,7 +1,6 @@
 //! Which kind of Avro type a Connect schema becomes.
 
-use converter_core::internal::node_id;
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result, SchemaRef, Type};
 
 use super::{Packed, marks};
@@ -127,7 +126,7 @@ pub(crate) fn fields_id(schema: SchemaRef<'_>) -> usize {
     schema
         .fields()
         .next()
-        .map_or(node_id(schema), |field| field.name().as_ptr().addr())
+        .map_or(schema.node_id(), |field| field.name().as_ptr().addr())
 }
 
 /// The schemas of a struct's fields, an array's items, or a map's keys and values.

@@ -1,7 +1,7 @@
 //! Which kind of Connect value an Avro type is read as.
 
-use converter_core::internal::json::Json;
-use converter_core::internal::text::Quoted;
+use converter_core::json_text::Json;
+use converter_core::text::Quoted;
 use converter_core::{Error, LogicalType, Loss, Result, Type};
 
 use super::conversion::contradict;

@@ -1,9 +1,8 @@
 //! Keeping an amount when the reader's or the registered type counts it in another unit or scale.
 
-use converter_core::internal::calendar::NANOS_PER_MILLI;
-use converter_core::internal::json::Json;
-use converter_core::internal::{Kind, mismatch};
-use converter_core::{Decimal, Error, LogicalType, Loss, Result, TimeUnit, Value};
+use converter_core::json_text::Json;
+use converter_core::time::NANOS_PER_MILLI;
+use converter_core::{Decimal, Error, Kind, LogicalType, Loss, Result, TimeUnit, Value};
 
 use super::connect_form::{Scalar, base_type};
 use super::{logical, marks};
@@ -86,7 +85,7 @@ impl Conversion {
                 .rescale(to)
                 .map(Value::Decimal)
                 .ok_or_else(|| too_fine(decimal, to)),
-            (Self::Scale { .. }, _) => Err(mismatch(Kind::Decimal, value)),
+            (Self::Scale { .. }, _) => Err(Error::mismatch(Kind::Decimal, value)),
         }
     }
 
@@ -179,7 +178,7 @@ fn recount(value: &Value, from: TimeUnit, to: TimeUnit) -> Result<i64> {
         Value::NanoTimestamp { millis, nanos } => {
             i128::from(millis) * i128::from(NANOS_PER_MILLI) + i128::from(nanos)
         }
-        _ => return Err(mismatch(Kind::Int64, value)),
+        _ => return Err(Error::mismatch(Kind::Int64, value)),
     };
     let unit = i128::from(to.nanoseconds());
     if nanos % unit != 0 {

@@ -2,8 +2,8 @@
 
 use std::collections::hash_map::Entry;
 
-use converter_core::internal::json::Json;
-use converter_core::internal::text::Quoted;
+use converter_core::json_text::Json;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result, Schema, SchemaRef, Type};
 use foldhash::HashMap;
 

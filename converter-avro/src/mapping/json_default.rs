@@ -1,9 +1,8 @@
 //! A Connect default, as an Avro schema's text spells it.
 
-use converter_core::internal::Kind;
-use converter_core::internal::float::{Float, JavaFloat};
-use converter_core::internal::json::Json;
-use converter_core::{Result, SchemaRef, Value};
+use converter_core::float::{Float, JavaFloat};
+use converter_core::json_text::Json;
+use converter_core::{Kind, Result, SchemaRef, Value};
 
 use super::avro_form::{has_string_keys, is_union};
 use super::{Packed, scrub};

@@ -3,9 +3,8 @@
 //! Java knows four. The others are read as Debezium's types where it has one. Those are written
 //! without a `logicalType`, so a parameter says that this one came with it.
 
-use converter_core::internal::Kind;
-use converter_core::internal::json::Json;
-use converter_core::{Error, Limits, LogicalType, Result, SchemaRef, Type};
+use converter_core::json_text::Json;
+use converter_core::{Error, Kind, Limits, LogicalType, Result, SchemaRef, Type};
 
 use super::conversion::contradict;
 use super::marks;

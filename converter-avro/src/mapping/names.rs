@@ -3,8 +3,7 @@
 //! Connect lets two different types have one name. The second is then `Name_2` in Avro, and its
 //! `connect.name` keeps the name that it had.
 
-use converter_core::internal::Kind;
-use converter_core::{Error, LogicalType, Result, SchemaRef};
+use converter_core::{Error, Kind, LogicalType, Result, SchemaRef};
 use foldhash::{HashMap, HashSet};
 
 use super::avro_form::{AvroForm, fields_id, is_null, parts};

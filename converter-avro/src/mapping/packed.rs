@@ -1,8 +1,7 @@
 //! The logical types that are bytes in Avro, and text or a struct in Connect.
 
-use converter_core::internal::calendar::NANOS_PER_MILLI;
-use converter_core::internal::{Kind, interval_parts, interval_text, mismatch};
-use converter_core::{Error, Limits, LogicalType, Loss, Result, SchemaRef, Value};
+use converter_core::time::{NANOS_PER_MILLI, interval_parts, interval_text};
+use converter_core::{Error, Kind, Limits, LogicalType, Loss, Result, SchemaRef, Value};
 use uuid::Uuid;
 
 use super::{logical, marks};
@@ -103,8 +102,8 @@ impl Packed {
                 write_long(&mut bytes, (*scale).into());
                 Ok(bytes)
             }
-            (Self::BigDecimal, _) => Err(mismatch(Kind::Struct, value)),
-            _ => Err(mismatch(Kind::String, value)),
+            (Self::BigDecimal, _) => Err(Error::mismatch(Kind::Struct, value)),
+            _ => Err(Error::mismatch(Kind::String, value)),
         }
     }
 }

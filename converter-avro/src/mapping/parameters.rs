@@ -1,7 +1,7 @@
 //! The parameters that carry an Avro type's details in a Connect schema.
 
 use converter_core::Result;
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 
 use super::connect_form::typed_property;
 use super::{DEFAULT_PRECISION, Packed, logical, marks};

@@ -1,8 +1,7 @@
 //! The properties that carry a Connect schema's labels in an Avro type.
 
-use converter_core::internal::Kind;
-use converter_core::internal::json::Json;
-use converter_core::{LogicalType, Result, SchemaRef};
+use converter_core::json_text::Json;
+use converter_core::{Kind, LogicalType, Result, SchemaRef};
 
 use super::avro_form::integer_parameter;
 use super::json_default::DefaultSpeller;

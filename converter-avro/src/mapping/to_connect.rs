@@ -1,6 +1,6 @@
 //! The Connect schema that Java makes of an Avro schema.
 
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 use converter_core::{Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, Value};
 use foldhash::{HashMap, HashSet};
 

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 use converter_core::{Limits, Result};
 use foldhash::HashMap;
 

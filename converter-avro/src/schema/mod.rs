@@ -9,8 +9,8 @@ pub(crate) mod resolution;
 use std::fmt;
 use std::ops::Index;
 
-use converter_core::internal::json::Json;
-use converter_core::internal::text::Quoted;
+use converter_core::json_text::Json;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result};
 pub(crate) use defaults::DefaultEncoder;
 use foldhash::HashSet;

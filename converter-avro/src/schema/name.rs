@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result};
 
 use super::Shape;

@@ -3,8 +3,8 @@
 use std::io;
 use std::rc::Rc;
 
-use converter_core::internal::json::Json;
-use converter_core::internal::text::Quoted;
+use converter_core::json_text::Json;
+use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Result};
 use foldhash::HashMap;
 use json_comments::CommentSettings;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 use foldhash::HashSet;
 
 use super::{AvroSchema, Field, Name, Named, Node, NodeId, Nodes, Properties, Shape};

@@ -5,8 +5,7 @@
 
 use std::sync::Arc;
 
-use converter_core::internal::json::Json;
-use converter_core::internal::node_id;
+use converter_core::json_text::Json;
 use converter_core::{
     LogicalType, Loss, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, SchemaRef, Type, Value,
 };
@@ -122,7 +121,7 @@ impl<'d> Definitions<'d> {
             if let Some((branches, others)) = &self.all[at].branches {
                 let own = branch_guards(branches, *others, &mut known, rules)?;
                 if own.iter().any(|guard| !guard.takes_all()) {
-                    guards.insert(node_id(schema), own);
+                    guards.insert(schema.node_id(), own);
                 }
             }
             if !std::mem::replace(&mut are_walked[at], true) {

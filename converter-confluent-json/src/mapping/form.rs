@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 use converter_core::{Result, Type};
 
 use super::properties::{Property, merged_properties};

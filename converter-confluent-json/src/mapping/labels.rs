@@ -1,7 +1,7 @@
 //! A schema's keywords, as a name, a doc, a version and parameters.
 
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 use converter_core::{LogicalType, Result, Type};
 
 use super::definitions::Definition;

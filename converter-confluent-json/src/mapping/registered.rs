@@ -1,9 +1,9 @@
 //! A Connect schema, with what a registered JSON Schema says about the way to write its values.
 
-use converter_core::internal::text::Quoted;
-use converter_core::internal::{Kind, node_id, other_members, variant};
+use converter_core::text::Quoted;
 use converter_core::{
-    Error, LogicalType, Loss, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, SchemaRef, Type,
+    Error, Kind, LogicalType, Loss, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId,
+    SchemaRef, Type, additional_properties, variant,
 };
 use foldhash::{HashMap, HashSet};
 
@@ -60,7 +60,7 @@ impl<'s, 'd> Fitter<'s, 'd> {
     fn id(&mut self, schema: SchemaRef<'s>, group: Group<'d>, leaves_out_null: bool) -> SchemaId {
         *self
             .ids
-            .entry((node_id(schema), group.clone(), leaves_out_null))
+            .entry((schema.node_id(), group.clone(), leaves_out_null))
             .or_insert_with(|| {
                 let id = self.graph.declare();
                 self.pending.push((id, schema, group, leaves_out_null));
@@ -93,7 +93,7 @@ impl<'s, 'd> Fitter<'s, 'd> {
 
     fn structure(&mut self, schema: SchemaRef<'s>, group: &Group<'d>) -> Result<SchemaBuilder> {
         let object = Object::new(group.expanded(Types::OBJECT)?)?;
-        let others = other_members::field_of(schema).map(|field| field.index());
+        let others = additional_properties::field_of(schema).map(|field| field.index());
         schema
             .fields()
             .try_fold(SchemaBuilder::structure(), |builder, field| {

@@ -1,7 +1,7 @@
 //! The Connect type of a schema that combines no others.
 
-use converter_core::internal::json::Json;
-use converter_core::internal::text::Quoted;
+use converter_core::json_text::Json;
+use converter_core::text::Quoted;
 use converter_core::{Result, Type};
 
 use super::NUMBER_TYPES;

@@ -1,7 +1,6 @@
 //! From a JSON Schema to a Connect schema.
 
-use converter_core::internal::{other_members, variant};
-use converter_core::{Loss, Map, Result, Schema, Type};
+use converter_core::{Loss, Map, Result, Schema, Type, additional_properties, variant};
 use foldhash::HashMap;
 
 use super::definitions::Definitions;
@@ -299,7 +298,7 @@ impl<'d> Mapper<'d> {
         let position = self.definitions.add(Type::Map, false);
         let parts = self.object_parts(values, level + 1)?;
         let definition = self.definitions.of_use(position);
-        (definition.name, definition.parts) = (Some(other_members::NAME.into()), parts);
+        (definition.name, definition.parts) = (Some(additional_properties::NAME.into()), parts);
         definition.default = Map::new().into();
         let mut name = "additionalProperties".to_owned();
         while properties.iter().any(|property| property.name == name) {

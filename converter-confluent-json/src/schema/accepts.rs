@@ -1,7 +1,7 @@
 //! The strict check: whether a registered schema accepts all that a derived one does.
 
-use converter_core::internal::json::Json;
-use converter_core::internal::text::Quoted;
+use converter_core::json_text::Json;
+use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Result};
 use foldhash::{HashMap, HashSet};
 

@@ -1,7 +1,7 @@
 //! What a schema's own keywords say.
 
 use converter_core::Result;
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 
 use super::{Draft, Node};
 

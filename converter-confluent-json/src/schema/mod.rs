@@ -8,8 +8,8 @@ mod order;
 mod resources;
 mod types;
 
-use converter_core::internal::json::Json;
-use converter_core::internal::text::Quoted;
+use converter_core::json_text::Json;
+use converter_core::text::Quoted;
 use converter_core::{Limits, Result};
 use converter_registry::Resolved;
 

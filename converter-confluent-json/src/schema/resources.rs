@@ -1,6 +1,6 @@
 //! What a `$ref` can name: sources, schemas with an `$id`, and anchors.
 
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 use foldhash::HashMap;
 use url::Url;
 

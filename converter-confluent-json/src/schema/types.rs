@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, Not};
 
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 
 use super::node::LONGEST_CHAIN;
 use super::{Draft, KEYWORDS_BY_TYPE, Node};

@@ -1,7 +1,7 @@
 //! What a JSON Schema says about a union's branch, and its Connect type does not: the `const` or
 //! `enum` that tells it from the others.
 
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 use converter_core::{Limits, Result};
 use converter_json::internal::{Reader, Token};
 use foldhash::{HashMap, HashSet};

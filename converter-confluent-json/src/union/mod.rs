@@ -5,11 +5,10 @@ mod guard;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use converter_core::internal::text::Quoted;
-use converter_core::internal::variant::is_variant;
-use converter_core::internal::{Kind, wrong_arity};
+use converter_core::text::Quoted;
+use converter_core::variant::is_variant;
 use converter_core::{
-    Error, Field, Limits, LogicalType, Loss, Result, Schema, SchemaRef, Type, Value,
+    Error, Field, Kind, Limits, LogicalType, Loss, Result, Schema, SchemaRef, Type, Value,
 };
 use converter_json::internal::{Compiler, Decoder, Encoder, Reader, Slot, Special, Token, Written};
 use guard::Fit;
@@ -61,7 +60,7 @@ impl Special for Union {
 
     fn write(&self, encoder: &mut Encoder<'_>, values: &[Value]) -> Result<Written> {
         if values.len() != self.slots.len() {
-            return Err(wrong_arity(self.slots.len(), values.len()));
+            return Err(Error::wrong_field_count(self.slots.len(), values.len()));
         }
         let mut set = (0..values.len()).filter(|&index| !values[index].is_null());
         match (set.next(), set.next()) {

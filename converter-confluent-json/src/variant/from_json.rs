@@ -1,9 +1,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use converter_core::internal::float;
-use converter_core::internal::variant::{VERSION, basic, primitive};
-use converter_core::{Decimal, Error, Loss, Result};
+use converter_core::variant::{VERSION, basic, primitive};
+use converter_core::{Decimal, Error, Loss, Result, float};
 use converter_json::internal::{Decoder, Number, Token, repeated_member};
 use indexmap::IndexSet;
 

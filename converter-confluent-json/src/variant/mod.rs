@@ -2,9 +2,8 @@
 
 mod from_json;
 
-use converter_core::internal::json::Astral;
-use converter_core::internal::variant;
-use converter_core::{Result, Value};
+use converter_core::json_text::Astral;
+use converter_core::{Result, Value, variant};
 use converter_json::internal::{Decoder, Encoder, Special, Written};
 
 #[derive(Debug)]

@@ -1,6 +1,5 @@
 use super::{OptionalSchema, WRITES_ONE_TYPE, read_limits};
-use crate::internal::{Kind, mismatch};
-use crate::{Data, Encoded, Limits, Params, Result, SyncConverter, Type, Value};
+use crate::{Data, Encoded, Error, Kind, Limits, Params, Result, SyncConverter, Type, Value};
 
 /// Passes bytes through untouched.
 ///
@@ -40,7 +39,7 @@ impl SyncConverter for ByteArrayConverter {
                 out.extend_from_slice(bytes);
                 Ok(Encoded::Bytes)
             }
-            other => Err(mismatch(Kind::Bytes, other).with_help(WRITES_ONE_TYPE)),
+            other => Err(Error::mismatch(Kind::Bytes, other).with_help(WRITES_ONE_TYPE)),
         }
     }
 

@@ -1,6 +1,6 @@
 //! The six encodings that every Java has.
 
-use crate::internal::text::utf8;
+use crate::text::utf8;
 use crate::{Error, Result, Text};
 
 const BIG_ENDIAN_MARK: [u8; 2] = [0xfe, 0xff];

@@ -1,9 +1,8 @@
 //! The converters of booleans and numbers, whose bytes have a fixed length.
 
 use super::{OptionalSchema, WRITES_ONE_TYPE};
-use crate::internal::{Kind, mismatch};
 use crate::{
-    Data, Encoded, Error, Loss, Params, Result, Setting, Settings, SyncConverter, Type, Value,
+    Data, Encoded, Error, Kind, Loss, Params, Result, Setting, Settings, SyncConverter, Type, Value,
 };
 
 macro_rules! declare {
@@ -29,7 +28,7 @@ macro_rules! declare {
             #[cold]
             fn encode_other(&self, value: &Value, out: &mut Vec<u8>) -> Result<Encoded> {
                 if Kind::of_value(value) != Some(Kind::$variant) {
-                    return Err(mismatch(Kind::$variant, value).with_help(WRITES_ONE_TYPE));
+                    return Err(Error::mismatch(Kind::$variant, value).with_help(WRITES_ONE_TYPE));
                 }
                 self.encode_sync(&Data::schemaless(self.1.narrow(Kind::$variant, value)?), out)
             }

@@ -1,6 +1,7 @@
-use crate::internal::java_text::{self, Notation};
-use crate::internal::text::utf8;
-use crate::internal::{Guesser, append_or_undo};
+use super::guess::Guesser;
+use crate::buffer::append_or_undo;
+use crate::java_text::{self, Notation};
+use crate::text::utf8;
 use crate::{Data, Encoded, Limits, Loss, Params, Result, Setting, Settings, SyncConverter};
 
 pub(super) fn settings() -> Vec<Setting> {

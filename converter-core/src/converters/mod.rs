@@ -3,6 +3,7 @@
 mod bytes;
 mod encoding;
 mod fixed;
+mod guess;
 mod header;
 mod readable;
 mod string;
@@ -16,36 +17,38 @@ pub use header::SimpleHeaderConverter;
 pub use readable::ReadableConverter;
 pub use string::StringConverter;
 
-use crate::internal::SharedSchema;
+use crate::cache::SharedSchema;
 use crate::{Data, Error, Limits, Params, Plugin, Result, SchemaBuilder, Settings, Type, Value};
 
-/// The converters that need nothing but this crate, under their Java class names.
-pub fn plugins() -> Vec<Plugin> {
-    let limits = Limits::SETTINGS;
-    vec![
-        Plugin::sync_converter(
-            StringConverter::CLASS,
-            &string::settings(),
-            StringConverter::new,
-        ),
-        Plugin::sync_converter(ByteArrayConverter::CLASS, limits, ByteArrayConverter::new),
-        Plugin::sync_converter(BooleanConverter::CLASS, &[], BooleanConverter::new),
-        Plugin::sync_converter(ShortConverter::CLASS, &[], ShortConverter::new),
-        Plugin::sync_converter(IntegerConverter::CLASS, &[], IntegerConverter::new),
-        Plugin::sync_converter(
-            LongConverter::CLASS,
-            LongConverter::SETTINGS,
-            LongConverter::new,
-        ),
-        Plugin::sync_converter(FloatConverter::CLASS, &[], FloatConverter::new),
-        Plugin::sync_converter(DoubleConverter::CLASS, &[], DoubleConverter::new),
-        Plugin::sync_converter(ReadableConverter::CLASS, limits, ReadableConverter::new),
-        Plugin::header_converter(
-            SimpleHeaderConverter::CLASS,
-            &header::settings(),
-            SimpleHeaderConverter::new,
-        ),
-    ]
+impl Plugin {
+    /// The string, bytes, number and header converters, under their Java class names.
+    pub fn basic_converters() -> Vec<Plugin> {
+        let limits = Limits::SETTINGS;
+        vec![
+            Plugin::sync_converter(
+                StringConverter::CLASS,
+                &string::settings(),
+                StringConverter::new,
+            ),
+            Plugin::sync_converter(ByteArrayConverter::CLASS, limits, ByteArrayConverter::new),
+            Plugin::sync_converter(BooleanConverter::CLASS, &[], BooleanConverter::new),
+            Plugin::sync_converter(ShortConverter::CLASS, &[], ShortConverter::new),
+            Plugin::sync_converter(IntegerConverter::CLASS, &[], IntegerConverter::new),
+            Plugin::sync_converter(
+                LongConverter::CLASS,
+                LongConverter::SETTINGS,
+                LongConverter::new,
+            ),
+            Plugin::sync_converter(FloatConverter::CLASS, &[], FloatConverter::new),
+            Plugin::sync_converter(DoubleConverter::CLASS, &[], DoubleConverter::new),
+            Plugin::sync_converter(ReadableConverter::CLASS, limits, ReadableConverter::new),
+            Plugin::header_converter(
+                SimpleHeaderConverter::CLASS,
+                &header::settings(),
+                SimpleHeaderConverter::new,
+            ),
+        ]
+    }
 }
 
 fn read_limits(params: &Params) -> Result<Limits> {

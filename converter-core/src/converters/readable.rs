@@ -1,11 +1,12 @@
 use super::read_limits;
-use crate::internal::java_text::{self, Notation};
-use crate::internal::json::{Astral, append_string};
-use crate::internal::{append_or_undo, other_members, text, variant};
-use crate::temporal::Temporal;
+use crate::buffer::append_or_undo;
+use crate::java_text::{self, Notation};
+use crate::json_text::{Astral, append_string};
+use crate::time::Temporal;
 use crate::typed::{decimal_of, sum};
 use crate::{
     Data, DataRef, Encoded, Error, Limits, Loss, Params, Result, SyncConverter, Type, Value,
+    additional_properties, text, variant,
 };
 
 /// Writes plain JSON for people: decimals as digits, and dates, times and intervals in ISO 8601,
@@ -114,7 +115,10 @@ impl Printer<'_> {
                     .map_err(|error| error.at_index(index))
             }),
             Value::Map(_) => self.map(data, level),
-            _ => match (variant::fields_of(data), other_members::flattened(data)) {
+            _ => match (
+                variant::fields_of(data),
+                additional_properties::flattened(data),
+            ) {
                 (Some(fields), _) => {
                     variant::append_json(self.out, fields, Astral::Plain, self.limits)
                 }

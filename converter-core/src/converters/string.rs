@@ -1,8 +1,8 @@
 use super::OptionalSchema;
 use super::encoding::Encoding;
-use crate::internal::append_or_undo;
-use crate::internal::java_text::{self, Notation};
-use crate::internal::text::Quoted;
+use crate::buffer::append_or_undo;
+use crate::java_text::{self, Notation};
+use crate::text::Quoted;
 use crate::{Data, Encoded, Limits, Loss, Params, Result, Setting, Settings, SyncConverter, Type};
 
 const ENCODING: Setting = Setting::text(

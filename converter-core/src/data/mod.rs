@@ -5,7 +5,6 @@ mod view;
 
 pub use struct_builder::StructBuilder;
 pub use view::DataRef;
-pub use view::no_such_field;
 
 use crate::schema::check_value;
 use crate::{Result, Schema, Value};

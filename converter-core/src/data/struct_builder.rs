@@ -1,7 +1,5 @@
-use super::view::no_such_field;
-use crate::internal::{Kind, mismatch};
 use crate::schema::check_value;
-use crate::{Data, Result, Schema, Type, Value};
+use crate::{Data, Error, Kind, Result, Schema, Type, Value};
 
 /// Builds a struct by the names of its fields. [`Data::builder`] starts one.
 ///
@@ -38,7 +36,7 @@ impl StructBuilder {
         let schema = self.schema.as_ref();
         let field = schema
             .field(name)
-            .ok_or_else(|| no_such_field(schema, name))?;
+            .ok_or_else(|| Error::no_such_field(schema, name))?;
         let value = value.into();
         check_value(field.schema(), &value).map_err(|error| error.in_field(name))?;
         self.values[field.index()] = value;
@@ -52,7 +50,7 @@ impl StructBuilder {
     /// A data error if the schema is no struct, or a required field without a default is not set.
     pub fn build(self) -> Result<Data> {
         if self.schema.base_type() != Type::Struct {
-            return Err(mismatch(
+            return Err(Error::mismatch(
                 Kind::of(self.schema.as_ref()),
                 &Value::Struct(self.values),
             ));

@@ -1,6 +1,5 @@
-use crate::internal::text::{Quoted, closest};
-use crate::internal::{Kind, describe, mismatch, wrong_arity};
-use crate::{Data, Decimal, Error, Limits, LogicalType, Result, SchemaRef, Value};
+use crate::text::{Quoted, closest};
+use crate::{Data, Decimal, Error, Kind, Limits, LogicalType, Result, SchemaRef, Value};
 
 /// A borrowed value with its schema, read by name.
 ///
@@ -73,10 +72,13 @@ impl<'a> DataRef<'a> {
             (Some(schema), Value::Struct(values)) => {
                 let field = schema
                     .field(name)
-                    .ok_or_else(|| no_such_field(schema, name));
+                    .ok_or_else(|| Error::no_such_field(schema, name));
                 field.and_then(|field| match values.get(field.index()) {
                     Some(value) => Ok(Self::named(Some(field.schema()), value, field.name())),
-                    None => Err(wrong_arity(schema.fields().len(), values.len())),
+                    None => Err(Error::wrong_field_count(
+                        schema.fields().len(),
+                        values.len(),
+                    )),
                 })
             }
             (schema, Value::Map(map)) => {
@@ -103,7 +105,10 @@ impl<'a> DataRef<'a> {
             return Err(self.expected("a struct with a schema"));
         };
         if schema.fields().len() != values.len() {
-            return Err(self.locate(wrong_arity(schema.fields().len(), values.len())));
+            return Err(self.locate(Error::wrong_field_count(
+                schema.fields().len(),
+                values.len(),
+            )));
         }
         Ok(schema.fields().zip(values).map(|(field, value)| {
             (
@@ -172,7 +177,7 @@ impl<'a> DataRef<'a> {
             Value::Int16(value) => Ok(value.into()),
             Value::Int32(value) => Ok(value.into()),
             Value::Int64(value) => Ok(value),
-            Value::UInt64(_) => Err(self.locate(mismatch(Kind::Int64, self.value))),
+            Value::UInt64(_) => Err(self.locate(Error::mismatch(Kind::Int64, self.value))),
             _ => Err(self.expected("an integer")),
         }
     }
@@ -297,7 +302,7 @@ impl<'a> DataRef<'a> {
     fn expected(self, expected: impl std::fmt::Display) -> Error {
         self.locate(Error::data(format!(
             "expected {expected}, found {}",
-            describe(self.value)
+            self.value.describe()
         )))
     }
 
@@ -318,12 +323,14 @@ fn nanoseconds(count: i64, counted_as: LogicalType) -> i128 {
         )
 }
 
-/// The error for a name that is none of a struct's fields, with the one that may be meant.
-#[cold]
-pub fn no_such_field(schema: SchemaRef<'_>, name: &str) -> Error {
-    let error = Error::data(format!("the struct has no field {}", Quoted(name)));
-    match closest(name, schema.fields().map(crate::Field::name)) {
-        Some(meant) => error.with_help(format!("did you mean {}?", Quoted(meant))),
-        None => error,
+impl Error {
+    /// The error for a name that is none of a struct's fields, with the one that may be meant.
+    #[cold]
+    pub fn no_such_field(schema: SchemaRef<'_>, name: &str) -> Error {
+        let error = Error::data(format!("the struct has no field {}", Quoted(name)));
+        match closest(name, schema.fields().map(crate::Field::name)) {
+            Some(meant) => error.with_help(format!("did you mean {}?", Quoted(meant))),
+            None => error,
+        }
     }
 }

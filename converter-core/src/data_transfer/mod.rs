@@ -30,8 +30,8 @@ pub use modes::{
 pub use names::*;
 pub use settings::DataTransferSettings;
 
-use crate::internal::text::hide_url_passwords;
 use crate::settings::HIDDEN;
+use crate::text::hide_url_passwords;
 use crate::{Params, Setting, Side};
 
 /// The schema parameter, and the JSON member, that holds a column's type in its database.

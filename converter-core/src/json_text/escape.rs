@@ -1,7 +1,7 @@
 //! JSON strings as Jackson writes them.
 
 use super::scan::{Marks, first, mark, plain_in_word};
-use crate::internal::words::{append_first, first_word};
+use crate::buffer::{append_first, first_word};
 
 /// Any higher byte starts a character beyond U+FFFF.
 const HIGHEST_PLAIN: u8 = 0xef;

@@ -131,7 +131,7 @@ impl Json {
     pub fn append(&self, out: &mut Vec<u8>, astral: Astral) {
         match self {
             Self::Null => out.extend_from_slice(b"null"),
-            Self::Boolean(value) => super::text::append(out, value),
+            Self::Boolean(value) => crate::text::append(out, value),
             Self::Number(text) => out.extend_from_slice(text.as_bytes()),
             Self::String(text) => append_string(out, text, astral),
             Self::Array(items) => {

@@ -1,6 +1,6 @@
 //! Finding the bytes that a JSON string cannot hold as they are.
 
-use crate::internal::words::{HIGH_BITS, ONES};
+use crate::buffer::{HIGH_BITS, ONES};
 
 /// One bit for each marked byte of a block, the first lowest.
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]

@@ -3,8 +3,8 @@
 use serde_json::value::RawValue;
 
 use super::Written;
-use crate::internal::json::raw_members;
-use crate::internal::text::Quoted;
+use crate::json_text::raw_members;
+use crate::text::Quoted;
 use crate::{Error, Result};
 
 pub(super) fn parse(text: &str, source: &str) -> Result<Vec<Written>> {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub use providers::Providers;
 
-use crate::internal::text::{Printable, read_file};
+use crate::text::{Printable, read_file};
 use crate::{Error, Result};
 
 /// An ordered map of settings that remembers where each was written.

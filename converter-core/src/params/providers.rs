@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::{Params, properties};
-use crate::internal::text::{Quoted, file_text};
+use crate::text::{Quoted, file_text};
 use crate::{Error, Result, Setting};
 
 /// Of a file, and of a setting once it is expanded. A REST client may name any file, many times.

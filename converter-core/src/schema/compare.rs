@@ -7,7 +7,7 @@ use super::{Schema, SchemaRef};
 impl PartialEq for SchemaRef<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.address() == other.address()
+        self.node_id() == other.node_id()
             || self.measures().hash == other.measures().hash && same_content(*self, *other)
     }
 }
@@ -17,14 +17,14 @@ fn same_content(left: SchemaRef<'_>, right: SchemaRef<'_>) -> bool {
     let mut compared = foldhash::HashSet::default();
     let mut pending = vec![(left, right)];
     while let Some((left, right)) = pending.pop() {
-        if left.address() == right.address() {
+        if left.node_id() == right.node_id() {
             continue;
         }
         let (ours, theirs) = (&left.node().children.edges, &right.node().children.edges);
         if left.node().labels != right.node().labels || ours.len() != theirs.len() {
             return false;
         }
-        if ours.is_empty() || !compared.insert((left.address(), right.address())) {
+        if ours.is_empty() || !compared.insert((left.node_id(), right.node_id())) {
             continue;
         }
         for (ours, theirs) in ours.iter().zip(theirs) {

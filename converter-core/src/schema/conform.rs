@@ -1,8 +1,7 @@
 //! Whether a value fits a schema.
 
 use super::SchemaRef;
-use crate::internal::{Kind, mismatch, wrong_arity};
-use crate::{Result, Value};
+use crate::{Error, Kind, Result, Value};
 
 /// Checks types, arity and required values, all the way down.
 pub(crate) fn check_value(schema: SchemaRef<'_>, value: &Value) -> Result<()> {
@@ -11,7 +10,7 @@ pub(crate) fn check_value(schema: SchemaRef<'_>, value: &Value) -> Result<()> {
     }
     let kind = Kind::of(schema);
     if Kind::of_value(value) != Some(kind) {
-        return Err(mismatch(kind, value));
+        return Err(Error::mismatch(kind, value));
     }
     let check_part = |part: Option<SchemaRef<'_>>, index, value| {
         part.map_or(Ok(()), |part| {
@@ -26,9 +25,9 @@ pub(crate) fn check_value(schema: SchemaRef<'_>, value: &Value) -> Result<()> {
             check_part(schema.keys(), index, key)?;
             check_part(schema.values(), index, value)
         }),
-        Value::Struct(values) if values.len() != schema.fields().len() => {
-            Err(wrong_arity(schema.fields().len(), values.len()))
-        }
+        Value::Struct(values) if values.len() != schema.fields().len() => Err(
+            Error::wrong_field_count(schema.fields().len(), values.len()),
+        ),
         Value::Struct(values) => schema.fields().zip(values).try_for_each(|(field, value)| {
             // Writers put the default in the place of this null, if the field is required.
             if value.is_null() && field.schema().default_value().is_some() {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Schema, SchemaRef, Type};
-use crate::internal::text::Printable;
+use crate::text::Printable;
 
 /// Deeper parts, and the fields of a struct that was already shown, appear as `..`.
 const LEVELS_SHOWN: usize = 32;

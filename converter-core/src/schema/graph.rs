@@ -8,7 +8,7 @@ use super::{
     Children, Edge, Handle, LogicalType, Measures, Node, Schema, SchemaBuilder, SchemaPart,
     SchemaRef, Target, Type, check_value,
 };
-use crate::internal::text::Quoted;
+use crate::text::Quoted;
 use crate::{Error, Limits, Result};
 
 /// Builds schemas that refer to each other, or to themselves.

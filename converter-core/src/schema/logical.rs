@@ -106,7 +106,6 @@ macro_rules! names {
         }
 
         /// The type of this name. A Decimal has the scale 0.
-        #[doc(hidden)]
         pub fn named(name: &str) -> Option<Self> {
             match name {
                 $($name => Some(Self::$variant $({ $field: 0 })?),)*

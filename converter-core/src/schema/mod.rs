@@ -264,9 +264,12 @@ impl<'a> SchemaRef<'a> {
 
     accessors!('a, self);
 
-    /// Where the node lies in memory. It identifies the node for as long as that is alive.
+    /// A number that identifies this node for as long as its schema is alive.
+    ///
+    /// Code that walks a schema keeps these to find recursion and reuse. Equal schemas that were
+    /// built separately have different numbers.
     #[inline]
-    pub(crate) fn address(self) -> usize {
+    pub fn node_id(self) -> usize {
         std::ptr::from_ref(self.node()).addr()
     }
 

@@ -5,7 +5,7 @@ mod setting;
 pub(crate) use setting::HIDDEN;
 pub use setting::{Setting, SettingKind, Support};
 
-use crate::internal::text::{Quoted, closest};
+use crate::text::{Quoted, closest};
 use crate::{Error, Loss, Params, Result, data_transfer};
 
 /// [`Params`] that have passed a table of [`Setting`]s, so that reading them cannot fail.

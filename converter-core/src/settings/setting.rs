@@ -1,7 +1,7 @@
 //! The declaration of one setting.
 
 use crate::Loss;
-use crate::internal::text::{Quoted, closest, hide_url_passwords};
+use crate::text::{Quoted, closest, hide_url_passwords};
 
 /// Stands in the place of a secret.
 pub(crate) const HIDDEN: &str = "***SENSITIVE***";

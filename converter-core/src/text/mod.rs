@@ -1,8 +1,19 @@
-//! Users' text, in values and in messages.
+//! Reading bytes as text, and showing users' text safely in messages.
+//!
+//! ```
+//! use converter_core::text::{Quoted, closest};
+//!
+//! let meant = closest("emial", ["id", "email"]).unwrap();
+//! assert_eq!(format!("did you mean {}?", Quoted(meant)), "did you mean `email`?");
+//! assert_eq!(Quoted("a\nb").to_string(), r"`a\nb`");
+//! ```
 
-use std::fmt::{self, Write as _};
+pub mod base64;
+
+use std::fmt;
 use std::path::Path;
 
+pub use crate::printable::Printable;
 use crate::settings::HIDDEN;
 use crate::{Error, Result};
 
@@ -11,7 +22,7 @@ use crate::{Error, Result};
 pub fn utf8(bytes: &[u8]) -> Result<&str> {
     /// From here on, the full check is vectorised.
     const SHORT: usize = 64;
-    if bytes.len() < SHORT && super::words::is_ascii(bytes) {
+    if bytes.len() < SHORT && crate::buffer::is_ascii(bytes) {
         #[expect(
             unsafe_code,
             reason = "the full check of short strings is a tenth of decoding"
@@ -47,24 +58,10 @@ pub fn file_text(bytes: &[u8], name: impl fmt::Display) -> Result<&str> {
 /// Reads a file of settings or a schema, with [`file_text`]. Any failure is a configuration error.
 pub fn read_file(path: &Path) -> Result<String> {
     let name = path.display();
-    let bytes = std::fs::read(path)
-        .map_err(|error| Error::config(format!("cannot read {name}: {error}")))?;
+    let bytes = std::fs::read(path).map_err(|error| {
+        Error::config(format!("cannot read {name}: {error}")).with_source(error)
+    })?;
     file_text(&bytes, name).map(str::to_owned)
-}
-
-/// Prints text with its control characters escaped, so that it cannot steer a terminal or a log.
-#[derive(Debug)]
-pub struct Printable<'a>(pub &'a str);
-
-impl fmt::Display for Printable<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0
-            .chars()
-            .try_for_each(|character| match character.is_control() {
-                true => write!(f, "{}", character.escape_default()),
-                false => f.write_char(character),
-            })
-    }
 }
 
 /// Prints a name between backticks, [`Printable`] and cut short if it is very long.

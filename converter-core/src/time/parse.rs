@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use super::calendar::{CivilDate, NANOS_PER_SECOND};
 use super::{DAY, Period, Temporal};
-use crate::internal::calendar::{CivilDate, NANOS_PER_SECOND};
 
 const SECOND: i128 = NANOS_PER_SECOND as i128;
 

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
+use super::calendar::NANOS_PER_SECOND;
 use super::parse::Cursor;
 use super::{DAY, Temporal};
-use crate::internal::calendar::NANOS_PER_SECOND;
 
 const SECOND: i128 = NANOS_PER_SECOND as i128;
 const MINUTE: i128 = 60 * SECOND;

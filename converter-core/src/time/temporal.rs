@@ -1,17 +1,12 @@
 //! Dates, times and durations, whichever way Connect or Debezium stores them.
 
-mod parse;
-mod period;
-
 use std::fmt;
 
-pub(crate) use period::Period;
-pub use period::{interval_parts, interval_text};
-
-use crate::internal::calendar::{CivilDate, Fraction, NANOS_PER_DAY, clock, date_time};
+use super::Period;
+use super::calendar::{CivilDate, Fraction, NANOS_PER_DAY, clock, date_time};
 use crate::{Error, LogicalType, Result, SchemaRef, TimeUnit, Value};
 
-const DAY: i128 = NANOS_PER_DAY as i128;
+pub(super) const DAY: i128 = NANOS_PER_DAY as i128;
 
 /// The parameter of a Debezium type that stands for one of Avro's, which have no infinities.
 const AVRO_LOGICAL_TYPE: &str = "kconv.avro.logicalType";

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use serde::de::{Expected, Unexpected};
 
 use crate::Error;
-use crate::internal::text::Quoted;
+use crate::text::Quoted;
 
 const REFUSED: &str = "the Rust type refused the value";
 

@@ -11,7 +11,6 @@ mod unchanged;
 
 use serde::{Deserialize, Serialize};
 
-pub use de::deserialize_row;
 pub(crate) use decimal::decimal_of;
 pub use unchanged::MaybeUnchanged;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::internal::text::Quoted;
+use crate::text::Quoted;
 use crate::{DataRef, Error, Field, LogicalType, Result, SchemaRef, Type};
 
 const ONEOF_PREFIX: &str = "io.confluent.connect.protobuf.Union.";

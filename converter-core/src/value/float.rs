@@ -1,31 +1,39 @@
 //! Floats as Java prints them (`1.0`, `1.0E7`, `9.99E-4`, `NaN`), and which numbers they hold.
 
 use std::fmt;
-use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::Decimal;
 
-/// A float of either width.
-pub trait Float: zmij::Float + Copy + Default + FromStr + Into<f64> {
-    /// The shortest digits of the least subnormal, and the two that Java prints for it.
-    const LEAST: (&str, &str);
-    /// Any number of so many digits comes back from a normal float.
-    const DIGITS: usize;
-    /// The magnitudes of the normal floats.
-    const NORMAL: RangeInclusive<f64>;
-}
+/// `f32` or `f64`. No other type can implement this.
+pub trait Float: Copy + Default + FromStr + Into<f64> + sealed::Width {}
 
-impl Float for f32 {
-    const LEAST: (&str, &str) = ("1e-45", "1.4E-45");
-    const DIGITS: usize = f32::DIGITS as usize;
-    const NORMAL: RangeInclusive<f64> = f32::MIN_POSITIVE as f64..=f32::MAX as f64;
-}
+impl Float for f32 {}
+impl Float for f64 {}
 
-impl Float for f64 {
-    const LEAST: (&str, &str) = ("5e-324", "4.9E-324");
-    const DIGITS: usize = f64::DIGITS as usize;
-    const NORMAL: RangeInclusive<f64> = f64::MIN_POSITIVE..=f64::MAX;
+mod sealed {
+    use std::ops::RangeInclusive;
+
+    pub trait Width: zmij::Float {
+        /// The shortest digits of the least subnormal, and the two that Java prints for it.
+        const LEAST: (&str, &str);
+        /// Any number of so many digits comes back from a normal float.
+        const DIGITS: usize;
+        /// The magnitudes of the normal floats.
+        const NORMAL: RangeInclusive<f64>;
+    }
+
+    impl Width for f32 {
+        const LEAST: (&str, &str) = ("1e-45", "1.4E-45");
+        const DIGITS: usize = f32::DIGITS as usize;
+        const NORMAL: RangeInclusive<f64> = f32::MIN_POSITIVE as f64..=f32::MAX as f64;
+    }
+
+    impl Width for f64 {
+        const LEAST: (&str, &str) = ("5e-324", "4.9E-324");
+        const DIGITS: usize = f64::DIGITS as usize;
+        const NORMAL: RangeInclusive<f64> = f64::MIN_POSITIVE..=f64::MAX;
+    }
 }
 
 /// Prints a float in Java's notation.

@@ -4,8 +4,17 @@ use std::fmt;
 
 use crate::{Decimal, Error, LogicalType, Loss, Result, SchemaRef, Type, Value};
 
-/// The variants of [`Value`] that a schema can ask for. Unlike that type, it can be matched
-/// exhaustively.
+/// The variants of [`Value`] that a schema can ask for: its type, with Connect's four logical
+/// types told apart. Unlike `Value`, it can be matched exhaustively.
+///
+/// ```
+/// use converter_core::{Error, Kind, SchemaBuilder, Value};
+///
+/// let kind = Kind::of(SchemaBuilder::date().build()?.as_ref());
+/// assert_eq!(kind, Kind::Date);
+/// assert_eq!(Error::mismatch(kind, &Value::Int32(7)).message(), "expected a Date, found an int32");
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is the variant of `Value` with its name")]
 pub enum Kind {
@@ -102,58 +111,66 @@ impl fmt::Display for Kind {
     }
 }
 
-/// What a value is, without its contents: `a string`, `null`.
-pub fn describe(value: &Value) -> &'static str {
-    Kind::of_value(value).map_or("null", Kind::with_article)
-}
-
-/// The error for a value of another kind, one that is too wide for its own, or a null where a
-/// value is required.
-#[cold]
-pub fn mismatch(expected: Kind, found: &Value) -> Error {
-    const AS_DECIMAL: &str = "read it as a Decimal, with `uint64.handling.mode=precise` for \
-        Protobuf or `bigint.unsigned.handling.mode=precise` for a database's column";
-    const AS_NANOS: &str = "read Protobuf with `time.precision=nanoseconds`";
-    let other_kind = || Error::data(format!("expected {expected}, found {}", describe(found)));
-    match (expected, found) {
-        (Kind::Int64, Value::UInt64(number)) => Loss::RANGE
-            .refusal(
-                "the unsigned number is too large for an int64",
-                Some(AS_DECIMAL),
-            )
-            .with_content(number.to_string()),
-        (Kind::Time, Value::NanoTime(_)) | (Kind::Timestamp, Value::NanoTimestamp { .. }) => {
-            let message = format!("{expected} holds milliseconds, and the value is finer");
-            Loss::PRECISION.refusal(message, Some(AS_NANOS))
-        }
-        (_, Value::Null) => other_kind().with_help("give it a value, or make its schema optional"),
-        _ => other_kind(),
+impl Value {
+    /// What the value is, without its contents, for an error message: `a string`, `null`.
+    pub fn describe(&self) -> &'static str {
+        Kind::of_value(self).map_or("null", Kind::with_article)
     }
 }
 
-/// The error for a struct whose values do not match its schema's fields in number.
-#[cold]
-pub fn wrong_arity(fields: usize, values: usize) -> Error {
-    Error::data(format!(
-        "the struct has {values} values, but its schema has {fields} fields"
-    ))
-}
-
-/// Refuses a decimal whose bytes would stand for another number under the schema's scale.
-#[inline]
-pub fn check_scale(decimal: &Decimal, scale: i32) -> Result<()> {
+impl Error {
+    /// The error for a value of another kind, one that is too wide for its own, or a null where a
+    /// value is required.
     #[cold]
-    fn other_scale(found: i32, scale: i32) -> Error {
+    pub fn mismatch(expected: Kind, found: &Value) -> Error {
+        const AS_DECIMAL: &str = "read it as a Decimal, with `uint64.handling.mode=precise` for \
+        Protobuf or `bigint.unsigned.handling.mode=precise` for a database's column";
+        const AS_NANOS: &str = "read Protobuf with `time.precision=nanoseconds`";
+        let other_kind = || Error::data(format!("expected {expected}, found {}", found.describe()));
+        match (expected, found) {
+            (Kind::Int64, Value::UInt64(number)) => Loss::RANGE
+                .refusal(
+                    "the unsigned number is too large for an int64",
+                    Some(AS_DECIMAL),
+                )
+                .with_content(number.to_string()),
+            (Kind::Time, Value::NanoTime(_)) | (Kind::Timestamp, Value::NanoTimestamp { .. }) => {
+                let message = format!("{expected} holds milliseconds, and the value is finer");
+                Loss::PRECISION.refusal(message, Some(AS_NANOS))
+            }
+            (_, Value::Null) => {
+                other_kind().with_help("give it a value, or make its schema optional")
+            }
+            _ => other_kind(),
+        }
+    }
+
+    /// The error for a struct whose values do not match its schema's fields in number.
+    #[cold]
+    pub fn wrong_field_count(fields: usize, values: usize) -> Error {
         Error::data(format!(
-            "the decimal has the scale {found}, but its schema has the scale {scale}"
-        ))
-        .with_help(format!(
-            "spell the number with {scale} digits after its point"
+            "the struct has {values} values, but its schema has {fields} fields"
         ))
     }
-    if decimal.scale() == scale {
-        Ok(())
-    } else {
-        Err(other_scale(decimal.scale(), scale))
+}
+
+impl Decimal {
+    /// Refuses a decimal whose bytes would stand for another number under the schema's scale.
+    #[inline]
+    pub fn check_scale(&self, scale: i32) -> Result<()> {
+        #[cold]
+        fn other_scale(found: i32, scale: i32) -> Error {
+            Error::data(format!(
+                "the decimal has the scale {found}, but its schema has the scale {scale}"
+            ))
+            .with_help(format!(
+                "spell the number with {scale} digits after its point"
+            ))
+        }
+        if self.scale() == scale {
+            Ok(())
+        } else {
+            Err(other_scale(self.scale(), scale))
+        }
     }
 }

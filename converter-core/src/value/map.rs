@@ -2,7 +2,7 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use super::Value;
-use crate::internal::words::first_word;
+use crate::buffer::first_word;
 
 /// Up to this many keys, repeats are found without a hash table.
 const FEW_KEYS: usize = 64;

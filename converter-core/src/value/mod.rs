@@ -2,6 +2,9 @@
 
 mod binary;
 mod decimal;
+pub mod float;
+pub mod in_place;
+mod kind;
 mod map;
 mod text;
 
@@ -9,10 +12,11 @@ use std::hash::{Hash, Hasher};
 
 pub use binary::Binary;
 pub use decimal::Decimal;
+pub use kind::Kind;
 pub use map::Map;
 pub use text::Text;
 
-use crate::internal::calendar::NANOS_PER_MILLI;
+use crate::time::NANOS_PER_MILLI;
 
 /// A Connect value. It owns its contents, and holds neither names nor a schema.
 ///

@@ -1,9 +1,9 @@
 //! The JSON that a Variant holds.
 
 use super::{Item, Node, Reader};
-use crate::internal::json::{Astral, append_string};
-use crate::internal::{base64, float, text};
-use crate::{Limits, Result, Value};
+use crate::json_text::{Astral, append_string};
+use crate::text::{self, base64};
+use crate::{Limits, Result, Value, float};
 
 /// Appends the JSON of the Variant whose struct has the values `fields`.
 pub fn append_json(

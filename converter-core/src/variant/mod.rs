@@ -9,8 +9,7 @@ mod read;
 pub use json::append_json;
 pub(crate) use read::{Item, Node, Parts, Reader};
 
-use super::Kind;
-use crate::{DataRef, SchemaRef, Value};
+use crate::{DataRef, Kind, SchemaRef, Value};
 
 /// The name of a Variant's struct.
 pub const NAME: &str = "org.apache.kafka.connect.data.Variant";

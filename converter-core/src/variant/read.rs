@@ -4,10 +4,9 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use super::{FIELDS, VERSION, basic, primitive};
-use crate::internal::calendar::{CivilDate, Fraction, clock, date_time};
-use crate::internal::text::utf8;
-use crate::internal::{Kind, mismatch, wrong_arity};
-use crate::{Decimal, Error, Limits, Result, Value};
+use crate::text::utf8;
+use crate::time::{CivilDate, Fraction, clock, date_time};
+use crate::{Decimal, Error, Kind, Limits, Result, Value};
 
 /// One walk over a Variant.
 ///
@@ -67,11 +66,11 @@ impl<'a> Reader<'a> {
     /// `fields` are the values of a Variant's struct.
     pub(crate) fn new(fields: &'a [Value], limits: &Limits) -> Result<Self> {
         if fields.len() != FIELDS.len() {
-            return Err(wrong_arity(FIELDS.len(), fields.len()));
+            return Err(Error::wrong_field_count(FIELDS.len(), fields.len()));
         }
         let field = |index: usize| match &fields[index] {
             Value::Bytes(bytes) => Ok(&**bytes),
-            other => Err(mismatch(Kind::Bytes, other).in_field(FIELDS[index])),
+            other => Err(Error::mismatch(Kind::Bytes, other).in_field(FIELDS[index])),
         };
         let (mut metadata, value) = (Bytes(field(0)?), field(1)?);
         let [header] = metadata.array()?;

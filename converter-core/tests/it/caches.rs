@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Barrier};
 
-use converter_core::internal::{Cache, SchemaCache, SharedSchema};
+use converter_core::cache::{Cache, SchemaCache, SharedSchema};
 use converter_core::{Error, Schema, SchemaBuilder};
 
 fn schema(version: i32) -> Schema {

@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
 
-use converter_core::internal::deserialize_row;
-use converter_core::{Data, Decimal, LogicalType, MaybeUnchanged, SchemaBuilder as B, Value};
+use converter_core::{
+    Data, DataRef, Decimal, LogicalType, MaybeUnchanged, SchemaBuilder as B, Value,
+};
 use proptest::prelude::*;
 use serde::Deserialize;
 use serde_json::json;
@@ -225,7 +226,7 @@ fn an_unchanged_column_needs_a_type_that_can_say_so() {
         let columns = body
             .into_iter()
             .chain([("undeclared", MaybeUnchanged::Unchanged)]);
-        deserialize_row::<Row<T>>(columns).map(|row| row.body)
+        DataRef::deserialize_row::<Row<T>>(columns).map(|row| row.body)
     }
     use MaybeUnchanged::Unchanged;
     type Nullable = MaybeUnchanged<Option<String>>;
@@ -271,7 +272,7 @@ fn the_default_placeholder_is_never_taken_for_data() {
     // Whoever reads an event knows its placeholder, which may be another.
     let genuine = Data::schemaless(text);
     let columns = [("body", MaybeUnchanged::Value(genuine.as_ref()))].into_iter();
-    let row: std::collections::BTreeMap<&str, &str> = deserialize_row(columns).unwrap();
+    let row: std::collections::BTreeMap<&str, &str> = DataRef::deserialize_row(columns).unwrap();
     assert_eq!(row["body"], text);
 }
 

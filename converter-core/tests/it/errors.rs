@@ -1,5 +1,4 @@
-use converter_core::internal::plugins;
-use converter_core::{Error, ErrorKind, Params, Role, Side, SimpleHeaderConverter};
+use converter_core::{Error, ErrorKind, Params, Plugin, Role, Side, SimpleHeaderConverter};
 
 use crate::support::complaint;
 
@@ -54,7 +53,7 @@ fn an_error_keeps_its_kind_through_io() {
 
 #[test]
 fn a_plugin_is_built_only_in_its_roles() {
-    for plugin in plugins() {
+    for plugin in Plugin::basic_converters() {
         plugin.build_header_converter(&Params::new()).unwrap();
         let converter = plugin.build_converter(Side::Key, &Params::new());
         assert_eq!(

@@ -1,4 +1,4 @@
-use converter_core::internal::infer::Inference;
+use converter_core::infer::Inference;
 use converter_core::{Limits, LogicalType, Result, Schema, Value};
 
 use crate::support::{complaint, nested};

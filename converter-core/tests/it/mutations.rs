@@ -1,6 +1,6 @@
 //! Valid inputs with a few faults never make a parser panic. `KCONV_MUTATIONS` sets their number.
 
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 use converter_core::{
     Data, Decimal, ErrorKind, Limits, LogicalType, Params, SchemaBuilder, SimpleHeaderConverter,
     SyncConverter,

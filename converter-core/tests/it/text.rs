@@ -1,9 +1,9 @@
 //! Floats, dates and JSON as text.
 
 use converter_core::Limits;
-use converter_core::internal::calendar::{CivilDate, Fraction, clock, date_time};
-use converter_core::internal::float::JavaFloat;
-use converter_core::internal::json::{Astral, Json, append_string};
+use converter_core::float::JavaFloat;
+use converter_core::json_text::{Astral, Json, append_string};
+use converter_core::time::{CivilDate, Fraction, clock, date_time};
 use proptest::prelude::*;
 
 use crate::support::{on_a_small_stack, seeded};
@@ -153,7 +153,7 @@ proptest! {
 
 #[test]
 fn a_byte_that_is_not_utf8_is_found_at_each_place_of_each_length() {
-    use converter_core::internal::text::utf8;
+    use converter_core::text::utf8;
 
     for length in 0..80 {
         let ascii = vec![b'a'; length];

@@ -3,7 +3,7 @@
 use converter_core::data_transfer::{
     BinaryMode, DecimalMode, HstoreMode, IntervalMode, TimePrecision,
 };
-use converter_core::internal::base64;
+use converter_core::text::base64;
 use converter_core::{Error, Limits, Loss, Map, Result, Text, Type, Value};
 use jiff::tz::TimeZone;
 

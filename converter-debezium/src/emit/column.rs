@@ -3,7 +3,7 @@
 use converter_core::data_transfer::{
     BinaryMode, ORIGINAL_TYPE_INFO, SourceType, UNKNOWN_TYPES_POLICY, UnknownTypes,
 };
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Loss, Result, Schema, SchemaBuilder, Value};
 
 use super::codec::Codec;

@@ -13,7 +13,7 @@ mod source;
 mod stand_ins;
 mod temporal;
 
-use converter_core::internal::Cache;
+use converter_core::cache::Cache;
 use converter_core::{Limits, Params, Record, Result, Setting, data_transfer};
 
 use crate::{RowChange, TABLES_CACHED, Table};

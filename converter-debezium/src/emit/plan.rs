@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use converter_core::internal::SharedSchema;
-use converter_core::internal::text::Quoted;
+use converter_core::cache::SharedSchema;
+use converter_core::text::Quoted;
 use converter_core::{Error, Loss, Result, Schema, SchemaBuilder, Text};
 
 use super::column::ColumnPlan;

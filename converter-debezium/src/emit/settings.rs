@@ -4,8 +4,7 @@ use converter_core::data_transfer::{
     self, ConverterNames, DataTransferSettings, INTERVAL_HANDLING_MODE, JSON_CONVERTER,
     JSON_SCHEMA_CONVERTER, SourceType, UnknownTypes,
 };
-use converter_core::internal::both;
-use converter_core::internal::text::{Quoted, closest};
+use converter_core::text::{Quoted, closest};
 use converter_core::{Error, Limits, Loss, Params, Result, Setting, Settings, Side};
 use jiff::tz::TimeZone;
 
@@ -160,7 +159,7 @@ impl Config {
     pub(super) fn read(params: &Params) -> Result<Self> {
         warn_of_slips(params);
         let own = Settings::read_among_others(params, &[SETTINGS, Limits::SETTINGS].concat());
-        let (shared, own) = both(DataTransferSettings::read(params), own)?;
+        let (shared, own) = Error::both(DataTransferSettings::read(params), own)?;
 
         let zone = time_zone(params, &shared);
         let skipped = skipped_operations(&own);

@@ -1,7 +1,7 @@
 //! The logical types and values of dates, times and intervals.
 
 use converter_core::data_transfer::{IntervalMode, TimePrecision};
-use converter_core::internal::calendar::{self, CivilDate, Fraction, NANOS_PER_DAY};
+use converter_core::time::{self, CivilDate, Fraction, NANOS_PER_DAY};
 use converter_core::{Error, LogicalType, Loss, Result, TimeUnit, Value};
 
 use super::codec::Codec;
@@ -172,7 +172,7 @@ fn date(days: i32, logical: LogicalType) -> Value {
 fn iso_time(nanos: i64) -> Value {
     format!(
         "{}Z",
-        calendar::clock(nanos.rem_euclid(NANOS_PER_DAY).into(), Fraction::Shortest)
+        time::clock(nanos.rem_euclid(NANOS_PER_DAY).into(), Fraction::Shortest)
     )
     .into()
 }

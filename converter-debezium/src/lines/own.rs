@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result, Text};
 use serde::Deserialize;
 use serde_json::value::RawValue;

@@ -1,8 +1,8 @@
 //! Writing table lines and change lines.
 
 use converter_core::Result;
-use converter_core::internal::json::{Astral, Json, append_string};
-use converter_core::internal::text::append;
+use converter_core::json_text::{Astral, Json, append_string};
+use converter_core::text::append;
 
 use super::RowLines;
 use crate::{Cell, ChangeEvent, Column, LogPosition, Table};

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use converter_core::data_transfer::BinaryMode;
-use converter_core::internal::calendar::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND};
-use converter_core::internal::{base64, describe};
+use converter_core::text::base64;
+use converter_core::time::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND};
 use converter_core::{
     DataRef, Error, Limits, LogicalType, Loss, Result, SchemaRef, TimeUnit, Type, Value,
 };
@@ -283,7 +283,7 @@ fn timestamp(data: DataRef<'_>, cell: fn(Timestamp) -> Cell<'static>) -> Result<
         (other, _) => {
             return Err(Error::data(format!(
                 "expected a timestamp with its unit, found {}",
-                describe(other)
+                other.describe()
             )));
         }
     };

@@ -1,6 +1,5 @@
 //! Telling Debezium's kinds of record apart, and finding the parts of a change by their names.
 
-use converter_core::internal::describe;
 use converter_core::{DataRef, Error, Record, Result, SchemaRef, Value};
 
 use super::Event;
@@ -107,7 +106,7 @@ fn has_members(data: DataRef<'_>) -> bool {
 fn row<'a>(rows: DataRef<'a>, name: &str) -> Result<Option<DataRef<'a>>> {
     match member(rows, name).and_then(DataRef::non_null) {
         Some(row) if !has_members(row) && !matches!(row.value(), Value::String(_)) => {
-            let found = describe(row.value());
+            let found = row.value().describe();
             Err(Error::data(format!("expected a row, found {found}")).in_field(name))
         }
         row => Ok(row),
@@ -154,7 +153,7 @@ fn other_event(value: DataRef<'_>) -> Result<Event<'static>> {
         }
         _ if has_members(value) => return Err(flattened()),
         _ => {
-            let found = describe(value.value());
+            let found = value.value().describe();
             return Err(Error::data(format!(
                 "expected a Debezium event, found {found}"
             )));

@@ -10,11 +10,13 @@ mod shape;
 mod source;
 mod table;
 
+use converter_core::cache::Cache;
 use converter_core::data_transfer::{
     BATCHING_MAX_SIZE, JSON_CONVERTER, JSON_SCHEMA_CONVERTER, UNAVAILABLE_VALUE_PLACEHOLDER,
 };
-use converter_core::internal::{Cache, both};
-use converter_core::{DataRef, Limits, Loss, Params, Record, Result, Setting, Settings, Side};
+use converter_core::{
+    DataRef, Error, Limits, Loss, Params, Record, Result, Setting, Settings, Side,
+};
 
 pub use column::{ColumnKind, EventColumn};
 pub use event::{ChangeEvent, Event};
@@ -82,7 +84,7 @@ impl Receiver {
         let settings =
             Settings::read_among_others(params, &[Self::SETTINGS, Limits::SETTINGS].concat())?;
         let (placeholder, key_columns) =
-            both(Placeholder::new(&settings), KeyColumns::read(&settings))?;
+            Error::both(Placeholder::new(&settings), KeyColumns::read(&settings))?;
         Ok(Self {
             placeholder,
             key_columns,

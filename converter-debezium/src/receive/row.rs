@@ -2,7 +2,6 @@
 
 use std::sync::OnceLock;
 
-use converter_core::internal::deserialize_row;
 use converter_core::{DataRef, Decimal, MaybeUnchanged, Result, SchemaRef, Value};
 use serde::Deserialize;
 
@@ -112,7 +111,7 @@ impl<'a> Row<'a> {
                 number.map(|(_, number)| MaybeUnchanged::Value(DataRef::new(None, number)));
             (column.name(), number.unwrap_or(slot))
         });
-        deserialize_row(members).map_err(|error| self.table.restored().locate(error))
+        DataRef::deserialize_row(members).map_err(|error| self.table.restored().locate(error))
     }
 
     /// The row with only the key's columns; none if the table has no key.

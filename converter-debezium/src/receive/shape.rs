@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{DataRef, Error, Loss, Record, Result, Schema, SchemaRef, Text, Type, Value};
 
 use super::column::{EventColumn, Reading};

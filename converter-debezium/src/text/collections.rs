@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use converter_core::internal::json::{Json, raw_members};
+use converter_core::json_text::{Json, raw_members};
 use converter_core::{Error, Result};
 
 use super::expected;

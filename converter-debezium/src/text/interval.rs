@@ -1,6 +1,6 @@
 //! Lengths of time, in PostgreSQL's own style and in ISO 8601.
 
-use converter_core::internal::calendar::{self, Fraction};
+use converter_core::time::{self, Fraction};
 use converter_core::{Loss, Result};
 
 use super::{Cursor, expected};
@@ -157,7 +157,7 @@ pub(super) fn postgres_interval(
         }
     }
     if micros != 0 || parts.is_empty() {
-        let clock = calendar::clock(i128::from(micros) * 1000, Fraction::Shortest);
+        let clock = time::clock(i128::from(micros) * 1000, Fraction::Shortest);
         parts.push(format!("{}{clock}", plus(micros)));
     }
     parts.join(" ")

@@ -1,6 +1,6 @@
 //! A database's text, read as the cell of its type.
 
-use converter_core::internal::calendar::{NANOS_PER_DAY, NANOS_PER_SECOND};
+use converter_core::time::{NANOS_PER_DAY, NANOS_PER_SECOND};
 use converter_core::{Limits, Result};
 
 use super::collections::{parse_array, parse_hstore};

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use converter_core::internal::base64;
-use converter_core::internal::calendar::{self, CivilDate, Fraction, NANOS_PER_SECOND};
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
+use converter_core::text::base64;
+use converter_core::time::{self, CivilDate, Fraction, NANOS_PER_SECOND};
 use converter_core::{DataRef, Decimal, Loss, Value};
 
 use super::collections::{array_text, hstore_text};
@@ -149,7 +149,7 @@ impl Printer {
 
     fn clock(&self, nanos: i64, sql_type: &SqlType) -> String {
         let fraction = self.fraction((nanos % NANOS_PER_SECOND).unsigned_abs() as u32, sql_type);
-        calendar::clock(nanos.into(), fraction).to_string()
+        time::clock(nanos.into(), fraction).to_string()
     }
 
     fn timestamp(&self, time: Timestamp, sql_type: &SqlType, zone: &str) -> String {

@@ -1,6 +1,6 @@
 //! Dates and times, as the three databases and ISO 8601 write them.
 
-use converter_core::internal::calendar::{CivilDate, Fraction, NANOS_PER_SECOND};
+use converter_core::time::{CivilDate, Fraction, NANOS_PER_SECOND};
 use converter_core::{Loss, Result};
 
 use super::{Cursor, expected};

@@ -2,7 +2,7 @@
 
 use converter_core::SchemaRef;
 use converter_core::data_transfer::{BINARY_HANDLING_MODE, BinaryMode, ORIGINAL_TYPE_INFO};
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 
 use super::{Dialect, mysql, postgres, ydb};
 use crate::Column;

@@ -1,6 +1,6 @@
 //! Arrays and maps.
 
-use converter_core::internal::place::{fill, push_null};
+use converter_core::in_place::{fill, push_null};
 use converter_core::{Error, Loss, Map, Result, Value};
 
 use super::{Decoder, repeated_member};

@@ -7,9 +7,8 @@ mod scalar;
 mod schemaless;
 mod structure;
 
-use converter_core::internal::Kind;
-use converter_core::internal::place::fill;
-use converter_core::{Data, Limits, Result, Value};
+use converter_core::in_place::fill;
+use converter_core::{Data, Kind, Limits, Result, Value};
 use foldhash::HashMap;
 pub use repeats::repeated_member;
 

@@ -2,9 +2,8 @@
 
 use std::str::FromStr;
 
-use converter_core::internal::Kind;
-use converter_core::internal::calendar::{CivilDate, NANOS_PER_DAY, NANOS_PER_SECOND};
-use converter_core::{Decimal, Error, LogicalType, Result, Value};
+use converter_core::time::{CivilDate, NANOS_PER_DAY, NANOS_PER_SECOND};
+use converter_core::{Decimal, Error, Kind, LogicalType, Result, Value};
 
 use super::Decoder;
 use crate::plan::{Container, Slot};

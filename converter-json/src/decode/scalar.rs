@@ -1,9 +1,9 @@
 //! Numbers, strings and bytes.
 
-use converter_core::internal::calendar::MILLIS_PER_DAY;
-use converter_core::internal::float::{self, Float};
-use converter_core::internal::{Kind, base64};
-use converter_core::{Error, Loss, Result, Value};
+use converter_core::float::{self, Float};
+use converter_core::text::base64;
+use converter_core::time::MILLIS_PER_DAY;
+use converter_core::{Error, Kind, Loss, Result, Value};
 
 use super::Decoder;
 use crate::reader::{Number, Token, out_of_range};

@@ -1,8 +1,7 @@
 //! Values without a schema.
 
-use converter_core::internal::place::{fill, push_null};
-use converter_core::internal::{Kind, float};
-use converter_core::{Loss, Result, Value};
+use converter_core::in_place::{fill, push_null};
+use converter_core::{Kind, Loss, Result, Value, float};
 
 use super::Decoder;
 use crate::reader::Token;

@@ -1,6 +1,6 @@
 //! Structs: quickly while their members come as a converter writes them, then in any form.
 
-use converter_core::internal::place::{fill, nulls};
+use converter_core::in_place::{fill, nulls};
 use converter_core::{Error, Loss, Result, Value};
 
 use super::{Decoder, repeated_member};

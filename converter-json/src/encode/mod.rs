@@ -4,10 +4,9 @@ mod scalar;
 mod schemaless;
 mod unusual;
 
-use converter_core::internal::calendar::MILLIS_PER_DAY;
-use converter_core::internal::float::{self, Float};
-use converter_core::internal::{Kind, check_scale, mismatch, wrong_arity};
-use converter_core::{Decimal, Error, Limits, Loss, Map, Result, Value};
+use converter_core::float::{self, Float};
+use converter_core::time::MILLIS_PER_DAY;
+use converter_core::{Decimal, Error, Kind, Limits, Loss, Map, Result, Value};
 use scalar::{append_base64, append_decimal, append_integer, append_text};
 
 use crate::decode::Decoder;
@@ -48,7 +47,7 @@ impl Plan {
         match &self.root {
             None => encoder.schemaless(value)?,
             Some((_, slot)) if encoder.value(slot, value)? == Written::Value => {}
-            Some((_, slot)) if value.is_null() => return Err(mismatch(slot.kind, value)),
+            Some((_, slot)) if value.is_null() => return Err(Error::mismatch(slot.kind, value)),
             Some(_) => return Err(Error::data(unusual::EMPTY_UNION)),
         }
         encoder.check_size()
@@ -127,7 +126,7 @@ impl<'a> Encoder<'a> {
             return Ok(Written::Value);
         }
         match self.plan.rules.dialect {
-            Dialect::Connect => Err(mismatch(slot.kind, &Value::Null)),
+            Dialect::Connect => Err(Error::mismatch(slot.kind, &Value::Null)),
             Dialect::Confluent => Ok(Written::Nothing),
         }
     }
@@ -152,7 +151,7 @@ impl<'a> Encoder<'a> {
         if slot.is_numeric {
             append_decimal(self.out, decimal);
         } else {
-            check_scale(decimal, slot.scale())?;
+            decimal.check_scale(slot.scale())?;
             decimal.with_be_bytes(|bytes| append_base64(self.out, bytes));
         }
         Ok(())
@@ -181,7 +180,7 @@ impl<'a> Encoder<'a> {
                         Written::Nothing => this.empty_union(slot),
                     };
                 }
-                _ => Err(mismatch(slot.kind, value)),
+                _ => Err(Error::mismatch(slot.kind, value)),
             }
             .map(|()| Written::Value)
         })
@@ -199,7 +198,10 @@ impl<'a> Encoder<'a> {
     #[inline]
     fn structure(&mut self, structure: &Struct, values: &[Value]) -> Result<()> {
         if structure.members.len() != values.len() {
-            return Err(wrong_arity(structure.members.len(), values.len()));
+            return Err(Error::wrong_field_count(
+                structure.members.len(),
+                values.len(),
+            ));
         }
         let (start, mut labels) = (self.out.len(), structure.labels.all());
         for (position, (member, value)) in structure.members.iter().zip(values).enumerate() {
@@ -225,7 +227,10 @@ impl<'a> Encoder<'a> {
     #[inline(never)]
     fn open_structure(&mut self, named: &Struct, others: &Entry, values: &[Value]) -> Result<()> {
         let Some((Value::Map(map), values)) = values.split_last() else {
-            return Err(mismatch(Kind::Map, values.last().unwrap_or(&Value::Null)));
+            return Err(Error::mismatch(
+                Kind::Map,
+                values.last().unwrap_or(&Value::Null),
+            ));
         };
         let is_field =
             |key: &Value| matches!(key, Value::String(it) if named.position_of(it).is_some());
@@ -252,7 +257,7 @@ impl<'a> Encoder<'a> {
     fn item(&mut self, slot: &Slot, value: &Value) -> Result<()> {
         if self.value(slot, value)? == Written::Nothing {
             if !self.plan.rules.allows(Loss::NULL) {
-                return Err(mismatch(slot.kind, value));
+                return Err(Error::mismatch(slot.kind, value));
             }
             self.out.extend_from_slice(b"null");
         }

@@ -1,9 +1,9 @@
 //! Numbers, strings and bytes as Java spells them in a message.
 
 use converter_core::Decimal;
-use converter_core::internal::json::{Astral, append_string};
-use converter_core::internal::words::{ONES, append_first};
-use converter_core::internal::{base64, text};
+use converter_core::buffer::{ONES, append_first};
+use converter_core::json_text::{Astral, append_string};
+use converter_core::text::{self, base64};
 
 /// Turns each digit of a word into its character.
 const ZEROS: u64 = ONES * b'0' as u64;

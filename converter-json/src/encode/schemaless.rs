@@ -1,7 +1,6 @@
 //! Values without a schema.
 
-use converter_core::internal::{describe, float};
-use converter_core::{Decimal, Error, Map, Result, Value};
+use converter_core::{Decimal, Error, Map, Result, Value, float};
 
 use super::Encoder;
 use super::scalar::{append_base64, append_boolean, append_decimal, append_integer, append_text};
@@ -55,7 +54,7 @@ impl Encoder<'_> {
 fn needs_schema(value: &Value) -> Error {
     Error::data(format!(
         "{} cannot be written without a schema",
-        describe(value)
+        value.describe()
     ))
     .with_help("give the data a schema, or turn the value into a string or a number")
 }

@@ -1,8 +1,7 @@
 //! Values that their schema has no room for.
 
-use converter_core::internal::Kind;
-use converter_core::internal::float::{self, Float, JavaFloat};
-use converter_core::{Loss, Result, Value};
+use converter_core::float::{self, Float, JavaFloat};
+use converter_core::{Kind, Loss, Result, Value};
 
 use super::{Encoder, Written};
 use crate::plan::{Container, Slot};

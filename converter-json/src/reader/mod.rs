@@ -6,7 +6,7 @@ mod string;
 use std::borrow::Cow;
 use std::fmt;
 
-use converter_core::internal::text::utf8;
+use converter_core::text::utf8;
 use converter_core::{Error, Limits, Result, Value};
 pub use number::Number;
 pub(crate) use number::out_of_range;

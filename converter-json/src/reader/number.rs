@@ -1,9 +1,8 @@
 //! Numbers, with eight digits read at a time.
 
-use converter_core::internal::Kind;
-use converter_core::internal::float::Float;
-use converter_core::internal::words::{HIGH_BITS, ONES, first_word};
-use converter_core::{Error, Limits, Result};
+use converter_core::buffer::{HIGH_BITS, ONES, first_word};
+use converter_core::float::Float;
+use converter_core::{Error, Kind, Limits, Result};
 
 use super::Reader;
 use crate::rules::Dialect;

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use converter_core::internal::json::plain_in_block;
-use converter_core::internal::place::{fill, fill_text};
-use converter_core::internal::text::utf8;
+use converter_core::in_place::{fill, fill_text};
+use converter_core::json_text::plain_in_block;
+use converter_core::text::utf8;
 use converter_core::{Error, Result, Value};
 
 use super::Reader;

@@ -4,8 +4,8 @@ mod parse;
 mod print;
 
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
-use converter_core::internal::json::Json;
-use converter_core::internal::text::utf8;
+use converter_core::json_text::Json;
+use converter_core::text::utf8;
 use converter_core::{Limits, Result, Schema, SchemaRef, Type};
 pub(crate) use parse::parse;
 pub(crate) use print::append;

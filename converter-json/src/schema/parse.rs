@@ -1,6 +1,6 @@
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
-use converter_core::internal::json::Json;
-use converter_core::internal::text::Quoted;
+use converter_core::json_text::Json;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result, Schema, SchemaBuilder, Type};
 
 use super::TYPES;

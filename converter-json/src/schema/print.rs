@@ -1,5 +1,5 @@
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
-use converter_core::internal::json::{Astral, Json};
+use converter_core::json_text::{Astral, Json};
 use converter_core::{Error, Result, Schema, SchemaRef, Type};
 
 use super::{TYPES, original_type_info};

@@ -1,4 +1,3 @@
-use converter_core::internal::node_id;
 use converter_core::{Data, SchemaBuilder, SchemaGraph, SyncConverter, Value};
 
 use crate::{BARE, DECIMAL, decode, encode, envelope, problem};
@@ -76,7 +75,7 @@ fn as_many_schemas_are_kept_as_the_setting_says() {
             converter.decode_sync(Some(text.as_bytes())).unwrap()
         };
         let [first, second] = [(); 2].map(|()| Vec::from_iter((0..count).map(read)));
-        let node = |data: &Data| node_id(data.schema().unwrap().as_ref());
+        let node = |data: &Data| data.schema().unwrap().as_ref().node_id();
         first.iter().map(node).eq(second.iter().map(node))
     };
     assert!(are_kept(10) && !are_kept(11));

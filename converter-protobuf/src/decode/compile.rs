@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Decimal, Error, Loss, Map, Result, TimeUnit, Value};
 
 use super::Decoder;

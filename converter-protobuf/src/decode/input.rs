@@ -1,7 +1,7 @@
 //! Reads the parts of the wire format.
 
-use converter_core::internal::place::fill;
-use converter_core::internal::text::utf8;
+use converter_core::in_place::fill;
+use converter_core::text::utf8;
 use converter_core::{Error, Limits, Loss, Result, Value};
 
 use crate::schema::Scalar;

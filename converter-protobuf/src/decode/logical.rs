@@ -1,6 +1,6 @@
 //! The messages that stand for Connect's logical types.
 
-use converter_core::internal::calendar::{CivilDate, NANOS_PER_SECOND};
+use converter_core::time::{CivilDate, NANOS_PER_SECOND};
 use converter_core::{Error, Limits, Loss, Result, TimeUnit, Value};
 
 use super::Decoder;

@@ -1,6 +1,6 @@
 //! The one pass over a message's own bytes.
 
-use converter_core::internal::place::{fill, push_null};
+use converter_core::in_place::{fill, push_null};
 use converter_core::{Result, Value};
 
 use super::input::Input;

@@ -4,9 +4,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use converter_core::internal::text::Quoted;
-use converter_core::internal::{Kind, node_id};
-use converter_core::{Error, Field, Loss, Result, SchemaRef, Type};
+use converter_core::text::Quoted;
+use converter_core::{Error, Field, Kind, Loss, Result, SchemaRef, Type};
 
 use super::Encoder;
 use super::fit::Fit;
@@ -77,7 +76,7 @@ impl<'a> Compiler<'a> {
     pub(super) fn position_of(&mut self, schema: SchemaRef<'a>, message: MessageId) -> usize {
         *self
             .positions
-            .entry((node_id(schema), message))
+            .entry((schema.node_id(), message))
             .or_insert_with(|| {
                 self.pairs.push((schema, message));
                 self.pairs.len() - 1

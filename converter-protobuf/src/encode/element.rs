@@ -1,8 +1,7 @@
 //! How one value is written as one occurrence of a field.
 
-use converter_core::internal::Kind;
-use converter_core::internal::text::Quoted;
-use converter_core::{Error, LogicalType, Loss, Result, SchemaRef, Type};
+use converter_core::text::Quoted;
+use converter_core::{Error, Kind, LogicalType, Loss, Result, SchemaRef, Type};
 
 use super::compile::Compiler;
 use super::fit::Fit;

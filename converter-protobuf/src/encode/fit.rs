@@ -1,8 +1,7 @@
 //! Whether a field of a message can hold the values of a Connect schema.
 
-use converter_core::internal::Kind;
-use converter_core::internal::text::Quoted;
-use converter_core::{Error, Result, SchemaRef};
+use converter_core::text::Quoted;
+use converter_core::{Error, Kind, Result, SchemaRef};
 
 use super::compile::Compiler;
 use super::plan::Op;

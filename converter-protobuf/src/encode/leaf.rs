@@ -2,9 +2,8 @@
 
 use std::fmt::Display;
 
-use converter_core::internal::text::utf8;
-use converter_core::internal::{Kind, mismatch};
-use converter_core::{Decimal, Error, Loss, Result, Value};
+use converter_core::text::utf8;
+use converter_core::{Decimal, Error, Kind, Loss, Result, Value};
 
 use super::logical;
 use super::plan::{Constants, Integer, Op, Slot, Symbols};
@@ -31,7 +30,7 @@ impl Slot {
             }
             (Op::Refuse(error), _) => return Err(error.clone()),
             _ if Kind::of_value(value) != Some(self.kind) => {
-                return Err(mismatch(self.kind, value));
+                return Err(Error::mismatch(self.kind, value));
             }
             (Op::Integer(to), &Value::Int8(value)) => self.integer(out, to, value.into())?,
             (Op::Integer(to), &Value::Int16(value)) => self.integer(out, to, value.into())?,
@@ -88,7 +87,7 @@ impl Slot {
             (Op::Int64, _, Some(number)) => self.varint(out, number),
             (Op::Constant(to), _, Some(number)) => self.varint(out, to.check(number)?),
             (&Op::Converted(to), ..) => self.convert(out, to, value)?,
-            _ => return Err(mismatch(self.kind, value)),
+            _ => return Err(Error::mismatch(self.kind, value)),
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The fields of the messages that stand for Connect's logical types.
 
-use converter_core::internal::calendar::{CivilDate, MILLIS_PER_DAY, NANOS_PER_SECOND};
+use converter_core::time::{CivilDate, MILLIS_PER_DAY, NANOS_PER_SECOND};
 use converter_core::{Decimal, Error, LogicalType, Result, TimeUnit};
 
 use super::output::Tag;

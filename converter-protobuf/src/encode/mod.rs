@@ -9,8 +9,7 @@ mod output;
 mod plan;
 mod rules;
 
-use converter_core::internal::{Kind, mismatch, wrong_arity};
-use converter_core::{Error, Limits, Loss, Map, Result, Value};
+use converter_core::{Error, Kind, Limits, Loss, Map, Result, Value};
 
 pub(crate) use fit::Fit;
 use output::Tag;
@@ -45,7 +44,7 @@ impl Encoder {
         match (&self.primitive, value) {
             (Some(slot), _) => writing.write_outlined(slot, value, 0, out),
             (None, Value::Struct(values)) => writing.write_fields(0, values, 1, out),
-            (None, _) => Err(mismatch(Kind::Struct, value)),
+            (None, _) => Err(Error::mismatch(Kind::Struct, value)),
         }
     }
 }
@@ -70,7 +69,7 @@ impl Writing<'_> {
         let plan = &self.structs[plan];
         self.limits.check_nesting(level)?;
         if values.len() != plan.arity {
-            return Err(wrong_arity(plan.arity, values.len()));
+            return Err(Error::wrong_field_count(plan.arity, values.len()));
         }
         for rule in &plan.rules {
             rule.check(&plan.fields, values)?;
@@ -153,7 +152,7 @@ impl Writing<'_> {
                 self.limits.check_message_bytes(out.len() - self.start)?;
                 self.write_outlined(slot, default, level, out)
             }
-            OnNull::Mismatch => Err(mismatch(slot.kind, &Value::Null)),
+            OnNull::Mismatch => Err(Error::mismatch(slot.kind, &Value::Null)),
             OnNull::Required => Err(Error::data("the field is `required` in Protobuf, but null")),
             OnNull::InList => {
                 Err(Error::data("the item is null, which a list in Protobuf cannot hold"))

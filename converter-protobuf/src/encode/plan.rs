@@ -2,8 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use converter_core::internal::Kind;
-use converter_core::{Error, LogicalType, Text, Value};
+use converter_core::{Error, Kind, LogicalType, Text, Value};
 
 use super::output::Tag;
 use crate::schema::Scalar;

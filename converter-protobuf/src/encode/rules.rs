@@ -1,8 +1,7 @@
 //! Keeps a oneof from losing a value.
 
-use converter_core::internal::text::Quoted;
-use converter_core::internal::{Kind, mismatch, wrong_arity};
-use converter_core::{Error, Result, Value};
+use converter_core::text::Quoted;
+use converter_core::{Error, Kind, Result, Value};
 
 use super::plan::{FieldPlan, OnNull, Op, Rule};
 
@@ -44,12 +43,14 @@ impl FieldPlan {
 fn check_union(union: &Value, arity: usize, is_optional: bool) -> Result<()> {
     match union {
         Value::Null if is_optional => Ok(()),
-        Value::Struct(members) if members.len() != arity => Err(wrong_arity(arity, members.len())),
+        Value::Struct(members) if members.len() != arity => {
+            Err(Error::wrong_field_count(arity, members.len()))
+        }
         Value::Struct(members) => match members.iter().filter(|member| !member.is_null()).count() {
             1 => Ok(()),
             set => Err(not_one(set)),
         },
-        _ => Err(mismatch(Kind::Struct, union)),
+        _ => Err(Error::mismatch(Kind::Struct, union)),
     }
 }
 

@@ -1,8 +1,7 @@
 //! The names and parameters by which a Connect schema remembers what it was in Protobuf.
 
-use converter_core::internal::Kind;
-use converter_core::internal::text::Quoted;
-use converter_core::{Error, LogicalType, Result, SchemaRef, Type};
+use converter_core::text::Quoted;
+use converter_core::{Error, Kind, LogicalType, Result, SchemaRef, Type};
 
 use crate::schema::{MAX_FIELD_NUMBER, Scalar, WellKnown};
 use crate::settings::Options;

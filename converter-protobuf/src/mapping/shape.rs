@@ -1,6 +1,6 @@
 //! What a message's fields are in Connect. The schema and the decoder both follow this.
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Loss, Result, Type};
 
 use crate::schema::{

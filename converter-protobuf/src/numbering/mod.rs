@@ -7,7 +7,7 @@ mod compare;
 use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result};
 
 use crate::mapping::{Claim, Claims};

@@ -2,7 +2,7 @@
 //!
 //! `prost` has no reflection, so its bytes are all that can be known of a type.
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Loss, Result};
 
 use crate::decode::Input;

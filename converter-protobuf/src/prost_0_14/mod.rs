@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{DecodeContext, EncodeContext, Error, ErrorKind, Result};
 
 use crate::ProtobufConverter;

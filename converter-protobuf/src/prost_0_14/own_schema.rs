@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Result};
 use converter_registry::internal::{Derived, Import, OwnSchema, Target};
 

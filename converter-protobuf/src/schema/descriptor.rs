@@ -3,7 +3,7 @@
 //! `prost_types` has all of it but drops extensions, and `(confluent.field_meta)` is one.
 //! Nor does it know editions.
 
-use converter_core::internal::base64;
+use converter_core::text::base64;
 use prost::Message as _;
 use prost_types::field_descriptor_proto::{Label as DescribedLabel, Type};
 use prost_types::{

@@ -1,6 +1,6 @@
 //! Protobuf Editions: their features, and their texts in a syntax that the parser knows.
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result};
 use prost_types::UninterpretedOption;
 

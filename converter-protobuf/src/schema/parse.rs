@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use converter_core::internal::base64;
-use converter_core::internal::text::Quoted;
+use converter_core::text::{Quoted, base64};
 use converter_core::{Error, Limits, Result};
 use prost::Message as _;
 use prost_types::field_descriptor_proto::{Label as DescribedLabel, Type};

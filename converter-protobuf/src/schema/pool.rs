@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result};
 
 use super::{Field, Label, Reserved, Scalar, names};

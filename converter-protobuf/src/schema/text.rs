@@ -3,7 +3,7 @@
 //! Like protoc, the parser stops at 31 levels of messages, but Java writes and reads deeper ones.
 //! Those are cut out, parsed as files of their own, and grafted back in.
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Result};
 use prost::Message as _;
 

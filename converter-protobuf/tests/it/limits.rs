@@ -1,6 +1,6 @@
 //! Each test runs on a thread of 2 MiB, as all tests do.
 
-use converter_core::internal::base64;
+use converter_core::text::base64;
 use converter_core::{Data, Result, SchemaBuilder, Value};
 use prost::Message as _;
 use prost::encoding::encode_varint;

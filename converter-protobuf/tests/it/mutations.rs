@@ -101,7 +101,7 @@ fn of_texts() {
 
 #[test]
 fn of_descriptors() {
-    use converter_core::internal::base64;
+    use converter_core::text::base64;
 
     assert_both_outcomes(seeds().map(|seed| {
         let topic = Topic::new(&[("schema.format", "serialized"), ("allow.loss", "null")]);

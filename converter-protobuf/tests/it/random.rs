@@ -1,7 +1,6 @@
 //! Seeded Connect data of every shape that Protobuf can hold.
 
-use converter_core::internal::Kind;
-use converter_core::{Data, Decimal, Map, SchemaBuilder, SchemaRef, Value};
+use converter_core::{Data, Decimal, Kind, Map, SchemaBuilder, SchemaRef, Value};
 use fastrand::Rng;
 
 pub(crate) const ENUM: &str = "io.confluent.connect.protobuf.Enum";

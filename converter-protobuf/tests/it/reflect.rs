@@ -1,8 +1,7 @@
 //! Our texts and bytes as `protox` and `prost-reflect` understand them.
 
-use converter_core::internal::Kind;
-use converter_core::internal::calendar::CivilDate;
-use converter_core::{Decimal, SchemaRef, Value};
+use converter_core::time::CivilDate;
+use converter_core::{Decimal, Kind, SchemaRef, Value};
 use prost_reflect::{DynamicMessage, FileDescriptor, ReflectMessage, Value as Reflected};
 use protox::file::{ChainFileResolver, File, FileResolver, IncludeFileResolver};
 

@@ -1,7 +1,6 @@
 //! Any data comes back from our reader and from `prost-reflect`, less the nulls that it may lose.
 
-use converter_core::internal::Kind;
-use converter_core::{SchemaRef, Value};
+use converter_core::{Kind, SchemaRef, Value};
 use prost::Message as _;
 use prost_reflect::DynamicMessage;
 

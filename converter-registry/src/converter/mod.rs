@@ -14,7 +14,8 @@ mod writing;
 use std::fmt;
 use std::sync::{Arc, Once};
 
-use converter_core::internal::{Cache, Cached, Equivalent, SchemaCache, append_or_undo, both};
+use converter_core::buffer::append_or_undo;
+use converter_core::cache::{Cache, Cached, Equivalent, SchemaCache};
 use converter_core::{
     Data, DecodeContext, EncodeContext, Encoded, Error, Header, Limits, Params, Result, Setting,
     Settings, Side, Text,
@@ -304,11 +305,11 @@ impl<F: Format> RegistryConverter<F> {
         registry: Result<Arc<dyn Registry>>,
     ) -> Result<Self> {
         let limits = Limits::from_settings(&settings);
-        let own = both(
+        let own = Error::both(
             F::new(side, &settings),
             Options::new(side, F::SCHEMA_TYPE, &settings),
         );
-        let (registry, (format, options)) = both(registry, own)?;
+        let (registry, (format, options)) = Error::both(registry, own)?;
         let uncached = dry_run::guard(registry, &settings);
         Ok(Self {
             format,

@@ -1,7 +1,7 @@
 //! The first record that is read with an id: its schema, its version and its plan.
 
-use converter_core::internal::Cached;
-use converter_core::internal::text::Quoted;
+use converter_core::cache::Cached;
+use converter_core::text::Quoted;
 use converter_core::{DecodeContext, Error, ErrorKind, Result};
 
 use super::settings::IdSource;

@@ -1,7 +1,6 @@
 //! The settings that choose a schema, and the place of its id.
 
-use converter_core::internal::both;
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Loss, Result, Setting, Settings, Side};
 
 use crate::remembering::size;
@@ -185,7 +184,7 @@ impl Options {
             Side::Key => (&KEY_SERIALIZER, &KEY_DESERIALIZER),
             Side::Value => (&VALUE_SERIALIZER, &VALUE_DESERIALIZER),
         };
-        let (id, reader) = both(configured_id(settings), configured_version(settings))?;
+        let (id, reader) = Error::both(configured_id(settings), configured_version(settings))?;
         let id_source = match settings.choice(deserializer) {
             PREFIX_DESERIALIZER => IdSource::Prefix,
             CONFIG_DESERIALIZER => {

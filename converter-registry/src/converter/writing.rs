@@ -1,6 +1,6 @@
 //! The first record that is written with a schema: its subject, its id and its plan.
 
-use converter_core::internal::Cached;
+use converter_core::cache::Cached;
 use converter_core::{EncodeContext, Error, ErrorKind, Result, Schema};
 
 use super::settings::{AUTO_REGISTER, Choice, overridden};

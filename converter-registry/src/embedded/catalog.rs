@@ -1,6 +1,6 @@
 //! Which schemas an embedded registry holds, and under which subjects.
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result};
 use ring::digest::{Context, SHA256};
 

@@ -1,6 +1,6 @@
 //! Credentials, and the other headers that only the registry itself may see.
 
-use converter_core::internal::{base64, both};
+use converter_core::text::base64;
 use converter_core::{Error, Result, Setting, Settings};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use secrecy::ExposeSecret;
@@ -83,7 +83,7 @@ impl Auth {
             _ => Ok(Source::Url),
         };
         let is_bearer = matches!(setting, TOKEN | oauth::CLIENT_SECRET);
-        let (source, headers) = both(source, further_headers(settings, is_bearer))?;
+        let (source, headers) = Error::both(source, further_headers(settings, is_bearer))?;
         let setting = match headers.contains_key(AUTHORIZATION) {
             true => settings.params().full_name("request.header.Authorization"),
             false => settings.full_name(&setting),

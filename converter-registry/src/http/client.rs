@@ -4,7 +4,6 @@ use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use converter_core::internal::both;
 use converter_core::retry::RetryPolicy;
 use converter_core::{Error, ErrorKind, Result, Setting, Settings};
 use reqwest::StatusCode;
@@ -95,9 +94,9 @@ impl Client {
         let endpoints: Result<Vec<_>> = urls
             .map(|url| Endpoint::parse(url, &URL, settings))
             .collect();
-        let (endpoints, (auth, transport)) = both(
+        let (endpoints, (auth, transport)) = Error::both(
             endpoints,
-            both(Auth::new(settings), Transport::new(settings)),
+            Error::both(Auth::new(settings), Transport::new(settings)),
         )?;
         if endpoints.is_empty() {
             return Err(settings.invalid(&URL, "it holds no URL"));

@@ -2,8 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use converter_core::internal::text::Quoted;
-use converter_core::internal::{base64, both};
+use converter_core::text::{Quoted, base64};
 use converter_core::{Error, Result, Setting, Settings};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde_json::Value;
@@ -74,11 +73,11 @@ impl OAuth {
     pub(super) fn new(settings: &Settings) -> Result<Self> {
         let issuer =
             required(&ISSUER, settings).and_then(|it| Endpoint::parse(it, &ISSUER, settings));
-        let client = both(
+        let client = Error::both(
             required(&CLIENT_ID, settings),
             required(&CLIENT_SECRET, settings),
         );
-        let (issuer, (id, secret)) = both(issuer, client)?;
+        let (issuer, (id, secret)) = Error::both(issuer, client)?;
         let scope = settings
             .get(&SCOPE)
             .map(|scope| format!("&scope={}", escape(scope)));

@@ -4,7 +4,6 @@ use std::error::Error as StdError;
 use std::time::{Duration, SystemTime};
 use std::{fmt, io};
 
-use converter_core::internal::both;
 use converter_core::{Error, Result, Setting, Settings};
 use reqwest::dns::{Name, Resolve, Resolving};
 use reqwest::header::{HeaderMap, LOCATION, RETRY_AFTER};
@@ -69,7 +68,7 @@ pub(super) struct Reply {
 
 impl Transport {
     pub(super) fn new(settings: &Settings) -> Result<Self> {
-        let (tls, proxy) = both(tls::configure(settings), proxy(settings))?;
+        let (tls, proxy) = Error::both(tls::configure(settings), proxy(settings))?;
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("kconv/", env!("CARGO_PKG_VERSION")))
             .tls_backend_preconfigured(tls)

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use converter_core::ErrorKind::Denied;
-use converter_core::internal::base64;
+use converter_core::text::base64;
 use converter_registry::Registry;
 use serde_json::json;
 

@@ -1,7 +1,7 @@
 //! No secret gets into an error, a log or `Debug` output.
 
 use converter_core::Side;
-use converter_core::internal::base64;
+use converter_core::text::base64;
 use serde_json::json;
 
 use crate::support::*;

@@ -1,6 +1,6 @@
 //! Lists, in headers, the columns that an update changed and those that it did not.
 
-use converter_core::internal::SharedSchema;
+use converter_core::cache::SharedSchema;
 use converter_core::{
     Data, Header, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting, Settings, Text,
     Transform, Value,

@@ -2,9 +2,9 @@
 
 use std::sync::Once;
 
-use converter_core::internal::text::Quoted;
-use converter_core::internal::{Cached, Kind, SchemaCache, mismatch};
-use converter_core::{Record, Result, Schema, SchemaRef, Value};
+use converter_core::cache::{Cached, SchemaCache};
+use converter_core::text::Quoted;
+use converter_core::{Error, Kind, Record, Result, Schema, SchemaRef, Value};
 
 use crate::CACHE_CAPACITY;
 use crate::operand::{field_of, read_values, require_struct, values_of};
@@ -138,7 +138,7 @@ pub(super) fn text_of<'a>(value: &'a Value, column: &str) -> Result<Option<&'a s
     match value {
         Value::Null => Ok(None),
         Value::String(text) => Ok(Some(text)),
-        other => Err(mismatch(Kind::String, other).in_field(column)),
+        other => Err(Error::mismatch(Kind::String, other).in_field(column)),
     }
 }
 

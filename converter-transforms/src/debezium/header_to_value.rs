@@ -1,7 +1,7 @@
 //! Moves or copies headers into fields of the value.
 
-use converter_core::internal::text::Quoted;
-use converter_core::internal::{Cache, describe};
+use converter_core::cache::Cache;
+use converter_core::text::Quoted;
 use converter_core::{
     Data, Error, Limits, Loss, Plugin, Record, Result, Schema, SchemaBuilder, SchemaPart,
     SchemaRef, Setting, Settings, Transform, Value,
@@ -153,7 +153,7 @@ impl Transform for HeaderToValue {
         let schema = match (record.value.schema(), record.value.value()) {
             (_, Value::Null) => return Ok(Some(record)),
             (Some(schema), Value::Struct(_)) => schema.clone(),
-            (_, other) => return Err(has_no_fields("a struct with a schema", describe(other))),
+            (_, other) => return Err(has_no_fields("a struct with a schema", other.describe())),
         };
         let (found, mut values) = self.take_headers(&mut record)?;
         if !found.is_empty() {

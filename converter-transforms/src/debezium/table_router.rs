@@ -1,6 +1,6 @@
 //! Sends the events of several tables to one topic, under one schema name.
 
-use converter_core::internal::{SchemaCache, SharedSchema, describe};
+use converter_core::cache::{SchemaCache, SharedSchema};
 use converter_core::{
     Data, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting, Settings, Text, Transform,
     Type, Value,
@@ -143,7 +143,7 @@ impl TableRouter {
     fn key(&self, key: Data, old_topic: Text, topic: &str) -> Result<Data> {
         let (schema, value) = match key.into_parts() {
             (_, Value::Null) => return Ok(Data::NULL),
-            (None, value) => return Err(has_no_fields("a struct with a schema", describe(&value))),
+            (None, value) => return Err(has_no_fields("a struct with a schema", value.describe())),
             (Some(schema), value) => (schema, value),
         };
         let plan = self

@@ -1,7 +1,6 @@
 //! The two hashes by which Debezium chooses partitions.
 
-use converter_core::internal::calendar::{MILLIS_PER_DAY, NANOS_PER_MILLI};
-use converter_core::internal::describe;
+use converter_core::time::{MILLIS_PER_DAY, NANOS_PER_MILLI};
 use converter_core::{Decimal, Error, Result, Value};
 
 /// Java's `hashCode` of the object that Connect holds a value in.
@@ -37,7 +36,7 @@ pub(crate) fn hash_code(value: &Value) -> Result<i32> {
             .try_fold(1, |hash, item| hash_code(item).map(|item| step(hash, item)))?,
         other => {
             return Err(
-                Error::data(format!("{} cannot choose a partition", describe(other)))
+                Error::data(format!("{} cannot choose a partition", other.describe()))
                     .with_help("name a field that holds a number, a string, a date or a time"),
             );
         }

@@ -3,4 +3,3 @@
 pub(crate) mod date_pattern;
 pub(crate) mod hash;
 pub(crate) mod number;
-pub(crate) mod regex;

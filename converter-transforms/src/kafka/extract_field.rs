@@ -1,6 +1,6 @@
 //! Puts one field in the place of the operand.
 
-use converter_core::internal::{SchemaCache, SharedSchema};
+use converter_core::cache::{SchemaCache, SharedSchema};
 use converter_core::{
     Data, Error, Plugin, Record, Result, SchemaRef, Setting, Settings, Side, Transform, Value,
 };

@@ -1,6 +1,6 @@
 //! Lifts nested fields to the top, under their joined names.
 
-use converter_core::internal::{SchemaCache, SharedSchema, describe};
+use converter_core::cache::{SchemaCache, SharedSchema};
 use converter_core::{
     Data, Error, Field, Limits, Loss, Map, Plugin, Record, Result, SchemaBuilder, SchemaRef,
     Setting, Settings, Side, Transform, Type, Value,
@@ -222,7 +222,7 @@ impl Walk<'_, (Value, Value)> {
             let Value::String(name) = key else {
                 return Err(Error::data(format!(
                     "expected a string as a key, found {}",
-                    describe(&key)
+                    key.describe()
                 )));
             };
             self.enter(&name, |walk| {

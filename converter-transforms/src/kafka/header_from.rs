@@ -1,6 +1,6 @@
 //! Moves or copies fields into headers.
 
-use converter_core::internal::{SchemaCache, SharedSchema};
+use converter_core::cache::{SchemaCache, SharedSchema};
 use converter_core::{
     Data, Header, Plugin, Record, Result, Schema, SchemaRef, Setting, Settings, Side, Text,
     Transform, Value,

@@ -1,6 +1,6 @@
 //! Wraps the operand as the only field of a struct or a map.
 
-use converter_core::internal::{SchemaCache, SharedSchema};
+use converter_core::cache::{SchemaCache, SharedSchema};
 use converter_core::{
     Data, Map, Plugin, Record, Result, Schema, SchemaBuilder, Setting, Settings, Side, Transform,
     Value,

@@ -1,6 +1,6 @@
 //! Appends the record's topic, partition, offset or timestamp, or a constant, as fields.
 
-use converter_core::internal::SchemaCache;
+use converter_core::cache::SchemaCache;
 use converter_core::{
     Data, Error, Loss, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting, Settings, Side,
     Text, Transform, Value,

@@ -1,10 +1,10 @@
 //! Appends a constant header.
 
-use converter_core::internal::java_text::{self, Notation};
-use converter_core::internal::{Guesser, SharedSchema};
+use converter_core::cache::SharedSchema;
+use converter_core::java_text::{self, Notation};
 use converter_core::{
-    Data, Header, Limits, Loss, Plugin, Record, Result, SchemaBuilder, Setting, Settings, Text,
-    Transform, Value,
+    Data, Header, Loss, Params, Plugin, Record, Result, SchemaBuilder, Setting, Settings,
+    SimpleHeaderConverter, SyncConverter, Text, Transform, Value,
 };
 
 use crate::plugin;
@@ -63,7 +63,8 @@ impl std::fmt::Debug for InsertHeader {
 /// A numeral that would be written in another spelling, as `007` or `1.10` would, stays a string
 /// even where guesses are allowed.
 fn guess(literal: &str, allowed: Loss) -> Result<Data> {
-    let guessed = Guesser::new(Limits::default(), allowed)?.guess(literal);
+    let params = Params::from_iter([(Loss::SETTING.name(), allowed.to_string())]);
+    let guessed = SimpleHeaderConverter::new(&params)?.decode_sync(Some(literal.as_bytes()))?;
     let is_numeral =
         literal.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first));
     if is_numeral && java_text::to_string(guessed.as_ref(), Notation::Header, allowed)? != literal {

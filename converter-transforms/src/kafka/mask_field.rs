@@ -1,6 +1,5 @@
 //! Hides the values of fields.
 
-use converter_core::internal::describe;
 use converter_core::{
     Decimal, Error, LogicalType, Loss, Map, Plugin, Record, Result, SchemaBuilder, SchemaRef,
     Setting, Settings, Side, Text, Transform, Value,
@@ -100,7 +99,7 @@ impl Edit for Mask {
 impl Mask {
     #[cold]
     fn unfit(&self, value: &Value) -> Error {
-        let found = describe(value);
+        let found = value.describe();
         match self {
             Self::Blank => Error::data(format!("there is no mask for {found}"))
                 .with_help("remove the field instead, with ReplaceField"),

@@ -1,8 +1,8 @@
 //! The three predicates.
 
 use converter_core::{Plugin, Predicate, Record, Result, Setting, Settings};
+use converter_regex::JavaRegex;
 
-use crate::java::regex::JavaRegex;
 use crate::plugin::predicate;
 use crate::router::ByTopic;
 use crate::settings::parsed;

@@ -1,7 +1,7 @@
 //! Removes and renames fields.
 
-use converter_core::internal::SchemaCache;
-use converter_core::internal::text::Quoted;
+use converter_core::cache::SchemaCache;
+use converter_core::text::Quoted;
 use converter_core::{
     Data, Error, Map, Plugin, Record, Result, SchemaRef, Setting, Settings, Side, Transform, Value,
 };

@@ -1,8 +1,8 @@
 //! Gives the operand's schema another name or version.
 
-use converter_core::internal::{Kind, SchemaCache, SharedSchema};
+use converter_core::cache::{SchemaCache, SharedSchema};
 use converter_core::{
-    Data, Error, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting, Settings, Side,
+    Data, Error, Kind, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting, Settings, Side,
     Transform, Type, Value,
 };
 

@@ -1,12 +1,9 @@
 //! Converts an instant between text, a number and Connect's three logical types.
 
-use converter_core::internal::calendar::{
-    MILLIS_PER_DAY, NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND,
-};
-use converter_core::internal::{Kind, describe};
+use converter_core::time::{MILLIS_PER_DAY, NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND};
 use converter_core::{
-    Error, LogicalType, Loss, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting, Settings,
-    Side, TimeUnit, Transform, Value,
+    Error, Kind, LogicalType, Loss, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting,
+    Settings, Side, TimeUnit, Transform, Value,
 };
 
 use crate::editor::{Edit, Editor};
@@ -141,7 +138,7 @@ impl Conversion {
             (Value::UInt64(_), _) => {
                 return self.instant_of(&self.allowed.narrow(Kind::Int64, value)?, logical);
             }
-            _ => return Err(no_instant(describe(value))),
+            _ => return Err(no_instant(value.describe())),
         };
         let instant = Instant::from_count(count, unit).ok_or_else(overflow)?;
         // Java divides, which rounds an instant before 1970 up.

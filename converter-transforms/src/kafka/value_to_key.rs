@@ -1,6 +1,6 @@
 //! Makes a new key of some of the value's fields.
 
-use converter_core::internal::{SchemaCache, SharedSchema, describe};
+use converter_core::cache::{SchemaCache, SharedSchema};
 use converter_core::{
     Data, Map, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting, Settings, Transform,
     Value,
@@ -80,7 +80,7 @@ impl Transform for ValueToKey {
                     .map(|name| (&**name, map.get(name).cloned()));
                 Data::schemaless(entries.collect::<Map>())
             }
-            (None, other) => return Err(has_no_fields("a map", describe(other))),
+            (None, other) => return Err(has_no_fields("a map", other.describe())),
         };
         Ok(Some(record))
     }

@@ -1,7 +1,6 @@
 use std::sync::Arc;
 
-use converter_core::internal::java_text::{Notation, to_string};
-use converter_core::internal::node_id;
+use converter_core::java_text::{Notation, to_string};
 use converter_core::{
     Data, Error, Header, Map, Params, Plugin, Record, Result, SchemaBuilder, Transform, Value,
 };
@@ -153,6 +152,6 @@ pub(crate) fn remembers(transform: &dyn Transform, inputs: &[Record]) -> bool {
     };
     let (first, second) = (round(), round());
     assert_eq!(first, second);
-    let node = |data: &Data| node_id(data.schema().unwrap().as_ref());
+    let node = |data: &Data| data.schema().unwrap().as_ref().node_id();
     first.iter().map(node).eq(second.iter().map(node))
 }

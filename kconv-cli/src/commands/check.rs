@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use kconv::internal::both;
-use kconv::internal::text::{Printable, Quoted};
+use kconv::text::{Printable, Quoted};
 use kconv::{Error, Format, Params, Plugins, Result, Side};
 use kconv_worker::Worker;
 #[cfg(feature = "kafka")]
@@ -35,7 +34,7 @@ pub(crate) struct Check {
 impl Check {
     pub(crate) fn run(self) -> Result<()> {
         let params = self.shared.load(&self.file, &Params::new())?;
-        let (in_effect, clients) = both(check(&params), self.clients(&params))?;
+        let (in_effect, clients) = Error::both(check(&params), self.clients(&params))?;
         let lines = in_effect
             .iter()
             .map(|(name, value)| format!("{}={}\n", Printable(name), Printable(value)));

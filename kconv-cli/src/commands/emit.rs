@@ -1,9 +1,8 @@
 //! `kconv emit`.
 
 use kconv::debezium::{Emitter, RowLines};
-use kconv::internal::both;
-use kconv::internal::text::utf8;
-use kconv::{Encoder, Limits, Message, MessageBuffer, Plugins, Record, Result};
+use kconv::text::utf8;
+use kconv::{Encoder, Error, Limits, Message, MessageBuffer, Plugins, Record, Result};
 
 use crate::framing::Framing;
 use crate::input::{Contents, InputArgs, Reader};
@@ -62,7 +61,7 @@ impl Emit {
                 ))
             });
         let ((emitter, lines, limits), encoder) =
-            both(emitter, Encoder::with_plugins(&to, &plugins))?;
+            Error::both(emitter, Encoder::with_plugins(&to, &plugins))?;
 
         let mut outputs = self.output.open(&self.input, self.to.dry_run)?;
         outputs.results.avro_file = avro_file;

@@ -2,8 +2,7 @@
 
 use kconv::data_transfer::ConverterNames;
 use kconv::debezium::{Event, Receiver, RowLines};
-use kconv::internal::both;
-use kconv::{Decoder, Limits, Message, Record, Result, Side};
+use kconv::{Decoder, Error, Limits, Message, Record, Result, Side};
 
 use crate::framing::Framing;
 use crate::input::{Contents, InputArgs, Reader, reading_avro_files};
@@ -54,7 +53,7 @@ impl Receive {
         let table = [Receiver::SETTINGS, Limits::SETTINGS, &classes].concat();
         let from = Receiver::decoder_params(plugins.read_settings(&from, &table)?.params());
         let (receiver, decoder) =
-            both(Receiver::new(&from), Decoder::with_plugins(&from, &plugins))?;
+            Error::both(Receiver::new(&from), Decoder::with_plugins(&from, &plugins))?;
 
         let outputs = self.output.open(&self.input, self.dry_run)?;
         let reader = Reader::open(&self.input, Contents::read_by(&from, &plugins)?)?;

@@ -7,7 +7,7 @@ use std::fmt::{Display, Write as _};
 
 use indicatif::HumanCount;
 use kconv::internal::AVRO_SCHEMA_HEADER;
-use kconv::internal::text::{Printable, Quoted};
+use kconv::text::{Printable, Quoted};
 use kconv::{Decoder, Error, ErrorKind, ErrorPolicy, Message, Params, Result, Side};
 use pollster::block_on;
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use kconv::internal::text::{Quoted, hide_url_passwords};
 use kconv::internal::{AVRO_SCHEMA_HEADER, small_number};
 use kconv::registry::{IdRequest, Registered, Registry, SchemaRequest, WireId};
+use kconv::text::{Quoted, hide_url_passwords};
 use kconv::{
     Converter, Data, DataRef, DecodeContext, Error, Format, Message, Params, ReadableConverter,
     Result, Role, Schema, Side, SyncConverter,

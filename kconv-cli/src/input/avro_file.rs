@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use kconv::avro::internal::BlockReader;
 use kconv::avro::{AvroConverter, AvroDecoder};
-use kconv::internal::text::utf8;
-use kconv::internal::{AVRO_SCHEMA_HEADER, Cache};
+use kconv::cache::Cache;
+use kconv::internal::AVRO_SCHEMA_HEADER;
+use kconv::text::utf8;
 use kconv::{
     Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Header, Params, Plugin, Plugins,
     Result, Role, Side, async_trait,

@@ -128,6 +128,5 @@ impl FileFacts {
 }
 
 fn text(line: &[u8]) -> Result<&str> {
-    kconv::internal::text::utf8(line)
-        .map_err(|error: Error| error.with_help("save the file as UTF-8"))
+    kconv::text::utf8(line).map_err(|error: Error| error.with_help("save the file as UTF-8"))
 }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use kconv::internal::text::{Quoted, closest};
-use kconv::internal::{base64, visit_json_parts};
+use kconv::internal::visit_json_parts;
+use kconv::text::{Quoted, base64, closest};
 use kconv::{Error, Header, Message, Result};
 use serde::Deserialize;
 use serde_json::value::RawValue;

@@ -1,6 +1,6 @@
 //! Reading as much of a topic as the arguments ask for.
 
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
 use kconv_kafka::{Batch, Start, TopicReader};
 

@@ -1,8 +1,8 @@
 //! Messages in an output's framing.
 
-use kconv::internal::json::{Astral, append_string};
-use kconv::internal::{base64, text};
+use kconv::json_text::{Astral, append_string};
 use kconv::registry::internal::header_name;
+use kconv::text::{self, base64};
 use kconv::{Error, Header, Message, MessageBuffer, Result, Side};
 
 use crate::framing::{Framing, NULL_LENGTH, NULL_LINE};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Error, ErrorKind, Message, Params, Result};
 use rdkafka::consumer::Consumer as _;
 use rdkafka::error::KafkaResult;

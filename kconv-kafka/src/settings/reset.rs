@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo, Timestamp};
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Error, Params};
 use rdkafka::Offset;
 

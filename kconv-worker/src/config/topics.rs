@@ -1,6 +1,6 @@
 //! Which topics a sink reads, and how a source's are created.
 
-use kconv::transforms::internal::JavaRegex;
+use kconv::transforms::JavaRegex;
 use kconv::{Error, Params, Result, Setting, Settings};
 use kconv_kafka::{TopicConfig, check_topic_name};
 

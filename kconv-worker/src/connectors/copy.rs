@@ -1,6 +1,6 @@
 //! `TopicCopy`: a sink that writes to other topics, or to another cluster, in another format.
 
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Encoder, Error, Params, Result, Setting, Settings, async_trait};
 
 use crate::config::over_converters;

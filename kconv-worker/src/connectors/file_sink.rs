@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-use kconv::internal::java_text::{self, Notation};
+use kconv::java_text::{self, Notation};
 use kconv::{Limits, Result, Setting, Settings, async_trait};
 
 use super::{cannot, check_file_is_named};

@@ -1,7 +1,7 @@
 //! Where the API listens, and whom it lets in.
 
 use axum::http::Uri;
-use kconv::internal::text::{Quoted, hide_url_passwords};
+use kconv::text::{Quoted, hide_url_passwords};
 use kconv::{Error, Result, Settings};
 
 use super::guard::Guard;

@@ -3,7 +3,7 @@
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use kconv::Params;
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use serde_json::{Value, json};
 
 use super::reply::{Refusal, Reply, reply};

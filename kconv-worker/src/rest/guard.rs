@@ -10,7 +10,7 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Params, Result, Settings};
 use ring::digest::{Digest, SHA256, digest};
 

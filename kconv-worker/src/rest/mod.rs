@@ -20,7 +20,7 @@ use axum::Router;
 use axum::extract::State;
 use axum::http::{Method, StatusCode};
 use axum::routing::{get, post, put};
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
 use serde_json::json;
 

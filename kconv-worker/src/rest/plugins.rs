@@ -2,7 +2,7 @@
 
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Error, Params, Plugins, Role, Setting, SettingKind, Support};
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! Hiding secrets in replies, and putting them back into settings that were read and written back.
 
-use kconv::internal::text::hide_url_passwords;
+use kconv::text::hide_url_passwords;
 use kconv::{Error, Params, Result, Setting};
 use serde_json::Value;
 

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Error, ErrorKind, Result};
 use kconv_kafka::Consumer;
 

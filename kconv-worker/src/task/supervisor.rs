@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
 use tokio::sync::watch;
 

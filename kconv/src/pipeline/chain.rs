@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use converter_core::internal::text::{Quoted, closest};
+use converter_core::text::{Quoted, closest};
 use converter_core::{
     Error, Params, Predicate, Record, Result, Role, Setting, Settings, Stage, Transform,
 };
 
-use super::both;
 use super::stages::Place;
 use crate::Plugins;
 use crate::settings::{NEGATE, PREDICATE, PREDICATES, TRANSFORMS};
@@ -34,7 +33,7 @@ impl Chain {
     pub(super) fn new(params: &Params, plugins: &Plugins) -> Result<Self> {
         let lists = plugins.read_settings(params, &[TRANSFORMS, PREDICATES])?;
         let (transforms, predicates) =
-            both(aliases(&lists, &TRANSFORMS), aliases(&lists, &PREDICATES))?;
+            Error::both(aliases(&lists, &TRANSFORMS), aliases(&lists, &PREDICATES))?;
         let predicates: Vec<_> = predicates
             .into_iter()
             .map(|alias| (alias, predicate(alias, params, plugins)))
@@ -101,7 +100,7 @@ impl Link {
     ) -> Result<Self> {
         let (chosen, link) =
             plugins.choose_link(Role::Transform, &format!("transforms.{alias}."), params)?;
-        let (transform, condition) = both(
+        let (transform, condition) = Error::both(
             chosen.plugin.build_transform(&chosen.params),
             condition(&link, predicates),
         )?;

@@ -45,7 +45,7 @@ impl Encoder {
     /// A configuration error with every problem.
     pub fn with_plugins(params: &Params, plugins: &Plugins) -> Result<Self> {
         let batches = Batches::new(params, plugins);
-        let (stages, batches) = super::both(Stages::new(params, plugins), batches)?;
+        let (stages, batches) = Error::both(Stages::new(params, plugins), batches)?;
         Ok(Self {
             writer: Writer {
                 stages: Arc::new(stages),

@@ -10,8 +10,7 @@ mod retry;
 mod stages;
 
 pub use buffer::MessageBuffer;
-use converter_core::internal::both;
-use converter_core::{Message, Params, Record, Result};
+use converter_core::{Error, Message, Params, Record, Result};
 pub use decoder::Decoder;
 pub use encoder::Encoder;
 pub use key_ids::REFUSE_KEY_IDS;
@@ -62,7 +61,7 @@ impl Pipeline {
     ///
     /// A configuration error with every problem of both sides.
     pub fn with_plugins(from: &Params, to: &Params, plugins: &Plugins) -> Result<Self> {
-        let halves = both(
+        let halves = Error::both(
             Decoder::with_plugins(from, plugins),
             Encoder::with_plugins(to, plugins),
         );

@@ -3,13 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use converter_core::internal::text::Quoted;
 use converter_core::retry::RetryPolicy;
+use converter_core::text::Quoted;
 use converter_core::{
     Converter, Data, Error, Limits, Loss, Params, Result, Side, Stage, SyncConverter,
 };
 
-use super::both;
 use super::chain::Chain;
 use super::retry;
 use crate::plugins::{Chosen, short_names};
@@ -52,16 +51,18 @@ pub(super) struct Place<'a> {
 impl Stages {
     pub(super) fn new(params: &Params, plugins: &Plugins) -> Result<Self> {
         let table = Plugins::pipeline_settings();
-        let sides = both(
+        let sides = Error::both(
             SideStage::new(Side::Key, params, plugins),
             SideStage::new(Side::Value, params, plugins),
         );
-        let others = both(
+        let others = Error::both(
             HeaderStage::new(params, plugins),
             Chain::new(params, plugins),
         );
-        let (((key, value), (headers, chain)), given) =
-            both(both(sides, others), plugins.read_settings(params, &table))?;
+        let (((key, value), (headers, chain)), given) = Error::both(
+            Error::both(sides, others),
+            plugins.read_settings(params, &table),
+        )?;
         Ok(Self {
             key,
             value,

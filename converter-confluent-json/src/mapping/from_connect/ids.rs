@@ -1,8 +1,7 @@
 //! Which schema an id stands for. A transform copies the id to a struct that it has changed, and a
 //! reference from that one would describe other data.
 
-use converter_core::internal::node_id;
-use converter_core::internal::variant::is_variant;
+use converter_core::variant::is_variant;
 use converter_core::{Loss, Result, SchemaRef, Type};
 use foldhash::{HashMap, HashSet};
 
@@ -85,7 +84,7 @@ impl<'s> Ids<'s> {
         let place = |(name, part): (&'s str, SchemaRef<'s>)| (name, part.is_optional());
         let (mut seen, mut pending) = (HashSet::default(), vec![(owner, other)]);
         while let Some((one, other)) = pending.pop() {
-            if node_id(one) == node_id(other) || !seen.insert((node_id(one), node_id(other))) {
+            if one.node_id() == other.node_id() || !seen.insert((one.node_id(), other.node_id())) {
                 continue;
             }
             self.compared_size += NODE_TEXT_SIZE * parts(other).count();

@@ -1,8 +1,8 @@
 //! A schema's name, doc, version, parameters and default, as keywords.
 
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
-use converter_core::internal::json::Json;
-use converter_core::internal::text::utf8;
+use converter_core::json_text::Json;
+use converter_core::text::utf8;
 use converter_core::{Loss, Result, SchemaRef, Value};
 use converter_json::internal::original_type_info;
 

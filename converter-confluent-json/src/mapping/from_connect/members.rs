@@ -1,7 +1,7 @@
 //! The members of one schema, and the order that Java writes them in.
 
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 use converter_core::{SchemaRef, Type};
 
 use crate::mapping::ID;

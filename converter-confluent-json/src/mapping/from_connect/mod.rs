@@ -4,10 +4,11 @@ mod ids;
 mod labels;
 mod members;
 
-use converter_core::internal::json::Json;
-use converter_core::internal::variant::is_variant;
-use converter_core::internal::{Kind, node_id, other_members};
-use converter_core::{Field, Loss, Result, Schema, SchemaRef, Side, Type};
+use converter_core::json_text::Json;
+use converter_core::variant::is_variant;
+use converter_core::{
+    Field, Kind, Loss, Result, Schema, SchemaRef, Side, Type, additional_properties,
+};
 use converter_json::internal::Dialect;
 use foldhash::{HashMap, HashSet};
 use ids::{Id, Ids};
@@ -127,7 +128,7 @@ impl<'s> Writer<'s> {
         id: Option<&str>,
         spot: Spot,
     ) -> Result<Members> {
-        let parts = parts(schema).map(|(name, part)| (name, node_id(part)));
+        let parts = parts(schema).map(|(name, part)| (name, part.node_id()));
         let identity = (schema.name(), parts.collect());
         if let Some(id) = self.cycles.get_mut(&identity) {
             let id = id.get_or_insert_with(|| {
@@ -237,7 +238,8 @@ impl<'s> Writer<'s> {
             members.add("oneOf", Some(Json::Array(branches.collect::<Result<_>>()?)));
         } else if !is_variant(schema) {
             members.add("type", Some("object"));
-            let others = other_members::field_of(schema).and_then(|field| field.schema().values());
+            let others =
+                additional_properties::field_of(schema).and_then(|field| field.schema().values());
             let named = schema.fields().len() - usize::from(others.is_some());
             members.add(
                 "properties",
@@ -322,7 +324,7 @@ fn has_ids(root: SchemaRef<'_>) -> bool {
         pending.extend(
             parts(schema)
                 .map(|(_, part)| part)
-                .filter(|&part| seen.insert(node_id(part))),
+                .filter(|&part| seen.insert(part.node_id())),
         );
     }
     false

@@ -1,7 +1,7 @@
 //! A schema and its references as one, in a form that the validator handles at a bounded cost.
 
 use converter_core::Result;
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 use foldhash::HashMap;
 use serde_json::{Map, Value, json};
 

@@ -3,7 +3,7 @@
 mod bundle;
 mod payload;
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Result};
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind;

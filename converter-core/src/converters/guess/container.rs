@@ -1,8 +1,7 @@
 //! `[1,2]` and `{"k":"v"}`.
 
 use super::{is_blank, scalar};
-use crate::internal::Kind;
-use crate::{Limits, Map, Value};
+use crate::{Kind, Limits, Map, Value};
 
 /// Each can stand for those before it.
 const NUMBERS: [Kind; 6] = [

@@ -5,13 +5,13 @@
 mod container;
 mod scalar;
 
-use super::java_text::{self, Notation};
-use super::{Kind, SharedSchema};
-use crate::{Data, DataRef, Limits, Loss, Result, Schema, SchemaBuilder, Value};
+use crate::cache::SharedSchema;
+use crate::java_text::{self, Notation};
+use crate::{Data, DataRef, Kind, Limits, Loss, Result, Schema, SchemaBuilder, Value};
 
 /// Guesses types, and holds the schemas that most guesses share.
 #[derive(Debug)]
-pub struct Guesser {
+pub(super) struct Guesser {
     limits: Limits,
     allowed: Loss,
     schemas: Vec<(Kind, SharedSchema)>,
@@ -20,7 +20,7 @@ pub struct Guesser {
 impl Guesser {
     /// A guesser that leaves as a string whatever passes the limits and, unless `allowed` has
     /// [`Loss::GUESS`], whatever would be written as other text.
-    pub fn new(limits: Limits, allowed: Loss) -> Result<Self> {
+    pub(super) fn new(limits: Limits, allowed: Loss) -> Result<Self> {
         let builders = [
             SchemaBuilder::string(),
             SchemaBuilder::int8(),
@@ -50,7 +50,7 @@ impl Guesser {
     ///
     /// The schema is a required one. Null has none, nor has a container whose parts are of several
     /// types or of none.
-    pub fn guess(&self, text: &str) -> Data {
+    pub(super) fn guess(&self, text: &str) -> Data {
         let trimmed = text.trim_matches(is_blank);
         let value = match trimmed.as_bytes().first() {
             Some(b'[' | b'{') => container::parse(trimmed, &self.limits),

@@ -1,9 +1,8 @@
 //! Literals, numbers, dates and times.
 
-use crate::internal::Kind;
-use crate::internal::calendar::{CivilDate, MILLIS_PER_DAY};
-use crate::internal::float::Float;
-use crate::{Decimal, Limits, Value};
+use crate::float::Float;
+use crate::time::{CivilDate, MILLIS_PER_DAY};
+use crate::{Decimal, Kind, Limits, Value};
 
 /// The forms of dates and times, with `0` for any digit.
 const DATE: &str = "0000-00-00";

@@ -6,11 +6,11 @@ use serde::de::{
 };
 
 use super::Reader;
-use crate::internal::calendar::NANOS_PER_SECOND;
-use crate::internal::{base64, other_members};
+use crate::text::base64;
+use crate::time::NANOS_PER_SECOND;
 use crate::typed::failure::{Failure, Outcome};
 use crate::typed::sum;
-use crate::{DataRef, Error, SchemaRef, Value};
+use crate::{DataRef, Error, SchemaRef, Value, additional_properties};
 
 impl<'a> Reader<'a> {
     /// Bytes are a sequence too, and without a schema they come as base64.
@@ -106,7 +106,7 @@ pub(super) fn visit_fields<'a, V: Visitor<'a>>(
     wanted: &[&str],
     visitor: V,
 ) -> Outcome<V::Value> {
-    if let Some(members) = other_members::flattened(data) {
+    if let Some(members) = additional_properties::flattened(data) {
         return visit_members(
             members.map(|(name, value)| (name, Reader::new(value))),
             visitor,

@@ -9,10 +9,10 @@ use serde::forward_to_deserialize_any;
 use super::access;
 use super::leaf::{visit_decimal, visit_json_float, visit_json_number, would_lose};
 use super::target::{Target, spell_for_rust_decimal};
-use crate::internal::base64;
-use crate::internal::float::{JavaFloat, narrow};
-use crate::internal::variant::{Item, Node, Parts};
+use crate::float::{JavaFloat, narrow};
+use crate::text::base64;
 use crate::typed::failure::{Failure, Outcome};
+use crate::variant::{Item, Node, Parts};
 use crate::{Decimal, Result};
 
 /// An error of finding the value is kept until the value is asked for.

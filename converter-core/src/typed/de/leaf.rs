@@ -6,13 +6,13 @@ use serde::de::{Error as _, Unexpected, Visitor};
 
 use super::Reader;
 use super::target::{Form, Target, spell_for_rust_decimal};
-use crate::internal::float::{Float, JavaFloat, narrow};
-use crate::internal::java_text::{self, Notation};
-use crate::internal::{Kind, base64, describe, mismatch};
-use crate::temporal::Temporal;
+use crate::float::{Float, JavaFloat, narrow};
+use crate::java_text::{self, Notation};
+use crate::text::base64;
+use crate::time::Temporal;
 use crate::typed::decimal_of;
 use crate::typed::failure::{Failure, Outcome};
-use crate::{Decimal, Error, Limits, LogicalType, Loss, Result, SchemaRef, Value};
+use crate::{Decimal, Error, Kind, Limits, LogicalType, Loss, Result, SchemaRef, Value};
 
 pub(super) fn visit_text<'a, V: Visitor<'a>>(text: String, visitor: V) -> Outcome<V::Value> {
     visitor.visit_string(text).map_err(Failure::by::<V::Value>)
@@ -124,8 +124,10 @@ impl<'a> Reader<'a> {
                 visitor.visit_i32(integer)
             }
             Value::Int64(integer) | Value::Timestamp(integer) => visitor.visit_i64(integer),
-            Value::NanoTime(_) => Err(mismatch(Kind::Time, self.data.value()).into()),
-            Value::NanoTimestamp { .. } => Err(mismatch(Kind::Timestamp, self.data.value()).into()),
+            Value::NanoTime(_) => Err(Error::mismatch(Kind::Time, self.data.value()).into()),
+            Value::NanoTimestamp { .. } => {
+                Err(Error::mismatch(Kind::Timestamp, self.data.value()).into())
+            }
             _ => self.visit_whole_number(visitor),
         }
     }
@@ -189,7 +191,7 @@ impl<'a> Reader<'a> {
             other => self.number().unwrap_or_else(|| {
                 Err(Error::data(format!(
                     "expected a finite number, found {}",
-                    describe(other)
+                    other.describe()
                 )))
             }),
         };
@@ -206,7 +208,7 @@ impl<'a> Reader<'a> {
                 Value::Int32(_) | Value::Int64(_) => Err(no_unit::<V::Value>().into()),
                 Value::Null | Value::String(_) => self.visit_scalar(visitor),
                 other => Err(Failure::invalid_type(
-                    Unexpected::Other(describe(other)),
+                    Unexpected::Other(other.describe()),
                     &visitor,
                 )),
             };

@@ -9,12 +9,10 @@ mod variant;
 
 use serde::de::{Deserializer, Visitor};
 
-pub use row::deserialize_row;
-
 use super::failure::{Failure, Outcome};
 use super::{decimal_of, sum, unchanged};
-use crate::internal::variant::{Reader as VariantReader, fields_of};
-use crate::temporal::Temporal;
+use crate::time::Temporal;
+use crate::variant::{Reader as VariantReader, fields_of};
 use crate::{DataRef, Limits, SchemaRef, Value};
 use free_form::FreeForm;
 use target::Target;

@@ -8,18 +8,22 @@ use crate::typed::failure::{Failure, Outcome};
 use crate::typed::unchanged::{TYPE_NAME, has_no_value};
 use crate::{DataRef, MaybeUnchanged, Result};
 
-/// Reads columns by their names as a `T`. Leave out those that are absent.
-///
-/// An unchanged column is an error, unless its field is a [`MaybeUnchanged`] or `T` has none for it.
-pub fn deserialize_row<'a, T: Deserialize<'a>>(
-    columns: impl Iterator<Item = (&'a str, MaybeUnchanged<DataRef<'a>>)>,
-) -> Result<T> {
-    let genuine = |data| Reader {
-        is_genuine: true,
-        ..Reader::new(data)
-    };
-    let columns = columns.map(|(name, column)| (name, Column(column.into_value().map(genuine))));
-    T::deserialize(Row(columns)).map_err(|failure| failure.0)
+impl<'a> DataRef<'a> {
+    /// Reads the columns of a change event's row, by their names, as a `T`.
+    /// Leave out those that are absent.
+    ///
+    /// An unchanged column is an error, unless its field is a [`MaybeUnchanged`] or `T` has none for it.
+    pub fn deserialize_row<T: Deserialize<'a>>(
+        columns: impl Iterator<Item = (&'a str, MaybeUnchanged<DataRef<'a>>)>,
+    ) -> Result<T> {
+        let genuine = |data| Reader {
+            is_genuine: true,
+            ..Reader::new(data)
+        };
+        let columns =
+            columns.map(|(name, column)| (name, Column(column.into_value().map(genuine))));
+        T::deserialize(Row(columns)).map_err(|failure| failure.0)
+    }
 }
 
 struct Row<I>(I);

@@ -5,7 +5,7 @@
 
 use std::any::type_name;
 
-use crate::temporal::{Period, Temporal};
+use crate::time::{Period, Temporal};
 use crate::{Decimal, Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

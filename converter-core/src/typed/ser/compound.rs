@@ -6,13 +6,13 @@ use serde::ser::{self, Serialize};
 
 use super::leaf::{Leaf, is_temporal};
 use super::{Member, Writer};
-use crate::data::no_such_field;
-use crate::internal::calendar::NANOS_PER_SECOND;
-use crate::internal::{Kind, mismatch};
-use crate::temporal::{Period, Temporal};
+use crate::time::NANOS_PER_SECOND;
+use crate::time::{Period, Temporal};
 use crate::typed::failure::{Failure, Outcome};
 use crate::typed::sum;
-use crate::{DataRef, Error, Field, Map, Result, Schema, SchemaBuilder, SchemaRef, Type, Value};
+use crate::{
+    DataRef, Error, Field, Kind, Map, Result, Schema, SchemaBuilder, SchemaRef, Type, Value,
+};
 
 /// The schemas of parts that have none in the caller's schema.
 static INTEGER: LazyLock<Result<Schema>> = LazyLock::new(|| SchemaBuilder::int64().build());
@@ -72,8 +72,8 @@ impl<'a> Compound<'a> {
             _ if name == "Duration" && is_temporal(schema) => {
                 Parts::Clock(0, |nanos| Temporal::Period(Period::of_nanos(nanos)))
             }
-            (Shape::Listed, kind) => return Err(mismatch(kind, &Value::Array(Vec::new()))),
-            (Shape::Named, kind) => return Err(mismatch(kind, &Value::Struct(Vec::new()))),
+            (Shape::Listed, kind) => return Err(Error::mismatch(kind, &Value::Array(Vec::new()))),
+            (Shape::Named, kind) => return Err(Error::mismatch(kind, &Value::Struct(Vec::new()))),
         };
         Ok(Self {
             writer,
@@ -167,7 +167,7 @@ fn field_named<'a>(schema: SchemaRef<'a>, name: &str) -> Result<Field<'a>> {
     schema
         .field(name)
         .or_else(as_oneof)
-        .ok_or_else(|| no_such_field(schema, name))
+        .ok_or_else(|| Error::no_such_field(schema, name))
 }
 
 fn distinct(entries: Vec<(Value, Value)>) -> Result<Value> {

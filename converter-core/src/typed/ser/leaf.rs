@@ -1,12 +1,11 @@
 //! Rust's scalars, fitted to a schema.
 
-use crate::internal::calendar::{MILLIS_PER_DAY, NANOS_PER_DAY};
-use crate::internal::float::{JavaFloat, narrow};
-use crate::internal::{Kind, mismatch};
-use crate::temporal::Temporal;
+use crate::float::{JavaFloat, narrow};
+use crate::time::Temporal;
+use crate::time::{MILLIS_PER_DAY, NANOS_PER_DAY};
 use crate::typed::decimal::has_variable_scale;
 use crate::typed::sum;
-use crate::{Decimal, Error, LogicalType, Result, SchemaRef, Value};
+use crate::{Decimal, Error, Kind, LogicalType, Result, SchemaRef, Value};
 
 /// The parameters by which the Protobuf converter gives a field's number and its integer type.
 const PROTOBUF_TAG: &str = "io.confluent.connect.protobuf.Tag";
@@ -32,7 +31,7 @@ impl Leaf<'_> {
             kind == Kind::Decimal || kind == Kind::Struct && has_variable_scale(schema);
         match (self, kind) {
             (Self::Null, _) if schema.is_optional() => Ok(Value::Null),
-            (Self::Null, _) => Err(mismatch(kind, &Value::Null)),
+            (Self::Null, _) => Err(Error::mismatch(kind, &Value::Null)),
             (Self::Integer(integer), _) if is_decimal => decimal(&Decimal::new(integer, 0), schema),
             (Self::Text(text), _) if is_decimal => decimal(&text.parse()?, schema),
             (Self::Float(_), _) if is_decimal => Err(self

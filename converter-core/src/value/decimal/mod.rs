@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use num_bigint::BigInt;
 
-use crate::internal::float::{self, Float};
+use crate::float::{self, Float};
 
 /// An exact decimal number: an integer of any size, and a scale that says where its point stands.
 ///

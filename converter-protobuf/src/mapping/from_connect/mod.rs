@@ -5,9 +5,8 @@ mod types;
 use std::collections::{HashMap, HashSet};
 
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
-use converter_core::internal::Kind;
-use converter_core::internal::text::Quoted;
-use converter_core::{Error, LogicalType, Result, SchemaRef, Type};
+use converter_core::text::Quoted;
+use converter_core::{Error, Kind, LogicalType, Result, SchemaRef, Type};
 
 use super::marks;
 use crate::budget::Budget;

@@ -1,6 +1,6 @@
 //! The type of a field: imported, an enclosing message, or defined inside the field's own.
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{Error, Result, SchemaRef, Type};
 
 use super::{Claim, Draft, Generator, checked, taken, unnamed};

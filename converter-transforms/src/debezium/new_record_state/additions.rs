@@ -1,6 +1,6 @@
 //! The parts of an envelope that `add.fields` and `add.headers` name.
 
-use converter_core::internal::SharedSchema;
+use converter_core::cache::SharedSchema;
 use converter_core::{Result, SchemaRef, Setting, Settings, Text, Value};
 
 use crate::debezium::envelope::Block;

@@ -1,6 +1,6 @@
 //! Removing the fields that a header names.
 
-use converter_core::internal::{SchemaCache, describe};
+use converter_core::cache::SchemaCache;
 use converter_core::{Data, Error, Field, Loss, Record, Result, Settings, Value};
 
 use super::settings::{DROP_FROM_KEY, DROP_HEADER, DROP_ONLY_OPTIONAL};
@@ -52,7 +52,7 @@ impl DropFields {
                 return Err(Error::data(format!(
                     "expected an array in the header that `{}` names, found {}",
                     DROP_HEADER.name(),
-                    describe(other)
+                    other.describe()
                 )));
             }
         };
@@ -69,7 +69,7 @@ impl DropFields {
     fn drop_from(&self, data: &mut Data, names: &[Value], spared: usize) -> Result<()> {
         let schema = data
             .schema()
-            .ok_or_else(|| has_no_fields("a struct", describe(data.value())))?;
+            .ok_or_else(|| has_no_fields("a struct", data.value().describe()))?;
         require_struct(schema.as_ref())?;
         let (mut fates, mut drops_any) = (vec![b'+'; schema.fields().len()], false);
         for name in names {

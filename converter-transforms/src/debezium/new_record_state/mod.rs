@@ -5,7 +5,7 @@ mod drop_fields;
 mod settings;
 
 use additions::{Addition, Located};
-use converter_core::internal::SharedSchema;
+use converter_core::cache::SharedSchema;
 use converter_core::{
     Data, Error, Header, Loss, Plugin, Record, Result, SchemaBuilder, SchemaRef, Settings, Text,
     Transform, Value,

@@ -2,9 +2,9 @@
 
 use std::sync::Once;
 
-use converter_core::internal::json::Json;
-use converter_core::internal::text::Quoted;
-use converter_core::internal::{Cache, SharedSchema};
+use converter_core::cache::{Cache, SharedSchema};
+use converter_core::json_text::Json;
+use converter_core::text::Quoted;
 use converter_core::{Data, Error, Limits, Loss, Result, SchemaBuilder, Settings, Type, Value};
 use indexmap::IndexMap;
 

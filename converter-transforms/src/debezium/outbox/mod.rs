@@ -6,7 +6,7 @@ mod repeats;
 mod settings;
 mod table;
 
-use converter_core::internal::text::Quoted;
+use converter_core::text::Quoted;
 use converter_core::{
     Data, Error, Header, Plugin, Record, Result, SchemaRef, Settings, Text, Transform, Value,
 };

@@ -1,6 +1,6 @@
 //! Finding the members that parsing a payload has dropped.
 
-use converter_core::internal::json::Json;
+use converter_core::json_text::Json;
 
 /// Whether an object of `text` has a name twice, of which `parsed` has kept only the last value.
 pub(super) fn repeats_a_name(text: &str, parsed: &Json) -> bool {

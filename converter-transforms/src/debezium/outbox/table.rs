@@ -1,9 +1,9 @@
 //! The columns of one outbox table.
 
-use converter_core::internal::{Kind, SchemaCache, SharedSchema, mismatch};
+use converter_core::cache::{SchemaCache, SharedSchema};
 use converter_core::{
-    Data, Error, LogicalType, Result, Schema, SchemaBuilder, SchemaRef, Setting, Settings, Text,
-    Value,
+    Data, Error, Kind, LogicalType, Result, Schema, SchemaBuilder, SchemaRef, Setting, Settings,
+    Text, Value,
 };
 
 use super::settings::{ID, KEY, MISSING, PAYLOAD, Place, Placement, ROUTE_BY, TIMESTAMP, VERSION};
@@ -188,7 +188,7 @@ impl Column {
         match &row[self.position] {
             Value::Null => Ok(None),
             Value::Int32(number) => Ok(Some(*number)),
-            other => Err(mismatch(Kind::Int32, other).in_field(&self.name)),
+            other => Err(Error::mismatch(Kind::Int32, other).in_field(&self.name)),
         }
     }
 

@@ -3,7 +3,7 @@
 mod rules;
 mod zone;
 
-use converter_core::internal::calendar::NANOS_PER_SECOND;
+use converter_core::time::NANOS_PER_SECOND;
 use converter_core::{
     Field, LogicalType, Plugin, Record, Result, SchemaRef, Setting, Settings, Transform, Value,
 };

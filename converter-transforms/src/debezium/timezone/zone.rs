@@ -1,8 +1,6 @@
 //! A time zone's offsets, and moving one value by them.
 
-use converter_core::internal::calendar::{
-    Fraction, NANOS_PER_DAY, NANOS_PER_SECOND, clock, date_time,
-};
+use converter_core::time::{Fraction, NANOS_PER_DAY, NANOS_PER_SECOND, clock, date_time};
 use converter_core::{Error, Loss, Result};
 use jiff::Timestamp;
 use jiff::fmt::temporal::Pieces;

@@ -1,6 +1,6 @@
 //! Dates and weeks. Days count from 1970-01-01.
 
-use converter_core::internal::calendar::CivilDate;
+use converter_core::time::CivilDate;
 
 /// From the Julian 1 March of the year 0. Years that start in March have their leap day last.
 const JULIAN_DAYS_TO_EPOCH: i64 = 719_470;

@@ -1,6 +1,6 @@
 //! Printing an instant.
 
-use converter_core::internal::calendar::{CivilDate, MILLIS_PER_DAY, NANOS_PER_MILLI};
+use converter_core::time::{CivilDate, MILLIS_PER_DAY, NANOS_PER_MILLI};
 use converter_core::{Error, Loss, Result};
 
 use super::calendar::{Calendar, weekday};

@@ -1,6 +1,6 @@
 //! Reading the fields of an instant from text.
 
-use converter_core::internal::calendar::NANOS_PER_MILLI;
+use converter_core::time::NANOS_PER_MILLI;
 use converter_core::{Error, Loss, Result};
 
 use super::resolve::{Fields, Slot};

@@ -3,7 +3,7 @@
 //! Where fields compete, the later one decides, as in Java, and the others must agree with it
 //! unless guesses are allowed. Where Java would roll a field over into the next, there is an error.
 
-use converter_core::internal::calendar::{MILLIS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND};
+use converter_core::time::{MILLIS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND};
 use converter_core::{Error, Loss, Result};
 
 use super::calendar::{Calendar, start_of_week, weekday};

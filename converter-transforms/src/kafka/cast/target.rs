@@ -4,10 +4,9 @@
 
 use std::fmt::Display;
 
-use converter_core::internal::java_text::{self, Notation};
-use converter_core::internal::{Kind, describe};
+use converter_core::java_text::{self, Notation};
 use converter_core::{
-    DataRef, Decimal, Error, LogicalType, Loss, Result, SchemaBuilder, SchemaRef, Type, Value,
+    DataRef, Decimal, Error, Kind, LogicalType, Loss, Result, SchemaBuilder, SchemaRef, Type, Value,
 };
 
 use crate::editor::Edit;
@@ -239,7 +238,7 @@ impl To {
     fn impossible(&self, value: &Value) -> Error {
         Error::data(format!(
             "cannot cast {} to {}",
-            describe(value),
+            value.describe(),
             self.target
         ))
         .with_help("bytes can be cast to a string only; arrays, maps and structs not at all")

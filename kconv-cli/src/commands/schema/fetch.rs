@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use kconv::internal::text::{Quoted, closest};
 use kconv::registry::{IdRequest, Registered, Registry, Resolved, Version, VersionRequest, WireId};
+use kconv::text::{Quoted, closest};
 use kconv::{Error, Limits, Params, Result, Side};
 use pollster::block_on;
 

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use kconv::internal::text::Printable;
 use kconv::registry::SchemaText;
+use kconv::text::Printable;
 use kconv::{Decoder, Encoder, Error, Format, Params, Result, Schema, Schemas, Side, Text};
 use pollster::block_on;
 use serde_json::json;

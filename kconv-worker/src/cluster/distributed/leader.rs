@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use kconv::internal::text::{Printable, Quoted};
+use kconv::text::{Printable, Quoted};
 use kconv::{Params, Result};
 use tokio::time::sleep;
 

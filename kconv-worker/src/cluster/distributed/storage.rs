@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Error, ErrorKind, Result};
 use kconv_kafka::{Admin, Log, LogClients, LogState};
 

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{ErrorKind, Result};
 use kconv_kafka::{CommitError, TransactionalWriter};
 use tokio::sync::Mutex;

@@ -5,7 +5,7 @@ mod api;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use kconv::internal::text::Quoted;
+use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
 use tokio::sync::Mutex;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::time::SystemTime;
 
-use kconv::internal::text::Printable;
+use kconv::text::Printable;
 use kconv::{Error, Result};
 
 use super::mark::Facts;

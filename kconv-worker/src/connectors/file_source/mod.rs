@@ -14,7 +14,7 @@ mod watcher;
 use std::io;
 use std::time::Duration;
 
-use kconv::internal::text::{Printable, utf8};
+use kconv::text::{Printable, utf8};
 use kconv::{
     Data, Error, Limits, Record, Result, Schema, SchemaBuilder, Setting, Settings, Text,
     async_trait,
