@@ -1,4 +1,5 @@
-//! Real servers for tests, on free ports of the loopback address. They need Java 17, Maven and `sh`.
+//! Real servers for tests, on free ports of the loopback address: [`Kafka`], a [`JavaWorker`],
+//! [`Apicurio`] and [`Postgres`]. They need Java 17, Maven and `sh`, and are fetched on first use.
 //!
 //! A server stops when it is dropped, or when the process that started it ends in any way. What
 //! cannot be done is a panic, as befits a test.
@@ -6,15 +7,25 @@
 //! The tests that need a server are in this crate's `tests/`, and are ignored unless asked for:
 //!
 //! ```console
-//! $ cargo test --workspace --all-features --test it on_broker:: -- --ignored
+//! $ .ci/run servers
 //! ```
 #![allow(clippy::expect_used, clippy::panic)]
 
+mod apicurio;
+mod http;
+mod java;
+mod java_worker;
 mod kafka;
 mod maven;
+mod postgres;
 mod proxy;
 mod server;
 
+pub use apicurio::Apicurio;
+pub use http::Http;
+pub use java::Jvm;
+pub use java_worker::{JavaWorker, Mode};
 pub use kafka::{Kafka, KafkaOptions, TLS_FILES};
+pub use postgres::Postgres;
 pub use proxy::{Api, Fault, Proxy};
-pub use server::{eventually, free_port};
+pub use server::{eventually, free_port, run, signal};

@@ -1,4 +1,4 @@
-//! Java's client settings. That TLS and SASL connect is shown on a real broker, by `.ci/kafka`.
+//! Java's client settings. That TLS and SASL connect is shown on a real broker, in `test-servers`.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;

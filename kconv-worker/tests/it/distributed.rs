@@ -1,4 +1,4 @@
-//! Distributed mode. Kills, races and Java's own worker are in `.ci/distributed`.
+//! Distributed mode. Kills, races and Java's own worker are in `test-servers`.
 
 use kconv::{ErrorKind, Message, Params};
 use kconv_worker::Worker;

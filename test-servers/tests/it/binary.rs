@@ -1,46 +1,55 @@
 //! Running `kconv` in a folder of its own.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
-use std::net::TcpStream;
-use std::path::PathBuf;
-use std::process::{Child, Command};
-use std::time::Duration;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
 
-use kconv_test_servers::{eventually, free_port};
+use kconv_test_servers::{Http, eventually, free_port, signal};
 use serde_json::Value;
+use tempfile::NamedTempFile;
 
 pub(crate) struct Sandbox(tempfile::TempDir);
 
 #[derive(Debug)]
 pub(crate) struct Outcome {
-    status: Option<i32>,
+    pub(crate) status: Option<i32>,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
 }
 
+/// A program that is killed when this is dropped.
+pub(crate) struct Process {
+    child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+}
+
+/// A file with a worker's settings, and the address of REST in it.
+pub(crate) struct WorkerFile {
+    pub(crate) name: String,
+    pub(crate) http: Http,
+}
+
 /// A `kconv worker`, which is killed when this is dropped.
 pub(crate) struct Worker {
-    child: Child,
-    port: u16,
-    log: PathBuf,
+    process: Process,
+    pub(crate) http: Http,
+}
+
+/// A program that Cargo has built beside these tests.
+pub(crate) fn built(name: &str) -> PathBuf {
+    let tests = std::env::current_exe().unwrap();
+    tests.ancestors().nth(2).unwrap().join(name)
 }
 
 /// The variable `KCONV` names another than the one that was built with these tests.
 fn binary() -> PathBuf {
-    let built = || {
-        std::env::current_exe()
-            .unwrap()
-            .ancestors()
-            .nth(2)
-            .unwrap()
-            .join("kconv")
-    };
-    std::env::var_os("KCONV").map_or_else(built, PathBuf::from)
+    std::env::var_os("KCONV").map_or_else(|| built("kconv"), PathBuf::from)
 }
 
 /// `NAME=VALUE` items with `|` between.
-fn items(settings: &str) -> impl Iterator<Item = (&str, &str)> {
+pub(crate) fn items(settings: &str) -> impl Iterator<Item = (&str, &str)> {
     settings
         .split('|')
         .filter_map(|item| item.trim().split_once('='))
@@ -51,12 +60,22 @@ impl Sandbox {
         Self(tempfile::tempdir().unwrap())
     }
 
+    pub(crate) fn folder(&self) -> &Path {
+        self.0.path()
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
     pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub(crate) fn append(&self, name: &str, contents: impl AsRef<[u8]>) {
+        let mut options = File::options();
+        let file = options.create(true).append(true).open(self.path(name));
+        file.unwrap().write_all(contents.as_ref()).unwrap();
     }
 
     pub(crate) fn write_settings(&self, name: &str, settings: &str) {
@@ -66,66 +85,75 @@ impl Sandbox {
         );
     }
 
-    /// None if the file is missing.
-    pub(crate) fn lines(&self, name: &str) -> Vec<String> {
-        let text = fs::read_to_string(self.path(name)).unwrap_or_default();
-        text.lines().map(str::to_owned).collect()
+    /// Writes `NAME.properties` for a worker, Java's or ours, with a free port for REST.
+    pub(crate) fn worker_file(&self, name: &str, settings: &str) -> WorkerFile {
+        let (name, http) = (format!("{name}.properties"), Http { port: free_port() });
+        self.write_settings(&name, &format!("listeners={} | {settings}", http.url()));
+        WorkerFile { name, http }
     }
 
-    /// The arguments are split at whitespace.
+    /// Writes `NAME.properties` for a connector, and gives that name.
+    pub(crate) fn connector_file(&self, name: &str, class: &str, settings: &str) -> String {
+        let file = format!("{name}.properties");
+        let settings = format!("name={name} | connector.class={class} | {settings}");
+        self.write_settings(&file, &settings);
+        file
+    }
+
+    /// Empty if the file is missing.
+    pub(crate) fn read(&self, name: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.path(name)).unwrap_or_default()).into_owned()
+    }
+
+    /// None if the file is missing.
+    pub(crate) fn lines(&self, name: &str) -> Vec<String> {
+        self.read(name).lines().map(str::to_owned).collect()
+    }
+
+    /// Runs `kconv` to its end. The arguments are split at whitespace.
+    #[track_caller]
     pub(crate) fn run(&self, arguments: &str, input: &[String]) -> Outcome {
-        self.write("stdin", input.join("\n"));
+        let mut stdin = tempfile::tempfile().unwrap();
+        stdin.write_all(input.join("\n").as_bytes()).unwrap();
+        stdin.rewind().unwrap();
         let mut command = Command::new(binary());
-        command
-            .args(arguments.split_whitespace())
-            .current_dir(self.0.path());
-        let output = command
-            .stdin(File::open(self.path("stdin")).unwrap())
-            .output()
-            .unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        Outcome {
-            status: output.status.code(),
+        command.args(arguments.split_whitespace());
+        self.spawn_with_input(&mut command, stdin.into()).wait()
+    }
+
+    pub(crate) fn spawn(&self, command: &mut Command) -> Process {
+        self.spawn_with_input(command, Stdio::null())
+    }
+
+    fn spawn_with_input(&self, command: &mut Command, stdin: Stdio) -> Process {
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        command.current_dir(self.folder()).stdin(stdin);
+        command.stdout(stdout.reopen().unwrap());
+        command.stderr(stderr.reopen().unwrap());
+        Process {
+            child: command.spawn().unwrap(),
             stdout,
             stderr,
         }
     }
 
+    /// Starts a worker on these files, and waits until it is ready.
+    #[track_caller]
+    pub(crate) fn start(&self, file: &WorkerFile, connectors: &[&str]) -> Worker {
+        let mut command = Command::new(binary());
+        command.arg("worker").arg(&file.name).args(connectors);
+        Worker::once_ready(self.spawn(&mut command), file.http)
+    }
+
     /// Starts a worker with string converters after some lines of shell, and waits until it is ready.
     pub(crate) fn worker_after(&self, shell: &str, settings: &str) -> Worker {
-        let (port, log) = (free_port(), self.path("worker.log"));
-        let defaults = format!(
-            "listeners=http://127.0.0.1:{port} | key.converter=String | value.converter=String | \
+        let defaults = "key.converter=String | value.converter=String | \
              offset.storage.file.filename=offsets | offset.flush.interval.ms=200 | \
-             task.shutdown.graceful.timeout.ms=60000 | file.connectors.allowed.paths=."
-        );
-        self.write_settings("worker.properties", &format!("{defaults} | {settings}"));
-        let mut command = Command::new("sh");
-        command
-            .args([
-                "-c",
-                &format!("{shell}\nexec \"$0\" worker worker.properties"),
-            ])
-            .arg(binary());
-        command
-            .current_dir(self.0.path())
-            .stderr(File::create(&log).unwrap());
-        let mut worker = Worker {
-            child: command.spawn().unwrap(),
-            port,
-            log,
-        };
-        eventually(|| {
-            assert_eq!(
-                worker.child.try_wait().unwrap(),
-                None,
-                "the worker has ended"
-            );
-            TcpStream::connect(("127.0.0.1", port)).is_ok()
-                && worker.call("GET /health", "").0 == 200
-        });
-        worker
+             task.shutdown.graceful.timeout.ms=60000 | file.connectors.allowed.paths=.";
+        let file = self.worker_file("worker", &format!("{defaults} | {settings}"));
+        let script = format!("{shell}\nexec \"$0\" worker {}", file.name);
+        let process = self.spawn(Command::new("sh").args(["-c", &script]).arg(binary()));
+        Worker::once_ready(process, file.http)
     }
 
     pub(crate) fn worker(&self, settings: &str) -> Worker {
@@ -153,36 +181,57 @@ impl Outcome {
     }
 }
 
+impl Process {
+    pub(crate) fn stdout(&self) -> String {
+        fs::read_to_string(&self.stdout).unwrap()
+    }
+
+    pub(crate) fn stderr(&self) -> String {
+        String::from_utf8_lossy(&fs::read(&self.stderr).unwrap()).into_owned()
+    }
+
+    #[track_caller]
+    pub(crate) fn wait(mut self) -> Outcome {
+        eventually(|| self.child.try_wait().unwrap().is_some());
+        Outcome {
+            status: self.child.wait().unwrap().code(),
+            stdout: self.stdout(),
+            stderr: self.stderr(),
+        }
+    }
+}
+
+impl Drop for Process {
+    #[expect(clippy::print_stderr, reason = "a failed test shows the program's log")]
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+        if std::thread::panicking() {
+            eprintln!("{}", self.stderr());
+        }
+    }
+}
+
 impl Worker {
+    #[track_caller]
+    pub(crate) fn once_ready(mut process: Process, http: Http) -> Self {
+        eventually(|| {
+            let status = process.child.try_wait().unwrap();
+            assert_eq!(status, None, "the worker has ended");
+            http.serves("/health")
+        });
+        Self { process, http }
+    }
+
     /// `request` is a method and a path. Gives the status and the body.
+    #[track_caller]
     pub(crate) fn call(&self, request: &str, body: &str) -> (u16, String) {
-        let (mut stream, mut answer) = (
-            TcpStream::connect(("127.0.0.1", self.port)).unwrap(),
-            String::new(),
-        );
-        stream
-            .set_read_timeout(Some(Duration::from_secs(100)))
-            .unwrap();
-        let head = format!(
-            "Content-Type: application/json\r\nContent-Length: {}",
-            body.len()
-        );
-        stream
-            .write_all(format!("{request} HTTP/1.0\r\n{head}\r\n\r\n{body}").as_bytes())
-            .unwrap();
-        stream.read_to_string(&mut answer).unwrap();
-        (
-            answer[9..12].parse().unwrap(),
-            answer.split_once("\r\n\r\n").unwrap().1.to_owned(),
-        )
+        self.http.call(request, body)
     }
 
     /// A call that must succeed.
     #[track_caller]
     pub(crate) fn ask(&self, request: &str, body: &str) -> Value {
-        let (status, text) = self.call(request, body);
-        assert!(status < 300, "{request}: {status} {text}");
-        serde_json::from_str(&text).unwrap_or_default()
+        ask(self.http, request, body)
     }
 
     /// Creates a connector, or replaces its settings.
@@ -242,35 +291,33 @@ impl Worker {
     }
 
     pub(crate) fn log(&self) -> String {
-        fs::read_to_string(&self.log).unwrap()
+        self.process.stderr()
     }
 
     pub(crate) fn signal(&self, name: &str) {
-        let kill = format!("kill -s {name} {}", self.child.id());
-        assert!(
-            Command::new("sh")
-                .args(["-c", &kill])
-                .status()
-                .unwrap()
-                .success()
-        );
+        signal(self.process.child.id(), name);
     }
 
     /// The worker must end cleanly.
     #[track_caller]
-    pub(crate) fn stop(mut self, signal: &str) {
+    pub(crate) fn stop(self, signal: &str) -> Outcome {
         self.signal(signal);
-        eventually(|| self.child.try_wait().unwrap().is_some());
-        assert_eq!(self.child.wait().unwrap().code(), Some(0));
+        self.wait()
+    }
+
+    /// The worker must end cleanly, of a signal that it has been sent.
+    #[track_caller]
+    pub(crate) fn wait(self) -> Outcome {
+        let outcome = self.process.wait();
+        outcome.ok();
+        outcome
     }
 }
 
-impl Drop for Worker {
-    #[expect(clippy::print_stderr, reason = "a failed test shows the worker's log")]
-    fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
-        if std::thread::panicking() {
-            eprintln!("{}", self.log());
-        }
-    }
+/// A call that must succeed. Gives null if the answer has no body.
+#[track_caller]
+pub(crate) fn ask(http: Http, request: &str, body: &str) -> Value {
+    let (status, text) = http.call(request, body);
+    assert!(status < 300, "{request}: {status} {text}");
+    serde_json::from_str(&text).unwrap_or_default()
 }

@@ -24,15 +24,16 @@ const TEXT: &str = "--from string --to string";
 const DEAD_LETTERS: &str = "errors.deadletterqueue.topic.replication.factor=1 | \
                             errors.deadletterqueue.context.headers.enable=true | errors.deadletterqueue.topic.name";
 
-static KAFKA: LazyLock<Kafka> = LazyLock::new(|| {
+pub(crate) static KAFKA: LazyLock<Kafka> = LazyLock::new(|| {
     Kafka::start(KafkaOptions {
         tls: true,
         sasl: true,
+        ..KafkaOptions::default()
     })
 });
 
 /// A topic, of which partition 0 is used.
-struct Topic(&'static str);
+pub(crate) struct Topic(&'static str);
 
 fn servers() -> String {
     format!("bootstrap.servers={}", KAFKA.address())
@@ -69,7 +70,7 @@ fn numbered(numbers: Range<usize>, length: usize) -> Vec<String> {
 
 /// Says where two lists part, in place of printing them.
 #[track_caller]
-fn assert_same(found: &[String], expected: &[String]) {
+pub(crate) fn assert_same(found: &[String], expected: &[String]) {
     let same = found
         .iter()
         .zip(expected)
@@ -108,7 +109,7 @@ fn transaction(topic: &Topic, records: &[(&str, &str)]) -> BaseProducer {
 }
 
 impl Topic {
-    fn create(name: &'static str, partitions: i32, settings: &[(&str, &str)]) -> Self {
+    pub(crate) fn create(name: &'static str, partitions: i32, settings: &[(&str, &str)]) -> Self {
         let (admin, new) = (
             admin(),
             NewTopic::new(name, partitions, TopicReplication::Fixed(1)),

@@ -1,0 +1,44 @@
+//! Apache Kafka's own Connect worker.
+
+use std::path::Path;
+
+use crate::Jvm;
+use crate::server::{Server, new_folder};
+
+/// Where a worker keeps its connectors and offsets.
+#[derive(Clone, Copy, Debug)]
+pub enum Mode {
+    /// In files.
+    Standalone,
+    /// In topics.
+    Distributed,
+}
+
+/// A running worker of Java's. It has the file connectors.
+#[derive(Debug)]
+pub struct JavaWorker(Server);
+
+impl JavaWorker {
+    /// Starts a worker in `folder`, and does not wait for it. `files` are the worker's settings and
+    /// then any connectors'. It starts in half the time with `plugin.discovery=service_load`.
+    pub fn spawn(mode: Mode, jvm: Jvm, folder: &Path, files: &[&str]) -> Self {
+        let class = match mode {
+            Mode::Standalone => "org.apache.kafka.connect.cli.ConnectStandalone",
+            Mode::Distributed => "org.apache.kafka.connect.cli.ConnectDistributed",
+        };
+        let own_folder = new_folder();
+        let mut java = jvm.kafka(class, own_folder.path());
+        java.args(files).current_dir(folder);
+        Self(Server::spawn(java, own_folder))
+    }
+
+    /// The id of its process, once it has been seen to run.
+    pub fn pid(&self) -> u32 {
+        self.0.pid()
+    }
+
+    /// Sends SIGTERM, and waits until it has stored its offsets and ended.
+    pub fn stop(mut self) {
+        self.0.stop("TERM");
+    }
+}

@@ -1,0 +1,57 @@
+//! Changes to a table of many types go through wal2json, `kconv emit` and `kconv receive` into a
+//! second table, which must then equal the first.
+
+use kconv_test_servers::{Postgres, run};
+
+use crate::binary::Sandbox;
+
+const SQL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/sql");
+
+/// Each is a format of messages and a format of wal2json.
+const RUNS: [(&str, u8); 3] = [("avro", 2), ("json", 1), ("json-schema", 2)];
+
+const EMITTER: &str = "--to-set topic.prefix=shop --to-set dt.source.type=pg \
+    --to-set dt.add.original.type.info=true --to-set dt.unknown.types.policy=to_string \
+    --to-set interval.handling.mode=string";
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_table_is_rebuilt_from_its_changes() {
+    let (sandbox, postgres) = (Sandbox::new(), Postgres::start("timezone = 'Asia/Kolkata'"));
+    let script = |name: &str| {
+        let mut psql = postgres.psql();
+        psql.arg(format!("--file={SQL}/{name}"));
+        run(psql.current_dir(sandbox.folder()))
+    };
+    let slot = |index: usize| {
+        let mut reader = postgres.client("pg_recvlogical");
+        reader.arg(format!("--slot=run_{index}"));
+        reader
+    };
+    script("table.sql");
+    for index in 0..RUNS.len() {
+        run(slot(index).args(["--plugin=wal2json", "--create-slot"]));
+    }
+    script("changes.sql");
+    let end = run(postgres.psql().arg("--command=select pg_current_wal_lsn()"));
+
+    for (index, (format, version)) in RUNS.into_iter().enumerate() {
+        let options = format!(
+            "--start --no-loop --endpos={} --file=- -o format-version={version} \
+             -o include-pk=1 -o include-not-null=1 -o include-timestamp=1",
+            end.trim()
+        );
+        let reader = sandbox.spawn(slot(index).args(options.split_whitespace()));
+        let changes = reader.wait().ok();
+        let registry = format!("--registry file:registry-{index}");
+        let emit = format!("emit --to {format} {registry} {EMITTER}");
+        let messages = sandbox.run(&emit, &changes).ok();
+        let receive = format!("receive --from {format} {registry}");
+        let rows = sandbox.run(&receive, &messages).ok().join("\n") + "\n";
+        assert!(rows.contains(r#"{"unchanged":true}"#), "{format}");
+
+        // The script fails unless the tables are equal, and prints how many rows they have.
+        sandbox.write("rows.jsonl", rows);
+        assert_eq!(script("load.sql").trim(), "243", "{format}");
+    }
+}
