@@ -14,7 +14,9 @@ use crate::on_broker::{KAFKA, Topic, assert_same};
 
 pub(crate) const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored");
 pub(crate) const FORMATS: [&str; 3] = ["avro", "json-schema", "protobuf"];
-pub(crate) const CONVERT: &str = "convert --output-format messages --registry file:registry";
+/// Java's defaults are the same in every release, whereas ours may come to keep more of a value.
+pub(crate) const CONVERT: &str =
+    "convert --output-format messages --registry file:registry --allow-loss all";
 pub(crate) const STRINGS: &str = "value.converter=org.apache.kafka.connect.storage.StringConverter";
 /// The worker's topics, with the default numbers of partitions.
 pub(crate) const TOPICS: [(&str, i32); 3] = [("config", 1), ("offset", 25), ("status", 5)];
