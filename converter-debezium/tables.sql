@@ -5,6 +5,8 @@
 -- `kconv emit tables.jsonl -` then knows what wal2json leaves out: the order of a key's columns,
 -- deferrable keys, enums, domains and defaults.
 
+\set ON_ERROR_STOP on
+
 -- Types are named with their schema, as a replication connection names them.
 set search_path = '';
 
@@ -19,6 +21,14 @@ do $$
 declare
     unlogged regclass;
 begin
+    -- wal2json cuts two characters from the text of a bytea, which only in hex are no data.
+    if current_setting('bytea_output') <> 'hex' and exists (
+        select from pg_temp.user_tables t
+        join pg_attribute a on a.attrelid = t.oid and a.atttypid = 'bytea'::regtype
+    ) then
+        raise exception 'wal2json would garble each bytea, since bytea_output is not hex'
+            using hint = 'Run this and pg_recvlogical with PGOPTIONS="-c bytea_output=hex"';
+    end if;
     for unlogged in
         select t.oid from pg_temp.user_tables t
         where t.relreplident <> 'f' and pg_get_replica_identity_index(t.oid) is null

@@ -2,7 +2,7 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use converter_core::{Data, Error, Header, Record, Result, Value};
+use converter_core::{Data, Error, Header, Loss, Record, Result, Value};
 
 use super::column::{ColumnPlan, LOG_WHOLE_ROWS};
 use super::plan::Plan;
@@ -59,10 +59,11 @@ impl<'a> Emission<'a> {
     /// One that changes the key is a delete and a create.
     fn update(&self, source: Value, out: &mut Vec<Record>) -> Result<()> {
         let (before, (after, key)) = (self.old_row()?, self.new_row_and_key()?);
-        let Some(old_key) = self
-            .old_key()?
-            .filter(|old_key| old_key.value() != key.value())
-        else {
+        let old_key = self.old_key()?;
+        if old_key.is_none() {
+            self.check_key_is_logged()?;
+        }
+        let Some(old_key) = old_key.filter(|old_key| old_key.value() != key.value()) else {
             if !(self.config.skips_without_change && before == after && self.is_old_row_whole()) {
                 out.push(self.record(
                     key,
@@ -163,6 +164,24 @@ impl<'a> Emission<'a> {
         let cells = self.change.before.as_deref().filter(has_key);
         let key = cells.map(|cells| self.key(|column| &cells[column.index]));
         key.transpose().map_err(|error| error.in_field("before"))
+    }
+
+    /// An old row without the table's key comes from another replica identity, under which a change
+    /// of the key would go unseen. A key from `message.key.columns` is the user's own choice.
+    fn check_key_is_logged(&self) -> Result<()> {
+        let key = self.change.table.key_positions();
+        let lacks_key = |old: Row<'_>| key.iter().any(|&index| old[index] == Cell::Absent);
+        let is_tables_key = self.plan.key.iter().map(|column| &column.index).eq(key);
+        if is_tables_key
+            && self.change.before.as_deref().is_some_and(lacks_key)
+            && !self.config.modes.allowed.contains(Loss::GUESS)
+        {
+            let problem = "the old row lacks the key, so a change of the key would go unseen";
+            return Err(Loss::GUESS
+                .refusal(problem, Some(LOG_WHOLE_ROWS))
+                .in_field("before"));
+        }
+        Ok(())
     }
 
     fn deleted_key(&self) -> Result<Data> {

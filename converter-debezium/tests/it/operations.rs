@@ -185,3 +185,16 @@ fn a_change_that_fails_appends_nothing() {
     }
     assert_eq!(records, []);
 }
+
+#[test]
+fn an_update_whose_old_row_lacks_the_key_is_refused() {
+    let table = table(&["id"], &["id integer!", "n integer!"]);
+    let update = [
+        table,
+        change("u", json!({"n": "2"}), json!({"id": "7", "n": "2"})),
+    ];
+    assert!(complaint(emit("", &update)).contains("a change of the key would go unseen"));
+    for settings in ["message.key.columns=.*:n", "allow.loss=guess"] {
+        assert_eq!(emit(settings, &update).unwrap().len(), 1);
+    }
+}
