@@ -1,7 +1,7 @@
 //! Avro's part of a registry converter.
 
 use converter_core::{Data, Result, Schema, Setting, Settings, Side, Value};
-use converter_registry::internal::{Derived, Format, Reading, Target};
+use converter_registry::format::{Derived, Reading, SchemaFormat, Target};
 use converter_registry::{Resolved, SchemaType};
 
 use crate::codec::AvroDecoder;
@@ -15,7 +15,7 @@ pub(crate) struct Avro {
     options: Options,
 }
 
-impl Format for Avro {
+impl SchemaFormat for Avro {
     const SCHEMA_TYPE: SchemaType = SchemaType::Avro;
     const SETTINGS: &'static [Setting] = SETTINGS;
 
@@ -32,11 +32,7 @@ impl Format for Avro {
     fn derive(&self, schema: Option<&Schema>) -> Result<Derived> {
         let avro = from_connect(schema, &self.options)?;
         let record_name = self.record_name(&avro, &[]);
-        Ok(Derived {
-            text: avro.to_string(),
-            record_name,
-            imports: Vec::new(),
-        })
+        Ok(Derived::new(avro.to_string()).with_record_name(record_name))
     }
 
     fn parse(&self, schema: &Resolved) -> Result<AvroSchema> {

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use converter_core::{Data, Error, Loss, Result, Schema};
 use converter_json::internal::{Plan, Rules};
-use converter_registry::internal::{Reading, Versioned};
+use converter_registry::format::{Reading, Versioned};
 
 use crate::extension;
 use crate::mapping::{Width, to_connect};

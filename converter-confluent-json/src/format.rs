@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use converter_core::json_text::Json;
 use converter_core::{Data, Error, Loss, Result, Schema, Setting, Settings, Side, Value};
-use converter_registry::internal::{Derived, Format, Reading, Target};
+use converter_registry::format::{Derived, Reading, SchemaFormat, Target};
 use converter_registry::{Resolved, SchemaType};
 
 use crate::decode::{self, ReadPlan};
@@ -53,7 +53,7 @@ impl JsonSchema {
     }
 }
 
-impl Format for JsonSchema {
+impl SchemaFormat for JsonSchema {
     const SCHEMA_TYPE: SchemaType = SchemaType::Json;
     const SETTINGS: &'static [Setting] = SETTINGS;
 
@@ -72,11 +72,7 @@ impl Format for JsonSchema {
 
     fn derive(&self, schema: Option<&Schema>) -> Result<Derived> {
         let json = self.derived_json(schema)?;
-        Ok(Derived {
-            text: json.to_string(),
-            record_name: title(&json),
-            ..Derived::default()
-        })
+        Ok(Derived::new(json.to_string()).with_record_name(title(&json)))
     }
 
     fn parse(&self, schema: &Resolved) -> Result<Arc<Document>> {

@@ -5,7 +5,7 @@ use converter_core::text::Quoted;
 use converter_core::{
     Data, Error, Loss, Result, Schema, SchemaRef, Setting, Settings, Side, Type, Value,
 };
-use converter_registry::internal::{Derived, Format, Import, Reading, Target};
+use converter_registry::format::{Derived, Import, Reading, SchemaFormat, Target};
 use converter_registry::{Resolved, SchemaType};
 
 use crate::decode::Decoder;
@@ -31,7 +31,7 @@ pub(crate) struct ReadPlan {
     pub(crate) full_name: String,
 }
 
-impl Format for Protobuf {
+impl SchemaFormat for Protobuf {
     const SCHEMA_TYPE: SchemaType = SchemaType::Protobuf;
     const SETTINGS: &'static [Setting] = SETTINGS;
 
@@ -65,7 +65,7 @@ impl Format for Protobuf {
             .map(Some)
     }
 
-    fn still_serves(&self, schema: &Schema, earlier: &Pool, latest: &Pool) -> bool {
+    fn can_reuse_version(&self, schema: &Schema, earlier: &Pool, latest: &Pool) -> bool {
         let has_same_members =
             matches!(self.compare(schema.as_ref(), earlier), Ok(Some(it)) if it.has_same_members());
         let roots = || {
@@ -154,6 +154,7 @@ impl Format for Protobuf {
             writer,
             reader,
             message_indexes,
+            ..
         } = reading;
         let written = writer.schema.select(message_indexes)?;
         let full_name = &writer.schema[written].full_name;
@@ -198,13 +199,9 @@ impl Format for Protobuf {
 impl Protobuf {
     /// An import that becomes a reference.
     pub(crate) fn import(&self, path: &str, text: &str) -> Import {
-        Import {
-            name: path.to_owned(),
-            subject: self.options.reference_subject(path),
-            text: text.to_owned(),
-            look_up_only: self.options.reference_lookup_only,
-            ..Import::default()
-        }
+        let mut import = Import::new(path, &self.options.reference_subject(path), text);
+        import.look_up_only = self.options.reference_lookup_only;
+        import
     }
 
     /// The file for a Connect schema, with its text.
@@ -232,11 +229,10 @@ impl Protobuf {
             .collect();
         // Linking refuses a name or a number that is used twice.
         self.link(file)?;
-        Ok(Derived {
-            text,
-            record_name: Some(root_name(schema, &self.options)?),
-            imports,
-        })
+        let name = root_name(schema, &self.options)?;
+        Ok(Derived::new(text)
+            .with_record_name(Some(name))
+            .with_imports(imports))
     }
 
     /// The file for a Connect schema against a version, if that has its message.

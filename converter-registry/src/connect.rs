@@ -4,13 +4,8 @@ use std::sync::Arc;
 
 use converter_core::{Params, Result, Setting, Settings};
 
-use crate::{Registry, dry_run, embedded, http};
-
-pub(crate) const URL: Setting = Setting::list(
-    "schema.registry.url",
-    "The registry: URLs to try in turn, or `mock://SCOPE` for one in memory, or `file:PATH` for a folder.",
-)
-.required();
+use crate::url::URL;
+use crate::{Registry, dry_run, embedded};
 
 /// The registry that a converter with these settings would use. Nothing is sent yet.
 ///
@@ -23,28 +18,22 @@ pub(crate) const URL: Setting = Setting::list(
 pub fn connect(params: &Params) -> Result<Arc<dyn Registry>> {
     let table: Vec<_> = connection_settings().chain([dry_run::DRY_RUN]).collect();
     let settings = Settings::read_among_others(params, &table)?;
-    Ok(dry_run::guard(open(&settings)?, &settings))
+    Ok(dry_run::wrap(open(&settings)?, &settings))
 }
 
 /// The settings that say how to reach a registry: its URL, credentials, TLS, proxy and retries.
-#[doc(hidden)]
+///
+/// Without the feature `http` the URL is the only one.
 pub fn connection_settings() -> impl Iterator<Item = Setting> {
-    [URL].into_iter().chain(
-        http::SETTINGS
-            .iter()
-            .flat_map(|table| table.iter().copied()),
-    )
-}
-
-pub(crate) fn is_server(settings: &Settings) -> bool {
-    settings.get(&URL).is_some_and(|url| {
-        url.get(..4)
-            .is_some_and(|it| it.eq_ignore_ascii_case("http"))
-    })
+    let settings = [URL].into_iter();
+    #[cfg(feature = "http")]
+    let settings = settings.chain(crate::http::SETTINGS.concat());
+    settings
 }
 
 pub(crate) fn open(settings: &Settings) -> Result<Arc<dyn Registry>> {
     let urls = settings.list(&URL);
+    // A path may hold commas, so it is not read as a list.
     if let Some(path) = settings.text(&URL).strip_prefix("file:") {
         return embedded::in_folder(path).map_err(|error| settings.invalid(&URL, error.message()));
     }
@@ -54,6 +43,13 @@ pub(crate) fn open(settings: &Settings) -> Result<Arc<dyn Registry>> {
         None if settings.text(&URL).starts_with(['.', '/']) => {
             Err(settings.invalid(&URL, "a folder needs `file:` before its path"))
         }
-        None => Ok(Arc::new(http::HttpRegistry::new(settings)?)),
+        #[cfg(feature = "http")]
+        None => Ok(Arc::new(crate::http::HttpRegistry::new(settings)?)),
+        #[cfg(not(feature = "http"))]
+        None => Err(settings
+            .invalid(&URL, "this build has no HTTP client, so it takes only `file:` and `mock://`")
+            .with_help(
+                "enable the cargo feature `http` of the converter's crate, or `registry` of `kconv`",
+            )),
     }
 }

@@ -6,8 +6,8 @@ use converter_core::text::Quoted;
 use converter_core::{Error, Result, Setting, Settings, async_trait};
 
 use crate::{
-    AssociationRequest, Compatibility, Guid, IdRequest, Registered, Registry, SchemaRequest,
-    VersionRequest,
+    AssociationRequest, Compatibility, CustomId, Guid, IdRequest, Registered, Registry,
+    SchemaRequest, VersionRequest,
 };
 
 pub(crate) const DRY_RUN: Setting = Setting::boolean(
@@ -17,10 +17,10 @@ pub(crate) const DRY_RUN: Setting = Setting::boolean(
 .with_default("false");
 
 /// The id and the version of a schema that is only said to be registered. No real one has it.
-const PRETENDED: i32 = 0;
+const DRY_RUN_ID: i32 = 0;
 
 /// `registry`, or under `dry.run` one that never writes to it.
-pub(crate) fn guard(registry: Arc<dyn Registry>, settings: &Settings) -> Arc<dyn Registry> {
+pub(crate) fn wrap(registry: Arc<dyn Registry>, settings: &Settings) -> Arc<dyn Registry> {
     if settings.boolean(&DRY_RUN) {
         Arc::new(DryRun(registry))
     } else {
@@ -50,15 +50,16 @@ impl Registry for DryRun {
         tracing::info!("dry run: the subject {subject} would get a new {format} schema{remark}");
         Ok(Registered {
             schema: request.schema.clone(),
-            id: Some(PRETENDED),
+            id: Some(DRY_RUN_ID),
             guid: Some(Guid::from_bytes([0; 16])),
+            custom_id: Some(CustomId::new(&[0])?),
             subject: Some(request.subject.to_owned()),
-            version: Some(PRETENDED),
+            version: Some(DRY_RUN_ID),
         })
     }
 
     async fn look_up(&self, request: &SchemaRequest<'_>) -> Result<Option<Registered>> {
-        if refers_to_pretended(request) {
+        if refers_to_unregistered(request) {
             Ok(None)
         } else {
             self.0.look_up(request).await
@@ -82,7 +83,7 @@ impl Registry for DryRun {
     }
 
     async fn compatibility(&self, request: &SchemaRequest<'_>) -> Result<Compatibility> {
-        if refers_to_pretended(request) {
+        if refers_to_unregistered(request) {
             return Ok(Compatibility::Unchecked);
         }
         self.0.compatibility(request).await
@@ -97,10 +98,11 @@ impl Registry for DryRun {
     }
 }
 
-fn refers_to_pretended(request: &SchemaRequest<'_>) -> bool {
+/// The real registry would refuse a request with a reference to a schema that only this one took.
+fn refers_to_unregistered(request: &SchemaRequest<'_>) -> bool {
     request
         .schema
         .references
         .iter()
-        .any(|reference| reference.version == PRETENDED)
+        .any(|reference| reference.version == DRY_RUN_ID)
 }

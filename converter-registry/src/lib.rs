@@ -2,7 +2,11 @@
 //!
 //! A converter finds its registry in its settings, so most programs need nothing from here. Come
 //! here to ask a [`Registry`] yourself, to implement one, or to name subjects with your own
-//! [`SubjectStrategy`]. Everything works on any executor.
+//! [`SubjectStrategy`]. The module [`wire`] says where a message holds its schema's id, and
+//! [`format`](mod@format) is for adding a format. Everything works on any executor.
+//!
+//! The default feature `http` is the client for servers. Without it the crate needs no runtime,
+//! TLS or C code, and has the registries in a folder and in memory.
 //!
 //! ```
 //! use converter_core::Params;
@@ -22,32 +26,39 @@
 //! # }
 //! ```
 
-mod answer;
+// Imports go one way: `converter`, `connect`, then `http`, `embedded`, `dry_run` and
+// `wire`, then `answer_cache`, `url` and `model`.
+mod answer_cache;
 mod connect;
 mod converter;
-mod difference;
 mod dry_run;
 mod embedded;
+#[cfg(feature = "http")]
 mod http;
-mod id;
-mod memo;
-mod registry;
-mod remembering;
-mod resolve;
-mod rules;
-mod schema;
-mod subject;
-mod wire;
+mod model;
+mod url;
+pub mod wire;
 
 pub use connect::{connect, connection_settings};
+pub use converter::{SubjectRequest, SubjectStrategy};
 pub use embedded::in_memory;
-pub use id::{Guid, WireId};
-pub use registry::{
+pub use model::id::{CustomId, Guid, WireId};
+pub use model::registry::{
     AssociationRequest, Compatibility, IdRequest, Registry, SchemaRequest, Version, VersionRequest,
 };
-pub use resolve::{Dependency, Resolved};
-pub use schema::{Reference, Registered, SchemaText, SchemaType};
-pub use subject::{SubjectRequest, SubjectStrategy};
+pub use model::resolve::{Dependency, Resolved};
+pub use model::schema::{Reference, Registered, SchemaText, SchemaType};
+
+/// Adding a format beside Avro, JSON Schema and Protobuf.
+///
+/// Implement [`SchemaFormat`](format::SchemaFormat), and
+/// [`RegistryConverter`](format::RegistryConverter) is its converter.
+pub mod format {
+    pub use crate::converter::{
+        Derived, Import, OwnSchema, Reading, RegistryConverter, SchemaFormat, SchemaTool, Target,
+        Versioned,
+    };
+}
 
 /// A [`Registry`] for applications that already use `schema_registry_converter` 6.
 #[cfg(feature = "schema_registry_converter-6")]
@@ -55,15 +66,6 @@ pub mod schema_registry_converter_6 {
     pub use crate::http::sr_settings::registry;
 }
 
-/// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
+// For `registry_converter!`, whose caller may know the core under another name.
 #[doc(hidden)]
-pub mod internal {
-    pub use converter_core as core;
-
-    pub use crate::converter::{
-        Derived, Format, Import, OwnSchema, Reading, RegistryConverter, SchemaTool, Target,
-        Versioned,
-    };
-    pub use crate::difference::first_difference;
-    pub use crate::wire::{header_name, split_message_indexes};
-}
+pub use converter_core as __core;

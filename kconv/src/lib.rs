@@ -39,6 +39,7 @@
 //! | `registry` | the schema registry client, and the embedded registries |
 //! | `debezium` | row changes to Debezium records and back |
 //! | `transforms` | Kafka's and Debezium's transforms and predicates |
+//! | `avro-base`, `json-schema-base`, `protobuf-base`, `registry-base` | the same without the registry's HTTP client, and so without tokio, TLS or C code |
 //! | `tls` | opens the trust stores and key stores that `ssl.*` settings name |
 //! | `keystores` | JKS and PKCS#12 stores for the registry's TLS |
 //! | `json-schema-validation` | `json.fail.invalid.schema` |
@@ -55,23 +56,27 @@ mod format;
 mod json_parts;
 mod pipeline;
 mod plugins;
-#[cfg(any(feature = "avro", feature = "json-schema", feature = "protobuf"))]
+#[cfg(any(
+    feature = "avro-base",
+    feature = "json-schema-base",
+    feature = "protobuf-base"
+))]
 mod schemas;
 mod settings;
 mod unprefixed;
 
-#[cfg(feature = "avro")]
+#[cfg(feature = "avro-base")]
 pub use converter_avro as avro;
-#[cfg(feature = "json-schema")]
+#[cfg(feature = "json-schema-base")]
 pub use converter_confluent_json as json_schema;
 pub use converter_core::*;
 #[cfg(feature = "debezium")]
 pub use converter_debezium as debezium;
 #[cfg(feature = "json")]
 pub use converter_json as json;
-#[cfg(feature = "protobuf")]
+#[cfg(feature = "protobuf-base")]
 pub use converter_protobuf as protobuf;
-#[cfg(feature = "registry")]
+#[cfg(feature = "registry-base")]
 pub use converter_registry as registry;
 #[cfg(feature = "tls")]
 pub use converter_tls as tls;
@@ -84,7 +89,11 @@ pub use error_policy::ErrorPolicy;
 pub use format::Format;
 pub use pipeline::{Decoder, Encoder, MessageBuffer, Pipeline};
 pub use plugins::Plugins;
-#[cfg(any(feature = "avro", feature = "json-schema", feature = "protobuf"))]
+#[cfg(any(
+    feature = "avro-base",
+    feature = "json-schema-base",
+    feature = "protobuf-base"
+))]
 pub use schemas::Schemas;
 
 /// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.

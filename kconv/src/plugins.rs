@@ -41,11 +41,11 @@ impl Plugins {
             converter_core::Plugin::basic_converters,
             #[cfg(feature = "json")]
             converter_json::plugins,
-            #[cfg(feature = "json-schema")]
+            #[cfg(feature = "json-schema-base")]
             converter_confluent_json::plugins,
-            #[cfg(feature = "avro")]
+            #[cfg(feature = "avro-base")]
             converter_avro::plugins,
-            #[cfg(feature = "protobuf")]
+            #[cfg(feature = "protobuf-base")]
             converter_protobuf::plugins,
             #[cfg(feature = "transforms")]
             converter_transforms::plugins,

@@ -2,7 +2,7 @@
 
 use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Params, Result, Schema, Side};
-use converter_registry::internal::SchemaTool;
+use converter_registry::format::SchemaTool;
 use converter_registry::{Registered, Registry, Resolved, SchemaText, Version, VersionRequest};
 
 use crate::{Format, Plugins};
@@ -10,7 +10,7 @@ use crate::{Format, Plugins};
 /// Translates, fetches and registers schemas exactly as one side's converter would.
 ///
 /// ```
-/// # #[cfg(feature = "avro")] pollster::block_on(async {
+/// # #[cfg(feature = "avro-base")] pollster::block_on(async {
 /// use kconv::registry::Version;
 /// use kconv::{Format, SchemaBuilder, Schemas, Side};
 ///
@@ -50,13 +50,13 @@ impl Schemas {
         let chosen = plugins.choose_converter(side, params)?;
         let (class, own) = (chosen.plugin.class(), &chosen.params);
         let tool = match Format::of(class, own) {
-            #[cfg(feature = "avro")]
+            #[cfg(feature = "avro-base")]
             Some(Format::Avro) => crate::avro::AvroConverter::new(side, own)?.into_schema_tool(),
-            #[cfg(feature = "json-schema")]
+            #[cfg(feature = "json-schema-base")]
             Some(Format::JsonSchema) => {
                 crate::json_schema::JsonSchemaConverter::new(side, own)?.into_schema_tool()
             }
-            #[cfg(feature = "protobuf")]
+            #[cfg(feature = "protobuf-base")]
             Some(Format::Protobuf) => {
                 crate::protobuf::ProtobufConverter::new(side, own)?.into_schema_tool()
             }

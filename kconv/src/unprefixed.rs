@@ -73,7 +73,7 @@ fn is_of_registry_client(name: &str) -> bool {
 /// itself, as `max.retries`, `ssl.*` and `unavailable.value.placeholder` are.
 fn is_of_serializer(setting: &Setting) -> bool {
     let others = data_transfer::SETTINGS.iter().copied();
-    #[cfg(feature = "registry")]
+    #[cfg(feature = "registry-base")]
     let others = others.chain(converter_registry::connection_settings());
     setting.support() != Support::Ignored && { others }.all(|other| other.name() != setting.name())
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Result};
-use converter_registry::internal::{Derived, Import, OwnSchema, Target};
+use converter_registry::format::{Derived, Import, OwnSchema, Target};
 
 use super::check::Checker;
 use crate::format::Protobuf;
@@ -36,11 +36,9 @@ impl Definition {
             import.is_indirect = !direct.contains(&import.name);
         }
         let pool = Pool::link(file, |path| text_of(files, path), limits)?;
-        let derived = Derived {
-            text: text.to_owned(),
-            record_name: Some(full_name.into()),
-            imports,
-        };
+        let derived = Derived::new(text)
+            .with_record_name(Some(full_name.into()))
+            .with_imports(imports);
         Ok(Self {
             derived,
             message: pool.find(full_name)?.0,
@@ -163,10 +161,9 @@ impl Collector<'_> {
                 let imported = File::parse(text, &options.limits)
                     .map_err(|error| error.context(format!("in the import {}", Quoted(path))))?;
                 let references = self.add_imports_of(&imported, level + 1)?;
-                self.imports.push(Import {
-                    references,
-                    ..self.format.import(path, text)
-                });
+                let mut import = self.format.import(path, text);
+                import.references = references;
+                self.imports.push(import);
             }
             references.push(path.clone());
         }

@@ -2,14 +2,14 @@
 
 use converter_core::{Error, Result};
 
-use super::{Format, RegistryConverter};
-use crate::memo::Expiry;
-use crate::subject::Subject;
+use super::subject::Subject;
+use super::{RegistryConverter, SchemaFormat};
+use crate::answer_cache::Expiry;
 use crate::{
     IdRequest, Registered, Registry, Resolved, SchemaType, Version, VersionRequest, WireId,
 };
 
-impl<F: Format> RegistryConverter<F> {
+impl<F: SchemaFormat> RegistryConverter<F> {
     /// When a plan that is made now, perhaps from a latest version, must be made anew.
     pub(super) fn plan_expiry(&self, uses_latest: bool) -> Expiry {
         let lifetimes = [
@@ -97,10 +97,14 @@ impl<F: Format> RegistryConverter<F> {
         if found == F::SCHEMA_TYPE {
             return Ok(());
         }
-        Err(
-            Error::data(format!("its format is {found}, not {}", F::SCHEMA_TYPE)).with_help(
-                format!("try {}.converter={}", self.side, found.converter_class()),
-            ),
-        )
+        let error = Error::data(format!("its format is {found}, not {}", F::SCHEMA_TYPE));
+        Err(match found {
+            SchemaType::Other(_) => error,
+            _ => error.with_help(format!(
+                "try {}.converter={}",
+                self.side,
+                found.converter_class()
+            )),
+        })
     }
 }

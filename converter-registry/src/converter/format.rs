@@ -1,20 +1,33 @@
-//! What Avro, JSON Schema and Protobuf each supply.
+//! What a format supplies to the shared converter.
 
 use converter_core::{Data, Error, Result, Schema, Setting, Settings, Side, Value};
 
 use crate::{Resolved, SchemaType};
 
-/// A format's own part of a [`RegistryConverter`](super::RegistryConverter).
+/// A serialization format whose schemas are kept in a registry, such as Avro.
 ///
-/// Nothing here waits or sees a registry, a subject, an id or a header. [`write`](Self::write),
-/// [`read`](Self::read) and [`is_tombstone`](Self::is_tombstone) run for every record. All else
-/// runs when a schema is first seen on a topic, and its result is cached.
-pub trait Format: Sized + Send + Sync + 'static {
-    /// The format. It decides the converter's class name, and Protobuf has message indexes.
+/// [`RegistryConverter`](super::RegistryConverter) makes a converter of it. A format does no I/O,
+/// and sees no registry, subject, id or header. [`write`](Self::write), [`read`](Self::read) and
+/// [`is_tombstone`](Self::is_tombstone) run for every record. All else runs when a schema is first
+/// seen on a topic, and its result is cached.
+///
+/// Writing goes [`derive`](Self::derive), [`write_plan`](Self::write_plan), `write`. Reading goes
+/// [`parse`](Self::parse), [`read_plan`](Self::read_plan), `read`. A schema or a value that the
+/// format cannot take is a data error. The example `custom_format` of `kconv` is a whole format.
+pub trait SchemaFormat: Sized + Send + Sync + 'static {
+    /// The registry's name for the format. A new format has a [`SchemaType::Other`].
     const SCHEMA_TYPE: SchemaType;
 
-    /// The format's own settings. The converter adds those of the registry, the limits,
-    /// `allow.loss`, `schemas.cache.config`, `schema.format`, `schema.reflection` and `validation.rules.execution`.
+    /// The class name that settings give to choose the converter. By default it is that of
+    /// Confluent's converter for the type, or the word in [`SchemaType::Other`].
+    const CLASS: &'static str = Self::SCHEMA_TYPE.converter_class();
+
+    /// Whether a schema holds several message types, so that each message must name one by its
+    /// message indexes. By default only Protobuf's do.
+    const HAS_MESSAGE_INDEXES: bool = matches!(Self::SCHEMA_TYPE, SchemaType::Protobuf);
+
+    /// The format's own settings. The converter adds those of the registry, `limits.*`,
+    /// `allow.loss` and the others that all registry converters share.
     const SETTINGS: &'static [Setting];
 
     /// A registered schema, parsed.
@@ -26,7 +39,7 @@ pub trait Format: Sized + Send + Sync + 'static {
     /// All that [`read`](Self::read) needs to know about one registered schema.
     type ReadPlan: Send + Sync + 'static;
 
-    /// Reads settings that have passed the whole table.
+    /// Makes the format of one converter. `settings` have been checked against their declarations.
     fn new(side: Side, settings: &Settings) -> Result<Self>;
 
     /// Whether the data is written as no bytes at all, without asking the registry.
@@ -43,26 +56,33 @@ pub trait Format: Sized + Send + Sync + 'static {
 
     /// Whether what is derived from a schema depends on the versions that its subject has.
     ///
-    /// Only then are [`derive_after`](Self::derive_after) and [`still_serves`](Self::still_serves) asked.
+    /// Only then are [`derive_after`](Self::derive_after) and [`can_reuse_version`](Self::can_reuse_version) asked.
     fn follows_versions(&self, schema: &Schema) -> bool {
         let _ = schema;
         false
     }
 
-    /// As [`derive`](Self::derive), to come after `version`. `None` if that is of other data.
+    /// Derives the schema as the successor of `version`, for instance with the same field numbers.
+    /// It gives `None` if `version` describes unrelated data.
     fn derive_after(&self, schema: &Schema, version: &Self::Parsed) -> Result<Option<Derived>> {
         let _ = (schema, version);
         Ok(None)
     }
 
-    /// Whether `earlier` has just the fields of `schema`, and `latest` gives them no other meaning.
-    fn still_serves(&self, schema: &Schema, earlier: &Self::Parsed, latest: &Self::Parsed) -> bool {
+    /// Whether data of `schema` may be written under the version `earlier`: that has exactly its
+    /// fields, and `latest` gives them no other meaning.
+    fn can_reuse_version(
+        &self,
+        schema: &Schema,
+        earlier: &Self::Parsed,
+        latest: &Self::Parsed,
+    ) -> bool {
         let _ = (schema, earlier, latest);
         false
     }
 
-    /// What Java's defaults derive if that is another text, and the error for a subject that has
-    /// only that one.
+    /// The schema that Java's converter derives by default, if it differs from ours, and the
+    /// error to report if a look-up finds only that one in the subject.
     fn derive_as_java(&self, schema: &Schema) -> Option<(Derived, Error)> {
         let _ = schema;
         None
@@ -78,7 +98,10 @@ pub trait Format: Sized + Send + Sync + 'static {
     fn parse(&self, schema: &Resolved) -> Result<Self::Parsed>;
 
     /// The name that the record strategies use on reading, if the schema has one.
-    fn record_name(&self, schema: &Self::Parsed, message_indexes: &[usize]) -> Option<String>;
+    fn record_name(&self, schema: &Self::Parsed, message_indexes: &[usize]) -> Option<String> {
+        let _ = (schema, message_indexes);
+        None
+    }
 
     /// Compiles the plan for writing data of a Connect schema, or of none.
     fn write_plan(
@@ -87,7 +110,7 @@ pub trait Format: Sized + Send + Sync + 'static {
         target: Target<'_, Self::Parsed>,
     ) -> Result<Self::WritePlan>;
 
-    /// Protobuf only: the path to the message that a plan writes. The converter writes it.
+    /// The message indexes of the message type that a plan writes, if the format has them.
     fn message_indexes(&self, plan: &Self::WritePlan) -> Vec<usize> {
         let _ = plan;
         vec![0]
@@ -105,7 +128,9 @@ pub trait Format: Sized + Send + Sync + 'static {
     /// Reads a bare body, whose size is within the limit.
     fn read(&self, plan: &Self::ReadPlan, body: &[u8]) -> Result<Data>;
 
-    /// The first framed value of a batch, and the rest.
+    /// Splits a message that holds several framed values into the first and the rest, as
+    /// [`Converter::split`](converter_core::Converter::split) does. By default it holds one. It is
+    /// called only under the default wire format.
     #[inline]
     fn split<'a>(&self, bytes: &'a [u8]) -> (&'a [u8], &'a [u8]) {
         (bytes, &[])
@@ -114,6 +139,7 @@ pub trait Format: Sized + Send + Sync + 'static {
 
 /// The schema that a format makes of a Connect schema.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Derived {
     /// The exact text to register or look up.
     pub text: String,
@@ -123,8 +149,33 @@ pub struct Derived {
     pub imports: Vec<Import>,
 }
 
+impl Derived {
+    /// A schema without a record name or imports.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Sets the name that the record strategies use.
+    #[must_use]
+    pub fn with_record_name(mut self, record_name: Option<String>) -> Self {
+        self.record_name = record_name;
+        self
+    }
+
+    /// Sets the schemas that are registered first.
+    #[must_use]
+    pub fn with_imports(mut self, imports: Vec<Import>) -> Self {
+        self.imports = imports;
+        self
+    }
+}
+
 /// A schema that a [`Derived`] one refers to.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Import {
     /// The name of the reference.
     pub name: String,
@@ -140,12 +191,24 @@ pub struct Import {
     pub is_indirect: bool,
 }
 
+impl Import {
+    /// A direct import without references of its own, which is registered under `subject`.
+    pub fn new(name: &str, subject: &str, text: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            subject: subject.to_owned(),
+            text: text.to_owned(),
+            ..Self::default()
+        }
+    }
+}
+
 /// The schema that data is written under.
 #[derive(Debug)]
 pub enum Target<'a, P> {
-    /// The one that [`Format::derive`] or [`Format::derive_after`] gave.
+    /// The one that [`SchemaFormat::derive`] or [`SchemaFormat::derive_after`] gave.
     Derived(&'a Derived),
-    /// One that `use.latest.version`, `use.schema.id` or their kin chose.
+    /// One that `use.latest.version`, `use.schema.id` or a similar setting chose.
     Registered {
         /// That schema.
         schema: &'a P,
@@ -161,7 +224,7 @@ pub trait OwnSchema<P>: Sync {
     /// Tells it from every other that the converter meets, such as a type's full name.
     fn key(&self) -> &str;
 
-    /// As [`Format::derive`].
+    /// As [`SchemaFormat::derive`].
     fn derive(&self) -> Result<Derived>;
 
     /// The path to the message in the target, or an error if the caller's bodies do not fit there.
@@ -170,12 +233,14 @@ pub trait OwnSchema<P>: Sync {
 
 /// The schemas that a body is read by.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Reading<'a, P> {
     /// The schema that the message names.
     pub writer: Versioned<'a, P>,
     /// The schema to read into, under `use.latest.version` or `use.latest.with.metadata`.
     pub reader: Option<Versioned<'a, P>>,
-    /// Protobuf only: the path to the message in the writer's schema. It is never empty there.
+    /// The path to the message type in the writer's schema. It is empty just if the format has
+    /// no message indexes.
     pub message_indexes: &'a [usize],
 }
 

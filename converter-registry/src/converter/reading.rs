@@ -4,20 +4,19 @@ use converter_core::cache::Cached;
 use converter_core::text::Quoted;
 use converter_core::{DecodeContext, Error, ErrorKind, Result};
 
-use super::settings::IdSource;
-use super::{Format, OnTopic, Outcome, Reading, RegistryConverter, Versioned};
-use crate::rules::{Occasion, refuse_rules};
-use crate::subject::Subject;
-use crate::wire::split_message_indexes;
+use super::rules::{RulePhase, refuse_rules};
+use super::subject::Subject;
+use super::{CachedPlan, PlanKey, Reading, RegistryConverter, SchemaFormat, Versioned};
+use crate::wire::Tag;
 use crate::{Registered, Registry, SchemaRequest, Version, VersionRequest, WireId};
 
 /// The property of a schema's metadata that tells its version without a look-up.
 const VERSION_PROPERTY: &str = "confluent:version";
 
-impl<F: Format> RegistryConverter<F> {
-    /// The plan for a prefix that this thread has not met on this topic.
-    pub(super) async fn reader(&self, prefix: &[u8], topic: &str) -> Cached<Outcome<F::ReadPlan>> {
-        let key = OnTopic(prefix.into(), topic.into());
+impl<F: SchemaFormat> RegistryConverter<F> {
+    /// The plan for a tag that this thread has not met on this topic.
+    pub(super) async fn reader(&self, tag: &[u8], topic: &str) -> Cached<CachedPlan<F::ReadPlan>> {
+        let key = PlanKey(tag.into(), topic.into());
         if let Some(known) = self
             .plans
             .readers
@@ -26,26 +25,28 @@ impl<F: Format> RegistryConverter<F> {
         {
             return known;
         }
+        // Taken before the requests, so that the plan does not outlive their answers.
         let expiry = self.plan_expiry(self.options.reader.is_some());
-        let plan = self.make_reader(prefix, topic).await;
+        let plan = self.make_reader(tag, topic).await;
         self.plans
             .readers
-            .insert(key, self.registry.time_plan(plan, expiry))
+            .insert(key, self.registry.expiring_plan(plan, expiry))
     }
 
     /// Message indexes that make no sense are most often the body of another format.
-    pub(super) async fn explain_prefix(
+    pub(super) async fn explain_bad_tag(
         &self,
         error: Error,
         cx: &DecodeContext<'_>,
         bytes: &[u8],
     ) -> Error {
-        let found = match self.options.id_source {
-            IdSource::HeaderOrPrefix => WireId::find(self.side, cx.headers(), bytes),
-            _ => WireId::split(bytes),
+        let (wire, mut wire_cx) = (self.wire(), self.wire_context());
+        wire_cx.has_message_indexes = false;
+        let parts = wire.split(&wire_cx, cx.headers(), bytes);
+        let Ok(Tag { id, .. }) = parts.and_then(|(tag, _)| wire.parse_tag(&wire_cx, tag)) else {
+            return error;
         };
-        let Ok((id, _)) = found else { return error };
-        let Ok(written) = self.written_under(id, cx.topic()).await else {
+        let Ok(written) = self.writer_schema(id, cx.topic()).await else {
             return error;
         };
         let other_format = self.check_format(written.schema.schema_type).err();
@@ -54,18 +55,22 @@ impl<F: Format> RegistryConverter<F> {
         })
     }
 
-    async fn written_under(&self, id: WireId, topic: &str) -> Result<Registered> {
+    async fn writer_schema(&self, id: WireId, topic: &str) -> Result<Registered> {
         let likely_subject = self.naming.subject(&self.registry, topic, None).await?;
         self.schema_of_id(id, likely_subject.as_ref()).await
     }
 
-    async fn make_reader(&self, prefix: &[u8], topic: &str) -> Result<F::ReadPlan> {
-        let (id, rest) = WireId::split(prefix)?;
-        let indexes = match Self::HAS_MESSAGE_INDEXES {
-            true => split_message_indexes(rest, &self.limits)?.0,
+    async fn make_reader(&self, tag: &[u8], topic: &str) -> Result<F::ReadPlan> {
+        let Tag {
+            id,
+            message_indexes,
+        } = self.wire().parse_tag(&self.wire_context(), tag)?;
+        let indexes = match F::HAS_MESSAGE_INDEXES {
+            true if message_indexes.is_empty() => vec![0],
+            true => message_indexes,
             false => Vec::new(),
         };
-        let written = self.written_under(id, topic).await?;
+        let written = self.writer_schema(id, topic).await?;
         let plan = self.plan_for(&written, &indexes, topic).await;
         plan.map_err(|error| error.context(format!("the schema with the {id}")))
     }
@@ -77,7 +82,7 @@ impl<F: Format> RegistryConverter<F> {
         topic: &str,
     ) -> Result<F::ReadPlan> {
         let parsed = self.parse(written).await?;
-        refuse_rules(&written.schema, Occasion::Reading)?;
+        refuse_rules(&written.schema, RulePhase::Reading)?;
         let name = self.format.record_name(&parsed, message_indexes);
         let subject = self
             .naming
@@ -95,6 +100,7 @@ impl<F: Format> RegistryConverter<F> {
                 reader: None,
                 message_indexes,
             })?;
+            // Java fails here, though the record can be read without a version.
             if version.is_none() {
                 self.warn_of_missing_version(subject.as_ref(), topic);
             }
@@ -103,7 +109,7 @@ impl<F: Format> RegistryConverter<F> {
         let subject = subject.ok_or_else(|| self.naming.no_subject(topic))?;
         let latest = self.schema_of_version(&subject, wanted).await?;
         let plan = async {
-            refuse_rules(&latest.schema, Occasion::Reading)?;
+            refuse_rules(&latest.schema, RulePhase::Reading)?;
             if latest.schema != written.schema {
                 self.refuse_migrations(&subject, version, &latest).await?;
             }
@@ -160,19 +166,19 @@ impl<F: Format> RegistryConverter<F> {
         to: &Registered,
     ) -> Result<()> {
         let Some((from, to)) = from.zip(to.version) else {
-            return refuse_rules(&to.schema, Occasion::Upgrade);
+            return refuse_rules(&to.schema, RulePhase::Upgrade);
         };
-        let occasion = if from < to {
-            Occasion::Upgrade
+        let phase = if from < to {
+            RulePhase::Upgrade
         } else {
-            Occasion::Downgrade
+            RulePhase::Downgrade
         };
         // A version's rules lead to it from the one before, and back.
         for number in (from.min(to)..=from.max(to)).skip(1) {
             let version = Version::Number(number);
             let request = VersionRequest::new(&subject.name, &version);
             if let Some(between) = self.registry.by_version(&request).await? {
-                refuse_rules(&between.schema, occasion)
+                refuse_rules(&between.schema, phase)
                     .map_err(|error| error.context(version.to_string()))?;
             }
         }

@@ -3,9 +3,10 @@
 use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Loss, Result, Setting, Settings, Side};
 
-use crate::remembering::size;
-use crate::wire::append_message_indexes;
-use crate::{SchemaType, Version, WireId, connection_settings, dry_run, remembering, subject};
+use super::caching_registry::size;
+use super::{caching_registry, subject};
+use crate::wire::{Confluent, Tag};
+use crate::{Version, WireId, connection_settings, dry_run};
 
 pub(super) const AUTO_REGISTER: Setting = Setting::boolean(
     "auto.register.schemas",
@@ -141,7 +142,7 @@ const OWN: &[Setting] = &[
 
 /// All the settings of a converter whose format has `own`.
 pub(super) fn table(own: &[Setting]) -> Vec<Setting> {
-    let shared = [subject::SETTINGS, OWN, remembering::SETTINGS].concat();
+    let shared = [subject::SETTINGS, OWN, caching_registry::SETTINGS].concat();
     let mut table = own.to_vec();
     table.extend(shared.into_iter().chain(connection_settings()));
     table.push(Loss::SETTING);
@@ -151,11 +152,9 @@ pub(super) fn table(own: &[Setting]) -> Vec<Setting> {
 
 /// The settings of this file, parsed.
 pub(super) struct Options {
-    pub(super) choice: Choice,
+    pub(super) choice: SchemaChoice,
     /// The version to read into.
     pub(super) reader: Option<Version>,
-    pub(super) writes_header: bool,
-    pub(super) id_source: IdSource,
     pub(super) normalize: bool,
     pub(super) propagate_tags: bool,
     pub(super) sends_serialized: bool,
@@ -163,49 +162,53 @@ pub(super) struct Options {
 }
 
 /// How a writer comes by its schema.
-pub(super) enum Choice {
+pub(super) enum SchemaChoice {
     Register,
     LookUp,
     Id { id: WireId, strict: bool },
     Version { version: Version, strict: bool },
 }
 
-/// Where a reader finds the id.
-pub(super) enum IdSource {
-    HeaderOrPrefix,
-    Prefix,
-    /// The prefix that messages would have, if they had one.
-    Configured(Vec<u8>),
-}
-
 impl Options {
-    pub(super) fn new(side: Side, format: SchemaType, settings: &Settings) -> Result<Self> {
+    /// The options, and the form of Confluent's wire format that the settings choose.
+    pub(super) fn new(
+        side: Side,
+        has_message_indexes: bool,
+        settings: &Settings,
+    ) -> Result<(Self, Confluent)> {
         let (serializer, deserializer) = match side {
             Side::Key => (&KEY_SERIALIZER, &KEY_DESERIALIZER),
             Side::Value => (&VALUE_SERIALIZER, &VALUE_DESERIALIZER),
         };
         let (id, reader) = Error::both(configured_id(settings), configured_version(settings))?;
-        let id_source = match settings.choice(deserializer) {
-            PREFIX_DESERIALIZER => IdSource::Prefix,
+        let wire = match settings.choice(serializer) {
+            HEADER_SERIALIZER => Confluent::header(),
+            _ => Confluent::prefix(),
+        };
+        let wire = match settings.choice(deserializer) {
+            PREFIX_DESERIALIZER => wire.reading_prefix_only(),
             CONFIG_DESERIALIZER => {
                 let problem = "it needs `use.schema.id` or `use.schema.guid`";
                 let id = id.ok_or_else(|| settings.invalid(deserializer, problem))?;
-                IdSource::Configured(configured_prefix(id, format, settings)?)
+                let mut tag = Tag::new(id);
+                if has_message_indexes {
+                    tag.message_indexes = configured_indexes(settings)?;
+                }
+                wire.reading_as(&tag)
             }
-            _ => IdSource::HeaderOrPrefix,
+            _ => wire,
         };
-        Ok(Self {
+        let options = Self {
             choice: choice(id, reader.clone(), settings),
             reader,
-            writes_header: settings.choice(serializer) == HEADER_SERIALIZER,
-            id_source,
             normalize: settings.boolean(&NORMALIZE),
             propagate_tags: settings.boolean(&PROPAGATE_TAGS),
             sends_serialized: settings
                 .text(&SCHEMA_FORMAT)
                 .eq_ignore_ascii_case("serialized"),
             plan_capacity: settings.size(&PLANS),
-        })
+        };
+        Ok((options, wire))
     }
 }
 
@@ -222,18 +225,20 @@ pub(super) fn overridden(settings: &Settings) -> Option<&'static Setting> {
     chosen.filter(|_| settings.boolean(&AUTO_REGISTER))
 }
 
-fn choice(id: Option<WireId>, version: Option<Version>, settings: &Settings) -> Choice {
+fn choice(id: Option<WireId>, version: Option<Version>, settings: &Settings) -> SchemaChoice {
     match (id, version) {
-        _ if settings.boolean(&AUTO_REGISTER) => Choice::Register,
-        (Some(id), _) => Choice::Id {
+        // As in Java, registering wins over every `use.*` setting.
+        _ if settings.boolean(&AUTO_REGISTER) => SchemaChoice::Register,
+        (Some(id), _) => SchemaChoice::Id {
             id,
             strict: settings.boolean(&ID_STRICT),
         },
         (None, Some(version)) => {
+            // Java skips the check under `use.latest.with.metadata`.
             let strict = version == Version::Latest && settings.boolean(&LATEST_STRICT);
-            Choice::Version { version, strict }
+            SchemaChoice::Version { version, strict }
         }
-        (None, None) => Choice::LookUp,
+        (None, None) => SchemaChoice::LookUp,
     }
 }
 
@@ -248,6 +253,7 @@ fn configured_version(settings: &Settings) -> Result<Option<Version>> {
     let Some(pairs) = settings.get(&USE_METADATA) else {
         return Ok(settings.boolean(&USE_LATEST).then_some(Version::Latest));
     };
+    // Java neither trims nor unquotes these.
     let pairs = pairs.split(',').map(|pair| {
         pair.split_once('=')
             .map(|(name, value)| (name.to_owned(), value.to_owned()))
@@ -257,21 +263,11 @@ fn configured_version(settings: &Settings) -> Result<Option<Version>> {
     Ok(Some(Version::LatestWith(pairs)))
 }
 
-fn configured_prefix(id: WireId, format: SchemaType, settings: &Settings) -> Result<Vec<u8>> {
-    let mut prefix = Vec::new();
-    id.append(&mut prefix);
-    if format == SchemaType::Protobuf {
-        let indexes = settings.list(&USE_INDEXES).into_iter().map(|index| {
-            index
-                .parse::<i32>()
-                .ok()
-                .and_then(|index| usize::try_from(index).ok())
-        });
-        let indexes: Option<Vec<_>> = indexes.collect();
-        let indexes = indexes.ok_or_else(|| expected("numbers from 0", &USE_INDEXES, settings))?;
-        append_message_indexes(&mut prefix, &indexes);
-    }
-    Ok(prefix)
+fn configured_indexes(settings: &Settings) -> Result<Vec<usize>> {
+    // Java reads them as `int`s.
+    let parse = |index: &str| usize::try_from(index.parse::<i32>().ok()?).ok();
+    let indexes: Option<_> = settings.list(&USE_INDEXES).into_iter().map(parse).collect();
+    indexes.ok_or_else(|| expected("numbers from 0", &USE_INDEXES, settings))
 }
 
 fn expected(items: &str, setting: &Setting, settings: &Settings) -> Error {

@@ -1,10 +1,10 @@
-//! A converter's work on schemas alone, for the commands that show it.
+//! A converter's work on schemas alone.
 
 use std::fmt::Debug;
 
 use converter_core::{Result, Schema, async_trait};
 
-use super::{Derived, Format, Reading, RegistryConverter, Versioned};
+use super::{Derived, Reading, RegistryConverter, SchemaFormat, Versioned};
 use crate::{Registered, Registry, Resolved, SchemaText, SchemaType};
 
 /// What a registry converter of any format does with schemas, under its settings.
@@ -43,7 +43,7 @@ pub trait SchemaTool: Debug + Send + Sync {
 }
 
 #[async_trait]
-impl<F: Format> SchemaTool for RegistryConverter<F> {
+impl<F: SchemaFormat> SchemaTool for RegistryConverter<F> {
     fn schema_type(&self) -> SchemaType {
         F::SCHEMA_TYPE
     }
@@ -64,7 +64,7 @@ impl<F: Format> SchemaTool for RegistryConverter<F> {
         let derived = self.format.derive(schema);
         let subject = self.subject_for(topic, &derived).await?;
         let derived = self
-            .among_versions(&subject, schema, derived?, self.registers())
+            .derive_for_subject(&subject, schema, derived?, self.registers())
             .await?;
         Ok((subject.name, self.schema_to_send(&derived, false).await?))
     }
@@ -72,9 +72,9 @@ impl<F: Format> SchemaTool for RegistryConverter<F> {
     async fn register(&self, topic: &str, schema: Option<&Schema>) -> Result<Registered> {
         let derived = self.format.derive(schema);
         let subject = self.subject_for(topic, &derived).await?;
-        let _turn = self.turn_to_follow(schema).await;
+        let _lock = self.lock_next_version(schema).await;
         let derived = self
-            .among_versions(&subject, schema, derived?, true)
+            .derive_for_subject(&subject, schema, derived?, true)
             .await?;
         let text = self.schema_to_send(&derived, true).await?;
         let registered = RegistryConverter::register(self, &subject, &text).await?;

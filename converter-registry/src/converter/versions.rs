@@ -1,18 +1,18 @@
 //! A derived schema among the versions that its subject has already.
 
+use async_lock::MutexGuard;
 use converter_core::{Error, ErrorKind, Loss, Result, Schema};
-use tokio::sync::MutexGuard;
 
-use super::{Derived, Format, RegistryConverter};
-use crate::subject::Subject;
+use super::subject::Subject;
+use super::{Derived, RegistryConverter, SchemaFormat};
 use crate::{Registered, Registry, Version, VersionRequest};
 
 /// How many versions are searched, from the latest back. Each takes a request.
 const VERSIONS_SEARCHED: usize = 100;
 
-impl<F: Format> RegistryConverter<F> {
+impl<F: SchemaFormat> RegistryConverter<F> {
     /// Keeps two new schemas from both being derived after one latest version.
-    pub(super) async fn turn_to_follow(
+    pub(super) async fn lock_next_version(
         &self,
         schema: Option<&Schema>,
     ) -> Option<MutexGuard<'_, ()>> {
@@ -22,7 +22,7 @@ impl<F: Format> RegistryConverter<F> {
 
     /// What takes the place of `first`, the schema for a subject without versions: a version that
     /// the subject has for this data, or else the one to come after its latest.
-    pub(super) async fn among_versions(
+    pub(super) async fn derive_for_subject(
         &self,
         subject: &Subject,
         schema: Option<&Schema>,
@@ -33,6 +33,7 @@ impl<F: Format> RegistryConverter<F> {
             return Ok(first);
         };
         let request = VersionRequest::new(&subject.name, &Version::Latest);
+        // A cached latest version may lack field numbers that a later one has taken.
         let Some(latest) = self.uncached.by_version(&request).await? else {
             return Ok(first);
         };
@@ -49,28 +50,29 @@ impl<F: Format> RegistryConverter<F> {
             };
             let Some(version) = version else { continue };
             if let Some((highest, _)) = &next {
-                // Who may not register takes a version even if a later one contradicts it.
-                let judge = if registers { highest } else { &version };
-                if !self.format.still_serves(schema, &version, judge) {
+                // A converter that may not register takes a version even if a later one
+                // contradicts it.
+                let later = if registers { highest } else { &version };
+                if !self.format.can_reuse_version(schema, &version, later) {
                     continue;
                 }
             }
             let Some(derived) = self.format.derive_after(schema, &version)? else {
                 continue;
             };
-            if self.holds(subject, &derived).await? {
+            if self.subject_has(subject, &derived).await? {
                 return Ok(derived);
             }
             next.get_or_insert((version, derived));
         }
         Ok(match next {
-            Some((_, next)) if registers || !self.holds(subject, &first).await? => next,
+            Some((_, next)) if registers || !self.subject_has(subject, &first).await? => next,
             _ => first,
         })
     }
 
     /// A look-up most often misses because Java's converter has written the subject so far.
-    pub(super) async fn explain_miss(
+    pub(super) async fn explain_not_found(
         &self,
         subject: &Subject,
         schema: Option<&Schema>,
@@ -78,7 +80,7 @@ impl<F: Format> RegistryConverter<F> {
     ) -> Error {
         let schema = schema.filter(|_| miss.kind() == ErrorKind::Data);
         match schema.and_then(|schema| self.format.derive_as_java(schema)) {
-            Some((javas, error)) if matches!(self.holds(subject, &javas).await, Ok(true)) => {
+            Some((javas, error)) if matches!(self.subject_has(subject, &javas).await, Ok(true)) => {
                 error.context(subject.to_string())
             }
             _ => miss,
@@ -95,7 +97,7 @@ impl<F: Format> RegistryConverter<F> {
         let latest = self.with_format(latest, subject).await?;
         let parsed = self.parse(&latest).await;
         if !registers || latest.schema.schema_type != F::SCHEMA_TYPE {
-            return unless_refused(parsed);
+            return none_if_data_error(parsed);
         }
         parsed.map(Some).map_err(|error| match error.kind() {
             ErrorKind::Data => {
@@ -111,7 +113,7 @@ impl<F: Format> RegistryConverter<F> {
     /// `None` for a version that is gone, or cannot be parsed.
     async fn parse_earlier(&self, subject: &Subject, number: i32) -> Result<Option<F::Parsed>> {
         let version = Version::Number(number);
-        unless_refused(
+        none_if_data_error(
             async {
                 self.parse(&self.schema_of_version(subject, &version).await?)
                     .await
@@ -120,17 +122,17 @@ impl<F: Format> RegistryConverter<F> {
         )
     }
 
-    async fn holds(&self, subject: &Subject, derived: &Derived) -> Result<bool> {
+    async fn subject_has(&self, subject: &Subject, derived: &Derived) -> Result<bool> {
         let found = async {
             let text = self.schema_to_send(derived, false).await?;
             self.registry.look_up(&self.request(subject, &text)).await
         };
-        Ok(unless_refused(found.await)?.flatten().is_some())
+        Ok(none_if_data_error(found.await)?.flatten().is_some())
     }
 }
 
 /// A data error as nothing. An outage must not pass for that.
-fn unless_refused<T>(outcome: Result<T>) -> Result<Option<T>> {
+fn none_if_data_error<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if error.kind() == ErrorKind::Data => Ok(None),
         outcome => outcome.map(Some),

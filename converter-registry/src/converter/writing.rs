@@ -3,34 +3,40 @@
 use converter_core::cache::Cached;
 use converter_core::{EncodeContext, Error, ErrorKind, Result, Schema};
 
-use super::settings::{AUTO_REGISTER, Choice, overridden};
-use super::{Derived, Format, OnTopic, Outcome, OwnSchema, RegistryConverter, Target, Writer};
-use crate::difference::first_difference;
-use crate::rules::{Occasion, refuse_rules};
-use crate::subject::Subject;
-use crate::wire::append_message_indexes;
+use super::difference::first_difference;
+use super::rules::{RulePhase, refuse_rules};
+use super::settings::{AUTO_REGISTER, SchemaChoice, overridden};
+use super::subject::Subject;
+use super::{
+    CachedPlan, Derived, OwnSchema, PlanKey, RegistryConverter, SchemaFormat, Target, Wire, Writer,
+};
+use crate::wire::{IdKind, Tag};
 use crate::{
     Reference, Registered, Registry, Resolved, SchemaRequest, SchemaText, Version, VersionRequest,
     WireId,
 };
 
-impl<F: Format> RegistryConverter<F> {
+impl<F: SchemaFormat> RegistryConverter<F> {
     /// The writer for a schema that this thread has not met on this topic.
     pub(super) async fn writer(
         &self,
         cx: &EncodeContext<'_>,
         schema: Option<&Schema>,
-    ) -> Result<Cached<Outcome<Writer<F::WritePlan>>>> {
+    ) -> Result<Cached<CachedPlan<Writer<F::WritePlan>>>> {
         let (topic, plans) = (cx.topic(), &self.plans);
         let shared = || match schema {
             Some(schema) => plans.writers.get_shared(schema, topic),
             None => plans.schemaless_writers.get_shared(&topic.into()),
         };
-        if let Some(known) = self.shared_or_turn(cx, shared)? {
+        if let Some(known) = self.shared_or_wait_for_turn(cx, shared)? {
             return Ok(known);
         }
-        let derives = matches!(self.options.choice, Choice::Register | Choice::LookUp);
-        let _turn = self.turn_to_follow(schema.filter(|_| derives)).await;
+        let derives = matches!(
+            self.options.choice,
+            SchemaChoice::Register | SchemaChoice::LookUp
+        );
+        let _lock = self.lock_next_version(schema.filter(|_| derives)).await;
+        // Whoever held the lock may have made this very writer.
         if let Some(known) = shared().filter(|known| known.is_fresh()) {
             return Ok(known);
         }
@@ -52,9 +58,11 @@ impl<F: Format> RegistryConverter<F> {
         &self,
         cx: &EncodeContext<'_>,
         schema: &impl OwnSchema<F::Parsed>,
-    ) -> Result<Cached<Outcome<Writer<()>>>> {
-        let key = OnTopic(schema.key().as_bytes().into(), cx.topic().into());
-        if let Some(known) = self.shared_or_turn(cx, || self.plans.own_writers.get_shared(&key))? {
+    ) -> Result<Cached<CachedPlan<Writer<()>>>> {
+        let key = PlanKey(schema.key().as_bytes().into(), cx.topic().into());
+        if let Some(known) =
+            self.shared_or_wait_for_turn(cx, || self.plans.own_writers.get_shared(&key))?
+        {
             return Ok(known);
         }
         let compile = |target: Target<'_, F::Parsed>| Ok((schema.message_indexes(target)?, ()));
@@ -65,11 +73,11 @@ impl<F: Format> RegistryConverter<F> {
     }
 
     /// The writer that another thread has made; or none, once it is this one's turn to make it.
-    fn shared_or_turn<T>(
+    fn shared_or_wait_for_turn<T>(
         &self,
         cx: &EncodeContext<'_>,
-        shared: impl Fn() -> Option<Cached<Outcome<T>>>,
-    ) -> Result<Option<Cached<Outcome<T>>>> {
+        shared: impl Fn() -> Option<Cached<CachedPlan<T>>>,
+    ) -> Result<Option<Cached<CachedPlan<T>>>> {
         let fresh = || shared().filter(|known| known.is_fresh());
         match fresh() {
             // This comes before any request, since an earlier record may need to join that request.
@@ -84,10 +92,10 @@ impl<F: Format> RegistryConverter<F> {
         schema: Option<&Schema>,
         derived: Result<Derived>,
         compile: impl FnOnce(Target<'_, F::Parsed>) -> Result<(Vec<usize>, P)>,
-    ) -> Outcome<Writer<P>> {
+    ) -> CachedPlan<Writer<P>> {
         self.first_write.call_once(|| self.warn_of_overridden());
-        let expiry = self.plan_expiry(matches!(self.options.choice, Choice::Version { .. }));
-        self.registry.time_plan(
+        let expiry = self.plan_expiry(matches!(self.options.choice, SchemaChoice::Version { .. }));
+        self.registry.expiring_plan(
             self.make_writer(topic, schema, derived, compile).await,
             expiry,
         )
@@ -125,15 +133,17 @@ impl<F: Format> RegistryConverter<F> {
             let references = found
                 .iter()
                 .filter(|known| import.references.contains(&known.name));
-            let schema = self.spell(&mut whole, &import.text, references.cloned().collect())?;
+            let schema =
+                self.in_schema_format(&mut whole, &import.text, references.cloned().collect())?;
             let mut version = None;
             if register && !import.look_up_only {
                 version = self.register(&subject, &schema).await?.version;
             }
+            // Apicurio answers a registration with the id alone.
             if version.is_none() {
                 version = self.look_up(&subject, &schema).await?.version;
             }
-            let version = version.ok_or_else(|| self.did_not_tell("version"))?;
+            let version = version.ok_or_else(|| self.incomplete_answer("version"))?;
             found.push(Reference::new(&import.name, &import.subject, version));
             whole = whole.with_dependency(&import.name, &import.text);
         }
@@ -141,7 +151,7 @@ impl<F: Format> RegistryConverter<F> {
             .into_iter()
             .zip(&derived.imports)
             .filter(|(_, it)| !it.is_indirect);
-        self.spell(
+        self.in_schema_format(
             &mut whole,
             &derived.text,
             direct.map(|(reference, _)| reference).collect(),
@@ -172,7 +182,7 @@ impl<F: Format> RegistryConverter<F> {
             }
             None => {
                 let derived = self
-                    .among_versions(&subject, schema, derived?, self.registers())
+                    .derive_for_subject(&subject, schema, derived?, self.registers())
                     .await?;
                 // The plan comes first, so that nothing is registered that cannot be written.
                 let compiled = compile(Target::Derived(&derived))?;
@@ -181,54 +191,72 @@ impl<F: Format> RegistryConverter<F> {
                     true => self.register(&subject, &text).await?,
                     false => match self.look_up(&subject, &text).await {
                         Ok(found) => found,
-                        Err(miss) => return Err(self.explain_miss(&subject, schema, miss).await),
+                        Err(miss) => {
+                            return Err(self.explain_not_found(&subject, schema, miss).await);
+                        }
                     },
                 };
                 (registered, compiled)
             }
         };
-        refuse_rules(&registered.schema, Occasion::Writing)?;
-        let mut prefix = Vec::new();
-        self.wire_id(&registered, &subject)
-            .await?
-            .append(&mut prefix);
-        if Self::HAS_MESSAGE_INDEXES {
-            append_message_indexes(&mut prefix, &indexes);
+        // Java ignores the rules of a schema that it only looked up, and writes in the clear.
+        refuse_rules(&registered.schema, RulePhase::Writing)?;
+        let mut tag = Tag::new(self.wire_id(&registered, &subject).await?);
+        if F::HAS_MESSAGE_INDEXES {
+            tag.message_indexes = indexes;
         }
-        Ok(Writer { prefix, plan })
+        let frame = self.wire().frame(&self.wire_context(), &tag)?;
+        Ok(Writer { frame, plan })
     }
 
     /// The registered schema that the settings choose, if any, and whether its check is strict.
     async fn chosen_schema(&self, subject: &Subject) -> Result<Option<(Registered, bool)>> {
         Ok(match &self.options.choice {
-            Choice::Register | Choice::LookUp => None,
-            Choice::Version { version, strict } => {
+            SchemaChoice::Register | SchemaChoice::LookUp => None,
+            SchemaChoice::Version { version, strict } => {
                 Some((self.schema_of_version(subject, version).await?, *strict))
             }
-            Choice::Id { id, strict } => {
+            SchemaChoice::Id { id, strict } => {
                 let mut chosen = self.schema_of_id(*id, Some(subject)).await?;
                 chosen.id = match id {
                     WireId::Id(id) => Some(*id),
-                    WireId::Guid(_) => self.look_up(subject, &chosen.schema).await?.id,
+                    // A GUID's answer has no id, and the subject must hold the schema.
+                    _ => self.look_up(subject, &chosen.schema).await?.id,
                 };
                 Some((chosen, *strict))
             }
         })
     }
 
+    /// The id of the kind that the wire format writes.
     async fn wire_id(&self, registered: &Registered, subject: &Subject) -> Result<WireId> {
-        let id = self.id_of(registered)?;
-        if !self.options.writes_header {
+        let kind = self.wire().id_kind();
+        let of_kind = |schema: &Registered| match kind {
+            IdKind::Id => schema.id.map(WireId::Id),
+            IdKind::Guid => schema.guid.map(WireId::Guid),
+            IdKind::Custom => schema.custom_id.map(WireId::Custom),
+        };
+        if let Some(id) = of_kind(registered) {
             return Ok(id);
         }
-        let guid = match registered.guid {
-            Some(guid) => Some(guid),
-            None => self.schema_of_id(id, Some(subject)).await?.guid,
-        };
-        guid.map(WireId::Guid).ok_or_else(|| {
+        if kind == IdKind::Id {
+            return Err(self.incomplete_answer("id"));
+        }
+        // Some registries tell a schema's other ids only when it is fetched.
+        let fetched = self
+            .schema_of_id(self.id_of(registered)?, Some(subject))
+            .await?;
+        of_kind(&fetched).ok_or_else(|| {
             let (registry, side) = (self.registry.description(), self.side);
-            Error::config(format!("{registry} has no GUIDs, which an id header needs"))
-                .with_help(format!("leave `{side}.schema.id.serializer` unset"))
+            match &self.wire {
+                Wire::Confluent(_) => {
+                    Error::config(format!("{registry} has no GUIDs, which an id header needs"))
+                        .with_help(format!("leave `{side}.schema.id.serializer` unset"))
+                }
+                Wire::Other(wire) => Error::config(format!(
+                    "{registry} has no ids of the kind {kind:?}, which {wire:?} writes"
+                )),
+            }
         })
     }
 
@@ -293,7 +321,7 @@ impl<F: Format> RegistryConverter<F> {
     }
 
     /// A schema in the form that `schema.format` asks for. `whole` has its dependencies.
-    fn spell(
+    fn in_schema_format(
         &self,
         whole: &mut Resolved,
         text: &str,
@@ -311,16 +339,15 @@ impl<F: Format> RegistryConverter<F> {
 
     fn id_of(&self, registered: &Registered) -> Result<WireId> {
         registered
-            .id
-            .map(WireId::Id)
-            .ok_or_else(|| self.did_not_tell("id"))
+            .any_id()
+            .ok_or_else(|| self.incomplete_answer("id"))
     }
 
     pub(super) fn registers(&self) -> bool {
-        matches!(self.options.choice, Choice::Register)
+        matches!(self.options.choice, SchemaChoice::Register)
     }
 
-    fn did_not_tell(&self, what: &str) -> Error {
+    fn incomplete_answer(&self, what: &str) -> Error {
         let registry = self.registry.description();
         Error::unavailable(format!("{registry} did not tell the schema's {what}"))
     }

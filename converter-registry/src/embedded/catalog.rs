@@ -2,9 +2,9 @@
 
 use converter_core::text::Quoted;
 use converter_core::{Error, Result};
-use ring::digest::{Context, SHA256};
+use hmac_sha256::Hash as Sha256;
 
-use crate::answer::SchemaJson;
+use crate::model::json::SchemaJson;
 use crate::{Guid, IdRequest, SchemaRequest, SchemaText, Version, VersionRequest, WireId};
 
 /// The look-ups from which every request is answered. None but `subjects` visits all schemas.
@@ -35,11 +35,14 @@ impl dyn Catalog + '_ {
         let id = match request.id {
             WireId::Id(id) => Some(id),
             WireId::Guid(guid) => self.id_of(guid)?,
+            WireId::Custom(_) => None,
         };
         let Some(id) = id else { return Ok(None) };
         let Some(mut entry) = self.schema(id)? else {
             return Ok(None);
         };
+        // As a server does, name the subject that was asked about if it holds the id. The entry's
+        // own is checked too, since its writer may have been killed before it added the version.
         let first = entry.subject.take();
         entry.version = None;
         for subject in request.subject.into_iter().chain(first.as_deref()) {
@@ -98,9 +101,10 @@ impl dyn Catalog + '_ {
 
 /// A hash of all that tells one schema from another. Folders hold it, so it must never change.
 pub(super) fn guid_of(schema: &SchemaText) -> Guid {
-    let mut hash = Context::new(&SHA256);
+    let mut hash = Sha256::new();
     let mut add = |part: &str| {
-        hash.update(&(part.len() as u64).to_be_bytes());
+        // The length keeps two different lists of parts from hashing alike.
+        hash.update((part.len() as u64).to_be_bytes());
         hash.update(part.as_bytes());
     };
     add(schema.schema_type.as_str());
@@ -116,6 +120,6 @@ pub(super) fn guid_of(schema: &SchemaText) -> Guid {
         add(&reference.subject);
         add(&reference.version.to_string());
     }
-    let hash = hash.finish();
-    Guid::from_bytes(std::array::from_fn(|index| hash.as_ref()[index]))
+    let hash = hash.finalize();
+    Guid::from_bytes(std::array::from_fn(|index| hash[index]))
 }

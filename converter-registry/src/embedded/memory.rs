@@ -8,7 +8,7 @@ use converter_core::Result;
 
 use super::catalog::guid_of;
 use super::{Catalog, Embedded, Store, Tables, lock};
-use crate::answer::SchemaJson;
+use crate::model::json::SchemaJson;
 use crate::{Registered, Registry, SchemaRequest};
 
 /// A new and empty registry in memory, for tests and for a converter's `with_registry`.

@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use converter_core::{Error, Result, async_trait};
 
-use crate::answer::SchemaJson;
+use crate::model::json::SchemaJson;
 use crate::{IdRequest, Registered, Registry, SchemaRequest, VersionRequest, WireId};
 use catalog::Catalog;
 pub(crate) use folder::in_folder;

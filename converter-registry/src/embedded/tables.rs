@@ -6,7 +6,7 @@ use converter_core::Result;
 
 use super::Catalog;
 use crate::Guid;
-use crate::answer::SchemaJson;
+use crate::model::json::SchemaJson;
 
 #[derive(Default)]
 pub(super) struct Tables {

@@ -9,7 +9,7 @@ use super::endpoint::Endpoint;
 use super::failure::Failure;
 use super::oauth::{self, OAuth};
 use super::transport::Transport;
-use crate::connect::URL;
+use crate::url::URL;
 
 const BASIC_SOURCE: Setting = in_both_spellings!(
     choice,

@@ -13,32 +13,32 @@ use serde::de::DeserializeOwned;
 
 use super::auth::Auth;
 use super::endpoint::Endpoint;
-use super::failure::{Failure, Next, Step, is_missing, kind_of_refusal};
+use super::failure::{Failure, Next, Step, error_kind_of, is_missing};
 use super::transport::{Reply, Transport};
-use crate::connect::URL;
-use crate::registry::RIGHTS_ADVICE;
+use crate::model::registry::RIGHTS_ADVICE;
+use crate::url::URL;
 
-const MOST: i64 = i32::MAX as i64;
+const INT_MAX: i64 = i32::MAX as i64;
 const RETRIES: Setting = in_both_spellings!(
     integer,
     "max.retries",
     "How often a failed request is repeated on one URL."
 )
-.between(0, MOST)
+.between(0, INT_MAX)
 .with_default("3");
 const FIRST_WAIT: Setting = in_both_spellings!(
     integer,
     "retries.wait.ms",
     "The longest wait before the first retry; it doubles with each further one.",
 )
-.between(0, MOST)
+.between(0, INT_MAX)
 .with_default("1000");
 const LONGEST_WAIT: Setting = in_both_spellings!(
     integer,
     "retries.max.wait.ms",
     "The longest wait before any retry, whatever `Retry-After` asks for.",
 )
-.between(0, MOST)
+.between(0, INT_MAX)
 .with_default("20000");
 const RANDOMIZE: Setting = in_both_spellings!(
     boolean,
@@ -80,7 +80,7 @@ pub(super) enum Answer<T> {
 }
 
 #[derive(Deserialize)]
-struct Refusal {
+struct ErrorBody {
     error_code: i64,
     message: Option<String>,
 }
@@ -240,14 +240,14 @@ impl Client {
         reply: &Reply,
     ) -> Result<Answer<T>, Failure> {
         let status = reply.status;
-        let refusal = serde_json::from_slice::<Refusal>(&reply.body).ok();
+        let refusal = serde_json::from_slice::<ErrorBody>(&reply.body).ok();
         let code = refusal.as_ref().map(|refusal| refusal.error_code);
         // What a server says about credentials that it does not know may repeat them.
         let said = refusal
             .filter(|_| status != StatusCode::UNAUTHORIZED)
             .map(|it| it.to_string());
         let problem = format!("it answered {status}{}", said.unwrap_or_default());
-        let kind = match kind_of_refusal(status.as_u16(), code) {
+        let kind = match error_kind_of(status.as_u16(), code) {
             // No schema was sent, so none was judged.
             ErrorKind::Data if call.body.is_none() => ErrorKind::Config,
             kind => kind,
@@ -260,6 +260,7 @@ impl Client {
                     error.with_help(RIGHTS_ADVICE),
                 )));
             }
+            // No code of a registry's came with it, so it is the route that is unknown.
             (404 | 405, _) => {
                 return Ok(Answer::NoRoute(at(endpoint, self.with_url_advice(error))));
             }
@@ -320,7 +321,7 @@ impl fmt::Debug for Client {
     }
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for ErrorBody {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A message may quote the whole schema.
         const LONGEST: usize = 2000;

@@ -63,7 +63,7 @@ pub(super) fn is_missing(code: Option<i64>) -> bool {
 /// The kind of error for a status, and for the code in the body if that is a registry's.
 ///
 /// A record may be skipped for a data error, so only a registry's verdict on a schema makes one.
-pub(super) fn kind_of_refusal(status: u16, code: Option<i64>) -> ErrorKind {
+pub(super) fn error_kind_of(status: u16, code: Option<i64>) -> ErrorKind {
     const READ_ONLY: i64 = 42205;
     match (status, code) {
         (401 | 403 | 407, _) | (_, Some(READ_ONLY)) => ErrorKind::Denied,

@@ -27,7 +27,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_e
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::answer::SchemaJson;
+use crate::model::json::SchemaJson;
 use crate::{
     AssociationRequest, Compatibility, IdRequest, Registered, Registry, SchemaRequest, Version,
     VersionRequest, WireId,
@@ -61,7 +61,7 @@ struct Association {
 }
 
 #[derive(Deserialize)]
-struct Verdict {
+struct CompatibilityAnswer {
     #[serde(alias = "isCompatible")]
     is_compatible: bool,
     messages: Option<Vec<String>>,
@@ -101,7 +101,7 @@ impl Registry for HttpRegistry {
     async fn by_id(&self, request: &IdRequest<'_>) -> Result<Option<Registered>> {
         let found: Option<SchemaJson> = match request.id {
             // No registry has one, and some refuse the request itself.
-            WireId::Id(..0) => None,
+            WireId::Id(..0) | WireId::Custom(_) => None,
             WireId::Id(id) => {
                 let subject = escape(request.subject.unwrap_or_default());
                 let route = format!("/schemas/ids/{id}?fetchMaxId=false&subject={subject}");
@@ -173,7 +173,7 @@ impl Registry for HttpRegistry {
                 "/compatibility/subjects/{subject}/{versions}?normalize={normalize}&verbose=true"
             );
             match self.ask(post(route, request, false)?).await? {
-                Answer::Found(Verdict {
+                Answer::Found(CompatibilityAnswer {
                     is_compatible: false,
                     messages,
                 }) => {

@@ -12,7 +12,7 @@ use super::endpoint::Endpoint;
 use super::escape;
 use super::failure::{Failure, Next, Step};
 use super::transport::{Reply, Transport};
-use crate::memo::{Expiry, Memo, Timed};
+use crate::answer_cache::{AnswerCache, Expiring, Expiry};
 
 const ISSUER: Setting = in_both_spellings!(
     text,
@@ -65,7 +65,7 @@ pub(super) struct OAuth {
     credentials: HeaderMap,
     form: String,
     buffer: Duration,
-    token: Memo<(), Result<HeaderValue, Failure>>,
+    token: AnswerCache<(), Result<HeaderValue, Failure>>,
     advice: String,
 }
 
@@ -89,7 +89,7 @@ impl OAuth {
             credentials: authorization.into_iter().collect(),
             form: format!("grant_type=client_credentials{scope}"),
             buffer: Duration::from_secs(settings.size(&BUFFER) as u64),
-            token: Memo::new(1),
+            token: AnswerCache::new(1),
             advice: format!("check `{id}`, `{secret}` and the scope"),
         })
     }
@@ -103,7 +103,7 @@ impl OAuth {
             let fetched = self.fetch(transport).await;
             let life = fetched.as_ref().map_or(Duration::ZERO, |(_, life)| *life);
             let expiry = Expiry::after(time_of_use(life, self.buffer));
-            Timed {
+            Expiring {
                 value: fetched.map(|(token, _)| token),
                 expiry,
             }

@@ -13,11 +13,11 @@ use schema_registry_converter::schema_registry_common::{
     self as theirs, RawError, RawRegisteredSchema, SrCall, SuppliedSchema,
 };
 
-use super::failure::{is_missing, kind_of_refusal};
+use super::failure::{error_kind_of, is_missing};
 use super::runtime::in_background;
 use super::{body_of, segment};
-use crate::answer::SchemaJson;
-use crate::subject::split_context;
+use crate::model::json::SchemaJson;
+use crate::model::schema::split_context;
 use crate::{
     Compatibility, IdRequest, Registered, Registry, SchemaRequest, SchemaText, SchemaType, Version,
     VersionRequest, WireId,
@@ -90,6 +90,7 @@ impl Registry for Adapter {
                     .map(|found| found.with_id(id))
             }
             WireId::Guid(guid) => self.find(Call::Guid(guid.to_string())).await?,
+            WireId::Custom(_) => None,
         };
         found.map(without_tags).transpose()
     }
@@ -168,7 +169,7 @@ impl Adapter {
             |it| format!("{}: {it}", error.error),
         );
         let error = match status {
-            Some(status) => Error::new(kind_of_refusal(status, code_of(error)), problem),
+            Some(status) => Error::new(error_kind_of(status, code_of(error)), problem),
             None => Error::unavailable(problem),
         };
         error.context(self.description())
@@ -195,6 +196,7 @@ fn supplied(schema: &SchemaText) -> Option<SuppliedSchema> {
         SchemaType::Avro => theirs::SchemaType::Avro,
         SchemaType::Json => theirs::SchemaType::Json,
         SchemaType::Protobuf => theirs::SchemaType::Protobuf,
+        SchemaType::Other(_) => return None,
     };
     let is_bare = *schema == SchemaText::new(schema.schema_type, &schema.text);
     is_bare.then(|| SuppliedSchema::new(None, schema_type, schema.text.clone()))
@@ -226,7 +228,9 @@ fn without_tags(answer: SchemaJson) -> Result<Registered> {
 /// In the metadata, or in the text as the format spells them.
 fn has_tags(schema: &SchemaText) -> bool {
     let in_text = match schema.schema_type {
-        SchemaType::Avro | SchemaType::Json => schema.text.contains("\"confluent:tags\""),
+        SchemaType::Avro | SchemaType::Json | SchemaType::Other(_) => {
+            schema.text.contains("\"confluent:tags\"")
+        }
         SchemaType::Protobuf => {
             let text: String = schema.text.split_whitespace().collect();
             text.contains("_meta).tags=") || text.contains("_meta)={") && text.contains("tags:")

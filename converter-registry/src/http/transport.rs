@@ -12,24 +12,24 @@ use reqwest::{Proxy, Response, StatusCode, Url, redirect};
 use super::failure::{Failure, Next, Step};
 use super::tls;
 
-const MOST: i64 = i32::MAX as i64;
+const INT_MAX: i64 = i32::MAX as i64;
 const CONNECT_TIMEOUT: Setting = in_both_spellings!(
     integer,
     "http.connect.timeout.ms",
     "How long each try may take to connect; 0 is no limit.",
 )
-.between(0, MOST)
+.between(0, INT_MAX)
 .with_default("60000");
 const READ_TIMEOUT: Setting = in_both_spellings!(
     integer,
     "http.read.timeout.ms",
     "How long each try may wait for its reply; 0 is no limit.",
 )
-.between(0, MOST)
+.between(0, INT_MAX)
 .with_default("60000");
 const REPLY_BYTES: Setting =
     Setting::integer("limits.reply.bytes", "The largest reply of a registry.")
-        .between(1, MOST)
+        .between(1, INT_MAX)
         .with_default("67108864");
 const PROXY_HOST: Setting = in_both_spellings!(text, "proxy.host", "The host of an HTTP proxy.");
 const PROXY_PORT: Setting = in_both_spellings!(integer, "proxy.port", "The port of that proxy.")

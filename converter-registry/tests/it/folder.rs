@@ -385,3 +385,26 @@ fn a_kill_at_any_moment_leaves_the_folder_whole() {
         assert!(unreported <= round + 1);
     }
 }
+
+#[test]
+fn a_schema_of_another_type_is_kept_if_its_word_is_plain() {
+    let folder = tempfile::tempdir().unwrap();
+    let schema = SchemaText::new(SchemaType::Other("XML"), "<schema/>");
+    let id = register(&open(folder.path()), "t-value", &schema)
+        .id
+        .unwrap();
+    assert_eq!(
+        by_id(&open(folder.path()), id).unwrap().unwrap().schema,
+        schema
+    );
+    assert!(folder.path().join(format!("schemas/{id}.txt")).exists());
+
+    let avro = converter_on(&open(folder.path()), &[]);
+    assert_fails(
+        read(&avro, &framed(id)),
+        Data,
+        &["its format is XML, not Avro"],
+    );
+    let odd = Registered::from_json(r#"{"schemaType":"../x","schema":""}"#);
+    assert_fails(odd, Data, &["unknown type"]);
+}

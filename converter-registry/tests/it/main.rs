@@ -15,4 +15,5 @@ mod sr_settings;
 mod support;
 mod tls;
 mod wire;
+mod wire_formats;
 mod writing;

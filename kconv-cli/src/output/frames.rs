@@ -1,7 +1,7 @@
 //! Messages in an output's framing.
 
 use kconv::json_text::{Astral, append_string};
-use kconv::registry::internal::header_name;
+use kconv::registry::wire::Confluent;
 use kconv::text::{self, base64};
 use kconv::{Error, Header, Message, MessageBuffer, Result, Side};
 
@@ -97,7 +97,7 @@ impl Frames {
 }
 
 fn is_value_id(header: &Header) -> bool {
-    header.name == header_name(Side::Value) && header.value.is_some()
+    header.name == Confluent::header_name(Side::Value) && header.value.is_some()
 }
 
 fn append_message(line: &mut Vec<u8>, message: &Message<'_>) {

@@ -23,7 +23,7 @@ use crate::Plugins;
 /// converters and their caches, so give each thread its own.
 ///
 /// ```
-/// # #[cfg(all(feature = "json", feature = "avro"))] pollster::block_on(async {
+/// # #[cfg(all(feature = "json", feature = "avro-base"))] pollster::block_on(async {
 /// use kconv::{Format, Message, MessageBuffer, Pipeline, Side};
 ///
 /// let from = Format::Json.params(Side::Value);

@@ -10,11 +10,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 const LOCK: &str = ".lock";
-const DRAFT: &str = ".draft";
+const TEMPORARY: &str = ".draft";
 
 /// The right to write to a folder. The system frees it when the file closes or the process dies.
 pub(super) struct Writer {
-    draft: PathBuf,
+    temporary: PathBuf,
     _lock: File,
 }
 
@@ -31,7 +31,7 @@ impl Writer {
         };
         let lock = lock().map_err(|error| failed("write to", folder, error))?;
         Ok(Self {
-            draft: folder.join(DRAFT),
+            temporary: folder.join(TEMPORARY),
             _lock: lock,
         })
     }
@@ -43,10 +43,10 @@ impl Writer {
 
     pub(super) fn write(&self, path: &Path, text: &str) -> Result<()> {
         let write = || {
-            let mut file = File::create(&self.draft)?;
+            let mut file = File::create(&self.temporary)?;
             file.write_all(text.as_bytes())?;
             file.sync_all()?;
-            fs::rename(&self.draft, path)?;
+            fs::rename(&self.temporary, path)?;
             // The new name must reach the disk before any file or message that depends on it.
             match path.parent() {
                 Some(folder) if cfg!(unix) => File::open(folder)?.sync_all(),

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::answer::SchemaJson;
 use crate::embedded::Tables;
+use crate::model::json::SchemaJson;
 
 #[derive(Deserialize)]
 pub(super) struct Index {

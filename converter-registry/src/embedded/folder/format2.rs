@@ -12,13 +12,13 @@
 use std::path::{Path, PathBuf};
 
 use converter_core::Result;
-use ring::digest::{SHA256, digest};
+use hmac_sha256::Hash as Sha256;
 use serde::{Deserialize, Serialize};
 
 use super::files::{Writer, failed, if_present, names_in, read_json};
 use crate::Guid;
-use crate::answer::SchemaJson;
 use crate::embedded::{Catalog, Tables};
+use crate::model::json::SchemaJson;
 
 pub(super) const IDS: &str = "ids";
 pub(super) const SUBJECTS: &str = "subjects";
@@ -38,7 +38,7 @@ struct Version {
 impl Index<'_> {
     /// The id that a schema's content gives it, or the next if another schema has that one, and so
     /// on; and the schema's entry if it is there.
-    pub(super) fn place_of(&self, guid: Guid) -> Result<(i32, Option<SchemaJson>)> {
+    pub(super) fn slot_of(&self, guid: Guid) -> Result<(i32, Option<SchemaJson>)> {
         let count = (i32::MAX - FIRST_ID + 1) as u128;
         let mut id = FIRST_ID + (u128::from_be_bytes(guid.to_bytes()) % count) as i32;
         let guid = Some(guid.to_string());
@@ -76,7 +76,7 @@ impl Index<'_> {
     /// where a look-up by content goes.
     pub(super) fn add_all(&self, writer: &Writer, tables: &Tables) -> Result<()> {
         for (id, entry) in (1..).zip(tables.schemas()) {
-            let (place, _) = self.place_of(entry.guid.as_deref().unwrap_or_default().parse()?)?;
+            let (place, _) = self.slot_of(entry.guid.as_deref().unwrap_or_default().parse()?)?;
             self.add_schema(writer, id, entry)?;
             self.add_schema(writer, place, entry)?;
         }
@@ -101,8 +101,8 @@ impl Index<'_> {
 
     /// A subject may be longer than a file's name, and differ from another only in case.
     fn subject_path(&self, subject: &str, kind: &str, number: i32) -> PathBuf {
-        let hash = digest(&SHA256, subject.as_bytes());
-        let hash = u128::from_be_bytes(std::array::from_fn(|index| hash.as_ref()[index]));
+        let hash = Sha256::hash(subject.as_bytes());
+        let hash = u128::from_be_bytes(std::array::from_fn(|index| hash[index]));
         self.0
             .join(SUBJECTS)
             .join(format!("{hash:032x}-{kind}{number}.json"))
@@ -115,7 +115,7 @@ impl Catalog for Index<'_> {
     }
 
     fn id_of(&self, guid: Guid) -> Result<Option<i32>> {
-        Ok(self.place_of(guid)?.1.and_then(|entry| entry.id))
+        Ok(self.slot_of(guid)?.1.and_then(|entry| entry.id))
     }
 
     fn id_at(&self, subject: &str, version: i32) -> Result<Option<i32>> {

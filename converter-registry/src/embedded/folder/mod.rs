@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use super::catalog::guid_of;
 use super::{Catalog, Embedded, Store, Tables, lock};
-use crate::answer::SchemaJson;
+use crate::model::json::SchemaJson;
 use crate::{Registered, Registry, SchemaRequest, SchemaType, WireId};
 use files::{Writer, failed, if_present, names_in};
 
@@ -37,11 +37,11 @@ pub(crate) fn in_folder(path: &str) -> Result<Arc<dyn Registry>> {
 struct Folder {
     path: PathBuf,
     /// An index of format 1 is large, so it is parsed again only when it has changed.
-    format1: Mutex<Option<(Stamp, Arc<Tables>)>>,
+    format1: Mutex<Option<(FileVersion, Arc<Tables>)>>,
 }
 
 /// A file's length, and when it was written.
-type Stamp = (u64, Option<SystemTime>);
+type FileVersion = (u64, Option<SystemTime>);
 
 /// What `index.json` has in every format.
 #[derive(Deserialize, Serialize)]
@@ -66,14 +66,16 @@ impl Store for Folder {
 
     fn add(&self, request: &SchemaRequest<'_>) -> Result<()> {
         let writer = Writer::lock(&self.path)?;
+        // Another process may have added the schema while this one waited for the lock.
         if self.read(|catalog| catalog.look_up(request))?.is_some() {
             return Ok(());
         }
         let entry = self.read(|catalog| catalog.next_version(request))?;
         let version = entry.version.unwrap_or_default();
         let index = self.make_format2(&writer)?;
-        let (mut id, known) = index.place_of(guid_of(request.schema))?;
+        let (mut id, known) = index.slot_of(guid_of(request.schema))?;
         match known {
+            // A schema that came from format 1 keeps its old id.
             Some(known) => id = known.id.unwrap_or(id),
             None => {
                 let entry = entry.with_id(id);
@@ -206,6 +208,7 @@ impl Folder {
             SchemaType::Avro => "avsc",
             SchemaType::Json => "json",
             SchemaType::Protobuf => "proto",
+            SchemaType::Other(_) => "txt",
         };
         Ok(self
             .path

@@ -4,7 +4,7 @@
 //! tells all that the format was told.
 
 use converter_core::{Data, Error, Result, Schema, Setting, Settings, Side, Value};
-use converter_registry::internal::{Derived, Format, Import, Reading, Target, Versioned};
+use converter_registry::format::{Derived, Import, Reading, SchemaFormat, Target, Versioned};
 use converter_registry::{Resolved, SchemaType, registry_converter};
 
 registry_converter! {
@@ -21,7 +21,7 @@ pub(crate) fn text_of(name: &str) -> String {
     format!(r#"{{"name":"{name}"}}"#)
 }
 
-impl<const IS_PROTOBUF: bool> Format for Toy<IS_PROTOBUF> {
+impl<const IS_PROTOBUF: bool> SchemaFormat for Toy<IS_PROTOBUF> {
     const SCHEMA_TYPE: SchemaType = if IS_PROTOBUF {
         SchemaType::Protobuf
     } else {
@@ -42,17 +42,11 @@ impl<const IS_PROTOBUF: bool> Format for Toy<IS_PROTOBUF> {
 
     fn derive(&self, schema: Option<&Schema>) -> Result<Derived> {
         let schema = schema.ok_or_else(|| Error::data("a toy needs a schema"))?;
-        let imports = schema.parameters().map(|(name, subject)| Import {
-            name: name.to_owned(),
-            subject: subject.to_owned(),
-            text: text_of(name),
-            ..Import::default()
-        });
-        Ok(Derived {
-            text: text_of(schema.name().unwrap_or_default()),
-            record_name: schema.name().map(str::to_owned),
-            imports: imports.collect(),
-        })
+        let imports =
+            (schema.parameters()).map(|(name, subject)| Import::new(name, subject, &text_of(name)));
+        Ok(Derived::new(text_of(schema.name().unwrap_or_default()))
+            .with_record_name(schema.name().map(str::to_owned))
+            .with_imports(imports.collect()))
     }
 
     fn parse(&self, schema: &Resolved) -> Result<String> {

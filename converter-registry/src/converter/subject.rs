@@ -6,8 +6,9 @@ use std::sync::Arc;
 use converter_core::text::Quoted;
 use converter_core::{Error, Result, Setting, Settings, Side};
 
-use crate::connect::is_server;
-use crate::registry::RIGHTS_ADVICE;
+use crate::model::registry::RIGHTS_ADVICE;
+use crate::model::schema::split_context;
+use crate::url::is_server;
 use crate::{AssociationRequest, Registry};
 
 const PACKAGE: &str = "io.confluent.kafka.serializers.subject.";
@@ -40,7 +41,7 @@ const CLUSTER: Setting = Setting::text(
     "The Kafka cluster whose associations count; unset, those of any.",
 );
 
-pub(crate) const SETTINGS: &[Setting] = &[KEY_STRATEGY, VALUE_STRATEGY, FALLBACK, CLUSTER];
+pub(super) const SETTINGS: &[Setting] = &[KEY_STRATEGY, VALUE_STRATEGY, FALLBACK, CLUSTER];
 
 /// Your own way to name subjects, for a converter's `with_subject_strategy`.
 ///
@@ -94,13 +95,13 @@ impl<'a> SubjectRequest<'a> {
     clippy::enum_variant_names,
     reason = "messages show these, Java's names"
 )]
-enum Named {
+enum BuiltInStrategy {
     TopicNameStrategy,
     RecordNameStrategy,
     TopicRecordNameStrategy,
 }
 
-impl SubjectStrategy for Named {
+impl SubjectStrategy for BuiltInStrategy {
     fn subject(&self, request: &SubjectRequest<'_>) -> Option<String> {
         let SubjectRequest {
             topic,
@@ -116,30 +117,31 @@ impl SubjectStrategy for Named {
 }
 
 /// How one converter names its subjects.
-pub(crate) struct Naming {
+pub(super) struct SubjectNaming {
     side: Side,
     /// Whether an association in the registry comes before `strategy`.
-    pub(crate) asks_registry: bool,
+    pub(super) asks_registry: bool,
     cluster: Option<String>,
     strategy: Option<Arc<dyn SubjectStrategy>>,
     /// The full name of the setting that chooses the strategy.
     setting: String,
-    pub(crate) is_server: bool,
+    pub(super) is_server: bool,
 }
 
 /// A subject, which prints with the reason why it was chosen.
-pub(crate) struct Subject {
-    pub(crate) name: String,
+pub(super) struct Subject {
+    pub(super) name: String,
     chosen_by: String,
 }
 
-impl Naming {
-    pub(crate) fn new(side: Side, settings: &Settings) -> Self {
+impl SubjectNaming {
+    pub(super) fn new(side: Side, settings: &Settings) -> Self {
         let (own, other) = match side {
             Side::Key => (&KEY_STRATEGY, &VALUE_STRATEGY),
             Side::Value => (&VALUE_STRATEGY, &KEY_STRATEGY),
         };
         let setting = settings.full_name(own);
+        // The side is named twice in a full name, and users often get the second one wrong.
         if !settings.is_set(own) && matches!(settings.choice(other), RECORD | TOPIC_RECORD) {
             settings.warn(
                 other,
@@ -147,12 +149,12 @@ impl Naming {
             );
         }
         let strategy = match (settings.choice(own), settings.choice(&FALLBACK)) {
-            (RECORD, _) | (ASSOCIATED, "RECORD") => Some(Named::RecordNameStrategy),
+            (RECORD, _) | (ASSOCIATED, "RECORD") => Some(BuiltInStrategy::RecordNameStrategy),
             (TOPIC_RECORD, _) | (ASSOCIATED, "TOPIC_RECORD") => {
-                Some(Named::TopicRecordNameStrategy)
+                Some(BuiltInStrategy::TopicRecordNameStrategy)
             }
             (ASSOCIATED, "NONE") => None,
-            _ => Some(Named::TopicNameStrategy),
+            _ => Some(BuiltInStrategy::TopicNameStrategy),
         };
         Self {
             side,
@@ -164,13 +166,13 @@ impl Naming {
         }
     }
 
-    pub(crate) fn use_strategy(&mut self, strategy: Arc<dyn SubjectStrategy>) {
+    pub(super) fn use_strategy(&mut self, strategy: Arc<dyn SubjectStrategy>) {
         self.asks_registry = false;
         self.strategy = Some(strategy);
     }
 
     /// The subject, or `None` if the strategy finds none.
-    pub(crate) async fn subject(
+    pub(super) async fn subject(
         &self,
         registry: &dyn Registry,
         topic: &str,
@@ -196,7 +198,7 @@ impl Naming {
     }
 
     /// The error for a schema that [`subject`](Self::subject) found no subject for.
-    pub(crate) fn no_subject(&self, topic: &str) -> Error {
+    pub(super) fn no_subject(&self, topic: &str) -> Error {
         let Some(strategy) = &self.strategy else {
             let (topic, side) = (Quoted(topic), self.side);
             return Error::data(format!(
@@ -212,7 +214,7 @@ impl Naming {
     }
 
     /// The advice for a subject that does not hold what was expected.
-    pub(crate) fn advice(&self) -> String {
+    pub(super) fn advice(&self) -> String {
         let advice = format!("if the subject is the wrong one, change `{}`", self.setting);
         if self.is_server {
             format!("{advice}; if it seems missing, {RIGHTS_ADVICE}")
@@ -245,7 +247,7 @@ impl Naming {
 
 impl Subject {
     /// The subject of a schema that another imports.
-    pub(crate) fn of_import(name: &str) -> Self {
+    pub(super) fn of_import(name: &str) -> Self {
         Self {
             name: name.to_owned(),
             chosen_by: "the path of an import".to_owned(),
@@ -253,7 +255,7 @@ impl Subject {
     }
 
     /// Whether a registry means this subject by `spelling`, which may have gained a context.
-    pub(crate) fn is(&self, spelling: &str) -> bool {
+    pub(super) fn is(&self, spelling: &str) -> bool {
         self.name == spelling || self.name == split_context(spelling).1
     }
 }
@@ -267,10 +269,4 @@ impl fmt::Display for Subject {
             self.chosen_by
         )
     }
-}
-
-/// Splits `:.eu:orders-value` into `:.eu:` and the rest. Without a context the first part is empty.
-pub(crate) fn split_context(subject: &str) -> (&str, &str) {
-    let end = subject.strip_prefix(":.").and_then(|rest| rest.find(':'));
-    subject.split_at(end.map_or(0, |end| end + ":.:".len()))
 }

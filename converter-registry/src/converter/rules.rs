@@ -5,9 +5,9 @@ use converter_core::{Error, Result};
 
 use crate::SchemaText;
 
-/// An occasion on which rules run.
+/// When rules run.
 #[derive(Clone, Copy)]
-pub(crate) enum Occasion {
+pub(super) enum RulePhase {
     Writing,
     Reading,
     /// Reading older data into this version, or a later one.
@@ -16,19 +16,19 @@ pub(crate) enum Occasion {
     Downgrade,
 }
 
-/// Fails if the schema has a rule for the occasion.
-pub(crate) fn refuse_rules(schema: &SchemaText, occasion: Occasion) -> Result<()> {
+/// Fails if the schema has a rule that runs in this phase.
+pub(super) fn refuse_rules(schema: &SchemaText, phase: RulePhase) -> Result<()> {
     const DATA_RULES: &[&str] = &["domainRules", "encodingRules"];
     const MIGRATION_RULES: &[&str] = &["migrationRules"];
-    let (lists, modes, when) = match occasion {
-        Occasion::Writing => (DATA_RULES, ["WRITE", "WRITEREAD"], "on writing"),
-        Occasion::Reading => (DATA_RULES, ["READ", "WRITEREAD"], "on reading"),
-        Occasion::Upgrade => (
+    let (lists, modes, when) = match phase {
+        RulePhase::Writing => (DATA_RULES, ["WRITE", "WRITEREAD"], "on writing"),
+        RulePhase::Reading => (DATA_RULES, ["READ", "WRITEREAD"], "on reading"),
+        RulePhase::Upgrade => (
             MIGRATION_RULES,
             ["UPGRADE", "UPDOWN"],
             "to upgrade the data",
         ),
-        Occasion::Downgrade => (
+        RulePhase::Downgrade => (
             MIGRATION_RULES,
             ["DOWNGRADE", "UPDOWN"],
             "to downgrade the data",

@@ -1,11 +1,12 @@
 //! Schemas as a registry holds them.
 
 use std::fmt;
+use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::Guid;
+use crate::{CustomId, Guid, WireId};
 
 /// The format of a schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +18,11 @@ pub enum SchemaType {
     Json,
     /// A `.proto` file, or its descriptor in base64.
     Protobuf,
+    /// Another format, by the registry's word for it, such as `XML`.
+    ///
+    /// The word has 1 to 32 ASCII letters, digits, `_` and `-`, and is not one
+    /// of the three above.
+    Other(&'static str),
 }
 
 /// A schema in its format's own text, with all else that tells it from another.
@@ -54,6 +60,8 @@ pub struct Registered {
     pub id: Option<i32>,
     /// Its GUID. Only newer registries have them.
     pub guid: Option<Guid>,
+    /// Its id in a registry whose ids are neither numbers of 32 bits nor GUIDs.
+    pub custom_id: Option<CustomId>,
     /// A subject that holds it, perhaps with its context: `:.eu:orders-value`.
     pub subject: Option<String>,
     /// Its version under that subject.
@@ -71,29 +79,48 @@ pub(crate) struct Contract {
 }
 
 impl SchemaType {
-    /// The registry's word for it: `AVRO`, `JSON` or `PROTOBUF`.
-    pub fn as_str(self) -> &'static str {
+    /// The registry's word for it: `AVRO`, `JSON`, `PROTOBUF` or another format's.
+    pub const fn as_str(self) -> &'static str {
         match self {
             Self::Avro => "AVRO",
             Self::Json => "JSON",
             Self::Protobuf => "PROTOBUF",
+            Self::Other(word) => word,
         }
     }
 
-    pub(crate) fn from_word(word: &str) -> Option<Self> {
+    pub(crate) fn from_name(word: &str) -> Option<Self> {
         [Self::Avro, Self::Json, Self::Protobuf]
             .into_iter()
             .find(|known| known.as_str() == word)
+            .or_else(|| intern(word).map(Self::Other))
     }
 
-    /// The Java class of the converter for this format.
+    /// The Java class of the converter for this format. Another format has only its word.
     pub(crate) const fn converter_class(self) -> &'static str {
         match self {
             Self::Avro => "io.confluent.connect.avro.AvroConverter",
             Self::Json => "io.confluent.connect.json.JsonSchemaConverter",
             Self::Protobuf => "io.confluent.connect.protobuf.ProtobufConverter",
+            Self::Other(word) => word,
         }
     }
+}
+
+/// The word as a `&'static str`, which `SchemaType::as_str` must give.
+fn intern(word: &str) -> Option<&'static str> {
+    // A server chooses these words, so what they may leak is bounded.
+    const MAX_WORDS: usize = 256;
+    static WORDS: Mutex<Vec<&'static str>> = Mutex::new(Vec::new());
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    if !(1..=32).contains(&word.len()) || !word.bytes().all(is_plain) {
+        return None;
+    }
+    let mut words = WORDS.lock().unwrap_or_else(PoisonError::into_inner);
+    if !words.contains(&word) && words.len() < MAX_WORDS {
+        words.push(Box::leak(word.into()));
+    }
+    words.iter().copied().find(|known| *known == word)
 }
 
 impl fmt::Display for SchemaType {
@@ -102,6 +129,7 @@ impl fmt::Display for SchemaType {
             Self::Avro => "Avro",
             Self::Json => "JSON Schema",
             Self::Protobuf => "Protobuf",
+            Self::Other(word) => word,
         })
     }
 }
@@ -163,9 +191,17 @@ impl Registered {
             schema,
             id: None,
             guid: None,
+            custom_id: None,
             subject: None,
             version: None,
         }
+    }
+
+    /// Whichever id the registry has told, to name the schema in a request or a message.
+    pub(crate) fn any_id(&self) -> Option<WireId> {
+        (self.id.map(WireId::Id))
+            .or(self.guid.map(WireId::Guid))
+            .or(self.custom_id.map(WireId::Custom))
     }
 }
 
@@ -173,4 +209,10 @@ impl Contract {
     pub(crate) fn property(&self, name: &str) -> Option<&str> {
         self.metadata["properties"][name].as_str()
     }
+}
+
+/// Splits `:.eu:orders-value` into `:.eu:` and the rest. Without a context the first part is empty.
+pub(crate) fn split_context(subject: &str) -> (&str, &str) {
+    let end = subject.strip_prefix(":.").and_then(|rest| rest.find(':'));
+    subject.split_at(end.map_or(0, |end| end + ":.:".len()))
 }

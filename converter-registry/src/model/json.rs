@@ -4,7 +4,7 @@ use converter_core::text::Quoted;
 use converter_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::schema::Contract;
+use crate::model::schema::Contract;
 use crate::{Reference, Registered, SchemaText, SchemaType};
 
 /// A schema in a request or an answer. What is empty is left out, since some registries refuse it.
@@ -61,10 +61,11 @@ impl SchemaJson {
     }
 
     pub(crate) fn schema_type(&self) -> Result<SchemaType> {
+        // Registries had only Avro at first, and still leave the type out for it.
         let Some(word) = &self.schema_type else {
             return Ok(SchemaType::Avro);
         };
-        SchemaType::from_word(word).ok_or_else(|| {
+        SchemaType::from_name(word).ok_or_else(|| {
             Error::data(format!(
                 "the schema is of the unknown type {}",
                 Quoted(word)
@@ -88,6 +89,7 @@ impl SchemaJson {
     }
 
     /// The answer to a request that held `sent`, which some registries repeat only in part.
+    #[cfg(feature = "http")]
     pub(crate) fn completed_by(self, sent: &SchemaText) -> Self {
         let sent = Self::of(sent);
         Self {
@@ -126,6 +128,7 @@ impl SchemaJson {
             },
             id: self.id,
             guid: self.guid.and_then(|guid| guid.parse().ok()),
+            custom_id: None,
             subject: self.subject,
             version: self.version,
         })
@@ -137,7 +140,7 @@ impl Registered {
     ///
     /// # Errors
     ///
-    /// If the JSON is no such answer, or names a format that is unknown.
+    /// If the JSON is no such answer, or its `schemaType` is not a plain word.
     pub fn from_json(json: &str) -> Result<Self> {
         let answer: SchemaJson = serde_json::from_str(json)
             .map_err(|error| Error::unavailable(format!("the answer is no schema: {error}")))?;

@@ -7,7 +7,11 @@ use converter_core::text::Quoted;
 use crate::SchemaText;
 
 /// Describes the first difference of `ours` from the registry's schema, if there is any.
-pub fn first_difference(ours: &SchemaText, theirs: &SchemaText, limits: &Limits) -> Option<String> {
+pub(super) fn first_difference(
+    ours: &SchemaText,
+    theirs: &SchemaText,
+    limits: &Limits,
+) -> Option<String> {
     let in_text = match (
         Json::parse(&ours.text, limits),
         Json::parse(&theirs.text, limits),
@@ -26,7 +30,11 @@ fn in_json(ours: &Json, theirs: &Json, path: &str) -> Option<String> {
         let path = format!("{path}/{step}");
         match ours.zip(theirs) {
             Some((ours, theirs)) => in_json(ours, theirs, &path),
-            None => Some(contrast(&Quoted(&path), ours.map(print), theirs.map(print))),
+            None => Some(describe_difference(
+                &Quoted(&path),
+                ours.map(print),
+                theirs.map(print),
+            )),
         }
     };
     match (ours, theirs) {
@@ -52,7 +60,11 @@ fn in_json(ours: &Json, theirs: &Json, path: &str) -> Option<String> {
         }
         _ => {
             let place = Quoted(if path.is_empty() { "/" } else { path });
-            Some(contrast(&place, Some(print(ours)), Some(print(theirs))))
+            Some(describe_difference(
+                &place,
+                Some(print(ours)),
+                Some(print(theirs)),
+            ))
         }
     }
 }
@@ -66,11 +78,15 @@ fn in_lines(ours: &str, theirs: &str) -> Option<String> {
     (0..ours.len().max(theirs.len())).find_map(|index| {
         let (number, _) = ours.get(index).or(theirs.get(index))?;
         let [ours, theirs] = [&ours, &theirs].map(|lines| Some(lines.get(index)?.1.clone()));
-        (ours != theirs).then(|| contrast(&format_args!("line {number}"), ours, theirs))
+        (ours != theirs).then(|| describe_difference(&format_args!("line {number}"), ours, theirs))
     })
 }
 
-fn contrast(place: &dyn std::fmt::Display, ours: Option<String>, theirs: Option<String>) -> String {
+fn describe_difference(
+    place: &dyn std::fmt::Display,
+    ours: Option<String>,
+    theirs: Option<String>,
+) -> String {
     let [ours, theirs] = [ours, theirs]
         .map(|part| part.map_or_else(|| "nothing".to_owned(), |part| Quoted(&part).to_string()));
     format!("at {place} this schema has {ours} and that one has {theirs}")

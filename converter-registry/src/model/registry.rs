@@ -22,7 +22,8 @@ pub(crate) const RIGHTS_ADVICE: &str = "check the user's rights to the subject: 
 /// [`Unavailable`]: converter_core::ErrorKind::Unavailable
 #[async_trait]
 pub trait Registry: Debug + Send + Sync {
-    /// Adds a schema to a subject, unless it is there already. The answer has at least the id.
+    /// Adds a schema to a subject, unless it is there already. The answer has at least the id,
+    /// of the kind that the converter's wire format writes.
     async fn register(&self, request: &SchemaRequest<'_>) -> Result<Registered>;
 
     /// Finds a schema under a subject. The answer has at least the id and the version.
@@ -121,8 +122,9 @@ pub struct AssociationRequest<'a> {
     pub side: Side,
     /// The id of the topic's Kafka cluster, or `None` for any.
     pub cluster: Option<&'a str>,
-    /// Whether the caller can name a subject without an association.
-    pub(crate) has_fallback: bool,
+    /// Whether the caller can name a subject without an association. If so, a registry that does
+    /// not know the request can answer that there are none.
+    pub has_fallback: bool,
 }
 
 /// Whether a subject would take a schema.
@@ -164,7 +166,6 @@ impl<'a> VersionRequest<'a> {
     }
 
     /// The error for a request that found nothing.
-    #[doc(hidden)]
     pub fn not_found(&self, registry: &dyn Registry) -> Error {
         let (registry, subject) = (registry.description(), Quoted(self.subject));
         Error::data(match self.version {

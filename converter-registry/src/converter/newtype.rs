@@ -1,27 +1,27 @@
-//! The public face of a registry converter.
+//! A named converter type around a format.
 
-/// Declares a public converter around a [`Format`](crate::internal::Format).
+/// Declares a public converter type around a private [`SchemaFormat`](crate::format::SchemaFormat).
 ///
 /// Write `registry_converter! { /** Docs. */ pub struct AvroConverter(Avro); }`. The type gets
-/// `CLASS`, `new`, `with_registry`, `with_subject_strategy`, a hidden `into_schema_tool`, a
-/// `plugin()` for its own crate, and `Converter`. Its field is the
-/// [`RegistryConverter`](crate::internal::RegistryConverter).
-#[doc(hidden)]
+/// the constructors of [`RegistryConverter`](crate::format::RegistryConverter), which is its one
+/// field, and implements `Converter`. Without a type of its own, a format is used as
+/// `RegistryConverter<Avro>`.
 #[macro_export]
 macro_rules! registry_converter {
     ($(#[$attribute:meta])* pub struct $name:ident($format:ty);) => {
         $(#[$attribute])*
         #[derive(Debug)]
-        pub struct $name($crate::internal::RegistryConverter<$format>);
+        pub struct $name($crate::format::RegistryConverter<$format>);
 
         const _: () = {
             use ::std::sync::Arc;
 
-            use $crate::internal::core::{
+            use $crate::__core::{
                 Converter, Data, DecodeContext, EncodeContext, Encoded, Params, Plugin, Result,
-                Side, async_trait,
+                Setting, Side, async_trait,
             };
-            use $crate::internal::{Format, RegistryConverter, SchemaTool};
+            use $crate::format::{RegistryConverter, SchemaTool};
+            use $crate::wire::WireFormat;
             use $crate::{Registry, SubjectStrategy};
 
             impl $name {
@@ -56,21 +56,37 @@ macro_rules! registry_converter {
                 /// Names subjects in your own way, whatever the settings say.
                 #[must_use]
                 pub fn with_subject_strategy(self, strategy: impl SubjectStrategy + 'static) -> Self {
-                    Self(self.0.with_subject_strategy(Arc::new(strategy)))
+                    Self(self.0.with_subject_strategy(strategy))
                 }
 
-                #[doc(hidden)]
+                /// Reads and writes ids in another wire format, whatever the settings say.
+                ///
+                /// # Errors
+                ///
+                /// A configuration error if the format has message indexes, as Protobuf does, and
+                /// the wire format cannot hold them.
+                pub fn with_wire_format(self, wire: impl WireFormat + 'static) -> Result<Self> {
+                    self.0.with_wire_format(wire).map(Self)
+                }
+
+                /// The converter's work on schemas alone.
                 pub fn into_schema_tool(self) -> Box<dyn SchemaTool> {
                     Box::new(self.0)
                 }
 
-                pub(crate) fn plugin() -> Plugin {
-                    let settings = RegistryConverter::<$format>::settings();
-                    Plugin::converter(Self::CLASS, &settings, Self::new)
+                /// Every setting that the converter takes, for a `Plugin` that builds it in your
+                /// own way.
+                pub fn settings() -> Vec<Setting> {
+                    RegistryConverter::<$format>::settings()
+                }
+
+                /// The plugin that builds this converter with [`new`](Self::new).
+                pub fn plugin() -> Plugin {
+                    Plugin::converter(Self::CLASS, &Self::settings(), Self::new)
                 }
             }
 
-            // The rare ways are boxed, which keeps the future of every other record small.
+            // Forwarding alone would box two futures for every record.
             #[async_trait]
             impl Converter for $name {
                 async fn encode(
@@ -81,7 +97,7 @@ macro_rules! registry_converter {
                 ) -> Result<Encoded> {
                     match self.encode_at_once(cx, data, out) {
                         Some(outcome) => outcome,
-                        None => Box::pin(self.0.encode_first(cx, data, out)).await,
+                        None => self.0.encode(cx, data, out).await,
                     }
                 }
 
@@ -92,12 +108,12 @@ macro_rules! registry_converter {
                 ) -> Result<Data> {
                     match self.decode_at_once(cx, bytes) {
                         Some(outcome) => outcome,
-                        None => Box::pin(self.0.decode_first(cx, bytes)).await,
+                        None => self.0.decode(cx, bytes).await,
                     }
                 }
 
                 fn split<'a>(&self, bytes: &'a [u8]) -> (&'a [u8], &'a [u8]) {
-                    Format::split(self.0.format(), bytes)
+                    self.0.split(bytes)
                 }
 
                 #[inline]

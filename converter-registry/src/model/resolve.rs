@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use converter_core::text::Quoted;
 use converter_core::{Limits, Result};
 
-use crate::registry::RIGHTS_ADVICE;
-use crate::subject::split_context;
+use crate::model::registry::RIGHTS_ADVICE;
+use crate::model::schema::split_context;
 use crate::{Reference, Registered, Registry, SchemaText, Version, VersionRequest};
 
 /// A schema with the text of all that it refers to, at any remove.
@@ -68,6 +68,7 @@ impl Resolved {
         let mut resolved = Self::new(schema.schema.clone());
         let mut names = HashSet::new();
         let mut steps: Vec<_> = steps_of(schema).collect();
+        // A stack of our own, since a registry chooses how deep references go.
         while let Some(step) = steps.pop() {
             match step {
                 Step::Finish(dependency) => resolved.dependencies.push(dependency),

@@ -1,11 +1,11 @@
-//! The two kinds of name by which a message points to its schema.
+//! The ids by which a message points to its schema.
 
 use std::fmt;
 use std::str::FromStr;
 
 use converter_core::{Error, Result};
 
-/// A schema's id or GUID, as a message carries it.
+/// A schema's id, as a message carries it.
 ///
 /// ```
 /// use converter_registry::WireId;
@@ -21,6 +21,49 @@ pub enum WireId {
     Id(i32),
     /// The name that the schema has everywhere.
     Guid(Guid),
+    /// Any other id, which only a [`Registry`](crate::Registry) of your own can know.
+    Custom(CustomId),
+}
+
+/// An id of up to 32 bytes, such as a number of 64 bits or a hash.
+///
+/// Your [`WireFormat`](crate::wire::WireFormat) and your
+/// [`Registry`](crate::Registry) agree on what the bytes mean.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CustomId {
+    length: u8,
+    // The bytes after `length` are zero, so the derived comparison is right.
+    bytes: [u8; 32],
+}
+
+impl CustomId {
+    /// The id of these bytes.
+    ///
+    /// # Errors
+    ///
+    /// A data error if there are more than 32.
+    pub fn new(id: &[u8]) -> Result<Self> {
+        let mut bytes = [0; 32];
+        let Some(start) = bytes.get_mut(..id.len()) else {
+            let problem = format!("a schema's id has at most 32 bytes, not {}", id.len());
+            return Err(Error::data(problem));
+        };
+        start.copy_from_slice(id);
+        let length = id.len() as u8;
+        Ok(Self { length, bytes })
+    }
+
+    /// The bytes.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..usize::from(self.length)]
+    }
+}
+
+impl fmt::Debug for CustomId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("0x")?;
+        (self.as_bytes().iter()).try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
 }
 
 /// A schema's name in every registry and context, spelled like a UUID.
@@ -84,6 +127,7 @@ impl fmt::Display for WireId {
         match self {
             Self::Id(id) => write!(f, "id {id}"),
             Self::Guid(guid) => write!(f, "GUID {guid}"),
+            Self::Custom(id) => write!(f, "id {id:?}"),
         }
     }
 }

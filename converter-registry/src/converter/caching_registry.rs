@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use converter_core::{ErrorKind, Result, Setting, Settings, async_trait};
 
-use crate::memo::{Expiry, Lifetime, Memo, Timed};
+use crate::answer_cache::{AnswerCache, Expiring, Expiry, Lifetime};
 use crate::{
     AssociationRequest, Compatibility, IdRequest, Registered, Registry, SchemaRequest, SchemaText,
     Version, VersionRequest, WireId,
@@ -47,7 +47,7 @@ const MISSING_SCHEMA: Setting = seconds(
     "Seconds for which a schema that was not found or was refused is not sent again.",
 );
 
-pub(crate) const SETTINGS: &[Setting] = &[
+pub(super) const SETTINGS: &[Setting] = &[
     SCHEMAS,
     LATEST_SIZE,
     LATEST_SECONDS,
@@ -64,7 +64,7 @@ pub(crate) const SETTINGS: &[Setting] = &[
     .ignored(),
 ];
 
-pub(crate) const fn size(name: &'static str, doc: &'static str) -> Setting {
+pub(super) const fn size(name: &'static str, doc: &'static str) -> Setting {
     Setting::integer(name, doc)
         .between(0, i32::MAX as i64)
         .with_default("1000")
@@ -79,33 +79,33 @@ const fn seconds(name: &'static str, doc: &'static str) -> Setting {
 type Found = Result<Option<Registered>>;
 
 /// Serves one converter, so its keys leave out what never varies there, such as `normalize`.
-pub(crate) struct Remembering {
+pub(super) struct CachingRegistry {
     inner: Arc<dyn Registry>,
-    registrations: Memo<(String, SchemaText), Result<Registered>>,
-    look_ups: Memo<(String, SchemaText, bool), Found>,
-    ids: Memo<(WireId, Option<String>), Found>,
-    versions: Memo<(String, Version), Found>,
-    latest_versions: Memo<(String, Version), Found>,
-    associations: Memo<String, Result<Vec<String>>>,
-    pub(crate) latest_lifetime: Lifetime,
-    pub(crate) association_lifetime: Lifetime,
+    registrations: AnswerCache<(String, SchemaText), Result<Registered>>,
+    look_ups: AnswerCache<(String, SchemaText, bool), Found>,
+    ids: AnswerCache<(WireId, Option<String>), Found>,
+    versions: AnswerCache<(String, Version), Found>,
+    latest_versions: AnswerCache<(String, Version), Found>,
+    associations: AnswerCache<String, Result<Vec<String>>>,
+    pub(super) latest_lifetime: Lifetime,
+    pub(super) association_lifetime: Lifetime,
     missing_id: Duration,
     missing_version: Duration,
     missing_schema: Duration,
 }
 
-impl Remembering {
-    pub(crate) fn new(inner: Arc<dyn Registry>, settings: &Settings) -> Self {
+impl CachingRegistry {
+    pub(super) fn new(inner: Arc<dyn Registry>, settings: &Settings) -> Self {
         let duration = |setting| Duration::from_secs(settings.size(setting) as u64);
         let schemas = settings.size(&SCHEMAS);
         Self {
             inner,
-            registrations: Memo::new(schemas),
-            look_ups: Memo::new(schemas),
-            ids: Memo::new(schemas),
-            versions: Memo::new(schemas),
-            latest_versions: Memo::new(settings.size(&LATEST_SIZE)),
-            associations: Memo::new(settings.size(&ASSOCIATIONS_SIZE)),
+            registrations: AnswerCache::new(schemas),
+            look_ups: AnswerCache::new(schemas),
+            ids: AnswerCache::new(schemas),
+            versions: AnswerCache::new(schemas),
+            latest_versions: AnswerCache::new(settings.size(&LATEST_SIZE)),
+            associations: AnswerCache::new(settings.size(&ASSOCIATIONS_SIZE)),
             latest_lifetime: Lifetime::from_seconds(settings.integer(&LATEST_SECONDS)),
             association_lifetime: Lifetime::from_seconds(settings.integer(&ASSOCIATIONS_SECONDS)),
             missing_id: duration(&MISSING_ID),
@@ -114,46 +114,46 @@ impl Remembering {
         }
     }
 
-    /// Gives the outcome of making a plan its end. A failure is kept no longer than any cause of it.
-    pub(crate) fn time_plan<T>(&self, plan: Result<T>, expiry: Expiry) -> Timed<Result<T>> {
-        let briefly = self
+    /// Gives a plan its expiry. An error is cached no longer than any answer that may have caused it.
+    pub(super) fn expiring_plan<T>(&self, plan: Result<T>, expiry: Expiry) -> Expiring<Result<T>> {
+        let error_lifetime = self
             .missing_id
             .min(self.missing_version)
             .min(self.missing_schema);
-        timed(plan, expiry, briefly.min(Duration::from_secs(1)))
+        expiring(plan, expiry, error_lifetime.min(Duration::from_secs(1)))
     }
 }
 
-/// An answer lasts until `expiry`, a refusal for `briefly`, and an outage not at all.
-fn timed<T>(value: Result<T>, expiry: Expiry, briefly: Duration) -> Timed<Result<T>> {
+/// An answer lasts until `expiry`, a refusal for `error_lifetime`, and an outage not at all.
+fn expiring<T>(value: Result<T>, expiry: Expiry, error_lifetime: Duration) -> Expiring<Result<T>> {
     let expiry = match &value {
         Ok(_) => expiry,
-        Err(error) if error.kind() == ErrorKind::Data => expiry.min(Expiry::after(briefly)),
+        Err(error) if error.kind() == ErrorKind::Data => expiry.min(Expiry::after(error_lifetime)),
         Err(_) => Expiry::after(Duration::ZERO),
     };
-    Timed { value, expiry }
+    Expiring { value, expiry }
 }
 
-/// As [`timed`], where finding nothing is a refusal.
-fn timed_search(found: Found, expiry: Expiry, briefly: Duration) -> Timed<Found> {
+/// As [`expiring`], where finding nothing is a refusal.
+fn expiring_search(found: Found, expiry: Expiry, error_lifetime: Duration) -> Expiring<Found> {
     let is_missing = matches!(found, Ok(None));
-    timed(
+    expiring(
         found,
         if is_missing {
-            expiry.min(Expiry::after(briefly))
+            expiry.min(Expiry::after(error_lifetime))
         } else {
             expiry
         },
-        briefly,
+        error_lifetime,
     )
 }
 
 #[async_trait]
-impl Registry for Remembering {
+impl Registry for CachingRegistry {
     async fn register(&self, request: &SchemaRequest<'_>) -> Result<Registered> {
         let key = (request.subject.to_owned(), request.schema.clone());
         let ask = async {
-            timed(
+            expiring(
                 self.inner.register(request).await,
                 Expiry::Never,
                 self.missing_schema,
@@ -169,7 +169,7 @@ impl Registry for Remembering {
             request.include_deleted,
         );
         let ask = async {
-            timed_search(
+            expiring_search(
                 self.inner.look_up(request).await,
                 Expiry::Never,
                 self.missing_schema,
@@ -180,7 +180,7 @@ impl Registry for Remembering {
 
     async fn by_id(&self, request: &IdRequest<'_>) -> Found {
         let ask = async {
-            timed_search(
+            expiring_search(
                 self.inner.by_id(request).await,
                 Expiry::Never,
                 self.missing_id,
@@ -192,18 +192,19 @@ impl Registry for Remembering {
     }
 
     async fn by_version(&self, request: &VersionRequest<'_>) -> Found {
-        let (memo, expiry) = match request.version {
+        let (cache, expiry) = match request.version {
             Version::Number(_) => (&self.versions, Expiry::Never),
             _ => (&self.latest_versions, self.latest_lifetime.expiry()),
         };
         let ask = async {
-            timed_search(
+            expiring_search(
                 self.inner.by_version(request).await,
                 expiry,
                 self.missing_version,
             )
         };
-        memo.get((request.subject.to_owned(), request.version.clone()), ask)
+        cache
+            .get((request.subject.to_owned(), request.version.clone()), ask)
             .await
     }
 
@@ -214,7 +215,7 @@ impl Registry for Remembering {
     async fn associated_subjects(&self, request: &AssociationRequest<'_>) -> Result<Vec<String>> {
         let expiry = self.association_lifetime.expiry();
         let ask = async {
-            timed(
+            expiring(
                 self.inner.associated_subjects(request).await,
                 expiry,
                 self.missing_version,
@@ -236,7 +237,7 @@ impl Registry for Remembering {
     }
 }
 
-impl fmt::Debug for Remembering {
+impl fmt::Debug for CachingRegistry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.inner.fmt(f)
     }

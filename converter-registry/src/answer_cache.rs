@@ -4,16 +4,16 @@ use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use async_lock::OnceCell;
 use quick_cache::unsync::Cache;
-use tokio::sync::OnceCell;
 
-/// A bounded memory of answers, including those that are still on their way.
-pub(crate) struct Memo<K, V> {
-    cells: Mutex<Cache<K, Arc<OnceCell<Timed<V>>>>>,
+/// A bounded cache of answers, including those that are still on their way.
+pub(crate) struct AnswerCache<K, V> {
+    cells: Mutex<Cache<K, Arc<OnceCell<Expiring<V>>>>>,
 }
 
 /// A value, and the moment from which it must not be used.
-pub(crate) struct Timed<V> {
+pub(crate) struct Expiring<V> {
     pub(crate) value: V,
     pub(crate) expiry: Expiry,
 }
@@ -35,7 +35,7 @@ pub(crate) struct Lifetime {
     period: Option<Duration>,
 }
 
-impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+impl<K: Eq + Hash, V: Clone> AnswerCache<K, V> {
     pub(crate) fn new(capacity: usize) -> Self {
         let cells = Cache::with_weighter(capacity.max(1) as u64, quick_cache::UnitWeighter);
         Self {
@@ -46,14 +46,15 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     /// The remembered answer, or that of a caller who is asking now, or else that of `ask`.
     ///
     /// Those who wait for an answer all get it, even if it has expired when it arrives.
-    pub(crate) async fn get(&self, key: K, ask: impl Future<Output = Timed<V>>) -> V {
+    pub(crate) async fn get(&self, key: K, ask: impl Future<Output = Expiring<V>>) -> V {
+        // If the caller that asks is cancelled, one that waits runs its own `ask`.
         self.cell(key).get_or_init(|| ask).await.value.clone()
     }
 
-    fn cell(&self, key: K) -> Arc<OnceCell<Timed<V>>> {
+    fn cell(&self, key: K) -> Arc<OnceCell<Expiring<V>>> {
         let mut cells = self.cells.lock().unwrap_or_else(PoisonError::into_inner);
         match cells.get(&key) {
-            Some(cell) if cell.get().is_none_or(Timed::is_fresh) => Arc::clone(cell),
+            Some(cell) if cell.get().is_none_or(Expiring::is_fresh) => Arc::clone(cell),
             _ => {
                 let cell = Arc::default();
                 cells.insert(key, Arc::clone(&cell));
@@ -63,7 +64,7 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     }
 }
 
-impl<V> Timed<V> {
+impl<V> Expiring<V> {
     #[inline]
     pub(crate) fn is_fresh(&self) -> bool {
         match self.expiry {

@@ -1,0 +1,213 @@
+//! The path of every record: find the cached plan, and run it inside the frame.
+
+use converter_core::buffer::append_or_undo;
+use converter_core::cache::Cached;
+use converter_core::{
+    Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Header, Result, async_trait,
+};
+
+use super::{CachedPlan, OwnSchema, PlanKeyRef, RegistryConverter, SchemaFormat, Wire, Writer};
+use crate::wire::{Frame, WireFormat};
+
+// The ways that ask a registry are boxed, which keeps the future of every other
+// record small.
+#[async_trait]
+impl<F: SchemaFormat> Converter for RegistryConverter<F> {
+    async fn encode(
+        &self,
+        cx: &mut EncodeContext<'_>,
+        data: &Data,
+        out: &mut Vec<u8>,
+    ) -> Result<Encoded> {
+        if let Some(outcome) = self.encode_at_once(cx, data, out) {
+            return outcome;
+        }
+        let writer = Box::pin(self.writer(cx, data.schema())).await?;
+        self.write(&writer, cx, data, out)
+    }
+
+    async fn decode(&self, cx: &mut DecodeContext<'_>, bytes: Option<&[u8]>) -> Result<Data> {
+        if let Some(outcome) = self.decode_at_once(cx, bytes) {
+            return outcome;
+        }
+        let decoding = self.decode_with(cx, bytes, |plan, body| self.format.read(plan, body));
+        Ok(Box::pin(decoding).await?.unwrap_or(Data::NULL))
+    }
+
+    fn split<'a>(&self, bytes: &'a [u8]) -> (&'a [u8], &'a [u8]) {
+        match self.wire {
+            Wire::Confluent(_) => self.format.split(bytes),
+            // A format finds the next value by Confluent's prefix, and would cut another one apart.
+            Wire::Other(_) => (bytes, &[]),
+        }
+    }
+
+    #[inline]
+    fn encode_at_once(
+        &self,
+        cx: &mut EncodeContext<'_>,
+        data: &Data,
+        out: &mut Vec<u8>,
+    ) -> Option<Result<Encoded>> {
+        if self.format.is_tombstone(data) {
+            self.remove_id_headers(cx.headers_mut());
+            return Some(Ok(Encoded::Null));
+        }
+        let known = match data.schema() {
+            Some(schema) => self.plans.writers.get(schema, cx.topic()),
+            None => self.plans.schemaless_writers.get(cx.topic()),
+        }?;
+        known.is_fresh().then(|| self.write(&known, cx, data, out))
+    }
+
+    #[inline]
+    fn decode_at_once(
+        &self,
+        cx: &mut DecodeContext<'_>,
+        bytes: Option<&[u8]>,
+    ) -> Option<Result<Data>> {
+        let data = match (bytes, &self.wire) {
+            (None, _) => Ok(Data::NULL),
+            (Some(bytes), Wire::Confluent(wire)) => self.read_if_known(wire, cx, bytes)?,
+            (Some(bytes), Wire::Other(wire)) => self.read_if_known(&**wire, cx, bytes)?,
+        };
+        // A record that fails keeps its headers, for a retry or a dead letter.
+        if data.is_ok() {
+            self.remove_id_headers(cx.headers_mut());
+        }
+        Some(data)
+    }
+}
+
+impl<F: SchemaFormat> RegistryConverter<F> {
+    /// Encodes a body that `write` appends, under a schema that is not derived from Connect's.
+    ///
+    /// # Errors
+    ///
+    /// The registry's, the schema's, or that of `write`. Nothing is then appended.
+    pub async fn encode_with(
+        &self,
+        cx: &mut EncodeContext<'_>,
+        schema: &impl OwnSchema<F::Parsed>,
+        out: &mut Vec<u8>,
+        write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+    ) -> Result<Encoded> {
+        let key = PlanKeyRef(schema.key().as_bytes(), cx.topic());
+        let known = self.plans.own_writers.get(&key);
+        let writer = match known.filter(|known| known.is_fresh()) {
+            Some(known) => known,
+            None => Box::pin(self.own_writer(cx, schema)).await?,
+        };
+        self.write_framed(&plan_of(&writer)?.frame, cx.headers_mut(), out, write)
+    }
+
+    /// Decodes with `read` in the place of [`SchemaFormat::read`]. A tombstone gives `None`.
+    ///
+    /// # Errors
+    ///
+    /// The wire format's, the registry's, or that of `read`.
+    #[inline]
+    pub async fn decode_with<T>(
+        &self,
+        cx: &mut DecodeContext<'_>,
+        bytes: Option<&[u8]>,
+        read: impl FnOnce(&F::ReadPlan, &[u8]) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let Some(bytes) = bytes else {
+            self.remove_id_headers(cx.headers_mut());
+            return Ok(None);
+        };
+        self.limits.check_message_bytes(bytes.len())?;
+        let (topic, wire_cx) = (cx.topic(), self.wire_context());
+        let decoded = {
+            let parts = match &self.wire {
+                Wire::Confluent(wire) => wire.split(&wire_cx, cx.headers(), bytes),
+                Wire::Other(wire) => wire.split(&wire_cx, cx.headers(), bytes),
+            };
+            let (tag, body) = match parts {
+                Ok(parts) => parts,
+                Err(error) => return Err(Box::pin(self.explain_bad_tag(error, cx, bytes)).await),
+            };
+            let reader = match self.known_reader(tag, topic) {
+                Some(known) => known,
+                None => Box::pin(self.reader(tag, topic)).await,
+            };
+            read(plan_of(&reader)?, &body)?
+        };
+        self.remove_id_headers(cx.headers_mut());
+        Ok(Some(decoded))
+    }
+
+    /// `None` leaves the record to `decode_with`, which makes plans and explains errors.
+    #[inline]
+    fn read_if_known(
+        &self,
+        wire: &(impl WireFormat + ?Sized),
+        cx: &DecodeContext<'_>,
+        bytes: &[u8],
+    ) -> Option<Result<Data>> {
+        self.limits.check_message_bytes(bytes.len()).ok()?;
+        let (tag, body) = wire.split(&self.wire_context(), cx.headers(), bytes).ok()?;
+        let reader = self.known_reader(tag, cx.topic())?;
+        Some(self.format.read(reader.value.as_ref().ok()?, &body))
+    }
+
+    #[inline]
+    fn known_reader(&self, tag: &[u8], topic: &str) -> Option<Cached<CachedPlan<F::ReadPlan>>> {
+        let known = self.plans.readers.get(&PlanKeyRef(tag, topic));
+        known.filter(|known| known.is_fresh())
+    }
+
+    #[inline]
+    fn write(
+        &self,
+        writer: &CachedPlan<Writer<F::WritePlan>>,
+        cx: &mut EncodeContext<'_>,
+        data: &Data,
+        out: &mut Vec<u8>,
+    ) -> Result<Encoded> {
+        let Writer { frame, plan } = plan_of(writer)?;
+        self.write_framed(frame, cx.headers_mut(), out, |out| {
+            self.format.write(plan, data.value(), out)
+        })
+    }
+
+    #[inline]
+    fn write_framed(
+        &self,
+        frame: &Frame,
+        headers: &mut Vec<Header>,
+        out: &mut Vec<u8>,
+        write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+    ) -> Result<Encoded> {
+        append_or_undo(out, |out| {
+            let start = out.len();
+            out.extend_from_slice(&frame.prefix);
+            write(out)?;
+            self.limits.check_message_bytes(out.len() - start)
+        })?;
+        self.remove_id_headers(headers);
+        if !frame.headers.is_empty() {
+            headers.extend_from_slice(&frame.headers);
+        }
+        Ok(Encoded::Bytes)
+    }
+
+    // Java passes these headers on. A reader prefers the header to the prefix,
+    // so after a conversion it would take the old schema for the new bytes.
+    #[inline]
+    fn remove_id_headers(&self, headers: &mut Vec<Header>) {
+        if headers.is_empty() {
+            return;
+        }
+        match &self.wire {
+            Wire::Confluent(wire) => headers.retain(|it| !wire.owns_header(self.side, &it.name)),
+            Wire::Other(wire) => headers.retain(|it| !wire.owns_header(self.side, &it.name)),
+        }
+    }
+}
+
+#[inline]
+fn plan_of<P>(cached: &CachedPlan<P>) -> Result<&P> {
+    cached.value.as_ref().map_err(Error::clone)
+}
