@@ -64,6 +64,8 @@ impl SchemaFormat for Avro {
         schema: Option<&Schema>,
         target: Target<'_, AvroSchema>,
     ) -> Result<WritePlan> {
+        // Under a registered schema, the data's own Avro schema plays the writer's part in
+        // Avro's schema resolution.
         let own = from_connect(schema, &self.options)?;
         let (target, fit) = match target {
             Target::Derived(_) => (&own, Fit::Whole),
@@ -83,6 +85,8 @@ impl SchemaFormat for Avro {
         &self,
         Reading { writer, reader, .. }: Reading<'_, AvroSchema>,
     ) -> Result<AvroDecoder> {
+        // As in Java, the Connect schema is made of the reader's schema, with the writer's
+        // version.
         let reader = reader.map_or(writer.schema, |reader| reader.schema);
         AvroDecoder::compile(writer.schema, reader, writer.version, &self.options)
     }

@@ -138,7 +138,7 @@ impl SchemaFormat for Protobuf {
                 strict: false,
             } => (schema, Fit::Lax),
         };
-        let (message, index) = self.namesake(pool, schema, fit)?;
+        let (message, index) = self.message_of_same_name(pool, schema, fit)?;
         Ok(WritePlan {
             encoder: Encoder::new(schema, pool, message, fit, &self.options)?,
             index,
@@ -245,13 +245,18 @@ impl Protobuf {
     }
 
     fn root_in<'a>(&self, schema: SchemaRef<'_>, pool: &'a Pool) -> Option<(&'a Pool, MessageId)> {
-        self.namesake(pool, schema, Fit::Lax)
+        self.message_of_same_name(pool, schema, Fit::Lax)
             .ok()
             .map(|(root, _)| (pool, root))
     }
 
     /// The top-level message that data of this schema is written as, and its index.
-    fn namesake(&self, pool: &Pool, schema: SchemaRef<'_>, fit: Fit) -> Result<(MessageId, usize)> {
+    fn message_of_same_name(
+        &self,
+        pool: &Pool,
+        schema: SchemaRef<'_>,
+        fit: Fit,
+    ) -> Result<(MessageId, usize)> {
         let full_name = root_name(schema, &self.options)?;
         let (message, index) = pool.find_top_level(names::short(&full_name))?;
         let found = &*pool[message].full_name;

@@ -84,7 +84,7 @@ impl<R: Read> BlockReader<R> {
     }
 
     /// Whether the next value can be had without waiting for input.
-    pub fn has_value_at_hand(&self) -> bool {
+    pub fn has_buffered_value(&self) -> bool {
         self.block.values_left > 0
     }
 

@@ -134,7 +134,7 @@ impl<W: Write> AvroFileWriter<W> {
         self.value.clear();
         self.encoder.encode(data, &mut self.value)?;
         self.blocks.push(&self.value)?;
-        self.pass_on()
+        self.write_ready()
     }
 
     /// Ends the open block and flushes the output, which then holds a whole file.
@@ -144,7 +144,7 @@ impl<W: Write> AvroFileWriter<W> {
     /// An I/O error.
     pub fn flush(&mut self) -> Result<()> {
         self.blocks.end_block()?;
-        self.pass_on()?;
+        self.write_ready()?;
         Ok(self.output.flush()?)
     }
 
@@ -153,7 +153,7 @@ impl<W: Write> AvroFileWriter<W> {
         &self.output
     }
 
-    fn pass_on(&mut self) -> Result<()> {
+    fn write_ready(&mut self) -> Result<()> {
         let ready = self.blocks.take_ready();
         if self.failure.is_none() {
             self.failure = self.output.write_all(&ready).err().map(Error::from);

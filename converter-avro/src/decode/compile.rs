@@ -50,7 +50,7 @@ pub(super) struct Compiler<'a> {
 }
 
 /// A reader's type, seen as a union.
-struct Places<'a> {
+struct ReaderBranches<'a> {
     id: NodeId,
     branches: Branches<'a>,
     null_branch: Option<usize>,
@@ -86,7 +86,7 @@ impl<'a> Compiler<'a> {
     /// `level` counts the containers around the value.
     fn slot(&mut self, writer: NodeId, reader: Option<NodeId>, level: usize) -> Result<Slot> {
         self.options.limits.check_nesting(level)?;
-        let places = reader.map(|id| Places {
+        let places = reader.map(|id| ReaderBranches {
             id,
             branches: Branches::of(self.reader, id),
             null_branch: self.reader.null_branch(id),
@@ -106,13 +106,13 @@ impl<'a> Compiler<'a> {
     }
 
     /// The operation for a writer's type that is no union.
-    fn branch(&mut self, writer: NodeId, places: &Places<'_>, level: usize) -> Result<Op> {
+    fn branch(&mut self, writer: NodeId, places: &ReaderBranches<'_>, level: usize) -> Result<Op> {
         let (node, branches) = (&self.writer[writer], &places.branches);
         let Some(index) = branches
-            .place_of(node)
+            .branch_for(node)
             .or_else(|| branches.record_like(node))
         else {
-            return Ok(Op::Refuse(branches.no_place_for(node, READER)));
+            return Ok(Op::Refuse(branches.no_branch_for(node, READER)));
         };
         if node.is_null() {
             return Ok(Op::Null);
@@ -126,6 +126,7 @@ impl<'a> Compiler<'a> {
         if !places.is_struct {
             return Ok(op);
         }
+        // The struct of a union has no field for the null branch.
         let nulls_before = |index| usize::from(places.null_branch.is_some_and(|null| null < index));
         let [position, fields] = [index, readers.len()].map(|index| index - nulls_before(index));
         Ok(Op::Branch {
@@ -167,6 +168,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn skip(&mut self, writer: NodeId, level: usize) -> Result<Op> {
+        // A skipped value must still be parsed, since Avro does not give its length.
         Ok(match self.writer[writer].shape {
             Shape::Null | Shape::Union(_) => Op::Null,
             Shape::Boolean => Op::Boolean,
@@ -194,6 +196,7 @@ impl<'a> Compiler<'a> {
             Err(lacking) => return Ok(Op::Refuse(no_default(lacking))),
         };
         let index = self.records.len();
+        // The position is taken before the fields are compiled, so a recursive type finds it.
         self.known_records.insert((writer, reader), index);
         self.records.push(Record::default());
 
@@ -212,6 +215,7 @@ impl<'a> Compiler<'a> {
         }
         record.empty_values = self.empty_values(writer, &sources);
         let is_in_order = positions.into_iter().eq((0..written.len()).map(Some));
+        // Fields are read in the writer's order, and moved only if the reader's differs.
         record.sources = (!is_in_order).then_some(sources);
         self.records[index] = record;
         Ok(Op::Record(index))
@@ -258,7 +262,7 @@ impl<'a> Compiler<'a> {
         };
         let defaults = sources.iter().map(|source| match source {
             Source::Field(_) => 0,
-            Source::Default(default) => weight(default),
+            Source::Default(default) => size_in_values(default),
         });
         let written = fields.iter().map(|field| &self.writer[field.node]);
         // One that only wraps other records has no byte of its own either.
@@ -307,14 +311,14 @@ fn fold(mut ops: Vec<Op>, is_union: bool) -> Slot {
 }
 
 /// About how many values take up the memory that this one does.
-fn weight(value: &Value) -> usize {
+fn size_in_values(value: &Value) -> usize {
     1 + match value {
         Value::String(text) => text.len() / size_of::<Value>(),
         Value::Bytes(bytes) => bytes.len() / size_of::<Value>(),
-        Value::Array(parts) | Value::Struct(parts) => parts.iter().map(weight).sum(),
+        Value::Array(parts) | Value::Struct(parts) => parts.iter().map(size_in_values).sum(),
         Value::Map(map) => map
             .iter()
-            .map(|(key, value)| weight(key) + weight(value))
+            .map(|(key, value)| size_in_values(key) + size_in_values(value))
             .sum(),
         _ => 0,
     }

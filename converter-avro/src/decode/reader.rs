@@ -10,7 +10,7 @@ use crate::mapping::{Conversion, Packed, check_unrounded, time_of_day};
 use crate::settings::Options;
 
 /// Room is made for at most this many items before they are read, since a count may lie.
-const TRUSTED_COUNT: usize = 1024;
+const MAX_RESERVED_ITEMS: usize = 1024;
 
 /// So many unset fields of a union are the ordinary cost of the byte that names its branch.
 const FREE_UNION_FIELDS: usize = 16;
@@ -59,6 +59,7 @@ impl<'a, 'p> Reader<'a, 'p> {
     /// Reads a value into `place`, which holds a null. `level` counts the containers around it.
     #[inline(always)]
     fn value(&mut self, slot: &Slot, level: usize, place: &mut Value) -> Result<()> {
+        // `place` holds a null already.
         if let Some(null_branch) = slot.null_branch
             && self.input.branch_of_two()? == null_branch
         {
@@ -85,7 +86,7 @@ impl<'a, 'p> Reader<'a, 'p> {
             }
             Op::Record(index) => self.record(index, level + 1, place)?,
             Op::Array(ref items) => self.array(items, level + 1, place)?,
-            _ => fill(place, self.rarer_value(&slot.op, level)?),
+            _ => fill(place, self.uncommon_value(&slot.op, level)?),
         }
         Ok(())
     }
@@ -99,7 +100,7 @@ impl<'a, 'p> Reader<'a, 'p> {
     }
 
     #[inline(never)]
-    fn rarer_value(&mut self, op: &Op, level: usize) -> Result<Value> {
+    fn uncommon_value(&mut self, op: &Op, level: usize) -> Result<Value> {
         match op {
             Op::Map(values) => self.map(0, level + 1, |this| {
                 Ok((Value::String(this.text()?), this.part(values, level + 1)?))
@@ -133,11 +134,11 @@ impl<'a, 'p> Reader<'a, 'p> {
                 self.items(0, 2, level + 1, entry).map(|_| Value::Null)
             }
             Op::Anything => self.anything(level),
-            _ => self.rarer_scalar(op),
+            _ => self.uncommon_scalar(op),
         }
     }
 
-    fn rarer_scalar(&mut self, op: &Op) -> Result<Value> {
+    fn uncommon_scalar(&mut self, op: &Op) -> Result<Value> {
         Ok(match *op {
             Op::Int8 => Value::Int8(narrow(self.input.int()?, Kind::Int8)?),
             Op::Time => Value::Time(time_of_day(self.input.int()?)?),
@@ -151,6 +152,7 @@ impl<'a, 'p> Reader<'a, 'p> {
                 packed.read(&mut self.input, self.limits)?
             }
             Op::Enum(ref symbols) => {
+                // One byte can name a long symbol, so its copies count as values without bytes.
                 let symbol = symbols[self.input.index(symbols.len(), "symbols")?].clone()?;
                 self.count_empty(symbol.len() / size_of::<Value>())?;
                 Value::String(symbol)
@@ -227,6 +229,7 @@ impl<'a, 'p> Reader<'a, 'p> {
     ) -> Result<Value> {
         let entries = self.items(empty_values, 2, level, read)?;
         let (count, map) = (entries.len(), Map::from(entries));
+        // Java keeps the last value of a repeated key without a word.
         if map.len() < count && !self.allowed.contains(Loss::GUESS) {
             return Err(repeated_key());
         }
@@ -256,7 +259,7 @@ impl<'a, 'p> Reader<'a, 'p> {
     ) -> Result<Vec<T>> {
         self.limits.check_nesting(level)?;
         let mut count = self.block_count(empty_values, values)?;
-        let mut items = Vec::with_capacity(count.min(TRUSTED_COUNT));
+        let mut items = Vec::with_capacity(count.min(MAX_RESERVED_ITEMS));
         while count > 0 {
             for _ in 0..count {
                 let index = items.len();
@@ -270,6 +273,7 @@ impl<'a, 'p> Reader<'a, 'p> {
     #[inline]
     fn block_count(&mut self, empty_values: usize, values: usize) -> Result<usize> {
         let count = self.input.block_count()?;
+        // Each item takes at least a byte, so a larger count is refused before any allocation.
         if empty_values == 0 && count > self.input.0.len() {
             return Err(ends_early(count, self.input.0.len()));
         }
@@ -297,6 +301,7 @@ impl<'a, 'p> Reader<'a, 'p> {
 
 fn rearrange(mut values: Vec<Value>, sources: &[Source]) -> Vec<Value> {
     let value = |source: &Source| match source {
+        // Values are moved, not cloned, since the writer's struct is dropped afterwards.
         Source::Field(position) => values[*position].take(),
         Source::Default(default) => default.clone(),
     };

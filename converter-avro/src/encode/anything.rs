@@ -45,7 +45,7 @@ fn field_of(value: &Value) -> Option<AnythingField> {
 /// What Java makes of a value that `Anything` has no field for, if that loss is allowed.
 #[cold]
 fn narrowed(value: &Value, allowed: Loss) -> Result<Value> {
-    const REMEDY: &str = "give the data a schema";
+    const HELP: &str = "give the data a schema";
     match value {
         Value::UInt64(_) => allowed.narrow(Kind::Int64, value),
         Value::Decimal(number) if number.to_f64().is_finite() => {
@@ -54,12 +54,12 @@ fn narrowed(value: &Value, allowed: Loss) -> Result<Value> {
             }
             let message = "a Decimal that has no schema would be rounded to a double in Avro";
             Err(Loss::PRECISION
-                .refusal(message, Some(REMEDY))
+                .refusal(message, Some(HELP))
                 .with_content(number.to_string()))
         }
         _ => {
             let message = format!("Avro cannot hold {} that has no schema", value.describe());
-            Err(Error::data(message).with_help(REMEDY))
+            Err(Error::data(message).with_help(HELP))
         }
     }
 }

@@ -136,6 +136,7 @@ impl<'a> Compiler<'a> {
         places: &Branches<'_>,
         level: usize,
     ) -> Result<Slot> {
+        // A union is a struct with one field for each branch but null, in the same order.
         let mut fields = Record::default();
         for ((name, schema), &(_, id)) in parts(schema).zip(branches) {
             let slot = self.branch(Source { schema, id }, target, places, level);
@@ -157,11 +158,11 @@ impl<'a> Compiler<'a> {
     ) -> Result<Slot> {
         let (own, kind) = (&self.own[source.id], Kind::of(source.schema));
         let Some(index) = places
-            .place_of(own)
-            .or_else(|| self.loose_place(own, places))
+            .branch_for(own)
+            .or_else(|| self.lenient_branch(own, places))
         else {
             return self
-                .refusal(places.no_place_for(own, TARGET))
+                .refusal(places.no_branch_for(own, TARGET))
                 .map(|op| Slot::required(op, kind));
         };
         let op = self.op(source, self.target.branches(&target)[index], level)?;
@@ -172,7 +173,7 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn loose_place(&self, own: &Node, places: &Branches<'_>) -> Option<usize> {
+    fn lenient_branch(&self, own: &Node, places: &Branches<'_>) -> Option<usize> {
         if self.fit == Fit::Whole {
             return None;
         }
@@ -243,12 +244,12 @@ impl<'a> Compiler<'a> {
     fn pairs(&mut self, entry: Source<'a>, target: NodeId, level: usize) -> Result<Op> {
         let (own, places) = (&self.own[entry.id], Branches::of(self.target, target));
         let has_place = places
-            .place_of(own)
-            .or_else(|| self.loose_place(own, &places))
+            .branch_for(own)
+            .or_else(|| self.lenient_branch(own, &places))
             .is_some();
         match self.target[target].shape {
             Shape::Record(..) if has_place => self.record(entry, target, level).map(Op::Pairs),
-            _ => self.refusal(places.no_place_for(own, TARGET)),
+            _ => self.refusal(places.no_branch_for(own, TARGET)),
         }
     }
 
@@ -262,12 +263,15 @@ impl<'a> Compiler<'a> {
         if known != index {
             return Ok(known);
         }
+        // The position is taken before the fields are compiled, so a recursive type finds it.
         self.records.push(Record::default());
         let (own_fields, places) = (self.own[source.id].fields(), self.target[target].fields());
         let sources = field_sources(own_fields, places);
         let place_by_position: HashMap<_, _> = sources.iter().copied().zip(places).collect();
         let mut record = Record::default();
         for (position, ((name, schema), own)) in parts(source.schema).zip(own_fields).enumerate() {
+            // Java drops a field that the target lacks. That is a silent loss, so it fails here
+            // even when the check is not strict.
             let place = place_by_position
                 .get(&Some(position))
                 .ok_or_else(|| no_field(name))?;
@@ -280,6 +284,7 @@ impl<'a> Compiler<'a> {
                 level,
             );
             let slot = slot.map_err(|error| error.in_field(name))?;
+            // Java puts a default in the place of a null only in a struct's field.
             let is_entry = source.schema.keys().is_some();
             record.slots.push(if is_entry {
                 slot
@@ -297,14 +302,15 @@ impl<'a> Compiler<'a> {
     fn steps(&mut self, sources: &[Option<usize>], places: &[Field]) -> Result<Vec<Step>> {
         let step = |(source, place): (&Option<usize>, &Field)| match source {
             Some(position) => Ok(Step::Field(*position)),
-            None => self.filler(place).map(Step::Constant),
+            None => self.default_bytes(place).map(Step::Constant),
         };
         sources.iter().zip(places).map(step).collect()
     }
 
     /// What is written for a field that the data lacks.
-    fn filler(&mut self, place: &Field) -> Result<Vec<u8>> {
+    fn default_bytes(&mut self, place: &Field) -> Result<Vec<u8>> {
         let bytes = match (&place.default, self.fit) {
+            // Without the strict check, an optional field needs no declared default.
             (None, Fit::EachValue) => self.defaults.encode(place.node, &Json::Null)?,
             _ => self.defaults.of_field(place)?,
         };

@@ -31,6 +31,8 @@ impl<'a> Writer<'a> {
         if value.is_null() {
             return self.null(slot, level, out);
         }
+        // The branch was chosen when the plan was compiled, so no value is searched for its
+        // type.
         if let Some(branch) = slot.branch {
             write_long(out, branch.into());
         }
@@ -56,7 +58,7 @@ impl<'a> Writer<'a> {
             (Op::Record(index), Value::Struct(values)) => {
                 return self.record(&self.plan.records[*index], values, level + 1, out);
             }
-            _ => return self.rarer_value(slot, value, level, out),
+            _ => return self.uncommon_value(slot, value, level, out),
         }
         Ok(())
     }
@@ -68,7 +70,7 @@ impl<'a> Writer<'a> {
     }
 
     #[inline(never)]
-    fn rarer_value(
+    fn uncommon_value(
         &self,
         slot: &Slot,
         value: &Value,
@@ -201,6 +203,7 @@ impl<'a> Writer<'a> {
         out: &mut Vec<u8>,
     ) -> Result<()> {
         self.enter(fields, values, level)?;
+        // Java writes one of two fields that are set, and loses the other.
         let mut set = (0..values.len()).filter(|&position| !values[position].is_null());
         let with_default = || {
             fields
@@ -224,6 +227,7 @@ impl<'a> Writer<'a> {
 
     #[inline]
     fn enter(&self, record: &Record, values: &[Value], level: usize) -> Result<()> {
+        // Callers index `values` by the plan's positions, and rely on this check.
         if values.len() != record.slots.len() {
             return Err(Error::wrong_field_count(record.slots.len(), values.len()));
         }

@@ -74,7 +74,7 @@ pub(super) fn connect_name<'a>(node: &'a Node, options: &Options) -> Result<Opti
             let (logical, stated) = (logical.name(), Quoted(stated));
             format!("the `logicalType` stands for `{logical}`, but `connect.name` is {stated}")
         };
-        if logical::is_javas(logical) {
+        if logical::is_known_to_java(logical) {
             if stated != logical.name() {
                 return Err(Error::data(message()));
             }

@@ -80,7 +80,7 @@ impl Conversion {
     /// A time as an int64 in the other unit, or a decimal at the other scale.
     pub(crate) fn apply(self, value: &Value) -> Result<Value> {
         match (self, value) {
-            (Self::Unit { from, to }, _) => recount(value, from, to).map(Value::Int64),
+            (Self::Unit { from, to }, _) => change_unit(value, from, to).map(Value::Int64),
             (Self::Scale { to, .. }, Value::Decimal(decimal)) => decimal
                 .rescale(to)
                 .map(Value::Decimal)
@@ -169,7 +169,7 @@ pub(crate) fn check_unrounded(integer: i64, float: f64, allowed: Loss) -> Result
         .with_content(integer.to_string()))
 }
 
-fn recount(value: &Value, from: TimeUnit, to: TimeUnit) -> Result<i64> {
+fn change_unit(value: &Value, from: TimeUnit, to: TimeUnit) -> Result<i64> {
     let in_nanos = |count: i64| i128::from(count) * i128::from(from.nanoseconds());
     let nanos = match *value {
         Value::Int32(count) | Value::Time(count) => in_nanos(count.into()),

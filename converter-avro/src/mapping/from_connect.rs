@@ -8,7 +8,7 @@ use converter_core::{Error, Result, Schema, SchemaRef, Type};
 use foldhash::HashMap;
 
 use super::avro_form::{AvroForm, is_null, is_union, parts};
-use super::json_default::DefaultSpeller;
+use super::json_default::DefaultToJson;
 use super::names::{Definition, Names};
 use super::properties::properties;
 use super::{Packed, anything, marks, scrub};
@@ -27,7 +27,7 @@ pub(crate) fn from_connect(schema: Option<&Schema>, options: &Options) -> Result
         nodes: Nodes::default(),
         names: Names::new(options),
         unnamed: HashMap::default(),
-        defaults: DefaultSpeller::new(options),
+        defaults: DefaultToJson::new(options),
     };
     let root = mapper.node(schema.as_ref(), 0)?;
     Ok(AvroSchema {
@@ -42,7 +42,7 @@ struct Mapper<'a> {
     names: Names<'a>,
     /// The number of each unnamed struct, by its required form.
     unnamed: HashMap<Schema, usize>,
-    defaults: DefaultSpeller<'a>,
+    defaults: DefaultToJson<'a>,
 }
 
 impl<'a> Mapper<'a> {
@@ -52,6 +52,7 @@ impl<'a> Mapper<'a> {
             return Ok(self.nodes.add(Shape::Null, Vec::new()));
         }
         let value = self.required(schema, level)?;
+        // Avro has no union inside a union, so a union holds its own null branch.
         if !schema.is_optional() || is_union(schema) {
             return Ok(value);
         }
@@ -157,6 +158,8 @@ impl<'a> Mapper<'a> {
             Definition::Earlier(id) => return Ok(id),
             Definition::New(name) => name,
         };
+        // A reader knows an entry by its default name or by this mark. Without either it would
+        // read the map as an array of structs.
         let is_marked = map.name().is_some() || name.full() != marks::MAP_ENTRY;
         let mark = is_marked.then(|| (marks::INTERNAL_TYPE.to_owned(), "MapEntry".into()));
         self.define_record(named(name, None), map, Vec::from_iter(mark), level)
@@ -171,6 +174,7 @@ impl<'a> Mapper<'a> {
     ) -> Result<NodeId> {
         let name = named.name.clone();
         let id = self.nodes.add(Shape::Record(named, Vec::new()), properties);
+        // The name is defined before the fields, so that they can refer to it.
         self.names.define(name, id, schema);
         let docs = field_docs(schema);
         let mut fields = Vec::new();
@@ -200,7 +204,9 @@ impl<'a> Mapper<'a> {
     ) -> Result<Field> {
         let name = scrub::field_name(name, self.options)?.into_owned();
         let node = self.node(schema, level)?;
-        let default = match self.defaults.spell(schema)? {
+        let default = match self.defaults.default_of(schema)? {
+            // Java spells the default of a map of pairs in a way that Avro refuses, and then
+            // gives the field none.
             Some(default) => default.is_valid.then_some(default.json),
             None => schema.is_optional().then_some(Json::Null),
         };
@@ -256,6 +262,8 @@ impl<'a> Mapper<'a> {
     }
 
     fn name_for_unnamed(&mut self, schema: SchemaRef<'a>) -> Result<Name> {
+        // Java numbers unnamed structs in the order in which they open, from `ConnectDefault`
+        // and `ConnectDefault2`, and two that differ only in being optional share a name.
         let next = self.unnamed.len() + 1;
         let required = schema.to_builder().optional_if(false).build()?;
         match *self.unnamed.entry(required).or_insert(next) {

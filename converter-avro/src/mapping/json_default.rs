@@ -21,13 +21,13 @@ pub(super) struct JsonDefault {
 ///
 /// A null in a struct's default becomes that field's default, which can multiply without end.
 /// All the work therefore counts towards the size of the schema.
-pub(super) struct DefaultSpeller<'a> {
+pub(super) struct DefaultToJson<'a> {
     options: &'a Options,
     spent: usize,
     is_valid: bool,
 }
 
-impl<'a> DefaultSpeller<'a> {
+impl<'a> DefaultToJson<'a> {
     pub(super) fn new(options: &'a Options) -> Self {
         Self {
             options,
@@ -36,7 +36,7 @@ impl<'a> DefaultSpeller<'a> {
         }
     }
 
-    pub(super) fn spell(&mut self, schema: SchemaRef<'_>) -> Result<Option<JsonDefault>> {
+    pub(super) fn default_of(&mut self, schema: SchemaRef<'_>) -> Result<Option<JsonDefault>> {
         let Some(default) = schema.default_value() else {
             return Ok(None);
         };

@@ -47,7 +47,7 @@ pub(super) fn stated(node: &Node) -> Option<LogicalType> {
 pub(super) fn read_as(node: &Node, options: &Options) -> Option<LogicalType> {
     let name = node.property(marks::NAME).and_then(Json::as_str);
     stated(node).filter(|&logical| {
-        is_javas(logical)
+        is_known_to_java(logical)
             || !options.has_javas_schemas() && name.is_none_or(|name| name == logical.name())
     })
 }
@@ -55,7 +55,7 @@ pub(super) fn read_as(node: &Node, options: &Options) -> Option<LogicalType> {
 /// The parameters that bring a `logicalType` back when the data is written again.
 pub(super) fn parameters(node: &Node, options: &Options) -> Vec<(&'static str, Option<String>)> {
     let logical = read_as(node, options);
-    let is_dropped = options.has_javas_schemas() || logical.is_some_and(is_javas);
+    let is_dropped = options.has_javas_schemas() || logical.is_some_and(is_known_to_java);
     let Some(name) = node.logical_type().filter(|_| !is_dropped) else {
         return Vec::new();
     };
@@ -63,7 +63,7 @@ pub(super) fn parameters(node: &Node, options: &Options) -> Vec<(&'static str, O
     let others: Properties = node
         .properties
         .iter()
-        .filter(|(name, _)| is_beside(name))
+        .filter(|(name, _)| is_logical_property(name))
         .cloned()
         .collect();
     vec![
@@ -83,7 +83,7 @@ pub(super) fn parameters(node: &Node, options: &Options) -> Vec<(&'static str, O
 pub(super) fn restored(schema: SchemaRef<'_>) -> Option<LogicalType> {
     let logical = schema
         .logical_type()
-        .filter(|&logical| !is_javas(logical))?;
+        .filter(|&logical| !is_known_to_java(logical))?;
     let is_marked = match schema.parameter(marks::LOGICAL_TYPE) {
         Some(name) => by_avro_name(name) == Some(logical),
         None => is_instant(logical),
@@ -105,7 +105,7 @@ pub(super) fn restored(schema: SchemaRef<'_>) -> Option<LogicalType> {
 pub(super) fn written(schema: SchemaRef<'_>) -> Option<&str> {
     let own = schema.logical_type();
     if let Some(logical) = own
-        .filter(|&logical| is_javas(logical))
+        .filter(|&logical| is_known_to_java(logical))
         .or_else(|| restored(schema))
     {
         return TYPES
@@ -129,7 +129,7 @@ pub(super) fn properties(schema: SchemaRef<'_>, limits: &Limits) -> Result<Prope
     };
     let mut properties = vec![(PROPERTY.to_owned(), name.into())];
     if let Some(text) = schema.parameter(marks::LOGICAL_PROPERTIES)
-        && !schema.logical_type().is_some_and(is_javas)
+        && !schema.logical_type().is_some_and(is_known_to_java)
     {
         let Ok(Json::Object(others)) = Json::parse(text, limits) else {
             let name = marks::LOGICAL_PROPERTIES;
@@ -137,12 +137,16 @@ pub(super) fn properties(schema: SchemaRef<'_>, limits: &Limits) -> Result<Prope
                 "expected a JSON object as the parameter `{name}`"
             )));
         };
-        properties.extend(others.into_iter().filter(|(name, _)| is_beside(name)));
+        properties.extend(
+            others
+                .into_iter()
+                .filter(|(name, _)| is_logical_property(name)),
+        );
     }
     Ok(properties)
 }
 
-pub(super) fn is_javas(logical: LogicalType) -> bool {
+pub(super) fn is_known_to_java(logical: LogicalType) -> bool {
     use LogicalType::{Date, Decimal, Time, Timestamp};
     matches!(logical, Decimal { .. } | Date | Time | Timestamp)
 }
@@ -156,7 +160,7 @@ fn is_instant(logical: LogicalType) -> bool {
 }
 
 /// Whether a property may belong to the `logicalType`, as `maxLength` does to Hive's `varchar`.
-fn is_beside(name: &str) -> bool {
+fn is_logical_property(name: &str) -> bool {
     let is_carried =
         name.starts_with(marks::CONNECT_PREFIX) || name.starts_with(marks::AVRO_PREFIX);
     is_property(name) && !is_carried && ![PROPERTY, "default"].contains(&name)

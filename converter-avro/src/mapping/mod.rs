@@ -116,12 +116,12 @@ fn anything() -> Result<AvroSchema> {
 /// Whether this is the schema of data that has none.
 pub(crate) fn is_anything(schema: &AvroSchema) -> bool {
     // Printing recurses, so a schema with references could nest too deep for it.
-    const MOST_NODES: usize = 64;
+    const MAX_NODES: usize = 64;
     schema
         .top()
         .name()
         .is_some_and(|name| name.full() == marks::ANYTHING)
-        && schema.nodes.count() <= MOST_NODES
+        && schema.nodes.count() <= MAX_NODES
         && schema.to_string() == ANYTHING_TEXT
 }
 

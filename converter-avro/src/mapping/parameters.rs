@@ -16,6 +16,7 @@ pub(super) fn parameters(node: &Node, options: &Options) -> Result<Vec<(String, 
         list.add_docs(node, doc, options);
     }
     if let Some(scale) = node.decimal_scale() {
+        // The default precision is left out, so a schema from Connect comes back as it was.
         let precision =
             typed_property(node, "precision", "a whole number", Json::as_number::<i32>)?;
         list.add("scale", Some(scale));
@@ -96,6 +97,8 @@ impl Parameters {
         };
         self.add(mark, Some(name.full()));
         for (index, symbol) in symbols.names.iter().enumerate() {
+            // Only the generalized parameter gives a symbol its position; the older one repeats
+            // it.
             let value = if options.generalized {
                 index.to_string()
             } else {

@@ -4,7 +4,7 @@ use converter_core::json_text::Json;
 use converter_core::{Kind, LogicalType, Result, SchemaRef};
 
 use super::avro_form::integer_parameter;
-use super::json_default::DefaultSpeller;
+use super::json_default::DefaultToJson;
 use super::{DEFAULT_PRECISION, logical, marks};
 use crate::schema::Properties;
 use crate::settings::Options;
@@ -12,11 +12,12 @@ use crate::settings::Options;
 /// The properties, in Java's order.
 pub(super) fn properties(
     schema: SchemaRef<'_>,
-    defaults: &mut DefaultSpeller<'_>,
+    defaults: &mut DefaultToJson<'_>,
     options: &Options,
 ) -> Result<Properties> {
     let mut members: Vec<(&str, Json)> = Vec::new();
     if let Some(LogicalType::Decimal { scale }) = schema.logical_type() {
+        // Avro requires a precision and Connect has none, so Java declares 64 by default.
         let precision = integer_parameter(schema, marks::PRECISION).transpose()?;
         members.push(("scale", Json::number(scale)));
         members.push((
@@ -33,6 +34,7 @@ pub(super) fn properties(
             .iter()
             .map(|(name, value)| (name.as_str(), value.clone())),
     );
+    // Java copies these to the type whatever `connect.meta.data` says.
     let of_avro = schema
         .parameters()
         .filter(|(name, _)| name.starts_with(marks::AVRO_PREFIX));
@@ -45,7 +47,7 @@ pub(super) fn properties(
 
 fn connect_properties<'a>(
     schema: SchemaRef<'a>,
-    defaults: &mut DefaultSpeller<'_>,
+    defaults: &mut DefaultToJson<'_>,
     options: &Options,
 ) -> Result<Vec<(&'static str, Json)>> {
     let is_flag = |name| name == marks::FIELD_DEFAULT && !options.discard_type_doc_default;
@@ -58,8 +60,9 @@ fn connect_properties<'a>(
     let default = if is_default_of_field {
         None
     } else {
-        defaults.spell(schema)?
+        defaults.default_of(schema)?
     };
+    // Avro has only `int` for these two.
     let is_narrow = matches!(Kind::of(schema), Kind::Int8 | Kind::Int16);
     // The `logicalType` says as much, and the type is then spelled as it was read.
     let is_implied = logical::restored(schema).is_some();

@@ -26,6 +26,7 @@ pub(super) fn type_name(name: &str, options: &Options) -> Result<Name> {
 }
 
 fn scrub(name: &str) -> String {
+    // Each rule must stay Java's: another name is another schema to the registry.
     let starts_with_digit = name.starts_with(|first: char| first.is_ascii_digit());
     let mut scrubbed = String::from(if starts_with_digit { "x" } else { "" });
     for byte in name.bytes() {

@@ -31,12 +31,12 @@ pub(crate) fn to_connect(
         defaults_given: HashSet::default(),
         defaults: DefaultReader::new(&avro.nodes, options),
         unions: 0,
-        spent: 0,
+        label_bytes: 0,
     };
     let root = mapper.schema(
-        Use {
+        TypeUse {
             version,
-            ..Use::of(avro.root)
+            ..TypeUse::of(avro.root)
         },
         0,
     )?;
@@ -47,7 +47,7 @@ pub(crate) fn to_connect(
 
 /// An Avro type with what its place adds to it. Connect keeps both in one schema.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Use<'a> {
+struct TypeUse<'a> {
     id: NodeId,
     is_optional: bool,
     version: Option<i32>,
@@ -57,7 +57,7 @@ struct Use<'a> {
     is_reuse: bool,
 }
 
-impl Use<'_> {
+impl TypeUse<'_> {
     fn of(id: NodeId) -> Self {
         Self {
             id,
@@ -74,7 +74,7 @@ struct Mapper<'a> {
     options: &'a Options,
     nodes: &'a Nodes,
     graph: SchemaGraph,
-    uses: HashMap<Use<'a>, SchemaId>,
+    uses: HashMap<TypeUse<'a>, SchemaId>,
     /// The first use of each record, which lends its fields to the others.
     owners: HashMap<NodeId, SchemaId>,
     /// The types whose `connect.default` has gone to their first use, from which it was written.
@@ -82,12 +82,12 @@ struct Mapper<'a> {
     defaults: DefaultReader<'a>,
     unions: usize,
     /// The size of the labels so far, which each use of a named type repeats.
-    spent: usize,
+    label_bytes: usize,
 }
 
 impl<'a> Mapper<'a> {
     /// `level` counts the containers around the type.
-    fn schema(&mut self, place: Use<'a>, level: usize) -> Result<SchemaId> {
+    fn schema(&mut self, place: TypeUse<'a>, level: usize) -> Result<SchemaId> {
         self.options.limits.check_nesting(level)?;
         let mut place = self.without_union_of_one(place);
         let node = &self.nodes[place.id];
@@ -99,6 +99,7 @@ impl<'a> Mapper<'a> {
         if let Some(&known) = self.uses.get(&place) {
             return Ok(known);
         }
+        // The id is declared before the parts are mapped, so a recursive type finds it.
         let id = self.graph.declare();
         self.uses.insert(place, id);
         let builder = self.structure(place.id, id, level + 1)?;
@@ -107,13 +108,13 @@ impl<'a> Mapper<'a> {
     }
 
     /// Java drops the subject's version along with such a union, and the field's default too.
-    fn without_union_of_one(&self, place: Use<'a>) -> Use<'a> {
+    fn without_union_of_one(&self, place: TypeUse<'a>) -> TypeUse<'a> {
         let Shape::Union(branches) = &self.nodes[place.id].shape else {
             return place;
         };
         let is_optional = self.nodes.null_branch(place.id).is_some();
         if is_struct_union(self.nodes, place.id, self.options) {
-            return Use {
+            return TypeUse {
                 is_optional,
                 ..place
             };
@@ -125,11 +126,11 @@ impl<'a> Mapper<'a> {
         let is_kept =
             |default: &&Json| **default != Json::Null && !self.options.has_javas_defaults();
         let (field_doc, field_default) = (place.field_doc, place.field_default.filter(is_kept));
-        Use {
+        TypeUse {
             is_optional,
             field_doc,
             field_default,
-            ..Use::of(value.unwrap_or(place.id))
+            ..TypeUse::of(value.unwrap_or(place.id))
         }
     }
 
@@ -139,7 +140,7 @@ impl<'a> Mapper<'a> {
         match &node.shape {
             Shape::Array(items) => self.array(*items, level),
             Shape::Map(values) => {
-                let values = self.schema(Use::of(*values), level)?;
+                let values = self.schema(TypeUse::of(*values), level)?;
                 Ok(SchemaBuilder::map(SchemaBuilder::string(), values))
             }
             Shape::Union(_) => self.union(id, level),
@@ -159,26 +160,28 @@ impl<'a> Mapper<'a> {
 
     fn array(&mut self, items: NodeId, level: usize) -> Result<SchemaBuilder> {
         let Some([key, value]) = entry_positions(&self.nodes[items])? else {
-            return self.schema(Use::of(items), level).map(SchemaBuilder::array);
+            return self
+                .schema(TypeUse::of(items), level)
+                .map(SchemaBuilder::array);
         };
         let fields = self.nodes[items].fields();
-        let keys = self.schema(Use::of(fields[key].node), level)?;
+        let keys = self.schema(TypeUse::of(fields[key].node), level)?;
         Ok(SchemaBuilder::map(
             keys,
-            self.schema(Use::of(fields[value].node), level)?,
+            self.schema(TypeUse::of(fields[value].node), level)?,
         ))
     }
 
     fn record(&mut self, fields: &'a [Field], level: usize) -> Result<SchemaBuilder> {
         let mut builder = SchemaBuilder::structure();
         for field in fields {
-            let place = Use {
+            let place = TypeUse {
                 field_doc: field
                     .doc
                     .as_deref()
                     .filter(|_| self.options.discard_type_doc_default),
                 field_default: field.default.as_ref(),
-                ..Use::of(field.node)
+                ..TypeUse::of(field.node)
             };
             let schema = self
                 .schema(place, level)
@@ -193,9 +196,9 @@ impl<'a> Mapper<'a> {
         for (index, branch) in self.nodes.value_branches(id) {
             let name = self.branch_name(index, &self.nodes[branch]);
             let schema = self.schema(
-                Use {
+                TypeUse {
                     is_optional: true,
-                    ..Use::of(branch)
+                    ..TypeUse::of(branch)
                 },
                 level,
             );
@@ -220,6 +223,7 @@ impl<'a> Mapper<'a> {
 
     fn branch_name(&self, index: usize, branch: &Node) -> String {
         match branch.name() {
+            // As in Java, the index counts the null branch too.
             _ if self.options.generalized => format!("connect_union_field_{index}"),
             Some(name) if self.options.enhanced => name.full().to_owned(),
             Some(name) => name.short().to_owned(),
@@ -228,9 +232,16 @@ impl<'a> Mapper<'a> {
     }
 
     /// Adds the labels.
-    fn define(&mut self, id: SchemaId, mut builder: SchemaBuilder, place: Use<'a>) -> Result<()> {
+    fn define(
+        &mut self,
+        id: SchemaId,
+        mut builder: SchemaBuilder,
+        place: TypeUse<'a>,
+    ) -> Result<()> {
         let node = &self.nodes[place.id];
         let stated = typed_property(node, marks::VERSION, "a whole number", Json::as_number)?;
+        // A logical type keeps Connect's version 1, whatever version the subject has. Only the
+        // top schema has the subject's.
         let version = stated
             .or(logical::read_as(node, self.options).map(|_| 1))
             .or(place.version);
@@ -249,7 +260,7 @@ impl<'a> Mapper<'a> {
         Ok(())
     }
 
-    fn doc(&self, node: &'a Node, place: Use<'a>) -> Result<Option<&'a str>> {
+    fn doc(&self, node: &'a Node, place: TypeUse<'a>) -> Result<Option<&'a str>> {
         if self.options.discard_type_doc_default {
             let doc = place.field_doc.or_else(|| node.named()?.doc.as_deref());
             return doc.map_or_else(|| text_property(node, marks::DOC), |doc| Ok(Some(doc)));
@@ -261,13 +272,19 @@ impl<'a> Mapper<'a> {
         }
     }
 
-    fn with_default(&mut self, builder: SchemaBuilder, place: Use<'a>) -> Result<SchemaBuilder> {
+    fn with_default(
+        &mut self,
+        builder: SchemaBuilder,
+        place: TypeUse<'a>,
+    ) -> Result<SchemaBuilder> {
         let of_type = self.nodes[place.id].property(marks::DEFAULT);
         let Some(default) = self.default(place.id, place.field_default)? else {
             let default = self.default(place.id, of_type.filter(|_| !place.is_reuse))?;
             return Ok(builder.default_value(default));
         };
         let builder = builder.default_value(default);
+        // The mark tells a writer that the default belongs to the field, so that the Avro
+        // schema comes back without a `connect.default`.
         let is_marked =
             self.options.meta_data && !self.options.discard_type_doc_default && of_type.is_none();
         Ok(if is_marked {
@@ -296,10 +313,10 @@ impl<'a> Mapper<'a> {
     }
 
     fn counted<'t>(&mut self, text: &'t str) -> Result<&'t str> {
-        self.spent += text.len();
+        self.label_bytes += text.len();
         self.options
             .limits
-            .check_schema_bytes(self.spent)
+            .check_schema_bytes(self.label_bytes)
             .map(|()| text)
     }
 }

@@ -27,6 +27,7 @@ struct Printer<'a> {
 impl<'a> Printer<'a> {
     fn node(&mut self, id: NodeId, namespace: &str) -> Json {
         let node = &self.nodes[id];
+        // Avro allows one definition of a name, and every later use is the name alone.
         if let Some(name) = node.name()
             && !self.defined.insert(name)
         {
@@ -44,10 +45,11 @@ impl<'a> Printer<'a> {
         members.extend(
             node.named()
                 .into_iter()
-                .flat_map(|named| heading(named, namespace)),
+                .flat_map(|named| name_members(named, namespace)),
         );
         self.add_contents(node, namespace, &mut members);
         members.extend(node.properties.iter().cloned());
+        // A primitive without properties is its bare name.
         if members.len() == 1 {
             node.shape.keyword().into()
         } else {
@@ -113,8 +115,9 @@ impl<'a> Printer<'a> {
     }
 }
 
-fn heading(Named { name, doc, .. }: &Named, enclosing: &str) -> Properties {
+fn name_members(Named { name, doc, .. }: &Named, enclosing: &str) -> Properties {
     let mut members = vec![member("name", name.short())];
+    // A name without a namespace, inside one, must say so with `"namespace":""`.
     if name.namespace() != enclosing {
         members.push(member("namespace", name.namespace()));
     }

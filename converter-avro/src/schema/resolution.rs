@@ -25,7 +25,7 @@ impl<'a> Branches<'a> {
     }
 
     /// The branch of the writer's type and name, or else the first that it can be promoted to.
-    pub(crate) fn place_of(&self, writer: &Node) -> Option<usize> {
+    pub(crate) fn branch_for(&self, writer: &Node) -> Option<usize> {
         let same = self.by_identity.get(&writer.identity()).copied();
         same.or_else(|| self.find(|reader| has_name_of(reader, writer)))
             .or_else(|| self.find(|reader| is_promotion(&writer.shape, &reader.shape)))
@@ -50,15 +50,15 @@ impl<'a> Branches<'a> {
     }
 
     /// The error for a writer's type that has no place here. `schema` says whose these are.
-    pub(crate) fn no_place_for(&self, writer: &Node, schema: &str) -> Error {
-        const MOST_SHOWN: usize = 8;
+    pub(crate) fn no_branch_for(&self, writer: &Node, schema: &str) -> Error {
+        const MAX_SHOWN: usize = 8;
         let mut shown: Vec<_> = self
             .nodes
             .iter()
-            .take(MOST_SHOWN)
+            .take(MAX_SHOWN)
             .map(ToString::to_string)
             .collect();
-        if self.nodes.len() > MOST_SHOWN {
+        if self.nodes.len() > MAX_SHOWN {
             shown.push("others".to_owned());
         }
         let expected = if shown.is_empty() {

@@ -8,7 +8,9 @@ use converter_core::{Decimal, Error, Loss, Map, Result, TimeUnit, Value};
 use super::Decoder;
 use super::input::unsigned;
 use super::leaf::{decimal, narrow, weight};
-use super::plan::{EnumPlan, FieldPlan, Fill, Gap, Item, Leaf, MessagePlan, Nested, Place, Read};
+use super::plan::{
+    EnumReadPlan, FieldReadPlan, Fill, Gap, Item, Leaf, MessageReadPlan, Nested, Place, Read,
+};
 use crate::mapping::{Element, Member, Shape, Shapes};
 use crate::schema::{EnumId, Label, LinkedField, MessageId, MessageType, Scalar, names, unescape};
 use crate::settings::Options;
@@ -56,7 +58,7 @@ struct Compiler<'a> {
     /// In the order of their plans.
     wanted: Vec<(MessageId, Role)>,
     positions: HashMap<(MessageId, Role), usize>,
-    enums: Vec<EnumPlan>,
+    enums: Vec<EnumReadPlan>,
     enum_positions: HashMap<(EnumId, bool), usize>,
 }
 
@@ -68,12 +70,12 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn message_plan(&mut self, message: &'a MessageType, role: Role) -> Result<MessagePlan> {
+    fn message_plan(&mut self, message: &'a MessageType, role: Role) -> Result<MessageReadPlan> {
         let members = match (role, message.entry_fields()) {
             (Role::Entry, Some(parts)) => parts.map(Member::Field).into(),
             _ => self.shapes.members(message),
         };
-        let mut plan = MessagePlan::default();
+        let mut plan = MessageReadPlan::default();
         for member in members {
             match member {
                 Member::Oneof(_, members) => self.add_oneof(&mut plan, message, &members)?,
@@ -92,7 +94,7 @@ impl<'a> Compiler<'a> {
 
     fn add_oneof(
         &mut self,
-        plan: &mut MessagePlan,
+        plan: &mut MessageReadPlan,
         message: &MessageType,
         members: &[&LinkedField],
     ) -> Result<()> {
@@ -105,8 +107,11 @@ impl<'a> Compiler<'a> {
                 Place::Union { index, arity }
             };
             let item = self.item(self.shapes.element(member)?, message);
-            plan.fields
-                .push(FieldPlan::new(member, position, Read::Member(item, place)));
+            plan.fields.push(FieldReadPlan::new(
+                member,
+                position,
+                Read::Member(item, place),
+            ));
         }
         plan.absent
             .resize(position + if is_flat { arity } else { 1 }, Value::Null);
@@ -115,7 +120,7 @@ impl<'a> Compiler<'a> {
 
     fn add_field(
         &mut self,
-        plan: &mut MessagePlan,
+        plan: &mut MessageReadPlan,
         message: &MessageType,
         role: Role,
         field: &LinkedField,
@@ -153,7 +158,7 @@ impl<'a> Compiler<'a> {
                 }
             }
         };
-        plan.fields.push(FieldPlan::new(field, position, read));
+        plan.fields.push(FieldReadPlan::new(field, position, read));
         plan.absent.push(absent);
         Ok(())
     }
@@ -215,7 +220,7 @@ impl<'a> Compiler<'a> {
                     .collect();
                 constants.sort_by_key(|&(number, _)| number);
                 constants.dedup_by_key(|&mut (number, _)| number);
-                self.enums.push(EnumPlan {
+                self.enums.push(EnumReadPlan {
                     unknown_prefix: names::unknown_symbol_prefix(&definition.full_name),
                     constants,
                     is_closed,
@@ -262,7 +267,7 @@ impl<'a> Compiler<'a> {
     }
 }
 
-impl FieldPlan {
+impl FieldReadPlan {
     fn new(field: &LinkedField, position: usize, read: Read) -> Self {
         let tag = field.wire_type().tag(field.number);
         Self {
@@ -275,7 +280,7 @@ impl FieldPlan {
 }
 
 /// Covers the numbers up to a few times the count of fields, so that one high number costs nothing.
-fn dense_table(fields: &[FieldPlan]) -> Vec<u32> {
+fn dense_table(fields: &[FieldReadPlan]) -> Vec<u32> {
     let highest = fields.last().map_or(0, |field| field.tag as usize >> 3);
     let mut table = vec![u32::MAX; highest.min(4 * fields.len() + 32) + 1];
     for (position, field) in (0..).zip(fields) {

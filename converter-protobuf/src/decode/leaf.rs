@@ -4,9 +4,9 @@ use converter_core::{Decimal, Error, Loss, Result, Type, Value};
 
 use super::input::Input;
 use super::plan::Leaf;
-use super::{Decoder, Reading};
+use super::{Decoder, RecordReader};
 
-impl Reading<'_> {
+impl RecordReader<'_> {
     /// `None` for a number that a closed enum lacks, if that is to be skipped.
     #[inline]
     pub(super) fn leaf(&self, leaf: Leaf, input: &mut Input<'_>) -> Result<Option<Value>> {

@@ -18,7 +18,7 @@ use converter_core::{Error, Limits, Loss, Map, Result, TimeUnit, Value};
 
 pub(crate) use input::Input;
 use logical::{Layout, Parts};
-use plan::{EnumPlan, FieldPlan, Fill, Item, MessagePlan, Nested, Place, Read};
+use plan::{EnumReadPlan, FieldReadPlan, Fill, Item, MessageReadPlan, Nested, Place, Read};
 
 use crate::schema::Scalar;
 
@@ -26,8 +26,8 @@ use crate::schema::Scalar;
 #[derive(Debug)]
 pub(crate) struct Decoder {
     root: Nested,
-    messages: Vec<MessagePlan>,
-    enums: Vec<EnumPlan>,
+    messages: Vec<MessageReadPlan>,
+    enums: Vec<EnumReadPlan>,
     time_unit: TimeUnit,
     allowed: Loss,
     limits: Limits,
@@ -36,7 +36,7 @@ pub(crate) struct Decoder {
 impl Decoder {
     #[inline]
     pub(crate) fn decode(&self, bytes: &[u8]) -> Result<Value> {
-        let mut reading = Reading {
+        let mut reading = RecordReader {
             decoder: self,
             pieces: Vec::new(),
             values: Cell::new(0),
@@ -48,9 +48,9 @@ impl Decoder {
 }
 
 /// The state of reading one record.
-struct Reading<'a> {
+struct RecordReader<'a> {
     decoder: &'a Decoder,
-    /// A stack of what the scans of the open messages have put off.
+    /// A stack of what the scans of the open messages have deferred.
     pieces: Vec<Piece<'a>>,
     values: Cell<usize>,
     empty_values: usize,
@@ -61,7 +61,7 @@ struct Reading<'a> {
 /// One occurrence of a field. A message's bytes are without their length.
 #[derive(Clone, Copy)]
 struct Piece<'a> {
-    field: &'a FieldPlan,
+    field: &'a FieldReadPlan,
     bytes: &'a [u8],
 }
 
@@ -82,7 +82,7 @@ impl<'a> Body<'a> {
     }
 }
 
-impl<'a> Reading<'a> {
+impl<'a> RecordReader<'a> {
     fn nested(&mut self, nested: Nested, body: &Body<'a>, level: usize) -> Result<Value> {
         match nested {
             Nested::Struct(plan) => {
@@ -108,7 +108,7 @@ impl<'a> Reading<'a> {
     /// Fills `values`, which is empty, with a value for each position.
     fn message(
         &mut self,
-        plan: &'a MessagePlan,
+        plan: &'a MessageReadPlan,
         body: &Body<'a>,
         level: usize,
         values: &mut Vec<Value>,
@@ -120,6 +120,8 @@ impl<'a> Reading<'a> {
         for piece in body.further.clone() {
             found += self.scan(plan, Input(self.pieces[piece].bytes), level, values)?;
         }
+        // An absent field takes memory but no bytes, so a short message could stand for many
+        // values.
         self.count_empty(plan.weight.saturating_sub(found))?;
         scan::fill_up_to(plan, plan.absent.len(), values);
         if self.pieces.len() > start {
@@ -135,6 +137,8 @@ impl<'a> Reading<'a> {
     /// Reads the pieces from `start` on, and takes them off the stack.
     fn read_pieces(&mut self, start: usize, level: usize, values: &mut [Value]) -> Result<()> {
         let end = self.pieces.len();
+        // The sort must be stable: the order on the wire is that of a list's items, and decides
+        // which member of a oneof wins.
         if !self.pieces[start..].is_sorted_by_key(|piece| piece.field.position) {
             self.pieces[start..].sort_by_key(|piece| piece.field.position);
         }
@@ -163,7 +167,7 @@ impl<'a> Reading<'a> {
     }
 
     /// The value of a field, from its pieces.
-    fn run(&mut self, field: &FieldPlan, run: Range<usize>, level: usize) -> Result<Value> {
+    fn run(&mut self, field: &FieldReadPlan, run: Range<usize>, level: usize) -> Result<Value> {
         match field.read {
             Read::Scalar(_) => Ok(Value::Null),
             Read::One(item) | Read::Member(item, Place::Flat { .. }) => self.item(item, run, level),
@@ -209,7 +213,12 @@ impl<'a> Reading<'a> {
         Ok(Value::Array(items))
     }
 
-    fn map(&mut self, entry: &'a MessagePlan, run: Range<usize>, level: usize) -> Result<Value> {
+    fn map(
+        &mut self,
+        entry: &'a MessageReadPlan,
+        run: Range<usize>,
+        level: usize,
+    ) -> Result<Value> {
         let mut entries = Vec::with_capacity(run.len());
         let mut pair = Vec::with_capacity(2);
         for piece in run {
@@ -226,6 +235,7 @@ impl<'a> Reading<'a> {
     }
 
     fn wrapper(&self, scalar: Scalar, body: &Body<'a>, level: usize) -> Result<Value> {
+        // Protobuf merges the occurrences of a message, so the last value wins.
         let mut value = None;
         for mut input in self.inputs(body) {
             while !input.is_empty() {
@@ -256,7 +266,12 @@ impl<'a> Reading<'a> {
         std::iter::once(body.first).chain(further).map(Input)
     }
 
-    fn fill_gaps(&mut self, plan: &MessagePlan, level: usize, values: &mut [Value]) -> Result<()> {
+    fn fill_gaps(
+        &mut self,
+        plan: &MessageReadPlan,
+        level: usize,
+        values: &mut [Value],
+    ) -> Result<()> {
         for gap in &plan.gaps {
             if !values[gap.position].is_null() {
                 continue;

@@ -5,9 +5,9 @@ use converter_core::{Text, Type, Value};
 use crate::schema::Scalar;
 
 #[derive(Debug, Default)]
-pub(super) struct MessagePlan {
+pub(super) struct MessageReadPlan {
     /// By rising number.
-    pub(super) fields: Vec<FieldPlan>,
+    pub(super) fields: Vec<FieldReadPlan>,
     /// For each low number, its position in `fields`, or one beyond them.
     pub(super) by_number: Vec<u32>,
     /// For each position in the struct, the value of a field that is absent.
@@ -21,7 +21,7 @@ pub(super) struct MessagePlan {
 }
 
 #[derive(Debug)]
-pub(super) struct FieldPlan {
+pub(super) struct FieldReadPlan {
     /// Of one value that is not packed.
     pub(super) tag: u32,
     /// In the struct. The members of a oneof share one.
@@ -103,7 +103,7 @@ pub(super) enum Fill {
 }
 
 #[derive(Debug)]
-pub(super) struct EnumPlan {
+pub(super) struct EnumReadPlan {
     pub(super) unknown_prefix: String,
     /// By rising number, without aliases.
     pub(super) constants: Vec<(i32, Text)>,
@@ -112,9 +112,9 @@ pub(super) struct EnumPlan {
     pub(super) is_read_as_number: bool,
 }
 
-impl MessagePlan {
+impl MessageReadPlan {
     #[inline(always)]
-    pub(super) fn field(&self, number: u32) -> Option<&FieldPlan> {
+    pub(super) fn field(&self, number: u32) -> Option<&FieldReadPlan> {
         let position = match self.by_number.get(number as usize) {
             Some(&position) => position as usize,
             None => self
@@ -126,7 +126,7 @@ impl MessagePlan {
     }
 }
 
-impl EnumPlan {
+impl EnumReadPlan {
     /// `None` for a number that a closed enum lacks.
     pub(super) fn value(&self, number: i32) -> Option<Value> {
         let found = self

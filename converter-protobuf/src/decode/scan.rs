@@ -4,18 +4,18 @@ use converter_core::in_place::{fill, push_null};
 use converter_core::{Result, Value};
 
 use super::input::Input;
-use super::plan::{FieldPlan, Item, Leaf, MessagePlan, Read};
-use super::{Piece, Reading};
+use super::plan::{FieldReadPlan, Item, Leaf, MessageReadPlan, Read};
+use super::{Piece, RecordReader};
 use crate::wire::WireType;
 
 /// Room for the pieces of most records, taken at the first of them.
 const USUAL_PIECES: usize = 16;
 
-impl<'a> Reading<'a> {
-    /// Reads or puts off each field, and counts them. `values` grows as far as the fields reach.
+impl<'a> RecordReader<'a> {
+    /// Reads or defers each field, and counts them. `values` grows as far as the fields reach.
     pub(super) fn scan(
         &mut self,
-        plan: &'a MessagePlan,
+        plan: &'a MessageReadPlan,
         mut input: Input<'a>,
         level: usize,
         values: &mut Vec<Value>,
@@ -42,7 +42,7 @@ impl<'a> Reading<'a> {
                 | Read::Map(_)
                     if tag == field.tag && WireType::of_tag(tag) == Some(WireType::Delimited) =>
                 {
-                    self.put_off(field, input.delimited().map_err(in_field)?)?;
+                    self.defer(field, input.delimited().map_err(in_field)?)?;
                 }
                 _ => {
                     input = self
@@ -58,8 +58,8 @@ impl<'a> Reading<'a> {
     #[inline(never)]
     fn other(
         &mut self,
-        plan: &MessagePlan,
-        field: &'a FieldPlan,
+        plan: &MessageReadPlan,
+        field: &'a FieldReadPlan,
         tag: u32,
         mut input: Input<'a>,
         level: usize,
@@ -81,8 +81,9 @@ impl<'a> Reading<'a> {
                     return input.skip(tag, level, &self.decoder.limits);
                 }
                 input = input.skip(tag, level, &self.decoder.limits)?;
-                self.put_off(field, bytes)?;
+                self.defer(field, bytes)?;
             }
+            // A reader must take a list of numbers packed or not, whatever the schema declares.
             Read::List(Item::Leaf(leaf))
                 if is_expected || WireType::of_tag(tag) == Some(WireType::Delimited) =>
             {
@@ -98,7 +99,7 @@ impl<'a> Reading<'a> {
                 }
             }
             _ if is_expected => {
-                self.put_off(
+                self.defer(
                     field,
                     input.group(tag >> 3, level + 1, &self.decoder.limits)?,
                 )?;
@@ -122,13 +123,14 @@ impl<'a> Reading<'a> {
     fn append_packed(
         &self,
         leaf: Leaf,
-        field: &FieldPlan,
+        field: &FieldReadPlan,
         run: &[u8],
         items: &mut Vec<Value>,
     ) -> Result<()> {
         let count = match WireType::of_tag(field.tag) {
             Some(WireType::Fixed32) => run.len() / 4,
             Some(WireType::Fixed64) => run.len() / 8,
+            // Each varint has exactly one byte without the high bit.
             _ => run.iter().filter(|&&byte| byte < 0x80).count(),
         };
         self.count(count)?;
@@ -141,7 +143,7 @@ impl<'a> Reading<'a> {
     }
 
     #[inline(always)]
-    fn put_off(&mut self, field: &'a FieldPlan, bytes: &'a [u8]) -> Result<()> {
+    fn defer(&mut self, field: &'a FieldReadPlan, bytes: &'a [u8]) -> Result<()> {
         if self.pieces.len() == self.pieces.capacity() {
             // Each will be a value, so the limit holds before they are read.
             self.decoder.limits.check_values(self.pieces.len() + 1)?;
@@ -154,7 +156,7 @@ impl<'a> Reading<'a> {
 
 /// The place for a field's value, with a null in it. Fields mostly come once, and in order.
 #[inline(always)]
-fn clear<'v>(plan: &MessagePlan, position: usize, values: &'v mut Vec<Value>) -> &'v mut Value {
+fn clear<'v>(plan: &MessageReadPlan, position: usize, values: &'v mut Vec<Value>) -> &'v mut Value {
     if position < values.len() {
         values[position] = Value::Null;
     } else {
@@ -166,7 +168,7 @@ fn clear<'v>(plan: &MessagePlan, position: usize, values: &'v mut Vec<Value>) ->
 
 /// Gives the positions before `end` that have no value yet that of an absent field.
 #[inline(always)]
-pub(super) fn fill_up_to(plan: &MessagePlan, end: usize, values: &mut Vec<Value>) {
+pub(super) fn fill_up_to(plan: &MessageReadPlan, end: usize, values: &mut Vec<Value>) {
     while values.len() < end {
         let absent = &plan.absent[values.len()];
         let place = push_null(values);

@@ -10,7 +10,7 @@ use converter_core::{Error, Field, Kind, Loss, Result, SchemaRef, Type};
 use super::Encoder;
 use super::fit::Fit;
 use super::output::Tag;
-use super::plan::{Entry, FieldPlan, OnNull, Op, Rule, Slot, StructPlan};
+use super::plan::{Entry, FieldWritePlan, OnNull, Op, Rule, Slot, StructWritePlan};
 use crate::budget::Budget;
 use crate::schema::{FieldType, Label, LinkedField, MessageId, MessageType, Pool};
 use crate::settings::Options;
@@ -43,6 +43,8 @@ impl Encoder {
             _ => Some(compiler.wrapped(schema, message)?),
         };
         let mut structs = Vec::new();
+        // Compiling a struct appends those that it holds, so this ends when no new pair turns
+        // up, and a recursive schema needs no recursion.
         while let Some(&(schema, message)) = compiler.pairs.get(structs.len()) {
             let place = || format!("in the message {}", Quoted(&pool[message].full_name));
             let plan = compiler.struct_plan(schema, &pool[message]);
@@ -69,8 +71,8 @@ pub(super) struct Compiler<'a> {
     pub(super) budget: Budget,
 }
 
-/// The fields of a message that no value has claimed yet.
-type Unclaimed<'a> = HashMap<&'a str, &'a LinkedField>;
+/// The fields of a message that no Connect field has been matched with yet.
+type Unmatched<'a> = HashMap<&'a str, &'a LinkedField>;
 
 impl<'a> Compiler<'a> {
     pub(super) fn position_of(&mut self, schema: SchemaRef<'a>, message: MessageId) -> usize {
@@ -87,15 +89,15 @@ impl<'a> Compiler<'a> {
         &mut self,
         schema: SchemaRef<'a>,
         message: &'a MessageType,
-    ) -> Result<StructPlan> {
+    ) -> Result<StructWritePlan> {
         self.budget.spend(message.fields.len())?;
-        let mut unclaimed: Unclaimed<'_> =
+        let mut unmatched: Unmatched<'_> =
             message.fields.iter().map(|to| (&*to.name, to)).collect();
         let (mut fields, mut rules) = (Vec::new(), Vec::new());
         for field in schema.fields() {
             let (position, union) = (field.index(), field.schema());
             if self.options.union_name(union).is_none() {
-                fields.push(self.field_plan(field, message, &mut unclaimed)?);
+                fields.push(self.field_plan(field, message, &mut unmatched)?);
                 continue;
             }
             let (arity, is_optional) = (union.fields().len(), union.is_optional());
@@ -106,12 +108,12 @@ impl<'a> Compiler<'a> {
                 is_optional,
             });
             for member in union.fields() {
-                let planned = self.field_plan(member, message, &mut unclaimed);
+                let planned = self.field_plan(member, message, &mut unmatched);
                 let (to, plan) = planned.map_err(|error| error.in_field(field.name()))?;
                 let slot = Slot::untagged(Op::Member(Box::new(plan)), union);
                 fields.push((
                     to,
-                    FieldPlan {
+                    FieldWritePlan {
                         position,
                         slot,
                         name: field.name().into(),
@@ -120,38 +122,41 @@ impl<'a> Compiler<'a> {
             }
         }
         let is_missing =
-            |to: &&LinkedField| to.label == Label::Required && unclaimed.contains_key(&*to.name);
+            |to: &&LinkedField| to.label == Label::Required && unmatched.contains_key(&*to.name);
         if let Some(missing) = message.fields.iter().find(is_missing) {
             let name = Quoted(&missing.name);
             return Err(Error::data(format!(
                 "the data has no field {name}, which is `required`"
             )));
         }
+        // Java writes fields by rising number, and the bytes are to be the same.
         fields.sort_by_key(|(to, _)| to.map(|to| to.number));
         rules.extend(exclusions(message, &fields));
         let fields = fields.into_iter().map(|(_, plan)| plan).collect();
-        Ok(StructPlan {
+        Ok(StructWritePlan {
             arity: schema.fields().len(),
             fields,
             rules,
         })
     }
 
-    /// The plan for a field, and its namesake if it has one.
+    /// The plan for a field, and the message's field of that name if there is one.
     fn field_plan(
         &mut self,
         field: Field<'a>,
         message: &MessageType,
-        unclaimed: &mut Unclaimed<'a>,
-    ) -> Result<(Option<&'a LinkedField>, FieldPlan)> {
+        unmatched: &mut Unmatched<'a>,
+    ) -> Result<(Option<&'a LinkedField>, FieldWritePlan)> {
         let (name, schema) = (field.name(), field.schema());
         self.budget.spend_on(name)?;
-        let to = unclaimed.remove(&*self.options.scrubbed(name));
+        // Fields go by name. Java writes its own numbers under a registered schema, so that two
+        // swapped fields swap their values.
+        let to = unmatched.remove(&*self.options.scrubbed(name));
         let mut slot = match to {
             Some(to) => self
                 .slot(schema, to)
                 .map_err(|error| error.in_field(name))?,
-            None => Slot::untagged(Op::Refuse(no_namesake(message)), schema),
+            None => Slot::untagged(Op::Refuse(no_field_of_that_name(message)), schema),
         };
         let Options {
             ignore_defaults,
@@ -160,13 +165,14 @@ impl<'a> Compiler<'a> {
             ..
         } = *self.options;
         let is_lost = null_as_zero && to.is_some_and(has_no_presence);
+        // Where a null would be read as zero, the settings may prefer the field's default.
         let keeps_null = ignore_defaults && schema.is_optional() && !(is_lost && default_over_zero);
         if let Some(default) = schema.default_value().filter(|_| !keeps_null) {
             slot.on_null = OnNull::Default(Box::new(default.clone()));
         }
         Ok((
             to,
-            FieldPlan {
+            FieldWritePlan {
                 position: field.index(),
                 slot,
                 name: name.into(),
@@ -179,7 +185,9 @@ impl<'a> Compiler<'a> {
         let op = match (to.label, schema.items(), schema.keys().zip(schema.values())) {
             (Label::Repeated, Some(items), _) => self.list(items, to)?,
             (Label::Repeated, _, Some((keys, values))) => self.map(keys, values, to)?,
-            (Label::Repeated, ..) | (_, Some(_), _) | (.., Some(_)) => self.misfit(schema, to)?,
+            (Label::Repeated, ..) | (_, Some(_), _) | (.., Some(_)) => {
+                self.cannot_hold(schema, to)?
+            }
             _ => self.element(schema, to)?,
         };
         let mut slot = Slot::new(op, schema, to);
@@ -202,6 +210,7 @@ impl<'a> Compiler<'a> {
     fn list(&mut self, items: SchemaRef<'a>, to: &LinkedField) -> Result<Op> {
         let mut item = Slot::new(self.element(items, to)?, items, to);
         item.on_null = OnNull::InList;
+        // Only numbers, booleans and enums can be packed.
         if to.is_packed && !matches!(to.wire_type(), WireType::Delimited | WireType::GroupStart) {
             return Ok(Op::Packed(Box::new(Slot {
                 tag: Tag::NONE,
@@ -213,12 +222,12 @@ impl<'a> Compiler<'a> {
 
     fn map(&mut self, keys: SchemaRef<'a>, values: SchemaRef<'a>, to: &LinkedField) -> Result<Op> {
         let (FieldType::Message(entry), false) = (to.of_type, to.is_group) else {
-            return self.misfit_as(Kind::Map, to);
+            return self.cannot_hold_kind(Kind::Map, to);
         };
         let fields = &self.pool[entry].fields;
         let named = |name| fields.iter().find(|field| field.name == name);
         let (Some(key), Some(value), 2) = (named("key"), named("value"), fields.len()) else {
-            return self.misfit_as(Kind::Map, to);
+            return self.cannot_hold_kind(Kind::Map, to);
         };
         self.budget.spend_on("")?;
         self.map_depth += 1;
@@ -252,6 +261,7 @@ impl Slot {
         } else {
             to.wire_type()
         };
+        // proto3 leaves a zero out, unless the field has presence or is an item of a list.
         let (tag, keeps_zero) = (Tag::new(to.number, wire_type), to.label != Label::Plain);
         Self {
             tag,
@@ -282,7 +292,10 @@ fn has_no_presence(field: &LinkedField) -> bool {
 }
 
 /// A rule for each oneof that more than one of the struct's fields leads into.
-fn exclusions(message: &MessageType, fields: &[(Option<&LinkedField>, FieldPlan)]) -> Vec<Rule> {
+fn exclusions(
+    message: &MessageType,
+    fields: &[(Option<&LinkedField>, FieldWritePlan)],
+) -> Vec<Rule> {
     let mut members = BTreeMap::<usize, Vec<usize>>::new();
     for (index, (to, _)) in fields.iter().enumerate() {
         if let Some(Label::Member(oneof)) = to.map(|to| to.label) {
@@ -304,7 +317,7 @@ fn exclusions(message: &MessageType, fields: &[(Option<&LinkedField>, FieldPlan)
         .collect()
 }
 
-fn no_namesake(message: &MessageType) -> Error {
+fn no_field_of_that_name(message: &MessageType) -> Error {
     Error::data(format!(
         "the message {} has no field for this value",
         Quoted(&message.full_name)

@@ -22,9 +22,9 @@ impl<'a> Compiler<'a> {
             FieldType::Message(id) => self.message_op(schema, id, to)?,
         };
         match op {
-            Some(op) if self.fit == Fit::Lax || self.is_natural(schema, to)? => Ok(op),
-            Some(_) => Err(self.unnatural(schema, to)),
-            None => self.misfit(schema, to),
+            Some(op) if self.fit == Fit::Lax || self.has_own_type(schema, to)? => Ok(op),
+            Some(_) => Err(self.type_differs(schema, to)),
+            None => self.cannot_hold(schema, to),
         }
     }
 
@@ -40,7 +40,7 @@ impl<'a> Compiler<'a> {
         };
         let op = self.scalar_op(schema, scalar, None)?;
         Ok(Slot::new(
-            op.map_or_else(|| self.misfit(schema, to), Ok)?,
+            op.map_or_else(|| self.cannot_hold(schema, to), Ok)?,
             schema,
             to,
         ))

@@ -6,7 +6,7 @@ use converter_core::{Error, Kind, Result, SchemaRef};
 use super::compile::Compiler;
 use super::plan::Op;
 use crate::mapping::STRUCT_SUFFIX;
-use crate::mapping::marks::Natural;
+use crate::mapping::marks::DefaultType;
 use crate::schema::{FieldType, Label, LinkedField, Scalar, WellKnown, names};
 
 /// How closely a message must match the data's schema.
@@ -24,7 +24,7 @@ impl Fit {
 
 impl Compiler<'_> {
     /// Whether a field's type is the one that the schema would be given, or is encoded like it.
-    pub(super) fn is_natural(&self, schema: SchemaRef<'_>, to: &LinkedField) -> Result<bool> {
+    pub(super) fn has_own_type(&self, schema: SchemaRef<'_>, to: &LinkedField) -> Result<bool> {
         let name = self.pool.name_of(to.of_type);
         let scalar = match to.of_type {
             FieldType::Scalar(scalar) => Some(scalar),
@@ -32,15 +32,15 @@ impl Compiler<'_> {
             FieldType::Message(_) => None,
         };
         let is_like = |own| scalar.is_some_and(|scalar| scalar.is_encoded_like(own));
-        Ok(match self.options.natural_type(schema)? {
-            Natural::Scalar(own) => is_like(own),
-            Natural::Enum(_) => is_like(Scalar::Int32),
+        Ok(match self.options.default_type(schema)? {
+            DefaultType::Scalar(own) => is_like(own),
+            DefaultType::Enum(_) => is_like(Scalar::Int32),
             // A count of micro- or nanoseconds is an int64 too.
-            Natural::Known(WellKnown::TimeOfDay | WellKnown::Timestamp) if scalar.is_some() => {
+            DefaultType::Known(WellKnown::TimeOfDay | WellKnown::Timestamp) if scalar.is_some() => {
                 is_like(Scalar::Int64)
             }
-            Natural::Known(known) => known.full_name() == name,
-            Natural::Struct => schema.name().is_none_or(|own| {
+            DefaultType::Known(known) => known.full_name() == name,
+            DefaultType::Struct => schema.name().is_none_or(|own| {
                 let rest =
                     names::short(name).strip_prefix(&self.options.scrubbed(names::short(own)));
                 matches!(rest, Some("" | STRUCT_SUFFIX))
@@ -48,12 +48,12 @@ impl Compiler<'_> {
         })
     }
 
-    pub(super) fn misfit(&self, schema: SchemaRef<'_>, to: &LinkedField) -> Result<Op> {
-        self.misfit_as(Kind::of(schema), to)
+    pub(super) fn cannot_hold(&self, schema: SchemaRef<'_>, to: &LinkedField) -> Result<Op> {
+        self.cannot_hold_kind(Kind::of(schema), to)
     }
 
     /// Unless the check is strict, only a value that is not null fails.
-    pub(super) fn misfit_as(&self, kind: Kind, to: &LinkedField) -> Result<Op> {
+    pub(super) fn cannot_hold_kind(&self, kind: Kind, to: &LinkedField) -> Result<Op> {
         let error = Error::data(format!("{} cannot hold {kind}", self.describe(to)))
             .with_help("convert the field, or register a schema that fits the data");
         if self.fit == Fit::Strict {
@@ -63,7 +63,7 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn unnatural(&self, schema: SchemaRef<'_>, to: &LinkedField) -> Error {
+    pub(super) fn type_differs(&self, schema: SchemaRef<'_>, to: &LinkedField) -> Error {
         let (field, kind) = (self.describe(to), Kind::of(schema));
         Error::data(format!(
             "{field} has another name or encoding than {kind} of this schema"

@@ -13,14 +13,14 @@ use converter_core::{Error, Kind, Limits, Loss, Map, Result, Value};
 
 pub(crate) use fit::Fit;
 use output::Tag;
-use plan::{Entry, FieldPlan, OnNull, Op, Slot, StructPlan};
+use plan::{Entry, FieldWritePlan, OnNull, Op, Slot, StructWritePlan};
 
 /// Writes the values of one Connect schema as one message.
 #[derive(Debug)]
 pub(crate) struct Encoder {
     /// The field of a wrapper, if the root is no struct. Otherwise the first plan is the root's.
     primitive: Option<Slot>,
-    structs: Vec<StructPlan>,
+    structs: Vec<StructWritePlan>,
     allowed: Loss,
     limits: Limits,
 }
@@ -35,14 +35,14 @@ impl Encoder {
             limits,
             ..
         } = self;
-        let writing = Writing {
+        let writing = RecordWriter {
             structs,
             allowed: *allowed,
             limits,
             start: out.len(),
         };
         match (&self.primitive, value) {
-            (Some(slot), _) => writing.write_outlined(slot, value, 0, out),
+            (Some(slot), _) => writing.write_not_inlined(slot, value, 0, out),
             (None, Value::Struct(values)) => writing.write_fields(0, values, 1, out),
             (None, _) => Err(Error::mismatch(Kind::Struct, value)),
         }
@@ -50,15 +50,15 @@ impl Encoder {
 }
 
 /// The state of writing one record.
-struct Writing<'a> {
-    structs: &'a [StructPlan],
+struct RecordWriter<'a> {
+    structs: &'a [StructWritePlan],
     allowed: Loss,
     limits: &'a Limits,
     /// Where the record begins in the output.
     start: usize,
 }
 
-impl Writing<'_> {
+impl RecordWriter<'_> {
     fn write_fields(
         &self,
         plan: usize,
@@ -68,6 +68,7 @@ impl Writing<'_> {
     ) -> Result<()> {
         let plan = &self.structs[plan];
         self.limits.check_nesting(level)?;
+        // The loop below indexes `values` by the plan's positions, and relies on this check.
         if values.len() != plan.arity {
             return Err(Error::wrong_field_count(plan.arity, values.len()));
         }
@@ -99,7 +100,7 @@ impl Writing<'_> {
     }
 
     #[inline(never)]
-    fn write_outlined(
+    fn write_not_inlined(
         &self,
         slot: &Slot,
         value: &Value,
@@ -124,13 +125,14 @@ impl Writing<'_> {
             }
             (Op::Group(group), Value::Struct(values)) => {
                 let (plan, end) = **group;
-                tag.alone(out);
+                tag.write_tag_only(out);
                 self.write_fields(plan, values, level + 1, out)
-                    .map(|()| end.alone(out))
+                    .map(|()| end.write_tag_only(out))
             }
             (Op::Wrapper(inner), _) => {
-                tag.delimited(out, |out| self.write_outlined(inner, value, level, out))
+                tag.delimited(out, |out| self.write_not_inlined(inner, value, level, out))
             }
+            // An empty list has no tag at all.
             (Op::Packed(_), Value::Array(items)) if items.is_empty() => Ok(()),
             (Op::Packed(item), Value::Array(items)) => {
                 tag.delimited(out, |out| self.write_items(item, items, level + 1, out))
@@ -150,7 +152,7 @@ impl Writing<'_> {
             // A default may hold nulls that have defaults in turn, and so double at each level.
             OnNull::Default(default) => {
                 self.limits.check_message_bytes(out.len() - self.start)?;
-                self.write_outlined(slot, default, level, out)
+                self.write_not_inlined(slot, default, level, out)
             }
             OnNull::Mismatch => Err(Error::mismatch(slot.kind, &Value::Null)),
             OnNull::Required => Err(Error::data("the field is `required` in Protobuf, but null")),
@@ -212,7 +214,7 @@ impl Writing<'_> {
     /// The union's rule has checked its arity.
     fn write_member(
         &self,
-        member: &FieldPlan,
+        member: &FieldWritePlan,
         value: Option<&Value>,
         level: usize,
         out: &mut Vec<u8>,
@@ -221,7 +223,7 @@ impl Writing<'_> {
             return Ok(());
         };
         self.limits.check_nesting(level)?;
-        let written = self.write_outlined(&member.slot, value, level, out);
+        let written = self.write_not_inlined(&member.slot, value, level, out);
         written.map_err(|error| error.in_field(&member.name))
     }
 }

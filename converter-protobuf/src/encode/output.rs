@@ -44,7 +44,7 @@ impl Tag {
     }
 
     /// Without a value, as at either end of a group.
-    pub(super) fn alone(self, out: &mut Vec<u8>) {
+    pub(super) fn write_tag_only(self, out: &mut Vec<u8>) {
         put(out, self.bytes, self.length.into());
     }
 
@@ -83,28 +83,30 @@ impl Tag {
 
     /// Begins a field whose length is not yet known.
     #[inline(always)]
-    pub(super) fn open(self, out: &mut Vec<u8>) -> Open {
+    pub(super) fn open(self, out: &mut Vec<u8>) -> OpenField {
         self.varint(out, 0);
-        Open { start: out.len() }
+        OpenField { start: out.len() }
     }
 }
 
 /// A field that has one byte set aside for its length.
 #[must_use]
-pub(super) struct Open {
+pub(super) struct OpenField {
     start: usize,
 }
 
-impl Open {
+impl OpenField {
     #[inline(always)]
     pub(super) fn close(self, out: &mut Vec<u8>) {
+        // Most messages are shorter than 128 bytes, so moving the others is cheaper than
+        // measuring each one first.
         match out.len() - self.start {
             length @ ..0x80 => out[self.start - 1] = length as u8,
-            length => self.make_room(out, length),
+            length => self.widen_length(out, length),
         }
     }
 
-    fn make_room(self, out: &mut Vec<u8>, length: usize) {
+    fn widen_length(self, out: &mut Vec<u8>, length: usize) {
         let (bytes, size) = spread(length as u64);
         let (first, moved) = (self.start - 1, self.start - 1 + size);
         put(out, 0, size - 1);

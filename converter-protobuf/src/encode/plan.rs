@@ -8,15 +8,15 @@ use super::output::Tag;
 use crate::schema::Scalar;
 
 #[derive(Debug, Default)]
-pub(super) struct StructPlan {
+pub(super) struct StructWritePlan {
     pub(super) arity: usize,
     /// By rising number.
-    pub(super) fields: Vec<FieldPlan>,
+    pub(super) fields: Vec<FieldWritePlan>,
     pub(super) rules: Vec<Rule>,
 }
 
 #[derive(Debug)]
-pub(super) struct FieldPlan {
+pub(super) struct FieldWritePlan {
     /// Of the value in the struct.
     pub(super) position: usize,
     pub(super) slot: Slot,
@@ -69,7 +69,7 @@ pub(super) enum Op {
     Packed(Box<Slot>),
     Map(Box<Entry>),
     /// One member of a union.
-    Member(Box<FieldPlan>),
+    Member(Box<FieldWritePlan>),
     /// Only a null can be written.
     Refuse(Error),
 }

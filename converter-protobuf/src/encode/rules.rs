@@ -3,10 +3,10 @@
 use converter_core::text::Quoted;
 use converter_core::{Error, Kind, Result, Value};
 
-use super::plan::{FieldPlan, OnNull, Op, Rule};
+use super::plan::{FieldWritePlan, OnNull, Op, Rule};
 
 impl Rule {
-    pub(super) fn check(&self, plans: &[FieldPlan], values: &[Value]) -> Result<()> {
+    pub(super) fn check(&self, plans: &[FieldWritePlan], values: &[Value]) -> Result<()> {
         match self {
             Self::Union {
                 position,
@@ -29,7 +29,7 @@ impl Rule {
     }
 }
 
-impl FieldPlan {
+impl FieldWritePlan {
     fn is_set(&self, value: &Value) -> bool {
         match (&self.slot.op, value) {
             (Op::Member(plan), Value::Struct(members)) => members
@@ -62,7 +62,7 @@ fn not_one(set: usize) -> Error {
 }
 
 #[cold]
-fn both_set(oneof: &str, first: &FieldPlan, second: &FieldPlan) -> Error {
+fn both_set(oneof: &str, first: &FieldWritePlan, second: &FieldWritePlan) -> Error {
     let (oneof, first, second) = (Quoted(oneof), Quoted(&first.name), Quoted(&second.name));
     Error::data(format!(
         "{first} and {second} are both set, but the oneof {oneof} holds only one"

@@ -19,7 +19,7 @@ pub(super) const MESSAGE: &str = "kconv.protobuf.message";
 
 /// What a schema that is neither an array nor a map becomes, unless a registered schema decides.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Natural<'a> {
+pub(crate) enum DefaultType<'a> {
     Scalar(Scalar),
     Enum(&'a str),
     Known(WellKnown),
@@ -55,12 +55,12 @@ impl Options {
         name.filter(|_| schema.base_type() == Type::Struct)
     }
 
-    pub(crate) fn natural_type<'a>(&self, schema: SchemaRef<'a>) -> Result<Natural<'a>> {
+    pub(crate) fn default_type<'a>(&self, schema: SchemaRef<'a>) -> Result<DefaultType<'a>> {
         let kind = Kind::of(schema);
         if let (Kind::String | Kind::Int32, Some(name)) =
             (kind, schema.parameter(self.enum_parameter()))
         {
-            return Ok(Natural::Enum(name));
+            return Ok(DefaultType::Enum(name));
         }
         let is_instant = matches!(
             schema.logical_type(),
@@ -69,21 +69,21 @@ impl Options {
         if let Some(known) = schema.logical_type().and_then(message_of)
             && (is_instant || schema.parameter(MESSAGE) == Some(known.full_name()))
         {
-            return Ok(Natural::Known(known));
+            return Ok(DefaultType::Known(known));
         }
         Ok(match (kind, scalar_of(schema)?) {
             (_, Some(scalar)) if self.wrapper_for_nullables && schema.is_optional() => {
-                Natural::Known(WellKnown::Wrapper(scalar.wrappable()))
+                DefaultType::Known(WellKnown::Wrapper(scalar.wrappable()))
             }
-            (_, Some(scalar)) => Natural::Scalar(scalar),
-            (Kind::Decimal, _) => Natural::Known(WellKnown::Decimal),
-            (Kind::Date, _) => Natural::Known(WellKnown::Date),
-            (Kind::Time, _) => Natural::Known(WellKnown::TimeOfDay),
-            (Kind::Timestamp, _) => Natural::Known(WellKnown::Timestamp),
+            (_, Some(scalar)) => DefaultType::Scalar(scalar),
+            (Kind::Decimal, _) => DefaultType::Known(WellKnown::Decimal),
+            (Kind::Date, _) => DefaultType::Known(WellKnown::Date),
+            (Kind::Time, _) => DefaultType::Known(WellKnown::TimeOfDay),
+            (Kind::Timestamp, _) => DefaultType::Known(WellKnown::Timestamp),
             (Kind::Struct, _) if schema.name() == Some(VARIANT) => {
-                Natural::Known(WellKnown::Variant)
+                DefaultType::Known(WellKnown::Variant)
             }
-            (Kind::Struct, _) => Natural::Struct,
+            (Kind::Struct, _) => DefaultType::Struct,
             _ => {
                 return Err(Error::data(format!(
                     "Protobuf cannot have {kind} in a list or a oneof"

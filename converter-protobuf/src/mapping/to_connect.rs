@@ -37,6 +37,7 @@ pub(crate) fn to_connect(
     if options.keeps_package && !options.full_names && !pool.package.is_empty() {
         root = root.parameter(marks::PACKAGE, &*pool.package);
     }
+    // A work list and no recursion, since messages may refer to each other to any depth.
     while let Some((message, id)) = mapper.pending.pop() {
         let fields = mapper.fields_of(message)?;
         mapper.graph.define(id, fields);
@@ -127,6 +128,8 @@ impl Mapper<'_> {
         let Shapes { pool, options } = self.shapes;
         let mut schema = match self.shapes.of(field)? {
             Shape::Single(element) => {
+                // In Java every field is optional, unless one of these settings gives nulls a
+                // spelling of their own; then a plain scalar can never be null.
                 let keeps_nulls = options.optional_for_nullables || options.wrapper_for_nullables;
                 let is_scalar = matches!(element, Element::Scalar(_) | Element::Narrow(..));
                 let is_required = keeps_nulls && is_scalar && !can_be_absent;
@@ -148,12 +151,13 @@ impl Mapper<'_> {
                 let name = names::map_of_entry(self.name(&entry.full_name)?);
                 SchemaBuilder::map(keys, values)
                     .optional()
-                    .name(lost_name(field).unwrap_or(&name))
+                    .name(connect_name_option(field).unwrap_or(&name))
             }
         };
         if let Some(original_type) = field.params.get(ORIGINAL_TYPE_INFO) {
             schema = schema.parameter(ORIGINAL_TYPE_INFO, original_type);
         }
+        // The tag lets the field be written under the same number again. Java has it last.
         Ok(schema.parameter(marks::TAG, field.number.to_string()))
     }
 
@@ -183,7 +187,7 @@ impl Mapper<'_> {
         };
         let is_decimal =
             matches!(element, Element::Scalar(of) | Element::Wrapper(of) if options.is_decimal(of));
-        Ok(lost_name(field)
+        Ok(connect_name_option(field)
             .filter(|_| !is_decimal)
             .into_iter()
             .fold(schema, SchemaBuilder::name))
@@ -219,7 +223,7 @@ impl Mapper<'_> {
 }
 
 /// The name that travels beside an original type, since Protobuf has no other place for it.
-fn lost_name(field: &LinkedField) -> Option<&str> {
+fn connect_name_option(field: &LinkedField) -> Option<&str> {
     field.params.get(ORIGINAL_TYPE_INFO)?;
     field
         .params
@@ -229,6 +233,7 @@ fn lost_name(field: &LinkedField) -> Option<&str> {
 
 fn primitive(scalar: Scalar, options: &Options) -> SchemaBuilder {
     let schema = match options.is_decimal(scalar) {
+        // The largest uint64 has 20 digits.
         true => SchemaBuilder::decimal(0).parameter(marks::PRECISION, "20"),
         false => SchemaBuilder::new(type_of(scalar)),
     };

@@ -16,7 +16,7 @@ pub(crate) use compare::Comparison;
 use compare::Counterpart;
 
 /// protoc keeps these for itself.
-const PROTOBUFS_OWN: RangeInclusive<i32> = 19_000..=19_999;
+const RESERVED_BY_PROTOC: RangeInclusive<i32> = 19_000..=19_999;
 
 impl Comparison {
     /// Gives the new file the old one's numbers. What is new takes a number that was not in use,
@@ -72,6 +72,7 @@ impl Counterpart {
         full_name: &str,
         claim_of: impl Fn(usize) -> Option<&'a Claim>,
     ) -> Result<Vec<i32>> {
+        // A number that a field of the old version still has must not go to another field.
         let kept: HashSet<i32> = self
             .members
             .iter()
@@ -99,7 +100,7 @@ impl Counterpart {
             .unwrap_or(0)
             .clamp(0, MAX_FIELD_NUMBER as i32);
         let mut blocked: Reserved = in_use.map(|&number| number..=number).collect();
-        blocked.extend(self.reserved.iter().cloned().chain([PROTOBUFS_OWN]));
+        blocked.extend(self.reserved.iter().cloned().chain([RESERVED_BY_PROTOC]));
         blocked.sort_by_key(|range| *range.start());
         let mut fresh = free_in(highest + 1..=MAX_FIELD_NUMBER as i32, &blocked)
             .chain(free_in(1..=highest, &blocked));
@@ -142,6 +143,7 @@ impl Counterpart {
 
 /// The numbers of `wanted` that are in none of `blocked`, which is sorted by its starts.
 fn free_in(wanted: RangeInclusive<i32>, blocked: &Reserved) -> impl Iterator<Item = i32> {
+    // In an i64, since a blocked range can end at `i32::MAX`.
     let (mut next, last) = (i64::from(*wanted.start()), i64::from(*wanted.end()));
     let mut blocked = blocked.iter().peekable();
     std::iter::from_fn(move || {

@@ -48,7 +48,7 @@ impl Reader {
         };
         Ok(File {
             is_proto2: matches!(&*file.syntax, "" | "proto2"),
-            package: source::reveal(&file.package.unwrap_or_default()),
+            package: source::unescape_name(&file.package.unwrap_or_default()),
             imports: (0..).zip(file.imports).map(import).collect(),
             messages: self.messages(file.messages)?,
             enums: self.enums(file.enums)?,
@@ -108,7 +108,7 @@ impl Reader {
 
     fn extensions(&self, fields: Vec<FieldDescriptor>) -> Vec<Extension> {
         let extension = |field: FieldDescriptor| Extension {
-            extendee: source::reveal(&field.extendee),
+            extendee: source::unescape_name(&field.extendee),
             field: self.field(field),
         };
         fields.into_iter().map(extension).collect()
@@ -157,7 +157,7 @@ impl Reader {
         let described = field.of_type.and_then(|number| Type::try_from(number).ok());
         let of_type = match described.and_then(Scalar::from_descriptor) {
             Some(scalar) => TypeName::Scalar(scalar),
-            None => TypeName::Named(source::reveal(field.type_name())),
+            None => TypeName::Named(source::unescape_name(field.type_name())),
         };
         let FieldDescriptor {
             name,

@@ -60,7 +60,7 @@ fn quoted_length(text: &str, quote: char) -> Option<usize> {
 
 /// The text without comments, with packages such as `my-db.2024` spelled as identifiers, and with
 /// an option's list, as in `tags = ["PII"]`, inside a message. Every token stays on its line.
-pub(super) fn disguise(text: &str) -> String {
+pub(super) fn escape_for_parser(text: &str) -> String {
     let mut disguised = String::with_capacity(text.len());
     let (mut previous, mut depth) = ("", 0_usize);
     let mut open_lists = 0_usize;
@@ -78,7 +78,7 @@ pub(super) fn disguise(text: &str) -> String {
                 disguised.extend(token.matches('\n'));
             }
             TokenKind::Word if is_package || is_qualified_name(token) => {
-                disguised.push_str(&disguise_name(token));
+                disguised.push_str(&escape_name(token));
             }
             _ => disguised.push_str(token),
         }
@@ -102,7 +102,7 @@ fn is_qualified_name(word: &str) -> bool {
     word.contains('.') && names::is_identifier(names::short(word)) && word.parse::<f64>().is_err()
 }
 
-fn disguise_name(name: &str) -> String {
+fn escape_name(name: &str) -> String {
     let parts = name.split('.').map(|part| {
         let starts_with_digit = part.starts_with(|first: char| first.is_ascii_digit());
         let prefix = if starts_with_digit { BEFORE_DIGIT } else { "" };
@@ -111,8 +111,8 @@ fn disguise_name(name: &str) -> String {
     parts.collect::<Vec<_>>().join(".")
 }
 
-/// A package or a type's name as it was before [`disguise`].
-pub(super) fn reveal(name: &str) -> String {
+/// A package or a type's name as it was before [`escape_for_parser`].
+pub(super) fn unescape_name(name: &str) -> String {
     name.replace(BEFORE_DIGIT, "").replace(HYPHEN, "-")
 }
 

@@ -25,7 +25,7 @@ struct Piece {
 }
 
 pub(super) fn parse(text: &str, limits: &Limits) -> Result<FileDescriptor> {
-    let text = source::disguise(text.strip_prefix('\u{feff}').unwrap_or(text));
+    let text = source::escape_for_parser(text.strip_prefix('\u{feff}').unwrap_or(text));
     let edition = editions::as_proto2(&text)?;
     let (edition, text) = edition.map_or((None, text), |(edition, text)| (Some(edition), text));
     let pieces = cut(&text, limits)?;
@@ -38,7 +38,7 @@ pub(super) fn parse(text: &str, limits: &Limits) -> Result<FileDescriptor> {
     let parsed = pieces[1..]
         .iter()
         .map(|piece| Ok(piece.parse(syntax)?.messages.pop()));
-    graft(&mut file.messages, &mut parsed.collect::<Result<Vec<_>>>()?);
+    reinsert(&mut file.messages, &mut parsed.collect::<Result<Vec<_>>>()?);
     if let Some(edition) = edition {
         (file.syntax, file.edition) = (editions::SYNTAX.to_owned(), edition);
     }
@@ -84,7 +84,7 @@ fn cut(text: &str, limits: &Limits) -> Result<Vec<Piece>> {
 }
 
 /// Puts each message that was cut out in the place of its stub.
-fn graft(messages: &mut [MessageDescriptor], cut_out: &mut [Option<MessageDescriptor>]) {
+fn reinsert(messages: &mut [MessageDescriptor], cut_out: &mut [Option<MessageDescriptor>]) {
     for message in messages {
         let position = message
             .name
@@ -93,7 +93,7 @@ fn graft(messages: &mut [MessageDescriptor], cut_out: &mut [Option<MessageDescri
         if let Some(whole) = position.and_then(|position| cut_out.get_mut(position)?.take()) {
             *message = whole;
         }
-        graft(&mut message.messages, cut_out);
+        reinsert(&mut message.messages, cut_out);
     }
 }
 
@@ -110,7 +110,7 @@ impl Piece {
             let lines = text.bytes().take(end).filter(|&byte| byte == b'\n').count();
             let (line, problem) = (
                 self.lines_before + lines + 1,
-                source::reveal(&error.to_string()),
+                source::unescape_name(&error.to_string()),
             );
             Error::data(format!(
                 "the schema is not valid Protobuf: line {line}: {}",

@@ -89,7 +89,7 @@ impl AvroFile {
                 item: None,
             });
             let is_full = chunk.bytes.len() + chunk.frames.len() * overhead >= CHUNK_SIZE;
-            if is_full || !self.blocks.has_value_at_hand() {
+            if is_full || !self.blocks.has_buffered_value() {
                 break;
             }
         }

@@ -48,6 +48,7 @@ pub(crate) fn from_connect(schema: SchemaRef<'_>, options: &Options) -> Result<G
         options,
         package,
         imports: Vec::new(),
+        // An unnamed root has taken `ConnectDefault1`.
         unnamed: usize::from(schema.name().is_none()),
         ancestors: Vec::new(),
         claims: Claims::new(),
@@ -102,7 +103,7 @@ struct Generator<'a> {
 
 /// A message that is being made.
 #[derive(Default)]
-struct Draft<'a> {
+struct MessageBuilder<'a> {
     message: Message,
     nested: HashMap<String, FirstUse<'a>>,
     /// The last number given to a field that asks for none.
@@ -114,45 +115,52 @@ impl<'a> Generator<'a> {
     fn message(&mut self, name: String, schema: SchemaRef<'a>) -> Result<Message> {
         self.ancestors.push((name.clone(), schema));
         self.options.limits.check_nesting(self.ancestors.len())?;
-        let mut draft = Box::<Draft<'_>>::default();
-        draft.message.name = name;
+        let mut builder = Box::<MessageBuilder<'_>>::default();
+        builder.message.name = name;
+        // Java writes a map as a list of plain entries and never as `map<>`, whose keys cannot
+        // be of every type.
         for (number, name, part) in [(1, "key", schema.keys()), (2, "value", schema.values())] {
             if let Some(part) = part {
-                self.add_field(&mut draft, name.to_owned(), number, Label::Plain, part)?;
+                self.add_field(&mut builder, name.to_owned(), number, Label::Plain, part)?;
             }
         }
         for field in schema.fields() {
             match self.options.union_name(field.schema()) {
-                Some(oneof) => self.add_oneof(&mut draft, oneof, field.schema()),
-                None => self.add_struct_field(&mut draft, field, None),
+                Some(oneof) => self.add_oneof(&mut builder, oneof, field.schema()),
+                None => self.add_struct_field(&mut builder, field, None),
             }
             .map_err(|error| error.in_field(field.name()))?;
         }
         self.ancestors.pop();
-        draft.finish()
+        builder.finish()
     }
 
-    fn add_oneof(&mut self, draft: &mut Draft<'a>, name: &str, union: SchemaRef<'a>) -> Result<()> {
+    fn add_oneof(
+        &mut self,
+        builder: &mut MessageBuilder<'a>,
+        name: &str,
+        union: SchemaRef<'a>,
+    ) -> Result<()> {
         if union.fields().len() == 0 {
             return Err(Error::data("a union needs at least one member"));
         }
-        let (oneof, counter) = (draft.message.oneofs.len(), draft.counter);
-        draft
+        let (oneof, counter) = (builder.message.oneofs.len(), builder.counter);
+        builder
             .message
             .oneofs
             .push(self.identifier(names::short(name))?);
         for member in union.fields() {
-            let added = self.add_struct_field(draft, member, Some(oneof));
+            let added = self.add_struct_field(builder, member, Some(oneof));
             added.map_err(|error| error.in_field(member.name()))?;
         }
         // A union uses up a number even if its members have their own.
-        draft.counter = draft.counter.max(counter + 1);
+        builder.counter = builder.counter.max(counter + 1);
         Ok(())
     }
 
     fn add_struct_field(
         &mut self,
-        draft: &mut Draft<'a>,
+        builder: &mut MessageBuilder<'a>,
         field: converter_core::Field<'a>,
         oneof: Option<usize>,
     ) -> Result<()> {
@@ -161,22 +169,24 @@ impl<'a> Generator<'a> {
         if tag.is_some() {
             self.claim(&name, Claim::Preferred)?;
         }
+        // As in Java, fields without a tag count from 1 among themselves, even where that meets
+        // another field's tag. Linking refuses the clash.
         let number = tag.unwrap_or_else(|| {
-            draft.counter += 1;
-            draft.counter
+            builder.counter += 1;
+            builder.counter
         });
         let label = match oneof {
             Some(oneof) => Label::Member(oneof),
             None if self.options.labels_optional && schema.is_optional() => Label::Optional,
             None => Label::Plain,
         };
-        self.add_field(draft, name, number, label, schema)
+        self.add_field(builder, name, number, label, schema)
     }
 
     /// `label` is for a field that is neither an array nor a map.
     fn add_field(
         &mut self,
-        draft: &mut Draft<'a>,
+        builder: &mut MessageBuilder<'a>,
         name: String,
         number: u32,
         label: Label,
@@ -186,13 +196,16 @@ impl<'a> Generator<'a> {
         self.budget.spend_on(&name)?;
         self.budget
             .spend(2 * self.ancestors.len() + params.text_size())?;
+        // A member of a oneof cannot be repeated.
         let can_repeat = !matches!(label, Label::Member(_));
         let (label, of_type) = match (schema.items(), schema.base_type()) {
-            (Some(items), _) if can_repeat => (Label::Repeated, self.type_of(draft, &name, items)?),
-            (_, Type::Map) if can_repeat => (Label::Repeated, self.entry_type(draft, schema)?),
-            _ => (label, self.type_of(draft, &name, schema)?),
+            (Some(items), _) if can_repeat => {
+                (Label::Repeated, self.type_of(builder, &name, items)?)
+            }
+            (_, Type::Map) if can_repeat => (Label::Repeated, self.entry_type(builder, schema)?),
+            _ => (label, self.type_of(builder, &name, schema)?),
         };
-        draft.message.fields.push(Field {
+        builder.message.fields.push(Field {
             name,
             number,
             label,
@@ -221,7 +234,7 @@ impl<'a> Generator<'a> {
     }
 }
 
-impl Draft<'_> {
+impl MessageBuilder<'_> {
     /// Linking finds the fields that share a name or a number.
     fn finish(self) -> Result<Message> {
         let Self {
@@ -233,7 +246,7 @@ impl Draft<'_> {
             .filter(|name| nested.contains_key(*name))
             .chain(message.oneofs.iter().filter(|name| !oneofs.insert(*name)));
         match clashes.next() {
-            Some(name) => Err(taken(name)),
+            Some(name) => Err(name_clash(name)),
             None => Ok(message),
         }
     }
@@ -288,7 +301,7 @@ fn illegal(what: &str, name: &str) -> Error {
     .with_help("rename it, or set `scrub.invalid.names=true`")
 }
 
-fn taken(name: &str) -> Error {
+fn name_clash(name: &str) -> Error {
     Error::data(format!(
         "the name {} stands for two things in one message",
         Quoted(name)

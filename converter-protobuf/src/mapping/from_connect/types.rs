@@ -3,8 +3,8 @@
 use converter_core::text::Quoted;
 use converter_core::{Error, Result, SchemaRef, Type};
 
-use super::{Claim, Draft, Generator, checked, taken, unnamed};
-use crate::mapping::marks::Natural;
+use super::{Claim, Generator, MessageBuilder, checked, name_clash, unnamed};
+use crate::mapping::marks::DefaultType;
 use crate::schema::{Enum, Scalar, TypeName, WellKnown, names};
 
 /// Keeps a struct's message apart from a field of the same name.
@@ -38,15 +38,15 @@ pub(super) struct FirstUse<'a> {
 impl<'a> Generator<'a> {
     pub(super) fn type_of(
         &mut self,
-        draft: &mut Draft<'a>,
+        builder: &mut MessageBuilder<'a>,
         field: &str,
         schema: SchemaRef<'a>,
     ) -> Result<TypeName> {
-        match self.options.natural_type(schema)? {
-            Natural::Scalar(scalar) => Ok(TypeName::Scalar(scalar)),
-            Natural::Known(known) => Ok(self.import(known)),
-            Natural::Enum(name) => self.enum_type(draft, name, schema),
-            Natural::Struct => self.struct_type(draft, field, schema),
+        match self.options.default_type(schema)? {
+            DefaultType::Scalar(scalar) => Ok(TypeName::Scalar(scalar)),
+            DefaultType::Known(known) => Ok(self.import(known)),
+            DefaultType::Enum(name) => self.enum_type(builder, name, schema),
+            DefaultType::Struct => self.struct_type(builder, field, schema),
         }
     }
 
@@ -69,7 +69,7 @@ impl<'a> Generator<'a> {
 
     fn struct_type(
         &mut self,
-        draft: &mut Draft<'a>,
+        builder: &mut MessageBuilder<'a>,
         field: &str,
         schema: SchemaRef<'a>,
     ) -> Result<TypeName> {
@@ -77,7 +77,9 @@ impl<'a> Generator<'a> {
         if name == field {
             name.push_str(STRUCT_SUFFIX);
         }
-        let ancestor = if name == draft.message.name {
+        // Java takes a struct with its parent's name for the parent, which is how it writes a
+        // recursive message.
+        let ancestor = if name == builder.message.name {
             Some(self.ancestors.len() - 1)
         } else {
             self.ancestors
@@ -86,31 +88,31 @@ impl<'a> Generator<'a> {
         };
         match ancestor {
             Some(level) => Ok(self.ancestor_type(level)),
-            None => self.nest(draft, checked(name)?, schema),
+            None => self.nest(builder, checked(name)?, schema),
         }
     }
 
     pub(super) fn entry_type(
         &mut self,
-        draft: &mut Draft<'a>,
+        builder: &mut MessageBuilder<'a>,
         map: SchemaRef<'a>,
     ) -> Result<TypeName> {
         let name = checked(names::entry_of_map(&self.name_of(map)))?;
-        self.nest(draft, name, map)
+        self.nest(builder, name, map)
     }
 
-    /// Defines a message inside the draft, unless the same one is there.
+    /// Defines a message inside the builder, unless the same one is there.
     fn nest(
         &mut self,
-        draft: &mut Draft<'a>,
+        builder: &mut MessageBuilder<'a>,
         name: String,
         schema: SchemaRef<'a>,
     ) -> Result<TypeName> {
         let type_name = self.nested_type(&name)?;
-        match draft.nested.get(&name).copied() {
+        match builder.nested.get(&name).copied() {
             None => {
-                let (position, unnamed) = (draft.message.messages.len(), self.unnamed);
-                draft.nested.insert(
+                let (position, unnamed) = (builder.message.messages.len(), self.unnamed);
+                builder.nested.insert(
                     name.clone(),
                     FirstUse {
                         schema,
@@ -118,7 +120,7 @@ impl<'a> Generator<'a> {
                         unnamed,
                     },
                 );
-                draft.message.messages.push(self.message(name, schema)?);
+                builder.message.messages.push(self.message(name, schema)?);
             }
             Some(first) if is_same_struct(first.schema, schema) => {}
             // The two may differ only in what Protobuf drops.
@@ -126,8 +128,8 @@ impl<'a> Generator<'a> {
                 let unnamed = std::mem::replace(&mut self.unnamed, first.unnamed);
                 let second = self.message(name, schema)?;
                 self.unnamed = unnamed;
-                if draft.message.messages.get(first.position) != Some(&second) {
-                    return Err(taken(&second.name));
+                if builder.message.messages.get(first.position) != Some(&second) {
+                    return Err(name_clash(&second.name));
                 }
             }
         }
@@ -136,7 +138,7 @@ impl<'a> Generator<'a> {
 
     fn enum_type(
         &mut self,
-        draft: &mut Draft<'a>,
+        builder: &mut MessageBuilder<'a>,
         name: &str,
         schema: SchemaRef<'a>,
     ) -> Result<TypeName> {
@@ -154,18 +156,18 @@ impl<'a> Generator<'a> {
             ..Enum::default()
         };
         definition.put_zero_first(None);
-        match draft.nested.get(&definition.name) {
+        match builder.nested.get(&definition.name) {
             None => {
                 let first = FirstUse {
                     schema,
-                    position: draft.message.enums.len(),
+                    position: builder.message.enums.len(),
                     unnamed: 0,
                 };
-                draft.nested.insert(definition.name.clone(), first);
-                draft.message.enums.push(definition);
+                builder.nested.insert(definition.name.clone(), first);
+                builder.message.enums.push(definition);
             }
-            Some(first) if draft.message.enums.get(first.position) == Some(&definition) => {}
-            Some(_) => return Err(taken(&definition.name)),
+            Some(first) if builder.message.enums.get(first.position) == Some(&definition) => {}
+            Some(_) => return Err(name_clash(&definition.name)),
         }
         Ok(type_name)
     }
