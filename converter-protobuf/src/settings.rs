@@ -195,7 +195,8 @@ impl Options {
 
     /// A field's name, or one part of a schema's, as it is written.
     pub(crate) fn scrubbed(&self, name: &str) -> String {
-        if self.scrub_names {
+        // `JsonSchemaConverter` makes up these names for a union's members, so no user can mend them.
+        if self.scrub_names || name.starts_with("io.confluent.connect.json.OneOf.field.") {
             names::scrub(name)
         } else {
             name.to_owned()

@@ -9,7 +9,8 @@ use crate::settings::Options;
 
 /// The Avro name of a Connect field.
 pub(super) fn field_name<'a>(name: &'a str, options: &Options) -> Result<Cow<'a, str>> {
-    if options.scrub_names {
+    // `JsonSchemaConverter` makes up these names for a union's members, so no user can mend them.
+    if options.scrub_names || name.starts_with("io.confluent.connect.json.OneOf.field.") {
         return Ok(scrub(name).into());
     }
     check_identifier(name).map_err(suggest_scrubbing)?;
