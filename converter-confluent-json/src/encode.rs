@@ -1,6 +1,6 @@
 //! Writing bodies.
 
-use converter_core::{Result, Schema, Value};
+use converter_core::{Error, Loss, Result, Schema, Value};
 use converter_json::internal::Plan;
 
 use crate::extension::{self, Guards};
@@ -11,7 +11,16 @@ use crate::validation::Validator;
 pub(crate) struct WritePlan {
     plan: Plan,
     validator: Option<Validator>,
+    without_nulls: Option<Box<WithoutNulls>>,
     indents: bool,
+}
+
+/// The plans for a payload that fails validation. Under `oneOf`, `if` or `maxProperties`, only
+/// the whole payload shows whether a null is at fault.
+struct WithoutNulls {
+    lossless: Plan,
+    /// It also leaves out nulls that have a default, and only serves to explain a refusal.
+    lossy: Plan,
 }
 
 impl WritePlan {
@@ -28,22 +37,61 @@ impl WritePlan {
         Ok(Self {
             plan,
             validator: validator.transpose()?,
+            without_nulls: None,
             indents: options.indents,
         })
+    }
+
+    /// Takes the same schema with more of its nulls left out, for payloads that fail validation.
+    pub(crate) fn retry_without_nulls(
+        &mut self,
+        lossless: &Schema,
+        lossy: &Schema,
+        options: &Options,
+    ) {
+        let [lossless, lossy] = [lossless, lossy]
+            .map(|schema| extension::plan(schema, &Guards::default(), &options.rules));
+        self.without_nulls = Some(Box::new(WithoutNulls { lossless, lossy }));
     }
 
     #[inline]
     pub(crate) fn write(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
         let start = out.len();
         self.plan.encode(value, out)?;
-        if let Some(validator) = &self.validator {
-            validator.check(&out[start..])?;
+        if let Some(validator) = &self.validator
+            && let Err(error) = validator.check(&out[start..])
+        {
+            out.truncate(start);
+            out.extend(self.retry(value, validator, error)?);
         }
         if self.indents {
             let compact = out.split_off(start);
             append_indented(out, &compact);
         }
         Ok(())
+    }
+
+    /// The payload without its nulls, if that is valid and reads back the same.
+    #[cold]
+    fn retry(&self, value: &Value, validator: &Validator, error: Error) -> Result<Vec<u8>> {
+        let Some(plans) = &self.without_nulls else {
+            return Err(error);
+        };
+        let valid_payload = |plan: &Plan| {
+            let mut payload = Vec::new();
+            plan.encode(value, &mut payload).ok()?;
+            validator.check(&payload).ok().map(|()| payload)
+        };
+        valid_payload(&plans.lossless).ok_or_else(|| match valid_payload(&plans.lossy) {
+            Some(_) => Loss::NULL.refusal(
+                format!(
+                    "{}, and a null that is left out would be read as the default",
+                    error.message()
+                ),
+                Some("allow null in the registered schema"),
+            ),
+            None => error,
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use converter_registry::{Resolved, SchemaType};
 
 use crate::decode::{self, ReadPlan};
 use crate::encode::WritePlan;
-use crate::mapping::{as_registered, from_connect};
+use crate::mapping::{OmitNulls, as_registered, from_connect};
 use crate::schema::{Document, Rigour, check_accepts};
 use crate::settings::{Options, SETTINGS};
 
@@ -101,14 +101,28 @@ impl SchemaFormat for JsonSchema {
                 strict,
             } => {
                 let validated = strict && self.needs_validation(schema, registered)? || validated;
-                let leaves_out_nulls = strict || !self.options.rules.allows(Loss::NULL);
-                let fit = |it| as_registered(it, registered, leaves_out_nulls, &self.options);
-                let schema = schema.map(fit).transpose()?;
-                WritePlan::new(
-                    schema.as_ref(),
+                let fit = |omit| {
+                    let fit = |it| as_registered(it, registered, omit, &self.options);
+                    schema.map(fit).transpose()
+                };
+                // Unchecked, Java writes every null.
+                let omit = match strict || !self.options.rules.allows(Loss::NULL) {
+                    true => OmitNulls::IfRefused,
+                    false => OmitNulls::Never,
+                };
+                let mut plan = WritePlan::new(
+                    fit(omit)?.as_ref(),
                     validated.then_some(registered),
                     &self.options,
-                )
+                )?;
+                if validated
+                    && omit != OmitNulls::Never
+                    && let (Some(lossless), Some(lossy)) =
+                        (fit(OmitNulls::UnlessDefaulted)?, fit(OmitNulls::Always)?)
+                {
+                    plan.retry_without_nulls(&lossless, &lossy, &self.options);
+                }
+                Ok(plan)
             }
         }
     }

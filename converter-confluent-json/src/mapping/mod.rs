@@ -12,7 +12,7 @@ mod widen;
 
 use converter_core::{SchemaRef, Type};
 pub(crate) use from_connect::from_connect;
-pub(crate) use registered::as_registered;
+pub(crate) use registered::{OmitNulls, as_registered};
 pub(crate) use to_connect::to_connect;
 
 use crate::settings::Options;

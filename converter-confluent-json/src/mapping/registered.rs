@@ -13,19 +13,31 @@ use crate::schema::{Document, Group, Index, Node, Types};
 use crate::settings::Options;
 use crate::union::is_union;
 
-/// `schema`, in which enums and the scales of decimals are those of `registered`. With
-/// `leaves_out_nulls`, a field is marked if that has no place for its null.
+/// Which nulls in optional fields are left out. Each choice includes those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum OmitNulls {
+    Never,
+    /// Those that the registered schema plainly has no place for.
+    IfRefused,
+    /// All that are not `required`, unless a reader would put a default in their place.
+    UnlessDefaulted,
+    /// All that are not `required`.
+    Always,
+}
+
+/// `schema`, in which enums and the scales of decimals are those of `registered`, and the fields
+/// whose nulls are left out are marked.
 pub(crate) fn as_registered(
     schema: &Schema,
     registered: &Document,
-    leaves_out_nulls: bool,
+    omit: OmitNulls,
     options: &Options,
 ) -> Result<Schema> {
     let index = Index::new(registered, options.limits());
     let (graph, ids, pending) = Default::default();
     let mut fitter = Fitter {
         options,
-        leaves_out_nulls,
+        omit,
         graph,
         ids,
         pending,
@@ -50,7 +62,7 @@ pub(crate) fn as_registered(
 /// Visits each pair of a Connect schema and its JSON Schemas once, without recursion.
 struct Fitter<'s, 'd> {
     options: &'s Options,
-    leaves_out_nulls: bool,
+    omit: OmitNulls,
     graph: SchemaGraph,
     ids: HashMap<(usize, Group<'d>, bool), SchemaId>,
     pending: Vec<(SchemaId, SchemaRef<'s>, Group<'d>, bool)>,
@@ -102,9 +114,9 @@ impl<'s, 'd> Fitter<'s, 'd> {
                     return Ok(builder.field(name, self.id(schema, group.clone(), false)));
                 }
                 let declared = object.group.property(name)?;
-                let leaves_out_null = self.leaves_out_nulls
+                let leaves_out_null = self.omit != OmitNulls::Never
                     && schema.is_optional()
-                    && object.is_better_without_null(name, &declared, self.options)?;
+                    && object.is_better_without_null(name, &declared, self.omit, self.options)?;
                 let values = if declared.is_empty() {
                     object.others.clone()
                 } else {
@@ -126,6 +138,9 @@ struct Object<'d> {
 
 impl<'d> Object<'d> {
     fn new(group: Group<'d>) -> Result<Self> {
+        for schema in group.iter() {
+            schema.spend(schema.required().count())?;
+        }
         let required = group
             .certain
             .iter()
@@ -160,6 +175,7 @@ impl<'d> Object<'d> {
         &self,
         name: &str,
         declared: &Group<'d>,
+        omit: OmitNulls,
         options: &Options,
     ) -> Result<bool> {
         let keeps_nulls = !options.rules.allows(Loss::NULL);
@@ -175,16 +191,19 @@ impl<'d> Object<'d> {
             certain: filled.collect(),
             ..Group::default()
         };
-        let has_default = |schema: Node<'_>| schema.default().is_some();
         if self.required.contains(name)
             || keeps_nulls
+                && omit != OmitNulls::Always
                 && filled
                     .expanded(!Types::NULL)?
                     .certain
                     .into_iter()
-                    .any(has_default)
+                    .any(Node::has_fitting_default)
         {
             return Ok(false);
+        }
+        if omit > OmitNulls::IfRefused {
+            return Ok(true);
         }
         let schemas = if declared.is_empty() {
             &self.others

@@ -3,7 +3,7 @@
 use converter_core::Result;
 use converter_core::json_text::Json;
 
-use super::{Draft, Node};
+use super::{Draft, Node, Types};
 
 /// The keywords that apply other schemas to the same value.
 const COMBINING: [&str; 7] = [
@@ -55,6 +55,19 @@ impl<'d> Node<'d> {
     /// A null is no default.
     pub(crate) fn default(self) -> Option<&'d Json> {
         Some(self.get("default")?.json).filter(|&default| *default != Json::Null)
+    }
+
+    /// Whether there is a default of a type that the schema allows, and among its symbols.
+    pub(crate) fn has_fitting_default(self) -> bool {
+        self.default().is_some_and(|default| {
+            let symbols = self
+                .symbols()
+                .ok()
+                .flatten()
+                .filter(|_| default.as_str().is_some());
+            self.types().meets(Types::of_value(default))
+                && symbols.is_none_or(|symbols| symbols.iter().any(|symbol| symbol.json == default))
+        })
     }
 
     pub(crate) fn allows_nothing(self) -> bool {

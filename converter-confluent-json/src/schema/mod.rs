@@ -81,7 +81,12 @@ impl Document {
 
 impl Draft {
     fn of(schema: &Json) -> Option<Self> {
-        let (_, address) = schema.get("$schema")?.as_str()?.split_once("://")?;
+        Self::at(schema.get("$schema")?.as_str()?)
+    }
+
+    /// The draft whose meta-schema has this URL.
+    fn at(url: &str) -> Option<Self> {
+        let (_, address) = url.split_once("://")?;
         match address
             .trim_end_matches('#')
             .strip_prefix("json-schema.org/")?

@@ -19,6 +19,9 @@ const FEW_MEMBERS: usize = 16;
 const VISIT_COST: usize = 16;
 /// A longer run of schemas that each just stand for another is taken for a loop.
 pub(crate) const LONGEST_CHAIN: usize = 256;
+/// Stands for a draft's meta-schema, which validators know without a reference. What it describes
+/// is a schema, and so is held as free-form JSON.
+static ANY_VALUE: Json = Json::Boolean(true);
 
 /// One walk over a [`Document`]: where `$ref` leads, and how much work the walk has cost.
 pub(crate) struct Index<'d> {
@@ -246,6 +249,12 @@ impl<'d> Node<'d> {
             .copied()
             .unwrap_or(resources.source(self.source));
         let candidates = resources.named(name, from);
+        if candidates.is_empty() && Draft::at(reference).is_some() {
+            return Ok(Self {
+                json: &ANY_VALUE,
+                ..self
+            });
+        }
         if candidates.is_empty() {
             let problem = format_args!("names {}, which the registry did not supply", Quoted(name));
             let help = "register that schema, and list it under this name among the references";

@@ -42,7 +42,7 @@ impl Types {
         self & other != Self::NONE
     }
 
-    fn of_value(json: &Json) -> Self {
+    pub(super) fn of_value(json: &Json) -> Self {
         match json {
             Json::Null => Self::NULL,
             Json::Boolean(_) => Self::BOOLEAN,

@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, missing_docs)]
 
 mod limits;
+mod loss;
 mod mutations;
 mod reading;
 mod references;

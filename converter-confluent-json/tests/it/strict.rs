@@ -6,7 +6,7 @@ use crate::{AS_JAVA, Pairs, Topic, data, message};
 
 const ROW: &str = r#"{"type":"struct","fields":[{"field":"n","type":"int32"},{"field":"s","type":"string","optional":true}]}"#;
 
-fn write_under(schema: &str, settings: Pairs<'_>, data: &Data) -> Result<String> {
+pub(crate) fn write_under(schema: &str, settings: Pairs<'_>, data: &Data) -> Result<String> {
     let latest = [
         ("auto.register.schemas", "false"),
         ("use.latest.version", "true"),

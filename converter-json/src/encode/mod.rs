@@ -150,9 +150,10 @@ impl<'a> Encoder<'a> {
     fn decimal(&mut self, decimal: &Decimal, slot: &Slot) -> Result<()> {
         if slot.is_numeric {
             append_decimal(self.out, decimal);
-        } else {
-            decimal.check_scale(slot.scale())?;
+        } else if decimal.scale() == slot.scale() {
             decimal.with_be_bytes(|bytes| append_base64(self.out, bytes));
+        } else {
+            return self.at_another_scale(decimal, slot.scale());
         }
         Ok(())
     }

@@ -1,13 +1,17 @@
 //! Values that their schema has no room for.
 
 use converter_core::float::{self, Float, JavaFloat};
-use converter_core::{Kind, Loss, Result, Value};
+use converter_core::{Decimal, Kind, Loss, Result, Value};
 
+use super::scalar::append_base64;
 use super::{Encoder, Written};
 use crate::plan::{Container, Slot};
 use crate::rules::Dialect;
 
 pub(super) const EMPTY_UNION: &str = "the union is required, but has no member set";
+/// The most zeros that a decimal gains or loses to meet its schema's scale. A message chooses both
+/// scales, so without a bound a few bytes could ask for gigabytes.
+const MOST_ZEROS: u32 = 128;
 
 impl Encoder<'_> {
     /// A value that is too wide for its type, or not of it at all.
@@ -20,6 +24,19 @@ impl Encoder<'_> {
             }
             _ => self.value(slot, &rules.allowed.narrow(slot.kind, value)?),
         }
+    }
+
+    /// Base64 has no scale of its own, so `1.5` is written as `1.50` under the scale 2.
+    #[cold]
+    pub(super) fn at_another_scale(&mut self, decimal: &Decimal, scale: i32) -> Result<()> {
+        // Java refuses any other scale.
+        let may_rescale =
+            !self.plan.rules.allows(Loss::ALL) && decimal.scale().abs_diff(scale) <= MOST_ZEROS;
+        let exact = may_rescale.then(|| decimal.rescale(scale)).flatten();
+        let decimal = exact.as_ref().unwrap_or(decimal);
+        decimal.check_scale(scale)?;
+        decimal.with_be_bytes(|bytes| append_base64(self.out, bytes));
+        Ok(())
     }
 
     /// Java writes a string, which breaks a JSON Schema's `number`.

@@ -4,6 +4,7 @@ mod blocks;
 mod envelope;
 mod lenient;
 mod limits;
+mod loss;
 mod mutations;
 mod plain;
 mod reading;

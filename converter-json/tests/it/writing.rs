@@ -95,8 +95,8 @@ fn data_that_does_not_fit_is_refused_with_its_path() {
             "field `[0]`: a map's key is null, which no member can be named",
         ),
         (
-            unchecked(SchemaBuilder::decimal(2), Decimal::new(15, 1)),
-            "the decimal has the scale 1, but its schema has the scale 2",
+            unchecked(SchemaBuilder::decimal(2), Decimal::new(1505, 3)),
+            "the decimal has the scale 3, but its schema has the scale 2",
         ),
         (
             Data::schemaless(Value::Date(1)),
