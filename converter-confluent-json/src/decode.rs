@@ -54,6 +54,8 @@ impl ReadPlan {
 
     #[inline]
     pub(crate) fn read(&self, body: &[u8], options: &Options) -> Result<Data> {
+        // Java's schema comes first, so that a message that Java reads whole gets the same schema
+        // here.
         let data = match self.plan.decode(body) {
             Ok(data) => data,
             Err(error) => self.read_unusual(body, error, options)?,
@@ -81,6 +83,7 @@ impl ReadPlan {
             let mut widths = [Width::Java, Width::Members, Width::Types].into_iter();
             widths.any(|width| matches!(writer.read(body, width, options), Some(Ok(_))))
         };
+        // A member that the writer's own schema lacks stays an error.
         if !self.writer.as_ref().is_some_and(is_sound) {
             return Err(error);
         }

@@ -49,6 +49,7 @@ impl JsonSchema {
         if self.options.rules.allows(Loss::ALL) {
             return check(Rigour::JavaIfPresent).map(|()| check(Rigour::Java).is_err());
         }
+        // Validating is slow, so it is skipped if no value of the schema can fail.
         Ok(check(Rigour::Validation).is_err())
     }
 }

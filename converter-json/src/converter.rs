@@ -205,6 +205,7 @@ impl Output {
                 opening.append(out);
             }
             self.plan.encode(data.value(), out)?;
+            // The plan has checked the size of the payload alone.
             if self.opening.is_some() {
                 out.push(b'}');
                 self.plan
@@ -223,6 +224,8 @@ fn rules_of(settings: &Settings) -> Rules {
         settings.is_set(&REPLACE_NULL),
     ) {
         (true, _) => Nulls::Replaced,
+        // Left unset, the setting still lets a default fill what is missing. A written `false`
+        // means what it means in Java, where no default is used at all.
         (false, false) => Nulls::KeptIfOptional,
         (false, true) => Nulls::Kept,
     };

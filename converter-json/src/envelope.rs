@@ -76,6 +76,7 @@ impl EnvelopeReader {
     pub(crate) fn decode(&self, bytes: &[u8]) -> Result<Data> {
         let place = &self.last.get_or_default().0;
         let mut last = place.take();
+        // The quick way reports no errors. Whatever it cannot read is read again in full.
         let data = match self.decode_usual(bytes, &mut last) {
             Some(data) => Ok(data),
             None => self.decode_any(bytes, &mut last),
@@ -210,6 +211,7 @@ impl EnvelopeReader {
             .known
             .get(&hash)
             .map_or_else(|| self.known.get_or_make(hash, compile), Ok)?;
+        // Two texts may have one hash, and then the newer takes the entry.
         match known.text.len() == text.len() && known.text.starts(text) {
             true => Ok(known),
             false => Ok(self.known.insert(hash, compile()?)),

@@ -30,6 +30,7 @@ impl FlinkPlan {
     /// Reads the next value, if it is one of Flink's.
     #[cold]
     pub(crate) fn read(&self, reader: &mut Reader<'_>) -> Option<Data> {
+        // Any other message is read again under its own schema, from the same place.
         let mut ahead = reader.clone();
         let has_op = |data: &Data| data.field("op").is_ok_and(|op| !op.is_null());
         let data = self.0.read(&mut ahead).ok().filter(has_op)?;

@@ -139,6 +139,7 @@ impl Plan {
         };
         let root = compiler.slot(schema.as_ref());
         let mut containers = Vec::new();
+        // Compiling a container appends those inside it, so this is a work queue.
         while let Some(&next) = compiler.containers.get(containers.len()) {
             containers.push(compiler.container(next));
         }
@@ -220,6 +221,8 @@ impl<'s> Compiler<'s> {
     /// The slot for the values of `schema`.
     pub fn slot(&mut self, schema: SchemaRef<'s>) -> Slot {
         let kind = Kind::of(schema);
+        // An enum takes a container too, which keeps its symbols out of the slot that every value
+        // reads.
         let has_symbols = kind == Kind::String && self.extension.symbols(schema).is_some();
         let has_container = has_symbols || matches!(kind, Kind::Array | Kind::Map | Kind::Struct);
         let is_optional = schema.is_optional();

@@ -147,6 +147,7 @@ impl<'d> Definitions<'d> {
             return Ok(());
         }
         let (mut graph, ids) = self.graph();
+        // One struct with a field for each default lets the graph be built once, not once for each.
         let holder = due.iter().fold(SchemaBuilder::structure(), |holder, &at| {
             holder.field(at.to_string(), ids[self.all[at].first_use])
         });

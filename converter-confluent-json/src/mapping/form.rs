@@ -103,6 +103,7 @@ impl<'d> Place<'d> {
             Json::Boolean(_) => return Ok(Form::Defined(Shape::Variant, Labels::Lost)),
             other => return Err(node.fault(other.describe(), "is no schema")),
         }
+        // Keywords beside `$ref` count only from draft 2019-09 on.
         let adds_properties = is_modern(node, options) && has_properties(node);
         if let Some(target) = node.target()?.filter(|_| !adds_properties) {
             return Ok(Form::Reference(target));
@@ -214,6 +215,7 @@ impl<'d> Place<'d> {
         Ok(match (&branches[..], count) {
             ([], _) => Form::Defined(Shape::Null, Labels::Lost),
             ([only], 1) if options.flattens => Form::Same(only.clone()),
+            // The other branch is null.
             ([only], 2) => Form::Nullable(only.clone()),
             _ => {
                 let has_null = branches.len() < count;

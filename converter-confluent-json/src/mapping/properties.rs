@@ -20,6 +20,7 @@ pub(super) struct Property<'d> {
 /// One object's properties, by their `connect.index`.
 pub(super) fn own_properties<'d>(object: Node<'d>, options: &Options) -> Result<Vec<Property<'d>>> {
     let mut properties: Vec<_> = (0..).zip(in_hash_order(object, options)?).collect();
+    // Without an index, a property keeps its place in the order of a Java hash table.
     properties.sort_by_cached_key(|(before, property): &(i64, Property<'_>)| {
         let index = property
             .place

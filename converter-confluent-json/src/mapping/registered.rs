@@ -182,6 +182,7 @@ impl<'d> Object<'d> {
         let has_properties = |schema: &Node<'_>| schema.has("properties");
         let is_merged = self.group.certain.iter().any(has_properties);
         // A reader would put the default in its place.
+        // Beside `properties`, a reader ignores the defaults of branches.
         let filled = declared.iter().take(if is_merged {
             declared.certain.len()
         } else {
@@ -236,6 +237,8 @@ fn scalar(schema: SchemaRef<'_>, group: &Group<'_>) -> Result<SchemaBuilder> {
             .iter()
             .find_map(|it| it.symbols().transpose())
             .transpose()?;
+        // The registered symbols replace the data's own. Those stay only if a branch may restrict
+        // the string.
         if symbols.is_some() || group.possible.is_empty() {
             let is_kept = |name: &str| {
                 ![ENUM, GENERALIZED_ENUM]

@@ -119,6 +119,7 @@ impl<'d> Mapper<'d> {
                 Form::Nullable(place) => (place.clone(), true),
                 Form::Defined(..) => return Ok(None),
             };
+            // Java uses up a number for an optional too, which shows in the names of later unions.
             self.unions += usize::from(is_nullable);
             let is_referred = matches!(way.form, Form::Reference(_));
             self.way_to(place, way.is_optional || is_nullable, is_referred)
@@ -167,6 +168,8 @@ impl<'d> Mapper<'d> {
         let definitions = &mut self.definitions;
         if !is_referred_struct {
             let known = *self.mapped.get(place)?;
+            // An unfinished definition is one that contains itself, which must be shared for the
+            // mapping to end.
             let shares = !definitions.all[known].is_finished
                 || place.joint.is_some()
                 || self.index.spent() > SHARING_THRESHOLD;
@@ -224,6 +227,7 @@ impl<'d> Mapper<'d> {
         if labels == Labels::Kept {
             read_labels(definition, place.node)?;
         }
+        // The root takes the registry's version, except where Java drops a merged schema's labels.
         if position == 0 && !matches!(shape, Shape::Merged { .. }) {
             definition.version = definition.version.or(self.version);
         }

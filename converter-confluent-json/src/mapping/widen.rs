@@ -59,6 +59,8 @@ impl<'d> Place<'d> {
             .any(|keyword| node.has(keyword) && !node.has_structure_besides(keyword));
         let is_type_list = node.each("type").next().is_some() && !node.is_combined();
         let has_parts = types.meets(Types::ARRAY | Types::OBJECT);
+        // A union or a reference is kept if its branches say everything, since each is widened in
+        // turn. A container is always mapped anew, from all of its schemas.
         let holds_all = match &form {
             Form::Defined(shape, _) if !matches!(shape, Shape::Union { .. }) => match shape {
                 Shape::Null | Shape::Variant | Shape::Array(None) | Shape::Object(None) => {
@@ -166,6 +168,7 @@ impl<'d> Joint<'d> {
         let families: Vec<_> = FAMILIES.into_iter().filter(|it| it.meets(meant)).collect();
         let shape = match families[..] {
             [] if meant == Types::NULL && others == Types::NONE => Shape::Null,
+            // With no type to go by, or with all of them, the value is free-form.
             [] | [_, _, _, _, _] => Shape::Variant,
             _ if (meant | others).meets(Types::NULL) => {
                 return Ok(Form::Nullable(narrowed(
@@ -241,6 +244,7 @@ fn object<'d>(group: &Group<'d>, cx: Context<'_>) -> Result<Shape<'d>> {
     let mut are_optional = IndexMap::new();
     for (position, schema) in group.iter().enumerate() {
         for property in own_properties(schema, cx.options)? {
+            // A property is required only if a schema that always applies says so.
             *are_optional.entry(property.name).or_insert(true) &=
                 property.is_optional || position >= group.certain.len();
         }
@@ -257,6 +261,7 @@ fn object<'d>(group: &Group<'d>, cx: Context<'_>) -> Result<Shape<'d>> {
     let others = Place::of_group(others);
     let is_open = group.iter().any(takes_any_name) || others.is_some() && !is_closed;
     if !is_open {
+        // `required` declares a member too, although without a type.
         for name in group.required().filter(|name| !name.is_empty()) {
             are_optional.entry(name).or_insert(true);
         }

@@ -125,6 +125,8 @@ impl<'d> Group<'d> {
         for schemas in [&mut inner.certain, &mut inner.possible] {
             for schema in schemas.iter_mut() {
                 schema.visit()?;
+                // Naming the target lets a recursive schema come back to an equal group, which ends
+                // the walk.
                 if !schema.has_structure_besides("$ref") {
                     *schema = schema.target().ok().flatten().unwrap_or(*schema);
                 }

@@ -306,6 +306,7 @@ impl<'d> Node<'d> {
 
     fn step(self, token: &str) -> Option<Self> {
         match &*token.replace("~1", "/").replace("~0", "~") {
+            // Schemas in use spell the pointer in the new way and the keyword in the old.
             "$defs" => self.get("$defs").or(self.get("definitions")),
             name => self.get(name).or_else(|| {
                 let json = self.json.as_array()?.get(name.parse::<usize>().ok()?)?;

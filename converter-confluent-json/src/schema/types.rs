@@ -91,6 +91,7 @@ impl Node<'_> {
         }
         let of = |schema: Self| schema.types_after(steps);
         let mut types = self.target().ok().flatten().map_or(Types::ALL, of);
+        // Up to draft 7, keywords beside `$ref` have no effect.
         if self.has("$ref") && self.draft() <= Draft::V7 {
             return types;
         }

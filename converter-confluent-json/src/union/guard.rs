@@ -61,6 +61,7 @@ impl Guard {
         let lists = group
             .iter()
             .filter_map(|schema| schema.symbols().ok().flatten());
+        // A valid value is in every list, so the shortest rules out the most.
         if let Some(fewest) = lists.min_by_key(Vec::len) {
             let strings = fewest.iter().filter_map(|symbol| symbol.json.as_str());
             let is_scalar =

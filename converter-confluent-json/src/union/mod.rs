@@ -120,6 +120,7 @@ impl Union {
 
     fn read_member(&self, decoder: &mut Decoder<'_, '_>) -> Result<(usize, Value)> {
         let (ahead, limits) = (decoder.reader.clone(), decoder.limits());
+        // Worked out lazily, since `first_fit` may know the branch already.
         let order = std::iter::once_with(|| {
             let fits: Vec<_> = self
                 .guards
@@ -144,6 +145,7 @@ impl Union {
     ) -> Result<Written> {
         let start = encoder.out.len();
         let written = encoder.value(&self.slots[index], value)?;
+        // JSON does not say which member was set, so the only sure check is to read it back.
         if self.are_ambiguous[index] && written == Written::Value {
             let (read, _) = self.read_member(&mut encoder.read_back(start)?)?;
             let union = self.schema.as_ref();

@@ -127,6 +127,7 @@ impl Builder<'_, '_, '_> {
             );
             more = self.decoder.reader.next_item()?;
         }
+        // The header's widths depend on the items, so it is written after them and put in front.
         let values = self.out.split_off(start);
         let (width, is_large) = (width_of(values.len()), items.len() > u8::MAX.into());
         self.out

@@ -82,6 +82,8 @@ impl Decoder<'_, '_> {
     pub(super) fn map(&self, entries: Vec<(Value, Value)>, start: usize) -> Result<Value> {
         let count = entries.len();
         let map = Map::from(entries);
+        // The map has kept the last of equal keys. Reading the text again only then keeps the check
+        // off the usual path.
         if map.len() < count {
             self.check_repeats(start, map.len())?;
         }

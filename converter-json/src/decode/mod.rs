@@ -92,6 +92,7 @@ impl<'p, 'a> Decoder<'p, 'a> {
         slots: &[Slot],
         order: impl Iterator<Item = usize>,
     ) -> Result<(usize, Value)> {
+        // The slots' address tells apart nested unions that start at the same byte.
         let place = (self.reader.position(), slots.as_ptr().addr());
         if let Some(known) = self
             .fits
@@ -113,6 +114,7 @@ impl<'p, 'a> Decoder<'p, 'a> {
                 }
                 Err(error) => first_error = first_error.or(Some(error)),
             }
+            // What a failed branch made is freed, so it does not count towards the limits.
             (self.reader, self.values, self.unspelled) = start.clone();
         }
         let error = first_error.unwrap_or_else(|| self.reader.unexpected("a type of the union"));
@@ -152,6 +154,7 @@ impl<'p, 'a> Decoder<'p, 'a> {
     /// Reads a value into `place`, which holds a null.
     #[inline(always)]
     fn value_into(&mut self, slot: &Slot, place: &mut Value) -> Result<()> {
+        // Only `null` starts with this letter, so one byte decides for every other value.
         if self.reader.peek() != b'n' {
             return self.present_into(slot, place);
         }
@@ -172,6 +175,7 @@ impl<'p, 'a> Decoder<'p, 'a> {
 
     fn copy_of(&mut self, default: &Fallback) -> Result<Value> {
         self.count_unspelled(default.weight)?;
+        // The caller has counted the value itself, but not its parts.
         self.count(default.weight - 1)?;
         Ok(default.value.clone())
     }

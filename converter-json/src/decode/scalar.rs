@@ -25,6 +25,8 @@ impl Decoder<'_, '_> {
             None => self.unusual_integer(kind)?,
         };
         let narrow = low_bits(wide);
+        // Transferia writes unsigned numbers under signed types, and lenient reading keeps their
+        // bits.
         if narrow.into() == wide || self.plan.rules.is_lenient() {
             Ok(narrow)
         } else {
@@ -102,6 +104,7 @@ impl Decoder<'_, '_> {
     pub(super) fn decimal(&mut self, scale: i32) -> Result<Value> {
         let limits = self.limits();
         let decimal = match self.reader.token()? {
+            // As in Java, a number keeps the scale that it is spelled with, and not the schema's.
             Token::Number => limits.decimal_from_str(self.reader.number()?.text),
             Token::String => {
                 let text = self.reader.string()?;

@@ -11,6 +11,8 @@ impl Decoder<'_, '_> {
     pub(super) fn structure(&mut self, structure: &Struct, place: &mut Value) -> Result<()> {
         self.count(structure.members.len())?;
         let mut values = nulls(structure.members.len());
+        // A converter writes every member in order and with no whitespace, so each name is matched
+        // as bytes, with its punctuation, and is not parsed.
         let (mut given, mut labels) = (0, structure.labels.all());
         for (member, value) in structure.members.iter().zip(&mut values) {
             let separator = if given == 0 { b'{' } else { b',' };
@@ -111,6 +113,8 @@ impl Decoder<'_, '_> {
             return self.copy_of(default);
         }
         let is_confluent = rules.dialect == Dialect::Confluent;
+        // Confluent's converter checks only nested structs for missing fields, and leaves a null in
+        // the outermost one.
         if slot.is_optional || rules.is_lenient() || is_confluent && self.open_structs == 1 {
             return self.count_unspelled(1).map(|()| Value::Null);
         }

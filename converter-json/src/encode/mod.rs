@@ -216,6 +216,8 @@ impl<'a> Encoder<'a> {
                 Err(error) => return Err(structure.locate(error, position)),
             }
         }
+        // Every label starts with a comma, so that any member can be left out. The first one that
+        // was written becomes the brace.
         match self.out.get_mut(start) {
             Some(first_comma) => *first_comma = b'{',
             None => self.out.push(b'{'),
