@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use converter_core::{Data, Error, Loss, Result, Schema};
-use converter_json::internal::{Plan, Rules};
+use converter_json::internal::{JsonPlan, Rules};
 use converter_registry::format::{Reading, Versioned};
 
 use crate::extension;
@@ -16,12 +16,12 @@ use crate::validation::Validator;
 const PREFIX_LENGTH: usize = 5;
 
 pub(crate) struct ReadPlan {
-    plan: Plan,
+    plan: JsonPlan,
     chosen: Source,
     /// The writer's schema, if the settings chose another to read by.
     writer: Option<Source>,
     /// The plan that skips what the chosen schema does not declare.
-    selecting: OnceLock<Result<Plan>>,
+    selecting: OnceLock<Result<JsonPlan>>,
     validator: Option<Validator>,
 }
 
@@ -29,7 +29,7 @@ pub(crate) struct ReadPlan {
 struct Source {
     document: Arc<Document>,
     version: Option<i32>,
-    plans: [OnceLock<Option<Plan>>; 3],
+    plans: [OnceLock<Option<JsonPlan>>; 3],
 }
 
 impl ReadPlan {
@@ -106,7 +106,7 @@ impl Source {
         }
     }
 
-    fn compile(&self, width: Width, options: &Options, rules: &Rules) -> Result<Plan> {
+    fn compile(&self, width: Width, options: &Options, rules: &Rules) -> Result<JsonPlan> {
         let (schema, guards) = to_connect(&self.document, self.version, width, options)?;
         Ok(extension::plan(&schema, &guards, rules))
     }

@@ -1,7 +1,7 @@
 //! Writing bodies.
 
 use converter_core::{Error, Loss, Result, Schema, Value};
-use converter_json::internal::Plan;
+use converter_json::internal::JsonPlan;
 
 use crate::extension::{self, Guards};
 use crate::schema::Document;
@@ -9,7 +9,7 @@ use crate::settings::Options;
 use crate::validation::Validator;
 
 pub(crate) struct WritePlan {
-    plan: Plan,
+    plan: JsonPlan,
     validator: Option<Validator>,
     without_nulls: Option<Box<WithoutNulls>>,
     indents: bool,
@@ -18,9 +18,9 @@ pub(crate) struct WritePlan {
 /// The plans for a payload that fails validation. Under `oneOf`, `if` or `maxProperties`, only
 /// the whole payload shows whether a null is at fault.
 struct WithoutNulls {
-    lossless: Plan,
+    lossless: JsonPlan,
     /// It also leaves out nulls that have a default, and only serves to explain a refusal.
-    lossy: Plan,
+    lossy: JsonPlan,
 }
 
 impl WritePlan {
@@ -31,7 +31,7 @@ impl WritePlan {
     ) -> Result<Self> {
         let plan = match schema {
             Some(schema) => extension::plan(schema, &Guards::default(), &options.rules),
-            None => Plan::schemaless(&options.rules),
+            None => JsonPlan::schemaless(&options.rules),
         };
         let validator = validated_by.map(|document| Validator::new(document, options.limits()));
         Ok(Self {
@@ -77,7 +77,7 @@ impl WritePlan {
         let Some(plans) = &self.without_nulls else {
             return Err(error);
         };
-        let valid_payload = |plan: &Plan| {
+        let valid_payload = |plan: &JsonPlan| {
             let mut payload = Vec::new();
             plan.encode(value, &mut payload).ok()?;
             validator.check(&payload).ok().map(|()| payload)

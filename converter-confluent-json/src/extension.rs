@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use converter_core::variant::is_variant;
 use converter_core::{Loss, Schema, SchemaRef};
-use converter_json::internal::{Compiler, Extension, Plan, Rules, Special};
+use converter_json::internal::{Compiler, Extension, JsonPlan, Rules, Special};
 use foldhash::HashMap;
 
 use crate::mapping::enum_symbols;
@@ -24,8 +24,8 @@ struct JsonSchema<'a> {
 }
 
 /// The plan for the values of a schema.
-pub(crate) fn plan(schema: &Schema, guards: &Guards, rules: &Rules) -> Plan {
-    Plan::extended(
+pub(crate) fn plan(schema: &Schema, guards: &Guards, rules: &Rules) -> JsonPlan {
+    JsonPlan::extended(
         schema,
         rules,
         &JsonSchema {

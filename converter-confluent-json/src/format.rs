@@ -10,7 +10,7 @@ use converter_registry::{Resolved, SchemaType};
 use crate::decode::{self, ReadPlan};
 use crate::encode::WritePlan;
 use crate::mapping::{OmitNulls, as_registered, from_connect};
-use crate::schema::{Document, Rigour, check_accepts};
+use crate::schema::{Document, Strictness, check_accepts};
 use crate::settings::{Options, SETTINGS};
 
 #[derive(Debug)]
@@ -33,24 +33,24 @@ impl JsonSchema {
     /// Whether some value of `schema` may break `registered`, so that each must be validated.
     fn needs_validation(&self, schema: Option<&Schema>, registered: &Document) -> Result<bool> {
         let derived = self.derived_json(schema).map(Document::of);
-        let check = |rigour| {
+        let check = |strictness| {
             let derived = derived.as_ref().map_err(Error::clone)?;
-            check_accepts(registered, derived, rigour, self.options.limits())
+            check_accepts(registered, derived, strictness, self.options.limits())
         };
         if !cfg!(feature = "validation") {
             let help = "to refuse only the values that break it, turn on the feature \
                         `json-schema-validation` of `kconv`, or `validation` of \
                         `converter-confluent-json`";
-            return check(Rigour::Java)
+            return check(Strictness::Java)
                 .map(|()| false)
                 .map_err(|error| error.with_help(help));
         }
         // Java refuses all data if some might break the schema.
         if self.options.rules.allows(Loss::ALL) {
-            return check(Rigour::JavaIfPresent).map(|()| check(Rigour::Java).is_err());
+            return check(Strictness::JavaIfPresent).map(|()| check(Strictness::Java).is_err());
         }
         // Validating is slow, so it is skipped if no value of the schema can fail.
-        Ok(check(Rigour::Validation).is_err())
+        Ok(check(Strictness::Validation).is_err())
     }
 }
 

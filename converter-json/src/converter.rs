@@ -5,7 +5,7 @@ use converter_core::cache::SchemaCache;
 use converter_core::{Data, Encoded, Params, Result, Schema, Settings, SyncConverter};
 
 use crate::envelope::{BEFORE_PAYLOAD, BEFORE_SCHEMA, EnvelopeReader};
-use crate::plan::Plan;
+use crate::plan::JsonPlan;
 use crate::reader::Reader;
 use crate::rules::{Nulls, Reading, Rules};
 use crate::schema;
@@ -44,7 +44,7 @@ pub struct JsonConverter {
 #[derive(Debug)]
 enum Input {
     Envelope(Box<EnvelopeReader>),
-    Payload(Box<Plan>),
+    Payload(Box<JsonPlan>),
     Schemaless,
 }
 
@@ -53,7 +53,7 @@ enum Input {
 struct Output {
     /// An envelope up to its payload.
     opening: Option<SharedText>,
-    plan: Plan,
+    plan: JsonPlan,
 }
 
 impl JsonConverter {
@@ -81,7 +81,7 @@ impl JsonConverter {
                     let problem = format!("{}{}", place.unwrap_or_default(), error.message());
                     settings.invalid(&SCHEMA_CONTENT, problem)
                 })?;
-                Input::Payload(Box::new(Plan::new(&schema, &rules)))
+                Input::Payload(Box::new(JsonPlan::new(&schema, &rules)))
             }
         };
         Self::reading(input, rules, &settings)
@@ -125,7 +125,7 @@ impl JsonConverter {
             ..rules.clone()
         };
         Self::reading(
-            Input::Payload(Box::new(Plan::new(schema, &plain))),
+            Input::Payload(Box::new(JsonPlan::new(schema, &plain))),
             rules,
             &settings,
         )
@@ -191,8 +191,8 @@ impl Output {
         });
         let opening = opening.transpose()?;
         let plan = schema.map_or_else(
-            || Plan::schemaless(rules),
-            |schema| Plan::new(schema, rules),
+            || JsonPlan::schemaless(rules),
+            |schema| JsonPlan::new(schema, rules),
         );
         Ok(Self { opening, plan })
     }

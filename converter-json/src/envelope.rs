@@ -16,7 +16,7 @@ use thread_local::ThreadLocal;
 
 use crate::decode::repeated_member;
 use crate::flink::FlinkPlan;
-use crate::plan::Plan;
+use crate::plan::JsonPlan;
 use crate::reader::{Reader, Token};
 use crate::rules::Rules;
 use crate::schema;
@@ -42,7 +42,7 @@ pub(crate) struct EnvelopeReader {
 /// A schema's text, which is an object or `null`, and its plan.
 struct Known {
     text: SharedText,
-    plan: Plan,
+    plan: JsonPlan,
     flink: Option<Box<FlinkPlan>>,
 }
 
@@ -195,8 +195,8 @@ impl EnvelopeReader {
         let hash = self.hasher.hash_one(text);
         let compile = || {
             let plan = match &*String::from_utf8_lossy(text) {
-                "null" => Plan::schemaless(&self.rules),
-                text => Plan::new(&schema::parse(text, &self.rules)?, &self.rules),
+                "null" => JsonPlan::schemaless(&self.rules),
+                text => JsonPlan::new(&schema::parse(text, &self.rules)?, &self.rules),
             };
             let flink = plan
                 .schema()

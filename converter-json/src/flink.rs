@@ -3,12 +3,12 @@
 
 use converter_core::{Data, Field, Loss, Schema, SchemaBuilder};
 
-use crate::plan::Plan;
+use crate::plan::JsonPlan;
 use crate::reader::Reader;
 use crate::rules::Rules;
 
 /// Reads such a payload under a schema that has all four fields.
-pub(crate) struct FlinkPlan(Plan);
+pub(crate) struct FlinkPlan(JsonPlan);
 
 impl FlinkPlan {
     /// `None` if the schema is not Flink's, or if the two members are to be dropped as in Java. A
@@ -24,7 +24,7 @@ impl FlinkPlan {
             .to_builder()
             .field("op", text())
             .field("source", source);
-        Some(Self(Plan::new(&whole.build().ok()?, rules)))
+        Some(Self(JsonPlan::new(&whole.build().ok()?, rules)))
     }
 
     /// Reads the next value, if it is one of Flink's.

@@ -40,7 +40,7 @@ pub use schema::{parse_schema, print_schema};
 pub mod internal {
     pub use crate::decode::{Decoder, repeated_member};
     pub use crate::encode::{Encoder, Written};
-    pub use crate::plan::{Compiler, Extension, Plan, Slot, Special, weight};
+    pub use crate::plan::{Compiler, Extension, JsonPlan, Slot, Special, weight};
     pub use crate::reader::{Number, Reader, Token};
     pub use crate::rules::{Dialect, Nulls, Rules};
     pub use crate::schema::original_type_info;

@@ -16,7 +16,7 @@ use crate::rules::{Dialect, Nulls, Rules};
 
 /// Reads and writes the values of one schema, or those without any.
 #[derive(Debug)]
-pub struct Plan {
+pub struct JsonPlan {
     pub(crate) rules: Rules,
     pub(crate) root: Option<(SharedSchema, Slot)>,
     /// Slots refer to these by position, so that reuse and recursion cost nothing.
@@ -38,7 +38,7 @@ pub struct Slot {
     /// Whether a Decimal is written as a number.
     pub(crate) is_numeric: bool,
     default: Option<Box<Fallback>>,
-    /// The position in [`Plan::containers`] of an array, a map, a struct or a string's symbols.
+    /// The position in [`JsonPlan::containers`] of an array, a map, a struct or a string's symbols.
     pub(crate) container: usize,
 }
 
@@ -123,7 +123,7 @@ pub struct Compiler<'s> {
     positions: HashMap<usize, usize>,
 }
 
-impl Plan {
+impl JsonPlan {
     /// The plan for the values of `schema`.
     pub fn new(schema: &Schema, rules: &Rules) -> Self {
         Self::extended(schema, rules, &())

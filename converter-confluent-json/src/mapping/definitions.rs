@@ -9,7 +9,7 @@ use converter_core::json_text::Json;
 use converter_core::{
     LogicalType, Loss, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, SchemaRef, Type, Value,
 };
-use converter_json::internal::{Plan, Rules, weight};
+use converter_json::internal::{JsonPlan, Rules, weight};
 use foldhash::HashMap;
 
 use super::form::Place;
@@ -267,7 +267,7 @@ impl Definition<'_> {
     }
 
     /// To JSON Schema a default is only a remark, so one that does not fit is no default.
-    fn read_default(&mut self, plan: &Plan, index: &Index<'_>) -> Result<()> {
+    fn read_default(&mut self, plan: &JsonPlan, index: &Index<'_>) -> Result<()> {
         let read = self
             .default_json()
             .map(|json| plan.decode(json.to_string().as_bytes()));

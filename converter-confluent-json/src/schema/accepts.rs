@@ -22,7 +22,7 @@ const CONDITIONS: [&str; 6] = [
 
 /// What the check takes into account.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Rigour {
+pub(crate) enum Strictness {
     /// All that validation does.
     Validation,
     /// What Java's check does.
@@ -35,13 +35,13 @@ pub(crate) enum Rigour {
 pub(crate) fn check_accepts(
     registered: &Document,
     derived: &Document,
-    rigour: Rigour,
+    strictness: Strictness,
     limits: &Limits,
 ) -> Result<()> {
     let (registered, derived) = (Index::new(registered, limits), Index::new(derived, limits));
     let mut check = Check {
         limits,
-        rigour,
+        strictness,
         verdicts: HashMap::default(),
         calls: 0,
     };
@@ -67,7 +67,7 @@ pub(crate) fn check_accepts(
 
 struct Check<'d> {
     limits: &'d Limits,
-    rigour: Rigour,
+    strictness: Strictness,
     /// A pair that is still being compared counts as accepted, which settles recursion.
     verdicts: HashMap<(usize, Option<usize>), Verdict<'d>>,
     calls: usize,
@@ -103,7 +103,7 @@ fn refuse<'d>(node: Node<'d>, keyword: &'d str, problem: impl Into<String>) -> V
 impl<'d> Check<'d> {
     /// No `ours` stands for any value at all.
     fn accepts(&mut self, theirs: Node<'d>, ours: Option<Node<'d>>) -> Verdict<'d> {
-        if self.rigour == Rigour::Validation {
+        if self.strictness == Strictness::Validation {
             theirs.resolved()?;
             let mut chain = std::iter::successors(Some(theirs), |it| it.target().ok().flatten());
             let has_siblings = |it: &Node<'_>| it.has("$ref") && it.members().len() > 1;
@@ -113,7 +113,7 @@ impl<'d> Check<'d> {
         }
         let (theirs, ours) = (theirs.resolved()?, ours.map(Node::resolved).transpose()?);
         let our_type = ours.and_then(|ours| ours.text("type"));
-        if self.rigour == Rigour::JavaIfPresent && our_type == Some("null") {
+        if self.strictness == Strictness::JavaIfPresent && our_type == Some("null") {
             return Ok(());
         }
         let pair = (theirs.address(), ours.map(Node::address));
@@ -155,7 +155,7 @@ impl<'d> Check<'d> {
                 .iter()
                 .filter(|branch| branch.types().meets(our_types))
                 .count();
-            if self.rigour == Rigour::Validation && keyword == "oneOf" && rivals > 1 {
+            if self.strictness == Strictness::Validation && keyword == "oneOf" && rivals > 1 {
                 return refuse(theirs, keyword, "has branches that may overlap");
             }
             let mut verdict = refuse(theirs, keyword, "has no branch");
@@ -189,7 +189,7 @@ impl<'d> Check<'d> {
             }
         }
         types.into_iter().try_for_each(|name| {
-            check_type(theirs, name, self.rigour)?;
+            check_type(theirs, name, self.strictness)?;
             match (name, theirs.get("items")) {
                 ("array", Some(items)) => {
                     self.accepts(items, ours.and_then(|ours| ours.get("items")))
@@ -224,7 +224,7 @@ impl<'d> Check<'d> {
 }
 
 /// Checks that a schema allows a type, and puts no bound on it.
-fn check_type<'d>(theirs: Node<'d>, name: &str, rigour: Rigour) -> Verdict<'d> {
+fn check_type<'d>(theirs: Node<'d>, name: &str, strictness: Strictness) -> Verdict<'d> {
     let family = if name == "integer" { "number" } else { name };
     if let Some(allowed) = theirs.get("type") {
         let mut names = allowed
@@ -241,8 +241,8 @@ fn check_type<'d>(theirs: Node<'d>, name: &str, rigour: Rigour) -> Verdict<'d> {
     let mut keywords = keywords
         .flat_map(|(_, keywords)| *keywords)
         .filter(|&&it| match it {
-            "format" => rigour == Rigour::Validation && theirs.draft() <= Draft::V7,
-            "required" => rigour != Rigour::JavaIfPresent,
+            "format" => strictness == Strictness::Validation && theirs.draft() <= Draft::V7,
+            "required" => strictness != Strictness::JavaIfPresent,
             _ => true,
         });
     match keywords.find(|keyword| {

@@ -13,7 +13,7 @@ use converter_core::text::Quoted;
 use converter_core::{Limits, Result};
 use converter_registry::Resolved;
 
-pub(crate) use accepts::{Rigour, check_accepts};
+pub(crate) use accepts::{Strictness, check_accepts};
 pub(crate) use group::{Gatherer, Group, Reach};
 #[cfg(feature = "validation")]
 pub(crate) use node::LONGEST_CHAIN;

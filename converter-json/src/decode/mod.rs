@@ -12,7 +12,7 @@ use converter_core::{Data, Kind, Limits, Result, Value};
 use foldhash::HashMap;
 pub use repeats::repeated_member;
 
-use crate::plan::{Container, Fallback, Plan, Slot};
+use crate::plan::{Container, Fallback, JsonPlan, Slot};
 use crate::reader::Reader;
 use crate::rules::{Reading, Rules};
 
@@ -21,7 +21,7 @@ use crate::rules::{Reading, Rules};
 pub struct Decoder<'p, 'a> {
     /// The text.
     pub reader: Reader<'a>,
-    plan: &'p Plan,
+    plan: &'p JsonPlan,
     level: usize,
     /// How many of the levels are structs.
     open_structs: usize,
@@ -33,7 +33,7 @@ pub struct Decoder<'p, 'a> {
     fits: Option<HashMap<(usize, usize), Result<usize>>>,
 }
 
-impl Plan {
+impl JsonPlan {
     /// Reads a text that is one value.
     #[inline]
     pub fn decode(&self, bytes: &[u8]) -> Result<Data> {
@@ -61,7 +61,7 @@ impl Plan {
 
 impl<'p, 'a> Decoder<'p, 'a> {
     #[inline]
-    pub(crate) fn new(plan: &'p Plan, reader: Reader<'a>) -> Self {
+    pub(crate) fn new(plan: &'p JsonPlan, reader: Reader<'a>) -> Self {
         Self {
             reader,
             plan,

@@ -10,7 +10,7 @@ use converter_core::{Decimal, Error, Kind, Limits, Loss, Map, Result, Value};
 use scalar::{append_base64, append_decimal, append_integer, append_text};
 
 use crate::decode::Decoder;
-use crate::plan::{Container, Entry, Plan, Slot, Struct};
+use crate::plan::{Container, Entry, JsonPlan, Slot, Struct};
 use crate::reader::{Reader, out_of_range};
 use crate::rules::Dialect;
 
@@ -19,7 +19,7 @@ use crate::rules::Dialect;
 pub struct Encoder<'a> {
     /// The text so far.
     pub out: &'a mut Vec<u8>,
-    plan: &'a Plan,
+    plan: &'a JsonPlan,
     start: usize,
     level: usize,
 }
@@ -34,7 +34,7 @@ pub enum Written {
     Nothing,
 }
 
-impl Plan {
+impl JsonPlan {
     /// Appends a value's JSON. After an error, a part of it may be left in `out`.
     #[inline]
     pub fn encode(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {

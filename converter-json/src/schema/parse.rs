@@ -4,7 +4,7 @@ use converter_core::text::Quoted;
 use converter_core::{Error, Result, Schema, SchemaBuilder, Type};
 
 use super::TYPES;
-use crate::plan::{Plan, weight};
+use crate::plan::{JsonPlan, weight};
 use crate::rules::Rules;
 
 pub(crate) fn parse(text: &str, rules: &Rules) -> Result<Schema> {
@@ -69,7 +69,7 @@ impl Parser<'_> {
 
     fn with_default(&mut self, builder: SchemaBuilder, default: &Json) -> Result<SchemaBuilder> {
         let schema = builder.build()?;
-        let default = Plan::new(&schema, self.rules).decode(default.to_string().as_bytes());
+        let default = JsonPlan::new(&schema, self.rules).decode(default.to_string().as_bytes());
         let default = default.map_err(|error| {
             Error::data(format!("its default does not fit: {}", error.message()))
         })?;

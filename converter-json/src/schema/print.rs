@@ -3,7 +3,7 @@ use converter_core::json_text::{Astral, Json};
 use converter_core::{Error, Result, Schema, SchemaRef, Type};
 
 use super::{TYPES, original_type_info};
-use crate::plan::Plan;
+use crate::plan::JsonPlan;
 use crate::rules::Rules;
 
 pub(crate) fn append(out: &mut Vec<u8>, schema: &Schema, rules: &Rules) -> Result<()> {
@@ -79,7 +79,7 @@ impl Printer<'_> {
             return Ok(());
         };
         self.name("default");
-        let written = Plan::new(&schema.to_schema(), self.rules).encode(default, self.out);
+        let written = JsonPlan::new(&schema.to_schema(), self.rules).encode(default, self.out);
         written.map_err(|error| error.context("cannot write a default"))
     }
 
