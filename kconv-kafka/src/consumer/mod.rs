@@ -65,6 +65,8 @@ pub struct Consumer {
     ids: RefCell<TopicIds<DeferRebalances>>,
     /// Where each partition was started, or what was last committed for it.
     saved: RefCell<Positions>,
+    /// The partitions that were started without an offset, and have had none committed since.
+    never_committed: RefCell<HashSet<TopicPartition>>,
     /// The subscription, from leaving the group until the partitions are gone and it joins anew.
     rejoining: RefCell<Option<Vec<String>>>,
     /// It waits until the messages before it have been handed out.
@@ -104,6 +106,7 @@ impl Consumer {
                 .map(Duration::from_millis),
             reset,
             saved: RefCell::default(),
+            never_committed: RefCell::default(),
             rejoining: RefCell::default(),
             failure: RefCell::default(),
             is_paused: Cell::new(false),

@@ -39,6 +39,8 @@ impl Consumer {
         let mut starts = TopicPartitionList::new();
         for entry in offsets.elements() {
             entry.error()?;
+            let partition = (entry.topic().to_owned(), entry.partition());
+            self.never_committed.borrow_mut().remove(&partition);
             if entry.offset() == Offset::Invalid
                 || self
                     .ids
@@ -50,6 +52,7 @@ impl Consumer {
                     .start()
                     .ok_or(KafkaError::OffsetFetch(Code::NoOffset))?;
                 starts.add_partition_offset(entry.topic(), entry.partition(), start)?;
+                self.never_committed.borrow_mut().insert(partition);
             }
         }
         if matches!(self.reset, Reset::Ago(_)) && starts.count() > 0 {
@@ -64,13 +67,20 @@ impl Consumer {
 
     /// Moves `positions` past all that was polled, and past the ends of transactions behind that.
     /// Those take offsets too, and would count as lost records once Kafka has deleted them.
+    ///
+    /// A partition in which the group has no offset, and nothing was read, gets its start. Else the
+    /// group's next consumer would start anew, past what was deleted or, with `latest`, written.
     pub fn pass_all(&self, positions: &mut Positions) {
-        let saved = self.saved.borrow();
+        let (saved, never_committed) = (self.saved.borrow(), self.never_committed.borrow());
         for entry in self.client.position().unwrap_or_default().elements() {
-            if let Offset::Offset(next) = entry.offset()
-                && saved.get(entry.topic(), entry.partition()) != Some(next)
-            {
-                positions.set(entry.topic(), entry.partition(), next);
+            let (topic, partition) = (entry.topic(), entry.partition());
+            let saved = saved.get(topic, partition);
+            let next = match entry.offset() {
+                Offset::Offset(next) if saved != Some(next) => Some(next),
+                _ => saved.filter(|_| never_committed.contains(&(topic.to_owned(), partition))),
+            };
+            if let Some(next) = next {
+                positions.set(topic, partition, next);
             }
         }
     }
@@ -96,6 +106,9 @@ impl Consumer {
         let committed = listed.and_then(|()| self.client.commit(&offsets, CommitMode::Sync));
         committed.map_err(|error| kafka_error(&error).context("cannot commit offsets"))?;
         self.saved.borrow_mut().replace(&offsets);
+        let is_missing =
+            |(topic, partition): &TopicPartition| positions.get(topic, *partition).is_none();
+        self.never_committed.borrow_mut().retain(is_missing);
         Ok(())
     }
 
@@ -155,26 +168,19 @@ impl Consumer {
         Ok(firsts?.into_iter().zip(ends?).collect())
     }
 
-    /// Notes where partitions start. A first offset serves only to count a later loss, so a partition
-    /// that has no leader to tell it holds up no other for good.
+    /// Notes where partitions start, and looks up `Beginning` and `End` for that. Reading does not
+    /// depend on the answer, so a partition that has no leader to give it holds up no other for good.
     pub(super) fn note_starts(&self, offsets: &TopicPartitionList) {
-        let (mut saved, mut firsts) = (self.saved.borrow_mut(), TopicPartitionList::new());
+        let (mut saved, mut asked) = (self.saved.borrow_mut(), TopicPartitionList::new());
         saved.replace(offsets);
-        for entry in offsets
-            .elements()
-            .iter()
-            .filter(|it| it.offset() == Offset::Beginning)
-        {
-            let _ =
-                firsts.add_partition_offset(entry.topic(), entry.partition(), Offset::Beginning);
+        for entry in offsets.elements() {
+            if let bound @ (Offset::Beginning | Offset::End) = entry.offset() {
+                let _ = asked.add_partition_offset(entry.topic(), entry.partition(), bound);
+            }
         }
-        if firsts.count() > 0 {
-            saved.replace(
-                &self
-                    .client
-                    .offsets_for_times(firsts, REQUEST_TIMEOUT)
-                    .unwrap_or_default(),
-            );
+        if asked.count() > 0 {
+            let found = self.client.offsets_for_times(asked, REQUEST_TIMEOUT);
+            saved.replace(&found.unwrap_or_default());
         }
     }
 

@@ -8,6 +8,8 @@ use super::translate::warn;
 
 const INT: i64 = i32::MAX as i64;
 const HOUR: i64 = 3_600_000;
+/// librdkafka's `reconnect.backoff.ms`.
+const DEFAULT_BACKOFF_MS: i64 = 100;
 const IDEMPOTENCE: &str = "enable.idempotence";
 
 /// By Java's names. Past these bounds a number says no more than "as little" or "as much as can be".
@@ -52,8 +54,13 @@ pub(super) fn within_bounds(name: &str, value: &str) -> String {
 
 /// Makes translated settings agree with each other. `params` are those that were written.
 pub(super) fn reconcile(config: &mut ClientConfig, params: &Params, client: Client) -> Result<()> {
-    if let Some(first) = number(config, "reconnect.backoff.ms") {
-        raise(config, "reconnect.backoff.max.ms", 0, first);
+    // librdkafka refuses a first delay above the longest, also if that is its own default.
+    match ["reconnect.backoff.ms", "reconnect.backoff.max.ms"].map(|name| number(config, name)) {
+        [Some(first), _] => raise(config, "reconnect.backoff.max.ms", 0, first),
+        [None, Some(longest @ ..DEFAULT_BACKOFF_MS)] => {
+            config.set("reconnect.backoff.ms", longest.to_string());
+        }
+        _ => {}
     }
     match client {
         Client::Producer => producer(config, params),

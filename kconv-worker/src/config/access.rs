@@ -98,7 +98,11 @@ impl Access {
             let checked = match value.trim() {
                 "" => Ok(()),
                 url if is_url(name) => self.check_url(url),
-                path => self.check(path.as_ref()),
+                // The connector's own file is opened by its task, and may be a pipe.
+                path if name == "file" => self.check(path.as_ref()),
+                path => self
+                    .check(path.as_ref())
+                    .and_then(|()| check_no_pipe(path.as_ref())),
             };
             checked
                 .err()
@@ -114,6 +118,16 @@ impl Access {
             }
             _ => Ok(()),
         }
+    }
+}
+
+/// Opening a pipe or a device can wait for ever, and with it every later change over REST.
+fn check_no_pipe(path: &Path) -> Result<()> {
+    match path.metadata() {
+        Ok(found) if !found.is_file() && !found.is_dir() => {
+            Err(Error::config("it is not a regular file"))
+        }
+        _ => Ok(()),
     }
 }
 

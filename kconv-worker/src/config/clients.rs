@@ -4,7 +4,8 @@ use kconv::{Error, Params, Providers, Result, Setting};
 use kconv_kafka::settings::{self, Client};
 
 use super::WorkerConfig;
-use super::settings::{BOOTSTRAP_SERVERS, GROUP_ID, NAME, OVERRIDE_POLICY};
+use super::settings::distributed::{CONFIGS, OFFSETS, STATUSES};
+use super::settings::{BOOTSTRAP_SERVERS, DEAD_LETTER_TOPIC, GROUP_ID, NAME, OVERRIDE_POLICY};
 use crate::connector::Kind;
 use crate::definition::Definition;
 
@@ -69,8 +70,48 @@ pub(crate) fn written_params(
 /// Checks the settings of the clients that a connector's tasks will have.
 pub(crate) fn check(definition: &Definition) -> Result<()> {
     Error::all(
-        used_by(definition.plugin.kind).filter_map(|client| check_one(definition, client).err()),
+        used_by(definition.plugin.kind)
+            .filter_map(|client| check_one(definition, client).err())
+            .chain(check_written_topics(definition).err()),
     )
+}
+
+/// Whether a topic that this connector writes is one of the three that hold the workers' state.
+pub(crate) fn is_storage_topic(definition: &Definition, topic: &str) -> bool {
+    // On another cluster a topic of that name is another topic, such as a backup.
+    let is_elsewhere = definition
+        .params()
+        .get("producer.override.bootstrap.servers")
+        .is_some();
+    let worker = &definition.worker;
+    worker.is_distributed()
+        && !is_elsewhere
+        && [CONFIGS, OFFSETS, STATUSES]
+            .iter()
+            .any(|it| worker.settings.get(&it.topic) == Some(topic))
+}
+
+/// Checks the settings that by convention name a topic to write.
+fn check_written_topics(definition: &Definition) -> Result<()> {
+    let params = definition.params();
+    let names = [
+        Some(DEAD_LETTER_TOPIC.name()),
+        (definition.plugin.kind == Kind::Source).then_some("topic"),
+        params
+            .get("target.bootstrap.servers")
+            .is_none()
+            .then_some("target.topic"),
+    ];
+    let is_storage = |name: &&str| {
+        params
+            .get(name)
+            .is_some_and(|it| is_storage_topic(definition, it.trim()))
+    };
+    Error::all(names.into_iter().flatten().filter(is_storage).map(|name| {
+        params
+            .invalid(name, "the workers keep their own state in this topic")
+            .with_help("write to another topic")
+    }))
 }
 
 /// A sink in the workers' own group would break their election, as one named `cluster` would do

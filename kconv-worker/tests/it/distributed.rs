@@ -313,3 +313,20 @@ fn damaged_records_are_skipped() {
     api.get("/connectors?expand=status&expand=info");
     running.stop();
 }
+
+#[test]
+fn no_connector_may_write_to_the_workers_topics() {
+    let cluster = cluster();
+    let (running, api) = serve(&cluster, &probing(&Events::default()), GROUP);
+    for (class, name, topic) in [
+        ("Probe", "topic", "configs"),
+        ("Probe", "errors.deadletterqueue.topic.name", "statuses"),
+        ("TopicCopy", "target.topic", "offsets"),
+    ] {
+        let settings = json!({"connector.class": class, "topics": "t", name: topic});
+        let answer = api.call("PUT /connectors/x/config", &settings.to_string(), 400);
+        answer.says(name);
+        answer.says("the workers keep their own state in this topic");
+    }
+    running.stop();
+}

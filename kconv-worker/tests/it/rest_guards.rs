@@ -359,3 +359,27 @@ fn a_port_that_is_taken_is_named() {
         "{error}"
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_trust_store_that_is_a_pipe_is_refused() {
+    let cluster = Cluster::new(&["t"]);
+    let pipe = cluster.path("pipe");
+    let made = std::process::Command::new("mkfifo").arg(&pipe).status();
+    assert!(made.unwrap().success());
+    let more = format!(
+        "file.connectors.allowed.paths={}",
+        cluster.path("").display()
+    );
+    let (running, api) = serve(&cluster, &probing(&Events::default()), &more);
+    for name in [
+        "producer.override.ssl.truststore.location",
+        "producer.override.ssl.ca.location",
+        "value.converter.schema.registry.ssl.keystore.location",
+    ] {
+        let settings = json!({"connector.class": "Probe", "producer.override.security.protocol": "SSL", name: pipe});
+        api.call("PUT /connectors/x/config", &settings.to_string(), 400)
+            .says("not a regular file");
+    }
+    running.stop();
+}

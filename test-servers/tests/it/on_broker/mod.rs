@@ -1,5 +1,6 @@
 //! Tests on Kafka. They share one broker, so each has topics, groups and client ids of its own.
 
+mod administration;
 mod reading;
 mod settings;
 mod worker;

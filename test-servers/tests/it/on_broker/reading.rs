@@ -248,3 +248,18 @@ fn a_sink_that_blocks_keeps_its_place() {
     worker.stop("TERM");
     assert!(output.next().is_none());
 }
+
+#[test]
+#[ignore = "needs a broker"]
+fn a_sink_that_was_stopped_on_an_empty_topic_counts_its_loss() {
+    let (sandbox, topic) = (Sandbox::new(), Topic::new("trimmed-empty"));
+    let worker = sandbox.worker(&servers());
+    worker.put(topic.0, &format!("{SINK}=trimmed-empty"));
+    worker.wait_for_offset(topic.0, "kafka_offset", 0);
+    worker.ask("PUT /connectors/trimmed-empty/stop", "");
+    topic.send(&numbered(0..100, 1));
+    topic.delete_before(50);
+    worker.ask("PUT /connectors/trimmed-empty/resume", "");
+    let trace = worker.wait_for(topic.0, "FAILED");
+    assert!(trace.contains(" 50 records"), "{trace}");
+}
