@@ -5,6 +5,7 @@ mod bad_records;
 mod dead_letters;
 mod job;
 mod memory;
+mod metrics;
 mod open_files;
 mod progress;
 mod sink;
@@ -15,5 +16,6 @@ mod supervisor;
 mod unit;
 
 pub(crate) use activity::{Counters, TopicUse};
+pub(crate) use metrics::Metrics;
 pub(crate) use supervisor::{Host, Supervisor, TaskId};
 pub(crate) use unit::State;

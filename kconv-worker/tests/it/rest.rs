@@ -202,6 +202,8 @@ fn an_odd_name_stays_text_in_paths_and_metrics() {
             .text
             .contains(&format!("kconv_task_commits_total{{{labels}}} 1\n"))
     });
+    metrics().says("# TYPE kconv_task_commits_total counter\n");
+    metrics().says("# TYPE kconv_worker_ready gauge\nkconv_worker_ready{version=");
     metrics().says(&format!("kconv_task_records_written_total{{{labels}}} 1\n"));
     metrics().says(&format!(
         "kconv_task_state{{{labels},state=\"running\"}} 1\n"
