@@ -9,14 +9,15 @@ use kconv::{Error, Params, Result};
 use kconv_kafka::Admin;
 
 use crate::Worker;
-use crate::cluster::Target;
-use crate::cluster::distributed::{Distributed, DistributedConfig};
+use crate::cluster::distributed::Distributed;
 use crate::cluster::standalone::Standalone;
 use crate::config::WorkerConfig;
 use crate::config::access::Trust;
 use crate::config::clients;
+use crate::config::distributed::DistributedConfig;
 use crate::config::settings::GROUP_ID;
 use crate::rest::{RestConfig, Server};
+use crate::storage::Target;
 
 /// How long a worker that starts waits for Kafka, as Java's does.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);

@@ -18,25 +18,25 @@ use crate::config::topics;
 const LONGEST_FETCH_WAIT_MS: usize = 5000;
 
 pub(crate) struct DistributedConfig {
-    pub(super) group: String,
-    pub(super) configs: Topic,
-    pub(super) offsets: Topic,
-    pub(super) statuses: Topic,
+    pub(crate) group: String,
+    pub(crate) configs: Topic,
+    pub(crate) offsets: Topic,
+    pub(crate) statuses: Topic,
     /// How long after sending a heartbeat that was acknowledged this worker may run tasks.
-    pub(super) lease: Duration,
-    pub(super) heartbeat: Duration,
+    pub(crate) lease: Duration,
+    pub(crate) heartbeat: Duration,
     /// How long after it they have stopped.
-    pub(super) expiry: Duration,
-    pub(super) producer: Params,
-    pub(super) consumer: Params,
-    pub(super) admin: Params,
+    pub(crate) expiry: Duration,
+    pub(crate) producer: Params,
+    pub(crate) consumer: Params,
+    pub(crate) admin: Params,
 }
 
-pub(super) struct Topic {
-    pub(super) name: String,
-    pub(super) shape: TopicConfig,
+pub(crate) struct Topic {
+    pub(crate) name: String,
+    pub(crate) shape: TopicConfig,
     /// Only one partition keeps the records of all keys in order.
-    pub(super) is_ordered: bool,
+    pub(crate) is_ordered: bool,
 }
 
 impl DistributedConfig {
@@ -90,7 +90,7 @@ impl DistributedConfig {
     }
 
     /// The settings of the consumer that takes part in the election.
-    pub(super) fn election(&self) -> Params {
+    pub(crate) fn election(&self) -> Params {
         let millis = |duration: Duration| duration.as_millis().to_string();
         (self.consumer.clone())
             .with("session.timeout.ms", millis(self.lease))

@@ -3,6 +3,8 @@
 pub(crate) mod access;
 #[cfg(feature = "kafka")]
 pub(crate) mod clients;
+#[cfg(feature = "kafka")]
+pub(crate) mod distributed;
 pub(crate) mod settings;
 pub(crate) mod topics;
 mod worker;

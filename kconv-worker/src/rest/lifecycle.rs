@@ -12,10 +12,10 @@ use serde_json::value::RawValue;
 use super::connectors::{Parameters, find_task, flag, info, require, whole_status};
 use super::reply::{Body, Refusal, Reply, no_body, reply};
 use super::{Api, Change, Connector, Restart, Shared, unknown_connector};
-use crate::cluster::Target;
 use crate::config::access::{Trust, check_kept_placeholders};
 use crate::config::settings::rest::TOPIC_RESET;
 use crate::config::settings::{NAME, TOPIC_TRACKING};
+use crate::storage::Target;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')

@@ -1,5 +1,6 @@
 //! Kafka Connect's REST API, over a standalone worker or a distributed one.
 
+mod change_lock;
 mod config;
 mod connectors;
 mod guard;
@@ -12,7 +13,6 @@ mod secrets;
 mod server;
 mod sink_offsets;
 mod tls;
-mod turn;
 
 use std::sync::Arc;
 
@@ -24,17 +24,18 @@ use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
 use serde_json::json;
 
+use self::change_lock::Turn;
 pub(crate) use self::config::RestConfig;
 use self::reply::{Refusal, Reply, reply};
 use self::secrets::Secrets;
 pub(crate) use self::server::Server;
-use self::turn::Turn;
 use crate::VERSION;
-use crate::cluster::{Change, Cluster, Connector, Restart, Status, Task};
+use crate::cluster::{Cluster, Connector, Task};
 use crate::config::access::Trust;
 use crate::config::settings::CLASS;
 use crate::connector::Kind;
 use crate::definition::Definition;
+use crate::storage::{Change, Restart, Status};
 use crate::task::Host;
 
 /// What the handlers share.

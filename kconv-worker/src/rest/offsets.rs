@@ -12,9 +12,8 @@ use super::reply::{Body, Refusal, Reply, reply};
 use super::sink_offsets::Group;
 use super::{Api, Connector, Shared};
 use crate::Position;
-use crate::cluster::Target;
 use crate::connector::Kind;
-use crate::storage::OffsetChange;
+use crate::storage::{OffsetChange, Target};
 
 /// A stop is confirmed at once, but tasks on other workers take a moment to obey.
 const STOP_PATIENCE: Duration = Duration::from_secs(20);

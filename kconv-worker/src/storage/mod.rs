@@ -1,11 +1,14 @@
-//! Where sources' offsets are kept.
+//! Where offsets, connectors' settings and statuses are kept: in a file, or in three topics.
 
-mod file;
-mod java;
+mod java_offset_file;
+mod offset_file;
+mod state;
+pub(crate) mod topics;
 
 use kconv::{Error, Result, async_trait};
 
-pub(crate) use self::file::OffsetFile;
+pub(crate) use self::offset_file::OffsetFile;
+pub(crate) use self::state::{Assignment, Change, Restart, Status, Target, TaskId, TopicUse};
 use crate::{Position, SourceOffsets};
 
 /// A source partition with its new offset, or with `None` to forget it.

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use kconv::{Error, Result, async_trait};
 use serde::{Deserialize, Serialize};
 
-use super::{OffsetChange, OffsetStore, java, parse_key, parse_offset};
+use super::{OffsetChange, OffsetStore, java_offset_file, parse_key, parse_offset};
 use crate::{Position, SourceOffsets, lock};
 
 const VERSION: u64 = 1;
@@ -131,7 +131,7 @@ fn load(path: &Path) -> Result<ByConnector> {
     };
     let entries = match &bytes[..] {
         [] => Vec::new(),
-        _ if bytes.starts_with(java::MAGIC) => {
+        _ if bytes.starts_with(java_offset_file::MAGIC) => {
             let entries = parse_java(&bytes)?;
             let copy = path.with_added_extension("java");
             fs::copy(path, &copy)?;
@@ -173,8 +173,8 @@ fn parse(bytes: &[u8]) -> Result<Vec<Entry>> {
 
 fn parse_java(bytes: &[u8]) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
-    for (key, value) in
-        java::entries(bytes).ok_or_else(|| damaged("it starts like Java's, but is no whole map"))?
+    for (key, value) in java_offset_file::entries(bytes)
+        .ok_or_else(|| damaged("it starts like Java's, but is no whole map"))?
     {
         let (connector, partition) = parse_key(key)?;
         entries.extend(parse_offset(value)?.map(|offset| Entry {

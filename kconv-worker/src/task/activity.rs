@@ -8,6 +8,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use tokio::sync::watch;
 
 use crate::lock;
+use crate::storage::TopicUse;
 
 /// One task's counts since it started.
 #[derive(Debug, Default)]
@@ -27,14 +28,6 @@ pub(crate) struct Counters {
 
 #[derive(Debug, Default)]
 pub(crate) struct Counter(AtomicU64);
-
-/// The first use of a topic by a connector.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct TopicUse {
-    pub(crate) task: u32,
-    /// Milliseconds since 1970.
-    pub(crate) discovered: u128,
-}
 
 /// The topics that each connector has used on this worker. They outlast its tasks.
 pub(crate) struct ActiveTopics {

@@ -11,7 +11,8 @@ use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
 
-use super::{Counters, State, Supervisor, TaskId};
+use super::{Counters, State, Supervisor};
+use crate::storage::TaskId;
 
 /// The names and values of a series' labels.
 type Labels = Vec<(String, String)>;

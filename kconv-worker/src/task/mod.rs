@@ -15,7 +15,7 @@ mod subscription;
 mod supervisor;
 mod unit;
 
-pub(crate) use activity::{Counters, TopicUse};
+pub(crate) use activity::Counters;
 pub(crate) use metrics::Metrics;
-pub(crate) use supervisor::{Host, Supervisor, TaskId};
+pub(crate) use supervisor::{Host, Supervisor};
 pub(crate) use unit::State;

@@ -15,15 +15,8 @@ use super::unit::{Control, State, Unit};
 use crate::config::WorkerConfig;
 use crate::config::access::Trust;
 use crate::definition::Definition;
-use crate::storage::OffsetStore;
+use crate::storage::{OffsetStore, TaskId};
 use crate::{Worker, lock};
-
-/// A connector's name, and the number of one of its tasks.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct TaskId {
-    pub(crate) connector: String,
-    pub(crate) task: u32,
-}
 
 /// Runs what it is told to, and decides nothing: a connector only plans, and whoever owns the
 /// supervisor starts the planned tasks, here or elsewhere.

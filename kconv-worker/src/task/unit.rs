@@ -4,7 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use kconv::{Error, ErrorKind, Result};
+use kconv::retry::RetryPolicy;
+use kconv::{Error, Result};
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -13,8 +14,7 @@ use crate::lock;
 
 /// Room for the deepest nesting that `limits.nesting` can allow.
 const STACK_SIZE: usize = 64 << 20;
-const FIRST_RETRY: Duration = Duration::from_millis(100);
-const LONGEST_RETRY: Duration = Duration::from_secs(10);
+const RETRY: RetryPolicy = RetryPolicy::new(Duration::from_millis(100), Duration::from_secs(10));
 
 /// What a connector or a task is doing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -173,20 +173,18 @@ impl Control {
 
     /// Calls again for as long as the error is an outage.
     pub(super) async fn persist<T>(&self, mut call: impl AsyncFnMut() -> Result<T>) -> Result<T> {
-        let mut delay = FIRST_RETRY;
+        let mut backoff = RETRY.start();
         loop {
-            match call().await {
-                Err(error) if error.kind() == ErrorKind::Unavailable => {
-                    tracing::warn!(
-                        "{} tries again in {} ms: {error}",
-                        self.label,
-                        delay.as_millis()
-                    );
-                }
-                done => return done,
-            }
+            let error = match call().await {
+                Ok(done) => return Ok(done),
+                Err(error) => error,
+            };
+            let Some(delay) = backoff.delay_after(&error) else {
+                return Err(error);
+            };
+            let (label, millis) = (&self.label, delay.as_millis());
+            tracing::warn!("{label} tries again in {millis} ms: {error}");
             tokio::time::sleep(delay).await;
-            delay = LONGEST_RETRY.min(delay * 2);
         }
     }
 

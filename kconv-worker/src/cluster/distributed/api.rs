@@ -7,12 +7,13 @@ use std::time::Duration;
 use kconv::{Error, Params, Result, async_trait};
 use tokio::time::timeout;
 
-use super::records::{Configs, Statuses, Stored, Subject, topic_record};
 use super::{Distributed, Phase};
-use crate::cluster::Target;
-use crate::cluster::{Change, Cluster, Connector, Status, Task};
+use crate::cluster::status_of;
+use crate::cluster::{Cluster, Connector, Task};
 use crate::config::access::Trust;
-use crate::task::{State, Supervisor, TaskId};
+use crate::storage::topics::{Configs, Statuses, Stored, Subject, topic_record};
+use crate::storage::{Change, Status, Target, TaskId};
+use crate::task::{State, Supervisor};
 
 /// Long enough for the group to give up on members that were killed.
 const JOIN_PATIENCE: Duration = Duration::from_secs(20);
@@ -140,7 +141,7 @@ impl View<'_> {
         let report = self.statuses.reports.get(subject);
         match report.filter(|it| Some(it.generation) == generation && is_credible(&it.status)) {
             Some(report) => report.status.clone(),
-            None => Status::new(&State::Unassigned, self.here),
+            None => status_of(&State::Unassigned, self.here),
         }
     }
 }

@@ -3,10 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use crate::task::TaskId;
-
-/// For each task, the session that may run it.
-pub(super) type Assignment = BTreeMap<TaskId, String>;
+use crate::storage::{Assignment, TaskId};
 
 /// What the next assignment is made from.
 pub(super) struct Balance<'a> {

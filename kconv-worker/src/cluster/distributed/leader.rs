@@ -9,11 +9,11 @@ use kconv::{Params, Result};
 use tokio::time::sleep;
 
 use super::assignment::Balance;
-use super::records::{Configs, Presence, Record, Stored, Subject};
 use super::session::Session;
 use super::{Distributed, TICK};
-use crate::cluster::Target;
-use crate::task::{State, TaskId};
+use crate::storage::topics::{Configs, Presence, Record, Stored, Subject};
+use crate::storage::{Target, TaskId};
+use crate::task::State;
 
 /// No failure ends the worker, since the next leader would meet it too.
 pub(super) async fn lead(session: &Session<'_>) -> Infallible {

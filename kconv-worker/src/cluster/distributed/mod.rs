@@ -10,37 +10,32 @@
 
 mod api;
 mod assignment;
-mod config;
 mod leader;
-mod records;
 mod reporter;
 mod runner;
 mod session;
-mod storage;
 mod writer;
 
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use kconv::{Error, ErrorKind, Result};
+use kconv::{Error, Result};
 use kconv_kafka::{Log, LogClients};
 use tokio::sync::watch;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
-pub(crate) use self::config::DistributedConfig;
-use self::records::{Configs, Offsets, Statuses};
 use self::session::{End, Session};
 use self::writer::Writer;
 use crate::Worker;
 use crate::config::WorkerConfig;
+use crate::config::distributed::DistributedConfig;
+use crate::storage::topics::{self, Configs, Offsets, Statuses, retry_outages};
 use crate::task::Supervisor;
 
 /// The pause after a failure, and the longest that the leader goes without looking at the clock.
 const TICK: Duration = Duration::from_millis(500);
-/// Shorter trouble is no news: a topic that was just created takes a moment to appear.
-const QUIET: Duration = Duration::from_secs(5);
 /// For each step of leaving. Without them the others only wait longer.
 const FAREWELL: Duration = Duration::from_secs(2);
 
@@ -76,9 +71,9 @@ impl Distributed {
     ) -> Result<Self> {
         let clients = Arc::new(LogClients::new(&config.producer, &config.consumer)?);
         let (configs, statuses, offsets) = tokio::try_join!(
-            storage::open(&config, &config.configs, &clients),
-            storage::open(&config, &config.statuses, &clients),
-            storage::open(&config, &config.offsets, &clients),
+            topics::open(&config, &config.configs, &clients),
+            topics::open(&config, &config.statuses, &clients),
+            topics::open(&config, &config.offsets, &clients),
         )?;
         let offsets = Arc::new(offsets);
         Ok(Self {
@@ -106,7 +101,7 @@ impl Distributed {
             }
             tokio::select! {
                 () = &mut shutdown => return Ok(()),
-                retired = persist(|| session.retire()) => retired?,
+                retired = retry_outages(|| session.retire()) => retired?,
             }
         }
     }
@@ -124,21 +119,5 @@ impl Distributed {
             error = self.statuses.failure() => error,
             error = self.offsets.failure() => error,
         }
-    }
-}
-
-/// Calls again for as long as the error is an outage.
-async fn persist<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> Result<T> {
-    let mut last_warning = Instant::now();
-    loop {
-        let error = match call().await {
-            Err(error) if error.kind() == ErrorKind::Unavailable => error,
-            done => return done,
-        };
-        if last_warning.elapsed() > QUIET {
-            tracing::warn!("{error}");
-            last_warning = Instant::now();
-        }
-        sleep(TICK).await;
     }
 }

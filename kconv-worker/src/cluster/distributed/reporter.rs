@@ -6,11 +6,11 @@ use std::convert::Infallible;
 use tokio::time::sleep;
 
 use super::TICK;
-use super::records::{Configs, Record, Report, Statuses, Subject, topic_record};
 use super::runner::states;
 use super::session::Session;
-use crate::cluster::Status;
-use crate::cluster::Target;
+use crate::cluster::status_of;
+use crate::storage::topics::{Configs, Record, Report, Statuses, Subject, topic_record};
+use crate::storage::{Status, Target};
 use crate::task::Host;
 
 /// It compares with the topic itself, so what a late write of another worker spoils is mended.
@@ -58,7 +58,7 @@ fn of_units(session: &Session<'_>, statuses: &Statuses) -> Vec<Record> {
     let reports = states(&session.worker.supervisor)
         .into_iter()
         .filter_map(|(subject, state)| {
-            let status = Status::new(&state, &session.worker.worker_id);
+            let status = status_of(&state, &session.worker.worker_id);
             let report = Report {
                 status,
                 generation: session.runner.generation(&subject)?,

@@ -7,11 +7,11 @@ use kconv::Params;
 use tokio::sync::watch;
 
 use super::Phase;
-use super::records::{Configs, Order, Stored, Subject};
 use super::session::Session;
-use crate::cluster::Target;
 use crate::config::access::Trust;
 use crate::lock;
+use crate::storage::Target;
+use crate::storage::topics::{Configs, Order, Stored, Subject};
 use crate::task::{State, Supervisor};
 
 #[derive(Default)]

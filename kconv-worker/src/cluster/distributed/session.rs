@@ -6,9 +6,10 @@ use kconv::{ErrorKind, Result};
 use kconv_kafka::Election;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::records::Presence;
 use super::runner::Runner;
-use super::{Distributed, FAREWELL, Phase, TICK, leader, persist, reporter};
+use super::{Distributed, FAREWELL, Phase, TICK, leader, reporter};
+use crate::storage::topics::Presence;
+use crate::storage::topics::retry_outages;
 
 /// An id is never used again, so nothing that was assigned to it can start after it has expired.
 pub(super) struct Session<'a> {
@@ -78,7 +79,7 @@ impl<'a> Session<'a> {
             config, worker_id, ..
         } = self.worker;
         self.election.joined().await;
-        persist(|| self.worker.catch_up()).await?;
+        retry_outages(|| self.worker.catch_up()).await?;
         let Some(lease) = self.beat().await? else {
             return Ok(());
         };

@@ -3,19 +3,21 @@
 //! All workers write with one transactional id. Starting a producer with it fences every earlier
 //! one, so a writer that then reads to the end and still commits has seen all that came before.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use kconv::text::Quoted;
+use kconv::retry::RetryPolicy;
 use kconv::{ErrorKind, Result};
 use kconv_kafka::{CommitError, TransactionalWriter};
 use tokio::sync::Mutex;
 
-use super::records::{Configs, Record};
 use super::{Distributed, DistributedConfig};
+use crate::storage::topics::{Configs, Record};
 
-const PATIENCE: Duration = Duration::from_secs(20);
-/// About one write, and several.
-const BACKOFF_MS: (u64, u64) = (200, 1600);
+/// The first delay is about one write. The jitter keeps two writers from fencing each other again.
+const RETRY: RetryPolicy = RetryPolicy::new(Duration::from_millis(300), Duration::from_secs(3))
+    .with_timeout(Duration::from_secs(20))
+    .with_jitter();
 
 pub(super) struct Writer {
     transactions: TransactionalWriter,
@@ -42,20 +44,20 @@ impl Distributed {
         decide: impl Fn(&Configs) -> Option<Vec<Record>>,
     ) -> Result<bool> {
         let _turn = self.writer.turn.lock().await;
-        let (started, mut backoff) = (Instant::now(), BACKOFF_MS.0);
+        let mut backoff = RETRY.start();
         let error = loop {
-            match self.try_to_amend(&decide).await {
+            let error = match self.try_to_amend(&decide).await {
+                // So that the caller's next look at the topic shows what it has written.
                 Ok(is_written) => return self.configs.read_to_end().await.map(|()| is_written),
-                Err(CommitError::NotWritten(error))
-                    if started.elapsed() < PATIENCE
-                        && !matches!(error.kind(), ErrorKind::Config | ErrorKind::Denied) => {}
-                Err(CommitError::NotWritten(error) | CommitError::Unknown(error)) => break error,
+                Err(CommitError::Unknown(error)) => break error,
+                Err(CommitError::NotWritten(error)) => error,
+            };
+            // Being fenced has many codes, so all is tried again but what no waiting mends.
+            let may_pass = !matches!(error.kind(), ErrorKind::Config | ErrorKind::Denied);
+            match backoff.next().filter(|_| may_pass) {
+                Some(delay) => tokio::time::sleep(delay).await,
+                None => break error,
             }
-            tokio::time::sleep(Duration::from_millis(fastrand::u64(
-                backoff / 2..backoff * 2,
-            )))
-            .await;
-            backoff = BACKOFF_MS.1.min(backoff * 2);
         };
         Err(error.context(format!(
             "cannot write {}",

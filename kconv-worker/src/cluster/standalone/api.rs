@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use kconv::{Params, Result, async_trait};
 
 use super::{Entry, Standalone};
-use crate::cluster::{Change, Cluster, Connector, Status, Target, Task};
+use crate::cluster::status_of;
+use crate::cluster::{Cluster, Connector, Task};
 use crate::config::access::Trust;
-use crate::task::{State, Supervisor, TaskId};
+use crate::storage::{Change, Status, Target, TaskId};
+use crate::task::{State, Supervisor};
 
 #[async_trait]
 impl Cluster for Standalone {
@@ -26,7 +28,7 @@ impl Cluster for Standalone {
     async fn connectors(&self, here: &str) -> Result<BTreeMap<String, Connector>> {
         let entries = self.entries().await;
         let (connectors, running) = (self.supervisor.connectors(), self.supervisor.tasks());
-        let status = |state: Option<&State>| Status::new(state.unwrap_or(&State::Unassigned), here);
+        let status = |state: Option<&State>| status_of(state.unwrap_or(&State::Unassigned), here);
         let describe = |(
             name,
             Entry {

@@ -9,13 +9,12 @@ use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
 use tokio::sync::Mutex;
 
-use super::Target;
 use crate::Worker;
 use crate::config::WorkerConfig;
 use crate::config::access::Trust;
 use crate::config::settings::{NAME, OFFSET_FILE};
-use crate::storage::OffsetFile;
-use crate::task::{Supervisor, TaskId};
+use crate::storage::{OffsetFile, Target, TaskId};
+use crate::task::Supervisor;
 
 /// A connector as it was given, and the tasks that were started for it.
 #[derive(Clone, Debug)]

@@ -8,10 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Entry, Record, VERSION, json_record, parse_task, tombstone};
-use crate::cluster::Target;
-use crate::cluster::distributed::assignment::Assignment;
-use crate::cluster::{Change, Restart};
-use crate::task::TaskId;
+use crate::storage::{Assignment, Change, Restart, Target, TaskId};
 
 const CONNECTOR: &str = "connector-";
 const TASK: &str = "task-";

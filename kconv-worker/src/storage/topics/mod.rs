@@ -3,18 +3,20 @@
 
 mod configs;
 mod offsets;
+mod open;
 mod statuses;
 
+use crate::storage::TaskId;
 use kconv::{Error, Message, Result};
-pub(super) use kconv_kafka::LogRecord as Record;
+pub(crate) use kconv_kafka::LogRecord as Record;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub(super) use self::configs::{Configs, Order, Stored};
-pub(super) use self::offsets::Offsets;
-pub(super) use self::statuses::{Presence, Report, Statuses, Subject, topic_record};
-use crate::task::TaskId;
+pub(crate) use self::configs::{Configs, Order, Stored};
+pub(crate) use self::offsets::Offsets;
+pub(crate) use self::open::{open, retry_outages};
+pub(crate) use self::statuses::{Presence, Report, Statuses, Subject, topic_record};
 
 const VERSION: u64 = 1;
 

@@ -1,16 +1,22 @@
 //! Making sure that a topic can hold the group's state.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use kconv::text::Quoted;
+use kconv::retry::RetryPolicy;
 use kconv::{Error, ErrorKind, Result};
 use kconv_kafka::{Admin, Log, LogClients, LogState};
 
-use super::config::Topic;
-use super::{DistributedConfig, persist};
+use crate::config::distributed::{DistributedConfig, Topic};
+
+/// The delay is short and constant, since a worker that waits here runs no task.
+const RETRY: RetryPolicy = RetryPolicy::new(Duration::from_millis(500), Duration::from_millis(500));
+/// A shorter outage is no news: a topic that was just created takes a moment to appear.
+const WARNING_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Creates the topic if it is missing, checks it, and starts to read it.
-pub(super) async fn open<C: LogState>(
+pub(crate) async fn open<C: LogState>(
     config: &DistributedConfig,
     topic: &Topic,
     clients: &Arc<LogClients>,
@@ -21,8 +27,8 @@ pub(super) async fn open<C: LogState>(
         is_ordered,
     } = topic;
     let admin = Admin::new(&config.admin)?;
-    persist(|| admin.ensure_topic(name, shape)).await?;
-    let log = persist(|| Log::open(clients, name)).await?;
+    retry_outages(|| admin.ensure_topic(name, shape)).await?;
+    let log = retry_outages(|| Log::open(clients, name)).await?;
     let partitions = log.partitions();
     if *is_ordered && partitions > 1 {
         return Err(
@@ -30,7 +36,7 @@ pub(super) async fn open<C: LogState>(
                 .with_help("`config.storage.topic` must have exactly one"),
         );
     }
-    let policy = persist(|| cleanup_policy(&admin, name)).await?;
+    let policy = retry_outages(|| cleanup_policy(&admin, name)).await?;
     if policy.is_some_and(|policy| policy.contains("delete")) {
         return Err(
             Error::config(format!("Kafka deletes the old records of {}", Quoted(name)))
@@ -46,5 +52,26 @@ async fn cleanup_policy(admin: &Admin, topic: &str) -> Result<Option<String>> {
         Ok(settings) => Ok(settings.effective.get("cleanup.policy").map(str::to_owned)),
         Err(error) if error.kind() == ErrorKind::Unavailable => Err(error),
         Err(_) => Ok(None),
+    }
+}
+
+/// Calls again for as long as the error is an outage.
+pub(crate) async fn retry_outages<T, F: Future<Output = Result<T>>>(
+    call: impl Fn() -> F,
+) -> Result<T> {
+    let (mut backoff, mut last_warning) = (RETRY.start(), Instant::now());
+    loop {
+        let error = match call().await {
+            Ok(done) => return Ok(done),
+            Err(error) => error,
+        };
+        let Some(delay) = backoff.delay_after(&error) else {
+            return Err(error);
+        };
+        if last_warning.elapsed() > WARNING_INTERVAL {
+            tracing::warn!("{error}");
+            last_warning = Instant::now();
+        }
+        tokio::time::sleep(delay).await;
     }
 }

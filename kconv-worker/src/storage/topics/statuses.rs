@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Entry, Record, VERSION, json_record, parse_task, tombstone};
-use crate::cluster::Status;
-use crate::task::{TaskId, TopicUse};
+use crate::storage::{Status, TaskId, TopicUse};
 
 const CONNECTOR: &str = "status-connector-";
 const TASK: &str = "status-task-";
