@@ -32,6 +32,7 @@ fn connect(
     let defaults = Params::from_iter(defaults.iter().copied()).with("client.id", "kconv");
     let params = params.over(&defaults);
     settings::check(&params, client)?;
+    // A client would try for ever, and a command should say at once what is wrong.
     Admin::new(&settings::connection(&params))?.cluster_id_blocking(timeout)?;
     Ok((params, timeout))
 }

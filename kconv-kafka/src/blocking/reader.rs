@@ -101,6 +101,7 @@ impl TopicReader {
         match batch.0.get(..count).filter(|_| count < batch.0.len()) {
             _ if !self.is_in_group => {}
             Some(first) => positions.pass(first),
+            // The whole batch, and so also the markers of transactions behind it.
             None => self.consumer.pass_all(&mut positions),
         }
 

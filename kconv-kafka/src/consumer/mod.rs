@@ -222,9 +222,11 @@ impl Consumer {
                     break;
                 }
                 Some(Err(error)) => failure = Some(error),
+                // Also at a rebalance, so no batch holds messages from both sides of one.
                 None => break,
             }
         }
+        // An error behind some messages is kept for the next poll, so that those are not lost.
         match failure {
             Some(error) if batch.is_empty() => self.check_error(&error)?,
             later => *self.failure.borrow_mut() = later,
@@ -266,6 +268,8 @@ impl Consumer {
         let failed = |error| kafka_error(&error).context("cannot rebalance");
         let rebalance = match &rebalance {
             Rebalance::Revoke(_) => rebalance,
+            // librdkafka is given each start, since its one `auto.offset.reset` cannot tell a
+            // missing offset from a lost one.
             Rebalance::Assign(partitions) => match self.group_offsets(partitions).map_err(failed) {
                 Ok(offsets) => {
                     self.note_starts(&offsets);
@@ -296,6 +300,8 @@ impl Consumer {
         if self.is_paused.replace(is_paused) == is_paused {
             return Ok(());
         }
+        // The topic may have been replaced during the pause, and no record of the new one may be
+        // fetched at the old offset.
         self.check_topics(!is_paused)?;
         self.apply_pause().map_err(|error| kafka_error(&error))
     }
@@ -379,7 +385,10 @@ impl Consumer {
     fn check_error(&self, error: &KafkaError) -> Result<()> {
         let reason = self.client.context().health.last_error();
         match (error.rdkafka_error_code(), kafka_error(error)) {
+            // librdkafka looks for the coordinator even of a group that it never joins.
             (Some(Code::GroupAuthorizationFailed), _) if !self.needs_group => Ok(()),
+            // An offset is also out of range in a topic that was created again, and that is no
+            // loss.
             (Some(Code::AutoOffsetReset), _) => {
                 self.check_topics(true)?;
                 match self.rejoining.borrow().is_some() {

@@ -55,6 +55,7 @@ impl Consumer {
                 self.never_committed.borrow_mut().insert(partition);
             }
         }
+        // Up to here, those starts are times.
         if matches!(self.reset, Reset::Ago(_)) && starts.count() > 0 {
             starts = self.client.offsets_for_times(starts, REQUEST_TIMEOUT)?;
         }
@@ -154,6 +155,7 @@ impl Consumer {
 
     /// The first offset and the end of each of these partitions, in their order.
     pub(crate) fn bounds(&self, partitions: &TopicPartitionList) -> KafkaResult<Vec<(i64, i64)>> {
+        // To a broker these two are special times, so one request serves all partitions.
         let [firsts, ends] = [Offset::Beginning, Offset::End].map(|bound| {
             let mut asked = partitions.clone();
             asked.set_all_offsets(bound)?;

@@ -64,9 +64,12 @@ impl ConsumerContext for DeferRebalances {
             RDKafkaRespErr::RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS => {
                 Rebalance::Assign(partitions.clone())
             }
+            // The partitions stay assigned until this is applied, so their offsets can still be
+            // committed.
             _ => Rebalance::Revoke(partitions.clone()),
         };
         match self.is_closing.load(Ordering::Relaxed) {
+            // Nobody is left to apply it, and closing waits for that.
             true => drop(rebalance.apply(consumer)),
             false => *lock(&self.pending) = Some(rebalance),
         }

@@ -50,6 +50,7 @@ impl<C: ConsumerContext> TopicIds<C> {
             .iter()
             .map(|broker| broker.id())
             .collect();
+        // So that the regular requests of many consumers spread over the brokers.
         fastrand::shuffle(&mut self.brokers);
         self.cluster = self
             .consumer
@@ -64,6 +65,7 @@ impl<C: ConsumerContext> TopicIds<C> {
 
     pub(super) fn retain(&mut self, is_read: impl Fn(&str) -> bool) {
         self.ids.retain(|topic, _| is_read(topic));
+        // Its answer could be about a topic that was just given up.
         self.pending = None;
     }
 

@@ -53,6 +53,7 @@ impl<C: LogState> Follower<C> {
         for polled in waits.map_while(|wait| self.consumer.poll(wait)) {
             match polled {
                 Ok(message) => self.apply(&message)?,
+                // A partition that has no record left gives no position.
                 Err(KafkaError::PartitionEOF(partition)) => {
                     advance(
                         partition,
@@ -68,6 +69,7 @@ impl<C: LogState> Follower<C> {
                 },
             }
         }
+        // The position also passes transactions' markers, which no poll gives.
         for at in self
             .consumer
             .position()

@@ -150,6 +150,7 @@ impl<C: LogState> Log<C> {
             .create_with_context(Health::default())
             .map_err(failed)?;
         let name = topic.to_owned();
+        // These ends are the reader's own, and so lie before any open transaction.
         let asking = spawn_blocking(move || Ok((ends(&consumer, &name, partitions), consumer)));
         let (first_ends, consumer) = asking.await?;
         let first_ends = first_ends.map_err(failed)?;
@@ -214,6 +215,7 @@ impl<C: LogState> Log<C> {
     pub async fn append(&self, records: &[LogRecord]) -> Result<()> {
         let mut outcome = Ok(());
         for chunk in records.chunks(BATCH) {
+            // All are queued before the first is awaited, so that they share requests.
             let deliveries: Vec<_> = chunk.iter().map(|record| self.send(record)).collect();
             for delivery in deliveries {
                 outcome = outcome.and(delivery.await);

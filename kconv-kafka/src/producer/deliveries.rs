@@ -208,6 +208,7 @@ impl<T> Reports<T> {
         let deliveries = &mut *lock(&self.shared.deliveries);
         let error = || cannot_send(undelivered(cause, message.partition()), message.topic());
         match cause.rdkafka_error_code() {
+            // It was queued when its client stopped, and is not at fault.
             Some(Code::PurgeQueue) => return deliveries.keep(number, message, None),
             Some(code) if is_refusal(code) && !self.is_single => {
                 return deliveries.keep(number, message, Some(code));
@@ -240,6 +241,7 @@ impl<T: Send> ClientContext for Reports<T> {
     }
 
     fn error(&self, error: KafkaError, reason: &str) {
+        // The poller sees a fatal error itself, and most are only its way to stop at a refusal.
         if !matches!(
             error.rdkafka_error_code(),
             Some(Code::Fatal | Code::GaplessGuarantee)
@@ -262,6 +264,7 @@ impl<T: Send> ProducerContext for Reports<T> {
                     self.shared.changed.notify_waiters();
                 }
             }
+            // Closing purges the queue, and nobody is left to hear of that.
             Err(_) if self.shared.is_closing.load(Ordering::Relaxed) => {}
             Err((cause, message)) => self.failed(cause, message, number),
         }

@@ -187,6 +187,7 @@ impl<T: Send + 'static> Producer<T> {
     /// has answered for all that was sent, and at each refusal.
     pub async fn wait_until(&self, is_done: impl Fn() -> bool) -> Result<()> {
         loop {
+            // Made before the look, so that a change right after it is not missed.
             let change = self.shared.changed.notified();
             if is_done() {
                 return Ok(());
@@ -203,6 +204,8 @@ impl<T: Send + 'static> Producer<T> {
         timestamp: Option<i64>,
         origin: T,
     ) -> Result<Option<T>> {
+        // Held to the end, so that the poller cannot replace the client between this look and the
+        // send.
         let current = lock(&self.current);
         let Some(client) = &*current else {
             return Ok(Some(origin));

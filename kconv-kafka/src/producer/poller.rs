@@ -64,8 +64,11 @@ impl<T: Send + 'static> Poller<T> {
             if client.client().fatal_error().is_some()
                 || !lock(&self.shared.deliveries).returned.is_empty()
             {
+                // New messages wait from here on, or they would overtake those that come back.
                 *lock(&self.current) = None;
                 self.wait_for_reports(&client, || client.purge(PurgeConfig::default().queue()))?;
+                // Without a refusal the client has stopped for a reason that a new one would meet
+                // too.
                 if lock(&self.shared.deliveries)
                     .returned
                     .values()
@@ -109,9 +112,11 @@ impl<T: Send + 'static> Poller<T> {
                 was_too_large |= is_about_size(code);
             }
         }
+        // First, in each partition, all up to the end of the refused batch.
         let mut is_any_refused = self.round(&client, |number, Returned { message, .. }| {
             last_refused.get(&(message.topic().to_owned(), message.partition())) >= Some(&number)
         })?;
+        // Each message fits, so the batches are larger than the topic allows.
         if was_too_large && !is_any_refused {
             let sizes = ["batch.size", "message.max.bytes"].map(|name| number(&self.config, name));
             let half = (sizes.into_iter().flatten().min().unwrap_or(0) / 2).max(1);
@@ -169,6 +174,7 @@ impl<T: Send + 'static> Poller<T> {
             });
             match sent.map_err(|(error, _)| error) {
                 Ok(()) => drop(next.remove()),
+                // It has been refused a batch already. The rest stay returned, in their order.
                 Err(KafkaError::MessageProduction(Code::Fatal)) => break,
                 Err(error) => {
                     return Err(cannot_send(
@@ -200,6 +206,7 @@ impl<T: Send + 'static> Poller<T> {
     }
 
     fn client(&self, mut config: ClientConfig, is_single: bool) -> Result<Client<T>> {
+        // Only an idempotent client can be told to. One that sends singly and may skip must go on.
         let stops_at_refusal = is_idempotent(&config) && !(is_single && self.shared.skips_refused);
         config.remove("enable.gapless.guarantee");
         if stops_at_refusal {

@@ -10,7 +10,9 @@ const PRODUCER: &[(&str, &str)] = &[
     ("acks", "all"),
     // With more, a broker that refuses a producer's first batch would still take its second.
     ("max.in.flight", "1"),
+    // A task outlasts any outage, as Java's does.
     ("message.timeout.ms", "0"),
+    // Java's hash of keys. librdkafka's own would choose other partitions.
     ("partitioner", "murmur2_random"),
     // A broker's default limit, less a batch's header.
     ("message.max.bytes", "1048520"),
@@ -21,6 +23,7 @@ const PRODUCER: &[(&str, &str)] = &[
 const CONSUMER: &[(&str, &str)] = &[
     ("enable.auto.commit", "false"),
     ("auto.offset.reset", "earliest"),
+    // Java's default would hand on the records of aborted transactions.
     ("isolation.level", "read_committed"),
     ("allow.auto.create.topics", "true"),
     ("check.crcs", "true"),

@@ -70,6 +70,7 @@ pub(super) fn reconcile(config: &mut ClientConfig, params: &Params, client: Clie
 }
 
 fn producer(config: &mut ClientConfig, params: &Params) -> Result<()> {
+    // librdkafka refuses a time-out that is not above the linger; 0 is no time-out.
     if let (Some(linger), Some(1..)) = (
         number(config, "linger.ms"),
         number(config, "message.timeout.ms"),
@@ -92,6 +93,7 @@ fn producer(config: &mut ClientConfig, params: &Params) -> Result<()> {
         _ => {}
     }
     if is_idempotent(config) {
+        // A broker remembers only a producer's last five batches.
         let most = number(config, "max.in.flight").map_or(1, |most| most.min(5));
         config.set("max.in.flight", most.to_string());
     } else if number(config, "retries") != Some(0) {

@@ -74,6 +74,7 @@ pub(super) fn translate(params: &Params, config: &mut ClientConfig) -> Result<()
 
 fn tls(params: &Params, config: &mut ClientConfig) -> Result<()> {
     let stores = Stores::read(params)?;
+    // librdkafka reads none of Java's stores, so it is given their contents as PEM.
     if let Some(certificates) = stores.trusted_pem() {
         config.set("ssl.ca.pem", certificates);
     }
@@ -85,6 +86,7 @@ fn tls(params: &Params, config: &mut ClientConfig) -> Result<()> {
     let is_store = |name| Stores::SETTINGS.iter().any(|setting| setting.matches(name));
     for (name, value) in params.iter().map(|(name, value)| (name, value.trim())) {
         match name {
+            // In Java an empty value turns the check of the host's name off.
             HOST_CHECK => set(
                 config,
                 name,

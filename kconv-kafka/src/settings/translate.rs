@@ -132,6 +132,7 @@ fn translate_one<'a>(
             return Err("transactions are not implemented; delivery is at least once");
         }
         "partitioner.class" if value.ends_with(".DefaultPartitioner") => return Ok(None),
+        // librdkafka has neither, but this too spreads records whatever their keys.
         "partitioner.class"
             if value.ends_with(".RoundRobinPartitioner")
                 || value.ends_with(".UniformStickyPartitioner") =>
@@ -192,6 +193,7 @@ pub(super) fn set(
     params: &Params,
     name: &str,
 ) -> Result<()> {
+    // Each is tried alone, since librdkafka would name only the first that it refuses.
     match ClientConfig::new()
         .set(native, value)
         .create_native_config()

@@ -35,6 +35,7 @@ impl Trust {
         let folders = worker.settings.list(&ALLOWED_PATHS).into_iter();
         match self {
             Self::Operator => Access::Anywhere,
+            // A folder that does not exist allows nothing.
             Self::Remote => Access::Under(folders.flat_map(std::fs::canonicalize).collect()),
         }
     }
@@ -139,6 +140,7 @@ fn resolve(path: &Path) -> Option<PathBuf> {
         .ancestors()
         .find(|ancestor| ancestor.symlink_metadata().is_ok())?;
     let missing = path.strip_prefix(existing).ok()?;
+    // A `..` among the missing parts could lead out again once they exist.
     let descends = missing
         .components()
         .all(|part| matches!(part, Component::Normal(_)));

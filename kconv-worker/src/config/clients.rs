@@ -63,6 +63,7 @@ pub(crate) fn written_params(
         OVERRIDE_POLICY.name()
     );
     Error::all(forbidden.map(|(name, _)| overrides.invalid(name, &problem)))?;
+    // With the connector's providers. The worker's settings were expanded when it started.
     let overrides = providers.expand(&overrides, &[Setting::text("*", "")])?;
     Ok(overrides.over(&for_tasks(worker, client, &overrides)))
 }

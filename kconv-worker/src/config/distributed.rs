@@ -34,7 +34,7 @@ pub(crate) struct DistributedConfig {
 
 pub(crate) struct Topic {
     pub(crate) name: String,
-    pub(crate) shape: TopicConfig,
+    pub(crate) creation: TopicConfig,
     /// Only one partition keeps the records of all keys in order.
     pub(crate) is_ordered: bool,
 }
@@ -124,11 +124,11 @@ impl Topic {
         });
         let partitions = number(&storage.partitions).filter(|_| !is_ordered);
         let replicas = number(&storage.replicas).unwrap_or(-1);
-        let shape = TopicConfig::new(partitions.unwrap_or(1), replicas)
+        let creation = TopicConfig::new(partitions.unwrap_or(1), replicas)
             .with_settings(own.with("cleanup.policy", "compact"));
         Ok(Self {
             name: name.to_owned(),
-            shape,
+            creation,
             is_ordered,
         })
     }

@@ -93,6 +93,7 @@ impl Creation {
         if default.is_empty() && aliases.is_empty() {
             return Ok(None);
         }
+        // As in Java, a group takes the two counts from `default`, and none of its other settings.
         let mut counts = default.clone();
         counts.retain(|name| PARTITIONS.matches(name) || REPLICAS.matches(name));
         let default = Group::new(&default)?.shape;

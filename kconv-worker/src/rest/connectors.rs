@@ -6,7 +6,7 @@ use kconv::Params;
 use kconv::text::Quoted;
 use serde_json::{Value, json};
 
-use super::reply::{Refusal, Reply, reply};
+use super::reply::{ApiError, Reply, reply};
 use super::{Api, Connector, Shared, Status, Task, VERSION};
 use crate::config::settings::TOPIC_TRACKING;
 use crate::connector::Kind;
@@ -81,34 +81,34 @@ pub(super) async fn topics(State(api): Shared, Path(name): Path<String>) -> Repl
 }
 
 /// Refuses a request that one of the worker's settings has turned off.
-pub(super) fn require(api: &Api, switch: &kconv::Setting) -> Result<(), Refusal> {
+pub(super) fn require(api: &Api, switch: &kconv::Setting) -> Result<(), ApiError> {
     match api.host().config.settings.boolean(switch) {
         true => Ok(()),
         false => {
             let problem = format!("the worker's `{}` is false", switch.name());
-            Err(Refusal::new(StatusCode::FORBIDDEN, problem))
+            Err(ApiError::new(StatusCode::FORBIDDEN, problem))
         }
     }
 }
 
 /// A parameter that is `true` or `false`.
-pub(super) fn flag(query: &[(String, String)], name: &str) -> Result<Option<bool>, Refusal> {
+pub(super) fn flag(query: &[(String, String)], name: &str) -> Result<Option<bool>, ApiError> {
     let given = query.iter().find(|(own, _)| own == name);
     let parsed = given
         .map(|(_, value)| value.to_ascii_lowercase().parse())
         .transpose();
-    parsed.map_err(|_| Refusal::bad_request(format!("`{name}` must be `true` or `false`")))
+    parsed.map_err(|_| ApiError::bad_request(format!("`{name}` must be `true` or `false`")))
 }
 
 pub(super) fn find_task<'a>(
     connector: &'a Connector,
     task: &str,
-) -> Result<(u32, &'a Task), Refusal> {
+) -> Result<(u32, &'a Task), ApiError> {
     let number: Option<u32> = task.parse().ok();
     number
         .and_then(|number| Some((number, connector.tasks.get(number as usize)?)))
         .ok_or_else(|| {
-            Refusal::new(
+            ApiError::new(
                 StatusCode::NOT_FOUND,
                 format!("the connector has no task {}", Quoted(task)),
             )
@@ -163,6 +163,7 @@ fn one_status(
         ("worker_id", json!(worker_id)),
         ("version", json!(VERSION)),
     ];
+    // Java leaves out `trace` and `id` where there is none.
     members
         .into_iter()
         .filter(|(_, value)| !value.is_null())

@@ -14,7 +14,7 @@ use kconv::text::Quoted;
 use kconv::{Params, Result, Settings};
 use ring::digest::{Digest, SHA256, digest};
 
-use super::reply::{JSON, Refusal};
+use super::reply::{ApiError, JSON};
 use crate::config::settings::rest::{EXTENSIONS, MAX_BODY, METHODS, ORIGINS, USERS};
 
 const BASIC_AUTH: &str =
@@ -56,10 +56,10 @@ impl Guard {
         Router::new()
             .fallback_service(routes)
             .layer(DefaultBodyLimit::max(self.max_body))
-            .layer(from_fn_with_state(Arc::new(self), pass))
+            .layer(from_fn_with_state(Arc::new(self), check_request))
     }
 
-    fn admits(&self, headers: &HeaderMap) -> bool {
+    fn is_authorized(&self, headers: &HeaderMap) -> bool {
         let given = headers.get(AUTHORIZATION).and_then(|value| {
             let (scheme, encoded) = value.to_str().ok()?.split_once(' ')?;
             let decoded = base64::engine::general_purpose::STANDARD
@@ -74,7 +74,7 @@ impl Guard {
     }
 
     /// The headers that let a web page from this origin use the API, if it may.
-    fn for_page(&self, origin: Option<&HeaderValue>) -> Option<HeaderMap> {
+    fn cors_headers(&self, origin: Option<&HeaderValue>) -> Option<HeaderMap> {
         let origin = origin?;
         self.origins
             .iter()
@@ -118,33 +118,38 @@ fn users(settings: &Settings, path: &str) -> Result<Vec<Digest>> {
     Ok(pairs.map(|pair| digest(&SHA256, pair.as_bytes())).collect())
 }
 
-async fn pass(State(guard): State<Arc<Guard>>, mut request: Request, next: Next) -> Response {
-    let for_page = guard.for_page(request.headers().get(ORIGIN));
+async fn check_request(
+    State(guard): State<Arc<Guard>>,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    let cors_headers = guard.cors_headers(request.headers().get(ORIGIN));
     // A browser asks whether it may before it sends a password.
-    let response = if for_page.is_some() && request.method() == Method::OPTIONS {
+    let response = if cors_headers.is_some() && request.method() == Method::OPTIONS {
         StatusCode::OK.into_response()
-    } else if guard.admits(request.headers()) {
+    } else if guard.is_authorized(request.headers()) {
         if let Some(trimmed) = without_last_slash(request.uri()) {
             *request.uri_mut() = trimmed;
         }
-        in_connects_shape(run(request, next).await).await
+        with_json_error(run(request, next).await).await
     } else {
-        let refusal = Refusal::new(
+        let error = ApiError::new(
             StatusCode::UNAUTHORIZED,
             "the user or the password is wrong",
         );
         (
             [(WWW_AUTHENTICATE, r#"Basic realm="kconv", charset="UTF-8""#)],
-            refusal,
+            error,
         )
             .into_response()
     };
-    (for_page, response).into_response()
+    (cors_headers, response).into_response()
 }
 
 /// On a task of its own, so that a client that leaves does not leave a change half done.
 async fn run(request: Request, next: Next) -> Response {
-    let failed = |message| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, message).into_response();
+    let failed =
+        |message| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, message).into_response();
     match tokio::time::timeout(REQUEST_TIMEOUT, tokio::spawn(next.run(request))).await {
         Ok(Ok(response)) => response,
         Ok(Err(_)) => failed("the request has ended in a panic; see the worker's log"),
@@ -164,7 +169,7 @@ fn without_last_slash(uri: &Uri) -> Option<Uri> {
 }
 
 /// The router refuses a path that is no UTF-8 in plain text.
-async fn in_connects_shape(response: Response) -> Response {
+async fn with_json_error(response: Response) -> Response {
     let status = response.status();
     if status.is_success()
         || response
@@ -177,5 +182,5 @@ async fn in_connects_shape(response: Response) -> Response {
     let text = axum::body::to_bytes(response.into_body(), usize::MAX)
         .await
         .unwrap_or_default();
-    Refusal::new(status, String::from_utf8_lossy(&text)).into_response()
+    ApiError::new(status, String::from_utf8_lossy(&text)).into_response()
 }

@@ -1,4 +1,4 @@
-//! The routes that create, change, steer and delete connectors.
+//! The routes that create, change, pause, restart and delete connectors.
 
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
@@ -10,7 +10,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::value::RawValue;
 
 use super::connectors::{Parameters, find_task, flag, info, require, whole_status};
-use super::reply::{Body, Refusal, Reply, no_body, reply};
+use super::reply::{ApiError, Body, Reply, no_body, reply};
 use super::{Api, Change, Connector, Restart, Shared, unknown_connector};
 use crate::config::access::{Trust, check_kept_placeholders};
 use crate::config::settings::rest::TOPIC_RESET;
@@ -41,7 +41,7 @@ pub(super) async fn create(State(api): Shared, body: Body) -> Reply {
     store(&api, name, target, |stored| match stored {
         Some(_) => {
             let problem = format!("the connector {} already exists", Quoted(name));
-            Err(Refusal::new(StatusCode::CONFLICT, problem))
+            Err(ApiError::new(StatusCode::CONFLICT, problem))
         }
         None => Ok(given.clone()),
     })
@@ -64,22 +64,22 @@ pub(super) async fn patch(State(api): Shared, Path(name): Path<String>, body: Bo
 }
 
 pub(super) async fn delete(State(api): Shared, Path(name): Path<String>) -> Reply {
-    steer(&api, &name, |_| Ok(Change::Delete)).await?;
+    change_existing(&api, &name, |_| Ok(Change::Delete)).await?;
     no_body(StatusCode::NO_CONTENT)
 }
 
 pub(super) async fn pause(State(api): Shared, Path(name): Path<String>) -> Reply {
-    steer(&api, &name, |_| Ok(Change::SetTarget(Target::Paused))).await?;
+    change_existing(&api, &name, |_| Ok(Change::SetTarget(Target::Paused))).await?;
     no_body(StatusCode::ACCEPTED)
 }
 
 pub(super) async fn resume(State(api): Shared, Path(name): Path<String>) -> Reply {
-    steer(&api, &name, |_| Ok(Change::SetTarget(Target::Running))).await?;
+    change_existing(&api, &name, |_| Ok(Change::SetTarget(Target::Running))).await?;
     no_body(StatusCode::ACCEPTED)
 }
 
 pub(super) async fn stop(State(api): Shared, Path(name): Path<String>) -> Reply {
-    steer(&api, &name, |_| Ok(Change::SetTarget(Target::Stopped))).await?;
+    change_existing(&api, &name, |_| Ok(Change::SetTarget(Target::Stopped))).await?;
     no_body(StatusCode::NO_CONTENT)
 }
 
@@ -92,10 +92,11 @@ pub(super) async fn restart(
         include_tasks: flag(&query, "includeTasks")?.unwrap_or(false),
         only_failed: flag(&query, "onlyFailed")?.unwrap_or(false),
     };
-    let mut before = steer(&api, &name, |_| Ok(Change::Restart(restart))).await?;
+    let mut before = change_existing(&api, &name, |_| Ok(Change::Restart(restart))).await?;
     if !restart.include_tasks && !restart.only_failed {
         return no_body(StatusCode::NO_CONTENT);
     }
+    // As in Java, the reply shows what is about to restart, and does not wait for it.
     let tasks = before.tasks.iter_mut().filter(|_| restart.include_tasks);
     let statuses = tasks
         .map(|task| &mut task.status)
@@ -110,7 +111,7 @@ pub(super) async fn restart_task(
     State(api): Shared,
     Path((name, task)): Path<(String, String)>,
 ) -> Reply {
-    steer(&api, &name, |connector| {
+    change_existing(&api, &name, |connector| {
         Ok(Change::RestartTask(find_task(connector, &task)?.0))
     })
     .await?;
@@ -119,17 +120,17 @@ pub(super) async fn restart_task(
 
 pub(super) async fn reset_topics(State(api): Shared, Path(name): Path<String>) -> Reply {
     require(&api, &TOPIC_TRACKING).and(require(&api, &TOPIC_RESET))?;
-    steer(&api, &name, |_| Ok(Change::ResetTopics)).await?;
+    change_existing(&api, &name, |_| Ok(Change::ResetTopics)).await?;
     no_body(StatusCode::ACCEPTED)
 }
 
 /// Changes a connector that exists, and gives it as it was.
-async fn steer(
+async fn change_existing(
     api: &Api,
     name: &str,
-    decide: impl Fn(&Connector) -> Result<Change, Refusal>,
-) -> Result<Connector, Refusal> {
-    let _turn = api.turn.take().await?;
+    decide: impl Fn(&Connector) -> Result<Change, ApiError>,
+) -> Result<Connector, ApiError> {
+    let _changing = api.change_lock.acquire().await?;
     loop {
         let connector = api.connector(name).await?;
         if api
@@ -147,9 +148,9 @@ async fn store(
     api: &Api,
     name: &str,
     initial: Target,
-    derive: impl Fn(Option<&Params>) -> Result<Params, Refusal>,
+    derive: impl Fn(Option<&Params>) -> Result<Params, ApiError>,
 ) -> Reply {
-    let _turn = api.turn.take().await?;
+    let _changing = api.change_lock.acquire().await?;
     loop {
         let current = api.find(name).await?;
         let stored = current.as_ref().map(|connector| &connector.params);
@@ -158,6 +159,7 @@ async fn store(
             // As in Java: tools that apply the same settings again and again disturb no task.
             Change::Restart(Restart::default())
         } else {
+            // A change over REST takes away the providers that only a file may use.
             if let Some(Connector {
                 params: from_file,
                 trust: Trust::Operator,
@@ -169,7 +171,7 @@ async fn store(
             let definition = api.define(&params, Trust::Remote).await?;
             // Its offsets and its consumer group go by the name as the tasks read it.
             if definition.name() != name {
-                return Err(Refusal::bad_request(
+                return Err(ApiError::bad_request(
                     "a name has no placeholder and no outer spaces",
                 ));
             }
@@ -195,16 +197,16 @@ async fn store(
     }
 }
 
-fn named(params: Params, name: &str) -> Result<Params, Refusal> {
+fn named(params: Params, name: &str) -> Result<Params, ApiError> {
     match params.get(NAME.name()).map(str::trim) {
         Some(other) if other != name => {
             let (name, other) = (Quoted(name), Quoted(other));
-            Err(Refusal::bad_request(format!(
+            Err(ApiError::bad_request(format!(
                 "the connector is {name}, but its `name` is {other}"
             )))
         }
         // Clients would take these for steps in a path.
-        _ if matches!(name, "." | "..") => Err(Refusal::bad_request("a name is more than dots")),
+        _ if matches!(name, "." | "..") => Err(ApiError::bad_request("a name is more than dots")),
         Some(_) => Ok(params),
         None => Ok(params.with(NAME.name(), name)),
     }

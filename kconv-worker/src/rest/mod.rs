@@ -24,9 +24,9 @@ use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
 use serde_json::json;
 
-use self::change_lock::Turn;
+use self::change_lock::ChangeLock;
 pub(crate) use self::config::RestConfig;
-use self::reply::{Refusal, Reply, reply};
+use self::reply::{ApiError, Reply, reply};
 use self::secrets::Secrets;
 pub(crate) use self::server::Server;
 use crate::VERSION;
@@ -44,7 +44,7 @@ struct Api {
     kafka_cluster_id: String,
     worker_id: String,
     secrets: Secrets,
-    turn: Turn,
+    change_lock: ChangeLock,
 }
 
 type Shared = State<Arc<Api>>;
@@ -58,7 +58,7 @@ impl Api {
         Ok(self.cluster.connectors(&self.worker_id).await?.remove(name))
     }
 
-    async fn connector(&self, name: &str) -> Result<Connector, Refusal> {
+    async fn connector(&self, name: &str) -> Result<Connector, ApiError> {
         self.find(name)
             .await?
             .ok_or_else(|| unknown_connector(name))
@@ -84,8 +84,8 @@ impl Api {
     }
 }
 
-fn unknown_connector(name: &str) -> Refusal {
-    Refusal::new(
+fn unknown_connector(name: &str) -> ApiError {
+    ApiError::new(
         StatusCode::NOT_FOUND,
         format!("there is no connector {}", Quoted(name)),
     )
@@ -128,9 +128,9 @@ fn routes(api: Api) -> Router {
             "/connector-plugins/{class}/config/validate",
             put(plugins::validate),
         )
-        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such path"))
+        .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "there is no such path"))
         .method_not_allowed_fallback(async |method: Method| {
-            Refusal::new(
+            ApiError::new(
                 StatusCode::METHOD_NOT_ALLOWED,
                 format!("this path takes no {method}"),
             )

@@ -8,7 +8,7 @@ use kconv::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::reply::{Body, Refusal, Reply, reply};
+use super::reply::{ApiError, Body, Reply, reply};
 use super::sink_offsets::Group;
 use super::{Api, Connector, Shared};
 use crate::Position;
@@ -16,7 +16,7 @@ use crate::connector::Kind;
 use crate::storage::{OffsetChange, Target};
 
 /// A stop is confirmed at once, but tasks on other workers take a moment to obey.
-const STOP_PATIENCE: Duration = Duration::from_secs(20);
+const STOP_TIMEOUT: Duration = Duration::from_secs(20);
 const STOP_POLL: Duration = Duration::from_millis(200);
 
 #[derive(Serialize, Deserialize)]
@@ -58,13 +58,13 @@ pub(super) async fn alter(State(api): Shared, Path(name): Path<String>, body: Bo
     let shape = r#"{"offsets":[{"partition":{…},"offset":{…}}]} with nothing nested deeper"#;
     let Offsets { offsets } = body.parse(shape)?;
     if offsets.is_empty() {
-        return Err(Refusal::bad_request("`offsets` is empty"));
+        return Err(ApiError::bad_request("`offsets` is empty"));
     }
     let changes: Vec<OffsetChange> = offsets
         .into_iter()
         .map(|entry| (entry.partition, entry.offset))
         .collect();
-    let _turn = api.turn.take().await?;
+    let _changing = api.change_lock.acquire().await?;
     match group_of(&api, &stopped(&api, &name).await?).await? {
         Some(group) => group.alter(changes).await?,
         None => {
@@ -80,7 +80,7 @@ pub(super) async fn alter(State(api): Shared, Path(name): Path<String>, body: Bo
 }
 
 pub(super) async fn reset(State(api): Shared, Path(name): Path<String>) -> Reply {
-    let _turn = api.turn.take().await?;
+    let _changing = api.change_lock.acquire().await?;
     match group_of(&api, &stopped(&api, &name).await?).await? {
         Some(group) => group.delete().await?,
         None => {
@@ -102,6 +102,8 @@ pub(super) async fn reset(State(api): Shared, Path(name): Path<String>) -> Reply
 
 /// `None` for a source.
 async fn group_of(api: &Api, connector: &Connector) -> Result<Option<Group>> {
+    // A source's offsets go by its name alone, so they can be read and mended even if its settings
+    // are bad.
     if api.kind_of(&connector.params) == Some(Kind::Source) {
         return Ok(None);
     }
@@ -111,14 +113,14 @@ async fn group_of(api: &Api, connector: &Connector) -> Result<Option<Group>> {
         .transpose()
 }
 
-async fn stopped(api: &Api, name: &str) -> Result<Connector, Refusal> {
+async fn stopped(api: &Api, name: &str) -> Result<Connector, ApiError> {
     let waiting = async {
         loop {
             match api.connector(name).await? {
                 connector if connector.has_stopped() => return Ok(connector),
                 connector if connector.target == Target::Stopped => {}
                 _ => {
-                    return Err(Refusal::bad_request(
+                    return Err(ApiError::bad_request(
                         "stop the connector first, with PUT …/stop",
                     ));
                 }
@@ -126,10 +128,10 @@ async fn stopped(api: &Api, name: &str) -> Result<Connector, Refusal> {
             tokio::time::sleep(STOP_POLL).await;
         }
     };
-    tokio::time::timeout(STOP_PATIENCE, waiting)
+    tokio::time::timeout(STOP_TIMEOUT, waiting)
         .await
         .unwrap_or_else(|_| {
-            Err(Refusal::new(
+            Err(ApiError::new(
                 StatusCode::CONFLICT,
                 "its tasks have not stopped yet; try again",
             ))

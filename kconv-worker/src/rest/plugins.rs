@@ -7,7 +7,7 @@ use kconv::{Error, Params, Plugins, Role, Setting, SettingKind, Support};
 use serde_json::{Value, json};
 
 use super::connectors::{Parameters, flag, type_name};
-use super::reply::{Body, Refusal, Reply, reply};
+use super::reply::{ApiError, Body, Reply, reply};
 use super::{Api, Shared, VERSION};
 use crate::ConnectorPlugin;
 use crate::config::access::Trust;
@@ -40,8 +40,8 @@ pub(super) async fn list(State(api): Shared, Query(query): Parameters) -> Reply 
         .collect();
     if flag(&query, "connectorsOnly")? == Some(false) {
         for (role, name) in ROLES {
-            let playing = catalog.plugins.iter().filter(|plugin| plugin.plays(role));
-            plugins.extend(playing.map(|plugin| (plugin.class(), name)));
+            let with_role = catalog.plugins.iter().filter(|plugin| plugin.plays(role));
+            plugins.extend(with_role.map(|plugin| (plugin.class(), name)));
         }
     }
     let described = plugins
@@ -58,7 +58,7 @@ pub(super) async fn config(State(api): Shared, Path(class): Path<String>) -> Rep
     let table = match (catalog.connector(&class), other) {
         (Ok(connector), _) => table_of(connector),
         (_, Some(other)) => offered(OWN, other.settings()),
-        (Err(error), None) => return Err(Refusal::new(StatusCode::NOT_FOUND, error.to_string())),
+        (Err(error), None) => return Err(ApiError::new(StatusCode::NOT_FOUND, error.to_string())),
     };
     reply(
         StatusCode::OK,
@@ -78,7 +78,7 @@ pub(super) async fn validate(State(api): Shared, Path(class): Path<String>, body
         .map_or(true, |named| named.class() != plugin.class())
     {
         let (class, named) = (Quoted(&class), Quoted(named));
-        return Err(Refusal::bad_request(format!(
+        return Err(ApiError::bad_request(format!(
             "the path names {class}, but the body {named}"
         )));
     }
@@ -87,6 +87,7 @@ pub(super) async fn validate(State(api): Shared, Path(class): Path<String>, body
 
     let mut fields = table_of(plugin);
     for problem in &problems {
+        // A form shows errors only at fields, so one about no setting goes to the class.
         let name = problem.setting().unwrap_or(CLASS.name());
         match fields
             .iter_mut()
@@ -107,17 +108,17 @@ pub(super) async fn validate(State(api): Shared, Path(class): Path<String>, body
             .map(|value| api.secrets.hide(&field.name, value));
         json!({"definition": field.definition(order), "value": field.value(value.as_deref())})
     });
-    let verdict = json!({
+    let validation = json!({
         "name": plugin.class(),
         "error_count": problems.len(),
         "groups": [COMMON, OWN],
         "configs": configs.collect::<Value>(),
     });
-    reply(StatusCode::OK, &verdict)
+    reply(StatusCode::OK, &validation)
 }
 
 /// A UI validates the settings that it has read, so hidden values are those of the stored connector.
-async fn problems_in(api: &Api, given: &Params) -> Result<Vec<Error>, Refusal> {
+async fn problems_in(api: &Api, given: &Params) -> Result<Vec<Error>, ApiError> {
     let stored = api.find(given.get(NAME.name()).unwrap_or_default()).await?;
     let checked = match api
         .secrets

@@ -13,11 +13,11 @@ use crate::config::settings::rest::MAX_BODY;
 
 pub(super) const JSON: &str = "application/json";
 
-pub(super) type Reply = Result<Response, Refusal>;
+pub(super) type Reply = Result<Response, ApiError>;
 
 /// A reply that is no success. Its message holds no secret.
 #[derive(Debug)]
-pub(super) struct Refusal {
+pub(super) struct ApiError {
     status: StatusCode,
     message: String,
 }
@@ -37,7 +37,7 @@ fn with_json(status: StatusCode, body: &Value) -> Response {
     (status, [(CONTENT_TYPE, JSON)], body.to_string()).into_response()
 }
 
-impl Refusal {
+impl ApiError {
     pub(super) fn new(status: StatusCode, message: impl Into<String>) -> Self {
         Self {
             status,
@@ -50,7 +50,7 @@ impl Refusal {
     }
 }
 
-impl From<Error> for Refusal {
+impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let status = match error.kind() {
             ErrorKind::Config | ErrorKind::Data => StatusCode::BAD_REQUEST,
@@ -61,7 +61,7 @@ impl From<Error> for Refusal {
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let body = json!({"error_code": self.status.as_u16(), "message": self.message});
         with_json(self.status, &body)
@@ -70,9 +70,9 @@ impl IntoResponse for Refusal {
 
 impl Body {
     /// `shape` is shown in place of serde's message, which may quote a secret.
-    pub(super) fn parse<T: DeserializeOwned>(&self, shape: &str) -> Result<T, Refusal> {
+    pub(super) fn parse<T: DeserializeOwned>(&self, shape: &str) -> Result<T, ApiError> {
         serde_json::from_str(&self.0).map_err(|error| {
-            Refusal::bad_request(match (error.classify(), error.line(), error.column()) {
+            ApiError::bad_request(match (error.classify(), error.line(), error.column()) {
                 (Category::Data, line, column) => {
                     format!("expected {shape}, but the body differs at line {line} column {column}")
                 }
@@ -82,11 +82,11 @@ impl Body {
     }
 
     /// A flat object of settings, and the names in it that are set to null.
-    pub(super) fn settings(&self) -> Result<(Params, Vec<String>), Refusal> {
+    pub(super) fn settings(&self) -> Result<(Params, Vec<String>), ApiError> {
         let members: serde_json::Map<_, _> = self.parse("an object of settings")?;
         if members.get("config").is_some_and(Value::is_object) {
             let advice = "expected the settings themselves; send only what is under `config`";
-            return Err(Refusal::bad_request(advice));
+            return Err(ApiError::bad_request(advice));
         }
         let nulls = members.into_iter().filter(|(_, value)| value.is_null());
         // Collected anew, since lines of a request mean nothing once it is stored.
@@ -96,9 +96,9 @@ impl Body {
 }
 
 impl<S: Send + Sync> FromRequest<S> for Body {
-    type Rejection = Refusal;
+    type Rejection = ApiError;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
+    async fn from_request(request: Request, state: &S) -> Result<Self, ApiError> {
         let marked = request
             .headers()
             .get(CONTENT_TYPE)
@@ -106,17 +106,18 @@ impl<S: Send + Sync> FromRequest<S> for Body {
         let media_type = marked
             .and_then(|value| value.split(';').next())
             .unwrap_or_default();
+        // A web page can post other types to any address without asking the server first.
         if !media_type.trim().eq_ignore_ascii_case(JSON) {
             let advice = "send the body with `Content-Type: application/json`";
-            return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, advice));
+            return Err(ApiError::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, advice));
         }
         match String::from_request(request, state).await {
             Ok(text) => Ok(Self(text.trim_start_matches('\u{feff}').to_owned())),
             Err(rejection) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => {
                 let problem = format!("the body is larger than the worker's `{}`", MAX_BODY.name());
-                Err(Refusal::new(rejection.status(), problem))
+                Err(ApiError::new(rejection.status(), problem))
             }
-            Err(rejection) => Err(Refusal::new(rejection.status(), rejection.body_text())),
+            Err(rejection) => Err(ApiError::new(rejection.status(), rejection.body_text())),
         }
     }
 }

@@ -7,14 +7,14 @@ use serde_json::Value;
 use crate::Worker;
 
 /// For settings that no plugin here declares: Kafka's clients', and those of Java's connectors.
-const TELLING_PARTS: &[&str] = &[
+const SECRET_NAME_PARTS: &[&str] = &[
     "password",
     "passwd",
     "passphrase",
     "secret",
     "authorization",
 ];
-const TELLING_ENDS: &[&str] = &[
+const SECRET_NAME_ENDS: &[&str] = &[
     "access.key",
     "account.key",
     "api.key",
@@ -33,7 +33,7 @@ const TELLING_ENDS: &[&str] = &[
     "user.info",
 ];
 /// As in a JDBC URL, a signed URL, a JSON document or a PEM file. White space does not count.
-const TELLING_VALUES: &[&str] = &[
+const SECRET_VALUE_PARTS: &[&str] = &[
     "password=",
     "pwd=",
     "secret=",
@@ -55,6 +55,8 @@ pub(super) struct Secrets {
 }
 
 impl Secrets {
+    // The declared secrets of every plugin count in every connector, since its class may be unknown
+    // here.
     pub(super) fn new(catalog: &Worker) -> Self {
         let connectors = catalog.connectors().flat_map(|plugin| plugin.settings());
         let all = connectors.chain(catalog.plugins.iter().flat_map(|plugin| plugin.settings()));
@@ -73,7 +75,8 @@ impl Secrets {
     /// A placeholder is shown, since it only says where the secret is.
     pub(super) fn hide(&self, name: &str, value: &str) -> String {
         let lowered = value.to_ascii_lowercase().replace(char::is_whitespace, "");
-        let is_secret = self.covers(name) || TELLING_VALUES.iter().any(|it| lowered.contains(it));
+        let is_secret =
+            self.covers(name) || SECRET_VALUE_PARTS.iter().any(|it| lowered.contains(it));
         match is_secret && !is_placeholder(value) {
             true => ANY_SECRET.redact(value),
             false => hide_url_passwords(value),
@@ -105,8 +108,8 @@ impl Secrets {
             .match_indices('.')
             .map(|(dot, _)| &name[dot + 1..])
             .chain([name]);
-        TELLING_PARTS.iter().any(|part| plain.contains(part))
-            || TELLING_ENDS.iter().any(|end| plain.ends_with(end))
+        SECRET_NAME_PARTS.iter().any(|part| plain.contains(part))
+            || SECRET_NAME_ENDS.iter().any(|end| plain.ends_with(end))
             || ends.any(|end| self.declared.iter().any(|setting| setting.matches(end)))
     }
 }

@@ -25,7 +25,7 @@ use crate::config::settings::rest::{ADVERTISED_HOST, ADVERTISED_PORT, LISTENERS,
 /// For each listener; more wait their turn. Tasks need file descriptors too.
 const MOST_CONNECTIONS: usize = 256;
 /// For a handshake, and for the head of each request.
-const CLIENT_PATIENCE: Duration = Duration::from_secs(30);
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(30);
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 /// The API's sockets. Connections wait until it serves.
@@ -89,9 +89,10 @@ impl Server {
             kafka_cluster_id,
             worker_id,
             secrets,
-            turn: Default::default(),
+            change_lock: Default::default(),
         };
         let app = guard.around(routes(api));
+        // Dropping the set ends the listeners, and with them their connections.
         let _accepting: JoinSet<_> = sockets
             .into_iter()
             .map(|(socket, tls)| accept(socket, tls, app.clone()))
@@ -120,9 +121,10 @@ async fn accept(socket: TcpListener, tls: Option<TlsAcceptor>, app: Router) {
         tokio::select! {
             Some(_) = connections.join_next() => {}
             accepted = socket.accept(), if connections.len() < MOST_CONNECTIONS => match accepted {
-                Ok((stream, _)) => drop(connections.spawn(greet(stream, tls.clone(), app.clone()))),
+                Ok((stream, _)) => drop(connections.spawn(accept_tls(stream, tls.clone(), app.clone()))),
                 Err(error) => {
                     tracing::warn!("the REST API cannot accept a connection: {error}");
+                    // Such as when no more files may be opened, which would otherwise spin.
                     sleep(ACCEPT_RETRY).await;
                 }
             },
@@ -130,21 +132,26 @@ async fn accept(socket: TcpListener, tls: Option<TlsAcceptor>, app: Router) {
     }
 }
 
-async fn greet(stream: impl AsyncRead + AsyncWrite + Unpin, tls: Option<TlsAcceptor>, app: Router) {
+async fn accept_tls(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    tls: Option<TlsAcceptor>,
+    app: Router,
+) {
     let Some(tls) = tls else {
-        return converse(stream, app).await;
+        return serve_http(stream, app).await;
     };
-    match timeout(CLIENT_PATIENCE, tls.accept(stream)).await {
-        Ok(Ok(stream)) => converse(stream, app).await,
+    match timeout(CLIENT_TIMEOUT, tls.accept(stream)).await {
+        Ok(Ok(stream)) => serve_http(stream, app).await,
         Ok(Err(error)) => tracing::debug!("a TLS handshake with the REST API has failed: {error}"),
         Err(_) => {}
     }
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, app: Router) {
+async fn serve_http(stream: impl AsyncRead + AsyncWrite + Unpin, app: Router) {
     let mut http = http1::Builder::new();
+    // Java writes headers' names in title case, and scripts match them so.
     http.timer(TokioTimer::new())
-        .header_read_timeout(CLIENT_PATIENCE)
+        .header_read_timeout(CLIENT_TIMEOUT)
         .title_case_headers(true);
     // A client that breaks off is no concern of the worker's.
     let _ = http
@@ -169,7 +176,7 @@ mod tests {
         let guard = Guard::new(&Settings::read(&Params::new(), ALL)?)?;
         let slow = get(move || sleep(Duration::from_millis(work)));
         let (mut client, server) = tokio::io::duplex(4096);
-        tokio::spawn(converse(
+        tokio::spawn(serve_http(
             server,
             guard.around(Router::new().route("/", slow)),
         ));
@@ -200,7 +207,7 @@ mod tests {
             .with_no_client_auth()
             .with_cert_resolver(Arc::new(ResolvesServerCertUsingSni::new()));
         let ((_silent, server), start) = (tokio::io::duplex(4096), Instant::now());
-        greet(server, Some(Arc::new(tls).into()), Router::new()).await;
+        accept_tls(server, Some(Arc::new(tls).into()), Router::new()).await;
         assert_eq!(start.elapsed(), Duration::from_secs(30));
         Ok(())
     }

@@ -27,6 +27,7 @@ pub(super) struct Tls {
 
 pub(super) fn config(worker: &Settings) -> Result<Tls> {
     let own = worker.params().under(HTTPS.name().trim_end_matches('*'));
+    // As in Java, one setting under the prefix hides all that have none.
     let params = if own.is_empty() {
         worker.params()
     } else {

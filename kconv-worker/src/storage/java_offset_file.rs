@@ -3,6 +3,8 @@
 pub(super) const MAGIC: &[u8] = b"\xac\xed\x00\x05";
 
 const MAP_CLASS: &[u8] = b"\x73\x72\x00\x11java.util.HashMap";
+// The description of the class, and the map's load factor and capacity, always take this many
+// bytes.
 const COUNT_AT: usize = 77;
 /// The first array describes its class, and the others refer to that.
 const FIRST_ARRAY: &[u8] =

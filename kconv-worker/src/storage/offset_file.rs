@@ -48,7 +48,7 @@ impl OffsetFile {
         // Replacing a link would leave the file that it points to behind.
         let real = path.canonicalize().or_else(|_| std::path::absolute(path));
         let opened = real.map_err(Error::from).and_then(|path| {
-            let _lock = claim(&path)?;
+            let _lock = lock_file(&path)?;
             Ok(Self {
                 offsets: Mutex::new(load(&path)?),
                 path,
@@ -73,6 +73,8 @@ impl OffsetFile {
             offsets: entries.collect(),
         })?;
         text.push(b'\n');
+        // The new file must be on disk before it takes the name, and the name before the offsets
+        // count as stored.
         let draft_path = self.path.with_added_extension("tmp");
         let mut draft = File::create(&draft_path)?;
         draft.write_all(&text)?;
@@ -97,6 +99,7 @@ impl OffsetStore for OffsetFile {
 
     async fn write(&self, connector: &str, changes: Vec<OffsetChange>) -> Result<()> {
         let mut offsets = lock(&self.offsets);
+        // On a copy, so that after a failed write memory still says what the file does.
         let mut changed = offsets.clone();
         let own = changed.entry(connector.to_owned()).or_default();
         for (partition, offset) in changes {
@@ -114,7 +117,8 @@ impl OffsetStore for OffsetFile {
 }
 
 /// Two workers would overwrite each other's offsets.
-fn claim(path: &Path) -> Result<File> {
+fn lock_file(path: &Path) -> Result<File> {
+    // The offset file itself is replaced at each write, and would lose its lock.
     let file = File::create(path.with_added_extension("lock"))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
@@ -133,6 +137,7 @@ fn load(path: &Path) -> Result<ByConnector> {
         [] => Vec::new(),
         _ if bytes.starts_with(java_offset_file::MAGIC) => {
             let entries = parse_java(&bytes)?;
+            // The first write replaces the file with JSON, which Java cannot read.
             let copy = path.with_added_extension("java");
             fs::copy(path, &copy)?;
             tracing::info!(
@@ -159,6 +164,7 @@ fn load(path: &Path) -> Result<ByConnector> {
 }
 
 fn parse(bytes: &[u8]) -> Result<Vec<Entry>> {
+    // The version alone first, since a later one may have another shape.
     let Versioned { version } = serde_json::from_slice(bytes).map_err(damaged)?;
     if version != VERSION {
         return Err(Error::config(format!(

@@ -11,12 +11,12 @@ use super::{Distributed, Phase};
 use crate::cluster::status_of;
 use crate::cluster::{Cluster, Connector, Task};
 use crate::config::access::Trust;
-use crate::storage::topics::{Configs, Statuses, Stored, Subject, topic_record};
+use crate::storage::topics::{Configs, Statuses, StoredConnector, Subject, topic_record};
 use crate::storage::{Change, Status, Target, TaskId};
 use crate::task::{State, Supervisor};
 
 /// Long enough for the group to give up on members that were killed.
-const JOIN_PATIENCE: Duration = Duration::from_secs(20);
+const JOIN_TIMEOUT: Duration = Duration::from_secs(20);
 
 #[async_trait]
 impl Cluster for Distributed {
@@ -33,7 +33,7 @@ impl Cluster for Distributed {
     }
 
     async fn connectors(&self, here: &str) -> Result<BTreeMap<String, Connector>> {
-        self.catch_up().await?;
+        self.read_to_end().await?;
         let (configs, statuses) = (self.configs.contents(), self.statuses.contents());
         let view = View {
             configs: &configs,
@@ -50,7 +50,7 @@ impl Cluster for Distributed {
         // Until then the topics may be those of a Java cluster that is running.
         let mut phase = self.phase.subscribe();
         if timeout(
-            JOIN_PATIENCE,
+            JOIN_TIMEOUT,
             phase.wait_for(|phase| *phase == Phase::Leased),
         )
         .await
@@ -62,7 +62,8 @@ impl Cluster for Distributed {
             let current = configs.connector(name).map(|stored| &stored.params);
             (current == expected).then(|| configs.change(name, &change))
         };
-        let is_made = matches!(change, Change::ResetTopics) || self.amend(decide).await?;
+        // Topics in use are kept in the status topic, which needs no compare-and-set.
+        let is_made = matches!(change, Change::ResetTopics) || self.write_configs(decide).await?;
         if is_made && matches!(change, Change::ResetTopics | Change::Delete) {
             let forgotten: Vec<_> = self
                 .statuses
@@ -84,9 +85,11 @@ struct View<'a> {
 }
 
 impl View<'_> {
-    fn connector(&self, name: &str, stored: &Stored) -> Connector {
+    fn connector(&self, name: &str, stored: &StoredConnector) -> Connector {
         let (target, subject) = (stored.target(), Subject::Connector(name.to_owned()));
         let is_stopped = target == Target::Stopped;
+        // A stop is reported by the leader for the record that asked for it; a running connector
+        // reports for the record that has its settings.
         let generation = if is_stopped {
             stored.targeted_at
         } else {
@@ -95,7 +98,7 @@ impl View<'_> {
         let status = self.status(&subject, generation, |status| {
             let mut workers = self.statuses.workers.values();
             status.is_stopped() == is_stopped
-                && workers.any(|(presence, _)| presence.worker_id == status.worker_id)
+                && workers.any(|(heartbeat, _)| heartbeat.worker_id == status.worker_id)
         });
         let tasks = (0..)
             .zip(&stored.tasks)
@@ -120,7 +123,7 @@ impl View<'_> {
         }
     }
 
-    fn task(&self, id: TaskId, stored: &Stored) -> Status {
+    fn task(&self, id: TaskId, stored: &StoredConnector) -> Status {
         let holder = self
             .configs
             .assignment
@@ -128,7 +131,7 @@ impl View<'_> {
             .and_then(|it| self.statuses.workers.get(it));
         let generation = stored.committed_at.filter(|_| stored.is_planned());
         self.status(&Subject::Task(id), generation, |status| {
-            holder.is_some_and(|(presence, _)| presence.worker_id == status.worker_id)
+            holder.is_some_and(|(heartbeat, _)| heartbeat.worker_id == status.worker_id)
         })
     }
 
@@ -136,10 +139,12 @@ impl View<'_> {
         &self,
         subject: &Subject,
         generation: Option<i64>,
-        is_credible: impl FnOnce(&Status) -> bool,
+        is_from_live_worker: impl FnOnce(&Status) -> bool,
     ) -> Status {
         let report = self.statuses.reports.get(subject);
-        match report.filter(|it| Some(it.generation) == generation && is_credible(&it.status)) {
+        match report
+            .filter(|it| Some(it.generation) == generation && is_from_live_worker(&it.status))
+        {
             Some(report) => report.status.clone(),
             None => status_of(&State::Unassigned, self.here),
         }

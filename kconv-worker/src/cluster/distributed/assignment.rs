@@ -1,7 +1,7 @@
 //! Spreading tasks evenly, while moving as few as can be.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use crate::storage::{Assignment, TaskId};
 
@@ -12,9 +12,9 @@ pub(super) struct Balance<'a> {
     /// The tasks that should run, in order.
     pub(super) tasks: Vec<TaskId>,
     /// How many more are being planned anew. They count, or others would move there and back.
-    pub(super) withheld: usize,
+    pub(super) being_planned: usize,
     /// Whether every worker has carried out the current assignment.
-    pub(super) all_obey: bool,
+    pub(super) all_have_applied: bool,
 }
 
 /// One worker's tasks.
@@ -45,19 +45,20 @@ impl Balance<'_> {
         }
         // The most loaded keep the tasks that are left over from an even share.
         loads.sort_by_key(|load| Reverse(load.count));
-        let (total, workers) = (self.tasks.len() + self.withheld, loads.len());
+        let (total, workers) = (self.tasks.len() + self.being_planned, loads.len());
         for (rank, load) in loads.iter_mut().enumerate() {
-            load.shed_down_to(total / workers + usize::from(rank < total % workers));
+            load.reduce_to(total / workers + usize::from(rank < total % workers));
         }
         let held = current
             .values()
             .filter(|holder| self.workers.contains(holder))
             .count();
-        if self.all_obey && held == loads.iter().map(|load| load.count).sum::<usize>() {
+        // Equal counts mean that this round takes no task from a living worker.
+        if self.all_have_applied && held == loads.iter().map(|load| load.count).sum::<usize>() {
             for task in free {
                 let least = loads
                     .iter_mut()
-                    .min_by_key(|load| (load.count, load.alike(task)));
+                    .min_by_key(|load| (load.count, load.count_of_connector(task)));
                 least.into_iter().for_each(|load| load.add(task));
             }
         }
@@ -82,14 +83,14 @@ impl<'a> Load<'a> {
         self.count += 1;
     }
 
-    fn alike(&self, task: &TaskId) -> usize {
+    fn count_of_connector(&self, task: &TaskId) -> usize {
         self.by_connector
             .get(task.connector.as_str())
             .map_or(0, Vec::len)
     }
 
     /// From the connectors that it has most of, so that each of those is spread too.
-    fn shed_down_to(&mut self, share: usize) {
+    fn reduce_to(&mut self, share: usize) {
         while self.count > share
             && let Some((_, tasks)) = self
                 .by_connector
@@ -131,8 +132,8 @@ mod tests {
             let mut balance = Balance {
                 workers,
                 tasks,
-                withheld: 0,
-                all_obey: false,
+                being_planned: 0,
+                all_have_applied: false,
             };
             let unconfirmed = balance.next(&current);
             assert!(
@@ -141,7 +142,7 @@ mod tests {
                     .all(|(task, holder)| current.get(task) == Some(holder))
             );
 
-            balance.all_obey = true;
+            balance.all_have_applied = true;
             for _ in 0..2 {
                 let next = balance.next(&current);
                 let takes = current.iter().any(|(task, holder)| {

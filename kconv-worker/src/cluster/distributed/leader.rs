@@ -1,4 +1,4 @@
-//! What only the leader does: bury dead workers, store the connectors' plans, and assign tasks.
+//! What only the leader does: remove dead workers, store the connectors' plans, and assign tasks.
 
 use std::convert::Infallible;
 use std::sync::atomic::Ordering;
@@ -10,8 +10,8 @@ use tokio::time::sleep;
 
 use super::assignment::Balance;
 use super::session::Session;
-use super::{Distributed, TICK};
-use crate::storage::topics::{Configs, Presence, Record, Stored, Subject};
+use super::{CHECK_INTERVAL, Distributed, FAILURE_DELAY};
+use crate::storage::topics::{Configs, Heartbeat, Record, StoredConnector, Subject};
 use crate::storage::{Target, TaskId};
 use crate::task::State;
 
@@ -26,29 +26,35 @@ pub(super) async fn lead(session: &Session<'_>) -> Infallible {
             tracing::info!("the worker {} leads its group", worker.worker_id);
         }
         if is_leader {
-            let (buried, planned) = (bury_the_dead(worker).await, store_plans(session).await);
-            let assigned = amend_if_needed(worker, |configs| reassignment(worker, configs)).await;
-            if let Err(error) = buried.and(planned).and(assigned) {
+            // Each step is tried even if an earlier one has failed. The order matters: the
+            // assignment is made from the workers and tasks that are left.
+            let (removed, planned) = (
+                remove_expired_workers(worker).await,
+                store_plans(session).await,
+            );
+            let assigned = write_if_needed(worker, |configs| reassignment(worker, configs)).await;
+            if let Err(error) = removed.and(planned).and(assigned) {
                 tracing::warn!("{error}");
-                sleep(TICK * 4).await;
+                sleep(FAILURE_DELAY).await;
             }
         }
         tokio::select! {
             Ok(()) = configs.changed() => {}
             Ok(()) = statuses.changed() => {}
             Ok(()) = plans.changed() => {}
-            () = sleep(TICK) => {}
+            () = sleep(CHECK_INTERVAL) => {}
         }
     }
 }
 
 /// A silence counts only up to a time after which the topic was read to its end.
-async fn bury_the_dead(worker: &Distributed) -> Result<()> {
+async fn remove_expired_workers(worker: &Distributed) -> Result<()> {
     let (statuses, now) = (&worker.statuses, Instant::now());
     if statuses.contents().expired(now).is_empty() {
         return Ok(());
     }
     statuses.read_to_end().await?;
+    // A heartbeat that was only waiting to be read has renewed its worker by now.
     let dead = statuses.contents().expired(now);
     for session in &dead {
         tracing::warn!(
@@ -58,7 +64,7 @@ async fn bury_the_dead(worker: &Distributed) -> Result<()> {
     }
     statuses
         .append(&Vec::from_iter(
-            dead.iter().map(|it| Presence::record(it, None)),
+            dead.iter().map(|it| Heartbeat::record(it, None)),
         ))
         .await?;
     statuses.read_to_end().await
@@ -75,7 +81,7 @@ async fn store_plans(session: &Session<'_>) -> Result<()> {
         .collect();
     let mut outcome = Ok(());
     for name in &names {
-        let storing = amend_if_needed(worker, |configs| {
+        let storing = write_if_needed(worker, |configs| {
             let plan = new_plan(session, name, configs.connector(name)?)?;
             Some(configs.commit(name, &plan))
         });
@@ -92,8 +98,10 @@ async fn store_plans(session: &Session<'_>) -> Result<()> {
 }
 
 /// The tasks that a connector should have, if it has others.
-fn new_plan(session: &Session<'_>, name: &str, stored: &Stored) -> Option<Vec<Params>> {
+fn new_plan(session: &Session<'_>, name: &str, stored: &StoredConnector) -> Option<Vec<Params>> {
     let supervisor = &session.worker.supervisor;
+    // A plan counts only if it comes from the connector that was started with the current settings.
+    // One that fails before it has planned for them gets no tasks.
     let plan = if stored.target() == Target::Stopped {
         Vec::new()
     } else if session.runner.generation(&Subject::Connector(name.into())) == stored.configured_at {
@@ -115,12 +123,12 @@ fn reassignment(worker: &Distributed, configs: &Configs) -> Option<Vec<Record>> 
             task,
         })
     });
-    let (tasks, withheld): (_, Vec<_>) = planned.partition(|id| configs.is_runnable(id));
+    let (tasks, being_planned): (_, Vec<_>) = planned.partition(|id| configs.is_runnable(id));
     let balance = Balance {
         workers: statuses.workers.keys().collect(),
         tasks,
-        withheld: withheld.len(),
-        all_obey: statuses.all_obey(configs.assigned_at),
+        being_planned: being_planned.len(),
+        all_have_applied: statuses.all_have_applied(configs.assigned_at),
     };
     configs
         .assign(&balance.next(&configs.assignment))
@@ -128,13 +136,13 @@ fn reassignment(worker: &Distributed, configs: &Configs) -> Option<Vec<Record>> 
 }
 
 /// Looks before it fences the other writers.
-async fn amend_if_needed(
+async fn write_if_needed(
     worker: &Distributed,
     decide: impl Fn(&Configs) -> Option<Vec<Record>>,
 ) -> Result<()> {
     let is_needed = decide(&worker.configs.contents()).is_some();
     if is_needed {
-        worker.amend(decide).await.map(drop)
+        worker.write_configs(decide).await.map(drop)
     } else {
         Ok(())
     }

@@ -26,7 +26,7 @@ use kconv_kafka::{Log, LogClients};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
-use self::session::{End, Session};
+use self::session::{Session, SessionEnd};
 use self::writer::Writer;
 use crate::Worker;
 use crate::config::WorkerConfig;
@@ -34,10 +34,12 @@ use crate::config::distributed::DistributedConfig;
 use crate::storage::topics::{self, Configs, Offsets, Statuses, retry_outages};
 use crate::task::Supervisor;
 
-/// The pause after a failure, and the longest that the leader goes without looking at the clock.
-const TICK: Duration = Duration::from_millis(500);
+/// The longest that the leader and the reporter go without a look, since a worker expires with no event.
+const CHECK_INTERVAL: Duration = Duration::from_millis(500);
+/// Their pause after a failure. They then decide anew what to write, so it is no retry.
+const FAILURE_DELAY: Duration = Duration::from_secs(2);
 /// For each step of leaving. Without them the others only wait longer.
-const FAREWELL: Duration = Duration::from_secs(2);
+const LEAVE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// One worker of a group.
 pub(crate) struct Distributed {
@@ -53,7 +55,7 @@ pub(crate) struct Distributed {
     is_leader: AtomicBool,
 }
 
-/// Of the current [`Session`].
+/// How far the current [`Session`] has come. Tasks start only while it is `Leased`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Joining,
@@ -95,19 +97,22 @@ impl Distributed {
         loop {
             let session = Session::new(self)?;
             let end = session.run(shutdown.as_mut()).await;
-            if !matches!(end, Ok(End::Lapsed)) {
-                let _ = timeout(FAREWELL, session.retire()).await;
+            if !matches!(end, Ok(SessionEnd::LeaseExpired)) {
+                // At worst the others wait for the lease to expire, which is safe.
+                let _ = timeout(LEAVE_TIMEOUT, session.deregister()).await;
                 return end.map(drop);
             }
+            // Its tasks have stopped. Saying so frees them at once, and shows that Kafka is back
+            // before the next session starts.
             tokio::select! {
                 () = &mut shutdown => return Ok(()),
-                retired = retry_outages(|| session.retire()) => retired?,
+                deregistered = retry_outages(|| session.deregister()) => deregistered?,
             }
         }
     }
 
-    /// Of the config topic and then of the status topic, so that every holder of a task is known.
-    async fn catch_up(&self) -> Result<()> {
+    /// Reads the config topic and then the status topic, so that every holder of a task is known.
+    async fn read_to_end(&self) -> Result<()> {
         self.configs.read_to_end().await?;
         self.statuses.read_to_end().await
     }

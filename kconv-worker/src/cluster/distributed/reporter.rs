@@ -5,20 +5,21 @@ use std::convert::Infallible;
 
 use tokio::time::sleep;
 
-use super::TICK;
 use super::runner::states;
 use super::session::Session;
+use super::{CHECK_INTERVAL, FAILURE_DELAY};
 use crate::cluster::status_of;
 use crate::storage::topics::{Configs, Record, Report, Statuses, Subject, topic_record};
 use crate::storage::{Status, Target};
 use crate::task::Host;
 
-/// It compares with the topic itself, so what a late write of another worker spoils is mended.
+/// Compares with the topic itself, and so also mends a status that another worker's late write has replaced.
 pub(super) async fn report(session: &Session<'_>) -> Infallible {
     let worker = session.worker;
     let (mut changes, mut listed) = (worker.supervisor.changes(), BTreeSet::new());
     let mut is_second_look = false;
     loop {
+        // Both topics stand still while their contents are held, so let go before any wait.
         let records = {
             let (configs, statuses) = (worker.configs.contents(), worker.statuses.contents());
             let mut records = of_units(session, &statuses);
@@ -42,14 +43,14 @@ pub(super) async fn report(session: &Session<'_>) -> Infallible {
                 Ok(()) => {}
                 Err(error) => {
                     tracing::warn!("{error}");
-                    sleep(TICK * 4).await;
+                    sleep(FAILURE_DELAY).await;
                 }
             }
         }
         is_second_look = false;
         tokio::select! {
             Ok(()) = changes.changed() => {}
-            () = sleep(TICK) => {}
+            () = sleep(CHECK_INTERVAL) => {}
         }
     }
 }
@@ -73,7 +74,7 @@ fn of_stopped(worker_id: &str, configs: &Configs, statuses: &Statuses) -> Vec<Re
     let reports = configs.connectors().filter_map(|(name, stored)| {
         let is_over = stored.target() == Target::Stopped
             && configs.assignment.keys().all(|id| id.connector != *name)
-            && statuses.all_obey(configs.assigned_at);
+            && statuses.all_have_applied(configs.assigned_at);
         let generation = stored.targeted_at.filter(|_| is_over)?;
         let report = Report {
             status: Status::stopped(worker_id),

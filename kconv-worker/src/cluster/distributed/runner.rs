@@ -11,34 +11,34 @@ use super::session::Session;
 use crate::config::access::Trust;
 use crate::lock;
 use crate::storage::Target;
-use crate::storage::topics::{Configs, Order, Stored, Subject};
+use crate::storage::topics::{Configs, RestartRequests, StoredConnector, Subject};
 use crate::task::{State, Supervisor};
 
 #[derive(Default)]
 pub(super) struct Runner {
     /// What runs, each with the offset of the record that it was started from.
     started: Mutex<BTreeMap<Subject, i64>>,
-    obeyed: watch::Sender<Option<i64>>,
+    applied: watch::Sender<Option<i64>>,
 }
 
 /// What the config topic asks of this worker.
-struct Duties {
-    units: BTreeMap<Subject, Duty>,
+struct Desired {
+    units: BTreeMap<Subject, DesiredUnit>,
     assigned_at: Option<i64>,
     last: Option<i64>,
 }
 
-struct Duty {
+struct DesiredUnit {
     params: Params,
     generation: i64,
     is_paused: bool,
-    restart: Order,
+    restart: RestartRequests,
 }
 
 impl Runner {
     /// The offset of the last assignment beyond which no task runs here.
-    pub(super) fn obeyed(&self) -> watch::Receiver<Option<i64>> {
-        self.obeyed.subscribe()
+    pub(super) fn applied(&self) -> watch::Receiver<Option<i64>> {
+        self.applied.subscribe()
     }
 
     pub(super) fn generation(&self, subject: &Subject) -> Option<i64> {
@@ -53,14 +53,16 @@ impl Runner {
         let is_leased = || *worker.phase.borrow() == Phase::Leased;
         while *phase.borrow_and_update() != Phase::Ended {
             if is_leased() {
-                let duties = Duties::new(&configs.borrow_and_update(), session);
-                self.stop_outdated(&worker.supervisor, &duties, seen).await;
-                self.obeyed.send_if_modified(|obeyed| {
-                    std::mem::replace(obeyed, duties.assigned_at) != duties.assigned_at
+                let desired = Desired::new(&configs.borrow_and_update(), session);
+                self.stop_outdated(&worker.supervisor, &desired, seen).await;
+                // Only after the stop: the leader gives those tasks away once a heartbeat has this.
+                self.applied.send_if_modified(|applied| {
+                    std::mem::replace(applied, desired.assigned_at) != desired.assigned_at
                 });
-                seen = duties.last;
+                seen = desired.last;
+                // The lease may have expired while tasks were stopping.
                 if is_leased() {
-                    self.start_missing(&worker.supervisor, duties);
+                    self.start_missing(&worker.supervisor, desired);
                 }
             }
             tokio::select! {
@@ -71,17 +73,17 @@ impl Runner {
         }
     }
 
-    /// Orders to restart count only after `seen`, so none is obeyed twice, or on replay.
-    async fn stop_outdated(&self, supervisor: &Supervisor, duties: &Duties, seen: Option<i64>) {
+    /// Requests to restart count only after `seen`, so none is applied twice, or on replay.
+    async fn stop_outdated(&self, supervisor: &Supervisor, desired: &Desired, seen: Option<i64>) {
         let states = states(supervisor);
         let is_current = |subject: &Subject, generation: i64| {
-            duties.units.get(subject).is_some_and(|duty| {
+            desired.units.get(subject).is_some_and(|unit| {
                 let has_failed = matches!(states.get(subject), Some(State::Failed(_)));
-                let ordered = duty
+                let ordered = unit
                     .restart
                     .always
-                    .max(duty.restart.if_failed.filter(|_| has_failed));
-                duty.generation == generation && ordered <= seen
+                    .max(unit.restart.if_failed.filter(|_| has_failed));
+                unit.generation == generation && ordered <= seen
             })
         };
         let outdated: BTreeSet<_> = lock(&self.started)
@@ -99,17 +101,17 @@ impl Runner {
         tokio::join!(tasks, connectors);
     }
 
-    fn start_missing(&self, supervisor: &Supervisor, duties: Duties) {
+    fn start_missing(&self, supervisor: &Supervisor, desired: Desired) {
         let mut pauses = BTreeMap::new();
         for (
             subject,
-            Duty {
+            DesiredUnit {
                 params,
                 generation,
                 is_paused,
                 ..
             },
-        ) in duties.units
+        ) in desired.units
         {
             pauses.insert(subject.connector().to_owned(), is_paused);
             if lock(&self.started)
@@ -131,7 +133,7 @@ impl Runner {
     }
 }
 
-/// Of all that was started here.
+/// The states of all that was started here.
 pub(super) fn states(supervisor: &Supervisor) -> BTreeMap<Subject, State> {
     let connectors = supervisor.connectors().into_iter();
     let tasks = supervisor
@@ -144,20 +146,20 @@ pub(super) fn states(supervisor: &Supervisor) -> BTreeMap<Subject, State> {
         .collect()
 }
 
-impl Duties {
+impl Desired {
     fn new(configs: &Configs, session: &Session<'_>) -> Self {
         let is_leader = session.election.is_leader();
         let led = configs
             .connectors()
             .filter(|(_, it)| is_leader && it.target() != Target::Stopped);
         let connectors = led.filter_map(|(name, stored)| {
-            let duty = Duty::new(
+            let unit = DesiredUnit::new(
                 stored,
                 stored.params.clone(),
                 stored.configured_at?,
                 stored.restart,
             );
-            Some((Subject::Connector(name.clone()), duty))
+            Some((Subject::Connector(name.clone()), unit))
         });
         let held = configs
             .assignment
@@ -169,13 +171,13 @@ impl Duties {
                 let stored = configs.connector(&id.connector)?;
                 // A task that Java planned lacks the connector's converters and transforms.
                 let params = stored.tasks.get(id.task as usize)?.over(&stored.params);
-                let duty = Duty::new(
+                let unit = DesiredUnit::new(
                     stored,
                     params,
                     stored.committed_at?,
                     stored.restart_of(id.task),
                 );
-                Some((Subject::Task(id.clone()), duty))
+                Some((Subject::Task(id.clone()), unit))
             });
         let units = connectors.chain(tasks).collect();
         Self {
@@ -186,8 +188,13 @@ impl Duties {
     }
 }
 
-impl Duty {
-    fn new(stored: &Stored, params: Params, generation: i64, restart: Order) -> Self {
+impl DesiredUnit {
+    fn new(
+        stored: &StoredConnector,
+        params: Params,
+        generation: i64,
+        restart: RestartRequests,
+    ) -> Self {
         Self {
             params,
             generation,

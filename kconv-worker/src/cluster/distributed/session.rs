@@ -7,8 +7,8 @@ use kconv_kafka::Election;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::runner::Runner;
-use super::{Distributed, FAREWELL, Phase, TICK, leader, reporter};
-use crate::storage::topics::Presence;
+use super::{CHECK_INTERVAL, Distributed, LEAVE_TIMEOUT, Phase, leader, reporter};
+use crate::storage::topics::Heartbeat;
 use crate::storage::topics::retry_outages;
 
 /// An id is never used again, so nothing that was assigned to it can start after it has expired.
@@ -20,10 +20,10 @@ pub(super) struct Session<'a> {
     has_written: AtomicBool,
 }
 
-pub(super) enum End {
+pub(super) enum SessionEnd {
     Shutdown,
     /// Kafka has not acknowledged a heartbeat in time.
-    Lapsed,
+    LeaseExpired,
 }
 
 impl<'a> Session<'a> {
@@ -39,54 +39,56 @@ impl<'a> Session<'a> {
     }
 
     /// However it ends, every task has stopped or was abandoned.
-    pub(super) async fn run(&self, shutdown: impl Future<Output = ()>) -> Result<End> {
+    pub(super) async fn run(&self, shutdown: impl Future<Output = ()>) -> Result<SessionEnd> {
         let worker = self.worker;
-        let attending = async {
+        let running = async {
             let end = tokio::select! {
-                () = shutdown => Ok(End::Shutdown),
+                () = shutdown => Ok(SessionEnd::Shutdown),
                 error = worker.failure() => Err(error),
                 error = self.election.refusal() => Err(error),
-                lapsed = self.take_part() => lapsed.map(|()| End::Lapsed),
+                expired = self.take_part() => expired.map(|()| SessionEnd::LeaseExpired),
             };
             worker.phase.send_replace(Phase::Ended);
             worker.is_leader.store(false, Ordering::Relaxed);
             let _ = tokio::join!(
                 worker.supervisor.stop_all(),
-                timeout(FAREWELL, self.election.leave())
+                timeout(LEAVE_TIMEOUT, self.election.leave())
             );
             end
         };
         // Cancelling the runner would abandon the tasks that it is stopping.
-        tokio::join!(attending, self.runner.run(self)).0
+        tokio::join!(running, self.runner.run(self)).0
     }
 
     /// Tells the others that they need not wait for the lease to expire.
-    pub(super) async fn retire(&self) -> Result<()> {
+    pub(super) async fn deregister(&self) -> Result<()> {
         match self.has_written.load(Ordering::Relaxed) {
             true => {
                 self.worker
                     .statuses
-                    .append(&[Presence::record(&self.id, None)])
+                    .append(&[Heartbeat::record(&self.id, None)])
                     .await
             }
             false => Ok(()),
         }
     }
 
-    /// Returns when the lease lapses.
+    /// Returns when the lease expires.
     async fn take_part(&self) -> Result<()> {
         let Distributed {
             config, worker_id, ..
         } = self.worker;
+        // Nothing is written before this, since the topics may be those of a Java cluster that is
+        // running, whose group refuses us.
         self.election.joined().await;
-        retry_outages(|| self.worker.catch_up()).await?;
-        let Some(lease) = self.beat().await? else {
+        retry_outages(|| self.worker.read_to_end()).await?;
+        let Some(lease) = self.send_heartbeat().await? else {
             return Ok(());
         };
         tracing::info!("the worker {worker_id} has joined its group");
         self.worker.phase.send_replace(Phase::Leased);
         tokio::select! {
-            lapsed = self.keep(lease) => lapsed?,
+            expired = self.renew_lease(lease) => expired?,
             never = leader::lead(self) => match never {},
             never = reporter::report(self) => match never {},
         }
@@ -97,16 +99,18 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    async fn keep(&self, mut lease: Instant) -> Result<()> {
-        let mut obeyed = self.runner.obeyed();
+    async fn renew_lease(&self, mut lease: Instant) -> Result<()> {
+        let mut applied = self.runner.applied();
         // The runner may have been quicker.
-        obeyed.mark_changed();
+        applied.mark_changed();
         loop {
             let renewing = async {
-                let _ = timeout(self.worker.config.heartbeat, obeyed.changed()).await;
-                self.beat().await
+                let _ = timeout(self.worker.config.heartbeat, applied.changed()).await;
+                self.send_heartbeat().await
             };
             match timeout_at(lease, renewing).await {
+                // A process that was suspended wakes with the answer ready and the lease long over,
+                // so the clock is asked again.
                 Ok(renewed) if Instant::now() < lease => lease = renewed?.unwrap_or(lease),
                 _ => return Ok(()),
             }
@@ -114,28 +118,29 @@ impl<'a> Session<'a> {
     }
 
     /// Gives the lease's new end, which counts from the sending; `None` in an outage.
-    async fn beat(&self) -> Result<Option<Instant>> {
+    async fn send_heartbeat(&self) -> Result<Option<Instant>> {
         let Distributed {
             config,
             worker_id,
             statuses,
             ..
         } = self.worker;
-        let presence = Presence {
+        let heartbeat = Heartbeat {
             worker_id: worker_id.clone(),
-            assignment: *self.runner.obeyed().borrow(),
+            assignment: *self.runner.applied().borrow(),
             expiry_ms: config.expiry.as_millis().try_into().unwrap_or(u64::MAX),
         };
+        // Before the write, which may take effect even if it fails or is cancelled.
         self.has_written.store(true, Ordering::Relaxed);
         let sent = Instant::now();
         match statuses
-            .append(&[Presence::record(&self.id, Some(&presence))])
+            .append(&[Heartbeat::record(&self.id, Some(&heartbeat))])
             .await
         {
             Ok(()) => Ok(Some(sent + config.lease)),
             Err(error) if error.kind() == ErrorKind::Unavailable => {
                 tracing::warn!("{error}");
-                sleep(TICK).await;
+                sleep(CHECK_INTERVAL).await;
                 Ok(None)
             }
             Err(error) => Err(error),

@@ -22,7 +22,7 @@ const RETRY: RetryPolicy = RetryPolicy::new(Duration::from_millis(300), Duration
 pub(super) struct Writer {
     transactions: TransactionalWriter,
     /// A worker need not fence itself.
-    turn: Mutex<()>,
+    lock: Mutex<()>,
 }
 
 impl Writer {
@@ -31,7 +31,7 @@ impl Writer {
         let id = format!("connect-cluster-{}", config.group);
         Ok(Self {
             transactions: TransactionalWriter::new(&config.producer, &id, &config.configs.name)?,
-            turn: Mutex::new(()),
+            lock: Mutex::new(()),
         })
     }
 }
@@ -39,14 +39,14 @@ impl Writer {
 impl Distributed {
     /// Writes what `decide` makes of the topic as it then is, all or nothing; false if it gives
     /// `None`. It is asked anew after each lost race.
-    pub(super) async fn amend(
+    pub(super) async fn write_configs(
         &self,
         decide: impl Fn(&Configs) -> Option<Vec<Record>>,
     ) -> Result<bool> {
-        let _turn = self.writer.turn.lock().await;
+        let _writing = self.writer.lock.lock().await;
         let mut backoff = RETRY.start();
         let error = loop {
-            let error = match self.try_to_amend(&decide).await {
+            let error = match self.try_to_write(&decide).await {
                 // So that the caller's next look at the topic shows what it has written.
                 Ok(is_written) => return self.configs.read_to_end().await.map(|()| is_written),
                 Err(CommitError::Unknown(error)) => break error,
@@ -65,17 +65,18 @@ impl Distributed {
         )))
     }
 
-    async fn try_to_amend(
+    async fn try_to_write(
         &self,
         decide: &impl Fn(&Configs) -> Option<Vec<Record>>,
     ) -> Result<bool, CommitError> {
+        // Fence first and read second: the other order would miss a write in between.
         let transaction = self
             .writer
             .transactions
             .begin()
             .await
             .map_err(CommitError::NotWritten)?;
-        self.catch_up().await.map_err(CommitError::NotWritten)?;
+        self.read_to_end().await.map_err(CommitError::NotWritten)?;
         let decided = decide(&self.configs.contents());
         match decided {
             Some(records) if !records.is_empty() => {

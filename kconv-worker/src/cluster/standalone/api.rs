@@ -70,6 +70,7 @@ impl Cluster for Standalone {
             return Ok(false);
         }
         match (change, current) {
+            // A connector from a file loses the rights of its file once a request has changed it.
             (Change::Put(params, target), _) => self.put(name, params, Trust::Remote, target).await,
             (_, None) => {}
             (Change::Delete, _) => self.delete(name).await,

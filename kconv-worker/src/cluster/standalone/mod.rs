@@ -138,7 +138,8 @@ impl Standalone {
                 _ = changes.changed() => {}
             }
         }
-        let _turn = self.entries.lock().await;
+        // A request that is still being served must not start a task behind the stop.
+        let _no_changes = self.entries.lock().await;
         self.supervisor.stop_all().await;
     }
 
@@ -149,6 +150,7 @@ impl Standalone {
                 .plan(name)
                 .filter(|plan| *plan != entry.tasks)
             {
+                // All stop before any starts, since the new plan may share the work out otherwise.
                 self.supervisor.stop_tasks(|id| id.connector == *name).await;
                 entry.tasks = plan;
                 self.start_tasks(name, entry, |_| true);

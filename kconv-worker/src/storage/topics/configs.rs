@@ -22,7 +22,7 @@ const ASSIGNMENT: &str = "kconv-assignment";
 #[derive(Default)]
 pub(crate) struct Configs {
     /// Compaction can leave a connector's other records before its own, or without it.
-    named: BTreeMap<String, Stored>,
+    named: BTreeMap<String, StoredConnector>,
     /// For each name, the tasks whose records have no tombstone. These hold the connector's secrets,
     /// and Java leaves them behind.
     task_records: BTreeMap<String, BTreeSet<u32>>,
@@ -33,7 +33,7 @@ pub(crate) struct Configs {
 
 /// All that the topic says about one connector.
 #[derive(Default)]
-pub(crate) struct Stored {
+pub(crate) struct StoredConnector {
     pub(crate) params: Params,
     pub(crate) configured_at: Option<i64>,
     pub(crate) tasks: Vec<Params>,
@@ -41,14 +41,14 @@ pub(crate) struct Stored {
     uncommitted: BTreeMap<u32, Params>,
     target: Option<Target>,
     pub(crate) targeted_at: Option<i64>,
-    pub(crate) restart: Order,
-    restart_tasks: Order,
+    pub(crate) restart: RestartRequests,
+    restart_tasks: RestartRequests,
     restart_task: BTreeMap<u32, i64>,
 }
 
 /// When a restart was last ordered.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Order {
+pub(crate) struct RestartRequests {
     pub(crate) always: Option<i64>,
     pub(crate) if_failed: Option<i64>,
 }
@@ -84,13 +84,13 @@ struct Assigned {
 }
 
 impl Configs {
-    pub(crate) fn connectors(&self) -> impl Iterator<Item = (&String, &Stored)> {
+    pub(crate) fn connectors(&self) -> impl Iterator<Item = (&String, &StoredConnector)> {
         self.named
             .iter()
             .filter(|(_, stored)| stored.configured_at.is_some())
     }
 
-    pub(crate) fn connector(&self, name: &str) -> Option<&Stored> {
+    pub(crate) fn connector(&self, name: &str) -> Option<&StoredConnector> {
         self.named
             .get(name)
             .filter(|stored| stored.configured_at.is_some())
@@ -107,8 +107,9 @@ impl Configs {
     /// The records that make a change.
     pub(crate) fn change(&self, name: &str, change: &Change) -> Vec<Record> {
         let key = |prefix| format!("{prefix}{name}");
-        let current = self.connector(name).map(Stored::target);
-        let aim = |target: Target| {
+        let current = self.connector(name).map(StoredConnector::target);
+        let target_record = |target: Target| {
+            // As in Java: workers from before `STOPPED` read only `state`, and so pause.
             let (state, newer) = match target {
                 Target::Running => ("STARTED", "STARTED"),
                 Target::Paused => ("PAUSED", "PAUSED"),
@@ -118,7 +119,9 @@ impl Configs {
         };
         match change {
             Change::Put(params, target) => {
-                let initial = current.is_none().then(|| aim(*target));
+                // The target goes first, or a connector that is created paused would run for a
+                // moment.
+                let initial = current.is_none().then(|| target_record(*target));
                 initial
                     .into_iter()
                     .chain([properties(key(CONNECTOR), params)])
@@ -130,7 +133,7 @@ impl Configs {
                     .chain(self.task_tombstones(name, 0))
                     .collect()
             }
-            Change::SetTarget(target) if current != Some(*target) => vec![aim(*target)],
+            Change::SetTarget(target) if current != Some(*target) => vec![target_record(*target)],
             Change::Restart(restart) => vec![json_record(key(RESTART), &json!(restart))],
             Change::RestartTask(task) => {
                 let key = format!("{RESTART_TASK}{name}-{task}");
@@ -180,7 +183,7 @@ impl Configs {
         })
     }
 
-    fn named(&mut self, name: &str) -> &mut Stored {
+    fn named(&mut self, name: &str) -> &mut StoredConnector {
         self.named.entry(name.to_owned()).or_default()
     }
 }
@@ -190,6 +193,7 @@ impl LogState for Configs {
         let entry = Entry::of(message);
         let (key, now) = (entry.key(), Some(entry.offset));
         self.last = now;
+        // A key of no known kind is skipped: Java also keeps session keys and log levels here.
         if let Some(name) = key.strip_prefix(CONNECTOR) {
             match entry.value::<Properties>()? {
                 Some(properties) => self.named(name).configure(properties.into(), now),
@@ -205,6 +209,7 @@ impl LogState for Configs {
             if written.is_empty() {
                 self.task_records.remove(&id.connector);
             }
+            // As in Java, a task's settings count only once the commit record follows.
             if let Some(properties) = entry.value::<Properties>()? {
                 self.named(&id.connector)
                     .uncommitted
@@ -216,13 +221,14 @@ impl LogState for Configs {
             }
         } else if let Some(name) = key.strip_prefix(TARGET) {
             let target = entry.value::<TargetState>()?.map(Target::from);
+            // The tombstone that follows a deletion must not bring the name back.
             if target.is_some() || self.named.contains_key(name) {
                 let stored = self.named(name);
                 (stored.target, stored.targeted_at) = (target, now);
             }
         } else if let Some(name) = key.strip_prefix(RESTART) {
             if let (Some(stored), Some(restart)) = (self.named.get_mut(name), entry.value()?) {
-                stored.order(restart, now);
+                stored.request_restart(restart, now);
             }
         } else if let Some(id) = key.strip_prefix(RESTART_TASK) {
             let (id, order) = (parse_task(id)?, entry.own_value::<Value>()?);
@@ -240,7 +246,7 @@ impl LogState for Configs {
     }
 }
 
-impl Stored {
+impl StoredConnector {
     pub(crate) fn target(&self) -> Target {
         self.target.unwrap_or(Target::Running)
     }
@@ -250,12 +256,12 @@ impl Stored {
         self.committed_at > self.configured_at
     }
 
-    pub(crate) fn restart_of(&self, task: u32) -> Order {
+    pub(crate) fn restart_of(&self, task: u32) -> RestartRequests {
         let always = self
             .restart_tasks
             .always
             .max(self.restart_task.get(&task).copied());
-        Order {
+        RestartRequests {
             always,
             ..self.restart_tasks
         }
@@ -273,7 +279,7 @@ impl Stored {
         self.tasks = tasks.unwrap_or_default();
     }
 
-    fn order(&mut self, restart: Restart, now: Option<i64>) {
+    fn request_restart(&mut self, restart: Restart, now: Option<i64>) {
         let tasks = restart.include_tasks.then_some(&mut self.restart_tasks);
         for order in tasks.into_iter().chain([&mut self.restart]) {
             *(if restart.only_failed {

@@ -13,10 +13,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub(crate) use self::configs::{Configs, Order, Stored};
+pub(crate) use self::configs::{Configs, RestartRequests, StoredConnector};
 pub(crate) use self::offsets::Offsets;
 pub(crate) use self::open::{open, retry_outages};
-pub(crate) use self::statuses::{Presence, Report, Statuses, Subject, topic_record};
+pub(crate) use self::statuses::{Heartbeat, Report, Statuses, Subject, topic_record};
 
 const VERSION: u64 = 1;
 

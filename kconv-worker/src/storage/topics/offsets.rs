@@ -12,18 +12,19 @@ use crate::{Position, SourceOffsets};
 
 #[derive(Default)]
 pub(crate) struct Offsets {
-    by_connector: HashMap<String, HashMap<Position, Spellings>>,
+    by_connector: HashMap<String, HashMap<Position, KeyVariants>>,
 }
 
 /// Java matches keys as bytes, and orders a partition's members otherwise than we do. So each key
 /// that was found is kept, with its record's time, and written again; the latest counts.
-type Spellings = BTreeMap<Vec<u8>, (i64, Option<Position>)>;
+type KeyVariants = BTreeMap<Vec<u8>, (i64, Option<Position>)>;
 
 impl Offsets {
     fn of(&self, connector: &str) -> SourceOffsets {
         let partitions = self.by_connector.get(connector).into_iter().flatten();
-        let latest = partitions.filter_map(|(partition, spellings)| {
-            let (_, offset) = spellings.values().max_by_key(|(timestamp, _)| timestamp)?;
+        let latest = partitions.filter_map(|(partition, variants)| {
+            // Variants hash to different partitions, so only their times can order them.
+            let (_, offset) = variants.values().max_by_key(|(timestamp, _)| timestamp)?;
             Some((partition.clone(), offset.clone()?))
         });
         latest.collect()
@@ -33,7 +34,7 @@ impl Offsets {
         let known = self.by_connector.get(connector);
         let records = changes.into_iter().flat_map(|(partition, offset)| {
             let keys = match known.and_then(|known| known.get(&partition)) {
-                Some(spellings) => spellings.keys().cloned().collect(),
+                Some(variants) => variants.keys().cloned().collect(),
                 None => vec![json!([connector, partition]).to_string().into_bytes()],
             };
             let value = offset.map(|offset| offset.to_string().into_bytes());
@@ -48,12 +49,13 @@ impl LogState for Offsets {
     fn apply(&mut self, message: &Message<'_>) -> Result<()> {
         let entry = Entry::of(message);
         let parsed = parse_key(entry.key).and_then(|key| Ok((key, parse_offset(entry.value)?)));
+        // As a data error it is skipped, so that one foreign record stops no worker.
         let ((connector, partition), offset) =
             parsed.map_err(|error| error.with_kind(ErrorKind::Data))?;
         let partitions = self.by_connector.entry(connector).or_default();
-        let spellings = partitions.entry(partition.clone()).or_default();
-        spellings.insert(entry.key.to_vec(), (entry.timestamp, offset));
-        if spellings.values().all(|(_, offset)| offset.is_none()) {
+        let variants = partitions.entry(partition.clone()).or_default();
+        variants.insert(entry.key.to_vec(), (entry.timestamp, offset));
+        if variants.values().all(|(_, offset)| offset.is_none()) {
             partitions.remove(&partition);
         }
         Ok(())

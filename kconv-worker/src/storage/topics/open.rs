@@ -23,11 +23,11 @@ pub(crate) async fn open<C: LogState>(
 ) -> Result<Log<C>> {
     let Topic {
         name,
-        shape,
+        creation,
         is_ordered,
     } = topic;
     let admin = Admin::new(&config.admin)?;
-    retry_outages(|| admin.ensure_topic(name, shape)).await?;
+    retry_outages(|| admin.ensure_topic(name, creation)).await?;
     let log = retry_outages(|| Log::open(clients, name)).await?;
     let partitions = log.partitions();
     if *is_ordered && partitions > 1 {
@@ -36,6 +36,7 @@ pub(crate) async fn open<C: LogState>(
                 .with_help("`config.storage.topic` must have exactly one"),
         );
     }
+    // `compact,delete` deletes too: a connector that was not changed for a week would vanish.
     let policy = retry_outages(|| cleanup_policy(&admin, name)).await?;
     if policy.is_some_and(|policy| policy.contains("delete")) {
         return Err(

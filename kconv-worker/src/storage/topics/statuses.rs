@@ -23,7 +23,7 @@ pub(crate) struct Statuses {
     /// Each a connector and a topic.
     pub(crate) topics: BTreeSet<(String, String)>,
     /// By the id of their session, each with the time at which this worker last heard of it.
-    pub(crate) workers: BTreeMap<String, (Presence, Instant)>,
+    pub(crate) workers: BTreeMap<String, (Heartbeat, Instant)>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +42,7 @@ pub(crate) struct Report {
 
 /// A worker's heartbeat.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Presence {
+pub(crate) struct Heartbeat {
     pub(crate) worker_id: String,
     /// The offset of the last assignment that it has carried out: it runs no task beyond that one's.
     pub(crate) assignment: Option<i64>,
@@ -52,16 +52,16 @@ pub(crate) struct Presence {
 
 impl Statuses {
     /// Whether every worker has carried out the assignment at this offset.
-    pub(crate) fn all_obey(&self, assigned_at: Option<i64>) -> bool {
+    pub(crate) fn all_have_applied(&self, assigned_at: Option<i64>) -> bool {
         self.workers
             .values()
-            .all(|(presence, _)| presence.assignment >= assigned_at)
+            .all(|(heartbeat, _)| heartbeat.assignment >= assigned_at)
     }
 
     /// The sessions that had expired at a time.
     pub(crate) fn expired(&self, at: Instant) -> Vec<String> {
-        let expired = self.workers.iter().filter(|(_, (presence, heard))| {
-            at.saturating_duration_since(*heard) > Duration::from_millis(presence.expiry_ms)
+        let expired = self.workers.iter().filter(|(_, (heartbeat, heard))| {
+            at.saturating_duration_since(*heard) > Duration::from_millis(heartbeat.expiry_ms)
         });
         expired.map(|(session, _)| session.clone()).collect()
     }
@@ -89,9 +89,11 @@ impl LogState for Statuses {
                 entry.value()?,
             );
         } else if let Some(session) = key.strip_prefix(WORKER) {
+            // By this worker's clock, so that no two clocks need agree. A worker that has just
+            // started therefore waits a whole expiry for one that is long dead.
             let heard = entry
                 .own_value()?
-                .map(|presence| (presence, Instant::now()));
+                .map(|heartbeat| (heartbeat, Instant::now()));
             set(&mut self.workers, session.to_owned(), heard);
         } else if let Some((topic, name)) = key
             .strip_prefix(TOPIC)
@@ -126,10 +128,10 @@ impl Report {
     }
 }
 
-impl Presence {
+impl Heartbeat {
     /// `None` makes a tombstone.
-    pub(crate) fn record(session: &str, presence: Option<&Self>) -> Record {
-        versioned(format!("{WORKER}{session}"), presence, VERSION)
+    pub(crate) fn record(session: &str, heartbeat: Option<&Self>) -> Record {
+        versioned(format!("{WORKER}{session}"), heartbeat, VERSION)
     }
 }
 
