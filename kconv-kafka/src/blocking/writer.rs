@@ -3,7 +3,6 @@
 use std::fmt;
 
 use kconv::{Message, Params, Result};
-use tokio::runtime::Runtime;
 
 use crate::settings::Client;
 use crate::{Producer, Refusal, SendRules};
@@ -18,7 +17,6 @@ const DEFAULTS: &[(&str, &str)] = &[("message.timeout.ms", "120000")];
 /// writer discards what is still queued, so [`flush`](Self::flush) first.
 pub struct TopicWriter<T: Send + 'static = ()> {
     producer: Producer<T>,
-    runtime: Runtime,
 }
 
 impl TopicWriter {
@@ -38,21 +36,18 @@ impl<T: Send + 'static> TopicWriter<T> {
     pub fn with_rules(params: &Params, rules: SendRules) -> Result<Self> {
         let (params, _) = super::connect(params, DEFAULTS, Client::Producer)?;
         let producer = Producer::new(&params, rules)?;
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_time()
-            .build()?;
-        Ok(Self { producer, runtime })
+        Ok(Self { producer })
     }
 
     /// Queues a message. Only a data error is this message's fault.
     pub fn send_from(&self, message: &Message<'_>, origin: T) -> Result<()> {
         self.producer.check()?;
-        self.runtime.block_on(self.producer.send(message, origin))
+        self.producer.send_blocking(message, origin)
     }
 
     /// Waits until Kafka has acknowledged or refused all that was sent.
     pub fn flush(&self) -> Result<()> {
-        self.runtime.block_on(self.producer.flush())
+        pollster::block_on(self.producer.flush())
     }
 
     /// The messages that the broker has refused since the last call.

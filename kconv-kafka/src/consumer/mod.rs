@@ -418,9 +418,10 @@ impl Drop for Consumer {
     }
 }
 
+/// Sorted, since librdkafka shuffles an assignment.
 fn partitions_of(list: &TopicPartitionList) -> Vec<TopicPartition> {
     let entries = list.elements().into_iter();
-    entries
-        .map(|it| (it.topic().to_owned(), it.partition()))
-        .collect()
+    let mut partitions = Vec::from_iter(entries.map(|it| (it.topic().to_owned(), it.partition())));
+    partitions.sort();
+    partitions
 }

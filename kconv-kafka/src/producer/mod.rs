@@ -111,28 +111,16 @@ impl<T: Send + 'static> Producer<T> {
     /// A data error if this message cannot be sent; it then takes no number. Any other kind is the
     /// producer's failure.
     pub async fn send(&self, message: &Message<'_>, mut origin: T) -> Result<()> {
-        check_topic_name(&message.topic)?;
-        let cannot_send = |error| cannot_send(error, &message.topic);
-        let timestamp = match (message.timestamp, message.partition) {
-            (Some(..0), _) | (_, Some(..0)) => {
-                return Err(cannot_send(Error::data(
-                    "its timestamp or partition is negative",
-                )));
-            }
-            (Some(0), _) if self.loss.contains(Loss::PRECISION) => Some(1),
-            (Some(0), _) => {
-                let problem = "librdkafka would replace its timestamp of 0 with the present time";
-                return Err(cannot_send(Error::data(problem))
-                    .with_help("`allow.loss=precision` sends it as 1, a millisecond later"));
-            }
-            (timestamp, _) => timestamp,
-        };
-        while let Some(kept) = self
-            .try_send(message, timestamp, origin)
-            .map_err(cannot_send)?
-        {
-            self.check()?;
+        while let Some(kept) = self.offer(message, origin)? {
             tokio::time::sleep(FULL_QUEUE_WAIT).await;
+            origin = kept;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn send_blocking(&self, message: &Message<'_>, mut origin: T) -> Result<()> {
+        while let Some(kept) = self.offer(message, origin)? {
+            std::thread::sleep(FULL_QUEUE_WAIT);
             origin = kept;
         }
         Ok(())
@@ -198,6 +186,33 @@ impl<T: Send + 'static> Producer<T> {
     }
 
     /// Gives the origin back if the message has to wait.
+    fn offer(&self, message: &Message<'_>, origin: T) -> Result<Option<T>> {
+        check_topic_name(&message.topic)?;
+        let queued = self
+            .timestamp_of(message)
+            .and_then(|timestamp| self.try_send(message, timestamp, origin));
+        match queued.map_err(|error| cannot_send(error, &message.topic))? {
+            None => Ok(None),
+            kept => self.check().map(|()| kept),
+        }
+    }
+
+    /// To librdkafka a timestamp of 0 and a partition of -1 mean that there is none.
+    fn timestamp_of(&self, message: &Message<'_>) -> Result<Option<i64>> {
+        match (message.timestamp, message.partition) {
+            (Some(..0), _) | (_, Some(..0)) => {
+                Err(Error::data("its timestamp or partition is negative"))
+            }
+            (Some(0), _) if self.loss.contains(Loss::PRECISION) => Ok(Some(1)),
+            (Some(0), _) => {
+                let problem = "librdkafka would replace its timestamp of 0 with the present time";
+                Err(Error::data(problem)
+                    .with_help("`allow.loss=precision` sends it as 1, a millisecond later"))
+            }
+            (timestamp, _) => Ok(timestamp),
+        }
+    }
+
     fn try_send(
         &self,
         message: &Message<'_>,

@@ -5,8 +5,8 @@
 
 use std::time::Duration;
 
-use kconv::text::Quoted;
 use kconv::retry::RetryPolicy;
+use kconv::text::Quoted;
 use kconv::{ErrorKind, Result};
 use kconv_kafka::{CommitError, TransactionalWriter};
 use tokio::sync::Mutex;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use kconv::text::Quoted;
 use kconv::retry::RetryPolicy;
+use kconv::text::Quoted;
 use kconv::{Error, ErrorKind, Result};
 use kconv_kafka::{Admin, Log, LogClients, LogState};
 
