@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use crate::data::Temporal;
 use crate::text::{self, base64};
-use crate::time::Temporal;
 use crate::time::{CivilDate, Fraction, MILLIS_PER_DAY, NANOS_PER_MILLI, clock, date_time};
 use crate::{DataRef, Error, Kind, Limits, Loss, Result, SchemaRef, Value, float};
 

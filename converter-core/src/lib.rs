@@ -46,6 +46,7 @@ mod plugin;
 mod printable;
 pub mod retry;
 mod schema;
+mod setting;
 mod settings;
 pub mod text;
 pub mod time;
@@ -70,10 +71,11 @@ pub use message::{Header, Message, Record, Side};
 pub use params::{Origin, Params, Providers};
 pub use plugin::{Plugin, Role};
 pub use schema::{
-    Field, LogicalType, Schema, SchemaBuilder, SchemaGraph, SchemaId, SchemaPart, SchemaRef,
+    Field, Kind, LogicalType, Schema, SchemaBuilder, SchemaGraph, SchemaId, SchemaPart, SchemaRef,
     TimeUnit, Type,
 };
-pub use settings::{Setting, SettingKind, Settings, Support};
+pub use setting::{Setting, SettingKind, Support};
+pub use settings::Settings;
 pub use transform::{Predicate, Transform};
 pub use typed::MaybeUnchanged;
-pub use value::{Binary, Decimal, Kind, Map, Text, Value, float, in_place};
+pub use value::{Binary, Decimal, Map, Text, Value, float, in_place};

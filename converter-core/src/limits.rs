@@ -1,6 +1,6 @@
 //! Bounds on what a small input may ask for.
 
-use crate::{Decimal, Error, Params, Result, SchemaRef, Setting, Settings};
+use crate::{Error, Params, Result, Setting, Settings};
 
 const NESTING: Setting = Setting::integer(
     "limits.nesting",
@@ -184,51 +184,10 @@ impl Limits {
         within(count, self.values, &VALUES, "values in one message")
     }
 
-    /// Checks a schema's depth, and its size with all reuse written out, at no cost.
-    ///
-    /// A cycle counts once, so a walk over a recursive schema must still count its own levels.
-    pub fn check_schema(&self, schema: SchemaRef<'_>) -> Result<()> {
-        self.check_nesting(schema.measures().depth)?;
-        self.check_schema_bytes(schema.measures().written_size)
-    }
-
-    /// Parses a decimal, checking its size first.
-    pub fn decimal_from_str(&self, text: &str) -> Result<Decimal> {
-        Decimal::parse(text, self)
-    }
-
-    /// [`Decimal::from_be_bytes`], checking the size first. No bytes are an error.
     #[inline]
-    pub fn decimal_from_bytes(&self, bytes: &[u8], scale: i32) -> Result<Decimal> {
-        if bytes.is_empty() {
-            return Err(Error::data("a decimal needs at least one byte, found none"));
-        }
-        // A byte is worth a little over 2.408 digits, so few decimals come near the limits.
-        if !self.allows_decimal(bytes.len().saturating_mul(3), scale) {
-            return self.long_decimal_from_bytes(bytes, scale);
-        }
-        Ok(Decimal::from_be_bytes(bytes, scale))
-    }
-
-    #[inline]
-    fn allows_decimal(&self, digits: usize, scale: i32) -> bool {
+    pub(crate) fn allows_decimal(&self, digits: usize, scale: i32) -> bool {
         digits <= self.whole_digits
             && usize::try_from(scale).is_ok_and(|scale| scale <= self.fraction_digits)
-    }
-
-    /// Counting digits takes long, so a lower bound goes first.
-    #[cold]
-    fn long_decimal_from_bytes(&self, bytes: &[u8], scale: i32) -> Result<Decimal> {
-        let padding = if bytes[0] >= 0x80 { 0xff } else { 0 };
-        let significant = bytes.iter().skip_while(|&&byte| byte == padding).count();
-        let fewest_digits = significant.saturating_sub(1).saturating_mul(2408) / 1000 + 1;
-        self.check_decimal_digits(fewest_digits, scale.into())?;
-        let decimal = Decimal::from_be_bytes(bytes, scale);
-        self.check_decimal(&decimal).map(|()| decimal)
-    }
-
-    pub(crate) fn check_decimal(&self, decimal: &Decimal) -> Result<()> {
-        self.check_decimal_digits(decimal.precision(), decimal.scale().into())
     }
 
     #[inline]

@@ -3,8 +3,7 @@
 use std::fmt;
 use std::ops::BitOr;
 
-use crate::time::NANOS_PER_MILLI;
-use crate::{Error, Kind, Params, Result, Setting, Settings, Value};
+use crate::{Error, Params, Result, Setting, Settings};
 
 const NAMES: [(&str, Loss); 8] = [
     ("null", Loss::NULL),
@@ -97,28 +96,6 @@ impl Loss {
         Error::data(message).with_help(format!(
             "{remedy}`allow.loss={self}` accepts the loss, as Java does"
         ))
-    }
-
-    /// What a writer of plain int64s and milliseconds makes of a value that is not of `kind`:
-    /// Java's value for one that is too wide, if these kinds allow that, and else the error.
-    #[cold]
-    pub fn narrow(self, kind: Kind, value: &Value) -> Result<Value> {
-        let cuts = self.contains(Self::PRECISION);
-        match (kind, value) {
-            (Kind::Int64, Value::UInt64(number)) if self.contains(Self::RANGE) => {
-                Ok(number.cast_signed().into())
-            }
-            (Kind::Time, Value::NanoTime(nanos)) if cuts => {
-                let millis = nanos.div_euclid(NANOS_PER_MILLI).try_into();
-                millis
-                    .map(Value::Time)
-                    .map_err(|_| Error::mismatch(kind, value))
-            }
-            (Kind::Timestamp, Value::NanoTimestamp { millis, .. }) if cuts => {
-                Ok(Value::Timestamp(*millis))
-            }
-            _ => Err(Error::mismatch(kind, value)),
-        }
     }
 
     pub(crate) fn named(name: &str) -> Self {

@@ -14,9 +14,11 @@ type BuildForSide = Arc<dyn Fn(Side, &Params) -> Result<Arc<dyn Converter>> + Se
 ///
 /// The function that builds gets the settings without their prefix, and with placeholders
 /// expanded in those that the plugin declares. Those have passed their declarations by then.
+/// Each constructor has a twin ending in `_with_settings`, whose function gets them as
+/// [`Settings`], and which warns of any that the plugin does not declare.
 ///
 /// ```
-/// use converter_core::{Params, Plugin, Predicate, Record, Result, Role, Setting, Settings};
+/// use converter_core::{Params, Plugin, Predicate, Record, Result, Role, Setting};
 ///
 /// #[derive(Debug)]
 /// struct OnTopic(String);
@@ -29,8 +31,8 @@ type BuildForSide = Arc<dyn Fn(Side, &Params) -> Result<Arc<dyn Converter>> + Se
 ///
 /// const TOPIC: Setting = Setting::text("topic", "The topic to match.").required();
 ///
-/// let plugin = Plugin::predicate("com.example.OnTopic", &[TOPIC], |params| {
-///     Ok(OnTopic(Settings::read(params, &[TOPIC])?.text(&TOPIC).to_owned()))
+/// let plugin = Plugin::predicate_with_settings("com.example.OnTopic", &[TOPIC], |settings| {
+///     Ok(OnTopic(settings.text(&TOPIC).to_owned()))
 /// });
 /// assert!(plugin.plays(Role::Predicate));
 /// assert!(plugin.build_predicate(&Params::new()).is_err());
@@ -125,6 +127,66 @@ impl Plugin {
             predicate: Some(build),
             ..Self::without_role(class, settings)
         }
+    }
+
+    /// As [`converter`](Self::converter), with a builder that gets the checked [`Settings`].
+    pub fn converter_with_settings<T: Converter + 'static>(
+        class: &str,
+        settings: &[Setting],
+        build: impl Fn(Side, &Settings) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
+        let table = settings.to_vec();
+        Self::converter(class, settings, move |side, params| {
+            build(side, &Settings::read(params, &table)?)
+        })
+    }
+
+    /// As [`sync_converter`](Self::sync_converter), with a builder that gets the checked [`Settings`].
+    pub fn sync_converter_with_settings<T: SyncConverter + 'static>(
+        class: &str,
+        settings: &[Setting],
+        build: impl Fn(&Settings) -> Result<T> + Clone + Send + Sync + 'static,
+    ) -> Self {
+        let table = settings.to_vec();
+        Self::sync_converter(class, settings, move |params| {
+            build(&Settings::read(params, &table)?)
+        })
+    }
+
+    /// As [`header_converter`](Self::header_converter), with a builder that gets the checked [`Settings`].
+    pub fn header_converter_with_settings<T: SyncConverter + 'static>(
+        class: &str,
+        settings: &[Setting],
+        build: impl Fn(&Settings) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
+        let table = settings.to_vec();
+        Self::header_converter(class, settings, move |params| {
+            build(&Settings::read(params, &table)?)
+        })
+    }
+
+    /// As [`transform`](Self::transform), with a builder that gets the checked [`Settings`].
+    pub fn transform_with_settings<T: Transform + 'static>(
+        class: &str,
+        settings: &[Setting],
+        build: impl Fn(&Settings) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
+        let table = settings.to_vec();
+        Self::transform(class, settings, move |params| {
+            build(&Settings::read(params, &table)?)
+        })
+    }
+
+    /// As [`predicate`](Self::predicate), with a builder that gets the checked [`Settings`].
+    pub fn predicate_with_settings<T: Predicate + 'static>(
+        class: &str,
+        settings: &[Setting],
+        build: impl Fn(&Settings) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
+        let table = settings.to_vec();
+        Self::predicate(class, settings, move |params| {
+            build(&Settings::read(params, &table)?)
+        })
     }
 
     /// The full class name.

@@ -1,10 +1,7 @@
 //! The declaration of one setting.
 
 use crate::Loss;
-use crate::text::{Quoted, closest, hide_url_passwords};
-
-/// Stands in the place of a secret.
-pub(crate) const HIDDEN: &str = "***SENSITIVE***";
+use crate::text::{HIDDEN, Quoted, closest, hide_url_passwords};
 
 /// A setting, declared as data. Parsing, validation, suggestions and the manual all come from it.
 ///
@@ -253,12 +250,12 @@ impl Setting {
         }
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
         std::iter::once(self.name).chain(self.aliases.iter().copied())
     }
 
     /// What is expected in place of a trimmed value, if that is not allowed.
-    pub(super) fn expectation_missed_by(&self, value: &str) -> Option<String> {
+    pub(crate) fn expectation_missed_by(&self, value: &str) -> Option<String> {
         let listed = |words: &[&str]| {
             words
                 .iter()
@@ -290,7 +287,7 @@ impl Setting {
     }
 
     /// The likely cause of a value that is not allowed.
-    pub(super) fn advice_on(&self, value: &str) -> Option<String> {
+    pub(crate) fn advice_on(&self, value: &str) -> Option<String> {
         if value.starts_with(['"', '\'']) {
             return Some("quotes are part of a value; leave them out".into());
         }

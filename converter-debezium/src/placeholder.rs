@@ -4,7 +4,7 @@ use converter_core::data_transfer::UNAVAILABLE_VALUE_PLACEHOLDER;
 use converter_core::text::base64;
 use converter_core::{DataRef, Result, Settings, Text, Value};
 
-use crate::text::{hstore_to_json, uuid_text};
+use crate::text::hstore_to_json;
 
 #[derive(Debug)]
 pub(crate) struct Placeholder {
@@ -33,13 +33,12 @@ impl Placeholder {
             ));
         }
         let text = String::from_utf8_lossy(&bytes);
-        let mut uuid = md5::compute(&bytes).0;
-        uuid[6] = uuid[6] & 0x0f | 0x30;
-        uuid[8] = uuid[8] & 0x3f | 0x80;
+        // This is Java's `UUID.nameUUIDFromBytes`, which hashes no namespace.
+        let uuid = uuid::Builder::from_md5_bytes(md5::compute(&bytes).0).into_uuid();
         Ok(Self {
             hstore: hstore_to_json(&[(text.clone(), Some(text.clone()))]),
             text: Text::from(&*text),
-            uuid: uuid_text(&uuid).into(),
+            uuid: uuid.to_string().into(),
             base64: base64::encode(&bytes),
             bytes,
         })

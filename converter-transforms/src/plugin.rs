@@ -1,6 +1,6 @@
 //! Putting a transform or a predicate under its class name.
 
-use converter_core::{Loss, Plugin, Predicate, Result, Setting, Settings, Side, Transform};
+use converter_core::{Loss, Plugin, Result, Setting, Settings, Side, Transform};
 
 /// A transform, built from settings that have passed its table. Each also takes `allow.loss`.
 pub(crate) fn transform<T: Transform + 'static>(
@@ -9,10 +9,7 @@ pub(crate) fn transform<T: Transform + 'static>(
     build: impl Fn(&Settings) -> Result<T> + Send + Sync + 'static,
 ) -> Vec<Plugin> {
     let table = [table, &[Loss::SETTING]].concat();
-    let own_table = table.clone();
-    vec![Plugin::transform(class, &table, move |params| {
-        build(&Settings::read(params, &own_table)?)
-    })]
+    vec![Plugin::transform_with_settings(class, &table, build)]
 }
 
 /// A transform that exists only as `$Key` and `$Value`.
@@ -30,15 +27,4 @@ pub(crate) fn for_each_side<T: Transform + 'static>(
         .into_iter()
         .flat_map(for_side)
         .collect()
-}
-
-/// A predicate, built from settings that have passed its table.
-pub(crate) fn predicate<T: Predicate + 'static>(
-    class: &str,
-    table: &'static [Setting],
-    build: fn(&Settings) -> Result<T>,
-) -> Plugin {
-    Plugin::predicate(class, table, move |params| {
-        build(&Settings::read(params, table)?)
-    })
 }

@@ -1,26 +1,58 @@
 //! A converter of your own, named in `value.converter=` like any of Kafka's.
 
+use kconv::cache::{SchemaCache, SharedSchema};
 use kconv::{
-    Blocking, Data, Encoded, Error, Message, MessageBuffer, Params, Pipeline, Plugin, Plugins,
-    Result, Schema, SchemaBuilder, SyncConverter,
+    Blocking, Data, DataRef, Encoded, Error, Message, MessageBuffer, Params, Pipeline, Plugin,
+    Plugins, Result, Schema, SchemaBuilder, Setting, Settings, SyncConverter, Value,
 };
+
+const NAME: Setting = Setting::text("schema.name", "The name of the schema of what is read.")
+    .with_default("com.example.Reading");
 
 /// A sensor's reading in six bytes: its id as an int16, and a temperature as a float32.
 #[derive(Debug)]
 struct ReadingConverter {
-    schema: Schema,
+    /// The schema of every record that is read. Threads take it without contending.
+    schema: SharedSchema,
+    /// Where the two fields are, in each schema that has been written.
+    positions: SchemaCache<[usize; 2]>,
 }
 
 impl ReadingConverter {
-    fn new(_: &Params) -> Result<Self> {
+    fn new(settings: &Settings) -> Result<Self> {
         let schema = SchemaBuilder::structure()
-            .name("com.example.Reading")
+            .name(settings.text(&NAME))
             .field("sensor", SchemaBuilder::int16())
             .field("celsius", SchemaBuilder::float32());
         Ok(Self {
-            schema: schema.build()?,
+            schema: SharedSchema::new(schema.build()?),
+            positions: SchemaCache::new(1000),
         })
     }
+
+    fn fields<'a>(&self, data: &'a Data) -> Result<[DataRef<'a>; 2]> {
+        let (Some(schema), Value::Struct(values)) = (data.schema(), data.value()) else {
+            // Data without a schema is a map, which can only be searched.
+            return Ok([data.field("sensor")?, data.field("celsius")?]);
+        };
+        if values.len() != schema.fields().len() {
+            return Err(Error::wrong_field_count(
+                schema.fields().len(),
+                values.len(),
+            ));
+        }
+        let positions = self.positions.get_or_make(schema, "", || {
+            Ok([position(schema, "sensor")?, position(schema, "celsius")?])
+        })?;
+        Ok(positions.map(|index| DataRef::new(None, &values[index])))
+    }
+}
+
+fn position(schema: &Schema, name: &str) -> Result<usize> {
+    let field = schema
+        .field(name)
+        .ok_or_else(|| Error::no_such_field(schema.as_ref(), name))?;
+    Ok(field.index())
 }
 
 impl SyncConverter for ReadingConverter {
@@ -29,8 +61,8 @@ impl SyncConverter for ReadingConverter {
             return Ok(Encoded::Null);
         }
         // All that can fail comes first, since an error must leave `out` as it was.
-        let sensor: i16 = data.field("sensor")?.deserialize()?;
-        let celsius: f32 = data.field("celsius")?.deserialize()?;
+        let [sensor, celsius] = self.fields(data)?;
+        let (sensor, celsius): (i16, f32) = (sensor.deserialize()?, celsius.deserialize()?);
         out.extend(sensor.to_be_bytes());
         out.extend(celsius.to_be_bytes());
         Ok(Encoded::Bytes)
@@ -46,16 +78,22 @@ impl SyncConverter for ReadingConverter {
                 bytes.len()
             )));
         };
-        Data::builder(&self.schema)
-            .set("sensor", i16::from_be_bytes([high, low]))?
-            .set("celsius", f32::from_be_bytes([a, b, c, d]))?
-            .build()
+        // A struct is its values in the order of the schema's fields.
+        let values = vec![
+            i16::from_be_bytes([high, low]).into(),
+            f32::from_be_bytes([a, b, c, d]).into(),
+        ];
+        Ok(Data::from_parts(
+            Some(self.schema.get()),
+            Value::Struct(values),
+        ))
     }
 }
 
 fn main() -> Result<()> {
     const CLASS: &str = "com.example.ReadingConverter";
-    let plugins = Plugins::new().with(Plugin::sync_converter(CLASS, &[], ReadingConverter::new));
+    let plugin = Plugin::sync_converter_with_settings(CLASS, &[NAME], ReadingConverter::new);
+    let plugins = Plugins::new().with(plugin);
     let convert = |from: &Params, to: &Params, value: &[u8]| -> Result<Vec<u8>> {
         let mut pipeline = Blocking::new(Pipeline::with_plugins(from, to, &plugins)?);
         let mut out = MessageBuffer::new();
@@ -78,5 +116,6 @@ fn main() -> Result<()> {
 
     assert_eq!(convert(&binary, &json, &bytes)?, text);
     assert_eq!(convert(&json, &binary, text)?, bytes);
+    assert_eq!(convert(&binary, &binary, &bytes)?, bytes);
     Ok(())
 }

@@ -139,7 +139,7 @@ fn is_bare_json(bytes: &[u8]) -> bool {
 }
 
 fn guess_text(text: &str) -> Format {
-    let text = text.trim_start_matches('\u{feff}').trim();
+    let text = converter_core::text::without_byte_order_mark(text).trim();
     let (mut has_schema, mut has_payload, mut has_other) = (false, false, false);
     let parsed = visit_json_parts(text, |name, _| match name.as_deref() {
         Some("schema") => has_schema = true,

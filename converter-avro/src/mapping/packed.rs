@@ -1,6 +1,6 @@
 //! The logical types that are bytes in Avro, and text or a struct in Connect.
 
-use converter_core::time::{NANOS_PER_MILLI, interval_parts, interval_text};
+use converter_core::time::{NANOS_PER_MILLI, Period};
 use converter_core::{Error, Kind, Limits, LogicalType, Loss, Result, SchemaRef, Value};
 use uuid::Uuid;
 
@@ -66,7 +66,13 @@ impl Packed {
                 for part in &mut parts {
                     *part *= i128::from(u32::from_le_bytes(input.array()?));
                 }
-                Ok(interval_text(parts).into())
+                let [months, days, nanos] = parts;
+                let period = Period {
+                    months,
+                    days,
+                    nanos,
+                };
+                Ok(period.in_six_parts().to_string().into())
             }
             Self::BigDecimal => {
                 let (unscaled, scale) = big_decimal(Input(input.bytes()?)).ok_or_else(|| {
@@ -115,7 +121,9 @@ fn big_decimal(mut input: Input<'_>) -> Option<(&[u8], i32)> {
 
 fn duration(text: &str) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
-    for (part, unit) in interval_parts(text)?.into_iter().zip(DURATION_UNITS) {
+    let period = Period::parse(text)?;
+    let parts = [period.months, period.days, period.nanos];
+    for (part, unit) in parts.into_iter().zip(DURATION_UNITS) {
         bytes.extend(
             u32::try_from(part / unit)
                 .ok()

@@ -1,9 +1,9 @@
 use super::read_limits;
 use crate::buffer::append_or_undo;
+use crate::data::Temporal;
 use crate::java_text::{self, Notation};
 use crate::json_text::{Astral, append_string};
-use crate::time::Temporal;
-use crate::typed::{decimal_of, sum};
+use crate::typed::{decimal_of, unions};
 use crate::{
     Data, DataRef, Encoded, Error, Limits, Loss, Params, Result, SyncConverter, Type, Value,
     additional_properties, text, variant,
@@ -75,8 +75,8 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn print(&mut self, data: DataRef<'_>, level: usize) -> Result<()> {
-        let data = sum::through_anonymous_unions(data.unnamed())?;
-        if let Some(member) = sum::named_member(data)? {
+        let data = unions::through_anonymous_unions(data.unnamed())?;
+        if let Some(member) = unions::named_member(data)? {
             self.limits.check_nesting(level)?;
             self.object(std::iter::once(member), level + 1)?;
         } else if let Some(decimal) = decimal_of(data).transpose()? {

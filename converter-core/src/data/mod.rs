@@ -1,9 +1,11 @@
 //! Values paired with their schemas.
 
 mod struct_builder;
+mod temporal;
 mod view;
 
 pub use struct_builder::StructBuilder;
+pub(crate) use temporal::Temporal;
 pub use view::DataRef;
 
 use crate::schema::check_value;

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use super::Period;
-use super::calendar::{CivilDate, Fraction, NANOS_PER_DAY, clock, date_time};
+use crate::time::{
+    self, CivilDate, Fraction, NANOS_PER_DAY, NANOS_PER_SECOND, Period, clock, date_time,
+};
 use crate::{Error, LogicalType, Result, SchemaRef, TimeUnit, Value};
 
-pub(super) const DAY: i128 = NANOS_PER_DAY as i128;
+const DAY: i128 = NANOS_PER_DAY as i128;
 
 /// The parameter of a Debezium type that stands for one of Avro's, which have no infinities.
 const AVRO_LOGICAL_TYPE: &str = "kconv.avro.logicalType";
@@ -30,6 +31,33 @@ pub(crate) enum Temporal {
 }
 
 impl Temporal {
+    /// Reads ISO 8601, or an infinity. A value with an offset is moved to UTC.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        if let "infinity" | "+infinity" | "-infinity" = text {
+            return Some(Self::Infinity {
+                is_negative: text.starts_with('-'),
+            });
+        }
+        if let Some(read) = time::parse_date_time(text) {
+            return Some(match read.offset {
+                Some(_) => Self::Instant(read.utc_nanos()),
+                None => Self::Civil(read.utc_nanos()),
+            });
+        }
+        if let Some(read) = time::parse_time(text) {
+            let Some(offset) = read.offset else {
+                return Some(Self::Time(read.nanos));
+            };
+            // Only a time within the day can go round midnight on its way to UTC.
+            let in_utc = read.nanos - i128::from(offset) * i128::from(NANOS_PER_SECOND);
+            return (0..DAY)
+                .contains(&read.nanos)
+                .then_some(Self::Time(in_utc.rem_euclid(DAY)));
+        }
+        let date = time::parse_date(text).map(Self::Date);
+        date.or_else(|| Period::parse(text).map(Self::Period))
+    }
+
     /// The meaning of a value that is stored as a number.
     pub(crate) fn of_number(schema: Option<SchemaRef<'_>>, value: &Value) -> Option<Self> {
         use LogicalType::*;

@@ -30,7 +30,7 @@ pub use modes::{
 pub use names::*;
 pub use settings::DataTransferSettings;
 
-use crate::settings::HIDDEN;
+use crate::text::HIDDEN;
 use crate::text::hide_url_passwords;
 use crate::{Params, Setting, Side};
 

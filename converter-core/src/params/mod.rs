@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub use providers::Providers;
 
-use crate::text::{Printable, read_file};
+use crate::text::{Printable, read_file, without_byte_order_mark};
 use crate::{Error, Result};
 
 /// An ordered map of settings that remembers where each was written.
@@ -75,7 +75,7 @@ impl Params {
     ///
     /// A configuration error with the line at fault.
     pub fn parse(text: &str, source: &str) -> Result<Self> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let text = without_byte_order_mark(text);
         let is_json = text.trim_start().starts_with(['{', '[']);
         let entries = if is_json {
             json::parse(text, source)
@@ -227,7 +227,7 @@ impl Params {
         let mut full_name = self.full_name(name);
         // Debezium's `column.mask.hash.…` has a secret in its name.
         if let Some((start, _)) = full_name.split_once(".with.salt.") {
-            full_name = format!("{start}.with.salt.{}", crate::settings::HIDDEN);
+            full_name = format!("{start}.with.salt.{}", crate::text::HIDDEN);
         }
         match self.origin(name) {
             Some(origin) => format!("{origin}: `{}`", Printable(&full_name)),

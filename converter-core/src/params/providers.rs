@@ -160,7 +160,9 @@ impl Provider {
     }
 
     fn read_file(&self, path: &Path) -> Result<String> {
-        let unreadable = |error| Error::config(format!("cannot read {}: {error}", path.display()));
+        let unreadable = |error: std::io::Error| {
+            Error::config(format!("cannot read {}: {error}", path.display())).with_source(error)
+        };
         if let Some(allowed) = self
             .params
             .get("allowed.paths")

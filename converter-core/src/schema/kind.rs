@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::time::NANOS_PER_MILLI;
 use crate::{Decimal, Error, LogicalType, Loss, Result, SchemaRef, Type, Value};
 
 /// The variants of [`Value`] that a schema can ask for: its type, with Connect's four logical
@@ -171,6 +172,30 @@ impl Decimal {
             Ok(())
         } else {
             Err(other_scale(self.scale(), scale))
+        }
+    }
+}
+
+impl Loss {
+    /// What a writer of plain int64s and milliseconds makes of a value that is not of `kind`:
+    /// Java's value for one that is too wide, if these kinds allow that, and else the error.
+    #[cold]
+    pub fn narrow(self, kind: Kind, value: &Value) -> Result<Value> {
+        let cuts = self.contains(Self::PRECISION);
+        match (kind, value) {
+            (Kind::Int64, Value::UInt64(number)) if self.contains(Self::RANGE) => {
+                Ok(number.cast_signed().into())
+            }
+            (Kind::Time, Value::NanoTime(nanos)) if cuts => {
+                let millis = nanos.div_euclid(NANOS_PER_MILLI).try_into();
+                millis
+                    .map(Value::Time)
+                    .map_err(|_| Error::mismatch(kind, value))
+            }
+            (Kind::Timestamp, Value::NanoTimestamp { millis, .. }) if cuts => {
+                Ok(Value::Timestamp(*millis))
+            }
+            _ => Err(Error::mismatch(kind, value)),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
-use super::{Labels, Measures, Node, Target};
+use super::{Labels, Measures, Node, SchemaRef, Target};
 use crate::{Error, Limits, Result};
 
 /// About what a node costs in a schema's text, besides its names.
@@ -123,5 +123,15 @@ impl Labels {
             written_size,
             ..Measures::default()
         }
+    }
+}
+
+impl Limits {
+    /// Checks a schema's depth, and its size with all reuse written out, at no cost.
+    ///
+    /// A cycle counts once, so a walk over a recursive schema must still count its own levels.
+    pub fn check_schema(&self, schema: SchemaRef<'_>) -> Result<()> {
+        self.check_nesting(schema.measures().depth)?;
+        self.check_schema_bytes(schema.measures().written_size)
     }
 }

@@ -5,6 +5,7 @@ mod compare;
 mod conform;
 mod debug;
 mod graph;
+mod kind;
 mod logical;
 mod measure;
 
@@ -14,6 +15,7 @@ use std::sync::Arc;
 pub use builder::{SchemaBuilder, SchemaPart};
 pub(crate) use conform::check_value;
 pub use graph::{SchemaGraph, SchemaId};
+pub use kind::Kind;
 pub use logical::{LogicalType, TimeUnit};
 
 use crate::Value;

@@ -1,9 +1,10 @@
-//! Standard base64, with padding.
+//! Base64 with padding, as Java reads and writes it.
 
 use std::sync::LazyLock;
 
-use ::base64::Engine;
+use ::base64::engine::GeneralPurpose;
 use ::base64::engine::general_purpose::PAD;
+use ::base64::{Engine, alphabet};
 
 use crate::{Error, Result};
 
@@ -12,10 +13,15 @@ static ENGINE: LazyLock<::base64::engine::Simd> =
     LazyLock::new(|| ::base64::engine::Simd::standard(PAD.with_decode_allow_trailing_bits(true)));
 
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-static ENGINE: LazyLock<::base64::engine::GeneralPurpose> = LazyLock::new(|| {
+static ENGINE: LazyLock<GeneralPurpose> = LazyLock::new(|| {
     let config = PAD.with_decode_allow_trailing_bits(true);
-    ::base64::engine::GeneralPurpose::new(&::base64::alphabet::STANDARD, config)
+    GeneralPurpose::new(&alphabet::STANDARD, config)
 });
+
+const URL_SAFE: GeneralPurpose = GeneralPurpose::new(
+    &alphabet::URL_SAFE,
+    PAD.with_decode_allow_trailing_bits(true),
+);
 
 /// The base64 of `bytes`.
 pub fn encode(bytes: &[u8]) -> String {
@@ -43,6 +49,16 @@ pub fn decode_into<'a>(text: &[u8], buffer: &'a mut [u8]) -> Result<&'a [u8]> {
         .decode_slice(text, buffer)
         .map_err(|_| invalid(text))?;
     Ok(&buffer[..length])
+}
+
+/// [`encode`] with `-` and `_` in place of `+` and `/`.
+pub fn encode_url_safe(bytes: &[u8]) -> String {
+    URL_SAFE.encode(bytes)
+}
+
+/// [`decode`] with `-` and `_` in place of `+` and `/`.
+pub fn decode_url_safe(text: &[u8]) -> Result<Vec<u8>> {
+    URL_SAFE.decode(text).map_err(|_| invalid(text))
 }
 
 #[cold]

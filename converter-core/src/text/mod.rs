@@ -14,8 +14,19 @@ use std::fmt;
 use std::path::Path;
 
 pub use crate::printable::Printable;
-use crate::settings::HIDDEN;
 use crate::{Error, Result};
+
+/// Stands in the place of a secret.
+pub(crate) const HIDDEN: &str = "***SENSITIVE***";
+
+/// The bytes that some editors put at the start of a UTF-8 file. They are no part of its text.
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// The whole text of a file or a message, without the [`BYTE_ORDER_MARK`] that it may start with.
+#[inline]
+pub fn without_byte_order_mark(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
 
 /// Checks that a record's bytes are UTF-8.
 #[inline(always)]
@@ -48,7 +59,7 @@ fn any_utf8(bytes: &[u8]) -> Result<&str> {
 pub fn file_text(bytes: &[u8], name: impl fmt::Display) -> Result<&str> {
     match str::from_utf8(bytes) {
         // ASCII in UTF-16 is valid UTF-8 too, with a NUL beside each letter.
-        Ok(text) if !text.contains('\0') => Ok(text.strip_prefix('\u{feff}').unwrap_or(text)),
+        Ok(text) if !text.contains('\0') => Ok(without_byte_order_mark(text)),
         _ => Err(Error::config(format!(
             "{name} is not UTF-8 text; it must be saved as UTF-8"
         ))),

@@ -123,23 +123,31 @@ pub fn clock(nanos: i128, fraction: Fraction) -> impl fmt::Display {
             seconds / 60 % 60,
             seconds % 60
         )?;
-        let rest = rest as u32;
-        let digits = match fraction {
-            Fraction::Digits(digits) => digits.min(9).into(),
-            Fraction::Shortest => (0..9)
-                .find(|digits| rest.is_multiple_of(10_u32.pow(9 - digits)))
-                .unwrap_or(9),
-        };
-        match digits {
-            0 => Ok(()),
-            _ => write!(
-                f,
-                ".{:0width$}",
-                rest / 10_u32.pow(9 - digits),
-                width = digits as usize
-            ),
-        }
+        write_fraction(f, rest as u32, fraction)
     })
+}
+
+/// Writes the point and the digits of `nanos`, which are less than a second.
+pub(super) fn write_fraction(
+    f: &mut fmt::Formatter<'_>,
+    nanos: u32,
+    fraction: Fraction,
+) -> fmt::Result {
+    let digits = match fraction {
+        Fraction::Digits(digits) => digits.min(9).into(),
+        Fraction::Shortest => (0..9)
+            .find(|digits| nanos.is_multiple_of(10_u32.pow(9 - digits)))
+            .unwrap_or(9),
+    };
+    match digits {
+        0 => Ok(()),
+        _ => write!(
+            f,
+            ".{:0width$}",
+            nanos / 10_u32.pow(9 - digits),
+            width = digits as usize
+        ),
+    }
 }
 
 /// Prints nanoseconds since 1970 as `2024-02-29T13:45:07.25`, with no zone.

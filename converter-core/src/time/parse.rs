@@ -1,130 +1,137 @@
-//! Reading ISO 8601.
-
-use std::ops::RangeInclusive;
+//! Reading dates and times in ISO 8601.
 
 use super::calendar::{CivilDate, NANOS_PER_SECOND};
-use super::{DAY, Period, Temporal};
+use super::cursor::Cursor;
 
-const SECOND: i128 = NANOS_PER_SECOND as i128;
+const SECONDS_PER_DAY: i64 = 86_400;
 
-impl Temporal {
-    /// Reads what Debezium, jiff and chrono print. A value with an offset is moved to UTC.
-    pub(crate) fn parse(text: &str) -> Option<Self> {
-        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let is_negative = text.starts_with('-');
-        if unsigned == "infinity" {
-            return Some(Self::Infinity { is_negative });
-        }
-        if let Some(parts) = unsigned.strip_prefix('P') {
-            return Period::parse(parts, is_negative).map(Self::Period);
-        }
-        let mut cursor = Cursor(unsigned);
-        let starts_with_time = unsigned.trim_start_matches(is_digit).starts_with(':');
-        let temporal = match starts_with_time {
-            true => cursor.time(is_negative),
-            false => cursor.date_time(is_negative),
-        };
-        temporal.filter(|_| cursor.0.is_empty())
+/// What [`parse_time`] has read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ParsedTime {
+    /// Nanoseconds since midnight on the wall clock. As in MySQL's `TIME`, they may be negative or
+    /// more than a day.
+    pub nanos: i128,
+    /// The seconds by which the wall clock is ahead of UTC, if the text says.
+    pub offset: Option<i32>,
+}
+
+/// What [`parse_date_time`] has read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ParsedDateTime {
+    /// Seconds since 1970-01-01T00:00 on the wall clock.
+    pub seconds: i64,
+    /// The nanoseconds after those.
+    pub nanos: u32,
+    /// The seconds by which the wall clock is ahead of UTC, if the text says.
+    pub offset: Option<i32>,
+}
+
+impl ParsedDateTime {
+    /// Nanoseconds since 1970 in UTC. A time without an offset is taken to be in UTC.
+    #[inline]
+    pub fn utc_nanos(self) -> i128 {
+        let seconds = i128::from(self.seconds) - i128::from(self.offset.unwrap_or(0));
+        seconds * i128::from(NANOS_PER_SECOND) + i128::from(self.nanos)
     }
 }
 
-fn is_digit(character: char) -> bool {
-    character.is_ascii_digit()
+/// The days since 1970-01-01 of a date such as `2024-02-29`.
+#[inline]
+pub fn parse_date(text: &str) -> Option<i64> {
+    let (mut cursor, is_bc) = without_era(text);
+    let days = date(&mut cursor, is_bc)?;
+    // Debezium's `IsoDate` ends in `Z`.
+    matches!(cursor.0, [] | [b'Z']).then_some(days)
 }
 
-/// The text that is left.
-pub(super) struct Cursor<'a>(pub(super) &'a str);
+/// Reads a time such as `13:45:07.25`, `-838:59:59` or `00:30+05:30`.
+#[inline]
+pub fn parse_time(text: &str) -> Option<ParsedTime> {
+    let mut cursor = Cursor(text.as_bytes());
+    let sign = cursor.sign();
+    // An int64 of microseconds has up to ten digits of hours.
+    let (seconds, nanos) = clock(&mut cursor, 10)?;
+    let nanos = i128::from(seconds) * i128::from(NANOS_PER_SECOND) + i128::from(nanos);
+    Some(ParsedTime {
+        nanos: i128::from(sign) * nanos,
+        offset: offset_at_end(cursor)?,
+    })
+}
 
-impl Cursor<'_> {
-    pub(super) fn take(&mut self, character: char) -> bool {
-        self.0
-            .strip_prefix(character)
-            .map(|rest| self.0 = rest)
-            .is_some()
+/// Reads a timestamp such as `2024-02-29T13:45:07.25Z`. `24:00` is the next day's midnight.
+#[inline]
+pub fn parse_date_time(text: &str) -> Option<ParsedDateTime> {
+    // The name of a zone adds nothing to the offset before it.
+    let before_zone = text
+        .strip_suffix(']')
+        .and_then(|text| Some(text.split_once('[')?.0));
+    let (mut cursor, is_bc) = without_era(before_zone.unwrap_or(text));
+    let days = date(&mut cursor, is_bc)?;
+    let (b'T' | b't' | b' ') = cursor.0.split_off_first()? else {
+        return None;
+    };
+    let (seconds, nanos) = clock(&mut cursor, 2).filter(|&time| time <= (SECONDS_PER_DAY, 0))?;
+    let offset = offset_at_end(cursor)?;
+    // With a zone's name and no offset, the instant is unknown.
+    (offset.is_some() || before_zone.is_none()).then_some(ParsedDateTime {
+        seconds: days * SECONDS_PER_DAY + seconds,
+        nanos: nanos as u32,
+        offset,
+    })
+}
+
+#[inline]
+fn without_era(text: &str) -> (Cursor<'_>, bool) {
+    let stripped = text.strip_suffix(" BC");
+    (
+        Cursor(stripped.unwrap_or(text).as_bytes()),
+        stripped.is_some(),
+    )
+}
+
+#[inline]
+fn date(cursor: &mut Cursor<'_>, is_bc: bool) -> Option<i64> {
+    let year = cursor.sign() * cursor.digits(9).filter(|&(_, count)| count >= 4)?.0;
+    cursor.expect(b'-')?;
+    let month = cursor.two_digits(13)? as u8;
+    cursor.expect(b'-')?;
+    let day = cursor.two_digits(32)? as u8;
+    // PostgreSQL has no year 0: its 1 BC is the year 0 of ISO 8601.
+    let year = if is_bc { 1 - year } else { year };
+    CivilDate { year, month, day }.to_epoch_days()
+}
+
+/// `H:MM`, perhaps with `:SS` and a fraction, in seconds and nanoseconds.
+#[inline]
+fn clock(cursor: &mut Cursor<'_>, hour_digits: u32) -> Option<(i64, i64)> {
+    let (hours, _) = cursor.digits(hour_digits)?;
+    cursor.expect(b':')?;
+    let minutes = hours * 60 + cursor.two_digits(60)?;
+    if !cursor.take(b':') {
+        return Some((minutes * 60, 0));
     }
+    // A leap second is refused, since no count since 1970 stands for it.
+    Some((minutes * 60 + cursor.two_digits(60)?, cursor.fraction()?))
+}
 
-    pub(super) fn number(&mut self, width: RangeInclusive<usize>) -> Option<i128> {
-        let rest = self.0.trim_start_matches(is_digit);
-        let digits = &self.0[..self.0.len() - rest.len()];
-        self.0 = rest;
-        digits
-            .parse()
-            .ok()
-            .filter(|_| width.contains(&digits.len()))
+/// Nothing, `Z`, or an offset such as `+05:30`, and then the end of the text.
+#[inline]
+fn offset_at_end(mut cursor: Cursor<'_>) -> Option<Option<i32>> {
+    match cursor.0 {
+        [] => return Some(None),
+        [b'Z' | b'z'] => return Some(Some(0)),
+        [b'+' | b'-', ..] => {}
+        _ => return None,
     }
-
-    /// The nanoseconds after a point, if one follows.
-    pub(super) fn fraction(&mut self) -> Option<i128> {
-        if !self.take('.') {
-            return Some(0);
+    let sign = cursor.sign();
+    let mut seconds = cursor.two_digits(24)? * 3600;
+    // Local mean times before about 1900 have seconds in their offsets.
+    for unit in [60, 1] {
+        if cursor.take(b':') || !cursor.0.is_empty() {
+            seconds += cursor.two_digits(60)? * unit;
         }
-        let before = self.0.len();
-        let digits = self.number(1..=9)?;
-        Some(digits * 10_i128.pow(9 - (before - self.0.len()) as u32))
     }
-
-    fn two_digits_after(&mut self, separator: char, most: i128) -> Option<i128> {
-        self.take(separator)
-            .then(|| self.number(2..=2))?
-            .filter(|&number| number <= most)
-    }
-
-    fn time(&mut self, is_negative: bool) -> Option<Temporal> {
-        let nanos = if is_negative {
-            -self.clock()?
-        } else {
-            self.clock()?
-        };
-        if self.0.is_empty() {
-            return Some(Temporal::Time(nanos));
-        }
-        let in_utc = (nanos - self.offset()?).rem_euclid(DAY);
-        (0..DAY).contains(&nanos).then_some(Temporal::Time(in_utc))
-    }
-
-    fn date_time(&mut self, is_negative: bool) -> Option<Temporal> {
-        let year = self.number(4..=9)? as i64;
-        let month = self.two_digits_after('-', 12)? as u8;
-        let day = self.two_digits_after('-', 31)? as u8;
-        let year = if is_negative { -year } else { year };
-        let days = CivilDate { year, month, day }.to_epoch_days()?;
-        if !self.take('T') && !self.take(' ') {
-            self.take('Z');
-            return Some(Temporal::Date(days));
-        }
-        let nanos = i128::from(days) * DAY + self.clock().filter(|&nanos| nanos < DAY)?;
-        if self.0.is_empty() {
-            return Some(Temporal::Civil(nanos));
-        }
-        let offset = self.offset()?;
-        // The name of a zone adds nothing to the offset.
-        if self.0.starts_with('[') && self.0.ends_with(']') {
-            self.0 = "";
-        }
-        Some(Temporal::Instant(nanos - offset))
-    }
-
-    fn clock(&mut self) -> Option<i128> {
-        let minutes = self.number(2..=10)? * 60 + self.two_digits_after(':', 59)?;
-        if !self.0.starts_with(':') {
-            return Some(minutes * 60 * SECOND);
-        }
-        Some((minutes * 60 + self.two_digits_after(':', 59)?) * SECOND + self.fraction()?)
-    }
-
-    fn offset(&mut self) -> Option<i128> {
-        if self.take('Z') {
-            return Some(0);
-        }
-        let sign = if self.take('-') {
-            -1
-        } else {
-            self.take('+').then_some(1)?
-        };
-        let nanos = match self.0.len() {
-            2 => self.number(2..=2)? * 3600 * SECOND,
-            _ => self.clock()?,
-        };
-        (nanos < DAY).then_some(sign * nanos)
-    }
+    cursor.0.is_empty().then_some(Some((sign * seconds) as i32))
 }

@@ -2,20 +2,31 @@
 
 use std::fmt;
 
-use super::calendar::NANOS_PER_SECOND;
-use super::parse::Cursor;
-use super::{DAY, Temporal};
+use super::calendar::{Fraction, NANOS_PER_SECOND, write_fraction};
+use super::cursor::Cursor;
 
 const SECOND: i128 = NANOS_PER_SECOND as i128;
 const MINUTE: i128 = 60 * SECOND;
 const HOUR: i128 = 60 * MINUTE;
+const DAY: i128 = 24 * HOUR;
 
 /// A length of time, in the three parts of PostgreSQL's `interval`. Each has its own sign.
+///
+/// ```
+/// use converter_core::time::Period;
+///
+/// let period = Period::parse("-P14MT0.5S").unwrap();
+/// assert_eq!(period, Period { months: -14, days: 0, nanos: -500_000_000 });
+/// assert_eq!(period.in_six_parts().to_string(), "P-1Y-2M0DT0H0M-0.5S");
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Period {
-    months: i128,
-    days: i128,
-    nanos: i128,
+pub struct Period {
+    /// The months, twelve for each year.
+    pub months: i128,
+    /// The days, seven for each week.
+    pub days: i128,
+    /// The hours, minutes and seconds, in nanoseconds.
+    pub nanos: i128,
 }
 
 impl Period {
@@ -27,12 +38,17 @@ impl Period {
     }
 
     /// The nanoseconds, with 24 hours to a day. Months have no length.
-    pub(super) fn length(self) -> Option<i128> {
+    pub(crate) fn length(self) -> Option<i128> {
         (self.months == 0).then_some(self.days * DAY + self.nanos)
     }
 
-    /// Reads what follows the `P`.
-    pub(super) fn parse(text: &str, is_negative: bool) -> Option<Self> {
+    /// Reads a duration in ISO 8601. Its months, days and hours must each fit an int64.
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_negative = text.starts_with('-');
+        let text = text
+            .strip_prefix(['+', '-'])
+            .unwrap_or(text)
+            .strip_prefix('P')?;
         let (date, time) = text.split_once('T').unwrap_or((text, ""));
         let [years, months, weeks, days] = counts(date, ['Y', 'M', 'W', 'D'], is_negative)?;
         let [hours, minutes, nanos] = counts(time, ['H', 'M', 'S'], is_negative)?;
@@ -49,7 +65,7 @@ impl Period {
     }
 
     /// As Debezium prints an `Interval`: `P-1Y-2M3DT-4H-5M-6.5S`.
-    pub(super) fn in_six_parts(self) -> impl fmt::Display {
+    pub fn in_six_parts(self) -> impl fmt::Display {
         fmt::from_fn(move |f| self.write(f, |_| true))
     }
 
@@ -78,31 +94,11 @@ impl Period {
         if !is_shown(nanos) {
             return Ok(());
         }
-        let seconds = (0..=9).find_map(|scale| crate::Decimal::new(nanos, 9).rescale(scale));
-        seconds.map_or(Ok(()), |seconds| write!(f, "{}S", seconds.plain()))
-    }
-}
-
-/// Debezium's `Interval` of these months, days and nanoseconds.
-pub fn interval_text([months, days, nanos]: [i128; 3]) -> String {
-    Period {
-        months,
-        days,
-        nanos,
-    }
-    .in_six_parts()
-    .to_string()
-}
-
-/// The months, days and nanoseconds of a length of time in ISO 8601.
-pub fn interval_parts(text: &str) -> Option<[i128; 3]> {
-    match Temporal::parse(text)? {
-        Temporal::Period(Period {
-            months,
-            days,
-            nanos,
-        }) => Some([months, days, nanos]),
-        _ => None,
+        // The sign is written apart, since -0.5 has none in its whole part.
+        let sign = if nanos < 0 { "-" } else { "" };
+        write!(f, "{sign}{}", nanos.abs() / SECOND)?;
+        write_fraction(f, (nanos.abs() % SECOND) as u32, Fraction::Shortest)?;
+        f.write_str("S")
     }
 }
 
@@ -114,12 +110,20 @@ fn counts<const N: usize>(mut text: &str, units: [char; N], negate: bool) -> Opt
         let Some((digits, rest)) = text.split_once(unit) else {
             continue;
         };
-        let mut cursor = Cursor(digits);
-        let sign = if cursor.take('-') == negate { 1 } else { -1 };
-        let whole = cursor.number(1..=20)?;
+        let sign = if digits.starts_with('-') == negate {
+            1
+        } else {
+            -1
+        };
+        let digits = digits.strip_prefix(['+', '-']).unwrap_or(digits);
+        let (whole, fraction) =
+            digits.split_at(digits.bytes().take_while(u8::is_ascii_digit).count());
+        // Twenty digits are more than an int64 of hours needs, and cannot overflow the sums.
+        let whole: i128 = whole.parse().ok().filter(|_| whole.len() <= 20)?;
+        let mut cursor = Cursor(fraction.as_bytes());
         *count = sign
             * if unit == 'S' {
-                whole * SECOND + cursor.fraction()?
+                whole * SECOND + i128::from(cursor.fraction()?)
             } else {
                 whole
             };

@@ -91,7 +91,7 @@ impl serde::de::Error for Failure {
     }
 
     fn unknown_variant(variant: &str, expected: &'static [&'static str]) -> Self {
-        Self(super::sum::none_of(expected.iter().copied()).with_content(variant))
+        Self(super::unions::none_of(expected.iter().copied()).with_content(variant))
     }
 
     fn unknown_field(name: &str, _: &'static [&'static str]) -> Self {

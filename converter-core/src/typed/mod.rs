@@ -5,9 +5,10 @@ mod decimal;
 mod failure;
 #[cfg(feature = "serde_json-1")]
 mod json;
+mod self_describing;
 mod ser;
-pub(crate) mod sum;
 mod unchanged;
+pub(crate) mod unions;
 
 use serde::{Deserialize, Serialize};
 

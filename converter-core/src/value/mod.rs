@@ -4,7 +4,6 @@ mod binary;
 mod decimal;
 pub mod float;
 pub mod in_place;
-mod kind;
 mod map;
 mod text;
 
@@ -12,7 +11,6 @@ use std::hash::{Hash, Hasher};
 
 pub use binary::Binary;
 pub use decimal::Decimal;
-pub use kind::Kind;
 pub use map::Map;
 pub use text::Text;
 

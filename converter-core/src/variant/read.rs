@@ -180,13 +180,7 @@ fn spelled(primitive: u8, mut bytes: Bytes<'_>) -> Result<String> {
         primitive::MICRO_TIMESTAMP => timestamp(bytes.signed(8)? * 1000, ""),
         primitive::NANO_INSTANT => timestamp(bytes.signed(8)?, "Z"),
         primitive::NANO_TIMESTAMP => timestamp(bytes.signed(8)?, ""),
-        primitive::UUID => {
-            let mut uuid = format!("{:032x}", u128::from_be_bytes(bytes.array()?));
-            [20, 16, 12, 8]
-                .into_iter()
-                .for_each(|position| uuid.insert(position, '-'));
-            uuid
-        }
+        primitive::UUID => uuid::Uuid::from_bytes(bytes.array()?).to_string(),
         _ => {
             return Err(Error::data(format!(
                 "the Variant has the unknown type {primitive}"

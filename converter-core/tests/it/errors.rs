@@ -1,4 +1,9 @@
-use converter_core::{Error, ErrorKind, Params, Plugin, Role, Side, SimpleHeaderConverter};
+use std::error::Error as _;
+use std::io;
+
+use converter_core::{
+    Error, ErrorKind, Params, Plugin, Role, Setting, Side, SimpleHeaderConverter,
+};
 
 use crate::support::complaint;
 
@@ -42,13 +47,10 @@ fn joined_errors_are_flat_and_distinct() {
 #[test]
 fn an_error_keeps_its_kind_through_io() {
     assert_eq!(
-        Error::from(std::io::Error::other(Error::data("bad"))).kind(),
+        Error::from(io::Error::other(Error::data("bad"))).kind(),
         ErrorKind::Data
     );
-    assert_eq!(
-        Error::from(std::io::Error::other("full")).kind(),
-        ErrorKind::Io
-    );
+    assert_eq!(Error::from(io::Error::other("full")).kind(), ErrorKind::Io);
 }
 
 #[test]
@@ -63,4 +65,43 @@ fn a_plugin_is_built_only_in_its_roles() {
         assert_eq!(converter.is_ok(), plugin.plays(Role::Converter));
         assert!(complaint(plugin.build_transform(&Params::new())).ends_with("is no transform"));
     }
+}
+
+#[test]
+fn the_cause_of_an_io_error_is_its_source() {
+    let folder = tempfile::tempdir().unwrap();
+    let error = Params::load(folder.path().join("missing"))
+        .unwrap_err()
+        .context("starting");
+    let cause = error.source().unwrap().downcast_ref::<io::Error>().unwrap();
+    assert_eq!(cause.kind(), io::ErrorKind::NotFound);
+    assert!(Error::data("bad").source().is_none());
+    assert!(std::panic::catch_unwind(|| error.kind()).is_ok());
+}
+
+#[test]
+fn a_source_shows_nothing_that_the_text_leaves_out() {
+    let not_utf8 = String::from_utf8(vec![0xff, 77, 77]).unwrap_err();
+    let wrapped = io::Error::new(io::ErrorKind::InvalidData, not_utf8);
+    assert!(format!("{wrapped:?}").contains("77"));
+    let error = Error::from(wrapped);
+    assert_eq!(
+        format!("{:?}", error.source().unwrap()),
+        "Kind(InvalidData)"
+    );
+
+    let error = Error::io("failed").with_source("the cause");
+    assert_eq!(format!("{error} | {error:?}"), "failed | Io error: failed");
+}
+
+#[test]
+fn a_builder_gets_settings_that_are_checked() {
+    const SIZE: Setting = Setting::integer("size", "A size.").with_default("7");
+    let plugin = Plugin::converter_with_settings("Sized", &[SIZE], |side, settings| {
+        Err::<SimpleHeaderConverter, _>(Error::config(format!("{side:?} {}", settings.size(&SIZE))))
+    });
+    let build = |params| complaint(plugin.build_converter(Side::Key, &params));
+    assert_eq!(build(Params::new()), "Key 7");
+    assert_eq!(build(Params::new().with("size", " 9")), "Key 9");
+    assert!(build(Params::new().with("size", "nine")).starts_with("`size`: expected"));
 }

@@ -174,10 +174,7 @@ impl<'a> Codec<'a> {
     fn binary(self, bytes: &[u8]) -> Value {
         match self.modes.binary {
             BinaryMode::Base64 => base64::encode(bytes).into(),
-            BinaryMode::Base64UrlSafe => base64::encode(bytes)
-                .replace('+', "-")
-                .replace('/', "_")
-                .into(),
+            BinaryMode::Base64UrlSafe => base64::encode_url_safe(bytes).into(),
             BinaryMode::Hex => hex::encode(bytes).into(),
             _ => bytes.into(),
         }

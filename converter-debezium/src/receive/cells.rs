@@ -182,9 +182,7 @@ impl CellReader {
             Some(BinaryMode::Hex) => {
                 hex::decode(text).map_err(|_| expected("hexadecimal digits", text))
             }
-            Some(BinaryMode::Base64UrlSafe) => {
-                base64::decode(text.replace('-', "+").replace('_', "/").as_bytes())
-            }
+            Some(BinaryMode::Base64UrlSafe) => base64::decode_url_safe(text.as_bytes()),
             _ => base64::decode(text.as_bytes()),
         }
     }

@@ -1,9 +1,9 @@
 //! Lengths of time, in PostgreSQL's own style and in ISO 8601.
 
-use converter_core::time::{self, Fraction};
+use converter_core::time::{self, Fraction, Period};
 use converter_core::{Loss, Result};
 
-use super::{Cursor, expected};
+use super::expected;
 use crate::Interval;
 
 const MICROS_PER_SECOND: i64 = 1_000_000;
@@ -13,26 +13,18 @@ pub(crate) const MICROS_PER_DAY: i64 = 24 * MICROS_PER_HOUR;
 /// Debezium's month is a twelfth of 365.25 days.
 pub(crate) const MICROS_PER_MONTH: i64 = MICROS_PER_DAY * 1461 / 48;
 
-/// Wide enough that no text overflows it before its end.
-#[derive(Default)]
-struct Sum {
-    months: i128,
-    days: i128,
-    micros: i128,
-}
-
 /// Reads `1 year 2 mons -3 days +04:05:06.5` or `P1Y2M-3DT4H5M6.5S`.
 pub(crate) fn parse_interval(text: &str) -> Result<Interval> {
     let sum = if text.contains('P') {
-        iso(text)
+        Period::parse(text)
     } else {
         postgres(text)
     };
-    let narrow = |sum: Sum| {
+    let narrow = |sum: Period| {
         Some(Interval {
             months: sum.months.try_into().ok()?,
             days: sum.days.try_into().ok()?,
-            micros: sum.micros.try_into().ok()?,
+            micros: (sum.nanos / 1000).try_into().ok()?,
         })
     };
     sum.and_then(narrow).ok_or_else(|| {
@@ -51,15 +43,14 @@ pub(crate) fn is_finer_than_micros(text: &str) -> bool {
         .any(|digit| digit != b'0')
 }
 
-fn postgres(text: &str) -> Option<Sum> {
-    let mut sum = Sum::default();
+fn postgres(text: &str) -> Option<Period> {
+    let mut sum = Period::default();
     let mut words = text.split(' ');
     while let Some(word) = words.next() {
         if word.contains(':') {
-            let mut cursor = Cursor(word.as_bytes());
-            let sign = i128::from(cursor.sign());
-            let (seconds, nanos) = cursor.clock(10).filter(|_| cursor.0.is_empty())?;
-            sum.micros += sign * (i128::from(seconds) * 1_000_000 + i128::from(nanos / 1000));
+            sum.nanos += time::parse_time(word)
+                .filter(|read| read.offset.is_none())?
+                .nanos;
             continue;
         }
         let count = i128::from(word.parse::<i32>().ok()?);
@@ -73,33 +64,6 @@ fn postgres(text: &str) -> Option<Sum> {
     Some(sum)
 }
 
-fn iso(text: &str) -> Option<Sum> {
-    let mut cursor = Cursor(text.as_bytes());
-    let overall_sign = cursor.sign();
-    cursor.expect(b'P')?;
-    let (mut sum, mut is_time) = (Sum::default(), false);
-    loop {
-        is_time |= cursor.eat(b'T');
-        let sign = overall_sign * cursor.sign();
-        let count = i128::from(sign * cursor.digits(18)?.0);
-        let fraction = i128::from(sign * cursor.fraction()? / 1000);
-        match (is_time, cursor.0.split_off_first()?) {
-            (true, b'S') => sum.micros += count * i128::from(MICROS_PER_SECOND) + fraction,
-            _ if fraction != 0 => return None,
-            (false, b'Y') => sum.months += count * 12,
-            (false, b'M') => sum.months += count,
-            (false, b'W') => sum.days += count * 7,
-            (false, b'D') => sum.days += count,
-            (true, b'H') => sum.micros += count * i128::from(MICROS_PER_HOUR),
-            (true, b'M') => sum.micros += count * i128::from(MICROS_PER_MINUTE),
-            _ => return None,
-        }
-        if cursor.0.is_empty() {
-            return Some(sum);
-        }
-    }
-}
-
 /// As Debezium writes it, with all six parts: `P-1Y-2M3DT-4H-5M-6.5S`.
 pub(crate) fn iso_interval(
     Interval {
@@ -108,13 +72,12 @@ pub(crate) fn iso_interval(
         micros,
     }: Interval,
 ) -> String {
-    let (hours, minutes) = (micros / MICROS_PER_HOUR, micros / MICROS_PER_MINUTE % 60);
-    let seconds = seconds(micros % MICROS_PER_MINUTE);
-    format!(
-        "P{}Y{}M{days}DT{hours}H{minutes}M{seconds}S",
-        months / 12,
-        months % 12
-    )
+    let period = Period {
+        months: months.into(),
+        days: days.into(),
+        nanos: i128::from(micros) * 1000,
+    };
+    period.in_six_parts().to_string()
 }
 
 /// As YDB writes it, with one sign and no part that is zero: `-P1DT2H`.

@@ -202,9 +202,7 @@ impl Printer {
 }
 
 pub(crate) fn uuid_text(uuid: &[u8; 16]) -> String {
-    [0..4, 4..6, 6..8, 8..10, 10..16]
-        .map(|part| hex::encode(&uuid[part]))
-        .join("-")
+    uuid::Uuid::from_bytes(*uuid).to_string()
 }
 
 /// Nested data has no text in any database, so it becomes JSON.

@@ -1,53 +1,37 @@
 //! Dates and times, as the three databases and ISO 8601 write them.
 
-use converter_core::time::{CivilDate, Fraction, NANOS_PER_SECOND};
+use converter_core::time::{self, CivilDate, Fraction, NANOS_PER_SECOND};
 use converter_core::{Loss, Result};
 
-use super::{Cursor, expected};
+use super::expected;
 use crate::Timestamp;
-use crate::cell::SECONDS_PER_DAY;
 
 /// Days since 1970, from `2024-02-29`, `0044-03-15 BC` or `-0043-03-15Z`.
 pub(crate) fn parse_date(text: &str) -> Result<i32> {
-    let read = || {
-        let (mut cursor, is_before_christ) = without_era(text);
-        let days = date(&mut cursor, is_before_christ)?;
-        cursor.eat(b'Z');
-        i32::try_from(days).ok().filter(|_| cursor.0.is_empty())
-    };
-    read().ok_or_else(|| expected("a date such as 2024-02-29", text))
+    time::parse_date(text)
+        .and_then(|days| days.try_into().ok())
+        .ok_or_else(|| expected("a date such as 2024-02-29", text))
 }
 
 /// Nanoseconds since midnight, which may be negative, and any offset from UTC in seconds.
 pub(crate) fn parse_time(text: &str) -> Result<(i64, Option<i64>)> {
-    let read = || {
-        let mut cursor = Cursor(text.as_bytes());
-        let sign = cursor.sign();
-        let (seconds, nanos) = cursor.clock(3)?;
-        Some((
-            sign * (seconds * NANOS_PER_SECOND + nanos),
-            offset_at_end(&mut cursor)?,
-        ))
-    };
-    read().ok_or_else(|| expected("a time such as 13:45:07.25", text))
+    // MySQL's times, which are the longest, end at 838 hours. Callers can add to these freely.
+    const LIMIT: i128 = 1000 * 3600 * NANOS_PER_SECOND as i128;
+    time::parse_time(text)
+        .filter(|read| read.nanos.abs() < LIMIT)
+        .map(|read| (read.nanos as i64, read.offset.map(i64::from)))
+        .ok_or_else(|| expected("a time such as 13:45:07.25", text))
 }
 
 /// The time on the wall clock, and any offset from UTC in seconds.
 #[inline]
 pub(crate) fn parse_timestamp(text: &str) -> Result<(Timestamp, Option<i64>)> {
-    let read = || {
-        let (mut cursor, is_before_christ) = without_era(text);
-        let days = date(&mut cursor, is_before_christ)?;
-        (cursor.eat(b' ') || cursor.eat(b'T')).then_some(())?;
-        let (seconds, nanos) = cursor
-            .clock(2)
-            .filter(|&(seconds, _)| seconds < SECONDS_PER_DAY)?;
-        Some((
-            Timestamp::new(days * SECONDS_PER_DAY + seconds, nanos),
-            offset_at_end(&mut cursor)?,
-        ))
-    };
-    read().ok_or_else(|| expected("a timestamp such as 2024-02-29 13:45:07.25", text))
+    let read = time::parse_date_time(text)
+        .ok_or_else(|| expected("a timestamp such as 2024-02-29 13:45:07.25", text))?;
+    Ok((
+        Timestamp::new(read.seconds, read.nanos.into()),
+        read.offset.map(i64::from),
+    ))
 }
 
 /// Whether MySQL's date has a zero for its month or day.
@@ -134,47 +118,4 @@ fn push_fraction(text: &mut String, mut nanos: u32, fraction: Fraction) {
 #[inline]
 fn digit(number: u32) -> char {
     char::from(b'0' + (number % 10) as u8)
-}
-
-#[inline]
-fn without_era(text: &str) -> (Cursor<'_>, bool) {
-    let stripped = text.strip_suffix(" BC");
-    (
-        Cursor(stripped.unwrap_or(text).as_bytes()),
-        stripped.is_some(),
-    )
-}
-
-#[inline]
-fn date(cursor: &mut Cursor<'_>, is_before_christ: bool) -> Option<i64> {
-    let year = cursor.sign() * cursor.digits(9).filter(|&(_, count)| count >= 4)?.0;
-    cursor.expect(b'-')?;
-    let month = cursor.two_digits(13)? as u8;
-    cursor.expect(b'-')?;
-    let day = cursor.two_digits(32)? as u8;
-    CivilDate {
-        year: if is_before_christ { 1 - year } else { year },
-        month,
-        day,
-    }
-    .to_epoch_days()
-}
-
-/// Nothing, `Z`, or an offset such as `+05:30`, and then the end of the text.
-#[inline]
-fn offset_at_end(cursor: &mut Cursor<'_>) -> Option<Option<i64>> {
-    match cursor.0 {
-        [] => return Some(None),
-        [b'Z'] => return Some(Some(0)),
-        [b'+' | b'-', ..] => {}
-        _ => return None,
-    }
-    let sign = cursor.sign();
-    let mut seconds = cursor.two_digits(24)? * 3600;
-    for unit in [60, 1] {
-        if cursor.eat(b':') || !cursor.0.is_empty() {
-            seconds += cursor.two_digits(60)? * unit;
-        }
-    }
-    cursor.0.is_empty().then_some(Some(sign * seconds))
 }

@@ -1,8 +1,8 @@
 //! Values as people spell them: decimals in digits, and times in ISO 8601.
 
-use std::str::FromStr;
-
-use converter_core::time::{CivilDate, NANOS_PER_DAY, NANOS_PER_SECOND};
+use converter_core::time::{
+    NANOS_PER_DAY, ParsedDateTime, parse_date, parse_date_time, parse_time,
+};
 use converter_core::{Decimal, Error, Kind, LogicalType, Result, Value};
 
 use super::Decoder;
@@ -135,59 +135,20 @@ impl Notation {
     }
 
     fn nanoseconds(self, text: &str) -> Option<i128> {
-        let local = text.strip_suffix('Z').unwrap_or(text);
+        let day = i128::from(NANOS_PER_DAY);
+        // A type without a zone has no place for an offset, and Debezium writes `Z` for none.
+        let is_local = |offset: Option<i32>| offset.unwrap_or(0) == 0;
         match self {
-            Self::Date => date(text),
-            Self::Time => clock(local),
-            Self::Instant if local.len() == text.len() => {
-                let (local, offset) = text.split_at(text.rfind(['+', '-'])?);
-                let (sign, offset) = offset.split_at(1);
-                let offset = clock(offset).or_else(|| clock(&format!("{offset}:00")))?;
-                Some(date_time(local)? + if sign == "-" { offset } else { -offset })
-            }
-            Self::LocalTimestamp | Self::Instant => date_time(local),
+            Self::Date => parse_date(text).map(|days| i128::from(days) * day),
+            Self::Time => parse_time(text)
+                .filter(|time| is_local(time.offset) && (0..=day).contains(&time.nanos))
+                .map(|time| time.nanos),
+            Self::LocalTimestamp => parse_date_time(text)
+                .filter(|time| is_local(time.offset))
+                .map(ParsedDateTime::utc_nanos),
+            Self::Instant => parse_date_time(text)
+                .filter(|time| time.offset.is_some())
+                .map(ParsedDateTime::utc_nanos),
         }
     }
-}
-
-fn date_time(text: &str) -> Option<i128> {
-    let (day, time) = text.split_once(['T', ' '])?;
-    Some(date(day)? + clock(time)?)
-}
-
-/// `2024-02-29`. A year has at least four digits, and may have a sign.
-fn date(text: &str) -> Option<i128> {
-    let mut parts = text.rsplitn(3, '-');
-    let (day, month, year) = (
-        two_digits(parts.next()?)?,
-        two_digits(parts.next()?)?,
-        parts.next()?,
-    );
-    let year = year
-        .parse()
-        .ok()
-        .filter(|_| year.trim_start_matches(['+', '-']).len() >= 4)?;
-    let days = CivilDate { year, month, day }.to_epoch_days()?;
-    Some(i128::from(days) * i128::from(NANOS_PER_DAY))
-}
-
-/// `13:45`, `13:45:07` or `13:45:07.25`, up to `24:00`.
-fn clock(text: &str) -> Option<i128> {
-    let (hours, rest) = text.split_once(':')?;
-    let (minutes, seconds) = rest.split_once(':').unwrap_or((rest, "00"));
-    let (seconds, fraction) = seconds.split_once('.').unwrap_or((seconds, "0"));
-    let sixtieths = |text| two_digits(text).filter(|&count| count < 60).map(i64::from);
-    let seconds =
-        (i64::from(two_digits(hours)?) * 60 + sixtieths(minutes)?) * 60 + sixtieths(seconds)?;
-    let scale = 10_i64.pow(9_u32.checked_sub(fraction.len().try_into().ok()?)?);
-    let nanos = seconds * NANOS_PER_SECOND + unsigned::<i64>(fraction)? * scale;
-    (nanos <= NANOS_PER_DAY).then_some(nanos.into())
-}
-
-fn two_digits(text: &str) -> Option<u8> {
-    unsigned(text).filter(|_| text.len() == 2)
-}
-
-fn unsigned<T: FromStr>(text: &str) -> Option<T> {
-    text.parse().ok().filter(|_| !text.starts_with(['+', '-']))
 }

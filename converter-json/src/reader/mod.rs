@@ -6,7 +6,7 @@ mod string;
 use std::borrow::Cow;
 use std::fmt;
 
-use converter_core::text::utf8;
+use converter_core::text::{utf8, without_byte_order_mark};
 use converter_core::{Error, Limits, Result, Value};
 pub use number::Number;
 pub(crate) use number::out_of_range;
@@ -44,11 +44,7 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn new(bytes: &'a [u8], dialect: Dialect) -> Result<Self> {
         let text = utf8(bytes)?;
-        let position = if text.starts_with('\u{feff}') {
-            '\u{feff}'.len_utf8()
-        } else {
-            0
-        };
+        let position = text.len() - without_byte_order_mark(text).len();
         Ok(Self {
             text,
             position,

@@ -4,6 +4,7 @@
 //! Those are cut out, parsed as files of their own, and grafted back in.
 
 use converter_core::text::Quoted;
+use converter_core::text::without_byte_order_mark;
 use converter_core::{Error, Limits, Result};
 use prost::Message as _;
 
@@ -25,7 +26,7 @@ struct Piece {
 }
 
 pub(super) fn parse(text: &str, limits: &Limits) -> Result<FileDescriptor> {
-    let text = source::escape_for_parser(text.strip_prefix('\u{feff}').unwrap_or(text));
+    let text = source::escape_for_parser(without_byte_order_mark(text));
     let edition = editions::as_proto2(&text)?;
     let (edition, text) = edition.map_or((None, text), |(edition, text)| (Some(edition), text));
     let pieces = cut(&text, limits)?;

@@ -3,7 +3,6 @@
 use converter_core::{Plugin, Predicate, Record, Result, Setting, Settings};
 use converter_regex::JavaRegex;
 
-use crate::plugin::predicate;
 use crate::router::ByTopic;
 use crate::settings::parsed;
 
@@ -18,15 +17,15 @@ const PATTERN: Setting = Setting::text(
 
 pub(super) fn plugins() -> Vec<Plugin> {
     vec![
-        predicate(
+        Plugin::predicate_with_settings(
             &format!("{PACKAGE}.HasHeaderKey"),
             &[NAME],
             HasHeaderKey::new,
         ),
-        predicate(&format!("{PACKAGE}.RecordIsTombstone"), &[], |_| {
+        Plugin::predicate_with_settings(&format!("{PACKAGE}.RecordIsTombstone"), &[], |_| {
             Ok(RecordIsTombstone)
         }),
-        predicate(
+        Plugin::predicate_with_settings(
             &format!("{PACKAGE}.TopicNameMatches"),
             &[PATTERN],
             TopicNameMatches::new,

@@ -1,7 +1,7 @@
 //! Literals, numbers, dates and times.
 
 use crate::float::Float;
-use crate::time::{CivilDate, MILLIS_PER_DAY};
+use crate::time::{MILLIS_PER_DAY, NANOS_PER_MILLI, parse_date, parse_time};
 use crate::{Decimal, Kind, Limits, Value};
 
 /// The forms of dates and times, with `0` for any digit.
@@ -36,19 +36,14 @@ pub(super) fn has_form(text: &str, form: &str) -> bool {
 }
 
 fn epoch_days(date: &str) -> Option<i32> {
-    let year = date[..4].parse().ok().filter(|&year| year > 0)?;
-    let (month, day) = (date[5..7].parse().ok()?, date[8..].parse().ok()?);
-    CivilDate { year, month, day }
-        .to_epoch_days()?
-        .try_into()
-        .ok()
+    // Java's calendar has no year 0, and would print another.
+    let days = parse_date(date).filter(|_| !date.starts_with("0000"))?;
+    days.try_into().ok()
 }
 
 fn millis_of_day(time: &str) -> Option<i32> {
-    let parts = time.split([':', '.', 'Z']).zip([24, 60, 60, 1000]);
-    parts.into_iter().try_fold(0, |sum, (digits, base)| {
-        Some(sum * base + digits.parse().ok().filter(|&part: &i32| part < base)?)
-    })
+    let millis = parse_time(time)?.nanos / i128::from(NANOS_PER_MILLI);
+    (millis < MILLIS_PER_DAY.into()).then_some(millis as i32)
 }
 
 fn narrowest(integer: i64) -> Value {

@@ -9,7 +9,7 @@ use super::Reader;
 use crate::text::base64;
 use crate::time::NANOS_PER_SECOND;
 use crate::typed::failure::{Failure, Outcome};
-use crate::typed::sum;
+use crate::typed::unions;
 use crate::{DataRef, Error, SchemaRef, Value, additional_properties};
 
 impl<'a> Reader<'a> {
@@ -118,7 +118,7 @@ pub(super) fn visit_fields<'a, V: Visitor<'a>>(
         .flat_map(SchemaRef::fields)
         .zip(data.fields()?);
     let members = fields.map(|(field, (name, value))| {
-        let oneof = sum::oneof_name(field)
+        let oneof = unions::oneof_name(field)
             .filter(|oneof| wanted.contains(oneof) && !wanted.contains(&name));
         (oneof.unwrap_or(name), Reader::new(value))
     });

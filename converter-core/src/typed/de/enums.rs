@@ -5,7 +5,7 @@ use serde::de::{DeserializeSeed, Deserializer, EnumAccess, VariantAccess, Visito
 
 use super::Reader;
 use crate::typed::failure::{Failure, Outcome};
-use crate::typed::sum;
+use crate::typed::unions;
 use crate::{DataRef, Error, Field, Result, SchemaRef, Value};
 
 pub(super) struct Variant<'a> {
@@ -20,7 +20,7 @@ pub(super) fn choose<'a>(
 ) -> Result<Option<Variant<'a>>> {
     let data = reader.data;
     let named = |name: &'a str, contents| {
-        let name = sum::pick(name, variants.iter().copied()).unwrap_or(name);
+        let name = unions::pick(name, variants.iter().copied()).unwrap_or(name);
         Variant {
             name,
             contents: Reader::new(contents),
@@ -28,8 +28,8 @@ pub(super) fn choose<'a>(
     };
     Ok(match (data.schema(), data.value()) {
         (_, Value::String(symbol)) => Some(named(symbol, DataRef::new(None, &Value::Null))),
-        (Some(union), Value::Struct(_)) if sum::is_union(union) => {
-            let Some((field, member)) = sum::member_of(data)? else {
+        (Some(union), Value::Struct(_)) if unions::is_union(union) => {
+            let Some((field, member)) = unions::member_of(data)? else {
                 return Ok(None);
             };
             let name = variant_for(union, field, variants).unwrap_or(field.name());
@@ -60,16 +60,18 @@ fn variant_for(
 ) -> Option<&'static str> {
     let by_name = variants
         .iter()
-        .find(|variant| sum::names_member(variant, member));
+        .find(|variant| unions::names_member(variant, member));
     let is_free = |variant: &&&str| {
         !union
             .fields()
-            .any(|other| sum::names_member(variant, other))
+            .any(|other| unions::names_member(variant, other))
     };
     let by_position = || {
         variants
             .get(member.index())
-            .filter(|_| variants.len() == union.fields().len() && sum::is_anonymous(union, member))
+            .filter(|_| {
+                variants.len() == union.fields().len() && unions::is_anonymous(union, member)
+            })
             .filter(is_free)
     };
     by_name.or_else(by_position).copied()

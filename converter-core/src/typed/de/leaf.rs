@@ -6,10 +6,10 @@ use serde::de::{Error as _, Unexpected, Visitor};
 
 use super::Reader;
 use super::target::{Form, Target, spell_for_rust_decimal};
+use crate::data::Temporal;
 use crate::float::{Float, JavaFloat, narrow};
 use crate::java_text::{self, Notation};
 use crate::text::base64;
-use crate::time::Temporal;
 use crate::typed::decimal_of;
 use crate::typed::failure::{Failure, Outcome};
 use crate::{Decimal, Error, Kind, Limits, LogicalType, Loss, Result, SchemaRef, Value};
@@ -20,18 +20,18 @@ pub(super) fn visit_text<'a, V: Visitor<'a>>(text: String, visitor: V) -> Outcom
 
 /// Plain digits, unless the point is so far from them that a few bytes would fill a page.
 pub(super) fn visit_decimal<'a, V: Visitor<'a>>(number: &Decimal, visitor: V) -> Outcome<V::Value> {
+    Limits::default().check_decimal_digits(number.precision(), number.scale().into())?;
+    visit_text(decimal_text(number), visitor)
+}
+
+/// A decimal's digits, with an exponent only if they would otherwise be padded with many zeros.
+pub(in crate::typed) fn decimal_text(number: &Decimal) -> String {
     const MOST_ZEROS: i64 = 100;
-    let (digits, scale) = (number.precision(), i64::from(number.scale()));
-    Limits::default().check_decimal_digits(digits, scale)?;
-    let is_plain = (-MOST_ZEROS..=digits as i64 + MOST_ZEROS).contains(&scale);
-    visit_text(
-        if is_plain {
-            number.plain().to_string()
-        } else {
-            number.to_string()
-        },
-        visitor,
-    )
+    let plain_scales = -MOST_ZEROS..=number.precision() as i64 + MOST_ZEROS;
+    match plain_scales.contains(&number.scale().into()) {
+        true => number.plain().to_string(),
+        false => number.to_string(),
+    }
 }
 
 /// A number that JSON spelled, for a type that takes any: as a number if one of serde's holds it.

@@ -1,20 +1,21 @@
 //! Connect data as a serde deserializer.
 
 mod access;
+mod enums;
 mod free_form;
 mod leaf;
 mod row;
 mod target;
-mod variant;
 
 use serde::de::{Deserializer, Visitor};
 
 use super::failure::{Failure, Outcome};
-use super::{decimal_of, sum, unchanged};
-use crate::time::Temporal;
+use super::{decimal_of, unchanged, unions};
+use crate::data::Temporal;
 use crate::variant::{Reader as VariantReader, fields_of};
 use crate::{DataRef, Limits, SchemaRef, Value};
 use free_form::FreeForm;
+pub(super) use leaf::decimal_text;
 use target::Target;
 
 #[derive(Clone, Copy)]
@@ -26,21 +27,27 @@ pub(super) struct Reader<'a> {
     is_genuine: bool,
 }
 
+/// The data, or the default that its null stands for.
+#[inline]
+pub(super) fn or_default(data: DataRef<'_>) -> DataRef<'_> {
+    let mut value = data.value();
+    if value.is_null() {
+        // Where null is no value, it stands for the default, as it does for a writer. A nested
+        // default could hold such nulls again, without end.
+        let is_flat =
+            |schema: SchemaRef<'_>| !schema.is_recursive() && schema.measures().depth <= 1;
+        let required = data
+            .schema()
+            .filter(|&schema| !schema.is_optional() && is_flat(schema));
+        value = required.and_then(SchemaRef::default_value).unwrap_or(value);
+    }
+    DataRef::new(data.schema(), value)
+}
+
 impl<'a> Reader<'a> {
     pub(super) fn new(data: DataRef<'a>) -> Self {
-        let mut value = data.value();
-        if value.is_null() {
-            // Where null is no value, it stands for the default, as it does for a writer. A nested
-            // default could hold such nulls again, without end.
-            let is_flat =
-                |schema: SchemaRef<'_>| !schema.is_recursive() && schema.measures().depth <= 1;
-            let required = data
-                .schema()
-                .filter(|&schema| !schema.is_optional() && is_flat(schema));
-            value = required.and_then(SchemaRef::default_value).unwrap_or(value);
-        }
         Self {
-            data: DataRef::new(data.schema(), value),
+            data: or_default(data),
             is_key: false,
             is_genuine: false,
         }
@@ -51,7 +58,7 @@ impl<'a> Reader<'a> {
     fn resolved(self) -> Outcome<Self> {
         match self.data.value() {
             Value::Struct(_) => Ok(Self {
-                data: sum::through_unions(self.data)?,
+                data: unions::through_unions(self.data)?,
                 ..self
             }),
             _ => Ok(self),
@@ -75,7 +82,7 @@ impl<'a> Reader<'a> {
     fn value_for<T>(self) -> Outcome<Self> {
         if Target::of::<T>() == Target::Json {
             return Ok(Self {
-                data: sum::through_anonymous_unions(self.data)?,
+                data: unions::through_anonymous_unions(self.data)?,
                 ..self
             });
         }
@@ -91,7 +98,7 @@ impl<'a> Reader<'a> {
             Target::RustDecimal => return self.visit_rust_decimal(visitor),
             Target::Temporal(form) => return self.visit_temporal(form, visitor),
             Target::Json => {
-                if let Some((name, member)) = sum::named_member(self.data)? {
+                if let Some((name, member)) = unions::named_member(self.data)? {
                     return access::visit_members([(name, Self::new(member))].into_iter(), visitor);
                 }
             }
@@ -200,7 +207,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         visitor: V,
     ) -> Outcome<V::Value> {
         let lists_members = |union: SchemaRef<'_>| {
-            sum::is_union(union) && fields.iter().all(|name| union.field(name).is_some())
+            unions::is_union(union) && fields.iter().all(|name| union.field(name).is_some())
         };
         let this = if self.data.schema().is_some_and(lists_members) {
             self
@@ -227,7 +234,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         visitor: V,
     ) -> Outcome<V::Value> {
         return_if_free_form!(self, deserialize_enum("", variants, visitor));
-        match variant::choose(self, variants)? {
+        match enums::choose(self, variants)? {
             Some(variant) => visitor.visit_enum(variant),
             None => self.deserialize_any(visitor),
         }

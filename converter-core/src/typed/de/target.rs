@@ -5,7 +5,8 @@
 
 use std::any::type_name;
 
-use crate::time::{Period, Temporal};
+use crate::data::Temporal;
+use crate::time::Period;
 use crate::{Decimal, Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

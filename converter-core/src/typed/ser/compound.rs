@@ -6,10 +6,11 @@ use serde::ser::{self, Serialize};
 
 use super::leaf::{Leaf, is_temporal};
 use super::{Member, Writer};
+use crate::data::Temporal;
 use crate::time::NANOS_PER_SECOND;
-use crate::time::{Period, Temporal};
+use crate::time::Period;
 use crate::typed::failure::{Failure, Outcome};
-use crate::typed::sum;
+use crate::typed::unions;
 use crate::{
     DataRef, Error, Field, Kind, Map, Result, Schema, SchemaBuilder, SchemaRef, Type, Value,
 };
@@ -162,7 +163,7 @@ fn field_named<'a>(schema: SchemaRef<'a>, name: &str) -> Result<Field<'a>> {
     let as_oneof = || {
         schema
             .fields()
-            .find(|&field| sum::oneof_name(field) == Some(name))
+            .find(|&field| unions::oneof_name(field) == Some(name))
     };
     schema
         .field(name)

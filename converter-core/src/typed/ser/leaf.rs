@@ -1,10 +1,10 @@
 //! Rust's scalars, fitted to a schema.
 
+use crate::data::Temporal;
 use crate::float::{JavaFloat, narrow};
-use crate::time::Temporal;
 use crate::time::{MILLIS_PER_DAY, NANOS_PER_DAY};
 use crate::typed::decimal::has_variable_scale;
-use crate::typed::sum;
+use crate::typed::unions;
 use crate::{Decimal, Error, Kind, LogicalType, Result, SchemaRef, Value};
 
 /// The parameters by which the Protobuf converter gives a field's number and its integer type.
@@ -129,14 +129,14 @@ fn decimal(number: &Decimal, schema: SchemaRef<'_>) -> Result<Value> {
 }
 
 fn symbol(name: &str, schema: SchemaRef<'_>) -> Result<Value> {
-    let symbols = sum::symbols(schema);
+    let symbols = unions::symbols(schema);
     if symbols.clone().next().is_none() {
         return Ok(name.into());
     }
-    let symbol = sum::pick(name, symbols.clone());
+    let symbol = unions::pick(name, symbols.clone());
     symbol
         .map(Value::from)
-        .ok_or_else(|| sum::none_of(symbols).with_content(name))
+        .ok_or_else(|| unions::none_of(symbols).with_content(name))
 }
 
 pub(super) fn is_temporal(schema: SchemaRef<'_>) -> bool {

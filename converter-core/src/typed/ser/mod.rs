@@ -6,7 +6,7 @@ mod leaf;
 use serde::ser::{Serialize, Serializer};
 
 use super::failure::{Failure, Outcome};
-use super::sum;
+use super::unions;
 use crate::{Error, Field, Limits, Result, SchemaRef, Type, Value};
 use compound::{Compound, Shape};
 use leaf::Leaf;
@@ -51,7 +51,7 @@ impl<'a> Writer<'a> {
     /// In a union, a scalar goes to the member of its own type, or else to the first that it fits.
     fn leaf(self, leaf: Leaf<'_>, own_type: Type) -> Outcome<Value> {
         let union = self.schema;
-        if matches!(leaf, Leaf::Null) || !sum::is_union(union) {
+        if matches!(leaf, Leaf::Null) || !unions::is_union(union) {
             return Ok(leaf.fit(union)?);
         }
         let is_own = |field: &Field<'_>| {
@@ -68,12 +68,12 @@ impl<'a> Writer<'a> {
         let union = self.schema;
         let by_name = union
             .fields()
-            .find(|&field| sum::names_member(variant, field));
+            .find(|&field| unions::names_member(variant, field));
         let by_position = || {
             union
                 .fields()
                 .nth(index as usize)
-                .filter(|&field| sum::is_anonymous(union, field))
+                .filter(|&field| unions::is_anonymous(union, field))
         };
         let field = by_name.or_else(by_position).ok_or_else(|| {
             Error::data(format!(
@@ -87,14 +87,16 @@ impl<'a> Writer<'a> {
     /// In a union, a container goes to the member of its name, or else to the first of its shape.
     fn compound(self, shape: Shape, name: &str) -> Outcome<Compound<'a>> {
         let union = self.schema;
-        if !sum::is_union(union) {
+        if !unions::is_union(union) {
             return Ok(Compound::new(self, shape, name, None)?);
         }
         let suited = union
             .fields()
             .filter(|field| shape.suits(field.schema().base_type()));
-        let by_name = suited.clone().find(|&field| sum::names_member(name, field));
-        if by_name.is_none() && shape == Shape::Named && sum::is_oneof(union) {
+        let by_name = suited
+            .clone()
+            .find(|&field| unions::names_member(name, field));
+        if by_name.is_none() && shape == Shape::Named && unions::is_oneof(union) {
             // A struct of the members themselves.
             return Ok(Compound::new(self, shape, name, None)?);
         }
@@ -192,7 +194,7 @@ impl<'a> Serializer for Writer<'a> {
         let union = self.schema;
         match union
             .fields()
-            .find(|&field| sum::names_member(variant, field))
+            .find(|&field| unions::names_member(variant, field))
         {
             Some(field) => {
                 let empty = self.inner(field.schema())?.serialize_unit_struct("")?;

@@ -1,5 +1,6 @@
 //! Exact decimal numbers.
 
+mod limits;
 mod notation;
 
 use std::borrow::Cow;

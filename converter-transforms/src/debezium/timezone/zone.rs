@@ -1,9 +1,10 @@
 //! A time zone's offsets, and moving one value by them.
 
-use converter_core::time::{Fraction, NANOS_PER_DAY, NANOS_PER_SECOND, clock, date_time};
+use converter_core::time::{
+    Fraction, NANOS_PER_DAY, NANOS_PER_SECOND, clock, date_time, parse_date_time, parse_time,
+};
 use converter_core::{Error, Loss, Result};
 use jiff::Timestamp;
-use jiff::fmt::temporal::Pieces;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
 /// Java's old names for regions.
@@ -67,15 +68,15 @@ impl Zone {
 
     /// The same instant at the offset that the zone has then.
     pub(super) fn zoned_timestamp(&self, text: &str) -> Result<String> {
-        let (wall_time, old) =
-            parse(text).ok_or_else(|| no_iso_8601(text, "2024-03-09T17:05:08Z"))?;
-        let seconds = wall_time.div_euclid(NANOS_PER_SECOND.into()) as i64;
+        let (read, old) = parse_date_time(text)
+            .and_then(|read| Some((read, read.offset?)))
+            .ok_or_else(|| no_iso_8601(text, "2024-03-09T17:05:08Z"))?;
         let offset = match self.allowed.contains(Loss::GUESS) {
             // Java looks the offset up by the text's wall time, whichever zone that is in.
-            true => self.offset_at_wall_time(seconds).0,
-            false => self.offset_at_instant(seconds - i64::from(old)),
+            true => self.offset_at_wall_time(read.seconds).0,
+            false => self.offset_at_instant(read.seconds - i64::from(old)),
         };
-        let moved = wall_time + nanos(offset - old);
+        let moved = read.utc_nanos() + nanos(offset);
         Ok(format!(
             "{}{}",
             date_time(moved, Fraction::Shortest),
@@ -85,8 +86,10 @@ impl Zone {
 
     /// The same moment of the day at the offset that the zone has now.
     pub(super) fn zoned_time(&self, text: &str) -> Result<String> {
-        let (wall_time, old) =
-            parse(&format!("1970-01-01T{text}")).ok_or_else(|| no_iso_8601(text, "17:05:08Z"))?;
+        let (wall_time, old) = parse_time(text)
+            .filter(|read| (0..=NANOS_PER_DAY.into()).contains(&read.nanos))
+            .and_then(|read| Some((read.nanos, read.offset?)))
+            .ok_or_else(|| no_iso_8601(text, "17:05:08Z"))?;
         let offset = self.rules.to_offset(Timestamp::now()).seconds();
         let moved = (wall_time + nanos(offset - old)).rem_euclid(NANOS_PER_DAY.into());
         Ok(format!(
@@ -127,24 +130,13 @@ fn fixed_offset(name: &str) -> Option<Offset> {
         .strip_prefix("GMT")
         .or(name.strip_prefix("UTC"))
         .unwrap_or(name);
-    if !offset.starts_with(['+', '-']) || !offset.contains(':') || offset.contains('[') {
+    if !offset.starts_with(['+', '-']) || !offset.contains(':') {
         return None;
     }
-    let (_, seconds) = parse(&format!("1970-01-01T00:00{offset}"))?;
+    let seconds = parse_time(&format!("00:00{offset}"))?.offset?;
     Offset::from_seconds(seconds)
         .ok()
         .filter(|_| seconds.abs() <= 18 * 3600)
-}
-
-/// The wall time in nanoseconds since 1970, and the offset in seconds.
-fn parse(text: &str) -> Option<(i128, i32)> {
-    let pieces = Pieces::parse(text).ok()?;
-    let wall_time = pieces.date().to_datetime(pieces.time()?);
-    let since_epoch = wall_time.duration_since(Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH));
-    Some((
-        since_epoch.as_nanos(),
-        pieces.to_numeric_offset()?.seconds(),
-    ))
 }
 
 /// An instant of the same offset among those that `jiff` has. Its last rules repeat with the calendar.

@@ -1,12 +1,7 @@
 //! Settings, checked against their declarations.
 
-mod setting;
-
-pub(crate) use setting::HIDDEN;
-pub use setting::{Setting, SettingKind, Support};
-
 use crate::text::{Quoted, closest};
-use crate::{Error, Loss, Params, Result, data_transfer};
+use crate::{Error, Loss, Params, Result, Setting, SettingKind, Support, data_transfer};
 
 /// [`Params`] that have passed a table of [`Setting`]s, so that reading them cannot fail.
 ///

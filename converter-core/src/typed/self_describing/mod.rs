@@ -1,0 +1,4 @@
+//! Connect data in any serde format that describes itself, such as MessagePack or CBOR.
+
+mod read;
+mod write;
