@@ -16,6 +16,7 @@ pub fn field_of(schema: SchemaRef<'_>) -> Option<Field<'_>> {
     };
     schema
         .fields()
+        // Only the last field can hold them, so this costs the same for a struct of any width.
         .next_back()
         .filter(|field| holds_them(field.schema()))
 }

@@ -54,6 +54,7 @@ pub fn first_word(bytes: &[u8]) -> u64 {
 /// Appends the first `length` of `bytes`, or all of them if there are fewer.
 #[inline(always)]
 pub fn append_first<const N: usize>(out: &mut Vec<u8>, bytes: &[u8; N], length: usize) {
+    // A copy of a fixed size is a few instructions, so all is copied and the excess cut off.
     let end = out.len() + length;
     out.extend_from_slice(bytes);
     out.truncate(end);
@@ -71,6 +72,7 @@ pub(crate) fn is_ascii(bytes: &[u8]) -> bool {
             let all = blocks
                 .iter()
                 .fold(0, |all, block| all | u128::from_le_bytes(*block));
+            // The last 16 bytes overlap the blocks, and cover whatever those leave.
             let before_last = first_word(&bytes[bytes.len() - 16..]);
             all as u64 | (all >> 64) as u64 | before_last | u64::from_le_bytes(*last)
         }

@@ -39,6 +39,8 @@ type Shared<K, V> = quick_cache::sync::Cache<K, Arc<V>, quick_cache::UnitWeighte
 /// A cached value. Cloning and dropping it counts in memory that belongs to one thread.
 pub struct Cached<V>(Arc<OwnCacheLine<Arc<V>>>);
 
+// Without the padding, two threads' counters could share a cache line, and contend as if they were
+// one.
 #[repr(align(64))]
 struct OwnCacheLine<T>(T);
 
@@ -169,6 +171,7 @@ impl SharedSchema {
     #[inline]
     pub fn get(&self) -> Schema {
         self.handles
+            // `to_schema` makes a new handle on the same nodes, with a count of its own.
             .get_or(|| self.schema.as_ref().to_schema())
             .clone()
     }
@@ -208,11 +211,13 @@ impl<K: Eq + Hash + Send, V: Send + Sync> Local<K, V> {
 
     #[inline]
     fn get<Q: Hash + Equivalent<K> + ?Sized>(&self, key: &Q) -> Option<Cached<V>> {
+        // The borrow ends before the caller sees the value, so `make` may use this cache again.
         self.tables.get()?.0.borrow().get(key).cloned()
     }
 
     /// A full table starts afresh; the shared cache knows what is worth keeping.
     fn insert(&self, key: K, value: Arc<V>) -> Cached<V> {
+        // The outer `Arc` is this thread's own, so a hit never touches the shared value's count.
         let cached = Cached(Arc::new(OwnCacheLine(value)));
         let mut table = self
             .tables

@@ -144,6 +144,7 @@ impl Error {
         let mut problems = errors
             .into_iter()
             .flat_map(|error| error.problems().collect::<Vec<_>>())
+            // Several components may read the same setting, and each would report it.
             .filter(|problem| seen.insert(problem.to_string()));
         match problems.next() {
             Some(first) => Err(first.edit(|details| details.further = problems.collect())),
@@ -305,6 +306,7 @@ impl Error {
     }
 
     fn edit(mut self, change: impl FnOnce(&mut Details)) -> Self {
+        // An error may be cached and handed to many callers, so a shared one is copied first.
         change(Arc::make_mut(&mut self.0));
         self
     }

@@ -15,13 +15,13 @@ pub const NUMERIC_DECIMAL: (&str, &str) = ("kconv.decimal.format", "NUMERIC");
 /// arrays that were all empty, are optional strings.
 #[derive(Debug, Default)]
 pub struct Inference {
-    root: Place,
+    root: Observations,
     limits: Limits,
 }
 
 /// What has been seen at one path.
 #[derive(Debug, Default)]
-struct Place {
+struct Observations {
     /// How many values stood here that were not null.
     values: usize,
     has_null: bool,
@@ -30,15 +30,15 @@ struct Place {
     has_long_integer: bool,
     /// The most digits after a number's point.
     scale: i32,
-    items: Option<Box<Place>>,
-    fields: IndexMap<Text, Place>,
+    items: Option<Box<Observations>>,
+    fields: IndexMap<Text, Observations>,
 }
 
 impl Inference {
     /// An inference that has seen nothing.
     pub fn new(limits: Limits) -> Self {
         Self {
-            root: Place::default(),
+            root: Observations::default(),
             limits,
         }
     }
@@ -67,7 +67,7 @@ impl Inference {
     }
 }
 
-impl Place {
+impl Observations {
     fn add(&mut self, value: &Value, level: usize, limits: &Limits) -> Result<()> {
         let Some(kind) = Kind::of_value(value) else {
             self.has_null = true;
@@ -142,6 +142,7 @@ impl Place {
             _ => return SchemaBuilder::string().optional(),
         };
         let builder = self.fields.iter().fold(builder, |builder, (name, field)| {
+            // A field that had fewer values than its struct was missing or null at least once.
             builder.field(name.as_str(), field.to_builder(field.values < self.values))
         });
         builder.optional_if(is_missing || self.has_null)

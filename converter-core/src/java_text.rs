@@ -104,6 +104,7 @@ impl Printer<'_> {
         let is_header = self.notation == Notation::Header;
         let fields = data
             .fields()?
+            // Java's `Struct.toString` leaves null fields out.
             .filter(|(_, field)| is_header || !field.is_null());
         let open = if is_header { "{" } else { "Struct{" };
         self.each([open, ",", "}"], fields, |this, _, (name, field)| {
@@ -140,6 +141,7 @@ impl Printer<'_> {
     }
 
     fn string(&mut self, text: &str) {
+        // Java quotes a string only inside a container, and escapes only quotes and backslashes.
         if self.notation == Notation::ToString || self.level == 0 {
             return self.push(text);
         }
@@ -155,6 +157,7 @@ impl Printer<'_> {
 
     fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
         if self.notation == Notation::ToString {
+            // Java would print the array's address, such as `[B@1b6d3586`.
             return Err(Error::data("bytes cannot be written as text")
                 .with_help("write them with ByteArrayConverter, or cast them to a string first"));
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::BitOr;
 
-use crate::{Error, Params, Result, Setting, Settings};
+use crate::{Error, Setting};
 
 const NAMES: [(&str, Loss); 8] = [
     ("null", Loss::NULL),
@@ -69,15 +69,6 @@ impl Loss {
         "The kinds of change to data that are made as in Java, and not prevented or refused.",
     )
     .with_default("none");
-
-    /// The kinds that `params` allow. Their other settings are let pass.
-    ///
-    /// # Errors
-    ///
-    /// A configuration error if `allow.loss` lists a word that is no kind.
-    pub fn allowed(params: &Params) -> Result<Self> {
-        Ok(Settings::read_among_others(params, &[Self::SETTING])?.allowed_loss())
-    }
 
     /// Whether all of `kinds` are among these.
     #[inline]

@@ -33,6 +33,7 @@ impl Settings {
     pub fn read(params: &Params, table: &[Setting]) -> Result<Self> {
         for (name, value) in params.iter() {
             let is_known = table.iter().any(|setting| setting.matches(name));
+            // Transferia gives every converter all of its defaults, and those deserve no warning.
             if !is_known && !data_transfer::is_converter_default(name, value) {
                 warn_of_unknown(params, name, table);
             }
@@ -219,6 +220,7 @@ impl Settings {
         let expected = setting
             .expectation_missed_by(value)
             .filter(|_| !is_default)?;
+        // The message shows a placeholder as it was written, and never what it stood for.
         let shown = setting.redact(self.params.unexpanded(name)?.trim());
         let error = self.params.invalid(
             name,
@@ -230,6 +232,17 @@ impl Settings {
                 .into_iter()
                 .fold(error, Error::with_help),
         )
+    }
+}
+
+impl Loss {
+    /// The kinds that `params` allow. Their other settings are let pass.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error if `allow.loss` lists a word that is no kind.
+    pub fn allowed(params: &Params) -> Result<Self> {
+        Ok(Settings::read_among_others(params, &[Self::SETTING])?.allowed_loss())
     }
 }
 

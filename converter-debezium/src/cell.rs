@@ -152,6 +152,8 @@ impl Timestamp {
     /// So many seconds and nanoseconds since 1970. Either may be negative.
     pub const fn new(seconds: i64, nanos: i64) -> Self {
         Self {
+            // The nanoseconds are never negative, so each instant has one form and the derived
+            // traits hold.
             seconds: seconds.saturating_add(nanos.div_euclid(NANOS_PER_SECOND)),
             nanos: nanos.rem_euclid(NANOS_PER_SECOND) as u32,
         }

@@ -152,6 +152,7 @@ impl Operation {
         all.into_iter()
             .find(|operation| operation.code() == code)
             .ok_or_else(|| {
+                // The text comes from a record, so only its start is shown.
                 let found = Quoted(&code[..code.floor_char_boundary(8)]);
                 Error::data(format!("expected `r`, `c`, `u`, `d` or `t`, found {found}"))
                     .in_field("op")

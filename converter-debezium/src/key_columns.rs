@@ -28,6 +28,7 @@ impl KeyColumns {
         let entries = settings.text(&KEY_COLUMNS).split(';').map(str::trim);
         for entry in entries.filter(|entry| !entry.is_empty()) {
             let parts = entry
+                // The last colon is taken, since the table's expression may have one in `(?:…)`.
                 .rsplit_once(':')
                 .filter(|(_, columns)| !columns.is_empty());
             let (table, columns) = parts.ok_or_else(|| {

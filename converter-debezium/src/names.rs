@@ -32,6 +32,8 @@ impl Adjustment {
             return name.to_owned();
         }
         let mut adjusted = String::new();
+        // Java goes by UTF-16 units, and treats the name as a whole: a digit after a dot stays,
+        // though Avro forbids it.
         for (index, unit) in name.encode_utf16().enumerate() {
             match (self, ascii(unit)) {
                 (Self::Avro, Some(digit @ '0'..='9')) if index == 0 => {
@@ -41,6 +43,7 @@ impl Adjustment {
                 (_, Some(digit @ '0'..='9')) if index > 0 => adjusted.push(digit),
                 (_, Some('.')) if keeps_dots && index > 0 => adjusted.push('.'),
                 (Self::Avro, _) => adjusted.push('_'),
+                // Debezium pads only up to U+00FF, and registered names depend on that.
                 _ if unit <= 0xff => adjusted += &format!("_u{unit:04x}"),
                 _ => adjusted += &format!("_u{unit:x}"),
             }

@@ -76,6 +76,8 @@ impl Table {
         key: &[&str],
         is_key_uncertain: bool,
     ) -> Result<Self> {
+        // All tables share one hasher, so that equal ones get equal hashes. A table is looked up
+        // for each change, and is hashed only here.
         static HASHER: LazyLock<foldhash::fast::RandomState> = LazyLock::new(Default::default);
 
         let mut by_name: Vec<usize> = (0..columns.len()).collect();

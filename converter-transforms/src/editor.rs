@@ -33,7 +33,7 @@ pub(crate) enum Editor<E> {
     },
     Fields {
         fields: Fields<E>,
-        plans: SchemaCache<Plan>,
+        plans: SchemaCache<EditPlan>,
     },
 }
 
@@ -46,7 +46,7 @@ pub(crate) struct Fields<E> {
 }
 
 #[derive(Debug)]
-pub(crate) struct Plan {
+pub(crate) struct EditPlan {
     reshape: Reshape,
     /// For each edit.
     places: Vec<Place>,
@@ -88,6 +88,8 @@ impl<E: Edit> Editor<E> {
                     edited(edit, value, schema.logical_type())?,
                 ))
             }
+            // A tombstone has no fields to edit. Under a struct's schema it falls through, and gets
+            // the new schema.
             (Self::Fields { .. }, (schema, Value::Null))
                 if schema
                     .as_ref()
@@ -110,7 +112,7 @@ impl<E: Edit> Editor<E> {
 }
 
 impl<E: Edit> Fields<E> {
-    fn plan(&self, schema: SchemaRef<'_>) -> Result<Plan> {
+    fn plan(&self, schema: SchemaRef<'_>) -> Result<EditPlan> {
         require_struct(schema)?;
         let fields = self.edits.iter().map(|(name, _)| schema.field(name));
         let places: Vec<_> = fields
@@ -125,13 +127,14 @@ impl<E: Edit> Fields<E> {
             is_retyped |= replacement.is_some();
             Ok(replacement.map(Into::into))
         })?;
+        // A struct's own default must fit the new types of its fields.
         if let Some(mut default) = schema.default_value().cloned() {
             if is_retyped {
                 self.edit_struct(&places, values_of(&mut default, schema.fields().len())?)?;
             }
             target = target.default_value(default);
         }
-        Ok(Plan {
+        Ok(EditPlan {
             reshape: Reshape::new(schema, target, self.replaces_nulls)?,
             places,
         })

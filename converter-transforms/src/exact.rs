@@ -11,6 +11,7 @@ const PRINTED_DIGITS: usize = 17;
 /// Whether `nearest` prints as `number`, with its shortest digits or with as many as that has.
 pub(crate) fn is_double(number: &Decimal, nearest: f64) -> bool {
     let digits = number.precision();
+    // Any number of up to 15 digits comes back from a normal double, so most need no printing.
     if number.unscaled() == Some(0) || digits <= f64::DIGITS as usize && nearest.is_normal() {
         return true;
     }

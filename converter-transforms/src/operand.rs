@@ -13,6 +13,7 @@ pub(crate) fn change(
     change: impl FnOnce(Data) -> Result<Data>,
 ) -> Result<Option<Record>> {
     let operand = of(&mut record, side);
+    // The value is moved and never cloned. After an error, the record is dropped with it.
     *operand = change(std::mem::take(operand))?;
     Ok(Some(record))
 }
@@ -65,6 +66,8 @@ pub(crate) fn into_map(value: Value) -> Result<Map> {
 #[inline]
 pub(crate) fn read_values(value: &Value, arity: usize) -> Result<&[Value]> {
     match value {
+        // `Data::from_parts` checks nothing, so this is what makes a plan's positions safe to index
+        // by.
         Value::Struct(values) if values.len() == arity => Ok(values),
         Value::Struct(values) => Err(Error::wrong_field_count(arity, values.len())),
         other => Err(has_no_fields("a struct", other.describe())),

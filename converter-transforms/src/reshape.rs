@@ -100,6 +100,7 @@ impl Reshape {
         added: impl IntoIterator<Item = Value>,
     ) -> Data {
         if !self.kept.is_empty() {
+            // `retain` visits each value once and in order, so the two lists stay in step.
             let mut kept = self.kept.iter();
             values.retain(|_| kept.next() == Some(&true));
         }

@@ -49,9 +49,10 @@ impl Encoding {
             .ok_or_else(|| Error::data("the bytes are not text in this encoding"))
     }
 
-    /// Respells in this encoding the UTF-8 that `out` holds from `start` on.
+    /// Re-encodes in this encoding the UTF-8 that `out` holds from `start` on.
     #[inline]
-    pub(super) fn respell(self, out: &mut Vec<u8>, start: usize) -> Result<()> {
+    pub(super) fn reencode(self, out: &mut Vec<u8>, start: usize) -> Result<()> {
+        // Java writes no byte order mark for an empty string.
         if self == Self::Utf8 || out.len() == start {
             return Ok(());
         }

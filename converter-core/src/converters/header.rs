@@ -64,6 +64,7 @@ impl SyncConverter for SimpleHeaderConverter {
 
     fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
         let Some(bytes) = bytes else {
+            // Unlike the other converters here, Java's gives a missing header no schema.
             return Ok(Data::NULL);
         };
         self.limits.check_message_bytes(bytes.len())?;

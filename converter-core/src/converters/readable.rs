@@ -90,6 +90,7 @@ impl Printer<'_> {
         } else {
             self.scalar(data)?;
         }
+        // Field names repeat for each item of an array, so the text can dwarf the value.
         self.limits.check_message_bytes(self.out.len() - self.start)
     }
 
@@ -99,6 +100,7 @@ impl Printer<'_> {
                 append_string(self.out, text, Astral::Plain);
                 return Ok(());
             }
+            // JSON has no numbers for NaN and the infinities.
             Value::Float32(_) | Value::Float64(_) => !data.as_f64()?.is_finite(),
             other => matches!(other, Value::Bytes(_)),
         };

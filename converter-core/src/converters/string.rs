@@ -74,7 +74,7 @@ impl SyncConverter for StringConverter {
                 &self.limits,
                 Loss::NONE,
             )?;
-            self.encoding.respell(out, start)?;
+            self.encoding.reencode(out, start)?;
             self.limits.check_message_bytes(out.len() - start)?;
             Ok(Encoded::Bytes)
         })

@@ -74,6 +74,7 @@ impl Data {
     /// Takes the data apart, at no cost.
     #[inline]
     pub fn into_parts(mut self) -> (Option<Schema>, Value) {
+        // A type with `Drop` cannot be taken apart by moving its fields.
         (self.schema.take(), self.value.take())
     }
 
@@ -126,6 +127,7 @@ impl From<Data> for Value {
 impl Drop for Data {
     #[inline]
     fn drop(&mut self) {
+        // This is quicker than the drop that the compiler derives; see `Value::release`.
         self.value.release();
     }
 }

@@ -56,6 +56,7 @@ impl StructBuilder {
             ));
         }
         for (field, value) in self.schema.fields().zip(&self.values) {
+            // `set` has checked the values that were given, so only the nulls are left to check.
             if value.is_null() && field.schema().default_value().is_none() {
                 check_value(field.schema(), value).map_err(|error| error.in_field(field.name()))?;
             }

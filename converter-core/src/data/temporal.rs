@@ -178,6 +178,7 @@ fn unit_of(logical: LogicalType) -> i128 {
 fn infinities(logical: LogicalType) -> Option<[i64; 2]> {
     const MICROS: [i64; 2] = [-9_223_372_036_832_400_000, 9_223_372_036_825_200_000];
     match logical {
+        // Debezium writes `infinity` as a negative number too. Consumers know these very numbers.
         LogicalType::Date | LogicalType::EpochDate => Some([-2_147_472_691, -2_147_472_692]),
         LogicalType::Timestamp | LogicalType::MilliTimestamp => Some(MICROS.map(|end| end / 1000)),
         LogicalType::MicroTimestamp => Some(MICROS),

@@ -104,6 +104,7 @@ impl<'a> DataRef<'a> {
         let (Some(schema), Value::Struct(values)) = (self.schema, self.value) else {
             return Err(self.expected("a struct with a schema"));
         };
+        // `zip` would hide a struct that has too few or too many values.
         if schema.fields().len() != values.len() {
             return Err(self.locate(Error::wrong_field_count(
                 schema.fields().len(),
@@ -296,6 +297,7 @@ impl<'a> DataRef<'a> {
         let parts = self.unnamed();
         let scale = i32::try_from(parts.field("scale")?.as_i64()?)
             .map_err(|_| Error::data("the scale does not fit an int32"))?;
+        // The scale comes from the record, so it is checked like any other input.
         Limits::default().decimal_from_bytes(parts.field("value")?.as_bytes()?, scale)
     }
 

@@ -67,6 +67,7 @@ fn append_common<'a>(out: &mut Vec<u8>, mut bytes: &'a [u8]) -> &'a [u8] {
 #[inline(always)]
 fn append_with_backslashes(out: &mut Vec<u8>, block: &[u8; 16], mut marks: Marks) {
     let start = out.len();
+    // Sixteen bytes may each gain a backslash, and the last copy writes sixteen more.
     out.extend_from_slice(&[0; 48]);
     let (room, mut added) = (&mut out[start..][..48], 0);
     room[..16].copy_from_slice(block);
@@ -103,6 +104,7 @@ fn append_rarer(out: &mut Vec<u8>, text: &str, astral: Astral) -> usize {
 }
 
 fn append_unit(out: &mut Vec<u8>, unit: u16) {
+    // Jackson writes these digits in upper case, and the bytes must be the same.
     let digit = |shift: u16| b"0123456789ABCDEF"[usize::from(unit >> shift & 0xf)];
     out.extend_from_slice(&[b'\\', b'u', digit(12), digit(8), digit(4), digit(0)]);
 }

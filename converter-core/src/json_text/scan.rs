@@ -74,6 +74,7 @@ pub(super) fn plain_in_word(word: u64) -> usize {
     let below_space = word.wrapping_sub(ONES * u64::from(b' '));
     // A borrow can mark a further byte, but only after one that is marked rightly.
     let ascii = (equal_to(b'"') | equal_to(b'\\') | below_space) & !word;
+    // A character beyond U+FFFF starts with a byte whose four high bits are set.
     let high_pairs = word & word << 1;
     ((ascii | high_pairs & high_pairs << 2) & HIGH_BITS).trailing_zeros() as usize / 8
 }

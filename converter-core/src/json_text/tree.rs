@@ -7,6 +7,7 @@ use super::Json;
 use crate::{Error, Limits, Result};
 
 pub(super) fn parse(text: &str, limits: &Limits, span: usize) -> Result<Json> {
+    // Once the syntax is known to be right, the cursor can skip commas and colons like spaces.
     serde_json::from_str::<IgnoredAny>(text).map_err(|error| not_json(&error))?;
     Cursor {
         rest: text,
@@ -39,6 +40,7 @@ impl<'a> Cursor<'a> {
         let mut members = IndexMap::new();
         self.take(1);
         while self.next_token() == Some(b'"') {
+            // As in Jackson, a repeated name keeps its first place and takes its last value.
             members.insert(self.string()?, self.value(depth)?);
         }
         self.take(1);

@@ -2,12 +2,12 @@
 
 use serde_json::value::RawValue;
 
-use super::Written;
+use super::ParsedSetting;
 use crate::json_text::raw_members;
 use crate::text::Quoted;
 use crate::{Error, Result};
 
-pub(super) fn parse(text: &str, source: &str) -> Result<Vec<Written>> {
+pub(super) fn parse(text: &str, source: &str) -> Result<Vec<ParsedSetting>> {
     let members_of = |object| {
         raw_members(object).map_err(|error| {
             Error::config(format!(
@@ -26,11 +26,12 @@ pub(super) fn parse(text: &str, source: &str) -> Result<Vec<Written>> {
     let line_starts: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
     let mut entries = Vec::new();
     for (name, value) in members {
+        // A raw value is a slice of `text`, so its address gives its line.
         let offset = value.get().as_ptr().addr() - text.as_ptr().addr();
         let line = 1 + line_starts.partition_point(|&start| start < offset);
         let located = |error: Error| error.context(format!("{source}:{line}: {}", Quoted(&name)));
         if let Some(value) = text_of(value).map_err(located)? {
-            entries.push(Written { name, value, line });
+            entries.push(ParsedSetting { name, value, line });
         }
     }
     Ok(entries)

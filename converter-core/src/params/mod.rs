@@ -83,7 +83,7 @@ impl Params {
             properties::parse(text, source)
         };
         let mut params = Self::new();
-        for Written { name, value, line } in entries? {
+        for ParsedSetting { name, value, line } in entries? {
             params.insert_from(
                 name,
                 value,
@@ -258,7 +258,7 @@ impl Params {
 }
 
 /// One setting, as a parser found it.
-struct Written {
+struct ParsedSetting {
     name: String,
     value: String,
     line: usize,

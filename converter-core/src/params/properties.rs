@@ -1,11 +1,11 @@
 //! Java's `.properties` format.
 
-use super::Written;
+use super::ParsedSetting;
 use crate::{Error, Result};
 
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
-pub(super) fn parse(text: &str, source: &str) -> Result<Vec<Written>> {
+pub(super) fn parse(text: &str, source: &str) -> Result<Vec<ParsedSetting>> {
     let text = text.replace("\r\n", "\n");
     let mut lines = (1..).zip(
         text.split(['\n', '\r'])
@@ -25,6 +25,7 @@ pub(super) fn parse(text: &str, source: &str) -> Result<Vec<Written>> {
 
         let (name, value) = split(&joined);
         let located = |error: Error| error.context(format!("{source}:{line}"));
+        // As properties, JSON after a comment would be read as nonsense with no error.
         if name.starts_with('{') {
             return Err(located(
                 Error::config("JSON starts here, after other text").with_help(
@@ -36,7 +37,7 @@ pub(super) fn parse(text: &str, source: &str) -> Result<Vec<Written>> {
             unescape(name).map_err(located)?,
             unescape(value).map_err(located)?,
         );
-        entries.push(Written { name, value, line });
+        entries.push(ParsedSetting { name, value, line });
     }
     Ok(entries)
 }

@@ -56,7 +56,7 @@ impl Providers {
         providers
     }
 
-    /// Only the aliases that `config.providers` declares, for settings from a less trusted hand.
+    /// Only the aliases that `config.providers` declares, for settings that come from a less trusted user.
     pub fn declared_in(params: &Params) -> Self {
         let aliases = params
             .get("config.providers")
@@ -88,13 +88,20 @@ impl Providers {
         let mut expanded = params.clone();
         let mut errors = Vec::new();
         for (name, entry) in &mut expanded.entries {
+            // What a placeholder stood for is never expanded again, since a secret may hold `${`.
             if entry.unexpanded.is_some() || !table.iter().any(|setting| setting.matches(name)) {
                 continue;
             }
             match self.expand_text(&entry.value) {
                 Ok(value) if value == entry.value => {}
                 Ok(value) => entry.unexpanded = Some(std::mem::replace(&mut entry.value, value)),
-                Err(error) => errors.push(params.invalid(name, error.message())),
+                Err(error) => {
+                    let located = params.invalid(name, error.message());
+                    errors.push(match std::error::Error::source(&error) {
+                        Some(_) => located.with_source(error),
+                        None => located,
+                    });
+                }
             }
         }
         Error::all(errors).map(|()| expanded)
@@ -128,6 +135,7 @@ impl Provider {
             Some("EnvVarConfigProvider") => self.read_variable(key),
             Some("FileConfigProvider") => {
                 let entries = properties::parse(&self.read_file(path.as_ref())?, path)?;
+                // Of a key that repeats, Java's `Properties` keeps the last.
                 let entry = entries.into_iter().rfind(|entry| entry.name == key);
                 let missing = || Error::config(format!("{path} has no key {}", Quoted(key)));
                 entry.map(|entry| entry.value).ok_or_else(missing)
@@ -168,6 +176,8 @@ impl Provider {
             .get("allowed.paths")
             .filter(|list| !list.trim().is_empty())
         {
+            // Real paths are compared, so that neither `..` nor a link leads out of an allowed
+            // folder.
             let real = path.canonicalize().map_err(unreadable)?;
             let mut folders = allowed
                 .split(',')

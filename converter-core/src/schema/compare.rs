@@ -7,6 +7,7 @@ use super::{Schema, SchemaRef};
 impl PartialEq for SchemaRef<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
+        // Most comparisons end at the address or at the hash, with no walk.
         self.node_id() == other.node_id()
             || self.measures().hash == other.measures().hash && same_content(*self, *other)
     }

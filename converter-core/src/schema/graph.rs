@@ -70,11 +70,12 @@ impl SchemaGraph {
         if root.0 >= self.slots.len() {
             return Err(undefined());
         }
-        let (mut nodes, lenders) = self.into_nodes()?;
-        let owners = (0..nodes.len()).map(|borrower| lend_fields(&mut nodes, &lenders, borrower));
+        let (mut nodes, sources) = self.into_nodes()?;
+        let owners = (0..nodes.len()).map(|index| share_fields(&mut nodes, &sources, index));
         let owners: Vec<usize> = owners.collect::<Result<_>>()?;
         measure(&mut nodes, &owners, root.0)?;
         let nodes: Arc<[Node]> = nodes.into();
+        // Defaults are checked last, since one may reach into any other node.
         for index in 0..nodes.len() {
             let schema = SchemaRef {
                 nodes: &nodes,
@@ -90,13 +91,13 @@ impl SchemaGraph {
         })))
     }
 
-    /// The nodes, and the struct whose fields each borrows.
+    /// The nodes, and the struct whose fields each shares.
     ///
     /// Nested builders join the end of the list, so that this needs no recursion.
     fn into_nodes(mut self) -> Result<(Vec<Node>, Vec<Option<usize>>)> {
         let declared = self.slots.len();
         let mut nodes = Vec::with_capacity(declared);
-        let mut lenders = Vec::with_capacity(declared);
+        let mut sources = Vec::with_capacity(declared);
         while let Some(slot) = self.slots.get_mut(nodes.len()) {
             let SchemaBuilder {
                 mut labels,
@@ -109,7 +110,7 @@ impl SchemaGraph {
             let children = Children::new(labels.base_type, edges.collect::<Result<_>>()?)?;
             labels.merge_repeated_parameters();
             let logical = LogicalType::of(&labels)?;
-            lenders.push(fields_of.map(|id| id.0));
+            sources.push(fields_of.map(|id| id.0));
             let children = Arc::new(children);
             nodes.push(Node {
                 labels,
@@ -118,7 +119,7 @@ impl SchemaGraph {
                 measures: Measures::default(),
             });
         }
-        Ok((nodes, lenders))
+        Ok((nodes, sources))
     }
 
     fn edge(&mut self, name: Box<str>, part: SchemaPart, declared: usize) -> Result<Edge> {
@@ -155,6 +156,7 @@ impl Children {
         let mut by_name: Vec<usize> = (0..edges.len()).collect();
         by_name.sort_unstable_by_key(|&index| &edges[index].name);
         let names = || by_name.iter().map(|&index| &*edges[index].name);
+        // An empty name sorts first.
         if names().next() == Some("") {
             return Err(Error::data("a field's name is empty"));
         }
@@ -168,20 +170,21 @@ impl Children {
     }
 }
 
-/// Carries out `fields_of`, which may name a struct that itself borrows its fields. Gives the
-/// node whose children the borrower has.
-fn lend_fields(nodes: &mut [Node], lenders: &[Option<usize>], borrower: usize) -> Result<usize> {
-    let mut owner = borrower;
+/// Carries out `fields_of`, which may name a struct that itself shares its fields. Gives the
+/// node whose children the one at `index` has.
+fn share_fields(nodes: &mut [Node], sources: &[Option<usize>], index: usize) -> Result<usize> {
+    let mut owner = index;
+    // The bound ends a cycle of structs that take their fields from each other.
     for _ in 0..=Limits::NESTING_CEILING {
-        let Some(lender) = lenders[owner] else {
-            nodes[borrower].children = Arc::clone(&nodes[owner].children);
+        let Some(source) = sources[owner] else {
+            nodes[index].children = Arc::clone(&nodes[owner].children);
             return Ok(owner);
         };
         let is_struct = |index| nodes.get(index).is_some_and(|node: &Node| node.is_struct());
-        if !is_struct(owner) || !is_struct(lender) {
+        if !is_struct(owner) || !is_struct(source) {
             break;
         }
-        owner = lender;
+        owner = source;
     }
     Err(Error::data(
         "`fields_of` does not lead from a struct to a struct with fields of its own",

@@ -29,6 +29,7 @@ pub(super) fn measure(nodes: &mut [Node], owners: &[usize], root: usize) -> Resu
     }
     let mut visits = vec![Visit::New; nodes.len()];
     let mut open = Vec::new();
+    // Where a cycle is cut decides the depths, so the walk starts at the root.
     for &start in std::iter::once(&owners[root]).chain(owners) {
         if let Visit::New = visits[start] {
             open.push((start, 0));
@@ -71,6 +72,7 @@ fn of_children(nodes: &[Node], index: usize, visit: impl Fn(usize) -> Visit) -> 
         } else {
             child.hash
         };
+        // Reuse can double the written size at each level, so the sums saturate.
         let size = child.written_size.saturating_add(edge.name.len());
         sum = Measures {
             hash: HASHER.hash_one((sum.hash, &edge.name, hash)),

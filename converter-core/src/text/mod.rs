@@ -99,6 +99,7 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let allowed = (name.len() / 4).clamp(1, 3);
     candidates
         .into_iter()
+        // The distance takes quadratic time, so lengths are compared first.
         .filter(|candidate| {
             name.len() <= LONGEST && candidate.len().abs_diff(name.len()) <= allowed
         })

@@ -37,6 +37,7 @@ impl CivilDate {
             shifted.div_euclid(DAYS_PER_ERA),
             shifted.rem_euclid(DAYS_PER_ERA),
         );
+        // Dividing by 366 never overshoots, and falls short by a year at most.
         let mut year_of_era = day_of_era / 366;
         while year_of_era < 399 && days_before_year(year_of_era + 1) <= day_of_era {
             year_of_era += 1;

@@ -60,6 +60,7 @@ fn without_content(found: Unexpected<'_>) -> &str {
 impl serde::de::Error for Failure {
     fn custom<T: Display>(reason: T) -> Self {
         match reason.to_string() {
+            // This is serde's own text for an untagged enum, which quotes no value.
             text if text.starts_with("data did not match any variant") => Self(Error::data(text)),
             text => refusal(REFUSED, text),
         }

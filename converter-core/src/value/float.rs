@@ -24,6 +24,7 @@ mod sealed {
     }
 
     impl Width for f32 {
+        // Java prints at least two digits, and takes the pair that is nearest to the float.
         const LEAST: (&str, &str) = ("1e-45", "1.4E-45");
         const DIGITS: usize = f32::DIGITS as usize;
         const NORMAL: RangeInclusive<f64> = f32::MIN_POSITIVE as f64..=f32::MAX as f64;
@@ -154,6 +155,7 @@ fn print<F: Float>(value: F, mut write: impl FnMut(&str)) {
     }
     let mut buffer = zmij::Buffer::new();
     let shortest = buffer.format_finite(value);
+    // This is the range in which `Double.toString` uses no exponent.
     if wide == 0.0 || (1e-3..1e7).contains(&wide.abs()) {
         return write(shortest);
     }

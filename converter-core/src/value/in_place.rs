@@ -8,6 +8,7 @@ use crate::Value;
 /// Places for the fields of a struct.
 #[inline]
 pub fn nulls(count: usize) -> Vec<Value> {
+    // `vec![Value::Null; count]` would clone the null through a match on its variant.
     (0..count).map(|_| Value::Null).collect()
 }
 

@@ -16,6 +16,7 @@ pub fn append_json(
 }
 
 fn append(out: &mut Vec<u8>, node: Node<'_, '_>, astral: Astral) -> Result<()> {
+    // `read` checks the depth and counts the values, which bounds this recursion.
     match node.read()? {
         Item::Null => out.extend_from_slice(b"null"),
         Item::Boolean(true) => out.extend_from_slice(b"true"),

@@ -224,3 +224,29 @@ fn an_interval_whose_parts_pass_64_bits_is_refused() {
     assert!(under(LogicalType::Interval, "P9223372036854775807D").is_ok());
     assert!(under(LogicalType::Interval, "P1W9223372036854775807D").is_err());
 }
+
+#[test]
+fn a_zoned_type_keeps_only_spellings_that_java_reads() {
+    for (logical, text, written) in [
+        (
+            ZonedTimestamp,
+            "2024-02-29T06:00+05:30",
+            "2024-02-29T06:00+05:30",
+        ),
+        (
+            ZonedTimestamp,
+            "2024-02-29T06:00+0530",
+            "2024-02-29T00:30:00Z",
+        ),
+        (ZonedTimestamp, "2024-02-29T24:00Z", "2024-03-01T00:00:00Z"),
+        (
+            ZonedTimestamp,
+            "0001-01-01T00:00Z BC",
+            "0000-01-01T00:00:00Z",
+        ),
+        (ZonedTime, "1:00+01:00", "00:00:00Z"),
+        (ZonedTime, "+12:00", "12:00:00Z"),
+    ] {
+        assert_eq!(under(logical, text).unwrap(), written.into());
+    }
+}

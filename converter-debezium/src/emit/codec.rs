@@ -96,9 +96,10 @@ impl<'a> Codec<'a> {
                 (!self.bits(bits, 1)?.iter().all(|&byte| byte == 0)).into()
             }
             (&T::Bits { length, is_varying }, Cell::Bits(bits)) => {
+                // A leading zero is lost in the number, unless it is the string's only bit.
                 if is_varying && !matches!(**bits, [true, ..] | [false]) {
                     let problem = "bits are written as a number, which loses this string's length";
-                    self.lose(Loss::PRECISION, problem, None)?;
+                    self.check_loss(Loss::PRECISION, problem, None)?;
                 }
                 self.bits(bits, length)?.into()
             }
@@ -121,6 +122,7 @@ impl<'a> Codec<'a> {
             (T::Geometry | T::Geography, Cell::Geometry { wkb, srid }) => {
                 Value::Struct(vec![(**wkb).into(), (*srid).into()])
             }
+            // Debezium's schemas make the items required for vectors and for arrays of enums.
             (T::Vector(Type::Float32), Cell::Array(items)) => {
                 self.of(&T::Float32).items(items, true)?
             }
@@ -134,6 +136,8 @@ impl<'a> Codec<'a> {
 
     #[inline]
     fn string(self, text: &str) -> Value {
+        // Debezium prints streamed JSON itself, without spaces, and passes MySQL's text in a
+        // snapshot.
         if self.dialect == Dialect::MySql && *self.sql_type == SqlType::Json && !self.is_snapshot {
             return compact_json(text).into();
         }

@@ -44,6 +44,7 @@ impl ColumnPlan {
             modes: &config.modes,
             is_snapshot: false,
         };
+        // Debezium makes MySQL's shapes other than points optional even if they are NOT NULL.
         let is_optional = column.is_nullable
             || dialect.is_optional(type_name)
             || dialect == Dialect::MySql && sql_type == SqlType::Geometry;
@@ -85,7 +86,8 @@ impl ColumnPlan {
             Cell::Null if self.is_optional => Ok(Value::Null),
             Cell::Null | Cell::Absent | Cell::Unchanged => Err(missing(cell)),
             _ => match codec.value(cell) {
-                Ok(Value::Null) => self.without_form(codec),
+                // The cell had a value, so this null means that Debezium has no form for it.
+                Ok(Value::Null) => self.unrepresentable(codec),
                 value => value,
             },
         };
@@ -106,12 +108,12 @@ impl ColumnPlan {
 
     /// For a zero date, and for NaN where it may be null.
     #[cold]
-    fn without_form(&self, codec: Codec<'_>) -> Result<Value> {
+    fn unrepresentable(&self, codec: Codec<'_>) -> Result<Value> {
         match (self.is_optional, self.dialect) {
             (true, _) => {}
             (false, Dialect::MySql) => {
                 let problem = "a zero date would be null, but the column is NOT NULL";
-                codec.lose(Loss::RANGE, problem, Some(AS_TEXT))?;
+                codec.check_loss(Loss::RANGE, problem, Some(AS_TEXT))?;
             }
             (false, _) => {
                 let problem = "NaN and the infinities would be null, but the column is NOT NULL";

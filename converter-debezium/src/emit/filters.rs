@@ -85,6 +85,7 @@ impl Filters {
         };
         let admits_database = match (source, database) {
             (SourceType::Postgres, "") => true,
+            // MySQL has no schemas, so a table's schema is its database.
             (SourceType::MySql, _) | (_, "") => self.databases.admits(table.schema())?,
             _ => self.databases.admits(database)?,
         };

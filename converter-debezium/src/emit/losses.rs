@@ -11,7 +11,7 @@ use crate::types::SqlType;
 impl Codec<'_> {
     /// Refuses the value at hand, unless this kind of loss is allowed.
     #[cold]
-    pub(super) fn lose(self, kind: Loss, problem: &str, remedy: Option<&str>) -> Result<()> {
+    pub(super) fn check_loss(self, kind: Loss, problem: &str, remedy: Option<&str>) -> Result<()> {
         if self.modes.allowed.contains(kind) {
             Ok(())
         } else {
@@ -23,7 +23,8 @@ impl Codec<'_> {
     #[inline]
     pub(super) fn check_text(self, text: &str, cell: &Cell<'_>) -> Result<()> {
         match cell {
-            Cell::Null if text.contains(|digit| matches!(digit, '1'..='9')) => self.lose(
+            // `0000-00-00` says no more than null does, but `2024-00-00` has a year to lose.
+            Cell::Null if text.contains(|digit| matches!(digit, '1'..='9')) => self.check_loss(
                 Loss::RANGE,
                 "the date has a zero for its month or day",
                 Some(AS_TEXT),
@@ -33,9 +34,9 @@ impl Codec<'_> {
                     && text.starts_with('[')
                     && !text.starts_with("[1:") =>
             {
-                self.lose(Loss::UNDECLARED, "the array's first index is not 1", None)
+                self.check_loss(Loss::UNDECLARED, "the array's first index is not 1", None)
             }
-            Cell::Interval(_) if is_finer_than_micros(text) => self.lose(
+            Cell::Interval(_) if is_finer_than_micros(text) => self.check_loss(
                 Loss::PRECISION,
                 "the interval is finer than microseconds",
                 None,
@@ -56,7 +57,7 @@ impl Codec<'_> {
             return Ok(());
         }
         let remedy = "give the column's type its precision, or set `time.precision.mode=isostring`";
-        self.lose(
+        self.check_loss(
             Loss::PRECISION,
             "the second has more digits than the column's type",
             Some(remedy),

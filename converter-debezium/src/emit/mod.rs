@@ -10,14 +10,14 @@ mod records;
 mod schema;
 mod settings;
 mod source;
-mod stand_ins;
+mod substitutes;
 mod temporal;
 
 use converter_core::cache::Cache;
 use converter_core::{Limits, Params, Record, Result, Setting, data_transfer};
 
 use crate::{RowChange, TABLES_CACHED, Table};
-use plan::Plan;
+use plan::TablePlan;
 use records::Emission;
 use settings::Config;
 
@@ -45,7 +45,7 @@ use settings::Config;
 pub struct Emitter {
     config: Config,
     /// A table that is not published has no plan.
-    plans: Cache<Table, Option<Plan>>,
+    plans: Cache<Table, Option<TablePlan>>,
 }
 
 impl Emitter {
@@ -85,7 +85,7 @@ impl Emitter {
         let table = &change.table;
         let compile = || {
             self.plans
-                .get_or_make(table.clone(), || Plan::new(table, &self.config))
+                .get_or_make(table.clone(), || TablePlan::new(table, &self.config))
         };
         let emitted =
             self.plans

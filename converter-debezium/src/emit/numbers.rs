@@ -35,6 +35,7 @@ impl Codec<'_> {
             let problem = format!("expected an integer from {min} to {max}, found another");
             return Err(Error::data(problem).with_content(number.to_string()));
         }
+        // The range was checked above, so only the last cast can wrap.
         Ok(match width {
             Type::Int8 => Value::Int8(number as i8),
             Type::Int16 => Value::Int16(number as i16),
@@ -45,6 +46,7 @@ impl Codec<'_> {
             _ if number > i64::MAX.into() && !self.modes.wraps_unsigned => {
                 Value::UInt64(number as u64)
             }
+            // Debezium wraps `bigint unsigned` from 2^63 to a negative number.
             _ => Value::Int64(number as i64),
         })
     }
@@ -57,11 +59,12 @@ impl Codec<'_> {
             Cell::Unsigned(number) => self.finite(&Decimal::new(number.into(), 0)),
             Cell::Float64(float) if !float.is_finite() => Ok(match self.decimal_mode() {
                 DecimalMode::Double => float.into(),
+                // These are Debezium's own spellings, and not the database's.
                 DecimalMode::String if float.is_nan() => "NAN".into(),
                 DecimalMode::String if float > 0.0 => "POSITIVE_INFINITY".into(),
                 DecimalMode::String => "NEGATIVE_INFINITY".into(),
                 _ => {
-                    self.lose(
+                    self.check_loss(
                         Loss::RANGE,
                         "a Decimal holds neither NaN nor an infinity",
                         Some(KEEP_NAN),
@@ -89,7 +92,7 @@ impl Codec<'_> {
                 let exact = number.rescale(self.modes.money_scale);
                 if exact.is_none() {
                     let problem = "the amount has more digits after its point than are written";
-                    self.lose(
+                    self.check_loss(
                         Loss::PRECISION,
                         problem,
                         Some("raise `money.fraction.digits`"),
@@ -114,6 +117,8 @@ impl Codec<'_> {
 /// The number without its last zeros, but not below scale 0.
 fn variable_scale(number: &Decimal) -> Option<Value> {
     let mut shortest = number.rescale(number.scale().max(0))?;
+    // The step is halved whenever it would drop a digit, so a long run of zeros takes few
+    // divisions.
     let mut step = shortest.scale();
     while step > 0 {
         match shortest.rescale(shortest.scale() - step) {

@@ -13,7 +13,7 @@ use crate::names::topic_name;
 use crate::{Column, Table};
 
 #[derive(Debug)]
-pub(super) struct Plan {
+pub(super) struct TablePlan {
     pub(super) topic: Text,
     pub(super) key: Vec<ColumnPlan>,
     pub(super) key_schema: SharedSchema,
@@ -23,7 +23,7 @@ pub(super) struct Plan {
     pub(super) envelope_schema: SharedSchema,
 }
 
-impl Plan {
+impl TablePlan {
     /// None if the table is not published.
     pub(super) fn new(table: &Table, config: &Config) -> Result<Option<Self>> {
         if !config
@@ -40,6 +40,8 @@ impl Plan {
         }
         let key = key(table, config)?;
         let own_topic = topic_name(&format!("{}.{}", config.prefix, table.full_name()));
+        // Schemas are named after the table's own topic even if all tables share one, so that their
+        // names stay distinct.
         let stem = config.schema_names.schema_name(&own_topic);
         let row = structure(&columns, config)?
             .name(format!("{stem}.Value"))
@@ -124,6 +126,7 @@ fn structure(columns: &[ColumnPlan], config: &Config) -> Result<SchemaBuilder> {
 }
 
 fn envelope(row: &Schema, source: SchemaBuilder) -> SchemaBuilder {
+    // Its value is always null here, but without it the schema would differ from Debezium's.
     let transaction = SchemaBuilder::structure()
         .name("event.block")
         .version(1)

@@ -5,14 +5,14 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use converter_core::{Data, Error, Header, Loss, Record, Result, Value};
 
 use super::column::{ColumnPlan, LOG_WHOLE_ROWS};
-use super::plan::Plan;
+use super::plan::TablePlan;
 use super::settings::Config;
 use crate::{Cell, Operation, RowChange};
 
 /// A change on its way out.
 pub(super) struct Emission<'a> {
     config: &'a Config,
-    plan: &'a Plan,
+    plan: &'a TablePlan,
     change: &'a RowChange<'a>,
     /// Nanoseconds since 1970.
     now: i64,
@@ -21,7 +21,7 @@ pub(super) struct Emission<'a> {
 type Row<'a> = &'a [Cell<'a>];
 
 impl<'a> Emission<'a> {
-    pub(super) fn new(config: &'a Config, plan: &'a Plan, change: &'a RowChange<'a>) -> Self {
+    pub(super) fn new(config: &'a Config, plan: &'a TablePlan, change: &'a RowChange<'a>) -> Self {
         let since_1970 = SystemTime::now()
             .duration_since(UNIX_EPOCH)
             .unwrap_or_default();
@@ -58,12 +58,14 @@ impl<'a> Emission<'a> {
 
     /// One that changes the key is a delete and a create.
     fn update(&self, source: Value, out: &mut Vec<Record>) -> Result<()> {
+        // All that can fail comes before the first record is pushed.
         let (before, (after, key)) = (self.old_row()?, self.new_row_and_key()?);
         let old_key = self.old_key()?;
         if old_key.is_none() {
             self.check_key_is_logged()?;
         }
         let Some(old_key) = old_key.filter(|old_key| old_key.value() != key.value()) else {
+            // Made-up values in an incomplete old row could equal the new ones by chance.
             if !(self.config.skips_without_change && before == after && self.is_old_row_whole()) {
                 out.push(self.record(
                     key,
@@ -139,6 +141,7 @@ impl<'a> Emission<'a> {
             return Ok(Value::Null);
         };
         let value = |column: &ColumnPlan| match &cells[column.index] {
+            // A row's struct has every field, so Debezium makes up what the log left out.
             Cell::Absent => Ok(column.made_up()),
             Cell::Unchanged => column.placeholder(),
             cell => self.value(column, cell),
@@ -212,6 +215,7 @@ impl<'a> Emission<'a> {
         let (transaction, op) = (Value::Null, operation.code().into());
         let [millis, micros, nanos] =
             [1_000_000, 1000, 1].map(|unit| Value::Int64(self.now / unit));
+        // These are in the order of the fields of the envelope's schema.
         let values = vec![
             before,
             after,

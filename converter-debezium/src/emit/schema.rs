@@ -76,6 +76,7 @@ impl Codec<'_> {
     }
 
     fn labelled(self, logical: LogicalType, labels: &[String]) -> SchemaBuilder {
+        // Debezium escapes a comma in MySQL's labels, but not in PostgreSQL's.
         let comma = if self.dialect == Dialect::MySql {
             r"\,"
         } else {

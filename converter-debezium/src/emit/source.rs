@@ -63,6 +63,7 @@ impl SourcePlan {
                 Member::Null => Value::Null,
                 Member::Millis => micros.div_euclid(1000).into(),
                 Member::Micros => micros.into(),
+                // Past the year 2262 the nanoseconds do not fit, and this optional field is null.
                 Member::Nanos => micros.checked_mul(1000).into(),
                 Member::TransactionNumber => {
                     let number = position.tx_id.as_deref().map(str::parse::<i64>).transpose();
@@ -177,6 +178,7 @@ fn debezium(connector: &str, database: &str, config: &Config) -> Fields {
 }
 
 fn transferia(connector: &str, table: &Table, config: &Config) -> Fields {
+    // Transferia's schema allows only three of Debezium's seven words.
     let one_of_three = |position: &LogPosition| match position.snapshot.as_deref() {
         known @ (None | Some("last" | "false")) => known.into(),
         _ => "true".into(),

@@ -24,6 +24,7 @@ impl Codec<'_> {
             (T::Time(_), Mode::Connect) => L::Time,
             (T::Time(_), Mode::IsoString) => L::IsoTime,
             (T::Time(_), Mode::Nanoseconds) => L::NanoTime,
+            // MySQL's times reach 838 hours, which overflow an int32 of milliseconds.
             (T::Time(..=3), Mode::Adaptive) if self.dialect != Dialect::MySql => L::MilliTime,
             (T::Time(_), _) => L::MicroTime,
             (T::Timestamp(_), Mode::Connect) => L::Timestamp,
@@ -61,6 +62,8 @@ impl Codec<'_> {
                     logical,
                 )?
             }
+            // Debezium's numbers for the infinities overflow in nanoseconds, so it takes the ends
+            // of int64.
             (T::Timestamp(_), Cell::Infinity) if is_nanos => i64::MAX.into(),
             (T::Timestamp(_), Cell::NegativeInfinity) if is_nanos => i64::MIN.into(),
             (T::Timestamp(_), Cell::Infinity) => timestamp(Timestamp::INFINITY, logical)?,
@@ -76,7 +79,7 @@ impl Codec<'_> {
                     && !self.modes.counts_months
                 {
                     let problem = "the interval has months, which have no length in microseconds";
-                    self.lose(Loss::GUESS, problem, Some(AS_ISO_INTERVAL))?;
+                    self.check_loss(Loss::GUESS, problem, Some(AS_ISO_INTERVAL))?;
                 }
                 interval(parts, logical)?
             }
@@ -102,6 +105,7 @@ impl Codec<'_> {
             return 0;
         }
         let date = CivilDate::from_epoch_days(days);
+        // This is Debezium's `enable.time.adjuster`, which follows MySQL's own rule for two digits.
         let year = date.year + if date.year < 70 { 2000 } else { 1900 };
         CivilDate { year, ..date }
             .to_epoch_days()
@@ -112,6 +116,7 @@ impl Codec<'_> {
         let is_mysql = self.dialect == Dialect::MySql;
         self.check_unit(nanos, logical.time_unit().map_or(1, TimeUnit::nanoseconds))?;
         Ok(match logical {
+            // MySQL's `time` is also a duration, and only these two types have room for that.
             LogicalType::MicroTime if is_mysql => (nanos / 1000).into(),
             LogicalType::NanoTime if is_mysql => nanos.into(),
             _ if !(0..=NANOS_PER_DAY).contains(&nanos) => {
@@ -126,7 +131,7 @@ impl Codec<'_> {
             LogicalType::IsoTime => {
                 if nanos == NANOS_PER_DAY {
                     let remedy = "set `time.precision.mode=adaptive`";
-                    self.lose(
+                    self.check_loss(
                         Loss::RANGE,
                         "24:00:00 would be written as 00:00:00",
                         Some(remedy),
@@ -151,6 +156,7 @@ impl Codec<'_> {
         let offset = jiff::Timestamp::from_second(time.seconds()).map_or(0, |instant| {
             self.modes.mysql_zone.to_offset(instant).seconds()
         });
+        // Debezium prints the column's digits when it streams, and the fewest in a snapshot.
         let fraction = if self.is_snapshot {
             Fraction::Shortest
         } else {

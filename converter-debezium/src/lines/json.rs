@@ -31,6 +31,8 @@ pub(super) fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T> {
 pub(super) fn cell(value: &RawValue) -> Result<Cell<'_>> {
     let json = value.get();
     Ok(match json.as_bytes() {
+        // The line has been checked as JSON, so a string without escapes can be borrowed as it
+        // stands.
         [b'"', inside @ .., _] if !inside.contains(&b'\\') => json[1..json.len() - 1].into(),
         [b'"', ..] => parse::<String>(json)?.into(),
         b"null" => Cell::Null,
@@ -44,6 +46,7 @@ pub(super) fn cell(value: &RawValue) -> Result<Cell<'_>> {
                 );
             }
         },
+        // A number keeps its digits: the column's type decides how they are read.
         _ => json.into(),
     })
 }

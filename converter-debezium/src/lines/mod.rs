@@ -38,7 +38,7 @@ const HELP: &str = "the input must be row-change lines, or the output of wal2jso
 #[derive(Clone, Debug, Default)]
 pub struct RowLines {
     /// By schema and name.
-    tables: HashMap<(Text, Text), Known, foldhash::fast::RandomState>,
+    tables: HashMap<(Text, Text), KnownTable, foldhash::fast::RandomState>,
     allowed: Loss,
     /// wal2json has named some table's key, so it was given `include-pk`.
     names_keys: bool,
@@ -47,7 +47,7 @@ pub struct RowLines {
 }
 
 #[derive(Clone, Debug)]
-struct Known {
+struct KnownTable {
     table: Table,
     /// A table line described it, and says more than wal2json can.
     is_declared: bool,
@@ -78,11 +78,11 @@ struct Line<'a> {
     change: Option<Vec<wal2json::Change<'a>>>,
     action: Option<char>,
     #[serde(borrow)]
-    columns: Option<Vec<wal2json::Given<'a>>>,
+    columns: Option<Vec<wal2json::LoggedColumn<'a>>>,
     #[serde(borrow)]
-    identity: Option<Vec<wal2json::Given<'a>>>,
+    identity: Option<Vec<wal2json::LoggedColumn<'a>>>,
     #[serde(borrow)]
-    pk: Option<Vec<wal2json::Given<'a>>>,
+    pk: Option<Vec<wal2json::LoggedColumn<'a>>>,
     xid: Option<u64>,
     timestamp: Option<&'a str>,
     lsn: Option<&'a str>,
@@ -122,7 +122,7 @@ impl RowLines {
         }
     }
 
-    fn known(&self, schema: &str, name: &str) -> Option<&Known> {
+    fn known(&self, schema: &str, name: &str) -> Option<&KnownTable> {
         self.tables.get(&(schema.into(), name.into()))
     }
 
@@ -130,7 +130,7 @@ impl RowLines {
         let name = (table.schema().into(), table.name().into());
         self.tables.insert(
             name,
-            Known {
+            KnownTable {
                 table: table.clone(),
                 is_declared,
             },

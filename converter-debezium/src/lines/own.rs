@@ -12,7 +12,7 @@ use super::{Line, RowLines};
 use crate::table::full_name;
 use crate::{Cell, Column, LogPosition, Operation, RowChange, Table};
 
-/// A slip such as `keys` would lose the key in silence, so no other member is allowed.
+/// A misspelling such as `keys` would lose the key in silence, so no other member is allowed.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object that describes a table")]
 struct TableLine {
@@ -116,6 +116,7 @@ pub(super) fn row<'a>(
     named: impl Iterator<Item = (Cow<'a, str>, Result<Cell<'a>>)>,
 ) -> Result<Vec<Cell<'a>>> {
     let mut cells = vec![Cell::Absent; table.columns().len()];
+    // Columns nearly always come in the table's order, so the position is tried before a search.
     for (guess, (name, cell)) in named.enumerate() {
         let index = table
             .position(&name, guess)

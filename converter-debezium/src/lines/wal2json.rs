@@ -19,7 +19,7 @@ const MOST_CELLS: usize = 1 << 22;
 /// What a message says of one column.
 #[derive(Deserialize)]
 #[serde(expecting = "an object that holds a column")]
-pub(super) struct Given<'a> {
+pub(super) struct LoggedColumn<'a> {
     #[serde(borrow)]
     pub(super) name: Cow<'a, str>,
     /// Empty under `include-types=false`.
@@ -32,12 +32,12 @@ pub(super) struct Given<'a> {
 }
 
 /// A change in either format.
-pub(super) struct Logged<'a> {
+pub(super) struct LoggedChange<'a> {
     pub(super) operation: Operation,
     pub(super) schema: Cow<'a, str>,
     pub(super) table: Cow<'a, str>,
-    pub(super) new: Option<Vec<Given<'a>>>,
-    pub(super) old: Option<Vec<Given<'a>>>,
+    pub(super) new: Option<Vec<LoggedColumn<'a>>>,
+    pub(super) old: Option<Vec<LoggedColumn<'a>>>,
     /// None without `include-pk`.
     pub(super) key: Option<Vec<Cow<'a, str>>>,
 }
@@ -109,9 +109,10 @@ impl RowLines {
                 .collect::<Result<_>>()?,
             None => vec![format_2(line)?],
         };
+        // Once one change has `pk`, a change without it is known to be of a table that has none.
         self.names_keys |= logged.iter().flatten().any(|logged| logged.key.is_some());
         let mut cells = 0;
-        let change = |logged: Logged<'a>| {
+        let change = |logged: LoggedChange<'a>| {
             let table = self.table_of(&logged)?;
             cells += table.columns().len();
             if cells > MOST_CELLS {
@@ -132,7 +133,7 @@ impl RowLines {
         logged.into_iter().flatten().map(change).collect()
     }
 
-    fn cells<'a>(&mut self, table: &Table, given: Vec<Given<'a>>) -> Result<Vec<Cell<'a>>> {
+    fn cells<'a>(&mut self, table: &Table, given: Vec<LoggedColumn<'a>>) -> Result<Vec<Cell<'a>>> {
         let given = given
             .into_iter()
             .filter_map(|column| Some((column.name, cell(column.value?))));
@@ -162,7 +163,7 @@ fn too_many_cells() -> Error {
 }
 
 /// None for the start or end of a transaction, and for a logical message.
-fn format_2(line: Line<'_>) -> Result<Option<Logged<'_>>> {
+fn format_2(line: Line<'_>) -> Result<Option<LoggedChange<'_>>> {
     let operation = match line.action {
         Some('I') => Operation::Create,
         Some('U') => Operation::Update,
@@ -172,7 +173,7 @@ fn format_2(line: Line<'_>) -> Result<Option<Logged<'_>>> {
         _ => return Err(Error::data("expected one of the letters BCIUDTM").in_field("action")),
     };
     let table = parse::<Name<'_>>(line.table.map_or("null", RawValue::get));
-    Ok(Some(Logged {
+    Ok(Some(LoggedChange {
         operation,
         schema: line.schema,
         table: table
@@ -187,7 +188,7 @@ fn format_2(line: Line<'_>) -> Result<Option<Logged<'_>>> {
 }
 
 impl<'a> Change<'a> {
-    fn into_logged(self) -> Result<Option<Logged<'a>>> {
+    fn into_logged(self) -> Result<Option<LoggedChange<'a>>> {
         let operation = match self.kind {
             Kind::Insert => Operation::Create,
             Kind::Update => Operation::Update,
@@ -206,7 +207,7 @@ impl<'a> Change<'a> {
         for column in new.iter_mut().flatten() {
             (column.optional, column.default) = (optionals.next(), defaults.next().flatten());
         }
-        Ok(Some(Logged {
+        Ok(Some(LoggedChange {
             operation,
             schema: self.schema,
             table: self.table,
@@ -226,14 +227,14 @@ fn zip<'a>(
     names: Vec<Name<'a>>,
     types: Vec<Name<'a>>,
     values: Vec<&'a RawValue>,
-) -> Result<Vec<Given<'a>>> {
+) -> Result<Vec<LoggedColumn<'a>>> {
     if names.len() != values.len() || !types.is_empty() && names.len() != types.len() {
         return Err(Error::data(
             "the lists of the columns' names, types and values differ in length",
         ));
     }
     let mut types = types.into_iter();
-    let given = |(name, value): (Name<'a>, _)| Given {
+    let given = |(name, value): (Name<'a>, _)| LoggedColumn {
         name: name.0,
         type_name: types.next().map(|name| name.0).unwrap_or_default(),
         value: Some(value),
@@ -256,6 +257,7 @@ fn completed(mut change: RowChange<'_>) -> RowChange<'_> {
         return change;
     };
     for (index, (cell, column)) in after.iter_mut().zip(table.columns()).enumerate() {
+        // wal2json leaves an unchanged TOASTed column out of the new row, with no mark.
         if *cell == Cell::Absent && can_be_toasted(column) {
             // A large key that was left alone is in the old key.
             let old = before.as_ref().map(|before| &before[index]);
@@ -286,6 +288,7 @@ fn position(line: &Line<'_>) -> Result<LogPosition> {
     };
     let lsn = |text: &str| {
         let half = |digits| u32::from_str_radix(digits, 16).ok().map(i64::from);
+        // PostgreSQL prints a log position as its two halves of 32 bits, in hexadecimal.
         let number = text
             .split_once('/')
             .and_then(|(high, low)| Some(half(high)? << 32 | half(low)?));

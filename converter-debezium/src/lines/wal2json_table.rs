@@ -5,19 +5,19 @@ use std::collections::{HashMap, HashSet};
 use converter_core::text::Quoted;
 use converter_core::{Error, Result};
 
-use super::wal2json::{Given, Logged};
-use super::{Known, RowLines};
+use super::wal2json::{LoggedChange, LoggedColumn};
+use super::{KnownTable, RowLines};
 use crate::types::{Dialect, SqlType};
 use crate::{Column, Operation, Table};
 
 impl RowLines {
     /// The table that is known if the change fits it, and else the table as it must be now.
-    pub(super) fn table_of(&mut self, logged: &Logged<'_>) -> Result<Table> {
+    pub(super) fn table_of(&mut self, logged: &LoggedChange<'_>) -> Result<Table> {
         let known = self.known(&logged.schema, &logged.table);
         if let Some(known) = known.filter(|known| known.fits(logged)) {
             return Ok(known.table.clone());
         }
-        let table = learn(known, logged, self.names_keys)?;
+        let table = updated_table(known, logged, self.names_keys)?;
         let is_declared = known.is_some_and(|known| known.is_declared);
         let is_first_row = known.is_none_or(|known| known.table.columns().is_empty());
         if is_first_row && !self.names_keys && logged.operation != Operation::Truncate {
@@ -32,11 +32,11 @@ impl RowLines {
     }
 }
 
-impl Known {
+impl KnownTable {
     /// Whether the change says nothing new. If in doubt, it does.
-    fn fits(&self, logged: &Logged<'_>) -> bool {
+    fn fits(&self, logged: &LoggedChange<'_>) -> bool {
         let columns = self.table.columns();
-        let is_known = |(guess, given): (usize, &Given<'_>)| {
+        let is_known = |(guess, given): (usize, &LoggedColumn<'_>)| {
             let index = self.table.position(&given.name, guess);
             index.is_some_and(|index| self.agrees(&columns[index], given))
         };
@@ -60,7 +60,7 @@ impl Known {
     }
 
     /// A table line may spell a type in another way, or say what a domain or an enum is.
-    fn agrees(&self, column: &Column, given: &Given<'_>) -> bool {
+    fn agrees(&self, column: &Column, given: &LoggedColumn<'_>) -> bool {
         let is_same_type = given.type_name.is_empty() || given.type_name == column.type_name();
         if self.is_declared {
             let logged = || sql_type(&Column::new("", &*given.type_name));
@@ -76,7 +76,7 @@ impl Known {
             && (given.default.is_none() || given.default == column.default)
     }
 
-    fn column(&self, given: &Given<'_>) -> Option<&Column> {
+    fn column(&self, given: &LoggedColumn<'_>) -> Option<&Column> {
         let column = &self.table.columns()[self.table.position(&given.name, 0)?];
         self.agrees(column, given).then_some(column)
     }
@@ -84,11 +84,15 @@ impl Known {
 
 /// An insert has every column. An update lacks the large values that it left alone, and a delete
 /// may have only the key, so they keep the known columns that they could not have shown.
-fn learn(known: Option<&Known>, logged: &Logged<'_>, names_keys: bool) -> Result<Table> {
+fn updated_table(
+    known: Option<&KnownTable>,
+    logged: &LoggedChange<'_>,
+    names_keys: bool,
+) -> Result<Table> {
     let known_columns = known.map_or(&[][..], |known| known.table.columns());
     let key: Vec<&str> = match (known, &logged.key) {
         (
-            Some(Known {
+            Some(KnownTable {
                 is_declared: false, ..
             })
             | None,
@@ -136,7 +140,7 @@ fn learn(known: Option<&Known>, logged: &Logged<'_>, names_keys: bool) -> Result
     Table::with_key_doubt(schema, name, columns, &key, is_key_uncertain)
 }
 
-fn column(given: &Given<'_>, is_in_key: bool) -> Result<Column> {
+fn column(given: &LoggedColumn<'_>, is_in_key: bool) -> Result<Column> {
     if given.type_name.is_empty() {
         return Err(
             Error::data(format!("column {} has no type", Quoted(&given.name)))
@@ -144,6 +148,7 @@ fn column(given: &Given<'_>, is_in_key: bool) -> Result<Column> {
         );
     }
     let mut column = Column::new(&*given.name, &*given.type_name);
+    // Without `include-not-null`, only the key's columns are known to be NOT NULL.
     column.is_nullable = given.optional.unwrap_or(!is_in_key);
     column.default.clone_from(&given.default);
     Ok(column)

@@ -16,6 +16,7 @@ impl RowLines {
     ///
     /// A data error if a value does not fit its column's type. Then nothing is appended.
     pub fn write(&mut self, event: &ChangeEvent<'_>, out: &mut Vec<u8>) -> Result<()> {
+        // This is the only step that can fail, so nothing is appended after an error.
         let change = event.to_row_change()?;
         let table = &change.table;
         if self

@@ -37,7 +37,7 @@ impl CellReader {
     pub(super) fn read<'a>(&self, data: DataRef<'a>) -> Result<Cell<'a>> {
         match &self.sql_type {
             Some(sql_type) => self.typed(sql_type, data),
-            None => Ok(natural(data)),
+            None => Ok(untyped(data)),
         }
     }
 
@@ -90,6 +90,7 @@ impl CellReader {
             }
             (T::Binary { .. }, Value::String(text)) => self.binary(text)?.into(),
             (T::Binary { .. }, _) => data.as_bytes()?.into(),
+            // The UUID that Debezium makes up for a column that was not logged is empty text.
             (T::Uuid, Value::String(text)) if !text.is_empty() => Cell::Uuid(parse_uuid(text)?),
             (
                 T::Characters
@@ -100,7 +101,7 @@ impl CellReader {
                 | T::Enum(_)
                 | T::Set(_),
                 _,
-            ) => natural(data),
+            ) => untyped(data),
             (T::Date, _) => date(data)?,
             (T::Time(_) | T::ZonedTime, _) => time(data, *sql_type == T::ZonedTime)?,
             (T::Timestamp(_), _) => timestamp(data, Cell::Timestamp)?,
@@ -113,7 +114,9 @@ impl CellReader {
                 }
                 parse_interval(text)?.into()
             }
+            // Before Debezium 0.10, a MicroDuration was a float.
             (T::Interval, &Value::Float64(micros)) => Cell::Duration(micros.round() as i64),
+            // Transferia writes YDB's intervals in nanoseconds.
             (T::Interval, _) if self.transferia == Some(Dialect::Ydb) => {
                 Cell::Duration(data.as_i64()? / 1000)
             }
@@ -189,7 +192,7 @@ impl CellReader {
 }
 
 /// The cell of a value about which nothing else is known.
-fn natural(data: DataRef<'_>) -> Cell<'_> {
+fn untyped(data: DataRef<'_>) -> Cell<'_> {
     match data.value() {
         Value::Null => Cell::Null,
         &Value::Boolean(value) => value.into(),

@@ -89,14 +89,14 @@ pub enum ColumnKind {
 
 /// What reading depends on, besides a column's schema.
 #[derive(Clone, Copy)]
-pub(super) struct Reading<'a> {
+pub(super) struct ReadOptions<'a> {
     pub(super) is_transferia: bool,
     pub(super) limits: &'a Limits,
     pub(super) allowed: Loss,
 }
 
 impl EventColumn {
-    pub(super) fn new(name: &str, schema: Option<SchemaRef<'_>>, reading: Reading<'_>) -> Self {
+    pub(super) fn new(name: &str, schema: Option<SchemaRef<'_>>, reading: ReadOptions<'_>) -> Self {
         let original = schema.and_then(OriginalType::of);
         let (mut restored, dialect, sql_type) = restore(name, schema, original.as_ref());
         restored.is_nullable = schema.is_none_or(SchemaRef::is_optional);
@@ -217,6 +217,7 @@ fn digits(
         (&SqlType::Decimal { precision, scale }, _) => (Some(precision), Some(scale)),
         (_, Some(LogicalType::Decimal { scale })) => (length, Some(scale)),
         (&SqlType::Bits { length, .. }, _) => {
+            // Debezium gives `bit varying` without a length the length `i32::MAX`.
             (Some(length).filter(|&bits| bits < i32::MAX as u32), None)
         }
         (SqlType::Time(_) | SqlType::Timestamp(_), Some(logical))

@@ -39,6 +39,7 @@ impl Envelope<'_> {
 
 pub(super) fn open(record: &Record) -> Result<Contents<'_>> {
     let value = unwrapped(record.value.as_ref())?;
+    // Fields are found by name, since their order and presence vary between Debezium's versions.
     let (op, rows, source, source_prefix) = match member(value, "op") {
         Some(op) => (op, value, member(value, "source"), ""),
         None => match (member(value, "iodebeziumop"), member(value, "data")) {
@@ -55,6 +56,7 @@ pub(super) fn open(record: &Record) -> Result<Contents<'_>> {
     if after.is_none() && !matches!(operation, Operation::Delete | Operation::Truncate) {
         return Err(no_new_row(value));
     }
+    // A truncate has no rows, but its null fields still have the row's schema.
     let slot = || member(rows, "after").or_else(|| member(rows, "before"));
     Ok(Contents::Change(Envelope {
         operation,
@@ -134,6 +136,7 @@ fn unwrapped(data: DataRef<'_>) -> Result<DataRef<'_>> {
 fn other_event(value: DataRef<'_>) -> Result<Event<'static>> {
     let has = |name| member(value, name).is_some();
     let status = member(value, "status").filter(|_| has("id") && has("event_count"));
+    // These records are told by their members, since plain JSON has no schema name to go by.
     Ok(match status.and_then(|status| status.as_str().ok()) {
         Some("BEGIN") => Event::TransactionBegin,
         Some("END") => Event::TransactionEnd,

@@ -33,6 +33,7 @@ fn scalar(schema: SchemaRef<'_>) -> Option<(String, SqlType)> {
     let (name, sql_type) = match schema.logical_type() {
         Some(LogicalType::Enum) => ("text".to_owned(), SqlType::Enum(labels(schema))),
         Some(LogicalType::EnumSet) => ("text".to_owned(), SqlType::Set(labels(schema))),
+        // PostgreSQL has no unsigned type, and twenty digits hold any such number.
         None if source_type.starts_with("BIGINT UNSIGNED") => {
             ("numeric(20,0)".to_owned(), SqlType::Unsigned64)
         }

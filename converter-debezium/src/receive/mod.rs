@@ -141,6 +141,7 @@ impl Receiver {
             |data: Option<DataRef<'a>>| Row::new(&table, data, envelope.key, &self.placeholder);
         let after = envelope.after.map(|after| row(Some(after)));
         let mut before = envelope.before.map(|before| row(Some(before)));
+        // A delete without its old row still says, in its key, which row it was.
         if envelope.operation == Operation::Delete && envelope.key.is_some() {
             before.get_or_insert_with(|| row(None));
         }
@@ -181,6 +182,7 @@ impl Receiver {
             return Ok(EventTable::clone(&table));
         }
         let table = shape.describe(envelope, self)?;
+        // This entry serves later changes that do not show their table, such as a truncate.
         self.tables.insert(shape.as_before(), table.clone());
         self.tables.insert(shape, table.clone());
         Ok(table)

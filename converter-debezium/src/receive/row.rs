@@ -38,6 +38,7 @@ impl<'a> Row<'a> {
             .into_iter()
             .flat_map(members)
             .chain(document.map(|text| (DOCUMENT, text)));
+        // The row comes before the key and the first value wins, so the key only fills gaps.
         for (guess, (name, data)) in values
             .enumerate()
             .chain(key.into_iter().flat_map(members).enumerate())

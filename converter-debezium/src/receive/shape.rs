@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use converter_core::text::Quoted;
 use converter_core::{DataRef, Error, Loss, Record, Result, Schema, SchemaRef, Text, Type, Value};
 
-use super::column::{EventColumn, Reading};
+use super::column::{EventColumn, ReadOptions};
 use super::envelope::{Envelope, members};
 use super::source::Source;
 use super::{EventTable, Receiver};
@@ -102,6 +102,8 @@ impl Shape {
         let column_names: Vec<_> = named.iter().map(|(name, _)| *name).collect();
         let chosen = receiver.key_columns.choose(&table, &column_names)?;
         let key = match chosen {
+            // The message's own key wins over `message.key.columns`, which the source has already
+            // applied.
             _ if !own_key.is_empty() => own_key.iter().map(|(name, _)| *name).collect(),
             Some(chosen) => chosen
                 .into_iter()
@@ -110,7 +112,7 @@ impl Shape {
             None if self.key == Layout::Missing => self.guess_key(&named, receiver, &table)?,
             None => Vec::new(),
         };
-        let reading = Reading {
+        let reading = ReadOptions {
             is_transferia: self.is_transferia,
             limits: &receiver.limits,
             allowed: receiver.allowed,
@@ -200,6 +202,7 @@ fn table_name<'a>(record: &'a Record, source: &Source<'a>) -> (&'a str, &'a str)
             .strip_prefix(&topic_name(source.prefix))
             .and_then(|rest| rest.strip_prefix('.')),
     };
+    // A table's name may have dots of its own, so the schema is found by counting from the end.
     let parts = source.table.map_or(1, |table| table.split('.').count());
     let own_schema = path.and_then(|path| path.rsplitn(parts + 1, '.').nth(parts));
     let own_table = || path.unwrap_or(&record.topic).rsplit('.').next();

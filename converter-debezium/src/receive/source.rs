@@ -35,6 +35,7 @@ impl<'a> Source<'a> {
     }
 
     pub(super) fn is_transferia(&self) -> bool {
+        // Debezium had a real release of this number, so the order of the members must decide.
         self.version == TRANSFERIA_VERSION
             && matches!(self.connector, "" | "postgresql" | "mysql")
             && !self.has_debezium_order
@@ -73,6 +74,7 @@ impl<'a> Source<'a> {
                 self.schema = text;
             }
             "table" | "collection" => self.table = text,
+            // Microseconds win over the coarser members, in whichever order they come.
             "ts_us" | "ts_usec" => position.ts_us = number().or(position.ts_us),
             "ts_ms" | "tsms" => position.ts_us = position.ts_us.or_else(|| coarse(1000)),
             "ts_sec" => position.ts_us = position.ts_us.or_else(|| coarse(1_000_000)),

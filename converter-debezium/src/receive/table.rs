@@ -12,10 +12,10 @@ use crate::Table;
 ///
 /// It is cheap to clone and to compare, so keep the last one and look again when an event's differs.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct EventTable(Arc<Definition>);
+pub struct EventTable(Arc<EventTableParts>);
 
 #[derive(Debug, PartialEq, Eq)]
-struct Definition {
+struct EventTableParts {
     /// First, since it has a hash that ends most comparisons.
     restored: Table,
     database: String,
@@ -36,7 +36,7 @@ impl EventTable {
             columns[index].key_position = Some(place);
         }
         let database = database.to_owned();
-        Ok(Self(Arc::new(Definition {
+        Ok(Self(Arc::new(EventTableParts {
             restored,
             database,
             columns,

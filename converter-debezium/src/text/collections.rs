@@ -13,6 +13,7 @@ type Entry<'a> = (Cow<'a, str>, Option<Cow<'a, str>>);
 /// The items of `{a,"b c",NULL}`, as text.
 pub(super) fn parse_array(text: &str, delimiter: char) -> Result<Vec<Cell<'_>>> {
     let invalid = || expected("an array such as {1,2}", text);
+    // An array that does not start at 1 is printed after its bounds, as in `[0:1]={a,b}`.
     let after_bounds = text
         .strip_prefix('[')
         .and_then(|bounds| bounds.split_once('='));
@@ -111,6 +112,7 @@ fn token<'a>(rest: &mut &'a str, end: char) -> Option<Option<Cow<'a, str>>> {
         (word, *rest) = text.split_at(text.find(end).unwrap_or(text.len()));
         let word = word.trim_ascii_end();
         let is_plain = !word.is_empty() && !word.contains(['"', '\\', '{', '}']);
+        // Only a bare `NULL` is null. In quotes it is text.
         return is_plain.then(|| (!is_null(word)).then_some(word.into()));
     };
     let mut unescaped = Cow::Borrowed("");

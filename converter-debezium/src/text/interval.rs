@@ -24,6 +24,7 @@ pub(crate) fn parse_interval(text: &str) -> Result<Interval> {
         Some(Interval {
             months: sum.months.try_into().ok()?,
             days: sum.days.try_into().ok()?,
+            // Callers ask `is_finer_than_micros` before they accept the digits that this drops.
             micros: (sum.nanos / 1000).try_into().ok()?,
         })
     };

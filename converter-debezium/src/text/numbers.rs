@@ -49,6 +49,7 @@ pub(super) fn parse_money(text: &str, limits: &Limits) -> Result<Decimal> {
             "set PostgreSQL's `lc_monetary` to `C` for the connection that reads the log",
         )
     };
+    // Some locales print a negative amount in brackets.
     let in_brackets = text
         .strip_prefix('(')
         .and_then(|rest| rest.strip_suffix(')'));

@@ -79,6 +79,7 @@ fn parse_dated(text: &str, sql_type: &SqlType, dialect: Dialect) -> Result<Cell<
                 return Err(expected("a timestamp without an offset", text));
             }
             (_, (local, Some(offset))) => Cell::ZonedTimestamp(local.plus_seconds(-offset)),
+            // MySQL's `timestamp` is logged in UTC, with no offset.
             (_, (in_utc, None)) if dialect == Dialect::MySql => Cell::ZonedTimestamp(in_utc),
             _ => return Err(expected("a timestamp with its offset", text)),
         },
@@ -98,6 +99,7 @@ pub(crate) fn parse_uuid(text: &str) -> Result<[u8; 16]> {
 }
 
 pub(super) fn array_delimiter(items: &SqlType) -> char {
+    // PostGIS declares a colon as the delimiter of its arrays.
     if matches!(items, SqlType::Geometry | SqlType::Geography) {
         ':'
     } else {

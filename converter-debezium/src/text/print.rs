@@ -60,6 +60,8 @@ impl Printer {
             Cell::Float32(float) if matches!(sql_type, SqlType::ScaledFloat { .. }) => {
                 self.float64(float.into(), sql_type)
             }
+            // 6 and 15 digits are where PostgreSQL takes to an exponent for `real` and for `double
+            // precision`.
             Cell::Float32(float) => float_text(float, 6, self.dialect),
             Cell::Float64(float) => self.float64(float, sql_type),
             Cell::Decimal(number) if is_mostly_zeros(&number) => number.to_string(),

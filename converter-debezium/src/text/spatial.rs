@@ -121,5 +121,6 @@ fn postgis_shape(text: &str) -> Result<(Option<i32>, Vec<u8>)> {
         [kind, srid, ..] => (word(kind) & HAS_SRID != 0).then(|| word(srid)),
         _ => return Err(invalid()),
     };
+    // The bytes keep their SRID, as Debezium's `wkb` does.
     Ok((srid, bytes))
 }

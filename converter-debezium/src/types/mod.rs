@@ -82,7 +82,7 @@ pub(crate) enum SqlType {
 
 /// A type's name, taken apart: `timestamp(3) with time zone` has the words `timestamp with time
 /// zone` and the argument 3.
-struct Spelling {
+struct TypeName {
     words: String,
     arguments: Vec<i32>,
 }
@@ -126,7 +126,7 @@ impl Dialect {
 
 /// The 5 in `varchar(5)`.
 pub(crate) fn declared_length(type_name: &str) -> Option<u32> {
-    Spelling::of(type_name)
+    TypeName::of(type_name)
         .arguments
         .first()
         .and_then(|&length| length.try_into().ok())
@@ -151,6 +151,7 @@ impl SqlType {
     }
 
     fn decimal(precision: i32, scale: i32) -> Option<Self> {
+        // This is PostgreSQL's limit, which is above MySQL's and YDB's.
         const MOST_DIGITS: u32 = 1000;
         let precision = u32::try_from(precision).ok()?;
         ((1..=MOST_DIGITS).contains(&precision) && scale.unsigned_abs() <= MOST_DIGITS)
@@ -160,6 +161,7 @@ impl SqlType {
     fn bits(length: i32, is_varying: bool) -> Option<Self> {
         match length {
             ..=0 => None,
+            // Debezium writes a single bit as a boolean.
             1 => Some(Self::Bit),
             _ => Some(Self::Bits {
                 length: length.unsigned_abs(),
@@ -178,7 +180,7 @@ impl SqlType {
     }
 }
 
-impl Spelling {
+impl TypeName {
     /// Arguments that are no numbers, as in `geometry(Point,4326)`, are dropped.
     fn of(type_name: &str) -> Self {
         let (start, rest) = type_name.split_once('(').unwrap_or((type_name, ""));

@@ -2,12 +2,13 @@
 
 use converter_core::Type;
 
-use super::{Spelling, SqlType};
+use super::{SqlType, TypeName};
 
 pub(super) fn type_of(type_name: &str) -> Option<SqlType> {
-    let spelling = Spelling::of(type_name);
+    let spelling = TypeName::of(type_name);
     let mut words = spelling.words.split(' ');
     let name = words.next()?;
+    // In MySQL, `zerofill` implies `unsigned`.
     let is_unsigned = words.any(|word| word == "unsigned" || word == "zerofill");
     let integer = |bits, signed, unsigned| match is_unsigned {
         true => SqlType::unsigned(unsigned, bits),
@@ -15,6 +16,8 @@ pub(super) fn type_of(type_name: &str) -> Option<SqlType> {
     };
     let first = spelling.arguments.first().copied();
     Some(match (name, &*spelling.arguments) {
+        // `boolean` is `tinyint(1)`, which Debezium writes as an int16 when it reads the table from
+        // the server.
         ("tinyint" | "boolean" | "bool", _) => integer(8, Type::Int16, Type::Int16),
         ("smallint", _) => integer(16, Type::Int16, Type::Int32),
         ("mediumint", _) => integer(24, Type::Int32, Type::Int32),
@@ -25,6 +28,7 @@ pub(super) fn type_of(type_name: &str) -> Option<SqlType> {
             is_single: name == "float",
             scale: scale.try_into().ok()?,
         },
+        // MySQL takes `float(p)` for a double from 25 bits of precision on.
         ("float", [] | [..=24]) => SqlType::Float32,
         ("float" | "double" | "real", _) => SqlType::Float64,
         ("decimal" | "numeric", arguments) => {
@@ -57,9 +61,10 @@ pub(super) fn type_of(type_name: &str) -> Option<SqlType> {
 }
 
 pub(super) fn zero_fill(type_name: &str) -> usize {
-    let spelling = Spelling::of(type_name);
+    let spelling = TypeName::of(type_name);
     let width = match *spelling.arguments {
         _ if !spelling.words.ends_with(" zerofill") => 0,
+        // A decimal with a scale is one wider, for its point.
         [digits, 1..=i32::MAX] if spelling.words.starts_with("decimal") => digits.saturating_add(1),
         [width, ..] => width,
         [] => 0,

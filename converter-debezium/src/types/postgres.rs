@@ -2,7 +2,7 @@
 
 use converter_core::Type;
 
-use super::{Spelling, SqlType};
+use super::{SqlType, TypeName};
 use crate::Column;
 
 pub(super) fn type_of(type_name: &str, column: &Column) -> Option<SqlType> {
@@ -11,7 +11,7 @@ pub(super) fn type_of(type_name: &str, column: &Column) -> Option<SqlType> {
     }
     let resolved = column.base.as_deref().unwrap_or(type_name);
     let element = resolved.trim_end_matches("[]");
-    let spelling = Spelling::of(element);
+    let spelling = TypeName::of(element);
     let scalar = match &column.labels {
         Some(labels) => SqlType::Enum(labels.clone()),
         None => built_in(&spelling).or_else(|| from_extension(&spelling))?,
@@ -61,7 +61,7 @@ pub(super) fn category(type_name: &str, column: &Column) -> &'static str {
         "sparsevec",
     ];
 
-    let spelling = Spelling::of(type_name.trim_end_matches("[]"));
+    let spelling = TypeName::of(type_name.trim_end_matches("[]"));
     let words = &*spelling.words;
     if column.labels.is_some() {
         "USER-DEFINED:ENUM:"
@@ -77,7 +77,7 @@ pub(super) fn category(type_name: &str, column: &Column) -> &'static str {
     }
 }
 
-fn built_in(spelling: &Spelling) -> Option<SqlType> {
+fn built_in(spelling: &TypeName) -> Option<SqlType> {
     let first = spelling.arguments.first().copied();
     Some(match &*spelling.words {
         "boolean" | "bool" => SqlType::Boolean,
@@ -116,7 +116,7 @@ fn built_in(spelling: &Spelling) -> Option<SqlType> {
     })
 }
 
-fn from_extension(spelling: &Spelling) -> Option<SqlType> {
+fn from_extension(spelling: &TypeName) -> Option<SqlType> {
     Some(match bare(&spelling.words) {
         "citext" | "isbn" => SqlType::Verbatim(None),
         "ltree" => SqlType::Verbatim(Some("io.debezium.data.Ltree")),

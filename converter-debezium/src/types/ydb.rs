@@ -2,10 +2,10 @@
 
 use converter_core::Type;
 
-use super::{Spelling, SqlType};
+use super::{SqlType, TypeName};
 
 pub(super) fn type_of(type_name: &str) -> Option<SqlType> {
-    let spelling = Spelling::of(unwrap_optional(type_name));
+    let spelling = TypeName::of(unwrap_optional(type_name));
     Some(match &*spelling.words {
         "bool" => SqlType::Boolean,
         "int8" => SqlType::signed(Type::Int8, 8),

@@ -28,7 +28,7 @@ pub(super) fn plugins() -> Vec<Plugin> {
 #[derive(Debug)]
 struct ExtractChangedRecordState {
     lists: Vec<List>,
-    envelopes: Envelopes<Plan>,
+    envelopes: Envelopes<ComparisonPlan>,
 }
 
 #[derive(Debug)]
@@ -39,7 +39,7 @@ struct List {
 }
 
 #[derive(Debug)]
-struct Plan {
+struct ComparisonPlan {
     before: Block,
     after: Block,
     /// The columns of `after`, and their positions in `before`.
@@ -52,6 +52,7 @@ impl ExtractChangedRecordState {
         for (setting, is_of_changes) in [(CHANGED, true), (UNCHANGED, false)] {
             if let Some(header) = settings.get(&setting) {
                 let names = SchemaBuilder::array(SchemaBuilder::string().optional());
+                // Debezium names the array's schema after the header.
                 let schema = SharedSchema::new(names.optional().name(header).build()?);
                 lists.push(List {
                     header: header.into(),
@@ -69,7 +70,7 @@ impl ExtractChangedRecordState {
 
 impl Transform for ExtractChangedRecordState {
     fn apply(&self, mut record: Record) -> Result<Option<Record>> {
-        let Some(planned) = self.envelopes.plan(&record, Plan::new)? else {
+        let Some(planned) = self.envelopes.plan(&record, ComparisonPlan::new)? else {
             return Ok(Some(record));
         };
         let (arity, plan) = &*planned;
@@ -83,7 +84,7 @@ impl Transform for ExtractChangedRecordState {
     }
 }
 
-impl Plan {
+impl ComparisonPlan {
     fn new(envelope: SchemaRef<'_>) -> Result<Self> {
         let (before, old_row) = Block::find(envelope, "before")?;
         let (after, new_row) = Block::find(envelope, "after")?;
@@ -101,6 +102,7 @@ impl Plan {
     }
 
     fn names(&self, envelope: &[Value], of_changes: bool) -> Result<Vec<Value>> {
+        // As in Debezium, both lists are empty for anything but an update with its old row.
         let (Some(before), Some(after)) = (self.before.read(envelope)?, self.after.read(envelope)?)
         else {
             return Ok(Vec::new());
@@ -110,6 +112,7 @@ impl Plan {
             .iter()
             .zip(after)
             .filter(|((_, position), new)| {
+                // A column that the old row lacks counts as changed.
                 position.is_none_or(|position| before[position] != **new) == of_changes
             });
         Ok(columns.map(|((name, _), _)| name.clone().into()).collect())

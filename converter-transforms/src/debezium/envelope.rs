@@ -18,7 +18,7 @@ pub(super) struct Envelopes<P: Send + Sync> {
 }
 
 /// A plan, with the number of the envelope's fields.
-pub(super) type Planned<P> = Cached<(usize, P)>;
+pub(super) type CachedPlan<P> = Cached<(usize, P)>;
 
 impl<P: Send + Sync> Envelopes<P> {
     pub(super) fn new(class: &'static str) -> Self {
@@ -35,14 +35,16 @@ impl<P: Send + Sync> Envelopes<P> {
         &self,
         record: &Record,
         make: impl FnOnce(SchemaRef<'_>) -> Result<P>,
-    ) -> Result<Option<Planned<P>>> {
+    ) -> Result<Option<CachedPlan<P>>> {
         if record.value.is_null() {
             return Ok(None);
         }
         let Some(schema) = record.value.schema().filter(|schema| is_envelope(schema)) else {
-            self.warn_of_stranger(record);
+            self.warn_of_other_record(record);
             return Ok(None);
         };
+        // The number of fields is cached with the plan. Callers check each value against it once,
+        // and can then index the value by the plan's positions.
         let make = || {
             require_struct(schema.as_ref())?;
             Ok((schema.fields().len(), make(schema.as_ref())?))
@@ -51,11 +53,12 @@ impl<P: Send + Sync> Envelopes<P> {
     }
 
     /// Heartbeats and their kin are expected among change events.
-    fn warn_of_stranger(&self, record: &Record) {
+    fn warn_of_other_record(&self, record: &Record) {
         let name = record.value.schema().and_then(Schema::name);
         if name.is_some_and(|name| name.starts_with("io.debezium.")) {
             return;
         }
+        // Java passes these in silence, which hides a converter that has dropped the schemas.
         self.warning.call_once(|| {
             tracing::warn!(
                 "{} leaves a record of {} unchanged, and any like it: a change event has a schema \
@@ -97,6 +100,7 @@ impl Block {
     /// Its values, unless it is null.
     #[inline]
     pub(super) fn read(self, envelope: &[Value]) -> Result<Option<&[Value]>> {
+        // The caller has checked the envelope's length, so this index is in range.
         match &envelope[self.position] {
             Value::Null => Ok(None),
             block => read_values(block, self.arity).map(Some),

@@ -32,18 +32,20 @@ struct HeaderToValue {
     mappings: Vec<(String, Vec<String>)>,
     moves: bool,
     allowed: Loss,
-    plans: Cache<(Schema, Vec<Found>), Plan>,
+    // The result's schema depends on the headers' schemas too. Java caches by the value's alone,
+    // and so fails when a header is first an int8 and then an int16.
+    plans: Cache<(Schema, Vec<FoundHeader>), InsertionPlan>,
 }
 
 /// A header of the record: the position of its mapping, and its schema.
-type Found = (usize, Schema);
+type FoundHeader = (usize, Schema);
 
 /// What happens to one struct that is there already.
 #[derive(Debug)]
-struct Plan {
+struct InsertionPlan {
     reshape: Reshape,
     /// The name and position of each struct that is entered.
-    entered: Vec<(String, usize, Plan)>,
+    entered: Vec<(String, usize, InsertionPlan)>,
     added: Vec<Added>,
 }
 
@@ -66,6 +68,7 @@ impl HeaderToValue {
     fn new(settings: &Settings) -> Result<Self> {
         let mapping = |(header, field): (&str, &str)| {
             let path: Vec<_> = field.split('.').map(str::to_owned).collect();
+            // Planning recurses once for each step, so the length of a path is bounded.
             if path.iter().any(String::is_empty) || path.len() > Limits::default().nesting() {
                 return Err(malformed(
                     settings,
@@ -91,13 +94,14 @@ impl HeaderToValue {
     }
 
     /// Of a header that repeats, the last value counts.
-    fn take_headers(&self, record: &mut Record) -> Result<(Vec<Found>, Vec<Value>)> {
-        let (mut found, mut values) = (Vec::<Found>::new(), Vec::new());
+    fn take_headers(&self, record: &mut Record) -> Result<(Vec<FoundHeader>, Vec<Value>)> {
+        let (mut found, mut values) = (Vec::<FoundHeader>::new(), Vec::new());
         for header in record.headers.iter_mut().rev() {
             let Some(mapping) = self.mapping_of(&header.name) else {
                 continue;
             };
             if let Some(last) = found.iter().position(|(other, _)| *other == mapping) {
+                // An earlier value is lost only if the headers are removed.
                 if self.moves
                     && *header.value.value() != values[last]
                     && !self.allowed.contains(Loss::GUESS)
@@ -121,6 +125,7 @@ impl HeaderToValue {
             found.push((mapping, schema));
             values.push(value);
         }
+        // Fields are appended in the order of the message's headers, as in Debezium.
         found.reverse();
         values.reverse();
         if self.moves {
@@ -131,7 +136,7 @@ impl HeaderToValue {
         Ok((found, values))
     }
 
-    fn plan(&self, schema: &Schema, found: &[Found]) -> Result<Plan> {
+    fn plan(&self, schema: &Schema, found: &[FoundHeader]) -> Result<InsertionPlan> {
         let entries = found
             .iter()
             .enumerate()
@@ -140,7 +145,7 @@ impl HeaderToValue {
                 number,
                 schema,
             });
-        Plan::new(
+        InsertionPlan::new(
             schema.as_ref(),
             &entries.collect::<Vec<_>>(),
             self.allowed.contains(Loss::NULL),
@@ -182,7 +187,7 @@ fn repeated(header: &str) -> Error {
     )
 }
 
-impl Plan {
+impl InsertionPlan {
     fn new(schema: SchemaRef<'_>, entries: &[Entry<'_>], replaces_nulls: bool) -> Result<Self> {
         require_struct(schema)?;
         let mut groups = by_first_step(entries)?;
@@ -213,6 +218,7 @@ impl Plan {
                     .with_help("a delete has no `after`; add the field once the row is unwrapped"),
             );
         }
+        // Each header's value is moved to exactly one field, so none is cloned.
         let mut values = self.reshape.open(value)?;
         for (name, position, plan) in &self.entered {
             let inner = plan.apply(values[*position].take(), headers);

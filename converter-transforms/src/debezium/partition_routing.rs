@@ -39,11 +39,11 @@ struct PartitionRouting {
     paths: Vec<String>,
     partitions: i32,
     hash: fn(&Value) -> Result<i32>,
-    envelopes: Envelopes<Plan>,
+    envelopes: Envelopes<HashPlan>,
 }
 
 #[derive(Debug)]
-struct Plan {
+struct HashPlan {
     operation: Operation,
     /// For each of the paths.
     of_deletes: Vec<Vec<Step>>,
@@ -74,14 +74,14 @@ impl PartitionRouting {
         })
     }
 
-    fn plan(&self, envelope: SchemaRef<'_>) -> Plan {
+    fn plan(&self, envelope: SchemaRef<'_>) -> HashPlan {
         let all = |change| {
             self.paths
                 .iter()
                 .map(|path| steps(envelope, path, change))
                 .collect()
         };
-        Plan {
+        HashPlan {
             operation: Operation::find(envelope),
             of_deletes: all("before"),
             of_others: all("after"),
@@ -98,6 +98,7 @@ impl PartitionRouting {
                     ),
                 );
             }
+            // Debezium skips a field that is missing or null, but fails on a null parent.
             let Some(position) = step.position else {
                 return Ok(None);
             };
@@ -117,6 +118,7 @@ impl Transform for PartitionRouting {
         };
         let ((arity, plan), envelope) = (&*planned, record.value.value());
         let paths = match plan.operation.of(read_values(envelope, *arity)?) {
+            // A truncate and a logical message have no row to hash.
             "t" | "m" => return Ok(Some(record)),
             "d" => &plan.of_deletes,
             _ => &plan.of_others,
@@ -131,6 +133,8 @@ impl Transform for PartitionRouting {
             }
         }
         if let Some(sum) = sum {
+            // The first remainder turns `i32::MAX` into 0, as Debezium does. Any other formula
+            // would move keys to other partitions than Java's.
             record.partition = Some((sum & i32::MAX) % i32::MAX % self.partitions);
         }
         Ok(Some(record))

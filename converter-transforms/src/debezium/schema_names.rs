@@ -26,11 +26,13 @@ impl Adjustment {
     }
 
     pub(super) fn apply(self, name: &str) -> String {
+        // Java goes by UTF-16 units, so a character beyond U+FFFF is replaced twice.
         let adjusted = name.encode_utf16().enumerate().map(|(index, unit)| {
             let character = char::from_u32(unit.into()).unwrap_or('_');
             let may_follow = character.is_ascii_digit() || character == '.';
             match self {
                 _ if character.is_ascii_alphabetic() || index > 0 && may_follow => character.into(),
+                // Debezium pads only up to U+00FF, and registered names depend on that.
                 Self::Escapes if unit <= 0xff => format!("_u00{unit:x}"),
                 Self::Escapes => format!("_u{unit:x}"),
                 _ if character.is_ascii_digit() => format!("_{character}"),

@@ -142,6 +142,7 @@ impl TableRouter {
 
     fn key(&self, key: Data, old_topic: Text, topic: &str) -> Result<Data> {
         let (schema, value) = match key.into_parts() {
+            // A table without a key has nothing to keep apart.
             (_, Value::Null) => return Ok(Data::NULL),
             (None, value) => return Err(has_no_fields("a struct with a schema", value.describe())),
             (Some(schema), value) => (schema, value),
@@ -169,6 +170,7 @@ impl Transform for TableRouter {
         };
         let old_topic = std::mem::replace(&mut record.topic, topic);
         let topic = &record.topic;
+        // A tombstone gets the new key too, or it would not delete the row's earlier records.
         record.key = self
             .key(record.key, old_topic, topic)
             .map_err(|error| error.context("in the key"))?;
@@ -178,6 +180,7 @@ impl Transform for TableRouter {
             let target = self
                 .envelopes
                 .get_or_make(schema, topic, || self.plan_envelope(schema.as_ref(), topic))?;
+            // Only names have changed, so the value fits the new schema as it is.
             record.value = Data::from_parts(Some(target.get()), record.value.into());
         }
         Ok(Some(record))

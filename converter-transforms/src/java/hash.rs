@@ -17,6 +17,7 @@ pub(crate) fn hash_code(value: &Value) -> Result<i32> {
         Value::UInt64(number) => fold_halves(number.cast_signed()),
         Value::NanoTime(nanos) => fold_halves(nanos.div_euclid(NANOS_PER_MILLI)),
         Value::NanoTimestamp { millis, .. } => fold_halves(*millis),
+        // Connect holds a Date as a `java.util.Date`, which hashes its milliseconds.
         Value::Date(days) => fold_halves(i64::from(*days) * MILLIS_PER_DAY),
         // Java gives every NaN the same bits.
         Value::Float32(number) if number.is_nan() => 0x7fc0_0000,
@@ -70,6 +71,7 @@ fn unscaled_hash(decimal: &Decimal) -> i32 {
                 .iter()
                 .fold(padding, |word, &byte| word << 8 | i32::from(byte));
             if is_negative {
+                // This negates the two's complement a word at a time, from the lowest.
                 word = (!word).wrapping_add(carry.into());
                 carry &= word == 0;
             }
@@ -86,6 +88,7 @@ fn unscaled_hash(decimal: &Decimal) -> i32 {
 
 /// An early draft of the x64 variant, whose constants change from block to block.
 fn murmur_of_bytes(bytes: &[u8]) -> i32 {
+    // No crate has this variant, and the usual MurmurHash3 would choose other partitions.
     const SEED: u64 = 9001;
     let (mut h1, mut h2) = (0x9368_e53c_2f6a_f274 ^ SEED, 0x586d_cd20_8f7c_d3fd ^ SEED);
     let (mut c1, mut c2) = (0x87c3_7b91_1142_53d5_u64, 0x4cf5_ad43_2745_937f_u64);

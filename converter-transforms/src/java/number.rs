@@ -9,6 +9,7 @@ pub(crate) fn float_numeral(text: &str) -> Option<&str> {
     if matches!(magnitude, "NaN" | "Infinity") {
         return Some(text);
     }
+    // Rust would also read `inf` and `nan`, which Java refuses.
     let is_numeral = magnitude.starts_with(|first: char| first.is_ascii_digit() || first == '.');
     is_numeral.then(|| text.strip_suffix(['f', 'F', 'd', 'D']).unwrap_or(text))
 }

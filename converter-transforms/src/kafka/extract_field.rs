@@ -29,11 +29,11 @@ struct ExtractField {
     side: Side,
     path: Vec<String>,
     replaces_nulls: bool,
-    plans: SchemaCache<Plan>,
+    plans: SchemaCache<ExtractPlan>,
 }
 
 #[derive(Debug)]
-struct Plan {
+struct ExtractPlan {
     steps: Vec<Step>,
     target: SharedSchema,
     /// For the null below a null parent, which a writer would replace with a required field's default.
@@ -62,7 +62,7 @@ impl ExtractField {
         })
     }
 
-    fn plan(&self, mut schema: SchemaRef<'_>) -> Result<Plan> {
+    fn plan(&self, mut schema: SchemaRef<'_>) -> Result<ExtractPlan> {
         let mut steps = Vec::new();
         for (depth, name) in self.path.iter().enumerate() {
             let field = field_of(schema, name).map_err(|error| self.locate(error, depth))?;
@@ -79,7 +79,7 @@ impl ExtractField {
             .then(|| schema.to_builder().optional().build())
             .transpose()?;
         let target = SharedSchema::new(schema.to_schema());
-        Ok(Plan {
+        Ok(ExtractPlan {
             steps,
             target,
             null_target: optional.map(SharedSchema::new),
@@ -126,6 +126,7 @@ impl Transform for ExtractField {
                     value,
                 ))
             }
+            // Without a schema, Java reads a missing field as null.
             (None, value) => Ok(Data::schemaless(self.descend(value, |depth, parent| {
                 Ok(into_map(parent)?
                     .get_mut(&self.path[depth])

@@ -36,11 +36,11 @@ struct Flatten {
     /// Whether a null becomes its default, and a struct or a map with nothing in it vanishes.
     loses_nulls: bool,
     limits: Limits,
-    plans: SchemaCache<Plan>,
+    plans: SchemaCache<FlattenPlan>,
 }
 
 #[derive(Debug)]
-struct Plan {
+struct FlattenPlan {
     fields: Vec<Node>,
     target: SharedSchema,
 }
@@ -64,16 +64,17 @@ impl Flatten {
         })
     }
 
-    fn plan(&self, schema: SchemaRef<'_>) -> Result<Plan> {
+    fn plan(&self, schema: SchemaRef<'_>) -> Result<FlattenPlan> {
         require_struct(schema)?;
         let mut walk = Walk::new(self);
         let fields = walk.structure(schema, schema.is_optional(), schema.default_value())?;
+        // Java's result is never optional. If the input was, all the leaves become so.
         let labels = required(schema.to_builder().without_fields());
         let target = walk
             .leaves
             .into_iter()
             .fold(labels, |all, (name, leaf)| all.field(name, leaf));
-        Ok(Plan {
+        Ok(FlattenPlan {
             fields,
             target: SharedSchema::new(target.build()?),
         })
@@ -97,6 +98,8 @@ impl Transform for Flatten {
             (None, value) => {
                 let mut walk = Walk::new(self);
                 walk.map(into_map(value)?)?;
+                // `a.b` beside `a: {b}` gives one name twice. Java keeps one of the values by
+                // chance.
                 distinct(walk.leaves).map(Data::schemaless)
             }
         })
@@ -188,12 +191,15 @@ impl Walk<'_, (String, SchemaBuilder)> {
         inherited: Option<&Value>,
     ) -> Result<Node> {
         self.size_of_names += FIELD_TEXT_SIZE;
+        // This also ends the walk over a schema that reuses its parts many times over.
         self.flatten.limits.check_schema_bytes(self.size_of_names)?;
         let schema = field.schema();
+        // A leaf below an optional struct must be optional, since that struct may be null.
         let is_optional = is_optional || schema.is_optional();
         let default = schema.default_value().or(inherited);
         let loses_nulls = self.flatten.loses_nulls;
         let fields = match schema.base_type() {
+            // A struct without fields has no leaves, so it is kept as one rather than vanish.
             Type::Struct if loses_nulls || schema.fields().len() > 0 => {
                 Some(self.structure(schema, is_optional, default)?)
             }

@@ -30,7 +30,7 @@ struct HeaderFrom {
     mappings: Vec<Mapping>,
     moves: bool,
     replaces_nulls: bool,
-    plans: SchemaCache<Plan>,
+    plans: SchemaCache<HeaderPlan>,
 }
 
 #[derive(Debug)]
@@ -42,7 +42,7 @@ struct Mapping {
 }
 
 #[derive(Debug)]
-struct Plan {
+struct HeaderPlan {
     /// One for each mapping.
     sources: Vec<Source>,
     remainder: Option<Reshape>,
@@ -76,7 +76,7 @@ impl HeaderFrom {
         })
     }
 
-    fn plan(&self, schema: SchemaRef<'_>) -> Result<Plan> {
+    fn plan(&self, schema: SchemaRef<'_>) -> Result<HeaderPlan> {
         let source = |mapping: &Mapping| {
             field_of(schema, &mapping.field).map(|field| Source {
                 position: field.index(),
@@ -93,7 +93,7 @@ impl HeaderFrom {
                 self.replaces_nulls,
             )
         });
-        Ok(Plan {
+        Ok(HeaderPlan {
             sources,
             remainder: remainder.transpose()?,
         })
@@ -137,6 +137,7 @@ impl HeaderFrom {
         } in &self.mappings
         {
             let value = if *takes {
+                // Without a schema, Java makes a null header of a missing field.
                 map.remove(field)
             } else {
                 map.get(field).cloned()

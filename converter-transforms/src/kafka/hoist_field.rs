@@ -43,6 +43,7 @@ impl HoistField {
 
 impl Transform for HoistField {
     fn apply(&self, record: Record) -> Result<Option<Record>> {
+        // As in Java, a null is wrapped too, and so stops being a tombstone.
         operand::change(record, self.side, |data| match data.into_parts() {
             (Some(schema), value) => {
                 let target = self.plans.get_or_make(&schema, "", || self.plan(&schema))?;

@@ -77,6 +77,7 @@ impl InsertField {
             .get(&STATIC)
             .map(|_| given(settings, &STATIC_VALUE))
             .transpose()?;
+        // This is the order in which Java appends the fields, and registered schemas depend on it.
         let sources = [
             (TOPIC, Source::Topic),
             (PARTITION, Source::Partition),
@@ -149,6 +150,7 @@ impl InsertField {
                 for Insertion { name, source, .. } in &self.insertions {
                     let value = match source.value(record) {
                         Value::Null => continue,
+                        // Without a schema, Java inserts the bare milliseconds.
                         Value::Timestamp(millis) => millis.into(),
                         value => value,
                     };

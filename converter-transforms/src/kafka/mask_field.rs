@@ -132,6 +132,7 @@ impl Number {
     fn like(&self, value: &Value) -> Option<Value> {
         let of_width = |bits: u32| {
             self.integer
+                // A number fits if all the bits above its width repeat its sign.
                 .filter(|integer| self.wraps || matches!(integer >> (bits - 1), 0 | -1))
         };
         Some(match value {
@@ -153,6 +154,7 @@ fn blank(value: &Value) -> Option<Value> {
     Some(match value {
         Value::Boolean(_) => Value::Boolean(false),
         Value::String(_) => Text::default().into(),
+        // The zero keeps the scale, or it would not fit the field's schema.
         Value::Decimal(old) => Decimal::new(0, old.scale()).into(),
         Value::Date(_) => Value::Date(0),
         Value::Time(_) | Value::NanoTime(_) => Value::Time(0),

@@ -60,6 +60,7 @@ struct RecordIsTombstone;
 
 impl Predicate for RecordIsTombstone {
     fn test(&self, record: &Record) -> Result<bool> {
+        // As in Java, a null under a schema counts too.
         Ok(record.value.is_null())
     }
 }
@@ -67,21 +68,21 @@ impl Predicate for RecordIsTombstone {
 #[derive(Debug)]
 struct TopicNameMatches {
     regex: JavaRegex,
-    verdicts: ByTopic<bool>,
+    results: ByTopic<bool>,
 }
 
 impl TopicNameMatches {
     fn new(settings: &Settings) -> Result<Self> {
         Ok(Self {
             regex: parsed(settings, &PATTERN, JavaRegex::new)?,
-            verdicts: ByTopic::new(),
+            results: ByTopic::new(),
         })
     }
 }
 
 impl Predicate for TopicNameMatches {
     fn test(&self, record: &Record) -> Result<bool> {
-        self.verdicts
+        self.results
             .get(&record.topic, || self.regex.matches(&record.topic))
     }
 }

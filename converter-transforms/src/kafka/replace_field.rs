@@ -14,6 +14,7 @@ use crate::{CACHE_CAPACITY, plugin};
 
 const CLASS: &str = "org.apache.kafka.connect.transforms.ReplaceField";
 
+// The names of Kafka 3 still work. Kafka 4 ignores them, and so leaks the fields.
 const EXCLUDE: Setting = Setting::list(
     "exclude",
     "The fields to remove, even if they are included.",
@@ -75,6 +76,7 @@ impl ReplaceField {
             .renames
             .iter()
             .filter(|(old, new)| schema.field(old).is_none() && stays(new));
+        // Java fails here too. Taking the least keeps the message apart from the hash order.
         if let Some((old, new)) = clashes.min() {
             let (old, new) = (Quoted(old), Quoted(new));
             return Err(Error::data(format!(
@@ -95,6 +97,7 @@ impl ReplaceField {
                 new if old == new => Some((key, value)),
                 new => Some((new.into(), value)),
             },
+            // A key that is no string cannot be named, so only an include list removes it.
             _ => self.included.is_empty().then_some((key, value)),
         });
         distinct(entries.collect())

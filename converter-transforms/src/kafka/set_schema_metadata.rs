@@ -30,11 +30,11 @@ struct SetSchemaMetadata {
     name: Option<String>,
     version: Option<i32>,
     replaces_nulls: bool,
-    plans: SchemaCache<Plan>,
+    plans: SchemaCache<MetadataPlan>,
 }
 
 #[derive(Debug)]
-enum Plan {
+enum MetadataPlan {
     Struct(Reshape),
     Other(SharedSchema),
 }
@@ -56,7 +56,7 @@ impl SetSchemaMetadata {
         })
     }
 
-    fn plan(&self, schema: SchemaRef<'_>) -> Result<Plan> {
+    fn plan(&self, schema: SchemaRef<'_>) -> Result<MetadataPlan> {
         let target = schema
             .to_builder()
             .version(self.version.or(schema.version()));
@@ -66,17 +66,19 @@ impl SetSchemaMetadata {
             .into_iter()
             .fold(target, SchemaBuilder::name);
         if schema.base_type() == Type::Struct {
-            return Reshape::new(schema, target, self.replaces_nulls).map(Plan::Struct);
+            return Reshape::new(schema, target, self.replaces_nulls).map(MetadataPlan::Struct);
         }
         let target = target.build()?;
         let (old, new) = (Kind::of(schema), Kind::of(target.as_ref()));
+        // Connect's logical types go by the schema's name, so a new name can change what a value
+        // means.
         if old != new {
             return Err(
                 Error::data(format!("the new name would make {old} pass for {new}"))
                     .with_help("convert the value instead, with Cast or TimestampConverter"),
             );
         }
-        Ok(Plan::Other(SharedSchema::new(target)))
+        Ok(MetadataPlan::Other(SharedSchema::new(target)))
     }
 }
 
@@ -88,9 +90,11 @@ impl Transform for SetSchemaMetadata {
                     .plans
                     .get_or_make(&schema, "", || self.plan(schema.as_ref()))?;
                 let target = match &*plan {
-                    Plan::Struct(reshape) if !value.is_null() => return reshape.apply(value, []),
-                    Plan::Struct(reshape) => reshape.target(),
-                    Plan::Other(target) => target,
+                    MetadataPlan::Struct(reshape) if !value.is_null() => {
+                        return reshape.apply(value, []);
+                    }
+                    MetadataPlan::Struct(reshape) => reshape.target(),
+                    MetadataPlan::Other(target) => target,
                 };
                 Ok(Data::from_parts(Some(target.get()), value))
             }

@@ -152,6 +152,7 @@ impl Conversion {
 
     fn count_of(&self, instant: Instant) -> Result<i64> {
         if self.unit == NANOS_PER_SECOND && self.allowed.contains(Loss::PRECISION) {
+            // Java divides, which rounds toward 1970 from either side.
             return Ok(instant.millis / 1000);
         }
         if instant.nanos != 0 && !self.is_unit_chosen {
@@ -187,6 +188,7 @@ impl Edit for Conversion {
     fn value(&self, value: Value, logical: Option<LogicalType>) -> Result<Value> {
         let mut instant = self.instant_of(&value, logical)?;
         if self.allowed.contains(Loss::PRECISION) {
+            // In Java, every conversion goes through milliseconds.
             instant.nanos = 0;
         }
         self.check_time_of_day(instant, logical)?;
@@ -227,6 +229,7 @@ impl Edit for Conversion {
             Target::Time => SchemaBuilder::time(),
             Target::Timestamp => SchemaBuilder::timestamp(),
         };
+        // As in Java, the field keeps only its optionality: no name, doc or default.
         Ok(Some(target.optional_if(schema.is_optional())))
     }
 }

@@ -44,6 +44,7 @@ enum Piece {
 impl TimestampRouter {
     fn new(settings: &Settings) -> Result<Self> {
         let mut rest = settings.text(&TOPIC_FORMAT);
+        // The format is cut up once, so that a topic which itself holds `${timestamp}` stays text.
         let mut pieces = Vec::new();
         while let Some(first) = rest.chars().next() {
             let placeholders = [

@@ -23,11 +23,11 @@ pub(super) fn plugins() -> Vec<Plugin> {
 struct ValueToKey {
     fields: Vec<String>,
     replaces_nulls: bool,
-    plans: SchemaCache<Plan>,
+    plans: SchemaCache<KeyPlan>,
 }
 
 #[derive(Debug)]
-struct Plan {
+struct KeyPlan {
     /// Each field's position in the value, and what its null becomes.
     sources: Vec<(usize, Option<Value>)>,
     key: SharedSchema,
@@ -42,7 +42,9 @@ impl ValueToKey {
         })
     }
 
-    fn plan(&self, schema: SchemaRef<'_>) -> Result<Plan> {
+    fn plan(&self, schema: SchemaRef<'_>) -> Result<KeyPlan> {
+        // The key's struct has no name, as in Java, since a name would change its registered
+        // schema.
         let (mut sources, mut key) = (Vec::new(), SchemaBuilder::structure());
         for name in &self.fields {
             let field = field_of(schema, name)?;
@@ -52,7 +54,7 @@ impl ValueToKey {
             ));
             key = key.field(field.name(), field.schema());
         }
-        Ok(Plan {
+        Ok(KeyPlan {
             sources,
             key: SharedSchema::new(key.build()?),
         })

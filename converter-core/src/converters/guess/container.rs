@@ -71,6 +71,7 @@ impl Parser<'_> {
         }
         let written = keys.len();
         let map: Map = keys.into_iter().zip(values).collect();
+        // A repeated key would lose a value, so such text stays a string.
         (map.len() == written).then_some(map.into())
     }
 

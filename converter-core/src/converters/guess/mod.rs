@@ -57,6 +57,7 @@ impl Guesser {
             _ => scalar::parse(trimmed, &self.limits),
         };
         let value = value
+            // `007` and `1.10` would be written back as `7` and `1.1`.
             .filter(|value| self.allowed.contains(Loss::GUESS) || self.prints_as(value, text))
             .unwrap_or_else(|| text.into());
         Data::from_parts(self.schema_of(&value), value)

@@ -69,6 +69,7 @@ fn number(text: &str, limits: &Limits) -> Option<Value> {
     {
         return Some(narrowest(integer));
     }
+    // Java prefers a float32, and takes a wider type only for a number beyond its range.
     match (text.parse::<f32>().ok()?, text.parse::<f64>().ok()?) {
         (_, double) if decimal.scale() == 0 || double.is_infinite() => Some(decimal.into()),
         (float, double) if float.is_infinite() => if_it_prints_as(double, &decimal),

@@ -15,6 +15,7 @@ use crate::{DataRef, Error, SchemaRef, Value, additional_properties};
 impl<'a> Reader<'a> {
     /// Bytes are a sequence too, and without a schema they come as base64.
     pub(super) fn visit_sequence<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        // serde asks for a `Vec<u8>` as it does for any sequence, so only its name tells.
         let wants_bytes = std::any::type_name::<V::Value>() == std::any::type_name::<Vec<u8>>();
         match (self.data.schema(), self.data.value()) {
             (_, Value::Bytes(bytes)) => visit_all(bytes.iter().copied(), visitor),
@@ -71,6 +72,7 @@ pub(super) fn visit_items<'a, V: Visitor<'a>>(
     let length = items.len();
     let mut items = Items(items.enumerate());
     let value = visitor.visit_seq(&mut items)?;
+    // A tuple reads only as many items as it has, and the rest must not vanish.
     match length - items.0.len() {
         read if read == length => Ok(value),
         read => Err(Error::data(format!("expected {read} items, found {length}")).into()),
@@ -131,7 +133,7 @@ pub(super) fn visit_members<'a, V: Visitor<'a>>(
 ) -> Outcome<V::Value> {
     let rest = members.map(|(name, value)| {
         (
-            Place::Field(name),
+            PathStep::Field(name),
             BorrowedStrDeserializer::new(name),
             value,
         )
@@ -149,14 +151,14 @@ pub(super) fn visit_entries<'a, V: Visitor<'a>>(
     let rest = entries.enumerate().map(|(index, (key, value))| {
         // Without a schema, keys are the names of an object's members. With one, they are data.
         let place = match (key.schema(), key.value()) {
-            (None, Value::String(name)) => Place::Field(name),
-            _ => Place::Index(index),
+            (None, Value::String(name)) => PathStep::Field(name),
+            _ => PathStep::Index(index),
         };
         (
             place,
             Reader {
                 is_key: true,
-                is_genuine: true,
+                is_not_placeholder: true,
                 ..Reader::new(key)
             },
             Reader::new(value),
@@ -169,12 +171,12 @@ pub(super) fn visit_entries<'a, V: Visitor<'a>>(
 }
 
 #[derive(Clone, Copy)]
-enum Place<'a> {
+enum PathStep<'a> {
     Field(&'a str),
     Index(usize),
 }
 
-impl Place<'_> {
+impl PathStep<'_> {
     fn locate(self, failure: Failure) -> Failure {
         match self {
             Self::Field(name) => failure.in_field(name),
@@ -185,12 +187,12 @@ impl Place<'_> {
 
 struct Members<'a, I, D> {
     rest: I,
-    current: Option<(Place<'a>, D)>,
+    current: Option<(PathStep<'a>, D)>,
 }
 
 impl<'a, I, K, D> MapAccess<'a> for Members<'a, I, D>
 where
-    I: Iterator<Item = (Place<'a>, K, D)>,
+    I: Iterator<Item = (PathStep<'a>, K, D)>,
     K: Deserializer<'a, Error = Failure>,
     D: Deserializer<'a, Error = Failure>,
 {

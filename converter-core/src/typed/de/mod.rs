@@ -24,7 +24,7 @@ pub(super) struct Reader<'a> {
     /// JSON spells every key as a string, so a key passes between text and numbers.
     is_key: bool,
     /// Whether it is known to be no placeholder for an unchanged column, however it reads.
-    is_genuine: bool,
+    is_not_placeholder: bool,
 }
 
 /// The data, or the default that its null stands for.
@@ -49,7 +49,7 @@ impl<'a> Reader<'a> {
         Self {
             data: or_default(data),
             is_key: false,
-            is_genuine: false,
+            is_not_placeholder: false,
         }
     }
 
@@ -74,7 +74,7 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn is_placeholder(self) -> bool {
-        !self.is_genuine && unchanged::is_placeholder(self.data.value())
+        !self.is_not_placeholder && unchanged::is_placeholder(self.data.value())
     }
 
     /// The value for a `T`, which must not take a placeholder for data. JSON mirrors the message.

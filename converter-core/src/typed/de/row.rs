@@ -16,12 +16,11 @@ impl<'a> DataRef<'a> {
     pub fn deserialize_row<T: Deserialize<'a>>(
         columns: impl Iterator<Item = (&'a str, MaybeUnchanged<DataRef<'a>>)>,
     ) -> Result<T> {
-        let genuine = |data| Reader {
-            is_genuine: true,
+        let reader = |data| Reader {
+            is_not_placeholder: true,
             ..Reader::new(data)
         };
-        let columns =
-            columns.map(|(name, column)| (name, Column(column.into_value().map(genuine))));
+        let columns = columns.map(|(name, column)| (name, Column(column.into_value().map(reader))));
         T::deserialize(Row(columns)).map_err(|failure| failure.0)
     }
 }

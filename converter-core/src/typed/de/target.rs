@@ -36,6 +36,7 @@ impl Target {
     #[inline]
     pub(super) fn of<T>() -> Self {
         let path = type_name::<T>();
+        // Going by names needs no dependency on these crates, and so suits any of their versions.
         let is_listed = ["jiff::", "chrono::", "rust_decimal::", "serde_json::"];
         if is_listed.iter().any(|name| path.starts_with(name)) {
             Self::named(path)

@@ -69,6 +69,7 @@ impl<'a> Compound<'a> {
             (Shape::Listed, Kind::Bytes) => Parts::Bytes(Vec::new()),
             (Shape::Named, Kind::Map) => Parts::Map(Vec::new()),
             (Shape::Named, Kind::Struct) => Parts::Struct(vec![None; schema.fields().len()]),
+            // serde writes these two types of `std` as structs of seconds and nanoseconds.
             _ if name == "SystemTime" && is_temporal(schema) => Parts::Clock(0, Temporal::Instant),
             _ if name == "Duration" && is_temporal(schema) => {
                 Parts::Clock(0, |nanos| Temporal::Period(Period::of_nanos(nanos)))

@@ -155,16 +155,31 @@ fn temporal_text(text: &str, schema: SchemaRef<'_>) -> Result<Value> {
     })?;
     let value = temporal(parsed, schema)?;
     // A zoned type has room for the offset and the digits that the value was written with.
-    let is_zoned = match (schema.logical_type(), parsed) {
-        (Some(LogicalType::ZonedTimestamp), Temporal::Instant(_)) => text.contains('T'),
-        (Some(LogicalType::ZonedTime), _) => text.contains(['Z', '+', '-']),
-        _ => false,
+    let text = text.split_once('[').map_or(text, |(text, _)| text);
+    let time = match (schema.logical_type(), parsed) {
+        (Some(LogicalType::ZonedTimestamp), Temporal::Instant(_)) => {
+            text.split_once('T').map(|(_, time)| time)
+        }
+        (Some(LogicalType::ZonedTime), _) => Some(text),
+        _ => None,
     };
-    Ok(if is_zoned {
-        text.split_once('[').map_or(text, |(text, _)| text).into()
+    Ok(if time.is_some_and(is_usual_zoned_time) {
+        text.into()
     } else {
         value
     })
+}
+
+/// Whether a valid time has an offset, and none of the rarer spellings that Java's consumers refuse.
+fn is_usual_zoned_time(text: &str) -> bool {
+    let (clock, offset) = text.split_at(text.find(['Z', '+', '-']).unwrap_or(text.len()));
+    matches!(
+        clock.as_bytes(),
+        [b'0' | b'1', _, b':', ..] | [b'2', b'0'..=b'3', b':', ..]
+    ) && matches!(
+        offset.as_bytes(),
+        [b'Z'] | [_, _, _] | [_, _, _, b':', _, _] | [_, _, _, b':', _, _, b':', _, _]
+    )
 }
 
 fn temporal(value: Temporal, schema: SchemaRef<'_>) -> Result<Value> {

@@ -16,7 +16,7 @@ pub(super) struct Addition {
 
 /// An addition that one envelope's schema has.
 #[derive(Debug)]
-pub(super) struct Located {
+pub(super) struct LocatedAddition {
     block: Option<Block>,
     position: usize,
     pub(super) name: Text,
@@ -47,6 +47,7 @@ impl Addition {
             [path, alias] => (path, alias.to_owned()),
             _ => return None,
         };
+        // Debezium decides by a bare name which block it is in.
         let (block, field) = match path.split('.').collect::<Vec<_>>()[..] {
             [field @ ("op" | "ts_ms" | "ts_us" | "ts_ns")] => (None, field),
             [field @ ("id" | "total_order" | "data_collection_order")] => {
@@ -65,14 +66,17 @@ impl Addition {
     }
 
     /// Leaves out those that neither their block nor the envelope has.
-    pub(super) fn locate_all(additions: &[Self], envelope: SchemaRef<'_>) -> Result<Vec<Located>> {
+    pub(super) fn locate_all(
+        additions: &[Self],
+        envelope: SchemaRef<'_>,
+    ) -> Result<Vec<LocatedAddition>> {
         additions
             .iter()
             .filter_map(|addition| addition.locate(envelope).transpose())
             .collect()
     }
 
-    fn locate(&self, envelope: SchemaRef<'_>) -> Result<Option<Located>> {
+    fn locate(&self, envelope: SchemaRef<'_>) -> Result<Option<LocatedAddition>> {
         let block = self
             .block
             .as_ref()
@@ -80,10 +84,13 @@ impl Addition {
             .transpose()?;
         let in_block =
             block.and_then(|(block, schema)| Some((Some(block), schema.field(&self.field)?)));
+        // Debezium falls back on the envelope, and then skips the item.
         let Some((block, field)) = in_block.or_else(|| Some((None, envelope.field(&self.field)?)))
         else {
             return Ok(None);
         };
+        // The block may be null, as `transaction` usually is, and a default would then stand in for
+        // a value that the event does not have.
         let schema = field
             .schema()
             .to_builder()
@@ -91,7 +98,7 @@ impl Addition {
             .default_value(Value::Null)
             .build()?;
         let (position, name) = (field.index(), self.name.clone());
-        Ok(Some(Located {
+        Ok(Some(LocatedAddition {
             block,
             position,
             name,
@@ -100,7 +107,7 @@ impl Addition {
     }
 }
 
-impl Located {
+impl LocatedAddition {
     #[inline]
     pub(super) fn value(&self, envelope: &[Value]) -> Result<Value> {
         Ok(match self.block {

@@ -34,8 +34,8 @@ impl DropFields {
         })
     }
 
-    /// The value's last `spared` fields stay.
-    pub(super) fn apply(&self, record: &mut Record, spared: usize) -> Result<()> {
+    /// The value's last `protected` fields stay.
+    pub(super) fn apply(&self, record: &mut Record, protected: usize) -> Result<()> {
         let mut named = record
             .headers
             .iter()
@@ -63,32 +63,35 @@ impl DropFields {
             self.drop_from(&mut record.key, names, 0)
                 .map_err(|error| error.context("in the key"))?;
         }
-        self.drop_from(&mut record.value, names, spared)
+        self.drop_from(&mut record.value, names, protected)
     }
 
-    fn drop_from(&self, data: &mut Data, names: &[Value], spared: usize) -> Result<()> {
+    fn drop_from(&self, data: &mut Data, names: &[Value], protected: usize) -> Result<()> {
         let schema = data
             .schema()
             .ok_or_else(|| has_no_fields("a struct", data.value().describe()))?;
         require_struct(schema.as_ref())?;
-        let (mut fates, mut drops_any) = (vec![b'+'; schema.fields().len()], false);
+        // One sign for each field. As text, these are the scope under which the plan is cached.
+        let (mut marks, mut drops_any) = (vec![b'+'; schema.fields().len()], false);
         for name in names {
             if let Value::String(name) = name
                 && let Some(field) = schema.field(name)
-                && field.index() + spared < fates.len()
+                && field.index() + protected < marks.len()
+                // Dropping a required field would make the schema incompatible with the registered
+                // one.
                 && (field.schema().is_optional() || !self.only_optional)
             {
-                (fates[field.index()], drops_any) = (b'-', true);
+                (marks[field.index()], drops_any) = (b'-', true);
             }
         }
         // Without that test of the schema, Java rebuilds the struct even if it has none of them.
         if !drops_any && self.only_optional {
             return Ok(());
         }
-        let stays = |field: &Field<'_>| fates[field.index()] == b'+';
+        let stays = |field: &Field<'_>| marks[field.index()] == b'+';
         let plan = self
             .plans
-            .get_or_make(schema, &String::from_utf8_lossy(&fates), || {
+            .get_or_make(schema, &String::from_utf8_lossy(&marks), || {
                 Reshape::keeping(
                     schema.as_ref(),
                     |field| Some(field).filter(stays).map(Field::name),

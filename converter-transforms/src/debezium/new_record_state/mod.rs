@@ -4,7 +4,7 @@ mod additions;
 mod drop_fields;
 mod settings;
 
-use additions::{Addition, Located};
+use additions::{Addition, LocatedAddition};
 use converter_core::cache::SharedSchema;
 use converter_core::{
     Data, Error, Header, Loss, Plugin, Record, Result, SchemaBuilder, SchemaRef, Settings, Text,
@@ -36,19 +36,19 @@ struct ExtractNewRecordState {
     drop_fields: Option<DropFields>,
     replaces_nulls: bool,
     required_string: SharedSchema,
-    envelopes: Envelopes<Plan>,
+    envelopes: Envelopes<UnwrapPlan>,
 }
 
 #[derive(Debug)]
-struct Plan {
+struct UnwrapPlan {
     operation: Operation,
     /// Only a delete needs it, and an earlier transform may have removed it.
     before: Result<Row>,
     after: Row,
     /// The schema of `after`, which a null stands under.
     null_row: SharedSchema,
-    fields: Vec<Located>,
-    headers: Vec<Located>,
+    fields: Vec<LocatedAddition>,
+    headers: Vec<LocatedAddition>,
 }
 
 #[derive(Debug)]
@@ -71,15 +71,16 @@ impl ExtractNewRecordState {
             headers: Addition::list(settings, &ADD_HEADERS, &HEADERS_PREFIX)?,
             route_by: settings.get(&ROUTE_BY).map(str::to_owned),
             drop_fields: DropFields::new(settings),
+            // Java fills in defaults only where it copies the row, which is in the rewrite modes.
             replaces_nulls: deletes == Deletes::Rewritten && settings.boolean(&REPLACE_NULL),
             required_string: SharedSchema::new(SchemaBuilder::string().build()?),
             envelopes: Envelopes::new(CLASS),
         })
     }
 
-    fn plan(&self, envelope: SchemaRef<'_>) -> Result<Plan> {
+    fn plan(&self, envelope: SchemaRef<'_>) -> Result<UnwrapPlan> {
         let fields = Addition::locate_all(&self.fields, envelope)?;
-        Ok(Plan {
+        Ok(UnwrapPlan {
             operation: Operation::find(envelope),
             before: self.plan_row(envelope, "before", &fields),
             after: self.plan_row(envelope, "after", &fields)?,
@@ -89,7 +90,12 @@ impl ExtractNewRecordState {
         })
     }
 
-    fn plan_row(&self, envelope: SchemaRef<'_>, name: &str, fields: &[Located]) -> Result<Row> {
+    fn plan_row(
+        &self,
+        envelope: SchemaRef<'_>,
+        name: &str,
+        fields: &[LocatedAddition],
+    ) -> Result<Row> {
         let (block, schema) = Block::find(envelope, name)?;
         let mark = self
             .marks_rows()
@@ -119,6 +125,7 @@ impl ExtractNewRecordState {
         if !self.keeps_tombstones {
             return None;
         }
+        // A tombstone has no envelope, so Debezium adds only `op`, as a required string.
         for header in self.headers.iter().filter(|header| header.field == "op") {
             let delete = Data::from_parts(Some(self.required_string.get()), "d".into());
             record
@@ -131,9 +138,10 @@ impl ExtractNewRecordState {
     fn event(
         &self,
         mut record: Record,
-        plan: &Plan,
+        plan: &UnwrapPlan,
         envelope: &mut [Value],
     ) -> Result<Option<Record>> {
+        // Debezium tells a delete by its null `after`, and not by `op`.
         let is_delete = envelope[plan.after.block.position].is_null();
         let row = if is_delete {
             plan.before.as_ref().map_err(Clone::clone)?
@@ -141,6 +149,7 @@ impl ExtractNewRecordState {
             &plan.after
         };
         let has_row = !envelope[row.block.position].is_null();
+        // A delete without its old row is still a delete.
         if !has_row && plan.operation.of(envelope) != "d" {
             return if self.drops_truncates {
                 Ok(None)
@@ -165,6 +174,8 @@ impl ExtractNewRecordState {
                 drop_fields.apply(&mut record, if is_delete { plan.fields.len() } else { 0 })?;
             }
         } else if self.deletes != Deletes::Tombstone {
+            // Unlike a real tombstone, this null has the row's schema. JsonConverter writes it as
+            // the text `null`, and consumers of Debezium expect that.
             record.value = Data::from_parts(Some(plan.null_row.get()), Value::Null);
         }
         Ok(Some(record))
@@ -185,7 +196,7 @@ impl ExtractNewRecordState {
     fn unwrap_row(
         &self,
         row: &Row,
-        fields: &[Located],
+        fields: &[LocatedAddition],
         envelope: &mut [Value],
         is_delete: bool,
     ) -> Result<Data> {

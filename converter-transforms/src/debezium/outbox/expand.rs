@@ -59,6 +59,7 @@ impl Expander {
             let (column, setting) = (Quoted(&self.root_name), EXPAND.name());
             tracing::warn!(
                 "a {column} stays a string despite `{setting}`, as will any like it: {}",
+                // Only the message is logged: the error's content is a part of the record.
                 error.message()
             );
         };
@@ -76,8 +77,10 @@ impl Expander {
             return Err(Error::data("an object has a name twice"));
         }
         let shape = self.shape_of(&json, 1)?;
+        // Building a schema costs far more than this key, and a schema that is reused keeps its
+        // address, by which the converter finds its plan.
         let mut signature = String::new();
-        shape.sign(&mut signature);
+        shape.append_signature(&mut signature);
         let schema = match self.schemas.get(&signature) {
             Some(known) => known,
             None => self.schemas.get_or_make(signature, || {
@@ -122,6 +125,8 @@ impl Expander {
             Json::Object(members) => {
                 self.limits.check_nesting(level)?;
                 let kept = members.iter().filter(|(_, member)| match member {
+                    // A null has no type, so Debezium leaves it out unless
+                    // `table.json.payload.null.behavior` says otherwise.
                     Json::Null => self.keeps_nulls,
                     Json::Array(elements) if elements.is_empty() => self.keeps_empty_arrays(),
                     _ => true,
@@ -184,6 +189,8 @@ impl Expander {
                 Value::Array(values.collect::<Result<_>>()?)
             }
             (Json::Object(members), Shape::Struct(fields)) => {
+                // Unlike objects in an array share one struct of all their members, so the nulls
+                // can grow with the square of the text.
                 *filled += fields.len().saturating_sub(members.len());
                 self.limits.check_empty_values(*filled)?;
                 let mut values = vec![Value::Null; fields.len()];
@@ -216,6 +223,8 @@ impl<'a> Shape<'a> {
             }
             (Self::Array(ours), Self::Array(theirs)) => ours.merge(*theirs),
             (Self::Struct(ours), Self::Struct(theirs)) => {
+                // The merge goes all the way down. Java's stops at the top, and loses nested
+                // fields.
                 let mut are_unlike = ours.len() != theirs.len() || !ours.keys().eq(theirs.keys());
                 for (name, shape) in theirs {
                     are_unlike |= ours.entry(name).or_insert(Self::Unknown).merge(shape)?;
@@ -227,20 +236,22 @@ impl<'a> Shape<'a> {
     }
 
     /// Appends text that only shapes of one schema share.
-    fn sign(&self, out: &mut String) {
+    fn append_signature(&self, out: &mut String) {
         match self {
             Self::Unknown => out.push('?'),
             Self::Scalar(scalar) => out.push(char::from(b'a' + *scalar as u8)),
-            Self::Number(number) => number.sign(out),
+            Self::Number(number) => number.append_signature(out),
             Self::Array(items) => {
                 out.push(if items.are_required() { '!' } else { '[' });
-                items.shape.sign(out);
+                items.shape.append_signature(out);
             }
             Self::Struct(fields) => {
                 out.push('{');
                 for (name, shape) in fields {
+                    // The length comes first, since a name may hold any of the signature's own
+                    // characters.
                     out.extend([itoa::Buffer::new().format(name.len()), ":", name]);
-                    shape.sign(out);
+                    shape.append_signature(out);
                 }
                 out.push('}');
             }

@@ -12,7 +12,7 @@ use converter_core::{
 };
 use expand::Expander;
 use settings::{EXPAND, Place, ROUTE_REGEX, ROUTE_REPLACEMENT, TOMBSTONES, UPDATES};
-use table::{Names, Table};
+use table::{ColumnNames, Table};
 
 use super::envelope::{Envelopes, Operation, is_blank, text_of};
 use crate::operand::values_of;
@@ -27,16 +27,16 @@ pub(super) fn plugins() -> Vec<Plugin> {
 
 #[derive(Debug)]
 struct EventRouter {
-    names: Names,
+    names: ColumnNames,
     router: Router,
     makes_tombstones: bool,
     on_update: &'static str,
     expander: Option<Expander>,
-    envelopes: Envelopes<Plan>,
+    envelopes: Envelopes<OutboxPlan>,
 }
 
 #[derive(Debug)]
-struct Plan {
+struct OutboxPlan {
     operation: Operation,
     timestamp: Option<usize>,
     /// Deletes and updates are dropped even if the table is no outbox.
@@ -46,7 +46,7 @@ struct Plan {
 impl EventRouter {
     fn new(settings: &Settings) -> Result<Self> {
         Ok(Self {
-            names: Names::new(settings)?,
+            names: ColumnNames::new(settings)?,
             router: Router::new(settings, &ROUTE_REGEX, &ROUTE_REPLACEMENT)?,
             makes_tombstones: settings.boolean(&TOMBSTONES),
             on_update: settings.choice(&UPDATES),
@@ -55,8 +55,8 @@ impl EventRouter {
         })
     }
 
-    fn plan(&self, envelope: SchemaRef<'_>) -> Plan {
-        Plan {
+    fn plan(&self, envelope: SchemaRef<'_>) -> OutboxPlan {
+        OutboxPlan {
             operation: Operation::find(envelope),
             timestamp: envelope.field("ts_ms").map(|field| field.index()),
             table: self.names.locate(envelope),
@@ -86,6 +86,7 @@ impl EventRouter {
         let route = text_of(&row[table.route.position], &table.route.name)?.ok_or_else(|| {
             Error::data("expected text to route by, found null").in_field(&table.route.name)
         })?;
+        // As in Debezium, a route that the pattern does not match is itself the topic.
         record.topic = self.router.route(route)?.unwrap_or_else(|| route.into());
         record.key = table.key.data(row);
         record.headers.push(Header::new("id", table.id.data(row)));
@@ -93,6 +94,7 @@ impl EventRouter {
         record
             .headers
             .extend(headers.map(|(alias, column)| Header::new(alias.clone(), column.data(row))));
+        // The partition was chosen for the outbox table's topic, and means nothing in the new one.
         record.partition = None;
         for (_, column) in table.placed(Place::Partition) {
             record.partition = column.int32(row)?;
@@ -126,12 +128,14 @@ impl Transform for EventRouter {
             .envelopes
             .plan(&record, |schema| Ok(self.plan(schema)))?
         else {
+            // The tombstone after a deleted row is dropped, like the delete itself.
             return Ok(Some(record).filter(|record| !record.value.is_null()));
         };
         let (arity, plan) = &*planned;
         let mut envelope = record.value.value_mut().take();
         let envelope = values_of(&mut envelope, *arity)?;
         match plan.operation.of(envelope) {
+            // Applications delete a row once it is logged, so a delete is no event.
             "d" => return Ok(None),
             "u" => return self.report_update(&record.topic).map(|()| None),
             _ => {}

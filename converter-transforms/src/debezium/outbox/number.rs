@@ -1,11 +1,10 @@
 //! The type and the value of a payload's number.
 
+use converter_core::infer::NUMERIC_DECIMAL;
 use converter_core::{Decimal, Error, Limits, Loss, Result, SchemaBuilder, Type, Value};
 
 use crate::exact::is_double;
 
-/// The parameter of a Decimal that the JSON converters write as a number, and not as base64.
-const NUMERIC_DECIMAL: (&str, &str) = ("kconv.decimal.format", "NUMERIC");
 /// An array's items share one scale, so one exponent must not make pages of each. It is a little
 /// more than any float64 needs.
 const MOST_SCALE: u32 = 400;
@@ -57,7 +56,7 @@ impl NumberType {
     }
 
     /// Appends text that only types of one schema share.
-    pub(super) fn sign(self, out: &mut String) {
+    pub(super) fn append_signature(self, out: &mut String) {
         match self.primitive {
             Some(primitive) => out.push(char::from(b'a' + primitive as u8)),
             None => out.extend(["#", itoa::Buffer::new().format(self.scale), ";"]),

@@ -5,6 +5,7 @@ use converter_core::json_text::Json;
 /// Whether an object of `text` has a name twice, of which `parsed` has kept only the last value.
 pub(super) fn repeats_a_name(text: &str, parsed: &Json) -> bool {
     let (mut is_in_string, mut is_escaped) = (false, false);
+    // In valid JSON, each colon outside a string belongs to exactly one member.
     let colons = text.bytes().filter(|&byte| {
         is_in_string ^= byte == b'"' && !is_escaped;
         is_escaped = byte == b'\\' && !is_escaped;

@@ -13,7 +13,7 @@ use crate::operand::field_of;
 
 /// The columns as the settings name them.
 #[derive(Debug)]
-pub(super) struct Names {
+pub(super) struct ColumnNames {
     /// The setting that names each, and the name.
     columns: Vec<(Setting, String)>,
     placements: Vec<Placement>,
@@ -43,7 +43,7 @@ pub(super) struct Column {
     pub(super) schema: SharedSchema,
 }
 
-impl Names {
+impl ColumnNames {
     pub(super) fn new(settings: &Settings) -> Result<Self> {
         let named = |setting| Some((setting, settings.get(&setting)?.to_owned()));
         Ok(Self {
@@ -86,6 +86,7 @@ impl Names {
             key: needed(KEY)?,
             route: needed(ROUTE_BY)?,
             timestamp: optional(TIMESTAMP)?,
+            // The version is that of the wrapping struct, so without one its column need not exist.
             version: if wraps { optional(VERSION)? } else { None },
             placed: placed.collect::<Result<_>>()?,
             row_name: row.name().map(str::to_owned),
@@ -128,6 +129,8 @@ impl Table {
             .transpose()?
             .flatten();
         let mut version_buffer = itoa::Buffer::new();
+        // The schema's name holds the route. Java caches by the payload's schema alone, and so
+        // gives a second route the first one's name.
         let scope = [
             version.map_or("", |version| version_buffer.format(version)),
             ":",

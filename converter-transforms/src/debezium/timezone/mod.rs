@@ -31,11 +31,11 @@ pub(super) fn plugins() -> Vec<Plugin> {
 struct TimezoneConverter {
     zone: Zone,
     rules: Rules,
-    envelopes: Envelopes<Plan>,
+    envelopes: Envelopes<TimezonePlan>,
 }
 
 #[derive(Debug)]
-struct Plan {
+struct TimezonePlan {
     /// Where the table's name is.
     table: Option<(Block, usize)>,
     columns: Vec<Column>,
@@ -70,8 +70,8 @@ impl TimezoneConverter {
         })
     }
 
-    fn plan(&self, envelope: SchemaRef<'_>) -> Plan {
-        let mut plan = Plan {
+    fn plan(&self, envelope: SchemaRef<'_>) -> TimezonePlan {
+        let mut plan = TimezonePlan {
             table: None,
             columns: Vec::new(),
         };
@@ -89,6 +89,8 @@ impl TimezoneConverter {
                     block,
                     position: field.index(),
                     path: format!("{name}.{}", field.name()),
+                    // One schema may serve several tables or topics, so the plan has an answer for
+                    // each rule, and a record only picks its own.
                     is_converted: (0..self.rules.cases()).map(converts).collect(),
                 })
             }));
@@ -107,6 +109,7 @@ impl TimezoneConverter {
             (Meaning::WallTime { per_second }, Value::Int64(count) | Value::Timestamp(count)) => {
                 *count = self.zone.instant_of_wall_time(*count, per_second)?;
             }
+            // Offsets are whole seconds, so the nanoseconds stay.
             (Meaning::WallTime { per_second }, Value::NanoTimestamp { millis, .. }) => {
                 *millis = self.zone.instant_of_wall_time(*millis, per_second)?;
             }
@@ -144,7 +147,7 @@ impl Transform for TimezoneConverter {
     }
 }
 
-impl Plan {
+impl TimezonePlan {
     /// Empty if the event names none.
     fn table_of<'a>(&self, envelope: &'a [Value]) -> Result<&'a str> {
         let Some((source, position)) = self.table else {
@@ -166,6 +169,8 @@ impl Meaning {
             (Some(LogicalType::ZonedTimestamp), ..) => Self::ZonedTimestamp,
             (Some(LogicalType::ZonedTime), ..) => Self::ZonedTime,
             (Some(counted @ (Timestamp | MilliTimestamp | MicroTimestamp | NanoTimestamp)), ..) => {
+                // Debezium reads these as wall time in the zone and subtracts the offset, but adds
+                // it to the times in `source`.
                 Self::WallTime {
                     per_second: NANOS_PER_SECOND / counted.time_unit()?.nanoseconds(),
                 }

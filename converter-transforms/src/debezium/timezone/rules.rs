@@ -90,6 +90,7 @@ impl Rules {
     }
 
     pub(super) fn case_of(&self, topic: &str, table: &str) -> usize {
+        // The first that matches wins, so a rule for the topic goes before one for the table.
         let tries = [
             (Subject::Topic, topic),
             (Subject::Table, table),
@@ -120,6 +121,7 @@ impl Rules {
                 }
                 _ => (!is_source).then_some(written.as_str()),
             });
+        // As in Debezium, `source` is converted only if the rule names one of its fields.
         let is_touched = !is_source || named.clone().next().is_some();
         is_touched && named.any(|name| name == field) == self.are_inclusions
     }

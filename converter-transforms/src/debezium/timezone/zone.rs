@@ -90,6 +90,7 @@ impl Zone {
             .filter(|read| (0..=NANOS_PER_DAY.into()).contains(&read.nanos))
             .and_then(|read| Some((read.nanos, read.offset?)))
             .ok_or_else(|| no_iso_8601(text, "17:05:08Z"))?;
+        // A time of day has no date by which to look the offset up. Debezium takes the present.
         let offset = self.rules.to_offset(Timestamp::now()).seconds();
         let moved = (wall_time + nanos(offset - old)).rem_euclid(NANOS_PER_DAY.into());
         Ok(format!(
@@ -136,6 +137,7 @@ fn fixed_offset(name: &str) -> Option<Offset> {
     let seconds = parse_time(&format!("00:00{offset}"))?.offset?;
     Offset::from_seconds(seconds)
         .ok()
+        // Java's `ZoneOffset` ends at 18 hours.
         .filter(|_| seconds.abs() <= 18 * 3600)
 }
 

@@ -42,6 +42,8 @@ impl DatePattern {
         for item in &self.items {
             match *item {
                 Item::Literal(character) => out.push(character),
+                // Java's `S` is a count of milliseconds, so it prints 42 ms under `SSSSSS` as
+                // `000042`, which every other reader takes for 42 microseconds.
                 Item::Field(Letter::Fraction, width) if !self.guesses => {
                     append_fraction(
                         out,
@@ -86,6 +88,7 @@ impl Parts {
         };
         match letter {
             Letter::Era => Text(ERAS[usize::from(date.year > 0)]),
+            // There is no year 0 in an era: the year before 1 AD is 1 BC.
             Letter::Year => year(if date.year > 0 {
                 date.year
             } else {
@@ -109,6 +112,7 @@ impl Parts {
             Letter::Minute => Number(millis_of_day / 60_000 % 60),
             Letter::Second => Number(millis_of_day / 1000 % 60),
             Letter::Fraction => Number(millis_of_day % 1000),
+            // Kafka's transforms always print in UTC.
             Letter::ZoneName if width > SHORT_NAME => Text("Coordinated Universal Time"),
             Letter::ZoneName => Text("UTC"),
             Letter::ZoneOffset => Text("+0000"),

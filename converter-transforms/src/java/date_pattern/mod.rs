@@ -2,9 +2,9 @@
 
 mod calendar;
 mod format;
+mod mistakes;
 mod parse;
 mod resolve;
-mod slips;
 
 use calendar::Calendar;
 use converter_core::{Error, Loss, Result};
@@ -87,6 +87,7 @@ impl DatePattern {
         let mut is_quoted = false;
         let mut characters = pattern.chars().peekable();
         while let Some(character) = characters.next() {
+            // Two quotes are one literal quote, both inside and outside quoted text.
             if character == '\'' && characters.next_if_eq(&'\'').is_none() {
                 is_quoted = !is_quoted;
             } else if is_quoted || !character.is_ascii_alphabetic() {
@@ -112,7 +113,7 @@ impl DatePattern {
             calendar: Calendar::GREGORIAN,
             guesses: false,
         };
-        pattern.check_for_slips().map(|()| pattern)
+        pattern.check_for_mistakes().map(|()| pattern)
     }
 }
 

@@ -55,6 +55,7 @@ impl DatePattern {
                 .ok_or_else(|| no_match(text, position))?;
             reader.follows_number = touches_number && matches!(item, Item::Field(..));
         }
+        // Java ignores the rest of the text, and so drops an offset or a `PM` in silence.
         if !self.guesses && !reader.rest.trim_start().is_empty() {
             return Err(left_over(text, text.len() - reader.rest.len()));
         }
@@ -102,6 +103,7 @@ impl Reader<'_> {
         let blanks = self.rest.len() - self.rest.trim_start_matches([' ', '\t']).len();
         self.rest = &self.rest[blanks..];
         let before = self.rest.len();
+        // Java ignores a field's width unless another number follows with nothing between.
         let most_digits = match touches_number && letter.is_numeric(width) {
             true => width.checked_sub(blanks)?,
             false => usize::MAX,
@@ -120,6 +122,7 @@ impl Reader<'_> {
         let length = before - self.rest.len();
         let is_year = matches!(letter, Letter::Year | Letter::WeekYear);
         if is_year {
+            // Java adds a century only to exactly two digits under `y` or `yy`.
             self.fields.lacks_century = width <= 2 && length == 2;
         }
         // `24` under `yyyy` is hardly the year 24, and `2024115` under `yyyyMMdd` is either of two days.

@@ -41,8 +41,8 @@ pub(super) struct Fields {
     pub(super) guesses: bool,
     values: [Option<i64>; SLOTS],
     /// When each was set, from 1.
-    turns: [usize; SLOTS],
-    turn: usize,
+    orders: [usize; SLOTS],
+    count: usize,
     pub(super) lacks_century: bool,
     /// Whether a number lacks digits that its meaning depends on.
     pub(super) is_short: bool,
@@ -52,13 +52,13 @@ pub(super) struct Fields {
 
 impl Fields {
     pub(super) fn new(calendar: Calendar, guesses: bool) -> Self {
-        let (values, turns) = ([None; SLOTS], [0; SLOTS]);
+        let (values, orders) = ([None; SLOTS], [0; SLOTS]);
         Self {
             calendar,
             guesses,
             values,
-            turns,
-            turn: 0,
+            orders,
+            count: 0,
             lacks_century: false,
             is_short: false,
             is_contradicted: false,
@@ -67,8 +67,8 @@ impl Fields {
 
     pub(super) fn set(&mut self, slot: Slot, value: i64) {
         self.is_contradicted |= self.get(slot).is_some_and(|earlier| earlier != value);
-        self.turn += 1;
-        (self.values[slot as usize], self.turns[slot as usize]) = (Some(value), self.turn);
+        self.count += 1;
+        (self.values[slot as usize], self.orders[slot as usize]) = (Some(value), self.count);
     }
 
     pub(super) fn instant(&self) -> Result<Instant> {
@@ -76,7 +76,7 @@ impl Fields {
             let message = "a number has fewer digits than the date pattern has letters for it";
             return Err(Loss::GUESS.refusal(message, Some("make `format` describe the text")));
         }
-        let counts_weeks = self.turn_of(Slot::WeekYear) > self.turn_of(Slot::Year);
+        let counts_weeks = self.order_of(Slot::WeekYear) > self.order_of(Slot::Year);
         let year = self
             .get(if counts_weeks {
                 Slot::WeekYear
@@ -129,8 +129,8 @@ impl Fields {
         self.values[slot as usize]
     }
 
-    fn turn_of(&self, slot: Slot) -> usize {
-        self.turns[slot as usize]
+    fn order_of(&self, slot: Slot) -> usize {
+        self.orders[slot as usize]
     }
 
     /// Two digits stand for one of the hundred years that began 80 years ago. Where POSIX would
@@ -145,6 +145,7 @@ impl Fields {
             year = first + (written - first).rem_euclid(100);
             let [month, day] =
                 [Slot::Month, Slot::DayOfMonth].map(|slot| self.get(slot).unwrap_or(1));
+            // Java's hundred years start on today's date, and not on 1 January.
             if year == first && (month, day) <= (today.month.into(), today.day.into()) {
                 year += 100;
             }
@@ -182,6 +183,7 @@ impl Fields {
         match self.deciding_slot() {
             Slot::DayOfYear => {
                 let day = self.calendar.day_of(year, 1, 1)? + self.get(Slot::DayOfYear)? - 1;
+                // Java would roll day 366 of a common year over into the next.
                 (self.calendar.date_of(day).year == year).then_some(day)
             }
             Slot::WeekOfYear => self.day_by_week(year),
@@ -206,9 +208,9 @@ impl Fields {
 
     /// Of the ways to name a day, the complete one that was read last, or else any that was begun.
     fn deciding_slot(&self) -> Slot {
-        let weekday = self.turn_of(Slot::Weekday);
+        let weekday = self.order_of(Slot::Weekday);
         let rank = |slot: &Slot| {
-            let own = self.turn_of(*slot);
+            let own = self.order_of(*slot);
             let completed = match slot {
                 Slot::DayOfMonth | Slot::DayOfYear => own,
                 _ if weekday > 0 => own.max(weekday),
@@ -238,17 +240,18 @@ impl Fields {
         let week = self.get(Slot::WeekOfYear).unwrap_or(1);
         let weekday = self.get(Slot::Weekday).unwrap_or(0);
         let day = start_of_week(self.calendar.day_of(year, 1, 1)?) + (week - 1) * 7 + weekday;
+        // Reading the week back refuses a week 53 that this year does not have.
         (self.calendar.week_of(day) == (year, week)).then_some(day)
     }
 
     fn millis_of_day(&self) -> Result<i64> {
         let get = |slot| self.get(slot).unwrap_or(0);
         // An hour of the half competes only together with its half.
-        let by_half = match [Slot::HourOfHalf, Slot::HalfOfDay].map(|slot| self.turn_of(slot)) {
+        let by_half = match [Slot::HourOfHalf, Slot::HalfOfDay].map(|slot| self.order_of(slot)) {
             [0, _] | [_, 0] => 0,
             [hour, half] => hour.max(half),
         };
-        let hour = match self.turn_of(Slot::HourOfDay) > by_half {
+        let hour = match self.order_of(Slot::HourOfDay) > by_half {
             true => get(Slot::HourOfDay),
             false => get(Slot::HourOfHalf) + 12 * get(Slot::HalfOfDay),
         };

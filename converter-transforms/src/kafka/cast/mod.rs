@@ -4,7 +4,7 @@ mod target;
 
 use converter_core::{Plugin, Record, Result, Setting, Settings, Side, Transform, Type};
 use indexmap::IndexMap;
-use target::To;
+use target::CastTo;
 
 use crate::editor::Editor;
 use crate::settings::{REPLACE_NULL, items, malformed};
@@ -36,7 +36,7 @@ pub(super) fn plugins() -> Vec<Plugin> {
 #[derive(Debug)]
 struct Cast {
     side: Side,
-    editor: Editor<To>,
+    editor: Editor<CastTo>,
 }
 
 impl Cast {
@@ -45,7 +45,7 @@ impl Cast {
         let to = |name: &str| {
             let is_named = |target: &Type| target.to_string().eq_ignore_ascii_case(name.trim());
             let target = TARGETS.into_iter().find(is_named).ok_or_else(invalid);
-            target.map(|target| To {
+            target.map(|target| CastTo {
                 target,
                 allowed: settings.allowed_loss(),
             })
@@ -57,6 +57,7 @@ impl Cast {
         let editor = match items(settings, &SPEC)?[..] {
             [whole] if !whole.contains(':') => Editor::of_whole(to(whole)?),
             ref items => {
+                // Of two casts of one field the last wins, as in Java's map.
                 let casts = items
                     .iter()
                     .copied()

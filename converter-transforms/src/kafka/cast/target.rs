@@ -18,7 +18,7 @@ const FALSE_WORDS: [&str; 6] = ["false", "f", "no", "n", "off", "0"];
 
 /// A cast to one of the [`TARGETS`](super::TARGETS).
 #[derive(Debug)]
-pub(super) struct To {
+pub(super) struct CastTo {
     pub(super) target: Type,
     pub(super) allowed: Loss,
 }
@@ -26,13 +26,14 @@ pub(super) struct To {
 /// Java's result, and whether it is the same number but for a fraction that an integer drops.
 type Outcome = (Value, bool);
 
-impl Edit for To {
+impl Edit for CastTo {
     fn value(&self, value: Value, _: Option<LogicalType>) -> Result<Value> {
         match (value, self.target) {
             (value @ (Value::Array(_) | Value::Map(_) | Value::Struct(_)), _) => {
                 Err(self.impossible(&value))
             }
             (text @ Value::String(_), Type::String) => Ok(text),
+            // Java's Cast prints with `Values.convertToString`, as SimpleHeaderConverter does.
             (value, Type::String) => {
                 java_text::to_string(DataRef::new(None, &value), Notation::Header, self.allowed)
                     .map(Value::from)
@@ -85,7 +86,7 @@ impl Edit for To {
     }
 }
 
-impl To {
+impl CastTo {
     /// A default that the cast would change is left out, since it must not refuse every record.
     fn bare_schema(&self, schema: SchemaRef<'_>) -> Result<SchemaBuilder> {
         let mut target = SchemaBuilder::new(self.target).optional_if(schema.is_optional());
@@ -94,6 +95,7 @@ impl To {
                 allowed: Loss::ALL,
                 ..*self
             };
+            // A default that not even Java can cast is an error here too.
             as_in_java
                 .value(default.clone(), None)
                 .map_err(|it| it.context("in the default"))?;
@@ -110,6 +112,7 @@ impl To {
 
     #[inline]
     fn of_integer(&self, number: i64) -> Outcome {
+        // The comparison has 128 bits, since 2^63 would saturate back to `i64::MAX` and pass.
         let is_number = |float: f64| float as i128 == number.into();
         match self.target {
             Type::Int8 => (Value::Int8(number as i8), i8::try_from(number).is_ok()),
@@ -126,6 +129,7 @@ impl To {
     }
 
     fn of_float(&self, number: f64) -> Outcome {
+        // `i64::MAX` is no double, so the range ends just before 2^63.
         let int64s = i64::MIN as f64..-(i64::MIN as f64);
         match self.target {
             Type::Float32 => (
@@ -181,12 +185,14 @@ impl To {
         if self.target == Type::Float64 {
             return Some((wide.into(), is_same));
         }
+        // Narrowing `wide` would round twice, and could differ from Java in the last bit.
         let narrow: f32 = numeral.parse().ok()?;
         Some((narrow.into(), is_same && is_single(wide, narrow)))
     }
 
     fn boolean(&self, text: &str) -> Result<bool> {
         if self.allowed.contains(Loss::GUESS) {
+            // Java's `Boolean.parseBoolean` reads any other text as false, even `yes` and `1`.
             return Ok(text.eq_ignore_ascii_case("true"));
         }
         let is_among =

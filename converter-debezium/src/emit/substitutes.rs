@@ -24,6 +24,7 @@ impl Codec<'_> {
             .default
             .as_deref()
             .and_then(|default| match self.dialect {
+                // Debezium carries no default for a column whose type is a domain.
                 Dialect::Postgres if column.base.is_none() => self.postgres_default(default),
                 Dialect::MySql => self.mysql_default(default, column),
                 _ => None,
@@ -37,6 +38,7 @@ impl Codec<'_> {
     /// What Debezium makes up for a required column that the log left out.
     pub(super) fn zero(self) -> Value {
         match self.sql_type {
+            // Debezium writes this one without a fraction, whatever the column's precision.
             SqlType::ZonedTimestamp(_) => "1970-01-01T00:00:00Z".into(),
             _ => self.value(&self.zero_cell()).unwrap_or_default(),
         }
@@ -128,16 +130,18 @@ impl Codec<'_> {
         {
             return None;
         }
+        // Debezium evaluates nothing. It takes the first quoted literal, even of `'a' || 'b'`, and
+        // gives a call such as `nextval(…)` the type's zero.
         if !is_call(expression) {
             return self
                 .literal(&first_literal(expression).unwrap_or_else(|| expression.to_owned()));
         }
-        let stand_in = match self.sql_type {
+        let substitute = match self.sql_type {
             SqlType::Json => "{}".into(),
             SqlType::Uuid => Cell::Uuid([0; 16]),
             _ => self.zero_cell(),
         };
-        self.value(&stand_in).ok()
+        self.value(&substitute).ok()
     }
 
     fn has_postgres_defaults(self) -> bool {
@@ -162,6 +166,7 @@ impl Codec<'_> {
             SqlType::ZonedTimestamp(_) | SqlType::Timestamp(_) if is_clock => Some(self.zero()),
             _ if column.is_default_computed => None,
             _ => match self.literal(default)? {
+                // A zero date reads as null, and becomes the epoch where null is not allowed.
                 Value::Null if !column.is_nullable => Some(self.zero()),
                 value => Some(value),
             },

@@ -6,8 +6,8 @@ use super::{DatePattern, Item, Letter};
 
 impl DatePattern {
     /// Refuses a letter that was most likely meant to be its other case, or that lacks its partner.
-    pub(super) fn check_for_slips(&self) -> Result<()> {
-        let Some((problem, remedy)) = self.slip() else {
+    pub(super) fn check_for_mistakes(&self) -> Result<()> {
+        let Some((problem, remedy)) = self.mistake() else {
             return Ok(());
         };
         let refusal = Loss::GUESS.refusal(problem, Some(remedy));
@@ -17,7 +17,7 @@ impl DatePattern {
             .fold(Error::config(problem), Error::with_help))
     }
 
-    fn slip(&self) -> Option<(&'static str, &'static str)> {
+    fn mistake(&self) -> Option<(&'static str, &'static str)> {
         use Letter::*;
         let fields: Vec<_> = (self.items.iter())
             .filter_map(|item| match *item {
@@ -33,7 +33,7 @@ impl DatePattern {
             let starts_date = matches!(letters.get(index + 1), Some(DayOfMonth | Year));
             hours.contains(&letters[index - 1]) && letters[index] == Month && !starts_date
         });
-        let slips = [
+        let mistakes = [
             (
                 has(&[WeekYear])
                     && !has(&[Year])
@@ -87,7 +87,7 @@ impl DatePattern {
                 "write `HH`, or add `a` for AM and PM",
             ),
         ];
-        slips
+        mistakes
             .into_iter()
             .find(|(applies, ..)| *applies)
             .map(|(_, problem, remedy)| (problem, remedy))
