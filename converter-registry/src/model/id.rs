@@ -70,9 +70,6 @@ impl fmt::Debug for CustomId {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Guid([u8; 16]);
 
-/// The number of hexadecimal digits in each group of a GUID.
-const GROUPS: [usize; 5] = [8, 4, 4, 4, 12];
-
 impl Guid {
     /// The GUID of these bytes, in the order in which it is spelled.
     pub const fn from_bytes(bytes: [u8; 16]) -> Self {
@@ -89,12 +86,9 @@ impl FromStr for Guid {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let digits = text.replace('-', "");
-        let is_guid = text.split('-').map(str::len).eq(GROUPS)
-            && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-        match u128::from_str_radix(&digits, 16) {
-            Ok(number) if is_guid => Ok(Self(number.to_be_bytes())),
-            _ => Err(Error::data(
+        match text.parse::<uuid::fmt::Hyphenated>() {
+            Ok(uuid) => Ok(Self(uuid.into_uuid().into_bytes())),
+            Err(_) => Err(Error::data(
                 "expected a GUID such as `b9c67fee-6d7b-fc85-5e92-34f7454d14bc`",
             )),
         }
@@ -103,16 +97,7 @@ impl FromStr for Guid {
 
 impl fmt::Display for Guid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let hex = format!("{:032x}", u128::from_be_bytes(self.0));
-        write!(
-            f,
-            "{}-{}-{}-{}-{}",
-            &hex[..8],
-            &hex[8..12],
-            &hex[12..16],
-            &hex[16..20],
-            &hex[20..]
-        )
+        fmt::Display::fmt(&uuid::Uuid::from_bytes(self.0), f)
     }
 }
 
