@@ -2,12 +2,12 @@
 
 use kconv::avro::internal::MAGIC as AVRO_FILE_MAGIC;
 use kconv::internal::visit_json_parts;
+use kconv::text::BYTE_ORDER_MARK;
 use kconv::{Error, Result};
 
 use super::contents::Values;
 use super::scan::{Scanner, Unit};
 use super::source::Source;
-use super::split::BYTE_ORDER_MARK;
 use super::{Contents, message_line};
 use crate::framing::Framing;
 

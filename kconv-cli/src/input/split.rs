@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kconv::text::BYTE_ORDER_MARK;
 use kconv::{Error, Result};
 
 use super::scan::{Piece, Scanner, Unit};
@@ -9,7 +10,6 @@ use super::source::Source;
 use super::{Chunk, FileFacts, Frame};
 use crate::framing::{Framing, NULL_LENGTH};
 
-pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const MOST_SPARE_BYTES: usize = 1 << 20;
 
 pub(super) struct Splitter {

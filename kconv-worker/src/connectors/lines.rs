@@ -1,6 +1,6 @@
 //! Cutting bytes into lines as they arrive.
 
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+use kconv::text::BYTE_ORDER_MARK;
 
 /// Bytes that were read, of which whole lines can be taken. A line ends at LF, CRLF or a lone CR.
 pub(super) struct Lines {

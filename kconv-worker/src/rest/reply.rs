@@ -112,7 +112,7 @@ impl<S: Send + Sync> FromRequest<S> for Body {
             return Err(ApiError::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, advice));
         }
         match String::from_request(request, state).await {
-            Ok(text) => Ok(Self(text.trim_start_matches('\u{feff}').to_owned())),
+            Ok(text) => Ok(Self(kconv::text::without_byte_order_mark(&text).to_owned())),
             Err(rejection) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => {
                 let problem = format!("the body is larger than the worker's `{}`", MAX_BODY.name());
                 Err(ApiError::new(rejection.status(), problem))
