@@ -209,6 +209,7 @@ impl Names {
             });
             (&self.trust_location, certificates)
         });
+        // Every source counts, and each that fails is reported.
         let (mut trusted, mut errors) = (Vec::new(), Vec::new());
         for (setting, certificates) in inline.chain(file) {
             match certificates.and_then(usable_roots) {
@@ -221,6 +222,7 @@ impl Names {
 
     fn identity(&self, settings: &Settings) -> Result<Option<Identity>> {
         let store_password = settings.get(&self.key_store_password);
+        // As in Java, a key without a password of its own has the store's.
         let password = settings.get(&self.key_password).or(store_password);
         let given = [&self.key_location, &self.key, &self.key_chain].map(|it| settings.get(it));
         let (setting, identity) = match given {

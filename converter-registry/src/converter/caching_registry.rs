@@ -129,6 +129,7 @@ fn expiring<T>(value: Result<T>, expiry: Expiry, error_lifetime: Duration) -> Ex
     let expiry = match &value {
         Ok(_) => expiry,
         Err(error) if error.kind() == ErrorKind::Data => expiry.min(Expiry::after(error_lifetime)),
+        // The next record must find out that the registry is back.
         Err(_) => Expiry::after(Duration::ZERO),
     };
     Expiring { value, expiry }
@@ -193,6 +194,7 @@ impl Registry for CachingRegistry {
 
     async fn by_version(&self, request: &VersionRequest<'_>) -> Found {
         let (cache, expiry) = match request.version {
+            // A numbered version never changes, but the latest does.
             Version::Number(_) => (&self.versions, Expiry::Never),
             _ => (&self.latest_versions, self.latest_lifetime.expiry()),
         };

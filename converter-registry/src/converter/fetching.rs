@@ -30,6 +30,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         id: WireId,
         subject: Option<&Subject>,
     ) -> Result<Registered> {
+        // A GUID is the same in every context, so only a number needs the subject.
         let subject = subject
             .map(|subject| &*subject.name)
             .filter(|_| matches!(id, WireId::Id(_)));

@@ -56,6 +56,8 @@ impl<F: SchemaFormat> RegistryConverter<F> {
     }
 
     async fn writer_schema(&self, id: WireId, topic: &str) -> Result<Registered> {
+        // The record's name is in the schema that is yet to be fetched, so the record
+        // strategies give no subject here.
         let likely_subject = self.naming.subject(&self.registry, topic, None).await?;
         self.schema_of_id(id, likely_subject.as_ref()).await
     }
@@ -147,6 +149,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         if schema.version.is_some() && schema.subject.as_deref().is_some_and(|it| subject.is(it)) {
             return Ok(schema.version);
         }
+        // Messages outlive their version's soft deletion, and keep its number.
         let request = SchemaRequest {
             include_deleted: true,
             ..SchemaRequest::new(&subject.name, &schema.schema)

@@ -234,6 +234,7 @@ impl SubjectNaming {
             cluster,
             has_fallback,
         };
+        // Java fails on several associations too, since either could be the wrong subject.
         let mut subjects = registry.associated_subjects(&request).await?;
         if let [first, second, ..] = &subjects[..] {
             let [topic, first, second] = [topic, first, second].map(Quoted);

@@ -147,6 +147,8 @@ fn credentials_setting(settings: &Settings) -> Result<Setting> {
         settings.choice(&BASIC_SOURCE),
         settings.choice(&BEARER_SOURCE),
     ) {
+        // Without a source Java sends no credentials, even if some are given. Here they are
+        // sent, since the intent is plain.
         ("", "") => match (settings.get(&USER_INFO), settings.get(&TOKEN)) {
             (Some(_), Some(_)) => Err(conflict(&TOKEN, &USER_INFO)),
             (Some(_), None) => Ok(USER_INFO),
@@ -163,6 +165,7 @@ fn credentials_setting(settings: &Settings) -> Result<Setting> {
 
 fn user_info(settings: &Settings) -> Result<HeaderValue> {
     required(&USER_INFO, settings)?;
+    // Spaces at either end may be part of the password, and Java keeps them.
     let user_info = settings
         .untrimmed(&USER_INFO)
         .filter(|text| text.contains(':'));
@@ -178,6 +181,7 @@ fn further_headers(settings: &Settings, is_bearer: bool) -> Result<HeaderMap> {
         ("target-sr-cluster", &CLUSTER),
         ("confluent-identity-pool-id", &POOL),
     ] {
+        // As in Java, these go only with a bearer token.
         if let Some(value) = settings.get(setting).filter(|_| is_bearer) {
             headers.insert(name, value_of(setting, value, settings)?);
         }
@@ -185,6 +189,7 @@ fn further_headers(settings: &Settings, is_bearer: bool) -> Result<HeaderMap> {
     let mut errors = Vec::new();
     for (name, value) in settings.family(&HEADERS) {
         let is_set = match HeaderName::try_from(name).ok().zip(sensitive(value)) {
+            // Java accepts this header and ignores it.
             Some((CONTENT_TYPE, _)) => true,
             Some((name, value)) => headers.try_insert(name, value).is_ok(),
             None => false,

@@ -141,6 +141,7 @@ impl Client {
                     errors.push(at(endpoint, error));
                 }
                 outcome => {
+                    // A refusal is an answer too, so this URL stays in use.
                     self.current.store(index, Ordering::Relaxed);
                     return outcome.map_err(|failure| at(endpoint, failure.error));
                 }
@@ -203,6 +204,7 @@ impl Client {
         call: &Call,
     ) -> Result<Answer<T>, Failure> {
         let mut headers = HeaderMap::new();
+        // Java's client sends this type and the last header.
         headers.insert(CONTENT_TYPE, HeaderValue::from_static(MEDIA_TYPE));
         headers.insert(ACCEPT, HeaderValue::from_static(ACCEPTED_TYPES));
         headers.insert(
@@ -265,6 +267,8 @@ impl Client {
                 return Ok(Answer::NoRoute(at(endpoint, self.with_url_advice(error))));
             }
             (401 | 403, _) => (Step::Auth, error.with_help(self.auth.advice(endpoint))),
+            // A read-only subject or a proxy's 407: advice on the registry's credentials would
+            // mislead.
             (_, ErrorKind::Denied) => (Step::Auth, error),
             (400..=499, ErrorKind::Config) | (501, _) => {
                 return Ok(Answer::Unsupported(at(

@@ -103,6 +103,7 @@ impl Registry for HttpRegistry {
             // No registry has one, and some refuse the request itself.
             WireId::Id(..0) | WireId::Custom(_) => None,
             WireId::Id(id) => {
+                // Each context counts ids from 1, and the subject tells which one is meant.
                 let subject = escape(request.subject.unwrap_or_default());
                 let route = format!("/schemas/ids/{id}?fetchMaxId=false&subject={subject}");
                 let found = self.ask::<SchemaJson>(Call::get(route)).await?.optional()?;
@@ -124,6 +125,7 @@ impl Registry for HttpRegistry {
     async fn by_version(&self, request: &VersionRequest<'_>) -> Result<Option<Registered>> {
         let choice = match request.version {
             Version::Latest => "versions/latest".to_owned(),
+            // A reference may be to a version that was deleted softly.
             Version::Number(number) => format!("versions/{number}?deleted=true"),
             Version::LatestWith(properties) => {
                 let pairs = properties
@@ -179,6 +181,7 @@ impl Registry for HttpRegistry {
                 }) => {
                     return Ok(Compatibility::Incompatible(messages.unwrap_or_default()));
                 }
+                // A subject without versions takes any schema.
                 Answer::Found(_) | Answer::Missing(_) => return Ok(Compatibility::Compatible),
                 Answer::NoRoute(_) | Answer::Unsupported(_) => {}
             }

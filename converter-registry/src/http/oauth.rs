@@ -58,7 +58,7 @@ pub(super) const SETTINGS: &[Setting] = &[
 ];
 
 /// The life of a token whose issuer does not tell it.
-const ASSUMED_LIFE: Duration = Duration::from_secs(300);
+const DEFAULT_LIFETIME: Duration = Duration::from_secs(300);
 
 pub(super) struct OAuth {
     issuer: Endpoint,
@@ -82,6 +82,8 @@ impl OAuth {
             .get(&SCOPE)
             .map(|scope| format!("&scope={}", escape(scope)));
         let scope = scope.unwrap_or_default().replace("%20", "+");
+        // RFC 6749 would URL-encode the two first. Java does not, and the same settings must
+        // work here.
         let authorization = basic(&format!("{id}:{secret}")).map(|value| (AUTHORIZATION, value));
         let [id, secret] = [&CLIENT_ID, &CLIENT_SECRET].map(|setting| settings.full_name(setting));
         Ok(Self {
@@ -101,8 +103,9 @@ impl OAuth {
     ) -> Result<HeaderValue, Failure> {
         let ask = async {
             let fetched = self.fetch(transport).await;
+            // A failure is shared with those who wait for it, and is not cached.
             let life = fetched.as_ref().map_or(Duration::ZERO, |(_, life)| *life);
-            let expiry = Expiry::after(time_of_use(life, self.buffer));
+            let expiry = Expiry::after(time_until_renewal(life, self.buffer));
             Expiring {
                 value: fetched.map(|(token, _)| token),
                 expiry,
@@ -144,8 +147,9 @@ impl OAuth {
                 .as_u64()
                 .or_else(|| expires_in.as_str()?.parse().ok())
         };
-        let life = life_of_jwt(token).or_else(|| told().map(Duration::from_secs));
-        Ok((header, life.unwrap_or(ASSUMED_LIFE)))
+        // Java goes by the JWT's `exp` alone. An opaque token has only `expires_in`.
+        let life = lifetime_of_jwt(token).or_else(|| told().map(Duration::from_secs));
+        Ok((header, life.unwrap_or(DEFAULT_LIFETIME)))
     }
 
     fn refusal(&self, reply: &Reply, answer: &Value) -> Failure {
@@ -167,7 +171,7 @@ impl OAuth {
 }
 
 /// The time until a JSON Web Token's `exp`, if it is one and that lies ahead by our clock.
-fn life_of_jwt(token: &str) -> Option<Duration> {
+fn lifetime_of_jwt(token: &str) -> Option<Duration> {
     let claims = token.split('.').nth(1)?.replace('-', "+").replace('_', "/");
     let padding = "=".repeat(claims.len().next_multiple_of(4) - claims.len());
     let claims: Value =
@@ -177,7 +181,7 @@ fn life_of_jwt(token: &str) -> Option<Duration> {
 }
 
 /// Four fifths of a token's life, or less to keep the buffer, if that leaves any time at all.
-fn time_of_use(life: Duration, buffer: Duration) -> Duration {
+fn time_until_renewal(life: Duration, buffer: Duration) -> Duration {
     let before_buffer = life.checked_sub(buffer).filter(|it| !it.is_zero());
     (life / 5 * 4).min(before_buffer.unwrap_or(life))
 }
@@ -188,9 +192,9 @@ mod tests {
 
     #[test]
     fn a_token_is_used_until_the_earlier_of_its_two_ends() {
-        let used = |life| time_of_use(life, Duration::from_secs(300)).as_secs();
+        let used = |life| time_until_renewal(life, Duration::from_secs(300)).as_secs();
         let lives = [300, 301, 1495, 1500, 1505].map(Duration::from_secs);
         assert_eq!(lives.map(used), [240, 1, 1195, 1200, 1204]);
-        assert_eq!(used(ASSUMED_LIFE), 240);
+        assert_eq!(used(DEFAULT_LIFETIME), 240);
     }
 }

@@ -50,7 +50,7 @@ pub(super) const SETTINGS: &[Setting] = &[
     .ignored(),
 ];
 
-const MOST_REDIRECTS: usize = 5;
+const MAX_REDIRECTS: usize = 5;
 
 pub(super) struct Transport {
     client: reqwest::Client,
@@ -73,6 +73,8 @@ impl Transport {
             .user_agent(concat!("kconv/", env!("CARGO_PKG_VERSION")))
             .tls_backend_preconfigured(tls)
             .dns_resolver(SystemResolver)
+            // `exchange` follows redirects itself, since reqwest would pass `request.header.*`
+            // on to another origin.
             .redirect(redirect::Policy::none())
             // As in Java, the environment names no proxy.
             .no_proxy();
@@ -108,7 +110,7 @@ impl Transport {
         body: Option<&str>,
     ) -> Result<Reply, Failure> {
         let mut is_trusted = true;
-        for _ in 0..=MOST_REDIRECTS {
+        for _ in 0..=MAX_REDIRECTS {
             let mut request = match body {
                 Some(body) => self.client.post(url.clone()).body(body.to_owned()),
                 None => self.client.get(url.clone()),
@@ -124,11 +126,13 @@ impl Transport {
             if next.scheme() != "https" && next.scheme() != url.scheme() {
                 return Err(unusable(Error::denied("it redirects to a URL without TLS")));
             }
+            // Once another origin has chosen the way, a redirect back gets no credentials
+            // either.
             is_trusted &= next.origin() == url.origin();
             url = next;
         }
         Err(unusable(Error::unavailable(format!(
-            "it redirects more than {MOST_REDIRECTS} times"
+            "it redirects more than {MAX_REDIRECTS} times"
         ))))
     }
 
@@ -160,6 +164,7 @@ impl Transport {
 
     fn explain(&self, error: &reqwest::Error) -> Failure {
         let causes = || std::iter::successors(Some(error as &(dyn StdError + 'static)), cause_of);
+        // A failed handshake would fail again, so only another URL is worth trying.
         if let Some(error) = causes().find_map(|cause| cause.downcast_ref()) {
             return Failure::new(Step::Tls, Next::OtherUrl, tls::explain(error, &self.prefix));
         }

@@ -123,6 +123,8 @@ impl Catalog for Index<'_> {
         let Some(Version { id, .. }) = read_json(&path)? else {
             return Ok(None);
         };
+        // A version without its schema is damage. Taken for a missing one, it would be a data
+        // error, for which records may be skipped.
         match self.schema_path(id).exists() {
             true => Ok(Some(id)),
             false => Err(failed("use", &path, format!("{IDS}/{id}.json is missing"))),

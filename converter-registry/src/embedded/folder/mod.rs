@@ -78,6 +78,8 @@ impl Store for Folder {
             // A schema that came from format 1 keeps its old id.
             Some(known) => id = known.id.unwrap_or(id),
             None => {
+                // Each file is written after those that it names: the text, the entry, the
+                // version.
                 let entry = entry.with_id(id);
                 self.add_text(&writer, &entry, &request.schema.text)?;
                 index.add_schema(&writer, id, &entry)?;
