@@ -1,19 +1,19 @@
 //! Saying what some messages are, and which settings read them.
 
-mod probe;
-
 use std::collections::HashMap;
 use std::fmt::{Display, Write as _};
 
 use indicatif::HumanCount;
-use kconv::internal::AVRO_SCHEMA_HEADER;
+use kconv::framing::AVRO_SCHEMA_HEADER;
 use kconv::text::{Printable, Quoted};
-use kconv::{Decoder, Error, ErrorKind, ErrorPolicy, Message, Params, Result, Side};
+use kconv::{
+    Decoder, Error, ErrorKind, ErrorPolicy, Finding, Fingerprint, Message, Params, Probe, Result,
+    Side,
+};
 use pollster::block_on;
 
-use self::probe::{Finding, Probe, Shape};
 use crate::input::reading_avro_files;
-use crate::output;
+use crate::{output, sides};
 
 /// A topic of bare values may have as many shapes as messages; these are enough to go on with.
 const MOST_SHAPES: usize = 50;
@@ -22,7 +22,7 @@ const MOST_FAILURES: usize = 20;
 /// Sorts messages by their shapes, and tries the user's settings on each.
 pub(crate) struct Explainer {
     probes: [Probe; 2],
-    positions: HashMap<(String, [Shape; 2]), usize>,
+    positions: HashMap<(String, [Fingerprint; 2]), usize>,
     groups: Vec<Group>,
     ungrouped: u64,
     trial: Option<Trial>,
@@ -49,12 +49,11 @@ struct Trial {
 impl Explainer {
     /// `params` name the registry. If they `are_tried`, every message is also read with them.
     pub(crate) fn new(params: &Params, are_tried: bool) -> Result<Self> {
+        let plugins = reading_avro_files()?;
+        let probe = |side| Probe::new(side, &sides::registry_client(side, params)?, &plugins);
         Ok(Self {
             trial: are_tried.then(|| Trial::new(params)).transpose()?,
-            probes: [
-                Probe::new(Side::Key, params)?,
-                Probe::new(Side::Value, params)?,
-            ],
+            probes: [probe(Side::Key)?, probe(Side::Value)?],
             positions: HashMap::new(),
             groups: Vec::new(),
             ungrouped: 0,
@@ -62,7 +61,10 @@ impl Explainer {
     }
 
     pub(crate) fn add(&mut self, message: &Message<'_>, place: &dyn Display) -> Result<()> {
-        let shapes = self.probes.each_mut().map(|probe| probe.shape(message));
+        let shapes = self
+            .probes
+            .each_mut()
+            .map(|probe| block_on(probe.fingerprint(message)));
         let key = (message.topic.to_string(), shapes);
         match self.positions.get(&key) {
             Some(&position) => self.groups[position].count += 1,
@@ -72,7 +74,10 @@ impl Explainer {
                 self.groups.push(Group {
                     topic: message.topic.to_string(),
                     first_place: place.to_string(),
-                    findings: self.probes.each_mut().map(|probe| probe.examine(message)),
+                    findings: self
+                        .probes
+                        .each_mut()
+                        .map(|probe| block_on(probe.examine(message))),
                     header_names: message
                         .headers
                         .iter()

@@ -1,32 +1,18 @@
 //! Reading files and pipes as chunks of whole messages.
 
-mod advice;
-mod avro_file;
-mod chunk;
-mod contents;
-mod message_line;
-mod recognise;
-mod scan;
-mod source;
-mod split;
-
 use std::collections::VecDeque;
 use std::fmt;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 
-use kconv::{Error, Message, Result};
+use kconv::framing::{Chunk, Frame, FrameReader, Framing, ReadOptions, with_avro_files};
+use kconv::{Error, Message, Plugins, Result};
 
-use self::avro_file::AvroFile;
-pub(crate) use self::avro_file::reading_avro_files;
-pub(crate) use self::chunk::Chunk;
-use self::chunk::{FileFacts, Frame};
-pub(crate) use self::contents::Contents;
-use self::source::Source;
-use self::split::Splitter;
-use crate::framing::Framing;
 use crate::output::Destination;
 
+/// The name that stands for standard input.
+const STDIN: &str = "-";
 /// Looking ahead ends here, however few messages that is.
 const MOST_HELD_BYTES: usize = 256 << 20;
 
@@ -37,7 +23,7 @@ pub(crate) struct InputArgs {
     #[arg(value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
     /// How messages follow one another in the input [default: recognised]
-    #[arg(long, value_name = "FRAMING")]
+    #[arg(long, value_name = "FRAMING", value_parser = crate::choices::framing())]
     pub(crate) input_format: Option<Framing>,
     /// The topic of messages whose framing has none
     #[arg(long, value_name = "NAME", default_value = "kconv")]
@@ -47,57 +33,43 @@ pub(crate) struct InputArgs {
 /// Gives the messages of all the input files in turn.
 pub(crate) struct Reader {
     files: std::vec::IntoIter<PathBuf>,
-    current: Option<OpenFile>,
+    current: Option<FrameReader>,
     /// What was looked at ahead of its turn.
     held: VecDeque<Result<Chunk>>,
-    given_framing: Option<Framing>,
+    options: ReadOptions,
     /// Those of the files that have been opened.
     framings: Vec<Framing>,
     refuses_messages: bool,
-    contents: Contents,
-    topic: Arc<str>,
-    key_delimiter: Option<String>,
-}
-
-enum OpenFile {
-    Stream(Box<Splitter>),
-    Avro(Box<AvroFile>),
 }
 
 impl Reader {
     /// Checks that all the files exist. Nothing is read yet.
-    pub(crate) fn open(args: &InputArgs, contents: Contents) -> Result<Self> {
-        Self::open_keyed(args, contents, None)
-    }
-
-    /// [`open`](Self::open) for lines whose key ends at the first `key_delimiter`.
-    pub(crate) fn open_keyed(
-        args: &InputArgs,
-        contents: Contents,
-        key_delimiter: Option<String>,
-    ) -> Result<Self> {
+    pub(crate) fn open(args: &InputArgs, options: ReadOptions) -> Result<Self> {
         let files = if args.files.is_empty() {
-            vec![source::STDIN.into()]
+            vec![STDIN.into()]
         } else {
             args.files.clone()
         };
-        files.iter().try_for_each(|file| Source::check(file))?;
+        files.iter().try_for_each(|file| check_readable(file))?;
+        let options = options
+            .with_topic(&args.topic)
+            .with_option_name("--input-format");
         Ok(Self {
             files: files.into_iter(),
             current: None,
             held: VecDeque::new(),
-            given_framing: args.input_format,
+            options: args
+                .input_format
+                .into_iter()
+                .fold(options, ReadOptions::with_framing),
             framings: Vec::new(),
             refuses_messages: false,
-            contents,
-            topic: args.topic.as_str().into(),
-            key_delimiter,
         })
     }
 
     /// Gives each item of an array at the top as a value. To be called before anything is read.
     pub(crate) fn split_arrays(&mut self) {
-        self.contents.splits_arrays = true;
+        self.options = self.options.clone().with_split_arrays();
     }
 
     /// The framings of the first input, for which it waits, and of the later ones that are no pipes.
@@ -108,7 +80,9 @@ impl Reader {
         let later = self.files.as_slice().iter();
         let later = later.filter(|path| matches!(Destination::of(path), Ok(Destination::File(_))));
         // A fault of a later file is reported in its turn.
-        let later = later.flat_map(|path| self.framing_of(&mut Source::open(path)?));
+        let later = later
+            .flat_map(|path| self.open_file(path))
+            .map(|file| file.framing());
         Ok(self.framings.iter().copied().chain(later).collect())
     }
 
@@ -131,11 +105,9 @@ impl Reader {
     ) -> Result<()> {
         while let Some(chunk) = self.next_chunk()? {
             for frame in chunk.frames() {
-                let place = chunk.place(frame);
-                let outcome = chunk
-                    .message(frame)
-                    .and_then(|message| visit(&message, &place));
-                outcome.map_err(|error| chunk.blame(frame, error))?;
+                let place = frame.place();
+                let outcome = frame.message().and_then(|message| visit(&message, &place));
+                outcome.map_err(|error| blame(frame, error))?;
             }
         }
         Ok(())
@@ -155,9 +127,9 @@ impl Reader {
             if let Ok(chunk) = &mut next {
                 held_bytes += chunk.shrink();
                 for frame in chunk.frames() {
-                    if wants_more && let Ok(message) = chunk.message(frame) {
+                    if wants_more && let Ok(message) = frame.message() {
                         let outcome = look(&message);
-                        wants_more = outcome.map_err(|error| chunk.blame(frame, error))?;
+                        wants_more = outcome.map_err(|error| blame(frame, error))?;
                     }
                 }
             }
@@ -180,48 +152,71 @@ impl Reader {
         }
     }
 
-    fn framing_of(&self, source: &mut Source) -> Result<Framing> {
-        self.given_framing
-            .map_or_else(|| recognise::framing(source, self.contents), Ok)
+    fn open_file(&self, path: &Path) -> Result<FrameReader> {
+        let name = name_of(path);
+        if path == STDIN {
+            if io::stdin().is_terminal() {
+                tracing::info!("reading from the terminal; name a file, or end with Ctrl-D");
+            }
+            return FrameReader::new(io::stdin(), &name, &self.options);
+        }
+        let file = File::open(path)
+            .map_err(|error| Error::from(error).context(format!("cannot read {name}")))?;
+        FrameReader::new(file, &name, &self.options)
     }
 
-    fn open_next(&mut self) -> Result<Option<OpenFile>> {
+    fn open_next(&mut self) -> Result<Option<FrameReader>> {
         let Some(path) = self.files.next() else {
             return Ok(None);
         };
-        let mut source = Source::open(&path)?;
-        let framing = self.framing_of(&mut source)?;
-        if framing == Framing::Messages && self.refuses_messages {
-            let name = source.name();
+        let file = self.open_file(&path)?;
+        if file.framing() == Framing::Messages && self.refuses_messages {
             return Err(Error::config(format!(
-                "{name} has topics and keys, but the output has begun as lines of values"
+                "{} has topics and keys, but the output has begun as lines of values",
+                name_of(&path)
             ))
             .with_help(
                 "--output-format messages keeps them, and --output-format lines drops them",
             ));
         }
-        self.framings.push(framing);
-        let (name, topic) = (source.name().to_owned(), Arc::clone(&self.topic));
-        let file = FileFacts {
-            name,
-            topic,
-            framing,
-            contents: self.contents,
-            key_delimiter: self.key_delimiter.clone(),
-            headers: Vec::new(),
-        };
-        Ok(Some(match framing {
-            Framing::AvroFile => OpenFile::Avro(AvroFile::new(source, file)?.into()),
-            _ => OpenFile::Stream(Box::new(Splitter::new(source, file)?)),
-        }))
+        self.framings.push(file.framing());
+        Ok(Some(file))
     }
 }
 
-impl OpenFile {
-    fn next_chunk(&mut self) -> Result<Option<Chunk>> {
-        match self {
-            Self::Stream(splitter) => splitter.next_chunk(),
-            Self::Avro(file) => file.next_chunk(),
-        }
+/// The plugins, with an `AvroConverter` that reads the messages of a container file too.
+pub(crate) fn reading_avro_files() -> Result<Plugins> {
+    with_avro_files(Plugins::new())
+}
+
+/// Adds a frame's place to its error, and the advice that fits the command line.
+pub(crate) fn blame(frame: Frame<'_>, error: Error) -> Error {
+    with_loss_flag(frame.blame(error))
+}
+
+/// Adds the flag to an error that offers `allow.loss`, so that nobody has to guess at its side.
+fn with_loss_flag(error: Error) -> Error {
+    let offer = error.help().and_then(|help| {
+        let (kinds, _) = help.split_once("`allow.loss=")?.1.split_once('`')?;
+        Some(format!("{help} (--allow-loss {kinds})"))
+    });
+    offer.into_iter().fold(error, Error::with_help)
+}
+
+/// Finds a mistyped name before any work is done.
+fn check_readable(path: &Path) -> Result<()> {
+    let unreadable = |problem| Error::config(format!("cannot read {}: {problem}", path.display()));
+    match path.metadata() {
+        _ if path == STDIN => Ok(()),
+        Ok(metadata) if metadata.is_dir() => Err(unreadable("it is a folder".to_owned())),
+        Ok(_) => Ok(()),
+        Err(error) => Err(unreadable(error.to_string())),
+    }
+}
+
+fn name_of(path: &Path) -> String {
+    match path == STDIN {
+        true => "standard input".to_owned(),
+        false => path.display().to_string(),
     }
 }

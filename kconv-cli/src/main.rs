@@ -1,9 +1,8 @@
 //! The `kconv` binary.
 
+mod choices;
 mod commands;
 mod explain;
-mod framing;
-mod inference;
 mod input;
 mod kafka;
 mod memory;

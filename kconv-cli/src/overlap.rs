@@ -53,9 +53,9 @@ pub(crate) fn check_arguments(mut arguments: &ArgMatches) -> Result<()> {
 }
 
 /// Compares a file to write with those that settings name: key stores, and those of placeholders.
-pub(crate) fn check_settings(written: &Path, params: &Params) -> Result<()> {
+pub(crate) fn check_settings(written: &Path, sides: &[&Params]) -> Result<()> {
     let mut read = Vec::new();
-    for (name, value) in params.iter() {
+    for (name, value) in sides.iter().flat_map(|params| params.iter()) {
         if name.ends_with(".location") {
             read.push(PathBuf::from(value.trim()));
         }
@@ -64,6 +64,7 @@ pub(crate) fn check_settings(written: &Path, params: &Params) -> Result<()> {
             .skip(1)
             .filter_map(|rest| rest.split('}').next())
         {
+            // `${file:PATH:KEY}` reads PATH, and `${dir:PATH:FILE}` a file in it.
             if let [_, path, key] = placeholder.splitn(3, ':').collect::<Vec<_>>()[..] {
                 read.extend([path.into(), Path::new(path).join(key)]);
             }

@@ -3,13 +3,9 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use kconv::infer::Inference;
-use kconv::json::JsonConverter;
-use kconv::{
-    Data, Encoded, Error, Format, Params, Plugin, Plugins, Result, Role, Side, SyncConverter, Type,
-};
+use kconv::plain_json::{PlainJsonConverter, SchemaInference};
+use kconv::{Components, Decoder, Error, Format, Params, Plugins, Result, Schema, Side, Type};
 
-use crate::inference::JsonInference;
 use crate::input::Reader;
 use crate::schema_file::SchemaFileArgs;
 
@@ -27,16 +23,9 @@ pub(crate) struct PlainJsonArgs {
     file: SchemaFileArgs,
 }
 
-/// Reads values under a schema, and says where that came from if one does not fit.
-#[derive(Debug)]
-struct UnderSchema {
-    converter: JsonConverter,
-    advice: Option<String>,
-}
-
 impl PlainJsonArgs {
-    /// The plugins that read the values of the settings `from` under the schema, if one is asked for.
-    pub(crate) fn plugins(&self, from: &Params, reader: &mut Reader) -> Result<Option<Plugins>> {
+    /// The decoder that reads the values of the settings `from` under the schema, if one is asked for.
+    pub(crate) fn decoder(&self, from: &Params, reader: &mut Reader) -> Result<Option<Decoder>> {
         if self.schema.is_none() && self.infer_schema.is_none() {
             return Ok(None);
         }
@@ -57,43 +46,26 @@ impl PlainJsonArgs {
             }
             (_, Some(count)) => {
                 reader.split_arrays();
-                let inference = infer_from_first(count.get(), reader, from, &plugins)?;
+                let schema = infer_from_first(count.get(), reader, from, &plugins)?;
                 // Without any value there is nothing that a schema would be needed for.
-                let Some(inference) = inference else {
+                let Some(schema) = schema else {
                     return Ok(None);
                 };
                 let advice = format!(
                     "the schema was inferred with --infer-schema={count}; raise that number, \
                      or write one with `kconv schema infer` and use --schema"
                 );
-                (inference.schema()?, Some(advice))
+                (schema, Some(advice))
             }
             (None, None) => return Ok(None),
         };
-        let settings = plugins
-            .find(Role::Converter, JsonConverter::CLASS)?
-            .settings()
-            .to_vec();
-        let build = move |side, params: &Params| {
-            Ok(match side {
-                Side::Key => UnderSchema {
-                    converter: JsonConverter::new(params)?,
-                    advice: None,
-                },
-                Side::Value => {
-                    let converter = JsonConverter::with_schema(&schema, params)?;
-                    UnderSchema {
-                        converter,
-                        advice: advice.clone(),
-                    }
-                }
-            })
-        };
-        Ok(Some(plugins.with(Plugin::converter(
-            JsonConverter::CLASS,
-            &settings,
-            build,
-        ))))
+        let (_, own) = plugins.converter_params(Side::Value, from)?;
+        let converter = PlainJsonConverter::new(&schema, &own)?;
+        let converter = advice
+            .into_iter()
+            .fold(converter, PlainJsonConverter::with_help);
+        let components = Components::from_params(from, &plugins).with_value_converter(converter);
+        Decoder::from_components(&components).map(Some)
     }
 }
 
@@ -103,9 +75,8 @@ fn infer_from_first(
     reader: &mut Reader,
     from: &Params,
     plugins: &Plugins,
-) -> Result<Option<Inference>> {
-    let (_, params) = plugins.converter_params(Side::Value, from)?;
-    let (mut inference, mut seen) = (JsonInference::new(&params)?, 0);
+) -> Result<Option<Schema>> {
+    let (mut inference, mut seen) = (SchemaInference::new(from, plugins)?, 0);
     reader.look_ahead(|message| {
         if let Ok(Some(data)) = inference.read(message) {
             inference
@@ -115,22 +86,5 @@ fn infer_from_first(
         }
         Ok(seen < count)
     })?;
-    Ok((seen > 0).then(|| inference.finish()))
-}
-
-impl SyncConverter for UnderSchema {
-    fn encode_sync(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
-        self.converter.encode_sync(data, out)
-    }
-
-    fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
-        // `null` is how plain JSON spells a tombstone, whatever the schema of the other values.
-        let bytes = bytes.filter(|bytes| bytes.trim_ascii() != b"null");
-        self.converter
-            .decode_sync(bytes)
-            .map_err(|error| match &self.advice {
-                Some(advice) => error.with_help(advice),
-                None => error,
-            })
-    }
+    (seen > 0).then(|| inference.schema()).transpose()
 }

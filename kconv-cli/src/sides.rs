@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use kconv::internal::REFUSE_KEY_IDS;
 use kconv::registry::connection_settings;
 use kconv::text::Quoted;
 use kconv::{Error, Format, Loss, Params, Plugins, Result, Side};
 
 pub(crate) const REGISTRY_URL: &str = "schema.registry.url";
 pub(crate) const DEFAULT_REGISTRY: &str = "file:kconv-registry";
+const REFUSE_KEY_IDS: &str = "refuse.key.schema.ids";
 const SIDES: [Side; 2] = [Side::Key, Side::Value];
 const HEADER_CONVERTER: &str = "header.converter";
 const CONVERTERS: [&str; 3] = ["key.converter", "value.converter", HEADER_CONVERTER];

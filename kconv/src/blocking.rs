@@ -58,6 +58,7 @@ impl<C: Converter> Blocking<C> {
 
 impl Blocking<Decoder> {
     /// See [`Decoder::decode`].
+    #[inline]
     pub fn decode(&self, message: &Message<'_>, out: &mut Vec<Record>) -> Result<()> {
         block_on(self.0.decode(message, out))
     }
@@ -86,6 +87,7 @@ impl Blocking<Encoder> {
 
 impl Blocking<Pipeline> {
     /// See [`Pipeline::convert`].
+    #[inline]
     pub fn convert(&mut self, message: &Message<'_>, out: &mut MessageBuffer) -> Result<()> {
         block_on(self.0.convert(message, out))
     }
@@ -98,7 +100,7 @@ impl Blocking<Pipeline> {
 
 /// Runs a future that hardly ever waits. Only one that does pays for something to be woken by.
 #[inline]
-pub fn block_on<T>(future: impl Future<Output = T>) -> T {
+fn block_on<T>(future: impl Future<Output = T>) -> T {
     let mut future = std::pin::pin!(future);
     match future
         .as_mut()

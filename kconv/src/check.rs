@@ -6,24 +6,12 @@ mod emitter;
 use std::collections::BTreeSet;
 
 use converter_core::text::closest;
-use converter_core::{Error, Limits, Loss, Params, Result, Role, Setting, Settings, Side};
+use converter_core::{Error, Loss, Params, Result, Role, Setting, Settings, Side};
 
 use crate::plugins::Chosen;
 use crate::{Encoder, Plugins, settings};
 
 impl Plugins {
-    /// The settings that a pipeline reads from a connector's, beside those of its plugins.
-    #[doc(hidden)]
-    pub fn pipeline_settings() -> Vec<Setting> {
-        [
-            settings::COMPONENTS,
-            settings::ERRORS,
-            &[Loss::SETTING],
-            Limits::SETTINGS,
-        ]
-        .concat()
-    }
-
     /// Checks a worker's or a connector's settings, and gives those of them that are in effect
     /// here, with secrets hidden. Nothing is sent to a registry.
     ///

@@ -5,7 +5,8 @@ use converter_core::{Error, Header, IntegerConverter, LongConverter, Side};
 use crate::Format;
 use crate::json_parts::visit_json_parts;
 
-/// The header in which the command line gives a container file's values their schema.
+/// The header in which a value from an Avro container file has that file's schema.
+#[cfg_attr(not(feature = "framing"), expect(unreachable_pub))]
 pub const AVRO_SCHEMA_HEADER: &str = "__value_avro_schema";
 const MAGIC_BEFORE_ID: u8 = 0;
 const MAGIC_BEFORE_GUID: u8 = 1;
@@ -96,7 +97,7 @@ pub(crate) fn advise(
 }
 
 /// The number that bytes hold, and its converter's class, if they only start as a schema id does.
-pub fn small_number(bytes: &[u8]) -> Option<(i64, &'static str)> {
+pub(crate) fn small_number(bytes: &[u8]) -> Option<(i64, &'static str)> {
     match *bytes {
         [0, a, b, c] => Some((
             i32::from_be_bytes([0, a, b, c]).into(),

@@ -102,6 +102,16 @@ impl Format {
         }
     }
 
+    /// The format whose converter registers schemas of this type.
+    #[cfg(feature = "registry-base")]
+    pub(crate) fn of_registered(schema_type: converter_registry::SchemaType) -> Self {
+        match schema_type {
+            converter_registry::SchemaType::Json => Self::JsonSchema,
+            converter_registry::SchemaType::Protobuf => Self::Protobuf,
+            _ => Self::Avro,
+        }
+    }
+
     /// The cargo feature that brings the converter, unless it is always there.
     pub(crate) fn feature(self) -> Option<&'static str> {
         match self {

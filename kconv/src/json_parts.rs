@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 /// # Errors
 ///
 /// If `json` is neither. Some parts may have been visited by then.
-pub fn visit_json_parts<'a>(
+pub(crate) fn visit_json_parts<'a>(
     json: &'a str,
     visit: impl FnMut(Option<String>, &'a RawValue),
 ) -> serde_json::Result<()> {

@@ -41,6 +41,7 @@
 //! | `transforms` | Kafka's and Debezium's transforms and predicates |
 //! | `avro-base`, `json-schema-base`, `protobuf-base`, `registry-base` | the same without the registry's HTTP client, and so without tokio, TLS or C code |
 //! | `tls` | opens the trust stores and key stores that `ssl.*` settings name |
+//! | `framing` | messages in files and pipes: lines, dumps, length prefixes, gzip |
 //! | `keystores` | JKS and PKCS#12 stores for the registry's TLS |
 //! | `json-schema-validation` | `json.fail.invalid.schema` |
 //! | `avro-container` | Avro's container files |
@@ -53,9 +54,24 @@ mod diagnosis;
 mod error_handler;
 mod error_policy;
 mod format;
+#[cfg(feature = "framing")]
+pub mod framing;
 mod json_parts;
 mod pipeline;
+#[cfg(feature = "json")]
+pub mod plain_json;
 mod plugins;
+#[cfg(feature = "registry-base")]
+mod probe;
+#[cfg(all(
+    feature = "json",
+    any(
+        feature = "avro-base",
+        feature = "json-schema-base",
+        feature = "protobuf-base"
+    )
+))]
+mod schema_file;
 #[cfg(any(
     feature = "avro-base",
     feature = "json-schema-base",
@@ -87,23 +103,25 @@ pub use blocking::Blocking;
 pub use error_handler::{BadRecord, ErrorHandler, TaskStage};
 pub use error_policy::ErrorPolicy;
 pub use format::Format;
-pub use pipeline::{Decoder, Encoder, MessageBuffer, Pipeline};
+pub use pipeline::{Components, Decoder, Encoder, MessageBuffer, Pipeline};
 pub use plugins::Plugins;
+#[cfg(feature = "registry-base")]
+pub use probe::{Finding, Fingerprint, Probe};
+#[cfg(all(
+    feature = "json",
+    any(
+        feature = "avro-base",
+        feature = "json-schema-base",
+        feature = "protobuf-base"
+    )
+))]
+pub use schema_file::{SchemaFile, SchemaLanguage};
 #[cfg(any(
     feature = "avro-base",
     feature = "json-schema-base",
     feature = "protobuf-base"
 ))]
 pub use schemas::Schemas;
-
-/// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::blocking::block_on;
-    pub use crate::diagnosis::{AVRO_SCHEMA_HEADER, small_number};
-    pub use crate::json_parts::visit_json_parts;
-    pub use crate::pipeline::REFUSE_KEY_IDS;
-}
 
 /// The manual's Rust examples run as tests.
 #[cfg(all(doctest, feature = "full"))]

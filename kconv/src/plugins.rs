@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use converter_core::text::{Quoted, closest};
 use converter_core::{
-    Converter, Error, Params, Plugin, Providers, Result, Role, Setting, Settings, Side,
+    Converter, Error, Limits, Loss, Params, Plugin, Providers, Result, Role, Setting, Settings,
+    Side,
 };
 
 use crate::{Format, settings, unprefixed};
@@ -120,7 +121,6 @@ impl Plugins {
     /// # Errors
     ///
     /// A configuration error if the class is unknown, or a placeholder cannot be read.
-    #[doc(hidden)]
     pub fn converter_params(&self, side: Side, params: &Params) -> Result<(&Plugin, Params)> {
         self.choose_converter(side, params)
             .map(|chosen| (chosen.plugin, chosen.params))
@@ -137,9 +137,19 @@ impl Plugins {
     /// # Errors
     ///
     /// A configuration error with every problem.
-    #[doc(hidden)]
     pub fn read_settings(&self, params: &Params, table: &[Setting]) -> Result<Settings> {
         Settings::read_among_others(&self.expand(params, params, table)?, table)
+    }
+
+    /// The settings that a pipeline reads from a connector's, beside those of its plugins.
+    pub fn pipeline_settings() -> Vec<Setting> {
+        [
+            settings::COMPONENTS,
+            settings::ERRORS,
+            &[Loss::SETTING],
+            Limits::SETTINGS,
+        ]
+        .concat()
     }
 
     pub(crate) fn choose_converter(&self, side: Side, params: &Params) -> Result<Chosen<'_>> {
@@ -256,7 +266,8 @@ impl Default for Plugins {
 
 /// The simple name, and the same without a converter's suffix.
 pub(crate) fn short_names(class: &str) -> [&str; 2] {
-    let simple = class.rsplit('.').next().unwrap_or(class);
+    // A converter that was given as a value has its Rust path for a class.
+    let simple = class.rsplit(['.', ':']).next().unwrap_or(class);
     let pruned = simple
         .strip_suffix("HeaderConverter")
         .or(simple.strip_suffix("Converter"));

@@ -3,74 +3,103 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use kconv::internal::{AVRO_SCHEMA_HEADER, small_number};
-use kconv::registry::{IdRequest, Registered, Registry, SchemaRequest, WireId};
-use kconv::text::{Quoted, hide_url_passwords};
-use kconv::{
-    Converter, Data, DataRef, DecodeContext, Error, Format, Message, Params, ReadableConverter,
-    Result, Role, Schema, Side, SyncConverter,
+use tracing::instrument::WithSubscriber;
+use tracing::subscriber::NoSubscriber;
+
+use crate::diagnosis::{AVRO_SCHEMA_HEADER, small_number};
+use crate::registry::{IdRequest, Registered, Registry, SchemaRequest, WireId};
+use crate::text::{Quoted, hide_url_passwords};
+use crate::{
+    Converter, Data, DataRef, DecodeContext, Error, Format, Message, Params, Plugins,
+    ReadableConverter, Result, Role, Schema, Side, SyncConverter,
 };
-use pollster::block_on;
-use tracing::subscriber::{NoSubscriber, with_default};
 
-use crate::input::reading_avro_files;
-use crate::schema_file::Language;
-use crate::sides::{self, REGISTRY_URL};
-
+const REGISTRY_URL: &str = "schema.registry.url";
 const LONGEST_SAMPLE: usize = 1500;
 /// How many subjects are searched for a schema that no strategy's subject holds.
 const MOST_SUBJECTS: usize = 100;
 const STRATEGIES: &str = "io.confluent.kafka.serializers.subject";
 
-/// What tells one kind of key or value from another.
+/// Finds out what the keys or the values of unknown messages are, and which settings read them.
+///
+/// ```
+/// # #[cfg(feature = "json")] pollster::block_on(async {
+/// use kconv::{Format, Message, Params, Plugins, Probe, Side};
+///
+/// let registry = Params::new().with("schema.registry.url", "mock://probe");
+/// let mut probe = Probe::new(Side::Value, &registry, &Plugins::new())?;
+///
+/// let finding = probe.examine(&Message::new("orders").with_value(br#"{"id":1}"#)).await;
+/// assert_eq!(finding.format, Some(Format::PlainJson));
+/// assert_eq!(finding.settings[1], "value.converter.schemas.enable=false");
+/// # Ok::<(), kconv::Error>(()) }).unwrap();
+/// ```
+#[derive(Debug)]
+pub struct Probe {
+    side: Side,
+    client: Params,
+    plugins: Plugins,
+    registry: Arc<dyn Registry>,
+    converters: HashMap<Format, Result<Arc<dyn Converter>>>,
+}
+
+/// What tells one kind of key or value from another, so that only one of each need be examined.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Shape {
+pub struct Fingerprint(Kind);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Kind {
     Absent,
     Registered(WireId),
     /// Whatever its format, with the schema of an envelope or of a container file.
     Bare(Format, Option<Schema>),
 }
 
-/// What there is to say about a key or value.
-#[derive(Default)]
-pub(super) struct Finding {
-    pub(super) lines: Vec<String>,
-    pub(super) settings: Vec<String>,
-}
-
-/// Examines one side of messages.
-pub(super) struct Probe {
-    side: Side,
-    client: Params,
-    registry: Arc<dyn Registry>,
-    converters: HashMap<Format, Result<Arc<dyn Converter>>>,
+/// What a [`Probe`] has to say about a key or a value.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The likeliest format, unless there are no bytes or they are a number.
+    pub format: Option<Format>,
+    /// For people: the format with the schema's id, subject and version, whether it is a Debezium
+    /// event, and a sample or why there is none.
+    pub lines: Vec<String>,
+    /// The settings that read it, each as `NAME=VALUE`, with passwords hidden.
+    pub settings: Vec<String>,
 }
 
 impl Probe {
-    pub(super) fn new(side: Side, params: &Params) -> Result<Self> {
-        let client = sides::registry_client(side, params)?;
-        let registry = kconv::registry::connect(&client)?;
+    /// `client` has `schema.registry.url` and whatever else reaches the registry, without a prefix.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error for a bad setting of the registry's client.
+    pub fn new(side: Side, client: &Params, plugins: &Plugins) -> Result<Self> {
         Ok(Self {
             side,
-            client,
-            registry,
+            client: client.clone(),
+            plugins: plugins.clone(),
+            registry: crate::registry::connect(client)?,
             converters: HashMap::new(),
         })
     }
 
-    pub(super) fn shape(&mut self, message: &Message<'_>) -> Shape {
-        match self.guess(message) {
-            None => Shape::Absent,
-            Some((_, Some(id))) => Shape::Registered(id),
+    /// What this side of a message has in common with all of the same format and schema. This asks
+    /// no registry.
+    pub async fn fingerprint(&mut self, message: &Message<'_>) -> Fingerprint {
+        Fingerprint(match self.guess(message) {
+            None => Kind::Absent,
+            Some((_, Some(id))) => Kind::Registered(id),
             Some((format @ (Format::Json | Format::Avro), _)) => {
-                let data = self.decode(format, message).unwrap_or(Data::NULL);
-                Shape::Bare(format, data.into_parts().0)
+                let data = self.decode(format, message).await.unwrap_or(Data::NULL);
+                Kind::Bare(format, data.into_parts().0)
             }
-            Some((format, _)) => Shape::Bare(format, None),
-        }
+            Some((format, _)) => Kind::Bare(format, None),
+        })
     }
 
-    pub(super) fn examine(&mut self, message: &Message<'_>) -> Finding {
+    /// Examines this side of a message. What goes wrong on the way is a part of the finding.
+    pub async fn examine(&mut self, message: &Message<'_>) -> Finding {
         let Some((guess, id)) = self.guess(message) else {
             let absence = if self.side == Side::Key {
                 "none"
@@ -79,7 +108,7 @@ impl Probe {
             };
             return Finding {
                 lines: vec![absence.to_owned()],
-                settings: Vec::new(),
+                ..Finding::default()
             };
         };
         let is_from_avro_file = self.is_from_avro_file(message);
@@ -90,16 +119,21 @@ impl Probe {
             return Finding {
                 lines: vec!["probably a number".to_owned(), number.to_string()],
                 settings,
+                format: None,
             };
         }
-        let registered = id.map(|id| block_on(self.schema_of(id))).transpose();
+        let registered = match id {
+            Some(id) => self.schema_of(id).await.map(Some),
+            None => Ok(None),
+        };
         let known = registered.as_ref().ok().and_then(Option::as_ref);
-        let language = known.map(|known| Language::of_registered(known.schema.schema_type));
-        let format = language
-            .and_then(Language::in_registry)
-            .map_or(guess, |(format, _)| format);
+        // The bytes only hint at which of the three formats it is; the registry knows.
+        let format = known.map_or(guess, |known| {
+            Format::of_registered(known.schema.schema_type)
+        });
 
         let mut finding = Finding {
+            format: Some(format),
             lines: vec![format.to_string()],
             settings: self.settings(format),
         };
@@ -113,12 +147,14 @@ impl Probe {
                 if known.is_some() { "" } else { "probably " }
             );
         }
-        let data = registered
-            .clone()
-            .and_then(|_| self.decode(format, message));
+        let data = match &registered {
+            Ok(_) => self.decode(format, message).await,
+            Err(error) => Err(error.clone()),
+        };
         if let Some(known) = known {
             let name = data.as_ref().ok().and_then(|data| data.schema()?.name());
-            self.add_subject(known, &message.topic, name, &mut finding);
+            self.add_subject(known, &message.topic, name, &mut finding)
+                .await;
         }
         match data.and_then(|data| Ok((change_event(&data), sample(&data)?))) {
             Ok((event, sample)) => finding.lines.extend(event.into_iter().chain([sample])),
@@ -157,7 +193,7 @@ impl Probe {
     }
 
     /// Of a batch, the first value.
-    fn decode(&mut self, format: Format, message: &Message<'_>) -> Result<Data> {
+    async fn decode(&mut self, format: Format, message: &Message<'_>) -> Result<Data> {
         let bytes = self.bytes(message);
         let converter = self.converters.entry(format).or_insert_with(|| {
             let own = match format.needs_registry() {
@@ -166,7 +202,7 @@ impl Probe {
                     .params(self.side)
                     .under(&format!("{}.converter.", self.side)),
             };
-            reading_avro_files()?
+            self.plugins
                 .find(Role::Converter, format.class())?
                 .build_converter(self.side, &own)
         });
@@ -174,9 +210,10 @@ impl Probe {
         let mut cx = DecodeContext::new(&message.topic, &mut headers);
         let first = bytes.map(|bytes| converter.split(bytes).0);
         // Warnings would be about settings that the user never made.
-        with_default(NoSubscriber::new(), || {
-            block_on(converter.decode(&mut cx, first))
-        })
+        converter
+            .decode(&mut cx, first)
+            .with_subscriber(NoSubscriber::new())
+            .await
     }
 
     async fn schema_of(&self, id: WireId) -> Result<Registered> {
@@ -188,7 +225,7 @@ impl Probe {
                     "{} has no such schema",
                     self.registry.description()
                 ))
-                .with_help("name the registry that the producer uses with --registry URL")
+                .with_help("name the registry that the producer uses; on the command line, with --registry URL")
             })
     }
 
@@ -211,7 +248,7 @@ impl Probe {
     }
 
     /// Adds the subject that holds a schema, and the strategy that leads there.
-    fn add_subject(
+    async fn add_subject(
         &self,
         schema: &Registered,
         topic: &str,
@@ -219,18 +256,15 @@ impl Probe {
         finding: &mut Finding,
     ) {
         let (side, by_topic) = (self.side, format!("{topic}-{}", self.side));
-        let all = std::iter::once_with(|| block_on(self.registry.subjects()).unwrap_or_default());
-        let mut candidates = [Some(by_topic.clone()), schema.subject.clone()]
-            .into_iter()
-            .flatten()
-            .chain(all.flatten().take(MOST_SUBJECTS));
-        let place = candidates.find_map(|subject| {
-            let request = SchemaRequest::new(&subject, &schema.schema);
-            Some((
-                block_on(self.registry.look_up(&request)).ok()??.version?,
-                subject,
-            ))
-        });
+        let likely = [Some(by_topic.clone()), schema.subject.clone()];
+        let mut place = self
+            .find_among(likely.into_iter().flatten().collect(), schema)
+            .await;
+        if place.is_none() {
+            let mut all = self.registry.subjects().await.unwrap_or_default();
+            all.truncate(MOST_SUBJECTS);
+            place = self.find_among(all, schema).await;
+        }
         let Some((version, subject)) = place else {
             return;
         };
@@ -246,6 +280,25 @@ impl Probe {
                 "{side}.converter.{side}.subject.name.strategy={class}"
             ));
         }
+    }
+
+    /// The version and the name of the first of these subjects that holds a schema.
+    async fn find_among(
+        &self,
+        subjects: Vec<String>,
+        schema: &Registered,
+    ) -> Option<(i32, String)> {
+        for subject in subjects {
+            let request = SchemaRequest::new(&subject, &schema.schema);
+            if let Ok(Some(Registered {
+                version: Some(version),
+                ..
+            })) = self.registry.look_up(&request).await
+            {
+                return Some((version, subject));
+            }
+        }
+        None
     }
 }
 

@@ -1,67 +1,96 @@
 //! Schemas in files, in any of the four languages.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
-
-use kconv::json_text::raw_members;
-use kconv::registry::{Resolved, SchemaText, SchemaType};
-use kconv::text::{self, Quoted};
-use kconv::{Error, ErrorKind, Format, Limits, Loss, Params, Result, Schema, Schemas, Side};
 use serde_json::Value;
+
+use crate::json_text::raw_members;
+use crate::registry::{Registered, Registry, Resolved, SchemaText, SchemaType};
+use crate::text::Quoted;
+use crate::unprefixed::for_any_converter;
+use crate::{Error, Format, Limits, Params, Result, Schema, Schemas, Side};
 
 /// Translating asks no registry, but a converter cannot exist without one.
 const UNUSED_REGISTRY: &str = "mock://unused";
 
-/// A language that schemas are written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Language {
-    /// The `schema` member of JsonConverter's envelope
+/// A language that schemas are written in. Each needs the feature of its converter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SchemaLanguage {
+    /// The `schema` member of `JsonConverter`'s envelope.
     Connect,
-    /// An .avsc file
+    /// An `.avsc` file.
     Avro,
-    /// JSON Schema, drafts 4 to 2020-12
+    /// JSON Schema, drafts 4 to 2020-12.
     JsonSchema,
-    /// A .proto file
+    /// A `.proto` file.
     Protobuf,
 }
 
-/// How to read a schema file.
-#[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Schema file")]
-pub(crate) struct SchemaFileArgs {
-    /// The language of the schema file [default: recognised]
-    #[arg(long, value_name = "LANGUAGE")]
-    language: Option<Language>,
-    /// A file that the schema imports or refers to, under the name that it uses
-    #[arg(long, value_name = "NAME=FILE", value_parser = parse_reference)]
-    reference: Vec<(String, PathBuf)>,
-    /// Which message of a .proto file is meant [default: the first]
-    #[arg(long, value_name = "NAME")]
+/// The text of a schema in any [`SchemaLanguage`], or of a message with an envelope.
+///
+/// ```
+/// # #[cfg(all(feature = "avro", feature = "protobuf"))] {
+/// use kconv::{Params, SchemaFile, SchemaLanguage};
+///
+/// let proto = r#"syntax = "proto3"; message Order { int64 id = 1; }"#;
+/// let schema = SchemaFile::new(proto).parse(&Params::new())?;
+/// assert!(SchemaLanguage::Avro.print(&schema, &Params::new())?.contains(r#""name":"Order""#));
+/// # }
+/// # Ok::<(), kconv::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct SchemaFile {
+    text: String,
+    language: Option<SchemaLanguage>,
+    references: Vec<(String, String)>,
     message: Option<String>,
 }
 
-impl SchemaFileArgs {
-    /// The Connect schema in a file. Whatever is wrong with that is the command's fault, and no record's.
-    ///
-    /// Of `settings`, only `allow.loss` and the limits count.
-    pub(crate) fn load(&self, path: &Path, settings: &Params) -> Result<Schema> {
-        let text = read(path)?;
-        self.parse(&text, settings).map_err(|error| {
-            error
-                .context(path.display().to_string())
-                .with_kind(ErrorKind::Config)
-        })
+impl SchemaFile {
+    /// A schema's text, whose language is recognised unless it is given.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            language: None,
+            references: Vec::new(),
+            message: None,
+        }
     }
 
-    fn parse(&self, text: &str, settings: &Params) -> Result<Schema> {
-        let text = schema_of_envelope(text).unwrap_or(text);
-        let language = self.language.map_or_else(|| Language::of(text), Ok)?;
+    /// Sets the language.
+    #[must_use]
+    pub fn with_language(mut self, language: SchemaLanguage) -> Self {
+        self.language = Some(language);
+        self
+    }
+
+    /// Adds the text of a schema that this one imports or refers to as `name`.
+    #[must_use]
+    pub fn with_reference(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        self.references.push((name.into(), text.into()));
+        self
+    }
+
+    /// Chooses among the messages of a `.proto` file, of which the first is otherwise meant.
+    #[must_use]
+    pub fn with_message(mut self, name: impl Into<String>) -> Self {
+        self.message = Some(name.into());
+        self
+    }
+
+    /// The Connect schema. Of a connector's `settings`, only `allow.loss` and the limits count.
+    ///
+    /// # Errors
+    ///
+    /// If the text is no schema, lacks the message, or has no equivalent in Connect.
+    pub fn parse(&self, settings: &Params) -> Result<Schema> {
+        let text = schema_of_envelope(&self.text).unwrap_or(&self.text);
+        let language = self.language.map_or_else(|| SchemaLanguage::of(text), Ok)?;
         let Some((format, schema_type)) = language.in_registry() else {
-            return kconv::json::parse_schema(text);
+            return crate::json::parse_schema(text);
         };
         let mut resolved = Resolved::new(SchemaText::new(schema_type, text));
-        for (name, path) in &self.reference {
-            resolved = resolved.with_dependency(name, read(path)?);
+        for (name, text) in &self.references {
+            resolved = resolved.with_dependency(name, text);
         }
         let schemas = translator(format, &for_any_converter(settings))?;
         let parse = |position| {
@@ -75,6 +104,7 @@ impl SchemaFileArgs {
         let is_wanted = |schema: &Schema| {
             schema.name().and_then(|name| name.rsplit('.').next()) == wanted.rsplit('.').next()
         };
+        // Each message has its keyword, so there are no more than this.
         let most_messages = text.matches("message").count();
         (0..most_messages)
             .flat_map(parse)
@@ -90,18 +120,18 @@ impl SchemaFileArgs {
     }
 }
 
-impl Language {
+impl SchemaLanguage {
     /// The language of a registered schema.
-    pub(crate) fn of_registered(schema_type: SchemaType) -> Self {
-        match schema_type {
-            SchemaType::Json => Self::JsonSchema,
-            SchemaType::Protobuf => Self::Protobuf,
+    pub fn of_registered(schema_type: SchemaType) -> Self {
+        match Format::of_registered(schema_type) {
+            Format::JsonSchema => Self::JsonSchema,
+            Format::Protobuf => Self::Protobuf,
             _ => Self::Avro,
         }
     }
 
     /// The format whose converter registers schemas in this language, and the registry's name for it.
-    pub(crate) fn in_registry(self) -> Option<(Format, SchemaType)> {
+    fn in_registry(self) -> Option<(Format, SchemaType)> {
         match self {
             Self::Connect => None,
             Self::Avro => Some((Format::Avro, SchemaType::Avro)),
@@ -111,11 +141,40 @@ impl Language {
     }
 
     /// A schema's text in this language, as a value converter with `settings` would write it.
-    pub(crate) fn print(self, schema: &Schema, settings: &Params) -> Result<String> {
+    ///
+    /// # Errors
+    ///
+    /// A data error, with the field, if the language cannot say it.
+    pub fn print(self, schema: &Schema, settings: &Params) -> Result<String> {
         match self.in_registry() {
             Some((format, _)) => Ok(translator(format, settings)?.translate(schema)?.text),
-            None => kconv::json::print_schema(schema),
+            None => crate::json::print_schema(schema),
         }
+    }
+
+    /// A registered schema's text in this language. Its references are fetched if it is in another.
+    ///
+    /// # Errors
+    ///
+    /// The registry's, or those of [`print`](Self::print).
+    pub async fn print_registered(
+        self,
+        registry: &dyn Registry,
+        found: &Registered,
+        settings: &Params,
+    ) -> Result<String> {
+        if self == Self::of_registered(found.schema.schema_type) {
+            return Ok(found.schema.text.clone());
+        }
+        let (format, reading) = (
+            Format::of_registered(found.schema.schema_type),
+            for_any_converter(settings),
+        );
+        let resolved = Resolved::fetch(registry, found, &Limits::new(&reading)?).await?;
+        self.print(
+            &translator(format, &reading)?.parse(&resolved, &[])?,
+            settings,
+        )
     }
 
     fn of(text: &str) -> Result<Self> {
@@ -128,7 +187,7 @@ impl Language {
         }
         let json = serde_json::from_str(text).map_err(|error| {
             let error = Error::config(format!("it is not JSON: {error}"));
-            error.with_help("only Avro allows comments, with --language avro")
+            error.with_help("only Avro allows comments; on the command line, give --language avro")
         });
         Ok(Self::of_json(&json?))
     }
@@ -151,23 +210,11 @@ impl Language {
 }
 
 /// A format's value converter with these settings, for work that asks no registry.
-pub(crate) fn translator(format: Format, settings: &Params) -> Result<Schemas> {
+fn translator(format: Format, settings: &Params) -> Result<Schemas> {
     let defaults = format
         .params(Side::Value)
         .with("schema.registry.url", UNUSED_REGISTRY);
     Schemas::new(Side::Value, &settings.over(&defaults))
-}
-
-/// `allow.loss` and the limits of the values' converter, which hold for one of any format.
-pub(crate) fn for_any_converter(settings: &Params) -> Params {
-    let mut shared = settings.under("value.converter.").over(settings);
-    shared.retain(|name| {
-        Limits::SETTINGS
-            .iter()
-            .chain([&Loss::SETTING])
-            .any(|it| it.matches(name))
-    });
-    shared.iter().collect()
 }
 
 /// A saved message serves as its own schema's file.
@@ -180,18 +227,4 @@ fn schema_of_envelope(text: &str) -> Option<&str> {
             .map(|(_, raw)| raw.get())
     };
     member("payload").and(member("schema"))
-}
-
-fn read(path: &Path) -> Result<String> {
-    if path != "-" {
-        return text::read_file(path);
-    }
-    let mut bytes = Vec::new();
-    std::io::stdin().read_to_end(&mut bytes)?;
-    text::file_text(&bytes, "standard input").map(str::to_owned)
-}
-
-fn parse_reference(argument: &str) -> Result<(String, PathBuf), &'static str> {
-    let (name, file) = argument.rsplit_once('=').ok_or("expected NAME=FILE")?;
-    Ok((name.to_owned(), file.into()))
 }

@@ -20,6 +20,12 @@ pub(crate) const TRANSFORMS: Setting = Setting::list(
 pub(crate) const PREDICATES: Setting =
     Setting::list("predicates", "The aliases of the predicates.");
 
+pub(crate) const REFUSE_KEY_IDS: Setting = Setting::boolean(
+    "refuse.key.schema.ids",
+    "Stop at a key that has a schema id, which would be wrong if it passed as bytes to another registry's topic.",
+)
+.with_default("false");
+
 const MANAGED: &str = "Only Confluent Cloud's managed connectors have this; set `key.converter` and `value.converter`.";
 
 /// What chooses the converters and the transforms.
@@ -29,6 +35,7 @@ pub(crate) const COMPONENTS: &[Setting] = &[
     HEADER_CONVERTER,
     TRANSFORMS,
     PREDICATES,
+    REFUSE_KEY_IDS,
     Setting::text("input.data.format", MANAGED)
         .also_named(&["input.key.format", "input.value.format"])
         .refused(),

@@ -77,3 +77,16 @@ fn is_of_serializer(setting: &Setting) -> bool {
     let others = others.chain(converter_registry::connection_settings());
     setting.support() != Support::Ignored && { others }.all(|other| other.name() != setting.name())
 }
+
+/// `allow.loss` and the limits of the values' converter, which hold for one of any format.
+#[cfg(feature = "json")]
+pub(crate) fn for_any_converter(settings: &Params) -> Params {
+    let mut shared = settings.under("value.converter.").over(settings);
+    shared.retain(|name| {
+        converter_core::Limits::SETTINGS
+            .iter()
+            .chain([&Loss::SETTING])
+            .any(|it| it.matches(name))
+    });
+    shared.iter().collect()
+}

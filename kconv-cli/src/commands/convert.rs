@@ -1,10 +1,10 @@
 //! `kconv convert`.
 
-use kconv::{Decoder, Format, Message, MessageBuffer, Params, Pipeline, Plugins, Result, Side};
+use kconv::framing::{FrameWriter, Framing, ReadOptions};
+use kconv::{Blocking, Format, Message, MessageBuffer, Params, Pipeline, Plugins, Result, Side};
 
-use crate::framing::Framing;
-use crate::input::{Contents, InputArgs, Reader, reading_avro_files};
-use crate::output::{AvroFile, Frames};
+use crate::input::{InputArgs, Reader, reading_avro_files};
+use crate::output;
 use crate::plain_json::PlainJsonArgs;
 use crate::report::Failure;
 use crate::run::{OutputArgs, Run, Step};
@@ -39,14 +39,14 @@ pub(crate) struct Convert {
     #[command(flatten)]
     output: OutputArgs,
     /// How messages follow one another in the output [default: one that loses nothing]
-    #[arg(long, value_name = "FRAMING")]
+    #[arg(long, value_name = "FRAMING", value_parser = crate::choices::framing())]
     output_format: Option<Framing>,
     #[command(flatten)]
     plain_json: PlainJsonArgs,
 }
 
 struct Converting {
-    pipeline: Pipeline,
+    pipeline: Blocking<Pipeline>,
     messages: MessageBuffer,
 }
 
@@ -58,13 +58,12 @@ impl Convert {
             from.params_facing(&to, &plugins),
             to.params_facing(&from, &plugins),
         );
-        let avro_file = AvroFile::for_output(self.output_format, &to, &mut plugins)?;
+        let avro_file = output::avro_file(self.output_format, &to, &mut plugins)?;
         let mut pipeline = Pipeline::with_plugins(&from, &to, &plugins)?;
-        let mut outputs = self.output.open(&self.input, self.to.dry_run)?;
+        let mut outputs = self.output.open(self.to.dry_run)?;
         outputs.results.avro_file = avro_file;
-        let mut reader = Reader::open(&self.input, Contents::read_by(&from, &plugins)?)?;
-        if let Some(plugins) = self.plain_json.plugins(&from, &mut reader)? {
-            let decoder = Decoder::with_plugins(&from, &plugins)?;
+        let mut reader = Reader::open(&self.input, ReadOptions::new(&from, &plugins)?)?;
+        if let Some(decoder) = self.plain_json.decoder(&from, &mut reader)? {
             pipeline = Pipeline::from_halves(decoder, pipeline.encoder_mut().clone());
         }
         let framing = match self.output_format {
@@ -73,9 +72,10 @@ impl Convert {
         };
 
         let run = Run::new(reader, outputs, framing, &[&from, &to])?;
+        // A batch spans chunks, so one thread must see them all.
         if pipeline.encoder_mut().is_batching() {
             return run.sequential(Converting {
-                pipeline,
+                pipeline: Blocking::new(pipeline),
                 messages: MessageBuffer::new(),
             });
         }
@@ -83,7 +83,7 @@ impl Convert {
             let mut pipeline = pipeline.clone();
             pipeline.encoder_mut().set_turn(turn);
             Converting {
-                pipeline,
+                pipeline: Blocking::new(pipeline),
                 messages: MessageBuffer::new(),
             }
         })
@@ -91,12 +91,12 @@ impl Convert {
 }
 
 impl Step for Converting {
-    fn process(&mut self, message: &Message<'_>, out: &mut Frames) -> Result<()> {
-        kconv::internal::block_on(self.pipeline.convert(message, &mut self.messages))?;
+    fn process(&mut self, message: &Message<'_>, out: &mut FrameWriter) -> Result<()> {
+        self.pipeline.convert(message, &mut self.messages)?;
         out.push_all(&mut self.messages)
     }
 
-    fn flush(&mut self, out: &mut Frames) -> Result<()> {
+    fn flush(&mut self, out: &mut FrameWriter) -> Result<()> {
         self.pipeline.flush(&mut self.messages);
         out.push_all(&mut self.messages)
     }

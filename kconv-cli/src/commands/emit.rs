@@ -1,12 +1,12 @@
 //! `kconv emit`.
 
 use kconv::debezium::{Emitter, RowLines};
+use kconv::framing::{FrameWriter, Framing, ReadOptions};
 use kconv::text::utf8;
-use kconv::{Encoder, Error, Limits, Message, MessageBuffer, Plugins, Record, Result};
+use kconv::{Blocking, Encoder, Error, Limits, Message, MessageBuffer, Plugins, Record, Result};
 
-use crate::framing::Framing;
-use crate::input::{Contents, InputArgs, Reader};
-use crate::output::{AvroFile, Frames};
+use crate::input::{InputArgs, Reader};
+use crate::output;
 use crate::report::Failure;
 use crate::run::{OutputArgs, Run, Step};
 use crate::sides::{SharedArgs, ToArgs};
@@ -33,14 +33,14 @@ pub(crate) struct Emit {
     #[command(flatten)]
     output: OutputArgs,
     /// How messages follow one another in the output
-    #[arg(long, value_name = "FRAMING", default_value = "messages")]
+    #[arg(long, value_name = "FRAMING", value_parser = crate::choices::framing(), default_value = "messages")]
     output_format: Framing,
 }
 
 struct Emitting {
     lines: RowLines,
     emitter: Emitter,
-    encoder: Encoder,
+    encoder: Blocking<Encoder>,
     records: Vec<Record>,
     messages: MessageBuffer,
 }
@@ -49,7 +49,7 @@ impl Emit {
     pub(crate) fn run(self) -> Result<(), Failure> {
         let mut plugins = Plugins::new();
         let to = self.to.read(&self.shared)?.params();
-        let avro_file = AvroFile::for_output(Some(self.output_format), &to, &mut plugins)?;
+        let avro_file = output::avro_file(Some(self.output_format), &to, &mut plugins)?;
         let emitter = plugins
             .read_settings(&to, &Emitter::all_settings())
             .and_then(|settings| {
@@ -63,14 +63,14 @@ impl Emit {
         let ((emitter, lines, limits), encoder) =
             Error::both(emitter, Encoder::with_plugins(&to, &plugins))?;
 
-        let mut outputs = self.output.open(&self.input, self.to.dry_run)?;
+        let mut outputs = self.output.open(self.to.dry_run)?;
         outputs.results.avro_file = avro_file;
-        let reader = Reader::open(&self.input, Contents::json(&limits))?;
+        let reader = Reader::open(&self.input, ReadOptions::json_records(&limits))?;
         // A table line holds for the lines after it, so one thread reads them all.
         Run::new(reader, outputs, self.output_format, &[&to])?.sequential(Emitting {
             lines,
             emitter,
-            encoder,
+            encoder: Blocking::new(encoder),
             records: Vec::new(),
             messages: MessageBuffer::new(),
         })
@@ -78,7 +78,7 @@ impl Emit {
 }
 
 impl Step for Emitting {
-    fn process(&mut self, line: &Message<'_>, out: &mut Frames) -> Result<()> {
+    fn process(&mut self, line: &Message<'_>, out: &mut FrameWriter) -> Result<()> {
         self.records.clear();
         for change in self
             .lines
@@ -86,14 +86,12 @@ impl Step for Emitting {
         {
             self.emitter.emit(&change, &mut self.records)?;
         }
-        kconv::internal::block_on(
-            self.encoder
-                .encode_all(self.records.drain(..), &mut self.messages),
-        )?;
+        self.encoder
+            .encode_all(self.records.drain(..), &mut self.messages)?;
         out.push_all(&mut self.messages)
     }
 
-    fn flush(&mut self, out: &mut Frames) -> Result<()> {
+    fn flush(&mut self, out: &mut FrameWriter) -> Result<()> {
         self.encoder.flush(&mut self.messages);
         out.push_all(&mut self.messages)
     }

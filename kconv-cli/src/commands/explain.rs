@@ -1,10 +1,11 @@
 //! `kconv explain`.
 
 use clap::ArgGroup;
+use kconv::framing::ReadOptions;
 use kconv::{Params, Result};
 
 use crate::explain::Explainer;
-use crate::input::{Contents, InputArgs, Reader};
+use crate::input::{InputArgs, Reader};
 use crate::kafka::{ClientArgs, RangeArgs};
 use crate::sides::{FromArgs, SharedArgs};
 
@@ -57,7 +58,7 @@ impl Explain {
             return self.explain_topic(params);
         }
         let mut explainer = Explainer::new(&params, self.from.from.is_some())?;
-        let mut reader = Reader::open(&self.input, Contents::unknown())?;
+        let mut reader = Reader::open(&self.input, ReadOptions::any_format())?;
         reader.visit(|message, place| explainer.add(message, place))?;
         explainer.finish()
     }

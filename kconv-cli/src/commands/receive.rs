@@ -2,11 +2,10 @@
 
 use kconv::data_transfer::ConverterNames;
 use kconv::debezium::{Event, Receiver, RowLines};
-use kconv::{Decoder, Error, Limits, Message, Record, Result, Side};
+use kconv::framing::{FrameWriter, Framing, ReadOptions};
+use kconv::{Blocking, Decoder, Error, Limits, Message, Record, Result, Side};
 
-use crate::framing::Framing;
-use crate::input::{Contents, InputArgs, Reader, reading_avro_files};
-use crate::output::Frames;
+use crate::input::{InputArgs, Reader, reading_avro_files};
 use crate::report::Failure;
 use crate::run::{OutputArgs, Run, Step};
 use crate::sides::{FromArgs, SharedArgs};
@@ -38,7 +37,7 @@ pub(crate) struct Receive {
 }
 
 struct Receiving {
-    decoder: Decoder,
+    decoder: Blocking<Decoder>,
     receiver: Receiver,
     lines: RowLines,
     records: Vec<Record>,
@@ -55,11 +54,11 @@ impl Receive {
         let (receiver, decoder) =
             Error::both(Receiver::new(&from), Decoder::with_plugins(&from, &plugins))?;
 
-        let outputs = self.output.open(&self.input, self.dry_run)?;
-        let reader = Reader::open(&self.input, Contents::read_by(&from, &plugins)?)?;
+        let outputs = self.output.open(self.dry_run)?;
+        let reader = Reader::open(&self.input, ReadOptions::new(&from, &plugins)?)?;
         // Whether a table line is due depends on the lines before it, so one thread writes them all.
         Run::new(reader, outputs, Framing::Lines, &[&from])?.sequential(Receiving {
-            decoder,
+            decoder: Blocking::new(decoder),
             receiver,
             lines: RowLines::new(),
             records: Vec::new(),
@@ -69,10 +68,10 @@ impl Receive {
 }
 
 impl Step for Receiving {
-    fn process(&mut self, message: &Message<'_>, out: &mut Frames) -> Result<()> {
+    fn process(&mut self, message: &Message<'_>, out: &mut FrameWriter) -> Result<()> {
         self.records.clear();
         self.text.clear();
-        kconv::internal::block_on(self.decoder.decode(message, &mut self.records))?;
+        self.decoder.decode(message, &mut self.records)?;
         for record in &self.records {
             let written = self.receiver.receive(record).and_then(|event| match event {
                 Event::Change(change) => self.lines.write(&change, &mut self.text),
@@ -86,7 +85,7 @@ impl Step for Receiving {
         }
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', &self.text) {
-            out.push_line(|line| line.extend_from_slice(&self.text[start..end]));
+            out.push(&Message::new("").with_value(&self.text[start..end]))?;
             start = end + 1;
         }
         Ok(())

@@ -1,12 +1,9 @@
 //! Messages that fail on their way from or to a topic, one at a time.
 
-use std::fs::File;
-use std::io::{self, Write};
-
+use kconv::framing::{FrameWriter, Framing};
 use kconv::{Error, ErrorHandler, Message, TaskStage};
 
-use crate::framing::Framing;
-use crate::output::Frames;
+use crate::output::DeadLetters;
 use crate::report::Failure;
 
 /// Adds the message's dead letter to `letters` at once, and fails unless it may be skipped.
@@ -15,7 +12,7 @@ pub(crate) fn reject(
     errors: &ErrorHandler,
     error: Error,
     message: &Message<'_>,
-    letters: Option<&mut File>,
+    letters: Option<&DeadLetters>,
     kind: &str,
 ) -> Result<(), Failure> {
     let described = |error| {
@@ -26,9 +23,9 @@ pub(crate) fn reject(
         .reject(error, message, TaskStage::Put)
         .map_err(described)?;
     if let Some(file) = letters {
-        let mut letter = Frames::new(Framing::Messages);
+        let mut letter = FrameWriter::new(Framing::Messages);
         letter.push(&bad.dead_letter())?;
-        file.write_all(letter.bytes()).map_err(cannot_keep)?;
+        file.write(&letter)?;
     }
     let error = bad.error().clone();
     bad.skip().map_err(described)?;
@@ -37,8 +34,4 @@ pub(crate) fn reject(
         tracing::warn!("skipping {kind}, of which this is the first: {error}");
     }
     Ok(())
-}
-
-pub(crate) fn cannot_keep(error: io::Error) -> Error {
-    Error::from(error).context("cannot write the dead letters")
 }

@@ -10,8 +10,7 @@ mod reading;
 #[cfg(feature = "kafka")]
 mod registry;
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use kconv::registry::connection_settings;
 use kconv::{Error, Params, Result};
@@ -106,9 +105,4 @@ pub(crate) fn place(message: &kconv::Message<'_>) -> impl std::fmt::Display {
         message.offset.unwrap_or(-1),
     );
     std::fmt::from_fn(move |f| write!(f, "{}/{partition}@{offset}", message.topic))
-}
-
-pub(crate) fn open_to_append(path: &Path) -> Result<File> {
-    let opened = File::options().create(true).append(true).open(path);
-    opened.map_err(|error| Error::from(error).context(format!("cannot write {}", path.display())))
 }

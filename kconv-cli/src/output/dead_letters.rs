@@ -5,13 +5,19 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use kconv::framing::FrameWriter;
 use kconv::{Error, Result};
 
 use super::{Output, Pipe, Target};
 
-pub(crate) struct DeadLetters {
+/// Clones write to the same file.
+#[derive(Clone)]
+pub(crate) struct DeadLetters(Arc<Mutex<Files>>);
+
+struct Files {
     output: Output,
     /// The file that the draft would replace, from the first letter on.
     appended: Option<File>,
@@ -19,19 +25,26 @@ pub(crate) struct DeadLetters {
 
 impl DeadLetters {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        Ok(Self {
-            output: Output::file(path)?,
-            appended: None,
-        })
+        Output::file(path).map(Self::to)
     }
 
-    pub(crate) fn write(&mut self, letters: &[u8]) -> Result<()> {
-        if letters.is_empty() {
+    /// Never drops the letters of earlier runs.
+    #[cfg_attr(not(feature = "kafka"), expect(dead_code))]
+    pub(crate) fn open_to_append(path: &Path) -> Result<Self> {
+        let open = |file: PathBuf| Ok(Target::Stream(Box::new(open_at_line_start(&file)?)));
+        Output::file_with(path, open).map(Self::to)
+    }
+
+    /// `letters` are in the framing `messages`.
+    pub(crate) fn write(&self, letters: &FrameWriter) -> Result<()> {
+        if letters.count() == 0 {
             return Ok(());
         }
-        self.append(letters)
-            .map_err(|error| self.output.failed(error))?;
-        match self.output.write(letters)? {
+        let mut files = self.files();
+        files
+            .append(letters.bytes())
+            .map_err(|error| files.output.failed(error))?;
+        match files.output.write(letters.bytes())? {
             Pipe::Open => Ok(()),
             Pipe::Closed => Err(Error::io(
                 "cannot write the dead letters: their pipe is closed",
@@ -41,12 +54,26 @@ impl DeadLetters {
 
     /// Drops the letters of earlier runs only if this one `is_complete`.
     pub(crate) fn finish(self, is_complete: bool) -> Result<()> {
-        match &self.output.target {
+        let output = &mut self.files().output;
+        match &output.target {
             Target::Replacement(draft) if !is_complete && draft.target().exists() => Ok(()),
-            _ => self.output.finish(),
+            _ => output.finish(),
         }
     }
 
+    fn to(output: Output) -> Self {
+        Self(Arc::new(Mutex::new(Files {
+            output,
+            appended: None,
+        })))
+    }
+
+    fn files(&self) -> MutexGuard<'_, Files> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Files {
     fn append(&mut self, letters: &[u8]) -> io::Result<()> {
         let Target::Replacement(draft) = &self.output.target else {
             return Ok(());
@@ -59,6 +86,7 @@ impl DeadLetters {
     }
 }
 
+/// A run that was killed may have left half a line, which must not spoil the next letter.
 fn open_at_line_start(path: &Path) -> io::Result<File> {
     let mut file = File::options()
         .create(true)

@@ -58,6 +58,7 @@ impl Draft {
     }
 
     pub(super) fn replace_target(self) -> io::Result<()> {
+        // Otherwise a crash could leave the new name on an empty file.
         self.file.sync_all()?;
         let mut drafts = drafts();
         let name = drafts.extract_if(.., |name| **name == self.path).next();

@@ -1,24 +1,21 @@
 //! Writing to standard output or to a file.
 
-mod avro_file;
 mod dead_letters;
 mod destination;
 mod draft;
-mod frames;
 #[cfg(unix)]
 mod signals;
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub(crate) use avro_file::AvroFile;
 pub(crate) use dead_letters::DeadLetters;
 pub(crate) use destination::{Destination, regular_file};
 use draft::Draft;
 pub(crate) use draft::remove_drafts;
-pub(crate) use frames::Frames;
-use kconv::{Error, Result};
+use kconv::framing::{AvroFileWriter, FrameWriter, Framing};
+use kconv::{Error, Format, Params, Plugins, Result, Side};
 use same_file::Handle;
 
 /// Where bytes go. A file takes its place only when the run has succeeded.
@@ -26,7 +23,7 @@ pub(crate) struct Output {
     name: String,
     target: Target,
     /// What the frames are packed into on their way.
-    pub(crate) avro_file: Option<AvroFile>,
+    pub(crate) avro_file: Option<AvroFileWriter>,
 }
 
 enum Target {
@@ -60,11 +57,16 @@ impl Output {
     }
 
     pub(crate) fn file(path: &Path) -> Result<Self> {
+        Self::file_with(path, |file| Draft::new(file).map(Target::Replacement))
+    }
+
+    /// `open` gets the path if that is of a regular file, and not of a stream.
+    fn file_with(path: &Path, open: fn(PathBuf) -> io::Result<Target>) -> Result<Self> {
         if path == "-" {
             return Ok(Self::stdout());
         }
         let name = path.display().to_string();
-        let target = Target::at(path).map_err(|error| {
+        let target = Target::at(path, open).map_err(|error| {
             Error::io(format!(
                 "cannot write {name}: {}",
                 io::Error::from(error.kind())
@@ -81,13 +83,12 @@ impl Output {
         matches!(self.target, Target::Terminal)
     }
 
-    pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<Pipe> {
-        let packed = self
-            .avro_file
-            .as_mut()
-            .map(|file| file.pack(bytes))
-            .transpose()?;
-        let bytes = packed.as_deref().unwrap_or(bytes);
+    pub(crate) fn write_frames(&mut self, frames: &FrameWriter) -> Result<Pipe> {
+        let packed = self.avro_file.as_mut().map(|file| file.pack(frames));
+        self.write(packed.transpose()?.as_deref().unwrap_or(frames.bytes()))
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<Pipe> {
         let written = match &mut self.target {
             _ if bytes.is_empty() => Ok(()),
             Target::Stream(stream) => stream.write_all(bytes).and_then(|()| stream.flush()),
@@ -102,7 +103,7 @@ impl Output {
     }
 
     /// Puts a file into its place.
-    pub(crate) fn finish(mut self) -> Result<()> {
+    pub(crate) fn finish(&mut self) -> Result<()> {
         if let Some(file) = self.avro_file.take() {
             self.write(&file.finish()?)?;
         }
@@ -129,7 +130,7 @@ impl Target {
     }
 
     /// A file that the shell has opened is written where it stands, since it may hold a log.
-    fn at(path: &Path) -> io::Result<Self> {
+    fn at(path: &Path, open: fn(PathBuf) -> io::Result<Self>) -> io::Result<Self> {
         let file = regular_file(path, Handle::stdout);
         let is_at = |stream: io::Result<Handle>| file.is_some() && file == stream.ok();
         Ok(match Destination::of(path)? {
@@ -141,9 +142,35 @@ impl Target {
                 Self::Stream(Box::new(File::options().append(true).open(path)?))
             }
             Destination::Special => Self::Stream(Box::new(File::create(path)?)),
-            Destination::File(path) => Self::Replacement(Draft::new(path)?),
+            Destination::File(path) => open(path)?,
         })
     }
+}
+
+/// An empty writer, whose errors name the flag that chooses its framing.
+pub(crate) fn frames(framing: Framing) -> FrameWriter {
+    FrameWriter::new(framing).with_option_name("--output-format")
+}
+
+/// The container file for the writing side `to`, if `framing` asks for one. The `AvroConverter` of
+/// `plugins` then writes for it.
+pub(crate) fn avro_file(
+    framing: Option<Framing>,
+    to: &Params,
+    plugins: &mut Plugins,
+) -> Result<Option<AvroFileWriter>> {
+    if framing != Some(Framing::AvroFile) {
+        return Ok(None);
+    }
+    if plugins
+        .format(Side::Value, to)
+        .is_some_and(|format| format != Format::Avro)
+    {
+        return Err(
+            Error::config("--output-format avro-file holds only Avro").with_help("use --to avro")
+        );
+    }
+    AvroFileWriter::new(to, plugins).map(Some)
 }
 
 /// Prints a command's whole result.

@@ -1,23 +1,23 @@
 //! Driving the messages of an input through a command, on every core and in order.
 
-mod arrivals;
-mod ledger;
-mod turnstile;
-mod worker;
+mod events;
+mod ordered;
+mod results;
+mod thread;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use kconv::framing::{FrameWriter, Framing};
 use kconv::{Error, ErrorPolicy, Message, Params, Result};
 
-use self::arrivals::Arrival;
-use self::ledger::{Ledger, Work};
-use self::turnstile::Turnstile;
-use self::worker::Worker;
-use crate::framing::Framing;
-use crate::input::{InputArgs, Reader};
-use crate::output::{DeadLetters, Frames, Output};
+use self::events::Event;
+use self::ordered::OrderedLock;
+use self::results::{Pending, Results};
+use self::thread::Thread;
+use crate::input::Reader;
+use crate::output::{DeadLetters, Output};
 use crate::report::Failure;
 
 /// More threads than this only wait for their turn to read, and hold memory.
@@ -39,10 +39,10 @@ pub(crate) struct OutputArgs {
 /// What a command does with each message.
 pub(crate) trait Step: Send + 'static {
     /// Appends what `message` becomes to `out`; after an error, nothing.
-    fn process(&mut self, message: &Message<'_>, out: &mut Frames) -> Result<()>;
+    fn process(&mut self, message: &Message<'_>, out: &mut FrameWriter) -> Result<()>;
 
     /// Appends whatever is held back. Called when the input pauses, and when the run ends.
-    fn flush(&mut self, _out: &mut Frames) -> Result<()> {
+    fn flush(&mut self, _out: &mut FrameWriter) -> Result<()> {
         Ok(())
     }
 }
@@ -53,24 +53,23 @@ pub(crate) type Turn = Arc<dyn Fn() -> Result<()> + Send + Sync>;
 /// A run that is ready to start.
 pub(crate) struct Run {
     reader: Reader,
-    crew: Crew,
+    shared: Shared,
 }
 
 /// What the threads of a run work with.
-struct Crew {
+struct Shared {
     framing: Framing,
     policy: ErrorPolicy,
-    ledger: Ledger,
+    results: Results,
 }
 
-/// The arrivals, each with its position.
-type Queue = Mutex<dyn Iterator<Item = (u64, Arrival)> + Send>;
+/// The events, each with its position.
+type Queue = Mutex<dyn Iterator<Item = (u64, Event)> + Send>;
 
 type Outcome = std::result::Result<(), Failure>;
 
 impl OutputArgs {
-    /// The inputs play no part, since `overlap` has compared all of a command's files.
-    pub(crate) fn open(&self, _: &InputArgs, is_dry_run: bool) -> Result<Outputs> {
+    pub(crate) fn open(&self, is_dry_run: bool) -> Result<Outputs> {
         let results = match &self.output {
             _ if is_dry_run => Output::nowhere(),
             Some(path) => Output::file(path)?,
@@ -95,7 +94,7 @@ impl OutputArgs {
 /// The open outputs of a run.
 pub(crate) struct Outputs {
     pub(crate) results: Output,
-    dead_letters: Option<DeadLetters>,
+    pub(crate) dead_letters: Option<DeadLetters>,
     paths: Vec<PathBuf>,
     is_dry_run: bool,
 }
@@ -109,9 +108,7 @@ impl Run {
         sides: &[&Params],
     ) -> Result<Self> {
         for path in &outputs.paths {
-            sides
-                .iter()
-                .try_for_each(|params| crate::overlap::check_settings(path, params))?;
+            crate::overlap::check_settings(path, sides)?;
         }
         let policies = sides
             .iter()
@@ -121,7 +118,7 @@ impl Run {
             .into_iter()
             .reduce(|all, next| all.or(&next))
             .unwrap_or_default();
-        if outputs.results.is_terminal() && !matches!(framing, Framing::Lines | Framing::Messages) {
+        if outputs.results.is_terminal() && !framing.is_text() {
             return Err(
                 Error::config("this output is binary, and would go to the terminal")
                     .with_help("write to a file with -o, or use --output-format messages"),
@@ -129,9 +126,9 @@ impl Run {
         }
         Ok(Self {
             reader,
-            crew: Crew {
+            shared: Shared {
                 framing,
-                ledger: Ledger::new(outputs, policy.clone()),
+                results: Results::new(outputs, policy.clone()),
                 policy,
             },
         })
@@ -139,10 +136,8 @@ impl Run {
 
     /// Runs one step, which sees every message in order.
     pub(crate) fn sequential(self, step: impl Step) -> Outcome {
-        self.crew.run(
-            arrivals::with_pauses(self.reader)?,
-            std::iter::once(|_| step),
-        )
+        self.shared
+            .run(events::with_pauses(self.reader)?, std::iter::once(|_| step))
     }
 
     /// Runs a step on each core. Each gets the [`Turn`] to take before it registers a schema.
@@ -154,39 +149,40 @@ impl Run {
 
     fn on_cores<S: Step>(self, cores: usize, make_step: impl Fn(Turn) -> S) -> Outcome {
         let makers = std::iter::repeat_n(&make_step, cores.min(MOST_THREADS));
-        self.crew.run(arrivals::on_demand(self.reader), makers)
+        self.shared.run(events::on_demand(self.reader), makers)
     }
 }
 
-impl Crew {
+impl Shared {
     /// Threads are left behind when a run stops, since one may be waiting for input that never comes.
     fn run<S: Step>(
         self,
-        arrivals: impl Iterator<Item = Arrival> + Send + 'static,
+        events: impl Iterator<Item = Event> + Send + 'static,
         makers: impl ExactSizeIterator<Item = impl FnOnce(Turn) -> S>,
     ) -> Outcome {
-        let turnstile = Arc::new(Turnstile::new(self.ledger));
-        let queue: Arc<Queue> = Arc::new(Mutex::new((0..).zip(arrivals)));
+        let results = Arc::new(OrderedLock::new(self.results));
+        let queue: Arc<Queue> = Arc::new(Mutex::new((0..).zip(events)));
         let (outcomes, outcome) = crossbeam_channel::unbounded();
         let share = SHARED_INPUT_BYTES / makers.len();
         for make_step in makers {
             let position = Arc::new(AtomicU64::new(0));
-            let (waiting, at) = (Arc::clone(&turnstile), Arc::clone(&position));
+            let (waiting, at) = (Arc::clone(&results), Arc::clone(&position));
             let turn = move || {
                 let turn = waiting.enter(at.load(Ordering::Relaxed));
                 turn.map(drop)
                     .ok_or_else(|| Error::io("the run has stopped"))
             };
-            let mut worker = Worker {
+            let mut thread = Thread {
                 step: make_step(Arc::new(turn)),
-                work: Work::new(self.framing, self.policy.clone()),
+                pending: Pending::new(self.framing, self.policy.clone()),
                 position,
                 share,
             };
-            let (queue, turnstile, outcomes) =
-                (Arc::clone(&queue), Arc::clone(&turnstile), outcomes.clone());
-            spawn(move || outcomes.send(worker.work_through(&*queue, &turnstile)))?;
+            let (queue, results, outcomes) =
+                (Arc::clone(&queue), Arc::clone(&results), outcomes.clone());
+            spawn(move || outcomes.send(thread.run(&*queue, &results)))?;
         }
+        // The channel then closes if every thread ends without an outcome.
         drop(outcomes);
         outcome
             .iter()
@@ -208,14 +204,15 @@ mod tests {
     use std::cell::Cell;
 
     use kconv::Limits;
+    use kconv::framing::ReadOptions;
 
     use super::*;
-    use crate::input::Contents;
+    use crate::input::InputArgs;
 
     struct Idle;
 
     impl Step for Idle {
-        fn process(&mut self, _: &Message<'_>, _: &mut Frames) -> Result<()> {
+        fn process(&mut self, _: &Message<'_>, _: &mut FrameWriter) -> Result<()> {
             Ok(())
         }
     }
@@ -229,12 +226,12 @@ mod tests {
             topic: String::new(),
         };
         for (cores, threads) in [(15, 15), (16, 16), (17, 16)] {
-            let reader = Reader::open(&input, Contents::json(&Limits::default()))?;
+            let reader = Reader::open(&input, ReadOptions::json_records(&Limits::default()))?;
             let outputs = OutputArgs {
                 output: None,
                 dead_letters: None,
             }
-            .open(&input, false)?;
+            .open(false)?;
             let made = Cell::new(0);
             let outcome = Run::new(reader, outputs, Framing::Lines, &[])?.on_cores(cores, |_| {
                 made.set(made.get() + 1);

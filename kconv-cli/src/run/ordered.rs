@@ -1,15 +1,15 @@
-//! Lets threads at one value in the order of their positions.
+//! A lock that threads get in the order of their positions.
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-pub(super) struct Turnstile<T> {
+pub(super) struct OrderedLock<T> {
     state: Mutex<State<T>>,
     moved: Condvar,
 }
 
 struct State<T> {
     position: u64,
-    /// `None` once the turnstile is closed.
+    /// `None` once the lock is closed.
     value: Option<T>,
 }
 
@@ -20,9 +20,9 @@ pub(super) struct Turn<'a, T> {
 }
 
 /// Keeps the other threads from waiting for ever for one that has panicked.
-pub(super) struct PanicGuard<'a, T>(&'a Turnstile<T>);
+pub(super) struct PanicGuard<'a, T>(&'a OrderedLock<T>);
 
-impl<T> Turnstile<T> {
+impl<T> OrderedLock<T> {
     pub(super) fn new(value: T) -> Self {
         Self {
             state: Mutex::new(State {
@@ -33,7 +33,7 @@ impl<T> Turnstile<T> {
         }
     }
 
-    /// Waits until all earlier positions have passed. `None` if one of them closed the turnstile.
+    /// Waits until all earlier positions have passed. `None` if one of them closed the lock.
     pub(super) fn enter(&self, position: u64) -> Option<Turn<'_, T>> {
         let is_early = |state: &mut State<T>| state.value.is_some() && state.position < position;
         let state = self

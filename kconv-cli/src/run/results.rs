@@ -4,31 +4,32 @@ use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanBytes, HumanCount, ProgressStyle};
+use kconv::framing::{Chunk, FrameWriter, Framing};
 use kconv::{Error, ErrorHandler, ErrorKind, ErrorPolicy, Message, Result, TaskStage};
 
 use super::{Outcome, Outputs, Step};
-use crate::framing::Framing;
-use crate::input::Chunk;
-use crate::output::{Frames, Pipe};
+use crate::input::blame;
+use crate::output::{self, Pipe};
 use crate::report::{self, Failure, PROGRESS};
 
 /// A run that is over sooner shows no progress.
 const PROGRESS_DELAY: Duration = Duration::from_millis(300);
-/// A few bytes of input can become megabytes, or an error. Work is written once it holds this much.
+/// A few bytes of input can become megabytes, or an error. Results are written once they hold this much.
 const MOST_RESULT_BYTES: usize = 8 << 20;
 const MOST_FAILURES: usize = 1000;
 
 /// One thread's results, until it is their turn to be written.
-pub(super) struct Work {
+pub(super) struct Pending {
     policy: ErrorPolicy,
-    results: Frames,
+    results: FrameWriter,
     /// The last may be the one that ends the run.
     failed: Vec<(Error, Message<'static>)>,
     messages_read: u64,
     bytes_read: u64,
 }
 
-pub(super) struct Ledger {
+/// The outputs of a run, and its counts.
+pub(super) struct Results {
     outputs: Outputs,
     started: Instant,
     messages_read: u64,
@@ -39,18 +40,18 @@ pub(super) struct Ledger {
     is_cut_short: bool,
 }
 
-impl Work {
+impl Pending {
     pub(super) fn new(framing: Framing, policy: ErrorPolicy) -> Self {
         Self {
             policy,
-            results: Frames::new(framing),
+            results: output::frames(framing),
             failed: Vec::new(),
             messages_read: 0,
             bytes_read: 0,
         }
     }
 
-    /// Goes on after the `done` messages of a chunk, until the work is full or a failure is not tolerated.
+    /// Goes on after the `done` messages of a chunk, until this is full or a failure is not tolerated.
     pub(super) fn process(
         &mut self,
         chunk: &Chunk,
@@ -60,21 +61,21 @@ impl Work {
         if *done == 0 {
             self.bytes_read += chunk.size() as u64;
         }
-        for frame in &chunk.frames()[*done..] {
+        for frame in chunk.frames().skip(*done) {
             if self.results.bytes().len() >= MOST_RESULT_BYTES || self.failed.len() >= MOST_FAILURES
             {
                 break;
             }
             *done += 1;
             self.messages_read += 1;
-            let (error, message) = match chunk.message(frame) {
+            let (error, message) = match frame.message() {
                 Ok(message) => match step.process(&message, &mut self.results) {
                     Ok(()) => continue,
                     Err(error) => (error, message),
                 },
-                Err(error) => (error, chunk.unparsed(frame)),
+                Err(error) => (error, frame.unparsed()),
             };
-            let error = chunk.blame(frame, error);
+            let error = blame(frame, error);
             let ending = (!self.policy.tolerates(&error))
                 .then(|| Failure::described(error.clone(), self.policy.describe(&error, &message)));
             if error.kind() == ErrorKind::Data {
@@ -90,7 +91,7 @@ impl Work {
     }
 }
 
-impl Ledger {
+impl Results {
     pub(super) fn new(outputs: Outputs, policy: ErrorPolicy) -> Self {
         PROGRESS.set_style(ProgressStyle::default_spinner());
         Self {
@@ -104,10 +105,10 @@ impl Ledger {
         }
     }
 
-    /// Writes and counts the work, and leaves it empty.
-    pub(super) fn record(&mut self, work: &mut Work) -> Result<Pipe> {
-        let mut dead_letters = Frames::new(Framing::Messages);
-        for (error, message) in work.failed.drain(..) {
+    /// Writes and counts a thread's results, and leaves them empty.
+    pub(super) fn record(&mut self, pending: &mut Pending) -> Result<Pipe> {
+        let mut dead_letters = FrameWriter::new(Framing::Messages);
+        for (error, message) in pending.failed.drain(..) {
             let bad = self.errors.reject(error, &message, TaskStage::Put)?;
             if self.outputs.dead_letters.is_some() {
                 dead_letters.push(&bad.dead_letter())?;
@@ -115,15 +116,16 @@ impl Ledger {
             // A failure that is not tolerated comes last, and is already the run's outcome.
             let _ = bad.skip();
         }
-        if let Some(output) = &mut self.outputs.dead_letters {
-            output.write(dead_letters.bytes())?;
+        // Letters go first, so that no later result is out while a skipped message is nowhere.
+        if let Some(output) = &self.outputs.dead_letters {
+            output.write(&dead_letters)?;
         }
-        let pipe = self.outputs.results.write(work.results.bytes())?;
+        let pipe = self.outputs.results.write_frames(&pending.results)?;
         self.is_cut_short = pipe == Pipe::Closed;
-        self.written += work.results.count();
-        self.messages_read += std::mem::take(&mut work.messages_read);
-        self.bytes_read += std::mem::take(&mut work.bytes_read);
-        work.results.clear();
+        self.written += pending.results.count();
+        self.messages_read += std::mem::take(&mut pending.messages_read);
+        self.bytes_read += std::mem::take(&mut pending.bytes_read);
+        pending.results.clear();
         if !PROGRESS.is_hidden() && self.started.elapsed() > PROGRESS_DELAY {
             PROGRESS.set_message(self.summary());
         }
@@ -131,7 +133,7 @@ impl Ledger {
     }
 
     /// Puts the files into place and sums up.
-    pub(super) fn finish(self, outcome: Outcome) -> Outcome {
+    pub(super) fn finish(mut self, outcome: Outcome) -> Outcome {
         PROGRESS.finish_and_clear();
         let wants_summary = self.outputs.is_dry_run || std::io::stderr().is_terminal();
         if self.errors.skipped() > 0 || wants_summary && outcome.is_ok() {

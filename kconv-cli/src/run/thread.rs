@@ -3,42 +3,39 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::arrivals::Arrival;
-use super::ledger::{Ledger, Work};
-use super::turnstile::Turnstile;
+use super::events::Event;
+use super::ordered::OrderedLock;
+use super::results::{Pending, Results};
 use super::{Outcome, Queue, Step};
 use crate::output::Pipe;
 use crate::report::Failure;
 
-pub(super) struct Worker<S> {
+pub(super) struct Thread<S> {
     pub(super) step: S,
-    pub(super) work: Work,
-    /// The position of the arrival at hand.
+    pub(super) pending: Pending,
+    /// The position of the event at hand.
     pub(super) position: Arc<AtomicU64>,
     /// The largest chunk that is converted while other threads read on.
     pub(super) share: usize,
 }
 
-impl<S: Step> Worker<S> {
+impl<S: Step> Thread<S> {
     /// Gives the run's outcome if this thread is the one that ends it.
-    pub(super) fn work_through(
-        &mut self,
-        queue: &Queue,
-        turnstile: &Turnstile<Ledger>,
-    ) -> Option<Outcome> {
-        let _stop_on_panic = turnstile.closing_on_panic();
+    pub(super) fn run(&mut self, queue: &Queue, results: &OrderedLock<Results>) -> Option<Outcome> {
+        let _stop_on_panic = results.closing_on_panic();
         loop {
-            let mut arrivals = queue.lock().ok()?;
-            let (position, arrival) = arrivals.next()?;
+            let mut events = queue.lock().ok()?;
+            let (position, event) = events.next()?;
             self.position.store(position, Ordering::Relaxed);
-            let _no_reading = (arrival.size() > self.share).then_some(arrivals);
+            // Keeping the queue locked stops all reading, which bounds the memory in use.
+            let _no_reading = (event.size() > self.share).then_some(events);
 
-            // Results that fill the work are written before the rest of the chunk is converted.
+            // Results that fill the buffer are written before the rest of the chunk is converted.
             let mut done = 0;
             loop {
-                let end = self.convert(&arrival, &mut done);
-                let mut turn = turnstile.enter(position)?;
-                let end = match turn.value()?.record(&mut self.work) {
+                let end = self.convert(&event, &mut done);
+                let mut turn = results.enter(position)?;
+                let end = match turn.value()?.record(&mut self.pending) {
                     Ok(Pipe::Open) => end,
                     Ok(Pipe::Closed) => Some(Ok(())),
                     Err(error) => Some(Err(error.into())),
@@ -46,25 +43,26 @@ impl<S: Step> Worker<S> {
                 if let Some(end) = end {
                     return Some(turn.close()?.finish(end));
                 }
-                if !matches!(&arrival, Arrival::Chunk(chunk) if done < chunk.frames().len()) {
+                if !matches!(&event, Event::Chunk(chunk) if done < chunk.frames().len()) {
                     turn.pass_on();
                     break;
                 }
             }
-            drop(arrival);
+            drop(event);
         }
     }
 
-    /// Goes on after the `done` messages of an arrival. Gives the run's outcome if it ends here.
-    fn convert(&mut self, arrival: &Arrival, done: &mut usize) -> Option<Outcome> {
-        let end = match arrival {
-            Arrival::Chunk(chunk) => {
-                Some(Err(self.work.process(chunk, done, &mut self.step).err()?))
-            }
-            Arrival::Pause => None,
-            Arrival::End(end) => Some(end.clone().map_err(Failure::from)),
+    /// Goes on after the `done` messages of an event. Gives the run's outcome if it ends here.
+    fn convert(&mut self, event: &Event, done: &mut usize) -> Option<Outcome> {
+        let end = match event {
+            Event::Chunk(chunk) => Some(Err(self
+                .pending
+                .process(chunk, done, &mut self.step)
+                .err()?)),
+            Event::Pause => None,
+            Event::End(end) => Some(end.clone().map_err(Failure::from)),
         };
-        match self.work.flush(&mut self.step) {
+        match self.pending.flush(&mut self.step) {
             Ok(()) => end,
             Err(error) => Some(end.unwrap_or(Ok(())).and(Err(error.into()))),
         }

@@ -1,9 +1,8 @@
-//! What to do about an error, where the command line knows more than the converter.
-
-use kconv::internal::visit_json_parts;
-use kconv::{Error, Format, Side};
+//! What to do about an error, where the file says more than the converter can.
 
 use super::message_line;
+use crate::json_parts::visit_json_parts;
+use crate::{Format, Side};
 
 /// What to do about a line that could not be read, if its file rather than its message is at fault.
 pub(super) fn on_line(line: &[u8]) -> Option<&'static str> {
@@ -19,15 +18,6 @@ pub(super) fn on_line(line: &[u8]) -> Option<&'static str> {
         }
         _ => None,
     }
-}
-
-/// Adds the flag to an error that offers `allow.loss`, so that nobody has to guess at its side.
-pub(super) fn with_loss_flag(error: Error) -> Error {
-    let offer = error.help().and_then(|help| {
-        let (kinds, _) = help.split_once("`allow.loss=")?.1.split_once('`')?;
-        Some(format!("{help} (--allow-loss {kinds})"))
-    });
-    offer.into_iter().fold(error, Error::with_help)
 }
 
 fn is_array_of_messages(line: &[u8]) -> bool {

@@ -6,31 +6,34 @@ use std::num::NonZeroU64;
 use std::ops::Range;
 use std::sync::Arc;
 
-use kconv::{Error, ErrorKind, Header, Message, Result};
+use super::options::Values;
+use super::{Framing, NULL_LINE, ReadOptions, advice, message_line};
+use crate::{Error, ErrorKind, Header, Message, Result};
 
-use super::{Contents, advice, message_line};
-use crate::framing::{Framing, NULL_LINE};
-
-/// Some whole messages of one file.
-pub(crate) struct Chunk {
+/// Some whole messages of one stream, which are not parsed yet.
+pub struct Chunk {
     pub(super) bytes: Vec<u8>,
-    pub(super) frames: Vec<Frame>,
+    pub(super) spans: Vec<Span>,
     pub(super) file: Arc<FileFacts>,
+}
+
+/// One message of a [`Chunk`].
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    chunk: &'a Chunk,
+    span: &'a Span,
 }
 
 pub(super) struct FileFacts {
     pub(super) name: String,
-    pub(super) topic: Arc<str>,
     pub(super) framing: Framing,
-    pub(super) contents: Contents,
-    pub(super) key_delimiter: Option<String>,
+    pub(super) options: ReadOptions,
     /// What each of its messages has.
     pub(super) headers: Vec<Header>,
 }
 
 /// The place of one message in a [`Chunk`].
-#[derive(Clone, Debug)]
-pub(crate) struct Frame {
+pub(super) struct Span {
     /// `None` for a tombstone.
     pub(super) bytes: Option<Range<usize>>,
     /// The line or, where there are no lines, the message; from 1.
@@ -40,37 +43,50 @@ pub(crate) struct Frame {
 }
 
 impl Chunk {
-    pub(crate) fn frames(&self) -> &[Frame] {
-        &self.frames
+    /// Its messages, in order. There is at least one.
+    #[inline]
+    pub fn frames(&self) -> impl ExactSizeIterator<Item = Frame<'_>> {
+        self.spans.iter().map(|span| Frame { chunk: self, span })
     }
 
     /// The bytes of input that the chunk took up.
-    pub(crate) fn size(&self) -> usize {
+    pub fn size(&self) -> usize {
         self.bytes.len()
     }
 
-    /// Gives up the room for a whole read, which a slow pipe leaves unused, and says what is left.
-    pub(super) fn shrink(&mut self) -> usize {
+    /// Frees the room that a short read has left unused, and gives the bytes of memory that remain.
+    /// Call it on chunks that are to be kept for a while.
+    pub fn shrink(&mut self) -> usize {
         self.bytes.shrink_to_fit();
-        self.frames.shrink_to_fit();
-        size_of::<Self>() + self.bytes.len() + size_of_val(&*self.frames)
+        self.spans.shrink_to_fit();
+        size_of::<Self>() + self.bytes.len() + size_of_val(&*self.spans)
     }
+}
 
-    pub(crate) fn message(&self, frame: &Frame) -> Result<Message<'_>> {
-        let mut message = self.unparsed(frame);
+impl<'a> Frame<'a> {
+    /// The message, which borrows from the chunk where it can.
+    ///
+    /// # Errors
+    ///
+    /// A data error if a line of [`Framing::Messages`] is no message. Later frames are unharmed.
+    pub fn message(self) -> Result<Message<'a>> {
+        let (file, mut message) = (&*self.chunk.file, self.unparsed());
         let Some(Cow::Borrowed(mut bytes)) = message.value else {
             return Ok(message);
         };
-        if let Some(delimiter) = &self.file.key_delimiter
+        if let Some(delimiter) = &file.options.key_delimiter
+            && file.framing == Framing::Lines
             && let Some(end) = memchr::memmem::find(bytes, delimiter.as_bytes())
         {
             message.key = (end > 0).then_some(Cow::Borrowed(&bytes[..end]));
             bytes = &bytes[end + delimiter.len()..];
             message.value = Some(Cow::Borrowed(bytes));
         }
-        match self.file.framing {
-            Framing::Messages => return message_line::parse(text(bytes)?),
-            Framing::Lines if self.file.is_verbatim() => {}
+        match file.framing {
+            Framing::Messages => {
+                return message_line::parse(text(bytes)?, file.options.option_name);
+            }
+            Framing::Lines if file.is_verbatim() => {}
             Framing::Lines if bytes.trim_ascii() == NULL_LINE => message.value = None,
             Framing::Lines | Framing::LengthPrefixed | Framing::AvroFile => {}
         }
@@ -78,55 +94,77 @@ impl Chunk {
     }
 
     /// The frame's bytes as a message's value: the dead letter of a line that is no message.
-    pub(crate) fn unparsed(&self, frame: &Frame) -> Message<'_> {
-        let mut message = Message::new(&*self.file.topic);
-        message.value = frame
-            .bytes
-            .clone()
-            .map(|range| Cow::Borrowed(&self.bytes[range]));
-        message.headers.clone_from(&self.file.headers);
+    pub fn unparsed(self) -> Message<'a> {
+        let file = &*self.chunk.file;
+        let mut message = Message::new(&*file.options.topic);
+        message.value = self.bytes().map(Cow::Borrowed);
+        message.headers.clone_from(&file.headers);
         message
     }
 
     /// Adds the frame's place to an error, and advice if the file itself is to blame.
-    pub(crate) fn blame(&self, frame: &Frame, error: Error) -> Error {
-        let is_json = matches!(self.file.framing, Framing::Lines | Framing::Messages)
-            && !self.file.is_verbatim();
-        let line = frame
-            .bytes
-            .clone()
+    #[cold]
+    pub fn blame(self, error: Error) -> Error {
+        let file = &*self.chunk.file;
+        let is_json = file.framing.is_text() && !file.is_verbatim();
+        let line = self
+            .bytes()
             .filter(|_| is_json && error.kind() == ErrorKind::Data);
-        let error = match line.and_then(|range| advice::on_line(&self.bytes[range])) {
-            Some(advice) => error.with_help(advice),
-            None => advice::with_loss_flag(error),
-        };
-        error.context(self.place(frame).to_string())
+        let advice = line.and_then(advice::on_line);
+        advice
+            .into_iter()
+            .fold(error, Error::with_help)
+            .context(self.place().to_string())
     }
 
-    /// `orders.jsonl, line 3`, or `orders.json, line 1, item 3`.
-    pub(crate) fn place(&self, frame: &Frame) -> impl fmt::Display {
-        let (place, item) = (self.file.place(frame.number), frame.item);
+    /// Where it stands, such as `orders.jsonl, line 3` or `orders.json, line 1, item 3`.
+    pub fn place(self) -> impl fmt::Display {
+        let (place, item) = (self.chunk.file.place(self.span.number), self.span.item);
         fmt::from_fn(move |f| match item {
             Some(item) => write!(f, "{place}, item {item}"),
             None => write!(f, "{place}"),
         })
     }
+
+    fn bytes(self) -> Option<&'a [u8]> {
+        self.span
+            .bytes
+            .clone()
+            .map(|range| &self.chunk.bytes[range])
+    }
+}
+
+impl fmt::Debug for Chunk {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Chunk")
+            .field("frames", &self.spans.len())
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Frame<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Frame({})", self.place())
+    }
 }
 
 impl FileFacts {
+    /// Whether every line is a value as it stands: also an empty one, `null` or a lone `{`.
     pub(super) fn is_verbatim(&self) -> bool {
-        self.framing == Framing::Lines && self.contents.is_verbatim()
+        self.framing == Framing::Lines
+            && matches!(self.options.values, Values::Text | Values::Bytes)
     }
 
     pub(super) fn place(&self, number: u64) -> impl fmt::Display {
-        let unit = match self.framing {
-            Framing::Lines | Framing::Messages => "line",
-            Framing::LengthPrefixed | Framing::AvroFile => "message",
+        let unit = if self.framing.is_text() {
+            "line"
+        } else {
+            "message"
         };
         fmt::from_fn(move |f| write!(f, "{}, {unit} {number}", self.name))
     }
 }
 
 fn text(line: &[u8]) -> Result<&str> {
-    kconv::text::utf8(line).map_err(|error: Error| error.with_help("save the file as UTF-8"))
+    crate::text::utf8(line).map_err(|error: Error| error.with_help("save the file as UTF-8"))
 }

@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 
-use kconv::internal::visit_json_parts;
-use kconv::text::{Quoted, base64, closest};
-use kconv::{Error, Header, Message, Result};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-const EXAMPLE: &str = r#"a line is like {"topic":"orders","key":"42","value":{"base64":"AAAAAAEC"}}; for bare values, use --input-format lines"#;
+use crate::json_parts::visit_json_parts;
+use crate::text::{Quoted, base64, closest};
+use crate::{Error, Header, Message, Result};
+
+const EXAMPLE: &str =
+    r#"a line is like {"topic":"orders","key":"42","value":{"base64":"AAAAAAEC"}}"#;
 const OURS: [&str; 7] = [
     "topic",
     "partition",
@@ -43,9 +45,10 @@ pub(super) fn resembles(document: &str) -> bool {
         && (has("value") || has("key") || has("payload") && has("offset"))
 }
 
-pub(super) fn parse(line: &str) -> Result<Message<'_>> {
+pub(super) fn parse<'a>(line: &'a str, option_name: &str) -> Result<Message<'a>> {
     parse_members(line).map_err(|error| {
-        let help = error.help().unwrap_or(EXAMPLE).to_owned();
+        let example = || format!("{EXAMPLE}; for bare values, use {option_name} lines");
+        let help = error.help().map_or_else(example, str::to_owned);
         error.context("the line is no message").with_help(help)
     })
 }
@@ -91,6 +94,7 @@ fn set_member<'a>(message: &mut Message<'a>, name: &str, raw: &'a RawValue) -> R
         "partition" => message.partition = typed(raw, "an int32")?,
         "offset" => message.offset = typed(raw, "an int64")?,
         "timestamp" => message.timestamp = typed(raw, "an int64")?,
+        // kcat prints -1 for a message without a timestamp.
         "ts" => message.timestamp = typed::<Option<i64>>(raw, "an int64")?.filter(|&ts| ts >= 0),
         "key" => message.key = bytes(raw)?.map(Cow::Owned),
         "value" | "payload" => message.value = bytes(raw)?.map(Cow::Owned),

@@ -1,37 +1,38 @@
 //! Telling a file's framing from its start.
 
-use kconv::avro::internal::MAGIC as AVRO_FILE_MAGIC;
-use kconv::internal::visit_json_parts;
-use kconv::text::BYTE_ORDER_MARK;
-use kconv::{Error, Result};
-
-use super::contents::Values;
+use super::Framing;
+use super::options::Values;
 use super::scan::{Scanner, Unit};
 use super::source::Source;
-use super::{Contents, message_line};
-use crate::framing::Framing;
+use super::{ReadOptions, message_line};
+use crate::json_parts::visit_json_parts;
+use crate::text::BYTE_ORDER_MARK;
+use crate::{Error, Result};
 
-pub(super) fn framing(source: &mut Source, contents: Contents) -> Result<Framing> {
+const AVRO_FILE_MAGIC: &[u8] = b"Obj\x01";
+
+pub(super) fn framing(source: &mut Source, options: &ReadOptions) -> Result<Framing> {
+    // A short first line on a pipe must not wait for a second.
     source.fill_while(|start| start.len() < 4 && !start.contains(&b'\n'))?;
     match source.pending[..] {
-        _ if source.pending.starts_with(&AVRO_FILE_MAGIC) => return Ok(Framing::AvroFile),
+        _ if source.pending.starts_with(AVRO_FILE_MAGIC) => return Ok(Framing::AvroFile),
         // No text starts as a length of under 128 MiB does, or as a tombstone's.
         [0..8, ..] | [0xff, 0xff, 0xff, 0xff, ..] => return Ok(Framing::LengthPrefixed),
         _ => {}
     }
-    let Some(first) = first_object(source, contents.frame_limit)? else {
+    let Some(first) = first_object(source, options.frame_limit)? else {
         return Ok(Framing::Lines);
     };
     // A line of messages that is not all UTF-8 must be refused as that, and not pass for a value.
-    of_text(&String::from_utf8_lossy(first), contents.values).ok_or_else(|| {
-        let name = source.name();
+    of_text(&String::from_utf8_lossy(first), options.values).ok_or_else(|| {
+        let (name, option) = (source.name(), options.option_name);
         Error::config(format!(
             "{name} starts with what may be a whole message or only a value"
         ))
-        .with_help(
-            "give --input-format messages if each line has a message's topic, key and value, \
-                 or --input-format lines if each line is a value",
-        )
+        .with_help(format!(
+            "give {option} messages if each line has a message's topic, key and value, \
+             or {option} lines if each line is a value"
+        ))
     })
 }
 
@@ -70,7 +71,7 @@ fn of_text(first: &str, values: Values) -> Option<Framing> {
         Values::Bytes => signs.are_of_dump() || signs.has_key,
         Values::PlainJson | Values::Unknown => signs.are_of_dump(),
     };
-    match message_line::parse(first) {
+    match message_line::parse(first, "") {
         Err(_) if signs.has_base64 => (values != Values::Text).then_some(Framing::Messages),
         Err(_) => Some(Framing::Lines),
         Ok(message) if is_kafka_topic(&message.topic) => {

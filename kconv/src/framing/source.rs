@@ -1,14 +1,11 @@
 //! A file or a pipe, unpacked if it is gzipped, with room to look ahead.
 
-use std::fs::File;
-use std::io::{self, Cursor, IsTerminal, Read};
-use std::path::Path;
+use std::io::{self, Cursor, Read};
 
 use flate2::read::MultiGzDecoder;
-use kconv::{Error, Result};
 
-/// The name that stands for standard input.
-pub(super) const STDIN: &str = "-";
+use crate::{Error, Result};
+
 /// Large enough to spread the cost of a read, and small enough to stay in the processor's cache.
 const READ_SIZE: usize = 128 << 10;
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
@@ -22,33 +19,15 @@ pub(super) struct Source {
 }
 
 impl Source {
-    /// Finds a mistyped name before any work is done.
-    pub(super) fn check(path: &Path) -> Result<()> {
-        let unreadable =
-            |problem| Error::config(format!("cannot read {}: {problem}", path.display()));
-        match path.metadata() {
-            _ if path == STDIN => Ok(()),
-            Ok(metadata) if metadata.is_dir() => Err(unreadable("it is a folder".to_owned())),
-            Ok(_) => Ok(()),
-            Err(error) => Err(unreadable(error.to_string())),
-        }
-    }
-
-    pub(super) fn open(path: &Path) -> Result<Self> {
-        let mut source = if path == STDIN {
-            if io::stdin().is_terminal() {
-                tracing::info!("reading from the terminal; name a file, or end with Ctrl-D");
-            }
-            Self::new("standard input".to_owned(), Box::new(io::stdin()))
-        } else {
-            let name = path.display().to_string();
-            let file = File::open(path).map_err(|error| failed(&name, error))?;
-            Self::new(name, Box::new(file))
-        };
+    pub(super) fn open(name: &str, reader: Box<dyn Read + Send>) -> Result<Self> {
+        let mut source = Self::new(name.to_owned(), reader);
         source.fill_while(|start| GZIP_MAGIC.starts_with(start))?;
         if source.pending.starts_with(GZIP_MAGIC) {
-            let name = source.name.clone();
-            source = Self::new(name, Box::new(MultiGzDecoder::new(source.into_reader())));
+            // Files that were gzipped one by one and then joined have several members.
+            source = Self::new(
+                name.to_owned(),
+                Box::new(MultiGzDecoder::new(source.into_reader())),
+            );
         }
         Ok(source)
     }
@@ -97,6 +76,7 @@ impl Source {
 
 fn failed(name: &str, error: io::Error) -> Error {
     use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+    // These are the kinds that flate2 gives to damaged input.
     match error.kind() {
         InvalidData | InvalidInput | UnexpectedEof => {
             Error::data(format!("cannot unpack {name}: {error}"))

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use kconv::text::BYTE_ORDER_MARK;
-use kconv::{Error, Result};
-
+use super::chunk::{Chunk, FileFacts, Span};
 use super::scan::{Piece, Scanner, Unit};
 use super::source::Source;
-use super::{Chunk, FileFacts, Frame};
-use crate::framing::{Framing, NULL_LENGTH};
+use super::{Framing, NULL_LENGTH};
+use crate::text::BYTE_ORDER_MARK;
+use crate::{Error, Result};
 
 const MOST_SPARE_BYTES: usize = 1 << 20;
 
@@ -24,7 +23,7 @@ pub(super) struct Splitter {
 
 impl Splitter {
     pub(super) fn new(mut source: Source, file: FileFacts) -> Result<Self> {
-        if matches!(file.framing, Framing::Lines | Framing::Messages) {
+        if file.framing.is_text() {
             source.fill_while(|start| start.len() < 3 && BYTE_ORDER_MARK.starts_with(start))?;
             if matches!(source.pending[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
                 let message = format!("{} is UTF-16, not UTF-8", file.name);
@@ -35,8 +34,10 @@ impl Splitter {
             }
         }
         let unit = match file.framing {
-            Framing::Lines if file.is_verbatim() || file.key_delimiter.is_some() => Unit::Line,
-            Framing::Lines if file.contents.splits_arrays => Unit::Record,
+            Framing::Lines if file.is_verbatim() || file.options.key_delimiter.is_some() => {
+                Unit::Line
+            }
+            Framing::Lines if file.options.splits_arrays => Unit::Record,
             _ => Unit::Document,
         };
         Ok(Self {
@@ -65,6 +66,7 @@ impl Splitter {
             if taken == 0 {
                 continue;
             }
+            // The chunk takes the buffer, so only the start of the next frame is copied.
             let rest = self.source.pending.split_off(taken);
             let mut bytes = std::mem::replace(&mut self.source.pending, rest);
             // A long line has doubled its room on the way.
@@ -73,7 +75,7 @@ impl Splitter {
             if !frames.is_empty() {
                 return Ok(Some(Chunk {
                     bytes,
-                    frames,
+                    spans: frames,
                     file: Arc::clone(&self.file),
                 }));
             }
@@ -81,7 +83,7 @@ impl Splitter {
     }
 
     /// Gives the number of bytes that the frames took. A fault counts only once it comes first.
-    fn cut_at_lengths(&mut self, frames: &mut Vec<Frame>) -> Result<usize> {
+    fn cut_at_lengths(&mut self, frames: &mut Vec<Span>) -> Result<usize> {
         let pending = &self.source.pending;
         let mut taken = 0;
         let needed = loop {
@@ -99,18 +101,15 @@ impl Splitter {
             }
             let bytes = taken + 4..taken + 4 + size;
             taken = bytes.end;
-            frames.push(Frame {
+            frames.push(Span {
                 bytes: (length != NULL_LENGTH).then_some(bytes),
                 number: self.number,
                 item: None,
             });
             self.number += 1;
         };
-        let (found, help) = (
-            pending.len(),
-            "if the input has another framing, set --input-format",
-        );
-        if taken == 0 && (self.source.has_ended || needed > self.file.contents.frame_limit) {
+        let (found, option) = (pending.len(), self.file.options.option_name);
+        if taken == 0 && (self.source.has_ended || needed > self.file.options.frame_limit) {
             let message = match self.source.has_ended {
                 true => format!(
                     "the input ends after {found} of the {needed} bytes of its length and value"
@@ -120,13 +119,14 @@ impl Splitter {
                     needed - 4
                 ),
             };
+            let help = format!("if the input has another framing, set {option}");
             return Err(Error::data(message).with_help(help));
         }
         self.wanted = needed;
         Ok(taken)
     }
 
-    fn cut_at_lines(&mut self, frames: &mut Vec<Frame>) -> Result<usize> {
+    fn cut_at_lines(&mut self, frames: &mut Vec<Span>) -> Result<usize> {
         let Source {
             pending, has_ended, ..
         } = &self.source;
@@ -143,7 +143,7 @@ impl Splitter {
             {
                 let number = self.number + line_ends(&whole[..value.start]);
                 let bytes = Some(taken + value.start..taken + value.end);
-                frames.push(Frame {
+                frames.push(Span {
                     bytes,
                     number,
                     item,
@@ -156,10 +156,14 @@ impl Splitter {
             return Err(Error::data("the input ends inside an array")
                 .with_help("the file is cut short, or a bracket is not closed"));
         }
-        if taken == 0 && pending.len() > self.file.contents.frame_limit {
+        if taken == 0 && pending.len() > self.file.options.frame_limit {
             return Err(
-                Error::data("the line is far longer than `limits.message.bytes`")
-                    .with_help("if the input is not one message a line, set --input-format"),
+                Error::data("the line is far longer than `limits.message.bytes`").with_help(
+                    format!(
+                        "if the input is not one message a line, set {}",
+                        self.file.options.option_name
+                    ),
+                ),
             );
         }
         self.wanted = pending.len() + 1;

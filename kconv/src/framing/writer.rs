@@ -1,41 +1,71 @@
 //! Messages in an output's framing.
 
-use kconv::json_text::{Astral, append_string};
-use kconv::registry::wire::Confluent;
-use kconv::text::{self, base64};
-use kconv::{Error, Header, Message, MessageBuffer, Result, Side};
+use super::{FRAMING_OPTION, Framing, NULL_LENGTH, NULL_LINE};
+use crate::json_text::{Astral, append_string};
+use crate::text::{self, base64};
+use crate::{Error, Header, Message, MessageBuffer, Result};
 
-use crate::framing::{Framing, NULL_LENGTH, NULL_LINE};
-
+/// Where Confluent's serializers may put a value's schema id.
+const VALUE_ID_HEADER: &str = "__value_schema_id";
 /// A buffer that has grown past this is not kept for the next message.
 const MOST_KEPT_BYTES: usize = 16 << 20;
 
-/// Framed messages that wait for their turn to be written.
-#[derive(Debug)]
-pub(crate) struct Frames {
+/// Messages in a framing, held in memory until you write their [`bytes`](Self::bytes) somewhere.
+///
+/// A value that would not be read back is an error. See the [module's example](super).
+#[derive(Clone, Debug)]
+pub struct FrameWriter {
     framing: Framing,
+    key_delimiter: Option<String>,
+    option_name: &'static str,
     bytes: Vec<u8>,
     count: u64,
 }
 
-impl Frames {
-    pub(crate) fn new(framing: Framing) -> Self {
+impl FrameWriter {
+    /// An empty writer. The bytes of [`Framing::AvroFile`] still have to pass an `AvroFileWriter`.
+    pub fn new(framing: Framing) -> Self {
         Self {
             framing,
+            key_delimiter: None,
+            option_name: FRAMING_OPTION,
             bytes: Vec::new(),
             count: 0,
         }
     }
 
-    pub(crate) fn bytes(&self) -> &[u8] {
+    /// Starts each line of [`Framing::Lines`] with the key and `delimiter`, as `kcat -K` does.
+    #[must_use]
+    pub fn with_key_delimiter(mut self, delimiter: impl Into<String>) -> Self {
+        self.key_delimiter = Some(delimiter.into());
+        self
+    }
+
+    /// Names your program's option for the framing, such as `--output-format`, for errors to offer.
+    #[must_use]
+    pub fn with_option_name(mut self, name: &'static str) -> Self {
+        self.option_name = name;
+        self
+    }
+
+    /// The framing that it writes.
+    pub fn framing(&self) -> Framing {
+        self.framing
+    }
+
+    /// The messages since the last [`clear`](Self::clear).
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    pub(crate) fn count(&self) -> u64 {
+    /// How many messages those are.
+    pub fn count(&self) -> u64 {
         self.count
     }
 
-    pub(crate) fn clear(&mut self) {
+    /// Empties the writer, which keeps its memory unless that is a lot.
+    pub fn clear(&mut self) {
         self.bytes.clear();
         if self.bytes.capacity() > MOST_KEPT_BYTES {
             self.bytes = Vec::new();
@@ -43,8 +73,12 @@ impl Frames {
         self.count = 0;
     }
 
-    /// Takes all the messages out of `messages`. If one does not suit the framing, none is written.
-    pub(crate) fn push_all(&mut self, messages: &mut MessageBuffer) -> Result<()> {
+    /// Takes all the messages out of `messages`, and appends them.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`push`](Self::push). None of the messages is then written.
+    pub fn push_all(&mut self, messages: &mut MessageBuffer) -> Result<()> {
         let (length, count) = (self.bytes.len(), self.count);
         let outcome = messages.drain().try_for_each(|message| self.push(&message));
         if self.bytes.len() - length > MOST_KEPT_BYTES {
@@ -56,25 +90,40 @@ impl Frames {
         })
     }
 
-    pub(crate) fn push(&mut self, message: &Message<'_>) -> Result<()> {
-        let value = message.value.as_deref();
+    /// Appends a message, or as much of it as the framing holds.
+    ///
+    /// # Errors
+    ///
+    /// A data error if a line would hold a line end, and a configuration error if the value's
+    /// schema id is in a header that the framing drops.
+    pub fn push(&mut self, message: &Message<'_>) -> Result<()> {
+        let (value, option) = (message.value.as_deref(), self.option_name);
         match self.framing {
             Framing::Messages => self.push_line(|line| append_message(line, message)),
             _ if message.headers.iter().any(is_value_id) && value.is_some() => {
                 return Err(Error::config(
                     "the value's schema id is in a header, which this framing would drop",
                 )
-                .with_help("use --output-format messages"));
+                .with_help(format!("use {option} messages")));
             }
             Framing::Lines => {
-                let value = value.unwrap_or(NULL_LINE);
-                if memchr::memchr(b'\n', value).is_some() || value.ends_with(b"\r") {
+                let (start, value) = (self.bytes.len(), value.unwrap_or(NULL_LINE));
+                if let Some(delimiter) = &self.key_delimiter {
+                    self.bytes
+                        .extend_from_slice(message.key.as_deref().unwrap_or_default());
+                    self.bytes.extend_from_slice(delimiter.as_bytes());
+                }
+                self.bytes.extend_from_slice(value);
+                // A reader takes a carriage return at the end for a part of the line end.
+                let line = &self.bytes[start..];
+                if memchr::memchr(b'\n', line).is_some() || line.ends_with(b"\r") {
+                    self.bytes.truncate(start);
                     return Err(Error::data(
                         "the value holds a line end, so it cannot be one line",
                     )
-                    .with_help("use --output-format messages or length-prefixed"));
+                    .with_help(format!("use {option} messages or length-prefixed")));
                 }
-                self.push_line(|line| line.extend_from_slice(value));
+                self.push_line(|_| {});
             }
             Framing::AvroFile if value.is_none() => {}
             Framing::LengthPrefixed | Framing::AvroFile => {
@@ -89,7 +138,7 @@ impl Frames {
     }
 
     /// Appends what `write` appends, and a line end.
-    pub(crate) fn push_line(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
+    fn push_line(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
         write(&mut self.bytes);
         self.bytes.push(b'\n');
         self.count += 1;
@@ -97,7 +146,7 @@ impl Frames {
 }
 
 fn is_value_id(header: &Header) -> bool {
-    header.name == Confluent::header_name(Side::Value) && header.value.is_some()
+    header.name == *VALUE_ID_HEADER && header.value.is_some()
 }
 
 fn append_message(line: &mut Vec<u8>, message: &Message<'_>) {

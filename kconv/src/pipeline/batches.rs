@@ -1,11 +1,11 @@
 //! `dt.batching.max.size`: joining small values into one message.
 
 use converter_core::data_transfer::{BATCHING_MAX_SIZE, SAVE_TX_ORDER};
-use converter_core::{Message, Params, Record, Result, Side, Text};
+use converter_core::{Message, Record, Result, Side, Text};
 use indexmap::IndexMap;
 
-use super::MessageBuffer;
-use crate::{Format, Plugins};
+use super::{Components, MessageBuffer};
+use crate::Format;
 
 /// So that many tables cannot hold unbounded memory, all batches close when this many are open.
 const MOST_OPEN: usize = 1024;
@@ -21,13 +21,16 @@ pub(super) struct Batches {
 
 impl Batches {
     /// `None` if the settings ask for no batches.
-    pub(super) fn new(params: &Params, plugins: &Plugins) -> Result<Option<Self>> {
+    pub(super) fn new(components: &Components) -> Result<Option<Self>> {
+        let Components {
+            params, plugins, ..
+        } = components;
         let given = plugins.read_settings(params, &[BATCHING_MAX_SIZE, SAVE_TX_ORDER])?;
         let (max_size, mixes_tables) = (
             given.size(&BATCHING_MAX_SIZE),
             given.boolean(&SAVE_TX_ORDER),
         );
-        if max_size > 0 && plugins.format(Side::Value, params) != Some(Format::JsonSchema) {
+        if max_size > 0 && components.format(Side::Value) != Some(Format::JsonSchema) {
             return Err(given
                 .invalid(
                     &BATCHING_MAX_SIZE,

@@ -8,6 +8,7 @@ use converter_core::{
     Error, Params, Predicate, Record, Result, Role, Setting, Settings, Stage, Transform,
 };
 
+use super::Components;
 use super::stages::Place;
 use crate::Plugins;
 use crate::settings::{NEGATE, PREDICATE, PREDICATES, TRANSFORMS};
@@ -17,20 +18,23 @@ pub(super) struct Chain {
     links: Vec<Link>,
 }
 
-#[derive(Debug)]
-struct Link {
-    alias: String,
-    class: String,
-    transform: Arc<dyn Transform>,
+#[derive(Clone, Debug)]
+pub(super) struct Link {
+    pub(super) alias: String,
+    pub(super) class: String,
+    pub(super) transform: Arc<dyn Transform>,
     /// The predicate, and the answer on which the transform applies.
-    condition: Option<(Arc<dyn Predicate>, bool)>,
+    pub(super) condition: Option<(Arc<dyn Predicate>, bool)>,
 }
 
 /// Each predicate's alias, with the predicate or its problems.
 type Predicates<'a> = [(&'a str, Result<Arc<dyn Predicate>>)];
 
 impl Chain {
-    pub(super) fn new(params: &Params, plugins: &Plugins) -> Result<Self> {
+    pub(super) fn new(components: &Components) -> Result<Self> {
+        let Components {
+            params, plugins, ..
+        } = components;
         let lists = plugins.read_settings(params, &[TRANSFORMS, PREDICATES])?;
         let (transforms, predicates) =
             Error::both(aliases(&lists, &TRANSFORMS), aliases(&lists, &PREDICATES))?;
@@ -54,7 +58,11 @@ impl Chain {
                 .cloned(),
         )?;
         Ok(Self {
-            links: links.into_iter().flatten().collect(),
+            links: links
+                .into_iter()
+                .flatten()
+                .chain(components.links.iter().cloned())
+                .collect(),
         })
     }
 

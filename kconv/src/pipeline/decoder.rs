@@ -6,9 +6,8 @@ use converter_core::{
     Data, DecodeContext, Error, ErrorKind, Header, Message, Params, Record, Result, Text, Value,
 };
 
-use super::key_ids::{self, REFUSE_KEY_IDS};
-use super::retry;
 use super::stages::{Place, SideStage, Stages};
+use super::{Components, key_ids, retry};
 use crate::{Format, Plugins, diagnosis};
 
 /// Turns messages into records, as Connect does for a sink: the converters, then the transforms.
@@ -17,7 +16,6 @@ use crate::{Format, Plugins, diagnosis};
 #[derive(Clone, Debug)]
 pub struct Decoder {
     stages: Arc<Stages>,
-    refuses_key_ids: bool,
 }
 
 /// Takes back the records beyond `kept`, also when its future is dropped.
@@ -42,7 +40,16 @@ impl Decoder {
     ///
     /// A configuration error with every problem.
     pub fn with_plugins(params: &Params, plugins: &Plugins) -> Result<Self> {
-        let stages = Stages::new(params, plugins)?;
+        Self::from_components(&Components::from_params(params, plugins))
+    }
+
+    /// A decoder with converters and transforms that you have built. See [`Components`].
+    ///
+    /// # Errors
+    ///
+    /// A configuration error with every problem in what is left to settings.
+    pub fn from_components(components: &Components) -> Result<Self> {
+        let stages = Stages::new(components)?;
         if [&stages.key, &stages.value]
             .iter()
             .any(|stage| stage.format == Some(Format::Readable))
@@ -52,7 +59,6 @@ impl Decoder {
         }
         Ok(Self {
             stages: Arc::new(stages),
-            refuses_key_ids: params.get(REFUSE_KEY_IDS).is_some(),
         })
     }
 
@@ -76,7 +82,7 @@ impl Decoder {
         {
             return Ok(());
         }
-        if self.refuses_key_ids {
+        if self.stages.refuses_key_ids {
             key_ids::refuse(message)?;
         }
         let mut draft = Draft {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use converter_core::{Data, EncodeContext, Encoded, Error, Header, Params, Record, Result};
 
+use super::Components;
 use super::batches::Batches;
 use super::buffer::{Draft, Entry, MessageBuffer};
 use super::retry;
@@ -44,8 +45,17 @@ impl Encoder {
     ///
     /// A configuration error with every problem.
     pub fn with_plugins(params: &Params, plugins: &Plugins) -> Result<Self> {
-        let batches = Batches::new(params, plugins);
-        let (stages, batches) = Error::both(Stages::new(params, plugins), batches)?;
+        Self::from_components(&Components::from_params(params, plugins))
+    }
+
+    /// An encoder with converters and transforms that you have built. See [`Components`].
+    ///
+    /// # Errors
+    ///
+    /// A configuration error with every problem in what is left to settings.
+    pub fn from_components(components: &Components) -> Result<Self> {
+        let batches = Batches::new(components);
+        let (stages, batches) = Error::both(Stages::new(components), batches)?;
         Ok(Self {
             writer: Writer {
                 stages: Arc::new(stages),
@@ -92,6 +102,7 @@ impl Encoder {
         out: &mut MessageBuffer,
     ) -> Result<()> {
         if let Some(batches) = &mut self.batches {
+            // Boxed, so that the future of the common case stays small.
             return Box::pin(self.writer.write_batched(records, most_bytes, batches, out)).await;
         }
         let mut draft = out.draft();
@@ -122,7 +133,6 @@ impl Encoder {
     /// # Errors
     ///
     /// A data error that names the transform, or says that the record lacks a schema.
-    #[doc(hidden)]
     pub fn transform(&self, record: Record) -> Result<Option<Record>> {
         let Stages {
             key, value, chain, ..
@@ -143,8 +153,10 @@ impl Encoder {
         Ok(Some(record))
     }
 
-    /// See `EncodeContext::with_turn`.
-    #[doc(hidden)]
+    /// Sets what a converter calls before it registers a schema. An error of `turn` is the record's.
+    ///
+    /// When clones encode on several threads, let `turn` block until all earlier records are done.
+    /// Schemas then get their versions in the order of the records, as they would on one thread.
     pub fn set_turn(&mut self, turn: Arc<dyn Fn() -> Result<()> + Send + Sync>) {
         self.writer.turn = Some(turn);
     }

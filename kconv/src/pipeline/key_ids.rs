@@ -4,10 +4,6 @@ use converter_core::{Error, Message, Result, Side};
 
 use crate::Format;
 
-/// The command line gives the reading side this setting if nobody chose a converter for the keys,
-/// and the two sides have different registries.
-pub const REFUSE_KEY_IDS: &str = "kconv.internal.refuse.key.ids";
-
 /// Refuses a message whose key has a schema id, before it or in a header.
 ///
 /// This is no data error, since every key would fail alike and none must be skipped for it.

@@ -3,6 +3,7 @@
 mod batches;
 mod buffer;
 mod chain;
+mod components;
 mod decoder;
 mod encoder;
 mod key_ids;
@@ -10,10 +11,10 @@ mod retry;
 mod stages;
 
 pub use buffer::MessageBuffer;
+pub use components::Components;
 use converter_core::{Error, Message, Params, Record, Result};
 pub use decoder::Decoder;
 pub use encoder::Encoder;
-pub use key_ids::REFUSE_KEY_IDS;
 
 use crate::Plugins;
 
@@ -68,7 +69,7 @@ impl Pipeline {
         halves.map(|(decoder, encoder)| Self::from_halves(decoder, encoder))
     }
 
-    /// Joins two halves.
+    /// Joins two halves, such as those made from [`Components`].
     pub fn from_halves(decoder: Decoder, encoder: Encoder) -> Self {
         Self {
             decoder,
@@ -101,7 +102,6 @@ impl Pipeline {
     }
 
     /// The writing half.
-    #[doc(hidden)]
     pub fn encoder_mut(&mut self) -> &mut Encoder {
         &mut self.encoder
     }

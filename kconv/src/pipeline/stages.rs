@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use converter_core::retry::RetryPolicy;
 use converter_core::text::Quoted;
-use converter_core::{
-    Converter, Data, Error, Limits, Loss, Params, Result, Side, Stage, SyncConverter,
-};
+use converter_core::{Converter, Data, Error, Limits, Loss, Result, Side, Stage, SyncConverter};
 
+use super::Components;
 use super::chain::Chain;
 use super::retry;
 use crate::plugins::{Chosen, short_names};
-use crate::{Format, Plugins};
+use crate::{Format, Plugins, settings};
 
 #[derive(Debug)]
 pub(super) struct Stages {
@@ -20,6 +19,7 @@ pub(super) struct Stages {
     pub(super) value: SideStage,
     pub(super) headers: HeaderStage,
     pub(super) chain: Chain,
+    pub(super) refuses_key_ids: bool,
     pub(super) retry: RetryPolicy,
 }
 
@@ -49,16 +49,16 @@ pub(super) struct Place<'a> {
 }
 
 impl Stages {
-    pub(super) fn new(params: &Params, plugins: &Plugins) -> Result<Self> {
+    pub(super) fn new(components: &Components) -> Result<Self> {
+        let Components {
+            params, plugins, ..
+        } = components;
         let table = Plugins::pipeline_settings();
         let sides = Error::both(
-            SideStage::new(Side::Key, params, plugins),
-            SideStage::new(Side::Value, params, plugins),
+            SideStage::new(Side::Key, components),
+            SideStage::new(Side::Value, components),
         );
-        let others = Error::both(
-            HeaderStage::new(params, plugins),
-            Chain::new(params, plugins),
-        );
+        let others = Error::both(HeaderStage::new(components), Chain::new(components));
         let (((key, value), (headers, chain)), given) = Error::both(
             Error::both(sides, others),
             plugins.read_settings(params, &table),
@@ -68,23 +68,44 @@ impl Stages {
             value,
             headers,
             chain,
+            refuses_key_ids: given.boolean(&settings::REFUSE_KEY_IDS),
             retry: retry::policy(&given),
         })
     }
 }
 
 impl SideStage {
-    fn new(side: Side, params: &Params, plugins: &Plugins) -> Result<Self> {
-        let chosen = plugins.choose_converter(side, params)?;
-        let format = Format::of(chosen.plugin.class(), &chosen.params);
+    fn new(side: Side, components: &Components) -> Result<Self> {
+        let Components {
+            params, plugins, ..
+        } = components;
+        let (converter, format, class, own) = match components.given(side) {
+            Some(given) => {
+                let own = params.under(&format!("{side}.converter.")).over(params);
+                let table = [Limits::SETTINGS, &[Loss::SETTING]].concat();
+                let own = plugins.read_settings(&own, &table)?.params().clone();
+                (Arc::clone(&given.converter), given.format, given.class, own)
+            }
+            None => {
+                let chosen = plugins.choose_converter(side, params)?;
+                let (converter, class) =
+                    (chosen.build_converter(side, params)?, chosen.plugin.class());
+                (
+                    converter,
+                    Format::of(class, &chosen.params),
+                    class,
+                    chosen.params,
+                )
+            }
+        };
         Ok(Self {
-            converter: chosen.build_converter(side, params)?,
+            converter,
             side,
             format,
-            limits: Limits::new(&chosen.params)?,
+            limits: Limits::new(&own)?,
             needs_schema: format == Some(Format::Avro)
-                && !Loss::allowed(&chosen.params)?.contains(Loss::SCHEMA),
-            class: chosen.plugin.class().to_owned(),
+                && !Loss::allowed(&own)?.contains(Loss::SCHEMA),
+            class: class.to_owned(),
         })
     }
 
@@ -116,8 +137,16 @@ impl SideStage {
 }
 
 impl HeaderStage {
-    fn new(params: &Params, plugins: &Plugins) -> Result<Self> {
-        let Chosen { plugin, params } = plugins.choose_header_converter(params)?;
+    fn new(components: &Components) -> Result<Self> {
+        if let Some(given) = &components.headers {
+            return Ok(Self {
+                converter: Arc::clone(&given.converter),
+                class: given.class.to_owned(),
+            });
+        }
+        let Chosen { plugin, params } = components
+            .plugins
+            .choose_header_converter(&components.params)?;
         Ok(Self {
             converter: plugin.build_header_converter(&params)?,
             class: plugin.class().to_owned(),

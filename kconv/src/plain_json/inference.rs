@@ -3,44 +3,93 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
-use kconv::infer::Inference;
-use kconv::json::JsonConverter;
-use kconv::{Data, Error, Limits, Message, Params, Result, SyncConverter, Value};
+use crate::infer::Inference;
+use crate::json::JsonConverter;
+use crate::unprefixed::for_any_converter;
+use crate::{
+    Data, Error, Format, Limits, Message, Params, Plugins, Result, Schema, SchemaBuilder, Side,
+    SyncConverter, Value,
+};
 
 /// Objects whose names are ids would add fields without end.
 const MOST_FIELDS: usize = 100_000;
 
-pub(crate) struct JsonInference {
+/// Finds the schema that fits some plain JSON values. See the [module's example](super).
+///
+/// An object becomes a struct, what is ever null or missing is optional, and integers beside
+/// floats are floats.
+#[derive(Debug)]
+pub struct SchemaInference {
     json: JsonConverter,
+    limits: Limits,
     inference: Inference,
     /// A hash of each field's path.
     fields: HashSet<u64>,
     hasher: RandomState,
 }
 
-impl JsonInference {
-    /// `params` are those of a `JsonConverter` that reads no envelope.
-    pub(crate) fn new(params: &Params) -> Result<Self> {
+impl SchemaInference {
+    /// `params` are a connector's. If they read plain JSON values, the samples are read as they
+    /// say, and otherwise only their limits and `allow.loss` count.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error that holds every bad setting.
+    pub fn new(params: &Params, plugins: &Plugins) -> Result<Self> {
+        let own = match plugins.format(Side::Value, params) {
+            Some(Format::PlainJson) => plugins.converter_params(Side::Value, params)?.1,
+            _ => for_any_converter(params).with("schemas.enable", "false"),
+        };
+        let (json, limits) = (JsonConverter::new(&own)?, Limits::new(&own)?);
         Ok(Self {
-            json: JsonConverter::new(params)?,
-            inference: Inference::new(Limits::new(params)?),
+            json,
+            limits,
+            inference: Inference::new(limits),
             fields: HashSet::new(),
             hasher: RandomState::new(),
         })
     }
 
+    /// The limits within which it reads.
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
     /// A message's value, or `None` for a tombstone, which says nothing about the values.
-    pub(crate) fn read(&self, message: &Message<'_>) -> Result<Option<Data>> {
+    ///
+    /// # Errors
+    ///
+    /// A data error if the value is not JSON.
+    pub fn read(&self, message: &Message<'_>) -> Result<Option<Data>> {
         Ok(Some(self.json.decode_sync(message.value.as_deref())?).filter(|data| !data.is_null()))
     }
 
-    pub(crate) fn add(&mut self, data: &Data) -> Result<()> {
+    /// Widens the schema to fit a sample.
+    ///
+    /// # Errors
+    ///
+    /// A data error, with the field, if no schema fits both this sample and the earlier ones.
+    pub fn add(&mut self, data: &Data) -> Result<()> {
         self.count_fields(data.value(), 0)?;
         self.inference.add(data.value())
     }
 
-    pub(crate) fn finish(self) -> Inference {
-        self.inference
+    /// The schema of the samples so far.
+    ///
+    /// # Errors
+    ///
+    /// A data error if the samples do not make up a schema.
+    pub fn schema(&self) -> Result<Schema> {
+        self.inference.schema()
+    }
+
+    /// That schema as a builder, so that you can name it.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`schema`](Self::schema).
+    pub fn to_builder(&self) -> Result<SchemaBuilder> {
+        self.inference.to_builder()
     }
 
     fn count_fields(&mut self, value: &Value, path: u64) -> Result<()> {
@@ -57,7 +106,9 @@ impl JsonInference {
                     return Err(Error::data(format!(
                         "the schema would have over {MOST_FIELDS} fields"
                     ))
-                    .with_help("write a schema with a map in it, and use --schema"));
+                    .with_help(
+                        "write a schema with a map in it; on the command line, --schema takes it",
+                    ));
                 }
                 self.count_fields(value, path)
             }),

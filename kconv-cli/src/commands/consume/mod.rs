@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
+use kconv::framing::Framing;
 
-use crate::framing::Framing;
 use crate::kafka::{ClientArgs, RangeArgs};
 use crate::sides::{FromArgs, SharedArgs, ToArgs};
 
@@ -34,7 +34,7 @@ pub(crate) struct Consume {
     #[command(flatten)]
     shared: SharedArgs,
     /// How messages follow one another [default: lines for JSON and text, else messages]
-    #[arg(long, value_name = "FRAMING")]
+    #[arg(long, value_name = "FRAMING", value_parser = crate::choices::framing())]
     output_format: Option<Framing>,
     /// Prints keys, headers and offsets too: short for --output-format messages
     #[arg(short = 'J', conflicts_with = "output_format")]

@@ -1,30 +1,30 @@
 //! From a topic to standard output. A group's offsets move only behind what has been written.
 
-use std::fs::File;
+use std::path::Path;
 
 use indicatif::HumanCount;
+use kconv::framing::{FrameWriter, Framing};
 use kconv::{
-    Error, ErrorHandler, ErrorPolicy, Format, Message, MessageBuffer, Params, Pipeline, Plugins,
-    Result, Side,
+    Blocking, Error, ErrorHandler, ErrorPolicy, Format, Message, MessageBuffer, Params, Pipeline,
+    Plugins, Result, Side,
 };
 use kconv_kafka::Start;
 
 use super::Consume;
-use crate::framing::{Framing, NULL_LINE};
-use crate::kafka::{self, Reading, bad_messages, open_to_append};
-use crate::output::{AvroFile, Frames, Output, Pipe};
+use crate::kafka::{self, Reading, bad_messages};
+use crate::output::{self, DeadLetters, Output, Pipe};
+use crate::overlap;
 use crate::report::{self, Failure};
 
 /// A tiny message may become a large one, so a batch is written in parts of about this size.
 const MOST_PENDING: usize = 4 << 20;
 
 struct Consuming {
-    pipeline: Pipeline,
+    pipeline: Blocking<Pipeline>,
     errors: ErrorHandler,
-    key_delimiter: Option<String>,
     messages: MessageBuffer,
-    frames: Frames,
-    dead_letters: Option<File>,
+    frames: FrameWriter,
+    dead_letters: Option<DeadLetters>,
 }
 
 impl Consume {
@@ -37,16 +37,21 @@ impl Consume {
         );
         let framing = self.framing(&to, &plugins);
         let mut output = self.output(framing)?;
-        output.avro_file = AvroFile::for_output(Some(framing), &to, &mut plugins)?;
+        output.avro_file = output::avro_file(Some(framing), &to, &mut plugins)?;
         let dead_letters = self.dead_letters.as_deref().filter(|_| !self.to.dry_run);
+        for written in dead_letters.into_iter().chain([Path::new("-")]) {
+            overlap::check_settings(written, &[&client, &from, &to])?;
+        }
         let mut consuming = Consuming {
-            pipeline: Pipeline::with_plugins(&from, &to, &plugins)?,
+            pipeline: Blocking::new(Pipeline::with_plugins(&from, &to, &plugins)?),
             errors: ErrorHandler::new(ErrorPolicy::new(&from)?.or(&ErrorPolicy::new(&to)?)),
-            key_delimiter: self.key_delimiter,
             messages: MessageBuffer::new(),
-            frames: Frames::new(framing),
+            frames: self
+                .key_delimiter
+                .into_iter()
+                .fold(output::frames(framing), FrameWriter::with_key_delimiter),
             // A group's next run does not see these messages again, so it must not replace the file.
-            dead_letters: dead_letters.map(open_to_append).transpose()?,
+            dead_letters: dead_letters.map(DeadLetters::open_to_append).transpose()?,
         };
         let group = self.group.map(if self.to.dry_run {
             Start::OffsetsOf
@@ -84,7 +89,7 @@ impl Consume {
         } else {
             Output::stdout()
         };
-        if output.is_terminal() && !matches!(framing, Framing::Lines | Framing::Messages) {
+        if output.is_terminal() && !framing.is_text() {
             return Err(
                 Error::config("this output is binary, and would go to the terminal")
                     .with_help("send it to a file with `> FILE`"),
@@ -118,10 +123,11 @@ impl Consuming {
                 }
             }
             self.pipeline.flush(&mut self.messages);
-            self.frame()?;
+            self.frames.push_all(&mut self.messages)?;
             if self.write(output)? == Pipe::Closed {
                 return Ok(());
             }
+            // Only the messages before one that ends the run count as read.
             reading.reader.commit(&batch, count)?;
             outcome?;
         }
@@ -129,36 +135,20 @@ impl Consuming {
     }
 
     fn convert(&mut self, message: &Message<'_>) -> Result<()> {
-        kconv::internal::block_on(self.pipeline.convert(message, &mut self.messages))?;
-        self.frame()
+        self.pipeline.convert(message, &mut self.messages)?;
+        self.frames
+            .push_all(&mut self.messages)
             .map_err(|error| error.context(kafka::place(message).to_string()))
     }
 
     fn write(&mut self, output: &mut Output) -> Result<Pipe> {
-        let pipe = output.write(self.frames.bytes())?;
+        let pipe = output.write_frames(&self.frames)?;
         self.frames.clear();
         Ok(pipe)
     }
 
-    fn frame(&mut self) -> Result<()> {
-        let Some(delimiter) = &self.key_delimiter else {
-            return self.frames.push_all(&mut self.messages);
-        };
-        let mut lines = MessageBuffer::new();
-        for message in self.messages.drain() {
-            let (key, value) = (message.key.as_deref(), message.value.as_deref());
-            let line = [
-                key.unwrap_or_default(),
-                delimiter.as_bytes(),
-                value.unwrap_or(NULL_LINE),
-            ];
-            lines.push(&Message::new("").with_value(line.concat()));
-        }
-        self.frames.push_all(&mut lines)
-    }
-
     fn reject(&mut self, error: Error, message: &Message<'_>) -> Result<(), Failure> {
-        let letters = self.dead_letters.as_mut();
+        let letters = self.dead_letters.as_ref();
         bad_messages::reject(&self.errors, error, message, letters, "bad messages")
     }
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
+use kconv::framing::Framing;
 
-use crate::framing::Framing;
 use crate::kafka::ClientArgs;
 use crate::plain_json::PlainJsonArgs;
 use crate::sides::{FromArgs, SharedArgs, ToArgs};
@@ -43,7 +43,7 @@ pub(crate) struct Produce {
     #[command(flatten)]
     shared: SharedArgs,
     /// How messages follow one another in the input [default: recognised]
-    #[arg(long, value_name = "FRAMING")]
+    #[arg(long, value_name = "FRAMING", value_parser = crate::choices::framing())]
     input_format: Option<Framing>,
     /// Reads lines whose key ends at the first of this text; an empty key is none
     #[arg(short = 'K', long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use kconv::framing::{FrameWriter, Framing, ReadOptions};
 use kconv::{
     Decoder, Encoder, Error, ErrorKind, ErrorPolicy, Loss, Message, MessageBuffer, Record, Result,
     Text,
@@ -11,10 +12,9 @@ use pollster::block_on;
 
 use super::Produce;
 use super::refused::{Origin, Refused};
-use crate::framing::Framing;
-use crate::input::{Contents, InputArgs, Reader, reading_avro_files};
+use crate::input::{InputArgs, Reader, reading_avro_files};
 use crate::kafka;
-use crate::output::{Frames, Output};
+use crate::output::Output;
 use crate::report::Failure;
 use crate::run::{OutputArgs, Run, Step};
 
@@ -45,16 +45,17 @@ impl Produce {
         let (mut decoder, encoder) = (Decoder::with_plugins(&from, &plugins)?, Encoder::new(&to)?);
         let input = InputArgs {
             files: self.files,
-            input_format: self
-                .input_format
-                .or(self.key_delimiter.as_ref().map(|_| Framing::Lines)),
+            input_format: self.input_format,
             topic: self.topic.clone().unwrap_or_default(),
         };
+        if let Some(path) = &self.dead_letters {
+            crate::overlap::check_settings(path, &[&client])?;
+        }
         let mut outputs = OutputArgs {
             output: None,
             dead_letters: self.dead_letters.clone(),
         }
-        .open(&input, self.to.dry_run)?;
+        .open(self.to.dry_run)?;
         outputs.results = Output::nowhere();
         let policy = ErrorPolicy::new(&from)?.or(&ErrorPolicy::new(&to)?);
         let goes_on = policy.skips_bad_records() && !encoder.is_batching();
@@ -65,11 +66,18 @@ impl Produce {
             .then(|| TopicWriter::with_rules(&client, rules))
             .transpose()?;
         let keeps_inputs = self.dead_letters.is_some();
-        let refused = Arc::new(Mutex::new(Refused::new(policy, keeps_inputs)?));
-        let contents = Contents::read_by(&from, &plugins)?;
-        let mut reader = Reader::open_keyed(&input, contents, self.key_delimiter)?;
-        if let Some(plugins) = self.plain_json.plugins(&from, &mut reader)? {
-            decoder = Decoder::with_plugins(&from, &plugins)?;
+        let refused = Arc::new(Mutex::new(Refused::new(
+            policy,
+            outputs.dead_letters.clone(),
+        )));
+        let options = ReadOptions::new(&from, &plugins)?;
+        let options = self
+            .key_delimiter
+            .into_iter()
+            .fold(options, ReadOptions::with_key_delimiter);
+        let mut reader = Reader::open(&input, options)?;
+        if let Some(under_schema) = self.plain_json.decoder(&from, &mut reader)? {
+            decoder = under_schema;
         }
         let outcome =
             Run::new(reader, outputs, Framing::Lines, &[&from, &to])?.sequential(Producing {
@@ -85,14 +93,12 @@ impl Produce {
                 records: Vec::new(),
                 messages: MessageBuffer::new(),
             });
-        lock(&refused)
-            .finish(self.dead_letters.as_deref())
-            .and(outcome)
+        lock(&refused).finish().and(outcome)
     }
 }
 
 impl Producing {
-    fn send(&mut self, origin: &Origin, out: &mut Frames) -> Result<()> {
+    fn send(&mut self, origin: &Origin, out: &mut FrameWriter) -> Result<()> {
         let sent = self.messages.drain().try_for_each(|mut message| {
             message.partition = self
                 .partition
@@ -100,8 +106,7 @@ impl Producing {
             let send = |writer: &TopicWriter<_>| writer.send_from(&message, origin.clone());
             self.writer.as_ref().map_or(Ok(()), send)?;
             // The output goes nowhere, and only counts.
-            out.push_line(|_| {});
-            Ok(())
+            out.push(&Message::new(""))
         });
         self.hear_refusals()?;
         sent.map_err(|error: Error| match (origin, error.kind()) {
@@ -117,7 +122,7 @@ impl Producing {
 }
 
 impl Step for Producing {
-    fn process(&mut self, message: &Message<'_>, out: &mut Frames) -> Result<()> {
+    fn process(&mut self, message: &Message<'_>, out: &mut FrameWriter) -> Result<()> {
         if message.topic.is_empty() && self.topic.is_none() {
             return Err(Error::config("this input names no topic").with_help("give -t NAME"));
         }
@@ -139,7 +144,7 @@ impl Step for Producing {
         self.send(&origin, out)
     }
 
-    fn flush(&mut self, out: &mut Frames) -> Result<()> {
+    fn flush(&mut self, out: &mut FrameWriter) -> Result<()> {
         self.encoder.flush(&mut self.messages);
         self.send(&Origin::Batch, out)?;
         let settled = self.writer.as_ref().map_or(Ok(()), TopicWriter::flush);

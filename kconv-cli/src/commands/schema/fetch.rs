@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use kconv::registry::{IdRequest, Registered, Registry, Resolved, Version, VersionRequest, WireId};
+use kconv::registry::{IdRequest, Registered, Registry, Version, VersionRequest, WireId};
 use kconv::text::{Quoted, closest};
-use kconv::{Error, Limits, Params, Result, Side};
+use kconv::{Error, Params, Result, SchemaLanguage, Side};
 use pollster::block_on;
 
 use super::{PrintArgs, print_text};
-use crate::schema_file::{Language, for_any_converter, translator};
 use crate::sides::{self, SharedArgs};
 
 /// Prints a registered schema
@@ -27,8 +26,8 @@ pub(crate) struct Fetch {
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
     /// The language to translate it to [default: its own]
-    #[arg(long, value_name = "LANGUAGE")]
-    to: Option<Language>,
+    #[arg(long, value_name = "LANGUAGE", value_parser = crate::choices::language())]
+    to: Option<SchemaLanguage>,
     #[command(flatten)]
     printing: PrintArgs,
     #[command(flatten)]
@@ -50,18 +49,13 @@ impl Fetch {
                 reference.version
             );
         }
-        let own = Language::of_registered(found.schema.schema_type);
-        match (self.to, own.in_registry()) {
-            (Some(language), Some((format, _))) if language != own => {
-                let settings = self.printing.settings(&self.shared.loss)?;
-                let reading = for_any_converter(&settings);
-                let resolved =
-                    block_on(Resolved::fetch(&*registry, &found, &Limits::new(&reading)?))?;
-                let schema = translator(format, &reading)?.parse(&resolved, &[])?;
-                print_text(&language.print(&schema, &settings)?)
-            }
-            _ => print_text(&found.schema.text),
-        }
+        let Some(language) = self.to else {
+            return print_text(&found.schema.text);
+        };
+        let settings = self.printing.settings(&self.shared.loss)?;
+        print_text(&block_on(
+            language.print_registered(&*registry, &found, &settings),
+        )?)
     }
 
     async fn find(&self, registry: &dyn Registry) -> Result<Registered> {

@@ -1,11 +1,11 @@
 //! `kconv schema infer`.
 
-use kconv::{Limits, Result};
+use kconv::framing::ReadOptions;
+use kconv::plain_json::SchemaInference;
+use kconv::{Plugins, Result, SchemaLanguage};
 
 use super::{PrintArgs, print_text};
-use crate::inference::JsonInference;
-use crate::input::{Contents, InputArgs, Reader};
-use crate::schema_file::{Language, for_any_converter};
+use crate::input::{InputArgs, Reader};
 use crate::sides::LossArgs;
 
 /// Prints the schema that fits all of some plain JSON values
@@ -17,8 +17,8 @@ pub(crate) struct Infer {
     #[arg(long)]
     name: Option<String>,
     /// The language to print
-    #[arg(long, value_name = "LANGUAGE", default_value = "connect")]
-    to: Language,
+    #[arg(long, value_name = "LANGUAGE", value_parser = crate::choices::language(), default_value = "connect")]
+    to: SchemaLanguage,
     #[command(flatten)]
     printing: PrintArgs,
     #[command(flatten)]
@@ -28,9 +28,8 @@ pub(crate) struct Infer {
 impl Infer {
     pub(super) fn run(self) -> Result<()> {
         let settings = self.printing.settings(&self.loss)?;
-        let json = for_any_converter(&settings).with("schemas.enable", "false");
-        let mut reader = Reader::open(&self.input, Contents::json(&Limits::new(&json)?))?;
-        let mut inference = JsonInference::new(&json)?;
+        let mut inference = SchemaInference::new(&settings, &Plugins::new())?;
+        let mut reader = Reader::open(&self.input, ReadOptions::json_records(inference.limits()))?;
         reader.visit(|message, _| {
             inference
                 .read(message)?
@@ -39,7 +38,7 @@ impl Infer {
         let builder = self
             .name
             .iter()
-            .fold(inference.finish().to_builder()?, |builder, name| {
+            .fold(inference.to_builder()?, |builder, name| {
                 builder.name(name.as_str())
             });
         print_text(&self.to.print(&builder.build()?, &settings)?)

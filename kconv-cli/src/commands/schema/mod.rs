@@ -2,12 +2,12 @@
 
 mod fetch;
 mod infer;
-mod planned;
+mod register;
 mod translate;
 
 use kconv::{Params, Result};
 
-use self::planned::{Action, Planned};
+use self::register::{Action, Register};
 use crate::output;
 use crate::sides::{self, LossArgs};
 
@@ -26,11 +26,11 @@ pub(crate) enum SchemaCommand {
     Fetch(fetch::Fetch),
     Infer(infer::Infer),
     /// Prints each subject and exact text that some settings would look up, as a line of JSON
-    Print(Planned),
+    Print(Register),
     /// Says whether the registry has those schemas, would take them, or would refuse them
-    Check(Planned),
+    Check(Register),
     /// Registers those schemas, whatever auto.register.schemas says
-    Register(Planned),
+    Register(Register),
 }
 
 /// The converter's settings for printing a schema.

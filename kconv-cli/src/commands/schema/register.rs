@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use kconv::framing::ReadOptions;
 use kconv::registry::SchemaText;
 use kconv::text::Printable;
 use kconv::{Decoder, Encoder, Error, Format, Params, Result, Schema, Schemas, Side, Text};
 use pollster::block_on;
 use serde_json::json;
 
-use crate::input::{Contents, InputArgs, Reader, reading_avro_files};
+use crate::input::{InputArgs, Reader, reading_avro_files};
 use crate::output;
 use crate::schema_file::SchemaFileArgs;
 use crate::sides::{FromArgs, SharedArgs, ToArgs};
@@ -31,7 +32,7 @@ pub(super) enum Action {
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("from", |from| from.required(false).required_unless_present("schema")))]
-pub(crate) struct Planned {
+pub(crate) struct Register {
     #[command(flatten)]
     from: FromArgs,
     #[command(flatten)]
@@ -58,7 +59,7 @@ struct Use {
     schema: Option<Schema>,
 }
 
-impl Planned {
+impl Register {
     pub(super) fn run(mut self, action: Action) -> Result<()> {
         self.to.dry_run |= action == Action::Check;
         let (to, uses) = match &self.schema {
@@ -117,7 +118,7 @@ impl Planned {
         ];
 
         let (mut uses, mut seen, mut records) = (Vec::new(), HashSet::new(), Vec::new());
-        Reader::open(&self.input, Contents::read_by(&from, &plugins)?)?.visit(|message, _| {
+        Reader::open(&self.input, ReadOptions::new(&from, &plugins)?)?.visit(|message, _| {
             block_on(decoder.decode(message, &mut records))?;
             for record in records.drain(..) {
                 let Some(record) = encoder.transform(record)? else {

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use kconv::Result;
+use kconv::{Result, SchemaLanguage};
 
 use super::{PrintArgs, print_text};
-use crate::schema_file::{Language, SchemaFileArgs};
+use crate::schema_file::SchemaFileArgs;
 use crate::sides::LossArgs;
 
 /// Prints a schema in another language, as the converters would carry it there
@@ -15,8 +15,8 @@ pub(crate) struct Translate {
     #[arg(default_value = "-")]
     file: PathBuf,
     /// The language to print
-    #[arg(long, value_name = "LANGUAGE")]
-    to: Language,
+    #[arg(long, value_name = "LANGUAGE", value_parser = crate::choices::language())]
+    to: SchemaLanguage,
     #[command(flatten)]
     printing: PrintArgs,
     #[command(flatten)]

@@ -6,25 +6,24 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use kconv::avro::internal::BlockReader;
-use kconv::avro::{AvroConverter, AvroDecoder};
-use kconv::cache::Cache;
-use kconv::internal::AVRO_SCHEMA_HEADER;
-use kconv::text::utf8;
-use kconv::{
+use crate::avro::internal::BlockReader;
+use crate::avro::{AvroConverter, AvroDecoder};
+use crate::cache::Cache;
+use crate::diagnosis::AVRO_SCHEMA_HEADER;
+use crate::framing::chunk::{Chunk, FileFacts, Span};
+use crate::framing::source::Source;
+use crate::text::utf8;
+use crate::{
     Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Header, Params, Plugin, Plugins,
     Result, Role, Side, async_trait,
 };
-
-use super::source::Source;
-use super::{Chunk, FileFacts, Frame};
 
 /// A chunk ends once its messages, with their headers, are this large.
 const CHUNK_SIZE: usize = 1 << 20;
 const CACHED_SCHEMAS: usize = 64;
 
 /// Cuts a file into its values.
-pub(super) struct AvroFile {
+pub(in crate::framing) struct AvroFileReader {
     blocks: BlockReader<Box<dyn Read + Send>>,
     file: Arc<FileFacts>,
     /// A fault counts only once the values before it are given.
@@ -40,12 +39,12 @@ struct FileConverter {
     decoders: Cache<Vec<u8>, Result<AvroDecoder>>,
 }
 
-impl AvroFile {
-    pub(super) fn new(source: Source, mut file: FileFacts) -> Result<Self> {
-        let Some(limits) = file.contents.avro_limits else {
+impl AvroFileReader {
+    pub(in crate::framing) fn new(source: Source, mut file: FileFacts) -> Result<Self> {
+        let Some(limits) = file.options.avro_limits else {
             return Err(
                 Error::config(format!("{} is in the framing `avro-file`", file.name))
-                    .with_help("read an Avro container file with `kconv convert --from avro`"),
+                    .with_help("read an Avro container file with AvroConverter, as `kconv convert --from avro` does"),
             );
         };
         let input: Box<dyn Read + Send> = Box::new(source.into_reader());
@@ -61,34 +60,34 @@ impl AvroFile {
         })
     }
 
-    pub(super) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+    pub(in crate::framing) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
         let mut chunk = Chunk {
             bytes: Vec::new(),
-            frames: Vec::new(),
+            spans: Vec::new(),
             file: Arc::clone(&self.file),
         };
         if let Err(error) = self.fill(&mut chunk) {
             let place = self.file.place(self.blocks.values_read() + 1);
             self.fault = Some(error.context(place.to_string()));
         }
-        match chunk.frames.is_empty() {
+        match chunk.spans.is_empty() {
             true => self.fault.take().map_or(Ok(None), Err),
             false => Ok(Some(chunk)),
         }
     }
 
     fn fill(&mut self, chunk: &mut Chunk) -> Result<()> {
-        let overhead = self.blocks.schema_text().len() + size_of::<Frame>();
+        let overhead = self.blocks.schema_text().len() + size_of::<Span>();
         while let Some(value) = self.blocks.next_value()? {
             let start = chunk.bytes.len();
             chunk.bytes.extend_from_slice(value);
             let (bytes, number) = (Some(start..chunk.bytes.len()), self.blocks.values_read());
-            chunk.frames.push(Frame {
+            chunk.spans.push(Span {
                 bytes,
                 number,
                 item: None,
             });
-            let is_full = chunk.bytes.len() + chunk.frames.len() * overhead >= CHUNK_SIZE;
+            let is_full = chunk.bytes.len() + chunk.spans.len() * overhead >= CHUNK_SIZE;
             if is_full || !self.blocks.has_buffered_value() {
                 break;
             }
@@ -97,9 +96,14 @@ impl AvroFile {
     }
 }
 
-/// The plugins, with an `AvroConverter` that reads the messages of a container file too.
-pub(crate) fn reading_avro_files() -> Result<Plugins> {
-    let plugins = Plugins::new();
+/// The plugins, with an `AvroConverter` that also reads the messages of a container file.
+///
+/// Those have their schema in the header [`AVRO_SCHEMA_HEADER`], and no id of a registry.
+///
+/// # Errors
+///
+/// A configuration error if `plugins` have no `AvroConverter`.
+pub fn with_avro_files(plugins: Plugins) -> Result<Plugins> {
     let avro = plugins.find(Role::Converter, AvroConverter::CLASS)?.clone();
     let settings = avro.settings().to_vec();
     Ok(plugins.with(Plugin::converter(
@@ -120,6 +124,7 @@ pub(crate) fn reading_avro_files() -> Result<Plugins> {
 
 impl FileConverter {
     fn decode_under(&self, schema: Vec<u8>, bytes: &[u8]) -> Result<Data> {
+        // A bad schema is cached too, since all the values of its file have it.
         let decoder = self.decoders.get(&schema).unwrap_or_else(|| {
             let decoder = utf8(&schema).and_then(|text| AvroDecoder::new(text, &self.params));
             self.decoders.insert(schema, decoder)

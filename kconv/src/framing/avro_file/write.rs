@@ -2,19 +2,42 @@
 //!
 //! A file holds its own schema, so nothing is registered. That schema is the first value's.
 
+use std::fmt;
 use std::sync::{Arc, Once, OnceLock};
 
-use kconv::avro::internal::BlockWriter;
-use kconv::avro::{AvroConverter, AvroEncoder};
-use kconv::{
+use crate::avro::internal::BlockWriter;
+use crate::avro::{AvroConverter, AvroEncoder};
+use crate::framing::{FrameWriter, Framing};
+use crate::{
     Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Format, Params, Plugin, Plugins,
     Result, Side, async_trait,
 };
 
-use crate::framing::Framing;
-
-/// Turns the length-prefixed values of [`Frames`](super::Frames) into a file.
-pub(crate) struct AvroFile {
+/// Packs the values of a [`FrameWriter`] for [`Framing::AvroFile`] into a container file.
+///
+/// The file's schema is that of the first value, and nothing is registered. Keys, headers and
+/// tombstones are left out.
+///
+/// ```
+/// use kconv::framing::{AvroFileWriter, FrameWriter, Framing};
+/// use kconv::{Blocking, Data, Encoder, Format, MessageBuffer, Plugins, Record, SchemaBuilder, Side};
+///
+/// let to = Format::Avro.params(Side::Value).with("schema.registry.url", "mock://unused");
+/// let to = to.with("key.converter", "String");
+/// let mut plugins = Plugins::new();
+/// let mut file = AvroFileWriter::new(&to, &mut plugins)?;
+/// let mut encoder = Blocking::new(Encoder::with_plugins(&to, &plugins)?);
+///
+/// let (mut messages, mut frames) = (MessageBuffer::new(), FrameWriter::new(Framing::AvroFile));
+/// let seven = Data::new(SchemaBuilder::int32().build()?, 7)?;
+/// encoder.encode(Record::new("counts").with_value(seven), &mut messages)?;
+/// frames.push_all(&mut messages)?;
+///
+/// let bytes = [file.pack(&frames)?, file.finish()?].concat();
+/// assert!(bytes.starts_with(b"Obj\x01"));
+/// # Ok::<(), kconv::Error>(())
+/// ```
+pub struct AvroFileWriter {
     blocks: BlockWriter,
     encoder: Arc<OnceLock<AvroEncoder>>,
     has_header: bool,
@@ -30,36 +53,42 @@ struct FileConverter {
     first_tombstone: Once,
 }
 
-impl AvroFile {
-    /// The file for the writing side `to`, if `framing` asks for one. The `AvroConverter` of
-    /// `plugins` then writes for it.
-    pub(crate) fn for_output(
-        framing: Option<Framing>,
-        to: &Params,
-        plugins: &mut Plugins,
-    ) -> Result<Option<Self>> {
-        if framing != Some(Framing::AvroFile) {
-            return Ok(None);
-        }
+impl AvroFileWriter {
+    /// A file for the settings `to`. It changes the `AvroConverter` of `plugins` to write for this
+    /// file, so build the encoder with them afterwards.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error unless the values' converter is `AvroConverter`, or for a bad codec.
+    pub fn new(to: &Params, plugins: &mut Plugins) -> Result<Self> {
         let (avro, own) = plugins.converter_params(Side::Value, to)?;
         if plugins.format(Side::Value, to) != Some(Format::Avro) {
-            return Err(Error::config("--output-format avro-file holds only Avro")
-                .with_help("use --to avro"));
+            return Err(Error::config("an Avro container file holds only Avro")
+                .with_help("set value.converter=AvroConverter"));
         }
         let blocks = BlockWriter::new(&own.over(to))?;
         let encoder = Arc::default();
         *plugins = plugins
             .clone()
             .with(FileConverter::plugin(avro.clone(), Arc::clone(&encoder)));
-        Ok(Some(Self {
+        Ok(Self {
             blocks,
             encoder,
             has_header: false,
-        }))
+        })
     }
 
-    /// The bytes of the file for the next values.
-    pub(super) fn pack(&mut self, mut frames: &[u8]) -> Result<Vec<u8>> {
+    /// The file's next bytes: a block with these values, after the header if they are the first.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error if `frames` have another framing, or the codec's.
+    pub fn pack(&mut self, frames: &FrameWriter) -> Result<Vec<u8>> {
+        if frames.framing() != Framing::AvroFile {
+            return Err(Error::config("these frames are not those of an Avro file"));
+        }
+        // In this framing the writer holds each value after its length.
+        let mut frames = frames.bytes();
         if let Some(encoder) = self.encoder.get().filter(|_| !self.has_header) {
             self.blocks.start(encoder.schema_text());
             self.has_header = true;
@@ -73,10 +102,21 @@ impl AvroFile {
         Ok(self.blocks.take_ready())
     }
 
-    /// The last bytes. A file without values still needs a header: that of data without a schema.
-    pub(super) fn finish(mut self) -> Result<Vec<u8>> {
+    /// The file's last bytes.
+    ///
+    /// # Errors
+    ///
+    /// The codec's.
+    pub fn finish(mut self) -> Result<Vec<u8>> {
+        // A file without values still needs a header: that of data without a schema.
         let _ = self.encoder.set(AvroEncoder::new(None, &Params::new())?);
-        self.pack(&[])
+        self.pack(&FrameWriter::new(Framing::AvroFile))
+    }
+}
+
+impl fmt::Debug for AvroFileWriter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AvroFileWriter").finish_non_exhaustive()
     }
 }
 
@@ -95,6 +135,7 @@ impl FileConverter {
     }
 
     fn encode_value(&self, cx: &EncodeContext<'_>, data: &Data, out: &mut Vec<u8>) -> Result<()> {
+        // The schema must be the first value's, and not that of the quickest thread.
         if self.encoder.get().is_none() {
             cx.wait_for_turn()?;
         }
@@ -103,6 +144,7 @@ impl FileConverter {
         }
         let encoder = AvroEncoder::new(data.schema(), &self.params)?;
         encoder.encode(data, out)?;
+        // Only a value that could be written fixes the schema.
         self.encoder.get_or_init(|| encoder);
         Ok(())
     }

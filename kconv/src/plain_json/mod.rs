@@ -1,0 +1,72 @@
+//! Giving JSON without an envelope a schema: one that you have, or one inferred from samples.
+//!
+//! ```
+//! use kconv::plain_json::{PlainJsonConverter, SchemaInference};
+//! use kconv::{Message, Params, Plugins, SyncConverter};
+//!
+//! let mut inference = SchemaInference::new(&Params::new(), &Plugins::new())?;
+//! for sample in [r#"{"id":1,"note":"a"}"#, r#"{"id":2}"#] {
+//!     let message = Message::new("events").with_value(sample.as_bytes());
+//!     if let Some(data) = inference.read(&message)? {
+//!         inference.add(&data)?;
+//!     }
+//! }
+//! let converter = PlainJsonConverter::new(&inference.schema()?, &Params::new())?;
+//!
+//! assert!(converter.decode_sync(Some(br#"{"id":3}"#))?.schema().is_some());
+//! assert!(converter.decode_sync(Some(br#"{"note":"no id"}"#)).is_err());
+//! # Ok::<(), kconv::Error>(())
+//! ```
+
+mod inference;
+
+pub use self::inference::SchemaInference;
+use crate::json::JsonConverter;
+use crate::{Data, Encoded, Params, Result, Schema, SyncConverter};
+
+/// Reads plain JSON values under a schema, as [`JsonConverter::with_schema`] does, and takes a
+/// bare `null` for a tombstone. [`Components`](crate::Components) puts it into a decoder.
+#[derive(Debug)]
+pub struct PlainJsonConverter {
+    converter: JsonConverter,
+    help: Option<String>,
+}
+
+impl PlainJsonConverter {
+    /// `params` are those of a `JsonConverter`, without a prefix.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error that holds every bad setting.
+    pub fn new(schema: &Schema, params: &Params) -> Result<Self> {
+        let converter = JsonConverter::with_schema(schema, params)?;
+        Ok(Self {
+            converter,
+            help: None,
+        })
+    }
+
+    /// Sets the help of the error for a value that does not fit, to say where the schema came from.
+    #[must_use]
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+}
+
+impl SyncConverter for PlainJsonConverter {
+    fn encode_sync(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
+        self.converter.encode_sync(data, out)
+    }
+
+    fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
+        // `null` is how plain JSON spells a tombstone, whatever the schema of the other values.
+        let bytes = bytes.filter(|bytes| bytes.trim_ascii() != b"null");
+        self.converter
+            .decode_sync(bytes)
+            .map_err(|error| match &self.help {
+                Some(help) => error.with_help(help),
+                None => error,
+            })
+    }
+}
