@@ -1,7 +1,9 @@
 //! Tests of the pipeline and of the plugins that it is built from.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod components;
 mod error_handler;
 mod formats;
+mod framing;
 mod pipeline;
 mod plugins;
