@@ -1,0 +1,52 @@
+//! Which registry the schema ids in a topic belong to.
+
+use super::{FOLDER, Kafka};
+use crate::support::{TOTAL, order};
+
+#[test]
+fn a_clients_file_may_name_the_registry() {
+    let kafka = Kafka::new();
+    kafka.sandbox.write(
+        "client.properties",
+        "schema.registry.url=file:elsewhere\ninterceptor.classes=a.B\n",
+    );
+    let produced = kafka.run(
+        "produce -F client.properties -t t --from json --to avro",
+        order(1, TOTAL),
+    );
+    assert!(produced.failed(0).contains("interceptors cannot be loaded"));
+    kafka
+        .run("consume -t t -e --from avro --registry file:elsewhere", "")
+        .ok();
+    kafka
+        .run(
+            &format!("consume -t t -e --from avro -F client.properties {FOLDER}"),
+            "",
+        )
+        .failed(2);
+}
+
+#[test]
+fn the_default_folder_serves_a_topic_only_if_it_is_named() {
+    let kafka = Kafka::new();
+    for command in [
+        "produce --from json --to avro",
+        "produce --from json --to json --to-set key.converter=Protobuf",
+        "consume -e --from json-schema",
+    ] {
+        let errors = kafka
+            .run(&format!("{command} -t t"), order(1, TOTAL))
+            .failed(2);
+        assert!(errors.contains("--registry URL"), "{errors}");
+    }
+    // The files at the other end may have the folder's ids.
+    kafka
+        .run("produce -t t --from json --to json", order(1, TOTAL))
+        .ok();
+    let dump = kafka.run("consume -t t -e --from json --to avro", "").ok();
+    kafka.run("produce -t t --from avro --to json", &dump).ok();
+    let own = "--to-set value.converter.schema.registry.url=mock://own";
+    kafka
+        .run(&format!("produce -t t --from avro --to avro {own}"), dump)
+        .ok();
+}
