@@ -193,6 +193,8 @@ impl<'a> Encoder<'a> {
         self.limits().check_nesting(self.level)?;
         let written = write(self);
         self.level -= 1;
+        // Each struct repeats its fields' names, so a small message can become a huge text.
+        self.check_size()?;
         written
     }
 
@@ -314,6 +316,8 @@ impl<'a> Encoder<'a> {
                 self.out.push(b',');
             }
             write(self, part).map_err(|error| error.at_index(index))?;
+            // Items may share one long text, such as an enum's symbol.
+            self.check_size()?;
         }
         self.out.push(close);
         Ok(())

@@ -173,3 +173,29 @@ fn the_digits_of_a_decimal_are_limited() {
     }
     assert!(decode(&[], &envelope(r#"{"type":"int64"}"#, "1e131071")).is_err());
 }
+
+#[test]
+fn writing_stops_soon_after_the_limit_however_much_the_text_grows() {
+    use converter_core::{Data, SchemaBuilder, SyncConverter, Value};
+
+    let item = SchemaBuilder::structure().field("n".repeat(1000), SchemaBuilder::int8());
+    let items: Vec<_> = (0..10_000)
+        .map(|_| Value::Struct([Value::Int8(1)].into()))
+        .collect();
+    let schema = SchemaBuilder::array(item).build().unwrap();
+    let data = Data::new(schema, Value::Array(items.into())).unwrap();
+
+    let settings = [
+        ("schemas.enable", "false"),
+        ("limits.message.bytes", "10000"),
+    ];
+    let mut out = Vec::new();
+    let error = crate::converter(&settings)
+        .encode_sync(&data, &mut out)
+        .unwrap_err();
+    assert!(
+        error.to_string().contains("limits.message.bytes"),
+        "{error}"
+    );
+    assert!(out.capacity() < 100_000, "{}", out.capacity());
+}
