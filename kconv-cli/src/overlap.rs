@@ -7,9 +7,13 @@ use kconv::{Error, Format, Params, Result};
 use same_file::Handle;
 
 use crate::output::{Destination, regular_file};
+use crate::sides::{REGISTRY_URL, registry_folder};
 
 /// The arguments that name a file to write. Every other path is of one to read.
 const WRITTEN: [&str; 2] = ["output", "dead_letters"];
+
+/// What a `file:` registry keeps in its folder.
+const REGISTRY_PARTS: [&str; 5] = ["index.json", "schemas", "ids", "subjects", ".lock"];
 
 /// Compares all the files that a command's arguments name, and its standard input and output.
 pub(crate) fn check_arguments(mut arguments: &ArgMatches) -> Result<()> {
@@ -52,10 +56,18 @@ pub(crate) fn check_arguments(mut arguments: &ArgMatches) -> Result<()> {
     Ok(())
 }
 
-/// Compares a file to write with those that settings name: key stores, and those of placeholders.
+/// Compares a file to write with those that settings name: key stores, those of placeholders, and
+/// those of a registry.
 pub(crate) fn check_settings(written: &Path, sides: &[&Params]) -> Result<()> {
     let mut read = Vec::new();
     for (name, value) in sides.iter().flat_map(|params| params.iter()) {
+        if name.ends_with(REGISTRY_URL)
+            && let Some(folder) = registry_folder(value)
+        {
+            check_registry(written, &folder)?;
+            // This also finds the index as a redirected standard output, or under a hard link.
+            read.push(folder.join(REGISTRY_PARTS[0]));
+        }
         if name.ends_with(".location") {
             read.push(PathBuf::from(value.trim()));
         }
@@ -71,6 +83,23 @@ pub(crate) fn check_settings(written: &Path, sides: &[&Params]) -> Result<()> {
         }
     }
     check(written, &read)
+}
+
+/// Only the registry's own files are refused, since `file:.` shares its folder with others.
+fn check_registry(written: &Path, folder: &Path) -> Result<()> {
+    let is_part = |file: &Path| {
+        REGISTRY_PARTS
+            .iter()
+            .any(|part| file.starts_with(folder.join(part)))
+    };
+    match Destination::of(written) {
+        Ok(Destination::File(file)) if is_part(&file) => Err(Error::config(format!(
+            "{} belongs to the schema registry",
+            written.display()
+        ))
+        .with_help("write to another file")),
+        _ => Ok(()),
+    }
 }
 
 fn check(written: &Path, read: &[impl AsRef<Path>]) -> Result<()> {

@@ -8,7 +8,7 @@ use kconv::{Error, Format, Loss, Params, Plugins, Result, Side};
 
 pub(crate) const REGISTRY_URL: &str = "schema.registry.url";
 pub(crate) const DEFAULT_REGISTRY: &str = "file:kconv-registry";
-const REFUSE_KEY_IDS: &str = "refuse.key.schema.ids";
+pub(crate) const REFUSE_KEY_IDS: &str = "refuse.key.schema.ids";
 const SIDES: [Side; 2] = [Side::Key, Side::Value];
 const HEADER_CONVERTER: &str = "header.converter";
 const CONVERTERS: [&str; 3] = ["key.converter", "value.converter", HEADER_CONVERTER];
@@ -199,11 +199,15 @@ impl SideSpec {
         } else if !self.has_transforms() && !other.has_transforms() {
             defaults.insert(HEADER_CONVERTER, Format::Bytes.class());
         }
-        let has_key_converter = self.names("key.converter") || other.names("key.converter");
-        if !has_key_converter && self.has_other_registry_than(other, plugins) {
+        if self.passes_keys_to(other) && self.has_other_registry_than(other, plugins) {
             defaults.insert(REFUSE_KEY_IDS, "true");
         }
         self.completed(&defaults)
+    }
+
+    /// Whether nobody has chosen a converter for the keys, which then pass as bytes.
+    pub(crate) fn passes_keys_to(&self, other: &Self) -> bool {
+        !self.names("key.converter") && !other.names("key.converter")
     }
 
     /// Whether the values of both sides have a registry, and not the same. Credentials count, since
@@ -211,13 +215,11 @@ impl SideSpec {
     fn has_other_registry_than(&self, other: &Self, plugins: &Plugins) -> bool {
         let registry = |side: &Self| {
             let (_, mut own) = plugins.converter_params(Side::Value, &side.params()).ok()?;
-            let url = own
-                .get(REGISTRY_URL)?
-                .trim()
-                .trim_end_matches('/')
-                .to_owned();
+            let url = own.get(REGISTRY_URL)?.trim().trim_end_matches('/');
+            // One folder has many spellings.
+            let place = registry_folder(url).ok_or_else(|| url.to_owned());
             own.retain(|name| name.contains(".auth.") || name.starts_with("context."));
-            Some((url, own))
+            Some((place, own))
         };
         matches!([self, other].map(registry), [Some(one), Some(other)] if one != other)
     }
@@ -321,6 +323,19 @@ fn is_primitive(class: &str, plugins: &Plugins) -> bool {
 
 /// How to reach the registry of one side, or else that of the other, or else the default folder.
 pub(crate) fn registry_client(side: Side, params: &Params) -> Result<Params> {
+    let named = named_registry_client(side, params)?;
+    Ok(named.unwrap_or_else(|| Params::new().with(REGISTRY_URL, DEFAULT_REGISTRY)))
+}
+
+/// The folder of a `file:` URL, with its links followed if it exists.
+pub(crate) fn registry_folder(url: &str) -> Option<PathBuf> {
+    let path = url.trim().strip_prefix("file:")?;
+    let path = std::path::absolute(path.strip_prefix("//").unwrap_or(path)).ok()?;
+    Some(path.canonicalize().unwrap_or(path))
+}
+
+/// How to reach the registry of one side, or else that of the other.
+pub(crate) fn named_registry_client(side: Side, params: &Params) -> Result<Option<Params>> {
     let client_of = |side| {
         // Whatever the side's converter is, the three that have a registry find it alike.
         let as_avro = Format::Avro.params(side).over(params);
@@ -334,10 +349,10 @@ pub(crate) fn registry_client(side: Side, params: &Params) -> Result<Params> {
             .get(REGISTRY_URL)
             .is_some_and(|url| !url.trim().is_empty())
         {
-            return Ok(client);
+            return Ok(Some(client));
         }
     }
-    Ok(Params::new().with(REGISTRY_URL, DEFAULT_REGISTRY))
+    Ok(None)
 }
 
 /// Parses `NAME=VALUE` arguments. A bad one is not shown, since it may be a secret.

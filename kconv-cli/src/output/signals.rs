@@ -3,7 +3,9 @@
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::{
+    SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU, SIGXFSZ,
+};
 use signal_hook::iterator::Signals;
 
 /// Starts the thread that waits for such a signal, unless it runs already.
@@ -13,10 +15,14 @@ pub(super) fn watch() -> io::Result<()> {
         return Ok(());
     }
     let ignored = ignored();
-    let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter();
+    let fatal = [
+        SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU, SIGXFSZ,
+    ]
+    .into_iter();
     let mut signals = Signals::new(fatal.filter(|signal| ignored >> (signal - 1) & 1 == 0))?;
     std::thread::Builder::new().spawn(move || {
-        if let Some(signal) = signals.forever().next() {
+        // Once SIGXFSZ is caught, the write that passed `ulimit -f` fails like any other.
+        if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
             let _no_more_drafts = super::remove_drafts();
             // It does not return, and the parent sees which signal it was.
             let _ = signal_hook::low_level::emulate_default_handler(signal);

@@ -232,7 +232,13 @@ fn send(child: &Child, signal: Signal) {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_signal_leaves_the_output_and_the_dead_letters_but_no_draft() {
-    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
+    for signal in [
+        Signal::SIGINT,
+        Signal::SIGTERM,
+        Signal::SIGHUP,
+        Signal::SIGALRM,
+        Signal::SIGUSR1,
+    ] {
         let sandbox = Sandbox::new();
         // These tests may themselves run with a signal ignored.
         let launcher = "env --default-signal";
@@ -254,4 +260,51 @@ fn a_run_under_nohup_outlives_its_terminal() {
     child.stdin.take().unwrap().write_all(b"2\n").unwrap();
     assert!(child.wait().unwrap().success());
     assert_eq!(sandbox.read("out"), "1\n2\n");
+}
+
+#[test]
+fn a_limit_on_the_size_of_files_is_an_error_that_leaves_no_draft() {
+    let sandbox = Sandbox::new();
+    let errors = sandbox
+        .shell(&format!("ulimit -f 1; seq 10000 | kconv {COPY} -o out"))
+        .failed(3);
+    assert!(errors.contains("cannot write out"), "{errors}");
+    assert!(names(&sandbox).is_empty());
+}
+
+#[test]
+fn no_file_of_a_registry_is_written_over() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .run(
+            "convert --infer-schema --to avro --registry file:. -o dump",
+            r#"{"age":7}"#,
+        )
+        .ok();
+    let schema = std::fs::read_dir(sandbox.path("schemas"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap();
+    let schema = format!("-o {}", schema.path().display());
+    let read =
+        "kconv convert dump --from avro --to readable --registry file:. --output-format lines";
+    for output in [
+        "-o index.json",
+        ">> index.json",
+        "--dead-letters ./index.json",
+        &schema,
+    ] {
+        sandbox.shell(&format!("{read} {output}")).failed(2);
+    }
+    sandbox.shell(&format!("{read} -o out")).ok();
+    assert_eq!(sandbox.read("out"), "{\"age\":7}\n");
+}
+
+#[test]
+fn a_folder_is_one_registry_however_it_is_spelled() {
+    let sandbox = Sandbox::new();
+    let dump = sandbox.run("convert --from string --to avro --to-set key.converter=Avro --from-set key.converter=String --input-format messages", r#"{"topic":"t","key":"k","value":"v"}"#).ok();
+    let copy = "convert --from avro --to avro --to-set schema.registry.url=file:./kconv-registry/";
+    assert_eq!(sandbox.run(copy, &dump).ok(), dump);
 }
