@@ -50,7 +50,13 @@ impl Explainer {
     /// `params` name the registry. If they `are_tried`, every message is also read with them.
     pub(crate) fn new(params: &Params, are_tried: bool) -> Result<Self> {
         let plugins = reading_avro_files()?;
-        let probe = |side| Probe::new(side, &sides::registry_client(side, params)?, &plugins);
+        let probe = |side| {
+            Probe::new(
+                side,
+                &sides::named_registry_client(side, params)?.unwrap_or_default(),
+                &plugins,
+            )
+        };
         Ok(Self {
             trial: are_tried.then(|| Trial::new(params)).transpose()?,
             probes: [probe(Side::Key)?, probe(Side::Value)?],

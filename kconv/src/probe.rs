@@ -39,7 +39,7 @@ pub struct Probe {
     side: Side,
     client: Params,
     plugins: Plugins,
-    registry: Arc<dyn Registry>,
+    registry: Option<Arc<dyn Registry>>,
     converters: HashMap<Format, Result<Arc<dyn Converter>>>,
 }
 
@@ -70,6 +70,7 @@ pub struct Finding {
 
 impl Probe {
     /// `client` has `schema.registry.url` and whatever else reaches the registry, without a prefix.
+    /// If it names none, a message with a schema id is only recognised as such.
     ///
     /// # Errors
     ///
@@ -79,7 +80,10 @@ impl Probe {
             side,
             client: client.clone(),
             plugins: plugins.clone(),
-            registry: crate::registry::connect(client)?,
+            registry: client
+                .get(REGISTRY_URL)
+                .map(|_| crate::registry::connect(client))
+                .transpose()?,
             converters: HashMap::new(),
         })
     }
@@ -217,16 +221,15 @@ impl Probe {
     }
 
     async fn schema_of(&self, id: WireId) -> Result<Registered> {
-        self.registry
-            .by_id(&IdRequest::new(id))
-            .await?
-            .ok_or_else(|| {
-                Error::data(format!(
-                    "{} has no such schema",
-                    self.registry.description()
-                ))
-                .with_help("name the registry that the producer uses; on the command line, with --registry URL")
-            })
+        let problem = match &self.registry {
+            Some(registry) => match registry.by_id(&IdRequest::new(id)).await? {
+                Some(found) => return Ok(found),
+                None => format!("{} has no such schema", registry.description()),
+            },
+            None => "no schema registry is named".to_owned(),
+        };
+        Err(Error::data(problem)
+            .with_help("name the registry that the producer uses with --registry URL"))
     }
 
     fn settings(&self, format: Format) -> Vec<String> {
@@ -257,13 +260,14 @@ impl Probe {
     ) {
         let (side, by_topic) = (self.side, format!("{topic}-{}", self.side));
         let likely = [Some(by_topic.clone()), schema.subject.clone()];
-        let mut place = self
-            .find_among(likely.into_iter().flatten().collect(), schema)
-            .await;
+        let Some(registry) = self.registry.as_deref() else {
+            return;
+        };
+        let mut place = find_among(registry, likely.into_iter().flatten().collect(), schema).await;
         if place.is_none() {
-            let mut all = self.registry.subjects().await.unwrap_or_default();
+            let mut all = registry.subjects().await.unwrap_or_default();
             all.truncate(MOST_SUBJECTS);
-            place = self.find_among(all, schema).await;
+            place = find_among(registry, all, schema).await;
         }
         let Some((version, subject)) = place else {
             return;
@@ -281,25 +285,25 @@ impl Probe {
             ));
         }
     }
+}
 
-    /// The version and the name of the first of these subjects that holds a schema.
-    async fn find_among(
-        &self,
-        subjects: Vec<String>,
-        schema: &Registered,
-    ) -> Option<(i32, String)> {
-        for subject in subjects {
-            let request = SchemaRequest::new(&subject, &schema.schema);
-            if let Ok(Some(Registered {
-                version: Some(version),
-                ..
-            })) = self.registry.look_up(&request).await
-            {
-                return Some((version, subject));
-            }
+/// The version and the name of the first of these subjects that holds a schema.
+async fn find_among(
+    registry: &dyn Registry,
+    subjects: Vec<String>,
+    schema: &Registered,
+) -> Option<(i32, String)> {
+    for subject in subjects {
+        let request = SchemaRequest::new(&subject, &schema.schema);
+        if let Ok(Some(Registered {
+            version: Some(version),
+            ..
+        })) = registry.look_up(&request).await
+        {
+            return Some((version, subject));
         }
-        None
     }
+    None
 }
 
 /// Says so if the data is one of Debezium's change events, with or without a schema.

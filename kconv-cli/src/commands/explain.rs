@@ -2,12 +2,12 @@
 
 use clap::ArgGroup;
 use kconv::framing::ReadOptions;
-use kconv::{Params, Result};
+use kconv::{Params, Result, Side};
 
 use crate::explain::Explainer;
 use crate::input::{InputArgs, Reader};
 use crate::kafka::{ClientArgs, RangeArgs};
-use crate::sides::{FromArgs, SharedArgs};
+use crate::sides::{FromArgs, SharedArgs, named_registry_client};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -57,6 +57,11 @@ impl Explain {
         if self.client.is_given() {
             return self.explain_topic(params);
         }
+        // Only files may have the ids of the default folder without its being named.
+        let params = match named_registry_client(Side::Value, &params)? {
+            Some(_) => params,
+            None => self.shared.registry_params().over(&params),
+        };
         let mut explainer = Explainer::new(&params, self.from.from.is_some())?;
         let mut reader = Reader::open(&self.input, ReadOptions::any_format())?;
         reader.visit(|message, place| explainer.add(message, place))?;
@@ -65,11 +70,13 @@ impl Explain {
 
     #[cfg(feature = "kafka")]
     fn explain_topic(mut self, params: Params) -> Result<()> {
-        use crate::kafka::{place, with_registry_of};
+        use crate::kafka::{facing_topic, place};
 
         let client = self.client.params()?;
-        let mut explainer =
-            Explainer::new(&with_registry_of(&client, params), self.from.from.is_some())?;
+        let mut explainer = Explainer::new(
+            &facing_topic(&client, &self.shared, params)?,
+            self.from.from.is_some(),
+        )?;
         self.range.count.get_or_insert(10_000);
         let group = self.group.map(kconv_kafka::Start::OffsetsOf);
         let reading = self.range.open(&client, &self.input.topic, group, true)?;

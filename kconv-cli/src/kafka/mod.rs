@@ -16,7 +16,10 @@ use kconv::registry::connection_settings;
 use kconv::{Error, Params, Result};
 
 #[cfg(feature = "kafka")]
-pub(crate) use self::{reading::Reading, registry::facing_topic};
+pub(crate) use self::{
+    reading::Reading,
+    registry::{facing_files, facing_topic},
+};
 use crate::sides::{DEFAULT_REGISTRY, REGISTRY_URL};
 
 pub(crate) const SERVERS: &str = "bootstrap.servers";

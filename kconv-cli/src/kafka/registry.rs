@@ -3,7 +3,25 @@
 use kconv::{Error, Format, Params, Plugins, Result, Side};
 
 use super::with_registry_of;
-use crate::sides::{DEFAULT_REGISTRY, REGISTRY_URL, SharedArgs};
+use crate::sides::{DEFAULT_REGISTRY, REFUSE_KEY_IDS, REGISTRY_URL, SharedArgs};
+
+/// The settings of the side that reads files for a topic. Keys that pass as bytes must not take
+/// the default folder's ids there, unless that folder was named.
+pub(crate) fn facing_files(
+    client: &Params,
+    shared: &SharedArgs,
+    side: Params,
+    passes_keys: bool,
+) -> Params {
+    let (side, (named, _)) = (with_registry_of(client, side), shared.given());
+    let uses_default = Plugins::new()
+        .converter_params(Side::Value, &side)
+        .is_ok_and(|(_, own)| own.get(REGISTRY_URL) == Some(DEFAULT_REGISTRY));
+    match passes_keys && uses_default && named.is_none() {
+        true => side.with(REFUSE_KEY_IDS, "true"),
+        false => side,
+    }
+}
 
 /// The settings of the side that reads or writes a topic. The default folder serves it only if it was
 /// named, since no other reader or writer of the topic knows that folder's ids.

@@ -39,7 +39,12 @@ impl Produce {
         let (client, plugins) = (self.client.params()?, reading_avro_files()?);
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (
-            kafka::with_registry_of(&client, from.params_facing(&to, &plugins)),
+            kafka::facing_files(
+                &client,
+                &self.shared,
+                from.params_facing(&to, &plugins),
+                from.passes_keys_to(&to),
+            ),
             kafka::facing_topic(&client, &self.shared, to.params_facing(&from, &plugins))?,
         );
         let (mut decoder, encoder) = (Decoder::with_plugins(&from, &plugins)?, Encoder::new(&to)?);

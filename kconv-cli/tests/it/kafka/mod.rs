@@ -356,3 +356,16 @@ fn explain_reads_10_000_messages_of_a_topic() {
         assert!(explained.contains(read), "{explained}");
     }
 }
+
+#[test]
+fn half_a_line_of_an_earlier_run_spoils_no_dead_letter() {
+    let kafka = Kafka::new();
+    kafka.run(&format!("produce {TEXT}"), "bad").ok();
+    kafka.sandbox.write("dead", "{\"top");
+    kafka
+        .run("consume -t t -e --from plain-json --dead-letters dead", "")
+        .failed(1);
+    let letters = kafka.sandbox.read("dead");
+    let letter = letters.strip_prefix("{\"top\n").unwrap();
+    assert_eq!(json_lines(letter)[0]["value"], "bad");
+}

@@ -50,3 +50,29 @@ fn the_default_folder_serves_a_topic_only_if_it_is_named() {
         .run(&format!("produce -t t --from avro --to avro {own}"), dump)
         .ok();
 }
+
+#[test]
+fn keys_take_the_default_folders_ids_to_a_topic_only_if_it_is_named() {
+    let kafka = Kafka::new();
+    let to_avro = "convert --from string --to avro --to-set key.converter=Avro --from-set key.converter=String --input-format messages";
+    let dump = kafka
+        .sandbox
+        .run(to_avro, r#"{"topic":"t","key":"k","value":"v"}"#)
+        .ok();
+    let errors = kafka.run("produce --from avro --to json", &dump).failed(2);
+    assert!(errors.contains("key.converter=AvroConverter"), "{errors}");
+    kafka
+        .run(&format!("produce --from avro --to avro {FOLDER}"), &dump)
+        .ok();
+
+    let explained = kafka.run("explain -t t", "").ok();
+    assert!(
+        explained.contains("no schema registry is named") && !explained.contains("kconv-registry"),
+        "{explained}"
+    );
+    let errors = kafka.run("explain -t t --from avro", "").failed(2);
+    assert!(errors.contains("--registry URL"), "{errors}");
+    kafka
+        .run(&format!("explain -t t --from avro {FOLDER}"), "")
+        .ok();
+}
