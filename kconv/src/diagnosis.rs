@@ -141,6 +141,9 @@ fn is_bare_json(bytes: &[u8]) -> bool {
 
 fn guess_text(text: &str) -> Format {
     let text = converter_core::text::without_byte_order_mark(text).trim();
+    if matches!(text.as_bytes(), [b'[', .., b']'] | [b'"', .., b'"']) {
+        return Format::PlainJson;
+    }
     let (mut has_schema, mut has_payload, mut has_other) = (false, false, false);
     let parsed = visit_json_parts(text, |name, _| match name.as_deref() {
         Some("schema") => has_schema = true,
@@ -155,10 +158,9 @@ fn guess_text(text: &str) -> Format {
             Format::PlainJson
         };
     }
-    match text.as_bytes() {
-        [b'[', .., b']'] | [b'"', .., b'"'] => Format::PlainJson,
-        _ if text.contains(|c: char| c.is_control() && !c.is_whitespace()) => Format::Bytes,
-        _ => Format::String,
+    match text.contains(|c: char| c.is_control() && !c.is_whitespace()) {
+        true => Format::Bytes,
+        false => Format::String,
     }
 }
 

@@ -1,5 +1,7 @@
 //! What to do about an error, where the file says more than the converter can.
 
+use serde_json::value::RawValue;
+
 use super::message_line;
 use crate::json_parts::visit_json_parts;
 use crate::{Format, Side};
@@ -24,10 +26,11 @@ fn is_array_of_messages(line: &[u8]) -> bool {
     let (Ok(line), [b'[', ..]) = (str::from_utf8(line), line) else {
         return false;
     };
-    let mut first = None;
-    let is_array = visit_json_parts(line, |_, item| first = first.or(Some(item.get()))).is_ok();
-    first.filter(|_| is_array).is_some_and(|item| {
-        message_line::resembles(item)
-            || Format::guess(item.as_bytes(), Side::Value, &[]) == Format::Json
-    })
+    // The first item decides most cases, so a huge array is seldom read to its end.
+    let mut items = serde_json::Deserializer::from_str(&line[1..]).into_iter::<&RawValue>();
+    let starts_with_message = items.next().and_then(Result::ok).is_some_and(|item| {
+        message_line::resembles(item.get())
+            || Format::guess(item.get().as_bytes(), Side::Value, &[]) == Format::Json
+    });
+    starts_with_message && visit_json_parts(line, |_, _| {}).is_ok()
 }
