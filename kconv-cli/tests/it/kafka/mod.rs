@@ -3,6 +3,9 @@
 mod registry;
 mod worker;
 
+use std::io::{BufRead, BufReader};
+use std::time::Duration;
+
 use rdkafka::ClientConfig;
 use rdkafka::message::OwnedHeaders;
 use rdkafka::mocking::MockCluster;

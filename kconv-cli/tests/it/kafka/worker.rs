@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::time::{Duration, Instant};
 
-use super::{Kafka, TEXT};
+use super::Kafka;
 
 #[cfg(unix)]
 #[test]
