@@ -183,7 +183,7 @@ fn writing_stops_soon_after_the_limit_however_much_the_text_grows() {
         .map(|_| Value::Struct([Value::Int8(1)].into()))
         .collect();
     let schema = SchemaBuilder::array(item).build().unwrap();
-    let data = Data::new(schema, Value::Array(items.into())).unwrap();
+    let data = Data::new(&schema, Value::Array(items)).unwrap();
 
     let settings = [
         ("schemas.enable", "false"),
