@@ -29,7 +29,7 @@ use crate::{
 /// let mut encoder = Blocking::new(Encoder::with_plugins(&to, &plugins)?);
 ///
 /// let (mut messages, mut frames) = (MessageBuffer::new(), FrameWriter::new(Framing::AvroFile));
-/// let seven = Data::new(SchemaBuilder::int32().build()?, 7)?;
+/// let seven = Data::new(&SchemaBuilder::int32().build()?, 7)?;
 /// encoder.encode(Record::new("counts").with_value(seven), &mut messages)?;
 /// frames.push_all(&mut messages)?;
 ///
