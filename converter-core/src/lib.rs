@@ -67,7 +67,7 @@ pub use data::{Data, DataRef, StructBuilder};
 pub use error::{Error, ErrorKind, Result, Stage};
 pub use limits::Limits;
 pub use loss::Loss;
-pub use message::{Header, Message, Record, Side};
+pub use message::{Header, Message, Record, Side, check_topic_name};
 pub use params::{Origin, Params, Providers};
 pub use plugin::{Plugin, Role};
 pub use schema::{

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use crate::{Data, Text};
+use crate::text::Quoted;
+use crate::{Data, Error, Result, Text};
 
 /// A Kafka message as bytes. It can borrow them from a client's buffers.
 ///
@@ -166,4 +167,27 @@ impl fmt::Display for Side {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.as_str())
     }
+}
+
+/// Checks that Kafka allows a topic's name.
+///
+/// ```
+/// assert!(converter_core::check_topic_name("shop.orders").is_ok());
+/// assert!(converter_core::check_topic_name("shop/orders").is_err());
+/// ```
+///
+/// # Errors
+///
+/// A data error that says what a name may hold.
+pub fn check_topic_name(topic: &str) -> Result<()> {
+    const LONGEST: usize = 249;
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-');
+    if topic.len() <= LONGEST && topic.bytes().all(is_allowed) && !matches!(topic, "" | "." | "..")
+    {
+        return Ok(());
+    }
+    Err(Error::data(format!(
+        "{} is no topic's name, which is 1 to {LONGEST} of `a-z`, `A-Z`, `0-9`, `.`, `_` and `-`",
+        Quoted(topic)
+    )))
 }

@@ -1,162 +1,124 @@
-//! Connectors, and the class names under which settings find them.
+//! Connectors: they check settings, plan tasks and start them.
 
-use std::fmt;
-use std::sync::Arc;
+use kconv::{Params, Result, async_trait};
 
-use kconv::{Params, Result, Setting, Settings, async_trait};
-
-use crate::definition::Definition;
-use crate::{SinkTask, SourceTask, TaskContext};
+use crate::{ConnectorContext, Position, SinkTask, SourceTask, TaskContext, TopicPartition};
 
 /// Divides the reading of another system into tasks, and starts them.
 ///
-/// One instance plans. Each task is started by an instance of its own, perhaps on another machine,
-/// which is built from the connector's settings with the task's laid over them.
+/// One instance plans. Each task is started by an instance of its own, perhaps
+/// on another machine, which is built from the connector's settings with the
+/// task's laid over them. See the [crate's example](crate).
 #[async_trait]
 pub trait SourceConnector: Send + Sync {
-    /// The settings that set each task apart, for at most `max_tasks`. They are stored and shown,
-    /// so leave secrets out. By default there is one task.
+    /// The settings that set each task apart, for at most `max_tasks`. They are
+    /// stored and shown, so leave secrets out. By default there is one task.
     async fn plan(&self, _max_tasks: usize) -> Result<Vec<Params>> {
         Ok(vec![Params::new()])
     }
 
-    /// Returns when the tasks should be planned anew; they restart if the plan differs. By default
-    /// it never does.
+    /// Takes the place of [`plan`](Self::plan) in a connector that reads its
+    /// offsets or creates topics while it plans. By default it calls `plan`.
+    async fn plan_with(&self, _cx: &ConnectorContext, max_tasks: usize) -> Result<Vec<Params>> {
+        self.plan(max_tasks).await
+    }
+
+    /// Returns when the tasks should be planned anew; they restart if the plan
+    /// differs. By default it never does.
     async fn changed(&self) -> Result<()> {
         std::future::pending().await
     }
 
     /// Starts one task.
     async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SourceTask>>;
+
+    /// Checks what the settings alone do not show, and opens no connection. It
+    /// is called whenever settings are read, before any other method.
+    fn check(&self, _cx: &ConnectorContext) -> Result<()> {
+        Ok(())
+    }
+
+    /// Tries the settings against the live system, and changes nothing there.
+    ///
+    /// It is called once when the REST API validates or takes settings, and by
+    /// `kconv check --connect`. Any error refuses them, an outage too. One from
+    /// [`Settings::invalid`](kconv::Settings::invalid) is shown at its setting.
+    async fn validate(&self, _cx: &ConnectorContext) -> Result<()> {
+        Ok(())
+    }
+
+    /// Is asked before a user's request changes the offsets of the stopped
+    /// connector. An error refuses the whole request.
+    ///
+    /// Each source partition comes with its new offset, or with `None` if it is
+    /// to be forgotten. A reset forgets all that are stored.
+    async fn alter_offsets(
+        &self,
+        _cx: &ConnectorContext,
+        _changes: &[(Position, Option<Position>)],
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether, with these settings, each source partition has one task, which
+    /// resumes exactly from its stored offset.
+    ///
+    /// The worker has no Kafka transactions, so it refuses
+    /// `exactly.once.support=required` in any case. Validation reports this
+    /// answer in that error.
+    fn supports_exactly_once(&self) -> bool {
+        false
+    }
 }
 
-/// Starts the tasks that write to another system. Kafka divides the partitions among them.
+/// Starts the tasks that write to another system. Kafka divides the partitions
+/// among them.
 ///
-/// Instances are built as for a [`SourceConnector`].
+/// Instances are built as for a [`SourceConnector`]. The [test bench](mod@crate::bench)
+/// has an example.
 #[async_trait]
 pub trait SinkConnector: Send + Sync {
-    /// The settings that set each task apart, for at most `max_tasks`. They are stored and shown,
-    /// so leave secrets out. By default there are `max_tasks`, all alike.
+    /// The settings that set each task apart, for at most `max_tasks`. They are
+    /// stored and shown, so leave secrets out. By default there are
+    /// `max_tasks`, all alike.
     async fn plan(&self, max_tasks: usize) -> Result<Vec<Params>> {
         Ok(vec![Params::new(); max_tasks])
     }
 
-    /// Returns when the tasks should be planned anew; they restart if the plan differs. By default
-    /// it never does.
+    /// See [`SourceConnector::plan_with`].
+    async fn plan_with(&self, _cx: &ConnectorContext, max_tasks: usize) -> Result<Vec<Params>> {
+        self.plan(max_tasks).await
+    }
+
+    /// Returns when the tasks should be planned anew; they restart if the plan
+    /// differs. By default it never does.
     async fn changed(&self) -> Result<()> {
         std::future::pending().await
     }
 
     /// Starts one task.
     async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SinkTask>>;
-}
 
-/// A connector's class name, the settings that it takes, and a way to build it from them.
-///
-/// Building also serves to validate settings, so it opens no file and no connection. It gets all
-/// the connector's settings, with the declared ones checked and their placeholders expanded. See
-/// the [crate's example](crate).
-#[derive(Clone)]
-pub struct ConnectorPlugin {
-    class: Arc<str>,
-    settings: Arc<[Setting]>,
-    build: Arc<Build>,
-    pub(crate) kind: Kind,
-    /// What a built-in connector checks beyond its own settings.
-    pub(crate) check: fn(&Definition) -> Result<()>,
-}
-
-type Build = dyn Fn(&Settings) -> Result<Connector> + Send + Sync;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Source,
-    Sink,
-}
-
-pub(crate) enum Connector {
-    Source(Box<dyn SourceConnector>),
-    Sink(Box<dyn SinkConnector>),
-}
-
-impl ConnectorPlugin {
-    /// A source.
-    pub fn source<T: SourceConnector + 'static>(
-        class: &str,
-        settings: &[Setting],
-        build: impl Fn(&Settings) -> Result<T> + Send + Sync + 'static,
-    ) -> Self {
-        let build = move |given: &Settings| Ok(Connector::Source(Box::new(build(given)?)));
-        Self::new(class, settings, Kind::Source, Arc::new(build))
+    /// See [`SourceConnector::check`].
+    fn check(&self, _cx: &ConnectorContext) -> Result<()> {
+        Ok(())
     }
 
-    /// A sink.
-    pub fn sink<T: SinkConnector + 'static>(
-        class: &str,
-        settings: &[Setting],
-        build: impl Fn(&Settings) -> Result<T> + Send + Sync + 'static,
-    ) -> Self {
-        let build = move |given: &Settings| Ok(Connector::Sink(Box::new(build(given)?)));
-        Self::new(class, settings, Kind::Sink, Arc::new(build))
+    /// See [`SourceConnector::validate`].
+    async fn validate(&self, _cx: &ConnectorContext) -> Result<()> {
+        Ok(())
     }
 
-    /// The full class name.
-    pub fn class(&self) -> &str {
-        &self.class
-    }
-
-    /// The settings that it declares.
-    pub fn settings(&self) -> &[Setting] {
-        &self.settings
-    }
-
-    pub(crate) fn build(&self, settings: &Settings) -> Result<Connector> {
-        (self.build)(settings)
-    }
-
-    /// The simple name, and the same without `Connector`.
-    pub(crate) fn short_names(&self) -> [&str; 2] {
-        let simple = self.class.rsplit('.').next().unwrap_or(&self.class);
-        [simple, simple.strip_suffix("Connector").unwrap_or(simple)]
-    }
-
-    /// What Java's tools expect in a task's `task.class`.
-    pub(crate) fn task_class(&self) -> String {
-        format!(
-            "{}Task",
-            self.class.strip_suffix("Connector").unwrap_or(&self.class)
-        )
-    }
-
-    fn new(class: &str, settings: &[Setting], kind: Kind, build: Arc<Build>) -> Self {
-        Self {
-            class: class.into(),
-            settings: settings.into(),
-            build,
-            kind,
-            check: |_| Ok(()),
-        }
-    }
-}
-
-impl fmt::Debug for ConnectorPlugin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("ConnectorPlugin").field(&self.class).finish()
-    }
-}
-
-impl Connector {
-    pub(crate) async fn plan(&self, max_tasks: usize) -> Result<Vec<Params>> {
-        match self {
-            Self::Source(source) => source.plan(max_tasks).await,
-            Self::Sink(sink) => sink.plan(max_tasks).await,
-        }
-    }
-
-    pub(crate) async fn changed(&self) -> Result<()> {
-        match self {
-            Self::Source(source) => source.changed().await,
-            Self::Sink(sink) => sink.changed().await,
-        }
+    /// Is asked before a user's request changes the consumer group's offsets of
+    /// the stopped connector. An error refuses the whole request.
+    ///
+    /// Each partition comes with the next offset to read, or with `None` if its
+    /// offset is to be forgotten. A reset forgets all that are committed.
+    async fn alter_offsets(
+        &self,
+        _cx: &ConnectorContext,
+        _changes: &[(TopicPartition, Option<i64>)],
+    ) -> Result<()> {
+        Ok(())
     }
 }

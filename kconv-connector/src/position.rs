@@ -15,7 +15,7 @@ use serde_json::Value;
 /// It is stored as a flat JSON object, and is cheap to clone.
 ///
 /// ```
-/// use kconv_worker::Position;
+/// use kconv_connector::Position;
 ///
 /// let offset = Position::new().with_integer("lsn", 17).with_boolean("snapshot", false);
 /// assert_eq!(offset.integer("lsn"), Some(17));

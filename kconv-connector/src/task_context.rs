@@ -1,32 +1,69 @@
-//! What a task is told when it starts.
+//! What a task is told when it starts, and what it may ask for while it runs.
 
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
-use kconv::Result;
+use kconv::{Error, Result};
+use tokio::sync::{Notify, watch};
+use tokio::task::AbortHandle;
 
-use crate::SourceOffsets;
-use crate::definition::Definition;
+use crate::metrics::Counters;
+use crate::{ConnectorContext, Counter, Gauge, SinkOffsets, SourceOffsets, TopicPartition, lock};
 
-/// What a task is told when it starts.
+/// What a task is told when it starts, and what it may ask for while it runs.
+/// Keep a clone for that.
 #[derive(Clone)]
 pub struct TaskContext {
-    connector: String,
-    task: u32,
+    connector: ConnectorContext,
     offsets: SourceOffsets,
-    /// `None` outside a worker.
-    pub(crate) definition: Option<Arc<Definition>>,
+    stored: watch::Receiver<SourceOffsets>,
+    requests: Arc<Requests>,
+    counters: Arc<Counters>,
+}
+
+/// Tells a source of its stored offsets, also while [`poll`](crate::SourceTask::poll)
+/// waits or the task is paused. See [`TaskContext::stored_offsets`].
+#[derive(Clone, Debug)]
+pub struct StoredOffsets(watch::Receiver<SourceOffsets>);
+
+/// The worker's side of a [`TaskContext`]. Dropping it cancels what the task
+/// has spawned.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct TaskHandle {
+    context: TaskContext,
+    stored: watch::Sender<SourceOffsets>,
+}
+
+#[derive(Default)]
+struct Requests {
+    seeks: Mutex<SinkOffsets>,
+    wants_commit: AtomicBool,
+    /// Notified with `wants_commit`, and when a transaction's end is sent.
+    commit_may_be_due: Notify,
+    spawned: Mutex<Spawned>,
+    /// The first error of the spawned work.
+    failure: watch::Sender<Option<Error>>,
+}
+
+#[derive(Default)]
+struct Spawned {
+    running: Vec<AbortHandle>,
+    has_task_ended: bool,
 }
 
 impl TaskContext {
-    /// A context outside a worker, such as a task's own tests need.
+    /// A context outside a worker, for calling a task by hand. Nothing acts on
+    /// its requests; the [test bench](mod@crate::bench) does.
     pub fn new(connector: impl Into<String>, task: u32) -> Self {
         Self {
-            connector: connector.into(),
-            task,
+            connector: ConnectorContext::without_worker(&connector.into()).for_task(task),
             offsets: SourceOffsets::new(),
-            definition: None,
+            stored: watch::channel(SourceOffsets::new()).1,
+            requests: Arc::default(),
+            counters: Arc::default(),
         }
     }
 
@@ -38,38 +75,209 @@ impl TaskContext {
 
     /// The connector's name.
     pub fn connector(&self) -> &str {
-        &self.connector
+        self.connector.name()
     }
 
     /// The task's number, from 0.
     pub fn task(&self) -> u32 {
-        self.task
+        self.connector.task()
     }
 
-    /// The offsets that any of the connector's tasks have stored. A sink has none.
+    /// The offsets that any of the connector's tasks had stored when this one
+    /// started. A sink has none.
     pub fn offsets(&self) -> &SourceOffsets {
         &self.offsets
+    }
+
+    /// All that the connector may ask for, such as a new topic.
+    pub fn connector_context(&self) -> &ConnectorContext {
+        &self.connector
     }
 
     /// To be called before opening a file that the settings name.
     ///
     /// # Errors
     ///
-    /// A configuration error if the connector came over REST, and the file is outside the worker's
-    /// `file.connectors.allowed.paths`.
+    /// Those of [`ConnectorContext::check_path`].
     pub fn check_path(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.definition
-            .as_ref()
-            .map_or(Ok(()), |definition| definition.access.check(path.as_ref()))
+        self.connector.check_path(path)
+    }
+
+    /// Runs `work` beside the task, also while the task is paused or waits for
+    /// Kafka. It must not block its thread, and is cancelled after the task's
+    /// `stop`. If it fails or panics, the task fails; it is not tried again.
+    ///
+    /// ```
+    /// # use kconv::Result;
+    /// # use kconv_connector::{SourceOffsets, TaskContext};
+    /// # async fn confirm_to_server(_: &SourceOffsets) -> Result<()> { Ok(()) }
+    /// fn confirm_promptly(cx: &TaskContext) {
+    ///     let mut stored = cx.stored_offsets();
+    ///     cx.spawn(async move {
+    ///         while let Some(offsets) = stored.changed().await {
+    ///             confirm_to_server(&offsets).await?;
+    ///         }
+    ///         Ok(())
+    ///     });
+    /// }
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// Outside a Tokio runtime. A task's methods are always called inside one.
+    pub fn spawn(&self, work: impl Future<Output = Result<()>> + Send + 'static) {
+        let mut spawned = lock(&self.requests.spawned);
+        if spawned.has_task_ended {
+            return;
+        }
+        let work = tokio::spawn(work);
+        spawned.running.retain(|it| !it.is_finished());
+        spawned.running.push(work.abort_handle());
+        let failure = self.requests.failure.clone();
+        // Only its join handle shows that a future has panicked.
+        tokio::spawn(async move {
+            let error = match work.await {
+                Ok(Err(error)) => error,
+                Err(ended) if ended.is_panic() => Error::io("its background work panicked"),
+                Ok(Ok(())) | Err(_) => return,
+            };
+            failure.send_modify(|first| _ = first.get_or_insert(error));
+        });
+    }
+
+    /// Tells of the offsets that a source task stores from its start on. Read
+    /// it in work that you [`spawn`](Self::spawn).
+    pub fn stored_offsets(&self) -> StoredOffsets {
+        StoredOffsets(self.stored.clone())
+    }
+
+    /// Asks for offsets to be committed now, and not only when
+    /// `offset.flush.interval.ms` has passed.
+    ///
+    /// A sink gets its [`pre_commit`](crate::SinkTask::pre_commit) soon after
+    /// the present call. A source stores what Kafka has acknowledged so far.
+    pub fn request_commit(&self) {
+        self.requests.wants_commit.store(true, Ordering::Relaxed);
+        self.requests.commit_may_be_due.notify_one();
+    }
+
+    /// Has a sink read one of its partitions from `offset` on, once the present
+    /// call has returned. That offset then counts as the one that was reached.
+    ///
+    /// The task fails if it does not have the partition, or the partition does
+    /// not have the offset and `auto.offset.reset` is unset.
+    pub fn seek(&self, partition: &TopicPartition, offset: i64) {
+        lock(&self.requests.seeks).insert(partition.clone(), offset);
+    }
+
+    /// A count that only grows. The worker's `/metrics` shows it as
+    /// `kconv_plugin_NAME_total`, with the labels `connector` and `task` before
+    /// these. The same name and labels give the same counter.
+    ///
+    /// ```
+    /// # let cx = kconv_connector::TaskContext::new("orders", 0);
+    /// let rows = cx.counter("rows", "Rows that were read.", &[("table", "orders")])?;
+    /// rows.add(3);
+    /// assert_eq!(rows.get(), 3);
+    /// # Ok::<(), kconv::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// A configuration error unless the names of the metric and its labels are
+    /// in `snake_case`, or if the name is a gauge's.
+    pub fn counter(&self, name: &str, help: &str, labels: &[(&str, &str)]) -> Result<Counter> {
+        self.counters.counter(name, help, labels)
+    }
+
+    /// A number that goes up and down. The worker's `/metrics` shows it as
+    /// `kconv_plugin_NAME`.
+    ///
+    /// # Errors
+    ///
+    /// As for a [`counter`](Self::counter).
+    pub fn gauge(&self, name: &str, help: &str, labels: &[(&str, &str)]) -> Result<Gauge> {
+        self.counters.gauge(name, help, labels)
     }
 }
 
 impl fmt::Debug for TaskContext {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut fields = f.debug_struct("TaskContext");
-        fields
-            .field("connector", &self.connector)
-            .field("task", &self.task)
+        f.debug_struct("TaskContext")
+            .field("connector", &self.connector())
+            .field("task", &self.task())
             .finish_non_exhaustive()
+    }
+}
+
+impl StoredOffsets {
+    /// Waits until more offsets are stored, and gives the latest of each source
+    /// partition. It gives `None` once the task has ended, and may be cancelled.
+    pub async fn changed(&mut self) -> Option<SourceOffsets> {
+        self.0.changed().await.ok()?;
+        Some(self.0.borrow_and_update().clone())
+    }
+}
+
+impl TaskHandle {
+    pub fn new(connector: ConnectorContext, task: u32, counters: Arc<Counters>) -> Self {
+        let (sender, stored) = watch::channel(SourceOffsets::new());
+        Self {
+            context: TaskContext {
+                connector: connector.for_task(task),
+                offsets: SourceOffsets::new(),
+                stored,
+                requests: Arc::default(),
+                counters,
+            },
+            stored: sender,
+        }
+    }
+
+    pub fn context(&self) -> &TaskContext {
+        &self.context
+    }
+
+    pub fn counters(&self) -> &Counters {
+        &self.context.counters
+    }
+
+    /// Fails once work that the task has spawned has failed.
+    pub fn check(&self) -> Result<()> {
+        let failure = self.context.requests.failure.borrow().clone();
+        failure.map_or(Ok(()), Err)
+    }
+
+    /// Waits until [`check`](Self::check) fails.
+    pub async fn watch(&self) -> Result<()> {
+        let mut failure = self.context.requests.failure.subscribe();
+        let _ = failure.wait_for(Option::is_some).await;
+        self.check()
+    }
+
+    pub fn take_commit_request(&self) -> bool {
+        let requests = &self.context.requests;
+        requests.wants_commit.swap(false, Ordering::Relaxed)
+    }
+
+    /// Has a permit once a commit was requested or a transaction has ended.
+    pub fn commit_may_be_due(&self) -> &Notify {
+        &self.context.requests.commit_may_be_due
+    }
+
+    pub(crate) fn take_seeks(&self) -> SinkOffsets {
+        std::mem::take(&mut lock(&self.context.requests.seeks))
+    }
+
+    pub(crate) fn publish_stored(&self, offsets: SourceOffsets) {
+        self.stored.send_modify(|all| all.extend(offsets));
+    }
+}
+
+impl Drop for TaskHandle {
+    fn drop(&mut self) {
+        let mut spawned = lock(&self.context.requests.spawned);
+        spawned.has_task_ended = true;
+        spawned.running.drain(..).for_each(|it| it.abort());
     }
 }

@@ -70,7 +70,8 @@ mod producer;
 pub mod settings;
 mod topic;
 
-pub use topic::{TopicConfig, TopicPartition, check_topic_name};
+pub use kconv::check_topic_name;
+pub use topic::{TopicConfig, TopicPartition};
 #[cfg(feature = "clients")]
 pub use {
     admin::{Admin, GroupOffsets, TopicSettings},

@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use kconv::{Decoder, Encoder, Error, Loss, Params, Plugins, Providers, Result, Setting, Settings};
 
+use crate::config::WorkerConfig;
 use crate::config::access::{Access, Trust};
 use crate::config::settings::{
-    self, CLASS, DEAD_LETTER_TOPIC, MAX_TASKS, NAME, TOPICS, TOPICS_REGEX,
+    self, CLASS, DEAD_LETTER_TOPIC, EXACTLY_ONCE, MAX_TASKS, NAME, TOPICS, TOPICS_REGEX,
 };
-use crate::config::topics::{self, Creation, Selection};
-use crate::config::{WorkerConfig, over_converters};
-use crate::connector::Kind;
-use crate::{ConnectorPlugin, Worker};
+use crate::config::topics::{self, Creation};
+use crate::{ConnectorContext, ConnectorPlugin, TopicSelection, Worker};
+use kconv_connector::host::{Connector, Kind, about};
+use kconv_connector::inherit_converters;
 
 /// A connector's or a task's settings that have passed every check that needs no connection.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Definition {
     pub(crate) plugin: ConnectorPlugin,
     /// Over the worker's converters, with placeholders expanded in what the worker and the plugin
@@ -38,15 +39,10 @@ impl Definition {
         let (providers, access) = (trust.providers(given, worker), trust.access(worker));
         // Before anything is built, since building a converter or a client opens files.
         access.check_settings(given, &providers)?;
-        Self::build(catalog, worker, given, providers.clone(), access).or_else(
+        Self::build(catalog, worker, given, providers.clone(), access).map_err(
             |error| match trust {
-                Trust::Operator => Err(error),
-                Trust::Remote => {
-                    let discreet = error
-                        .problems()
-                        .map(|it| without_expansion(it, given, &providers));
-                    Error::all(discreet).and(Err(error))
-                }
+                Trust::Operator => error,
+                Trust::Remote => without_expansions(error, given, &providers),
             },
         )
     }
@@ -62,9 +58,9 @@ impl Definition {
         let class = plugins.read_settings(given, &[CLASS])?;
         let plugin = catalog
             .connector(class.text(&CLASS))
-            .map_err(topics::about(&class, &CLASS))?;
-        let params = over_converters(given, worker.params());
-        let converters = match plugin.kind {
+            .map_err(about(&class, &CLASS))?;
+        let params = inherit_converters(given, worker.params());
+        let converters = match plugin.kind() {
             Kind::Source => Encoder::with_plugins(&params, &plugins).err(),
             Kind::Sink => Decoder::with_plugins(&params, &plugins).err(),
         };
@@ -95,7 +91,7 @@ impl Definition {
 
     /// What the worker and the plugin declare; a pipeline's settings come on top.
     pub(crate) fn table(plugin: &ConnectorPlugin) -> Vec<Setting> {
-        [&settings::of_connector(plugin.kind), plugin.settings()].concat()
+        [&settings::of_connector(plugin.kind()), plugin.settings()].concat()
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -121,12 +117,36 @@ impl Definition {
         let checks = [
             self.check_name(),
             self.check_topics(),
-            self.plugin.build(&self.settings).map(drop),
-            (self.plugin.check)(self),
+            self.check_connector(),
             #[cfg(feature = "kafka")]
             crate::config::clients::check(self),
         ];
         Error::all(checks.into_iter().filter_map(Result::err))
+    }
+
+    fn check_connector(&self) -> Result<()> {
+        let connector = self.plugin.build(&self.settings)?;
+        let cx = ConnectorContext::new(self.name(), Arc::new(self.clone()));
+        let checks = [connector.check(&cx), self.check_exactly_once(&connector)];
+        Error::all(checks.into_iter().filter_map(Result::err))
+    }
+
+    fn check_exactly_once(&self, connector: &Connector) -> Result<()> {
+        let problem = match connector {
+            Connector::Source(source) if self.settings.choice(&EXACTLY_ONCE) == "required" => {
+                match source.supports_exactly_once() {
+                    true => "the connector supports it, but this worker delivers at least once",
+                    false => {
+                        "the connector does not support it, and this worker delivers at least once"
+                    }
+                }
+            }
+            _ => return Ok(()),
+        };
+        Err(self
+            .settings
+            .invalid(&EXACTLY_ONCE, problem)
+            .with_help("leave it unset"))
     }
 
     fn check_name(&self) -> Result<()> {
@@ -138,10 +158,10 @@ impl Definition {
 
     fn check_topics(&self) -> Result<()> {
         let dead_letters = topics::named_by(&self.settings, &DEAD_LETTER_TOPIC)?;
-        if self.plugin.kind == Kind::Source {
+        if self.plugin.kind() == Kind::Source {
             return Creation::new(&self.settings).map(drop);
         }
-        let selection = Selection::new(&self.settings)?;
+        let selection = TopicSelection::new(&self.settings)?;
         if dead_letters.map_or(Ok(false), |topic| selection.includes(topic))? {
             let problem = "the sink also reads this topic, so a bad record would go round for ever";
             return Err(self.settings.invalid(&DEAD_LETTER_TOPIC, problem));
@@ -151,7 +171,7 @@ impl Definition {
             .settings
             .get(&settings::distributed::CONFIGS.topic);
         if configs.map_or(Ok(false), |topic| selection.includes(topic))? {
-            let named = if matches!(selection, Selection::Named(_)) {
+            let named = if selection.names().is_some() {
                 TOPICS
             } else {
                 TOPICS_REGEX
@@ -167,6 +187,13 @@ impl Definition {
 }
 
 /// Many problems quote the value, and what a placeholder stands for is a secret.
+pub(crate) fn without_expansions(error: Error, given: &Params, providers: &Providers) -> Error {
+    let problems = error
+        .problems()
+        .map(|it| without_expansion(it, given, providers));
+    Error::all(problems).err().unwrap_or(error)
+}
+
 fn without_expansion(problem: Error, given: &Params, providers: &Providers) -> Error {
     let Some(name) = problem.setting() else {
         return problem;

@@ -4,6 +4,9 @@
 //! its [`SinkTask`]. The [`Worker`] brings the converters, transforms, offsets and dead letters, from
 //! the settings that you would give to Java. Delivery is at least once.
 //!
+//! The traits are those of [`kconv_connector`], which also has a test bench. A crate that only
+//! holds connectors needs no more than that.
+//!
 //! ```
 //! use kconv::{Params, Result, async_trait};
 //! use kconv_worker::{ConnectorPlugin, SinkBatch, SinkConnector, SinkTask, TaskContext, Worker};
@@ -43,7 +46,7 @@
 //!
 //! | feature | adds |
 //! | --- | --- |
-//! | none | the traits, and checking settings: all that a connector's crate needs |
+//! | none | the traits, and checking settings |
 //! | `kafka` | running a [`Worker`]; it builds librdkafka and OpenSSL with a C toolchain |
 //! | `rdkafka-0_40` | conversions for programs that have an `rdkafka` client of their own |
 
@@ -53,30 +56,26 @@
 #[cfg(feature = "kafka")]
 mod cluster;
 mod config;
-mod connector;
-mod connectors;
-mod context;
 mod definition;
-mod position;
 #[cfg(feature = "kafka")]
 mod rest;
 #[cfg(feature = "kafka")]
 mod run;
 #[cfg(feature = "kafka")]
 mod setup;
-mod sink;
-mod source;
 #[cfg(feature = "kafka")]
 mod storage;
 #[cfg(feature = "kafka")]
 mod task;
 mod worker;
 
-pub use connector::{ConnectorPlugin, SinkConnector, SourceConnector};
-pub use context::TaskContext;
-pub use position::Position;
-pub use sink::{SinkBatch, SinkTask};
-pub use source::{SourceOffsets, SourceRecord, SourceTask};
+#[doc(inline)]
+pub use kconv_connector::{
+    ClientRole, ConnectorContext, ConnectorPlugin, Counter, Delivery, Gauge, NewTopic, Position,
+    RecordOrigin, Rejecter, SinkBatch, SinkConnector, SinkOffsets, SinkTask, SourceBatch,
+    SourceConnector, SourceOffsets, SourceRecord, SourceTask, StoredOffsets, TaskContext,
+    TopicPartition, TopicSelection,
+};
 pub use worker::Worker;
 
 /// Between the messages of `rdkafka` 0.40 and those of a [`Pipeline`](kconv::Pipeline).

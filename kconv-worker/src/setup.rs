@@ -15,9 +15,9 @@ use crate::config::WorkerConfig;
 use crate::config::access::Trust;
 use crate::config::clients;
 use crate::config::settings::{BOOTSTRAP_SERVERS, CLASS};
-use crate::connector::Kind;
-use crate::connectors::target_cluster;
 use crate::definition::Definition;
+use crate::task::ConnectorCalls;
+use kconv_connector::host::Kind;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Stands for the brokers of a worker that names none, and is never connected to.
@@ -28,6 +28,7 @@ pub struct Setup {
     /// Each has the name that an error gives it.
     clients: Vec<(String, Client, Params)>,
     defaults: Vec<String>,
+    connector: Option<ConnectorCalls>,
 }
 
 impl Setup {
@@ -44,7 +45,9 @@ impl Setup {
             is_known.then(|| Definition::new(catalog, &config, connector, Trust::Operator));
         let ((), definition) = Error::both(crate::run::check(&config), definition.transpose())?;
 
-        let kind = definition.as_ref().map_or(Kind::Sink, |it| it.plugin.kind);
+        let kind = definition
+            .as_ref()
+            .map_or(Kind::Sink, |it| it.plugin.kind());
         let providers = Providers::new(&connector.over(config.params()));
         let own = (
             "the worker".to_owned(),
@@ -54,6 +57,7 @@ impl Setup {
         let mut setup = Self {
             clients: vec![own],
             defaults: Vec::new(),
+            connector: (definition.clone()).map(|it| ConnectorCalls::new(Arc::new(it), None)),
         };
         for role in clients::used_by(kind) {
             let params = clients::written_params(&config, connector, &providers, role)?;
@@ -69,7 +73,8 @@ impl Setup {
         }
         let target = definition
             .as_ref()
-            .map(target_cluster)
+            .filter(|it| it.plugin.class() == kconv_topic_copy::CLASS)
+            .map(|it| kconv_topic_copy::target_cluster(&it.settings))
             .transpose()?
             .flatten();
         setup
@@ -87,7 +92,8 @@ impl Setup {
         &self.defaults
     }
 
-    /// Tries each cluster and each login once, and says what was reached.
+    /// Tries each cluster and each login once, and says what was reached. Then the connector
+    /// tries its own system, which adds only an error.
     pub fn connect(&self) -> Vec<Result<String>> {
         let mut tried = BTreeSet::new();
         let outcomes = self.clients.iter().filter_map(|(name, _, params)| {
@@ -104,7 +110,19 @@ impl Setup {
                 reached.map(|_| format!("{name} reaches Kafka at {}", Quoted(servers)))
             })
         });
-        outcomes.collect()
+        let mut outcomes = Vec::from_iter(outcomes);
+        outcomes.extend(self.validate_connector().err().map(Err));
+        outcomes
+    }
+
+    fn validate_connector(&self) -> Result<()> {
+        let Some(connector) = &self.connector else {
+            return Ok(());
+        };
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        runtime.block_on(connector.validate())
     }
 }
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use kconv::text::{Quoted, closest};
 use kconv::{Error, Params, Plugins, Result, Setting, Settings};
 
+use crate::ConnectorPlugin;
 use crate::config::WorkerConfig;
 use crate::config::access::Trust;
 use crate::config::settings;
 use crate::definition::Definition;
-use crate::{ConnectorPlugin, connectors};
 
 /// The connectors, converters and transforms that settings can name; with the feature `kafka`, it
 /// runs them. See the [crate's example](crate).
@@ -26,7 +26,11 @@ impl Worker {
     /// and transforms of the features that `kconv` is built with.
     pub fn new() -> Self {
         Self {
-            connectors: connectors::built_in(),
+            connectors: vec![
+                kconv_file::source(),
+                kconv_file::sink(),
+                kconv_topic_copy::plugin(),
+            ],
             plugins: Plugins::new(),
         }
     }

@@ -6,32 +6,34 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use kconv::java_text::{self, Notation};
 use kconv::{Limits, Result, Setting, Settings, async_trait};
 
-use super::{cannot, check_file_is_named};
-use crate::{ConnectorPlugin, SinkBatch, SinkConnector, SinkTask, TaskContext};
+use crate::{cannot, check_file_is_named};
+use kconv_connector::{
+    ConnectorContext, ConnectorPlugin, SinkBatch, SinkConnector, SinkTask, TaskContext,
+};
 
 const FILE: Setting = Setting::text("file", "The file to append to; unset, standard output.");
 /// Each line repeats its fields' names, so a batch's text can be far larger than its records.
 const MOST_PENDING: usize = 4 << 20;
 
-pub(super) fn plugin() -> ConnectorPlugin {
+pub(crate) fn plugin() -> ConnectorPlugin {
     let class = "org.apache.kafka.connect.file.FileStreamSinkConnector";
-    let mut plugin = ConnectorPlugin::sink(
+    ConnectorPlugin::sink(
         class,
         &[&[FILE], Limits::SETTINGS].concat(),
         |settings: &Settings| {
             Ok(FileSink {
                 file: settings.get(&FILE).map(str::to_owned),
                 limits: Limits::from_settings(settings),
+                settings: settings.clone(),
             })
         },
-    );
-    plugin.check = |definition| check_file_is_named(definition, &FILE);
-    plugin
+    )
 }
 
 struct FileSink {
     file: Option<String>,
     limits: Limits,
+    settings: Settings,
 }
 
 struct FileSinkTask {
@@ -48,6 +50,10 @@ enum Output {
 
 #[async_trait]
 impl SinkConnector for FileSink {
+    fn check(&self, cx: &ConnectorContext) -> Result<()> {
+        check_file_is_named(&self.settings, &FILE, cx)
+    }
+
     async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SinkTask>> {
         let output = match &self.file {
             Some(path) => {
@@ -81,6 +87,7 @@ impl SinkTask for FileSinkTask {
             ) {
                 Ok(()) => self.lines.push(b'\n'),
                 Err(error) => {
+                    // A part of the value may have been printed.
                     self.lines.truncate(start);
                     batch.reject(index, error);
                 }
@@ -110,6 +117,7 @@ impl Output {
     fn open(path: &str) -> io::Result<Self> {
         let file = File::options().create(true).append(true).open(path)?;
         if !file.metadata()?.is_file() {
+            // A pipe or a device can be neither locked nor synced.
             return Ok(Self::Stream(Box::new(file)));
         }
         // A kill in mid-write leaves half a line, which must not swallow the next record.

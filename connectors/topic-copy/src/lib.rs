@@ -1,28 +1,51 @@
-//! `TopicCopy`: a sink that writes to other topics, or to another cluster, in another format.
+//! `TopicCopy`: a sink that writes to other topics, or to another cluster, in
+//! another format.
+//!
+//! Its converters and `transforms` are the reading side, and the writing side
+//! is set under `target.`. Every worker of `kconv-worker` has it.
+//!
+//! ```
+//! use kconv::Params;
+//! use kconv_connector::bench::Bench;
+//!
+//! let settings = Params::new().with("topics", "orders");
+//! // It would copy `orders` to `orders` for ever.
+//! assert!(Bench::new(&kconv_topic_copy::plugin(), &settings).is_err());
+//!
+//! let settings = settings.with("target.topic", "${topic}.copy");
+//! Bench::new(&kconv_topic_copy::plugin(), &settings)?;
+//! # Ok::<(), kconv::Error>(())
+//! ```
+//!
+//! Without the feature `kafka` it checks settings, and starts no task.
+
+#[cfg(feature = "kafka")]
+mod task;
 
 use kconv::text::Quoted;
 use kconv::{Encoder, Error, Params, Result, Setting, Settings, async_trait};
+use kconv_connector::{
+    ConnectorContext, ConnectorPlugin, SinkConnector, SinkTask, TaskContext, TopicSelection,
+    check_topic_setting, inherit_converters,
+};
 
-use crate::config::over_converters;
-use crate::config::topics::{self, Selection};
-use crate::definition::Definition;
-use crate::{ConnectorPlugin, SinkConnector, SinkTask, TaskContext};
+/// The connector's full class name.
+pub const CLASS: &str = "kconv.TopicCopyConnector";
 
-pub(super) const CLASS: &str = "kconv.TopicCopyConnector";
 const PLACEHOLDER: &str = "${topic}";
 
-pub(super) const TOPIC: Setting = Setting::text(
+const TOPIC: Setting = Setting::text(
     "target.topic",
     "The topic to write, with `${topic}` for the record's own.",
 )
 .with_default(PLACEHOLDER);
-pub(super) const PARTITION: Setting = Setting::choice(
+const PARTITION: Setting = Setting::choice(
     "target.partition",
     &["key", "same"],
     "Whether a record's partition is chosen by its new key, or keeps its number.",
 )
 .with_default("key");
-pub(super) const SERVERS: Setting = Setting::list(
+const SERVERS: Setting = Setting::list(
     "target.bootstrap.servers",
     "The cluster to write to; unset, the worker's.",
 );
@@ -50,78 +73,108 @@ const SETTINGS: &[Setting] = &[
     ),
 ];
 
-pub(super) fn plugin() -> ConnectorPlugin {
-    let mut plugin = ConnectorPlugin::sink(CLASS, SETTINGS, |_| Ok(TopicCopy));
-    plugin.check = check;
-    plugin
+#[derive(Clone)]
+struct TopicCopy {
+    settings: Settings,
 }
 
-struct TopicCopy;
+/// The connector, for a worker or a test bench.
+pub fn plugin() -> ConnectorPlugin {
+    ConnectorPlugin::sink(CLASS, SETTINGS, |settings| {
+        let settings = settings.clone();
+        Ok(TopicCopy { settings })
+    })
+}
+
+/// The producer's settings, if those that the connector is built with name
+/// another cluster. That gets none of the worker's, least of all its credentials.
+///
+/// # Errors
+///
+/// A configuration error for a `target.producer.*` without `target.bootstrap.servers`.
+pub fn target_cluster(settings: &Settings) -> Result<Option<Params>> {
+    let own = settings.params().under("target.producer.");
+    match (settings.get(&SERVERS), own.iter().next()) {
+        (Some(servers), _) => Ok(Some(own.clone().with("bootstrap.servers", servers))),
+        (None, Some((name, _))) => Err(own
+            .invalid(name, "it needs `target.bootstrap.servers`")
+            .with_help("for the worker's own cluster, use `producer.override.*`")),
+        (None, None) => Ok(None),
+    }
+}
 
 #[async_trait]
 impl SinkConnector for TopicCopy {
-    #[cfg_attr(not(feature = "kafka"), expect(unused_variables))]
+    #[cfg(feature = "kafka")]
     async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SinkTask>> {
+        let task = task::CopyTask::start(self.clone(), cx.connector_context());
+        Ok(Box::new(task.await?))
+    }
+
+    #[cfg(not(feature = "kafka"))]
+    async fn start(&self, _: &TaskContext) -> Result<Box<dyn SinkTask>> {
+        Err(Error::config(
+            "`TopicCopy` needs the feature `kafka` to run",
+        ))
+    }
+
+    fn check(&self, cx: &ConnectorContext) -> Result<()> {
+        let target = target_cluster(&self.settings);
         #[cfg(feature = "kafka")]
-        if let Some(definition) = &cx.definition {
-            return Ok(Box::new(
-                super::copy_task::CopyTask::start(definition, cx.task()).await?,
-            ));
+        let target = target.and_then(|it| it.iter().try_for_each(task::check_producer));
+        Error::all(
+            [
+                self.encoder(cx).err(),
+                self.check_topics().err(),
+                target.err(),
+            ]
+            .into_iter()
+            .flatten(),
+        )
+    }
+}
+
+impl TopicCopy {
+    fn check_topics(&self) -> Result<()> {
+        let settings = &self.settings;
+        check_topic_setting(&self.target_of("topic"), settings, &TOPIC)?;
+        // A transform may send a record elsewhere, and other servers may be the
+        // same cluster. There the task checks what really comes out.
+        let is_direct = settings.get(&SERVERS).is_none()
+            && ["transforms", "target.transforms"]
+                .iter()
+                .all(|it| settings.params().get(it).is_none());
+        let read = TopicSelection::new(settings)?;
+        for name in read.names().filter(|_| is_direct).unwrap_or_default() {
+            self.check_no_loop(&read, &self.target_of(name))?;
         }
-        Err(Error::config("`TopicCopy` runs only in a worker"))
+        Ok(())
     }
-}
 
-fn check(definition: &Definition) -> Result<()> {
-    let checks = [
-        encoder(definition).map(drop),
-        check_topics(&definition.settings),
-        #[cfg(feature = "kafka")]
-        super::copy_task::producer_params(definition, 0).and_then(|it| {
-            kconv_kafka::settings::check(&it, kconv_kafka::settings::Client::Producer)
-        }),
-    ];
-    Error::all(checks.into_iter().filter_map(Result::err))
-}
-
-fn check_topics(settings: &Settings) -> Result<()> {
-    kconv_kafka::check_topic_name(&target_of(settings, "topic"))
-        .map_err(topics::about(settings, &TOPIC))?;
-    // A transform may still send a record elsewhere; the task checks what really comes out.
-    let is_direct = settings.get(&SERVERS).is_none()
-        && ["transforms", "target.transforms"]
-            .iter()
-            .all(|it| settings.params().get(it).is_none());
-    match Selection::new(settings)? {
-        ref all @ Selection::Named(ref names) if is_direct => names
-            .iter()
-            .try_for_each(|name| check_no_loop(settings, all, &target_of(settings, name))),
-        _ => Ok(()),
+    fn check_no_loop(&self, read: &TopicSelection, written: &str) -> Result<()> {
+        if !read.includes(written)? {
+            return Ok(());
+        }
+        let problem = format!(
+            "{} is both read and written, so its records would be copied for ever",
+            Quoted(written)
+        );
+        Err(self.settings.invalid(&TOPIC, problem).with_help(
+            "write to another topic, such as `${topic}.avro`, or set `target.bootstrap.servers`",
+        ))
     }
-}
 
-pub(super) fn check_no_loop(settings: &Settings, read: &Selection, written: &str) -> Result<()> {
-    if !read.includes(written)? {
-        return Ok(());
+    fn target_of(&self, topic: &str) -> String {
+        self.settings.text(&TOPIC).replace(PLACEHOLDER, topic)
     }
-    let problem = format!(
-        "{} is both read and written, so its records would be copied for ever",
-        Quoted(written)
-    );
-    Err(settings.invalid(&TOPIC, problem).with_help(
-        "write to another topic, such as `${topic}.avro`, or set `target.bootstrap.servers`",
-    ))
-}
 
-pub(super) fn target_of(settings: &Settings, topic: &str) -> String {
-    settings.text(&TOPIC).replace(PLACEHOLDER, topic)
-}
-
-/// The settings under `target.` lie over the reading side's converters as a connector's over a worker's.
-pub(super) fn encoder(definition: &Definition) -> Result<Encoder> {
-    let target: Params = definition.params().under("target.");
-    let mut retries = definition.params().clone();
-    retries.retain(|name| name.starts_with("errors.retry."));
-    let params = over_converters(&target, definition.params()).over(&retries);
-    Encoder::with_plugins(&params, &definition.plugins)
+    /// The settings under `target.` lie over the reading side's converters as a
+    /// connector's do over a worker's.
+    fn encoder(&self, cx: &ConnectorContext) -> Result<Encoder> {
+        let all = self.settings.params();
+        let mut retries = all.clone();
+        retries.retain(|name| name.starts_with("errors.retry."));
+        let params = inherit_converters(&all.under("target."), all).over(&retries);
+        Encoder::with_plugins(&params, cx.plugins())
+    }
 }

@@ -1,108 +1,92 @@
 //! The task of `TopicCopy`.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use kconv::{
-    Encoder, ErrorKind, MessageBuffer, Params, Record, Result, Setting, Text, async_trait,
+    Encoder, Error, ErrorKind, Loss, MessageBuffer, Params, Record, Result, Text, async_trait,
 };
-use kconv_kafka::settings::{Client, connection};
-use kconv_kafka::{Admin, Producer, Refusal, SendRules};
+use kconv_connector::{
+    ClientRole, ConnectorContext, Rejecter, SinkBatch, SinkTask, TopicSelection,
+};
+use kconv_kafka::settings::{self, Client};
+use kconv_kafka::{Admin, Producer, SendRules};
 
-use super::copy::{self, PARTITION, SERVERS};
-use crate::config::clients;
-use crate::config::topics::Selection;
-use crate::definition::Definition;
-use crate::sink::Rejections;
-use crate::{SinkBatch, SinkTask};
+use crate::{PARTITION, TopicCopy, target_cluster};
 
-/// A message's record in its batch; `None` for a message of several, of which none can be skipped alone.
-type Origin = Option<(Rejections, usize)>;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(super) struct CopyTask {
-    definition: Arc<Definition>,
+/// A message's record in its batch. It is `None` for a message of several, of
+/// which none can be skipped alone.
+///
+/// The producer holds it until the broker has answered, and so the worker keeps
+/// the batch's messages for as long as one may still become a dead letter.
+type Origin = Option<(Rejecter, usize)>;
+
+pub(crate) struct CopyTask {
+    connector: TopicCopy,
     encoder: Encoder,
     messages: MessageBuffer,
     producer: Producer<Origin>,
     keeps_partitions: bool,
     /// The topics that are read, if they are on the cluster that is written.
-    read: Option<Selection>,
+    read: Option<TopicSelection>,
     /// The previous record's topic and its target.
     route: (Text, Text),
     /// The previous message's topic, which is known not to be read.
     written: String,
 }
 
-pub(super) fn producer_params(definition: &Definition, task: u32) -> Result<Params> {
-    match target_cluster(definition)? {
-        Some(params) => Ok(params),
-        None => clients::of_task(definition, Client::Producer, task),
-    }
+pub(crate) fn check_producer(params: &Params) -> Result<()> {
+    settings::check(params, Client::Producer)
 }
 
 async fn cluster_id(client: &Params) -> Result<String> {
-    let admin = Admin::new(&connection(client))?;
-    admin.cluster_id(Duration::from_secs(10)).await
-}
-
-/// The producer's settings, if this is a `TopicCopy` to another cluster. That gets nothing of the
-/// worker's settings, least of all its credentials.
-pub(crate) fn target_cluster(definition: &Definition) -> Result<Option<Params>> {
-    if definition.plugin.class() != copy::CLASS {
-        return Ok(None);
-    }
-    let own = definition.providers.expand(
-        &definition.params().under("target.producer."),
-        &[Setting::text("*", "")],
-    )?;
-    match (definition.settings.get(&SERVERS), own.iter().next()) {
-        (Some(servers), _) => Ok(Some(own.clone().with("bootstrap.servers", servers))),
-        (None, Some((name, _))) => Err(own
-            .invalid(name, "it needs `target.bootstrap.servers`")
-            .with_help("for the worker's own cluster, use `producer.override.*`")),
-        (None, None) => Ok(None),
-    }
+    let admin = Admin::new(&settings::connection(client))?;
+    admin.cluster_id(CONNECT_TIMEOUT).await
 }
 
 impl CopyTask {
-    pub(super) async fn start(definition: &Arc<Definition>, task: u32) -> Result<Self> {
-        let config = producer_params(definition, task)?;
-        let reading = clients::of_task(definition, Client::Consumer, task)?;
-        let encoder = copy::encoder(definition)?;
+    pub(crate) async fn start(connector: TopicCopy, cx: &ConnectorContext) -> Result<Self> {
+        let settings = &connector.settings;
+        let reading = cx.client_settings(ClientRole::Consumer)?;
+        let writing = match target_cluster(settings)? {
+            Some(params) => params,
+            None => cx.client_settings(ClientRole::Producer)?,
+        };
+        let encoder = connector.encoder(cx)?;
+        let losses = cx
+            .plugins()
+            .read_settings(settings.params(), &[Loss::SETTING])?;
+        // The worker decides by `errors.tolerance` what follows a refusal.
         let rules = SendRules::default()
             .with_refused_skipped(!encoder.is_batching())
-            .with_allowed_loss(definition.allowed_loss()?);
-        let is_one_cluster = cluster_id(&reading).await? == cluster_id(&config).await?;
+            .with_allowed_loss(losses.allowed_loss());
+        // Two lists of servers may well name one cluster.
+        let is_one_cluster = cluster_id(&reading).await? == cluster_id(&writing).await?;
         Ok(Self {
-            read: is_one_cluster
-                .then(|| Selection::new(&definition.settings))
-                .transpose()?,
-            definition: Arc::clone(definition),
+            read: Some(TopicSelection::new(settings)?).filter(|_| is_one_cluster),
             encoder,
             messages: MessageBuffer::new(),
-            producer: Producer::new(&config, rules)?,
-            keeps_partitions: definition.settings.choice(&PARTITION) == "same",
+            producer: Producer::new(&writing, rules)?,
+            keeps_partitions: settings.choice(&PARTITION) == "same",
             route: Default::default(),
             written: String::new(),
+            connector,
         })
     }
 
-    fn routed(&mut self, record: &Record) -> Record {
+    fn route(&mut self, record: &mut Record) {
         if self.route.0 != record.topic {
-            self.route = (
-                record.topic.clone(),
-                copy::target_of(&self.definition.settings, &record.topic).into(),
-            );
+            let target = self.connector.target_of(&record.topic);
+            self.route = (record.topic.clone(), target.into());
         }
-        let mut record = record.clone();
         record.topic = self.route.1.clone();
-        record
     }
 
     async fn send_messages(&mut self, origin: Origin) -> Result<()> {
         for mut message in self.messages.drain() {
             if let Some(read) = self.read.as_ref().filter(|_| message.topic != self.written) {
-                copy::check_no_loop(&self.definition.settings, read, &message.topic)?;
+                self.connector.check_no_loop(read, &message.topic)?;
                 self.written = message.topic.to_string();
             }
             message.partition = message.partition.filter(|_| self.keeps_partitions);
@@ -112,18 +96,12 @@ impl CopyTask {
     }
 
     fn reject_refused(&self) -> Result<()> {
-        for Refusal {
-            number,
-            error,
-            origin,
-            ..
-        } in self.producer.take_refusals()
-        {
-            let Some((rejections, index)) = origin else {
-                return Err(error);
+        for refusal in self.producer.take_refusals() {
+            let Some((rejecter, index)) = refusal.origin else {
+                return Err(refusal.error);
             };
-            rejections.add(index, error);
-            self.producer.pass(number);
+            rejecter.reject(index, refusal.error);
+            self.producer.pass(refusal.number);
         }
         Ok(())
     }
@@ -132,21 +110,27 @@ impl CopyTask {
 #[async_trait]
 impl SinkTask for CopyTask {
     async fn put(&mut self, batch: &SinkBatch) -> Result<()> {
-        for (index, record) in batch.records().iter().enumerate() {
-            let record = self.routed(record);
+        self.put_owned(&mut batch.clone()).await
+    }
+
+    // The records are taken, so this must never fail with an outage: the batch
+    // would be offered again without them. The producer waits out its own.
+    async fn put_owned(&mut self, batch: &mut SinkBatch) -> Result<()> {
+        for (index, mut record) in batch.take_records().into_iter().enumerate() {
+            self.route(&mut record);
             let outcome = match self.encoder.encode(record, &mut self.messages).await {
                 // A batch holds other records, so its failure is not this one's.
-                Ok(()) if self.encoder.is_batching() => Ok(self.send_messages(None).await?),
-                Ok(()) => {
-                    self.send_messages(Some((batch.rejections.clone(), index)))
-                        .await
+                Ok(()) if self.encoder.is_batching() => {
+                    Ok(self.send_messages(None).await.map_err(never_outage)?)
                 }
+                Ok(()) => self.send_messages(Some((batch.rejecter(), index))).await,
                 failed => failed,
             };
             match outcome {
                 Ok(()) => {}
                 Err(error) if error.kind() == ErrorKind::Data => batch.reject(index, error),
-                // `errors.retry.timeout` has run out; offering the batch again would repeat its start.
+                // `errors.retry.timeout` has run out. Rejected with such an
+                // error, the record ends the task, and no offset passes it.
                 Err(error) => {
                     batch.reject(index, error);
                     break;
@@ -154,7 +138,7 @@ impl SinkTask for CopyTask {
             }
         }
         self.encoder.flush(&mut self.messages);
-        self.send_messages(None).await?;
+        self.send_messages(None).await.map_err(never_outage)?;
         self.reject_refused()?;
         self.producer.check()
     }
@@ -162,5 +146,12 @@ impl SinkTask for CopyTask {
     async fn flush(&mut self) -> Result<()> {
         self.producer.flush().await?;
         self.reject_refused()
+    }
+}
+
+fn never_outage(error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::Unavailable => error.with_kind(ErrorKind::Io),
+        _ => error,
     }
 }

@@ -1,11 +1,12 @@
 //! What records take in memory, which may be far more than their messages do.
 
-use kconv::{Record, Value};
+use kconv::{Message, Record, Value};
 
 /// The most that a task holds in decoded records, unless one message gives more.
 pub(super) const MOST_BYTES: usize = 32 << 20;
 
 /// Roughly, and without the schemas, which records share.
+#[inline]
 pub(super) fn size_of_record(record: &Record) -> usize {
     let headers = record.headers.iter();
     let headers = headers.map(|it| size_of_val(it) + it.name.len() + owned_by(it.value.value()));
@@ -13,6 +14,15 @@ pub(super) fn size_of_record(record: &Record) -> usize {
         + owned_by(record.key.value())
         + owned_by(record.value.value())
         + headers.sum::<usize>()
+}
+
+/// The bytes of its key, value and headers.
+#[inline]
+pub fn size_of_message(message: &Message<'_>) -> usize {
+    let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
+    let headers = message.headers.iter();
+    let headers = headers.map(|it| it.name.len() + length(it.value.as_deref()));
+    length(message.key.as_deref()) + length(message.value.as_deref()) + headers.sum::<usize>()
 }
 
 #[inline(always)]

@@ -153,6 +153,13 @@ impl<T: Send + 'static> Producer<T> {
         lock(&self.shared.deliveries).pass_refused(number);
     }
 
+    /// Reports deliveries from here on, as [`SendRules::with_delivery_reports`] does from the start.
+    pub fn report_deliveries(&self) {
+        lock(&self.shared.deliveries)
+            .reports
+            .get_or_insert_default();
+    }
+
     /// Fails once a delivery has failed, and never with a data error.
     pub fn check(&self) -> Result<()> {
         self.shared.check()

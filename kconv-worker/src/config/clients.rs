@@ -6,8 +6,8 @@ use kconv_kafka::settings::{self, Client};
 use super::WorkerConfig;
 use super::settings::distributed::{CONFIGS, OFFSETS, STATUSES};
 use super::settings::{BOOTSTRAP_SERVERS, DEAD_LETTER_TOPIC, GROUP_ID, NAME, OVERRIDE_POLICY};
-use crate::connector::Kind;
 use crate::definition::Definition;
+use kconv_connector::host::Kind;
 
 /// The clients that a connector's tasks have. A sink's producer is for dead letters.
 pub(crate) fn used_by(kind: Kind) -> impl Iterator<Item = Client> {
@@ -71,7 +71,7 @@ pub(crate) fn written_params(
 /// Checks the settings of the clients that a connector's tasks will have.
 pub(crate) fn check(definition: &Definition) -> Result<()> {
     Error::all(
-        used_by(definition.plugin.kind)
+        used_by(definition.plugin.kind())
             .filter_map(|client| check_one(definition, client).err())
             .chain(check_written_topics(definition).err()),
     )
@@ -97,7 +97,7 @@ fn check_written_topics(definition: &Definition) -> Result<()> {
     let params = definition.params();
     let names = [
         Some(DEAD_LETTER_TOPIC.name()),
-        (definition.plugin.kind == Kind::Source).then_some("topic"),
+        (definition.plugin.kind() == Kind::Source).then_some("topic"),
         params
             .get("target.bootstrap.servers")
             .is_none()

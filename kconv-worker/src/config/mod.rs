@@ -5,8 +5,9 @@ pub(crate) mod access;
 pub(crate) mod clients;
 #[cfg(feature = "kafka")]
 pub(crate) mod distributed;
+mod services;
 pub(crate) mod settings;
 pub(crate) mod topics;
 mod worker;
 
-pub(crate) use self::worker::{WorkerConfig, over_converters};
+pub(crate) use self::worker::WorkerConfig;

@@ -1,17 +1,11 @@
-//! Which topics a sink reads, and how a source's are created.
+//! How a source's topics are created.
 
 use kconv::transforms::JavaRegex;
 use kconv::{Error, Params, Result, Setting, Settings};
+use kconv_connector::host::about;
 use kconv_kafka::{TopicConfig, check_topic_name};
 
-use crate::config::settings::{CREATION_GROUPS, TOPICS, TOPICS_REGEX};
-
-/// Kafka's own, which no pattern matches.
-const INTERNAL: [&str; 3] = [
-    "__consumer_offsets",
-    "__transaction_state",
-    "__share_group_state",
-];
+use crate::config::settings::CREATION_GROUPS;
 
 const PARTITIONS: Setting = Setting::integer(
     "partitions",
@@ -29,13 +23,6 @@ const INCLUDE: Setting = Setting::list("include", "Patterns for the topics of th
 const EXCLUDE: Setting = Setting::list("exclude", "Patterns for the topics that it leaves out.");
 const GROUP: &[Setting] = &[PARTITIONS, REPLICAS, INCLUDE, EXCLUDE];
 
-/// The topics that a sink reads.
-#[derive(Clone, Debug)]
-pub(crate) enum Selection {
-    Named(Vec<String>),
-    Matching(Box<JavaRegex>),
-}
-
 /// A source's `topic.creation.*`.
 #[derive(Debug)]
 pub(crate) struct Creation {
@@ -48,39 +35,6 @@ struct Group {
     include: Vec<JavaRegex>,
     exclude: Vec<JavaRegex>,
     shape: TopicConfig,
-}
-
-impl Selection {
-    pub(crate) fn new(settings: &Settings) -> Result<Self> {
-        let named = settings
-            .list(&TOPICS)
-            .into_iter()
-            .filter(|name| !name.is_empty());
-        let named: Vec<_> = named.map(str::to_owned).collect();
-        match (named.is_empty(), settings.get(&TOPICS_REGEX)) {
-            (false, None) => {
-                let checked = named.iter().try_for_each(|name| check_topic_name(name));
-                checked
-                    .map_err(about(settings, &TOPICS))
-                    .map(|()| Self::Named(named))
-            }
-            (true, Some(pattern)) => {
-                let pattern = JavaRegex::new(pattern).map_err(about(settings, &TOPICS_REGEX))?;
-                Ok(Self::Matching(pattern.into()))
-            }
-            _ => Err(settings.invalid(
-                &TOPICS,
-                "a sink needs either this or `topics.regex`, not both",
-            )),
-        }
-    }
-
-    pub(crate) fn includes(&self, topic: &str) -> Result<bool> {
-        match self {
-            Self::Named(names) => Ok(names.iter().any(|name| name == topic)),
-            Self::Matching(pattern) => Ok(!INTERNAL.contains(&topic) && pattern.matches(topic)?),
-        }
-    }
 }
 
 impl Creation {
@@ -150,14 +104,4 @@ pub(crate) fn named_by<'a>(settings: &'a Settings, setting: &Setting) -> Result<
         .map_or(Ok(()), check_topic_name)
         .map_err(about(settings, setting))?;
     Ok(topic)
-}
-
-/// Makes an error one about a setting.
-pub(crate) fn about(settings: &Settings, setting: &Setting) -> impl Fn(Error) -> Error {
-    move |error| {
-        error
-            .help()
-            .into_iter()
-            .fold(settings.invalid(setting, error.message()), Error::with_help)
-    }
 }

@@ -6,17 +6,6 @@ use kconv::{Params, Providers, Result, Setting, Settings};
 
 use crate::config::settings::{self, duration};
 
-/// What a connector's converters take from the worker.
-const CONVERTERS: [&str; 5] = [
-    "key.converter",
-    "value.converter",
-    "header.converter",
-    "limits.",
-    "allow.loss",
-];
-/// A registry's client without a converter's prefix.
-const REGISTRY: [&str; 3] = ["schema.registry.", "basic.auth.", "bearer.auth."];
-
 /// What connectors inherit. Its placeholders are expanded at once, since a connector may be
 /// allowed fewer providers than the worker.
 const INHERITED: Setting = Setting::text("key.converter*", "").also_named(&[
@@ -90,18 +79,6 @@ impl WorkerConfig {
             _ => false,
         }
     }
-}
-
-/// A connector's settings over a worker's converters. The worker's credentials do not follow a
-/// connector to another registry.
-pub(crate) fn over_converters(connector: &Params, worker: &Params) -> Params {
-    let has_registry = connector.get("schema.registry.url").is_some();
-    let mut inherited = worker.clone();
-    inherited.retain(|name| {
-        let is_under = |prefix: &&str| name.starts_with(prefix);
-        CONVERTERS.iter().any(is_under) || !has_registry && REGISTRY.iter().any(is_under)
-    });
-    connector.over_worker(&inherited)
 }
 
 /// Java also takes a policy's class name.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::reply::{ApiError, Reply, reply};
 use super::{Api, Connector, Shared, Status, Task, VERSION};
 use crate::config::settings::TOPIC_TRACKING;
-use crate::connector::Kind;
+use kconv_connector::host::Kind;
 
 /// A query's parameters, which may repeat.
 pub(super) type Parameters = Query<Vec<(String, String)>>;

@@ -168,7 +168,7 @@ async fn store(
             {
                 check_kept_placeholders(from_file, &params, &api.host().config)?;
             }
-            let definition = api.define(&params, Trust::Remote).await?;
+            let definition = api.validate(&params).await?;
             // Its offsets and its consumer group go by the name as the tasks read it.
             if definition.name() != name {
                 return Err(ApiError::bad_request(

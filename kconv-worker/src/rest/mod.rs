@@ -33,10 +33,10 @@ use crate::VERSION;
 use crate::cluster::{Cluster, Connector, Task};
 use crate::config::access::Trust;
 use crate::config::settings::CLASS;
-use crate::connector::Kind;
-use crate::definition::Definition;
+use crate::definition::{Definition, without_expansions};
 use crate::storage::{Change, Restart, Status};
 use crate::task::Host;
+use kconv_connector::host::Kind;
 
 /// What the handlers share.
 struct Api {
@@ -71,7 +71,7 @@ impl Api {
             .catalog
             .connector(class)
             .ok()
-            .map(|plugin| plugin.kind)
+            .map(|plugin| plugin.kind())
     }
 
     async fn define(&self, params: &Params, trust: Trust) -> Result<Definition> {
@@ -81,6 +81,16 @@ impl Api {
         defining
             .await
             .map_err(|error| Error::io(error.to_string()))?
+    }
+
+    /// Checks settings that came over REST, and has the connector try them against its system.
+    async fn validate(&self, params: &Params) -> Result<Arc<Definition>> {
+        let definition = Arc::new(self.define(params, Trust::Remote).await?);
+        let connector = self.host().connector(Arc::clone(&definition));
+        match connector.validate().await {
+            Ok(()) => Ok(definition),
+            Err(error) => Err(without_expansions(error, params, &definition.providers)),
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The routes that read, alter and reset a connector's offsets.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{Path, State};
@@ -12,8 +13,8 @@ use super::reply::{ApiError, Body, Reply, reply};
 use super::sink_offsets::Group;
 use super::{Api, Connector, Shared};
 use crate::Position;
-use crate::connector::Kind;
 use crate::storage::{OffsetChange, Target};
+use kconv_connector::host::Kind;
 
 /// A stop is confirmed at once, but tasks on other workers take a moment to obey.
 const STOP_TIMEOUT: Duration = Duration::from_secs(20);
@@ -65,9 +66,11 @@ pub(super) async fn alter(State(api): Shared, Path(name): Path<String>, body: Bo
         .map(|entry| (entry.partition, entry.offset))
         .collect();
     let _changing = api.change_lock.acquire().await?;
-    match group_of(&api, &stopped(&api, &name).await?).await? {
+    let connector = stopped(&api, &name).await?;
+    match group_of(&api, &connector).await? {
         Some(group) => group.alter(changes).await?,
         None => {
+            ask_source(&api, &connector, &changes).await?;
             // A topic's keys are written as they were found, so all must have been read.
             api.host().offsets.read(&name).await?;
             api.host().offsets.write(&name, changes).await?;
@@ -81,23 +84,35 @@ pub(super) async fn alter(State(api): Shared, Path(name): Path<String>, body: Bo
 
 pub(super) async fn reset(State(api): Shared, Path(name): Path<String>) -> Reply {
     let _changing = api.change_lock.acquire().await?;
-    match group_of(&api, &stopped(&api, &name).await?).await? {
+    let connector = stopped(&api, &name).await?;
+    match group_of(&api, &connector).await? {
         Some(group) => group.delete().await?,
         None => {
             let store = &api.host().offsets;
             let partitions = store.read(&name).await?.into_keys();
-            store
-                .write(
-                    &name,
-                    partitions.map(|partition| (partition, None)).collect(),
-                )
-                .await?;
+            let changes = Vec::from_iter(partitions.map(|partition| (partition, None)));
+            ask_source(&api, &connector, &changes).await?;
+            store.write(&name, changes).await?;
         }
     }
     reply(
         StatusCode::OK,
         &json!({"message": "The offsets have been reset successfully"}),
     )
+}
+
+/// Lets a source refuse the changes. One whose settings are bad cannot be asked.
+async fn ask_source(api: &Api, connector: &Connector, changes: &[OffsetChange]) -> Result<()> {
+    match api.define(&connector.params, connector.trust).await {
+        Ok(definition) => {
+            let source = api.host().connector(Arc::new(definition));
+            source.alter_source_offsets(changes.to_vec()).await
+        }
+        Err(error) => {
+            tracing::warn!("offsets are changed without asking their connector: {error}");
+            Ok(())
+        }
+    }
 }
 
 /// `None` for a source.
@@ -108,8 +123,8 @@ async fn group_of(api: &Api, connector: &Connector) -> Result<Option<Group>> {
         return Ok(None);
     }
     let definition = api.define(&connector.params, connector.trust).await?;
-    (definition.plugin.kind == Kind::Sink)
-        .then(|| Group::of(&definition))
+    (definition.plugin.kind() == Kind::Sink)
+        .then(|| Group::of(api.host(), definition))
         .transpose()
 }
 

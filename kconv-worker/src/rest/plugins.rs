@@ -10,7 +10,6 @@ use super::connectors::{Parameters, flag, type_name};
 use super::reply::{ApiError, Body, Reply, reply};
 use super::{Api, Shared, VERSION};
 use crate::ConnectorPlugin;
-use crate::config::access::Trust;
 use crate::config::settings::{self, CLASS, NAME};
 
 const ROLES: [(Role, &str); 4] = [
@@ -36,7 +35,7 @@ pub(super) async fn list(State(api): Shared, Query(query): Parameters) -> Reply 
     let catalog = &api.host().catalog;
     let mut plugins: Vec<_> = catalog
         .connectors()
-        .map(|it| (it.class(), type_name(Some(it.kind))))
+        .map(|it| (it.class(), type_name(Some(it.kind()))))
         .collect();
     if flag(&query, "connectorsOnly")? == Some(false) {
         for (role, name) in ROLES {
@@ -124,7 +123,7 @@ async fn problems_in(api: &Api, given: &Params) -> Result<Vec<Error>, ApiError> 
         .secrets
         .restore(given, stored.as_ref().map(|it| &it.params))
     {
-        Ok(params) => api.define(&params, Trust::Remote).await.map(drop),
+        Ok(params) => api.validate(&params).await.map(drop),
         Err(error) => Err(error),
     };
     Ok(checked.err().iter().flat_map(Error::problems).collect())
@@ -132,7 +131,7 @@ async fn problems_in(api: &Api, given: &Params) -> Result<Vec<Error>, ApiError> 
 
 fn table_of(plugin: &ConnectorPlugin) -> Vec<Field> {
     let common = [
-        settings::of_connector(plugin.kind),
+        settings::of_connector(plugin.kind()),
         Plugins::pipeline_settings(),
     ]
     .concat();

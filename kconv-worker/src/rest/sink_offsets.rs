@@ -1,5 +1,8 @@
 //! A sink's offsets, which are those of its consumer group.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use kconv::{Error, Result};
 use kconv_kafka::settings::Client;
 use kconv_kafka::{GroupOffsets, TopicPartition, check_topic_name};
@@ -8,21 +11,29 @@ use crate::Position;
 use crate::config::clients;
 use crate::definition::Definition;
 use crate::storage::OffsetChange;
+use crate::task::{ConnectorCalls, Host};
 
 const TOPIC: &str = "kafka_topic";
 const PARTITION: &str = "kafka_partition";
 const OFFSET: &str = "kafka_offset";
 
-pub(super) struct Group(GroupOffsets);
+pub(super) struct Group {
+    offsets: GroupOffsets,
+    sink: ConnectorCalls,
+}
 
 impl Group {
-    pub(super) fn of(definition: &Definition) -> Result<Self> {
+    pub(super) fn of(host: &Host, definition: Definition) -> Result<Self> {
         // The group is where its consumers connect, whatever `admin.*` says.
-        GroupOffsets::new(&clients::of_task(definition, Client::Consumer, 0)?).map(Self)
+        let consumer = clients::of_task(&definition, Client::Consumer, 0)?;
+        Ok(Self {
+            offsets: GroupOffsets::new(&consumer)?,
+            sink: host.connector(Arc::new(definition)),
+        })
     }
 
     pub(super) async fn read(&self) -> Result<Vec<(Position, Position)>> {
-        let committed = self.0.read().await?.into_iter();
+        let committed = self.offsets.read().await?.into_iter();
         let positions = committed.map(|((topic, partition), offset)| {
             let partition = Position::new()
                 .with_text(TOPIC, topic)
@@ -35,11 +46,22 @@ impl Group {
     /// If it fails half-way, the offsets of other partitions are as they were.
     pub(super) async fn alter(&self, changes: Vec<OffsetChange>) -> Result<()> {
         let changes = changes.iter().map(parse).collect::<Result<_>>()?;
-        self.0.alter(changes).await
+        self.ask_sink(&changes).await?;
+        self.offsets.alter(changes).await
     }
 
     pub(super) async fn delete(&self) -> Result<()> {
-        self.0.delete_group().await
+        let partitions = self.offsets.read().await?.into_keys();
+        self.ask_sink(&partitions.map(|it| (it, None)).collect())
+            .await?;
+        self.offsets.delete_group().await
+    }
+
+    async fn ask_sink(&self, changes: &BTreeMap<TopicPartition, Option<i64>>) -> Result<()> {
+        let changes = (changes.iter()).map(|((topic, partition), next)| {
+            (crate::TopicPartition::new(topic, *partition), *next)
+        });
+        self.sink.alter_sink_offsets(changes.collect()).await
     }
 }
 

@@ -1,8 +1,7 @@
-//! What tasks have done: their counters, and the topics that they use.
+//! The topics that tasks have used.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use tokio::sync::watch;
@@ -10,39 +9,10 @@ use tokio::sync::watch;
 use crate::lock;
 use crate::storage::TopicUse;
 
-/// One task's counts since it started.
-#[derive(Debug, Default)]
-pub(crate) struct Counters {
-    /// Records that a source gave, or messages that a sink was sent.
-    pub(crate) read: Counter,
-    /// Messages queued for Kafka, or records that a sink took.
-    pub(crate) written: Counter,
-    /// Bad records that were tolerated.
-    pub(crate) skipped: Counter,
-    /// Those that Kafka has acknowledged.
-    pub(crate) dead_letters: Counter,
-    /// Times that offsets were stored or committed.
-    pub(crate) commits: Counter,
-    pub(crate) failed_commits: Counter,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Counter(AtomicU64);
-
 /// The topics that each connector has used on this worker. They outlast its tasks.
 pub(crate) struct ActiveTopics {
     by_connector: Mutex<BTreeMap<String, BTreeMap<String, TopicUse>>>,
     changes: watch::Sender<()>,
-}
-
-impl Counter {
-    pub(crate) fn get(&self) -> u64 {
-        self.0.load(Ordering::Relaxed)
-    }
-
-    pub(super) fn add(&self, count: usize) {
-        self.0.fetch_add(count as u64, Ordering::Relaxed);
-    }
 }
 
 impl ActiveTopics {

@@ -27,6 +27,7 @@ pub(crate) enum State {
     Failed(String),
 }
 
+/// From the mildest to the last, so that `>=` means "this or worse".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Order {
     Run,
@@ -38,7 +39,7 @@ enum Order {
 }
 
 /// The supervisor's side. Dropping it abandons the thread.
-pub(super) struct Unit {
+pub(super) struct Thread {
     label: String,
     orders: watch::Sender<Order>,
     state: Arc<Mutex<State>>,
@@ -54,8 +55,8 @@ pub(super) struct Control {
     runtime: Handle,
 }
 
-impl Unit {
-    /// `changes` is rung whenever the state changes.
+impl Thread {
+    /// `changes` is signalled whenever the state changes.
     pub(super) fn spawn(
         label: String,
         is_paused: bool,
@@ -63,25 +64,25 @@ impl Unit {
         work: impl FnOnce(&Control) -> Result<()> + Send + 'static,
     ) -> Self {
         let (orders, heard) = watch::channel(if is_paused { Order::Pause } else { Order::Run });
-        let unit = Self {
+        let thread = Self {
             label,
             orders,
             state: Arc::new(Mutex::new(State::Unassigned)),
         };
         let control = Control {
-            label: unit.label.clone(),
+            label: thread.label.clone(),
             orders: heard,
-            state: Arc::clone(&unit.state),
+            state: Arc::clone(&thread.state),
             changes: changes.clone(),
             runtime: Handle::current(),
         };
-        let thread = std::thread::Builder::new()
+        let builder = std::thread::Builder::new()
             .name("kconv-task".to_owned())
             .stack_size(STACK_SIZE);
-        if let Err(error) = thread.spawn(move || control.run(work)) {
-            *lock(&unit.state) = State::Failed(format!("cannot start a thread: {error}"));
+        if let Err(error) = builder.spawn(move || control.run(work)) {
+            *lock(&thread.state) = State::Failed(format!("cannot start a thread: {error}"));
         }
-        unit
+        thread
     }
 
     pub(super) fn state(&self) -> State {
@@ -97,27 +98,28 @@ impl Unit {
     }
 
     /// Stops them all at once, and waits until they have ended or the time is up.
-    pub(super) async fn stop_all(units: Vec<Self>, patience: Duration) {
+    pub(super) async fn stop_all(threads: Vec<Self>, time_limit: Duration) {
         let started = Instant::now();
-        for unit in &units {
-            unit.orders.send_replace(Order::Stop);
+        for thread in &threads {
+            thread.orders.send_replace(Order::Stop);
         }
-        for unit in units {
-            let time_left = patience.saturating_sub(started.elapsed());
-            if tokio::time::timeout(time_left, unit.orders.closed())
+        for thread in threads {
+            let time_left = time_limit.saturating_sub(started.elapsed());
+            // The channel closes when the thread drops its `Control`.
+            if tokio::time::timeout(time_left, thread.orders.closed())
                 .await
                 .is_err()
             {
                 tracing::warn!(
                     "{} did not stop in time, so its latest records may be delivered again",
-                    unit.label
+                    thread.label
                 );
             }
         }
     }
 }
 
-impl Drop for Unit {
+impl Drop for Thread {
     fn drop(&mut self) {
         self.orders.send_replace(Order::Abandon);
     }
@@ -126,6 +128,11 @@ impl Drop for Unit {
 impl Control {
     pub(super) fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
         self.runtime.block_on(work)
+    }
+
+    /// Blocks on work that a stop waits for.
+    pub(super) fn wait_for<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        self.block_on(self.unless_abandoned(work))
     }
 
     pub(super) fn report_running(&self) {
@@ -172,7 +179,7 @@ impl Control {
     }
 
     /// Calls again for as long as the error is an outage.
-    pub(super) async fn persist<T>(&self, mut call: impl AsyncFnMut() -> Result<T>) -> Result<T> {
+    pub(super) async fn retry<T>(&self, mut call: impl AsyncFnMut() -> Result<T>) -> Result<T> {
         let mut backoff = RETRY.start();
         loop {
             let error = match call().await {
@@ -205,6 +212,7 @@ impl Control {
         let _inside = self.runtime.enter();
         let outcome = catch_unwind(AssertUnwindSafe(|| work(&self)));
         match outcome.unwrap_or_else(|_| Err(Error::io("it panicked"))) {
+            // An abandoned task's errors are no news: its successor may be running.
             Err(error) if *self.orders.borrow() != Order::Abandon => {
                 tracing::error!("{} has failed: {error}", self.label);
                 self.report(State::Failed(error.to_string()));
@@ -241,7 +249,7 @@ mod tests {
                 Ok(())
             }
         };
-        control.persist(call).await?;
+        control.retry(call).await?;
         let pauses = Vec::from_iter(tries.windows(2).map(|pair| (pair[1] - pair[0]).as_millis()));
         assert_eq!(
             pauses,

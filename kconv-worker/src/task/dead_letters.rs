@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use jiff::Timestamp;
 use kconv::{Error, ErrorKind, Header, Message, Params, Result};
+use kconv_connector::host::size_of_message;
 use kconv_kafka::settings::Client;
 use kconv_kafka::{Admin, Producer, SendRules, TopicConfig};
 
@@ -54,18 +55,17 @@ impl<'a> DeadLetters<'a> {
 
     /// Queues a message's letter. One that is larger than any before is also waited for: if the
     /// topic refuses it, no later record has been delivered that every restart would repeat.
-    pub(super) async fn send(&self, message: &Message<'_>, context: Vec<Header>) -> Result<()> {
+    pub(super) async fn send(&self, original: Message<'_>) -> Result<()> {
         let mut letter = Message::new(&self.topic);
-        letter.key = message.key.as_deref().map(Into::into);
-        letter.value = message.value.as_deref().map(Into::into);
-        letter.headers = message.headers.iter().cloned().chain(context).collect();
+        (letter.key, letter.value) = (original.key, original.value);
+        letter.headers = original.headers;
         let sendable = 1..Timestamp::now().as_millisecond() + LATEST_TIMESTAMP_MS;
-        match message.timestamp {
+        match original.timestamp {
             Some(millis) if !sendable.contains(&millis) => {
-                letter.headers.push(Header::new(
-                    TIMESTAMP_HEADER,
-                    Some(millis.to_string().into()),
-                ));
+                let text = millis.to_string().into();
+                letter
+                    .headers
+                    .push(Header::new(TIMESTAMP_HEADER, Some(text)));
             }
             timestamp => letter.timestamp = timestamp,
         }
@@ -75,7 +75,7 @@ impl<'a> DeadLetters<'a> {
             .map_err(about_dead_letters)?;
         let size = Some(size_of_message(&letter));
         if size > self.largest.get() {
-            self.settle().await?;
+            self.flush().await?;
             self.largest.set(size.max(self.largest.get()));
         }
         Ok(())
@@ -87,9 +87,9 @@ impl<'a> DeadLetters<'a> {
         self.producer.check().map_err(about_dead_letters)
     }
 
-    pub(super) async fn settle(&self) -> Result<()> {
-        let settled = self.producer.flush().await;
-        self.check().and(settled)
+    pub(super) async fn flush(&self) -> Result<()> {
+        let flushed = self.producer.flush().await;
+        self.check().and(flushed)
     }
 
     /// Keeps counting, until a letter could not be delivered.
@@ -100,8 +100,8 @@ impl<'a> DeadLetters<'a> {
         }
     }
 
-    fn uncounted(&self) -> usize {
-        self.producer.acknowledged() - self.job.counters.dead_letters.get() as usize
+    fn uncounted(&self) -> u64 {
+        self.producer.acknowledged() as u64 - self.job.counters.dead_letters.get()
     }
 }
 
@@ -116,9 +116,10 @@ async fn create_topic(job: &Job<'_>, topic: &str) -> Result<()> {
     let create = async |settings| {
         let config = TopicConfig::new(1, replicas).with_settings(settings);
         job.control
-            .persist(async || admin.ensure_topic(topic, &config).await)
+            .retry(async || admin.ensure_topic(topic, &config).await)
             .await
     };
+    // A cluster whose policy forbids a limit answers with one of these two kinds.
     for limit in TOPIC_LIMITS {
         match create(Params::new().with("max.message.bytes", limit)).await {
             Err(error) if matches!(error.kind(), ErrorKind::Config | ErrorKind::Denied) => {}
@@ -126,15 +127,6 @@ async fn create_topic(job: &Job<'_>, topic: &str) -> Result<()> {
         }
     }
     create(Params::new()).await
-}
-
-fn size_of_message(message: &Message<'_>) -> usize {
-    let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
-    let headers = message
-        .headers
-        .iter()
-        .map(|it| it.name.len() + length(it.value.as_deref()));
-    length(message.key.as_deref()) + length(message.value.as_deref()) + headers.sum::<usize>()
 }
 
 fn about_dead_letters(error: Error) -> Error {

@@ -5,21 +5,20 @@ use std::sync::Arc;
 use kconv::{Params, Result};
 use kconv_kafka::settings::Client;
 
+use super::control::Control;
 use super::supervisor::Host;
-use super::unit::Control;
-use super::{Counters, sink, source};
-use crate::TaskContext;
+use super::{sink, source};
 use crate::config::clients;
 use crate::config::settings::TOPIC_TRACKING;
-use crate::connector::Connector;
 use crate::definition::Definition;
+use kconv_connector::host::{Connector, Counters, TaskHandle};
 
 /// One task, on its own thread.
 pub(super) struct Job<'a> {
     pub(super) host: &'a Host,
     pub(super) definition: Arc<Definition>,
     pub(super) task: u32,
-    pub(super) counters: &'a Counters,
+    pub(super) counters: &'a Arc<Counters>,
     pub(super) control: &'a Control,
 }
 
@@ -37,10 +36,9 @@ impl Job<'_> {
         Ok(())
     }
 
-    pub(super) fn context(&self) -> TaskContext {
-        let mut cx = TaskContext::new(self.definition.name(), self.task);
-        cx.definition = Some(Arc::clone(&self.definition));
-        cx
+    pub(super) fn handle(&self) -> TaskHandle {
+        let connector = self.host.connector(Arc::clone(&self.definition));
+        TaskHandle::new(connector.cx, self.task, Arc::clone(self.counters))
     }
 
     pub(super) fn client(&self, client: Client) -> Result<Params> {

@@ -1,5 +1,6 @@
 //! Gathering what runs on this worker, for Prometheus. It needs no broker.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use prometheus_client::collector::Collector;
@@ -11,8 +12,9 @@ use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
 
-use super::{Counters, State, Supervisor};
+use super::{State, Supervisor};
 use crate::storage::TaskId;
+use kconv_connector::host::{Counters, Series};
 
 /// The names and values of a series' labels.
 type Labels = Vec<(String, String)>;
@@ -81,7 +83,36 @@ impl Metrics {
             let series = tasks.iter().map(|(id, (_, it))| (of_task(id), count(it)));
             metrics.add_counters(&format!("task_{name}"), help, series);
         }
+        metrics.add_own(tasks.iter().map(|(id, (_, counters))| (id, &**counters)));
         metrics
+    }
+
+    /// Those that tasks have declared. A name may stand only once in the text, so the series of
+    /// all tasks are joined.
+    fn add_own<'a>(&mut self, tasks: impl Iterator<Item = (&'a TaskId, &'a Counters)>) {
+        let (mut counters, mut gauges) = (BTreeMap::new(), BTreeMap::new());
+        for (id, task) in tasks {
+            let labeled = |own: Labels| [of_task(id), own].concat();
+            for (name, metric) in task.own() {
+                let name = format!("plugin_{name}");
+                match metric.series {
+                    Series::Counters(series) => {
+                        let (_, all) = counters.entry(name).or_insert((metric.help, Vec::new()));
+                        all.extend(series.into_iter().map(|(own, it)| (labeled(own), it.get())));
+                    }
+                    Series::Gauges(series) => {
+                        let (_, all) = gauges.entry(name).or_insert((metric.help, Vec::new()));
+                        all.extend(series.into_iter().map(|(own, it)| (labeled(own), it.get())));
+                    }
+                }
+            }
+        }
+        for (name, (help, series)) in counters {
+            self.add_counters(&name, &help, series);
+        }
+        for (name, (help, series)) in gauges {
+            self.add_gauges(&name, &help, series);
+        }
     }
 
     /// The name gets `_total` behind it.

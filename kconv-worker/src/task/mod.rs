@@ -1,21 +1,22 @@
 //! Running connectors and tasks.
+//!
+//! The [`Supervisor`] gives each a thread, and steers it through a `Control`. A
+//! task's thread runs the loop in `source.rs` or `sink.rs`.
 
 mod activity;
-mod bad_records;
+mod clients;
+mod connector;
+mod control;
 mod dead_letters;
 mod job;
-mod memory;
 mod metrics;
 mod open_files;
-mod progress;
 mod sink;
 mod source;
-mod source_errors;
 mod subscription;
 mod supervisor;
-mod unit;
 
-pub(crate) use activity::Counters;
+pub(crate) use connector::ConnectorCalls;
+pub(crate) use control::State;
 pub(crate) use metrics::Metrics;
 pub(crate) use supervisor::{Host, Supervisor};
-pub(crate) use unit::State;

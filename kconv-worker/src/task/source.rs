@@ -1,332 +1,158 @@
-//! A source task's loop: poll, encode, send, and store the offsets that Kafka has acknowledged.
+//! A source task's loop: poll, send, and commit the offsets that Kafka has
+//! acknowledged.
+//!
+//! What happens to each record is in [`SourceDriver`], which the test bench
+//! shares. This file says when each step is taken.
 
-use std::cell::RefCell;
-use std::collections::HashSet;
-use std::sync::Arc;
 use std::time::Duration;
 
-use kconv::{Encoder, Error, ErrorKind, MessageBuffer, Record, Result};
-use kconv_kafka::settings::Client;
-use kconv_kafka::{Admin, Producer, SendRules, check_topic_name};
+use kconv::{Error, ErrorKind, Result};
+use kconv_connector::host::{self, SourceDriver};
 use tokio::time::{sleep, timeout};
 
-use super::bad_records::{BadRecords, Step};
+use super::clients::{Clients, SourceProducer};
 use super::job::Job;
-use super::memory::{MOST_BYTES, size_of_record};
-use super::progress::{Counts, Progress};
-use super::source_errors::{Origin, envelope};
-use crate::config::settings::TOPIC_CREATION;
-use crate::config::topics::Creation;
-use crate::{SourceConnector, SourceRecord, SourceTask};
+use crate::{SourceBatch, SourceConnector, SourceTask};
 
-/// The pause after an empty poll, and the least between two stores.
-const BREATH: Duration = Duration::from_millis(10);
-/// Records that transforms drop fill no producer's queue, so their offsets need a bound of their own.
-const MOST_WAITING: usize = 100_000;
+/// The pause after an empty poll.
+const POLL_PAUSE: Duration = Duration::from_millis(10);
+/// The least time between two commits, however small the transactions are.
+const COMMIT_PAUSE: Duration = Duration::from_millis(10);
 
-/// What the sending and the storing share. Both run on one thread.
-pub(super) struct Source<'a> {
+struct Source<'a> {
     job: &'a Job<'a>,
-    pub(super) producer: Producer<Origin>,
-    pub(super) bad_records: BadRecords<'a>,
-    /// Writes a bad record into JsonConverter's envelope.
-    pub(super) envelope: Encoder,
-    pub(super) progress: RefCell<Progress>,
-}
-
-struct Sender<'a> {
-    source: &'a Source<'a>,
-    encoder: Encoder,
-    /// What the records take that were kept for dead letters, since Kafka last had all.
-    kept_bytes: usize,
-    messages: MessageBuffer,
-    creation: Option<Creation>,
-    created: HashSet<String>,
-    /// The topic of the previous message of this poll.
-    topic: String,
+    driver: SourceDriver<Clients<'a, SourceProducer>>,
 }
 
 pub(super) async fn run(job: &Job<'_>, connector: &dyn SourceConnector) -> Result<()> {
     let control = job.control;
-    let Some(bad_records) = control.unless_stopped(BadRecords::open(job)).await else {
-        return Ok(());
-    };
-    let (bad_records, definition) = (bad_records?, &job.definition);
-    let encoder = Encoder::with_plugins(definition.params(), &definition.plugins)?;
-    let goes_on = bad_records.tolerates(&Error::data("")) && !encoder.is_batching();
-    let rules = SendRules::default()
-        .with_refused_skipped(goes_on)
-        .with_allowed_loss(definition.allowed_loss()?);
-    let producer = Producer::new(&job.client(Client::Producer)?, rules)?;
-    let (envelope, progress) = (envelope(job)?, RefCell::default());
-    let source = Source {
-        job,
-        producer,
-        bad_records,
-        envelope,
-        progress,
-    };
-    let mut sender = Sender::new(&source, encoder)?;
-    let starting = control.persist(async || {
-        let offsets = job.host.offsets.read(job.definition.name()).await?;
-        connector.start(&job.context().with_offsets(offsets)).await
-    });
-    let Some(mut task) = control.unless_stopped(starting).await.transpose()? else {
+    let starting = control.unless_stopped(Source::start(job, connector));
+    let Some((source, mut task)) = starting.await.transpose()? else {
         return Ok(());
     };
     job.report_running();
 
+    // These run side by side on the task's thread, and return only with an error.
     let working = control.unless_stopped(async {
         tokio::select! {
             // The first knows best why the producer has failed.
             biased;
-            failed = source.watch_deliveries() => failed,
-            failed = source.bad_records.watch() => failed,
-            failed = source.keep_storing() => failed,
-            failed = sender.pump(&mut *task) => failed,
+            failed = source.handle_refusals() => failed,
+            failed = source.driver.host.watch_dead_letters() => failed,
+            failed = source.driver.handle.watch() => failed,
+            failed = source.commit_when_due() => failed,
+            failed = source.poll_and_send(&mut *task) => failed,
         }
     });
     let worked = working.await.unwrap_or(Ok(()));
     let finished = control.unless_abandoned(source.finish(&mut *task)).await;
-    worked
-        .and(finished)
-        .and(control.unless_abandoned(task.stop()).await)
+    let stopped = control.unless_abandoned(task.stop()).await;
+    worked.and(finished).and(stopped)
 }
 
-impl Source<'_> {
-    fn sent(&self) -> Counts {
-        let dead_letters = self.bad_records.producer().map_or(0, Producer::sent);
-        Counts {
-            messages: self.producer.sent(),
-            dead_letters,
-        }
-    }
-
-    fn advance(&self) {
-        let dead_letters = self
-            .bad_records
-            .producer()
-            .map_or(0, Producer::acknowledged);
-        let acknowledged = Counts {
-            messages: self.producer.acknowledged(),
-            dead_letters,
+impl<'a> Source<'a> {
+    async fn start(
+        job: &'a Job<'a>,
+        connector: &dyn SourceConnector,
+    ) -> Result<(Self, Box<dyn SourceTask>)> {
+        let open_clients = async |skips_refused| {
+            Clients::open(job, SourceProducer::new(job, skips_refused)?).await
         };
-        self.progress.borrow_mut().advance(acknowledged);
+        let (settings, label) = (&job.definition.settings, &job.control.label);
+        let driver = SourceDriver::new(settings, job.handle(), label, open_clients).await?;
+        let task = driver.start(connector).await?;
+        Ok((Self { job, driver }, task))
     }
 
-    async fn settle(&self) -> Result<()> {
-        let (messages, dead_letters) =
-            tokio::join!(self.producer.flush(), self.bad_records.settle());
-        messages.and(dead_letters)
-    }
-
-    async fn keep_storing(&self) -> Result<()> {
+    async fn poll_and_send(&self, task: &mut dyn SourceTask) -> Result<()> {
+        let (control, mut batch) = (self.job.control, SourceBatch::new());
         loop {
-            sleep(self.job.host.config.flush_interval().max(BREATH)).await;
-            self.store().await?;
+            self.driver.announce(task).await?;
+            control.until_resumed().await;
+            let polling = async || host::poll(task, &mut batch).await;
+            control.retry(polling).await?;
+            // A pause may have come during the poll.
+            control.until_resumed().await;
+            match batch.is_empty() {
+                true => sleep(POLL_PAUSE).await,
+                false => self.driver.send(&mut batch).await?,
+            }
+            // A task that never waits must not keep the others from their turn.
+            tokio::task::yield_now().await;
         }
     }
 
-    /// An outage of the store only leaves the offsets for the next time.
-    async fn store(&self) -> Result<()> {
-        let Job {
-            host,
-            definition,
-            counters,
-            control,
-            ..
-        } = self.job;
-        self.advance();
-        let offsets = self.progress.borrow().unstored.clone();
+    /// The broker may refuse a message long after it was sent.
+    async fn handle_refusals(&self) -> Result<()> {
+        loop {
+            self.driver.host.wait_for_refusals().await?;
+            self.driver.reject_refused().await?;
+        }
+    }
+
+    async fn commit_when_due(&self) -> Result<()> {
+        let interval = self.job.host.config.flush_interval();
+        loop {
+            sleep(COMMIT_PAUSE).await;
+            let time_left = interval.saturating_sub(COMMIT_PAUSE);
+            let _ = timeout(time_left, self.until_commit_is_wanted()).await;
+            self.commit().await?;
+        }
+    }
+
+    /// Until the task asks for one, or a transaction's end is acknowledged.
+    async fn until_commit_is_wanted(&self) {
+        while !self.driver.is_commit_due() {
+            match self.driver.is_transaction_in_flight() {
+                // A busy producer signals no single acknowledgement.
+                true => sleep(COMMIT_PAUSE).await,
+                false => self.driver.handle.commit_may_be_due().notified().await,
+            }
+        }
+    }
+
+    /// The one place where records count as sent for good: it stores the offsets
+    /// of all that Kafka has acknowledged, and only then does the task hear of
+    /// them. An outage of the store leaves them for the next time.
+    async fn commit(&self) -> Result<()> {
+        let Job { host, control, .. } = self.job;
+        let offsets = self.driver.offsets_to_store();
         if offsets.is_empty() {
             return Ok(());
         }
-        let changes = offsets
-            .clone()
-            .into_iter()
-            .map(|(partition, offset)| (partition, Some(offset)));
-        let writing = host.offsets.write(definition.name(), changes.collect());
+        let changes = offsets.clone().into_iter().map(|(it, at)| (it, Some(at)));
+        let writing = (host.offsets).write(self.job.definition.name(), changes.collect());
+        let too_slow = |_| Err(Error::unavailable("`offset.flush.timeout.ms` has passed"));
         let written = timeout(host.config.flush_timeout(), writing).await;
-        match written
-            .unwrap_or_else(|_| Err(Error::unavailable("`offset.flush.timeout.ms` has passed")))
-        {
-            Ok(()) => {
-                self.progress.borrow_mut().mark_stored(offsets);
-                counters.commits.add(1);
-            }
+        match written.unwrap_or_else(too_slow) {
+            Ok(()) => self.driver.mark_stored(offsets),
             Err(error) if error.kind() == ErrorKind::Unavailable => {
-                tracing::warn!(
-                    "{} cannot store its offsets for now: {error}",
-                    control.label
-                );
-                counters.failed_commits.add(1);
+                let label = &control.label;
+                tracing::warn!("{label} cannot store its offsets for now: {error}");
+                self.job.counters.failed_commits.add(1);
             }
             Err(error) => return Err(error),
         }
         Ok(())
     }
 
-    async fn announce(&self, task: &mut dyn SourceTask) -> Result<()> {
-        let stored = self.progress.borrow().unannounced.clone();
-        if !stored.is_empty() {
-            self.job
-                .control
-                .persist(async || task.committed(&stored).await)
-                .await?;
-            let unannounced = &mut self.progress.borrow_mut().unannounced;
-            unannounced.retain(|partition, offset| stored.get(partition) != Some(offset));
-        }
-        Ok(())
-    }
-
-    /// Half of the time to stop is left for storing what Kafka has acknowledged by then.
+    /// After a stop or a failure, commits what Kafka still acknowledges.
     async fn finish(&self, task: &mut dyn SourceTask) -> Result<()> {
         let config = &self.job.host.config;
-        let patience = config.flush_timeout().min(config.shutdown_timeout() / 2);
-        let settling = async {
-            let settled = self.settle().await;
-            self.reject_refused().await.and(settled)
+        // Half of the time to stop is left for the commit.
+        let time_limit = config.flush_timeout().min(config.shutdown_timeout() / 2);
+        let flushing = async {
+            let flushed = self.driver.flush().await;
+            self.driver.reject_refused().await.and(flushed)
         };
-        let settled = timeout(patience, settling).await.unwrap_or_else(|_| {
+        let flushed = timeout(time_limit, flushing).await.unwrap_or_else(|_| {
             tracing::warn!(
                 "Kafka has not acknowledged the last records of {}, so they will be read again",
                 self.job.control.label
             );
             Ok(())
         });
-        self.store().await?;
-        self.announce(task).await.and(settled)
-    }
-}
-
-impl<'a> Sender<'a> {
-    fn new(source: &'a Source<'a>, encoder: Encoder) -> Result<Self> {
-        let definition = &source.job.definition;
-        let may_create = definition.worker.settings.boolean(&TOPIC_CREATION);
-        Ok(Self {
-            source,
-            encoder,
-            kept_bytes: 0,
-            messages: MessageBuffer::new(),
-            creation: Creation::new(&definition.settings)?.filter(|_| may_create),
-            created: HashSet::new(),
-            topic: String::new(),
-        })
-    }
-
-    async fn pump(&mut self, task: &mut dyn SourceTask) -> Result<()> {
-        let Source {
-            job: Job {
-                control, counters, ..
-            },
-            progress,
-            ..
-        } = self.source;
-        loop {
-            self.source.announce(task).await?;
-            control.until_resumed().await;
-            let records = control.persist(async || task.poll().await).await?;
-            // A pause may have come during the poll.
-            control.until_resumed().await;
-            counters.read.add(records.len());
-            match records.is_empty() {
-                true => sleep(BREATH).await,
-                false => self.send_all(records).await?,
-            }
-            self.source.advance();
-            if progress.borrow().waiting() > MOST_WAITING {
-                self.source.settle().await?;
-            }
-            // A task that never waits must not keep the offsets from being stored.
-            tokio::task::yield_now().await;
-        }
-    }
-
-    async fn send_all(&mut self, records: Vec<SourceRecord>) -> Result<()> {
-        let source = self.source;
-        let wait_for = |position| {
-            source
-                .progress
-                .borrow_mut()
-                .wait_for(source.sent(), position)
-        };
-        // The message of a record that joins a batch is sent only when the batch closes.
-        let mut batched = Vec::new();
-        self.topic.clear();
-        for SourceRecord {
-            record,
-            position,
-            rejection,
-        } in records
-        {
-            let origin = self.keep(&record).await?;
-            let (failure, step) = match rejection {
-                Some(error) => (Some(error), Step::Poll),
-                None => (self.send(record, &origin).await?, Step::Produce),
-            };
-            if let Some(error) = failure {
-                source
-                    .reject(error, origin, position.as_ref(), step)
-                    .await?;
-            }
-            match self.encoder.is_batching() {
-                true => batched.extend(position),
-                false => position.into_iter().for_each(wait_for),
-            }
-        }
-        self.encoder.flush(&mut self.messages);
-        self.send_messages(&Origin::Batch).await?;
-        batched.into_iter().for_each(wait_for);
-        Ok(())
-    }
-
-    /// The broker may refuse a record until it has acknowledged it, and its letter needs the original.
-    async fn keep(&mut self, record: &Record) -> Result<Origin> {
-        if self.source.bad_records.producer().is_none() {
-            return Ok(Origin::Record(None));
-        }
-        if self.kept_bytes > MOST_BYTES {
-            self.source.producer.flush().await?;
-            self.kept_bytes = 0;
-        }
-        self.kept_bytes += size_of_record(record);
-        Ok(Origin::Record(Some(Arc::new(record.clone()))))
-    }
-
-    /// Gives the error that this record alone may be blamed for.
-    async fn send(&mut self, record: Record, origin: &Origin) -> Result<Option<Error>> {
-        if let Err(error) = self.encoder.encode(record, &mut self.messages).await {
-            return Ok(Some(error));
-        }
-        match self.encoder.is_batching() {
-            // A batch holds other records, which would be lost with it.
-            true => self.send_messages(&Origin::Batch).await.map(|()| None),
-            false => Ok(self.send_messages(origin).await.err()),
-        }
-    }
-
-    async fn send_messages(&mut self, origin: &Origin) -> Result<()> {
-        let Source { job, producer, .. } = self.source;
-        for message in self.messages.drain() {
-            if message.topic != self.topic {
-                check_topic_name(&message.topic)?;
-                if let Some(creation) = &self.creation
-                    && self.created.insert(message.topic.to_string())
-                {
-                    let (admin, shape) = (
-                        Admin::new(&job.client(Client::Admin)?)?,
-                        creation.shape_of(&message.topic)?,
-                    );
-                    job.control
-                        .persist(async || admin.ensure_topic(&message.topic, shape).await)
-                        .await?;
-                }
-                job.note_topic(&message.topic);
-                (*message.topic).clone_into(&mut self.topic);
-            }
-            producer.send(&message, origin.clone()).await?;
-            job.counters.written.add(1);
-        }
-        Ok(())
+        self.commit().await?;
+        self.driver.announce(task).await.and(flushed)
     }
 }

@@ -9,7 +9,7 @@ use kconv::text::Quoted;
 use kconv::{Error, ErrorKind, Result};
 use kconv_kafka::Consumer;
 
-use crate::config::topics::Selection;
+use crate::TopicSelection;
 
 /// Short, because the task does nothing else meanwhile.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(3);
@@ -17,7 +17,7 @@ const MISSING_INTERVAL: Duration = Duration::from_secs(1);
 const PATTERN_INTERVAL: Duration = Duration::from_secs(30);
 
 pub(super) struct Subscription {
-    selection: Selection,
+    selection: TopicSelection,
     subscribed: BTreeSet<String>,
     pattern_interval: Duration,
     next_look: Option<Instant>,
@@ -25,7 +25,7 @@ pub(super) struct Subscription {
 }
 
 impl Subscription {
-    pub(super) fn new(selection: Selection, consumer: &Consumer) -> Self {
+    pub(super) fn new(selection: TopicSelection, consumer: &Consumer) -> Self {
         let pattern_interval = consumer.metadata_max_age().unwrap_or(PATTERN_INTERVAL);
         Self {
             selection,
@@ -49,19 +49,20 @@ impl Subscription {
             consumer.subscribe(found.iter().cloned().collect())?;
             self.subscribed = found;
         }
-        let interval = match &self.selection {
-            Selection::Named(names) => names
+        // Named topics need no further look once all of them exist.
+        let interval = match self.selection.names() {
+            Some(names) => names
                 .iter()
                 .any(|name| !self.subscribed.contains(name))
                 .then_some(MISSING_INTERVAL),
-            Selection::Matching(_) => Some(self.pattern_interval),
+            None => Some(self.pattern_interval),
         };
         self.next_look = interval.map(|interval| Instant::now() + interval);
         Ok(())
     }
 
     fn look(&mut self, consumer: &Consumer) -> Result<BTreeSet<String>> {
-        let Selection::Named(names) = &self.selection else {
+        let Some(names) = self.selection.names() else {
             let mut matching = BTreeSet::new();
             for topic in consumer.topics(REQUEST_TIMEOUT)? {
                 if self.selection.includes(&topic)? {

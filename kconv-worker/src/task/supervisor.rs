@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use kconv::text::Quoted;
-use kconv::{Error, Params, Result};
+use kconv::{Params, Result};
+use kconv_connector::host::Counters;
 use tokio::sync::watch;
 
-use super::Counters;
 use super::activity::ActiveTopics;
+use super::connector::{ConnectorCalls, TaskConfigs};
+use super::control::{State, Thread};
 use super::job::Job;
 use super::open_files::OpenFiles;
-use super::unit::{Control, State, Unit};
 use crate::config::WorkerConfig;
 use crate::config::access::Trust;
 use crate::definition::Definition;
@@ -25,8 +26,8 @@ use crate::{Worker, lock};
 /// starting it again, or it is abandoned without storing its offsets.
 pub(crate) struct Supervisor {
     pub(crate) host: Arc<Host>,
-    connectors: Mutex<BTreeMap<String, (Unit, Plan)>>,
-    tasks: Mutex<BTreeMap<TaskId, (Unit, Arc<Counters>)>>,
+    connectors: Mutex<BTreeMap<String, (Thread, TaskConfigs)>>,
+    tasks: Mutex<BTreeMap<TaskId, (Thread, Arc<Counters>)>>,
 }
 
 /// What all connectors and tasks share.
@@ -39,12 +40,14 @@ pub(crate) struct Host {
     changes: watch::Sender<()>,
 }
 
-type Plan = Arc<Mutex<Option<Vec<Params>>>>;
-
 impl Host {
     /// Checks a connector's settings. It may read files, and makes no connection.
     pub(crate) fn define(&self, params: &Params, trust: Trust) -> Result<Definition> {
         Definition::new(&self.catalog, &self.config, params, trust)
+    }
+
+    pub(crate) fn connector(&self, definition: Arc<Definition>) -> ConnectorCalls {
+        ConnectorCalls::new(definition, Some(Arc::clone(&self.offsets)))
     }
 }
 
@@ -71,7 +74,7 @@ impl Supervisor {
         }
     }
 
-    /// Rung when a state, a plan or the active topics change.
+    /// Signalled when a state, a plan or the active topics change.
     pub(crate) fn changes(&self) -> watch::Receiver<()> {
         self.host.changes.subscribe()
     }
@@ -83,21 +86,21 @@ impl Supervisor {
         trust: Trust,
         is_paused: bool,
     ) {
-        let (host, plan) = (Arc::clone(&self.host), Plan::default());
+        let (host, plan) = (Arc::clone(&self.host), TaskConfigs::default());
         let planned = Arc::clone(&plan);
-        let unit = Unit::spawn(
+        let thread = Thread::spawn(
             format!("the connector {}", Quoted(name)),
             is_paused,
             &self.host.changes,
             move |control| {
-                let definition = host.define(&params, trust)?;
-                let planning = keep_planning(&definition, &params, &planned, control);
+                let connector = host.connector(Arc::new(host.define(&params, trust)?));
+                let planning = connector.keep_planning(&params, &planned, control);
                 control
                     .block_on(control.unless_stopped(planning))
                     .unwrap_or(Ok(()))
             },
         );
-        lock(&self.connectors).insert(name.to_owned(), (unit, plan));
+        lock(&self.connectors).insert(name.to_owned(), (thread, plan));
     }
 
     /// The whole settings of each task, with placeholders unexpanded, once the connector has planned.
@@ -111,7 +114,7 @@ impl Supervisor {
         let (host, counters) = (Arc::clone(&self.host), Arc::new(Counters::default()));
         let (task, counted) = (id.task, Arc::clone(&counters));
         let label = format!("task {task} of {}", Quoted(&id.connector));
-        let unit = Unit::spawn(label, is_paused, &self.host.changes, move |control| {
+        let thread = Thread::spawn(label, is_paused, &self.host.changes, move |control| {
             let admitting = control.unless_stopped(host.open_files.admit_task());
             let Some(()) = control.block_on(admitting).transpose()? else {
                 return Ok(());
@@ -126,45 +129,45 @@ impl Supervisor {
             }
             .run()
         });
-        lock(&self.tasks).insert(id, (unit, counters));
+        lock(&self.tasks).insert(id, (thread, counters));
     }
 
     /// Stops and forgets a connector, but not its tasks.
     pub(crate) async fn stop_connector(&self, name: &str) {
         let stopped = lock(&self.connectors).remove(name);
-        self.stop(stopped.into_iter().map(|(unit, _)| unit).collect())
+        self.stop(stopped.into_iter().map(|(thread, _)| thread).collect())
             .await;
     }
 
     /// Stops and forgets the chosen tasks, all at once, within `task.shutdown.graceful.timeout.ms`.
     pub(crate) async fn stop_tasks(&self, is_chosen: impl Fn(&TaskId) -> bool) {
-        let units = lock(&self.tasks)
+        let threads = lock(&self.tasks)
             .extract_if(.., |id, _| is_chosen(id))
-            .map(|(_, (unit, _))| unit)
+            .map(|(_, (thread, _))| thread)
             .collect();
-        self.stop(units).await;
+        self.stop(threads).await;
     }
 
     pub(crate) async fn stop_all(&self) {
         let connectors = std::mem::take(&mut *lock(&self.connectors))
             .into_values()
-            .map(|(unit, _)| unit);
+            .map(|(thread, _)| thread);
         let tasks = std::mem::take(&mut *lock(&self.tasks))
             .into_values()
-            .map(|(unit, _)| unit);
+            .map(|(thread, _)| thread);
         self.stop(connectors.chain(tasks).collect()).await;
     }
 
     /// Pauses or resumes a connector and those of its tasks that run here.
     pub(crate) fn set_paused(&self, name: &str, is_paused: bool) {
-        if let Some((unit, _)) = lock(&self.connectors).get(name) {
-            unit.set_paused(is_paused);
+        if let Some((thread, _)) = lock(&self.connectors).get(name) {
+            thread.set_paused(is_paused);
         }
-        for (_, (unit, _)) in lock(&self.tasks)
+        for (_, (thread, _)) in lock(&self.tasks)
             .iter()
             .filter(|(id, _)| id.connector == name)
         {
-            unit.set_paused(is_paused);
+            thread.set_paused(is_paused);
         }
         self.host.changes.send_replace(());
     }
@@ -173,7 +176,7 @@ impl Supervisor {
     pub(crate) fn connectors(&self) -> BTreeMap<String, State> {
         lock(&self.connectors)
             .iter()
-            .map(|(name, (unit, _))| (name.clone(), unit.state()))
+            .map(|(name, (thread, _))| (name.clone(), thread.state()))
             .collect()
     }
 
@@ -182,53 +185,11 @@ impl Supervisor {
         let tasks = lock(&self.tasks);
         tasks
             .iter()
-            .map(|(id, (unit, counters))| (id.clone(), (unit.state(), Arc::clone(counters))))
+            .map(|(id, (thread, counters))| (id.clone(), (thread.state(), Arc::clone(counters))))
             .collect()
     }
 
-    async fn stop(&self, units: Vec<Unit>) {
-        Unit::stop_all(units, self.host.config.shutdown_timeout()).await;
+    async fn stop(&self, threads: Vec<Thread>) {
+        Thread::stop_all(threads, self.host.config.shutdown_timeout()).await;
     }
-}
-
-async fn keep_planning(
-    definition: &Definition,
-    given: &Params,
-    plan: &Plan,
-    control: &Control,
-) -> Result<()> {
-    let (connector, most) = (
-        definition.plugin.build(&definition.settings)?,
-        definition.max_tasks(),
-    );
-    let common = given
-        .clone()
-        .with("task.class", definition.plugin.task_class());
-    loop {
-        let tasks = control.persist(async || connector.plan(most).await).await?;
-        if tasks.len() > most {
-            return Err(Error::config(format!(
-                "it planned {} tasks, but `tasks.max` is {most}",
-                tasks.len()
-            )));
-        }
-        *lock(plan) = Some(
-            tasks
-                .iter()
-                .map(|own| apart_from(definition, own).over(&common))
-                .collect(),
-        );
-        control.report_running();
-        control.persist(async || connector.changed().await).await?;
-        // A connector that always has news must not keep its thread from hearing of a stop.
-        tokio::task::yield_now().await;
-    }
-}
-
-/// A plan may copy the connector's settings, which hold expanded placeholders and the worker's
-/// converters. Those must not be stored, and the task gets them anyway.
-fn apart_from(definition: &Definition, task: &Params) -> Params {
-    let mut apart = task.clone();
-    apart.retain(|name| definition.params().get(name) != task.get(name));
-    apart
 }

@@ -1,13 +1,12 @@
-//! The file connectors in a worker.
+//! The file source in a worker. Its own crate has most of its tests.
 
 use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use kconv::Message;
-use kconv_worker::{Position, Worker};
+use kconv_worker::Worker;
 
-use crate::support::{Cluster, Running, error_header, eventually};
+use crate::support::{Cluster, Running};
 
 fn append(path: &Path, bytes: impl AsRef<[u8]>) {
     let mut file = fs::File::options()
@@ -25,48 +24,6 @@ fn start_source(cluster: &Cluster, more: &str) -> Running {
         file.display()
     );
     cluster.start(&Worker::new(), "", &[&connector])
-}
-
-#[test]
-fn lines_end_as_in_java_and_positions_count_bytes() {
-    let cluster = Cluster::new(&["out"]);
-    let (file, running) = (
-        cluster.path("in.txt"),
-        start_source(&cluster, "batch.size=2"),
-    );
-    append(&file, "\u{feff}größe\r\n\nlone\rsplit\r");
-    assert_eq!(cluster.values("out", 3), ["größe", "", "lone"]);
-    append(&file, "\nunfini");
-    cluster.values("out", 4);
-    running.stop();
-    let stored: Position = serde_json::from_str(&cluster.stored().unwrap()).unwrap();
-    assert_eq!(stored.integer("position"), Some(25));
-
-    append(&file, "shed\n");
-    let running = start_source(&cluster, "");
-    assert_eq!(
-        cluster.values("out", 5),
-        ["größe", "", "lone", "split", "unfinished"]
-    );
-    running.stop();
-}
-
-#[test]
-fn a_file_that_is_cut_short_or_replaced_is_read_anew() {
-    let cluster = Cluster::new(&["out"]);
-    let (file, running) = (cluster.path("in.txt"), start_source(&cluster, ""));
-    append(&file, "a long line\n");
-    cluster.values("out", 1);
-    fs::write(&file, "short\n").unwrap();
-    cluster.values("out", 2);
-    append(&file, "last");
-    fs::rename(&file, cluster.path("in.old")).unwrap();
-    append(&file, "of the new, longer file\n");
-    assert_eq!(
-        cluster.values("out", 4),
-        ["a long line", "short", "last", "of the new, longer file"]
-    );
-    running.stop();
 }
 
 #[test]
@@ -89,46 +46,4 @@ fn files_that_were_rotated_while_the_worker_was_down_are_finished_first() {
         ["sent", "unsent", "between", "of the new file", "late"]
     );
     running.stop();
-}
-
-#[test]
-fn a_line_that_is_not_utf8_or_too_long_is_a_bad_record() {
-    let cluster = Cluster::new(&["out", "dead"]);
-    append(
-        &cluster.path("in.txt"),
-        b"caf\xe9\n0123456789\n0123456789a\n",
-    );
-    let running = start_source(
-        &cluster,
-        "errors.tolerance=all | errors.deadletterqueue.topic.name=dead | errors.deadletterqueue.context.headers.enable=true | \
-         value.converter=String | value.converter.limits.message.bytes=10",
-    );
-    let letters = cluster.messages("dead", 2);
-    running.stop();
-    assert_eq!(cluster.values("out", 1), ["0123456789"]);
-    let envelope = br#"{"schema":{"type":"bytes","optional":false},"payload":"Y2Fm6Q=="}"#;
-    assert_eq!(letters[0].value.as_deref().unwrap(), envelope);
-    assert!(error_header(&letters[0], "exception.message").contains("ends at byte 5 of"));
-}
-
-#[test]
-fn the_sink_prints_as_java_and_never_continues_half_a_line() {
-    let cluster = Cluster::new(&["in"]);
-    let file = cluster.path("out.txt");
-    append(&file, "half a li");
-    cluster.send([
-        Message::new("in").with_value(br#"{"a":[1,"x"]}"#),
-        Message::new("in"),
-    ]);
-    let connector = format!(
-        "name=snk | connector.class=FileStreamSink | topics=in | file={} | value.converter=Json | value.converter.schemas.enable=false",
-        file.display()
-    );
-    let running = cluster.start(&Worker::new(), "", &[&connector]);
-    eventually(|| cluster.committed("snk", "in") == Some(2));
-    running.stop();
-    assert_eq!(
-        fs::read_to_string(file).unwrap(),
-        "half a li\n{a=[1, x]}\nnull\n"
-    );
 }

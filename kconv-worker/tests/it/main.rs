@@ -3,6 +3,8 @@
 
 #[cfg(feature = "kafka")]
 mod clients;
+#[cfg(feature = "kafka")]
+mod connector_calls;
 #[cfg(feature = "rdkafka-0_40")]
 mod conversions;
 #[cfg(feature = "kafka")]
@@ -21,7 +23,11 @@ mod rest;
 mod rest_guards;
 mod settings;
 #[cfg(feature = "kafka")]
+mod sink_calls;
+#[cfg(feature = "kafka")]
 mod sinks;
+#[cfg(feature = "kafka")]
+mod source_calls;
 #[cfg(feature = "kafka")]
 mod sources;
 #[cfg(feature = "kafka")]

@@ -78,6 +78,10 @@ impl Chain {
             .is_some())
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.links.is_empty()
+    }
+
     pub(super) fn apply(&self, mut record: Record) -> Result<Option<Record>> {
         // A transform takes the record, so its errors need a copy of the place.
         let topic = record.topic.clone();

@@ -1,11 +1,11 @@
 //! The writing half of a pipeline.
 
-use std::borrow::BorrowMut;
+use std::borrow::{Borrow, BorrowMut};
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use converter_core::{Data, EncodeContext, Encoded, Error, Header, Params, Record, Result};
+use converter_core::{Data, EncodeContext, Encoded, Error, Header, Params, Record, Result, Text};
 
 use super::Components;
 use super::batches::Batches;
@@ -75,6 +75,26 @@ impl Encoder {
         self.encode_all([record], out).await
     }
 
+    /// [`encode`](Self::encode) for a record that you keep. It is copied only if there are
+    /// transforms, which change it in place, or it joins a batch.
+    ///
+    /// # Errors
+    ///
+    /// Those of `encode`.
+    pub async fn encode_borrowed(
+        &mut self,
+        record: &Record,
+        out: &mut MessageBuffer,
+    ) -> Result<()> {
+        if self.has_transforms() || self.is_batching() {
+            return self.encode(record.clone(), out).await;
+        }
+        let mut draft = out.draft();
+        self.writer.write_borrowed(record, &mut draft).await?;
+        draft.keep();
+        Ok(())
+    }
+
     /// [`encode`](Self::encode) for records that belong together, such as the three of a key change.
     ///
     /// # Errors
@@ -121,6 +141,11 @@ impl Encoder {
         if let Some(batches) = &mut self.batches {
             batches.flush(out);
         }
+    }
+
+    /// Whether the settings name any transform.
+    pub fn has_transforms(&self) -> bool {
+        !self.writer.stages.chain.is_empty()
     }
 
     /// Whether `dt.batching.max.size` is on, so that a record's message may come out later.
@@ -197,7 +222,8 @@ impl Writer {
         let Stages { key, value, .. } = &*self.stages;
         let mut headers = Vec::new();
         if !record.headers.is_empty() {
-            headers = self.write_headers(std::mem::take(&mut record.headers), place)?;
+            let own = std::mem::take(&mut record.headers).into_iter();
+            headers = self.write_headers(own.map(|it| (it.name, it.value)), place)?;
         }
         let key = self
             .write_side(key, &record.key, place, &mut headers, draft.bytes())
@@ -211,6 +237,34 @@ impl Writer {
             partition,
             offset,
             timestamp,
+            key,
+            value,
+            headers,
+        });
+        Ok(())
+    }
+
+    /// As `write`, which saves copying the topic and the headers' names.
+    async fn write_borrowed(&self, record: &Record, draft: &mut Draft<'_>) -> Result<()> {
+        let place = Place {
+            topic: &record.topic,
+            partition: record.partition,
+            offset: record.offset,
+        };
+        let Stages { key, value, .. } = &*self.stages;
+        let own = record.headers.iter().map(|it| (it.name.clone(), &it.value));
+        let mut headers = self.write_headers(own, place)?;
+        let key = self
+            .write_side(key, &record.key, place, &mut headers, draft.bytes())
+            .await?;
+        let value = self
+            .write_side(value, &record.value, place, &mut headers, draft.bytes())
+            .await?;
+        draft.push(Entry {
+            topic: record.topic.clone(),
+            partition: record.partition,
+            offset: record.offset,
+            timestamp: record.timestamp,
             key,
             value,
             headers,
@@ -327,19 +381,25 @@ impl Writer {
         }
     }
 
-    fn write_headers(&self, headers: Vec<Header<Data>>, place: Place<'_>) -> Result<Vec<Header>> {
+    fn write_headers(
+        &self,
+        headers: impl Iterator<Item = (Text, impl Borrow<Data>)>,
+        place: Place<'_>,
+    ) -> Result<Vec<Header>> {
         let stage = &self.stages.headers;
-        let write = |header: Header<Data>| {
+        let write = |name: Text, data: &Data| {
             let mut bytes = Vec::new();
-            match stage.converter.encode_sync(&header.value, &mut bytes) {
+            match stage.converter.encode_sync(data, &mut bytes) {
                 Ok(encoded) => Ok(Header::new(
-                    header.name,
+                    name,
                     (encoded == Encoded::Bytes).then_some(bytes),
                 )),
-                Err(error) => Err(stage.blame(error, "write", &header.name, place)),
+                Err(error) => Err(stage.blame(error, "write", &name, place)),
             }
         };
-        headers.into_iter().map(write).collect()
+        headers
+            .map(|(name, data)| write(name, data.borrow()))
+            .collect()
     }
 }
 

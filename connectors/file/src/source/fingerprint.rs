@@ -8,12 +8,17 @@ use std::time::{SystemTime, UNIX_EPOCH};
 /// How many bytes are sampled at each end.
 pub(super) const WINDOW: u64 = 32 << 10;
 
+/// Fewer bytes may be no more than a header that every file of a log starts with.
+pub(super) const IDENTIFYING_BYTES: u64 = 1024;
+
 /// Nanoseconds since 1970.
 pub(super) type Time = u64;
 
+const SECOND: Time = 1_000_000_000;
+
 /// All that an offset says of one file, apart from the position.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Mark {
+pub(super) struct Fingerprint {
     pub(super) id: u64,
     /// Its last known write before it was rotated. Files that follow it were written no earlier.
     pub(super) since: Time,
@@ -34,14 +39,16 @@ pub(super) struct Sample {
 
 /// What the system says of a file.
 #[derive(Clone, Copy)]
-pub(super) struct Facts {
+pub(super) struct FileInfo {
     pub(super) id: u64,
     pub(super) created: Option<Time>,
     pub(super) modified: Time,
+    /// Its last write or renaming.
+    pub(super) changed: Time,
     pub(super) size: u64,
 }
 
-impl Mark {
+impl Fingerprint {
     pub(super) fn parse(text: &str) -> Option<Self> {
         let numbers = text
             .split('-')
@@ -78,7 +85,7 @@ impl Mark {
     }
 }
 
-impl fmt::Display for Mark {
+impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self {
             id,
@@ -138,12 +145,20 @@ impl Write for Sample {
     }
 }
 
-impl Facts {
+impl FileInfo {
     pub(super) fn new(metadata: &Metadata) -> Self {
         #[cfg(unix)]
-        let inode = std::os::unix::fs::MetadataExt::ino(metadata);
+        let (inode, changed) = {
+            use std::os::unix::fs::MetadataExt as _;
+            let seconds = Time::try_from(metadata.ctime()).unwrap_or(0);
+            let nanos = metadata.ctime_nsec().unsigned_abs();
+            (
+                metadata.ino(),
+                seconds.saturating_mul(SECOND).saturating_add(nanos),
+            )
+        };
         #[cfg(not(unix))]
-        let inode = 0_u64;
+        let (inode, changed) = (0_u64, metadata.modified().map_or(0, time_of));
         let created = metadata.created().ok().map(time_of);
         Self {
             // A new file may get a deleted one's inode. The device is left out, since its number
@@ -151,13 +166,13 @@ impl Facts {
             id: inode.rotate_left(32) ^ created.unwrap_or_default(),
             created,
             modified: metadata.modified().map_or(0, time_of),
+            changed,
             size: metadata.len(),
         }
     }
 
     /// Some file systems and compressors keep only whole seconds.
     pub(super) fn was_written_since(&self, time: Time) -> bool {
-        const SECOND: Time = 1_000_000_000;
         self.modified >= time || self.modified == time - time % SECOND
     }
 }
@@ -172,7 +187,7 @@ pub(super) fn is_start_of(file: &File, other: &File) -> io::Result<bool> {
     let Some(sample) = Sample::of(file, file.metadata()?.len())? else {
         return Ok(false);
     };
-    let mut mark = Mark::default();
-    mark.cover(&sample);
-    mark.fits(other)
+    let mut fingerprint = Fingerprint::default();
+    fingerprint.cover(&sample);
+    fingerprint.fits(other)
 }

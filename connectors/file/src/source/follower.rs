@@ -4,17 +4,17 @@ use std::time::Duration;
 
 use kconv::{Error, ErrorKind, Result};
 
+use super::lines::Lines;
 use super::offset;
 use super::tail::Tail;
 use super::watcher::{RESET_ADVICE, Watcher};
-use crate::connectors::lines::Lines;
-use crate::{Position, SourceRecord, TaskContext};
+use kconv_connector::{Position, SourceRecord, TaskContext};
 
 /// How long the lines of a new file wait for the last writes to the old one.
-const GRACE: Duration = Duration::from_secs(2);
-/// How long a finished file must be silent before it is closed, if it was deleted, and before its
+const ROTATION_WAIT: Duration = Duration::from_secs(2);
+/// How long a finished file must be idle before it is closed, if it was deleted, and before its
 /// unfinished line is sent.
-const SILENCE: Duration = Duration::from_secs(60);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// How many finished files are still read, for writers that go on using them.
 const MOST_FINISHED: usize = 3;
 
@@ -25,7 +25,7 @@ pub(super) struct Follower {
     current: usize,
     /// Why no file can follow the last. It is raised once the lines before it are sent.
     failure: Option<Error>,
-    pub(super) grace: Duration,
+    pub(super) rotation_wait: Duration,
 }
 
 impl Follower {
@@ -36,12 +36,21 @@ impl Follower {
             current: tails.len().saturating_sub(1),
             tails,
             failure: None,
-            grace: GRACE,
+            rotation_wait: ROTATION_WAIT,
         })
     }
 
     pub(super) fn knows_a_file(&self) -> bool {
         !self.tails.is_empty()
+    }
+
+    /// The offset after the lines that were taken, once there is a file.
+    pub(super) fn offset(&self) -> Option<Position> {
+        let (finished, [current, ..]) = self.tails.split_at(self.current) else {
+            return None;
+        };
+        let files = offset::describe(current, finished);
+        Some(offset::in_files(&files, current.lines.position()))
     }
 
     /// What was read of the files whose lines may be sent.
@@ -63,6 +72,8 @@ impl Follower {
         let (finished, [current, ..]) = self.tails.split_at_mut(self.current) else {
             return records;
         };
+        // Late lines of finished files are older, and so come first. Each moves
+        // its own file's position inside the offset.
         for index in 0..finished.len() {
             while records.len() < most
                 && let Some((line, end)) = finished[index].lines.next()
@@ -96,31 +107,31 @@ impl Follower {
         let mut has_changed = false;
         for (index, tail) in self.tails.iter_mut().enumerate() {
             // A waiting file is read once, so that it can be known by its content.
-            if index <= self.current || tail.mark.length == 0 {
+            if index <= self.current || tail.fingerprint.length == 0 {
                 has_changed |= tail
                     .read()
                     .map_err(|error| self.watcher.cannot_read(error))?;
             }
         }
-        Ok(has_changed || self.tidy() || self.move_on()?)
+        Ok(has_changed || self.close_idle_files() || self.move_on()?)
     }
 
-    /// Lets go of silent files, and says whether that has ended a line.
-    fn tidy(&mut self) -> bool {
-        let is_silent = |tail: &Tail| tail.read_at.elapsed() >= SILENCE;
+    /// Lets go of idle files, and says whether that has ended a line.
+    fn close_idle_files(&mut self) -> bool {
+        let is_idle = |tail: &Tail| tail.read_at.elapsed() >= IDLE_TIMEOUT;
         // An empty file that is written later still is found again at the next rotation.
         if let Some([empty, _, ..]) = self.tails.get(self.current + 1..)
-            && empty.mark.length == 0
-            && is_silent(empty)
+            && empty.fingerprint.length == 0
+            && is_idle(empty)
         {
             self.tails.remove(self.current + 1);
         }
         let excess = self.current.saturating_sub(MOST_FINISHED);
         for (index, tail) in self.tails[..self.current].iter_mut().enumerate() {
-            if (index < excess || is_silent(tail)) && tail.lines.end_last_line() {
+            if (index < excess || is_idle(tail)) && tail.lines.end_last_line() {
                 return true;
             }
-            if is_silent(tail) && tail.is_deleted() {
+            if is_idle(tail) && tail.is_deleted() {
                 tail.close();
             }
         }
@@ -135,7 +146,8 @@ impl Follower {
             [tail, later @ ..] if !later.is_empty() => (tail, later),
             _ => return self.failure.take().map_or(Ok(false), Err),
         };
-        if let lost @ 1.. = tail.mark.size.saturating_sub(tail.lines.end()) {
+        // It was seen to be longer than what could be read of it.
+        if let lost @ 1.. = tail.fingerprint.size.saturating_sub(tail.lines.end()) {
             let name = self.watcher.name();
             let problem = format!("{name} was truncated or rewritten with {lost} bytes unread");
             return Err(Error::io(problem).with_help(format!(
@@ -143,12 +155,14 @@ impl Follower {
                  {RESET_ADVICE}"
             )));
         }
-        let Some(next) = later.iter().find(|next| next.mark.length > 0) else {
+        // An empty successor shows no more than that the file was rotated. Its
+        // writer may go on in the old one for hours.
+        let Some(next) = later.iter().find(|next| next.fingerprint.length > 0) else {
             return self.failure.take().map_or(Ok(false), Err);
         };
         let is_in_mid_line =
-            !tail.lines.unfinished().is_empty() && tail.read_at.elapsed() < self.grace;
-        if tail.is_open() && (next.read_at.elapsed() < self.grace || is_in_mid_line) {
+            !tail.lines.unfinished().is_empty() && tail.read_at.elapsed() < self.rotation_wait;
+        if tail.is_open() && (next.read_at.elapsed() < self.rotation_wait || is_in_mid_line) {
             return Ok(false);
         }
         if !tail.lines.end_last_line() {

@@ -1,8 +1,14 @@
 //! `FileStreamSource`: each line of a file becomes a record.
+//!
+//! A [`Follower`] reads the files that the path has named, each through a
+//! `Tail`. Its `Watcher` notices a rotation or a rewrite, and finds the next
+//! files in the `Folder`. A file is known by its `Fingerprint`, which the stored
+//! offset holds. Where lines cannot be found, the task fails.
 
+mod fingerprint;
 mod folder;
 mod follower;
-mod mark;
+mod lines;
 mod names;
 mod offset;
 mod rotated;
@@ -21,11 +27,13 @@ use kconv::{
 };
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use super::lines::Lines;
-use super::{cannot, check_file_is_named};
-use crate::config::topics;
-use crate::{ConnectorPlugin, Position, SourceConnector, SourceRecord, SourceTask, TaskContext};
-use follower::Follower;
+use self::follower::Follower;
+use self::lines::Lines;
+use crate::{cannot, check_file_is_named};
+use kconv_connector::{
+    ConnectorContext, ConnectorPlugin, Position, SourceConnector, SourceRecord, SourceTask,
+    TaskContext, check_topic_setting,
+};
 
 const FILE: Setting = Setting::text("file", "The file to read; unset, standard input.");
 const TOPIC: Setting = Setting::text("topic", "The topic that the lines go to.").required();
@@ -33,16 +41,17 @@ const BATCH_SIZE: Setting = Setting::integer("batch.size", "The most lines that 
     .between(1, i32::MAX as i64)
     .with_default("2000");
 
+/// The one member of a source partition, as in Java.
+const FILENAME: &str = "filename";
+
 const READ_SIZE: usize = 256 << 10;
 /// The wait for a file to appear or to grow.
-const IDLE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-pub(super) fn plugin() -> ConnectorPlugin {
+pub(crate) fn plugin() -> ConnectorPlugin {
     let class = "org.apache.kafka.connect.file.FileStreamSourceConnector";
     let settings = [&[FILE, TOPIC, BATCH_SIZE], Limits::SETTINGS].concat();
-    let mut plugin = ConnectorPlugin::source(class, &settings, FileSource::new);
-    plugin.check = |definition| check_file_is_named(definition, &FILE);
-    plugin
+    ConnectorPlugin::source(class, &settings, FileSource::new)
 }
 
 #[derive(Clone)]
@@ -51,6 +60,7 @@ struct FileSource {
     topic: Text,
     batch_size: usize,
     limits: Limits,
+    settings: Settings,
 }
 
 struct FileSourceTask {
@@ -59,6 +69,8 @@ struct FileSourceTask {
     /// Standard input has none.
     partition: Option<Position>,
     input: Input,
+    /// Whether an offset that is stored, or on its way, says which file is read.
+    is_file_recorded: bool,
 }
 
 struct RecordMaker {
@@ -82,13 +94,14 @@ enum Input {
 
 impl FileSource {
     fn new(settings: &Settings) -> Result<Self> {
+        let topic = settings.text(&TOPIC);
+        check_topic_setting(topic, settings, &TOPIC)?;
         Ok(Self {
             file: settings.get(&FILE).map(str::to_owned),
-            topic: topics::named_by(settings, &TOPIC)?
-                .unwrap_or_default()
-                .into(),
+            topic: topic.into(),
             batch_size: settings.size(&BATCH_SIZE),
             limits: Limits::from_settings(settings),
+            settings: settings.clone(),
         })
     }
 }
@@ -107,18 +120,46 @@ impl SourceConnector for FileSource {
             partition: self
                 .file
                 .as_ref()
-                .map(|file| Position::new().with_text("filename", file)),
+                .map(|file| Position::new().with_text(FILENAME, file)),
             input: Input::Missing {
                 was_reported: false,
             },
+            is_file_recorded: false,
         };
         if self.file.is_none() {
             task.input = Input::Stream(Box::new(tokio::io::stdin()), Lines::starting_at(0));
         } else if let Some(follower) = Some(task.follower()?).filter(|it| it.knows_a_file()) {
             // That file may have lines left even while the path names none.
             task.input = Input::File(follower);
+            task.is_file_recorded = true;
         }
         Ok(Box::new(task))
+    }
+
+    fn check(&self, cx: &ConnectorContext) -> Result<()> {
+        check_file_is_named(&self.settings, &FILE, cx)
+    }
+
+    async fn alter_offsets(
+        &self,
+        _: &ConnectorContext,
+        changes: &[(Position, Option<Position>)],
+    ) -> Result<()> {
+        // As in Java, any offset may be forgotten, even one that makes no sense.
+        for (partition, offset) in changes {
+            let Some(offset) = offset else { continue };
+            if partition.text(FILENAME).is_none() {
+                let problem = format!("the partition {partition} has no `{FILENAME}`");
+                return Err(Error::config(problem));
+            }
+            offset::files_in(offset).map_err(|error| Error::config(error.message()))?;
+        }
+        Ok(())
+    }
+
+    // Standard input cannot be read again.
+    fn supports_exactly_once(&self) -> bool {
+        self.file.is_some()
     }
 }
 
@@ -133,7 +174,7 @@ impl SourceTask for FileSourceTask {
             self.buffers()
                 .try_for_each(|lines| self.maker.check_length(lines))?;
             if !self.read().await? {
-                tokio::time::sleep(IDLE).await;
+                tokio::time::sleep(POLL_INTERVAL).await;
             }
             self.buffers()
                 .try_for_each(|lines| self.maker.check_encoding(lines))?;
@@ -158,7 +199,19 @@ impl FileSourceTask {
         let (maker, most) = (&self.maker, self.maker.source.batch_size);
         match (&mut self.input, &self.partition) {
             (Input::File(follower), Some(partition)) => {
-                follower.records(partition, most, |line, end| maker.record(line, end))
+                let mut records =
+                    follower.records(partition, most, |line, end| maker.record(line, end));
+                // Until an offset names the file, a restart cannot tell that it
+                // was rotated. So one is stored at once, even with no line read.
+                if !self.is_file_recorded
+                    && let Some(offset) = follower.offset()
+                {
+                    let last = records.pop();
+                    let last = last.unwrap_or_else(|| SourceRecord::offset_only(partition, offset));
+                    records.push(last.ending_transaction());
+                    self.is_file_recorded = true;
+                }
+                records
             }
             (Input::Stream(_, lines), partition) => {
                 let next = || {
@@ -192,6 +245,7 @@ impl FileSourceTask {
                 Ok(!matches!(self.input, Input::Missing { .. }))
             }
             Input::File(mut follower) => {
+                // A slow disk must not keep the task's thread from storing offsets.
                 let advancing = tokio::task::spawn_blocking(|| (follower.advance(), follower));
                 let (advanced, follower) = advancing.await.map_err(io::Error::from)?;
                 self.input = Input::File(follower);

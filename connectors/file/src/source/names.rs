@@ -3,7 +3,7 @@
 const COMPRESSED: [&str; 9] = ["gz", "bz2", "xz", "zst", "zip", "lz4", "lzma", "br", "Z"];
 const SEPARATORS: [char; 3] = ['.', '-', '_'];
 
-/// A name that is derived from the file's own.
+/// What a name says of a file, beside the configured one.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Name {
     pub(super) form: Form,
@@ -21,10 +21,23 @@ pub(super) enum Form {
     /// `app.1.log`, which may as well be the log of another process.
     Numbered,
     /// `app.log.bak`, and any other name that adds to the file's.
+    /// In a subfolder, any name that is derived from the file's.
     Other,
+    /// A name that is not derived from the file's.
+    Unrelated,
 }
 
 impl Name {
+    /// For a file that rotation is not known to have left.
+    pub(super) fn of_form(form: Form, name: &str) -> Self {
+        Self {
+            form,
+            number: None,
+            plain: name.to_owned(),
+            compression: None,
+        }
+    }
+
     pub(super) fn parse(own: &str, name: &str) -> Option<Self> {
         let (base, last) = name.rsplit_once('.').unwrap_or_default();
         let compression = COMPRESSED.into_iter().find(|known| *known == last);

@@ -1,6 +1,6 @@
-//! The stored offset: Java's `position`, and beside it the marks of the files that it refers to.
+//! The stored offset: Java's `position`, and beside it the fingerprints of the files that it refers to.
 //!
-//! `kconv.files` is a version, the mark of the file that `position` is in, and `MARK@POSITION` for
+//! `kconv.files` is a version, the fingerprint of the file that `position` is in, and `MARK@POSITION` for
 //! each earlier file, which may still grow, oldest first. Spaces stand between them.
 
 use std::fs::File;
@@ -8,9 +8,9 @@ use std::io::{self, BufRead as _, BufReader, Read as _, Seek as _, SeekFrom};
 
 use kconv::{Error, Result};
 
-use super::mark::Mark;
+use super::fingerprint::Fingerprint;
 use super::tail::Tail;
-use crate::Position;
+use kconv_connector::Position;
 
 const POSITION: &str = "position";
 const FILES: &str = "kconv.files";
@@ -30,10 +30,13 @@ pub(super) fn files_in(offset: &Position) -> Result<Vec<Tail>> {
     };
     let parse = || {
         let mut words = text.strip_prefix(VERSION)?.strip_prefix(' ')?.split(' ');
-        let current = Tail::sought(Mark::parse(words.next()?)?, position);
+        let current = Tail::stored(Fingerprint::parse(words.next()?)?, position);
         let earlier = words.map(|word| {
-            let (mark, position) = word.split_once('@')?;
-            Some(Tail::sought(Mark::parse(mark)?, position.parse().ok()?))
+            let (fingerprint, position) = word.split_once('@')?;
+            Some(Tail::stored(
+                Fingerprint::parse(fingerprint)?,
+                position.parse().ok()?,
+            ))
         });
         earlier.chain([Some(current)]).collect::<Option<_>>()
     };
@@ -43,8 +46,12 @@ pub(super) fn files_in(offset: &Position) -> Result<Vec<Tail>> {
 pub(super) fn describe(current: &Tail, earlier: &[Tail]) -> String {
     let earlier = earlier
         .iter()
-        .map(|tail| format!(" {}@{}", tail.mark, tail.lines.position()));
-    format!("{VERSION} {}{}", current.mark, earlier.collect::<String>())
+        .map(|tail| format!(" {}@{}", tail.fingerprint, tail.lines.position()));
+    format!(
+        "{VERSION} {}{}",
+        current.fingerprint,
+        earlier.collect::<String>()
+    )
 }
 
 pub(super) fn at(position: u64) -> Position {
@@ -57,7 +64,7 @@ pub(super) fn in_files(files: &str, position: u64) -> Position {
         .with_integer(POSITION, position.cast_signed())
 }
 
-/// Where to go on from a position without a mark, or `None` if it cannot be one in this file.
+/// Where to go on from a position without a fingerprint, or `None` if it cannot be one in this file.
 ///
 /// Java counts characters, so after text that is not ASCII its position falls short of the line's
 /// end. Then the line that it falls in is read again.
@@ -88,6 +95,6 @@ pub(super) fn line_start(mut file: &File, position: u64) -> io::Result<Option<u6
 }
 
 fn unusable(offset: &Position, problem: &str) -> Error {
-    Error::config(format!("the stored offset {offset} has {problem}"))
+    Error::config(format!("the offset {offset} has {problem}"))
         .with_help("alter or reset the connector's offsets")
 }

@@ -5,13 +5,13 @@ use std::io::{self, Read as _, Seek as _, SeekFrom};
 use std::time::{Instant, SystemTime};
 
 use super::READ_SIZE;
+use super::fingerprint::{Fingerprint, Sample, Time, is_start_of, time_of};
 use super::folder::Opened;
-use super::mark::{Mark, Sample, Time, is_start_of, time_of};
-use crate::connectors::lines::Lines;
+use super::lines::Lines;
 
 pub(super) struct Tail {
     pub(super) lines: Lines,
-    pub(super) mark: Mark,
+    pub(super) fingerprint: Fingerprint,
     /// When it last gave bytes.
     pub(super) read_at: Instant,
     /// It was found by its content under a name that rotation does not give, so whatever is added
@@ -25,52 +25,52 @@ pub(super) struct Tail {
 
 enum State {
     /// It is known only from a stored offset.
-    Sought,
+    Stored,
     /// The sample reaches to the end of `lines`.
     Open(File, Sample),
     Closed,
 }
 
 impl Tail {
-    pub(super) fn sought(mark: Mark, position: u64) -> Self {
+    pub(super) fn stored(fingerprint: Fingerprint, position: u64) -> Self {
         Self {
             lines: Lines::starting_at(position),
-            mark,
+            fingerprint,
             read_at: Instant::now(),
             is_backup: false,
             is_in_hole: false,
-            state: State::Sought,
+            state: State::Stored,
         }
     }
 
     pub(super) fn closed() -> Self {
         Self {
             state: State::Closed,
-            ..Self::sought(Mark::default(), 0)
+            ..Self::stored(Fingerprint::default(), 0)
         }
     }
 
-    /// A file that follows another, whose mark has `since`.
-    pub(super) fn following(Opened { file, facts }: Opened, since: Time) -> Self {
-        let mark = Mark {
-            id: facts.id,
+    /// A file that follows another, whose fingerprint has `since`.
+    pub(super) fn following(Opened { file, info }: Opened, since: Time) -> Self {
+        let fingerprint = Fingerprint {
+            id: info.id,
             since,
-            ..Mark::default()
+            ..Fingerprint::default()
         };
         let state = State::Open(file, Sample::default());
         let mut tail = Self {
             state,
             is_in_hole: true,
-            ..Self::sought(mark, 0)
+            ..Self::stored(fingerprint, 0)
         };
-        tail.raise_since(facts.modified);
+        tail.raise_since(info.modified);
         tail
     }
 
     pub(super) fn file(&self) -> Option<&File> {
         match &self.state {
             State::Open(file, _) => Some(file),
-            State::Sought | State::Closed => None,
+            State::Stored | State::Closed => None,
         }
     }
 
@@ -79,11 +79,11 @@ impl Tail {
     }
 
     pub(super) fn is_reading(&self, id: u64) -> bool {
-        self.is_open() && self.mark.id == id
+        self.is_open() && self.fingerprint.id == id
     }
 
-    pub(super) fn is_sought(&self) -> bool {
-        matches!(self.state, State::Sought)
+    pub(super) fn is_stored_only(&self) -> bool {
+        matches!(self.state, State::Stored)
     }
 
     pub(super) fn is_deleted(&self) -> bool {
@@ -96,18 +96,23 @@ impl Tail {
 
     /// From here on it is known only by its content, since its identity may pass to other content.
     pub(super) fn close(&mut self) {
-        (self.state, self.mark.id) = (State::Closed, 0);
+        (self.state, self.fingerprint.id) = (State::Closed, 0);
     }
 
     /// A time in the future would hide the files that are written until then.
     pub(super) fn raise_since(&mut self, time: Time) {
-        self.mark.since = self.mark.since.max(time.min(time_of(SystemTime::now())));
+        self.fingerprint.since = self
+            .fingerprint
+            .since
+            .max(time.min(time_of(SystemTime::now())));
     }
 
     /// Whether another file starts with all that there is of this one.
     pub(super) fn is_start_of(&self, other: &File) -> io::Result<bool> {
-        self.file()
-            .map_or_else(|| self.mark.fits(other), |file| is_start_of(file, other))
+        self.file().map_or_else(
+            || self.fingerprint.fits(other),
+            |file| is_start_of(file, other),
+        )
     }
 
     /// Goes on in another file, if that starts with what was read.
@@ -116,20 +121,25 @@ impl Tail {
         let Some(sample) = sample else {
             return Ok(false);
         };
-        if !self.mark.fits(&other.file)? {
+        if !self.fingerprint.fits(&other.file)? {
             return Ok(false);
         }
-        if self.lines.end() > self.mark.length {
-            self.mark.cover(&sample);
+        if self.lines.end() > self.fingerprint.length {
+            self.fingerprint.cover(&sample);
         }
-        (self.mark.id, self.is_backup) = (other.facts.id, false);
+        (self.fingerprint.id, self.is_backup) = (other.info.id, false);
         self.state = State::Open(other.file.try_clone()?, sample);
         Ok(true)
     }
 
     /// Closes the file if it was truncated or rewritten.
     pub(super) fn verify(&mut self) -> io::Result<()> {
-        if self.file().map(|file| self.mark.fits(file)).transpose()? == Some(false) {
+        if self
+            .file()
+            .map(|file| self.fingerprint.fits(file))
+            .transpose()?
+            == Some(false)
+        {
             self.close();
         }
         Ok(())
@@ -150,14 +160,14 @@ impl Tail {
             return Ok(false);
         }
         // Checked after the read, or a rewrite in between would pass for the file's continuation.
-        if !self.mark.fits(file)? {
+        if !self.fingerprint.fits(file)? {
             buffer.truncate(before);
             self.close();
             return Ok(true);
         }
         sample.push(&buffer[before..]);
-        self.mark.cover(sample);
-        self.mark.size = self.mark.size.max(size);
+        self.fingerprint.cover(sample);
+        self.fingerprint.size = self.fingerprint.size.max(size);
         self.read_at = Instant::now();
         if self.is_in_hole {
             self.lines.skip_zeros();

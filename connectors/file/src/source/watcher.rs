@@ -6,30 +6,30 @@ use std::time::{Duration, Instant, SystemTime};
 
 use kconv::{Error, Result};
 
+use super::fingerprint::{Fingerprint, IDENTIFYING_BYTES, WINDOW};
 use super::folder::{Folder, Neighbour, Opened, being_rotated, shown};
-use super::mark::{Mark, WINDOW};
 use super::names::Form;
 use super::offset::line_start;
 use super::rotated::{Rotated, open_ids};
 use super::tail::Tail;
-use crate::TaskContext;
-use crate::connectors::cannot;
+use crate::cannot;
+use kconv_connector::TaskContext;
 
 pub(super) const RESET_ADVICE: &str = "to go on without the missing lines, stop the connector and \
     reset its offsets, which reads the present file from its start and no rotated one";
 
 /// After a longer time between two looks, a file may have come and gone unseen.
-const ABSENCE: Duration = Duration::from_secs(2);
-/// Fewer bytes may be no more than a header that every file of a log starts with.
-const DISTINCTIVE: u64 = 1024;
+pub(super) const LONGEST_GAP: Duration = Duration::from_millis(500);
 
 pub(super) struct Watcher {
     folder: Folder,
     name: String,
-    /// Where the first file is read from, unless the stored offset has marks.
+    /// Where the first file is read from, unless the stored offset has fingerprints.
     position: u64,
     /// When the last look was, and the folder's stamp then.
     looked: Option<(Instant, Vec<SystemTime>)>,
+    /// Whether there was such a gap since the path was last seen to name a file.
+    had_gap: bool,
 }
 
 impl Watcher {
@@ -39,6 +39,7 @@ impl Watcher {
             name: shown(Path::new(path)),
             position,
             looked: None,
+            had_gap: true,
         }
     }
 
@@ -53,26 +54,25 @@ impl Watcher {
     /// Adds the files that have followed the last of `tails`, or moves that to where its content is.
     pub(super) fn look(&mut self, tails: &mut Vec<Tail>) -> Result<()> {
         let (live, stamp) = (self.folder.open_live()?, self.folder.stamp());
-        let was_absent = self
-            .looked
-            .as_ref()
-            .is_none_or(|(at, _)| at.elapsed() > ABSENCE);
+        self.had_gap |= (self.looked.iter()).any(|(at, _)| at.elapsed() > LONGEST_GAP);
+        let (had_gap, is_missing) = (self.had_gap, live.is_none());
         let has_changed = self.looked.as_ref().is_none_or(|(_, seen)| *seen != stamp);
         match (tails.last_mut(), live) {
             (None, None) => {}
             (None, Some(live)) => tails.push(self.first(&live)?),
             (Some(_), None) if !has_changed => {}
-            (Some(last), Some(live)) if last.is_reading(live.facts.id) => {
+            (Some(last), Some(live)) if last.is_reading(live.info.id) => {
                 last.verify().map_err(|error| self.cannot_read(error))?;
                 // What little was read, such as a header, may be there again after a truncation.
-                match last.is_open() && !(has_changed && last.mark.length < WINDOW) {
-                    true => see_at_path(last, &live),
-                    false => self.search(tails, Some(live), was_absent)?,
+                match last.is_open() && !(has_changed && last.fingerprint.length < WINDOW) {
+                    true => note_at_path(last, &live),
+                    false => self.search(tails, Some(live), had_gap)?,
                 }
             }
-            (Some(_), live) => self.search(tails, live, was_absent)?,
+            (Some(_), live) => self.search(tails, live, had_gap)?,
         }
         self.looked = Some((Instant::now(), stamp));
+        self.had_gap &= is_missing;
         Ok(())
     }
 
@@ -90,11 +90,11 @@ impl Watcher {
             }
             tracing::warn!("{problem}, so it is read from its start");
         }
-        let mut tail = Tail::sought(Mark::default(), start.unwrap_or(0));
-        adopt(&mut tail, live, &neighbours).map(|()| tail)
+        let mut tail = Tail::stored(Fingerprint::default(), start.unwrap_or(0));
+        continue_at_path(&mut tail, live, &neighbours).map(|()| tail)
     }
 
-    fn search(&self, tails: &mut Vec<Tail>, live: Option<Opened>, was_absent: bool) -> Result<()> {
+    fn search(&self, tails: &mut Vec<Tail>, live: Option<Opened>, had_gap: bool) -> Result<()> {
         let neighbours = self.folder.neighbours()?;
         let rotated = Rotated {
             folder: &self.folder,
@@ -104,22 +104,22 @@ impl Watcher {
         self.find_stored(tails, &rotated)?;
         let known: Vec<_> = open_ids(tails)
             .into_iter()
-            .chain(live.iter().map(|it| it.facts.id))
+            .chain(live.iter().map(|it| it.info.id))
             .collect();
         let was_moved_back = live
             .as_ref()
-            .is_some_and(|it| open_ids(tails).contains(&it.facts.id));
+            .is_some_and(|it| open_ids(tails).contains(&it.info.id));
         let Some(last) = tails.last_mut() else {
             return Ok(());
         };
 
-        if let Some(live) = live.as_ref().filter(|live| last.is_reading(live.facts.id)) {
+        if let Some(live) = live.as_ref().filter(|live| last.is_reading(live.info.id)) {
             if !rotated.shows_truncation(last, live, &known)? {
                 // Nothing was read, so only a compressed copy would show that it was filled meanwhile.
-                if was_absent && last.mark.length == 0 {
+                if had_gap && last.fingerprint.length == 0 {
                     return rotated.after(tails, Some(live), false).map(drop);
                 }
-                see_at_path(last, live);
+                note_at_path(last, live);
                 return Ok(());
             }
             last.close();
@@ -127,6 +127,9 @@ impl Watcher {
         if !last.is_open() {
             rotated.continue_in_copy(last, &known)?;
         }
+        let is_truncated =
+            |live: &Opened| !last.is_stored_only() || live.info.id == last.fingerprint.id;
+        let was_truncated = !last.is_open() && live.as_ref().is_some_and(is_truncated);
         // An editor, a restore or a copy to another disk gives the same lines a new identity.
         let same = match live
             .as_ref()
@@ -135,22 +138,41 @@ impl Watcher {
             Some(live) if last.is_start_of(&live.file)? => Some(live),
             _ => None,
         };
-        let (between, was_compressed) = match same.is_some() && last.mark.length >= DISTINCTIVE {
-            true => (Vec::new(), false),
-            false => rotated.after(tails, live.as_ref(), was_absent)?,
-        };
+        // Only after a truncation: a file that has gone is an error, which the
+        // output of a file sink, with the same lines, must not hide.
+        if was_truncated && same.is_none() {
+            rotated.continue_in_any_file(last, &known)?;
+        }
+        let (between, was_compressed) =
+            match same.is_some() && last.fingerprint.length >= IDENTIFYING_BYTES {
+                true => (Vec::new(), false),
+                false => rotated.after(tails, live.as_ref(), had_gap)?,
+            };
+        if let Some(live) = live.as_ref().filter(|_| same.is_none()) {
+            rotated.check_free_names(tails, &between, live, had_gap)?;
+        }
         let Some(last) = tails.last_mut() else {
             return Ok(());
         };
         if let Some(live) = same.filter(|_| between.is_empty() && !was_compressed) {
-            return adopt(last, live, &neighbours);
+            return continue_at_path(last, live, &neighbours);
         }
 
-        let (name, since) = (&self.name, last.mark.since);
+        let (name, since) = (&self.name, last.fingerprint.since);
         match &live {
+            Some(_) if had_gap && last.is_open() && !was_compressed && !rotated.holds(last) => {
+                tracing::warn!(
+                    "{name} was moved away or deleted while the task was not reading; if that has \
+                     happened more than once, the lines of the files in between are missing"
+                );
+            }
             _ if last.is_open() || was_compressed => tracing::debug!("{name} was rotated"),
-            Some(live) if !last.is_sought() || live.facts.id == last.mark.id => {
-                tracing::warn!("{name} was truncated or rewritten, so it is read from its start");
+            Some(_) if was_truncated => {
+                tracing::warn!(
+                    "{name} was truncated or rewritten, so it is read from its start; there is no \
+                     copy of it, so any lines that it had after byte {} are lost",
+                    last.lines.end()
+                );
             }
             Some(_) => return Err(self.not_found(last)),
             // Its disk may be mounted later.
@@ -161,13 +183,13 @@ impl Watcher {
                 return Ok(());
             }
         }
-        if last.is_sought() {
+        if last.is_stored_only() {
             last.close();
         }
         for opened in between.into_iter().chain(live) {
             let next = match tails
                 .iter_mut()
-                .find(|tail| tail.is_reading(opened.facts.id))
+                .find(|tail| tail.is_reading(opened.info.id))
             {
                 // It was moved back.
                 Some(known) => std::mem::replace(known, Tail::closed()),
@@ -180,17 +202,17 @@ impl Watcher {
 
     /// Looks for the files of a stored offset by their identities. Earlier ones may well be gone.
     fn find_stored(&self, tails: &mut [Tail], rotated: &Rotated<'_>) -> Result<()> {
-        for tail in tails.iter_mut().filter(|tail| tail.is_sought()) {
-            if let Some(same) = self.folder.find(tail.mark.id)? {
+        for tail in tails.iter_mut().filter(|tail| tail.is_stored_only()) {
+            if let Some(same) = self.folder.find(tail.fingerprint.id)? {
                 tail.continue_in(&same)?;
             }
         }
         for index in 0..tails.len().saturating_sub(1) {
             let (known, tail) = (open_ids(tails), &mut tails[index]);
-            if tail.is_sought() && tail.mark.length > 0 {
+            if tail.is_stored_only() && tail.fingerprint.length > 0 {
                 rotated.continue_in_copy(tail, &known)?;
             }
-            if tail.is_sought() || tail.is_backup {
+            if tail.is_stored_only() || tail.is_backup {
                 tail.close();
             }
         }
@@ -209,20 +231,21 @@ impl Watcher {
     }
 }
 
-/// The facts were taken before the content was verified, so they are not those of a rewrite.
-fn see_at_path(tail: &mut Tail, live: &Opened) {
-    tail.raise_since(live.facts.modified);
-    tail.mark.size = tail.mark.size.max(live.facts.size);
+/// The file's times and size were taken before the content was verified, so they are not
+/// those of a rewrite.
+fn note_at_path(tail: &mut Tail, live: &Opened) {
+    tail.raise_since(live.info.modified);
+    tail.fingerprint.size = tail.fingerprint.size.max(live.info.size);
 }
 
 /// Goes on in the file at the path, whose content fits. The files beside it are then older.
-fn adopt(tail: &mut Tail, live: &Opened, neighbours: &[Neighbour]) -> Result<()> {
+fn continue_at_path(tail: &mut Tail, live: &Opened, neighbours: &[Neighbour]) -> Result<()> {
     if !tail.continue_in(live)? {
         return Err(being_rotated());
     }
-    see_at_path(tail, live);
+    note_at_path(tail, live);
     for older in neighbours.iter().filter(|it| it.name.form == Form::Rotated) {
-        tail.raise_since(older.facts.modified + 1);
+        tail.raise_since(older.info.modified + 1);
     }
     Ok(())
 }

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use kconv::{Setting, Settings};
 
-use crate::connector::Kind;
+use kconv_connector::host::{DEAD_LETTER_HEADERS, Kind};
+pub(crate) use kconv_connector::host::{DEAD_LETTER_TOPIC, MAX_TASKS, NAME, TOPICS, TOPICS_REGEX};
 
 const fn millis(name: &'static str, doc: &'static str) -> Setting {
     Setting::integer(name, doc).between(0, i64::MAX)
@@ -98,38 +99,17 @@ const WORKER: &[Setting] = &[
     .refused(),
 ];
 
-/// Each task is a thread with clients of its own, so a slip of the finger must not start millions.
-const MOST_TASKS: i64 = 10_000;
-
-pub(crate) const NAME: Setting = Setting::text(
-    "name",
-    "The connector's name, which its offsets are kept under.",
-)
-.required();
 pub(crate) const CLASS: Setting = Setting::text(
     "connector.class",
     "The connector's class, in full or by its short name.",
 )
 .required();
-pub(crate) const MAX_TASKS: Setting =
-    Setting::integer("tasks.max", "The most tasks that the connector may have.")
-        .between(1, MOST_TASKS)
-        .with_default("1");
-pub(crate) const DEAD_LETTER_TOPIC: Setting = Setting::text(
-    "errors.deadletterqueue.topic.name",
-    "The topic that bad records go to.",
-);
 pub(crate) const DEAD_LETTER_REPLICAS: Setting = Setting::integer(
     "errors.deadletterqueue.topic.replication.factor",
     "The replicas of that topic, if it has to be created; -1 is the broker's default.",
 )
 .between(-1, i16::MAX as i64)
 .with_default("3");
-pub(crate) const DEAD_LETTER_HEADERS: Setting = Setting::boolean(
-    "errors.deadletterqueue.context.headers.enable",
-    "Add the `__connect.errors.*` headers to dead letters.",
-)
-.with_default("false");
 
 pub(crate) const CONNECTOR: &[Setting] = &[
     NAME,
@@ -139,12 +119,6 @@ pub(crate) const CONNECTOR: &[Setting] = &[
     DEAD_LETTER_REPLICAS,
     DEAD_LETTER_HEADERS,
 ];
-
-pub(crate) const TOPICS: Setting = Setting::list("topics", "The topics that a sink reads.");
-pub(crate) const TOPICS_REGEX: Setting = Setting::text(
-    "topics.regex",
-    "A Java regular expression for the topics that a sink reads.",
-);
 
 const SINK: &[Setting] = &[TOPICS, TOPICS_REGEX];
 
@@ -157,15 +131,17 @@ pub(crate) const CREATION: Setting = Setting::text(
     "For `default` and each group: `partitions`, `replication.factor`, `include`, `exclude` and a topic's settings.",
 );
 
+pub(crate) const EXACTLY_ONCE: Setting = Setting::choice(
+    "exactly.once.support",
+    &["requested", "required"],
+    "Delivery is at least once, so `required` is refused. The error says whether the connector itself supports it.",
+)
+.with_default("requested");
+
 const SOURCE: &[Setting] = &[
     CREATION_GROUPS,
     CREATION,
-    Setting::text(
-        "exactly.once.support",
-        "Delivery is at least once; leave this unset.",
-    )
-    .with_default("requested")
-    .refused(),
+    EXACTLY_ONCE,
     Setting::text(
         "offsets.storage.topic",
         "Offsets are kept with the worker's; leave this unset.",

@@ -1,0 +1,73 @@
+//! The settings that every connector has, whoever runs it.
+
+use kconv::{Params, Setting};
+
+/// What a connector's converters take from the worker.
+const CONVERTERS: [&str; 5] = [
+    "key.converter",
+    "value.converter",
+    "header.converter",
+    "limits.",
+    "allow.loss",
+];
+/// A registry's client without a converter's prefix.
+const REGISTRY: [&str; 3] = ["schema.registry.", "basic.auth.", "bearer.auth."];
+
+/// Each task is a thread with clients of its own, so a typing error must not
+/// start millions.
+const MOST_TASKS: i64 = 10_000;
+
+#[doc(hidden)]
+pub const NAME: Setting = Setting::text(
+    "name",
+    "The connector's name, which its offsets are kept under.",
+)
+.required();
+#[doc(hidden)]
+pub const MAX_TASKS: Setting =
+    Setting::integer("tasks.max", "The most tasks that the connector may have.")
+        .between(1, MOST_TASKS)
+        .with_default("1");
+#[doc(hidden)]
+pub const DEAD_LETTER_TOPIC: Setting = Setting::text(
+    "errors.deadletterqueue.topic.name",
+    "The topic that bad records go to.",
+);
+#[doc(hidden)]
+pub const DEAD_LETTER_HEADERS: Setting = Setting::boolean(
+    "errors.deadletterqueue.context.headers.enable",
+    "Add the `__connect.errors.*` headers to dead letters.",
+)
+.with_default("false");
+#[doc(hidden)]
+pub const TOPICS: Setting = Setting::list("topics", "The topics that a sink reads.");
+#[doc(hidden)]
+pub const TOPICS_REGEX: Setting = Setting::text(
+    "topics.regex",
+    "A Java regular expression for the topics that a sink reads.",
+);
+
+/// Lays `own` settings over the converters of `base`, as a connector's lie over
+/// a worker's.
+///
+/// A converter that `own` names takes none of its settings from `base`, and the
+/// credentials in `base` follow it to no other registry.
+///
+/// ```
+/// use kconv::Params;
+///
+/// let base = Params::new().with("key.converter", "String").with("value.converter", "Json");
+/// let own = Params::new().with("value.converter", "Avro");
+/// let merged = kconv_connector::inherit_converters(&own, &base);
+/// assert_eq!(merged.get("key.converter"), Some("String"));
+/// assert_eq!(merged.get("value.converter"), Some("Avro"));
+/// ```
+pub fn inherit_converters(own: &Params, base: &Params) -> Params {
+    let has_registry = own.get("schema.registry.url").is_some();
+    let mut inherited = base.clone();
+    inherited.retain(|name| {
+        let is_under = |prefix: &&str| name.starts_with(prefix);
+        CONVERTERS.iter().any(is_under) || !has_registry && REGISTRY.iter().any(is_under)
+    });
+    own.over_worker(&inherited)
+}

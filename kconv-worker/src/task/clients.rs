@@ -1,0 +1,184 @@
+//! A task's Kafka clients, in the form that its driver asks for.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+
+use kconv::text::Quoted;
+use kconv::{Error, Message, Result};
+use kconv_connector::host::{Counts, DEAD_LETTER_TOPIC, SinkHost, SourceHost, TaskHost};
+use kconv_kafka::settings::Client;
+use kconv_kafka::{Admin, Consumed, Consumer, Producer, SendRules};
+
+use super::dead_letters::DeadLetters;
+use super::job::Job;
+use crate::config::clients::is_storage_topic;
+use crate::config::settings::TOPIC_CREATION;
+use crate::config::topics::Creation;
+
+/// `main` is a source's producer, or a sink's consumer.
+pub(super) struct Clients<'a, C> {
+    job: &'a Job<'a>,
+    dead_letters: Option<DeadLetters<'a>>,
+    main: C,
+}
+
+pub(super) struct SourceProducer {
+    producer: Producer,
+    creation: Option<Creation>,
+    created: RefCell<HashSet<String>>,
+}
+
+impl<'a, C> Clients<'a, C> {
+    pub(super) async fn open(job: &'a Job<'a>, main: C) -> Result<Self> {
+        let dead_letters = match job.definition.settings.get(&DEAD_LETTER_TOPIC) {
+            Some(topic) => Some(DeadLetters::open(job, topic).await?),
+            None => None,
+        };
+        Ok(Self {
+            job,
+            dead_letters,
+            main,
+        })
+    }
+
+    /// Fails once a dead letter could not be delivered.
+    pub(super) fn check_dead_letters(&self) -> Result<()> {
+        self.dead_letters.iter().try_for_each(DeadLetters::check)
+    }
+
+    /// Waits until a dead letter could not be delivered.
+    pub(super) async fn watch_dead_letters(&self) -> Result<()> {
+        match &self.dead_letters {
+            Some(letters) => letters.watch().await,
+            None => std::future::pending().await,
+        }
+    }
+}
+
+impl<C> TaskHost for Clients<'_, C> {
+    fn label(&self) -> &str {
+        &self.job.control.label
+    }
+
+    async fn retry<T>(&self, call: impl AsyncFnMut() -> Result<T>) -> Result<T> {
+        self.job.control.retry(call).await
+    }
+
+    async fn send_dead_letter(&self, letter: Message<'_>) -> Result<()> {
+        match &self.dead_letters {
+            Some(letters) => letters.send(letter).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn flush_dead_letters(&self) -> Result<()> {
+        match &self.dead_letters {
+            Some(letters) => letters.flush().await,
+            None => Ok(()),
+        }
+    }
+}
+
+impl SourceProducer {
+    pub(super) fn new(job: &Job<'_>, skips_refused: bool) -> Result<Self> {
+        let definition = &job.definition;
+        let rules = SendRules::default()
+            .with_refused_skipped(skips_refused)
+            .with_allowed_loss(definition.allowed_loss()?);
+        let may_create = definition.worker.settings.boolean(&TOPIC_CREATION);
+        Ok(Self {
+            producer: Producer::new(&job.client(Client::Producer)?, rules)?,
+            creation: Creation::new(&definition.settings)?.filter(|_| may_create),
+            created: RefCell::default(),
+        })
+    }
+}
+
+impl Clients<'_, SourceProducer> {
+    /// Waits until the broker has refused a message, or a delivery has failed.
+    pub(super) async fn wait_for_refusals(&self) -> Result<()> {
+        self.main.producer.wait_for_refusals().await
+    }
+
+    #[inline]
+    fn count(&self, of: impl Fn(&Producer) -> usize) -> Counts {
+        let dead_letters = self.dead_letters.as_ref();
+        Counts {
+            messages: of(&self.main.producer),
+            dead_letters: dead_letters.map_or(0, |it| of(it.producer())),
+        }
+    }
+}
+
+impl SourceHost for Clients<'_, SourceProducer> {
+    async fn prepare_topic(&self, topic: &str) -> Result<()> {
+        // The settings were checked for this, but a transform may name any topic.
+        if is_storage_topic(&self.job.definition, topic) {
+            let problem = format!("the workers keep their own state in {}", Quoted(topic));
+            return Err(Error::config(problem).with_help("write to another topic"));
+        }
+        if let Some(creation) = &self.main.creation
+            && self.main.created.borrow_mut().insert(topic.to_owned())
+        {
+            let admin = Admin::new(&self.job.client(Client::Admin)?)?;
+            let config = creation.shape_of(topic)?;
+            self.retry(async || admin.ensure_topic(topic, config).await)
+                .await?;
+        }
+        self.job.note_topic(topic);
+        Ok(())
+    }
+
+    async fn send(&self, message: &Message<'_>) -> Result<()> {
+        self.main.producer.send(message, ()).await
+    }
+
+    async fn flush(&self) -> Result<()> {
+        self.main.producer.flush().await
+    }
+
+    fn sent(&self) -> Counts {
+        self.count(Producer::sent)
+    }
+
+    fn acknowledged(&self) -> Counts {
+        self.count(Producer::acknowledged)
+    }
+
+    fn take_refusals(&self) -> Vec<(usize, Error)> {
+        let refusals = self.main.producer.take_refusals().into_iter();
+        refusals.map(|it| (it.number, it.error)).collect()
+    }
+
+    fn pass(&self, number: usize) {
+        self.main.producer.pass(number);
+    }
+
+    fn record_deliveries(&self) {
+        self.main.producer.report_deliveries();
+    }
+
+    fn take_deliveries(&self) -> Vec<(usize, i32, Option<i64>)> {
+        let deliveries = self.main.producer.take_deliveries().into_iter();
+        deliveries
+            .map(|it| (it.number, it.partition, it.offset))
+            .collect()
+    }
+}
+
+impl<'a> SinkHost for Clients<'a, &'a Consumer> {
+    type Consumed = Consumed<'a>;
+
+    #[inline]
+    fn read(consumed: &Self::Consumed) -> (Message<'_>, Result<()>) {
+        consumed.read()
+    }
+
+    fn note_topic(&self, topic: &str) {
+        self.job.note_topic(topic);
+    }
+
+    async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        self.job.control.unless_stopped(work).await
+    }
+}
