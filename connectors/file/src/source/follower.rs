@@ -25,6 +25,8 @@ pub(super) struct Follower {
     current: usize,
     /// Why no file can follow the last. It is raised once the lines before it are sent.
     failure: Option<Error>,
+    /// Whether no offset has been given that names the current file.
+    is_file_new: bool,
     pub(super) rotation_wait: Duration,
 }
 
@@ -32,6 +34,7 @@ impl Follower {
     pub(super) fn new(path: &str, cx: &TaskContext, stored: Option<&Position>) -> Result<Self> {
         let tails = stored.map_or(Ok(Vec::new()), offset::files_in)?;
         Ok(Self {
+            is_file_new: !tails.iter().any(Tail::is_known),
             watcher: Watcher::new(path, cx, stored.map_or(Ok(0), offset::position_in)?),
             current: tails.len().saturating_sub(1),
             tails,
@@ -41,14 +44,17 @@ impl Follower {
     }
 
     pub(super) fn knows_a_file(&self) -> bool {
-        !self.tails.is_empty()
+        self.tails.iter().any(Tail::is_known)
     }
 
-    /// The offset after the lines that were taken, once there is a file.
-    pub(super) fn offset(&self) -> Option<Position> {
+    /// The offset after the lines that were taken, once for each file.
+    pub(super) fn take_new_offset(&mut self) -> Option<Position> {
         let (finished, [current, ..]) = self.tails.split_at(self.current) else {
             return None;
         };
+        if !current.is_known() || !std::mem::take(&mut self.is_file_new) {
+            return None;
+        }
         let files = offset::describe(current, finished);
         Some(offset::in_files(&files, current.lines.position()))
     }
@@ -155,9 +161,15 @@ impl Follower {
                  {RESET_ADVICE}"
             )));
         }
-        // An empty successor shows no more than that the file was rotated. Its
-        // writer may go on in the old one for hours.
-        let Some(next) = later.iter().find(|next| next.fingerprint.length > 0) else {
+        // An empty successor takes over too, so that a restart does not depend on
+        // a rotated file that may be gone by then. But no empty file takes over
+        // from another: a writer may go on in the old file for days, and they
+        // would push that out of the finished ones.
+        let is_at_rest = tail.fingerprint.length > 0
+            && tail.lines.unfinished().is_empty()
+            && tail.read_at.elapsed() >= self.rotation_wait;
+        let written = later.iter().find(|next| next.fingerprint.length > 0);
+        let Some(next) = written.or(later.first().filter(|_| is_at_rest)) else {
             return self.failure.take().map_or(Ok(false), Err);
         };
         let is_in_mid_line =
@@ -170,6 +182,7 @@ impl Follower {
                 tail.close();
             }
             self.current += 1;
+            self.is_file_new = true;
         }
         Ok(true)
     }

@@ -18,7 +18,7 @@ mod tests;
 mod watcher;
 
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use kconv::text::{Printable, utf8};
 use kconv::{
@@ -69,8 +69,9 @@ struct FileSourceTask {
     /// Standard input has none.
     partition: Option<Position>,
     input: Input,
-    /// Whether an offset that is stored, or on its way, says which file is read.
-    is_file_recorded: bool,
+    /// The offset from which the path is read.
+    start: Option<Position>,
+    started: SystemTime,
 }
 
 struct RecordMaker {
@@ -124,14 +125,15 @@ impl SourceConnector for FileSource {
             input: Input::Missing {
                 was_reported: false,
             },
-            is_file_recorded: false,
+            start: None,
+            started: SystemTime::now(),
         };
+        task.start = (task.partition.as_ref()).and_then(|it| cx.offsets().get(it).cloned());
         if self.file.is_none() {
             task.input = Input::Stream(Box::new(tokio::io::stdin()), Lines::starting_at(0));
         } else if let Some(follower) = Some(task.follower()?).filter(|it| it.knows_a_file()) {
             // That file may have lines left even while the path names none.
             task.input = Input::File(follower);
-            task.is_file_recorded = true;
         }
         Ok(Box::new(task))
     }
@@ -187,12 +189,8 @@ impl FileSourceTask {
         self.maker.source.file.as_deref().unwrap_or_default()
     }
 
-    fn stored(&self) -> Option<&Position> {
-        self.cx.offsets().get(self.partition.as_ref()?)
-    }
-
     fn follower(&self) -> Result<Box<Follower>> {
-        Follower::new(self.path(), &self.cx, self.stored()).map(Box::new)
+        Follower::new(self.path(), &self.cx, self.start.as_ref()).map(Box::new)
     }
 
     fn records(&mut self) -> Vec<SourceRecord> {
@@ -201,17 +199,19 @@ impl FileSourceTask {
             (Input::File(follower), Some(partition)) => {
                 let mut records =
                     follower.records(partition, most, |line, end| maker.record(line, end));
-                // Until an offset names the file, a restart cannot tell that it
-                // was rotated. So one is stored at once, even with no line read.
-                if !self.is_file_recorded
-                    && let Some(offset) = follower.offset()
-                {
+                // A restart goes by the file that the stored offset names, so an
+                // offset is stored at once for a new one, even with no line read.
+                if let Some(offset) = follower.take_new_offset() {
                     let last = records.pop();
                     let last = last.unwrap_or_else(|| SourceRecord::offset_only(partition, offset));
                     records.push(last.ending_transaction());
-                    self.is_file_recorded = true;
                 }
                 records
+            }
+            // Likewise for a file that is yet to come, and may be rotated unseen.
+            (Input::Missing { was_reported: true }, Some(partition)) if self.start.is_none() => {
+                let offset = self.start.insert(offset::before_any_file(self.started));
+                vec![SourceRecord::offset_only(partition, offset.clone()).ending_transaction()]
             }
             (Input::Stream(_, lines), partition) => {
                 let next = || {
@@ -278,7 +278,7 @@ impl FileSourceTask {
                 let file = tokio::fs::File::open(path)
                     .await
                     .map_err(cannot("read", name))?;
-                let position = self.stored().map_or(Ok(0), offset::position_in)?;
+                let position = self.start.as_ref().map_or(Ok(0), offset::position_in)?;
                 Ok(Input::Stream(Box::new(file), Lines::starting_at(position)))
             }
             Err(error) if error.kind() == io::ErrorKind::NotFound => {

@@ -5,10 +5,11 @@
 
 use std::fs::File;
 use std::io::{self, BufRead as _, BufReader, Read as _, Seek as _, SeekFrom};
+use std::time::SystemTime;
 
 use kconv::{Error, Result};
 
-use super::fingerprint::Fingerprint;
+use super::fingerprint::{Fingerprint, Time, time_of};
 use super::tail::Tail;
 use kconv_connector::Position;
 
@@ -56,6 +57,18 @@ pub(super) fn describe(current: &Tail, earlier: &[Tail]) -> String {
 
 pub(super) fn at(position: u64) -> Position {
     Position::new().with_integer(POSITION, position.cast_signed())
+}
+
+/// For a path that has named no file up to `time`: any file that is written
+/// later holds lines to send.
+pub(super) fn before_any_file(time: SystemTime) -> Position {
+    // The clock that dates files lags by up to a tick.
+    const TICK: Time = 20_000_000;
+    let fingerprint = Fingerprint {
+        since: time_of(time).saturating_sub(TICK),
+        ..Fingerprint::default()
+    };
+    in_files(&describe(&Tail::stored(fingerprint, 0), &[]), 0)
 }
 
 pub(super) fn in_files(files: &str, position: u64) -> Position {

@@ -145,7 +145,8 @@ impl<'a> Rotated<'a> {
         let known: Vec<_> = open_ids(tails).into_iter().chain(live_id).collect();
         let mut between = Vec::new();
         for candidate in self.unknown(last, &known).into_iter().filter(follows) {
-            if !self.is_backup_of(candidate, last)? {
+            let is_foreign = own.is_some_and(|own| was_never_at_path(candidate, own));
+            if !is_foreign && !self.is_backup_of(candidate, last)? {
                 between.push(candidate);
             }
         }
@@ -352,6 +353,20 @@ impl<'a> Rotated<'a> {
             "unpack it where it is and restart the task; {RESET_ADVICE}"
         ))
     }
+}
+
+/// Whether a file only looks rotated, as another process's log does: it is older
+/// than `own`, which was renamed, and was itself not renamed after its last write.
+fn was_never_at_path(file: &Neighbour, own: &Neighbour) -> bool {
+    let is_older =
+        matches!((file.info.created, own.info.created), (Some(one), Some(other)) if one < other);
+    // A lower number says that it came later, whatever its times do.
+    let has_later_number = (file.name.number).is_some_and(|it| Some(it) < own.name.number);
+    is_older
+        && !has_later_number
+        && own.name.compression.is_none()
+        && own.info.changed > own.info.modified
+        && file.info.changed == file.info.modified
 }
 
 pub(super) fn open_ids(tails: &[Tail]) -> Vec<u64> {

@@ -78,6 +78,11 @@ impl Tail {
         self.file().is_some()
     }
 
+    /// False for one that only stands for a file that is yet to come.
+    pub(super) fn is_known(&self) -> bool {
+        self.is_open() || self.fingerprint.id != 0 || self.fingerprint.length > 0
+    }
+
     pub(super) fn is_reading(&self, id: u64) -> bool {
         self.is_open() && self.fingerprint.id == id
     }

@@ -90,6 +90,18 @@ impl Watcher {
             }
             tracing::warn!("{problem}, so it is read from its start");
         }
+        let rotated = neighbours.iter().filter(|it| it.name.form == Form::Rotated);
+        if let Some(latest) = rotated.max_by_key(|it| it.info.modified)
+            && start.is_some_and(|start| start > 0)
+            && let Ok(opened) = self.folder.open(&latest.path, latest.info.id)
+            && line_start(&opened.file, position).is_ok_and(|it| it == Some(position))
+        {
+            tracing::warn!(
+                "the stored position {position} is taken for one in {name}, but it also fits {}; \
+                 if the file was rotated since it was stored, lines are skipped",
+                shown(&latest.path)
+            );
+        }
         let mut tail = Tail::stored(Fingerprint::default(), start.unwrap_or(0));
         continue_at_path(&mut tail, live, &neighbours).map(|()| tail)
     }

@@ -72,12 +72,10 @@ async fn a_file_that_is_cut_short_or_replaced_is_read_anew() -> Result<()> {
 
 #[tokio::test]
 async fn a_crash_before_the_first_commit_loses_no_rotated_file() -> Result<()> {
-    for (sent, expected) in [
-        ("", &["unsent", "new"][..]),
-        ("a\n", &["a", "unsent", "new"]),
-    ] {
+    // The file is missing, empty, or has a line.
+    for sent in [None, Some(""), Some("a\n")] {
         let (bench, file, _folder) = source("");
-        append(&file, sent);
+        sent.inspect(|text| append(&file, text));
         let mut task = bench.start_source(0).await?;
         task.poll().await?;
         drop(task);
@@ -88,8 +86,27 @@ async fn a_crash_before_the_first_commit_loses_no_rotated_file() -> Result<()> {
         while bench.values("out").last().is_none_or(|it| it != "new") {
             task.poll().await?;
         }
-        assert_eq!(bench.values("out"), expected);
+        let expected = sent.unwrap_or_default().lines().chain(["unsent", "new"]);
+        assert_eq!(bench.values("out"), Vec::from_iter(expected));
     }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_restart_needs_no_rotated_file_that_was_finished() -> Result<()> {
+    let (bench, file, _folder) = source("");
+    append(&file, "a\n");
+    let mut task = bench.start_source(0).await?;
+    lines(&bench, &mut task, 1).await;
+    fs::rename(&file, file.with_extension("txt.1"))?;
+    append(&file, "");
+    // It gives the offset of the empty file.
+    task.poll().await?;
+    drop(task);
+    fs::remove_file(file.with_extension("txt.1"))?;
+    append(&file, "b\n");
+    let mut task = bench.start_source(0).await?;
+    assert_eq!(lines(&bench, &mut task, 2).await, ["a", "b"]);
     Ok(())
 }
 

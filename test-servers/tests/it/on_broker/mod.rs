@@ -1,6 +1,7 @@
 //! Tests on Kafka. They share one broker, so each has topics, groups and client ids of its own.
 
 mod administration;
+mod own_connectors;
 mod reading;
 mod settings;
 mod worker;

@@ -119,3 +119,32 @@ fn an_old_file_that_was_touched_is_not_sent() {
         assert_eq!(log.read(), "b\n");
     }
 }
+
+#[test]
+fn another_writers_file_is_not_taken_for_a_rotated_one() {
+    for (restarts, name) in [(false, "app-2026-01-01.log"), (true, "app.log.8081")] {
+        let mut log = LogFolder::new(restarts);
+        log.write(name, "not ours\n");
+        if log.path(name).metadata().unwrap().created().is_err() {
+            return;
+        }
+        next_tick();
+        log.write(LOG, "a\n");
+        assert_eq!(log.read(), "a\n");
+        next_tick();
+        log.append(name, "nor this\n");
+        log.rotate(false, "b\n");
+        assert_eq!(log.read(), "b\n");
+    }
+}
+
+#[test]
+fn empty_files_do_not_push_out_the_one_that_is_still_written() {
+    let mut log = LogFolder::after(false, "a\n");
+    for _ in 0..6 {
+        log.rotate(false, "");
+        assert_eq!(log.read(), "");
+    }
+    log.append("app.log.6", "b\n");
+    assert_eq!(log.read(), "b\n");
+}
