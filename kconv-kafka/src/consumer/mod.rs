@@ -257,6 +257,15 @@ impl Consumer {
         }
     }
 
+    /// The partitions that the next [`rebalance`](Self::rebalance) adds, if it does that. A
+    /// [`seek`](Self::seek) until then sets where one of them starts.
+    pub fn assigning(&self) -> Option<Vec<TopicPartition>> {
+        match &*lock(&self.client.context().pending) {
+            Some(Rebalance::Assign(partitions)) => Some(partitions_of(partitions)),
+            _ => None,
+        }
+    }
+
     /// Carries out the rebalance that waits, if one does, and gives the partitions that it has
     /// added. Call it after each batch: the whole group waits meanwhile. In an outage it does
     /// nothing, and is tried again at the next call.
@@ -272,7 +281,7 @@ impl Consumer {
             // missing offset from a lost one.
             Rebalance::Assign(partitions) => match self.group_offsets(partitions).map_err(failed) {
                 Ok(offsets) => {
-                    self.note_starts(&offsets);
+                    self.resolve_starts(&offsets, partitions).map_err(failed)?;
                     Rebalance::Assign(offsets)
                 }
                 Err(error) => {

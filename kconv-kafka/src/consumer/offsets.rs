@@ -9,10 +9,11 @@ use rdkafka::consumer::{CommitMode, Consumer as _};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::{Offset, TopicPartitionList};
 
+use super::rebalance::Rebalance;
 use super::{Consumer, Positions};
 use crate::errors::kafka_error;
 use crate::settings::reset::{self, Reset};
-use crate::{REQUEST_TIMEOUT, TopicPartition};
+use crate::{REQUEST_TIMEOUT, TopicPartition, lock};
 
 impl Consumer {
     /// The group's offsets in these partitions, and for those without what `auto.offset.reset` says.
@@ -116,6 +117,13 @@ impl Consumer {
     /// Makes `offset` the next that it reads in one of its partitions.
     pub fn seek(&self, topic: &str, partition: i32, offset: i64) -> Result<()> {
         let place = || format!("cannot seek in partition {partition} of {}", Quoted(topic));
+        if let Some(Rebalance::Assign(added)) = &*lock(&self.client.context().pending)
+            && let Some(mut entry) = added
+                .find_partition(topic, partition)
+                .filter(|_| offset >= 0)
+        {
+            return (entry.set_offset(Offset::Offset(offset))).map_err(|error| kafka_error(&error));
+        }
         if offset < 0 || !self.assignment()?.contains(&(topic.to_owned(), partition)) {
             let problem = "the consumer does not read it, or the offset is negative";
             return Err(Error::config(problem).context(place()));
@@ -168,6 +176,29 @@ impl Consumer {
                 .collect::<KafkaResult<Vec<_>>>()
         });
         Ok(firsts?.into_iter().zip(ends?).collect())
+    }
+
+    /// Lays the offsets that were sought in `added` over `starts`, and puts numbers in the place of
+    /// `Beginning` and `End` where it can. librdkafka repeats its own look-up of those if a seek
+    /// overtakes it, which undoes the seek.
+    pub(super) fn resolve_starts(
+        &self,
+        starts: &TopicPartitionList,
+        added: &TopicPartitionList,
+    ) -> KafkaResult<()> {
+        for mut start in starts.elements() {
+            let sought = added.find_partition(start.topic(), start.partition());
+            if let Some(offset @ Offset::Offset(_)) = sought.map(|it| it.offset()) {
+                start.set_offset(offset)?;
+            }
+        }
+        self.note_starts(starts);
+        for mut start in starts.elements() {
+            if let Some(offset) = self.saved.borrow().get(start.topic(), start.partition()) {
+                start.set_offset(Offset::Offset(offset))?;
+            }
+        }
+        Ok(())
     }
 
     /// Notes where partitions start, and looks up `Beginning` and `End` for that. Reading does not

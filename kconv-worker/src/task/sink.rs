@@ -79,9 +79,7 @@ impl Sink<'_> {
             if let Some(lost) = revoking {
                 control.wait_for(self.driver.revoke(partitions(lost)))?;
             }
-            consumer.set_paused(control.is_paused())?;
-            let added = consumer.rebalance()?;
-            if !added.is_empty() {
+            if let Some(added) = consumer.assigning() {
                 control.wait_for(self.driver.assign(partitions(added)))?;
             }
 
@@ -90,6 +88,8 @@ impl Sink<'_> {
                 let seeking = async || consumer.seek(&topic, partition, offset);
                 control.wait_for(control.retry(seeking))?;
             }
+            consumer.set_paused(control.is_paused())?;
+            consumer.rebalance()?;
             self.driver.host.check_dead_letters()?;
         }
         Ok(())

@@ -113,6 +113,7 @@ async fn a_source_creates_its_topic_and_a_sink_seeks_in_it() -> Result<()> {
     };
     let written = async { tokio::time::timeout(PATIENCE, written).await.unwrap() };
     worker
+        .clone()
         .run_until(&settings, &[connector("Five")], written)
         .await?;
     let own = Admin::new(&client)?.topic_settings(TOPIC).await?.own;
