@@ -34,7 +34,19 @@ use thread_local::ThreadLocal;
 
 use crate::{Result, Schema, Text};
 
-type Shared<K, V> = quick_cache::sync::Cache<K, Arc<V>, quick_cache::UnitWeighter, RandomState>;
+/// A value whose schema has more text than this counts as several entries.
+const BYTES_PER_ENTRY: usize = 16 << 10;
+/// However large its values are, a cache has room for this many, so that a few never evict each other.
+const FEWEST_VALUES: usize = 8;
+
+type Shared<K, V> = quick_cache::sync::Cache<K, Arc<V>, Weigher<K, V>, RandomState>;
+
+/// Says how many entries a value counts as.
+struct Weigher<K, V> {
+    /// About the bytes of the schema's text that a value was made from.
+    size: fn(&K, &V) -> usize,
+    capacity: usize,
+}
 
 /// A cached value. Cloning and dropping it counts in memory that belongs to one thread.
 pub struct Cached<V>(Arc<OwnCacheLine<Arc<V>>>);
@@ -67,9 +79,15 @@ pub struct SharedSchema {
 impl<K: Clone + Eq + Hash + Send, V: Send + Sync> Cache<K, V> {
     /// A cache of about `capacity` values.
     pub fn new(capacity: usize) -> Self {
+        Self::with_sizes(capacity, |_, _| 0)
+    }
+
+    /// A cache in which a value counts as one entry for each 16 KiB that `size` gives for it, so
+    /// that large schemas cannot fill the memory. `size` is that of the text it was made from.
+    pub fn with_sizes(capacity: usize, size: fn(&K, &V) -> usize) -> Self {
         Self {
-            local: Local::new(capacity),
-            shared: shared(capacity),
+            local: Local::new(Weigher { size, capacity }),
+            shared: shared(Weigher { size, capacity }),
         }
     }
 
@@ -104,11 +122,20 @@ impl<K: Clone + Eq + Hash + Send, V: Send + Sync> Cache<K, V> {
 }
 
 impl<V: Send + Sync> SchemaCache<V> {
-    /// A cache of about `capacity` values.
+    /// A cache of about `capacity` values, or fewer if their schemas are large.
     pub fn new(capacity: usize) -> Self {
+        fn size(schema: &Schema) -> usize {
+            schema.as_ref().measures().written_size
+        }
         Self {
-            local: Local::new(capacity),
-            shared: shared(capacity),
+            local: Local::new(Weigher {
+                size: |key, _| size(&key.0),
+                capacity,
+            }),
+            shared: shared(Weigher {
+                size: |key, _| size(&key.0),
+                capacity,
+            }),
         }
     }
 
@@ -182,13 +209,33 @@ impl SharedSchema {
     }
 }
 
-fn shared<K: Eq + Hash, V>(capacity: usize) -> Shared<K, V> {
+impl<K, V> Weigher<K, V> {
+    fn entries(&self, key: &K, value: &V) -> usize {
+        let entries = (self.size)(key, value).div_ceil(BYTES_PER_ENTRY);
+        entries.min(self.capacity / FEWEST_VALUES).max(1)
+    }
+}
+
+impl<K, V> Clone for Weigher<K, V> {
+    fn clone(&self) -> Self {
+        Self { ..*self }
+    }
+}
+
+impl<K, V> quick_cache::Weighter<K, Arc<V>> for Weigher<K, V> {
+    fn weight(&self, key: &K, value: &Arc<V>) -> u64 {
+        self.entries(key, value) as u64
+    }
+}
+
+fn shared<K: Eq + Hash, V>(weigher: Weigher<K, V>) -> Shared<K, V> {
+    let capacity = weigher.capacity;
     // The estimate only sizes the first allocation, which a huge setting must not inflate.
     let (estimate, capacity) = (capacity.clamp(1, 32), capacity.max(1) as u64);
     Shared::with(
         estimate,
         capacity,
-        quick_cache::UnitWeighter,
+        weigher,
         RandomState::default(),
         Default::default(),
     )
@@ -196,23 +243,24 @@ fn shared<K: Eq + Hash, V>(capacity: usize) -> Shared<K, V> {
 
 struct Local<K: Send, V: Send + Sync> {
     tables: ThreadLocal<OwnCacheLine<Table<K, V>>>,
-    capacity: usize,
+    weigher: Weigher<K, V>,
 }
 
-type Table<K, V> = RefCell<HashMap<K, Cached<V>, RandomState>>;
+/// The values, and how many entries they count as.
+type Table<K, V> = RefCell<(HashMap<K, Cached<V>, RandomState>, usize)>;
 
 impl<K: Eq + Hash + Send, V: Send + Sync> Local<K, V> {
-    fn new(capacity: usize) -> Self {
+    fn new(weigher: Weigher<K, V>) -> Self {
         Self {
             tables: ThreadLocal::new(),
-            capacity,
+            weigher,
         }
     }
 
     #[inline]
     fn get<Q: Hash + Equivalent<K> + ?Sized>(&self, key: &Q) -> Option<Cached<V>> {
         // The borrow ends before the caller sees the value, so `make` may use this cache again.
-        self.tables.get()?.0.borrow().get(key).cloned()
+        self.tables.get()?.0.borrow().0.get(key).cloned()
     }
 
     /// A full table starts afresh; the shared cache knows what is worth keeping.
@@ -224,10 +272,17 @@ impl<K: Eq + Hash + Send, V: Send + Sync> Local<K, V> {
             .get_or(|| OwnCacheLine(RefCell::default()))
             .0
             .borrow_mut();
-        if table.len() >= self.capacity && !table.contains_key(&key) {
-            table.clear();
+        let (values, entries) = &mut *table;
+        if let Some(replaced) = values.get(&key) {
+            *entries = entries.saturating_sub(self.weigher.entries(&key, replaced));
         }
-        table.insert(key, cached.clone());
+        let added = self.weigher.entries(&key, &cached);
+        if *entries + added > self.weigher.capacity {
+            values.clear();
+            *entries = 0;
+        }
+        *entries += added;
+        values.insert(key, cached.clone());
         cached
     }
 }
@@ -291,7 +346,7 @@ impl<V: fmt::Debug> fmt::Debug for Cached<V> {
 impl<K: Send, V: Send + Sync> fmt::Debug for Cache<K, V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Cache")
-            .field("capacity", &self.local.capacity)
+            .field("capacity", &self.local.weigher.capacity)
             .finish_non_exhaustive()
     }
 }
@@ -299,7 +354,7 @@ impl<K: Send, V: Send + Sync> fmt::Debug for Cache<K, V> {
 impl<V: Send + Sync> fmt::Debug for SchemaCache<V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("SchemaCache")
-            .field("capacity", &self.local.capacity)
+            .field("capacity", &self.local.weigher.capacity)
             .finish_non_exhaustive()
     }
 }

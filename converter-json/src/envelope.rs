@@ -64,7 +64,7 @@ impl EnvelopeReader {
         Self {
             rules: rules.clone(),
             setting,
-            known: Cache::new(capacity),
+            known: Cache::with_sizes(capacity, |_, known| known.text.len()),
             hasher: RandomState::default(),
             texts: TextPool::new(capacity),
             last: ThreadLocal::new(),

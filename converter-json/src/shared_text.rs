@@ -25,7 +25,7 @@ pub(crate) struct SharedText {
 
 impl TextPool {
     pub(crate) fn new(capacity: usize) -> Self {
-        Self(Cache::new(capacity))
+        Self(Cache::with_sizes(capacity, |run, _| run.len()))
     }
 
     /// Cuts at brackets, which part a struct's fields from its name. Any other cut is harmless.

@@ -102,3 +102,25 @@ fn threads_that_miss_together_make_one_value() {
     });
     assert_eq!(made.into_inner(), 1);
 }
+
+#[test]
+fn large_schemas_count_as_several_entries_and_a_few_still_fit() {
+    let large = |version| {
+        let builder = SchemaBuilder::string().doc("d".repeat(160 << 10));
+        builder.version(version).build().unwrap()
+    };
+    let (cache, alive) = (SchemaCache::new(100), Arc::new(()));
+    let made = AtomicUsize::new(0);
+    let get = |schema: &Schema| {
+        let make = || Ok((made.fetch_add(1, Ordering::Relaxed), Arc::clone(&alive)));
+        drop(cache.get_or_make(schema, "", make).unwrap());
+    };
+
+    let few: Vec<_> = (0..8).map(large).collect();
+    few.iter().cycle().take(80).for_each(get);
+    assert_eq!(made.load(Ordering::Relaxed), 8);
+
+    (8..100).for_each(|version| get(&large(version)));
+    // Nine fit into the shared cache, and nine into this thread's table.
+    assert!(Arc::strong_count(&alive) - 1 <= 18);
+}
