@@ -213,3 +213,40 @@ fn a_value_is_not_parted_from_the_header_that_holds_its_schema_id() {
     let errors = Sandbox::new().run(arguments, "1").failed(2);
     assert!(errors.contains("--output-format messages"), "{errors}");
 }
+
+#[test]
+fn a_dump_with_a_flaw_is_not_read_as_values_in_silence() {
+    let (sandbox, copy) = (Sandbox::new(), "convert --from plain-json --to plain-json");
+    for (flaw, named) in [
+        (r#""offset":"17""#, "`offset`"),
+        (r#""offset":17,"remark":1"#, "`remark`"),
+    ] {
+        let line = format!(r#"{{"topic":"t","partition":0,{flaw},"value":"1"}}"#);
+        let run = sandbox.run(copy, &line);
+        assert!(
+            run.stderr.contains("like a dump") && run.stderr.contains(named),
+            "{run:?}"
+        );
+        assert_eq!(run.ok().trim_end(), line);
+        assert_eq!(
+            sandbox
+                .run(&format!("{copy} --input-format lines"), &line)
+                .stderr,
+            ""
+        );
+    }
+}
+
+#[test]
+fn an_inferred_schema_is_not_blamed_for_a_line_that_is_no_json() {
+    let errors = Sandbox::new()
+        .run(
+            "convert --infer-schema --to json",
+            "{\"a\":1}\n{\"a\":1,}\n",
+        )
+        .failed(1);
+    assert!(
+        errors.contains("line 2") && !errors.contains("inferred"),
+        "{errors}"
+    );
+}

@@ -53,7 +53,7 @@ pub(super) fn parse<'a>(line: &'a str, option_name: &str) -> Result<Message<'a>>
     })
 }
 
-fn parse_members(line: &str) -> Result<Message<'_>> {
+pub(super) fn parse_members(line: &str) -> Result<Message<'_>> {
     let (mut message, mut has_topic, mut outcome) = (Message::default(), false, Ok(()));
     let mut names = Vec::with_capacity(OURS.len() + KCAT_ONLY.len());
     let parsed = visit_json_parts(line, |name, raw| {

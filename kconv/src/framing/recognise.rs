@@ -24,7 +24,18 @@ pub(super) fn framing(source: &mut Source, options: &ReadOptions) -> Result<Fram
         return Ok(Framing::Lines);
     };
     // A line of messages that is not all UTF-8 must be refused as that, and not pass for a value.
-    of_text(&String::from_utf8_lossy(first), options.values).ok_or_else(|| {
+    let first = String::from_utf8_lossy(first);
+    let framing = of_text(&first, options.values);
+    if framing == Some(Framing::Lines)
+        && let Some(fault) = fault_of_dump(&first)
+    {
+        let (name, option) = (source.name(), options.option_name);
+        tracing::warn!(
+            "{name} starts almost like a dump of messages ({fault}), so each whole line is read as \
+             a value; give {option} lines if that is meant"
+        );
+    }
+    framing.ok_or_else(|| {
         let (name, option) = (source.name(), options.option_name);
         Error::config(format!(
             "{name} starts with what may be a whole message or only a value"
@@ -71,7 +82,7 @@ fn of_text(first: &str, values: Values) -> Option<Framing> {
         Values::Bytes => signs.are_of_dump() || signs.has_key,
         Values::PlainJson | Values::Unknown => signs.are_of_dump(),
     };
-    match message_line::parse(first, "") {
+    match message_line::parse_members(first) {
         Err(_) if signs.has_base64 => (values != Values::Text).then_some(Framing::Messages),
         Err(_) => Some(Framing::Lines),
         Ok(message) if is_kafka_topic(&message.topic) => {
@@ -81,9 +92,20 @@ fn of_text(first: &str, values: Values) -> Option<Framing> {
     }
 }
 
+/// Why a line that has a topic, a partition, an offset and a value is no message.
+fn fault_of_dump(line: &str) -> Option<String> {
+    let signs = Signs::of(line);
+    let is_like_dump =
+        signs.has_topic && signs.has_partition && signs.has_offset && signs.has_value;
+    let error = is_like_dump.then(|| message_line::parse_members(line).err())??;
+    error.to_string().lines().next().map(str::to_owned)
+}
+
 /// What a message's line has, beyond the names of its members.
 #[derive(Default)]
 struct Signs {
+    has_topic: bool,
+    has_value: bool,
     has_key: bool,
     has_partition: bool,
     has_offset: bool,
@@ -98,12 +120,14 @@ impl Signs {
         let mut signs = Self::default();
         // The line is known to be JSON.
         let _ = visit_json_parts(line, |name, raw| match name.as_deref() {
+            Some("topic") => signs.has_topic = true,
             Some("partition") => signs.has_partition = true,
             Some("offset") => signs.has_offset = true,
             Some("headers") => signs.has_headers = true,
             Some(name @ ("key" | "value" | "payload")) => {
                 let raw = raw.get();
                 signs.has_key |= name == "key";
+                signs.has_value |= name != "key";
                 signs.has_null_or_json |=
                     ["null", "\"{", "\"["].iter().any(|it| raw.starts_with(it));
                 signs.has_base64 |= raw

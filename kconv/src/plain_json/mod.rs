@@ -65,8 +65,13 @@ impl SyncConverter for PlainJsonConverter {
         self.converter
             .decode_sync(bytes)
             .map_err(|error| match &self.help {
-                Some(help) => error.with_help(help),
-                None => error,
+                // The schema is not to blame for what is no JSON.
+                Some(help) if bytes.is_some_and(is_json) => error.with_help(help),
+                _ => error,
             })
     }
+}
+
+fn is_json(bytes: &[u8]) -> bool {
+    serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok()
 }
