@@ -53,10 +53,10 @@
 // Without a client nothing runs, so most of what the settings say is checked and then not used.
 #![cfg_attr(not(feature = "kafka"), allow(dead_code))]
 
+mod check;
 #[cfg(feature = "kafka")]
 mod cluster;
 mod config;
-mod definition;
 #[cfg(feature = "kafka")]
 mod rest;
 #[cfg(feature = "kafka")]
@@ -67,8 +67,8 @@ mod setup;
 mod storage;
 #[cfg(feature = "kafka")]
 mod task;
-mod worker;
 
+pub use config::Worker;
 #[doc(inline)]
 pub use kconv_connector::{
     ClientRole, ConnectorContext, ConnectorPlugin, Counter, Delivery, Gauge, NewTopic, Position,
@@ -76,7 +76,6 @@ pub use kconv_connector::{
     SourceConnector, SourceOffsets, SourceRecord, SourceTask, StoredOffsets, TaskContext,
     TopicPartition, TopicSelection,
 };
-pub use worker::Worker;
 
 /// Between the messages of `rdkafka` 0.40 and those of a [`Pipeline`](kconv::Pipeline).
 ///

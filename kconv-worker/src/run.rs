@@ -8,9 +8,9 @@ use std::time::Duration;
 use kconv::{Error, Params, Result};
 use kconv_kafka::Admin;
 
-use crate::Worker;
 use crate::cluster::distributed::Distributed;
 use crate::cluster::standalone::Standalone;
+use crate::config::Worker;
 use crate::config::WorkerConfig;
 use crate::config::access::Trust;
 use crate::config::clients;

@@ -10,12 +10,12 @@ use kconv::{Error, Params, Providers, Result};
 use kconv_kafka::Admin;
 use kconv_kafka::settings::{self, Client};
 
-use crate::Worker;
+use crate::config::Worker;
 use crate::config::WorkerConfig;
 use crate::config::access::Trust;
 use crate::config::clients;
+use crate::config::definition::Definition;
 use crate::config::settings::{BOOTSTRAP_SERVERS, CLASS};
-use crate::definition::Definition;
 use crate::task::ConnectorCalls;
 use kconv_connector::host::Kind;
 

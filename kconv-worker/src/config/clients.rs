@@ -6,7 +6,7 @@ use kconv_kafka::settings::{self, Client};
 use super::WorkerConfig;
 use super::settings::distributed::{CONFIGS, OFFSETS, STATUSES};
 use super::settings::{BOOTSTRAP_SERVERS, DEAD_LETTER_TOPIC, GROUP_ID, NAME, OVERRIDE_POLICY};
-use crate::definition::Definition;
+use crate::config::definition::Definition;
 use kconv_connector::host::Kind;
 
 /// The clients that a connector's tasks have. A sink's producer is for dead letters.

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use kconv::{Decoder, Encoder, Error, Loss, Params, Plugins, Providers, Result, Setting, Settings};
 
+use crate::config::Worker;
 use crate::config::WorkerConfig;
 use crate::config::access::{Access, Trust};
 use crate::config::settings::{
     self, CLASS, DEAD_LETTER_TOPIC, EXACTLY_ONCE, MAX_TASKS, NAME, TOPICS, TOPICS_REGEX,
 };
 use crate::config::topics::{self, Creation};
-use crate::{ConnectorContext, ConnectorPlugin, TopicSelection, Worker};
+use crate::{ConnectorContext, ConnectorPlugin, TopicSelection};
 use kconv_connector::host::{Connector, Kind, about};
 use kconv_connector::inherit_converters;
 

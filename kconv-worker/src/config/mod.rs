@@ -1,8 +1,10 @@
 //! The settings of a worker and of its connectors, and what a connector may touch.
 
 pub(crate) mod access;
+mod catalog;
 #[cfg(feature = "kafka")]
 pub(crate) mod clients;
+pub(crate) mod definition;
 #[cfg(feature = "kafka")]
 pub(crate) mod distributed;
 mod services;
@@ -10,4 +12,5 @@ pub(crate) mod settings;
 pub(crate) mod topics;
 mod worker;
 
+pub use self::catalog::Worker;
 pub(crate) use self::worker::WorkerConfig;

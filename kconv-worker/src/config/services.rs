@@ -6,7 +6,7 @@ use kconv::{Error, Params, Plugins, Result, async_trait};
 use kconv_connector::host::Services;
 
 use super::access::Access;
-use crate::definition::Definition;
+use crate::config::definition::Definition;
 use crate::{ClientRole, NewTopic, SourceOffsets};
 
 #[async_trait]

@@ -4,7 +4,7 @@ use kconv::text::hide_url_passwords;
 use kconv::{Error, Params, Result, Setting};
 use serde_json::Value;
 
-use crate::Worker;
+use crate::config::Worker;
 
 /// For settings that no plugin here declares: Kafka's clients', and those of Java's connectors.
 const SECRET_NAME_PARTS: &[&str] = &[

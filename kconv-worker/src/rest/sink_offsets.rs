@@ -9,7 +9,7 @@ use kconv_kafka::{GroupOffsets, TopicPartition, check_topic_name};
 
 use crate::Position;
 use crate::config::clients;
-use crate::definition::Definition;
+use crate::config::definition::Definition;
 use crate::storage::OffsetChange;
 use crate::task::{ConnectorCalls, Host};
 

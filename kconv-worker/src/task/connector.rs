@@ -10,7 +10,7 @@ use kconv_connector::host::{Connector, Services};
 use tokio::runtime::Handle;
 
 use super::control::Control;
-use crate::definition::Definition;
+use crate::config::definition::Definition;
 use crate::storage::{OffsetChange, OffsetStore};
 use crate::{ClientRole, ConnectorContext, NewTopic, SourceOffsets, TopicPartition, lock};
 

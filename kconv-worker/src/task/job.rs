@@ -9,8 +9,8 @@ use super::control::Control;
 use super::supervisor::Host;
 use super::{sink, source};
 use crate::config::clients;
+use crate::config::definition::Definition;
 use crate::config::settings::TOPIC_TRACKING;
-use crate::definition::Definition;
 use kconv_connector::host::{Connector, Counters, TaskHandle};
 
 /// One task, on its own thread.

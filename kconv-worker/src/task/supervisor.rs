@@ -13,11 +13,12 @@ use super::connector::{ConnectorCalls, TaskConfigs};
 use super::control::{State, Thread};
 use super::job::Job;
 use super::open_files::OpenFiles;
+use crate::config::Worker;
 use crate::config::WorkerConfig;
 use crate::config::access::Trust;
-use crate::definition::Definition;
+use crate::config::definition::Definition;
+use crate::lock;
 use crate::storage::{OffsetStore, TaskId};
-use crate::{Worker, lock};
 
 /// Runs what it is told to, and decides nothing: a connector only plans, and whoever owns the
 /// supervisor starts the planned tasks, here or elsewhere.

@@ -28,7 +28,7 @@ use tokio::time::timeout;
 
 use self::session::{Session, SessionEnd};
 use self::writer::Writer;
-use crate::Worker;
+use crate::config::Worker;
 use crate::config::WorkerConfig;
 use crate::config::distributed::DistributedConfig;
 use crate::storage::topics::{self, Configs, Offsets, Statuses, retry_outages};

@@ -9,7 +9,7 @@ use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
 use tokio::sync::Mutex;
 
-use crate::Worker;
+use crate::config::Worker;
 use crate::config::WorkerConfig;
 use crate::config::access::Trust;
 use crate::config::settings::{NAME, OFFSET_FILE};
