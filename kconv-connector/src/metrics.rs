@@ -132,6 +132,7 @@ fn checked(name: &str, labels: &[(&str, &str)]) -> Result<Labels> {
         let is_allowed = |it: char| matches!(it, 'a'..='z' | '0'..='9' | '_');
         name.starts_with(|it: char| it.is_ascii_lowercase()) && name.chars().all(is_allowed)
     };
+    // The worker adds `_total` to counters, so a gauge with it could clash.
     if !is_snake_case(name) || name.ends_with("_total") {
         return Err(
             Error::config(format!("{} is no metric's name", Quoted(name)))

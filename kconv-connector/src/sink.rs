@@ -235,6 +235,8 @@ impl Origins {
         if !self.runs.last().is_some_and(continues) {
             self.runs.push(TopicPartition::new(topic, partition));
         }
+        // A message gives no record if it is dropped or bad, and several if it
+        // is a batch.
         self.records.resize(record_count, self.messages.len());
         self.messages
             .push((self.runs.len() - 1, offset.unwrap_or(0)));

@@ -61,6 +61,7 @@ impl TaskContext {
         Self {
             connector: ConnectorContext::without_worker(&connector.into()).for_task(task),
             offsets: SourceOffsets::new(),
+            // Without a sender, `StoredOffsets::changed` gives `None` at once.
             stored: watch::channel(SourceOffsets::new()).1,
             requests: Arc::default(),
             counters: Arc::default(),
@@ -127,6 +128,8 @@ impl TaskContext {
     /// Outside a Tokio runtime. A task's methods are always called inside one.
     pub fn spawn(&self, work: impl Future<Output = Result<()>> + Send + 'static) {
         let mut spawned = lock(&self.requests.spawned);
+        // A clone of the context may outlive its task, and nobody would cancel
+        // this.
         if spawned.has_task_ended {
             return;
         }
@@ -270,6 +273,8 @@ impl TaskHandle {
     }
 
     pub(crate) fn publish_stored(&self, offsets: SourceOffsets) {
+        // Added to the earlier ones, since a slow reader sees only the last
+        // value.
         self.stored.send_modify(|all| all.extend(offsets));
     }
 }

@@ -135,6 +135,8 @@ impl Bench {
             .with(NAME.name(), "bench")
             .with(DEAD_LETTER_TOPIC.name(), "dead-letters")
             .with(DEAD_LETTER_HEADERS.name(), "true");
+        // The bench's converters stand where a worker's would, so a connector
+        // that names its own takes none of their settings.
         let params = inherit_converters(&params.over(&defaults), &keys.over(&values));
         let settings = read_settings(plugin, &params, &plugins)?;
         if plugin.kind() == Kind::Sink {

@@ -155,6 +155,7 @@ impl SinkRun {
     async fn commit_durable(&mut self, is_last: bool) -> Result<()> {
         let prepared = self.driver.prepare_commit(is_last).await;
         let (offsets, host) = (self.driver.durable(), &self.driver.host);
+        // As in the worker, no offset passes a dead letter that Kafka lacks.
         if !offsets.is_empty() && host.transmit() && !lock(&host.cluster).is_down {
             lock(&host.cluster).committed.extend(offsets);
             self.driver.mark_committed();

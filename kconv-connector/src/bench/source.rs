@@ -103,6 +103,8 @@ impl SourceRun {
     async fn poll_and_send(&mut self) -> Result<usize> {
         self.announce().await?;
         let task = Arc::clone(&self.task);
+        // The call is kept here and not in this future, since a task is
+        // promised that only a stop cancels its poll.
         let polling = self.polling.get_or_insert_with(|| {
             Box::pin(async move {
                 let (mut task, mut batch) = (task.lock().await, SourceBatch::new());
@@ -148,12 +150,14 @@ impl SourceRun {
 
     async fn end_if_failed<T>(&mut self, outcome: Result<T>) -> Result<T> {
         if outcome.is_err() {
+            // The first error is the one that the worker would report.
             let _ = self.end().await;
         }
         outcome
     }
 
     async fn end(&mut self) -> Result<()> {
+        // Dropping the call frees the task's lock.
         (self.polling, self.has_ended) = (None, true);
         self.store();
         let mut task = self.task.lock().await;

@@ -39,6 +39,7 @@ impl BadRecords {
         stage: TaskStage,
     ) -> Result<()> {
         let bad = self.handler.reject(error, message, stage)?;
+        // The letter comes first: a record that ends the task has one too.
         if self.has_dead_letters {
             host.send_dead_letter(bad.dead_letter()).await?;
         }

@@ -56,6 +56,8 @@ impl Progress {
 
     /// That of the record whose message has this number, if it has one.
     pub(super) fn position_of_message(&self, number: usize) -> Option<(Position, Position)> {
+        // Each entry counts the messages up to and with its own, and the counts
+        // never fall.
         let index = self
             .waiting
             .partition_point(|(sent, ..)| sent.messages <= number);

@@ -90,6 +90,7 @@ impl<H: SinkHost> SinkDriver<H> {
 
     /// To be called before any message of these partitions is read.
     pub async fn assign(&mut self, mut partitions: Vec<TopicPartition>) -> Result<()> {
+        // In an outage the consumer offers the same assignment again.
         partitions.retain(|it| self.assigned.insert(it.clone()));
         if partitions.is_empty() {
             return Ok(());
@@ -135,6 +136,7 @@ impl<H: SinkHost> SinkDriver<H> {
                 return Ok(());
             };
             if !self.seeks.is_empty() {
+                // What was read before a seek is from the old position.
                 messages.retain(|it| {
                     let (message, _) = H::read(it);
                     let partition = message.partition.unwrap_or(0);
@@ -208,6 +210,7 @@ impl<H: SinkHost> SinkDriver<H> {
     pub fn mark_committed(&mut self) {
         let committed = std::mem::take(&mut self.durable);
         self.reached
+            // A partition that `pre_commit` held back is asked about again.
             .retain(|partition, offset| committed.get(partition) != Some(offset));
         self.handle.counters().commits.add(1);
     }
@@ -253,8 +256,9 @@ impl<H: SinkHost> SinkDriver<H> {
     async fn put(&mut self, messages: Vec<H::Consumed>, decoded: Decoded) -> Result<()> {
         self.handle.counters().read.add(messages.len() as u64);
         let mut batch = SinkBatch::with_origins(decoded.records, decoded.origins);
-        for run in batch.origins.partitions() {
-            self.host.note_topic(&run.topic);
+        // Noting a topic takes a lock that all tasks share.
+        for runs in (batch.origins.partitions()).chunk_by(|one, next| one.topic == next.topic) {
+            self.host.note_topic(&runs[0].topic);
         }
         // It is open before the call, so that a seek in the call outdates it.
         self.open.push_back(OpenBatch {
@@ -276,9 +280,12 @@ impl<H: SinkHost> SinkDriver<H> {
         }
         let rejections = batch.rejections();
         let ends_task = (rejections.iter()).any(|(_, it)| !self.bad_records.tolerates(it));
+        // Its own rejecter would keep the batch open.
         drop(batch);
         self.close_batches().await?;
         let open_bytes = self.open.iter().map(|it| it.bytes).sum::<usize>();
+        // The flush makes the task give up its rejecters: the records before a
+        // fatal one can then be committed, and the kept messages are freed.
         match ends_task || open_bytes > MOST_BYTES {
             true => self.flush().await,
             false => Ok(()),
@@ -288,6 +295,7 @@ impl<H: SinkHost> SinkDriver<H> {
     async fn flush(&mut self) -> Result<()> {
         self.call(async |task| task.flush().await).await?;
         let closed = self.close_batches().await;
+        // Also after an error: `reached` then ends before the bad record.
         self.durable.clone_from(&self.reached);
         closed
     }
@@ -303,6 +311,8 @@ impl<H: SinkHost> SinkDriver<H> {
                 }
             }
             if handled.is_err() {
+                // Later batches lie beyond the bad record, and so does the
+                // consumer's own position.
                 self.open.clear();
                 self.has_taken_all = false;
                 return handled;
@@ -356,6 +366,8 @@ impl<H: SinkHost> SinkDriver<H> {
             let problem = match self.assigned.contains(&partition) {
                 true if offset >= 0 => {
                     self.forget(&partition);
+                    // As in Java. Whatever was put beyond it will be read
+                    // again, and must not be committed before that.
                     self.reached.insert(partition.clone(), offset);
                     self.seeks.insert(partition, offset);
                     continue;

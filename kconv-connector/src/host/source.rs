@@ -95,6 +95,8 @@ impl<H: SourceHost> SourceDriver<H> {
         let (is_batching, has_transforms) = (encoder.is_batching(), encoder.has_transforms());
         let raw_encoder = has_transforms.then(|| raw::encoder(params, plugins));
         Ok(Self {
+            // A refused batch ends the task under any tolerance, so nothing
+            // behind it may be written.
             host: open_host(bad_records.tolerates(&Error::data("")) && !is_batching).await?,
             bad_records,
             writer: Mutex::new(Writer {
@@ -120,6 +122,8 @@ impl<H: SourceHost> SourceDriver<H> {
     pub async fn start(&self, connector: &dyn SourceConnector) -> Result<Box<dyn SourceTask>> {
         let cx = self.handle.context();
         let starting = self.host.retry(async || {
+            // Read at each try: the task's predecessor may store more during an
+            // outage.
             let offsets = cx.connector_context().read_offsets().await?;
             connector.start(&cx.clone().with_offsets(offsets)).await
         });
@@ -134,6 +138,7 @@ impl<H: SourceHost> SourceDriver<H> {
     /// Encodes and queues what a poll gave, which empties `batch`.
     pub async fn send(&self, batch: &mut SourceBatch) -> Result<()> {
         let writer = &mut *self.writer.lock().await;
+        // So each batch notes its topics again, which a user may have reset.
         writer.topic.clear();
         let given = batch
             .records
@@ -167,6 +172,8 @@ impl<H: SourceHost> SourceDriver<H> {
                 }
                 (None, Content::Nothing) => {}
             }
+            // Only now, so that the offset waits for this record's own message
+            // or dead letter. A record that ends the task never gets here.
             match position {
                 Some(position) if self.is_batching => held.push(position),
                 Some(position) => self.wait_for(position),
@@ -258,6 +265,7 @@ impl<H: SourceHost> SourceDriver<H> {
             let telling = async || task.committed(&stored).await;
             self.host.retry(telling).await?;
             let unannounced = &mut self.progress.borrow_mut().unannounced;
+            // An offset that was stored during the call is told next time.
             unannounced.retain(|partition, offset| stored.get(partition) != Some(offset));
         }
         Ok(())
@@ -322,6 +330,7 @@ impl<H: SourceHost> SourceDriver<H> {
     ) -> Result<()> {
         match (outcome, original) {
             (Err(error), original) => {
+                // Boxed, to keep this rare path out of every record's future.
                 Box::pin(self.reject(error, original, at, TaskStage::Produce)).await
             }
             (Ok(()), None) => Ok(()),
@@ -367,6 +376,8 @@ impl<H: SourceHost> SourceDriver<H> {
             self.host.prepare_topic(&message.topic).await?;
             (*message.topic).clone_into(previous_topic);
         }
+        // The producer bounds its queue by encoded bytes, and the originals may
+        // be far larger.
         if self.original_bytes.get() > MOST_BYTES {
             self.host.flush().await?;
             self.original_bytes.set(0);
@@ -394,12 +405,15 @@ impl<H: SourceHost> SourceDriver<H> {
         let is_wanted = self.bad_records.has_dead_letters && error.kind() == ErrorKind::Data;
         let letter = match original.filter(|_| is_wanted) {
             Some(Original::Record(record)) => {
+                // A refusal may be handled while a batch is being sent, so each
+                // letter has its own encoder.
                 let mut envelope = self.envelope.clone();
                 let encoded = envelope.encode(record, &mut wrapped).await;
                 encoded.map_err(|it| it.context("cannot keep a bad record as a dead letter"))?;
                 wrapped.drain().next().unwrap_or_default()
             }
             Some(Original::Message(message)) => message,
+            // There is no letter to write, only the decision to take.
             None => Message::default(),
         };
         self.bad_records

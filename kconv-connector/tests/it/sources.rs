@@ -357,3 +357,20 @@ async fn a_task_has_metrics_of_its_own() -> Result<()> {
     assert_eq!(test.task.metric("lag", &[]), Some(0.5));
     Ok(())
 }
+
+#[tokio::test]
+async fn keeping_a_record_for_its_dead_letter_changes_no_message() -> Result<()> {
+    let mut given = record(1);
+    (given.record.partition, given.record.timestamp) = (Some(3), Some(17));
+    given.record.key = Data::schemaless("k");
+    given.record.headers = vec![Header::new("h", Data::schemaless("v"))];
+    let mut sent = Vec::new();
+    for topic in ["dead", ""] {
+        let mut test = Test::new(&format!("errors.deadletterqueue.topic.name={topic}")).await;
+        test.give([given.clone()]).await?;
+        sent.extend(test.bench.messages("out"));
+    }
+    assert_eq!(sent[0], sent[1]);
+    assert_eq!(sent[0].headers, [Header::new("h", Some(b"v".to_vec()))]);
+    Ok(())
+}

@@ -118,6 +118,8 @@ impl SourceHost for Clients<'_, SourceProducer> {
             return Err(Error::config(problem).with_help("write to another topic"));
         }
         if let Some(creation) = &self.main.creation
+            // A failure ends the task, so the topic may count as created
+            // already.
             && self.main.created.borrow_mut().insert(topic.to_owned())
         {
             let admin = Admin::new(&self.job.client(Client::Admin)?)?;

@@ -203,6 +203,7 @@ impl Control {
             .await
             .is_err()
         {
+            // The `Thread` is gone, and its last order was not the awaited one.
             std::future::pending().await
         }
     }

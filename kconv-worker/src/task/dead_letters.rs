@@ -73,6 +73,8 @@ impl<'a> DeadLetters<'a> {
             .send(&letter, ())
             .await
             .map_err(about_dead_letters)?;
+        // `None` is less than any size, so the first letter is always waited
+        // for.
         let size = Some(size_of_message(&letter));
         if size > self.largest.get() {
             self.flush().await?;

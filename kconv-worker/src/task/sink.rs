@@ -89,6 +89,8 @@ impl Sink<'_> {
                 control.wait_for(control.retry(seeking))?;
             }
             consumer.set_paused(control.is_paused())?;
+            // Last, so that the task has flushed what it loses, and has chosen
+            // where it starts what it gets.
             consumer.rebalance()?;
             self.driver.host.check_dead_letters()?;
         }

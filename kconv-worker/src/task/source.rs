@@ -45,6 +45,7 @@ pub(super) async fn run(job: &Job<'_>, connector: &dyn SourceConnector) -> Resul
         }
     });
     let worked = working.await.unwrap_or(Ok(()));
+    // Also after a failure, so that a restart repeats as little as it can.
     let finished = control.unless_abandoned(source.finish(&mut *task)).await;
     let stopped = control.unless_abandoned(task.stop()).await;
     worked.and(finished).and(stopped)
@@ -143,6 +144,7 @@ impl<'a> Source<'a> {
         let time_limit = config.flush_timeout().min(config.shutdown_timeout() / 2);
         let flushing = async {
             let flushed = self.driver.flush().await;
+            // A refusal says better than the flush why the producer has failed.
             self.driver.reject_refused().await.and(flushed)
         };
         let flushed = timeout(time_limit, flushing).await.unwrap_or_else(|_| {

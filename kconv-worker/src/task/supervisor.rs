@@ -120,6 +120,8 @@ impl Supervisor {
             let Some(()) = control.block_on(admitting).transpose()? else {
                 return Ok(());
             };
+            // On the task's own thread, since it may read key stores and other
+            // files.
             let definition = Arc::new(host.define(&params, trust)?);
             Job {
                 host: &host,
@@ -135,6 +137,7 @@ impl Supervisor {
 
     /// Stops and forgets a connector, but not its tasks.
     pub(crate) async fn stop_connector(&self, name: &str) {
+        // Taken out first: no lock is held while a thread is waited for.
         let stopped = lock(&self.connectors).remove(name);
         self.stop(stopped.into_iter().map(|(thread, _)| thread).collect())
             .await;

@@ -330,3 +330,21 @@ fn no_connector_may_write_to_the_workers_topics() {
     }
     running.stop();
 }
+
+#[test]
+fn no_transform_routes_a_source_into_the_workers_topics() {
+    let cluster = cluster();
+    let (running, api) = serve(&cluster, &probing(&Events::default()), GROUP);
+    let settings = json!({
+        "connector.class": "Probe",
+        "transforms": "t",
+        "transforms.t.type": "RegexRouter",
+        "transforms.t.regex": ".*",
+        "transforms.t.replacement": "configs",
+    });
+    api.call("PUT /connectors/x/config", &settings.to_string(), 201);
+    api.wait_for_states("x", "RUNNING FAILED");
+    let status = api.call("GET /connectors/x/status", "", 200);
+    status.says("the workers keep their own state in `configs`");
+    running.stop();
+}
