@@ -50,6 +50,9 @@ const HARMLESS: &[&str] = &[
 
 /// The settings of a client. Unknown ones get a warning, as in Java.
 pub(crate) fn translate(params: &Params, client: Client) -> Result<ClientConfig> {
+    // Every client starts here. Left to librdkafka, OpenSSL would clean up at exit, and free again
+    // what a thread that ends at that moment is freeing. This starts it with no such handler.
+    openssl_sys::init();
     let mut config = ClientConfig::new();
     config.extend(defaults::of(client).map(|&(name, value)| (name.to_owned(), value.to_owned())));
     let mut problems = Vec::from_iter(security::translate(params, &mut config).err());
