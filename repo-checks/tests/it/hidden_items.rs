@@ -38,6 +38,7 @@ fn no_connector_names_a_hidden_item() {
         .into_iter()
         .filter(|package| package.is_published_library())
         .partition(|package| package.folder.starts_with(&folder));
+    assert!(!connectors.is_empty());
     let libraries = Vec::from_iter(others.iter().map(|it| it.folder.join("src")));
     for connector in connectors {
         let found = hidden_items_in(&connector.folder, &libraries);
