@@ -285,3 +285,20 @@ fn a_null_at_the_root_is_a_tombstone_and_registers_nothing() {
     assert_eq!((encoded.unwrap(), out.len()), (Encoded::Null, 0));
     assert!(block_on(topic.registry.subjects()).unwrap().is_empty());
 }
+
+#[test]
+fn each_union_of_a_json_schema_is_a_message_of_its_own() {
+    let union = |field: &str, member: &str| {
+        format!(
+            r#"{{"field":"{field}","type":"struct","optional":true,"name":"io.confluent.connect.json.OneOf",
+            "fields":[{{"field":"io.confluent.connect.json.OneOf.field.0","type":"{member}","optional":true}}]}}"#
+        )
+    };
+    let data = row(
+        &format!("{},{}", union("a", "int64"), union("b", "string")),
+        r#"{"a":{"io.confluent.connect.json.OneOf.field.0":7},"b":{"io.confluent.connect.json.OneOf.field.0":"x"}}"#,
+    );
+    let topic = Topic::new(&[]);
+    let read = topic.decode(&topic.encode(&data).unwrap()).unwrap();
+    assert_eq!(read.value(), data.value());
+}

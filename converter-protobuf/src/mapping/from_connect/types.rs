@@ -74,6 +74,13 @@ impl<'a> Generator<'a> {
         schema: SchemaRef<'a>,
     ) -> Result<TypeName> {
         let mut name = self.name_of(schema);
+        // All the unions of a JSON Schema have one name, which no user can change.
+        let is_another = |first: &FirstUse<'_>| !is_same_struct(first.schema, schema);
+        let is_taken =
+            name == builder.message.name || builder.nested.get(&name).is_some_and(is_another);
+        if is_taken && schema.name() == Some("io.confluent.connect.json.OneOf") {
+            name = format!("{name}_{field}");
+        }
         if name == field {
             name.push_str(STRUCT_SUFFIX);
         }
