@@ -87,6 +87,8 @@ impl<'a> Compiler<'a> {
         }
         plan.fields.sort_by_key(|field| field.tag);
         plan.by_number = dense_table(&plan.fields);
+        let scalar = |&position: &u32| plan.fields.get(position as usize)?.as_scalar();
+        plan.scalars = plan.by_number.iter().map(scalar).collect();
         plan.weight = plan.absent.iter().map(weight).sum();
         plan.may_repeat_keys = message.is_map || self.shapes.options.allowed.contains(Loss::GUESS);
         Ok(plan)

@@ -97,12 +97,12 @@ impl<'a> Input<'a> {
             Scalar::Int32 => fill(place, Int32(self.int32(allowed)?)),
             Scalar::Int64 => fill(place, Int64(self.varint()?.cast_signed())),
             Scalar::Uint32 => fill(place, Int64(self.uint32(allowed)?.into())),
-            Scalar::Uint64 => fill(place, unsigned(self.varint()?, allowed)),
+            Scalar::Uint64 => fill_unsigned(place, self.varint()?, allowed),
             Scalar::Sint32 => fill(place, Int32(unzigzag(self.uint32(allowed)?.into()) as i32)),
             Scalar::Sint64 => fill(place, Int64(unzigzag(self.varint()?))),
             Scalar::Fixed32 => fill(place, Int64(u32::from_le_bytes(self.fixed()?).into())),
             Scalar::Sfixed32 => fill(place, Int32(i32::from_le_bytes(self.fixed()?))),
-            Scalar::Fixed64 => fill(place, unsigned(u64::from_le_bytes(self.fixed()?), allowed)),
+            Scalar::Fixed64 => fill_unsigned(place, u64::from_le_bytes(self.fixed()?), allowed),
             Scalar::Sfixed64 => fill(place, Int64(i64::from_le_bytes(self.fixed()?))),
             Scalar::Float => fill(place, Float32(f32::from_le_bytes(self.fixed()?))),
             Scalar::Double => fill(place, Float64(f64::from_le_bytes(self.fixed()?))),
@@ -144,7 +144,13 @@ impl<'a> Input<'a> {
     }
 }
 
-#[inline(always)]
+/// Not inlined, so that its choice of a variant does not slow the other scalars.
+#[inline(never)]
+fn fill_unsigned(place: &mut Value, number: u64, allowed: Loss) {
+    fill(place, unsigned(number, allowed));
+}
+
+#[inline]
 pub(super) fn unsigned(number: u64, allowed: Loss) -> Value {
     match allowed.contains(Loss::RANGE) {
         true => Value::Int64(number.cast_signed()),

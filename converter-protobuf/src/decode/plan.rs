@@ -10,6 +10,8 @@ pub(super) struct MessageReadPlan {
     pub(super) fields: Vec<FieldReadPlan>,
     /// For each low number, its position in `fields`, or one beyond them.
     pub(super) by_number: Vec<u32>,
+    /// For each low number, its field if that is a single scalar, as most are.
+    pub(super) scalars: Vec<Option<ScalarField>>,
     /// For each position in the struct, the value of a field that is absent.
     pub(super) absent: Vec<Value>,
     /// What is left to do about a position that is still null in the end.
@@ -18,6 +20,14 @@ pub(super) struct MessageReadPlan {
     pub(super) weight: usize,
     /// Of a map's entries: whether the last of a key wins, as in a `map<>`.
     pub(super) may_repeat_keys: bool,
+}
+
+/// All that the scan needs of a [`FieldReadPlan`] that reads a scalar, in one look-up.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ScalarField {
+    pub(super) tag: u32,
+    pub(super) position: usize,
+    pub(super) scalar: Scalar,
 }
 
 #[derive(Debug)]
@@ -123,6 +133,19 @@ impl MessageReadPlan {
                 .ok()?,
         };
         self.fields.get(position)
+    }
+}
+
+impl FieldReadPlan {
+    pub(super) fn as_scalar(&self) -> Option<ScalarField> {
+        let Read::Scalar(scalar) = self.read else {
+            return None;
+        };
+        Some(ScalarField {
+            tag: self.tag,
+            position: self.position,
+            scalar,
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! The one pass over a message's own bytes.
 
 use converter_core::in_place::{fill, push_null};
-use converter_core::{Result, Value};
+use converter_core::{Error, Result, Value};
 
 use super::input::Input;
 use super::plan::{FieldReadPlan, Item, Leaf, MessageReadPlan, Read};
@@ -23,33 +23,33 @@ impl<'a> RecordReader<'a> {
         let mut found = 0;
         while !input.is_empty() {
             let tag = input.tag()?;
-            let Some(field) = plan.field(tag >> 3) else {
+            if let Some(Some(field)) = plan.scalars.get((tag >> 3) as usize)
+                && field.tag == tag
+            {
+                let place = clear(plan, field.position, values);
+                let read = input.scalar_into(field.scalar, self.decoder.allowed, place);
+                read.map_err(|error| in_field(error, plan, tag))?;
+            } else if let Some(field) = plan.field(tag >> 3) {
+                let read = match field.read {
+                    Read::One(Item::Nested(_))
+                    | Read::List(Item::Nested(_))
+                    | Read::Member(Item::Nested(_), _)
+                    | Read::Map(_)
+                        if tag == field.tag
+                            && WireType::of_tag(tag) == Some(WireType::Delimited) =>
+                    {
+                        input.delimited().and_then(|bytes| self.defer(field, bytes))
+                    }
+                    _ => self
+                        .other(plan, field, tag, input, level, values)
+                        .map(|rest| input = rest),
+                };
+                read.map_err(|error| in_field(error, plan, tag))?;
+            } else {
                 input = self.decoder.undeclared(input, tag, level)?;
                 continue;
-            };
-            found += 1;
-            let in_field = |error: converter_core::Error| error.in_field(&field.name);
-            match field.read {
-                Read::Scalar(scalar) if tag == field.tag => {
-                    let place = clear(plan, field.position, values);
-                    input
-                        .scalar_into(scalar, self.decoder.allowed, place)
-                        .map_err(in_field)?;
-                }
-                Read::One(Item::Nested(_))
-                | Read::List(Item::Nested(_))
-                | Read::Member(Item::Nested(_), _)
-                | Read::Map(_)
-                    if tag == field.tag && WireType::of_tag(tag) == Some(WireType::Delimited) =>
-                {
-                    self.defer(field, input.delimited().map_err(in_field)?)?;
-                }
-                _ => {
-                    input = self
-                        .other(plan, field, tag, input, level, values)
-                        .map_err(in_field)?
-                }
             }
+            found += 1;
         }
         Ok(found)
     }
@@ -67,6 +67,10 @@ impl<'a> RecordReader<'a> {
     ) -> Result<Input<'a>> {
         let is_expected = tag == field.tag;
         match field.read {
+            Read::Scalar(scalar) if is_expected => {
+                let value = input.scalar(scalar, self.decoder.allowed)?;
+                fill(clear(plan, field.position, values), value);
+            }
             Read::One(Item::Leaf(leaf)) if is_expected => {
                 if let Some(value) = self.leaf(leaf, &mut input)? {
                     fill(clear(plan, field.position, values), value);
@@ -151,6 +155,14 @@ impl<'a> RecordReader<'a> {
         }
         self.pieces.push(Piece { field, bytes });
         Ok(())
+    }
+}
+
+#[cold]
+fn in_field(error: Error, plan: &MessageReadPlan, tag: u32) -> Error {
+    match plan.field(tag >> 3) {
+        Some(field) => error.in_field(&field.name),
+        None => error,
     }
 }
 
