@@ -141,6 +141,12 @@ impl Iterator for Backoff {
         if time_left.is_zero() {
             return None;
         }
-        Some(self.delays.next()?.min(time_left))
+        // backon doubles in `f32`, and a timer would round its error up to a millisecond.
+        let rounded = self
+            .delays
+            .next()?
+            .saturating_add(Duration::from_micros(500));
+        let delay = Duration::from_millis(rounded.as_millis().try_into().unwrap_or(u64::MAX));
+        Some(delay.min(time_left))
     }
 }

@@ -69,7 +69,7 @@ impl Plugins {
     pub fn defaults_unlike_java(&self, params: &Params) -> Result<Vec<String>> {
         let mut components = self.components(params)?;
         #[cfg(feature = "debezium")]
-        let emitter = emitter::settings(params, self)?;
+        let emitter = emitter::settings(params, self)?.filter(|_| emitter::is_configured(params));
         #[cfg(feature = "debezium")]
         components.extend(
             emitter

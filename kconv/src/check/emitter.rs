@@ -53,6 +53,11 @@ pub(super) fn check(
     Ok(Some((given, table)))
 }
 
+/// Whether anything shows that an emitter will get these settings.
+pub(super) fn is_configured(params: &Params) -> bool {
+    params.get(TOPIC_PREFIX.name()).is_some() || is_debezium(params) || has_only_ours(params)
+}
+
 fn is_debezium(params: &Params) -> bool {
     params
         .get("connector.class")
