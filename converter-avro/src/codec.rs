@@ -6,7 +6,7 @@ use converter_core::buffer::append_or_undo;
 use converter_core::cache::SharedSchema;
 use converter_core::{Data, Error, Limits, Params, Result, Schema, Value};
 
-use crate::decode::ReadPlan;
+use crate::decode::{DefaultReader, ReadPlan};
 use crate::encode::{Fit, WritePlan};
 use crate::mapping::{from_connect, to_connect};
 use crate::schema::AvroSchema;
@@ -146,7 +146,11 @@ impl AvroDecoder {
         version: Option<i32>,
         options: &Options,
     ) -> Result<Self> {
-        let schema = to_connect(reader, version, options)?.map(SharedSchema::new);
+        let mut defaults = DefaultReader::new(&reader.nodes, options);
+        let schema = to_connect(reader, version, options, &mut |id, json| {
+            defaults.read(id, json)
+        })?
+        .map(SharedSchema::new);
         let plan = ReadPlan::compile(writer, reader, options)?;
         Ok(Self {
             schema,

@@ -31,6 +31,7 @@ pub mod additional_properties;
 pub mod buffer;
 pub mod cache;
 mod converter;
+mod converter_names;
 mod converters;
 mod data;
 pub mod data_transfer;

@@ -1,6 +1,6 @@
 //! Bounds on what a small input may ask for.
 
-use crate::{Error, Params, Result, Setting, Settings};
+use crate::{Error, Result, Setting};
 
 const NESTING: Setting = Setting::integer(
     "limits.nesting",
@@ -86,29 +86,16 @@ impl Limits {
     /// No setting allows more nesting than this, since dropping a value recurses.
     pub(crate) const NESTING_CEILING: usize = 1024;
 
-    /// The limits among `params`, whose other settings are let pass.
-    ///
-    /// # Errors
-    ///
-    /// A configuration error that holds every bad limit.
-    pub fn new(params: &Params) -> Result<Self> {
-        Ok(Self::from_settings(&Settings::read_among_others(
-            params,
-            Self::SETTINGS,
-        )?))
-    }
-
-    /// The limits among settings that were read with [`Limits::SETTINGS`] in their table.
-    pub fn from_settings(settings: &Settings) -> Self {
+    pub(crate) fn from_sizes(size_of: impl Fn(&Setting) -> usize) -> Self {
         Self {
-            nesting: settings.size(&NESTING),
-            message_bytes: settings.size(&MESSAGE_BYTES),
-            schema_bytes: settings.size(&SCHEMA_BYTES),
-            references: settings.size(&REFERENCES),
-            whole_digits: settings.size(&WHOLE_DIGITS),
-            fraction_digits: settings.size(&FRACTION_DIGITS),
-            empty_values: settings.size(&EMPTY_VALUES),
-            values: settings.size(&VALUES),
+            nesting: size_of(&NESTING),
+            message_bytes: size_of(&MESSAGE_BYTES),
+            schema_bytes: size_of(&SCHEMA_BYTES),
+            references: size_of(&REFERENCES),
+            whole_digits: size_of(&WHOLE_DIGITS),
+            fraction_digits: size_of(&FRACTION_DIGITS),
+            empty_values: size_of(&EMPTY_VALUES),
+            values: size_of(&VALUES),
         }
     }
 
@@ -211,8 +198,13 @@ impl Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        static DEFAULT: std::sync::LazyLock<Limits> =
-            std::sync::LazyLock::new(|| Limits::from_settings(&Settings::default()));
+        static DEFAULT: std::sync::LazyLock<Limits> = std::sync::LazyLock::new(|| {
+            Limits::from_sizes(|it| {
+                it.default_value()
+                    .and_then(|size| size.parse().ok())
+                    .unwrap_or(0)
+            })
+        });
         *DEFAULT
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::BitOr;
 
-use crate::{Error, Setting};
+use crate::Error;
 
 const NAMES: [(&str, Loss); 8] = [
     ("null", Loss::NULL),
@@ -52,23 +52,6 @@ impl Loss {
     pub const GUESS: Self = Self(1 << 5);
     /// Every kind.
     pub const ALL: Self = Self((1 << 6) - 1);
-
-    /// `allow.loss`, to be added to the settings of a plugin that can lose something.
-    pub const SETTING: Setting = Setting::choices(
-        "allow.loss",
-        &[
-            "null",
-            "undeclared",
-            "precision",
-            "range",
-            "schema",
-            "guess",
-            "all",
-            "none",
-        ],
-        "The kinds of change to data that are made as in Java, and not prevented or refused.",
-    )
-    .with_default("none");
 
     /// Whether all of `kinds` are among these.
     #[inline]

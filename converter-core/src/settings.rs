@@ -1,7 +1,8 @@
 //! Settings, checked against their declarations.
 
+use crate::converter_names::is_converter_default;
 use crate::text::{Quoted, closest};
-use crate::{Error, Loss, Params, Result, Setting, SettingKind, Support, data_transfer};
+use crate::{Error, Limits, Loss, Params, Result, Setting, SettingKind, Support};
 
 /// [`Params`] that have passed a table of [`Setting`]s, so that reading them cannot fail.
 ///
@@ -34,7 +35,7 @@ impl Settings {
         for (name, value) in params.iter() {
             let is_known = table.iter().any(|setting| setting.matches(name));
             // Transferia gives every converter all of its defaults, and those deserve no warning.
-            if !is_known && !data_transfer::is_converter_default(name, value) {
+            if !is_known && !is_converter_default(name, value) {
                 warn_of_unknown(params, name, table);
             }
         }
@@ -235,7 +236,25 @@ impl Settings {
     }
 }
 
+// What `Loss` and `Limits` need of settings is here, so that they lie below this module.
 impl Loss {
+    /// `allow.loss`, to be added to the settings of a plugin that can lose something.
+    pub const SETTING: Setting = Setting::choices(
+        "allow.loss",
+        &[
+            "null",
+            "undeclared",
+            "precision",
+            "range",
+            "schema",
+            "guess",
+            "all",
+            "none",
+        ],
+        "The kinds of change to data that are made as in Java, and not prevented or refused.",
+    )
+    .with_default("none");
+
     /// The kinds that `params` allow. Their other settings are let pass.
     ///
     /// # Errors
@@ -243,6 +262,25 @@ impl Loss {
     /// A configuration error if `allow.loss` lists a word that is no kind.
     pub fn allowed(params: &Params) -> Result<Self> {
         Ok(Settings::read_among_others(params, &[Self::SETTING])?.allowed_loss())
+    }
+}
+
+impl Limits {
+    /// The limits among `params`, whose other settings are let pass.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error that holds every bad limit.
+    pub fn new(params: &Params) -> Result<Self> {
+        Ok(Self::from_settings(&Settings::read_among_others(
+            params,
+            Self::SETTINGS,
+        )?))
+    }
+
+    /// The limits among settings that were read with [`Limits::SETTINGS`] in their table.
+    pub fn from_settings(settings: &Settings) -> Self {
+        Self::from_sizes(|setting| settings.size(setting))
     }
 }
 

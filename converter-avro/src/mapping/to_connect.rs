@@ -9,15 +9,19 @@ use super::connect_form::{
 };
 use super::parameters::parameters;
 use super::{Packed, is_anything, logical, marks};
-use crate::decode::DefaultReader;
 use crate::schema::{AvroSchema, Field, Node, NodeId, Nodes, Shape};
 use crate::settings::Options;
+
+/// Gives the value of a type's default, unless it is none of the type's. The caller supplies it,
+/// since it takes the reader, which builds on this folder.
+type ReadDefault<'a> = &'a mut dyn FnMut(NodeId, &Json) -> Result<Option<Value>>;
 
 /// `version` is that of the schema under its subject. Data of `Anything` has no schema.
 pub(crate) fn to_connect(
     avro: &AvroSchema,
     version: Option<i32>,
     options: &Options,
+    read_default: ReadDefault<'_>,
 ) -> Result<Option<Schema>> {
     if is_anything(avro) {
         return Ok(None);
@@ -29,7 +33,7 @@ pub(crate) fn to_connect(
         uses: HashMap::default(),
         owners: HashMap::default(),
         defaults_given: HashSet::default(),
-        defaults: DefaultReader::new(&avro.nodes, options),
+        read_default,
         unions: 0,
         label_bytes: 0,
     };
@@ -79,7 +83,7 @@ struct Mapper<'a> {
     owners: HashMap<NodeId, SchemaId>,
     /// The types whose `connect.default` has gone to their first use, from which it was written.
     defaults_given: HashSet<NodeId>,
-    defaults: DefaultReader<'a>,
+    read_default: ReadDefault<'a>,
     unions: usize,
     /// The size of the labels so far, which each use of a named type repeats.
     label_bytes: usize,
@@ -301,7 +305,7 @@ impl<'a> Mapper<'a> {
             Some(Json::Null) => return Ok(Some(Value::Null)),
             Some(json) => json,
         };
-        let value = self.defaults.read(id, json)?;
+        let value = (self.read_default)(id, json)?;
         // A union's default can only be of its first field.
         let is_union = matches!(self.nodes[id].shape, Shape::Union(_));
         Ok(value.filter(|value| match value {

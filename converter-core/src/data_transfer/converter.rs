@@ -1,36 +1,7 @@
-//! The parameters that the key's and the value's converter each have.
+//! The values of the parameters that the key's and the value's converter each have.
 
-use super::{JSON_CONVERTER, TOPIC_NAME_STRATEGY};
-use crate::{Error, Setting, Settings, Side};
-
-/// The declarations of one converter's eight parameters, under their full names.
-///
-/// ```
-/// use converter_core::{Side, data_transfer::ConverterNames};
-///
-/// let strategy = ConverterNames::of(Side::Key).subject_name_strategy;
-/// assert_eq!(strategy.name(), "key.converter.key.subject.name.strategy");
-/// ```
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct ConverterNames {
-    /// `X.converter`.
-    pub class: Setting,
-    /// `X.converter.schemas.enable`.
-    pub schemas_enable: Setting,
-    /// `X.converter.schema.registry.url`.
-    pub registry_url: Setting,
-    /// `X.converter.basic.auth.credentials.source`.
-    pub credentials_source: Setting,
-    /// `X.converter.basic.auth.user.info`.
-    pub user_info: Setting,
-    /// `X.converter.ssl.ca`.
-    pub ssl_ca: Setting,
-    /// `X.converter.dt.json.generate.closed.content.schema`.
-    pub closed_content: Setting,
-    /// `X.converter.X.subject.name.strategy`.
-    pub subject_name_strategy: Setting,
-}
+use super::{ConverterNames, JSON_CONVERTER, TOPIC_NAME_STRATEGY};
+use crate::{Error, Settings};
 
 /// One converter's parameters, from [`DataTransferSettings`](super::DataTransferSettings).
 ///
@@ -39,75 +10,6 @@ pub struct ConverterNames {
 pub struct ConverterSettings<'a> {
     pub(super) settings: &'a Settings,
     pub(super) names: &'static ConverterNames,
-}
-
-macro_rules! names_of {
-    ($side:literal) => {
-        ConverterNames {
-            class: Setting::text(concat!($side, ".converter"), "The converter's class.")
-                .with_default(JSON_CONVERTER),
-            schemas_enable: Setting::boolean(
-                concat!($side, ".converter.schemas.enable"),
-                "Makes `JsonConverter` write the schema beside each payload.",
-            )
-            .with_default("true"),
-            registry_url: Setting::list(
-                concat!($side, ".converter.schema.registry.url"),
-                "The URLs of the schema registry.",
-            ),
-            credentials_source: Setting::text(
-                concat!($side, ".converter.basic.auth.credentials.source"),
-                "Where the registry's user and password come from.",
-            ),
-            user_info: Setting::text(
-                concat!($side, ".converter.basic.auth.user.info"),
-                "The registry's `user:password`.",
-            )
-            .secret(),
-            ssl_ca: Setting::text(
-                concat!($side, ".converter.ssl.ca"),
-                "The PEM certificates that the registry's must lead to.",
-            ),
-            closed_content: Setting::boolean(
-                concat!($side, ".converter.dt.json.generate.closed.content.schema"),
-                "Forbids undeclared columns in the registered JSON Schema.",
-            )
-            .with_default("false"),
-            subject_name_strategy: Setting::text(
-                concat!($side, ".converter.", $side, ".subject.name.strategy"),
-                "The class that names the subject.",
-            )
-            .with_default(TOPIC_NAME_STRATEGY),
-        }
-    };
-}
-
-impl ConverterNames {
-    /// The key's or the value's.
-    pub const fn of(side: Side) -> &'static Self {
-        match side {
-            Side::Key => &const { names_of!("key") },
-            Side::Value => &const { names_of!("value") },
-        }
-    }
-
-    /// Those that Transferia calls converter parameters.
-    pub(super) fn connection(&self) -> [Setting; 6] {
-        [
-            self.class,
-            self.schemas_enable,
-            self.registry_url,
-            self.credentials_source,
-            self.user_info,
-            self.ssl_ca,
-        ]
-    }
-
-    pub(super) fn all(&self) -> impl Iterator<Item = Setting> + use<> {
-        self.connection()
-            .into_iter()
-            .chain([self.closed_content, self.subject_name_strategy])
-    }
 }
 
 impl<'a> ConverterSettings<'a> {

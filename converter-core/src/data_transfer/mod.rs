@@ -23,24 +23,20 @@ mod modes;
 mod names;
 mod settings;
 
-pub use converter::{ConverterNames, ConverterSettings};
+pub use converter::ConverterSettings;
 pub use modes::{
     BinaryMode, DecimalMode, HstoreMode, IntervalMode, SourceType, TimePrecision, UnknownTypes,
 };
 pub use names::*;
 pub use settings::DataTransferSettings;
 
-use crate::text::HIDDEN;
-use crate::text::hide_url_passwords;
-use crate::{Params, Setting, Side};
+use crate::converter_names::SIDES;
+pub use crate::converter_names::{ConverterNames, JSON_CONVERTER, TOPIC_NAME_STRATEGY};
+use crate::text::{HIDDEN, hide_url_passwords};
+use crate::{Params, Setting};
 
 /// The schema parameter, and the JSON member, that holds a column's type in its database.
 pub const ORIGINAL_TYPE_INFO: &str = "__dt_original_type_info";
-
-const SIDES: [&ConverterNames; 2] = [
-    ConverterNames::of(Side::Key),
-    ConverterNames::of(Side::Value),
-];
 
 /// A new map of Transferia's 32 parameters at their defaults, overlaid with all of `params`.
 ///
@@ -77,18 +73,6 @@ pub fn redacted(params: &Params) -> Params {
         value => hide_url_passwords(value),
     };
     params.iter().map(|(name, _)| (name, shown(name))).collect()
-}
-
-/// Whether enriching with the defaults may have put this under a converter that has no use for it.
-pub(crate) fn is_converter_default(name: &str, value: &str) -> bool {
-    let is_at_default = |setting: Setting| {
-        setting
-            .name()
-            .split_once(".converter.")
-            .is_some_and(|(_, own)| own == name)
-            && setting.default_value() == Some(value)
-    };
-    value.is_empty() || SIDES.iter().flat_map(|side| side.all()).any(is_at_default)
 }
 
 fn all_settings() -> impl Iterator<Item = Setting> {

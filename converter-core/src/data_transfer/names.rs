@@ -73,8 +73,6 @@ settings! {
         .with_default("__debezium_unavailable_value");
 }
 
-/// The class of Kafka's JSON converter, which is the default.
-pub const JSON_CONVERTER: &str = "org.apache.kafka.connect.json.JsonConverter";
 /// The class of Confluent's JSON Schema converter.
 pub const JSON_SCHEMA_CONVERTER: &str = "io.confluent.connect.json.JsonSchemaConverter";
 /// The class of Confluent's Avro converter.
@@ -82,8 +80,6 @@ pub const AVRO_CONVERTER: &str = "io.confluent.connect.avro.AvroConverter";
 /// The class of Confluent's Protobuf converter.
 pub const PROTOBUF_CONVERTER: &str = "io.confluent.connect.protobuf.ProtobufConverter";
 
-/// The strategy that names a subject after the topic and the side, which is the default.
-pub const TOPIC_NAME_STRATEGY: &str = "io.confluent.kafka.serializers.subject.TopicNameStrategy";
 /// The strategy that names a subject after the record.
 pub const RECORD_NAME_STRATEGY: &str = "io.confluent.kafka.serializers.subject.RecordNameStrategy";
 /// The strategy that names a subject after the topic and the record.

@@ -21,7 +21,6 @@ struct Imports {
 }
 
 #[test]
-#[ignore = "converter-avro's `mapping` and `decode` import each other"]
 fn no_crate_has_a_cycle_among_its_folders() {
     let mut found = Vec::new();
     for package in workspace::packages(workspace::root()) {
