@@ -2,7 +2,8 @@
 //!
 //! - [`AvroConverter`] reads and writes messages whose schemas are in a registry.
 //! - [`AvroEncoder`] and [`AvroDecoder`] do the same for one schema, without a registry.
-//! - With the feature `container`, `AvroFileReader` and `AvroFileWriter` handle container files.
+//! - With the feature `container`, `AvroFileReader` and `AvroFileWriter` handle container files,
+//!   and the module `blocks` has those as the bytes of their values.
 //! - With the feature `apache-avro-0_23`, the module `apache_avro_0_23` converts to that crate's types.
 
 #[cfg(feature = "apache-avro-0_23")]
@@ -54,9 +55,26 @@ pub fn plugins() -> Vec<converter_core::Plugin> {
     vec![AvroConverter::plugin()]
 }
 
-/// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
+/// A container file as the bytes of its values, for programs that encode or decode those
+/// themselves, for instance on several threads.
+///
+/// ```
+/// use converter_avro::blocks::{BlockReader, BlockWriter};
+/// use converter_core::{Limits, Params};
+///
+/// let mut writer = BlockWriter::new(&Params::new().with("avro.codec", "deflate"))?;
+/// writer.start(r#""int""#);
+/// writer.push(&[14])?;
+/// writer.end_block()?;
+/// let file = writer.take_ready();
+///
+/// let mut reader = BlockReader::new(file.as_slice(), Limits::default())?;
+/// assert_eq!(reader.schema_text(), r#""int""#);
+/// assert_eq!(reader.next_value()?, Some(&[14][..]));
+/// assert_eq!(reader.next_value()?, None);
+/// # Ok::<(), converter_core::Error>(())
+/// ```
 #[cfg(feature = "container")]
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::container::{BlockReader, BlockWriter, CODEC, MAGIC};
+pub mod blocks {
+    pub use crate::container::{BlockReader, BlockWriter, CODEC};
 }

@@ -238,8 +238,10 @@ impl Error {
     }
 
     /// Records the stage that failed, and the Java class name of its converter or transform.
+    ///
+    /// A pipeline does this itself. Call it where you run a converter or a transform yourself, so
+    /// that a dead letter's headers name them.
     #[cold]
-    #[doc(hidden)]
     #[must_use]
     pub fn in_stage(self, stage: Stage, class: &str) -> Self {
         self.edit(|details| details.stage = Some((stage, class.to_owned())))

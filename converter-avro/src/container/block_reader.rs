@@ -42,7 +42,11 @@ struct Block {
 struct Stream<R>(BufReader<R>);
 
 impl<R: Read> BlockReader<R> {
-    /// Reads the header.
+    /// Reads the header. `input` needs no buffer of its own.
+    ///
+    /// # Errors
+    ///
+    /// An I/O error, or a data error if this is no container file or its codec is unknown.
     pub fn new(input: R, limits: Limits) -> Result<Self> {
         let mut stream = Stream(BufReader::new(input));
         if read_at_most(&mut stream.0, MAGIC.len()).map_err(failed)? != MAGIC {
@@ -69,7 +73,11 @@ impl<R: Read> BlockReader<R> {
         &self.header.schema_text
     }
 
-    /// The next value. There is none after an error.
+    /// The next value in Avro's binary encoding, or `None` at the end and after an error.
+    ///
+    /// # Errors
+    ///
+    /// An I/O error, or a data error if the file is damaged or passes a limit.
     pub fn next_value(&mut self) -> Result<Option<&[u8]>> {
         if self.has_failed {
             return Ok(None);

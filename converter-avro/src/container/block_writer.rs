@@ -8,7 +8,7 @@ use super::compression::{self, Codec};
 use super::{CODEC_KEY, MAGIC, SCHEMA_KEY, SyncMarker};
 use crate::binary::{write_bytes, write_size};
 
-/// Confluent's storage connectors have a setting of this name too.
+/// `avro.codec`, which chooses a file's compression. Confluent's storage connectors have it too.
 pub const CODEC: Setting = Setting::choice(
     CODEC_KEY,
     compression::NAMES,
@@ -31,6 +31,10 @@ pub struct BlockWriter {
 
 impl BlockWriter {
     /// Reads `avro.codec` and the limits, and lets other settings pass.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error for a bad setting.
     pub fn new(params: &Params) -> Result<Self> {
         let settings = Settings::read_among_others(params, &[&[CODEC], Limits::SETTINGS].concat())?;
         Ok(Self {
@@ -46,7 +50,7 @@ impl BlockWriter {
         })
     }
 
-    /// Adds the header. To be called once, before all else.
+    /// Adds the header, with the Avro schema of the values. Call it once, before the first value.
     pub fn start(&mut self, schema_text: &str) {
         let entries = [[SCHEMA_KEY, schema_text], [CODEC_KEY, self.codec.name()]];
         self.ready.extend(MAGIC);
@@ -58,7 +62,11 @@ impl BlockWriter {
         self.ready.extend(self.sync_marker);
     }
 
-    /// Adds an encoded value.
+    /// Adds one value in Avro's binary encoding, which is not checked against the schema.
+    ///
+    /// # Errors
+    ///
+    /// The codec's, if the value starts a new block.
     pub fn push(&mut self, value: &[u8]) -> Result<()> {
         if self.block.len() + value.len() > self.block_size {
             self.end_block()?;
@@ -68,7 +76,11 @@ impl BlockWriter {
         Ok(())
     }
 
-    /// Makes all the values so far ready.
+    /// Ends the open block, so that [`take_ready`](Self::take_ready) gives all the values so far.
+    ///
+    /// # Errors
+    ///
+    /// The codec's.
     pub fn end_block(&mut self) -> Result<()> {
         if self.values > 0 {
             let packed = self.codec.pack(&self.block)?;
@@ -80,7 +92,7 @@ impl BlockWriter {
         Ok(())
     }
 
-    /// The file's next bytes.
+    /// The file's next bytes: the header and the ended blocks that have not been taken yet.
     pub fn take_ready(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.ready)
     }

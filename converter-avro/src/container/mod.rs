@@ -16,7 +16,7 @@ use crate::settings::Options;
 use crate::{AvroDecoder, AvroEncoder};
 
 /// The bytes that a container file starts with.
-pub const MAGIC: [u8; 4] = *b"Obj\x01";
+const MAGIC: [u8; 4] = *b"Obj\x01";
 const SCHEMA_KEY: &str = "avro.schema";
 const CODEC_KEY: &str = "avro.codec";
 

@@ -54,7 +54,6 @@ impl Emitter {
     pub const SETTINGS: &[Setting] = settings::SETTINGS;
 
     /// Every setting that [`new`](Self::new) reads: the ones to expand placeholders in.
-    #[doc(hidden)]
     pub fn all_settings() -> Vec<Setting> {
         [Self::SETTINGS, data_transfer::SETTINGS, Limits::SETTINGS].concat()
     }

@@ -167,7 +167,7 @@ fn generate() -> String {
         |plugin: &&Plugin| plugin.plays(Role::Converter) || plugin.plays(Role::HeaderConverter);
     page.section("## Converters", []);
     page.plugins(plugins.iter().filter(is_converter), &shared);
-    page.section("### Avro container files", [kconv::avro::internal::CODEC]);
+    page.section("### Avro container files", [kconv::avro::blocks::CODEC]);
     page.section("## Transforms and predicates", []);
     page.plugins(
         plugins.iter().filter(|plugin| !is_converter(plugin)),

@@ -6,7 +6,7 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use crate::avro::internal::BlockReader;
+use crate::avro::blocks::BlockReader;
 use crate::avro::{AvroConverter, AvroDecoder};
 use crate::cache::Cache;
 use crate::diagnosis::AVRO_SCHEMA_HEADER;

@@ -5,7 +5,7 @@
 use std::fmt;
 use std::sync::{Arc, Once, OnceLock};
 
-use crate::avro::internal::BlockWriter;
+use crate::avro::blocks::BlockWriter;
 use crate::avro::{AvroConverter, AvroEncoder};
 use crate::framing::{FrameWriter, Framing};
 use crate::{
