@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use converter_core::time::{self, Fraction, NANOS_PER_SECOND};
+use converter_core::time::{self, Fraction, NANOS_PER_SECOND, infinity};
 use converter_core::{Data, Decimal, TimeUnit};
 
 /// One column's value in one row, however Debezium's modes would spell it.
@@ -145,9 +145,9 @@ impl Cell<'_> {
 
 impl Timestamp {
     /// What Debezium writes for `infinity`.
-    pub(crate) const INFINITY: Self = Self::from_micros(9_223_372_036_825_200_000);
+    pub(crate) const INFINITY: Self = Self::from_micros(infinity::MICROS);
     /// What Debezium writes for `-infinity`.
-    pub(crate) const NEGATIVE_INFINITY: Self = Self::from_micros(-9_223_372_036_832_400_000);
+    pub(crate) const NEGATIVE_INFINITY: Self = Self::from_micros(infinity::NEGATIVE_MICROS);
 
     /// So many seconds and nanoseconds since 1970. Either may be negative.
     pub const fn new(seconds: i64, nanos: i64) -> Self {
@@ -233,7 +233,3 @@ impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
 }
 
 pub(crate) const SECONDS_PER_DAY: i64 = 86_400;
-/// The days that Debezium writes for the date `infinity`.
-pub(crate) const INFINITE_DATE: i32 = -2_147_472_692;
-/// The days that Debezium writes for the date `-infinity`.
-pub(crate) const NEGATIVE_INFINITE_DATE: i32 = -2_147_472_691;

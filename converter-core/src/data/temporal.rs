@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::time::{
-    self, CivilDate, Fraction, NANOS_PER_DAY, NANOS_PER_SECOND, Period, clock, date_time,
+    self, CivilDate, Fraction, NANOS_PER_DAY, NANOS_PER_SECOND, Period, clock, date_time, infinity,
 };
 use crate::{Error, LogicalType, Result, SchemaRef, TimeUnit, Value};
 
@@ -176,10 +176,11 @@ fn unit_of(logical: LogicalType) -> i128 {
 
 /// The numbers that Debezium writes for PostgreSQL's `-infinity` and `infinity`.
 fn infinities(logical: LogicalType) -> Option<[i64; 2]> {
-    const MICROS: [i64; 2] = [-9_223_372_036_832_400_000, 9_223_372_036_825_200_000];
+    const MICROS: [i64; 2] = [infinity::NEGATIVE_MICROS, infinity::MICROS];
     match logical {
-        // Debezium writes `infinity` as a negative number too. Consumers know these very numbers.
-        LogicalType::Date | LogicalType::EpochDate => Some([-2_147_472_691, -2_147_472_692]),
+        LogicalType::Date | LogicalType::EpochDate => {
+            Some([infinity::NEGATIVE_DAYS, infinity::DAYS].map(i64::from))
+        }
         LogicalType::Timestamp | LogicalType::MilliTimestamp => Some(MICROS.map(|end| end / 1000)),
         LogicalType::MicroTimestamp => Some(MICROS),
         LogicalType::NanoTimestamp => Some([i64::MIN, i64::MAX]),

@@ -9,10 +9,12 @@
 //! ```
 
 pub mod base64;
+mod name_adjustment;
 
 use std::fmt;
 use std::path::Path;
 
+pub use self::name_adjustment::NameAdjustment;
 pub use crate::printable::Printable;
 use crate::{Error, Result};
 

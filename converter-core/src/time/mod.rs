@@ -21,6 +21,7 @@
 
 mod calendar;
 mod cursor;
+pub mod infinity;
 mod parse;
 mod period;
 

@@ -4,6 +4,7 @@ use converter_core::data_transfer::{
     self, ConverterNames, DataTransferSettings, INTERVAL_HANDLING_MODE, JSON_CONVERTER,
     JSON_SCHEMA_CONVERTER, SourceType, UnknownTypes,
 };
+use converter_core::text::NameAdjustment;
 use converter_core::text::{Quoted, closest};
 use converter_core::{Error, Limits, Loss, Params, Result, Setting, Settings, Side};
 use jiff::tz::TimeZone;
@@ -12,18 +13,17 @@ use super::codec::Modes;
 use super::filters::{self, Filters};
 use crate::Operation;
 use crate::key_columns::{KEY_COLUMNS, KeyColumns};
-use crate::names::Adjustment;
 use crate::placeholder::Placeholder;
 
 const SCHEMA_NAMES: Setting = Setting::choice(
     "schema.name.adjustment.mode",
-    Adjustment::WORDS,
+    NameAdjustment::WORDS,
     "How schemas' names are made fit for Avro.",
 )
 .with_default("none");
 const FIELD_NAMES: Setting = Setting::choice(
     "field.name.adjustment.mode",
-    Adjustment::WORDS,
+    NameAdjustment::WORDS,
     "How columns' names are made fit for Avro.",
 )
 .with_default("none");
@@ -147,8 +147,8 @@ pub(super) struct Config {
     pub(super) has_tombstones: bool,
     pub(super) skipped: Vec<Operation>,
     pub(super) skips_without_change: bool,
-    pub(super) schema_names: Adjustment,
-    pub(super) field_names: Adjustment,
+    pub(super) schema_names: NameAdjustment,
+    pub(super) field_names: NameAdjustment,
     pub(super) modes: Modes,
     pub(super) placeholder: Placeholder,
     pub(super) filters: Filters,
@@ -186,8 +186,8 @@ impl Config {
             has_tombstones: shared.tombstones_on_delete(),
             skipped: skipped?,
             skips_without_change: own.boolean(&SKIP_WITHOUT_CHANGE),
-            schema_names: Adjustment::of(own.choice(&SCHEMA_NAMES)),
-            field_names: Adjustment::of(own.choice(&FIELD_NAMES)),
+            schema_names: NameAdjustment::of(own.choice(&SCHEMA_NAMES)),
+            field_names: NameAdjustment::of(own.choice(&FIELD_NAMES)),
             modes: modes(&own, &shared, zone?),
             placeholder: placeholder?,
             filters: filters?,

@@ -1,11 +1,11 @@
 //! The logical types and values of dates, times and intervals.
 
 use converter_core::data_transfer::{IntervalMode, TimePrecision};
-use converter_core::time::{self, CivilDate, Fraction, NANOS_PER_DAY};
+use converter_core::time::{self, CivilDate, Fraction, NANOS_PER_DAY, infinity};
 use converter_core::{Error, LogicalType, Loss, Result, TimeUnit, Value};
 
 use super::codec::Codec;
-use crate::cell::{INFINITE_DATE, NEGATIVE_INFINITE_DATE, SECONDS_PER_DAY};
+use crate::cell::SECONDS_PER_DAY;
 use crate::text::{MICROS_PER_DAY, MICROS_PER_MONTH, fraction_of, iso_interval, iso_timestamp};
 use crate::types::{Dialect, SqlType};
 use crate::{Cell, Interval, Timestamp};
@@ -49,8 +49,8 @@ impl Codec<'_> {
         let is_nanos = logical == LogicalType::NanoTimestamp;
         Ok(match (self.sql_type, cell) {
             (T::Date, &Cell::Date(days)) => date(days + self.year_shift(days.into()), logical),
-            (T::Date, Cell::Infinity) => date(INFINITE_DATE, logical),
-            (T::Date, Cell::NegativeInfinity) => date(NEGATIVE_INFINITE_DATE, logical),
+            (T::Date, Cell::Infinity) => date(infinity::DAYS, logical),
+            (T::Date, Cell::NegativeInfinity) => date(infinity::NEGATIVE_DAYS, logical),
             (T::Time(_), &Cell::Time(nanos)) => self.time(nanos, logical)?,
             (T::ZonedTime, &Cell::ZonedTime(nanos)) => iso_time(nanos),
             (T::Timestamp(_), &Cell::Timestamp(time)) => {

@@ -4,13 +4,12 @@ use std::borrow::Cow;
 
 use converter_core::data_transfer::BinaryMode;
 use converter_core::text::base64;
-use converter_core::time::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND};
+use converter_core::time::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, infinity};
 use converter_core::{
     DataRef, Error, Limits, LogicalType, Loss, Result, SchemaRef, TimeUnit, Type, Value,
 };
 
 use super::source::integer;
-use crate::cell::{INFINITE_DATE, NEGATIVE_INFINITE_DATE};
 use crate::text::{
     bits_from_bytes, expected, hstore_from_json, is_finer_than_micros, parse_date, parse_decimal,
     parse_interval, parse_time, parse_timestamp, parse_uuid,
@@ -235,8 +234,8 @@ fn date(data: DataRef<'_>) -> Result<Cell<'static>> {
         _ => data.as_epoch_days()?,
     };
     Ok(match days {
-        INFINITE_DATE => Cell::Infinity,
-        NEGATIVE_INFINITE_DATE => Cell::NegativeInfinity,
+        infinity::DAYS => Cell::Infinity,
+        infinity::NEGATIVE_DAYS => Cell::NegativeInfinity,
         _ => Cell::Date(days),
     })
 }

@@ -6,7 +6,6 @@ mod header_to_value;
 mod new_record_state;
 mod outbox;
 mod partition_routing;
-mod schema_names;
 mod table_router;
 mod timezone;
 

@@ -1,13 +1,13 @@
 //! Sends the events of several tables to one topic, under one schema name.
 
 use converter_core::cache::{SchemaCache, SharedSchema};
+use converter_core::text::NameAdjustment;
 use converter_core::{
     Data, Plugin, Record, Result, SchemaBuilder, SchemaRef, Setting, Settings, Text, Transform,
     Type, Value,
 };
 
 use super::envelope::is_envelope;
-use super::schema_names::{ADJUSTMENT, Adjustment};
 use crate::operand::{has_no_fields, require_struct};
 use crate::reshape::{Reshape, with_replaced_fields};
 use crate::router::Router;
@@ -42,6 +42,12 @@ const KEY_REPLACEMENT: Setting = Setting::text(
     "key.field.replacement",
     "What a match of `key.field.regex` becomes.",
 );
+const ADJUSTMENT: Setting = Setting::choice(
+    "schema.name.adjustment.mode",
+    NameAdjustment::WORDS,
+    "What a character that Avro forbids in a schema's name becomes: itself, `_`, or an escape like `_u002d`.",
+)
+.with_default("none");
 
 pub(super) fn plugins() -> Vec<Plugin> {
     let flavours = [
@@ -81,7 +87,7 @@ struct TableRouter {
     topics: Router,
     key_field: Option<String>,
     identifiers: Option<Router>,
-    adjustment: Adjustment,
+    adjustment: NameAdjustment,
     /// These two go by the schema and the new topic.
     keys: SchemaCache<Reshape>,
     envelopes: SchemaCache<SharedSchema>,
@@ -105,7 +111,7 @@ impl TableRouter {
             topics: Router::new(settings, &TOPIC_REGEX, &TOPIC_REPLACEMENT)?,
             key_field: key_field.transpose()?,
             identifiers: identifiers.transpose()?,
-            adjustment: Adjustment::new(settings),
+            adjustment: NameAdjustment::of(settings.choice(&ADJUSTMENT)),
             keys: SchemaCache::new(CACHE_CAPACITY),
             envelopes: SchemaCache::new(CACHE_CAPACITY),
         })
@@ -113,7 +119,7 @@ impl TableRouter {
 
     fn named(&self, schema: SchemaBuilder, topic: &str, suffix: &str) -> SchemaBuilder {
         schema
-            .name(self.adjustment.apply(&format!("{topic}.{suffix}")))
+            .name(self.adjustment.schema_name(&format!("{topic}.{suffix}")))
             .default_value(Value::Null)
     }
 

@@ -1,7 +1,8 @@
 //! A time zone's offsets, and moving one value by them.
 
 use converter_core::time::{
-    Fraction, NANOS_PER_DAY, NANOS_PER_SECOND, clock, date_time, parse_date_time, parse_time,
+    Fraction, NANOS_PER_DAY, NANOS_PER_SECOND, clock, date_time, infinity, parse_date_time,
+    parse_time,
 };
 use converter_core::{Error, Loss, Result};
 use jiff::Timestamp;
@@ -19,7 +20,7 @@ const SHORT_NAMES: &[(&str, &str)] = &[
 ];
 const SECONDS_IN_400_YEARS: i64 = 146_097 * 86_400;
 /// What Debezium writes for `-infinity` and `infinity`, in microseconds.
-const INFINITIES: [i64; 2] = [-9_223_372_036_832_400_000, 9_223_372_036_825_200_000];
+const INFINITIES: [i64; 2] = [infinity::NEGATIVE_MICROS, infinity::MICROS];
 
 #[derive(Debug)]
 pub(super) struct Zone {
