@@ -1,7 +1,7 @@
 //! The text before each member's value, ready to be copied and compared in whole words.
 
 use converter_core::buffer::append_first;
-use converter_core::json_text::{Astral, append_string};
+use converter_core::json_text::{Escaping, append_string};
 
 const WIDTH: usize = 32;
 
@@ -37,7 +37,7 @@ impl Labels {
         let append = |name| {
             let start = text.len();
             text.push(b',');
-            append_string(&mut text, name, Astral::Escaped);
+            append_string(&mut text, name, Escaping::SurrogatePairs);
             text.push(b':');
             text.len() - start
         };

@@ -2,7 +2,7 @@
 
 mod from_json;
 
-use converter_core::json_text::Astral;
+use converter_core::json_text::Escaping;
 use converter_core::{Result, Value, variant};
 use converter_json::internal::{Decoder, Encoder, Special, Written};
 
@@ -19,6 +19,7 @@ impl Special for Variant {
 
     fn write(&self, encoder: &mut Encoder<'_>, values: &[Value]) -> Result<Written> {
         let limits = encoder.limits();
-        variant::append_json(encoder.out, values, Astral::Escaped, limits).map(|()| Written::Value)
+        variant::append_json(encoder.out, values, Escaping::SurrogatePairs, limits)
+            .map(|()| Written::Value)
     }
 }

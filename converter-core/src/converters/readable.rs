@@ -2,7 +2,7 @@ use super::read_limits;
 use crate::buffer::append_or_undo;
 use crate::data::Temporal;
 use crate::java_text::{self, Notation};
-use crate::json_text::{Astral, append_string};
+use crate::json_text::{Escaping, append_string};
 use crate::typed::{decimal_of, unions};
 use crate::{
     Data, DataRef, Encoded, Error, Limits, Loss, Params, Result, SyncConverter, Type, Value,
@@ -97,7 +97,7 @@ impl Printer<'_> {
     fn scalar(&mut self, data: DataRef<'_>) -> Result<()> {
         let is_quoted = match data.value() {
             Value::String(text) => {
-                append_string(self.out, text, Astral::Plain);
+                append_string(self.out, text, Escaping::Minimal);
                 return Ok(());
             }
             // JSON has no numbers for NaN and the infinities.
@@ -122,7 +122,7 @@ impl Printer<'_> {
                 additional_properties::flattened(data),
             ) {
                 (Some(fields), _) => {
-                    variant::append_json(self.out, fields, Astral::Plain, self.limits)
+                    variant::append_json(self.out, fields, Escaping::Minimal, self.limits)
                 }
                 (_, Some(members)) => self.object(members, level),
                 _ => self.object(data.fields()?, level),
@@ -136,7 +136,7 @@ impl Printer<'_> {
         level: usize,
     ) -> Result<()> {
         self.each(*b"{}", members, |this, _, (name, value)| {
-            append_string(this.out, name, Astral::Plain);
+            append_string(this.out, name, Escaping::Minimal);
             this.out.push(b':');
             this.print(value, level)
                 .map_err(|error| error.in_field(name))

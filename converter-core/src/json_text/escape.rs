@@ -6,18 +6,18 @@ use crate::buffer::{append_first, first_word};
 /// Any higher byte starts a character beyond U+FFFF.
 const HIGHEST_PLAIN: u8 = 0xef;
 
-/// How characters beyond U+FFFF are written.
+/// Which characters of a JSON string are written as escapes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Astral {
-    /// As UTF-8, which Jackson does when it writes to a string: the text of registered schemas.
-    Plain,
-    /// As two `\u` escapes, which Jackson does when it writes bytes: messages.
-    Escaped,
+pub enum Escaping {
+    /// Only those that JSON requires, as when Jackson writes to a string: in registered schemas.
+    Minimal,
+    /// Also those beyond U+FFFF, each as two `\u` escapes, as when Jackson writes bytes: in messages.
+    SurrogatePairs,
 }
 
 /// Appends `text` in quotes.
 #[inline]
-pub fn append_string(out: &mut Vec<u8>, text: &str, astral: Astral) {
+pub fn append_string(out: &mut Vec<u8>, text: &str, escaping: Escaping) {
     out.push(b'"');
     let mut rest = text.as_bytes();
     loop {
@@ -28,7 +28,7 @@ pub fn append_string(out: &mut Vec<u8>, text: &str, astral: Astral) {
                 out.extend_from_slice(&[b'\\', byte]);
                 1
             }
-            _ => append_rarer(out, &text[text.len() - rest.len()..], astral),
+            _ => append_rarer(out, &text[text.len() - rest.len()..], escaping),
         };
         rest = &rest[length..];
     }
@@ -84,7 +84,7 @@ fn append_with_backslashes(out: &mut Vec<u8>, block: &[u8; 16], mut marks: Marks
 
 /// Appends the first character of `text`, and gives its length.
 #[inline(never)]
-fn append_rarer(out: &mut Vec<u8>, text: &str, astral: Astral) -> usize {
+fn append_rarer(out: &mut Vec<u8>, text: &str, escaping: Escaping) -> usize {
     let character = text.chars().next().unwrap_or_default();
     match character {
         '\x08' => out.extend_from_slice(br"\b"),
@@ -92,7 +92,7 @@ fn append_rarer(out: &mut Vec<u8>, text: &str, astral: Astral) -> usize {
         '\n' => out.extend_from_slice(br"\n"),
         '\r' => out.extend_from_slice(br"\r"),
         '\t' => out.extend_from_slice(br"\t"),
-        '\u{10000}'.. if astral == Astral::Plain => {
+        '\u{10000}'.. if escaping == Escaping::Minimal => {
             out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
         }
         _ => character

@@ -9,7 +9,7 @@ mod tree;
 
 use std::fmt;
 
-pub use escape::{Astral, append_string};
+pub use escape::{Escaping, append_string};
 pub use scan::plain_in_block;
 use serde::de::{Deserializer as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
@@ -128,19 +128,19 @@ impl Json {
     }
 
     /// Appends the text, without whitespace.
-    pub fn append(&self, out: &mut Vec<u8>, astral: Astral) {
+    pub fn append(&self, out: &mut Vec<u8>, escaping: Escaping) {
         match self {
             Self::Null => out.extend_from_slice(b"null"),
             Self::Boolean(value) => crate::text::append(out, value),
             Self::Number(text) => out.extend_from_slice(text.as_bytes()),
-            Self::String(text) => append_string(out, text, astral),
+            Self::String(text) => append_string(out, text, escaping),
             Self::Array(items) => {
-                append_each(out, *b"[]", items, |out, item| item.append(out, astral))
+                append_each(out, *b"[]", items, |out, item| item.append(out, escaping))
             }
             Self::Object(members) => append_each(out, *b"{}", members, |out, (name, value)| {
-                append_string(out, name, astral);
+                append_string(out, name, escaping);
                 out.push(b':');
-                value.append(out, astral);
+                value.append(out, escaping);
             }),
         }
     }
@@ -191,7 +191,7 @@ pub fn raw_members(object: &str) -> serde_json::Result<Vec<(String, &RawValue)>>
 impl fmt::Display for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut text = Vec::new();
-        self.append(&mut text, Astral::Plain);
+        self.append(&mut text, Escaping::Minimal);
         f.write_str(&String::from_utf8_lossy(&text))
     }
 }

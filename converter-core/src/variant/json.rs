@@ -1,7 +1,7 @@
 //! The JSON that a Variant holds.
 
 use super::{Item, Node, Reader};
-use crate::json_text::{Astral, append_string};
+use crate::json_text::{Escaping, append_string};
 use crate::text::{self, base64};
 use crate::{Limits, Result, Value, float};
 
@@ -9,13 +9,13 @@ use crate::{Limits, Result, Value, float};
 pub fn append_json(
     out: &mut Vec<u8>,
     fields: &[Value],
-    astral: Astral,
+    escaping: Escaping,
     limits: &Limits,
 ) -> Result<()> {
-    append(out, Reader::new(fields, limits)?.root(), astral)
+    append(out, Reader::new(fields, limits)?.root(), escaping)
 }
 
-fn append(out: &mut Vec<u8>, node: Node<'_, '_>, astral: Astral) -> Result<()> {
+fn append(out: &mut Vec<u8>, node: Node<'_, '_>, escaping: Escaping) -> Result<()> {
     // `read` checks the depth and counts the values, which bounds this recursion.
     match node.read()? {
         Item::Null => out.extend_from_slice(b"null"),
@@ -25,13 +25,14 @@ fn append(out: &mut Vec<u8>, node: Node<'_, '_>, astral: Astral) -> Result<()> {
         Item::Float32(value) => float::append_json(out, value),
         Item::Float64(value) => float::append_json(out, value),
         Item::Decimal(decimal) => text::append(out, decimal),
-        Item::Text(text) => append_string(out, &text, astral),
-        Item::Bytes(bytes) => append_string(out, &base64::encode(bytes), astral),
+        Item::Text(text) => append_string(out, &text, escaping),
+        Item::Bytes(bytes) => append_string(out, &base64::encode(bytes), escaping),
         Item::Array(items) => {
             out.push(b'[');
             for index in 0..items.len() {
                 out.extend((index > 0).then_some(b','));
-                append(out, items.value(index)?, astral).map_err(|error| error.at_index(index))?;
+                append(out, items.value(index)?, escaping)
+                    .map_err(|error| error.at_index(index))?;
             }
             out.push(b']');
         }
@@ -40,9 +41,10 @@ fn append(out: &mut Vec<u8>, node: Node<'_, '_>, astral: Astral) -> Result<()> {
             for index in 0..members.len() {
                 let name = members.name(index)?;
                 out.extend((index > 0).then_some(b','));
-                append_string(out, name, astral);
+                append_string(out, name, escaping);
                 out.push(b':');
-                append(out, members.value(index)?, astral).map_err(|error| error.in_field(name))?;
+                append(out, members.value(index)?, escaping)
+                    .map_err(|error| error.in_field(name))?;
             }
             out.push(b'}');
         }

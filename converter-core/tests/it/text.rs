@@ -2,7 +2,7 @@
 
 use converter_core::Limits;
 use converter_core::float::JavaFloat;
-use converter_core::json_text::{Astral, Json, append_string};
+use converter_core::json_text::{Escaping, Json, append_string};
 use converter_core::time::{CivilDate, Fraction, clock, date_time};
 use proptest::prelude::*;
 
@@ -98,7 +98,7 @@ fn json_nested_too_deeply_is_refused_on_a_small_stack() {
 #[test]
 fn strings_are_escaped_as_jackson_does() {
     let mut out = Vec::new();
-    append_string(&mut out, "\"\\/\n\u{1f}\u{7f}é🚢", Astral::Escaped);
+    append_string(&mut out, "\"\\/\n\u{1f}\u{7f}é🚢", Escaping::SurrogatePairs);
     assert_eq!(
         String::from_utf8(out).unwrap(),
         "\"\\\"\\\\/\\n\\u001F\u{7f}é\\uD83D\\uDEA2\""
@@ -134,9 +134,9 @@ proptest! {
     #[test]
     fn escaped_strings_read_back(text in any::<String>(), controls in "[\\x00-\\x22]{0,4}") {
         let text = text + &controls;
-        for astral in [Astral::Plain, Astral::Escaped] {
+        for escaping in [Escaping::Minimal, Escaping::SurrogatePairs] {
             let mut out = Vec::new();
-            append_string(&mut out, &text, astral);
+            append_string(&mut out, &text, escaping);
             prop_assert_eq!(&serde_json::from_slice::<String>(&out).unwrap(), &text);
         }
     }
@@ -146,7 +146,7 @@ proptest! {
         text in r#"["\\]{0,40}["\\a-cé]{0,40}["\\a-c\n🚢]{0,20}"#,
     ) {
         let mut out = Vec::new();
-        append_string(&mut out, &text, Astral::Plain);
+        append_string(&mut out, &text, Escaping::Minimal);
         prop_assert_eq!(String::from_utf8(out).unwrap(), serde_json::to_string(&text).unwrap());
     }
 }

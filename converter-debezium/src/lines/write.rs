@@ -1,7 +1,7 @@
 //! Writing table lines and change lines.
 
 use converter_core::Result;
-use converter_core::json_text::{Astral, Json, append_string};
+use converter_core::json_text::{Escaping, Json, append_string};
 use converter_core::text::append;
 
 use super::RowLines;
@@ -23,7 +23,7 @@ impl RowLines {
             .known(table.schema(), table.name())
             .is_none_or(|known| known.table != *table)
         {
-            table_line(table).append(out, Astral::Plain);
+            table_line(table).append(out, Escaping::Minimal);
             out.push(b'\n');
             self.remember(table, true);
         }
@@ -31,9 +31,9 @@ impl RowLines {
             out,
             format_args!(r#"{{"op":"{}","schema":"#, change.operation.code()),
         );
-        append_string(out, table.schema(), Astral::Plain);
+        append_string(out, table.schema(), Escaping::Minimal);
         out.extend_from_slice(br#","name":"#);
-        append_string(out, table.name(), Astral::Plain);
+        append_string(out, table.name(), Escaping::Minimal);
         out.extend_from_slice(br#","before":"#);
         append_row(out, table, change.before.as_deref());
         out.extend_from_slice(br#","after":"#);
@@ -84,7 +84,9 @@ fn append_row(out: &mut Vec<u8>, table: &Table, cells: Option<&[Cell<'_>]>) {
     let mut object = Object::open(out);
     for (column, cell) in table.columns().iter().zip(cells) {
         match cell {
-            Cell::Text(text) => append_string(object.member(column.name()), text, Astral::Plain),
+            Cell::Text(text) => {
+                append_string(object.member(column.name()), text, Escaping::Minimal)
+            }
             Cell::Null => object.member(column.name()).extend_from_slice(b"null"),
             Cell::Unchanged => object
                 .member(column.name())
@@ -148,7 +150,7 @@ fn append_position(out: &mut Vec<u8>, position: &LogPosition) {
         .into_iter()
         .filter_map(|(name, text)| Some((name, text.as_ref()?)))
     {
-        append_string(object.member(name), text, Astral::Plain);
+        append_string(object.member(name), text, Escaping::Minimal);
     }
     object.close();
 }
@@ -173,7 +175,7 @@ impl<'a> Object<'a> {
         if !std::mem::take(&mut self.is_empty) {
             self.out.push(b',');
         }
-        append_string(self.out, name, Astral::Plain);
+        append_string(self.out, name, Escaping::Minimal);
         self.out.push(b':');
         self.out
     }

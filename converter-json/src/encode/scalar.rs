@@ -2,7 +2,7 @@
 
 use converter_core::Decimal;
 use converter_core::buffer::{ONES, append_first};
-use converter_core::json_text::{Astral, append_string};
+use converter_core::json_text::{Escaping, append_string};
 use converter_core::text::{self, base64};
 
 /// Turns each digit of a word into its character.
@@ -11,7 +11,7 @@ const ZEROS: u64 = ONES * b'0' as u64;
 /// Appends a string in quotes.
 #[inline]
 pub(super) fn append_text(out: &mut Vec<u8>, text: &str) {
-    append_string(out, text, Astral::Escaped);
+    append_string(out, text, Escaping::SurrogatePairs);
 }
 
 /// Appends base64 in quotes.

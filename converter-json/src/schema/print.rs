@@ -1,5 +1,5 @@
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
-use converter_core::json_text::{Astral, Json};
+use converter_core::json_text::{Escaping, Json};
 use converter_core::{Error, Result, Schema, SchemaRef, Type};
 
 use super::{TYPES, original_type_info};
@@ -97,7 +97,7 @@ impl Printer<'_> {
     }
 
     fn json(&mut self, json: &Json) {
-        json.append(self.out, Astral::Escaped);
+        json.append(self.out, Escaping::SurrogatePairs);
     }
 
     fn raw(&mut self, text: &str) {

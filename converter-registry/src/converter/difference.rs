@@ -1,7 +1,7 @@
 //! The first place where two schemas differ, for people who wonder why one was not found.
 
 use converter_core::Limits;
-use converter_core::json_text::{Astral, Json};
+use converter_core::json_text::{Escaping, Json};
 use converter_core::text::Quoted;
 
 use crate::SchemaText;
@@ -94,6 +94,6 @@ fn describe_difference(
 
 fn print(json: &Json) -> String {
     let mut text = Vec::new();
-    json.append(&mut text, Astral::Plain);
+    json.append(&mut text, Escaping::Minimal);
     String::from_utf8_lossy(&text).into_owned()
 }

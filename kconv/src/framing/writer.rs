@@ -1,7 +1,7 @@
 //! Messages in an output's framing.
 
 use super::{FRAMING_OPTION, Framing, NULL_LENGTH, NULL_LINE};
-use crate::json_text::{Astral, append_string};
+use crate::json_text::{Escaping, append_string};
 use crate::text::{self, base64};
 use crate::{Error, Header, Message, MessageBuffer, Result};
 
@@ -154,7 +154,7 @@ fn append_message(line: &mut Vec<u8>, message: &Message<'_>) {
     let size = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
     line.reserve((size(message.key.as_deref()) + size(message.value.as_deref())) / 3 * 4 + 1024);
     line.extend_from_slice(br#"{"topic":"#);
-    append_string(line, &message.topic, Astral::Plain);
+    append_string(line, &message.topic, Escaping::Minimal);
     let partition = message.partition.map(i64::from);
     for (name, number) in [
         ("partition", partition),
@@ -175,7 +175,7 @@ fn append_message(line: &mut Vec<u8>, message: &Message<'_>) {
         } else {
             b",["
         });
-        append_string(line, &header.name, Astral::Plain);
+        append_string(line, &header.name, Escaping::Minimal);
         line.push(b',');
         append_bytes(line, header.value.as_deref());
         line.push(b']');
@@ -192,7 +192,7 @@ fn append_bytes(line: &mut Vec<u8>, bytes: Option<&[u8]>) {
         return line.extend_from_slice(b"null");
     };
     match as_plain_text(bytes) {
-        Some(text) => append_string(line, text, Astral::Plain),
+        Some(text) => append_string(line, text, Escaping::Minimal),
         None => {
             line.extend_from_slice(br#"{"base64":""#);
             base64::append(line, bytes);
