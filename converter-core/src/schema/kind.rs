@@ -126,7 +126,8 @@ impl Error {
     pub fn mismatch(expected: Kind, found: &Value) -> Error {
         const AS_DECIMAL: &str = "read it as a Decimal, with `uint64.handling.mode=precise` for \
         Protobuf or `bigint.unsigned.handling.mode=precise` for a database's column";
-        const AS_NANOS: &str = "read Protobuf with `time.precision=nanoseconds`";
+        const AS_NANOS: &str = "keep it as nanoseconds, with `time.precision=nanoseconds` for \
+        Protobuf, or `target.type=unix` and `unix.precision=nanoseconds` for TimestampConverter";
         let other_kind = || Error::data(format!("expected {expected}, found {}", found.describe()));
         match (expected, found) {
             (Kind::Int64, Value::UInt64(number)) => Loss::RANGE
