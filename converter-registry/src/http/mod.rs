@@ -205,12 +205,13 @@ impl HttpRegistry {
     }
 
     /// Tells a registry that cannot have a GUID's schema from a wrong URL, and from a proxy that
-    /// does not pass the route on.
+    /// does not pass the route on. Only a schema that comes without a GUID proves the first, and a
+    /// wrong guess would let `errors.tolerance` skip good records.
     async fn lacks_guids(&self) -> Result<bool> {
         let any = self
             .ask::<SchemaJson>(Call::get("/schemas/ids/1".to_owned()))
             .await?;
-        Ok(any.optional()?.is_none_or(|schema| schema.guid.is_none()))
+        Ok(any.optional()?.is_some_and(|schema| schema.guid.is_none()))
     }
 
     async fn ask<T: DeserializeOwned + Send + 'static>(&self, call: Call) -> Result<Answer<T>> {

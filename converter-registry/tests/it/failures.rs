@@ -250,6 +250,17 @@ fn an_id_that_the_registry_cannot_have_is_a_bad_record() {
 }
 
 #[test]
+fn a_registry_without_the_id_1_is_not_taken_for_one_without_guids() {
+    let mut by_guid = Vec::new();
+    WireId::Guid(Guid::from_bytes([7; 16])).append(&mut by_guid);
+    let server = Server::new(|request| match &*request.target {
+        "/schemas/ids/1" => Reply::refusal(40403, "Schema 1 not found"),
+        _ => Reply::refusal(404, "no route"),
+    });
+    assert_fails(read(&converter(&server.url, &[]), &by_guid), Config, &["no route"]);
+}
+
+#[test]
 fn a_404_that_may_mean_a_missing_right_says_so() {
     let server = refusing(
         "/subjects",
