@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
-use ::base64::engine::GeneralPurpose;
-use ::base64::engine::general_purpose::PAD;
-use ::base64::{Engine, alphabet};
+use ::base64::Engine;
+use ::base64::engine::general_purpose::{PAD, URL_SAFE};
 
 use crate::{Error, Result};
 
@@ -13,15 +12,10 @@ static ENGINE: LazyLock<::base64::engine::Simd> =
     LazyLock::new(|| ::base64::engine::Simd::standard(PAD.with_decode_allow_trailing_bits(true)));
 
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-static ENGINE: LazyLock<GeneralPurpose> = LazyLock::new(|| {
+static ENGINE: LazyLock<::base64::engine::GeneralPurpose> = LazyLock::new(|| {
     let config = PAD.with_decode_allow_trailing_bits(true);
-    GeneralPurpose::new(&alphabet::STANDARD, config)
+    ::base64::engine::GeneralPurpose::new(&::base64::alphabet::STANDARD, config)
 });
-
-const URL_SAFE: GeneralPurpose = GeneralPurpose::new(
-    &alphabet::URL_SAFE,
-    PAD.with_decode_allow_trailing_bits(true),
-);
 
 /// The base64 of `bytes`.
 pub fn encode(bytes: &[u8]) -> String {
@@ -56,9 +50,16 @@ pub fn encode_url_safe(bytes: &[u8]) -> String {
     URL_SAFE.encode(bytes)
 }
 
-/// [`decode`] with `-` and `_` in place of `+` and `/`.
+/// [`decode`] that also takes `-` and `_` for `+` and `/`.
 pub fn decode_url_safe(text: &[u8]) -> Result<Vec<u8>> {
-    URL_SAFE.decode(text).map_err(|_| invalid(text))
+    let standard = text.iter().map(|&byte| match byte {
+        b'-' => b'+',
+        b'_' => b'/',
+        other => other,
+    });
+    ENGINE
+        .decode(Vec::from_iter(standard))
+        .map_err(|_| invalid(text))
 }
 
 #[cold]

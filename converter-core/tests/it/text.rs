@@ -165,3 +165,11 @@ fn a_byte_that_is_not_utf8_is_found_at_each_place_of_each_length() {
         }
     }
 }
+
+#[test]
+fn url_safe_base64_is_read_in_either_alphabet() {
+    for text in ["-_8=", "+/8="] {
+        let bytes = converter_core::text::base64::decode_url_safe(text.as_bytes());
+        assert_eq!(bytes.unwrap(), [0xfb, 0xff]);
+    }
+}

@@ -94,8 +94,10 @@ pub(super) fn parse_bytes(text: &str) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn parse_uuid(text: &str) -> Result<[u8; 16]> {
-    let uuid = uuid::Uuid::try_parse(text).map_err(|_| expected("a UUID", text))?;
-    Ok(uuid.into_bytes())
+    // PostgreSQL takes dashes in other places than the usual four, which the `uuid` crate does not.
+    let mut uuid = [0; 16];
+    hex::decode_to_slice(text.replace('-', ""), &mut uuid).map_err(|_| expected("a UUID", text))?;
+    Ok(uuid)
 }
 
 pub(super) fn array_delimiter(items: &SqlType) -> char {

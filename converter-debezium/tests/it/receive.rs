@@ -122,6 +122,13 @@ fn rows_give_typed_cells() {
 }
 
 #[test]
+fn a_uuid_may_have_its_dashes_anywhere() {
+    let record = emit_one("", "uuid", "1111-1111-1111-1111-1111-1111-1111-1111").unwrap();
+    let row = event("", &record).after.unwrap();
+    assert_eq!(row.cells().unwrap(), [Cell::Uuid([0x11; 16])]);
+}
+
+#[test]
 fn key_before_and_after_are_read_by_serde() {
     #[derive(Debug, PartialEq, Deserialize)]
     #[serde(deny_unknown_fields)]
