@@ -142,6 +142,11 @@ impl RecordWriter<'_> {
             (Op::Member(member), Value::Struct(members)) => {
                 self.write_member(member, members.get(member.position), level + 1, out)
             }
+            // A larger scale can make thousands of bytes of one digit.
+            (Op::Rescaled(_), _) => {
+                slot.write_leaf(value, self.allowed, out)?;
+                self.limits.check_message_bytes(out.len() - self.start)
+            }
             _ => slot.write_leaf(value, self.allowed, out),
         }
     }

@@ -1,14 +1,14 @@
 //! Each test runs on a thread of 2 MiB, as all tests do.
 
 use converter_core::text::base64;
-use converter_core::{Data, Result, SchemaBuilder, Value};
+use converter_core::{Data, Decimal, LogicalType, Result, SchemaBuilder, Value};
 use prost::Message as _;
 use prost::encoding::encode_varint;
 use prost_types::{
     DescriptorProto, FieldDescriptorProto, FileDescriptorProto, field_descriptor_proto,
 };
 
-use crate::{AS_JAVA, Pairs, Topic, hex, message, proto3, read};
+use crate::{AS_JAVA, Pairs, Topic, hex, message, one, proto3, read, written_under};
 
 const TOO_DEEP: &str = "more than 128 levels of nesting";
 const LIST: &str = "message Node { Node next = 1; }";
@@ -228,4 +228,19 @@ fn each_item_counts_as_a_value_and_a_long_symbol_as_several() {
         assert!(within(4 + values).is_ok(), "{body}");
         assert!(help(within(3 + values)).contains("limits.values"), "{body}");
     }
+}
+
+#[test]
+fn decimals_that_grow_with_their_scale_stop_at_the_limit() {
+    let field = r#"repeated confluent.type.Decimal v = 1
+        [(confluent.field_meta) = { params: [{ key: "scale", value: "1000" }] }];"#;
+    let ones = Value::Array(vec![Decimal::new(1, 0).into(); 1000]);
+    let data = one(
+        SchemaBuilder::array(SchemaBuilder::logical(LogicalType::Decimal { scale: 0 })),
+        ones,
+    );
+    let error = written_under(&[("limits.message.bytes", "1000")], field, &data).unwrap_err();
+    assert_eq!(error.message(), "more than 1000 bytes in one message");
+    // Each takes over 400 bytes, so the writer must stop at the third, and not at the end.
+    assert_eq!(error.path().unwrap(), "v[2]");
 }
