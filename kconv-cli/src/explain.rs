@@ -12,6 +12,7 @@ use kconv::{
 };
 use pollster::block_on;
 
+use crate::flag_help::with_flags;
 use crate::input::reading_avro_files;
 use crate::{output, sides};
 
@@ -135,7 +136,7 @@ impl Group {
             for (index, line) in lines.iter().enumerate() {
                 let label = if index == 0 { label } else { "" };
                 // Writing to a `String` cannot fail.
-                let _ = writeln!(text, "  {label:<9} {}", Printable(line));
+                let _ = writeln!(text, "  {label:<9} {}", Printable(&with_flags(line)));
             }
         };
         let [key, value] = &self.findings;

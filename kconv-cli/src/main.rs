@@ -3,6 +3,7 @@
 mod choices;
 mod commands;
 mod explain;
+mod flag_help;
 mod input;
 mod kafka;
 mod memory;

@@ -15,6 +15,8 @@ use tracing::{Event, Level, Metadata, Subscriber};
 use tracing_subscriber::Layer;
 use tracing_subscriber::layer::{Context, SubscriberExt};
 
+use crate::flag_help::with_flags;
+
 /// Draws only on a terminal, and only once it is given a message.
 pub(crate) static PROGRESS: LazyLock<ProgressBar> =
     LazyLock::new(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()));
@@ -82,7 +84,13 @@ fn labelled(label: &str, colour: AnsiColor, text: impl Display) {
         true => colour.on_default().bold(),
         false => Style::new(),
     };
-    let now = IS_LOG.load(Ordering::Relaxed).then(jiff::Timestamp::now);
+    // Only a worker keeps a log, and it takes settings but none of these flags.
+    let is_log = IS_LOG.load(Ordering::Relaxed);
+    let text = match text.to_string() {
+        text if is_log => text,
+        text => with_flags(&text),
+    };
+    let now = is_log.then(jiff::Timestamp::now);
     let time = now.map(|now| format!("{now:.3} ")).unwrap_or_default();
     say(format_args!("{time}{style}{label}{style:#}: {text}"));
 }

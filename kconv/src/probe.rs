@@ -229,7 +229,7 @@ impl Probe {
             None => "no schema registry is named".to_owned(),
         };
         Err(Error::data(problem)
-            .with_help("name the registry that the producer uses with --registry URL"))
+            .with_help("name the registry that the producer uses in `schema.registry.url`"))
     }
 
     fn settings(&self, format: Format) -> Vec<String> {

@@ -187,7 +187,7 @@ impl SchemaLanguage {
         }
         let json = serde_json::from_str(text).map_err(|error| {
             let error = Error::config(format!("it is not JSON: {error}"));
-            error.with_help("only Avro allows comments; on the command line, give --language avro")
+            error.with_help("only Avro allows comments; if this is Avro, name its language")
         });
         Ok(Self::of_json(&json?))
     }

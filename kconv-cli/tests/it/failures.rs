@@ -218,3 +218,34 @@ fn control_characters_in_data_stay_out_of_errors() {
         "{errors:?}"
     );
 }
+
+#[test]
+fn the_help_of_a_library_error_names_the_flag() {
+    let sandbox = Sandbox::new();
+    sandbox.write("commented", "// A remark.\n{}");
+    let fields = (0..=100_000).map(|number| format!("\"f{number}\":1"));
+    let wide = format!("{{{}}}", Vec::from_iter(fields).join(","));
+    for (arguments, input, status, flag) in [
+        (
+            "convert --from json --to json",
+            "Obj\x01",
+            2,
+            "`kconv convert --from avro`",
+        ),
+        (
+            "convert --schema commented --to json",
+            "1",
+            2,
+            "--language avro",
+        ),
+        (
+            "convert --infer-schema --to json",
+            &wide,
+            1,
+            "--schema FILE",
+        ),
+    ] {
+        let errors = sandbox.run(arguments, input).failed(status);
+        assert!(errors.contains(flag), "{arguments}: {errors}");
+    }
+}

@@ -31,7 +31,7 @@ pub(super) fn refuse(message: &Message<'_>) -> Result<()> {
          another schema or none in the writing side's",
     )
     .with_help(format!(
-        "name the keys' converter: `--from-set key.converter={class}` converts them too, and \
-         `--from-set key.converter=ByteArrayConverter` keeps their bytes"
+        "name the keys' converter on the reading side: `key.converter={class}` converts them too, \
+         and `key.converter=ByteArrayConverter` keeps their bytes"
     )))
 }

@@ -175,10 +175,7 @@ impl HeaderStage {
 fn schemaless_avro() -> Error {
     Loss::SCHEMA.refusal(
         "the data has no schema, so it would be written as the generic record `Anything`",
-        Some(
-            "give plain JSON a schema, with --infer-schema or --schema FILE on the command line, \
-             or with JsonConverter's `schema.content`",
-        ),
+        Some("give plain JSON a schema, with JsonConverter's `schema.content`"),
     )
 }
 

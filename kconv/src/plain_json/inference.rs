@@ -106,9 +106,7 @@ impl SchemaInference {
                     return Err(Error::data(format!(
                         "the schema would have over {MOST_FIELDS} fields"
                     ))
-                    .with_help(
-                        "write a schema with a map in it; on the command line, --schema takes it",
-                    ));
+                    .with_help("write a schema with a map in it"));
                 }
                 self.count_fields(value, path)
             }),
