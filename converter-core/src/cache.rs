@@ -45,6 +45,8 @@ type Shared<K, V> = quick_cache::sync::Cache<K, Arc<V>, Weigher<K, V>, RandomSta
 struct Weigher<K, V> {
     /// About the bytes of the schema's text that a value was made from.
     size: fn(&K, &V) -> usize,
+    /// The same of a further schema that it was made from.
+    further_size: fn(&V) -> usize,
     capacity: usize,
 }
 
@@ -85,9 +87,14 @@ impl<K: Clone + Eq + Hash + Send, V: Send + Sync> Cache<K, V> {
     /// A cache in which a value counts as one entry for each 16 KiB that `size` gives for it, so
     /// that large schemas cannot fill the memory. `size` is that of the text it was made from.
     pub fn with_sizes(capacity: usize, size: fn(&K, &V) -> usize) -> Self {
+        let weigher = Weigher {
+            size,
+            further_size: |_| 0,
+            capacity,
+        };
         Self {
-            local: Local::new(Weigher { size, capacity }),
-            shared: shared(Weigher { size, capacity }),
+            local: Local::new(weigher.clone()),
+            shared: shared(weigher),
         }
     }
 
@@ -124,16 +131,20 @@ impl<K: Clone + Eq + Hash + Send, V: Send + Sync> Cache<K, V> {
 impl<V: Send + Sync> SchemaCache<V> {
     /// A cache of about `capacity` values, or fewer if their schemas are large.
     pub fn new(capacity: usize) -> Self {
-        fn size(schema: &Schema) -> usize {
-            schema.as_ref().measures().written_size
-        }
+        Self::with_sizes(capacity, |_| 0)
+    }
+
+    /// A cache of values that are made from a further schema too, whose bytes `size` gives.
+    pub fn with_sizes(capacity: usize, size: fn(&V) -> usize) -> Self {
         Self {
             local: Local::new(Weigher {
-                size: |key, _| size(&key.0),
+                size: |key, _| key.0.as_ref().written_size(),
+                further_size: size,
                 capacity,
             }),
             shared: shared(Weigher {
-                size: |key, _| size(&key.0),
+                size: |key, _| key.0.as_ref().written_size(),
+                further_size: size,
                 capacity,
             }),
         }
@@ -209,10 +220,16 @@ impl SharedSchema {
     }
 }
 
+/// How many entries a value counts as in a cache of `capacity`, if its schema has `size` bytes.
+pub fn entries_for(size: usize, capacity: usize) -> usize {
+    let entries = size.div_ceil(BYTES_PER_ENTRY);
+    entries.min(capacity / FEWEST_VALUES).max(1)
+}
+
 impl<K, V> Weigher<K, V> {
     fn entries(&self, key: &K, value: &V) -> usize {
-        let entries = (self.size)(key, value).div_ceil(BYTES_PER_ENTRY);
-        entries.min(self.capacity / FEWEST_VALUES).max(1)
+        let size = (self.size)(key, value).saturating_add((self.further_size)(value));
+        entries_for(size, self.capacity)
     }
 }
 

@@ -113,6 +113,13 @@ impl Table {
         &self.0.columns
     }
 
+    /// About the bytes of its events' schema, by which a cache weighs what is kept for it.
+    pub(crate) fn schema_size(&self) -> usize {
+        // A column stands in both `before` and `after`, with a type and often a logical name.
+        const BYTES_PER_COLUMN: usize = 256;
+        self.columns().len() * BYTES_PER_COLUMN
+    }
+
     /// The key's columns, in the key's order.
     pub fn key(&self) -> impl ExactSizeIterator<Item = &Column> {
         self.0.key.iter().map(|&index| &self.0.columns[index])

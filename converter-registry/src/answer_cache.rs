@@ -5,12 +5,22 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use async_lock::OnceCell;
+use converter_core::cache::entries_for;
 use quick_cache::unsync::Cache;
+
+type Cell<V> = Arc<OnceCell<Expiring<V>>>;
 
 /// A bounded cache of answers, including those that are still on their way.
 pub(crate) struct AnswerCache<K, V> {
-    cells: Mutex<Cache<K, Arc<OnceCell<Expiring<V>>>>>,
+    /// Each answer with the entries that it counts as.
+    cells: Mutex<Cache<K, (Cell<V>, usize), ByEntries>>,
+    capacity: usize,
+    /// The bytes of the schemas in a request and in its answer.
+    size: fn(&K, &V) -> usize,
 }
+
+#[derive(Clone)]
+struct ByEntries;
 
 /// A value, and the moment from which it must not be used.
 pub(crate) struct Expiring<V> {
@@ -35,11 +45,18 @@ pub(crate) struct Lifetime {
     period: Option<Duration>,
 }
 
-impl<K: Eq + Hash, V: Clone> AnswerCache<K, V> {
+impl<K: Clone + Eq + Hash, V: Clone> AnswerCache<K, V> {
     pub(crate) fn new(capacity: usize) -> Self {
-        let cells = Cache::with_weighter(capacity.max(1) as u64, quick_cache::UnitWeighter);
+        Self::with_sizes(capacity, |_, _| 0)
+    }
+
+    /// A cache in which a large schema counts as several entries.
+    pub(crate) fn with_sizes(capacity: usize, size: fn(&K, &V) -> usize) -> Self {
+        let cells = Cache::with_weighter(capacity.max(1) as u64, ByEntries);
         Self {
             cells: Mutex::new(cells),
+            capacity,
+            size,
         }
     }
 
@@ -48,19 +65,44 @@ impl<K: Eq + Hash, V: Clone> AnswerCache<K, V> {
     /// Those who wait for an answer all get it, even if it has expired when it arrives.
     pub(crate) async fn get(&self, key: K, ask: impl Future<Output = Expiring<V>>) -> V {
         // If the caller that asks is cancelled, one that waits runs its own `ask`.
-        self.cell(key).get_or_init(|| ask).await.value.clone()
+        let cell = self.cell(&key);
+        let ask = async {
+            let answer = ask.await;
+            self.weigh(key, &cell, &answer.value);
+            answer
+        };
+        cell.get_or_init(|| ask).await.value.clone()
     }
 
-    fn cell(&self, key: K) -> Arc<OnceCell<Expiring<V>>> {
+    fn cell(&self, key: &K) -> Cell<V> {
         let mut cells = self.cells.lock().unwrap_or_else(PoisonError::into_inner);
-        match cells.get(&key) {
-            Some(cell) if cell.get().is_none_or(Expiring::is_fresh) => Arc::clone(cell),
+        match cells.get(key) {
+            Some((cell, _)) if cell.get().is_none_or(Expiring::is_fresh) => Arc::clone(cell),
             _ => {
                 let cell = Arc::default();
-                cells.insert(key, Arc::clone(&cell));
+                cells.insert(key.clone(), (Arc::clone(&cell), 1));
                 cell
             }
         }
+    }
+
+    /// An answer counts as one entry until it arrives, and its size is known.
+    fn weigh(&self, key: K, cell: &Cell<V>, answer: &V) {
+        let entries = entries_for((self.size)(&key, answer), self.capacity);
+        let mut cells = self.cells.lock().unwrap_or_else(PoisonError::into_inner);
+        // Meanwhile the cell may have fallen out, and a later request may have taken its place.
+        let is_kept = |(kept, _): &(Cell<V>, usize)| Arc::ptr_eq(kept, cell);
+        if entries > 1 && cells.peek(&key).is_some_and(is_kept) {
+            // Only the insertion of a new key is sure to evict others until the cache fits.
+            cells.remove(&key);
+            cells.insert(key, (Arc::clone(cell), entries));
+        }
+    }
+}
+
+impl<K, V> quick_cache::Weighter<K, (V, usize)> for ByEntries {
+    fn weight(&self, _: &K, (_, entries): &(V, usize)) -> u64 {
+        *entries as u64
     }
 }
 

@@ -128,6 +128,13 @@ impl Labels {
     }
 }
 
+impl SchemaRef<'_> {
+    /// About the bytes of the schema's text, with every reuse of a type written out. It costs nothing.
+    pub fn written_size(self) -> usize {
+        self.measures().written_size
+    }
+}
+
 impl Limits {
     /// Checks a schema's depth, and its size with all reuse written out, at no cost.
     ///

@@ -66,7 +66,7 @@ impl Emitter {
     pub fn new(params: &Params) -> Result<Self> {
         Ok(Self {
             config: Config::read(params)?,
-            plans: Cache::new(TABLES_CACHED),
+            plans: Cache::with_sizes(TABLES_CACHED, |table, _| table.schema_size()),
         })
     }
 

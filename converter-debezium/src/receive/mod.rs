@@ -92,7 +92,7 @@ impl Receiver {
             allowed: settings.allowed_loss(),
             is_batched: settings.size(&BATCHING_MAX_SIZE) > 0,
             may_be_batched: uses(params, Side::Value, JSON_SCHEMA_CONVERTER),
-            tables: Cache::new(TABLES_CACHED),
+            tables: Cache::with_sizes(TABLES_CACHED, |_, table| table.schema_size()),
         })
     }
 

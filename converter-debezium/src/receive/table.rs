@@ -24,6 +24,10 @@ struct EventTableParts {
 }
 
 impl EventTable {
+    pub(super) fn schema_size(&self) -> usize {
+        self.0.restored.schema_size()
+    }
+
     pub(super) fn new(
         [database, schema, name]: [&str; 3],
         mut columns: Vec<EventColumn>,

@@ -100,11 +100,15 @@ impl CachingRegistry {
         let schemas = settings.size(&SCHEMAS);
         Self {
             inner,
-            registrations: AnswerCache::new(schemas),
-            look_ups: AnswerCache::new(schemas),
-            ids: AnswerCache::new(schemas),
-            versions: AnswerCache::new(schemas),
-            latest_versions: AnswerCache::new(settings.size(&LATEST_SIZE)),
+            registrations: AnswerCache::with_sizes(schemas, |(_, sent), answer| {
+                sent.size() + answer.as_ref().map_or(0, |it| it.schema.size())
+            }),
+            look_ups: AnswerCache::with_sizes(schemas, |key, found| {
+                key.1.size() + size_of_found(key, found)
+            }),
+            ids: AnswerCache::with_sizes(schemas, size_of_found),
+            versions: AnswerCache::with_sizes(schemas, size_of_found),
+            latest_versions: AnswerCache::with_sizes(settings.size(&LATEST_SIZE), size_of_found),
             associations: AnswerCache::new(settings.size(&ASSOCIATIONS_SIZE)),
             latest_lifetime: Lifetime::from_seconds(settings.integer(&LATEST_SECONDS)),
             association_lifetime: Lifetime::from_seconds(settings.integer(&ASSOCIATIONS_SECONDS)),
@@ -122,6 +126,10 @@ impl CachingRegistry {
             .min(self.missing_schema);
         expiring(plan, expiry, error_lifetime.min(Duration::from_secs(1)))
     }
+}
+
+fn size_of_found<K>(_: &K, found: &Found) -> usize {
+    found.iter().flatten().map(|it| it.schema.size()).sum()
 }
 
 /// An answer lasts until `expiry`, a refusal for `error_lifetime`, and an outage not at all.

@@ -89,9 +89,18 @@ impl<F: SchemaFormat> RegistryConverter<F> {
     }
 
     pub(super) async fn parse(&self, schema: &Registered) -> Result<F::Parsed> {
+        Ok(self.parse_with_size(schema).await?.0)
+    }
+
+    /// Also gives the bytes of the schema's text and of all that it refers to.
+    pub(super) async fn parse_with_size(&self, schema: &Registered) -> Result<(F::Parsed, usize)> {
         self.check_format(schema.schema.schema_type)?;
-        self.format
-            .parse(&Resolved::fetch(&self.registry, schema, &self.limits).await?)
+        let whole = Resolved::fetch(&self.registry, schema, &self.limits).await?;
+        let referred: usize = whole.dependencies.iter().map(|it| it.text.len()).sum();
+        Ok((
+            self.format.parse(&whole)?,
+            whole.schema.text.len() + referred,
+        ))
     }
 
     pub(super) fn check_format(&self, found: SchemaType) -> Result<()> {

@@ -70,12 +70,20 @@ struct Plans<F: SchemaFormat> {
     writers: SchemaCache<CachedPlan<Writer<F::WritePlan>>>,
     schemaless_writers: Cache<Text, CachedPlan<Writer<F::WritePlan>>>,
     own_writers: Cache<PlanKey, CachedPlan<Writer<()>>>,
-    readers: Cache<PlanKey, CachedPlan<F::ReadPlan>>,
+    readers: Cache<PlanKey, CachedPlan<Reader<F::ReadPlan>>>,
 }
 
 struct Writer<P> {
     frame: Frame,
     plan: P,
+    /// The bytes of the registered schema that the plan was compiled for, if the settings chose one.
+    size: usize,
+}
+
+struct Reader<P> {
+    plan: P,
+    /// The bytes of the schemas that the plan was compiled from.
+    size: usize,
 }
 
 /// A message's tag or the key of an [`OwnSchema`], and the topic.
@@ -210,11 +218,19 @@ impl<F: SchemaFormat> RegistryConverter<F> {
 impl<F: SchemaFormat> Plans<F> {
     fn new(capacity: usize) -> Self {
         Self {
-            writers: SchemaCache::new(capacity),
-            schemaless_writers: Cache::new(capacity),
+            writers: SchemaCache::with_sizes(capacity, Writer::size_of),
+            schemaless_writers: Cache::with_sizes(capacity, |_, it| Writer::size_of(it)),
             own_writers: Cache::new(capacity),
-            readers: Cache::new(capacity),
+            readers: Cache::with_sizes(capacity, |_, it| {
+                it.value.as_ref().map_or(0, |reader| reader.size)
+            }),
         }
+    }
+}
+
+impl<P> Writer<P> {
+    fn size_of(cached: &CachedPlan<Self>) -> usize {
+        cached.value.as_ref().map_or(0, |writer| writer.size)
     }
 }
 

@@ -6,7 +6,7 @@ use converter_core::{DecodeContext, Error, ErrorKind, Result};
 
 use super::rules::{RulePhase, refuse_rules};
 use super::subject::Subject;
-use super::{CachedPlan, PlanKey, Reading, RegistryConverter, SchemaFormat, Versioned};
+use super::{CachedPlan, PlanKey, Reader, Reading, RegistryConverter, SchemaFormat, Versioned};
 use crate::wire::Tag;
 use crate::{Registered, Registry, SchemaRequest, Version, VersionRequest, WireId};
 
@@ -15,7 +15,11 @@ const VERSION_PROPERTY: &str = "confluent:version";
 
 impl<F: SchemaFormat> RegistryConverter<F> {
     /// The plan for a tag that this thread has not met on this topic.
-    pub(super) async fn reader(&self, tag: &[u8], topic: &str) -> Cached<CachedPlan<F::ReadPlan>> {
+    pub(super) async fn reader(
+        &self,
+        tag: &[u8],
+        topic: &str,
+    ) -> Cached<CachedPlan<Reader<F::ReadPlan>>> {
         let key = PlanKey(tag.into(), topic.into());
         if let Some(known) = self
             .plans
@@ -62,7 +66,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         self.schema_of_id(id, likely_subject.as_ref()).await
     }
 
-    async fn make_reader(&self, tag: &[u8], topic: &str) -> Result<F::ReadPlan> {
+    async fn make_reader(&self, tag: &[u8], topic: &str) -> Result<Reader<F::ReadPlan>> {
         let Tag {
             id,
             message_indexes,
@@ -82,8 +86,8 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         written: &Registered,
         message_indexes: &[usize],
         topic: &str,
-    ) -> Result<F::ReadPlan> {
-        let parsed = self.parse(written).await?;
+    ) -> Result<Reader<F::ReadPlan>> {
+        let (parsed, size) = self.parse_with_size(written).await?;
         refuse_rules(&written.schema, RulePhase::Reading)?;
         let name = self.format.record_name(&parsed, message_indexes);
         let subject = self
@@ -106,7 +110,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             if version.is_none() {
                 self.warn_of_missing_version(subject.as_ref(), topic);
             }
-            return Ok(plan);
+            return Ok(self.weighed(plan, size));
         };
         let subject = subject.ok_or_else(|| self.naming.no_subject(topic))?;
         let latest = self.schema_of_version(&subject, wanted).await?;
@@ -115,19 +119,28 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             if latest.schema != written.schema {
                 self.refuse_migrations(&subject, version, &latest).await?;
             }
-            let parsed = self.parse(&latest).await?;
+            let (parsed, further_size) = self.parse_with_size(&latest).await?;
             let reader = Some(Versioned {
                 schema: &parsed,
                 version: latest.version,
             });
-            self.format.read_plan(Reading {
+            let plan = self.format.read_plan(Reading {
                 writer,
                 reader,
                 message_indexes,
-            })
+            })?;
+            Ok(self.weighed(plan, size + further_size))
         };
-        plan.await
-            .map_err(|error| error.context(format!("read into the {wanted} under {subject}")))
+        plan.await.map_err(|error: Error| {
+            error.context(format!("read into the {wanted} under {subject}"))
+        })
+    }
+
+    /// A terse text such as Protobuf's understates a plan, so its Connect schema counts too.
+    fn weighed(&self, plan: F::ReadPlan, text_size: usize) -> Reader<F::ReadPlan> {
+        let schema = self.format.connect_schema(&plan);
+        let size = text_size.saturating_add(schema.map_or(0, |it| it.as_ref().written_size()));
+        Reader { plan, size }
     }
 
     /// A schema's version under the subject, if that holds it.

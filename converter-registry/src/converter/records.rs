@@ -6,7 +6,9 @@ use converter_core::{
     Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Header, Result, async_trait,
 };
 
-use super::{CachedPlan, OwnSchema, PlanKeyRef, RegistryConverter, SchemaFormat, Wire, Writer};
+use super::{
+    CachedPlan, OwnSchema, PlanKeyRef, Reader, RegistryConverter, SchemaFormat, Wire, Writer,
+};
 use crate::wire::{Frame, WireFormat};
 
 // The ways that ask a registry are boxed, which keeps the future of every other
@@ -132,7 +134,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
                 Some(known) => known,
                 None => Box::pin(self.reader(tag, topic)).await,
             };
-            read(plan_of(&reader)?, &body)?
+            read(&plan_of(&reader)?.plan, &body)?
         };
         self.remove_id_headers(cx.headers_mut());
         Ok(Some(decoded))
@@ -149,11 +151,15 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         self.limits.check_message_bytes(bytes.len()).ok()?;
         let (tag, body) = wire.split(&self.wire_context(), cx.headers(), bytes).ok()?;
         let reader = self.known_reader(tag, cx.topic())?;
-        Some(self.format.read(reader.value.as_ref().ok()?, &body))
+        Some(self.format.read(&reader.value.as_ref().ok()?.plan, &body))
     }
 
     #[inline]
-    fn known_reader(&self, tag: &[u8], topic: &str) -> Option<Cached<CachedPlan<F::ReadPlan>>> {
+    fn known_reader(
+        &self,
+        tag: &[u8],
+        topic: &str,
+    ) -> Option<Cached<CachedPlan<Reader<F::ReadPlan>>>> {
         let known = self.plans.readers.get(&PlanKeyRef(tag, topic));
         known.filter(|known| known.is_fresh())
     }
@@ -166,7 +172,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         data: &Data,
         out: &mut Vec<u8>,
     ) -> Result<Encoded> {
-        let Writer { frame, plan } = plan_of(writer)?;
+        let Writer { frame, plan, .. } = plan_of(writer)?;
         self.write_framed(frame, cx.headers_mut(), out, |out| {
             self.format.write(plan, data.value(), out)
         })

@@ -167,18 +167,16 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         compile: impl FnOnce(Target<'_, F::Parsed>) -> Result<(Vec<usize>, P)>,
     ) -> Result<Writer<P>> {
         let subject = self.subject_for(topic, &derived).await?;
-        let (registered, (indexes, plan)) = match self.chosen_schema(&subject).await? {
+        let (registered, (indexes, plan), size) = match self.chosen_schema(&subject).await? {
             Some((chosen, strict)) => {
                 let id = self.id_of(&chosen)?;
-                let compiled = (self.parse(&chosen).await)
-                    .and_then(|schema| {
-                        compile(Target::Registered {
-                            schema: &schema,
-                            strict,
-                        })
+                let (compiled, size) = (self.parse_with_size(&chosen).await)
+                    .and_then(|(parsed, size)| {
+                        let schema = &parsed;
+                        Ok((compile(Target::Registered { schema, strict })?, size))
                     })
                     .map_err(|error| error.context(format!("under the schema with the {id}")))?;
-                (chosen, compiled)
+                (chosen, compiled, size)
             }
             None => {
                 let derived = self
@@ -196,7 +194,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
                         }
                     },
                 };
-                (registered, compiled)
+                (registered, compiled, 0)
             }
         };
         // Java ignores the rules of a schema that it only looked up, and writes in the clear.
@@ -206,7 +204,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             tag.message_indexes = indexes;
         }
         let frame = self.wire().frame(&self.wire_context(), &tag)?;
-        Ok(Writer { frame, plan })
+        Ok(Writer { frame, plan, size })
     }
 
     /// The registered schema that the settings choose, if any, and whether its check is strict.

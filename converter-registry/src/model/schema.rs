@@ -171,6 +171,16 @@ impl SchemaText {
     pub fn property(&self, name: &str) -> Option<&str> {
         self.contract.property(name)
     }
+
+    /// About its bytes, with its references, metadata and rules.
+    pub(crate) fn size(&self) -> usize {
+        let references = self
+            .references
+            .iter()
+            .map(|it| size_of::<Reference>() + it.name.len() + it.subject.len());
+        let contract = serde_json::to_vec(&self.contract).map_or(0, |json| json.len());
+        self.text.len() + references.sum::<usize>() + contract
+    }
 }
 
 impl Reference {

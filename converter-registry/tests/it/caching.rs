@@ -200,3 +200,33 @@ fn each_cache_keeps_as_many_answers_as_its_setting_says() {
         assert_eq!([5, 6].map(asks_again), [false, true], "{settings:?}");
     }
 }
+
+#[test]
+fn large_schemas_count_as_several_plans_and_answers() {
+    let settings = [
+        BY_TOPIC,
+        ("max.schemas.per.subject", "80"),
+        ("schemas.cache.config", "80"),
+    ];
+    // A schema is fetched again only if both its plan and the registry's answer have fallen out.
+    let is_fetched_again = |count: i32, size: usize| {
+        let (server, registry) = empty_registry();
+        for id in 1..=count {
+            let name = format!("S{id}{}", "x".repeat(size));
+            register(&registry, "t-value", &schema(&name));
+        }
+        let converter = converter(&server.url, &settings);
+        let round = || {
+            (1..=count).for_each(|id| drop(read(&converter, &framed(id)).unwrap()));
+            let lines = server.lines();
+            lines
+                .iter()
+                .filter(|it| it.contains("/schemas/ids/"))
+                .count()
+        };
+        round() < round()
+    };
+    assert!(!is_fetched_again(30, 100));
+    assert!(!is_fetched_again(4, 100 << 10));
+    assert!(is_fetched_again(30, 100 << 10));
+}

@@ -257,7 +257,11 @@ fn a_registry_without_the_id_1_is_not_taken_for_one_without_guids() {
         "/schemas/ids/1" => Reply::refusal(40403, "Schema 1 not found"),
         _ => Reply::refusal(404, "no route"),
     });
-    assert_fails(read(&converter(&server.url, &[]), &by_guid), Config, &["no route"]);
+    assert_fails(
+        read(&converter(&server.url, &[]), &by_guid),
+        Config,
+        &["no route"],
+    );
 }
 
 #[test]

@@ -85,7 +85,9 @@ impl HeaderToValue {
             mappings,
             moves: moves(settings)?,
             allowed: settings.allowed_loss(),
-            plans: Cache::new(CACHE_CAPACITY),
+            plans: Cache::with_sizes(CACHE_CAPACITY, |(schema, _), _| {
+                schema.as_ref().written_size()
+            }),
         })
     }
 

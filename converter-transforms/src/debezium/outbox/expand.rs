@@ -48,7 +48,7 @@ impl Expander {
             keeps_nulls: settings.choice(&NULLS) == "optional_bytes",
             allowed: settings.allowed_loss(),
             limits: Limits::from_settings(settings),
-            schemas: Cache::new(SHAPES_KEPT),
+            schemas: Cache::with_sizes(SHAPES_KEPT, |_, it| it.schema().as_ref().written_size()),
             warning: Once::new(),
         }
     }

@@ -44,7 +44,7 @@ impl AvroFileReader {
         let Some(limits) = file.options.avro_limits else {
             return Err(
                 Error::config(format!("{} is in the framing `avro-file`", file.name))
-                    .with_help("read an Avro container file with AvroConverter, as `kconv convert --from avro` does"),
+                    .with_help("read an Avro container file with AvroConverter"),
             );
         };
         let input: Box<dyn Read + Send> = Box::new(source.into_reader());
@@ -111,7 +111,10 @@ pub fn with_avro_files(plugins: Plugins) -> Result<Plugins> {
         &settings,
         move |side, params| {
             let with_registry = avro.build_converter(side, params)?;
-            let (params, decoders) = (params.clone(), Cache::new(CACHED_SCHEMAS));
+            let (params, decoders) = (
+                params.clone(),
+                Cache::with_sizes(CACHED_SCHEMAS, |text: &Vec<u8>, _| text.len()),
+            );
             Ok(FileConverter {
                 with_registry,
                 side,
