@@ -7,7 +7,7 @@ use converter_core::{Loss, Schema, SchemaRef};
 use converter_json::internal::{Compiler, Extension, JsonPlan, Rules, Special};
 use foldhash::HashMap;
 
-use crate::mapping::enum_symbols;
+use crate::enums::enum_symbols;
 use crate::union::{Guard, Union, is_union};
 use crate::variant::Variant;
 

@@ -27,6 +27,7 @@
 
 mod decode;
 mod encode;
+mod enums;
 mod extension;
 mod format;
 mod mapping;

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use converter_core::{Error, ErrorKind, Message, Result};
 
-use crate::ErrorPolicy;
+use crate::{ErrorPolicy, TaskStage};
 
 /// Handles the records that fail in one task or run, as an [`ErrorPolicy`] says.
 ///
@@ -35,20 +35,6 @@ pub struct ErrorHandler {
     task_name: Option<String>,
     adds_context_headers: bool,
     skipped: AtomicU64,
-}
-
-/// Where a record failed, if that was not in a converter or a transform.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum TaskStage {
-    /// In a source task's `poll`.
-    Poll,
-    /// While it was sent to Kafka.
-    Produce,
-    /// While it was read from Kafka.
-    Consume,
-    /// In a sink task's `put`.
-    Put,
 }
 
 /// A record that has failed through its own fault. See [`ErrorHandler`].
@@ -121,18 +107,6 @@ impl ErrorHandler {
             message,
             stage,
         })
-    }
-}
-
-impl TaskStage {
-    /// The name of Java's `Stage`.
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Poll => "TASK_POLL",
-            Self::Produce => "KAFKA_PRODUCE",
-            Self::Consume => "KAFKA_CONSUME",
-            Self::Put => "TASK_PUT",
-        }
     }
 }
 

@@ -79,6 +79,7 @@ mod schema_file;
 ))]
 mod schemas;
 mod settings;
+mod task_stage;
 mod unprefixed;
 
 #[cfg(feature = "avro-base")]
@@ -100,7 +101,7 @@ pub use converter_tls as tls;
 pub use converter_transforms as transforms;
 
 pub use blocking::Blocking;
-pub use error_handler::{BadRecord, ErrorHandler, TaskStage};
+pub use error_handler::{BadRecord, ErrorHandler};
 pub use error_policy::ErrorPolicy;
 pub use format::Format;
 pub use pipeline::{Components, Decoder, Encoder, MessageBuffer, Pipeline};
@@ -122,6 +123,7 @@ pub use schema_file::{SchemaFile, SchemaLanguage};
     feature = "protobuf-base"
 ))]
 pub use schemas::Schemas;
+pub use task_stage::TaskStage;
 
 /// The manual's Rust examples run as tests.
 #[cfg(all(doctest, feature = "full"))]

@@ -15,15 +15,13 @@ pub(crate) use from_connect::from_connect;
 pub(crate) use registered::{OmitNulls, as_registered};
 pub(crate) use to_connect::to_connect;
 
+use crate::enums::{ENUM, GENERALIZED_ENUM, enum_symbols, symbols_of};
 use crate::settings::Options;
 
 /// Parameters that start with this stand for keywords, and are not written as parameters.
 const OWN_PARAMETERS: &str = "io.confluent.connect.json";
 /// The parameter of a schema that later uses refer to.
 const ID: &str = "io.confluent.connect.json.Id";
-/// The parameter that marks an enum. Its symbols' parameters add a point and the symbol.
-const ENUM: &str = "io.confluent.connect.json.Enum";
-const GENERALIZED_ENUM: &str = "org.apache.kafka.connect.data.Enum";
 const NULL_SYMBOL: &str = "<NULL>";
 
 /// The types that `connect.type` can name on a number. Each is spelled as it prints.
@@ -52,22 +50,6 @@ pub(crate) enum Width {
 struct Context<'o> {
     options: &'o Options,
     width: Width,
-}
-
-/// The symbols of a string that is marked as an enum, in either way.
-pub(crate) fn enum_symbols(schema: SchemaRef<'_>) -> Option<impl Iterator<Item = &str>> {
-    let marker = [ENUM, GENERALIZED_ENUM]
-        .into_iter()
-        .find(|it| schema.parameter(it).is_some());
-    marker
-        .filter(|_| schema.base_type() == Type::String)
-        .map(|marker| symbols_of(schema, marker))
-}
-
-fn symbols_of<'s>(schema: SchemaRef<'s>, marker: &'static str) -> impl Iterator<Item = &'s str> {
-    schema
-        .parameters()
-        .filter_map(move |(name, _)| name.strip_prefix(marker)?.strip_prefix('.'))
 }
 
 /// A struct's fields, an array's items, or a map's keys and values.
