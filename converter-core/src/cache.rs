@@ -38,6 +38,8 @@ use crate::{Result, Schema, Text};
 const BYTES_PER_ENTRY: usize = 16 << 10;
 /// However large its values are, a cache has room for this many, so that a few never evict each other.
 const FEWEST_VALUES: usize = 8;
+/// A thread's table has this part of the shared cache's room for large values.
+const THREAD_SHARE: usize = 8;
 
 type Shared<K, V> = quick_cache::sync::Cache<K, Arc<V>, Weigher<K, V>, RandomState>;
 
@@ -294,7 +296,13 @@ impl<K: Eq + Hash + Send, V: Send + Sync> Local<K, V> {
             *entries = entries.saturating_sub(self.weigher.entries(&key, replaced));
         }
         let added = self.weigher.entries(&key, &cached);
-        if *entries + added > self.weigher.capacity {
+        // A table keeps its values alive after the shared cache has dropped them, and each thread
+        // may meet other schemas. So it has only a share of the room for large ones.
+        let capacity = self.weigher.capacity;
+        let beyond_one_each = (*entries + added).saturating_sub(values.len() + 1);
+        let has_enough_large =
+            added > 1 && values.len() >= FEWEST_VALUES && beyond_one_each > capacity / THREAD_SHARE;
+        if has_enough_large || *entries + added > capacity {
             values.clear();
             *entries = 0;
         }

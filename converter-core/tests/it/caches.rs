@@ -124,3 +124,24 @@ fn large_schemas_count_as_several_entries_and_a_few_still_fit() {
     // Nine fit into the shared cache, and nine into this thread's table.
     assert!(Arc::strong_count(&alive) - 1 <= 18);
 }
+
+#[test]
+fn threads_keep_few_large_values_that_the_shared_cache_has_dropped() {
+    const THREADS: usize = 4;
+    let (cache, alive) = (Cache::with_sizes(1000, |_, _| 160 << 10), Arc::new(()));
+    // A thread that ends hands its table to the next, so all must live until the last is done.
+    let done = std::sync::Barrier::new(THREADS);
+    std::thread::scope(|scope| {
+        for thread in 0..THREADS {
+            let (cache, alive, done) = (&cache, &alive, &done);
+            scope.spawn(move || {
+                for number in 0..100 {
+                    cache.insert((thread, number), Arc::clone(alive));
+                }
+                done.wait();
+            });
+        }
+    });
+    // Each counts as ten entries: 100 fit into the shared cache, and 13 into a thread's table.
+    assert!(Arc::strong_count(&alive) - 1 <= 100 + THREADS * 13);
+}
