@@ -8,7 +8,7 @@ use crate::{DataRef, Field, SchemaRef, Type, Value};
 /// The name of the map's schema.
 pub const NAME: &str = "kconv.json.AdditionalProperties";
 
-/// The field of a struct that holds them, if it has one.
+/// The field that holds a struct's additional properties, if it has one.
 pub fn field_of(schema: SchemaRef<'_>) -> Option<Field<'_>> {
     let is_text = |keys: SchemaRef<'_>| keys.base_type() == Type::String && !keys.is_optional();
     let holds_them = |map: SchemaRef<'_>| {
@@ -21,7 +21,7 @@ pub fn field_of(schema: SchemaRef<'_>) -> Option<Field<'_>> {
         .filter(|field| holds_them(field.schema()))
 }
 
-/// The named fields and then the other members, if the data is a struct that has those.
+/// The named fields and then the additional properties, if the data is a struct that has those.
 #[inline]
 pub(crate) fn flattened(data: DataRef<'_>) -> Option<impl Iterator<Item = (&str, DataRef<'_>)>> {
     let Value::Struct(values) = data.value() else {
@@ -36,6 +36,7 @@ pub(crate) fn flattened(data: DataRef<'_>) -> Option<impl Iterator<Item = (&str,
         let name = if let Value::String(name) = name {
             name.as_str()
         } else {
+            // Only data that does not fit its schema has a key that is not a string.
             ""
         };
         (name, DataRef::new(field.schema().values(), value))

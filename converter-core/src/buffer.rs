@@ -26,12 +26,12 @@ pub fn append_or_undo<T>(
     write(out).inspect_err(|_| out.truncate(start))
 }
 
-/// A byte of 1 in each place of a word.
+/// A word in which every byte is 1.
 pub const ONES: u64 = u64::from_ne_bytes([1; 8]);
 /// The high bit of each byte of a word.
 pub const HIGH_BITS: u64 = ONES * 0x80;
 
-/// The first eight bytes, the first lowest, with zeros beyond the end.
+/// The first eight bytes as a little-endian word, padded with zeros if there are fewer.
 #[inline(always)]
 pub fn first_word(bytes: &[u8]) -> u64 {
     if let Some(word) = bytes.first_chunk() {
@@ -60,7 +60,7 @@ pub fn append_first<const N: usize>(out: &mut Vec<u8>, bytes: &[u8; N], length: 
     out.truncate(end);
 }
 
-/// As `<[u8]>::is_ascii`, which takes what is left of its blocks a byte at a time.
+/// Does what `<[u8]>::is_ascii` does, but faster, since that checks its last bytes one by one.
 #[inline(always)]
 pub(crate) fn is_ascii(bytes: &[u8]) -> bool {
     let bits = match (bytes.first_chunk::<8>(), bytes.last_chunk::<8>()) {

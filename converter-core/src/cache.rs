@@ -1,4 +1,4 @@
-//! Bounded caches whose hits touch nothing that threads contend for.
+//! Bounded caches in which a hit takes no lock and writes no memory that threads share.
 //!
 //! Each thread keeps its own table of handles in front of one shared cache. A converter or a
 //! transform works out what it needs of a schema once, and keeps that in a [`SchemaCache`]:
@@ -52,7 +52,7 @@ struct Weigher<K, V> {
     capacity: usize,
 }
 
-/// A cached value. Cloning and dropping it counts in memory that belongs to one thread.
+/// A handle on a cached value. Its reference count is local to the thread that looked it up.
 pub struct Cached<V>(Arc<OwnCacheLine<Arc<V>>>);
 
 // Without the padding, two threads' counters could share a cache line, and contend as if they were
@@ -60,21 +60,22 @@ pub struct Cached<V>(Arc<OwnCacheLine<Arc<V>>>);
 #[repr(align(64))]
 struct OwnCacheLine<T>(T);
 
-/// Values by any key. Look one up with a borrowed form of its key.
+/// A bounded cache with any type of key. Look a value up with a borrowed form of its key.
 pub struct Cache<K: Send, V: Send + Sync> {
     local: Local<K, V>,
     shared: Shared<K, V>,
 }
 
-/// Values by a schema's content and a scope, such as the topic; `""` if they depend on nothing else.
+/// A bounded cache whose key is a schema's content and a scope, such as the topic. Use the scope
+/// `""` for values that depend on the schema alone.
 ///
-/// A thread finds a schema that it has met by its address, without comparing.
+/// A thread finds a schema that it has seen before by its address, without comparing contents.
 pub struct SchemaCache<V: Send + Sync> {
     local: Local<ByAddress, V>,
     shared: Shared<(Schema, Text), V>,
 }
 
-/// A schema that a plan hands out with every record, without threads sharing a reference count.
+/// A schema that is cloned into every record, with a reference count for each thread.
 pub struct SharedSchema {
     schema: Schema,
     handles: ThreadLocal<Schema>,
@@ -100,7 +101,7 @@ impl<K: Clone + Eq + Hash + Send, V: Send + Sync> Cache<K, V> {
         }
     }
 
-    /// The value that this thread has met for a key.
+    /// The value for a key, if it is in this thread's own table.
     #[inline]
     pub fn get<Q: Hash + Equivalent<K> + ?Sized>(&self, key: &Q) -> Option<Cached<V>> {
         self.local.get(key)
@@ -152,7 +153,7 @@ impl<V: Send + Sync> SchemaCache<V> {
         }
     }
 
-    /// The value that this thread has met for this very schema.
+    /// The value for this instance of the schema, if it is in this thread's own table.
     #[inline]
     pub fn get(&self, schema: &Schema, scope: &str) -> Option<Cached<V>> {
         self.local.get(&Address(schema.as_ref().node_id(), scope))
@@ -207,7 +208,7 @@ impl SharedSchema {
         }
     }
 
-    /// The schema, to be put into a record.
+    /// A clone of the schema, to be put into a record.
     #[inline]
     pub fn get(&self) -> Schema {
         self.handles
@@ -216,7 +217,7 @@ impl SharedSchema {
             .clone()
     }
 
-    /// The schema, to be looked at.
+    /// Borrows the schema.
     pub fn schema(&self) -> &Schema {
         &self.schema
     }
@@ -282,7 +283,7 @@ impl<K: Eq + Hash + Send, V: Send + Sync> Local<K, V> {
         self.tables.get()?.0.borrow().0.get(key).cloned()
     }
 
-    /// A full table starts afresh; the shared cache knows what is worth keeping.
+    /// A full table is emptied. The values in most use can be had again from the shared cache.
     fn insert(&self, key: K, value: Arc<V>) -> Cached<V> {
         // The outer `Arc` is this thread's own, so a hit never touches the shared value's count.
         let cached = Cached(Arc::new(OwnCacheLine(value)));
@@ -292,6 +293,7 @@ impl<K: Eq + Hash + Send, V: Send + Sync> Local<K, V> {
             .0
             .borrow_mut();
         let (values, entries) = &mut *table;
+        // A key that is stored again must not be counted twice.
         if let Some(replaced) = values.get(&key) {
             *entries = entries.saturating_sub(self.weigher.entries(&key, replaced));
         }
@@ -312,7 +314,7 @@ impl<K: Eq + Hash + Send, V: Send + Sync> Local<K, V> {
     }
 }
 
-/// Holds the schema, so that no other can come to lie at its address.
+/// A key that keeps its schema alive, so that no other schema can be allocated at its address.
 struct ByAddress(Schema, Text);
 
 #[derive(PartialEq, Hash)]

@@ -25,7 +25,7 @@ pub trait Converter: Debug + Send + Sync {
     /// Reads one value. `None` is a message without a key, or without a value.
     async fn decode(&self, cx: &mut DecodeContext<'_>, bytes: Option<&[u8]>) -> Result<Data>;
 
-    /// The first value in `bytes`, and the rest. Only a batch has a rest.
+    /// Splits `bytes` into the first value and the rest. The rest is empty unless they are a batch.
     fn split<'a>(&self, bytes: &'a [u8]) -> (&'a [u8], &'a [u8]) {
         (bytes, &[])
     }
@@ -52,7 +52,7 @@ pub trait Converter: Debug + Send + Sync {
     }
 }
 
-/// A converter that needs neither a registry nor the topic. Such a one can convert headers too.
+/// A converter that needs neither a registry nor the topic. It can convert headers too.
 ///
 /// ```
 /// use converter_core::{Data, Encoded, Error, Result, SyncConverter};
@@ -118,7 +118,7 @@ impl<T: SyncConverter> Converter for T {
     }
 }
 
-/// What an encoder produced. No bytes at all differ from zero bytes.
+/// What an encoder produced. Kafka tells a null key or value from an empty one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub enum Encoded {

@@ -143,6 +143,7 @@ impl Error {
         let mut seen = std::collections::HashSet::new();
         let mut problems = errors
             .into_iter()
+            // Nested lists are flattened, so that `further` is never more than one level deep.
             .flat_map(|error| error.problems().collect::<Vec<_>>())
             // Several components may read the same setting, and each would report it.
             .filter(|problem| seen.insert(problem.to_string()));
@@ -174,6 +175,7 @@ impl Error {
     pub fn context(self, context: impl Into<String>) -> Self {
         let context = context.into();
         self.edit(|details| {
+            // Each joined problem is printed on its own line, so each needs the context.
             let further = std::mem::take(&mut details.further);
             details.further = further
                 .into_iter()
@@ -350,6 +352,7 @@ impl std::error::Error for Error {
 /// Gives back an `Error` that was wrapped in the I/O error. Any other becomes the source.
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
+        // Code behind `Read` or `Write` can return our error only inside an `io::Error`.
         error.downcast().unwrap_or_else(|error| {
             let message = error.to_string();
             // Another library's error inside may hold more than its text shows, such as the bytes

@@ -43,7 +43,8 @@ impl Inference {
         }
     }
 
-    /// Takes in a value as JSON gives it, or says at which path it disagrees with earlier ones.
+    /// Adds a value that was read from JSON. It fails, with the path, if the value's type disagrees
+    /// with that of earlier ones.
     ///
     /// After an error, the schema may allow for a part of the value.
     pub fn add(&mut self, value: &Value) -> Result<()> {
@@ -111,6 +112,7 @@ impl Observations {
             Value::Decimal(decimal) => Some(decimal.scale()),
             _ => None,
         };
+        // The scale is kept for floats too, since a later number may turn the field into a Decimal.
         self.scale = self.scale.max(scale.unwrap_or(0));
         let unified = match (self.kind.unwrap_or(kind), kind) {
             _ if json_type(kind).is_none() => {
@@ -139,6 +141,7 @@ impl Observations {
                 SchemaBuilder::decimal(self.scale).parameter(NUMERIC_DECIMAL.0, NUMERIC_DECIMAL.1)
             }
             (_, Some(base_type)) => SchemaBuilder::new(base_type),
+            // Nothing but nulls stood here, so the type is unknown.
             _ => return SchemaBuilder::string().optional(),
         };
         let builder = self.fields.iter().fold(builder, |builder, (name, field)| {
@@ -158,6 +161,7 @@ fn json_type(kind: Kind) -> Option<Type> {
         Kind::Boolean => Type::Boolean,
         Kind::Int64 => Type::Int64,
         Kind::Float64 => Type::Float64,
+        // A Decimal's base type is bytes, and a JSON object becomes a struct.
         Kind::Decimal => Type::Bytes,
         Kind::String => Type::String,
         Kind::Array => Type::Array,

@@ -107,9 +107,12 @@ impl Printer<'_> {
             // Java's `Struct.toString` leaves null fields out.
             .filter(|(_, field)| is_header || !field.is_null());
         let open = if is_header { "{" } else { "Struct{" };
+        // Unlike Java's collections, a struct has no space after its commas in either notation.
         self.each([open, ",", "}"], fields, |this, _, (name, field)| {
             this.string(name);
             this.push(colon);
+            // Java's `Struct.get` puts the default in the place of any null. Here an optional field
+            // keeps its null, unless `allow.loss` has `null`.
             let takes_default =
                 |schema: &SchemaRef<'_>| !schema.is_optional() || this.allowed.contains(Loss::NULL);
             let default = field
@@ -177,6 +180,7 @@ impl Printer<'_> {
                 };
                 text::append(self.out, in_digits(form, millis));
             }
+            // This is the form of Java's `Date.toString`, which ends at seconds.
             Notation::ToString if millis % 1000 == 0 => text::append(self.out, in_words(millis)),
             Notation::ToString => return Err(no_place_for_fraction()),
         }
@@ -209,8 +213,8 @@ fn no_place_for_fraction() -> Error {
         .with_help("turn it into a string first, with TimestampConverter")
 }
 
-/// Java has one class for all three, so it takes an instant within the first day for a time, and
-/// one at midnight for a date.
+/// The form in which Java prints an instant. It has one class for dates, times and timestamps, so
+/// it takes an instant within the first day for a time, and one at midnight for a date.
 fn form_by_size(millis: i64) -> Kind {
     match (millis.div_euclid(MILLIS_PER_DAY), millis % MILLIS_PER_DAY) {
         (0, _) => Kind::Time,
@@ -230,6 +234,7 @@ fn in_digits(form: Kind, millis: i64) -> impl fmt::Display {
 
 /// `Thu Feb 29 12:34:56 UTC 2024`.
 fn in_words(millis: i64) -> impl fmt::Display {
+    // 1970-01-01 was a Thursday.
     const DAYS_FROM_EPOCH: [&str; 7] = ["Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"];
     const MONTHS: [&str; 12] = [
         "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",

@@ -165,7 +165,7 @@ impl Limits {
         )
     }
 
-    /// Checks how many values a message has. One byte can stand for a value that takes 32.
+    /// Checks how many values a message has. One byte of input can become a value of 32 bytes.
     #[inline]
     pub fn check_values(&self, count: usize) -> Result<()> {
         within(count, self.values, &VALUES, "values in one message")
@@ -179,6 +179,7 @@ impl Limits {
 
     #[inline]
     pub(crate) fn check_decimal_digits(&self, digits: usize, scale: i64) -> Result<()> {
+        // A negative count means that there are no digits on that side of the point.
         let count = |digits: i64| usize::try_from(digits).unwrap_or(0);
         let whole = count(digits as i64 - scale);
         within(
@@ -198,6 +199,7 @@ impl Limits {
 
 impl Default for Limits {
     fn default() -> Self {
+        // The defaults are parsed only once, since some callers ask for them for each value.
         static DEFAULT: std::sync::LazyLock<Limits> = std::sync::LazyLock::new(|| {
             Limits::from_sizes(|it| {
                 it.default_value()

@@ -91,6 +91,7 @@ impl BitOr for Loss {
 /// As `allow.loss` takes it: `null,range`.
 impl fmt::Display for Loss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // `all`, `none` and each single kind have a name of their own.
         if let Some((name, _)) = NAMES.iter().find(|(_, kinds)| kinds == self) {
             return f.write_str(name);
         }

@@ -12,10 +12,10 @@ type BuildForSide = Arc<dyn Fn(Side, &Params) -> Result<Arc<dyn Converter>> + Se
 
 /// A class name, the settings that it takes, and a way to build it from them.
 ///
-/// The function that builds gets the settings without their prefix, and with placeholders
-/// expanded in those that the plugin declares. Those have passed their declarations by then.
-/// Each constructor has a twin ending in `_with_settings`, whose function gets them as
-/// [`Settings`], and which warns of any that the plugin does not declare.
+/// The function that builds the plugin gets the settings without their prefix. Those that the
+/// plugin declares have been checked, and their placeholders expanded. Each constructor has a
+/// variant ending in `_with_settings`, whose function gets `Settings` in place of `Params`, and
+/// which warns of any setting that the plugin does not declare.
 ///
 /// ```
 /// use converter_core::{Params, Plugin, Predicate, Record, Result, Role, Setting};

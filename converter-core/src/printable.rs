@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Write as _};
 
-/// Prints text with its control characters escaped, so that it cannot steer a terminal or a log.
+/// Prints text with its control characters escaped, so that it cannot send commands to a terminal
+/// or forge a line of a log.
 #[derive(Debug)]
 pub struct Printable<'a>(pub &'a str);
 

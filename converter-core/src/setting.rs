@@ -52,7 +52,7 @@ pub enum SettingKind {
     Choices(&'static [&'static str]),
 }
 
-/// What is done about a [`Setting`] of Java's.
+/// How far a [`Setting`] that Java has is supported here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Support {
@@ -128,8 +128,8 @@ impl Setting {
         }
     }
 
-    /// Says that Java has another default, which applies here where `allow.loss` has `kind`.
-    /// Under [`Loss::NONE`] it never does.
+    /// Records that Java has another default. That one applies here too if `allow.loss` includes
+    /// `kind`, and never if `kind` is [`Loss::NONE`].
     #[must_use]
     pub const fn with_java_default(self, default: &'static str, kind: Loss) -> Self {
         Self {
@@ -138,7 +138,8 @@ impl Setting {
         }
     }
 
-    /// Gives it older or other names. The main name wins over them, and each over those after it.
+    /// Gives it older or other names. If several are set, the main name wins, and then the first
+    /// alias.
     #[must_use]
     pub const fn also_named(self, aliases: &'static [&'static str]) -> Self {
         Self { aliases, ..self }
@@ -171,7 +172,7 @@ impl Setting {
         }
     }
 
-    /// Marks it as [`Support::Refused`]. Its sentence is then the error's advice.
+    /// Marks it as [`Support::Refused`]. Its `doc` is then shown as the error's advice.
     #[must_use]
     pub const fn refused(self) -> Self {
         Self {
@@ -200,7 +201,7 @@ impl Setting {
         self.default
     }
 
-    /// Java's default if that is another, and the kind of loss that brings it back.
+    /// Java's default if it differs from ours, and the kind of loss under which it applies.
     pub fn java_default(&self) -> Option<(&'static str, Loss)> {
         self.java_default
     }
@@ -228,7 +229,7 @@ impl Setting {
         self.is_required
     }
 
-    /// What is done about it.
+    /// Whether it is implemented, ignored or refused.
     pub fn support(&self) -> Support {
         self.support
     }
@@ -299,6 +300,8 @@ impl Setting {
             SettingKind::Choices(words) => (unknown_item(value, words)?, words),
             _ => return None,
         };
+        // A class's name without its package is too far from the full name for `closest` to find
+        // it.
         let class = words
             .iter()
             .copied()

@@ -179,6 +179,7 @@ impl Settings {
     }
 
     fn default_of(&self, setting: &Setting) -> Option<&'static str> {
+        // `allow.loss` has no Java default itself, so reading it here does not recurse further.
         match setting.java_default() {
             Some(_) => setting.default_under(self.allowed_loss()),
             None => setting.default_value(),
@@ -195,6 +196,8 @@ impl Settings {
             .names()
             .filter_map(|name| Some((name, self.params.get(name)?)));
         given
+            // `false` sorts first, and of equal keys the first is taken, which keeps the names'
+            // order.
             .min_by_key(|(_, value)| value.trim().is_empty())
             .map(|(name, _)| name)
     }
@@ -213,6 +216,7 @@ impl Settings {
     }
 
     fn problem_of(&self, setting: &Setting, name: &str, value: &str) -> Option<Error> {
+        // A setting without a default counts an empty value as its default, whatever its kind.
         let is_default = value.eq_ignore_ascii_case(setting.default_value().unwrap_or_default());
         if setting.support() == Support::Refused && !is_default && !value.is_empty() {
             let problem = "it would change the result, and is not implemented";
@@ -255,7 +259,7 @@ impl Loss {
     )
     .with_default("none");
 
-    /// The kinds that `params` allow. Their other settings are let pass.
+    /// The kinds of loss that `allow.loss` in `params` allows. Other settings are ignored.
     ///
     /// # Errors
     ///
@@ -266,7 +270,7 @@ impl Loss {
 }
 
 impl Limits {
-    /// The limits among `params`, whose other settings are let pass.
+    /// Reads the limits from `params`, and ignores the other settings there.
     ///
     /// # Errors
     ///

@@ -6,10 +6,11 @@ use std::fmt;
 use converter_core::time::{self, Fraction, NANOS_PER_SECOND, infinity};
 use converter_core::{Data, Decimal, TimeUnit};
 
-/// One column's value in one row, however Debezium's modes would spell it.
+/// One column's value in one row, independent of Debezium's handling modes.
 ///
-/// The [`Emitter`](crate::Emitter) takes [`Text`](Self::Text), the database's own, for a column of
-/// any type, or else the variant that suits the type. A received [`Row`](crate::Row) gives the latter.
+/// The [`Emitter`](crate::Emitter) takes either [`Text`](Self::Text) with the database's own text,
+/// for a column of any type, or the variant that suits the type. A received [`Row`](crate::Row)
+/// gives the variant that suits the type.
 ///
 /// ```
 /// use converter_debezium::Cell;
@@ -56,13 +57,13 @@ pub enum Cell<'a> {
     Timestamp(Timestamp),
     /// An instant.
     ZonedTimestamp(Timestamp),
-    /// PostgreSQL's date or timestamp after all others.
+    /// PostgreSQL's `infinity`, as a date or a timestamp.
     Infinity,
-    /// PostgreSQL's date or timestamp before all others.
+    /// PostgreSQL's `-infinity`, as a date or a timestamp.
     NegativeInfinity,
     /// A length of time in microseconds.
     Duration(i64),
-    /// A length of time in the calendar.
+    /// A length of time in months, days and microseconds.
     Interval(Interval),
     /// A point in a plane.
     Point {
@@ -149,7 +150,7 @@ impl Timestamp {
     /// What Debezium writes for `-infinity`.
     pub(crate) const NEGATIVE_INFINITY: Self = Self::from_micros(infinity::NEGATIVE_MICROS);
 
-    /// So many seconds and nanoseconds since 1970. Either may be negative.
+    /// The time that is this many seconds and nanoseconds after 1970. Either may be negative.
     pub const fn new(seconds: i64, nanos: i64) -> Self {
         Self {
             // The nanoseconds are never negative, so each instant has one form and the derived
@@ -159,7 +160,7 @@ impl Timestamp {
         }
     }
 
-    /// So many microseconds since 1970.
+    /// The time that is this many microseconds after 1970.
     pub const fn from_micros(micros: i64) -> Self {
         Self::new(micros / 1_000_000, micros % 1_000_000 * 1_000)
     }
@@ -178,6 +179,7 @@ impl Timestamp {
     #[inline]
     pub fn count(self, unit: TimeUnit) -> Option<i64> {
         let nanos_per_unit = unit.nanoseconds() as u32;
+        // The nanoseconds are never negative, so dividing them rounds down before 1970 too.
         let whole = i128::from(self.seconds) * i128::from(NANOS_PER_SECOND as u32 / nanos_per_unit);
         i64::try_from(whole + i128::from(self.nanos / nanos_per_unit)).ok()
     }

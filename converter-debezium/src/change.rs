@@ -54,7 +54,8 @@ pub enum Operation {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LogPosition {
-    /// The commit or the snapshot, in microseconds since 1970. The emitter takes its clock for none.
+    /// The time of the commit or the snapshot, in microseconds since 1970. If it is `None`, the
+    /// emitter uses the current time.
     pub ts_us: Option<i64>,
     /// A snapshot row's place: `first`, `true`, `last` and so on.
     pub snapshot: Option<Text>,

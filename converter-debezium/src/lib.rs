@@ -32,5 +32,5 @@ pub use lines::RowLines;
 pub use receive::{ChangeEvent, ColumnKind, Event, EventColumn, EventTable, Receiver, Row};
 pub use table::{Column, Table};
 
-/// The tables that an emitter or a receiver keeps its work for.
+/// How many tables an emitter or a receiver caches its plans for.
 const TABLES_CACHED: usize = 4096;

@@ -2,6 +2,7 @@
 
 /// A name with `_` for each UTF-16 unit that Kafka does not allow in a topic's.
 pub(crate) fn topic_name(name: &str) -> String {
+    // `_` needs no place in the list, since it is also what any other unit becomes.
     let is_allowed = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '.' | '-');
     name.encode_utf16()
         .map(|unit| {

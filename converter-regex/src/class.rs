@@ -74,6 +74,7 @@ impl Translator<'_> {
         };
         self.skip_layout();
         let mut high = low;
+        // As in Java, a `-` before `]` or `[` is a member, and starts no range.
         if !self.rest.starts_with("-]") && !self.rest.starts_with("-[") && self.eat("-") {
             self.skip_layout();
             high = match self.member()? {
@@ -94,9 +95,12 @@ impl Translator<'_> {
     }
 
     fn push_range(&mut self, low: char, high: char) {
+        // Even one character is written as a range of escapes, so that nothing in it is taken for
+        // the engine's own operators, such as `--` and `~~`.
         push_character(&mut self.out, low);
         self.out.push('-');
         push_character(&mut self.out, high);
+        // Java's `(?i)` folds only ASCII, which the engine cannot do, so both cases are listed.
         if self.flags.ignores_case {
             let letters = (low..=high.min('z')).filter(char::is_ascii_alphabetic);
             self.out
@@ -123,6 +127,7 @@ impl Translator<'_> {
             'p' => self.property()?,
             _ => return self.escaped_character(letter).map(Escape::Character),
         };
+        // `\D`, `\S`, `\W`, `\H`, `\V` and `\P` are the complements of the lower-case escapes.
         let negation = if letter.is_ascii_uppercase() { "^" } else { "" };
         Ok(Escape::Set(format!("[{negation}{members}]")))
     }
@@ -134,6 +139,7 @@ impl Translator<'_> {
             self.next()?.to_string()
         };
         let name = match name.as_str() {
+            // Under `(?i)`, Java widens a class of one case to all the letters that have a case.
             "Lower" | "Upper" if self.flags.ignores_case => "Alpha",
             "Ll" | "Lu" | "javaLowerCase" | "javaUpperCase" if self.flags.ignores_case => "LC",
             name => name,
@@ -149,6 +155,7 @@ impl Translator<'_> {
         if let Some((_, members)) = CHARACTER_CLASSES.iter().find(|class| class.0 == name) {
             return Ok((*members).to_owned());
         }
+        // The name is copied into the translated pattern, so it must hold no syntax.
         let is_plain = name
             .chars()
             .all(|it| it.is_ascii_alphanumeric() || "_=".contains(it));
@@ -173,8 +180,11 @@ impl Translator<'_> {
             'r' => Some(0x0d),
             'a' => Some(0x07),
             'e' => Some(0x1b),
+            // `\cX` is the control character of X, which differs from it in this one bit.
             'c' => Some(u32::from(self.next()?) ^ 0x40),
             '0' => {
+                // An octal escape ends at 0377, so only one that starts with 0 to 3 has three
+                // digits.
                 let most = if self.rest.starts_with(['0', '1', '2', '3']) {
                     3
                 } else {
@@ -191,6 +201,7 @@ impl Translator<'_> {
             'x' if self.eat("{") => u32::from_str_radix(&self.until('}')?, 16).ok(),
             'x' => self.digits(2, 16),
             'u' => self.utf16_escape(),
+            // As in Java, any other letter is reserved, and any other sign stands for itself.
             other => (!other.is_ascii_alphanumeric()).then_some(other.into()),
         };
         let invalid = || self.invalid(format!(r"`\{letter}` is no escape that is supported here"));
@@ -199,6 +210,7 @@ impl Translator<'_> {
 
     fn utf16_escape(&mut self) -> Option<u32> {
         let first = self.digits(4, 16)?;
+        // Java spells a character beyond U+FFFF as two escapes, which the engine takes as one.
         if !(0xd800..0xdc00).contains(&first) || !self.eat(r"\u") {
             return Some(first);
         }

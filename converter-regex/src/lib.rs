@@ -57,6 +57,8 @@ impl JavaRegex {
         };
         Ok(Self {
             anywhere: compile(&translated)?,
+            // Java's `matches` may backtrack to reach the end, so checking where a match ends is
+            // not enough.
             whole: compile(&format!(r"\A(?:{translated})\z"))?,
             group_numbers,
         })

@@ -74,7 +74,8 @@ fn reference<'a>(text: &'a str, regex: &JavaRegex) -> Result<(usize, &'a str)> {
     }
 }
 
-/// The first digit, with those further ones that still give one of the `groups`, and the rest.
+/// Reads a group's number as Java does: the first digit, and each further one as long as the number
+/// is still one of the `groups`. Returns the rest of the text too.
 pub(super) fn group_number(text: &str, groups: usize) -> Option<(usize, &str)> {
     let mut digits = text
         .chars()

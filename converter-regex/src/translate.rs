@@ -69,6 +69,7 @@ impl Translator<'_> {
             if self.eat("|") {
                 self.out.push('|');
             } else if let Some(inner) = self.atom()? {
+                // Nested repetitions multiply, as in `(a{100}){100}`.
                 most = most.max(inner.saturating_mul(self.quantifier()?));
             }
             if most > MOST_REPETITIONS {
@@ -88,6 +89,7 @@ impl Translator<'_> {
             '.' => self.out += &format!("[^{}]", self.line_ends()),
             '^' if self.flags.multiline => {
                 let (ends, not_inside) = (self.line_ends(), self.not_inside_line_end());
+                // In Java, `^` matches neither inside `\r\n` nor at the very end of the text.
                 self.out += &format!(r"(?:(?<![^{ends}]){not_inside}(?!\z))");
             }
             '^' => self.out.push_str(r"\A"),
@@ -122,6 +124,7 @@ impl Translator<'_> {
         } else if !self.copy_one_of(&["*", "+", "?"]) {
             return Ok(1);
         }
+        // A further `?` or `+` makes the repetition lazy or possessive.
         self.copy_one_of(&["?", "+"]);
         Ok(least.max(1))
     }
@@ -133,9 +136,12 @@ impl Translator<'_> {
             self.out += &format!("({kind}");
         } else if self.eat("?<") {
             self.name_group()?;
+            // The engine gets groups by number only, and names are resolved here.
             self.open_capture();
         } else if self.eat("?") {
             if self.read_flags()? == ')' {
+                // `(?i)` returns before the flags are restored, so it holds to the end of the
+                // enclosing group.
                 return Ok(None);
             }
             self.out.push_str("(?:");
@@ -192,6 +198,7 @@ impl Translator<'_> {
     /// What follows a backslash outside a class.
     fn escape(&mut self) -> Result<()> {
         if let Some((group @ 1.., rest)) = group_number(self.rest, self.groups)
+            // `\0` starts an octal escape, and is no back reference.
             && !self.rest.starts_with('0')
         {
             self.rest = rest;
@@ -201,6 +208,7 @@ impl Translator<'_> {
             let group = self.group_numbers.get(&name).copied();
             self.back_reference(group.ok_or_else(|| self.invalid("no group has that name"))?);
         } else if self.eat("A") || self.eat("G") {
+            // `\G` is the end of the previous match, and only first matches are searched for here.
             self.out.push_str(r"\A");
         } else if self.eat("z") {
             self.out.push_str(r"\z");
@@ -249,10 +257,12 @@ impl Translator<'_> {
 
     fn back_reference(&mut self, group: usize) {
         let flag = if self.flags.ignores_case { "i" } else { "" };
+        // The group keeps a digit that follows from being read as a part of the number.
         self.out += &format!(r"(?{flag}:\{group})");
     }
 
-    /// The signs say whether a word must follow one that ends here, and follow where none does.
+    /// Writes `\b` or `\B` as look-arounds, since the engine's own are always Unicode's. The signs
+    /// are those of the look-ahead after a word character, and after anything else.
     fn word_boundary(&mut self, [after_word, after_other]: [char; 2]) {
         let word = if self.flags.unicode_classes {
             r"\w"
@@ -269,6 +279,7 @@ impl Translator<'_> {
         let pair = if self.flags.unix_lines { "" } else { r"\r\n|" };
         self.out += &match of_any_line {
             true => format!("(?:(?![^{ends}]){not_inside})"),
+            // Java's `$` also matches before a line end that ends the text.
             false => format!(r"(?:(?=(?:{pair}[{ends}])?\z){not_inside})"),
         };
     }

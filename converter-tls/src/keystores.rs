@@ -69,6 +69,8 @@ pub(super) fn identity(
     }
     let store = open_pkcs12(
         bytes,
+        // keytool encrypts a PKCS#12 store and its key with one password, so either setting may
+        // give it.
         store_password.or(key_password),
         Pkcs12ImportPolicy::Strict,
     )?;
@@ -106,13 +108,15 @@ fn open_jks(bytes: &[u8], password: Option<&str>) -> Result<jks::KeyStore> {
         ..Default::default()
     };
     let mut store = jks::KeyStore::with_options(options);
+    // The library's own checksum is expected to fail, since it is not given the password.
     match store.load(bytes, b"") {
         Ok(()) | Err(jks::KeyStoreError::InvalidDigest) => Ok(store),
         Err(error) => Err(locked_store(error)),
     }
 }
 
-/// `None` if a length or a count is more than the file holds. The library would allocate it.
+/// Checks the store's lengths and counts. `None` if one is more than the file holds, since the
+/// library would allocate that much.
 fn walk_jks(mut jks: &[u8]) -> Option<()> {
     const PRIVATE_KEY: usize = 1;
     fn number(rest: &mut &[u8], width: usize) -> Option<usize> {
@@ -130,12 +134,15 @@ fn walk_jks(mut jks: &[u8]) -> Option<()> {
     let rest = &mut jks;
     let (_magic, version) = (number(rest, 4)?, number(rest, 4)?);
     for _ in 0..number(rest, 4)? {
+        // An entry has a tag, an alias and a time. A key then has its bytes and a count of
+        // certificates, and a trusted entry has one certificate.
         let (tag, _alias, _time) = (number(rest, 4)?, skip_sized(rest, 2)?, rest.split_off(..8)?);
         let certificates = match tag {
             PRIVATE_KEY => skip_sized(rest, 4).and_then(|()| number(rest, 4))?,
             _ => 1,
         };
         for _ in 0..certificates {
+            // From version 2 on, the name of its type stands before each certificate.
             if version > 1 {
                 skip_sized(rest, 2)?;
             }

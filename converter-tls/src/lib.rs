@@ -127,6 +127,7 @@ impl Stores {
     /// The same settings as a schema registry's client spells them, which is
     /// with `schema.registry.` in front, and `ssl.ca`.
     pub const REGISTRY_SETTINGS: &[Setting] = &{
+        // `concat` is not `const`. `ssl.ca` fills the array, and keeps only the first place.
         let mut table = [CA; 11];
         table.split_at_mut(1).1.copy_from_slice(&REGISTRY.table());
         table

@@ -40,6 +40,7 @@ pub(super) fn key(text: &str, password: Option<&str>) -> Result<PrivateKeyDer<'s
 }
 
 pub(super) fn write(label: &str, der: &[u8]) -> String {
+    // These are the 64 characters of base64 that PEM puts in a line.
     const BYTES_IN_A_LINE: usize = 48;
     let lines = der
         .chunks(BYTES_IN_A_LINE)
@@ -59,6 +60,7 @@ fn sections(text: &str) -> impl Iterator<Item = (&str, Result<Vec<u8>>)> {
             .next()?
             .replace("\\n", "")
             .replace("\\r", "");
+        // The decoder's error is dropped, since it holds the text, which may be a private key.
         let der = base64::decode(body.split_whitespace().collect::<String>().as_bytes());
         Some((
             label,

@@ -16,7 +16,7 @@ use crate::flag_help::with_flags;
 use crate::input::reading_avro_files;
 use crate::{output, sides};
 
-/// A topic of bare values may have as many shapes as messages; these are enough to go on with.
+/// The most shapes that are shown. A topic of bare values may have as many as it has messages.
 const MOST_SHAPES: usize = 50;
 const MOST_FAILURES: usize = 20;
 

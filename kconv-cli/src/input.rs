@@ -34,7 +34,7 @@ pub(crate) struct InputArgs {
 pub(crate) struct Reader {
     files: std::vec::IntoIter<PathBuf>,
     current: Option<FrameReader>,
-    /// What was looked at ahead of its turn.
+    /// The chunks, and any error, that `look_ahead` has read and that are still to be returned.
     held: VecDeque<Result<Chunk>>,
     options: ReadOptions,
     /// Those of the files that have been opened.
@@ -78,6 +78,7 @@ impl Reader {
             self.current = self.open_next()?;
         }
         let later = self.files.as_slice().iter();
+        // Opening a pipe here would use up the start of its input.
         let later = later.filter(|path| matches!(Destination::of(path), Ok(Destination::File(_))));
         // A fault of a later file is reported in its turn.
         let later = later
@@ -113,7 +114,8 @@ impl Reader {
         Ok(())
     }
 
-    /// Shows the first messages to `look` while it wants more, and keeps them, and faults, for their turn.
+    /// Shows the first messages to `look` for as long as it returns true. They are kept, with any
+    /// error of the input, and `next_chunk` returns them later.
     pub(crate) fn look_ahead(
         &mut self,
         mut look: impl FnMut(&Message<'_>) -> Result<bool>,
@@ -127,6 +129,7 @@ impl Reader {
             if let Ok(chunk) = &mut next {
                 held_bytes += chunk.shrink();
                 for frame in chunk.frames() {
+                    // A line that is no message is passed over here, and reported in its turn.
                     if wants_more && let Ok(message) = frame.message() {
                         let outcome = look(&message);
                         wants_more = outcome.map_err(|error| blame(frame, error))?;

@@ -25,6 +25,7 @@ use kconv::ErrorKind;
 const STACK_SIZE: usize = 20 << 20;
 
 fn main() -> ExitCode {
+    // This must come first, while there is only one thread.
     memory::spare_address_space();
     let arguments = commands::Cli::command().get_matches();
     let cli = commands::Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
@@ -32,10 +33,12 @@ fn main() -> ExitCode {
     if let Err(error) = overlap::check_arguments(&arguments) {
         return fail(&error.into());
     }
+    // The command runs on a thread of its own, since the main thread's stack cannot be sized.
     let outcome = std::thread::Builder::new()
         .stack_size(STACK_SIZE)
         .spawn(|| cli.command.run());
     let outcome = outcome.map(std::thread::JoinHandle::join);
+    // Statics are never dropped, so the drafts of a failed run must be removed here.
     drop(output::remove_drafts());
     match outcome {
         Ok(Ok(Ok(()))) => ExitCode::SUCCESS,

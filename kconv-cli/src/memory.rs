@@ -26,8 +26,8 @@ pub(crate) fn most_threads() -> usize {
     address_space().map_or(usize::MAX, |bytes| (bytes / BYTES_PER_THREAD).max(1))
 }
 
-/// Keeps glibc from setting 64 MiB aside for each thread, if address space is limited. To be called
-/// before any thread is started.
+/// Keeps glibc from reserving 64 MiB for each thread, if address space is limited. Call it before
+/// any thread is started.
 pub(crate) fn spare_address_space() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     if address_space().is_some() {

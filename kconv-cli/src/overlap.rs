@@ -26,6 +26,8 @@ pub(crate) fn check_arguments(mut arguments: &ArgMatches) -> Result<()> {
     let ids = arguments
         .ids()
         .map(clap::Id::as_str)
+        // Files are found by the type of their arguments, so a new `PathBuf` argument is covered
+        // too.
         .filter(|id| !WRITTEN.contains(id));
     let paths = ids
         .flat_map(|id| values::<PathBuf>(arguments, id))
@@ -122,6 +124,7 @@ fn check(written: &Path, read: &[impl AsRef<Path>]) -> Result<()> {
 fn is_one_file(output: &Path, dead_letters: &Path) -> bool {
     let files = [output, dead_letters].map(|path| regular_file(path, Handle::stdout));
     match [output, dead_letters].map(Destination::of) {
+        // A file that does not exist yet has no handle, and can only be compared by its path.
         [Ok(Destination::File(one)), Ok(Destination::File(other))] if one == other => true,
         [Ok(Destination::File(_)), _] | [_, Ok(Destination::File(_))] => {
             files[0].is_some() && files[0] == files[1]

@@ -39,6 +39,7 @@ impl PlainJsonArgs {
         let (schema, advice) = match (&self.schema, self.infer_schema) {
             (Some(path), _) => {
                 let schema = self.file.load(path, from)?;
+                // Under an array's schema, an array at the top is one value.
                 if schema.base_type() != Type::Array {
                     reader.split_arrays();
                 }

@@ -67,7 +67,8 @@ pub(crate) fn install() {
     let _ = tracing::subscriber::set_global_default(subscriber);
 }
 
-/// From now on each line has its time, and only a warning is not repeated, within one minute.
+/// Switches to the format of a log: each line has its time, and a warning is repeated at most once
+/// a minute.
 #[cfg(feature = "kafka")]
 pub(crate) fn keep_a_log() {
     IS_LOG.store(true, Ordering::Relaxed);
@@ -106,6 +107,7 @@ impl Diagnostics {
 
     fn is_new(&self, text: &str) -> bool {
         let mut said = self.said.lock().unwrap_or_else(PoisonError::into_inner);
+        // Forgetting everything bounds the memory, and at worst repeats a line.
         if said.len() == Self::MOST_REMEMBERED {
             said.clear();
         }
@@ -134,6 +136,7 @@ impl<S: Subscriber> Layer<S> for Diagnostics {
                 name => write!(text, " {name}={value:?}"),
             };
         });
+        // Escaping goes line by line, so that an error's `help` keeps its own line.
         let lines: Vec<_> = text
             .lines()
             .map(|line| Printable(line).to_string())

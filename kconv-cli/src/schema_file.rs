@@ -23,7 +23,8 @@ pub(crate) struct SchemaFileArgs {
 }
 
 impl SchemaFileArgs {
-    /// The Connect schema in a file. Whatever is wrong with that is the command's fault, and no record's.
+    /// The Connect schema in a file. Any fault in it is a configuration error, and not a data
+    /// error.
     pub(crate) fn load(&self, path: &Path, settings: &Params) -> Result<Schema> {
         self.parse(read(path)?, settings).map_err(|error| {
             error

@@ -115,6 +115,7 @@ impl SharedArgs {
     fn set_registry(&self, params: &mut Params) {
         let Some(url) = &self.registry else { return };
         params.insert(REGISTRY_URL, url);
+        // A converter's own URL would win over the unprefixed one, so it is replaced too.
         for name in SIDES.map(|side| format!("{side}.converter.{REGISTRY_URL}")) {
             if params.get(&name).is_some_and(|own| !own.is_empty()) {
                 params.insert(name, url);
@@ -141,6 +142,8 @@ impl SideSpec {
                 Some(format),
                 additions.over(&shared.loss.params().over(&shared.registry_params())),
             ),
+            // A bare word that names no file is more likely a misspelled format than a missing
+            // file.
             Err(error) if !Path::new(name).exists() && !name.contains(['.', '/', '\\']) => {
                 return Err(error.context(format!("{flag} takes a format or a settings file")));
             }
@@ -197,6 +200,7 @@ impl SideSpec {
         if other.names(HEADER_CONVERTER) {
             defaults = defaults.over(&other.settings_of(HEADER_CONVERTER));
         } else if !self.has_transforms() && !other.has_transforms() {
+            // Only without transforms, since one may read or write headers.
             defaults.insert(HEADER_CONVERTER, Format::Bytes.class());
         }
         if self.passes_keys_to(other) && self.has_other_registry_than(other, plugins) {
@@ -272,7 +276,8 @@ impl SideSpec {
     }
 }
 
-/// A short name has one registry, also where it is given under the prefix of the values' converter.
+/// Gives the keys the registry that is set under `value.converter.`, unless they have their own. A
+/// format's name stands for one registry.
 fn with_keys_in_registry_of_values(params: &Params) -> Params {
     if params
         .get(&format!("key.converter.{REGISTRY_URL}"))

@@ -98,7 +98,8 @@ impl Blocking<Pipeline> {
     }
 }
 
-/// Runs a future that hardly ever waits. Only one that does pays for something to be woken by.
+/// Runs a future that is nearly always ready. It is polled once with a waker that does nothing, so
+/// that only a future that waits pays for a real one.
 #[inline]
 fn block_on<T>(future: impl Future<Output = T>) -> T {
     let mut future = std::pin::pin!(future);

@@ -30,6 +30,7 @@ impl Plugins {
     /// ```
     pub fn check(&self, params: &Params) -> Result<Params> {
         warn_of_near_misses(params);
+        // Building an encoder checks every converter and transform, and contacts no registry.
         let problems = [Encoder::with_plugins(params, self).err()].into_iter();
         #[cfg(feature = "debezium")]
         let emitter = emitter::check(params, self);
@@ -76,6 +77,7 @@ impl Plugins {
                 .iter()
                 .map(|(given, table)| (given.clone(), &table[..])),
         );
+        // The set merges the lines that several components have in common.
         let mut lines = BTreeSet::new();
         for (settings, table) in components.drain(..) {
             lines.extend(
@@ -119,6 +121,8 @@ impl Plugins {
 fn unlike_java(settings: &Settings, setting: &Setting) -> Option<String> {
     let (name, here) = (settings.full_name(setting), settings.shown(setting));
     if *setting == Loss::SETTING {
+        // An `allow.loss` that nobody set has no prefix, so that it gives one line for all
+        // components.
         let name = if settings.is_set(setting) {
             &name
         } else {
@@ -155,7 +159,8 @@ fn show(settings: &Settings, table: &[Setting], shown: &mut Params) {
     }
 }
 
-/// Other components' settings pass, unless one is so close to one of ours that it must be a slip.
+/// Warns of settings whose names are so close to one of ours that they must be misspelled. Other
+/// unknown settings belong to other components, and pass.
 fn warn_of_near_misses(params: &Params) {
     let table = Plugins::pipeline_settings();
     let names = || {

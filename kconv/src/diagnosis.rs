@@ -5,7 +5,7 @@ use converter_core::{Error, Header, IntegerConverter, LongConverter, Side};
 use crate::Format;
 use crate::json_parts::visit_json_parts;
 
-/// The header in which a value from an Avro container file has that file's schema.
+/// The header that holds the schema of a value that was read from an Avro container file.
 #[cfg_attr(not(feature = "framing"), expect(unreachable_pub))]
 pub const AVRO_SCHEMA_HEADER: &str = "__value_avro_schema";
 const MAGIC_BEFORE_ID: u8 = 0;
@@ -27,8 +27,10 @@ impl Format {
             return Self::Avro;
         }
         let id_header = format!("__{side}_schema_id");
+        // Of headers with one name, the last counts, as in Confluent's deserializers.
         let id_in_header = headers.iter().rfind(|header| header.name == *id_header);
         if let Some(id) = id_in_header.and_then(|header| header.value.as_deref()) {
+            // Only Protobuf puts anything after the id in the header: its message indexes.
             let has_indexes = after_id(id).is_some_and(|indexes| !indexes.is_empty());
             return if has_indexes {
                 Self::Protobuf
@@ -44,7 +46,7 @@ impl Format {
         }
     }
 
-    /// Whether a converter of this format that fails on what looks like `found` has a better reason.
+    /// Whether this format can read what looks like `found`, so that a failure has another cause.
     fn may_read(self, found: Self) -> bool {
         match (self, found) {
             // An envelope is JSON too, so it cannot be why the reading failed.
@@ -75,6 +77,7 @@ pub(crate) fn advise(
         && found == Format::Bytes;
     let reads_json = matches!(configured, Some(Format::Json | Format::PlainJson));
     let is_broken_json = found == Format::String && bytes.trim_ascii_start().starts_with(b"{");
+    // In these cases the converter is probably the right one, and its own advice is better.
     if configured.is_some_and(|format| format.may_read(found))
         || reads_json && is_broken_json
         || configured == Some(Format::PlainJson) && is_bare_json(bytes)
@@ -96,7 +99,8 @@ pub(crate) fn advise(
     ))
 }
 
-/// The number that bytes hold, and its converter's class, if they only start as a schema id does.
+/// The number and its converter's class, if the bytes are a small int32 or int64. Those start with
+/// a zero byte, as a schema id's prefix does.
 pub(crate) fn small_number(bytes: &[u8]) -> Option<(i64, &'static str)> {
     match *bytes {
         [0, a, b, c] => Some((
@@ -121,6 +125,7 @@ fn after_id(bytes: &[u8]) -> Option<&[u8]> {
 }
 
 fn guess_json_schema_or_avro(body: &[u8]) -> Format {
+    // In a batch, the next value starts at the first zero byte, which JSON text never holds.
     let first_of_batch = body.split(|&byte| byte == 0).next().unwrap_or_default();
     let is_json = matches!(
         first_of_batch,
@@ -172,6 +177,7 @@ fn is_protobuf(mut body: &[u8]) -> bool {
         Some(digits.fold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7f)))
     }
     fn field(bytes: &mut &[u8]) -> Option<()> {
+        // A tag is a field's number, which is never 0, above three bits for the wire type.
         let tag = varint(bytes).filter(|tag| tag >> 3 > 0)?;
         let length = match tag & 7 {
             0 => return varint(bytes).map(drop),
@@ -183,6 +189,8 @@ fn is_protobuf(mut body: &[u8]) -> bool {
         bytes.split_off(..length).map(drop)
     }
 
+    // The count and the indexes are zigzag varints, so an odd one would be negative. Asking for
+    // less than 32 makes it less likely that Avro passes for Protobuf.
     let is_index =
         |bytes: &mut &[u8]| varint(bytes).filter(|zigzag| zigzag % 2 == 0 && *zigzag < 64);
     let Some(count) = is_index(&mut body) else {

@@ -37,7 +37,7 @@ pub struct ErrorHandler {
     skipped: AtomicU64,
 }
 
-/// A record that has failed through its own fault. See [`ErrorHandler`].
+/// A record that has failed with a data error, as opposed to an outage. See [`ErrorHandler`].
 #[derive(Debug)]
 #[must_use = "`skip` says whether the task may go on"]
 pub struct BadRecord<'a> {
@@ -58,9 +58,9 @@ impl ErrorHandler {
         }
     }
 
-    /// Logs under this name what nobody would otherwise hear of in a task that runs unattended.
+    /// Names the task, and turns on the logging that a task needs when it runs unattended.
     ///
-    /// That is the 1st, 10th, 100th… skipped record and, with `errors.log.include.messages`, the
+    /// It logs the 1st, 10th, 100th… skipped record and, with `errors.log.include.messages`, the
     /// contents of a record that ends the task.
     #[must_use]
     pub fn with_task_name(mut self, name: impl Into<String>) -> Self {

@@ -55,7 +55,8 @@ impl ErrorPolicy {
         })
     }
 
-    /// Allows whatever either policy allows, for a run that has settings on both sides.
+    /// Combines two policies, for a run that has settings on both sides. Bad records are skipped,
+    /// or logged, if either says so.
     #[must_use]
     pub fn or(self, other: &Self) -> Self {
         Self {
@@ -125,6 +126,7 @@ impl ErrorPolicy {
             Some((Stage::Transformation, class)) => ("TRANSFORMATION", class),
             _ => (otherwise.name(), ""),
         };
+        // This text has no contents of the record, whatever `errors.log.include.messages` says.
         let text = error.to_string();
         let values = [
             ("topic", Some(message.topic.to_string())),

@@ -94,6 +94,7 @@ impl Format {
     /// The format of a converter's class and own settings, unless it is none of these.
     pub(crate) fn of(class: &str, params: &Params) -> Option<Self> {
         let setting = |name| params.get(name).unwrap_or_default().trim();
+        // With `schema.content` the schema comes from the settings, and messages have no envelope.
         let is_bare = setting("schemas.enable").eq_ignore_ascii_case("false")
             || !setting("schema.content").is_empty();
         match Self::ALL.iter().find(|format| format.class() == class)? {

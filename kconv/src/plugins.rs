@@ -86,6 +86,7 @@ impl Plugins {
     /// A configuration error if there is none, or a short name fits several.
     pub fn find(&self, role: Role, name: &str) -> Result<&Plugin> {
         let candidates = || self.iter().filter(|plugin| plugin.plays(role));
+        // A full class name wins, even if it is also another plugin's short name.
         if let Some(plugin) = candidates().find(|plugin| plugin.class() == name) {
             return Ok(plugin);
         }
@@ -170,6 +171,7 @@ impl Plugins {
         let mut own = connector.under(prefix);
         let link = self.expand(connector, &own, settings::LINK)?;
         let link = Settings::read_among_others(&link, settings::LINK)?;
+        // `type`, `predicate` and `negate` are the chain's, and the plugin would warn of them.
         own.retain(|name| !settings::LINK.iter().any(|setting| setting.matches(name)));
         Ok((
             self.choose(role, &link, &settings::TYPE, &own, connector)?,
@@ -196,6 +198,7 @@ impl Plugins {
         own: &Params,
         connector: &Params,
     ) -> Result<Chosen<'_>> {
+        // A class that is given as empty counts as not given.
         let name = settings
             .get(class)
             .or(class.default_value())
@@ -213,6 +216,7 @@ impl Plugins {
     fn expand(&self, connector: &Params, params: &Params, table: &[Setting]) -> Result<Params> {
         match &self.providers {
             Some(providers) => providers.expand(params, table),
+            // Providers are declared at the connector's top level, outside any plugin's prefix.
             None => Providers::new(connector).expand(params, table),
         }
     }

@@ -43,7 +43,8 @@ pub struct Probe {
     converters: HashMap<Format, Result<Arc<dyn Converter>>>,
 }
 
-/// What tells one kind of key or value from another, so that only one of each need be examined.
+/// Tells one kind of key or value from another, so that only one message of each kind need be
+/// examined.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fingerprint(Kind);
 
@@ -88,8 +89,8 @@ impl Probe {
         })
     }
 
-    /// What this side of a message has in common with all of the same format and schema. This asks
-    /// no registry.
+    /// The fingerprint of this side of a message, which is equal for all messages of the same
+    /// format and schema. No registry is contacted.
     pub async fn fingerprint(&mut self, message: &Message<'_>) -> Fingerprint {
         Fingerprint(match self.guess(message) {
             None => Kind::Absent,
@@ -102,7 +103,7 @@ impl Probe {
         })
     }
 
-    /// Examines this side of a message. What goes wrong on the way is a part of the finding.
+    /// Examines this side of a message. An error on the way is reported in the finding's lines.
     pub async fn examine(&mut self, message: &Message<'_>) -> Finding {
         let Some((guess, id)) = self.guess(message) else {
             let absence = if self.side == Side::Key {
@@ -143,6 +144,7 @@ impl Probe {
         };
         if is_from_avro_file {
             finding.lines[0] += ", under its file's schema";
+            // Only the converter's class is needed, and no registry.
             finding.settings.truncate(1);
         }
         if let Some(id) = id {
@@ -196,7 +198,7 @@ impl Probe {
                 .any(|it| it.name == *AVRO_SCHEMA_HEADER)
     }
 
-    /// Of a batch, the first value.
+    /// Decodes this side of a message. Of a batch, it decodes only the first value.
     async fn decode(&mut self, format: Format, message: &Message<'_>) -> Result<Data> {
         let bytes = self.bytes(message);
         let converter = self.converters.entry(format).or_insert_with(|| {
@@ -273,6 +275,7 @@ impl Probe {
             return;
         };
         finding.lines[0] += &format!(", version {version} of the subject {}", Quoted(&subject));
+        // A subject that ends in the record's name comes from one of the two record strategies.
         if subject != by_topic && name.is_some_and(|name| subject.ends_with(name)) {
             let start = if subject.starts_with(&format!("{topic}-")) {
                 "Topic"

@@ -107,6 +107,8 @@ impl SchemaFile {
         // Each message has its keyword, so there are no more than this.
         let most_messages = text.matches("message").count();
         (0..most_messages)
+            // A message that Connect cannot hold is skipped, so that it does not hide the wanted
+            // one.
             .flat_map(parse)
             .find(is_wanted)
             .ok_or_else(|| {
@@ -178,6 +180,8 @@ impl SchemaLanguage {
     }
 
     fn of(text: &str) -> Result<Self> {
+        // Comments and Markdown fences are skipped. Only Protobuf then starts with anything but
+        // JSON.
         let is_remark = |line: &str| line.is_empty() || line.starts_with(['/', '*', '#', '`']);
         let Some(first) = text.lines().map(str::trim).find(|line| !is_remark(line)) else {
             return Err(Error::config("it holds no schema"));
@@ -196,6 +200,8 @@ impl SchemaLanguage {
     fn of_json(schema: &Value) -> Self {
         let has = |member| schema.get(member).is_some();
         match schema["type"].as_str() {
+            // The order matters: members that only one language has come before the shared type
+            // names.
             _ if !schema.is_object() || has("logicalType") => Self::Avro,
             _ if has("$schema") || has("properties") => Self::JsonSchema,
             _ if has("optional") || has("keys") => Self::Connect,
@@ -217,7 +223,7 @@ fn translator(format: Format, settings: &Params) -> Result<Schemas> {
     Schemas::new(Side::Value, &settings.over(&defaults))
 }
 
-/// A saved message serves as its own schema's file.
+/// The `schema` member, if the text is a message with an envelope.
 fn schema_of_envelope(text: &str) -> Option<&str> {
     let members = raw_members(text).ok()?;
     let member = |wanted| {

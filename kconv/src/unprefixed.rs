@@ -29,6 +29,8 @@ pub(crate) fn inherit(plugin: &Plugin, own: &Params, connector: &Params) -> Para
             is_client_file && is_of_serializer(setting) && !connector.is_from_worker(name)
         }
     });
+    // Transferia writes an empty value for each setting that is not set, and that must not hide an
+    // inherited one.
     let mut own = own.clone();
     let unset: Vec<_> = own
         .iter()

@@ -31,6 +31,8 @@ impl ByteArrayConverter {
 
 impl SyncConverter for ByteArrayConverter {
     fn encode_sync(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
+        // The schema is checked apart from the value, so that a null of another type is refused
+        // too.
         self.schema.check_type_of(data)?;
         match data.value() {
             Value::Null => Ok(Encoded::Null),

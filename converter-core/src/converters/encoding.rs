@@ -1,4 +1,4 @@
-//! The six encodings that every Java has.
+//! The six encodings that every Java runtime supports.
 
 use crate::text::utf8;
 use crate::{Error, Result, Text};
@@ -36,12 +36,15 @@ impl Encoding {
     pub(super) fn decode(self, bytes: &[u8]) -> Result<Text> {
         let text = match (self, bytes.split_first_chunk()) {
             (Self::Utf8, _) => return utf8(bytes).map(Text::from),
+            // Only plain `UTF-16` takes a byte order mark off. The other two keep it as text, as in
+            // Java.
             (Self::Utf16, Some((&LITTLE_ENDIAN_MARK, rest))) => utf16(rest, u16::from_le_bytes),
             (Self::Utf16, Some((&BIG_ENDIAN_MARK, rest))) => utf16(rest, u16::from_be_bytes),
             (Self::Utf16 | Self::Utf16Be, _) => utf16(bytes, u16::from_be_bytes),
             (Self::Utf16Le, _) => utf16(bytes, u16::from_le_bytes),
             (Self::Ascii, _) if !bytes.is_ascii() => None,
             (Self::Latin1 | Self::Ascii, _) => {
+                // Latin-1's bytes are the first 256 code points of Unicode.
                 Some(bytes.iter().copied().map(char::from).collect())
             }
         };
@@ -83,6 +86,7 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
 fn append_narrow(out: &mut Vec<u8>, text: &str, highest: u8) -> Result<()> {
     for (position, character) in text.chars().enumerate() {
         let byte = u8::try_from(character).ok().filter(|&byte| byte <= highest);
+        // Java would write `?` in the place of the character.
         out.push(byte.ok_or_else(|| {
             Error::data(format!(
                 "the encoding lacks the text's character {position}"

@@ -24,7 +24,8 @@ macro_rules! declare {
                 Ok(Self(OptionalSchema::new(Type::$variant)?, allowed))
             }
 
-            /// Writes a value that is not of the one type, if it is only too wide and may be cut.
+            /// Writes a value in another variant: one that is too wide for the type, if
+            /// `allow.loss` lets it be narrowed. Any other is an error.
             #[cold]
             fn encode_other(&self, value: &Value, out: &mut Vec<u8>) -> Result<Encoded> {
                 if Kind::of_value(value) != Some(Kind::$variant) {

@@ -58,7 +58,7 @@ fn read_limits(params: &Params) -> Result<Limits> {
     )?))
 }
 
-/// The one schema that a converter reads everything into, a null too.
+/// The optional schema that a converter gives to every value that it reads, null included.
 #[derive(Debug)]
 struct OptionalSchema(SharedSchema);
 

@@ -76,6 +76,7 @@ struct Printer<'a> {
 impl Printer<'_> {
     fn print(&mut self, data: DataRef<'_>, level: usize) -> Result<()> {
         let data = unions::through_anonymous_unions(data.unnamed())?;
+        // Unions, decimals and times are tried first, since they are stored as structs and numbers.
         if let Some(member) = unions::named_member(data)? {
             self.limits.check_nesting(level)?;
             self.object(std::iter::once(member), level + 1)?;
@@ -105,6 +106,8 @@ impl Printer<'_> {
             other => matches!(other, Value::Bytes(_)),
         };
         self.out.extend(is_quoted.then_some(b'"'));
+        // The scalar is at the top level of this printer, which therefore adds no quotes of its
+        // own.
         java_text::append(self.out, data, Notation::Header, self.limits, Loss::NONE)?;
         self.out.extend(is_quoted.then_some(b'"'));
         Ok(())

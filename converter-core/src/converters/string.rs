@@ -74,6 +74,7 @@ impl SyncConverter for StringConverter {
                 &self.limits,
                 Loss::NONE,
             )?;
+            // The size is checked after this step, since UTF-16 can double it.
             self.encoding.reencode(out, start)?;
             self.limits.check_message_bytes(out.len() - start)?;
             Ok(Encoded::Bytes)

@@ -65,7 +65,8 @@ impl Data {
         StructBuilder::new(schema)
     }
 
-    /// Pairs the two at no cost and with no check. An encoder refuses what does not fit.
+    /// Pairs a schema and a value without checking them. An encoder refuses a value that does not
+    /// fit.
     #[inline]
     pub fn from_parts(schema: Option<Schema>, value: Value) -> Self {
         Self { schema, value }
@@ -117,7 +118,7 @@ impl Data {
     }
 }
 
-/// Leaves the schema behind, so that a struct can be a field of another.
+/// Drops the schema, so that a struct can be set as a field of another.
 impl From<Data> for Value {
     fn from(mut data: Data) -> Self {
         data.value.take()

@@ -62,6 +62,8 @@ impl Temporal {
     pub(crate) fn of_number(schema: Option<SchemaRef<'_>>, value: &Value) -> Option<Self> {
         use LogicalType::*;
         let (logical, count) = match *value {
+            // Connect's own types are known by their variant, and Debezium's by the name of the
+            // schema.
             Value::Date(days) => (Date, days.into()),
             Value::Time(millis) => (Time, millis.into()),
             Value::Timestamp(millis) => (Timestamp, millis),

@@ -82,6 +82,7 @@ impl<'a> DataRef<'a> {
                 })
             }
             (schema, Value::Map(map)) => {
+                // `Map::get` would not give the key, whose borrow must outlive `name`.
                 let entry = map.iter().find_map(|entry| match entry {
                     (Value::String(key), value) if key == name => Some((key, value)),
                     _ => None,
@@ -163,7 +164,7 @@ impl<'a> DataRef<'a> {
         }))
     }
 
-    /// A boolean, or else an error.
+    /// The value as a boolean. Any other value is an error.
     pub fn as_bool(self) -> Result<bool> {
         match self.value {
             Value::Boolean(value) => Ok(*value),
@@ -171,7 +172,7 @@ impl<'a> DataRef<'a> {
         }
     }
 
-    /// An integer of any width, or else an error.
+    /// The value as an `i64`, from an integer of any width. Any other value is an error.
     pub fn as_i64(self) -> Result<i64> {
         match *self.value {
             Value::Int8(value) => Ok(value.into()),
@@ -183,7 +184,7 @@ impl<'a> DataRef<'a> {
         }
     }
 
-    /// An integer of any width that is not negative, or else an error.
+    /// The value as a `u64`, from an integer that is not negative. Any other value is an error.
     pub fn as_u64(self) -> Result<u64> {
         if let Value::UInt64(value) = *self.value {
             return Ok(value);
@@ -196,7 +197,7 @@ impl<'a> DataRef<'a> {
         self.as_i64()?.try_into().map_err(negative)
     }
 
-    /// A float of either width, or else an error.
+    /// The value as an `f64`, from a float of either width. Any other value is an error.
     pub fn as_f64(self) -> Result<f64> {
         match *self.value {
             Value::Float32(value) => Ok(value.into()),
@@ -205,7 +206,7 @@ impl<'a> DataRef<'a> {
         }
     }
 
-    /// A string, or else an error.
+    /// The value as a string. Any other value is an error.
     pub fn as_str(self) -> Result<&'a str> {
         match self.value {
             Value::String(text) => Ok(text),
@@ -213,7 +214,7 @@ impl<'a> DataRef<'a> {
         }
     }
 
-    /// Bytes, or else an error.
+    /// The value as bytes. Any other value is an error.
     pub fn as_bytes(self) -> Result<&'a [u8]> {
         match self.value {
             Value::Bytes(bytes) => Ok(bytes),
@@ -276,7 +277,7 @@ impl<'a> DataRef<'a> {
         }
     }
 
-    /// For a walk that adds the path to errors itself.
+    /// The view without its field's name, for code that adds the path to errors itself.
     pub(crate) fn unnamed(self) -> Self {
         Self::new(self.schema, self.value)
     }

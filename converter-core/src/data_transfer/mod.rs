@@ -42,6 +42,7 @@ pub const ORIGINAL_TYPE_INFO: &str = "__dt_original_type_info";
 ///
 /// An entry that is given as empty stays empty, and unknown names pass through.
 pub fn with_defaults(params: &Params) -> Params {
+    // In Transferia this is an option of the destination, and no entry of the map.
     let in_the_map = all_settings().filter(|setting| *setting != SAVE_TX_ORDER);
     let defaults =
         in_the_map.map(|setting| (setting.name(), setting.default_value().unwrap_or_default()));

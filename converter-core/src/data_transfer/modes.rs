@@ -28,7 +28,7 @@ macro_rules! modes {
                 }
             }
 
-            /// `word` has passed validation, so any other is the default.
+            /// The variant for a word that has passed validation. An empty word gives the default.
             pub(super) fn of(word: &str) -> Self {
                 match word {
                     $($word => Self::$variant,)*

@@ -148,6 +148,8 @@ impl DataTransferSettings {
             .get("schema.registry.url")
             .unwrap_or_default();
         let has_registry = !values.registry_urls().is_empty() || !shared_url.trim().is_empty();
+        // A batch is split at the zero byte that starts each prefix. Only JSON text never holds
+        // one.
         let can_be_split = values.is_class(JSON_SCHEMA_CONVERTER) && has_registry;
         (self.batching_max_size() > 0 && !can_be_split).then(|| {
             let problem = "only JSON behind a registry's prefix can be joined and split again";

@@ -28,13 +28,14 @@ pub fn append_string(out: &mut Vec<u8>, text: &str, escaping: Escaping) {
                 out.extend_from_slice(&[b'\\', byte]);
                 1
             }
+            // Only whole characters have been taken off, so `rest` starts at one.
             _ => append_rarer(out, &text[text.len() - rest.len()..], escaping),
         };
         rest = &rest[length..];
     }
 }
 
-/// Appends as much as blocks and words can, and gives the rest, whose first byte may need an escape.
+/// Appends bytes by blocks and words, and returns the rest, whose first byte may need an escape.
 #[inline(always)]
 fn append_common<'a>(out: &mut Vec<u8>, mut bytes: &'a [u8]) -> &'a [u8] {
     while let Some((block, rest)) = bytes.split_first_chunk() {
@@ -76,7 +77,9 @@ fn append_with_backslashes(out: &mut Vec<u8>, block: &[u8; 16], mut marks: Marks
         let from_mark = u128::from_le_bytes(*block) >> (8 * place);
         room[place + added] = b'\\';
         added += 1;
+        // The rest of the block moves up by one, to make room for the backslash.
         room[place + added..][..16].copy_from_slice(&from_mark.to_le_bytes());
+        // This clears the lowest mark.
         marks &= marks - 1;
     }
     out.truncate(start + block.len() + added);

@@ -184,6 +184,7 @@ pub fn raw_members(object: &str) -> serde_json::Result<Vec<(String, &RawValue)>>
 
     let mut deserializer = serde_json::Deserializer::from_str(object);
     let members = deserializer.deserialize_map(Members)?;
+    // `end` refuses any text after the object.
     deserializer.end().map(|()| members)
 }
 

@@ -11,6 +11,7 @@ pub(super) type Marks = u128;
 /// The place of the first marked byte, or 16.
 #[inline(always)]
 pub(super) fn first(marks: Marks) -> usize {
+    // A mark takes one bit with SSE2, and one byte without.
     (marks.trailing_zeros() / (Marks::BITS / 16)) as usize
 }
 
@@ -46,6 +47,8 @@ pub(super) fn mark(block: &[u8; 16], highest: u8) -> (Marks, Marks) {
     unsafe {
         let all = |byte: u8| _mm_set1_epi8(byte.cast_signed());
         let bytes = _mm_loadu_si128(block.as_ptr().cast());
+        // SSE2 cannot compare unsigned bytes by size. A byte is in range if clamping leaves it as
+        // it is.
         let in_range = equal(
             _mm_min_epu8(_mm_max_epu8(bytes, all(b' ')), all(highest)),
             bytes,
@@ -70,6 +73,7 @@ pub(super) fn mark(block: &[u8; 16], highest: u8) -> (Marks, Marks) {
 /// of a character beyond U+FFFF.
 #[inline(always)]
 pub(super) fn plain_in_word(word: u64) -> usize {
+    // A matching byte becomes zero, and subtracting 1 from that sets its high bit.
     let equal_to = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
     let below_space = word.wrapping_sub(ONES * u64::from(b' '));
     // A borrow can mark a further byte, but only after one that is marked rightly.

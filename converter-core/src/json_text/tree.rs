@@ -24,8 +24,9 @@ struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    /// `depth` containers are open around the value.
+    /// Reads a value that is inside `depth` containers.
     fn value(&mut self, depth: usize) -> Result<Json> {
+        // The limit counts levels of the schema, not of JSON. One level is allowed to spare.
         self.limits
             .check_nesting(depth.saturating_sub(self.span).div_ceil(self.span))?;
         match self.next_token() {
@@ -58,6 +59,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn string(&mut self) -> Result<String> {
+        // serde_json undoes the escapes, and its stream reader tells where the string ends.
         let mut strings = serde_json::Deserializer::from_str(self.rest).into_iter();
         let string = strings
             .next()

@@ -16,6 +16,8 @@ pub(super) fn parse(text: &str, source: &str) -> Result<Vec<ParsedSetting>> {
         })
     };
     let mut members = members_of(text)?;
+    // The REST API wraps the settings as `{"name":…,"config":{…}}`. Of its other members, only the
+    // name is a setting.
     let is_config =
         |(name, value): &(String, &RawValue)| name == "config" && value.get().starts_with('{');
     if let Some(&(_, config)) = members.iter().find(|member| is_config(member)) {

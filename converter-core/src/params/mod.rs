@@ -76,6 +76,7 @@ impl Params {
     /// A configuration error with the line at fault.
     pub fn parse(text: &str, source: &str) -> Result<Self> {
         let text = without_byte_order_mark(text);
+        // A list is not valid settings either, but the JSON parser gives the better error for it.
         let is_json = text.trim_start().starts_with(['{', '[']);
         let entries = if is_json {
             json::parse(text, source)
@@ -234,7 +235,7 @@ impl Params {
         }
     }
 
-    /// The value as it was written: what a placeholder stands for is taken to be secret.
+    /// The value before its placeholders were expanded. What they stand for may be secret.
     pub(crate) fn unexpanded(&self, name: &str) -> Option<&str> {
         self.entries
             .get(name)

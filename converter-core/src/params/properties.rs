@@ -12,6 +12,7 @@ pub(super) fn parse(text: &str, source: &str) -> Result<Vec<ParsedSetting>> {
             .map(|line| line.trim_start_matches(BLANKS)),
     );
     let mut entries = Vec::new();
+    // A comment ends with its line even after a backslash, as in Java.
     while let Some((line, mut part)) = lines.next() {
         if part.is_empty() || part.starts_with(['#', '!']) {
             continue;
@@ -58,6 +59,7 @@ fn split(line: &str) -> (&str, &str) {
         ends_name
     });
     let (name, rest) = line.split_at(end.unwrap_or(line.len()));
+    // Blanks may stand on both sides of one `=` or `:`. Those after the value are kept.
     let rest = rest.trim_start_matches(BLANKS);
     (
         name,
@@ -89,6 +91,7 @@ fn unescape(text: &str) -> Result<String> {
                     units.push(unit.ok_or_else(invalid)?);
                     continue;
                 }
+                // Java drops the backslash before any other character.
                 Some(other) => other,
                 None => break,
             };

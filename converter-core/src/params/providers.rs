@@ -9,7 +9,8 @@ use super::{Params, properties};
 use crate::text::{Quoted, file_text};
 use crate::{Error, Result, Setting};
 
-/// Of a file, and of a setting once it is expanded. A REST client may name any file, many times.
+/// The size limit of a file, and of a setting once it is expanded. A REST client may name any file,
+/// many times.
 const MOST_BYTES: usize = 16 << 20;
 const PACKAGE: &str = "org.apache.kafka.common.config.provider.";
 
@@ -48,6 +49,7 @@ impl Providers {
                 class,
                 params: Params::new(),
             };
+            // An alias that the user declared wins, with any restrictions that it has.
             providers
                 .by_alias
                 .entry(alias.to_owned())
@@ -113,6 +115,8 @@ impl Providers {
             && let Some((inside, after)) = rest.split_once('}')
         {
             expanded.push_str(before);
+            // Without a colon the alias is empty, so `${topic}` is left for the plugin that reads
+            // it.
             let (alias, argument) = inside.split_once(':').unwrap_or_default();
             match self.by_alias.get(alias) {
                 Some(provider) => expanded.push_str(&provider.read(argument)?),
@@ -150,6 +154,7 @@ impl Provider {
 
     fn read_variable(&self, name: &str) -> Result<String> {
         if let Some(pattern) = self.params.get("allowlist.pattern") {
+            // Java matches the pattern against the whole name.
             let allowed = regex_lite::Regex::new(&format!("^(?:{})$", pattern.trim()))
                 .map_err(|error| Error::config(format!("invalid `allowlist.pattern`: {error}")))?;
             if !allowed.is_match(name) {
@@ -159,6 +164,7 @@ impl Provider {
                 )));
             }
         }
+        // `VarError` is dropped, since it can hold the variable's value.
         std::env::var(name).map_err(|_| {
             Error::config(format!(
                 "the environment variable {} is not set to text",
@@ -179,6 +185,7 @@ impl Provider {
             // Real paths are compared, so that neither `..` nor a link leads out of an allowed
             // folder.
             let real = path.canonicalize().map_err(unreadable)?;
+            // An allowed folder that does not exist allows nothing.
             let mut folders = allowed
                 .split(',')
                 .flat_map(|folder| PathBuf::from(folder.trim()).canonicalize());
@@ -198,6 +205,7 @@ impl Provider {
         }
         let mut bytes = Vec::new();
         let file = File::open(path).map_err(unreadable)?;
+        // One byte past the limit tells a file that is too large from one that just fits.
         if file
             .take(MOST_BYTES as u64 + 1)
             .read_to_end(&mut bytes)

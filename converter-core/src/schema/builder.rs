@@ -25,7 +25,7 @@ pub struct SchemaBuilder {
     pub(super) fields_of: Option<SchemaId>,
 }
 
-/// What can stand for a field, an item, a key or a value: a [`Schema`], a [`SchemaRef`], a
+/// The schema of a field, an item, a key or a value: a [`Schema`], a [`SchemaRef`], a
 /// [`SchemaBuilder`] or, in a [`SchemaGraph`], a [`SchemaId`].
 #[derive(Clone, Debug)]
 pub struct SchemaPart(pub(super) Part);
@@ -116,6 +116,8 @@ impl SchemaBuilder {
         match logical_type {
             LogicalType::Decimal { scale } => builder.parameter("scale", scale.to_string()),
             LogicalType::VariableScaleDecimal => builder
+                // This is Debezium's own doc, which ends up in registered schemas and so must
+                // match.
                 .doc("Variable scaled decimal")
                 .field("scale", Self::int32())
                 .field("value", Self::bytes()),
@@ -178,7 +180,7 @@ impl SchemaBuilder {
         self.without_fields()
     }
 
-    /// Removes a struct's fields, so that others can be put under the same labels.
+    /// Removes a struct's fields, and keeps its name, version, doc, parameters and default.
     pub fn without_fields(mut self) -> Self {
         if self.labels.base_type == Type::Struct {
             self.parts.clear();
@@ -219,6 +221,8 @@ impl Labels {
             return;
         }
         let given = std::mem::take(&mut self.parameters);
+        // The map has each name's last value, and removing it there leaves only the name's first
+        // place.
         let mut last: std::collections::HashMap<_, _> = given.iter().cloned().collect();
         self.parameters = given
             .iter()

@@ -1,4 +1,4 @@
-//! Equality and hashing that end on recursive schemas.
+//! Equality and hashing that terminate on recursive schemas.
 
 use std::hash::{Hash, Hasher};
 
@@ -13,7 +13,7 @@ impl PartialEq for SchemaRef<'_> {
     }
 }
 
-/// Each pair of nodes is compared once, which settles cycles and keeps reuse from multiplying.
+/// Each pair of nodes is compared once, so that cycles end and reused schemas cost no more.
 fn same_content(left: SchemaRef<'_>, right: SchemaRef<'_>) -> bool {
     let mut compared = foldhash::HashSet::default();
     let mut pending = vec![(left, right)];
@@ -25,6 +25,7 @@ fn same_content(left: SchemaRef<'_>, right: SchemaRef<'_>) -> bool {
         if left.node().labels != right.node().labels || ours.len() != theirs.len() {
             return false;
         }
+        // A pair that comes up again counts as equal: any difference is found on its first visit.
         if ours.is_empty() || !compared.insert((left.node_id(), right.node_id())) {
             continue;
         }

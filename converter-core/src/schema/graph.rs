@@ -71,6 +71,7 @@ impl SchemaGraph {
             return Err(undefined());
         }
         let (mut nodes, sources) = self.into_nodes()?;
+        // Fields are shared before measuring, since they can close a cycle.
         let owners = (0..nodes.len()).map(|index| share_fields(&mut nodes, &sources, index));
         let owners: Vec<usize> = owners.collect::<Result<_>>()?;
         measure(&mut nodes, &owners, root.0)?;
@@ -95,6 +96,7 @@ impl SchemaGraph {
     ///
     /// Nested builders join the end of the list, so that this needs no recursion.
     fn into_nodes(mut self) -> Result<(Vec<Node>, Vec<Option<usize>>)> {
+        // Ids beyond this count are given to nested builders below, and no caller can know them.
         let declared = self.slots.len();
         let mut nodes = Vec::with_capacity(declared);
         let mut sources = Vec::with_capacity(declared);
@@ -160,6 +162,7 @@ impl Children {
         if names().next() == Some("") {
             return Err(Error::data("a field's name is empty"));
         }
+        // After sorting, equal names are neighbours.
         if let Some((name, _)) = names().zip(names().skip(1)).find(|(a, b)| a == b) {
             return Err(Error::data(format!(
                 "two fields are named {}",

@@ -178,13 +178,14 @@ impl Decimal {
 }
 
 impl Loss {
-    /// What a writer of plain int64s and milliseconds makes of a value that is not of `kind`:
-    /// Java's value for one that is too wide, if these kinds allow that, and else the error.
+    /// Narrows a value that is too wide for `kind` to a plain int64 or to milliseconds, as Java
+    /// does, if these kinds of loss allow that. Any other value is an error.
     #[cold]
     pub fn narrow(self, kind: Kind, value: &Value) -> Result<Value> {
         let cuts = self.contains(Self::PRECISION);
         match (kind, value) {
             (Kind::Int64, Value::UInt64(number)) if self.contains(Self::RANGE) => {
+                // Java keeps the bits, so the number becomes negative.
                 Ok(number.cast_signed().into())
             }
             (Kind::Time, Value::NanoTime(nanos)) if cuts => {

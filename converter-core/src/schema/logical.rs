@@ -164,7 +164,7 @@ impl LogicalType {
         }
     }
 
-    /// A known name on another base type is only a name.
+    /// The logical type that the name stands for. A known name on another base type has no meaning.
     pub(super) fn of(labels: &Labels) -> Result<Option<Self>> {
         let named = labels.name.as_deref().and_then(Self::named);
         match named.filter(|logical| logical.base_type() == labels.base_type) {

@@ -9,6 +9,7 @@ use crate::{Error, Limits, Result};
 /// About what a node costs in a schema's text, besides its names.
 const NODE_TEXT_SIZE: usize = 16;
 
+// All schemas of a process use one seed, so that their stored hashes can be compared.
 static HASHER: LazyLock<foldhash::fast::RandomState> = LazyLock::new(Default::default);
 
 /// The state of one list of children. Structs that share their fields share it, so that a struct
@@ -28,6 +29,7 @@ pub(super) fn measure(nodes: &mut [Node], owners: &[usize], root: usize) -> Resu
         node.measures = node.labels.measures();
     }
     let mut visits = vec![Visit::New; nodes.len()];
+    // Each entry is a node and the next of its edges to follow.
     let mut open = Vec::new();
     // Where a cycle is cut decides the depths, so the walk starts at the root.
     for &start in std::iter::once(&owners[root]).chain(owners) {
@@ -81,6 +83,7 @@ fn of_children(nodes: &[Node], index: usize, visit: impl Fn(usize) -> Visit) -> 
             recursive: sum.recursive || child.recursive,
         };
     }
+    // A struct counts as a level even if it has no fields.
     sum.depth += usize::from(node.is_struct() || !node.children.edges.is_empty());
     if sum.depth > Limits::NESTING_CEILING {
         let ceiling = Limits::NESTING_CEILING;
@@ -136,7 +139,7 @@ impl SchemaRef<'_> {
 }
 
 impl Limits {
-    /// Checks a schema's depth, and its size with all reuse written out, at no cost.
+    /// Checks a schema's depth, and its size with all reuse written out, in constant time.
     ///
     /// A cycle counts once, so a walk over a recursive schema must still count its own levels.
     pub fn check_schema(&self, schema: SchemaRef<'_>) -> Result<()> {

@@ -102,7 +102,7 @@ struct Node {
     measures: Measures,
 }
 
-/// All that a schema says about itself, as opposed to its parts.
+/// The properties of a schema itself, as opposed to its fields, items, keys and values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Labels {
     base_type: Type,
@@ -127,7 +127,9 @@ struct Edge {
 }
 
 enum Target {
+    // The position of a node in the same allocation.
     Local(usize),
+    // A schema that was built earlier. It cannot refer back to this one, so counts form no cycle.
     Outer(Schema),
 }
 
@@ -149,7 +151,7 @@ macro_rules! accessors {
             this!($($receiver)+).node().labels.base_type
         }
 
-        /// What the name makes of the base type, if it is one of Connect's or Debezium's.
+        /// The logical type that the name stands for, if it is one of Connect's or Debezium's.
         pub fn logical_type($($receiver)+) -> Option<LogicalType> {
             this!($($receiver)+).node().logical
         }
@@ -243,7 +245,7 @@ macro_rules! this {
 }
 
 impl Schema {
-    /// Borrows the schema, in the form that its parts come in.
+    /// Borrows the schema as a `SchemaRef`, the type that its fields and items have.
     #[inline]
     pub fn as_ref(&self) -> SchemaRef<'_> {
         SchemaRef {

@@ -7,6 +7,7 @@ use ::base64::engine::general_purpose::{PAD, URL_SAFE};
 
 use crate::{Error, Result};
 
+// Java's decoder ignores the spare bits of the last character, which `base64` refuses by default.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 static ENGINE: LazyLock<::base64::engine::Simd> =
     LazyLock::new(|| ::base64::engine::Simd::standard(PAD.with_decode_allow_trailing_bits(true)));

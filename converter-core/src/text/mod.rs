@@ -33,7 +33,7 @@ pub fn without_byte_order_mark(text: &str) -> &str {
 /// Checks that a record's bytes are UTF-8.
 #[inline(always)]
 pub fn utf8(bytes: &[u8]) -> Result<&str> {
-    /// From here on, the full check is vectorised.
+    /// From this length on, the full check is vectorised.
     const SHORT: usize = 64;
     if bytes.len() < SHORT && crate::buffer::is_ascii(bytes) {
         #[expect(
@@ -49,6 +49,7 @@ pub fn utf8(bytes: &[u8]) -> Result<&str> {
 fn any_utf8(bytes: &[u8]) -> Result<&str> {
     #[cold]
     fn not_utf8(bytes: &[u8]) -> Error {
+        // The fast check does not tell where the fault is, so std's runs again to find it.
         let offset = str::from_utf8(bytes)
             .err()
             .map_or(0, |error| error.valid_up_to());
@@ -98,6 +99,7 @@ impl fmt::Display for Quoted<'_> {
 pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST: usize = 200;
     let name = name.to_lowercase();
+    // One edit is allowed for every four characters, from one to three in all.
     let allowed = (name.len() / 4).clamp(1, 3);
     candidates
         .into_iter()
@@ -118,12 +120,14 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// Hides the user part and the query of each URL in `text`.
 ///
-/// A password may hold any character, so all from `://` to the last `@` before the next URL goes.
-/// So may a query, which ends only at the comma or space before a next URL.
+/// A password may hold any character, so everything from `://` to the last `@` before the next URL
+/// is hidden. So may a query, which ends only at the comma or space before a next URL.
 pub fn hide_url_passwords(text: &str) -> String {
     let mut parts = text.split("://").peekable();
     let (mut shown, mut is_in_query) = (parts.next().unwrap_or_default().to_owned(), false);
     while let Some(part) = parts.next() {
+        // Each part ends with the next URL's scheme. That URL is one of a list only if a comma or a
+        // space stands before it; otherwise it may be inside this one's query.
         let is_scheme = |it: char| it.is_ascii_alphanumeric() || "+-.:".contains(it);
         let before_scheme = part.trim_end_matches(is_scheme);
         let before_next = before_scheme.trim_end_matches([',', ' ']);

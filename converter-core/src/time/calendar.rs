@@ -43,9 +43,11 @@ impl CivilDate {
             year_of_era += 1;
         }
         let day_of_year = day_of_era - days_before_year(year_of_era);
+        // This is the inverse of `days_before_month`.
         let month_from_march = (5 * day_of_year + 2) / 153;
         let month = (month_from_march + 2) % 12 + 1;
         Self {
+            // January and February belong to the year that began in the March before.
             year: era * 400 + year_of_era + i64::from(month <= 2),
             month: month as u8,
             day: (day_of_year - days_before_month(month_from_march) + 1) as u8,
@@ -73,6 +75,7 @@ impl CivilDate {
 }
 
 fn days_before_year(year_of_era: i64) -> i64 {
+    // The year is below 400, so the rule for every 400th year never applies.
     year_of_era * 365 + year_of_era / 4 - year_of_era / 100
 }
 

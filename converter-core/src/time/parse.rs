@@ -93,6 +93,7 @@ fn without_era(text: &str) -> (Cursor<'_>, bool) {
 
 #[inline]
 fn date(cursor: &mut Cursor<'_>, is_bc: bool) -> Option<i64> {
+    // Nine digits of a year keep its seconds within an int64.
     let year = cursor.sign() * cursor.digits(9).filter(|&(_, count)| count >= 4)?.0;
     cursor.expect(b'-')?;
     let month = cursor.two_digits(13)? as u8;

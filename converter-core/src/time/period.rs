@@ -37,7 +37,7 @@ impl Period {
         }
     }
 
-    /// The nanoseconds, with 24 hours to a day. Months have no length.
+    /// The length in nanoseconds, with 24 hours to a day. `None` if there are months, which vary.
     pub(crate) fn length(self) -> Option<i128> {
         (self.months == 0).then_some(self.days * DAY + self.nanos)
     }
@@ -49,6 +49,7 @@ impl Period {
             .strip_prefix(['+', '-'])
             .unwrap_or(text)
             .strip_prefix('P')?;
+        // `M` is months before the `T`, and minutes after it.
         let (date, time) = text.split_once('T').unwrap_or((text, ""));
         let [years, months, weeks, days] = counts(date, ['Y', 'M', 'W', 'D'], is_negative)?;
         let [hours, minutes, nanos] = counts(time, ['H', 'M', 'S'], is_negative)?;
@@ -110,6 +111,7 @@ fn counts<const N: usize>(mut text: &str, units: [char; N], negate: bool) -> Opt
         let Some((digits, rest)) = text.split_once(unit) else {
             continue;
         };
+        // A minus in front of the whole duration and one on the part cancel out.
         let sign = if digits.starts_with('-') == negate {
             1
         } else {
@@ -127,6 +129,7 @@ fn counts<const N: usize>(mut text: &str, units: [char; N], negate: bool) -> Opt
             } else {
                 whole
             };
+        // Only seconds may have a fraction. That of any other unit is left unread, and fails here.
         text = cursor.0.is_empty().then_some(rest)?;
     }
     text.is_empty().then_some(counts)
@@ -145,6 +148,7 @@ impl fmt::Display for Period {
         } else if months.max(days).max(nanos) > 0 {
             self.write(f, |count| count != 0)
         } else {
+            // No part is positive, so the negated period takes the branch above.
             write!(
                 f,
                 "-{}",

@@ -7,7 +7,8 @@ use serde::{Serialize, Serializer};
 
 use crate::{DataRef, Decimal, Result, SchemaRef, Value};
 
-/// Protobuf keeps only the last part of the name.
+/// Whether this is Debezium's `VariableScaleDecimal`. Protobuf keeps only the last part of its
+/// name.
 pub(super) fn has_variable_scale(schema: SchemaRef<'_>) -> bool {
     schema
         .name()

@@ -36,7 +36,7 @@ impl Failure {
     }
 }
 
-/// A type's own reason often quotes the value.
+/// An error whose reason is kept out of its text, since a type's own reason often quotes the value.
 fn refusal(message: impl Into<String>, reason: impl Display) -> Failure {
     let error = Error::data(message).with_content(reason.to_string());
     Failure(error.with_help("its reason is in `Error::content`, as it may quote the record"))

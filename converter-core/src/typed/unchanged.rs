@@ -76,6 +76,8 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for ColumnVisitor<T> {
 pub(super) fn is_placeholder(value: &Value) -> bool {
     match value {
         Value::Array(items) => match &items[..] {
+            // In an array, the placeholder is one UUID, one string or byte string, or its bytes as
+            // numbers.
             [Value::String(text)] if text == PLACEHOLDER_UUID => true,
             [item] => spells_placeholder(item),
             _ => items.iter().map(as_byte).eq(PLACEHOLDER.bytes().map(Some)),

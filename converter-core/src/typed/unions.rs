@@ -32,6 +32,8 @@ pub(super) fn is_oneof(union: SchemaRef<'_>) -> bool {
         .is_some_and(|name| name.starts_with(ONEOF_PREFIX))
         || union
             .parameter(UNION_PARAMETER)
+            // With generalized unions, the parameter holds a `oneof`'s name, or this made-up one
+            // for others.
             .is_some_and(|name| !name.starts_with("connect_union_"))
 }
 

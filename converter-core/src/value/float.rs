@@ -61,6 +61,7 @@ pub(crate) fn narrow(wide: f64) -> Option<f32> {
 /// Whether `float`, which is the nearest to the number `text`, is printed as that same number.
 #[inline]
 pub fn prints_as<F: Float>(float: F, text: &str) -> bool {
+    // The first test saves printing the float: so few digits always come back from a normal one.
     text.len() <= F::DIGITS && F::NORMAL.contains(&float.into().abs())
         || has_shortest_digits(float, text)
 }
@@ -95,6 +96,7 @@ fn rounds_to(float: f64, text: &str) -> bool {
     }
     let rounded = |count: usize| format!("{float:.*e}", count - 1);
     // Printers break a tie in either direction.
+    // In a tie, the exact value has one digit more than the text, and that digit is 5.
     let is_tie = || {
         let append = |sum: u128, digit| sum.checked_mul(10)?.checked_add(u128::from(digit - b'0'));
         let integer = |text: &str| digits(text).try_fold(0, append);

@@ -5,14 +5,14 @@
 
 use crate::Value;
 
-/// Places for the fields of a struct.
+/// A vector of nulls, to be filled with the fields of a struct.
 #[inline]
 pub fn nulls(count: usize) -> Vec<Value> {
     // `vec![Value::Null; count]` would clone the null through a match on its variant.
     (0..count).map(|_| Value::Null).collect()
 }
 
-/// Appends a place.
+/// Appends a null, and returns it to be filled.
 #[inline(always)]
 pub fn push_null(values: &mut Vec<Value>) -> &mut Value {
     // `push` would build the null first, to drop it if making room fails.

@@ -81,6 +81,8 @@ impl Map {
             key.release();
             value.release();
         }
+        // The entries own nothing any more, so forgetting them leaks nothing and frees only the
+        // vector.
         std::mem::take(&mut self.0)
             .into_iter()
             .for_each(std::mem::forget);
@@ -104,6 +106,7 @@ impl From<Vec<(Value, Value)>> for Map {
             .zip(&entries)
             .map(|(index, (key, _))| *places.entry(key).or_insert(index))
             .collect();
+        // Each value moves to the first entry with its key, in order, so the last one wins.
         for (index, &first) in firsts.iter().enumerate() {
             entries[first].1 = entries[index].1.take();
         }
@@ -119,6 +122,7 @@ fn has_distinct_keys(entries: &[(Value, Value)]) -> bool {
         let (mut seen, mut fingerprints) = ([0_u64; 16], [0; FEW_KEYS]);
         return entries.iter().enumerate().all(|(index, (key, _))| {
             let own = fingerprint(key);
+            // The top four bits choose one of the 16 words, and the next six a bit in it.
             let (word, bit) = (&mut seen[usize::from(own >> 12)], 1 << (own >> 6 & 63));
             let is_new = *word & bit == 0;
             *word |= bit;
@@ -145,8 +149,10 @@ fn fingerprint(key: &Value) -> u16 {
         }
         Value::Int32(integer) => *integer as u64,
         Value::Int64(integer) => *integer as u64,
+        // Keys of other types all collide, and are then compared in full.
         _ => 0,
     };
+    // Multiplying by 2^64 over the golden ratio mixes all the bits into the high ones.
     (bits.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u16
 }
 
@@ -186,6 +192,7 @@ impl Hash for Map {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let hasher = foldhash::fast::FixedState::default();
         let hashes = self.iter().map(|entry| hasher.hash_one(entry));
+        // A sum does not depend on the order of the entries, and neither does equality.
         state.write_u64(hashes.fold(0, u64::wrapping_add));
     }
 }

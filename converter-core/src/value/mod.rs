@@ -84,6 +84,7 @@ pub enum Value {
     },
 }
 
+// Records are vectors of values, so a larger variant would slow every format down.
 const _: () = assert!(size_of::<Value>() <= 32);
 
 impl Value {
@@ -137,6 +138,7 @@ impl Value {
             Self::Bytes(_) | Self::Decimal(_) | Self::Array(_) | Self::Map(_) | Self::Struct(_) => {
                 self.release_parts();
             }
+            // A new variant that owns memory must be listed above, or it is leaked.
             _ => {}
         }
     }
@@ -146,6 +148,7 @@ impl Value {
         match self {
             Self::Array(parts) | Self::Struct(parts) => {
                 parts.iter_mut().for_each(Self::release);
+                // The parts own nothing any more, so forgetting them leaks nothing.
                 std::mem::take(parts).into_iter().for_each(std::mem::forget);
             }
             Self::Map(map) => map.release(),

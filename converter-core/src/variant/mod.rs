@@ -53,7 +53,7 @@ pub mod primitive {
     pub const UUID: u8 = 20;
 }
 
-/// A struct of that name with other fields is a struct like any other.
+/// Whether the schema is a Variant's. A struct with that name but other fields is not.
 #[inline]
 pub fn is_variant(schema: SchemaRef<'_>) -> bool {
     let fields = || {

@@ -10,7 +10,8 @@ use crate::{Decimal, Error, Kind, Limits, Result, Value};
 
 /// One walk over a Variant.
 ///
-/// Offsets that overlap could stand for far more than the bytes hold, so all that is read counts.
+/// Offsets may overlap, so a few bytes could expand without bound. The values and the text that are
+/// read are therefore counted.
 pub(crate) struct Reader<'a> {
     keys: Table<'a>,
     value: &'a [u8],
@@ -74,6 +75,7 @@ impl<'a> Reader<'a> {
         };
         let (mut metadata, value) = (Bytes(field(0)?), field(1)?);
         let [header] = metadata.array()?;
+        // The low four bits are the version, and the top two the width of an offset, less one.
         let (version, width) = (header & 0xf, usize::from(header >> 6) + 1);
         if version != VERSION {
             return Err(Error::data(format!(
@@ -119,6 +121,9 @@ impl<'r, 'a> Node<'r, 'a> {
         match first & 3 {
             basic::PRIMITIVE => self.primitive(first >> 2),
             basic::SHORT_STRING => self.text(header),
+            // An object's header has two bits for the width of offsets, two for that of keys' ids,
+            // and one that makes the count four bytes. An array has no ids, so its size bit comes
+            // sooner.
             basic::OBJECT => self
                 .parts(header, (header >> 2 & 3) + 1, header >> 4 & 1 == 1)
                 .map(Item::Object),
@@ -152,6 +157,8 @@ impl<'r, 'a> Node<'r, 'a> {
             primitive::NULL => Item::Null,
             primitive::TRUE | primitive::FALSE => Item::Boolean(primitive == primitive::TRUE),
             primitive::INT8 | primitive::INT16 | primitive::INT32 | primitive::INT64 => {
+                // The types' numbers are consecutive, and each doubles the width. So do those of
+                // decimals.
                 Item::Integer(bytes.signed(1 << (primitive - primitive::INT8))? as i64)
             }
             primitive::FLOAT => Item::Float32(f32::from_le_bytes(bytes.array()?)),
@@ -242,12 +249,14 @@ impl<'a> Bytes<'a> {
             .iter()
             .rfold(0, |sum, &byte| sum << 8 | i128::from(byte));
         let unused = 128 - 8 * width;
+        // Shifting up and back extends the sign.
         Ok(bits << unused >> unused)
     }
 }
 
 impl<'a> Table<'a> {
     fn new(mut bytes: Bytes<'a>, count: usize, width: usize) -> Result<Self> {
+        // There is one offset more than there are entries. The last marks the end of the data.
         let offsets = bytes.take(count.saturating_add(1).saturating_mul(width))?;
         Ok(Self {
             offsets,

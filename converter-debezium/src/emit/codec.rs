@@ -65,7 +65,8 @@ impl<'a> Codec<'a> {
         text::parse(text, self.sql_type, self.dialect, &self.modes.limits)
     }
 
-    /// In Transferia, YDB's numbers wrap in either mode.
+    /// Whether an unsigned int64 is written as a Decimal. In Transferia, YDB's wrap in either mode,
+    /// which `allow.loss=range` brings back.
     pub(super) fn is_unsigned_a_decimal(self) -> bool {
         self.modes.is_unsigned_precise
             && (self.dialect == Dialect::MySql || !self.modes.allowed.contains(Loss::RANGE))
@@ -90,6 +91,7 @@ impl<'a> Codec<'a> {
             (T::Date | T::Time(_) | T::ZonedTime | T::Interval, _)
             | (T::Timestamp(_) | T::ZonedTimestamp(_), _) => self.temporal(cell)?,
             (T::Float32, &Cell::Float32(value)) => value.into(),
+            // MySQL's `float(m,d)` is read as a float32 and then widened, as Debezium does.
             (T::Float64 | T::ScaledFloat { .. }, &Cell::Float32(value)) => f64::from(value).into(),
             (T::Float64 | T::ScaledFloat { .. }, &Cell::Float64(value)) => value.into(),
             (T::Bit, Cell::Bits(bits)) => {
@@ -162,6 +164,7 @@ impl<'a> Codec<'a> {
 
     /// A little-endian number: as short as it can be for PostgreSQL, and whole for MySQL.
     fn bits(self, bits: &[bool], length: u32) -> Result<Vec<u8>> {
+        // Leading zeros do not count, since MySQL's text pads the bits to whole bytes.
         let significant = &bits[bits.iter().position(|&bit| bit).unwrap_or(bits.len())..];
         if significant.len() > length as usize {
             return Err(Error::data(format!(

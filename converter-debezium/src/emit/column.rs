@@ -151,6 +151,7 @@ fn schema(codec: Codec<'_>, column: &Column, type_name: &str, config: &Config) -
         let info = OriginalType::describe(codec.dialect, type_name, column, binary_mode);
         schema.parameter(ORIGINAL_TYPE_INFO, info)
     };
+    // An array's items get their own original type, which is the array's without `[]`.
     let schema = codec.schema(&|items| describe(items, type_name.trim_end_matches("[]")));
     describe(schema, type_name).default_value(codec.default_value(column))
 }

@@ -84,6 +84,7 @@ impl Filters {
             _ => &["information_schema", "pg_catalog"],
         };
         let admits_database = match (source, database) {
+            // Without `database.dbname`, nothing says which database a PostgreSQL table is in.
             (SourceType::Postgres, "") => true,
             // MySQL has no schemas, so a table's schema is its database.
             (SourceType::MySql, _) | (_, "") => self.databases.admits(table.schema())?,
@@ -123,6 +124,7 @@ impl Filter {
                 return Ok(self.is_include_list);
             }
         }
+        // With no list at all, this is an empty exclude list, which admits everything.
         Ok(!self.is_include_list)
     }
 }

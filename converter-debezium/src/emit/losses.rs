@@ -29,6 +29,8 @@ impl Codec<'_> {
                 "the date has a zero for its month or day",
                 Some(AS_TEXT),
             ),
+            // PostgreSQL prints an array's bounds only if they do not start at 1, and Debezium
+            // drops them.
             Cell::Array(_)
                 if matches!(self.sql_type, SqlType::Array(_))
                     && text.starts_with('[')
@@ -65,5 +67,5 @@ impl Codec<'_> {
     }
 }
 
-/// The remedy for one of MySQL's dates that is none.
+/// The remedy for a MySQL date with a zero in it.
 pub(super) const AS_TEXT: &str = "describe the column as `varchar`, which passes its text";

@@ -53,7 +53,7 @@ impl Emitter {
     /// [`data_transfer::SETTINGS`].
     pub const SETTINGS: &[Setting] = settings::SETTINGS;
 
-    /// Every setting that [`new`](Self::new) reads: the ones to expand placeholders in.
+    /// Every setting that [`new`](Self::new) reads. Placeholders are expanded in these.
     pub fn all_settings() -> Vec<Setting> {
         [Self::SETTINGS, data_transfer::SETTINGS, Limits::SETTINGS].concat()
     }

@@ -86,6 +86,7 @@ impl Codec<'_> {
                 } else {
                     number.rescale(scale)
                 };
+                // A number is padded to the column's scale, but never rounded to it.
                 scaled.filter(|scaled| scaled.precision() <= precision as usize)
             }
             SqlType::Money if mode == DecimalMode::Precise => {

@@ -9,7 +9,7 @@ use super::plan::TablePlan;
 use super::settings::Config;
 use crate::{Cell, Operation, RowChange};
 
-/// A change on its way out.
+/// Makes the records of one change.
 pub(super) struct Emission<'a> {
     config: &'a Config,
     plan: &'a TablePlan,
@@ -56,7 +56,7 @@ impl<'a> Emission<'a> {
         Ok(())
     }
 
-    /// One that changes the key is a delete and a create.
+    /// An update that changes the key becomes a delete and a create.
     fn update(&self, source: Value, out: &mut Vec<Record>) -> Result<()> {
         // All that can fail comes before the first record is pushed.
         let (before, (after, key)) = (self.old_row()?, self.new_row_and_key()?);
@@ -64,6 +64,8 @@ impl<'a> Emission<'a> {
         if old_key.is_none() {
             self.check_key_is_logged()?;
         }
+        // Converted keys are compared, as in Debezium, so numeric `10.5` to `10.500` stays an
+        // update.
         let Some(old_key) = old_key.filter(|old_key| old_key.value() != key.value()) else {
             // Made-up values in an incomplete old row could equal the new ones by chance.
             if !(self.config.skips_without_change && before == after && self.is_old_row_whole()) {
@@ -98,6 +100,7 @@ impl<'a> Emission<'a> {
         header: Option<Header<Data>>,
         out: &mut Vec<Record>,
     ) {
+        // The tombstone is built first, to copy the key and the header, but goes after the delete.
         let tombstone = self
             .config
             .has_tombstones
@@ -128,6 +131,8 @@ impl<'a> Emission<'a> {
     fn new_cell(&self, cells: Row<'a>, column: &ColumnPlan) -> &'a Cell<'a> {
         match (&cells[column.index], &self.change.before) {
             (Cell::Unchanged, Some(old))
+                // A value that is stored out of line is never null, so a null here is not the old
+                // value.
                 if !matches!(old[column.index], Cell::Absent | Cell::Null) =>
             {
                 &old[column.index]

@@ -53,6 +53,7 @@ impl Codec<'_> {
             T::Array(items) => {
                 let schema = self.of(items).schema(finish_items);
                 B::array(finish_items(
+                    // Debezium's schema makes the items optional, except those of an enum.
                     schema.optional_if(!matches!(**items, T::Enum(_))),
                 ))
             }

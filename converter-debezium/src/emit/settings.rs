@@ -182,6 +182,7 @@ impl Config {
             unknown_types: shared.unknown_types(),
             adds_original_types: shared.adds_original_type_info(),
             is_one_topic: shared.writes_into_one_topic(),
+            // One partition keeps the commit order of all tables.
             partition: shared.saves_tx_order().then_some(0),
             has_tombstones: shared.tombstones_on_delete(),
             skipped: skipped?,
@@ -196,7 +197,8 @@ impl Config {
     }
 }
 
-/// Other components' settings pass, but a misspelled list would publish what was meant to stay out.
+/// Warns of misspelled `dt.*` settings and lists. Other components' settings pass, but a misspelled
+/// list would publish what was meant to stay out.
 fn warn_of_slips(params: &Params) {
     let table = [SETTINGS, data_transfer::SETTINGS].concat();
     let is_unknown = |name: &&str| !table.iter().any(|setting| setting.matches(name));
@@ -220,6 +222,7 @@ fn modes(own: &Settings, shared: &DataTransferSettings, mysql_zone: TimeZone) ->
         binary: shared.binary_mode(),
         money_scale: shared.money_fraction_digits().into(),
         is_unsigned_precise: own.choice(&UNSIGNED_BIGINT) == "precise",
+        // Writing the lossy mode out, though it is the default, accepts its loss.
         wraps_unsigned: own.is_set(&UNSIGNED_BIGINT) || allowed.contains(Loss::RANGE),
         counts_months: own.is_set(&INTERVAL_HANDLING_MODE) || allowed.contains(Loss::GUESS),
         adjusts_years: own.boolean(&TIME_ADJUSTER),
@@ -229,7 +232,7 @@ fn modes(own: &Settings, shared: &DataTransferSettings, mysql_zone: TimeZone) ->
     }
 }
 
-/// What other users of Transferia's parameters may do, but an emitter may not.
+/// The errors that only an emitter finds in Transferia's parameters.
 fn conflicts(params: &Params, shared: &DataTransferSettings) -> impl Iterator<Item = Error> {
     let no_prefix = shared.topic_prefix().is_empty().then(|| {
         let prefix = data_transfer::TOPIC_PREFIX;
@@ -239,6 +242,8 @@ fn conflicts(params: &Params, shared: &DataTransferSettings) -> impl Iterator<It
     });
     let unused_registry = [Side::Key, Side::Value].map(|side| {
         let converter = shared.converter(side);
+        // Transferia ignores the class, and takes a registry's URL to mean JSON Schema. Following
+        // the class here would change the format in silence.
         (converter.is_class(JSON_CONVERTER) && !converter.registry_urls().is_empty()).then(|| {
             let name = ConverterNames::of(side).registry_url.name();
             params
@@ -255,6 +260,7 @@ fn conflicts(params: &Params, shared: &DataTransferSettings) -> impl Iterator<It
 
 fn time_zone(params: &Params, shared: &DataTransferSettings) -> Result<TimeZone> {
     match shared.mysql_time_zone() {
+        // The default needs no database of zones.
         "UTC" => Ok(TimeZone::UTC),
         name => TimeZone::get(name)
             .ok()

@@ -80,6 +80,8 @@ impl Codec<'_> {
                 _,
             )
             | (_, Some(LogicalType::EpochDate)) => Some(numbers(Value::Int32)),
+            // This is `bigint`. `oid` is an int64 too, but Debezium has no placeholder for its
+            // arrays.
             (T::Integer { min: i64::MIN, .. }, _) => {
                 Some(numbers(|byte| Value::Int64(byte.into())))
             }
@@ -199,6 +201,7 @@ fn is_call(expression: &str) -> bool {
     let start = expression.strip_prefix('(').unwrap_or(expression);
     let rest =
         start.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_' || c == '.');
+    // A name followed by `(` is a call, and `(2 + 3)` is none.
     rest.len() < start.len() && rest.starts_with('(')
         || CLOCKS
             .iter()

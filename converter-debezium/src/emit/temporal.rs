@@ -97,6 +97,7 @@ impl Codec<'_> {
     /// The days that move one of MySQL's years of two digits into its century.
     #[inline]
     fn year_shift(self, days: i64) -> i32 {
+        // These are 0001-01-01 and 0100-01-01, in days since 1970.
         const YEARS_1_TO_99: std::ops::Range<i64> = -719_162..-683_003;
         if !YEARS_1_TO_99.contains(&days)
             || self.dialect != Dialect::MySql
@@ -119,6 +120,7 @@ impl Codec<'_> {
             // MySQL's `time` is also a duration, and only these two types have room for that.
             LogicalType::MicroTime if is_mysql => (nanos / 1000).into(),
             LogicalType::NanoTime if is_mysql => nanos.into(),
+            // The end of the day is included, since PostgreSQL has the time `24:00:00`.
             _ if !(0..=NANOS_PER_DAY).contains(&nanos) => {
                 let error = Error::data("expected a time of day, found one outside the day");
                 let help = "set `time.precision.mode=adaptive_time_microseconds`";
@@ -176,6 +178,7 @@ fn date(days: i32, logical: LogicalType) -> Value {
 }
 
 fn iso_time(nanos: i64) -> Value {
+    // The wrap brings a zoned time back into the day, and turns `24:00:00` into midnight.
     format!(
         "{}Z",
         time::clock(nanos.rem_euclid(NANOS_PER_DAY).into(), Fraction::Shortest)
@@ -210,6 +213,7 @@ fn interval(parts: Interval, logical: LogicalType) -> Result<Value> {
     if logical == LogicalType::Interval {
         return Ok(iso_interval(parts).into());
     }
+    // As Debezium counts, but in integers: its floating-point sum loses digits of long intervals.
     let micros = i128::from(parts.months) * i128::from(MICROS_PER_MONTH)
         + i128::from(parts.days) * i128::from(MICROS_PER_DAY)
         + i128::from(parts.micros);

@@ -112,6 +112,8 @@ impl RowLines {
     pub fn read<'a>(&mut self, line: &'a str) -> Result<Vec<RowChange<'a>>> {
         let line: Line<'a> = parse(line).map_err(|error| error.with_help(HELP))?;
         match line.table {
+            // wal2json's lines have `table` too, so the members that only changes have are tried
+            // first.
             _ if !line.op.is_empty() => Ok(vec![self.read_change(line)?]),
             _ if line.action.is_some() || line.change.is_some() => self.read_wal2json(line),
             Some(table) => self.read_table(table).map(|()| Vec::new()),

@@ -244,7 +244,7 @@ fn zip<'a>(
     Ok(names.into_iter().zip(values).map(given).collect())
 }
 
-/// Marks what an update left alone, and drops an old row that is none.
+/// Marks the columns that an update left unchanged, and drops an old row that only repeats the key.
 fn completed(mut change: RowChange<'_>) -> RowChange<'_> {
     let RowChange {
         table,
@@ -301,11 +301,13 @@ fn position(line: &Line<'_>) -> Result<LogPosition> {
             .transpose()
             .map_err(|error| error.in_field("timestamp"))?,
         tx_id: line.xid.map(|xid| xid.to_string().into()),
+        // Format 1 has no position for a change, and gives its transaction's `nextlsn`.
         lsn: line.lsn.or(line.nextlsn).map(lsn).transpose()?,
         ..LogPosition::default()
     })
 }
 
 fn even_if_null<'de, D: Deserializer<'de>>(value: D) -> Result<Option<&'de RawValue>, D::Error> {
+    // serde would read a null as `None`, which here means that the member is missing.
     Deserialize::deserialize(value).map(Some)
 }

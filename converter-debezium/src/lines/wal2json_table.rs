@@ -19,6 +19,7 @@ impl RowLines {
         }
         let table = updated_table(known, logged, self.names_keys)?;
         let is_declared = known.is_some_and(|known| known.is_declared);
+        // A truncate that came first has left a table without columns.
         let is_first_row = known.is_none_or(|known| known.table.columns().is_empty());
         if is_first_row && !self.names_keys && logged.operation != Operation::Truncate {
             tracing::warn!(
@@ -33,7 +34,7 @@ impl RowLines {
 }
 
 impl KnownTable {
-    /// Whether the change says nothing new. If in doubt, it does.
+    /// Whether the change agrees with this table. If in doubt, it does not.
     fn fits(&self, logged: &LoggedChange<'_>) -> bool {
         let columns = self.table.columns();
         let is_known = |(guess, given): (usize, &LoggedColumn<'_>)| {
@@ -127,6 +128,7 @@ fn updated_table(
         .is_none_or(|new| new.len() < columns.len())
     {
         let places: HashMap<_, _> = known_columns.iter().map(Column::name).zip(0..).collect();
+        // The sort is stable, so new columns keep their order, after the known ones.
         columns.sort_by_key(|column| places.get(column.name()).copied().unwrap_or(usize::MAX));
     }
     // wal2json lists a key's columns in the table's order, and none of a deferrable key. Format 1

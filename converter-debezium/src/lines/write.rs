@@ -91,6 +91,7 @@ fn append_row(out: &mut Vec<u8>, table: &Table, cells: Option<&[Cell<'_>]>) {
             Cell::Unchanged => object
                 .member(column.name())
                 .extend_from_slice(br#"{"unchanged":true}"#),
+            // Only absent cells are left, since `to_row_change` has turned every value into text.
             _ => {}
         }
     }

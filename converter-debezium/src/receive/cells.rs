@@ -64,6 +64,7 @@ impl CellReader {
             // Transferia lets an unsigned number overflow the signed type of its width.
             (&T::Integer { min: 0, max, .. }, _) => {
                 let number = data.as_i64()?;
+                // `max` is all ones at the type's width, so this keeps the low bits.
                 Cell::Integer(if number < 0 { number & max } else { number })
             }
             (T::Integer { .. } | T::Year, _) => data.as_i64()?.into(),
@@ -75,6 +76,7 @@ impl CellReader {
                     .ok_or_else(|| Error::data("expected an unsigned integer of 64 bits"))?
                     .into()
             }
+            // Debezium wraps a number from 2^63, and the same bits give it back.
             (T::Unsigned64, _) => data.as_i64()?.cast_unsigned().into(),
             (T::Float32, &Value::Float32(float)) => float.into(),
             (T::Float32, _) => Cell::Float32(data.as_f64()? as f32),
@@ -169,6 +171,8 @@ impl CellReader {
                 format!("the first zeros of more than {MOST_PADDED_BITS} bits are not restored");
             return Err(Error::data(problem).with_help("`allow.loss=precision` leaves them out"));
         }
+        // The width is at least 1, so that a zero, which comes as no bytes, is one bit and not
+        // none.
         let width = if is_varying || length > MOST_PADDED_BITS {
             1
         } else {

@@ -27,7 +27,8 @@ pub struct EventColumn {
     pub(super) printer: Printer,
 }
 
-/// What a column holds, however Debezium's modes spell it. Each names the [`Cell`](crate::Cell) that it gives.
+/// What a column holds, independent of Debezium's handling modes. Each variant's doc names the
+/// [`Cell`](crate::Cell) that its values are read as.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ColumnKind {

@@ -30,7 +30,8 @@ pub(super) struct Envelope<'a> {
 }
 
 impl Envelope<'_> {
-    /// A truncate has no key, and a delete without a schema may have no row.
+    /// Whether the change shows its table's columns and key. A truncate has no key, and a delete
+    /// without a schema may have no row.
     pub(super) fn shows_its_table(&self) -> bool {
         let shows_columns = self.row_schema.is_some() || self.after.or(self.before).is_some();
         shows_columns && self.operation != Operation::Truncate
@@ -47,6 +48,7 @@ pub(super) fn open(record: &Record) -> Result<Contents<'_>> {
             _ => return other_event(value).map(Contents::Other),
         },
     };
+    // A flattened row may have a column `op` of its own, of any type.
     let operation = match op.as_str().map_err(|_| flattened())? {
         "m" => return Ok(Contents::Other(Event::LogicalMessage)),
         code => Operation::from_code(code)?,

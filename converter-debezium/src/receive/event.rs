@@ -1,11 +1,12 @@
-//! What a record turns out to be.
+//! The events that a receiver makes of records.
 
 use converter_core::{DataRef, Result};
 
 use super::{EventTable, Row};
 use crate::{LogPosition, Operation, RowChange};
 
-/// What one of Debezium's records is. The details of all but a change are in the record.
+/// The kind of one of Debezium's records. Only a change carries details; those of the others are in
+/// the record.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 #[expect(clippy::large_enum_variant, reason = "nearly every event is a change")]
@@ -14,13 +15,13 @@ pub enum Event<'a> {
     Change(ChangeEvent<'a>),
     /// The null value after a delete, which lets compaction drop the key.
     Tombstone,
-    /// A sign of life from the connector.
+    /// A heartbeat from the connector.
     Heartbeat,
     /// The marker before a transaction's changes.
     TransactionBegin,
     /// The marker after a transaction's changes.
     TransactionEnd,
-    /// A DDL statement. The table's next change shows what came of it.
+    /// A DDL statement. The table's next change event has the new columns.
     SchemaChange,
     /// What `pg_logical_emit_message` wrote to the log.
     LogicalMessage,

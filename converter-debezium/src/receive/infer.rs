@@ -59,6 +59,8 @@ fn with_arguments(schema: SchemaRef<'_>) -> Option<String> {
         }
         LogicalType::Bits => Some(format!(
             "bit({})",
+            // One bit would read as a boolean, and `i32::MAX` stands for `bit varying` without a
+            // length.
             number("length").filter(|length| (2..i32::MAX).contains(length))?
         )),
         _ => None,

@@ -96,7 +96,8 @@ impl Receiver {
         })
     }
 
-    /// A connector's settings, and the defaults that its converters should have in front of a receiver.
+    /// A connector's settings, with the defaults that its converters need when they feed a
+    /// receiver.
     ///
     /// With them the two JSON converters read Transferia's messages, and keep a NULL in a column
     /// that has a default even under `allow.loss=null`. What `params` sets stays.
@@ -122,7 +123,8 @@ impl Receiver {
         params.over(&defaults)
     }
 
-    /// Says what a record is. A change borrows its values, and reads them only when asked.
+    /// Reads a record as an event. A change borrows the record's values, and converts them on
+    /// demand.
     ///
     /// # Errors
     ///
@@ -148,6 +150,7 @@ impl Receiver {
         if let Some(before) = before.as_mut().filter(|_| source.may_log_only_keys()) {
             before.forget_made_up_values();
         }
+        // The key is taken from the old row only where there is no new one, as in a delete.
         let key = after.as_ref().or(before.as_ref()).and_then(Row::key);
         let Envelope {
             operation,

@@ -122,8 +122,9 @@ impl<'a> Row<'a> {
         Some(key)
     }
 
-    /// No flag says that an old row is only a key. It is taken for one if all its other values are
-    /// those that Debezium makes up, since to leave out a true value is the lesser fault.
+    /// Forgets all but the key if every other value may be one that Debezium made up. No flag says
+    /// that an old row is only a key, and leaving out a true value does less harm than keeping a
+    /// false one.
     pub(super) fn forget_made_up_values(&mut self) {
         let is_real = |(column, slot): (&EventColumn, &Option<_>)| match *slot {
             Some(MaybeUnchanged::Value(data)) if column.key_position.is_none() => {

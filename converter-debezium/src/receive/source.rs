@@ -70,6 +70,7 @@ impl<'a> Source<'a> {
             "name" => self.prefix = text.unwrap_or_default(),
             "db" => self.database = text,
             "schema" => {
+                // Transferia sorts the members by name, which puts `lsn` first.
                 self.has_debezium_order = position.lsn.is_none();
                 self.schema = text;
             }

@@ -10,7 +10,8 @@ use crate::Table;
 
 /// A table as an event describes it: enough for a sink to create or alter its own.
 ///
-/// It is cheap to clone and to compare, so keep the last one and look again when an event's differs.
+/// It is cheap to clone and to compare. Keep the last one, and compare each event's with it to
+/// notice a change of the table.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EventTable(Arc<EventTableParts>);
 

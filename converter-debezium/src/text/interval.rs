@@ -127,7 +127,8 @@ pub(super) fn postgres_interval(
     parts.join(" ")
 }
 
-/// Days and time. That some of them were months, which Debezium sums up too, is a guess.
+/// Splits microseconds into days and time. Months, which Debezium adds in too, are split off only
+/// under `allow.loss=guess`.
 pub(super) fn split_duration(micros: i64, allowed: Loss) -> Interval {
     let months = if allowed.contains(Loss::GUESS) {
         micros / MICROS_PER_MONTH

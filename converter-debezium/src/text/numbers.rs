@@ -58,10 +58,12 @@ pub(super) fn parse_money(text: &str, limits: &Limits) -> Result<Decimal> {
         .unwrap_or(text)
         .trim_start_matches(['$', '£', '¥', '￥']);
     let (whole, fraction) = amount.split_once('.').unwrap_or((amount, ""));
+    // A comma that does not start a group of three digits is another locale's decimal point.
     if whole.split(',').skip(1).any(|group| group.len() != 3) || whole.starts_with(['-', '+']) {
         return Err(invalid());
     }
     let sign = if negated.is_some() { "-" } else { "" };
+    // Decimals may end in a point, so an amount without a fraction needs no case of its own.
     let digits = format!("{sign}{}.{fraction}", whole.replace(',', ""));
     limits.decimal_from_str(&digits).map_err(|_| invalid())
 }
@@ -92,6 +94,7 @@ pub(crate) fn round_half_up(number: &Decimal, scale: i32) -> Option<Decimal> {
     number.rescale(scale).or_else(|| {
         let factor = 10_i128.checked_pow(number.scale().checked_sub(scale)?.try_into().ok()?)?;
         let unscaled = number.unscaled()?;
+        // The factor is a power of ten above 1, so its half is exact.
         let carries = (unscaled % factor).abs() >= factor / 2;
         Some(Decimal::new(
             unscaled / factor + i128::from(carries) * unscaled.signum(),
@@ -106,6 +109,7 @@ where
     F: Display + LowerExp + Into<f64> + Copy,
 {
     let scientific = format!("{float:e}");
+    // Only NaN and the infinities are printed without an exponent.
     let Some((mantissa, exponent)) = scientific.split_once('e') else {
         return match dialect {
             Dialect::Ydb => scientific.to_ascii_lowercase(),

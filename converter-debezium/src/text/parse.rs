@@ -45,6 +45,7 @@ pub(crate) fn parse<'a>(
         SqlType::Time(_) | SqlType::ZonedTime => match (sql_type, parse_time(text)?) {
             (SqlType::Time(_), (nanos, None)) => Cell::Time(nanos),
             (SqlType::ZonedTime, (nanos @ 0..=NANOS_PER_DAY, Some(offset))) => {
+                // This may leave the day. It is wrapped into it when it is written.
                 Cell::ZonedTime(nanos - offset * NANOS_PER_SECOND)
             }
             (SqlType::Time(_), _) => return Err(expected("a time without an offset", text)),
@@ -74,6 +75,7 @@ fn parse_dated(text: &str, sql_type: &SqlType, dialect: Dialect) -> Result<Cell<
         (Dialect::MySql, _) if is_zero_date(text) => Cell::Null,
         _ if matches!(sql_type, SqlType::Date) => Cell::Date(parse_date(text)?),
         _ => match (sql_type, parse_timestamp(text)?) {
+            // An offset of zero is let pass, since YDB's timestamps end in `Z`.
             (SqlType::Timestamp(_), (local, None | Some(0))) => Cell::Timestamp(local),
             (SqlType::Timestamp(_), _) => {
                 return Err(expected("a timestamp without an offset", text));

@@ -197,6 +197,7 @@ impl Printer {
             .collect();
         let text = array_text(&texts, array_delimiter(item_type));
         match sql_type {
+            // pgvector prints an array's items, but between square brackets.
             SqlType::Vector(_) => format!("[{}]", &text[1..text.len() - 1]),
             _ => text,
         }

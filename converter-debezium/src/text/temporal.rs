@@ -84,6 +84,7 @@ pub(crate) fn iso_timestamp(instant: Timestamp, offset: i32, fraction: Fraction)
         0 => text.push('Z'),
         _ => {
             text.push(if offset < 0 { '-' } else { '+' });
+            // The seconds of an offset are shown only if it has any.
             push_pairs(&mut text, ":", &parts[..2 + usize::from(parts[2] != 0)]);
         }
     }

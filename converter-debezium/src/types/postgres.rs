@@ -7,6 +7,7 @@ use crate::Column;
 
 pub(super) fn type_of(type_name: &str, column: &Column) -> Option<SqlType> {
     if column.base.is_some() && type_name.ends_with("[]") {
+        // Debezium has no mapping for an array of a domain.
         return None;
     }
     let resolved = column.base.as_deref().unwrap_or(type_name);
@@ -19,6 +20,7 @@ pub(super) fn type_of(type_name: &str, column: &Column) -> Option<SqlType> {
     if element.len() == resolved.len() {
         return Some(scalar);
     }
+    // Debezium has no mapping for arrays of these types, though it has for the types themselves.
     let is_dropped = matches!(
         scalar,
         SqlType::Interval | SqlType::Money | SqlType::Xml | SqlType::Point

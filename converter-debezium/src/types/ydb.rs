@@ -19,6 +19,7 @@ pub(super) fn type_of(type_name: &str) -> Option<SqlType> {
         "float" => SqlType::Float32,
         "double" => SqlType::Float64,
         "decimal" => match *spelling.arguments {
+            // These are the precision and the scale of a `Decimal` that Transferia assumes.
             [] => SqlType::decimal(22, 9)?,
             [precision, scale] => SqlType::decimal(precision, scale)?,
             _ => return None,

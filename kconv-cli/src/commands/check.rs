@@ -68,6 +68,8 @@ impl Check {
 
     #[cfg(feature = "kafka")]
     fn clients(&self, params: &Params) -> Result<Setup> {
+        // Clients are checked for a worker's file, for a connector under `--worker`, and for a
+        // connector that is built in. Other files have no client settings that are known here.
         let (worker, connector) = match (self.shared.given(), params.get("connector.class")) {
             ((_, Some(worker)), _) => (Params::load(worker)?, params.clone()),
             (_, None) if params.get(SERVERS).is_some() => (params.clone(), Params::new()),
@@ -137,6 +139,7 @@ fn try_registries(params: &Params) -> Result<()> {
         tracing::info!("neither converter has a registry to try");
     }
     let try_side = |((whose, own), side): ((&str, &Params), Side)| {
+        // Only a converter that names no registry takes the connector's unprefixed settings.
         let mut inherited = params.clone();
         inherited
             .retain(|name| !name.contains(".converter") && own.get(sides::REGISTRY_URL).is_none());

@@ -58,7 +58,9 @@ impl Convert {
             from.params_facing(&to, &plugins),
             to.params_facing(&from, &plugins),
         );
+        // This changes the plugins, so it must come before the pipeline is built.
         let avro_file = output::avro_file(self.output_format, &to, &mut plugins)?;
+        // Built before any input is read, so that a bad setting is reported at once.
         let mut pipeline = Pipeline::with_plugins(&from, &to, &plugins)?;
         let mut outputs = self.output.open(self.to.dry_run)?;
         outputs.results.avro_file = avro_file;
@@ -102,7 +104,8 @@ impl Step for Converting {
     }
 }
 
-/// Lines if there are only values and they are text; a transform might add a key or a header.
+/// The framing that loses nothing: lines if there are only values and they are text. With
+/// transforms it is `messages`, since one might add a key or a header.
 fn lossless(reader: &mut Reader, [from, to]: [&Params; 2], plugins: &Plugins) -> Result<Framing> {
     let has_transforms = [from, to]
         .iter()
@@ -110,12 +113,14 @@ fn lossless(reader: &mut Reader, [from, to]: [&Params; 2], plugins: &Plugins) ->
     let suits_lines: fn(&Framing) -> bool = match plugins.format(Side::Value, to) {
         _ if has_transforms => return Ok(Framing::Messages),
         Some(Format::Json | Format::PlainJson | Format::Readable) => |it| *it != Framing::Messages,
+        // Text that did not come from a line may hold a line end.
         Some(Format::String) => |it| *it == Framing::Lines,
         _ => return Ok(Framing::Messages),
     };
     if !reader.framings()?.iter().all(suits_lines) {
         return Ok(Framing::Messages);
     }
+    // A later pipe could not be looked at, and may still turn out to have keys.
     reader.refuse_messages();
     Ok(Framing::Lines)
 }

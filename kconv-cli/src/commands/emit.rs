@@ -82,6 +82,7 @@ impl Step for Emitting {
         self.records.clear();
         for change in self
             .lines
+            // The reader takes the line `null` for a tombstone. `RowLines` is given the text again.
             .read(utf8(line.value.as_deref().unwrap_or(b"null"))?)?
         {
             self.emitter.emit(&change, &mut self.records)?;

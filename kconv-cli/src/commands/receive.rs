@@ -83,6 +83,7 @@ impl Step for Receiving {
             }
             written?;
         }
+        // Lines are passed on only once all the records of the message have succeeded.
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', &self.text) {
             out.push(&Message::new("").with_value(&self.text[start..end]))?;

@@ -22,6 +22,7 @@ pub(crate) fn reject(
     let bad = errors
         .reject(error, message, TaskStage::Put)
         .map_err(described)?;
+    // The letter is written before `skip`, so that a message that ends the run has one too.
     if let Some(file) = letters {
         let mut letter = FrameWriter::new(Framing::Messages);
         letter.push(&bad.dead_letter())?;

@@ -69,6 +69,7 @@ impl ClientArgs {
         let mut params = crate::sides::parse_settings("--client", &self.client_set)?
             .over(&file.unwrap_or_default());
         if let Some(brokers) = &self.brokers {
+            // librdkafka has two names for this setting, and a file's must not compete with `-b`.
             params.retain(|name| name != "metadata.broker.list");
             params.insert(SERVERS, brokers);
         }
@@ -80,7 +81,7 @@ impl ClientArgs {
     }
 }
 
-/// A client's file may name the registry too, as Confluent Cloud's does. It serves a side that has none.
+/// Gives a side that names no registry the one in the client's file, as Confluent Cloud's has.
 pub(crate) fn with_registry_of(client: &Params, side: Params) -> Params {
     if client.get(REGISTRY_URL).is_none()
         || side

@@ -52,6 +52,8 @@ fn parse_start(offset: Option<&str>) -> Result<Start> {
         digits
             .parse()
             .ok()
+            // The bound leaves room for librdkafka, which stores a tail's count as a negative
+            // offset.
             .filter(|number| (0..1 << 62).contains(number))
     };
     let start = match (text, text.strip_prefix("s@"), text.strip_prefix('-')) {

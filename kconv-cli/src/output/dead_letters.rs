@@ -56,6 +56,8 @@ impl DeadLetters {
     pub(crate) fn finish(self, is_complete: bool) -> Result<()> {
         let output = &mut self.files().output;
         match &output.target {
+            // After a failed run the file stays, with this run's letters appended to the earlier
+            // ones.
             Target::Replacement(draft) if !is_complete && draft.target().exists() => Ok(()),
             _ => output.finish(),
         }

@@ -48,6 +48,7 @@ impl Destination {
             }
             match path.read_link() {
                 Ok(target) => path = folder.join(target),
+                // What is no link and no regular file is a device, a pipe or a folder.
                 Err(_) if path.exists() && !path.is_file() => break,
                 Err(_) => return Ok(Self::File(folder.join(name))),
             }

@@ -33,6 +33,8 @@ impl Draft {
             let mode = if existing.is_some() { 0o600 } else { 0o666 };
             std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
         }
+        // The lock is taken before the file exists, so that a signal cannot miss it. The draft is
+        // in the target's folder, since a rename cannot cross file systems.
         let (mut drafts, folder) = (drafts(), target.parent().unwrap_or(Path::new(".")));
         let (file, name) = tempfile::Builder::new()
             .prefix(".kconv-")
@@ -46,6 +48,7 @@ impl Draft {
                 let _ = fchown(&file, None, Some(existing.gid()));
                 let _ = fchown(&file, Some(existing.uid()), None);
             }
+            // This follows the change of owner, which can clear the set-id bits.
             file.set_permissions(existing.permissions())?;
         }
         let path = name.to_path_buf();
@@ -66,7 +69,8 @@ impl Draft {
     }
 }
 
-/// Removes the drafts that have replaced nothing. None is made or moved while the result is held.
+/// Removes the drafts that have replaced nothing. While the result is held, no draft is created or
+/// renamed.
 pub(crate) fn remove_drafts() -> impl Sized {
     let mut drafts = drafts();
     drafts.clear();

@@ -69,6 +69,8 @@ impl Output {
         let target = Target::at(path, open).map_err(|error| {
             Error::io(format!(
                 "cannot write {name}: {}",
+                // Only the error's kind is shown, since its text may name the draft and not the
+                // user's file.
                 io::Error::from(error.kind())
             ))
         })?;
@@ -107,6 +109,7 @@ impl Output {
         if let Some(file) = self.avro_file.take() {
             self.write(&file.finish()?)?;
         }
+        // `Terminal` is only a filler: nothing is written after this.
         match std::mem::replace(&mut self.target, Target::Terminal) {
             Target::Replacement(draft) => {
                 draft.replace_target().map_err(|error| self.failed(error))
@@ -129,7 +132,8 @@ impl Target {
         }
     }
 
-    /// A file that the shell has opened is written where it stands, since it may hold a log.
+    /// A file that the shell has already opened is written through that descriptor and not
+    /// replaced, since it may hold a log.
     fn at(path: &Path, open: fn(PathBuf) -> io::Result<Self>) -> io::Result<Self> {
         let file = regular_file(path, Handle::stdout);
         let is_at = |stream: io::Result<Handle>| file.is_some() && file == stream.ok();
@@ -178,7 +182,7 @@ pub(crate) fn print(text: &str) -> Result<()> {
     Output::stdout().write(text.as_bytes()).map(drop)
 }
 
-/// Rust's standard output looks for line ends in every write, and splits it at the last.
+/// Standard output without Rust's line buffer, which searches every write for line ends.
 fn unbuffered_stdout() -> Box<dyn Write + Send> {
     #[cfg(unix)]
     if let Ok(descriptor) = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned() {

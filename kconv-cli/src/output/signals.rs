@@ -19,6 +19,7 @@ pub(super) fn watch() -> io::Result<()> {
         SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU, SIGXFSZ,
     ]
     .into_iter();
+    // Bit n - 1 of the mask stands for the signal n.
     let mut signals = Signals::new(fatal.filter(|signal| ignored >> (signal - 1) & 1 == 0))?;
     std::thread::Builder::new().spawn(move || {
         // Once SIGXFSZ is caught, the write that passed `ulimit -f` fails like any other.

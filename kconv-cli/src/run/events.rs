@@ -9,7 +9,7 @@ use kconv::framing::Chunk;
 
 use crate::input::Reader;
 
-/// Input that stays away for this long has paused.
+/// The input counts as paused once nothing has arrived for this long.
 const PAUSE: Duration = Duration::from_millis(200);
 
 pub(super) enum Event {
@@ -29,7 +29,7 @@ impl Event {
     }
 }
 
-/// Read by whichever thread asks, so that the bytes are in the cache of the core that needs them.
+/// Events that are read by whichever thread asks, so that the bytes are in that core's cache.
 pub(super) fn on_demand(reader: Reader) -> impl Iterator<Item = Event> + Send {
     let mut reader = Some(reader);
     from_fn(move || match reader.as_mut()?.next_chunk() {
@@ -41,7 +41,7 @@ pub(super) fn on_demand(reader: Reader) -> impl Iterator<Item = Event> + Send {
     })
 }
 
-/// Read ahead by a thread of their own, which lets a pause be noticed.
+/// Events that a thread of their own reads ahead, so that a pause in the input can be noticed.
 pub(super) fn with_pauses(reader: Reader) -> Result<impl Iterator<Item = Event> + Send> {
     let (sender, receiver) = crossbeam_channel::bounded(2);
     let (ask, asked) = crossbeam_channel::bounded(1);
@@ -60,6 +60,7 @@ pub(super) fn with_pauses(reader: Reader) -> Result<impl Iterator<Item = Event> 
     let mut was_large = false;
     let mut timeout = Duration::MAX;
     Ok(from_fn(move || {
+        // Being asked for the next event means that the large one has been converted.
         if was_large {
             ask.send(()).ok()?;
         }
@@ -69,6 +70,7 @@ pub(super) fn with_pauses(reader: Reader) -> Result<impl Iterator<Item = Event> 
             Err(RecvTimeoutError::Disconnected) => return None,
         };
         was_large = is_large(&event);
+        // One pause is reported after a chunk. Until the next chunk there is nothing more to flush.
         timeout = if matches!(event, Event::Chunk(_)) {
             PAUSE
         } else {

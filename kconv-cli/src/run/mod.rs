@@ -154,7 +154,8 @@ impl Run {
 }
 
 impl Shared {
-    /// Threads are left behind when a run stops, since one may be waiting for input that never comes.
+    /// Threads are not joined when a run stops, since one may be waiting for input that never
+    /// comes.
     fn run<S: Step>(
         self,
         events: impl Iterator<Item = Event> + Send + 'static,
@@ -169,6 +170,8 @@ impl Shared {
             let (waiting, at) = (Arc::clone(&results), Arc::clone(&position));
             let turn = move || {
                 let turn = waiting.enter(at.load(Ordering::Relaxed));
+                // The lock is released at once. No later position can enter until this one passes
+                // it on.
                 turn.map(drop)
                     .ok_or_else(|| Error::io("the run has stopped"))
             };
@@ -186,6 +189,7 @@ impl Shared {
         drop(outcomes);
         outcome
             .iter()
+            // Only the thread that ends the run gives an outcome. The others give `None`.
             .flatten()
             .next()
             .unwrap_or_else(|| Err(Error::io("a thread has died").into()))

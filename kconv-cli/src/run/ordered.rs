@@ -64,6 +64,7 @@ impl<T> Turn<'_, T> {
 
     /// Takes the value, and turns all later positions away.
     pub(super) fn close(mut self) -> Option<T> {
+        // The waiters wake only once the guard is dropped, and by then the value is gone.
         self.moved.notify_all();
         self.state.value.take()
     }

@@ -58,6 +58,7 @@ impl Pending {
         done: &mut usize,
         step: &mut impl Step,
     ) -> Outcome {
+        // A chunk may be processed in several parts, and its size must count once.
         if *done == 0 {
             self.bytes_read += chunk.size() as u64;
         }
@@ -78,6 +79,7 @@ impl Pending {
             let error = blame(frame, error);
             let ending = (!self.policy.tolerates(&error))
                 .then(|| Failure::described(error.clone(), self.policy.describe(&error, &message)));
+            // Only a data error gets a dead letter. After any other the message itself is good.
             if error.kind() == ErrorKind::Data {
                 self.failed.push((error, message.into_owned()));
             }
@@ -141,6 +143,8 @@ impl Results {
         }
         let outcome = outcome.and_then(|()| Ok(self.outputs.results.finish()?));
         if let Some(dead_letters) = self.outputs.dead_letters {
+            // A run that failed or was cut short has not seen all its input, so earlier letters
+            // stay.
             dead_letters.finish(outcome.is_ok() && !self.is_cut_short)?;
         } else if self.errors.skipped() > 0 {
             tracing::info!(

@@ -37,12 +37,15 @@ impl<S: Step> Thread<S> {
                 let mut turn = results.enter(position)?;
                 let end = match turn.value()?.record(&mut self.pending) {
                     Ok(Pipe::Open) => end,
+                    // A reader that has had enough, as `head` has, ends the run without an error.
                     Ok(Pipe::Closed) => Some(Ok(())),
                     Err(error) => Some(Err(error.into())),
                 };
                 if let Some(end) = end {
                     return Some(turn.close()?.finish(end));
                 }
+                // If some of the chunk is left, the turn is dropped and not passed on, so it stays
+                // ours.
                 if !matches!(&event, Event::Chunk(chunk) if done < chunk.frames().len()) {
                     turn.pass_on();
                     break;
@@ -55,6 +58,8 @@ impl<S: Step> Thread<S> {
     /// Goes on after the `done` messages of an event. Gives the run's outcome if it ends here.
     fn convert(&mut self, event: &Event, done: &mut usize) -> Option<Outcome> {
         let end = match event {
+            // A chunk without a fatal error returns here, at `?`. Everything else flushes what is
+            // held back.
             Event::Chunk(chunk) => Some(Err(self
                 .pending
                 .process(chunk, done, &mut self.step)
@@ -64,6 +69,7 @@ impl<S: Step> Thread<S> {
         };
         match self.pending.flush(&mut self.step) {
             Ok(()) => end,
+            // An earlier failure wins over one of the flush.
             Err(error) => Some(end.unwrap_or(Ok(())).and(Err(error.into()))),
         }
     }

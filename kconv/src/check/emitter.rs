@@ -65,6 +65,7 @@ fn is_debezium(params: &Params) -> bool {
 }
 
 fn has_only_ours(params: &Params) -> bool {
+    // An emitter reads these settings, and Debezium's own connectors have none of them.
     params
         .iter()
         .any(|(name, _)| name.starts_with("dt.") || name == SAVE_TX_ORDER.name())

@@ -1,4 +1,4 @@
-//! What to do about an error, where the file says more than the converter can.
+//! Advice for errors that are caused by the file's layout, which a converter cannot see.
 
 use serde_json::value::RawValue;
 

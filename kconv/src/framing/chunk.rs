@@ -10,7 +10,7 @@ use super::options::Values;
 use super::{Framing, NULL_LINE, ReadOptions, advice, message_line};
 use crate::{Error, ErrorKind, Header, Message, Result};
 
-/// Some whole messages of one stream, which are not parsed yet.
+/// A run of whole messages from one stream, cut apart but not parsed yet.
 pub struct Chunk {
     pub(super) bytes: Vec<u8>,
     pub(super) spans: Vec<Span>,
@@ -28,7 +28,7 @@ pub(super) struct FileFacts {
     pub(super) name: String,
     pub(super) framing: Framing,
     pub(super) options: ReadOptions,
-    /// What each of its messages has.
+    /// The headers that each of its messages gets.
     pub(super) headers: Vec<Header>,
 }
 
@@ -54,8 +54,8 @@ impl Chunk {
         self.bytes.len()
     }
 
-    /// Frees the room that a short read has left unused, and gives the bytes of memory that remain.
-    /// Call it on chunks that are to be kept for a while.
+    /// Frees unused capacity, and returns the bytes of memory that the chunk still takes. Call it
+    /// on chunks that are to be kept for a while.
     pub fn shrink(&mut self) -> usize {
         self.bytes.shrink_to_fit();
         self.spans.shrink_to_fit();
@@ -93,7 +93,8 @@ impl<'a> Frame<'a> {
         Ok(message)
     }
 
-    /// The frame's bytes as a message's value: the dead letter of a line that is no message.
+    /// A message whose value is the frame's raw bytes. Use it as the dead letter of a line that
+    /// cannot be parsed.
     pub fn unparsed(self) -> Message<'a> {
         let file = &*self.chunk.file;
         let mut message = Message::new(&*file.options.topic);
@@ -117,7 +118,7 @@ impl<'a> Frame<'a> {
             .context(self.place().to_string())
     }
 
-    /// Where it stands, such as `orders.jsonl, line 3` or `orders.json, line 1, item 3`.
+    /// Its position in the input, such as `orders.jsonl, line 3` or `orders.json, line 1, item 3`.
     pub fn place(self) -> impl fmt::Display {
         let (place, item) = (self.chunk.file.place(self.span.number), self.span.item);
         fmt::from_fn(move |f| match item {

@@ -21,7 +21,7 @@ const OURS: [&str; 7] = [
     "headers",
 ];
 const KCAT_ONLY: [&str; 4] = ["ts", "tstype", "broker", "payload"];
-/// A header takes up far more memory than text.
+/// The limit on a line's headers, which take far more memory once parsed than as text.
 const MOST_HEADERS: usize = 100_000;
 
 /// Whether this document has the members of a message, and no others.
@@ -33,6 +33,8 @@ pub(super) fn resembles(document: &str) -> bool {
             .chain(&KCAT_ONLY)
             .find(|known| name.as_deref() == Some(known))
         {
+            // Each name is kept once, so that a line of repeated members cannot make this list
+            // grow.
             Some(known) if !names.contains(known) => names.push(known),
             Some(_) => {}
             None => has_other = true,
@@ -57,6 +59,7 @@ pub(super) fn parse_members(line: &str) -> Result<Message<'_>> {
     let (mut message, mut has_topic, mut outcome) = (Message::default(), false, Ok(()));
     let mut names = Vec::with_capacity(OURS.len() + KCAT_ONLY.len());
     let parsed = visit_json_parts(line, |name, raw| {
+        // This is noted even after an error, since a missing topic is the error to report first.
         has_topic |= name.as_deref() == Some("topic");
         let Some(name) = name.filter(|_| outcome.is_ok()) else {
             return;
@@ -134,11 +137,14 @@ fn headers(raw: &RawValue) -> Result<Vec<Header>> {
     const EXPECTED: &str = "a list of pairs of a name and a value";
     let mut parts = Vec::new();
     let parsed = visit_json_parts(raw.get(), |name, part| {
+        // kcat's flat list has two parts for each header. One header too many is kept for the check
+        // below.
         if parts.len() < 2 * (MOST_HEADERS + 1) {
             parts.push((name, part));
         }
     });
     if parsed.is_err() {
+        // Of what is neither a list nor an object, only `null` reads as `()`. It means no headers.
         return typed::<()>(raw, EXPECTED).map(|()| Vec::new());
     }
     let pair = |(name, part)| match name {

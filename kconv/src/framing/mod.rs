@@ -69,5 +69,5 @@ const NULL_LENGTH: i32 = -1;
 /// The line that stands for a tombstone in [`Framing::Lines`], as Kafka's console consumer prints it.
 const NULL_LINE: &[u8] = b"null";
 
-/// What an error tells its reader to set, unless the program has a name for that.
+/// What errors call the option that chooses the framing, unless the program gives its name.
 const FRAMING_OPTION: &str = "the framing";

@@ -1,4 +1,4 @@
-//! What a reader must know of a stream and its values, in order to find them.
+//! The options that tell a reader how to find the messages in a stream.
 
 use std::sync::Arc;
 
@@ -51,6 +51,7 @@ impl ReadOptions {
             _ => Values::Other,
         };
         Ok(Self {
+            // As bytes, a container file's values pass through with their schema in a header.
             avro_limits: matches!(format, Some(Format::Avro | Format::Bytes)).then_some(limits),
             ..Self::of(values, &limits)
         })

@@ -24,7 +24,7 @@ enum Cutter {
 }
 
 impl FrameReader {
-    /// Reads as much of `input` as tells its framing. `name` stands for it in errors.
+    /// Reads just enough of `input` to recognise its framing. Errors call the input `name`.
     ///
     /// # Errors
     ///
@@ -68,7 +68,8 @@ impl FrameReader {
         self.framing
     }
 
-    /// The messages that have arrived, waiting only if there are none. `None` at the end.
+    /// Returns the messages that have arrived, and blocks only if there are none. `None` at the
+    /// end.
     ///
     /// # Errors
     ///

@@ -69,13 +69,15 @@ fn first_object(source: &mut Source, limit: usize) -> Result<Option<&[u8]>> {
     }
 }
 
-/// The framing of a text that starts with this object, or `None` if both would read it.
+/// The framing of a text that starts with this object, or `None` if it could be either lines of
+/// values or a dump of messages.
 fn of_text(first: &str, values: Values) -> Option<Framing> {
     if !message_line::resembles(first) {
         return Some(Framing::Lines);
     }
     let signs = Signs::of(first);
     let is_sure = match values {
+        // This converter could not read such a line as a value, so it can only be a message.
         Values::Other => return Some(Framing::Messages),
         // Anything is text, a dump's lines too.
         Values::Text => false,
@@ -83,11 +85,13 @@ fn of_text(first: &str, values: Values) -> Option<Framing> {
         Values::PlainJson | Values::Unknown => signs.are_of_dump(),
     };
     match message_line::parse_members(first) {
+        // A line with `base64` is a damaged message, and must be refused as one.
         Err(_) if signs.has_base64 => (values != Values::Text).then_some(Framing::Messages),
         Err(_) => Some(Framing::Lines),
         Ok(message) if is_kafka_topic(&message.topic) => {
             (is_sure || values == Values::Unknown).then_some(Framing::Messages)
         }
+        // Kafka allows no such topic, so this is a value, unless the rest looks like a dump.
         Ok(_) => (!signs.are_of_dump() || values == Values::Unknown).then_some(Framing::Lines),
     }
 }
@@ -139,7 +143,7 @@ impl Signs {
         signs
     }
 
-    /// Whether they are what tools write for messages, and data hardly has by chance.
+    /// Whether the line has what tools write for messages, and ordinary data hardly has by chance.
     fn are_of_dump(&self) -> bool {
         self.has_base64
             || self.has_partition && self.has_offset

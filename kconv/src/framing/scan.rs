@@ -98,6 +98,7 @@ impl Scanner {
             (Unit::Record | Unit::Document, Some(b'{' | b'[')) => {
                 progress.document_end(text, has_ended)
             }
+            // `Unit::Line` ends here too: to it, a bracket is text like any other.
             _ => progress.line_end(text, has_ended),
         }?;
         let value = &text[..length];
@@ -161,10 +162,14 @@ impl Progress {
                 && let Some(&first @ (b'{' | b'[')) = line.get(blanks)
                 && blanks <= self.indent
             {
+                // A bracket that is indented no further than the first one may start the next
+                // document, if this one was cut short. It surely does where no value may follow.
                 if !self.brackets.expects_value() {
                     return Some(self.end_of_cut_document());
                 }
                 if first == text[self.indent] {
+                    // In an array that is not indented, later items start this way too, after a
+                    // comma.
                     let is_later_item = self.brackets.last == b',' && self.like_first > 0;
                     self.restart = (!is_later_item).then_some((self.line, self.brackets.depth));
                     self.like_first += 1;
@@ -179,7 +184,8 @@ impl Progress {
         has_ended.then(|| self.end_of_cut_document())
     }
 
-    /// A document that was cut short where a value was due has taken the next one for that value.
+    /// Where a document ends that was cut short. If a value was due at the cut, the next document
+    /// was read as that value, and is given back.
     fn end_of_cut_document(&self) -> usize {
         let Brackets { depth, last, .. } = self.brackets;
         match self.restart {
@@ -203,6 +209,8 @@ impl Brackets {
             b'"' => self.in_string = true,
             b'{' | b'[' => {
                 self.depth += 1;
+                // Beyond 128 levels the outer bits are lost, and those brackets then count as
+                // arrays.
                 self.objects = self.objects << 1 | u128::from(byte == b'{');
             }
             b'}' | b']' => {
@@ -215,6 +223,7 @@ impl Brackets {
     }
 
     fn expects_value(&self) -> bool {
+        // After a comma, an array expects a value and an object expects a name.
         matches!(self.last, b'[' | b':') || self.last == b',' && self.objects & 1 == 0
     }
 }

@@ -21,6 +21,7 @@ pub(super) struct Source {
 impl Source {
     pub(super) fn open(name: &str, reader: Box<dyn Read + Send>) -> Result<Self> {
         let mut source = Self::new(name.to_owned(), reader);
+        // This waits for a further byte only while the input could still be gzip.
         source.fill_while(|start| GZIP_MAGIC.starts_with(start))?;
         if source.pending.starts_with(GZIP_MAGIC) {
             // Files that were gzipped one by one and then joined have several members.
@@ -51,7 +52,7 @@ impl Source {
         Ok(())
     }
 
-    /// Reads for as long as the pending bytes leave a question open.
+    /// Reads more for as long as `is_undecided` holds for the pending bytes.
     pub(super) fn fill_while(&mut self, mut is_undecided: impl FnMut(&[u8]) -> bool) -> Result<()> {
         while !self.has_ended && is_undecided(&self.pending) {
             self.fill()?;

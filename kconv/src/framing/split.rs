@@ -53,6 +53,7 @@ impl Splitter {
         loop {
             let wanted = self.wanted;
             self.source.fill_while(|pending| pending.len() < wanted)?;
+            // An array that is still open at the end goes on below, to be reported as cut short.
             if self.source.pending.is_empty() && !self.scanner.is_in_array() {
                 return Ok(None);
             }
@@ -63,6 +64,7 @@ impl Splitter {
             };
             let taken =
                 cut.map_err(|error| error.context(self.file.place(self.number).to_string()))?;
+            // No frame is whole yet, and `wanted` says how much more to read.
             if taken == 0 {
                 continue;
             }
@@ -82,7 +84,8 @@ impl Splitter {
         }
     }
 
-    /// Gives the number of bytes that the frames took. A fault counts only once it comes first.
+    /// Returns the number of bytes that the frames took. An error is reported only once the frames
+    /// before it have been returned.
     fn cut_at_lengths(&mut self, frames: &mut Vec<Span>) -> Result<usize> {
         let pending = &self.source.pending;
         let mut taken = 0;
@@ -94,6 +97,7 @@ impl Splitter {
             let size = if length == NULL_LENGTH {
                 0
             } else {
+                // Any other negative length becomes a huge one, which the limit below refuses.
                 length.cast_unsigned() as usize
             };
             if size > rest.len() {
@@ -141,6 +145,7 @@ impl Splitter {
             if let Some(value) = value
                 && (is_verbatim || !whole[value.clone()].trim_ascii().is_empty())
             {
+                // An item's piece starts with the blanks before it, which may hold line ends.
                 let number = self.number + line_ends(&whole[..value.start]);
                 let bytes = Some(taken + value.start..taken + value.end);
                 frames.push(Span {
@@ -152,6 +157,7 @@ impl Splitter {
             self.number += line_ends(whole);
             taken += length;
         }
+        // At the end, the scanner gives any rest as a piece, except inside an array.
         if taken == 0 && *has_ended {
             return Err(Error::data("the input ends inside an array")
                 .with_help("the file is cut short, or a bracket is not closed"));

@@ -12,7 +12,7 @@ const MOST_KEPT_BYTES: usize = 16 << 20;
 
 /// Messages in a framing, held in memory until you write their [`bytes`](Self::bytes) somewhere.
 ///
-/// A value that would not be read back is an error. See the [module's example](super).
+/// A value that its framing cannot hold is an error. See the [module's example](super).
 #[derive(Clone, Debug)]
 pub struct FrameWriter {
     framing: Framing,
@@ -125,6 +125,7 @@ impl FrameWriter {
                 }
                 self.push_line(|_| {});
             }
+            // An Avro file cannot hold a tombstone. `AvroFileWriter`'s converter has warned of it.
             Framing::AvroFile if value.is_none() => {}
             Framing::LengthPrefixed | Framing::AvroFile => {
                 let length = value.map_or(Ok(NULL_LENGTH), |value| i32::try_from(value.len()));
@@ -207,6 +208,7 @@ fn as_plain_text(bytes: &[u8]) -> Option<&str> {
         |character: char| character.is_control() && !matches!(character, '\t' | '\n' | '\r');
     let text = str::from_utf8(bytes).ok()?;
     // Control characters start with these bytes, and this loop is vectorised.
+    // U+0080 to U+009F start with 0xc2 in UTF-8. Unlike `any`, `fold` has no early exit.
     let may_have_control = bytes.iter().fold(false, |found, &byte| {
         found | (byte < 0x20) | (byte == 0x7f) | (byte == 0xc2)
     });

@@ -56,7 +56,7 @@ impl Batches {
         }
     }
 
-    /// What tells the record's batch from the others of its topic.
+    /// The table's name, which tells the record's batch from the others of its topic.
     pub(super) fn table_of(&self, record: &Record) -> Text {
         let name = record.value.schema().and_then(|schema| schema.name());
         name.filter(|_| !self.mixes_tables)
@@ -72,11 +72,13 @@ impl Batches {
         let key = (Text::from(&*message.topic), table);
         let is_crowded = self.open.len() == MOST_OPEN;
         match self.open.get_mut(&key) {
+            // The bound is strict, as in Transferia. A value of the maximum or more is sent alone.
             Some(Message {
                 value: Some(batch), ..
             }) if batch.len() + value.len() < self.max_size => {
                 return batch.to_mut().extend_from_slice(value);
             }
+            // The full batch is replaced by the `insert` below.
             Some(full) => out.push(full),
             None if is_crowded => self.flush(out),
             None => {}

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use converter_core::{Header, Message, Text};
 
-/// The messages that an [`Encoder`](crate::Encoder) wrote. Reuse it, and encoding allocates no bytes.
+/// The messages that an [`Encoder`](crate::Encoder) wrote. Reuse it, so that encoding need not
+/// allocate memory for keys and values.
 ///
 /// ```
 /// let mut messages = kconv::MessageBuffer::new();
@@ -98,6 +99,7 @@ impl MessageBuffer {
     }
 
     pub(super) fn draft(&mut self) -> Draft<'_> {
+        // `drain` cannot clear the buffer, since its messages borrow from it. The next write does.
         if self.is_empty() {
             self.bytes.clear();
             self.entries.clear();
@@ -126,6 +128,7 @@ impl Draft<'_> {
     }
 
     pub(super) fn keep(mut self) {
+        // `drop` then cuts the buffer back to its present size, which changes nothing.
         (self.kept_bytes, self.kept_entries) = (self.buffer.bytes.len(), self.buffer.entries.len());
     }
 }

@@ -38,6 +38,7 @@ impl Chain {
         let lists = plugins.read_settings(params, &[TRANSFORMS, PREDICATES])?;
         let (transforms, predicates) =
             Error::both(aliases(&lists, &TRANSFORMS), aliases(&lists, &PREDICATES))?;
+        // Errors are kept until every part has been built, so that all are reported at once.
         let predicates: Vec<_> = predicates
             .into_iter()
             .map(|alias| (alias, predicate(alias, params, plugins)))
@@ -58,6 +59,7 @@ impl Chain {
                 .cloned(),
         )?;
         Ok(Self {
+            // No link is an error by now, so `flatten` drops none.
             links: links
                 .into_iter()
                 .flatten()
@@ -180,6 +182,7 @@ fn aliases<'a>(lists: &'a Settings, list: &Setting) -> Result<Vec<&'a str>> {
             format!("the alias {} is empty or repeated", Quoted(alias)),
         ));
     }
+    // An alias may have dots in it, so names are matched by prefix and not split.
     let declared = lists.params().under(&format!("{}.", list.name()));
     let is_listed = |name: &str| {
         aliases.iter().any(|alias| {

@@ -66,7 +66,7 @@ impl Components {
         Self::default()
     }
 
-    /// What a connector's settings name.
+    /// The converters and transforms that a connector's settings name.
     ///
     /// A converter that is then given as a value keeps the settings that it was built with.
     /// `errors.retry.*`, the limits of a batch, and `allow.loss=schema` are still read from these.

@@ -18,7 +18,7 @@ pub struct Decoder {
     stages: Arc<Stages>,
 }
 
-/// Takes back the records beyond `kept`, also when its future is dropped.
+/// Removes the records beyond `kept` when it is dropped, as after an error or a cancellation.
 struct Draft<'a> {
     records: &'a mut Vec<Record>,
     kept: usize,
@@ -92,6 +92,8 @@ impl Decoder {
         let mut batch_values = 0;
         loop {
             let (first, rest) = unread.map(|bytes| value.converter.split(bytes)).unzip();
+            // A converter takes its schema id's header out, so each value of a batch needs a fresh
+            // copy.
             let mut headers = message.headers.clone();
             // A record is too large to be moved about cheaply, so it is filled where it stays.
             let record = draft.records.push_mut(Record::default());
@@ -109,9 +111,11 @@ impl Decoder {
                 };
                 *data = match outcome {
                     Ok(data) => data,
+                    // Boxed, so that the future of the common case stays small.
                     Err(error) => Box::pin(self.retry(error, stage, cx, bytes, message)).await?,
                 };
             }
+            // The other headers are read last, once those with schema ids have been taken out.
             if !headers.is_empty() {
                 record.headers = self.read_headers(headers, message)?;
             }
@@ -143,6 +147,7 @@ impl Decoder {
     ) -> Result<Data> {
         let mut backoff = self.stages.retry.start();
         loop {
+            // The place is added before waiting, so that the warning about the retry has it too.
             error = stage.blame(
                 with_advice(error, stage, bytes, message),
                 "read",
@@ -210,6 +215,7 @@ fn with_advice(
     message: &Message<'_>,
 ) -> Error {
     match bytes {
+        // Advice is given only for our own formats, of which it is known what they can read.
         Some(bytes @ [_, ..]) if error.kind() == ErrorKind::Data && stage.format.is_some() => {
             diagnosis::advise(error, stage.format, bytes, stage.side, &message.headers)
         }

@@ -113,8 +113,8 @@ impl Encoder {
         self.writer.stages.value.limits.message_bytes()
     }
 
-    /// Spares moving the records, which are of no further use afterwards. It is an error if one is
-    /// left once `most_bytes` are written.
+    /// Encodes the records without moving them, and may leave them emptied. It is an error if a
+    /// record remains once more than `most_bytes` are written.
     pub(super) async fn encode_in_place(
         &mut self,
         records: impl IntoIterator<Item: BorrowMut<Record>>,
@@ -178,7 +178,8 @@ impl Encoder {
         Ok(Some(record))
     }
 
-    /// Sets what a converter calls before it registers a schema. An error of `turn` is the record's.
+    /// Sets the function that a converter calls before it registers a schema. If `turn` fails, the
+    /// record fails with that error.
     ///
     /// When clones encode on several threads, let `turn` block until all earlier records are done.
     /// Schemas then get their versions in the order of the records, as they would on one thread.
@@ -221,6 +222,7 @@ impl Writer {
         };
         let Stages { key, value, .. } = &*self.stages;
         let mut headers = Vec::new();
+        // The record's own headers come first. The converters may then add those for schema ids.
         if !record.headers.is_empty() {
             let own = std::mem::take(&mut record.headers).into_iter();
             headers = self.write_headers(own.map(|it| (it.name, it.value)), place)?;
@@ -244,7 +246,7 @@ impl Writer {
         Ok(())
     }
 
-    /// As `write`, which saves copying the topic and the headers' names.
+    /// Does what `write` does, but copies the topic and the headers' names instead of taking them.
     async fn write_borrowed(&self, record: &Record, draft: &mut Draft<'_>) -> Result<()> {
         let place = Place {
             topic: &record.topic,
@@ -285,6 +287,8 @@ impl Writer {
         for mut record in records {
             check_room(&draft, most_bytes)?;
             let record = record.borrow_mut();
+            // A batch has no keys, so a tombstone would say nothing and is left out, as in
+            // Transferia.
             if !self.stages.chain.keeps(record)? || record.value.is_null() {
                 continue;
             }
@@ -326,6 +330,7 @@ impl Writer {
         }
         draft.keep();
         tables
+            // `tables` has one entry for each value, in the same order.
             .into_iter()
             .zip(values.drain())
             .for_each(|(table, value)| batches.add(table, value, out));
@@ -356,6 +361,7 @@ impl Writer {
         };
         let encoded = match outcome {
             Ok(encoded) => encoded,
+            // Boxed, so that the future of the common case stays small.
             Err(error) => Box::pin(self.retry(error, stage, cx, data, place, out)).await?,
         };
         Ok((encoded == Encoded::Bytes).then_some(start..out.len()))
@@ -374,6 +380,8 @@ impl Writer {
         let mut backoff = self.stages.retry.start();
         loop {
             retry::wait(&mut backoff, stage.blame(error, "write", place)).await?;
+            // A converter that fails leaves `out` and the headers as they were, so nothing needs
+            // undoing.
             match stage.converter.encode(&mut cx, data, out).await {
                 Ok(encoded) => return Ok(encoded),
                 Err(next) => error = next,

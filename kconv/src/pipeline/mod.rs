@@ -69,7 +69,7 @@ impl Pipeline {
         halves.map(|(decoder, encoder)| Self::from_halves(decoder, encoder))
     }
 
-    /// Joins two halves, such as those made from [`Components`].
+    /// Joins a decoder and an encoder, such as those made from [`Components`].
     pub fn from_halves(decoder: Decoder, encoder: Encoder) -> Self {
         Self {
             decoder,
@@ -84,6 +84,7 @@ impl Pipeline {
     ///
     /// Those of [`Decoder::decode`] and [`Encoder::encode`]. Nothing of `message` is then written.
     pub async fn convert(&mut self, message: &Message<'_>, out: &mut MessageBuffer) -> Result<()> {
+        // A call that was cancelled may have left records behind.
         self.records.clear();
         self.decoder.decode(message, &mut self.records).await?;
         // Each value of a batch may grow by a whole schema, and all wait for the last.
@@ -101,7 +102,7 @@ impl Pipeline {
         self.encoder.flush(out);
     }
 
-    /// The writing half.
+    /// The pipeline's encoder.
     pub fn encoder_mut(&mut self) -> &mut Encoder {
         &mut self.encoder
     }

@@ -81,6 +81,8 @@ impl SideStage {
         } = components;
         let (converter, format, class, own) = match components.given(side) {
             Some(given) => {
+                // A converter that is given as a value does not show its limits, so they are read
+                // again.
                 let own = params.under(&format!("{side}.converter.")).over(params);
                 let table = [Limits::SETTINGS, &[Loss::SETTING]].concat();
                 let own = plugins.read_settings(&own, &table)?.params().clone();

@@ -70,6 +70,7 @@ impl SchemaInference {
     ///
     /// A data error, with the field, if no schema fits both this sample and the earlier ones.
     pub fn add(&mut self, data: &Data) -> Result<()> {
+        // Fields are counted first, so that the inference never grows past the limit.
         self.count_fields(data.value(), 0)?;
         self.inference.add(data.value())
     }
@@ -96,6 +97,7 @@ impl SchemaInference {
         match value {
             Value::Array(items) => items
                 .iter()
+                // An array adds no step to the path, since all its items share one schema.
                 .try_for_each(|item| self.count_fields(item, path)),
             Value::Map(members) => members.iter().try_for_each(|(name, value)| {
                 let Value::String(name) = name else {

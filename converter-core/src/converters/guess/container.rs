@@ -3,7 +3,7 @@
 use super::{is_blank, scalar};
 use crate::{Kind, Limits, Map, Value};
 
-/// Each can stand for those before it.
+/// The kinds of number, from the narrowest to the widest.
 const NUMBERS: [Kind; 6] = [
     Kind::Int8,
     Kind::Int16,
@@ -66,6 +66,8 @@ impl Parser<'_> {
             values.push(self.value(level + 1)?);
             self.take(',');
         }
+        // The values are widened only if the keys have one kind, since the map has no schema
+        // otherwise.
         if align(&mut keys)? {
             align(&mut values)?;
         }
@@ -106,7 +108,7 @@ impl Parser<'_> {
 
 /// Widens numbers to their common kind, and says whether the values have one.
 ///
-/// A common kind is a required one, so a null beside it spoils the guess.
+/// A common kind gives a required schema, so a null among such values gives `None`.
 fn align(values: &mut [Value]) -> Option<bool> {
     let mut kinds = values.iter().filter_map(Kind::of_value);
     let Some(kind) = kinds.next().and_then(|first| kinds.try_fold(first, wider)) else {

@@ -63,7 +63,7 @@ impl Guesser {
         Data::from_parts(self.schema_of(&value), value)
     }
 
-    /// A null is written as no text at all.
+    /// Whether `value` is written back as `text`. A null never is, since it is written as no value.
     fn prints_as(&self, value: &Value, text: &str) -> bool {
         let (mut printed, data) = (Vec::with_capacity(text.len()), DataRef::new(None, value));
         !value.is_null()
@@ -103,7 +103,7 @@ impl Guesser {
     }
 }
 
-/// What Java trims.
+/// Whether Java's `String.trim` removes the character.
 fn is_blank(character: char) -> bool {
     character <= ' '
 }

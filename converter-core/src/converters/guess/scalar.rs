@@ -43,6 +43,7 @@ fn epoch_days(date: &str) -> Option<i32> {
 
 fn millis_of_day(time: &str) -> Option<i32> {
     let millis = parse_time(time)?.nanos / i128::from(NANOS_PER_MILLI);
+    // `parse_time` also takes hours beyond the day, which Connect's Time cannot hold.
     (millis < MILLIS_PER_DAY.into()).then_some(millis as i32)
 }
 
@@ -71,6 +72,7 @@ fn number(text: &str, limits: &Limits) -> Option<Value> {
     }
     // Java prefers a float32, and takes a wider type only for a number beyond its range.
     match (text.parse::<f32>().ok()?, text.parse::<f64>().ok()?) {
+        // A whole number that gets here is beyond an int64.
         (_, double) if decimal.scale() == 0 || double.is_infinite() => Some(decimal.into()),
         (float, double) if float.is_infinite() => if_it_prints_as(double, &decimal),
         (float, _) => if_it_prints_as(float, &decimal),

@@ -57,6 +57,7 @@ pub(super) fn visit_seconds_and_nanos<'a, V: Visitor<'a>>(
     visitor: V,
 ) -> Outcome<V::Value> {
     let second = i128::from(NANOS_PER_SECOND);
+    // The nanoseconds are never negative: half a second below zero is -1 s and 500,000,000 ns.
     let seconds = i64::try_from(nanos.div_euclid(second))
         .map_err(|_| Error::data("the seconds do not fit 64 bits"))?;
     visit_all(
@@ -120,6 +121,7 @@ pub(super) fn visit_fields<'a, V: Visitor<'a>>(
         .flat_map(SchemaRef::fields)
         .zip(data.fields()?);
     let members = fields.map(|(field, (name, value))| {
+        // Protobuf's `oneof choice` is the field `choice_0`. A Rust struct may use either name.
         let oneof = unions::oneof_name(field)
             .filter(|oneof| wanted.contains(oneof) && !wanted.contains(&name));
         (oneof.unwrap_or(name), Reader::new(value))

@@ -20,6 +20,7 @@ pub(super) fn choose<'a>(
 ) -> Result<Option<Variant<'a>>> {
     let data = reader.data;
     let named = |name: &'a str, contents| {
+        // An unknown name is passed on, so that serde reports it or takes its `other` variant.
         let name = unions::pick(name, variants.iter().copied()).unwrap_or(name);
         Variant {
             name,
@@ -38,6 +39,7 @@ pub(super) fn choose<'a>(
                 contents: Reader::new(member),
             })
         }
+        // Any other struct stands for a variant only if exactly one of its fields is set.
         (_, Value::Struct(_)) => only(data.fields()?.filter(|(_, value)| !value.is_null()))
             .map(|(name, contents)| named(name, contents)),
         (_, Value::Map(_)) => match only(data.entries()?) {

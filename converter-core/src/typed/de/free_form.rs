@@ -15,7 +15,7 @@ use crate::typed::failure::{Failure, Outcome};
 use crate::variant::{Item, Node, Parts};
 use crate::{Decimal, Result};
 
-/// An error of finding the value is kept until the value is asked for.
+/// A value inside a Variant. An error in finding it is reported only when the value is asked for.
 pub(super) struct FreeForm<'r, 'a>(pub(super) Result<Node<'r, 'a>>);
 
 fn visit<'a, V: Visitor<'a>>(item: Item<'_, 'a>, visitor: V) -> Outcome<V::Value> {
@@ -139,6 +139,7 @@ impl<'a> Deserializer<'a> for FreeForm<'_, 'a> {
     }
 
     fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        // A Variant has the offset of each value, so one that is skipped need not be read.
         visitor.visit_unit()
     }
 

@@ -18,7 +18,7 @@ pub(super) fn visit_text<'a, V: Visitor<'a>>(text: String, visitor: V) -> Outcom
     visitor.visit_string(text).map_err(Failure::by::<V::Value>)
 }
 
-/// Plain digits, unless the point is so far from them that a few bytes would fill a page.
+/// Visits a decimal as text, within the default limits on its digits.
 pub(super) fn visit_decimal<'a, V: Visitor<'a>>(number: &Decimal, visitor: V) -> Outcome<V::Value> {
     Limits::default().check_decimal_digits(number.precision(), number.scale().into())?;
     visit_text(decimal_text(number), visitor)
@@ -46,6 +46,7 @@ pub(super) fn visit_json_number<'a, V: Visitor<'a>>(
     let float = match integer.map(|it| (i64::try_from(it), u64::try_from(it))) {
         Some((Ok(integer), _)) => return visitor.visit_i64(integer),
         Some((_, Ok(integer))) => return visitor.visit_u64(integer),
+        // An integer beyond 64 bits becomes a double only if the double's shortest digits spell it.
         Some(_) => number.to_exact_f64(),
         None => number.to_held_f64(),
     };
@@ -114,7 +115,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// A time gives the number that is stored.
+    /// Visits an integer. A date or a time gives the count that is stored.
     #[inline]
     pub(super) fn visit_integer<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         match *self.data.value() {
@@ -124,6 +125,7 @@ impl<'a> Reader<'a> {
                 visitor.visit_i32(integer)
             }
             Value::Int64(integer) | Value::Timestamp(integer) => visitor.visit_i64(integer),
+            // The stored count would be in another unit than that of the field's other values.
             Value::NanoTime(_) => Err(Error::mismatch(Kind::Time, self.data.value()).into()),
             Value::NanoTimestamp { .. } => {
                 Err(Error::mismatch(Kind::Timestamp, self.data.value()).into())
@@ -139,6 +141,7 @@ impl<'a> Reader<'a> {
         let integer = number
             .to_integer()
             .ok_or_else(|| would_lose::<V::Value>(&number))?;
+        // Not every visitor takes an `i128`, so the narrower calls come first.
         match (i64::try_from(integer), u64::try_from(integer)) {
             (Ok(integer), _) => visitor.visit_i64(integer),
             (_, Ok(integer)) => visitor.visit_u64(integer),
@@ -249,12 +252,15 @@ impl<'a> Reader<'a> {
     /// The float that prints as this number, for a `T` that asks for one.
     fn float<T>(self) -> Result<Option<f64>> {
         Ok(match self.data.value() {
-            // With its feature `serde-float` it asks for a float, but takes text too.
+            // `rust_decimal`'s feature `serde-float` asks for a float, but takes text too.
             _ if Target::of::<T>() == Target::RustDecimal => None,
             Value::Float32(_) | Value::Float64(_) => Some(self.data.as_f64()?),
+            // JSON has no numbers for these three, so Java writes them as strings.
             Value::String(text) if matches!(&**text, "NaN" | "Infinity" | "-Infinity") => {
                 text.parse().ok()
             }
+            // A Decimal without a schema is a JSON number, which may be a double printed with 17
+            // digits.
             Value::Decimal(number) if self.data.schema().is_none() => Some(
                 number
                     .to_held_f64()
@@ -272,8 +278,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Whether text goes to a zoned type as it stands: to keep its offset or zone, or to be refused
-/// because nothing says that it is in UTC.
+/// Whether text is passed unchanged to a type with a zone. That keeps its offset or zone, or lets
+/// the type refuse text of which nothing says that it is in UTC.
 fn keeps_own_zone(
     text: &str,
     schema: Option<SchemaRef<'_>>,

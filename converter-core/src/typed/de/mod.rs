@@ -23,7 +23,7 @@ pub(super) struct Reader<'a> {
     data: DataRef<'a>,
     /// JSON spells every key as a string, so a key passes between text and numbers.
     is_key: bool,
-    /// Whether it is known to be no placeholder for an unchanged column, however it reads.
+    /// Whether the value is known to be data, even if it is spelled like Debezium's placeholder.
     is_not_placeholder: bool,
 }
 
@@ -77,7 +77,8 @@ impl<'a> Reader<'a> {
         !self.is_not_placeholder && unchanged::is_placeholder(self.data.value())
     }
 
-    /// The value for a `T`, which must not take a placeholder for data. JSON mirrors the message.
+    /// The value to give to a `T`. Debezium's placeholder is an error, except for
+    /// `serde_json::Value`, which shows the message as it is.
     #[inline]
     fn value_for<T>(self) -> Outcome<Self> {
         if Target::of::<T>() == Target::Json {
@@ -155,6 +156,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         return_if_free_form!(self, deserialize_option(visitor));
+        // A union with no member set is null too.
         if self.resolved()?.data.is_null() {
             visitor.visit_none()
         } else {
@@ -175,6 +177,8 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         name: &str,
         visitor: V,
     ) -> Outcome<V::Value> {
+        // `MaybeUnchanged` asks under this name, and takes a unit to mean that the column is
+        // unchanged.
         if name == unchanged::TYPE_NAME && self.is_placeholder() {
             return visitor.visit_unit();
         }
@@ -217,6 +221,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         return_if_free_form!(this, deserialize_any(visitor));
         let nanos = match (name, this.data.value()) {
             (_, Value::Struct(_)) => return access::visit_fields(this.data, fields, visitor),
+            // serde reads these two types of `std` as structs of seconds and nanoseconds.
             ("Duration", _) => this.temporal().and_then(Temporal::length),
             ("SystemTime", _) => this.temporal().and_then(Temporal::epoch_nanos),
             _ => None,

@@ -17,6 +17,8 @@ impl<'a> DataRef<'a> {
         columns: impl Iterator<Item = (&'a str, MaybeUnchanged<DataRef<'a>>)>,
     ) -> Result<T> {
         let reader = |data| Reader {
+            // The caller has already told unchanged columns from values, by the configured
+            // placeholder.
             is_not_placeholder: true,
             ..Reader::new(data)
         };
@@ -80,6 +82,7 @@ impl<'a> Deserializer<'a> for Column<'a> {
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         match self.0 {
             Some(reader) => reader.deserialize_option(visitor),
+            // Unchanged is not null, so the inner type decides: any but `MaybeUnchanged` fails.
             None => visitor.visit_some(self),
         }
     }

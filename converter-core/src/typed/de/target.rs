@@ -46,6 +46,8 @@ impl Target {
     }
 
     fn named(path: &str) -> Self {
+        // Only the last part of the path is compared, since crates move types between private
+        // modules.
         let path = path.split_once('<').map_or(path, |(path, _)| path);
         let name = path.rsplit_once(':').map_or(path, |(_, name)| name);
         Self::Temporal(match name {
@@ -53,6 +55,7 @@ impl Target {
             "Decimal" => return Self::RustDecimal,
             "Date" | "NaiveDate" => Form::Date,
             "Time" | "NaiveTime" => Form::Time,
+            // chrono's `DateTime` has a zone, and jiff's has none.
             "DateTime" if path.starts_with("chrono") => Form::Instant,
             "DateTime" | "NaiveDateTime" => Form::Civil,
             "Timestamp" => Form::Instant,
@@ -103,6 +106,7 @@ pub(super) fn spell_for_rust_decimal(decimal: &Decimal) -> Result<String> {
             .unscaled()
             .is_some_and(|n| n.unsigned_abs() < 1 << 96)
     };
+    // 96 bits hold only some numbers of 29 digits, so one digit fewer is tried too.
     let fitted = [most, most - 1]
         .into_iter()
         .find_map(|scale| decimal.rescale(scale).filter(fits));

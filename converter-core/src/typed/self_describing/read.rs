@@ -75,6 +75,7 @@ impl<'de> Visitor<'de> for ValueReader<'_> {
     }
 
     fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<Value, D::Error> {
+        // `Some` counts as a level, so that a long chain of them cannot overflow the stack.
         self.nested()?.deserialize(inner)
     }
 

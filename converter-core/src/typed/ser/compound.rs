@@ -118,6 +118,8 @@ impl<'a> Compound<'a> {
                 bytes.push(integer()?.try_into().map_err(no_byte)?);
             }
             Parts::Clock(sum, _) => {
+                // The first part leaves the seconds in the sum, and the second scales them and adds
+                // nanoseconds.
                 *sum = sum
                     .saturating_mul(NANOS_PER_SECOND.into())
                     .saturating_add(integer()?.into());
@@ -135,6 +137,8 @@ impl<'a> Compound<'a> {
                     schema,
                     name.map_or_else(|| DataRef::new(None, &key).as_str(), Ok)?,
                 )?;
+                // A flattened struct or a map can give one name twice, and neither value may be
+                // dropped.
                 let value = write(Some(field.schema())).and_then(|value| {
                     let earlier = values[field.index()].replace(value);
                     earlier.map_or(
@@ -230,6 +234,7 @@ impl ser::SerializeMap for Compound<'_> {
     type Error = Failure;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Outcome<()> {
+        // A Rust map can fill a struct, whose keys are then the names of its fields.
         let schema = self.writer.schema.keys().map_or_else(|| built(&NAME), Ok)?;
         self.key = key.serialize(self.writer.inner(schema)?)?;
         Ok(())

@@ -95,6 +95,7 @@ fn is_unsigned(schema: SchemaRef<'_>) -> bool {
 }
 
 fn is_within_day(millis: &i32) -> bool {
+    // The end of the day is included, as in Java's check of a Time.
     (0..=MILLIS_PER_DAY).contains(&(*millis).into())
 }
 
@@ -114,6 +115,7 @@ fn does_not_fit(kind: impl std::fmt::Display, number: impl std::fmt::Display) ->
 
 fn decimal(number: &Decimal, schema: SchemaRef<'_>) -> Result<Value> {
     let Some(LogicalType::Decimal { scale }) = schema.logical_type() else {
+        // The only other decimal schema is Debezium's struct of `scale` and `value`.
         return Ok(Value::Struct(vec![
             number.scale().into(),
             number.to_be_bytes().into(),
@@ -130,6 +132,7 @@ fn decimal(number: &Decimal, schema: SchemaRef<'_>) -> Result<Value> {
 
 fn symbol(name: &str, schema: SchemaRef<'_>) -> Result<Value> {
     let symbols = unions::symbols(schema);
+    // A plain string lists no symbols, and takes any name.
     if symbols.clone().next().is_none() {
         return Ok(name.into());
     }
@@ -156,6 +159,7 @@ fn temporal_text(text: &str, schema: SchemaRef<'_>) -> Result<Value> {
     let value = temporal(parsed, schema)?;
     // A zoned type has room for the offset and the digits that the value was written with.
     let text = text.split_once('[').map_or(text, |(text, _)| text);
+    // Other spellings are replaced by the same time in UTC, which `value` holds.
     let time = match (schema.logical_type(), parsed) {
         (Some(LogicalType::ZonedTimestamp), Temporal::Instant(_)) => {
             text.split_once('T').map(|(_, time)| time)

@@ -153,6 +153,8 @@ impl<'a> Serializer for Writer<'a> {
         serialize_i32(i32) => Integer as Int32;
         serialize_i64(i64) => Integer as Int64;
         serialize_i128(i128) => Integer as Int64;
+        // Connect has no unsigned types, so each prefers the next wider signed one, if there is
+        // one.
         serialize_u8(u8) => Integer as Int16;
         serialize_u16(u16) => Integer as Int32;
         serialize_u32(u32) => Integer as Int64;

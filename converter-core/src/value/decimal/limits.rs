@@ -15,7 +15,7 @@ impl Limits {
         if bytes.is_empty() {
             return Err(Error::data("a decimal needs at least one byte, found none"));
         }
-        // A byte is worth a little over 2.408 digits, so few decimals come near the limits.
+        // A byte holds a little over 2.408 digits, so 3 is an upper bound that saves counting them.
         if !self.allows_decimal(bytes.len().saturating_mul(3), scale) {
             return self.long_decimal_from_bytes(bytes, scale);
         }
@@ -25,6 +25,7 @@ impl Limits {
     /// Counting digits takes long, so a lower bound goes first.
     #[cold]
     fn long_decimal_from_bytes(&self, bytes: &[u8], scale: i32) -> Result<Decimal> {
+        // Leading bytes that only extend the sign add no digits.
         let padding = if bytes[0] >= 0x80 { 0xff } else { 0 };
         let significant = bytes.iter().skip_while(|&&byte| byte == padding).count();
         let fewest_digits = significant.saturating_sub(1).saturating_mul(2408) / 1000 + 1;

@@ -61,6 +61,7 @@ impl Decimal {
         match bytes {
             [] => Self::new(0, scale),
             [first, rest @ ..] if rest.len() < size_of::<i128>() => {
+                // The first byte carries the sign into all the higher bits.
                 let first = i128::from(first.cast_signed());
                 Self::new(
                     rest.iter()
@@ -98,6 +99,8 @@ impl Decimal {
     pub fn with_be_bytes<T>(&self, read: impl FnOnce(&[u8]) -> T) -> T {
         match self.unscaled() {
             Some(unscaled) => {
+                // The XOR turns the leading sign bits into zeros. Whole bytes of them are dropped,
+                // but one such bit must stay.
                 let sign_bits = (unscaled ^ (unscaled >> 127)).leading_zeros() as usize;
                 read(&unscaled.to_be_bytes()[(sign_bits - 1) / 8..])
             }
@@ -131,6 +134,7 @@ impl Decimal {
             (Some(unscaled), Some(factor)) if !is_padding => {
                 return (unscaled % factor == 0).then(|| Self::new(unscaled / factor, scale));
             }
+            // The factor is beyond an `i128`, so it divides no small number but zero.
             (Some(_), None) if !is_padding => return None,
             (Some(unscaled), Some(factor)) => {
                 if let Some(padded) = unscaled.checked_mul(factor) {
@@ -151,6 +155,7 @@ impl Decimal {
 
     /// The nearest float, which is infinite if the number is too large.
     pub fn to_f64(&self) -> f64 {
+        // Parsing the digits rounds once. Dividing by a power of ten would round twice.
         self.to_string().parse().unwrap_or(f64::NAN)
     }
 
@@ -158,6 +163,7 @@ impl Decimal {
     pub(crate) fn to_integer(&self) -> Option<i128> {
         // No power of ten is worked out for an exponent that rules the answer out.
         let whole_digits = self.precision() as i64 - i64::from(self.scale());
+        // An `i128` has at most 39 digits.
         let may_fit = self.unscaled() == Some(0) || (1..=39).contains(&whole_digits);
         may_fit.then(|| self.rescale(0)?.unscaled())?
     }
@@ -165,6 +171,7 @@ impl Decimal {
     /// The float that prints as this number, if there is one.
     pub(crate) fn to_exact_f64(&self) -> Option<f64> {
         match (self.unscaled(), self.scale()) {
+            // A double holds every integer up to 2^53.
             (Some(integer), 0) if integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS => {
                 Some(integer as f64)
             }
@@ -172,7 +179,8 @@ impl Decimal {
         }
     }
 
-    /// The float that this number is some way to print, such as with 17 digits, if there is one.
+    /// The float of which this number is a printed form (shortest, 17 digits or exact), if there is
+    /// one.
     pub(crate) fn to_held_f64(&self) -> Option<f64> {
         let text = self.to_string();
         text.parse()

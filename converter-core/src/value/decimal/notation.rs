@@ -42,6 +42,7 @@ impl Decimal {
                 .map(|digit| digit - b'0')
         };
         let scale = fraction.len() as i64 - i64::from(exponent);
+        // The limits come before the conversion, whose time grows faster than the number of digits.
         limits.check_decimal_digits(significant().count(), scale)?;
         let scale = i32::try_from(scale).map_err(|_| invalid())?;
 
@@ -83,6 +84,7 @@ fn write_plain(f: &mut fmt::Formatter<'_>, digits: &str, scale: i64) -> fmt::Res
     let whole_digits = digits.len() as i64 - scale;
     if scale <= 0 {
         f.write_str(digits)?;
+        // Zero with a negative scale is `0`, not `000`.
         zeros(f, if digits == "0" { 0 } else { -scale })
     } else if whole_digits > 0 {
         let (whole, fraction) = digits.split_at(whole_digits as usize);
@@ -96,6 +98,7 @@ fn write_plain(f: &mut fmt::Formatter<'_>, digits: &str, scale: i64) -> fmt::Res
 
 fn write_as_java(f: &mut fmt::Formatter<'_>, digits: &str, scale: i64) -> fmt::Result {
     let exponent = digits.len() as i64 - 1 - scale;
+    // This is the rule by which `BigDecimal.toString` chooses an exponent.
     if scale >= 0 && exponent >= -6 {
         return write_plain(f, digits, scale);
     }

@@ -53,6 +53,7 @@ impl Consume {
             // A group's next run does not see these messages again, so it must not replace the file.
             dead_letters: dead_letters.map(DeadLetters::open_to_append).transpose()?,
         };
+        // A dry run starts at the group's offsets, but must neither join it nor move them.
         let group = self.group.map(if self.to.dry_run {
             Start::OffsetsOf
         } else {
@@ -122,8 +123,12 @@ impl Consuming {
                     return Ok(());
                 }
             }
+            // Open batches are written before the commit, which would otherwise run ahead of the
+            // output.
             self.pipeline.flush(&mut self.messages);
             self.frames.push_all(&mut self.messages)?;
+            // Nothing of this batch is committed if the output is closed, so the next run reads it
+            // again.
             if self.write(output)? == Pipe::Closed {
                 return Ok(());
             }

@@ -34,8 +34,8 @@ impl Refused {
         }
     }
 
-    /// Stops the run unless the refusal is tolerated, and not with a data error, for which the run
-    /// would blame the message at hand. [`finish`](Self::finish) has the right one.
+    /// Fails unless the refusal is tolerated. The error is never a data error, which the run would
+    /// blame on the message that it is reading. [`finish`](Self::finish) returns the real one.
     pub(super) fn add(&mut self, Refusal { error, origin, .. }: Refusal<Origin>) -> Result<()> {
         let Origin::Input(number, input) = origin else {
             return Err(error.with_kind(kconv::ErrorKind::Config));

@@ -63,6 +63,7 @@ impl Produce {
         .open(self.to.dry_run)?;
         outputs.results = Output::nowhere();
         let policy = ErrorPolicy::new(&from)?.or(&ErrorPolicy::new(&to)?);
+        // A refused batch holds many messages, so it cannot be skipped as one bad record.
         let goes_on = policy.skips_bad_records() && !encoder.is_batching();
         let rules = SendRules::default()
             .with_refused_skipped(goes_on)
@@ -71,6 +72,7 @@ impl Produce {
             .then(|| TopicWriter::with_rules(&client, rules))
             .transpose()?;
         let keeps_inputs = self.dead_letters.is_some();
+        // The run takes the step, so the refusals are shared in order to be read afterwards.
         let refused = Arc::new(Mutex::new(Refused::new(
             policy,
             outputs.dead_letters.clone(),
@@ -98,6 +100,7 @@ impl Produce {
                 records: Vec::new(),
                 messages: MessageBuffer::new(),
             });
+        // A refusal comes first, since the run's own error then only stands in for it.
         lock(&refused).finish().and(outcome)
     }
 }
@@ -115,6 +118,7 @@ impl Producing {
         });
         self.hear_refusals()?;
         sent.map_err(|error: Error| match (origin, error.kind()) {
+            // A data error could be skipped, which would drop the whole batch for one message.
             (Origin::Batch, ErrorKind::Data) => error.with_kind(ErrorKind::Config),
             _ => error,
         })
@@ -153,6 +157,7 @@ impl Step for Producing {
         self.encoder.flush(&mut self.messages);
         self.send(&Origin::Batch, out)?;
         let settled = self.writer.as_ref().map_or(Ok(()), TopicWriter::flush);
+        // Refusals are taken after the flush, when the broker has answered for every message.
         self.hear_refusals().and(settled)
     }
 }

@@ -61,6 +61,7 @@ struct Use {
 
 impl Register {
     pub(super) fn run(mut self, action: Action) -> Result<()> {
+        // `check` is `register` with converters that only ask whether the registry would agree.
         self.to.dry_run |= action == Action::Check;
         let (to, uses) = match &self.schema {
             Some(path) => self.use_in_file(path)?,

@@ -26,7 +26,7 @@ const CACHED_SCHEMAS: usize = 64;
 pub(in crate::framing) struct AvroFileReader {
     blocks: BlockReader<Box<dyn Read + Send>>,
     file: Arc<FileFacts>,
-    /// A fault counts only once the values before it are given.
+    /// An error is held back until the values before it have been returned.
     fault: Option<Error>,
 }
 
@@ -41,6 +41,7 @@ struct FileConverter {
 
 impl AvroFileReader {
     pub(in crate::framing) fn new(source: Source, mut file: FileFacts) -> Result<Self> {
+        // There are limits only if the values' converter can take this file's values.
         let Some(limits) = file.options.avro_limits else {
             return Err(
                 Error::config(format!("{} is in the framing `avro-file`", file.name))
@@ -77,6 +78,7 @@ impl AvroFileReader {
     }
 
     fn fill(&mut self, chunk: &mut Chunk) -> Result<()> {
+        // Each message gets its own copy of the schema, so that counts towards the chunk's size.
         let overhead = self.blocks.schema_text().len() + size_of::<Span>();
         while let Some(value) = self.blocks.next_value()? {
             let start = chunk.bytes.len();
@@ -88,6 +90,8 @@ impl AvroFileReader {
                 item: None,
             });
             let is_full = chunk.bytes.len() + chunk.spans.len() * overhead >= CHUNK_SIZE;
+            // Values that are at hand do not wait for the next block, which a pipe may be slow to
+            // bring.
             if is_full || !self.blocks.has_buffered_value() {
                 break;
             }
@@ -174,6 +178,7 @@ impl Converter for FileConverter {
             .position(|header| header.name == *AVRO_SCHEMA_HEADER);
         match (self.side, header, bytes) {
             (Side::Value, Some(header), Some(bytes)) => Some(self.decode_under(
+                // The header is taken out, so that it does not reach the record or the output.
                 cx.headers_mut().remove(header).value.unwrap_or_default(),
                 bytes,
             )),

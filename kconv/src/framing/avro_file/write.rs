@@ -109,6 +109,7 @@ impl AvroFileWriter {
     /// The codec's.
     pub fn finish(mut self) -> Result<Vec<u8>> {
         // A file without values still needs a header: that of data without a schema.
+        // `set` does nothing if a value has already fixed the schema.
         let _ = self.encoder.set(AvroEncoder::new(None, &Params::new())?);
         self.pack(&FrameWriter::new(Framing::AvroFile))
     }
@@ -139,6 +140,7 @@ impl FileConverter {
         if self.encoder.get().is_none() {
             cx.wait_for_turn()?;
         }
+        // An earlier record may have fixed the schema while this thread waited.
         if let Some(encoder) = self.encoder.get() {
             return encoder.encode(data, out);
         }
