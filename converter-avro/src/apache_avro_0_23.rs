@@ -38,7 +38,7 @@ use crate::{AvroDecoder, AvroEncoder};
 pub struct Bridge {
     avro_schema: apache_avro::Schema,
     decoder: AvroDecoder,
-    /// Some Avro schemas can only be read, which should not keep anyone from that.
+    /// Some Avro schemas can be read but not written, so the error waits until `to_avro` is called.
     encoder: Result<AvroEncoder>,
 }
 
@@ -138,7 +138,7 @@ fn refused_schema(error: impl std::error::Error) -> Error {
     Error::data(format!("apache-avro refuses the schema: {error}"))
 }
 
-/// Its errors may quote the value.
+/// The errors of `apache-avro` may quote the value, so their text is attached as content.
 fn refused_value(error: impl std::error::Error) -> Error {
     Error::data("apache-avro refuses the value under this schema").with_content(error.to_string())
 }

@@ -10,12 +10,14 @@ pub(crate) const LONGEST_LONG: usize = 10;
 /// Appends an `int` or a `long`.
 #[inline(always)]
 pub(crate) fn write_long(out: &mut Vec<u8>, value: i64) {
+    // Zigzag encoding: 0, -1, 1, -2 become 0, 1, 2, 3, so a small negative number stays short.
     write_varint(out, ((value << 1) ^ (value >> 63)).cast_unsigned());
 }
 
 /// Appends a length, a count or an index.
 #[inline(always)]
 pub(crate) fn write_size(out: &mut Vec<u8>, size: usize) {
+    // A size is never negative, so its zigzag encoding is twice the size.
     write_varint(out, (size as u64) << 1);
 }
 
@@ -66,11 +68,14 @@ fn write_varint(out: &mut Vec<u8>, bits: u64) {
 /// Spreads the bits over eight bytes at once, and then drops the bytes that are not needed.
 #[inline]
 fn write_wide_varint(out: &mut Vec<u8>, bits: u64) {
+    // The low 56 bits are split into groups of 28, then 14, then 7: one group in each byte.
     let word = (bits & 0x0fff_ffff) | (bits & 0x00ff_ffff_f000_0000) << 4;
     let word = (word & 0x0000_3fff_0000_3fff) | (word & 0x0fff_c000_0fff_c000) << 2;
     let word = (word & 0x007f_007f_007f_007f) | (word & 0x3f80_3f80_3f80_3f80) << 1;
     match (bits >> 56) as u8 {
         0 => {
+            // Every byte but the last used one gets a continuation bit. Appending all eight and
+            // truncating avoids a copy of variable length.
             let unused = word.leading_zeros() / 8;
             let length = out.len() + 8 - unused as usize;
             out.extend_from_slice(&(word | CONTINUATIONS >> 8 >> (8 * unused)).to_le_bytes());
@@ -79,6 +84,7 @@ fn write_wide_varint(out: &mut Vec<u8>, bits: u64) {
         rest => {
             out.extend_from_slice(&(word | CONTINUATIONS).to_le_bytes());
             out.push(rest);
+            // Bit 63 sits where the ninth byte has its continuation bit, and is the tenth byte.
             if rest >= 0x80 {
                 out.push(1);
             }
@@ -156,6 +162,7 @@ impl<'a> Input<'a> {
     #[inline(always)]
     pub(crate) fn branch_of_two(&mut self) -> Result<u8> {
         match *self.0 {
+            // These are the indexes 0 and 1 in zigzag encoding.
             [byte @ (0 | 2), ref rest @ ..] => {
                 self.0 = rest;
                 Ok(byte >> 1)
@@ -199,6 +206,7 @@ impl<'a> Input<'a> {
     /// Gathers the bits of up to eight bytes at once.
     #[inline(always)]
     fn wide_varint(&mut self) -> Result<u64> {
+        // With fewer than eight bytes left, the word has no last byte, which selects the slow path.
         let word = self
             .0
             .first_chunk()
@@ -208,6 +216,8 @@ impl<'a> Input<'a> {
             return self.varint_by_bytes();
         }
         self.0 = &self.0[ends.trailing_zeros() as usize / 8 + 1..];
+        // The mask keeps the bytes up to the varint's last. The groups of 7 bits are then joined
+        // into groups of 14, 28 and 56.
         let word = word & (ends ^ (ends - 1));
         let word = (word & 0x007f_007f_007f_007f) | (word & 0x7f00_7f00_7f00_7f00) >> 1;
         let word = (word & 0x0000_3fff_0000_3fff) | (word & 0x3fff_0000_3fff_0000) >> 2;
@@ -218,6 +228,7 @@ impl<'a> Input<'a> {
     fn varint_by_bytes(&mut self) -> Result<u64> {
         let mut bits = 0;
         for (position, &byte) in self.0.iter().enumerate() {
+            // Nine bytes hold 63 bits, so the tenth may hold only one. This also bounds the shift.
             if position == LONGEST_LONG - 1 && byte > 1 {
                 return Err(too_wide("a number of at most 64 bits"));
             }

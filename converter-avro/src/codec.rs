@@ -123,7 +123,7 @@ impl AvroDecoder {
         Self::compile(&avro, &avro, None, &options)
     }
 
-    /// The Connect schema of the data. What was written without one has none.
+    /// The Connect schema of the data, or `None` if the data was written without a schema.
     pub fn schema(&self) -> Option<&Schema> {
         self.schema.as_ref().map(SharedSchema::schema)
     }
@@ -132,7 +132,7 @@ impl AvroDecoder {
     ///
     /// # Errors
     ///
-    /// A data error, with the field's path, if they are not that.
+    /// A data error, with the field's path, if the bytes are not one value of the schema.
     pub fn decode(&self, bytes: &[u8]) -> Result<Data> {
         self.limits.check_message_bytes(bytes.len())?;
         self.plan

@@ -81,7 +81,7 @@ const fn flag(name: &'static str, doc: &'static str) -> Setting {
     Setting::boolean(name, doc).with_default("false")
 }
 
-/// The settings, read.
+/// The parsed settings.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Options {
     pub(crate) meta_data: bool,

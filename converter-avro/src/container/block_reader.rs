@@ -19,7 +19,8 @@ pub struct BlockReader<R> {
     limits: Limits,
     block: Block,
     values_read: u64,
-    /// The file's values of zero width, less one for each of its bytes.
+    /// The number of values so far that took up no bytes, minus the number of unpacked bytes so
+    /// far. A long file may thus hold more of them than one message may.
     empty_values: isize,
     has_failed: bool,
 }
@@ -130,6 +131,7 @@ impl<R: Read> BlockReader<R> {
     }
 
     fn read_block(&mut self) -> Result<()> {
+        // The old block is freed first, so that only one is in memory at a time.
         self.block = Block::default();
         let (values_left, packed_size) = (self.stream.size()?, self.stream.size()?);
         // Packing can make a block a little larger.
@@ -186,6 +188,7 @@ impl Header {
 
 impl<R: Read> Stream<R> {
     fn long(&mut self) -> Result<i64> {
+        // The length of a varint is not known in advance, so it is taken byte by byte.
         let mut bytes = [0; LONGEST_LONG];
         for byte in &mut bytes {
             self.0
@@ -205,6 +208,7 @@ impl<R: Read> Stream<R> {
     /// The number of entries in the next block of the header's map.
     fn entry_count(&mut self) -> Result<u64> {
         let count = self.long()?;
+        // A negative count is followed by the block's size in bytes, which is not needed.
         if count < 0 {
             self.size()?;
         }
@@ -238,7 +242,7 @@ impl<R: Read> Stream<R> {
 fn failed(error: io::Error) -> Error {
     match error.kind() {
         io::ErrorKind::UnexpectedEof => cut_short(),
-        // The input may itself be unpacked on the way.
+        // The input may be a decompressor, which reports damaged data with these kinds.
         io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput => {
             Error::from(error).with_kind(ErrorKind::Data)
         }

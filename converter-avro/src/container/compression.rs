@@ -58,6 +58,7 @@ impl Codec {
             }
             Self::Snappy => {
                 let mut packed = snap::raw::Encoder::new().compress_vec(block)?;
+                // Avro follows a Snappy block with the CRC-32 of the uncompressed bytes.
                 packed.extend(checksum(block));
                 Ok(packed)
             }
@@ -79,11 +80,13 @@ impl Codec {
 
     /// Gives up as soon as the block is larger than a message may be.
     pub(super) fn unpack(self, packed: Vec<u8>, limits: &Limits) -> Result<Vec<u8>> {
+        // One byte more than the limit tells a block that is too large from one that just fits.
         let most = limits.message_bytes() + 1;
         let block = match self {
             Self::Null => Ok(packed),
             Self::Deflate => read_at_most(DeflateDecoder::new(packed.as_slice()), most),
             Self::Snappy => {
+                // Snappy allocates the declared length at once, so that length is checked first.
                 limits.check_message_bytes(snap::raw::decompress_len(&packed).unwrap_or(0))?;
                 unpack_snappy(&packed)
             }
@@ -99,7 +102,7 @@ impl Codec {
     }
 }
 
-/// Allocates for the bytes that come, and not for `most`.
+/// Reads up to `most` bytes. Memory grows with the bytes read, since `most` may be untrusted.
 pub(super) fn read_at_most(input: impl Read, most: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     input

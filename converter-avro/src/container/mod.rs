@@ -25,8 +25,8 @@ type SyncMarker = [u8; 16];
 
 /// Reads the values of a container file as Connect data, holding one block at a time.
 ///
-/// A value that Connect cannot hold is an error, and the next follows. Damage to the file is an
-/// error that ends it. See [`AvroFileWriter`] for an example.
+/// A value that Connect cannot hold is an error, and reading goes on with the next value. If the
+/// file is damaged, the error is the last item. See [`AvroFileWriter`] for an example.
 pub struct AvroFileReader<R> {
     blocks: BlockReader<R>,
     decoder: AvroDecoder,
@@ -77,12 +77,12 @@ impl<R: Read> AvroFileReader<R> {
         Ok(Self { blocks, decoder })
     }
 
-    /// The Connect schema of the data. What was written without one has none.
+    /// The Connect schema of the data, or `None` if the data was written without a schema.
     pub fn schema(&self) -> Option<&Schema> {
         self.decoder.schema()
     }
 
-    /// The Avro schema, as the file spells it.
+    /// The text of the Avro schema, exactly as it is in the file's header.
     pub fn schema_text(&self) -> &str {
         self.blocks.schema_text()
     }
@@ -131,6 +131,7 @@ impl<W: Write> AvroFileWriter<W> {
     /// A data error if `data` has another schema or does not fit its own, after which the file can
     /// go on; or an I/O error, after which it cannot.
     pub fn write(&mut self, data: &Data) -> Result<()> {
+        // The value is encoded on its own first, since its size decides which block it goes in.
         self.value.clear();
         self.encoder.encode(data, &mut self.value)?;
         self.blocks.push(&self.value)?;
@@ -148,7 +149,7 @@ impl<W: Write> AvroFileWriter<W> {
         Ok(self.output.flush()?)
     }
 
-    /// The output.
+    /// The writer that the file is written to.
     pub fn get_ref(&self) -> &W {
         &self.output
     }

@@ -5,7 +5,7 @@ use converter_core::{Limits, Result};
 use crate::binary::Input;
 use crate::schema::{AvroSchema, NodeId, Nodes, Shape};
 
-/// So many values are the ordinary yield of one byte in a file.
+/// How many values one compressed byte may hold before they count against the limit.
 const VALUES_PER_BYTE: usize = 8;
 /// A map without a schema is a record, an array and an entry in Avro.
 const CONTAINERS_PER_LEVEL: usize = 3;
@@ -23,7 +23,7 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    /// Gives the number of values in it that took up no bytes.
+    /// Skips one value, and returns how many of the values in it took up no bytes.
     pub(super) fn skip(
         schema: &'a AvroSchema,
         packed_size: usize,
@@ -48,6 +48,7 @@ impl<'a> Walk<'a> {
         let nodes = self.nodes;
         if let Shape::Union(branches) = &nodes[id].shape {
             id = branches[input.index(branches.len(), "branches")?];
+            // A union may be read as a struct with a field for each branch.
             self.values += branches.len();
         }
         self.values += 1;
@@ -57,6 +58,7 @@ impl<'a> Walk<'a> {
             .check_empty_values(self.values.saturating_sub(self.accounted_for));
         surplus.map_err(|error| error.context("it has far more parts than its block has bytes"))?;
         match &nodes[id].shape {
+            // A union was replaced by its branch above, and no branch is itself a union.
             Shape::Null | Shape::Union(_) => Ok(()),
             Shape::Boolean => input.take(1).map(drop),
             Shape::Int | Shape::Long | Shape::Enum(..) => input.long().map(drop),

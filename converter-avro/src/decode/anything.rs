@@ -10,6 +10,7 @@ impl Reader<'_, '_> {
     pub(super) fn anything(&mut self, level: usize) -> Result<Value> {
         let mut value = Value::Null;
         for field in AnythingField::ALL {
+            // Each field is a union with `null` first.
             if self.input.branch_of_two()? == 0 {
                 continue;
             }

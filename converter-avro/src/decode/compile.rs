@@ -1,6 +1,6 @@
 //! Compiling a plan from a writer's schema and a reader's.
 //!
-//! What the reader has no place for fails only the messages that hold it, as in Java.
+//! A type that the reader's schema lacks fails only the messages that hold it, as in Java.
 
 use std::sync::Arc;
 
@@ -37,7 +37,7 @@ impl ReadPlan {
     }
 }
 
-/// A reader's type of `None` is one that is skipped.
+/// Compiles read operations. Where the reader's type is `None`, the value is skipped.
 pub(super) struct Compiler<'a> {
     writer: &'a Nodes,
     reader: &'a Nodes,
@@ -108,6 +108,7 @@ impl<'a> Compiler<'a> {
     /// The operation for a writer's type that is no union.
     fn branch(&mut self, writer: NodeId, places: &ReaderBranches<'_>, level: usize) -> Result<Op> {
         let (node, branches) = (&self.writer[writer], &places.branches);
+        // Java does not compare the names of records when it reads, hence the second search.
         let Some(index) = branches
             .branch_for(node)
             .or_else(|| branches.record_like(node))

@@ -26,8 +26,9 @@ impl<'a> DefaultReader<'a> {
         }
     }
 
-    /// The value of `default`, unless it is none of the type's.
+    /// The value of `default`, or `None` if it is not a value of the type.
     pub(crate) fn read(&mut self, id: NodeId, default: &Json) -> Result<Option<Value>> {
+        // Going through the binary encoding gives a default the same mapping as any other value.
         let Some(bytes) = self.encoder.encode(id, default)? else {
             return Ok(None);
         };

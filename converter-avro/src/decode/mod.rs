@@ -16,7 +16,7 @@ use crate::binary::{Input, write_bytes};
 use crate::mapping::{Conversion, Packed};
 use crate::settings::Options;
 
-/// Whose the types are, in messages.
+/// What error messages call the schema that the data is read as.
 const READER: &str = "the reader's schema";
 
 /// How to read the bytes of one Avro schema as the Connect values of the same or another.
@@ -41,7 +41,7 @@ struct Slot {
 #[derive(Debug)]
 struct Items {
     slot: Slot,
-    /// How many values each amounts to, if they take up no bytes; else 0.
+    /// If an item takes up no bytes, the number of values that it consists of; else 0.
     empty_values: usize,
 }
 
@@ -160,6 +160,7 @@ impl ReadPlan {
         if let Op::Bytes = self.root.slot.op {
             return Ok(body.into());
         }
+        // The body has no length, but the other operations, such as that of a Decimal, expect one.
         let mut with_length = Vec::new();
         write_bytes(&mut with_length, body);
         self.read(&mut Input(&with_length))

@@ -12,10 +12,10 @@ use crate::settings::Options;
 /// Room is made for at most this many items before they are read, since a count may lie.
 const MAX_RESERVED_ITEMS: usize = 1024;
 
-/// So many unset fields of a union are the ordinary cost of the byte that names its branch.
+/// How many fields of a union's struct do not count as values that take up no bytes.
 const FREE_UNION_FIELDS: usize = 16;
 
-/// So many digits of a decimal take up about the memory of one value.
+/// How many digits of a decimal take up about the memory of one value.
 const DIGITS_PER_VALUE: usize = 64;
 
 pub(super) struct Reader<'a, 'p> {
@@ -148,6 +148,7 @@ impl<'a, 'p> Reader<'a, 'p> {
                 .decimal_from_bytes(self.input.take(size)?, scale)?
                 .into(),
             Op::Packed(packed) => {
+                // A `big-decimal` becomes a struct of two fields.
                 self.count(if packed == Packed::BigDecimal { 2 } else { 0 })?;
                 packed.read(&mut self.input, self.limits)?
             }
@@ -214,6 +215,8 @@ impl<'a, 'p> Reader<'a, 'p> {
         is_timestamp: bool,
         level: usize,
     ) -> Result<Value> {
+        // A larger scale appends zeros, which take memory although the message has no bytes for
+        // them.
         self.count_empty(conversion.padding() / DIGITS_PER_VALUE)?;
         Ok(match conversion.apply(&self.part(slot, level)?)? {
             Value::Int64(millis) if is_timestamp => Value::Timestamp(millis),

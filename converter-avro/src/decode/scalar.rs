@@ -17,6 +17,7 @@ pub(super) fn scalar(writer: &Node, reader: &Node, options: &Options) -> Result<
     let Some(conversion) = Conversion::between(None, writer, reader, READER, options)? else {
         return read_as(writer, reader, scalar);
     };
+    // The value is first read in the writer's unit or scale, and converted afterwards.
     let written = match conversion {
         Conversion::Unit { .. } => Scalar::Plain(Type::Int64),
         Conversion::Scale { from, .. } => Scalar::Decimal { scale: from },
@@ -68,6 +69,7 @@ fn read_as(writer: &Node, reader: &Node, scalar: Scalar) -> Result<Op> {
 
 pub(super) fn resolve_symbols(written: &Symbols, known: &Symbols) -> Arc<[Result<Text>]> {
     let names: HashSet<_> = known.names.iter().collect();
+    // The error for a missing symbol is stored, so it fails only the messages that use the symbol.
     let resolve = |symbol: &String| match names.get(symbol).copied().or(known.default.as_ref()) {
         Some(symbol) => Ok(symbol.as_str().into()),
         None => Err(Error::data(format!(

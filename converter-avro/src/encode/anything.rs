@@ -19,6 +19,7 @@ pub(super) fn write(
     }
     for place in AnythingField::ALL {
         let is_set = field == Some(place);
+        // Each field is a union with `null` first, so the index is 1 for the field that is set.
         write_size(out, is_set.into());
         if is_set {
             write_field(value, level, plan, out)?;

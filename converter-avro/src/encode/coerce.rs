@@ -29,7 +29,7 @@ pub(super) enum Target {
 }
 
 impl Target {
-    /// The second type, if any value of the first can fit it.
+    /// The target for `target`, if at least some values of `own` can be written as it.
     pub(super) fn between(own: &Shape, target: &Shape) -> Option<Self> {
         let is_number = matches!(own, Shape::Int | Shape::Long | Shape::Float | Shape::Double);
         let is_bytes = matches!(own, Shape::Bytes | Shape::Fixed(..));
@@ -104,6 +104,7 @@ impl Coercion {
                 out.extend_from_slice(&(number as f32).to_le_bytes());
             }
             Target::Int | Target::Long if number.fract() == 0.0 => {
+                // A cast straight to `i64` would saturate, and hide a number that is too large.
                 let whole = i64::try_from(number as i128).map_err(|_| self.does_not_fit(value))?;
                 return self.integer(whole, value, out);
             }
@@ -115,6 +116,7 @@ impl Coercion {
     fn bytes(&self, bytes: &[u8], is_number: bool, out: &mut Vec<u8>) -> Result<()> {
         match self.target {
             Target::String => write_bytes(out, utf8(bytes)?.as_bytes()),
+            // Only a decimal can be padded: extending its sign keeps its value.
             Target::Fixed(size) if bytes.len() == size || is_number && bytes.len() < size => {
                 write_sign_extended(out, bytes, size);
             }

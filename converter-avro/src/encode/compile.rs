@@ -177,6 +177,8 @@ impl<'a> Compiler<'a> {
         if self.fit == Fit::Whole {
             return None;
         }
+        // Without the strict check, names do not count. A type of the same kind is preferred to one
+        // that only some values fit.
         let is_alike = |place: &Node| match (&own.shape, &place.shape) {
             (Shape::Fixed(_, own), Shape::Fixed(_, size)) => own == size,
             (Shape::String | Shape::Enum(..), Shape::Enum(..)) => true,
@@ -200,6 +202,7 @@ impl<'a> Compiler<'a> {
             (Shape::Record(..), Shape::Record(..), _) => {
                 self.record(source, target_id, level + 1).map(Op::Record)
             }
+            // A Connect map whose Avro type is an array is a map of key and value pairs.
             (Shape::Array(id), Shape::Array(entry), _) if source.schema.keys().is_some() => {
                 self.pairs(Source { id: *id, ..source }, *entry, level + 1)
             }

@@ -16,7 +16,7 @@ use writer::Writer;
 
 use crate::binary::Input;
 
-/// Whose the types are, in messages.
+/// What error messages call the schema that the data is written under.
 const TARGET: &str = "the registered schema";
 
 /// The index to write for each symbol of an enum, shared by all its uses.
@@ -117,6 +117,7 @@ impl WritePlan {
     pub(crate) fn write_body(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
         let start = out.len();
         self.write(value, out)?;
+        // As in Java, a message whose whole schema is `bytes` has no length before its bytes.
         if self.is_bare {
             let length = Input(&out[start..]).bytes()?.len();
             out.drain(start..out.len() - length);

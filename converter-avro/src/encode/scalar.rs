@@ -24,6 +24,8 @@ pub(super) fn scalar(
         (Shape::Fixed(_, own), Shape::Fixed(_, size)) if own != size && fit == Fit::Whole => {
             return Err(no_place());
         }
+        // A decimal is padded to this size, so a huge `fixed` would allocate that much for each
+        // value.
         (_, Shape::Fixed(_, size)) => options.limits.check_message_bytes(*size)?,
         _ => {}
     }
@@ -54,6 +56,8 @@ pub(super) fn scalar(
 }
 
 fn string(schema: SchemaRef<'_>, options: &Options) -> Op {
+    // An enum that is written as a `string` keeps its symbols as parameters. Java does not check
+    // the value against them.
     let symbols: HashSet<_> = declared_symbols(schema).map(Box::from).collect();
     let is_unchecked = symbols.is_empty() || options.allowed.contains(Loss::RANGE);
     if is_unchecked {
@@ -67,6 +71,7 @@ fn string(schema: SchemaRef<'_>, options: &Options) -> Op {
 fn direct_op(kind: Kind, target: &Shape, scale: i32) -> Option<Op> {
     Some(match (kind, target) {
         (Kind::Boolean, Shape::Boolean) => Op::Boolean,
+        // An `int` and a `long` of the same value have the same bytes.
         (Kind::Int8, Shape::Int | Shape::Long) => Op::Int8,
         (Kind::Int16, Shape::Int | Shape::Long) => Op::Int16,
         (Kind::Int32, Shape::Int | Shape::Long) => Op::Int32,

@@ -128,6 +128,7 @@ impl<'a> Writer<'a> {
     /// Writes Java's value for one that is too wide for its type, if that loss is allowed.
     #[cold]
     fn narrowed(&self, slot: &Slot, value: &Value, out: &mut Vec<u8>) -> Result<()> {
+        // `value` has already written the index of the union's branch, if there is one.
         match self.plan.allowed.narrow(slot.kind, value)? {
             Value::Int64(number) | Value::Timestamp(number) => write_long(out, number),
             Value::Time(time) => write_long(out, time_of_day(time)?.into()),

@@ -51,6 +51,7 @@ impl<'a> AvroForm<'a> {
     }
 
     fn enumeration(schema: SchemaRef<'a>, options: &Options) -> Option<Self> {
+        // As in Java, an enum is written as a plain `string` unless one of these is set.
         let mark = match (options.generalized, options.enhanced) {
             (true, _) => marks::GENERALIZED_ENUM,
             (false, true) => marks::ENUM,

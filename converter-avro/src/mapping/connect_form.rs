@@ -33,6 +33,7 @@ impl Scalar {
             () if is(LogicalType::Date) => Self::Date,
             () if is(LogicalType::Time) => Self::Time,
             () if is(LogicalType::Timestamp) => Self::Timestamp,
+            // Only the name and the base type are compared, so the scale here does not matter.
             () if is(LogicalType::Decimal { scale: 0 }) => Self::Decimal {
                 scale: scale(node, options)?,
             },
@@ -44,6 +45,7 @@ impl Scalar {
 pub(super) fn base_type(node: &Node) -> Result<Type> {
     Ok(match node.shape {
         Shape::Boolean => Type::Boolean,
+        // A logical type wins over `connect.type`.
         Shape::Int if logical::stated(node).is_some() => Type::Int32,
         Shape::Int => match text_property(node, marks::TYPE)? {
             None => Type::Int32,
@@ -88,6 +90,7 @@ pub(super) fn connect_name<'a>(node: &'a Node, options: &Options) -> Result<Opti
         .map(LogicalType::name)
         .or(stated);
     let name = name.or_else(|| Some(node.name()?.full()));
+    // `ConnectDefault`, with or without a number, is the name that an unnamed struct is given.
     Ok(name.filter(|name| !name.starts_with(marks::UNNAMED_RECORD)))
 }
 
@@ -138,6 +141,7 @@ pub(super) fn typed_property<'a, T>(
 
 /// The scale is stated by Avro's `decimal`, among Connect's parameters, or by both alike.
 fn scale(node: &Node, options: &Options) -> Result<i32> {
+    // `decimal_scale` takes a scale of the wrong type for 0, so the type is checked here.
     if node.decimal_scale().is_some() {
         typed_property(node, "scale", "a whole number", Json::as_number::<i32>)?;
     }

@@ -9,7 +9,8 @@ use super::{logical, marks};
 use crate::schema::{Node, Shape};
 use crate::settings::Options;
 
-/// It is exact, or fails, whatever `allow.loss` says: Java would keep the digits, and not round.
+/// A change of time unit or decimal scale. It is exact or fails, whatever `allow.loss` says, since
+/// Java has no rounding to copy: it keeps the digits and so changes the amount.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Conversion {
     Unit { from: TimeUnit, to: TimeUnit },
@@ -31,7 +32,8 @@ enum Meaning {
 }
 
 impl Conversion {
-    /// What a value needs on its way from `found` to `expected`, a type of `schema`.
+    /// The conversion that a value of `found` needs to become one of `expected`, if any. `schema`
+    /// names the schema of `expected` in error messages.
     ///
     /// `own` is the value's Connect type, which `found` may not state.
     pub(crate) fn between(
@@ -66,6 +68,8 @@ impl Conversion {
             (Meaning::Time(from), Meaning::Time(to))
             | (Meaning::Timestamp(from), Meaning::Timestamp(to)) => Self::Unit { from, to },
             (Meaning::Decimal(from), Meaning::Decimal(to)) => {
+                // This only checks the new scale against the limits, before any value is padded to
+                // it.
                 options.limits.decimal_from_bytes(&[0], to)?;
                 Self::Scale { from, to }
             }
@@ -160,6 +164,7 @@ pub(super) fn contradict(first: LogicalType, second: LogicalType) -> bool {
 /// Refuses the specification's promotion of an integer to a float where it rounds.
 #[inline]
 pub(crate) fn check_unrounded(integer: i64, float: f64, allowed: Loss) -> Result<()> {
+    // `i64::MAX` rounds up to 2^63, which a cast to `i64` would turn back into `i64::MAX`.
     if float as i128 == i128::from(integer) || allowed.contains(Loss::PRECISION) {
         return Ok(());
     }

@@ -77,6 +77,8 @@ impl<'a> Mapper<'a> {
             schema.items().or(schema.values()),
         ) {
             (AvroForm::Union, _) => return self.union(schema, level + 1),
+            // A named type may be defined already, so each of these adds its own node and
+            // properties.
             (AvroForm::Record { name }, _) => return self.record(schema, name, level + 1),
             (AvroForm::Enum { name, symbols }, _) => {
                 return self.enumeration(schema, name, &symbols);

@@ -86,6 +86,8 @@ impl<'a> DefaultToJson<'a> {
             self.is_valid &= members.is_some();
             return members.map_or(Json::Null, Json::Object);
         }
+        // Java prints the entries as `[key, value]`, where Avro expects records, so only an empty
+        // map is a valid default.
         self.is_valid &= entries.is_empty();
         Json::Array(
             entries
@@ -101,6 +103,7 @@ impl<'a> DefaultToJson<'a> {
             let default = self.options.default_for_null(field.schema());
             let value = default.filter(|_| value.is_null()).unwrap_or(value);
             let json = self.value(field.schema(), value, level)?;
+            // A union's default is the value of its first branch, so the other fields are not used.
             if is_union(schema) {
                 self.is_valid &= !value.is_null() || schema.is_optional();
                 return Ok(json);
@@ -133,6 +136,7 @@ fn scalar(value: &Value) -> Json {
 
 fn float(number: impl Float) -> Json {
     let text = JavaFloat(number).to_string();
+    // JSON has no number for NaN or infinity.
     if number.into().is_finite() {
         Json::Number(text)
     } else {
@@ -141,5 +145,6 @@ fn float(number: impl Float) -> Json {
 }
 
 fn code_points(bytes: &[u8]) -> Json {
+    // Avro spells bytes as a string with one character from U+0000 to U+00FF for each byte.
     Json::String(bytes.iter().copied().map(char::from).collect())
 }

@@ -151,7 +151,7 @@ pub(super) fn is_known_to_java(logical: LogicalType) -> bool {
     matches!(logical, Decimal { .. } | Date | Time | Timestamp)
 }
 
-/// These are not Debezium's, and so need no parameter.
+/// Debezium has no such types, so they need no parameter to say that they came from Avro.
 fn is_instant(logical: LogicalType) -> bool {
     matches!(
         logical,

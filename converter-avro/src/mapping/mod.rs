@@ -44,7 +44,7 @@ mod marks {
     pub(super) const OLDER_ENUM_DOC: &str = "connect.enum.doc";
     pub(super) const FIXED_SIZE: &str = "connect.fixed.size";
     pub(super) const PRECISION: &str = "connect.decimal.precision";
-    /// What starts so is a parameter on one side and a property on the other.
+    /// A key with this prefix is both a Connect parameter and an Avro property.
     pub(super) const AVRO_PREFIX: &str = "avro";
     pub(super) const PROTOBUF_TAG: &str = "io.confluent.connect.protobuf.Tag";
 
@@ -72,7 +72,7 @@ mod marks {
 /// The precision of a Decimal that states none.
 const DEFAULT_PRECISION: i32 = 64;
 
-/// The schema of data that has none.
+/// The Avro schema that Java writes schemaless data under.
 const ANYTHING_TEXT: &str = concat!(
     r#"{"type":"record","name":"Anything","namespace":"io.confluent.connect.avro","fields":["#,
     r#"{"name":"boolean","type":["null","boolean"],"default":null},"#,
@@ -113,7 +113,7 @@ fn anything() -> Result<AvroSchema> {
     AvroSchema::parse(ANYTHING_TEXT, &Limits::default())
 }
 
-/// Whether this is the schema of data that has none.
+/// Whether this is `Anything`, the Avro schema for schemaless data.
 pub(crate) fn is_anything(schema: &AvroSchema) -> bool {
     // Printing recurses, so a schema with references could nest too deep for it.
     const MAX_NODES: usize = 64;

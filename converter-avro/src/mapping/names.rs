@@ -110,6 +110,8 @@ impl<'a> Names<'a> {
                 .filter(|_| !self.options.has_javas_defaults());
             (name, part.is_optional(), type_name, default)
         };
+        // A pair is assumed to be alike while its parts are compared, so a recursive type ends. The
+        // assumptions are remembered only if the whole comparison succeeds.
         let mut assumed = HashSet::default();
         let mut pending = vec![(first, second)];
         while let Some((first, second)) = pending.pop() {

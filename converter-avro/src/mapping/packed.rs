@@ -78,6 +78,7 @@ impl Packed {
                 let (unscaled, scale) = big_decimal(Input(input.bytes()?)).ok_or_else(|| {
                     Loss::SCHEMA.refusal("expected a `big-decimal`, found other bytes", None)
                 })?;
+                // The decimal is built only to check it against the limits.
                 limits.decimal_from_bytes(unscaled, scale)?;
                 Ok(Value::Struct(vec![scale.into(), unscaled.into()]))
             }

@@ -96,6 +96,8 @@ impl<'a> Mapper<'a> {
         let mut place = self.without_union_of_one(place);
         let node = &self.nodes[place.id];
         place.is_optional |= node.is_null();
+        // A named type is defined once, with the `connect.default` of its first use. Java gives
+        // that default to every use, also to those that had none.
         place.is_reuse = node.name().is_some()
             && node.property(marks::DEFAULT).is_some()
             && !self.options.has_javas_defaults()
@@ -123,6 +125,7 @@ impl<'a> Mapper<'a> {
                 ..place
             };
         }
+        // `false` sorts first, so this is the branch that is not `null`, if there is one.
         let value = branches
             .iter()
             .copied()
@@ -153,6 +156,7 @@ impl<'a> Mapper<'a> {
                 owner => Ok(SchemaBuilder::structure().fields_of(owner)),
             },
             _ => match Packed::of_avro(node, self.options) {
+                // These are the fields of Debezium's `VariableScaleDecimal`.
                 Some(Packed::BigDecimal) => Ok(SchemaBuilder::structure()
                     .field("scale", SchemaBuilder::int32())
                     .field("value", SchemaBuilder::bytes())),
@@ -235,7 +239,7 @@ impl<'a> Mapper<'a> {
         }
     }
 
-    /// Adds the labels.
+    /// Adds the name, version, doc, parameters and default, and defines the schema as `id`.
     fn define(
         &mut self,
         id: SchemaId,

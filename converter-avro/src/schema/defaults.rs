@@ -83,6 +83,7 @@ impl<'a> DefaultEncoder<'a> {
                 Ok(write_fixed(&mut self.out, node, *size, json).is_some())
             }
             (shape @ Shape::Enum(_, symbols), _) => {
+                // The symbol is found by a linear search, so a long enum counts as more work.
                 self.spend(symbols.names.len() / VALUE_SIZE)?;
                 Ok(write_scalar(&mut self.out, shape, json).is_some())
             }
@@ -91,6 +92,7 @@ impl<'a> DefaultEncoder<'a> {
     }
 
     fn union(&mut self, branches: &[NodeId], json: &Json, level: usize) -> Result<bool> {
+        // The default belongs to the first branch that it fits. What a failed try wrote is removed.
         let start = self.out.len();
         for (index, &branch) in branches.iter().enumerate() {
             self.out.truncate(start);

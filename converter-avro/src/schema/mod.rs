@@ -37,7 +37,7 @@ pub(crate) struct Node {
     pub(crate) shape: Shape,
     /// The members that Avro does not interpret when it reads and writes, in order.
     pub(crate) properties: Properties,
-    /// How many values one of this type amounts to, if it takes up no bytes; else 0.
+    /// If this type takes up no bytes, the number of values that it consists of; else 0.
     pub(crate) empty_values: usize,
 }
 
@@ -145,6 +145,7 @@ impl Nodes {
 
     pub(crate) fn set_fields(&mut self, record: NodeId, fields: Vec<Field>) -> Result<()> {
         check_distinct(fields.iter().map(|field| &field.name), "fields")?;
+        // A record takes up no bytes only if none of its fields does. The 1 is the record itself.
         let empty_values = fields.iter().try_fold(1_usize, |sum, field| {
             let of_field = self[field.node].empty_values;
             (of_field > 0).then(|| sum.saturating_add(of_field))

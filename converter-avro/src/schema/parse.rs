@@ -27,7 +27,8 @@ const RESERVED: &[&str] = &[
 
 const NAMED: &[&str] = &["record", "error", "enum", "fixed"];
 
-/// An optional map of pairs is a union, an array, a record, its fields, and one field.
+/// How many levels of JSON one level of data can take. An optional map of pairs takes most: a
+/// union, an array, a record, its list of fields, and one field.
 const JSON_LEVELS: usize = 5;
 
 impl AvroSchema {
@@ -76,7 +77,8 @@ struct Parser<'a> {
     defined_here: HashMap<Name, &'a Json>,
     /// All the document's named types, gathered when one is first used before its definition.
     definitions: Option<HashMap<Name, &'a Json>>,
-    /// A chain of such uses nests deeper than the text does.
+    /// The depth of recursion. Types that are used before their definition can nest deeper than the
+    /// text does.
     depth: usize,
 }
 
@@ -107,6 +109,8 @@ impl<'a> Parser<'a> {
         if let Some(shape) = Shape::primitive(name) {
             return Ok(self.nodes.add(shape, properties));
         }
+        // As in Java, a short name that the enclosing namespace lacks is looked for in the empty
+        // one.
         let names = [namespace, ""].map(|namespace| Name::new(name, namespace));
         if let Some(&id) = names.iter().find_map(|name| self.known.get(name)) {
             return Ok(id);
@@ -160,6 +164,7 @@ impl<'a> Parser<'a> {
 
     fn record(&mut self, json: &'a Json, named: Named) -> Result<NodeId> {
         let namespace = named.name.namespace().to_owned();
+        // The record is defined before its fields are read, so that they can refer to it.
         let id = self.define(named, properties(json), |named| {
             Shape::Record(named, Vec::new())
         });
@@ -186,6 +191,7 @@ impl<'a> Parser<'a> {
     fn enumeration(&mut self, json: &Json, named: Named) -> Result<NodeId> {
         let symbols = Symbols::new(texts(json, "symbols")?, optional_text(json, "default"))?;
         let mut properties = properties(json);
+        // An enum's `default` is kept with its symbols, and would otherwise be printed twice.
         properties.retain(|(name, _)| name != "default");
         Ok(self.define(named, properties, |named| Shape::Enum(named, symbols)))
     }

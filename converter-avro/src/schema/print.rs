@@ -96,6 +96,7 @@ impl<'a> Printer<'a> {
     }
 
     fn reference(&self, name: &Name, namespace: &str) -> Json {
+        // A short name such as `int` or `record` would be read as the keyword.
         let is_keyword = Shape::primitive(name.short()).is_some()
             || ["array", "map", "union", "record", "enum", "fixed"].contains(&name.short());
         if name.namespace() == namespace {

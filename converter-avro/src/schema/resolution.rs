@@ -31,7 +31,8 @@ impl<'a> Branches<'a> {
             .or_else(|| self.find(|reader| is_promotion(&writer.shape, &reader.shape)))
     }
 
-    /// The first record, whatever its name, that the writer's record leaves no gap in.
+    /// The first record, whatever its name, whose fields all get a value from the writer's record
+    /// or from a default. If there is none, the first record.
     pub(crate) fn record_like(&self, writer: &Node) -> Option<usize> {
         let is_record = |node: &Node| matches!(node.shape, Shape::Record(..));
         let is_filled = |reader: &Node| {
@@ -72,6 +73,7 @@ impl<'a> Branches<'a> {
 
 /// For each of the reader's fields, the position of the writer's with its name or an alias.
 pub(crate) fn field_sources(writer: &[Field], reader: &[Field]) -> Vec<Option<usize>> {
+    // All names are matched before any alias, and each of the writer's fields is used once.
     let mut unclaimed: HashMap<_, _> = writer.iter().map(|field| &field.name).zip(0..).collect();
     let by_name: Vec<_> = reader
         .iter()
