@@ -2,14 +2,15 @@
 
 use converter_core::{Limits, Result};
 
-/// Counts what a schema grows to as its reuse is written out, against `limits.schema.bytes`.
+/// Counts the size that a schema reaches when each reused type is expanded, and checks it against
+/// `limits.schema.bytes`.
 pub(crate) struct Budget {
     limits: Limits,
     spent: usize,
 }
 
 impl Budget {
-    /// About the text of a field or a constant, besides its name.
+    /// The approximate size of the text of a field or an enum constant, without its name.
     const BYTES_PER_PART: usize = 16;
 
     pub(crate) fn new(limits: &Limits) -> Self {

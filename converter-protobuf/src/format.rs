@@ -89,13 +89,16 @@ impl SchemaFormat for Protobuf {
             ..
         } = self.options;
         let javas = derive(optional_for_nullables, false)?;
+        // Each of the two departures from Java is tried alone, so that the error names the right
+        // one.
         let lacks_labels = derive(labels_optional, false)?.text != javas.text;
         let lacks_package = derive(optional_for_nullables, keeps_package)?.text != javas.text;
         let error = only_javas_text(lacks_labels, lacks_package)?;
         Some((javas, error))
     }
 
-    /// A file with more in it than we print, such as a built-in one, stays text. It has the same id.
+    /// A file that does not print back as the same text, such as a built-in one, is sent as text,
+    /// since its descriptor would be incomplete. It gets the same id either way.
     fn serialized(&self, schema: &Resolved) -> Result<String> {
         let text = &schema.schema.text;
         let file = File::parse(text, &self.options.limits).ok();
@@ -159,6 +162,7 @@ impl SchemaFormat for Protobuf {
         let written = writer.schema.select(message_indexes)?;
         let full_name = &writer.schema[written].full_name;
         let (schema, message) = match &reader {
+            // The indexes count the writer's messages, so the reader's message is found by name.
             Some(reader) => (reader, reader.schema.find(full_name)?.0),
             None => (&writer, written),
         };
@@ -166,7 +170,7 @@ impl SchemaFormat for Protobuf {
             pool: schema.schema,
             options: &self.options,
         };
-        // To read into a schema of one's own choice is to ask for its fields alone.
+        // Whoever chooses a reader's schema wants only its fields, so the others may be skipped.
         let skipped = if reader.is_some() {
             Loss::UNDECLARED
         } else {
@@ -235,7 +239,7 @@ impl Protobuf {
             .with_imports(imports))
     }
 
-    /// The file for a Connect schema against a version, if that has its message.
+    /// Compares the file for a Connect schema with a version, if that has the schema's message.
     fn compare(&self, schema: SchemaRef<'_>, version: &Pool) -> Result<Option<Comparison>> {
         let own = self.link(self.generate(schema)?.1)?;
         let roots = self

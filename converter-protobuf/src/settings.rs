@@ -120,11 +120,12 @@ const fn switch(name: &'static str, doc: &'static str) -> Setting {
     Setting::boolean(name, doc).with_default("false")
 }
 
-/// The settings, read.
+/// The parsed settings.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Options {
-    /// Whether `optional.for.nullables=true` is written, which alone acts on reading.
+    /// Whether the user has set `optional.for.nullables=true`. Its default does not affect reading.
     pub(crate) optional_for_nullables: bool,
+    // Whether optional fields are written with the label `optional`.
     pub(crate) labels_optional: bool,
     /// Whether a null may be left out of a field where that reads as zero.
     pub(crate) null_as_zero: bool,

@@ -29,6 +29,8 @@ impl Decoder {
             None => Nested::Struct(compiler.position_of(message, Role::Struct)),
         };
         let mut messages = Vec::new();
+        // Compiling a message appends those that it holds to `wanted`, so a recursive schema needs
+        // no recursion here.
         while let Some(&(message, role)) = compiler.wanted.get(messages.len()) {
             messages.push(compiler.message_plan(&shapes.pool[message], role)?);
         }
@@ -85,11 +87,14 @@ impl<'a> Compiler<'a> {
                 }
             }
         }
+        // `dense_table` takes the last field for the one with the highest number.
         plan.fields.sort_by_key(|field| field.tag);
         plan.by_number = dense_table(&plan.fields);
         let scalar = |&position: &u32| plan.fields.get(position as usize)?.as_scalar();
         plan.scalars = plan.by_number.iter().map(scalar).collect();
         plan.weight = plan.absent.iter().map(weight).sum();
+        // Protobuf lets the last of a repeated key win in a real `map<>`. A list that only looks
+        // like a map would lose an item.
         plan.may_repeat_keys = message.is_map || self.shapes.options.allowed.contains(Loss::GUESS);
         Ok(plan)
     }
@@ -101,6 +106,7 @@ impl<'a> Compiler<'a> {
         members: &[&LinkedField],
     ) -> Result<()> {
         let is_flat = self.shapes.options.flatten_unions;
+        // All members share one position, also when flattened, so that the last on the wire wins.
         let (position, arity) = (plan.absent.len(), members.len());
         for (index, member) in members.iter().enumerate() {
             let place = if is_flat {
@@ -211,6 +217,7 @@ impl<'a> Compiler<'a> {
 
     fn enum_position(&mut self, id: EnumId, user: &MessageType) -> usize {
         let definition = &self.shapes.pool[id];
+        // As in Java, a proto2 message treats every enum as closed, even one from a proto3 file.
         let is_closed = definition.is_closed || user.is_proto2;
         *self
             .enum_positions
@@ -220,6 +227,8 @@ impl<'a> Compiler<'a> {
                 let mut constants: Vec<_> = constants
                     .map(|(symbol, number)| (*number, symbol.as_str().into()))
                     .collect();
+                // The sort is stable, so of several aliases for one number the first is kept, as in
+                // Java.
                 constants.sort_by_key(|&(number, _)| number);
                 constants.dedup_by_key(|&mut (number, _)| number);
                 self.enums.push(EnumReadPlan {
@@ -232,7 +241,8 @@ impl<'a> Compiler<'a> {
             })
     }
 
-    /// The declared default, or else zero. There is no empty Date, and a struct's is made when needed.
+    /// The declared default, or else zero. A Date has no zero and gives null. So does a struct,
+    /// whose default is made only when a message needs it.
     fn default_of(&self, field: &LinkedField, element: Element, item: Item) -> Result<Value> {
         let declared = field.default.as_deref();
         let Options {
@@ -281,7 +291,8 @@ impl FieldReadPlan {
     }
 }
 
-/// Covers the numbers up to a few times the count of fields, so that one high number costs nothing.
+/// A table from a field's number to its position in `fields`. Its length is bounded by the count of
+/// fields, so that one high number costs no memory.
 fn dense_table(fields: &[FieldReadPlan]) -> Vec<u32> {
     let highest = fields.last().map_or(0, |field| field.tag as usize >> 3);
     let mut table = vec![u32::MAX; highest.min(4 * fields.len() + 32) + 1];

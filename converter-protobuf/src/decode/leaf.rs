@@ -1,4 +1,4 @@
-//! Reads the values that hold no others, and meets those that the schema does not declare.
+//! Reads scalars and enums, and handles the fields that the schema does not declare.
 
 use converter_core::{Decimal, Error, Loss, Result, Type, Value};
 
@@ -84,7 +84,8 @@ pub(super) fn decimal(unsigned: Value) -> Value {
     }
 }
 
-/// How many values this counts as, where it comes from the schema and not from the message.
+/// How many values this counts as against the limits, if its contents come from the schema and not
+/// from the message.
 #[inline]
 pub(super) fn weight(value: &Value) -> usize {
     let length = match value {

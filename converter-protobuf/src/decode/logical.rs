@@ -7,13 +7,14 @@ use super::Decoder;
 use super::input::Input;
 use crate::wire::{NANOS_PER_MILLI, TIMESTAMP_SECONDS, WireType};
 
-/// The fields that one of those messages has, from the number 1 on.
+/// The fields of a message that stands for a logical type, numbered from 1.
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
-    /// Either the first is a timestamp's seconds, or this many are bytes.
+    /// Whether field 1 is a timestamp's seconds, an int64.
     has_seconds: bool,
+    // How many fields, from number 1 on, are bytes.
     bytes: u32,
-    /// The rest are 32-bit integers.
+    /// How many fields there are in all. Those that are neither of the above are 32-bit integers.
     fields: u32,
 }
 
@@ -83,6 +84,7 @@ impl<'a> Parts<'a> {
 
     /// The precision is left aside: rounding to it would lose digits.
     pub(super) fn decimal(&self, limits: &Limits) -> Result<Value> {
+        // proto3 leaves empty bytes out, so a Decimal without them is read as zero.
         let unscaled = if self.bytes[0].is_empty() {
             &[0]
         } else {
@@ -123,6 +125,7 @@ impl<'a> Parts<'a> {
             TimeUnit::Milliseconds if nanos % NANOS_PER_MILLI == 0 || decoder.cuts_times() => Ok(
                 Value::Time((seconds * 1000 + nanos / NANOS_PER_MILLI) as i32),
             ),
+            // Java cuts the time to milliseconds. The wider value keeps the digits for the writer.
             TimeUnit::Milliseconds => Ok(Value::NanoTime(seconds * NANOS_PER_SECOND + nanos)),
             _ => decoder.count(seconds, nanos),
         }

@@ -54,7 +54,7 @@ struct RecordReader<'a> {
     pieces: Vec<Piece<'a>>,
     values: Cell<usize>,
     empty_values: usize,
-    /// The plans of the empty messages that are being made up.
+    /// The plans of the absent messages that are being filled with defaults, outermost first.
     filling: Vec<usize>,
 }
 
@@ -68,7 +68,7 @@ struct Piece<'a> {
 /// The occurrences of a message, which count as if they followed each other.
 struct Body<'a> {
     first: &'a [u8],
-    /// Among the pieces.
+    /// The positions of the later occurrences in `RecordReader::pieces`.
     further: Range<usize>,
 }
 
@@ -169,6 +169,7 @@ impl<'a> RecordReader<'a> {
     /// The value of a field, from its pieces.
     fn run(&mut self, field: &FieldReadPlan, run: Range<usize>, level: usize) -> Result<Value> {
         match field.read {
+            // The scan reads these at once, so they have no pieces.
             Read::Scalar(_) => Ok(Value::Null),
             Read::One(item) | Read::Member(item, Place::Flat { .. }) => self.item(item, run, level),
             Read::List(item) => self.list(item, run, level),
@@ -194,6 +195,7 @@ impl<'a> RecordReader<'a> {
                 };
                 self.nested(nested, &body, level)
             }
+            // The last occurrence wins, but the earlier ones are still checked.
             Item::Leaf(leaf) => self.pieces[run].iter().try_fold(Value::Null, |_, piece| {
                 Ok(self
                     .leaf(leaf, &mut Input(piece.bytes))?
@@ -224,6 +226,7 @@ impl<'a> RecordReader<'a> {
         for piece in run {
             let read = self.message(entry, &Body::of(self.pieces[piece].bytes), level, &mut pair);
             read.map_err(|error| error.at_index(entries.len()))?;
+            // An entry's plan has the key first and the value second, whatever their numbers.
             let value = pair.pop().unwrap_or_default();
             entries.push((pair.pop().unwrap_or_default(), value));
         }
@@ -277,6 +280,7 @@ impl<'a> RecordReader<'a> {
                 continue;
             }
             let value = match gap.fill {
+                // A `required` field is missing only if its message was really on the wire.
                 Fill::Required(_) if self.filling.is_empty() => Err(missing()),
                 Fill::Required(ref default) => Ok(default.clone()),
                 Fill::Empty(plan) => self.empty_message(plan, level + 1),
@@ -286,7 +290,8 @@ impl<'a> RecordReader<'a> {
         Ok(())
     }
 
-    /// Inside an empty message of its own type, it is null, or it would never end.
+    /// A message with only defaults. Inside one of its own type it is null, so that a recursive
+    /// message ends.
     fn empty_message(&mut self, plan: usize, level: usize) -> Result<Value> {
         if self.filling.contains(&plan) {
             return Ok(Value::Null);

@@ -110,6 +110,8 @@ impl<'a> Compiler<'a> {
             for member in union.fields() {
                 let planned = self.field_plan(member, message, &mut unmatched);
                 let (to, plan) = planned.map_err(|error| error.in_field(field.name()))?;
+                // Each member gets its own place among the fields, since those are sorted by
+                // number.
                 let slot = Slot::untagged(Op::Member(Box::new(plan)), union);
                 fields.push((
                     to,
@@ -152,6 +154,7 @@ impl<'a> Compiler<'a> {
         // Fields go by name. Java writes its own numbers under a registered schema, so that two
         // swapped fields swap their values.
         let to = unmatched.remove(&*self.options.scrubbed(name));
+        // A field that the message lacks fails only the records in which it is not null.
         let mut slot = match to {
             Some(to) => self
                 .slot(schema, to)
@@ -197,7 +200,8 @@ impl<'a> Compiler<'a> {
         Ok(slot)
     }
 
-    /// A null is written as nothing, if that is read as null.
+    /// What to do with a null. It is left out only if it is read back as null, or if the settings
+    /// allow the loss.
     fn on_null(&self, to: &LinkedField) -> OnNull {
         match to.label {
             Label::Required => OnNull::Required,
@@ -212,6 +216,7 @@ impl<'a> Compiler<'a> {
         item.on_null = OnNull::InList;
         // Only numbers, booleans and enums can be packed.
         if to.is_packed && !matches!(to.wire_type(), WireType::Delimited | WireType::GroupStart) {
+            // A packed list has one tag for all its items.
             return Ok(Op::Packed(Box::new(Slot {
                 tag: Tag::NONE,
                 ..item

@@ -98,6 +98,8 @@ impl<'a> Compiler<'a> {
             .collect();
         let (kind, allowed) = (Kind::of(schema), self.options.allowed);
         if kind == Kind::String {
+            // An open enum's unknown number is read as `UNKNOWN_ENUM_VALUE_…`, which is written as
+            // that number again.
             let unknown_prefix =
                 (!to.is_closed).then(|| names::unknown_symbol_prefix(&to.full_name));
             return Ok(Some(Op::Symbol(Box::new(Symbols {
@@ -109,6 +111,8 @@ impl<'a> Compiler<'a> {
             .options
             .symbols(schema)
             .filter(|_| !allowed.contains(Loss::SCHEMA));
+        // The data holds numbers. If a symbol has another number in the target's enum, writing the
+        // data's number would change its meaning.
         let moved = symbols.filter_map(|(symbol, own)| {
             own.parse()
                 .ok()
@@ -140,6 +144,7 @@ impl<'a> Compiler<'a> {
     ) -> Result<Option<Op>> {
         Ok(Some(match (Kind::of(schema), to) {
             (Kind::Boolean, Scalar::Bool) => Op::Bool,
+            // A negative `int32` is sign-extended to 64 bits, so both types have the same bytes.
             (Kind::Int32, Scalar::Int32 | Scalar::Int64) if narrow.is_none() => Op::Int32,
             (Kind::Int64, Scalar::Int64) => Op::Int64,
             (Kind::Float32, Scalar::Float) => Op::Float,
@@ -158,6 +163,8 @@ impl<'a> Compiler<'a> {
     }
 
     fn integer_op(&self, schema: SchemaRef<'_>, to: Scalar, narrow: Option<Type>) -> Result<Op> {
+        // Java reads a `uint64` of 2^63 or more as a negative int64 with the same bits, and writes
+        // it back that way.
         let may_be_bits = to.is_unsigned_64()
             && Kind::of(schema) == Kind::Int64
             && marks::scalar_of(schema)?.is_some_and(Scalar::is_unsigned_64);

@@ -111,6 +111,7 @@ impl Slot {
     #[inline(always)]
     fn bits(&self, out: &mut Vec<u8>, to: Scalar, value: i64) {
         match to {
+            // Zigzag encoding. For a value in the range of 32 bits, the 64-bit form is the same.
             Scalar::Sint32 | Scalar::Sint64 => self.varint(out, value << 1 ^ value >> 63),
             Scalar::Fixed32 | Scalar::Sfixed32 => self.fixed(out, (value as i32).to_le_bytes()),
             Scalar::Fixed64 | Scalar::Sfixed64 => self.fixed(out, value.to_le_bytes()),
@@ -138,7 +139,7 @@ impl Slot {
         }
     }
 
-    /// Goes by the bits, so that `-0.0` is no zero.
+    /// Leaves a zero out by comparing bits, so that `-0.0` is written.
     #[inline(always)]
     pub(super) fn fixed<const N: usize>(&self, out: &mut Vec<u8>, bytes: [u8; N]) {
         if bytes != [0; N] || self.keeps_zero {
@@ -155,13 +156,15 @@ impl Slot {
 }
 
 impl Symbols {
-    /// The number in a symbol that reading made of it, unless that number has a name here.
+    /// The number in a symbol such as `UNKNOWN_ENUM_VALUE_Metal_77`, unless the enum has a constant
+    /// with that number.
     #[cold]
     fn unknown(&self, symbol: &str) -> Result<i32> {
         let digits = self
             .unknown_prefix
             .as_ref()
             .and_then(|prefix| symbol.strip_prefix(prefix));
+        // Only the spelling that reading produces counts, and not `+77` or `077`.
         let number =
             digits.and_then(|it| it.parse().ok().filter(|own: &i32| own.to_string() == it));
         let is_free = |number: &i32| self.numbers.values().all(|known| known != number);

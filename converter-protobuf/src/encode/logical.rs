@@ -10,6 +10,7 @@ use crate::wire::{DURATION_SECONDS, NANOS_PER_MILLI, TIMESTAMP_SECONDS, WireType
 
 pub(super) fn decimal(out: &mut Vec<u8>, decimal: &Decimal) {
     decimal.with_be_bytes(|bytes| Tag::new(1, WireType::Delimited).bytes(out, bytes));
+    // As in Java, this is the value's own count of digits, and not the schema's precision.
     integer::<2>(out, decimal.precision() as i64);
     integer::<3>(out, decimal.scale().into());
 }
@@ -51,7 +52,7 @@ pub(super) fn timestamp(out: &mut Vec<u8>, count: i64, unit: i64, further: u32) 
     Ok(())
 }
 
-/// Unlike a timestamp's, its nanoseconds have the sign of its seconds.
+/// Writes a duration. Unlike a timestamp's, its nanoseconds have the same sign as its seconds.
 fn duration(out: &mut Vec<u8>, count: i64, unit: i64) -> Result<()> {
     let per_second = NANOS_PER_SECOND / unit;
     if !DURATION_SECONDS.contains(&(count / per_second)) {

@@ -203,6 +203,7 @@ impl RecordWriter<'_> {
         self.limits.check_nesting(level)?;
         for (index, (key, value)) in map.iter().enumerate() {
             let mut parts = [(&entry.key, key), (&entry.value, value)];
+            // An entry is a message, so its fields too are written by rising number.
             if !entry.is_key_first {
                 parts.reverse();
             }

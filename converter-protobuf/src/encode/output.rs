@@ -17,7 +17,7 @@ pub(super) struct Tag {
 }
 
 impl Tag {
-    /// The items of a packed list have none.
+    /// No tag, for the items of a packed list.
     pub(super) const NONE: Self = Self {
         bytes: 0,
         length: 0,
@@ -35,6 +35,7 @@ impl Tag {
     #[inline(always)]
     pub(super) fn varint(self, out: &mut Vec<u8>, value: u64) {
         let length = usize::from(self.length);
+        // A tag has at most five bytes, so a value of one byte fits into the same word.
         if value < 0x80 {
             put(out, self.bytes | value << (8 * length), length + 1);
         } else {
@@ -109,6 +110,7 @@ impl OpenField {
     fn widen_length(self, out: &mut Vec<u8>, length: usize) {
         let (bytes, size) = spread(length as u64);
         let (first, moved) = (self.start - 1, self.start - 1 + size);
+        // One byte of the length is reserved already. The body moves up to make room for the rest.
         put(out, 0, size - 1);
         out.copy_within(self.start..self.start + length, moved);
         for (place, byte) in out[first..moved].iter_mut().zip(bytes.to_le_bytes()) {
@@ -127,6 +129,7 @@ fn put(out: &mut Vec<u8>, bytes: u64, length: usize) {
 #[inline]
 fn put_varint(out: &mut Vec<u8>, mut value: u64) {
     const LOW_BITS: u64 = (1 << 56) - 1;
+    // One word holds eight groups of 7 bits, so a larger value takes two steps.
     if value > LOW_BITS {
         put(out, spread(value & LOW_BITS).0 | CONTINUATIONS, 8);
         value >>= 56;
@@ -140,9 +143,11 @@ const CONTINUATIONS: u64 = 0x8080_8080_8080_8080;
 /// The varint of a value below 2<sup>56</sup> as a little-endian word, and its length.
 #[inline(always)]
 const fn spread(value: u64) -> (u64, usize) {
+    // The 56 bits are split into groups of 28, then 14, then 7: one group in each byte.
     let halves = value & 0x0fff_ffff | (value & 0x00ff_ffff_f000_0000) << 4;
     let quarters = halves & 0x0000_3fff_0000_3fff | (halves & 0x0fff_c000_0fff_c000) << 2;
     let bytes = quarters & 0x007f_007f_007f_007f | (quarters & 0x3f80_3f80_3f80_3f80) << 1;
+    // The `| 1` gives zero a length of one byte. All bytes before `last` get a continuation bit.
     let last = (bytes | 1).ilog2() / 8;
     (
         bytes | CONTINUATIONS & ((1 << (8 * last)) - 1),

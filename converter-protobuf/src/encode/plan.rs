@@ -17,7 +17,7 @@ pub(super) struct StructWritePlan {
 
 #[derive(Debug)]
 pub(super) struct FieldWritePlan {
-    /// Of the value in the struct.
+    /// The position of the value in the Connect struct.
     pub(super) position: usize,
     pub(super) slot: Slot,
     pub(super) name: Box<str>,
@@ -28,7 +28,7 @@ pub(super) struct FieldWritePlan {
 pub(super) struct Slot {
     pub(super) op: Op,
     pub(super) tag: Tag,
-    /// Whether a zero is written, since a reader can tell it from nothing.
+    /// Whether a zero is written, because a reader can tell it from an absent field.
     pub(super) keeps_zero: bool,
     pub(super) kind: Kind,
     pub(super) on_null: OnNull,
@@ -61,7 +61,7 @@ pub(super) enum Op {
     /// A date or a time that is stored as a plain integer, as the message for it.
     Counted(LogicalType),
     Wrapper(Box<Slot>),
-    /// By the position of its plan.
+    /// A struct, by the position of its plan.
     Struct(usize),
     /// A struct, and the tag that ends it.
     Group(Box<(usize, Tag)>),
@@ -91,9 +91,9 @@ pub(super) struct Symbols {
 
 #[derive(Debug)]
 pub(super) struct Constants {
-    /// Those of a closed enum, whose readers drop any other.
+    /// The numbers of a closed enum, whose readers drop any other number.
     pub(super) only: Option<foldhash::HashSet<i32>>,
-    /// Those whose symbols have other numbers in the enum.
+    /// The data's numbers whose symbols have other numbers in the target's enum.
     pub(super) moved: foldhash::HashSet<i32>,
 }
 

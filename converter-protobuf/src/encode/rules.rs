@@ -35,6 +35,7 @@ impl FieldWritePlan {
             (Op::Member(plan), Value::Struct(members)) => members
                 .get(plan.position)
                 .is_some_and(|member| !member.is_null()),
+            // A null that is replaced by its default is written, and so counts as set.
             _ => !value.is_null() || matches!(self.slot.on_null, OnNull::Default(_)),
         }
     }

@@ -14,7 +14,8 @@ pub(super) const VARIANT: &str = "org.apache.kafka.connect.data.Variant";
 pub(super) const PRECISION: &str = "connect.decimal.precision";
 /// The package of a root whose name is short.
 pub(super) const PACKAGE: &str = "kconv.protobuf.package";
-/// The message that a count of micro- or nanoseconds was, where its name alone means an int64.
+/// The Protobuf message that a count of micro- or nanoseconds was read from. Without this
+/// parameter, it is written as an int64.
 pub(super) const MESSAGE: &str = "kconv.protobuf.message";
 
 /// What a schema that is neither an array nor a map becomes, unless a registered schema decides.

@@ -60,6 +60,8 @@ impl<'a> Shapes<'a> {
     pub(crate) fn members(self, message: &'a MessageType) -> Vec<Member<'a>> {
         let mut oneofs = vec![Vec::new(); message.oneofs.len()];
         let mut others = Vec::new();
+        // Java ignores extensions, which loses their values. They are fields unless that is
+        // allowed.
         let has_extensions = !self.options.allowed.contains(Loss::UNDECLARED);
         for field in message
             .fields

@@ -222,7 +222,8 @@ impl Mapper<'_> {
     }
 }
 
-/// The name that travels beside an original type, since Protobuf has no other place for it.
+/// The Connect name that is stored in an option beside an original type, since Protobuf has no
+/// other place for it.
 fn connect_name_option(field: &LinkedField) -> Option<&str> {
     field.params.get(ORIGINAL_TYPE_INFO)?;
     field

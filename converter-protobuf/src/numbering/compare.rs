@@ -27,7 +27,8 @@ pub(super) struct Member {
 }
 
 impl Comparison {
-    /// Types meet by the fields that use them, since the names of unnamed ones shift.
+    /// Pairs types by the fields that use them, and not by name, since the numbers in the names of
+    /// unnamed types shift between versions.
     pub(crate) fn new(new: (&Pool, MessageId), old: (&Pool, MessageId)) -> Self {
         let mut pairing = Pairing {
             new: new.0,
@@ -171,6 +172,7 @@ impl Pairing<'_> {
 fn has_same_form(new: &LinkedField, old: &LinkedField) -> bool {
     use Scalar::{Bytes, String};
     let is_same_type = match (new.of_type, old.of_type) {
+        // A string and bytes have the same encoding.
         (FieldType::Scalar(String | Bytes), FieldType::Scalar(String | Bytes))
         | (FieldType::Enum(_), FieldType::Enum(_)) => true,
         (FieldType::Scalar(new), FieldType::Scalar(old)) => {

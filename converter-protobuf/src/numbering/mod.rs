@@ -92,7 +92,8 @@ impl Counterpart {
         let settled: Vec<_> = settled.collect();
 
         let in_use = self.used.iter().chain(settled.iter().flatten());
-        // A gap may have had a field once, so gaps come last.
+        // A gap in the numbers may have belonged to a field of an older version, so new numbers
+        // come after the highest. Gaps are used only when those run out.
         let highest = in_use
             .clone()
             .copied()
@@ -129,6 +130,8 @@ impl Counterpart {
             if next > end {
                 continue;
             }
+            // Each range is split at the numbers that are still in use. `next` never goes back, so
+            // overlapping ranges reserve no number twice.
             let holes = numbers
                 .range(next as i32..=end as i32)
                 .map(|&number| number.into());

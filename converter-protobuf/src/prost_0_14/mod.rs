@@ -59,8 +59,8 @@ pub struct TypedConverter<M> {
 impl<M: prost::Message> TypedConverter<M> {
     /// A converter for the message `full_name` in `text`, the file that `M` was generated from.
     ///
-    /// `imports` holds the path and the text of each file that it imports, at any remove, but for
-    /// the built-in ones. They are registered first, and become references.
+    /// `imports` holds the path and the text of each file that it imports, directly or indirectly,
+    /// except for the built-in ones. They are registered first, and become references.
     ///
     /// # Errors
     ///
@@ -86,8 +86,9 @@ impl<M: prost::Message> TypedConverter<M> {
     ///
     /// # Errors
     ///
-    /// Those of the registry. Under `use.latest.version` and its kin, a data error unless that
-    /// schema has every field with the same name, number and type.
+    /// Any error from the registry. When writing under a registered schema, as with
+    /// `use.latest.version`, a data error unless that schema has every field with the same name,
+    /// number and type.
     ///
     /// A configuration error if the message has a field that the text lacks, or has with another
     /// encoding. The first 1,000 messages are checked, and all that follow such an error.
@@ -116,7 +117,8 @@ impl<M: prost::Message> TypedConverter<M> {
     ///
     /// # Errors
     ///
-    /// Those of the registry, and a data error if the bytes are malformed or of another message.
+    /// Any error from the registry, and a data error if the bytes are malformed or hold another
+    /// message type.
     pub async fn decode(
         &self,
         cx: &mut DecodeContext<'_>,
@@ -145,6 +147,7 @@ impl<M: prost::Message> TypedConverter<M> {
             .definition
             .check_bytes(&message.encode_to_vec(), limits)
         {
+            // The type and the text disagree, so the checks never stop from here on.
             self.unproven.store(usize::MAX, Relaxed);
             let (rust, text) = (
                 std::any::type_name::<M>(),

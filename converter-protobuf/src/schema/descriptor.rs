@@ -162,6 +162,7 @@ impl File {
     /// A file that was made from a Connect schema, as a descriptor in base64.
     pub(crate) fn serialize(&self) -> String {
         let descriptor = FileDescriptor {
+            // A descriptor needs a file name, and a registry's schema has none.
             name: Some("default".to_owned()),
             package: Some(self.package.clone()).filter(|package| !package.is_empty()),
             imports: self

@@ -11,13 +11,14 @@ use super::{Label, options};
 /// What a descriptor of any edition has as its syntax.
 pub(super) const SYNTAX: &str = "editions";
 
-/// With their numbers in a descriptor. A later edition may have other defaults.
+/// The known editions, with their numbers in a descriptor. A later one is refused, since it may
+/// have other defaults.
 const EDITIONS: [(&str, i32); 2] = [("2023", 1000), ("2024", 1001)];
 
 /// How fields and enums are encoded, unless their own options say otherwise.
 #[derive(Clone, Copy)]
 pub(super) struct Features {
-    /// Of a single field that is written without one.
+    /// The label of a field that is written without one.
     pub(super) label: Label,
     pub(super) is_closed: bool,
     pub(super) is_packed: bool,
@@ -51,6 +52,7 @@ impl Features {
     /// These, changed by the options of a descriptor or of a text.
     pub(super) fn with(mut self, set: Option<FeatureSet>, in_text: &[UninterpretedOption]) -> Self {
         let set = set.unwrap_or_default();
+        // A descriptor numbers each feature's values from 1, and has 0 where it is not set.
         let named = |feature, number: i32, values: &[&'static str]| {
             Some((
                 feature,
@@ -123,6 +125,7 @@ pub(super) fn as_proto2(text: &str) -> Result<Option<(i32, String)>> {
         .ok_or_else(|| unknown(name))?;
 
     let mut proto2 = String::with_capacity(text.len());
+    // `keyword` is the first token of the current statement, and `None` at its start.
     let (mut rest, mut blocks, mut keyword) = (tokens(text), Vec::new(), None);
     while let Some((kind, token)) = rest.next() {
         let block = blocks.last().copied().unwrap_or(Block::File);

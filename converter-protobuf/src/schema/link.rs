@@ -31,6 +31,7 @@ impl Pool {
             budget: Budget::new(limits),
         };
         linker.pool.top_level = linker.add_file(root)?;
+        // `files` grows as imports are found. Each path is parsed once, so a cycle of imports ends.
         let mut importer = 0;
         while let Some(file) = linker.files.get(importer) {
             for path in file
@@ -50,6 +51,7 @@ impl Pool {
             importer += 1;
         }
         (0..linker.files.len()).try_for_each(|file| linker.resolve_file(file))?;
+        // Resolving replaces a message's fields, so extensions are added only afterwards.
         (0..linker.files.len()).try_for_each(|file| linker.extend_from(file))?;
         Ok(linker.pool)
     }
@@ -93,7 +95,7 @@ impl Linker {
         self.add_types(self.files.len() - 1, &package, messages, enums)
     }
 
-    /// Gives the messages that indexes count.
+    /// Adds the types of one scope, and returns the messages that message indexes count.
     fn add_types(
         &mut self,
         file: usize,
@@ -193,6 +195,8 @@ impl Linker {
                     continue;
                 };
                 let fields = &mut self.pool.messages[id.0].fields;
+                // Each extension is compared with all the fields, which is quadratic without a
+                // bound.
                 self.budget.spend(fields.len() / 64)?;
                 if (1..=MAX_FIELD_NUMBER).contains(&field.number)
                     && fields
@@ -291,7 +295,7 @@ impl Linker {
             .strip_prefix('.')
             .map_or((scope, name), |name| ("", name));
         loop {
-            // Only absurdly long scopes are to use the budget up.
+            // The division keeps scopes of ordinary length from counting against the limit.
             self.budget.spend((scope.len() + name.len()) / 64)?;
             let mut namesakes = self
                 .symbols

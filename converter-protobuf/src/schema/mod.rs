@@ -113,8 +113,8 @@ pub(crate) struct Enum {
 }
 
 impl Enum {
-    /// proto3 leaves a zero out and reads the gap as the first constant, so they must be one.
-    /// If no constant is zero, one is added, which is `name` if there is one.
+    /// Moves the constant 0 to the front, since proto3 leaves a zero out and reads an absent field
+    /// as the first constant. If there is none, one is added, named `name` if that is given.
     pub(crate) fn put_zero_first(&mut self, name: Option<&str>) {
         match self.constants.iter().position(|&(_, number)| number == 0) {
             Some(zero) => self.constants[..=zero].rotate_right(1),
@@ -148,7 +148,7 @@ impl Params {
             .sum()
     }
 
-    /// They are a map, so the last of a key counts.
+    /// The value of `key`. The params are a Protobuf map, so the last entry with a key wins.
     pub(crate) fn get(&self, key: &str) -> Option<&str> {
         self.0
             .iter()

@@ -75,7 +75,8 @@ pub(crate) fn is_entry(message: &str) -> bool {
     message.ends_with(ENTRY)
 }
 
-/// The way back, which Java does not make exact: `byIDEntry` gives `by_i_d`.
+/// The name of the map for an entry message. As in Java, this does not undo `entry_of_map` exactly:
+/// `byIDEntry` gives `by_i_d`.
 pub(crate) fn map_of_entry(entry: &str) -> String {
     let (scope, name) = split(entry.strip_suffix(ENTRY).unwrap_or(entry));
     let mut map = String::new();

@@ -34,6 +34,8 @@ pub(super) fn features(options: &[UninterpretedOption]) -> Vec<(&str, &str)> {
 
 /// Adds the `params` of `(confluent.field_meta)`, however they are spelled.
 pub(super) fn add_params(options: &[UninterpretedOption], params: &mut Params) {
+    // This collects `(confluent.field_meta).params.key = …` and `.value = …`, which are two
+    // options.
     let mut loose = Entry::default();
     for option in options {
         let Some((extension, members)) = option.name.split_first() else {
@@ -51,6 +53,7 @@ pub(super) fn add_params(options: &[UninterpretedOption], params: &mut Params) {
             [] => scan(option.aggregate_value(), path, params),
             ["params"] => match option.aggregate_value().strip_prefix(LIST) {
                 Some(list) => scan(&format!("params{list}"), Vec::new(), params),
+                // The parser strips the outer braces, and `scan` ends an entry at the closing one.
                 None => scan(&format!("{} }}", option.aggregate_value()), path, params),
             },
             ["params", member] => loose.append(member, option.string_value()),

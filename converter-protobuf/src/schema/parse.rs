@@ -21,6 +21,8 @@ impl File {
         limits.check_schema_bytes(text.len())?;
         let (mut descriptor, is_text) = match super::text::parse(text, limits) {
             Ok(descriptor) => (descriptor, true),
+            // A registry may hold a descriptor in base64 instead. If it is neither, the text's
+            // error is the more useful one.
             Err(error) => (parse_base64(text).ok_or(error)?, false),
         };
         let options = descriptor.options.take().unwrap_or_default();
@@ -198,6 +200,7 @@ fn name_entries(message: &mut MessageDescriptor) {
         .messages
         .iter_mut()
         .filter(|nested| is_map_entry(nested));
+    // The parser adds one entry for each map, in the order of the fields.
     for (map, entry) in maps.zip(entries) {
         entry.name = names::entry_of_map(&map.name);
         map.type_name = Some(entry.name.clone());

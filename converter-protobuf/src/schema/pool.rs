@@ -129,7 +129,7 @@ fn no_message(name: &str) -> Error {
 }
 
 impl LinkedField {
-    /// Of one value that is not packed.
+    /// The wire type of one value that is not packed.
     pub(crate) fn wire_type(&self) -> WireType {
         match self.of_type {
             FieldType::Scalar(scalar) => scalar.wire_type(),
@@ -157,6 +157,7 @@ impl MessageType {
         };
         let expected = known.fields();
         let is_expected = |field: &LinkedField| {
+            // Linking has refused the number 0.
             let scalar = expected.get(field.number as usize - 1);
             field.label != Label::Repeated
                 && scalar.is_some_and(|&scalar| field.of_type == FieldType::Scalar(scalar))

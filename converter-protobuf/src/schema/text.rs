@@ -1,7 +1,7 @@
 //! Parses a `.proto` text into a descriptor.
 //!
 //! Like protoc, the parser stops at 31 levels of messages, but Java writes and reads deeper ones.
-//! Those are cut out, parsed as files of their own, and grafted back in.
+//! Those are cut out, parsed as files of their own, and then put back.
 
 use converter_core::text::Quoted;
 use converter_core::text::without_byte_order_mark;
@@ -12,6 +12,7 @@ use super::descriptor::{FileDescriptor, MessageDescriptor};
 use super::editions;
 use super::source::{self, TokenKind};
 
+// This stays below the parser's limit of 31 levels.
 const LEVELS_PER_PIECE: usize = 24;
 /// Follows the name of a message that was cut out, and is followed by the position of its piece.
 const CUT: &str = "_0cut0_";
@@ -73,6 +74,7 @@ fn cut(text: &str, limits: &Limits) -> Result<Vec<Piece>> {
             _ => {}
         }
         if let Some(outer) = enclosing.pop_if(|_| depth == pieces[current].depth) {
+            // The outer piece gets the lines that were cut out, so its errors have the right line.
             let line_ends = "\n".repeat(lines - pieces[current].lines_before);
             pieces[outer].text.push_str(&line_ends);
             current = outer;
@@ -119,6 +121,7 @@ impl Piece {
             ))
         })?;
         parsed.source_code_info = None;
+        // The parser returns the descriptor of `prost_types`. Its bytes convert it to this crate's.
         FileDescriptor::decode(parsed.encode_to_vec().as_slice())
             .map_err(|error| Error::data(format!("the schema is not valid Protobuf: {error}")))
     }

@@ -29,9 +29,9 @@ pub(crate) type Claims = HashMap<String, Claim>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Claim {
-    /// It holds unless the subject has another number for the name.
+    /// The number is used unless the subject has another one for the name.
     Preferred,
-    /// The numbers are the data's values.
+    /// The numbers cannot change, since the data's values are these numbers.
     Fixed,
 }
 
@@ -195,6 +195,7 @@ impl<'a> Generator<'a> {
         let params = params_of(schema);
         self.budget.spend_on(&name)?;
         self.budget
+            // The text has two spaces of indentation for each level.
             .spend(2 * self.ancestors.len() + params.text_size())?;
         // A member of a oneof cannot be repeated.
         let can_repeat = !matches!(label, Label::Member(_));
@@ -222,7 +223,7 @@ impl<'a> Generator<'a> {
     /// Notes the claim of a field or an enum of the message that is being made.
     fn claim(&mut self, name: &str, claim: Claim) -> Result<()> {
         let full_name = names::join(&self.full_name(self.ancestors.len() - 1)[1..], name);
-        // Only absurdly long names are to use the budget up.
+        // The division keeps names of ordinary length from counting against the limit.
         self.budget.spend(full_name.len() / 64)?;
         let known = self.claims.entry(full_name).or_insert(claim);
         *known = claim.max(*known);
@@ -252,7 +253,8 @@ impl MessageBuilder<'_> {
     }
 }
 
-/// A list's options speak of its items, but for the original type, which is the column's.
+/// The options of a field. Those of a list describe its items, except for the original type, which
+/// describes the whole column.
 fn params_of(field: SchemaRef<'_>) -> Params {
     let element = field.items().unwrap_or(field);
     let kind = Kind::of(element);

@@ -54,7 +54,8 @@ impl<'a> Generator<'a> {
         if !self.imports.contains(&known.path()) {
             self.imports.push(known.path());
         }
-        // Other tools would seek the type inside such a part of the package.
+        // Protobuf resolves a name from the innermost scope outwards, so a package part named
+        // `google` or `confluent` would hide the import. A leading dot makes the name absolute.
         let is_shadowed = self
             .package
             .split('.')
@@ -132,6 +133,8 @@ impl<'a> Generator<'a> {
             Some(first) if is_same_struct(first.schema, schema) => {}
             // The two may differ only in what Protobuf drops.
             Some(first) => {
+                // The count is wound back, so that unnamed types inside get the same names as in
+                // the first use and the two messages can be compared.
                 let unnamed = std::mem::replace(&mut self.unnamed, first.unnamed);
                 let second = self.message(name, schema)?;
                 self.unnamed = unnamed;
@@ -202,7 +205,8 @@ impl<'a> Generator<'a> {
         }))
     }
 
-    /// The short name of any but the parent could be hidden by a type in between.
+    /// How a field names an enclosing message. Only the parent goes by its short name, since a type
+    /// in between could hide any other.
     fn ancestor_type(&self, level: usize) -> TypeName {
         let name = &self.ancestors[level].0;
         let is_plain = level + 1 == self.ancestors.len() && !is_keyword(name);
@@ -244,7 +248,8 @@ fn is_same_struct(left: SchemaRef<'_>, right: SchemaRef<'_>) -> bool {
             .all(|(left, right)| left.name() == right.name() && left.schema() == right.schema())
 }
 
-/// Inside an enum, two words begin other statements, and no spelling escapes them.
+/// Checks an enum constant's name. `option` and `reserved` begin other statements there, and cannot
+/// be escaped.
 fn constant(symbol: &str) -> Result<String> {
     if matches!(symbol, "option" | "reserved") {
         let problem = format!(
