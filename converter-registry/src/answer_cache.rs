@@ -1,4 +1,4 @@
-//! Answers that are asked for once, however many wait for them.
+//! A cache that makes one request for each key, however many callers wait for the answer.
 
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -28,7 +28,7 @@ pub(crate) struct Expiring<V> {
     pub(crate) expiry: Expiry,
 }
 
-/// Sooner is less.
+/// When a value expires. An earlier expiry compares as less, so `min` gives the earlier of two.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Expiry {
     At(Instant),
@@ -125,7 +125,7 @@ impl Expiry {
 }
 
 impl Lifetime {
-    /// Java's notation: seconds, or a negative number for ever.
+    /// From a setting as Java has it: a number of seconds, or a negative number for no expiry.
     pub(crate) fn from_seconds(seconds: Option<i64>) -> Self {
         let seconds = seconds.and_then(|seconds| u64::try_from(seconds).ok());
         Self {
@@ -139,6 +139,7 @@ impl Lifetime {
         let Some(period) = self.period else {
             return Expiry::Never;
         };
+        // A period of 0 ends at `start`, so the answer has always expired.
         let past = self
             .start
             .elapsed()

@@ -143,7 +143,7 @@ fn expiring<T>(value: Result<T>, expiry: Expiry, error_lifetime: Duration) -> Ex
     Expiring { value, expiry }
 }
 
-/// As [`expiring`], where finding nothing is a refusal.
+/// As [`expiring`], but "not found" is cached only as long as a data error.
 fn expiring_search(found: Found, expiry: Expiry, error_lifetime: Duration) -> Expiring<Found> {
     let is_missing = matches!(found, Ok(None));
     expiring(

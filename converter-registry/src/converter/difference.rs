@@ -70,6 +70,7 @@ fn in_json(ours: &Json, theirs: &Json, path: &str) -> Option<String> {
 }
 
 fn in_lines(ours: &str, theirs: &str) -> Option<String> {
+    // Indentation and blank lines are ignored, since registries reprint what they store.
     let lines = |text: &str| -> Vec<(usize, String)> {
         let numbered = (1..).zip(text.lines().map(|line| line.trim().to_owned()));
         numbered.filter(|(_, line)| !line.is_empty()).collect()

@@ -35,7 +35,8 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             .map(|subject| &*subject.name)
             .filter(|_| matches!(id, WireId::Id(_)));
         let mut found = self.registry.by_id(&IdRequest { id, subject }).await?;
-        // Within a context, a registry does not forgive a subject that lacks the id.
+        // In a named context, the registry answers 40403 if the subject does not hold the id, even
+        // though the id exists.
         if found.is_none() && subject.is_some() {
             found = self.registry.by_id(&IdRequest::new(id)).await?;
         }

@@ -33,16 +33,16 @@ pub trait SchemaFormat: Sized + Send + Sync + 'static {
     /// A registered schema, parsed.
     type Parsed: Send + Sync;
 
-    /// All that [`write`](Self::write) needs to know about one Connect schema.
+    /// Everything that [`write`](Self::write) needs to know about one Connect schema.
     type WritePlan: Send + Sync + 'static;
 
-    /// All that [`read`](Self::read) needs to know about one registered schema.
+    /// Everything that [`read`](Self::read) needs to know about one registered schema.
     type ReadPlan: Send + Sync + 'static;
 
     /// Makes the format of one converter. `settings` have been checked against their declarations.
     fn new(side: Side, settings: &Settings) -> Result<Self>;
 
-    /// Whether the data is written as no bytes at all, without asking the registry.
+    /// Whether the data is written as a tombstone, without asking the registry.
     #[inline]
     fn is_tombstone(&self, data: &Data) -> bool {
         data.is_null()
@@ -69,8 +69,8 @@ pub trait SchemaFormat: Sized + Send + Sync + 'static {
         Ok(None)
     }
 
-    /// Whether data of `schema` may be written under the version `earlier`: that has exactly its
-    /// fields, and `latest` gives them no other meaning.
+    /// Whether data of `schema` may be written under the version `earlier`. That version must have
+    /// exactly the data's fields, and `latest` must not give them another meaning.
     fn can_reuse_version(
         &self,
         schema: &Schema,
@@ -122,10 +122,11 @@ pub trait SchemaFormat: Sized + Send + Sync + 'static {
     /// The Connect schema of the data that a plan reads, if it has one.
     fn connect_schema(&self, plan: &Self::ReadPlan) -> Option<Schema>;
 
-    /// Appends the bare body. The converter checks its size, and takes it back on an error.
+    /// Appends the body, without a schema id. The converter checks its size, and removes it again
+    /// on an error.
     fn write(&self, plan: &Self::WritePlan, value: &Value, out: &mut Vec<u8>) -> Result<()>;
 
-    /// Reads a bare body, whose size is within the limit.
+    /// Reads a body without its schema id. Its size is within the limit.
     fn read(&self, plan: &Self::ReadPlan, body: &[u8]) -> Result<Data>;
 
     /// Splits a message that holds several framed values into the first and the rest, as
@@ -145,7 +146,7 @@ pub struct Derived {
     pub text: String,
     /// The name that the record strategies use, if there is one.
     pub record_name: Option<String>,
-    /// What is registered first, in order, and becomes the schema's references.
+    /// The schemas that are registered first, in order, and become this schema's references.
     pub imports: Vec<Import>,
 }
 
@@ -212,7 +213,8 @@ pub enum Target<'a, P> {
     Registered {
         /// That schema.
         schema: &'a P,
-        /// Whether the plan must be one that can fail for no value, with names that agree.
+        /// Whether every value of the data's schema must fit, and names must agree. If not, a value
+        /// that does not fit fails only when it is written.
         strict: bool,
     },
 }
@@ -221,7 +223,8 @@ pub enum Target<'a, P> {
 ///
 /// See [`RegistryConverter::encode_with`](super::RegistryConverter::encode_with).
 pub trait OwnSchema<P>: Sync {
-    /// Tells it from every other that the converter meets, such as a type's full name.
+    /// A key that differs from that of every other schema given to the converter, such as a type's
+    /// full name.
     fn key(&self) -> &str;
 
     /// As [`SchemaFormat::derive`].
@@ -239,8 +242,8 @@ pub struct Reading<'a, P> {
     pub writer: Versioned<'a, P>,
     /// The schema to read into, under `use.latest.version` or `use.latest.with.metadata`.
     pub reader: Option<Versioned<'a, P>>,
-    /// The path to the message type in the writer's schema. It is empty just if the format has
-    /// no message indexes.
+    /// The path to the message type in the writer's schema. It is empty if the format has no
+    /// message indexes.
     pub message_indexes: &'a [usize],
 }
 

@@ -1,7 +1,7 @@
 //! The converter that all registry formats share.
 //!
-//! `records` is the path of every record. `writing` and `reading` make the
-//! plans that it runs, when a schema is first seen on a topic.
+//! `records` has the code that runs for every record. `writing` and `reading` make the plans that
+//! it runs, when a schema is first seen on a topic.
 
 mod caching_registry;
 mod difference;
@@ -35,8 +35,8 @@ pub use tool::SchemaTool;
 
 /// A [`Converter`](converter_core::Converter) for one [`SchemaFormat`].
 ///
-/// It does all that is not the format's own: subjects, registering and
-/// fetching schemas, references, the wire format, limits and caching.
+/// It does everything that the formats have in common: subjects, registering and fetching schemas,
+/// references, the wire format, limits and caching.
 pub struct RegistryConverter<F: SchemaFormat> {
     format: F,
     wire: Wire,
@@ -122,19 +122,20 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         Self::from_settings(side, settings, registry)
     }
 
-    /// A converter for a registry that you have. `params` need no URL.
+    /// A converter that uses the given registry client. `params` need no `schema.registry.url`.
     ///
     /// # Errors
     ///
     /// A configuration error that holds every problem with the settings.
     pub fn with_registry(side: Side, params: &Params, registry: Arc<dyn Registry>) -> Result<Self> {
+        // The URL is dropped from both, so that it is neither required nor reported as unknown.
         let (mut params, mut table) = (params.clone(), Self::settings());
         params.retain(|name| !url::URL.matches(name));
         table.retain(|setting| *setting != url::URL);
         Self::from_settings(side, Settings::read(&params, &table)?, Ok(registry))
     }
 
-    /// Names subjects in your own way, whatever the settings say.
+    /// Uses a custom subject name strategy, in place of the one in the settings.
     #[must_use]
     pub fn with_subject_strategy(mut self, strategy: impl SubjectStrategy + 'static) -> Self {
         self.naming.use_strategy(Arc::new(strategy));

@@ -40,7 +40,8 @@ macro_rules! registry_converter {
                     RegistryConverter::new(side, params).map(Self)
                 }
 
-                /// A converter for a registry that you have. `params` need no URL.
+                /// A converter that uses the given registry client. `params` need no
+                /// `schema.registry.url`.
                 ///
                 /// # Errors
                 ///
@@ -53,7 +54,7 @@ macro_rules! registry_converter {
                     RegistryConverter::with_registry(side, params, registry).map(Self)
                 }
 
-                /// Names subjects in your own way, whatever the settings say.
+                /// Uses a custom subject name strategy, in place of the one in the settings.
                 #[must_use]
                 pub fn with_subject_strategy(self, strategy: impl SubjectStrategy + 'static) -> Self {
                     Self(self.0.with_subject_strategy(strategy))
@@ -69,7 +70,8 @@ macro_rules! registry_converter {
                     self.0.with_wire_format(wire).map(Self)
                 }
 
-                /// The converter's work on schemas alone.
+                /// Turns the converter into a tool that derives, registers and reads schemas
+                /// without any records.
                 pub fn into_schema_tool(self) -> Box<dyn SchemaTool> {
                     Box::new(self.0)
                 }

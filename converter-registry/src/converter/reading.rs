@@ -1,4 +1,4 @@
-//! The first record that is read with an id: its schema, its version and its plan.
+//! Makes the plan for reading, when a schema id is first seen on a topic.
 
 use converter_core::cache::Cached;
 use converter_core::text::Quoted;
@@ -37,7 +37,8 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             .insert(key, self.registry.expiring_plan(plan, expiry))
     }
 
-    /// Message indexes that make no sense are most often the body of another format.
+    /// Improves the error for invalid message indexes, which most often mean that the message is of
+    /// another format.
     pub(super) async fn explain_bad_tag(
         &self,
         error: Error,
@@ -159,6 +160,8 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         let Some(subject) = subject else {
             return Ok(None);
         };
+        // An answer by id names another subject if this one lacks the id, and then has that
+        // subject's version.
         if schema.version.is_some() && schema.subject.as_deref().is_some_and(|it| subject.is(it)) {
             return Ok(schema.version);
         }

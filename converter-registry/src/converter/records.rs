@@ -1,4 +1,4 @@
-//! The path of every record: find the cached plan, and run it inside the frame.
+//! The code that runs for every record: it finds the cached plan, and handles the schema id.
 
 use converter_core::buffer::append_or_undo;
 use converter_core::cache::Cached;
@@ -86,7 +86,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
     ///
     /// # Errors
     ///
-    /// The registry's, the schema's, or that of `write`. Nothing is then appended.
+    /// An error from the registry, from `schema` or from `write`. Nothing is then appended.
     pub async fn encode_with(
         &self,
         cx: &mut EncodeContext<'_>,
@@ -107,7 +107,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
     ///
     /// # Errors
     ///
-    /// The wire format's, the registry's, or that of `read`.
+    /// An error from the wire format, from the registry or from `read`.
     #[inline]
     pub async fn decode_with<T>(
         &self,
@@ -192,6 +192,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             write(out)?;
             self.limits.check_message_bytes(out.len() - start)
         })?;
+        // The headers change only after the body is written, so an error leaves them as they were.
         self.remove_id_headers(headers);
         if !frame.headers.is_empty() {
             headers.extend_from_slice(&frame.headers);

@@ -161,7 +161,7 @@ pub(super) struct Options {
     pub(super) plan_capacity: usize,
 }
 
-/// How a writer comes by its schema.
+/// How a writer chooses its schema.
 pub(super) enum SchemaChoice {
     Register,
     LookUp,
@@ -246,10 +246,12 @@ fn configured_id(settings: &Settings) -> Result<Option<WireId>> {
     let guid = settings.get(&USE_GUID).map(str::parse).transpose();
     let guid = guid.map_err(|error: Error| settings.invalid(&USE_GUID, error.message()))?;
     let id = settings.text(&USE_ID).parse().ok().filter(|&id| id >= 0);
+    // As in Java, `use.schema.id` wins over `use.schema.guid`.
     Ok(id.map(WireId::Id).or(guid.map(WireId::Guid)))
 }
 
 fn configured_version(settings: &Settings) -> Result<Option<Version>> {
+    // As in Java, `use.latest.with.metadata` wins over `use.latest.version`.
     let Some(pairs) = settings.get(&USE_METADATA) else {
         return Ok(settings.boolean(&USE_LATEST).then_some(Version::Latest));
     };

@@ -43,7 +43,7 @@ const CLUSTER: Setting = Setting::text(
 
 pub(super) const SETTINGS: &[Setting] = &[KEY_STRATEGY, VALUE_STRATEGY, FALLBACK, CLUSTER];
 
-/// Your own way to name subjects, for a converter's `with_subject_strategy`.
+/// A custom subject name strategy, for a converter's `with_subject_strategy`.
 ///
 /// ```
 /// use converter_registry::{SubjectRequest, SubjectStrategy};
@@ -255,7 +255,7 @@ impl Subject {
         }
     }
 
-    /// Whether a registry means this subject by `spelling`, which may have gained a context.
+    /// Whether `spelling` names this subject. A registry may put a context before the name.
     pub(super) fn is(&self, spelling: &str) -> bool {
         self.name == spelling || self.name == split_context(spelling).1
     }

@@ -1,4 +1,4 @@
-//! A converter's work on schemas alone.
+//! Deriving, registering and reading schemas without any records.
 
 use std::fmt::Debug;
 
@@ -13,7 +13,7 @@ pub trait SchemaTool: Debug + Send + Sync {
     /// The format.
     fn schema_type(&self) -> SchemaType;
 
-    /// The converter's registry. Its answers are remembered.
+    /// The converter's registry client, which caches its answers.
     fn registry(&self) -> &dyn Registry;
 
     /// The format's schema for a Connect schema, or for data without one. This asks no registry.
@@ -21,7 +21,7 @@ pub trait SchemaTool: Debug + Send + Sync {
 
     /// The subject and the exact schema that writing to `topic` would look up.
     ///
-    /// This registers nothing, so imports that become references must be there.
+    /// This registers nothing, so imports that become references must be registered already.
     async fn subject_and_schema(
         &self,
         topic: &str,
@@ -33,7 +33,8 @@ pub trait SchemaTool: Debug + Send + Sync {
 
     /// The Connect schema that reading gives, or `None` if it gives data without one.
     ///
-    /// `message_indexes` choose a Protobuf message; none choose the first. This asks no registry.
+    /// `message_indexes` choose a Protobuf message, and an empty list means the first. This does
+    /// not contact the registry.
     fn connect_schema(
         &self,
         schema: &Resolved,

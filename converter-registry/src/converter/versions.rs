@@ -1,4 +1,4 @@
-//! A derived schema among the versions that its subject has already.
+//! Fits a derived schema to the versions that its subject has already.
 
 use async_lock::MutexGuard;
 use converter_core::{Error, ErrorKind, Loss, Result, Schema};
@@ -20,8 +20,8 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         Some(self.next_version.lock().await)
     }
 
-    /// What takes the place of `first`, the schema for a subject without versions: a version that
-    /// the subject has for this data, or else the one to come after its latest.
+    /// The schema to write under: a version that the subject has for this data, or else the
+    /// successor of its latest. `first` is the schema for a subject without versions.
     pub(super) async fn derive_for_subject(
         &self,
         subject: &Subject,
@@ -65,6 +65,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             }
             next.get_or_insert((version, derived));
         }
+        // A converter that may not register still finds `first`, if the subject holds it.
         Ok(match next {
             Some((_, next)) if registers || !self.subject_has(subject, &first).await? => next,
             _ => first,
@@ -99,6 +100,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         if !registers || latest.schema.schema_type != F::SCHEMA_TYPE {
             return none_if_data_error(parsed);
         }
+        // Registering without the latest version's field numbers could give them to other fields.
         parsed.map(Some).map_err(|error| match error.kind() {
             ErrorKind::Data => {
                 let problem = format!("the latest version under {subject} cannot be followed");
@@ -131,7 +133,8 @@ impl<F: SchemaFormat> RegistryConverter<F> {
     }
 }
 
-/// A data error as nothing. An outage must not pass for that.
+/// Turns a data error into `None`. Other errors stay, so that an outage is not taken for "not
+/// found".
 fn none_if_data_error<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if error.kind() == ErrorKind::Data => Ok(None),

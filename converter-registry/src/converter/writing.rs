@@ -1,4 +1,4 @@
-//! The first record that is written with a schema: its subject, its id and its plan.
+//! Makes the plan for writing, when a schema is first seen on a topic.
 
 use converter_core::cache::Cached;
 use converter_core::{EncodeContext, Error, ErrorKind, Result, Schema};
@@ -31,6 +31,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         if let Some(known) = self.shared_or_wait_for_turn(cx, shared)? {
             return Ok(known);
         }
+        // Only a derived schema follows the subject's versions, so only that needs the lock.
         let derives = matches!(
             self.options.choice,
             SchemaChoice::Register | SchemaChoice::LookUp
@@ -72,7 +73,8 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         Ok(self.plans.own_writers.insert(key, outcome))
     }
 
-    /// The writer that another thread has made; or none, once it is this one's turn to make it.
+    /// The writer that another thread has made, or `None` once it is this record's turn to make it.
+    /// Taking turns registers schemas in the order of the records.
     fn shared_or_wait_for_turn<T>(
         &self,
         cx: &EncodeContext<'_>,
@@ -127,6 +129,8 @@ impl<F: SchemaFormat> RegistryConverter<F> {
     ) -> Result<SchemaText> {
         self.limits.check_schema_bytes(derived.text.len())?;
         let mut whole = Resolved::new(SchemaText::new(F::SCHEMA_TYPE, ""));
+        // Imports come after those that they refer to, so `found` already has each one's
+        // references.
         let mut found: Vec<Reference> = Vec::new();
         for import in &derived.imports {
             let subject = Subject::of_import(&import.subject);

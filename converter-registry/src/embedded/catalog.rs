@@ -21,7 +21,7 @@ pub(super) trait Catalog {
     /// Versions count from 1 without a gap, so this is 0 for an unknown subject.
     fn latest_version(&self, subject: &str) -> Result<i32>;
 
-    /// In the order of their names.
+    /// All subjects, sorted by name.
     fn subjects(&self) -> Result<Vec<String>>;
 }
 

@@ -29,7 +29,8 @@ trait Store: Debug + Send + Sync {
     /// An entry of the catalog, with its text.
     fn load(&self, entry: SchemaJson) -> Result<Registered>;
 
-    /// Fails if the id is unknown only because the settings name the wrong place.
+    /// Called for an unknown id. It fails if the settings seem to name the wrong registry, so that
+    /// records are not skipped as bad data.
     fn check_unknown(&self, _id: WireId) -> Result<()> {
         Ok(())
     }

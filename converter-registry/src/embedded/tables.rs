@@ -40,6 +40,7 @@ impl Tables {
         versions.ids.push(id);
         let version = versions.ids.len() as i32;
         versions.by_id.insert(id, version);
+        // An entry keeps the first subject and version that it was registered under.
         entry.subject.get_or_insert_with(|| subject.to_owned());
         entry.version.get_or_insert(version);
         Some(())

@@ -58,7 +58,7 @@ pub(super) const SETTINGS: &[Setting] = &[
 
 pub(super) struct Auth {
     source: Source,
-    /// Laid over the `Authorization` that the source gives.
+    /// Further headers. An `Authorization` among them replaces the one that `source` gives.
     headers: HeaderMap,
     /// The full name of the setting that holds the credentials.
     setting: String,

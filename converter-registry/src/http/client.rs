@@ -68,7 +68,8 @@ pub(super) struct Call {
     pub(super) body: Option<String>,
 }
 
-/// A wrong URL gives 404 too, and must not pass for a bad record. So there are two kinds of 404.
+/// The outcome of a request. There are two kinds of 404, since a wrong URL gives one too and must
+/// not be taken for a bad record.
 pub(super) enum Answer<T> {
     Found(T),
     /// The registry says that it lacks the subject, the version or the schema.
@@ -149,6 +150,7 @@ impl Client {
         }
         // The first error gives the kind, and a URL that is only down may be back later.
         errors.sort_by_key(|error| error.kind() != ErrorKind::Unavailable);
+        // There is at least one URL and so one error. The last error only satisfies the type.
         Error::all(errors).and(Err(Error::unavailable("the registry has no URL")))
     }
 

@@ -22,7 +22,8 @@ impl Endpoint {
             // With no scheme to go by, a password could be anywhere, so nothing is shown.
             return Err(settings.invalid(setting, "a URL must start with `http://` or `https://`"));
         };
-        // A wrong guess here would send credentials to another host.
+        // An `@` after the first `/` or `?` may end a password or belong to the path. A wrong guess
+        // would send credentials to another host.
         if Url::parse(text).is_ok_and(|url| {
             [url.path(), url.query().unwrap_or_default()]
                 .concat()

@@ -20,7 +20,7 @@ pub(super) enum Step {
     Tcp,
     Tls,
     Auth,
-    /// Getting any answer in time that is no complaint about the server's own state.
+    /// Getting an answer in time, other than a server error.
     Request,
     /// Getting the answer of a schema registry.
     Api,

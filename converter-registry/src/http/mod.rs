@@ -100,7 +100,7 @@ impl Registry for HttpRegistry {
 
     async fn by_id(&self, request: &IdRequest<'_>) -> Result<Option<Registered>> {
         let found: Option<SchemaJson> = match request.id {
-            // No registry has one, and some refuse the request itself.
+            // No server has a negative or a custom id, and some refuse the request itself.
             WireId::Id(..0) | WireId::Custom(_) => None,
             WireId::Id(id) => {
                 // Each context counts ids from 1, and the subject tells which one is meant.
@@ -245,7 +245,8 @@ fn escape(text: &str) -> PercentEncode<'_> {
     utf8_percent_encode(text, ESCAPED)
 }
 
-/// A name as one part of a path. Three names would change the path, however they are escaped.
+/// A name as one segment of a path. The empty name, `.` and `..` are refused, since they would
+/// change the path however they are escaped.
 fn segment(name: &str) -> Result<PercentEncode<'_>> {
     match name {
         "" | "." | ".." => Err(Error::data(format!(

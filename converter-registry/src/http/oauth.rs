@@ -81,6 +81,7 @@ impl OAuth {
         let scope = settings
             .get(&SCOPE)
             .map(|scope| format!("&scope={}", escape(scope)));
+        // A form spells a space as `+`.
         let scope = scope.unwrap_or_default().replace("%20", "+");
         // RFC 6749 would URL-encode the two first. Java does not, and the same settings must
         // work here.
@@ -172,6 +173,8 @@ impl OAuth {
 
 /// The time until a JSON Web Token's `exp`, if it is one and that lies ahead by our clock.
 fn lifetime_of_jwt(token: &str) -> Option<Duration> {
+    // The claims are the second part, in URL-safe base64 without padding. The signature is not
+    // checked, since only the time of renewal depends on them.
     let claims = token.split('.').nth(1)?.replace('-', "+").replace('_', "/");
     let padding = "=".repeat(claims.len().next_multiple_of(4) - claims.len());
     let claims: Value =

@@ -25,7 +25,7 @@ use crate::{
 
 /// The registry that `settings` reach, with their URLs, credentials, proxy and middleware.
 ///
-/// Give it to a converter's `with_registry`. That crate's client can say less than the one behind
+/// Give it to a converter's `with_registry`. That crate's client supports less than the one behind
 /// [`connect`](crate::connect):
 ///
 /// - **It drops a schema's rules.** Field encryption acts on tagged fields, so here any schema with

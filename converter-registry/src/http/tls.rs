@@ -62,6 +62,7 @@ pub(super) fn configure(settings: &Settings) -> Result<ClientConfig> {
         checks: Checks::new(settings),
         algorithms: provider.signature_verification_algorithms,
     };
+    // rustls's own verifier cannot check the chain without the host name, hence the custom one.
     let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .map_err(cannot)?

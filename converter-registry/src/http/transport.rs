@@ -111,6 +111,7 @@ impl Transport {
     ) -> Result<Reply, Failure> {
         let mut is_trusted = true;
         for _ in 0..=MAX_REDIRECTS {
+            // A redirected POST stays a POST with its body, whatever the status of the redirect.
             let mut request = match body {
                 Some(body) => self.client.post(url.clone()).body(body.to_owned()),
                 None => self.client.get(url.clone()),
@@ -242,6 +243,7 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
             .duration_since(SystemTime::now())
             .ok()
     };
+    // `Retry-After` is a number of seconds or an HTTP date.
     text.parse()
         .ok()
         .map(Duration::from_secs)

@@ -19,7 +19,7 @@ use converter_core::{Error, Result};
 pub enum WireId {
     /// The number that one registry, or one of its contexts, gave the schema.
     Id(i32),
-    /// The name that the schema has everywhere.
+    /// The GUID, which is the same in every registry and context.
     Guid(Guid),
     /// Any other id, which only a [`Registry`](crate::Registry) of your own can know.
     Custom(CustomId),
@@ -66,7 +66,8 @@ impl fmt::Debug for CustomId {
     }
 }
 
-/// A schema's name in every registry and context, spelled like a UUID.
+/// A schema's globally unique id, which is the same in every registry and context. It is written
+/// like a UUID.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Guid([u8; 16]);
 

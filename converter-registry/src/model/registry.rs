@@ -13,9 +13,9 @@ pub(crate) const RIGHTS_ADVICE: &str = "check the user's rights to the subject: 
 
 /// A schema registry. [`connect`](crate::connect) gives the one that some settings name.
 ///
-/// An implementation need not remember answers, since converters do. What is not there is `None`,
-/// and no error. The kind of an error matters: [`Data`] for a schema that is refused, [`Denied`]
-/// for credentials that are, and [`Unavailable`] for what may work later.
+/// An implementation need not cache answers, since converters do. A missing schema, subject or
+/// version is `None`, not an error. The kind of an error matters: [`Data`] for a refused schema,
+/// [`Denied`] for refused credentials, and [`Unavailable`] for a request that may work later.
 ///
 /// [`Data`]: converter_core::ErrorKind::Data
 /// [`Denied`]: converter_core::ErrorKind::Denied
@@ -58,7 +58,8 @@ pub trait Registry: Debug + Send + Sync {
         self.subjects().await.map(drop)
     }
 
-    /// What messages call it, such as `the registry at http://localhost:8081`. It holds no secret.
+    /// How error messages name the registry, such as `the registry at http://localhost:8081`. It
+    /// must hold no secret.
     fn description(&self) -> String {
         "the registry".to_owned()
     }
@@ -131,9 +132,9 @@ pub struct AssociationRequest<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Compatibility {
-    /// It would.
+    /// The schema is compatible with the subject.
     Compatible,
-    /// It would not, for these reasons. Some registries give none.
+    /// The schema is incompatible, for these reasons. Some registries give none.
     Incompatible(Vec<String>),
     /// The registry offers no such check.
     Unchecked,

@@ -9,7 +9,7 @@ use crate::model::registry::RIGHTS_ADVICE;
 use crate::model::schema::split_context;
 use crate::{Reference, Registered, Registry, SchemaText, Version, VersionRequest};
 
-/// A schema with the text of all that it refers to, at any remove.
+/// A schema with the text of every schema that it refers to, directly or indirectly.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Resolved {
@@ -35,7 +35,7 @@ enum Step {
 }
 
 impl Resolved {
-    /// A schema whose references are left aside.
+    /// A schema without any dependencies yet. Its references are not fetched.
     pub fn new(schema: SchemaText) -> Self {
         Self {
             schema,
@@ -53,11 +53,12 @@ impl Resolved {
         self
     }
 
-    /// Fetches the very versions that a schema refers to, and those that they refer to.
+    /// Fetches the exact versions that a schema refers to, and those that they refer to.
     ///
     /// # Errors
     ///
-    /// The registry's, or a data error if a reference is missing or the whole exceeds `limits`.
+    /// Any error from the registry, or a data error if a reference is missing or all the texts
+    /// together exceed `limits`.
     pub async fn fetch(
         registry: &dyn Registry,
         schema: &Registered,
@@ -78,6 +79,7 @@ impl Resolved {
                     let text = found.schema.text.clone();
                     size += text.len();
                     limits.check_schema_bytes(size)?;
+                    // This is pushed first and so popped last: a schema follows those it needs.
                     steps.push(Step::Finish(Dependency {
                         name: reference.name,
                         text,
@@ -93,6 +95,7 @@ impl Resolved {
 
 async fn follow(registry: &dyn Registry, reference: &Reference) -> Result<Registered> {
     let version = match reference.version {
+        // The registry's API takes the version -1 for the latest.
         -1 => Version::Latest,
         number => Version::Number(number),
     };

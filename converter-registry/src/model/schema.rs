@@ -25,7 +25,8 @@ pub enum SchemaType {
     Other(&'static str),
 }
 
-/// A schema in its format's own text, with all else that tells it from another.
+/// A schema's text, with everything else that identifies it: its format, references, metadata and
+/// rules.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct SchemaText {
@@ -50,7 +51,7 @@ pub struct Reference {
     pub version: i32,
 }
 
-/// A schema, and as much of its place in a registry as the registry has told.
+/// A schema, with the ids, subject and version that the registry has reported for it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Registered {
@@ -109,7 +110,7 @@ impl SchemaType {
 
 /// The word as a `&'static str`, which `SchemaType::as_str` must give.
 fn intern(word: &str) -> Option<&'static str> {
-    // A server chooses these words, so what they may leak is bounded.
+    // Each new word is leaked as memory. A server chooses them, so their number is bounded.
     const MAX_WORDS: usize = 256;
     static WORDS: Mutex<Vec<&'static str>> = Mutex::new(Vec::new());
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
@@ -195,7 +196,7 @@ impl Reference {
 }
 
 impl Registered {
-    /// A schema of whose place nothing is known yet.
+    /// A schema without any id, subject or version yet.
     pub fn new(schema: SchemaText) -> Self {
         Self {
             schema,

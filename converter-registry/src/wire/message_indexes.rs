@@ -13,6 +13,7 @@ pub(super) fn visit<'a>(
     limits
         .check_nesting(count)
         .map_err(|error| error.context("the message indexes"))?;
+    // A count of 0 is the short form of `[0]`, the first message.
     if count == 0 {
         visit(0);
     }
@@ -48,6 +49,7 @@ fn take_index(bytes: &mut &[u8]) -> Result<usize> {
         zigzag |= u64::from(byte & 0x7f) << shift;
         if byte & 0x80 == 0 {
             match u32::try_from(zigzag) {
+                // An odd number is a negative one in zigzag encoding.
                 Ok(zigzag) if zigzag & 1 == 0 => return Ok((zigzag >> 1) as usize),
                 _ => break,
             }

@@ -43,6 +43,7 @@ impl Writer {
 
     pub(super) fn write(&self, path: &Path, text: &str) -> Result<()> {
         let write = || {
+            // One temporary name is enough, since only the holder of the lock writes.
             let mut file = File::create(&self.temporary)?;
             file.write_all(text.as_bytes())?;
             file.sync_all()?;

@@ -36,8 +36,8 @@ struct Version {
 }
 
 impl Index<'_> {
-    /// The id that a schema's content gives it, or the next if another schema has that one, and so
-    /// on; and the schema's entry if it is there.
+    /// The id for a schema, and its entry if it is registered. The id comes from the hash of the
+    /// content; if another schema has that one, the next free id is taken.
     pub(super) fn slot_of(&self, guid: Guid) -> Result<(i32, Option<SchemaJson>)> {
         let count = (i32::MAX - FIRST_ID + 1) as u128;
         let mut id = FIRST_ID + (u128::from_be_bytes(guid.to_bytes()) % count) as i32;
@@ -66,6 +66,7 @@ impl Index<'_> {
             version,
             id,
         };
+        // A schema's own entry names its first subject and version, so those need no second file.
         if self.claimed_version(subject, id)? != Some(version) {
             writer.write_json(&self.subject_path(subject, "id", id), &file)?;
         }
@@ -140,6 +141,7 @@ impl Catalog for Index<'_> {
 
     /// Doubles a version until it is missing, and then bisects.
     fn latest_version(&self, subject: &str) -> Result<i32> {
+        // Versions have no gaps, so a few files tell the highest without listing the folder.
         let (mut present, mut missing) = (0_i32, i32::MAX);
         while missing - present > 1 {
             let version = present + present.clamp(1, (missing - present) / 2);

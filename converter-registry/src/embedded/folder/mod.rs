@@ -93,6 +93,7 @@ impl Store for Folder {
         entry.schema =
             Some(fs::read_to_string(&path).map_err(|error| failed("read", &path, error))?);
         let found = entry.into_registered()?;
+        // The GUID is a hash of the content, so this detects a text that someone has edited.
         if found.guid != Some(guid_of(&found.schema)) {
             return Err(
                 failed("use", &path, "it has changed since it was registered")
