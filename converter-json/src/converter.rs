@@ -40,7 +40,7 @@ pub struct JsonConverter {
     schemaless: Output,
 }
 
-/// What a message that is read holds.
+/// What the messages that are read consist of.
 #[derive(Debug)]
 enum Input {
     Envelope(Box<EnvelopeReader>),
@@ -57,7 +57,7 @@ struct Output {
 }
 
 impl JsonConverter {
-    /// The Java class that this stands for.
+    /// The Java class name that selects this converter in settings.
     pub const CLASS: &str = "org.apache.kafka.connect.json.JsonConverter";
 
     /// A converter with these settings, which have no prefix such as `value.converter.`.
@@ -90,11 +90,11 @@ impl JsonConverter {
     /// A converter that reads plain JSON, from any source, under `schema`. It writes as
     /// [`new`](Self::new) does.
     ///
-    /// Unlike under the setting `schema.content`, a Decimal is a number or a string of digits, and
-    /// is padded to its scale; strings are base64 only if `decimal.format=BASE64` is given. Dates,
-    /// times and timestamps may be ISO 8601 text, in which Connect's Timestamp needs an offset or
-    /// `Z`. A member that the schema does not declare is an error, and so is an integer that a
-    /// float field would round, whatever `allow.loss` says.
+    /// It reads differently from the setting `schema.content`. A Decimal is a number or a string of
+    /// digits, and is padded to its scale; strings are base64 only if `decimal.format=BASE64` is
+    /// set. Dates, times and timestamps may be ISO 8601 text, and Connect's Timestamp then needs an
+    /// offset or `Z`. A member that the schema does not declare is an error, and so is an integer
+    /// that a float field would round, whatever `allow.loss` says.
     ///
     /// ```
     /// use converter_core::{Params, SchemaBuilder, SyncConverter};
@@ -147,6 +147,7 @@ impl JsonConverter {
 impl SyncConverter for JsonConverter {
     fn encode_sync(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
         match data.schema() {
+            // As in Java, only a null without a schema is a tombstone. One with a schema is JSON.
             None if data.is_null() => Ok(Encoded::Null),
             None => self.schemaless.write(data, out),
             Some(schema) => {
@@ -168,6 +169,7 @@ impl SyncConverter for JsonConverter {
             Input::Payload(plan) => plan.decode(bytes),
             Input::Schemaless => {
                 let mut reader = Reader::new(bytes, self.rules.dialect)?;
+                // Java reads empty bytes and bare whitespace as a tombstone.
                 if reader.is_at_end() {
                     return Ok(Data::NULL);
                 }

@@ -46,7 +46,8 @@ struct Known {
     flink: Option<Box<FlinkPlan>>,
 }
 
-/// The schema that a thread met last, in a cache line of its own.
+/// The schema that a thread read last. It has a cache line of its own, so that threads do not slow
+/// each other down.
 #[derive(Default)]
 #[repr(align(64))]
 struct Last(Cell<Option<Cached<Known>>>);
@@ -85,7 +86,7 @@ impl EnvelopeReader {
         data
     }
 
-    /// Reads a sound envelope as a converter writes it, if its schema is known.
+    /// Reads a valid envelope as a converter writes it, if its schema is known.
     #[inline]
     fn decode_usual(&self, bytes: &[u8], last: &mut Option<Cached<Known>>) -> Option<Data> {
         let rest = bytes.strip_prefix(BEFORE_SCHEMA)?;
@@ -107,7 +108,8 @@ impl EnvelopeReader {
         last: &'k mut Option<Cached<Known>>,
     ) -> Option<&'k Known> {
         if !last.as_ref().is_some_and(|known| known.text.starts(bytes)) {
-            // A wrong guess at its end is no whole JSON value, and so is not found.
+            // The schema is taken to end at the first `,"payload":`, or else before the last byte.
+            // If that guess is wrong, the text is not in the cache, and the caller parses it.
             let end = self
                 .payload_finder
                 .find(bytes)
@@ -128,6 +130,7 @@ impl EnvelopeReader {
         }
         let mut members = Members::default();
         let syntax = self.read_members(&mut reader, &mut members, last);
+        // Lenient reading takes a missing `schema` for `null`, so the payload is schemaless.
         let schema = members
             .schema
             .or(self.rules.is_lenient().then_some(b"null"));
@@ -181,6 +184,7 @@ impl EnvelopeReader {
                 let text = reader.skip(limits)?.as_bytes();
                 check_repeat(payload_text.replace(text), text, "payload")?;
             } else {
+                // One name more than is shown tells the error to add an ellipsis.
                 if members.others.len() <= NAMES_SHOWN {
                     members.others.push(name);
                 }

@@ -11,8 +11,8 @@ use crate::rules::Rules;
 pub(crate) struct FlinkPlan(JsonPlan);
 
 impl FlinkPlan {
-    /// `None` if the schema is not Flink's, or if the two members are to be dropped as in Java. A
-    /// receiver cannot do without them, and is known by its lenient reading.
+    /// `None` if the schema is not Flink's, or if `op` and `source` are to be dropped as in Java.
+    /// Under lenient reading they are always kept, since a receiver uses that and needs them.
     pub(crate) fn new(schema: &Schema, rules: &Rules) -> Option<Self> {
         let drops_them = rules.allows(Loss::UNDECLARED) && !rules.is_lenient();
         if drops_them || !schema.fields().map(Field::name).eq(["before", "after"]) {

@@ -5,7 +5,8 @@ use converter_core::json_text::{Escaping, append_string};
 
 const WIDTH: usize = 32;
 
-/// For each length, all ones where a label is text, but for its comma.
+/// For each label length, a mask over the label's bytes. It leaves out the leading comma, which
+/// `starts` compares by itself.
 static MASKS: [[u8; WIDTH]; WIDTH + 1] = {
     let (mut masks, mut length) = ([[0; WIDTH]; WIDTH + 1], 2);
     while length <= WIDTH {
@@ -42,6 +43,7 @@ impl Labels {
             text.len() - start
         };
         let lengths = names.map(append).collect();
+        // The padding lets the last label, too, be read as a whole block.
         text.extend([0; WIDTH]);
         (Self(text.into()), lengths)
     }
@@ -62,7 +64,8 @@ impl<'a> Rest<'a> {
 }
 
 impl Label<'_> {
-    /// A copy of a fixed size takes two instructions, and one of any other a call.
+    /// Appends the label. A short one is copied as a whole block and then cut, since a copy of a
+    /// fixed size needs no call to `memcpy`.
     #[inline(always)]
     pub(crate) fn append(self, out: &mut Vec<u8>) {
         match self.text.first_chunk::<WIDTH>() {

@@ -33,7 +33,8 @@ pub struct Slot {
     replaces_null: bool,
     /// Whether a null is written as `null`.
     pub(crate) writes_null: bool,
-    /// The kind, unless a value needs a check of more than that.
+    /// The kind, if a value of that kind can be written without a further check. An enum has
+    /// `None`.
     pub(crate) unchecked_kind: Option<Kind>,
     /// Whether a Decimal is written as a number.
     pub(crate) is_numeric: bool,
@@ -57,7 +58,8 @@ pub(crate) enum Container {
     /// A map that is a list of entries.
     Entries(Entry),
     Struct(Struct),
-    /// A struct without its last field, and the entries of that one, which are members too.
+    /// A struct whose last field is a map of additional properties, which are members of the same
+    /// object: the other fields, and the map's entries.
     Open(Struct, Entry),
     Special(Box<dyn Special>),
     /// The only strings that may be written.

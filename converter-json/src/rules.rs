@@ -5,7 +5,7 @@ use converter_core::{Limits, Loss, SchemaRef, Settings};
 
 use crate::settings::{DECIMAL_FORMAT, LENIENT, PLACEHOLDER};
 
-/// Whose JSON it is.
+/// Which Java converter's JSON is read and written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dialect {
     /// `JsonConverter`'s. Numbers may have leading zeros, and a map's entry is `[key, value]`.
@@ -30,7 +30,7 @@ pub enum Nulls {
 /// How values are read and written.
 #[derive(Clone, Debug)]
 pub struct Rules {
-    /// Whose JSON it is.
+    /// Which Java converter's JSON is read and written.
     pub dialect: Dialect,
     /// Where a default stands in.
     pub nulls: Nulls,
@@ -38,7 +38,7 @@ pub struct Rules {
     pub allowed: Loss,
     /// The limits.
     pub limits: Limits,
-    /// Whether the JSON travels without its schema, and so is bound by none of Connect's types.
+    /// Whether the JSON is written without its schema, so that it need not fit Connect's types.
     pub(crate) is_bare: bool,
     /// Whether `decimal.format` is `NUMERIC`, if it is given.
     pub(crate) numeric_decimals: Option<bool>,
@@ -48,7 +48,7 @@ pub struct Rules {
 /// How closely a payload must follow its schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Reading {
-    /// As Java reads it, but for what Java loses.
+    /// As Java reads it, except where Java would lose data.
     Standard,
     /// With Transferia's departures from its own schemas.
     Lenient { placeholder: Box<str> },

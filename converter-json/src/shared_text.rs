@@ -28,7 +28,8 @@ impl TextPool {
         Self(Cache::with_sizes(capacity, |run, _| run.len()))
     }
 
-    /// Cuts at brackets, which part a struct's fields from its name. Any other cut is harmless.
+    /// Splits `text` at square brackets, which separate a struct's fields from its name, and shares
+    /// the long runs. A bracket inside a string only causes a harmless extra split.
     pub(crate) fn share(&self, text: &[u8]) -> Result<SharedText> {
         let (mut own, mut shared) = (Vec::new(), Vec::new());
         for run in text.split_inclusive(|byte| matches!(byte, b'[' | b']')) {

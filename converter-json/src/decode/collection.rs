@@ -67,6 +67,7 @@ impl Decoder<'_, '_> {
         while more {
             let index = entries.len();
             self.count(1)?;
+            // The entry is added first and filled in place, which saves moving two values.
             entries.extend(std::iter::once_with(|| (Value::Null, Value::Null)));
             let (name, value) = &mut entries[index];
             self.reader.name_into(name)?;
@@ -90,7 +91,8 @@ impl Decoder<'_, '_> {
         Ok(Value::Map(map))
     }
 
-    /// Room for the `usual` parts spares regrowing, but would bloat a long list of small containers.
+    /// The capacity for a new container. Room for `usual` parts avoids regrowing, but only near the
+    /// start of a message, since it would waste memory in a long list of small containers.
     #[inline]
     fn room(&self, has_parts: bool, usual: usize) -> usize {
         const ROOMY_BYTES: usize = 4096;

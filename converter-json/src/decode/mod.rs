@@ -27,7 +27,7 @@ pub struct Decoder<'p, 'a> {
     open_structs: usize,
     /// How many items, entries and fields were made.
     values: usize,
-    /// How many values were made that the text does not spell.
+    /// How many values were made that are not in the text, such as defaults and missing fields.
     unspelled: usize,
     /// The outcomes of [`Decoder::first_fit`] that took more than one try, by position and slots.
     fits: Option<HashMap<(usize, usize), Result<usize>>>,
@@ -131,7 +131,7 @@ impl<'p, 'a> Decoder<'p, 'a> {
         self.limits().check_values(self.values)
     }
 
-    /// Accounts for values that the text does not spell. Each byte read so far pays for one.
+    /// Counts values that are not in the text. The limit grows by one for each byte read so far.
     #[inline]
     pub fn count_unspelled(&mut self, values: usize) -> Result<()> {
         self.unspelled += values;
@@ -166,7 +166,8 @@ impl<'p, 'a> Decoder<'p, 'a> {
         Ok(())
     }
 
-    /// Only a special struct can hold this; any other slot gives its usual error.
+    /// Reads a null where the schema requires a value. Only a special struct accepts it; any other
+    /// slot gives its usual error.
     #[cold]
     fn required_null(&mut self, slot: &Slot) -> Result<Value> {
         self.present(slot)
@@ -253,6 +254,7 @@ impl<'p, 'a> Decoder<'p, 'a> {
             Container::Object(entry) => self.object(entry, place),
             Container::Entries(entry) => self.entries(entry).map(|map| fill(place, map)),
             Container::Special(special) => special.read(self).map(|value| fill(place, value)),
+            // Only strings have symbols, and `present_into` reads those itself.
             Container::Symbols(_) => self.reader.string_into(place),
         };
         (self.level, self.open_structs) = (self.level - 1, self.open_structs - is_struct);

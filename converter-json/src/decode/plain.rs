@@ -9,7 +9,7 @@ use super::Decoder;
 use crate::plan::{Container, Slot};
 use crate::reader::Token;
 
-/// So many zeros that a decimal is padded with count as one value that the text does not spell.
+/// How many zeros of a decimal's padding count as one value that is not in the text.
 const ZEROS_PER_VALUE: usize = 8;
 
 impl Decoder<'_, '_> {
@@ -107,6 +107,7 @@ impl Notation {
                 self.example()
             ))
         })?;
+        // A date has no time unit, and counts days.
         let unit = i128::from(
             logical
                 .time_unit()

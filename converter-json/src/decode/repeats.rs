@@ -7,8 +7,8 @@ use super::Decoder;
 use crate::reader::{Reader, Token};
 
 impl<'a> Decoder<'_, 'a> {
-    /// Looks again at the map from the position `start` on, of whose entries only `distinct` have
-    /// keys of their own. The others may only be copies.
+    /// Checks a map that has repeated keys, by reading its text again from `start`. It has
+    /// `distinct` different keys. A repeat is allowed only if its text is the same.
     #[cold]
     pub(super) fn check_repeats(&self, start: usize, distinct: usize) -> Result<()> {
         if self.rules().allows(Loss::GUESS) {
@@ -39,6 +39,8 @@ impl<'a> Decoder<'_, 'a> {
             texts.insert(reader.skip(self.limits())?);
             more = reader.next_item()?;
         }
+        // More different entries than different keys means that one key has two spellings or
+        // values.
         match texts.len() > distinct {
             true => Err(Loss::GUESS.refusal("the map has one key in two different entries", None)),
             false => Ok(()),

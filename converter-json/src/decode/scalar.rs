@@ -45,6 +45,7 @@ impl Decoder<'_, '_> {
         if number.is_integer && self.plan.rules.is_lenient() {
             return Ok(number.wrapped());
         }
+        // As in Java, an integer may be spelled `7.0` or `3e4`, but a date or a time may not.
         if !number.is_integer && (is_temporal || !number.is_finite()) {
             let message = format!("expected {kind}{unit}, found another kind of number");
             return Err(Error::data(message).with_content(number.text));
@@ -67,6 +68,7 @@ impl Decoder<'_, '_> {
                 return self.to_float(number, kind);
             }
             Token::String => {
+                // Java writes these three as strings, but reads them back as 0.0.
                 let text = ahead.string()?;
                 if let ("NaN" | "Infinity" | "-Infinity", Ok(float)) = (&*text, text.parse()) {
                     self.reader = ahead;
@@ -109,6 +111,7 @@ impl Decoder<'_, '_> {
             Token::String => {
                 let text = self.reader.string()?;
                 let mut buffer = [0; SMALL_DECIMAL];
+                // Base64 has four characters for every three bytes.
                 let is_small = text.len() <= SMALL_DECIMAL / 3 * 4;
                 match is_small.then(|| base64::decode_into(text.as_bytes(), &mut buffer)) {
                     Some(Ok(bytes)) => limits.decimal_from_bytes(bytes, scale),

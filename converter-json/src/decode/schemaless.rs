@@ -17,6 +17,7 @@ impl Decoder<'_, '_> {
                 None => fill(place, self.schemaless_number()?),
             },
             Token::Null if self.reader.null() => {}
+            // A word that only starts like `null` gets its syntax error from `boolean`.
             Token::Null | Token::Boolean => fill(place, Value::Boolean(self.reader.boolean()?)),
             token @ (Token::Array | Token::Object) => self.schemaless_container(token, place)?,
         }

@@ -80,6 +80,7 @@ impl<'a> Encoder<'a> {
         match (value, slot.kind) {
             (Value::Null, _) => return self.null(slot),
             (Value::String(text), Kind::String) => {
+                // Only an enum's slot lacks this kind.
                 if slot.unchecked_kind.is_none() {
                     self.check_symbol(slot, text)?;
                 }

@@ -33,6 +33,7 @@ pub(super) fn append_integer(out: &mut Vec<u8>, integer: i64) {
     if magnitude < EIGHT_DIGITS {
         return append_leading(out, magnitude);
     }
+    // An `i64` has at most 19 digits, so three groups of eight are enough.
     let high = magnitude / EIGHT_DIGITS;
     if high < EIGHT_DIGITS {
         append_leading(out, high);
@@ -47,6 +48,8 @@ pub(super) fn append_integer(out: &mut Vec<u8>, integer: i64) {
 #[inline(always)]
 fn append_leading(out: &mut Vec<u8>, number: u64) {
     let digits = digits(number);
+    // The first digit is in the lowest byte. The extra bit keeps the last digit, so 0 prints as
+    // `0`.
     let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
     append_first(
         out,

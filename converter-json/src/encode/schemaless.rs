@@ -39,6 +39,8 @@ impl Encoder<'_> {
     }
 
     fn schemaless_map(&mut self, map: &Map) -> Result<()> {
+        // As in Java, a map is an object only if all its keys are strings, and else a list of
+        // pairs.
         if !map.iter().all(|(key, _)| matches!(key, Value::String(_))) {
             return self.entries(map, Self::schemaless, Self::schemaless);
         }

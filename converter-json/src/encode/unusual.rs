@@ -1,4 +1,4 @@
-//! Values that their schema has no room for.
+//! Writing values that do not fit their schema as they are.
 
 use converter_core::float::{self, Float, JavaFloat};
 use converter_core::{Decimal, Kind, Loss, Result, Value};
@@ -19,6 +19,7 @@ impl Encoder<'_> {
     pub(super) fn of_another_kind(&mut self, slot: &Slot, value: &Value) -> Result<Written> {
         let rules = &self.plan.rules;
         match (value, slot.kind) {
+            // Without an envelope, no schema says that the number is an int64, so it is kept whole.
             (Value::UInt64(_), Kind::Int64) if rules.is_bare && !rules.allows(Loss::RANGE) => {
                 self.schemaless(value).map(|()| Written::Value)
             }

@@ -187,11 +187,12 @@ impl<'a> Reader<'a> {
         self.position == self.text.len()
     }
 
-    /// The next byte that is no whitespace; 0 at the end.
+    /// Skips whitespace and returns the next byte, or 0 at the end.
     #[inline]
     pub(crate) fn peek(&mut self) -> u8 {
         loop {
             let byte = self.byte_at(self.position);
+            // The first comparison settles nearly every byte.
             if byte > b' ' || !matches!(byte, b' ' | b'\t' | b'\n' | b'\r') {
                 return byte;
             }

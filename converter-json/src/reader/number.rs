@@ -70,6 +70,7 @@ impl<'a> Reader<'a> {
     /// Reads a number after its sign, and says whether it is spelled as an integer.
     #[inline]
     fn magnitude(&mut self) -> Result<bool> {
+        // Java's `JsonConverter` accepts leading zeros, but `JsonSchemaConverter` does not.
         if self.dialect == Dialect::Confluent && matches!(self.rest(), [b'0', b'0'..=b'9', ..]) {
             return Err(self.malformed("a number without leading zeros"));
         }
@@ -100,6 +101,8 @@ impl<'a> Reader<'a> {
     fn digits_at(&self, mut position: usize) -> (u64, usize) {
         let mut sum = 0_u64;
         loop {
+            // XOR with `0` turns a digit into its value, and any other byte into 10 or more. Adding
+            // 118 then sets the high bit of each byte that is not a digit.
             let values = first_word(self.bytes_at(position)) ^ (ONES * u64::from(b'0'));
             let above_nine = (values.wrapping_add(ONES * (0x80 - 10)) | values) & HIGH_BITS;
             if above_nine == 0 {

@@ -61,6 +61,7 @@ impl<'a> Reader<'a> {
         let (mut rest, mut length) = (self.rest().strip_prefix(b"\"")?, 0);
         loop {
             let block = rest.first_chunk()?;
+            // The whole block is copied, and what follows its plain part is overwritten later.
             *buffer.get_mut(length..)?.first_chunk_mut()? = *block;
             let plain = plain_in_block(block);
             (rest, length) = (&rest[plain..], length + plain);
@@ -129,6 +130,7 @@ impl<'a> Reader<'a> {
         let first = self
             .code_unit()
             .ok_or_else(|| self.malformed("an escape that JSON has"))?;
+        // The decoder asks for a second escape only if the first is a high surrogate.
         let units = std::iter::once(first).chain(std::iter::from_fn(|| self.code_unit()));
         char::decode_utf16(units)
             .next()

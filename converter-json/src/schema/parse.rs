@@ -69,6 +69,7 @@ impl Parser<'_> {
 
     fn with_default(&mut self, builder: SchemaBuilder, default: &Json) -> Result<SchemaBuilder> {
         let schema = builder.build()?;
+        // A default is spelled like a payload, so it is read by a plan for the schema.
         let default = JsonPlan::new(&schema, self.rules).decode(default.to_string().as_bytes());
         let default = default.map_err(|error| {
             Error::data(format!("its default does not fit: {}", error.message()))

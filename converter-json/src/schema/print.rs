@@ -24,6 +24,7 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn schema(&mut self, schema: SchemaRef<'_>, field: Option<&str>) -> Result<()> {
+        // The members are in Java's order, so that the bytes are the same.
         let type_name = TYPES.iter().find(|(_, known)| *known == schema.base_type());
         self.raw(r#"{"type":"#);
         self.json(&type_name.map_or(Json::Null, |&(name, _)| name.into()));
