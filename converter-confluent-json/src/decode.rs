@@ -12,7 +12,7 @@ use crate::schema::Document;
 use crate::settings::Options;
 use crate::validation::Validator;
 
-/// A zero and an id of four bytes.
+/// The length of Confluent's prefix: the byte 0 and an id of four bytes.
 const PREFIX_LENGTH: usize = 5;
 
 pub(crate) struct ReadPlan {
@@ -20,7 +20,7 @@ pub(crate) struct ReadPlan {
     chosen: Source,
     /// The writer's schema, if the settings chose another to read by.
     writer: Option<Source>,
-    /// The plan that skips what the chosen schema does not declare.
+    /// The plan that skips the members that the chosen schema does not declare.
     selecting: OnceLock<Result<JsonPlan>>,
     validator: Option<Validator>,
 }
@@ -69,6 +69,7 @@ impl ReadPlan {
     /// Reads what Java's Connect schema cannot hold.
     #[cold]
     fn read_unusual(&self, body: &[u8], error: Error, options: &Options) -> Result<Data> {
+        // The narrowest width that holds the message decides its Connect schema.
         let error = match self.chosen.read(body, Width::Members, options) {
             Some(Ok(data)) => return Ok(data),
             // The first error may be about a member that the wider plan has a place for.
@@ -123,7 +124,8 @@ impl Source {
     }
 }
 
-/// JSON holds no zero byte, so after a value's prefix the next zero starts another value.
+/// Splits the first value off a batch. JSON holds no zero byte, so after a value's prefix the next
+/// zero starts another value.
 #[inline]
 pub(crate) fn split(bytes: &[u8]) -> (&[u8], &[u8]) {
     let body = bytes

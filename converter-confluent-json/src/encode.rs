@@ -64,6 +64,7 @@ impl WritePlan {
             out.truncate(start);
             out.extend(self.retry(value, validator, error)?);
         }
+        // Indenting is a second pass, which keeps it out of the usual, compact writing.
         if self.indents {
             let compact = out.split_off(start);
             append_indented(out, &compact);
@@ -135,6 +136,7 @@ fn append_indented(out: &mut Vec<u8>, mut compact: &[u8]) {
                 new_line(out, objects);
             }
             (b':', _) => out.extend(b" : "),
+            // A string is copied whole, since it may hold brackets and commas.
             (b'"', _) => {
                 length = string_length(compact);
                 out.extend(&compact[..length]);

@@ -14,7 +14,7 @@ use crate::variant::Variant;
 /// The parameter of an optional field that is left out if it is null. It is never registered.
 pub(crate) const LEAVES_OUT_NULL: &str = "kconv.json.leaves.out.null";
 
-/// Those of each branch, by the id of the union's node.
+/// The guard of each branch of a union, by the id of the union's node.
 pub(crate) type Guards = HashMap<usize, Vec<Arc<Guard>>>;
 
 #[derive(Debug)]

@@ -68,6 +68,7 @@ impl SchemaFormat for JsonSchema {
 
     #[inline]
     fn is_tombstone(&self, data: &Data) -> bool {
+        // As in Java, a null that has a schema is written as JSON, and is no tombstone.
         data.is_null() && data.schema().is_none()
     }
 
@@ -106,7 +107,7 @@ impl SchemaFormat for JsonSchema {
                     let fit = |it| as_registered(it, registered, omit, &self.options);
                     schema.map(fit).transpose()
                 };
-                // Unchecked, Java writes every null.
+                // Without the strict check, Java writes every null.
                 let omit = match strict || !self.options.rules.allows(Loss::NULL) {
                     true => OmitNulls::IfRefused,
                     false => OmitNulls::Never,

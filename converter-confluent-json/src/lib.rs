@@ -40,9 +40,11 @@ mod variant;
 use converter_core::Plugin;
 
 converter_registry::registry_converter! {
-    /// Confluent's `JsonSchemaConverter`: JSON behind the id of its JSON Schema in a registry.
+    /// Confluent's `JsonSchemaConverter`. A message is a schema id followed by JSON, and its JSON
+    /// Schema is in a registry.
     ///
-    /// It also reads Transferia's batches, which [`split`](converter_core::Converter::split) takes apart.
+    /// It also reads Transferia's batches, which hold several values in one message.
+    /// [`split`](converter_core::Converter::split) separates them.
     ///
     /// ```
     /// use converter_confluent_json::JsonSchemaConverter;

@@ -80,7 +80,7 @@ pub(crate) const SETTINGS: &[Setting] = &[
     Setting::list("json.type.allowed.packages", JAVA_OBJECTS).ignored(),
 ];
 
-/// The settings, read.
+/// The parsed settings.
 #[derive(Debug)]
 pub(crate) struct Options {
     pub(crate) rules: Rules,

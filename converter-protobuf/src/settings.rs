@@ -125,7 +125,7 @@ const fn switch(name: &'static str, doc: &'static str) -> Setting {
 pub(crate) struct Options {
     /// Whether the user has set `optional.for.nullables=true`. Its default does not affect reading.
     pub(crate) optional_for_nullables: bool,
-    // Whether optional fields are written with the label `optional`.
+    /// Whether optional fields are written with the label `optional`.
     pub(crate) labels_optional: bool,
     /// Whether a null may be left out of a field where that reads as zero.
     pub(crate) null_as_zero: bool,

@@ -1,4 +1,4 @@
-//! Connect schemas in the making.
+//! The parts of a Connect schema, collected before it is built.
 //!
 //! A struct's id is known only after its last use, and a default can be read only under a finished
 //! schema, so all is collected here first.
@@ -43,7 +43,7 @@ pub(super) struct Definition<'d> {
     pub(super) branches: Option<(Vec<Place<'d>>, Types)>,
     /// The position of its first use.
     pub(super) first_use: usize,
-    /// The number in the id of its marked uses.
+    /// The number in the `#idN` that its marked uses get as their id parameter.
     pub(super) mark: usize,
     pub(super) is_finished: bool,
 }
@@ -98,7 +98,8 @@ impl<'d> Definitions<'d> {
                 .map(|it| self.all[it.definition].size())
                 .sum(),
         )?;
-        // The default of a container may leave out what has a default of its own.
+        // A container's default may leave out parts that have defaults of their own, so those of
+        // scalars are read first.
         for of_containers in [false, true] {
             self.read_defaults(of_containers, index, rules)?;
         }
@@ -266,7 +267,8 @@ impl Definition<'_> {
             .default_value(self.default.clone())
     }
 
-    /// To JSON Schema a default is only a remark, so one that does not fit is no default.
+    /// Reads the default. In JSON Schema it is only an annotation, so one that does not fit is
+    /// ignored.
     fn read_default(&mut self, plan: &JsonPlan, index: &Index<'_>) -> Result<()> {
         let read = self
             .default_json()
@@ -275,6 +277,7 @@ impl Definition<'_> {
             return Ok(());
         };
         let (schema, value) = default.into_parts();
+        // Reading does not check an enum's symbols, but writing does.
         if matches!(value, Value::String(_)) && plan.encode(&value, &mut Vec::new()).is_err() {
             return Ok(());
         }

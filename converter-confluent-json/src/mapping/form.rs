@@ -116,6 +116,8 @@ impl<'d> Place<'d> {
 
     fn combination(&self, options: &Options) -> Result<Option<Form<'d>>> {
         let node = self.node;
+        // The first rule that applies decides, in Java's order: an `allOf` of one entry, merged
+        // properties, a typed part of `allOf`, `oneOf` or `anyOf`, and a list of types.
         let parts = node.list("allOf")?;
         if let Some(&[only]) = parts.as_deref()
             && options.flattens
@@ -205,6 +207,7 @@ impl<'d> Place<'d> {
     }
 
     fn choice(mut all: Vec<Self>, labels: Labels, options: &Options) -> Result<Form<'d>> {
+        // A branch `false` matches no value, so it gets no field.
         all.retain(|branch| !branch.node.allows_nothing());
         let (count, mut branches) = (all.len(), Vec::new());
         for branch in all {

@@ -35,6 +35,7 @@ pub(super) fn enum_parameters(symbols: &[Node<'_>], options: &Options) -> Vec<(S
 }
 
 pub(super) fn read_labels<'d>(definition: &mut Definition<'d>, node: Node<'d>) -> Result<()> {
+    // A union or a Variant has its name already, and a `title` must not replace it.
     definition.name = definition
         .name
         .take()

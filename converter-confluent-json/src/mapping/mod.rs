@@ -35,10 +35,11 @@ const NUMBER_TYPES: [Type; 7] = [
     Type::Bytes,
 ];
 
-/// How much of what a JSON Schema allows its Connect schema holds.
+/// How many of the values that a JSON Schema allows fit its Connect schema. Each width includes
+/// those before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Width {
-    /// What Java's does.
+    /// The values that Java's Connect schema holds.
     Java,
     /// Also every member that the schema declares anywhere, and every type that it names.
     Members,

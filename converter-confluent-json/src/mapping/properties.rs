@@ -48,6 +48,7 @@ pub(super) fn merged_properties<'d>(
     let mut properties = IndexMap::new();
     let certain = gatherer.certain(&[schema])?;
     for &part in &certain {
+        // As in Java, a repeated name keeps its first place and takes the last part's schema.
         properties.extend(
             in_hash_order(part, options)?
                 .into_iter()
@@ -85,7 +86,7 @@ pub(super) fn merged_properties<'d>(
     Ok(properties.into_values().collect())
 }
 
-/// Those that can be fields: they have a name, and some value.
+/// The properties that can be fields, in Java's hash order. They have a name and allow some value.
 fn in_hash_order<'d>(object: Node<'d>, options: &Options) -> Result<Vec<Property<'d>>> {
     let mut properties = object.properties()?;
     sort_as_members(&mut properties, |(name, _)| Some(name));

@@ -192,6 +192,7 @@ impl<'d> Object<'d> {
             certain: filled.collect(),
             ..Group::default()
         };
+        // A null stays if the member is required, or if a reader would fill in a default.
         if self.required.contains(name)
             || keeps_nulls
                 && omit != OmitNulls::Always

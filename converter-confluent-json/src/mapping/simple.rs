@@ -23,6 +23,7 @@ impl<'d> Place<'d> {
                 None => Shape::Variant,
             },
         };
+        // Up to draft 7, Java loses the labels of a number that has a `format`.
         let is_formatted_number = matches!(named, Some("integer" | "number"))
             && node.has("format")
             && !is_modern(node, options);
@@ -85,6 +86,7 @@ impl<'d> Place<'d> {
 }
 
 fn untyped_enum(symbols: Vec<Node<'_>>) -> Shape<'_> {
+    // Java reads every such enum as strings. Without any string, its values give the type.
     let values = symbols
         .iter()
         .map(|symbol| symbol.json)

@@ -55,7 +55,7 @@ struct Mapper<'d> {
     unions: usize,
 }
 
-/// A place, and what the way to it has said about it.
+/// A place, and what the references and unions that led to it say about it.
 struct Way<'d> {
     place: Place<'d>,
     form: Form<'d>,
@@ -177,6 +177,8 @@ impl<'d> Mapper<'d> {
         }
         let known = *self.referred.get(&place.node.address())?;
         let position = definitions.add_use(known, is_optional);
+        // Java has one counter for the whole schema, and all later uses of a struct get the count
+        // at the last of them. So does the first use of a struct that contains itself.
         self.repeats += 1;
         let definition = &mut definitions.all[known];
         definition.mark = self.repeats;
@@ -304,6 +306,7 @@ impl<'d> Mapper<'d> {
         let definition = self.definitions.of_use(position);
         (definition.name, definition.parts) = (Some(additional_properties::NAME.into()), parts);
         definition.default = Map::new().into();
+        // A declared property may have this name already.
         let mut name = "additionalProperties".to_owned();
         while properties.iter().any(|property| property.name == name) {
             name.push('_');

@@ -147,6 +147,7 @@ impl<'d> Joint<'d> {
     }
 
     fn expanded(&self, node: Node<'d>, cx: Context<'_>) -> Result<Form<'d>> {
+        // Types that lie within one family need no narrowing.
         let meant = match FAMILIES.iter().any(|family| !self.types.meets(!*family)) {
             true => self.types,
             false => self.meant_types()? & self.types,

@@ -101,7 +101,7 @@ fn refuse<'d>(node: Node<'d>, keyword: &'d str, problem: impl Into<String>) -> V
 }
 
 impl<'d> Check<'d> {
-    /// No `ours` stands for any value at all.
+    /// Whether `theirs` accepts every value of `ours`. `None` stands for any value at all.
     fn accepts(&mut self, theirs: Node<'d>, ours: Option<Node<'d>>) -> Verdict<'d> {
         if self.strictness == Strictness::Validation {
             theirs.resolved()?;
@@ -155,6 +155,7 @@ impl<'d> Check<'d> {
                 .iter()
                 .filter(|branch| branch.types().meets(our_types))
                 .count();
+            // `oneOf` refuses a value that matches two branches.
             if self.strictness == Strictness::Validation && keyword == "oneOf" && rivals > 1 {
                 return refuse(theirs, keyword, "has branches that may overlap");
             }
@@ -211,6 +212,7 @@ impl<'d> Check<'d> {
         if ours.is_some_and(|ours| ours.is_false("additionalProperties")) {
             return Ok(());
         }
+        // An open object may have any further member, so their other properties must accept it.
         let our_others = ours.and_then(|ours| ours.get("additionalProperties"));
         for (name, place) in theirs.properties()? {
             let is_further = ours.and_then(|ours| property(ours, name)).is_none();
@@ -225,6 +227,7 @@ impl<'d> Check<'d> {
 
 /// Checks that a schema allows a type, and puts no bound on it.
 fn check_type<'d>(theirs: Node<'d>, name: &str, strictness: Strictness) -> Verdict<'d> {
+    // `number` includes the integers, and its keywords apply to them.
     let family = if name == "integer" { "number" } else { name };
     if let Some(allowed) = theirs.get("type") {
         let mut names = allowed

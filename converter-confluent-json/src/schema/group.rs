@@ -80,6 +80,7 @@ impl<'d> Group<'d> {
                 .flat_map(Node::members);
             let mut some: Vec<_> = patterns.map(|(_, values)| values).collect();
             let mut others = schema.get("additionalProperties");
+            // Beside patterns, `additionalProperties` applies only to the members that match none.
             some.extend(others.take_if(|_| !some.is_empty()));
             some.extend(schema.get("unevaluatedProperties"));
             (others, some)
@@ -96,6 +97,7 @@ impl<'d> Group<'d> {
             let mut items = schema
                 .get("items")
                 .filter(|items| items.json.as_array().is_none());
+            // In a tuple, the schema for the remaining items applies only to some of them.
             if !some.is_empty() {
                 some.extend(items.take().or(schema.get("additionalItems")));
             }

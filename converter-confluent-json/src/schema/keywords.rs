@@ -42,6 +42,7 @@ impl<'d> Node<'d> {
 
     /// The values that `const` or `enum` allow, if either is there.
     pub(crate) fn symbols(self) -> Result<Option<Vec<Self>>> {
+        // Draft 4 has no `const`.
         let constant = self.get("const").filter(|_| self.draft() > Draft::V4);
         Ok(self
             .list("enum")?
@@ -52,7 +53,7 @@ impl<'d> Node<'d> {
         self.each("required").filter_map(|name| name.json.as_str())
     }
 
-    /// A null is no default.
+    /// The `default`, unless it is null.
     pub(crate) fn default(self) -> Option<&'d Json> {
         Some(self.get("default")?.json).filter(|&default| *default != Json::Null)
     }

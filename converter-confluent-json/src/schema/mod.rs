@@ -64,6 +64,7 @@ impl Document {
 
     /// A schema without references.
     pub(crate) fn of(json: Json) -> Self {
+        // As in Java, a schema without a known `$schema` is of draft 7.
         let draft = Draft::of(&json).unwrap_or(Draft::V7);
         Self {
             sources: vec![Source {

@@ -1,4 +1,4 @@
-//! Finding one's way in a schema: keywords, `$ref`, and the place of a fault.
+//! Navigating a schema: its keywords, `$ref`, and the location for an error message.
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
@@ -15,7 +15,7 @@ use super::{Document, Draft, Holds, Source, Types};
 
 /// Up to this many members, searching an object is quicker than hashing.
 const FEW_MEMBERS: usize = 16;
-/// About what a visit to a node is worth, in bytes of a schema that is written out.
+/// What one visit to a node counts against the limit on a schema's size, in bytes.
 const VISIT_COST: usize = 16;
 /// A longer run of schemas that each just stand for another is taken for a loop.
 pub(crate) const LONGEST_CHAIN: usize = 256;
@@ -305,8 +305,10 @@ impl<'d> Node<'d> {
     }
 
     fn step(self, token: &str) -> Option<Self> {
+        // RFC 6901 unescapes `~1` first, so that `~01` becomes `~1` and not `/`.
         match &*token.replace("~1", "/").replace("~0", "~") {
-            // Schemas in use spell the pointer in the new way and the keyword in the old.
+            // Real schemas point to `#/$defs/x` but spell the keyword `definitions`, and Java
+            // accepts that.
             "$defs" => self.get("$defs").or(self.get("definitions")),
             name => self.get(name).or_else(|| {
                 let json = self.json.as_array()?.get(name.parse::<usize>().ok()?)?;

@@ -17,6 +17,7 @@ pub(crate) fn sort_as_parameters<T>(parameters: &mut [(&str, T)]) {
 }
 
 fn sort_into<T>(buckets: usize, items: &mut [T], name: impl Fn(&T) -> Option<&str>) {
+    // The sort is stable, as names in one bucket keep the order in which they were added.
     items.sort_by_cached_key(|item| name(item).map_or(0, hash) as usize % buckets);
 }
 
@@ -26,6 +27,7 @@ fn buckets_for(names: usize) -> usize {
 }
 
 fn hash(name: &str) -> u32 {
+    // This is Java's `String.hashCode`, with the high half mixed in as `HashMap` does.
     let units = name.encode_utf16().map(u32::from);
     let hash = units.fold(0_u32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit));
     hash ^ hash >> 16

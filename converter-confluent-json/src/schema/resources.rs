@@ -81,6 +81,9 @@ impl<'d> Resources<'d> {
                     self.add(resource, join(self.all[outer.position].1.as_ref(), name));
                 }
                 self.by_id.entry(name).or_insert(resource);
+                // Up to draft 7, an id beside `$ref` has no effect. Draft 4 spells it `id`, and
+                // later ones `$id`. Either can be referred to, but only the draft's own changes the
+                // base.
                 let is_ignored = draft <= Draft::V7 && json.get("$ref").is_some();
                 if (keyword == "id") == (draft == Draft::V4) && !is_ignored {
                     current = resource;

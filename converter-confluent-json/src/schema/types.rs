@@ -47,6 +47,7 @@ impl Types {
             Json::Null => Self::NULL,
             Json::Boolean(_) => Self::BOOLEAN,
             Json::Number(_) if json.as_number::<i64>().is_some() => Self::INTEGER,
+            // `1.0` or a very large number may be an integer too, so neither type is ruled out.
             Json::Number(_) => Self::NUMBER,
             Json::String(_) => Self::STRING,
             Json::Array(_) => Self::ARRAY,
@@ -78,7 +79,7 @@ impl Node<'_> {
         if steps == LONGEST_CHAIN {
             return Types::ALL;
         }
-        // This settles a schema that applies itself.
+        // A schema that refers back to itself finds this entry, which ends the recursion.
         known.borrow_mut().insert(self.address(), Types::ALL);
         let types = self.own_types(steps + 1);
         known.borrow_mut().insert(self.address(), types);

@@ -90,7 +90,8 @@ impl Guard {
         Ok(guard)
     }
 
-    /// Bad JSON suits every branch, which then reports it.
+    /// How well the next value suits the branch. Invalid JSON suits all, so that reading the branch
+    /// reports the error.
     pub(super) fn fit(&self, mut reader: Reader<'_>, limits: &Limits) -> Fit {
         self.try_fit(&mut reader, limits).unwrap_or(Fit::Yes)
     }
@@ -126,6 +127,7 @@ impl Guard {
     }
 
     fn fit_tags(&self, reader: &mut Reader<'_>, limits: &Limits) -> Result<Fit> {
+        // The scan stops once every tag is seen, so a large object need not be read to its end.
         let mut left = self.tags.len();
         let mut more = left > 0 && reader.open_object()?;
         while more {

@@ -20,7 +20,8 @@ use crate::schema::Types;
 pub(crate) const NAME: &str = "io.confluent.connect.json.OneOf";
 /// The parameter that marks a generalized one.
 pub(crate) const GENERALIZED: &str = "org.apache.kafka.connect.data.Union";
-/// The members of a small union that are not set cost too little to count as unspelled values.
+/// How many members of a union count as one value that is not in the text. A small union thus
+/// counts as none.
 const MEMBERS_PER_UNSPELLED_VALUE: usize = 8;
 
 #[derive(Debug)]
@@ -130,6 +131,8 @@ impl Union {
             let fit = move |index: usize| fits.get(index).copied().unwrap_or(Fit::Yes);
             let preferred = self.preferred(ahead.clone(), |index| fit(index) == Fit::Yes, limits);
             let indexes = |wanted| (0..self.slots.len()).map(move |index| (index, wanted));
+            // Java's choice comes first, then the other branches that suit the value, and last
+            // those whose enum lacks it.
             let others = (indexes(Fit::Yes).chain(indexes(Fit::OtherSymbol)))
                 .filter(move |&(index, wanted)| Some(index) != preferred && fit(index) == wanted);
             preferred.into_iter().chain(others.map(|(index, _)| index))
@@ -182,6 +185,7 @@ impl Union {
         let declared = |schema| {
             has_choice.then(|| count_declared(schema, &mut reader.clone(), 1, limits).ok())
         };
+        // `min_by_key` keeps the first of equals, which is the one that wins a tie in Java.
         structs
             .min_by_key(|field| Reverse(declared(field.schema())))
             .map(|field| field.index())
@@ -230,6 +234,7 @@ fn suits(branch: Type, token: Token, is_integer: bool) -> bool {
         Type::Int8 | Type::Int16 | Type::Int32 | Type::Int64 => is_integer,
         Type::Float32 | Type::Float64 => token == Token::Number,
         Type::String => token == Token::String,
+        // As in Java, bytes suit only a number with a fraction, which may be a Decimal.
         Type::Bytes => token == Token::Number && !is_integer,
         Type::Array => token == Token::Array,
         Type::Map => matches!(token, Token::Array | Token::Object),

@@ -6,7 +6,9 @@ use converter_core::{Decimal, Error, Loss, Result, float};
 use converter_json::internal::{Decoder, Number, Token, repeated_member};
 use indexmap::IndexSet;
 
+/// A short string has its length in the six upper bits of its first byte.
 const LONGEST_SHORT_STRING: usize = 63;
+/// The most digits, and the largest scale, of a Variant's widest decimal.
 const MOST_DIGITS: usize = 38;
 
 /// Reads the next value as a Variant's `metadata` and `value`.
@@ -30,6 +32,7 @@ impl Builder<'_, '_, '_> {
     fn metadata(&self) -> Vec<u8> {
         let lengths = self.keys.iter().map(|key| key.len());
         let width = width_of(lengths.clone().sum::<usize>().max(self.keys.len()));
+        // The two highest bits hold the width of the offsets, minus one.
         let mut metadata = vec![VERSION | (width - 1) << 6];
         append_unsigned(&mut metadata, self.keys.len(), width);
         append_offsets(&mut metadata, lengths, width);
@@ -84,6 +87,7 @@ impl Builder<'_, '_, '_> {
     /// Appends a decimal, if one of the format's can hold it.
     fn decimal(&mut self, exact: &Decimal) -> Option<()> {
         let is_near = exact.scale().unsigned_abs() as usize <= MOST_DIGITS;
+        // A Variant's scale cannot be negative, so `1E+3` is stored as 1000.
         let decimal = is_near.then(|| exact.rescale(exact.scale().max(0)))??;
         let unscaled = decimal.unscaled()?.to_le_bytes();
         let (primitive, width) = match decimal.precision() {
@@ -150,7 +154,8 @@ impl Builder<'_, '_, '_> {
             members.push((id, value));
             more = self.decoder.reader.next_member()?;
         }
-        // Of repeated members, this keeps the last.
+        // The format wants members sorted by key. Reversing before the stable sort makes
+        // `dedup_by_key` keep the last of repeated members.
         members.reverse();
         members.sort_by_key(|&(id, _)| &self.keys[id]);
         let values = self.out.split_off(start);
@@ -175,6 +180,8 @@ impl Builder<'_, '_, '_> {
             width_of(lengths.clone().sum()),
         );
         let is_large = members.len() > u8::MAX.into();
+        // From bit 2 on: the widths of offsets and of key ids, each minus one, and then whether the
+        // count has four bytes.
         let widths = (width - 1) << 2 | (id_width - 1) << 4 | u8::from(is_large) << 6;
         self.out.push(basic::OBJECT | widths);
         append_unsigned(&mut self.out, members.len(), if is_large { 4 } else { 1 });

@@ -12,7 +12,7 @@ use crate::wire::{NANOS_PER_MILLI, TIMESTAMP_SECONDS, WireType};
 pub(super) struct Layout {
     /// Whether field 1 is a timestamp's seconds, an int64.
     has_seconds: bool,
-    // How many fields, from number 1 on, are bytes.
+    /// How many fields, from number 1 on, are bytes.
     bytes: u32,
     /// How many fields there are in all. Those that are neither of the above are 32-bit integers.
     fields: u32,

@@ -74,7 +74,7 @@ impl Checker<'_> {
         if field.label != Label::Repeated || WireType::of_tag(tag) != Some(WireType::Delimited) {
             return Err(self.other_type(field));
         }
-        // What is left is a packed list.
+        // The only other valid form is a packed list.
         let mut run = Input(input.delimited()?);
         while !run.is_empty() {
             read(&mut run)?;

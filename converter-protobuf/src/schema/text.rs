@@ -12,7 +12,7 @@ use super::descriptor::{FileDescriptor, MessageDescriptor};
 use super::editions;
 use super::source::{self, TokenKind};
 
-// This stays below the parser's limit of 31 levels.
+/// How many levels of messages one piece has. The parser stops at 31.
 const LEVELS_PER_PIECE: usize = 24;
 /// Follows the name of a message that was cut out, and is followed by the position of its piece.
 const CUT: &str = "_0cut0_";

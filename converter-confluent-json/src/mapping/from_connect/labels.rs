@@ -42,7 +42,8 @@ impl Writer<'_> {
     }
 
     fn default(&self, schema: SchemaRef<'_>, default: &Value) -> Result<Json> {
-        // A default that no record takes must not keep the others from being written.
+        // Any loss is allowed here, so that a default that no record uses cannot keep the records
+        // from being written.
         let (mut payload, mut rules) = (Vec::new(), self.options.rules.clone());
         rules.allowed = Loss::ALL;
         let plan = extension::plan(&schema.to_schema(), &Guards::default(), &rules);

@@ -65,6 +65,7 @@ impl Members {
             branches.insert(0, null);
             return self;
         }
+        // Java puts an optional struct's id both on the `oneOf` and on the object inside it.
         let is_struct = schema.base_type() == Type::Struct && !self.has("$ref");
         let mut outer = Self::default();
         outer.add("id", id.filter(|_| is_struct));

@@ -25,6 +25,7 @@ const OR_NULL_TEXT_SIZE: usize = r#"{"oneOf":[{"type":"null"},]}"#.len();
 
 pub(crate) fn from_connect(schema: &Schema, options: &Options) -> Result<Json> {
     let root = schema.as_ref();
+    // With ids, a repeated struct is only a `$ref`, so the size is counted while writing instead.
     if !has_ids(root) {
         options.limits().check_schema(root)?;
     }
@@ -152,6 +153,7 @@ impl<'s> Writer<'s> {
     fn required(&mut self, schema: SchemaRef<'s>, id: Option<&str>, spot: Spot) -> Result<Members> {
         let mut members = Members::default();
         members.add("id", id);
+        // Java writes no name, doc or parameters for a union.
         if !is_union(schema) {
             self.labels(schema, &mut members)?;
         }
@@ -277,6 +279,7 @@ impl<'s> Writer<'s> {
             );
             return Ok(());
         }
+        // Java never refers to an id from a map, and prints `value` before `key`.
         let key = ("key", self.schema(keys, spot.inner(Some(0)))?);
         let value = ("value", self.schema(values, spot.inner(Some(1)))?);
         let entry = [
@@ -293,6 +296,7 @@ impl<'s> Writer<'s> {
         fields: impl Iterator<Item = Field<'s>>,
         spot: Spot,
     ) -> Result<Option<Json>> {
+        // In a Debezium envelope, the top-level fields `before` and `after` are the rows.
         let closes_rows = spot.level == 1 && self.options.closes_rows_of == Some(Side::Value);
         let mut properties = Vec::new();
         for field in fields {

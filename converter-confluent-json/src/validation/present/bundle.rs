@@ -78,6 +78,7 @@ impl<'d> Bundler<'d> {
     fn keywords(&mut self, schema: Node<'d>) -> Result<Map<String, Value>> {
         let mut keywords = Map::new();
         for (keyword, value) in schema.members() {
+            // Ids and definitions are dropped, since every reference is rewritten to a pointer.
             let (keyword, value) = match (keyword, Holds::of(keyword)) {
                 ("$schema" | "$id" | "id" | "$anchor" | "definitions" | "$defs", _) => continue,
                 _ if REFERENCES.contains(&keyword) => {
@@ -106,6 +107,7 @@ impl<'d> Bundler<'d> {
                 continue;
             };
             let choice = object(keyword, branches);
+            // Drafts before 7 have no `if`, and a double `not` means the same.
             let condition = match self.draft {
                 Draft::V4 | Draft::V6 => object("not", object("not", choice)),
                 _ => Value::from_iter([("if", choice), ("else", false.into())]),

@@ -38,6 +38,7 @@ impl Validator {
             longest_chain,
         } = Bundle::of(root)?;
         let options = jsonschema::options().offline().with_draft(draft);
+        // As in Java, `format` is checked only up to draft 7.
         let compiled = options
             .should_validate_formats(root.draft() <= Draft::V7)
             .build(&schema);
@@ -69,6 +70,7 @@ fn broken(error: &ValidationError<'_>) -> Error {
         ValidationErrorKind::Not { .. } | ValidationErrorKind::FalseSchema => {
             "the value is not one that the schema allows".to_owned()
         }
+        // The value is kept out of the message, and attached as content below.
         _ => error.masked_with("the value").to_string(),
     };
     Error::data(format!(
