@@ -101,8 +101,8 @@ impl<'a> Reader<'a> {
     fn digits_at(&self, mut position: usize) -> (u64, usize) {
         let mut sum = 0_u64;
         loop {
-            // XOR with 0x30 turns a digit into its value, and any other byte into 10 or more. Adding
-            // 118 then sets the high bit of each byte that is not a digit.
+            // XOR with 0x30 turns a digit into its value, and any other byte into 10 or more.
+            // Adding 118 then sets the high bit of each byte that is not a digit.
             let values = first_word(self.bytes_at(position)) ^ (ONES * u64::from(b'0'));
             let above_nine = (values.wrapping_add(ONES * (0x80 - 10)) | values) & HIGH_BITS;
             if above_nine == 0 {

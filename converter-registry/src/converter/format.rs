@@ -242,8 +242,8 @@ pub struct Reading<'a, P> {
     pub writer: Versioned<'a, P>,
     /// The schema to read into, under `use.latest.version` or `use.latest.with.metadata`.
     pub reader: Option<Versioned<'a, P>>,
-    /// The path to the message type in the writer's schema. It is empty if the format has no
-    /// message indexes.
+    /// The path to the message type in the writer's schema. It is empty if, and only if, the format
+    /// has no message indexes.
     pub message_indexes: &'a [usize],
 }
 
