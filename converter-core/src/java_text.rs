@@ -9,6 +9,7 @@ use crate::{DataRef, Error, Kind, Limits, Loss, Result, SchemaRef, Value, float}
 
 /// One of Java's two ways to print a Connect value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Notation {
     /// That of StringConverter: `Struct{a=1,b=[x, y]}`. It refuses bytes and milliseconds, which it
     /// would lose.

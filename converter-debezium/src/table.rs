@@ -60,7 +60,7 @@ impl Table {
         columns: impl IntoIterator<Item = Column>,
         key: &[&str],
     ) -> Result<Self> {
-        Self::with_key_doubt(
+        Self::with_uncertain_key(
             schema.into(),
             name.into(),
             columns.into_iter().collect(),
@@ -69,7 +69,7 @@ impl Table {
         )
     }
 
-    pub(crate) fn with_key_doubt(
+    pub(crate) fn with_uncertain_key(
         schema: String,
         name: String,
         columns: Vec<Column>,

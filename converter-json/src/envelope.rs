@@ -137,7 +137,9 @@ impl EnvelopeReader {
         match (schema, members.payload.clone()) {
             // A payload that breaks off is read too, since its own error names the field.
             (Some(schema), Some(mut payload)) if members.others.is_empty() => {
-                let data = last.insert(self.learn(schema)?).read(&mut payload)?;
+                let data = last
+                    .insert(self.known_or_compiled(schema)?)
+                    .read(&mut payload)?;
                 syntax.map(|()| data)
             }
             _ => syntax.and_then(|()| Err(self.with_advice(members.no_envelope()))),
@@ -195,7 +197,7 @@ impl EnvelopeReader {
         reader.finish()
     }
 
-    fn learn(&self, text: &[u8]) -> Result<Cached<Known>> {
+    fn known_or_compiled(&self, text: &[u8]) -> Result<Cached<Known>> {
         let hash = self.hasher.hash_one(text);
         let compile = || {
             let plan = match &*String::from_utf8_lossy(text) {

@@ -113,6 +113,7 @@ type Identity = (PrivateKeyDer<'static>, Certificates);
 
 /// What a trust store and a key store hold, whether they are PEM, PKCS#12 or JKS.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Stores {
     /// The certificates to trust. It is empty only if the settings name none.
     pub trusted: Certificates,

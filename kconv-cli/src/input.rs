@@ -108,7 +108,7 @@ impl Reader {
             for frame in chunk.frames() {
                 let place = frame.place();
                 let outcome = frame.message().and_then(|message| visit(&message, &place));
-                outcome.map_err(|error| blame(frame, error))?;
+                outcome.map_err(|error| locate(frame, error))?;
             }
         }
         Ok(())
@@ -132,7 +132,7 @@ impl Reader {
                     // A line that is no message is passed over here, and reported in its turn.
                     if wants_more && let Ok(message) = frame.message() {
                         let outcome = look(&message);
-                        wants_more = outcome.map_err(|error| blame(frame, error))?;
+                        wants_more = outcome.map_err(|error| locate(frame, error))?;
                     }
                 }
             }
@@ -193,8 +193,8 @@ pub(crate) fn reading_avro_files() -> Result<Plugins> {
 }
 
 /// Adds a frame's place to its error, and the advice that fits the command line.
-pub(crate) fn blame(frame: Frame<'_>, error: Error) -> Error {
-    with_loss_flag(frame.blame(error))
+pub(crate) fn locate(frame: Frame<'_>, error: Error) -> Error {
+    with_loss_flag(frame.locate(error))
 }
 
 /// Adds the flag to an error that offers `allow.loss`, so that nobody has to guess at its side.

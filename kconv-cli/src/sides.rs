@@ -183,7 +183,7 @@ impl SideSpec {
     /// With a format's name, keys and headers pass through as bytes. Where the other side decodes
     /// them, they pass through by the same converter if that needs no schema, and otherwise keys
     /// take the format and headers Connect's default.
-    pub(crate) fn params_facing(&self, other: &Self, plugins: &Plugins) -> Params {
+    pub(crate) fn params_paired_with(&self, other: &Self, plugins: &Plugins) -> Params {
         let Some(format) = self.format else {
             return self.completed(&Params::new());
         };
@@ -385,6 +385,10 @@ fn warn_of_default_converters(file: &str, params: &Params) {
 }
 
 impl SharedArgs {
+    pub(crate) fn names_registry(&self) -> bool {
+        self.registry.is_some()
+    }
+
     /// `--registry` and `--worker`, as they were given.
     #[cfg(feature = "kafka")]
     pub(crate) fn given(&self) -> (Option<&str>, Option<&Path>) {

@@ -29,7 +29,7 @@ impl Plugins {
     /// assert_eq!(error.problems().count(), 2);
     /// ```
     pub fn check(&self, params: &Params) -> Result<Params> {
-        warn_of_near_misses(params);
+        warn_of_misspelled_names(params);
         // Building an encoder checks every converter and transform, and contacts no registry.
         let problems = [Encoder::with_plugins(params, self).err()].into_iter();
         #[cfg(feature = "debezium")]
@@ -161,7 +161,7 @@ fn show(settings: &Settings, table: &[Setting], shown: &mut Params) {
 
 /// Warns of settings whose names are so close to one of ours that they must be misspelled. Other
 /// unknown settings belong to other components, and pass.
-fn warn_of_near_misses(params: &Params) {
+fn warn_of_misspelled_names(params: &Params) {
     let table = Plugins::pipeline_settings();
     let names = || {
         table

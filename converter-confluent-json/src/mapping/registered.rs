@@ -259,6 +259,11 @@ fn scalar(schema: SchemaRef<'_>, group: &Group<'_>) -> Result<SchemaBuilder> {
         }
     } else if let Some(ours) = schema.logical_type() {
         for registered in group.expanded(!Types::NULL)?.certain {
+            // An int32 is valid under an int64, so the types alone do not keep a Date from a Timestamp.
+            let named = registered.text("title").and_then(LogicalType::named);
+            if named.is_some_and(|theirs| theirs.base_type() != ours.base_type()) {
+                return Err(other_unit(registered, ours));
+            }
             match (ours, logical_type(registered, schema.base_type())) {
                 (_, Some(LogicalType::Decimal { scale })) => {
                     builder = builder.parameter("scale", scale.to_string());

@@ -56,7 +56,7 @@ struct Mapper<'d> {
 }
 
 /// A place, and what the references and unions that led to it say about it.
-struct Way<'d> {
+struct Followed<'d> {
     place: Place<'d>,
     form: Form<'d>,
     is_optional: bool,
@@ -81,7 +81,7 @@ impl<'d> Mapper<'d> {
         start: &Place<'d>,
         is_optional: bool,
     ) -> Result<(usize, Option<Box<Shape<'d>>>)> {
-        let Way {
+        let Followed {
             place,
             form,
             mut is_optional,
@@ -110,7 +110,7 @@ impl<'d> Mapper<'d> {
     }
 
     /// Passes the schemas that only stand for another.
-    fn follow(&mut self, start: &Place<'d>, is_optional: bool) -> Result<Way<'d>> {
+    fn follow(&mut self, start: &Place<'d>, is_optional: bool) -> Result<Followed<'d>> {
         let first = self.way_to(start.clone(), is_optional, false)?;
         start.node.settle(first, |way| {
             let (place, is_nullable) = match &way.form {
@@ -127,13 +127,18 @@ impl<'d> Mapper<'d> {
         })
     }
 
-    fn way_to(&self, place: Place<'d>, is_optional: bool, is_referred: bool) -> Result<Way<'d>> {
+    fn way_to(
+        &self,
+        place: Place<'d>,
+        is_optional: bool,
+        is_referred: bool,
+    ) -> Result<Followed<'d>> {
         let form = place.form(Context {
             options: self.options,
             width: self.width,
         })?;
         let is_optional = is_optional || self.needs_null(&place);
-        Ok(Way {
+        Ok(Followed {
             place,
             form,
             is_optional,

@@ -151,12 +151,12 @@ impl<'d> Check<'d> {
                 continue;
             };
             let our_types = ours.map_or(Types::ALL, Node::types) & !Types::NULL;
-            let rivals = branches
+            let overlapping = branches
                 .iter()
                 .filter(|branch| branch.types().meets(our_types))
                 .count();
             // `oneOf` refuses a value that matches two branches.
-            if self.strictness == Strictness::Validation && keyword == "oneOf" && rivals > 1 {
+            if self.strictness == Strictness::Validation && keyword == "oneOf" && overlapping > 1 {
                 return refuse(theirs, keyword, "has branches that may overlap");
             }
             let mut verdict = refuse(theirs, keyword, "has no branch");

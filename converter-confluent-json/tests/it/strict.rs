@@ -91,3 +91,19 @@ fn data_without_a_schema_is_written_only_under_a_registered_one() {
         "1"
     );
 }
+
+#[test]
+fn a_time_is_not_written_under_a_wider_type_with_another_unit() {
+    for (ours, theirs) in [
+        (
+            "org.apache.kafka.connect.data.Date",
+            "org.apache.kafka.connect.data.Timestamp",
+        ),
+        ("io.debezium.time.Time", "io.debezium.time.MicroTime"),
+    ] {
+        let value = data(&format!(r#"{{"type":"int32","name":"{ours}"}}"#), "19000");
+        let schema = format!(r#"{{"type":"integer","title":"{theirs}","connect.type":"int64"}}"#);
+        let refusal = message(write_under(&schema, &[], &value));
+        assert!(refusal.contains("another unit"), "{refusal}");
+    }
+}

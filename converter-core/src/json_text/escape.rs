@@ -8,6 +8,7 @@ const HIGHEST_PLAIN: u8 = 0xef;
 
 /// Which characters of a JSON string are written as escapes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Escaping {
     /// Only those that JSON requires, as when Jackson writes to a string: in registered schemas.
     Minimal,

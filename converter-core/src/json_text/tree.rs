@@ -12,7 +12,7 @@ pub(super) fn parse(text: &str, limits: &Limits, span: usize) -> Result<Json> {
     Cursor {
         rest: text,
         limits,
-        span,
+        span: span.max(1),
     }
     .value(0)
 }

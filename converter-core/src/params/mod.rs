@@ -224,11 +224,7 @@ impl Params {
 
     /// The start of a message about a setting: ``sink.properties:3: `value.converter` ``.
     pub(crate) fn locate(&self, name: &str) -> String {
-        let mut full_name = self.full_name(name);
-        // Debezium's `column.mask.hash.…` has a secret in its name.
-        if let Some((start, _)) = full_name.split_once(".with.salt.") {
-            full_name = format!("{start}.with.salt.{}", crate::text::HIDDEN);
-        }
+        let full_name = without_salt(&self.full_name(name));
         match self.origin(name) {
             Some(origin) => format!("{origin}: `{}`", Printable(&full_name)),
             None => format!("`{}`", Printable(&full_name)),
@@ -254,6 +250,14 @@ impl Params {
                 is_from_worker: false,
             },
         );
+    }
+}
+
+/// Debezium's `column.mask.hash.…` has a secret in its name.
+fn without_salt(name: &str) -> String {
+    match name.split_once(".with.salt.") {
+        Some((start, _)) => format!("{start}.with.salt.{}", crate::text::HIDDEN),
+        None => name.to_owned(),
     }
 }
 
@@ -295,7 +299,9 @@ impl Eq for Params {}
 impl fmt::Debug for Params {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Params ")?;
-        f.debug_set().entries(self.entries.keys()).finish()
+        f.debug_set()
+            .entries(self.entries.keys().map(|name| without_salt(name)))
+            .finish()
     }
 }
 

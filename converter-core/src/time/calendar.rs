@@ -104,6 +104,7 @@ impl fmt::Display for CivilDate {
 
 /// How many digits of a second are printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Fraction {
     /// Those up to the last that is not zero, and no point if there are none.
     Shortest,

@@ -218,3 +218,13 @@ fn a_provider_reads_at_most_16_mebibytes() {
     assert!(complaint(of_length((16 << 20) + 1, 1)).contains("secret is larger than 16 MiB"));
     assert!(complaint(of_length((8 << 20) + 1, 2)).contains("stand for is larger than 16 MiB"));
 }
+
+#[test]
+fn a_salt_in_a_name_is_not_shown() {
+    let params = Params::new().with("column.mask.hash.SHA-256.with.salt.pepper", "s.t.c");
+    let shown = format!("{params:?}");
+    assert!(
+        shown.contains("column.mask.hash") && !shown.contains("pepper"),
+        "{shown}"
+    );
+}

@@ -157,7 +157,7 @@ pub(super) struct Config {
 
 impl Config {
     pub(super) fn read(params: &Params) -> Result<Self> {
-        warn_of_slips(params);
+        warn_of_misspelled_names(params);
         let own = Settings::read_among_others(params, &[SETTINGS, Limits::SETTINGS].concat());
         let (shared, own) = Error::both(DataTransferSettings::read(params), own)?;
 
@@ -199,7 +199,7 @@ impl Config {
 
 /// Warns of misspelled `dt.*` settings and lists. Other components' settings pass, but a misspelled
 /// list would publish what was meant to stay out.
-fn warn_of_slips(params: &Params) {
+fn warn_of_misspelled_names(params: &Params) {
     let table = [SETTINGS, data_transfer::SETTINGS].concat();
     let is_unknown = |name: &&str| !table.iter().any(|setting| setting.matches(name));
     for name in params.iter().map(|(name, _)| name).filter(is_unknown) {

@@ -139,7 +139,7 @@ fn updated_table(
         // A truncate has no key.
         && (known.is_some() || logged.operation != Operation::Truncate);
     let (schema, name) = (logged.schema.to_string(), logged.table.to_string());
-    Table::with_key_doubt(schema, name, columns, &key, is_key_uncertain)
+    Table::with_uncertain_key(schema, name, columns, &key, is_key_uncertain)
 }
 
 fn column(given: &LoggedColumn<'_>, is_in_key: bool) -> Result<Column> {

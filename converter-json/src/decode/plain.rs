@@ -94,7 +94,7 @@ impl Notation {
             Date | EpochDate => Some(Self::Date),
             Time | MilliTime | MicroTime | NanoTime => Some(Self::Time),
             MilliTimestamp | MicroTimestamp | NanoTimestamp => Some(Self::LocalTimestamp),
-            Timestamp => Some(Self::Instant),
+            Timestamp | MicroInstant | NanoInstant => Some(Self::Instant),
             _ => None,
         }
     }

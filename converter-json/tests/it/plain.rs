@@ -37,6 +37,11 @@ fn logical_types_may_be_spelled_out() {
         ),
         (Date, r#""2022-01-08""#, Value::Date(19_000)),
         (Date, "19000", Value::Date(19_000)),
+        (
+            MicroInstant,
+            r#""1970-01-01T01:00:00.000007+01:00""#,
+            Value::Int64(7),
+        ),
         (EpochDate, r#""1969-12-31""#, Value::Int32(-1)),
         (Time, r#""00:01:01.5Z""#, Value::Time(61_500)),
         (MicroTime, r#""24:00""#, Value::Int64(86_400_000_000)),

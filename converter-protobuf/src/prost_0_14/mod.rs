@@ -52,7 +52,7 @@ pub struct TypedConverter<M> {
     converter: ProtobufConverter,
     definition: Definition,
     /// How many messages are still to be checked.
-    unproven: AtomicUsize,
+    unchecked: AtomicUsize,
     message: PhantomData<fn(M) -> M>,
 }
 
@@ -73,11 +73,11 @@ impl<M: prost::Message> TypedConverter<M> {
     ) -> Result<Self> {
         let definition = Definition::new(converter.0.format(), full_name, text, imports)
             .map_err(|error| error.with_kind(ErrorKind::Config))?;
-        let unproven = CHECKED_MESSAGES.into();
+        let unchecked = CHECKED_MESSAGES.into();
         Ok(Self {
             converter,
             definition,
-            unproven,
+            unchecked,
             message: PhantomData,
         })
     }
@@ -98,7 +98,7 @@ impl<M: prost::Message> TypedConverter<M> {
         message: &M,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        if self.unproven.load(Relaxed) > 0 {
+        if self.unchecked.load(Relaxed) > 0 {
             self.check(message)?;
         }
         let write = |out: &mut Vec<u8>| {
@@ -148,7 +148,7 @@ impl<M: prost::Message> TypedConverter<M> {
             .check_bytes(&message.encode_to_vec(), limits)
         {
             // The type and the text disagree, so the checks never stop from here on.
-            self.unproven.store(usize::MAX, Relaxed);
+            self.unchecked.store(usize::MAX, Relaxed);
             let (rust, text) = (
                 std::any::type_name::<M>(),
                 Quoted(self.definition.full_name()),
@@ -159,7 +159,7 @@ impl<M: prost::Message> TypedConverter<M> {
                 .with_kind(ErrorKind::Config));
         }
         let _ = self
-            .unproven
+            .unchecked
             .fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
         Ok(())
     }

@@ -109,9 +109,9 @@ enum Block {
 ///
 /// The features stay, as options. `text` has no comments, and every token stays on its line.
 pub(super) fn as_proto2(text: &str) -> Result<Option<(i32, String)>> {
-    let is_solid = |(kind, _): &(TokenKind, &str)| *kind != TokenKind::Space;
+    let is_not_space = |(kind, _): &(TokenKind, &str)| *kind != TokenKind::Space;
     let start: Vec<_> = tokens(text)
-        .filter(is_solid)
+        .filter(is_not_space)
         .map(|(_, token)| token)
         .take(3)
         .collect();
@@ -129,7 +129,7 @@ pub(super) fn as_proto2(text: &str) -> Result<Option<(i32, String)>> {
     let (mut rest, mut blocks, mut keyword) = (tokens(text), Vec::new(), None);
     while let Some((kind, token)) = rest.next() {
         let block = blocks.last().copied().unwrap_or(Block::File);
-        let next = || rest.clone().find(is_solid).map(|(_, next)| next);
+        let next = || rest.clone().find(is_not_space).map(|(_, next)| next);
         match (kind, keyword, token) {
             _ if block == Block::Other => proto2.push_str(token),
             (TokenKind::Word, None, "export" | "local")

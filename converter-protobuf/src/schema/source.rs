@@ -61,26 +61,26 @@ fn quoted_length(text: &str, quote: char) -> Option<usize> {
 /// The text without comments, with packages such as `my-db.2024` spelled as identifiers, and with
 /// an option's list, as in `tags = ["PII"]`, inside a message. Every token stays on its line.
 pub(super) fn escape_for_parser(text: &str) -> String {
-    let mut disguised = String::with_capacity(text.len());
+    let mut escaped = String::with_capacity(text.len());
     let (mut previous, mut depth) = ("", 0_usize);
     let mut open_lists = 0_usize;
     for (kind, token) in tokens(text) {
         if token == "[" && (open_lists > 0 || previous == "=") {
             if open_lists == 0 {
-                disguised.extend(["{", LIST, ":"]);
+                escaped.extend(["{", LIST, ":"]);
             }
             open_lists += 1;
         }
         let is_package = previous == "package" && depth == 0;
         match kind {
             TokenKind::Comment => {
-                disguised.push(' ');
-                disguised.extend(token.matches('\n'));
+                escaped.push(' ');
+                escaped.extend(token.matches('\n'));
             }
             TokenKind::Word if is_package || is_qualified_name(token) => {
-                disguised.push_str(&escape_name(token));
+                escaped.push_str(&escape_name(token));
             }
-            _ => disguised.push_str(token),
+            _ => escaped.push_str(token),
         }
         match (kind, token) {
             (TokenKind::Comment | TokenKind::Space, _) => continue,
@@ -88,13 +88,13 @@ pub(super) fn escape_for_parser(text: &str) -> String {
             (_, "}") => depth = depth.saturating_sub(1),
             (_, "]") if open_lists > 0 => {
                 open_lists -= 1;
-                disguised.extend((open_lists == 0).then_some('}'));
+                escaped.extend((open_lists == 0).then_some('}'));
             }
             _ => {}
         }
         previous = token;
     }
-    disguised
+    escaped
 }
 
 /// A number such as `-1.5e-3` has a dot too, but does not end in an identifier.

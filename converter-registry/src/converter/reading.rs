@@ -10,6 +10,8 @@ use super::{CachedPlan, PlanKey, Reader, Reading, RegistryConverter, SchemaForma
 use crate::wire::Tag;
 use crate::{Registered, Registry, SchemaRequest, Version, VersionRequest, WireId};
 
+const MOST_VERSIONS_BETWEEN: u32 = 10_000;
+
 /// The property of a schema's metadata that tells its version without a look-up.
 const VERSION_PROPERTY: &str = "confluent:version";
 
@@ -187,6 +189,13 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         let Some((from, to)) = from.zip(to.version) else {
             return refuse_rules(&to.schema, RulePhase::Upgrade);
         };
+        // Each takes a request, and a schema's metadata may claim any version.
+        if from.abs_diff(to) > MOST_VERSIONS_BETWEEN {
+            return Err(Error::data(format!(
+                "the versions {from} and {to} are more than {MOST_VERSIONS_BETWEEN} apart, which is too many to search for migration rules"
+            ))
+            .with_help("read it by the writer's schema, without `use.latest.version`"));
+        }
         let phase = if from < to {
             RulePhase::Upgrade
         } else {

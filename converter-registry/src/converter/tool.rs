@@ -97,7 +97,7 @@ impl<F: SchemaFormat> SchemaTool for RegistryConverter<F> {
             schema: &self.format.parse(schema)?,
             version,
         };
-        let message_indexes = if message_indexes.is_empty() {
+        let message_indexes = if F::HAS_MESSAGE_INDEXES && message_indexes.is_empty() {
             &[0]
         } else {
             message_indexes

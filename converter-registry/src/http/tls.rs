@@ -53,7 +53,9 @@ static SYSTEM_ROOTS: LazyLock<RootCertStore> = LazyLock::new(|| {
 
 pub(super) fn configure(settings: &Settings) -> Result<ClientConfig> {
     let provider = Arc::new(crypto_provider());
-    let Stores { trusted, identity } = Stores::read_for_registry(settings)?;
+    let Stores {
+        trusted, identity, ..
+    } = Stores::read_for_registry(settings)?;
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(trusted);
     let cannot = |error| Error::config(format!("cannot set up TLS: {error}"));

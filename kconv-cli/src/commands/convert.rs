@@ -55,8 +55,8 @@ impl Convert {
         let mut plugins = reading_avro_files()?;
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (
-            from.params_facing(&to, &plugins),
-            to.params_facing(&from, &plugins),
+            from.params_paired_with(&to, &plugins),
+            to.params_paired_with(&from, &plugins),
         );
         // This changes the plugins, so it must come before the pipeline is built.
         let avro_file = output::avro_file(self.output_format, &to, &mut plugins)?;

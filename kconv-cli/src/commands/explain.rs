@@ -70,11 +70,11 @@ impl Explain {
 
     #[cfg(feature = "kafka")]
     fn explain_topic(mut self, params: Params) -> Result<()> {
-        use crate::kafka::{facing_topic, place};
+        use crate::kafka::{place, topic_side_params};
 
         let client = self.client.params()?;
         let mut explainer = Explainer::new(
-            &facing_topic(&client, &self.shared, params)?,
+            &topic_side_params(&client, &self.shared, params)?,
             self.from.from.is_some(),
         )?;
         self.range.count.get_or_insert(10_000);

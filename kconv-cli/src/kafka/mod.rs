@@ -18,9 +18,9 @@ use kconv::{Error, Params, Result};
 #[cfg(feature = "kafka")]
 pub(crate) use self::{
     reading::Reading,
-    registry::{facing_files, facing_topic},
+    registry::{file_side_params, topic_side_params},
 };
-use crate::sides::{DEFAULT_REGISTRY, REGISTRY_URL};
+use crate::sides::{DEFAULT_REGISTRY, REGISTRY_URL, SharedArgs};
 
 pub(crate) const SERVERS: &str = "bootstrap.servers";
 
@@ -82,8 +82,9 @@ impl ClientArgs {
 }
 
 /// Gives a side that names no registry the one in the client's file, as Confluent Cloud's has.
-pub(crate) fn with_registry_of(client: &Params, side: Params) -> Params {
+pub(crate) fn with_registry_of(client: &Params, shared: &SharedArgs, side: Params) -> Params {
     if client.get(REGISTRY_URL).is_none()
+        || shared.names_registry()
         || side
             .get(REGISTRY_URL)
             .is_some_and(|url| url != DEFAULT_REGISTRY)

@@ -7,13 +7,13 @@ use crate::sides::{DEFAULT_REGISTRY, REFUSE_KEY_IDS, REGISTRY_URL, SharedArgs};
 
 /// The settings of the side that reads files for a topic. Keys that pass as bytes must not take
 /// the default folder's ids there, unless that folder was named.
-pub(crate) fn facing_files(
+pub(crate) fn file_side_params(
     client: &Params,
     shared: &SharedArgs,
     side: Params,
     passes_keys: bool,
 ) -> Params {
-    let (side, (named, _)) = (with_registry_of(client, side), shared.given());
+    let (side, (named, _)) = (with_registry_of(client, shared, side), shared.given());
     let uses_default = Plugins::new()
         .converter_params(Side::Value, &side)
         .is_ok_and(|(_, own)| own.get(REGISTRY_URL) == Some(DEFAULT_REGISTRY));
@@ -25,7 +25,7 @@ pub(crate) fn facing_files(
 
 /// The settings of the side that reads or writes a topic. The default folder serves it only if it was
 /// named, since no other reader or writer of the topic knows that folder's ids.
-pub(crate) fn facing_topic(
+pub(crate) fn topic_side_params(
     client: &Params,
     shared: &SharedArgs,
     mut side: Params,
@@ -40,7 +40,7 @@ pub(crate) fn facing_topic(
     if side.get(REGISTRY_URL) == Some(DEFAULT_REGISTRY) {
         side.retain(|name| name != REGISTRY_URL);
     }
-    let (side, plugins) = (with_registry_of(client, side), Plugins::new());
+    let (side, plugins) = (with_registry_of(client, shared, side), Plugins::new());
     let lacks_registry = |part: &Side| {
         plugins
             .format(*part, &side)

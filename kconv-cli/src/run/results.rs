@@ -8,7 +8,7 @@ use kconv::framing::{Chunk, FrameWriter, Framing};
 use kconv::{Error, ErrorHandler, ErrorKind, ErrorPolicy, Message, Result, TaskStage};
 
 use super::{Outcome, Outputs, Step};
-use crate::input::blame;
+use crate::input::locate;
 use crate::output::{self, Pipe};
 use crate::report::{self, Failure, PROGRESS};
 
@@ -76,7 +76,7 @@ impl Pending {
                 },
                 Err(error) => (error, frame.unparsed()),
             };
-            let error = blame(frame, error);
+            let error = locate(frame, error);
             let ending = (!self.policy.tolerates(&error))
                 .then(|| Failure::described(error.clone(), self.policy.describe(&error, &message)));
             // Only a data error gets a dead letter. After any other the message itself is good.

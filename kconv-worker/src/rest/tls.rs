@@ -34,7 +34,9 @@ pub(super) fn config(worker: &Settings) -> Result<Tls> {
         &own
     };
     let settings = Settings::read_among_others(params, &[CLIENT_AUTH, PROTOCOLS])?;
-    let Stores { trusted, identity } = Stores::read(params)?;
+    let Stores {
+        trusted, identity, ..
+    } = Stores::read(params)?;
     let Some((key, chain)) = identity else {
         return Err(own.invalid("ssl.keystore.location", "an https listener needs a key"));
     };

@@ -159,7 +159,9 @@ impl Api {
     }
 
     fn tls(&self) -> rustls::ClientConfig {
-        let Stores { trusted, identity } = Stores::read(&self.tls).unwrap();
+        let Stores {
+            trusted, identity, ..
+        } = Stores::read(&self.tls).unwrap();
         let mut roots = rustls::RootCertStore::empty();
         roots.add_parsable_certificates(trusted);
         let builder = rustls::ClientConfig::builder_with_provider(crypto_provider().into());

@@ -105,7 +105,7 @@ impl<'a> Frame<'a> {
 
     /// Adds the frame's place to an error, and advice if the file itself is to blame.
     #[cold]
-    pub fn blame(self, error: Error) -> Error {
+    pub fn locate(self, error: Error) -> Error {
         let file = &*self.chunk.file;
         let is_json = file.framing.is_text() && !file.is_verbatim();
         let line = self

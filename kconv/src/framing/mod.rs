@@ -14,7 +14,7 @@
 //! let mut writer = FrameWriter::new(Framing::LengthPrefixed);
 //! while let Some(chunk) = reader.next_chunk()? {
 //!     for frame in chunk.frames() {
-//!         writer.push(&frame.message().map_err(|error| frame.blame(error))?)?;
+//!         writer.push(&frame.message().map_err(|error| frame.locate(error))?)?;
 //!     }
 //! }
 //! assert_eq!(writer.bytes(), b"\0\0\0\x05seven");

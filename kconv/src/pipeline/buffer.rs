@@ -37,8 +37,8 @@ pub(super) struct Entry {
     pub(super) headers: Vec<Header>,
 }
 
-/// Appends to a buffer, and takes it all back unless it is [kept](Draft::keep).
-pub(super) struct Draft<'a> {
+/// Appends to a buffer, and takes it all back unless it is [kept](PendingMessages::keep).
+pub(super) struct PendingMessages<'a> {
     buffer: &'a mut MessageBuffer,
     kept_bytes: usize,
     kept_entries: usize,
@@ -98,14 +98,14 @@ impl MessageBuffer {
         })
     }
 
-    pub(super) fn draft(&mut self) -> Draft<'_> {
+    pub(super) fn draft(&mut self) -> PendingMessages<'_> {
         // `drain` cannot clear the buffer, since its messages borrow from it. The next write does.
         if self.is_empty() {
             self.bytes.clear();
             self.entries.clear();
             self.first = 0;
         }
-        Draft {
+        PendingMessages {
             kept_bytes: self.bytes.len(),
             kept_entries: self.entries.len(),
             buffer: self,
@@ -113,7 +113,7 @@ impl MessageBuffer {
     }
 }
 
-impl Draft<'_> {
+impl PendingMessages<'_> {
     pub(super) fn bytes(&mut self) -> &mut Vec<u8> {
         &mut self.buffer.bytes
     }
@@ -133,7 +133,7 @@ impl Draft<'_> {
     }
 }
 
-impl Drop for Draft<'_> {
+impl Drop for PendingMessages<'_> {
     fn drop(&mut self) {
         self.buffer.bytes.truncate(self.kept_bytes);
         self.buffer.entries.truncate(self.kept_entries);

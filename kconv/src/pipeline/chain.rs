@@ -95,7 +95,7 @@ impl Chain {
         for link in &self.links {
             match link
                 .apply(record)
-                .map_err(|error| link.blame(error, place))?
+                .map_err(|error| link.locate(error, place))?
             {
                 Some(changed) => record = changed,
                 None => return Ok(None),
@@ -134,7 +134,7 @@ impl Link {
     }
 
     #[cold]
-    fn blame(&self, error: Error, place: Place<'_>) -> Error {
+    fn locate(&self, error: Error, place: Place<'_>) -> Error {
         let context = format!("the transform {} failed {place}", Quoted(&self.alias));
         error
             .context(context)

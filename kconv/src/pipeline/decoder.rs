@@ -19,7 +19,7 @@ pub struct Decoder {
 }
 
 /// Removes the records beyond `kept` when it is dropped, as after an error or a cancellation.
-struct Draft<'a> {
+struct PendingRecords<'a> {
     records: &'a mut Vec<Record>,
     kept: usize,
 }
@@ -85,7 +85,7 @@ impl Decoder {
         if self.stages.refuses_key_ids {
             key_ids::refuse(message)?;
         }
-        let mut draft = Draft {
+        let mut draft = PendingRecords {
             kept: out.len(),
             records: out,
         };
@@ -124,7 +124,7 @@ impl Decoder {
                 // A batch's records are all held at once, so they share one message's limit.
                 batch_values += values_held(record, message);
                 let within = value.limits.check_values(batch_values);
-                within.map_err(|error| value.blame(error, "read", place(message)))?;
+                within.map_err(|error| value.locate(error, "read", place(message)))?;
             }
             if !chain.keeps(record)? {
                 draft.records.pop();
@@ -148,7 +148,7 @@ impl Decoder {
         let mut backoff = self.stages.retry.start();
         loop {
             // The place is added before waiting, so that the warning about the retry has it too.
-            error = stage.blame(
+            error = stage.locate(
                 with_advice(error, stage, bytes, message),
                 "read",
                 place(message),
@@ -169,13 +169,13 @@ impl Decoder {
         let stage = &self.stages.headers;
         let read = |header: Header| match stage.converter.decode_sync(header.value.as_deref()) {
             Ok(data) => Ok(Header::new(header.name, data)),
-            Err(error) => Err(stage.blame(error, "read", &header.name, place(message))),
+            Err(error) => Err(stage.locate(error, "read", &header.name, place(message))),
         };
         headers.into_iter().map(read).collect()
     }
 }
 
-impl Drop for Draft<'_> {
+impl Drop for PendingRecords<'_> {
     #[inline]
     fn drop(&mut self) {
         self.records.truncate(self.kept);

@@ -9,7 +9,7 @@ use converter_core::{Data, EncodeContext, Encoded, Error, Header, Params, Record
 
 use super::Components;
 use super::batches::Batches;
-use super::buffer::{Draft, Entry, MessageBuffer};
+use super::buffer::{Entry, MessageBuffer, PendingMessages};
 use super::retry;
 use super::stages::{Place, SideStage, Stages};
 use crate::Plugins;
@@ -208,7 +208,7 @@ impl fmt::Debug for Encoder {
 
 impl Writer {
     #[inline]
-    async fn write(&self, record: &mut Record, draft: &mut Draft<'_>) -> Result<()> {
+    async fn write(&self, record: &mut Record, draft: &mut PendingMessages<'_>) -> Result<()> {
         let Record {
             partition,
             offset,
@@ -247,7 +247,7 @@ impl Writer {
     }
 
     /// Does what `write` does, but copies the topic and the headers' names instead of taking them.
-    async fn write_borrowed(&self, record: &Record, draft: &mut Draft<'_>) -> Result<()> {
+    async fn write_borrowed(&self, record: &Record, draft: &mut PendingMessages<'_>) -> Result<()> {
         let place = Place {
             topic: &record.topic,
             partition: record.partition,
@@ -379,7 +379,7 @@ impl Writer {
     ) -> Result<Encoded> {
         let mut backoff = self.stages.retry.start();
         loop {
-            retry::wait(&mut backoff, stage.blame(error, "write", place)).await?;
+            retry::wait(&mut backoff, stage.locate(error, "write", place)).await?;
             // A converter that fails leaves `out` and the headers as they were, so nothing needs
             // undoing.
             match stage.converter.encode(&mut cx, data, out).await {
@@ -402,7 +402,7 @@ impl Writer {
                     name,
                     (encoded == Encoded::Bytes).then_some(bytes),
                 )),
-                Err(error) => Err(stage.blame(error, "write", &name, place)),
+                Err(error) => Err(stage.locate(error, "write", &name, place)),
             }
         };
         headers
@@ -412,7 +412,7 @@ impl Writer {
 }
 
 #[inline]
-fn check_room(draft: &Draft<'_>, most_bytes: usize) -> Result<()> {
+fn check_room(draft: &PendingMessages<'_>, most_bytes: usize) -> Result<()> {
     #[cold]
     fn no_room(most_bytes: usize) -> Error {
         Error::data(format!(

@@ -115,14 +115,14 @@ impl SideStage {
     #[inline]
     pub(super) fn check_schema(&self, data: &Data, place: Place<'_>) -> Result<()> {
         match self.needs_schema && data.schema().is_none() && !data.is_null() {
-            true => Err(self.blame(schemaless_avro(), "write", place)),
+            true => Err(self.locate(schemaless_avro(), "write", place)),
             false => Ok(()),
         }
     }
 
     /// Adds the side, the place and the converter to an error. `verb` is `read` or `write`.
     #[cold]
-    pub(super) fn blame(&self, error: Error, verb: &str, place: Place<'_>) -> Error {
+    pub(super) fn locate(&self, error: Error, verb: &str, place: Place<'_>) -> Error {
         let how = match self.format {
             Some(format) => format!("as {format}"),
             None => format!("with {}", short_names(&self.class)[0]),
@@ -156,7 +156,7 @@ impl HeaderStage {
     }
 
     #[cold]
-    pub(super) fn blame(&self, error: Error, verb: &str, name: &str, place: Place<'_>) -> Error {
+    pub(super) fn locate(&self, error: Error, verb: &str, name: &str, place: Place<'_>) -> Error {
         let [converter, _] = short_names(&self.class);
         let error = error.context(format!(
             "cannot {verb} the header {} {place} with {converter}",

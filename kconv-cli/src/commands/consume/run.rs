@@ -32,8 +32,16 @@ impl Consume {
         let (client, mut plugins) = (self.client.params()?, Plugins::new());
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (
-            kafka::facing_topic(&client, &self.shared, from.params_facing(&to, &plugins))?,
-            kafka::with_registry_of(&client, to.params_facing(&from, &plugins)),
+            kafka::topic_side_params(
+                &client,
+                &self.shared,
+                from.params_paired_with(&to, &plugins),
+            )?,
+            kafka::with_registry_of(
+                &client,
+                &self.shared,
+                to.params_paired_with(&from, &plugins),
+            ),
         );
         let framing = self.framing(&to, &plugins);
         let mut output = self.output(framing)?;

@@ -39,13 +39,17 @@ impl Produce {
         let (client, plugins) = (self.client.params()?, reading_avro_files()?);
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (
-            kafka::facing_files(
+            kafka::file_side_params(
                 &client,
                 &self.shared,
-                from.params_facing(&to, &plugins),
+                from.params_paired_with(&to, &plugins),
                 from.passes_keys_to(&to),
             ),
-            kafka::facing_topic(&client, &self.shared, to.params_facing(&from, &plugins))?,
+            kafka::topic_side_params(
+                &client,
+                &self.shared,
+                to.params_paired_with(&from, &plugins),
+            )?,
         );
         let (mut decoder, encoder) = (Decoder::with_plugins(&from, &plugins)?, Encoder::new(&to)?);
         let input = InputArgs {
@@ -116,7 +120,7 @@ impl Producing {
             // The output goes nowhere, and only counts.
             out.push(&Message::new(""))
         });
-        self.hear_refusals()?;
+        self.handle_refusals()?;
         sent.map_err(|error: Error| match (origin, error.kind()) {
             // A data error could be skipped, which would drop the whole batch for one message.
             (Origin::Batch, ErrorKind::Data) => error.with_kind(ErrorKind::Config),
@@ -124,7 +128,7 @@ impl Producing {
         })
     }
 
-    fn hear_refusals(&self) -> Result<()> {
+    fn handle_refusals(&self) -> Result<()> {
         let mut refusals = self.writer.iter().flat_map(TopicWriter::take_refusals);
         refusals.try_for_each(|refusal| lock(&self.refused).add(refusal))
     }
@@ -158,7 +162,7 @@ impl Step for Producing {
         self.send(&Origin::Batch, out)?;
         let settled = self.writer.as_ref().map_or(Ok(()), TopicWriter::flush);
         // Refusals are taken after the flush, when the broker has answered for every message.
-        self.hear_refusals().and(settled)
+        self.handle_refusals().and(settled)
     }
 }
 

@@ -103,8 +103,8 @@ impl Register {
         let plugins = reading_avro_files()?;
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (
-            from.params_facing(&to, &plugins),
-            to.params_facing(&from, &plugins),
+            from.params_paired_with(&to, &plugins),
+            to.params_paired_with(&from, &plugins),
         );
         let (decoder, encoder) = (Decoder::with_plugins(&from, &plugins)?, Encoder::new(&to)?);
         let registers = |side| {

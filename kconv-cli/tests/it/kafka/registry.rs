@@ -76,3 +76,22 @@ fn keys_take_the_default_folders_ids_to_a_topic_only_if_it_is_named() {
         .run(&format!("explain -t t --from avro {FOLDER}"), "")
         .ok();
 }
+
+#[test]
+fn the_default_folder_is_read_if_it_is_named_beside_a_clients_registry() {
+    let kafka = Kafka::new();
+    kafka
+        .sandbox
+        .write("client.properties", "schema.registry.url=file:elsewhere\n");
+    let avro = kafka
+        .sandbox
+        .run("convert --from json --to avro", order(1, TOTAL))
+        .ok();
+    let produce = format!("produce -F client.properties -t t --from avro --to avro {FOLDER}");
+    kafka.run(&produce, avro).ok();
+    let read = kafka.run(
+        &format!("consume -t t -e --from avro --to readable {FOLDER}"),
+        "",
+    );
+    assert_eq!(read.ok().lines().count(), 1);
+}

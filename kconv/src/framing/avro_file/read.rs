@@ -32,7 +32,7 @@ pub(in crate::framing) struct AvroFileReader {
 
 /// An `AvroConverter` that also reads values whose schema is in their header.
 #[derive(Debug)]
-struct FileConverter {
+struct ReadingConverter {
     with_registry: Arc<dyn Converter>,
     side: Side,
     params: Params,
@@ -119,7 +119,7 @@ pub fn with_avro_files(plugins: Plugins) -> Result<Plugins> {
                 params.clone(),
                 Cache::with_sizes(CACHED_SCHEMAS, |text: &Vec<u8>, _| text.len()),
             );
-            Ok(FileConverter {
+            Ok(ReadingConverter {
                 with_registry,
                 side,
                 params,
@@ -129,7 +129,7 @@ pub fn with_avro_files(plugins: Plugins) -> Result<Plugins> {
     )))
 }
 
-impl FileConverter {
+impl ReadingConverter {
     fn decode_under(&self, schema: Vec<u8>, bytes: &[u8]) -> Result<Data> {
         // A bad schema is cached too, since all the values of its file have it.
         let decoder = self.decoders.get(&schema).unwrap_or_else(|| {
@@ -141,7 +141,7 @@ impl FileConverter {
 }
 
 #[async_trait]
-impl Converter for FileConverter {
+impl Converter for ReadingConverter {
     async fn encode(
         &self,
         cx: &mut EncodeContext<'_>,

@@ -45,7 +45,7 @@ pub struct AvroFileWriter {
 
 /// An `AvroConverter` that writes values for a file.
 #[derive(Debug)]
-struct FileConverter {
+struct WritingConverter {
     with_registry: Arc<dyn Converter>,
     side: Side,
     params: Params,
@@ -70,7 +70,7 @@ impl AvroFileWriter {
         let encoder = Arc::default();
         *plugins = plugins
             .clone()
-            .with(FileConverter::plugin(avro.clone(), Arc::clone(&encoder)));
+            .with(WritingConverter::plugin(avro.clone(), Arc::clone(&encoder)));
         Ok(Self {
             blocks,
             encoder,
@@ -121,7 +121,7 @@ impl fmt::Debug for AvroFileWriter {
     }
 }
 
-impl FileConverter {
+impl WritingConverter {
     fn plugin(avro: Plugin, encoder: Arc<OnceLock<AvroEncoder>>) -> Plugin {
         let settings = avro.settings().to_vec();
         Plugin::converter(AvroConverter::CLASS, &settings, move |side, params| {
@@ -153,7 +153,7 @@ impl FileConverter {
 }
 
 #[async_trait]
-impl Converter for FileConverter {
+impl Converter for WritingConverter {
     async fn encode(
         &self,
         cx: &mut EncodeContext<'_>,
