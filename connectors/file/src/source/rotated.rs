@@ -6,11 +6,11 @@ use std::io::BufReader;
 use flate2::bufread::MultiGzDecoder;
 use kconv::{Error, ErrorKind, Result};
 
-use super::fingerprint::{FileInfo, IDENTIFYING_BYTES, is_start_of};
+use super::fingerprint::{FileInfo, IDENTIFYING_BYTES, Time, is_start_of};
 use super::folder::{Folder, Neighbour, Opened, shown};
 use super::names::Form;
 use super::tail::Tail;
-use super::watcher::RESET_ADVICE;
+use super::watcher::{LONGEST_GAP, RESET_ADVICE};
 
 pub(super) struct Rotated<'a> {
     pub(super) folder: &'a Folder,
@@ -292,10 +292,12 @@ impl<'a> Rotated<'a> {
                         && it.info.was_written_since(last.fingerprint.since)
                 }
                 // Other programs write here too, so only the time between the two
-                // files counts, and only if there was time for a whole file.
+                // files counts. With no gap, the file must also have begun in it.
                 Form::Numbered | Form::Unrelated => {
                     let is_new = |created| created == 0 || created >= last.fingerprint.since;
-                    had_gap
+                    let earliest = until.saturating_sub(LONGEST_GAP.as_nanos() as Time);
+                    let has_just_begun = it.info.created >= Some(earliest.max(own.info.changed));
+                    (had_gap || has_just_begun)
                         && it.info.modified >= own.info.changed
                         && it.info.created.is_none_or(is_new)
                 }

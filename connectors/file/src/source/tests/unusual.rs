@@ -40,6 +40,20 @@ fn a_middle_file_under_any_name_is_not_passed_over() {
     }
 }
 
+#[test]
+fn two_rotations_between_two_looks_skip_no_file() {
+    let mut log = LogFolder::after(false, "a\n");
+    for (name, text) in [("first.txt", "b\n"), ("second.txt", "c\n")] {
+        log.rename(LOG, name);
+        log.write(LOG, text);
+    }
+    // Without times of creation, only a longer absence makes a file of any name suspect.
+    if log.path(LOG).metadata().unwrap().created().is_err() {
+        sleep(LONGEST_GAP);
+    }
+    assert_eq!(log.read_until("second.txt may hold"), "");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_link_that_has_moved_twice_skips_no_file() {
