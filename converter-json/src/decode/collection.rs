@@ -64,9 +64,14 @@ impl Decoder<'_, '_> {
         let start = self.reader.position();
         let mut more = self.reader.open_object()?;
         let mut entries = Vec::with_capacity(self.room(more, USUAL_MEMBERS));
+        // The entries are counted only before the vector grows, and at the end, which is quicker.
+        let mut counted = 0;
         while more {
             let index = entries.len();
-            self.count(1)?;
+            if index == entries.capacity() {
+                self.count(index - std::mem::replace(&mut counted, index))?;
+                entries.reserve(1);
+            }
             // The entry is added first and filled in place, which saves moving two values.
             entries.extend(std::iter::once_with(|| (Value::Null, Value::Null)));
             let (name, value) = &mut entries[index];
@@ -74,6 +79,7 @@ impl Decoder<'_, '_> {
             value_into(self, value).map_err(|error| in_member(error, name))?;
             more = self.reader.next_member()?;
         }
+        self.count(entries.len() - counted)?;
         fill(place, self.map(entries, start)?);
         Ok(())
     }

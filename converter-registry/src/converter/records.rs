@@ -68,11 +68,16 @@ impl<F: SchemaFormat> Converter for RegistryConverter<F> {
         cx: &mut DecodeContext<'_>,
         bytes: Option<&[u8]>,
     ) -> Option<Result<Data>> {
-        let data = match (bytes, &self.wire) {
-            (None, _) => Ok(Data::NULL),
-            (Some(bytes), Wire::Confluent(wire)) => self.read_if_known(wire, cx, bytes)?,
-            (Some(bytes), Wire::Other(wire)) => self.read_if_known(&**wire, cx, bytes)?,
+        // Confluent's prefix has a path of its own, on which the result of `read` is copied less.
+        let (Some(bytes), Wire::Confluent(wire)) = (bytes, &self.wire) else {
+            return self.decode_unusual_at_once(cx, bytes);
         };
+        self.limits.check_message_bytes(bytes.len()).ok()?;
+        let (tag, body) = wire
+            .split_borrowed(&self.wire_context(), cx.headers(), bytes)
+            .ok()?;
+        let reader = self.known_reader(tag, cx.topic())?;
+        let data = self.format.read(&reader.value.as_ref().ok()?.plan, body);
         // A record that fails keeps its headers, for a retry or a dead letter.
         if data.is_ok() {
             self.remove_id_headers(cx.headers_mut());
@@ -140,18 +145,25 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         Ok(Some(decoded))
     }
 
-    /// `None` leaves the record to `decode_with`, which makes plans and explains errors.
-    #[inline]
-    fn read_if_known(
+    /// A tombstone, or a record in another wire format. `None` leaves it to `decode_with`, which
+    /// makes plans and explains errors.
+    #[inline(never)]
+    fn decode_unusual_at_once(
         &self,
-        wire: &(impl WireFormat + ?Sized),
-        cx: &DecodeContext<'_>,
-        bytes: &[u8],
+        cx: &mut DecodeContext<'_>,
+        bytes: Option<&[u8]>,
     ) -> Option<Result<Data>> {
-        self.limits.check_message_bytes(bytes.len()).ok()?;
-        let (tag, body) = wire.split(&self.wire_context(), cx.headers(), bytes).ok()?;
-        let reader = self.known_reader(tag, cx.topic())?;
-        Some(self.format.read(&reader.value.as_ref().ok()?.plan, &body))
+        let data = match bytes {
+            None => Ok(Data::NULL),
+            Some(bytes) => {
+                self.limits.check_message_bytes(bytes.len()).ok()?;
+                let parts = self.wire().split(&self.wire_context(), cx.headers(), bytes);
+                let (tag, body) = parts.ok()?;
+                let reader = self.known_reader(tag, cx.topic())?;
+                self.format.read(&reader.value.as_ref().ok()?.plan, &body)
+            }
+        };
+        Some(data.inspect(|_| self.remove_id_headers(cx.headers_mut())))
     }
 
     #[inline]

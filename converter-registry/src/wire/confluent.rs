@@ -71,6 +71,25 @@ impl Confluent {
             Side::Value => "__value_schema_id",
         }
     }
+
+    /// [`WireFormat::split`], whose body is here always a part of `bytes`.
+    #[inline(always)]
+    pub(crate) fn split_borrowed<'a>(
+        &'a self,
+        cx: &WireContext<'_>,
+        headers: &'a [Header],
+        bytes: &'a [u8],
+    ) -> Result<(&'a [u8], &'a [u8])> {
+        let header = match &self.source {
+            TagSource::HeaderOrPrefix => last_header(headers, Self::header_name(cx.side)),
+            TagSource::Prefix => None,
+            TagSource::Fixed(tag) => return Ok((tag, bytes)),
+        };
+        match header {
+            Some(header) => Ok((split_tag(cx, header).map_err(in_header(cx.side))?.0, bytes)),
+            None => split_tag(cx, bytes),
+        }
+    }
 }
 
 impl WireFormat for Confluent {
@@ -81,15 +100,7 @@ impl WireFormat for Confluent {
         headers: &'a [Header],
         bytes: &'a [u8],
     ) -> Result<(&'a [u8], Cow<'a, [u8]>)> {
-        let header = match &self.source {
-            TagSource::HeaderOrPrefix => last_header(headers, Self::header_name(cx.side)),
-            TagSource::Prefix => None,
-            TagSource::Fixed(tag) => return Ok((tag, bytes.into())),
-        };
-        let (tag, body) = match header {
-            Some(header) => (split_tag(cx, header).map_err(in_header(cx.side))?.0, bytes),
-            None => split_tag(cx, bytes)?,
-        };
+        let (tag, body) = self.split_borrowed(cx, headers, bytes)?;
         Ok((tag, body.into()))
     }
 
