@@ -199,7 +199,7 @@ impl<'a> Encoder<'a> {
         written
     }
 
-    #[inline]
+    #[inline(always)]
     fn structure(&mut self, structure: &Struct, values: &[Value]) -> Result<()> {
         if structure.members.len() != values.len() {
             return Err(Error::wrong_field_count(
