@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use kconv_test_servers::{JavaWorker, Jvm, Kafka, KafkaOptions, Mode, free_port};
+use kconv_test_servers::{JavaWorker, Jvm, Kafka, KafkaOptions, Mode, Usage, free_port};
 
 const FILES: [&str; 3] = ["worker.properties", "in.properties", "out.properties"];
 
@@ -141,9 +141,7 @@ impl Worker {
             Self::Java(worker) => worker.pid(),
             Self::Kconv(child) => child.id(),
         };
-        let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-        let (_, rest) = status.split_once("VmHWM:").unwrap();
-        rest.split_whitespace().next().unwrap().parse().unwrap()
+        Usage::of(pid).peak_kib
     }
 }
 

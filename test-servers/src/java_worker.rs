@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::Jvm;
 use crate::server::{Server, new_folder};
+use crate::{Artifact, Jvm};
 
 /// Where a worker keeps its connectors and offsets.
 #[derive(Clone, Copy, Debug)]
@@ -22,12 +22,23 @@ impl JavaWorker {
     /// Starts a worker in `folder`, and does not wait for it. `files` are the worker's settings and
     /// then any connectors'. It starts in half the time with `plugin.discovery=service_load`.
     pub fn spawn(mode: Mode, jvm: Jvm, folder: &Path, files: &[&str]) -> Self {
+        Self::spawn_with(&[], mode, jvm, folder, files)
+    }
+
+    /// Starts a worker that also has the connectors or converters in `plugins`.
+    pub fn spawn_with(
+        plugins: &[Artifact<'_>],
+        mode: Mode,
+        jvm: Jvm,
+        folder: &Path,
+        files: &[&str],
+    ) -> Self {
         let class = match mode {
             Mode::Standalone => "org.apache.kafka.connect.cli.ConnectStandalone",
             Mode::Distributed => "org.apache.kafka.connect.cli.ConnectDistributed",
         };
         let own_folder = new_folder();
-        let mut java = jvm.kafka(class, own_folder.path());
+        let mut java = jvm.program(class, own_folder.path(), plugins);
         java.args(files).current_dir(folder);
         Self(Server::spawn(java, own_folder))
     }

@@ -12,6 +12,7 @@
 #![allow(clippy::expect_used, clippy::panic)]
 
 mod apicurio;
+mod cache;
 mod http;
 mod java;
 mod java_worker;
@@ -19,13 +20,18 @@ mod kafka;
 mod maven;
 mod postgres;
 mod proxy;
+mod python;
 mod server;
+mod usage;
 
 pub use apicurio::Apicurio;
 pub use http::Http;
 pub use java::Jvm;
 pub use java_worker::{JavaWorker, Mode};
 pub use kafka::{Kafka, KafkaOptions, TLS_FILES};
+pub use maven::Artifact;
 pub use postgres::Postgres;
 pub use proxy::{Api, Fault, Proxy};
+pub use python::python;
 pub use server::{eventually, free_port, run, signal};
+pub use usage::Usage;

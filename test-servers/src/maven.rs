@@ -1,14 +1,17 @@
 //! Fetching a Java server from Maven Central into `target/`, once.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::cache::cached;
 use crate::run;
 
-/// The folder `target/NAME`, with these artifacts and all that they depend on. Each is a group, a
-/// name and a version.
-pub(crate) fn jars(name: &str, artifacts: &[[&str; 3]]) -> PathBuf {
+/// A group, a name and a version on Maven Central.
+pub type Artifact<'a> = [&'a str; 3];
+
+/// The folder `target/NAME`, with these artifacts and all that they depend on.
+pub(crate) fn jars(name: &str, artifacts: &[Artifact<'_>]) -> PathBuf {
     cached(name, |draft| {
         let dependencies = artifacts.iter().map(|[group, name, version]| {
             format!(
@@ -43,20 +46,4 @@ fn maven(folder: &Path, goal: &str) -> Command {
     maven.args(["--batch-mode", "--quiet", goal, "-DoutputDirectory=."]);
     maven.current_dir(folder);
     maven
-}
-
-/// `fill` works in a folder that gets its name last, so an interrupted fetch leaves nothing.
-fn cached(name: &str, fill: impl FnOnce(&Path)) -> PathBuf {
-    let target = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target");
-    fs::create_dir_all(&target).expect("cannot create `target`");
-    // Tests start servers side by side, and Maven's own cache is not safe for two writers.
-    let lock = File::create(target.join("maven.lock")).expect("cannot create the lock");
-    lock.lock().expect("cannot take the lock");
-    let folder = target.join(name);
-    if !folder.exists() {
-        let draft = tempfile::tempdir_in(&target).expect("cannot create a folder in `target`");
-        fill(draft.path());
-        fs::rename(draft.keep(), &folder).expect("cannot keep what was fetched");
-    }
-    folder
 }

@@ -105,6 +105,11 @@ fn watch(command: &Command, folder: &Path) -> Child {
         .arg(folder)
         .arg(command.get_program())
         .args(command.get_args())
+        .envs(
+            command
+                .get_envs()
+                .filter_map(|(name, it)| Some((name, it?))),
+        )
         .current_dir(command.get_current_dir().unwrap_or(folder))
         .stdin(Stdio::piped())
         .stdout(log.try_clone().expect("cannot share the log"))
