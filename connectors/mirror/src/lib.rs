@@ -1,0 +1,1 @@
+//! MirrorMaker 2's connectors for Kafka Connect, with no JVM.

@@ -1,0 +1,1 @@
+//! Debezium's PostgreSQL connector for Kafka Connect, with no JVM.

@@ -1,0 +1,1 @@
+//! Derives a Kafka Connect schema from a Rust type.
