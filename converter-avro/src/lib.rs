@@ -10,6 +10,7 @@
 pub mod apache_avro_0_23;
 mod binary;
 mod codec;
+mod config;
 #[cfg(feature = "container")]
 mod container;
 mod decode;
@@ -20,6 +21,7 @@ mod schema;
 mod settings;
 
 pub use codec::{AvroDecoder, AvroEncoder};
+pub use config::AvroConfig;
 #[cfg(feature = "container")]
 pub use container::{AvroFileReader, AvroFileWriter};
 

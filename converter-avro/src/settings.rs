@@ -2,7 +2,7 @@
 
 use converter_core::{Limits, Loss, Params, Result, SchemaRef, Setting, Settings, Value};
 
-const META_DATA: Setting = Setting::boolean(
+pub(crate) const META_DATA: Setting = Setting::boolean(
     "connect.meta.data",
     "Whether to write Connect's names, docs and parameters into Avro schemas, and to read them back.",
 )
@@ -13,19 +13,19 @@ const IGNORE_DEFAULT: Setting = Setting::boolean(
 )
 .with_default("true")
 .with_java_default("false", Loss::NULL);
-const ENHANCED: Setting = flag(
+pub(crate) const ENHANCED: Setting = flag(
     "enhanced.avro.schema.support",
     "Whether to write enums as enums, and to name a union's fields by their types' full names.",
 );
-const GENERALIZED: Setting = flag(
+pub(crate) const GENERALIZED: Setting = flag(
     "generalized.sum.type.support",
     "Whether to mark enums and unions in the way that all three registry formats understand.",
 );
-const SCRUB_NAMES: Setting = flag(
+pub(crate) const SCRUB_NAMES: Setting = flag(
     "scrub.invalid.names",
     "Whether to rewrite the names of records and fields that Avro does not allow.",
 );
-const OPTIONAL_MAP_KEYS: Setting = flag(
+pub(crate) const OPTIONAL_MAP_KEYS: Setting = flag(
     "allow.optional.map.keys",
     "Whether a map with optional string keys becomes an Avro map, and not an array of pairs.",
 );

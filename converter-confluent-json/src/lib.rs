@@ -25,6 +25,7 @@
 //! The feature `validation` adds the setting `json.fail.invalid.schema`, and writing under a
 //! registered schema that only some values fit, such as one with `required` or a bound.
 
+mod config;
 mod decode;
 mod encode;
 mod enums;
@@ -38,6 +39,9 @@ mod validation;
 mod variant;
 
 use converter_core::Plugin;
+
+pub use config::JsonSchemaConfig;
+pub use converter_json::DecimalFormat;
 
 converter_registry::registry_converter! {
     /// Confluent's `JsonSchemaConverter`. A message is a schema id followed by JSON, and its JSON

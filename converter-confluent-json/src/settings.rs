@@ -3,7 +3,7 @@
 use converter_core::{Limits, Loss, Result, Setting, Settings, Side};
 use converter_json::internal::{DECIMAL_FORMAT, Dialect, LENIENT, Nulls, PLACEHOLDER, Rules};
 
-const OPEN_OBJECTS: Setting = Setting::boolean(
+pub(crate) const OPEN_OBJECTS: Setting = Setting::boolean(
     "object.additional.properties",
     "Let the registered schema allow members that a struct does not have.",
 )
@@ -41,12 +41,12 @@ const IGNORE_MODERN: Setting = Setting::boolean(
     "Map schemas of the drafts 2019-09 and 2020-12 as if they were of draft 7.",
 )
 .with_default("false");
-const GENERALIZED: Setting = Setting::boolean(
+pub(crate) const GENERALIZED: Setting = Setting::boolean(
     "generalized.sum.type.support",
     "Spell enums and unions in Connect in the way that all three registry formats share.",
 )
 .with_default("false");
-const VALIDATE: Setting = Setting::boolean(
+pub(crate) const VALIDATE: Setting = Setting::boolean(
     "json.fail.invalid.schema",
     "Validate each payload that is read or written against its registered schema.",
 )

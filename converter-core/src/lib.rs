@@ -42,6 +42,7 @@ pub mod json_text;
 mod limits;
 mod loss;
 mod message;
+pub mod one_of;
 mod params;
 mod plugin;
 mod printable;
@@ -53,6 +54,7 @@ pub mod text;
 pub mod time;
 mod transform;
 mod typed;
+mod typed_settings;
 mod value;
 pub mod variant;
 

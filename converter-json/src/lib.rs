@@ -17,6 +17,7 @@
 //! # Ok::<(), converter_core::Error>(())
 //! ```
 
+mod config;
 mod converter;
 mod decode;
 mod encode;
@@ -32,6 +33,7 @@ mod shared_text;
 
 use converter_core::Plugin;
 
+pub use config::{DecimalFormat, JsonConfig};
 pub use converter::JsonConverter;
 pub use schema::{parse_schema, print_schema};
 

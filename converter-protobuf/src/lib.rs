@@ -6,6 +6,7 @@
 //! `prost` messages into the same framing.
 
 mod budget;
+mod config;
 mod decode;
 mod encode;
 mod format;
@@ -16,6 +17,8 @@ pub mod prost_0_14;
 mod schema;
 mod settings;
 mod wire;
+
+pub use config::ProtobufConfig;
 
 converter_registry::registry_converter! {
     /// Connect data as Protobuf, with its schemas in a registry.

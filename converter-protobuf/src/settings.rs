@@ -1,6 +1,6 @@
 //! The settings that are Protobuf's own.
 
-use converter_core::{Limits, Loss, Setting, Settings, TimeUnit};
+use converter_core::{Limits, Loss, Setting, Settings, TimeUnit, one_of};
 
 use crate::schema::{Scalar, names};
 
@@ -10,11 +10,11 @@ const OPTIONAL_FOR_NULLABLES: Setting = switch(
 )
 .with_default("true")
 .with_java_default("false", Loss::NULL);
-const WRAPPER_FOR_NULLABLES: Setting = switch(
+pub(crate) const WRAPPER_FOR_NULLABLES: Setting = switch(
     "wrapper.for.nullables",
     "Keep nulls by wrapping optional primitives; on reading, other scalars are required.",
 );
-const GENERALIZED_SUM_TYPES: Setting = switch(
+pub(crate) const GENERALIZED_SUM_TYPES: Setting = switch(
     "generalized.sum.type.support",
     "Mark enums and unions with the parameters that Avro and JSON Schema understand too.",
 );
@@ -24,7 +24,7 @@ const IGNORE_DEFAULTS: Setting = switch(
 )
 .with_default("true")
 .with_java_default("false", Loss::NULL);
-const SCRUB_NAMES: Setting = switch(
+pub(crate) const SCRUB_NAMES: Setting = switch(
     "scrub.invalid.names",
     "Replace the characters that Protobuf forbids in names.",
 );
@@ -47,11 +47,12 @@ const REFERENCE_LOOKUP_ONLY: Setting = switch(
     "reference.lookup.only",
     "Look imports up, and never register them.",
 );
-const FULL_NAMES: Setting = switch(
+pub(crate) const FULL_NAMES: Setting = switch(
     "enhanced.protobuf.schema.support",
     "On reading, name schemas in full, with their package and enclosing messages.",
 );
-const INT_FOR_ENUMS: Setting = switch("int.for.enums", "Read an enum as its number, not its name.");
+pub(crate) const INT_FOR_ENUMS: Setting =
+    switch("int.for.enums", "Read an enum as its number, not its name.");
 const OPTIONAL_FOR_PROTO2: Setting = switch(
     "optional.for.proto2",
     "Read an absent proto2 scalar or enum as null, not as its default.",
@@ -71,17 +72,17 @@ const INDEX_FOR_UNIONS: Setting = switch(
     "Name a oneof's field with its position, as in `kind_0`.",
 )
 .with_default("true");
-const FLATTEN_UNIONS: Setting = switch(
+pub(crate) const FLATTEN_UNIONS: Setting = switch(
     "flatten.unions",
     "Read a oneof's members as fields of the enclosing struct.",
 );
-const TIME_PRECISION: Setting = Setting::choice(
+pub(crate) const TIME_PRECISION: Setting = Setting::choice(
     "time.precision",
     &["milliseconds", "microseconds", "nanoseconds"],
     "Read `Timestamp` and `TimeOfDay` as Connect's Timestamp and Time, or as an int64 of a finer unit.",
 )
 .with_default("milliseconds");
-const UINT64_MODE: Setting = Setting::choice(
+pub(crate) const UINT64_MODE: Setting = Setting::choice(
     "uint64.handling.mode",
     &["long", "precise"],
     "Read `uint64`, `fixed64` and `UInt64Value` as an int64, or as a Decimal, which holds them all.",
@@ -197,7 +198,7 @@ impl Options {
     /// A field's name, or one part of a schema's, as it is written.
     pub(crate) fn scrubbed(&self, name: &str) -> String {
         // `JsonSchemaConverter` makes up these names for a union's members, so no user can mend them.
-        if self.scrub_names || name.starts_with("io.confluent.connect.json.OneOf.field.") {
+        if self.scrub_names || name.starts_with(one_of::FIELD_PREFIX) {
             names::scrub(name)
         } else {
             name.to_owned()

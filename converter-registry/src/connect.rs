@@ -4,8 +4,15 @@ use std::sync::Arc;
 
 use converter_core::{Params, Result, Setting, Settings};
 
+#[cfg(feature = "http")]
+pub(crate) use crate::http::Extras;
 use crate::url::URL;
 use crate::{Registry, dry_run, embedded};
+
+/// Without the HTTP client, settings can say everything.
+#[cfg(not(feature = "http"))]
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Extras {}
 
 /// The registry that a converter with these settings would use. Nothing is sent yet.
 ///
@@ -16,9 +23,13 @@ use crate::{Registry, dry_run, embedded};
 ///
 /// A configuration error that holds every problem.
 pub fn connect(params: &Params) -> Result<Arc<dyn Registry>> {
+    connect_with(params, &Extras::default())
+}
+
+pub(crate) fn connect_with(params: &Params, extras: &Extras) -> Result<Arc<dyn Registry>> {
     let table: Vec<_> = connection_settings().chain([dry_run::DRY_RUN]).collect();
     let settings = Settings::read_among_others(params, &table)?;
-    Ok(dry_run::wrap(open(&settings)?, &settings))
+    Ok(dry_run::wrap(open_with(&settings, extras)?, &settings))
 }
 
 /// The settings that say how to reach a registry: its URL, credentials, TLS, proxy and retries.
@@ -32,6 +43,11 @@ pub fn connection_settings() -> impl Iterator<Item = Setting> {
 }
 
 pub(crate) fn open(settings: &Settings) -> Result<Arc<dyn Registry>> {
+    open_with(settings, &Extras::default())
+}
+
+#[cfg_attr(not(feature = "http"), expect(unused_variables))]
+fn open_with(settings: &Settings, extras: &Extras) -> Result<Arc<dyn Registry>> {
     let urls = settings.list(&URL);
     // A path may hold commas, so it is not read as a list.
     if let Some(path) = settings.text(&URL).strip_prefix("file:") {
@@ -44,7 +60,7 @@ pub(crate) fn open(settings: &Settings) -> Result<Arc<dyn Registry>> {
             Err(settings.invalid(&URL, "a folder needs `file:` before its path"))
         }
         #[cfg(feature = "http")]
-        None => Ok(Arc::new(crate::http::HttpRegistry::new(settings)?)),
+        None => Ok(Arc::new(crate::http::HttpRegistry::new(settings, extras)?)),
         #[cfg(not(feature = "http"))]
         None => Err(settings
             .invalid(&URL, "this build has no HTTP client, so it takes only `file:` and `mock://`")

@@ -1,21 +1,22 @@
 //! Schema registry clients, and the steps that the Avro, JSON Schema and Protobuf converters share.
 //!
 //! A converter finds its registry in its settings, so most programs need nothing from here. Come
-//! here to ask a [`Registry`] yourself, to implement one, or to name subjects with your own
-//! [`SubjectStrategy`]. The module [`wire`] says where a message holds its schema's id, and
+//! here to reach a [`Registry`] with a [`RegistryConfig`], to implement one, or to name subjects
+//! with your own [`SubjectStrategy`].
+//!
+//! The module [`wire`] says where a message holds its schema's id, and
 //! [`format`](mod@format) is for adding a format. Everything works on any executor.
 //!
 //! The default feature `http` is the client for servers. Without it the crate needs no runtime,
 //! TLS or C code, and has the registries in a folder and in memory.
 //!
 //! ```
-//! use converter_core::Params;
-//! use converter_registry::{SchemaRequest, SchemaText, SchemaType, Version, VersionRequest};
+//! use converter_registry::{RegistryConfig, SchemaRequest, SchemaText, SchemaType, Version, VersionRequest};
 //!
 //! # #[tokio::main(flavor = "current_thread")]
 //! # async fn main() -> converter_core::Result<()> {
 //! // Or `https://…` for a server, or `file:PATH` for a folder.
-//! let registry = converter_registry::connect(&Params::new().with("schema.registry.url", "mock://shop"))?;
+//! let registry = RegistryConfig::new("mock://shop").connect()?;
 //!
 //! let schema = SchemaText::new(SchemaType::Avro, r#""string""#);
 //! registry.register(&SchemaRequest::new("orders-key", &schema)).await?;
@@ -26,9 +27,10 @@
 //! # }
 //! ```
 
-// Imports go one way: `converter`, `connect`, then `http`, `embedded`, `dry_run` and
+// Imports go one way: `converter`, `config`, `connect`, then `http`, `embedded`, `dry_run` and
 // `wire`, then `answer_cache`, `url` and `model`.
 mod answer_cache;
+mod config;
 mod connect;
 mod converter;
 mod dry_run;
@@ -39,8 +41,9 @@ mod model;
 mod url;
 pub mod wire;
 
+pub use config::RegistryConfig;
 pub use connect::{connect, connection_settings};
-pub use converter::{SubjectRequest, SubjectStrategy};
+pub use converter::{NameStrategy, SubjectRequest, SubjectStrategy};
 pub use embedded::in_memory;
 pub use model::id::{CustomId, Guid, WireId};
 pub use model::registry::{
@@ -69,3 +72,7 @@ pub mod schema_registry_converter_6 {
 // For `registry_converter!`, whose caller may know the core under another name.
 #[doc(hidden)]
 pub use converter_core as __core;
+
+// For `registry_converter_config!`.
+#[doc(hidden)]
+pub use converter::shared_settings as __settings;

@@ -134,6 +134,13 @@ impl Stores {
         table
     };
 
+    /// `ssl.ca`, among a registry client's settings.
+    pub const REGISTRY_CA: Setting = CA;
+    /// The setting for the PEM text of a registry client's key.
+    pub const REGISTRY_KEY: Setting = REGISTRY.key;
+    /// The setting for the PEM text of that key's certificates.
+    pub const REGISTRY_CHAIN: Setting = REGISTRY.key_chain;
+
     /// Opens the stores that [`SETTINGS`](Self::SETTINGS) name, and ignores
     /// other settings.
     ///

@@ -46,7 +46,7 @@
 //! | `json-schema-validation` | `json.fail.invalid.schema` |
 //! | `avro-container` | Avro's container files |
 //! | `full` | all of the above |
-//! | `apache-avro-0_23`, `prost-0_14`, `schema_registry_converter-6`, `serde_json-1` | conversions to and from those crates' types |
+//! | `apache-avro-0_23`, `prost-0_14`, `rustls-0_23`, `schema_registry_converter-6`, `serde_json-1` | conversions to and from those crates' types |
 
 mod blocking;
 mod check;
@@ -95,6 +95,8 @@ pub use converter_json as json;
 pub use converter_protobuf as protobuf;
 #[cfg(feature = "registry-base")]
 pub use converter_registry as registry;
+#[cfg(feature = "registry-base")]
+pub use converter_registry::RegistryConfig;
 #[cfg(feature = "tls")]
 pub use converter_tls as tls;
 #[cfg(feature = "transforms")]

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use converter_core::{Error, Result};
+use converter_core::{Error, Result, one_of};
 
 use crate::schema::{Name, check_identifier};
 use crate::settings::Options;
@@ -10,7 +10,7 @@ use crate::settings::Options;
 /// The Avro name of a Connect field.
 pub(super) fn field_name<'a>(name: &'a str, options: &Options) -> Result<Cow<'a, str>> {
     // `JsonSchemaConverter` makes up these names for a union's members, so no user can mend them.
-    if options.scrub_names || name.starts_with("io.confluent.connect.json.OneOf.field.") {
+    if options.scrub_names || name.starts_with(one_of::FIELD_PREFIX) {
         return Ok(scrub(name).into());
     }
     check_identifier(name).map_err(suggest_scrubbing)?;

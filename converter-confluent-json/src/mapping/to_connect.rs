@@ -1,6 +1,6 @@
 //! From a JSON Schema to a Connect schema.
 
-use converter_core::{Loss, Map, Result, Schema, Type, additional_properties, variant};
+use converter_core::{Loss, Map, Result, Schema, Type, additional_properties, one_of, variant};
 use foldhash::HashMap;
 
 use super::definitions::Definitions;
@@ -222,7 +222,7 @@ impl<'d> Mapper<'d> {
                 definition.name = Some(name);
                 self.unions += 1;
             }
-            Shape::Union { .. } => definition.name = Some(union::NAME.into()),
+            Shape::Union { .. } => definition.name = Some(one_of::NAME.into()),
             _ => {}
         }
         if let Shape::Union {
@@ -272,7 +272,7 @@ impl<'d> Mapper<'d> {
             } => {
                 let stem = match self.options.is_generalized {
                     true => "connect_union_field_".to_owned(),
-                    false => format!("{}.field.", union::NAME),
+                    false => one_of::FIELD_PREFIX.to_owned(),
                 };
                 let field =
                     |(at, branch)| Ok((format!("{stem}{at}"), self.part(branch, true, level)?));

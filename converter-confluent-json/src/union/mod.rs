@@ -8,7 +8,7 @@ use std::sync::Arc;
 use converter_core::text::Quoted;
 use converter_core::variant::is_variant;
 use converter_core::{
-    Error, Field, Kind, Limits, LogicalType, Loss, Result, Schema, SchemaRef, Type, Value,
+    Error, Field, Kind, Limits, LogicalType, Loss, Result, Schema, SchemaRef, Type, Value, one_of,
 };
 use converter_json::internal::{Compiler, Decoder, Encoder, Reader, Slot, Special, Token, Written};
 use guard::Fit;
@@ -16,9 +16,7 @@ pub(crate) use guard::Guard;
 
 use crate::schema::Types;
 
-/// The name of a union's struct.
-pub(crate) const NAME: &str = "io.confluent.connect.json.OneOf";
-/// The parameter that marks a generalized one.
+/// The parameter that marks a generalized union.
 pub(crate) const GENERALIZED: &str = "org.apache.kafka.connect.data.Union";
 /// How many members of a union count as one value that is not in the text. A small union thus
 /// counts as none.
@@ -46,7 +44,7 @@ enum Meaning<'s> {
 
 pub(crate) fn is_union(schema: SchemaRef<'_>) -> bool {
     schema.base_type() == Type::Struct
-        && (schema.name() == Some(NAME) || schema.parameter(GENERALIZED).is_some())
+        && (schema.name() == Some(one_of::NAME) || schema.parameter(GENERALIZED).is_some())
 }
 
 impl Special for Union {

@@ -18,8 +18,7 @@ const ENUM_SYMBOL_PREFIXES: [&str; 4] = [
 /// Whether this is a struct of which one field is set.
 pub(crate) fn is_union(schema: SchemaRef<'_>) -> bool {
     let is_named_so = |name: &str| {
-        matches!(name, AVRO_UNION | "io.confluent.connect.json.OneOf")
-            || name.starts_with(ONEOF_PREFIX)
+        matches!(name, AVRO_UNION | crate::one_of::NAME) || name.starts_with(ONEOF_PREFIX)
     };
     schema.base_type() == Type::Struct
         && (schema.name().is_some_and(is_named_so) || schema.parameter(UNION_PARAMETER).is_some())

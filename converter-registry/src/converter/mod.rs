@@ -4,6 +4,7 @@
 //! it runs, when a schema is first seen on a topic.
 
 mod caching_registry;
+mod config;
 mod difference;
 mod fetching;
 mod format;
@@ -30,8 +31,16 @@ use caching_registry::CachingRegistry;
 pub use format::{Derived, Import, OwnSchema, Reading, SchemaFormat, Target, Versioned};
 use settings::Options;
 use subject::SubjectNaming;
-pub use subject::{SubjectRequest, SubjectStrategy};
+pub use subject::{NameStrategy, SubjectRequest, SubjectStrategy};
 pub use tool::SchemaTool;
+
+#[doc(hidden)]
+pub mod shared_settings {
+    pub use super::settings::{
+        AUTO_REGISTER, ID_STRICT, LATEST_STRICT, NORMALIZE, USE_ID, USE_LATEST,
+    };
+    pub use super::subject::{KEY_STRATEGY, VALUE_STRATEGY};
+}
 
 /// A [`Converter`](converter_core::Converter) for one [`SchemaFormat`].
 ///

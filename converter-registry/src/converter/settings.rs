@@ -8,12 +8,14 @@ use super::{caching_registry, subject};
 use crate::wire::{Confluent, Tag};
 use crate::{Version, WireId, connection_settings, dry_run};
 
-pub(super) const AUTO_REGISTER: Setting = Setting::boolean(
+/// `auto.register.schemas`.
+pub const AUTO_REGISTER: Setting = Setting::boolean(
     "auto.register.schemas",
     "Register the data's schema; while this is on, writing ignores the `use.*` settings.",
 )
 .with_default("true");
-const USE_ID: Setting = Setting::integer(
+/// `use.schema.id`.
+pub const USE_ID: Setting = Setting::integer(
     "use.schema.id",
     "Write under the schema of this id; -1 is none.",
 )
@@ -27,22 +29,26 @@ const USE_METADATA: Setting = Setting::text(
     "use.latest.with.metadata",
     "Write under, and read into, the subject's highest version with these properties: `k=v,k2=v2`.",
 );
-const USE_LATEST: Setting = Setting::boolean(
+/// `use.latest.version`.
+pub const USE_LATEST: Setting = Setting::boolean(
     "use.latest.version",
     "Write under, and read into, the subject's highest version.",
 )
 .with_default("false");
-const ID_STRICT: Setting = Setting::boolean(
+/// `id.compatibility.strict`.
+pub const ID_STRICT: Setting = Setting::boolean(
     "id.compatibility.strict",
     "Refuse a schema chosen by id or GUID unless every value of the data's schema fits it.",
 )
 .with_default("true");
-const LATEST_STRICT: Setting = Setting::boolean(
+/// `latest.compatibility.strict`.
+pub const LATEST_STRICT: Setting = Setting::boolean(
     "latest.compatibility.strict",
     "Refuse the latest version unless every value of the data's schema fits it.",
 )
 .with_default("true");
-const NORMALIZE: Setting = Setting::boolean(
+/// `normalize.schemas`.
+pub const NORMALIZE: Setting = Setting::boolean(
     "normalize.schemas",
     "Ask the registry to normalize the schemas that it is sent.",
 )

@@ -18,13 +18,15 @@ const TOPIC_RECORD: &str = "io.confluent.kafka.serializers.subject.TopicRecordNa
 const ASSOCIATED: &str = "io.confluent.kafka.serializers.subject.AssociatedNameStrategy";
 const CLASSES: &[&str] = &[TOPIC, RECORD, TOPIC_RECORD, ASSOCIATED];
 
-const KEY_STRATEGY: Setting = Setting::choice(
+/// `key.subject.name.strategy`.
+pub const KEY_STRATEGY: Setting = Setting::choice(
     "key.subject.name.strategy",
     CLASSES,
     "How a key converter names subjects.",
 )
 .with_default(ASSOCIATED);
-const VALUE_STRATEGY: Setting = Setting::choice(
+/// `value.subject.name.strategy`.
+pub const VALUE_STRATEGY: Setting = Setting::choice(
     "value.subject.name.strategy",
     CLASSES,
     "How a value converter names subjects.",
@@ -42,6 +44,32 @@ const CLUSTER: Setting = Setting::text(
 );
 
 pub(super) const SETTINGS: &[Setting] = &[KEY_STRATEGY, VALUE_STRATEGY, FALLBACK, CLUSTER];
+
+/// One of Java's subject name strategies. It prints as its class name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NameStrategy {
+    /// The subject that the registry associates with the topic, or else as `Topic`. This is the
+    /// default.
+    Associated,
+    /// The topic and the side, as in `orders-value`.
+    Topic,
+    /// The record's name, as in `shop.Order`.
+    Record,
+    /// The topic and the record's name, as in `orders-shop.Order`.
+    TopicRecord,
+}
+
+impl fmt::Display for NameStrategy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Associated => ASSOCIATED,
+            Self::Topic => TOPIC,
+            Self::Record => RECORD,
+            Self::TopicRecord => TOPIC_RECORD,
+        })
+    }
+}
 
 /// A custom subject name strategy, for a converter's `with_subject_strategy`.
 ///

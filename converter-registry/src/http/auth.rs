@@ -5,31 +5,37 @@ use converter_core::{Error, Result, Setting, Settings};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use secrecy::ExposeSecret;
 
+use super::callback::TokenCallback;
 use super::endpoint::Endpoint;
 use super::failure::Failure;
 use super::oauth::{self, OAuth};
 use super::transport::Transport;
 use crate::url::URL;
 
-const BASIC_SOURCE: Setting = in_both_spellings!(
+pub(crate) const FROM_USER_INFO: &str = "USER_INFO";
+pub(crate) const FROM_TOKEN: &str = "STATIC_TOKEN";
+pub(crate) const FROM_OAUTH: &str = "OAUTHBEARER";
+
+pub(crate) const BASIC_SOURCE: Setting = in_both_spellings!(
     choice,
     "basic.auth.credentials.source",
-    &["USER_INFO", "URL"],
+    &[FROM_USER_INFO, "URL"],
     "Where the user and password come from; unset, from wherever they are given.",
 );
-const USER_INFO: Setting = in_both_spellings!(
+pub(crate) const USER_INFO: Setting = in_both_spellings!(
     text,
     "basic.auth.user.info",
     "`user:password`, for HTTP Basic."
 )
 .secret();
-const BEARER_SOURCE: Setting = in_both_spellings!(
+pub(crate) const BEARER_SOURCE: Setting = in_both_spellings!(
     choice,
     "bearer.auth.credentials.source",
-    &["STATIC_TOKEN", "OAUTHBEARER"],
+    &[FROM_TOKEN, FROM_OAUTH],
     "Whether the bearer token is given, or fetched with OAuth client credentials.",
 );
-const TOKEN: Setting = in_both_spellings!(text, "bearer.auth.token", "A bearer token.").secret();
+pub(crate) const TOKEN: Setting =
+    in_both_spellings!(text, "bearer.auth.token", "A bearer token.").secret();
 const CLUSTER: Setting = in_both_spellings!(
     text,
     "bearer.auth.logical.cluster",
@@ -40,11 +46,13 @@ const POOL: Setting = in_both_spellings!(
     "bearer.auth.identity.pool.id",
     "Confluent Cloud's identity pool, sent beside a bearer token.",
 );
-const HEADERS: Setting = Setting::text(
+pub(crate) const HEADERS: Setting = Setting::text(
     "request.header.*",
     "A header for every request; it overrides any but `Content-Type`.",
 )
 .secret();
+
+const AUTHORIZATION_SETTING: &str = "request.header.Authorization";
 
 pub(super) const SETTINGS: &[Setting] = &[
     BASIC_SOURCE,
@@ -60,7 +68,7 @@ pub(super) struct Auth {
     source: Source,
     /// Further headers. An `Authorization` among them replaces the one that `source` gives.
     headers: HeaderMap,
-    /// The full name of the setting that holds the credentials.
+    /// The full name of the setting, or the method, that gives the credentials.
     setting: String,
 }
 
@@ -69,6 +77,7 @@ enum Source {
     Url,
     Fixed(HeaderValue),
     OAuth(Box<OAuth>),
+    Callback(TokenCallback),
 }
 
 impl Auth {
@@ -85,13 +94,31 @@ impl Auth {
         let is_bearer = matches!(setting, TOKEN | oauth::CLIENT_SECRET);
         let (source, headers) = Error::both(source, further_headers(settings, is_bearer))?;
         let setting = match headers.contains_key(AUTHORIZATION) {
-            true => settings.params().full_name("request.header.Authorization"),
+            true => settings.params().full_name(AUTHORIZATION_SETTING),
             false => settings.full_name(&setting),
         };
         Ok(Self {
             source,
             headers,
             setting,
+        })
+    }
+
+    /// Takes tokens from `callback`. The settings must give no credentials of their own.
+    pub(super) fn with_callback(settings: &Settings, callback: &TokenCallback) -> Result<Self> {
+        let problem = "it cannot be set beside a token callback";
+        let others = [USER_INFO, TOKEN, oauth::CLIENT_SECRET];
+        if let Some(other) = others.iter().find(|it| settings.get(it).is_some()) {
+            return Err(settings.invalid(other, problem));
+        }
+        let headers = further_headers(settings, true)?;
+        if headers.contains_key(AUTHORIZATION) {
+            return Err(settings.params().invalid(AUTHORIZATION_SETTING, problem));
+        }
+        Ok(Self {
+            source: Source::Callback(callback.clone()),
+            headers,
+            setting: "bearer_token_from".to_owned(),
         })
     }
 
@@ -110,6 +137,9 @@ impl Auth {
                     .and_then(|it| basic(it.expose_secret())),
                 Source::Fixed(value) => Some(value.clone()),
                 Source::OAuth(oauth) => Some(oauth.authorization(transport).await?),
+                Source::Callback(callback) => {
+                    Some(callback.authorization(transport.read_timeout).await?)
+                }
             };
             headers.extend(authorization.map(|value| (AUTHORIZATION, value)));
         }
@@ -155,9 +185,9 @@ fn credentials_setting(settings: &Settings) -> Result<Setting> {
             (None, Some(_)) => Ok(TOKEN),
             (None, None) => Ok(URL),
         },
-        ("USER_INFO", "") => Ok(USER_INFO),
+        (FROM_USER_INFO, "") => Ok(USER_INFO),
         (_, "") => Ok(URL),
-        ("", "STATIC_TOKEN") => Ok(TOKEN),
+        ("", FROM_TOKEN) => Ok(TOKEN),
         ("", _) => Ok(oauth::CLIENT_SECRET),
         _ => Err(conflict(&BEARER_SOURCE, &BASIC_SOURCE)),
     }

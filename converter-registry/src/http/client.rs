@@ -11,6 +11,7 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::Extras;
 use super::auth::Auth;
 use super::endpoint::Endpoint;
 use super::failure::{Failure, Next, Step, error_kind_of, is_missing};
@@ -19,7 +20,7 @@ use crate::model::registry::RIGHTS_ADVICE;
 use crate::url::URL;
 
 const INT_MAX: i64 = i32::MAX as i64;
-const RETRIES: Setting = in_both_spellings!(
+pub(crate) const RETRIES: Setting = in_both_spellings!(
     integer,
     "max.retries",
     "How often a failed request is repeated on one URL."
@@ -87,7 +88,7 @@ struct ErrorBody {
 }
 
 impl Client {
-    pub(super) fn new(settings: &Settings) -> Result<Self> {
+    pub(super) fn new(settings: &Settings, extras: &Extras) -> Result<Self> {
         let urls = settings
             .list(&URL)
             .into_iter()
@@ -95,10 +96,15 @@ impl Client {
         let endpoints: Result<Vec<_>> = urls
             .map(|url| Endpoint::parse(url, &URL, settings))
             .collect();
-        let (endpoints, (auth, transport)) = Error::both(
-            endpoints,
-            Error::both(Auth::new(settings), Transport::new(settings)),
-        )?;
+        let auth = match &extras.token {
+            Some(callback) => Auth::with_callback(settings, callback),
+            None => Auth::new(settings),
+        };
+        let transport = match &extras.tls {
+            Some(config) => Transport::with_tls(settings, config),
+            None => Transport::new(settings),
+        };
+        let (endpoints, (auth, transport)) = Error::both(endpoints, Error::both(auth, transport))?;
         if endpoints.is_empty() {
             return Err(settings.invalid(&URL, "it holds no URL"));
         }

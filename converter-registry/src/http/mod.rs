@@ -8,16 +8,17 @@ macro_rules! in_both_spellings {
     };
 }
 
-mod auth;
-mod client;
+pub(crate) mod auth;
+mod callback;
+pub(crate) mod client;
 mod endpoint;
 mod failure;
-mod oauth;
+pub(crate) mod oauth;
 mod runtime;
 #[cfg(feature = "schema_registry_converter-6")]
 pub(crate) mod sr_settings;
 mod tls;
-mod transport;
+pub(crate) mod transport;
 
 use std::sync::Arc;
 
@@ -32,6 +33,7 @@ use crate::{
     AssociationRequest, Compatibility, IdRequest, Registered, Registry, SchemaRequest, Version,
     VersionRequest, WireId,
 };
+pub(crate) use callback::TokenCallback;
 use client::{Answer, Call, Client};
 
 pub(crate) const SETTINGS: &[&[Setting]] = &[
@@ -42,6 +44,20 @@ pub(crate) const SETTINGS: &[&[Setting]] = &[
     tls::SETTINGS,
     converter_tls::Stores::REGISTRY_SETTINGS,
 ];
+
+/// What a program can give the client, and no setting can hold.
+#[derive(Clone, Default)]
+pub(crate) struct Extras {
+    pub(crate) token: Option<TokenCallback>,
+    pub(crate) tls: Option<Arc<rustls::ClientConfig>>,
+}
+
+// The TLS configuration may hold a key, so it is not shown.
+impl std::fmt::Debug for Extras {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Extras").finish_non_exhaustive()
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct HttpRegistry(Arc<Client>);
@@ -200,8 +216,8 @@ impl Registry for HttpRegistry {
 }
 
 impl HttpRegistry {
-    pub(crate) fn new(settings: &Settings) -> Result<Self> {
-        Ok(Self(Arc::new(Client::new(settings)?)))
+    pub(crate) fn new(settings: &Settings, extras: &Extras) -> Result<Self> {
+        Ok(Self(Arc::new(Client::new(settings, extras)?)))
     }
 
     /// Tells a registry that cannot have a GUID's schema from a wrong URL, and from a proxy that

@@ -14,20 +14,20 @@ use super::failure::{Failure, Next, Step};
 use super::transport::{Reply, Transport};
 use crate::answer_cache::{AnswerCache, Expiring, Expiry};
 
-const ISSUER: Setting = in_both_spellings!(
+pub(crate) const ISSUER: Setting = in_both_spellings!(
     text,
     "bearer.auth.issuer.endpoint.url",
     "The URL that issues OAuth tokens."
 );
-const CLIENT_ID: Setting =
+pub(crate) const CLIENT_ID: Setting =
     in_both_spellings!(text, "bearer.auth.client.id", "The OAuth client's id.");
-pub(super) const CLIENT_SECRET: Setting = in_both_spellings!(
+pub(crate) const CLIENT_SECRET: Setting = in_both_spellings!(
     text,
     "bearer.auth.client.secret",
     "The OAuth client's secret."
 )
 .secret();
-const SCOPE: Setting =
+pub(crate) const SCOPE: Setting =
     in_both_spellings!(text, "bearer.auth.scope", "The scope to ask a token for.");
 const BUFFER: Setting = in_both_spellings!(
     integer,

@@ -8,19 +8,20 @@ use converter_core::{Error, Result, Setting, Settings};
 use reqwest::dns::{Name, Resolve, Resolving};
 use reqwest::header::{HeaderMap, LOCATION, RETRY_AFTER};
 use reqwest::{Proxy, Response, StatusCode, Url, redirect};
+use rustls::ClientConfig;
 
 use super::failure::{Failure, Next, Step};
 use super::tls;
 
 const INT_MAX: i64 = i32::MAX as i64;
-const CONNECT_TIMEOUT: Setting = in_both_spellings!(
+pub(crate) const CONNECT_TIMEOUT: Setting = in_both_spellings!(
     integer,
     "http.connect.timeout.ms",
     "How long each try may take to connect; 0 is no limit.",
 )
 .between(0, INT_MAX)
 .with_default("60000");
-const READ_TIMEOUT: Setting = in_both_spellings!(
+pub(crate) const READ_TIMEOUT: Setting = in_both_spellings!(
     integer,
     "http.read.timeout.ms",
     "How long each try may wait for its reply; 0 is no limit.",
@@ -31,10 +32,12 @@ const REPLY_BYTES: Setting =
     Setting::integer("limits.reply.bytes", "The largest reply of a registry.")
         .between(1, INT_MAX)
         .with_default("67108864");
-const PROXY_HOST: Setting = in_both_spellings!(text, "proxy.host", "The host of an HTTP proxy.");
-const PROXY_PORT: Setting = in_both_spellings!(integer, "proxy.port", "The port of that proxy.")
-    .between(-1, u16::MAX as i64)
-    .with_default("-1");
+pub(crate) const PROXY_HOST: Setting =
+    in_both_spellings!(text, "proxy.host", "The host of an HTTP proxy.");
+pub(crate) const PROXY_PORT: Setting =
+    in_both_spellings!(integer, "proxy.port", "The port of that proxy.")
+        .between(-1, u16::MAX as i64)
+        .with_default("-1");
 
 pub(super) const SETTINGS: &[Setting] = &[
     CONNECT_TIMEOUT,
@@ -56,6 +59,10 @@ pub(super) struct Transport {
     client: reqwest::Client,
     reply_bytes: usize,
     has_proxy: bool,
+    /// Whether the program gave the TLS configuration, so that no setting can mend a handshake.
+    has_own_tls: bool,
+    /// Zero is no limit.
+    pub(super) read_timeout: Duration,
     /// What stands before the names of the settings, for advice.
     prefix: String,
 }
@@ -68,7 +75,19 @@ pub(super) struct Reply {
 
 impl Transport {
     pub(super) fn new(settings: &Settings) -> Result<Self> {
-        let (tls, proxy) = Error::both(tls::configure(settings), proxy(settings))?;
+        Self::build(settings, tls::configure(settings))
+    }
+
+    /// Uses the program's own TLS configuration.
+    pub(super) fn with_tls(settings: &Settings, config: &ClientConfig) -> Result<Self> {
+        Ok(Self {
+            has_own_tls: true,
+            ..Self::build(settings, tls::adopt(config, settings))?
+        })
+    }
+
+    fn build(settings: &Settings, tls: Result<ClientConfig>) -> Result<Self> {
+        let (tls, proxy) = Error::both(tls, proxy(settings))?;
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("kconv/", env!("CARGO_PKG_VERSION")))
             .tls_backend_preconfigured(tls)
@@ -97,6 +116,8 @@ impl Transport {
                 .map_err(|error| Error::config(format!("cannot set up HTTP: {error}")))?,
             reply_bytes: settings.size(&REPLY_BYTES),
             has_proxy,
+            has_own_tls: false,
+            read_timeout: read,
             prefix: settings.params().full_name(""),
         })
     }
@@ -167,7 +188,13 @@ impl Transport {
         let causes = || std::iter::successors(Some(error as &(dyn StdError + 'static)), cause_of);
         // A failed handshake would fail again, so only another URL is worth trying.
         if let Some(error) = causes().find_map(|cause| cause.downcast_ref()) {
-            return Failure::new(Step::Tls, Next::OtherUrl, tls::explain(error, &self.prefix));
+            let error = match self.has_own_tls {
+                true => {
+                    tls::failed(error).with_help("check the configuration given to `rustls_0_23`")
+                }
+                false => tls::explain(error, &self.prefix),
+            };
+            return Failure::new(Step::Tls, Next::OtherUrl, error);
         }
         let root = causes().last().map(ToString::to_string).unwrap_or_default();
         let via = if self.has_proxy {

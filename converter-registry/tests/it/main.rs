@@ -2,6 +2,7 @@
 
 mod auth;
 mod caching;
+mod config;
 mod contract;
 mod dry_run;
 mod failures;

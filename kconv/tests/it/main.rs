@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod components;
+mod config;
 mod error_handler;
 mod formats;
 mod framing;

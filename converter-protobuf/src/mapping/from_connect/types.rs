@@ -1,7 +1,7 @@
 //! The type of a field: imported, an enclosing message, or defined inside the field's own.
 
 use converter_core::text::Quoted;
-use converter_core::{Error, Result, SchemaRef, Type};
+use converter_core::{Error, Result, SchemaRef, Type, one_of};
 
 use super::{Claim, Generator, MessageBuilder, checked, name_clash, unnamed};
 use crate::mapping::marks::DefaultType;
@@ -79,7 +79,7 @@ impl<'a> Generator<'a> {
         let is_another = |first: &FirstUse<'_>| !is_same_struct(first.schema, schema);
         let is_taken =
             name == builder.message.name || builder.nested.get(&name).is_some_and(is_another);
-        if is_taken && schema.name() == Some("io.confluent.connect.json.OneOf") {
+        if is_taken && schema.name() == Some(one_of::NAME) {
             name = format!("{name}_{field}");
         }
         if name == field {
