@@ -1,8 +1,10 @@
-//! The transforms of `io.debezium.transforms`.
+//! The transforms of `io.debezium.transforms`, and that of the PostgreSQL connector.
 
 mod changed_record_state;
 mod envelope;
+mod expand;
 mod header_to_value;
+mod logical_message;
 mod new_record_state;
 mod outbox;
 mod partition_routing;
@@ -20,6 +22,7 @@ pub(crate) fn plugins() -> Vec<Plugin> {
         header_to_value::plugins(),
         partition_routing::plugins(),
         timezone::plugins(),
+        logical_message::plugins(),
     ]
     .concat()
 }

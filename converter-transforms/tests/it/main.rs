@@ -5,6 +5,7 @@ mod change_events;
 mod date_patterns;
 mod fields;
 mod instants;
+mod logical_messages;
 mod mutations;
 mod nulls;
 mod outbox;

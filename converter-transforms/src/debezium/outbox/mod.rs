@@ -1,20 +1,21 @@
 //! Makes events of the rows that are inserted into an outbox table.
 
-mod expand;
-mod number;
-mod repeats;
 mod settings;
 mod table;
+
+use std::sync::Once;
 
 use converter_core::text::Quoted;
 use converter_core::{
     Data, Error, Header, Plugin, Record, Result, SchemaRef, Settings, Text, Transform, Value,
 };
-use expand::Expander;
-use settings::{EXPAND, Place, ROUTE_REGEX, ROUTE_REPLACEMENT, TOMBSTONES, UPDATES};
+use settings::{
+    EXPAND, NULLS, PAYLOAD, Place, ROUTE_REGEX, ROUTE_REPLACEMENT, TOMBSTONES, UPDATES,
+};
 use table::{ColumnNames, Table};
 
 use super::envelope::{Envelopes, Operation, is_blank, text_of};
+use super::expand::{Expander, Nulls};
 use crate::operand::values_of;
 use crate::plugin;
 use crate::router::Router;
@@ -32,6 +33,7 @@ struct EventRouter {
     makes_tombstones: bool,
     on_update: &'static str,
     expander: Option<Expander>,
+    unexpanded_warning: Once,
     envelopes: Envelopes<OutboxPlan>,
 }
 
@@ -45,12 +47,18 @@ struct OutboxPlan {
 
 impl EventRouter {
     fn new(settings: &Settings) -> Result<Self> {
+        let nulls = match settings.choice(&NULLS) {
+            "optional_bytes" => Nulls::OptionalBytes,
+            _ => Nulls::LeftOut,
+        };
+        let expander = || Expander::new(Some(settings.text(&PAYLOAD)), nulls, settings);
         Ok(Self {
             names: ColumnNames::new(settings)?,
             router: Router::new(settings, &ROUTE_REGEX, &ROUTE_REPLACEMENT)?,
             makes_tombstones: settings.boolean(&TOMBSTONES),
             on_update: settings.choice(&UPDATES),
-            expander: settings.boolean(&EXPAND).then(|| Expander::new(settings)),
+            expander: settings.boolean(&EXPAND).then(expander),
+            unexpanded_warning: Once::new(),
             envelopes: Envelopes::new(CLASS),
         })
     }
@@ -105,6 +113,23 @@ impl EventRouter {
         Ok(route.into())
     }
 
+    /// `None` for text that stays as it is.
+    fn expand(&self, text: &str, column: &str) -> Option<Data> {
+        let warn = |error: &Error| {
+            let (column, setting) = (Quoted(column), EXPAND.name());
+            tracing::warn!(
+                "a {column} stays a string despite `{setting}`, as will any like it: {}",
+                // Only the message is logged: the error's content is a part of the record.
+                error.message()
+            );
+        };
+        let expanded = self.expander.as_ref()?.expand(text);
+        let (schema, value) = expanded
+            .inspect_err(|error| self.unexpanded_warning.call_once(|| warn(error)))
+            .ok()?;
+        Some(Data::from_parts(Some(schema), value))
+    }
+
     fn value(&self, table: &Table, row: &mut [Value], route: &str) -> Result<Data> {
         let payload = table.take_payload(row);
         let expanded = match payload.value() {
@@ -112,10 +137,7 @@ impl EventRouter {
             Value::String(text) if self.makes_tombstones && is_blank(text) => {
                 return Ok(Data::NULL);
             }
-            Value::String(text) => self
-                .expander
-                .as_ref()
-                .and_then(|expander| expander.expand(text)),
+            Value::String(text) => self.expand(text, &table.payload.name),
             _ => None,
         };
         table.wrap(expanded.unwrap_or(payload), row, route)

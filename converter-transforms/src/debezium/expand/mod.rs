@@ -1,29 +1,34 @@
-//! Turning a payload's JSON into a struct, under a schema that its values suggest.
+//! Turning a JSON object into a struct, under a schema that its values suggest.
 
-use std::sync::Once;
+mod number;
+mod repeats;
 
 use converter_core::cache::{Cache, SharedSchema};
 use converter_core::json_text::Json;
-use converter_core::text::Quoted;
-use converter_core::{Data, Error, Limits, Loss, Result, SchemaBuilder, Settings, Type, Value};
+use converter_core::{Error, Limits, Loss, Result, Schema, SchemaBuilder, Settings, Type, Value};
 use indexmap::IndexMap;
 
-use super::number::NumberType;
-use super::repeats::repeats_a_name;
-use super::settings::{EXPAND, NULLS, PAYLOAD};
+use self::number::NumberType;
+use self::repeats::repeats_a_name;
 
 /// A key is as large as its payload's names, so there are fewer than in other caches.
 const SHAPES_KEPT: usize = 512;
 
 #[derive(Debug)]
 pub(super) struct Expander {
-    root_name: String,
+    root_name: Option<String>,
     keeps_nulls: bool,
     allowed: Loss,
     limits: Limits,
     /// By the shape's signature.
     schemas: Cache<String, SharedSchema>,
-    warning: Once,
+}
+
+/// What becomes of a member that is null, and so has no type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Nulls {
+    LeftOut,
+    OptionalBytes,
 }
 
 enum Shape<'a> {
@@ -42,33 +47,19 @@ struct Items<'a> {
 }
 
 impl Expander {
-    pub(super) fn new(settings: &Settings) -> Self {
+    /// `root_name` names the outermost struct, and starts the names of those in it.
+    pub(super) fn new(root_name: Option<&str>, nulls: Nulls, settings: &Settings) -> Self {
         Self {
-            root_name: settings.text(&PAYLOAD).to_owned(),
-            keeps_nulls: settings.choice(&NULLS) == "optional_bytes",
+            root_name: root_name.map(str::to_owned),
+            keeps_nulls: nulls == Nulls::OptionalBytes,
             allowed: settings.allowed_loss(),
             limits: Limits::from_settings(settings),
             schemas: Cache::with_sizes(SHAPES_KEPT, |_, it| it.schema().as_ref().written_size()),
-            warning: Once::new(),
         }
     }
 
-    /// `None` for text that no struct can hold, which stays as it is.
-    pub(super) fn expand(&self, text: &str) -> Option<Data> {
-        let warn = |error: &Error| {
-            let (column, setting) = (Quoted(&self.root_name), EXPAND.name());
-            tracing::warn!(
-                "a {column} stays a string despite `{setting}`, as will any like it: {}",
-                // Only the message is logged: the error's content is a part of the record.
-                error.message()
-            );
-        };
-        self.try_expand(text)
-            .inspect_err(|error| self.warning.call_once(|| warn(error)))
-            .ok()
-    }
-
-    fn try_expand(&self, text: &str) -> Result<Data> {
+    /// Fails for text that no struct can hold.
+    pub(super) fn expand(&self, text: &str) -> Result<(Schema, Value)> {
         if !text.starts_with('{') {
             return Err(Error::data("it does not start with `{`"));
         }
@@ -84,15 +75,12 @@ impl Expander {
         let schema = match self.schemas.get(&signature) {
             Some(known) => known,
             None => self.schemas.get_or_make(signature, || {
-                self.schema_of(&shape, Some(&self.root_name), &mut 0)?
+                self.schema_of(&shape, self.root_name.as_deref(), &mut 0)?
                     .build()
                     .map(SharedSchema::new)
             })?,
         };
-        Ok(Data::from_parts(
-            Some(schema.get()),
-            self.value_of(&json, &shape, &mut 0)?,
-        ))
+        Ok((schema.get(), self.value_of(&json, &shape, &mut 0)?))
     }
 
     fn keeps_empty_arrays(&self) -> bool {
@@ -125,8 +113,6 @@ impl Expander {
             Json::Object(members) => {
                 self.limits.check_nesting(level)?;
                 let kept = members.iter().filter(|(_, member)| match member {
-                    // A null has no type, so Debezium leaves it out unless
-                    // `table.json.payload.null.behavior` says otherwise.
                     Json::Null => self.keeps_nulls,
                     Json::Array(elements) if elements.is_empty() => self.keeps_empty_arrays(),
                     _ => true,
