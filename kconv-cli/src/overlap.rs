@@ -104,7 +104,8 @@ fn check_registry(written: &Path, folder: &Path) -> Result<()> {
     }
 }
 
-fn check(written: &Path, read: &[impl AsRef<Path>]) -> Result<()> {
+/// Compares a file to write with some that are read.
+pub(crate) fn check(written: &Path, read: &[impl AsRef<Path>]) -> Result<()> {
     let Some(file) = regular_file(written, Handle::stdout) else {
         return Ok(());
     };

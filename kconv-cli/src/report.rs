@@ -69,7 +69,6 @@ pub(crate) fn install() {
 
 /// Switches to the format of a log: each line has its time, and a warning is repeated at most once
 /// a minute.
-#[cfg(feature = "kafka")]
 pub(crate) fn keep_a_log() {
     IS_LOG.store(true, Ordering::Relaxed);
 }
@@ -85,7 +84,7 @@ fn labelled(label: &str, colour: AnsiColor, text: impl Display) {
         true => colour.on_default().bold(),
         false => Style::new(),
     };
-    // Only a worker keeps a log, and it takes settings but none of these flags.
+    // Only a worker and a capture keep a log, and they take none of these flags.
     let is_log = IS_LOG.load(Ordering::Relaxed);
     let text = match text.to_string() {
         text if is_log => text,

@@ -104,6 +104,37 @@ impl SharedArgs {
         Ok(additions.over(&self.loss.params().over(&params)))
     }
 
+    /// A source connector's file under the writing side `to`, which replaces its converters and
+    /// its registry.
+    pub(crate) fn load_source(
+        &self,
+        file: &Path,
+        to: Option<&str>,
+        settings: &[String],
+    ) -> Result<Params> {
+        let Some(to) = to else {
+            return self.load(file, &parse_settings("--to", settings)?);
+        };
+        let to = SideSpec::read("--to", to, settings, self)?.params();
+        let mut connector = self.load(file, &Params::new())?;
+        // A transform that hides a column must not be replaced unnoticed.
+        if matches!([&to, &connector].map(|it| it.get("transforms")), [Some(one), Some(other)] if one != other)
+        {
+            return Err(
+                Error::config("both the connector and --to have `transforms`")
+                    .with_help("list them all in the connector's file"),
+            );
+        }
+        // Credentials must not follow to another registry.
+        if to
+            .get(REGISTRY_URL)
+            .is_some_and(|url| connector.get(REGISTRY_URL) != Some(url))
+        {
+            connector.retain(|name| !connection_settings().any(|it| it.matches(name)));
+        }
+        Ok(over_defaults(&to, &connector))
+    }
+
     /// Settings that name only the registry: `--registry`, or else the default folder.
     pub(crate) fn registry_params(&self) -> Params {
         Params::new().with(

@@ -75,6 +75,7 @@
 //! | hear that offsets are stored | [`SourceTask::committed`], [`TaskContext::stored_offsets`] |
 //! | move an offset with no record | [`SourceRecord::offset_only`] |
 //! | mark the end of a transaction | [`SourceRecord::ending_transaction`] |
+//! | say that the source has ended | [`SourceTask::is_finished`] |
 //! | send bytes past the converters | [`SourceTask::poll_into`], [`SourceBatch::push_message`] |
 //! | hear where Kafka has put each record | [`SourceTask::delivered`] |
 //! | hear of a rebalance, and choose where to read | [`SinkTask::assigned`], [`SinkTask::revoked`], [`TaskContext::seek`] |

@@ -49,6 +49,14 @@ pub trait SourceTask: Send {
         Ok(())
     }
 
+    /// Whether the task has given its last record, as after a snapshot with no
+    /// stream behind it. It is asked between polls.
+    ///
+    /// A capture then ends. A worker goes on polling, as Java's does.
+    fn is_finished(&self) -> bool {
+        false
+    }
+
     /// The last call, also after a failure.
     async fn stop(&mut self) -> Result<()> {
         Ok(())

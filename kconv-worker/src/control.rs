@@ -39,16 +39,16 @@ enum Order {
 }
 
 /// The supervisor's side. Dropping it abandons the thread.
-pub(super) struct Thread {
+pub(crate) struct Thread {
     label: String,
     orders: watch::Sender<Order>,
     state: Arc<Mutex<State>>,
 }
 
 /// The thread's side.
-pub(super) struct Control {
+pub(crate) struct Control {
     /// Such as ``task 0 of `orders` ``.
-    pub(super) label: String,
+    pub(crate) label: String,
     orders: watch::Receiver<Order>,
     state: Arc<Mutex<State>>,
     changes: watch::Sender<()>,
@@ -57,7 +57,7 @@ pub(super) struct Control {
 
 impl Thread {
     /// `changes` is signalled whenever the state changes.
-    pub(super) fn spawn(
+    pub(crate) fn spawn(
         label: String,
         is_paused: bool,
         changes: &watch::Sender<()>,
@@ -85,20 +85,20 @@ impl Thread {
         thread
     }
 
-    pub(super) fn state(&self) -> State {
+    pub(crate) fn state(&self) -> State {
         match (lock(&self.state).clone(), *self.orders.borrow()) {
             (State::Running, Order::Pause) => State::Paused,
             (state, _) => state,
         }
     }
 
-    pub(super) fn set_paused(&self, is_paused: bool) {
+    pub(crate) fn set_paused(&self, is_paused: bool) {
         self.orders
             .send_replace(if is_paused { Order::Pause } else { Order::Run });
     }
 
     /// Stops them all at once, and waits until they have ended or the time is up.
-    pub(super) async fn stop_all(threads: Vec<Self>, time_limit: Duration) {
+    pub(crate) async fn stop_all(threads: Vec<Self>, time_limit: Duration) {
         let started = Instant::now();
         for thread in &threads {
             thread.orders.send_replace(Order::Stop);
@@ -126,39 +126,39 @@ impl Drop for Thread {
 }
 
 impl Control {
-    pub(super) fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
+    pub(crate) fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
         self.runtime.block_on(work)
     }
 
     /// Blocks on work that a stop waits for.
-    pub(super) fn wait_for<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub(crate) fn wait_for<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         self.block_on(self.unless_abandoned(work))
     }
 
-    pub(super) fn report_running(&self) {
+    pub(crate) fn report_running(&self) {
         self.report(State::Running);
     }
 
-    pub(super) fn is_paused(&self) -> bool {
+    pub(crate) fn is_paused(&self) -> bool {
         *self.orders.borrow() == Order::Pause
     }
 
-    pub(super) fn is_stopping(&self) -> bool {
+    pub(crate) fn is_stopping(&self) -> bool {
         *self.orders.borrow() >= Order::Stop
     }
 
     /// Says from any thread whether the task is still wanted, and was not abandoned.
-    pub(super) fn is_wanted(&self) -> impl Fn() -> bool + Send + use<> {
+    pub(crate) fn is_wanted(&self) -> impl Fn() -> bool + Send + use<> {
         let orders = self.orders.clone();
         move || *orders.borrow() != Order::Abandon
     }
 
-    pub(super) async fn until_resumed(&self) {
+    pub(crate) async fn until_resumed(&self) {
         self.until(|order| order == Order::Run).await;
     }
 
     /// `None` if the order to stop comes first.
-    pub(super) async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+    pub(crate) async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             biased;
             () = self.until(|order| order >= Order::Stop) => None,
@@ -167,7 +167,7 @@ impl Control {
     }
 
     /// For the work that a stop waits for.
-    pub(super) async fn unless_abandoned<T>(
+    pub(crate) async fn unless_abandoned<T>(
         &self,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
@@ -179,7 +179,7 @@ impl Control {
     }
 
     /// Calls again for as long as the error is an outage.
-    pub(super) async fn retry<T>(&self, mut call: impl AsyncFnMut() -> Result<T>) -> Result<T> {
+    pub(crate) async fn retry<T>(&self, mut call: impl AsyncFnMut() -> Result<T>) -> Result<T> {
         let mut backoff = RETRY.start();
         loop {
             let error = match call().await {

@@ -46,28 +46,31 @@
 //!
 //! | feature | adds |
 //! | --- | --- |
-//! | none | the traits, and checking settings |
+//! | none | the traits, checking settings, and a [`Capture`], which runs a source without Kafka |
 //! | `kafka` | running a [`Worker`]; it builds librdkafka and OpenSSL with a C toolchain |
 //! | `rdkafka-0_40` | conversions for programs that have an `rdkafka` client of their own |
 
-// Without a client nothing runs, so most of what the settings say is checked and then not used.
+// Without a client no worker runs, so most of what the settings say is checked and then not used.
 #![cfg_attr(not(feature = "kafka"), allow(dead_code))]
 
+mod capture;
 mod check;
 #[cfg(feature = "kafka")]
 mod cluster;
 mod config;
+mod control;
 #[cfg(feature = "kafka")]
 mod rest;
 #[cfg(feature = "kafka")]
 mod run;
 #[cfg(feature = "kafka")]
 mod setup;
-#[cfg(feature = "kafka")]
+mod signals;
 mod storage;
 #[cfg(feature = "kafka")]
 mod task;
 
+pub use capture::{Capture, CaptureOutput};
 pub use config::Worker;
 #[doc(inline)]
 pub use kconv_connector::{

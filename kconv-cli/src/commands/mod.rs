@@ -1,5 +1,6 @@
 //! The commands.
 
+mod capture;
 mod check;
 mod consume;
 mod convert;
@@ -20,6 +21,7 @@ Examples:
   kconv convert orders.avro.jsonl --from avro --to readable
   kconv explain orders.avro.jsonl
   kconv emit changes.jsonl --to avro --to-set topic.prefix=shop
+  kconv capture postgres.json --to avro -o changes.jsonl
   kconv check sink.properties
 
 Exit status: 0 success, 1 bad data, 2 bad settings, 3 a registry, broker or file failed.";
@@ -42,6 +44,7 @@ pub(crate) enum Command {
     Schema(schema::SchemaCommand),
     Emit(emit::Emit),
     Receive(receive::Receive),
+    Capture(capture::Capture),
     Check(check::Check),
     Worker(worker::Worker),
     /// Prints the script that completes kconv's arguments in a shell
@@ -63,6 +66,7 @@ impl Command {
             Self::Schema(command) => Ok(command.run()?),
             Self::Emit(command) => command.run(),
             Self::Receive(command) => command.run(),
+            Self::Capture(command) => Ok(command.run()?),
             Self::Check(command) => Ok(command.run()?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

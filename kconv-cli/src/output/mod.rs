@@ -1,8 +1,11 @@
 //! Writing to standard output or to a file.
 
+mod appended;
 mod dead_letters;
 mod destination;
 mod draft;
+#[cfg(unix)]
+mod pipe;
 #[cfg(unix)]
 mod signals;
 
@@ -10,6 +13,7 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+pub(crate) use appended::Appended;
 pub(crate) use dead_letters::DeadLetters;
 pub(crate) use destination::{Destination, regular_file};
 use draft::Draft;

@@ -3,6 +3,7 @@
 
 mod avro_file;
 mod batches;
+mod capture;
 mod check;
 mod convert;
 mod debezium;

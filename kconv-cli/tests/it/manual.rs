@@ -41,6 +41,11 @@ fn the_debezium_page_gets_its_rows_back() {
 }
 
 #[test]
+fn the_capture_page_gives_a_message() {
+    assert!(run_commands_of("docs/capture.md").contains(r#""value":"\"hello\"""#));
+}
+
+#[test]
 fn the_formats_pages_get_their_values_back() {
     for page in ["docs/json.md", "docs/json-schema.md", "docs/protobuf.md"] {
         assert_eq!(run_commands_of(page), "7\n", "{page}");

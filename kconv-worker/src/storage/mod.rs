@@ -2,12 +2,15 @@
 
 mod java_offset_file;
 mod offset_file;
+#[cfg(feature = "kafka")]
 mod state;
+#[cfg(feature = "kafka")]
 pub(crate) mod topics;
 
 use kconv::{Error, Result, async_trait};
 
 pub(crate) use self::offset_file::OffsetFile;
+#[cfg(feature = "kafka")]
 pub(crate) use self::state::{Assignment, Change, Restart, Status, Target, TaskId, TopicUse};
 use crate::{Position, SourceOffsets};
 

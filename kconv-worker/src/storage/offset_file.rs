@@ -1,4 +1,4 @@
-//! A standalone worker's offset file.
+//! The offset file of a standalone worker or a capture.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
@@ -122,8 +122,10 @@ fn lock_file(path: &Path) -> Result<File> {
     let file = File::create(path.with_added_extension("lock"))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => Err(Error::config("another worker is using it")
-            .with_help("give each worker its own `offset.storage.file.filename`")),
+        Err(TryLockError::WouldBlock) => {
+            Err(Error::config("another worker or capture is using it")
+                .with_help("stop that one, or give each its own offset file"))
+        }
         Err(TryLockError::Error(error)) => Err(error.into()),
     }
 }

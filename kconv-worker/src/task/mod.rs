@@ -6,7 +6,6 @@
 mod activity;
 mod clients;
 mod connector;
-mod control;
 mod dead_letters;
 mod job;
 mod metrics;
@@ -15,6 +14,8 @@ mod sink;
 mod source;
 mod subscription;
 mod supervisor;
+
+use crate::control;
 
 pub(crate) use connector::ConnectorCalls;
 pub(crate) use control::State;

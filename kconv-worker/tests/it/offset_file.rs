@@ -45,7 +45,7 @@ fn both_formats_are_read_and_one_worker_has_the_file() {
             open(&cluster, contents)
                 .unwrap_err()
                 .to_string()
-                .contains("another worker is using it")
+                .contains("another worker or capture is using it")
         );
         running.stop();
         assert_eq!(

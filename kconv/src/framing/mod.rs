@@ -22,6 +22,7 @@
 //! ```
 
 mod advice;
+mod append;
 #[cfg(feature = "avro-container")]
 mod avro_file;
 mod chunk;
@@ -34,6 +35,7 @@ mod source;
 mod split;
 mod writer;
 
+pub use self::append::open_to_append;
 #[cfg(feature = "avro-container")]
 pub use self::avro_file::{AvroFileWriter, with_avro_files};
 pub use self::chunk::{Chunk, Frame};

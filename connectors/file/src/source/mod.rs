@@ -178,9 +178,16 @@ impl SourceTask for FileSourceTask {
             if !self.read().await? {
                 tokio::time::sleep(POLL_INTERVAL).await;
             }
+            if self.is_finished() {
+                return Ok(Vec::new());
+            }
             self.buffers()
                 .try_for_each(|lines| self.maker.check_encoding(lines))?;
         }
+    }
+
+    fn is_finished(&self) -> bool {
+        matches!(self.input, Input::Ended)
     }
 }
 
