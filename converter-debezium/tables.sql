@@ -27,7 +27,7 @@ begin
         join pg_attribute a on a.attrelid = t.oid and a.atttypid = 'bytea'::regtype
     ) then
         raise exception 'wal2json would garble each bytea, since bytea_output is not hex'
-            using hint = 'Run this and pg_recvlogical with PGOPTIONS="-c bytea_output=hex"';
+            using hint = 'Run this and read the slot with PGOPTIONS="-c bytea_output=hex"';
     end if;
     for unlogged in
         select t.oid from pg_temp.user_tables t

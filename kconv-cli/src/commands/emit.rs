@@ -15,10 +15,10 @@ const EXAMPLES: &str = "\
 Examples:
   Row-change lines to Debezium's Avro, with the schemas in the folder kconv-registry:
     kconv emit orders.rows.jsonl.gz --to avro --to-set topic.prefix=shop --to-set dt.source.type=pg
-  A PostgreSQL slot of wal2json, with a Debezium connector's own settings:
-    PGOPTIONS='-c bytea_output=hex -c extra_float_digits=3' \\
-      pg_recvlogical -d shop -S kconv --start -f - -o format-version=2 -o include-pk=1 \\
-      -o include-not-null=1 -o include-timestamp=1 | kconv emit --to connector.json";
+  Changes that wal2json has printed, with a Debezium connector's own settings:
+    kconv emit orders.wal2json.jsonl --to connector.json
+
+To follow a database, use `kconv capture`.";
 
 /// Turns row changes, or PostgreSQL's wal2json, into Debezium's messages
 #[derive(Debug, clap::Args)]

@@ -23,26 +23,18 @@ fn a_table_is_rebuilt_from_its_changes() {
         psql.arg(format!("--file={SQL}/{name}"));
         run(psql.current_dir(sandbox.folder()))
     };
-    let slot = |index: usize| {
-        let mut reader = postgres.client("pg_recvlogical");
-        reader.arg(format!("--slot=run_{index}"));
-        reader
-    };
+    let query = |sql: &str| run(postgres.psql().args(["--command", sql]));
     script("table.sql");
-    for index in 0..RUNS.len() {
-        run(slot(index).args(["--plugin=wal2json", "--create-slot"]));
-    }
+    query("SELECT pg_create_logical_replication_slot('runs', 'wal2json')");
     script("changes.sql");
-    let end = run(postgres.psql().arg("--command=select pg_current_wal_lsn()"));
 
     for (index, (format, version)) in RUNS.into_iter().enumerate() {
-        let options = format!(
-            "--start --no-loop --endpos={} --file=- -o format-version={version} \
-             -o include-pk=1 -o include-not-null=1 -o include-timestamp=1",
-            end.trim()
-        );
-        let reader = sandbox.spawn(slot(index).args(options.split_whitespace()));
-        let changes = reader.wait().ok();
+        let changes = query(&format!(
+            "SELECT data FROM pg_logical_slot_peek_changes('runs', NULL, NULL, \
+             'format-version', '{version}', 'include-pk', '1', 'include-not-null', '1', \
+             'include-timestamp', '1')"
+        ));
+        let changes = Vec::from_iter(changes.lines().map(str::to_owned));
         let registry = format!("--registry file:registry-{index}");
         let emit = format!("emit --to {format} {registry} {EMITTER}");
         let messages = sandbox.run(&emit, &changes).ok();
