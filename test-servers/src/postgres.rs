@@ -1,8 +1,9 @@
-//! PostgreSQL with logical decoding and wal2json, from Debian's packages.
+//! PostgreSQL with logical decoding and wal2json, from Debian's packages, or the release in the
+//! folder that the variable `KCONV_POSTGRES` names.
 
 use std::fs::File;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::server::{Server, new_folder};
@@ -23,7 +24,9 @@ impl Postgres {
     /// `settings` are more lines for `postgresql.conf`.
     pub fn start(settings: &str) -> Self {
         let is_root = run(Command::new("id").arg("-u")).trim() == "0";
-        install(is_root);
+        if chosen_home().is_none() {
+            install(is_root);
+        }
         let (port, folder) = (free_port(), new_folder());
         if is_root {
             run(Command::new("chown").arg("postgres").arg(folder.path()));
@@ -34,7 +37,7 @@ impl Postgres {
             if is_root {
                 command.args(["--reuid=postgres", "--regid=postgres", "--clear-groups"]);
             }
-            command.arg(format!("{HOME}/bin/{name}"));
+            command.arg(program_path(name));
             command.args(["-D", "data"]).current_dir(folder.path());
             command
         };
@@ -60,11 +63,23 @@ impl Postgres {
 
         let server = Server::spawn(program("postgres"), folder);
         let postgres = Self { port, server };
-        postgres.server.wait_until(|| {
-            let answer = postgres.client("pg_isready").output();
-            answer.is_ok_and(|output| output.status.success())
-        });
+        postgres.wait_until_ready();
         postgres
+    }
+
+    /// Stops the server by a signal, and starts it again with the same data and port. `INT` is
+    /// a fast shutdown, and `QUIT` is as a crash.
+    pub fn restart_after(&mut self, signal: &str) {
+        self.server.stop(signal);
+        self.server.restart();
+        self.wait_until_ready();
+    }
+
+    /// Runs SQL that must succeed, and gives its rows, with `|` between the values.
+    #[track_caller]
+    pub fn query(&self, sql: &str) -> String {
+        let rows = run(self.psql().args(["--command", sql]));
+        rows.trim_end_matches('\n').to_owned()
     }
 
     /// Its port on 127.0.0.1.
@@ -74,7 +89,7 @@ impl Postgres {
 
     /// One of PostgreSQL's client programs, such as `pg_recvlogical`, set up for this server.
     pub fn client(&self, program: &str) -> Command {
-        let mut client = Command::new(format!("{HOME}/bin/{program}"));
+        let mut client = Command::new(program_path(program));
         client.args(["--host=127.0.0.1", "--username=postgres"]);
         client.args(["--dbname=postgres", &format!("--port={}", self.port)]);
         client.env("PGCLIENTENCODING", "UTF8");
@@ -88,6 +103,13 @@ impl Postgres {
         psql.arg("--set=ON_ERROR_STOP=1");
         psql
     }
+
+    fn wait_until_ready(&self) {
+        self.server.wait_until(|| {
+            let answer = self.client("pg_isready").output();
+            answer.is_ok_and(|output| output.status.success())
+        });
+    }
 }
 
 impl Drop for Postgres {
@@ -95,6 +117,15 @@ impl Drop for Postgres {
         // After SIGKILL its shared memory would stay allocated.
         self.server.stop("QUIT");
     }
+}
+
+fn chosen_home() -> Option<PathBuf> {
+    std::env::var_os("KCONV_POSTGRES").map(PathBuf::from)
+}
+
+fn program_path(name: &str) -> PathBuf {
+    let home = chosen_home().unwrap_or_else(|| HOME.into());
+    home.join("bin").join(name)
 }
 
 fn install(is_root: bool) {

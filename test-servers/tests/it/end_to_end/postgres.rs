@@ -23,13 +23,12 @@ fn a_table_is_rebuilt_from_its_changes() {
         psql.arg(format!("--file={SQL}/{name}"));
         run(psql.current_dir(sandbox.folder()))
     };
-    let query = |sql: &str| run(postgres.psql().args(["--command", sql]));
     script("table.sql");
-    query("SELECT pg_create_logical_replication_slot('runs', 'wal2json')");
+    postgres.query("SELECT pg_create_logical_replication_slot('runs', 'wal2json')");
     script("changes.sql");
 
     for (index, (format, version)) in RUNS.into_iter().enumerate() {
-        let changes = query(&format!(
+        let changes = postgres.query(&format!(
             "SELECT data FROM pg_logical_slot_peek_changes('runs', NULL, NULL, \
              'format-version', '{version}', 'include-pk', '1', 'include-not-null', '1', \
              'include-timestamp', '1')"
