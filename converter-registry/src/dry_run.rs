@@ -6,8 +6,8 @@ use converter_core::text::Quoted;
 use converter_core::{Error, Result, Setting, Settings, async_trait};
 
 use crate::{
-    AssociationRequest, Compatibility, CustomId, Guid, IdRequest, Registered, Registry,
-    SchemaRequest, VersionRequest,
+    AssociationRequest, Compatibility, CompatibilityLevel, CustomId, DeleteRequest, Guid,
+    IdRequest, Registered, Registry, SchemaRequest, VersionRequest,
 };
 
 pub(crate) const DRY_RUN: Setting = Setting::boolean(
@@ -76,6 +76,22 @@ impl Registry for DryRun {
 
     async fn subjects(&self) -> Result<Vec<String>> {
         self.0.subjects().await
+    }
+
+    async fn versions(&self, subject: &str) -> Result<Vec<i32>> {
+        self.0.versions(subject).await
+    }
+
+    async fn delete(&self, _: &DeleteRequest<'_>) -> Result<Vec<i32>> {
+        Err(Error::config("a dry run deletes nothing"))
+    }
+
+    async fn compatibility_level(&self, subject: Option<&str>) -> Result<CompatibilityLevel> {
+        self.0.compatibility_level(subject).await
+    }
+
+    async fn set_compatibility_level(&self, _: Option<&str>, _: CompatibilityLevel) -> Result<()> {
+        Err(Error::config("a dry run sets no compatibility level"))
     }
 
     async fn associated_subjects(&self, request: &AssociationRequest<'_>) -> Result<Vec<String>> {

@@ -45,6 +45,7 @@ pub use config::RegistryConfig;
 pub use connect::{connect, connection_settings};
 pub use converter::{NameStrategy, SubjectRequest, SubjectStrategy};
 pub use embedded::in_memory;
+pub use model::admin::{CompatibilityLevel, DeleteRequest};
 pub use model::id::{CustomId, Guid, WireId};
 pub use model::registry::{
     AssociationRequest, Compatibility, IdRequest, Registry, SchemaRequest, Version, VersionRequest,

@@ -8,8 +8,8 @@ use converter_core::{ErrorKind, Result, Setting, Settings, async_trait};
 
 use crate::answer_cache::{AnswerCache, Expiring, Expiry, Lifetime};
 use crate::{
-    AssociationRequest, Compatibility, IdRequest, Registered, Registry, SchemaRequest, SchemaText,
-    Version, VersionRequest, WireId,
+    AssociationRequest, Compatibility, CompatibilityLevel, DeleteRequest, IdRequest, Registered,
+    Registry, SchemaRequest, SchemaText, Version, VersionRequest, WireId,
 };
 
 const SCHEMAS: Setting = size(
@@ -220,6 +220,26 @@ impl Registry for CachingRegistry {
 
     async fn subjects(&self) -> Result<Vec<String>> {
         self.inner.subjects().await
+    }
+
+    async fn versions(&self, subject: &str) -> Result<Vec<i32>> {
+        self.inner.versions(subject).await
+    }
+
+    async fn delete(&self, request: &DeleteRequest<'_>) -> Result<Vec<i32>> {
+        self.inner.delete(request).await
+    }
+
+    async fn compatibility_level(&self, subject: Option<&str>) -> Result<CompatibilityLevel> {
+        self.inner.compatibility_level(subject).await
+    }
+
+    async fn set_compatibility_level(
+        &self,
+        subject: Option<&str>,
+        level: CompatibilityLevel,
+    ) -> Result<()> {
+        self.inner.set_compatibility_level(subject, level).await
     }
 
     async fn associated_subjects(&self, request: &AssociationRequest<'_>) -> Result<Vec<String>> {

@@ -4,8 +4,11 @@ use converter_core::text::Quoted;
 use converter_core::{Error, Result};
 use hmac_sha256::Hash as Sha256;
 
+use super::Deleted;
 use crate::model::json::SchemaJson;
-use crate::{Guid, IdRequest, SchemaRequest, SchemaText, Version, VersionRequest, WireId};
+use crate::{
+    CompatibilityLevel, Guid, IdRequest, SchemaRequest, SchemaText, Version, VersionRequest, WireId,
+};
 
 /// The look-ups from which every request is answered. None but `subjects` visits all schemas.
 pub(super) trait Catalog {
@@ -21,14 +24,20 @@ pub(super) trait Catalog {
     /// Versions count from 1 without a gap, so this is 0 for an unknown subject.
     fn latest_version(&self, subject: &str) -> Result<i32>;
 
-    /// All subjects, sorted by name.
+    fn deleted(&self, subject: &str, version: i32) -> Result<Option<Deleted>>;
+
+    /// The level that was set for a subject, or for all.
+    fn level(&self, subject: Option<&str>) -> Result<Option<CompatibilityLevel>>;
+
+    /// All subjects, deleted ones too, sorted by name.
     fn subjects(&self) -> Result<Vec<String>>;
 }
 
 impl dyn Catalog + '_ {
     pub(super) fn look_up(&self, request: &SchemaRequest<'_>) -> Result<Option<SchemaJson>> {
         let id = self.id_of(guid_of(request.schema))?;
-        id.map_or(Ok(None), |id| self.under(request.subject, id))
+        let found = id.map_or(Ok(None), |id| self.under(request.subject, id))?;
+        self.unless_deleted(found, request.include_deleted)
     }
 
     pub(super) fn by_id(&self, request: &IdRequest<'_>) -> Result<Option<SchemaJson>> {
@@ -45,12 +54,17 @@ impl dyn Catalog + '_ {
         // own is checked too, since its writer may have been killed before it added the version.
         let first = entry.subject.take();
         entry.version = None;
+        let mut may_be_gone = false;
         for subject in request.subject.into_iter().chain(first.as_deref()) {
-            if let Some(version) = self.version_of(subject, id)? {
+            let Some(version) = self.version_of(subject, id)? else {
+                continue;
+            };
+            if self.deleted(subject, version)? != Some(Deleted::Permanently) {
                 return Ok(Some(entry.at(subject, version)));
             }
+            may_be_gone = true;
         }
-        Ok(Some(entry))
+        Ok((!may_be_gone || self.is_held(id)?).then_some(entry))
     }
 
     pub(super) fn by_version(&self, request: &VersionRequest<'_>) -> Result<Option<SchemaJson>> {
@@ -66,14 +80,18 @@ impl dyn Catalog + '_ {
                 .all(|(name, value)| entry.contract.property(name) == Some(value))
         };
         let versions = (1..=self.latest_version(subject)?).rev();
-        let mut found = versions.map(|version| Ok(self.at(subject, version)?.filter(fits)));
+        // As with a server, metadata also finds a version that was deleted softly.
+        let mut found = versions.map(|version| {
+            let entry = self.at(subject, version)?.filter(fits);
+            self.unless_deleted(entry, !properties.is_empty())
+        });
         found.find_map(Result::transpose).transpose()
     }
 
     /// A schema as the next version of a subject that lacks it, with neither its text nor an id.
     pub(super) fn next_version(&self, request: &SchemaRequest<'_>) -> Result<SchemaJson> {
         for reference in &request.schema.references {
-            if self.id_at(&reference.subject, reference.version)?.is_none() {
+            if self.at(&reference.subject, reference.version)?.is_none() {
                 let version = Version::Number(reference.version);
                 let [name, subject] = [&reference.name, &reference.subject].map(|it| Quoted(it));
                 let problem =
@@ -86,6 +104,16 @@ impl dyn Catalog + '_ {
         Ok(entry.at(request.subject, self.latest_version(request.subject)? + 1))
     }
 
+    fn unless_deleted(
+        &self,
+        found: Option<SchemaJson>,
+        include_deleted: bool,
+    ) -> Result<Option<SchemaJson>> {
+        let place = (found.as_ref()).and_then(|it| it.subject.as_deref().zip(it.version));
+        let deleted = place.map_or(Ok(None), |(subject, it)| self.deleted(subject, it))?;
+        Ok(found.filter(|_| include_deleted || deleted.is_none()))
+    }
+
     fn under(&self, subject: &str, id: i32) -> Result<Option<SchemaJson>> {
         self.version_of(subject, id)?
             .map_or(Ok(None), |version| self.at(subject, version))
@@ -95,6 +123,9 @@ impl dyn Catalog + '_ {
         let Some(id) = self.id_at(subject, version)? else {
             return Ok(None);
         };
+        if self.deleted(subject, version)? == Some(Deleted::Permanently) {
+            return Ok(None);
+        }
         Ok(self.schema(id)?.map(|entry| entry.at(subject, version)))
     }
 }

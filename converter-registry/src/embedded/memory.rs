@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex};
 use converter_core::Result;
 
 use super::catalog::guid_of;
-use super::{Catalog, Embedded, Store, Tables, lock};
+use super::{Catalog, Deleted, Embedded, Store, Tables, lock};
 use crate::model::json::SchemaJson;
-use crate::{Registered, Registry, SchemaRequest};
+use crate::{CompatibilityLevel, DeleteRequest, Registered, Registry, SchemaRequest};
 
 /// A new and empty registry in memory, for tests and for a converter's `with_registry`.
 ///
@@ -45,6 +45,22 @@ impl Store for Memory {
             let id = tables.add_schema(guid_of(request.schema), entry);
             tables.add_version(request.subject, id);
         }
+        Ok(())
+    }
+
+    fn delete(&self, request: &DeleteRequest<'_>) -> Result<Vec<i32>> {
+        let mut tables = lock(&self.0);
+        let versions = <dyn Catalog>::to_delete(&*tables, request)?;
+        for &version in &versions {
+            let place = (request.subject.to_owned(), version);
+            tables.deleted.insert(place, Deleted::by(request));
+        }
+        Ok(versions)
+    }
+
+    fn set_level(&self, subject: Option<&str>, level: CompatibilityLevel) -> Result<()> {
+        let subject = subject.map(str::to_owned);
+        lock(&self.0).levels.insert(subject, level);
         Ok(())
     }
 

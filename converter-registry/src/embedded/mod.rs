@@ -1,6 +1,7 @@
 //! Registries that need no server. They compare texts exactly and check no compatibility.
 
 mod catalog;
+mod deletion;
 mod folder;
 mod memory;
 mod tables;
@@ -11,8 +12,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use converter_core::{Error, Result, async_trait};
 
 use crate::model::json::SchemaJson;
-use crate::{IdRequest, Registered, Registry, SchemaRequest, VersionRequest, WireId};
+use crate::{
+    CompatibilityLevel, DeleteRequest, IdRequest, Registered, Registry, SchemaRequest,
+    VersionRequest, WireId,
+};
 use catalog::Catalog;
+use deletion::Deleted;
 pub(crate) use folder::in_folder;
 pub use memory::in_memory;
 pub(crate) use memory::in_scope;
@@ -25,6 +30,11 @@ trait Store: Debug + Send + Sync {
 
     /// Puts a schema under a subject, unless it is there.
     fn add(&self, request: &SchemaRequest<'_>) -> Result<()>;
+
+    /// Marks the versions that `to_delete` gives, and returns them.
+    fn delete(&self, request: &DeleteRequest<'_>) -> Result<Vec<i32>>;
+
+    fn set_level(&self, subject: Option<&str>, level: CompatibilityLevel) -> Result<()>;
 
     /// An entry of the catalog, with its text.
     fn load(&self, entry: SchemaJson) -> Result<Registered>;
@@ -56,6 +66,8 @@ impl<S: Store> Embedded<S> {
 #[async_trait]
 impl<S: Store> Registry for Embedded<S> {
     async fn register(&self, request: &SchemaRequest<'_>) -> Result<Registered> {
+        // A schema whose version was deleted gets a new one.
+        let request = &SchemaRequest::new(request.subject, request.schema);
         // A known schema needs no writing, so a folder may be read-only.
         if let Some(known) = self.look_up(request).await? {
             return Ok(known);
@@ -81,7 +93,34 @@ impl<S: Store> Registry for Embedded<S> {
     }
 
     async fn subjects(&self) -> Result<Vec<String>> {
-        self.0.read(|catalog| catalog.subjects())
+        self.0.read(|catalog| catalog.live_subjects())
+    }
+
+    async fn versions(&self, subject: &str) -> Result<Vec<i32>> {
+        self.0.read(|catalog| catalog.live_versions(subject))
+    }
+
+    async fn delete(&self, request: &DeleteRequest<'_>) -> Result<Vec<i32>> {
+        self.0.delete(request)
+    }
+
+    async fn compatibility_level(&self, subject: Option<&str>) -> Result<CompatibilityLevel> {
+        self.0.read(|catalog| {
+            let level = catalog.level(subject)?.or(catalog.level(None)?);
+            Ok(level.unwrap_or(CompatibilityLevel::None))
+        })
+    }
+
+    async fn set_compatibility_level(
+        &self,
+        subject: Option<&str>,
+        level: CompatibilityLevel,
+    ) -> Result<()> {
+        if level != CompatibilityLevel::None {
+            let registry = self.description();
+            tracing::warn!("{registry} keeps the level {level}, but checks no schema by it");
+        }
+        self.0.set_level(subject, level)
     }
 
     fn description(&self) -> String {

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use converter_core::Result;
 
-use super::Catalog;
-use crate::Guid;
+use super::{Catalog, Deleted};
 use crate::model::json::SchemaJson;
+use crate::{CompatibilityLevel, Guid};
 
 #[derive(Default)]
 pub(super) struct Tables {
@@ -14,6 +14,8 @@ pub(super) struct Tables {
     schemas: Vec<SchemaJson>,
     ids: HashMap<Guid, i32>,
     subjects: BTreeMap<String, Versions>,
+    pub(super) deleted: HashMap<(String, i32), Deleted>,
+    pub(super) levels: HashMap<Option<String>, CompatibilityLevel>,
 }
 
 #[derive(Default)]
@@ -91,6 +93,14 @@ impl Catalog for Tables {
             .subjects
             .get(subject)
             .map_or(0, |versions| versions.ids.len() as i32))
+    }
+
+    fn deleted(&self, subject: &str, version: i32) -> Result<Option<Deleted>> {
+        Ok(self.deleted.get(&(subject.to_owned(), version)).copied())
+    }
+
+    fn level(&self, subject: Option<&str>) -> Result<Option<CompatibilityLevel>> {
+        Ok(self.levels.get(&subject.map(str::to_owned)).copied())
     }
 
     fn subjects(&self) -> Result<Vec<String>> {

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use converter_core::retry::RetryPolicy;
 use converter_core::{Error, ErrorKind, Result, Setting, Settings};
-use reqwest::StatusCode;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -63,8 +63,9 @@ pub(super) struct Client {
     url_setting: String,
 }
 
-/// A request: a POST if it has a body, and otherwise a GET.
+/// A request.
 pub(super) struct Call {
+    pub(super) method: Method,
     pub(super) route: String,
     pub(super) body: Option<String>,
 }
@@ -223,7 +224,13 @@ impl Client {
         let url = endpoint.url_of(&call.route);
         let reply = self
             .transport
-            .exchange(url, &headers, &credentials, call.body.as_deref())
+            .exchange_by(
+                &call.method,
+                url,
+                &headers,
+                &credentials,
+                call.body.as_deref(),
+            )
             .await?;
         if !reply.status.is_success() {
             return self.refusal(endpoint, call, &reply);
@@ -259,7 +266,7 @@ impl Client {
         let problem = format!("it answered {status}{}", said.unwrap_or_default());
         let kind = match error_kind_of(status.as_u16(), code) {
             // No schema was sent, so none was judged.
-            ErrorKind::Data if call.body.is_none() => ErrorKind::Config,
+            ErrorKind::Data if call.method == Method::GET => ErrorKind::Config,
             kind => kind,
         };
         let error = Error::new(kind, problem);
@@ -300,7 +307,11 @@ impl Client {
 
 impl Call {
     pub(super) fn get(route: String) -> Self {
-        Self { route, body: None }
+        Self {
+            method: Method::GET,
+            route,
+            body: None,
+        }
     }
 
     pub(super) fn subjects() -> Self {

@@ -75,6 +75,8 @@ pub(super) fn error_kind_of(status: u16, code: Option<i64>) -> ErrorKind {
         (409, Some(0 | 409 | 40901)) => ErrorKind::Data,
         // The schema, a reference's version or the subject is invalid, or the schema is too large.
         (422, Some(42201 | 42202 | 42208 | 42209)) => ErrorKind::Data,
+        // A version that others refer to cannot be deleted.
+        (422, Some(42206)) => ErrorKind::Data,
         _ => ErrorKind::Config,
     }
 }

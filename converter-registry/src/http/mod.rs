@@ -8,6 +8,7 @@ macro_rules! in_both_spellings {
     };
 }
 
+mod admin;
 pub(crate) mod auth;
 mod callback;
 pub(crate) mod client;
@@ -30,8 +31,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::json::SchemaJson;
 use crate::{
-    AssociationRequest, Compatibility, IdRequest, Registered, Registry, SchemaRequest, Version,
-    VersionRequest, WireId,
+    AssociationRequest, Compatibility, CompatibilityLevel, DeleteRequest, IdRequest, Registered,
+    Registry, SchemaRequest, Version, VersionRequest, WireId,
 };
 pub(crate) use callback::TokenCallback;
 use client::{Answer, Call, Client};
@@ -162,6 +163,30 @@ impl Registry for HttpRegistry {
         self.ask(Call::subjects()).await?.required()
     }
 
+    async fn versions(&self, subject: &str) -> Result<Vec<i32>> {
+        let route = format!("/subjects/{}/versions", segment(subject)?);
+        let found = self.ask(Call::get(route)).await?.optional()?;
+        let mut versions: Vec<i32> = found.unwrap_or_default();
+        versions.sort_unstable();
+        Ok(versions)
+    }
+
+    async fn delete(&self, request: &DeleteRequest<'_>) -> Result<Vec<i32>> {
+        self.delete_versions(request).await
+    }
+
+    async fn compatibility_level(&self, subject: Option<&str>) -> Result<CompatibilityLevel> {
+        self.level(subject).await
+    }
+
+    async fn set_compatibility_level(
+        &self,
+        subject: Option<&str>,
+        level: CompatibilityLevel,
+    ) -> Result<()> {
+        self.set_level(subject, level).await
+    }
+
     async fn associated_subjects(&self, request: &AssociationRequest<'_>) -> Result<Vec<String>> {
         // What no URL can name, no registry has an association for.
         let Ok(topic) = segment(request.topic) else {
@@ -238,6 +263,7 @@ impl HttpRegistry {
 
 fn post(route: String, request: &SchemaRequest<'_>, propagate_tags: bool) -> Result<Call> {
     Ok(Call {
+        method: reqwest::Method::POST,
         route,
         body: Some(body_of(request, propagate_tags)?),
     })

@@ -7,7 +7,7 @@ use std::{fmt, io};
 use converter_core::{Error, Result, Setting, Settings};
 use reqwest::dns::{Name, Resolve, Resolving};
 use reqwest::header::{HeaderMap, LOCATION, RETRY_AFTER};
-use reqwest::{Proxy, Response, StatusCode, Url, redirect};
+use reqwest::{Method, Proxy, Response, StatusCode, Url, redirect};
 use rustls::ClientConfig;
 
 use super::failure::{Failure, Next, Step};
@@ -125,6 +125,20 @@ impl Transport {
     /// Sends a request and follows redirects. `credentials` go only to the origin of `url`.
     pub(super) async fn exchange(
         &self,
+        url: Url,
+        headers: &HeaderMap,
+        credentials: &HeaderMap,
+        body: Option<&str>,
+    ) -> Result<Reply, Failure> {
+        let method = body.map_or(Method::GET, |_| Method::POST);
+        self.exchange_by(&method, url, headers, credentials, body)
+            .await
+    }
+
+    /// [`exchange`](Self::exchange), with a method that does not follow from the body.
+    pub(super) async fn exchange_by(
+        &self,
+        method: &Method,
         mut url: Url,
         headers: &HeaderMap,
         credentials: &HeaderMap,
@@ -133,10 +147,10 @@ impl Transport {
         let mut is_trusted = true;
         for _ in 0..=MAX_REDIRECTS {
             // A redirected POST stays a POST with its body, whatever the status of the redirect.
-            let mut request = match body {
-                Some(body) => self.client.post(url.clone()).body(body.to_owned()),
-                None => self.client.get(url.clone()),
-            };
+            let mut request = self.client.request(method.clone(), url.clone());
+            if let Some(body) = body {
+                request = request.body(body.to_owned());
+            }
             request = request.headers(headers.clone());
             if is_trusted {
                 request = request.headers(credentials.clone());

@@ -73,6 +73,11 @@ impl SchemaJson {
         })
     }
 
+    pub(crate) fn refers_to(&self, subject: &str, version: i32) -> bool {
+        let mut references = self.references.iter().flatten();
+        references.any(|it| it.subject == subject && it.version == version)
+    }
+
     pub(crate) fn with_id(self, id: i32) -> Self {
         Self {
             id: Some(id),

@@ -1,5 +1,6 @@
 //! What a registry holds and can be asked. Every other folder builds on this one.
 
+pub(crate) mod admin;
 pub(crate) mod id;
 pub(crate) mod json;
 pub(crate) mod registry;

@@ -5,7 +5,7 @@ use std::fmt::{self, Debug};
 use converter_core::text::Quoted;
 use converter_core::{Error, Result, Side, async_trait};
 
-use crate::{Registered, SchemaText, WireId};
+use crate::{CompatibilityLevel, DeleteRequest, Registered, SchemaText, WireId};
 
 /// For a server's 404, which need not mean that the subject or the schema is missing.
 pub(crate) const RIGHTS_ADVICE: &str = "check the user's rights to the subject: a registry such as \
@@ -38,6 +38,45 @@ pub trait Registry: Debug + Send + Sync {
     /// The names of all subjects.
     async fn subjects(&self) -> Result<Vec<String>>;
 
+    /// The numbers of a subject's versions that are not deleted, in rising order. An unknown
+    /// subject has none.
+    ///
+    /// By default this is a configuration error, as are the next three.
+    async fn versions(&self, subject: &str) -> Result<Vec<i32>> {
+        let _ = subject;
+        Err(unsupported(&self.description(), "list versions"))
+    }
+
+    /// Deletes versions, and gives their numbers. There are none if nothing was found.
+    ///
+    /// A converter that has written under one of them goes on doing so until it is built anew.
+    async fn delete(&self, request: &DeleteRequest<'_>) -> Result<Vec<i32>> {
+        let _ = request;
+        Err(unsupported(&self.description(), "delete schemas"))
+    }
+
+    /// The level that holds for a subject or, given `None`, for all that have none of their own.
+    async fn compatibility_level(&self, subject: Option<&str>) -> Result<CompatibilityLevel> {
+        let _ = subject;
+        Err(unsupported(
+            &self.description(),
+            "tell a compatibility level",
+        ))
+    }
+
+    /// Sets that level. The subject need not exist yet.
+    async fn set_compatibility_level(
+        &self,
+        subject: Option<&str>,
+        level: CompatibilityLevel,
+    ) -> Result<()> {
+        let _ = (subject, level);
+        Err(unsupported(
+            &self.description(),
+            "set a compatibility level",
+        ))
+    }
+
     /// The subjects that are associated with a topic's keys or values. By default there are none.
     async fn associated_subjects(&self, request: &AssociationRequest<'_>) -> Result<Vec<String>> {
         let _ = request;
@@ -63,6 +102,10 @@ pub trait Registry: Debug + Send + Sync {
     fn description(&self) -> String {
         "the registry".to_owned()
     }
+}
+
+fn unsupported(registry: &str, action: &str) -> Error {
+    Error::config(format!("the client of {registry} cannot {action}"))
 }
 
 /// A schema and a subject, to register, look up or check.

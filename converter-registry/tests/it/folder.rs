@@ -210,7 +210,7 @@ fn reading_makes_no_folder_and_blames_no_message_for_a_wrong_path() {
 fn what_cannot_be_trusted_is_neither_used_nor_replaced() {
     let index = fs::read_to_string(Path::new(FIXTURES).join("folder-1/index.json")).unwrap();
     for (text, part) in [
-        (r#"{"format":3,"subjects":7}"#, "of format 3"),
+        (r#"{"format":4,"subjects":7}"#, "of format 4"),
         (&index[..100], "cannot read"),
         (&index.replace(r#""id": 3"#, r#""id": 9"#), "do not agree"),
     ] {

@@ -5,10 +5,14 @@
 //! | `ids/ID.json` | all of a schema but its text, with its first subject and version |
 //! | `subjects/HASH-vN.json` | version N of the subject whose name has that hash |
 //! | `subjects/HASH-idID.json` | the same, to find it by a schema that was first registered elsewhere |
+//! | `subjects/HASH-level.json`, `level.json` | the compatibility level of a subject, and of all |
 //!
 //! A version's own file is written last, and the others count only where it agrees. So a kill at any
 //! moment leaves at worst a schema without a subject.
+//!
+//! Format 3 is the same, but a version's own file may say that it is deleted.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use converter_core::Result;
@@ -16,9 +20,9 @@ use hmac_sha256::Hash as Sha256;
 use serde::{Deserialize, Serialize};
 
 use super::files::{Writer, failed, if_present, names_in, read_json};
-use crate::Guid;
-use crate::embedded::{Catalog, Tables};
+use crate::embedded::{Catalog, Deleted, Tables};
 use crate::model::json::SchemaJson;
+use crate::{CompatibilityLevel, Guid};
 
 pub(super) const IDS: &str = "ids";
 pub(super) const SUBJECTS: &str = "subjects";
@@ -33,6 +37,13 @@ struct Version {
     subject: String,
     version: i32,
     id: i32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deleted: Option<Deleted>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Level {
+    compatibility: String,
 }
 
 impl Index<'_> {
@@ -65,12 +76,38 @@ impl Index<'_> {
             subject: subject.to_owned(),
             version,
             id,
+            deleted: None,
         };
         // A schema's own entry names its first subject and version, so those need no second file.
         if self.claimed_version(subject, id)? != Some(version) {
             writer.write_json(&self.subject_path(subject, "id", id), &file)?;
         }
         writer.write_json(&self.subject_path(subject, "v", version), &file)
+    }
+
+    /// Gives the id that the version holds.
+    pub(super) fn delete_version(
+        &self,
+        writer: &Writer,
+        subject: &str,
+        version: i32,
+        how: Deleted,
+    ) -> Result<i32> {
+        let path = self.subject_path(subject, "v", version);
+        let mut file: Version =
+            read_json(&path)?.ok_or_else(|| failed("read", &path, "it is missing"))?;
+        file.deleted = Some(how);
+        writer.write_json(&path, &file).map(|()| file.id)
+    }
+
+    pub(super) fn set_level(
+        &self,
+        writer: &Writer,
+        subject: Option<&str>,
+        level: CompatibilityLevel,
+    ) -> Result<()> {
+        let compatibility = level.to_string();
+        writer.write_json(&self.level_path(subject), &Level { compatibility })
     }
 
     /// Writes a catalog of format 1. Its schemas keep their ids, and each has a copy of its entry
@@ -100,8 +137,15 @@ impl Index<'_> {
         self.0.join(IDS).join(format!("{id}.json"))
     }
 
+    fn level_path(&self, subject: Option<&str>) -> PathBuf {
+        match subject {
+            Some(subject) => self.subject_path(subject, "level", ""),
+            None => self.0.join("level.json"),
+        }
+    }
+
     /// A subject may be longer than a file's name, and differ from another only in case.
-    fn subject_path(&self, subject: &str, kind: &str, number: i32) -> PathBuf {
+    fn subject_path(&self, subject: &str, kind: &str, number: impl Display) -> PathBuf {
         let hash = Sha256::hash(subject.as_bytes());
         let hash = u128::from_be_bytes(std::array::from_fn(|index| hash[index]));
         self.0
@@ -152,6 +196,17 @@ impl Catalog for Index<'_> {
             }
         }
         Ok(present)
+    }
+
+    fn deleted(&self, subject: &str, version: i32) -> Result<Option<Deleted>> {
+        let file: Option<Version> = read_json(&self.subject_path(subject, "v", version))?;
+        Ok(file.and_then(|file| file.deleted))
+    }
+
+    fn level(&self, subject: Option<&str>) -> Result<Option<CompatibilityLevel>> {
+        let path = self.level_path(subject);
+        let level = read_json(&path)?.map(|it: Level| it.compatibility.parse());
+        (level.transpose()).map_err(|error: converter_core::Error| failed("read", &path, error))
     }
 
     fn subjects(&self) -> Result<Vec<String>> {

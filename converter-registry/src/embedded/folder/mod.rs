@@ -2,6 +2,7 @@
 //!
 //! `index.json` names the format, and `schemas/` holds the texts. Writers take turns through a lock
 //! file. A folder of format 1 is read as it is, and becomes format 2 when a schema is added.
+//! It becomes format 3 when one is deleted, which a release that knows only 2 would not see.
 
 mod files;
 mod format1;
@@ -16,12 +17,15 @@ use converter_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::catalog::guid_of;
-use super::{Catalog, Embedded, Store, Tables, lock};
+use super::{Catalog, Deleted, Embedded, Store, Tables, lock};
 use crate::model::json::SchemaJson;
-use crate::{Registered, Registry, SchemaRequest, SchemaType, WireId};
+use crate::{
+    CompatibilityLevel, DeleteRequest, Registered, Registry, SchemaRequest, SchemaType, WireId,
+};
 use files::{Writer, failed, if_present, names_in};
 
 const FORMAT: u32 = 2;
+const FORMAT_WITH_DELETIONS: u32 = 3;
 const INDEX: &str = "index.json";
 const SCHEMAS: &str = "schemas";
 
@@ -76,7 +80,11 @@ impl Store for Folder {
         let (mut id, known) = index.slot_of(guid_of(request.schema))?;
         match known {
             // A schema that came from format 1 keeps its old id.
-            Some(known) => id = known.id.unwrap_or(id),
+            Some(known) => {
+                id = known.id.unwrap_or(id);
+                // Its text is gone if all its versions were deleted for good.
+                self.add_text(&writer, &known, &request.schema.text)?;
+            }
             None => {
                 // Each file is written after those that it names: the text, the entry, the
                 // version.
@@ -86,6 +94,37 @@ impl Store for Folder {
             }
         }
         index.add_version(&writer, request.subject, version, id)
+    }
+
+    fn delete(&self, request: &DeleteRequest<'_>) -> Result<Vec<i32>> {
+        // Taking the lock would make a folder that does not exist.
+        if self.read(|catalog| catalog.to_delete(request))?.is_empty() {
+            return Ok(Vec::new());
+        }
+        let writer = Writer::lock(&self.path)?;
+        let versions = self.read(|catalog| catalog.to_delete(request))?;
+        let index = self.make_format2(&writer)?;
+        let format = FORMAT_WITH_DELETIONS;
+        writer.write_json(&self.path.join(INDEX), &Header { format })?;
+        // The highest goes first, since it may refer to a lower one.
+        for &version in versions.iter().rev() {
+            let id =
+                index.delete_version(&writer, request.subject, version, Deleted::by(request))?;
+            if request.is_permanent && !<dyn Catalog>::is_held(&index, id)? {
+                // The entry stays, so that no other schema ever gets this id.
+                index
+                    .schema(id)?
+                    .iter()
+                    .try_for_each(|it| self.remove_text(it))?;
+            }
+        }
+        Ok(versions)
+    }
+
+    fn set_level(&self, subject: Option<&str>, level: CompatibilityLevel) -> Result<()> {
+        let writer = Writer::lock(&self.path)?;
+        self.make_format2(&writer)?
+            .set_level(&writer, subject, level)
     }
 
     fn load(&self, mut entry: SchemaJson) -> Result<Registered> {
@@ -141,12 +180,15 @@ impl Folder {
                 *lock(&self.format1) = Some((stamp, Arc::clone(&tables)));
                 Ok(Contents::Format1(tables))
             }
-            Header { format: FORMAT } => self
+            Header {
+                format: FORMAT | FORMAT_WITH_DELETIONS,
+            } => self
                 .check_index(&[format2::IDS, format2::SUBJECTS])
                 .map(|()| Contents::Format2),
             Header { format } => {
-                let problem =
-                    format!("it is of format {format}, and this release knows only 1 and {FORMAT}");
+                let problem = format!(
+                    "it is of format {format}, and this release knows only 1 to {FORMAT_WITH_DELETIONS}"
+                );
                 Err(failed("read", &path, problem).with_help("use a newer release"))
             }
         }
@@ -204,6 +246,11 @@ impl Folder {
                     .with_help("restore the folder, or move the file away if no message needs it"),
             ),
         }
+    }
+
+    fn remove_text(&self, entry: &SchemaJson) -> Result<()> {
+        let path = self.text_path(entry)?;
+        if_present(&path, fs::remove_file(&path)).map(drop)
     }
 
     fn text_path(&self, entry: &SchemaJson) -> Result<PathBuf> {
