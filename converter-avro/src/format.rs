@@ -2,12 +2,12 @@
 
 use converter_core::{Data, Result, Schema, Setting, Settings, Side, Value};
 use converter_registry::format::{Derived, Reading, SchemaFormat, Target};
-use converter_registry::{Resolved, SchemaType};
+use converter_registry::{Dependency, Resolved, SchemaType};
 
 use crate::codec::AvroDecoder;
 use crate::encode::{Fit, WritePlan};
 use crate::mapping::from_connect;
-use crate::schema::{AvroSchema, Shape};
+use crate::schema::{AvroSchema, Shape, TypeNames};
 use crate::settings::{Options, SETTINGS};
 
 #[derive(Debug)]
@@ -59,6 +59,13 @@ impl SchemaFormat for Avro {
             .map(|name| name.full().to_owned())
     }
 
+    fn referred_to<'a>(&self, text: &str, imports: &'a [Dependency]) -> Vec<&'a Dependency> {
+        let names = |text: &str| TypeNames::of(text, &self.options.limits);
+        let own = names(text);
+        let is_needed = |import: &&Dependency| own.needs(&names(&import.text));
+        imports.iter().filter(is_needed).collect()
+    }
+
     fn write_plan(
         &self,
         schema: Option<&Schema>,
@@ -76,7 +83,8 @@ impl SchemaFormat for Avro {
             Target::Registered {
                 schema,
                 strict: false,
-            } => (schema, Fit::EachValue),
+            }
+            | Target::Written { schema, .. } => (schema, Fit::EachValue),
         };
         WritePlan::compile(schema, &own, target, fit, &self.options)
     }

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use converter_core::{Data, Error, Loss, Result, Schema};
 use converter_json::internal::{JsonPlan, Rules};
-use converter_registry::format::{Reading, Versioned};
+use converter_registry::format::Versioned;
 
 use crate::extension;
 use crate::mapping::{Width, to_connect};
@@ -33,15 +33,19 @@ struct Source {
 }
 
 impl ReadPlan {
-    pub(crate) fn new(reading: &Reading<'_, Arc<Document>>, options: &Options) -> Result<Self> {
-        let chosen = Source::new(reading.reader.as_ref().unwrap_or(&reading.writer));
-        let is_another = reading.reader.is_some() && *reading.writer.schema != chosen.document;
+    pub(crate) fn new(
+        writer: &Versioned<'_, Arc<Document>>,
+        reader: Option<&Versioned<'_, Arc<Document>>>,
+        options: &Options,
+    ) -> Result<Self> {
+        let chosen = Source::new(reader.unwrap_or(writer));
+        let is_another = reader.is_some() && *writer.schema != chosen.document;
         let validator = options
             .validates
             .then(|| Validator::new(&chosen.document, options.limits()));
         Ok(Self {
             plan: chosen.compile(Width::Java, options, &options.rules)?,
-            writer: is_another.then(|| Source::new(&reading.writer)),
+            writer: is_another.then(|| Source::new(writer)),
             selecting: OnceLock::new(),
             validator: validator.transpose()?,
             chosen,

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use converter_core::json_text::Json;
 use converter_core::{Data, Error, Loss, Result, Schema, Setting, Settings, Side, Value};
 use converter_registry::format::{Derived, Reading, SchemaFormat, Target};
-use converter_registry::{Resolved, SchemaType};
+use converter_registry::{Dependency, Resolved, SchemaType};
 
 use crate::decode::{self, ReadPlan};
 use crate::encode::WritePlan;
 use crate::mapping::{OmitNulls, as_registered, from_connect};
-use crate::schema::{Document, Strictness, check_accepts};
+use crate::schema::{Document, Strictness, check_accepts, referred_to};
 use crate::settings::{Options, SETTINGS};
 
 #[derive(Debug)]
@@ -52,6 +52,28 @@ impl JsonSchema {
         // Validating is slow, so it is skipped if no value of the schema can fail.
         Ok(check(Strictness::Validation).is_err())
     }
+
+    fn plan_under(
+        &self,
+        schema: Option<&Schema>,
+        registered: &Document,
+        omit: OmitNulls,
+        validated_by: Option<&Document>,
+    ) -> Result<WritePlan> {
+        let fit = |omit| {
+            let fit = |it| as_registered(it, registered, omit, &self.options);
+            schema.map(fit).transpose()
+        };
+        let mut plan = WritePlan::new(fit(omit)?.as_ref(), validated_by, &self.options)?;
+        if validated_by.is_some()
+            && omit != OmitNulls::Never
+            && let (Some(lossless), Some(lossy)) =
+                (fit(OmitNulls::UnlessDefaulted)?, fit(OmitNulls::Always)?)
+        {
+            plan.retry_without_nulls(&lossless, &lossy, &self.options);
+        }
+        Ok(plan)
+    }
 }
 
 impl SchemaFormat for JsonSchema {
@@ -85,52 +107,50 @@ impl SchemaFormat for JsonSchema {
         title(schema.json())
     }
 
+    fn referred_to<'a>(&self, text: &str, imports: &'a [Dependency]) -> Vec<&'a Dependency> {
+        referred_to(text, imports, self.options.limits())
+    }
+
     fn write_plan(
         &self,
         schema: Option<&Schema>,
         target: Target<'_, Arc<Document>>,
     ) -> Result<WritePlan> {
-        let derived = || self.derived_json(schema).map(Document::of);
-        let validated = self.options.validates;
+        let validates = self.options.validates;
         match target {
-            Target::Derived(_) => WritePlan::new(
-                schema,
-                validated.then(derived).transpose()?.as_ref(),
-                &self.options,
-            ),
+            Target::Derived(_) => {
+                let derived = || self.derived_json(schema).map(Document::of);
+                let document = validates.then(derived).transpose()?;
+                WritePlan::new(schema, document.as_ref(), &self.options)
+            }
             Target::Registered {
                 schema: registered,
                 strict,
             } => {
-                let validated = strict && self.needs_validation(schema, registered)? || validated;
-                let fit = |omit| {
-                    let fit = |it| as_registered(it, registered, omit, &self.options);
-                    schema.map(fit).transpose()
-                };
+                let validated = strict && self.needs_validation(schema, registered)? || validates;
                 // Without the strict check, Java writes every null.
                 let omit = match strict || !self.options.rules.allows(Loss::NULL) {
                     true => OmitNulls::IfRefused,
                     false => OmitNulls::Never,
                 };
-                let mut plan = WritePlan::new(
-                    fit(omit)?.as_ref(),
-                    validated.then_some(registered),
-                    &self.options,
-                )?;
-                if validated
-                    && omit != OmitNulls::Never
-                    && let (Some(lossless), Some(lossy)) =
-                        (fit(OmitNulls::UnlessDefaulted)?, fit(OmitNulls::Always)?)
-                {
-                    plan.retry_without_nulls(&lossless, &lossy, &self.options);
-                }
-                Ok(plan)
+                self.plan_under(schema, registered, omit, validated.then_some(registered))
+            }
+            Target::Written {
+                schema: written, ..
+            } => {
+                // What is refused as a whole can still be checked value by value.
+                let validated = match self.needs_validation(schema, written) {
+                    Err(_) if cfg!(feature = "validation") => true,
+                    needs_it => needs_it? || validates,
+                };
+                let validator = validated.then_some(&**written);
+                self.plan_under(schema, written, OmitNulls::IfRefused, validator)
             }
         }
     }
 
     fn read_plan(&self, reading: Reading<'_, Arc<Document>>) -> Result<ReadPlan> {
-        ReadPlan::new(&reading, &self.options)
+        ReadPlan::new(&reading.writer, reading.reader.as_ref(), &self.options)
     }
 
     fn connect_schema(&self, plan: &ReadPlan) -> Option<Schema> {

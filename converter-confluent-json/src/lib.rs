@@ -32,6 +32,7 @@ mod enums;
 mod extension;
 mod format;
 mod mapping;
+mod plain;
 mod schema;
 mod settings;
 mod union;
@@ -39,6 +40,7 @@ mod validation;
 mod variant;
 
 use converter_core::Plugin;
+pub use plain::JsonSchemaDecoder;
 
 pub use config::JsonSchemaConfig;
 pub use converter_json::DecimalFormat;

@@ -79,6 +79,6 @@ pub use schema::{
 };
 pub use setting::{Setting, SettingKind, Support};
 pub use settings::Settings;
-pub use transform::{Predicate, Transform};
+pub use transform::{AsyncTransform, Predicate, Transform};
 pub use typed::MaybeUnchanged;
 pub use value::{Binary, Decimal, Map, Text, Value, float, in_place};

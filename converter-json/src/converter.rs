@@ -5,9 +5,10 @@ use converter_core::cache::SchemaCache;
 use converter_core::{Data, Encoded, Params, Result, Schema, Settings, SyncConverter};
 
 use crate::envelope::{BEFORE_PAYLOAD, BEFORE_SCHEMA, EnvelopeReader};
+use crate::plain_union::PlainUnions;
 use crate::plan::JsonPlan;
 use crate::reader::Reader;
-use crate::rules::{Nulls, Reading, Rules};
+use crate::rules::{Nulls, Rules};
 use crate::schema;
 use crate::settings::{self, CACHE_SIZE, ENVELOPE, REPLACE_NULL, SCHEMA_CONTENT};
 use crate::shared_text::{SharedText, TextPool};
@@ -94,7 +95,8 @@ impl JsonConverter {
     /// digits, and is padded to its scale; strings are base64 only if `decimal.format=BASE64` is
     /// set. Dates, times and timestamps may be ISO 8601 text, and Connect's Timestamp then needs an
     /// offset or `Z`. A member that the schema does not declare is an error, and so is an integer
-    /// that a float field would round, whatever `allow.loss` says.
+    /// that a float field would round, whatever `allow.loss` says. A union's value may stand
+    /// alone, as `ReadableConverter` prints it, or under its member's name.
     ///
     /// ```
     /// use converter_core::{Params, SchemaBuilder, SyncConverter};
@@ -119,16 +121,8 @@ impl JsonConverter {
     pub fn with_schema(schema: &Schema, params: &Params) -> Result<Self> {
         let settings = Settings::read(params, &settings::table())?;
         let rules = rules_of(&settings);
-        let base64_decimals = rules.numeric_decimals == Some(false);
-        let plain = Rules {
-            reading: Reading::Plain { base64_decimals },
-            ..rules.clone()
-        };
-        Self::reading(
-            Input::Payload(Box::new(JsonPlan::new(schema, &plain))),
-            rules,
-            &settings,
-        )
+        let plan = JsonPlan::extended(schema, &rules.reading_plain(), &PlainUnions);
+        Self::reading(Input::Payload(Box::new(plan)), rules, &settings)
     }
 
     fn reading(input: Input, rules: Rules, settings: &Settings) -> Result<Self> {

@@ -24,6 +24,7 @@ mod encode;
 mod envelope;
 mod flink;
 mod label;
+mod plain_union;
 mod plan;
 mod reader;
 mod rules;

@@ -14,6 +14,9 @@ use crate::encode::{Encoder, Written};
 use crate::label::Labels;
 use crate::rules::{Dialect, Nulls, Rules};
 
+const PROTOBUF_TAG: &str = "io.confluent.connect.protobuf.Tag";
+const PROTOBUF_TYPE: &str = "io.confluent.connect.protobuf.Type";
+
 /// Reads and writes the values of one schema, or those without any.
 #[derive(Debug)]
 pub struct JsonPlan {
@@ -38,6 +41,9 @@ pub struct Slot {
     pub(crate) unchecked_kind: Option<Kind>,
     /// Whether a Decimal is written as a number.
     pub(crate) is_numeric: bool,
+    /// Whether it is a Protobuf field that holds more than its Connect type: a `uint64`, or a time
+    /// with nanoseconds.
+    pub(crate) is_wide: bool,
     default: Option<Box<Fallback>>,
     /// The position in [`JsonPlan::containers`] of an array, a map, a struct or a string's symbols.
     pub(crate) container: usize,
@@ -123,6 +129,8 @@ pub struct Compiler<'s> {
     extension: &'s dyn Extension,
     containers: Vec<SchemaRef<'s>>,
     positions: HashMap<usize, usize>,
+    /// Whether the whole schema is a Protobuf message's, since a list's items have no tag.
+    is_protobuf: bool,
 }
 
 impl JsonPlan {
@@ -138,6 +146,7 @@ impl JsonPlan {
             extension,
             containers: Vec::new(),
             positions: HashMap::default(),
+            is_protobuf: (schema.fields()).any(|it| it.schema().parameter(PROTOBUF_TAG).is_some()),
         };
         let root = compiler.slot(schema.as_ref());
         let mut containers = Vec::new();
@@ -248,12 +257,21 @@ impl<'s> Compiler<'s> {
                 && !self.extension.leaves_out_null(schema),
             unchecked_kind: (!has_symbols).then_some(kind),
             is_numeric: kind == Kind::Decimal && self.rules.has_numeric_decimals(schema),
+            is_wide: self.is_wide(schema),
             default: default.map(fallback).map(Box::new),
             container: if has_container {
                 self.position_of(schema)
             } else {
                 0
             },
+        }
+    }
+
+    fn is_wide(&self, schema: SchemaRef<'_>) -> bool {
+        match Kind::of(schema) {
+            Kind::Int64 => matches!(schema.parameter(PROTOBUF_TYPE), Some("uint64" | "fixed64")),
+            Kind::Time | Kind::Timestamp => self.is_protobuf,
+            _ => false,
         }
     }
 

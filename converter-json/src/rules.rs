@@ -76,6 +76,16 @@ impl Rules {
         }
     }
 
+    /// The same rules, for reading JSON that no converter wrote.
+    #[must_use]
+    pub fn reading_plain(&self) -> Self {
+        let base64_decimals = self.numeric_decimals == Some(false);
+        Self {
+            reading: Reading::Plain { base64_decimals },
+            ..self.clone()
+        }
+    }
+
     /// Whether the decimals of a schema are written as numbers.
     pub fn has_numeric_decimals(&self, schema: SchemaRef<'_>) -> bool {
         let (name, numeric) = NUMERIC_DECIMAL;

@@ -6,7 +6,7 @@ use converter_core::{
     Data, Error, Loss, Result, Schema, SchemaRef, Setting, Settings, Side, Type, Value,
 };
 use converter_registry::format::{Derived, Import, Reading, SchemaFormat, Target};
-use converter_registry::{Resolved, SchemaType};
+use converter_registry::{Dependency, Resolved, SchemaType};
 
 use crate::decode::Decoder;
 use crate::encode::{Encoder, Fit};
@@ -21,7 +21,7 @@ pub(crate) struct Protobuf {
 
 pub(crate) struct WritePlan {
     encoder: Encoder,
-    index: usize,
+    indexes: Vec<usize>,
 }
 
 pub(crate) struct ReadPlan {
@@ -124,6 +124,23 @@ impl SchemaFormat for Protobuf {
             .map(|message| pool[message].full_name.clone())
     }
 
+    fn find_message(&self, pool: &Pool, name: &str) -> Result<Vec<usize>> {
+        let in_package = pool.find(&names::join(&pool.package, name));
+        Ok(in_package.or_else(|_| pool.find(name))?.1)
+    }
+
+    fn referred_to<'a>(&self, text: &str, imports: &'a [Dependency]) -> Vec<&'a Dependency> {
+        // A text that does not parse fails when it is linked.
+        let file = File::parse(text, &self.options.limits).into_iter();
+        file.flat_map(|file| file.imports)
+            .filter_map(|import| imports.iter().find(|given| given.name == import.path))
+            .collect()
+    }
+
+    fn import_of(&self, import: &Dependency) -> Import {
+        self.import(&import.name, &import.text)
+    }
+
     fn write_plan(&self, schema: Option<&Schema>, target: Target<'_, Pool>) -> Result<WritePlan> {
         let schema = required(schema)?;
         let generated;
@@ -139,17 +156,28 @@ impl SchemaFormat for Protobuf {
             Target::Registered {
                 schema,
                 strict: false,
-            } => (schema, Fit::Lax),
+            }
+            | Target::Written { schema, .. } => (schema, Fit::Lax),
         };
-        let (message, index) = self.message_of_same_name(pool, schema, fit)?;
+        let indexes = match target {
+            Target::Written {
+                message_indexes: [],
+                ..
+            } => vec![self.written_message(pool, schema)?],
+            Target::Written {
+                message_indexes, ..
+            } => message_indexes.to_vec(),
+            _ => vec![self.message_of_same_name(pool, schema, fit)?.1],
+        };
+        let message = pool.select(&indexes)?;
         Ok(WritePlan {
             encoder: Encoder::new(schema, pool, message, fit, &self.options)?,
-            index,
+            indexes,
         })
     }
 
     fn message_indexes(&self, plan: &WritePlan) -> Vec<usize> {
-        vec![plan.index]
+        plan.indexes.clone()
     }
 
     fn read_plan(&self, reading: Reading<'_, Pool>) -> Result<ReadPlan> {
@@ -273,6 +301,15 @@ impl Protobuf {
             .with_help(Fit::ADVICE));
         }
         Ok((message, index))
+    }
+
+    /// The index of the message of the data's name, or else of the file's only one.
+    fn written_message(&self, pool: &Pool, schema: SchemaRef<'_>) -> Result<usize> {
+        match self.message_of_same_name(pool, schema, Fit::Lax) {
+            Ok((_, index)) => Ok(index),
+            Err(_) if pool.select(&[1]).is_err() => Ok(0),
+            Err(error) => Err(error.with_help("name the message that is meant")),
+        }
     }
 
     fn link(&self, file: File) -> Result<Pool> {

@@ -76,6 +76,10 @@ pub(crate) const FLATTEN_UNIONS: Setting = switch(
     "flatten.unions",
     "Read a oneof's members as fields of the enclosing struct.",
 );
+const ZERO_DEFAULTS: Setting = switch(
+    "zero.as.default",
+    "On reading, give each field without presence its zero as a default, so that JSON may leave it out.",
+);
 pub(crate) const TIME_PRECISION: Setting = Setting::choice(
     "time.precision",
     &["milliseconds", "microseconds", "nanoseconds"],
@@ -106,6 +110,7 @@ pub(crate) const SETTINGS: &[Setting] = &[
     STRUCT_FOR_NULLS,
     INDEX_FOR_UNIONS,
     FLATTEN_UNIONS,
+    ZERO_DEFAULTS,
     TIME_PRECISION,
     UINT64_MODE,
     switch("derive.type", NO_CLASSES).refused(),
@@ -147,6 +152,7 @@ pub(crate) struct Options {
     pub(crate) index_for_unions: bool,
     pub(crate) flatten_unions: bool,
     pub(crate) keeps_package: bool,
+    pub(crate) zero_defaults: bool,
     pub(crate) time_unit: TimeUnit,
     uint64_as_decimal: bool,
     pub(crate) allowed: Loss,
@@ -179,6 +185,7 @@ impl Options {
             index_for_unions: settings.boolean(&INDEX_FOR_UNIONS),
             flatten_unions: settings.boolean(&FLATTEN_UNIONS),
             keeps_package: written(&FULL_NAMES) != Some(false) && !allowed.contains(Loss::SCHEMA),
+            zero_defaults: settings.boolean(&ZERO_DEFAULTS),
             time_unit: match settings.choice(&TIME_PRECISION) {
                 "microseconds" => TimeUnit::Microseconds,
                 "nanoseconds" => TimeUnit::Nanoseconds,

@@ -43,7 +43,9 @@ pub mod wire;
 
 pub use config::RegistryConfig;
 pub use connect::{connect, connection_settings};
-pub use converter::{NameStrategy, SubjectRequest, SubjectStrategy};
+pub use converter::{
+    NameStrategy, SchemaRegistryTransfer, SubjectRequest, SubjectStrategy, WrittenSchema,
+};
 pub use embedded::in_memory;
 pub use model::admin::{CompatibilityLevel, DeleteRequest};
 pub use model::id::{CustomId, Guid, WireId};
@@ -53,6 +55,11 @@ pub use model::registry::{
 pub use model::resolve::{Dependency, Resolved};
 pub use model::schema::{Reference, Registered, SchemaText, SchemaType};
 
+/// This crate's plugins, under their Java class names.
+pub fn plugins() -> Vec<converter_core::Plugin> {
+    vec![SchemaRegistryTransfer::plugin()]
+}
+
 /// Adding a format beside Avro, JSON Schema and Protobuf.
 ///
 /// Implement [`SchemaFormat`](format::SchemaFormat), and
@@ -60,7 +67,7 @@ pub use model::schema::{Reference, Registered, SchemaText, SchemaType};
 pub mod format {
     pub use crate::converter::{
         Derived, Import, OwnSchema, Reading, RegistryConverter, SchemaFormat, SchemaTool, Target,
-        Versioned,
+        Versioned, can_keep_bodies,
     };
 }
 

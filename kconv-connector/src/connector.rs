@@ -99,6 +99,10 @@ pub trait SinkConnector: Send + Sync {
     /// Starts one task.
     async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SinkTask>>;
 
+    /// Changes the settings by which a task's messages are decoded, which are
+    /// the connector's own. By default they stay as they are.
+    fn adjust_decoding(&self, _cx: &ConnectorContext, _params: &mut Params) {}
+
     /// See [`SourceConnector::check`].
     fn check(&self, _cx: &ConnectorContext) -> Result<()> {
         Ok(())

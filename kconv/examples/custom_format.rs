@@ -46,7 +46,9 @@ impl SchemaFormat for Tsv {
 
     fn write_plan(&self, schema: Option<&Schema>, target: Target<'_, String>) -> Result<()> {
         match target {
-            Target::Registered { schema: names, .. } if *names != self.derive(schema)?.text => {
+            Target::Registered { schema: names, .. } | Target::Written { schema: names, .. }
+                if *names != self.derive(schema)?.text =>
+            {
                 Err(Error::data("the registered schema has other columns"))
             }
             _ => Ok(()),

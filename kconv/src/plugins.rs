@@ -50,6 +50,8 @@ impl Plugins {
             converter_protobuf::plugins,
             #[cfg(feature = "transforms")]
             converter_transforms::plugins,
+            #[cfg(feature = "registry-base")]
+            converter_registry::plugins,
         ];
         Self {
             plugins: features.iter().flat_map(|plugins| plugins()).collect(),

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use crate::json_text::raw_members;
-use crate::registry::{Registered, Registry, Resolved, SchemaText, SchemaType};
+use crate::plain_json::PlainJsonConverter;
+use crate::registry::{Registered, Registry, Resolved, SchemaText, SchemaType, WrittenSchema};
 use crate::text::Quoted;
 use crate::unprefixed::for_any_converter;
 use crate::{Error, Format, Limits, Params, Result, Schema, Schemas, Side};
@@ -56,6 +57,16 @@ impl SchemaFile {
         }
     }
 
+    /// A registered schema, with the texts that it refers to.
+    pub fn of_registered(schema: Resolved) -> Self {
+        let references = schema.dependencies.into_iter();
+        Self {
+            language: Some(SchemaLanguage::of_registered(schema.schema.schema_type)),
+            references: references.map(|it| (it.name, it.text)).collect(),
+            ..Self::new(schema.schema.text)
+        }
+    }
+
     /// Sets the language.
     #[must_use]
     pub fn with_language(mut self, language: SchemaLanguage) -> Self {
@@ -83,16 +94,79 @@ impl SchemaFile {
     ///
     /// If the text is no schema, lacks the message, or has no equivalent in Connect.
     pub fn parse(&self, settings: &Params) -> Result<Schema> {
-        let text = schema_of_envelope(&self.text).unwrap_or(&self.text);
-        let language = self.language.map_or_else(|| SchemaLanguage::of(text), Ok)?;
-        let Some((format, schema_type)) = language.in_registry() else {
+        self.parse_with(&for_any_converter(settings))
+    }
+
+    /// The schema as it is written, if it is in the language of a format's converter.
+    ///
+    /// Without a named message, that of a `.proto` file is the one of the data's name.
+    pub fn as_written(&self, format: Format) -> Option<WrittenSchema> {
+        let (own, _) = self.language().ok()?.in_registry()?;
+        // A primitive such as `{"type":"string"}` is as much Avro as JSON Schema.
+        let may_be_avro = self.language.is_none() && is_shared_primitive(&self.text);
+        if own != format && !(format == Format::Avro && may_be_avro) {
+            return None;
+        }
+        let mut written = WrittenSchema::new(self.text());
+        for (name, text) in &self.references {
+            written = written.with_import(name, text);
+        }
+        Some(
+            self.message
+                .iter()
+                .fold(written, WrittenSchema::with_message),
+        )
+    }
+
+    /// The converter that reads plain JSON under this schema, such as what `readable` prints.
+    ///
+    /// `params` are those of a `JsonConverter`, without a prefix. `target` is the format that the
+    /// data is written in under this very schema, if it is. A Protobuf field without presence may
+    /// then be left out, and is zero.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`parse`](Self::parse), or a configuration error for a bad setting.
+    pub fn plain_json(
+        &self,
+        params: &Params,
+        target: Option<Format>,
+    ) -> Result<PlainJsonConverter> {
+        let mut settings = for_any_converter(params);
+        if target == Some(Format::Protobuf) {
+            settings.insert("value.converter.zero.as.default", "true");
+        }
+        let converter = PlainJsonConverter::new(&self.parse_with(&settings)?, params)?;
+        #[cfg(feature = "json-schema-base")]
+        if self.language()? == SchemaLanguage::JsonSchema {
+            let schema = self.resolved(SchemaType::Json);
+            let decoder = crate::json_schema::JsonSchemaDecoder::new(&schema, params)?;
+            return Ok(converter.with_json_schema(decoder));
+        }
+        Ok(converter)
+    }
+
+    fn text(&self) -> &str {
+        schema_of_envelope(&self.text).unwrap_or(&self.text)
+    }
+
+    fn language(&self) -> Result<SchemaLanguage> {
+        self.language
+            .map_or_else(|| SchemaLanguage::of(self.text()), Ok)
+    }
+
+    fn resolved(&self, schema_type: SchemaType) -> Resolved {
+        let schema = Resolved::new(SchemaText::new(schema_type, self.text()));
+        let references = self.references.iter();
+        references.fold(schema, |it, (name, text)| it.with_dependency(name, text))
+    }
+
+    fn parse_with(&self, settings: &Params) -> Result<Schema> {
+        let text = self.text();
+        let Some((format, schema_type)) = self.language()?.in_registry() else {
             return crate::json::parse_schema(text);
         };
-        let mut resolved = Resolved::new(SchemaText::new(schema_type, text));
-        for (name, text) in &self.references {
-            resolved = resolved.with_dependency(name, text);
-        }
-        let schemas = translator(format, &for_any_converter(settings))?;
+        let (resolved, schemas) = (self.resolved(schema_type), translator(format, settings)?);
         let parse = |position| {
             let schema = schemas.parse(&resolved, &[position]);
             schema.map_err(|error| error.context(format!("as {schema_type}")))
@@ -221,6 +295,12 @@ fn translator(format: Format, settings: &Params) -> Result<Schemas> {
         .params(Side::Value)
         .with("schema.registry.url", UNUSED_REGISTRY);
     Schemas::new(Side::Value, &settings.over(&defaults))
+}
+
+fn is_shared_primitive(text: &str) -> bool {
+    let json: Value = serde_json::from_str(text).unwrap_or_default();
+    json.as_object().is_some_and(|members| members.len() == 1)
+        && matches!(json["type"].as_str(), Some("string" | "boolean"))
 }
 
 /// The `schema` member, if the text is a message with an envelope.

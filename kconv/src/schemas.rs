@@ -1,9 +1,13 @@
 //! A registry converter's work on schemas, without any record.
 
+use std::sync::Arc;
+
 use converter_core::text::Quoted;
-use converter_core::{Error, Limits, Params, Result, Schema, Side};
+use converter_core::{Converter, Error, Limits, Params, Result, Schema, Side};
 use converter_registry::format::SchemaTool;
-use converter_registry::{Registered, Registry, Resolved, SchemaText, Version, VersionRequest};
+use converter_registry::{
+    Registered, Registry, Resolved, SchemaText, Version, VersionRequest, WrittenSchema,
+};
 
 use crate::{Format, Plugins};
 
@@ -73,6 +77,22 @@ impl Schemas {
         })
     }
 
+    /// Takes this schema as it is written, in place of those that are derived from Connect's. The
+    /// methods that take an optional Connect schema then need none.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error if the text is no schema of the converter's format.
+    pub fn with_schema(self, schema: WrittenSchema) -> Result<Self> {
+        let tool = self.tool.with_schema(schema)?;
+        Ok(Self { tool, ..self })
+    }
+
+    /// The converter itself, for [`Components::with_converter`](crate::Components::with_converter).
+    pub fn into_converter(self) -> Arc<dyn Converter> {
+        Arc::<dyn SchemaTool>::from(self.tool)
+    }
+
     /// The converter's registry.
     pub fn registry(&self) -> &dyn Registry {
         self.tool.registry()
@@ -129,6 +149,18 @@ impl Schemas {
         schema: Option<&Schema>,
     ) -> Result<(String, SchemaText)> {
         self.tool.subject_and_schema(topic, schema).await
+    }
+
+    /// The schema that `subject_and_text` gives without data, with the texts that it refers to.
+    ///
+    /// # Errors
+    ///
+    /// The registry's, or a data error if there is no such schema.
+    pub async fn resolved(&self, topic: &str) -> Result<Resolved> {
+        let (subject, text) = self.subject_and_text(topic, None).await?;
+        let mut schema = Registered::new(text);
+        schema.subject = Some(subject);
+        Resolved::fetch(self.registry(), &schema, &self.limits).await
     }
 
     /// Registers that subject and text, whatever `auto.register.schemas` says.

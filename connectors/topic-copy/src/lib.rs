@@ -118,6 +118,10 @@ impl SinkConnector for TopicCopy {
         ))
     }
 
+    fn adjust_decoding(&self, cx: &ConnectorContext, params: &mut Params) {
+        cx.plugins().keep_bodies(params, &mut self.writing());
+    }
+
     fn check(&self, cx: &ConnectorContext) -> Result<()> {
         let target = target_cluster(&self.settings);
         #[cfg(feature = "kafka")]
@@ -168,13 +172,18 @@ impl TopicCopy {
         self.settings.text(&TOPIC).replace(PLACEHOLDER, topic)
     }
 
+    fn encoder(&self, cx: &ConnectorContext) -> Result<Encoder> {
+        let (mut reading, mut writing) = (self.settings.params().clone(), self.writing());
+        cx.plugins().keep_bodies(&mut reading, &mut writing);
+        Encoder::with_plugins(&writing, cx.plugins())
+    }
+
     /// The settings under `target.` lie over the reading side's converters as a
     /// connector's do over a worker's.
-    fn encoder(&self, cx: &ConnectorContext) -> Result<Encoder> {
+    fn writing(&self) -> Params {
         let all = self.settings.params();
         let mut retries = all.clone();
         retries.retain(|name| name.starts_with("errors.retry."));
-        let params = inherit_converters(&all.under("target."), all).over(&retries);
-        Encoder::with_plugins(&params, cx.plugins())
+        inherit_converters(&all.under("target."), all).over(&retries)
     }
 }

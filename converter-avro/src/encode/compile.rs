@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::coerce::Target;
 use super::scalar::scalar;
 use super::{Op, OtherNull, Record, Slot, Step, SymbolIndexes, TARGET, WritePlan};
-use crate::mapping::{fields_id, is_anything, is_union, parts};
+use crate::mapping::{enum_name, fields_id, is_anything, is_union, parts};
 use crate::schema::resolution::{Branches, field_sources};
 use crate::schema::{AvroSchema, DefaultEncoder, Field, Node, NodeId, Nodes, Shape, Symbols};
 use crate::settings::Options;
@@ -157,8 +157,8 @@ impl<'a> Compiler<'a> {
         level: usize,
     ) -> Result<Slot> {
         let (own, kind) = (&self.own[source.id], Kind::of(source.schema));
-        let Some(index) = places
-            .branch_for(own)
+        let Some(index) = (self.enum_branch(source.schema, places))
+            .or_else(|| places.branch_for(own))
             .or_else(|| self.lenient_branch(own, places))
         else {
             return self
@@ -170,6 +170,17 @@ impl<'a> Compiler<'a> {
         Ok(Slot {
             branch: is_union.then_some(index as u32),
             ..Slot::required(op, kind)
+        })
+    }
+
+    /// An enum's own Avro type is a `string` by default, which would take a union's `string` or
+    /// `bytes` in place of the enum of its name.
+    fn enum_branch(&self, schema: SchemaRef<'_>, places: &Branches<'_>) -> Option<usize> {
+        let is_sought = self.fit == Fit::EachValue && !self.options.has_javas_schemas();
+        let name = enum_name(schema).filter(|_| is_sought)?;
+        places.find(|place| match &place.shape {
+            Shape::Enum(named, _) => name.rsplit('.').next() == Some(named.name.short()),
+            _ => false,
         })
     }
 

@@ -81,6 +81,11 @@ pub(crate) fn declared_symbols(schema: SchemaRef<'_>) -> impl Iterator<Item = &s
     symbols(schema, marks::ENUM).chain(symbols(schema, marks::GENERALIZED_ENUM))
 }
 
+/// The name of such an enum.
+pub(crate) fn enum_name(schema: SchemaRef<'_>) -> Option<&str> {
+    (schema.parameter(marks::ENUM)).or(schema.parameter(marks::GENERALIZED_ENUM))
+}
+
 fn symbols<'a>(schema: SchemaRef<'a>, mark: &'a str) -> impl Iterator<Item = &'a str> {
     schema
         .parameters()

@@ -13,7 +13,7 @@ mod properties;
 mod scrub;
 mod to_connect;
 
-pub(crate) use avro_form::{declared_symbols, fields_id, is_union, parts};
+pub(crate) use avro_form::{declared_symbols, enum_name, fields_id, is_union, parts};
 pub(crate) use connect_form::{Scalar, entry_positions, is_struct_union};
 pub(crate) use conversion::{Conversion, check_unrounded};
 use converter_core::{Error, Limits, Result};

@@ -15,7 +15,7 @@ use converter_core::{Error, Result};
 pub(crate) use defaults::DefaultEncoder;
 use foldhash::HashSet;
 pub(crate) use name::{Name, check_identifier};
-pub(crate) use parse::is_property;
+pub(crate) use parse::{TypeNames, is_property};
 
 /// A schema whose types refer to each other by position, so that a named one exists once.
 #[derive(Debug)]

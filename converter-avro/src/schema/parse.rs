@@ -6,7 +6,7 @@ use std::rc::Rc;
 use converter_core::json_text::Json;
 use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Result};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use json_comments::CommentSettings;
 
 use super::{AvroSchema, Field, Name, Named, NodeId, Nodes, Properties, Shape, Symbols};
@@ -223,17 +223,55 @@ fn parse_json(text: &str, limits: &Limits) -> Result<Json> {
     Json::parse_with_span(stripped.as_deref().unwrap_or(text), limits, JSON_LEVELS)
 }
 
+/// The named types that a document defines, and those that it takes from others.
+#[derive(Default)]
+pub(crate) struct TypeNames {
+    defined: HashSet<Name>,
+    foreign: HashSet<Name>,
+}
+
+impl TypeNames {
+    /// A text that is no JSON has none, and fails when it is parsed.
+    pub(crate) fn of(document: &str, limits: &Limits) -> Self {
+        let Ok(root) = parse_json(document, limits) else {
+            return Self::default();
+        };
+        let defined: HashSet<_> = definitions(&root).into_keys().collect();
+        let mut foreign = HashSet::default();
+        visit_types(&root, |json, namespace, _| {
+            let Some(name) = json.as_str().or_else(|| text(json, "type").ok()) else {
+                return;
+            };
+            let names = [namespace, ""].map(|namespace| Name::new(name, namespace));
+            if !names.iter().any(|name| defined.contains(name)) {
+                foreign.extend(names);
+            }
+        });
+        Self { defined, foreign }
+    }
+
+    pub(crate) fn needs(&self, other: &Self) -> bool {
+        !self.foreign.is_disjoint(&other.defined)
+    }
+}
+
 /// The named types of a document. What is wrong with one is found when it is read.
 fn definitions(root: &Json) -> HashMap<Name, &Json> {
     let mut found = HashMap::default();
+    visit_types(root, |json, _, name| found.extend(name.zip(Some(json))));
+    found
+}
+
+/// Visits each type with the namespace inside it, and with its name if it is a definition.
+fn visit_types<'a>(root: &'a Json, mut visit: impl FnMut(&'a Json, &str, Option<Name>)) {
     let mut pending = vec![(root, Rc::<str>::from(""))];
     while let Some((json, mut namespace)) = pending.pop() {
-        if text(json, "type").is_ok_and(|keyword| NAMED.contains(&keyword))
-            && let Ok(Named { name, .. }) = named(json, &namespace)
-        {
+        let keyword = text(json, "type").ok().filter(|it| NAMED.contains(it));
+        let name = keyword.and_then(|_| Some(named(json, &namespace).ok()?.name));
+        if let Some(name) = &name {
             namespace = name.namespace().into();
-            found.insert(name, json);
         }
+        visit(json, &namespace, name);
         let fields = json
             .get("fields")
             .and_then(Json::as_array)
@@ -247,7 +285,6 @@ fn definitions(root: &Json) -> HashMap<Name, &Json> {
             .chain(json.as_array().unwrap_or_default());
         pending.extend(parts.map(|part| (part, Rc::clone(&namespace))));
     }
-    found
 }
 
 fn named(json: &Json, enclosing: &str) -> Result<Named> {

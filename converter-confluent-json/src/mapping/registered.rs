@@ -259,35 +259,24 @@ fn scalar(schema: SchemaRef<'_>, group: &Group<'_>) -> Result<SchemaBuilder> {
         }
     } else if let Some(ours) = schema.logical_type() {
         for registered in group.expanded(!Types::NULL)?.certain {
+            let Some(theirs) = registered.text("title").and_then(LogicalType::named) else {
+                continue;
+            };
             // An int32 is valid under an int64, so the types alone do not keep a Date from a Timestamp.
-            let named = registered.text("title").and_then(LogicalType::named);
-            if named.is_some_and(|theirs| theirs.base_type() != ours.base_type()) {
+            if (theirs.base_type(), theirs.time_unit()) != (ours.base_type(), ours.time_unit()) {
                 return Err(other_unit(registered, ours));
             }
-            match (ours, logical_type(registered, schema.base_type())) {
-                (_, Some(LogicalType::Decimal { scale })) => {
-                    builder = builder.parameter("scale", scale.to_string());
-                }
-                (_, Some(theirs)) if theirs.time_unit() != ours.time_unit() => {
-                    return Err(other_unit(registered, ours));
-                }
-                _ => {}
+            if let (LogicalType::Decimal { .. }, Some(scale)) = (theirs, scale_of(registered)) {
+                builder = builder.parameter("scale", scale.to_string());
             }
         }
     }
     Ok(builder)
 }
 
-fn logical_type(schema: Node<'_>, base_type: Type) -> Option<LogicalType> {
-    let scale = schema
-        .get("connect.parameters")
-        .and_then(|parameters| parameters.text("scale"));
-    let named = SchemaBuilder::new(base_type).name(schema.text("title")?);
-    named
-        .parameter("scale", scale.unwrap_or_default())
-        .build()
-        .ok()?
-        .logical_type()
+fn scale_of(schema: Node<'_>) -> Option<i32> {
+    let scale = schema.get("connect.parameters")?.text("scale")?;
+    scale.parse().ok()
 }
 
 #[cold]

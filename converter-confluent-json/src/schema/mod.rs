@@ -2,6 +2,7 @@
 
 mod accepts;
 mod group;
+mod imports;
 mod keywords;
 mod node;
 mod order;
@@ -15,6 +16,7 @@ use converter_registry::Resolved;
 
 pub(crate) use accepts::{Strictness, check_accepts};
 pub(crate) use group::{Gatherer, Group, Reach};
+pub(crate) use imports::referred_to;
 #[cfg(feature = "validation")]
 pub(crate) use node::LONGEST_CHAIN;
 pub(crate) use node::{Index, Node};

@@ -42,6 +42,11 @@ impl ReadableConverter {
             limits: read_limits(params)?,
         })
     }
+
+    /// Whether the schema is a union that is printed as its member alone, without a name.
+    pub fn prints_member_alone(schema: crate::SchemaRef<'_>) -> bool {
+        unions::is_union(schema) && !unions::needs_member_names(schema)
+    }
 }
 
 impl SyncConverter for ReadableConverter {

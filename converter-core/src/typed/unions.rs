@@ -89,7 +89,7 @@ fn through(mut data: DataRef<'_>, enters: fn(SchemaRef<'_>) -> bool) -> Result<D
 
 /// A `oneof`'s members are fields with a meaning of their own, and Avro's records may differ in
 /// nothing but their names. JSON Schema's branches have no names in a message.
-fn needs_member_names(union: SchemaRef<'_>) -> bool {
+pub(crate) fn needs_member_names(union: SchemaRef<'_>) -> bool {
     let has_twin_records = || {
         let mut records = union
             .fields()

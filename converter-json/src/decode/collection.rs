@@ -5,7 +5,7 @@ use converter_core::{Error, Loss, Map, Result, Value};
 
 use super::{Decoder, repeated_member};
 use crate::plan::{Entry, Slot};
-use crate::rules::Dialect;
+use crate::rules::{Dialect, Reading};
 
 const USUAL_ITEMS: usize = 8;
 const USUAL_MEMBERS: usize = 16;
@@ -29,9 +29,9 @@ impl Decoder<'_, '_> {
     pub(super) fn entries(&mut self, entry: &Entry) -> Result<Value> {
         let start = self.reader.position();
         let entries = self.list(|decoder, entries| {
-            entries.push(match decoder.plan.rules.dialect {
-                Dialect::Connect => decoder.pair(entry)?,
-                Dialect::Confluent => decoder.key_and_value(entry)?,
+            entries.push(match decoder.is_at_pair() {
+                true => decoder.pair(entry)?,
+                false => decoder.key_and_value(entry)?,
             });
             Ok(())
         })?;
@@ -107,6 +107,12 @@ impl Decoder<'_, '_> {
         } else {
             has_parts.into()
         }
+    }
+
+    /// Plain JSON may have an entry as `ReadableConverter` prints it, in either dialect.
+    fn is_at_pair(&mut self) -> bool {
+        self.rules().dialect == Dialect::Connect
+            || matches!(self.rules().reading, Reading::Plain { .. }) && self.reader.peek() == b'['
     }
 
     fn pair(&mut self, entry: &Entry) -> Result<(Value, Value)> {

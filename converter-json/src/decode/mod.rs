@@ -139,7 +139,7 @@ impl<'p, 'a> Decoder<'p, 'a> {
             .check_empty_values(self.unspelled.saturating_sub(self.reader.position()))
     }
 
-    fn value(&mut self, slot: &Slot) -> Result<Value> {
+    pub(crate) fn value(&mut self, slot: &Slot) -> Result<Value> {
         let mut value = Value::Null;
         self.part_into(slot, &mut value)?;
         Ok(value)

@@ -3,7 +3,7 @@
 use converter_core::time::{
     NANOS_PER_DAY, ParsedDateTime, parse_date, parse_date_time, parse_time,
 };
-use converter_core::{Decimal, Error, Kind, LogicalType, Result, Value};
+use converter_core::{Data, Decimal, Error, Kind, LogicalType, Result, SchemaBuilder, Value};
 
 use super::Decoder;
 use crate::plan::{Container, Slot};
@@ -16,7 +16,7 @@ impl Decoder<'_, '_> {
     /// Reads the next value if it is spelled in a way that no converter writes.
     pub(super) fn spelled_out(&mut self, slot: &Slot, base64: bool) -> Result<Option<Value>> {
         let Some(logical) = slot.logical else {
-            return Ok(None);
+            return Ok(slot.is_wide.then(|| self.unsigned()).flatten());
         };
         match (logical, self.reader.token()?) {
             (LogicalType::Decimal { .. }, Token::String) if base64 => Ok(None),
@@ -35,14 +35,27 @@ impl Decoder<'_, '_> {
                     decimal.to_be_bytes().into(),
                 ])))
             }
+            (LogicalType::MicroDuration | LogicalType::NanoDuration, Token::String) => {
+                rare_time(&self.reader.string()?, logical).map(Some)
+            }
             (_, Token::String) => match Notation::of(logical) {
-                Some(notation) => notation
-                    .read(&self.reader.string()?, logical, slot.kind)
-                    .map(Some),
+                Some(notation) => match &*self.reader.string()? {
+                    text @ ("infinity" | "-infinity") => rare_time(text, logical).map(Some),
+                    text => notation.read(text, logical, slot).map(Some),
+                },
                 None => Ok(None),
             },
             _ => Ok(None),
         }
+    }
+
+    /// The next value, if it is an unsigned number of 64 bits.
+    fn unsigned(&mut self) -> Option<Value> {
+        let mut ahead = self.reader.clone();
+        ahead.token().ok().filter(|token| *token == Token::Number)?;
+        let number = ahead.number().ok()?.text.parse().ok()?;
+        self.reader = ahead;
+        Some(Value::from_unsigned(number))
     }
 
     fn digits(&mut self) -> Result<Decimal> {
@@ -66,6 +79,12 @@ impl Decoder<'_, '_> {
             .zip(structure.members.iter().map(|it| it.slot.kind));
         members.eq([("scale", Kind::Int32), ("value", Kind::Bytes)])
     }
+}
+
+/// A duration, or one of PostgreSQL's infinities.
+fn rare_time(text: &str, logical: LogicalType) -> Result<Value> {
+    let schema = SchemaBuilder::logical(logical).build()?;
+    Ok(Data::serialize(text, &schema)?.into_parts().1)
 }
 
 fn rescaled(decimal: &Decimal, scale: i32) -> Result<Value> {
@@ -99,7 +118,7 @@ impl Notation {
         }
     }
 
-    fn read(self, text: &str, logical: LogicalType, kind: Kind) -> Result<Value> {
+    fn read(self, text: &str, logical: LogicalType, slot: &Slot) -> Result<Value> {
         let error = |message: &str| Error::data(message).with_content(text);
         let nanos = self.nanoseconds(text).ok_or_else(|| {
             error(&format!(
@@ -114,9 +133,14 @@ impl Notation {
                 .map_or(NANOS_PER_DAY, |unit| unit.nanoseconds()),
         );
         if nanos % unit != 0 {
-            return Err(error("the time has more digits than its type keeps"));
+            let fine = match slot.kind {
+                Kind::Time => nanos.try_into().ok().map(Value::time_from_nanos),
+                _ => Value::timestamp_from_nanos(nanos),
+            };
+            return (fine.filter(|_| slot.is_wide))
+                .ok_or_else(|| error("the time has more digits than its type keeps"));
         }
-        let value = match kind {
+        let value = match slot.kind {
             Kind::Date => (nanos / unit).try_into().map(Value::Date),
             Kind::Time => (nanos / unit).try_into().map(Value::Time),
             Kind::Timestamp => (nanos / unit).try_into().map(Value::Timestamp),

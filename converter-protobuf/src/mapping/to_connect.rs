@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
 use converter_core::{
-    LogicalType, Loss, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, TimeUnit, Type,
+    Decimal, LogicalType, Loss, Map, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId,
+    TimeUnit, Type, Value,
 };
 
 use super::marks;
@@ -115,12 +116,48 @@ impl Mapper<'_> {
     ) -> Result<SchemaBuilder> {
         fields.iter().try_fold(schema, |schema, field| {
             let can_be_absent = matches!(field.label, Label::Optional | Label::Member(_));
-            let part = self.field(field, can_be_absent);
+            let zero = self.zero_of(field)?;
+            let part = (self.field(field, can_be_absent)).map(|part| part.default_value(zero));
             Ok(schema.field(
                 &*field.name,
                 part.map_err(|error| error.in_field(&field.name))?,
             ))
         })
+    }
+
+    /// Under `zero.as.default`, what a field without presence is read as when it is left out.
+    fn zero_of(&self, field: &LinkedField) -> Result<Option<Value>> {
+        let Shapes { pool, options } = self.shapes;
+        if !options.zero_defaults || !matches!(field.label, Label::Plain | Label::Repeated) {
+            return Ok(None);
+        }
+        let base_type = match self.shapes.of(field)? {
+            Shape::List(_) => Type::Array,
+            Shape::Map(..) => Type::Map,
+            Shape::Single(Element::Scalar(scalar)) if options.is_decimal(scalar) => {
+                return Ok(Some(Decimal::new(0, 0).into()));
+            }
+            Shape::Single(Element::Scalar(scalar)) => type_of(scalar),
+            Shape::Single(Element::Narrow(_, narrow)) => narrow,
+            Shape::Single(Element::Enum(_)) if options.int_for_enums => Type::Int32,
+            Shape::Single(Element::Enum(id)) => {
+                return Ok(Some((&*pool[id].constants[0].0).into()));
+            }
+            Shape::Single(_) => return Ok(None),
+        };
+        Ok(Some(match base_type {
+            Type::Boolean => false.into(),
+            Type::Int8 => Value::Int8(0),
+            Type::Int16 => Value::Int16(0),
+            Type::Int32 => Value::Int32(0),
+            Type::Int64 => Value::Int64(0),
+            Type::Float32 => Value::Float32(0.0),
+            Type::Float64 => Value::Float64(0.0),
+            Type::String => "".into(),
+            Type::Array => Value::Array(Vec::new()),
+            Type::Map => Map::default().into(),
+            _ => Vec::<u8>::new().into(),
+        }))
     }
 
     fn field(&mut self, field: &LinkedField, can_be_absent: bool) -> Result<SchemaBuilder> {

@@ -1,8 +1,9 @@
 //! What a format supplies to the shared converter.
 
+use converter_core::text::Quoted;
 use converter_core::{Data, Error, Result, Schema, Setting, Settings, Side, Value};
 
-use crate::{Resolved, SchemaType};
+use crate::{Dependency, Resolved, SchemaText, SchemaType};
 
 /// A serialization format whose schemas are kept in a registry, such as Avro.
 ///
@@ -103,6 +104,25 @@ pub trait SchemaFormat: Sized + Send + Sync + 'static {
         None
     }
 
+    /// The message indexes of the message type of this name, if the format has them.
+    fn find_message(&self, schema: &Self::Parsed, name: &str) -> Result<Vec<usize>> {
+        let _ = schema;
+        let name = Quoted(name);
+        Err(Error::data(format!("the schema has no message {name}")))
+    }
+
+    /// Those of a [`WrittenSchema`](crate::WrittenSchema)'s imports that `text` itself refers to.
+    /// By default they are those whose names it holds.
+    fn referred_to<'a>(&self, text: &str, imports: &'a [Dependency]) -> Vec<&'a Dependency> {
+        let is_named = |import: &&Dependency| text.contains(&import.name);
+        imports.iter().filter(is_named).collect()
+    }
+
+    /// How such an import is registered. By default its name is its subject.
+    fn import_of(&self, import: &Dependency) -> Import {
+        Import::new(&import.name, &import.name, &import.text)
+    }
+
     /// Compiles the plan for writing data of a Connect schema, or of none.
     fn write_plan(
         &self,
@@ -148,9 +168,19 @@ pub struct Derived {
     pub record_name: Option<String>,
     /// The schemas that are registered first, in order, and become this schema's references.
     pub imports: Vec<Import>,
+    /// What is sent for a schema that was not derived. Only its references' versions change.
+    pub(super) verbatim: Option<SchemaText>,
 }
 
 impl Derived {
+    pub(super) fn verbatim(schema: SchemaText) -> Self {
+        Self {
+            text: schema.text.clone(),
+            verbatim: Some(schema),
+            ..Self::default()
+        }
+    }
+
     /// A schema without a record name or imports.
     pub fn new(text: impl Into<String>) -> Self {
         Self {
@@ -190,6 +220,8 @@ pub struct Import {
     pub references: Vec<String>,
     /// Whether only other imports refer to it.
     pub is_indirect: bool,
+    /// As in [`Derived`].
+    pub(super) verbatim: Option<SchemaText>,
 }
 
 impl Import {
@@ -216,6 +248,14 @@ pub enum Target<'a, P> {
         /// Whether every value of the data's schema must fit, and names must agree. If not, a value
         /// that does not fit fails only when it is written.
         strict: bool,
+    },
+    /// A [`WrittenSchema`](crate::WrittenSchema). Names of types need not agree, and each value
+    /// is written if it fits.
+    Written {
+        /// That schema.
+        schema: &'a P,
+        /// The path to the message type, if one was named.
+        message_indexes: &'a [usize],
     },
 }
 

@@ -4,6 +4,7 @@
 //! it runs, when a schema is first seen on a topic.
 
 mod caching_registry;
+mod carrying;
 mod config;
 mod difference;
 mod fetching;
@@ -15,24 +16,32 @@ mod rules;
 mod settings;
 mod subject;
 mod tool;
+mod transfer;
 mod versions;
 mod writing;
+mod written;
 
 use std::fmt;
 use std::sync::{Arc, Once};
 
-use converter_core::cache::{Cache, Equivalent, SchemaCache};
+use converter_core::cache::{Cache, Equivalent, SchemaCache, SharedSchema};
 use converter_core::{Error, Limits, Params, Plugin, Result, Setting, Settings, Side, Text};
 
 use crate::answer_cache::Expiring;
 use crate::wire::{Confluent, Frame, WireContext, WireFormat};
 use crate::{Registry, connect, dry_run, url};
 use caching_registry::CachingRegistry;
+pub use carrying::can_keep_bodies;
 pub use format::{Derived, Import, OwnSchema, Reading, SchemaFormat, Target, Versioned};
 use settings::Options;
 use subject::SubjectNaming;
 pub use subject::{NameStrategy, SubjectRequest, SubjectStrategy};
 pub use tool::SchemaTool;
+pub use transfer::SchemaRegistryTransfer;
+pub use written::WrittenSchema;
+
+/// The property of a schema's metadata that tells its version without a look-up.
+const VERSION_PROPERTY: &str = "confluent:version";
 
 #[doc(hidden)]
 pub mod shared_settings {
@@ -48,6 +57,9 @@ pub mod shared_settings {
 /// references, the wire format, limits and caching.
 pub struct RegistryConverter<F: SchemaFormat> {
     format: F,
+    /// Under `keep.bodies`, the format that reads a body only to check it.
+    checker: Option<F>,
+    written: Option<WrittenSchema>,
     wire: Wire,
     side: Side,
     limits: Limits,
@@ -73,11 +85,13 @@ enum Wire {
 /// A plan, or for a short time the error of making it.
 type CachedPlan<P> = Expiring<Result<P>>;
 
+type DataWriter<F> = CachedPlan<Writer<Body<<F as SchemaFormat>::WritePlan>>>;
+
 // Every key has the topic, because the subject follows from it, and from the
 // subject the id on writing and the version on reading.
 struct Plans<F: SchemaFormat> {
-    writers: SchemaCache<CachedPlan<Writer<F::WritePlan>>>,
-    schemaless_writers: Cache<Text, CachedPlan<Writer<F::WritePlan>>>,
+    writers: SchemaCache<DataWriter<F>>,
+    schemaless_writers: Cache<Text, DataWriter<F>>,
     own_writers: Cache<PlanKey, CachedPlan<Writer<()>>>,
     readers: Cache<PlanKey, CachedPlan<Reader<F::ReadPlan>>>,
 }
@@ -89,8 +103,17 @@ struct Writer<P> {
     size: usize,
 }
 
+/// Where a body's bytes come from.
+enum Body<P> {
+    Encoded(P),
+    /// The data is the body, as a reader under `keep.bodies` gave it.
+    Kept,
+}
+
 struct Reader<P> {
     plan: P,
+    /// Under `keep.bodies`, the Connect schema that stands for the registered one.
+    kept: Option<SharedSchema>,
     /// The bytes of the schemas that the plan was compiled from.
     size: usize,
 }
@@ -186,8 +209,13 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         );
         let (registry, (format, (options, wire))) = Error::both(registry, own)?;
         let uncached = dry_run::wrap(registry, &settings);
+        // A schema to read into asks for data of that schema.
+        let keeps_bodies = settings.boolean(&settings::KEEP_BODIES) && options.reader.is_none();
+        let checker = keeps_bodies.then(|| carrying::checker(side, &settings));
         Ok(Self {
             format,
+            checker: checker.transpose()?,
+            written: None,
             wire: Wire::Confluent(wire),
             side,
             limits,

@@ -22,7 +22,7 @@ macro_rules! registry_converter {
             };
             use $crate::format::{RegistryConverter, SchemaTool};
             use $crate::wire::WireFormat;
-            use $crate::{Registry, SubjectStrategy};
+            use $crate::{Registry, SubjectStrategy, WrittenSchema};
 
             impl $name {
                 /// The Java class name.
@@ -52,6 +52,17 @@ macro_rules! registry_converter {
                     registry: Arc<dyn Registry>,
                 ) -> Result<Self> {
                     RegistryConverter::with_registry(side, params, registry).map(Self)
+                }
+
+                /// Writes under this schema, whose exact text is registered or looked up, in
+                /// place of one that is derived from the data's. Reading stays as it is.
+                ///
+                /// # Errors
+                ///
+                /// A configuration error if the text is no schema of this format, or lacks the
+                /// message.
+                pub fn with_schema(self, schema: WrittenSchema) -> Result<Self> {
+                    self.0.with_schema(schema).map(Self)
                 }
 
                 /// Uses a custom subject name strategy, in place of the one in the settings.

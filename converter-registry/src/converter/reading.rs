@@ -1,19 +1,19 @@
 //! Makes the plan for reading, when a schema id is first seen on a topic.
 
-use converter_core::cache::Cached;
+use converter_core::cache::{Cached, SharedSchema};
 use converter_core::text::Quoted;
 use converter_core::{DecodeContext, Error, ErrorKind, Result};
 
 use super::rules::{RulePhase, refuse_rules};
 use super::subject::Subject;
-use super::{CachedPlan, PlanKey, Reader, Reading, RegistryConverter, SchemaFormat, Versioned};
+use super::{
+    CachedPlan, PlanKey, Reader, Reading, RegistryConverter, SchemaFormat, VERSION_PROPERTY,
+    Versioned,
+};
 use crate::wire::Tag;
 use crate::{Registered, Registry, SchemaRequest, Version, VersionRequest, WireId};
 
 const MOST_VERSIONS_BETWEEN: u32 = 10_000;
-
-/// The property of a schema's metadata that tells its version without a look-up.
-const VERSION_PROPERTY: &str = "confluent:version";
 
 impl<F: SchemaFormat> RegistryConverter<F> {
     /// The plan for a tag that this thread has not met on this topic.
@@ -93,6 +93,21 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         let (parsed, size) = self.parse_with_size(written).await?;
         refuse_rules(&written.schema, RulePhase::Reading)?;
         let name = self.format.record_name(&parsed, message_indexes);
+        if let Some(checker) = &self.checker {
+            let plan = checker.read_plan(Reading {
+                writer: Versioned {
+                    schema: &parsed,
+                    version: None,
+                },
+                reader: None,
+                message_indexes,
+            })?;
+            let kept = self.body_schema(written, name, message_indexes).await?;
+            return Ok(Reader {
+                kept: Some(SharedSchema::new(kept)),
+                ..self.weighed(plan, size * 2)
+            });
+        }
         let subject = self
             .naming
             .subject(&self.registry, topic, name.as_deref())
@@ -143,7 +158,11 @@ impl<F: SchemaFormat> RegistryConverter<F> {
     fn weighed(&self, plan: F::ReadPlan, text_size: usize) -> Reader<F::ReadPlan> {
         let schema = self.format.connect_schema(&plan);
         let size = text_size.saturating_add(schema.map_or(0, |it| it.as_ref().written_size()));
-        Reader { plan, size }
+        Reader {
+            plan,
+            kept: None,
+            size,
+        }
     }
 
     /// A schema's version under the subject, if that holds it.

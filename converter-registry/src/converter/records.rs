@@ -6,8 +6,10 @@ use converter_core::{
     Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Header, Result, async_trait,
 };
 
+use super::carrying::write_kept;
 use super::{
-    CachedPlan, OwnSchema, PlanKeyRef, Reader, RegistryConverter, SchemaFormat, Wire, Writer,
+    Body, CachedPlan, DataWriter, OwnSchema, PlanKeyRef, Reader, RegistryConverter, SchemaFormat,
+    Wire, Writer,
 };
 use crate::wire::{Frame, WireFormat};
 
@@ -32,7 +34,7 @@ impl<F: SchemaFormat> Converter for RegistryConverter<F> {
         if let Some(outcome) = self.decode_at_once(cx, bytes) {
             return outcome;
         }
-        let decoding = self.decode_with(cx, bytes, |plan, body| self.format.read(plan, body));
+        let decoding = self.decode_by(cx, bytes, |reader, body| self.read_or_keep(reader, body));
         Ok(Box::pin(decoding).await?.unwrap_or(Data::NULL))
     }
 
@@ -69,7 +71,7 @@ impl<F: SchemaFormat> Converter for RegistryConverter<F> {
         bytes: Option<&[u8]>,
     ) -> Option<Result<Data>> {
         // Confluent's prefix has a path of its own, on which the result of `read` is copied less.
-        let (Some(bytes), Wire::Confluent(wire)) = (bytes, &self.wire) else {
+        let (Some(bytes), Wire::Confluent(wire), None) = (bytes, &self.wire, &self.checker) else {
             return self.decode_unusual_at_once(cx, bytes);
         };
         self.limits.check_message_bytes(bytes.len()).ok()?;
@@ -120,6 +122,17 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         bytes: Option<&[u8]>,
         read: impl FnOnce(&F::ReadPlan, &[u8]) -> Result<T>,
     ) -> Result<Option<T>> {
+        self.decode_by(cx, bytes, |reader, body| read(&reader.plan, body))
+            .await
+    }
+
+    #[inline]
+    async fn decode_by<T>(
+        &self,
+        cx: &mut DecodeContext<'_>,
+        bytes: Option<&[u8]>,
+        read: impl FnOnce(&Reader<F::ReadPlan>, &[u8]) -> Result<T>,
+    ) -> Result<Option<T>> {
         let Some(bytes) = bytes else {
             self.remove_id_headers(cx.headers_mut());
             return Ok(None);
@@ -139,14 +152,14 @@ impl<F: SchemaFormat> RegistryConverter<F> {
                 Some(known) => known,
                 None => Box::pin(self.reader(tag, topic)).await,
             };
-            read(&plan_of(&reader)?.plan, &body)?
+            read(plan_of(&reader)?, &body)?
         };
         self.remove_id_headers(cx.headers_mut());
         Ok(Some(decoded))
     }
 
-    /// A tombstone, or a record in another wire format. `None` leaves it to `decode_with`, which
-    /// makes plans and explains errors.
+    /// A tombstone, a body that is kept, or a record in another wire format. `None` leaves it to
+    /// `decode_by`, which makes plans and explains errors.
     #[inline(never)]
     fn decode_unusual_at_once(
         &self,
@@ -160,7 +173,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
                 let parts = self.wire().split(&self.wire_context(), cx.headers(), bytes);
                 let (tag, body) = parts.ok()?;
                 let reader = self.known_reader(tag, cx.topic())?;
-                self.format.read(&reader.value.as_ref().ok()?.plan, &body)
+                self.read_or_keep(reader.value.as_ref().ok()?, &body)
             }
         };
         Some(data.inspect(|_| self.remove_id_headers(cx.headers_mut())))
@@ -179,14 +192,15 @@ impl<F: SchemaFormat> RegistryConverter<F> {
     #[inline]
     fn write(
         &self,
-        writer: &CachedPlan<Writer<F::WritePlan>>,
+        writer: &DataWriter<F>,
         cx: &mut EncodeContext<'_>,
         data: &Data,
         out: &mut Vec<u8>,
     ) -> Result<Encoded> {
         let Writer { frame, plan, .. } = plan_of(writer)?;
-        self.write_framed(frame, cx.headers_mut(), out, |out| {
-            self.format.write(plan, data.value(), out)
+        self.write_framed(frame, cx.headers_mut(), out, |out| match plan {
+            Body::Encoded(plan) => self.format.write(plan, data.value(), out),
+            Body::Kept => write_kept(data.value(), out),
         })
     }
 

@@ -66,6 +66,11 @@ const USE_INDEXES: Setting = Setting::list(
     "use.message.indexes",
     "Protobuf only: the path to the message that `ConfigSchemaIdDeserializer` reads, such as `2,0`.",
 );
+pub(super) const KEEP_BODIES: Setting = Setting::boolean(
+    "keep.bodies",
+    "Pass each body on as it is, with its schema; a pipeline from a format to the same one turns it on for both sides.",
+)
+.with_default("false");
 const PLANS: Setting = size("schemas.cache.config", "How many compiled schemas to keep.");
 
 const PREFIX_SERIALIZER: &str = "io.confluent.kafka.serializers.schema.id.PrefixSchemaIdSerializer";
@@ -116,6 +121,7 @@ const OWN: &[Setting] = &[
     KEY_DESERIALIZER,
     VALUE_DESERIALIZER,
     USE_INDEXES,
+    KEEP_BODIES,
     dry_run::DRY_RUN,
     PLANS,
     Setting::text(
@@ -220,15 +226,23 @@ impl Options {
 
 /// The setting that writing would follow if `auto.register.schemas` did not override it.
 pub(super) fn overridden(settings: &Settings) -> Option<&'static Setting> {
+    choosing(settings).filter(|_| settings.boolean(&AUTO_REGISTER))
+}
+
+/// Whether a setting chooses a schema, or another form of it.
+pub(super) fn changes_schema(settings: &Settings) -> bool {
+    choosing(settings).is_some() || settings.get(&SCHEMA_FORMAT).is_some()
+}
+
+fn choosing(settings: &Settings) -> Option<&'static Setting> {
     let is_on = |setting: &&Setting| {
         let value = settings.text(setting);
         !value.is_empty()
             && !value.eq_ignore_ascii_case(setting.default_value().unwrap_or_default())
     };
-    let chosen = [&USE_ID, &USE_GUID, &USE_METADATA, &USE_LATEST]
+    [&USE_ID, &USE_GUID, &USE_METADATA, &USE_LATEST]
         .into_iter()
-        .find(is_on);
-    chosen.filter(|_| settings.boolean(&AUTO_REGISTER))
+        .find(is_on)
 }
 
 fn choice(id: Option<WireId>, version: Option<Version>, settings: &Settings) -> SchemaChoice {

@@ -1,17 +1,20 @@
 //! Deriving, registering and reading schemas without any records.
 
-use std::fmt::Debug;
+use converter_core::{Converter, Result, Schema, async_trait};
 
-use converter_core::{Result, Schema, async_trait};
-
-use super::{Derived, Reading, RegistryConverter, SchemaFormat, Versioned};
+use super::subject::Subject;
+use super::{Derived, Reading, RegistryConverter, SchemaFormat, Versioned, WrittenSchema};
 use crate::{Registered, Registry, Resolved, SchemaText, SchemaType};
 
 /// What a registry converter of any format does with schemas, under its settings.
 #[async_trait]
-pub trait SchemaTool: Debug + Send + Sync {
+pub trait SchemaTool: Converter {
     /// The format.
     fn schema_type(&self) -> SchemaType;
+
+    /// As [`RegistryConverter::with_schema`]. The Connect schemas that the other methods take may
+    /// then be `None`.
+    fn with_schema(self: Box<Self>, schema: WrittenSchema) -> Result<Box<dyn SchemaTool>>;
 
     /// The converter's registry client, which caches its answers.
     fn registry(&self) -> &dyn Registry;
@@ -49,6 +52,10 @@ impl<F: SchemaFormat> SchemaTool for RegistryConverter<F> {
         F::SCHEMA_TYPE
     }
 
+    fn with_schema(self: Box<Self>, schema: WrittenSchema) -> Result<Box<dyn SchemaTool>> {
+        Ok(Box::new(RegistryConverter::with_schema(*self, schema)?))
+    }
+
     fn registry(&self) -> &dyn Registry {
         &self.registry
     }
@@ -62,21 +69,13 @@ impl<F: SchemaFormat> SchemaTool for RegistryConverter<F> {
         topic: &str,
         schema: Option<&Schema>,
     ) -> Result<(String, SchemaText)> {
-        let derived = self.format.derive(schema);
-        let subject = self.subject_for(topic, &derived).await?;
-        let derived = self
-            .derive_for_subject(&subject, schema, derived?, self.registers())
-            .await?;
+        let (subject, derived) = self.for_topic(topic, schema, self.registers()).await?;
         Ok((subject.name, self.schema_to_send(&derived, false).await?))
     }
 
     async fn register(&self, topic: &str, schema: Option<&Schema>) -> Result<Registered> {
-        let derived = self.format.derive(schema);
-        let subject = self.subject_for(topic, &derived).await?;
         let _lock = self.lock_next_version(schema).await;
-        let derived = self
-            .derive_for_subject(&subject, schema, derived?, true)
-            .await?;
+        let (subject, derived) = self.for_topic(topic, schema, true).await?;
         let text = self.schema_to_send(&derived, true).await?;
         let registered = RegistryConverter::register(self, &subject, &text).await?;
         Ok(Registered {
@@ -92,9 +91,8 @@ impl<F: SchemaFormat> SchemaTool for RegistryConverter<F> {
         message_indexes: &[usize],
     ) -> Result<Option<Schema>> {
         self.check_format(schema.schema.schema_type)?;
-        self.limits.check_schema_bytes(schema.schema.text.len())?;
         let writer = Versioned {
-            schema: &self.format.parse(schema)?,
+            schema: &self.parse_unordered(schema)?,
             version,
         };
         let message_indexes = if F::HAS_MESSAGE_INDEXES && message_indexes.is_empty() {
@@ -108,5 +106,28 @@ impl<F: SchemaFormat> SchemaTool for RegistryConverter<F> {
             message_indexes,
         })?;
         Ok(self.format.connect_schema(&plan))
+    }
+}
+
+impl<F: SchemaFormat> RegistryConverter<F> {
+    /// The subject and the schema that data of a Connect schema is written under.
+    async fn for_topic(
+        &self,
+        topic: &str,
+        schema: Option<&Schema>,
+        registers: bool,
+    ) -> Result<(Subject, Derived)> {
+        if let Some(carried) = self.carried_by(schema) {
+            return self.carried_for_topic(carried?, topic).await;
+        }
+        if let Some(written) = &self.written {
+            return self.written_for_topic(written, topic, schema).await;
+        }
+        let derived = self.format.derive(schema);
+        let subject = self.subject_for(topic, &derived).await?;
+        let derived = self
+            .derive_for_subject(&subject, schema, derived?, registers)
+            .await?;
+        Ok((subject, derived))
     }
 }

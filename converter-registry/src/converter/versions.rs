@@ -124,7 +124,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         )
     }
 
-    async fn subject_has(&self, subject: &Subject, derived: &Derived) -> Result<bool> {
+    pub(super) async fn subject_has(&self, subject: &Subject, derived: &Derived) -> Result<bool> {
         let found = async {
             let text = self.schema_to_send(derived, false).await?;
             self.registry.look_up(&self.request(subject, &text)).await

@@ -8,9 +8,10 @@ use super::rules::{RulePhase, refuse_rules};
 use super::settings::{AUTO_REGISTER, SchemaChoice, overridden};
 use super::subject::Subject;
 use super::{
-    CachedPlan, Derived, OwnSchema, PlanKey, RegistryConverter, SchemaFormat, Target, Wire, Writer,
+    Body, CachedPlan, DataWriter, Derived, OwnSchema, PlanKey, RegistryConverter, SchemaFormat,
+    Target, Wire, Writer,
 };
-use crate::wire::{IdKind, Tag};
+use crate::wire::{Frame, IdKind, Tag};
 use crate::{
     Reference, Registered, Registry, Resolved, SchemaRequest, SchemaText, Version, VersionRequest,
     WireId,
@@ -22,7 +23,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         &self,
         cx: &EncodeContext<'_>,
         schema: Option<&Schema>,
-    ) -> Result<Cached<CachedPlan<Writer<F::WritePlan>>>> {
+    ) -> Result<Cached<DataWriter<F>>> {
         let (topic, plans) = (cx.topic(), &self.plans);
         let shared = || match schema {
             Some(schema) => plans.writers.get_shared(schema, topic),
@@ -32,26 +33,40 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             return Ok(known);
         }
         // Only a derived schema follows the subject's versions, so only that needs the lock.
-        let derives = matches!(
-            self.options.choice,
-            SchemaChoice::Register | SchemaChoice::LookUp
-        );
+        let derives = self.written.is_none()
+            && matches!(
+                self.options.choice,
+                SchemaChoice::Register | SchemaChoice::LookUp
+            );
         let _lock = self.lock_next_version(schema.filter(|_| derives)).await;
         // Whoever held the lock may have made this very writer.
         if let Some(known) = shared().filter(|known| known.is_fresh()) {
             return Ok(known);
         }
-        let compile = |target: Target<'_, F::Parsed>| {
-            let plan = self.format.write_plan(schema, target)?;
-            Ok((self.format.message_indexes(&plan), plan))
-        };
-        let outcome = self
-            .new_writer(topic, schema, self.format.derive(schema), compile)
-            .await;
+        let outcome = self.new_writer(self.data_writer(topic, schema)).await;
         Ok(match schema {
             Some(schema) => plans.writers.insert(schema, topic, outcome),
             None => plans.schemaless_writers.insert(topic.into(), outcome),
         })
+    }
+
+    async fn data_writer(
+        &self,
+        topic: &str,
+        schema: Option<&Schema>,
+    ) -> Result<Writer<Body<F::WritePlan>>> {
+        if let Some(carried) = self.carried_by(schema) {
+            return self.carried_writer(carried?, topic).await;
+        }
+        if let Some(written) = &self.written {
+            return self.written_writer(written, topic, schema).await;
+        }
+        let compile = |target: Target<'_, F::Parsed>| {
+            let plan = self.format.write_plan(schema, target)?;
+            Ok((self.format.message_indexes(&plan), Body::Encoded(plan)))
+        };
+        self.make_writer(topic, schema, self.format.derive(schema), compile)
+            .await
     }
 
     /// As [`writer`](Self::writer), for a schema that is the caller's own.
@@ -67,9 +82,8 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             return Ok(known);
         }
         let compile = |target: Target<'_, F::Parsed>| Ok((schema.message_indexes(target)?, ()));
-        let outcome = self
-            .new_writer(cx.topic(), None, schema.derive(), compile)
-            .await;
+        let making = self.make_writer(cx.topic(), None, schema.derive(), compile);
+        let outcome = self.new_writer(making).await;
         Ok(self.plans.own_writers.insert(key, outcome))
     }
 
@@ -90,17 +104,11 @@ impl<F: SchemaFormat> RegistryConverter<F> {
 
     async fn new_writer<P>(
         &self,
-        topic: &str,
-        schema: Option<&Schema>,
-        derived: Result<Derived>,
-        compile: impl FnOnce(Target<'_, F::Parsed>) -> Result<(Vec<usize>, P)>,
+        making: impl Future<Output = Result<Writer<P>>>,
     ) -> CachedPlan<Writer<P>> {
         self.first_write.call_once(|| self.warn_of_overridden());
         let expiry = self.plan_expiry(matches!(self.options.choice, SchemaChoice::Version { .. }));
-        self.registry.expiring_plan(
-            self.make_writer(topic, schema, derived, compile).await,
-            expiry,
-        )
+        self.registry.expiring_plan(making.await, expiry)
     }
 
     /// The subject for a schema, which need have been derived only if its name counts.
@@ -137,8 +145,12 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             let references = found
                 .iter()
                 .filter(|known| import.references.contains(&known.name));
-            let schema =
-                self.in_schema_format(&mut whole, &import.text, references.cloned().collect())?;
+            let schema = match &import.verbatim {
+                Some(schema) => with_versions(schema, &found),
+                None => {
+                    self.in_schema_format(&mut whole, &import.text, references.cloned().collect())?
+                }
+            };
             let mut version = None;
             if register && !import.look_up_only {
                 version = self.register(&subject, &schema).await?.version;
@@ -150,6 +162,9 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             let version = version.ok_or_else(|| self.incomplete_answer("version"))?;
             found.push(Reference::new(&import.name, &import.subject, version));
             whole = whole.with_dependency(&import.name, &import.text);
+        }
+        if let Some(schema) = &derived.verbatim {
+            return Ok(with_versions(schema, &found));
         }
         let direct = found
             .into_iter()
@@ -188,27 +203,44 @@ impl<F: SchemaFormat> RegistryConverter<F> {
                     .await?;
                 // The plan comes first, so that nothing is registered that cannot be written.
                 let compiled = compile(Target::Derived(&derived))?;
-                let text = self.schema_to_send(&derived, self.registers()).await?;
-                let registered = match self.registers() {
-                    true => self.register(&subject, &text).await?,
-                    false => match self.look_up(&subject, &text).await {
-                        Ok(found) => found,
-                        Err(miss) => {
-                            return Err(self.explain_not_found(&subject, schema, miss).await);
-                        }
-                    },
-                };
+                let registered = self.find_or_register(&subject, schema, &derived).await?;
                 (registered, compiled, 0)
             }
         };
+        let frame = self.frame_of(&registered, &subject, indexes).await?;
+        Ok(Writer { frame, plan, size })
+    }
+
+    /// Registers a schema or looks it up, as the settings say. `source` is what it was derived from.
+    pub(super) async fn find_or_register(
+        &self,
+        subject: &Subject,
+        source: Option<&Schema>,
+        derived: &Derived,
+    ) -> Result<Registered> {
+        let text = self.schema_to_send(derived, self.registers()).await?;
+        if self.registers() {
+            return self.register(subject, &text).await;
+        }
+        match self.look_up(subject, &text).await {
+            Err(miss) => Err(self.explain_not_found(subject, source, miss).await),
+            found => found,
+        }
+    }
+
+    pub(super) async fn frame_of(
+        &self,
+        registered: &Registered,
+        subject: &Subject,
+        indexes: Vec<usize>,
+    ) -> Result<Frame> {
         // Java ignores the rules of a schema that it only looked up, and writes in the clear.
         refuse_rules(&registered.schema, RulePhase::Writing)?;
-        let mut tag = Tag::new(self.wire_id(&registered, &subject).await?);
+        let mut tag = Tag::new(self.wire_id(registered, subject).await?);
         if F::HAS_MESSAGE_INDEXES {
             tag.message_indexes = indexes;
         }
-        let frame = self.wire().frame(&self.wire_context(), &tag)?;
-        Ok(Writer { frame, plan, size })
+        self.wire().frame(&self.wire_context(), &tag)
     }
 
     /// The registered schema that the settings choose, if any, and whether its check is strict.
@@ -339,7 +371,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         Ok(whole.schema.clone())
     }
 
-    fn id_of(&self, registered: &Registered) -> Result<WireId> {
+    pub(super) fn id_of(&self, registered: &Registered) -> Result<WireId> {
         registered
             .any_id()
             .ok_or_else(|| self.incomplete_answer("id"))
@@ -356,7 +388,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
 
     /// Only a converter that writes warns, since these settings do act on reading.
     fn warn_of_overridden(&self) {
-        if let Some(setting) = overridden(&self.settings) {
+        if let Some(setting) = overridden(&self.settings).filter(|_| self.written.is_none()) {
             let switch = self.settings.full_name(&AUTO_REGISTER);
             self.settings.warn(
                 setting,
@@ -364,4 +396,16 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             );
         }
     }
+}
+
+/// The schema, with the subjects and versions that its imports were found at.
+fn with_versions(schema: &SchemaText, found: &[Reference]) -> SchemaText {
+    let mut schema = schema.clone();
+    // The order stays, since a registry takes another order for another schema.
+    for reference in &mut schema.references {
+        if let Some(found) = found.iter().find(|it| it.name == reference.name) {
+            reference.clone_from(found);
+        }
+    }
+    schema
 }

@@ -31,7 +31,7 @@ pub struct Dependency {
 
 enum Step {
     Fetch(Reference),
-    Finish(Dependency),
+    Finish(Reference, SchemaText),
 }
 
 impl Resolved {
@@ -64,33 +64,41 @@ impl Resolved {
         schema: &Registered,
         limits: &Limits,
     ) -> Result<Self> {
-        let mut size = schema.schema.text.len();
-        limits.check_schema_bytes(size)?;
-        let mut resolved = Self::new(schema.schema.clone());
-        let mut names = HashSet::new();
-        let mut steps: Vec<_> = steps_of(schema).collect();
-        // A stack of our own, since a registry chooses how deep references go.
-        while let Some(step) = steps.pop() {
-            match step {
-                Step::Finish(dependency) => resolved.dependencies.push(dependency),
-                Step::Fetch(reference) if names.insert(reference.name.clone()) => {
-                    limits.check_references(names.len())?;
-                    let found = follow(registry, &reference).await?;
-                    let text = found.schema.text.clone();
-                    size += text.len();
-                    limits.check_schema_bytes(size)?;
-                    // This is pushed first and so popped last: a schema follows those it needs.
-                    steps.push(Step::Finish(Dependency {
-                        name: reference.name,
-                        text,
-                    }));
-                    steps.extend(steps_of(&found));
-                }
-                Step::Fetch(_) => {}
-            }
-        }
-        Ok(resolved)
+        let referred = fetch_references(registry, schema, limits).await?;
+        let whole = Self::new(schema.schema.clone());
+        Ok(referred.into_iter().fold(whole, |whole, (reference, it)| {
+            whole.with_dependency(reference.name, it.text)
+        }))
     }
+}
+
+/// The schemas behind [`Resolved::dependencies`], each with the reference that led to it.
+pub(crate) async fn fetch_references(
+    registry: &dyn Registry,
+    schema: &Registered,
+    limits: &Limits,
+) -> Result<Vec<(Reference, SchemaText)>> {
+    let mut size = schema.schema.text.len();
+    limits.check_schema_bytes(size)?;
+    let (mut referred, mut names) = (Vec::new(), HashSet::new());
+    let mut steps: Vec<_> = steps_of(schema).collect();
+    // A stack of our own, since a registry chooses how deep references go.
+    while let Some(step) = steps.pop() {
+        match step {
+            Step::Finish(reference, schema) => referred.push((reference, schema)),
+            Step::Fetch(reference) if names.insert(reference.name.clone()) => {
+                limits.check_references(names.len())?;
+                let found = follow(registry, &reference).await?;
+                size += found.schema.text.len();
+                limits.check_schema_bytes(size)?;
+                // This is pushed first and so popped last: a schema follows those it needs.
+                steps.push(Step::Finish(reference, found.schema.clone()));
+                steps.extend(steps_of(&found));
+            }
+            Step::Fetch(_) => {}
+        }
+    }
+    Ok(referred)
 }
 
 async fn follow(registry: &dyn Registry, reference: &Reference) -> Result<Registered> {

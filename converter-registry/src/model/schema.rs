@@ -220,6 +220,13 @@ impl Contract {
     pub(crate) fn property(&self, name: &str) -> Option<&str> {
         self.metadata["properties"][name].as_str()
     }
+
+    pub(crate) fn remove_property(&mut self, name: &str) {
+        let properties = self.metadata.get_mut("properties");
+        if let Some(properties) = properties.and_then(Value::as_object_mut) {
+            properties.remove(name);
+        }
+    }
 }
 
 /// Splits `:.eu:orders-value` into `:.eu:` and the rest. Without a context the first part is empty.

@@ -63,8 +63,10 @@ impl<H: SinkHost> SinkDriver<H> {
         host: H,
     ) -> Result<Self> {
         let cx = handle.context();
+        let mut decoding = settings.params().clone();
+        connector.adjust_decoding(cx.connector_context(), &mut decoding);
         Ok(Self {
-            decoder: Decoder::with_plugins(settings.params(), cx.connector_context().plugins())?,
+            decoder: Decoder::with_plugins(&decoding, cx.connector_context().plugins())?,
             bad_records: BadRecords::new(settings, &handle, host.label())?,
             task: host.retry(async || connector.start(cx).await).await?,
             host,

@@ -3,19 +3,22 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use converter_core::retry::RetryPolicy;
 use converter_core::text::{Quoted, closest};
 use converter_core::{
     Error, Params, Predicate, Record, Result, Role, Setting, Settings, Stage, Transform,
 };
 
-use super::Components;
 use super::stages::Place;
+use super::{Components, retry};
 use crate::Plugins;
 use crate::settings::{NEGATE, PREDICATE, PREDICATES, TRANSFORMS};
 
 #[derive(Debug)]
 pub(super) struct Chain {
     links: Vec<Link>,
+    /// Whether any transform waits for a server.
+    waits: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -58,26 +61,51 @@ impl Chain {
                 .chain(predicate_errors)
                 .cloned(),
         )?;
-        Ok(Self {
-            // No link is an error by now, so `flatten` drops none.
-            links: links
-                .into_iter()
-                .flatten()
-                .chain(components.links.iter().cloned())
-                .collect(),
-        })
+        // No link is an error by now, so `flatten` drops none.
+        let links: Vec<_> = (links.into_iter().flatten())
+            .chain(components.links.iter().cloned())
+            .collect();
+        let waits = links.iter().any(|it| it.transform.as_async().is_some());
+        Ok(Self { links, waits })
     }
 
-    /// [`apply`](Self::apply) in place. False if the record is dropped.
+    /// [`apply`](Self::apply) in place, without blocking. False if the record is dropped.
     #[inline]
-    pub(super) fn keeps(&self, record: &mut Record) -> Result<bool> {
-        if self.links.is_empty() {
-            return Ok(true);
+    pub(super) async fn keeps(&self, record: &mut Record, retry: &RetryPolicy) -> Result<bool> {
+        if self.waits {
+            // Boxed, so that the future of the common case stays small.
+            return Box::pin(self.keeps_after_waiting(record, retry)).await;
         }
         Ok(self
             .apply(std::mem::take(record))?
             .map(|changed| *record = changed)
             .is_some())
+    }
+
+    async fn keeps_after_waiting(&self, record: &mut Record, retry: &RetryPolicy) -> Result<bool> {
+        let topic = record.topic.clone();
+        let place = Place {
+            topic: &topic,
+            partition: record.partition,
+            offset: record.offset,
+        };
+        for link in &self.links {
+            let locate = |error| link.locate(error, place);
+            match link.transform.as_async() {
+                Some(_) if !link.applies_to(record).map_err(locate)? => {}
+                Some(transform) => {
+                    let mut backoff = retry.start();
+                    while let Err(error) = transform.apply_async(record).await {
+                        retry::wait(&mut backoff, locate(error)).await?;
+                    }
+                }
+                None => match link.apply(std::mem::take(record)).map_err(locate)? {
+                    Some(changed) => *record = changed,
+                    None => return Ok(false),
+                },
+            }
+        }
+        Ok(true)
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -127,9 +155,17 @@ impl Link {
     }
 
     fn apply(&self, record: Record) -> Result<Option<Record>> {
+        match self.applies_to(&record)? {
+            true => self.transform.apply(record),
+            false => Ok(Some(record)),
+        }
+    }
+
+    #[inline]
+    fn applies_to(&self, record: &Record) -> Result<bool> {
         match &self.condition {
-            Some((predicate, wanted)) if predicate.test(&record)? != *wanted => Ok(Some(record)),
-            _ => self.transform.apply(record),
+            Some((predicate, wanted)) => Ok(predicate.test(record)? == *wanted),
+            None => Ok(true),
         }
     }
 

@@ -103,6 +103,22 @@ impl Components {
         self
     }
 
+    /// Puts a converter in the place of the one that the settings name for a side. It must be of
+    /// the same format, and errors call it by that one's name.
+    pub fn with_converter(mut self, side: Side, converter: Arc<dyn Converter>) -> Self {
+        let format = self.plugins.format(side, &self.params);
+        let given = Some(Given {
+            converter,
+            format,
+            class: format.map_or("Converter", Format::class),
+        });
+        match side {
+            Side::Key => self.key = given,
+            Side::Value => self.value = given,
+        }
+        self
+    }
+
     /// Sets the headers' converter.
     pub fn with_header_converter(mut self, converter: impl SyncConverter + 'static) -> Self {
         let (format, class) = identify(&converter);

@@ -126,7 +126,7 @@ impl Decoder {
                 let within = value.limits.check_values(batch_values);
                 within.map_err(|error| value.locate(error, "read", place(message)))?;
             }
-            if !chain.keeps(record)? {
+            if !chain.is_empty() && !chain.keeps(record, &self.stages.retry).await? {
                 draft.records.pop();
             }
             if unread.is_none() {

@@ -128,7 +128,8 @@ impl Encoder {
         let mut draft = out.draft();
         for mut record in records {
             check_room(&draft, most_bytes)?;
-            if self.writer.stages.chain.keeps(record.borrow_mut())? {
+            let Stages { chain, retry, .. } = &*self.writer.stages;
+            if chain.is_empty() || chain.keeps(record.borrow_mut(), retry).await? {
                 self.writer.write(record.borrow_mut(), &mut draft).await?;
             }
         }
@@ -153,7 +154,8 @@ impl Encoder {
         self.batches.is_some()
     }
 
-    /// The record as the converters would get it, or `None` if a transform drops it.
+    /// The record as the converters would get it, or `None` if a transform drops it. This
+    /// blocks while a transform waits for a server.
     ///
     /// # Errors
     ///
@@ -289,7 +291,8 @@ impl Writer {
             let record = record.borrow_mut();
             // A batch has no keys, so a tombstone would say nothing and is left out, as in
             // Transferia.
-            if !self.stages.chain.keeps(record)? || record.value.is_null() {
+            let Stages { chain, retry, .. } = &*self.stages;
+            if !(chain.is_empty() || chain.keeps(record, retry).await?) || record.value.is_null() {
                 continue;
             }
             tables.push(batches.table_of(record));

@@ -6,6 +6,7 @@ mod chain;
 mod components;
 mod decoder;
 mod encoder;
+pub(crate) mod kept_bodies;
 mod key_ids;
 mod retry;
 mod stages;
@@ -22,6 +23,9 @@ use crate::Plugins;
 ///
 /// The transforms of the reading side run first, then those of the writing side. A clone shares the
 /// converters and their caches, so give each thread its own.
+///
+/// From a registry format to the same one, bodies and schemas are kept as they are, and only the id
+/// changes. [`Plugins::keep_bodies`] says when.
 ///
 /// ```
 /// # #[cfg(all(feature = "json", feature = "avro-base"))] pollster::block_on(async {
@@ -62,9 +66,11 @@ impl Pipeline {
     ///
     /// A configuration error with every problem of both sides.
     pub fn with_plugins(from: &Params, to: &Params, plugins: &Plugins) -> Result<Self> {
+        let (mut from, mut to) = (from.clone(), to.clone());
+        plugins.keep_bodies(&mut from, &mut to);
         let halves = Error::both(
-            Decoder::with_plugins(from, plugins),
-            Encoder::with_plugins(to, plugins),
+            Decoder::with_plugins(&from, plugins),
+            Encoder::with_plugins(&to, plugins),
         );
         halves.map(|(decoder, encoder)| Self::from_halves(decoder, encoder))
     }

@@ -29,6 +29,10 @@ use crate::{Data, Encoded, Params, Result, Schema, SyncConverter};
 #[derive(Debug)]
 pub struct PlainJsonConverter {
     converter: JsonConverter,
+    /// Reads in the converter's place, since a JSON Schema says more than its Connect schema.
+    #[cfg(feature = "json-schema-base")]
+    json_schema: Option<crate::json_schema::JsonSchemaDecoder>,
+    schema: Schema,
     help: Option<String>,
 }
 
@@ -42,8 +46,30 @@ impl PlainJsonConverter {
         let converter = JsonConverter::with_schema(schema, params)?;
         Ok(Self {
             converter,
+            #[cfg(feature = "json-schema-base")]
+            json_schema: None,
+            schema: schema.clone(),
             help: None,
         })
+    }
+
+    /// The Connect schema of the values.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    #[cfg(feature = "json-schema-base")]
+    pub(crate) fn with_json_schema(mut self, it: crate::json_schema::JsonSchemaDecoder) -> Self {
+        self.json_schema = Some(it);
+        self
+    }
+
+    fn read(&self, bytes: Option<&[u8]>) -> Result<Data> {
+        #[cfg(feature = "json-schema-base")]
+        if let Some((decoder, bytes)) = self.json_schema.as_ref().zip(bytes) {
+            return decoder.decode(bytes);
+        }
+        self.converter.decode_sync(bytes)
     }
 
     /// Sets the help of the error for a value that does not fit, to say where the schema came from.
@@ -62,13 +88,11 @@ impl SyncConverter for PlainJsonConverter {
     fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
         // `null` is how plain JSON spells a tombstone, whatever the schema of the other values.
         let bytes = bytes.filter(|bytes| bytes.trim_ascii() != b"null");
-        self.converter
-            .decode_sync(bytes)
-            .map_err(|error| match &self.help {
-                // The schema is not to blame for what is no JSON.
-                Some(help) if bytes.is_some_and(is_json) => error.with_help(help),
-                _ => error,
-            })
+        self.read(bytes).map_err(|error| match &self.help {
+            // The schema is not to blame for what is no JSON.
+            Some(help) if bytes.is_some_and(is_json) => error.with_help(help),
+            _ => error,
+        })
     }
 }
 

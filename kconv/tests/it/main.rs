@@ -6,5 +6,8 @@ mod config;
 mod error_handler;
 mod formats;
 mod framing;
+mod kept_bodies;
 mod pipeline;
 mod plugins;
+mod transfer;
+mod written;

@@ -63,6 +63,7 @@ impl<const IS_PROTOBUF: bool> SchemaFormat for Toy<IS_PROTOBUF> {
         Ok(match target {
             Target::Derived(_) => String::new(),
             Target::Registered { schema, strict } => format!("under {schema}, strict {strict}: "),
+            Target::Written { schema, .. } => format!("as written in {schema}: "),
         })
     }
 

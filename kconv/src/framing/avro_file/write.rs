@@ -8,6 +8,7 @@ use std::sync::{Arc, Once, OnceLock};
 use crate::avro::blocks::BlockWriter;
 use crate::avro::{AvroConverter, AvroEncoder};
 use crate::framing::{FrameWriter, Framing};
+use crate::pipeline::kept_bodies::KEEP_BODIES;
 use crate::{
     Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Format, Params, Plugin, Plugins,
     Result, Side, async_trait,
@@ -123,7 +124,9 @@ impl fmt::Debug for AvroFileWriter {
 
 impl WritingConverter {
     fn plugin(avro: Plugin, encoder: Arc<OnceLock<AvroEncoder>>) -> Plugin {
-        let settings = avro.settings().to_vec();
+        let mut settings = avro.settings().to_vec();
+        // A file has one schema, so values of several cannot be copied into it as they are.
+        settings.retain(|setting| setting.name() != KEEP_BODIES);
         Plugin::converter(AvroConverter::CLASS, &settings, move |side, params| {
             Ok(Self {
                 with_registry: avro.build_converter(side, params)?,
