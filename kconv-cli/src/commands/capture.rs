@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::NonEmptyStringValueParser;
 use kconv::framing::{FrameWriter, Framing};
-use kconv::{Error, Params, Result};
+use kconv::{Error, ErrorKind, Params, Result};
 use kconv_worker::Worker;
 
 use crate::output::{self, Appended};
@@ -72,7 +72,7 @@ impl Capture {
         let is_closed = output.watch_for_close();
         match capture.run(output) {
             // The reader has had enough, and the next run gives it the rest.
-            Err(_) if is_closed() => Ok(()),
+            Err(error) if error.kind() == ErrorKind::Io && is_closed() => Ok(()),
             outcome => outcome,
         }
     }

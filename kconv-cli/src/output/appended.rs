@@ -36,9 +36,10 @@ impl Appended {
         };
         let cannot = |error| Error::from(error).context(format!("cannot write {name}"));
         let framing = frames.framing();
-        let (file, _lock) = match Destination::of(path).map_err(cannot)? {
+        let destination = Destination::of(path).map_err(cannot)?;
+        let (file, _lock) = match &destination {
             Destination::File(path) => (open_to_append(path, framing)?, None),
-            destination => {
+            _ => {
                 let stream = open_stream(&destination, path).map_err(cannot)?;
                 let lock = mend_redirected(&stream, framing)?;
                 (stream, lock)
@@ -51,7 +52,7 @@ impl Appended {
                         .with_help("send it to a file with `-o FILE`"),
                 );
             }
-            true if io::stdout().is_terminal() => Target::Terminal,
+            true if matches!(destination, Destination::StandardOutput) => Target::Terminal,
             _ => Target::Stream(Box::new(file.try_clone()?)),
         };
         Ok(Self {
@@ -140,7 +141,9 @@ fn mend_redirected(mut stream: &File, framing: Framing) -> Result<Option<File>> 
     .ok();
     #[cfg(not(target_os = "linux"))]
     let path = None::<std::path::PathBuf>;
-    let Some(path) = path.filter(|path| path.is_file()) else {
+    // A service manager may hand on a file that its user may not open.
+    let may_open = |path| File::options().read(true).append(true).open(path).is_ok();
+    let Some(path) = path.as_ref().filter(|&it| it.is_file() && may_open(it)) else {
         return Ok(None);
     };
     let locked = open_to_append(path, framing)?;

@@ -1,6 +1,7 @@
 //! Tests of the public API. Those that run a worker use librdkafka's mock cluster.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod capture;
 #[cfg(feature = "kafka")]
 mod clients;
 #[cfg(feature = "kafka")]
