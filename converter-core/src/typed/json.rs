@@ -29,8 +29,9 @@ impl From<Json> for Data {
     }
 }
 
-/// Decimals become strings of digits, times ISO 8601, bytes base64, and a Variant the JSON that it
-/// holds. A number of plain JSON or of a Variant is a string only if no `u64` or `f64` holds it.
+/// Decimals become strings of digits, times ISO 8601, bytes base64, and a Variant or a JSON column
+/// the JSON that it holds. A number of those or of plain JSON is a string only if no `u64` or `f64`
+/// holds it.
 /// It fails on a map whose keys are containers.
 ///
 /// ```

@@ -10,6 +10,7 @@ mod errors;
 mod headers;
 mod inference;
 mod iso_8601;
+mod json_columns;
 mod limits;
 mod loss;
 mod mutations;

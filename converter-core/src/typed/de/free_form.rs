@@ -18,7 +18,7 @@ use crate::{Decimal, Result};
 /// A value inside a Variant. An error in finding it is reported only when the value is asked for.
 pub(super) struct FreeForm<'r, 'a>(pub(super) Result<Node<'r, 'a>>);
 
-fn visit<'a, V: Visitor<'a>>(item: Item<'_, 'a>, visitor: V) -> Outcome<V::Value> {
+pub(super) fn visit<'a, V: Visitor<'a>>(item: Item<'_, 'a>, visitor: V) -> Outcome<V::Value> {
     let target = Target::of::<V::Value>();
     match item {
         Item::Null => visitor.visit_unit(),
@@ -48,6 +48,38 @@ fn visit<'a, V: Visitor<'a>>(item: Item<'_, 'a>, visitor: V) -> Outcome<V::Value
     }
 }
 
+pub(super) fn visit_f32<'a, V: Visitor<'a>>(item: Item<'_, 'a>, visitor: V) -> Outcome<V::Value> {
+    let Some(wide) = double::<V::Value>(&item)? else {
+        return visit(item, visitor);
+    };
+    visitor.visit_f32(narrow(wide).ok_or_else(|| would_lose::<f32>(JavaFloat(wide)))?)
+}
+
+pub(super) fn visit_f64<'a, V: Visitor<'a>>(item: Item<'_, 'a>, visitor: V) -> Outcome<V::Value> {
+    match double::<V::Value>(&item)? {
+        Some(float) => visitor.visit_f64(float),
+        None => visit(item, visitor),
+    }
+}
+
+pub(super) fn visit_i128<'a, V: Visitor<'a>>(item: Item<'_, 'a>, visitor: V) -> Outcome<V::Value> {
+    let Item::Decimal(number) = item else {
+        return visit(item, visitor);
+    };
+    let integer = number.to_integer();
+    visitor.visit_i128(integer.ok_or_else(|| would_lose::<i128>(&number))?)
+}
+
+pub(super) fn visit_string<'a, V: Visitor<'a>>(
+    item: Item<'_, 'a>,
+    visitor: V,
+) -> Outcome<V::Value> {
+    match item {
+        Item::Decimal(number) => visit_decimal(&number, visitor),
+        item => visit(item, visitor),
+    }
+}
+
 /// The double that a number is, for a `T` that asks for a float.
 fn double<T>(item: &Item<'_, '_>) -> Result<Option<f64>> {
     let number = match item {
@@ -71,41 +103,23 @@ impl<'a> Deserializer<'a> for FreeForm<'_, 'a> {
     }
 
     fn deserialize_f32<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
-        let item = self.0?.read()?;
-        let Some(wide) = double::<V::Value>(&item)? else {
-            return visit(item, visitor);
-        };
-        visitor.visit_f32(narrow(wide).ok_or_else(|| would_lose::<f32>(JavaFloat(wide)))?)
+        visit_f32(self.0?.read()?, visitor)
     }
 
     fn deserialize_f64<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
-        let item = self.0?.read()?;
-        match double::<V::Value>(&item)? {
-            Some(float) => visitor.visit_f64(float),
-            None => visit(item, visitor),
-        }
+        visit_f64(self.0?.read()?, visitor)
     }
 
     fn deserialize_i128<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
-        match self.0?.read()? {
-            Item::Decimal(number) => visitor.visit_i128(
-                number
-                    .to_integer()
-                    .ok_or_else(|| would_lose::<i128>(&number))?,
-            ),
-            item => visit(item, visitor),
-        }
+        visit_i128(self.0?.read()?, visitor)
     }
 
     fn deserialize_u128<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
-        self.deserialize_i128(visitor)
+        visit_i128(self.0?.read()?, visitor)
     }
 
     fn deserialize_string<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
-        match self.0?.read()? {
-            Item::Decimal(number) => visit_decimal(&number, visitor),
-            item => visit(item, visitor),
-        }
+        visit_string(self.0?.read()?, visitor)
     }
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {

@@ -1,6 +1,7 @@
 //! Connect data as a serde deserializer.
 
 mod access;
+mod document;
 mod enums;
 mod free_form;
 mod leaf;
@@ -127,7 +128,26 @@ macro_rules! return_if_free_form {
     };
 }
 
+/// Hands the call on to the document of a JSON column, if `$reader.$find()` gives one.
+macro_rules! return_if_document {
+    ($reader:ident.$find:ident, $method:ident($($argument:expr),*)) => {
+        if let Some(document) = $reader.$find()? {
+            return document.$method($($argument),*);
+        }
+    };
+}
+
 macro_rules! forward {
+    ($target:ident or $find:ident: $($method:ident)*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+            let this = self.value_for::<V::Value>()?;
+            return_if_free_form!(this, $method(visitor));
+            return_if_document!(this.$find, $method(visitor));
+            this.$target(visitor)
+        }
+    )*};
+    // A type that asks for text gets a JSON column as it is.
     ($target:ident: $($method:ident)*) => {$(
         #[inline]
         fn $method<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
@@ -141,23 +161,23 @@ macro_rules! forward {
 impl<'a> Deserializer<'a> for Reader<'a> {
     type Error = Failure;
 
-    forward!(visit_any: deserialize_any deserialize_unit);
-    forward!(visit_boolean: deserialize_bool);
-    forward!(visit_integer: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64
+    forward!(visit_any or document: deserialize_any deserialize_unit);
+    forward!(visit_boolean or document: deserialize_bool);
+    forward!(visit_integer or document: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64
         deserialize_i128 deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64
         deserialize_u128);
-    forward!(visit_f32: deserialize_f32);
-    forward!(visit_f64: deserialize_f64);
+    forward!(visit_f32 or document: deserialize_f32);
+    forward!(visit_f64 or document: deserialize_f64);
     forward!(visit_string: deserialize_char deserialize_str deserialize_string
         deserialize_identifier);
     forward!(visit_bytes: deserialize_bytes deserialize_byte_buf);
-    forward!(visit_sequence: deserialize_seq);
-    forward!(visit_map: deserialize_map);
+    forward!(visit_sequence or document_with_parts: deserialize_seq);
+    forward!(visit_map or document_with_parts: deserialize_map);
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         return_if_free_form!(self, deserialize_option(visitor));
         // A union with no member set is null too.
-        if self.resolved()?.data.is_null() {
+        if self.resolved()?.data.is_null() || self.is_null_document_for::<V::Value>() {
             visitor.visit_none()
         } else {
             visitor.visit_some(self)
@@ -188,6 +208,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
     fn deserialize_tuple<V: Visitor<'a>>(self, length: usize, visitor: V) -> Outcome<V::Value> {
         let this = self.resolved()?;
         return_if_free_form!(this, deserialize_any(visitor));
+        return_if_document!(this.document_with_parts, deserialize_any(visitor));
         match this.temporal().and_then(Temporal::length) {
             // This is how chrono's `TimeDelta` asks.
             Some(nanos) if length == 2 => access::visit_seconds_and_nanos(nanos, visitor),
@@ -219,6 +240,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
             self.resolved()?
         };
         return_if_free_form!(this, deserialize_any(visitor));
+        return_if_document!(this.document_with_parts, deserialize_any(visitor));
         let nanos = match (name, this.data.value()) {
             (_, Value::Struct(_)) => return access::visit_fields(this.data, fields, visitor),
             // serde reads these two types of `std` as structs of seconds and nanoseconds.
@@ -239,6 +261,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         visitor: V,
     ) -> Outcome<V::Value> {
         return_if_free_form!(self, deserialize_enum("", variants, visitor));
+        return_if_document!(self.document, deserialize_enum("", variants, visitor));
         match enums::choose(self, variants)? {
             Some(variant) => visitor.visit_enum(variant),
             None => self.deserialize_any(visitor),

@@ -1,8 +1,11 @@
 //! A change event's row, in which columns may be unchanged.
 
+use std::any::type_name;
+
 use serde::de::{Deserialize, Deserializer, Visitor};
 use serde::forward_to_deserialize_any;
 
+use super::target::Target;
 use super::{Reader, access};
 use crate::typed::failure::{Failure, Outcome};
 use crate::typed::unchanged::{TYPE_NAME, has_no_value};
@@ -13,6 +16,7 @@ impl<'a> DataRef<'a> {
     /// Leave out those that are absent.
     ///
     /// An unchanged column is an error, unless its field is a [`MaybeUnchanged`] or `T` has none for it.
+    /// A `serde_json::Value`, or a map of those, has no member for it.
     pub fn deserialize_row<T: Deserialize<'a>>(
         columns: impl Iterator<Item = (&'a str, MaybeUnchanged<DataRef<'a>>)>,
     ) -> Result<T> {
@@ -33,6 +37,19 @@ impl<'a, I: Iterator<Item = (&'a str, Column<'a>)>> Deserializer<'a> for Row<I> 
     type Error = Failure;
 
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        let is_json = Target::of::<V::Value>() == Target::Json
+            || type_name::<V::Value>().ends_with(", serde_json::value::Value>");
+        // JSON has no value that says "unchanged", and the placeholder would pass for data.
+        let columns = self.0.filter(|(_, column)| !is_json || column.0.is_some());
+        access::visit_members(columns, visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'a>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Outcome<V::Value> {
         access::visit_members(self.0, visitor)
     }
 
@@ -47,7 +64,7 @@ impl<'a, I: Iterator<Item = (&'a str, Column<'a>)>> Deserializer<'a> for Row<I> 
     forward_to_deserialize_any! {
         <V: Visitor<'a>>
         bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
-        unit_struct seq tuple tuple_struct map struct enum identifier ignored_any
+        unit_struct seq tuple tuple_struct map enum identifier ignored_any
     }
 }
 

@@ -107,7 +107,7 @@ impl<'a> Compound<'a> {
         let (writer, key) = (self.writer, self.key.take());
         let schema = writer.schema;
         let write =
-            |inner: Option<SchemaRef<'a>>| part.serialize(writer.inner(inner.unwrap_or(schema))?);
+            |inner: Option<SchemaRef<'a>>| writer.inner(inner.unwrap_or(schema))?.write(part);
         let integer = || Outcome::Ok(DataRef::new(None, &write(Some(built(&INTEGER)?))?).as_i64()?);
         match &mut self.parts {
             Parts::Array(items) => {

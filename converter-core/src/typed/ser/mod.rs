@@ -1,19 +1,21 @@
 //! A serde serializer that builds the value of a schema.
 
 mod compound;
+mod document;
 mod leaf;
 
 use serde::ser::{Serialize, Serializer};
 
 use super::failure::{Failure, Outcome};
 use super::unions;
+use crate::json_text::Json;
 use crate::{Error, Field, Limits, Result, SchemaRef, Type, Value};
 use compound::{Compound, Shape};
 use leaf::Leaf;
 
 pub(super) fn to_value<T: Serialize + ?Sized>(value: &T, schema: SchemaRef<'_>) -> Result<Value> {
-    value
-        .serialize(Writer { schema, level: 0 })
+    Writer { schema, level: 0 }
+        .write(value)
         .map_err(|failure| failure.0)
 }
 
@@ -181,7 +183,11 @@ impl<'a> Serializer for Writer<'a> {
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Outcome<Value> {
-        value.serialize(self)
+        match self.write(value)? {
+            // The column has a document, so this is JSON's null and not SQL's.
+            Value::Null if self.is_json() => Ok("null".into()),
+            value => Ok(value),
+        }
     }
 
     fn serialize_unit(self) -> Outcome<Value> {
@@ -202,12 +208,13 @@ impl<'a> Serializer for Writer<'a> {
                 let empty = self.inner(field.schema())?.serialize_unit_struct("")?;
                 Ok(Member { union, field }.wrap(empty)?)
             }
+            None if self.is_json() => Ok(Json::from(variant).to_string().into()),
             None => self.leaf(Leaf::Symbol(variant), Type::String),
         }
     }
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Outcome<Value> {
-        value.serialize(self)
+        self.write(value)
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
@@ -218,7 +225,7 @@ impl<'a> Serializer for Writer<'a> {
         value: &T,
     ) -> Outcome<Value> {
         let member = self.member(index, variant)?;
-        let value = value.serialize(self.inner(member.field.schema())?);
+        let value = self.inner(member.field.schema())?.write(value);
         Ok(member.wrap(value.map_err(|failure| failure.in_field(member.field.name()))?)?)
     }
 
