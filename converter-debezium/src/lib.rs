@@ -7,12 +7,13 @@
 //! - A source describes each [`Table`], and hands each [`RowChange`] to an [`Emitter`]. The records
 //!   are those that Debezium would publish for PostgreSQL or MySQL, ready for any converter.
 //! - A sink hands each decoded record to a [`Receiver`], and gets a [`ChangeEvent`] with typed rows
-//!   and their table.
+//!   and their table. Its [`actions`](ChangeEvent::actions) keep a copy of the table up to date.
 //! - [`RowLines`] reads and writes changes as lines of JSON, and reads PostgreSQL's wal2json.
 //!
 //! Debezium's settings and Transferia's ([`converter_core::data_transfer`]) keep their names.
 
 mod cell;
+mod cell_access;
 mod change;
 mod emit;
 mod key_columns;
@@ -29,7 +30,11 @@ pub use cell::{Cell, Interval, Timestamp};
 pub use change::{LogPosition, Operation, RowChange};
 pub use emit::Emitter;
 pub use lines::RowLines;
-pub use receive::{ChangeEvent, ColumnKind, Event, EventColumn, EventTable, Receiver, Row};
+pub use receive::{
+    Action, ChangeEvent, ChangedCell, ColumnDefinition, ColumnKind, Event, EventColumn, EventTable,
+    KeyChange, LogicalMessage, Receiver, Row, SchemaChange, TableChange, TableCount,
+    TableDefinition, TableDifference, Transaction, TransactionPosition,
+};
 pub use table::{Column, Table};
 
 /// How many tables an emitter or a receiver caches its plans for.

@@ -1,4 +1,9 @@
-//! The names of topics.
+//! The names of topics and headers.
+
+/// On the delete and the tombstone of a row whose key was updated.
+pub(crate) const NEW_KEY_HEADER: &str = "__debezium.newkey";
+/// On the create of that row.
+pub(crate) const OLD_KEY_HEADER: &str = "__debezium.oldkey";
 
 /// A name with `_` for each UTF-16 unit that Kafka does not allow in a topic's.
 pub(crate) fn topic_name(name: &str) -> String {

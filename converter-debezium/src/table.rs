@@ -129,6 +129,11 @@ impl Table {
         &self.0.key
     }
 
+    /// A hash of the name, the columns and the key.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.0.hash
+    }
+
     pub(crate) fn is_key_uncertain(&self) -> bool {
         self.0.is_key_uncertain
     }

@@ -1,6 +1,8 @@
-//! A sink that reads Debezium's Avro into structs.
+//! A sink that reads Debezium's Avro into structs, and keeps a copy of the table.
 
-use kconv::debezium::{Emitter, Event, Receiver, RowLines};
+use std::collections::BTreeMap;
+
+use kconv::debezium::{Action, Emitter, Event, Receiver, RowLines};
 use kconv::{Blocking, Decoder, Encoder, MaybeUnchanged, MessageBuffer, Params, Result};
 
 const SETTINGS: &str = "
@@ -19,6 +21,9 @@ struct Order {
     note: MaybeUnchanged<Option<String>>,
 }
 
+/// Stands in for your database.
+type Orders = BTreeMap<i64, Order>;
+
 #[expect(clippy::print_stdout)]
 fn main() -> Result<()> {
     let params = Params::parse(SETTINGS, "sink.properties")?;
@@ -29,21 +34,54 @@ fn main() -> Result<()> {
     topic(&params)?
         .drain()
         .try_for_each(|message| decoder.decode(&message, &mut records))?;
+    let mut orders = Orders::new();
     for record in &records {
-        let Event::Change(change) = receiver.receive(record)? else {
-            continue;
-        };
-        if let Some(row) = change.after {
-            let Order {
-                id,
-                total,
-                placed_at,
-                note,
-            } = row.deserialize()?;
-            println!("upsert {id}: {total} at {placed_at}, note {note:?}");
-        } else if let Some(key) = change.key {
-            println!("delete {:?}", key.get("id")?);
+        if let Event::Change(change) = receiver.receive(record)? {
+            change
+                .actions()?
+                .try_for_each(|action| apply(action, &mut orders))?;
         }
+    }
+
+    for Order {
+        id,
+        total,
+        placed_at,
+        note,
+    } in orders.values()
+    {
+        println!("{id}: {total} at {placed_at}, note {note:?}");
+    }
+    // Only the first event had the note, and the order has had another key since.
+    assert_eq!(orders.keys().collect::<Vec<_>>(), [&2]);
+    assert_eq!(
+        orders[&2].note,
+        MaybeUnchanged::Value(Some("ring twice".to_owned()))
+    );
+    Ok(())
+}
+
+fn apply(action: Action<'_>, orders: &mut Orders) -> Result<()> {
+    match action {
+        Action::Move(keys) => {
+            let (old, id) = (keys.old_key().get_as("id")?, keys.new_key().get_as("id")?);
+            if !orders.contains_key(&id)
+                && let Some(order) = orders.remove(&old)
+            {
+                orders.insert(id, Order { id, ..order });
+            }
+        }
+        Action::Upsert(row) => {
+            let mut order: Order = row.deserialize()?;
+            if let (MaybeUnchanged::Unchanged, Some(stored)) =
+                (&order.note, orders.remove(&order.id))
+            {
+                order.note = stored.note;
+            }
+            orders.insert(order.id, order);
+        }
+        Action::Delete(key) => _ = orders.remove(&key.get_as("id")?),
+        Action::Truncate => orders.clear(),
     }
     Ok(())
 }

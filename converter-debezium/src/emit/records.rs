@@ -7,6 +7,7 @@ use converter_core::{Data, Error, Header, Loss, Record, Result, Value};
 use super::column::{ColumnPlan, LOG_WHOLE_ROWS};
 use super::plan::TablePlan;
 use super::settings::Config;
+use crate::names::{NEW_KEY_HEADER, OLD_KEY_HEADER};
 use crate::{Cell, Operation, RowChange};
 
 /// Makes the records of one change.
@@ -78,16 +79,12 @@ impl<'a> Emission<'a> {
             return Ok(());
         };
         if !self.config.skipped.contains(&Operation::Delete) {
-            let header = Header::new("__debezium.newkey", key.clone());
+            let header = Header::new(NEW_KEY_HEADER, key.clone());
             self.delete(old_key.clone(), before, source.clone(), Some(header), out);
         }
         if !self.config.skipped.contains(&Operation::Create) {
             let envelope = self.envelope(Operation::Create, Value::Null, after, source);
-            out.push(self.record(
-                key,
-                envelope,
-                Some(Header::new("__debezium.oldkey", old_key)),
-            ));
+            out.push(self.record(key, envelope, Some(Header::new(OLD_KEY_HEADER, old_key))));
         }
         Ok(())
     }

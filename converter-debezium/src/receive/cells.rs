@@ -9,7 +9,7 @@ use converter_core::{
     DataRef, Error, Limits, LogicalType, Loss, Result, SchemaRef, TimeUnit, Type, Value,
 };
 
-use super::source::integer;
+use super::members::integer;
 use crate::text::{
     bits_from_bytes, expected, hstore_from_json, is_finer_than_micros, parse_date, parse_decimal,
     parse_interval, parse_time, parse_timestamp, parse_uuid,
@@ -195,7 +195,7 @@ impl CellReader {
 }
 
 /// The cell of a value about which nothing else is known.
-fn untyped(data: DataRef<'_>) -> Cell<'_> {
+pub(super) fn untyped(data: DataRef<'_>) -> Cell<'_> {
     match data.value() {
         Value::Null => Cell::Null,
         &Value::Boolean(value) => value.into(),

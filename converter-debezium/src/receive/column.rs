@@ -1,12 +1,14 @@
 //! A column, as an event describes it.
 
-use converter_core::{Limits, LogicalType, Loss, Schema, SchemaRef, TimeUnit, Type};
+use converter_core::{
+    DataRef, Limits, LogicalType, Loss, Result, Schema, SchemaRef, TimeUnit, Type,
+};
 
 use super::cells::CellReader;
 use super::infer::{self, labels};
-use crate::Column;
 use crate::text::Printer;
 use crate::types::{Dialect, OriginalType, SqlType, declared_length};
+use crate::{Cell, Column};
 
 const SOURCE_TYPE: &str = "__debezium.source.column.type";
 const SOURCE_LENGTH: &str = "__debezium.source.column.length";
@@ -154,6 +156,23 @@ impl EventColumn {
     /// Whether NULL is allowed. Plain JSON allows it everywhere, and Protobuf nearly so.
     pub fn is_nullable(&self) -> bool {
         self.restored.is_nullable
+    }
+
+    /// The default, if the message's schema has one. Protobuf and plain JSON have none.
+    ///
+    /// For a default that the database computes, such as `now()` or a `serial`'s, Debezium gives
+    /// the type's zero.
+    ///
+    /// # Errors
+    ///
+    /// A data error, naming the column, if the default does not fit its type.
+    pub fn default_value(&self) -> Result<Option<Cell<'_>>> {
+        let default = self
+            .schema
+            .as_ref()
+            .and_then(|schema| Some(DataRef::new(Some(schema.as_ref()), schema.default_value()?)));
+        let cell = default.map(|default| self.reader.read(default)).transpose();
+        cell.map_err(|error| error.in_field(self.name()))
     }
 
     /// Its place in the key, from 0.

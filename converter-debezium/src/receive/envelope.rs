@@ -2,7 +2,8 @@
 
 use converter_core::{DataRef, Error, Record, Result, SchemaRef, Value};
 
-use super::Event;
+use super::members::{member, members};
+use super::{Event, LogicalMessage, SchemaChange, Transaction};
 use crate::Operation;
 
 /// What CloudEvents puts before the names of `op` and of the members of `source`.
@@ -26,6 +27,8 @@ pub(super) struct Envelope<'a> {
     /// Protobuf makes even `source` optional, and plain JSON says nothing.
     pub(super) tells_nullability: bool,
     pub(super) source: DataRef<'a>,
+    /// The struct or the object that has the rows.
+    pub(super) rows: DataRef<'a>,
     pub(super) source_prefix: &'static str,
 }
 
@@ -50,7 +53,11 @@ pub(super) fn open(record: &Record) -> Result<Contents<'_>> {
     };
     // A flattened row may have a column `op` of its own, of any type.
     let operation = match op.as_str().map_err(|_| flattened())? {
-        "m" => return Ok(Contents::Other(Event::LogicalMessage)),
+        "m" => {
+            return Ok(Contents::Other(Event::LogicalMessage(
+                LogicalMessage::read(rows)?,
+            )));
+        }
         code => Operation::from_code(code)?,
     };
     let (before, after) = (row(rows, "before")?, row(rows, "after")?);
@@ -70,36 +77,9 @@ pub(super) fn open(record: &Record) -> Result<Contents<'_>> {
             .and_then(DataRef::schema)
             .is_some_and(|schema| !schema.is_optional()),
         source: source.unwrap_or(DataRef::new(None, &Value::Null)),
+        rows,
         source_prefix,
     }))
-}
-
-/// A struct's fields, or the entries of an object that was read without a schema.
-pub(super) fn members(data: DataRef<'_>) -> impl Iterator<Item = (&str, DataRef<'_>)> {
-    let fields = matches!(data.value(), Value::Struct(_))
-        .then(|| data.fields().ok())
-        .flatten();
-    let entries = matches!(data.value(), Value::Map(_))
-        .then(|| data.entries().ok())
-        .flatten();
-    let entries = entries.into_iter().flatten();
-    let named = entries.filter_map(|(name, value)| Some((name.as_str().ok()?, value)));
-    fields.into_iter().flatten().chain(named)
-}
-
-/// Unlike `DataRef::field`, a miss costs no error.
-fn member<'a>(data: DataRef<'a>, name: &str) -> Option<DataRef<'a>> {
-    match data.value() {
-        Value::Struct(values) => {
-            let field = data.schema()?.field(name)?;
-            Some(DataRef::new(
-                Some(field.schema()),
-                values.get(field.index())?,
-            ))
-        }
-        Value::Map(map) => Some(DataRef::new(None, map.get(name)?)),
-        _ => None,
-    }
 }
 
 fn has_members(data: DataRef<'_>) -> bool {
@@ -135,20 +115,20 @@ fn unwrapped(data: DataRef<'_>) -> Result<DataRef<'_>> {
     })
 }
 
-fn other_event(value: DataRef<'_>) -> Result<Event<'static>> {
+fn other_event(value: DataRef<'_>) -> Result<Event<'_>> {
     let has = |name| member(value, name).is_some();
     let status = member(value, "status").filter(|_| has("id") && has("event_count"));
     // These records are told by their members, since plain JSON has no schema name to go by.
     Ok(match status.and_then(|status| status.as_str().ok()) {
-        Some("BEGIN") => Event::TransactionBegin,
-        Some("END") => Event::TransactionEnd,
+        Some("BEGIN") => Event::TransactionBegin(Transaction::read(value)?),
+        Some("END") => Event::TransactionEnd(Transaction::read(value)?),
         _ if value.is_null() => Event::Tombstone,
         _ if has("source")
             && ["ddl", "tableChanges", "historyRecord"]
                 .into_iter()
                 .any(has) =>
         {
-            Event::SchemaChange
+            Event::SchemaChange(SchemaChange::read(value)?)
         }
         _ if members(value).map(|(name, _)| name).eq(["ts_ms"]) => Event::Heartbeat,
         _ if members(value).map(|(name, _)| name).eq(["before", "after"]) => {

@@ -1,12 +1,12 @@
 //! The events that a receiver makes of records.
 
-use converter_core::{DataRef, Result};
+use converter_core::{Data, DataRef, Header, Result};
 
-use super::{EventTable, Row};
+use super::members::member;
+use super::{EventTable, LogicalMessage, Row, SchemaChange, Transaction, TransactionPosition};
 use crate::{LogPosition, Operation, RowChange};
 
-/// The kind of one of Debezium's records. Only a change carries details; those of the others are in
-/// the record.
+/// One of Debezium's records.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 #[expect(clippy::large_enum_variant, reason = "nearly every event is a change")]
@@ -18,22 +18,26 @@ pub enum Event<'a> {
     /// A heartbeat from the connector.
     Heartbeat,
     /// The marker before a transaction's changes.
-    TransactionBegin,
+    TransactionBegin(Transaction<'a>),
     /// The marker after a transaction's changes.
-    TransactionEnd,
+    TransactionEnd(Transaction<'a>),
     /// A DDL statement. The table's next change event has the new columns.
-    SchemaChange,
+    SchemaChange(SchemaChange),
     /// What `pg_logical_emit_message` wrote to the log.
-    LogicalMessage,
+    LogicalMessage(LogicalMessage<'a>),
 }
 
 /// A change to one row, as a sink receives it.
+///
+/// To keep a copy of the table, apply its [`actions`](Self::actions). A sink that only upserts
+/// `after` and deletes `key` loses a row's TOASTed values when its key changes.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ChangeEvent<'a> {
     /// The table, as it was at the time.
     pub table: EventTable,
-    /// What happened. A change of key arrives as a delete and a create.
+    /// What happened. A change of key arrives as a delete and a create; see
+    /// [`key_change`](Self::key_change).
     pub operation: Operation,
     /// The key's columns; none for a truncate, or if the table has no key.
     pub key: Option<Row<'a>>,
@@ -45,9 +49,30 @@ pub struct ChangeEvent<'a> {
     pub position: LogPosition,
     /// The whole `source`, for what other connectors put there.
     pub source: DataRef<'a>,
+    pub(super) raw: RawParts<'a>,
+}
+
+/// The parts of the record that are read only on demand.
+#[derive(Clone, Debug)]
+pub(super) struct RawParts<'a> {
+    /// Only a key of named columns.
+    pub(super) key: Option<DataRef<'a>>,
+    pub(super) headers: &'a [Header<Data>],
+    pub(super) envelope: DataRef<'a>,
 }
 
 impl<'a> ChangeEvent<'a> {
+    /// The change's place in its transaction, under the source's `provide.transaction.metadata`.
+    ///
+    /// # Errors
+    ///
+    /// A data error if the member `transaction` lacks one of its parts.
+    pub fn transaction(&self) -> Result<Option<TransactionPosition<'a>>> {
+        let block = member(self.raw.envelope, "transaction").and_then(DataRef::non_null);
+        let position = block.map(TransactionPosition::read).transpose();
+        position.map_err(|error| error.in_field("transaction"))
+    }
+
     /// The change with each value as its database's text.
     ///
     /// Under `dt.add.original.type.info` each column has its own type again. Otherwise it has the

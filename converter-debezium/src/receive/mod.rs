@@ -1,14 +1,22 @@
 //! Debezium's records to typed events.
 
+mod actions;
 mod cells;
 mod column;
+mod difference;
 mod envelope;
 mod event;
 mod infer;
+mod key_header;
+mod latest;
+mod members;
+mod notices;
 mod row;
 mod shape;
 mod source;
 mod table;
+
+use std::sync::Arc;
 
 use converter_core::cache::Cache;
 use converter_core::data_transfer::{
@@ -18,8 +26,14 @@ use converter_core::{
     DataRef, Error, Limits, Loss, Params, Record, Result, Setting, Settings, Side,
 };
 
+pub use actions::{Action, ChangedCell, KeyChange};
 pub use column::{ColumnKind, EventColumn};
+pub use difference::TableDifference;
 pub use event::{ChangeEvent, Event};
+pub use notices::{
+    ColumnDefinition, LogicalMessage, SchemaChange, TableChange, TableCount, TableDefinition,
+    Transaction, TransactionPosition,
+};
 pub use row::Row;
 pub use table::EventTable;
 
@@ -27,6 +41,8 @@ use crate::key_columns::{KEY_COLUMNS, KeyColumns};
 use crate::placeholder::Placeholder;
 use crate::{Operation, TABLES_CACHED};
 use envelope::{Contents, Envelope};
+use event::RawParts;
+use latest::KnownTable;
 use shape::Shape;
 use source::Source;
 
@@ -63,7 +79,7 @@ pub struct Receiver {
     is_batched: bool,
     /// Only `JsonSchemaConverter`'s values can be joined.
     may_be_batched: bool,
-    tables: Cache<Shape, EventTable>,
+    tables: Cache<Shape, KnownTable>,
 }
 
 impl Receiver {
@@ -92,7 +108,7 @@ impl Receiver {
             allowed: settings.allowed_loss(),
             is_batched: settings.size(&BATCHING_MAX_SIZE) > 0,
             may_be_batched: uses(params, Side::Value, JSON_SCHEMA_CONVERTER),
-            tables: Cache::with_sizes(TABLES_CACHED, |_, table| table.schema_size()),
+            tables: Cache::with_sizes(TABLES_CACHED, |_, known| known.table.schema_size()),
         })
     }
 
@@ -139,8 +155,9 @@ impl Receiver {
     fn change<'a>(&self, record: &'a Record, envelope: &Envelope<'a>) -> Result<ChangeEvent<'a>> {
         let source = Source::read(envelope.source, envelope.source_prefix);
         let table = self.table(record, envelope, &source)?;
-        let row =
-            |data: Option<DataRef<'a>>| Row::new(&table, data, envelope.key, &self.placeholder);
+        let row = |data: Option<DataRef<'a>>| {
+            Row::new(&table, data, envelope.key, Some(&self.placeholder))
+        };
         let after = envelope.after.map(|after| row(Some(after)));
         let mut before = envelope.before.map(|before| row(Some(before)));
         // A delete without its old row still says, in its key, which row it was.
@@ -166,6 +183,11 @@ impl Receiver {
             after,
             position,
             source: raw_source,
+            raw: RawParts {
+                key: envelope.key,
+                headers: &record.headers,
+                envelope: envelope.rows,
+            },
         })
     }
 
@@ -176,19 +198,33 @@ impl Receiver {
         source: &Source<'_>,
     ) -> Result<EventTable> {
         let shape = Shape::of(record, envelope, source);
-        // The table's latest change may have gone to another thread.
-        let known = match envelope.shows_its_table() {
-            true => self.tables.get(&shape),
-            false => self.tables.get_shared(&shape),
-        };
-        if let Some(table) = known {
-            return Ok(EventTable::clone(&table));
+        if !envelope.shows_its_table() {
+            // The table's latest change may have gone to another thread.
+            return match self.tables.get_shared(&shape) {
+                Some(known) => Ok(known.latest.get()),
+                None => self.first_table(shape, envelope),
+            };
+        }
+        if let Some(known) = self.tables.get(&shape) {
+            known.latest.set(&known.table);
+            return Ok(known.table.clone());
         }
         let table = shape.describe(envelope, self)?;
         // This entry serves later changes that do not show their table, such as a truncate.
-        self.tables.insert(shape.as_before(), table.clone());
-        self.tables.insert(shape, table.clone());
-        Ok(table)
+        let first = || Ok(KnownTable::first(&table));
+        let latest = Arc::clone(&self.tables.get_or_make(shape.as_before(), first)?.latest);
+        latest.set(&table);
+        let known = self.tables.insert(shape, KnownTable { table, latest });
+        Ok(known.table.clone())
+    }
+
+    /// The table of a change that does not show it, and that follows no other.
+    fn first_table(&self, shape: Shape, envelope: &Envelope<'_>) -> Result<EventTable> {
+        let table = shape.describe(envelope, self)?;
+        let known = self
+            .tables
+            .get_or_make(shape, || Ok(KnownTable::first(&table)))?;
+        Ok(known.latest.get())
     }
 }
 

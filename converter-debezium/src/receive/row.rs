@@ -1,11 +1,12 @@
 //! A received row.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use converter_core::{DataRef, Decimal, MaybeUnchanged, Result, SchemaRef, Value};
+use converter_core::{DataRef, Decimal, Error, MaybeUnchanged, Result, SchemaRef, Value};
 use serde::Deserialize;
 
-use super::envelope::members;
+use super::members::members;
 use super::shape::DOCUMENT;
 use super::{EventColumn, EventTable};
 use crate::placeholder::Placeholder;
@@ -30,7 +31,7 @@ impl<'a> Row<'a> {
         table: &EventTable,
         row: Option<DataRef<'a>>,
         key: Option<DataRef<'a>>,
-        placeholder: &Placeholder,
+        placeholder: Option<&Placeholder>,
     ) -> Self {
         let mut slots = vec![None; table.columns().len()];
         let document = row.filter(|row| matches!(row.value(), Value::String(_)));
@@ -49,7 +50,8 @@ impl<'a> Row<'a> {
             // Only lenient reading lets a required value be missing.
             if slots[index].is_none() && (!data.is_null() || table.columns()[index].is_nullable()) {
                 slots[index] = Some(
-                    match placeholder.is(data.value(), data.schema().is_some()) {
+                    match placeholder.is_some_and(|it| it.is(data.value(), data.schema().is_some()))
+                    {
                         true => MaybeUnchanged::Unchanged,
                         false => MaybeUnchanged::Value(data),
                     },
@@ -69,11 +71,22 @@ impl<'a> Row<'a> {
     ///
     /// A data error if the table has no such column, or the value does not fit its type.
     pub fn get(&self, column: &str) -> Result<Cell<'a>> {
-        let table = self.table.restored();
-        let index = table
-            .position(column, 0)
-            .ok_or_else(|| table.no_such_column(column));
-        self.cell(index.map_err(|error| table.locate(error))?)
+        self.cell(self.position(column)?)
+    }
+
+    /// One column as a Rust type, as [`deserialize`](Self::deserialize) reads a field.
+    ///
+    /// # Errors
+    ///
+    /// A data error, naming the column, if the table has no such column, the event does not have
+    /// its value, or that does not fit `T`.
+    pub fn get_as<'r, T: Deserialize<'r>>(&'r self, column: &str) -> Result<T> {
+        let wanted = self.position(column)?;
+        let mut only: BTreeMap<&str, T> = self.deserialize_some(|index| index == wanted)?;
+        only.pop_first().map(|(_, value)| value).ok_or_else(|| {
+            let error = Error::data("the event does not hold its value").in_field(column);
+            self.table.restored().locate(error)
+        })
     }
 
     /// A cell for each of the table's columns, in their order.
@@ -90,11 +103,19 @@ impl<'a> Row<'a> {
     /// Reads the row as a Rust type, as [`Data::deserialize`](converter_core::Data::deserialize) does.
     ///
     /// An absent column is a missing field. An unchanged one needs a [`MaybeUnchanged`] field, or none.
+    /// A `serde_json::Value` has a member for neither. A JSON column reads into any type.
     ///
     /// # Errors
     ///
     /// A data error, naming the column, if a value does not fit its field or would lose digits.
     pub fn deserialize<'r, T: Deserialize<'r>>(&'r self) -> Result<T> {
+        self.deserialize_some(|_| true)
+    }
+
+    fn deserialize_some<'r, T: Deserialize<'r>>(
+        &'r self,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Result<T> {
         let columns = self.table.columns().iter().zip(&self.slots).enumerate();
         let known = columns.filter_map(|(index, (column, slot))| Some((index, column, (*slot)?)));
         let unwrapped = self.unwrapped.get_or_init(|| {
@@ -106,7 +127,8 @@ impl<'a> Row<'a> {
             };
             known.clone().filter_map(unwrap).collect()
         });
-        let members = known.map(|(index, column, slot)| {
+        let wanted = known.filter(|&(index, ..)| is_wanted(index));
+        let members = wanted.map(|(index, column, slot)| {
             let number = unwrapped.iter().find(|(position, _)| *position == index);
             let number =
                 number.map(|(_, number)| MaybeUnchanged::Value(DataRef::new(None, number)));
@@ -120,6 +142,18 @@ impl<'a> Row<'a> {
         let mut key = (self.table.key().len() > 0).then(|| self.clone())?;
         key.forget_all_but_key();
         Some(key)
+    }
+
+    /// Whether both rows have all of the key's values, and those differ.
+    pub(super) fn has_other_key_than(&self, other: &Self) -> bool {
+        let key = self.table.restored().key_positions().iter();
+        let pairs = key.map(|&index| self.value(index).zip(other.value(index)));
+        pairs.clone().all(|pair| pair.is_some()) && pairs.flatten().any(|(own, other)| own != other)
+    }
+
+    /// A column's value, unless it is unchanged or absent.
+    pub(super) fn value(&self, index: usize) -> Option<&'a Value> {
+        Some(self.slots[index]?.into_value()?.value())
     }
 
     /// Forgets all but the key if every other value may be one that Debezium made up. No flag says
@@ -151,7 +185,13 @@ impl<'a> Row<'a> {
             || may_be_required && column.reader.read(data).is_ok_and(|cell| is_zero(&cell))
     }
 
-    fn cell(&self, index: usize) -> Result<Cell<'a>> {
+    fn position(&self, column: &str) -> Result<usize> {
+        let table = self.table.restored();
+        let index = table.position(column, 0);
+        index.ok_or_else(|| table.locate(table.no_such_column(column)))
+    }
+
+    pub(super) fn cell(&self, index: usize) -> Result<Cell<'a>> {
         let column = &self.table.columns()[index];
         match self.slots[index] {
             None => Ok(Cell::Absent),

@@ -6,7 +6,8 @@ use converter_core::text::Quoted;
 use converter_core::{DataRef, Error, Loss, Record, Result, Schema, SchemaRef, Text, Type, Value};
 
 use super::column::{EventColumn, ReadOptions};
-use super::envelope::{Envelope, members};
+use super::envelope::Envelope;
+use super::members::members;
 use super::source::Source;
 use super::{EventTable, Receiver};
 use crate::names::topic_name;

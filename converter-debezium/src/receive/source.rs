@@ -2,7 +2,7 @@
 
 use converter_core::{DataRef, Text, Value};
 
-use super::envelope::members;
+use super::members::{integer, members};
 use crate::LogPosition;
 
 /// What Transferia calls itself, whatever its own version.
@@ -103,16 +103,5 @@ impl<'a> Source<'a> {
             "step" => position.step = number(),
             _ => {}
         }
-    }
-}
-
-/// Unlike `DataRef::as_i64`, a miss costs no error.
-pub(super) fn integer(value: &Value) -> Option<i64> {
-    match *value {
-        Value::Int8(number) => Some(number.into()),
-        Value::Int16(number) => Some(number.into()),
-        Value::Int32(number) => Some(number.into()),
-        Value::Int64(number) => Some(number),
-        _ => None,
     }
 }

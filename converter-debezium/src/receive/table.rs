@@ -11,7 +11,7 @@ use crate::Table;
 /// A table as an event describes it: enough for a sink to create or alter its own.
 ///
 /// It is cheap to clone and to compare. Keep the last one, and compare each event's with it to
-/// notice a change of the table.
+/// notice a change of the table; [`differences_from`](Self::differences_from) then says what it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EventTable(Arc<EventTableParts>);
 

@@ -260,7 +260,7 @@ fn other_records_are_told_apart() {
         (r#"{"source":{},"ddl":"DROP TABLE t"}"#, "SchemaChange"),
         (r#"{"op":"m","source":{},"message":{}}"#, "LogicalMessage"),
     ] {
-        assert_eq!(kind(value).unwrap(), expected);
+        assert_eq!(kind(value).unwrap().split('(').next(), Some(expected));
     }
     for (value, problem) in [
         (r#"{"id":1,"status":"BEGIN"}"#, "`ExtractNewRecordState`"),
