@@ -4,11 +4,12 @@
 //! - [`AvroEncoder`] and [`AvroDecoder`] do the same for one schema, without a registry.
 //! - With the feature `container`, `AvroFileReader` and `AvroFileWriter` handle container files,
 //!   and the module `blocks` has those as the bytes of their values.
-//! - With the feature `apache-avro-0_23`, the module `apache_avro_0_23` converts to that crate's types.
+//! - With the feature `apache-avro-0_22` or `apache-avro-0_23`, the module of that name converts to
+//!   `apache-avro`'s types.
 
-#[cfg(feature = "apache-avro-0_23")]
-pub mod apache_avro_0_23;
 mod binary;
+#[cfg(any(feature = "apache-avro-0_22", feature = "apache-avro-0_23"))]
+mod bridge;
 mod codec;
 mod config;
 #[cfg(feature = "container")]
@@ -55,6 +56,19 @@ converter_registry::registry_converter! {
 /// This crate's plugins, under their Java class names.
 pub fn plugins() -> Vec<converter_core::Plugin> {
     vec![AvroConverter::plugin()]
+}
+
+/// Conversions to and from the `Value` and `Schema` of `apache-avro` 0.22, which is the version that
+/// `schema_registry_converter` 6 uses.
+#[cfg(feature = "apache-avro-0_22")]
+pub mod apache_avro_0_22 {
+    crate::bridge::declare!(apache_avro_0_22, apache_avro_0_22);
+}
+
+/// Conversions to and from the `Value` and `Schema` of `apache-avro` 0.23.
+#[cfg(feature = "apache-avro-0_23")]
+pub mod apache_avro_0_23 {
+    crate::bridge::declare!(apache_avro_0_23, apache_avro);
 }
 
 /// A container file as the bytes of its values, for programs that encode or decode those

@@ -5,7 +5,7 @@ use converter_avro::apache_avro_0_23::Bridge;
 use converter_core::{Params, SchemaBuilder};
 
 use crate::generate::{Generator, SETTINGS, expected};
-use crate::support::{assert_refused, cases, params, record};
+use crate::support::{Topic, assert_refused, cases, params, record, row};
 
 fn from_fields(fields: &str) -> Bridge {
     let schema = apache_avro::Schema::parse_str(&record(fields)).unwrap();
@@ -37,6 +37,34 @@ fn random_values_cross_in_both_directions() {
             );
         }
     }
+}
+
+#[test]
+fn what_a_converter_reads_crosses_the_bridge_of_its_avro_schema() {
+    for seed in cases(100) {
+        let (schema, all) = Generator::new(seed).sample(3);
+        let ours = Bridge::from_connect(Some(&schema), &params(SETTINGS)).unwrap();
+        let theirs = Bridge::from_avro(ours.avro_schema(), &Params::new()).unwrap();
+        let topic = Topic::new(&[]);
+        for data in all.iter().filter(|data| !data.is_null()) {
+            let (value, message) = (
+                ours.to_avro(data).unwrap(),
+                topic.write(data, SETTINGS).unwrap(),
+            );
+            for (bridge, settings) in [(&ours, SETTINGS), (&theirs, SETTINGS), (&theirs, "")] {
+                let read = topic.read(&message, settings).unwrap();
+                let crossed = bridge.to_avro(&read).map_err(|error| error.to_string());
+                assert_eq!(crossed.as_ref(), Ok(&value), "seed {seed}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_field_without_a_place_is_refused() {
+    let data = row([("b", SchemaBuilder::int32(), 1.into())]);
+    let bridge = from_fields("{'name':'a','type':'int','default':0}");
+    assert_refused(bridge.to_avro(&data), "`b`");
 }
 
 #[test]

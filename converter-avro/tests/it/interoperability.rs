@@ -91,3 +91,43 @@ async fn we_read_theirs_and_write_the_same_bytes_under_their_schema() {
     let under_latest = "auto.register.schemas=false use.latest.version=true";
     assert_eq!(ours.write(&data, under_latest).unwrap(), message);
 }
+
+#[cfg(feature = "apache-avro-0_22")]
+#[tokio::test]
+async fn the_bridge_takes_their_values_and_our_converter_their_settings() {
+    use converter_avro::apache_avro_0_22::Bridge;
+    use converter_avro::{AvroConfig, AvroConverter};
+    use converter_core::{Converter, DecodeContext, Side};
+    use converter_registry::schema_registry_converter_6::registry;
+
+    let (ours, theirs) = start();
+    let data = row([
+        ("size", SchemaBuilder::int16(), 7_i16.into()),
+        ("due", SchemaBuilder::date(), Value::Date(19_000)),
+        ("note", SchemaBuilder::string().optional(), "Zoë".into()),
+    ]);
+    let message = ours.write(&data, "").unwrap();
+
+    let decoder = AvroDecoder::new(theirs.clone());
+    let read = decoder
+        .decode_with_schema(Some(&message))
+        .await
+        .unwrap()
+        .unwrap();
+    let bridge = Bridge::from_avro(&read.schema.parsed, &AvroConfig::new()).unwrap();
+    let crossed = bridge.to_connect(&read.value).unwrap();
+    assert_eq!(crossed.field("due").unwrap().value(), &Value::Date(19_000));
+
+    let registry = registry(theirs.clone());
+    let converter =
+        AvroConverter::with_registry(Side::Value, &AvroConfig::new(), registry).unwrap();
+    let mut headers = Vec::new();
+    let mut cx = DecodeContext::new("t", &mut headers);
+    let decoded = converter.decode(&mut cx, Some(&message)).await.unwrap();
+    let value = bridge.to_avro(&decoded).unwrap();
+    assert_eq!(value, read.value);
+
+    let latest = SubjectNameStrategy::TopicNameStrategy("t".to_owned(), false);
+    let written = AvroEncoder::new(theirs).encode_value(value, &latest).await;
+    assert_eq!(written.unwrap(), message);
+}
