@@ -1,70 +1,57 @@
-//! A producer writes typed `prost` messages, and a sink reads them as Connect data.
+//! A producer writes messages that `prost-build` generated, and a sink reads them as Connect data.
 //!
 //! Run it with `cargo run -p converter-protobuf --features prost-0_14 --example typed`.
+//!
+//! The code and the descriptor set lie beside their `.proto` files in `shop/`. A project has them in
+//! `OUT_DIR`, from a build script like this:
+//!
+//! ```ignore
+//! prost_build::Config::new()
+//!     .file_descriptor_set_path(out_dir.join("descriptors.binpb"))
+//!     .compile_protos(&["shop/order.proto"], &["shop"])?;
+//! ```
 
 #![allow(clippy::print_stdout)]
 
-use converter_core::{Converter, DecodeContext, EncodeContext, Params, Result, Side};
-use converter_protobuf::ProtobufConverter;
+use converter_core::{Converter, DecodeContext, EncodeContext, Result, Side};
 use converter_protobuf::prost_0_14::TypedConverter;
+use converter_protobuf::{ProtobufConfig, ProtobufConverter};
+use converter_registry::RegistryConfig;
 
-/// A project would have this from `include_str!`, and the struct below from `prost-build`.
-const ORDER_PROTO: &str = r#"
-syntax = "proto3";
-package shop;
-
-import "google/protobuf/timestamp.proto";
-
-message Order {
-  int64 id = 1;
-  string customer = 2;
-  google.protobuf.Timestamp placed_at = 3;
+#[allow(unreachable_pub)]
+mod shop {
+    include!("shop/shop.rs");
 }
-"#;
 
-#[derive(prost::Message)]
-struct Order {
-    #[prost(int64, tag = 1)]
-    id: i64,
-    #[prost(string, tag = 2)]
-    customer: String,
-    #[prost(message, optional, tag = 3)]
-    placed_at: Option<prost_types::Timestamp>,
-}
+const DESCRIPTORS: &[u8] = include_bytes!("shop/descriptors.binpb");
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let params = Params::new().with("schema.registry.url", "mock://shop");
-    let converter = || ProtobufConverter::new(Side::Value, &params);
-    let orders = TypedConverter::<Order>::new(converter()?, "shop.Order", ORDER_PROTO, &[])?;
+    let registry = RegistryConfig::new("mock://shop").connect()?;
+    let converter =
+        || ProtobufConverter::with_registry(Side::Value, &ProtobufConfig::new(), registry.clone());
+    let orders = TypedConverter::from_descriptor_set(converter()?, "shop.Order", DESCRIPTORS)?;
 
-    let placed_at = Some(prost_types::Timestamp {
-        seconds: 1_700_000_000,
-        nanos: 0,
-    });
-    let order = Order {
+    let order = shop::Order {
         id: 7,
-        customer: "Zoë".to_owned(),
-        placed_at,
+        state: shop::order::State::Paid.into(),
+        total: Some(shop::Money {
+            currency: "EUR".to_owned(),
+            cents: 1250,
+        }),
+        ..Default::default()
     };
     let (mut headers, mut bytes) = (Vec::new(), Vec::new());
-    orders
-        .encode(
-            &mut EncodeContext::new("orders", &mut headers),
-            &order,
-            &mut bytes,
-        )
-        .await?;
-    println!("on the wire:     {bytes:02x?}");
+    let mut cx = EncodeContext::new("orders", &mut headers);
+    orders.encode(&mut cx, &order, &mut bytes).await?;
+    println!("subjects:    {:?}", registry.subjects().await?);
+    println!("on the wire: {bytes:02x?}");
 
     let mut cx = DecodeContext::new("orders", &mut headers);
-    println!(
-        "typed:           {:?}",
-        orders.decode(&mut cx, Some(&bytes)).await?
-    );
-    println!(
-        "as Connect data: {:?}",
-        converter()?.decode(&mut cx, Some(&bytes)).await?.value()
-    );
+    assert_eq!(orders.decode(&mut cx, Some(&bytes)).await?, Some(order));
+
+    // This converter knows nothing of the Rust type.
+    let data = converter()?.decode(&mut cx, Some(&bytes)).await?;
+    println!("state:       {}", data.field("state")?.as_str()?);
     Ok(())
 }

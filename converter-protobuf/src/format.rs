@@ -318,10 +318,12 @@ impl Protobuf {
 }
 
 fn required(schema: Option<&Schema>) -> Result<SchemaRef<'_>> {
-    schema.map(Schema::as_ref).ok_or_else(|| {
-        Error::data("Protobuf needs a schema, and the data has none")
-            .with_help("read the data with a converter that gives it one")
-    })
+    schema.map(Schema::as_ref).ok_or_else(no_schema)
+}
+
+pub(crate) fn no_schema() -> Error {
+    Error::data("Protobuf needs a schema, and the data has none")
+        .with_help("read the data with a converter that gives it one")
 }
 
 /// The error for a subject that has only Java's text, if that lacks anything.

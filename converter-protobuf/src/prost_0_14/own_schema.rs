@@ -12,8 +12,8 @@ use crate::schema::{EnumType, FieldType, File, Label, LinkedField, MessageId, Po
 
 pub(super) struct Definition {
     derived: Derived,
-    pool: Pool,
-    message: MessageId,
+    pub(super) pool: Pool,
+    pub(super) message: MessageId,
 }
 
 impl Definition {
@@ -59,6 +59,13 @@ impl Definition {
         .message(self.message, bytes, 1)
     }
 
+    fn has_same_type(&self, own: &LinkedField, theirs: &Pool, other: &LinkedField) -> bool {
+        // The entry behind a `map<>` has one name in a descriptor, and another in Java's text.
+        matches!((own.of_type, other.of_type), (FieldType::Message(own), FieldType::Message(other))
+            if self.pool[own].is_map && theirs[other].is_map)
+            || self.pool.name_of(own.of_type) == theirs.name_of(other.of_type)
+    }
+
     /// Fails unless a reader of `message` in `theirs` finds each of our fields as we meant it.
     fn check_fit(&self, theirs: &Pool, message: MessageId) -> Result<()> {
         let mut pending = vec![(self.message, message)];
@@ -73,7 +80,7 @@ impl Definition {
                     (field.number, &field.name) == (other.number, &other.name)
                         && (field.label == Label::Repeated) == (other.label == Label::Repeated)
                         && field.is_group == other.is_group
-                        && self.pool.name_of(field.of_type) == theirs.name_of(other.of_type)
+                        && self.has_same_type(field, theirs, other)
                 };
                 let Some(alike) = other.fields.iter().find(is_alike) else {
                     let (message, name) = (Quoted(&other.full_name), Quoted(&field.name));

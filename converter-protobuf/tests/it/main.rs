@@ -1,5 +1,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, missing_docs)]
 
+#[cfg(feature = "prost-0_14")]
+mod generated;
 mod imports;
 mod interop;
 mod limits;
