@@ -8,7 +8,8 @@ use converter_core::{
 
 use crate::{Decoder, Encoder, MessageBuffer, Pipeline};
 
-/// A [`Converter`], [`Decoder`], [`Encoder`] or [`Pipeline`] whose methods block.
+/// A [`Converter`], [`Decoder`], [`Encoder`], [`Pipeline`], registry or any other type with `async`
+/// methods, whose methods block.
 ///
 /// The registry client has a thread of its own, so this neither panics nor deadlocks inside a
 /// runtime. It does hold up that runtime's thread while a new schema is fetched.
@@ -31,6 +32,23 @@ impl<T> Blocking<T> {
     /// Wraps `inner`.
     pub fn new(inner: T) -> Self {
         Self(inner)
+    }
+
+    /// The wrapped value, for its methods that do not wait.
+    pub fn get_ref(&self) -> &T {
+        &self.0
+    }
+
+    /// The same, to be changed.
+    pub fn get_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+
+    /// Waits for a future that uses the wrapped value. This is for the calls that have no blocking
+    /// form here, such as a function that takes a registry, or a method of your own type.
+    #[inline]
+    pub fn run<'a, F: Future>(&'a self, call: impl FnOnce(&'a T) -> F) -> F::Output {
+        block_on(call(&self.0))
     }
 
     /// Unwraps it.
@@ -70,6 +88,11 @@ impl Blocking<Encoder> {
         block_on(self.0.encode(record, out))
     }
 
+    /// See [`Encoder::encode_borrowed`].
+    pub fn encode_borrowed(&mut self, record: &Record, out: &mut MessageBuffer) -> Result<()> {
+        block_on(self.0.encode_borrowed(record, out))
+    }
+
     /// See [`Encoder::encode_all`].
     pub fn encode_all(
         &mut self,
@@ -101,7 +124,7 @@ impl Blocking<Pipeline> {
 /// Runs a future that is nearly always ready. It is polled once with a waker that does nothing, so
 /// that only a future that waits pays for a real one.
 #[inline]
-fn block_on<T>(future: impl Future<Output = T>) -> T {
+pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
     let mut future = std::pin::pin!(future);
     match future
         .as_mut()

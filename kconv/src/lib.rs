@@ -46,9 +46,11 @@
 //! | `json-schema-validation` | `json.fail.invalid.schema` |
 //! | `avro-container` | Avro's container files |
 //! | `full` | all of the above |
-//! | `apache-avro-0_23`, `prost-0_14`, `rustls-0_23`, `schema_registry_converter-6`, `serde_json-1` | conversions to and from those crates' types |
+//! | `apache-avro-0_22`, `apache-avro-0_23`, `prost-0_14`, `rustls-0_23`, `schema_registry_converter-6`, `serde_json-1` | conversions to and from those crates' types |
 
 mod blocking;
+#[cfg(feature = "registry-base")]
+mod blocking_registry;
 mod check;
 mod diagnosis;
 mod error_handler;

@@ -1,6 +1,7 @@
 //! Tests of the pipeline and of the plugins that it is built from.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod blocking;
 mod components;
 mod config;
 mod error_handler;
