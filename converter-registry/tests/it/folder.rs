@@ -10,8 +10,8 @@ use std::{env, fs};
 use converter_core::ErrorKind::{Config, Data, Io};
 use converter_core::Result;
 use converter_registry::{
-    IdRequest, Reference, Registered, Registry, SchemaText, SchemaType, Version, VersionRequest,
-    WireId,
+    CompatibilityLevel, DeleteRequest, IdRequest, Reference, Registered, Registry, SchemaText,
+    SchemaType, Version, VersionRequest, WireId,
 };
 use tempfile::TempDir;
 
@@ -123,6 +123,27 @@ fn format_2_is_written() {
         files_in(folder.path()),
         files_in(&Path::new(FIXTURES).join("folder-2"))
     );
+}
+
+#[test]
+fn format_3_is_written_by_a_deletion_and_read() {
+    let folder = copy_of("folder-2");
+    let (registry, full) = (open(folder.path()), CompatibilityLevel::Full);
+    let soft = DeleteRequest::new("trips-value").with_version(2);
+    for request in [soft, DeleteRequest::new("trips-key").permanently()] {
+        block_on(registry.delete(&request)).unwrap();
+    }
+    block_on(registry.set_compatibility_level(Some("trips-value"), full)).unwrap();
+    block_on(registry.set_compatibility_level(None, CompatibilityLevel::Forward)).unwrap();
+    let fixture = Path::new(FIXTURES).join("folder-3");
+    assert_eq!(files_in(folder.path()), files_in(&fixture));
+
+    let registry = open(&fixture);
+    assert_eq!(block_on(registry.versions("trips-value")).unwrap(), [1]);
+    let level = block_on(registry.compatibility_level(Some("trips-value")));
+    assert_eq!(level.unwrap(), full);
+    let is_readable = IDS_2.map(|id| by_id(&registry, id).unwrap().is_some());
+    assert_eq!(is_readable, [true, true, false, true]);
 }
 
 #[test]

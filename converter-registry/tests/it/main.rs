@@ -1,5 +1,6 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, missing_docs)]
 
+mod admin;
 mod auth;
 mod caching;
 mod config;
@@ -15,6 +16,7 @@ mod secrets;
 mod sr_settings;
 mod support;
 mod tls;
+mod transfer;
 mod wire;
 mod wire_formats;
 mod writing;

@@ -66,3 +66,37 @@ fn a_loop_that_shows_only_at_run_time_copies_nothing() {
     assert_eq!(cluster.messages("in", 2).len(), 2);
     assert_eq!(cluster.committed("copy", "in"), None);
 }
+
+#[test]
+fn to_the_same_format_only_the_id_changes() {
+    use kconv::registry::{SchemaRequest, SchemaText, SchemaType, Version, VersionRequest};
+
+    let [source, target] = ["mock://copy-source", "mock://copy-target"].map(|url| {
+        kconv::registry::connect(&kconv::Params::new().with("schema.registry.url", url)).unwrap()
+    });
+    let texts = [
+        r#""int""#,
+        r#"{"type": "enum", "name": "E", "symbols": ["A", "B"]}"#,
+    ];
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let schemas = texts.map(|text| SchemaText::new(SchemaType::Avro, text));
+    for schema in &schemas {
+        runtime
+            .block_on(source.register(&SchemaRequest::new("in-value", schema)))
+            .unwrap();
+    }
+    let cluster = Cluster::new(&["in", "out", "dead"]);
+    let broken = "\0\0\0\0\x02\x08";
+    cluster.send_values("in", &[broken, "\0\0\0\0\x02\x02"]);
+    let connector = "name=copy | connector.class=TopicCopy | topics=in | target.topic=out | \
+        value.converter=Avro | value.converter.schema.registry.url=mock://copy-source | \
+        target.value.converter=Avro | target.value.converter.schema.registry.url=mock://copy-target | \
+        errors.tolerance=all | errors.deadletterqueue.topic.name=dead";
+    let running = cluster.start(&Worker::new(), "", &[connector]);
+    assert_eq!(cluster.values("out", 1), ["\0\0\0\0\x01\x02"]);
+    assert_eq!(cluster.values("dead", 1), [broken]);
+    running.stop();
+    let latest = VersionRequest::new("out-value", &Version::Latest);
+    let latest = runtime.block_on(target.by_version(&latest)).unwrap();
+    assert_eq!(latest.unwrap().schema, schemas[1]);
+}
