@@ -13,7 +13,14 @@ use crate::sides::{REGISTRY_URL, registry_folder};
 const WRITTEN: [&str; 2] = ["output", "dead_letters"];
 
 /// What a `file:` registry keeps in its folder.
-const REGISTRY_PARTS: [&str; 5] = ["index.json", "schemas", "ids", "subjects", ".lock"];
+const REGISTRY_PARTS: [&str; 6] = [
+    "index.json",
+    "level.json",
+    "schemas",
+    "ids",
+    "subjects",
+    ".lock",
+];
 
 /// Compares all the files that a command's arguments name, and its standard input and output.
 pub(crate) fn check_arguments(mut arguments: &ArgMatches) -> Result<()> {

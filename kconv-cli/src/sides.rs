@@ -295,9 +295,7 @@ impl SideSpec {
     }
 
     pub(crate) fn has_transforms(&self) -> bool {
-        self.params
-            .get("transforms")
-            .is_some_and(|list| !list.trim().is_empty())
+        has_transforms(&self.params)
     }
 
     fn settings_of(&self, converter: &str) -> Params {
@@ -305,6 +303,11 @@ impl SideSpec {
         own.retain(|name| is_setting_of(converter, name));
         own
     }
+}
+
+pub(crate) fn has_transforms(params: &Params) -> bool {
+    let list = params.get("transforms");
+    list.is_some_and(|list| !list.trim().is_empty())
 }
 
 /// Gives the keys the registry that is set under `value.converter.`, unless they have their own. A

@@ -5,7 +5,7 @@ use kconv::{Blocking, Format, Message, MessageBuffer, Params, Pipeline, Plugins,
 
 use crate::input::{InputArgs, Reader, reading_avro_files};
 use crate::output;
-use crate::plain_json::PlainJsonArgs;
+use crate::plain_json::{PlainJsonArgs, Route};
 use crate::report::Failure;
 use crate::run::{OutputArgs, Run, Step};
 use crate::sides::{FromArgs, SharedArgs, ToArgs};
@@ -60,14 +60,17 @@ impl Convert {
         );
         // This changes the plugins, so it must come before the pipeline is built.
         let avro_file = output::avro_file(self.output_format, &to, &mut plugins)?;
-        // Built before any input is read, so that a bad setting is reported at once.
-        let mut pipeline = Pipeline::with_plugins(&from, &to, &plugins)?;
+        let halves = self.plain_json.halves(&Route {
+            from: &from,
+            to: &to,
+            plugins: &plugins,
+            topic: &self.input.topic,
+            registers: avro_file.is_none(),
+        })?;
         let mut outputs = self.output.open(self.to.dry_run)?;
         outputs.results.avro_file = avro_file;
         let mut reader = Reader::open(&self.input, ReadOptions::new(&from, &plugins)?)?;
-        if let Some(decoder) = self.plain_json.decoder(&from, &mut reader)? {
-            pipeline = Pipeline::from_halves(decoder, pipeline.encoder_mut().clone());
-        }
+        let mut pipeline = Pipeline::from_halves(halves.decoder(&mut reader)?, halves.encoder);
         let framing = match self.output_format {
             Some(framing) => framing,
             None => lossless(&mut reader, [&from, &to], &plugins)?,

@@ -13,11 +13,11 @@ pub(crate) fn file_side_params(
     side: Params,
     passes_keys: bool,
 ) -> Params {
-    let (side, (named, _)) = (with_registry_of(client, shared, side), shared.given());
+    let side = with_registry_of(client, shared, side);
     let uses_default = Plugins::new()
         .converter_params(Side::Value, &side)
         .is_ok_and(|(_, own)| own.get(REGISTRY_URL) == Some(DEFAULT_REGISTRY));
-    match passes_keys && uses_default && named.is_none() {
+    match passes_keys && uses_default && !shared.names_registry() {
         true => side.with(REFUSE_KEY_IDS, "true"),
         false => side,
     }
@@ -30,9 +30,8 @@ pub(crate) fn topic_side_params(
     shared: &SharedArgs,
     mut side: Params,
 ) -> Result<Params> {
-    let (named, _) = shared.given();
     // What a settings file says has an origin.
-    if named.is_some()
+    if shared.names_registry()
         || side.get(REGISTRY_URL) == Some(DEFAULT_REGISTRY) && side.origin(REGISTRY_URL).is_some()
     {
         return Ok(side);

@@ -21,3 +21,4 @@ mod saved_files;
 mod schema;
 mod settings_page;
 mod support;
+mod written;

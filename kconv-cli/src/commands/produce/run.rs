@@ -15,6 +15,7 @@ use super::refused::{Origin, Refused};
 use crate::input::{InputArgs, Reader, reading_avro_files};
 use crate::kafka;
 use crate::output::Output;
+use crate::plain_json::Route;
 use crate::report::Failure;
 use crate::run::{OutputArgs, Run, Step};
 
@@ -51,7 +52,13 @@ impl Produce {
                 to.params_paired_with(&from, &plugins),
             )?,
         );
-        let (mut decoder, encoder) = (Decoder::with_plugins(&from, &plugins)?, Encoder::new(&to)?);
+        let halves = self.plain_json.halves(&Route {
+            from: &from,
+            to: &to,
+            plugins: &plugins,
+            topic: self.topic.as_deref().unwrap_or_default(),
+            registers: true,
+        })?;
         let input = InputArgs {
             files: self.files,
             input_format: self.input_format,
@@ -68,7 +75,7 @@ impl Produce {
         outputs.results = Output::nowhere();
         let policy = ErrorPolicy::new(&from)?.or(&ErrorPolicy::new(&to)?);
         // A refused batch holds many messages, so it cannot be skipped as one bad record.
-        let goes_on = policy.skips_bad_records() && !encoder.is_batching();
+        let goes_on = policy.skips_bad_records() && !halves.encoder.is_batching();
         let rules = SendRules::default()
             .with_refused_skipped(goes_on)
             .with_allowed_loss(Loss::allowed(&to)?);
@@ -87,9 +94,7 @@ impl Produce {
             .into_iter()
             .fold(options, ReadOptions::with_key_delimiter);
         let mut reader = Reader::open(&input, options)?;
-        if let Some(under_schema) = self.plain_json.decoder(&from, &mut reader)? {
-            decoder = under_schema;
-        }
+        let (decoder, encoder) = (halves.decoder(&mut reader)?, halves.encoder);
         let outcome =
             Run::new(reader, outputs, Framing::Lines, &[&from, &to])?.sequential(Producing {
                 decoder,

@@ -1,14 +1,12 @@
 //! `kconv schema fetch`.
 
-use std::path::PathBuf;
-
 use kconv::registry::{IdRequest, Registered, Registry, Version, VersionRequest, WireId};
 use kconv::text::{Quoted, closest};
-use kconv::{Error, Params, Result, SchemaLanguage, Side};
+use kconv::{Error, Result, SchemaLanguage};
 use pollster::block_on;
 
-use super::{PrintArgs, print_text};
-use crate::sides::{self, SharedArgs};
+use super::{PrintArgs, RegistryArgs, print_text};
+use crate::output;
 
 /// Prints a registered schema
 #[derive(Debug, clap::Args)]
@@ -22,25 +20,18 @@ pub(crate) struct Fetch {
     /// The subject's version [default: the latest]
     #[arg(long, value_name = "N", conflicts_with = "id")]
     version: Option<i32>,
-    /// Settings whose value converter names the registry and its credentials
-    #[arg(long, value_name = "FILE")]
-    from: Option<PathBuf>,
     /// The language to translate it to [default: its own]
     #[arg(long, value_name = "LANGUAGE", value_parser = crate::choices::language())]
     to: Option<SchemaLanguage>,
     #[command(flatten)]
     printing: PrintArgs,
     #[command(flatten)]
-    shared: SharedArgs,
+    registry: RegistryArgs,
 }
 
 impl Fetch {
     pub(super) fn run(self) -> Result<()> {
-        let params = match &self.from {
-            Some(file) => self.shared.load(file, &Params::new())?,
-            None => self.shared.registry_params(),
-        };
-        let registry = kconv::registry::connect(&sides::registry_client(Side::Value, &params)?)?;
+        let registry = self.registry.connect()?;
         let found = block_on(self.find(&*registry))?;
         for reference in &found.schema.references {
             let (name, subject) = (Quoted(&reference.name), Quoted(&reference.subject));
@@ -50,9 +41,12 @@ impl Fetch {
             );
         }
         let Some(language) = self.to else {
-            return print_text(&found.schema.text);
+            // Saved to a file, it must be the registered text again.
+            let text = &found.schema.text;
+            let end = if text.ends_with('\n') { "" } else { "\n" };
+            return output::print(&format!("{text}{end}"));
         };
-        let settings = self.printing.settings(&self.shared.loss)?;
+        let settings = self.printing.settings(&self.registry.shared.loss)?;
         print_text(&block_on(
             language.print_registered(&*registry, &found, &settings),
         )?)
@@ -73,17 +67,25 @@ impl Fetch {
         if let Some(found) = registry.by_version(&request).await? {
             return Ok(found);
         }
-        let subjects = registry.subjects().await?;
-        if subjects.iter().any(|known| known == subject) {
-            return Err(request.not_found(registry));
-        }
-        let of_values = format!("{subject}-value");
-        let near = |name| closest(name, subjects.iter().map(String::as_str));
-        let help = near(subject).or_else(|| near(&of_values));
-        let help = help.map(|meant| format!("did you mean {}?", Quoted(meant)));
-        let missing = VersionRequest::new(subject, &Version::Latest).not_found(registry);
-        Err(help.into_iter().fold(missing, Error::with_help))
+        Err(not_found(registry, &request).await)
     }
+}
+
+/// The error for a missing subject or version, with the subject that may have been meant.
+pub(super) async fn not_found(registry: &dyn Registry, request: &VersionRequest<'_>) -> Error {
+    let (subject, subjects) = match registry.subjects().await {
+        Ok(subjects) => (request.subject, subjects),
+        Err(error) => return error,
+    };
+    if subjects.iter().any(|known| known == subject) {
+        return request.not_found(registry);
+    }
+    let of_values = format!("{subject}-value");
+    let near = |name| closest(name, subjects.iter().map(String::as_str));
+    let help = near(subject).or_else(|| near(&of_values));
+    let help = help.map(|meant| format!("did you mean {}?", Quoted(meant)));
+    let missing = VersionRequest::new(subject, &Version::Latest).not_found(registry);
+    help.into_iter().fold(missing, Error::with_help)
 }
 
 fn parse_id(text: &str) -> Result<WireId, &'static str> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use kconv::framing::ReadOptions;
-use kconv::registry::SchemaText;
+use kconv::registry::{SchemaText, WrittenSchema};
 use kconv::text::Printable;
 use kconv::{Decoder, Encoder, Error, Format, Params, Result, Schema, Schemas, Side, Text};
 use pollster::block_on;
@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::input::{InputArgs, Reader, reading_avro_files};
 use crate::output;
-use crate::schema_file::SchemaFileArgs;
+use crate::schema_file::{SchemaFileArgs, as_written, in_file};
 use crate::sides::{FromArgs, SharedArgs, ToArgs};
 
 const EXAMPLES: &str = "\
@@ -41,7 +41,7 @@ pub(crate) struct Register {
     shared: SharedArgs,
     #[command(flatten)]
     input: InputArgs,
-    /// Takes this schema file for the values of --topic, in place of sample messages
+    /// Takes this schema file for the values of --topic, in place of sample messages; one in the target's language is used as it is
     #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "files"])]
     schema: Option<PathBuf>,
     /// The schema file is for the keys
@@ -63,14 +63,18 @@ impl Register {
     pub(super) fn run(mut self, action: Action) -> Result<()> {
         // `check` is `register` with converters that only ask whether the registry would agree.
         self.to.dry_run |= action == Action::Check;
-        let (to, uses) = match &self.schema {
+        let (to, uses, written) = match &self.schema {
             Some(path) => self.use_in_file(path)?,
-            None => self.uses_in_messages()?,
+            None => self.uses_in_messages().map(|(to, uses)| (to, uses, None))?,
         };
         // Key and value may share a subject, and so may two topics.
         let mut said = HashSet::new();
         let outcomes = uses.iter().map(|it| {
-            let line = block_on(self.act(action, &Schemas::new(it.side, &to)?, it))?;
+            let mut schemas = Schemas::new(it.side, &to)?;
+            if let Some((written, path)) = written.clone().zip(self.schema.as_ref()) {
+                schemas = schemas.with_schema(written).map_err(in_file(path))?;
+            }
+            let line = block_on(self.act(action, &schemas, it))?;
             if said.insert(line.clone()) {
                 output::print(&format!("{line}\n"))
             } else {
@@ -80,7 +84,7 @@ impl Register {
         Error::all(outcomes.filter_map(Result::err))
     }
 
-    fn use_in_file(&self, path: &Path) -> Result<(Params, Vec<Use>)> {
+    fn use_in_file(&self, path: &Path) -> Result<(Params, Vec<Use>, Option<WrittenSchema>)> {
         let to = self.to.read(&self.shared)?;
         if to.has_transforms() {
             return Err(
@@ -89,23 +93,26 @@ impl Register {
             );
         }
         let to = to.params();
-        let schema = self.reading.load(path, &to)?;
         let side = if self.key { Side::Key } else { Side::Value };
+        let file = self.reading.open(path)?;
+        let written = as_written(&file, side, &to);
+        let schema = written.is_none().then(|| file.parse(&to));
         let only = Use {
             side,
             topic: self.input.topic.as_str().into(),
-            schema: Some(schema),
+            schema: schema.transpose().map_err(in_file(path))?,
         };
-        Ok((to, vec![only]))
+        Ok((to, vec![only], written))
     }
 
     fn uses_in_messages(&self) -> Result<(Params, Vec<Use>)> {
         let plugins = reading_avro_files()?;
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
-        let (from, to) = (
+        let (mut from, mut to) = (
             from.params_paired_with(&to, &plugins),
             to.params_paired_with(&from, &plugins),
         );
+        plugins.keep_bodies(&mut from, &mut to);
         let (decoder, encoder) = (Decoder::with_plugins(&from, &plugins)?, Encoder::new(&to)?);
         let registers = |side| {
             plugins
