@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use converter_core::{Message, Result};
 use converter_registry::{
-    AssociationRequest, Compatibility, IdRequest, Registered, Registry, SchemaRequest,
-    VersionRequest,
+    AssociationRequest, Compatibility, CompatibilityLevel, DeleteRequest, IdRequest, Registered,
+    Registry, SchemaRequest, VersionRequest,
 };
 
 use crate::blocking::block_on;
@@ -31,6 +31,10 @@ impl<R: Registry + ?Sized> Blocking<Arc<R>> {
         fn subjects() -> Vec<String>;
         fn associated_subjects(request: &AssociationRequest<'_>) -> Vec<String>;
         fn compatibility(request: &SchemaRequest<'_>) -> Compatibility;
+        fn versions(subject: &str) -> Vec<i32>;
+        fn delete(request: &DeleteRequest<'_>) -> Vec<i32>;
+        fn compatibility_level(subject: Option<&str>) -> CompatibilityLevel;
+        fn set_compatibility_level(subject: Option<&str>, level: CompatibilityLevel) -> ();
         fn check_connection() -> ();
     }
 }
@@ -54,7 +58,7 @@ impl Blocking<Probe> {
 ))]
 mod schemas {
     use converter_core::{Result, Schema};
-    use converter_registry::{Registered, SchemaText, Version};
+    use converter_registry::{Registered, Resolved, SchemaText, Version};
 
     use crate::{Blocking, Schemas};
 
@@ -63,6 +67,7 @@ mod schemas {
             Schemas:
             fn fetch(subject: &str, version: &Version) -> Schema;
             fn subject_and_text(topic: &str, schema: Option<&Schema>) -> (String, SchemaText);
+            fn resolved(topic: &str) -> Resolved;
             fn register(topic: &str, schema: Option<&Schema>) -> Registered;
         }
     }

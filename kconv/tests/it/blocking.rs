@@ -16,6 +16,7 @@ fn schemas_and_a_registry_block() {
 
     let registry = Blocking::new(RegistryConfig::new(url).connect().unwrap());
     assert_eq!(registry.subjects().unwrap(), [subject.as_str()]);
+    assert_eq!(registry.versions(&subject).unwrap(), [1]);
     let found = registry.look_up(&SchemaRequest::new(&subject, &text));
     assert_eq!(found.unwrap().unwrap().id, registered.id);
     let request = VersionRequest::new(&subject, &Version::Latest);
