@@ -5,7 +5,6 @@ use serde_json::Value;
 use crate::json_text::raw_members;
 use crate::plain_json::PlainJsonConverter;
 use crate::registry::{Registered, Registry, Resolved, SchemaText, SchemaType, WrittenSchema};
-use crate::text::Quoted;
 use crate::unprefixed::for_any_converter;
 use crate::{Error, Format, Limits, Params, Result, Schema, Schemas, Side};
 
@@ -81,7 +80,8 @@ impl SchemaFile {
         self
     }
 
-    /// Chooses among the messages of a `.proto` file, of which the first is otherwise meant.
+    /// Chooses among the messages of a `.proto` file, of which the first is otherwise meant. A
+    /// nested one is `Outer.Inner`.
     #[must_use]
     pub fn with_message(mut self, name: impl Into<String>) -> Self {
         self.message = Some(name.into());
@@ -167,32 +167,16 @@ impl SchemaFile {
             return crate::json::parse_schema(text);
         };
         let (resolved, schemas) = (self.resolved(schema_type), translator(format, settings)?);
-        let parse = |position| {
-            let schema = schemas.parse(&resolved, &[position]);
-            schema.map_err(|error| error.context(format!("as {schema_type}")))
+        let message = match &self.message {
+            // A message at the top is also found under another package's name.
+            Some(name) => schemas.find_message(&resolved, name).or_else(|error| {
+                let short = name.rsplit('.').next().unwrap_or(name);
+                schemas.find_message(&resolved, short).map_err(|_| error)
+            }),
+            None => Ok(Vec::new()),
         };
-        let first = parse(0);
-        let Some(wanted) = &self.message else {
-            return first;
-        };
-        let is_wanted = |schema: &Schema| {
-            schema.name().and_then(|name| name.rsplit('.').next()) == wanted.rsplit('.').next()
-        };
-        // Each message has its keyword, so there are no more than this.
-        let most_messages = text.matches("message").count();
-        (0..most_messages)
-            // A message that Connect cannot hold is skipped, so that it does not hide the wanted
-            // one.
-            .flat_map(parse)
-            .find(is_wanted)
-            .ok_or_else(|| {
-                first.err().unwrap_or_else(|| {
-                    Error::config(format!(
-                        "it has no message {} at its top level",
-                        Quoted(wanted)
-                    ))
-                })
-            })
+        let schema = message.and_then(|message| schemas.parse(&resolved, &message));
+        schema.map_err(|error| error.context(format!("as {schema_type}")))
     }
 }
 

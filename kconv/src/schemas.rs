@@ -172,6 +172,11 @@ impl Schemas {
         self.tool.register(topic, schema).await
     }
 
+    #[cfg(feature = "json")]
+    pub(crate) fn find_message(&self, schema: &Resolved, name: &str) -> Result<Vec<usize>> {
+        self.tool.find_message(schema, name)
+    }
+
     fn connect_schema(
         &self,
         schema: &Resolved,

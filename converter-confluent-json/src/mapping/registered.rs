@@ -1,5 +1,6 @@
 //! A Connect schema, with what a registered JSON Schema says about the way to write its values.
 
+use converter_core::infer::NUMERIC_DECIMAL;
 use converter_core::text::Quoted;
 use converter_core::{
     Error, Kind, LogicalType, Loss, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId,
@@ -98,7 +99,7 @@ impl<'s, 'd> Fitter<'s, 'd> {
         } else if schema.base_type() == Type::Struct {
             self.structure(schema, group)?
         } else {
-            return scalar(schema, group);
+            return scalar(schema, group, self.options);
         };
         Ok(labelled(builder, schema, |_| true))
     }
@@ -229,7 +230,7 @@ impl<'d> Object<'d> {
     }
 }
 
-fn scalar(schema: SchemaRef<'_>, group: &Group<'_>) -> Result<SchemaBuilder> {
+fn scalar(schema: SchemaRef<'_>, group: &Group<'_>, options: &Options) -> Result<SchemaBuilder> {
     let mut builder = schema.to_builder();
     if Kind::of(schema) == Kind::String {
         let group = group.expanded(Types::STRING)?;
@@ -258,7 +259,15 @@ fn scalar(schema: SchemaRef<'_>, group: &Group<'_>) -> Result<SchemaBuilder> {
                 .parameter(format!("{ENUM}.{symbol}"), "");
         }
     } else if let Some(ours) = schema.logical_type() {
-        for registered in group.expanded(!Types::NULL)?.certain {
+        let group = group.expanded(!Types::NULL)?;
+        // Java writes base64 by default, even where the schema has no place for a string.
+        if Kind::of(schema) == Kind::Decimal
+            && !group.types().meets(Types::STRING)
+            && !options.rules.allows(Loss::SCHEMA)
+        {
+            builder = builder.parameter(NUMERIC_DECIMAL.0, NUMERIC_DECIMAL.1);
+        }
+        for registered in group.certain {
             let Some(theirs) = registered.text("title").and_then(LogicalType::named) else {
                 continue;
             };

@@ -34,6 +34,9 @@ pub trait SchemaTool: Converter {
     /// Registers what writing to `topic` would, imports first. The answer has its subject.
     async fn register(&self, topic: &str, schema: Option<&Schema>) -> Result<Registered>;
 
+    /// The message indexes of the Protobuf message of this name. This does not contact the registry.
+    fn find_message(&self, schema: &Resolved, name: &str) -> Result<Vec<usize>>;
+
     /// The Connect schema that reading gives, or `None` if it gives data without one.
     ///
     /// `message_indexes` choose a Protobuf message, and an empty list means the first. This does
@@ -82,6 +85,11 @@ impl<F: SchemaFormat> SchemaTool for RegistryConverter<F> {
             subject: Some(subject.name),
             ..registered
         })
+    }
+
+    fn find_message(&self, schema: &Resolved, name: &str) -> Result<Vec<usize>> {
+        self.format
+            .find_message(&self.parse_unordered(schema)?, name)
     }
 
     fn connect_schema(

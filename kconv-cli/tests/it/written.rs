@@ -1,6 +1,6 @@
 //! `--schema` in the target's own language, and the commands for subjects.
 
-use crate::support::{Sandbox, json_lines};
+use crate::support::{Sandbox, TOTAL, json_lines, order};
 
 const AVRO: &str = r#"{"type": "record", "name": "Order", "fields": [
   {"name": "id", "type": {"type": "string", "logicalType": "uuid"}},
@@ -109,4 +109,33 @@ fn subjects_are_listed_deleted_and_given_a_level() {
         ("schema list", ""),
         ("convert --schema latest --to avro --topic t", "7"),
     ]));
+}
+
+#[test]
+fn a_nested_message_can_be_chosen() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.proto",
+        "message A { message B { optional int32 id = 1; } }",
+    );
+    let write =
+        "convert --schema a.proto --message A.B --to protobuf --output-format length-prefixed";
+    let written = sandbox.run(write, r#"{"id":7}"#).bytes();
+    assert!(written.ends_with(&[4, 0, 0, 8, 7]), "{written:?}");
+}
+
+#[test]
+fn a_decimal_is_a_number_where_the_schema_has_no_place_for_base64() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "order.json",
+        r#"{"properties": {"total": {"type": "number"}}}"#,
+    );
+    let write =
+        "convert --from json --schema order.json --to json-schema --output-format length-prefixed";
+    let written = sandbox.run(write, order(1, TOTAL)).bytes();
+    assert!(
+        written.ends_with(br#"{"id":1,"total":12.34}"#),
+        "{written:?}"
+    );
 }

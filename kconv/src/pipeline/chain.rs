@@ -84,11 +84,7 @@ impl Chain {
 
     async fn keeps_after_waiting(&self, record: &mut Record, retry: &RetryPolicy) -> Result<bool> {
         let topic = record.topic.clone();
-        let place = Place {
-            topic: &topic,
-            partition: record.partition,
-            offset: record.offset,
-        };
+        let place = place_of(record, &topic);
         for link in &self.links {
             let locate = |error| link.locate(error, place);
             match link.transform.as_async() {
@@ -115,11 +111,7 @@ impl Chain {
     pub(super) fn apply(&self, mut record: Record) -> Result<Option<Record>> {
         // A transform takes the record, so its errors need a copy of the place.
         let topic = record.topic.clone();
-        let place = Place {
-            topic: &topic,
-            partition: record.partition,
-            offset: record.offset,
-        };
+        let place = place_of(&record, &topic);
         for link in &self.links {
             match link
                 .apply(record)
@@ -175,6 +167,15 @@ impl Link {
         error
             .context(context)
             .in_stage(Stage::Transformation, &self.class)
+    }
+}
+
+#[inline]
+fn place_of<'a>(record: &Record, topic: &'a str) -> Place<'a> {
+    Place {
+        topic,
+        partition: record.partition,
+        offset: record.offset,
     }
 }
 
