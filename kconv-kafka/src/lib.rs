@@ -30,7 +30,7 @@
 //! | read or write one topic, with no runtime | `TopicReader`, `TopicWriter` |
 //! | read in a group, or from chosen offsets | `Consumer` |
 //! | write in order, and learn what became of each message | `Producer` |
-//! | list and create topics | `Admin` |
+//! | manage topics, their settings and their ACLs; list groups and their offsets | `Admin` |
 //! | read or change a group's offsets | `GroupOffsets` |
 //! | keep state in a compacted topic | `Log`, `TransactionalWriter` |
 //! | choose one of several processes | `Election` |
@@ -49,9 +49,13 @@
 //! | `rdkafka-0_40` | conversions for programs that have an `rdkafka` client of their own |
 
 #[cfg(feature = "clients")]
+mod acl;
+#[cfg(feature = "clients")]
 mod admin;
 #[cfg(feature = "clients")]
 mod blocking;
+#[cfg(feature = "clients")]
+mod committed;
 #[cfg(feature = "clients")]
 mod consumer;
 #[cfg(any(feature = "clients", feature = "rdkafka-0_40"))]
@@ -74,8 +78,10 @@ pub use kconv::check_topic_name;
 pub use topic::{TopicConfig, TopicPartition};
 #[cfg(feature = "clients")]
 pub use {
-    admin::{Admin, GroupOffsets, TopicSettings},
+    acl::{AclOperation, AclPermission, TopicAcl},
+    admin::{Admin, GroupCommit, GroupOffsets, SettingChanges, TopicSettings},
     blocking::{Batch, Start, TopicReader, TopicWriter},
+    committed::{CommittedOffset, CommittedOffsets},
     consumer::{Consumed, Consumer, Positions},
     election::{Election, ElectionState},
     log::{CommitError, Log, LogClients, LogRecord, LogState, Transaction, TransactionalWriter},

@@ -1,6 +1,9 @@
 //! Asking the cluster about itself, and creating topics.
 
+mod acls;
 mod group_offsets;
+mod groups;
+mod topic_settings;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -9,36 +12,29 @@ use std::time::{Duration, Instant};
 use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
 use rdkafka::ClientConfig;
-use rdkafka::admin::{
-    AdminClient, AdminOptions, ConfigSource, NewPartitions, NewTopic, ResourceSpecifier,
-    TopicReplication,
-};
+use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicReplication};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::metadata::Metadata;
 use rdkafka::producer::{BaseProducer, Producer};
 
 pub use self::group_offsets::GroupOffsets;
+pub use self::groups::GroupCommit;
+pub use self::topic_settings::{SettingChanges, TopicSettings};
 use crate::errors::{Health, kafka_error};
+use crate::native::admin::{self as native, Answer, Request};
 use crate::settings::{Client, translate};
 use crate::{REQUEST_TIMEOUT, TopicConfig, spawn_blocking};
 
-/// Lists, describes and creates topics.
+/// The most topics or ACLs in one request, and the most requests that are on their way.
+const AT_ONCE: usize = 100;
+
+/// Lists, describes and creates topics and their ACLs, and reads and commits the offsets of groups.
 ///
 /// It holds only settings: each call connects anew, and each of its requests may take ten seconds.
 /// A call fails as `Unavailable` in an outage, and as `Denied` if the login or an ACL is refused.
 #[derive(Clone)]
 pub struct Admin {
     config: ClientConfig,
-}
-
-/// The settings of a topic that exists.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct TopicSettings {
-    /// All that are in effect, but for the sensitive ones.
-    pub effective: Params,
-    /// Those of them that are set on the topic itself.
-    pub own: Params,
 }
 
 impl Admin {
@@ -100,32 +96,23 @@ impl Admin {
     /// Creates a topic unless it exists. One that exists is left as it is, and then no right to
     /// create one is needed.
     pub async fn ensure_topic(&self, topic: &str, config: &TopicConfig) -> Result<()> {
-        let failed = |error: KafkaError| {
-            kafka_error(&error).context(format!("cannot create the topic {}", Quoted(topic)))
-        };
+        let failed = |error| cannot_create(topic, &error);
         let (admin, metadata) = self.connect(Some(topic), failed).await?;
         if metadata.topics().iter().any(|it| it.error().is_none()) {
             return Ok(());
         }
-        let replicas = TopicReplication::Fixed(config.replicas);
-        let new = config.settings.iter().fold(
-            NewTopic::new(topic, config.partitions, replicas),
-            |new, (name, value)| new.set(name, value.trim()),
-        );
-        let created = admin.create_topics([&new], &options());
-        match created.await.map_err(failed)?.pop() {
-            Some(Err((_, code @ Code::InvalidReplicationFactor))) => {
-                Err(failed(KafkaError::AdminOp(code)).with_help(format!(
-                    "{} replicas need as many brokers; lower its `replication.factor`",
-                    config.replicas
-                )))
-            }
-            // Another task may have created it since the look above.
-            Some(Err((_, code))) if code != Code::TopicAlreadyExists => {
-                Err(failed(KafkaError::AdminOp(code)))
-            }
-            _ => Ok(()),
+        create(&admin, &[(topic, config)]).await
+    }
+
+    /// Creates many topics. One that exists is left as it is.
+    pub async fn create_topics(&self, topics: &BTreeMap<String, TopicConfig>) -> Result<()> {
+        let failed = |error| kafka_error(&error).context("cannot create topics");
+        let (admin, _) = self.connect(None, failed).await?;
+        let topics = Vec::from_iter(topics.iter().map(|(name, it)| (name.as_str(), it)));
+        for chunk in topics.chunks(AT_ONCE) {
+            create(&admin, chunk).await?;
         }
+        Ok(())
     }
 
     /// Adds partitions to a topic that has fewer than `count`.
@@ -153,36 +140,13 @@ impl Admin {
         }
     }
 
-    /// The settings of a topic. One that does not exist is `Unavailable`, since a new topic takes
-    /// a moment to reach every broker.
-    pub async fn topic_settings(&self, topic: &str) -> Result<TopicSettings> {
-        let about =
-            |error: Error| error.context(format!("cannot read the settings of {}", Quoted(topic)));
-        let failed = |error: KafkaError| about(kafka_error(&error));
-        let (admin, metadata) = self.connect(Some(topic), failed).await?;
-        if let Some(code) = metadata.topics().iter().find_map(|it| it.error()) {
-            return Err(failed(KafkaError::MetadataFetch(code.into())));
-        }
-        // Any broker knows; left to itself, librdkafka would wait for the controller.
-        let partitions = metadata.topics().iter().flat_map(|it| it.partitions());
-        let leader = partitions.map(|it| it.leader()).find(|id| *id >= 0);
-        let resource = ResourceSpecifier::Topic(topic);
-        let described = admin.describe_configs([&resource], &options().broker_id(leader));
-        let resources = described.await.map_err(failed)?.into_iter().flatten();
-        let mut settings = TopicSettings::default();
-        for entry in resources.flat_map(|resource| resource.entries) {
-            let Some(value) = entry.value else { continue };
-            if entry.source == ConfigSource::DynamicTopic {
-                settings.own.insert(&entry.name, &value);
-            }
-            settings.effective.insert(entry.name, value);
-        }
-        // `rdkafka` drops the broker's error for one resource, and gives it with no settings.
-        match settings.effective.is_empty() {
-            true => Err(about(Error::denied("the broker gives none"))
-                .with_help("allow `DescribeConfigs` on the topic")),
-            false => Ok(settings),
-        }
+    /// Makes calls of [`native`], which block.
+    async fn with_client<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&native::Client) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (admin, _) = self.connect(None, |error| kafka_error(&error)).await?;
+        spawn_blocking(move || Ok(call(admin.inner()))).await
     }
 
     /// A client, and the metadata of one topic or of all.
@@ -217,6 +181,57 @@ impl fmt::Debug for Admin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Admin").finish_non_exhaustive()
     }
+}
+
+async fn create(admin: &AdminClient<Health>, topics: &[(&str, &TopicConfig)]) -> Result<()> {
+    let new = Vec::from_iter(topics.iter().map(|(topic, config)| {
+        let replicas = TopicReplication::Fixed(config.replicas);
+        config.settings.iter().fold(
+            NewTopic::new(topic, config.partitions, replicas),
+            |new, (name, value)| new.set(name, value.trim()),
+        )
+    }));
+    let created = admin.create_topics(&new, &options());
+    // librdkafka answers in the order of the request.
+    let outcomes = match created.await {
+        Ok(outcomes) => outcomes.into_iter().zip(topics),
+        Err(error) => return Err(cannot_create(topics[0].0, &error)),
+    };
+    Error::all(outcomes.filter_map(|(outcome, (topic, config))| {
+        let (_, code) = outcome.err()?;
+        let error = cannot_create(topic, &KafkaError::AdminOp(code));
+        match code {
+            // Another task may have created it since the caller has looked.
+            Code::TopicAlreadyExists => None,
+            Code::InvalidReplicationFactor => Some(error.with_help(format!(
+                "{} replicas need as many brokers; lower its `replication.factor`",
+                config.replicas
+            ))),
+            _ => Some(error),
+        }
+    }))
+}
+
+fn cannot_create(topic: &str, error: &KafkaError) -> Error {
+    kafka_error(error).context(format!("cannot create the topic {}", Quoted(topic)))
+}
+
+/// The answer for each subject, in their order. Requests overlap, so that a far cluster's latency
+/// is not paid for each.
+fn ask_each<'a, S, T>(
+    subjects: impl IntoIterator<Item = S>,
+    send: impl FnMut(S) -> Answer<Request<'a, T>>,
+) -> Vec<Answer<T>> {
+    let (mut requests, mut answers) = (subjects.into_iter().map(send).peekable(), Vec::new());
+    while requests.peek().is_some() {
+        let sent = Vec::from_iter(requests.by_ref().take(AT_ONCE));
+        answers.extend(sent.into_iter().map(|request| request?.wait()));
+    }
+    answers
+}
+
+fn admin_error(code: Code) -> Error {
+    kafka_error(&KafkaError::AdminOp(code))
 }
 
 fn options() -> AdminOptions {

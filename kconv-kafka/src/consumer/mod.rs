@@ -235,8 +235,9 @@ impl Consumer {
         Ok(batch)
     }
 
-    /// Whether it has partitions, and has reached the end of each.
-    pub(crate) fn is_at_end(&self) -> bool {
+    /// Whether it has partitions, and has at some time reached the end of each. This needs
+    /// `enable.partition.eof=true`, and holds only for a consumer of one topic.
+    pub fn is_at_end(&self) -> bool {
         let (assigned, ended) = (
             self.client.assignment().unwrap_or_default(),
             self.ended.borrow(),

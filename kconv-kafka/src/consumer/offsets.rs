@@ -1,5 +1,6 @@
 //! Where a consumer starts, what it commits, and what it has missed.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -153,12 +154,38 @@ impl Consumer {
         if partitions.is_empty() {
             return Ok(Vec::new());
         }
-        let mut list = TopicPartitionList::new();
-        for (topic, partition) in partitions {
-            list.add_partition(topic, *partition);
-        }
-        let bounds = self.bounds(&list).map_err(|error| kafka_error(&error))?;
+        let bounds = self.bounds(&list_of(partitions));
+        let bounds = bounds.map_err(|error| kafka_error(&error))?;
         Ok(bounds.into_iter().map(|(first, end)| first..end).collect())
+    }
+
+    /// Where its `auto.offset.reset` would have it start in each of these partitions, in their order.
+    pub fn reset_offsets(&self, partitions: &[TopicPartition]) -> Result<Vec<i64>> {
+        let ranges = self.offset_ranges(partitions)?;
+        let starts = self.with_starts(list_of(partitions));
+        let starts = starts.map_err(|error| kafka_error(&error))?;
+        let starts = starts.elements().into_iter().zip(ranges);
+        let offsets = starts.map(|(start, range)| match start.offset() {
+            Offset::Beginning => range.start,
+            Offset::Offset(offset) => offset,
+            _ => range.end,
+        });
+        Ok(offsets.collect())
+    }
+
+    /// The ids of these topics, which tell each from an earlier one of its name. A topic has none
+    /// if it does not exist, or before Kafka 2.8.
+    ///
+    /// A following [`assign`](Self::assign) is for the topics with these ids, and
+    /// [`poll`](Self::poll) fails once one of them has another.
+    pub fn topic_ids(&self, topics: BTreeSet<String>) -> Result<BTreeMap<String, u128>> {
+        let mut ids = self.ids.borrow_mut();
+        (ids.learn(topics.clone())).map_err(|error| kafka_error(&error))?;
+        let known = topics.into_iter().filter_map(|topic| {
+            let id = ids.get(&topic)?;
+            Some((topic, id))
+        });
+        Ok(known.collect())
     }
 
     /// The first offset and the end of each of these partitions, in their order.
@@ -245,4 +272,12 @@ impl Consumer {
             .collect();
         self.ids.borrow_mut().learn(topics)
     }
+}
+
+fn list_of(partitions: &[TopicPartition]) -> TopicPartitionList {
+    let mut list = TopicPartitionList::new();
+    for (topic, partition) in partitions {
+        list.add_partition(topic, *partition);
+    }
+    list
 }

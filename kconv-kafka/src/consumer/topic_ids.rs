@@ -63,6 +63,10 @@ impl<C: ConsumerContext> TopicIds<C> {
         Ok(())
     }
 
+    pub(super) fn get(&self, topic: &str) -> Option<u128> {
+        self.ids.get(topic).copied()
+    }
+
     pub(super) fn retain(&mut self, is_read: impl Fn(&str) -> bool) {
         self.ids.retain(|topic, _| is_read(topic));
         // Its answer could be about a topic that was just given up.

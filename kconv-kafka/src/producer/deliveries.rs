@@ -17,7 +17,7 @@ use super::SendRules;
 use crate::errors::{Health, kafka_error};
 use crate::lock;
 
-pub(super) const TOO_LARGE: &str = "set the producer's `max.request.size` and the topic's `max.message.bytes` alike, and high enough";
+pub(super) const TOO_LARGE: &str = "set the producer's `max.request.size` (in a connector, under `producer.override.`) and the topic's `max.message.bytes` alike, and high enough";
 
 /// A message that the broker has refused for what it is.
 #[derive(Debug)]

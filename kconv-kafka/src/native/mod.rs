@@ -1,6 +1,8 @@
 //! The calls of librdkafka that the crate `rdkafka` lacks, or makes with a panic.
 #![expect(unsafe_code, reason = "`rdkafka` has no safe form of these calls")]
 
+pub(crate) mod admin;
+
 use std::ffi::{CStr, CString, c_int};
 use std::ptr;
 use std::sync::Arc;
@@ -204,7 +206,7 @@ unsafe fn options(
     operation: Operation,
     timeout: Duration,
 ) -> Owned<c::rd_kafka_AdminOptions_t> {
-    // SAFETY: both operations are known, so the options are not null. The text of an error has no
+    // SAFETY: each operation that is used here is known, so the options are not null. The text of an error has no
     // room, so none is written.
     unsafe {
         let options = c::rd_kafka_AdminOptions_new(client, operation);

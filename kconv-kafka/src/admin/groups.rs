@@ -1,0 +1,76 @@
+//! The offsets of many consumer groups at once.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use kconv::text::Quoted;
+use kconv::{Error, Result};
+use rdkafka::error::RDKafkaErrorCode as Code;
+
+use super::{Admin, admin_error, ask_each};
+use crate::CommittedOffsets;
+use crate::native::admin as native;
+
+/// What became of the offsets that were to be committed for a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GroupCommit {
+    /// The group has them.
+    Committed,
+    /// Nothing was changed, since the group has members.
+    HasMembers,
+}
+
+impl Admin {
+    /// The consumer groups that this client may see, with or without members.
+    pub async fn groups(&self) -> Result<BTreeSet<String>> {
+        let listing = self.with_client(|client| native::list_groups(client).wait());
+        let failed = |code| admin_error(code).context("cannot list the consumer groups");
+        Ok(listing.await?.map_err(failed)?.into_iter().collect())
+    }
+
+    /// The offsets of each of these groups, or why it has failed alone. A group that does not
+    /// exist has none.
+    pub async fn committed_offsets(
+        &self,
+        groups: Vec<String>,
+    ) -> Result<BTreeMap<String, Result<CommittedOffsets>>> {
+        self.with_client(move |client| {
+            let answers = ask_each(&groups, |group| native::list_offsets(client, group));
+            let outcomes = groups.into_iter().zip(answers).map(|(group, answer)| {
+                let offsets = answer.map_err(|code| failure("read", &group, code));
+                (group, offsets)
+            });
+            outcomes.collect()
+        })
+        .await
+    }
+
+    /// Commits offsets for groups from outside them, and says of each what became of that. Each
+    /// group needs at least one offset.
+    pub async fn commit_offsets(
+        &self,
+        groups: BTreeMap<String, CommittedOffsets>,
+    ) -> Result<BTreeMap<String, Result<GroupCommit>>> {
+        self.with_client(move |client| {
+            let answers = ask_each(&groups, |(group, offsets)| {
+                native::alter_offsets(client, group, offsets)
+            });
+            let outcomes = groups.into_keys().zip(answers).map(|(group, answer)| {
+                let commit = match answer {
+                    Ok(()) => Ok(GroupCommit::Committed),
+                    Err(Code::UnknownMemberId | Code::RebalanceInProgress) => {
+                        Ok(GroupCommit::HasMembers)
+                    }
+                    Err(code) => Err(failure("commit", &group, code)),
+                };
+                (group, commit)
+            });
+            outcomes.collect()
+        })
+        .await
+    }
+}
+
+fn failure(verb: &str, group: &str, code: Code) -> Error {
+    let group = Quoted(group);
+    admin_error(code).context(format!("cannot {verb} the offsets of the group {group}"))
+}
