@@ -60,6 +60,8 @@ mod cluster;
 mod config;
 mod control;
 #[cfg(feature = "kafka")]
+mod dedicated;
+#[cfg(feature = "kafka")]
 mod rest;
 #[cfg(feature = "kafka")]
 mod run;
@@ -72,6 +74,8 @@ mod task;
 
 pub use capture::{Capture, CaptureOutput};
 pub use config::Worker;
+#[cfg(feature = "kafka")]
+pub use dedicated::Dedicated;
 #[doc(inline)]
 pub use kconv_connector::{
     ClientRole, ConnectorContext, ConnectorPlugin, Counter, Delivery, Gauge, NewTopic, Position,

@@ -119,19 +119,25 @@ impl Worker {
         shutdown: impl Future<Output = ()>,
     ) -> Result<()> {
         let (server, mut shutdown) = (Server::bind(&config).await?, pin!(shutdown));
-        let opening = async {
-            let (cluster_id, id) = (connect(&config).await?, server.worker_id().to_owned());
-            Distributed::open(self, config, group, id)
-                .await
-                .map(|it| (Arc::new(it), cluster_id))
-        };
         let (worker, cluster_id) = tokio::select! {
             () = &mut shutdown => return Ok(()),
-            opened = opening => opened?,
+            opened = self.open_in(group, config, &server) => opened?,
         };
         worker
             .run(server.serve_until(worker.clone(), cluster_id, shutdown))
             .await
+    }
+
+    /// A worker of a group, and the id of its Kafka cluster.
+    pub(crate) async fn open_in(
+        self,
+        group: DistributedConfig,
+        config: Arc<WorkerConfig>,
+        server: &Server,
+    ) -> Result<(Arc<Distributed>, String)> {
+        let (cluster_id, id) = (connect(&config).await?, server.worker_id().to_owned());
+        let worker = Distributed::open(self, config, group, id).await?;
+        Ok((Arc::new(worker), cluster_id))
     }
 }
 

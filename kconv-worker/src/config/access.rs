@@ -24,6 +24,18 @@ pub(crate) enum Access {
 }
 
 impl Trust {
+    /// Settings that come back from the config topic are the operator's if they are those that a
+    /// dedicated worker was started with, but for what a plan adds. Whoever else can write that
+    /// topic gains nothing.
+    pub(crate) fn for_settings(self, given: &Params, worker: &WorkerConfig) -> Self {
+        let mut unplanned = given.clone();
+        unplanned.retain(|name| !name.starts_with("task."));
+        match worker.own_connectors.contains(&unplanned) {
+            true => Self::Operator,
+            false => self,
+        }
+    }
+
     pub(crate) fn providers(self, connector: &Params, worker: &WorkerConfig) -> Providers {
         match self {
             Self::Operator => Providers::new(&connector.over(worker.params())),
@@ -92,7 +104,9 @@ impl Access {
         let is_url = |name: &str| name.ends_with("schema.registry.url");
         let mut named = params.clone();
         named.retain(|name| {
-            is_url(name) || matches!(name.rsplit('.').next(), Some("file" | "location"))
+            let is_path = matches!(name.rsplit('.').next(), Some("file" | "location"));
+            // MirrorMaker's `offset-syncs.topic.location` names a cluster.
+            is_url(name) || is_path && name != "offset-syncs.topic.location"
         });
         let named = providers.expand(&named, &[Setting::text("*", "")])?;
         Error::all(named.iter().filter_map(|(name, value)| {

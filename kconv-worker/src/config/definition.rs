@@ -37,6 +37,7 @@ impl Definition {
         given: &Params,
         trust: Trust,
     ) -> Result<Self> {
+        let trust = trust.for_settings(given, worker);
         let (providers, access) = (trust.providers(given, worker), trust.access(worker));
         // Before anything is built, since building a converter or a client opens files.
         access.check_settings(given, &providers)?;

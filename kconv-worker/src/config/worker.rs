@@ -27,6 +27,8 @@ const INHERITED: Setting = Setting::text("key.converter*", "").also_named(&[
 pub(crate) struct WorkerConfig {
     /// Holds all of the worker's file, also what [`settings::of_worker`] does not declare.
     pub(crate) settings: Settings,
+    /// The connectors that a dedicated worker was started with.
+    pub(crate) own_connectors: Vec<Params>,
 }
 
 impl WorkerConfig {
@@ -39,7 +41,10 @@ impl WorkerConfig {
             let remark = "has no effect: Java's plugins cannot be loaded";
             settings.warn(&settings::PLUGIN_PATH, remark);
         }
-        Ok(Self { settings })
+        Ok(Self {
+            settings,
+            own_connectors: Vec::new(),
+        })
     }
 
     pub(crate) fn params(&self) -> &Params {

@@ -66,6 +66,16 @@ impl Server {
         })
     }
 
+    /// For a worker that nobody is to reach. Its id has its process's number in the place of a port.
+    pub(crate) fn without_listeners(worker: &WorkerConfig) -> Result<Self> {
+        let host = gethostname::gethostname();
+        Ok(Self {
+            sockets: Vec::new(),
+            guard: RestConfig::new(worker)?.guard,
+            worker_id: format!("{}:{}", host.to_string_lossy(), std::process::id()),
+        })
+    }
+
     /// `HOST:PORT`, by which people tell this worker from others. Nothing connects to it.
     pub(crate) fn worker_id(&self) -> &str {
         &self.worker_id
