@@ -1,5 +1,6 @@
 //! The `kconv` binary.
 
+mod catalog;
 mod choices;
 mod commands;
 mod explain;

@@ -124,7 +124,11 @@ impl Flow {
                 Err(error) => problems.push(error),
             }
         }
-        problems.extend(pairs.iter().filter_map(|it| it.check_no_cycle(&pairs).err()));
+        problems.extend(
+            pairs
+                .iter()
+                .filter_map(|it| it.check_no_cycle(&pairs).err()),
+        );
         Error::all(problems)?;
 
         if !pairs.iter().any(Pair::is_enabled) {
@@ -274,7 +278,9 @@ impl<'a> File<'a> {
             let is_role = |client: &Client| name.split('.').next() == Some(client.name());
             match shared.get(name) {
                 Some(_) => Some((format!("{side}.cluster.{name}"), value)),
-                None => (Client::ALL.iter().any(is_role)).then(|| (format!("{side}.{name}"), value)),
+                None => {
+                    (Client::ALL.iter().any(is_role)).then(|| (format!("{side}.{name}"), value))
+                }
             }
         });
         renamed.collect()
@@ -282,7 +288,11 @@ impl<'a> File<'a> {
 
     fn worker(&self, pair: &Pair<'_>) -> Params {
         let mut defaults = Params::new().with("group.id", format!("{}-mm2", pair.source));
-        for (store, topic) in [("config", "configs"), ("offset", "offsets"), ("status", "status")] {
+        for (store, topic) in [
+            ("config", "configs"),
+            ("offset", "offsets"),
+            ("status", "status"),
+        ] {
             let topic = format!("mm2-{topic}.{}.internal", pair.source);
             defaults.insert(format!("{store}.storage.topic"), topic);
         }
@@ -309,7 +319,8 @@ impl Pair<'_> {
 
     /// Whether two lists of patterns overlap cannot be told, unless they share a pattern.
     fn check_no_cycle(&self, pairs: &[Self]) -> Result<()> {
-        let keeps_names = |it: &Self| it.is_enabled() && it.settings.choice(&POLICY) == IDENTITY_POLICY;
+        let keeps_names =
+            |it: &Self| it.is_enabled() && it.settings.choice(&POLICY) == IDENTITY_POLICY;
         let is_way_back = |it: &&Self| (it.source, it.target) == (self.target, self.source);
         let Some(back) = pairs.iter().find(is_way_back) else {
             return Ok(());
@@ -337,7 +348,8 @@ fn check_apart(flows: &[Flow]) -> Result<()> {
     ];
     let mut seen = BTreeSet::new();
     let all = flows.iter().flat_map(|flow| names.map(|name| (flow, name)));
-    let shared = all.filter(|(flow, name)| !seen.insert((&flow.target, *name, flow.worker.get(name))));
+    let shared =
+        all.filter(|(flow, name)| !seen.insert((&flow.target, *name, flow.worker.get(name))));
     Error::all(shared.map(|(flow, name)| {
         let problem = format!("several flows to {} would share it", Quoted(&flow.target));
         (flow.worker.invalid(name, problem)).with_help("leave it unset")

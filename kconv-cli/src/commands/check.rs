@@ -4,20 +4,20 @@ use std::path::{Path, PathBuf};
 
 use kconv::text::{Printable, Quoted};
 use kconv::{Error, Format, Params, Plugins, Result, Side};
-use kconv_worker::Worker;
 #[cfg(feature = "kafka")]
 use kconv_worker::internal::Setup;
 
 use crate::kafka::SERVERS;
 use crate::sides::{self, SharedArgs};
-use crate::{output, report};
+use crate::{catalog, output, report};
 
 const EXAMPLES: &str = "\
 Examples:
   kconv check connect-standalone.properties
-  kconv check sink.json --worker connect-distributed.properties --connect";
+  kconv check sink.json --worker connect-distributed.properties --connect
+  kconv check mm2.properties";
 
-/// Reports every problem in a worker's or a connector's settings, and prints those in effect
+/// Reports every problem in a worker's, a connector's or MirrorMaker's settings, and prints those in effect
 /// and the defaults that differ from Java's
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -34,11 +34,14 @@ pub(crate) struct Check {
 impl Check {
     pub(crate) fn run(self) -> Result<()> {
         let params = self.shared.load(&self.file, &Params::new())?;
+        #[cfg(feature = "kafka")]
+        if kconv_mirror::Flow::is_file_of_flows(&params) {
+            let setups = super::mirror::check(&params)?;
+            let tried = setups.iter().filter(|_| self.connect).flat_map(try_brokers);
+            return Error::all(tried).map(|()| self.say_ok());
+        }
         let (in_effect, clients) = Error::both(check(&params), self.clients(&params))?;
-        let lines = in_effect
-            .iter()
-            .map(|(name, value)| format!("{}={}\n", Printable(name), Printable(value)));
-        output::print(&lines.collect::<String>())?;
+        output::print(&lines_of(&in_effect))?;
         let mut defaults = Plugins::new().defaults_unlike_java(&params)?;
         defaults.extend_from_slice(clients.defaults_unlike_java());
         if !defaults.is_empty() {
@@ -51,19 +54,16 @@ impl Check {
             ))?;
         }
         if self.connect {
-            let say = |reached| report::say(format_args!("ok: {reached}"));
             let registries = try_registries(&params).err();
-            let brokers = clients
-                .connect()
-                .into_iter()
-                .filter_map(|it| it.map(say).err());
-            Error::all(registries.into_iter().chain(brokers))?;
+            Error::all(registries.into_iter().chain(try_brokers(&clients)))?;
         }
-        report::say(format_args!(
-            "ok: {}",
-            Printable(&self.file.display().to_string())
-        ));
+        self.say_ok();
         Ok(())
+    }
+
+    fn say_ok(&self) {
+        let file = self.file.display().to_string();
+        report::say(format_args!("ok: {}", Printable(&file)));
     }
 
     #[cfg(feature = "kafka")]
@@ -73,12 +73,12 @@ impl Check {
         let (worker, connector) = match (self.shared.given(), params.get("connector.class")) {
             ((_, Some(worker)), _) => (Params::load(worker)?, params.clone()),
             (_, None) if params.get(SERVERS).is_some() => (params.clone(), Params::new()),
-            (_, Some(class)) if Worker::new().connector(class.trim()).is_ok() => {
+            (_, Some(class)) if catalog::worker().connector(class.trim()).is_ok() => {
                 (Params::new(), params.clone())
             }
             _ => Default::default(),
         };
-        Setup::new(&Worker::new(), &worker, &connector)
+        Setup::new(&catalog::worker(), &worker, &connector)
     }
 
     #[cfg(not(feature = "kafka"))]
@@ -109,7 +109,7 @@ impl Setup {
 
 /// Another connector's settings, or a part of some, are checked as far as converters read them.
 fn check(params: &Params) -> Result<Params> {
-    let worker = Worker::new();
+    let worker = catalog::worker();
     match params.get("connector.class").map(str::trim) {
         Some(class) if worker.connector(class).is_err() => {
             tracing::info!(
@@ -121,6 +121,18 @@ fn check(params: &Params) -> Result<Params> {
         None if params.get(SERVERS).is_none() => Plugins::new().check(params),
         _ => worker.check(params),
     }
+}
+
+pub(super) fn lines_of(params: &Params) -> String {
+    let line = |(name, value)| format!("{}={}\n", Printable(name), Printable(value));
+    params.iter().map(line).collect()
+}
+
+/// Says what was reached, and gives the failures.
+fn try_brokers(clients: &Setup) -> impl Iterator<Item = Error> {
+    let say = |reached| report::say(format_args!("ok: {reached}"));
+    let outcomes = clients.connect().into_iter();
+    outcomes.filter_map(move |it| it.map(say).err())
 }
 
 fn try_registries(params: &Params) -> Result<()> {

@@ -6,6 +6,7 @@ mod consume;
 mod convert;
 mod emit;
 mod explain;
+mod mirror;
 mod produce;
 mod receive;
 mod schema;
@@ -47,6 +48,7 @@ pub(crate) enum Command {
     Capture(capture::Capture),
     Check(check::Check),
     Worker(worker::Worker),
+    Mirror(mirror::Mirror),
     /// Prints the script that completes kconv's arguments in a shell
     #[command(after_help = "Example:\n  source <(kconv completions bash)")]
     Completions {
@@ -62,6 +64,7 @@ impl Command {
             Self::Consume(command) => command.run(),
             Self::Produce(command) => command.run(),
             Self::Worker(command) => Ok(command.run()?),
+            Self::Mirror(command) => Ok(command.run()?),
             Self::Explain(command) => Ok(command.run()?),
             Self::Schema(command) => Ok(command.run()?),
             Self::Emit(command) => command.run(),

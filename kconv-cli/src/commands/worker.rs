@@ -8,7 +8,8 @@ const EXAMPLES: &str = "\
 Example:
   kconv worker connect-standalone.properties file-source.properties copy.json
 
-The connectors are FileStreamSource, FileStreamSink and TopicCopy. The crate kconv-worker runs your own.";
+The connectors are FileStreamSource, FileStreamSink, TopicCopy and MirrorMaker's three.
+The crate kconv-worker runs your own.";
 
 /// Runs connectors, from the files that Java's worker takes, until SIGTERM, SIGHUP or Ctrl-C
 #[derive(Debug, clap::Args)]
@@ -26,7 +27,7 @@ impl Worker {
     #[cfg(feature = "kafka")]
     pub(crate) fn run(self) -> Result<()> {
         crate::report::keep_a_log();
-        kconv_worker::Worker::new().run_files([self.worker].into_iter().chain(self.connectors))
+        crate::catalog::worker().run_files([self.worker].into_iter().chain(self.connectors))
     }
 
     #[cfg(not(feature = "kafka"))]

@@ -189,10 +189,33 @@ fn generate() -> String {
         let own = without(plugin.settings(), &for_all);
         page.section(&format!("### `{}`", plugin.class()), own);
     }
+    #[cfg(feature = "kafka")]
+    mirror_maker(&mut page);
     page.0
 }
 
+/// Each connector's section leaves out what an earlier section has.
+#[cfg(feature = "kafka")]
+fn mirror_maker(page: &mut Page) {
+    use kconv_mirror::{checkpoint, heartbeat, source};
+    let mut shared = Vec::new();
+    for (heading, other) in [
+        ("### All of MirrorMaker's connectors", heartbeat()),
+        ("### MirrorMaker's source and checkpoints", checkpoint()),
+    ] {
+        let mut common = source().settings().to_vec();
+        common.retain(|it| other.settings().contains(it) && !shared.contains(it));
+        page.section(heading, common.iter().copied());
+        shared.extend(common);
+    }
+    for plugin in [source(), checkpoint(), heartbeat()] {
+        let own = without(plugin.settings(), &shared);
+        page.section(&format!("### `{}`", plugin.class()), own);
+    }
+}
+
 #[test]
+#[cfg_attr(not(feature = "kafka"), ignore = "the page has every connector")]
 fn the_page_is_current() {
     if std::env::var_os(UPDATE).is_some() {
         std::fs::write(PATH, generate()).unwrap();

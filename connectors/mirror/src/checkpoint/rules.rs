@@ -14,7 +14,9 @@ pub(super) fn translated(
     let Translation { offset, is_exact } = translation;
     let is_news = last.is_none_or(|last| {
         // An exact offset is below the last one only if the copy was made anew.
-        offset > last.downstream || upstream < last.upstream || is_exact && offset != last.downstream
+        offset > last.downstream
+            || upstream < last.upstream
+            || is_exact && offset != last.downstream
     });
     is_news.then_some(offset)
 }
@@ -77,6 +79,9 @@ mod tests {
     fn a_group_at_the_end_of_an_empty_source_gets_the_targets_end() {
         assert_eq!(untranslated(None, 70, &(70..70), &(0..9)), Some(9));
         assert_eq!(untranslated(None, 69, &(70..70), &(0..9)), None);
-        assert_eq!(untranslated(Some(&last()), 100, &(100..100), &(0..50)), None);
+        assert_eq!(
+            untranslated(Some(&last()), 100, &(100..100), &(0..50)),
+            None
+        );
     }
 }

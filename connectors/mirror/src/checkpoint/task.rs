@@ -53,7 +53,10 @@ impl CheckpointTask {
         let (cluster, topic) = config.offset_syncs();
         let mut task = Self {
             syncs: Follower::open(&clusters, cluster, topic).await?,
-            groups: groups.into_iter().map(|it| (it, Group::default())).collect(),
+            groups: groups
+                .into_iter()
+                .map(|it| (it, Group::default()))
+                .collect(),
             translator: Translator::new(MOST_RUNS),
             emit: EMIT_CHECKPOINTS.schedule(&config.settings),
             sync_groups: SYNC_GROUPS.schedule(&config.settings),
@@ -90,7 +93,8 @@ impl CheckpointTask {
         let offsets = self.flow.offsets(&source, names).await?;
         let offsets = self.without_failures(offsets);
         let all = offsets.values().flatten();
-        let untranslated = all.filter(|(it, at)| self.translator.translate(it, at.offset).is_none());
+        let untranslated =
+            all.filter(|(it, at)| self.translator.translate(it, at.offset).is_none());
         let untranslated = untranslated.map(|(it, _)| it.clone()).collect();
         // A partition without a leader must not hold up the checkpoints of the others.
         let held = self.look_at(untranslated).await.unwrap_or_else(|error| {
@@ -161,7 +165,8 @@ impl CheckpointTask {
         let on_target = clusters.probe(Cluster::Target)?.ranges(remotes).await?;
         let on_source = clusters.probe(Cluster::Source)?;
         let on_source = on_source.ranges(sources.clone()).await?;
-        let held = (on_source.into_iter().zip(on_target)).map(|(source, target)| Held { source, target });
+        let held =
+            (on_source.into_iter().zip(on_target)).map(|(source, target)| Held { source, target });
         Ok(sources.into_iter().zip(held).collect())
     }
 
@@ -234,7 +239,12 @@ impl Group {
             (on_target.get(*partition)).is_none_or(|it| it.offset < checkpoint.downstream)
         });
         beyond
-            .map(|(it, at)| (it.clone(), CommittedOffset::new(at.downstream, &at.metadata)))
+            .map(|(it, at)| {
+                (
+                    it.clone(),
+                    CommittedOffset::new(at.downstream, &at.metadata),
+                )
+            })
             .collect()
     }
 }

@@ -42,7 +42,10 @@ mod tests {
         assert!(!tasks[0].get("own").unwrap().contains("${"));
         let first = share.of_task(&Settings::read_among_others(&tasks[0], &[])?)?;
         assert_eq!(first, [items[0].as_str(), &items[2]]);
-        assert_eq!((share.deal(&items, 9).len(), share.deal(&[], 9).len()), (3, 0));
+        assert_eq!(
+            (share.deal(&items, 9).len(), share.deal(&[], 9).len()),
+            (3, 0)
+        );
         Ok(())
     }
 }

@@ -183,7 +183,10 @@ mod tests {
         assert_eq!(dashes.holds_back("us-east-x"), Some(HeldBack::Cycle));
         assert!(dashes.holds_back("mm2-configs.C.internal").is_some());
 
-        let dots = policy(&[(SEPARATOR.name(), "-"), (INTERNAL_SEPARATOR.name(), "false")]);
+        let dots = policy(&[
+            (SEPARATOR.name(), "-"),
+            (INTERNAL_SEPARATOR.name(), "false"),
+        ]);
         assert_eq!(dots.checkpoints_topic(), "A.checkpoints.internal");
     }
 }

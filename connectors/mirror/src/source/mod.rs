@@ -110,7 +110,9 @@ impl SourceConnector for Source {
 
     async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SourceTask>> {
         let assigned = PARTITIONS.of_task(&self.config.settings)?;
-        Ok(Box::new(CopyTask::start(&self.config, &assigned, cx).await?))
+        Ok(Box::new(
+            CopyTask::start(&self.config, &assigned, cx).await?,
+        ))
     }
 
     fn check(&self, _: &ConnectorContext) -> Result<()> {

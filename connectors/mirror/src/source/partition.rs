@@ -128,7 +128,7 @@ impl Partition {
         let mut timestamp = None;
         for consumed in run {
             let (mut message, readable) = consumed.read();
-            (message.topic, timestamp) = (Cow::Borrowed(&self.remote), message.timestamp);
+            (message.topic, timestamp) = (self.remote.as_str().into(), message.timestamp);
             let offset = place.offset_at(consumed.offset());
             match readable {
                 Ok(()) => batch.push_message(&message, &self.key, offset),

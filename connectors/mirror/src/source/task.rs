@@ -104,7 +104,8 @@ impl SourceTask for CopyTask {
                 partition.note_copied(last);
             }
             // An offset in the partition that a transform has chosen says nothing of this one.
-            let is_synced = |it: &&Delivery| self.syncs.is_some() && it.partition == partition.name.1;
+            let is_synced =
+                |it: &&Delivery| self.syncs.is_some() && it.partition == partition.name.1;
             let copies = run.iter().filter(is_synced);
             for (upstream, downstream) in copies.filter_map(|it| upstream_of(it).zip(it.offset)) {
                 partition.syncs.record(upstream, downstream);

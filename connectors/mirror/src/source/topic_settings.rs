@@ -92,7 +92,9 @@ mod tests {
         source.fixed.insert("fixed", "1");
         let own = Params::from_iter(names.map(|it| (it, "2"))).with("same", "1");
         let changes = rules.unwrap().changes(&source, &own).unwrap().into_iter();
-        changes.map(|(it, new)| format!("{it}={}", new.unwrap_or_default())).collect()
+        changes
+            .map(|(it, new)| format!("{it}={}", new.unwrap_or_default()))
+            .collect()
     }
 
     #[test]

@@ -7,7 +7,10 @@ fn bench(plugin: &ConnectorPlugin, more: &[(&str, &str)]) -> Result<Bench> {
     let settings = Params::new()
         .with("source.cluster.alias", "A")
         .with("source.cluster.bootstrap.servers", "a.invalid:1");
-    Bench::new(plugin, &Params::from_iter(more.iter().copied()).over(&settings))
+    Bench::new(
+        plugin,
+        &Params::from_iter(more.iter().copied()).over(&settings),
+    )
 }
 
 #[test]

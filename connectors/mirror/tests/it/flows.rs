@@ -14,7 +14,10 @@ fn flows(more: &str) -> Result<Vec<Flow>> {
 #[test]
 fn a_flow_has_javas_group_topics_and_connectors() {
     let flows = flows("A->B.enabled = true").unwrap();
-    assert_eq!(Vec::from_iter(flows.iter().map(Flow::to_string)), ["A->B", "B->A"]);
+    assert_eq!(
+        Vec::from_iter(flows.iter().map(Flow::to_string)),
+        ["A->B", "B->A"]
+    );
     for (name, value) in [
         ("bootstrap.servers", "b.invalid:1"),
         ("group.id", "A-mm2"),
@@ -63,7 +66,11 @@ fn each_setting_reaches_those_that_read_it() {
         (source, "target.producer.linger.ms", Some("9")),
         (source, host_check, Some("https")),
         // The settings are stored in a topic, so a placeholder must stay one.
-        (source, "source.cluster.ssl.key.password", Some("${env:CARGO_PKG_NAME}")),
+        (
+            source,
+            "source.cluster.ssl.key.password",
+            Some("${env:CARGO_PKG_NAME}"),
+        ),
         (source, "transforms.t.type", Some("X")),
         (&flows[0].connectors[2], "transforms", None),
         (source, "offset.storage.replication.factor", None),
@@ -97,5 +104,8 @@ fn each_fault_names_its_setting_as_it_was_written() {
         assert_eq!(error.setting(), Some(name), "{error}");
         assert!(error.to_string().contains(problem), "{error}");
     }
-    flows(&format!("{both_ways}\nA->B.topics = a.*\nB->A.topics = b.*")).unwrap();
+    flows(&format!(
+        "{both_ways}\nA->B.topics = a.*\nB->A.topics = b.*"
+    ))
+    .unwrap();
 }
