@@ -159,7 +159,10 @@ pub(crate) fn alter_settings<'a>(
             let (name, value) = (c_text(name)?, value.as_deref().map(c_text).transpose()?);
             let (alteration, value) = match &value {
                 Some(it) => (Alteration::RD_KAFKA_ALTER_CONFIG_OP_TYPE_SET, it.as_ptr()),
-                None => (Alteration::RD_KAFKA_ALTER_CONFIG_OP_TYPE_DELETE, ptr::null()),
+                None => (
+                    Alteration::RD_KAFKA_ALTER_CONFIG_OP_TYPE_DELETE,
+                    ptr::null(),
+                ),
             };
             let add = c::rd_kafka_ConfigResource_add_incremental_config;
             let error = add(resource.0, name.as_ptr(), alteration, value);
@@ -311,9 +314,8 @@ unsafe fn read_created_acls(event: Event) -> Answer<()> {
     unsafe {
         let result = c::rd_kafka_event_CreateAcls_result(event);
         let mut results = listed(result, c::rd_kafka_CreateAcls_result_acls).iter();
-        results.try_for_each(|&it| {
-            succeeded(c::rd_kafka_error_code(c::rd_kafka_acl_result_error(it)))
-        })
+        results
+            .try_for_each(|&it| succeeded(c::rd_kafka_error_code(c::rd_kafka_acl_result_error(it))))
     }
 }
 
