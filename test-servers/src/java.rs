@@ -7,7 +7,7 @@ use std::process::Command;
 
 use crate::maven::{self, Artifact};
 
-const KAFKA_VERSION: &str = "4.3.0";
+pub(crate) const KAFKA_VERSION: &str = "4.3.0";
 const LOGGING: &str = "\
 rootLogger.level=WARN
 rootLogger.appenderRef.e.ref=E

@@ -21,6 +21,10 @@ pub struct KafkaOptions {
     pub tls: bool,
     /// A login: `ann` with `pw1` for PLAIN, or `bob` with `pw2` for SCRAM-SHA-256 and -512.
     pub sasl: bool,
+    /// An authorizer, so that it keeps ACLs. A client that has not logged in may do anything.
+    pub acls: bool,
+    /// Tells it from another cluster: 16 bytes in URL-safe base64. All others have the same id.
+    pub cluster_id: Option<&'static str>,
     /// Java's options.
     pub jvm: Jvm,
 }
@@ -44,7 +48,8 @@ impl Kafka {
         fs::write(folder.path().join("broker.properties"), settings).expect("cannot write");
 
         let mut format = Jvm::QuickStart.kafka("kafka.tools.StorageTool", folder.path());
-        format.args(["format", "-t", "AAAAAAAAAAAAAAAAAAAAAQ"]);
+        let cluster_id = options.cluster_id.unwrap_or("AAAAAAAAAAAAAAAAAAAAAQ");
+        format.args(["format", "-t", cluster_id]);
         format.args(["-c", "broker.properties"]);
         format.args(["--add-scram", "SCRAM-SHA-256=[name=bob,password=pw2]"]);
         format.args(["--add-scram", "SCRAM-SHA-512=[name=bob,password=pw2]"]);
@@ -123,6 +128,10 @@ fn settings(options: KafkaOptions, ports: [u16; 5], proxy: &Proxy) -> String {
         format!("PLAINTEXT://{plain},SECURE://{secure},MUTUAL://{mutual}"),
         proxy.address(),
     );
+    let authorizer = match options.acls {
+        true => "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        false => "",
+    };
     // A test's records have any timestamp, and must not be deleted for it. The broker's
     // time-outs towards its own controller are raised for busy machines.
     format!(
@@ -130,6 +139,8 @@ fn settings(options: KafkaOptions, ports: [u16; 5], proxy: &Proxy) -> String {
 node.id=1
 log.dirs=data
 log.retention.ms=-1
+authorizer.class.name={authorizer}
+super.users=User:ANONYMOUS
 broker.session.timeout.ms=20000
 initial.broker.registration.timeout.ms=300000
 controller.listener.names=CONTROLLER

@@ -145,6 +145,15 @@ impl Sandbox {
         Worker::once_ready(self.spawn(&mut command), file.http)
     }
 
+    /// Starts `kconv mirror` on a file, and waits until the flow that listens at `http` is ready.
+    #[track_caller]
+    pub(crate) fn mirror(&self, file: &str, http: Http) -> Worker {
+        Worker::once_ready(
+            self.spawn(Command::new(binary()).args(["mirror", file])),
+            http,
+        )
+    }
+
     /// Starts a worker with string converters after some lines of shell, and waits until it is ready.
     pub(crate) fn worker_after(&self, shell: &str, settings: &str) -> Worker {
         let defaults = "key.converter=String | value.converter=String | \

@@ -6,6 +6,7 @@ mod beside_java;
 mod cluster;
 mod examples;
 mod faults;
+mod mirror;
 mod postgres;
 mod security;
 pub(crate) mod stored;
