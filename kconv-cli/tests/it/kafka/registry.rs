@@ -95,3 +95,25 @@ fn the_default_folder_is_read_if_it_is_named_beside_a_clients_registry() {
     );
     assert_eq!(read.ok().lines().count(), 1);
 }
+
+#[test]
+fn a_dump_is_produced_under_its_own_schema_in_another_registry() {
+    let kafka = Kafka::new();
+    let text = "{\"type\": \"enum\", \"name\": \"E\", \"symbols\": [\"A\", \"B\"]}\n";
+    kafka.sandbox.write("e.avsc", text);
+    let write = "convert --schema e.avsc --to avro --topic old --registry file:old";
+    let dump = kafka.sandbox.run(write, r#""B""#).ok();
+    let from = "--from avro --from-set schema.registry.url=file:old";
+    kafka
+        .run(&format!("produce -t t {from} --to avro {FOLDER}"), dump)
+        .ok();
+    let latest = format!("produce -t t --schema latest --to avro {FOLDER}");
+    kafka.run(&latest, r#""A""#).ok();
+
+    assert_eq!(
+        kafka.sandbox.run("schema fetch --subject t-value", "").ok(),
+        text
+    );
+    let consumed = kafka.run(&format!("consume -t t -e --from avro {FOLDER}"), "");
+    assert_eq!(consumed.ok(), "\"B\"\n\"A\"\n");
+}
