@@ -120,6 +120,16 @@ impl Options {
         Ok(Self::new(&Settings::read_among_others(params, &table)?))
     }
 
+    /// The options that give the schema which a person would write.
+    pub(crate) fn idiomatic(self) -> Self {
+        Self {
+            meta_data: false,
+            generalized: true,
+            discard_type_doc_default: false,
+            ..self
+        }
+    }
+
     /// Whether schemas are mapped as in Java, which knows four logical types, renames no type and
     /// converts no unit.
     pub(crate) fn has_javas_schemas(&self) -> bool {

@@ -4,7 +4,8 @@
 //! to write a converter or a transform: it needs no network and no runtime.
 //!
 //! - Data: [`Schema`], [`Value`], and [`Data`], which pairs them. [`DataRef`] reads by name.
-//! - Your own types: [`Data::deserialize`] and [`Data::serialize`].
+//! - Your own types: [`Data::deserialize`] and [`Data::serialize`], with the schema that
+//!   [`ConnectSchema`] gives.
 //! - Topics hold [`Message`]s, which a [`Converter`] turns into [`Record`]s, which a [`Transform`] changes.
 //! - Settings: [`Params`] as users wrote them, [`Setting`] to declare one, [`Settings`] to read them.
 //! - A [`Plugin`] puts a converter or a transform under a Java class name.
@@ -35,7 +36,10 @@ mod converter_names;
 mod converters;
 mod data;
 pub mod data_transfer;
+#[doc(hidden)]
+pub mod derived;
 mod error;
+pub mod idiomatic;
 pub mod infer;
 pub mod java_text;
 pub mod json_text;
@@ -67,6 +71,8 @@ pub use converters::{
     LongConverter, ReadableConverter, ShortConverter, SimpleHeaderConverter, StringConverter,
 };
 pub use data::{Data, DataRef, StructBuilder};
+#[doc(inline)]
+pub use derived::{ConnectSchema, Describer, Description};
 pub use error::{Error, ErrorKind, Result, Stage};
 pub use limits::Limits;
 pub use loss::Loss;

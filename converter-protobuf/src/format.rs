@@ -102,7 +102,7 @@ impl SchemaFormat for Protobuf {
     fn serialized(&self, schema: &Resolved) -> Result<String> {
         let text = &schema.schema.text;
         let file = File::parse(text, &self.options.limits).ok();
-        let whole = file.filter(|file| file.to_string() == *text);
+        let whole = file.filter(|file| file.is_like_javas() && file.to_string() == *text);
         Ok(whole.map_or_else(|| text.clone(), |file| file.serialize()))
     }
 

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 
 use converter_core::json_text::Json;
 use converter_core::text::Quoted;
-use converter_core::{Error, Result, Schema, SchemaRef, Type};
+use converter_core::{Error, Result, Schema, SchemaRef, Type, idiomatic};
 use foldhash::HashMap;
 
 use super::avro_form::{AvroForm, is_null, is_union, parts};
@@ -22,6 +22,10 @@ pub(crate) fn from_connect(schema: Option<&Schema>, options: &Options) -> Result
         return anything();
     };
     options.limits.check_schema(schema.as_ref())?;
+    let options = &match idiomatic::is_marked(schema.as_ref()) {
+        true => options.idiomatic(),
+        false => *options,
+    };
     let mut mapper = Mapper {
         options,
         nodes: Nodes::default(),

@@ -2,15 +2,13 @@
 
 use std::fmt;
 
+use crate::schema::AVRO_LOGICAL_TYPE;
 use crate::time::{
     self, CivilDate, Fraction, NANOS_PER_DAY, NANOS_PER_SECOND, Period, clock, date_time, infinity,
 };
 use crate::{Error, LogicalType, Result, SchemaRef, TimeUnit, Value};
 
 const DAY: i128 = NANOS_PER_DAY as i128;
-
-/// The parameter of a Debezium type that stands for one of Avro's, which have no infinities.
-const AVRO_LOGICAL_TYPE: &str = "kconv.avro.logicalType";
 
 /// What a temporal value means. All counts but the date's are in nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +75,7 @@ impl Temporal {
             Value::Int64(count) => (schema?.logical_type()?, count),
             _ => return None,
         };
+        // Avro's types have no infinities.
         if let Some(ends) = infinities(logical).filter(|ends| ends.contains(&count))
             && schema.is_none_or(|schema| schema.parameter(AVRO_LOGICAL_TYPE).is_none())
         {

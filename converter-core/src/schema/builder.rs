@@ -5,6 +5,12 @@ use std::collections::HashSet;
 use super::{Labels, LogicalType, Schema, SchemaGraph, SchemaId, SchemaRef, Type};
 use crate::{Result, Value};
 
+/// The parameter of a Debezium type that stands for one of Avro's logical types.
+pub(crate) const AVRO_LOGICAL_TYPE: &str = "kconv.avro.logicalType";
+/// The marks that all three registry formats share.
+pub(crate) const UNION_PARAMETER: &str = "org.apache.kafka.connect.data.Union";
+const ENUM_PARAMETER: &str = "org.apache.kafka.connect.data.Enum";
+
 /// Describes a [`Schema`]. Nothing is checked until [`build`](SchemaBuilder::build).
 ///
 /// ```
@@ -106,6 +112,65 @@ impl SchemaBuilder {
     /// Connect's Timestamp.
     pub fn timestamp() -> Self {
         Self::logical(LogicalType::Timestamp)
+    }
+
+    /// A UUID as text. It is Debezium's `Uuid`, and has the `logicalType` `uuid` in Avro.
+    pub fn uuid() -> Self {
+        Self::logical(LogicalType::Uuid).parameter(AVRO_LOGICAL_TYPE, "uuid")
+    }
+
+    /// A string that is one of `symbols`.
+    ///
+    /// It is an `enum` in JSON Schema. It is one in Avro and Protobuf under
+    /// `generalized.sum.type.support=true`, and a string otherwise.
+    ///
+    /// ```
+    /// use converter_core::{Data, SchemaBuilder};
+    ///
+    /// #[derive(serde::Serialize)]
+    /// enum Status { Paid, Lost }
+    ///
+    /// let status = SchemaBuilder::enumeration("shop.Status", ["NEW", "PAID"]).build()?;
+    /// assert_eq!(Data::serialize(&Status::Paid, &status)?.as_ref().as_str()?, "PAID");
+    /// assert!(Data::serialize(&Status::Lost, &status).is_err());
+    /// # Ok::<(), converter_core::Error>(())
+    /// ```
+    pub fn enumeration(
+        name: impl Into<Box<str>>,
+        symbols: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Self {
+        let name = name.into();
+        let marked = Self::string().name(&*name).parameter(ENUM_PARAMETER, name);
+        (symbols.into_iter().enumerate()).fold(marked, |builder, (position, symbol)| {
+            let parameter = format!("{ENUM_PARAMETER}.{}", symbol.as_ref());
+            builder.parameter(parameter, position.to_string())
+        })
+    }
+
+    /// A struct of which exactly one member is set. Each member is made optional.
+    ///
+    /// It is a union in Avro and a `oneOf` in JSON Schema. In Protobuf it is a `oneof` under
+    /// `generalized.sum.type.support=true`, and a message otherwise.
+    ///
+    /// ```
+    /// use converter_core::{Data, SchemaBuilder};
+    ///
+    /// let members = [("number", SchemaBuilder::int64()), ("code", SchemaBuilder::string())];
+    /// let id = SchemaBuilder::union("id", members).build()?;
+    /// assert_eq!(Data::serialize("A-7", &id)?.field("code")?.as_str()?, "A-7");
+    /// # Ok::<(), converter_core::Error>(())
+    /// ```
+    pub fn union(
+        name: impl Into<Box<str>>,
+        members: impl IntoIterator<Item = (impl Into<Box<str>>, Self)>,
+    ) -> Self {
+        let name = name.into();
+        let marked = Self::structure()
+            .name(&*name)
+            .parameter(UNION_PARAMETER, name);
+        (members.into_iter()).fold(marked, |union, (name, member)| {
+            union.field(name, member.optional())
+        })
     }
 
     /// A required logical type, with its base type, its name and version 1.

@@ -12,6 +12,7 @@ mod measure;
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use builder::{AVRO_LOGICAL_TYPE, UNION_PARAMETER};
 pub use builder::{SchemaBuilder, SchemaPart};
 pub(crate) use conform::check_value;
 pub use graph::{SchemaGraph, SchemaId};

@@ -9,18 +9,18 @@ use crate::text::Quoted;
 
 const REFUSED: &str = "the Rust type refused the value";
 
-pub(super) type Outcome<T> = Result<T, Failure>;
+pub(crate) type Outcome<T> = Result<T, Failure>;
 
 /// Keeps serde's traits off the public [`Error`].
 #[derive(Debug)]
-pub(super) struct Failure(pub(super) Error);
+pub(crate) struct Failure(pub(crate) Error);
 
 impl Failure {
-    pub(super) fn in_field(self, name: &str) -> Self {
+    pub(crate) fn in_field(self, name: &str) -> Self {
         Self(self.0.in_field(name))
     }
 
-    pub(super) fn at_index(self, index: usize) -> Self {
+    pub(crate) fn at_index(self, index: usize) -> Self {
         Self(self.0.at_index(index))
     }
 

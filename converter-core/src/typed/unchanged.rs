@@ -73,7 +73,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for ColumnVisitor<T> {
 
 /// Whether this is Debezium's default placeholder, in the shape of any type of column.
 #[inline]
-pub(super) fn is_placeholder(value: &Value) -> bool {
+pub(crate) fn is_placeholder(value: &Value) -> bool {
     match value {
         Value::Array(items) => match &items[..] {
             // In an array, the placeholder is one UUID, one string or byte string, or its bytes as

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
+use crate::schema::UNION_PARAMETER;
 use crate::text::Quoted;
 use crate::{DataRef, Error, Field, LogicalType, Result, SchemaRef, Type};
 
-const ONEOF_PREFIX: &str = "io.confluent.connect.protobuf.Union.";
-const AVRO_UNION: &str = "io.confluent.connect.avro.Union";
-const UNION_PARAMETER: &str = "org.apache.kafka.connect.data.Union";
+pub(crate) const ONEOF_PREFIX: &str = "io.confluent.connect.protobuf.Union.";
+pub(crate) const AVRO_UNION: &str = "io.confluent.connect.avro.Union";
 const ENUM_SYMBOL_PREFIXES: [&str; 4] = [
     "io.confluent.connect.avro.Enum.",
     "io.confluent.connect.json.Enum.",
@@ -25,7 +25,7 @@ pub(crate) fn is_union(schema: SchemaRef<'_>) -> bool {
 }
 
 /// Whether a union is Protobuf's, whose members have names of their own.
-pub(super) fn is_oneof(union: SchemaRef<'_>) -> bool {
+pub(crate) fn is_oneof(union: SchemaRef<'_>) -> bool {
     union
         .name()
         .is_some_and(|name| name.starts_with(ONEOF_PREFIX))
@@ -43,7 +43,7 @@ pub(super) fn is_anonymous(union: SchemaRef<'_>, member: Field<'_>) -> bool {
 }
 
 /// The member of a union that is set.
-pub(super) fn member_of(union: DataRef<'_>) -> Result<Option<(Field<'_>, DataRef<'_>)>> {
+pub(crate) fn member_of(union: DataRef<'_>) -> Result<Option<(Field<'_>, DataRef<'_>)>> {
     let fields = union.schema().into_iter().flat_map(SchemaRef::fields);
     let mut set = fields
         .zip(union.fields()?)
@@ -112,13 +112,13 @@ pub(super) fn names_member(variant: &str, member: Field<'_>) -> bool {
 }
 
 /// The name of a Protobuf `oneof`, without the number that its field has been given.
-pub(super) fn oneof_name(field: Field<'_>) -> Option<&str> {
+pub(crate) fn oneof_name(field: Field<'_>) -> Option<&str> {
     let (name, number) = field.name().rsplit_once('_')?;
     (number.parse::<u32>().is_ok() && is_union(field.schema())).then_some(name)
 }
 
 /// The symbols of an enum. Other schemas have none.
-pub(super) fn symbols(schema: SchemaRef<'_>) -> impl Iterator<Item = &str> + Clone {
+pub(crate) fn symbols(schema: SchemaRef<'_>) -> impl Iterator<Item = &str> + Clone {
     let is_debeziums = schema.logical_type() == Some(LogicalType::Enum);
     let allowed = schema.parameter("allowed").filter(|_| is_debeziums);
     let declared = schema.parameters().filter_map(|(name, _)| {
@@ -146,8 +146,17 @@ pub(super) fn pick<'a>(
         })
 }
 
+/// A symbol less the name of its enum, which Protobuf's style puts in front: `STATUS_PAID` of
+/// `Status` gives `PAID`.
+pub(crate) fn without_enum_name<'a>(symbol: &'a str, of_enum: SchemaRef<'_>) -> Option<&'a str> {
+    let name = of_enum.name()?.rsplit('.').next()?;
+    let mut ends = symbol.match_indices('_').map(|(end, _)| end);
+    ends.find(|&end| is_alike(name, &symbol[..end]))
+        .map(|end| &symbol[end + 1..])
+}
+
 /// `InProgress` is like `IN_PROGRESS` and `in progress`.
-fn is_alike(one: &str, other: &str) -> bool {
+pub(crate) fn is_alike(one: &str, other: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = u8> {
         name.bytes()
             .filter(|byte| !b"_- ".contains(byte))
@@ -158,7 +167,7 @@ fn is_alike(one: &str, other: &str) -> bool {
 }
 
 #[cold]
-pub(super) fn none_of<'a>(expected: impl Iterator<Item = &'a str>) -> Error {
+pub(crate) fn none_of<'a>(expected: impl Iterator<Item = &'a str>) -> Error {
     const MOST_SHOWN: usize = 20;
     let mut names: Vec<_> = expected
         .take(MOST_SHOWN + 1)

@@ -23,8 +23,14 @@ impl Comparison {
     /// and the number of what is gone is reserved.
     pub(crate) fn renumber(&self, file: &mut File, claims: &Claims) -> Result<()> {
         let File {
-            package, messages, ..
+            package,
+            messages,
+            enums,
+            ..
         } = file;
+        for definition in enums {
+            self.renumber_enum(package, definition, claims)?;
+        }
         messages
             .iter_mut()
             .try_for_each(|root| self.renumber_message(package, root, claims))

@@ -159,6 +159,13 @@ pub(super) struct Param {
 }
 
 impl File {
+    /// Whether the file has only what [`serialize`](Self::serialize) writes, which is what Java
+    /// derives: no enum at the top level, and no `map<>`.
+    pub(crate) fn is_like_javas(&self) -> bool {
+        let mut nested = self.messages.iter().flat_map(|message| &message.messages);
+        self.enums.is_empty() && !nested.any(|message| message.is_map)
+    }
+
     /// A file that was made from a Connect schema, as a descriptor in base64.
     pub(crate) fn serialize(&self) -> String {
         let descriptor = FileDescriptor {

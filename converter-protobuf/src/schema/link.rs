@@ -84,6 +84,7 @@ impl Linker {
             messages,
             enums,
             extensions,
+            ..
         } = file;
         let extensions = vec![(package.clone(), extensions)];
         self.files.push(Unresolved {

@@ -13,6 +13,7 @@ mod scalar;
 mod source;
 mod text;
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 pub(crate) use pool::{
@@ -34,7 +35,11 @@ pub(crate) struct File {
     pub(crate) messages: Vec<Message>,
     pub(crate) enums: Vec<Enum>,
     pub(crate) extensions: Vec<Extension>,
+    pub(crate) comments: Comments,
 }
+
+/// What is printed above a top-level type, by its name, and above its members, by `Type.member`.
+pub(crate) type Comments = BTreeMap<String, String>;
 
 #[derive(Debug)]
 pub(crate) struct Import {
@@ -84,6 +89,23 @@ pub(crate) struct Field<T> {
     /// As a descriptor spells it.
     pub(crate) default: Option<String>,
     pub(crate) params: Params,
+}
+
+impl<T> Field<T> {
+    /// A field of proto3 without options.
+    pub(crate) fn new(name: String, number: u32, label: Label, of_type: T) -> Self {
+        Self {
+            name,
+            number,
+            label,
+            of_type,
+            is_packed: true,
+            is_group: false,
+            is_extension: false,
+            default: None,
+            params: Params::default(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -55,6 +55,7 @@ impl Reader {
             messages: self.messages(file.messages)?,
             enums: self.enums(file.enums)?,
             extensions: self.extensions(file.extensions),
+            ..File::default()
         })
     }
 

@@ -1,10 +1,11 @@
 //! Prints a file that was made from a Connect schema, to the byte as Java does.
 //!
-//! Java reserves no numbers, so that statement is ours alone.
+//! Java has no `reserved`, `map<>` or comments, and only one definition at the top level, so how
+//! those are printed is ours alone.
 
 use std::fmt::{self, Display, Formatter, Write as _};
 
-use super::{Enum, Field, File, Label, Message, Params, Reserved, TypeName};
+use super::{Comments, Enum, Field, File, Label, Message, Params, Reserved, TypeName, names};
 
 impl Display for File {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -18,10 +19,15 @@ impl Display for File {
         for import in &self.imports {
             writeln!(f, "import \"{}\";", import.path)?;
         }
-        writeln!(f)?;
-        self.messages
-            .iter()
-            .try_for_each(|message| print_message(f, Indent(0), message))
+        for message in &self.messages {
+            writeln!(f)?;
+            print_message(f, Indent(0), message, &self.comments)?;
+        }
+        for definition in &self.enums {
+            writeln!(f)?;
+            print_enum(f, Indent(0), definition, &self.comments)?;
+        }
+        Ok(())
     }
 }
 
@@ -40,7 +46,12 @@ impl Display for Indent {
     }
 }
 
-fn print_message(f: &mut Formatter<'_>, indent: Indent, message: &Message) -> fmt::Result {
+fn print_message(
+    f: &mut Formatter<'_>,
+    indent: Indent,
+    message: &Message,
+    comments: &Comments,
+) -> fmt::Result {
     let Message {
         name,
         fields,
@@ -50,6 +61,11 @@ fn print_message(f: &mut Formatter<'_>, indent: Indent, message: &Message) -> fm
         reserved,
         ..
     } = message;
+    print_comment(f, indent, comments.get(name))?;
+    let print_member = |f: &mut Formatter<'_>, indent, field: &Field<TypeName>| {
+        print_comment(f, indent, comments.get(&names::join(name, &field.name)))?;
+        print_field(f, indent, field, message)
+    };
     if fields.is_empty() && reserved.is_empty() {
         return writeln!(f, "{indent}message {name} {{}}");
     }
@@ -63,7 +79,7 @@ fn print_message(f: &mut Formatter<'_>, indent: Indent, message: &Message) -> fm
             members[oneof].push(field);
         } else {
             has_plain_fields = true;
-            print_field(f, inner, field)?;
+            print_member(f, inner, field)?;
         }
     }
     // Java indents blank lines too, and to a registry without normalizing that is another text.
@@ -74,28 +90,47 @@ fn print_message(f: &mut Formatter<'_>, indent: Indent, message: &Message) -> fm
         writeln!(f, "{inner}oneof {oneof} {{")?;
         members
             .iter()
-            .try_for_each(|member| print_field(f, inner.deeper(), member))?;
+            .try_for_each(|member| print_member(f, inner.deeper(), member))?;
         writeln!(f, "{inner}}}")?;
     }
-    if !messages.is_empty() || !enums.is_empty() {
+    let mut messages = messages.iter().filter(|it| !it.is_implied).peekable();
+    if messages.peek().is_some() || !enums.is_empty() {
         writeln!(f, "{indent}")?;
     }
-    messages
-        .iter()
-        .try_for_each(|nested| print_message(f, inner, nested))?;
+    messages.try_for_each(|nested| print_message(f, inner, nested, comments))?;
     enums
         .iter()
-        .try_for_each(|nested| print_enum(f, inner, nested))?;
+        .try_for_each(|nested| print_enum(f, inner, nested, comments))?;
     writeln!(f, "{indent}}}")
 }
 
-fn print_enum(f: &mut Formatter<'_>, indent: Indent, definition: &Enum) -> fmt::Result {
+fn print_enum(
+    f: &mut Formatter<'_>,
+    indent: Indent,
+    definition: &Enum,
+    comments: &Comments,
+) -> fmt::Result {
+    print_comment(f, indent, comments.get(&definition.name))?;
     writeln!(f, "{indent}enum {} {{", definition.name)?;
     print_reserved(f, indent.deeper(), &definition.reserved)?;
     for (name, number) in &definition.constants {
+        print_comment(
+            f,
+            indent.deeper(),
+            comments.get(&names::join(&definition.name, name)),
+        )?;
         writeln!(f, "{indent}  {name} = {number};")?;
     }
     writeln!(f, "{indent}}}")
+}
+
+fn print_comment(f: &mut Formatter<'_>, indent: Indent, comment: Option<&String>) -> fmt::Result {
+    for line in comment.into_iter().flat_map(|comment| comment.lines()) {
+        // Some parsers end a comment at a carriage return, and `protoc` refuses a NUL.
+        let line = format!("// {}", line.replace(char::is_control, " "));
+        writeln!(f, "{indent}{}", line.trim_end())?;
+    }
+    Ok(())
 }
 
 fn print_reserved(f: &mut Formatter<'_>, indent: Indent, reserved: &Reserved) -> fmt::Result {
@@ -107,26 +142,41 @@ fn print_reserved(f: &mut Formatter<'_>, indent: Indent, reserved: &Reserved) ->
         })
 }
 
-fn print_field(f: &mut Formatter<'_>, indent: Indent, field: &Field<TypeName>) -> fmt::Result {
+fn print_field(
+    f: &mut Formatter<'_>,
+    indent: Indent,
+    field: &Field<TypeName>,
+    parent: &Message,
+) -> fmt::Result {
     let label = match field.label {
         Label::Plain | Label::Member(_) => "",
         Label::Optional => "optional ",
         Label::Required => "required ",
         Label::Repeated => "repeated ",
     };
-    let type_name = match &field.of_type {
-        TypeName::Scalar(scalar) => scalar.name(),
-        TypeName::Named(name) => name,
-    };
-    write!(
-        f,
-        "{indent}{label}{type_name} {} = {}",
-        field.name, field.number
-    )?;
+    let own_type = type_name(field);
+    let is_entry = |it: &&Message| it.is_implied && it.name == own_type;
+    match parent
+        .messages
+        .iter()
+        .find(is_entry)
+        .map(|it| &it.fields[..])
+    {
+        Some([key, value]) => write!(f, "{indent}map<{}, {}>", type_name(key), type_name(value))?,
+        _ => write!(f, "{indent}{label}{own_type}")?,
+    }
+    write!(f, " {} = {}", field.name, field.number)?;
     if !field.params.0.is_empty() {
         print_params(f, indent, &field.params)?;
     }
     writeln!(f, ";")
+}
+
+fn type_name(field: &Field<TypeName>) -> &str {
+    match &field.of_type {
+        TypeName::Scalar(scalar) => scalar.name(),
+        TypeName::Named(name) => name,
+    }
 }
 
 fn print_params(f: &mut Formatter<'_>, indent: Indent, params: &Params) -> fmt::Result {

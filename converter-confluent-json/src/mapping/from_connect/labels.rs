@@ -11,6 +11,7 @@ use super::members::Members;
 use crate::extension::{self, Guards};
 use crate::mapping::OWN_PARAMETERS;
 use crate::schema::{sort_as_members, sort_as_parameters};
+use crate::settings::Options;
 
 impl Writer<'_> {
     pub(super) fn labels(&self, schema: SchemaRef<'_>, members: &mut Members) -> Result<()> {
@@ -42,14 +43,7 @@ impl Writer<'_> {
     }
 
     fn default(&self, schema: SchemaRef<'_>, default: &Value) -> Result<Json> {
-        // Any loss is allowed here, so that a default that no record uses cannot keep the records
-        // from being written.
-        let (mut payload, mut rules) = (Vec::new(), self.options.rules.clone());
-        rules.allowed = Loss::ALL;
-        let plan = extension::plan(&schema.to_schema(), &Guards::default(), &rules);
-        let written = plan.encode(default, &mut payload);
-        written.map_err(|error| error.context("cannot write a default"))?;
-        let mut json = Json::parse(utf8(&payload)?, self.options.limits())?;
+        let mut json = default_as_json(schema, default, self.options)?;
         self.respell(&mut json).map(|()| json)
     }
 
@@ -73,4 +67,20 @@ impl Writer<'_> {
         }
         Ok(())
     }
+}
+
+/// A default as a payload has it.
+pub(super) fn default_as_json(
+    schema: SchemaRef<'_>,
+    default: &Value,
+    options: &Options,
+) -> Result<Json> {
+    // Any loss is allowed here, so that a default that no record uses cannot keep the records
+    // from being written.
+    let (mut payload, mut rules) = (Vec::new(), options.rules.clone());
+    rules.allowed = Loss::ALL;
+    let plan = extension::plan(&schema.to_schema(), &Guards::default(), &rules);
+    let written = plan.encode(default, &mut payload);
+    written.map_err(|error| error.context("cannot write a default"))?;
+    Json::parse(utf8(&payload)?, options.limits())
 }

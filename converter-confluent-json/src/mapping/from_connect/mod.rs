@@ -1,5 +1,6 @@
 //! From a Connect schema to a JSON Schema, with its members in Java's order.
 
+mod idiomatic;
 mod ids;
 mod labels;
 mod members;
@@ -25,6 +26,9 @@ const OR_NULL_TEXT_SIZE: usize = r#"{"oneOf":[{"type":"null"},]}"#.len();
 
 pub(crate) fn from_connect(schema: &Schema, options: &Options) -> Result<Json> {
     let root = schema.as_ref();
+    if converter_core::idiomatic::is_marked(root) {
+        return idiomatic::generate(root, options);
+    }
     // With ids, a repeated struct is only a `$ref`, so the size is counted while writing instead.
     if !has_ids(root) {
         options.limits().check_schema(root)?;

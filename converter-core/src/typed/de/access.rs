@@ -44,7 +44,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn visit_all<'a, V: Visitor<'a>>(
+pub(crate) fn visit_all<'a, V: Visitor<'a>>(
     items: impl Iterator<Item: serde::de::IntoDeserializer<'a, Failure>>,
     visitor: V,
 ) -> Outcome<V::Value> {
@@ -66,7 +66,7 @@ pub(super) fn visit_seconds_and_nanos<'a, V: Visitor<'a>>(
     )
 }
 
-pub(super) fn visit_items<'a, V: Visitor<'a>>(
+pub(crate) fn visit_items<'a, V: Visitor<'a>>(
     items: impl ExactSizeIterator<Item: Deserializer<'a, Error = Failure>>,
     visitor: V,
 ) -> Outcome<V::Value> {
@@ -129,7 +129,7 @@ pub(super) fn visit_fields<'a, V: Visitor<'a>>(
     visit_members(members, visitor)
 }
 
-pub(super) fn visit_members<'a, V: Visitor<'a>>(
+pub(crate) fn visit_members<'a, V: Visitor<'a>>(
     members: impl Iterator<Item = (&'a str, impl Deserializer<'a, Error = Failure>)>,
     visitor: V,
 ) -> Outcome<V::Value> {
@@ -156,15 +156,7 @@ pub(super) fn visit_entries<'a, V: Visitor<'a>>(
             (None, Value::String(name)) => PathStep::Field(name),
             _ => PathStep::Index(index),
         };
-        (
-            place,
-            Reader {
-                is_key: true,
-                is_not_placeholder: true,
-                ..Reader::new(key)
-            },
-            Reader::new(value),
-        )
+        (place, Reader::of_key(key), Reader::new(value))
     });
     visitor.visit_map(Members {
         rest,

@@ -19,16 +19,21 @@ pub(super) fn choose<'a>(
     variants: &'static [&'static str],
 ) -> Result<Option<Variant<'a>>> {
     let data = reader.data;
+    let variant_named = |name: &str| unions::pick(name, variants.iter().copied());
     let named = |name: &'a str, contents| {
         // An unknown name is passed on, so that serde reports it or takes its `other` variant.
-        let name = unions::pick(name, variants.iter().copied()).unwrap_or(name);
+        let name = variant_named(name).unwrap_or(name);
         Variant {
             name,
             contents: Reader::new(contents),
         }
     };
     Ok(match (data.schema(), data.value()) {
-        (_, Value::String(symbol)) => Some(named(symbol, DataRef::new(None, &Value::Null))),
+        (schema, Value::String(symbol)) => {
+            let bare = || variant_named(unions::without_enum_name(symbol, schema?)?);
+            let name = variant_named(symbol).or_else(bare).unwrap_or(symbol);
+            Some(named(name, DataRef::new(None, &Value::Null)))
+        }
         (Some(union), Value::Struct(_)) if unions::is_union(union) => {
             let Some((field, member)) = unions::member_of(data)? else {
                 return Ok(None);
@@ -39,9 +44,19 @@ pub(super) fn choose<'a>(
                 contents: Reader::new(member),
             })
         }
-        // Any other struct stands for a variant only if exactly one of its fields is set.
-        (_, Value::Struct(_)) => only(data.fields()?.filter(|(_, value)| !value.is_null()))
-            .map(|(name, contents)| named(name, contents)),
+        // Any other struct is the variant that its only field with a value names, or else the one
+        // that is named after the struct, as on a topic of several record types.
+        (schema, Value::Struct(_)) => {
+            let set = only(data.fields()?.filter(|(_, value)| !value.is_null()));
+            let record = schema.and_then(|it| variant_named(it.name()?.rsplit('.').next()?));
+            match (set, record) {
+                (Some((name, _)), Some(record)) if variant_named(name).is_none() => {
+                    Some(named(record, data))
+                }
+                (Some((name, contents)), _) => Some(named(name, contents)),
+                (None, record) => record.map(|record| named(record, data)),
+            }
+        }
         (_, Value::Map(_)) => match only(data.entries()?) {
             Some((key, contents)) => Some(named(key.as_str()?, contents)),
             None => None,

@@ -25,7 +25,7 @@ pub(super) fn visit_decimal<'a, V: Visitor<'a>>(number: &Decimal, visitor: V) ->
 }
 
 /// A decimal's digits, with an exponent only if they would otherwise be padded with many zeros.
-pub(in crate::typed) fn decimal_text(number: &Decimal) -> String {
+pub(crate) fn decimal_text(number: &Decimal) -> String {
     const MOST_ZEROS: i64 = 100;
     let plain_scales = -MOST_ZEROS..=number.precision() as i64 + MOST_ZEROS;
     match plain_scales.contains(&number.scale().into()) {
@@ -187,7 +187,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn visit_rust_decimal<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+    pub(crate) fn visit_rust_decimal<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         let number = match self.data.value() {
             Value::String(text) => text.parse(),
             Value::Null => return visitor.visit_unit(),
@@ -201,7 +201,7 @@ impl<'a> Reader<'a> {
         visit_text(spell_for_rust_decimal(&number?)?, visitor)
     }
 
-    pub(super) fn visit_temporal<V: Visitor<'a>>(
+    pub(crate) fn visit_temporal<V: Visitor<'a>>(
         self,
         form: Form,
         visitor: V,

@@ -15,12 +15,14 @@ use super::{decimal_of, unchanged, unions};
 use crate::data::Temporal;
 use crate::variant::{Reader as VariantReader, fields_of};
 use crate::{DataRef, Limits, SchemaRef, Value};
+pub(crate) use access::{visit_all, visit_items, visit_members};
 use free_form::FreeForm;
-pub(super) use leaf::decimal_text;
+pub(crate) use leaf::decimal_text;
+pub(crate) use target::Form;
 use target::Target;
 
 #[derive(Clone, Copy)]
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     data: DataRef<'a>,
     /// JSON spells every key as a string, so a key passes between text and numbers.
     is_key: bool,
@@ -46,11 +48,19 @@ pub(super) fn or_default(data: DataRef<'_>) -> DataRef<'_> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(data: DataRef<'a>) -> Self {
+    pub(crate) fn new(data: DataRef<'a>) -> Self {
         Self {
             data: or_default(data),
             is_key: false,
             is_not_placeholder: false,
+        }
+    }
+
+    pub(crate) fn of_key(key: DataRef<'a>) -> Self {
+        Self {
+            is_key: true,
+            is_not_placeholder: true,
+            ..Self::new(key)
         }
     }
 
@@ -66,7 +76,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn temporal(self) -> Option<Temporal> {
+    pub(crate) fn temporal(self) -> Option<Temporal> {
         match self.data.value() {
             Value::String(text) => Temporal::parse(text),
             value => Temporal::of_number(self.data.schema(), value),

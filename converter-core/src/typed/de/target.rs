@@ -19,7 +19,7 @@ pub(super) enum Target {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Date,
     Time,
     Civil,
@@ -69,7 +69,7 @@ impl Target {
 
 impl Form {
     /// The text of a value, unless this form would leave out some of it.
-    pub(super) fn spell(self, temporal: Temporal) -> Option<String> {
+    pub(crate) fn spell(self, temporal: Temporal) -> Option<String> {
         let reshaped = match (self, temporal) {
             (Self::Date, Temporal::Date(_))
             | (Self::Time, Temporal::Time(_))

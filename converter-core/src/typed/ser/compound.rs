@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::ser::{self, Serialize};
 
-use super::leaf::{Leaf, is_temporal};
+use super::leaf::{Leaf, PROTOBUF_TAG, is_temporal};
 use super::{Member, Writer};
 use crate::data::Temporal;
 use crate::time::NANOS_PER_SECOND;
@@ -16,10 +16,12 @@ use crate::{
 };
 
 /// The schemas of parts that have none in the caller's schema.
-static INTEGER: LazyLock<Result<Schema>> = LazyLock::new(|| SchemaBuilder::int64().build());
-static NAME: LazyLock<Result<Schema>> = LazyLock::new(|| SchemaBuilder::string().build());
+pub(crate) static INTEGER: LazyLock<Result<Schema>> =
+    LazyLock::new(|| SchemaBuilder::int64().build());
+pub(crate) static NAME: LazyLock<Result<Schema>> =
+    LazyLock::new(|| SchemaBuilder::string().build());
 
-fn built(schema: &'static Result<Schema>) -> Result<SchemaRef<'static>> {
+pub(crate) fn built(schema: &'static Result<Schema>) -> Result<SchemaRef<'static>> {
     schema.as_ref().map(Schema::as_ref).map_err(Error::clone)
 }
 
@@ -176,7 +178,7 @@ fn field_named<'a>(schema: SchemaRef<'a>, name: &str) -> Result<Field<'a>> {
         .ok_or_else(|| Error::no_such_field(schema, name))
 }
 
-fn distinct(entries: Vec<(Value, Value)>) -> Result<Value> {
+pub(crate) fn distinct(entries: Vec<(Value, Value)>) -> Result<Value> {
     let given = entries.len();
     let map = Map::from(entries);
     if map.len() < given {
@@ -188,12 +190,14 @@ fn distinct(entries: Vec<(Value, Value)>) -> Result<Value> {
 }
 
 /// A field that was not given is null if it may be, and else its default.
-pub(super) fn complete(schema: SchemaRef<'_>, values: Vec<Option<Value>>) -> Result<Value> {
+pub(crate) fn complete(schema: SchemaRef<'_>, values: Vec<Option<Value>>) -> Result<Value> {
     let values = schema.fields().zip(values).map(|(field, value)| {
         let schema = field.schema();
-        let stand_in = || match schema.is_optional() {
-            true => Some(Value::Null),
-            false => schema.default_value().cloned(),
+        let stand_in = || match schema.default_value() {
+            // A field that was read from Protobuf has a default only if it cannot hold a null.
+            Some(zero) if schema.parameter(PROTOBUF_TAG).is_some() => Some(zero.clone()),
+            _ if schema.is_optional() => Some(Value::Null),
+            default => default.cloned(),
         };
         value.or_else(stand_in).ok_or_else(|| {
             Error::data("the schema requires it, but the value has no such field")

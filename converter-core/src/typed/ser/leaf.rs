@@ -8,11 +8,11 @@ use crate::typed::unions;
 use crate::{Decimal, Error, Kind, LogicalType, Result, SchemaRef, Value};
 
 /// The parameters by which the Protobuf converter gives a field's number and its integer type.
-const PROTOBUF_TAG: &str = "io.confluent.connect.protobuf.Tag";
-const PROTOBUF_TYPE: &str = "io.confluent.connect.protobuf.Type";
+pub(crate) const PROTOBUF_TAG: &str = "io.confluent.connect.protobuf.Tag";
+pub(crate) const PROTOBUF_TYPE: &str = "io.confluent.connect.protobuf.Type";
 
 #[derive(Clone, Copy)]
-pub(super) enum Leaf<'a> {
+pub(crate) enum Leaf<'a> {
     Null,
     Boolean(bool),
     Integer(i128),
@@ -25,7 +25,7 @@ pub(super) enum Leaf<'a> {
 }
 
 impl Leaf<'_> {
-    pub(super) fn fit(self, schema: SchemaRef<'_>) -> Result<Value> {
+    pub(crate) fn fit(self, schema: SchemaRef<'_>) -> Result<Value> {
         let kind = Kind::of(schema);
         let is_decimal =
             kind == Kind::Decimal || kind == Kind::Struct && has_variable_scale(schema);
@@ -136,13 +136,16 @@ fn symbol(name: &str, schema: SchemaRef<'_>) -> Result<Value> {
     if symbols.clone().next().is_none() {
         return Ok(name.into());
     }
-    let symbol = unions::pick(name, symbols.clone());
+    let is_prefixed = |symbol: &&str| {
+        unions::without_enum_name(symbol, schema).is_some_and(|it| unions::is_alike(name, it))
+    };
+    let symbol = unions::pick(name, symbols.clone()).or_else(|| symbols.clone().find(is_prefixed));
     symbol
         .map(Value::from)
         .ok_or_else(|| unions::none_of(symbols).with_content(name))
 }
 
-pub(super) fn is_temporal(schema: SchemaRef<'_>) -> bool {
+pub(crate) fn is_temporal(schema: SchemaRef<'_>) -> bool {
     use LogicalType::*;
     schema.logical_type().is_some_and(|logical| match logical {
         Date | EpochDate | IsoDate | IsoTime | IsoTimestamp | ZonedTime | ZonedTimestamp

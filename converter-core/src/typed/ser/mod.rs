@@ -11,9 +11,10 @@ use super::unions;
 use crate::json_text::Json;
 use crate::{Error, Field, Limits, Result, SchemaRef, Type, Value};
 use compound::{Compound, Shape};
-use leaf::Leaf;
+pub(crate) use compound::{INTEGER, NAME, built, complete, distinct};
+pub(crate) use leaf::{Leaf, PROTOBUF_TAG, PROTOBUF_TYPE, is_temporal};
 
-pub(super) fn to_value<T: Serialize + ?Sized>(value: &T, schema: SchemaRef<'_>) -> Result<Value> {
+pub(crate) fn to_value<T: Serialize + ?Sized>(value: &T, schema: SchemaRef<'_>) -> Result<Value> {
     Writer { schema, level: 0 }
         .write(value)
         .map_err(|failure| failure.0)

@@ -1,5 +1,6 @@
 //! The `.proto` file that Java makes of a Connect schema.
 
+mod idiomatic;
 mod types;
 
 use std::collections::{HashMap, HashSet};
@@ -17,7 +18,7 @@ pub(crate) use types::STRUCT_SUFFIX;
 
 /// The schema that data is written under.
 pub(crate) enum Generated {
-    /// A struct is the file's only top-level message.
+    /// A struct is the file's first top-level message.
     File(File, Claims),
     /// A primitive is a message of the built-in file of wrappers.
     Wrapper(Scalar),
@@ -54,19 +55,14 @@ pub(crate) fn from_connect(schema: SchemaRef<'_>, options: &Options) -> Result<G
         claims: Claims::new(),
         budget: Budget::new(&options.limits),
     };
+    if converter_core::idiomatic::is_marked(schema) {
+        return idiomatic::generate(generator, name, schema);
+    }
     let messages = vec![generator.message(checked(name.to_owned())?, schema)?];
-    let import = |path: &str| Import {
-        path: path.to_owned(),
-        is_public: false,
-    };
-    let imports = generator.imports.into_iter().map(import).collect();
-    let file = File {
-        package: package.to_owned(),
-        imports,
+    Ok(generator.finish(File {
         messages,
         ..File::default()
-    };
-    Ok(Generated::File(file, generator.claims))
+    }))
 }
 
 /// The full name of the message that data of this schema is.
@@ -111,6 +107,20 @@ struct MessageBuilder<'a> {
 }
 
 impl<'a> Generator<'a> {
+    /// Gives a file of definitions its package and its imports.
+    fn finish(self, definitions: File) -> Generated {
+        let import = |path: &str| Import {
+            path: path.to_owned(),
+            is_public: false,
+        };
+        let file = File {
+            package: self.package.to_owned(),
+            imports: self.imports.into_iter().map(import).collect(),
+            ..definitions
+        };
+        Generated::File(file, self.claims)
+    }
+
     /// The message for a struct, or for a map's entries.
     fn message(&mut self, name: String, schema: SchemaRef<'a>) -> Result<Message> {
         self.ancestors.push((name.clone(), schema));
@@ -207,15 +217,8 @@ impl<'a> Generator<'a> {
             _ => (label, self.type_of(builder, &name, schema)?),
         };
         builder.message.fields.push(Field {
-            name,
-            number,
-            label,
-            of_type,
-            is_packed: true,
-            is_group: false,
-            is_extension: false,
-            default: None,
             params,
+            ..Field::new(name, number, label, of_type)
         });
         Ok(())
     }

@@ -50,7 +50,7 @@ impl<'a> Generator<'a> {
         }
     }
 
-    fn import(&mut self, known: WellKnown) -> TypeName {
+    pub(super) fn import(&mut self, known: WellKnown) -> TypeName {
         if !self.imports.contains(&known.path()) {
             self.imports.push(known.path());
         }
