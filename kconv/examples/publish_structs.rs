@@ -1,57 +1,38 @@
-//! A source that publishes its own structs as Avro.
+//! A program that publishes its own structs as Avro, and reads them back.
 
-use kconv::{Blocking, Data, Encoder, MessageBuffer, Params, Record, Result, SchemaBuilder};
+use kconv::{Blocking, Codec, ConnectSchema, Message, RegistryConfig, Result};
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
 
-const SETTINGS: &str = "
-    key.converter=org.apache.kafka.connect.storage.StringConverter
-    value.converter=io.confluent.connect.avro.AvroConverter
-    value.converter.schema.registry.url=mock://shop
-";
-
-#[derive(serde::Serialize)]
+/// Money that a customer has paid.
+#[derive(Debug, PartialEq, Serialize, Deserialize, ConnectSchema)]
+#[connect(name = "shop.Payment")]
 struct Payment {
     id: i64,
-    /// `rust_decimal::Decimal` does as well.
-    amount: &'static str,
+    #[connect(scale = 2)]
+    amount: Decimal,
     paid_at: jiff::Timestamp,
 }
 
 #[expect(clippy::print_stdout)]
 fn main() -> Result<()> {
-    // `kconv::Schemas::fetch` gives the schema of a subject instead.
-    let schema = SchemaBuilder::structure()
-        .name("shop.Payment")
-        .field("id", SchemaBuilder::int64())
-        .field("amount", SchemaBuilder::decimal(2))
-        .field("paid_at", SchemaBuilder::timestamp())
-        .build()?;
-    let mut encoder = Blocking::new(Encoder::new(&Params::parse(
-        SETTINGS,
-        "source.properties",
-    )?)?);
+    let registry = RegistryConfig::new("mock://shop").connect()?;
+    let payments = Blocking::new(Codec::<Payment>::avro(&registry).build()?);
+    let ids = Blocking::new(Codec::<i64>::avro(&registry).for_keys().build()?);
 
     let payment = Payment {
         id: 1,
-        amount: "12.5",
+        amount: Decimal::new(1250, 2),
         paid_at: jiff::Timestamp::UNIX_EPOCH,
     };
-    let record = Record::new("payments")
-        .with_key(Data::schemaless(payment.id.to_string()))
-        .with_value(Data::serialize(&payment, &schema)?);
-    let mut messages = MessageBuffer::new();
-    encoder.encode(record, &mut messages)?;
+    let mut message = Message::new("payments");
+    payments.encode_message(Some(&payment), &mut message)?;
+    ids.encode_message(Some(&payment.id), &mut message)?;
+    println!("send {message:?}");
 
-    for message in messages.drain() {
-        // The magic byte, the schema's id, and the three fields.
-        assert_eq!(
-            message.value.as_deref(),
-            Some(&[0, 0, 0, 0, 1, 2, 4, 0x04, 0xe2, 0][..])
-        );
-        println!(
-            "send to {}: {:02x?}",
-            message.topic,
-            message.value.unwrap_or_default()
-        );
-    }
+    // The magic byte, the schema's id, and the three fields.
+    let value = [0, 0, 0, 0, 1, 2, 4, 0x04, 0xe2, 0];
+    assert_eq!(message.value.as_deref(), Some(&value[..]));
+    assert_eq!(payments.decode_message(&message)?, Some(payment));
     Ok(())
 }

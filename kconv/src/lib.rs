@@ -6,6 +6,8 @@
 //! (bytes)              (Connect data)                             (bytes)
 //! ```
 //!
+//! To write and read your own types in Avro, Protobuf or JSON Schema, start with `Codec`.
+//!
 //! A sink needs a [`Decoder`], a source an [`Encoder`], and a [`Pipeline`] is both. Each is built
 //! from [`Params`]: the settings that you would give to Java.
 //!
@@ -36,6 +38,7 @@
 //! | --- | --- |
 //! | `json` (default) | `JsonConverter`; no runtime, TLS or C code |
 //! | `avro`, `protobuf`, `json-schema` | Confluent's three converters, and `registry` |
+//! | `derive` | `#[derive(ConnectSchema)]`, for a `Codec` of your own types |
 //! | `registry` | the schema registry client, and the embedded registries |
 //! | `debezium` | row changes to Debezium records and back |
 //! | `transforms` | Kafka's and Debezium's transforms and predicates |
@@ -46,12 +49,19 @@
 //! | `json-schema-validation` | `json.fail.invalid.schema` |
 //! | `avro-container` | Avro's container files |
 //! | `full` | all of the above |
+//! | `chrono-0_4`, `jiff-1`, `rust_decimal-1`, `time-0_3`, `uuid-1` | [`ConnectSchema`](trait@ConnectSchema) for those crates' types |
 //! | `apache-avro-0_22`, `apache-avro-0_23`, `prost-0_14`, `rustls-0_23`, `schema_registry_converter-6`, `serde_json-1` | conversions to and from those crates' types |
 
 mod blocking;
 #[cfg(feature = "registry-base")]
 mod blocking_registry;
 mod check;
+#[cfg(any(
+    feature = "avro-base",
+    feature = "json-schema-base",
+    feature = "protobuf-base"
+))]
+mod codec;
 mod diagnosis;
 mod error_handler;
 mod error_policy;
@@ -91,6 +101,8 @@ pub use converter_confluent_json as json_schema;
 pub use converter_core::*;
 #[cfg(feature = "debezium")]
 pub use converter_debezium as debezium;
+#[cfg(feature = "derive")]
+pub use converter_derive::ConnectSchema;
 #[cfg(feature = "json")]
 pub use converter_json as json;
 #[cfg(feature = "protobuf-base")]
@@ -105,6 +117,12 @@ pub use converter_tls as tls;
 pub use converter_transforms as transforms;
 
 pub use blocking::Blocking;
+#[cfg(any(
+    feature = "avro-base",
+    feature = "json-schema-base",
+    feature = "protobuf-base"
+))]
+pub use codec::{Codec, CodecBuilder};
 pub use error_handler::{BadRecord, ErrorHandler};
 pub use error_policy::ErrorPolicy;
 pub use format::Format;
@@ -132,6 +150,7 @@ pub use task_stage::TaskStage;
 /// The manual's Rust examples run as tests.
 #[cfg(all(doctest, feature = "full"))]
 mod manual {
+    #[cfg(all(feature = "jiff-1", feature = "rust_decimal-1", feature = "uuid-1"))]
     #[doc = include_str!("../../README.md")]
     mod readme {}
     #[doc = include_str!("../../docs/avro.md")]
@@ -148,4 +167,6 @@ mod manual {
     mod registry {}
     #[doc = include_str!("../../docs/transferia.md")]
     mod transferia {}
+    #[doc = include_str!("../../docs/typed.md")]
+    mod typed {}
 }

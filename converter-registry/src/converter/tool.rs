@@ -1,6 +1,6 @@
 //! Deriving, registering and reading schemas without any records.
 
-use converter_core::{Converter, Result, Schema, async_trait};
+use converter_core::{Converter, Error, Result, Schema, async_trait};
 
 use super::subject::Subject;
 use super::{Derived, Reading, RegistryConverter, SchemaFormat, Versioned, WrittenSchema};
@@ -36,6 +36,13 @@ pub trait SchemaTool: Converter {
 
     /// The message indexes of the Protobuf message of this name. This does not contact the registry.
     fn find_message(&self, schema: &Resolved, name: &str) -> Result<Vec<usize>>;
+
+    /// The Connect schema that reading gives for the [`WrittenSchema`] of `topic`, so that data can
+    /// be made to fit that. This registers nothing.
+    ///
+    /// `name` is the full name of the data's record. It chooses the subject under a record
+    /// strategy, and the message of a `.proto` file.
+    async fn written_schema(&self, topic: &str, name: Option<&str>) -> Result<Schema>;
 
     /// The Connect schema that reading gives, or `None` if it gives data without one.
     ///
@@ -92,6 +99,12 @@ impl<F: SchemaFormat> SchemaTool for RegistryConverter<F> {
             .find_message(&self.parse_unordered(schema)?, name)
     }
 
+    async fn written_schema(&self, topic: &str, name: Option<&str>) -> Result<Schema> {
+        let (parsed, message_indexes) = self.parse_written(topic, name).await?;
+        let schema = self.read_as(&parsed, None, &message_indexes)?;
+        schema.ok_or_else(|| Error::data("the schema stands for data without a Connect schema"))
+    }
+
     fn connect_schema(
         &self,
         schema: &Resolved,
@@ -99,10 +112,18 @@ impl<F: SchemaFormat> SchemaTool for RegistryConverter<F> {
         message_indexes: &[usize],
     ) -> Result<Option<Schema>> {
         self.check_format(schema.schema.schema_type)?;
-        let writer = Versioned {
-            schema: &self.parse_unordered(schema)?,
-            version,
-        };
+        self.read_as(&self.parse_unordered(schema)?, version, message_indexes)
+    }
+}
+
+impl<F: SchemaFormat> RegistryConverter<F> {
+    fn read_as(
+        &self,
+        schema: &F::Parsed,
+        version: Option<i32>,
+        message_indexes: &[usize],
+    ) -> Result<Option<Schema>> {
+        let writer = Versioned { schema, version };
         let message_indexes = if F::HAS_MESSAGE_INDEXES && message_indexes.is_empty() {
             &[0]
         } else {
@@ -115,9 +136,7 @@ impl<F: SchemaFormat> SchemaTool for RegistryConverter<F> {
         })?;
         Ok(self.format.connect_schema(&plan))
     }
-}
 
-impl<F: SchemaFormat> RegistryConverter<F> {
     /// The subject and the schema that data of a Connect schema is written under.
     async fn for_topic(
         &self,

@@ -85,6 +85,18 @@ impl WrittenSchema {
     }
 }
 
+impl From<&str> for WrittenSchema {
+    fn from(text: &str) -> Self {
+        Self::new(text)
+    }
+}
+
+impl From<String> for WrittenSchema {
+    fn from(text: String) -> Self {
+        Self::new(text)
+    }
+}
+
 impl<F: SchemaFormat> RegistryConverter<F> {
     /// Writes under this schema, whatever the `use.*` settings say. Reading stays as it is.
     ///
@@ -181,6 +193,32 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         };
         let name = self.format.record_name(&loaded.parsed, &indexes);
         self.under_subject(written, text, name, topic).await
+    }
+
+    /// The schema that a record of this name is written under, and the path to its message. An
+    /// empty path stands for the first.
+    pub(super) async fn parse_written(
+        &self,
+        topic: &str,
+        name: Option<&str>,
+    ) -> Result<(F::Parsed, Vec<usize>)> {
+        let written = self.written.as_ref();
+        let written = written.ok_or_else(|| Error::config("the converter was given no schema"))?;
+        let loaded = match &written.text {
+            Some(text) => self.load(written, text).await?,
+            None => {
+                let name = written.message.as_deref().or(name).map(str::to_owned);
+                let named = Ok(Derived::default().with_record_name(name));
+                let subject = self.subject_for(topic, &named).await?;
+                let latest = self.schema_of_version(&subject, &Version::Latest).await?;
+                let (parsed, size) = self.parse_with_size(&latest).await?;
+                self.with_message(written, parsed, size)?
+            }
+        };
+        let namesake = (name.filter(|_| written.message.is_none()))
+            .and_then(|name| name.rsplit('.').next())
+            .and_then(|short| self.format.find_message(&loaded.parsed, short).ok());
+        Ok((loaded.parsed, namesake.unwrap_or(loaded.message_indexes)))
     }
 
     async fn latest(

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod blocking;
+mod codec;
 mod components;
 mod config;
 mod error_handler;

@@ -8,6 +8,7 @@ mod examples;
 mod faults;
 mod mirror;
 mod postgres;
+mod python;
 mod security;
 pub(crate) mod stored;
 
