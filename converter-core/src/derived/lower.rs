@@ -147,16 +147,11 @@ impl<'m> Lowering<'m> {
 
     fn defined(&mut self, index: usize) -> Result<SchemaBuilder> {
         let definition = &self.mapping.model.definitions[index];
-        let in_type = |error: Error| match error.path() {
-            Some(_) => error,
-            None => error.context(format!("in `{}`", definition.rust_name)),
-        };
+
         let name = self.claim(&definition.name, &definition.rust_name)?;
         let labels = match &definition.body {
             Body::Enum(variants) => {
-                let labels = self
-                    .enumeration(&definition.name, variants)
-                    .map_err(in_type)?;
+                let labels = self.enumeration(&definition.name, variants)?;
                 return Ok(self.documented(labels, definition));
             }
             Body::Union(_) => self.union_labels(&name),
@@ -174,7 +169,7 @@ impl<'m> Lowering<'m> {
             Body::Record(record) => self.fields(SchemaBuilder::structure(), record),
             Body::Enum(_) => Ok(SchemaBuilder::structure()),
         };
-        self.graph.define(owner, fields.map_err(in_type)?);
+        self.graph.define(owner, fields?);
         Ok(labels.fields_of(owner))
     }
 

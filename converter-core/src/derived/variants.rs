@@ -2,11 +2,11 @@
 //!
 //! A writer takes a symbol or a member only if a reader would take it for the same variant.
 
-use super::describe::{Name, Scalar, Shape, Union, Variant, VariantKind};
+use super::describe::{Body, Name, Scalar, Shape, Union, Variant, VariantKind};
 use super::place::{VALUE, only_field, short_name};
 use super::{Dialect, Mapping};
 use crate::typed::unions::{self, is_alike, is_oneof, is_union};
-use crate::{Field, Kind, SchemaRef};
+use crate::{DataRef, Field, Kind, SchemaRef, Value};
 
 /// The variant without data that a symbol of `wire` names.
 pub(super) fn named_by<'a>(
@@ -63,11 +63,10 @@ enum Match {
 }
 
 impl<'a> Branch<'a> {
-    pub(super) fn all(wire: SchemaRef<'a>) -> impl Iterator<Item = Self> + Clone {
-        let is_union = is_union(wire);
-        let members = wire.fields().take(if is_union { usize::MAX } else { 0 });
-        let members = members.map(move |field| Self::of_member(wire, field));
-        members.chain((!is_union).then_some(Self::alone(wire)))
+    /// The field that the branch is, if its name is more than a position or a type.
+    pub(super) fn name(self) -> Option<&'a str> {
+        let (holder, field) = self.member?;
+        (!is_union(holder) || is_oneof(holder)).then(|| field.name())
     }
 
     pub(super) fn of_member(union: SchemaRef<'a>, field: Field<'a>) -> Self {
@@ -98,6 +97,44 @@ impl Mapping {
         (self.dialect == Dialect::Protobuf && is_union(oneof) && is_own()).then_some(oneof)
     }
 
+    /// Whether each field of `wire` is a branch. A JSON Schema may spell an enum as one object with
+    /// a property for each variant.
+    pub(super) fn has_branches(&self, union: &Union, wire: SchemaRef<'_>) -> bool {
+        let names_variant =
+            |field: Field<'_>| union.variants.iter().any(|it| it.name == field.name());
+        is_union(wire)
+            || self.dialect == Dialect::JsonSchema
+                && union.tag.is_none()
+                && wire.fields().any(names_variant)
+                && self.variant_of(union, Branch::alone(wire)).is_none()
+    }
+
+    pub(super) fn branches<'a>(
+        &self,
+        own: &Shape,
+        wire: SchemaRef<'a>,
+    ) -> impl Iterator<Item = Branch<'a>> + use<'a> {
+        let has_branches =
+            (self.model.union(own)).map_or(is_union(wire), |it| self.has_branches(it, wire));
+        let members = wire.fields().filter(move |_| has_branches);
+        let members = members.map(move |field| Branch::of_member(wire, field));
+        members.chain((!has_branches).then_some(Branch::alone(wire)))
+    }
+
+    /// Whether a symbol is the constant 0 that Protobuf's style gives an enum for "not set", and
+    /// that the enum `own` has no variant for.
+    pub(super) fn is_unspecified(&self, own: &Shape, symbol: DataRef<'_>) -> bool {
+        let (Some(Body::Enum(variants)), Value::String(name)) = (
+            self.model.definition(own).map(|it| &it.body),
+            symbol.value(),
+        ) else {
+            return false;
+        };
+        self.dialect == Dialect::Protobuf
+            && name.ends_with("_UNSPECIFIED")
+            && named_by(variants, name, symbol.schema()).is_none()
+    }
+
     /// The variant that a branch's values are read as.
     pub(super) fn variant_of<'a>(
         &self,
@@ -113,11 +150,12 @@ impl Mapping {
     /// The branch of `wire` that is read as `variant`.
     pub(super) fn branch_for<'a>(
         &self,
-        union: &Union,
+        own: &Shape,
         variant: &Variant,
         wire: SchemaRef<'a>,
     ) -> Option<(Branch<'a>, Layout)> {
-        best(Branch::all(wire).filter_map(|branch| {
+        let union = self.model.union(own)?;
+        best(self.branches(own, wire).filter_map(|branch| {
             let (likeness, layout) = self.likeness(union, variant, branch)?;
             let (read, _) = self.variant_of(union, branch)?;
             read.is(variant).then_some((likeness, (branch, layout)))
@@ -131,8 +169,8 @@ impl Mapping {
         branch: Branch<'_>,
     ) -> Option<(Match, Layout)> {
         let schema = branch.schema;
-        if let Some((_, member)) = branch.member.filter(|&(union, _)| is_oneof(union)) {
-            return Some((variant.likeness_of_name(member.name())?, Layout::Direct));
+        if let Some(name) = branch.name() {
+            return Some((variant.likeness_of_name(name)?, Layout::Direct));
         }
         if let Some(tag) = union.tag.and_then(|tag| schema.field(tag)) {
             let mut symbols = unions::symbols(tag.schema());

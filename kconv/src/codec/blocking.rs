@@ -5,38 +5,38 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Codec;
-use crate::blocking::{Blocking, block_on};
+use crate::Blocking;
 
 impl<T: Serialize> Blocking<Codec<T>> {
     /// See [`Codec::encode`].
     pub fn encode(&self, topic: &str, value: &T) -> Result<Vec<u8>> {
-        block_on(self.get_ref().encode(topic, value))
+        self.run(|codec| codec.encode(topic, value))
     }
 
     /// See [`Codec::encode_into`].
     pub fn encode_into(&self, topic: &str, value: &T, out: &mut Vec<u8>) -> Result<()> {
-        block_on(self.get_ref().encode_into(topic, value, out))
+        self.run(|codec| codec.encode_into(topic, value, out))
     }
 
     /// See [`Codec::encode_message`].
     pub fn encode_message(&self, value: Option<&T>, message: &mut Message<'_>) -> Result<()> {
-        block_on(self.get_ref().encode_message(value, message))
+        self.run(|codec| codec.encode_message(value, message))
     }
 }
 
 impl<T: DeserializeOwned> Blocking<Codec<T>> {
     /// See [`Codec::decode`].
     pub fn decode(&self, topic: &str, bytes: &[u8]) -> Result<T> {
-        block_on(self.get_ref().decode(topic, bytes))
+        self.run(|codec| codec.decode(topic, bytes))
     }
 
     /// See [`Codec::decode_optional`].
     pub fn decode_optional(&self, topic: &str, bytes: Option<&[u8]>) -> Result<Option<T>> {
-        block_on(self.get_ref().decode_optional(topic, bytes))
+        self.run(|codec| codec.decode_optional(topic, bytes))
     }
 
     /// See [`Codec::decode_message`].
     pub fn decode_message(&self, message: &Message<'_>) -> Result<Option<T>> {
-        block_on(self.get_ref().decode_message(message))
+        self.run(|codec| codec.decode_message(message))
     }
 }

@@ -158,7 +158,13 @@ impl Model {
         };
         let problems = buffered.into_iter().filter_map(|(name, shape)| {
             let error = self.check_buffered(shape).err()?.in_field(name);
-            Some(error.context(format!("in `{}`", definition.rust_name)))
+            let is_root = self
+                .definition(&self.root)
+                .is_some_and(|it| std::ptr::eq(it, definition));
+            Some(match is_root {
+                true => error,
+                false => error.context(format!("in `{}`", definition.rust_name)),
+            })
         });
         problems.collect()
     }

@@ -8,9 +8,9 @@ use crate::derived::describe::{Body, Union, Variant, VariantKind};
 use crate::derived::place::{inside, short_name};
 use crate::derived::variants::{Branch, Layout, named_by};
 use crate::text::Quoted;
-use crate::typed::unions::{self, is_oneof, is_union, member_of};
+use crate::typed::unions::{self, is_union, member_of};
 use crate::typed::{Failure, Outcome, visit_members};
-use crate::{DataRef, Error, Result, SchemaRef, Value};
+use crate::{DataRef, Error, Result, Value};
 
 const UNKNOWN_HELP: &str =
     "add a variant for it, or one with `#[serde(other)]` for all that are unknown";
@@ -52,7 +52,7 @@ impl<'a> Reader<'a> {
     }
 
     fn by_branch(self, union: &'a Union) -> Result<Option<Chosen<'a>>> {
-        let Some((branch, data)) = self.branch()? else {
+        let Some((branch, data)) = self.branch(union)? else {
             return Ok(None);
         };
         let this = Self { data, ..self };
@@ -67,9 +67,7 @@ impl<'a> Reader<'a> {
             Some((variant, Layout::InField)) => {
                 Ok(Some(self.chosen(variant, union.tag, inside(data))))
             }
-            None if matches!(data.value(), Value::String(_))
-                && !branch.member.is_some_and(|(union, _)| is_oneof(union)) =>
-            {
+            None if matches!(data.value(), Value::String(_)) && branch.name().is_none() => {
                 this.by_symbol(&union.variants, union.tag)
             }
             None if matches!(data.value(), Value::Map(_)) && branch.member.is_none() => Ok(None),
@@ -81,7 +79,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The branch that the data has set, with its value.
-    fn branch(self) -> Result<Option<(Branch<'a>, DataRef<'a>)>> {
+    fn branch(self, union: &Union) -> Result<Option<(Branch<'a>, DataRef<'a>)>> {
         let has_oneof = |(own, wire)| self.mapping.oneof_in(own, wire).is_some();
         let data = match self.own.zip(self.data.schema()).is_some_and(has_oneof) {
             true => inside(self.data),
@@ -92,8 +90,8 @@ impl<'a> Reader<'a> {
                 Err(Error::data("no member of the union is set")
                     .with_help("make the field an `Option`"))
             }
-            Some(wire) if is_union(wire) => Ok(
-                member_of(data)?.map(|(field, member)| (Branch::of_member(wire, field), member))
+            Some(wire) if !data.is_null() && self.mapping.has_branches(union, wire) => Ok(
+                member_of(data)?.map(|(field, member)| (Branch::of_member(wire, field), member)),
             ),
             Some(wire) if !data.is_null() => Ok(Some((Branch::alone(wire), data))),
             _ => Ok(None),
@@ -120,9 +118,9 @@ fn other(variants: &[Variant]) -> Option<&Variant> {
 
 #[cold]
 fn no_variant_for(branch: Branch<'_>) -> Error {
-    let member = branch.member.filter(|&(union, _)| is_oneof(union));
-    let first_field = || SchemaRef::fields(branch.schema).next().map(|it| it.name());
-    let name = (member.map(|(_, member)| member.name()))
+    let first_field = || branch.schema.fields().next().map(|it| it.name());
+    let name = branch
+        .name()
         .or_else(|| short_name(branch.schema))
         .or_else(first_field);
     let name = name.map_or(branch.schema.base_type().to_string(), |it| {

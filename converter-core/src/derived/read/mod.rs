@@ -152,6 +152,9 @@ impl<'a> Deserializer<'a> for Reader<'a> {
                 self.general().deserialize_option(visitor)
             }
             Some(Shape::Option(_)) if self.resolved()?.data.is_null() => visitor.visit_none(),
+            Some(Shape::Option(own)) if self.mapping.is_unspecified(own, self.data) => {
+                visitor.visit_none()
+            }
             Some(Shape::Option(own)) => visitor.visit_some(self.inner(own, self.data)),
             _ => self.general().deserialize_option(visitor),
         }

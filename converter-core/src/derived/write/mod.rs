@@ -10,10 +10,10 @@ use serde::ser::{Serialize, Serializer};
 use super::Mapping;
 use super::describe::{Body, Shape, Union, Variant, VariantKind};
 use super::place::only_field;
-use super::variants::{Branch, Layout, symbol_for};
+use super::variants::{Layout, symbol_for};
 use crate::typed::unions::{self, is_union};
 use crate::typed::{Failure, Leaf, Outcome, to_value};
-use crate::{Error, Field, Kind, Result, SchemaRef, Value};
+use crate::{DataRef, Error, Field, Kind, Result, SchemaRef, Value};
 use compound::Compound;
 
 #[derive(Clone, Copy)]
@@ -88,11 +88,11 @@ impl<'a> Writer<'a> {
     /// The writer of a variant's content, and the way from that to the enum's value.
     fn content(self, name: &str) -> Result<(Self, Path<'a>)> {
         let (_, variant) = self.variant(name)?;
-        let union = self.union().ok_or_else(|| self.described_otherwise())?;
+
         let oneof = self.mapping.oneof_in(self.own, self.wire);
         let found = self
             .mapping
-            .branch_for(union, variant, oneof.unwrap_or(self.wire));
+            .branch_for(self.own, variant, oneof.unwrap_or(self.wire));
         let (branch, layout) = found.ok_or_else(|| no_place_for(variant))?;
         let into = |holder: SchemaRef<'a>| Some((holder, only_field(holder)?));
         let holder = into(branch.schema).filter(|_| layout == Layout::InField);
@@ -112,10 +112,13 @@ impl<'a> Writer<'a> {
         if is_plain {
             return Ok(Some(variant.name_as_value.clone()));
         }
-        Ok(Branch::all(self.wire).find_map(|branch| {
-            let symbol = symbol_for(variants, variant, branch.schema)?;
-            Some(branch.member.into_iter().fold(symbol.into(), as_only_field))
-        }))
+        Ok(self
+            .mapping
+            .branches(self.own, self.wire)
+            .find_map(|branch| {
+                let symbol = symbol_for(variants, variant, branch.schema)?;
+                Some(branch.member.into_iter().fold(symbol.into(), as_only_field))
+            }))
     }
 
     #[cold]
@@ -209,9 +212,16 @@ impl<'a> Serializer for Writer<'a> {
     }
 
     fn serialize_none(self) -> Outcome<Value> {
-        match self.own {
-            Shape::Option(_) => Ok(Leaf::Null.fit(self.wire)?),
-            _ => Err(self.described_otherwise().into()),
+        let Shape::Option(own) = self.own else {
+            return Err(self.described_otherwise().into());
+        };
+        let is_unspecified = |zero: &&Value| {
+            self.mapping
+                .is_unspecified(own, DataRef::new(Some(self.wire), zero))
+        };
+        match self.wire.default_value().filter(is_unspecified) {
+            Some(zero) => Ok(zero.clone()),
+            None => Ok(Leaf::Null.fit(self.wire)?),
         }
     }
 

@@ -97,7 +97,7 @@ fn what_does_not_fit_is_an_error_that_names_the_field() {
         );
         let bytes = bench.write(&new_user());
         let missing = bench.read::<old::User>(&bytes).unwrap_err();
-        assert_says(&missing, &["topic \"t\"", "`name`", "`#[serde(default)]`"]);
+        assert_says(&missing, &["topic `t`", "`name`", "`#[serde(default)]`"]);
 
         let (plan, contact) = (old::Plan::Unknown, old::Contact::Unknown);
         let bytes = bench.write(&old::User {
@@ -121,7 +121,7 @@ fn protobuf_keeps_the_numbers_of_the_subject() {
     bench.assert_reads_back(&new_user());
     let text = bench.latest_text();
     for line in [
-        "reserved 2 to 3;",
+        "reserved 3;",
         "int64 id = 1;",
         "optional uint32 age = 6;",
         "Plan plan = 4;",
@@ -183,7 +183,7 @@ fn records_of_several_types_are_read_into_an_enum() {
         );
 
         let other = bench.read::<Event>(&bench.write(&old_user())).unwrap_err();
-        assert_says(&other, &["no variant for \"User\""]);
+        assert_says(&other, &["no variant for `User`"]);
     }
 }
 

@@ -131,7 +131,7 @@ fn a_type_that_serde_cannot_read_back_has_no_codec() {
     assert_no_codec::<Open>(&FORMATS, &["Open`", "`extra`", "only a struct"]);
     assert_no_codec::<Maybe>(&FORMATS, &["`inner`", "only a struct"]);
     assert_no_codec::<Wide>(&FORMATS, &["`inner`", "`i128`"]);
-    assert_no_codec::<Twice>(&FORMATS, &["two fields have the name \"it\""]);
+    assert_no_codec::<Twice>(&FORMATS, &["two fields have the name `it`"]);
     assert_no_codec::<Endless>(&FORMATS, &["holds itself"]);
     assert_no_codec::<Tagged>(&FORMATS, &["`Text`", "only a struct"]);
     assert_no_codec::<Option<i32>>(&FORMATS, &["tombstones"]);
@@ -147,7 +147,7 @@ fn names_that_a_format_would_confuse_have_no_codec() {
         struct ConfigEntry { key: String, value: String }
         enum Texts { Email(String) }
     }
-    assert_no_codec::<Item>(&FORMATS, &["Other`", "the name \"Item\"", "#[connect(name"]);
+    assert_no_codec::<Item>(&FORMATS, &["Other`", "the name `Item`", "#[connect(name"]);
     assert_no_codec::<Alike>(&[Format::Avro, Format::Protobuf], &["two variants"]);
     assert_no_codec::<Vec<ConfigEntry>>(&[Format::Protobuf], &["read as a map"]);
 

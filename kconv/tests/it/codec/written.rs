@@ -206,3 +206,20 @@ fn the_branches_of_an_avro_union_go_by_their_types() {
         );
     }
 }
+
+#[test]
+fn none_is_the_unspecified_constant_of_an_enum_without_presence() {
+    typed! { struct Invoice { status: Option<Status> } }
+    let codec = built(Bench::new(Format::Protobuf).builder().schema(PROTO));
+    for status in [None, Some(Status::Open)] {
+        let bytes = codec
+            .encode(
+                TOPIC,
+                &Invoice {
+                    status: status.clone(),
+                },
+            )
+            .unwrap();
+        assert_eq!(codec.decode(TOPIC, &bytes).unwrap(), Invoice { status });
+    }
+}
