@@ -15,7 +15,7 @@ pub(super) enum WriterSchemas {
     /// Those of the type itself.
     Derived(Target),
     /// Those that the converter's written schema is read as, which may depend on the topic.
-    Written(Names, Cache<Text, Target>),
+    Written(Names, Box<Cache<Text, Target>>),
 }
 
 pub(super) enum Target {
@@ -67,7 +67,7 @@ impl WriterSchemas {
     }
 
     pub(super) fn written(names: Names) -> Self {
-        Self::Written(names, Cache::new(TOPICS_KEPT))
+        Self::Written(names, Box::new(Cache::new(TOPICS_KEPT)))
     }
 }
 

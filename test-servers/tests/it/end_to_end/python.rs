@@ -90,7 +90,7 @@ fn python_and_the_codecs_read_each_other() {
     let mut peer = command.spawn().unwrap();
     let mut requests = peer.stdin.take().unwrap();
     let mut answers = BufReader::new(peer.stdout.take().unwrap()).lines();
-    let mut answer = || answers.next().expect("Python has failed").unwrap();
+    let mut answer = || answers.next().unwrap().unwrap();
 
     let registry = RegistryConfig::new(answer()).connect().unwrap();
     for (format, builder) in [
