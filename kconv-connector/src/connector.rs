@@ -61,12 +61,27 @@ pub trait SourceConnector: Send + Sync {
     }
 
     /// Whether, with these settings, each source partition has one task, which
-    /// resumes exactly from its stored offset.
+    /// resumes exactly from its stored offset. Only then is
+    /// `exactly.once.support=required` accepted.
     ///
-    /// The worker has no Kafka transactions, so it refuses
-    /// `exactly.once.support=required` in any case. Validation reports this
-    /// answer in that error.
+    /// It also says where a Kafka transaction may be committed, under any
+    /// `transaction.boundary`: only right behind a record that has an
+    /// [offset](crate::SourceRecord::at) or
+    /// [ends a transaction](crate::SourceRecord::ending_transaction). So give
+    /// an offset only to records behind which the task can resume, such as the
+    /// last row of a database's transaction.
+    ///
+    /// Records that no offset ever covers, such as a snapshot's rows or a
+    /// heartbeat, need that mark now and then, or their transaction times out.
+    /// They may be delivered again after a crash.
     fn supports_exactly_once(&self) -> bool {
+        false
+    }
+
+    /// Whether its tasks mark [the end](crate::SourceRecord::ending_transaction)
+    /// of every transaction. Only then is `transaction.boundary=connector`
+    /// accepted.
+    fn defines_transaction_boundaries(&self) -> bool {
         false
     }
 }

@@ -46,6 +46,10 @@ pub trait Services: Send + Sync {
 
     fn client_settings(&self, role: ClientRole, task: u32) -> Result<Params>;
 
+    fn transactional_id(&self, _task: u32) -> Option<String> {
+        None
+    }
+
     async fn read_offsets(&self) -> Result<SourceOffsets>;
 
     async fn create_topic(&self, topic: &NewTopic) -> Result<()>;
@@ -102,6 +106,14 @@ impl ConnectorContext {
     /// A configuration error if the worker forbids an override.
     pub fn client_settings(&self, role: ClientRole) -> Result<Params> {
         self.services.client_settings(role, self.task)
+    }
+
+    /// The task's `transactional.id`, if the worker has
+    /// `exactly.once.source.support=enabled`. It is for a
+    /// [transactional sink](crate::SinkTask::is_transactional); a source's is in
+    /// use by the worker.
+    pub fn transactional_id(&self) -> Option<String> {
+        self.services.transactional_id(self.task)
     }
 
     /// Reads the offsets that any of a source's tasks have stored so far.

@@ -5,7 +5,8 @@
 //! [`SinkConnector`] and its [`SinkTask`]. A [`ConnectorPlugin`] gives it a
 //! class name and declares its settings. The worker in `kconv-worker` brings
 //! the converters, transforms, offsets and dead letters. Delivery is at least
-//! once.
+//! once, or [exactly once](SourceConnector::supports_exactly_once) where the
+//! worker uses Kafka's transactions.
 //!
 //! ```
 //! use kconv::{Data, Params, Record, Result, async_trait};
@@ -76,6 +77,7 @@
 //! | move an offset with no record | [`SourceRecord::offset_only`] |
 //! | mark the end of a transaction | [`SourceRecord::ending_transaction`] |
 //! | say that the source has ended | [`SourceTask::is_finished`] |
+//! | deliver each record exactly once | [`SourceConnector::supports_exactly_once`], [`SinkTask::is_transactional`] |
 //! | send bytes past the converters | [`SourceTask::poll_into`], [`SourceBatch::push_message`] |
 //! | hear where Kafka has put each record | [`SourceTask::delivered`] |
 //! | hear of a rebalance, and choose where to read | [`SinkTask::assigned`], [`SinkTask::revoked`], [`TaskContext::seek`] |
@@ -104,7 +106,7 @@ pub use metrics::{Counter, Gauge};
 pub use plugin::ConnectorPlugin;
 pub use position::Position;
 pub use settings::inherit_converters;
-pub use sink::{RecordOrigin, Rejecter, SinkBatch, SinkOffsets, SinkTask};
+pub use sink::{RecordOrigin, Rejecter, SinkBatch, SinkCommit, SinkOffsets, SinkTask};
 pub use source::{Delivery, SourceBatch, SourceOffsets, SourceRecord, SourceTask};
 pub use task_context::{StoredOffsets, TaskContext};
 pub use topics::{NewTopic, TopicPartition, TopicSelection, check_topic_setting};

@@ -34,6 +34,12 @@ pub struct Counters {
     /// Times that offsets were stored or committed.
     pub commits: Counter,
     pub failed_commits: Counter,
+    /// Kafka transactions that were committed.
+    pub transactions: Counter,
+    /// Those that were aborted, or whose commit was not confirmed.
+    pub aborted_transactions: Counter,
+    /// Times that the task has started again without failing.
+    pub restarts: Counter,
     own: Mutex<BTreeMap<String, OwnMetric>>,
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use kconv::{Error, Params, Result, Setting, Settings};
 
+use crate::settings::{BOUNDARY, EXACTLY_ONCE};
 use crate::{ConnectorContext, SinkConnector, SourceConnector};
 
 /// A connector's class name, the settings that it takes, and a way to build it
@@ -116,6 +117,24 @@ impl Connector {
             Self::Source(source) => source.check(cx),
             Self::Sink(sink) => sink.check(cx),
         }
+    }
+
+    /// Whether a source can do what its settings ask of transactions.
+    pub fn check_transactions(&self, settings: &Settings) -> Result<()> {
+        let Self::Source(source) = self else {
+            return Ok(());
+        };
+        let mut problems = Vec::new();
+        if settings.choice(&EXACTLY_ONCE) == "required" && !source.supports_exactly_once() {
+            let problem = "the connector does not support exactly-once with these settings";
+            problems.push(settings.invalid(&EXACTLY_ONCE, problem));
+        }
+        if settings.choice(&BOUNDARY) == "connector" && !source.defines_transaction_boundaries() {
+            let problem = "the connector does not mark the ends of its transactions";
+            let error = settings.invalid(&BOUNDARY, problem);
+            problems.push(error.with_help("use `poll` or `interval`"));
+        }
+        Error::all(problems)
     }
 
     pub async fn validate(&self, cx: &ConnectorContext) -> Result<()> {

@@ -47,6 +47,27 @@ pub const TOPICS_REGEX: Setting = Setting::text(
     "A Java regular expression for the topics that a sink reads.",
 );
 
+#[doc(hidden)]
+pub const EXACTLY_ONCE: Setting = Setting::choice(
+    "exactly.once.support",
+    &["requested", "required"],
+    "With `required`, the connector is refused unless it and the worker can deliver each record exactly once.",
+)
+.with_default("requested");
+#[doc(hidden)]
+pub const BOUNDARY: Setting = Setting::choice(
+    "transaction.boundary",
+    &["poll", "interval", "connector"],
+    "Under exactly-once, whether a transaction ends with the batches at hand, after an interval, or where the connector says.",
+)
+.with_default("poll");
+#[doc(hidden)]
+pub const BOUNDARY_INTERVAL: Setting = Setting::integer(
+    "transaction.boundary.interval.ms",
+    "That interval; unset, the worker's `offset.flush.interval.ms`.",
+)
+.between(0, i64::MAX);
+
 /// Lays `own` settings over the converters of `base`, as a connector's lie over
 /// a worker's.
 ///

@@ -1,5 +1,6 @@
 //! A sink's end of a task.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
@@ -51,6 +52,25 @@ pub trait SinkTask: Send {
         Ok(reached.clone())
     }
 
+    /// Whether the task writes to the cluster that it reads, in Kafka
+    /// transactions that also commit its offsets. It is asked once, at the start.
+    ///
+    /// The worker then commits no offsets itself. About ten times a second it
+    /// calls [`flush`](Self::flush) and then
+    /// [`commit_transaction`](Self::commit_transaction). After a failed call,
+    /// or a rejection that ends the task, only [`stop`](Self::stop) follows,
+    /// which should abort what is left.
+    fn is_transactional(&self) -> bool {
+        false
+    }
+
+    /// Commits all that was put, together with the offsets behind it, in a task
+    /// that [is transactional](Self::is_transactional).
+    async fn commit_transaction(&mut self, _commit: &SinkCommit) -> Result<()> {
+        let problem = "the task is transactional, but has no `commit_transaction`";
+        Err(Error::config(problem))
+    }
+
     /// Says that the task gets these partitions, beside those that it has. None
     /// of their records has been read yet, so this is the place to
     /// [seek](crate::TaskContext::seek).
@@ -75,6 +95,14 @@ pub trait SinkTask: Send {
     async fn stop(&mut self) -> Result<()> {
         Ok(())
     }
+}
+
+/// The offsets that a [transactional sink](SinkTask::is_transactional) is to
+/// commit.
+#[derive(Debug)]
+pub struct SinkCommit {
+    offsets: SinkOffsets,
+    for_client: Box<dyn Any + Send + Sync>,
 }
 
 /// Records for a sink, in the order of each partition.
@@ -127,6 +155,30 @@ pub(crate) struct Origins {
     messages: Vec<(usize, i64)>,
     /// For each record, the index of its message.
     pub(crate) records: Vec<usize>,
+}
+
+impl SinkCommit {
+    #[doc(hidden)]
+    pub fn new(offsets: SinkOffsets, for_client: impl Any + Send + Sync) -> Self {
+        Self {
+            offsets,
+            for_client: Box::new(for_client),
+        }
+    }
+
+    /// For each partition that has moved on, the next offset to read.
+    pub fn offsets(&self) -> &SinkOffsets {
+        &self.offsets
+    }
+
+    /// The same offsets as a Kafka client takes them, with the consumer group's
+    /// generation, by which the broker refuses a task that has lost its
+    /// partitions.
+    ///
+    /// In the worker `T` is `kconv_kafka::GroupCommit`. The test bench has none.
+    pub fn for_client<T: Any>(&self) -> Option<&T> {
+        self.for_client.downcast_ref()
+    }
 }
 
 impl SinkBatch {

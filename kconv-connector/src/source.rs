@@ -36,7 +36,8 @@ pub trait SourceTask: Send {
     ///
     /// It is called between polls, if the task [wants](Self::wants_deliveries)
     /// that, and before [`committed`](Self::committed) tells of their offsets.
-    /// A record that was dropped or became a dead letter has no delivery.
+    /// A record that was dropped or became a dead letter has no delivery. Under
+    /// exactly-once it tells only of records whose transaction is committed.
     async fn delivered(&mut self, _deliveries: &[Delivery]) -> Result<()> {
         Ok(())
     }
@@ -182,11 +183,14 @@ impl SourceRecord {
         }
     }
 
-    /// Marks the record as the last of a transaction. Offsets are stored as
-    /// soon as Kafka has acknowledged it, whatever `offset.flush.interval.ms`.
+    /// Marks the record as the last of a transaction.
     ///
-    /// The worker has no Kafka transactions: consumers see each record as it is
-    /// written, and offsets may be stored in between too.
+    /// Under exactly-once a Kafka transaction may be committed behind it, even
+    /// if it has no offset. With `transaction.boundary=connector` one is
+    /// committed there, and nowhere else.
+    ///
+    /// Otherwise consumers see each record as it is written. Offsets are stored
+    /// as soon as Kafka has acknowledged this one, and may be in between too.
     #[must_use]
     pub fn ending_transaction(self) -> Self {
         Self {
@@ -228,6 +232,12 @@ impl SourceBatch {
     /// Whether it holds none.
     pub fn is_empty(&self) -> bool {
         self.records.is_empty()
+    }
+
+    /// How many of them are more than an offset.
+    pub(crate) fn count_contents(&self) -> u64 {
+        let contents = self.records.iter().map(|it| it.content);
+        contents.filter(|it| *it != Content::Nothing).count() as u64
     }
 
     fn append(&mut self, mut records: Vec<SourceRecord>) {

@@ -41,6 +41,7 @@ pub struct TaskHandle {
 struct Requests {
     seeks: Mutex<SinkOffsets>,
     wants_commit: AtomicBool,
+    wants_restart: AtomicBool,
     /// Notified with `wants_commit`, and when a transaction's end is sent.
     commit_may_be_due: Notify,
     spawned: Mutex<Spawned>,
@@ -164,6 +165,16 @@ impl TaskContext {
         self.requests.commit_may_be_due.notify_one();
     }
 
+    /// Has the worker start the task again from its committed offsets if it
+    /// fails from here on, in place of leaving it failed.
+    ///
+    /// It is for a task that has lost what it wrote since the last commit, as a
+    /// [transactional sink](crate::SinkTask::is_transactional) has once it is
+    /// fenced. The old task still gets its `stop`.
+    pub fn restart_on_failure(&self) {
+        self.requests.wants_restart.store(true, Ordering::Relaxed);
+    }
+
     /// Has a sink read one of its partitions from `offset` on, once the present
     /// call has returned. That offset then counts as the one that was reached.
     ///
@@ -261,6 +272,10 @@ impl TaskHandle {
     pub fn take_commit_request(&self) -> bool {
         let requests = &self.context.requests;
         requests.wants_commit.swap(false, Ordering::Relaxed)
+    }
+
+    pub fn wants_restart(&self) -> bool {
+        self.context.requests.wants_restart.load(Ordering::Relaxed)
     }
 
     /// Has a permit once a commit was requested or a transaction has ended.

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use kconv::{Error, ErrorKind, Message, Params, Plugins, Result, async_trait};
 
-use crate::host::{Counts, Services, SinkHost, SourceHost, TaskHost};
+use crate::host::{Counts, Services, SinkHost, SourceHost, TaskHost, TransactionHost};
 use crate::{ClientRole, NewTopic, SinkOffsets, SourceOffsets, TopicPartition, lock};
 
 /// Where the worker would try for ever, a test should fail.
@@ -20,12 +20,17 @@ pub(super) struct Cluster {
     pub(super) source_offsets: SourceOffsets,
     pub(super) committed: SinkOffsets,
     pub(super) is_down: bool,
+    /// For each task, how many producers have had its transactional id.
+    epochs: BTreeMap<u32, usize>,
+    /// The messages of each transaction that was committed.
+    pub(super) transactions: Vec<Vec<Message<'static>>>,
 }
 
 pub(super) struct BenchServices {
     pub(super) cluster: Arc<Mutex<Cluster>>,
     pub(super) params: Params,
     pub(super) plugins: Plugins,
+    pub(super) is_exactly_once: bool,
 }
 
 /// One task's producers. What they have queued is lost when they are dropped.
@@ -38,6 +43,14 @@ pub(super) struct BenchHost {
     acknowledged: Cell<Counts>,
     /// `None` until the task wants them.
     deliveries: RefCell<Option<Vec<Acknowledgement>>>,
+    transaction: Option<OpenTransaction>,
+}
+
+struct OpenTransaction {
+    task: u32,
+    epoch: usize,
+    /// Acknowledged and hidden from readers. Dead letters have no number.
+    messages: RefCell<Vec<(Option<usize>, Message<'static>)>>,
 }
 
 /// A message's number, partition and offset.
@@ -72,6 +85,10 @@ impl Services for BenchServices {
         Ok(self.params.under(&format!("{}.override.", role.name())))
     }
 
+    fn transactional_id(&self, task: u32) -> Option<String> {
+        self.is_exactly_once.then(|| format!("bench-{task}"))
+    }
+
     async fn read_offsets(&self) -> Result<SourceOffsets> {
         let cluster = lock(&self.cluster);
         cluster.check_up()?;
@@ -100,7 +117,20 @@ impl BenchHost {
             dead_letters: RefCell::default(),
             acknowledged: Cell::default(),
             deliveries: RefCell::default(),
+            transaction: None,
         }
+    }
+
+    /// Makes it transactional, and fences the earlier producers of this task.
+    pub(super) fn init_transactions(&mut self, task: u32) {
+        let mut cluster = lock(&self.cluster);
+        let epoch = cluster.epochs.entry(task).or_default();
+        *epoch += 1;
+        self.transaction = Some(OpenTransaction {
+            task,
+            epoch: *epoch,
+            messages: RefCell::default(),
+        });
     }
 
     /// Writes what is queued, and says whether nothing is left.
@@ -109,19 +139,27 @@ impl BenchHost {
         if cluster.is_down {
             return self.sent() == count;
         }
+        let mut write = |number, message| match &self.transaction {
+            Some(open) => open.messages.borrow_mut().push((number, message)),
+            None => self.deliver(&mut cluster, number, message),
+        };
         for message in self.messages.take() {
-            let (partition, offset) = cluster.append(message);
-            if let Some(deliveries) = &mut *self.deliveries.borrow_mut() {
-                deliveries.push((count.messages, partition, Some(offset)));
-            }
+            write(Some(count.messages), message);
             count.messages += 1;
         }
         for letter in self.dead_letters.take() {
-            cluster.append(letter);
+            write(None, letter);
             count.dead_letters += 1;
         }
         self.acknowledged.set(count);
         true
+    }
+
+    fn deliver(&self, cluster: &mut Cluster, number: Option<usize>, message: Message<'static>) {
+        let (partition, offset) = cluster.append(message);
+        if let Some(deliveries) = &mut *self.deliveries.borrow_mut() {
+            deliveries.extend(number.map(|number| (number, partition, Some(offset))));
+        }
     }
 }
 
@@ -192,6 +230,39 @@ impl SourceHost for BenchHost {
     fn take_deliveries(&self) -> Vec<Acknowledgement> {
         let mut deliveries = self.deliveries.borrow_mut();
         deliveries.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+}
+
+impl TransactionHost for BenchHost {
+    async fn commit_transaction(&self, offsets: &SourceOffsets) -> Result<()> {
+        self.flush().await?;
+        let mut cluster = lock(&self.cluster);
+        cluster.check_up()?;
+        let is_latest = |open: &&OpenTransaction| cluster.epochs[&open.task] == open.epoch;
+        let Some(open) = self.transaction.as_ref().filter(is_latest) else {
+            return Err(Error::io("the task is fenced by its successor"));
+        };
+        let messages = open.messages.take();
+        let copies = messages.iter().map(|(_, message)| message.clone());
+        cluster.transactions.push(copies.collect());
+        for (number, message) in messages {
+            self.deliver(&mut cluster, number, message);
+        }
+        cluster.source_offsets.extend(offsets.clone());
+        Ok(())
+    }
+
+    async fn abort_transaction(&self) -> Result<()> {
+        self.messages.take();
+        self.dead_letters.take();
+        self.transaction
+            .iter()
+            .for_each(|it| it.messages.borrow_mut().clear());
+        Ok(())
+    }
+
+    async fn may_go_on(&self) -> bool {
+        true
     }
 }
 

@@ -13,6 +13,8 @@
 //! | an outage of Kafka | [`Bench::set_kafka_down`] |
 //! | a restart, or a crash | `stop` the task, or drop it; then start it again |
 //! | bad records | [`Bench::dead_letters`] |
+//! | exactly-once | set `exactly.once.support=required` and any `transaction.boundary`; then [`Bench::transactions`] |
+//! | a frozen task that wakes | start the task again while you keep the old one, and then poll that |
 //!
 //! ```
 //! use kconv::{Error, Message, Params, Result, async_trait};
@@ -72,6 +74,9 @@
 //!   schemas, and dead letters are kept, with their `__connect.errors.*` headers.
 //! - A call that fails with an outage is made again at once, and after 100 tries
 //!   the task fails. Where the worker would wait for Kafka, the step fails.
+//! - Transactions are used under `exactly.once.support=required`. Under `poll` no
+//!   batches are joined, and an `interval` ends when the test calls `commit`.
+//!   Aborted messages take no offsets, and a task that is fenced fails.
 //! - A message without a partition goes to partition 0.
 //! - [`client_settings`](crate::ConnectorContext::client_settings) has only the
 //!   connector's overrides, such as `producer.override.bootstrap.servers`.
@@ -90,15 +95,21 @@ use self::cluster::{BenchHost, BenchServices, Cluster};
 pub use self::sink::SinkRun;
 pub use self::source::SourceRun;
 use crate::host::{
-    Connector, Counters, DEAD_LETTER_HEADERS, DEAD_LETTER_TOPIC, Kind, MAX_TASKS, NAME, Series,
-    TOPICS, TOPICS_REGEX, TaskHandle,
+    BOUNDARY, Connector, Counters, DEAD_LETTER_HEADERS, DEAD_LETTER_TOPIC, EXACTLY_ONCE, Kind,
+    MAX_TASKS, NAME, Series, TOPICS, TOPICS_REGEX, TaskHandle,
 };
 use crate::{
     ConnectorContext, ConnectorPlugin, NewTopic, Position, SinkOffsets, SourceOffsets,
     TopicPartition, TopicSelection, inherit_converters, lock, metrics,
 };
 
-const COMMON: &[Setting] = &[NAME, MAX_TASKS, DEAD_LETTER_TOPIC, DEAD_LETTER_HEADERS];
+const COMMON: &[Setting] = &[
+    NAME,
+    MAX_TASKS,
+    DEAD_LETTER_TOPIC,
+    DEAD_LETTER_HEADERS,
+    EXACTLY_ONCE,
+];
 
 /// One connector, and a Kafka cluster in memory. See the [module](self).
 pub struct Bench {
@@ -147,9 +158,12 @@ impl Bench {
             cluster: Arc::clone(&cluster),
             params: params.clone(),
             plugins,
+            is_exactly_once: settings.choice(&EXACTLY_ONCE) == "required",
         };
         let cx = ConnectorContext::new(settings.text(&NAME), Arc::new(services));
-        plugin.build(&settings)?.check(&cx)?;
+        let connector = plugin.build(&settings)?;
+        connector.check(&cx)?;
+        connector.check_transactions(&settings)?;
         Ok(Self {
             plugin: plugin.clone(),
             params,
@@ -232,6 +246,12 @@ impl Bench {
             String::from_utf8_lossy(message.value.as_deref().unwrap_or(b"null")).into_owned()
         };
         self.messages(topic).into_iter().map(text).collect()
+    }
+
+    /// The messages of each transaction that a source has committed, with its
+    /// dead letters. Only these are among the [`messages`](Self::messages).
+    pub fn transactions(&self) -> Vec<Vec<Message<'static>>> {
+        lock(&self.cluster).transactions.clone()
     }
 
     /// The messages of the dead-letter topic.
@@ -333,7 +353,7 @@ impl fmt::Debug for Bench {
 
 fn read_settings(plugin: &ConnectorPlugin, params: &Params, plugins: &Plugins) -> Result<Settings> {
     let of_kind: &[Setting] = match plugin.kind() {
-        Kind::Source => &[],
+        Kind::Source => &[BOUNDARY],
         Kind::Sink => &[TOPICS, TOPICS_REGEX],
     };
     plugins.read_settings(params, &[COMMON, of_kind, plugin.settings()].concat())

@@ -7,7 +7,7 @@ use kconv::{Error, Result, Settings};
 use super::cluster::BenchHost;
 use super::has_failed;
 use crate::host::{SinkDriver, TaskHandle, TaskHost as _};
-use crate::{SinkConnector, SinkOffsets, TopicPartition, lock};
+use crate::{SinkCommit, SinkConnector, SinkOffsets, TopicPartition, lock};
 
 /// The default of a consumer's `max.poll.records`.
 const BATCH_SIZE: usize = 500;
@@ -157,7 +157,11 @@ impl SinkRun {
         let (offsets, host) = (self.driver.durable(), &self.driver.host);
         // As in the worker, no offset passes a dead letter that Kafka lacks.
         if !offsets.is_empty() && host.transmit() && !lock(&host.cluster).is_down {
-            lock(&host.cluster).committed.extend(offsets);
+            if self.driver.is_transactional() {
+                let commit = SinkCommit::new(offsets.clone(), ());
+                self.driver.commit_transaction(&commit).await?;
+            }
+            lock(&self.driver.host.cluster).committed.extend(offsets);
             self.driver.mark_committed();
         }
         prepared

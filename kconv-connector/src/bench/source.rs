@@ -3,13 +3,14 @@
 use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use kconv::{Result, Settings};
 use tokio::sync::Mutex;
 
 use super::cluster::{BenchHost, retry};
 use super::has_failed;
-use crate::host::{self, SourceDriver, TaskHandle, TaskHost as _};
+use crate::host::{self, Boundary, SourceDriver, TaskHandle, TaskHost as _, Transactions};
 use crate::{SourceBatch, SourceConnector, SourceTask, lock};
 
 /// A source task on a [`Bench`](super::Bench). Dropping it is a crash.
@@ -20,8 +21,13 @@ pub struct SourceRun {
     /// The call of `poll` that is under way, which holds the task's lock.
     polling: Option<Polling>,
     task: Arc<Mutex<Box<dyn SourceTask>>>,
-    driver: SourceDriver<BenchHost>,
+    sender: Sender,
     has_ended: bool,
+}
+
+enum Sender {
+    AtLeastOnce(SourceDriver<BenchHost>),
+    ExactlyOnce(Transactions<BenchHost>, Boundary),
 }
 
 type Polling = Pin<Box<dyn Future<Output = Result<SourceBatch>>>>;
@@ -31,20 +37,28 @@ impl SourceRun {
         connector: &dyn SourceConnector,
         settings: &Settings,
         handle: TaskHandle,
-        host: BenchHost,
+        mut host: BenchHost,
     ) -> Result<Self> {
-        let label = host.label().to_owned();
+        let (label, cx) = (host.label().to_owned(), handle.context());
+        let is_exactly_once = cx.connector_context().transactional_id().is_some();
+        if is_exactly_once {
+            host.init_transactions(cx.task());
+        }
         let driver = SourceDriver::new(settings, handle, &label, async |_| Ok(host)).await?;
         Ok(Self {
             polling: None,
             task: Arc::new(Mutex::new(driver.start(connector).await?)),
-            driver,
+            sender: match is_exactly_once {
+                true => Sender::exactly_once(driver, connector, settings),
+                false => Sender::AtLeastOnce(driver),
+            },
             has_ended: false,
         })
     }
 
     /// Polls the task once, sends what it gives, and says how many records that
-    /// was. Offsets are stored if the task asks for that or ends a transaction.
+    /// was. Offsets are stored if the task asks for that or ends a transaction;
+    /// under exactly-once, wherever `transaction.boundary` says.
     ///
     /// It waits for as long as the task does. If you cancel it, as with
     /// `tokio::time::timeout`, the task's own call is kept, and the next `poll`
@@ -75,14 +89,20 @@ impl SourceRun {
     /// Stores the offsets that Kafka has acknowledged, as at the end of
     /// `offset.flush.interval.ms`. While Kafka is down it stores none.
     ///
+    /// Under exactly-once it ends `transaction.boundary.interval.ms`: the open
+    /// transaction is committed now, or as soon as the task's records allow.
+    ///
     /// # Errors
     ///
     /// Whatever ends the task.
     pub async fn commit(&mut self) -> Result<()> {
         self.check_running()?;
-        self.store();
-        let announced = self.announce().await;
-        self.end_if_failed(announced).await
+        let committing = async {
+            self.sender.commit().await?;
+            self.announce().await
+        };
+        let committed = committing.await;
+        self.end_if_failed(committed).await
     }
 
     /// Stops the task cleanly, which stores its offsets.
@@ -97,7 +117,7 @@ impl SourceRun {
 
     /// The value of one of the task's own counters or gauges.
     pub fn metric(&self, name: &str, labels: &[(&str, &str)]) -> Option<f64> {
-        super::metric(self.driver.handle.counters(), name, labels)
+        super::metric(self.sender.driver().handle.counters(), name, labels)
     }
 
     async fn poll_and_send(&mut self) -> Result<usize> {
@@ -114,37 +134,29 @@ impl SourceRun {
         });
         let polled = tokio::select! {
             biased;
-            Err(error) = self.driver.handle.watch() => Err(error),
+            Err(error) = self.sender.driver().handle.watch() => Err(error),
             polled = polling => polled,
         };
         self.polling = None;
         let mut batch = polled?;
         let count = batch.len();
-        self.driver.send(&mut batch).await?;
-        if self.driver.is_commit_due() {
-            self.store();
-        }
+        self.sender.send(&mut batch).await?;
         Ok(count)
-    }
-
-    fn store(&self) {
-        self.driver.host.transmit();
-        let offsets = self.driver.offsets_to_store();
-        let mut cluster = lock(&self.driver.host.cluster);
-        if !offsets.is_empty() && !cluster.is_down {
-            cluster.source_offsets.extend(offsets.clone());
-            self.driver.mark_stored(offsets);
-        }
     }
 
     /// Lets spawned work run, and tells the task its news unless it is in `poll`.
     async fn announce(&self) -> Result<()> {
-        self.driver.host.transmit();
+        self.sender.driver().host.transmit();
         tokio::task::yield_now().await;
-        self.driver.handle.check()?;
+        self.sender.driver().handle.check()?;
         match self.polling {
             Some(_) => Ok(()),
-            None => self.driver.announce(&mut **self.task.lock().await).await,
+            None => {
+                self.sender
+                    .driver()
+                    .announce(&mut **self.task.lock().await)
+                    .await
+            }
         }
     }
 
@@ -159,10 +171,10 @@ impl SourceRun {
     async fn end(&mut self) -> Result<()> {
         // Dropping the call frees the task's lock.
         (self.polling, self.has_ended) = (None, true);
-        self.store();
+        let finished = self.sender.finish().await;
         let mut task = self.task.lock().await;
-        let announced = self.driver.announce(&mut **task).await;
-        announced.and(task.stop().await)
+        let announced = self.sender.driver().announce(&mut **task).await;
+        finished.and(announced).and(task.stop().await)
     }
 
     fn check_running(&self) -> Result<()> {
@@ -173,9 +185,78 @@ impl SourceRun {
     }
 }
 
+impl Sender {
+    fn exactly_once(
+        driver: SourceDriver<BenchHost>,
+        connector: &dyn SourceConnector,
+        settings: &Settings,
+    ) -> Self {
+        // No test should depend on a clock.
+        let boundary = match Boundary::new(settings, Duration::MAX) {
+            Boundary::Interval(_) => Boundary::Interval(Duration::MAX),
+            other => other,
+        };
+        Self::ExactlyOnce(Transactions::new(driver, connector, boundary), boundary)
+    }
+
+    fn driver(&self) -> &SourceDriver<BenchHost> {
+        match self {
+            Self::AtLeastOnce(driver) => driver,
+            Self::ExactlyOnce(transactions, _) => &transactions.driver,
+        }
+    }
+
+    async fn send(&self, batch: &mut SourceBatch) -> Result<()> {
+        match self {
+            Self::AtLeastOnce(driver) => {
+                driver.send(batch).await?;
+                if driver.is_commit_due() {
+                    store(driver);
+                }
+            }
+            Self::ExactlyOnce(transactions, boundary) => {
+                transactions.send(batch).await?;
+                if *boundary == Boundary::Poll {
+                    transactions.commit().await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn commit(&self) -> Result<()> {
+        match self {
+            Self::AtLeastOnce(driver) => store(driver),
+            Self::ExactlyOnce(transactions, _) if transactions.age().is_some() => {
+                transactions.request_commit();
+                transactions.commit().await?;
+            }
+            Self::ExactlyOnce(..) => {}
+        }
+        Ok(())
+    }
+
+    async fn finish(&self) -> Result<()> {
+        match self {
+            Self::AtLeastOnce(_) => self.commit().await,
+            Self::ExactlyOnce(transactions, _) => transactions.finish().await,
+        }
+    }
+}
+
+fn store(driver: &SourceDriver<BenchHost>) {
+    driver.host.transmit();
+    let offsets = driver.offsets_to_store();
+    let mut cluster = lock(&driver.host.cluster);
+    if !offsets.is_empty() && !cluster.is_down {
+        cluster.source_offsets.extend(offsets.clone());
+        driver.mark_stored(offsets);
+    }
+}
+
 impl fmt::Debug for SourceRun {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let label = self.driver.host.label();
+        let label = self.sender.driver().host.label();
         f.debug_tuple("SourceRun").field(&label).finish()
     }
 }

@@ -1,5 +1,7 @@
 //! `errors.tolerance`, `errors.log.*` and `errors.deadletterqueue.*` in a task.
 
+use std::cell::Cell;
+
 use kconv::{Error, ErrorHandler, ErrorPolicy, Message, Result, Settings, TaskStage};
 
 use super::{DEAD_LETTER_HEADERS, DEAD_LETTER_TOPIC, TaskHandle, TaskHost};
@@ -9,6 +11,8 @@ pub(super) struct BadRecords {
     handler: ErrorHandler,
     pub(super) has_dead_letters: bool,
     skipped: Counter,
+    /// That of the record which has ended the task.
+    pub(super) last_letter: Cell<Option<Message<'static>>>,
 }
 
 impl BadRecords {
@@ -22,6 +26,7 @@ impl BadRecords {
                 .with_context_headers(settings.boolean(&DEAD_LETTER_HEADERS)),
             has_dead_letters: settings.get(&DEAD_LETTER_TOPIC).is_some(),
             skipped: handle.counters().skipped.clone(),
+            last_letter: Cell::new(None),
         })
     }
 
@@ -38,10 +43,14 @@ impl BadRecords {
         message: &Message<'_>,
         stage: TaskStage,
     ) -> Result<()> {
+        let ends_task = !self.tolerates(&error);
         let bad = self.handler.reject(error, message, stage)?;
         // The letter comes first: a record that ends the task has one too.
         if self.has_dead_letters {
             host.send_dead_letter(bad.dead_letter()).await?;
+            if ends_task {
+                self.last_letter.set(Some(bad.dead_letter().into_owned()));
+            }
         }
         bad.skip().inspect(|()| self.skipped.add(1))
     }

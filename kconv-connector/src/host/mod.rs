@@ -14,6 +14,7 @@ mod progress;
 mod raw;
 mod sink;
 mod source;
+mod transactions;
 
 use kconv::{Error, Message, Result};
 
@@ -21,11 +22,13 @@ pub use self::memory::size_of_message;
 pub use self::progress::Counts;
 pub use self::sink::SinkDriver;
 pub use self::source::{SourceDriver, poll};
+pub use self::transactions::{Boundary, TransactionHost, Transactions};
 pub use crate::context::Services;
 pub use crate::metrics::{Counters, OwnMetric, Series};
 pub use crate::plugin::{Connector, Kind};
 pub use crate::settings::{
-    DEAD_LETTER_HEADERS, DEAD_LETTER_TOPIC, MAX_TASKS, NAME, TOPICS, TOPICS_REGEX,
+    BOUNDARY, BOUNDARY_INTERVAL, DEAD_LETTER_HEADERS, DEAD_LETTER_TOPIC, EXACTLY_ONCE, MAX_TASKS,
+    NAME, TOPICS, TOPICS_REGEX,
 };
 pub use crate::task_context::TaskHandle;
 pub use crate::topics::about;

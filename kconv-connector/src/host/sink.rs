@@ -9,7 +9,9 @@ use super::bad_records::BadRecords;
 use super::memory::{MOST_BYTES, size_of_message, size_of_record};
 use super::{SinkHost, TaskHandle};
 use crate::sink::Origins;
-use crate::{Rejecter, SinkBatch, SinkConnector, SinkOffsets, SinkTask, TopicPartition};
+use crate::{
+    Rejecter, SinkBatch, SinkCommit, SinkConnector, SinkOffsets, SinkTask, TopicPartition,
+};
 
 /// Makes the calls to one sink task, and knows which offsets may be committed.
 ///
@@ -36,6 +38,7 @@ pub struct SinkDriver<H: SinkHost> {
     has_taken_all: bool,
     /// After a failed call nothing is known about what the task holds.
     is_broken: bool,
+    is_transactional: bool,
 }
 
 /// The messages of a batch that was put.
@@ -65,10 +68,14 @@ impl<H: SinkHost> SinkDriver<H> {
         let cx = handle.context();
         let mut decoding = settings.params().clone();
         connector.adjust_decoding(cx.connector_context(), &mut decoding);
+        let decoder = Decoder::with_plugins(&decoding, cx.connector_context().plugins())?;
+        let bad_records = BadRecords::new(settings, &handle, host.label())?;
+        let task = host.retry(async || connector.start(cx).await).await?;
         Ok(Self {
-            decoder: Decoder::with_plugins(&decoding, cx.connector_context().plugins())?,
-            bad_records: BadRecords::new(settings, &handle, host.label())?,
-            task: host.retry(async || connector.start(cx).await).await?,
+            is_transactional: task.is_transactional(),
+            decoder,
+            bad_records,
+            task,
             host,
             handle,
             assigned: BTreeSet::new(),
@@ -83,6 +90,11 @@ impl<H: SinkHost> SinkDriver<H> {
 
     pub fn assigned(&self) -> &BTreeSet<TopicPartition> {
         &self.assigned
+    }
+
+    /// Whether offsets are to be given to [`commit_transaction`](Self::commit_transaction).
+    pub fn is_transactional(&self) -> bool {
+        self.is_transactional
     }
 
     /// The consumer must go to these offsets before it reads on.
@@ -172,8 +184,9 @@ impl<H: SinkHost> SinkDriver<H> {
         if self.is_broken || self.reached.is_empty() && self.open.is_empty() {
             return Ok(());
         }
-        // Only a flush makes the task give up its rejecters.
-        if is_last || !self.open.is_empty() {
+        // Only a flush makes the task give up its rejecters. A transaction holds
+        // all that was put, so no offset may be held back from it.
+        if is_last || self.is_transactional || !self.open.is_empty() {
             return self.flush().await;
         }
         let reached = self.reached.clone();
@@ -208,6 +221,14 @@ impl<H: SinkHost> SinkDriver<H> {
             && self.reached.get(partition) == self.durable.get(partition)
     }
 
+    /// Has the task commit what [`durable`](Self::durable) gave.
+    pub async fn commit_transaction(&mut self, commit: &SinkCommit) -> Result<()> {
+        self.call(async |task| task.commit_transaction(commit).await)
+            .await?;
+        self.handle.counters().transactions.add(1);
+        Ok(())
+    }
+
     /// Says that what [`durable`](Self::durable) gave is committed.
     pub fn mark_committed(&mut self) {
         let committed = std::mem::take(&mut self.durable);
@@ -219,6 +240,9 @@ impl<H: SinkHost> SinkDriver<H> {
 
     /// To be called after the last commit.
     pub async fn stop(&mut self) -> Result<()> {
+        if self.is_transactional && self.is_broken {
+            self.handle.counters().aborted_transactions.add(1);
+        }
         let revoked = self.revoke(Vec::from_iter(self.assigned.clone())).await;
         revoked.and(self.task.stop().await)
     }
@@ -317,6 +341,8 @@ impl<H: SinkHost> SinkDriver<H> {
                 // consumer's own position.
                 self.open.clear();
                 self.has_taken_all = false;
+                // So may the records in its transaction.
+                self.is_broken |= self.is_transactional;
                 return handled;
             }
         }

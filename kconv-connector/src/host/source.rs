@@ -20,7 +20,7 @@ use crate::{
 
 /// Records that transforms drop fill no producer's queue, so their offsets need
 /// a bound of their own.
-const MOST_WAITING: usize = 100_000;
+pub(super) const MOST_WAITING: usize = 100_000;
 
 /// A source partition and an offset in it.
 type SourcePosition = (Position, Position);
@@ -32,10 +32,10 @@ type SourcePosition = (Position, Position);
 pub struct SourceDriver<H> {
     pub host: H,
     pub handle: TaskHandle,
-    bad_records: BadRecords,
+    pub(super) bad_records: BadRecords,
     /// Locked for a whole batch, which keeps batches in order.
     writer: Mutex<Writer>,
-    is_batching: bool,
+    pub(super) is_batching: bool,
     /// Writes a bad record into JsonConverter's envelope.
     envelope: Encoder,
     bytes_schema: Schema,
@@ -46,8 +46,10 @@ pub struct SourceDriver<H> {
     /// What was added to `originals` since Kafka last had all.
     original_bytes: Cell<usize>,
     wants_deliveries: Cell<bool>,
+    /// Whether deliveries are collected at a commit, and not before each poll.
+    pub(super) is_transactional: bool,
     /// The topic and position of each message whose delivery is awaited.
-    undelivered: RefCell<HashMap<usize, (Text, Option<SourcePosition>)>>,
+    pub(super) undelivered: RefCell<HashMap<usize, (Text, Option<SourcePosition>)>>,
     /// Those that the task has not heard of.
     deliveries: RefCell<Vec<Delivery>>,
 }
@@ -112,6 +114,7 @@ impl<H: SourceHost> SourceDriver<H> {
             originals: RefCell::default(),
             original_bytes: Cell::new(0),
             wants_deliveries: Cell::new(false),
+            is_transactional: false,
             undelivered: RefCell::default(),
             deliveries: RefCell::default(),
             handle,
@@ -137,19 +140,23 @@ impl<H: SourceHost> SourceDriver<H> {
 
     /// Encodes and queues what a poll gave, which empties `batch`.
     pub async fn send(&self, batch: &mut SourceBatch) -> Result<()> {
+        self.handle.counters().read.add(batch.count_contents());
+        (self.send_part(batch.records.drain(..), &mut batch.messages.drain())).await
+    }
+
+    /// Sends consecutive records of a batch, whose messages are the next ones.
+    pub(super) async fn send_part<'a>(
+        &self,
+        records: impl Iterator<Item = SourceRecord>,
+        messages: &mut impl Iterator<Item = Message<'a>>,
+    ) -> Result<()> {
         let writer = &mut *self.writer.lock().await;
         // So each batch notes its topics again, which a user may have reset.
         writer.topic.clear();
-        let given = batch
-            .records
-            .iter()
-            .filter(|it| it.content != Content::Nothing);
-        self.handle.counters().read.add(given.count() as u64);
-        let mut messages = batch.messages.drain();
         // The message of a record that joins one of the encoder's batches is
         // sent only when that closes, so until then its offset is held here.
         let mut held = Vec::new();
-        for item in batch.records.drain(..) {
+        for item in records {
             let SourceRecord {
                 record,
                 position,
@@ -253,13 +260,14 @@ impl<H: SourceHost> SourceDriver<H> {
     pub async fn announce(&self, task: &mut dyn SourceTask) -> Result<()> {
         // Read first, so that the deliveries include those of these offsets.
         let stored = self.progress.borrow().unannounced.clone();
-        if self.wants_deliveries.get() {
-            let deliveries = self.collect_deliveries();
-            if !deliveries.is_empty() {
-                let telling = async || task.delivered(&deliveries).await;
-                self.host.retry(telling).await?;
-                self.deliveries.borrow_mut().clear();
-            }
+        if self.wants_deliveries.get() && !self.is_transactional {
+            self.collect_deliveries();
+        }
+        let deliveries = self.deliveries.borrow().clone();
+        if !deliveries.is_empty() {
+            let telling = async || task.delivered(&deliveries).await;
+            self.host.retry(telling).await?;
+            self.deliveries.borrow_mut().clear();
         }
         if !stored.is_empty() {
             let telling = async || task.committed(&stored).await;
@@ -440,7 +448,7 @@ impl<H: SourceHost> SourceDriver<H> {
         Some(originals[index].1.clone())
     }
 
-    fn collect_deliveries(&self) -> Vec<Delivery> {
+    pub(super) fn collect_deliveries(&self) {
         let mut deliveries = self.deliveries.borrow_mut();
         for (number, partition, offset) in self.host.take_deliveries() {
             if let Some((topic, source)) = self.undelivered.borrow_mut().remove(&number) {
@@ -452,7 +460,6 @@ impl<H: SourceHost> SourceDriver<H> {
                 });
             }
         }
-        deliveries.clone()
     }
 }
 

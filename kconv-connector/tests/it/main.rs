@@ -4,6 +4,7 @@
 mod connectors;
 mod sinks;
 mod sources;
+mod transactions;
 
 use std::sync::{Arc, Mutex};
 
