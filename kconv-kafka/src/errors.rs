@@ -15,6 +15,8 @@ use crate::lock;
 /// Of the lines that the setting `debug` asks for.
 const LOG_TARGET: &str = "librdkafka";
 
+pub(crate) const NO_TRANSACTIONS: &str = "the brokers must allow transactions; with fewer than three, lower their `transaction.state.log.replication.factor` and `transaction.state.log.min.isr`";
+
 /// The context of a client. librdkafka tries again for ever, also with a wrong password; this keeps
 /// the errors that no waiting mends. It hears of them only while the client is polled.
 #[derive(Debug, Default)]
@@ -145,6 +147,7 @@ fn kind_of(code: Code) -> ErrorKind {
         | Code::InvalidSessionTimeout
         | Code::InvalidTimestamp
         | Code::InvalidTopic
+        | Code::InvalidTransactionTimeout
         | Code::MessageBatchTooLarge
         | Code::MessageSizeTooLarge
         | Code::UnknownPartition

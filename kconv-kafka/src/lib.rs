@@ -31,6 +31,7 @@
 //! | read in a group, or from chosen offsets | `Consumer` |
 //! | write in order, and learn what became of each message | `Producer` |
 //! | manage topics, their settings and their ACLs; list groups and their offsets | `Admin` |
+//! | write in transactions, with a group's offsets | `Producer::transactional`, `MemberOffsets`, `fence_producers` |
 //! | read or change a group's offsets | `GroupOffsets` |
 //! | keep state in a compacted topic | `Log`, `TransactionalWriter` |
 //! | choose one of several processes | `Election` |
@@ -82,10 +83,10 @@ pub use {
     admin::{Admin, GroupCommit, GroupOffsets, SettingChanges, TopicSettings},
     blocking::{Batch, Start, TopicReader, TopicWriter},
     committed::{CommittedOffset, CommittedOffsets},
-    consumer::{Consumed, Consumer, Positions},
+    consumer::{Consumed, Consumer, MemberOffsets, Positions},
     election::{Election, ElectionState},
     log::{CommitError, Log, LogClients, LogRecord, LogState, Transaction, TransactionalWriter},
-    producer::{Delivery, Producer, Refusal, SendRules},
+    producer::{Delivery, Producer, Refusal, SendRules, fence_producers},
 };
 
 /// Between the messages of `rdkafka` 0.40 and those of a [`Pipeline`](kconv::Pipeline).

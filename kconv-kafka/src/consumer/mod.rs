@@ -1,6 +1,7 @@
 //! A consumer that passes over no record unnoticed, and whose rebalances wait until its owner has flushed.
 
 mod consumed;
+mod member_offsets;
 mod keep_alive;
 mod offsets;
 mod positions;
@@ -21,6 +22,7 @@ use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 
 pub use self::consumed::Consumed;
+pub use self::member_offsets::MemberOffsets;
 use self::keep_alive::KeepAlive;
 pub use self::positions::Positions;
 use self::rebalance::{DeferRebalances, Rebalance};

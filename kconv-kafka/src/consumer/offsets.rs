@@ -98,6 +98,26 @@ impl Consumer {
             return Ok(());
         }
         self.check_group()?;
+        let committed = (self.labeled(positions))
+            .and_then(|offsets| self.client.commit(&offsets, CommitMode::Sync));
+        committed.map_err(|error| kafka_error(&error).context("cannot commit offsets"))?;
+        self.mark_committed(positions);
+        Ok(())
+    }
+
+    /// Says that a transaction has committed these offsets for its group.
+    pub fn mark_committed(&self, positions: &Positions) {
+        let mut saved = self.saved.borrow_mut();
+        for (topic, partition, next) in positions.iter() {
+            saved.set(topic, partition, next);
+        }
+        let is_missing =
+            |(topic, partition): &TopicPartition| positions.get(topic, *partition).is_none();
+        self.never_committed.borrow_mut().retain(is_missing);
+    }
+
+    /// Each offset has its topic's id beside it.
+    pub(super) fn labeled(&self, positions: &Positions) -> KafkaResult<TopicPartitionList> {
         let (mut offsets, ids) = (TopicPartitionList::new(), self.ids.borrow());
         let listed = positions.iter().try_for_each(|(topic, partition, next)| {
             let mut entry = offsets.add_partition(topic, partition);
@@ -106,13 +126,7 @@ impl Consumer {
                 .for_each(|label| entry.set_metadata(label));
             entry.set_offset(Offset::Offset(next))
         });
-        let committed = listed.and_then(|()| self.client.commit(&offsets, CommitMode::Sync));
-        committed.map_err(|error| kafka_error(&error).context("cannot commit offsets"))?;
-        self.saved.borrow_mut().replace(&offsets);
-        let is_missing =
-            |(topic, partition): &TopicPartition| positions.get(topic, *partition).is_none();
-        self.never_committed.borrow_mut().retain(is_missing);
-        Ok(())
+        listed.map(|()| offsets)
     }
 
     /// Makes `offset` the next that it reads in one of its partitions.

@@ -1,6 +1,7 @@
 //! A compacted topic, and what its records add up to.
 
 mod follower;
+mod partitioner;
 mod transaction;
 
 use std::fmt;
@@ -223,6 +224,16 @@ impl<C: LogState> Log<C> {
         }
         outcome
             .map_err(|it| kafka_error(&it).context(format!("cannot write {}", Quoted(&self.topic))))
+    }
+
+    /// The message by which another producer, such as a transactional one, appends a record. It
+    /// names its partition, so that no other partitioner parts a key's records.
+    pub fn message<'a>(&'a self, LogRecord { key, value }: &'a LogRecord) -> Message<'a> {
+        let mut message = Message::new(&*self.topic);
+        message.key = Some(key.as_slice().into());
+        message.value = value.as_deref().map(Into::into);
+        message.partition = Some(partitioner::partition_of(key, self.partitions));
+        message
     }
 
     /// Waits until the topic cannot be read any further, and says why.

@@ -9,11 +9,9 @@ use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
 
 use super::LogRecord;
-use crate::errors::{Health, kafka_error};
+use crate::errors::{Health, NO_TRANSACTIONS, kafka_error};
 use crate::settings::{Client, translate};
 use crate::{REQUEST_TIMEOUT, spawn_blocking};
-
-const NO_TRANSACTIONS: &str = "the brokers must allow transactions; with fewer than three, lower their `transaction.state.log.replication.factor` and `transaction.state.log.min.isr`";
 
 /// Writes transactions to the first partition of a topic.
 ///

@@ -86,6 +86,18 @@ pub(crate) fn poll_nothing<C: ConsumerContext>(consumer: &BaseConsumer<C>) {
     }
 }
 
+/// Whether a consumer has a generation in its group.
+pub(crate) fn has_generation<C: ConsumerContext>(consumer: &BaseConsumer<C>) -> bool {
+    // SAFETY: the client is borrowed, and gives a copy of its metadata or null.
+    unsafe {
+        let member = c::rd_kafka_consumer_group_metadata(consumer.client().native_ptr());
+        !member.is_null() && {
+            let member = Owned(member, c::rd_kafka_consumer_group_metadata_destroy);
+            c::rd_kafka_consumer_group_metadata_generation_id(member.0) >= 0
+        }
+    }
+}
+
 /// Has a group forget its offsets in these partitions, and no others. It blocks.
 pub(crate) fn delete_offsets<C: ConsumerContext>(
     consumer: &BaseConsumer<C>,

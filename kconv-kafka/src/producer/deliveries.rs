@@ -52,7 +52,7 @@ pub(super) struct Shared<T> {
     /// Notified when nothing is outstanding any more, and at any error.
     pub(super) changed: Notify,
     pub(super) is_closing: AtomicBool,
-    health: Health,
+    pub(super) health: Health,
 }
 
 pub(super) struct Deliveries<T> {
@@ -69,6 +69,11 @@ pub(super) struct Deliveries<T> {
     /// `None` unless the sender has asked for these.
     pub(super) reports: Option<Vec<Delivery<T>>>,
     pub(super) failure: Option<Error>,
+    /// Whether a new transactional producer need not meet that failure again.
+    pub(super) is_transaction_lost: bool,
+    /// Whether a transactional client has discarded or turned away a message, which it does without
+    /// saying why.
+    pub(super) was_discarded: bool,
 }
 
 enum Slot<T> {
@@ -92,8 +97,15 @@ pub(super) struct Returned {
 /// The context of a client.
 pub(super) struct Reports<T> {
     pub(super) shared: Arc<Shared<T>>,
-    /// Whether each message is a batch of its own, and so to blame for a refusal.
-    pub(super) is_single: bool,
+    pub(super) mode: Mode,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Batching,
+    /// Each message is a batch of its own, and so to blame for a refusal.
+    Single,
+    Transactional,
 }
 
 impl<T> Shared<T> {
@@ -107,6 +119,8 @@ impl<T> Shared<T> {
             refused_count: 0,
             reports: rules.reports_deliveries.then(Vec::new),
             failure: None,
+            is_transaction_lost: false,
+            was_discarded: false,
         };
         let (changed, is_closing, health) = Default::default();
         Self {
@@ -148,6 +162,18 @@ impl<T> Deliveries<T> {
             *slot = Slot::Done;
             self.advance();
         }
+    }
+
+    /// Only the first failure counts: the others follow from it.
+    pub(super) fn fail_transaction(&mut self, cause: &KafkaError, error: Error) {
+        if self.failure.is_none() {
+            self.is_transaction_lost = cause.rdkafka_error_code().is_some_and(is_passing);
+            self.failure = Some(error);
+        }
+    }
+
+    pub(super) fn awaits_cause(&self) -> bool {
+        self.was_discarded && self.failure.is_none()
     }
 
     fn acknowledge(&mut self, number: usize, message: &BorrowedMessage<'_>) {
@@ -208,9 +234,13 @@ impl<T> Reports<T> {
         let deliveries = &mut *lock(&self.shared.deliveries);
         let error = || cannot_send(undelivered(cause, message.partition()), message.topic());
         match cause.rdkafka_error_code() {
+            Some(Code::PurgeQueue | Code::PurgeInflight) if self.mode == Mode::Transactional => {
+                deliveries.was_discarded = true;
+            }
+            _ if self.mode == Mode::Transactional => deliveries.fail_transaction(cause, error()),
             // It was queued when its client stopped, and is not at fault.
             Some(Code::PurgeQueue) => return deliveries.keep(number, message, None),
-            Some(code) if is_refusal(code) && !self.is_single => {
+            Some(code) if is_refusal(code) && self.mode == Mode::Batching => {
                 return deliveries.keep(number, message, Some(code));
             }
             Some(code) if is_refusal(code) => {
@@ -283,6 +313,14 @@ fn is_refusal(code: Code) -> bool {
             code,
             InvalidDifferentRecord | InvalidMessage | InvalidRecord | InvalidTimestamp
         )
+}
+
+/// Whether what has ended a transaction lies neither in the messages nor in the settings. Being
+/// fenced has many codes, so this names the others.
+fn is_passing(code: Code) -> bool {
+    let is_outage = kafka_error(&KafkaError::Global(code)).kind() == ErrorKind::Unavailable;
+    let is_missing = matches!(code, Code::UnknownTopic | Code::UnknownTopicOrPartition);
+    is_outage && !is_missing && !is_refusal(code)
 }
 
 /// librdkafka has given up, so this is never the kind of error that is worth another try.

@@ -2,6 +2,7 @@
 
 mod deliveries;
 mod poller;
+mod transactions;
 
 use std::fmt;
 use std::sync::atomic::Ordering;
@@ -16,6 +17,8 @@ use rdkafka::producer::{BaseRecord, Producer as _};
 pub use self::deliveries::{Delivery, Refusal};
 use self::deliveries::{Shared, TOO_LARGE, cannot_send, undelivered};
 use self::poller::{Current, Poller};
+use self::transactions::Transactional;
+pub use self::transactions::fence_producers;
 use crate::conversions::base_record;
 use crate::settings::{Client, translate};
 use crate::{check_topic_name, lock};
@@ -27,6 +30,8 @@ const FULL_QUEUE_WAIT: Duration = Duration::from_millis(5);
 /// Messages are numbered from 0. Each goes with an origin `T`, which comes back in its [`Refusal`]
 /// or [`Delivery`]. A broker refuses whole batches; the producer finds the message that is to blame,
 /// and sends the others again. Any other failed delivery fails the producer for good.
+///
+/// One that is [`transactional`](Self::transactional) writes all or nothing.
 ///
 /// Dropping it discards what is still queued, so [`flush`](Self::flush) first.
 ///
@@ -47,6 +52,7 @@ pub struct Producer<T: Send + 'static = ()> {
     current: Current<T>,
     poller: Option<JoinHandle<()>>,
     loss: Loss,
+    transactional: Option<Transactional<T>>,
 }
 
 /// What a producer does with a message that cannot be written as it is, and what it reports. By
@@ -100,6 +106,7 @@ impl<T: Send + 'static> Producer<T> {
             current,
             poller: Some(poller),
             loss: rules.loss,
+            transactional: None,
         })
     }
 
@@ -110,7 +117,15 @@ impl<T: Send + 'static> Producer<T> {
     ///
     /// A data error if this message cannot be sent; it then takes no number. Any other kind is the
     /// producer's failure.
-    pub async fn send(&self, message: &Message<'_>, mut origin: T) -> Result<()> {
+    pub async fn send(&self, message: &Message<'_>, origin: T) -> Result<()> {
+        if let Some(transactional) = &self.transactional {
+            self.admit(transactional, message)?;
+        }
+        self.queue(message, origin).await
+    }
+
+    #[inline]
+    async fn queue(&self, message: &Message<'_>, mut origin: T) -> Result<()> {
         while let Some(kept) = self.offer(message, origin)? {
             tokio::time::sleep(FULL_QUEUE_WAIT).await;
             origin = kept;
@@ -263,6 +278,11 @@ impl<T: Send + 'static> Producer<T> {
         match error.rdkafka_error_code() {
             // The poller replaces such a client, or says why it cannot.
             Some(Code::Fatal) => Ok(Some(origin)),
+            // Its transaction has failed, and the poller finds out why.
+            Some(Code::State) => {
+                deliveries.was_discarded = true;
+                Ok(Some(origin))
+            }
             // A message keeps its room until its report has been dropped.
             Some(Code::QueueFull) if deliveries.outstanding > 0 || client.in_flight_count() > 0 => {
                 Ok(Some(origin))

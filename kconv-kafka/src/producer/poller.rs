@@ -15,18 +15,18 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer as _, PurgeConfig};
 use rdkafka::{ClientConfig, Message as _};
 
-use super::deliveries::{Reports, Returned, Shared, cannot_send, is_about_size, undelivered};
+use super::deliveries::{Mode, Reports, Returned, Shared, cannot_send, is_about_size, undelivered};
 use crate::errors::kafka_error;
 use crate::lock;
 use crate::settings::{is_idempotent, number};
 
-const POLL_WAIT: Duration = Duration::from_millis(100);
+pub(super) const POLL_WAIT: Duration = Duration::from_millis(100);
 const RESEND_POLL_WAIT: Duration = Duration::from_millis(10);
 /// Batching starts again once this many in a row are taken, so that a run of bad messages does not
 /// cost a client each.
 const ACCEPTED_IN_A_ROW: usize = 100;
 
-type Client<T> = BaseProducer<Reports<T>>;
+pub(super) type Client<T> = BaseProducer<Reports<T>>;
 
 /// The client that takes new messages; `None` while older ones are sent again.
 pub(super) type Current<T> = Arc<Mutex<Option<Arc<Client<T>>>>>;
@@ -214,7 +214,11 @@ impl<T: Send + 'static> Poller<T> {
         }
         let reports = Reports {
             shared: Arc::clone(&self.shared),
-            is_single,
+            mode: if is_single {
+                Mode::Single
+            } else {
+                Mode::Batching
+            },
         };
         config
             .create_with_context(reports)

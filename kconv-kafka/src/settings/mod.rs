@@ -12,6 +12,7 @@ mod translate;
 use std::time::Duration;
 
 use kconv::{Params, Result, Setting, Settings};
+use rdkafka::ClientConfig;
 use rdkafka::consumer::BaseConsumer;
 use rdkafka::producer::BaseProducer;
 
@@ -25,6 +26,9 @@ const MAX_POLL_RECORDS: Setting =
     Setting::integer("max.poll.records", "The most messages in one batch.")
         .between(1, i32::MAX as i64)
         .with_default("500");
+
+/// That of Java's producer, and of librdkafka's.
+const TRANSACTION_TIMEOUT_MS: i64 = 60_000;
 
 /// Which of Kafka's three clients some settings are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,6 +104,38 @@ pub fn connection(params: &Params) -> Params {
         ) || is_about_security(name)
     });
     connection
+}
+
+/// [`check`]s the settings of a producer that is to write in transactions, and gives the time after
+/// which the broker aborts one.
+///
+/// # Errors
+///
+/// A configuration error, also if the producer would not be idempotent.
+pub fn transaction_timeout(params: &Params) -> Result<Duration> {
+    let millis = transaction_timeout_ms(&for_transactions(params)?);
+    Ok(Duration::from_millis(millis.unsigned_abs()))
+}
+
+pub(crate) fn for_transactions(params: &Params) -> Result<ClientConfig> {
+    let mut config = translate(params, Client::Producer)?;
+    if !is_idempotent(&config) {
+        let mut names = ["enable.idempotence", "acks", "retries"].into_iter();
+        let name = names.find(|name| params.get(name).is_some());
+        let problem =
+            "transactions need `enable.idempotence=true`, `acks=all` and `retries` above 0";
+        return Err(params.invalid(name.unwrap_or("acks"), problem));
+    }
+    // Java allows a longer one, and librdkafka does not.
+    let most = transaction_timeout_ms(&config);
+    if number(&config, "message.timeout.ms").is_some_and(|millis| millis > most) {
+        config.set("message.timeout.ms", most.to_string());
+    }
+    Ok(config)
+}
+
+fn transaction_timeout_ms(config: &ClientConfig) -> i64 {
+    number(config, "transaction.timeout.ms").unwrap_or(TRANSACTION_TIMEOUT_MS)
 }
 
 /// librdkafka has no batches, and leaves this setting to us.

@@ -132,7 +132,7 @@ fn translate_one<'a>(
             return Err("it is for librdkafka's own use");
         }
         "transactional.id" => {
-            return Err("transactions are not implemented; delivery is at least once");
+            return Err("it cannot be set; under exactly-once the worker gives each task its own");
         }
         "partitioner.class" if value.ends_with(".DefaultPartitioner") => return Ok(None),
         // librdkafka has neither, but this too spreads records whatever their keys.
