@@ -166,11 +166,12 @@ impl TaskContext {
     }
 
     /// Has the worker start the task again from its committed offsets if it
-    /// fails from here on, in place of leaving it failed.
+    /// fails, in place of leaving it failed. It may be called as late as in the
+    /// task's `stop`.
     ///
     /// It is for a task that has lost what it wrote since the last commit, as a
     /// [transactional sink](crate::SinkTask::is_transactional) has once it is
-    /// fenced. The old task still gets its `stop`.
+    /// fenced.
     pub fn restart_on_failure(&self) {
         self.requests.wants_restart.store(true, Ordering::Relaxed);
     }

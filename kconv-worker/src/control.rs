@@ -14,7 +14,8 @@ use crate::lock;
 
 /// Room for the deepest nesting that `limits.nesting` can allow.
 const STACK_SIZE: usize = 64 << 20;
-const RETRY: RetryPolicy = RetryPolicy::new(Duration::from_millis(100), Duration::from_secs(10));
+pub(super) const RETRY: RetryPolicy =
+    RetryPolicy::new(Duration::from_millis(100), Duration::from_secs(10));
 
 /// What a connector or a task is doing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -157,11 +158,19 @@ impl Control {
         self.until(|order| order == Order::Run).await;
     }
 
+    pub(super) async fn until_paused(&self) {
+        self.until(|order| order == Order::Pause).await;
+    }
+
+    pub(super) async fn until_stopped(&self) {
+        self.until(|order| order >= Order::Stop).await;
+    }
+
     /// `None` if the order to stop comes first.
     pub(crate) async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             biased;
-            () = self.until(|order| order >= Order::Stop) => None,
+            () = self.until_stopped() => None,
             done = work => Some(done),
         }
     }

@@ -2,7 +2,8 @@
 //!
 //! You write your own end: a [`SourceConnector`] and its [`SourceTask`], or a [`SinkConnector`] and
 //! its [`SinkTask`]. The [`Worker`] brings the converters, transforms, offsets and dead letters, from
-//! the settings that you would give to Java. Delivery is at least once.
+//! the settings that you would give to Java. Delivery is at least once, or exactly once with
+//! `exactly.once.source.support=enabled`.
 //!
 //! The traits are those of [`kconv_connector`], which also has a test bench. A crate that only
 //! holds connectors needs no more than that.
@@ -79,9 +80,9 @@ pub use dedicated::Dedicated;
 #[doc(inline)]
 pub use kconv_connector::{
     ClientRole, ConnectorContext, ConnectorPlugin, Counter, Delivery, Gauge, NewTopic, Position,
-    RecordOrigin, Rejecter, SinkBatch, SinkConnector, SinkOffsets, SinkTask, SourceBatch,
-    SourceConnector, SourceOffsets, SourceRecord, SourceTask, StoredOffsets, TaskContext,
-    TopicPartition, TopicSelection,
+    RecordOrigin, Rejecter, SinkBatch, SinkCommit, SinkConnector, SinkOffsets, SinkTask,
+    SourceBatch, SourceConnector, SourceOffsets, SourceRecord, SourceTask, StoredOffsets,
+    TaskContext, TopicPartition, TopicSelection,
 };
 
 /// Between the messages of `rdkafka` 0.40 and those of a [`Pipeline`](kconv::Pipeline).

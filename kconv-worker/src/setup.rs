@@ -20,8 +20,7 @@ use crate::task::ConnectorCalls;
 use kconv_connector::host::Kind;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// Stands for the brokers of a worker that names none, and is never connected to.
-const UNSET: &str = "unset.invalid";
+const UNSET: &str = WorkerConfig::UNSET_BROKERS;
 
 /// The Kafka clients of a worker and a connector, with settings that librdkafka takes.
 pub struct Setup {

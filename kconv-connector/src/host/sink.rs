@@ -176,6 +176,11 @@ impl<H: SinkHost> SinkDriver<H> {
         self.handle.check().inspect_err(|_| self.is_broken = true)
     }
 
+    /// Nothing more is committed, and the task gets only its `stop`.
+    pub fn give_up(&mut self) {
+        self.is_broken = true;
+    }
+
     /// Finds out what is durable. If `is_last`, the task has to flush all.
     ///
     /// After an error, [`durable`](Self::durable) may still have the offsets

@@ -267,7 +267,8 @@ impl<H: SourceHost> SourceDriver<H> {
         if !deliveries.is_empty() {
             let telling = async || task.delivered(&deliveries).await;
             self.host.retry(telling).await?;
-            self.deliveries.borrow_mut().clear();
+            // A commit may have added more during the call.
+            self.deliveries.borrow_mut().drain(..deliveries.len());
         }
         if !stored.is_empty() {
             let telling = async || task.committed(&stored).await;

@@ -5,9 +5,12 @@ pub(crate) mod standalone;
 
 use std::collections::BTreeMap;
 
+use kconv::text::Quoted;
 use kconv::{Params, Result, async_trait};
+use kconv_kafka::settings::Client;
 
 use crate::config::access::Trust;
+use crate::config::clients::ClientSettings;
 use crate::storage::{Change, Status, Target};
 use crate::task::{State, Supervisor};
 
@@ -29,6 +32,10 @@ pub(crate) trait Cluster: Send + Sync {
     /// Makes a change if the connector still has the `expected` settings, or for `None` still does
     /// not exist; false if not. It is never called twice at once.
     async fn change(&self, name: &str, expected: Option<&Params>, change: Change) -> Result<bool>;
+
+    /// Makes sure that no task of a connector that [has stopped](Connector::has_stopped) can commit
+    /// a transaction.
+    async fn fence_stopped(&self, name: &str, connector: &Connector) -> Result<()>;
 }
 
 /// A connector as the whole cluster knows it.
@@ -52,6 +59,16 @@ impl Connector {
     pub(crate) fn has_stopped(&self) -> bool {
         self.target == Target::Stopped && self.status.is_stopped()
     }
+}
+
+/// Fences the first `count` transactional ids of a source, on the cluster that it writes.
+async fn fence_tasks(name: &str, source: &ClientSettings<'_>, count: u32) -> Result<()> {
+    if count == 0 {
+        return Ok(());
+    }
+    let ids = Vec::from_iter((0..count).map(|task| source.worker.transactional_id(name, task)));
+    let fenced = kconv_kafka::fence_producers(&source.connection(Client::Producer)?, ids).await;
+    fenced.map_err(|error| error.context(format!("cannot fence the tasks of {}", Quoted(name))))
 }
 
 /// What a worker reports of a connector or a task that is in this state.

@@ -1,11 +1,16 @@
 //! The settings that a worker gives to its own Kafka clients, and to those of its tasks.
 
+use std::borrow::Cow;
+
 use kconv::{Error, Params, Providers, Result, Setting};
 use kconv_kafka::settings::{self, Client};
 
 use super::WorkerConfig;
-use super::settings::distributed::{CONFIGS, OFFSETS, STATUSES};
-use super::settings::{BOOTSTRAP_SERVERS, DEAD_LETTER_TOPIC, GROUP_ID, NAME, OVERRIDE_POLICY};
+use super::access::Trust;
+use super::settings::distributed::{CONFIGS, OFFSETS, STATUSES, Storage};
+use super::settings::{
+    BOOTSTRAP_SERVERS, DEAD_LETTER_TOPIC, GROUP_ID, NAME, OFFSETS_TOPIC, OVERRIDE_POLICY,
+};
 use crate::config::definition::Definition;
 use kconv_connector::host::Kind;
 
@@ -19,6 +24,42 @@ pub(crate) fn used_by(kind: Kind) -> impl Iterator<Item = Client> {
 /// A client of the worker itself has the connection's settings that have no prefix.
 pub(crate) fn of_worker(worker: &WorkerConfig) -> Params {
     connection(worker, true).with("client.id", "kconv-worker")
+}
+
+/// A connector's settings as far as its clients and its offsets need them. They can be read even
+/// if the others are bad, or its class is unknown.
+pub(crate) struct ClientSettings<'a> {
+    pub(crate) worker: &'a WorkerConfig,
+    pub(super) params: Cow<'a, Params>,
+    pub(super) providers: Cow<'a, Providers>,
+}
+
+impl<'a> ClientSettings<'a> {
+    pub(crate) fn of(definition: &'a Definition) -> Self {
+        Self {
+            worker: &definition.worker,
+            params: Cow::Borrowed(definition.params()),
+            providers: Cow::Borrowed(&definition.providers),
+        }
+    }
+
+    /// From a connector's settings as they were given. It may read files.
+    pub(crate) fn given(worker: &'a WorkerConfig, given: &Params, trust: Trust) -> Result<Self> {
+        let (providers, mut params) = (trust.providers(given, worker), given.clone());
+        params.retain(|name| name.contains(".override.") || OFFSETS_TOPIC.matches(name));
+        trust.access(worker).check_settings(&params, &providers)?;
+        Ok(Self {
+            worker,
+            params: Cow::Owned(providers.expand(&params, &[OFFSETS_TOPIC])?),
+            providers: Cow::Owned(providers),
+        })
+    }
+
+    /// Where one of its clients connects, and how it logs in.
+    pub(crate) fn connection(&self, client: Client) -> Result<Params> {
+        let written = written_params(self.worker, &self.params, &self.providers, client)?;
+        Ok(settings::connection(&written))
+    }
 }
 
 /// A task's client has the connector's `….override.*` over the worker's `producer.*` and so on.
@@ -77,8 +118,22 @@ pub(crate) fn check(definition: &Definition) -> Result<()> {
     )
 }
 
-/// Whether a topic that this connector writes is one of the three that hold the workers' state.
+/// Whether a topic that this connector writes holds its own offsets, or is one of the three that
+/// hold the workers' state.
 pub(crate) fn is_storage_topic(definition: &Definition, topic: &str) -> bool {
+    let Definition {
+        settings, worker, ..
+    } = definition;
+    let in_transactions = worker
+        .settings
+        .get(&OFFSETS.topic)
+        .filter(|_| worker.is_exactly_once());
+    let own = settings.get(&OFFSETS_TOPIC).or(in_transactions);
+    definition.plugin.kind() == Kind::Source && own == Some(topic)
+        || is_workers_topic(definition, topic, &[CONFIGS, OFFSETS, STATUSES])
+}
+
+fn is_workers_topic(definition: &Definition, topic: &str, among: &[Storage]) -> bool {
     // On another cluster a topic of that name is another topic, such as a backup.
     let is_elsewhere = definition
         .params()
@@ -87,7 +142,7 @@ pub(crate) fn is_storage_topic(definition: &Definition, topic: &str) -> bool {
     let worker = &definition.worker;
     worker.is_distributed()
         && !is_elsewhere
-        && [CONFIGS, OFFSETS, STATUSES]
+        && among
             .iter()
             .any(|it| worker.settings.get(&it.topic) == Some(topic))
 }
@@ -108,11 +163,20 @@ fn check_written_topics(definition: &Definition) -> Result<()> {
             .get(name)
             .is_some_and(|it| is_storage_topic(definition, it.trim()))
     };
-    Error::all(names.into_iter().flatten().filter(is_storage).map(|name| {
-        params
-            .invalid(name, "the workers keep their own state in this topic")
-            .with_help("write to another topic")
-    }))
+    let offsets = definition.settings.get(&OFFSETS_TOPIC).filter(|topic| {
+        definition.plugin.kind() == Kind::Source
+            && is_workers_topic(definition, topic, &[CONFIGS, STATUSES])
+    });
+    let taken = names.into_iter().flatten().filter(is_storage);
+    Error::all(
+        taken
+            .chain(offsets.map(|_| OFFSETS_TOPIC.name()))
+            .map(|name| {
+                params
+                    .invalid(name, "the workers keep their own state in this topic")
+                    .with_help("write to another topic")
+            }),
+    )
 }
 
 /// A sink in the workers' own group would break their election, as one named `cluster` would do

@@ -7,12 +7,13 @@ use kconv::{Decoder, Encoder, Error, Loss, Params, Plugins, Providers, Result, S
 use crate::config::Worker;
 use crate::config::WorkerConfig;
 use crate::config::access::{Access, Trust};
+use crate::config::exactly_once;
 use crate::config::settings::{
-    self, CLASS, DEAD_LETTER_TOPIC, EXACTLY_ONCE, MAX_TASKS, NAME, TOPICS, TOPICS_REGEX,
+    self, CLASS, DEAD_LETTER_TOPIC, MAX_TASKS, NAME, TOPICS, TOPICS_REGEX,
 };
 use crate::config::topics::{self, Creation};
 use crate::{ConnectorContext, ConnectorPlugin, TopicSelection};
-use kconv_connector::host::{Connector, Kind, about};
+use kconv_connector::host::{Kind, about};
 use kconv_connector::inherit_converters;
 
 /// A connector's or a task's settings that have passed every check that needs no connection.
@@ -129,26 +130,8 @@ impl Definition {
     fn check_connector(&self) -> Result<()> {
         let connector = self.plugin.build(&self.settings)?;
         let cx = ConnectorContext::new(self.name(), Arc::new(self.clone()));
-        let checks = [connector.check(&cx), self.check_exactly_once(&connector)];
+        let checks = [connector.check(&cx), exactly_once::check(self, &connector)];
         Error::all(checks.into_iter().filter_map(Result::err))
-    }
-
-    fn check_exactly_once(&self, connector: &Connector) -> Result<()> {
-        let problem = match connector {
-            Connector::Source(source) if self.settings.choice(&EXACTLY_ONCE) == "required" => {
-                match source.supports_exactly_once() {
-                    true => "the connector supports it, but this worker delivers at least once",
-                    false => {
-                        "the connector does not support it, and this worker delivers at least once"
-                    }
-                }
-            }
-            _ => return Ok(()),
-        };
-        Err(self
-            .settings
-            .invalid(&EXACTLY_ONCE, problem)
-            .with_help("leave it unset"))
     }
 
     fn check_name(&self) -> Result<()> {
@@ -161,6 +144,7 @@ impl Definition {
     fn check_topics(&self) -> Result<()> {
         let dead_letters = topics::named_by(&self.settings, &DEAD_LETTER_TOPIC)?;
         if self.plugin.kind() == Kind::Source {
+            topics::named_by(&self.settings, &settings::OFFSETS_TOPIC)?;
             return Creation::new(&self.settings).map(drop);
         }
         let selection = TopicSelection::new(&self.settings)?;

@@ -61,19 +61,6 @@ impl DistributedConfig {
         )?;
         let [configs, offsets, statuses] = topics;
         let admin = clients::of_worker(worker);
-        let common = admin.clone().with("allow.auto.create.topics", "false");
-        let fetch_wait = settings.size(&FETCH_WAIT).clamp(1, LONGEST_FETCH_WAIT_MS);
-        let consumer = common
-            .clone()
-            .with("group.id", group)
-            .with(CHECK_CRCS.name(), settings.boolean(&CHECK_CRCS).to_string())
-            .with(FETCH_WAIT.name(), fetch_wait.to_string());
-        let producer = common
-            .with("linger.ms", "0")
-            // A heartbeat that came after its lease would make a stopped worker seem alive.
-            .with("delivery.timeout.ms", lease.as_millis().to_string())
-            // As in Java, so that no batch is refused whose records the topic would take.
-            .with("batch.size", "16384");
         Ok(Some(Self {
             group: group.to_owned(),
             configs: configs?,
@@ -83,8 +70,9 @@ impl DistributedConfig {
             // A lease counts from a heartbeat's sending, and must outlast one that is late.
             heartbeat: heartbeat.min(lease / 2),
             expiry: lease.saturating_add(worker.shutdown_timeout()),
-            producer,
-            consumer,
+            // A heartbeat that came after its lease would make a stopped worker seem alive.
+            producer: log_producer(&admin, lease),
+            consumer: log_consumer(&admin, settings).with("group.id", group),
             admin,
         }))
     }
@@ -96,6 +84,25 @@ impl DistributedConfig {
             .with("session.timeout.ms", millis(self.lease))
             .with("heartbeat.interval.ms", millis(self.heartbeat))
     }
+}
+
+/// For the producer that writes a topic of state, and gives a record up after `timeout`.
+pub(super) fn log_producer(connection: &Params, timeout: Duration) -> Params {
+    (connection.clone())
+        .with("allow.auto.create.topics", "false")
+        .with("linger.ms", "0")
+        .with("delivery.timeout.ms", timeout.as_millis().to_string())
+        // As in Java, so that no batch is refused whose records the topic would take.
+        .with("batch.size", "16384")
+}
+
+/// For the consumer that reads a topic of state, but for its `group.id`.
+pub(super) fn log_consumer(connection: &Params, worker: &Settings) -> Params {
+    let fetch_wait = worker.size(&FETCH_WAIT).clamp(1, LONGEST_FETCH_WAIT_MS);
+    (connection.clone())
+        .with("allow.auto.create.topics", "false")
+        .with(CHECK_CRCS.name(), worker.boolean(&CHECK_CRCS).to_string())
+        .with(FETCH_WAIT.name(), fetch_wait.to_string())
 }
 
 impl Topic {
@@ -115,6 +122,11 @@ impl Topic {
         {
             return Err(settings.invalid(&storage.topic, "the three topics must differ"));
         }
+        Ok(Self::like(name, settings, storage))
+    }
+
+    /// A topic of any name that is created like one of the three.
+    pub(super) fn like(name: &str, settings: &Settings, storage: &Storage) -> Self {
         let is_ordered = storage.topic == CONFIGS.topic;
         let number = |setting| settings.integer(setting).and_then(|it| it.try_into().ok());
         // As in Java, what else stands under the prefix is for the topic.
@@ -126,10 +138,10 @@ impl Topic {
         let replicas = number(&storage.replicas).unwrap_or(-1);
         let creation = TopicConfig::new(partitions.unwrap_or(1), replicas)
             .with_settings(own.with("cleanup.policy", "compact"));
-        Ok(Self {
+        Self {
             name: name.to_owned(),
             creation,
             is_ordered,
-        })
+        }
     }
 }

@@ -7,6 +7,9 @@ pub(crate) mod clients;
 pub(crate) mod definition;
 #[cfg(feature = "kafka")]
 pub(crate) mod distributed;
+mod exactly_once;
+#[cfg(feature = "kafka")]
+pub(crate) mod offsets_topic;
 mod services;
 pub(crate) mod settings;
 pub(crate) mod topics;

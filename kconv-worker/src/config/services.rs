@@ -23,6 +23,12 @@ impl Services for Definition {
         self.access.check(path)
     }
 
+    fn transactional_id(&self, task: u32) -> Option<String> {
+        // A check that lacks the worker's settings must not refuse what those may allow.
+        let has_id = self.worker.is_exactly_once() || !self.worker.is_known();
+        has_id.then(|| self.worker.transactional_id(self.name(), task))
+    }
+
     async fn read_offsets(&self) -> Result<SourceOffsets> {
         Err(Error::config("only a running worker has offsets"))
     }

@@ -22,6 +22,9 @@ const INHERITED: Setting = Setting::text("key.converter*", "").also_named(&[
     "sasl.*",
 ]);
 
+/// Stands where a distributed worker has its `group.id` in a transactional id.
+const STANDALONE_GROUP: &str = "connect-standalone";
+
 /// A worker's settings, checked.
 #[derive(Debug, Default)]
 pub(crate) struct WorkerConfig {
@@ -32,6 +35,9 @@ pub(crate) struct WorkerConfig {
 }
 
 impl WorkerConfig {
+    /// Stands for the brokers of a worker that names none, and is never connected to.
+    pub(crate) const UNSET_BROKERS: &str = "unset.invalid";
+
     pub(crate) fn new(params: &Params) -> Result<Self> {
         let table = [settings::of_worker(), vec![INHERITED]].concat();
         let mut params = Providers::new(params).expand(params, &table)?;
@@ -53,6 +59,30 @@ impl WorkerConfig {
 
     pub(crate) fn is_distributed(&self) -> bool {
         self.settings.get(&settings::GROUP_ID).is_some()
+    }
+
+    /// False where a connector is checked without its worker's settings.
+    pub(crate) fn is_known(&self) -> bool {
+        let brokers = self.settings.get(&settings::BOOTSTRAP_SERVERS);
+        brokers.is_some_and(|it| it != Self::UNSET_BROKERS)
+    }
+
+    pub(crate) fn is_exactly_once(&self) -> bool {
+        self.settings.choice(&settings::EXACTLY_ONCE_SUPPORT) == "enabled"
+    }
+
+    /// Also while it is `preparing`, since other workers may be `enabled` by then.
+    pub(crate) fn fences_tasks(&self) -> bool {
+        matches!(
+            self.settings.choice(&settings::EXACTLY_ONCE_SUPPORT),
+            "preparing" | "enabled"
+        )
+    }
+
+    /// Java's, so that a task ends the transaction that Java's has left open.
+    pub(crate) fn transactional_id(&self, connector: &str, task: u32) -> String {
+        let group = self.settings.get(&settings::GROUP_ID);
+        format!("{}-{connector}-{task}", group.unwrap_or(STANDALONE_GROUP))
     }
 
     pub(crate) fn flush_interval(&self) -> Duration {

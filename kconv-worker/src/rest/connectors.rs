@@ -120,7 +120,7 @@ pub(super) fn info(api: &Api, name: &str, params: &Params, tasks: usize) -> Valu
         "name": name,
         "config": api.secrets.hide_all(params),
         "tasks": (0..).take(tasks).map(|number| task_id(name, number)).collect::<Value>(),
-        "type": type_name(api.kind_of(params)),
+        "type": type_name(api.host().kind_of(params)),
     })
 }
 
@@ -132,7 +132,7 @@ pub(super) fn whole_status(api: &Api, name: &str, connector: &Connector) -> Valu
         "name": name,
         "connector": one_status(&connector.status, None),
         "tasks": tasks.collect::<Value>(),
-        "type": type_name(api.kind_of(&connector.params)),
+        "type": type_name(api.host().kind_of(&connector.params)),
     })
 }
 

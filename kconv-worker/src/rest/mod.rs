@@ -33,10 +33,8 @@ use crate::VERSION;
 use crate::cluster::{Cluster, Connector, Task};
 use crate::config::access::Trust;
 use crate::config::definition::{Definition, without_expansions};
-use crate::config::settings::CLASS;
 use crate::storage::{Change, Restart, Status};
 use crate::task::Host;
-use kconv_connector::host::Kind;
 
 /// What the handlers share.
 struct Api {
@@ -64,16 +62,6 @@ impl Api {
             .ok_or_else(|| unknown_connector(name))
     }
 
-    /// `None` for a class that this worker lacks, as Java's cluster may have left behind.
-    fn kind_of(&self, params: &Params) -> Option<Kind> {
-        let class = params.get(CLASS.name())?.trim();
-        self.host()
-            .catalog
-            .connector(class)
-            .ok()
-            .map(|plugin| plugin.kind())
-    }
-
     async fn define(&self, params: &Params, trust: Trust) -> Result<Definition> {
         let (host, params) = (Arc::clone(self.host()), params.clone());
         // It may read key stores and other files.
@@ -86,7 +74,7 @@ impl Api {
     /// Checks settings that came over REST, and has the connector try them against its system.
     async fn validate(&self, params: &Params) -> Result<Arc<Definition>> {
         let definition = Arc::new(self.define(params, Trust::Remote).await?);
-        let connector = self.host().connector(Arc::clone(&definition));
+        let connector = self.host().connector(Arc::clone(&definition))?;
         match connector.validate().await {
             Ok(()) => Ok(definition),
             Err(error) => Err(without_expansions(error, params, &definition.providers)),

@@ -13,7 +13,8 @@ use super::reply::{ApiError, Body, Reply, reply};
 use super::sink_offsets::Group;
 use super::{Api, Connector, Shared};
 use crate::Position;
-use crate::storage::{OffsetChange, Target};
+use crate::config::clients::ClientSettings;
+use crate::storage::{ConnectorOffsets, OffsetChange, Target};
 use kconv_connector::host::Kind;
 
 /// A stop is confirmed at once, but tasks on other workers take a moment to obey.
@@ -34,9 +35,10 @@ struct Entry {
 }
 
 pub(super) async fn read(State(api): Shared, Path(name): Path<String>) -> Reply {
-    let mut stored = match group_of(&api, &api.connector(&name).await?).await? {
+    let connector = api.connector(&name).await?;
+    let mut stored = match group_of(&api, &connector).await? {
         Some(group) => group.read().await?,
-        None => api.host().offsets.read(&name).await?.into_iter().collect(),
+        None => Vec::from_iter(store_of(&api, &name, &connector)?.read().await?),
     };
     stored.sort_by_cached_key(|(partition, _)| partition.to_string());
     let entries = stored.into_iter().map(|(partition, it)| Entry {
@@ -72,8 +74,9 @@ pub(super) async fn alter(State(api): Shared, Path(name): Path<String>, body: Bo
         None => {
             ask_source(&api, &connector, &changes).await?;
             // A topic's keys are written as they were found, so all must have been read.
-            api.host().offsets.read(&name).await?;
-            api.host().offsets.write(&name, changes).await?;
+            let store = store_of(&api, &name, &connector)?;
+            store.read().await?;
+            store.write(changes).await?;
         }
     }
     reply(
@@ -88,11 +91,11 @@ pub(super) async fn reset(State(api): Shared, Path(name): Path<String>) -> Reply
     match group_of(&api, &connector).await? {
         Some(group) => group.delete().await?,
         None => {
-            let store = &api.host().offsets;
-            let partitions = store.read(&name).await?.into_keys();
+            let store = store_of(&api, &name, &connector)?;
+            let partitions = store.read().await?.into_keys();
             let changes = Vec::from_iter(partitions.map(|partition| (partition, None)));
             ask_source(&api, &connector, &changes).await?;
-            store.write(&name, changes).await?;
+            store.write(changes).await?;
         }
     }
     reply(
@@ -105,7 +108,7 @@ pub(super) async fn reset(State(api): Shared, Path(name): Path<String>) -> Reply
 async fn ask_source(api: &Api, connector: &Connector, changes: &[OffsetChange]) -> Result<()> {
     match api.define(&connector.params, connector.trust).await {
         Ok(definition) => {
-            let source = api.host().connector(Arc::new(definition));
+            let source = api.host().connector(Arc::new(definition))?;
             source.alter_source_offsets(changes.to_vec()).await
         }
         Err(error) => {
@@ -115,11 +118,17 @@ async fn ask_source(api: &Api, connector: &Connector, changes: &[OffsetChange]) 
     }
 }
 
+fn store_of(api: &Api, name: &str, source: &Connector) -> Result<ConnectorOffsets> {
+    let host = api.host();
+    let settings = ClientSettings::given(&host.config, &source.params, source.trust)?;
+    host.offsets(name, &settings)
+}
+
 /// `None` for a source.
 async fn group_of(api: &Api, connector: &Connector) -> Result<Option<Group>> {
-    // A source's offsets go by its name alone, so they can be read and mended even if its settings
-    // are bad.
-    if api.kind_of(&connector.params) == Some(Kind::Source) {
+    // A source's offsets go by its name and its offsets topic alone, so they can be read and mended
+    // even if its other settings are bad.
+    if api.host().kind_of(&connector.params) == Some(Kind::Source) {
         return Ok(None);
     }
     let definition = api.define(&connector.params, connector.trust).await?;
@@ -132,7 +141,10 @@ async fn stopped(api: &Api, name: &str) -> Result<Connector, ApiError> {
     let waiting = async {
         loop {
             match api.connector(name).await? {
-                connector if connector.has_stopped() => return Ok(connector),
+                connector if connector.has_stopped() => {
+                    api.cluster.fence_stopped(name, &connector).await?;
+                    return Ok(connector);
+                }
                 connector if connector.target == Target::Stopped => {}
                 _ => {
                     return Err(ApiError::bad_request(

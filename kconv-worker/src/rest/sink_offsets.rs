@@ -28,7 +28,7 @@ impl Group {
         let consumer = clients::of_task(&definition, Client::Consumer, 0)?;
         Ok(Self {
             offsets: GroupOffsets::new(&consumer)?,
-            sink: host.connector(Arc::new(definition)),
+            sink: host.connector(Arc::new(definition))?,
         })
     }
 

@@ -1,5 +1,6 @@
 //! Where offsets, connectors' settings and statuses are kept: in a file, or in three topics.
 
+mod connector_offsets;
 mod java_offset_file;
 mod offset_file;
 #[cfg(feature = "kafka")]
@@ -8,7 +9,9 @@ mod state;
 pub(crate) mod topics;
 
 use kconv::{Error, Result, async_trait};
+use kconv_kafka::Log;
 
+pub(crate) use self::connector_offsets::ConnectorOffsets;
 pub(crate) use self::offset_file::OffsetFile;
 #[cfg(feature = "kafka")]
 pub(crate) use self::state::{Assignment, Change, Restart, Status, Target, TaskId, TopicUse};
@@ -25,6 +28,16 @@ pub(crate) trait OffsetStore: Send + Sync {
 
     /// Returns once the changes are durable. It may be cancelled.
     async fn write(&self, connector: &str, changes: Vec<OffsetChange>) -> Result<()>;
+
+    /// `None` for a file, which cannot join a transaction.
+    fn as_topic(&self) -> Option<&Log<topics::Offsets>> {
+        None
+    }
+}
+
+/// The changes that store these offsets.
+pub(crate) fn to_changes(offsets: SourceOffsets) -> Vec<OffsetChange> {
+    offsets.into_iter().map(|(it, at)| (it, Some(at))).collect()
 }
 
 /// Reads a key as Java stores it, in its file and in its topic: `["NAME",{PARTITION}]`.

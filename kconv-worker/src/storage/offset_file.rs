@@ -17,22 +17,31 @@ const VERSION: u64 = 1;
 /// Offsets in a JSON file, which is replaced as a whole, so that a kill leaves the old or the new.
 pub(crate) struct OffsetFile {
     path: PathBuf,
-    offsets: Mutex<ByConnector>,
+    stored: Mutex<Stored>,
     /// Held for as long as the worker runs.
     _lock: File,
 }
 
-type ByConnector = BTreeMap<String, SourceOffsets>;
+#[derive(Clone, Default)]
+struct Stored {
+    offsets: BTreeMap<String, SourceOffsets>,
+    task_counts: TaskCounts,
+}
+
+/// For each source under exactly-once, how many transactional ids may be in use.
+type TaskCounts = BTreeMap<String, u32>;
 
 #[derive(Deserialize)]
 struct Versioned {
     version: u64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Contents {
     version: u64,
     offsets: Vec<Entry>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    task_counts: TaskCounts,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,7 +59,7 @@ impl OffsetFile {
         let opened = real.map_err(Error::from).and_then(|path| {
             let _lock = lock_file(&path)?;
             Ok(Self {
-                offsets: Mutex::new(load(&path)?),
+                stored: Mutex::new(load(&path)?),
                 path,
                 _lock,
             })
@@ -60,8 +69,32 @@ impl OffsetFile {
         })
     }
 
-    fn save(&self, offsets: &ByConnector) -> io::Result<()> {
-        let entries = offsets.iter().flat_map(|(connector, own)| {
+    pub(crate) fn task_count(&self, connector: &str) -> u32 {
+        let counts = &lock(&self.stored).task_counts;
+        counts.get(connector).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn set_task_count(&self, connector: &str, count: u32) -> Result<()> {
+        match self.task_count(connector) == count {
+            true => Ok(()),
+            false => self.change(|stored| _ = stored.task_counts.insert(connector.into(), count)),
+        }
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Stored)) -> Result<()> {
+        let mut stored = lock(&self.stored);
+        // On a copy, so that after a failed write memory still says what the file does.
+        let mut changed = stored.clone();
+        change(&mut changed);
+        let cannot =
+            |error| Error::from(error).context(format!("cannot write {}", self.path.display()));
+        self.save(&changed).map_err(cannot)?;
+        *stored = changed;
+        Ok(())
+    }
+
+    fn save(&self, stored: &Stored) -> io::Result<()> {
+        let entries = stored.offsets.iter().flat_map(|(connector, own)| {
             own.clone().into_iter().map(|(partition, offset)| Entry {
                 connector: connector.clone(),
                 partition,
@@ -71,6 +104,7 @@ impl OffsetFile {
         let mut text = serde_json::to_vec(&Contents {
             version: VERSION,
             offsets: entries.collect(),
+            task_counts: stored.task_counts.clone(),
         })?;
         text.push(b'\n');
         // The new file must be on disk before it takes the name, and the name before the offsets
@@ -91,28 +125,23 @@ impl OffsetFile {
 #[async_trait]
 impl OffsetStore for OffsetFile {
     async fn read(&self, connector: &str) -> Result<SourceOffsets> {
-        Ok(lock(&self.offsets)
+        Ok(lock(&self.stored)
+            .offsets
             .get(connector)
             .cloned()
             .unwrap_or_default())
     }
 
     async fn write(&self, connector: &str, changes: Vec<OffsetChange>) -> Result<()> {
-        let mut offsets = lock(&self.offsets);
-        // On a copy, so that after a failed write memory still says what the file does.
-        let mut changed = offsets.clone();
-        let own = changed.entry(connector.to_owned()).or_default();
-        for (partition, offset) in changes {
-            match offset {
-                Some(offset) => own.insert(partition, offset),
-                None => own.remove(&partition),
-            };
-        }
-        let cannot =
-            |error| Error::from(error).context(format!("cannot write {}", self.path.display()));
-        self.save(&changed).map_err(cannot)?;
-        *offsets = changed;
-        Ok(())
+        self.change(|stored| {
+            let own = stored.offsets.entry(connector.to_owned()).or_default();
+            for (partition, offset) in changes {
+                match offset {
+                    Some(offset) => own.insert(partition, offset),
+                    None => own.remove(&partition),
+                };
+            }
+        })
     }
 }
 
@@ -130,13 +159,13 @@ fn lock_file(path: &Path) -> Result<File> {
     }
 }
 
-fn load(path: &Path) -> Result<ByConnector> {
+fn load(path: &Path) -> Result<Stored> {
     let bytes = match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
         read => read?,
     };
-    let entries = match &bytes[..] {
-        [] => Vec::new(),
+    let contents = match &bytes[..] {
+        [] => Contents::default(),
         _ if bytes.starts_with(java_offset_file::MAGIC) => {
             let entries = parse_java(&bytes)?;
             // The first write replaces the file with JSON, which Java cannot read.
@@ -146,26 +175,32 @@ fn load(path: &Path) -> Result<ByConnector> {
                 "taking over Java's offset file; {} is a copy of it",
                 copy.display()
             );
-            entries
+            Contents {
+                offsets: entries,
+                ..Contents::default()
+            }
         }
         _ => parse(&bytes)?,
     };
-    let mut offsets = ByConnector::new();
+    let mut offsets = BTreeMap::<_, SourceOffsets>::new();
     for Entry {
         connector,
         partition,
         offset,
-    } in entries
+    } in contents.offsets
     {
         offsets
             .entry(connector)
             .or_default()
             .insert(partition, offset);
     }
-    Ok(offsets)
+    Ok(Stored {
+        offsets,
+        task_counts: contents.task_counts,
+    })
 }
 
-fn parse(bytes: &[u8]) -> Result<Vec<Entry>> {
+fn parse(bytes: &[u8]) -> Result<Contents> {
     // The version alone first, since a later one may have another shape.
     let Versioned { version } = serde_json::from_slice(bytes).map_err(damaged)?;
     if version != VERSION {
@@ -174,9 +209,7 @@ fn parse(bytes: &[u8]) -> Result<Vec<Entry>> {
         ))
         .with_help("use the newer worker that wrote it"));
     }
-    serde_json::from_slice(bytes)
-        .map(|contents: Contents| contents.offsets)
-        .map_err(damaged)
+    serde_json::from_slice(bytes).map_err(damaged)
 }
 
 fn parse_java(bytes: &[u8]) -> Result<Vec<Entry>> {

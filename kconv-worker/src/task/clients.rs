@@ -2,18 +2,23 @@
 
 use std::cell::RefCell;
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use kconv::text::Quoted;
 use kconv::{Error, Message, Result};
-use kconv_connector::host::{Counts, DEAD_LETTER_TOPIC, SinkHost, SourceHost, TaskHost};
+use kconv_connector::host::{
+    Counts, DEAD_LETTER_TOPIC, SinkHost, SourceHost, TaskHost, TransactionHost,
+};
 use kconv_kafka::settings::Client;
 use kconv_kafka::{Admin, Consumed, Consumer, Producer, SendRules};
 
 use super::dead_letters::DeadLetters;
 use super::job::Job;
+use crate::SourceOffsets;
 use crate::config::clients::is_storage_topic;
 use crate::config::settings::TOPIC_CREATION;
 use crate::config::topics::Creation;
+use crate::storage::to_changes;
 
 /// `main` is a source's producer, or a sink's consumer.
 pub(super) struct Clients<'a, C> {
@@ -23,7 +28,7 @@ pub(super) struct Clients<'a, C> {
 }
 
 pub(super) struct SourceProducer {
-    producer: Producer,
+    producer: Rc<Producer>,
     creation: Option<Creation>,
     created: RefCell<HashSet<String>>,
 }
@@ -80,21 +85,39 @@ impl<C> TaskHost for Clients<'_, C> {
 }
 
 impl SourceProducer {
-    pub(super) fn new(job: &Job<'_>, skips_refused: bool) -> Result<Self> {
+    pub(super) fn rules(job: &Job<'_>) -> Result<SendRules> {
+        Ok(SendRules::default().with_allowed_loss(job.definition.allowed_loss()?))
+    }
+
+    pub(super) fn new(job: &Job<'_>, producer: Producer) -> Result<Self> {
         let definition = &job.definition;
-        let rules = SendRules::default()
-            .with_refused_skipped(skips_refused)
-            .with_allowed_loss(definition.allowed_loss()?);
         let may_create = definition.worker.settings.boolean(&TOPIC_CREATION);
         Ok(Self {
-            producer: Producer::new(&job.client(Client::Producer)?, rules)?,
+            producer: Rc::new(producer),
             creation: Creation::new(&definition.settings)?.filter(|_| may_create),
             created: RefCell::default(),
         })
     }
 }
 
-impl Clients<'_, SourceProducer> {
+impl<'a> Clients<'a, SourceProducer> {
+    /// Dead letters go through the same producer, or an abort would leave them to be repeated.
+    pub(super) async fn transactional(job: &'a Job<'a>, main: SourceProducer) -> Result<Self> {
+        let dead_letters = match job.definition.settings.get(&DEAD_LETTER_TOPIC) {
+            Some(topic) => Some(DeadLetters::in_transactions(job, topic, &main.producer).await?),
+            None => None,
+        };
+        Ok(Self {
+            job,
+            dead_letters,
+            main,
+        })
+    }
+
+    pub(super) fn has_lost_transaction(&self) -> bool {
+        self.main.producer.has_lost_transaction()
+    }
+
     /// Waits until the broker has refused a message, or a delivery has failed.
     pub(super) async fn wait_for_refusals(&self) -> Result<()> {
         self.main.producer.wait_for_refusals().await
@@ -165,6 +188,30 @@ impl SourceHost for Clients<'_, SourceProducer> {
         deliveries
             .map(|it| (it.number, it.partition, it.offset))
             .collect()
+    }
+}
+
+impl TransactionHost for Clients<'_, SourceProducer> {
+    async fn commit_transaction(&self, offsets: &SourceOffsets) -> Result<()> {
+        let (producer, store) = (&self.main.producer, self.job.connector.offsets()?);
+        store.send(producer, to_changes(offsets.clone())).await?;
+        producer.commit_transaction().await?;
+        self.dead_letters
+            .iter()
+            .for_each(DeadLetters::count_committed);
+        Ok(())
+    }
+
+    async fn abort_transaction(&self) -> Result<()> {
+        self.dead_letters
+            .iter()
+            .for_each(DeadLetters::forget_aborted);
+        self.main.producer.abort_transaction().await
+    }
+
+    async fn may_go_on(&self) -> bool {
+        let control = self.job.control;
+        (control.unless_stopped(control.until_resumed()).await).is_some()
     }
 }
 

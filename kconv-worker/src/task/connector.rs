@@ -11,7 +11,7 @@ use tokio::runtime::Handle;
 
 use super::control::Control;
 use crate::config::definition::Definition;
-use crate::storage::{OffsetChange, OffsetStore};
+use crate::storage::{ConnectorOffsets, OffsetChange};
 use crate::{ClientRole, ConnectorContext, NewTopic, SourceOffsets, TopicPartition, lock};
 
 /// A user waits for the answer, and other changes wait behind that request.
@@ -25,18 +25,19 @@ pub(super) type TaskConfigs = Arc<Mutex<Option<Vec<Params>>>>;
 pub(crate) struct ConnectorCalls {
     definition: Arc<Definition>,
     pub(super) cx: ConnectorContext,
+    offsets: Option<Arc<ConnectorOffsets>>,
 }
 
 /// What a definition offers, and the offsets too.
 struct WithOffsets {
     definition: Arc<Definition>,
-    offsets: Arc<dyn OffsetStore>,
+    offsets: Arc<ConnectorOffsets>,
 }
 
 impl ConnectorCalls {
     /// `kconv check` has no store of offsets.
-    pub(crate) fn new(definition: Arc<Definition>, offsets: Option<Arc<dyn OffsetStore>>) -> Self {
-        let services: Arc<dyn Services> = match (Arc::clone(&definition), offsets) {
+    pub(crate) fn new(definition: Arc<Definition>, offsets: Option<Arc<ConnectorOffsets>>) -> Self {
+        let services: Arc<dyn Services> = match (Arc::clone(&definition), offsets.clone()) {
             (definition, None) => definition,
             (definition, Some(offsets)) => Arc::new(WithOffsets {
                 definition,
@@ -44,7 +45,16 @@ impl ConnectorCalls {
             }),
         };
         let cx = ConnectorContext::new(definition.name(), services);
-        Self { definition, cx }
+        Self {
+            definition,
+            cx,
+            offsets,
+        }
+    }
+
+    pub(super) fn offsets(&self) -> Result<&ConnectorOffsets> {
+        let offsets = self.offsets.as_deref();
+        offsets.ok_or_else(|| Error::config("only a running worker has offsets"))
     }
 
     /// Any problem, even an outage, is one of the settings.
@@ -117,7 +127,7 @@ impl ConnectorCalls {
         &self,
         call: impl AsyncFnOnce(&Connector, &ConnectorContext) -> Result<()> + Send + 'static,
     ) -> Result<()> {
-        let (Self { definition, cx }, runtime) = (self.clone(), Handle::current());
+        let (Self { definition, cx, .. }, runtime) = (self.clone(), Handle::current());
         let asking = tokio::task::spawn_blocking(move || {
             let connector = definition.plugin.build(&definition.settings)?;
             let answering =
@@ -151,8 +161,12 @@ impl Services for WithOffsets {
         self.definition.client_settings(role, task)
     }
 
+    fn transactional_id(&self, task: u32) -> Option<String> {
+        self.definition.transactional_id(task)
+    }
+
     async fn read_offsets(&self) -> Result<SourceOffsets> {
-        self.offsets.read(self.definition.name()).await
+        self.offsets.read().await
     }
 
     async fn create_topic(&self, topic: &NewTopic) -> Result<()> {

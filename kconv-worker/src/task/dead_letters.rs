@@ -1,6 +1,7 @@
 //! A task's dead-letter topic.
 
 use std::cell::Cell;
+use std::rc::Rc;
 
 use jiff::Timestamp;
 use kconv::{Error, ErrorKind, Header, Message, Params, Result};
@@ -24,27 +25,60 @@ const LARGEST_LETTER: usize = 99_000_000;
 
 pub(super) struct DeadLetters<'a> {
     job: &'a Job<'a>,
-    producer: Producer<()>,
+    producer: Rc<Producer>,
     topic: String,
     /// The size of the largest letter that Kafka has taken.
     largest: Cell<Option<usize>>,
+    tally: Tally,
+}
+
+/// A letter counts once it is there for good.
+enum Tally {
+    /// The producer sends nothing else, and this many of its messages are counted.
+    Acknowledged(Cell<usize>),
+    /// The producer is the source's, and this many letters are in its open transaction.
+    Uncommitted(Cell<u64>),
 }
 
 impl<'a> DeadLetters<'a> {
     pub(super) async fn open(job: &'a Job<'a>, topic: &str) -> Result<Self> {
-        create_topic(job, topic).await.map_err(about_dead_letters)?;
         let mut params = job.client(Client::Producer)?;
         // These are librdkafka's names for the two settings below.
         params.retain(|name| !["message.max.bytes", "queue.buffering.max.kbytes"].contains(&name));
         for name in ["max.request.size", "buffer.memory"] {
             params.insert(name, LARGEST_LETTER.to_string());
         }
-        let producer = Producer::new(&params, SendRules::default())?;
+        let producer = Rc::new(Producer::new(&params, SendRules::default())?);
+        Self::new(job, topic, producer, Tally::Acknowledged(Cell::new(0))).await
+    }
+
+    pub(super) async fn in_transactions(
+        job: &'a Job<'a>,
+        topic: &str,
+        producer: &Rc<Producer>,
+    ) -> Result<Self> {
+        Self::new(
+            job,
+            topic,
+            Rc::clone(producer),
+            Tally::Uncommitted(Cell::new(0)),
+        )
+        .await
+    }
+
+    async fn new(
+        job: &'a Job<'a>,
+        topic: &str,
+        producer: Rc<Producer>,
+        tally: Tally,
+    ) -> Result<Self> {
+        create_topic(job, topic).await.map_err(about_dead_letters)?;
         Ok(Self {
             job,
             producer,
             topic: topic.to_owned(),
             largest: Cell::new(None),
+            tally,
         })
     }
 
@@ -70,9 +104,12 @@ impl<'a> DeadLetters<'a> {
             timestamp => letter.timestamp = timestamp,
         }
         self.producer
-            .send(&letter, ())
+            .send_oversized(&letter, ())
             .await
             .map_err(about_dead_letters)?;
+        if let Tally::Uncommitted(count) = &self.tally {
+            count.update(|count| count + 1);
+        }
         // `None` is less than any size, so the first letter is always waited
         // for.
         let size = Some(size_of_message(&letter));
@@ -85,7 +122,11 @@ impl<'a> DeadLetters<'a> {
 
     /// Counts the letters that Kafka has acknowledged, and fails once one could not be delivered.
     pub(super) fn check(&self) -> Result<()> {
-        self.job.counters.dead_letters.add(self.uncounted());
+        if let Tally::Acknowledged(counted) = &self.tally {
+            let acknowledged = self.producer.acknowledged();
+            let new = acknowledged - counted.replace(acknowledged);
+            self.job.counters.dead_letters.add(new as u64);
+        }
         self.producer.check().map_err(about_dead_letters)
     }
 
@@ -97,13 +138,25 @@ impl<'a> DeadLetters<'a> {
     /// Keeps counting, until a letter could not be delivered.
     pub(super) async fn watch(&self) -> Result<()> {
         loop {
-            let woken = self.producer.wait_until(|| self.uncounted() > 0).await;
+            let woken = self.producer.wait_until(|| self.has_uncounted()).await;
             self.check().and(woken)?;
         }
     }
 
-    fn uncounted(&self) -> u64 {
-        self.producer.acknowledged() as u64 - self.job.counters.dead_letters.get()
+    pub(super) fn count_committed(&self) {
+        if let Tally::Uncommitted(count) = &self.tally {
+            self.job.counters.dead_letters.add(count.take());
+        }
+    }
+
+    pub(super) fn forget_aborted(&self) {
+        if let Tally::Uncommitted(count) = &self.tally {
+            count.set(0);
+        }
+    }
+
+    fn has_uncounted(&self) -> bool {
+        matches!(&self.tally, Tally::Acknowledged(it) if it.get() < self.producer.acknowledged())
     }
 }
 

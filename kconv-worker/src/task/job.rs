@@ -1,48 +1,122 @@
-//! What the loops of sources and sinks have at hand.
+//! What the loops of sources and sinks have at hand, and starting one again.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use kconv::{Params, Result};
+use kconv::{Error, Params, Result, async_trait};
+use kconv_connector::host::{Connector, Counters, TaskHandle};
 use kconv_kafka::settings::Client;
 
-use super::control::Control;
+use super::connector::ConnectorCalls;
+use super::control::{Control, RETRY};
 use super::supervisor::Host;
-use super::{sink, source};
+use super::{sink, source, transactional_source};
 use crate::config::clients;
 use crate::config::definition::Definition;
 use crate::config::settings::TOPIC_TRACKING;
-use kconv_connector::host::{Connector, Counters, TaskHandle};
+
+/// After a run of this length, the pause before a restart is the shortest again.
+const STEADY_RUN: Duration = Duration::from_secs(60);
+/// A transaction may time out once in an outage, but one that does so each time is too long.
+const MOST_TIMEOUTS: usize = 3;
 
 /// One task, on its own thread.
 pub(super) struct Job<'a> {
     pub(super) host: &'a Host,
     pub(super) definition: Arc<Definition>,
+    pub(super) connector: ConnectorCalls,
+    pub(super) ownership: &'a dyn Ownership,
     pub(super) task: u32,
     pub(super) counters: &'a Arc<Counters>,
     pub(super) control: &'a Control,
 }
 
+/// A task's right to its transactional id, as its kind of cluster knows it.
+#[async_trait]
+pub(crate) trait Ownership: Send + Sync {
+    /// Fails as `Unavailable` unless the task is this worker's at this moment, and a source's
+    /// earlier tasks are fenced.
+    async fn confirm(&self, definition: &Definition) -> Result<()>;
+}
+
+/// How a run of a task has ended, if it has not failed.
+pub(super) enum End {
+    Stopped,
+    /// It has lost what it wrote since its last commit, and is to start again from there.
+    Interrupted(Error),
+    /// Likewise, and a transaction at its very start was open for longer than Kafka allows.
+    TimedOut(Error),
+}
+
 impl Job<'_> {
     pub(super) fn run(&self) -> Result<()> {
-        match self.definition.plugin.build(&self.definition.settings)? {
-            Connector::Source(connector) => self.control.block_on(source::run(self, &*connector)),
-            Connector::Sink(connector) => sink::run(self, &*connector),
-        }?;
+        let (control, mut backoff, mut timeouts) = (self.control, RETRY.start(), 0);
+        while !control.is_stopping() {
+            let started = Instant::now();
+            let (error, count) = match self.run_once()? {
+                End::Stopped => break,
+                End::Interrupted(error) => (error, 0),
+                End::TimedOut(error) => (error, timeouts + 1),
+            };
+            timeouts = count;
+            if timeouts == MOST_TIMEOUTS {
+                return Err(error);
+            }
+            if started.elapsed() > STEADY_RUN {
+                backoff = RETRY.start();
+            }
+            self.prepare_restart(&error, backoff.next().unwrap_or_default())?;
+        }
         let (read, skipped) = (self.counters.read.get(), self.counters.skipped.get());
         tracing::info!(
             "{} has stopped: {read} read, {skipped} skipped",
-            self.control.label
+            control.label
         );
         Ok(())
     }
 
+    fn run_once(&self) -> Result<End> {
+        let control = self.control;
+        match self.definition.plugin.build(&self.definition.settings)? {
+            Connector::Source(connector) if self.host.config.is_exactly_once() => {
+                control.block_on(transactional_source::run(self, &*connector))
+            }
+            Connector::Source(connector) => control.block_on(source::run(self, &*connector)),
+            Connector::Sink(connector) => sink::run(self, &*connector),
+        }
+    }
+
+    /// A task that has moved to another worker must not fence its successor, so it waits here for
+    /// its order to stop.
+    fn prepare_restart(&self, cause: &Error, pause: Duration) -> Result<()> {
+        let waiting = self.control.unless_stopped(async {
+            tokio::time::sleep(pause).await;
+            let confirming = async || self.ownership.confirm(&self.definition).await;
+            self.control.retry(confirming).await?;
+            let label = &self.control.label;
+            tracing::warn!("{label} starts again from its committed offsets: {cause}");
+            self.counters.restarts.add(1);
+            Ok(())
+        });
+        self.control.block_on(waiting).unwrap_or(Ok(()))
+    }
+
     pub(super) fn handle(&self) -> TaskHandle {
-        let connector = self.host.connector(Arc::clone(&self.definition));
-        TaskHandle::new(connector.cx, self.task, Arc::clone(self.counters))
+        TaskHandle::new(
+            self.connector.cx.clone(),
+            self.task,
+            Arc::clone(self.counters),
+        )
     }
 
     pub(super) fn client(&self, client: Client) -> Result<Params> {
         clients::of_task(&self.definition, client, self.task)
+    }
+
+    /// How long a source that stops waits for Kafka at each step, which leaves time for the next.
+    pub(super) fn time_to_finish(&self) -> Duration {
+        let config = &self.host.config;
+        config.flush_timeout().min(config.shutdown_timeout() / 2)
     }
 
     pub(super) fn report_running(&self) {
@@ -55,6 +129,16 @@ impl Job<'_> {
             self.host
                 .topics
                 .note(self.definition.name(), self.task, topic);
+        }
+    }
+}
+
+impl End {
+    /// A failure is none if the task has asked to be started again.
+    pub(super) fn of(outcome: Result<()>, handle: &TaskHandle) -> Result<Self> {
+        match outcome {
+            Err(error) if handle.wants_restart() => Ok(Self::Interrupted(error)),
+            outcome => outcome.map(|()| Self::Stopped),
         }
     }
 }

@@ -21,7 +21,7 @@ type Labels = Vec<(String, String)>;
 
 type Count = fn(&Counters) -> u64;
 
-const COUNTERS: [(&str, &str, Count); 6] = [
+const COUNTERS: [(&str, &str, Count); 9] = [
     (
         "records_read",
         "Records that a source gave or a sink was sent.",
@@ -49,6 +49,21 @@ const COUNTERS: [(&str, &str, Count); 6] = [
         "failed_commits",
         "Times that offsets could not be stored.",
         |it| it.failed_commits.get(),
+    ),
+    (
+        "transactions",
+        "Kafka transactions that were committed.",
+        |it| it.transactions.get(),
+    ),
+    (
+        "aborted_transactions",
+        "Kafka transactions that were aborted, or whose commit was not confirmed.",
+        |it| it.aborted_transactions.get(),
+    ),
+    (
+        "restarts",
+        "Times that a task started again by itself, as after it was fenced.",
+        |it| it.restarts.get(),
     ),
 ];
 

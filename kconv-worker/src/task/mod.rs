@@ -1,7 +1,8 @@
 //! Running connectors and tasks.
 //!
 //! The [`Supervisor`] gives each a thread, and steers it through a `Control`. A
-//! task's thread runs the loop in `source.rs` or `sink.rs`.
+//! task's thread runs the loop in `source.rs`, `transactional_source.rs` or
+//! `sink.rs`.
 
 mod activity;
 mod clients;
@@ -14,10 +15,12 @@ mod sink;
 mod source;
 mod subscription;
 mod supervisor;
+mod transactional_source;
 
 use crate::control;
 
 pub(crate) use connector::ConnectorCalls;
 pub(crate) use control::State;
+pub(crate) use job::Ownership;
 pub(crate) use metrics::Metrics;
 pub(crate) use supervisor::{Host, Supervisor};

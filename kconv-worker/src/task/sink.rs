@@ -13,12 +13,14 @@ use kconv_kafka::settings::Client;
 use kconv_kafka::{Consumer, Positions};
 
 use super::clients::Clients;
-use super::job::Job;
+use super::job::{End, Job};
 use super::subscription::Subscription;
-use crate::{SinkConnector, TopicPartition, TopicSelection};
+use crate::{SinkCommit, SinkConnector, TopicPartition, TopicSelection};
 
 /// How often an idle task is called, and so how soon it hears of an order.
 const POLL_WAIT: Duration = Duration::from_millis(100);
+/// How long a transactional task's records stay hidden from readers.
+const TRANSACTION_INTERVAL: Duration = Duration::from_millis(100);
 
 struct Sink<'a> {
     job: &'a Job<'a>,
@@ -26,7 +28,7 @@ struct Sink<'a> {
     driver: SinkDriver<Clients<'a, &'a Consumer>>,
 }
 
-pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<()> {
+pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<End> {
     let (control, settings) = (job.control, &job.definition.settings);
     let mut consumer = Consumer::new(&job.client(Client::Consumer)?)?;
     // A thread of its own keeps the place in the group, since a task may block
@@ -38,7 +40,7 @@ pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<()> {
         SinkDriver::start(connector, settings, job.handle(), clients).await
     });
     let Some(driver) = control.block_on(starting).transpose()? else {
-        return Ok(());
+        return Ok(End::Stopped);
     };
     job.report_running();
 
@@ -52,13 +54,19 @@ pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<()> {
     let flushed = control.wait_for(sink.driver.host.flush_dead_letters());
     let committed = sink.commit(true);
     let stopped = control.wait_for(sink.driver.stop());
-    worked.and(flushed).and(committed).and(stopped)
+    End::of(
+        worked.and(flushed).and(committed).and(stopped),
+        &sink.driver.handle,
+    )
 }
 
 impl Sink<'_> {
     fn work(&mut self, mut subscription: Subscription) -> Result<()> {
         let (consumer, control) = (self.consumer, self.job.control);
-        let interval = self.job.host.config.flush_interval();
+        let interval = match self.driver.is_transactional() {
+            true => TRANSACTION_INTERVAL,
+            false => self.job.host.config.flush_interval(),
+        };
         let mut last_commit = Instant::now();
         while !control.is_stopping() {
             subscription.refresh(consumer)?;
@@ -108,14 +116,36 @@ impl Sink<'_> {
         }
         // No offset may pass a dead letter that Kafka has not acknowledged.
         let flushed = control.wait_for(self.driver.host.flush_dead_letters());
-        let committed = flushed.and_then(|()| match self.consumer.commit(&offsets) {
-            Ok(()) => {
-                self.driver.mark_committed();
-                Ok(())
-            }
-            Err(error) => self.tolerate_outage(error),
+        let committed = flushed.and_then(|()| match self.driver.is_transactional() {
+            true => self.commit_in_transaction(&offsets),
+            false => self.commit_with_consumer(&offsets),
         });
         prepared.and(committed)
+    }
+
+    fn commit_with_consumer(&mut self, offsets: &Positions) -> Result<()> {
+        match self.consumer.commit(offsets) {
+            Ok(()) => self.driver.mark_committed(),
+            Err(error) => self.tolerate_outage(error)?,
+        }
+        Ok(())
+    }
+
+    /// No later commit can make up for this one, since the records go with it.
+    fn commit_in_transaction(&mut self, offsets: &Positions) -> Result<()> {
+        let for_client = self.consumer.group_commit(offsets).inspect_err(|_| {
+            // Another member may have read the same records by now.
+            self.driver.handle.context().restart_on_failure();
+            self.driver.give_up();
+        })?;
+        let named = offsets
+            .iter()
+            .map(|(topic, it, next)| (TopicPartition::new(topic, it), next));
+        let commit = SinkCommit::new(named.collect(), for_client);
+        (self.job.control).wait_for(self.driver.commit_transaction(&commit))?;
+        self.consumer.mark_committed(offsets);
+        self.driver.mark_committed();
+        Ok(())
     }
 
     fn durable_offsets(&self) -> Positions {

@@ -2,20 +2,24 @@
 //! acknowledged.
 //!
 //! What happens to each record is in [`SourceDriver`], which the test bench
-//! shares. This file says when each step is taken.
+//! shares. This file says when each step is taken. Under exactly-once,
+//! `transactional_source.rs` takes its place.
 
 use std::time::Duration;
 
 use kconv::{Error, ErrorKind, Result};
 use kconv_connector::host::{self, SourceDriver};
+use kconv_kafka::Producer;
+use kconv_kafka::settings::Client;
 use tokio::time::{sleep, timeout};
 
 use super::clients::{Clients, SourceProducer};
-use super::job::Job;
+use super::job::{End, Job};
+use crate::storage::to_changes;
 use crate::{SourceBatch, SourceConnector, SourceTask};
 
 /// The pause after an empty poll.
-const POLL_PAUSE: Duration = Duration::from_millis(10);
+pub(super) const POLL_PAUSE: Duration = Duration::from_millis(10);
 /// The least time between two commits, however small the transactions are.
 const COMMIT_PAUSE: Duration = Duration::from_millis(10);
 
@@ -24,11 +28,11 @@ struct Source<'a> {
     driver: SourceDriver<Clients<'a, SourceProducer>>,
 }
 
-pub(super) async fn run(job: &Job<'_>, connector: &dyn SourceConnector) -> Result<()> {
+pub(super) async fn run(job: &Job<'_>, connector: &dyn SourceConnector) -> Result<End> {
     let control = job.control;
     let starting = control.unless_stopped(Source::start(job, connector));
     let Some((source, mut task)) = starting.await.transpose()? else {
-        return Ok(());
+        return Ok(End::Stopped);
     };
     job.report_running();
 
@@ -48,7 +52,7 @@ pub(super) async fn run(job: &Job<'_>, connector: &dyn SourceConnector) -> Resul
     // Also after a failure, so that a restart repeats as little as it can.
     let finished = control.unless_abandoned(source.finish(&mut *task)).await;
     let stopped = control.unless_abandoned(task.stop()).await;
-    worked.and(finished).and(stopped)
+    End::of(worked.and(finished).and(stopped), &source.driver.handle)
 }
 
 impl<'a> Source<'a> {
@@ -57,7 +61,9 @@ impl<'a> Source<'a> {
         connector: &dyn SourceConnector,
     ) -> Result<(Self, Box<dyn SourceTask>)> {
         let open_clients = async |skips_refused| {
-            Clients::open(job, SourceProducer::new(job, skips_refused)?).await
+            let rules = SourceProducer::rules(job)?.with_refused_skipped(skips_refused);
+            let producer = Producer::new(&job.client(Client::Producer)?, rules)?;
+            Clients::open(job, SourceProducer::new(job, producer)?).await
         };
         let (settings, label) = (&job.definition.settings, &job.control.label);
         let driver = SourceDriver::new(settings, job.handle(), label, open_clients).await?;
@@ -121,8 +127,11 @@ impl<'a> Source<'a> {
         if offsets.is_empty() {
             return Ok(());
         }
-        let changes = offsets.clone().into_iter().map(|(it, at)| (it, Some(at)));
-        let writing = (host.offsets).write(self.job.definition.name(), changes.collect());
+        let writing = self
+            .job
+            .connector
+            .offsets()?
+            .write(to_changes(offsets.clone()));
         let too_slow = |_| Err(Error::unavailable("`offset.flush.timeout.ms` has passed"));
         let written = timeout(host.config.flush_timeout(), writing).await;
         match written.unwrap_or_else(too_slow) {
@@ -139,9 +148,7 @@ impl<'a> Source<'a> {
 
     /// After a stop or a failure, commits what Kafka still acknowledges.
     async fn finish(&self, task: &mut dyn SourceTask) -> Result<()> {
-        let config = &self.job.host.config;
-        // Half of the time to stop is left for the commit.
-        let time_limit = config.flush_timeout().min(config.shutdown_timeout() / 2);
+        let time_limit = self.job.time_to_finish();
         let flushing = async {
             let flushed = self.driver.flush().await;
             // A refusal says better than the flush why the producer has failed.

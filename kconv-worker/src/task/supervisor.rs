@@ -5,20 +5,23 @@ use std::sync::{Arc, Mutex};
 
 use kconv::text::Quoted;
 use kconv::{Params, Result};
-use kconv_connector::host::Counters;
+use kconv_connector::host::{Counters, Kind};
 use tokio::sync::watch;
 
 use super::activity::ActiveTopics;
 use super::connector::{ConnectorCalls, TaskConfigs};
 use super::control::{State, Thread};
-use super::job::Job;
+use super::job::{Job, Ownership};
 use super::open_files::OpenFiles;
 use crate::config::Worker;
 use crate::config::WorkerConfig;
 use crate::config::access::Trust;
+use crate::config::clients::ClientSettings;
 use crate::config::definition::Definition;
-use crate::lock;
-use crate::storage::{OffsetStore, TaskId};
+use crate::config::offsets_topic::OffsetsTopic;
+use crate::config::settings::CLASS;
+use crate::storage::{ConnectorOffsets, OffsetStore, TaskId};
+use crate::{ConnectorPlugin, lock};
 
 /// Runs what it is told to, and decides nothing: a connector only plans, and whoever owns the
 /// supervisor starts the planned tasks, here or elsewhere.
@@ -35,7 +38,7 @@ pub(crate) struct Supervisor {
 pub(crate) struct Host {
     pub(crate) catalog: Worker,
     pub(crate) config: Arc<WorkerConfig>,
-    pub(crate) offsets: Arc<dyn OffsetStore>,
+    offsets: Arc<dyn OffsetStore>,
     pub(crate) topics: ActiveTopics,
     open_files: OpenFiles,
     changes: watch::Sender<()>,
@@ -47,8 +50,35 @@ impl Host {
         Definition::new(&self.catalog, &self.config, params, trust)
     }
 
-    pub(crate) fn connector(&self, definition: Arc<Definition>) -> ConnectorCalls {
-        ConnectorCalls::new(definition, Some(Arc::clone(&self.offsets)))
+    pub(crate) fn connector(&self, definition: Arc<Definition>) -> Result<ConnectorCalls> {
+        let offsets = match definition.plugin.kind() {
+            Kind::Source => self.offsets(definition.name(), &ClientSettings::of(&definition))?,
+            Kind::Sink => ConnectorOffsets::new(definition.name(), Arc::clone(&self.offsets), None),
+        };
+        Ok(ConnectorCalls::new(definition, Some(Arc::new(offsets))))
+    }
+
+    /// A source's offsets. No connection is made until they are used.
+    pub(crate) fn offsets(
+        &self,
+        name: &str,
+        source: &ClientSettings<'_>,
+    ) -> Result<ConnectorOffsets> {
+        let topic = OffsetsTopic::new(source)?;
+        Ok(ConnectorOffsets::new(
+            name,
+            Arc::clone(&self.offsets),
+            topic,
+        ))
+    }
+
+    /// `None` for a class that this worker lacks, as Java's cluster may have left behind.
+    pub(crate) fn kind_of(&self, params: &Params) -> Option<Kind> {
+        let class = params.get(CLASS.name())?.trim();
+        self.catalog
+            .connector(class)
+            .ok()
+            .map(ConnectorPlugin::kind)
     }
 }
 
@@ -94,7 +124,7 @@ impl Supervisor {
             is_paused,
             &self.host.changes,
             move |control| {
-                let connector = host.connector(Arc::new(host.define(&params, trust)?));
+                let connector = host.connector(Arc::new(host.define(&params, trust)?))?;
                 let planning = connector.keep_planning(&params, &planned, control);
                 control
                     .block_on(control.unless_stopped(planning))
@@ -111,7 +141,14 @@ impl Supervisor {
             .and_then(|(_, plan)| lock(plan).clone())
     }
 
-    pub(crate) fn start_task(&self, id: TaskId, params: Params, trust: Trust, is_paused: bool) {
+    pub(crate) fn start_task(
+        &self,
+        id: TaskId,
+        params: Params,
+        trust: Trust,
+        is_paused: bool,
+        ownership: Arc<dyn Ownership>,
+    ) {
         let (host, counters) = (Arc::clone(&self.host), Arc::new(Counters::default()));
         let (task, counted) = (id.task, Arc::clone(&counters));
         let label = format!("task {task} of {}", Quoted(&id.connector));
@@ -125,7 +162,9 @@ impl Supervisor {
             let definition = Arc::new(host.define(&params, trust)?);
             Job {
                 host: &host,
+                connector: host.connector(Arc::clone(&definition))?,
                 definition,
+                ownership: &*ownership,
                 task,
                 counters: &counted,
                 control,

@@ -212,12 +212,15 @@ impl FileSourceTask {
                     let last = records.pop();
                     let last = last.unwrap_or_else(|| SourceRecord::offset_only(partition, offset));
                     records.push(last.ending_transaction());
+                    // Under exactly-once the mark alone ends no interval.
+                    self.cx.request_commit();
                 }
                 records
             }
             // Likewise for a file that is yet to come, and may be rotated unseen.
             (Input::Missing { was_reported: true }, Some(partition)) if self.start.is_none() => {
                 let offset = self.start.insert(offset::before_any_file(self.started));
+                self.cx.request_commit();
                 vec![SourceRecord::offset_only(partition, offset.clone()).ending_transaction()]
             }
             (Input::Stream(_, lines), partition) => {

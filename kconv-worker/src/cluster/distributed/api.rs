@@ -75,6 +75,11 @@ impl Cluster for Distributed {
         }
         Ok(is_made)
     }
+
+    async fn fence_stopped(&self, _: &str, _: &Connector) -> Result<()> {
+        // The leader reports a stop only once it has fenced the tasks.
+        Ok(())
+    }
 }
 
 /// A report counts only if it is about the current settings, and from a worker that lives.

@@ -123,7 +123,10 @@ fn reassignment(worker: &Distributed, configs: &Configs) -> Option<Vec<Record>> 
             task,
         })
     });
-    let (tasks, being_planned): (_, Vec<_>) = planned.partition(|id| configs.is_runnable(id));
+    let may_run = |id: &TaskId| {
+        configs.is_runnable(id) && worker.due_fencing(configs, &id.connector).is_none()
+    };
+    let (tasks, being_planned): (_, Vec<_>) = planned.partition(may_run);
     let balance = Balance {
         workers: statuses.workers.keys().collect(),
         tasks,

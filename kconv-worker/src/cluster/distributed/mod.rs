@@ -7,9 +7,12 @@
 //! - a worker runs tasks only while the status topic acknowledges its heartbeats ([`session`]);
 //! - a task is given to a worker only after all that live have confirmed the assignment in which
 //!   nobody has it ([`assignment`], [`runner`]).
+//!
+//! Under exactly-once, [`fencing`] also stops the task of a worker that was only frozen.
 
 mod api;
 mod assignment;
+mod fencing;
 mod leader;
 mod reporter;
 mod runner;
@@ -47,7 +50,7 @@ pub(crate) struct Distributed {
     config: DistributedConfig,
     /// `HOST:PORT`.
     worker_id: String,
-    configs: Log<Configs>,
+    configs: Arc<Log<Configs>>,
     statuses: Log<Statuses>,
     offsets: Arc<Log<Offsets>>,
     writer: Writer,
@@ -73,9 +76,9 @@ impl Distributed {
     ) -> Result<Self> {
         let clients = Arc::new(LogClients::new(&config.producer, &config.consumer)?);
         let (configs, statuses, offsets) = tokio::try_join!(
-            topics::open(&config, &config.configs, &clients),
-            topics::open(&config, &config.statuses, &clients),
-            topics::open(&config, &config.offsets, &clients),
+            topics::open(&config.admin, &config.configs, &clients),
+            topics::open(&config.admin, &config.statuses, &clients),
+            topics::open(&config.admin, &config.offsets, &clients),
         )?;
         let offsets = Arc::new(offsets);
         Ok(Self {
@@ -85,7 +88,7 @@ impl Distributed {
             is_leader: AtomicBool::new(false),
             config,
             worker_id,
-            configs,
+            configs: Arc::new(configs),
             statuses,
             offsets,
         })

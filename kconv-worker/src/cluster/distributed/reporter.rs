@@ -7,7 +7,7 @@ use tokio::time::sleep;
 
 use super::runner::states;
 use super::session::Session;
-use super::{CHECK_INTERVAL, FAILURE_DELAY};
+use super::{CHECK_INTERVAL, Distributed, FAILURE_DELAY};
 use crate::cluster::status_of;
 use crate::storage::topics::{Configs, Record, Report, Statuses, Subject, topic_record};
 use crate::storage::{Status, Target};
@@ -30,7 +30,7 @@ pub(super) async fn report(session: &Session<'_>) -> Infallible {
                 &mut listed,
             ));
             if session.election.is_leader() {
-                records.extend(of_stopped(&worker.worker_id, &configs, &statuses));
+                records.extend(of_stopped(worker, &configs, &statuses));
                 records.extend(of_deleted(&configs, &statuses));
             }
             records
@@ -70,14 +70,16 @@ fn of_units(session: &Session<'_>, statuses: &Statuses) -> Vec<Record> {
 }
 
 /// Offsets may be altered once this is written, so it waits until no task can be left.
-fn of_stopped(worker_id: &str, configs: &Configs, statuses: &Statuses) -> Vec<Record> {
+fn of_stopped(worker: &Distributed, configs: &Configs, statuses: &Statuses) -> Vec<Record> {
     let reports = configs.connectors().filter_map(|(name, stored)| {
         let is_over = stored.target() == Target::Stopped
             && configs.assignment.keys().all(|id| id.connector != *name)
-            && statuses.all_have_applied(configs.assigned_at);
+            && statuses.all_have_applied(configs.assigned_at)
+            && (!worker.supervisor.host.config.fences_tasks() || stored.tasks.is_empty())
+            && worker.due_fencing(configs, name).is_none();
         let generation = stored.targeted_at.filter(|_| is_over)?;
         let report = Report {
-            status: Status::stopped(worker_id),
+            status: Status::stopped(&worker.worker_id),
             generation,
         };
         if_new(statuses, &Subject::Connector(name.clone()), &report)

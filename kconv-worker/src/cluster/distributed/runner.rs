@@ -1,12 +1,13 @@
 //! Makes what runs here match the config topic: the assigned tasks, and on the leader the connectors.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use kconv::Params;
 use tokio::sync::watch;
 
 use super::Phase;
+use super::fencing::Assigned;
 use super::session::Session;
 use crate::config::access::Trust;
 use crate::lock;
@@ -62,7 +63,7 @@ impl Runner {
                 seen = desired.last;
                 // The lease may have expired while tasks were stopping.
                 if is_leased() {
-                    self.start_missing(&worker.supervisor, desired);
+                    self.start_missing(session, desired);
                 }
             }
             tokio::select! {
@@ -101,7 +102,8 @@ impl Runner {
         tokio::join!(tasks, connectors);
     }
 
-    fn start_missing(&self, supervisor: &Supervisor, desired: Desired) {
+    fn start_missing(&self, session: &Session<'_>, desired: Desired) {
+        let supervisor = &session.worker.supervisor;
         let mut pauses = BTreeMap::new();
         for (
             subject,
@@ -121,7 +123,16 @@ impl Runner {
                 continue;
             }
             match subject {
-                Subject::Task(id) => supervisor.start_task(id, params, Trust::Remote, is_paused),
+                Subject::Task(id) => {
+                    let assigned = Arc::new(Assigned {
+                        configs: Arc::clone(&session.worker.configs),
+                        id: id.clone(),
+                        session: session.id.clone(),
+                        generation,
+                        lease: session.lease.subscribe(),
+                    });
+                    supervisor.start_task(id, params, Trust::Remote, is_paused, assigned);
+                }
                 Subject::Connector(name) => {
                     supervisor.start_connector(&name, params, Trust::Remote, is_paused);
                 }

@@ -4,10 +4,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use kconv::{ErrorKind, Result};
 use kconv_kafka::Election;
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::runner::Runner;
-use super::{CHECK_INTERVAL, Distributed, LEAVE_TIMEOUT, Phase, leader, reporter};
+use super::{CHECK_INTERVAL, Distributed, LEAVE_TIMEOUT, Phase, fencing, leader, reporter};
 use crate::storage::topics::Heartbeat;
 use crate::storage::topics::retry_outages;
 
@@ -17,6 +18,8 @@ pub(super) struct Session<'a> {
     pub(super) id: String,
     pub(super) election: Election,
     pub(super) runner: Runner,
+    /// When the lease ends, for tasks to see.
+    pub(super) lease: watch::Sender<Instant>,
     has_written: AtomicBool,
 }
 
@@ -33,6 +36,7 @@ impl<'a> Session<'a> {
             id: format!("{}-{:016x}", worker.worker_id, fastrand::u64(..)),
             election: Election::join(&worker.config.election(), &worker.config.configs.name)?,
             runner: Runner::default(),
+            lease: watch::Sender::new(Instant::now()),
             has_written: AtomicBool::new(false),
             worker,
         })
@@ -85,11 +89,13 @@ impl<'a> Session<'a> {
         let Some(lease) = self.send_heartbeat().await? else {
             return Ok(());
         };
+        self.lease.send_replace(lease);
         tracing::info!("the worker {worker_id} has joined its group");
         self.worker.phase.send_replace(Phase::Leased);
         tokio::select! {
-            expired = self.renew_lease(lease) => expired?,
+            expired = self.renew_lease() => expired?,
             never = leader::lead(self) => match never {},
+            never = fencing::fence(self) => match never {},
             never = reporter::report(self) => match never {},
         }
         tracing::warn!(
@@ -99,11 +105,12 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    async fn renew_lease(&self, mut lease: Instant) -> Result<()> {
+    async fn renew_lease(&self) -> Result<()> {
         let mut applied = self.runner.applied();
         // The runner may have been quicker.
         applied.mark_changed();
         loop {
+            let lease = *self.lease.borrow();
             let renewing = async {
                 let _ = timeout(self.worker.config.heartbeat, applied.changed()).await;
                 self.send_heartbeat().await
@@ -111,7 +118,9 @@ impl<'a> Session<'a> {
             match timeout_at(lease, renewing).await {
                 // A process that was suspended wakes with the answer ready and the lease long over,
                 // so the clock is asked again.
-                Ok(renewed) if Instant::now() < lease => lease = renewed?.unwrap_or(lease),
+                Ok(renewed) if Instant::now() < lease => {
+                    self.lease.send_replace(renewed?.unwrap_or(lease));
+                }
                 _ => return Ok(()),
             }
         }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use kconv::{Params, Result, async_trait};
 
-use super::{Entry, Standalone};
+use super::{Entry, Standalone, fencing};
 use crate::cluster::status_of;
 use crate::cluster::{Cluster, Connector, Task};
 use crate::config::access::Trust;
+use crate::config::clients::ClientSettings;
 use crate::storage::{Change, Status, Target, TaskId};
 use crate::task::{State, Supervisor};
 
@@ -36,6 +37,7 @@ impl Cluster for Standalone {
                 trust,
                 target,
                 tasks,
+                ..
             },
         ): (String, Entry)| {
             let tasks = (0..).zip(tasks).map(|(task, params)| {
@@ -91,5 +93,14 @@ impl Cluster for Standalone {
             (Change::ResetTopics, _) => self.supervisor.host.topics.reset(name),
         }
         Ok(true)
+    }
+
+    async fn fence_stopped(&self, name: &str, connector: &Connector) -> Result<()> {
+        if self.offsets.task_count(name) == 0 {
+            return Ok(());
+        }
+        let worker = &self.supervisor.host.config;
+        let source = ClientSettings::given(worker, &connector.params, connector.trust)?;
+        fencing::replace_tasks(&self.offsets, name, &source, 0).await
     }
 }

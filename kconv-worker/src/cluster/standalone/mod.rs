@@ -1,6 +1,7 @@
 //! One worker that runs all its connectors and their tasks itself.
 
 mod api;
+mod fencing;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
 use tokio::sync::Mutex;
 
+use self::fencing::PlanOwnership;
 use crate::config::Worker;
 use crate::config::WorkerConfig;
 use crate::config::access::Trust;
@@ -17,18 +19,20 @@ use crate::storage::{OffsetFile, Target, TaskId};
 use crate::task::Supervisor;
 
 /// A connector as it was given, and the tasks that were started for it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Entry {
     pub(crate) params: Params,
     pub(crate) trust: Trust,
     pub(crate) target: Target,
     pub(crate) tasks: Vec<Params>,
+    ownership: Arc<PlanOwnership>,
 }
 
 /// Keeps the connectors in memory and their offsets in a file. Changes take turns, and one that is
 /// cancelled may be left half done. Those for an unknown connector do nothing.
 pub(crate) struct Standalone {
     pub(crate) supervisor: Supervisor,
+    offsets: Arc<OffsetFile>,
     entries: Mutex<BTreeMap<String, Entry>>,
 }
 
@@ -42,7 +46,8 @@ impl Standalone {
         };
         let offsets = Arc::new(OffsetFile::open(path.as_ref())?);
         Ok(Self {
-            supervisor: Supervisor::new(catalog, config, offsets),
+            supervisor: Supervisor::new(catalog, config, offsets.clone()),
+            offsets,
             entries: Mutex::default(),
         })
     }
@@ -82,6 +87,7 @@ impl Standalone {
             trust,
             target,
             tasks: Vec::new(),
+            ownership: PlanOwnership::new(&self.offsets, 0),
         };
         self.start_connector(name, &entry);
         entries.insert(name.to_owned(), entry);
@@ -152,6 +158,7 @@ impl Standalone {
             {
                 // All stop before any starts, since the new plan may share the work out otherwise.
                 self.supervisor.stop_tasks(|id| id.connector == *name).await;
+                entry.ownership = PlanOwnership::new(&self.offsets, plan.len());
                 entry.tasks = plan;
                 self.start_tasks(name, entry, |_| true);
             }
@@ -180,6 +187,7 @@ impl Standalone {
                 params.clone(),
                 entry.trust,
                 entry.target == Target::Paused,
+                entry.ownership.clone(),
             );
         }
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use kconv::{Setting, Settings};
 
-use kconv_connector::host::{DEAD_LETTER_HEADERS, Kind};
+use kconv_connector::host::{BOUNDARY, BOUNDARY_INTERVAL, DEAD_LETTER_HEADERS, EXACTLY_ONCE, Kind};
 pub(crate) use kconv_connector::host::{DEAD_LETTER_TOPIC, MAX_TASKS, NAME, TOPICS, TOPICS_REGEX};
 
 const fn millis(name: &'static str, doc: &'static str) -> Setting {
@@ -70,6 +70,12 @@ pub(crate) const ALLOWED_PATHS: Setting = Setting::list(
     "file.connectors.allowed.paths",
     "The folders whose files a connector that came over REST may use.",
 );
+pub(crate) const EXACTLY_ONCE_SUPPORT: Setting = Setting::choice(
+    "exactly.once.source.support",
+    &["disabled", "preparing", "enabled"],
+    "Whether all sources, and `TopicCopy`, write in transactions. `preparing` is the first step of a rolling upgrade.",
+)
+.with_default("disabled");
 pub(crate) const PLUGIN_PATH: Setting =
     Setting::list("plugin.path", "Java's plugins cannot be loaded.").ignored();
 
@@ -91,12 +97,7 @@ const WORKER: &[Setting] = &[
     TOPIC_CREATION,
     ALLOWED_PATHS,
     PLUGIN_PATH,
-    Setting::text(
-        "exactly.once.source.support",
-        "Delivery is at least once; leave this unset.",
-    )
-    .with_default("disabled")
-    .refused(),
+    EXACTLY_ONCE_SUPPORT,
 ];
 
 pub(crate) const CLASS: Setting = Setting::text(
@@ -131,22 +132,18 @@ pub(crate) const CREATION: Setting = Setting::text(
     "For `default` and each group: `partitions`, `replication.factor`, `include`, `exclude` and a topic's settings.",
 );
 
-pub(crate) const EXACTLY_ONCE: Setting = Setting::choice(
-    "exactly.once.support",
-    &["requested", "required"],
-    "Delivery is at least once, so `required` is refused. The error says whether the connector itself supports it.",
-)
-.with_default("requested");
+pub(crate) const OFFSETS_TOPIC: Setting = Setting::text(
+    "offsets.storage.topic",
+    "A topic for this connector's offsets; unset, they are kept with the worker's.",
+);
 
 const SOURCE: &[Setting] = &[
     CREATION_GROUPS,
     CREATION,
     EXACTLY_ONCE,
-    Setting::text(
-        "offsets.storage.topic",
-        "Offsets are kept with the worker's; leave this unset.",
-    )
-    .refused(),
+    BOUNDARY,
+    BOUNDARY_INTERVAL,
+    OFFSETS_TOPIC,
 ];
 
 /// Each table with its heading in the manual.

@@ -7,6 +7,7 @@ use kconv_kafka::LogState;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::task_counts::{self, TaskCounts};
 use super::{Entry, Record, VERSION, json_record, parse_task, tombstone};
 use crate::storage::{Assignment, Change, Restart, Target, TaskId};
 
@@ -26,6 +27,7 @@ pub(crate) struct Configs {
     /// For each name, the tasks whose records have no tombstone. These hold the connector's secrets,
     /// and Java leaves them behind.
     task_records: BTreeMap<String, BTreeSet<u32>>,
+    pub(super) task_counts: TaskCounts,
     pub(crate) assignment: Assignment,
     pub(crate) assigned_at: Option<i64>,
     pub(crate) last: Option<i64>,
@@ -197,7 +199,10 @@ impl LogState for Configs {
         if let Some(name) = key.strip_prefix(CONNECTOR) {
             match entry.value::<Properties>()? {
                 Some(properties) => self.named(name).configure(properties.into(), now),
-                None => drop(self.named.remove(name)),
+                None => {
+                    let deleted = self.named.remove(name).unwrap_or_default();
+                    self.task_counts.keep_settings(name, deleted.params);
+                }
             }
         } else if let Some(id) = key.strip_prefix(TASK) {
             let id = parse_task(id)?;
@@ -235,6 +240,8 @@ impl LogState for Configs {
             if let Some(stored) = order.and(self.named.get_mut(&id.connector)) {
                 stored.restart_task.insert(id.task, entry.offset);
             }
+        } else if let Some(name) = key.strip_prefix(task_counts::KEY) {
+            self.task_counts.apply(name, &entry)?;
         } else if key == ASSIGNMENT {
             self.assignment = entry
                 .own_value::<Assigned>()?

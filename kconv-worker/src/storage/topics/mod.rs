@@ -5,6 +5,7 @@ mod configs;
 mod offsets;
 mod open;
 mod statuses;
+mod task_counts;
 
 use crate::storage::TaskId;
 use kconv::{Error, Message, Result};
@@ -17,6 +18,7 @@ pub(crate) use self::configs::{Configs, RestartRequests, StoredConnector};
 pub(crate) use self::offsets::Offsets;
 pub(crate) use self::open::{open, retry_outages};
 pub(crate) use self::statuses::{Heartbeat, Report, Statuses, Subject, topic_record};
+pub(crate) use self::task_counts::Fencing;
 
 const VERSION: u64 = 1;
 

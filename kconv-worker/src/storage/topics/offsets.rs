@@ -30,7 +30,7 @@ impl Offsets {
         latest.collect()
     }
 
-    fn records(&self, connector: &str, changes: Vec<OffsetChange>) -> Vec<Record> {
+    pub(crate) fn records(&self, connector: &str, changes: Vec<OffsetChange>) -> Vec<Record> {
         let known = self.by_connector.get(connector);
         let records = changes.into_iter().flat_map(|(partition, offset)| {
             let keys = match known.and_then(|known| known.get(&partition)) {
@@ -72,5 +72,9 @@ impl OffsetStore for Log<Offsets> {
     async fn write(&self, connector: &str, changes: Vec<OffsetChange>) -> Result<()> {
         let records = self.contents().records(connector, changes);
         self.append(&records).await
+    }
+
+    fn as_topic(&self) -> Option<&Self> {
+        Some(self)
     }
 }

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use kconv::retry::RetryPolicy;
 use kconv::text::Quoted;
-use kconv::{Error, ErrorKind, Result};
+use kconv::{Error, ErrorKind, Params, Result};
 use kconv_kafka::{Admin, Log, LogClients, LogState};
 
-use crate::config::distributed::{DistributedConfig, Topic};
+use crate::config::distributed::Topic;
 
 /// The delay is short and constant, since a worker that waits here runs no task.
 const RETRY: RetryPolicy = RetryPolicy::new(Duration::from_millis(500), Duration::from_millis(500));
@@ -17,7 +17,7 @@ const WARNING_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Creates the topic if it is missing, checks it, and starts to read it.
 pub(crate) async fn open<C: LogState>(
-    config: &DistributedConfig,
+    admin: &Params,
     topic: &Topic,
     clients: &Arc<LogClients>,
 ) -> Result<Log<C>> {
@@ -26,7 +26,7 @@ pub(crate) async fn open<C: LogState>(
         creation,
         is_ordered,
     } = topic;
-    let admin = Admin::new(&config.admin)?;
+    let admin = Admin::new(admin)?;
     retry_outages(|| admin.ensure_topic(name, creation)).await?;
     let log = retry_outages(|| Log::open(clients, name)).await?;
     let partitions = log.partitions();
