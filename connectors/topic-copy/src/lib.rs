@@ -17,6 +17,10 @@
 //! # Ok::<(), kconv::Error>(())
 //! ```
 //!
+//! On a worker with `exactly.once.source.support=enabled`, a copy within one
+//! cluster is exactly once: the offsets of its consumer group are committed in
+//! the transaction that holds the records.
+//!
 //! Without the feature `kafka` it checks settings, and starts no task.
 
 #[cfg(feature = "kafka")]
@@ -33,6 +37,7 @@ use kconv_connector::{
 pub const CLASS: &str = "kconv.TopicCopyConnector";
 
 const PLACEHOLDER: &str = "${topic}";
+const NOT_ENABLED: &str = "the worker does not have `exactly.once.source.support=enabled`";
 
 const TOPIC: Setting = Setting::text(
     "target.topic",
@@ -49,11 +54,18 @@ const SERVERS: Setting = Setting::list(
     "target.bootstrap.servers",
     "The cluster to write to; unset, the worker's.",
 );
+const EXACTLY_ONCE: Setting = Setting::choice(
+    "exactly.once.support",
+    &["requested", "required"],
+    "With `required`, it fails unless it can copy in transactions: within one cluster, on a worker that has them enabled.",
+)
+.with_default("requested");
 
 const SETTINGS: &[Setting] = &[
     TOPIC,
     PARTITION,
     SERVERS,
+    EXACTLY_ONCE,
     Setting::text(
         "target.producer.*",
         "The settings of the producer for that cluster.",
@@ -107,7 +119,7 @@ pub fn target_cluster(settings: &Settings) -> Result<Option<Params>> {
 impl SinkConnector for TopicCopy {
     #[cfg(feature = "kafka")]
     async fn start(&self, cx: &TaskContext) -> Result<Box<dyn SinkTask>> {
-        let task = task::CopyTask::start(self.clone(), cx.connector_context());
+        let task = task::CopyTask::start(self.clone(), cx);
         Ok(Box::new(task.await?))
     }
 
@@ -131,6 +143,10 @@ impl SinkConnector for TopicCopy {
                 self.encoder(cx).err(),
                 self.check_topics().err(),
                 target.err(),
+                cx.transactional_id()
+                    .is_none()
+                    .then(|| self.allow_repeats(NOT_ENABLED).err())
+                    .flatten(),
             ]
             .into_iter()
             .flatten(),
@@ -139,6 +155,14 @@ impl SinkConnector for TopicCopy {
 }
 
 impl TopicCopy {
+    /// Fails if exactly-once is required. `reason` says why it is not to be had.
+    fn allow_repeats(&self, reason: &str) -> Result<()> {
+        match self.settings.choice(&EXACTLY_ONCE) {
+            "required" => Err(self.settings.invalid(&EXACTLY_ONCE, reason)),
+            _ => Ok(()),
+        }
+    }
+
     fn check_topics(&self) -> Result<()> {
         let settings = &self.settings;
         check_topic_setting(&self.target_of("topic"), settings, &TOPIC)?;

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
+use kconv::text::Quoted;
 use kconv::{
     Encoder, Error, ErrorKind, Loss, MessageBuffer, Params, Record, Result, Text, async_trait,
 };
 use kconv_connector::{
-    ClientRole, ConnectorContext, Rejecter, SinkBatch, SinkTask, TopicSelection,
+    ClientRole, Rejecter, SinkBatch, SinkCommit, SinkTask, TaskContext, TopicSelection,
 };
 use kconv_kafka::settings::{self, Client};
-use kconv_kafka::{Admin, Producer, SendRules};
+use kconv_kafka::{Admin, GroupCommit, Producer, SendRules};
 
 use crate::{PARTITION, TopicCopy, target_cluster};
 
@@ -24,9 +25,11 @@ type Origin = Option<(Rejecter, usize)>;
 
 pub(crate) struct CopyTask {
     connector: TopicCopy,
+    cx: TaskContext,
     encoder: Encoder,
     messages: MessageBuffer,
     producer: Producer<Origin>,
+    is_transactional: bool,
     keeps_partitions: bool,
     /// The topics that are read, if they are on the cluster that is written.
     read: Option<TopicSelection>,
@@ -45,9 +48,18 @@ async fn cluster_id(client: &Params) -> Result<String> {
     admin.cluster_id(CONNECT_TIMEOUT).await
 }
 
+fn obstacle_to_transactions(reading: &Params, is_one_cluster: bool) -> Option<&'static str> {
+    // Such a consumer also starts from offsets that an open transaction is about to replace.
+    let isolation = reading.get("isolation.level").unwrap_or_default().trim();
+    if isolation.eq_ignore_ascii_case("read_uncommitted") {
+        return Some("its consumer has `isolation.level=read_uncommitted`");
+    }
+    (!is_one_cluster).then_some("a transaction cannot reach from one cluster to another")
+}
+
 impl CopyTask {
-    pub(crate) async fn start(connector: TopicCopy, cx: &ConnectorContext) -> Result<Self> {
-        let settings = &connector.settings;
+    pub(crate) async fn start(connector: TopicCopy, task: &TaskContext) -> Result<Self> {
+        let (settings, cx) = (&connector.settings, task.connector_context());
         let reading = cx.client_settings(ClientRole::Consumer)?;
         let writing = match target_cluster(settings)? {
             Some(params) => params,
@@ -63,11 +75,24 @@ impl CopyTask {
             .with_allowed_loss(losses.allowed_loss());
         // Two lists of servers may well name one cluster.
         let is_one_cluster = cluster_id(&reading).await? == cluster_id(&writing).await?;
+        let mut id = cx.transactional_id();
+        if let Some(reason) = obstacle_to_transactions(&reading, is_one_cluster) {
+            connector.allow_repeats(reason)?;
+            if id.take().is_some() {
+                tracing::warn!("{} copies at least once: {reason}", Quoted(cx.name()));
+            }
+        }
+        let producer = match &id {
+            Some(id) => Producer::transactional(&writing, id, rules).await?,
+            None => Producer::new(&writing, rules)?,
+        };
         Ok(Self {
+            cx: task.clone(),
+            is_transactional: id.is_some(),
             read: Some(TopicSelection::new(settings)?).filter(|_| is_one_cluster),
             encoder,
             messages: MessageBuffer::new(),
-            producer: Producer::new(&writing, rules)?,
+            producer,
             keeps_partitions: settings.choice(&PARTITION) == "same",
             route: Default::default(),
             written: String::new(),
@@ -146,6 +171,28 @@ impl SinkTask for CopyTask {
     async fn flush(&mut self) -> Result<()> {
         self.producer.flush().await?;
         self.reject_refused()
+    }
+
+    fn is_transactional(&self) -> bool {
+        self.is_transactional
+    }
+
+    async fn commit_transaction(&mut self, commit: &SinkCommit) -> Result<()> {
+        // The test bench has no consumer group.
+        if let Some(offsets) = commit.for_client::<GroupCommit>() {
+            self.producer.send_offsets(offsets).await?;
+        }
+        self.producer.commit_transaction().await
+    }
+
+    async fn stop(&mut self) -> Result<()> {
+        if !self.is_transactional {
+            return Ok(());
+        }
+        if self.producer.has_lost_transaction() {
+            self.cx.restart_on_failure();
+        }
+        self.producer.abort_transaction().await
     }
 }
 
