@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
-use kconv_connector::host::{Connector, DEAD_LETTER_HEADERS, Kind};
+use kconv_connector::host::{Connector, DEAD_LETTER_HEADERS, EXACTLY_ONCE, Kind};
 use tokio::sync::{oneshot, watch};
 
 pub use self::output::CaptureOutput;
@@ -104,6 +104,10 @@ impl Capture {
         let definition = define(&catalog, connector)?;
         if definition.plugin.kind() != Kind::Source {
             return Err(not_a_source(&definition));
+        }
+        if definition.settings.choice(&EXACTLY_ONCE) == "required" {
+            let problem = "a capture has no transactions, and delivers at least once";
+            return Err(definition.settings.invalid(&EXACTLY_ONCE, problem));
         }
         let offsets = OffsetFile::open(offset_file.as_ref())?;
         // A file that cannot be written must show before the source is touched.

@@ -1,5 +1,6 @@
 //! Where offsets, connectors' settings and statuses are kept: in a file, or in three topics.
 
+#[cfg(feature = "kafka")]
 mod connector_offsets;
 mod java_offset_file;
 mod offset_file;
@@ -9,8 +10,8 @@ mod state;
 pub(crate) mod topics;
 
 use kconv::{Error, Result, async_trait};
-use kconv_kafka::Log;
 
+#[cfg(feature = "kafka")]
 pub(crate) use self::connector_offsets::ConnectorOffsets;
 pub(crate) use self::offset_file::OffsetFile;
 #[cfg(feature = "kafka")]
@@ -30,7 +31,8 @@ pub(crate) trait OffsetStore: Send + Sync {
     async fn write(&self, connector: &str, changes: Vec<OffsetChange>) -> Result<()>;
 
     /// `None` for a file, which cannot join a transaction.
-    fn as_topic(&self) -> Option<&Log<topics::Offsets>> {
+    #[cfg(feature = "kafka")]
+    fn as_topic(&self) -> Option<&kconv_kafka::Log<topics::Offsets>> {
         None
     }
 }

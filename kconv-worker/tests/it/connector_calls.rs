@@ -168,13 +168,3 @@ fn a_sink_may_refuse_offsets() {
     assert_eq!(cluster.committed("c", "in"), Some(100));
     running.stop();
 }
-
-#[test]
-fn validation_says_whether_a_source_supports_exactly_once() {
-    let source = "name=a | connector.class=FileStreamSource | topic=t";
-    for (file, answer) in [("in.txt", "supports it"), ("", "does not support it")] {
-        let settings = format!("{source} | file={file} | exactly.once.support=required");
-        let (_, text) = faults(&params(&settings));
-        assert!(text.contains(&format!("the connector {answer}")), "{text}");
-    }
-}

@@ -8,6 +8,7 @@ use kconv_worker::{ConnectorPlugin, SourceConnector, SourceTask, TaskContext, Wo
 use crate::support::{Cluster, Events, block_on};
 
 const OURS: &[u8] = include_bytes!("../fixtures/offsets-v1.json");
+const COUNTED: &[u8] = include_bytes!("../fixtures/offsets-v1-task-counts.json");
 /// Written by Kafka 4.3.0's standalone worker, with the file sources `src` and `other`.
 const JAVA: &[u8] = include_bytes!("../fixtures/offsets-java.bin");
 
@@ -31,7 +32,7 @@ fn open(cluster: &Cluster, contents: &[u8]) -> Result<()> {
 
 #[test]
 fn both_formats_are_read_and_one_worker_has_the_file() {
-    for contents in [OURS, JAVA] {
+    for contents in [OURS, COUNTED, JAVA] {
         let (cluster, events) = (Cluster::new(&[]), Events::default());
         let telling = Telling(events.clone());
         let worker =

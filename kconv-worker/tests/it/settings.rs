@@ -66,15 +66,15 @@ fn each_fault_names_its_setting() {
         (SOURCE, "topic=", "topic", "must be set"),
         (
             SOURCE,
-            "exactly.once.support=required",
+            "file= | exactly.once.support=required",
             "exactly.once.support",
-            "at least once",
+            "does not support",
         ),
         (
             SOURCE,
-            "offsets.storage.topic=own",
-            "offsets.storage.topic",
-            "not implemented",
+            "transaction.boundary=connector",
+            "transaction.boundary",
+            "does not mark",
         ),
         (
             SOURCE,
@@ -91,9 +91,9 @@ fn each_fault_names_its_setting() {
         ),
         (
             "bootstrap.servers=b:1",
-            "exactly.once.source.support=enabled",
+            "exactly.once.source.support=yes",
             "exactly.once.source.support",
-            "at least once",
+            "preparing",
         ),
     ] {
         let (settings, text) = faults(&params(more).over(&params(base)));

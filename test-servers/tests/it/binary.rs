@@ -303,8 +303,18 @@ impl Worker {
         self.process.stderr()
     }
 
+    pub(crate) fn pid(&self) -> u32 {
+        self.process.child.id()
+    }
+
     pub(crate) fn signal(&self, name: &str) {
-        signal(self.process.child.id(), name);
+        signal(self.pid(), name);
+    }
+
+    /// Sends SIGKILL, and waits until it has ended.
+    pub(crate) fn kill(&mut self) {
+        let child = &mut self.process.child;
+        child.kill().and_then(|()| child.wait()).unwrap();
     }
 
     /// The worker must end cleanly.

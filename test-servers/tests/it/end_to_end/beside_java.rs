@@ -15,7 +15,12 @@ const KEYED_BY_LINE: &str = "\
     transforms.hoist.type=org.apache.kafka.connect.transforms.HoistField$Value | \
     transforms.key.type=org.apache.kafka.connect.transforms.ValueToKey";
 
-fn start_java(sandbox: &Sandbox, mode: Mode, file: &WorkerFile, connectors: &[&str]) -> JavaWorker {
+pub(super) fn start_java(
+    sandbox: &Sandbox,
+    mode: Mode,
+    file: &WorkerFile,
+    connectors: &[&str],
+) -> JavaWorker {
     let files = [&[file.name.as_str()], connectors].concat();
     let worker = JavaWorker::spawn(mode, Jvm::QuickStart, sandbox.folder(), &files);
     eventually(|| file.http.serves("/health"));

@@ -4,6 +4,7 @@
 mod apicurio;
 mod beside_java;
 mod cluster;
+mod exactly_once;
 mod examples;
 mod faults;
 mod mirror;

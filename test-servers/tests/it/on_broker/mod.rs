@@ -4,6 +4,7 @@ mod administration;
 mod own_connectors;
 mod reading;
 mod settings;
+mod transactions;
 mod worker;
 mod writing;
 
