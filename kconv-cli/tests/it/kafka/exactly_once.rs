@@ -19,16 +19,42 @@ fn a_connector_is_checked_against_its_workers_transactions() {
         ("", SOURCE, REQUIRED, "exactly.once.source.support"),
         ("", COPY, REQUIRED, "exactly.once.source.support"),
         (ENABLED, SOURCE, "", "a standalone worker needs it"),
-        (GROUP, SOURCE, "transaction.boundary=interval", "after 60000 ms"),
-        (GROUP, SOURCE, "transaction.boundary=connector", "does not mark"),
-        (GROUP, SOURCE, "producer.override.acks=1", "transactions need"),
-        (GROUP, SOURCE, "producer.override.transactional.id=x", "cannot be set"),
+        (
+            GROUP,
+            SOURCE,
+            "transaction.boundary=interval",
+            "after 60000 ms",
+        ),
+        (
+            GROUP,
+            SOURCE,
+            "transaction.boundary=connector",
+            "does not mark",
+        ),
+        (
+            GROUP,
+            SOURCE,
+            "producer.override.acks=1",
+            "transactions need",
+        ),
+        (
+            GROUP,
+            SOURCE,
+            "producer.override.transactional.id=x",
+            "cannot be set",
+        ),
         (GROUP, SOURCE, "offsets.storage.topic=t", "their own state"),
         (GROUP, SOURCE, "offsets.storage.topic=c", "their own state"),
     ] {
-        sandbox.write("worker", format!("bootstrap.servers=own.invalid:1\n{worker}"));
+        sandbox.write(
+            "worker",
+            format!("bootstrap.servers=own.invalid:1\n{worker}"),
+        );
         sandbox.write("connector", format!("{connector}\n{more}"));
-        let outcome = sandbox.command("check connector --worker worker").output().unwrap();
+        let outcome = sandbox
+            .command("check connector --worker worker")
+            .output()
+            .unwrap();
         let said = String::from_utf8_lossy(&outcome.stderr);
         let is_expected = outcome.status.success() == problem.is_empty() && said.contains(problem);
         assert!(is_expected, "{more}: {said}");
