@@ -10,7 +10,6 @@ use serde_json::json;
 
 use crate::http::serve;
 use crate::params;
-use crate::settings::faults;
 use crate::support::{Cluster, Events, eventually};
 
 const TABLE: Setting = Setting::text("table", "The table to read or write.");
