@@ -175,7 +175,7 @@ impl SinkCommit {
     /// generation, by which the broker refuses a task that has lost its
     /// partitions.
     ///
-    /// In the worker `T` is `kconv_kafka::GroupCommit`. The test bench has none.
+    /// In the worker `T` is `kconv_kafka::MemberOffsets`. The test bench has none.
     pub fn for_client<T: Any>(&self) -> Option<&T> {
         self.for_client.downcast_ref()
     }

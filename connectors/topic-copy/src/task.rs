@@ -10,7 +10,7 @@ use kconv_connector::{
     ClientRole, Rejecter, SinkBatch, SinkCommit, SinkTask, TaskContext, TopicSelection,
 };
 use kconv_kafka::settings::{self, Client};
-use kconv_kafka::{Admin, GroupCommit, Producer, SendRules};
+use kconv_kafka::{Admin, MemberOffsets, Producer, SendRules};
 
 use crate::{PARTITION, TopicCopy, target_cluster};
 
@@ -179,7 +179,7 @@ impl SinkTask for CopyTask {
 
     async fn commit_transaction(&mut self, commit: &SinkCommit) -> Result<()> {
         // The test bench has no consumer group.
-        if let Some(offsets) = commit.for_client::<GroupCommit>() {
+        if let Some(offsets) = commit.for_client::<MemberOffsets>() {
             self.producer.send_offsets(offsets).await?;
         }
         self.producer.commit_transaction().await

@@ -1,8 +1,8 @@
 //! A consumer that passes over no record unnoticed, and whose rebalances wait until its owner has flushed.
 
 mod consumed;
-mod member_offsets;
 mod keep_alive;
+mod member_offsets;
 mod offsets;
 mod positions;
 mod rebalance;
@@ -22,8 +22,8 @@ use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 
 pub use self::consumed::Consumed;
-pub use self::member_offsets::MemberOffsets;
 use self::keep_alive::KeepAlive;
+pub use self::member_offsets::MemberOffsets;
 pub use self::positions::Positions;
 use self::rebalance::{DeferRebalances, Rebalance};
 use self::topic_ids::TopicIds;

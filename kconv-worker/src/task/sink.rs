@@ -133,7 +133,7 @@ impl Sink<'_> {
 
     /// No later commit can make up for this one, since the records go with it.
     fn commit_in_transaction(&mut self, offsets: &Positions) -> Result<()> {
-        let for_client = self.consumer.group_commit(offsets).inspect_err(|_| {
+        let for_client = self.consumer.member_offsets(offsets).inspect_err(|_| {
             // Another member may have read the same records by now.
             self.driver.handle.context().restart_on_failure();
             self.driver.give_up();

@@ -65,11 +65,13 @@ async fn offsets_of_an_earlier_generation_lose_their_transaction() -> Result<()>
 
     let zombie = join(&group, &read)?;
     producer.send(&message("kept"), ()).await?;
-    producer.send_offsets(&zombie.group_commit(&at(1))?).await?;
+    producer
+        .send_offsets(&zombie.member_offsets(&at(1))?)
+        .await?;
     producer.commit_transaction().await?;
 
     producer.send(&message("lost"), ()).await?;
-    let stale = zombie.group_commit(&at(2))?;
+    let stale = zombie.member_offsets(&at(2))?;
     drop(zombie);
     let _successor = join(&group, &read)?;
     assert!(producer.send_offsets(&stale).await.is_err());
@@ -80,7 +82,7 @@ async fn offsets_of_an_earlier_generation_lose_their_transaction() -> Result<()>
     assert_eq!(Vec::from_iter(committed.into_values()), [1]);
 
     // A broker would take its offsets unchecked.
-    assert!(Consumer::new(&group)?.group_commit(&at(3)).is_err());
+    assert!(Consumer::new(&group)?.member_offsets(&at(3)).is_err());
     Ok(())
 }
 

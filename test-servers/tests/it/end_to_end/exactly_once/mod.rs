@@ -2,6 +2,7 @@
 //! each record once, in order.
 
 mod distributed;
+mod mirror;
 mod standalone;
 
 use std::time::{Duration, Instant};
