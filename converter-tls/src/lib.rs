@@ -18,6 +18,7 @@
 //! # Ok::<(), converter_core::Error>(())
 //! ```
 
+mod client;
 #[cfg_attr(not(feature = "keystores"), path = "no_keystores.rs")]
 mod keystores;
 mod pem;
@@ -27,6 +28,8 @@ use rustls::RootCertStore;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
+
+pub use client::Checks;
 
 /// Java's settings for the two stores, which a registry's client has under a longer name.
 struct Names {

@@ -1,17 +1,8 @@
 //! Whom the client trusts, and why a handshake failed.
 
-use std::sync::{Arc, LazyLock};
-
 use converter_core::{Error, Result, Setting, Settings};
-use converter_tls::{Stores, crypto_provider};
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
-use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
-};
+use converter_tls::{Checks, Stores};
+use rustls::{CertificateError, ClientConfig};
 
 const SKIP_VERIFY: Setting = Setting::boolean(
     "ssl.insecure.skip.verify",
@@ -44,49 +35,8 @@ pub(super) const SETTINGS: &[Setting] = &[
     .refused(),
 ];
 
-/// Read at the first handshake that needs them.
-static SYSTEM_ROOTS: LazyLock<RootCertStore> = LazyLock::new(|| {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    roots
-});
-
 pub(super) fn configure(settings: &Settings) -> Result<ClientConfig> {
-    let provider = Arc::new(crypto_provider());
-    let Stores {
-        trusted, identity, ..
-    } = Stores::read_for_registry(settings)?;
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(trusted);
-    let cannot = |error| Error::config(format!("cannot set up TLS: {error}"));
-    let verifier = Verifier {
-        roots: (!roots.is_empty()).then_some(roots),
-        checks: Checks::new(settings),
-        algorithms: provider.signature_verification_algorithms,
-    };
-    // rustls's own verifier cannot check the chain without the host name, hence the custom one.
-    let builder = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(cannot)?
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier));
-    match identity {
-        Some((key, chain)) => builder.with_client_auth_cert(chain, key).map_err(cannot),
-        None => Ok(builder.with_no_client_auth()),
-    }
-}
-
-/// The program's own configuration, unless a setting would be ignored in its favour.
-pub(super) fn adopt(config: &ClientConfig, settings: &Settings) -> Result<ClientConfig> {
-    let ignored = (Stores::REGISTRY_SETTINGS.iter())
-        .chain([&SKIP_VERIFY, &IDENTIFICATION])
-        .filter(|setting| settings.get(setting) != setting.default_value());
-    let problem = "it cannot be set beside a rustls configuration";
-    Error::all(ignored.map(|setting| settings.invalid(setting, problem)))?;
-    let mut config = config.clone();
-    // hyper panics if the server chooses HTTP/2, which this build may lack.
-    config.alpn_protocols.retain(|protocol| protocol != b"h2");
-    Ok(config)
+    Stores::read_for_registry(settings)?.client_config(checks(settings))
 }
 
 /// The error for a failed handshake, with advice on the settings. `prefix` stands before the names of settings.
@@ -129,87 +79,20 @@ pub(super) fn failed(error: &rustls::Error) -> Error {
     Error::denied(format!("the TLS handshake failed: {error}"))
 }
 
-#[derive(Debug)]
-struct Verifier {
-    /// `None` for the system's.
-    roots: Option<RootCertStore>,
-    checks: Checks,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-#[derive(Debug, PartialEq)]
-enum Checks {
-    ChainAndName,
-    Chain,
-    Nothing,
-}
-
-impl Checks {
-    fn new(settings: &Settings) -> Self {
-        if settings.boolean(&SKIP_VERIFY) {
-            settings.warn(&SKIP_VERIFY, "is on, so anyone can pose as the registry");
-            Self::Nothing
-        } else if settings
-            .get(&IDENTIFICATION)
-            .is_none_or(|it| it.eq_ignore_ascii_case("none"))
-        {
-            settings.warn(
-                &IDENTIFICATION,
-                "is off, so any trusted host can pose as the registry",
-            );
-            Self::Chain
-        } else {
-            Self::ChainAndName
-        }
-    }
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        host: &ServerName<'_>,
-        _ocsp_response: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        if self.checks != Checks::Nothing {
-            let certificate = ParsedCertificate::try_from(certificate)?;
-            let roots = self.roots.as_ref().unwrap_or_else(|| &SYSTEM_ROOTS);
-            let algorithms = self.algorithms.all;
-            verify_server_cert_signed_by_trust_anchor(
-                &certificate,
-                roots,
-                intermediates,
-                now,
-                algorithms,
-            )?;
-            if self.checks == Checks::ChainAndName {
-                verify_server_name(&certificate, host)?;
-            }
-        }
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls12_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls13_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
+fn checks(settings: &Settings) -> Checks {
+    if settings.boolean(&SKIP_VERIFY) {
+        settings.warn(&SKIP_VERIFY, "is on, so anyone can pose as the registry");
+        Checks::Nothing
+    } else if settings
+        .get(&IDENTIFICATION)
+        .is_none_or(|it| it.eq_ignore_ascii_case("none"))
+    {
+        settings.warn(
+            &IDENTIFICATION,
+            "is off, so any trusted host can pose as the registry",
+        );
+        Checks::Chain
+    } else {
+        Checks::ChainAndName
     }
 }
