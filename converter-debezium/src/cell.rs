@@ -113,6 +113,46 @@ pub struct Interval {
 }
 
 impl Cell<'_> {
+    /// The same cell, borrowing nothing.
+    pub fn into_owned(self) -> Cell<'static> {
+        let own = |text: Cow<'_, str>| Cow::Owned(text.into_owned());
+        match self {
+            Self::Null => Cell::Null,
+            Self::Unchanged => Cell::Unchanged,
+            Self::Absent => Cell::Absent,
+            Self::Text(text) => Cell::Text(own(text)),
+            Self::Boolean(value) => Cell::Boolean(value),
+            Self::Integer(value) => Cell::Integer(value),
+            Self::Unsigned(value) => Cell::Unsigned(value),
+            Self::Float32(value) => Cell::Float32(value),
+            Self::Float64(value) => Cell::Float64(value),
+            Self::Decimal(value) => Cell::Decimal(value),
+            Self::Bytes(bytes) => bytes.into_owned().into(),
+            Self::Bits(bits) => Cell::Bits(bits),
+            Self::Uuid(uuid) => Cell::Uuid(uuid),
+            Self::Date(days) => Cell::Date(days),
+            Self::Time(nanos) => Cell::Time(nanos),
+            Self::ZonedTime(nanos) => Cell::ZonedTime(nanos),
+            Self::Timestamp(time) => Cell::Timestamp(time),
+            Self::ZonedTimestamp(time) => Cell::ZonedTimestamp(time),
+            Self::Infinity => Cell::Infinity,
+            Self::NegativeInfinity => Cell::NegativeInfinity,
+            Self::Duration(micros) => Cell::Duration(micros),
+            Self::Interval(interval) => Cell::Interval(interval),
+            Self::Point { x, y, srid } => Cell::Point { x, y, srid },
+            Self::Geometry { wkb, srid } => Cell::Geometry {
+                wkb: wkb.into_owned().into(),
+                srid,
+            },
+            Self::Hstore(entries) => {
+                let entries = entries.into_iter();
+                Cell::Hstore(entries.map(|(key, it)| (own(key), it.map(own))).collect())
+            }
+            Self::Array(items) => Cell::Array(items.into_iter().map(Cell::into_owned).collect()),
+            Self::Other(data) => Cell::Other(data),
+        }
+    }
+
     /// What it is, without its contents.
     pub(crate) fn describe(&self) -> &'static str {
         match self {

@@ -65,6 +65,10 @@ pub struct LogPosition {
     pub tx_id: Option<Text>,
     /// PostgreSQL's log sequence number.
     pub lsn: Option<i64>,
+    /// The replication origin, for a change that PostgreSQL itself received from another server.
+    pub origin: Option<Text>,
+    /// The commit's log sequence number on that server.
+    pub origin_lsn: Option<i64>,
     /// MySQL's server.
     pub server_id: Option<i64>,
     /// MySQL's global transaction id.

@@ -14,6 +14,7 @@
 
 mod cell;
 mod cell_access;
+mod cell_parser;
 mod change;
 mod emit;
 mod key_columns;
@@ -27,9 +28,11 @@ mod text;
 mod types;
 
 pub use cell::{Cell, Interval, Timestamp};
+pub use cell_parser::CellParser;
 pub use change::{LogPosition, Operation, RowChange};
 pub use emit::Emitter;
 pub use lines::RowLines;
+pub use patterns::Patterns;
 pub use receive::{
     Action, ChangeEvent, ChangedCell, ColumnDefinition, ColumnKind, Event, EventColumn, EventTable,
     KeyChange, LogicalMessage, Receiver, Row, SchemaChange, TableChange, TableCount,

@@ -236,6 +236,14 @@ impl Column {
         }
     }
 
+    /// Allows NULL.
+    pub fn nullable(self) -> Self {
+        Self {
+            is_nullable: true,
+            ..self
+        }
+    }
+
     /// Sets the default: PostgreSQL's `pg_get_expr`, or a literal from MySQL's `COLUMN_DEFAULT`.
     pub fn with_default(self, default: impl Into<String>) -> Self {
         Self {

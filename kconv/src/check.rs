@@ -148,14 +148,24 @@ fn show(settings: &Settings, table: &[Setting], shown: &mut Params) {
                 .params()
                 .iter()
                 .filter(|(name, _)| setting.matches(name));
-            shown.extend(
-                members.map(|(name, value)| {
-                    (settings.params().full_name(name), setting.redact(value))
-                }),
-            );
+            shown.extend(members.map(|(name, value)| {
+                (
+                    without_salt(settings.params().full_name(name)),
+                    setting.redact(value),
+                )
+            }));
         } else if settings.is_set(setting) || setting.name().ends_with(".converter") {
             shown.insert(settings.full_name(setting), settings.shown(setting));
         }
+    }
+}
+
+/// A mask's salt is a secret, and stands in the setting's name.
+fn without_salt(name: String) -> String {
+    const SALT: Setting = Setting::text("salt", "").secret();
+    match name.split_once(".with.salt.") {
+        Some((start, salt)) => format!("{start}.with.salt.{}", SALT.redact(salt)),
+        None => name,
     }
 }
 

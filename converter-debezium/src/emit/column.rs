@@ -8,6 +8,7 @@ use converter_core::{Error, Loss, Result, Schema, SchemaBuilder, Value};
 
 use super::codec::Codec;
 use super::losses::AS_TEXT;
+use super::masks::Mask;
 use super::numbers::KEEP_NAN;
 use super::settings::Config;
 use crate::types::{Dialect, OriginalType, SqlType};
@@ -25,6 +26,7 @@ pub(super) struct ColumnPlan {
     /// Stands in for a value that the log left out.
     made_up: Value,
     placeholder: Option<Value>,
+    mask: Option<Mask>,
 }
 
 impl ColumnPlan {
@@ -48,8 +50,14 @@ impl ColumnPlan {
         let is_optional = column.is_nullable
             || dialect.is_optional(type_name)
             || dialect == Dialect::MySql && sql_type == SqlType::Geometry;
-        let schema = schema(codec, column, type_name, config)
-            .optional_if(is_optional)
+        let mask = match config.masks.find(table, column)? {
+            Some(mask) => mask.for_column(column, &sql_type)?,
+            None => None,
+        };
+        let schema = schema(codec, column, type_name, config).optional_if(is_optional);
+        let schema = mask
+            .iter()
+            .fold(schema, |it, mask| mask.describe(it))
             .build()?;
         let default = schema.default_value();
         Ok(Some(Self {
@@ -64,6 +72,7 @@ impl ColumnPlan {
             sql_type,
             dialect,
             is_optional,
+            mask,
         }))
     }
 
@@ -92,6 +101,16 @@ impl ColumnPlan {
             },
         };
         value.map_err(|error| error.in_field(&self.name))
+    }
+
+    pub(super) fn is_masked(&self) -> bool {
+        self.mask.is_some()
+    }
+
+    pub(super) fn apply_mask(&self, value: &mut Value) {
+        if let Some(mask) = &self.mask {
+            mask.apply(value, self.placeholder.as_ref());
+        }
     }
 
     pub(super) fn made_up(&self) -> Value {

@@ -3,8 +3,8 @@
 use converter_core::data_transfer::SourceType;
 use converter_core::{Error, Result, Setting, Settings};
 
-use crate::Table;
-use crate::patterns::{self, Pattern};
+use crate::table::full_name;
+use crate::{Patterns, Table};
 
 macro_rules! lists {
     ($($included:ident, $excluded:ident: $what:literal, $matched:literal;)*) => {$(
@@ -41,11 +41,13 @@ pub(super) struct Filters {
     tables: Filter,
     columns: Filter,
     ignores_built_in: bool,
+    /// `schema.table` of those that are published whole, whatever the lists say.
+    pub(super) exempt: Vec<String>,
 }
 
 #[derive(Debug)]
 struct Filter {
-    patterns: Vec<Pattern>,
+    patterns: Patterns,
     is_include_list: bool,
 }
 
@@ -69,16 +71,22 @@ impl Filters {
             tables: tables?,
             columns: columns?,
             ignores_built_in: settings.boolean(&IGNORE_BUILT_IN),
+            exempt: Vec::new(),
         })
     }
 
     /// `database` is `database.dbname`.
     pub(super) fn admit_table(
         &self,
-        table: &Table,
+        schema: &str,
+        name: &str,
         source: SourceType,
         database: &str,
     ) -> Result<bool> {
+        let full_name = full_name(schema, name);
+        if self.exempt.contains(&full_name) {
+            return Ok(true);
+        }
         let built_in: &[&str] = match source {
             SourceType::MySql => &["information_schema", "mysql", "performance_schema", "sys"],
             _ => &["information_schema", "pg_catalog"],
@@ -87,18 +95,18 @@ impl Filters {
             // Without `database.dbname`, nothing says which database a PostgreSQL table is in.
             (SourceType::Postgres, "") => true,
             // MySQL has no schemas, so a table's schema is its database.
-            (SourceType::MySql, _) | (_, "") => self.databases.admits(table.schema())?,
+            (SourceType::MySql, _) | (_, "") => self.databases.admits(schema)?,
             _ => self.databases.admits(database)?,
         };
         Ok(admits_database
-            && !(self.ignores_built_in && built_in.contains(&table.schema()))
-            && self.schemas.admits(table.schema())?
-            && self.tables.admits(&table.full_name())?)
+            && !(self.ignores_built_in && built_in.contains(&schema))
+            && self.schemas.admits(schema)?
+            && self.tables.admits(&full_name)?)
     }
 
     pub(super) fn admit_column(&self, table: &Table, column: &str) -> Result<bool> {
-        self.columns
-            .admits(&format!("{}.{column}", table.full_name()))
+        let table = table.full_name();
+        Ok(self.exempt.contains(&table) || self.columns.admits(&format!("{table}.{column}"))?)
     }
 }
 
@@ -110,21 +118,14 @@ impl Filter {
             return Err(settings.invalid(excluded, problem));
         }
         let setting = if is_include_list { included } else { excluded };
-        let patterns = patterns::split(settings.text(setting))
-            .map(|expression| Pattern::new(&expression, settings, setting));
         Ok(Self {
-            patterns: patterns.collect::<Result<_>>()?,
+            patterns: Patterns::read(settings, setting)?,
             is_include_list,
         })
     }
 
     fn admits(&self, name: &str) -> Result<bool> {
-        for pattern in &self.patterns {
-            if pattern.matches(name)? {
-                return Ok(self.is_include_list);
-            }
-        }
         // With no list at all, this is an empty exclude list, which admits everything.
-        Ok(!self.is_include_list)
+        Ok(self.patterns.matches(name)? == self.is_include_list)
     }
 }

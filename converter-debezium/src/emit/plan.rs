@@ -7,6 +7,7 @@ use converter_core::text::Quoted;
 use converter_core::{Error, Loss, Result, Schema, SchemaBuilder, Text};
 
 use super::column::ColumnPlan;
+use super::masks;
 use super::settings::Config;
 use super::source::{SourcePlan, number};
 use crate::names::topic_name;
@@ -19,6 +20,7 @@ pub(super) struct TablePlan {
     pub(super) key_schema: SharedSchema,
     /// The published columns.
     pub(super) columns: Vec<ColumnPlan>,
+    pub(super) has_masks: bool,
     pub(super) source: SourcePlan,
     pub(super) envelope_schema: SharedSchema,
 }
@@ -26,10 +28,7 @@ pub(super) struct TablePlan {
 impl TablePlan {
     /// None if the table is not published.
     pub(super) fn new(table: &Table, config: &Config) -> Result<Option<Self>> {
-        if !config
-            .filters
-            .admit_table(table, config.source_type, &config.database)?
-        {
+        if !config.publishes(table.schema(), table.name())? {
             return Ok(None);
         }
         let mut columns = Vec::new();
@@ -39,10 +38,13 @@ impl TablePlan {
             }
         }
         let key = key(table, config)?;
-        let own_topic = topic_name(&format!("{}.{}", config.prefix, table.full_name()));
+        if let Some(masked) = key.iter().find(|column| column.is_masked()) {
+            let column = &table.columns()[masked.index];
+            return Err(masks::refusal(column, "it is in the key"));
+        }
         // Schemas are named after the table's own topic even if all tables share one, so that their
         // names stay distinct.
-        let stem = config.schema_names.schema_name(&own_topic);
+        let stem = config.schema_names.schema_name(&own_topic(table, config));
         let row = structure(&columns, config)?
             .name(format!("{stem}.Value"))
             .optional()
@@ -55,14 +57,10 @@ impl TablePlan {
             .name(format!("{stem}.Envelope"))
             .build()?;
         Ok(Some(Self {
-            topic: if config.is_one_topic {
-                topic_name(&config.prefix)
-            } else {
-                own_topic
-            }
-            .into(),
+            topic: topic(table, config),
             key,
             key_schema: SharedSchema::new(key_schema),
+            has_masks: columns.iter().any(ColumnPlan::is_masked),
             columns,
             source,
             envelope_schema: SharedSchema::new(envelope_schema),
@@ -70,10 +68,26 @@ impl TablePlan {
     }
 }
 
+pub(super) fn topic(table: &Table, config: &Config) -> Text {
+    match config.is_one_topic {
+        true => topic_name(&config.prefix).into(),
+        false => own_topic(table, config).into(),
+    }
+}
+
+fn own_topic(table: &Table, config: &Config) -> String {
+    topic_name(&format!("{}.{}", config.prefix, table.full_name()))
+}
+
+/// The positions that `message.key.columns` gives, if it speaks of this table.
+pub(super) fn chosen_key(table: &Table, config: &Config) -> Result<Option<Vec<usize>>> {
+    let names: Vec<_> = table.columns().iter().map(Column::name).collect();
+    config.key_columns.choose(&table.full_name(), &names)
+}
+
 /// As in Debezium, the lists of columns do not apply to a key.
 fn key(table: &Table, config: &Config) -> Result<Vec<ColumnPlan>> {
-    let names: Vec<_> = table.columns().iter().map(Column::name).collect();
-    let chosen = config.key_columns.choose(&table.full_name(), &names)?;
+    let chosen = chosen_key(table, config)?;
     if chosen.is_none() && table.is_key_uncertain() && !config.modes.allowed.contains(Loss::SCHEMA)
     {
         return Err(uncertain_key(table));
@@ -125,21 +139,24 @@ fn structure(columns: &[ColumnPlan], config: &Config) -> Result<SchemaBuilder> {
         })
 }
 
-fn envelope(row: &Schema, source: SchemaBuilder) -> SchemaBuilder {
-    // Its value is always null here, but without it the schema would differ from Debezium's.
-    let transaction = SchemaBuilder::structure()
+/// The emitter leaves its value null, for a connector to fill.
+pub(super) fn transaction_block() -> SchemaBuilder {
+    SchemaBuilder::structure()
         .name("event.block")
         .version(1)
         .optional()
         .field("id", SchemaBuilder::string())
         .field("total_order", SchemaBuilder::int64())
-        .field("data_collection_order", SchemaBuilder::int64());
+        .field("data_collection_order", SchemaBuilder::int64())
+}
+
+fn envelope(row: &Schema, source: SchemaBuilder) -> SchemaBuilder {
     SchemaBuilder::structure()
         .version(2)
         .field("before", row)
         .field("after", row)
         .field("source", source)
-        .field("transaction", transaction)
+        .field("transaction", transaction_block())
         .field("op", SchemaBuilder::string())
         .field("ts_ms", number())
         .field("ts_us", number())

@@ -23,14 +23,11 @@ type Row<'a> = &'a [Cell<'a>];
 
 impl<'a> Emission<'a> {
     pub(super) fn new(config: &'a Config, plan: &'a TablePlan, change: &'a RowChange<'a>) -> Self {
-        let since_1970 = SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .unwrap_or_default();
         Self {
             config,
             plan,
             change,
-            now: since_1970.as_nanos() as i64,
+            now: nanos_since_1970(),
         }
     }
 
@@ -213,7 +210,25 @@ impl<'a> Emission<'a> {
         column.value(cell, self.config, self.change.operation == Operation::Read)
     }
 
-    fn envelope(&self, operation: Operation, before: Value, after: Value, source: Value) -> Data {
+    fn mask(&self, row: &mut Value) {
+        if let Value::Struct(values) = row {
+            for (column, value) in self.plan.columns.iter().zip(values) {
+                column.apply_mask(value);
+            }
+        }
+    }
+
+    fn envelope(
+        &self,
+        operation: Operation,
+        mut before: Value,
+        mut after: Value,
+        source: Value,
+    ) -> Data {
+        if self.plan.has_masks {
+            self.mask(&mut before);
+            self.mask(&mut after);
+        }
         let (transaction, op) = (Value::Null, operation.code().into());
         let [millis, micros, nanos] =
             [1_000_000, 1000, 1].map(|unit| Value::Int64(self.now / unit));
@@ -239,6 +254,11 @@ impl<'a> Emission<'a> {
         record.headers.extend(header);
         record
     }
+}
+
+pub(super) fn nanos_since_1970() -> i64 {
+    let since_1970 = SystemTime::now().duration_since(UNIX_EPOCH);
+    since_1970.unwrap_or_default().as_nanos() as i64
 }
 
 #[inline]

@@ -11,6 +11,7 @@ use jiff::tz::TimeZone;
 
 use super::codec::Modes;
 use super::filters::{self, Filters};
+use super::masks::{self, Masks};
 use crate::Operation;
 use crate::key_columns::{KEY_COLUMNS, KeyColumns};
 use crate::placeholder::Placeholder;
@@ -78,11 +79,8 @@ pub(super) const SETTINGS: &[Setting] = &[
     filters::INCLUDED_COLUMNS,
     filters::EXCLUDED_COLUMNS,
     filters::IGNORE_BUILT_IN,
-    refused(
-        "column.mask.*",
-        "Use `column.exclude.list`, or the `MaskField` transform.",
-    ),
-    refused("column.truncate.*", "Use `column.exclude.list`."),
+    masks::TRUNCATE,
+    masks::MASK,
     refused(
         "column.propagate.source.type",
         "Use `dt.add.original.type.info=true`.",
@@ -153,6 +151,7 @@ pub(super) struct Config {
     pub(super) placeholder: Placeholder,
     pub(super) filters: Filters,
     pub(super) key_columns: KeyColumns,
+    pub(super) masks: Masks,
 }
 
 impl Config {
@@ -166,12 +165,14 @@ impl Config {
         let placeholder = Placeholder::new(&own);
         let filters = Filters::read(&own);
         let key_columns = KeyColumns::read(&own);
+        let masks = Masks::read(&own);
         let failures = [
             zone.as_ref().err(),
             skipped.as_ref().err(),
             placeholder.as_ref().err(),
             filters.as_ref().err(),
             key_columns.as_ref().err(),
+            masks.as_ref().err(),
         ];
         Error::all(conflicts(params, &shared).chain(failures.into_iter().flatten().cloned()))?;
 
@@ -193,7 +194,13 @@ impl Config {
             placeholder: placeholder?,
             filters: filters?,
             key_columns: key_columns?,
+            masks: masks?,
         })
+    }
+
+    pub(super) fn publishes(&self, schema: &str, name: &str) -> Result<bool> {
+        self.filters
+            .admit_table(schema, name, self.source_type, &self.database)
     }
 }
 

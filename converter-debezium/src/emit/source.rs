@@ -93,8 +93,16 @@ fn postgres(table: &Table, config: &Config) -> Fields {
             Member::Copied(|position| position.lsn.into()),
         ),
         ("xmin", number(), Member::Null),
-        ("origin", text(), Member::Null),
-        ("origin_lsn", number(), Member::Null),
+        (
+            "origin",
+            text(),
+            Member::Copied(|position| position.origin.clone().into()),
+        ),
+        (
+            "origin_lsn",
+            number(),
+            Member::Copied(|position| position.origin_lsn.into()),
+        ),
     ]);
     fields
 }
@@ -216,7 +224,7 @@ fn snapshot(allowed: &str) -> SchemaBuilder {
         .default_value("false")
 }
 
-fn text() -> SchemaBuilder {
+pub(super) fn text() -> SchemaBuilder {
     SchemaBuilder::string().optional()
 }
 

@@ -204,8 +204,7 @@ fn key_columns_replace_the_primary_key() {
 
 #[test]
 fn a_masks_salt_stays_out_of_its_refusal() {
-    let error =
-        Emitter::new(&params("column.mask.hash.SHA-256.with.salt.hunter2=s.t.c")).unwrap_err();
+    let error = Emitter::new(&params("column.mask.hash.MD2.with.salt.hunter2=s.t.c")).unwrap_err();
     assert!(
         error.to_string().contains("column.mask.hash") && !error.to_string().contains("hunter2")
     );
@@ -215,18 +214,12 @@ fn a_masks_salt_stays_out_of_its_refusal() {
 fn a_bad_or_refused_setting_is_named() {
     for (settings, name) in [
         ("topic.prefix=", "topic.prefix"),
+        ("column.mask.with.x.chars=s.t.c", "column.mask.with.x.chars"),
         (
-            "column.mask.with.12.chars=s.t.c",
-            "column.mask.with.12.chars",
+            "column.mask.hash.MD2.with.salt.x=s.t.c",
+            "column.mask.hash.MD2.with.salt.x",
         ),
-        (
-            "column.mask.hash.SHA-256.with.salt.x=s.t.c",
-            "column.mask.hash.SHA-256.with.salt.x",
-        ),
-        (
-            "column.truncate.to.5.chars=s.t.c",
-            "column.truncate.to.5.chars",
-        ),
+        ("column.truncate.to.5.chars=(", "column.truncate.to.5.chars"),
         ("table.include.list=(", "table.include.list"),
         (
             "table.include.list=a table.exclude.list=b",

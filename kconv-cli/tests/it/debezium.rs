@@ -423,10 +423,7 @@ fn check_validates_the_emitter_s_settings_where_a_file_has_them() {
     for (settings, named) in [
         ("dt.source.type=oracle", "`dt.source.type`"),
         ("save_tx_order=true", "`dt.write.into.one.topic=true`"),
-        (
-            "topic.prefix=p column.mask.with.1.chars=a",
-            "`column.mask.with.1.chars`",
-        ),
+        ("topic.prefix=p post.processors=a", "`post.processors`"),
         (
             &format!("{debezium} topic.prefix=p decimal.handling.mode=exact"),
             "`decimal.handling.mode`",
@@ -434,12 +431,10 @@ fn check_validates_the_emitter_s_settings_where_a_file_has_them() {
     ] {
         assert!(check(settings).failed(2).contains(named), "{settings}");
     }
-    let masked = check(&format!(
-        "{debezium} topic.prefix=p column.mask.with.1.chars=a"
-    ));
+    let lenient = check(&format!("{debezium} topic.prefix=p post.processors=a"));
     assert!(
-        masked.status == 0 && masked.stderr.contains("`kconv emit` would refuse"),
-        "{masked:?}"
+        lenient.status == 0 && lenient.stderr.contains("`kconv emit` would refuse"),
+        "{lenient:?}"
     );
     check("connector.class=com.example.Jdbc topic.prefix=p table.whitelist=( converters=x").ok();
 }

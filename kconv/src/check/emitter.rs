@@ -21,7 +21,12 @@ pub(super) fn settings(
     if params.get("connector.class").is_some() && !is_debezium(params) && !has_only_ours(params) {
         return Ok(None);
     }
-    let mut table = Emitter::all_settings();
+    let mut params = params.clone();
+    if params.get("connector.class").map(str::trim) == Some(DEBEZIUM_CONNECTORS[0]) {
+        // The PostgreSQL connector does this itself, and keeps the setting from its emitter.
+        params.retain(|name| name != "provide.transaction.metadata");
+    }
+    let (params, mut table) = (&params, Emitter::all_settings());
     table.retain(|setting| !is_lenient(params) || setting.support() != Support::Refused);
     Ok(Some((plugins.read_settings(params, &table)?, table)))
 }
