@@ -1,0 +1,13 @@
+//! What the server says of its tables, its publication and its slot, and changes to those.
+
+mod describe;
+mod listing;
+pub(crate) mod publication;
+mod selection;
+mod server;
+pub(crate) mod slot;
+
+pub(crate) use describe::{BaseTypes, describe};
+pub(crate) use listing::{ListedTable, list_tables};
+pub(crate) use selection::{Selection, begin_reading, lock_tables};
+pub(crate) use server::ServerState;
