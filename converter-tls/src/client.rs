@@ -58,19 +58,6 @@ impl Stores {
             None => Ok(builder.with_no_client_auth()),
         }
     }
-
-    /// The program's own configuration, unless a setting would be ignored in its favour.
-    pub(super) fn adopt(config: &ClientConfig, settings: &Settings) -> Result<ClientConfig> {
-        let ignored = (Stores::REGISTRY_SETTINGS.iter())
-            .chain([&SKIP_VERIFY, &IDENTIFICATION])
-            .filter(|setting| settings.get(setting) != setting.default_value());
-        let problem = "it cannot be set beside a rustls configuration";
-        Error::all(ignored.map(|setting| settings.invalid(setting, problem)))?;
-        let mut config = config.clone();
-        // hyper panics if the server chooses HTTP/2, which this build may lack.
-        config.alpn_protocols.retain(|protocol| protocol != b"h2");
-        Ok(config)
-    }
 }
 
 #[derive(Debug)]

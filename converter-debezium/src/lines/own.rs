@@ -50,6 +50,9 @@ pub(super) struct Source<'a> {
     #[serde(borrow, rename = "txId")]
     tx_id: Option<&'a RawValue>,
     lsn: Option<i64>,
+    #[serde(borrow)]
+    origin: Option<Name<'a>>,
+    origin_lsn: Option<i64>,
     server_id: Option<i64>,
     #[serde(borrow)]
     gtid: Option<Name<'a>>,
@@ -153,6 +156,8 @@ impl Source<'_> {
             sequence: text(self.sequence),
             tx_id: scalar("txId", self.tx_id)?,
             lsn: self.lsn,
+            origin: text(self.origin),
+            origin_lsn: self.origin_lsn,
             server_id: self.server_id,
             gtid: text(self.gtid),
             file: text(self.file),

@@ -39,6 +39,19 @@ pub(super) fn configure(settings: &Settings) -> Result<ClientConfig> {
     Stores::read_for_registry(settings)?.client_config(checks(settings))
 }
 
+/// The program's own configuration, unless a setting would be ignored in its favour.
+pub(super) fn adopt(config: &ClientConfig, settings: &Settings) -> Result<ClientConfig> {
+    let ignored = (Stores::REGISTRY_SETTINGS.iter())
+        .chain([&SKIP_VERIFY, &IDENTIFICATION])
+        .filter(|setting| settings.get(setting) != setting.default_value());
+    let problem = "it cannot be set beside a rustls configuration";
+    Error::all(ignored.map(|setting| settings.invalid(setting, problem)))?;
+    let mut config = config.clone();
+    // hyper panics if the server chooses HTTP/2, which this build may lack.
+    config.alpn_protocols.retain(|protocol| protocol != b"h2");
+    Ok(config)
+}
+
 /// The error for a failed handshake, with advice on the settings. `prefix` stands before the names of settings.
 pub(super) fn explain(error: &rustls::Error, prefix: &str) -> Error {
     let skip = format!("`{prefix}{}=true` turns all checks off", SKIP_VERIFY.name());
