@@ -11,6 +11,8 @@ pub(crate) fn worker() -> Worker {
         kconv_mirror::checkpoint(),
         #[cfg(feature = "kafka")]
         kconv_mirror::heartbeat(),
+        #[cfg(feature = "postgres")]
+        kconv_postgres::plugin(),
     ];
     (plugins.into_iter()).fold(Worker::new(), Worker::with_connector)
 }

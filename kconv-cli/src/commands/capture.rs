@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use clap::builder::NonEmptyStringValueParser;
 use kconv::framing::{FrameWriter, Framing};
 use kconv::{Error, ErrorKind, Params, Result};
-use kconv_worker::Worker;
 
 use crate::output::{self, Appended};
 use crate::sides::SharedArgs;
@@ -60,7 +59,8 @@ impl Capture {
         let params =
             (self.shared).load_source(&self.connector, self.to.as_deref(), &self.to_set)?;
         // The offsets are locked first, so that a second capture touches no output.
-        let opening = kconv_worker::Capture::open(Worker::new(), &params, self.offset_file());
+        let opening =
+            kconv_worker::Capture::open(crate::catalog::worker(), &params, self.offset_file());
         let mut capture = pollster::block_on(opening)?;
         let path = self.output.as_deref().unwrap_or(Path::new("-"));
         let output = self.open(path, frames, &params)?;

@@ -8,7 +8,7 @@ const EXAMPLES: &str = "\
 Example:
   kconv worker connect-standalone.properties file-source.properties copy.json
 
-The connectors are FileStreamSource, FileStreamSink, TopicCopy and MirrorMaker's three.
+The connectors are FileStreamSource, FileStreamSink, TopicCopy, PostgresConnector and MirrorMaker's three.
 The crate kconv-worker runs your own.";
 
 /// Runs connectors, from the files that Java's worker takes, until SIGTERM, SIGHUP or Ctrl-C

@@ -408,7 +408,7 @@ fn check_validates_the_emitter_s_settings_where_a_file_has_them() {
             .write("c.properties", settings.replace(' ', "\n"))
             .run("check c.properties", "")
     };
-    let debezium = "connector.class=io.debezium.connector.postgresql.PostgresConnector";
+    let debezium = "connector.class=io.debezium.connector.mysql.MySqlConnector";
 
     assert!(
         check("dt.source.type=pg")

@@ -185,6 +185,14 @@ fn generate() -> String {
         page.section(&format!("## {heading}"), settings.iter().copied());
     }
     page.section("## Connectors", []);
+    #[cfg(feature = "postgres")]
+    page.section(
+        &format!("### `{}`", kconv_postgres::CLASS),
+        without(
+            kconv_postgres::plugin().settings(),
+            &Emitter::all_settings(),
+        ),
+    );
     for plugin in kconv_worker::Worker::new().connectors() {
         let own = without(plugin.settings(), &for_all);
         page.section(&format!("### `{}`", plugin.class()), own);

@@ -25,10 +25,6 @@ pub struct Batch {
 /// One thing that has happened in the database.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[expect(
-    clippy::large_enum_variant,
-    reason = "nearly all events are of the largest kind"
-)]
 pub enum Event<'a> {
     /// A row was read by a snapshot or changed, or a table was truncated.
     Change(RowChange<'a>),

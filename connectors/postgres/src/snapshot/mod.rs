@@ -126,7 +126,11 @@ impl Snapshot {
                         self.start_table(table).await?;
                         continue;
                     }
-                    None => return Ok(self.last_batch()),
+                    None => {
+                        // The locks must not outlast the reading, even if the task is paused now.
+                        self.sql.execute("ROLLBACK").await?;
+                        return Ok(self.last_batch());
+                    }
                 },
             };
             self.take(reply, &mut batch);

@@ -31,6 +31,7 @@ struct PostgresTask {
     changes: Option<ChangeStream>,
     partition: Position,
     records: RecordMaker,
+    is_finished: bool,
 }
 
 impl PostgresConnector {
@@ -86,6 +87,7 @@ impl SourceConnector for PostgresConnector {
             changes: Some(changes),
             records: RecordMaker::new(&self.config, partition.clone(), cx.task())?,
             partition,
+            is_finished: false,
         }))
     }
 
@@ -129,13 +131,17 @@ impl SourceConnector for PostgresConnector {
 #[async_trait]
 impl SourceTask for PostgresTask {
     async fn poll(&mut self) -> Result<Vec<SourceRecord>> {
-        if let Some(changes) = &mut self.changes
-            && let Some(batch) = changes.next_batch().await?
-        {
-            return self.records.make(&batch);
-        }
-        // As in Debezium, the task of `initial_only` keeps running after its snapshot.
-        std::future::pending().await
+        let Some(changes) = self.changes.as_mut().filter(|_| !self.is_finished) else {
+            // As in Debezium, the task of `initial_only` keeps running after its snapshot.
+            return std::future::pending().await;
+        };
+        let batch = changes.next_batch().await?;
+        self.is_finished = batch.is_none();
+        batch.map_or_else(|| Ok(Vec::new()), |batch| self.records.make(&batch))
+    }
+
+    fn is_finished(&self) -> bool {
+        self.is_finished
     }
 
     /// The offsets that are stored as the task stops must reach the stream before it closes.

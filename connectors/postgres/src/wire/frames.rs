@@ -12,9 +12,9 @@ const READ_SIZE: usize = 128 << 10;
 const HEADER_SIZE: usize = 5;
 
 /// TCP, with or without TLS.
-pub(super) trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
+pub(super) trait Socket: AsyncRead + AsyncWrite + Send + Sync + Unpin {}
 
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
+impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> Socket for T {}
 
 /// One message. Its body shares the read buffer.
 pub(crate) struct Frame {

@@ -175,7 +175,7 @@ impl CertificateHash {
 /// The contents of the next DER value.
 fn der_contents<'a>(cursor: &mut Cursor<'a>) -> Option<&'a [u8]> {
     let length = match cursor.array().ok()? {
-        [_, short @ ..0x80] => short.into(),
+        [_, short @ ..=0x7f] => short.into(),
         [_, 0x81] => cursor.u8().ok()?.into(),
         [_, 0x82] => cursor.u16().ok()?.into(),
         _ => return None,
