@@ -49,7 +49,7 @@ async fn rows_are_typed_and_kept_until_they_are_confirmed() {
     db.sql("INSERT INTO t VALUES (2)");
     let (row, _) = next_row(&mut changes).await;
     changes.close().await.unwrap();
-    db.change_slot("1");
+    db.change_slot("1").await;
 
     let mut changes = ChangeStream::connect(&db.params(""), Some(&after_snapshot))
         .await
@@ -62,6 +62,6 @@ async fn rows_are_typed_and_kept_until_they_are_confirmed() {
         .confirm(&Position::new().with_integer("lsn", i64::MAX))
         .unwrap();
     changes.close().await.unwrap();
-    db.change_slot("1");
+    db.change_slot("1").await;
     assert_eq!(Some(db.confirmed()), offset.integer("lsn"));
 }

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use kconv::{Error, Params};
 use kconv_connector::Position;
 use kconv_connector::bench::{Bench, SourceRun};
-use kconv_test_servers::{Postgres, eventually, run};
+use kconv_test_servers::{Postgres, run};
 use serde_json::Value;
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -108,8 +108,13 @@ impl<'a> Database<'a> {
     }
 
     /// Runs a function such as `pg_drop_replication_slot(slot_name)` once the slot is free.
-    fn change_slot(&self, call: &str) {
-        eventually(|| self.slot("active") == "f");
+    async fn change_slot(&self, call: &str) {
+        let started = Instant::now();
+        // A task that was dropped closes its connection on this runtime, which must not block.
+        while self.slot("active") != "f" {
+            assert!(started.elapsed() < PATIENCE, "the slot stays in use");
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
         self.slot(call);
     }
 

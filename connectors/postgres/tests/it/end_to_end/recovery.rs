@@ -110,7 +110,8 @@ async fn a_slot_that_cannot_give_the_changes_since_the_offset_is_an_error() {
     assert_says(&start_failure(&renamed).await, &["no such publication"]);
 
     db.sql("INSERT INTO t VALUES (1)");
-    db.change_slot("pg_replication_slot_advance(slot_name, pg_current_wal_lsn())");
+    db.change_slot("pg_replication_slot_advance(slot_name, pg_current_wal_lsn())")
+        .await;
     assert_says(
         &start_failure(&bench).await,
         &["past the stored offset", "when_needed"],
@@ -135,7 +136,7 @@ async fn a_slot_that_cannot_give_the_changes_since_the_offset_is_an_error() {
         &["past the end of the server's log"],
     );
 
-    db.change_slot("pg_drop_replication_slot(slot_name)");
+    db.change_slot("pg_drop_replication_slot(slot_name)").await;
     assert_says(&start_failure(&bench).await, &["the slot is gone"]);
     assert_eq!(db.slot("1"), "");
     db.sql("SELECT pg_create_logical_replication_slot('gaps', 'test_decoding')");

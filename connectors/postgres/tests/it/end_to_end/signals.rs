@@ -77,7 +77,7 @@ async fn a_table_is_read_beside_random_writes_and_crashes() {
         assert!(read.len() > 150 && read.is_sorted_by(|a, b| a < b));
         let marks = db.sql("WITH gone AS (DELETE FROM signals WHERE type ~ 'window' RETURNING 1) SELECT count(*) FROM gone");
         assert_eq!(marks == "0", read_only);
-        db.change_slot("pg_drop_replication_slot(slot_name)");
+        db.change_slot("pg_drop_replication_slot(slot_name)").await;
     }
 }
 

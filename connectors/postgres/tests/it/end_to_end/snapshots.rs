@@ -21,7 +21,7 @@ async fn each_mode_takes_its_snapshots() {
         db.sql("UPDATE t SET v = 'x'");
         Running::start(&bench).await.catch_up(&db).await;
         assert_eq!(summary(&bench, "t"), expected, "{mode}");
-        db.change_slot("pg_drop_replication_slot(slot_name)");
+        db.change_slot("pg_drop_replication_slot(slot_name)").await;
     }
 
     let bench = db.bench("snapshot.mode=initial_only");
