@@ -91,6 +91,8 @@ impl<'a> Source<'a> {
                 };
             }
             "lsn" => position.lsn = number(),
+            "origin" => position.origin = owned(),
+            "origin_lsn" => position.origin_lsn = number().filter(|&lsn| lsn != 0),
             "server_id" => {
                 self.has_debezium_order = position.file.is_none();
                 position.server_id = number();
