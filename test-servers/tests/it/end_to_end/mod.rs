@@ -2,6 +2,7 @@
 //! the others share that of `on_broker`, so their topics, groups and sinks need names of their own.
 
 mod apicurio;
+mod beside_debezium;
 mod beside_java;
 mod cluster;
 mod exactly_once;
