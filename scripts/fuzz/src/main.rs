@@ -7,6 +7,7 @@
 
 mod data;
 mod input;
+mod replication;
 mod rows;
 mod text;
 
@@ -34,6 +35,7 @@ static TARGET: LazyLock<Target> = LazyLock::new(|| {
         "protobuf-data" => |input| data::message(input, SchemaType::Protobuf),
         "rows" => rows::lines,
         "cells" => rows::cell,
+        "replication" => replication::packet,
         "settings" => text::settings,
         "header" => text::header,
         "date" => text::date_pattern,

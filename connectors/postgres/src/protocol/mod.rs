@@ -6,6 +6,8 @@ mod cursor;
 mod lsn;
 pub(crate) mod pgoutput;
 mod row;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use cursor::Cursor;
 pub(crate) use lsn::Lsn;
