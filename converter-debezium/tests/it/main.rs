@@ -6,6 +6,7 @@ mod dialects;
 mod key_changes;
 mod lines;
 mod loss;
+mod masks;
 mod mutations;
 mod notices;
 mod operations;
