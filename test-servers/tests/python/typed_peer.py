@@ -114,19 +114,19 @@ class Registry(BaseHTTPRequestHandler):
         pass
 
 
-def avro(client, text):
-    return AvroDeserializer(client), AvroSerializer(client, text), AVRO_ORDER
+def avro(connect, text):
+    return AvroDeserializer(connect()), AvroSerializer(connect(), text), AVRO_ORDER
 
 
-def json_schema(client, text):
+def json_schema(connect, text):
     return (
-        JSONDeserializer(None, schema_registry_client=client),
-        JSONSerializer(text, client),
+        JSONDeserializer(None, schema_registry_client=connect()),
+        JSONSerializer(text, connect()),
         JSON_ORDER,
     )
 
 
-def protobuf(client, text):
+def protobuf(connect, text):
     for module in [
         "confluent_kafka.schema_registry.confluent.meta_pb2",
         "confluent_kafka.schema_registry.confluent.type.decimal_pb2",
@@ -140,8 +140,8 @@ def protobuf(client, text):
     order = message_factory.GetMessageClass(file.message_types_by_name["Order"])
     expected = json_format.ParseDict(PROTOBUF_ORDER, order())
     return (
-        ProtobufDeserializer(order, None, client),
-        ProtobufSerializer(order, client),
+        ProtobufDeserializer(order, None, connect()),
+        ProtobufSerializer(order, connect()),
         expected,
     )
 
@@ -154,8 +154,9 @@ def main():
     for line in sys.stdin:
         name, message = line.split()
         prepare = {"avro": avro, "json-schema": json_schema, "protobuf": protobuf}[name]
+        # A serializer that shared its client would take the id from the deserializer's cache.
         read, write, expected = prepare(
-            SchemaRegistryClient({"url": url}), schemas[-1]["schema"]
+            lambda: SchemaRegistryClient({"url": url}), schemas[-1]["schema"]
         )
         context = SerializationContext("orders", MessageField.VALUE)
         found = read(bytes.fromhex(message), context)
