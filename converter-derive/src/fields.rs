@@ -241,12 +241,18 @@ fn written(fields: &Fields) -> Result<Vec<Field<'_>>> {
         if let Some(entry) = sometimes.filter(|_| field.ident.is_none()) {
             return Err(entry.mistake("the values after this one would change places: use `skip`"));
         }
-        if !serde.has("skip_serializing") {
-            written.push(Field {
+        match serde.get("skip_serializing") {
+            Some(_) if serde.has("default") => {}
+            Some(entry) => {
+                return Err(entry.mistake(
+                    "a message without this field could not be read: add `default`, or use `skip`",
+                ));
+            }
+            None => written.push(Field {
                 member,
                 own_type: &field.ty,
                 attributes,
-            });
+            }),
         }
     }
     Ok(written)

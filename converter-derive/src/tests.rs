@@ -20,6 +20,11 @@ fn a_mistake_on_a_field_points_into_its_attribute() {
             "does not apply to a field, which takes `scale`",
         ),
         ("connect(name = \"b\")", "name", "does not apply to a field"),
+        (
+            "serde(skip_serializing)",
+            "skip_serializing",
+            "add `default`",
+        ),
         ("connect(scale = 2, scale = 3)", "scale", "is given twice"),
         (
             "connect(scale)",

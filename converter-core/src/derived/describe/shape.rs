@@ -20,6 +20,10 @@ pub(crate) enum Scalar {
     Float32,
     Float64,
     String,
+    #[cfg_attr(
+        not(feature = "uuid-1"),
+        expect(dead_code, reason = "no other type is one")
+    )]
     Uuid,
     Bytes,
     Decimal(Digits),
