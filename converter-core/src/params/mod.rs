@@ -131,6 +131,30 @@ impl Params {
         self
     }
 
+    /// Sets a value that follows from the setting `source`, as when one product's names are
+    /// translated into another's. Errors about it give the name and the place of `source`.
+    ///
+    /// ```
+    /// use converter_core::Params;
+    ///
+    /// let mut params = Params::parse("wait-seconds=2", "sink.properties")?;
+    /// params.insert_for("wait-seconds", "wait.ms", "2000");
+    /// let error = params.invalid("wait.ms", "it is too long");
+    /// assert_eq!(error.to_string(), "sink.properties:1: `wait-seconds`: it is too long");
+    /// # Ok::<(), converter_core::Error>(())
+    /// ```
+    pub fn insert_for(&mut self, source: &str, name: impl Into<String>, value: impl Into<String>) {
+        let known = self.entries.get(source);
+        let entry = Entry {
+            value: value.into(),
+            full_name: self.full_name(source),
+            origin: self.origin(source).cloned(),
+            unexpanded: known.and_then(|entry| entry.unexpanded.clone()),
+            is_from_worker: self.is_from_worker(source),
+        };
+        self.entries.insert(name.into(), entry);
+    }
+
     /// Keeps only the settings whose names pass the test.
     pub fn retain(&mut self, mut keep: impl FnMut(&str) -> bool) {
         self.entries.retain(|name, _| keep(name));
