@@ -6,7 +6,7 @@ use converter_registry::{Dependency, Resolved, SchemaType};
 
 use crate::codec::AvroDecoder;
 use crate::encode::{Fit, WritePlan};
-use crate::mapping::from_connect;
+use crate::mapping::{from_connect, vendor};
 use crate::schema::{AvroSchema, Shape, TypeNames};
 use crate::settings::{Options, SETTINGS};
 
@@ -29,8 +29,15 @@ impl SchemaFormat for Avro {
         })
     }
 
+    fn for_vendor(mut self, vendor: converter_registry::Vendor) -> Self {
+        self.options.vendor = Some(vendor);
+        self
+    }
+
     fn derive(&self, schema: Option<&Schema>) -> Result<Derived> {
-        let avro = from_connect(schema, &self.options)?;
+        let required = vendor::required_top(schema, &self.options)?;
+        let mut avro = from_connect(required.as_ref().or(schema), &self.options)?;
+        vendor::to_own_names(&mut avro, &self.options)?;
         let record_name = self.record_name(&avro, &[]);
         Ok(Derived::new(avro.to_string()).with_record_name(record_name))
     }
@@ -41,7 +48,8 @@ impl SchemaFormat for Avro {
             .iter()
             .map(|dependency| dependency.text.as_str());
         let limits = &self.options.limits;
-        let avro = AvroSchema::parse_with_references(&schema.schema.text, references, limits)?;
+        let mut avro = AvroSchema::parse_with_references(&schema.schema.text, references, limits)?;
+        vendor::from_own_names(&mut avro, &self.options);
         // Java checks the names of a registry's schemas, though not those of a file's.
         if self.options.has_javas_schemas() {
             avro.check_names()
@@ -71,6 +79,8 @@ impl SchemaFormat for Avro {
         schema: Option<&Schema>,
         target: Target<'_, AvroSchema>,
     ) -> Result<WritePlan> {
+        let required = vendor::required_top(schema, &self.options)?;
+        let schema = required.as_ref().or(schema);
         // Under a registered schema, the data's own Avro schema plays the writer's part in
         // Avro's schema resolution.
         let own = from_connect(schema, &self.options)?;

@@ -1,6 +1,7 @@
 //! Confluent's `AvroConverter` for Kafka Connect data: the same bytes and the same schemas as Java.
 //!
-//! - [`AvroConverter`] reads and writes messages whose schemas are in a registry.
+//! - [`AvroConverter`] reads and writes messages whose schemas are in a registry. It is also
+//!   Apicurio's converter and, with the feature `glue`, AWS Glue's.
 //! - [`AvroEncoder`] and [`AvroDecoder`] do the same for one schema, without a registry.
 //! - With the feature `container`, `AvroFileReader` and `AvroFileWriter` handle container files,
 //!   and the module `blocks` has those as the bytes of their values.
@@ -20,6 +21,8 @@ mod format;
 mod mapping;
 mod schema;
 mod settings;
+#[cfg(feature = "http")]
+mod vendors;
 
 pub use codec::{AvroDecoder, AvroEncoder};
 pub use config::AvroConfig;
@@ -55,7 +58,13 @@ converter_registry::registry_converter! {
 
 /// This crate's plugins, under their Java class names.
 pub fn plugins() -> Vec<converter_core::Plugin> {
-    vec![AvroConverter::plugin()]
+    vec![
+        AvroConverter::plugin(),
+        #[cfg(feature = "http")]
+        AvroConverter::apicurio_plugin(),
+        #[cfg(feature = "glue")]
+        AvroConverter::glue_plugin(),
+    ]
 }
 
 /// Conversions to and from the `Value` and `Schema` of `apache-avro` 0.22, which is the version that

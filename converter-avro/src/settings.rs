@@ -1,6 +1,7 @@
 //! The settings that are special to Avro.
 
 use converter_core::{Limits, Loss, Params, Result, SchemaRef, Setting, Settings, Value};
+use converter_registry::Vendor;
 
 pub(crate) const META_DATA: Setting = Setting::boolean(
     "connect.meta.data",
@@ -95,6 +96,8 @@ pub(crate) struct Options {
     pub(crate) fail_on_trailing_data: bool,
     pub(crate) allowed: Loss,
     pub(crate) limits: Limits,
+    /// Whose converter this is, unless it is Confluent's.
+    pub(crate) vendor: Option<Vendor>,
 }
 
 impl Options {
@@ -111,6 +114,7 @@ impl Options {
             fail_on_trailing_data: settings.boolean(&FAIL_ON_TRAILING_DATA),
             allowed: settings.allowed_loss(),
             limits: Limits::from_settings(settings),
+            vendor: None,
         }
     }
 
@@ -140,6 +144,12 @@ impl Options {
     /// type's to all its uses.
     pub(crate) fn has_javas_defaults(&self) -> bool {
         self.allowed.contains(Loss::NULL)
+    }
+
+    /// Whether the body of a schema that is just `bytes` has no length before it. Only Confluent's
+    /// serializer leaves that out.
+    pub(crate) fn has_bare_bytes(&self) -> bool {
+        self.vendor.is_none()
     }
 
     /// The default that is written in the place of a field's null, if any.

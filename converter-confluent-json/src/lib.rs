@@ -25,6 +25,8 @@
 //! The feature `validation` adds the setting `json.fail.invalid.schema`, and writing under a
 //! registered schema that only some values fit, such as one with `required` or a bound.
 
+#[cfg(feature = "http")]
+pub mod apicurio;
 mod config;
 mod decode;
 mod encode;
@@ -73,5 +75,9 @@ converter_registry::registry_converter! {
 
 /// This crate's plugins, under their Java class names.
 pub fn plugins() -> Vec<Plugin> {
-    vec![JsonSchemaConverter::plugin()]
+    vec![
+        JsonSchemaConverter::plugin(),
+        #[cfg(feature = "http")]
+        apicurio::plugin(),
+    ]
 }

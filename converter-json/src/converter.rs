@@ -214,8 +214,9 @@ impl Output {
     }
 }
 
-fn rules_of(settings: &Settings) -> Rules {
-    let nulls = match (
+/// Where a default stands in, under `replace.null.with.default`.
+pub fn nulls_of(settings: &Settings) -> Nulls {
+    match (
         settings.boolean(&REPLACE_NULL),
         settings.is_set(&REPLACE_NULL),
     ) {
@@ -224,9 +225,12 @@ fn rules_of(settings: &Settings) -> Rules {
         // means what it means in Java, where no default is used at all.
         (false, false) => Nulls::KeptIfOptional,
         (false, true) => Nulls::Kept,
-    };
+    }
+}
+
+fn rules_of(settings: &Settings) -> Rules {
     Rules {
-        nulls,
+        nulls: nulls_of(settings),
         is_bare: !settings.boolean(&ENVELOPE),
         ..Rules::from_settings(settings)
     }

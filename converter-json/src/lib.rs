@@ -41,13 +41,14 @@ pub use schema::{parse_schema, print_schema};
 /// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::converter::nulls_of;
     pub use crate::decode::{Decoder, repeated_member};
     pub use crate::encode::{Encoder, Written};
     pub use crate::plan::{Compiler, Extension, JsonPlan, Slot, Special, weight};
     pub use crate::reader::{Number, Reader, Token};
     pub use crate::rules::{Dialect, Nulls, Rules};
-    pub use crate::schema::original_type_info;
-    pub use crate::settings::{DECIMAL_FORMAT, LENIENT, PLACEHOLDER};
+    pub use crate::schema::{append as append_schema, original_type_info, parse as parse_schema};
+    pub use crate::settings::{DECIMAL_FORMAT, LENIENT, PLACEHOLDER, REPLACE_NULL};
 }
 
 /// This crate's plugins, under their Java class names.

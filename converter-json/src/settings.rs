@@ -7,7 +7,8 @@ pub(crate) const ENVELOPE: Setting = Setting::boolean(
     "Read and write `{\"schema\":…,\"payload\":…}`.",
 )
 .with_default("true");
-pub(crate) const REPLACE_NULL: Setting = Setting::boolean(
+/// `replace.null.with.default`.
+pub const REPLACE_NULL: Setting = Setting::boolean(
     "replace.null.with.default",
     "Read and write a null in an optional field as the field's default.",
 )

@@ -54,6 +54,7 @@ pub use model::registry::{
 };
 pub use model::resolve::{Dependency, Resolved};
 pub use model::schema::{Reference, Registered, SchemaText, SchemaType};
+pub use model::vendor::Vendor;
 
 /// This crate's plugins, under their Java class names.
 pub fn plugins() -> Vec<converter_core::Plugin> {

@@ -278,10 +278,7 @@ impl SideSpec {
         }
         if self.is_dry_run {
             for side in SIDES {
-                if plugins
-                    .format(side, &params)
-                    .is_some_and(Format::needs_registry)
-                {
+                if has_registry(side, &params, &plugins) {
                     params.insert(format!("{side}.converter.dry.run"), "true");
                 }
             }
@@ -308,6 +305,12 @@ impl SideSpec {
 pub(crate) fn has_transforms(params: &Params) -> bool {
     let list = params.get("transforms");
     list.is_some_and(|list| !list.trim().is_empty())
+}
+
+/// Whether a side's converter keeps its schemas in a registry of any kind.
+pub(crate) fn has_registry(side: Side, params: &Params, plugins: &Plugins) -> bool {
+    let format = plugins.format(side, params);
+    format.is_some_and(Format::needs_registry) || plugins.vendor(side, params).is_some()
 }
 
 /// Gives the keys the registry that is set under `value.converter.`, unless they have their own. A

@@ -4,6 +4,7 @@ use converter_core::{Error, Header, IntegerConverter, LongConverter, Side};
 
 use crate::Format;
 use crate::json_parts::visit_json_parts;
+use crate::vendor_framing::{self, VendorFraming};
 
 /// The header that holds the schema of a value that was read from an Avro container file.
 #[cfg_attr(not(feature = "framing"), expect(unreachable_pub))]
@@ -62,10 +63,21 @@ impl Format {
 pub(crate) fn advise(
     error: Error,
     configured: Option<Format>,
+    class: &str,
     bytes: &[u8],
     side: Side,
     headers: &[Header],
 ) -> Error {
+    // Advice is given only for our own converters, of which it is known what they can read.
+    if configured.is_none() && !vendor_framing::is_implemented(class) {
+        return error;
+    }
+    if let Some(framing) = VendorFraming::of(bytes, side, headers) {
+        return match framing.class() == class {
+            true => error,
+            false => error.with_help(framing.advice(side)),
+        };
+    }
     let found = Format::guess(bytes, side, headers);
     if let Some((_, class)) = small_number(bytes) {
         return error.with_help(format!(
@@ -77,11 +89,16 @@ pub(crate) fn advise(
         && found == Format::Bytes;
     let reads_json = matches!(configured, Some(Format::Json | Format::PlainJson));
     let is_broken_json = found == Format::String && bytes.trim_ascii_start().starts_with(b"{");
+    // Apicurio's id of four bytes looks like Confluent's.
+    let may_be_vendors = class == vendor_framing::APICURIO_AVRO
+        && bytes.starts_with(&[MAGIC_BEFORE_ID])
+        || configured.is_none() && found == Format::Bytes;
     // In these cases the converter is probably the right one, and its own advice is better.
     if configured.is_some_and(|format| format.may_read(found))
         || reads_json && is_broken_json
         || configured == Some(Format::PlainJson) && is_bare_json(bytes)
         || is_cut_short
+        || may_be_vendors
     {
         return error;
     }

@@ -37,7 +37,8 @@
 //! | feature | adds |
 //! | --- | --- |
 //! | `json` (default) | `JsonConverter`; no runtime, TLS or C code |
-//! | `avro`, `protobuf`, `json-schema` | Confluent's three converters, and `registry` |
+//! | `avro`, `protobuf`, `json-schema` | Confluent's three converters, Apicurio's two, and `registry` |
+//! | `glue` | AWS Glue's Avro converter |
 //! | `derive` | `#[derive(ConnectSchema)]`, for a `Codec` of your own types |
 //! | `registry` | the schema registry client, and the embedded registries |
 //! | `debezium` | row changes to Debezium records and back |
@@ -93,6 +94,7 @@ mod schemas;
 mod settings;
 mod task_stage;
 mod unprefixed;
+mod vendor_framing;
 
 #[cfg(feature = "avro-base")]
 pub use converter_avro as avro;

@@ -8,7 +8,7 @@ use converter_core::{
     Side,
 };
 
-use crate::{Format, settings, unprefixed};
+use crate::{Format, settings, unprefixed, vendor_framing};
 
 /// The classes that settings can name: those of the enabled features, and your own.
 ///
@@ -92,7 +92,10 @@ impl Plugins {
         if let Some(plugin) = candidates().find(|plugin| plugin.class() == name) {
             return Ok(plugin);
         }
-        let mut named = candidates().filter(|plugin| short_names(plugin.class()).contains(&name));
+        // `AvroConverter` means Confluent's, although Apicurio's has that simple name too.
+        let mut named = candidates()
+            .filter(|plugin| plugin.class() != vendor_framing::APICURIO_AVRO)
+            .filter(|plugin| short_names(plugin.class()).contains(&name));
         match (named.next(), named.next()) {
             (Some(plugin), None) => Ok(plugin),
             (Some(one), Some(other)) => Err(Error::config(format!(
@@ -133,6 +136,15 @@ impl Plugins {
     pub fn format(&self, side: Side, params: &Params) -> Option<Format> {
         let chosen = self.choose_converter(side, params).ok()?;
         Format::of(chosen.plugin.class(), &chosen.params)
+    }
+
+    /// The vendor, if a connector's settings give one side a converter of Apicurio's or Glue's.
+    /// Those have no [`Format`].
+    #[cfg(feature = "registry-base")]
+    pub fn vendor(&self, side: Side, params: &Params) -> Option<converter_registry::Vendor> {
+        converter_registry::Vendor::of_class(
+            self.choose_converter(side, params).ok()?.plugin.class(),
+        )
     }
 
     /// Checks the connector's settings that `table` declares, with their placeholders expanded.
@@ -227,6 +239,9 @@ impl Plugins {
         let names_it = |class| class == name || short_names(class).contains(&name);
         if let Some(plugin) = self.iter().find(|plugin| names_it(plugin.class())) {
             return format!("`{}` has another role", plugin.class());
+        }
+        if let Some(advice) = vendor_framing::advice_on_missing(name) {
+            return advice;
         }
         let format = Format::ALL.iter().find(|format| names_it(format.class()));
         let lacks_transforms = !cfg!(feature = "transforms") && role == Role::Transform;

@@ -1,5 +1,7 @@
 //! Finding out what one key or value is.
 
+mod vendor;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -9,6 +11,7 @@ use tracing::subscriber::NoSubscriber;
 use crate::diagnosis::{AVRO_SCHEMA_HEADER, small_number};
 use crate::registry::{IdRequest, Registered, Registry, SchemaRequest, WireId};
 use crate::text::{Quoted, hide_url_passwords};
+use crate::vendor_framing::VendorFraming;
 use crate::{
     Converter, Data, DataRef, DecodeContext, Error, Format, Message, Params, Plugins,
     ReadableConverter, Result, Role, Schema, Side, SyncConverter,
@@ -52,6 +55,7 @@ pub struct Fingerprint(Kind);
 enum Kind {
     Absent,
     Registered(WireId),
+    Vendor(VendorFraming),
     /// Whatever its format, with the schema of an envelope or of a container file.
     Bare(Format, Option<Schema>),
 }
@@ -60,7 +64,8 @@ enum Kind {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Finding {
-    /// The likeliest format, unless there are no bytes or they are a number.
+    /// The likeliest format, unless there are no bytes, or they are a number, or they are for a
+    /// converter of Apicurio's or Glue's.
     pub format: Option<Format>,
     /// For people: the format with the schema's id, subject and version, whether it is a Debezium
     /// event, and a sample or why there is none.
@@ -92,6 +97,9 @@ impl Probe {
     /// The fingerprint of this side of a message, which is equal for all messages of the same
     /// format and schema. No registry is contacted.
     pub async fn fingerprint(&mut self, message: &Message<'_>) -> Fingerprint {
+        if let Some(framing) = self.vendor_framing(message) {
+            return Fingerprint(Kind::Vendor(framing));
+        }
         Fingerprint(match self.guess(message) {
             None => Kind::Absent,
             Some((_, Some(id))) => Kind::Registered(id),
@@ -105,6 +113,9 @@ impl Probe {
 
     /// Examines this side of a message. An error on the way is reported in the finding's lines.
     pub async fn examine(&mut self, message: &Message<'_>) -> Finding {
+        if let Some(framing) = self.vendor_framing(message) {
+            return self.examine_vendors(framing, message).await;
+        }
         let Some((guess, id)) = self.guess(message) else {
             let absence = if self.side == Side::Key {
                 "none"
@@ -162,12 +173,7 @@ impl Probe {
             self.add_subject(known, &message.topic, name, &mut finding)
                 .await;
         }
-        match data.and_then(|data| Ok((change_event(&data), sample(&data)?))) {
-            Ok((event, sample)) => finding.lines.extend(event.into_iter().chain([sample])),
-            Err(error) => finding
-                .lines
-                .extend(error.to_string().lines().map(str::to_owned)),
-        }
+        finding.lines.extend(describe(data));
         finding
     }
 
@@ -307,6 +313,14 @@ async fn find_among(
         }
     }
     None
+}
+
+/// The lines about some data: what it is and a sample, or why it could not be read.
+fn describe(data: Result<Data>) -> Vec<String> {
+    match data.and_then(|data| Ok((change_event(&data), sample(&data)?))) {
+        Ok((event, sample)) => event.into_iter().chain([sample]).collect(),
+        Err(error) => error.to_string().lines().map(str::to_owned).collect(),
+    }
 }
 
 /// Says so if the data is one of Debezium's change events, with or without a schema.

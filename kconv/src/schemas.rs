@@ -64,6 +64,18 @@ impl Schemas {
             Some(Format::Protobuf) => {
                 crate::protobuf::ProtobufConverter::new(side, own)?.into_schema_tool()
             }
+            #[cfg(feature = "avro")]
+            None if class == crate::avro::AvroConverter::APICURIO_CLASS => {
+                crate::avro::AvroConverter::for_apicurio(side, own)?.into_schema_tool()
+            }
+            #[cfg(feature = "glue")]
+            None if class == crate::avro::AvroConverter::GLUE_CLASS => {
+                crate::avro::AvroConverter::for_glue(side, own)?.into_schema_tool()
+            }
+            #[cfg(feature = "json-schema")]
+            None if class == crate::json_schema::apicurio::CLASS => {
+                Box::new(crate::json_schema::apicurio::ext_json_converter(side, own)?)
+            }
             _ => {
                 let problem = format!("{} keeps no schemas in a registry", Quoted(class));
                 return Err(params

@@ -77,7 +77,9 @@ fn is_of_serializer(setting: &Setting) -> bool {
     let others = data_transfer::SETTINGS.iter().copied();
     #[cfg(feature = "registry-base")]
     let others = others.chain(converter_registry::connection_settings());
-    setting.support() != Support::Ignored && { others }.all(|other| other.name() != setting.name())
+    // A bare word, such as Glue's `region`, may be the connector's too.
+    setting.support() != Support::Ignored && setting.name().contains('.') && { others }
+        .all(|other| other.name() != setting.name())
 }
 
 /// `allow.loss` and the limits of the values' converter, which hold for one of any format.

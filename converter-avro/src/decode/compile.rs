@@ -31,7 +31,7 @@ impl ReadPlan {
         Ok(Self {
             root,
             records: compiler.records,
-            is_bare: writer.is_bare(),
+            is_bare: writer.is_bare() && options.has_bare_bytes(),
             options: *options,
         })
     }

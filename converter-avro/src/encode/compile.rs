@@ -61,7 +61,7 @@ impl WritePlan {
         Ok(Self {
             root,
             records: compiler.records,
-            is_bare: target.is_bare(),
+            is_bare: target.is_bare() && options.has_bare_bytes(),
             limits: options.limits,
             allowed: options.allowed,
         })

@@ -12,6 +12,7 @@ mod parameters;
 mod properties;
 mod scrub;
 mod to_connect;
+pub(crate) mod vendor;
 
 pub(crate) use avro_form::{declared_symbols, enum_name, fields_id, is_union, parts};
 pub(crate) use connect_form::{Scalar, entry_positions, is_struct_union};

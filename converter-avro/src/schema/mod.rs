@@ -117,6 +117,19 @@ impl Nodes {
         self.0.len()
     }
 
+    pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Node> {
+        self.0.iter_mut()
+    }
+
+    /// Refuses two types of one name, which a text could not tell apart.
+    pub(crate) fn check_distinct_names(&self) -> Result<()> {
+        let names = self.0.iter().filter_map(Node::name);
+        check_distinct(
+            Vec::from_iter(names.map(|it| it.full().to_owned())).iter(),
+            "types",
+        )
+    }
+
     /// Adds a type. A record is added without its fields, so that they can refer to it.
     pub(crate) fn add(&mut self, shape: Shape, properties: Properties) -> NodeId {
         let empty_values = usize::from(matches!(shape, Shape::Null | Shape::Fixed(_, 0)));

@@ -30,7 +30,7 @@ impl Name {
     }
 
     /// A name with a dot in it has its own namespace.
-    pub(super) fn new(name: &str, namespace: &str) -> Self {
+    pub(crate) fn new(name: &str, namespace: &str) -> Self {
         Self(match name.rsplit_once('.').unwrap_or((namespace, name)) {
             ("", short) => short.to_owned(),
             (namespace, short) => format!("{namespace}.{short}"),

@@ -7,8 +7,8 @@ use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
 use converter_core::json_text::Json;
 use converter_core::text::utf8;
 use converter_core::{Limits, Result, Schema, SchemaRef, Type};
-pub(crate) use parse::parse;
-pub(crate) use print::append;
+pub use parse::parse;
+pub use print::append;
 
 use crate::rules::{Nulls, Rules};
 

@@ -7,7 +7,8 @@ use super::TYPES;
 use crate::plan::{JsonPlan, weight};
 use crate::rules::Rules;
 
-pub(crate) fn parse(text: &str, rules: &Rules) -> Result<Schema> {
+/// Reads a schema in the JSON of an envelope, under these rules.
+pub fn parse(text: &str, rules: &Rules) -> Result<Schema> {
     let json = Json::parse(text, &rules.limits);
     let schema = json.and_then(|json| {
         Parser {

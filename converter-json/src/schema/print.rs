@@ -6,7 +6,8 @@ use super::{TYPES, original_type_info};
 use crate::plan::JsonPlan;
 use crate::rules::Rules;
 
-pub(crate) fn append(out: &mut Vec<u8>, schema: &Schema, rules: &Rules) -> Result<()> {
+/// Appends a schema as the JSON of an envelope, under these rules.
+pub fn append(out: &mut Vec<u8>, schema: &Schema, rules: &Rules) -> Result<()> {
     if schema.is_recursive() {
         return Err(
             Error::data("the schema contains itself, which an envelope cannot express")

@@ -42,7 +42,11 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         }
         found.ok_or_else(|| {
             let registry = self.registry.description();
-            Error::data(format!("{registry} has no schema with the {id}")).with_help(match id {
+            let error = Error::data(format!("{registry} has no schema with the {id}"));
+            if let Some(help) = &self.options.unknown_id_help {
+                return error.with_help(help);
+            }
+            error.with_help(match id {
                 WireId::Id(0) => {
                     "a dry run writes the id 0, and so it seems with an older Apicurio serializer, \
                      whose ids have 8 bytes unless it uses `Legacy4ByteIdHandler`"

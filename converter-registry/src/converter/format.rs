@@ -43,6 +43,13 @@ pub trait SchemaFormat: Sized + Send + Sync + 'static {
     /// Makes the format of one converter. `settings` have been checked against their declarations.
     fn new(side: Side, settings: &Settings) -> Result<Self>;
 
+    /// The format as a vendor's own converter has it, if that differs from Confluent's.
+    #[must_use]
+    fn for_vendor(self, vendor: crate::Vendor) -> Self {
+        let _ = vendor;
+        self
+    }
+
     /// Whether the data is written as a tombstone, without asking the registry.
     #[inline]
     fn is_tombstone(&self, data: &Data) -> bool {

@@ -17,6 +17,8 @@ mod settings;
 mod subject;
 mod tool;
 mod transfer;
+#[cfg(feature = "http")]
+mod vendor;
 mod versions;
 mod writing;
 mod written;
@@ -181,12 +183,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
     /// A configuration error if the format has message indexes, as Protobuf
     /// does, and the wire format cannot hold them.
     pub fn with_wire_format(mut self, wire: impl WireFormat + 'static) -> Result<Self> {
-        if F::HAS_MESSAGE_INDEXES && !wire.supports_message_indexes() {
-            return Err(Error::config(format!(
-                "the wire format {wire:?} cannot hold the message indexes of {}",
-                F::SCHEMA_TYPE
-            )));
-        }
+        Self::check_wire_format(&wire)?;
         self.wire = Wire::Other(Box::new(wire));
         Ok(self.without_plans())
     }
@@ -229,6 +226,16 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             first_write: Once::new(),
             first_missing_version: Once::new(),
         })
+    }
+
+    fn check_wire_format(wire: &dyn WireFormat) -> Result<()> {
+        if F::HAS_MESSAGE_INDEXES && !wire.supports_message_indexes() {
+            return Err(Error::config(format!(
+                "the wire format {wire:?} cannot hold the message indexes of {}",
+                F::SCHEMA_TYPE
+            )));
+        }
+        Ok(())
     }
 
     /// Plans depend on the subject strategy and the wire format.

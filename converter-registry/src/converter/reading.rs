@@ -125,7 +125,7 @@ impl<F: SchemaFormat> RegistryConverter<F> {
                 message_indexes,
             })?;
             // Java fails here, though the record can be read without a version.
-            if version.is_none() {
+            if version.is_none() && self.options.reads_versions {
                 self.warn_of_missing_version(subject.as_ref(), topic);
             }
             return Ok(self.weighed(plan, size));
@@ -171,6 +171,9 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         schema: &Registered,
         subject: Option<&Subject>,
     ) -> Result<Option<i32>> {
+        if !self.options.reads_versions {
+            return Ok(None);
+        }
         let declared = schema
             .schema
             .property(VERSION_PROPERTY)

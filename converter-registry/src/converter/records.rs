@@ -216,6 +216,9 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             let start = out.len();
             out.extend_from_slice(&frame.prefix);
             write(out)?;
+            if frame.needs_finish {
+                self.finish_body(out, start + frame.prefix.len())?;
+            }
             self.limits.check_message_bytes(out.len() - start)
         })?;
         // The headers change only after the body is written, so an error leaves them as they were.
@@ -224,6 +227,13 @@ impl<F: SchemaFormat> RegistryConverter<F> {
             headers.extend_from_slice(&frame.headers);
         }
         Ok(Encoded::Bytes)
+    }
+
+    #[inline(never)]
+    fn finish_body(&self, out: &mut Vec<u8>, body_start: usize) -> Result<()> {
+        // A reader with the same limit would refuse the body once it is decompressed.
+        self.limits.check_message_bytes(out.len() - body_start)?;
+        self.wire().finish(out, body_start)
     }
 
     // Java passes these headers on. A reader prefers the header to the prefix,

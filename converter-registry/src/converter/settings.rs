@@ -71,7 +71,8 @@ pub(super) const KEEP_BODIES: Setting = Setting::boolean(
     "Pass each body on as it is, with its schema; a pipeline from a format to the same one turns it on for both sides.",
 )
 .with_default("false");
-const PLANS: Setting = size("schemas.cache.config", "How many compiled schemas to keep.");
+pub(super) const PLANS: Setting =
+    size("schemas.cache.config", "How many compiled schemas to keep.");
 
 const PREFIX_SERIALIZER: &str = "io.confluent.kafka.serializers.schema.id.PrefixSchemaIdSerializer";
 const HEADER_SERIALIZER: &str = "io.confluent.kafka.serializers.schema.id.HeaderSchemaIdSerializer";
@@ -171,6 +172,10 @@ pub(super) struct Options {
     pub(super) propagate_tags: bool,
     pub(super) sends_serialized: bool,
     pub(super) plan_capacity: usize,
+    /// Whether data that is read gets its schema's version under the subject.
+    pub(super) reads_versions: bool,
+    /// A vendor's help for an id that the registry lacks.
+    pub(super) unknown_id_help: Option<String>,
 }
 
 /// How a writer chooses its schema.
@@ -219,6 +224,8 @@ impl Options {
                 .text(&SCHEMA_FORMAT)
                 .eq_ignore_ascii_case("serialized"),
             plan_capacity: settings.size(&PLANS),
+            reads_versions: true,
+            unknown_id_help: None,
         };
         Ok((options, wire))
     }

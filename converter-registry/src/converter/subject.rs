@@ -154,6 +154,8 @@ pub(super) struct SubjectNaming {
     /// The full name of the setting that chooses the strategy.
     setting: String,
     pub(super) is_server: bool,
+    /// Replaces all help that names Confluent's settings.
+    pub(super) vendor_help: Option<String>,
 }
 
 /// A subject, which prints with the reason why it was chosen.
@@ -191,6 +193,7 @@ impl SubjectNaming {
             strategy: strategy.map(|named| Arc::new(named) as _),
             setting,
             is_server: is_server(settings),
+            vendor_help: None,
         }
     }
 
@@ -234,7 +237,11 @@ impl SubjectNaming {
             ))
             .with_help(format!("associate one, or change `{}`", FALLBACK.name()));
         };
-        Error::data(format!("{strategy:?} finds no subject for this schema")).with_help(format!(
+        let error = Error::data(format!("{strategy:?} finds no subject for this schema"));
+        if let Some(help) = &self.vendor_help {
+            return error.with_help(help);
+        }
+        error.with_help(format!(
             "a record's name needs a struct that is not optional, and in JSON Schema one with a \
              name; `{}={PACKAGE}TopicNameStrategy` needs none",
             self.setting
@@ -243,6 +250,9 @@ impl SubjectNaming {
 
     /// The advice for a subject that does not hold what was expected.
     pub(super) fn advice(&self) -> String {
+        if let Some(help) = &self.vendor_help {
+            return help.clone();
+        }
         let advice = format!("if the subject is the wrong one, change `{}`", self.setting);
         if self.is_server {
             format!("{advice}; if it seems missing, {RIGHTS_ADVICE}")

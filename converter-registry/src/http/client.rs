@@ -14,7 +14,8 @@ use serde::de::DeserializeOwned;
 use super::Extras;
 use super::auth::Auth;
 use super::endpoint::Endpoint;
-use super::failure::{Failure, Next, Step, error_kind_of, is_missing};
+use super::failure::{Failure, Next, Step, error_kind_of, is_missing, shortened};
+use super::retrying::with_retries;
 use super::transport::{Reply, Transport};
 use crate::model::registry::RIGHTS_ADVICE;
 use crate::url::URL;
@@ -114,15 +115,12 @@ impl Client {
         } else {
             0
         };
-        let milliseconds = |setting| Duration::from_millis(settings.size(setting) as u64);
         Ok(Self {
             endpoints,
             current: first.into(),
             auth,
             transport,
-            retry: RetryPolicy::new(milliseconds(&FIRST_WAIT), milliseconds(&LONGEST_WAIT))
-                .with_max_retries(settings.size(&RETRIES))
-                .with_jitter(),
+            retry: retry_policy(settings),
             url_setting: settings.full_name(&URL),
         })
     }
@@ -140,7 +138,7 @@ impl Client {
         let mut errors = Vec::new();
         for index in (first..count).chain(0..first) {
             let endpoint = &self.endpoints[index];
-            match self.send_with_retries(endpoint, call).await {
+            match with_retries(&self.retry, endpoint, || self.attempt(endpoint, call)).await {
                 Err(Failure {
                     next: Next::Retry(_) | Next::OtherUrl,
                     error,
@@ -178,33 +176,6 @@ impl Client {
             errors.push(error.context(step.to_string()));
         }
         Error::all(errors)
-    }
-
-    /// Tries one URL until it answers or the retries are used up.
-    async fn send_with_retries<T: DeserializeOwned>(
-        &self,
-        endpoint: &Endpoint,
-        call: &Call,
-    ) -> Result<Answer<T>, Failure> {
-        for delay in self.retry.start() {
-            let (asked, error) = match self.attempt(endpoint, call).await {
-                Err(Failure {
-                    next: Next::Retry(asked),
-                    error,
-                    ..
-                }) => (asked, error),
-                outcome => return outcome,
-            };
-            // `Retry-After` may lengthen the delay, but a server must not be
-            // able to stall the caller for as long as it likes.
-            let wait = delay.max(asked).min(self.retry.max_delay());
-            tracing::debug!(
-                "the registry at {endpoint}: {}; again in {wait:?}",
-                error.message()
-            );
-            tokio::time::sleep(wait).await;
-        }
-        self.attempt(endpoint, call).await
     }
 
     async fn attempt<T: DeserializeOwned>(
@@ -346,17 +317,16 @@ impl fmt::Debug for Client {
 
 impl fmt::Display for ErrorBody {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // A message may quote the whole schema.
-        const LONGEST: usize = 2000;
-        let message = self.message.as_deref().unwrap_or_default();
-        let (shown, rest) = message.split_at(message.floor_char_boundary(LONGEST));
-        write!(
-            f,
-            ", code {}: {shown}{}",
-            self.error_code,
-            if rest.is_empty() { "" } else { "…" }
-        )
+        let message = shortened(self.message.as_deref().unwrap_or_default());
+        write!(f, ", code {}: {message}", self.error_code)
     }
+}
+
+pub(super) fn retry_policy(settings: &Settings) -> RetryPolicy {
+    let milliseconds = |setting| Duration::from_millis(settings.size(setting) as u64);
+    RetryPolicy::new(milliseconds(&FIRST_WAIT), milliseconds(&LONGEST_WAIT))
+        .with_max_retries(settings.size(&RETRIES))
+        .with_jitter()
 }
 
 fn at(endpoint: &Endpoint, error: Error) -> Error {

@@ -1,9 +1,10 @@
-//! A server's URL, apart from any password in it.
+//! A server's URL, apart from any password in it, and names as parts of one.
 
 use std::fmt;
 
 use converter_core::text::Quoted;
-use converter_core::{Result, Setting, Settings};
+use converter_core::{Error, Result, Setting, Settings};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use reqwest::Url;
 use secrecy::SecretString;
 
@@ -65,5 +66,27 @@ impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let origin = self.url.origin().ascii_serialization();
         write!(f, "{origin}{}", self.url.path().trim_end_matches('/'))
+    }
+}
+
+pub(super) fn escape(text: &str) -> PercentEncode<'_> {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b'~')
+        .remove(b':');
+    utf8_percent_encode(text, ESCAPED)
+}
+
+/// A name as one segment of a path. The empty name, `.` and `..` are refused, since they would
+/// change the path however they are escaped.
+pub(super) fn segment(name: &str) -> Result<PercentEncode<'_>> {
+    match name {
+        "" | "." | ".." => Err(Error::data(format!(
+            "{} cannot stand in a URL",
+            Quoted(name)
+        ))),
+        _ => Ok(escape(name)),
     }
 }

@@ -80,3 +80,10 @@ pub(super) fn error_kind_of(status: u16, code: Option<i64>) -> ErrorKind {
         _ => ErrorKind::Config,
     }
 }
+
+/// The start of a server's message, which may quote a whole schema.
+pub(super) fn shortened(message: &str) -> String {
+    const LONGEST: usize = 2000;
+    let (shown, rest) = message.split_at(message.floor_char_boundary(LONGEST));
+    format!("{shown}{}", if rest.is_empty() { "" } else { "…" })
+}

@@ -1,4 +1,5 @@
-//! The client of Confluent's REST API, and of the registries that imitate it.
+//! The client of Confluent's REST API, and of the registries that imitate it. The folders have the
+//! clients of Apicurio's and Glue's own APIs.
 
 /// The name of a setting that Java takes with and without `schema.registry.`. The longer wins.
 macro_rules! in_both_spellings {
@@ -9,13 +10,18 @@ macro_rules! in_both_spellings {
 }
 
 mod admin;
+pub(crate) mod apicurio;
 pub(crate) mod auth;
 mod callback;
 pub(crate) mod client;
 mod endpoint;
 mod failure;
+#[cfg(feature = "glue")]
+pub(crate) mod glue;
 pub(crate) mod oauth;
+mod retrying;
 mod runtime;
+mod server;
 #[cfg(feature = "schema_registry_converter-6")]
 pub(crate) mod sr_settings;
 mod tls;
@@ -23,9 +29,7 @@ pub(crate) mod transport;
 
 use std::sync::Arc;
 
-use converter_core::text::Quoted;
 use converter_core::{Error, Result, Setting, Settings, async_trait};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +40,7 @@ use crate::{
 };
 pub(crate) use callback::TokenCallback;
 use client::{Answer, Call, Client};
+use endpoint::{escape, segment};
 
 pub(crate) const SETTINGS: &[&[Setting]] = &[
     auth::SETTINGS,
@@ -275,26 +280,4 @@ fn body_of(request: &SchemaRequest<'_>, propagate_schema_tags: bool) -> Result<S
         propagate_schema_tags,
     };
     serde_json::to_string(&body).map_err(|error| Error::data(error.to_string()))
-}
-
-fn escape(text: &str) -> PercentEncode<'_> {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
-        .remove(b'-')
-        .remove(b'.')
-        .remove(b'_')
-        .remove(b'~')
-        .remove(b':');
-    utf8_percent_encode(text, ESCAPED)
-}
-
-/// A name as one segment of a path. The empty name, `.` and `..` are refused, since they would
-/// change the path however they are escaped.
-fn segment(name: &str) -> Result<PercentEncode<'_>> {
-    match name {
-        "" | "." | ".." => Err(Error::data(format!(
-            "{} cannot stand in a URL",
-            Quoted(name)
-        ))),
-        _ => Ok(escape(name)),
-    }
 }

@@ -6,3 +6,4 @@ pub(crate) mod json;
 pub(crate) mod registry;
 pub(crate) mod resolve;
 pub(crate) mod schema;
+pub(crate) mod vendor;

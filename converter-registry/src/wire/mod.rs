@@ -1,10 +1,12 @@
 //! Where a message holds its schema's id.
 //!
 //! A converter uses [`Confluent`]'s wire format unless its `with_wire_format`
-//! gives it [`Apicurio`]'s, [`Glue`]'s or your own [`WireFormat`].
+//! gives it [`Apicurio`]'s, `Glue`'s (with the feature `glue`) or your own [`WireFormat`].
 
 mod apicurio;
+mod apicurio_json;
 mod confluent;
+#[cfg(feature = "glue")]
 mod glue;
 mod message_indexes;
 
@@ -15,7 +17,9 @@ use converter_core::{Header, Limits, Result, Side};
 
 use crate::WireId;
 pub use apicurio::Apicurio;
+pub use apicurio_json::ApicurioJson;
 pub use confluent::Confluent;
+#[cfg(feature = "glue")]
 pub use glue::Glue;
 
 /// How a message names its schema: by a prefix before the body, or in headers.
@@ -93,6 +97,18 @@ pub trait WireFormat: Debug + Send + Sync {
     /// If the wire format cannot hold the id.
     fn frame(&self, cx: &WireContext<'_>, tag: &Tag) -> Result<Frame>;
 
+    /// Changes a body that has been written, for instance by compressing it. The body is the part
+    /// of `out` from `body_start`. This runs for every record whose frame is
+    /// [`with_finish`](Frame::with_finish), and for no other.
+    ///
+    /// # Errors
+    ///
+    /// A data error. The converter then removes the message from `out`.
+    fn finish(&self, out: &mut Vec<u8>, body_start: usize) -> Result<()> {
+        let _ = (out, body_start);
+        Ok(())
+    }
+
     /// Which of a schema's ids is written. By default it is the number.
     fn id_kind(&self) -> IdKind {
         IdKind::Id
@@ -167,6 +183,8 @@ pub struct Frame {
     pub prefix: Vec<u8>,
     /// The headers after the record's own.
     pub headers: Vec<Header>,
+    /// Whether [`WireFormat::finish`] is called.
+    pub needs_finish: bool,
 }
 
 impl Frame {
@@ -179,6 +197,13 @@ impl Frame {
     #[must_use]
     pub fn with_prefix(mut self, prefix: impl Into<Vec<u8>>) -> Self {
         self.prefix = prefix.into();
+        self
+    }
+
+    /// Has [`WireFormat::finish`] called after each body.
+    #[must_use]
+    pub fn with_finish(mut self) -> Self {
+        self.needs_finish = true;
         self
     }
 

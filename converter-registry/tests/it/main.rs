@@ -1,6 +1,7 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, missing_docs)]
 
 mod admin;
+mod apicurio;
 mod auth;
 mod caching;
 mod config;
@@ -8,6 +9,8 @@ mod contract;
 mod dry_run;
 mod failures;
 mod folder;
+#[cfg(feature = "glue")]
+mod glue;
 mod oauth;
 mod reading;
 mod requests;

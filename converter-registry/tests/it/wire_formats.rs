@@ -6,7 +6,7 @@ use std::sync::Arc;
 use converter_core::ErrorKind::{Config, Data};
 use converter_core::{Header, Result, Side, async_trait};
 use converter_registry::wire::{
-    Apicurio, Confluent, Frame, Glue, IdKind, Tag, WireContext, WireFormat,
+    Apicurio, ApicurioJson, Confluent, Frame, IdKind, Tag, WireContext, WireFormat,
 };
 use converter_registry::{
     CustomId, IdRequest, Registered, Registry, SchemaRequest, VersionRequest, WireId, in_memory,
@@ -56,11 +56,12 @@ fn apicurios_headers_are_replaced_on_writing_and_removed_on_reading() {
         let mut headers = vec![header(name, b"stale"), kept.clone()];
         let bytes = write_with(&converter, &mut headers, &data("A")).unwrap();
         assert_eq!(bytes, b"x");
-        assert_eq!(headers, [kept.clone(), header(name, &id)]);
+        let encoding = header("apicurio.value.encoding", b"BINARY");
+        assert_eq!(headers, [kept.clone(), header(name, &id), encoding]);
 
-        headers.push(header("apicurio.value.encoding", b"BINARY"));
         assert_eq!(read_with(&converter, &mut headers, b"x").unwrap(), READ);
         assert_eq!(headers, [kept]);
+        assert_eq!(read(&converter, b"\0\0\0\0\0\0\0\0\x01x").unwrap(), READ);
 
         for bad in [header(other, &id), header(name, &id[4..])] {
             assert_fails(read_with(&converter, &mut vec![bad], b"x"), Data, &[name]);
@@ -72,25 +73,39 @@ fn apicurios_headers_are_replaced_on_writing_and_removed_on_reading() {
 }
 
 #[test]
-fn glues_prefix_has_a_version_a_compression_and_a_uuid() {
-    let converter = with(Glue::new());
-    let guid = register(&in_memory(), "t-value", &schema("A"))
-        .guid
-        .unwrap();
-    let mut bytes = write(&converter, &data("A")).unwrap();
-    assert_eq!(bytes, [&[3, 0][..], &guid.to_bytes(), b"x"].concat());
+fn apicurios_prefix_may_have_an_id_of_four_bytes() {
+    let converter = with(Apicurio::prefix().with_four_byte_prefix());
+    assert_eq!(write(&converter, &data("A")).unwrap(), framed(1));
+    assert_eq!(read(&converter, &framed(1)).unwrap(), READ);
+    let mut headers = vec![header("apicurio.value.contentId", &1_i64.to_be_bytes())];
+    let bare = read_with(&converter, &mut headers, b"x");
+    assert_fails(bare, Data, &["headers.enabled=true", "use-id=contentId"]);
+}
+
+#[test]
+fn apicurios_json_has_the_id_beside_the_body() {
+    let converter = with(ApicurioJson::new());
+    let bytes = write(&converter, &data("A")).unwrap();
+    assert_eq!(bytes, br#"{"schemaId":1,"payload":x}"#);
     assert_eq!(read(&converter, &bytes).unwrap(), READ);
-    assert_fails(read(&converter, &bytes[..17]), Data, &["UUID of 16 bytes"]);
-    assert_fails(read(&converter, &framed(1)), Data, &["0x03"]);
-    bytes[1] = 5;
-    assert_fails(read(&converter, &bytes), Data, &["zlib"]);
+    let spaced = read(&converter, br#" { "payload": [7], "schemaId": 1 }"#);
+    assert_eq!(spaced.unwrap(), "A Some(1) []: [7]");
+    for bad in [
+        "",
+        "[1,7]",
+        r#"{"schemaId":1}"#,
+        r#"{"schemaId":"1","payload":7}"#,
+        r#"{"payload":7,"schemaId":1,"more":0}"#,
+    ] {
+        assert_fails(read(&converter, bad.as_bytes()), Data, &["`schemaId`"]);
+    }
 }
 
 #[test]
 fn message_indexes_need_a_wire_format_that_holds_them() {
     let indexed = || Indexed::with_registry(Side::Value, &params("", &[]), in_memory()).unwrap();
-    let refused = indexed().with_wire_format(Glue::new());
-    assert_fails(refused, Config, &["Glue", "message indexes"]);
+    let refused = indexed().with_wire_format(Apicurio::prefix());
+    assert_fails(refused, Config, &["Apicurio", "message indexes"]);
 
     let converter = indexed().with_wire_format(Confluent::header()).unwrap();
     let mut headers = Vec::new();

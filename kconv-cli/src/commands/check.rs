@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use kconv::registry::Registry;
 use kconv::text::{Printable, Quoted};
-use kconv::{Error, Format, Params, Plugins, Result, Side};
+use kconv::{Error, Params, Plugins, Result, Schemas, Side};
 #[cfg(feature = "kafka")]
 use kconv_worker::internal::Setup;
 
@@ -141,11 +142,7 @@ fn try_registries(params: &Params) -> Result<()> {
     let converters = [("", params), ("target's ", &target)].into_iter();
     let converters = converters.flat_map(|it| [Side::Key, Side::Value].map(|side| (it, side)));
     let sides: Vec<_> = converters
-        .filter(|((_, params), side)| {
-            plugins
-                .format(*side, params)
-                .is_some_and(Format::needs_registry)
-        })
+        .filter(|((_, params), side)| sides::has_registry(*side, params, &plugins))
         .collect();
     if sides.is_empty() {
         tracing::info!("neither converter has a registry to try");
@@ -156,6 +153,10 @@ fn try_registries(params: &Params) -> Result<()> {
         inherited
             .retain(|name| !name.contains(".converter") && own.get(sides::REGISTRY_URL).is_none());
         let params = &own.over(&inherited);
+        let converter = format!("the {whose}{side} converter");
+        if plugins.vendor(side, params).is_some() {
+            return try_registry(Schemas::new(side, params)?.registry(), &converter);
+        }
         let client = sides::registry_client(side, params)?;
         let registry = kconv::registry::connect(&client)?;
         let folder = client
@@ -167,13 +168,16 @@ fn try_registries(params: &Params) -> Result<()> {
                 Quoted(folder)
             );
         }
-        pollster::block_on(registry.check_connection())
-            .map_err(|error| error.context(format!("the {whose}{side} converter")))?;
-        report::say(format_args!(
-            "ok: the {whose}{side} converter reaches {}",
-            registry.description()
-        ));
-        Ok(())
+        try_registry(&*registry, &converter)
     };
     Error::all(sides.into_iter().map(try_side).filter_map(Result::err))
+}
+
+fn try_registry(registry: &dyn Registry, converter: &str) -> Result<()> {
+    pollster::block_on(registry.check_connection()).map_err(|error| error.context(converter))?;
+    report::say(format_args!(
+        "ok: {converter} reaches {}",
+        registry.description()
+    ));
+    Ok(())
 }

@@ -21,4 +21,5 @@ mod saved_files;
 mod schema;
 mod settings_page;
 mod support;
+mod vendors;
 mod written;

@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 
 use kconv::debezium::{Emitter, Receiver};
-use kconv::registry::connection_settings;
+use kconv::registry::{Vendor, connection_settings};
 use kconv::{Format, Limits, Loss, Plugin, Plugins, Role, Setting, SettingKind, Support};
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/settings.md");
@@ -166,7 +166,17 @@ fn generate() -> String {
     let is_converter =
         |plugin: &&Plugin| plugin.plays(Role::Converter) || plugin.plays(Role::HeaderConverter);
     page.section("## Converters", []);
-    page.plugins(plugins.iter().filter(is_converter), &shared);
+    let has_no_vendor = |plugin: &&Plugin| Vendor::of_class(plugin.class()).is_none();
+    page.plugins(
+        plugins.iter().filter(is_converter).filter(has_no_vendor),
+        &shared,
+    );
+    for vendor in [Vendor::Apicurio, Vendor::Glue] {
+        let heading = format!(
+            "### {vendor}\n\nIts converters also take [some of the settings above](apicurio-and-glue.md#shared-settings)."
+        );
+        page.section(&heading, vendor.settings().iter().copied());
+    }
     page.section("### Avro container files", [kconv::avro::blocks::CODEC]);
     page.section("## Transforms and predicates", []);
     page.plugins(

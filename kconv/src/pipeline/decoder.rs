@@ -215,10 +215,14 @@ fn with_advice(
     message: &Message<'_>,
 ) -> Error {
     match bytes {
-        // Advice is given only for our own formats, of which it is known what they can read.
-        Some(bytes @ [_, ..]) if error.kind() == ErrorKind::Data && stage.format.is_some() => {
-            diagnosis::advise(error, stage.format, bytes, stage.side, &message.headers)
-        }
+        Some(bytes @ [_, ..]) if error.kind() == ErrorKind::Data => diagnosis::advise(
+            error,
+            stage.format,
+            &stage.class,
+            bytes,
+            stage.side,
+            &message.headers,
+        ),
         _ => error,
     }
 }

@@ -11,7 +11,7 @@ use super::Components;
 use super::chain::Chain;
 use super::retry;
 use crate::plugins::{Chosen, short_names};
-use crate::{Format, Plugins, settings};
+use crate::{Format, Plugins, settings, vendor_framing};
 
 #[derive(Debug)]
 pub(super) struct Stages {
@@ -31,7 +31,7 @@ pub(super) struct SideStage {
     pub(super) limits: Limits,
     /// Avro would write data without a schema as the record `Anything`, which only Connect reads.
     needs_schema: bool,
-    class: String,
+    pub(super) class: String,
 }
 
 #[derive(Debug)]
@@ -105,7 +105,7 @@ impl SideStage {
             side,
             format,
             limits: Limits::new(&own)?,
-            needs_schema: format == Some(Format::Avro)
+            needs_schema: (format == Some(Format::Avro) || vendor_framing::is_avro(class))
                 && !Loss::allowed(&own)?.contains(Loss::SCHEMA),
             class: class.to_owned(),
         })

@@ -11,12 +11,13 @@ use converter_core::{
     Converter, Data, DecodeContext, EncodeContext, Encoded, Error, ErrorKind, Header, Params,
     Result, SchemaBuilder, Side, Value,
 };
-use converter_registry::{Registered, Registry, SchemaRequest, SchemaText, SchemaType};
+use converter_registry::format::RegistryConverter;
+use converter_registry::{Registered, Registry, SchemaRequest, SchemaText, SchemaType, Vendor};
 pub(crate) use logs::logged;
 pub(crate) use pollster::block_on;
 pub(crate) use rest::{answer, empty_registry};
 pub(crate) use server::{ClosedPort, Reply, Request, Server, in_turn};
-pub(crate) use toy::{Indexed, Plain, text_of};
+pub(crate) use toy::{Indexed, Plain, Toy, text_of};
 
 pub(crate) type Pairs<'a> = &'a [(&'a str, &'a str)];
 
@@ -45,6 +46,16 @@ pub(crate) fn converter(url: &str, further: Pairs<'_>) -> Plain {
 
 pub(crate) fn converter_on(registry: &Arc<dyn Registry>, settings: Pairs<'_>) -> Plain {
     Plain::with_registry(Side::Value, &params("", settings), Arc::clone(registry)).unwrap()
+}
+
+/// A vendor's converter of values. Retries do not wait.
+pub(crate) fn vendors(
+    vendor: Vendor,
+    settings: Pairs<'_>,
+) -> Result<RegistryConverter<Toy<false>>> {
+    let mut params = params("", settings);
+    params.retain(|name| name != "schema.registry.url");
+    RegistryConverter::for_vendor(vendor, Side::Value, &params)
 }
 
 pub(crate) fn schema(name: &str) -> SchemaText {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use kconv::framing::ReadOptions;
 use kconv::registry::{SchemaText, WrittenSchema};
 use kconv::text::Printable;
-use kconv::{Decoder, Encoder, Error, Format, Params, Result, Schema, Schemas, Side, Text};
+use kconv::{Decoder, Encoder, Error, Params, Result, Schema, Schemas, Side, Text};
 use pollster::block_on;
 use serde_json::json;
 
@@ -114,11 +114,7 @@ impl Register {
         );
         plugins.keep_bodies(&mut from, &mut to);
         let (decoder, encoder) = (Decoder::with_plugins(&from, &plugins)?, Encoder::new(&to)?);
-        let registers = |side| {
-            plugins
-                .format(side, &to)
-                .is_some_and(Format::needs_registry)
-        };
+        let registers = |side| crate::sides::has_registry(side, &to, &plugins);
         // If neither side has a registry, the values' converter says so.
         let sides = [
             (Side::Key, registers(Side::Key)),
