@@ -42,6 +42,9 @@ impl Definition {
         let (providers, access) = (trust.providers(given, worker), trust.access(worker));
         // Before anything is built, since building a converter or a client opens files.
         access.check_settings(given, &providers)?;
+        if trust == Trust::Remote {
+            super::aws_access::check(given, &providers, worker)?;
+        }
         Self::build(catalog, worker, given, providers.clone(), access).map_err(
             |error| match trust {
                 Trust::Operator => error,

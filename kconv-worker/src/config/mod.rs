@@ -1,6 +1,7 @@
 //! The settings of a worker and of its connectors, and what a connector may touch.
 
 pub(crate) mod access;
+mod aws_access;
 mod catalog;
 #[cfg(feature = "kafka")]
 pub(crate) mod clients;

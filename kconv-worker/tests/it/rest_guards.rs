@@ -71,6 +71,39 @@ fn secrets_are_hidden_and_survive_being_written_back() {
 }
 
 #[test]
+fn a_posted_connector_sends_aws_credentials_only_where_the_worker_allows() {
+    let (cluster, events) = (Cluster::new(&["t"]), Events::default());
+    let lists =
+        "aws.allowed.endpoints=http://127.0.0.1:1 | aws.allowed.roles=arn:aws:iam::1:role/a";
+    let (running, api) = serve(&cluster, &probing(&events), lists);
+    // Only validating builds no task, so nothing is signed or sent.
+    let is_refused = |class: &str, name: &str, value: &str| {
+        let config = json!({
+            "connector.class": "Probe",
+            "value.converter": class,
+            format!("value.converter.{name}"): value,
+        });
+        let validate = "PUT /connector-plugins/Probe/config/validate";
+        let answer = api.call(validate, &config.to_string(), 200);
+        answer.text.contains("aws.allowed.")
+    };
+    for (name, allowed, other) in [
+        ("endpoint", "http://127.0.0.1:1", "http://127.0.0.1:2"),
+        ("proxyUrl", "http://127.0.0.1:1", "http://127.0.0.1:2"),
+        (
+            "assumeRoleArn",
+            "arn:aws:iam::1:role/a",
+            "arn:aws:iam::1:role/b",
+        ),
+    ] {
+        assert!(is_refused("AWSKafkaAvro", name, other), "{name}");
+        assert!(!is_refused("AWSKafkaAvro", name, allowed), "{name}");
+        assert!(!is_refused("String", name, other), "{name}");
+    }
+    running.stop();
+}
+
+#[test]
 fn a_posted_connector_has_only_the_allowed_folders_and_the_declared_providers() {
     let (cluster, events) = (Cluster::new(&["t"]), Events::default());
     let (allowed, vault) = (cluster.path("allowed"), cluster.path("vault"));

@@ -76,6 +76,14 @@ pub(crate) const EXACTLY_ONCE_SUPPORT: Setting = Setting::choice(
     "Whether all sources, and `TopicCopy`, write in transactions. `preparing` is the first step of a rolling upgrade.",
 )
 .with_default("disabled");
+pub(crate) const ALLOWED_AWS_ENDPOINTS: Setting = Setting::list(
+    "aws.allowed.endpoints",
+    "The URLs, besides AWS's own, that a connector that came over REST may give Glue's converter as `endpoint` or `proxyUrl`.",
+);
+pub(crate) const ALLOWED_AWS_ROLES: Setting = Setting::list(
+    "aws.allowed.roles",
+    "The ARNs that a connector that came over REST may give Glue's converter as `assumeRoleArn`.",
+);
 pub(crate) const PLUGIN_PATH: Setting =
     Setting::list("plugin.path", "Java's plugins cannot be loaded.").ignored();
 
@@ -96,6 +104,8 @@ const WORKER: &[Setting] = &[
     TOPIC_TRACKING,
     TOPIC_CREATION,
     ALLOWED_PATHS,
+    ALLOWED_AWS_ENDPOINTS,
+    ALLOWED_AWS_ROLES,
     PLUGIN_PATH,
     EXACTLY_ONCE_SUPPORT,
 ];
