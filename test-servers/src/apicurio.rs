@@ -42,6 +42,11 @@ impl Apicurio {
         format!("{}{API}", self.http.url())
     }
 
+    /// The value for `apicurio.registry.url`.
+    pub fn own_url(&self) -> String {
+        format!("{}/apis/registry/v2", self.http.url())
+    }
+
     /// Calls Confluent's API. Gives the status and the body.
     #[track_caller]
     pub fn call(&self, method: &str, path: &str, body: &str) -> (u16, String) {

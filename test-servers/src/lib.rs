@@ -1,5 +1,5 @@
 //! Real servers for tests, on free ports of the loopback address: [`Kafka`], a [`JavaWorker`],
-//! [`Apicurio`] and [`Postgres`]. They need Java 17, Maven and `sh`, and are fetched on first use.
+//! [`Apicurio`], [`Moto`] and [`Postgres`]. They need Java 17, Maven and `sh`, and are fetched on first use.
 //!
 //! A server stops when it is dropped, or when the process that started it ends in any way. What
 //! cannot be done is a panic, as befits a test.
@@ -19,6 +19,7 @@ mod java_mirror;
 mod java_worker;
 mod kafka;
 mod maven;
+mod moto;
 mod postgres;
 mod proxy;
 mod python;
@@ -32,6 +33,7 @@ pub use java_mirror::JavaMirror;
 pub use java_worker::{JavaWorker, Mode};
 pub use kafka::{Kafka, KafkaOptions, TLS_FILES};
 pub use maven::Artifact;
+pub use moto::Moto;
 pub use postgres::Postgres;
 pub use proxy::{Api, Fault, Proxy};
 pub use python::python;

@@ -121,6 +121,15 @@ impl Sandbox {
         self.spawn_with_input(&mut command, stdin.into()).wait()
     }
 
+    /// [`run`](Self::run), without input and with these variables.
+    #[track_caller]
+    pub(crate) fn run_with(&self, variables: &[(&str, String)], arguments: &str) -> Outcome {
+        let mut command = Command::new(binary());
+        command.envs(variables.iter().cloned());
+        self.spawn(command.args(arguments.split_whitespace()))
+            .wait()
+    }
+
     pub(crate) fn spawn(&self, command: &mut Command) -> Process {
         self.spawn_with_input(command, Stdio::null())
     }

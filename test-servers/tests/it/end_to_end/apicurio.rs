@@ -13,10 +13,10 @@ use crate::on_broker::assert_same;
 
 const CONVERT: &str = "convert --output-format messages --registry";
 
-static REGISTRY: LazyLock<Apicurio> = LazyLock::new(Apicurio::start);
+pub(super) static REGISTRY: LazyLock<Apicurio> = LazyLock::new(Apicurio::start);
 
 /// Debezium's messages, in topics (and so subjects) whose names start with `prefix`.
-fn orders(prefix: &str) -> Vec<String> {
+pub(super) fn orders(prefix: &str) -> Vec<String> {
     let text = std::io::read_to_string(GzDecoder::new(File::open(ORDERS).unwrap())).unwrap();
     let renamed = text.lines().map(|line| {
         let mut message: Value = serde_json::from_str(line).unwrap();

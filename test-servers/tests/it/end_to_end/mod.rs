@@ -13,6 +13,7 @@ mod postgres;
 mod python;
 mod security;
 pub(crate) mod stored;
+mod vendors;
 
 use std::ops::RangeInclusive;
 
