@@ -2,6 +2,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,6 +14,7 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.storage.Converter;
 
@@ -55,6 +57,10 @@ public class ConvertValues {
         byte[] given = bytes(message.get("value"));
         // Java's `ExtJsonConverter` throws on a tombstone.
         SchemaAndValue data = given == null ? SchemaAndValue.NULL : from.toConnectData(topic, read, given);
+        // Apicurio's converter gives no schema to a value that is not a record.
+        if (data.schema() == null && data.value() instanceof ByteBuffer) {
+            data = new SchemaAndValue(Schema.BYTES_SCHEMA, data.value());
+        }
 
         Headers written = new RecordHeaders();
         byte[] value = to.fromConnectData(topic, written, data.schema(), data.value());
