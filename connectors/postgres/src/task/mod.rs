@@ -126,6 +126,10 @@ impl SourceConnector for PostgresConnector {
     fn supports_exactly_once(&self) -> bool {
         true
     }
+
+    fn defines_transaction_boundaries(&self) -> bool {
+        true
+    }
 }
 
 #[async_trait]

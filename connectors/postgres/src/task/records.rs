@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kconv::debezium::RowChange;
+use kconv::debezium::{Operation, RowChange};
 use kconv::{Data, ErrorKind, Header, Record, Result, SchemaBuilder};
 use kconv_connector::{Position, SourceRecord};
 use uuid::Uuid;
@@ -42,8 +42,12 @@ impl RecordMaker {
     pub(super) fn make(&mut self, batch: &Batch) -> Result<Vec<SourceRecord>> {
         let events = batch.events_in(Spelling::Text);
         let mut out = Vec::with_capacity(events.len());
+        let mut ends_in_snapshot = false;
         for event in events {
-            match event? {
+            let event = event?;
+            ends_in_snapshot =
+                matches!(&event, Event::Change(it) if it.operation == Operation::Read);
+            match event {
                 Event::Change(change) => self.change(&change, &mut out)?,
                 Event::Message(message) => out.push(SourceRecord::new(self.message(&message)?)),
                 Event::Begin(transaction) => {
@@ -61,6 +65,10 @@ impl RecordMaker {
                     out.push(last.ending_transaction());
                 }
             }
+        }
+        // A snapshot's query may stall for longer than Kafka keeps a transaction open.
+        if let Some(last) = out.pop_if(|_| ends_in_snapshot) {
+            out.push(last.ending_transaction());
         }
         Ok(out)
     }

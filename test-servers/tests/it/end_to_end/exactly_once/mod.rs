@@ -3,6 +3,7 @@
 
 mod distributed;
 mod mirror;
+mod postgres;
 mod standalone;
 
 use std::time::{Duration, Instant};
