@@ -246,8 +246,9 @@ impl Incremental {
         };
         let marks = self.window_marks();
         mark(sql, marks.as_ref().map(|[open, _]| open)).await?;
-        let chunk = reader.read(sql, &self.cx.config, request).await?;
-        mark(sql, marks.as_ref().map(|[_, close]| close)).await?;
+        let chunk = reader.read(sql, &self.cx.config, request).await;
+        let closed = mark(sql, marks.as_ref().map(|[_, close]| close)).await;
+        let chunk = chunk.and_then(|chunk| closed.map(|()| chunk))?;
         self.reader = Some(reader);
         Ok((chunk, ServerState::read(sql).await?.end_of_log))
     }

@@ -139,10 +139,10 @@ async fn a_slot_that_cannot_give_the_changes_since_the_offset_is_an_error() {
     db.change_slot("pg_drop_replication_slot(slot_name)").await;
     assert_says(&start_failure(&bench).await, &["the slot is gone"]);
     assert_eq!(db.slot("1"), "");
-    db.sql("SELECT pg_create_logical_replication_slot('gaps', 'test_decoding')");
+    db.sql("SELECT pg_create_physical_replication_slot('gaps')");
     assert_says(
         &start_failure(&bench).await,
-        &["`slot.name`", "test_decoding"],
+        &["`slot.name`", "physical replication"],
     );
 }
 
