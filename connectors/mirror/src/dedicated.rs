@@ -43,7 +43,7 @@ const OTHERS: Setting = Setting::text("tasks.max", "").also_named(&[
     "dedicated.mode.enable.internal.rest",
     "errors.deadletterqueue.*",
     "exactly.once.support",
-    "offsets.storage.topic",
+    "offsets.storage.*",
     "topic.creation.*",
     "transaction.boundary*",
 ]);
@@ -216,7 +216,8 @@ impl<'a> File<'a> {
     }
 
     fn pair<'b>(&self, source: &'b str, target: &'b str) -> Result<Pair<'b>> {
-        let own = self.params.under(&format!("{source}->{target}."));
+        // Under a new map, so that what is added to them is not named as if it had the prefix.
+        let own = Params::new().over(&self.params.under(&format!("{source}->{target}.")));
         let defaults = Params::new()
             .with(ENABLED.name(), "false")
             .with(SOURCE_ALIAS.name(), source);

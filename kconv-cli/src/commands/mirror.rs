@@ -82,7 +82,10 @@ pub(super) fn check(params: &Params) -> Result<Vec<Setup>> {
         for part in [&flow.worker].into_iter().chain(connectors) {
             let name = part.get("name").unwrap_or("the worker");
             text += &format!("# {}: {}\n", Printable(&flow.to_string()), Printable(name));
-            text += &super::check::lines_of(&catalog.check(part)?);
+            let mut in_effect = catalog.check(part)?;
+            // The records pass none.
+            in_effect.retain(|name| !name.contains(".converter"));
+            text += &super::check::lines_of(&in_effect);
         }
     }
     output::print(&text).map(|()| setups)

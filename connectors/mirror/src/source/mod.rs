@@ -13,6 +13,7 @@ use kconv_connector::{ConnectorContext, Position, SourceConnector, SourceTask, T
 use kconv_kafka::settings::Client;
 use tokio::sync::Mutex;
 
+use self::acls::Acls;
 use self::task::CopyTask;
 use self::topic_settings::SettingRules;
 use self::topics::Topics;
@@ -36,6 +37,7 @@ struct Planner {
     layout: Option<Layout>,
     topics: Topics,
     rules: SettingRules,
+    acls: Acls,
     refresh: Schedule,
     sync_settings: Schedule,
     sync_acls: Schedule,
@@ -49,6 +51,7 @@ impl Source {
             layout: None,
             topics: Topics::new(&config, filter),
             rules,
+            acls: Acls::new(&config.policy),
             refresh: REFRESH_TOPICS.schedule(settings).at_least_once(),
             sync_settings: SYNC_SETTINGS.schedule(settings),
             sync_acls: SYNC_ACLS.schedule(settings),
@@ -94,7 +97,7 @@ impl SourceConnector for Source {
             config.warn(rules.sync(&clusters, topics.copies()).await);
         }
         if planner.sync_acls.take_turn() {
-            config.warn(acls::sync(&clusters, &config.policy, topics.copies()).await);
+            config.warn(planner.acls.sync(&clusters, topics.copies()).await);
         }
         Ok(PARTITIONS.deal(&topics.partitions(), max_tasks))
     }

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep};
 use super::topic_settings::SettingRules;
 use crate::clusters::{Clusters, Layout};
 use crate::config::settings::{COPY_HEARTBEATS, REPLICAS};
-use crate::config::{Cluster, Config, Filter, HeldBack};
+use crate::config::{Cluster, Config, Filter};
 
 const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -85,7 +85,7 @@ impl Topics {
         for (topic, partitions) in topics {
             let is_listed = self.filter.accepts(&topic)?;
             let is_heartbeats = settings.boolean(&COPY_HEARTBEATS) && policy.is_heartbeats(&topic);
-            let rule: Option<HeldBack> = match layout {
+            let rule = match layout {
                 Layout::TwoClusters => policy.holds_back(&topic),
                 Layout::OneCluster => policy.holds_back_on_one_cluster(&topic),
             };
