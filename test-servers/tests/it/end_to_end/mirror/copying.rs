@@ -7,7 +7,9 @@ use kconv_kafka::{AclOperation, AclPermission, TopicAcl};
 use kconv_test_servers::eventually;
 use serde_json::{Value, json};
 
-use super::{Record, SOURCE, TARGET, assert_arrives, numbered, source_of, wait_for_metric, worker};
+use super::{
+    Record, SOURCE, TARGET, assert_arrives, metric, numbered, source_of, wait_for_metric, worker,
+};
 use crate::binary::{Sandbox, items};
 
 #[test]
@@ -45,6 +47,8 @@ fn a_copy_has_all_of_each_committed_record_and_no_aborted_one() {
     wait_for_metric(&worker, "lag_records", 7.0);
     worker.ask("PUT /connectors/varied/resume", "");
     wait_for_metric(&worker, "lag_records", 0.0);
+    // The last record is from 1970.
+    assert!(metric(&worker, "record_age_seconds") > Some(1.7e9));
 }
 
 #[tokio::test]

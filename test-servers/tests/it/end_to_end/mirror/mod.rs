@@ -4,6 +4,7 @@ mod broker;
 mod copying;
 mod dedicated;
 mod losses;
+mod schemas;
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -71,13 +72,16 @@ fn assert_arrives(broker: &Broker, topic: &str, expected: &[Record]) {
     }
 }
 
-/// Waits until one of a task's own metrics has this value in partition 0.
-fn wait_for_metric(worker: &Worker, name: &str, value: f64) {
+/// One of a task's own metrics, in partition 0.
+fn metric(worker: &Worker, name: &str) -> Option<f64> {
     let start = format!("kconv_plugin_mirror_{name}{{");
-    eventually(|| {
-        let (_, metrics) = worker.call("GET /metrics", "");
-        let mut lines = metrics.lines();
-        let line = lines.find(|it| it.starts_with(&start) && it.contains("partition=\"0\""));
-        line.and_then(|it| it.rsplit(' ').next()?.parse().ok()) == Some(value)
-    });
+    let (_, metrics) = worker.call("GET /metrics", "");
+    let mut lines = metrics.lines();
+    let line = lines.find(|it| it.starts_with(&start) && it.contains("partition=\"0\""))?;
+    line.rsplit(' ').next()?.parse().ok()
+}
+
+#[track_caller]
+fn wait_for_metric(worker: &Worker, name: &str, value: f64) {
+    eventually(|| metric(worker, name) == Some(value));
 }
