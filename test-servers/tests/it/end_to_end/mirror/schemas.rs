@@ -26,7 +26,8 @@ fn schemas_are_carried_to_the_targets_registry_in_all_three_formats() {
         let topic = format!("ids-framed-{format}");
         SOURCE.create(&topic, 1, &[]);
         let produce = format!(
-            "produce -b {} -t {topic} --from bytes --to bytes {format}.written.jsonl",
+            "produce -b {} -t {topic} --from bytes --to bytes --input-format messages \
+             {format}.written.jsonl",
             SOURCE.address()
         );
         sandbox.run(&produce, &[]).ok();
