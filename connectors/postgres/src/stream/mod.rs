@@ -244,6 +244,8 @@ impl Stream {
 
     /// A message outside a transaction is a boundary of its own. Its `lsn` is its end.
     fn lone_message(&mut self, lsn: Lsn, entry: impl FnOnce(Place) -> Entry, batch: &mut Batch) {
+        // Debezium counts it as a commit, in its own `sequence` too.
+        self.last_commit = Some(lsn);
         batch.push(entry(Place::logged(
             lsn,
             self.last_commit,

@@ -28,9 +28,10 @@ INSERT INTO types VALUES (
 );
 INSERT INTO types DEFAULT VALUES;
 
+-- These are NOT NULL, since Java writes the default in place of a null and we do not.
 CREATE TABLE defaults (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    count integer NOT NULL DEFAULT 5, status text DEFAULT 'new', feeling mood NOT NULL DEFAULT 'fine',
+    count integer NOT NULL DEFAULT 5, status text NOT NULL DEFAULT 'new', feeling mood NOT NULL DEFAULT 'fine',
     created timestamptz NOT NULL DEFAULT now(), cost price
 );
 INSERT INTO defaults (cost) VALUES (9.99);
