@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use kconv_test_servers::eventually;
+use serde_json::Value;
 
 use super::{SOURCE, TARGET, assert_arrives, numbered, source_of, worker};
 use crate::binary::Sandbox;
@@ -54,7 +55,9 @@ fn schemas_are_carried_to_the_targets_registry_in_all_three_formats() {
                 "consume -b {address} -e -t {topic} --from {format} --to json \
                  --registry file:{registry} --output-format lines"
             );
-            sandbox.run(&consume, &[]).ok()
+            // A schema's version is that of its subject, which only the target has for this topic.
+            let payload = |line: &String| line.parse::<Value>().unwrap()["payload"].take();
+            Vec::from_iter(sandbox.run(&consume, &[]).ok().iter().map(payload))
         };
         assert_eq!(
             read(TARGET.address(), &remote, "target-registry"),
