@@ -130,6 +130,11 @@ impl Sandbox {
             .wait()
     }
 
+    /// Starts `kconv`. The arguments are split at whitespace.
+    pub(crate) fn launch(&self, arguments: &str) -> Process {
+        self.spawn(Command::new(binary()).args(arguments.split_whitespace()))
+    }
+
     pub(crate) fn spawn(&self, command: &mut Command) -> Process {
         self.spawn_with_input(command, Stdio::null())
     }
@@ -200,6 +205,10 @@ impl Outcome {
 }
 
 impl Process {
+    pub(crate) fn signal(&self, name: &str) {
+        signal(self.child.id(), name);
+    }
+
     pub(crate) fn stdout(&self) -> String {
         fs::read_to_string(&self.stdout).unwrap()
     }

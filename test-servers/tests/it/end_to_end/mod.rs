@@ -4,12 +4,14 @@
 mod apicurio;
 mod beside_debezium;
 mod beside_java;
+mod capture;
 mod cluster;
 mod exactly_once;
 mod examples;
 mod faults;
 mod mirror;
 mod postgres;
+mod postgres_faults;
 mod python;
 mod security;
 pub(crate) mod stored;
