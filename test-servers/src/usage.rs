@@ -13,6 +13,11 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// Lets a process's peak start again from what is resident now.
+    pub fn reset_peak(pid: u32) {
+        fs::write(format!("/proc/{pid}/clear_refs"), "5").expect("cannot reset the peak");
+    }
+
     /// Reads it from `/proc`.
     pub fn of(pid: u32) -> Self {
         let read = |name| fs::read_to_string(format!("/proc/{pid}/{name}")).expect("it has ended");
