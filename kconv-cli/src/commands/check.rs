@@ -34,7 +34,7 @@ pub(crate) struct Check {
 
 impl Check {
     pub(crate) fn run(self) -> Result<()> {
-        let params = self.shared.load(&self.file, &Params::new())?;
+        let params = named(self.shared.load(&self.file, &Params::new())?, &self.file);
         #[cfg(feature = "kafka")]
         if kconv_mirror::Flow::is_file_of_flows(&params) {
             let setups = super::mirror::check(&params)?;
@@ -134,6 +134,20 @@ fn try_brokers(clients: &Setup) -> impl Iterator<Item = Error> {
     let say = |reached| report::say(format_args!("ok: {reached}"));
     let outcomes = clients.connect().into_iter();
     outcomes.filter_map(move |it| it.map(say).err())
+}
+
+/// The body of `PUT /connectors/NAME/config` needs no name, since its path has that.
+fn named(params: Params, file: &Path) -> Params {
+    let is_json = file.extension().is_some_and(|it| it == "json");
+    let is_built_in = |class: &str| crate::catalog::worker().connector(class.trim()).is_ok();
+    if !is_json
+        || params.get("name").is_some()
+        || !params.get("connector.class").is_some_and(is_built_in)
+    {
+        return params;
+    }
+    tracing::info!("it has no `name`, so it suits only `PUT /connectors/NAME/config`");
+    params.with("name", "NAME")
 }
 
 fn try_registries(params: &Params) -> Result<()> {

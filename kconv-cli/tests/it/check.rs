@@ -3,6 +3,23 @@
 use crate::support::Sandbox;
 
 #[test]
+fn only_json_may_leave_the_name_to_a_path() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "body.json",
+        r#"{"connector.class":"FileStreamSource","topic":"t"}"#,
+    );
+    assert!(sandbox.run("check body.json", "").failed(0).contains("PUT"));
+    sandbox.write("in.properties", "connector.class=FileStreamSource\ntopic=t");
+    assert!(
+        sandbox
+            .run("check in.properties", "")
+            .failed(2)
+            .contains("`name`")
+    );
+}
+
+#[test]
 fn problems_and_settings_in_effect() {
     let sandbox = Sandbox::new();
     let avro =
