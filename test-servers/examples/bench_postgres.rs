@@ -332,8 +332,11 @@ impl<'a> Run<'a> {
 
     /// It is 0 until the topic exists.
     fn topic_end(&self) -> u64 {
-        let timeout = Duration::from_secs(1);
-        let ends = (self.servers.consumer).fetch_watermarks(&self.topic(), 0, timeout);
+        let (consumer, topic) = (&self.servers.consumer, self.topic());
+        let timeout = Duration::from_secs(10);
+        // Without this, the client would remember that the topic is missing.
+        let _ = consumer.fetch_metadata(Some(&topic), timeout);
+        let ends = consumer.fetch_watermarks(&topic, 0, timeout);
         ends.map_or(0, |(_, end)| end as u64)
     }
 }
