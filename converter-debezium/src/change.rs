@@ -30,6 +30,9 @@ pub struct RowChange<'a> {
     pub before: Option<Vec<Cell<'a>>>,
     /// The new row.
     pub after: Option<Vec<Cell<'a>>>,
+    /// If this is a half of an update of the key: the new key for the delete, or the old key for
+    /// the create. It is a row whose other cells are absent. A log's own update needs none.
+    pub other_key: Option<Vec<Cell<'a>>>,
     /// Where and when it happened.
     pub position: LogPosition,
 }
@@ -94,6 +97,7 @@ impl<'a> RowChange<'a> {
             operation,
             before: None,
             after: None,
+            other_key: None,
             position,
         }
     }
@@ -120,7 +124,7 @@ impl<'a> RowChange<'a> {
     #[inline]
     pub(crate) fn check_width(&self) -> Result<()> {
         let columns = self.table.columns().len();
-        let mut widths = [&self.before, &self.after]
+        let mut widths = [&self.before, &self.after, &self.other_key]
             .into_iter()
             .flatten()
             .map(Vec::len);

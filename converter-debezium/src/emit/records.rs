@@ -40,11 +40,12 @@ impl<'a> Emission<'a> {
             Operation::Read | Operation::Create => {
                 let (after, key) = self.new_row_and_key()?;
                 let envelope = self.envelope(change.operation, Value::Null, after, source);
-                out.push(self.record(key, envelope, None));
+                out.push(self.record(key, envelope, self.other_key(OLD_KEY_HEADER)?));
             }
             Operation::Update => self.update(source, out)?,
             Operation::Delete => {
-                self.delete(self.deleted_key()?, self.old_row()?, source, None, out)
+                let header = self.other_key(NEW_KEY_HEADER)?;
+                self.delete(self.deleted_key()?, self.old_row()?, source, header, out)
             }
             Operation::Truncate => {
                 let envelope = self.envelope(change.operation, Value::Null, Value::Null, source);
@@ -107,6 +108,16 @@ impl<'a> Emission<'a> {
         out.extend(tombstone);
     }
 
+    /// The header of a change that is a half of an update of the key already.
+    #[inline]
+    fn other_key(&self, header: &str) -> Result<Option<Header<Data>>> {
+        let key = self.key_in(self.change.other_key.as_deref());
+        let key = key.map_err(|error| error.in_field("other_key"))?;
+        Ok(key
+            .filter(|key| !key.is_null())
+            .map(|key| Header::new(header, key)))
+    }
+
     fn new_row_and_key(&self) -> Result<(Value, Data)> {
         let cells = self.change.after.as_deref();
         let cells =
@@ -157,15 +168,21 @@ impl<'a> Emission<'a> {
 
     /// None if the log does not have all of it.
     fn old_key(&self) -> Result<Option<Data>> {
+        let key = self.key_in(self.change.before.as_deref());
+        key.map_err(|error| error.in_field("before"))
+    }
+
+    #[inline]
+    fn key_in(&self, row: Option<Row<'a>>) -> Result<Option<Data>> {
         let has_key = |cells: &Row<'_>| {
             let is_known = |column: &ColumnPlan| {
                 !matches!(cells[column.index], Cell::Absent | Cell::Unchanged)
             };
             self.plan.key.iter().all(is_known)
         };
-        let cells = self.change.before.as_deref().filter(has_key);
+        let cells = row.filter(has_key);
         let key = cells.map(|cells| self.key(|column| &cells[column.index]));
-        key.transpose().map_err(|error| error.in_field("before"))
+        key.transpose()
     }
 
     /// An old row without the table's key comes from another replica identity, under which a change

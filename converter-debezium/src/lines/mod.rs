@@ -72,6 +72,8 @@ struct Line<'a> {
     #[serde(borrow)]
     after: Option<Members<'a>>,
     #[serde(borrow)]
+    other_key: Option<Members<'a>>,
+    #[serde(borrow)]
     source: Option<own::Source<'a>>,
 
     #[serde(borrow)]

@@ -106,6 +106,7 @@ impl RowLines {
             operation,
             before: read("before", line.before)?,
             after: read("after", line.after)?,
+            other_key: read("other_key", line.other_key)?,
             position: position
                 .map_err(|error| error.in_field("source"))?
                 .unwrap_or_default(),

@@ -127,6 +127,7 @@ impl RowLines {
                 operation,
                 before,
                 after,
+                other_key: None,
                 position,
             }))
         };

@@ -14,7 +14,7 @@ impl RowLines {
     ///
     /// # Errors
     ///
-    /// A data error if a value does not fit its column's type. Then nothing is appended.
+    /// Those of `to_row_change`. Then nothing is appended.
     pub fn write(&mut self, event: &ChangeEvent<'_>, out: &mut Vec<u8>) -> Result<()> {
         // This is the only step that can fail, so nothing is appended after an error.
         let change = event.to_row_change()?;
@@ -38,6 +38,10 @@ impl RowLines {
         append_row(out, table, change.before.as_deref());
         out.extend_from_slice(br#","after":"#);
         append_row(out, table, change.after.as_deref());
+        if let Some(key) = &change.other_key {
+            out.extend_from_slice(br#","other_key":"#);
+            append_row(out, table, Some(key));
+        }
         out.extend_from_slice(br#","source":"#);
         append_position(out, &change.position);
         out.extend_from_slice(b"}\n");

@@ -4,7 +4,7 @@ use converter_core::{Data, DataRef, Header, Result};
 
 use super::members::member;
 use super::{EventTable, LogicalMessage, Row, SchemaChange, Transaction, TransactionPosition};
-use crate::{LogPosition, Operation, RowChange};
+use crate::{Cell, LogPosition, Operation, RowChange};
 
 /// One of Debezium's records.
 #[derive(Clone, Debug)]
@@ -80,20 +80,36 @@ impl<'a> ChangeEvent<'a> {
     ///
     /// # Errors
     ///
-    /// A data error, naming the column, if a value does not fit its type.
+    /// A data error, naming the column, if a value does not fit its type, and those of
+    /// [`key_change`](Self::key_change).
     pub fn to_row_change(&self) -> Result<RowChange<'a>> {
-        let print = |row: &Row<'a>| -> Result<_> {
-            let cells = row.cells()?.into_iter().zip(self.table.columns());
-            Ok(cells
-                .map(|(cell, column)| column.printer.print(cell))
-                .collect())
-        };
+        let print = |row: &Row<'a>| self.printed(row);
         Ok(RowChange {
             table: self.table.restored().clone(),
             operation: self.operation,
             before: self.before.as_ref().map(print).transpose()?,
             after: self.after.as_ref().map(print).transpose()?,
+            other_key: self.other_key()?,
             position: self.position.clone(),
         })
+    }
+
+    /// The key that the other half of an update of the key has.
+    fn other_key(&self) -> Result<Option<Vec<Cell<'a>>>> {
+        let keys = self.key_change()?;
+        let key = match (self.operation, &keys) {
+            (Operation::Delete, Some(keys)) => keys.new_key(),
+            (Operation::Create, Some(keys)) => keys.old_key(),
+            _ => return Ok(None),
+        };
+        let cells = self.printed(&key)?;
+        Ok(Some(cells.into_iter().map(Cell::into_owned).collect()))
+    }
+
+    fn printed<'r>(&self, row: &Row<'r>) -> Result<Vec<Cell<'r>>> {
+        let cells = row.cells()?.into_iter().zip(self.table.columns());
+        Ok(cells
+            .map(|(cell, column)| column.printer.print(cell))
+            .collect())
     }
 }

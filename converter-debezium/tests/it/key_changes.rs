@@ -218,3 +218,13 @@ fn a_key_that_only_the_receiver_knows_changes_in_an_update() {
     let keyless = event("", &records[1]).actions().map(Iterator::count);
     assert!(complaint(keyless).contains("`message.key.columns`"));
 }
+
+#[test]
+fn row_lines_keep_both_keys_and_give_the_headers_back() {
+    let halves = halves("", "text", "old", "new");
+    let lines = receive("", &halves).unwrap();
+    assert_eq!(lines[1]["other_key"], json!({"k": "new", "n": "1"}));
+    assert_eq!(lines[2]["other_key"], json!({"k": "old", "n": "1"}));
+    let [delete, _, create] = emit("", &lines).unwrap().try_into().unwrap();
+    assert_both_have_both_keys(&[delete, create]);
+}
