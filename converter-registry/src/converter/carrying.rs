@@ -53,7 +53,7 @@ pub fn can_keep_bodies(table: &[Setting], params: &Params) -> bool {
         && (given.boolean(&KEEP_BODIES) || !given.is_set(&KEEP_BODIES))
         && !given.allowed_loss().contains(Loss::SCHEMA)
         && !settings::changes_schema(&given)
-        && !of_format.any(|setting| given.is_set(setting))
+        && !of_format.any(|setting| settings::is_changed(&given, setting))
 }
 
 /// The format that checks kept bodies. It refuses only those that are broken, and not those that

@@ -242,14 +242,17 @@ pub(super) fn changes_schema(settings: &Settings) -> bool {
 }
 
 fn choosing(settings: &Settings) -> Option<&'static Setting> {
-    let is_on = |setting: &&Setting| {
-        let value = settings.text(setting);
-        !value.is_empty()
-            && !value.eq_ignore_ascii_case(setting.default_value().unwrap_or_default())
-    };
     [&USE_ID, &USE_GUID, &USE_METADATA, &USE_LATEST]
         .into_iter()
-        .find(is_on)
+        .find(|setting| is_changed(settings, setting))
+}
+
+/// Whether a setting is given, with another value than its default.
+pub(super) fn is_changed(settings: &Settings, setting: &Setting) -> bool {
+    let value = settings.text(setting);
+    settings.is_set(setting)
+        && !value.is_empty()
+        && !value.eq_ignore_ascii_case(setting.default_value().unwrap_or_default())
 }
 
 fn choice(id: Option<WireId>, version: Option<Version>, settings: &Settings) -> SchemaChoice {

@@ -160,6 +160,15 @@ fn a_transform_or_a_setting_that_shapes_the_schema_rewrites() {
 }
 
 #[test]
+fn a_setting_at_its_default_shapes_nothing() {
+    let [case, ..] = cases();
+    let from = case.source.params(Format::Avro);
+    let to = (from.clone()).with("value.converter.enhanced.avro.schema.support", "False");
+    let message = Message::new("t").with_value(case.framed(3));
+    assert_eq!(convert(&from, &to, &message).unwrap(), message);
+}
+
+#[test]
 fn an_envelope_cannot_pose_as_a_kept_body() {
     let [case, ..] = cases();
     let (from, target) = (case.source.params(Format::Avro), Mock::new());
