@@ -160,6 +160,16 @@ impl Entries {
     pub(crate) fn has(&self, key: &str) -> bool {
         self.get(key).is_some()
     }
+
+    /// Whether there is a key that takes no value. `key = false` must not count as the key.
+    pub(crate) fn flag(&self, key: &str) -> Result<bool> {
+        match self.get(key) {
+            Some(entry) if entry.has_value() => {
+                Err(entry.mistake(format!("`{key}` takes no value")))
+            }
+            entry => Ok(entry.is_some()),
+        }
+    }
 }
 
 impl Entry {

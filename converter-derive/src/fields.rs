@@ -11,7 +11,15 @@ use crate::case::Case;
 use crate::expand::Expansion;
 use crate::mistake::{Mistake, Result};
 
-const KEYS: &[&str] = &["scale", "precision", "unit", "number", "as", "no_default"];
+const KEYS: &[&str] = &[
+    "scale",
+    "precision",
+    "unit",
+    "truncate",
+    "number",
+    "as",
+    "no_default",
+];
 /// The precision of a decimal that states none: the most that Spark and Iceberg take.
 const USUAL_PRECISION: u8 = 38;
 
@@ -143,6 +151,9 @@ impl Expansion<'_> {
             };
             description.extend(quote_spanned!(span=> .with_unit::<#like>(#root::TimeUnit::#unit)));
         }
+        if connect.flag("truncate")? {
+            description.extend(quote_spanned!(span=> .truncated::<#like>()));
+        }
         Ok(description)
     }
 
@@ -177,7 +188,7 @@ impl Expansion<'_> {
                 (&#root::derived::DefaultValue::<#own_type>(&#value)).write_default(slot)
             })
         };
-        let is_stated = !connect.has("no_default");
+        let is_stated = !connect.flag("no_default")?;
         Ok(Some(
             quote!(#root::derived::FieldDefault { write: #write, is_stated: #is_stated }),
         ))

@@ -24,6 +24,7 @@ mod variants;
 /// | `scale = 2` | a decimal, a `u64` | It is the format's decimal, with so many digits after the point. Without a scale, a decimal is a string. |
 /// | `precision = 12` | the same | The most digits in all. The default is 38. |
 /// | `unit = "millis"` | a timestamp, a time of day | What Avro counts: `millis`, `micros` (the default) or `nanos`. |
+/// | `truncate` | the same | Digits that the schema's unit lacks are dropped, such as the nanoseconds of `Timestamp::now()` in Avro. Without it they are an error. |
 /// | `number = 7` | a field, a variant | Its number in Protobuf. Without it, numbers follow the subject's latest version. |
 /// | `as = String` | a field, a type | It is serialized like that type. |
 /// | `no_default` | a field | The schema does not state the value of `#[serde(default)]`. |

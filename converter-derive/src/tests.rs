@@ -48,6 +48,7 @@ fn a_mistake_on_a_field_points_into_its_attribute() {
             "\"ms\"",
             "\"millis\", \"micros\" or \"nanos\"",
         ),
+        ("connect(truncate = false)", "truncate", "takes no value"),
         ("connect(number = 0)", "0", "from 1 to 536870911"),
         (
             "connect(number = 19000)",

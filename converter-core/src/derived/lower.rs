@@ -236,7 +236,10 @@ impl<'m> Lowering<'m> {
         // Avro takes a union's default to be of its first branch, which is null here.
         let is_optional_union =
             matches!(own, Shape::Option(it) if mapping.model.union(it).is_some());
-        let is_stated = self.states_defaults && !is_optional_union;
+        // A reader of JSON could not tell a document's null from a missing one.
+        let is_free_form =
+            self.dialect == Dialect::JsonSchema && matches!(own, Shape::Scalar(Scalar::Json));
+        let is_stated = self.states_defaults && !is_optional_union && !is_free_form;
         let Some(default) = field.info.default.filter(|it| it.is_stated && is_stated) else {
             return Ok(Value::Null);
         };

@@ -5,7 +5,7 @@ use super::describe::{Digits, Integer, Scalar, Time};
 use super::time::DURATION_FIELDS;
 use crate::schema::AVRO_LOGICAL_TYPE;
 use crate::typed::{Form, PROTOBUF_TYPE};
-use crate::{LogicalType, SchemaBuilder, TimeUnit, idiomatic};
+use crate::{LogicalType, SchemaBuilder, TimeUnit, idiomatic, variant};
 
 pub(super) const PRECISION: &str = "connect.decimal.precision";
 
@@ -18,7 +18,10 @@ pub(super) fn scalar(own: Scalar, dialect: Dialect) -> SchemaBuilder {
         (Scalar::Bytes, _) => SchemaBuilder::bytes(),
         (Scalar::Uuid, Dialect::Connect | Dialect::Avro) => SchemaBuilder::uuid(),
         (Scalar::Uuid, Dialect::JsonSchema) => formatted("uuid"),
-        (Scalar::String | Scalar::Uuid, _) => SchemaBuilder::string(),
+        (Scalar::Json, Dialect::Connect) => SchemaBuilder::logical(LogicalType::Json),
+        // JSON's null is one of its values.
+        (Scalar::Json, Dialect::JsonSchema) => variant::schema().optional(),
+        (Scalar::String | Scalar::Uuid | Scalar::Json, _) => SchemaBuilder::string(),
         (Scalar::Decimal(digits), _) => decimal(digits, dialect),
         (Scalar::Time(time), Dialect::JsonSchema) => time_in_json(time),
         (Scalar::Time(time), _) if time.has_zone => SchemaBuilder::string(),

@@ -6,7 +6,7 @@
 use super::describe::{Body, Shape};
 use super::{Dialect, Mapping};
 use crate::typed::unions::is_union;
-use crate::{DataRef, Field, SchemaRef, Value};
+use crate::{DataRef, Field, Kind, SchemaRef, Value};
 
 /// The field of a wrapper, and the name of the `oneof` in an enum's message.
 pub(super) const VALUE: &str = "value";
@@ -23,6 +23,11 @@ impl Mapping {
             _ => self.dialect == Dialect::Protobuf,
         };
         is_wrapper.then(|| field.schema())
+    }
+
+    /// Whether a JSON document is its text under `wire`. JSON itself needs no such detour.
+    pub(super) fn has_json_as_text(&self, wire: SchemaRef<'_>) -> bool {
+        self.dialect != Dialect::JsonSchema && Kind::of(wire) == Kind::String
     }
 
     /// Whether each of the options that are nested in `own` has a wrapper. Otherwise the outermost

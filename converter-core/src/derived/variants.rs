@@ -147,6 +147,11 @@ impl Mapping {
         }))
     }
 
+    /// Whether a branch suits no variant at all, as opposed to several.
+    pub(super) fn is_unknown(&self, union: &Union, branch: Branch<'_>) -> bool {
+        (union.variants.iter()).all(|it| self.likeness(union, it, branch).is_none())
+    }
+
     /// The branch of `wire` that is read as `variant`.
     pub(super) fn branch_for<'a>(
         &self,

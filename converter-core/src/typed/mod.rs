@@ -12,12 +12,12 @@ pub(crate) mod unions;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use de::{Form, Reader, decimal_text, visit_all, visit_items, visit_members};
+pub(crate) use de::{Document, Form, Reader, decimal_text, visit_all, visit_items, visit_members};
 pub(crate) use decimal::decimal_of;
 pub(crate) use failure::{Failure, Outcome};
 pub(crate) use ser::{
     INTEGER, Leaf, NAME, PROTOBUF_TAG, PROTOBUF_TYPE, built, complete, distinct, is_temporal,
-    to_value,
+    json_text, to_value,
 };
 pub use unchanged::MaybeUnchanged;
 pub(crate) use unchanged::is_placeholder;

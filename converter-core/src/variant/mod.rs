@@ -5,11 +5,13 @@
 
 mod json;
 mod read;
+mod write;
 
 pub use json::append_json;
 pub(crate) use read::{Item, Node, Parts, Reader};
+pub(crate) use write::of_json;
 
-use crate::{DataRef, Kind, SchemaRef, Value};
+use crate::{DataRef, Kind, SchemaBuilder, SchemaRef, Value};
 
 /// The name of a Variant's struct.
 pub const NAME: &str = "org.apache.kafka.connect.data.Variant";
@@ -51,6 +53,11 @@ pub mod primitive {
     pub const NANO_INSTANT: u8 = 18;
     pub const NANO_TIMESTAMP: u8 = 19;
     pub const UUID: u8 = 20;
+}
+
+pub(crate) fn schema() -> SchemaBuilder {
+    let named = SchemaBuilder::structure().name(NAME);
+    (FIELDS.into_iter()).fold(named, |it, name| it.field(name, SchemaBuilder::bytes()))
 }
 
 /// Whether the schema is a Variant's. A struct with that name but other fields is not.

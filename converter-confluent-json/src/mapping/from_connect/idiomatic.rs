@@ -4,6 +4,7 @@
 //! that any validator can follow.
 
 use converter_core::json_text::Json;
+use converter_core::variant::is_variant;
 use converter_core::{Field, Result, SchemaRef, Type, idiomatic};
 use converter_json::internal::Dialect;
 use indexmap::IndexMap;
@@ -45,7 +46,8 @@ impl<'s> Writer<'s> {
     /// A field, an item or a map's value.
     fn part(&mut self, schema: SchemaRef<'s>) -> Result<Json> {
         let mut members = self.required(schema)?;
-        if schema.is_optional() {
+        // Free-form JSON takes a null as it is.
+        if schema.is_optional() && !is_variant(schema) {
             let null = Json::object([("type", "null".into())]);
             members = vec![("oneOf", Json::Array(vec![null, Json::object(members)]))];
         }
@@ -69,6 +71,9 @@ impl<'s> Writer<'s> {
     }
 
     fn written_out(&mut self, schema: SchemaRef<'s>) -> Result<Members> {
+        if is_variant(schema) {
+            return Ok(Vec::new());
+        }
         let is_object = schema.base_type() == Type::Struct && !is_union(schema);
         let title =
             (schema.parameter(idiomatic::DEFINITION)).or(schema.name().filter(|_| is_object));

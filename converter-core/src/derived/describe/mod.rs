@@ -26,7 +26,7 @@ use crate::{Limits, Result, Schema, TimeUnit};
 ///
 /// Derive it with the macro of the same name, which `kconv` has under its feature `derive`. It is
 /// implemented for the numbers, strings, collections and times of `std`, and under features for the
-/// types of `uuid`, `rust_decimal`, `jiff`, `chrono` and `time`.
+/// types of `uuid`, `rust_decimal`, `jiff`, `chrono`, `time` and `serde_json`.
 ///
 /// A type with a `Serialize` of its own names the type that it is serialized like:
 ///
@@ -50,7 +50,7 @@ use crate::{Limits, Result, Schema, TimeUnit};
     message = "`{Self}` has no Connect schema",
     label = "this type does not implement `ConnectSchema`",
     note = "for a type of your own, add `#[derive(ConnectSchema)]`",
-    note = "for a type of uuid, rust_decimal, jiff, chrono or time, turn on the feature of `kconv`: `uuid-1`, `rust_decimal-1`, `jiff-1`, `chrono-0_4` or `time-0_3`",
+    note = "for a type of uuid, rust_decimal, jiff, chrono, time or serde_json, turn on the feature of `kconv`: `uuid-1`, `rust_decimal-1`, `jiff-1`, `chrono-0_4`, `time-0_3` or `serde_json-1`",
     note = "for any other, name a type that is serialized alike, as in `#[connect(as = String)]`"
 )]
 pub trait ConnectSchema {
@@ -87,10 +87,10 @@ pub struct Description(pub(super) Shape);
 )]
 pub trait HasScale {}
 
-/// The types that `#[connect(unit = …)]` applies to.
+/// The types that `#[connect(unit = …)]` and `#[connect(truncate)]` apply to.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no unit of time",
-    label = "`unit` is for a timestamp or a time of day, alone or in an `Option` or a collection"
+    label = "`unit` and `truncate` are for a timestamp or a time of day, alone or in an `Option` or a collection"
 )]
 pub trait HasUnit {}
 
@@ -118,6 +118,15 @@ impl Description {
     pub fn with_unit<T: HasUnit + ?Sized>(mut self, unit: TimeUnit) -> Self {
         if let Some(Scalar::Time(time)) = self.0.scalar_mut() {
             time.unit = unit;
+        }
+        self
+    }
+
+    /// Carries out `#[connect(truncate)]`.
+    #[must_use]
+    pub fn truncated<T: HasUnit + ?Sized>(mut self) -> Self {
+        if let Some(Scalar::Time(time)) = self.0.scalar_mut() {
+            time.truncates = true;
         }
         self
     }

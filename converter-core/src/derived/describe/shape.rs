@@ -26,6 +26,12 @@ pub(crate) enum Scalar {
     )]
     Uuid,
     Bytes,
+    /// Any JSON document.
+    #[cfg_attr(
+        not(feature = "serde_json-1"),
+        expect(dead_code, reason = "no other type is one")
+    )]
+    Json,
     Decimal(Digits),
     Time(Time),
 }
@@ -69,6 +75,8 @@ pub(crate) struct Time {
     pub(crate) unit: TimeUnit,
     /// Whether the offset or the zone is part of the value, which must then stay text.
     pub(crate) has_zone: bool,
+    /// Whether digits that the schema's unit lacks are dropped, and not an error.
+    pub(crate) truncates: bool,
 }
 
 /// How a type of time passes through serde.
@@ -135,6 +143,7 @@ impl Scalar {
             Self::String => "String",
             Self::Uuid => "Uuid",
             Self::Bytes => "Bytes",
+            Self::Json => "Json",
             Self::Decimal(digits) => match digits.scale {
                 Some(scale) => return format!("Decimal{}x{scale}", digits.precision),
                 None => "Decimal",
@@ -169,6 +178,7 @@ impl Time {
             spelling,
             unit: TimeUnit::Microseconds,
             has_zone: false,
+            truncates: false,
         })
     }
 
@@ -179,6 +189,7 @@ impl Time {
             spelling: Spelling::Text,
             unit: TimeUnit::Nanoseconds,
             has_zone: true,
+            truncates: false,
         })
     }
 }

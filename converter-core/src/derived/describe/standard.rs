@@ -1,4 +1,4 @@
-//! The descriptions of the types of `std`, and of decimals and UUIDs.
+//! The descriptions of the types of `std`, and of decimals, UUIDs and JSON.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
@@ -110,3 +110,6 @@ scalars!(uuid::Uuid => Scalar::Uuid;);
 scalars!(rust_decimal::Decimal => Digits::of_any_scale(DecimalKind::RustDecimal););
 #[cfg(feature = "rust_decimal-1")]
 impl HasScale for rust_decimal::Decimal {}
+
+#[cfg(feature = "serde_json-1")]
+scalars!(serde_json::Value => Scalar::Json;);

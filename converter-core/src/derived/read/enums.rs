@@ -71,10 +71,11 @@ impl<'a> Reader<'a> {
                 this.by_symbol(&union.variants, union.tag)
             }
             None if matches!(data.value(), Value::Map(_)) && branch.member.is_none() => Ok(None),
-            None => {
+            None if self.mapping.is_unknown(union, branch) => {
                 let variant = other(&union.variants).ok_or_else(|| no_variant_for(branch))?;
                 Ok(Some(self.chosen(variant, union.tag, data)))
             }
+            None => Err(several_variants_for(branch)),
         }
     }
 
@@ -118,18 +119,26 @@ fn other(variants: &[Variant]) -> Option<&Variant> {
 
 #[cold]
 fn no_variant_for(branch: Branch<'_>) -> Error {
+    let name = label_of(branch);
+    Error::data(format!("the enum has no variant for {name}")).with_help(UNKNOWN_HELP)
+}
+
+#[cold]
+fn several_variants_for(branch: Branch<'_>) -> Error {
+    let name = label_of(branch);
+    Error::data(format!("the enum has more than one variant for {name}"))
+        .with_help("let only one variant hold that type, and give the others types of their own")
+}
+
+fn label_of(branch: Branch<'_>) -> String {
     let first_field = || branch.schema.fields().next().map(|it| it.name());
     let name = branch
         .name()
         .or_else(|| short_name(branch.schema))
         .or_else(first_field);
-    let name = name.map_or(branch.schema.base_type().to_string(), |it| {
+    name.map_or(branch.schema.base_type().to_string(), |it| {
         Quoted(it).to_string()
-    });
-    Error::data(format!(
-        "the enum has no variant for {name}, or more than one"
-    ))
-    .with_help(UNKNOWN_HELP)
+    })
 }
 
 impl<'a> Chosen<'a> {

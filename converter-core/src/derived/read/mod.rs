@@ -99,7 +99,10 @@ impl<'a> Reader<'a> {
                 // An absent message or property is null, where serde knows only a missing field.
                 let is_missing = data.is_null()
                     && field.info.default.is_some()
-                    && !matches!(field.shape(), Shape::Option(_));
+                    && !matches!(
+                        field.shape(),
+                        Shape::Option(_) | Shape::Scalar(Scalar::Json)
+                    );
                 (!is_missing).then(|| (field.info.name, self.inner(field.shape(), data)))
             }))
     }
@@ -156,6 +159,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
                 visitor.visit_none()
             }
             Some(Shape::Option(own)) => visitor.visit_some(self.inner(own, self.data)),
+            _ if let Some(document) = self.document()? => document.deserialize_option(visitor),
             _ => self.general().deserialize_option(visitor),
         }
     }
@@ -168,6 +172,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
     ) -> Outcome<V::Value> {
         match self.variant()? {
             Some(variant) => visitor.visit_enum(variant),
+            None if let Some(it) = self.document()? => it.deserialize_enum(name, variants, visitor),
             None => self.general().deserialize_enum(name, variants, visitor),
         }
     }

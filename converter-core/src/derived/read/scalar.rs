@@ -6,11 +6,11 @@ use serde::de::{Deserializer, Visitor};
 
 use super::Reader;
 use crate::derived::Dialect;
-use crate::derived::describe::{DecimalKind, Scalar, Spelling, Time};
+use crate::derived::describe::{DecimalKind, Scalar, Shape, Spelling, Time};
 use crate::derived::time::duration_of;
 use crate::text::base64;
-use crate::typed::{Outcome, decimal_of, visit_all};
-use crate::{Decimal, Result, Value};
+use crate::typed::{Document, Outcome, decimal_of, visit_all};
+use crate::{Decimal, Error, Result, Value};
 
 impl<'a> Reader<'a> {
     pub(super) fn visit_scalar<V: Visitor<'a>>(self, own: Scalar, visitor: V) -> Outcome<V::Value> {
@@ -27,6 +27,10 @@ impl<'a> Reader<'a> {
                 }
                 _ => general.deserialize_seq(visitor),
             },
+            Scalar::Json => match self.document()? {
+                Some(document) => document.deserialize_any(visitor),
+                None => general.deserialize_any(visitor),
+            },
             Scalar::Decimal(digits) => match digits.kind {
                 DecimalKind::Exact => general.deserialize_any(visitor),
                 #[cfg(feature = "rust_decimal-1")]
@@ -38,6 +42,19 @@ impl<'a> Reader<'a> {
                 DecimalKind::Unsigned64 | DecimalKind::Integer128 => self.visit_whole(visitor),
             },
             Scalar::Time(time) => self.visit_time(time, visitor),
+        }
+    }
+
+    /// The JSON document that the type stands for, if the data is the text of one.
+    pub(super) fn document(self) -> Result<Option<Document>> {
+        match (self.own, self.data.schema(), self.data.value()) {
+            (Some(Shape::Scalar(Scalar::Json)), Some(wire), Value::String(text))
+                if self.mapping.has_json_as_text(wire) =>
+            {
+                let no_json = || Error::data("expected the text of JSON").with_content(&**text);
+                Document::parse(text)?.ok_or_else(no_json).map(Some)
+            }
+            _ => Ok(None),
         }
     }
 

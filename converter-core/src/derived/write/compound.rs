@@ -79,7 +79,9 @@ impl<'a> Compound<'a> {
             }
             Parts::Bytes(bytes) => writer.scalar(Leaf::Bytes(&bytes)),
             Parts::Map(.., entries) => distinct(entries),
-            Parts::Time(time, numbers) => time.of_numbers(&numbers).and_then(|it| writer.time(it)),
+            Parts::Time(time, numbers) => time
+                .of_numbers(&numbers)
+                .and_then(|it| writer.time(time, it)),
             Parts::Record(fields) => fields.finish(writer),
             Parts::Tag(_) => Err(writer.described_otherwise()),
         };

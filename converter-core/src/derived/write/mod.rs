@@ -8,11 +8,11 @@ use std::fmt;
 use serde::ser::{Serialize, Serializer};
 
 use super::Mapping;
-use super::describe::{Body, Shape, Union, Variant, VariantKind};
+use super::describe::{Body, Scalar, Shape, Union, Variant, VariantKind};
 use super::place::only_field;
 use super::variants::{Layout, symbol_for};
 use crate::typed::unions::{self, is_union};
-use crate::typed::{Failure, Leaf, Outcome, to_value};
+use crate::typed::{Failure, Leaf, Outcome, json_text, to_value};
 use crate::{DataRef, Error, Field, Kind, Result, SchemaRef, Value};
 use compound::Compound;
 
@@ -51,12 +51,22 @@ impl<'a> Writer<'a> {
             };
             return Ok(Value::Struct(vec![value?]));
         }
+        if let Shape::Scalar(Scalar::Json) = self.own {
+            return self.document(value);
+        }
         let chooses = matches!(self.own, Shape::Option(_)) || self.union().is_some();
         if is_union(self.wire) && !chooses {
             // Only the value's own type can choose the member, as it does without a derive.
             return Ok(to_value(value, self.wire)?);
         }
         value.serialize(self)
+    }
+
+    fn document<T: Serialize + ?Sized>(self, value: &T) -> Outcome<Value> {
+        match self.mapping.has_json_as_text(self.wire) {
+            true => Ok(json_text(value, self.level)?.into()),
+            false => Ok(to_value(value, self.wire)?),
+        }
     }
 
     fn inner(self, own: &'a Shape, wire: SchemaRef<'a>) -> Result<Self> {

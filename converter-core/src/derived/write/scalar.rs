@@ -9,7 +9,7 @@ use crate::derived::time::{duration_value, has_offset, is_duration};
 use crate::text::base64;
 use crate::time::{NANOS_PER_DAY, parse_date_time};
 use crate::typed::{Leaf, decimal_text, is_placeholder, is_temporal};
-use crate::{Decimal, Error, Kind, LogicalType, Result, Value};
+use crate::{Decimal, Error, Kind, LogicalType, Result, TimeUnit, Value};
 
 impl Writer<'_> {
     pub(super) fn scalar(self, leaf: Leaf<'_>) -> Result<Value> {
@@ -95,10 +95,10 @@ impl Writer<'_> {
         let temporal = Temporal::parse(text).ok_or_else(|| {
             Error::data("expected a time in ISO 8601 that is no leap second").with_content(text)
         })?;
-        self.time(temporal)
+        self.time(time, temporal)
     }
 
-    pub(super) fn time(self, temporal: Temporal) -> Result<Value> {
+    pub(super) fn time(self, time: Time, temporal: Temporal) -> Result<Value> {
         let (wire, is_protobuf) = (self.wire, self.mapping.dialect == Dialect::Protobuf);
         let nanos = temporal.epoch_nanos().or(temporal.length());
         let unit = wire.logical_type().and_then(LogicalType::time_unit);
@@ -122,18 +122,37 @@ impl Writer<'_> {
                 if let Some(unit) = unit
                     && nanos % i128::from(unit.nanoseconds()) != 0 =>
             {
-                let unit = format!("{unit:?}").to_lowercase();
-                Err(
-                    Error::data(format!("the schema counts {unit}, and the time is finer"))
-                        .with_content(temporal.to_string())
-                        .with_help(format!(
-                            "round it to {unit}, or give the field `#[connect(unit = \"nanos\")]`"
-                        )),
-                )
+                let cut = truncated(temporal, unit).filter(|_| time.truncates);
+                Leaf::Temporal(cut.ok_or_else(|| too_fine(temporal, unit))?).fit(wire)
             }
             _ => Leaf::Temporal(temporal).fit(wire),
         }
     }
+}
+
+/// The start of the unit that a time lies in, so that one before 1970 does not become later.
+fn truncated(temporal: Temporal, unit: TimeUnit) -> Option<Temporal> {
+    let cut = |nanos: i128| nanos - nanos.rem_euclid(unit.nanoseconds().into());
+    match temporal {
+        Temporal::Time(nanos) => Some(Temporal::Time(cut(nanos))),
+        Temporal::Civil(nanos) => Some(Temporal::Civil(cut(nanos))),
+        Temporal::Instant(nanos) => Some(Temporal::Instant(cut(nanos))),
+        _ => None,
+    }
+}
+
+#[cold]
+fn too_fine(temporal: Temporal, unit: TimeUnit) -> Error {
+    let unit = format!("{unit:?}").to_lowercase();
+    let help = match temporal {
+        Temporal::Period(_) => format!("round it to {unit}"),
+        _ => "`#[connect(truncate)]` drops the further digits, and in a derived schema \
+              `#[connect(unit = \"nanos\")]` keeps them"
+            .to_owned(),
+    };
+    Error::data(format!("the schema counts {unit}, and the time is finer"))
+        .with_content(temporal.to_string())
+        .with_help(help)
 }
 
 fn rescaled(digits: Digits, number: &Decimal, scale: i32) -> Result<Decimal> {

@@ -17,7 +17,7 @@ use crate::variant::Item;
 use crate::{Limits, LogicalType, Result, SchemaRef, Value};
 
 /// A value inside a document.
-pub(super) struct Document(Json);
+pub(crate) struct Document(Json);
 
 impl<'a> Reader<'a> {
     /// The document in a JSON column. Text that is no JSON, such as the placeholder or what
@@ -69,7 +69,8 @@ impl<'a> Reader<'a> {
 }
 
 impl Document {
-    fn parse(text: &str) -> Result<Option<Self>> {
+    /// `None` if the text is no JSON.
+    pub(crate) fn parse(text: &str) -> Result<Option<Self>> {
         match Json::parse(text, &Limits::default()) {
             Ok(json) => Ok(Some(Self(json))),
             Err(_) if serde_json::from_str::<IgnoredAny>(text).is_err() => Ok(None),

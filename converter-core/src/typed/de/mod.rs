@@ -16,6 +16,7 @@ use crate::data::Temporal;
 use crate::variant::{Reader as VariantReader, fields_of};
 use crate::{DataRef, Limits, SchemaRef, Value};
 pub(crate) use access::{visit_all, visit_items, visit_members};
+pub(crate) use document::Document;
 use free_form::FreeForm;
 pub(crate) use leaf::decimal_text;
 pub(crate) use target::Form;

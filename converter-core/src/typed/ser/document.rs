@@ -1,4 +1,4 @@
-//! A Rust value, as the text of a JSON column.
+//! A Rust value, as the text of a JSON column or as a Variant.
 
 use std::any::type_name;
 
@@ -6,7 +6,7 @@ use serde::ser::{self, Serialize, Serializer};
 
 use super::Writer;
 use crate::typed::failure::{Failure, Outcome};
-use crate::{Error, Limits, LogicalType, Value};
+use crate::{Error, Limits, LogicalType, Value, variant};
 
 impl Writer<'_> {
     /// The value of a field, an item or the whole data.
@@ -14,6 +14,7 @@ impl Writer<'_> {
     pub(super) fn write<T: Serialize + ?Sized>(self, value: &T) -> Outcome<Value> {
         match self.is_json() {
             true => self.write_document(value),
+            false if variant::is_variant(self.schema) => self.write_variant(value),
             false => value.serialize(self),
         }
     }
@@ -31,13 +32,26 @@ impl Writer<'_> {
         if !is_tree && let Ok(text_or_null) = value.serialize(self) {
             return Ok(text_or_null);
         }
-        value.serialize(FiniteCheck { level: self.level })?;
-        let text = serde_json::to_string(value).map_err(<Failure as ser::Error>::custom)?;
+        let text = json_text(value, self.level)?;
         Ok(match &*text {
             "null" if self.schema.is_optional() => Value::Null,
             _ => text.into(),
         })
     }
+
+    fn write_variant<T: Serialize + ?Sized>(self, value: &T) -> Outcome<Value> {
+        value.serialize(FiniteCheck { level: self.level })?;
+        match serde_json::to_value(value).map_err(<Failure as ser::Error>::custom)? {
+            serde_json::Value::Null if self.schema.is_optional() => Ok(Value::Null),
+            json => Ok(variant::of_json(&json)?),
+        }
+    }
+}
+
+/// The JSON of a value that has `level` containers around it.
+pub(crate) fn json_text<T: Serialize + ?Sized>(value: &T, level: usize) -> Outcome<String> {
+    value.serialize(FiniteCheck { level })?;
+    serde_json::to_string(value).map_err(ser::Error::custom)
 }
 
 /// Refuses NaN and the infinities, which serde_json would write as null, and what is nested too

@@ -214,3 +214,34 @@ fn a_record_strategy_gives_each_variant_its_subject() {
         );
     }
 }
+
+#[test]
+fn a_record_that_suits_two_variants_is_not_an_unknown_one() {
+    typed! { enum Twice { Created(Placed), Changed(Placed), #[serde(other)] Unknown } }
+    for bench in benches() {
+        let error = bench.read::<Twice>(&bench.write(&Placed { id: 1 }));
+        assert_says(&error.unwrap_err(), &["more than one variant for `Placed`"]);
+    }
+}
+
+#[test]
+fn a_zero_or_a_none_that_was_written_is_not_replaced_by_a_default() {
+    fn five() -> i32 {
+        5
+    }
+    fn some() -> Option<Vec<i32>> {
+        Some(vec![5])
+    }
+    typed! {
+        struct Filled { #[serde(default = "five")] n: i32, #[serde(default = "some")] list: Option<Vec<i32>> }
+        struct Bare {}
+    }
+    for bench in benches() {
+        let older = bench.write(&Bare {});
+        for list in [None, Some(Vec::new())] {
+            bench.assert_reads_back(&Filled { n: 0, list });
+        }
+        let (n, list) = (five(), some());
+        assert_eq!(bench.read::<Filled>(&older).unwrap(), Filled { n, list });
+    }
+}

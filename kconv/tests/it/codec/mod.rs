@@ -1,5 +1,6 @@
 //! The derive and the typed codec, in all three formats.
 
+mod documents;
 mod evolution;
 mod generate;
 mod messages;

@@ -203,3 +203,27 @@ fn a_field_with_a_serializer_of_its_own_is_what_it_says() {
         &["`n`", "not serialized like the `String`"],
     );
 }
+
+#[test]
+fn truncate_drops_only_the_digits_that_the_schema_lacks() {
+    typed! {
+        struct Times {
+            #[connect(truncate)]
+            at: Option<jiff::Timestamp>,
+            #[connect(truncate, unit = "millis")]
+            clock: Vec<time::Time>,
+        }
+    }
+    let times = |at: &str, nanos| Times {
+        at: Some(at.parse().unwrap()),
+        clock: vec![time::Time::from_hms_nano(1, 2, 3, nanos).unwrap()],
+    };
+    let fine = times("1969-12-31T23:59:59.123456789Z", 987_654_321);
+    for bench in benches() {
+        let expected = match bench.format {
+            Format::Avro => times("1969-12-31T23:59:59.123456Z", 987_000_000),
+            _ => fine.clone(),
+        };
+        assert_eq!(bench.read::<Times>(&bench.write(&fine)).unwrap(), expected);
+    }
+}
