@@ -64,7 +64,19 @@ impl AvroEncoder {
         Self::compile(schema, &from_connect(schema, &options)?, None, &options)
     }
 
-    /// The Avro schema, exactly as the converter would register it.
+    /// As [`new`](Self::new), but it writes under the Avro schema `text`. Fields go by name.
+    ///
+    /// # Errors
+    ///
+    /// Those of `new`, and a data error if `text` is invalid or has no place for the data.
+    pub fn with_schema_text(text: &str, schema: Option<&Schema>, params: &Params) -> Result<Self> {
+        let options = Options::without_registry(params)?;
+        let written = AvroSchema::parse(text, &options.limits)?;
+        let own = from_connect(schema, &options)?;
+        Self::compile(schema, &own, Some((&written, text.to_owned())), &options)
+    }
+
+    /// The Avro schema, exactly as it was given or as the converter would register it.
     pub fn schema_text(&self) -> &str {
         &self.text
     }

@@ -103,6 +103,13 @@ impl SchemaFormat for JsonSchema {
         Document::parse(schema, self.options.limits()).map(Arc::new)
     }
 
+    #[cfg(feature = "validation")]
+    fn check_written(&self, schema: &Arc<Document>) -> Result<()> {
+        // Compiling a validator follows each reference, and checks the keywords against the draft.
+        let validator = crate::validation::Validator::new(schema, self.options.limits());
+        (validator.map(drop)).map_err(|error| error.context("the JSON Schema is invalid"))
+    }
+
     fn record_name(&self, schema: &Arc<Document>, _: &[usize]) -> Option<String> {
         title(schema.json())
     }

@@ -6,6 +6,8 @@ use crate::{Decimal, Error, Kind, Limits, Result, Schema, SchemaBuilder, Text, T
 
 /// The parameter of a Decimal that stands for JSON numbers, and so is written as a number.
 pub const NUMERIC_DECIMAL: (&str, &str) = ("kconv.decimal.format", "NUMERIC");
+/// The same for a Decimal that stands for a JSON string of digits.
+pub const DIGITS_DECIMAL: (&str, &str) = (NUMERIC_DECIMAL.0, "DIGITS");
 
 /// Works out the schema that fits every value that it is shown.
 ///

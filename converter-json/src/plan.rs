@@ -41,6 +41,8 @@ pub struct Slot {
     pub(crate) unchecked_kind: Option<Kind>,
     /// Whether a Decimal is written as a number.
     pub(crate) is_numeric: bool,
+    /// Whether a Decimal is written as a string of digits.
+    pub(crate) is_digits: bool,
     /// Whether it is a Protobuf field that holds more than its Connect type: a `uint64`, or a time
     /// with nanoseconds.
     pub(crate) is_wide: bool,
@@ -257,6 +259,7 @@ impl<'s> Compiler<'s> {
                 && !self.extension.leaves_out_null(schema),
             unchecked_kind: (!has_symbols).then_some(kind),
             is_numeric: kind == Kind::Decimal && self.rules.has_numeric_decimals(schema),
+            is_digits: kind == Kind::Decimal && self.rules.has_digits_in_strings(schema),
             is_wide: self.is_wide(schema),
             default: default.map(fallback).map(Box::new),
             container: if has_container {

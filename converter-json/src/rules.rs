@@ -1,6 +1,6 @@
 //! All that the settings say about how values are read and written.
 
-use converter_core::infer::NUMERIC_DECIMAL;
+use converter_core::infer::{DIGITS_DECIMAL, NUMERIC_DECIMAL};
 use converter_core::{Limits, Loss, SchemaRef, Settings};
 
 use crate::settings::{DECIMAL_FORMAT, LENIENT, PLACEHOLDER};
@@ -91,6 +91,12 @@ impl Rules {
         let (name, numeric) = NUMERIC_DECIMAL;
         self.numeric_decimals
             .unwrap_or_else(|| schema.parameter(name) == Some(numeric))
+    }
+
+    /// Whether the decimals of a schema are written as strings of digits.
+    pub(crate) fn has_digits_in_strings(&self, schema: SchemaRef<'_>) -> bool {
+        let (name, digits) = DIGITS_DECIMAL;
+        self.numeric_decimals.is_none() && schema.parameter(name) == Some(digits)
     }
 
     /// Whether a kind of loss is allowed.

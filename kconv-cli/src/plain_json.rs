@@ -4,6 +4,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use kconv::framing::AvroFileWriter;
 use kconv::plain_json::{PlainJsonConverter, SchemaInference};
 use kconv::registry::WrittenSchema;
 use kconv::{
@@ -39,8 +40,8 @@ pub(crate) struct Route<'a> {
     pub(crate) plugins: &'a Plugins,
     /// The topic whose subject `--schema latest` reads plain JSON under.
     pub(crate) topic: &'a str,
-    /// False for an Avro container file, which has its own schema.
-    pub(crate) registers: bool,
+    /// The container file that takes the schema in place of a registry.
+    pub(crate) avro_file: Option<&'a AvroFileWriter>,
 }
 
 /// A decoder and an encoder, of which the decoder may still depend on the input.
@@ -86,10 +87,15 @@ impl PlainJsonArgs {
             ));
         }
         if let Some((written, path)) = given.output.zip(self.schema.as_ref()) {
-            let schemas = Schemas::new(Side::Value, &to)?.with_schema(written);
-            let converter = schemas.map_err(in_file(path))?.into_converter();
-            let components = Components::from_params(&to, plugins);
-            encoder = Encoder::from_components(&components.with_converter(Side::Value, converter))?;
+            if let Some((file, text)) = route.avro_file.zip(written.standalone_text()) {
+                file.set_schema_text(text).map_err(in_file(path))?;
+            } else {
+                let schemas = Schemas::new(Side::Value, &to)?.with_schema(written);
+                let converter = schemas.map_err(in_file(path))?.into_converter();
+                let components = Components::from_params(&to, plugins);
+                encoder =
+                    Encoder::from_components(&components.with_converter(Side::Value, converter))?;
+            }
         }
         // Under an array's schema, an array at the top is one value.
         let splits_arrays =
@@ -112,7 +118,7 @@ impl PlainJsonArgs {
         let is_changed =
             route.reads_plain_json() && [route.from, route.to].map(has_transforms) != [false; 2];
         let output =
-            as_written(&file, Side::Value, route.to).filter(|_| route.registers && !is_changed);
+            as_written(&file, Side::Value, route.to).filter(|it| route.can_hold(it) && !is_changed);
         let target = route.target().filter(|_| output.is_some());
         let input = route
             .reads_plain_json()
@@ -134,7 +140,7 @@ impl PlainJsonArgs {
         let latest = self.file.latest()?;
         let mut given = Given {
             input: None,
-            output: route.registers.then(|| latest.clone()),
+            output: route.can_hold(&latest).then(|| latest.clone()),
         };
         if route.reads_plain_json() {
             if route.topic.is_empty() {
@@ -144,6 +150,11 @@ impl PlainJsonArgs {
             }
             let schemas = Schemas::new(Side::Value, route.to)?.with_schema(latest)?;
             let file = SchemaFile::of_registered(block_on(schemas.resolved(route.topic))?);
+            let fetched = || {
+                file.as_written(Format::Avro)
+                    .filter(|it| route.can_hold(it))
+            };
+            given.output = given.output.or_else(fetched);
             given.input = Some(route.reading(&self.file.with_message(file), route.target())?);
         }
         Ok(given)
@@ -153,6 +164,11 @@ impl PlainJsonArgs {
 impl Route<'_> {
     fn reads_plain_json(&self) -> bool {
         self.plugins.format(Side::Value, self.from) == Some(Format::PlainJson)
+    }
+
+    /// A container file has one text, and no registry to refer to.
+    fn can_hold(&self, schema: &WrittenSchema) -> bool {
+        self.avro_file.is_none() || schema.standalone_text().is_some()
     }
 
     /// The format that values are written in, if it has a registry.

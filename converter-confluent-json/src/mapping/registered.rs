@@ -1,6 +1,6 @@
 //! A Connect schema, with what a registered JSON Schema says about the way to write its values.
 
-use converter_core::infer::NUMERIC_DECIMAL;
+use converter_core::infer::{DIGITS_DECIMAL, NUMERIC_DECIMAL};
 use converter_core::text::Quoted;
 use converter_core::{
     Error, Kind, LogicalType, Loss, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId,
@@ -260,12 +260,12 @@ fn scalar(schema: SchemaRef<'_>, group: &Group<'_>, options: &Options) -> Result
         }
     } else if let Some(ours) = schema.logical_type() {
         let group = group.expanded(!Types::NULL)?;
-        // Java writes base64 by default, even where the schema has no place for a string.
+        // Java writes base64 by default, whatever the schema says.
         if Kind::of(schema) == Kind::Decimal
-            && !group.types().meets(Types::STRING)
             && !options.rules.allows(Loss::SCHEMA)
+            && let Some((name, value)) = decimal_format(&group)
         {
-            builder = builder.parameter(NUMERIC_DECIMAL.0, NUMERIC_DECIMAL.1);
+            builder = builder.parameter(name, value);
         }
         for registered in group.certain {
             let Some(theirs) = registered.text("title").and_then(LogicalType::named) else {
@@ -281,6 +281,21 @@ fn scalar(schema: SchemaRef<'_>, group: &Group<'_>, options: &Options) -> Result
         }
     }
     Ok(builder)
+}
+
+/// The parameter that writes a Decimal as readers of these schemas expect it, unless that is base64.
+fn decimal_format(group: &Group<'_>) -> Option<(&'static str, &'static str)> {
+    let says_base64 = |schema: Node<'_>| {
+        schema.text("title").and_then(LogicalType::named).is_some()
+            || schema.text("contentEncoding") == Some("base64")
+            || schema.text("connect.type") == Some("bytes")
+    };
+    match group.types() {
+        types if !types.meets(Types::STRING) => Some(NUMERIC_DECIMAL),
+        _ if group.iter().any(says_base64) => None,
+        types if types.meets(Types::FRACTION) => Some(NUMERIC_DECIMAL),
+        _ => Some(DIGITS_DECIMAL),
+    }
 }
 
 fn scale_of(schema: Node<'_>) -> Option<i32> {

@@ -151,6 +151,8 @@ impl<'a> Encoder<'a> {
     fn decimal(&mut self, decimal: &Decimal, slot: &Slot) -> Result<()> {
         if slot.is_numeric {
             append_decimal(self.out, decimal);
+        } else if slot.is_digits {
+            self.digits(decimal);
         } else if decimal.scale() == slot.scale() {
             decimal.with_be_bytes(|bytes| append_base64(self.out, bytes));
         } else {

@@ -1,7 +1,7 @@
 //! Writing values that do not fit their schema as they are.
 
 use converter_core::float::{self, Float, JavaFloat};
-use converter_core::{Decimal, Kind, Loss, Result, Value};
+use converter_core::{Decimal, Kind, Loss, Result, Value, text};
 
 use super::scalar::append_base64;
 use super::{Encoder, Written};
@@ -38,6 +38,16 @@ impl Encoder<'_> {
         decimal.check_scale(scale)?;
         decimal.with_be_bytes(|bytes| append_base64(self.out, bytes));
         Ok(())
+    }
+
+    /// A string of digits, which has an exponent only if the scale is negative or huge.
+    pub(super) fn digits(&mut self, decimal: &Decimal) {
+        self.out.push(b'"');
+        match u32::try_from(decimal.scale()) {
+            Ok(..=MOST_ZEROS) => text::append(self.out, decimal.plain()),
+            _ => text::append(self.out, decimal),
+        }
+        self.out.push(b'"');
     }
 
     /// Java writes a string, which breaks a JSON Schema's `number`.

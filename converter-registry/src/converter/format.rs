@@ -105,6 +105,13 @@ pub trait SchemaFormat: Sized + Send + Sync + 'static {
     /// Parses a schema of this format. Its size, with its dependencies, is within the limit.
     fn parse(&self, schema: &Resolved) -> Result<Self::Parsed>;
 
+    /// Looks for the mistakes in a [`WrittenSchema`](crate::WrittenSchema) that
+    /// [`parse`](Self::parse) lets pass, since a registry may check nothing.
+    fn check_written(&self, schema: &Self::Parsed) -> Result<()> {
+        let _ = schema;
+        Ok(())
+    }
+
     /// The name that the record strategies use on reading, if the schema has one.
     fn record_name(&self, schema: &Self::Parsed, message_indexes: &[usize]) -> Option<String> {
         let _ = (schema, message_indexes);

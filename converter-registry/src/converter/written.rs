@@ -83,6 +83,12 @@ impl WrittenSchema {
         self.message = Some(name.into());
         self
     }
+
+    /// The text, if there is one and it needs no other schema.
+    pub fn standalone_text(&self) -> Option<&str> {
+        let stands_alone = self.imports.is_empty() && self.references.is_empty();
+        self.text.as_deref().filter(|_| stands_alone)
+    }
 }
 
 impl From<&str> for WrittenSchema {
@@ -113,7 +119,8 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         let checked = match &schema.text {
             Some(text) if schema.references.is_empty() => {
                 let whole = Resolved::new(SchemaText::new(F::SCHEMA_TYPE, text));
-                self.load_with_imports(&schema, whole).map(drop)
+                let loaded = self.load_with_imports(&schema, whole);
+                loaded.and_then(|it| self.format.check_written(&it.parsed))
             }
             None if !schema.imports.is_empty() || !schema.references.is_empty() => Err(
                 Error::config("the subject's latest schema has its own references"),

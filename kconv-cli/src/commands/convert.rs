@@ -65,7 +65,7 @@ impl Convert {
             to: &to,
             plugins: &plugins,
             topic: &self.input.topic,
-            registers: avro_file.is_none(),
+            avro_file: avro_file.as_ref(),
         })?;
         let mut outputs = self.output.open(self.to.dry_run)?;
         outputs.results.avro_file = avro_file;

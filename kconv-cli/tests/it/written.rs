@@ -125,17 +125,42 @@ fn a_nested_message_can_be_chosen() {
 }
 
 #[test]
-fn a_decimal_is_a_number_where_the_schema_has_no_place_for_base64() {
+fn a_decimal_is_base64_only_where_the_schema_says_so() {
+    for (total, expected) in [
+        (r#"{"type": "number"}"#, "12.34"),
+        ("{}", "12.34"),
+        (r#"{"type": ["string", "null"]}"#, r#""12.34""#),
+        (
+            r#"{"type": "string", "contentEncoding": "base64"}"#,
+            r#""BNI=""#,
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(
+            "order.json",
+            format!(r#"{{"properties": {{"total": {total}}}}}"#),
+        );
+        let write = "convert --from json --schema order.json --to json-schema \
+                     --output-format length-prefixed";
+        let written = sandbox.run(write, order(1, TOTAL)).bytes();
+        let written = String::from_utf8_lossy(&written);
+        let expected = format!(r#"{{"id":1,"total":{expected}}}"#);
+        assert!(written.ends_with(&expected), "{total}: {written}");
+    }
+}
+
+#[test]
+fn a_container_file_has_the_schema_as_it_is() {
     let sandbox = Sandbox::new();
-    sandbox.write(
-        "order.json",
-        r#"{"properties": {"total": {"type": "number"}}}"#,
-    );
-    let write =
-        "convert --from json --schema order.json --to json-schema --output-format length-prefixed";
-    let written = sandbox.run(write, order(1, TOTAL)).bytes();
-    assert!(
-        written.ends_with(br#"{"id":1,"total":12.34}"#),
-        "{written:?}"
-    );
+    sandbox.write("order", AVRO);
+    sandbox
+        .run("schema register --schema order --topic t --to avro", "")
+        .ok();
+    for (schema, rows) in [("order", AVRO_ROW), ("order", ""), ("latest", AVRO_ROW)] {
+        let write = format!("convert --schema {schema} -t t --to avro --output-format avro-file");
+        let file = sandbox.run(&write, rows).bytes();
+        assert!(String::from_utf8_lossy(&file).contains(AVRO), "{schema}");
+        let read = "convert --from avro --to readable --output-format lines";
+        assert_eq!(sandbox.run(read, &file).ok().trim_end(), rows);
+    }
 }

@@ -57,7 +57,7 @@ impl Produce {
             to: &to,
             plugins: &plugins,
             topic: self.topic.as_deref().unwrap_or_default(),
-            registers: true,
+            avro_file: None,
         })?;
         let input = InputArgs {
             files: self.files,

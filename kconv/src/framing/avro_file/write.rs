@@ -1,23 +1,24 @@
 //! Writing Avro's container files.
 //!
-//! A file holds its own schema, so nothing is registered. That schema is the first value's.
+//! A file holds its own schema, so nothing is registered. That schema is the first value's,
+//! unless a text is given.
 
 use std::fmt;
 use std::sync::{Arc, Once, OnceLock};
 
 use crate::avro::blocks::BlockWriter;
-use crate::avro::{AvroConverter, AvroEncoder};
+use crate::avro::{AvroConverter, AvroDecoder, AvroEncoder};
 use crate::framing::{FrameWriter, Framing};
 use crate::pipeline::kept_bodies::KEEP_BODIES;
 use crate::{
-    Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Format, Params, Plugin, Plugins,
-    Result, Side, async_trait,
+    Converter, Data, DecodeContext, EncodeContext, Encoded, Error, ErrorKind, Format, Params,
+    Plugin, Plugins, Result, Side, async_trait,
 };
 
 /// Packs the values of a [`FrameWriter`] for [`Framing::AvroFile`] into a container file.
 ///
-/// The file's schema is that of the first value, and nothing is registered. Keys, headers and
-/// tombstones are left out.
+/// The file's schema is that of the first value or [a given text](Self::set_schema_text), and
+/// nothing is registered. Keys, headers and tombstones are left out.
 ///
 /// ```
 /// use kconv::framing::{AvroFileWriter, FrameWriter, Framing};
@@ -40,8 +41,17 @@ use crate::{
 /// ```
 pub struct AvroFileWriter {
     blocks: BlockWriter,
-    encoder: Arc<OnceLock<AvroEncoder>>,
+    params: Params,
+    schema: Arc<FileSchema>,
     has_header: bool,
+}
+
+/// What the writer and its converters share.
+#[derive(Debug, Default)]
+struct FileSchema {
+    given_text: OnceLock<String>,
+    /// It is made for the first value.
+    encoder: OnceLock<AvroEncoder>,
 }
 
 /// An `AvroConverter` that writes values for a file.
@@ -50,7 +60,7 @@ struct WritingConverter {
     with_registry: Arc<dyn Converter>,
     side: Side,
     params: Params,
-    encoder: Arc<OnceLock<AvroEncoder>>,
+    schema: Arc<FileSchema>,
     first_tombstone: Once,
 }
 
@@ -68,15 +78,29 @@ impl AvroFileWriter {
                 .with_help("set value.converter=AvroConverter"));
         }
         let blocks = BlockWriter::new(&own.over(to))?;
-        let encoder = Arc::default();
+        let (avro, schema) = (avro.clone(), Arc::default());
         *plugins = plugins
             .clone()
-            .with(WritingConverter::plugin(avro.clone(), Arc::clone(&encoder)));
+            .with(WritingConverter::plugin(avro, Arc::clone(&schema)));
         Ok(Self {
             blocks,
-            encoder,
+            params: own,
+            schema,
             has_header: false,
         })
+    }
+
+    /// Makes exactly this text the file's schema. Values are written under it by their fields' names.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error if the text is no Avro schema, or the file has its schema already.
+    pub fn set_schema_text(&self, text: &str) -> Result<()> {
+        AvroDecoder::new(text, &self.params).map_err(|it| it.with_kind(ErrorKind::Config))?;
+        if self.schema.encoder.get().is_some() || self.schema.given_text.set(text.into()).is_err() {
+            return Err(Error::config("the Avro file has its schema already"));
+        }
+        Ok(())
     }
 
     /// The file's next bytes: a block with these values, after the header if they are the first.
@@ -90,8 +114,9 @@ impl AvroFileWriter {
         }
         // In this framing the writer holds each value after its length.
         let mut frames = frames.bytes();
-        if let Some(encoder) = self.encoder.get().filter(|_| !self.has_header) {
-            self.blocks.start(encoder.schema_text());
+        if let Some(encoder) = self.schema.encoder.get().filter(|_| !self.has_header) {
+            let given = self.schema.given_text.get().map(String::as_str);
+            self.blocks.start(given.unwrap_or(encoder.schema_text()));
             self.has_header = true;
         }
         while let Some((length, rest)) = frames.split_first_chunk() {
@@ -109,9 +134,12 @@ impl AvroFileWriter {
     ///
     /// The codec's.
     pub fn finish(mut self) -> Result<Vec<u8>> {
-        // A file without values still needs a header: that of data without a schema.
+        // A file without values still needs a header: the given text, or that of schemaless data.
         // `set` does nothing if a value has already fixed the schema.
-        let _ = self.encoder.set(AvroEncoder::new(None, &Params::new())?);
+        let _ = self
+            .schema
+            .encoder
+            .set(AvroEncoder::new(None, &Params::new())?);
         self.pack(&FrameWriter::new(Framing::AvroFile))
     }
 }
@@ -123,7 +151,7 @@ impl fmt::Debug for AvroFileWriter {
 }
 
 impl WritingConverter {
-    fn plugin(avro: Plugin, encoder: Arc<OnceLock<AvroEncoder>>) -> Plugin {
+    fn plugin(avro: Plugin, schema: Arc<FileSchema>) -> Plugin {
         let mut settings = avro.settings().to_vec();
         // A file has one schema, so values of several cannot be copied into it as they are.
         settings.retain(|setting| setting.name() != KEEP_BODIES);
@@ -132,7 +160,7 @@ impl WritingConverter {
                 with_registry: avro.build_converter(side, params)?,
                 side,
                 params: params.clone(),
-                encoder: Arc::clone(&encoder),
+                schema: Arc::clone(&schema),
                 first_tombstone: Once::new(),
             })
         })
@@ -140,17 +168,20 @@ impl WritingConverter {
 
     fn encode_value(&self, cx: &EncodeContext<'_>, data: &Data, out: &mut Vec<u8>) -> Result<()> {
         // The schema must be the first value's, and not that of the quickest thread.
-        if self.encoder.get().is_none() {
+        if self.schema.encoder.get().is_none() {
             cx.wait_for_turn()?;
         }
         // An earlier record may have fixed the schema while this thread waited.
-        if let Some(encoder) = self.encoder.get() {
+        if let Some(encoder) = self.schema.encoder.get() {
             return encoder.encode(data, out);
         }
-        let encoder = AvroEncoder::new(data.schema(), &self.params)?;
+        let encoder = match self.schema.given_text.get() {
+            Some(text) => AvroEncoder::with_schema_text(text, data.schema(), &self.params),
+            None => AvroEncoder::new(data.schema(), &self.params),
+        }?;
         encoder.encode(data, out)?;
         // Only a value that could be written fixes the schema.
-        self.encoder.get_or_init(|| encoder);
+        self.schema.encoder.get_or_init(|| encoder);
         Ok(())
     }
 }

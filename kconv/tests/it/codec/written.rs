@@ -223,3 +223,17 @@ fn none_is_the_unspecified_constant_of_an_enum_without_presence() {
         assert_eq!(codec.decode(TOPIC, &bytes).unwrap(), Invoice { status });
     }
 }
+
+#[test]
+fn a_json_schema_with_a_mistake_fails_when_the_codec_is_built() {
+    for (text, part) in [
+        (r#"{"properties": {"id": {"type": "strng"}}}"#, "strng"),
+        (r#"{"type": "object", "required": "id"}"#, "id"),
+        (r#"{"items": {"$ref": "item.json"}}"#, "$ref"),
+    ] {
+        let builder = Bench::new(Format::JsonSchema).builder::<Invoice>();
+        let error = builder.schema(text).build().unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Config);
+        assert_says(&error, &["is invalid", part]);
+    }
+}
