@@ -32,6 +32,7 @@ pub use cell_parser::CellParser;
 pub use change::{LogPosition, Operation, RowChange};
 pub use emit::Emitter;
 pub use lines::RowLines;
+pub use names::topic_name;
 pub use patterns::Patterns;
 pub use receive::{
     Action, ChangeEvent, ChangedCell, ColumnDefinition, ColumnKind, Event, EventColumn, EventTable,

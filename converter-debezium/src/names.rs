@@ -5,8 +5,13 @@ pub(crate) const NEW_KEY_HEADER: &str = "__debezium.newkey";
 /// On the create of that row.
 pub(crate) const OLD_KEY_HEADER: &str = "__debezium.oldkey";
 
-/// A name with `_` for each UTF-16 unit that Kafka does not allow in a topic's.
-pub(crate) fn topic_name(name: &str) -> String {
+/// The topic that Debezium makes of a name: it has `_` for each UTF-16 unit that Kafka does not
+/// allow.
+///
+/// ```
+/// assert_eq!(converter_debezium::topic_name("shop.public.order items"), "shop.public.order_items");
+/// ```
+pub fn topic_name(name: &str) -> String {
     // `_` needs no place in the list, since it is also what any other unit becomes.
     let is_allowed = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '.' | '-');
     name.encode_utf16()

@@ -6,7 +6,7 @@ pub(crate) mod table;
 use std::time::Duration;
 
 use kconv::data_transfer::{SOURCE_TYPE, SourceType, TOPIC_PREFIX};
-use kconv::debezium::{Emitter, Patterns};
+use kconv::debezium::{Emitter, Patterns, topic_name};
 use kconv::text::Quoted;
 use kconv::{Error, Result, Setting, Settings};
 
@@ -210,9 +210,14 @@ fn conflicts(settings: &Settings) -> Vec<Error> {
     if !fits(settings.text(&PUBLICATION)) {
         report(&PUBLICATION, "expected a name of 1 to 63 bytes");
     }
-    let prefix = settings.get(&TOPIC_PREFIX);
-    if let Some(Err(error)) = prefix.map(kconv::check_topic_name) {
-        report(&TOPIC_PREFIX, error.message());
+    if let Some(prefix) = settings.get(&TOPIC_PREFIX) {
+        let topic = topic_name(prefix);
+        if let Err(error) = kconv::check_topic_name(&topic) {
+            report(&TOPIC_PREFIX, error.message());
+        } else if topic != prefix {
+            let remark = format!("has characters that no topic may have, so topics get `{topic}`");
+            settings.warn(&TOPIC_PREFIX, remark);
+        }
     }
     if settings.get(&SOURCE_TYPE).is_some() && settings.choice(&SOURCE_TYPE) != "pg" {
         report(&SOURCE_TYPE, "this connector takes only `pg`");

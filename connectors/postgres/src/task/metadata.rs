@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kconv::debezium::LogPosition;
+use kconv::debezium::{LogPosition, topic_name};
 use kconv::{Data, Record, Result, Schema, SchemaBuilder, Text, Value};
 
 use crate::events::{self, Transaction};
@@ -34,11 +34,11 @@ impl Heartbeats {
     pub(super) fn new(config: &Config) -> Result<Self> {
         let key = common("ServerNameKey").field("serverName", SchemaBuilder::string());
         Ok(Self {
-            topic: format!(
+            topic: topic_name(&format!(
                 "{}.{}",
                 config.settings.text(&HEARTBEAT_TOPIC),
                 config.prefix()
-            )
+            ))
             .into(),
             key: structure(&key.build()?, vec![config.prefix().into()]),
             value_schema: common("Heartbeat")
@@ -73,11 +73,11 @@ impl Transactions {
             .field("data_collections", B::array(collection).optional())
             .field("ts_ms", B::int64());
         Ok(Self {
-            topic: format!(
+            topic: topic_name(&format!(
                 "{}.{}",
                 config.prefix(),
                 config.settings.text(&TRANSACTION_TOPIC)
-            )
+            ))
             .into(),
             key_schema: common("TransactionMetadataKey")
                 .field("id", B::string())

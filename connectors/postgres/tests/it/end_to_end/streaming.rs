@@ -186,3 +186,20 @@ async fn a_value_that_cannot_be_converted_is_a_bad_record_that_shows_no_masked_c
         "{letter}"
     );
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn every_topic_has_an_underscore_for_what_kafka_does_not_allow() {
+    let db = Database::new("odd_prefix", ITEMS);
+    let bench = db.bench(
+        "topic.prefix=my shop | provide.transaction.metadata=true | heartbeat.interval.ms=3600000",
+    );
+    let mut running = Running::start(&bench).await;
+    db.sql("INSERT INTO t VALUES (1)");
+    running.catch_up(&db).await;
+
+    let rows = values(&bench, "my_shop.public.t");
+    assert_eq!(rows[0]["source"]["name"], "my shop");
+    assert!(!values(&bench, "my_shop.transaction").is_empty());
+    assert!(!values(&bench, "__debezium-heartbeat.my_shop").is_empty());
+}
