@@ -5,10 +5,19 @@ use std::sync::{Arc, LazyLock};
 use converter_core::{Error, Result};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::crypto::{
+    CryptoProvider, WebPkiSupportedAlgorithms, verify_tls13_signature_with_raw_key,
+};
+use rustls::pki_types::{
+    CertificateDer, PrivateKeyDer, ServerName, SubjectPublicKeyInfoDer, UnixTime,
+};
 use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, InconsistentKeys, RootCertStore,
+    SignatureScheme,
+};
+use webpki::RawPublicKeyEntity;
 
 use crate::{Stores, crypto_provider};
 
@@ -48,13 +57,16 @@ impl Stores {
             algorithms: provider.signature_verification_algorithms,
         };
         // rustls's own verifier cannot check the chain without the host name, hence the custom one.
-        let builder = ClientConfig::builder_with_provider(provider)
+        let builder = ClientConfig::builder_with_provider(Arc::clone(&provider))
             .with_safe_default_protocol_versions()
             .map_err(cannot)?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(verifier));
         match self.identity {
-            Some((key, chain)) => builder.with_client_auth_cert(chain, key).map_err(cannot),
+            Some((key, chain)) => {
+                let identity = identity(key, chain, &provider).map_err(cannot)?;
+                Ok(builder.with_client_cert_resolver(Arc::new(identity)))
+            }
             None => Ok(builder.with_no_client_auth()),
         }
     }
@@ -101,7 +113,21 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls12_signature(message, certificate, signature, &self.algorithms)
+        let key = public_key(certificate)?;
+        let key = RawPublicKeyEntity::try_from(&key).map_err(|_| CertificateError::BadEncoding)?;
+        // A scheme of TLS 1.2 does not name its curve, so it may stand for several algorithms.
+        let schemes = self.algorithms.mapping.iter();
+        let is_signed = schemes
+            .filter(|(scheme, _)| *scheme == signature.scheme)
+            .flat_map(|(_, algorithms)| *algorithms)
+            .any(|&it| {
+                key.verify_signature(it, message, signature.signature())
+                    .is_ok()
+            });
+        match is_signed {
+            true => Ok(HandshakeSignatureValid::assertion()),
+            false => Err(CertificateError::BadSignature.into()),
+        }
     }
 
     fn verify_tls13_signature(
@@ -110,10 +136,35 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls13_signature(message, certificate, signature, &self.algorithms)
+        let key = public_key(certificate)?;
+        verify_tls13_signature_with_raw_key(message, &key, signature, &self.algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         self.algorithms.supported_schemes()
     }
+}
+
+/// As rustls's `with_client_auth_cert`, but it leaves the certificate for the server to judge.
+fn identity(
+    key: PrivateKeyDer<'static>,
+    chain: Vec<CertificateDer<'static>>,
+    provider: &CryptoProvider,
+) -> Result<SingleCertAndKey, rustls::Error> {
+    let identity = CertifiedKey::new(chain, provider.key_provider.load_private_key(key)?);
+    let certified = public_key(identity.end_entity_cert()?)?;
+    if identity.key.public_key().is_some_and(|it| it != certified) {
+        return Err(InconsistentKeys::KeyMismatch.into());
+    }
+    Ok(identity.into())
+}
+
+/// It also reads the certificates that rustls would not verify, such as those of X.509 version 1.
+fn public_key(
+    certificate: &CertificateDer<'_>,
+) -> Result<SubjectPublicKeyInfoDer<'static>, rustls::Error> {
+    // Nothing is trusted here: webpki has this lenient parser only for trust anchors.
+    let parsed = webpki::anchor_from_trusted_cert(certificate);
+    let parsed = parsed.map_err(|_| CertificateError::BadEncoding)?;
+    Ok(webpki::spki_for_anchor(&parsed))
 }

@@ -120,9 +120,9 @@ pub(super) fn lost(error: io::Error) -> Error {
         Some(
             refusal @ (rustls::Error::InvalidCertificate(_) | rustls::Error::AlertReceived(_)),
         ) => Error::denied(format!("TLS has failed: {refusal}")).with_help(
-            "check `database.sslmode`, `database.sslrootcert` and `database.sslcert`; a \
-                 server's certificate must be of X.509 version 3, and to be verified it must be \
-                 no CA's and have the host among its subject alternative names",
+            "check `database.sslmode`, `database.sslrootcert` and `database.sslcert`; to be \
+                 verified, a server's certificate must be of X.509 version 3, be no CA's, and \
+                 have the host among its subject alternative names",
         ),
         _ => Error::unavailable(error.to_string()).with_source(error),
     }

@@ -166,6 +166,52 @@ async fn each_ssl_mode_and_way_of_signing_in_works_or_says_why_not() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
+async fn certificates_of_version_1_serve_where_we_do_not_verify_them() {
+    let (mut server, path) = (Postgres::start(""), format!("{TLS_FILES}/version-1.pem"));
+    server.query(&format!("{ROLES} CREATE ROLE old LOGIN SUPERUSER"));
+    write_file(&server, "old.pem", &std::fs::read_to_string(&path).unwrap());
+    // Neither of these two roles is let in without TLS.
+    let rules = [RULES[0], RULES[1], "hostssl all old all cert"];
+    write_file(&server, "pg_hba.conf", &rules.join("\n"));
+    server.query("ALTER SYSTEM SET ssl = on");
+    for file in ["cert", "key", "ca"] {
+        server.query(&format!("ALTER SYSTEM SET ssl_{file}_file = 'old.pem'"));
+    }
+    for version in ["TLSv1.2", "TLSv1.3"] {
+        server.query(&format!(
+            "ALTER SYSTEM SET ssl_max_protocol_version = '{version}'"
+        ));
+        server.restart_after("INT");
+        let db = Database {
+            server: &server,
+            name: "postgres",
+        };
+        let scram = "database.user=scram | database.password=pässIX";
+        for settings in [
+            format!("{scram} | database.sslmode=prefer"),
+            format!("{scram} | database.sslmode=require"),
+            format!("database.user=old | database.sslcert={path} | database.sslkey={path}"),
+        ] {
+            db.bench(&settings).validate().await.unwrap();
+        }
+        for (settings, refusal) in [
+            (
+                format!("database.sslmode=verify-ca | database.sslrootcert={TLS_FILES}/ca.pem"),
+                "version 3",
+            ),
+            (
+                format!("database.sslcert={path} | database.sslkey={TLS_FILES}/client.pem"),
+                "KeyMismatch",
+            ),
+        ] {
+            let error = db.bench(&settings).validate().await.unwrap_err();
+            assert_says(&error.to_string(), &[refusal]);
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
 async fn a_port_with_no_postgres_behind_it_is_an_error() {
     let db = Database::new("ports", "SELECT 1");
     let closed = db.bench(&format!(
