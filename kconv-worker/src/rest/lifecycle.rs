@@ -56,8 +56,13 @@ pub(super) async fn put(State(api): Shared, Path(name): Path<String>, body: Body
 pub(super) async fn patch(State(api): Shared, Path(name): Path<String>, body: Body) -> Reply {
     let (given, removed) = body.settings()?;
     store(&api, &name, Target::Running, |stored| {
-        let mut patched = given.over(stored.ok_or_else(|| unknown_connector(&name))?);
-        patched.retain(|name| !removed.iter().any(|removed| removed == name));
+        let stored = stored.ok_or_else(|| unknown_connector(&name))?;
+        let mut patched = given.over(stored);
+        patched.retain(|name| {
+            let shown = super::salts::hide(name, stored);
+            let is_shown_so = |removed| stored.get(name).is_some() && removed == &shown;
+            !removed.iter().any(|it| it == name || is_shown_so(it))
+        });
         Ok(patched)
     })
     .await

@@ -9,6 +9,7 @@ mod metrics;
 mod offsets;
 mod plugins;
 mod reply;
+mod salts;
 mod secrets;
 mod server;
 mod sink_offsets;

@@ -95,7 +95,7 @@ pub(super) async fn validate(State(api): Shared, Path(class): Path<String>, body
             Some(field) => field.errors.push(problem.to_string()),
             // A converter's or a transform's setting is listed only if it is at fault.
             None => fields.push(Field {
-                name: name.to_owned(),
+                name: super::salts::hide(name, &Params::new()),
                 errors: vec![problem.to_string()],
                 ..Field::new(OWN, Setting::text("", "A setting of another plugin."))
             }),

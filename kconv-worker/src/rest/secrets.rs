@@ -4,6 +4,7 @@ use kconv::text::hide_url_passwords;
 use kconv::{Error, Params, Result, Setting};
 use serde_json::Value;
 
+use super::salts::{self, mask};
 use crate::config::Worker;
 
 /// For settings that no plugin here declares: Kafka's clients', and those of Java's connectors.
@@ -68,7 +69,7 @@ impl Secrets {
     pub(super) fn hide_all(&self, params: &Params) -> Value {
         params
             .iter()
-            .map(|(name, value)| (name, self.hide(name, value)))
+            .map(|(name, value)| (salts::hide(name, params), self.hide(name, value)))
             .collect()
     }
 
@@ -86,8 +87,8 @@ impl Secrets {
     /// Gives each setting that is just as it was shown its `stored` value. Any other mask is an
     /// error, so that none is ever stored in the place of a secret.
     pub(super) fn restore(&self, given: &Params, stored: Option<&Params>) -> Result<Params> {
-        let (mask, mut restored, mut problems) =
-            (ANY_SECRET.redact("?"), given.clone(), Vec::new());
+        let given = salts::restore(given, stored)?;
+        let (mask, mut restored, mut problems) = (mask(), given.clone(), Vec::new());
         for (name, value) in given.iter().filter(|(_, value)| value.contains(&mask)) {
             match stored.and_then(|stored| stored.get(name)) {
                 Some(secret) if self.hide(name, secret) == value => restored.insert(name, secret),

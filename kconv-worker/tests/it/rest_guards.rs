@@ -71,6 +71,51 @@ fn secrets_are_hidden_and_survive_being_written_back() {
 }
 
 #[test]
+fn salts_in_names_are_hidden_and_survive_being_written_back() {
+    const HASH: &str = "column.mask.hash.MD5.with.salt.";
+    let (cluster, events) = (Cluster::new(&["t"]), Events::default());
+    let (running, api) = serve(&cluster, &probing(&events), "");
+    let [first, second, shown_first, shown_second] = [
+        "hunter2a",
+        "hunter2b",
+        "***SENSITIVE***",
+        "***SENSITIVE***2",
+    ]
+    .map(|salt| format!("{HASH}{salt}"));
+    let change = |method: &str, body: serde_json::Value| {
+        let answer = api.call(
+            &format!("{method} /connectors/p/config"),
+            &body.to_string(),
+            200,
+        );
+        assert!(!answer.text.contains("hunter2"), "{}", answer.text);
+        let config = answer.json()["config"].clone();
+        json!([config[&shown_first], config[&shown_second]])
+    };
+    let config = json!({"connector.class": "Probe", &first: "a", &second: "b"});
+    api.call("PUT /connectors/p/config", &config.to_string(), 201);
+
+    let mut read = api.get("/connectors/p/config");
+    read["added"] = json!("1");
+    assert_eq!(change("PUT", read.clone()), json!(["a", "b"]));
+    // The whole name still finds the setting, so its salt was kept.
+    assert_eq!(change("PATCH", json!({&second: "c"})), json!(["a", "c"]));
+    assert_eq!(
+        change("PATCH", json!({&shown_first: "d"})),
+        json!(["d", "c"])
+    );
+    assert_eq!(
+        change("PATCH", json!({&shown_first: null})),
+        json!(["c", null])
+    );
+
+    read["name"] = json!("copy");
+    api.call("PUT /connectors/copy/config", &read.to_string(), 400)
+        .says("no salt that is stored");
+    running.stop();
+}
+
+#[test]
 fn a_posted_connector_sends_aws_credentials_only_where_the_worker_allows() {
     let (cluster, events) = (Cluster::new(&["t"]), Events::default());
     let lists =
