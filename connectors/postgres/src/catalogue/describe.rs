@@ -21,6 +21,8 @@ pub(crate) type BaseTypes = HashMap<u32, String>;
 struct Details {
     /// `None` if the type has been dropped.
     type_name: Option<String>,
+    /// Whether the table has no column of that name any more.
+    is_gone: bool,
     is_not_null: bool,
     default: Option<String>,
     base: Option<String>,
@@ -31,6 +33,9 @@ struct Details {
 struct KeyColumn {
     name: String,
     is_generated: bool,
+    is_not_null: bool,
+    /// Its place among the sent columns, unless an earlier column may or may not have been sent.
+    place: Option<usize>,
 }
 
 /// Leaves out the columns that are neither published nor in the key.
@@ -40,14 +45,23 @@ pub(crate) async fn describe(
     relation: &Relation<'_>,
     base_types: &BaseTypes,
 ) -> Result<Table> {
-    let details = sql.select::<Details>(&details_query(relation)).await?;
-    let indexed = sql.select::<KeyColumn>(&key_query(relation)).await?;
-    let columns = relation.columns.iter().zip(details).map(|(sent, details)| {
-        let dropped_type = base_types
-            .get(&sent.type_oid)
-            .map_or("text", String::as_str);
-        details.column(sent.name, dropped_type)
-    });
+    let mut details = sql.select::<Details>(&details_query(relation)).await?;
+    let mut indexed = sql.select::<KeyColumn>(&key_query(relation)).await?;
+    for key in &mut indexed {
+        key.undo_renaming(relation, &mut details);
+    }
+    let columns = relation
+        .columns
+        .iter()
+        .zip(details)
+        .map(|(sent, mut details)| {
+            // An identity's index has no nulls, and a key keeps its schema though the table is gone.
+            details.is_not_null |= sent.is_in_identity && relation.identity != b'f';
+            let dropped_type = base_types
+                .get(&sent.type_oid)
+                .map_or("text", String::as_str);
+            details.column(sent.name, dropped_type)
+        });
     let table = Table::new(
         relation.schema,
         relation.name,
@@ -66,6 +80,20 @@ impl Details {
         column = self.default.into_iter().fold(column, Column::with_default);
         column = self.base.into_iter().fold(column, Column::with_base_type);
         self.labels.into_iter().fold(column, Column::with_labels)
+    }
+}
+
+impl KeyColumn {
+    /// Takes the name that it had at the time. Under `FULL` nothing else would show the key.
+    fn undo_renaming(&mut self, relation: &Relation<'_>, details: &mut [Details]) {
+        let mut columns = relation.columns.iter().zip(details);
+        if relation.columns.iter().all(|it| it.name != self.name)
+            && let Some((sent, details)) = self.place.and_then(|place| columns.nth(place))
+            && details.is_gone
+        {
+            sent.name.clone_into(&mut self.name);
+            details.is_not_null = self.is_not_null;
+        }
     }
 }
 
@@ -120,6 +148,7 @@ fn details_query(relation: &Relation<'_>) -> String {
     let table = table_oid(relation);
     format!(
         "SELECT CASE WHEN t.oid IS NOT NULL THEN format_type(t.oid, sent.modifier) END AS type_name,
+            a.attnum IS NULL AS is_gone,
             (a.attnotnull OR resolved.is_not_null AND t.typtype = 'd') IS TRUE AS is_not_null,
             pg_get_expr(d.adbin, d.adrelid) AS default,
             CASE WHEN resolved.depth > 0 THEN format_type(base.oid, resolved.modifier) END AS base,
@@ -147,7 +176,9 @@ fn details_query(relation: &Relation<'_>) -> String {
 fn key_query(relation: &Relation<'_>) -> String {
     let table = table_oid(relation);
     format!(
-        "SELECT a.attname AS name, a.attgenerated <> '' AS is_generated
+        "SELECT a.attname AS name, a.attgenerated <> '' AS is_generated, a.attnotnull AS is_not_null,
+            (SELECT CASE WHEN NOT bool_or(attisdropped OR attgenerated <> '') THEN a.attnum - 1 END
+                FROM pg_attribute WHERE attrelid = a.attrelid AND attnum BETWEEN 1 AND a.attnum) AS place
         FROM (
             SELECT i.indrelid, i.indkey, i.indnkeyatts FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
             WHERE i.indrelid = {table} AND i.indisunique AND i.indisvalid

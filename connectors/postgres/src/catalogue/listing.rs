@@ -16,6 +16,8 @@ pub(crate) struct ListedTable {
     #[serde(skip)]
     pub(crate) is_captured: bool,
     pub(crate) is_partitioned: bool,
+    /// For a partition, the table at the top of its tree.
+    pub(super) root: Option<u32>,
     pub(crate) is_logged: bool,
     pub(crate) is_readable: bool,
     pub(crate) is_owned: bool,
@@ -96,6 +98,7 @@ fn query(publication: &str) -> String {
         )
         SELECT c.oid::int8, n.nspname AS schema, c.relname AS name,
             c.relkind = 'p' AS is_partitioned, c.relpersistence = 'p' AS is_logged,
+            CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oid::int8 END AS root,
             has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT') IS TRUE AS is_readable,
             pg_has_role(c.relowner, 'USAGE') AS is_owned,
             greatest(c.reltuples, 0) AS estimated_rows,

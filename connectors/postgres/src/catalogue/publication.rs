@@ -1,5 +1,7 @@
 //! The publication, and the replica identities of its tables.
 
+use std::collections::HashSet;
+
 use kconv::text::Quoted;
 use kconv::{Error, Result};
 use serde::Deserialize;
@@ -25,6 +27,7 @@ const MOST_NAMED: usize = 10;
 #[derive(Deserialize)]
 pub(crate) struct Publication {
     is_for_all_tables: bool,
+    is_via_root: bool,
     pub(crate) is_owned: bool,
     /// Whether it sends each of [`OPERATIONS`].
     sends: [bool; 4],
@@ -34,8 +37,9 @@ impl Publication {
     pub(crate) async fn read(sql: &mut Connection, config: &Config) -> Result<Option<Self>> {
         let query = format!(
             "SELECT puballtables AS is_for_all_tables, pg_has_role(pubowner, 'USAGE') AS is_owned,
-                ARRAY[pubinsert, pubupdate, pubdelete, pubtruncate] AS sends
-            FROM pg_publication WHERE pubname = {}",
+                ARRAY[pubinsert, pubupdate, pubdelete, pubtruncate] AS sends,
+                to_jsonb(p)->>'pubviaroot' IS NOT DISTINCT FROM 'true' AS is_via_root
+            FROM pg_publication p WHERE pubname = {}",
             literal(config.publication())
         );
         Ok(sql.select(&query).await?.pop())
@@ -198,6 +202,7 @@ pub(crate) fn warn_of_gaps(
             false => format!("run `ALTER TABLE {} SET LOGGED;`", table.sql_name()),
         },
     );
+    warn_of_partitions(config, existing, tables);
     for ((code, word), is_sent) in OPERATIONS.into_iter().zip(sends) {
         if !is_sent && is_needed(config, code) {
             let remark = format_args!(
@@ -213,6 +218,42 @@ pub(crate) fn warn_of_gaps(
         let remark = "names no table; create it with the columns `id text PRIMARY KEY, type text NOT NULL, data text`";
         config.settings.warn(&SIGNAL_TABLE, remark);
     }
+}
+
+/// Warns of captured tables whose changes come under a name that is not captured.
+fn warn_of_partitions(config: &Config, existing: Option<&Publication>, tables: &[ListedTable]) {
+    let captured = tables.iter().filter(|it| it.is_captured);
+    let left_out = tables.iter().filter(|it| !it.is_captured);
+    let cure = |is_via_root: bool| {
+        let change = match existing {
+            None => format!("set `{}={is_via_root}`", VIA_ROOT.name()),
+            Some(_) => format!(
+                "run `ALTER PUBLICATION {} SET (publish_via_partition_root = {is_via_root});`",
+                identifier(config.publication())
+            ),
+        };
+        move |_: &ListedTable| format!("widen `table.include.list`, or {change}")
+    };
+    if !existing.map_or_else(|| config.settings.boolean(&VIA_ROOT), |it| it.is_via_root) {
+        let partitions = left_out.filter(|it| !it.is_partitioned);
+        let roots: HashSet<_> = partitions.filter_map(|it| it.root).collect();
+        return warn_of_each(
+            captured.filter(|it| roots.contains(&it.oid)),
+            "is captured, but its changes come under its partitions' names, and not all of those are",
+            cure(true),
+        );
+    }
+    let is_sent = |root: &&ListedTable| match (config.settings.choice(&AUTOCREATE), existing) {
+        ("filtered", _) => false,
+        (mode, None) => mode == "all_tables",
+        (_, Some(existing)) => existing.is_for_all_tables || root.is_member,
+    };
+    let roots: HashSet<_> = left_out.filter(is_sent).map(|it| it.oid).collect();
+    warn_of_each(
+        captured.filter(|it| it.root.is_some_and(|root| roots.contains(&root))),
+        "is captured, but its changes come under its root's name, which is not",
+        cure(false),
+    );
 }
 
 fn warn_of_each<'a>(

@@ -27,6 +27,7 @@ pub(crate) struct Request {
     #[serde(alias = "incremental_snapshot_collections_surrogate_key")]
     pub(crate) surrogate_key: Option<String>,
     /// The keys that are left, once the table has been begun.
+    #[serde(skip_serializing_if = "is_secret")]
     pub(crate) range: Option<KeyRange>,
 }
 
@@ -36,6 +37,9 @@ pub(crate) struct KeyRange {
     pub(crate) columns: Vec<String>,
     pub(crate) after: Option<Vec<String>>,
     pub(crate) up_to: Vec<String>,
+    /// Offsets can be read over REST, so such a range is not stored, and its table is begun afresh.
+    #[serde(skip)]
+    pub(crate) is_secret: bool,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -69,6 +73,10 @@ impl Progress {
             .ok()
             .map(Arc::from)
     }
+}
+
+fn is_secret(range: &Option<KeyRange>) -> bool {
+    range.as_ref().is_some_and(|it| it.is_secret)
 }
 
 /// serde's own message may quote a key.

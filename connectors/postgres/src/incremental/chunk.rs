@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use kconv::debezium::{Column, Table};
 use kconv::{Error, Result};
-use serde::Deserialize;
 
-use crate::catalogue::{ListedTable, Selection, begin_reading, lock_tables};
+use crate::catalogue::{ListedTable, Selection, Visibility, begin_reading, lock_tables};
 use crate::events::{KeyRange, Layout, Request};
 use crate::settings::Config;
 use crate::wire::{Connection, Reply, TextRow, identifier, literal};
 
 /// A chunk is held in memory. One that would be larger is read again with fewer rows.
 const MOST_BYTES: usize = 4 << 20;
+const OTHER_KEY: &str =
+    "name another column in the signal's `surrogate-key`, or ask for `\"type\":\"blocking\"`";
 
 /// Some rows of a table, as of one moment.
 pub(super) struct Chunk {
@@ -23,27 +25,11 @@ pub(super) struct Chunk {
     pub(super) rest: Option<KeyRange>,
 }
 
-/// Which of the committed transactions a chunk shows the effects of.
-#[derive(Deserialize)]
-pub(super) struct Visibility {
-    /// The first id that had not ended, with all those after it.
-    xmax: u64,
-    running: Vec<u64>,
-}
-
 /// Reads one table's chunks.
 pub(super) struct ChunkReader {
     pub(super) table: ListedTable,
     /// The rows in a chunk, and more if the last of them share their key.
     pub(super) size: usize,
-}
-
-impl Visibility {
-    /// The stream's ids are the low halves of these, and wrap around.
-    pub(super) fn includes(&self, xid: u32) -> bool {
-        xid.wrapping_sub(self.xmax as u32).cast_signed() < 0
-            && !self.running.iter().any(|&it| it as u32 == xid)
-    }
 }
 
 impl ChunkReader {
@@ -66,10 +52,7 @@ impl ChunkReader {
     ) -> Result<Chunk> {
         begin_reading(sql, None).await?;
         lock_tables(sql, [&self.table]).await?;
-        let seen =
-            "SELECT txid_snapshot_xmax(it) AS xmax, ARRAY(SELECT txid_snapshot_xip(it)) AS running
-            FROM txid_current_snapshot() it";
-        let seen = sql.select_one(seen).await?;
+        let seen = Visibility::read(sql).await?;
         let selection = Selection::new(sql, config, &self.table, request.filter.as_deref()).await?;
         let names = selection.table.columns().iter().map(|it| it.name());
         let layout = Arc::new(Layout::new(selection.table.clone(), names));
@@ -93,20 +76,20 @@ impl ChunkReader {
             let query = format!(
                 "{} AND {keys} ORDER BY {}",
                 selection.query(),
-                list(&range.columns)
+                order(&range.columns, '<')
             );
-            let most_bytes = if self.size > 1 {
-                MOST_BYTES
-            } else {
-                usize::MAX
-            };
-            if let Some(rows) = collect_rows(sql, &query, most_bytes).await? {
+            if let Some(rows) = collect_rows(sql, &query).await? {
+                let is_secret = is_secret(&range.columns, &selection.table, config)?;
                 chunk.rows = rows;
                 chunk.rest = last.map(|last| KeyRange {
                     after: Some(last),
+                    is_secret,
                     ..range
                 });
                 return Ok(chunk);
+            }
+            if self.size == 1 {
+                return Err(Error::config("too many rows share a key").with_help(OTHER_KEY));
             }
             self.size = self.size.div_ceil(4);
         }
@@ -121,8 +104,9 @@ impl ChunkReader {
     ) -> Result<Option<Vec<String>>> {
         let (columns, keys) = (list(&range.columns), within(range, &range.up_to));
         let (source, skipped) = (&selection.source, self.size - 1);
+        let ascending = order(&range.columns, '<');
         let query = format!(
-            "SELECT {columns} {source} AND {keys} ORDER BY {columns} OFFSET {skipped} LIMIT 1"
+            "SELECT {columns} {source} AND {keys} ORDER BY {ascending} OFFSET {skipped} LIMIT 1"
         );
         Ok(sql.rows(&query).await?.pop().map(key_of))
     }
@@ -155,10 +139,11 @@ async fn whole_range(
     };
     let with_null = format!("SELECT 1 {source} AND num_nulls({names}) > 0 LIMIT 1");
     if columns.iter().any(may_be_null) && !sql.rows(&with_null).await?.is_empty() {
-        return Err(Error::config("a row has null in its key, and would be missed")
-            .with_help("name another column in the signal's `surrogate-key`, or ask for `\"type\":\"blocking\"`"));
+        return Err(
+            Error::config("a row has null in its key, and would be missed").with_help(OTHER_KEY),
+        );
     }
-    let descending = Vec::from_iter(columns.iter().map(|it| identifier(it) + " DESC")).join(", ");
+    let descending = order(&columns, '>');
     let greatest = sql
         .rows(&format!(
             "SELECT {names} {source} ORDER BY {descending} LIMIT 1"
@@ -169,26 +154,34 @@ async fn whole_range(
         columns,
         after: None,
         up_to: key_of(row),
+        is_secret: false,
     }))
 }
 
-/// `None` if the rows take more than `most_bytes`.
-async fn collect_rows(
-    sql: &mut Connection,
-    query: &str,
-    most_bytes: usize,
-) -> Result<Option<Vec<Bytes>>> {
+/// Whether one of the columns is masked or not published.
+fn is_secret(columns: &[String], table: &Table, config: &Config) -> Result<bool> {
+    for name in columns {
+        if !config.emitter.reveals(table, &Column::new(name, "text"))? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// `None` if there are several rows, and they take more than [`MOST_BYTES`].
+async fn collect_rows(sql: &mut Connection, query: &str) -> Result<Option<Vec<Bytes>>> {
     sql.send(query).await?;
-    let (mut rows, mut bytes) = (Vec::new(), 0);
+    let (mut rows, mut bytes, mut fits) = (Vec::new(), 0, true);
     loop {
         match sql.reply().await? {
             Reply::Columns(_) => {}
             Reply::Row(row) => {
                 // What a row takes once it is a record counts too, or narrow rows would be unbounded.
                 bytes += row.len() + 512;
-                rows.extend((bytes <= most_bytes).then_some(row));
+                fits = rows.is_empty() || bytes <= MOST_BYTES;
+                rows.extend(fits.then_some(row));
             }
-            Reply::Done => return Ok((bytes <= most_bytes).then_some(rows)),
+            Reply::Done => return Ok(fits.then_some(rows)),
         }
     }
 }
@@ -210,6 +203,13 @@ fn within(range: &KeyRange, last: &[String]) -> String {
 
 fn list(columns: &[String]) -> String {
     Vec::from_iter(columns.iter().map(|it| identifier(it))).join(", ")
+}
+
+/// SQL to sort by the operator that [`within`] compares by. A type's own order is another if its
+/// operators are outside the `search_path`, as those of `citext` may be.
+fn order(columns: &[String], operator: char) -> String {
+    let by = |name: &String| format!("{} USING {operator}", identifier(name));
+    Vec::from_iter(columns.iter().map(by)).join(", ")
 }
 
 fn key_of(row: TextRow) -> Vec<String> {

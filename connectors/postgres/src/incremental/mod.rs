@@ -9,7 +9,6 @@ mod signal;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
 
 use kconv::text::{Printable, Quoted};
 use kconv::{Error, ErrorKind, Result};
@@ -19,7 +18,7 @@ use uuid::Uuid;
 use self::chunk::{Chunk, ChunkReader};
 pub(crate) use self::signal::Signal;
 use self::signal::{Command, Options, SnapshotKind, WINDOW_CLOSE, WINDOW_OPEN};
-use crate::catalogue::{ListedTable, ServerState, list_tables};
+use crate::catalogue::{ListedTable, ServerState, VISIBILITY_DELAY, list_tables};
 use crate::context::Context;
 use crate::events::{self, Batch, Entry, Offset, Place, Progress, Request, Row};
 use crate::protocol::Lsn;
@@ -28,8 +27,6 @@ use crate::wire::{Connection, identifier, literal};
 
 /// How many streamed transactions are remembered. Far fewer can be committing at once.
 const RECENT_TRANSACTIONS: usize = 1024;
-/// The wait for a transaction that has been streamed, and that queries do not show yet.
-const VISIBILITY_DELAY: Duration = Duration::from_millis(20);
 
 pub(crate) struct Incremental {
     cx: Arc<Context>,
@@ -95,8 +92,7 @@ impl Incremental {
             return Ok(());
         };
         match self.try_to_read(&request, sql).await {
-            // A commit is in the log a moment before queries show it, or longer with a
-            // synchronous standby. Such a chunk would undo a change that has been handed out.
+            // Such a chunk would undo a change that has been handed out.
             Ok((chunk, _)) if !self.recent.iter().all(|&xid| chunk.seen.includes(xid)) => {
                 self.next_read = Instant::now() + VISIBILITY_DELAY;
             }
@@ -250,7 +246,13 @@ impl Incremental {
         let closed = mark(sql, marks.as_ref().map(|[_, close]| close)).await;
         let chunk = chunk.and_then(|chunk| closed.map(|()| chunk))?;
         self.reader = Some(reader);
-        Ok((chunk, ServerState::read(sql).await?.end_of_log))
+        let server = ServerState::read(sql).await?;
+        // A standby does not say which transactions a chunk lacks, so there it comes before all.
+        let due = match server.is_standby {
+            true => Lsn(0),
+            false => server.end_of_log,
+        };
+        Ok((chunk, due))
     }
 
     /// The statements with which Debezium marks a chunk's start and end in the signal table.

@@ -145,7 +145,12 @@ impl Stream {
                     }));
                 }
                 Message::Relation(relation) => {
-                    Box::pin(self.relations.add(&relation, &self.sql, &self.cx.config)).await?
+                    let xid = current(&mut self.transaction)?.xid;
+                    Box::pin(
+                        self.relations
+                            .add(&relation, xid, &self.sql, &self.cx.config),
+                    )
+                    .await?
                 }
                 Message::Type { oid, schema, name } => self.relations.add_type(oid, schema, name),
                 Message::Truncate { relations } => self.truncate(&relations, lsn, batch)?,

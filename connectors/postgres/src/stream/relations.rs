@@ -6,7 +6,7 @@ use std::sync::Arc;
 use kconv::{Error, Result};
 use tokio::sync::Mutex;
 
-use crate::catalogue::{BaseTypes, describe};
+use crate::catalogue::{BaseTypes, await_visibility, describe};
 use crate::events::Layout;
 use crate::protocol::pgoutput::Relation;
 use crate::settings::Config;
@@ -17,6 +17,8 @@ pub(super) struct Relations {
     /// By oid. A table that is not captured has `None`.
     tables: HashMap<u32, Option<Captured>>,
     base_types: BaseTypes,
+    /// The last transaction that the catalogue was waited for to show.
+    awaited: Option<u32>,
 }
 
 pub(super) struct Captured {
@@ -35,16 +37,21 @@ impl Relations {
         }
     }
 
+    /// `xid` is the transaction that is being received.
     pub(super) async fn add(
         &mut self,
         relation: &Relation<'_>,
+        xid: u32,
         sql: &Mutex<Connection>,
         config: &Config,
     ) -> Result<()> {
         let mut captured = None;
         if config.captures(relation.schema, relation.name)? {
-            let table =
-                describe(&mut *sql.lock().await, config, relation, &self.base_types).await?;
+            let mut sql = sql.lock().await;
+            if self.awaited.replace(xid) != Some(xid) {
+                await_visibility(&mut sql, xid).await?;
+            }
+            let table = describe(&mut sql, config, relation, &self.base_types).await?;
             let layout = Layout::new(table, relation.columns.iter().map(|it| it.name))
                 .with_identity(relation.columns.iter().map(|it| it.is_in_identity));
             captured = Some(Captured {

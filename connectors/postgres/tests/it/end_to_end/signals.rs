@@ -220,3 +220,60 @@ async fn wide_rows_come_in_smaller_chunks() {
     }
     assert_eq!(bench.messages("db.public.t").len(), 6);
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn no_row_is_missed_under_a_key_with_an_order_of_its_own() {
+    let setup = format!(
+        r#"{SIGNALS} CREATE SCHEMA aside; CREATE EXTENSION citext SCHEMA aside;
+        CREATE TABLE t (id int, name aside.citext PRIMARY KEY);
+        INSERT INTO t VALUES (1, 'a'), (2, 'B'), (3, 'c'), (4, 'D');
+        CREATE TABLE u (id int, name varchar COLLATE "und-x-icu", day date, PRIMARY KEY (name, day));
+        INSERT INTO u VALUES (1, 'a''\', '2024-01-02'), (2, 'a''\', '2024-01-10'), (3, 'B', '2024-01-01'), (4, 'ç', '2024-01-01')"#
+    );
+    let db = Database::new("orders", &setup);
+    let bench = db.bench(&format!(
+        "{SETTINGS} | incremental.snapshot.chunk.size=1 | message.key.columns=public.u:id | column.exclude.list=public.u.day"
+    ));
+    let mut running = Running::start(&bench).await;
+    signal(&db, "execute-snapshot", r#"{"data-collections": [".*"]}"#);
+    finish_snapshots(&mut running, &db).await;
+    assert_eq!(
+        ["t", "u"].map(|it| summary(&bench, it)),
+        ["r2 r4 r1 r3", "r1 r2 r3 r4"]
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn no_offset_shows_a_masked_key_and_a_key_that_too_many_share_is_refused() {
+    let setup = format!(
+        "{SIGNALS} CREATE TABLE t (id int, card text PRIMARY KEY);
+        INSERT INTO t SELECT id, 'secret' || id FROM generate_series(1, 3) id;
+        CREATE TABLE u AS SELECT 1 AS id FROM generate_series(1, 10000)"
+    );
+    let db = Database::new("masked_key", &setup);
+    let bench = db.bench(&format!(
+        "{SETTINGS} | incremental.snapshot.chunk.size=1 | message.key.columns=public.t:id | \
+        column.mask.with.3.chars=public.t.card"
+    ));
+    let mut running = Running::start(&bench).await;
+    signal(
+        &db,
+        "execute-snapshot",
+        r#"{"data-collections": ["public.t"]}"#,
+    );
+    running
+        .until(|| {
+            let offsets = Vec::from_iter(bench.source_offsets().values().map(Position::to_string));
+            assert!(!offsets.concat().contains("secret"), "{offsets:?}");
+            summary(&bench, "t") == "r1 r2 r3"
+        })
+        .await;
+
+    let data = r#"{"data-collections": ["public.u"], "surrogate-key": "id"}"#;
+    signal(&db, "execute-snapshot", data);
+    finish_snapshots(&mut running, &db).await;
+    let failures = running.task.metric("postgres_failed_signals", &[]);
+    assert_eq!((summary(&bench, "u"), failures), (String::new(), Some(1.0)));
+}

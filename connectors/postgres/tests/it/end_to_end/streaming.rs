@@ -1,5 +1,6 @@
 //! Each kind of change, and DDL between them.
 
+use kconv_test_servers::{Postgres, eventually};
 use serde_json::{Value, json};
 
 use super::{Database, ITEMS, Running, assert_says, events, offset, summary, values};
@@ -64,6 +65,58 @@ async fn changes_keep_the_shape_of_their_time_though_the_catalogue_is_newer() {
     );
     assert_eq!(key("db.public.gone", 0), r#"{"id":5}"#);
     assert_eq!(summary(&bench, "added"), "c9");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_key_stays_the_same_though_its_column_is_renamed_or_its_table_dropped() {
+    let setup = format!(
+        "{ITEMS} ALTER TABLE t REPLICA IDENTITY FULL; CREATE TABLE gone (id int PRIMARY KEY);
+        INSERT INTO t VALUES (1); INSERT INTO gone VALUES (1)"
+    );
+    let db = Database::new("renamed", &setup);
+    let bench = db.bench("key.converter=JsonConverter | key.converter.schemas.enable=true");
+    Running::past_snapshot(&bench).await.stop().await;
+    db.sql("DELETE FROM t; DELETE FROM gone");
+    db.sql("ALTER TABLE t RENAME id TO number; DROP TABLE gone");
+    Running::start(&bench).await.catch_up(&db).await;
+    for topic in ["db.public.t", "db.public.gone"] {
+        let keys = Vec::from_iter(bench.messages(topic).into_iter().map(|it| it.key));
+        assert_eq!(keys, vec![keys[0].clone(); 3], "{topic}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_table_is_looked_up_only_once_queries_show_its_transaction() {
+    let server = Postgres::start("synchronous_standby_names = absent\nsynchronous_commit = local");
+    let db = Database::on(&server, "unseen", "SELECT 1");
+    let bench = db.bench("");
+    let mut running = Running::past_snapshot(&bench).await;
+    running.catch_up(&db).await;
+    let sql = format!(
+        "SET synchronous_commit = on; {ITEMS} ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1)"
+    );
+    let mut psql = server.psql();
+    let mut writer = psql
+        .args(["--dbname=unseen", "--command", &sql])
+        .spawn()
+        .unwrap();
+    let of_writer = |column| {
+        db.sql(&format!(
+            "SELECT {column} FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+        ))
+    };
+    eventually(|| of_writer("1") == "1");
+    let asking = "SELECT 1 FROM pg_stat_activity WHERE application_name = 'kconv' AND query ~ 'txid_snapshot_xip'";
+    running
+        .until(|| db.sql(asking) == "1" || !events(&bench, "t").is_empty())
+        .await;
+    of_writer("pg_cancel_backend(pid)");
+    writer.wait().unwrap();
+    running.catch_up(&db).await;
+    let key = bench.messages("db.public.t")[0].key.clone();
+    assert_eq!(key.as_deref(), Some(&br#"{"id":1}"#[..]));
 }
 
 #[tokio::test]
