@@ -146,7 +146,7 @@ impl ServerCertVerifier for Verifier {
 }
 
 /// As rustls's `with_client_auth_cert`, but it leaves the certificate for the server to judge.
-fn identity(
+pub(crate) fn identity(
     key: PrivateKeyDer<'static>,
     chain: Vec<CertificateDer<'static>>,
     provider: &CryptoProvider,

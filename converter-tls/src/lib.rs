@@ -27,7 +27,6 @@ use converter_core::{Error, Params, Result, Setting, Settings};
 use rustls::RootCertStore;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use rustls::sign::CertifiedKey;
 
 pub use client::Checks;
 
@@ -299,7 +298,7 @@ fn usable_roots(mut certificates: Certificates) -> Result<Certificates> {
 }
 
 fn check_key_matches((key, chain): Identity) -> Result<Identity> {
-    match CertifiedKey::from_der(chain.clone(), key.clone_key(), &crypto_provider()) {
+    match client::identity(key.clone_key(), chain.clone(), &crypto_provider()) {
         Ok(_) => Ok((key, chain)),
         Err(error) => Err(Error::config(format!(
             "cannot use the key with its certificate: {error}"
