@@ -171,7 +171,8 @@ impl TaskContext {
     ///
     /// It is for a task that has lost what it wrote since the last commit, as a
     /// [transactional sink](crate::SinkTask::is_transactional) has once it is
-    /// fenced.
+    /// fenced. A task that keeps failing soon after its start, and commits
+    /// nothing, is left failed the tenth time.
     pub fn restart_on_failure(&self) {
         self.requests.wants_restart.store(true, Ordering::Relaxed);
     }

@@ -86,7 +86,7 @@ pub use {
     consumer::{Consumed, Consumer, MemberOffsets, Positions},
     election::{Election, ElectionState},
     log::{CommitError, Log, LogClients, LogRecord, LogState, Transaction, TransactionalWriter},
-    producer::{Delivery, Producer, Refusal, SendRules, fence_producers},
+    producer::{Delivery, Producer, Refusal, SendRules, fence_producers, is_fenced},
 };
 
 /// Between the messages of `rdkafka` 0.40 and those of a [`Pipeline`](kconv::Pipeline).

@@ -1,6 +1,7 @@
 //! What has become of each message, by librdkafka's delivery reports.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -44,6 +45,10 @@ pub struct Delivery<T> {
     /// What it was sent with.
     pub origin: T,
 }
+
+/// The source of a fenced producer's failure.
+#[derive(Debug)]
+pub(super) struct Fenced;
 
 /// What a producer's sender, its poller and its clients share.
 pub(super) struct Shared<T> {
@@ -108,6 +113,14 @@ pub(super) enum Mode {
     Transactional,
 }
 
+impl fmt::Display for Fenced {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the producer is fenced")
+    }
+}
+
+impl std::error::Error for Fenced {}
+
 impl<T> Shared<T> {
     pub(super) fn new(rules: SendRules) -> Self {
         let deliveries = Deliveries {
@@ -166,10 +179,19 @@ impl<T> Deliveries<T> {
 
     /// Only the first failure counts: the others follow from it.
     pub(super) fn fail_transaction(&mut self, cause: &KafkaError, error: Error) {
-        if self.failure.is_none() {
-            self.is_transaction_lost = cause.rdkafka_error_code().is_some_and(is_passing);
-            self.failure = Some(error);
+        if self.failure.is_some() {
+            return;
         }
+        let code = cause.rdkafka_error_code();
+        self.is_transaction_lost = code.is_some_and(is_passing);
+        self.failure = Some(match code {
+            Some(Code::Fenced | Code::ProducerFenced | Code::InvalidProducerEpoch) => {
+                error.with_source(Fenced)
+            }
+            Some(code) if is_refusal(code) => error
+                .context("a message that the broker refuses cannot be skipped in a transaction"),
+            _ => error,
+        });
     }
 
     pub(super) fn awaits_cause(&self) -> bool {

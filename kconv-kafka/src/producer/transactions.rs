@@ -13,7 +13,7 @@ use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::producer::Producer as _;
 use tokio::task::JoinSet;
 
-use super::deliveries::{Mode, Reports, Shared, TOO_LARGE, cannot_send, undelivered};
+use super::deliveries::{Fenced, Mode, Reports, Shared, TOO_LARGE, cannot_send, undelivered};
 use super::poller::{Client, POLL_WAIT};
 use super::{Producer, SendRules};
 use crate::errors::{NO_TRANSACTIONS, kafka_error};
@@ -240,6 +240,12 @@ pub async fn fence_producers(params: &Params, ids: impl IntoIterator<Item = Stri
             None => return Ok(()),
         }
     }
+}
+
+/// Whether a transactional [`Producer`] has failed with this error because a later one has taken
+/// its id. A broker says the same once a transaction has timed out.
+pub fn is_fenced(error: &Error) -> bool {
+    std::error::Error::source(error).is_some_and(|source| source.is::<Fenced>())
 }
 
 impl<T> Shared<T> {

@@ -9,16 +9,12 @@ use kconv_kafka::settings::Client;
 
 use super::connector::ConnectorCalls;
 use super::control::{Control, RETRY};
+use super::restarts::{Cause, Restarts, Run};
 use super::supervisor::Host;
 use super::{sink, source, transactional_source};
 use crate::config::clients;
 use crate::config::definition::Definition;
 use crate::config::settings::TOPIC_TRACKING;
-
-/// After a run of this length, the pause before a restart is the shortest again.
-const STEADY_RUN: Duration = Duration::from_secs(60);
-/// A transaction may time out once in an outage, but one that does so each time is too long.
-const MOST_TIMEOUTS: usize = 3;
 
 /// One task, on its own thread.
 pub(super) struct Job<'a> {
@@ -37,32 +33,37 @@ pub(crate) trait Ownership: Send + Sync {
     /// Fails as `Unavailable` unless the task is this worker's at this moment, and a source's
     /// earlier tasks are fenced.
     async fn confirm(&self, definition: &Definition) -> Result<()>;
+
+    /// Whether another worker may be running the task by now. It asks nobody.
+    fn has_lapsed(&self) -> bool {
+        false
+    }
 }
 
 /// How a run of a task has ended, if it has not failed.
 pub(super) enum End {
     Stopped,
     /// It has lost what it wrote since its last commit, and is to start again from there.
-    Interrupted(Error),
-    /// Likewise, and a transaction at its very start was open for longer than Kafka allows.
-    TimedOut(Error),
+    Interrupted(Cause, Error),
 }
 
 impl Job<'_> {
     pub(super) fn run(&self) -> Result<()> {
-        let (control, mut backoff, mut timeouts) = (self.control, RETRY.start(), 0);
+        let (control, mut backoff) = (self.control, RETRY.start());
+        let id = (self.host.config).transactional_id(self.definition.name(), self.task);
+        let mut restarts = Restarts::new(id);
         while !control.is_stopping() {
-            let started = Instant::now();
-            let (error, count) = match self.run_once()? {
-                End::Stopped => break,
-                End::Interrupted(error) => (error, 0),
-                End::TimedOut(error) => (error, timeouts + 1),
+            let (started, commits) = (Instant::now(), self.counters.commits.get());
+            let End::Interrupted(cause, error) = self.run_once()? else {
+                break;
             };
-            timeouts = count;
-            if timeouts == MOST_TIMEOUTS {
-                return Err(error);
-            }
-            if started.elapsed() > STEADY_RUN {
+            let run = Run {
+                length: started.elapsed(),
+                has_committed: self.counters.commits.get() > commits,
+                cause,
+            };
+            restarts.allow_after(run, &error)?;
+            if run.is_steady() {
                 backoff = RETRY.start();
             }
             self.prepare_restart(&error, backoff.next().unwrap_or_default())?;
@@ -137,7 +138,7 @@ impl End {
     /// A failure is none if the task has asked to be started again.
     pub(super) fn of(outcome: Result<()>, handle: &TaskHandle) -> Result<Self> {
         match outcome {
-            Err(error) if handle.wants_restart() => Ok(Self::Interrupted(error)),
+            Err(error) if handle.wants_restart() => Ok(Self::Interrupted(Cause::of(&error), error)),
             outcome => outcome.map(|()| Self::Stopped),
         }
     }

@@ -11,6 +11,7 @@ mod dead_letters;
 mod job;
 mod metrics;
 mod open_files;
+mod restarts;
 mod sink;
 mod source;
 mod subscription;

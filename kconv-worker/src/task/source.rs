@@ -74,7 +74,7 @@ impl<'a> Source<'a> {
     async fn poll_and_send(&self, task: &mut dyn SourceTask) -> Result<()> {
         let (control, mut batch) = (self.job.control, SourceBatch::new());
         loop {
-            self.driver.announce(task).await?;
+            self.announce(task).await?;
             control.until_resumed().await;
             let polling = async || host::poll(task, &mut batch).await;
             control.retry(polling).await?;
@@ -86,6 +86,15 @@ impl<'a> Source<'a> {
             }
             // A task that never waits must not keep the others from their turn.
             tokio::task::yield_now().await;
+        }
+    }
+
+    /// A worker that wakes after its successor has started writes its queue behind that one's
+    /// records. MirrorMaker's offset syncs for those would have a group skip the successor's.
+    async fn announce(&self, task: &mut dyn SourceTask) -> Result<()> {
+        match self.job.ownership.has_lapsed() {
+            true => Ok(()),
+            false => self.driver.announce(task).await,
         }
     }
 
@@ -162,6 +171,6 @@ impl<'a> Source<'a> {
             Ok(())
         });
         self.commit().await?;
-        self.driver.announce(task).await.and(flushed)
+        self.announce(task).await.and(flushed)
     }
 }

@@ -15,6 +15,7 @@ use tokio::time::{sleep, timeout};
 
 use super::clients::{Clients, SourceProducer};
 use super::job::{End, Job};
+use super::restarts::Cause;
 use super::source::POLL_PAUSE;
 use crate::storage::to_changes;
 use crate::{SourceBatch, SourceConnector, SourceOffsets, SourceTask, StoredOffsets};
@@ -195,15 +196,18 @@ impl<'a> Source<'a> {
     fn interruption(&self, error: Error, age: Option<Duration>) -> End {
         let limit = self.transaction_timeout;
         // The broker says the same of a time-out as of a successor.
-        match age.filter(|age| *age >= limit) {
-            Some(age) if self.started.elapsed() < age + limit => {
-                let problem = format!("a transaction was open for over {} ms", limit.as_millis());
-                End::TimedOut(error.context(problem).with_help(
-                    "raise `producer.override.transaction.timeout.ms`, and perhaps the brokers' `transaction.max.timeout.ms`",
-                ))
-            }
-            _ => End::Interrupted(error),
-        }
+        let Some(age) = age.filter(|age| *age >= limit) else {
+            return End::Interrupted(Cause::of(&error), error);
+        };
+        let cause = match self.started.elapsed() < age + limit {
+            true => Cause::TimedOut,
+            false => Cause::Other,
+        };
+        let problem = format!("a transaction was open for over {} ms", limit.as_millis());
+        let error = error.context(problem).with_help(
+            "raise `producer.override.transaction.timeout.ms`, and perhaps the brokers' `transaction.max.timeout.ms`",
+        );
+        End::Interrupted(cause, error)
     }
 }
 

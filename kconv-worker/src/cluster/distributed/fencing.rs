@@ -41,7 +41,7 @@ impl Ownership for Assigned {
         let (configs, name) = (self.configs.contents(), &self.id.connector);
         let plan = configs.connector(name).and_then(|it| it.committed_at);
         // The topic alone would not show that Java's workers have taken over.
-        let is_ours = Instant::now() < *self.lease.borrow()
+        let is_ours = !self.has_lapsed()
             && configs.assignment.get(&self.id) == Some(&self.session)
             && configs.is_runnable(&self.id)
             && plan == Some(self.generation);
@@ -58,6 +58,10 @@ impl Ownership for Assigned {
             ),
             None => Ok(()),
         }
+    }
+
+    fn has_lapsed(&self) -> bool {
+        Instant::now() >= *self.lease.borrow()
     }
 }
 

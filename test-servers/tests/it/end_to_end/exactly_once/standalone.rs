@@ -68,6 +68,43 @@ fn a_source_and_a_copy_deliver_once_through_repeated_kills() {
 
 #[test]
 #[ignore = "needs a broker"]
+fn of_two_workers_with_a_connector_of_one_name_one_fails_and_says_why() {
+    let sandboxes = [Sandbox::new(), Sandbox::new()];
+    let worker = format!("bootstrap.servers={} | {ENABLED}", KAFKA.address());
+    let workers = sandboxes.each_ref().map(|it| it.worker(&worker));
+    let fail = |name: &str, feed: &dyn Fn()| {
+        let mut traces = Vec::new();
+        eventually(|| {
+            feed();
+            let tasks = workers.iter().flat_map(|it| it.tasks(name));
+            traces = Vec::from_iter(tasks.filter_map(|it| Some(it["trace"].as_str()?.to_owned())));
+            !traces.is_empty()
+        });
+        let problem = format!("worker uses its transactional id `connect-standalone-{name}-0`");
+        assert!(traces[0].contains(&problem), "{traces:?}");
+    };
+    let feed = || sandboxes.iter().for_each(|it| it.append("in.txt", "a\n"));
+
+    Topic::create("twins", 2, &[]);
+    Topic::create("twins-copied", 1, &[]);
+    for (number, (worker, sandbox)) in workers.iter().zip(&sandboxes).enumerate() {
+        sandbox.write("in.txt", "");
+        let source = format!(
+            "connector.class=FileStreamSource | file=in.txt | topic=twins | \
+             offsets.storage.topic=twins-offsets-{number}"
+        );
+        worker.put("twin-source", &source);
+    }
+    fail("twin-source", &feed);
+    for worker in &workers {
+        let copy = "connector.class=TopicCopy | topics=twins | target.topic=twins-copied";
+        worker.put("twin-copy", copy);
+    }
+    fail("twin-copy", &feed);
+}
+
+#[test]
+#[ignore = "needs a broker"]
 fn an_offsets_topic_wins_over_the_file_and_is_altered_over_rest() {
     for (name, topic, mode) in [
         ("plain", "own-plain", ""),
@@ -168,10 +205,9 @@ fn a_pause_commits_and_bad_records_leave_no_transaction_open() {
     sandbox.append("narrow.txt", "b\n");
     eventually(|| output.has_open_transaction());
     sandbox.append("narrow.txt", format!("{large}\n"));
-    assert!(
-        worker
-            .wait_for("narrow", "FAILED")
-            .contains("max.message.bytes")
-    );
+    let trace = worker.wait_for("narrow", "FAILED");
+    for part in ["cannot be skipped in a transaction", "max.message.bytes"] {
+        assert!(trace.contains(part), "{trace}");
+    }
     output.wait_for(&["a".to_owned()]);
 }
