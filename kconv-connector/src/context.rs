@@ -50,6 +50,10 @@ pub trait Services: Send + Sync {
         None
     }
 
+    async fn storage_topics(&self, _cluster_id: &str) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     async fn read_offsets(&self) -> Result<SourceOffsets>;
 
     async fn create_topic(&self, topic: &NewTopic) -> Result<()>;
@@ -114,6 +118,17 @@ impl ConnectorContext {
     /// use by the worker.
     pub fn transactional_id(&self) -> Option<String> {
         self.services.transactional_id(self.task)
+    }
+
+    /// The topics in which distributed workers keep their own state, if this is
+    /// the id of their Kafka cluster. One holds every connector's secrets, so a
+    /// connector with clients of its own must neither read nor change them.
+    ///
+    /// # Errors
+    ///
+    /// An outage of the worker's cluster.
+    pub async fn storage_topics(&self, cluster_id: &str) -> Result<Vec<String>> {
+        self.services.storage_topics(cluster_id).await
     }
 
     /// Reads the offsets that any of a source's tasks have stored so far.

@@ -128,6 +128,13 @@ impl Clusters {
         }
     }
 
+    /// Those in which the workers that run this connector keep their state on that cluster.
+    pub(crate) async fn storage_topics(&self, cluster: Cluster) -> Result<Vec<String>> {
+        let admin = self.admin(cluster)?;
+        let id = admin.cluster_id(self.timeout()).await?;
+        self.cx.storage_topics(&id).await
+    }
+
     /// Creates one of MirrorMaker's own topics, unless it exists.
     pub(crate) async fn ensure_own_topic(
         &self,

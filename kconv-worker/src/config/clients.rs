@@ -1,8 +1,10 @@
 //! The settings that a worker gives to its own Kafka clients, and to those of its tasks.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use kconv::{Error, Params, Providers, Result, Setting};
+use kconv_kafka::Admin;
 use kconv_kafka::settings::{self, Client};
 
 use super::WorkerConfig;
@@ -131,6 +133,20 @@ pub(crate) fn is_storage_topic(definition: &Definition, topic: &str) -> bool {
     let own = settings.get(&OFFSETS_TOPIC).or(in_transactions);
     definition.plugin.kind() == Kind::Source && own == Some(topic)
         || is_workers_topic(definition, topic, &[CONFIGS, OFFSETS, STATUSES])
+}
+
+/// The three that hold the workers' state, if they are on this cluster.
+pub(super) async fn storage_topics(worker: &WorkerConfig, cluster_id: &str) -> Result<Vec<String>> {
+    const TIMEOUT: Duration = Duration::from_secs(10);
+    if !worker.is_distributed() {
+        return Ok(Vec::new());
+    }
+    let admin = Admin::new(&of_worker(worker))?;
+    if admin.cluster_id(TIMEOUT).await? != cluster_id {
+        return Ok(Vec::new());
+    }
+    let topics = [CONFIGS, OFFSETS, STATUSES].map(|it| worker.settings.get(&it.topic));
+    Ok(topics.into_iter().flatten().map(str::to_owned).collect())
 }
 
 fn is_workers_topic(definition: &Definition, topic: &str, among: &[Storage]) -> bool {

@@ -45,6 +45,11 @@ impl Services for Definition {
     }
 
     #[cfg(feature = "kafka")]
+    async fn storage_topics(&self, cluster_id: &str) -> Result<Vec<String>> {
+        super::clients::storage_topics(&self.worker, cluster_id).await
+    }
+
+    #[cfg(feature = "kafka")]
     async fn create_topic(&self, topic: &NewTopic) -> Result<()> {
         // Kafka takes -1 for the broker's default.
         let partitions = topic.partitions.unwrap_or(-1);

@@ -165,6 +165,10 @@ impl Services for WithOffsets {
         self.definition.transactional_id(task)
     }
 
+    async fn storage_topics(&self, cluster_id: &str) -> Result<Vec<String>> {
+        self.definition.storage_topics(cluster_id).await
+    }
+
     async fn read_offsets(&self) -> Result<SourceOffsets> {
         self.offsets.read().await
     }

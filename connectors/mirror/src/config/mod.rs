@@ -10,7 +10,7 @@ use kconv::{Error, Result, Settings};
 
 pub(crate) use self::filter::{Filter, Patterns};
 pub(crate) use self::plan::Share;
-pub(crate) use self::policy::{HEARTBEATS_TOPIC, Policy};
+pub(crate) use self::policy::{HEARTBEATS_TOPIC, HeldBack, Policy};
 pub(crate) use self::schedule::Schedule;
 use self::settings::{ENABLED, EXCLUDED_TOPICS, SYNCS_LOCATION, TOPICS};
 

@@ -27,6 +27,7 @@ pub(crate) enum HeldBack {
     Internal,
     Cycle,
     OwnCopy,
+    Storage,
 }
 
 impl Policy {
@@ -128,6 +129,7 @@ impl fmt::Display for HeldBack {
             Self::Internal => "its name is that of an internal topic",
             Self::Cycle => "its name says that it came from the target",
             Self::OwnCopy => "its name says that it is a copy, and both aliases name one cluster",
+            Self::Storage => "the workers keep their own state in it, or in its copy's topic",
         })
     }
 }

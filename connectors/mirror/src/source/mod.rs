@@ -4,6 +4,7 @@ mod acls;
 mod offsets;
 mod partition;
 mod reader;
+mod storage;
 mod task;
 mod topic_settings;
 mod topics;

@@ -16,7 +16,7 @@ use crate::translation::PendingSyncs;
 
 pub(super) struct Partition {
     pub(super) name: TopicPartition,
-    remote: String,
+    pub(super) remote: String,
     key: Position,
     /// `None` until there is a stored offset, or the partition was found on the source.
     place: Option<Place>,

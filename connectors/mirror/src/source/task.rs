@@ -103,9 +103,10 @@ impl SourceTask for CopyTask {
             if let Some(last) = run.last().and_then(upstream_of) {
                 partition.note_copied(last);
             }
-            // An offset in the partition that a transform has chosen says nothing of this one.
+            // An offset in a topic or a partition that a transform has chosen says nothing of the copy.
+            let copy = (partition.remote.as_str(), partition.name.1);
             let is_synced =
-                |it: &&Delivery| self.syncs.is_some() && it.partition == partition.name.1;
+                |it: &&Delivery| self.syncs.is_some() && (&*it.topic, it.partition) == copy;
             let copies = run.iter().filter(is_synced);
             for (upstream, downstream) in copies.filter_map(|it| upstream_of(it).zip(it.offset)) {
                 partition.syncs.record(upstream, downstream);

@@ -8,6 +8,7 @@ use kconv::{Error, ErrorKind, Result};
 use kconv_kafka::{Admin, TopicConfig};
 use tokio::time::{Instant, sleep};
 
+use super::storage::StorageTopics;
 use super::topic_settings::SettingRules;
 use crate::clusters::{Clusters, Layout};
 use crate::config::settings::{COPY_HEARTBEATS, REPLICAS};
@@ -29,6 +30,8 @@ pub(super) struct Topics {
     copies: Vec<TopicCopy>,
     /// Those that the log has told of.
     held_back: BTreeSet<String>,
+    /// `None` until the first refresh.
+    storage: Option<StorageTopics>,
 }
 
 impl Topics {
@@ -38,6 +41,7 @@ impl Topics {
             filter,
             copies: Vec::new(),
             held_back: BTreeSet::new(),
+            storage: None,
         }
     }
 
@@ -63,6 +67,9 @@ impl Topics {
     ) -> Result<()> {
         let source = clusters.admin(Cluster::Source)?;
         let target = clusters.admin(Cluster::Target)?;
+        if self.storage.is_none() {
+            self.storage = Some(StorageTopics::find(clusters).await?);
+        }
         let copies = self.choose(source.topics().await?, layout)?;
         let existing = target.topics().await?;
         let (short, missing): (Vec<_>, Vec<_>) = (copies.iter())
@@ -89,7 +96,7 @@ impl Topics {
                 Layout::TwoClusters => policy.holds_back(&topic),
                 Layout::OneCluster => policy.holds_back_on_one_cluster(&topic),
             };
-            match rule {
+            match rule.or_else(|| self.storage.as_ref()?.holds_back(policy, &topic)) {
                 // A topic that is being created has no partitions yet.
                 None if (is_listed || is_heartbeats) && partitions > 0 => copies.push(TopicCopy {
                     remote: policy.remote(&topic),

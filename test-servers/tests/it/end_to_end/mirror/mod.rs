@@ -1,5 +1,6 @@
 //! MirrorMaker between two brokers, which all its tests share. Each has topics and aliases of its own.
 
+mod among_workers;
 mod broker;
 mod copying;
 mod dedicated;
