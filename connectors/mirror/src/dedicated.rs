@@ -131,6 +131,9 @@ impl Flow {
         );
         Error::all(problems)?;
 
+        for remark in file.aliases.iter().flat_map(|alias| file.misplaced(alias)) {
+            tracing::warn!("{remark}");
+        }
         if !pairs.iter().any(Pair::is_enabled) {
             let (source, target) = (&file.aliases[0], &file.aliases[1]);
             tracing::warn!("no flow copies anything; set `{source}->{target}.enabled=true`");
@@ -209,6 +212,17 @@ impl<'a> File<'a> {
         }))
     }
 
+    /// The connectors' settings under `A.`, which as in Java reach none: with only `A.topics`,
+    /// every topic is copied.
+    fn misplaced(&self, alias: &str) -> Vec<Error> {
+        let (own, table) = (self.params.under(&format!("{alias}.")), settings::of_all());
+        let names = own.iter().map(|(name, _)| name);
+        let misplaced =
+            names.filter(|name| !has_role(name) && table.iter().any(|it| it.matches(name)));
+        let remark = "it has no effect under a cluster's alias; write it bare, or for one flow";
+        misplaced.map(|name| own.invalid(name, remark)).collect()
+    }
+
     /// All under `A.`, over the bare settings that say how to connect.
     fn cluster(&self, alias: &str) -> Params {
         let own = self.params.under(&format!("{alias}."));
@@ -275,15 +289,12 @@ impl<'a> File<'a> {
     fn clients(&self, alias: &str, cluster: Cluster) -> Params {
         let (own, side) = (self.cluster(alias), cluster.name());
         let shared = connection(&own);
-        let renamed = own.iter().filter_map(|(name, value)| {
-            let is_role = |client: &Client| name.split('.').next() == Some(client.name());
-            match shared.get(name) {
+        let renamed = own
+            .iter()
+            .filter_map(|(name, value)| match shared.get(name) {
                 Some(_) => Some((format!("{side}.cluster.{name}"), value)),
-                None => {
-                    (Client::ALL.iter().any(is_role)).then(|| (format!("{side}.{name}"), value))
-                }
-            }
-        });
+                None => has_role(name).then(|| (format!("{side}.{name}"), value)),
+            });
         renamed.collect()
     }
 
@@ -339,6 +350,11 @@ impl Pair<'_> {
     }
 }
 
+/// Whether it is for one kind of client, as `consumer.fetch.max.bytes` is.
+fn has_role(name: &str) -> bool {
+    (Client::ALL.iter()).any(|client| name.split('.').next() == Some(client.name()))
+}
+
 /// Two workers on one cluster with one group or topic would replace each other's connectors.
 fn check_apart(flows: &[Flow]) -> Result<()> {
     let names = [
@@ -355,4 +371,19 @@ fn check_apart(flows: &[Flow]) -> Result<()> {
         let problem = format!("several flows to {} would share it", Quoted(&flow.target));
         (flow.worker.invalid(name, problem)).with_help("leave it unset")
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_connectors_setting_under_a_clusters_alias_gets_a_warning() -> Result<()> {
+        let text = "clusters=A,B\nA.topics=x\nA.consumer.check.crcs=true\nA.group.id=g\ntopics=y";
+        let params = Params::parse(text, "mm2.properties")?;
+        let remarks = File::new(&params)?.misplaced("A");
+        let names = Vec::from_iter(remarks.iter().map(Error::setting));
+        assert_eq!(names, [Some("A.topics")]);
+        Ok(())
+    }
 }
