@@ -145,7 +145,7 @@ impl PlainJsonArgs {
         if route.reads_plain_json() {
             if route.topic.is_empty() {
                 return Err(
-                    Error::config("--schema latest needs a topic").with_help("give -t NAME")
+                    Error::config("--schema latest needs a topic").with_help("give --topic NAME")
                 );
             }
             let schemas = Schemas::new(Side::Value, route.to)?.with_schema(latest)?;

@@ -157,7 +157,8 @@ fn a_container_file_has_the_schema_as_it_is() {
         .run("schema register --schema order --topic t --to avro", "")
         .ok();
     for (schema, rows) in [("order", AVRO_ROW), ("order", ""), ("latest", AVRO_ROW)] {
-        let write = format!("convert --schema {schema} -t t --to avro --output-format avro-file");
+        let write =
+            format!("convert --schema {schema} --topic t --to avro --output-format avro-file");
         let file = sandbox.run(&write, rows).bytes();
         assert!(String::from_utf8_lossy(&file).contains(AVRO), "{schema}");
         let read = "convert --from avro --to readable --output-format lines";
