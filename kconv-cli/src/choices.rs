@@ -26,6 +26,7 @@ pub(crate) fn framing() -> impl TypedValueParser<Value = Framing> {
             "avro-file",
             "Avro's object container file",
         ),
+        (Framing::Parquet, "parquet", "A Parquet file"),
     ])
 }
 

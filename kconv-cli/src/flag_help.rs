@@ -8,6 +8,16 @@ const REWORDINGS: &[[&str; 3]] = &[
         "AvroConverter, as `kconv convert --from avro` does",
     ],
     [
+        "read a Parquet file",
+        "JsonConverter",
+        "JsonConverter, as `kconv convert --from parquet` does",
+    ],
+    [
+        "read the records under a schema",
+        "fits them all",
+        "fits them all, with --infer-schema or --schema FILE",
+    ],
+    [
         "name the keys' converter",
         "`key.converter=",
         "`--from-set key.converter=",

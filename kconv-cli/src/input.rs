@@ -83,7 +83,7 @@ impl Reader {
         // A fault of a later file is reported in its turn.
         let later = later
             .flat_map(|path| self.open_file(path))
-            .map(|file| file.framing());
+            .map(|file| framing_of(&file));
         Ok(self.framings.iter().copied().chain(later).collect())
     }
 
@@ -165,7 +165,7 @@ impl Reader {
         }
         let file = File::open(path)
             .map_err(|error| Error::from(error).context(format!("cannot read {name}")))?;
-        FrameReader::new(file, &name, &self.options)
+        FrameReader::from_file(file, &name, &self.options)
     }
 
     fn open_next(&mut self) -> Result<Option<FrameReader>> {
@@ -173,7 +173,7 @@ impl Reader {
             return Ok(None);
         };
         let file = self.open_file(&path)?;
-        if file.framing() == Framing::Messages && self.refuses_messages {
+        if !file.has_only_values() && self.refuses_messages {
             return Err(Error::config(format!(
                 "{} has topics and keys, but the output has begun as lines of values",
                 name_of(&path)
@@ -182,8 +182,16 @@ impl Reader {
                 "--output-format messages keeps them, and --output-format lines drops them",
             ));
         }
-        self.framings.push(file.framing());
+        self.framings.push(framing_of(&file));
         Ok(Some(file))
+    }
+}
+
+/// A Parquet file with keys needs the same of the output as a file of whole messages does.
+fn framing_of(file: &FrameReader) -> Framing {
+    match file.has_only_values() {
+        true => file.framing(),
+        false => Framing::Messages,
     }
 }
 

@@ -10,6 +10,7 @@ mod kafka;
 mod memory;
 mod output;
 mod overlap;
+mod parquet;
 mod plain_json;
 mod report;
 mod run;

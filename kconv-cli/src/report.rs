@@ -65,6 +65,19 @@ pub(crate) fn install() {
     let subscriber = tracing_subscriber::registry().with(Diagnostics::default());
     // This is the only subscriber that the program sets.
     let _ = tracing::subscriber::set_global_default(subscriber);
+    #[cfg(feature = "parquet")]
+    hide_caught_panics();
+}
+
+/// A damaged Parquet file may make its decoder panic, which is reported as that file's error.
+#[cfg(feature = "parquet")]
+fn hide_caught_panics() {
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !kconv::arrow::is_catching_panics() {
+            print(panic);
+        }
+    }));
 }
 
 /// Switches to the format of a log: each line has its time, and a warning is repeated at most once

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use kconv::framing::Framing;
 use kconv::registry::connection_settings;
 use kconv::text::Quoted;
 use kconv::{Error, Format, Loss, Params, Plugins, Result, Side};
@@ -9,6 +10,8 @@ use kconv::{Error, Format, Loss, Params, Plugins, Result, Side};
 pub(crate) const REGISTRY_URL: &str = "schema.registry.url";
 pub(crate) const DEFAULT_REGISTRY: &str = "file:kconv-registry";
 pub(crate) const REFUSE_KEY_IDS: &str = "refuse.key.schema.ids";
+/// The word that `--from` and `--to` take for a Parquet file.
+const PARQUET: &str = "parquet";
 const SIDES: [Side; 2] = [Side::Key, Side::Value];
 const HEADER_CONVERTER: &str = "header.converter";
 const CONVERTERS: [&str; 3] = ["key.converter", "value.converter", HEADER_CONVERTER];
@@ -69,6 +72,14 @@ pub(crate) struct SideSpec {
 }
 
 impl FromArgs {
+    /// Turns `--from parquet` into the framing, and the format that its rows are given in.
+    pub(crate) fn expand_parquet(&mut self, framing: &mut Option<Framing>) {
+        if self.from.as_deref() == Some(PARQUET) {
+            self.from = Some(Format::Json.name().to_owned());
+            framing.get_or_insert(Framing::Parquet);
+        }
+    }
+
     pub(crate) fn read(&self, shared: &SharedArgs) -> Result<SideSpec> {
         SideSpec::read(
             "--from",
@@ -80,6 +91,25 @@ impl FromArgs {
 }
 
 impl ToArgs {
+    /// Turns `--to parquet` into the framing. No converter writes a Parquet file, so with that
+    /// framing the format becomes one that asks nothing of a registry or of the reading side.
+    pub(crate) fn expand_parquet(&mut self, framing: &mut Option<Framing>) -> Result<()> {
+        if self.to == PARQUET {
+            framing.get_or_insert(Framing::Parquet);
+        }
+        if *framing != Some(Framing::Parquet) {
+            return Ok(());
+        }
+        if self.to != PARQUET && self.to.parse::<Format>().is_err() {
+            return Err(
+                Error::config("a Parquet file is written without a settings file")
+                    .with_help("use --to parquet"),
+            );
+        }
+        Format::Json.name().clone_into(&mut self.to);
+        Ok(())
+    }
+
     pub(crate) fn read(&self, shared: &SharedArgs) -> Result<SideSpec> {
         let spec = SideSpec::read("--to", &self.to, &self.to_set, shared)?;
         Ok(SideSpec {

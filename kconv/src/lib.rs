@@ -50,6 +50,7 @@
 //! | `json-schema-validation` | `json.fail.invalid.schema` |
 //! | `avro-container` | Avro's container files |
 //! | `full` | all of the above |
+//! | `arrow-58`, `parquet` | records to Arrow's batches and to Parquet files, and back |
 //! | `chrono-0_4`, `jiff-1`, `rust_decimal-1`, `time-0_3`, `uuid-1` | [`ConnectSchema`](trait@ConnectSchema) for those crates' types |
 //! | `apache-avro-0_22`, `apache-avro-0_23`, `prost-0_14`, `rustls-0_23`, `schema_registry_converter-6`, `serde_json-1` | conversions to and from those crates' types |
 
@@ -96,6 +97,8 @@ mod task_stage;
 mod unprefixed;
 mod vendor_framing;
 
+#[cfg(feature = "arrow-58")]
+pub use converter_arrow as arrow;
 #[cfg(feature = "avro-base")]
 pub use converter_avro as avro;
 #[cfg(feature = "json-schema-base")]
@@ -155,6 +158,9 @@ mod manual {
     #[cfg(all(feature = "jiff-1", feature = "rust_decimal-1", feature = "uuid-1"))]
     #[doc = include_str!("../../README.md")]
     mod readme {}
+    #[cfg(feature = "parquet")]
+    #[doc = include_str!("../../docs/arrow.md")]
+    mod arrow {}
     #[doc = include_str!("../../docs/avro.md")]
     mod avro {}
     #[doc = include_str!("../../docs/data-model.md")]

@@ -83,6 +83,10 @@ impl Capture {
                 "an Avro file is whole only once the run has ended, so a capture writes none",
             )
             .with_help("capture to a file of messages, and `kconv convert` that")),
+            (Some(Framing::Parquet), _) => Err(Error::config(
+                "a Parquet file is whole only once the run has ended, so a capture writes none",
+            )
+            .with_help("capture to a file of messages, and `kconv convert` that")),
             (_, Some(text)) => Ok(output::frames(Framing::Lines).with_key_delimiter(text)),
             (framing, None) => Ok(output::frames(framing.unwrap_or(Framing::Messages))),
         }

@@ -5,6 +5,7 @@ use kconv::{Blocking, Format, Message, MessageBuffer, Params, Pipeline, Plugins,
 
 use crate::input::{InputArgs, Reader, reading_avro_files};
 use crate::output;
+use crate::parquet::{ParquetArgs, ToParquet};
 use crate::plain_json::{PlainJsonArgs, Route};
 use crate::report::Failure;
 use crate::run::{OutputArgs, Run, Step};
@@ -19,6 +20,9 @@ Examples:
       kconv convert --from avro --registry http://localhost:8081 --topic orders --to readable
   Plain JSON to Avro:
     kconv convert events.jsonl --infer-schema --to avro --topic events -o events.avro.jsonl
+  Debezium's JSON to Parquet, and back:
+    kconv convert orders.jsonl.gz --from json --to parquet --columns key -o orders.parquet
+    kconv convert orders.parquet --from parquet --to json
   With a connector's own settings, keeping what fails:
     kconv convert dump.jsonl --from sink.properties --from-set errors.tolerance=all \\
       --to plain-json --dead-letters failed.jsonl";
@@ -42,6 +46,8 @@ pub(crate) struct Convert {
     #[arg(long, value_name = "FRAMING", value_parser = crate::choices::framing())]
     output_format: Option<Framing>,
     #[command(flatten)]
+    parquet: ParquetArgs,
+    #[command(flatten)]
     plain_json: PlainJsonArgs,
 }
 
@@ -51,7 +57,9 @@ struct Converting {
 }
 
 impl Convert {
-    pub(crate) fn run(self) -> Result<(), Failure> {
+    pub(crate) fn run(mut self) -> Result<(), Failure> {
+        self.from.expand_parquet(&mut self.input.input_format);
+        self.to.expand_parquet(&mut self.output_format)?;
         let mut plugins = reading_avro_files()?;
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (
@@ -60,6 +68,7 @@ impl Convert {
         );
         // This changes the plugins, so it must come before the pipeline is built.
         let avro_file = output::avro_file(self.output_format, &to, &mut plugins)?;
+        let parquet_file = self.parquet.file(self.output_format, &to)?;
         let halves = self.plain_json.halves(&Route {
             from: &from,
             to: &to,
@@ -70,7 +79,13 @@ impl Convert {
         let mut outputs = self.output.open(self.to.dry_run)?;
         outputs.results.avro_file = avro_file;
         let mut reader = Reader::open(&self.input, ReadOptions::new(&from, &plugins)?)?;
-        let mut pipeline = Pipeline::from_halves(halves.decoder(&mut reader)?, halves.encoder);
+        let decoder = halves.decoder(&mut reader)?;
+        if let Some(file) = parquet_file {
+            outputs.results.parquet_file = Some(file.clone());
+            let run = Run::new(reader, outputs, Framing::Parquet, &[&from, &to])?;
+            return run.sequential(ToParquet::new(decoder, file));
+        }
+        let mut pipeline = Pipeline::from_halves(decoder, halves.encoder);
         let framing = match self.output_format {
             Some(framing) => framing,
             None => lossless(&mut reader, [&from, &to], &plugins)?,

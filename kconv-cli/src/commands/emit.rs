@@ -47,6 +47,12 @@ struct Emitting {
 
 impl Emit {
     pub(crate) fn run(self) -> Result<(), Failure> {
+        if self.output_format == Framing::Parquet {
+            let error = Error::config("`emit` writes no Parquet file");
+            return Err(error
+                .with_help("pipe its output to `kconv convert --from json --to parquet`")
+                .into());
+        }
         let mut plugins = Plugins::new();
         let to = self.to.read(&self.shared)?.params();
         let avro_file = output::avro_file(Some(self.output_format), &to, &mut plugins)?;

@@ -61,6 +61,7 @@ impl Appended {
                 name,
                 target,
                 avro_file: None,
+                parquet_file: None,
             },
             file,
             _lock,

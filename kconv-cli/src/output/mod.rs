@@ -4,6 +4,10 @@ mod appended;
 mod dead_letters;
 mod destination;
 mod draft;
+#[cfg(not(feature = "parquet"))]
+mod no_parquet_file;
+#[cfg(feature = "parquet")]
+mod parquet_file;
 #[cfg(unix)]
 mod pipe;
 #[cfg(unix)]
@@ -20,6 +24,10 @@ use draft::Draft;
 pub(crate) use draft::remove_drafts;
 use kconv::framing::{AvroFileWriter, FrameWriter, Framing};
 use kconv::{Error, Format, Params, Plugins, Result, Side};
+#[cfg(not(feature = "parquet"))]
+pub(crate) use no_parquet_file::ParquetFile;
+#[cfg(feature = "parquet")]
+pub(crate) use parquet_file::ParquetFile;
 use same_file::Handle;
 
 /// Where bytes go. A file takes its place only when the run has succeeded.
@@ -28,6 +36,8 @@ pub(crate) struct Output {
     target: Target,
     /// What the frames are packed into on their way.
     pub(crate) avro_file: Option<AvroFileWriter>,
+    /// What is written in place of the frames.
+    pub(crate) parquet_file: Option<ParquetFile>,
 }
 
 enum Target {
@@ -49,6 +59,7 @@ impl Output {
             name: "standard output".to_owned(),
             target: Target::stdout(),
             avro_file: None,
+            parquet_file: None,
         }
     }
 
@@ -57,6 +68,7 @@ impl Output {
             name: "nowhere".to_owned(),
             target: Target::Stream(Box::new(io::sink())),
             avro_file: None,
+            parquet_file: None,
         }
     }
 
@@ -82,6 +94,7 @@ impl Output {
             name,
             target,
             avro_file: None,
+            parquet_file: None,
         })
     }
 
@@ -90,6 +103,9 @@ impl Output {
     }
 
     pub(crate) fn write_frames(&mut self, frames: &FrameWriter) -> Result<Pipe> {
+        if let Some(file) = &self.parquet_file {
+            return self.write(&file.take_bytes());
+        }
         let packed = self.avro_file.as_mut().map(|file| file.pack(frames));
         self.write(packed.transpose()?.as_deref().unwrap_or(frames.bytes()))
     }
@@ -111,6 +127,9 @@ impl Output {
     /// Puts a file into its place.
     pub(crate) fn finish(&mut self) -> Result<()> {
         if let Some(file) = self.avro_file.take() {
+            self.write(&file.finish()?)?;
+        }
+        if let Some(file) = self.parquet_file.take() {
             self.write(&file.finish()?)?;
         }
         // `Terminal` is only a filler: nothing is written after this.
@@ -157,6 +176,11 @@ impl Target {
 
 /// An empty writer, whose errors name the flag that chooses its framing.
 pub(crate) fn frames(framing: Framing) -> FrameWriter {
+    // Beside a Parquet file, frames only count the rows.
+    let framing = match framing {
+        Framing::Parquet => Framing::LengthPrefixed,
+        other => other,
+    };
     FrameWriter::new(framing).with_option_name("--output-format")
 }
 

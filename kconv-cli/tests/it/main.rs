@@ -17,6 +17,8 @@ mod kafka;
 mod losses;
 mod manual;
 mod memory;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod saved_files;
 mod schema;
 mod settings_page;

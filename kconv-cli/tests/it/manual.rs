@@ -54,6 +54,12 @@ fn the_formats_pages_get_their_values_back() {
 }
 
 #[test]
+#[cfg(feature = "parquet")]
+fn the_arrow_page_gets_its_messages_back() {
+    assert_eq!(run_commands_of("docs/arrow.md").lines().count(), 1085);
+}
+
+#[test]
 fn every_link_leads_to_a_file() {
     let pages = std::fs::read_dir(Path::new(ROOT).join("docs"))
         .unwrap()

@@ -32,7 +32,7 @@ const MOST_TORN_BYTES: u64 = 128 << 20;
 /// # Errors
 ///
 /// An I/O error. A configuration error if the file is locked, if it does not
-/// have length prefixes where it should, and for [`Framing::AvroFile`].
+/// have length prefixes where it should, and for Avro and Parquet files.
 pub fn open_to_append(path: impl AsRef<Path>, framing: Framing) -> Result<File> {
     let path = path.as_ref();
     open(path, framing)
@@ -44,6 +44,7 @@ fn open(path: &Path, framing: Framing) -> Result<File> {
         Framing::Lines | Framing::Messages => end_of_last_line,
         Framing::LengthPrefixed => end_of_last_value,
         Framing::AvroFile => return Err(Error::config("an Avro file is written in one run")),
+        Framing::Parquet => return Err(Error::config("a Parquet file is written in one run")),
     };
     let file = appending().read(true).open(path)?;
     file.try_lock().map_err(|error| match error {

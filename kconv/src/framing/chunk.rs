@@ -83,7 +83,7 @@ impl<'a> Frame<'a> {
             message.value = Some(Cow::Borrowed(bytes));
         }
         match file.framing {
-            Framing::Messages => {
+            Framing::Messages | Framing::Parquet => {
                 return message_line::parse(text(bytes)?, file.options.option_name);
             }
             Framing::Lines if file.is_verbatim() => {}
@@ -157,10 +157,10 @@ impl FileFacts {
     }
 
     pub(super) fn place(&self, number: u64) -> impl fmt::Display {
-        let unit = if self.framing.is_text() {
-            "line"
-        } else {
-            "message"
+        let unit = match self.framing {
+            Framing::Lines | Framing::Messages => "line",
+            Framing::LengthPrefixed | Framing::AvroFile => "message",
+            Framing::Parquet => "row",
         };
         fmt::from_fn(move |f| write!(f, "{}, {unit} {number}", self.name))
     }

@@ -1,5 +1,5 @@
-//! Messages in files and pipes: lines, dumps of whole messages, length prefixes and Avro's
-//! container files.
+//! Messages in files and pipes: lines, dumps of whole messages, length prefixes, Avro's
+//! container files and Parquet files.
 //!
 //! A [`FrameReader`] recognises a stream's [`Framing`], unpacks gzip, and cuts the stream into
 //! [`Chunk`]s, which other threads can then parse. A [`FrameWriter`] does the reverse, in memory.
@@ -28,6 +28,8 @@ mod avro_file;
 mod chunk;
 mod message_line;
 mod options;
+#[cfg(feature = "parquet")]
+mod parquet_file;
 mod reader;
 mod recognise;
 mod scan;
@@ -44,7 +46,7 @@ pub use self::reader::FrameReader;
 pub use self::writer::FrameWriter;
 pub use crate::diagnosis::AVRO_SCHEMA_HEADER;
 
-/// How messages follow one another in a file. All but `Messages` hold only values.
+/// How messages follow one another in a file. All but `Messages` and `Parquet` hold only values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Framing {
@@ -56,6 +58,9 @@ pub enum Framing {
     LengthPrefixed,
     /// Avro's object container file, which needs the feature `avro-container`.
     AvroFile,
+    /// A Parquet file, which needs the feature `parquet`. [`FrameReader::from_file`] gives its rows
+    /// as `JsonConverter`'s messages, and `arrow::ParquetWriter` writes one from records.
+    Parquet,
 }
 
 impl Framing {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{FRAMING_OPTION, Framing};
-use crate::{Format, Limits, Params, Plugins, Result, Side};
+use crate::{Format, Limits, Loss, Params, Plugins, Result, Side};
 
 /// How a [`FrameReader`](super::FrameReader) reads.
 ///
@@ -22,6 +22,17 @@ pub struct ReadOptions {
     /// The limits for a container file, unless its values could not be read.
     #[cfg_attr(not(feature = "avro-container"), expect(dead_code))]
     pub(super) avro_limits: Option<Limits>,
+    /// How to read a Parquet file, unless its values could not be read.
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
+    pub(super) parquet: Option<ParquetOptions>,
+}
+
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(not(feature = "parquet"), allow(dead_code))]
+pub(super) struct ParquetOptions {
+    /// The limits and `allow.loss`.
+    pub(super) params: Params,
+    pub(super) has_json_keys: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +61,15 @@ impl ReadOptions {
             Some(Format::PlainJson) => Values::PlainJson,
             _ => Values::Other,
         };
+        let mut parquet = ParquetOptions {
+            params: own,
+            has_json_keys: plugins.format(Side::Key, params) == Some(Format::Json),
+        };
+        let mut wanted = Limits::SETTINGS.to_vec();
+        wanted.push(Loss::SETTING);
+        (parquet.params).retain(|name| wanted.iter().any(|setting| setting.matches(name)));
         Ok(Self {
+            parquet: matches!(format, Some(Format::Json | Format::Bytes)).then_some(parquet),
             // As bytes, a container file's values pass through with their schema in a header.
             avro_limits: matches!(format, Some(Format::Avro | Format::Bytes)).then_some(limits),
             ..Self::of(values, &limits)
@@ -62,6 +81,7 @@ impl ReadOptions {
         let limits = Limits::default();
         Self {
             avro_limits: Some(limits),
+            parquet: Some(ParquetOptions::default()),
             ..Self::of(Values::Unknown, &limits)
         }
     }
@@ -117,6 +137,7 @@ impl ReadOptions {
             // A line holds a key and a value, in base64 or with their quotes escaped.
             frame_limit: limits.message_bytes().saturating_mul(3).max(1 << 16),
             avro_limits: None,
+            parquet: None,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Reading one stream as chunks of whole messages.
 
 use std::fmt;
+use std::fs::File;
 use std::io::Read;
 
 use super::chunk::FileFacts;
@@ -21,6 +22,8 @@ enum Cutter {
     Stream(Box<Splitter>),
     #[cfg(feature = "avro-container")]
     Avro(Box<super::avro_file::AvroFileReader>),
+    #[cfg(feature = "parquet")]
+    Parquet(Box<super::parquet_file::ParquetFileReader>),
 }
 
 impl FrameReader {
@@ -35,7 +38,28 @@ impl FrameReader {
         name: &str,
         options: &ReadOptions,
     ) -> Result<Self> {
-        let mut source = Source::open(name, Box::new(input))?;
+        Self::open(Box::new(input), None, name, options)
+    }
+
+    /// [`new`](Self::new) for a file, which may also be one of Parquet. That is read from its end,
+    /// so no stream can stand for it.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`new`](Self::new).
+    pub fn from_file(file: File, name: &str, options: &ReadOptions) -> Result<Self> {
+        let is_regular = file.metadata()?.is_file();
+        let seekable = is_regular.then(|| file.try_clone()).transpose()?;
+        Self::open(Box::new(file), seekable, name, options)
+    }
+
+    fn open(
+        input: Box<dyn Read + Send>,
+        seekable: Option<File>,
+        name: &str,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let mut source = Source::open(name, input)?;
         let framing = match options.framing {
             Some(framing) => framing,
             None => recognise::framing(&mut source, options)?,
@@ -58,6 +82,16 @@ impl FrameReader {
                         .with_help("build `kconv` with the feature `avro-container`"),
                 );
             }
+            #[cfg(feature = "parquet")]
+            Framing::Parquet => {
+                Cutter::Parquet(super::parquet_file::ParquetFileReader::new(seekable, file)?.into())
+            }
+            #[cfg(not(feature = "parquet"))]
+            Framing::Parquet => {
+                drop(seekable);
+                return Err(crate::Error::config(format!("{name} is a Parquet file"))
+                    .with_help("build `kconv` with the feature `parquet`"));
+            }
             _ => Cutter::Stream(Splitter::new(source, file)?.into()),
         };
         Ok(Self { framing, cutter })
@@ -66,6 +100,15 @@ impl FrameReader {
     /// The framing that was given or recognised.
     pub fn framing(&self) -> Framing {
         self.framing
+    }
+
+    /// Whether the messages are without keys, headers and coordinates of their own.
+    pub fn has_only_values(&self) -> bool {
+        match &self.cutter {
+            #[cfg(feature = "parquet")]
+            Cutter::Parquet(file) => file.has_only_values(),
+            _ => self.framing != Framing::Messages,
+        }
     }
 
     /// Returns the messages that have arrived, and blocks only if there are none. `None` at the
@@ -80,6 +123,8 @@ impl FrameReader {
             Cutter::Stream(splitter) => splitter.next_chunk(),
             #[cfg(feature = "avro-container")]
             Cutter::Avro(file) => file.next_chunk(),
+            #[cfg(feature = "parquet")]
+            Cutter::Parquet(file) => file.next_chunk(),
         }
     }
 }

@@ -10,11 +10,15 @@ use crate::text::BYTE_ORDER_MARK;
 use crate::{Error, Result};
 
 const AVRO_FILE_MAGIC: &[u8] = b"Obj\x01";
+/// The magic bytes, and the control character that a page's header and the footer start with.
+const PARQUET_START: &[u8] = b"PAR1\x15";
 
 pub(super) fn framing(source: &mut Source, options: &ReadOptions) -> Result<Framing> {
     // A short first line on a pipe must not wait for a second.
     source.fill_while(|start| start.len() < 4 && !start.contains(&b'\n'))?;
+    source.fill_while(|start| start == &PARQUET_START[..4])?;
     match source.pending[..] {
+        _ if source.pending.starts_with(PARQUET_START) => return Ok(Framing::Parquet),
         _ if source.pending.starts_with(AVRO_FILE_MAGIC) => return Ok(Framing::AvroFile),
         // No text starts as a length of under 128 MiB does, or as a tombstone's.
         [0..8, ..] | [0xff, 0xff, 0xff, 0xff, ..] => return Ok(Framing::LengthPrefixed),

@@ -95,11 +95,17 @@ impl FrameWriter {
     /// # Errors
     ///
     /// A data error if a line would hold a line end, and a configuration error if the value's
-    /// schema id is in a header that the framing drops.
+    /// schema id is in a header that the framing drops, or under [`Framing::Parquet`].
     pub fn push(&mut self, message: &Message<'_>) -> Result<()> {
         let (value, option) = (message.value.as_deref(), self.option_name);
         match self.framing {
             Framing::Messages => self.push_line(|line| append_message(line, message)),
+            Framing::Parquet => {
+                return Err(
+                    Error::config("a Parquet file is written from records, not messages")
+                        .with_help("use `ParquetWriter`"),
+                );
+            }
             _ if message.headers.iter().any(is_value_id) && value.is_some() => {
                 return Err(Error::config(
                     "the value's schema id is in a header, which this framing would drop",
@@ -150,7 +156,7 @@ fn is_value_id(header: &Header) -> bool {
     header.name == *VALUE_ID_HEADER && header.value.is_some()
 }
 
-fn append_message(line: &mut Vec<u8>, message: &Message<'_>) {
+pub(super) fn append_message(line: &mut Vec<u8>, message: &Message<'_>) {
     // Room for base64 at once, or the last few bytes of a large message would double it.
     let size = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
     line.reserve((size(message.key.as_deref()) + size(message.value.as_deref())) / 3 * 4 + 1024);

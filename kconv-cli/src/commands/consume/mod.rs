@@ -6,6 +6,7 @@ use clap::builder::NonEmptyStringValueParser;
 use kconv::framing::Framing;
 
 use crate::kafka::{ClientArgs, RangeArgs};
+use crate::parquet::ParquetArgs;
 use crate::sides::{FromArgs, SharedArgs, ToArgs};
 
 #[cfg(feature = "kafka")]
@@ -17,6 +18,8 @@ Examples:
     kconv consume -b localhost:9092 -t orders -o -10 -e --from avro --registry http://localhost:8081
   A dump that loses nothing, and that `kconv produce` reads back:
     kconv consume -F client.properties -t orders -e --from bytes --to bytes > orders.jsonl
+  A file for DuckDB, with Kafka's coordinates:
+    kconv consume -b localhost:9092 -t orders -e --from json --to parquet --columns coordinates > orders.parquet
   As a member of a group, which commits what has been written:
     kconv consume -b localhost:9092 -t orders -G archive --from sink.properties --to json >> orders.jsonl";
 
@@ -36,6 +39,8 @@ pub(crate) struct Consume {
     /// How messages follow one another [default: lines for JSON and text, else messages]
     #[arg(long, value_name = "FRAMING", value_parser = crate::choices::framing())]
     output_format: Option<Framing>,
+    #[command(flatten)]
+    parquet: ParquetArgs,
     /// Prints keys, headers and offsets too: short for --output-format messages
     #[arg(short = 'J', conflicts_with = "output_format")]
     whole_messages: bool,

@@ -5,8 +5,8 @@ use std::path::Path;
 use indicatif::HumanCount;
 use kconv::framing::{FrameWriter, Framing};
 use kconv::{
-    Blocking, Error, ErrorHandler, ErrorPolicy, Format, Message, MessageBuffer, Params, Pipeline,
-    Plugins, Result, Side,
+    Blocking, Decoder, Error, ErrorHandler, ErrorPolicy, Format, Message, MessageBuffer, Params,
+    Pipeline, Plugins, Result, Side,
 };
 use kconv_kafka::Start;
 
@@ -14,13 +14,17 @@ use super::Consume;
 use crate::kafka::{self, Reading, bad_messages};
 use crate::output::{self, DeadLetters, Output, Pipe};
 use crate::overlap;
+use crate::parquet::ToParquet;
 use crate::report::{self, Failure};
+use crate::run::Step;
 
 /// A tiny message may become a large one, so a batch is written in parts of about this size.
 const MOST_PENDING: usize = 4 << 20;
 
 struct Consuming {
     pipeline: Blocking<Pipeline>,
+    /// It takes the place of the pipeline.
+    to_parquet: Option<ToParquet>,
     errors: ErrorHandler,
     messages: MessageBuffer,
     frames: FrameWriter,
@@ -28,7 +32,11 @@ struct Consuming {
 }
 
 impl Consume {
-    pub(crate) fn run(self) -> Result<(), Failure> {
+    pub(crate) fn run(mut self) -> Result<(), Failure> {
+        // `-J` and `-K` choose a framing too, which `--to parquet` must not override.
+        if !self.whole_messages && self.key_delimiter.is_none() {
+            self.to.expand_parquet(&mut self.output_format)?;
+        }
         let (client, mut plugins) = (self.client.params()?, Plugins::new());
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (
@@ -46,12 +54,17 @@ impl Consume {
         let framing = self.framing(&to, &plugins);
         let mut output = self.output(framing)?;
         output.avro_file = output::avro_file(Some(framing), &to, &mut plugins)?;
+        output.parquet_file = self.parquet.file(Some(framing), &to)?;
+        let to_parquet = output.parquet_file.clone().map(|file| {
+            Decoder::with_plugins(&from, &plugins).map(|decoder| ToParquet::new(decoder, file))
+        });
         let dead_letters = self.dead_letters.as_deref().filter(|_| !self.to.dry_run);
         for written in dead_letters.into_iter().chain([Path::new("-")]) {
             overlap::check_settings(written, &[&client, &from, &to])?;
         }
         let mut consuming = Consuming {
             pipeline: Blocking::new(Pipeline::with_plugins(&from, &to, &plugins)?),
+            to_parquet: to_parquet.transpose()?,
             errors: ErrorHandler::new(ErrorPolicy::new(&from)?.or(&ErrorPolicy::new(&to)?)),
             messages: MessageBuffer::new(),
             frames: self
@@ -104,11 +117,14 @@ impl Consume {
                     .with_help("send it to a file with `> FILE`"),
             );
         }
-        if framing == Framing::AvroFile
-            && (self.group.is_some() || !self.exit && self.range.count.is_none())
-        {
+        let file = match framing {
+            Framing::AvroFile => "an Avro file",
+            Framing::Parquet => "a Parquet file",
+            _ => return Ok(output),
+        };
+        if self.group.is_some() || !self.exit && self.range.count.is_none() {
             return Err(
-                Error::config("an Avro file is whole only once the run has ended")
+                Error::config(format!("{file} is whole only once the run has ended"))
                     .with_help("use --exit or --count, and no --group"),
             );
         }
@@ -148,6 +164,9 @@ impl Consuming {
     }
 
     fn convert(&mut self, message: &Message<'_>) -> Result<()> {
+        if let Some(to_parquet) = &mut self.to_parquet {
+            return to_parquet.process(message, &mut self.frames);
+        }
         self.pipeline.convert(message, &mut self.messages)?;
         self.frames
             .push_all(&mut self.messages)

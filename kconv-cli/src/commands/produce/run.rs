@@ -36,7 +36,8 @@ struct Producing {
 }
 
 impl Produce {
-    pub(crate) fn run(self) -> Result<(), Failure> {
+    pub(crate) fn run(mut self) -> Result<(), Failure> {
+        self.from.expand_parquet(&mut self.input_format);
         let (client, plugins) = (self.client.params()?, reading_avro_files()?);
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (

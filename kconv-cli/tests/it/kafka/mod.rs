@@ -373,3 +373,26 @@ fn half_a_line_of_an_earlier_run_spoils_no_dead_letter() {
     let letter = letters.strip_prefix("{\"top\n").unwrap();
     assert_eq!(json_lines(letter)[0]["value"], "bad");
 }
+
+#[test]
+#[cfg(feature = "parquet")]
+fn a_topic_goes_to_a_parquet_file_and_back() {
+    let kafka = Kafka::new();
+    kafka.mock.create_topic("copy", 1, 1).unwrap();
+    let lines = format!("gone:null\nk:{}", order(1, TOTAL));
+    let produce = format!("produce -t t -K : --from json --to avro {FOLDER}");
+    kafka.run(&produce, &lines).ok();
+
+    let consume = format!("consume -t t --from avro {FOLDER} --to parquet --columns all");
+    assert!(kafka.run(&consume, "").failed(2).contains("--exit"));
+    let file = kafka.run(&format!("{consume} -e"), "").bytes();
+    kafka.sandbox.write("f", file);
+    kafka
+        .run("produce f -t copy --from parquet --to json", "")
+        .ok();
+
+    let copied = kafka.run("consume -t copy -e -K : --from json --to json", "");
+    // AvroConverter gives a struct the version that it has in the registry.
+    let versioned = lines.replace(r#""shop.Order""#, r#""shop.Order","version":1"#);
+    assert_eq!(copied.ok(), versioned);
+}

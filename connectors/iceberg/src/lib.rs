@@ -1,0 +1,1 @@
+//! Apache Iceberg's sink connector for Kafka Connect, with upserts and no JVM.

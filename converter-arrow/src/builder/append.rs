@@ -1,0 +1,207 @@
+//! Appending one value to a column, by a plan.
+
+use converter_core::{Error, Kind, Loss, Map, Result, Value};
+
+use super::column::Column;
+use super::column_type::ColumnType;
+use super::plan::{Plan, repeated};
+use super::{Rules, numbers, text, times};
+
+impl Column {
+    /// After an error the column may hold a part of the value, until it is truncated.
+    #[inline]
+    pub(super) fn append(&mut self, value: &Value, plan: &Plan, rules: Rules) -> Result<()> {
+        let value = match (value, &plan.default) {
+            (Value::Null, None) => return self.append_null(),
+            (Value::Null, Some(default)) => default,
+            _ => value,
+        };
+        if let Some(refusal) = &plan.refusal {
+            return Err(refusal.clone());
+        }
+        if rules.keeps_types && plan.schema.is_none() {
+            self.check_json_type(value)?;
+        }
+        self.append_contents(value, plan, rules)?;
+        self.validity.append_non_null();
+        Ok(())
+    }
+
+    fn append_null(&mut self) -> Result<()> {
+        if !self.accepts_null {
+            return Err(Error::data("the column is required, and has no value")
+                .with_help("give it a value, or make the column optional"));
+        }
+        self.append_absent();
+        Ok(())
+    }
+
+    fn append_contents(&mut self, value: &Value, plan: &Plan, rules: Rules) -> Result<()> {
+        let (bytes, allowed) = (&mut self.bytes, rules.allowed);
+        match self.column_type {
+            ColumnType::Boolean => bytes.push(u8::from(text::boolean(value)?)),
+            ColumnType::Int8 => bytes.push(numbers::integer::<i8>(value, plan)?),
+            ColumnType::Int16 => bytes.push(numbers::integer::<i16>(value, plan)?),
+            ColumnType::Int32 => bytes.push(numbers::integer::<i32>(value, plan)?),
+            ColumnType::Int64 => bytes.push(numbers::integer::<i64>(value, plan)?),
+            ColumnType::UInt8 => bytes.push(numbers::integer::<u8>(value, plan)?),
+            ColumnType::UInt16 => bytes.push(numbers::integer::<u16>(value, plan)?),
+            ColumnType::UInt32 => bytes.push(numbers::integer::<u32>(value, plan)?),
+            ColumnType::UInt64 => bytes.push(numbers::integer::<u64>(value, plan)?),
+            ColumnType::Float32 => bytes.push(numbers::float32(value, plan, allowed)?),
+            ColumnType::Float64 => bytes.push(numbers::float64(value, plan, allowed)?),
+            ColumnType::Decimal128(digits) => bytes.push(digits.narrow(value, plan, allowed)?),
+            ColumnType::Decimal256(digits) => bytes.push(digits.wide(value, plan, allowed)?),
+            ColumnType::Date => bytes.push(times::date(value, plan, allowed)?),
+            ColumnType::Time32(unit) => bytes.push(unit.time::<i32>(value, plan, allowed)?),
+            ColumnType::Time64(unit) => bytes.push(unit.time::<i64>(value, plan, allowed)?),
+            ColumnType::Timestamp(unit) => bytes.push(unit.timestamp(value, plan, allowed)?),
+            ColumnType::FixedBinary(size) => text::append_fixed(bytes, size, value)?,
+            ColumnType::String => {
+                text::append_string(bytes, value, plan)?;
+                self.end_value()?;
+            }
+            ColumnType::Binary => {
+                let Value::Bytes(value) = value else {
+                    return Err(Error::mismatch(Kind::Bytes, value));
+                };
+                bytes.extend_from_slice::<u8>(value);
+                self.end_value()?;
+            }
+            ColumnType::List => self.append_items(value, plan, rules)?,
+            ColumnType::Map => self.append_entries(value, plan, rules)?,
+            ColumnType::Struct => self.append_struct(value, plan, rules)?,
+            ColumnType::EmptyStruct => {
+                bytes.push(u8::from(true));
+                self.append_struct(value, plan, rules)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn append_struct(&mut self, value: &Value, plan: &Plan, rules: Rules) -> Result<()> {
+        match value {
+            Value::Struct(fields) => self.append_fields(fields, plan, rules),
+            Value::Map(members) => self.append_members(members, plan, rules),
+            _ => Err(Error::mismatch(Kind::Struct, value)),
+        }
+    }
+
+    fn append_items(&mut self, value: &Value, plan: &Plan, rules: Rules) -> Result<()> {
+        let Value::Array(items) = value else {
+            return Err(Error::mismatch(Kind::Array, value));
+        };
+        let (column, plan) = (&mut self.children[0], plan.part(0));
+        for (index, item) in items.iter().enumerate() {
+            let outcome = column.append(item, plan, rules);
+            outcome.map_err(|error| error.at_index(index))?;
+        }
+        self.end_value()
+    }
+
+    fn append_entries(&mut self, value: &Value, plan: &Plan, rules: Rules) -> Result<()> {
+        let Value::Map(map) = value else {
+            return Err(Error::mismatch(Kind::Map, value));
+        };
+        for (index, (key, value)) in map.iter().enumerate() {
+            if key.is_null() {
+                return Err(Error::data("Arrow's maps have no null keys").at_index(index));
+            }
+            (self.children[0].append(key, plan.part(0), rules))
+                .and_then(|()| self.children[1].append(value, plan.part(1), rules))
+                .map_err(|error| error.at_index(index))?;
+        }
+        self.end_value()
+    }
+
+    fn append_fields(&mut self, values: &[Value], plan: &Plan, rules: Rules) -> Result<()> {
+        if values.len() != plan.field_count || plan.parts.len() != self.children.len() {
+            return Err(match plan.schema {
+                Some(_) => Error::wrong_field_count(plan.field_count, values.len()),
+                None => Error::data("a struct without a schema has no names for its values"),
+            });
+        }
+        if !rules.allowed.contains(Loss::UNDECLARED)
+            && let Some((_, name)) = (plan.undeclared.iter()).find(|it| !values[it.0].is_null())
+        {
+            return Err(undeclared(name));
+        }
+        for (child, part) in self.children.iter_mut().zip(&plan.parts) {
+            let outcome = match part.position {
+                Some(position) => child.append(&values[position], part, rules),
+                None => child.append_null(),
+            };
+            outcome.map_err(|error| error.in_field(child.field.name()))?;
+        }
+        Ok(())
+    }
+
+    /// Appends a map to a struct's column, each value to the child that its key names.
+    fn append_members(&mut self, members: &Map, plan: &Plan, rules: Rules) -> Result<()> {
+        let (row, mut next) = (self.len(), 0);
+        for (key, value) in members.iter() {
+            let Value::String(name) = key else {
+                return Err(Error::data("the map has a key that is no string"));
+            };
+            // Members mostly come in the order of the columns, which saves hashing their names.
+            let is_next = (self.children.get(next)).is_some_and(|it| *name == **it.field.name());
+            let found = (is_next.then_some(next)).or_else(|| self.position(name, rules.name_case));
+            let Some(index) = found else {
+                let is_nothing = value.is_null()
+                    || !rules.keeps_types && plan.schema.is_none() && has_no_type(value);
+                if is_nothing || rules.allowed.contains(Loss::UNDECLARED) {
+                    continue;
+                }
+                return Err(undeclared(name));
+            };
+            let child = &mut self.children[index];
+            if child.len() > row {
+                return Err(repeated(child));
+            }
+            let outcome = child.append(value, plan.part(index), rules);
+            outcome.map_err(|error| error.in_field(name))?;
+            next = index + 1;
+        }
+        for child in self.children.iter_mut().filter(|child| child.len() == row) {
+            let outcome = child.append_null();
+            outcome.map_err(|error| error.in_field(child.field.name()))?;
+        }
+        Ok(())
+    }
+
+    /// Refuses a value without a schema that would be read back as another type of JSON.
+    fn check_json_type(&self, value: &Value) -> Result<()> {
+        let fits = match value {
+            Value::String(_) => self.column_type == ColumnType::String,
+            _ => !matches!(
+                self.column_type,
+                ColumnType::String
+                    | ColumnType::Date
+                    | ColumnType::Time32(_)
+                    | ColumnType::Time64(_)
+                    | ColumnType::Timestamp(_)
+            ),
+        };
+        fits.then_some(()).ok_or_else(|| {
+            let (expected, found) = (self.field.data_type(), value.describe());
+            Error::data(format!(
+                "the column has the type {expected}, and the value is {found}"
+            ))
+        })
+    }
+}
+
+/// Whether the value holds nothing but nulls and empty containers.
+fn has_no_type(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().all(has_no_type),
+        Value::Map(members) => members.iter().all(|(_, value)| has_no_type(value)),
+        other => other.is_null(),
+    }
+}
+
+#[cold]
+fn undeclared(name: &str) -> Error {
+    let error = Loss::UNDECLARED.refusal("there is no column for it", None);
+    error.in_field(name)
+}

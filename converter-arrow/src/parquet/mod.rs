@@ -1,0 +1,12 @@
+//! Records in Parquet files.
+
+mod bounds;
+mod extensions;
+mod panics;
+mod read;
+mod thrift;
+mod write;
+
+pub use self::panics::is_catching_panics;
+pub use self::read::ParquetReader;
+pub use self::write::ParquetWriter;

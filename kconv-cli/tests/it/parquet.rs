@@ -1,0 +1,147 @@
+//! The framing `parquet`.
+
+use crate::support::{Sandbox, TOTAL, json_lines, order, sample};
+
+const WRITE: &str = "convert --from json --to parquet -o f.parquet";
+const READ: &str = "convert f.parquet --from parquet --to json";
+
+/// An envelope with optional fields of these names and types.
+fn envelope(fields: &[(&str, &str)], payload: &str) -> String {
+    let field = |(name, base_type): &(&str, &str)| {
+        format!(r#"{{"type":"{base_type}","optional":true,"field":"{name}"}}"#)
+    };
+    let fields = fields.iter().map(field).collect::<Vec<_>>().join(",");
+    format!(r#"{{"schema":{{"type":"struct","fields":[{fields}]}},"payload":{payload}}}"#) + "\n"
+}
+
+#[test]
+fn debeziums_messages_come_back_whole() {
+    let sandbox = Sandbox::new();
+    let orders = std::fs::read(sample("orders.messages.jsonl.gz")).unwrap();
+    let direct = sandbox.run("convert --from json --to json", &orders).ok();
+    for keys in ["", "--from-set key.converter=JsonConverter"] {
+        let write = format!("{WRITE} --columns key,headers --columns coordinates {keys}");
+        sandbox.run(&write, &orders).ok();
+        let read = sandbox.run(READ, "").ok();
+        assert_eq!(read.lines().count(), 1085);
+        for (found, expected) in read.lines().zip(direct.lines()) {
+            assert_eq!(found, expected);
+        }
+    }
+    assert!(!sandbox.path("kconv-registry").exists());
+}
+
+#[test]
+fn tombstones_are_rows_or_get_a_warning() {
+    let (sandbox, lines) = (Sandbox::new(), format!("null\n{}null\n", order(1, TOTAL)));
+    let written = sandbox.run(WRITE, &lines);
+    assert_eq!(written.stderr.matches("tombstones are left out").count(), 1);
+    assert_eq!(sandbox.run(READ, "").ok(), order(1, TOTAL));
+
+    let written = sandbox.run(&format!("{WRITE} --columns key"), &lines);
+    assert_eq!(written.stderr, "");
+    assert_eq!(
+        sandbox
+            .run(&format!("{READ} --output-format lines"), "")
+            .ok(),
+        lines
+    );
+}
+
+#[test]
+fn a_later_schema_is_written_only_if_nothing_changes() {
+    let sandbox = Sandbox::new();
+    let lines = [
+        envelope(&[("a", "int32"), ("b", "string")], r#"{"a":1,"b":"x"}"#),
+        envelope(&[("a", "int64"), ("c", "int32")], r#"{"a":2,"c":null}"#),
+        envelope(&[("a", "int32"), ("c", "int32")], r#"{"a":3,"c":4}"#),
+        envelope(&[("b", "int32")], r#"{"b":5}"#),
+    ];
+    let error = sandbox.run(WRITE, lines.concat()).failed(1);
+    for part in [
+        "line 3",
+        "field `c`",
+        "another file",
+        "--allow-loss undeclared",
+    ] {
+        assert!(error.contains(part), "{error}");
+    }
+    assert!(!sandbox.path("f.parquet").exists());
+
+    let tolerant = format!("{WRITE} --from-set errors.tolerance=all --dead-letters failed");
+    sandbox.run(&tolerant, lines.concat()).ok();
+    assert_eq!(json_lines(&sandbox.read("failed")).len(), 2);
+    let read = sandbox
+        .run("convert f.parquet --from json --to readable", "")
+        .ok();
+    assert_eq!(read, "{\"a\":1,\"b\":\"x\"}\n{\"a\":2,\"b\":null}\n");
+}
+
+#[test]
+fn plain_json_takes_an_inferred_schema() {
+    let (sandbox, lines) = (Sandbox::new(), "{\"a\":1}\n{\"a\":2.5,\"b\":[true]}\n");
+    let write = "convert --from plain-json --output-format parquet --to avro -o f.parquet";
+    assert!(
+        sandbox
+            .run(write, lines)
+            .failed(1)
+            .contains("--infer-schema")
+    );
+    sandbox.run(&format!("{write} --infer-schema"), lines).ok();
+    let read = sandbox
+        .run("convert f.parquet --from parquet --to plain-json", "")
+        .ok();
+    assert_eq!(read, "{\"a\":1.0,\"b\":null}\n{\"a\":2.5,\"b\":[true]}\n");
+}
+
+#[test]
+fn an_empty_input_gives_an_empty_file() {
+    let sandbox = Sandbox::new();
+    sandbox.run(WRITE, "").ok();
+    assert_eq!(
+        sandbox
+            .run("convert f.parquet --from json --to json", "")
+            .ok(),
+        ""
+    );
+}
+
+#[test]
+fn what_cannot_work_says_what_can() {
+    let sandbox = Sandbox::new();
+    sandbox.run(WRITE, order(1, TOTAL)).ok();
+    let file = std::fs::read(sandbox.path("f.parquet")).unwrap();
+    sandbox.write("cut.parquet", &file[..file.len() - 1]);
+    for (arguments, status, advice) in [
+        ("convert --from parquet --to json", 2, "save it as a file"),
+        (
+            "convert f.parquet --from avro --to json",
+            2,
+            "--from parquet",
+        ),
+        (
+            "convert cut.parquet --from parquet --to json",
+            1,
+            "cut short",
+        ),
+        (
+            "convert --from json --to json --columns key",
+            2,
+            "--to parquet",
+        ),
+        (
+            "convert --from json --to parquet --columns keys",
+            2,
+            "key, headers",
+        ),
+        (
+            "convert --from json --to parquet --to-set transforms=a",
+            2,
+            "--from-set",
+        ),
+        ("emit --to json --output-format parquet", 2, "kconv convert"),
+    ] {
+        let error = sandbox.run(arguments, &file).failed(status);
+        assert!(error.contains(advice), "{arguments}: {error}");
+    }
+}
