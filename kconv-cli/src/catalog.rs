@@ -1,10 +1,11 @@
-//! The connectors that this binary has.
+//! The connectors and transforms that this binary has.
 
+use kconv::Plugins;
 use kconv_worker::Worker;
 
 /// Those of every worker, and those of the binary's features.
 pub(crate) fn worker() -> Worker {
-    let plugins = [
+    let connectors = [
         #[cfg(feature = "kafka")]
         kconv_mirror::source(),
         #[cfg(feature = "kafka")]
@@ -13,6 +14,19 @@ pub(crate) fn worker() -> Worker {
         kconv_mirror::heartbeat(),
         #[cfg(feature = "postgres")]
         kconv_postgres::plugin(),
+        #[cfg(feature = "iceberg")]
+        kconv_iceberg::sink(),
+        #[cfg(feature = "iceberg")]
+        kconv_iceberg::tabular_sink(),
     ];
-    (plugins.into_iter()).fold(Worker::new(), Worker::with_connector)
+    let worker = Worker::new().with_plugins(plugins());
+    (connectors.into_iter()).fold(worker, Worker::with_connector)
+}
+
+/// The library's converters and transforms, and those that come with a connector.
+pub(crate) fn plugins() -> Plugins {
+    let plugins = Plugins::new();
+    #[cfg(feature = "iceberg")]
+    let plugins = (kconv_iceberg::transforms().into_iter()).fold(plugins, Plugins::with);
+    plugins
 }

@@ -197,7 +197,7 @@ fn framing_of(file: &FrameReader) -> Framing {
 
 /// The plugins, with an `AvroConverter` that reads the messages of a container file too.
 pub(crate) fn reading_avro_files() -> Result<Plugins> {
-    with_avro_files(Plugins::new())
+    with_avro_files(crate::catalog::plugins())
 }
 
 /// Adds a frame's place to its error, and the advice that fits the command line.

@@ -207,7 +207,7 @@ impl Halves {
 }
 
 fn decoder_with(converter: PlainJsonConverter, from: &Params) -> Result<Decoder> {
-    let components = Components::from_params(from, &Plugins::new());
+    let components = Components::from_params(from, &crate::catalog::plugins());
     Decoder::from_components(&components.with_value_converter(converter))
 }
 

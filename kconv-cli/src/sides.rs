@@ -298,7 +298,7 @@ impl SideSpec {
             Some(_) => over_defaults(&self.params, &value.over(defaults)),
             None => self.params.clone(),
         };
-        let plugins = Plugins::new();
+        let plugins = crate::catalog::plugins();
         if self.format.is_some()
             && plugins
                 .format(Side::Key, &params)

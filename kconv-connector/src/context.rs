@@ -30,6 +30,17 @@ pub enum ClientRole {
     Admin,
 }
 
+/// A use of the AWS credentials that the worker's process has. See
+/// [`ConnectorContext::check_aws_use`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AwsUse<'a> {
+    /// Signing requests to this URL, which is then sent the session token.
+    Endpoint(&'a str),
+    /// Assuming the role with this ARN.
+    Role(&'a str),
+}
+
 /// The other side of a [`ConnectorContext`]: the worker, or the test bench.
 #[doc(hidden)]
 #[async_trait]
@@ -41,6 +52,10 @@ pub trait Services: Send + Sync {
     }
 
     fn check_path(&self, _path: &Path) -> Result<()> {
+        Ok(())
+    }
+
+    fn check_aws_use(&self, _aws_use: AwsUse<'_>) -> Result<()> {
         Ok(())
     }
 
@@ -99,6 +114,17 @@ impl ConnectorContext {
     /// outside the worker's `file.connectors.allowed.paths`.
     pub fn check_path(&self, path: impl AsRef<Path>) -> Result<()> {
         self.services.check_path(path.as_ref())
+    }
+
+    /// To be called before the AWS credentials of the process are used with an
+    /// endpoint or a role that the settings or a server have named.
+    ///
+    /// # Errors
+    ///
+    /// A configuration error if the connector came over REST, and the worker's
+    /// `aws.allowed.endpoints` or `aws.allowed.roles` lacks it.
+    pub fn check_aws_use(&self, aws_use: AwsUse<'_>) -> Result<()> {
+        self.services.check_aws_use(aws_use)
     }
 
     /// Java's settings for a client of the worker's cluster, as the worker

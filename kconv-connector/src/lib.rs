@@ -101,7 +101,7 @@ mod task_context;
 mod topics;
 
 pub use connector::{SinkConnector, SourceConnector};
-pub use context::{ClientRole, ConnectorContext};
+pub use context::{AwsUse, ClientRole, ConnectorContext};
 pub use metrics::{Counter, Gauge};
 pub use plugin::ConnectorPlugin;
 pub use position::Position;

@@ -1,6 +1,7 @@
 //! Apache Kafka's own Connect worker.
 
 use std::path::Path;
+use std::process::Command;
 
 use crate::server::{Server, new_folder};
 use crate::{Artifact, Jvm};
@@ -33,13 +34,24 @@ impl JavaWorker {
         folder: &Path,
         files: &[&str],
     ) -> Self {
+        Self::spawn_after(plugins, mode, jvm, folder, |java| _ = java.args(files))
+    }
+
+    /// `complete` adds the files to the command.
+    pub(crate) fn spawn_after(
+        plugins: &[Artifact<'_>],
+        mode: Mode,
+        jvm: Jvm,
+        folder: &Path,
+        complete: impl FnOnce(&mut Command),
+    ) -> Self {
         let class = match mode {
             Mode::Standalone => "org.apache.kafka.connect.cli.ConnectStandalone",
             Mode::Distributed => "org.apache.kafka.connect.cli.ConnectDistributed",
         };
         let own_folder = new_folder();
         let mut java = jvm.program(class, own_folder.path(), plugins);
-        java.args(files).current_dir(folder);
+        complete(java.current_dir(folder));
         Self(Server::spawn(java, own_folder))
     }
 

@@ -14,6 +14,7 @@
 mod apicurio;
 mod cache;
 mod http;
+mod iceberg;
 mod java;
 mod java_mirror;
 mod java_worker;
@@ -28,6 +29,7 @@ mod usage;
 
 pub use apicurio::Apicurio;
 pub use http::Http;
+pub use iceberg::{IcebergCatalog, WITHOUT_AWS, read_iceberg_with_java};
 pub use java::Jvm;
 pub use java_mirror::JavaMirror;
 pub use java_worker::{JavaWorker, Mode};

@@ -7,16 +7,17 @@ use std::process::Command;
 use crate::cache::cached;
 use crate::run;
 
-/// A group, a name and a version on Maven Central.
+/// A group, a name and a version on Maven Central. A classifier follows the version after a colon.
 pub type Artifact<'a> = [&'a str; 3];
 
 /// The folder `target/NAME`, with these artifacts and all that they depend on.
 pub(crate) fn jars(name: &str, artifacts: &[Artifact<'_>]) -> PathBuf {
     cached(name, |draft| {
         let dependencies = artifacts.iter().map(|[group, name, version]| {
+            let (version, classifier) = version.split_once(':').unwrap_or((version, ""));
             format!(
                 "<dependency><groupId>{group}</groupId><artifactId>{name}</artifactId>\
-                 <version>{version}</version></dependency>"
+                 <version>{version}</version><classifier>{classifier}</classifier></dependency>"
             )
         });
         let pom = format!(

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use kconv::registry::Registry;
 use kconv::text::{Printable, Quoted};
-use kconv::{Error, Params, Plugins, Result, Schemas, Side};
+use kconv::{Error, Params, Result, Schemas, Side};
 #[cfg(feature = "kafka")]
 use kconv_worker::internal::Setup;
 
@@ -43,7 +43,7 @@ impl Check {
         }
         let (in_effect, clients) = Error::both(check(&params), self.clients(&params))?;
         output::print(&lines_of(&in_effect))?;
-        let mut defaults = Plugins::new().defaults_unlike_java(&params)?;
+        let mut defaults = catalog::plugins().defaults_unlike_java(&params)?;
         defaults.extend_from_slice(clients.defaults_unlike_java());
         if !defaults.is_empty() {
             let lines = defaults
@@ -117,9 +117,9 @@ fn check(params: &Params) -> Result<Params> {
                 "the connector {} is not built in, so only the settings below are checked",
                 Quoted(class)
             );
-            Plugins::new().check(params)
+            catalog::plugins().check(params)
         }
-        None if params.get(SERVERS).is_none() => Plugins::new().check(params),
+        None if params.get(SERVERS).is_none() => catalog::plugins().check(params),
         _ => worker.check(params),
     }
 }
@@ -152,7 +152,7 @@ fn named(params: Params, file: &Path) -> Params {
 
 fn try_registries(params: &Params) -> Result<()> {
     // `TopicCopy` writes with the converters under `target.`.
-    let (plugins, target) = (Plugins::new(), params.under("target."));
+    let (plugins, target) = (catalog::plugins(), params.under("target."));
     let converters = [("", params), ("target's ", &target)].into_iter();
     let converters = converters.flat_map(|it| [Side::Key, Side::Value].map(|side| (it, side)));
     let sides: Vec<_> = converters

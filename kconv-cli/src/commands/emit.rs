@@ -3,7 +3,7 @@
 use kconv::debezium::{Emitter, RowLines};
 use kconv::framing::{FrameWriter, Framing, ReadOptions};
 use kconv::text::utf8;
-use kconv::{Blocking, Encoder, Error, Limits, Message, MessageBuffer, Plugins, Record, Result};
+use kconv::{Blocking, Encoder, Error, Limits, Message, MessageBuffer, Record, Result};
 
 use crate::input::{InputArgs, Reader};
 use crate::output;
@@ -53,7 +53,7 @@ impl Emit {
                 .with_help("pipe its output to `kconv convert --from json --to parquet`")
                 .into());
         }
-        let mut plugins = Plugins::new();
+        let mut plugins = crate::catalog::plugins();
         let to = self.to.read(&self.shared)?.params();
         let avro_file = output::avro_file(Some(self.output_format), &to, &mut plugins)?;
         let emitter = plugins

@@ -9,6 +9,7 @@ Example:
   kconv worker connect-standalone.properties file-source.properties copy.json
 
 The connectors are FileStreamSource, FileStreamSink, TopicCopy, PostgresConnector and MirrorMaker's three.
+A build with the feature `iceberg` also has IcebergSinkConnector.
 The crate kconv-worker runs your own.";
 
 /// Runs connectors, from the files that Java's worker takes, until SIGTERM, SIGHUP or Ctrl-C

@@ -209,6 +209,13 @@ fn generate() -> String {
     }
     #[cfg(feature = "kafka")]
     mirror_maker(&mut page);
+    #[cfg(feature = "iceberg")]
+    {
+        let sink = kconv_iceberg::sink();
+        let heading = format!("### `{}`", sink.class());
+        page.section(&heading, sink.settings().iter().copied());
+        page.plugins(kconv_iceberg::transforms().iter().take(1), &[]);
+    }
     page.0
 }
 
@@ -233,7 +240,10 @@ fn mirror_maker(page: &mut Page) {
 }
 
 #[test]
-#[cfg_attr(not(feature = "kafka"), ignore = "the page has every connector")]
+#[cfg_attr(
+    not(all(feature = "kafka", feature = "iceberg")),
+    ignore = "the page has every connector"
+)]
 fn the_page_is_current() {
     if std::env::var_os(UPDATE).is_some() {
         std::fs::write(PATH, generate()).unwrap();

@@ -1,10 +1,11 @@
 //! What a connector that came over REST may do with the worker's AWS credentials.
 //!
-//! Glue's converter signs its requests with them. Another endpoint or a proxy would be sent the
+//! Glue's converter and the Iceberg sink sign their requests with them. Another endpoint or a proxy would be sent the
 //! session token, and a role would lend the connector rights that the operator never gave it. No
 //! setting names a profile, a file or a `credential_process`: those come from the environment.
 
 use kconv::{Error, Params, Providers, Result, Setting};
+use kconv_connector::AwsUse;
 
 use crate::config::WorkerConfig;
 use crate::config::settings::{ALLOWED_AWS_ENDPOINTS, ALLOWED_AWS_ROLES};
@@ -31,12 +32,28 @@ pub(super) fn check(params: &Params, providers: &Providers, worker: &WorkerConfi
         let is_allowed = value.is_empty()
             || name.ends_with(".endpoint") && is_glue_of_aws(value)
             || worker.settings.list(&list).contains(&value);
-        let problem = format!(
-            "a connector that came over REST may use only what the worker's `{}` lists",
-            list.name()
-        );
-        (!is_of_another && !is_allowed).then(|| relevant.invalid(name, problem))
+        (!is_of_another && !is_allowed).then(|| relevant.invalid(name, refusal(&list)))
     }))
+}
+
+/// For a connector that asks itself, as a server may name the endpoint only later.
+pub(super) fn check_use(aws_use: AwsUse<'_>, worker: &WorkerConfig) -> Result<()> {
+    let (list, value) = match aws_use {
+        AwsUse::Endpoint(url) if is_glue_of_aws(url) => return Ok(()),
+        AwsUse::Endpoint(url) => (ALLOWED_AWS_ENDPOINTS, url),
+        AwsUse::Role(arn) => (ALLOWED_AWS_ROLES, arn),
+        _ => return Err(Error::config("this use of AWS's credentials is unknown")),
+    };
+    let is_it = |listed: &str| listed.trim_end_matches('/') == value.trim_end_matches('/');
+    match worker.settings.list(&list).into_iter().any(is_it) {
+        true => Ok(()),
+        false => Err(Error::config(refusal(&list))),
+    }
+}
+
+fn refusal(list: &Setting) -> String {
+    let list = list.name();
+    format!("a connector that came over REST may use only what the worker's `{list}` lists")
 }
 
 /// The setting that names the converter, and the list that guards this setting of it.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use kconv::{Error, Params, Plugins, Result, async_trait};
+use kconv_connector::AwsUse;
 use kconv_connector::host::Services;
 
 use super::access::Access;
@@ -21,6 +22,13 @@ impl Services for Definition {
 
     fn check_path(&self, path: &Path) -> Result<()> {
         self.access.check(path)
+    }
+
+    fn check_aws_use(&self, aws_use: AwsUse<'_>) -> Result<()> {
+        match self.is_restricted() {
+            true => super::aws_access::check_use(aws_use, &self.worker),
+            false => Ok(()),
+        }
     }
 
     fn transactional_id(&self, task: u32) -> Option<String> {

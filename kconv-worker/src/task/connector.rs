@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use kconv::{Error, ErrorKind, Params, Plugins, Result, async_trait};
+use kconv_connector::AwsUse;
 use kconv_connector::host::{Connector, Services};
 use tokio::runtime::Handle;
 
@@ -155,6 +156,10 @@ impl Services for WithOffsets {
 
     fn check_path(&self, path: &Path) -> Result<()> {
         self.definition.check_path(path)
+    }
+
+    fn check_aws_use(&self, aws_use: AwsUse<'_>) -> Result<()> {
+        self.definition.check_aws_use(aws_use)
     }
 
     fn client_settings(&self, role: ClientRole, task: u32) -> Result<Params> {

@@ -44,7 +44,7 @@ pub(crate) fn built(name: &str) -> PathBuf {
 }
 
 /// The variable `KCONV` names another than the one that was built with these tests.
-fn binary() -> PathBuf {
+pub(crate) fn binary() -> PathBuf {
     std::env::var_os("KCONV").map_or_else(|| built("kconv"), PathBuf::from)
 }
 

@@ -37,7 +37,7 @@ impl Consume {
         if !self.whole_messages && self.key_delimiter.is_none() {
             self.to.expand_parquet(&mut self.output_format)?;
         }
-        let (client, mut plugins) = (self.client.params()?, Plugins::new());
+        let (client, mut plugins) = (self.client.params()?, crate::catalog::plugins());
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (
             kafka::topic_side_params(

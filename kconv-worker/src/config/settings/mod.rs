@@ -78,11 +78,11 @@ pub(crate) const EXACTLY_ONCE_SUPPORT: Setting = Setting::choice(
 .with_default("disabled");
 pub(crate) const ALLOWED_AWS_ENDPOINTS: Setting = Setting::list(
     "aws.allowed.endpoints",
-    "The URLs, besides AWS's own, that a connector that came over REST may give Glue's converter as `endpoint` or `proxyUrl`.",
+    "The URLs, besides AWS's own, that a connector that came over REST may send requests to that are signed with the worker's AWS credentials.",
 );
 pub(crate) const ALLOWED_AWS_ROLES: Setting = Setting::list(
     "aws.allowed.roles",
-    "The ARNs that a connector that came over REST may give Glue's converter as `assumeRoleArn`.",
+    "The ARNs of the roles that a connector that came over REST may assume with the worker's AWS credentials.",
 );
 pub(crate) const PLUGIN_PATH: Setting =
     Setting::list("plugin.path", "Java's plugins cannot be loaded.").ignored();

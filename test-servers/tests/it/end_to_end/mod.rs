@@ -10,6 +10,7 @@ mod duckdb;
 mod exactly_once;
 mod examples;
 mod faults;
+mod iceberg;
 mod mirror;
 mod postgres;
 mod postgres_faults;

@@ -1,0 +1,154 @@
+//! Creating tables, partitioning them, and evolving their schemas.
+
+use iceberg::spec::{Literal, Manifest};
+use serde_json::json;
+
+use crate::lake::{Lake, WITH_SCHEMAS, typed};
+
+const EVOLVE: &str = "~evolve-schema-enabled=true | errors.tolerance=all";
+
+#[tokio::test]
+async fn values_without_a_schema_add_columns_at_any_depth() {
+    let lake = Lake::new(&format!("{EVOLVE} | allow.loss=all"));
+    lake.write([
+        json!({"id": 1, "none": null, "list": [], "map": {}}),
+        json!({"id": 2, "list": [{"a": 1}, {"a": 1.5, "b": true}], "map": {"x": "y"}}),
+        json!({"id": "bad", "junk": 1}),
+        json!({"id": 3, "map": {"z": 1}}),
+    ])
+    .await;
+    assert_eq!(
+        lake.columns(),
+        "id:long? list.element.a:double? list.element.b:boolean? map.x:string? map.z:long?"
+    );
+    assert_eq!(lake.summary("total-records"), 3);
+    lake.assert_rejections(&["field `id`"]);
+}
+
+#[tokio::test]
+async fn a_schema_widens_columns_and_makes_them_optional() {
+    let lake = Lake::new(&format!("{EVOLVE} | {WITH_SCHEMAS}"));
+    lake.write([typed(
+        "id:int16 f:float s:string",
+        &json!({"id": 1, "f": 0.5, "s": "a"}),
+    )])
+    .await;
+    assert_eq!(lake.columns(), "f:float id:int s:string");
+    let row = json!({"id": 1_i64 << 40, "f": 0.1, "s": null, "new": true});
+    lake.write([
+        typed(
+            "id:int32 f:float s:string",
+            &json!({"id": 2, "f": 1.5, "s": "b"}),
+        ),
+        typed("id:int64 f:double s:string? new:boolean", &row),
+    ])
+    .await;
+    assert_eq!(lake.columns(), "f:double id:long new:boolean? s:string?");
+    let rows = lake.rows("db.t").await;
+    assert_eq!(rows[1], json!({"id": 2, "f": 1.5, "s": "b", "new": null}));
+    assert_eq!(rows[2], row);
+}
+
+#[tokio::test]
+async fn two_tasks_add_columns_side_by_side() {
+    let lake = Lake::new(EVOLVE);
+    lake.produce_ids(0, 0..1);
+    lake.produce_ids(1, 1..2);
+    let mut tasks = [lake.task(0).await, lake.task(1).await];
+    lake.produce(0, [json!({"id": 2, "a": "x"})]);
+    lake.produce(1, [json!({"id": 3, "b": 1})]);
+    for task in &mut tasks {
+        task.consume().await.unwrap();
+    }
+    for task in tasks {
+        task.stop().await.unwrap();
+    }
+    let rows = lake.rows("db.t").await;
+    assert_eq!(rows[2], json!({"id": 2, "a": "x", "b": null}));
+    assert_eq!(rows[3], json!({"id": 3, "a": null, "b": 1}));
+}
+
+#[tokio::test]
+async fn without_evolution_an_unknown_field_is_dropped_only_if_that_is_allowed() {
+    let rows = || [json!({"id": 1}), json!({"ID": 2, "more": 1})];
+    let lake = Lake::new("errors.tolerance=all | ~schema-case-insensitive=true");
+    lake.write(rows()).await;
+    lake.assert_rejections(&["field `more`"]);
+
+    let lake = Lake::new("allow.loss=undeclared | ~schema-case-insensitive=true");
+    lake.write(rows()).await;
+    assert_eq!(
+        lake.rows("db.t").await,
+        [json!({"id": 1}), json!({"id": 2})]
+    );
+}
+
+#[tokio::test]
+async fn debeziums_types_get_their_own_columns_on_request() {
+    let fields = "d:int32/io.debezium.time.Date t:int64/io.debezium.time.MicroTimestamp \
+                  z:string/io.debezium.time.ZonedTimestamp";
+    let row = json!({"d": 19000, "t": 1_731_508_712_229_224_i64, "z": "2024-01-01T03:00:00+02:00"});
+    let lake = Lake::new(WITH_SCHEMAS);
+    lake.write([typed(fields, &row)]).await;
+    assert_eq!(lake.columns(), "d:int t:long z:string");
+
+    let lake = Lake::new(&format!(
+        "{WITH_SCHEMAS} | ~debezium-types-enabled=true | ~schema-force-optional=true"
+    ));
+    lake.write([typed(fields, &row)]).await;
+    assert_eq!(lake.columns(), "d:date? t:timestamp? z:timestamptz?");
+    let times = [
+        "2022-01-08",
+        "2024-11-13T14:38:32.229224",
+        "2024-01-01T01:00:00+00:00",
+    ];
+    assert_eq!(
+        lake.rows("db.t").await,
+        [json!({"d": times[0], "t": times[1], "z": times[2]})]
+    );
+}
+
+#[tokio::test]
+async fn partitions_have_javas_names_and_the_right_day_before_1970() {
+    let lake = Lake::new(&format!(
+        "{WITH_SCHEMAS} | ~debezium-types-enabled=true | \
+         ~default-partition-by=days(t), truncate(id, 10),bucket(id,1), id"
+    ));
+    let fields = "id:int32 t:int64/io.debezium.time.MicroTimestamp";
+    lake.write([typed(fields, &json!({"id": 17, "t": -86_400_000_002_i64}))])
+        .await;
+    let metadata = lake.metadata("db.t");
+    let names = metadata
+        .default_partition_spec()
+        .fields()
+        .iter()
+        .map(|it| &it.name);
+    assert!(names.eq(["t_day", "id_trunc", "id_bucket", "id"]));
+
+    let mut files = std::fs::read_dir(lake.folder.path().join("db/t/metadata"))
+        .unwrap()
+        .flatten();
+    let file = files.find(|it| it.file_name().to_string_lossy().starts_with("m-"));
+    let manifest = Manifest::parse_avro(&std::fs::read(file.unwrap().path()).unwrap()).unwrap();
+    let partition = manifest.entries()[0].data_file().partition();
+    assert_eq!(
+        partition.fields(),
+        [-2, 10, 0, 17].map(|it| Some(Literal::int(it)))
+    );
+}
+
+#[tokio::test]
+async fn a_partitioning_that_does_not_fit_creates_no_table() {
+    for (partitioning, problem) in [("day(id)", "Invalid source type"), ("other", "no column")] {
+        let lake = Lake::new(&format!(
+            "errors.tolerance=all | ~default-partition-by={partitioning}"
+        ));
+        lake.produce_ids(0, 0..1);
+        let error = lake.failure().await;
+        assert!(
+            error.contains("`partition-by`") && error.contains(problem),
+            "{error}"
+        );
+        assert!(!lake.folder.path().join("db").exists());
+    }
+}
