@@ -9,6 +9,7 @@ mod layout;
 mod open_files;
 mod partitioner;
 mod upserts;
+mod uuids;
 
 use std::sync::Arc;
 

@@ -15,6 +15,7 @@ use kconv::{Error, Result};
 use uuid::Uuid;
 
 use super::FileKind;
+use super::uuids::with_marked_uuids;
 use crate::errors::OrFail;
 
 /// What an encoder takes for a column's dictionary and compressor, beside its output.
@@ -140,6 +141,9 @@ impl OpenFile {
         let described = writer.close().await.or_fail(ENCODING)?.pop();
         let mut described = described.ok_or_else(|| Error::io("a file has no rows"))?;
         let kind = self.kind;
+        let bytes = output.or_fail(ENCODING)?.read().await.or_fail(ENCODING)?;
+        let bytes = with_marked_uuids(bytes, &kind.schema).or_fail(ENCODING)?;
+        described.file_size_in_bytes(bytes.len() as u64);
         described.partition(partition);
         described.partition_spec_id(kind.spec.spec_id());
         if let Some(ids) = &kind.equality_ids {
@@ -149,7 +153,7 @@ impl OpenFile {
         Ok(ClosedFile {
             kind,
             description: described.build().or_fail(ENCODING)?,
-            bytes: output.or_fail(ENCODING)?.read().await.or_fail(ENCODING)?,
+            bytes,
         })
     }
 }

@@ -6,13 +6,15 @@ use std::time::Duration;
 use kconv::text::Quoted;
 use kconv::{Error, ErrorKind, Params, Result};
 use kconv_connector::{ClientRole, ConnectorContext, SinkOffsets, TopicPartition};
-use kconv_kafka::{Admin, CommittedOffsets, Consumer, settings};
+use kconv_kafka::{Consumer, GroupOffsets, settings};
 
 use super::event::lists_files_of;
 use crate::settings::{CONTROL_TOPIC, Config, TABULAR_GROUP};
 
 const POLL_WAIT: Duration = Duration::from_millis(100);
 const TIMEOUT: Duration = Duration::from_secs(60);
+
+type Offsets = BTreeMap<kconv_kafka::TopicPartition, i64>;
 
 pub(crate) struct Broker {
     /// The consumer's settings for reaching the cluster, without its group.
@@ -70,8 +72,8 @@ impl Broker {
         let [theirs, ours] = self.offsets_of([tabular, self.own_group.clone()]).await?;
         let ahead = partitions.iter().filter_map(|partition| {
             let key = (partition.topic.clone(), partition.partition);
-            let offset = theirs.get(&key)?.offset;
-            let is_ahead = ours.get(&key).is_none_or(|it| it.offset < offset);
+            let offset = *theirs.get(&key)?;
+            let is_ahead = ours.get(&key).is_none_or(|&it| it < offset);
             is_ahead.then(|| (partition.clone(), offset))
         });
         Ok(ahead.collect())
@@ -84,34 +86,25 @@ impl Broker {
         Ok(ends.first().copied().unwrap_or(0))
     }
 
-    async fn offsets_of<const N: usize>(
-        &self,
-        groups: [String; N],
-    ) -> Result<[CommittedOffsets; N]> {
-        let admin = Admin::new(&self.connection)?;
-        let mut answers = admin.committed_offsets(groups.to_vec()).await?;
-        let mut all = [(); N].map(|()| CommittedOffsets::new());
+    async fn offsets_of<const N: usize>(&self, groups: [String; N]) -> Result<[Offsets; N]> {
+        let mut all = [(); N].map(|()| Offsets::new());
         for (group, offsets) in groups.iter().zip(&mut all) {
-            match answers.remove(group).transpose() {
+            let reader = GroupOffsets::new(&self.connection.clone().with("group.id", group))?;
+            match reader.read().await {
                 // Java's sink needs this right, so it has not run as this user.
                 Err(error) if error.kind() == ErrorKind::Denied => {
                     tracing::warn!("nothing is taken over from Java's Iceberg sink: {error}");
                 }
-                answer => *offsets = answer?.unwrap_or_default(),
+                answer => *offsets = answer?,
             }
         }
         Ok(all)
     }
 
     /// `done` says how far the group's coordinator has put the topic's files into tables.
-    async fn check_control_topic(
-        &self,
-        topic: &str,
-        group: &str,
-        done: CommittedOffsets,
-    ) -> Result<()> {
+    async fn check_control_topic(&self, topic: &str, group: &str, done: Offsets) -> Result<()> {
         let done = done.into_iter().filter(|((it, _), _)| it == topic);
-        let done = BTreeMap::from_iter(done.map(|((_, partition), it)| (partition, it.offset)));
+        let done = BTreeMap::from_iter(done.map(|((_, partition), it)| (partition, it)));
         if done.is_empty() {
             return Ok(());
         }

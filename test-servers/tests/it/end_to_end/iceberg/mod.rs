@@ -156,6 +156,7 @@ async fn on_runtime<T>(work: impl Future<Output = T>) -> T {
 fn eventually_while_running(worker: &Worker, mut is_true: impl FnMut() -> bool) {
     kconv_test_servers::eventually(|| {
         assert!(!worker.log().contains("has failed"), "a task has failed");
+        assert!(worker.http.serves("/connectors"), "the worker has ended");
         std::thread::sleep(Duration::from_millis(100));
         is_true()
     });
