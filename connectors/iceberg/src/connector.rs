@@ -37,6 +37,7 @@ impl SinkConnector for IcebergSink {
     }
 
     fn check(&self, cx: &ConnectorContext) -> Result<()> {
+        self.0.warn_of_unknown_settings()?;
         let checked = (self.0.catalog.folder()).map(|it| storage::check_location(it, cx));
         checked.transpose().map(drop).map_err(|error| {
             let settings = &self.0.settings;

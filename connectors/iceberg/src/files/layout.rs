@@ -74,6 +74,7 @@ impl Layout {
         };
         let deletes = rules.key.as_ref().map(|names| {
             let ids = key_ids(schema, names, rules.columns)?;
+            check_whole_key(schema, &ids)?;
             let columns = key_columns(schema.as_struct(), &ids);
             let key = Schema::builder().with_fields(columns).build();
             let spec = spec_of_deletes(table, &ids)?;
@@ -170,6 +171,25 @@ fn key_ids(schema: &Schema, names: &[String], rules: ColumnRules) -> Result<Vec<
             "set `iceberg.tables.default-id-columns`, or `iceberg.table.NAMESPACE.NAME.id-columns`",
         )),
         false => Ok(ids),
+    }
+}
+
+/// `DebeziumTransform` keeps the source's primary key in `_cdc.key`. By only a
+/// part of it, different rows would replace each other.
+fn check_whole_key(schema: &Schema, ids: &[i32]) -> Result<()> {
+    let source_key = schema.field_by_name("_cdc.key").map(|it| &*it.field_type);
+    let Some(Type::Struct(source_key)) = source_key else {
+        return Ok(());
+    };
+    let columns = (source_key.fields().iter()).filter_map(|it| schema.field_by_name(&it.name));
+    let (used, unused): (Vec<_>, Vec<_>) = columns.partition(|it| ids.contains(&it.id));
+    match unused.first() {
+        Some(column) if used.len() == ids.len() => Err(Error::config(format!(
+            "its key lacks {}, which is a part of the source's key",
+            Quoted(&column.name)
+        ))
+        .with_help("list the whole key in `iceberg.table.NAMESPACE.NAME.id-columns`")),
+        _ => Ok(()),
     }
 }
 

@@ -4,19 +4,18 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Date32Type, TimestampMicrosecondType};
-use arrow_array::{ArrayRef, RecordBatch, UInt32Array};
+use arrow_array::types::{Int32Type, TimestampMicrosecondType, TimestampNanosecondType};
+use arrow_array::{ArrayRef, Date32Array, RecordBatch, UInt32Array};
 use arrow_select::take::take_record_batch;
 use iceberg::arrow::arrow_primitive_to_literal;
 use iceberg::arrow::record_batch_projector::RecordBatchProjector;
 use iceberg::spec::{Literal, PartitionSpec, PrimitiveType, SchemaRef, Struct, Transform, Type};
 use iceberg::transform::create_transform_function;
 use kconv::text::Quoted;
+use kconv::time::{CivilDate, NANOS_PER_DAY};
 use kconv::{Error, Result};
 
 use crate::errors::OrFail;
-
-const MICROS_PER_DAY: i64 = 86_400_000_000;
 
 /// Works out values from some columns of each row.
 pub(super) struct Partitioner {
@@ -102,16 +101,38 @@ impl Partitioner {
     }
 }
 
+/// `iceberg` puts the last second of a day before 1970 into the next day, and
+/// has no year or month for a time beyond the year 262142.
 fn apply(transform: Transform, source: ArrayRef) -> iceberg::Result<ArrayRef> {
-    match (
+    let is_by_date = matches!(
         transform,
-        source.as_primitive_opt::<TimestampMicrosecondType>(),
-    ) {
-        // `iceberg` puts the last second of a day before 1970 into the next day.
-        (Transform::Day, Some(micros)) => {
-            let days = micros.unary::<_, Date32Type>(|it| it.div_euclid(MICROS_PER_DAY) as i32);
-            Ok(Arc::new(days))
+        Transform::Year | Transform::Month | Transform::Day
+    );
+    let Some(days) = is_by_date.then(|| days(&source)).flatten() else {
+        return create_transform_function(&transform)?.transform(source);
+    };
+    let since_1970 = |days: i32| {
+        let date = CivilDate::from_epoch_days(days.into());
+        let years = date.year as i32 - 1970;
+        match transform {
+            Transform::Year => years,
+            _ => 12 * years + i32::from(date.month) - 1,
         }
-        _ => create_transform_function(&transform)?.transform(source),
+    };
+    Ok(match transform {
+        Transform::Day => Arc::new(days),
+        _ => Arc::new(days.unary::<_, Int32Type>(since_1970)),
+    })
+}
+
+/// `None` if the column has neither dates nor timestamps.
+fn days(source: &ArrayRef) -> Option<Date32Array> {
+    let in_units = |per_day: i64| move |time: i64| time.div_euclid(per_day) as i32;
+    if let Some(micros) = source.as_primitive_opt::<TimestampMicrosecondType>() {
+        return Some(micros.unary(in_units(NANOS_PER_DAY / 1000)));
     }
+    if let Some(nanos) = source.as_primitive_opt::<TimestampNanosecondType>() {
+        return Some(nanos.unary(in_units(NANOS_PER_DAY)));
+    }
+    source.as_primitive_opt().cloned()
 }

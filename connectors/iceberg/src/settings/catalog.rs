@@ -43,7 +43,20 @@ impl CatalogConfig {
         let own = settings.params().under("iceberg.catalog.");
         let own = (own.iter()).map(|(name, value)| (name.into(), Some(value.trim().into())));
         let properties = Properties(own.collect());
-        Ok(Self { kind, properties })
+        let config = Self { kind, properties };
+        config.check_hadoop_endpoint(settings).map(|()| config)
+    }
+
+    /// Hadoop's settings have no effect, so files meant for another S3 would go to Amazon's.
+    fn check_hadoop_endpoint(&self, settings: &Settings) -> Result<()> {
+        const ENDPOINT: &str = "iceberg.hadoop.fs.s3a.endpoint";
+        let goes_to_amazon = self.folder().is_some_and(|it| it.starts_with("s3a://"))
+            && self.properties.get("s3.endpoint").is_none();
+        let params = settings.params();
+        match goes_to_amazon && params.get(ENDPOINT).is_some() {
+            true => Err(params.invalid(ENDPOINT, "set `iceberg.catalog.s3.endpoint` in its place")),
+            false => Ok(()),
+        }
     }
 
     /// Where the `hadoop` catalog keeps its tables.

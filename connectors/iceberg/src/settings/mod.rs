@@ -24,6 +24,8 @@ pub(crate) struct Config {
     pub(crate) columns: ColumnRules,
     /// Whether records replace and delete rows, and not only add them.
     pub(crate) has_upserts: bool,
+    /// Whether a record without the `cdc_field` is an upsert.
+    pub(crate) is_upsert_mode: bool,
     pub(crate) cdc_field: Option<FieldPath>,
     pub(crate) commit_interval: Duration,
     pub(crate) retry_timeout: Duration,
@@ -60,6 +62,7 @@ impl Config {
                 has_debezium_types: settings.boolean(&DEBEZIUM_TYPES),
             },
             has_upserts: settings.boolean(&UPSERTS) || cdc_field.is_some(),
+            is_upsert_mode: settings.boolean(&UPSERTS),
             cdc_field,
             commit_interval: millis(&INTERVAL),
             retry_timeout: millis(&RETRY_TIMEOUT),
@@ -67,6 +70,18 @@ impl Config {
             default_table,
             own_tables,
         })
+    }
+
+    /// Java's catalogs and file systems take many more than are declared here.
+    pub(crate) fn warn_of_unknown_settings(&self) -> Result<()> {
+        // These mostly come from a catalog, but work as settings too.
+        const UNDECLARED: [&str; 2] = [
+            "iceberg.catalog.namespace-separator",
+            "iceberg.catalog.s3.region",
+        ];
+        let mut own = self.settings.params().clone();
+        own.retain(|name| name.starts_with("iceberg.") && !UNDECLARED.contains(&name));
+        Settings::read(&own, ALL).map(drop)
     }
 
     pub(crate) fn table(&self, name: &TableName) -> &TableConfig {

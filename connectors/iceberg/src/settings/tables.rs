@@ -97,10 +97,13 @@ impl TableConfig {
         let mut tables = HashMap::new();
         for (key, value) in settings.family(&PER_TABLE) {
             let (table, name) = key.rsplit_once('.').unwrap_or_default();
-            let table = (tables.entry(table.to_owned())).or_insert_with(|| default.clone());
-            table.set(name, value).map_err(|error| {
-                (settings.params()).invalid(&format!("iceberg.table.{key}"), error.message())
-            })?;
+            let own = (tables.entry(table.to_owned())).or_insert_with(|| default.clone());
+            let outcome = own.set(name, value);
+            outcome
+                .and(check_reach(table, name, settings))
+                .map_err(|error| {
+                    (settings.params()).invalid(&format!("iceberg.table.{key}"), error.message())
+                })?;
         }
         Ok(tables)
     }
@@ -169,6 +172,20 @@ impl Partitioning {
             transform,
         })
     }
+}
+
+/// Refuses a table's setting that would leave the default in force.
+fn check_reach(table: &str, setting: &str, settings: &Settings) -> Result<()> {
+    let problem = if setting == "route-regex" {
+        return Ok(());
+    } else if TableName::new(table).is_ok_and(|it| it.is_pattern()) {
+        "name each table, or use the `iceberg.tables.default-` setting: `{topic}` is not filled in here"
+    } else if settings.boolean(&DYNAMIC) && table != table.to_lowercase() {
+        "with dynamic routing, a table's name is in lower case"
+    } else {
+        return Ok(());
+    };
+    Err(Error::config(problem))
 }
 
 fn items(list: &str) -> Vec<String> {

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use kconv::{Error, ErrorKind, ErrorPolicy, Loss, Record, Result, Value, async_trait};
+use kconv::{DataRef, Error, ErrorKind, ErrorPolicy, Loss, Record, Result, Value, async_trait};
 use kconv_connector::{SinkBatch, SinkOffsets, SinkTask, TaskContext, TopicPartition};
 
 use self::metrics::Metrics;
@@ -219,10 +219,16 @@ impl SinkTask for Task {
     }
 }
 
-/// `None` for a tombstone.
+/// `None` for a tombstone that can be skipped.
 fn row_of<'a>(record: &'a Record, config: &Config) -> Result<Option<Row<'a>>> {
     let value = record.value.as_ref();
     match value.value() {
+        // Without a `cdc-field`, a tombstone is the only sign of a delete.
+        Value::Null if config.has_upserts && config.cdc_field.is_none() => {
+            let help = "mark deletes with `iceberg.tables.cdc-field`, or drop tombstones with \
+                        `Filter` and `RecordIsTombstone`";
+            return Err(Error::data("a tombstone deletes no row").with_help(help));
+        }
         Value::Null => return Ok(None),
         Value::Struct(_) | Value::Map(_) => {}
         other => {
@@ -230,11 +236,21 @@ fn row_of<'a>(record: &'a Record, config: &Config) -> Result<Option<Row<'a>>> {
             return Err(Error::data(problem).with_help("`HoistField` makes a row of one value"));
         }
     }
-    let code = config.cdc_field.as_ref().and_then(|it| it.find(value));
-    // An insert is an upsert too, as a source may send it twice.
-    let operation = match code.map(|it| it.as_str()).transpose()? {
-        Some(code) if code.trim_start().starts_with(['D', 'd']) => Operation::Delete,
-        _ => Operation::Write,
-    };
+    let operation = operation_of(value, config)?;
     Ok(Some(Row { value, operation }))
+}
+
+fn operation_of(value: DataRef<'_>, config: &Config) -> Result<Operation> {
+    let Some(field) = &config.cdc_field else {
+        return Ok(Operation::Write);
+    };
+    match field.find(value).map(|it| it.as_str()).transpose()? {
+        Some(code) if code.trim_start().starts_with(['D', 'd']) => Ok(Operation::Delete),
+        // An insert is an upsert too, as a source may send it twice.
+        Some(_) => Ok(Operation::Write),
+        None if config.is_upsert_mode => Ok(Operation::Write),
+        // A misspelt field would turn each delete into an upsert of the deleted row.
+        None => Err(Error::data(format!("the `cdc-field` {field} has no value"))
+            .with_help("`iceberg.tables.upsert-mode-enabled=true` makes such a record an upsert")),
+    }
 }

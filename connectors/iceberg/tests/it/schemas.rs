@@ -1,6 +1,8 @@
 //! Creating tables, partitioning them, and evolving their schemas.
 
 use iceberg::spec::{Literal, Manifest};
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::basic::LogicalType;
 use serde_json::json;
 
 use crate::lake::{Lake, WITH_SCHEMAS, typed};
@@ -112,29 +114,84 @@ async fn debeziums_types_get_their_own_columns_on_request() {
 async fn partitions_have_javas_names_and_the_right_day_before_1970() {
     let lake = Lake::new(&format!(
         "{WITH_SCHEMAS} | ~debezium-types-enabled=true | \
-         ~default-partition-by=days(t), truncate(id, 10),bucket(id,1), id"
+         ~auto-create-props.format-version=3 | \
+         ~default-partition-by=days(t), day(n), truncate(id, 10),bucket(id,1), id"
     ));
-    let fields = "id:int32 t:int64/io.debezium.time.MicroTimestamp";
-    lake.write([typed(fields, &json!({"id": 17, "t": -86_400_000_002_i64}))])
-        .await;
+    let fields = "id:int32 t:int64/io.debezium.time.MicroTimestamp \
+                  n:int64/io.debezium.time.NanoTimestamp";
+    let row = json!({"id": 17, "t": -86_400_000_002_i64, "n": -86_400_000_000_002_i64});
+    lake.write([typed(fields, &row)]).await;
     let metadata = lake.metadata("db.t");
     let names = metadata
         .default_partition_spec()
         .fields()
         .iter()
         .map(|it| &it.name);
-    assert!(names.eq(["t_day", "id_trunc", "id_bucket", "id"]));
+    assert!(names.eq(["t_day", "n_day", "id_trunc", "id_bucket", "id"]));
 
+    assert_eq!(
+        first_partition(&lake),
+        [-2, -2, 10, 0, 17].map(|it| Some(Literal::int(it)))
+    );
+}
+
+#[tokio::test]
+async fn every_date_has_a_year_and_a_month() {
+    // The second is 1000 cycles of 400 years after 1970-02-01.
+    for (days, expected) in [(-1, [-1, -1]), (146_097_031, [400_000, 4_800_001])] {
+        let lake = Lake::new(&format!(
+            "{WITH_SCHEMAS} | ~default-partition-by=year(a), month(b)"
+        ));
+        let date = "int32/org.apache.kafka.connect.data.Date";
+        let row = typed(
+            &format!("a:{date} b:{date}"),
+            &json!({"a": days, "b": days}),
+        );
+        lake.write([row]).await;
+        assert_eq!(
+            first_partition(&lake),
+            expected.map(|it| Some(Literal::int(it)))
+        );
+    }
+}
+
+#[tokio::test]
+async fn files_say_which_columns_are_uuids() {
+    let lake = Lake::new(&format!(
+        "{WITH_SCHEMAS} | ~upsert-mode-enabled=true | ~default-id-columns=id"
+    ));
+    let row = json!({"id": "b68a35a7-17ad-35b3-af2a-ae46edb4545b", "n": 1});
+    lake.write([typed("id:string/uuid n:int32", &row)]).await;
+    let mut sizes = Vec::new();
+    for file in std::fs::read_dir(lake.folder.path().join("db/t/data")).unwrap() {
+        let file = std::fs::File::open(file.unwrap().path()).unwrap();
+        sizes.push(file.metadata().unwrap().len());
+        let reader = ParquetRecordBatchReaderBuilder::try_new(file).unwrap();
+        let column = reader.parquet_schema().column(0);
+        assert_eq!(column.logical_type_ref(), Some(&LogicalType::Uuid));
+        assert_eq!(column.self_type().get_basic_info().id(), 1);
+        assert_eq!(
+            reader.build().unwrap().next().unwrap().unwrap().num_rows(),
+            1
+        );
+    }
+    assert_eq!(
+        (sizes.len(), sizes.iter().sum()),
+        (2, lake.summary("total-files-size"))
+    );
+}
+
+fn first_partition(lake: &Lake) -> Vec<Option<Literal>> {
     let mut files = std::fs::read_dir(lake.folder.path().join("db/t/metadata"))
         .unwrap()
         .flatten();
     let file = files.find(|it| it.file_name().to_string_lossy().starts_with("m-"));
     let manifest = Manifest::parse_avro(&std::fs::read(file.unwrap().path()).unwrap()).unwrap();
-    let partition = manifest.entries()[0].data_file().partition();
-    assert_eq!(
-        partition.fields(),
-        [-2, 10, 0, 17].map(|it| Some(Literal::int(it)))
-    );
+    manifest.entries()[0]
+        .data_file()
+        .partition()
+        .fields()
+        .to_vec()
 }
 
 #[tokio::test]

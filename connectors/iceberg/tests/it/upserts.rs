@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::lake::{Lake, WITH_SCHEMAS, consume_all, typed};
 
-const BY_ID: &str = "~cdc-field=op | ~default-id-columns=id";
+const BY_ID: &str = "~cdc-field=op | ~upsert-mode-enabled=true | ~default-id-columns=id";
 const DEBEZIUM: &str = "transforms=d | ~cdc-field=_cdc.op | ~default-id-columns=id | \
     transforms.d.type=org.apache.iceberg.connect.transforms.DebeziumTransform";
 
@@ -76,6 +76,30 @@ async fn a_rejected_change_leaves_the_row() {
     .await;
     assert_eq!(lake.rows("db.t").await, [row]);
     lake.assert_rejections(&["field `n`", "placeholder", "in the key"]);
+}
+
+#[tokio::test]
+async fn a_delete_that_is_not_recognised_is_a_bad_record() {
+    let key = "~default-id-columns=id | errors.tolerance=all";
+    let lake = Lake::new(&format!("{key} | ~cdc-field=misspelt"));
+    lake.write([json!({"id": 1, "op": "D"}), Value::Null]).await;
+    lake.assert_rejections(&["`misspelt` has no value"]);
+
+    let lake = Lake::new(&format!("{key} | ~upsert-mode-enabled=true"));
+    lake.write([json!({"id": 1}), Value::Null]).await;
+    lake.assert_rejections(&["a tombstone deletes no row"]);
+}
+
+#[tokio::test]
+async fn a_part_of_the_sources_key_is_no_key() {
+    let row = |shop| json!({"id": 1, "shop": shop, "_cdc": {"key": {"shop": shop, "id": 1}}});
+    let lake = Lake::new(BY_ID);
+    lake.produce(0, [row("a"), row("b")]);
+    assert!(lake.failure().await.contains("its key lacks `shop`"));
+
+    let lake = Lake::new(&format!("{BY_ID} | iceberg.table.db.t.id-columns=shop,id"));
+    lake.write([row("a"), row("b")]).await;
+    assert_eq!(lake.ids("db.t").await, [1, 1]);
 }
 
 #[tokio::test]
