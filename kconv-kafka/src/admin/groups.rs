@@ -7,8 +7,9 @@ use kconv::{Error, Result};
 use rdkafka::error::RDKafkaErrorCode as Code;
 
 use super::{Admin, admin_error, ask_each};
-use crate::CommittedOffsets;
+use crate::errors::{Health, kafka_error};
 use crate::native::admin as native;
+use crate::{CommittedOffsets, REQUEST_TIMEOUT, spawn_blocking};
 
 /// What became of the offsets that were to be committed for a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,13 +34,25 @@ impl Admin {
         &self,
         groups: Vec<String>,
     ) -> Result<BTreeMap<String, Result<CommittedOffsets>>> {
-        self.with_client(move |client| {
-            let answers = ask_each(&groups, |group| native::list_offsets(client, group));
+        if groups.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let named = groups.iter().find(|group| !group.is_empty());
+        // This tells a refusal from an outage.
+        self.cluster_id(REQUEST_TIMEOUT).await?;
+        let mut config = self.config.clone();
+        // The consumer joins no group and commits nothing. Any other name might need another ACL.
+        config.set("group.id", named.map_or("kconv", String::as_str));
+        config.set("enable.auto.commit", "false");
+        spawn_blocking(move || {
+            let consumer = config.create_with_context(Health::default());
+            let consumer = consumer.map_err(|error| kafka_error(&error))?;
+            let answers = ask_each(&groups, |group| native::list_offsets(&consumer, group));
             let outcomes = groups.into_iter().zip(answers).map(|(group, answer)| {
                 let offsets = answer.map_err(|code| failure("read", &group, code));
                 (group, offsets)
             });
-            outcomes.collect()
+            Ok(outcomes.collect())
         })
         .await
     }

@@ -14,6 +14,7 @@ use rdkafka::bindings::{
     rd_kafka_ResourcePatternType_t::RD_KAFKA_RESOURCE_PATTERN_LITERAL as LITERAL,
     rd_kafka_ResourceType_t::RD_KAFKA_RESOURCE_TOPIC as TOPIC, rd_kafka_admin_op_t as Operation,
 };
+use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{Offset, TopicPartitionList};
 
@@ -95,10 +96,13 @@ pub(crate) fn list_groups(client: &Client) -> Request<'_, Vec<String>> {
     }
 }
 
+/// The consumer must have a `group.id`, which may be another's. If a broker answers that it is not
+/// the coordinator, librdkafka 2.16 tells the client's own group, and crashes if there is none.
 pub(crate) fn list_offsets<'a>(
-    client: &'a Client,
+    consumer: &'a BaseConsumer<Health>,
     group: &str,
 ) -> Answer<Request<'a, CommittedOffsets>> {
+    let client = consumer.client();
     let operation = Operation::RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS;
     let group = c_text(group)?;
     // SAFETY: the request and the reader are of one type. A null list means all partitions.

@@ -1,6 +1,7 @@
 //! The public API, on librdkafka's mock cluster. What that lacks is tested in `test-servers`.
 #![allow(clippy::unwrap_used)]
 
+mod admin;
 mod consumer;
 mod producer;
 mod settings;
