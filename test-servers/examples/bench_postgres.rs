@@ -235,6 +235,12 @@ impl<'a> Run<'a> {
     }
 
     fn snapshot(&mut self) -> Phase {
+        // Ten million messages would take 8 GB of the broker's disk.
+        let compression = if self.rows > 2_000_000 {
+            "lz4"
+        } else {
+            "producer"
+        };
         let connector = json!({"name": self.name, "config": {
             "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
             "database.hostname": "127.0.0.1",
@@ -243,8 +249,7 @@ impl<'a> Run<'a> {
             "database.dbname": "postgres",
             "plugin.name": "pgoutput",
             "topic.prefix": self.name,
-            // The broker compresses, or ten million messages would take 8 GB of its disk.
-            "topic.creation.default.compression.type": "lz4",
+            "topic.creation.default.compression.type": compression,
             "topic.creation.default.partitions": "1",
             "topic.creation.default.replication.factor": "1",
         }});
