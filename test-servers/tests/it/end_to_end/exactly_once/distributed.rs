@@ -102,16 +102,22 @@ fn java_and_we_end_each_others_transactions() {
     let sandbox = Sandbox::new();
     let (lines, output) = (
         Lines::new(&sandbox, "in.txt"),
-        Output::create("turns-lines"),
+        Output::create("aborting-turns-lines"),
     );
-    let [java_file, our_file] = ["java", "ours"].map(|it| worker_file(&sandbox, it, "turns"));
+    let [java_file, our_file] =
+        ["java", "ours"].map(|it| worker_file(&sandbox, it, "aborting-turns"));
     let start_java = || start_java(&sandbox, Mode::Distributed, &java_file, &[]);
     let mut java = Some(start_java());
     let source = format!(
-        "file=in.txt | topic=turns-lines | exactly.once.support=required | \
-         offsets.storage.topic=turns-own-offsets | {INTERVAL}"
+        "file=in.txt | topic=aborting-turns-lines | exactly.once.support=required | \
+         offsets.storage.topic=aborting-turns-own-offsets | {INTERVAL}"
     );
-    create(java_file.http, "turns", "FileStreamSource", &source);
+    create(
+        java_file.http,
+        "aborting-turns",
+        "FileStreamSource",
+        &source,
+    );
     // Java ends an interval only with a batch.
     let java_delivers = || {
         let fed = lines.all().len();
@@ -131,7 +137,7 @@ fn java_and_we_end_each_others_transactions() {
         let running = java.take().unwrap_or_else(start_java);
         output.freeze_in_transaction(running.pid(), || lines.feed());
         signal(running.pid(), "KILL");
-        wait_until_empty(&output, "turns");
+        wait_until_empty(&output, "aborting-turns");
         ours = Some(sandbox.start(&our_file, &[]));
         output.wait_for(&lines.all());
     });
@@ -140,7 +146,7 @@ fn java_and_we_end_each_others_transactions() {
         let mut running = ours.take().unwrap_or_else(|| sandbox.start(&our_file, &[]));
         output.freeze_in_transaction(running.pid(), || lines.feed());
         running.kill();
-        wait_until_empty(&output, "turns");
+        wait_until_empty(&output, "aborting-turns");
         let java = start_java();
         java_delivers();
         eventually(|| output.read(&output.uncommitted).last() == lines.all().last());
