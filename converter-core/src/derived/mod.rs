@@ -1,7 +1,7 @@
 //! Rust types that describe themselves, and their values in each format.
 //!
 //! serde tells a type's structure only while a value passes, and inside `flatten` not even then. A
-//! [`Model`](describe::Model) knows it beforehand. `lower` makes each format's Connect schema of
+//! `Model` knows it beforehand. `lower` makes each format's Connect schema of
 //! it, and `write` and `read` carry values between it and any schema that fits.
 //!
 //! This module is for the derive and for `kconv`, and changes freely.

@@ -16,8 +16,10 @@ const PRODUCER: &[(&str, &str)] = &[
     ("partitioner", "murmur2_random"),
     // A broker's default limit, less a batch's header.
     ("message.max.bytes", "1048520"),
-    ("batch.size", "131072"),
-    ("queue.buffering.max.messages", "20000"),
+    // While a partition's next batch waits for the answer to its last, an idempotent client's
+    // thread polls without pause. Large batches make that rare.
+    ("batch.size", "1000000"),
+    ("queue.buffering.max.messages", "15000"),
     ("queue.buffering.max.kbytes", "32768"),
 ];
 const CONSUMER: &[(&str, &str)] = &[
