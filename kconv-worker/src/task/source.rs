@@ -20,8 +20,9 @@ use crate::{SourceBatch, SourceConnector, SourceTask};
 
 /// The pause after an empty poll.
 pub(super) const POLL_PAUSE: Duration = Duration::from_millis(10);
-/// The least time between two commits, however small the transactions are.
-const COMMIT_PAUSE: Duration = Duration::from_millis(10);
+/// The least time between two commits, however small the transactions are. Each
+/// syncs the offset file, or adds a record to the offsets topic.
+const COMMIT_PAUSE: Duration = Duration::from_millis(100);
 
 struct Source<'a> {
     job: &'a Job<'a>,
