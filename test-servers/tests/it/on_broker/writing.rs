@@ -53,14 +53,16 @@ fn retries_neither_reorder_nor_repeat() {
         .iter()
         .for_each(|topic| proxy.inject(topic.0, Api::Produce, &faults));
 
-    let client = format!("-b {} -X client.id=retried-produce", proxy.address());
+    // Each fault needs a request of its own, and so a batch.
+    let (address, batch) = (proxy.address(), "batch.size=100000");
+    let client = format!("-b {address} -X client.id=retried-produce -X {batch}");
     sandbox
         .run(
             &format!("produce {client} -t retried-produce {TEXT}"),
             &lines,
         )
         .ok();
-    let worker = sandbox.worker(&format!("bootstrap.servers={}", proxy.address()));
+    let worker = sandbox.worker(&format!("bootstrap.servers={address} | producer.{batch}"));
     let end = write_lines(&sandbox, &lines);
     let source = "connector.class=FileStreamSource | file=in.txt | topic=retried-source";
     worker.put(
