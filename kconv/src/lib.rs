@@ -159,22 +159,22 @@ mod manual {
     #[doc = include_str!("../../README.md")]
     mod readme {}
     #[cfg(feature = "parquet")]
-    #[doc = include_str!("../../docs/arrow.md")]
+    #[doc = include_str!("../../docs/reference/arrow.md")]
     mod arrow {}
-    #[doc = include_str!("../../docs/avro.md")]
+    #[doc = include_str!("../../docs/reference/avro.md")]
     mod avro {}
-    #[doc = include_str!("../../docs/data-model.md")]
+    #[doc = include_str!("../../docs/reference/data-model.md")]
     mod data_model {}
-    #[doc = include_str!("../../docs/debezium.md")]
+    #[doc = include_str!("../../docs/reference/debezium.md")]
     mod debezium {}
-    #[doc = include_str!("../../docs/json.md")]
+    #[doc = include_str!("../../docs/reference/json.md")]
     mod json {}
-    #[doc = include_str!("../../docs/library.md")]
+    #[doc = include_str!("../../docs/reference/library.md")]
     mod library {}
-    #[doc = include_str!("../../docs/registry.md")]
+    #[doc = include_str!("../../docs/reference/registry.md")]
     mod registry {}
-    #[doc = include_str!("../../docs/transferia.md")]
+    #[doc = include_str!("../../docs/reference/transferia.md")]
     mod transferia {}
-    #[doc = include_str!("../../docs/typed.md")]
+    #[doc = include_str!("../../docs/reference/typed.md")]
     mod typed {}
 }

@@ -3,7 +3,7 @@
 //! It takes the settings of Java's `IcebergSinkConnector`, writes Parquet files
 //! to a folder or to S3, and commits them through a REST catalog or the `hadoop`
 //! catalog. Each record is written exactly once, with no coordinator and no
-//! control topic. `docs/iceberg.md` is the manual.
+//! control topic. `docs/reference/iceberg.md` is the manual.
 //!
 //! ```
 //! use kconv::{Message, Params};

@@ -32,38 +32,50 @@ fn the_readme_shows_avro() {
 
 #[test]
 fn the_command_lines_page_ends_with_registered_schemas() {
-    assert!(run_commands_of("docs/command-line.md").contains("rows.orders-value: id "));
+    assert!(run_commands_of("docs/reference/command-line.md").contains("rows.orders-value: id "));
 }
 
 #[test]
 fn the_debezium_page_gets_its_rows_back() {
-    assert!(run_commands_of("docs/debezium.md").contains(r#""type":"character varying(80)""#));
+    assert!(
+        run_commands_of("docs/reference/debezium.md").contains(r#""type":"character varying(80)""#)
+    );
 }
 
 #[test]
 fn the_capture_page_gives_a_message() {
-    assert!(run_commands_of("docs/capture.md").contains(r#""value":"\"hello\"""#));
+    assert!(run_commands_of("docs/reference/capture.md").contains(r#""value":"\"hello\"""#));
 }
 
 #[test]
 fn the_formats_pages_get_their_values_back() {
-    for page in ["docs/json.md", "docs/json-schema.md", "docs/protobuf.md"] {
+    for page in [
+        "docs/reference/json.md",
+        "docs/reference/json-schema.md",
+        "docs/reference/protobuf.md",
+    ] {
         assert_eq!(run_commands_of(page), "7\n", "{page}");
     }
-    assert_eq!(run_commands_of("docs/avro.md").lines().count(), 1000);
+    assert_eq!(
+        run_commands_of("docs/reference/avro.md").lines().count(),
+        1000
+    );
 }
 
 #[test]
 #[cfg(feature = "parquet")]
 fn the_arrow_page_gets_its_messages_back() {
-    assert_eq!(run_commands_of("docs/arrow.md").lines().count(), 1085);
+    assert_eq!(
+        run_commands_of("docs/reference/arrow.md").lines().count(),
+        1085
+    );
 }
 
 #[test]
 fn every_link_leads_to_a_file() {
-    let pages = std::fs::read_dir(Path::new(ROOT).join("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
+    let folders = ["docs", "docs/reference"].map(|folder| Path::new(ROOT).join(folder));
+    let entries = folders.iter().flat_map(|it| it.read_dir().unwrap());
+    let pages = entries.map(|entry| entry.unwrap().path());
     let pages = pages.filter(|page| page.extension().is_some_and(|extension| extension == "md"));
     for page in pages.chain([Path::new(ROOT).join("README.md")]) {
         let text = std::fs::read_to_string(&page).unwrap();

@@ -1,4 +1,4 @@
-//! `docs/settings.md` is made of the tables that the settings are declared in.
+//! `docs/reference/settings.md` is made of the tables that the settings are declared in.
 
 use std::fmt::Write as _;
 
@@ -6,7 +6,7 @@ use kconv::debezium::{Emitter, Receiver};
 use kconv::registry::{Vendor, connection_settings};
 use kconv::{Format, Limits, Loss, Plugin, Plugins, Role, Setting, SettingKind, Support};
 
-const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/settings.md");
+const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/settings.md");
 const UPDATE: &str = "KCONV_UPDATE_DOCS";
 
 const OPENING: &str = "\
