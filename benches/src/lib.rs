@@ -15,7 +15,7 @@ pub mod growth;
 mod java;
 mod parts;
 mod peer;
-mod report;
+pub mod report;
 mod sample;
 mod targets;
 mod workload;
@@ -35,6 +35,19 @@ pub type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::
 /// A path in the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// A program that was built beside this one.
+pub fn sibling(name: &str) -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.with_file_name(name))
+}
+
+/// The binary to measure: the one that the variable `KCONV` names, or else a sibling.
+pub fn kconv_binary() -> Result<PathBuf> {
+    match std::env::var_os("KCONV") {
+        Some(path) => Ok(std::path::absolute(path)?),
+        None => sibling("kconv"),
+    }
 }
 
 /// Fails with `fault` unless a result `is_right`.

@@ -14,14 +14,16 @@ pub struct Table {
 }
 
 impl Table {
-    pub(crate) fn new(labels: usize, header: impl IntoIterator<Item = impl Display>) -> Self {
+    /// One that has no rows yet.
+    pub fn new(labels: usize, header: impl IntoIterator<Item = impl Display>) -> Self {
         Self {
             labels,
             rows: vec![header.into_iter().map(|cell| cell.to_string()).collect()],
         }
     }
 
-    pub(crate) fn row(&mut self, cells: impl IntoIterator<Item = String>) {
+    /// Adds a row.
+    pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
         self.rows.push(cells.into_iter().collect());
     }
 }
@@ -55,7 +57,7 @@ impl Display for Table {
 }
 
 /// A figure with three digits.
-pub(crate) fn figure(value: f64) -> String {
+pub fn figure(value: f64) -> String {
     let decimals = [9.995, 99.95]
         .iter()
         .filter(|&&bound| value < bound)
@@ -64,12 +66,12 @@ pub(crate) fn figure(value: f64) -> String {
 }
 
 /// A figure that should reach `target`.
-pub(crate) fn at_least(value: f64, target: f64) -> String {
+pub fn at_least(value: f64, target: f64) -> String {
     judged(value, value >= target)
 }
 
 /// A figure that should stay within `target`.
-pub(crate) fn at_most(value: f64, target: f64) -> String {
+pub fn at_most(value: f64, target: f64) -> String {
     judged(value, value <= target)
 }
 
@@ -82,20 +84,21 @@ fn judged(value: f64, is_met: bool) -> String {
 }
 
 /// The sections of a run, which are printed as they come.
-#[derive(Default)]
-pub(crate) struct Report {
+#[derive(Debug, Default)]
+pub struct Report {
     sections: Vec<(&'static str, String)>,
     pub(crate) chart: String,
 }
 
 impl Report {
-    pub(crate) fn add(&mut self, name: &'static str, text: impl Display) {
+    /// Prints a section, and keeps it.
+    pub fn add(&mut self, name: &'static str, text: impl Display) {
         println!("## {name}\n\n{text}");
         self.sections.push((name, text.to_string()));
     }
 
     /// Puts each section between `<!-- NAME -->` and the next `<!-- end -->`.
-    pub(crate) fn write_docs(&self) -> Result<()> {
+    pub fn write_docs(&self) -> Result<()> {
         let path = repository("docs/performance.md");
         let mut page = fs::read_to_string(&path)?;
         for (name, text) in &self.sections {
@@ -104,13 +107,15 @@ impl Report {
             let length = page[start..].find("<!-- end -->").ok_or(missing)?;
             page.replace_range(start..start + length, &format!("\n{text}\n"));
         }
-        fs::write(path.with_extension("svg"), &self.chart)?;
+        if !self.chart.is_empty() {
+            fs::write(path.with_extension("svg"), &self.chart)?;
+        }
         Ok(fs::write(path, page)?)
     }
 }
 
 /// What the figures were measured on.
-pub(crate) fn machine() -> Result<String> {
+pub fn machine() -> Result<String> {
     let first_line = |command: &mut Command| -> Result<String> {
         Ok(String::from_utf8(command.output()?.stdout)?
             .lines()

@@ -4,14 +4,14 @@ use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::{env, thread};
+use std::thread;
 
 use kconv::Format;
 use tempfile::TempDir;
 
 use crate::codec::own_settings;
 use crate::sample::length_prefixed;
-use crate::{Codec, Result, Sample, Workload, ensure};
+use crate::{Codec, Result, Sample, Workload, ensure, kconv_binary};
 
 /// A workload in one format, and a registry that has its schema.
 pub(super) struct Input<'a> {
@@ -36,11 +36,6 @@ pub(super) struct Piped {
     child: Child,
     stdin: ChildStdin,
     stdout: ChildStdout,
-}
-
-/// A program that was built beside this one.
-pub(super) fn sibling(name: &str) -> Result<PathBuf> {
-    Ok(env::current_exe()?.with_file_name(name))
 }
 
 impl<'a> Input<'a> {
@@ -119,7 +114,7 @@ impl Conversion<'_> {
         let [from, to] = self.formats().map(Format::name);
         let topic = self.input.sample.workload.topic();
         let mut command = Command::new("taskset");
-        command.args(["--cpu-list", cores]).arg(sibling("kconv")?);
+        command.args(["--cpu-list", cores]).arg(kconv_binary()?);
         command.args(["convert", "--from", from, "--to", to, "--topic", topic]);
         command.args([
             "--input-format",

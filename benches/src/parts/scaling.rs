@@ -10,9 +10,9 @@ use nix::sched::{CpuSet, sched_setaffinity};
 use nix::unistd::Pid;
 
 use super::Run;
-use super::process::sibling;
 use crate::clock::{Case, ratios, thread_time, wall_time};
 use crate::report::{Table, at_least, at_most};
+use crate::sibling;
 use crate::targets::DIRECTIONS;
 use crate::{Codec, FORMATS, Result, Sample, Workload, ensure, growth};
 
