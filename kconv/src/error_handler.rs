@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use converter_core::{Error, ErrorKind, Message, Result};
 
+use crate::error_policy::stage_and_class;
 use crate::{ErrorPolicy, TaskStage};
 
 /// Handles the records that fail in one task or run, as an [`ErrorPolicy`] says.
@@ -114,6 +115,11 @@ impl<'a> BadRecord<'a> {
     /// Why it failed.
     pub fn error(&self) -> &Error {
         &self.error
+    }
+
+    /// Where it failed, as its dead letter's header says, such as `VALUE_CONVERTER`.
+    pub fn stage_name(&self) -> &'static str {
+        stage_and_class(&self.error, self.stage).0
     }
 
     /// The message, with the `__connect.errors.*` headers after its own.

@@ -119,13 +119,7 @@ impl ErrorPolicy {
         message: &Message<'_>,
         otherwise: TaskStage,
     ) -> Vec<Header> {
-        let (stage, class) = match error.stage() {
-            Some((Stage::KeyConverter, class)) => ("KEY_CONVERTER", class),
-            Some((Stage::ValueConverter, class)) => ("VALUE_CONVERTER", class),
-            Some((Stage::HeaderConverter, class)) => ("HEADER_CONVERTER", class),
-            Some((Stage::Transformation, class)) => ("TRANSFORMATION", class),
-            _ => (otherwise.name(), ""),
-        };
+        let (stage, class) = stage_and_class(error, otherwise);
         // This text has no contents of the record, whatever `errors.log.include.messages` says.
         let text = error.to_string();
         let values = [
@@ -150,6 +144,17 @@ impl ErrorPolicy {
             )
         };
         values.into_iter().map(header).collect()
+    }
+}
+
+/// Java's name of the stage that failed, and the class of its converter or transform.
+pub(crate) fn stage_and_class(error: &Error, otherwise: TaskStage) -> (&'static str, &str) {
+    match error.stage() {
+        Some((Stage::KeyConverter, class)) => ("KEY_CONVERTER", class),
+        Some((Stage::ValueConverter, class)) => ("VALUE_CONVERTER", class),
+        Some((Stage::HeaderConverter, class)) => ("HEADER_CONVERTER", class),
+        Some((Stage::Transformation, class)) => ("TRANSFORMATION", class),
+        _ => (otherwise.name(), ""),
     }
 }
 

@@ -77,6 +77,7 @@ pub mod plain_json;
 mod plugins;
 #[cfg(feature = "registry-base")]
 mod probe;
+mod retry_watch;
 #[cfg(all(
     feature = "json",
     any(
@@ -135,6 +136,7 @@ pub use pipeline::{Components, Decoder, Encoder, MessageBuffer, Pipeline};
 pub use plugins::Plugins;
 #[cfg(feature = "registry-base")]
 pub use probe::{Finding, Fingerprint, Probe};
+pub use retry_watch::{Outage, RetryWatch, Retrying};
 #[cfg(all(
     feature = "json",
     any(

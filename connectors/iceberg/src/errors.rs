@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use kconv::retry::RetryPolicy;
-use kconv::{Error, ErrorKind, Result};
+use kconv::{Error, ErrorKind, Result, Retrying};
 
 const OUTAGE: RetryPolicy =
     RetryPolicy::new(Duration::from_millis(100), Duration::from_secs(30)).with_jitter();
@@ -30,6 +30,7 @@ pub(crate) async fn retry<T, F: Future<Output = Result<T>>>(
     call: impl Fn() -> F,
 ) -> Result<T> {
     let mut backoff = OUTAGE.with_timeout(timeout).start();
+    let mut retrying = Retrying::default();
     loop {
         let error = match call().await {
             Err(error) if error.kind() == ErrorKind::Unavailable => error,
@@ -39,6 +40,7 @@ pub(crate) async fn retry<T, F: Future<Output = Result<T>>>(
             let context = "`iceberg.retry.timeout-ms` has passed";
             return Err(error.with_kind(ErrorKind::Io).context(context));
         };
+        retrying.note(&error);
         let millis = delay.as_millis();
         tracing::warn!("the Iceberg sink tries again in {millis} ms: {error}");
         tokio::time::sleep(delay).await;

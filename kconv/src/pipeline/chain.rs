@@ -9,8 +9,9 @@ use converter_core::{
     Error, Params, Predicate, Record, Result, Role, Setting, Settings, Stage, Transform,
 };
 
+use super::Components;
+use super::retry::Retries;
 use super::stages::Place;
-use super::{Components, retry};
 use crate::Plugins;
 use crate::settings::{NEGATE, PREDICATE, PREDICATES, TRANSFORMS};
 
@@ -90,9 +91,9 @@ impl Chain {
             match link.transform.as_async() {
                 Some(_) if !link.applies_to(record).map_err(locate)? => {}
                 Some(transform) => {
-                    let mut backoff = retry.start();
+                    let mut retries = Retries::new(retry);
                     while let Err(error) = transform.apply_async(record).await {
-                        retry::wait(&mut backoff, locate(error)).await?;
+                        retries.wait(locate(error)).await?;
                     }
                 }
                 None => match link.apply(std::mem::take(record)).map_err(locate)? {

@@ -6,8 +6,9 @@ use converter_core::{
     Data, DecodeContext, Error, ErrorKind, Header, Message, Params, Record, Result, Text, Value,
 };
 
+use super::retry::Retries;
 use super::stages::{Place, SideStage, Stages};
-use super::{Components, key_ids, retry};
+use super::{Components, key_ids};
 use crate::{Format, Plugins, diagnosis};
 
 /// Turns messages into records, as Connect does for a sink: the converters, then the transforms.
@@ -145,7 +146,7 @@ impl Decoder {
         bytes: Option<&[u8]>,
         message: &Message<'_>,
     ) -> Result<Data> {
-        let mut backoff = self.stages.retry.start();
+        let mut retries = Retries::new(&self.stages.retry);
         loop {
             // The place is added before waiting, so that the warning about the retry has it too.
             error = stage.locate(
@@ -153,7 +154,7 @@ impl Decoder {
                 "read",
                 place(message),
             );
-            retry::wait(&mut backoff, error).await?;
+            retries.wait(error).await?;
             match stage.converter.decode(&mut cx, bytes).await {
                 Ok(data) => return Ok(data),
                 Err(next) => error = next,

@@ -10,7 +10,7 @@ use converter_core::{Data, EncodeContext, Encoded, Error, Header, Params, Record
 use super::Components;
 use super::batches::Batches;
 use super::buffer::{Entry, MessageBuffer, PendingMessages};
-use super::retry;
+use super::retry::Retries;
 use super::stages::{Place, SideStage, Stages};
 use crate::Plugins;
 
@@ -380,9 +380,9 @@ impl Writer {
         place: Place<'_>,
         out: &mut Vec<u8>,
     ) -> Result<Encoded> {
-        let mut backoff = self.stages.retry.start();
+        let mut retries = Retries::new(&self.stages.retry);
         loop {
-            retry::wait(&mut backoff, stage.locate(error, "write", place)).await?;
+            retries.wait(stage.locate(error, "write", place)).await?;
             // A converter that fails leaves `out` and the headers as they were, so nothing needs
             // undoing.
             match stage.converter.encode(&mut cx, data, out).await {

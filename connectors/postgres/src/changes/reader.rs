@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kconv::retry::Backoff;
-use kconv::{Error, ErrorKind, Result};
+use kconv::{Error, ErrorKind, Result, Retrying};
 
 use super::retries::{self, outage_policy};
 use super::start::{Occasion, Start};
@@ -28,6 +28,8 @@ pub(super) struct Reader {
     partly_given: Option<PartlyGiven>,
     /// Since the last batch.
     backoff: Option<Backoff>,
+    /// Until there is a connection again. On a quiet database no batch follows.
+    retrying: Retrying,
 }
 
 enum Phase {
@@ -47,6 +49,7 @@ impl Reader {
             offset,
             partly_given: None,
             backoff: None,
+            retrying: Retrying::default(),
         };
         reader.connect(Occasion::Start).await?;
         Ok(reader)
@@ -76,6 +79,7 @@ impl Reader {
             let Some(delay) = backoff.delay_after(&error) else {
                 return Err(retries::final_error(error));
             };
+            self.retrying.note(&error);
             tracing::warn!("connecting again in {} ms: {error}", delay.as_millis());
             tokio::time::sleep(delay).await;
         }
@@ -94,6 +98,7 @@ impl Reader {
                 _ => {
                     self.disconnect().await;
                     Box::pin(self.connect(Occasion::Reconnection)).await?;
+                    self.retrying = Retrying::default();
                     continue;
                 }
             };
