@@ -47,6 +47,8 @@ pub use converter::{
     NameStrategy, SchemaRegistryTransfer, SubjectRequest, SubjectStrategy, WrittenSchema,
 };
 pub use embedded::in_memory;
+#[cfg(feature = "http")]
+pub use http::request_counts::RequestCounts;
 pub use model::admin::{CompatibilityLevel, DeleteRequest};
 pub use model::id::{CustomId, Guid, WireId};
 pub use model::registry::{

@@ -19,6 +19,7 @@ mod failure;
 #[cfg(feature = "glue")]
 pub(crate) mod glue;
 pub(crate) mod oauth;
+pub(crate) mod request_counts;
 mod retrying;
 mod runtime;
 mod server;

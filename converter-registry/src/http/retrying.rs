@@ -4,6 +4,7 @@ use converter_core::retry::RetryPolicy;
 
 use super::endpoint::Endpoint;
 use super::failure::{Failure, Next};
+use super::request_counts::counted;
 
 /// Makes attempts until `endpoint` answers or the retries are used up.
 pub(super) async fn with_retries<T, A: Future<Output = Result<T, Failure>>>(
@@ -12,7 +13,7 @@ pub(super) async fn with_retries<T, A: Future<Output = Result<T, Failure>>>(
     attempt: impl Fn() -> A,
 ) -> Result<T, Failure> {
     for delay in retry.start() {
-        let (asked, error) = match attempt().await {
+        let (asked, error) = match counted(attempt()).await {
             Err(Failure {
                 next: Next::Retry(asked),
                 error,
@@ -29,5 +30,5 @@ pub(super) async fn with_retries<T, A: Future<Output = Result<T, Failure>>>(
         );
         tokio::time::sleep(wait).await;
     }
-    attempt().await
+    counted(attempt()).await
 }
