@@ -1,5 +1,6 @@
 //! What librdkafka's errors mean to us.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Mutex;
 
 use kconv::text::Quoted;
@@ -9,6 +10,7 @@ use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::ConsumerContext;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::producer::{DeliveryResult, ProducerContext};
+use tracing::Span;
 
 use crate::lock;
 
@@ -23,6 +25,18 @@ pub(crate) const NO_TRANSACTIONS: &str = "the brokers must allow transactions; w
 pub(crate) struct Health {
     denial: Mutex<Option<Error>>,
     last_error: Mutex<String>,
+    maker: MakersSpan,
+}
+
+/// The span in which a client was made, which names its connector and task in the log. The
+/// client's lines come on other threads. Without the wrapper, no client would be `UnwindSafe`.
+#[derive(Debug)]
+struct MakersSpan(AssertUnwindSafe<Span>);
+
+impl Default for MakersSpan {
+    fn default() -> Self {
+        Self(AssertUnwindSafe(Span::current()))
+    }
 }
 
 impl Health {
@@ -40,6 +54,7 @@ impl Health {
 impl ClientContext for Health {
     fn log(&self, level: RDKafkaLogLevel, facility: &str, text: &str) {
         use RDKafkaLogLevel::{Debug, Info, Notice, Warning};
+        let _inside = self.maker.0.enter();
         match (level, facility) {
             (Debug | Info | Notice, _) => tracing::debug!(target: LOG_TARGET, "{facility}: {text}"),
             (Warning, _) => tracing::warn!("Kafka: {text}"),
@@ -50,6 +65,7 @@ impl ClientContext for Health {
     }
 
     fn error(&self, error: KafkaError, reason: &str) {
+        let _inside = self.maker.0.enter();
         // A broker that goes away in mid-handshake gives the same codes as one that refuses.
         let is_cut_off = [
             "transport failure",

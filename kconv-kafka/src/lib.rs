@@ -83,7 +83,7 @@ pub use {
     admin::{Admin, GroupCommit, GroupOffsets, SettingChanges, TopicSettings},
     blocking::{Batch, Start, TopicReader, TopicWriter},
     committed::{CommittedOffset, CommittedOffsets},
-    consumer::{Consumed, Consumer, MemberOffsets, Positions},
+    consumer::{Consumed, Consumer, LagMeter, MemberOffsets, Positions},
     election::{Election, ElectionState},
     log::{CommitError, Log, LogClients, LogRecord, LogState, Transaction, TransactionalWriter},
     producer::{Delivery, Producer, Refusal, SendRules, fence_producers, is_fenced},
@@ -106,7 +106,8 @@ const REQUEST_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(10);
 async fn spawn_blocking<T: Send + 'static>(
     call: impl FnOnce() -> kconv::Result<T> + Send + 'static,
 ) -> kconv::Result<T> {
-    tokio::task::spawn_blocking(call)
+    let span = tracing::Span::current();
+    tokio::task::spawn_blocking(move || span.in_scope(call))
         .await
         .map_err(|error| kconv::Error::io(error.to_string()))?
 }

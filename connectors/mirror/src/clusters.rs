@@ -54,7 +54,8 @@ pub(crate) fn written(config: &Config, cluster: Cluster, client: Client) -> Para
 pub(crate) async fn unblocked<T: Send + 'static>(
     calls: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let joined = tokio::task::spawn_blocking(calls).await;
+    let span = tracing::Span::current();
+    let joined = tokio::task::spawn_blocking(move || span.in_scope(calls)).await;
     joined.map_err(|error| Error::io(error.to_string()))?
 }
 

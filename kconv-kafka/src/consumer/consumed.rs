@@ -25,6 +25,11 @@ impl Consumed<'_> {
         self.0.topic_ptr() == other.0.topic_ptr()
     }
 
+    /// Splits messages where the partition changes.
+    pub(super) fn runs(messages: &[Self]) -> impl Iterator<Item = &[Self]> {
+        messages.chunk_by(|one, next| one.partition() == next.partition() && one.has_topic_of(next))
+    }
+
     /// The number of its partition.
     #[inline]
     pub fn partition(&self) -> i32 {

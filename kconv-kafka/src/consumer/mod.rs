@@ -2,6 +2,7 @@
 
 mod consumed;
 mod keep_alive;
+mod lag;
 mod member_offsets;
 mod offsets;
 mod positions;
@@ -23,6 +24,7 @@ use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 
 pub use self::consumed::Consumed;
 use self::keep_alive::KeepAlive;
+pub use self::lag::LagMeter;
 pub use self::member_offsets::MemberOffsets;
 pub use self::positions::Positions;
 use self::rebalance::{DeferRebalances, Rebalance};
@@ -77,6 +79,7 @@ pub struct Consumer {
     /// The partitions whose end was reached, with `enable.partition.eof` and one topic.
     ended: RefCell<HashSet<i32>>,
     keep_alive: Option<KeepAlive>,
+    lag: Option<LagMeter>,
 }
 
 impl Consumer {
@@ -114,6 +117,7 @@ impl Consumer {
             is_paused: Cell::new(false),
             ended: RefCell::default(),
             keep_alive: None,
+            lag: None,
         })
     }
 
@@ -157,6 +161,12 @@ impl Consumer {
     pub fn keep_alive(&mut self, is_wanted: impl Fn() -> bool + Send + 'static) -> Result<()> {
         self.keep_alive = Some(KeepAlive::start(Arc::clone(&self.client), is_wanted)?);
         Ok(())
+    }
+
+    /// Starts to follow its lag. Call it before the consumer is given partitions.
+    pub fn lag_meter(&mut self) -> LagMeter {
+        let lag = self.lag.get_or_insert_with(|| LagMeter::new(&self.client));
+        lag.clone()
     }
 
     /// Joins the group for these topics, or leaves it if there are none.
@@ -205,6 +215,7 @@ impl Consumer {
     ///
     /// Only those that no waiting mends. An outage is logged, and gives an empty batch.
     pub fn poll(&self, most: usize, wait: Duration) -> Result<Vec<Consumed<'_>>> {
+        self.lag.iter().for_each(LagMeter::end_batch);
         self.client.context().health.check()?;
         self.check_topics(false)?;
         let (mut batch, mut bytes) = (Vec::new(), 0);
@@ -233,6 +244,7 @@ impl Consumer {
             Some(error) if batch.is_empty() => self.check_error(&error)?,
             later => *self.failure.borrow_mut() = later,
         }
+        self.lag.iter().for_each(|it| it.begin_batch(&batch));
         // What was polled counts as read, so no error may take its place.
         Ok(batch)
     }
@@ -312,6 +324,7 @@ impl Consumer {
         if self.is_paused.replace(is_paused) == is_paused {
             return Ok(());
         }
+        self.lag.iter().for_each(|it| it.set_paused(is_paused));
         // The topic may have been replaced during the pause, and no record of the new one may be
         // fetched at the old offset.
         self.check_topics(!is_paused)?;
@@ -367,6 +380,9 @@ impl Consumer {
 
     fn after_rebalance(&self) -> KafkaResult<()> {
         let assigned = self.client.assignment()?;
+        if let Some(lag) = &self.lag {
+            lag.set_assignment(&assigned, &self.saved.borrow());
+        }
         let topics: HashSet<_> = assigned
             .elements()
             .iter()
@@ -423,6 +439,7 @@ impl fmt::Debug for Consumer {
 /// Leaving the group is a rebalance too, and the consumer's own `drop` waits for its end.
 impl Drop for Consumer {
     fn drop(&mut self) {
+        self.lag.iter().for_each(LagMeter::close);
         let context = self.client.context();
         context.is_closing.store(true, Ordering::Relaxed);
         let pending = lock(&context.pending).take();

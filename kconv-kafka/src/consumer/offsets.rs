@@ -159,6 +159,9 @@ impl Consumer {
         }
         // A loss is counted from here.
         self.saved.borrow_mut().set(topic, partition, offset);
+        if let Some(lag) = &self.lag {
+            lag.set_start(topic, partition, offset);
+        }
         Ok(())
     }
 

@@ -23,9 +23,7 @@ impl Positions {
 
     /// Moves past these messages, which are in the order in which they were read.
     pub fn pass(&mut self, messages: &[Consumed<'_>]) {
-        let runs = messages
-            .chunk_by(|one, next| one.partition() == next.partition() && one.has_topic_of(next));
-        for last in runs.filter_map(<[_]>::last) {
+        for last in Consumed::runs(messages).filter_map(<[_]>::last) {
             self.set(last.topic(), last.partition(), last.offset() + 1);
         }
     }

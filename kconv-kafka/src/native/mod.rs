@@ -86,6 +86,31 @@ pub(crate) fn poll_nothing<C: ConsumerContext>(consumer: &BaseConsumer<C>) {
     }
 }
 
+/// Sets each offset to the next that the consumer will hand out, or to `Invalid` if it has read
+/// nothing there. Unlike `rdkafka`'s `position`, it does not wait for the client's main thread.
+pub(crate) fn fill_positions<C: ConsumerContext>(
+    consumer: &BaseConsumer<C>,
+    partitions: &mut TopicPartitionList,
+) {
+    // SAFETY: the client is borrowed, and the list is borrowed for writing.
+    unsafe { c::rd_kafka_position(consumer.client().native_ptr(), partitions.ptr()) };
+}
+
+/// A partition's high watermark, as the latest answer to a fetch has given it.
+pub(crate) fn cached_end<C: ConsumerContext>(
+    consumer: &BaseConsumer<C>,
+    topic: &str,
+    partition: i32,
+) -> Option<i64> {
+    let (client, topic) = (consumer.client().native_ptr(), CString::new(topic).ok()?);
+    let (mut low, mut high) = (-1, -1);
+    // SAFETY: the client and the name are borrowed, and only the two numbers are written to.
+    unsafe {
+        c::rd_kafka_get_watermark_offsets(client, topic.as_ptr(), partition, &mut low, &mut high);
+    }
+    (high >= 0).then_some(high)
+}
+
 /// Whether a consumer has a generation in its group.
 pub(crate) fn has_generation<C: ConsumerContext>(consumer: &BaseConsumer<C>) -> bool {
     // SAFETY: the client is borrowed, and gives a copy of its metadata or null.

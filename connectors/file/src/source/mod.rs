@@ -256,7 +256,9 @@ impl FileSourceTask {
             }
             Input::File(mut follower) => {
                 // A slow disk must not keep the task's thread from storing offsets.
-                let advancing = tokio::task::spawn_blocking(|| (follower.advance(), follower));
+                let span = tracing::Span::current();
+                let advance = move || (span.in_scope(|| follower.advance()), follower);
+                let advancing = tokio::task::spawn_blocking(advance);
                 let (advanced, follower) = advancing.await.map_err(io::Error::from)?;
                 self.input = Input::File(follower);
                 advanced
