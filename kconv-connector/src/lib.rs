@@ -94,6 +94,7 @@ pub mod host;
 mod metrics;
 mod plugin;
 mod position;
+mod reasons;
 mod settings;
 mod sink;
 mod source;

@@ -1,13 +1,14 @@
 //! A task's metrics: those that every task has, and its own.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use kconv::text::Quoted;
 use kconv::{Error, Result};
 
 use crate::lock;
+use crate::reasons::Reasons;
 
 /// A count that only grows; see [`TaskContext::counter`](crate::TaskContext::counter).
 /// Clones share it.
@@ -27,6 +28,10 @@ pub struct Counters {
     pub read: Counter,
     /// Messages queued for Kafka, or records that a sink took.
     pub written: Counter,
+    /// Of the messages that a source has queued, or a sink was sent.
+    pub bytes: Counter,
+    /// Of all bad records, tolerated or not.
+    pub reasons: Reasons,
     /// Bad records that were tolerated.
     pub skipped: Counter,
     /// Those that Kafka has acknowledged.
@@ -40,6 +45,8 @@ pub struct Counters {
     pub aborted_transactions: Counter,
     /// Times that the task has started again without failing.
     pub restarts: Counter,
+    /// When a source's latest record happened, in milliseconds since 1970; 0 if that is unknown.
+    event_time: AtomicI64,
     own: Mutex<BTreeMap<String, OwnMetric>>,
 }
 
@@ -88,6 +95,24 @@ impl Gauge {
 }
 
 impl Counters {
+    /// Counts the bytes of a message that a source has queued. Only the task's
+    /// own thread may call it, which spares each message an atomic addition.
+    #[inline]
+    pub fn add_sent_bytes(&self, count: usize) {
+        let total = self.bytes.get() + count as u64;
+        self.bytes.0.store(total, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub fn set_event_time(&self, millis: i64) {
+        self.event_time.store(millis, Ordering::Relaxed);
+    }
+
+    /// The time that was set since the last call, if one was.
+    pub fn take_event_time(&self) -> Option<i64> {
+        Some(self.event_time.swap(0, Ordering::Relaxed)).filter(|millis| *millis > 0)
+    }
+
     /// The task's own metrics, by name.
     pub fn own(&self) -> BTreeMap<String, OwnMetric> {
         lock(&self.own).clone()

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use kconv::{Error, Result};
 use tokio::sync::{Notify, watch};
 use tokio::task::AbortHandle;
+use tracing::Instrument as _;
 
 use crate::metrics::Counters;
 use crate::{ConnectorContext, Counter, Gauge, SinkOffsets, SourceOffsets, TopicPartition, lock};
@@ -134,7 +135,7 @@ impl TaskContext {
         if spawned.has_task_ended {
             return;
         }
-        let work = tokio::spawn(work);
+        let work = tokio::spawn(work.in_current_span());
         spawned.running.retain(|it| !it.is_finished());
         spawned.running.push(work.abort_handle());
         let failure = self.requests.failure.clone();
@@ -184,6 +185,13 @@ impl TaskContext {
     /// not have the offset and `auto.offset.reset` is unset.
     pub fn seek(&self, partition: &TopicPartition, offset: i64) {
         lock(&self.requests.seeks).insert(partition.clone(), offset);
+    }
+
+    /// Says when the latest record of a source's poll happened in its system, in
+    /// milliseconds since 1970. The worker shows the task's delay by that. A
+    /// source whose records have timestamps need not call it.
+    pub fn report_event_time(&self, millis: i64) {
+        self.counters.set_event_time(millis);
     }
 
     /// A count that only grows. The worker's `/metrics` shows it as
@@ -254,7 +262,7 @@ impl TaskHandle {
         &self.context
     }
 
-    pub fn counters(&self) -> &Counters {
+    pub fn counters(&self) -> &Arc<Counters> {
         &self.context.counters
     }
 

@@ -1,16 +1,16 @@
 //! `errors.tolerance`, `errors.log.*` and `errors.deadletterqueue.*` in a task.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
 use kconv::{Error, ErrorHandler, ErrorPolicy, Message, Result, Settings, TaskStage};
 
-use super::{DEAD_LETTER_HEADERS, DEAD_LETTER_TOPIC, TaskHandle, TaskHost};
-use crate::Counter;
+use super::{Counters, DEAD_LETTER_HEADERS, DEAD_LETTER_TOPIC, TaskHandle, TaskHost};
 
 pub(super) struct BadRecords {
     handler: ErrorHandler,
     pub(super) has_dead_letters: bool,
-    skipped: Counter,
+    counters: Arc<Counters>,
     /// That of the record which has ended the task.
     pub(super) last_letter: Cell<Option<Message<'static>>>,
 }
@@ -25,7 +25,7 @@ impl BadRecords {
                 .with_task_name(label)
                 .with_context_headers(settings.boolean(&DEAD_LETTER_HEADERS)),
             has_dead_letters: settings.get(&DEAD_LETTER_TOPIC).is_some(),
-            skipped: handle.counters().skipped.clone(),
+            counters: Arc::clone(handle.counters()),
             last_letter: Cell::new(None),
         })
     }
@@ -45,6 +45,7 @@ impl BadRecords {
     ) -> Result<()> {
         let ends_task = !self.tolerates(&error);
         let bad = self.handler.reject(error, message, stage)?;
+        (self.counters.reasons).count(bad.stage_name(), bad.error().message());
         // The letter comes first: a record that ends the task has one too.
         if self.has_dead_letters {
             host.send_dead_letter(bad.dead_letter()).await?;
@@ -52,6 +53,6 @@ impl BadRecords {
                 self.last_letter.set(Some(bad.dead_letter().into_owned()));
             }
         }
-        bad.skip().inspect(|()| self.skipped.add(1))
+        bad.skip().inspect(|()| self.counters.skipped.add(1))
     }
 }

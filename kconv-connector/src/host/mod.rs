@@ -26,6 +26,7 @@ pub use self::transactions::{Boundary, TransactionHost, Transactions};
 pub use crate::context::Services;
 pub use crate::metrics::{Counters, OwnMetric, Series};
 pub use crate::plugin::{Connector, Kind};
+pub use crate::reasons::{Reason, Reasons};
 pub use crate::settings::{
     BOUNDARY, BOUNDARY_INTERVAL, DEAD_LETTER_HEADERS, DEAD_LETTER_TOPIC, EXACTLY_ONCE, MAX_TASKS,
     NAME, TOPICS, TOPICS_REGEX,

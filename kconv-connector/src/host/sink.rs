@@ -286,6 +286,7 @@ impl<H: SinkHost> SinkDriver<H> {
 
     async fn put(&mut self, messages: Vec<H::Consumed>, decoded: Decoded) -> Result<()> {
         self.handle.counters().read.add(messages.len() as u64);
+        (self.handle.counters().bytes).add(decoded.message_bytes as u64);
         let mut batch = SinkBatch::with_origins(decoded.records, decoded.origins);
         // Noting a topic takes a lock that all tasks share.
         for runs in (batch.origins.partitions()).chunk_by(|one, next| one.topic == next.topic) {

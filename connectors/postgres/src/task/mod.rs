@@ -85,7 +85,7 @@ impl SourceConnector for PostgresConnector {
         });
         Ok(Box::new(PostgresTask {
             changes: Some(changes),
-            records: RecordMaker::new(&self.config, partition.clone(), cx.task())?,
+            records: RecordMaker::new(&self.config, partition.clone(), cx)?,
             partition,
             is_finished: false,
         }))

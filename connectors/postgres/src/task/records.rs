@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use kconv::debezium::{Operation, RowChange};
 use kconv::{Data, ErrorKind, Header, Record, Result, SchemaBuilder};
-use kconv_connector::{Position, SourceRecord};
+use kconv_connector::{Position, SourceRecord, TaskContext};
 use uuid::Uuid;
 
 use super::dead_letter::dead_letter;
@@ -18,6 +18,7 @@ const MESSAGE_COLLECTION: &str = "LOGICAL_DECODING_MESSAGE";
 
 pub(super) struct RecordMaker {
     config: Arc<Config>,
+    cx: TaskContext,
     partition: Position,
     /// Those of every row event and tombstone.
     headers: Vec<Header<Data>>,
@@ -28,11 +29,12 @@ pub(super) struct RecordMaker {
 }
 
 impl RecordMaker {
-    pub(super) fn new(config: &Arc<Config>, partition: Position, task: u32) -> Result<Self> {
+    pub(super) fn new(config: &Arc<Config>, partition: Position, cx: &TaskContext) -> Result<Self> {
         Ok(Self {
             config: Arc::clone(config),
+            cx: cx.clone(),
             partition,
-            headers: context_headers(config, task)?,
+            headers: context_headers(config, cx.task())?,
             heartbeats: Heartbeats::new(config)?,
             transactions: Transactions::new(config)?,
             emitted: Vec::new(),
@@ -75,6 +77,12 @@ impl RecordMaker {
 
     #[inline]
     fn change(&mut self, change: &RowChange<'_>, out: &mut Vec<SourceRecord>) -> Result<()> {
+        // A snapshot's rows have the time of its start, which is no delay.
+        if let Some(micros) = change.position.ts_us
+            && change.operation != Operation::Read
+        {
+            self.cx.report_event_time(micros / 1000);
+        }
         let emitter = &self.config.emitter;
         match emitter.emit(change, &mut self.emitted) {
             Ok(()) => {}
