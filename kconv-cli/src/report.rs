@@ -1,19 +1,21 @@
 //! All that goes to standard error: errors, warnings, progress and the summary.
 
+use std::backtrace::{Backtrace, BacktraceStatus};
 use std::collections::HashSet;
 use std::fmt::{self, Display, Write as _};
 use std::io::{IsTerminal, Write as _};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use clap::builder::styling::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use kconv::text::Printable;
 use kconv::{Error, ErrorKind};
+use kconv_worker::LogLayer;
 use tracing::field::Field;
 use tracing::{Event, Level, Metadata, Subscriber};
-use tracing_subscriber::Layer;
 use tracing_subscriber::layer::{Context, SubscriberExt};
+use tracing_subscriber::{Layer, Registry, reload};
 
 use crate::flag_help::with_flags;
 
@@ -21,6 +23,9 @@ use crate::flag_help::with_flags;
 pub(crate) static PROGRESS: LazyLock<ProgressBar> =
     LazyLock::new(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()));
 
+type AnyLayer = Box<dyn Layer<Registry> + Send + Sync>;
+
+static LAYER: OnceLock<reload::Handle<AnyLayer, Registry>> = OnceLock::new();
 static IS_LOG: AtomicBool = AtomicBool::new(false);
 
 /// Why a command failed.
@@ -44,12 +49,13 @@ impl Failure {
     }
 
     pub(crate) fn print(&self) {
+        let print = |text: &dyn Display| match IS_LOG.load(Ordering::Relaxed) {
+            true => tracing::error!("{text}"),
+            false => labelled("error", AnsiColor::Red, text),
+        };
         match &self.text {
-            Some(text) => labelled("error", AnsiColor::Red, text),
-            None => self
-                .error
-                .problems()
-                .for_each(|problem| labelled("error", AnsiColor::Red, problem)),
+            Some(text) => print(text),
+            None => self.error.problems().for_each(|problem| print(&problem)),
         }
     }
 }
@@ -62,7 +68,9 @@ impl From<Error> for Failure {
 
 /// Sends the libraries' warnings and notes to standard error.
 pub(crate) fn install() {
-    let subscriber = tracing_subscriber::registry().with(Diagnostics::default());
+    let (layer, handle) = reload::Layer::new(Diagnostics::default().boxed());
+    LAYER.get_or_init(|| handle);
+    let subscriber = tracing_subscriber::registry().with(layer);
     // This is the only subscriber that the program sets.
     let _ = tracing::subscriber::set_global_default(subscriber);
     #[cfg(feature = "parquet")]
@@ -80,10 +88,18 @@ fn hide_caught_panics() {
     }));
 }
 
-/// Switches to the format of a log: each line has its time, and a warning is repeated at most once
-/// a minute.
+/// Switches to the log of a worker, in which a failure and a panic are events too.
 pub(crate) fn keep_a_log() {
+    // The subscriber is never dropped, which is all that could fail here.
+    let _ = (LAYER.get()).map(|layer| layer.reload(LogLayer::from_env().boxed()));
     IS_LOG.store(true, Ordering::Relaxed);
+    std::panic::set_hook(Box::new(|panic| {
+        let trace =
+            Some(Backtrace::capture()).filter(|it| it.status() == BacktraceStatus::Captured);
+        tracing::error!(backtrace = trace.map(|it| it.to_string()), "{panic}");
+    }));
+    #[cfg(feature = "parquet")]
+    hide_caught_panics();
 }
 
 /// Prints a line above the progress. With standard error gone, there is nobody left to tell.
@@ -97,21 +113,14 @@ fn labelled(label: &str, colour: AnsiColor, text: impl Display) {
         true => colour.on_default().bold(),
         false => Style::new(),
     };
-    // Only a worker and a capture keep a log, and they take none of these flags.
-    let is_log = IS_LOG.load(Ordering::Relaxed);
-    let text = match text.to_string() {
-        text if is_log => text,
-        text => with_flags(&text),
-    };
-    let now = is_log.then(jiff::Timestamp::now);
-    let time = now.map(|now| format!("{now:.3} ")).unwrap_or_default();
-    say(format_args!("{time}{style}{label}{style:#}: {text}"));
+    let text = with_flags(&text.to_string());
+    say(format_args!("{style}{label}{style:#}: {text}"));
 }
 
 #[derive(Default)]
 struct Diagnostics {
     /// Both sides, and both halves of a command, often have the same to say.
-    said: Mutex<HashSet<(Option<i64>, String)>>,
+    said: Mutex<HashSet<String>>,
 }
 
 impl Diagnostics {
@@ -123,10 +132,7 @@ impl Diagnostics {
         if said.len() == Self::MOST_REMEMBERED {
             said.clear();
         }
-        let minute = IS_LOG
-            .load(Ordering::Relaxed)
-            .then(|| jiff::Timestamp::now().as_second() / 60);
-        said.insert((minute, text.to_owned()))
+        said.insert(text.to_owned())
     }
 }
 
@@ -154,9 +160,7 @@ impl<S: Subscriber> Layer<S> for Diagnostics {
             .map(|line| Printable(line).to_string())
             .collect();
         let level = *event.metadata().level();
-        let is_event =
-            level == Level::DEBUG || IS_LOG.load(Ordering::Relaxed) && level != Level::WARN;
-        if is_event || self.is_new(&text) {
+        if level == Level::DEBUG || self.is_new(&text) {
             match level {
                 Level::ERROR => labelled("error", AnsiColor::Red, lines.join("\n")),
                 Level::WARN => labelled("warning", AnsiColor::Yellow, lines.join("\n")),

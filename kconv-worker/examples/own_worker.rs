@@ -10,14 +10,16 @@ use std::time::Duration;
 
 use kconv::{Data, Record, Result, SchemaBuilder, Setting, async_trait};
 use kconv_worker::{
-    ConnectorPlugin, Position, SourceConnector, SourceRecord, SourceTask, TaskContext, Worker,
+    ConnectorPlugin, LogLayer, Position, SourceConnector, SourceRecord, SourceTask, TaskContext,
+    Worker,
 };
+use tracing_subscriber::prelude::*;
 
 const TOPIC: Setting = Setting::text("topic", "The topic that the numbers go to.").required();
 
 fn main() -> Result<()> {
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
+    tracing_subscriber::registry()
+        .with(LogLayer::from_env())
         .init();
     let counter = ConnectorPlugin::source("com.example.CounterConnector", &[TOPIC], |settings| {
         Ok(Counter {

@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use kconv::retry::RetryPolicy;
-use kconv::{Error, Result};
+use kconv::{Error, Result, Retrying};
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::time::Instant;
+use tracing::Span;
 
 use crate::lock;
 
@@ -42,6 +43,7 @@ enum Order {
 /// The supervisor's side. Dropping it abandons the thread.
 pub(crate) struct Thread {
     label: String,
+    span: Span,
     orders: watch::Sender<Order>,
     state: Arc<Mutex<State>>,
 }
@@ -57,9 +59,11 @@ pub(crate) struct Control {
 }
 
 impl Thread {
-    /// `changes` is signalled whenever the state changes.
+    /// `span` gives its fields to all that the thread logs. `changes` is
+    /// signalled whenever the state changes.
     pub(crate) fn spawn(
         label: String,
+        span: Span,
         is_paused: bool,
         changes: &watch::Sender<()>,
         work: impl FnOnce(&Control) -> Result<()> + Send + 'static,
@@ -67,6 +71,7 @@ impl Thread {
         let (orders, heard) = watch::channel(if is_paused { Order::Pause } else { Order::Run });
         let thread = Self {
             label,
+            span: span.clone(),
             orders,
             state: Arc::new(Mutex::new(State::Unassigned)),
         };
@@ -80,7 +85,7 @@ impl Thread {
         let builder = std::thread::Builder::new()
             .name("kconv-task".to_owned())
             .stack_size(STACK_SIZE);
-        if let Err(error) = builder.spawn(move || control.run(work)) {
+        if let Err(error) = builder.spawn(move || span.in_scope(|| control.run(work))) {
             *lock(&thread.state) = State::Failed(format!("cannot start a thread: {error}"));
         }
         thread
@@ -112,6 +117,7 @@ impl Thread {
                 .is_err()
             {
                 tracing::warn!(
+                    parent: &thread.span,
                     "{} did not stop in time, so its latest records may be delivered again",
                     thread.label
                 );
@@ -189,7 +195,7 @@ impl Control {
 
     /// Calls again for as long as the error is an outage.
     pub(crate) async fn retry<T>(&self, mut call: impl AsyncFnMut() -> Result<T>) -> Result<T> {
-        let mut backoff = RETRY.start();
+        let (mut backoff, mut retrying) = (RETRY.start(), Retrying::default());
         loop {
             let error = match call().await {
                 Ok(done) => return Ok(done),
@@ -198,6 +204,7 @@ impl Control {
             let Some(delay) = backoff.delay_after(&error) else {
                 return Err(error);
             };
+            retrying.note(&error);
             let (label, millis) = (&self.label, delay.as_millis());
             tracing::warn!("{label} tries again in {millis} ms: {error}");
             tokio::time::sleep(delay).await;

@@ -62,6 +62,7 @@ mod config;
 mod control;
 #[cfg(feature = "kafka")]
 mod dedicated;
+mod logging;
 #[cfg(feature = "kafka")]
 mod rest;
 #[cfg(feature = "kafka")]
@@ -84,6 +85,7 @@ pub use kconv_connector::{
     SourceBatch, SourceConnector, SourceOffsets, SourceRecord, SourceTask, StoredOffsets,
     TaskContext, TopicPartition, TopicSelection,
 };
+pub use logging::LogLayer;
 
 /// Between the messages of `rdkafka` 0.40 and those of a [`Pipeline`](kconv::Pipeline).
 ///

@@ -173,13 +173,20 @@ impl Capture {
         let outputs = Outputs::new(Box::new(output), self.dead_letters.take());
         let label = format!("the capture of {}", Quoted(self.definition.name()));
         let (sender, mut outcome) = oneshot::channel();
-        let thread = Thread::spawn(label, false, &watch::Sender::new(()), move |control| {
-            let ended = control.block_on(self.follow_plans(&outputs, control));
-            // The files are unlocked before the caller hears of the end.
-            drop((self, outputs));
-            let _ = sender.send(ended);
-            Ok(())
-        });
+        let span = tracing::info_span!("capture", connector = self.definition.name());
+        let thread = Thread::spawn(
+            label,
+            span,
+            false,
+            &watch::Sender::new(()),
+            move |control| {
+                let ended = control.block_on(self.follow_plans(&outputs, control));
+                // The files are unlocked before the caller hears of the end.
+                drop((self, outputs));
+                let _ = sender.send(ended);
+                Ok(())
+            },
+        );
         tokio::select! {
             ended = &mut outcome => ended.unwrap_or_else(|_| Err(Error::io("the capture has crashed"))),
             () = shutdown => {

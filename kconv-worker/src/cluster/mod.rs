@@ -11,6 +11,7 @@ use kconv_kafka::settings::Client;
 
 use crate::config::access::Trust;
 use crate::config::clients::ClientSettings;
+use crate::storage::stats::TaskStats;
 use crate::storage::{Change, Status, Target};
 use crate::task::{State, Supervisor};
 
@@ -36,6 +37,14 @@ pub(crate) trait Cluster: Send + Sync {
     /// Makes sure that no task of a connector that [has stopped](Connector::has_stopped) can commit
     /// a transaction.
     async fn fence_stopped(&self, name: &str, connector: &Connector) -> Result<()>;
+
+    /// Has the other workers, if there are any, report their tasks' figures often for a while.
+    fn want_stats(&self) {}
+
+    /// Has the other workers, if there are any, set the level of a logger.
+    async fn share_log_level(&self, _logger: &str, _level: &str) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A connector as the whole cluster knows it.
@@ -52,6 +61,8 @@ pub(crate) struct Connector {
 pub(crate) struct Task {
     pub(crate) params: Params,
     pub(crate) status: Status,
+    /// `None` if it runs nowhere, or its worker has not reported yet.
+    pub(crate) stats: Option<TaskStats>,
 }
 
 impl Connector {

@@ -7,7 +7,7 @@ use kconv::text::Quoted;
 use serde_json::{Value, json};
 
 use super::reply::{ApiError, Reply, reply};
-use super::{Api, Connector, Shared, Status, Task, VERSION};
+use super::{Api, Connector, Shared, Status, Task, VERSION, stats};
 use crate::config::settings::TOPIC_TRACKING;
 use kconv_connector::host::Kind;
 
@@ -29,6 +29,7 @@ pub(super) async fn list(State(api): Shared, Query(query): Parameters) -> Reply 
                     info(&api, name, &connector.params, connector.tasks.len()),
                 )),
                 "status" => Some((part, whole_status(&api, name, connector))),
+                "stats" => Some((part, stats::of_connector(&api, name, connector))),
                 _ => None,
             });
         (name, parts.collect::<Value>())
@@ -71,7 +72,7 @@ pub(super) async fn task_status(
 ) -> Reply {
     let connector = api.connector(&name).await?;
     let (number, task) = find_task(&connector, &task)?;
-    reply(StatusCode::OK, &one_status(&task.status, Some(number)))
+    reply(StatusCode::OK, &status_of_task(number, task))
 }
 
 pub(super) async fn topics(State(api): Shared, Path(name): Path<String>) -> Reply {
@@ -127,10 +128,10 @@ pub(super) fn info(api: &Api, name: &str, params: &Params, tasks: usize) -> Valu
 pub(super) fn whole_status(api: &Api, name: &str, connector: &Connector) -> Value {
     let tasks = (0..)
         .zip(&connector.tasks)
-        .map(|(id, task)| one_status(&task.status, Some(id)));
+        .map(|(id, task)| status_of_task(id, task));
     json!({
         "name": name,
-        "connector": one_status(&connector.status, None),
+        "connector": one_status(&connector.status, Vec::new()),
         "tasks": tasks.collect::<Value>(),
         "type": type_name(api.host().kind_of(&connector.params)),
     })
@@ -148,24 +149,30 @@ fn task_id(connector: &str, task: u32) -> Value {
     json!({"connector": connector, "task": task})
 }
 
+fn status_of_task(id: u32, task: &Task) -> Value {
+    let mut members = stats::in_status(task);
+    members.push(("id", json!(id)));
+    one_status(&task.status, members)
+}
+
 fn one_status(
     Status {
         state,
         trace,
         worker_id,
     }: &Status,
-    task: Option<u32>,
+    more: Vec<(&str, Value)>,
 ) -> Value {
     let members = [
-        ("id", json!(task)),
         ("state", json!(state)),
         ("trace", json!(trace)),
         ("worker_id", json!(worker_id)),
         ("version", json!(VERSION)),
     ];
-    // Java leaves out `trace` and `id` where there is none.
+    // Java leaves out `trace` where there is none.
     members
         .into_iter()
+        .chain(more)
         .filter(|(_, value)| !value.is_null())
         .collect()
 }

@@ -1,5 +1,6 @@
 //! What every request passes before it is routed, and every reply after.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,13 +8,14 @@ use axum::Router;
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::header::{self, AUTHORIZATION, CONTENT_TYPE, ORIGIN, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
-use axum::middleware::{Next, from_fn_with_state};
+use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use kconv::text::Quoted;
 use kconv::{Params, Result, Settings};
 use ring::digest::{Digest, SHA256, digest};
 
+use super::audit::{self, User};
 use super::reply::{ApiError, JSON};
 use crate::config::settings::rest::{EXTENSIONS, MAX_BODY, METHODS, ORIGINS, USERS};
 
@@ -23,8 +25,9 @@ const BASIC_AUTH: &str =
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(90);
 
 pub(super) struct Guard {
-    /// Of each `user:password`: the time that comparing digests takes tells nothing. Empty lets all in.
-    users: Vec<Digest>,
+    /// For each user, the digest of `user:password`: the time that comparing digests takes tells
+    /// nothing. Empty lets all in.
+    users: BTreeMap<String, Digest>,
     origins: Vec<String>,
     methods: String,
     max_body: usize,
@@ -36,7 +39,7 @@ impl Guard {
         Ok(Self {
             users: settings
                 .get(&USERS)
-                .map_or(Ok(Vec::new()), |path| users(settings, path))?,
+                .map_or(Ok(BTreeMap::new()), |path| users(settings, path))?,
             origins: settings
                 .list(&ORIGINS)
                 .into_iter()
@@ -54,23 +57,29 @@ impl Guard {
     /// A router of its own, since a layer runs only after its router has matched the path.
     pub(super) fn around(self, routes: Router) -> Router {
         Router::new()
-            .fallback_service(routes)
+            .fallback_service(routes.layer(from_fn(audit::log_change)))
             .layer(DefaultBodyLimit::max(self.max_body))
             .layer(from_fn_with_state(Arc::new(self), check_request))
     }
 
-    fn is_authorized(&self, headers: &HeaderMap) -> bool {
-        let given = headers.get(AUTHORIZATION).and_then(|value| {
-            let (scheme, encoded) = value.to_str().ok()?.split_once(' ')?;
-            let decoded = base64::engine::general_purpose::STANDARD
-                .decode(encoded.trim())
-                .ok()?;
-            scheme
-                .eq_ignore_ascii_case("basic")
-                .then(|| digest(&SHA256, &decoded))
-        });
-        self.is_open()
-            || given.is_some_and(|given| self.users.iter().any(|it| it.as_ref() == given.as_ref()))
+    /// Notes in the request whose password it has, and logs one that is wrong.
+    fn is_authorized(&self, request: &mut Request) -> bool {
+        // A browser tries without a password first.
+        let header = request.headers().get(AUTHORIZATION);
+        let Some(header) = header.filter(|_| !self.is_open()) else {
+            return self.is_open();
+        };
+        let given = basic_credentials(header).unwrap_or_default();
+        let given_digest = digest(&SHA256, &given);
+        let mut users = self.users.iter();
+        if let Some((name, _)) = users.find(|(_, it)| it.as_ref() == given_digest.as_ref()) {
+            request.extensions_mut().insert(User(name.clone()));
+            return true;
+        }
+        let given_name = given.split(|byte| *byte == b':').next();
+        let mut names = self.users.keys().map(String::as_str);
+        audit::log_refusal(request, names.find(|it| Some(it.as_bytes()) == given_name));
+        false
     }
 
     /// The headers that let a web page from this origin use the API, if it may.
@@ -107,15 +116,25 @@ fn check_extensions(settings: &Settings) -> Result<()> {
     }
 }
 
-fn users(settings: &Settings, path: &str) -> Result<Vec<Digest>> {
+fn users(settings: &Settings, path: &str) -> Result<BTreeMap<String, Digest>> {
     let users = Params::load(path).map_err(|error| settings.invalid(&USERS, error.message()))?;
     if users.is_empty() || users.iter().any(|(_, password)| password.trim().is_empty()) {
         return Err(settings.invalid(&USERS, "expected USER=PASSWORD on each line of the file"));
     }
-    let pairs = users
-        .iter()
-        .map(|(user, password)| format!("{user}:{}", password.trim()));
-    Ok(pairs.map(|pair| digest(&SHA256, pair.as_bytes())).collect())
+    let digests = users.iter().map(|(user, password)| {
+        let pair = format!("{user}:{}", password.trim());
+        (user.to_owned(), digest(&SHA256, pair.as_bytes()))
+    });
+    Ok(digests.collect())
+}
+
+/// The `user:password` in an `Authorization` header.
+fn basic_credentials(header: &HeaderValue) -> Option<Vec<u8>> {
+    let (scheme, encoded) = header.to_str().ok()?.split_once(' ')?;
+    let decoded = base64::engine::general_purpose::STANDARD.decode(encoded.trim());
+    decoded
+        .ok()
+        .filter(|_| scheme.eq_ignore_ascii_case("basic"))
 }
 
 async fn check_request(
@@ -127,7 +146,7 @@ async fn check_request(
     // A browser asks whether it may before it sends a password.
     let response = if cors_headers.is_some() && request.method() == Method::OPTIONS {
         StatusCode::OK.into_response()
-    } else if guard.is_authorized(request.headers()) {
+    } else if guard.is_authorized(&mut request) {
         if let Some(trimmed) = without_last_slash(request.uri()) {
             *request.uri_mut() = trimmed;
         }

@@ -1,5 +1,6 @@
 //! The routes that create, change, pause, restart and delete connectors.
 
+use axum::Extension;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::http::header::LOCATION;
@@ -9,6 +10,7 @@ use kconv::text::Quoted;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::value::RawValue;
 
+use super::audit::Stored;
 use super::connectors::{Parameters, find_task, flag, info, require, whole_status};
 use super::reply::{ApiError, Body, Reply, no_body, reply};
 use super::{Api, Change, Connector, Restart, Shared, unknown_connector};
@@ -188,7 +190,7 @@ async fn store(
         if !api.cluster.change(name, stored, change).await? {
             continue;
         }
-        return match &current {
+        let answer = match &current {
             Some(current) => reply(
                 StatusCode::OK,
                 &info(api, name, &params, current.tasks.len()),
@@ -199,6 +201,7 @@ async fn store(
                 Ok(([(LOCATION, location)], created).into_response())
             }
         };
+        return Ok((Extension(Stored::new(name, stored, &params)), answer).into_response());
     }
 }
 

@@ -1,10 +1,12 @@
 //! Kafka Connect's REST API, over a standalone worker or a distributed one.
 
+mod audit;
 mod change_lock;
 mod config;
 mod connectors;
 mod guard;
 mod lifecycle;
+mod loggers;
 mod metrics;
 mod offsets;
 mod plugins;
@@ -13,6 +15,7 @@ mod salts;
 mod secrets;
 mod server;
 mod sink_offsets;
+mod stats;
 mod tls;
 
 use std::sync::Arc;
@@ -100,6 +103,7 @@ fn routes(api: Api) -> Router {
                 .patch(lifecycle::patch),
         )
         .route("/status", get(connectors::status))
+        .route("/stats", get(stats::read))
         .route("/tasks", get(connectors::tasks))
         .route("/tasks/{task}/status", get(connectors::task_status))
         .route("/tasks/{task}/restart", post(lifecycle::restart_task))
@@ -119,6 +123,11 @@ fn routes(api: Api) -> Router {
         .route("/", get(root))
         .route("/health", get(health))
         .route("/metrics", get(metrics::read))
+        .route("/admin/loggers", get(loggers::list))
+        .route(
+            "/admin/loggers/{logger}",
+            get(loggers::read).put(loggers::set),
+        )
         .route("/connectors", get(connectors::list).post(lifecycle::create))
         .nest("/connectors/{name}", connector)
         .route("/connector-plugins", get(plugins::list))

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
+use axum::{Extension, Router};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
@@ -15,6 +15,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
+use super::audit::ClientAddress;
 use super::config::Listener;
 use super::guard::Guard;
 use super::secrets::Secrets;
@@ -131,7 +132,10 @@ async fn accept(socket: TcpListener, tls: Option<TlsAcceptor>, app: Router) {
         tokio::select! {
             Some(_) = connections.join_next() => {}
             accepted = socket.accept(), if connections.len() < MOST_CONNECTIONS => match accepted {
-                Ok((stream, _)) => drop(connections.spawn(accept_tls(stream, tls.clone(), app.clone()))),
+                Ok((stream, address)) => {
+                    let app = app.clone().layer(Extension(ClientAddress(address)));
+                    connections.spawn(accept_tls(stream, tls.clone(), app));
+                }
                 Err(error) => {
                     tracing::warn!("the REST API cannot accept a connection: {error}");
                     // Such as when no more files may be opened, which would otherwise spin.

@@ -7,6 +7,8 @@ mod offset_file;
 #[cfg(feature = "kafka")]
 mod state;
 #[cfg(feature = "kafka")]
+pub(crate) mod stats;
+#[cfg(feature = "kafka")]
 pub(crate) mod topics;
 
 use kconv::{Error, Result, async_trait};

@@ -83,6 +83,10 @@ impl Status {
         }
     }
 
+    pub(crate) fn is_running(&self) -> bool {
+        self.state == "RUNNING"
+    }
+
     pub(crate) fn is_stopped(&self) -> bool {
         self.state == Self::STOPPED
     }

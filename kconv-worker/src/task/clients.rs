@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::Rc;
+use std::time::Instant;
 
 use kconv::text::Quoted;
 use kconv::{Error, Message, Result};
 use kconv_connector::host::{
-    Counts, DEAD_LETTER_TOPIC, SinkHost, SourceHost, TaskHost, TransactionHost,
+    Counts, DEAD_LETTER_TOPIC, SinkHost, SourceHost, TaskHost, TransactionHost, size_of_message,
 };
 use kconv_kafka::settings::Client;
 use kconv_kafka::{Admin, Consumed, Consumer, Producer, SendRules};
@@ -155,7 +156,12 @@ impl SourceHost for Clients<'_, SourceProducer> {
     }
 
     async fn send(&self, message: &Message<'_>) -> Result<()> {
-        self.main.producer.send(message, ()).await
+        self.main.producer.send(message, ()).await?;
+        self.job.counters.add_sent_bytes(size_of_message(message));
+        if let Some(millis) = message.timestamp {
+            self.job.counters.set_event_time(millis);
+        }
+        Ok(())
     }
 
     async fn flush(&self) -> Result<()> {
@@ -194,8 +200,10 @@ impl SourceHost for Clients<'_, SourceProducer> {
 impl TransactionHost for Clients<'_, SourceProducer> {
     async fn commit_transaction(&self, offsets: &SourceOffsets) -> Result<()> {
         let (producer, store) = (&self.main.producer, self.job.connector.offsets()?);
+        let started = Instant::now();
         store.send(producer, to_changes(offsets.clone())).await?;
         producer.commit_transaction().await?;
+        self.job.meters.note_commit(started);
         self.dead_letters
             .iter()
             .for_each(DeadLetters::count_committed);

@@ -9,6 +9,7 @@ use kconv_kafka::settings::Client;
 
 use super::connector::ConnectorCalls;
 use super::control::{Control, RETRY};
+use super::meters::Meters;
 use super::restarts::{Cause, Restarts, Run};
 use super::supervisor::Host;
 use super::{sink, source, transactional_source};
@@ -24,6 +25,7 @@ pub(super) struct Job<'a> {
     pub(super) ownership: &'a dyn Ownership,
     pub(super) task: u32,
     pub(super) counters: &'a Arc<Counters>,
+    pub(super) meters: &'a Meters,
     pub(super) control: &'a Control,
 }
 
@@ -120,9 +122,16 @@ impl Job<'_> {
         config.flush_timeout().min(config.shutdown_timeout() / 2)
     }
 
-    pub(super) fn report_running(&self) {
-        tracing::info!("{} has started", self.control.label);
-        self.control.report_running();
+    /// Starts a run, and reports the task as running. `None` if the order to stop comes first.
+    pub(super) async fn start<T>(
+        &self,
+        starting: impl Future<Output = Result<T>>,
+    ) -> Result<Option<T>> {
+        let started = self.control.unless_stopped(starting).await.transpose()?;
+        Ok(started.inspect(|_| {
+            tracing::info!("{} has started", self.control.label);
+            self.control.report_running();
+        }))
     }
 
     pub(super) fn note_topic(&self, topic: &str) {

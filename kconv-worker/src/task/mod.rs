@@ -9,6 +9,7 @@ mod clients;
 mod connector;
 mod dead_letters;
 mod job;
+mod meters;
 mod metrics;
 mod open_files;
 mod restarts;

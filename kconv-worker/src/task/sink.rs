@@ -34,15 +34,15 @@ pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<End> {
     // A thread of its own keeps the place in the group, since a task may block
     // this one in `put` or `flush` for any time.
     consumer.keep_alive(control.is_wanted())?;
+    let _following = job.meters.follow_lag(consumer.lag_meter());
     let subscription = Subscription::new(TopicSelection::new(settings)?, &consumer);
-    let starting = control.unless_stopped(async {
+    let starting = job.start(async {
         let clients = Clients::open(job, &consumer).await?;
         SinkDriver::start(connector, settings, job.handle(), clients).await
     });
-    let Some(driver) = control.block_on(starting).transpose()? else {
+    let Some(driver) = control.block_on(starting)? else {
         return Ok(End::Stopped);
     };
-    job.report_running();
 
     let mut sink = Sink {
         job,
@@ -73,7 +73,7 @@ impl Sink<'_> {
             let messages = consumer.poll(consumer.max_poll_records(), POLL_WAIT)?;
             match messages.is_empty() {
                 true => control.wait_for(self.driver.idle())?,
-                false => control.wait_for(self.driver.deliver(messages))?,
+                false => control.wait_for(self.job.meters.batch(self.driver.deliver(messages)))?,
             }
             self.driver.check()?;
 
@@ -108,7 +108,8 @@ impl Sink<'_> {
     /// If `is_last`, the task flushes all that it has. What comes before a
     /// record that it rejects then is still committed.
     fn commit(&mut self, is_last: bool) -> Result<()> {
-        let control = self.job.control;
+        let (control, started) = (self.job.control, Instant::now());
+        let commits = self.job.counters.commits.get();
         let prepared = control.wait_for(self.driver.prepare_commit(is_last));
         let offsets = self.durable_offsets();
         if offsets.is_empty() {
@@ -120,6 +121,9 @@ impl Sink<'_> {
             true => self.commit_in_transaction(&offsets),
             false => self.commit_with_consumer(&offsets),
         });
+        if self.job.counters.commits.get() > commits {
+            self.job.meters.note_commit(started);
+        }
         prepared.and(committed)
     }
 

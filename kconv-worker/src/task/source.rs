@@ -5,7 +5,7 @@
 //! shares. This file says when each step is taken. Under exactly-once,
 //! `transactional_source.rs` takes its place.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use kconv::{Error, ErrorKind, Result};
 use kconv_connector::host::{self, SourceDriver};
@@ -31,11 +31,9 @@ struct Source<'a> {
 
 pub(super) async fn run(job: &Job<'_>, connector: &dyn SourceConnector) -> Result<End> {
     let control = job.control;
-    let starting = control.unless_stopped(Source::start(job, connector));
-    let Some((source, mut task)) = starting.await.transpose()? else {
+    let Some((source, mut task)) = job.start(Source::start(job, connector)).await? else {
         return Ok(End::Stopped);
     };
-    job.report_running();
 
     // These run side by side on the task's thread, and return only with an error.
     let working = control.unless_stopped(async {
@@ -83,7 +81,7 @@ impl<'a> Source<'a> {
             control.until_resumed().await;
             match batch.is_empty() {
                 true => sleep(POLL_PAUSE).await,
-                false => self.driver.send(&mut batch).await?,
+                false => self.job.meters.batch(self.driver.send(&mut batch)).await?,
             }
             // A task that never waits must not keep the others from their turn.
             tokio::task::yield_now().await;
@@ -137,6 +135,7 @@ impl<'a> Source<'a> {
         if offsets.is_empty() {
             return Ok(());
         }
+        let started = Instant::now();
         let writing = self
             .job
             .connector
@@ -145,7 +144,10 @@ impl<'a> Source<'a> {
         let too_slow = |_| Err(Error::unavailable("`offset.flush.timeout.ms` has passed"));
         let written = timeout(host.config.flush_timeout(), writing).await;
         match written.unwrap_or_else(too_slow) {
-            Ok(()) => self.driver.mark_stored(offsets),
+            Ok(()) => {
+                self.driver.mark_stored(offsets);
+                self.job.meters.note_commit(started);
+            }
             Err(error) if error.kind() == ErrorKind::Unavailable => {
                 let label = &control.label;
                 tracing::warn!("{label} cannot store its offsets for now: {error}");

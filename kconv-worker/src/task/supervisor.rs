@@ -5,13 +5,15 @@ use std::sync::{Arc, Mutex};
 
 use kconv::text::Quoted;
 use kconv::{Params, Result};
-use kconv_connector::host::{Counters, Kind};
+use kconv_connector::host::Kind;
 use tokio::sync::watch;
+use tracing::info_span;
 
 use super::activity::ActiveTopics;
 use super::connector::{ConnectorCalls, TaskConfigs};
 use super::control::{State, Thread};
 use super::job::{Job, Ownership};
+use super::meters::Meters;
 use super::open_files::OpenFiles;
 use crate::config::Worker;
 use crate::config::WorkerConfig;
@@ -20,6 +22,7 @@ use crate::config::clients::ClientSettings;
 use crate::config::definition::Definition;
 use crate::config::offsets_topic::OffsetsTopic;
 use crate::config::settings::CLASS;
+use crate::storage::stats::TaskStats;
 use crate::storage::{ConnectorOffsets, OffsetStore, TaskId};
 use crate::{ConnectorPlugin, lock};
 
@@ -31,7 +34,7 @@ use crate::{ConnectorPlugin, lock};
 pub(crate) struct Supervisor {
     pub(crate) host: Arc<Host>,
     connectors: Mutex<BTreeMap<String, (Thread, TaskConfigs)>>,
-    tasks: Mutex<BTreeMap<TaskId, (Thread, Arc<Counters>)>>,
+    tasks: Mutex<BTreeMap<TaskId, (Thread, Arc<Meters>)>>,
 }
 
 /// What all connectors and tasks share.
@@ -121,6 +124,7 @@ impl Supervisor {
         let planned = Arc::clone(&plan);
         let thread = Thread::spawn(
             format!("the connector {}", Quoted(name)),
+            info_span!(parent: None, "connector", connector = name),
             is_paused,
             &self.host.changes,
             move |control| {
@@ -149,10 +153,12 @@ impl Supervisor {
         is_paused: bool,
         ownership: Arc<dyn Ownership>,
     ) {
-        let (host, counters) = (Arc::clone(&self.host), Arc::new(Counters::default()));
-        let (task, counted) = (id.task, Arc::clone(&counters));
+        let (host, meters) = (Arc::clone(&self.host), Arc::new(Meters::new()));
+        let (task, measured) = (id.task, Arc::clone(&meters));
         let label = format!("task {task} of {}", Quoted(&id.connector));
-        let thread = Thread::spawn(label, is_paused, &self.host.changes, move |control| {
+        let span = info_span!(parent: None, "task", connector = id.connector, task);
+        let thread = Thread::spawn(label, span, is_paused, &self.host.changes, move |control| {
+            measured.retries.watch_this_thread();
             let admitting = control.unless_stopped(host.open_files.admit_task());
             let Some(()) = control.block_on(admitting).transpose()? else {
                 return Ok(());
@@ -166,12 +172,13 @@ impl Supervisor {
                 definition,
                 ownership: &*ownership,
                 task,
-                counters: &counted,
+                counters: &measured.counters,
+                meters: &measured,
                 control,
             }
             .run()
         });
-        lock(&self.tasks).insert(id, (thread, counters));
+        lock(&self.tasks).insert(id, (thread, meters));
     }
 
     /// Stops and forgets a connector, but not its tasks.
@@ -224,12 +231,18 @@ impl Supervisor {
     }
 
     /// The tasks that were started and not stopped, failed ones too.
-    pub(crate) fn tasks(&self) -> BTreeMap<TaskId, (State, Arc<Counters>)> {
+    pub(crate) fn tasks(&self) -> BTreeMap<TaskId, (State, Arc<Meters>)> {
         let tasks = lock(&self.tasks);
         tasks
             .iter()
-            .map(|(id, (thread, counters))| (id.clone(), (thread.state(), Arc::clone(counters))))
+            .map(|(id, (thread, meters))| (id.clone(), (thread.state(), Arc::clone(meters))))
             .collect()
+    }
+
+    /// The figures of those tasks. It asks no broker.
+    pub(crate) fn stats(&self) -> BTreeMap<TaskId, TaskStats> {
+        let tasks = self.tasks().into_iter();
+        tasks.map(|(id, (_, it))| (id, it.stats())).collect()
     }
 
     async fn stop(&self, threads: Vec<Thread>) {

@@ -34,11 +34,9 @@ struct Source<'a> {
 
 pub(super) async fn run(job: &Job<'_>, connector: &dyn SourceConnector) -> Result<End> {
     let control = job.control;
-    let starting = control.unless_stopped(Source::start(job, connector));
-    let Some((source, mut task)) = starting.await.transpose()? else {
+    let Some((source, mut task)) = job.start(Source::start(job, connector)).await? else {
         return Ok(End::Stopped);
     };
-    job.report_running();
 
     let driver = &source.transactions.driver;
     let worked = tokio::select! {
@@ -96,7 +94,7 @@ impl<'a> Source<'a> {
             }
             match batch.is_empty() {
                 true => sleep(POLL_PAUSE).await,
-                false => transactions.send(&mut batch).await?,
+                false => self.job.meters.batch(transactions.send(&mut batch)).await?,
             }
             // A task that never waits must not keep the others from their turn.
             tokio::task::yield_now().await;

@@ -45,7 +45,7 @@ fn fixture_records() -> impl Iterator<Item = (&'static str, &'static str, &'stat
 }
 
 /// The latest value of a key; null for none.
-fn latest(cluster: &Cluster, topic: &str, is_key: impl Fn(&str) -> bool) -> Value {
+pub(crate) fn latest(cluster: &Cluster, topic: &str, is_key: impl Fn(&str) -> bool) -> Value {
     let messages = cluster.messages(topic, 1);
     let found = messages
         .iter()

@@ -17,6 +17,8 @@ mod files;
 #[cfg(feature = "kafka")]
 mod http;
 #[cfg(feature = "kafka")]
+mod monitoring;
+#[cfg(feature = "kafka")]
 mod offset_file;
 #[cfg(feature = "kafka")]
 mod rest;

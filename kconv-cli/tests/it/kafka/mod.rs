@@ -1,6 +1,7 @@
 //! `consume`, `produce`, `explain` on a topic, and `worker`, on librdkafka's mock cluster.
 
 mod exactly_once;
+mod log;
 mod registry;
 mod worker;
 

@@ -110,5 +110,8 @@ fn a_file_source_fails_at_utf16_and_at_a_line_without_end() {
         failures[0].starts_with("cannot read a line of long.txt"),
         "{failures:?}"
     );
-    assert_eq!(failures[1], "wide.txt is UTF-16");
+    assert!(
+        failures[1].starts_with("wide.txt is UTF-16; help: "),
+        "{failures:?}"
+    );
 }

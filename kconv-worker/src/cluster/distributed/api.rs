@@ -11,7 +11,10 @@ use super::{Distributed, Phase};
 use crate::cluster::status_of;
 use crate::cluster::{Cluster, Connector, Task};
 use crate::config::access::Trust;
-use crate::storage::topics::{Configs, Statuses, StoredConnector, Subject, topic_record};
+use crate::storage::stats::TaskStats;
+use crate::storage::topics::{
+    Configs, Statuses, StoredConnector, Subject, log_level_record, topic_record,
+};
 use crate::storage::{Change, Status, Target, TaskId};
 use crate::task::{State, Supervisor};
 
@@ -34,10 +37,12 @@ impl Cluster for Distributed {
 
     async fn connectors(&self, here: &str) -> Result<BTreeMap<String, Connector>> {
         self.read_to_end().await?;
+        let own_stats = self.supervisor.stats();
         let (configs, statuses) = (self.configs.contents(), self.statuses.contents());
         let view = View {
             configs: &configs,
             statuses: &statuses,
+            own_stats,
             here,
         };
         Ok(configs
@@ -47,17 +52,7 @@ impl Cluster for Distributed {
     }
 
     async fn change(&self, name: &str, expected: Option<&Params>, change: Change) -> Result<bool> {
-        // Until then the topics may be those of a Java cluster that is running.
-        let mut phase = self.phase.subscribe();
-        if timeout(
-            JOIN_TIMEOUT,
-            phase.wait_for(|phase| *phase == Phase::Leased),
-        )
-        .await
-        .is_err()
-        {
-            return Err(Error::unavailable("the worker has not joined its group"));
-        }
+        self.until_joined().await?;
         let decide = |configs: &Configs| {
             let current = configs.connector(name).map(|stored| &stored.params);
             (current == expected).then(|| configs.change(name, &change))
@@ -80,12 +75,34 @@ impl Cluster for Distributed {
         // The leader reports a stop only once it has fenced the tasks.
         Ok(())
     }
+
+    fn want_stats(&self) {
+        self.wants_stats.store(true, Ordering::Relaxed);
+    }
+
+    async fn share_log_level(&self, logger: &str, level: &str) -> Result<()> {
+        self.until_joined().await?;
+        let writing = self.write_configs(|_| Some(vec![log_level_record(logger, level)]));
+        writing.await.map(drop)
+    }
+}
+
+impl Distributed {
+    /// Until then nothing may be written: the topics may be those of a Java cluster that is running.
+    async fn until_joined(&self) -> Result<()> {
+        let mut phase = self.phase.subscribe();
+        let joining = phase.wait_for(|phase| *phase == Phase::Leased);
+        let joined = timeout(JOIN_TIMEOUT, joining).await.map(drop);
+        joined.map_err(|_| Error::unavailable("the worker has not joined its group"))
+    }
 }
 
 /// A report counts only if it is about the current settings, and from a worker that lives.
 struct View<'a> {
     configs: &'a Configs,
     statuses: &'a Statuses,
+    /// Of the tasks that run on this worker.
+    own_stats: BTreeMap<TaskId, TaskStats>,
     here: &'a str,
 }
 
@@ -113,9 +130,11 @@ impl View<'_> {
                     connector: name.to_owned(),
                     task,
                 };
+                let status = self.task(id.clone(), stored);
                 Task {
                     params: params.clone(),
-                    status: self.task(id, stored),
+                    stats: self.stats(&id, &status, stored),
+                    status,
                 }
             });
         Connector {
@@ -138,6 +157,17 @@ impl View<'_> {
         self.status(&Subject::Task(id), generation, |status| {
             holder.is_some_and(|(heartbeat, _)| heartbeat.worker_id == status.worker_id)
         })
+    }
+
+    fn stats(&self, id: &TaskId, status: &Status, stored: &StoredConnector) -> Option<TaskStats> {
+        // That is also where a task that runs nowhere is put down to.
+        if status.worker_id == self.here {
+            return self.own_stats.get(id).cloned();
+        }
+        let report = self.statuses.stats.get(id).filter(|it| {
+            it.worker_id == status.worker_id && Some(it.generation) == stored.committed_at
+        });
+        report.map(|it| it.stats.clone())
     }
 
     fn status(

@@ -14,9 +14,11 @@ mod api;
 mod assignment;
 mod fencing;
 mod leader;
+mod log_levels;
 mod reporter;
 mod runner;
 mod session;
+mod stats;
 mod writer;
 
 use std::pin::pin;
@@ -56,6 +58,8 @@ pub(crate) struct Distributed {
     writer: Writer,
     phase: watch::Sender<Phase>,
     is_leader: AtomicBool,
+    /// Whether a request has asked for the tasks' figures since they were last shared.
+    wants_stats: AtomicBool,
 }
 
 /// How far the current [`Session`] has come. Tasks start only while it is `Leased`.
@@ -86,6 +90,7 @@ impl Distributed {
             writer: Writer::new(&config)?,
             phase: watch::Sender::new(Phase::Joining),
             is_leader: AtomicBool::new(false),
+            wants_stats: AtomicBool::new(false),
             config,
             worker_id,
             configs: Arc::new(configs),

@@ -9,7 +9,9 @@ use super::runner::states;
 use super::session::Session;
 use super::{CHECK_INTERVAL, Distributed, FAILURE_DELAY};
 use crate::cluster::status_of;
-use crate::storage::topics::{Configs, Record, Report, Statuses, Subject, topic_record};
+use crate::storage::topics::{
+    Configs, Record, Report, StatsReport, Statuses, Subject, topic_record,
+};
 use crate::storage::{Status, Target};
 use crate::task::Host;
 
@@ -133,8 +135,10 @@ fn of_deleted(configs: &Configs, statuses: &Statuses) -> Vec<Record> {
         .iter()
         .filter(|(name, _)| configs.connector(name).is_none());
     let topics = topics.map(|(name, topic)| topic_record(name, topic, None));
+    let stats = (statuses.stats.keys()).filter(|&id| !exists(&Subject::Task(id.clone())));
     reports
         .map(|subject| Report::record(subject, None))
+        .chain(stats.map(|id| StatsReport::record(id, None)))
         .chain(topics)
         .collect()
 }

@@ -8,7 +8,9 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::runner::Runner;
-use super::{CHECK_INTERVAL, Distributed, LEAVE_TIMEOUT, Phase, fencing, leader, reporter};
+use super::{
+    CHECK_INTERVAL, Distributed, LEAVE_TIMEOUT, Phase, fencing, leader, log_levels, reporter, stats,
+};
 use crate::storage::topics::Heartbeat;
 use crate::storage::topics::retry_outages;
 
@@ -97,6 +99,8 @@ impl<'a> Session<'a> {
             never = leader::lead(self) => match never {},
             never = fencing::fence(self) => match never {},
             never = reporter::report(self) => match never {},
+            never = stats::share(self) => match never {},
+            never = log_levels::follow(self.worker) => match never {},
         }
         tracing::warn!(
             "no heartbeat has reached Kafka for {:?}, so this worker stops its tasks",

@@ -48,6 +48,7 @@ impl Cluster for Standalone {
                 Task {
                     params,
                     status: status(running.get(&id).map(|(state, _)| state)),
+                    stats: running.get(&id).map(|(_, meters)| meters.stats()),
                 }
             });
             let connector = Connector {

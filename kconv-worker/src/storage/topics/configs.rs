@@ -18,6 +18,7 @@ const TARGET: &str = "target-state-";
 const RESTART: &str = "restart-connector-";
 const RESTART_TASK: &str = "kconv-restart-task-";
 const ASSIGNMENT: &str = "kconv-assignment";
+const LOG_LEVEL: &str = "logger-cluster-";
 
 /// Offsets in this topic serve as its clock; `None` comes before them all.
 #[derive(Default)]
@@ -30,7 +31,19 @@ pub(crate) struct Configs {
     pub(super) task_counts: TaskCounts,
     pub(crate) assignment: Assignment,
     pub(crate) assigned_at: Option<i64>,
+    /// The latest for each logger, oldest first.
+    pub(crate) log_levels: Vec<LogLevel>,
     pub(crate) last: Option<i64>,
+}
+
+/// A level that was set for the whole cluster.
+#[derive(Deserialize)]
+pub(crate) struct LogLevel {
+    pub(crate) level: String,
+    #[serde(skip)]
+    pub(crate) logger: String,
+    #[serde(skip)]
+    pub(crate) set_at: Option<i64>,
 }
 
 /// All that the topic says about one connector.
@@ -195,7 +208,7 @@ impl LogState for Configs {
         let entry = Entry::of(message);
         let (key, now) = (entry.key(), Some(entry.offset));
         self.last = now;
-        // A key of no known kind is skipped: Java also keeps session keys and log levels here.
+        // A key of no known kind is skipped: Java also keeps session keys here.
         if let Some(name) = key.strip_prefix(CONNECTOR) {
             match entry.value::<Properties>()? {
                 Some(properties) => self.named(name).configure(properties.into(), now),
@@ -242,6 +255,14 @@ impl LogState for Configs {
             }
         } else if let Some(name) = key.strip_prefix(task_counts::KEY) {
             self.task_counts.apply(name, &entry)?;
+        } else if let Some(logger) = key.strip_prefix(LOG_LEVEL) {
+            self.log_levels.retain(|it| it.logger != logger);
+            let level = entry.value().unwrap_or_default().map(|it| LogLevel {
+                logger: logger.to_owned(),
+                set_at: now,
+                ..it
+            });
+            self.log_levels.extend(level);
         } else if key == ASSIGNMENT {
             self.assignment = entry
                 .own_value::<Assigned>()?
@@ -296,6 +317,10 @@ impl StoredConnector {
             }) = now;
         }
     }
+}
+
+pub(crate) fn log_level_record(logger: &str, level: &str) -> Record {
+    json_record(format!("{LOG_LEVEL}{logger}"), &json!({"level": level}))
 }
 
 fn properties(key: String, params: &Params) -> Record {

@@ -14,10 +14,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub(crate) use self::configs::{Configs, RestartRequests, StoredConnector};
+pub(crate) use self::configs::{Configs, RestartRequests, StoredConnector, log_level_record};
 pub(crate) use self::offsets::Offsets;
 pub(crate) use self::open::{open, retry_outages};
-pub(crate) use self::statuses::{Heartbeat, Report, Statuses, Subject, topic_record};
+pub(crate) use self::statuses::{
+    Heartbeat, Report, StatsReport, Statuses, Subject, stats_request, topic_record,
+};
 pub(crate) use self::task_counts::Fencing;
 
 const VERSION: u64 = 1;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Entry, Record, VERSION, json_record, parse_task, tombstone};
+use crate::storage::stats::TaskStats;
 use crate::storage::{Status, TaskId, TopicUse};
 
 const CONNECTOR: &str = "status-connector-";
@@ -16,6 +17,8 @@ const TASK: &str = "status-task-";
 const TOPIC: &str = "status-topic-";
 const OF_CONNECTOR: &str = ":connector-";
 const WORKER: &str = "kconv-worker-";
+const STATS: &str = "kconv-stats-";
+const STATS_REQUEST: &str = "kconv-request-stats";
 
 #[derive(Default)]
 pub(crate) struct Statuses {
@@ -24,6 +27,9 @@ pub(crate) struct Statuses {
     pub(crate) topics: BTreeSet<(String, String)>,
     /// By the id of their session, each with the time at which this worker last heard of it.
     pub(crate) workers: BTreeMap<String, (Heartbeat, Instant)>,
+    pub(crate) stats: BTreeMap<TaskId, StatsReport>,
+    /// When this worker last heard that someone is asking for them.
+    pub(crate) stats_requested: Option<Instant>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +44,14 @@ pub(crate) struct Report {
     pub(crate) status: Status,
     /// The offset of the config record that it is about, by which a stale report is told.
     pub(crate) generation: i64,
+}
+
+/// A task's figures, which count only beside a [`Report`] of the same worker and generation.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StatsReport {
+    pub(crate) worker_id: String,
+    pub(crate) generation: i64,
+    pub(crate) stats: TaskStats,
 }
 
 /// A worker's heartbeat.
@@ -95,6 +109,12 @@ impl LogState for Statuses {
                 .own_value()?
                 .map(|heartbeat| (heartbeat, Instant::now()));
             set(&mut self.workers, session.to_owned(), heard);
+        } else if let Some(id) = key.strip_prefix(STATS) {
+            // Nothing depends on figures, so those of a later release are only left out.
+            let report = entry.own_value().unwrap_or_default();
+            set(&mut self.stats, parse_task(id)?, report);
+        } else if key == STATS_REQUEST {
+            self.stats_requested = Some(Instant::now());
         } else if let Some((topic, name)) = key
             .strip_prefix(TOPIC)
             .and_then(|rest| rest.split_once(OF_CONNECTOR))
@@ -135,6 +155,18 @@ impl Heartbeat {
     }
 }
 
+impl StatsReport {
+    /// `None` makes a tombstone.
+    pub(crate) fn record(TaskId { connector, task }: &TaskId, report: Option<&Self>) -> Record {
+        versioned(format!("{STATS}{connector}-{task}"), report, VERSION)
+    }
+}
+
+/// Asks all workers to write their tasks' figures often.
+pub(crate) fn stats_request() -> Record {
+    json_record(STATS_REQUEST.to_owned(), &json!({"version": VERSION}))
+}
+
 /// Says that a connector has used a topic; `None` makes a tombstone.
 pub(crate) fn topic_record(connector: &str, topic: &str, used: Option<TopicUse>) -> Record {
     let key = format!("{TOPIC}{topic}{OF_CONNECTOR}{connector}");
@@ -163,5 +195,29 @@ impl Subject {
                 connector: name, ..
             }) => name,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fixtures_figures_are_read_whole_and_a_later_releases_are_left_out() -> Result<()> {
+        let fixture = include_str!("../../../tests/fixtures/status-topic-v1.tsv");
+        let (key, mut statuses) = ("kconv-stats-src-0", Statuses::default());
+        let line = fixture.lines().find_map(|it| it.strip_prefix(key));
+        let value = line.unwrap_or_default().trim();
+        let message = Message::new("statuses").with_key(key.as_bytes());
+
+        statuses.apply(&message.clone().with_value(value.as_bytes()))?;
+        let mut read = json!(statuses.stats[&parse_task("src-0")?]);
+        read["version"] = json!(VERSION);
+        assert_eq!(read.to_string(), value);
+
+        let later = value.replace(r#""version":1"#, r#""version":2"#);
+        statuses.apply(&message.with_value(later.as_bytes()))?;
+        assert!(statuses.stats.is_empty());
+        Ok(())
     }
 }
