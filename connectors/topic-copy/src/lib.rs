@@ -69,8 +69,7 @@ const SETTINGS: &[Setting] = &[
     Setting::text(
         "target.producer.*",
         "The settings of the producer for that cluster.",
-    )
-    .secret(),
+    ),
     Setting::text(
         "target.key.converter",
         "The converter that writes keys; unset, the one that reads them.",

@@ -4,7 +4,9 @@ mod audit;
 mod change_lock;
 mod config;
 mod connectors;
+mod form;
 mod guard;
+mod labels;
 mod lifecycle;
 mod loggers;
 mod metrics;
@@ -12,6 +14,7 @@ mod offsets;
 mod plugins;
 mod reply;
 mod salts;
+mod secret_hints;
 mod secrets;
 mod server;
 mod sink_offsets;
@@ -39,6 +42,9 @@ use crate::config::access::Trust;
 use crate::config::definition::{Definition, without_expansions};
 use crate::storage::{Change, Restart, Status};
 use crate::task::Host;
+
+/// The release of Kafka Connect whose API this is.
+const CONNECT_VERSION: &str = "4.3.0";
 
 /// What the handlers share.
 struct Api {
@@ -148,9 +154,11 @@ fn routes(api: Api) -> Router {
 
 async fn root(State(api): Shared) -> Reply {
     let id = &api.kafka_cluster_id;
+    // Tools such as kcctl choose their requests by the first two numbers.
+    let version = format!("{CONNECT_VERSION}-kconv-{VERSION}");
     reply(
         StatusCode::OK,
-        &json!({"version": VERSION, "commit": "kconv", "kafka_cluster_id": id}),
+        &json!({"version": version, "commit": "kconv", "kafka_cluster_id": id}),
     )
 }
 

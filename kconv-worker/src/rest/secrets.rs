@@ -1,87 +1,62 @@
 //! Hiding secrets in replies, and putting them back into settings that were read and written back.
 
+use std::collections::HashSet;
+
 use kconv::text::hide_url_passwords;
 use kconv::{Error, Params, Result, Setting};
 use serde_json::Value;
 
 use super::salts::{self, mask};
-use crate::config::Worker;
-
-/// For settings that no plugin here declares: Kafka's clients', and those of Java's connectors.
-const SECRET_NAME_PARTS: &[&str] = &[
-    "password",
-    "passwd",
-    "passphrase",
-    "secret",
-    "authorization",
-];
-const SECRET_NAME_ENDS: &[&str] = &[
-    "access.key",
-    "account.key",
-    "api.key",
-    "apikey",
-    "connection.string",
-    "credential",
-    "credentials",
-    "jaas.config",
-    "key.pem",
-    "keyfile",
-    "keystore.key",
-    "oauthbearer.config",
-    "private.key",
-    "private.key.pem",
-    "token",
-    "user.info",
-];
-/// As in a JDBC URL, a signed URL, a JSON document or a PEM file. White space does not count.
-const SECRET_VALUE_PARTS: &[&str] = &[
-    "password=",
-    "pwd=",
-    "secret=",
-    "token=",
-    "key=",
-    "sig=",
-    "signature=",
-    "password\":",
-    "secret\":",
-    "token\":",
-    "privatekey-----",
-    "authorization:",
-];
+use super::secret_hints::{is_secret_name, is_secret_value};
+use crate::config::settings::rest::MASK_SECRETS;
+use crate::config::{Worker, WorkerConfig};
 
 const ANY_SECRET: Setting = Setting::text("*", "").secret();
 
 pub(super) struct Secrets {
+    is_masking: bool,
     declared: Vec<Setting>,
+    /// The names of several parts that plugins declare, and not as secrets.
+    plain_names: HashSet<&'static str>,
 }
 
 impl Secrets {
     // The declared secrets of every plugin count in every connector, since its class may be unknown
     // here.
-    pub(super) fn new(catalog: &Worker) -> Self {
+    pub(super) fn new(catalog: &Worker, worker: &WorkerConfig) -> Self {
         let connectors = catalog.connectors().flat_map(|plugin| plugin.settings());
         let all = connectors.chain(catalog.plugins.iter().flat_map(|plugin| plugin.settings()));
+        let (declared, plain): (Vec<Setting>, Vec<_>) = all.partition(|it| it.is_secret());
+        let aliases = plain.iter().flat_map(Setting::aliases).copied();
+        let plain_names = plain.iter().map(Setting::name).chain(aliases);
         Self {
-            declared: all.filter(|setting| setting.is_secret()).copied().collect(),
+            is_masking: worker.settings.boolean(&MASK_SECRETS),
+            declared,
+            plain_names: plain_names.filter(|name| name.contains('.')).collect(),
         }
     }
 
-    pub(super) fn hide_all(&self, params: &Params) -> Value {
+    /// Settings as replies show them.
+    pub(super) fn shown(&self, params: &Params) -> Params {
+        if !self.is_masking {
+            return params.clone();
+        }
         params
             .iter()
             .map(|(name, value)| (salts::hide(name, params), self.hide(name, value)))
             .collect()
     }
 
-    /// A placeholder is shown, since it only says where the secret is.
-    pub(super) fn hide(&self, name: &str, value: &str) -> String {
-        let lowered = value.to_ascii_lowercase().replace(char::is_whitespace, "");
-        let is_secret =
-            self.covers(name) || SECRET_VALUE_PARTS.iter().any(|it| lowered.contains(it));
-        match is_secret && !is_placeholder(value) {
-            true => ANY_SECRET.redact(value),
-            false => hide_url_passwords(value),
+    /// The name of one of `params` as replies show it.
+    pub(super) fn shown_name(&self, name: &str, params: &Params) -> String {
+        match self.is_masking {
+            true => salts::hide(name, params),
+            false => name.to_owned(),
         }
+    }
+
+    pub(super) fn hide_all(&self, params: &Params) -> Value {
+        self.shown(params).iter().collect()
     }
 
     /// Gives each setting that is just as it was shown its `stored` value. Any other mask is an
@@ -102,17 +77,30 @@ impl Secrets {
         Error::all(problems).map(|()| restored)
     }
 
-    /// A plugin's setting counts under any prefix, such as `target.value.converter.`.
-    fn covers(&self, name: &str) -> bool {
-        let plain = name.to_ascii_lowercase().replace(['_', '-'], ".");
-        let mut ends = name
-            .match_indices('.')
-            .map(|(dot, _)| &name[dot + 1..])
-            .chain([name]);
-        SECRET_NAME_PARTS.iter().any(|part| plain.contains(part))
-            || SECRET_NAME_ENDS.iter().any(|end| plain.ends_with(end))
-            || ends.any(|end| self.declared.iter().any(|setting| setting.matches(end)))
+    /// A placeholder is shown, since it only says where the secret is.
+    fn hide(&self, name: &str, value: &str) -> String {
+        let is_secret = is_secret_name(name) || self.is_declared(name) || is_secret_value(value);
+        match is_secret && !is_placeholder(value) {
+            true => ANY_SECRET.redact(value),
+            false => hide_url_passwords(value),
+        }
     }
+
+    /// A plugin's setting counts under any prefix, such as `target.value.converter.`. A secret
+    /// family such as `src.*` can hold another component's settings, which keep their own nature.
+    fn is_declared(&self, name: &str) -> bool {
+        let is_plain = || ends_of(name).any(|end| self.plain_names.contains(end));
+        self.declared.iter().any(|secret| {
+            let is_family = secret.name().ends_with('*');
+            ends_of(name).any(|end| secret.matches(end)) && !(is_family && is_plain())
+        })
+    }
+}
+
+/// A name, and what follows each dot in it.
+fn ends_of(name: &str) -> impl Iterator<Item = &str> {
+    let after_dots = name.match_indices('.').map(|(dot, _)| &name[dot + 1..]);
+    after_dots.chain([name])
 }
 
 fn is_placeholder(value: &str) -> bool {

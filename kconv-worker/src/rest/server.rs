@@ -94,7 +94,8 @@ impl Server {
             guard,
             worker_id,
         } = self;
-        let secrets = Secrets::new(&cluster.supervisor().host.catalog);
+        let host = &cluster.supervisor().host;
+        let secrets = Secrets::new(&host.catalog, &host.config);
         let api = Api {
             cluster,
             kafka_cluster_id,

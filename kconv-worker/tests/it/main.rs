@@ -15,7 +15,11 @@ mod distributed;
 #[cfg(feature = "kafka")]
 mod files;
 #[cfg(feature = "kafka")]
+mod forms;
+#[cfg(feature = "kafka")]
 mod http;
+#[cfg(feature = "kafka")]
+mod masking;
 #[cfg(feature = "kafka")]
 mod monitoring;
 #[cfg(feature = "kafka")]

@@ -92,6 +92,9 @@ fn a_connector_is_created_steered_and_deleted() {
     let (running, api) = serve(&cluster, &probing(&events), "");
     assert_eq!(api.get("/health")["status"], "healthy");
     assert!(api.get("/")["kafka_cluster_id"].is_string());
+    // kcctl parses what stands before the first two dots as numbers.
+    let version = concat!("4.3.0-kconv-", env!("CARGO_PKG_VERSION"));
+    assert_eq!(api.get("/")["version"], version);
     a_connectors_life(&api, &events);
     running.stop();
     assert!(api.try_call("GET /", "").is_err());

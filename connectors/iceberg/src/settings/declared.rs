@@ -111,6 +111,6 @@ settings! {
     without_effect("iceberg.control.commit.threads");
     without_effect("iceberg.control.commit.max-consecutive-failures");
     without_effect("iceberg.coordinator*");
-    without_effect("iceberg.kafka.*").secret();
-    without_effect("iceberg.hadoop*").secret();
+    without_effect("iceberg.kafka.*");
+    without_effect("iceberg.hadoop*");
 }

@@ -30,6 +30,11 @@ pub(crate) const USERS: Setting = Setting::text(
     "rest.basic.auth.file",
     "A file of USER=PASSWORD lines, one of which every request must give.",
 );
+pub(crate) const MASK_SECRETS: Setting = Setting::boolean(
+    "rest.mask.secrets",
+    "Hide secrets in replies. Turn it off for tools that compare or restore what they read.",
+)
+.with_default("true");
 pub(crate) const EXTENSIONS: Setting = Setting::list(
     "rest.extension.classes",
     "Only Java's BasicAuthSecurityRestExtension, which needs `rest.basic.auth.file`.",
@@ -67,6 +72,7 @@ pub(crate) const ALL: &[Setting] = &[
     ADVERTISED_HOST,
     ADVERTISED_PORT,
     USERS,
+    MASK_SECRETS,
     EXTENSIONS,
     MAX_BODY,
     HTTPS,
