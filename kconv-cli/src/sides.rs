@@ -6,6 +6,7 @@ use kconv::framing::Framing;
 use kconv::registry::connection_settings;
 use kconv::text::Quoted;
 use kconv::{Error, Format, Loss, Params, Plugins, Result, Side};
+use kconv_worker::internal::load_settings;
 
 pub(crate) const REGISTRY_URL: &str = "schema.registry.url";
 pub(crate) const DEFAULT_REGISTRY: &str = "file:kconv-registry";
@@ -125,9 +126,13 @@ impl SharedArgs {
         // A converter that is named takes none of the worker's settings for its own.
         let mut classes = additions.clone();
         classes.retain(|name| CONVERTERS.contains(&name));
-        let connector = classes.over(&Params::load(file)?);
+        self.complete(classes.over(&load_settings(file)?), additions)
+    }
+
+    /// [`load`](Self::load), for settings that are read already.
+    pub(crate) fn complete(&self, connector: Params, additions: &Params) -> Result<Params> {
         let mut params = match &self.worker {
-            Some(worker) => connector.over_worker(&Params::load(worker)?),
+            Some(worker) => connector.over_worker(&load_settings(worker)?),
             None => connector,
         };
         self.set_registry(&mut params);

@@ -72,6 +72,8 @@ mod setup;
 mod signals;
 mod storage;
 #[cfg(feature = "kafka")]
+mod takeover;
+#[cfg(feature = "kafka")]
 mod task;
 
 pub use capture::{Capture, CaptureOutput};
@@ -99,9 +101,15 @@ pub mod rdkafka_0_40 {
 /// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::config::env_file::load_settings;
+    pub use crate::config::environment::{environment_settings, required_environment_settings};
     pub use crate::config::settings::TABLES;
     #[cfg(feature = "kafka")]
+    pub use crate::rest::probe;
+    #[cfg(feature = "kafka")]
     pub use crate::setup::Setup;
+    #[cfg(feature = "kafka")]
+    pub use crate::takeover::{RunningCluster, RunningConnector, Takeover};
 }
 
 /// Of the worker, and so of every plugin that was built into it.

@@ -15,7 +15,9 @@ use crate::config::WorkerConfig;
 use crate::config::access::Trust;
 use crate::config::clients;
 use crate::config::distributed::DistributedConfig;
-use crate::config::settings::GROUP_ID;
+use crate::config::env_file::parse_settings;
+use crate::config::environment::required_environment_settings;
+use crate::config::settings::{CLASS, GROUP_ID};
 use crate::rest::{RestConfig, Server};
 use crate::signals::run_until_signal;
 use crate::storage::Target;
@@ -27,6 +29,9 @@ impl Worker {
     /// Runs from the files that Java's `connect-standalone` takes, the worker's and then the
     /// connectors', until SIGTERM, SIGHUP or Ctrl-C. It starts a Tokio runtime, so call it from a plain `main`.
     ///
+    /// The worker's may be a Docker env file. Without one, its settings come from the environment,
+    /// as in Confluent's and Debezium's images: `CONNECT_GROUP_ID`, `BOOTSTRAP_SERVERS` and so on.
+    ///
     /// # Errors
     ///
     /// Those of [`run_until`](Self::run_until), and a configuration error for a file that cannot be read.
@@ -35,12 +40,11 @@ impl Worker {
             .into_iter()
             .map(|it| load(it.as_ref()))
             .collect::<Result<_>>()?;
-        let Some(((worker, _), connectors)) = files.split_first() else {
-            return Err(Error::config(
-                "expected the worker's settings file, and then the connectors'",
-            ));
+        let (worker, connectors) = match files.split_first() {
+            Some(((first, _), rest)) if first.get(CLASS.name()).is_none() => (first.clone(), rest),
+            _ => (required_environment_settings()?, &files[..]),
         };
-        run_until_signal(async |signal| self.run(worker, connectors, signal).await)
+        run_until_signal(async |signal| self.run(&worker, connectors, signal).await)
     }
 
     /// Runs connectors in the caller's Tokio runtime until `shutdown` completes. Then the tasks
@@ -145,7 +149,7 @@ impl Worker {
 fn load(path: &Path) -> Result<(Params, Target)> {
     let source = path.display().to_string();
     let text = kconv::text::read_file(path)?;
-    let params = Params::parse(&text, &source)?;
+    let params = parse_settings(&text, &source)?;
     let json: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
     let state = json.get("initial_state").filter(|state| !state.is_null());
     let target = Target::initial(state.map(|state| state.as_str().unwrap_or_default()));

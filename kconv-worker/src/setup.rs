@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kconv::text::Quoted;
-use kconv::{Error, Params, Providers, Result};
+use kconv::{Error, Params, Result};
 use kconv_kafka::Admin;
 use kconv_kafka::settings::{self, Client};
 
@@ -19,7 +19,7 @@ use crate::config::settings::{BOOTSTRAP_SERVERS, CLASS};
 use crate::task::ConnectorCalls;
 use kconv_connector::host::Kind;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const UNSET: &str = WorkerConfig::UNSET_BROKERS;
 
 /// The Kafka clients of a worker and a connector, with settings that librdkafka takes.
@@ -34,24 +34,32 @@ impl Setup {
     /// Either may be empty. Of a connector that `catalog` lacks, only the clients are checked.
     pub fn new(catalog: &Worker, worker: &Params, connector: &Params) -> Result<Self> {
         // A file that holds only a worker's converters still has settings to check.
-        let has_brokers = worker.get(BOOTSTRAP_SERVERS.name()).is_some();
         let stand_in = Params::new().with(BOOTSTRAP_SERVERS.name(), UNSET);
         let config = Arc::new(WorkerConfig::new(&worker.over(&stand_in))?);
+        let setup = Self::with_trust(catalog, &config, connector, Trust::Operator);
+        Error::both(crate::run::check(&config), setup).map(|((), setup)| setup)
+    }
+
+    pub(crate) fn with_trust(
+        catalog: &Worker,
+        config: &Arc<WorkerConfig>,
+        connector: &Params,
+        trust: Trust,
+    ) -> Result<Self> {
         let is_known = connector
             .get(CLASS.name())
             .is_some_and(|it| catalog.connector(it.trim()).is_ok());
-        let definition =
-            is_known.then(|| Definition::new(catalog, &config, connector, Trust::Operator));
-        let ((), definition) = Error::both(crate::run::check(&config), definition.transpose())?;
+        let definition = is_known.then(|| Definition::new(catalog, config, connector, trust));
+        let definition = definition.transpose()?;
 
         let kind = definition
             .as_ref()
             .map_or(Kind::Sink, |it| it.plugin.kind());
-        let providers = Providers::new(&connector.over(config.params()));
+        let providers = trust.providers(connector, config);
         let own = (
             "the worker".to_owned(),
             Client::Admin,
-            clients::connection(&config, true),
+            clients::connection(config, true),
         );
         let mut setup = Self {
             clients: vec![own],
@@ -59,9 +67,9 @@ impl Setup {
             connector: (definition.clone()).map(|it| ConnectorCalls::new(Arc::new(it), None)),
         };
         for role in clients::used_by(kind) {
-            let params = clients::written_params(&config, connector, &providers, role)?;
-            if has_brokers || is_known {
-                let defaults = clients::defaults(&config, &params, role);
+            let params = clients::written_params(config, connector, &providers, role)?;
+            if config.is_known() || is_known {
+                let defaults = clients::defaults(config, &params, role);
                 setup
                     .defaults
                     .extend(settings::defaults_unlike_java(&params, &defaults, role)?);

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use kconv::registry::Registry;
 use kconv::text::{Printable, Quoted};
 use kconv::{Error, Params, Result, Schemas, Side};
+use kconv_worker::internal::required_environment_settings;
 #[cfg(feature = "kafka")]
-use kconv_worker::internal::Setup;
+use kconv_worker::internal::{Setup, load_settings};
 
 use crate::kafka::SERVERS;
 use crate::sides::{self, SharedArgs};
@@ -16,33 +17,44 @@ const EXAMPLES: &str = "\
 Examples:
   kconv check connect-standalone.properties
   kconv check sink.json --worker connect-distributed.properties --connect
-  kconv check mm2.properties";
+  kconv check mm2.properties
+  kconv check worker.env
+  kconv check connect-distributed.properties --from-cluster http://connect:8083";
 
 /// Reports every problem in a worker's, a connector's or MirrorMaker's settings, and prints those in effect
 /// and the defaults that differ from Java's
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Check {
-    /// The settings: a .properties file, or JSON as Connect's REST API takes it
-    file: PathBuf,
+    /// The settings: a .properties file, JSON as Connect's REST API takes it, or a Docker env file
+    /// [default: a worker's, from the environment]
+    file: Option<PathBuf>,
     /// Also tries each registry and each Kafka cluster, and says which step fails
     #[arg(long)]
     connect: bool,
+    /// Reads a running cluster over REST, and says for each of its connectors whether it would run on this worker
+    #[arg(long, value_name = "URL", conflicts_with = "worker")]
+    from_cluster: Option<String>,
+    /// A file with that cluster's `basic.auth.user.info` and `ssl.*` settings
+    #[arg(long, value_name = "FILE", requires = "from_cluster")]
+    cluster_config: Option<PathBuf>,
     #[command(flatten)]
     shared: SharedArgs,
 }
 
 impl Check {
     pub(crate) fn run(self) -> Result<()> {
-        let params = named(self.shared.load(&self.file, &Params::new())?, &self.file);
+        let params = self.load()?;
         #[cfg(feature = "kafka")]
-        if kconv_mirror::Flow::is_file_of_flows(&params) {
+        if self.from_cluster.is_none() && kconv_mirror::Flow::is_file_of_flows(&params) {
             let setups = super::mirror::check(&params)?;
             let tried = setups.iter().filter(|_| self.connect).flat_map(try_brokers);
             return Error::all(tried).map(|()| self.say_ok());
         }
         let (in_effect, clients) = Error::both(check(&params), self.clients(&params))?;
-        output::print(&lines_of(&in_effect))?;
+        if self.from_cluster.is_none() {
+            output::print(&lines_of(&in_effect))?;
+        }
         let mut defaults = catalog::plugins().defaults_unlike_java(&params)?;
         defaults.extend_from_slice(clients.defaults_unlike_java());
         if !defaults.is_empty() {
@@ -58,13 +70,42 @@ impl Check {
             let registries = try_registries(&params).err();
             Error::all(registries.into_iter().chain(try_brokers(&clients)))?;
         }
+        if let Some(url) = &self.from_cluster {
+            self.check_takeover(url, &params)?;
+        }
         self.say_ok();
         Ok(())
     }
 
+    fn load(&self) -> Result<Params> {
+        let no_additions = Params::new();
+        match &self.file {
+            Some(file) => Ok(named(self.shared.load(file, &no_additions)?, file)),
+            None => (self.shared).complete(required_environment_settings()?, &no_additions),
+        }
+    }
+
     fn say_ok(&self) {
-        let file = self.file.display().to_string();
-        report::say(format_args!("ok: {}", Printable(&file)));
+        let file = self.file.as_ref().map(|file| file.display().to_string());
+        let source = file.as_deref().unwrap_or("the environment");
+        report::say(format_args!("ok: {}", Printable(source)));
+    }
+
+    #[cfg(feature = "kafka")]
+    fn check_takeover(&self, url: &str, worker: &Params) -> Result<()> {
+        use super::takeover::{Depth, check_cluster};
+        let access = self.cluster_config.as_ref().map(Params::load).transpose()?;
+        let depth = if self.connect {
+            Depth::Connections
+        } else {
+            Depth::Settings
+        };
+        check_cluster(worker, url, &access.unwrap_or_default(), depth)
+    }
+
+    #[cfg(not(feature = "kafka"))]
+    fn check_takeover(&self, _: &str, _: &Params) -> Result<()> {
+        Err(crate::kafka::not_built())
     }
 
     #[cfg(feature = "kafka")]
@@ -72,7 +113,7 @@ impl Check {
         // Clients are checked for a worker's file, for a connector under `--worker`, and for a
         // connector that is built in. Other files have no client settings that are known here.
         let (worker, connector) = match (self.shared.given(), params.get("connector.class")) {
-            ((_, Some(worker)), _) => (Params::load(worker)?, params.clone()),
+            ((_, Some(worker)), _) => (load_settings(worker)?, params.clone()),
             (_, None) if params.get(SERVERS).is_some() => (params.clone(), Params::new()),
             (_, Some(class)) if catalog::worker().connector(class.trim()).is_ok() => {
                 (Params::new(), params.clone())

@@ -6,10 +6,13 @@ mod consume;
 mod convert;
 mod emit;
 mod explain;
+mod health;
 mod mirror;
 mod produce;
 mod receive;
 mod schema;
+#[cfg(feature = "kafka")]
+mod takeover;
 mod worker;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -48,6 +51,7 @@ pub(crate) enum Command {
     Capture(capture::Capture),
     Check(check::Check),
     Worker(worker::Worker),
+    Health(health::Health),
     Mirror(mirror::Mirror),
     /// Prints the script that completes kconv's arguments in a shell
     #[command(after_help = "Example:\n  source <(kconv completions bash)")]
@@ -64,6 +68,7 @@ impl Command {
             Self::Consume(command) => command.run(),
             Self::Produce(command) => command.run(),
             Self::Worker(command) => Ok(command.run()?),
+            Self::Health(command) => Ok(command.run()?),
             Self::Mirror(command) => Ok(command.run()?),
             Self::Explain(command) => Ok(command.run()?),
             Self::Schema(command) => Ok(command.run()?),

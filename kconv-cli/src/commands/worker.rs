@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use kconv::Result;
 
 const EXAMPLES: &str = "\
-Example:
+Examples:
   kconv worker connect-standalone.properties file-source.properties copy.json
+  kconv worker worker.env
+  BOOTSTRAP_SERVERS=kafka:9092 CONFIG_STORAGE_TOPIC=configs OFFSET_STORAGE_TOPIC=offsets kconv worker
 
 The connectors are FileStreamSource, FileStreamSink, TopicCopy, PostgresConnector and MirrorMaker's three.
 A build with the feature `iceberg` also has IcebergSinkConnector.
@@ -16,9 +18,10 @@ The crate kconv-worker runs your own.";
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Worker {
-    /// The worker's settings
+    /// The worker's settings: a .properties file, or a Docker env file [default: the environment, as in
+    /// Confluent's and Debezium's images]
     #[arg(value_name = "WORKER")]
-    worker: PathBuf,
+    worker: Option<PathBuf>,
     /// Each connector's settings: a .properties file, or JSON as Connect's REST API takes it
     #[arg(value_name = "CONNECTOR")]
     connectors: Vec<PathBuf>,
@@ -28,7 +31,7 @@ impl Worker {
     #[cfg(feature = "kafka")]
     pub(crate) fn run(self) -> Result<()> {
         crate::report::keep_a_log();
-        crate::catalog::worker().run_files([self.worker].into_iter().chain(self.connectors))
+        crate::catalog::worker().run_files(self.worker.into_iter().chain(self.connectors))
     }
 
     #[cfg(not(feature = "kafka"))]

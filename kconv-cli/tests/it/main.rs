@@ -8,6 +8,7 @@ mod check;
 mod convert;
 mod debezium;
 mod debezium_round_trip;
+mod environment;
 mod explain;
 mod failures;
 mod files;

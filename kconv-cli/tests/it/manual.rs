@@ -48,6 +48,12 @@ fn the_capture_page_gives_a_message() {
 }
 
 #[test]
+#[cfg(feature = "postgres")]
+fn the_compose_example_passes_its_checks() {
+    assert!(run_commands_of("docs/reference/containers.md").contains("topic.prefix=shop\n"));
+}
+
+#[test]
 fn the_formats_pages_get_their_values_back() {
     for page in [
         "docs/reference/json.md",

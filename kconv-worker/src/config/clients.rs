@@ -224,7 +224,9 @@ pub(crate) fn check_worker(worker: &WorkerConfig) -> Result<()> {
 /// Java wants the security settings repeated under each prefix. Where they are not, we inherit them,
 /// but the worker's own credentials follow no client to other brokers.
 fn for_tasks(worker: &WorkerConfig, client: Client, overrides: &Params) -> Params {
-    let own = worker.params().under(&format!("{}.", client.name()));
+    let mut own = worker.params().under(&format!("{}.", client.name()));
+    // `admin.listeners` is the REST API's, and only looks like a setting of the admin client.
+    own.retain(|name| !name.starts_with("listeners"));
     let given = overrides.over(&own);
     let names_brokers = [BOOTSTRAP_SERVERS.name(), "metadata.broker.list"]
         .iter()

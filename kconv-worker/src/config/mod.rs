@@ -8,6 +8,8 @@ pub(crate) mod clients;
 pub(crate) mod definition;
 #[cfg(feature = "kafka")]
 pub(crate) mod distributed;
+pub(crate) mod env_file;
+pub(crate) mod environment;
 mod exactly_once;
 #[cfg(feature = "kafka")]
 pub(crate) mod offsets_topic;

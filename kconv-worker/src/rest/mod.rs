@@ -2,8 +2,10 @@
 
 mod audit;
 mod change_lock;
+mod client;
 mod config;
 mod connectors;
+mod entrance;
 mod form;
 mod guard;
 mod labels;
@@ -12,6 +14,7 @@ mod loggers;
 mod metrics;
 mod offsets;
 mod plugins;
+mod probe;
 mod reply;
 mod salts;
 mod secret_hints;
@@ -32,7 +35,9 @@ use kconv::{Error, Params, Result};
 use serde_json::json;
 
 use self::change_lock::ChangeLock;
+pub(crate) use self::client::Client;
 pub(crate) use self::config::RestConfig;
+pub use self::probe::probe;
 use self::reply::{ApiError, Reply, reply};
 use self::secrets::Secrets;
 pub(crate) use self::server::Server;

@@ -11,17 +11,19 @@ use hyper_util::service::TowerToHyperService;
 use kconv::{Error, Result};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
 use super::audit::ClientAddress;
-use super::config::Listener;
+use super::config::{Listener, Scope};
+use super::entrance::{self, Started};
 use super::guard::Guard;
 use super::secrets::Secrets;
 use super::{Api, Cluster, RestConfig, routes};
 use crate::config::WorkerConfig;
-use crate::config::settings::rest::{ADVERTISED_HOST, ADVERTISED_PORT, LISTENERS, USERS};
+use crate::config::settings::rest::{ADVERTISED_HOST, ADVERTISED_PORT, USERS};
 
 /// For each listener; more wait their turn. Tasks need file descriptors too.
 const MOST_CONNECTIONS: usize = 256;
@@ -29,9 +31,11 @@ const MOST_CONNECTIONS: usize = 256;
 const CLIENT_TIMEOUT: Duration = Duration::from_secs(30);
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
-/// The API's sockets. Connections wait until it serves.
+/// The API's listeners. They answer probes at once, and other requests wait until it serves.
 pub(crate) struct Server {
-    sockets: Vec<(TcpListener, Option<TlsAcceptor>)>,
+    /// Dropping the set ends the listeners, and with them their connections.
+    accepting: JoinSet<()>,
+    started: watch::Sender<Option<Started>>,
     guard: Guard,
     worker_id: String,
 }
@@ -39,8 +43,17 @@ pub(crate) struct Server {
 impl Server {
     pub(crate) async fn bind(worker: &WorkerConfig) -> Result<Self> {
         let RestConfig { listeners, guard } = RestConfig::new(worker)?;
-        let (mut sockets, mut worker_id) = (Vec::new(), None);
-        for Listener { host, port, tls } in listeners {
+        let (mut accepting, mut worker_id) = (JoinSet::new(), None);
+        let started = watch::Sender::new(None);
+        for listener in listeners {
+            let is_open = guard.is_open() && !listener.requires_certificate();
+            let Listener {
+                host,
+                port,
+                tls,
+                scope,
+            } = listener;
+            let setting = scope.setting().name();
             let socket = TcpListener::bind((host.as_str(), port))
                 .await
                 .map_err(|error| {
@@ -48,20 +61,29 @@ impl Server {
                         .context(format!(
                             "the REST API cannot listen on port {port} of {host}"
                         ))
-                        .with_help(format!("give each worker its own `{}`", LISTENERS.name()))
+                        .with_help(format!("give each worker its own `{setting}`"))
                 })?;
             let (address, scheme) = (socket.local_addr()?, if tls.is_some() { "s" } else { "" });
-            tracing::info!("the REST API listens on http{scheme}://{address}");
-            let requires_certificate = tls.as_ref().is_some_and(|tls| tls.requires_certificate);
-            if guard.is_open() && !requires_certificate && !address.ip().is_loopback() {
+            let (api, power) = match scope {
+                Scope::Admin => ("admin", "change the log's levels"),
+                _ => ("REST", "run connectors"),
+            };
+            tracing::info!("the {api} API listens on http{scheme}://{address}");
+            if is_open && !address.ip().is_loopback() {
                 let users = USERS.name();
-                tracing::warn!("whoever reaches {address} can run connectors; see `{users}`");
+                tracing::warn!("whoever reaches {address} can {power}; see `{users}`");
             }
             worker_id.get_or_insert_with(|| advertised(worker, address));
-            sockets.push((socket, tls.map(|tls| TlsAcceptor::from(tls.config))));
+            let tls = tls.map(|tls| TlsAcceptor::from(tls.config));
+            accepting.spawn(accept(
+                socket,
+                tls,
+                entrance::router(scope, started.subscribe()),
+            ));
         }
         Ok(Self {
-            sockets,
+            accepting,
+            started,
             guard,
             worker_id: worker_id.unwrap_or_default(),
         })
@@ -71,7 +93,8 @@ impl Server {
     pub(crate) fn without_listeners(worker: &WorkerConfig) -> Result<Self> {
         let host = gethostname::gethostname();
         Ok(Self {
-            sockets: Vec::new(),
+            accepting: JoinSet::new(),
+            started: watch::Sender::new(None),
             guard: RestConfig::new(worker)?.guard,
             worker_id: format!("{}:{}", host.to_string_lossy(), std::process::id()),
         })
@@ -90,25 +113,22 @@ impl Server {
         shutdown: impl Future<Output = ()>,
     ) {
         let Self {
-            sockets,
+            accepting: _accepting,
+            started,
             guard,
             worker_id,
         } = self;
         let host = &cluster.supervisor().host;
         let secrets = Secrets::new(&host.catalog, &host.config);
         let api = Api {
-            cluster,
+            cluster: Arc::clone(&cluster),
             kafka_cluster_id,
             worker_id,
             secrets,
             change_lock: Default::default(),
         };
         let app = guard.around(routes(api));
-        // Dropping the set ends the listeners, and with them their connections.
-        let _accepting: JoinSet<_> = sockets
-            .into_iter()
-            .map(|(socket, tls)| accept(socket, tls, app.clone()))
-            .collect();
+        started.send_replace(Some(Started { cluster, app }));
         shutdown.await;
     }
 }

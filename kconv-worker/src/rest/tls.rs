@@ -8,8 +8,6 @@ use rustls::server::WebPkiClientVerifier;
 use rustls::version::{TLS12, TLS13};
 use rustls::{RootCertStore, ServerConfig};
 
-use crate::config::settings::rest::HTTPS;
-
 const CLIENT_AUTH: Setting = Setting::choice(
     "ssl.client.auth",
     &["none", "requested", "required"],
@@ -25,8 +23,9 @@ pub(super) struct Tls {
     pub(super) requires_certificate: bool,
 }
 
-pub(super) fn config(worker: &Settings) -> Result<Tls> {
-    let own = worker.params().under(HTTPS.name().trim_end_matches('*'));
+/// `family` is the prefix of the listener's own settings.
+pub(super) fn config(worker: &Settings, family: &Setting) -> Result<Tls> {
+    let own = worker.params().under(family.name().trim_end_matches('*'));
     // As in Java, one setting under the prefix hides all that have none.
     let params = if own.is_empty() {
         worker.params()

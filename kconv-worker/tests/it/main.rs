@@ -25,6 +25,8 @@ mod monitoring;
 #[cfg(feature = "kafka")]
 mod offset_file;
 #[cfg(feature = "kafka")]
+mod probes;
+#[cfg(feature = "kafka")]
 mod rest;
 #[cfg(feature = "kafka")]
 mod rest_guards;

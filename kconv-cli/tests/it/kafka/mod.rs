@@ -1,5 +1,6 @@
 //! `consume`, `produce`, `explain` on a topic, and `worker`, on librdkafka's mock cluster.
 
+mod deployed;
 mod exactly_once;
 mod log;
 mod registry;

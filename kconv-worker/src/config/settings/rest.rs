@@ -6,6 +6,10 @@ pub(crate) const LISTENERS: Setting = Setting::list(
     "listeners",
     "Where the REST API listens, as http://HOST:PORT or https://HOST:PORT; unset, 127.0.0.1:8083.",
 );
+pub(crate) const ADMIN_LISTENERS: Setting = Setting::list(
+    "admin.listeners",
+    "Where the routes under `/admin` are served in place of `listeners`; empty turns them off.",
+);
 pub(crate) const HOST: Setting = Setting::text(
     "rest.host.name",
     "The address to listen on, if `listeners` is unset.",
@@ -50,6 +54,8 @@ pub(crate) const HTTPS: Setting = Setting::text(
     "The `ssl.*` settings of https listeners; if there are none, those without a prefix count.",
 )
 .secret();
+pub(crate) const ADMIN_HTTPS: Setting =
+    Setting::text("admin.listeners.https.*", "The same for `admin.listeners`.").secret();
 pub(crate) const ORIGINS: Setting = Setting::list(
     "access.control.allow.origin",
     "The origins of the web pages that may call the API, or `*`.",
@@ -67,6 +73,7 @@ pub(crate) const TOPIC_RESET: Setting = Setting::boolean(
 
 pub(crate) const ALL: &[Setting] = &[
     LISTENERS,
+    ADMIN_LISTENERS,
     HOST,
     PORT,
     ADVERTISED_HOST,
@@ -76,6 +83,7 @@ pub(crate) const ALL: &[Setting] = &[
     EXTENSIONS,
     MAX_BODY,
     HTTPS,
+    ADMIN_HTTPS,
     ORIGINS,
     METHODS,
     TOPIC_RESET,
