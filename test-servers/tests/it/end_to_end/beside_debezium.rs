@@ -13,7 +13,8 @@ use super::{create, get, member, standalone};
 use crate::binary::{Sandbox, WorkerFile};
 use crate::on_broker::KAFKA;
 
-const DEBEZIUM: Artifact<'_> = ["io.debezium", "debezium-connector-postgres", "3.6.3.Final"];
+pub(super) const DEBEZIUM: Artifact<'_> =
+    ["io.debezium", "debezium-connector-postgres", "3.6.3.Final"];
 const CLASS: &str = "io.debezium.connector.postgresql.PostgresConnector";
 const JSON_VALUES: &str = "value.converter=org.apache.kafka.connect.json.JsonConverter";
 const TIME_LIMIT: Duration = Duration::from_secs(60);

@@ -11,12 +11,14 @@ mod exactly_once;
 mod examples;
 mod faults;
 mod iceberg;
+mod ksqldb;
 mod mirror;
 mod postgres;
 mod postgres_faults;
 mod python;
 mod security;
 pub(crate) mod stored;
+mod takeover;
 mod vendors;
 
 use std::ops::RangeInclusive;
