@@ -14,7 +14,7 @@ use crate::config::access::Trust;
 use crate::config::definition::Definition;
 use crate::config::settings::{BOOTSTRAP_SERVERS, CLASS};
 use crate::config::{Worker, WorkerConfig, clients};
-use crate::rest::Client;
+use crate::rest::{Client, mask};
 use crate::setup::{CONNECT_TIMEOUT, Setup};
 
 /// What a cluster has said of itself over REST.
@@ -133,6 +133,7 @@ impl Takeover {
             let problem = given.invalid(CLASS.name(), error.message());
             error.help().into_iter().fold(problem, Error::with_help)
         })?;
+        warn_of_masks(given);
         let providers = self.trust.providers(given, &self.worker);
         let placeholders = check_placeholders(given, &Definition::table(plugin), &providers);
         let setup = self.set_up(given).map_err(|error| {
@@ -183,6 +184,14 @@ impl Takeover {
 impl fmt::Debug for Takeover {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Takeover").finish_non_exhaustive()
+    }
+}
+
+/// A cluster of these workers hides secrets, which the config topic has whole.
+fn warn_of_masks(given: &Params) {
+    for (name, _) in given.iter().filter(|(_, value)| value.contains(&mask())) {
+        let problem = "the cluster hides its value, so an error about it may be wrong";
+        tracing::warn!("{}", given.invalid(name, problem));
     }
 }
 

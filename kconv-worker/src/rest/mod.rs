@@ -39,6 +39,7 @@ pub(crate) use self::client::Client;
 pub(crate) use self::config::RestConfig;
 pub use self::probe::probe;
 use self::reply::{ApiError, Reply, reply};
+pub(crate) use self::salts::mask;
 use self::secrets::Secrets;
 pub(crate) use self::server::Server;
 use crate::VERSION;

@@ -5,7 +5,7 @@ use kconv::{Error, Params, Result, Setting};
 const BEFORE_SALT: &str = ".with.salt.";
 
 /// What stands for any secret.
-pub(super) fn mask() -> String {
+pub(crate) fn mask() -> String {
     Setting::text("*", "").secret().redact("?")
 }
 

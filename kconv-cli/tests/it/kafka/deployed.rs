@@ -54,7 +54,7 @@ fn start(Kafka { mock, sandbox }: &Kafka) -> (KilledOnDrop, String) {
     sandbox.write("users", "ann=hunter2/").write("in.txt", "");
     sandbox.write(
         "in",
-        "name=in\nconnector.class=FileStreamSource\nfile=in.txt\ntopic=t",
+        "name=in\nconnector.class=FileStreamSource\nfile=in.txt\ntopic=t\npassword=x",
     );
     let health = || -> Outcome {
         let mut command = in_image(sandbox, &words_of("HEALTHCHECK"), &variables);
@@ -93,6 +93,13 @@ fn a_worker_from_the_environment_gets_healthy_and_is_read_with_a_password() {
             "trust",
             0,
             "): would run",
+        ),
+        (
+            "wide",
+            url.clone(),
+            "login",
+            0,
+            "warning: `password`: the cluster hides",
         ),
         ("narrow", url.clone(), "login", 2, "allowed.paths"),
         ("wide", with_user("ann:hunter2"), "trust", 3, "401"),
