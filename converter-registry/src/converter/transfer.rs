@@ -19,14 +19,12 @@ const SOURCE_URL: Setting = Setting::list(
     "src.schema.registry.url",
     "The registry that the ids come from.",
 )
-.required()
-.secret();
+.required();
 const TARGET_URL: Setting = Setting::list(
     "dest.schema.registry.url",
     "The registry that the schemas are copied to.",
 )
-.required()
-.secret();
+.required();
 const KEYS: Setting = Setting::boolean(
     "transfer.message.keys",
     "Whether keys have schema ids too; turn it off for keys such as strings.",

@@ -26,6 +26,7 @@ fn a_family_of_settings_has_only_its_secrets_hidden() {
     let plain = [
         ("target.producer.linger.ms", "5"),
         ("target.producer.compression.type", "zstd"),
+        ("x.src.schema.registry.url", "http://127.0.0.1:1"),
         ("x.dest.auto.register.schemas", "false"),
         ("x.src.basic.auth.credentials.source", "USER_INFO"),
         ("transforms.maskPassword.fields", "password"),

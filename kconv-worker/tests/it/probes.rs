@@ -17,10 +17,10 @@ fn readiness(api: &Api) -> Option<u16> {
     answer.ok().map(|it| it.status)
 }
 
-/// Whether a request gets past the listener's own choice of paths.
+/// The route's own answer depends on whether this process logs through the worker's layer.
 fn serves_admin(api: &Api) -> bool {
     let answer = api.try_call("GET /admin/loggers", "").unwrap();
-    !answer.text.contains("admin.listeners")
+    matches!(answer.status, 200 | 501)
 }
 
 #[test]
