@@ -3,9 +3,9 @@
 use converter_core::text::Printable;
 use converter_core::{Error, ErrorKind, Header, Message, Params, Result, Stage};
 
+use crate::dead_letters::HEADER_PREFIX;
 use crate::{Plugins, TaskStage, settings};
 
-const HEADER_PREFIX: &str = "__connect.errors.";
 /// Tools that read Connect's dead letters expect the name of a Java class.
 const EXCEPTION_CLASS: &str = "org.apache.kafka.connect.errors.DataException";
 

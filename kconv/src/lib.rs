@@ -54,6 +54,8 @@
 //! | `chrono-0_4`, `jiff-1`, `rust_decimal-1`, `time-0_3`, `uuid-1` | [`ConnectSchema`](trait@ConnectSchema) for those crates' types |
 //! | `apache-avro-0_22`, `apache-avro-0_23`, `prost-0_14`, `rustls-0_23`, `schema_registry_converter-6`, `serde_json-1` | conversions to and from those crates' types |
 
+#[cfg(all(feature = "json", feature = "registry-base"))]
+mod auto;
 mod blocking;
 #[cfg(feature = "registry-base")]
 mod blocking_registry;
@@ -64,6 +66,7 @@ mod check;
     feature = "protobuf-base"
 ))]
 mod codec;
+pub mod dead_letters;
 mod diagnosis;
 mod error_handler;
 mod error_policy;
@@ -75,6 +78,7 @@ mod pipeline;
 #[cfg(feature = "json")]
 pub mod plain_json;
 mod plugins;
+mod print;
 #[cfg(feature = "registry-base")]
 mod probe;
 mod retry_watch;
@@ -122,6 +126,8 @@ pub use converter_tls as tls;
 #[cfg(feature = "transforms")]
 pub use converter_transforms as transforms;
 
+#[cfg(all(feature = "json", feature = "registry-base"))]
+pub use auto::AutoConverter;
 pub use blocking::Blocking;
 #[cfg(any(
     feature = "avro-base",
@@ -134,6 +140,7 @@ pub use error_policy::ErrorPolicy;
 pub use format::Format;
 pub use pipeline::{Components, Decoder, Encoder, MessageBuffer, Pipeline};
 pub use plugins::Plugins;
+pub use print::PrintConverter;
 #[cfg(feature = "registry-base")]
 pub use probe::{Finding, Fingerprint, Probe};
 pub use retry_watch::{Outage, RetryWatch, Retrying};

@@ -85,7 +85,12 @@ fn is_of_serializer(setting: &Setting) -> bool {
 /// `allow.loss` and the limits of the values' converter, which hold for one of any format.
 #[cfg(feature = "json")]
 pub(crate) fn for_any_converter(settings: &Params) -> Params {
-    let mut shared = settings.under("value.converter.").over(settings);
+    limits_and_loss(settings.under("value.converter.").over(settings))
+}
+
+/// Keeps only `allow.loss` and the limits.
+#[cfg(feature = "json")]
+pub(crate) fn limits_and_loss(mut shared: Params) -> Params {
     shared.retain(|name| {
         converter_core::Limits::SETTINGS
             .iter()

@@ -412,7 +412,7 @@ impl<H: SourceHost> SourceDriver<H> {
     ) -> Result<()> {
         let (error, mut wrapped) = (placed(error, at), MessageBuffer::new());
         let is_wanted = self.bad_records.has_dead_letters && error.kind() == ErrorKind::Data;
-        let letter = match original.filter(|_| is_wanted) {
+        let mut letter = match original.filter(|_| is_wanted) {
             Some(Original::Record(record)) => {
                 // A refusal may be handled while a batch is being sent, so each
                 // letter has its own encoder.
@@ -425,6 +425,8 @@ impl<H: SourceHost> SourceDriver<H> {
             // There is no letter to write, only the decision to take.
             None => Message::default(),
         };
+        // Only a sink's letter has an offset, by which a replay tells the two apart.
+        letter.offset = None;
         self.bad_records
             .handle(&self.host, error, &letter, stage)
             .await

@@ -35,6 +35,7 @@ mod recognise;
 mod scan;
 mod source;
 mod split;
+mod template;
 mod writer;
 
 pub use self::append::open_to_append;
@@ -43,6 +44,7 @@ pub use self::avro_file::{AvroFileWriter, with_avro_files};
 pub use self::chunk::{Chunk, Frame};
 pub use self::options::ReadOptions;
 pub use self::reader::FrameReader;
+pub use self::template::Template;
 pub use self::writer::FrameWriter;
 pub use crate::diagnosis::AVRO_SCHEMA_HEADER;
 

@@ -1,8 +1,9 @@
 //! Messages in an output's framing.
 
-use super::{FRAMING_OPTION, Framing, NULL_LENGTH, NULL_LINE};
+use super::{FRAMING_OPTION, Framing, NULL_LENGTH, NULL_LINE, Template};
 use crate::json_text::{Escaping, append_string};
-use crate::text::{self, base64};
+use crate::print::append_base64_object;
+use crate::text;
 use crate::{Error, Header, Message, MessageBuffer, Result};
 
 /// Where Confluent's serializers may put a value's schema id.
@@ -16,10 +17,20 @@ const MOST_KEPT_BYTES: usize = 16 << 20;
 #[derive(Clone, Debug)]
 pub struct FrameWriter {
     framing: Framing,
+    layout: Layout,
     key_delimiter: Option<String>,
     option_name: &'static str,
     bytes: Vec<u8>,
     count: u64,
+}
+
+/// How a message is written.
+#[derive(Clone, Debug)]
+enum Layout {
+    /// As the framing says, so that it can be read again.
+    Framing,
+    NestedJson,
+    Template(Template),
 }
 
 impl FrameWriter {
@@ -27,10 +38,29 @@ impl FrameWriter {
     pub fn new(framing: Framing) -> Self {
         Self {
             framing,
+            layout: Layout::Framing,
             key_delimiter: None,
             option_name: FRAMING_OPTION,
             bytes: Vec::new(),
             count: 0,
+        }
+    }
+
+    /// A writer of lines like those of [`Framing::Messages`], but with the key and the value as
+    /// JSON, and not in strings. Each must be JSON on one line, as
+    /// [`PrintConverter::json`](crate::PrintConverter::json) writes it. No reader takes such lines.
+    pub fn nested_json() -> Self {
+        Self {
+            layout: Layout::NestedJson,
+            ..Self::new(Framing::Messages)
+        }
+    }
+
+    /// A writer that fills in `template` for each message, and adds no line end of its own.
+    pub fn from_template(template: Template) -> Self {
+        Self {
+            layout: Layout::Template(template),
+            ..Self::new(Framing::Lines)
         }
     }
 
@@ -99,6 +129,13 @@ impl FrameWriter {
     pub fn push(&mut self, message: &Message<'_>) -> Result<()> {
         let (value, option) = (message.value.as_deref(), self.option_name);
         match self.framing {
+            _ if let Layout::Template(template) = &self.layout => {
+                template.append(&mut self.bytes, message);
+                self.count += 1;
+            }
+            _ if matches!(self.layout, Layout::NestedJson) => {
+                self.push_line(|line| append_message_with(line, message, append_json));
+            }
             Framing::Messages => self.push_line(|line| append_message(line, message)),
             Framing::Parquet => {
                 return Err(
@@ -157,6 +194,15 @@ fn is_value_id(header: &Header) -> bool {
 }
 
 pub(super) fn append_message(line: &mut Vec<u8>, message: &Message<'_>) {
+    append_message_with(line, message, append_bytes);
+}
+
+/// `append_side` writes the key and the value.
+fn append_message_with(
+    line: &mut Vec<u8>,
+    message: &Message<'_>,
+    append_side: impl Fn(&mut Vec<u8>, Option<&[u8]>),
+) {
     // Room for base64 at once, or the last few bytes of a large message would double it.
     let size = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
     line.reserve((size(message.key.as_deref()) + size(message.value.as_deref())) / 3 * 4 + 1024);
@@ -173,9 +219,9 @@ pub(super) fn append_message(line: &mut Vec<u8>, message: &Message<'_>) {
         }
     }
     line.extend_from_slice(br#","key":"#);
-    append_bytes(line, message.key.as_deref());
+    append_side(line, message.key.as_deref());
     line.extend_from_slice(br#","value":"#);
-    append_bytes(line, message.value.as_deref());
+    append_side(line, message.value.as_deref());
     for (index, header) in message.headers.iter().enumerate() {
         line.extend_from_slice(if index == 0 {
             br#","headers":[["#
@@ -194,17 +240,17 @@ pub(super) fn append_message(line: &mut Vec<u8>, message: &Message<'_>) {
     });
 }
 
+fn append_json(line: &mut Vec<u8>, json: Option<&[u8]>) {
+    line.extend_from_slice(json.unwrap_or(b"null"));
+}
+
 fn append_bytes(line: &mut Vec<u8>, bytes: Option<&[u8]>) {
     let Some(bytes) = bytes else {
         return line.extend_from_slice(b"null");
     };
     match as_plain_text(bytes) {
         Some(text) => append_string(line, text, Escaping::Minimal),
-        None => {
-            line.extend_from_slice(br#"{"base64":""#);
-            base64::append(line, bytes);
-            line.extend_from_slice(br#""}"#);
-        }
+        None => append_base64_object(line, bytes),
     }
 }
 
