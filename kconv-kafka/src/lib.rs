@@ -27,7 +27,8 @@
 //!
 //! | to | use |
 //! | --- | --- |
-//! | read or write one topic, with no runtime | `TopicReader`, `TopicWriter` |
+//! | read or write topics, with no runtime | `TopicReader`, `TopicWriter` |
+//! | send dead letters back, each once | `Replay` |
 //! | read in a group, or from chosen offsets | `Consumer` |
 //! | write in order, and learn what became of each message | `Producer` |
 //! | manage topics, their settings and their ACLs; list groups and their offsets | `Admin` |
@@ -72,6 +73,8 @@ mod native;
 #[cfg(feature = "clients")]
 mod producer;
 #[cfg(feature = "clients")]
+mod replay;
+#[cfg(feature = "clients")]
 pub mod settings;
 mod topic;
 
@@ -81,12 +84,13 @@ pub use topic::{TopicConfig, TopicPartition};
 pub use {
     acl::{AclOperation, AclPermission, TopicAcl},
     admin::{Admin, GroupCommit, GroupOffsets, SettingChanges, TopicSettings},
-    blocking::{Batch, Start, TopicReader, TopicWriter},
+    blocking::{Batch, End, Selection, Start, TopicReader, TopicWriter},
     committed::{CommittedOffset, CommittedOffsets},
     consumer::{Consumed, Consumer, LagMeter, MemberOffsets, Positions},
     election::{Election, ElectionState},
     log::{CommitError, Log, LogClients, LogRecord, LogState, Transaction, TransactionalWriter},
     producer::{Delivery, Producer, Refusal, SendRules, fence_producers, is_fenced},
+    replay::{Replay, ReplayReport, UnsendableLetters},
 };
 
 /// Between the messages of `rdkafka` 0.40 and those of a [`Pipeline`](kconv::Pipeline).

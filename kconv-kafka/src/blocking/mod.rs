@@ -1,14 +1,17 @@
 //! Reading and writing a topic from a program that has no runtime.
 
 mod reader;
+mod selection;
 mod writer;
 
 use std::time::Duration;
 
 use kconv::{Params, Providers, Result, Setting, Settings};
 
-pub use self::reader::{Batch, Start, TopicReader};
+pub use self::reader::{Batch, TopicReader};
+pub use self::selection::{End, Selection, Start};
 pub use self::writer::TopicWriter;
+pub(crate) use self::writer::producer_params;
 use crate::Admin;
 use crate::settings::{self, Client};
 

@@ -34,8 +34,7 @@ impl TopicWriter {
 impl<T: Send + 'static> TopicWriter<T> {
     /// [`open`](TopicWriter::open), with other rules for messages that cannot be written as they are.
     pub fn with_rules(params: &Params, rules: SendRules) -> Result<Self> {
-        let (params, _) = super::connect(params, DEFAULTS, Client::Producer)?;
-        let producer = Producer::new(&params, rules)?;
+        let producer = Producer::new(&producer_params(params)?, rules)?;
         Ok(Self { producer })
     }
 
@@ -58,6 +57,11 @@ impl<T: Send + 'static> TopicWriter<T> {
             .for_each(|refusal| self.producer.pass(refusal.number));
         refusals
     }
+}
+
+/// The checked settings of a command's producer, with their placeholders expanded.
+pub(crate) fn producer_params(params: &Params) -> Result<Params> {
+    super::connect(params, DEFAULTS, Client::Producer).map(|(params, _)| params)
 }
 
 impl<T: Send + 'static> fmt::Debug for TopicWriter<T> {

@@ -42,6 +42,11 @@ impl Consumed<'_> {
         self.0.offset()
     }
 
+    /// Its timestamp in milliseconds since 1970, if it has one.
+    pub(crate) fn timestamp(&self) -> Option<i64> {
+        self.0.timestamp().to_millis()
+    }
+
     /// The bytes of its key and its value together.
     #[inline]
     pub fn size(&self) -> usize {

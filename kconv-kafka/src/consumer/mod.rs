@@ -5,6 +5,7 @@ mod keep_alive;
 mod lag;
 mod member_offsets;
 mod offsets;
+mod paused;
 mod positions;
 mod rebalance;
 mod topic_ids;
@@ -26,6 +27,7 @@ pub use self::consumed::Consumed;
 use self::keep_alive::KeepAlive;
 pub use self::lag::LagMeter;
 pub use self::member_offsets::MemberOffsets;
+use self::paused::Paused;
 pub use self::positions::Positions;
 use self::rebalance::{DeferRebalances, Rebalance};
 use self::topic_ids::TopicIds;
@@ -76,6 +78,7 @@ pub struct Consumer {
     /// It waits until the messages before it have been handed out.
     failure: RefCell<Option<KafkaError>>,
     is_paused: Cell<bool>,
+    paused: RefCell<Paused>,
     /// The partitions whose end was reached, with `enable.partition.eof` and one topic.
     ended: RefCell<HashSet<i32>>,
     keep_alive: Option<KeepAlive>,
@@ -115,6 +118,7 @@ impl Consumer {
             rejoining: RefCell::default(),
             failure: RefCell::default(),
             is_paused: Cell::new(false),
+            paused: RefCell::default(),
             ended: RefCell::default(),
             keep_alive: None,
             lag: None,
@@ -247,20 +251,6 @@ impl Consumer {
         self.lag.iter().for_each(|it| it.begin_batch(&batch));
         // What was polled counts as read, so no error may take its place.
         Ok(batch)
-    }
-
-    /// Whether it has partitions, and has at some time reached the end of each. This needs
-    /// `enable.partition.eof=true`, and holds only for a consumer of one topic.
-    pub fn is_at_end(&self) -> bool {
-        let (assigned, ended) = (
-            self.client.assignment().unwrap_or_default(),
-            self.ended.borrow(),
-        );
-        assigned.count() > 0
-            && assigned
-                .elements()
-                .iter()
-                .all(|it| ended.contains(&it.partition()))
     }
 
     /// The partitions that the next [`rebalance`](Self::rebalance) takes away, if it does that.
@@ -398,15 +388,6 @@ impl Consumer {
             self.join(topics)?;
         }
         self.apply_pause()
-    }
-
-    /// Also resumes, since a partition that left while paused would come back paused.
-    fn apply_pause(&self) -> KafkaResult<()> {
-        let assigned = self.client.assignment()?;
-        match self.is_paused.get() || self.rejoining.borrow().is_some() {
-            true => self.client.pause(&assigned),
-            false => self.client.resume(&assigned),
-        }
     }
 
     /// Fails unless the error passes by itself.
