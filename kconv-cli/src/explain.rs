@@ -198,9 +198,5 @@ impl Trial {
 }
 
 fn messages(count: u64) -> String {
-    format!(
-        "{} message{}",
-        HumanCount(count),
-        if count == 1 { "" } else { "s" }
-    )
+    crate::report::counted(count, "message")
 }

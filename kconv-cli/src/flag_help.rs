@@ -38,6 +38,11 @@ const REWORDINGS: &[[&str; 3]] = &[
         "with --registry URL",
     ],
     [
+        "replay it with new timestamps",
+        "new timestamps",
+        "--new-timestamps",
+    ],
+    [
         "only Avro allows comments",
         "name its language",
         "give --language avro",

@@ -107,6 +107,12 @@ pub(crate) fn say(line: impl Display) {
     let _ = PROGRESS.suspend(|| writeln!(std::io::stderr(), "{line}"));
 }
 
+/// `1 message`, or `1,000 messages`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{ending}", indicatif::HumanCount(count))
+}
+
 fn labelled(label: &str, colour: AnsiColor, text: impl Display) {
     let wants_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let style = match wants_colour && std::io::stderr().is_terminal() {

@@ -82,9 +82,14 @@ impl FromArgs {
     }
 
     pub(crate) fn read(&self, shared: &SharedArgs) -> Result<SideSpec> {
+        self.read_or(Format::PlainJson, shared)
+    }
+
+    /// `default` is the format if `--from` is not given.
+    pub(crate) fn read_or(&self, default: Format, shared: &SharedArgs) -> Result<SideSpec> {
         SideSpec::read(
             "--from",
-            self.from.as_deref().unwrap_or("plain-json"),
+            self.from.as_deref().unwrap_or(default.name()),
             &self.from_set,
             shared,
         )
@@ -322,7 +327,7 @@ impl SideSpec {
     }
 
     /// Whether this side has chosen the converter. A settings file has, if only by Java's default.
-    fn names(&self, converter: &str) -> bool {
+    pub(crate) fn names(&self, converter: &str) -> bool {
         self.format.is_none() || self.params.get(converter).is_some()
     }
 
@@ -350,7 +355,7 @@ pub(crate) fn has_registry(side: Side, params: &Params, plugins: &Plugins) -> bo
 
 /// Gives the keys the registry that is set under `value.converter.`, unless they have their own. A
 /// format's name stands for one registry.
-fn with_keys_in_registry_of_values(params: &Params) -> Params {
+pub(crate) fn with_keys_in_registry_of_values(params: &Params) -> Params {
     if params
         .get(&format!("key.converter.{REGISTRY_URL}"))
         .is_some()

@@ -79,7 +79,8 @@ impl Explain {
         )?;
         self.range.count.get_or_insert(10_000);
         let group = self.group.map(kconv_kafka::Start::OffsetsOf);
-        let reading = self.range.open(&client, &self.input.topic, group, true)?;
+        let selection = self.range.select(&[self.input.topic], group)?;
+        let reading = self.range.open(&client, selection)?;
         while let Some(batch) = reading.next_batch()? {
             for (message, readable) in batch.messages() {
                 readable.unwrap_or_else(|error| tracing::warn!("{error}"));

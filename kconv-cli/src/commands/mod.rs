@@ -4,6 +4,7 @@ mod capture;
 mod check;
 mod consume;
 mod convert;
+mod dead_letters;
 mod emit;
 mod explain;
 mod health;
@@ -45,6 +46,8 @@ pub(crate) enum Command {
     Produce(produce::Produce),
     Explain(explain::Explain),
     #[command(subcommand)]
+    DeadLetters(dead_letters::DeadLettersCommand),
+    #[command(subcommand)]
     Schema(schema::SchemaCommand),
     Emit(emit::Emit),
     Receive(receive::Receive),
@@ -71,6 +74,7 @@ impl Command {
             Self::Health(command) => Ok(command.run()?),
             Self::Mirror(command) => Ok(command.run()?),
             Self::Explain(command) => Ok(command.run()?),
+            Self::DeadLetters(command) => Ok(command.run()?),
             Self::Schema(command) => Ok(command.run()?),
             Self::Emit(command) => command.run(),
             Self::Receive(command) => command.run(),

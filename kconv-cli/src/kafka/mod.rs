@@ -6,6 +6,8 @@
 #[cfg(feature = "kafka")]
 pub(crate) mod bad_messages;
 #[cfg(feature = "kafka")]
+mod offsets;
+#[cfg(feature = "kafka")]
 mod reading;
 #[cfg(feature = "kafka")]
 mod registry;
@@ -51,9 +53,9 @@ pub(crate) struct RangeArgs {
     /// Reads only this partition
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(i32).range(0..))]
     partition: Option<i32>,
-    /// Where to start in each partition: beginning, end, OFFSET, -COUNT before the end, or s@MILLISECONDS [default: beginning]
-    #[arg(short, long, value_name = "START", allow_negative_numbers = true)]
-    offset: Option<String>,
+    /// Where to start in each partition: beginning (the default), end, OFFSET, -COUNT before the end, or s@TIME. Give e@TIME to end before that time. A time is milliseconds, ISO 8601 (in UTC unless it says otherwise), or like -2h
+    #[arg(short, long, value_name = "START|e@TIME", allow_hyphen_values = true)]
+    offset: Vec<String>,
     /// Stops after this many messages
     #[arg(short, long, value_name = "N")]
     pub(crate) count: Option<usize>,

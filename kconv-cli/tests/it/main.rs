@@ -6,6 +6,7 @@ mod batches;
 mod capture;
 mod check;
 mod convert;
+mod dead_letters;
 mod debezium;
 mod debezium_round_trip;
 mod environment;

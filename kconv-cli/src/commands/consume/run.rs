@@ -1,22 +1,24 @@
-//! From a topic to standard output. A group's offsets move only behind what has been written.
+//! From topics to standard output. A group's offsets move only behind what has been written.
 
 use std::path::Path;
 
 use indicatif::HumanCount;
 use kconv::framing::{FrameWriter, Framing};
 use kconv::{
-    Blocking, Decoder, Error, ErrorHandler, ErrorPolicy, Format, Message, MessageBuffer, Params,
-    Pipeline, Plugins, Result, Side,
+    Blocking, Error, ErrorHandler, ErrorPolicy, Format, Message, MessageBuffer, Params, Pipeline,
+    Plugins, PrintConverter, Result, Side,
 };
-use kconv_kafka::Start;
+use kconv_kafka::{End, Start};
 
 use super::Consume;
+use super::converters::{Converters, Printer, Treatment};
 use crate::kafka::{self, Reading, bad_messages};
 use crate::output::{self, DeadLetters, Output, Pipe};
 use crate::overlap;
 use crate::parquet::ToParquet;
 use crate::report::{self, Failure};
 use crate::run::Step;
+use crate::sides::SideSpec;
 
 /// A tiny message may become a large one, so a batch is written in parts of about this size.
 const MOST_PENDING: usize = 4 << 20;
@@ -33,12 +35,14 @@ struct Consuming {
 
 impl Consume {
     pub(crate) fn run(mut self) -> Result<(), Failure> {
-        // `-J` and `-K` choose a framing too, which `--to parquet` must not override.
-        if !self.whole_messages && self.key_delimiter.is_none() {
+        // `-J`, `-K` and `-f` choose a framing too, which `--to parquet` must not override.
+        if !self.whole_messages && self.key_delimiter.is_none() && self.template.is_none() {
             self.to.expand_parquet(&mut self.output_format)?;
         }
         let (client, mut plugins) = (self.client.params()?, crate::catalog::plugins());
-        let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
+        let to = self.to.read(&self.shared)?;
+        let from = self.from.read_or(stand_in(&to, &plugins), &self.shared)?;
+        let [keys, values] = self.treatments(&from, &to, &plugins);
         let (from, to) = (
             kafka::topic_side_params(
                 &client,
@@ -55,22 +59,28 @@ impl Consume {
         let mut output = self.output(framing)?;
         output.avro_file = output::avro_file(Some(framing), &to, &mut plugins)?;
         output.parquet_file = self.parquet.file(Some(framing), &to)?;
-        let to_parquet = output.parquet_file.clone().map(|file| {
-            Decoder::with_plugins(&from, &plugins).map(|decoder| ToParquet::new(decoder, file))
+        let converters = Converters {
+            from: &from,
+            to: &to,
+            plugins: &plugins,
+            keys,
+            values,
+        };
+        let to_parquet = (output.parquet_file.clone()).map(|file| {
+            converters
+                .decoder()
+                .map(|decoder| ToParquet::new(decoder, file))
         });
         let dead_letters = self.dead_letters.as_deref().filter(|_| !self.to.dry_run);
         for written in dead_letters.into_iter().chain([Path::new("-")]) {
             overlap::check_settings(written, &[&client, &from, &to])?;
         }
         let mut consuming = Consuming {
-            pipeline: Blocking::new(Pipeline::with_plugins(&from, &to, &plugins)?),
+            pipeline: Blocking::new(converters.pipeline()?),
             to_parquet: to_parquet.transpose()?,
             errors: ErrorHandler::new(ErrorPolicy::new(&from)?.or(&ErrorPolicy::new(&to)?)),
             messages: MessageBuffer::new(),
-            frames: self
-                .key_delimiter
-                .into_iter()
-                .fold(output::frames(framing), FrameWriter::with_key_delimiter),
+            frames: self.frames(framing, values),
             // A group's next run does not see these messages again, so it must not replace the file.
             dead_letters: dead_letters.map(DeadLetters::open_to_append).transpose()?,
         };
@@ -80,7 +90,9 @@ impl Consume {
         } else {
             Start::Join
         });
-        let reading = self.range.open(&client, &self.topic, group, self.exit)?;
+        let end = if self.exit { End::CaughtUp } else { End::Never };
+        let selection = self.range.select(&self.topic, group)?.with_end(end);
+        let reading = self.range.open(&client, selection)?;
         let outcome = consuming.work(&reading, &mut output);
         if consuming.errors.skipped() > 0 {
             report::say(format_args!(
@@ -90,6 +102,37 @@ impl Consume {
         }
         outcome?;
         Ok(output.finish()?)
+    }
+
+    /// What becomes of the keys and of the values. With `--from` and none of `-J` and `-f`, the
+    /// settings alone decide.
+    fn treatments(&self, from: &SideSpec, to: &SideSpec, plugins: &Plugins) -> [Treatment; 2] {
+        let is_found = self.from.from.is_none() && !from.names("value.converter");
+        let is_readable = plugins.format(Side::Value, &to.params()) == Some(Format::Readable)
+            && !to.names("key.converter");
+        let (json, text): (Printer, Printer) = (PrintConverter::json, PrintConverter::text);
+        let (key_printer, printer) = match &self.template {
+            _ if !is_readable => (None, None),
+            Some(template) => (template.has_key().then_some(text), Some(text)),
+            None if self.whole_messages => (Some(json), Some(json)),
+            None if is_found => (self.key_delimiter.is_some().then_some(text), Some(json)),
+            None => (None, None),
+        };
+        let keys = Treatment {
+            // Keys that are not printed are not read, and so cannot fail.
+            is_found: key_printer.is_some() && !from.names("key.converter"),
+            printer: key_printer,
+        };
+        [keys, Treatment { is_found, printer }]
+    }
+
+    fn frames(&self, framing: Framing, values: Treatment) -> FrameWriter {
+        match (&self.template, &self.key_delimiter) {
+            (Some(template), _) => FrameWriter::from_template(template.clone()),
+            (_, Some(delimiter)) => output::frames(framing).with_key_delimiter(delimiter),
+            _ if self.whole_messages && values.printer.is_some() => FrameWriter::nested_json(),
+            _ => output::frames(framing),
+        }
     }
 
     fn framing(&self, to: &Params, plugins: &Plugins) -> Framing {
@@ -122,13 +165,22 @@ impl Consume {
             Framing::Parquet => "a Parquet file",
             _ => return Ok(output),
         };
-        if self.group.is_some() || !self.exit && self.range.count.is_none() {
+        if self.group.is_some() || !self.exit && !self.range.has_end() {
             return Err(
                 Error::config(format!("{file} is whole only once the run has ended"))
                     .with_help("use --exit or --count, and no --group"),
             );
         }
         Ok(output)
+    }
+}
+
+/// The format whose settings the reading side has if `--from` is not given. One with a registry
+/// keeps the keys' schema ids from passing into another registry.
+fn stand_in(to: &SideSpec, plugins: &Plugins) -> Format {
+    match crate::sides::has_registry(Side::Value, &to.params(), plugins) {
+        true => Format::Avro,
+        false => Format::Bytes,
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
+use kconv::Header;
 use kconv::framing::Framing;
 
 use crate::kafka::ClientArgs;
@@ -49,6 +50,9 @@ pub(crate) struct Produce {
     #[arg(short = 'K', long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
     #[arg(conflicts_with = "input_format")]
     key_delimiter: Option<String>,
+    /// Adds a header to each message, after its own; without `=` the value is null
+    #[arg(short = 'H', long = "header", value_name = "NAME=VALUE", value_parser = parse_header)]
+    headers: Vec<Header>,
     /// Keeps the messages that fail in this file, with Connect's error headers; see errors.tolerance
     #[arg(long, value_name = "FILE")]
     dead_letters: Option<PathBuf>,
@@ -62,6 +66,14 @@ pub(crate) struct Produce {
     repartition: bool,
     #[command(flatten)]
     plain_json: PlainJsonArgs,
+}
+
+fn parse_header(text: &str) -> Result<Header, &'static str> {
+    match text.split_once('=') {
+        _ if text.is_empty() || text.starts_with('=') => Err("a header needs a name"),
+        Some((name, value)) => Ok(Header::new(name, Some(value.into()))),
+        None => Ok(Header::new(text, None)),
+    }
 }
 
 #[cfg(not(feature = "kafka"))]

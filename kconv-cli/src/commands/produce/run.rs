@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use kconv::framing::{FrameWriter, Framing, ReadOptions};
 use kconv::{
-    Decoder, Encoder, Error, ErrorKind, ErrorPolicy, Loss, Message, MessageBuffer, Record, Result,
-    Text,
+    Decoder, Encoder, Error, ErrorKind, ErrorPolicy, Header, Loss, Message, MessageBuffer, Record,
+    Result, Text,
 };
 use kconv_kafka::{SendRules, TopicWriter};
 use pollster::block_on;
@@ -31,6 +31,7 @@ struct Producing {
     topic: Option<Text>,
     partition: Option<i32>,
     keeps_partitions: bool,
+    headers: Vec<Header>,
     records: Vec<Record>,
     messages: MessageBuffer,
 }
@@ -107,6 +108,7 @@ impl Produce {
                 topic: self.topic.map(Text::from),
                 partition: self.partition,
                 keeps_partitions: !self.repartition,
+                headers: self.headers,
                 records: Vec::new(),
                 messages: MessageBuffer::new(),
             });
@@ -121,6 +123,7 @@ impl Producing {
             message.partition = self
                 .partition
                 .or(message.partition.filter(|_| self.keeps_partitions));
+            message.headers.extend_from_slice(&self.headers);
             let send = |writer: &TopicWriter<_>| writer.send_from(&message, origin.clone());
             self.writer.as_ref().map_or(Ok(()), send)?;
             // The output goes nowhere, and only counts.

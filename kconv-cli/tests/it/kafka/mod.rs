@@ -3,6 +3,7 @@
 mod deployed;
 mod exactly_once;
 mod log;
+mod printing;
 mod registry;
 mod worker;
 

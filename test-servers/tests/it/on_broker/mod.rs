@@ -3,6 +3,8 @@
 mod administration;
 mod own_connectors;
 mod reading;
+mod replay;
+mod selecting;
 mod settings;
 mod transactions;
 mod worker;
