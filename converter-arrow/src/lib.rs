@@ -39,6 +39,8 @@ pub use {arrow_array, arrow_schema};
 
 pub use self::builder::{BatchBuilder, NameCase};
 #[cfg(feature = "parquet")]
-pub use self::parquet::{ParquetReader, ParquetWriter, is_catching_panics};
+pub use self::parquet::{
+    ParquetReader, ParquetWriter, annotate_parquet_columns, is_catching_panics,
+};
 pub use self::records::{BatchReader, Batcher, Columns};
 pub use self::schema::{from_arrow_schema, to_arrow_schema};

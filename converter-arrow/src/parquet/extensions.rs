@@ -14,14 +14,31 @@ use parquet::errors::ParquetError;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
 
 use crate::schema::{JSON_EXTENSION, UUID_EXTENSION, parts_of};
-use crate::uuid;
 
 /// The Parquet schema for an Arrow schema.
 pub(super) fn to_parquet(schema: &Schema) -> Result<SchemaDescriptor, ParquetError> {
     let plain = ArrowSchemaConverter::new().convert(schema)?;
     let mut fields = Vec::new();
     collect_leaves(schema.fields(), &mut fields);
-    annotate(&plain.root_schema_ptr(), &mut fields.into_iter()).map(SchemaDescriptor::new)
+    let mut fields = fields.into_iter();
+    annotate_parquet_columns(&plain, |_| match fields.next()?.extension_type_name()? {
+        UUID_EXTENSION => Some(LogicalType::Uuid),
+        JSON_EXTENSION => Some(LogicalType::Json),
+        _ => None,
+    })
+}
+
+/// A copy of a schema of the `parquet` crate, with the logical type that `annotation` gives for each
+/// primitive column, in their order. Other programs need that to tell a UUID from 16 bytes.
+///
+/// # Errors
+///
+/// If a logical type does not fit its column.
+pub fn annotate_parquet_columns(
+    schema: &SchemaDescriptor,
+    mut annotation: impl FnMut(&Type) -> Option<LogicalType>,
+) -> Result<SchemaDescriptor, ParquetError> {
+    annotate(&schema.root_schema_ptr(), &mut annotation).map(SchemaDescriptor::new)
 }
 
 /// Both kinds of schema list their leaves in this order.
@@ -34,27 +51,29 @@ fn collect_leaves<'a>(fields: &'a [FieldRef], leaves: &mut Vec<&'a Field>) {
     }
 }
 
-fn annotate<'a>(
+fn annotate(
     node: &TypePtr,
-    leaves: &mut impl Iterator<Item = &'a Field>,
+    annotation: &mut impl FnMut(&Type) -> Option<LogicalType>,
 ) -> Result<TypePtr, ParquetError> {
-    if let Type::GroupType { basic_info, fields } = &**node {
-        let fields = fields.iter().map(|field| annotate(field, leaves));
-        return Ok(Arc::new(Type::GroupType {
-            basic_info: basic_info.clone(),
-            fields: fields.collect::<Result<_, _>>()?,
-        }));
-    }
-    let leaf = Type::primitive_type_builder(node.name(), node.get_physical_type())
-        .with_repetition(node.get_basic_info().repetition());
-    let leaf = match leaves.next().and_then(Field::extension_type_name) {
-        Some(UUID_EXTENSION) => {
-            (leaf.with_length(uuid::SIZE as i32)).with_logical_type(Some(LogicalType::Uuid))
+    let info = node.get_basic_info();
+    let annotated = match **node {
+        Type::GroupType { ref fields, .. } => Type::GroupType {
+            basic_info: info.clone(),
+            fields: (fields.iter().map(|it| annotate(it, annotation))).collect::<Result<_, _>>()?,
+        },
+        Type::PrimitiveType { type_length, .. } => {
+            let Some(logical_type) = annotation(node) else {
+                return Ok(Arc::clone(node));
+            };
+            Type::primitive_type_builder(info.name(), node.get_physical_type())
+                .with_length(type_length)
+                .with_repetition(info.repetition())
+                .with_id(info.has_id().then(|| info.id()))
+                .with_logical_type(Some(logical_type))
+                .build()?
         }
-        Some(JSON_EXTENSION) => leaf.with_logical_type(Some(LogicalType::Json)),
-        _ => return Ok(Arc::clone(node)),
     };
-    leaf.build().map(Arc::new)
+    Ok(Arc::new(annotated))
 }
 
 /// The Arrow schema to decode a file into, given the one that the `parquet` crate offers.

@@ -7,6 +7,7 @@ mod read;
 mod thrift;
 mod write;
 
+pub use self::extensions::annotate_parquet_columns;
 pub use self::panics::is_catching_panics;
 pub use self::read::ParquetReader;
 pub use self::write::ParquetWriter;

@@ -6,13 +6,13 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use converter_arrow::annotate_parquet_columns;
 use iceberg::spec::{PrimitiveType, Schema};
-use parquet::basic::{LogicalType, Type as Physical};
+use parquet::basic::LogicalType;
 use parquet::errors::Result;
 use parquet::file::metadata::{
     FileMetaData, ParquetMetaData, ParquetMetaDataReader, ParquetMetaDataWriter,
 };
-use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 /// The file with its UUID columns marked. One without any stays as it is.
 pub(super) fn with_marked_uuids(file: Bytes, schema: &Schema) -> Result<Bytes> {
@@ -24,40 +24,23 @@ pub(super) fn with_marked_uuids(file: Bytes, schema: &Schema) -> Result<Bytes> {
     let footer_start = file.len() - reader.metadata_size().unwrap_or(0);
     let metadata = reader.finish()?;
     let old = metadata.file_metadata();
-    let columns = marked(&old.schema_descr().root_schema_ptr(), schema)?;
+    let columns = annotate_parquet_columns(old.schema_descr(), |column| {
+        let info = column.get_basic_info();
+        (info.has_id() && is_uuid(schema, info.id())).then_some(LogicalType::Uuid)
+    })?;
     // Arrow's copy of the schema is left out, as it would say the old type.
     let new = FileMetaData::new(
         old.version(),
         old.num_rows(),
         old.created_by().map(str::to_owned),
         None,
-        Arc::new(SchemaDescriptor::new(columns)),
+        Arc::new(columns),
         old.column_orders().cloned(),
     );
     let metadata = ParquetMetaData::new(new, metadata.row_groups().to_vec());
     let mut file = file[..footer_start].to_vec();
     ParquetMetaDataWriter::new(&mut file, &metadata).finish()?;
     Ok(file.into())
-}
-
-fn marked(column: &TypePtr, schema: &Schema) -> Result<TypePtr> {
-    let info = column.get_basic_info();
-    let marked = match &**column {
-        Type::GroupType { fields, .. } => Type::GroupType {
-            basic_info: info.clone(),
-            fields: (fields.iter().map(|it| marked(it, schema))).collect::<Result<_>>()?,
-        },
-        _ if info.has_id() && is_uuid(schema, info.id()) => {
-            Type::primitive_type_builder(info.name(), Physical::FIXED_LEN_BYTE_ARRAY)
-                .with_length(16)
-                .with_repetition(info.repetition())
-                .with_id(Some(info.id()))
-                .with_logical_type(Some(LogicalType::Uuid))
-                .build()?
-        }
-        _ => return Ok(Arc::clone(column)),
-    };
-    Ok(Arc::new(marked))
 }
 
 fn is_uuid(schema: &Schema, id: i32) -> bool {
