@@ -4,7 +4,6 @@ mod bounds;
 mod extensions;
 mod panics;
 mod read;
-mod thrift;
 mod write;
 
 pub use self::extensions::annotate_parquet_columns;

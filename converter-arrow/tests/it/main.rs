@@ -4,5 +4,7 @@
 mod batches;
 mod given_schema;
 #[cfg(feature = "parquet")]
+mod pages;
+#[cfg(feature = "parquet")]
 mod parquet;
 mod random;

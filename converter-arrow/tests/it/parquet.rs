@@ -17,7 +17,7 @@ fn write(records: &[Record]) -> Vec<u8> {
     writer.finish().unwrap()
 }
 
-fn read_with(bytes: &[u8], params: &Params) -> Result<Vec<Record>> {
+pub(crate) fn read_with(bytes: &[u8], params: &Params) -> Result<Vec<Record>> {
     let name = format!("{}-{:?}", std::process::id(), std::thread::current().id());
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::write(&path, bytes)?;
@@ -26,7 +26,7 @@ fn read_with(bytes: &[u8], params: &Params) -> Result<Vec<Record>> {
     records
 }
 
-fn read(bytes: &[u8]) -> Result<Vec<Record>> {
+pub(crate) fn read(bytes: &[u8]) -> Result<Vec<Record>> {
     read_with(bytes, &Params::new())
 }
 

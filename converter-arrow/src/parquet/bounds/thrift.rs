@@ -4,7 +4,12 @@ use std::io::{self, Read};
 
 use converter_core::Result;
 
-use super::panics::damaged;
+use crate::parquet::panics::damaged;
+
+pub(super) const TRUE: u8 = 1;
+pub(super) const FALSE: u8 = 2;
+pub(super) const INT32: u8 = 5;
+pub(super) const STRUCT: u8 = 12;
 
 /// Parquet's structs are not half as deep.
 const MOST_LEVELS: usize = 16;
@@ -14,6 +19,10 @@ const MOST_ITEMS: u64 = 1 << 22;
 /// What the walk meets, under the ids of the fields that lead to it.
 #[derive(Clone, Copy)]
 pub(super) enum Found {
+    /// It comes before the field's value.
+    Field {
+        wire_type: u8,
+    },
     Integer(i64),
     EndOfStruct,
 }
@@ -40,16 +49,18 @@ impl<R: Read, V: FnMut(&[i16], Found)> Walk<R, V> {
     fn fields(&mut self, level: usize) -> io::Result<()> {
         let mut id = 0_i16;
         loop {
-            let header = self.byte()?;
+            let header = byte(&mut self.input)?;
             id = match (header & 15, header >> 4) {
                 (0, _) => break,
-                (_, 0) => self.integer()? as i16,
+                (_, 0) => integer(&mut self.input)? as i16,
                 (_, step) => id.wrapping_add(step.into()),
             };
             self.path.push(id);
+            let wire_type = header & 15;
+            (self.visit)(&self.path, Found::Field { wire_type });
             // A boolean field has its value in its type.
-            if !matches!(header & 15, 1 | 2) {
-                self.value(header & 15, level + 1)?;
+            if !matches!(wire_type, TRUE | FALSE) {
+                self.value(wire_type, level + 1)?;
             }
             self.path.pop();
         }
@@ -61,19 +72,21 @@ impl<R: Read, V: FnMut(&[i16], Found)> Walk<R, V> {
         match wire_type {
             _ if level > MOST_LEVELS => Err(io::ErrorKind::InvalidData.into()),
             1..=3 => self.skip(1),
-            4..=6 => (self.integer()).map(|it| (self.visit)(&self.path, Found::Integer(it))),
+            4..=6 => {
+                integer(&mut self.input).map(|it| (self.visit)(&self.path, Found::Integer(it)))
+            }
             7 => self.skip(8),
-            8 => self.varint().and_then(|length| self.skip(length)),
+            8 => varint(&mut self.input).and_then(|length| self.skip(length)),
             9 => self.list(level),
-            12 => self.fields(level),
+            STRUCT => self.fields(level),
             _ => Err(io::ErrorKind::InvalidData.into()),
         }
     }
 
     fn list(&mut self, level: usize) -> io::Result<()> {
-        let header = self.byte()?;
+        let header = byte(&mut self.input)?;
         let count = match header >> 4 {
-            15 => self.varint()?,
+            15 => varint(&mut self.input)?,
             count => count.into(),
         };
         if count > MOST_ITEMS {
@@ -82,32 +95,33 @@ impl<R: Read, V: FnMut(&[i16], Found)> Walk<R, V> {
         (0..count).try_for_each(|_| self.value(header & 15, level + 1))
     }
 
-    fn integer(&mut self) -> io::Result<i64> {
-        let zigzag = self.varint()?;
-        Ok((zigzag >> 1).cast_signed() ^ -(zigzag & 1).cast_signed())
-    }
-
-    fn varint(&mut self) -> io::Result<u64> {
-        let mut number = 0;
-        for shift in (0..64).step_by(7) {
-            let byte = self.byte()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok(number);
-            }
-        }
-        Err(io::ErrorKind::InvalidData.into())
-    }
-
-    fn byte(&mut self) -> io::Result<u8> {
-        let mut byte = [0];
-        self.input.read_exact(&mut byte).map(|()| byte[0])
-    }
-
     fn skip(&mut self, count: u64) -> io::Result<()> {
         match io::copy(&mut self.input.by_ref().take(count), &mut io::sink())? == count {
             true => Ok(()),
             false => Err(io::ErrorKind::UnexpectedEof.into()),
         }
     }
+}
+
+/// Parquet's pages spell their numbers in the same two ways.
+pub(super) fn integer(input: &mut impl Read) -> io::Result<i64> {
+    let zigzag = varint(input)?;
+    Ok((zigzag >> 1).cast_signed() ^ -(zigzag & 1).cast_signed())
+}
+
+pub(super) fn varint(input: &mut impl Read) -> io::Result<u64> {
+    let mut number = 0;
+    for shift in (0..64).step_by(7) {
+        let byte = byte(input)?;
+        number |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Ok(number);
+        }
+    }
+    Err(io::ErrorKind::InvalidData.into())
+}
+
+fn byte(input: &mut impl Read) -> io::Result<u8> {
+    let mut byte = [0];
+    input.read_exact(&mut byte).map(|()| byte[0])
 }
