@@ -125,6 +125,14 @@ impl JsonConverter {
         Self::reading(Input::Payload(Box::new(plan)), rules, &settings)
     }
 
+    /// Writes Protobuf's `uint64` whole in an envelope, even from 2<sup>63</sup>. Every converter of
+    /// this crate reads that back, but Java's would wrap the number around.
+    #[must_use]
+    pub fn with_whole_uint64(mut self) -> Self {
+        self.rules.has_whole_uint64 = true;
+        self
+    }
+
     fn reading(input: Input, rules: Rules, settings: &Settings) -> Result<Self> {
         let capacity = settings.size(&CACHE_SIZE);
         let openings = settings.boolean(&ENVELOPE).then(|| TextPool::new(capacity));

@@ -202,7 +202,10 @@ impl<'p, 'a> Decoder<'p, 'a> {
                 place,
                 Value::Int32(self.integer(slot.kind, |wide| wide as i32)?),
             ),
-            Kind::Int64 => fill(place, Value::Int64(self.integer(slot.kind, |wide| wide)?)),
+            Kind::Int64 => match self.reader.integer() {
+                Some(number) => fill(place, Value::Int64(number)),
+                None => fill(place, self.unusual_int64(slot)?),
+            },
             Kind::Array | Kind::Map | Kind::Struct => self.container(slot, place)?,
             _ => self.rarer_scalar(slot, place)?,
         }

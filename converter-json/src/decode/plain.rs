@@ -50,7 +50,7 @@ impl Decoder<'_, '_> {
     }
 
     /// The next value, if it is an unsigned number of 64 bits.
-    fn unsigned(&mut self) -> Option<Value> {
+    pub(super) fn unsigned(&mut self) -> Option<Value> {
         let mut ahead = self.reader.clone();
         ahead.token().ok().filter(|token| *token == Token::Number)?;
         let number = ahead.number().ok()?.text.parse().ok()?;

@@ -6,6 +6,7 @@ use converter_core::time::MILLIS_PER_DAY;
 use converter_core::{Error, Kind, Loss, Result, Value};
 
 use super::Decoder;
+use crate::plan::Slot;
 use crate::reader::{Number, Token, out_of_range};
 use crate::rules::Reading;
 
@@ -31,6 +32,15 @@ impl Decoder<'_, '_> {
             Ok(narrow)
         } else {
             Err(out_of_range(kind, wide))
+        }
+    }
+
+    /// Protobuf's `uint64` may be larger than its Connect type.
+    #[cold]
+    pub(super) fn unusual_int64(&mut self, slot: &Slot) -> Result<Value> {
+        match slot.is_wide.then(|| self.unsigned()).flatten() {
+            Some(number) => Ok(number),
+            None => self.unusual_integer(slot.kind).map(Value::Int64),
         }
     }
 

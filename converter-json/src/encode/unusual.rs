@@ -23,6 +23,9 @@ impl Encoder<'_> {
             (Value::UInt64(_), Kind::Int64) if rules.is_bare && !rules.allows(Loss::RANGE) => {
                 self.schemaless(value).map(|()| Written::Value)
             }
+            (Value::UInt64(_), Kind::Int64) if rules.has_whole_uint64 && slot.is_wide => {
+                self.schemaless(value).map(|()| Written::Value)
+            }
             _ => self.value(slot, &rules.allowed.narrow(slot.kind, value)?),
         }
     }
