@@ -18,6 +18,16 @@ const REWORDINGS: &[[&str; 3]] = &[
         "fits them all, with --infer-schema or --schema FILE",
     ],
     [
+        "leave tombstones out",
+        "`drop_tombstones`",
+        "--drop-tombstones, or keep them with --output-format messages",
+    ],
+    [
+        "ask for `Columns::KEY`",
+        "ask for `Columns::KEY`, or leave tombstones out",
+        "keep tombstones with --columns key, or leave them out with --drop-tombstones",
+    ],
+    [
         "name the keys' converter",
         "`key.converter=",
         "`--from-set key.converter=",

@@ -3,7 +3,7 @@
 use kconv::framing::{FrameWriter, Framing};
 use kconv::{Blocking, Decoder, Error, Loss, Message, Params, Record, Result};
 
-use crate::output::ParquetFile;
+use crate::output::{ParquetFile, TombstoneArgs};
 use crate::run::Step;
 use crate::sides::has_transforms;
 
@@ -20,6 +20,7 @@ pub(crate) struct ToParquet {
     decoder: Blocking<Decoder>,
     records: Vec<Record>,
     file: ParquetFile,
+    tombstones: TombstoneArgs,
 }
 
 impl ParquetArgs {
@@ -44,11 +45,12 @@ impl ParquetArgs {
 }
 
 impl ToParquet {
-    pub(crate) fn new(decoder: Decoder, file: ParquetFile) -> Self {
+    pub(crate) fn new(decoder: Decoder, file: ParquetFile, tombstones: TombstoneArgs) -> Self {
         Self {
             decoder: Blocking::new(decoder),
             records: Vec::new(),
             file,
+            tombstones,
         }
     }
 }
@@ -57,7 +59,10 @@ impl Step for ToParquet {
     fn process(&mut self, message: &Message<'_>, out: &mut FrameWriter) -> Result<()> {
         self.records.clear();
         self.decoder.decode(message, &mut self.records)?;
-        let outcome = self.file.write(&mut self.records);
+        if self.tombstones.drop_tombstones {
+            self.records.retain(|record| !record.value.is_null());
+        }
+        let outcome = self.file.write(&self.records);
         outcome.map_err(|error| match message.offset {
             Some(_) => error.context(crate::kafka::place(message).to_string()),
             None => error,

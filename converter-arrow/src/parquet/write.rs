@@ -177,6 +177,7 @@ fn append_all(table: &mut Table, records: &[Record]) -> Result<()> {
 
 fn explain(error: Error, shape: &Shape, record: &Record) -> Error {
     let remedy = match shape.suits(record) {
+        true if record.value.is_null() && !shape.has_keys() => return error,
         false => "write the records from here on to another file",
         true if shape.is_inferred() => "read the records under a schema that fits them all",
         true => return error,

@@ -61,7 +61,7 @@ impl Shape {
         })
     }
 
-    fn has_keys(&self) -> bool {
+    pub(crate) fn has_keys(&self) -> bool {
         self.columns.contains(Columns::KEY)
     }
 }

@@ -4,7 +4,7 @@ use kconv::framing::{FrameWriter, Framing, ReadOptions};
 use kconv::{Blocking, Format, Message, MessageBuffer, Params, Pipeline, Plugins, Result, Side};
 
 use crate::input::{InputArgs, Reader, reading_avro_files};
-use crate::output;
+use crate::output::{self, TombstoneArgs};
 use crate::parquet::{ParquetArgs, ToParquet};
 use crate::plain_json::{PlainJsonArgs, Route};
 use crate::report::Failure;
@@ -48,6 +48,8 @@ pub(crate) struct Convert {
     #[command(flatten)]
     parquet: ParquetArgs,
     #[command(flatten)]
+    tombstones: TombstoneArgs,
+    #[command(flatten)]
     plain_json: PlainJsonArgs,
 }
 
@@ -60,6 +62,7 @@ impl Convert {
     pub(crate) fn run(mut self) -> Result<(), Failure> {
         self.from.expand_parquet(&mut self.input.input_format);
         self.to.expand_parquet(&mut self.output_format)?;
+        self.tombstones.check(self.output_format)?;
         let mut plugins = reading_avro_files()?;
         let (from, to) = (self.from.read(&self.shared)?, self.to.read(&self.shared)?);
         let (from, to) = (
@@ -67,7 +70,7 @@ impl Convert {
             to.params_paired_with(&from, &plugins),
         );
         // This changes the plugins, so it must come before the pipeline is built.
-        let avro_file = output::avro_file(self.output_format, &to, &mut plugins)?;
+        let avro_file = output::avro_file(self.output_format, self.tombstones, &to, &mut plugins)?;
         let parquet_file = self.parquet.file(self.output_format, &to)?;
         let halves = self.plain_json.halves(&Route {
             from: &from,
@@ -83,7 +86,7 @@ impl Convert {
         if let Some(file) = parquet_file {
             outputs.results.parquet_file = Some(file.clone());
             let run = Run::new(reader, outputs, Framing::Parquet, &[&from, &to])?;
-            return run.sequential(ToParquet::new(decoder, file));
+            return run.sequential(ToParquet::new(decoder, file, self.tombstones));
         }
         let mut pipeline = Pipeline::from_halves(decoder, halves.encoder);
         let framing = match self.output_format {

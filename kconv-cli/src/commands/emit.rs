@@ -6,7 +6,7 @@ use kconv::text::utf8;
 use kconv::{Blocking, Encoder, Error, Limits, Message, MessageBuffer, Record, Result};
 
 use crate::input::{InputArgs, Reader};
-use crate::output;
+use crate::output::{self, TombstoneArgs};
 use crate::report::Failure;
 use crate::run::{OutputArgs, Run, Step};
 use crate::sides::{SharedArgs, ToArgs};
@@ -35,6 +35,8 @@ pub(crate) struct Emit {
     /// How messages follow one another in the output
     #[arg(long, value_name = "FRAMING", value_parser = crate::choices::framing(), default_value = "messages")]
     output_format: Framing,
+    #[command(flatten)]
+    tombstones: TombstoneArgs,
 }
 
 struct Emitting {
@@ -53,9 +55,11 @@ impl Emit {
                 .with_help("pipe its output to `kconv convert --from json --to parquet`")
                 .into());
         }
+        self.tombstones.check(Some(self.output_format))?;
         let mut plugins = crate::catalog::plugins();
         let to = self.to.read(&self.shared)?.params();
-        let avro_file = output::avro_file(Some(self.output_format), &to, &mut plugins)?;
+        let avro_file =
+            output::avro_file(Some(self.output_format), self.tombstones, &to, &mut plugins)?;
         let emitter = plugins
             .read_settings(&to, &Emitter::all_settings())
             .and_then(|settings| {

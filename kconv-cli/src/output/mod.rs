@@ -12,6 +12,7 @@ mod parquet_file;
 mod pipe;
 #[cfg(unix)]
 mod signals;
+mod tombstones;
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
@@ -29,6 +30,7 @@ pub(crate) use no_parquet_file::ParquetFile;
 #[cfg(feature = "parquet")]
 pub(crate) use parquet_file::ParquetFile;
 use same_file::Handle;
+pub(crate) use tombstones::TombstoneArgs;
 
 /// Where bytes go. A file takes its place only when the run has succeeded.
 pub(crate) struct Output {
@@ -188,6 +190,7 @@ pub(crate) fn frames(framing: Framing) -> FrameWriter {
 /// `plugins` then writes for it.
 pub(crate) fn avro_file(
     framing: Option<Framing>,
+    tombstones: TombstoneArgs,
     to: &Params,
     plugins: &mut Plugins,
 ) -> Result<Option<AvroFileWriter>> {
@@ -202,7 +205,11 @@ pub(crate) fn avro_file(
             Error::config("--output-format avro-file holds only Avro").with_help("use --to avro")
         );
     }
-    AvroFileWriter::new(to, plugins).map(Some)
+    let file = AvroFileWriter::new(to, plugins)?;
+    if tombstones.drop_tombstones {
+        file.drop_tombstones();
+    }
+    Ok(Some(file))
 }
 
 /// Prints a command's whole result.

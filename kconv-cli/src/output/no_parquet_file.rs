@@ -13,7 +13,7 @@ impl ParquetFile {
             .with_help("in its source, run `cargo install --path kconv-cli --features parquet`"))
     }
 
-    pub(crate) fn write(&self, _: &mut Vec<Record>) -> Result<()> {
+    pub(crate) fn write(&self, _: &[Record]) -> Result<()> {
         match self.0 {}
     }
 

@@ -1,9 +1,9 @@
 //! The Parquet file that a run writes, which its step fills and its output empties.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use kconv::arrow::{Columns, ParquetWriter};
+use kconv::arrow::ParquetWriter;
 use kconv::{Error, Loss, Record, Result};
 
 /// A clone is the same file.
@@ -12,7 +12,6 @@ pub(crate) struct ParquetFile {
     /// It is `None` once the file is finished.
     writer: Arc<Mutex<Option<ParquetWriter<Unwritten>>>>,
     unwritten: Unwritten,
-    columns: Columns,
 }
 
 /// The bytes of the file that the output has yet to take.
@@ -30,22 +29,11 @@ impl ParquetFile {
         Ok(Self {
             writer: Arc::new(Mutex::new(Some(writer))),
             unwritten,
-            columns,
         })
     }
 
-    /// Writes all of `records` or none. Tombstones that the file cannot hold are removed from them.
-    pub(crate) fn write(&self, records: &mut Vec<Record>) -> Result<()> {
-        static FIRST_TOMBSTONE: Once = Once::new();
-        let count = records.len();
-        records.retain(|record| !record.value.is_null() || self.columns.contains(Columns::KEY));
-        if records.len() < count {
-            FIRST_TOMBSTONE.call_once(|| {
-                tracing::warn!(
-                    "tombstones are left out of a file without keys; --columns key keeps them"
-                );
-            });
-        }
+    /// Writes all of `records` or none.
+    pub(crate) fn write(&self, records: &[Record]) -> Result<()> {
         let mut writer = lock(&self.writer);
         writer.as_mut().ok_or_else(is_finished)?.write_all(records)
     }

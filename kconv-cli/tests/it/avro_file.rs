@@ -23,16 +23,12 @@ fn debeziums_values_come_back_as_they_were_and_nothing_is_registered() {
         )
         .ok();
 
-    let written = sandbox.run(
-        &format!("{WRITE} --to-set avro.codec=snappy -o orders.avro"),
-        &orders,
-    );
-    assert_eq!(
-        written.stderr.matches("tombstones are left out").count(),
-        1,
-        "{}",
-        written.stderr
-    );
+    let write = format!("{WRITE} --to-set avro.codec=snappy -o orders.avro");
+    let error = sandbox.run(&write, &orders).failed(1);
+    assert!(error.contains("--drop-tombstones"), "{error}");
+    assert!(!sandbox.path("orders.avro").exists());
+    let written = sandbox.run(&format!("{write} --drop-tombstones"), &orders);
+    assert_eq!(written.stderr, "");
     let read = sandbox.run(&format!("{READ} orders.avro"), "").ok();
     assert!(
         read.lines()

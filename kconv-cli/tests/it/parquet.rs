@@ -32,10 +32,16 @@ fn debeziums_messages_come_back_whole() {
 }
 
 #[test]
-fn tombstones_are_rows_or_get_a_warning() {
+fn tombstones_are_errors_unless_they_are_kept_or_dropped() {
     let (sandbox, lines) = (Sandbox::new(), format!("null\n{}null\n", order(1, TOTAL)));
-    let written = sandbox.run(WRITE, &lines);
-    assert_eq!(written.stderr.matches("tombstones are left out").count(), 1);
+    let plain = "convert --from plain-json --to parquet -o f.parquet";
+    for (write, lines) in [(WRITE, &*lines), (plain, "{\"a\":1}\nnull\n")] {
+        let error = sandbox.run(write, lines).failed(1);
+        let names_both = error.contains("--columns key") && error.contains("--drop-tombstones");
+        assert!(names_both && !sandbox.path("f.parquet").exists(), "{error}");
+    }
+    let written = sandbox.run(&format!("{WRITE} --drop-tombstones"), &lines);
+    assert_eq!(written.stderr, "");
     assert_eq!(sandbox.run(READ, "").ok(), order(1, TOTAL));
 
     let written = sandbox.run(&format!("{WRITE} --columns key"), &lines);
@@ -95,6 +101,39 @@ fn plain_json_takes_an_inferred_schema() {
 }
 
 #[test]
+fn the_largest_uint64_comes_back() {
+    let (sandbox, row) = (Sandbox::new(), "{\"id\":18446744073709551615}\n");
+    sandbox.write(
+        "m.proto",
+        r#"syntax = "proto3"; message M { uint64 id = 1; }"#,
+    );
+    let messages = sandbox
+        .run("convert --schema m.proto --topic t --to protobuf", row)
+        .ok();
+    let write = "convert --from protobuf --to parquet --columns all -o f.parquet";
+    sandbox.run(write, messages).ok();
+
+    let again = sandbox
+        .run("convert f.parquet --from parquet --to protobuf", "")
+        .ok();
+    let readable = "--to readable --output-format lines";
+    assert_eq!(
+        sandbox
+            .run(&format!("convert --from protobuf {readable}"), again)
+            .ok(),
+        row
+    );
+    assert_eq!(
+        sandbox
+            .run(&format!("convert f.parquet --from parquet {readable}"), "")
+            .ok(),
+        row
+    );
+    // Java would wrap it around, so it gets no such envelope.
+    assert!(sandbox.run(READ, "").failed(1).contains("range"));
+}
+
+#[test]
 fn an_empty_input_gives_an_empty_file() {
     let sandbox = Sandbox::new();
     sandbox.run(WRITE, "").ok();
@@ -138,6 +177,11 @@ fn what_cannot_work_says_what_can() {
             "convert --from json --to parquet --to-set transforms=a",
             2,
             "--from-set",
+        ),
+        (
+            "convert --from json --to json --drop-tombstones",
+            2,
+            "Filter",
         ),
         ("emit --to json --output-format parquet", 2, "kconv convert"),
     ] {

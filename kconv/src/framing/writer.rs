@@ -168,7 +168,7 @@ impl FrameWriter {
                 }
                 self.push_line(|_| {});
             }
-            // An Avro file cannot hold a tombstone. `AvroFileWriter`'s converter has warned of it.
+            // `AvroFileWriter`'s converter lets a tombstone pass only if it is to be dropped.
             Framing::AvroFile if value.is_none() => {}
             Framing::LengthPrefixed | Framing::AvroFile => {
                 let length = value.map_or(Ok(NULL_LENGTH), |value| i32::try_from(value.len()));

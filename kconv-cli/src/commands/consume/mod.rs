@@ -6,6 +6,7 @@ use clap::builder::NonEmptyStringValueParser;
 use kconv::framing::{Framing, Template};
 
 use crate::kafka::{ClientArgs, RangeArgs};
+use crate::output::TombstoneArgs;
 use crate::parquet::ParquetArgs;
 use crate::sides::{FromArgs, SharedArgs, ToArgs};
 
@@ -25,7 +26,7 @@ Examples:
   A dump that loses nothing, and that `kconv produce` reads back:
     kconv consume -F client.properties -t orders -e --from bytes --to bytes > orders.jsonl
   A file for DuckDB, with Kafka's coordinates:
-    kconv consume -b localhost:9092 -t orders -e --from json --to parquet --columns coordinates > orders.parquet
+    kconv consume -b localhost:9092 -t orders -e --from json --to parquet --columns all > orders.parquet
   As a member of a group, which commits what has been written:
     kconv consume -b localhost:9092 -t orders -G archive --from sink.properties --to json >> orders.jsonl";
 
@@ -54,6 +55,8 @@ pub(crate) struct Consume {
     output_format: Option<Framing>,
     #[command(flatten)]
     parquet: ParquetArgs,
+    #[command(flatten)]
+    tombstones: TombstoneArgs,
     /// Prints keys, headers and offsets too, as JSON for jq; with another --to than readable, as --output-format messages
     #[arg(short = 'J', conflicts_with = "output_format")]
     whole_messages: bool,

@@ -56,8 +56,9 @@ impl Consume {
             ),
         );
         let framing = self.framing(&to, &plugins);
+        self.tombstones.check(Some(framing))?;
         let mut output = self.output(framing)?;
-        output.avro_file = output::avro_file(Some(framing), &to, &mut plugins)?;
+        output.avro_file = output::avro_file(Some(framing), self.tombstones, &to, &mut plugins)?;
         output.parquet_file = self.parquet.file(Some(framing), &to)?;
         let converters = Converters {
             from: &from,
@@ -69,7 +70,7 @@ impl Consume {
         let to_parquet = (output.parquet_file.clone()).map(|file| {
             converters
                 .decoder()
-                .map(|decoder| ToParquet::new(decoder, file))
+                .map(|decoder| ToParquet::new(decoder, file, self.tombstones))
         });
         let dead_letters = self.dead_letters.as_deref().filter(|_| !self.to.dry_run);
         for written in dead_letters.into_iter().chain([Path::new("-")]) {

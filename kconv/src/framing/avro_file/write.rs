@@ -4,7 +4,8 @@
 //! unless a text is given.
 
 use std::fmt;
-use std::sync::{Arc, Once, OnceLock};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use crate::avro::blocks::BlockWriter;
 use crate::avro::{AvroConverter, AvroDecoder, AvroEncoder};
@@ -18,7 +19,8 @@ use crate::{
 /// Packs the values of a [`FrameWriter`] for [`Framing::AvroFile`] into a container file.
 ///
 /// The file's schema is that of the first value or [a given text](Self::set_schema_text), and
-/// nothing is registered. Keys, headers and tombstones are left out.
+/// nothing is registered. Keys and headers are left out. A tombstone is a data error of the encoder,
+/// unless they are [dropped](Self::drop_tombstones).
 ///
 /// ```
 /// use kconv::framing::{AvroFileWriter, FrameWriter, Framing};
@@ -52,6 +54,7 @@ struct FileSchema {
     given_text: OnceLock<String>,
     /// It is made for the first value.
     encoder: OnceLock<AvroEncoder>,
+    drops_tombstones: AtomicBool,
 }
 
 /// An `AvroConverter` that writes values for a file.
@@ -61,7 +64,6 @@ struct WritingConverter {
     side: Side,
     params: Params,
     schema: Arc<FileSchema>,
-    first_tombstone: Once,
 }
 
 impl AvroFileWriter {
@@ -101,6 +103,11 @@ impl AvroFileWriter {
             return Err(Error::config("the Avro file has its schema already"));
         }
         Ok(())
+    }
+
+    /// Leaves tombstones out, which a file without keys cannot hold.
+    pub fn drop_tombstones(&self) {
+        self.schema.drops_tombstones.store(true, Ordering::Relaxed);
     }
 
     /// The file's next bytes: a block with these values, after the header if they are the first.
@@ -161,7 +168,6 @@ impl WritingConverter {
                 side,
                 params: params.clone(),
                 schema: Arc::clone(&schema),
-                first_tombstone: Once::new(),
             })
         })
     }
@@ -197,10 +203,13 @@ impl Converter for WritingConverter {
         match self.side {
             Side::Key => Ok(Encoded::Null),
             Side::Value if *data == Data::NULL => {
-                self.first_tombstone.call_once(|| {
-                    tracing::warn!("an Avro file has no keys, so tombstones are left out");
-                });
-                Ok(Encoded::Null)
+                match self.schema.drops_tombstones.load(Ordering::Relaxed) {
+                    true => Ok(Encoded::Null),
+                    false => Err(
+                        Error::data("an Avro file has no keys, so it holds no tombstone")
+                            .with_help("leave tombstones out with `drop_tombstones`"),
+                    ),
+                }
             }
             Side::Value => self.encode_value(cx, data, out).map(|()| Encoded::Bytes),
         }
