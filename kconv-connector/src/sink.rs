@@ -37,6 +37,9 @@ pub trait SinkTask: Send {
     /// It is called by [`pre_commit`](Self::pre_commit), before partitions go
     /// to another task, and before a stop. After an outage it is called again,
     /// so keep what is not written yet.
+    ///
+    /// Before this call and before `pre_commit`, Kafka has acknowledged the dead
+    /// letters so far. So a task may store offsets past bad records here.
     async fn flush(&mut self) -> Result<()>;
 
     /// Says which offsets are durable, and so may be committed. By default it

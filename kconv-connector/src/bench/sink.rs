@@ -94,7 +94,7 @@ impl SinkRun {
 
     /// Commits what the task says is durable, as at the end of
     /// `offset.flush.interval.ms`. While Kafka is down the task is still asked,
-    /// but nothing is committed.
+    /// but nothing is committed. A dead letter that waits for Kafka ends it.
     ///
     /// # Errors
     ///

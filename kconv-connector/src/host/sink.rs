@@ -194,6 +194,7 @@ impl<H: SinkHost> SinkDriver<H> {
         if is_last || self.is_transactional || !self.open.is_empty() {
             return self.flush().await;
         }
+        self.flush_dead_letters().await?;
         let reached = self.reached.clone();
         let durable = self
             .call(async |task| task.pre_commit(&reached).await)
@@ -324,7 +325,17 @@ impl<H: SinkHost> SinkDriver<H> {
         }
     }
 
+    /// A task may store offsets with its records. After a crash it would then
+    /// skip a bad record whose letter was still on its way.
+    async fn flush_dead_letters(&mut self) -> Result<()> {
+        let was_broken = std::mem::replace(&mut self.is_broken, true);
+        self.host.flush_dead_letters().await?;
+        self.is_broken = was_broken;
+        Ok(())
+    }
+
     async fn flush(&mut self) -> Result<()> {
+        self.flush_dead_letters().await?;
         self.call(async |task| task.flush().await).await?;
         let closed = self.close_batches().await;
         // Also after an error: `reached` then ends before the bad record.

@@ -155,12 +155,6 @@ impl Table {
         Ok(())
     }
 
-    /// Says whether a row fits the table as it is.
-    pub(crate) fn check(&mut self, row: Row<'_>) -> Result<()> {
-        let checked = self.buffer.intake().check(row.value, row.operation);
-        checked.map_err(about(&self.name))
-    }
-
     /// About the bytes of memory in use.
     pub(crate) fn size(&self) -> usize {
         self.buffer.size() + self.files.size()

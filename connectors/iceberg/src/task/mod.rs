@@ -105,11 +105,8 @@ impl Task {
                     Box::pin(takeover::check_mark(broker, name, partition, mark, env)).await?;
                     self.checked_marks.insert(partition.clone(), mark);
                 }
-                // A crash may have come between the table's commit and this
-                // record's dead letter.
-                if self.skips_bad_records {
-                    table.check(row)?;
-                }
+                // If it was bad, its dead letter was acknowledged before the
+                // table's commit.
                 self.metrics.repeated.add(1);
                 Ok(())
             };

@@ -10,7 +10,7 @@ use iceberg::spec::{FormatVersion, SortOrder, TableMetadata, TableMetadataBuilde
 use iceberg::{TableRequirement, TableUpdate};
 use serde_json::{Value, from_value, json};
 
-use crate::lake::{Lake, ids_of, rows_of};
+use crate::lake::{Lake, ids_of, partition, rows_of};
 
 const TABLES: &str = "/v1/p/namespaces/a%1Fb/tables";
 
@@ -213,6 +213,28 @@ async fn a_task_fails_when_its_commits_keep_failing_and_its_successor_repeats_no
     assert_eq!(lake.committed(0), None);
     lake.write([json!({"id": 2})]).await;
     assert_eq!(mock.ids().await, [0, 1, 2]);
+}
+
+#[tokio::test]
+async fn a_table_is_not_committed_past_a_dead_letter_that_kafka_lacks() {
+    let (mock, lake) = Mock::start("errors.tolerance=all");
+    lake.produce(0, [json!({"id": 0}), json!({"id": "x"}), json!({"id": 1})]);
+    let mut task = lake.bench.start_sink(0).await.unwrap();
+    task.assign(&partition(0)).await.unwrap();
+    // The task has its batch after one turn, and then waits for the catalog.
+    let outage = async {
+        tokio::task::yield_now().await;
+        lake.bench.set_kafka_down(true);
+    };
+    let (count, ()) = tokio::join!(biased; task.consume(), outage);
+    assert_eq!(count.unwrap(), 3);
+    assert!(task.stop().await.is_err());
+    assert_eq!((mock.ids().await, lake.rejections()), (vec![], vec![]));
+
+    lake.bench.set_kafka_down(false);
+    lake.write([]).await;
+    assert_eq!(mock.ids().await, [0, 1]);
+    lake.assert_rejections(&["field `id`"]);
 }
 
 #[tokio::test]
