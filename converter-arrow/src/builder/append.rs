@@ -4,7 +4,7 @@ use converter_core::{Error, Kind, Loss, Map, Result, Value};
 
 use super::column::Column;
 use super::column_type::ColumnType;
-use super::plan::{Plan, repeated};
+use super::plan::{Plan, SCHEMALESS, repeated};
 use super::{Rules, numbers, text, times};
 
 impl Column {
@@ -25,6 +25,14 @@ impl Column {
         self.append_contents(value, plan, rules)?;
         self.validity.append_non_null();
         Ok(())
+    }
+
+    /// For a field that the row does not have, unlike one that is null.
+    fn append_missing(&mut self, rules: Rules) -> Result<()> {
+        match self.default.clone() {
+            Some(default) => self.append(&default, &SCHEMALESS, rules),
+            None => self.append_null(),
+        }
     }
 
     fn append_null(&mut self) -> Result<()> {
@@ -62,10 +70,7 @@ impl Column {
                 self.end_value()?;
             }
             ColumnType::Binary => {
-                let Value::Bytes(value) = value else {
-                    return Err(Error::mismatch(Kind::Bytes, value));
-                };
-                bytes.extend_from_slice::<u8>(value);
+                text::append_binary(bytes, value, allowed)?;
                 self.end_value()?;
             }
             ColumnType::List => self.append_items(value, plan, rules)?,
@@ -129,7 +134,7 @@ impl Column {
         for (child, part) in self.children.iter_mut().zip(&plan.parts) {
             let outcome = match part.position {
                 Some(position) => child.append(&values[position], part, rules),
-                None => child.append_null(),
+                None => child.append_missing(rules),
             };
             outcome.map_err(|error| error.in_field(child.field.name()))?;
         }
@@ -147,12 +152,8 @@ impl Column {
             let is_next = (self.children.get(next)).is_some_and(|it| *name == **it.field.name());
             let found = (is_next.then_some(next)).or_else(|| self.position(name, rules.name_case));
             let Some(index) = found else {
-                let is_nothing = value.is_null()
-                    || !rules.keeps_types && plan.schema.is_none() && has_no_type(value);
-                if is_nothing || rules.allowed.contains(Loss::UNDECLARED) {
-                    continue;
-                }
-                return Err(undeclared(name));
+                check_dropping(name, value, plan, rules)?;
+                continue;
             };
             let child = &mut self.children[index];
             if child.len() > row {
@@ -163,7 +164,7 @@ impl Column {
             next = index + 1;
         }
         for child in self.children.iter_mut().filter(|child| child.len() == row) {
-            let outcome = child.append_null();
+            let outcome = child.append_missing(rules);
             outcome.map_err(|error| error.in_field(child.field.name()))?;
         }
         Ok(())
@@ -189,6 +190,25 @@ impl Column {
             ))
         })
     }
+}
+
+/// Fails unless a member that has no column may be left out.
+fn check_dropping(name: &str, value: &Value, plan: &Plan, rules: Rules) -> Result<()> {
+    if value.is_null() || rules.allowed.contains(Loss::UNDECLARED) {
+        return Ok(());
+    }
+    if rules.keeps_types || plan.schema.is_some() || !has_no_type(value) {
+        return Err(undeclared(name));
+    }
+    if rules.allowed.contains(Loss::NULL) {
+        return Ok(());
+    }
+    let problem = "there is no column for it, and it is too empty to show a column's type";
+    let error = Loss::NULL.refusal(
+        problem,
+        Some("add the column, or give the records a schema"),
+    );
+    Err(error.in_field(name))
 }
 
 /// Whether the value holds nothing but nulls and empty containers.

@@ -12,8 +12,8 @@ use arrow_array::{
 use arrow_buffer::{
     BooleanBuffer, Buffer, MutableBuffer, NullBuffer, NullBufferBuilder, OffsetBuffer,
 };
-use arrow_schema::{ArrowError, DataType, FieldRef};
-use converter_core::{Error, Result};
+use arrow_schema::{ArrowError, DataType, Field, FieldRef};
+use converter_core::{Error, Result, Value};
 
 use super::NameCase;
 use super::column_type::ColumnType;
@@ -24,6 +24,8 @@ pub(super) struct Column {
     pub(super) field: FieldRef,
     pub(super) column_type: ColumnType,
     pub(super) accepts_null: bool,
+    /// What stands in for a field that a row lacks.
+    pub(super) default: Option<Arc<Value>>,
     /// It gets a value's bit last, so its length is the number of whole values.
     pub(super) validity: NullBufferBuilder,
     pub(super) bytes: MutableBuffer,
@@ -53,6 +55,7 @@ impl Column {
         Ok(Self {
             column_type,
             accepts_null: field.is_nullable() && labels::is_optional(&field),
+            default: None,
             validity: NullBufferBuilder::new(0),
             bytes: MutableBuffer::new(0),
             ends: Vec::new(),
@@ -70,6 +73,13 @@ impl Column {
     #[inline]
     pub(super) fn len(&self) -> usize {
         self.validity.len()
+    }
+
+    pub(super) fn set_defaults(&mut self, default_of: &impl Fn(&Field) -> Option<Value>) {
+        for child in &mut self.children {
+            child.default = default_of(&child.field).map(Arc::new);
+            child.set_defaults(default_of);
+        }
     }
 
     /// The position of a struct's child.

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow_schema::{ArrowError, Field, FieldRef, SchemaRef};
-use converter_core::{DataRef, Error, Loss, Result};
+use converter_core::{DataRef, Error, Loss, Result, Value};
 
 use self::column::Column;
 use self::plan::Plans;
@@ -22,7 +22,8 @@ use self::plan::Plans;
 /// Collects rows for an Arrow schema that is given, such as that of an existing table.
 ///
 /// A row is a struct of any Connect schema, or a map with string keys. Its fields go to the columns
-/// of their names, and a column without a field is null. **The column's type wins:**
+/// of their names, and a column without a field is null, or its [default](Self::with_defaults).
+/// **The column's type wins:**
 ///
 /// | column | takes |
 /// | --- | --- |
@@ -34,8 +35,7 @@ use self::plan::Plans;
 /// | list, map | an array, a map |
 /// | struct | a struct, or a map with string keys |
 ///
-/// A value in a field that has no column is an error. A null is not, and nor is an empty array or
-/// map without a schema, since no column's type can be told from those.
+/// A value in a field that has no column is an error. A null is not.
 ///
 /// ```
 /// use std::sync::Arc;
@@ -107,12 +107,23 @@ impl BatchBuilder {
     /// | kind | effect |
     /// | --- | --- |
     /// | `undeclared` | a field without a column is dropped |
+    /// | `null` | so is one without a schema that holds only nulls and empty arrays or maps |
     /// | `precision` | a time is cut to the column's unit, and a float or a decimal is rounded |
     /// | `range` | Debezium's numbers for `infinity` and for a time outside the day are kept as they are |
-    /// | `guess` | a bare integer counts milliseconds, even if that puts it outside the years 1 to 9999 |
+    /// | `guess` | a bare integer counts milliseconds, even if that puts it outside the years 1 to 9999. A string for a binary column is base64 |
     #[must_use]
     pub fn with_allowed_loss(mut self, allowed: Loss) -> Self {
         self.rows.rules.allowed = allowed;
+        self
+    }
+
+    /// Gives columns a value for the rows that lack their field. A field that is null stays null.
+    ///
+    /// `default_of` is asked about the columns at every depth. Its values have no schema, and are
+    /// fitted to their columns like any others.
+    #[must_use]
+    pub fn with_defaults(mut self, default_of: impl Fn(&Field) -> Option<Value>) -> Self {
+        self.rows.column.set_defaults(&default_of);
         self
     }
 

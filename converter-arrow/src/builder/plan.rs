@@ -12,7 +12,7 @@ use crate::schema::is_column_type_of;
 const KEPT_PLANS: usize = 16;
 
 /// The plan for values without a schema.
-static SCHEMALESS: Plan = Plan::EMPTY;
+pub(super) static SCHEMALESS: Plan = Plan::EMPTY;
 
 /// How the values of one schema get into one column.
 pub(super) struct Plan {

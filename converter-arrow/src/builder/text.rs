@@ -1,9 +1,10 @@
-//! Fitting a value into a column of strings, booleans or UUIDs.
+//! Fitting a value into a column of strings, bytes, booleans or UUIDs.
 
 use std::sync::LazyLock;
 
 use arrow_buffer::MutableBuffer;
-use converter_core::{Error, Kind, Params, ReadableConverter, Result, SyncConverter, Value};
+use converter_core::text::base64;
+use converter_core::{Error, Kind, Loss, Params, ReadableConverter, Result, SyncConverter, Value};
 
 use super::plan::Plan;
 use crate::uuid;
@@ -38,6 +39,22 @@ fn append_readable(out: &mut MutableBuffer, value: &Value, plan: &Plan) -> Resul
         // Times and base64 are printed in quotes, and have no escapes.
         (_, [b'"', text @ .., b'"'] | text) => text,
     });
+    Ok(())
+}
+
+#[inline]
+pub(super) fn append_binary(out: &mut MutableBuffer, value: &Value, allowed: Loss) -> Result<()> {
+    match value {
+        Value::Bytes(bytes) => out.extend_from_slice::<u8>(bytes),
+        Value::String(text) if allowed.contains(Loss::GUESS) => {
+            out.extend_from_slice(&base64::decode(text.as_bytes())?);
+        }
+        Value::String(_) => {
+            let problem = "expected bytes, found a string, which may or may not be base64";
+            return Err(Loss::GUESS.refusal(problem, Some("give the field the type bytes")));
+        }
+        _ => return Err(Error::mismatch(Kind::Bytes, value)),
+    }
     Ok(())
 }
 

@@ -198,8 +198,8 @@ fn fields_are_found_by_name() {
     let mut table = builder(columns()).with_name_case(NameCase::Insensitive);
     table.append(without.as_ref()).unwrap();
     let hollow = map([("Id", 2.into()), ("tags", Value::Array(Vec::new()))]);
-    table.append(hollow.as_ref()).unwrap();
     for (bad, part) in [
+        (hollow.clone(), "allow.loss=null"),
         (with.clone(), "allow.loss=undeclared"),
         (
             map([("id", 1.into()), ("more", 5.into())]),
@@ -212,6 +212,9 @@ fn fields_are_found_by_name() {
         let error = table.append(bad.as_ref()).unwrap_err().to_string();
         assert!(error.contains(part), "{error}");
     }
+    let mut table = table.with_allowed_loss(Loss::NULL);
+    table.append(hollow.as_ref()).unwrap();
+    assert!(table.append(with.as_ref()).is_err());
     let mut table = table.with_allowed_loss(Loss::UNDECLARED);
     table.append(with.as_ref()).unwrap();
     let expected = [1, 2, 1].map(|id| format!(r#"{{"id":{id},"note":null}}"#));

@@ -15,6 +15,7 @@ use kconv::{Error, Loss, Result};
 use parquet::basic::{BrotliLevel, Compression, GzipLevel, ZstdLevel};
 use parquet::file::properties::WriterProperties;
 
+use super::defaults::default_of;
 use super::partitioner::Partitioner;
 use crate::errors::OrFail;
 use crate::schema::column;
@@ -95,6 +96,7 @@ impl FileKind {
             false => NameCase::Sensitive,
         };
         let builder = BatchBuilder::new(schema.into())?;
+        let builder = builder.with_defaults(|field| default_of(field, &self.schema));
         Ok(builder.with_allowed_loss(allowed).with_name_case(case))
     }
 }

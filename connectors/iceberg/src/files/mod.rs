@@ -5,6 +5,7 @@
 //! partition into open files, and a file is handed out whole when it is closed.
 //! Upserts wait in between until the commit, when each key's last change is known.
 
+mod defaults;
 mod layout;
 mod open_files;
 mod partitioner;
@@ -63,15 +64,6 @@ impl Intake {
             Some(keys) => keys.push(row, operation, &mut self.rows),
             None => self.rows.append(row),
         }
-    }
-
-    /// Says whether a row would be taken.
-    pub(crate) fn check(&mut self, row: DataRef<'_>, operation: Operation) -> Result<()> {
-        let count = self.rows.len();
-        self.push(row, operation)?;
-        self.rows.truncate(count);
-        self.keys.iter_mut().for_each(Keys::pop);
-        Ok(())
     }
 
     fn size(&self) -> usize {

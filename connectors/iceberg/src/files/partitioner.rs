@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Int32Type, TimestampMicrosecondType, TimestampNanosecondType};
+use arrow_array::types::{Int32Type, Int64Type, TimestampMicrosecondType, TimestampNanosecondType};
 use arrow_array::{ArrayRef, Date32Array, RecordBatch, UInt32Array};
 use arrow_select::take::take_record_batch;
 use iceberg::arrow::arrow_primitive_to_literal;
@@ -101,9 +101,15 @@ impl Partitioner {
     }
 }
 
-/// `iceberg` puts the last second of a day before 1970 into the next day, and
-/// has no year or month for a time beyond the year 262142.
+/// `iceberg` puts the last second of a day before 1970 into the next day, has no
+/// year or month for a time beyond the year 262142, and overflows when it
+/// truncates the smallest integers.
 fn apply(transform: Transform, source: ArrayRef) -> iceberg::Result<ArrayRef> {
+    if let Transform::Truncate(width @ 1..) = transform
+        && let Some(truncated) = truncated(&source, width.into())
+    {
+        return Ok(truncated);
+    }
     let is_by_date = matches!(
         transform,
         Transform::Year | Transform::Month | Transform::Day
@@ -123,6 +129,19 @@ fn apply(transform: Transform, source: ArrayRef) -> iceberg::Result<ArrayRef> {
         Transform::Day => Arc::new(days),
         _ => Arc::new(days.unary::<_, Int32Type>(since_1970)),
     })
+}
+
+/// `None` if the column has no integers. The smallest wrap around as in Java,
+/// since that is the partition in which readers look for them.
+fn truncated(source: &ArrayRef, width: i64) -> Option<ArrayRef> {
+    let truncate = |number: i64| number.wrapping_sub(number.rem_euclid(width));
+    if let Some(ints) = source.as_primitive_opt::<Int32Type>() {
+        return Some(Arc::new(
+            ints.unary::<_, Int32Type>(|it| truncate(it.into()) as i32),
+        ));
+    }
+    let longs = source.as_primitive_opt::<Int64Type>()?;
+    Some(Arc::new(longs.unary::<_, Int64Type>(truncate)))
 }
 
 /// `None` if the column has neither dates nor timestamps.

@@ -75,7 +75,7 @@ impl Keys {
         }
     }
 
-    pub(super) fn pop(&mut self) {
+    fn pop(&mut self) {
         self.operations.pop();
         self.builder.truncate(self.operations.len());
     }

@@ -3,7 +3,7 @@
 use iceberg::spec::{Literal, Manifest};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::basic::LogicalType;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::lake::{Lake, WITH_SCHEMAS, typed};
 
@@ -25,6 +25,106 @@ async fn values_without_a_schema_add_columns_at_any_depth() {
     );
     assert_eq!(lake.summary("total-records"), 3);
     lake.assert_rejections(&["field `id`"]);
+}
+
+#[tokio::test]
+async fn an_empty_array_or_map_without_a_column_is_dropped_only_if_that_is_allowed() {
+    let rows = || {
+        [
+            json!({"id": 0, "list": []}),
+            json!({"id": 1, "list": [1]}),
+            json!({"id": 2, "list": []}),
+            json!({"id": 3, "map": {}}),
+        ]
+    };
+    let lake = Lake::new(EVOLVE);
+    lake.write(rows()).await;
+    lake.assert_rejections(&["field `list`", "field `map`"]);
+    assert_eq!(lake.rows("db.t").await, rows()[1..3]);
+
+    let lake = Lake::new(&format!("{EVOLVE} | allow.loss=null"));
+    lake.write(rows()).await;
+    assert_eq!(lake.ids("db.t").await, [0, 1, 2, 3]);
+}
+
+#[tokio::test]
+async fn a_field_that_a_record_lacks_gets_its_columns_write_default() {
+    let defaults = [
+        ("boolean", json!(true)),
+        ("int", json!(-7)),
+        ("long", json!(1_i64 << 40)),
+        ("float", json!(0.5)),
+        ("double", json!(0.1)),
+        ("decimal(9,2)", json!("-14.20")),
+        ("date", json!("1969-11-16")),
+        ("time", json!("22:31:08.123456")),
+        ("timestamp", json!("2017-11-16T22:31:08.123456")),
+        (
+            "timestamptz_ns",
+            json!("2017-11-16T22:31:08.123456789+00:00"),
+        ),
+        ("string", json!("new")),
+        ("uuid", json!("f79c3e09-677c-4bbd-a479-3f349cb785e7")),
+        ("binary", json!("0102")),
+    ];
+    let column = |id: usize, name: &str, kind: Value, default: &Value| json!({"id": id, "name": name, "required": false, "type": kind, "write-default": default});
+    let (mut columns, mut expected) =
+        (Vec::new(), json!({"id": 1, "list": [1], "inner": {"n": 5}}));
+    for (id, (kind, default)) in (10..).zip(defaults) {
+        columns.push(column(id, &format!("c{id}"), kind.into(), &default));
+        expected[format!("c{id}")] = default;
+    }
+    let list = json!({"type": "list", "element-id": 3, "element": "int", "element-required": true});
+    let inner = json!({"type": "struct", "fields": [column(5, "n", "int".into(), &json!(5))]});
+    columns.extend([
+        column(2, "list", list, &json!([1])),
+        column(4, "inner", inner, &json!({})),
+    ]);
+
+    let lake = Lake::new("~auto-create-props.format-version=3 | allow.loss=guess");
+    lake.write([json!({"id": 0})]).await;
+    lake.edit_metadata(|it| {
+        it["last-column-id"] = 30.into();
+        it["schemas"][0]["fields"]
+            .as_array_mut()
+            .unwrap()
+            .extend(columns);
+    });
+    lake.write([
+        json!({"id": 1}),
+        json!({"id": 2, "c20": null, "c22": "/w==", "inner": {}}),
+    ])
+    .await;
+    let lake = Lake::in_folder(
+        lake.folder,
+        &format!("{WITH_SCHEMAS} | iceberg.connect.group-id=g"),
+    );
+    lake.write([typed("id:int64", &json!({"id": 3}))]).await;
+
+    let rows = lake.rows("db.t").await;
+    assert_eq!(rows[1], expected);
+    assert_eq!(
+        (&rows[2]["c20"], &rows[2]["inner"]),
+        (&Value::Null, &expected["inner"])
+    );
+    assert_eq!(rows[2]["c22"], "ff");
+    expected["id"] = 3.into();
+    assert_eq!(rows[3], expected);
+}
+
+#[tokio::test]
+async fn the_smallest_integers_are_truncated_as_in_java() {
+    let lake = Lake::new(&format!(
+        "{WITH_SCHEMAS} | ~default-partition-by=truncate(a, 10), truncate(b, 10), truncate(c, 10)"
+    ));
+    let row = json!({"a": i32::MIN, "b": i64::MIN, "c": -1});
+    lake.write([typed("a:int32 b:int64 c:int64", &row)]).await;
+    let expected = [
+        Literal::int(i32::MAX - 1),
+        Literal::long(i64::MAX - 1),
+        Literal::long(-10),
+    ];
+    assert_eq!(first_partition(&lake), expected.map(Some));
 }
 
 #[tokio::test]
