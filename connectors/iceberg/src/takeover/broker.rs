@@ -8,7 +8,7 @@ use kconv::{Error, ErrorKind, Params, Result};
 use kconv_connector::{ClientRole, ConnectorContext, SinkOffsets, TopicPartition};
 use kconv_kafka::{Consumer, GroupOffsets, settings};
 
-use super::event::lists_files_of;
+use super::event::Rounds;
 use crate::settings::{CONTROL_TOPIC, Config, TABULAR_GROUP};
 
 const POLL_WAIT: Duration = Duration::from_millis(100);
@@ -47,16 +47,23 @@ impl Broker {
             .map_or_else(|| format!("cg-control-{}", cx.name()), str::to_owned);
         let groups = [
             format!("{group}-coord"),
+            group.to_owned(),
             format!("{tabular}-coord"),
             tabular.clone(),
         ];
-        let [of_apache, of_tabular, data] = broker.offsets_of(groups).await?;
+        let [done, data, tabular_done, tabular_data] = broker.offsets_of(groups).await?;
         let topic = config.settings.text(&CONTROL_TOPIC);
-        broker.check_control_topic(topic, group, of_apache).await?;
-        broker
-            .check_control_topic(topic, &tabular, of_tabular)
-            .await?;
-        broker.tabular_group = (!data.is_empty()).then_some(tabular);
+        let sinks = [
+            (group, done, &data),
+            (&tabular, tabular_done, &tabular_data),
+        ];
+        for (group, done, data) in sinks {
+            // A task lists its files and commits its offsets in one transaction.
+            if !done.is_empty() || !data.is_empty() {
+                broker.check_control_topic(topic, group, done).await?;
+            }
+        }
+        broker.tabular_group = (!tabular_data.is_empty()).then_some(tabular);
         Ok(Some(broker))
     }
 
@@ -91,51 +98,62 @@ impl Broker {
         for (group, offsets) in groups.iter().zip(&mut all) {
             let reader = GroupOffsets::new(&self.connection.clone().with("group.id", group))?;
             match reader.read().await {
-                // Java's sink needs this right, so it has not run as this user.
-                Err(error) if error.kind() == ErrorKind::Denied => {
-                    tracing::warn!("nothing is taken over from Java's Iceberg sink: {error}");
-                }
+                Err(error) if error.kind() == ErrorKind::Denied => warn_of_denial(&error),
                 answer => *offsets = answer?,
             }
         }
         Ok(all)
     }
 
-    /// `done` says how far the group's coordinator has put the topic's files into tables.
+    /// `done` says how far the group's coordinator has put the topic's files into
+    /// tables. It is empty before its first commit, and once it has expired.
     async fn check_control_topic(&self, topic: &str, group: &str, done: Offsets) -> Result<()> {
         let done = done.into_iter().filter(|((it, _), _)| it == topic);
         let done = BTreeMap::from_iter(done.map(|((_, partition), it)| (partition, it)));
-        if done.is_empty() {
-            return Ok(());
-        }
+        let has_offsets = !done.is_empty();
         let (connection, names) = (self.connection.clone(), [topic, group].map(str::to_owned));
-        let has_files = blocking(move || has_files(&connection, &names[0], &names[1], &done));
-        match has_files.await? {
-            true => Err(Error::config(format!(
-                "Java's Iceberg sink has listed files in {} that it has not committed",
-                Quoted(topic)
-            ))
-            .with_help(
-                "run Java's sink until it has committed them, and stop it while no records come",
-            )),
-            false => Ok(()),
-        }
+        let rounds = blocking(move || read_rounds(&connection, &names[0], &names[1], &done));
+        let setting = match rounds.await {
+            Err(error) if error.kind() == ErrorKind::Denied && !has_offsets => {
+                warn_of_denial(&error);
+                return Ok(());
+            }
+            Err(error) => return Err(error),
+            Ok(rounds) if !rounds.has_files() => return Ok(()),
+            Ok(_) if has_offsets => "",
+            Ok(rounds) if rounds.has_ended() => return Ok(()),
+            // A coordinator without offsets would start after those files.
+            Ok(_) => " with `iceberg.kafka.auto.offset.reset=earliest`",
+        };
+        Err(Error::config(format!(
+            "Java's Iceberg sink has listed files in {} that it has not committed",
+            Quoted(topic)
+        ))
+        .with_help(format!(
+            "run Java's sink{setting} until it has committed them, and stop it while no records come"
+        )))
     }
 }
 
-fn has_files(
+/// Java's sink needs the right that is missing, so it has not run as this user.
+fn warn_of_denial(error: &Error) {
+    tracing::warn!("nothing is taken over from Java's Iceberg sink: {error}");
+}
+
+/// Reads from `done` on, and other partitions from their start.
+fn read_rounds(
     connection: &Params,
     topic: &str,
     group: &str,
     done: &BTreeMap<i32, i64>,
-) -> Result<bool> {
+) -> Result<Rounds> {
     let reading = (connection.clone())
         .with("enable.partition.eof", "true")
         .with("allow.auto.create.topics", "false")
         .with("auto.offset.reset", "earliest");
     let consumer = Consumer::new(&reading)?;
     let Some(count) = consumer.partition_count(topic, TIMEOUT)? else {
-        return Ok(false);
+        return Ok(Rounds::default());
     };
     let partitions = Vec::from_iter((0..count).map(|it| (topic.to_owned(), it)));
     // An open transaction hides all events after its first.
@@ -151,19 +169,17 @@ fn has_files(
     }
     let start = |it: kconv_kafka::TopicPartition| (it.clone(), done.get(&it.1).copied());
     consumer.assign(partitions.into_iter().map(start))?;
-    let started = std::time::Instant::now();
+    let (started, mut rounds) = (std::time::Instant::now(), Rounds::default());
     while !consumer.is_at_end() {
         if started.elapsed() > 10 * TIMEOUT {
             let problem = format!("cannot read {} to its end", Quoted(topic));
             return Err(Error::unavailable(problem));
         }
         for event in consumer.poll(consumer.max_poll_records(), POLL_WAIT)? {
-            if (event.read().0.value).is_some_and(|it| lists_files_of(&it, group)) {
-                return Ok(true);
-            }
+            rounds.add(&event.read().0.value.unwrap_or_default(), group);
         }
     }
-    Ok(false)
+    Ok(rounds)
 }
 
 fn ends(
