@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 
-def with_duckdb(file, _properties):
+def connect_to_duckdb():
     import duckdb
 
     config = {"autoinstall_known_extensions": False}
@@ -18,6 +18,11 @@ def with_duckdb(file, _properties):
     for name in ["avro", "iceberg"]:
         folder = Path(str(files(f"duckdb_extension_{name}")))
         connection.load_extension(str(next(folder.rglob("*.duckdb_extension"))))
+    return connection
+
+
+def with_duckdb(file, _properties):
+    connection = connect_to_duckdb()
     table = connection.sql("FROM iceberg_scan(?)", params=[file])
     rows = [dict(zip(table.columns, row, strict=True)) for row in table.fetchall()]
     return dict(zip(table.columns, map(str, table.types), strict=True)), rows
@@ -53,4 +58,5 @@ def main(reader, *arguments):
         print(json.dumps({"columns": columns, "rows": plain(rows)}))
 
 
-main(*sys.argv[1:])
+if __name__ == "__main__":
+    main(*sys.argv[1:])

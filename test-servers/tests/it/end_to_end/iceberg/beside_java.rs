@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{
     DEBEZIUM, Reader, SINK, Warehouse, eventually_while_running, group, numbers, on_runtime,
-    produce, start, summary,
+    produce, produce_bytes, start, summary,
 };
 use crate::binary::Sandbox;
 use crate::end_to_end::{ORDERS, standalone};
@@ -93,14 +93,23 @@ fn take_over(sandbox: &Sandbox, connector: &str) {
         "consumer.session.timeout.ms=6000",
     );
     let worker = || start(sandbox, &file, &[connector.to_owned()], &[]);
-    produce("iceberg-plain", 1, (20..30).map(plain));
+    produce("iceberg-plain", 1, (20..25).map(plain));
 
     // As if Java had been killed between its tasks' answers and its commit.
     let (coordinator, done) = (coordinator(), on_runtime(coordinator().read()).unwrap());
     set_offsets(&coordinator, done.keys().map(|it| (it.clone(), 0)));
     let trace = worker().wait_for(name, "FAILED");
     assert!(trace.contains("has not committed"), "{trace}");
-    set_offsets(&coordinator, done);
+    set_offsets(&coordinator, done.clone());
+    let successor = worker();
+    eventually_while_running(&successor, || warehouse.record_count("java.plain") >= 25);
+    successor.stop("TERM");
+
+    produce("iceberg-plain", 1, (25..30).map(plain));
+    // As if they had expired. The control topic still shows that Java has finished.
+    let none = BTreeMap::from_iter(done.into_keys().map(|it| (it, None)));
+    eventually(|| on_runtime(coordinator.alter(none.clone())).is_ok());
+    assert!(on_runtime(coordinator.read()).unwrap().is_empty());
 
     let successor = worker();
     eventually_while_running(&successor, || warehouse.record_count("java.plain") >= 30);
@@ -151,6 +160,37 @@ fn tabulars_offsets_are_taken_over_and_marks_past_the_end_refused() {
         trace.contains("up to offset 50, but that partition ends at 10"),
         "{trace}"
     );
+}
+
+#[test]
+#[ignore = "needs a broker"]
+fn the_files_of_javas_first_round_are_not_passed_over() {
+    let (sandbox, name, control) = (Sandbox::new(), "iceberg-first", "control-first");
+    let event = |event_type: u8| {
+        let head = [&b"\xc2\x01\0\x02{}"[..], &[0; 16], &[event_type << 1, 2]];
+        [&head.concat(), &b"\x2aconnect-iceberg-first"[..], &[1; 16]].concat()
+    };
+    for topic in [name, control] {
+        Topic::create(topic, 1, &[]);
+    }
+    // A task has listed its files and committed its offsets, and the coordinator nothing.
+    produce(name, 1, (0..10).map(plain));
+    produce_bytes(control, 1, [event(1)]);
+    set_offsets(&group("connect-iceberg-first"), [((name.to_owned(), 0), 4)]);
+
+    let warehouse = Warehouse(&sandbox);
+    let settings = format!(
+        "{} | {PLAIN} | topics={name} | iceberg.tables=db.t | iceberg.control.topic={control}",
+        warehouse.settings()
+    );
+    let connector = [sandbox.connector_file(name, SINK, &settings)];
+    let file = standalone(&sandbox, &KAFKA, "worker", "");
+    let trace = start(&sandbox, &file, &connector, &[]).wait_for(name, "FAILED");
+    assert!(trace.contains("has not committed"), "{trace}");
+
+    produce_bytes(control, 1, [event(4)]);
+    let worker = start(&sandbox, &file, &connector, &[]);
+    eventually_while_running(&worker, || warehouse.record_count("db.t") == 6);
 }
 
 fn coordinator() -> GroupOffsets {

@@ -3,6 +3,8 @@
 mod beside_java;
 mod exactly_once;
 mod from_postgres;
+mod partitions;
+mod signatures;
 
 use std::fs;
 use std::process::Command;
@@ -24,11 +26,12 @@ const DEBEZIUM: &str = "transforms=row | \
 /// So that a worker which is killed or frozen soon loses its partitions.
 const SHORT_SESSION: &str = "consumer.session.timeout.ms=6000 | consumer.heartbeat.interval.ms=500";
 const PACKAGES: &[&str] = &[
-    "pyiceberg[pyarrow]==0.12.0",
+    "pyiceberg[pyarrow,pyiceberg-core,sql-sqlite]==0.12.0",
     "duckdb==1.5.5",
     "duckdb-extension-avro==1.5.5",
     "duckdb-extension-iceberg==1.5.5",
     "pytz",
+    "botocore==1.45.11",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,10 +46,12 @@ impl Reader {
     /// value as text. `storage` are properties, each as `NAME=VALUE`.
     fn read(self, metadata_files: &[String], storage: &[String]) -> Vec<Value> {
         let in_python = |reader| {
-            let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/python/read_iceberg.py");
-            let mut python = python(PACKAGES);
-            python.args([script, reader]).args(storage).arg("--");
-            run(python.args(metadata_files).envs(WITHOUT_AWS))
+            let mut python = script("read_iceberg.py");
+            run(python
+                .arg(reader)
+                .args(storage)
+                .arg("--")
+                .args(metadata_files))
         };
         let lines = match self {
             Self::Java => read_iceberg_with_java(metadata_files, storage),
@@ -62,6 +67,13 @@ impl Reader {
         assert_eq!(tables.len(), metadata_files.len(), "{lines}");
         tables
     }
+}
+
+fn script(name: &str) -> Command {
+    let mut command = python(PACKAGES);
+    let path = format!("{}/tests/python/{name}", env!("CARGO_MANIFEST_DIR"));
+    command.args(["-B", &path]).envs(WITHOUT_AWS);
+    command
 }
 
 /// A `hadoop` catalog in a sandbox.
@@ -130,11 +142,15 @@ fn start(
 
 /// Deals the values out to a topic's partitions in turn.
 fn produce(topic: &str, partitions: i32, values: impl IntoIterator<Item = Value>) {
+    let values = values.into_iter().map(|it| it.to_string().into_bytes());
+    produce_bytes(topic, partitions, values);
+}
+
+fn produce_bytes(topic: &str, partitions: i32, values: impl IntoIterator<Item = Vec<u8>>) {
     let mut config = ClientConfig::new();
     config.set("bootstrap.servers", KAFKA.address());
     let producer: BaseProducer = config.set("enable.idempotence", "true").create().unwrap();
     for (partition, value) in (0..partitions).cycle().zip(values) {
-        let value = value.to_string();
         let record = BaseRecord::<(), _>::to(topic).partition(partition);
         producer.send(record.payload(&value)).unwrap();
     }
