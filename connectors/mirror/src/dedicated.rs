@@ -48,6 +48,36 @@ const OTHERS: Setting = Setting::text("tasks.max", "").also_named(&[
     "transaction.boundary*",
 ]);
 
+/// The settings of Java's clients, apart from those of a connection and those that a worker has too.
+const CLIENTS: Setting = Setting::text("acks", "").also_named(&[
+    "allow.auto.*",
+    "auto.*",
+    "batch.*",
+    "buffer.*",
+    "client.*",
+    "compression.*",
+    "connections.*",
+    "default.api.*",
+    "delivery.*",
+    "enable.*",
+    "fetch.max.bytes",
+    "fetch.min.bytes",
+    "interceptor.*",
+    "isolation.level",
+    "linger.ms",
+    "max.*",
+    "metadata.*",
+    "partition*",
+    "receive.*",
+    "reconnect.*",
+    "request.*",
+    "retries",
+    "retry.*",
+    "send.*",
+    "socket.*",
+    "transaction.timeout.ms",
+]);
+
 /// One direction between two clusters of an `mm2.properties`: a distributed
 /// worker on the target, and its three connectors. It is printed as `A->B`.
 ///
@@ -212,15 +242,25 @@ impl<'a> File<'a> {
         }))
     }
 
-    /// The connectors' settings under `A.`, which as in Java reach none: with only `A.topics`,
-    /// every topic is copied.
+    /// The connectors' and the clients' settings under `A.`, which as in Java reach no connector:
+    /// with only `A.topics`, every topic is copied.
     fn misplaced(&self, alias: &str) -> Vec<Error> {
         let (own, table) = (self.params.under(&format!("{alias}.")), settings::of_all());
+        let shared = connection(&own);
         let names = own.iter().map(|(name, _)| name);
-        let misplaced =
-            names.filter(|name| !has_role(name) && table.iter().any(|it| it.matches(name)));
-        let remark = "it has no effect under a cluster's alias; write it bare, or for one flow";
-        misplaced.map(|name| own.invalid(name, remark)).collect()
+        let names = names.filter(|name| !has_role(name) && shared.get(name).is_none());
+        let misplaced = names.filter_map(|name| {
+            let place = match table.iter().any(|it| it.matches(name)) {
+                true => "bare, or for one flow",
+                false if CLIENTS.matches(name) => {
+                    "after the alias and `producer.`, `consumer.` or `admin.`"
+                }
+                false => return None,
+            };
+            let remark = format!("it has no effect under a cluster's alias; write it {place}");
+            Some(own.invalid(name, remark))
+        });
+        misplaced.collect()
     }
 
     /// All under `A.`, over the bare settings that say how to connect.
@@ -378,12 +418,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_connectors_setting_under_a_clusters_alias_gets_a_warning() -> Result<()> {
-        let text = "clusters=A,B\nA.topics=x\nA.consumer.check.crcs=true\nA.group.id=g\ntopics=y";
+    fn a_connectors_or_a_clients_setting_under_a_clusters_alias_gets_a_warning() -> Result<()> {
+        let text = "clusters=A,B\nA.topics=x\nA.consumer.check.crcs=true\nA.group.id=g\ntopics=y\n\
+                    A.compression.type=zstd\nA.metadata.broker.list=a:1";
         let params = Params::parse(text, "mm2.properties")?;
         let remarks = File::new(&params)?.misplaced("A");
-        let names = Vec::from_iter(remarks.iter().map(Error::setting));
-        assert_eq!(names, [Some("A.topics")]);
+        let names = BTreeSet::from_iter(remarks.iter().filter_map(Error::setting));
+        assert_eq!(names, ["A.compression.type", "A.topics"].into());
         Ok(())
     }
 }
