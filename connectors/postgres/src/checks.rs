@@ -5,7 +5,7 @@ use kconv::{Error, ErrorKind, Result};
 
 use crate::catalogue::publication::{self, Publication};
 use crate::catalogue::slot::Slot;
-use crate::catalogue::{ListedTable, ServerState, list_tables};
+use crate::catalogue::{ListedTable, ServerState, check_table_count, list_tables};
 use crate::settings::table::{AUTOCREATE, USER};
 use crate::settings::{Config, SnapshotMode};
 use crate::wire::{Connection, Purpose, identifier, sql_state};
@@ -31,9 +31,10 @@ pub(crate) async fn validate(config: &Config) -> Result<()> {
         publication: Publication::read(&mut sql, config).await?,
         slot: Slot::read(&mut sql, config).await,
     };
+    let table_count = check_table_count(&mut sql, config).await;
     sql.close().await;
 
-    let mut checks = vec![findings.check_reading()];
+    let mut checks = vec![table_count, findings.check_reading()];
     if config.snapshot_mode() != SnapshotMode::InitialOnly {
         publication::warn_of_gaps(config, findings.publication.as_ref(), &findings.tables);
         checks.extend([

@@ -3,6 +3,7 @@
 use kconv::Result;
 use serde::Deserialize;
 
+use crate::settings::table::{MOST_TABLES, TOO_MANY_TABLES};
 use crate::settings::{Config, ReplicaIdentity};
 use crate::wire::{Connection, identifier, literal};
 
@@ -49,6 +50,26 @@ pub(crate) async fn list_tables(sql: &mut Connection, config: &Config) -> Result
     }
     ranked.sort_by(|(one, _), (other, _)| one.cmp(other));
     Ok(ranked.into_iter().map(|(_, table)| table).collect())
+}
+
+/// Debezium's guardrail against lists that capture more than was meant.
+pub(crate) async fn check_table_count(sql: &mut Connection, config: &Config) -> Result<()> {
+    let settings = &config.settings;
+    let Some(Ok(most @ 1..)) = settings.integer(&MOST_TABLES).map(usize::try_from) else {
+        return Ok(());
+    };
+    let tables = list_tables(sql, config).await?;
+    let count = tables.iter().filter(|it| it.is_captured).count();
+    if count <= most {
+        return Ok(());
+    }
+    let problem = (settings.invalid(&MOST_TABLES, format!("{count} tables are captured")))
+        .with_help("raise it, or narrow `table.include.list`");
+    if settings.choice(&TOO_MANY_TABLES) == "fail" {
+        return Err(problem);
+    }
+    tracing::warn!("{problem}");
+    Ok(())
 }
 
 impl ListedTable {

@@ -9,7 +9,7 @@ use super::retries::{self, outage_policy};
 use super::start::{Occasion, Start};
 use crate::catalogue::publication::{self, Publication};
 use crate::catalogue::slot::{self, Slot};
-use crate::catalogue::{ServerState, list_tables};
+use crate::catalogue::{ServerState, check_table_count, list_tables};
 use crate::context::Context;
 use crate::events::{Batch, Offset, Stage};
 use crate::protocol::Lsn;
@@ -139,6 +139,9 @@ impl Reader {
             }
             _ => {
                 let mut sql = Connection::open(&cx.config.settings, Purpose::Sql).await?;
+                if occasion == Occasion::Start {
+                    check_table_count(&mut sql, &cx.config).await?;
+                }
                 match is_only_snapshot {
                     true => {
                         let end_of_log = ServerState::read(&mut sql).await?.end_of_log;

@@ -42,6 +42,19 @@ settings! {
         "database.initial.statements",
         "SQL to run on each ordinary connection, with `;` between statements and `;;` for a semicolon.",
     );
+    QUERY_TIMEOUT = Setting::integer(
+        "database.query.timeout.ms",
+        "How long a query may give nothing before it is cancelled, which is an outage; 0 is for ever.",
+    ).between(0, MOST_MILLIS).with_default("600000");
+    MOST_TABLES = Setting::integer(
+        "guardrail.collections.max",
+        "The most tables that may be captured at a start; 0 is any number.",
+    ).with_default("0");
+    TOO_MANY_TABLES = Setting::choice(
+        "guardrail.collections.limit.action",
+        &["warn", "fail"],
+        "What happens if there are more.",
+    ).with_default("warn");
     PLUGIN = Setting::text("plugin.name", "Any other name gives a warning, since `pgoutput` is always used.")
         .with_default("pgoutput");
     SLOT = Setting::text("slot.name", "The replication slot, which only this connector may use.")

@@ -8,6 +8,7 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 
 use super::frames::{FrameReader, FrameWriter, not_postgres};
+use super::query_timeout::QueryTimeout;
 use super::server_error;
 use crate::protocol::{Cursor, Lsn, RowFormat, Values};
 
@@ -21,6 +22,7 @@ pub(crate) struct Connection {
     pub(super) failure: Option<Error>,
     /// Whether a query's answer has not been read to its end.
     pub(super) is_busy: bool,
+    pub(super) timeout: Option<QueryTimeout>,
 }
 
 /// A part of the answer to a query.
@@ -93,10 +95,20 @@ impl Connection {
             if let Some(reply) = self.buffered_reply()? {
                 return Ok(reply);
             }
-            if let Err(lost) = self.reader.fill().await {
+            if let Err(lost) = self.fill().await {
                 // The server says why before it hangs up.
                 return Err(self.failure.take().unwrap_or(lost));
             }
+        }
+    }
+
+    async fn fill(&mut self) -> Result<usize> {
+        let Some(timeout) = &self.timeout else {
+            return self.reader.fill().await;
+        };
+        match tokio::time::timeout(timeout.silence, self.reader.fill()).await {
+            Ok(filled) => filled,
+            Err(_) => Err(timeout.expire().await),
         }
     }
 

@@ -3,6 +3,7 @@
 mod connection;
 mod frames;
 mod open;
+mod query_timeout;
 mod server_error;
 mod sign_in;
 mod tls;

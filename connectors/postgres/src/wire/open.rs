@@ -9,11 +9,14 @@ use socket2::{SockRef, TcpKeepalive};
 use tokio::net::TcpStream;
 
 use super::frames::{self, lost};
+use super::query_timeout::QueryTimeout;
 use super::sign_in::sign_in;
 use super::tls::{self, Encryption};
 use super::{Connection, server_error, sql_state};
 use crate::protocol::Cursor;
-use crate::settings::table::{DATABASE, HOST, INITIAL_STATEMENTS, PORT, SSL_MODE, USER};
+use crate::settings::table::{
+    DATABASE, HOST, INITIAL_STATEMENTS, PORT, QUERY_TIMEOUT, SSL_MODE, USER,
+};
 
 const TIME_TO_CONNECT: Duration = Duration::from_secs(30);
 /// After this long a silence the system probes the server, so that a query cannot wait for ever.
@@ -76,6 +79,10 @@ impl Connection {
                     let mut numbers = fields.text()?.split(|it: char| !it.is_ascii_digit());
                     self.version = numbers.next().and_then(|it| it.parse().ok()).unwrap_or(0);
                 }
+                b'K' if let Some(timeout) = &mut self.timeout => {
+                    timeout.process = i32::from_be_bytes(fields.array()?);
+                    timeout.key = i32::from_be_bytes(fields.array()?);
+                }
                 b'E' => return Err(server_error(&frame.body)),
                 b'Z' => return Ok(()),
                 _ => {}
@@ -111,7 +118,16 @@ async fn open_as_ssl_mode_says(settings: &Settings, purpose: Purpose) -> Result<
 }
 
 async fn open(settings: &Settings, purpose: Purpose, encryption: Encryption) -> Result<Connection> {
-    let (socket, binding) = tls::negotiate(connect(settings).await?, settings, encryption).await?;
+    let socket = connect(settings).await?;
+    let timeout = QueryTimeout {
+        silence: Duration::from_millis(settings.size(&QUERY_TIMEOUT) as u64),
+        address: socket.peer_addr().map_err(lost)?,
+        process: 0,
+        key: 0,
+    };
+    // A new slot waits for the open transactions, however long they take.
+    let timeout = Some(timeout).filter(|it| purpose == Purpose::Sql && !it.silence.is_zero());
+    let (socket, binding) = tls::negotiate(socket, settings, encryption).await?;
     let (mut reader, mut writer) = frames::split(socket, LONGEST_GREETING);
 
     let names = [
@@ -132,6 +148,7 @@ async fn open(settings: &Settings, purpose: Purpose, encryption: Encryption) -> 
         version: 0,
         failure: None,
         is_busy: false,
+        timeout,
     };
     connection.await_start().await?;
     connection.reader.limit = LONGEST_MESSAGE;

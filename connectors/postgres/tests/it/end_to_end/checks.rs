@@ -1,6 +1,7 @@
 //! What `validate` finds, and that the SQL which it offers mends it.
 
-use kconv_test_servers::Postgres;
+use kconv::ErrorKind;
+use kconv_test_servers::{Postgres, eventually};
 
 use super::{Database, ITEMS, Running, assert_says, start_failure};
 
@@ -25,4 +26,35 @@ async fn the_offered_sql_mends_every_problem() {
     server.restart_after("INT");
     bench.validate().await.unwrap();
     Running::past_snapshot(&bench).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn the_guardrail_counts_the_captured_tables() {
+    let db = Database::new("guarded", &format!("{ITEMS} CREATE TABLE u (id int)"));
+    let strict = "guardrail.collections.max=1 | guardrail.collections.limit.action=fail";
+    let bench = db.bench(strict);
+    let parts = ["guardrail.collections.max", "2 tables"];
+    assert_says(&bench.validate().await.unwrap_err().to_string(), &parts);
+    assert_says(&start_failure(&bench).await, &parts);
+    assert_eq!(db.sql("SELECT count(*) FROM pg_publication"), "0");
+
+    let narrow = format!("{strict} | table.include.list=public.t");
+    for settings in ["guardrail.collections.max=1", &narrow] {
+        db.bench(settings).validate().await.unwrap();
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_query_that_gives_nothing_is_cancelled() {
+    let db = Database::new("silent", ITEMS);
+    let bench = db
+        .bench("database.query.timeout.ms=200 | database.initial.statements=SELECT pg_sleep(3600)");
+    let error = bench.validate().await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unavailable);
+    assert_says(&error.to_string(), &["has not answered a query"]);
+    let sleeping =
+        "SELECT count(*) FROM pg_stat_activity WHERE datname = 'silent' AND wait_event = 'PgSleep'";
+    eventually(|| db.sql(sleeping) == "0");
 }
