@@ -5,8 +5,8 @@
 //! identity token, as on EKS; the profile's `credential_process`; the container's credentials, as
 //! on ECS; and EC2's instance metadata, unless `AWS_EC2_METADATA_DISABLED` is `true`.
 //!
-//! Only the environment of the process steers that chain. Nothing in this API names a profile, a
-//! file or a command, so no connector's settings can. No credential appears in an error or in
+//! Only the environment of the process steers that chain, unless [`Signer::with_profile`] names a
+//! profile. Nothing in this API names a file or a command. No credential appears in an error or in
 //! `Debug` output.
 //!
 //! ```no_run
@@ -24,8 +24,12 @@
 //! ```
 
 mod context;
+mod presign;
 mod region;
+mod role;
 mod signer;
 
+pub use presign::PresignedUrl;
 pub use region::Region;
+pub use role::Role;
 pub use signer::Signer;

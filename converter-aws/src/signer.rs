@@ -7,12 +7,13 @@ use converter_core::{Error, Result};
 use http::{HeaderValue, Request};
 use reqsign_aws_v4::{
     AssumeRoleCredentialProvider, Credential, DefaultCredentialProvider, PercentEncodingMode,
-    RequestSigner,
+    RequestSigner, StaticCredentialProvider,
 };
+use reqsign_core::time::Timestamp;
 use reqsign_core::{Context, ErrorKind};
 use ring::digest::{SHA256, digest};
 
-use crate::{Region, context};
+use crate::{PresignedUrl, Region, Role, context, presign};
 
 /// How long the whole chain may take, a `credential_process` included.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -28,8 +29,17 @@ const SOURCES: &str = "give AWS credentials in `AWS_ACCESS_KEY_ID` and `AWS_SECR
 #[derive(Clone)]
 pub struct Signer {
     inner: reqsign_core::Signer<Credential>,
+    service: String,
     region: Region,
-    assumes_role: bool,
+    origin: Origin,
+}
+
+/// Where a signer's credentials come from, for its errors.
+#[derive(Clone, Copy)]
+enum Origin {
+    Chain,
+    Profile,
+    Role,
 }
 
 impl Signer {
@@ -38,18 +48,52 @@ impl Signer {
         Self::in_context(context::of_process(), service, region)
     }
 
+    /// Takes the credentials of this profile in `~/.aws`, and from no other source. A profile may
+    /// run a `credential_process`, so only the operator should choose it.
+    #[must_use]
+    pub fn with_profile(self, name: &str) -> Self {
+        let chain = DefaultCredentialProvider::builder().with_profile(name);
+        let chain = chain.no_env().no_web_identity().no_ecs().no_imds().build();
+        Self {
+            inner: self.inner.with_credential_provider(chain),
+            origin: Origin::Profile,
+            ..self
+        }
+    }
+
+    /// Takes these credentials in place of the process's.
+    #[must_use]
+    pub fn with_keys(self, id: &str, secret: &str, session_token: Option<&str>) -> Self {
+        let keys = StaticCredentialProvider::new(id, secret);
+        let keys =
+            (session_token.into_iter()).fold(keys, StaticCredentialProvider::with_session_token);
+        Self {
+            inner: self.inner.with_credential_provider(keys),
+            ..self
+        }
+    }
+
     /// Signs as a role, which it assumes through the region's STS with the credentials that it has.
     #[must_use]
     pub fn assuming_role(self, arn: &str, session_name: &str) -> Self {
-        let for_sts = (self.inner.clone()).with_request_signer(request_signer("sts", &self.region));
-        let role = AssumeRoleCredentialProvider::new(arn.to_owned(), for_sts)
-            .with_role_session_name(session_name.to_owned())
-            .with_region(self.region.to_string())
+        self.assuming(Role::new(arn, session_name))
+    }
+
+    /// [`assuming_role`](Self::assuming_role), with an external id or another region's STS.
+    #[must_use]
+    pub fn assuming(self, role: Role) -> Self {
+        let region = role.sts_region.as_ref().unwrap_or(&self.region);
+        let for_sts = (self.inner.clone()).with_request_signer(request_signer("sts", region));
+        let provider = AssumeRoleCredentialProvider::new(role.arn, for_sts)
+            .with_role_session_name(role.session_name)
+            .with_region(region.to_string())
             .with_regional_sts_endpoint();
+        let provider = (role.external_id.into_iter())
+            .fold(provider, AssumeRoleCredentialProvider::with_external_id);
         Self {
-            inner: self.inner.with_credential_provider(role),
-            region: self.region,
-            assumes_role: true,
+            inner: self.inner.with_credential_provider(provider),
+            origin: Origin::Role,
+            ..self
         }
     }
 
@@ -69,31 +113,59 @@ impl Signer {
         let hash = hex::encode(digest(&SHA256, request.body().as_ref()));
         let hash = HeaderValue::try_from(hash).map_err(|error| Error::data(error.to_string()))?;
         head.headers.insert(BODY_HASH, hash);
-        match tokio::time::timeout(TIMEOUT, self.inner.sign(&mut head, None)).await {
-            Ok(outcome) => outcome.map_err(|error| self.explain(&error))?,
-            Err(_) => return Err(Error::unavailable("AWS credentials did not come in time")),
-        }
+        self.in_time(self.inner.sign(&mut head, None)).await?;
         *request.headers_mut() = head.headers;
         Ok(())
+    }
+
+    /// Signs a `GET` of `https://HOST/?Action=ACTION` in its query, for `lifetime` or until the
+    /// credentials expire. It runs and fails as [`sign`](Self::sign) does.
+    pub async fn presign(
+        &self,
+        host: &str,
+        action: &str,
+        lifetime: Duration,
+    ) -> Result<PresignedUrl> {
+        let credential = self.in_time(self.inner.credential_for(None)).await?;
+        let request = presign::Request {
+            service: &self.service,
+            region: &self.region,
+            host,
+            action,
+            lifetime,
+        };
+        Ok(request.sign(&credential, Timestamp::now()))
+    }
+
+    async fn in_time<T>(&self, call: impl Future<Output = reqsign_core::Result<T>>) -> Result<T> {
+        match tokio::time::timeout(TIMEOUT, call).await {
+            Ok(outcome) => outcome.map_err(|error| self.explain(&error)),
+            Err(_) => Err(Error::unavailable("AWS credentials did not come in time")),
+        }
     }
 
     fn in_context(context: Context, service: &str, region: &Region) -> Self {
         let chain = DefaultCredentialProvider::new();
         Self {
             inner: reqsign_core::Signer::new(context, chain, request_signer(service, region)),
+            service: service.to_owned(),
             region: region.clone(),
-            assumes_role: false,
+            origin: Origin::Chain,
         }
     }
 
     /// The library's own text may quote a reply or a command's output, so only its kind is used.
     fn explain(&self, error: &reqsign_core::Error) -> Error {
-        let (problem, help) = match self.assumes_role {
-            true => (
+        let (problem, help) = match self.origin {
+            Origin::Role => (
                 "cannot assume the AWS role",
                 format!("check the role's ARN and its trust policy, and {SOURCES}"),
             ),
-            false => ("found no AWS credentials", SOURCES.to_owned()),
+            Origin::Profile => (
+                "found no AWS credentials in the profile",
+                "check its name, and `~/.aws/credentials` or `~/.aws/config`".to_owned(),
+            ),
+            Origin::Chain => ("found no AWS credentials", SOURCES.to_owned()),
         };
         let problem = format!("{problem} ({})", error.kind());
         let error = match error.kind() {
