@@ -74,6 +74,17 @@ pub mod format {
     };
 }
 
+/// A Kafka client's `sasl.jaas.config`, and the OAuth tokens that its settings ask for.
+///
+/// Kafka's clients log in with these, and so does a registry's under
+/// `bearer.auth.credentials.source=SASL_OAUTHBEARER_INHERIT`.
+#[cfg(feature = "http")]
+pub mod sasl {
+    pub use crate::http::issuer::Token;
+    pub use crate::http::jaas::Jaas;
+    pub use crate::http::sasl::TokenSource;
+}
+
 /// A [`Registry`] for applications that already use `schema_registry_converter` 6.
 #[cfg(feature = "schema_registry_converter-6")]
 pub mod schema_registry_converter_6 {

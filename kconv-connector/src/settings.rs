@@ -12,6 +12,8 @@ const CONVERTERS: [&str; 5] = [
 ];
 /// A registry's client without a converter's prefix.
 const REGISTRY: [&str; 3] = ["schema.registry.", "basic.auth.", "bearer.auth."];
+/// What a registry's client can inherit from a Kafka client.
+const LOGIN: [&str; 3] = ["sasl.jaas.config", "sasl.login.", "sasl.oauthbearer."];
 
 /// Each task is a thread with clients of its own, so a typing error must not
 /// start millions.
@@ -90,5 +92,36 @@ pub fn inherit_converters(own: &Params, base: &Params) -> Params {
         let is_under = |prefix: &&str| name.starts_with(prefix);
         CONVERTERS.iter().any(is_under) || !has_registry && REGISTRY.iter().any(is_under)
     });
+    let unprefixed = (!has_registry).then_some("");
+    for prefix in ["key.converter.", "value.converter."]
+        .into_iter()
+        .chain(unprefixed)
+    {
+        lend_login(base, prefix, &mut inherited);
+    }
     own.over_worker(&inherited)
+}
+
+/// Gives the Kafka login of `base` to the registry that `base` names under `prefix`, if `base` asks
+/// for that and has no login there.
+fn lend_login(base: &Params, prefix: &str, inherited: &mut Params) {
+    let client = inherited.under(prefix);
+    let is_asked = client.iter().any(|(name, value)| {
+        name.ends_with("bearer.auth.credentials.source")
+            && (value.trim()).eq_ignore_ascii_case("SASL_OAUTHBEARER_INHERIT")
+    });
+    let is_login = |(name, _): &(&str, &str)| LOGIN.iter().any(|start| name.starts_with(start));
+    let has_login = client.iter().any(|setting| is_login(&setting));
+    if is_asked && !has_login && client.get("schema.registry.url").is_some() {
+        let mut lent = base.clone();
+        for (name, value) in base.iter().filter(is_login) {
+            lent.insert_for(name, format!("{prefix}{name}"), value);
+        }
+        lent.retain(|name| {
+            LOGIN
+                .iter()
+                .any(|it| name.starts_with(&format!("{prefix}{it}")))
+        });
+        *inherited = inherited.over(&lent);
+    }
 }

@@ -11,6 +11,7 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use tokio::sync::watch;
 
 use crate::errors::{Health, kafka_error};
+use crate::native::LoggedIn;
 use crate::settings::{Client, translate};
 
 const POLL_WAIT: Duration = Duration::from_millis(100);
@@ -65,8 +66,7 @@ impl Election {
             health: Health::default(),
             state: told,
         };
-        let consumer: BaseConsumer<MemberContext> =
-            client.create_with_context(context).map_err(failed)?;
+        let consumer: LoggedIn<BaseConsumer<MemberContext>> = client.create(context)?;
         consumer.subscribe(&[topic]).map_err(failed)?;
 
         let (is_leaving, must_leave) = watch::channel(false);
@@ -153,6 +153,12 @@ fn check_error(error: &KafkaError) -> Result<()> {
         }
         (_, error) if error.kind() == ErrorKind::Unavailable => Ok(()),
         (_, error) => Err(error),
+    }
+}
+
+impl AsRef<Health> for MemberContext {
+    fn as_ref(&self) -> &Health {
+        &self.health
     }
 }
 

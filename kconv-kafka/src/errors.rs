@@ -1,7 +1,7 @@
 //! What librdkafka's errors mean to us.
 
-use std::panic::AssertUnwindSafe;
-use std::sync::Mutex;
+use std::panic::{AssertUnwindSafe, RefUnwindSafe};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use kconv::text::Quoted;
 use kconv::{Error, ErrorKind, Result};
@@ -19,12 +19,25 @@ const LOG_TARGET: &str = "librdkafka";
 
 pub(crate) const NO_TRANSACTIONS: &str = "the brokers must allow transactions; with fewer than three, lower their `transaction.state.log.replication.factor` and `transaction.state.log.min.isr`";
 
+/// A part of what Kerberos says in an outage.
+pub(crate) const NO_KDC: &str = "Cannot contact any KDC";
+
+/// What the thread that renews a client's token or ticket knows.
+pub(crate) trait LoginStatus: Send + Sync + RefUnwindSafe {
+    /// Why the latest renewal has failed, or that the client has no valid token yet.
+    fn problem(&self) -> Option<Error>;
+
+    /// Whether a token has lately expired before the next one came.
+    fn had_gap(&self) -> bool;
+}
+
 /// The context of a client. librdkafka tries again for ever, also with a wrong password; this keeps
 /// the errors that no waiting mends. It hears of them only while the client is polled.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Health {
     denial: Mutex<Option<Error>>,
     last_error: Mutex<String>,
+    login: OnceLock<Arc<dyn LoginStatus>>,
     maker: MakersSpan,
 }
 
@@ -49,6 +62,39 @@ impl Health {
     pub(crate) fn last_error(&self) -> String {
         lock(&self.last_error).clone()
     }
+
+    /// A producer's clients share one `Health`, and one login too.
+    pub(crate) fn watch(&self, login: Arc<dyn LoginStatus>) {
+        self.login.get_or_init(|| login);
+    }
+
+    pub(crate) fn login_problem(&self) -> Option<Error> {
+        self.login.get()?.problem()
+    }
+
+    /// Takes an error of authentication that comes from the want of a valid token, and says whether
+    /// it was one. librdkafka goes on offering a token that has expired, and while the issuer is
+    /// down the broker's refusal of that is a part of the outage.
+    fn blame_login(&self, reason: &str) -> bool {
+        let Some(login) = self.login.get() else {
+            return false;
+        };
+        match login.problem() {
+            Some(problem) if problem.kind() == ErrorKind::Unavailable => true,
+            Some(problem) => {
+                lock(&self.denial).get_or_insert(problem.context("cannot log in to Kafka"));
+                true
+            }
+            // The login's own report may be heard only after a later attempt has succeeded.
+            None => login.had_gap() || reason.starts_with("Failed to acquire"),
+        }
+    }
+}
+
+impl AsRef<Self> for Health {
+    fn as_ref(&self) -> &Self {
+        self
+    }
 }
 
 impl ClientContext for Health {
@@ -66,18 +112,25 @@ impl ClientContext for Health {
 
     fn error(&self, error: KafkaError, reason: &str) {
         let _inside = self.maker.0.enter();
+        if error.rdkafka_error_code() == Some(Code::Authentication) && self.blame_login(reason) {
+            return;
+        }
         // A broker that goes away in mid-handshake gives the same codes as one that refuses.
         let is_cut_off = [
             "transport failure",
             "Timed out",
             "Disconnected",
             "destroyed",
+            NO_KDC,
         ]
         .iter()
         .any(|it| reason.contains(it));
         let is_about_certificate = reason.contains("SSL routines")
             && (reason.contains("certificate") || reason.contains("unknown ca"));
         let help = match error.rdkafka_error_code() {
+            Some(Code::Authentication) if !is_cut_off && reason.contains("GSSAPI") => {
+                "check `sasl.kerberos.service.name`, the brokers' host names, and the keytab or what `klist` shows"
+            }
             Some(Code::Authentication) if !is_cut_off => {
                 "check `sasl.mechanism` and `sasl.jaas.config`"
             }

@@ -48,6 +48,7 @@
 //! | --- | --- |
 //! | none | [`TopicConfig`] and [`check_topic_name`], which need no client |
 //! | `clients` | all of the table above; it builds librdkafka and OpenSSL with a C toolchain |
+//! | `kerberos` | `clients` with `sasl.mechanism=GSSAPI`; it builds MIT Kerberos and Cyrus SASL |
 //! | `rdkafka-0_40` | conversions for programs that have an `rdkafka` client of their own |
 
 #[cfg(feature = "clients")]
@@ -59,6 +60,8 @@ mod blocking;
 #[cfg(feature = "clients")]
 mod committed;
 #[cfg(feature = "clients")]
+mod config;
+#[cfg(feature = "clients")]
 mod consumer;
 #[cfg(any(feature = "clients", feature = "rdkafka-0_40"))]
 mod conversions;
@@ -68,6 +71,8 @@ mod election;
 mod errors;
 #[cfg(feature = "clients")]
 mod log;
+#[cfg(feature = "clients")]
+mod login;
 #[cfg(feature = "clients")]
 mod native;
 #[cfg(feature = "clients")]

@@ -3,7 +3,7 @@
 use converter_core::{Loss, Params, Plugin, Setting, Support, data_transfer};
 
 /// What Confluent Cloud's `client.properties` sets without a converter's prefix.
-const CLIENT_PREFIXES: [&str; 3] = ["schema.registry.", "basic.auth.", "bearer.auth."];
+const CLIENT_PREFIXES: [&str; 4] = ["schema.registry.", "basic.auth.", "bearer.auth.", "sasl."];
 const REGISTRY_URL: &str = "schema.registry.url";
 
 /// Lays under a plugin's own settings those that it takes from the connector.

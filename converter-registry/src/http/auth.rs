@@ -8,6 +8,7 @@ use secrecy::ExposeSecret;
 use super::callback::TokenCallback;
 use super::endpoint::Endpoint;
 use super::failure::Failure;
+use super::jaas::Jaas;
 use super::oauth::{self, OAuth};
 use super::transport::Transport;
 use crate::url::URL;
@@ -15,6 +16,7 @@ use crate::url::URL;
 pub(crate) const FROM_USER_INFO: &str = "USER_INFO";
 pub(crate) const FROM_TOKEN: &str = "STATIC_TOKEN";
 pub(crate) const FROM_OAUTH: &str = "OAUTHBEARER";
+const FROM_SASL: &str = "SASL_OAUTHBEARER_INHERIT";
 
 pub(crate) const BASIC_SOURCE: Setting = in_both_spellings!(
     choice,
@@ -31,8 +33,8 @@ pub(crate) const USER_INFO: Setting = in_both_spellings!(
 pub(crate) const BEARER_SOURCE: Setting = in_both_spellings!(
     choice,
     "bearer.auth.credentials.source",
-    &[FROM_TOKEN, FROM_OAUTH],
-    "Whether the bearer token is given, or fetched with OAuth client credentials.",
+    &[FROM_TOKEN, FROM_OAUTH, FROM_SASL],
+    "Whether the bearer token is given, fetched with OAuth client credentials, or fetched as the Kafka client's is.",
 );
 pub(crate) const TOKEN: Setting =
     in_both_spellings!(text, "bearer.auth.token", "A bearer token.").secret();
@@ -52,6 +54,7 @@ pub(crate) const HEADERS: Setting = Setting::text(
 )
 .secret();
 
+const POOL_HEADER: &str = "confluent-identity-pool-id";
 const AUTHORIZATION_SETTING: &str = "request.header.Authorization";
 
 pub(super) const SETTINGS: &[Setting] = &[
@@ -89,10 +92,17 @@ impl Auth {
                 .and_then(|token| value_of(&TOKEN, &format!("Bearer {token}"), settings))
                 .map(Source::Fixed),
             oauth::CLIENT_SECRET => OAuth::new(settings).map(|it| Source::OAuth(it.into())),
+            Jaas::SETTING => OAuth::inheriting(settings).map(|it| Source::OAuth(it.into())),
             _ => Ok(Source::Url),
         };
-        let is_bearer = matches!(setting, TOKEN | oauth::CLIENT_SECRET);
-        let (source, headers) = Error::both(source, further_headers(settings, is_bearer))?;
+        let is_bearer = matches!(setting, TOKEN | oauth::CLIENT_SECRET | Jaas::SETTING);
+        let (source, mut headers) = Error::both(source, further_headers(settings, is_bearer))?;
+        if setting == Jaas::SETTING {
+            let jaas = Jaas::read(settings.params())?;
+            if let Some(pool) = jaas.option("extension_identityPoolId").and_then(sensitive) {
+                headers.entry(POOL_HEADER).or_insert(pool);
+            }
+        }
         let setting = match headers.contains_key(AUTHORIZATION) {
             true => settings.params().full_name(AUTHORIZATION_SETTING),
             false => settings.full_name(&setting),
@@ -136,10 +146,12 @@ impl Auth {
                     .as_ref()
                     .and_then(|it| basic(it.expose_secret())),
                 Source::Fixed(value) => Some(value.clone()),
-                Source::OAuth(oauth) => Some(oauth.authorization(transport).await?),
-                Source::Callback(callback) => {
-                    Some(callback.authorization(transport.read_timeout).await?)
-                }
+                Source::OAuth(oauth) => oauth.authorization(transport).await?,
+                Source::Callback(callback) => Some(
+                    callback
+                        .authorization(transport.read_limit.duration)
+                        .await?,
+                ),
             };
             headers.extend(authorization.map(|value| (AUTHORIZATION, value)));
         }
@@ -188,6 +200,7 @@ fn credentials_setting(settings: &Settings) -> Result<Setting> {
         (FROM_USER_INFO, "") => Ok(USER_INFO),
         (_, "") => Ok(URL),
         ("", FROM_TOKEN) => Ok(TOKEN),
+        ("", FROM_SASL) => Ok(Jaas::SETTING),
         ("", _) => Ok(oauth::CLIENT_SECRET),
         _ => Err(conflict(&BEARER_SOURCE, &BASIC_SOURCE)),
     }
@@ -207,10 +220,7 @@ fn user_info(settings: &Settings) -> Result<HeaderValue> {
 
 fn further_headers(settings: &Settings, is_bearer: bool) -> Result<HeaderMap> {
     let mut headers = HeaderMap::new();
-    for (name, setting) in [
-        ("target-sr-cluster", &CLUSTER),
-        ("confluent-identity-pool-id", &POOL),
-    ] {
+    for (name, setting) in [("target-sr-cluster", &CLUSTER), (POOL_HEADER, &POOL)] {
         // As in Java, these go only with a bearer token.
         if let Some(value) = settings.get(setting).filter(|_| is_bearer) {
             headers.insert(name, value_of(setting, value, settings)?);

@@ -18,10 +18,13 @@ mod endpoint;
 mod failure;
 #[cfg(feature = "glue")]
 pub(crate) mod glue;
+pub(crate) mod issuer;
+pub(crate) mod jaas;
 pub(crate) mod oauth;
 pub(crate) mod request_counts;
 mod retrying;
 mod runtime;
+pub(crate) mod sasl;
 mod server;
 #[cfg(feature = "schema_registry_converter-6")]
 pub(crate) mod sr_settings;
@@ -46,6 +49,7 @@ use endpoint::{escape, segment};
 pub(crate) const SETTINGS: &[&[Setting]] = &[
     auth::SETTINGS,
     oauth::SETTINGS,
+    sasl::SETTINGS,
     client::SETTINGS,
     transport::SETTINGS,
     tls::SETTINGS,

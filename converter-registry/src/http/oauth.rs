@@ -1,17 +1,16 @@
-//! Bearer tokens for OAuth client credentials.
+//! The registry's bearer tokens, for OAuth client credentials or by a Kafka client's login.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
-use converter_core::text::{Quoted, base64};
 use converter_core::{Error, Result, Setting, Settings};
-use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
-use serde_json::Value;
+use reqwest::header::{AUTHORIZATION, HeaderValue};
 
 use super::auth::{basic, required, sensitive};
 use super::endpoint::Endpoint;
-use super::escape;
-use super::failure::{Failure, Next, Step};
-use super::transport::{Reply, Transport};
+use super::failure::Failure;
+use super::issuer::{Issuer, Token, form_value};
+use super::sasl::{self, TokenSource};
+use super::transport::Transport;
 use crate::answer_cache::{AnswerCache, Expiring, Expiry};
 
 pub(crate) const ISSUER: Setting = in_both_spellings!(
@@ -57,130 +56,94 @@ pub(super) const SETTINGS: &[Setting] = &[
     .ignored(),
 ];
 
-/// The life of a token whose issuer does not tell it.
-const DEFAULT_LIFETIME: Duration = Duration::from_secs(300);
-
 pub(super) struct OAuth {
-    issuer: Endpoint,
-    credentials: HeaderMap,
-    form: String,
+    grant: Grant,
     buffer: Duration,
-    token: AnswerCache<(), Result<HeaderValue, Failure>>,
-    advice: String,
+    token: AnswerCache<(), Result<Option<HeaderValue>, Failure>>,
+}
+
+enum Grant {
+    /// Asked for with the registry's own TLS, proxy and time limits.
+    Own {
+        issuer: Box<Issuer>,
+        form: String,
+    },
+    Inherited(TokenSource),
 }
 
 impl OAuth {
     pub(super) fn new(settings: &Settings) -> Result<Self> {
-        let issuer =
+        let endpoint =
             required(&ISSUER, settings).and_then(|it| Endpoint::parse(it, &ISSUER, settings));
         let client = Error::both(
             required(&CLIENT_ID, settings),
             required(&CLIENT_SECRET, settings),
         );
-        let (issuer, (id, secret)) = Error::both(issuer, client)?;
+        let (endpoint, (id, secret)) = Error::both(endpoint, client)?;
         let scope = settings
             .get(&SCOPE)
-            .map(|scope| format!("&scope={}", escape(scope)));
-        // A form spells a space as `+`.
-        let scope = scope.unwrap_or_default().replace("%20", "+");
+            .map(|scope| format!("&scope={}", form_value(scope)));
         // RFC 6749 would URL-encode the two first. Java does not, and the same settings must
         // work here.
         let authorization = basic(&format!("{id}:{secret}")).map(|value| (AUTHORIZATION, value));
         let [id, secret] = [&CLIENT_ID, &CLIENT_SECRET].map(|setting| settings.full_name(setting));
-        Ok(Self {
-            issuer,
+        let issuer = Box::new(Issuer {
+            endpoint,
             credentials: authorization.into_iter().collect(),
-            form: format!("grant_type=client_credentials{scope}"),
+            advice: format!("check `{id}`, `{secret}` and the scope"),
+        });
+        let form = format!("grant_type=client_credentials{}", scope.unwrap_or_default());
+        Ok(Self::with_grant(Grant::Own { issuer, form }, settings))
+    }
+
+    /// Logs in as a Kafka client with these settings would, but for those of its own that are set.
+    pub(super) fn inheriting(settings: &Settings) -> Result<Self> {
+        // Unlike Kafka's setting, this one never names a file.
+        if let Some(url) = settings.get(&ISSUER) {
+            Endpoint::parse(url, &ISSUER, settings)?;
+        }
+        let mut params = settings.params().clone();
+        for (own, inherited) in [
+            (ISSUER, sasl::URL),
+            (CLIENT_ID, sasl::CLIENT_ID),
+            (CLIENT_SECRET, sasl::CLIENT_SECRET),
+            (SCOPE, sasl::SCOPE),
+        ] {
+            if let Some(value) = settings.get(&own) {
+                params.insert(inherited.name(), value);
+            }
+        }
+        let source = TokenSource::new(&params)?;
+        Ok(Self::with_grant(Grant::Inherited(source), settings))
+    }
+
+    fn with_grant(grant: Grant, settings: &Settings) -> Self {
+        Self {
+            grant,
             buffer: Duration::from_secs(settings.size(&BUFFER) as u64),
             token: AnswerCache::new(1),
-            advice: format!("check `{id}`, `{secret}` and the scope"),
-        })
+        }
     }
 
     /// The `Authorization` header, with a token that is not near its end.
     pub(super) async fn authorization(
         &self,
         transport: &Transport,
-    ) -> Result<HeaderValue, Failure> {
+    ) -> Result<Option<HeaderValue>, Failure> {
         let ask = async {
-            let fetched = self.fetch(transport).await;
+            let fetched = match &self.grant {
+                Grant::Own { issuer, form } => issuer.ask(transport, form).await,
+                Grant::Inherited(source) => source.attempt().await,
+            };
             // A failure is shared with those who wait for it, and is not cached.
-            let life = fetched.as_ref().map_or(Duration::ZERO, |(_, life)| *life);
-            let expiry = Expiry::after(time_until_renewal(life, self.buffer));
+            let life = fetched.as_ref().map_or(Duration::ZERO, Token::lifetime);
             Expiring {
-                value: fetched.map(|(token, _)| token),
-                expiry,
+                value: fetched.map(|token| sensitive(&format!("Bearer {}", token.secret()))),
+                expiry: Expiry::after(time_until_renewal(life, self.buffer)),
             }
         };
-        self.token
-            .get((), ask)
-            .await
-            .map_err(|Failure { next, error, .. }| {
-                let error = error.context(format!("cannot get a token from {}", self.issuer));
-                Failure::new(Step::Auth, next, error)
-            })
+        self.token.get((), ask).await
     }
-
-    /// A new token, and how long it lives.
-    async fn fetch(&self, transport: &Transport) -> Result<(HeaderValue, Duration), Failure> {
-        let headers = HeaderMap::from_iter([
-            (
-                CONTENT_TYPE,
-                HeaderValue::from_static("application/x-www-form-urlencoded"),
-            ),
-            (ACCEPT, HeaderValue::from_static("application/json")),
-        ]);
-        let url = self.issuer.url.clone();
-        let reply = transport
-            .exchange(url, &headers, &self.credentials, Some(&self.form))
-            .await?;
-        let answer: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
-        let token = answer["access_token"]
-            .as_str()
-            .filter(|_| reply.status.is_success());
-        let header = token.and_then(|token| sensitive(&format!("Bearer {token}")));
-        let (token, header) = token
-            .zip(header)
-            .ok_or_else(|| self.refusal(&reply, &answer))?;
-        let expires_in = &answer["expires_in"];
-        let told = || {
-            expires_in
-                .as_u64()
-                .or_else(|| expires_in.as_str()?.parse().ok())
-        };
-        // Java goes by the JWT's `exp` alone. An opaque token has only `expires_in`.
-        let life = lifetime_of_jwt(token).or_else(|| told().map(Duration::from_secs));
-        Ok((header, life.unwrap_or(DEFAULT_LIFETIME)))
-    }
-
-    fn refusal(&self, reply: &Reply, answer: &Value) -> Failure {
-        // Only the standard's one word is shown, since a description may repeat the credentials.
-        let word = answer["error"]
-            .as_str()
-            .map(|word| format!(" ({})", Quoted(word)));
-        let problem = format!(
-            "it answered {}{}, and no token",
-            reply.status,
-            word.unwrap_or_default()
-        );
-        let error = match reply.next() {
-            Next::Retry(_) => Error::unavailable(problem),
-            _ => Error::denied(problem).with_help(&self.advice),
-        };
-        Failure::new(Step::Auth, reply.next(), error)
-    }
-}
-
-/// The time until a JSON Web Token's `exp`, if it is one and that lies ahead by our clock.
-fn lifetime_of_jwt(token: &str) -> Option<Duration> {
-    // The claims are the second part, in URL-safe base64 without padding. The signature is not
-    // checked, since only the time of renewal depends on them.
-    let claims = token.split('.').nth(1)?.replace('-', "+").replace('_', "/");
-    let padding = "=".repeat(claims.len().next_multiple_of(4) - claims.len());
-    let claims: Value =
-        serde_json::from_slice(&base64::decode((claims + &padding).as_bytes()).ok()?).ok()?;
-    let end = Duration::try_from_secs_f64(claims["exp"].as_f64()?).ok()?;
-    end.checked_sub(SystemTime::now().duration_since(UNIX_EPOCH).ok()?)
 }
 
 /// Four fifths of a token's life, or less to keep the buffer, if that leaves any time at all.
@@ -192,6 +155,7 @@ fn time_until_renewal(life: Duration, buffer: Duration) -> Duration {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::http::issuer::DEFAULT_LIFETIME;
 
     #[test]
     fn a_token_is_used_until_the_earlier_of_its_two_ends() {

@@ -54,17 +54,34 @@ pub(super) const SETTINGS: &[Setting] = &[
 ];
 
 const MAX_REDIRECTS: usize = 5;
+const ISSUER_REPLY_BYTES: usize = 1 << 20;
 
 pub(super) struct Transport {
     client: reqwest::Client,
+    peer: Peer,
     reply_bytes: usize,
     has_proxy: bool,
-    /// Whether the program gave the TLS configuration, so that no setting can mend a handshake.
-    has_own_tls: bool,
+    connect_limit: TimeLimit,
+    pub(super) read_limit: TimeLimit,
+}
+
+/// Whom a transport speaks to, which decides on redirects and advice.
+enum Peer {
+    Registry {
+        /// What stands before the names of the settings.
+        prefix: String,
+        /// Whether the program gave the TLS configuration, so that no setting can mend a handshake.
+        has_own_tls: bool,
+    },
+    /// That of a Kafka client. A request's body may be a credential, so it follows no redirect.
+    Issuer,
+}
+
+pub(super) struct TimeLimit {
     /// Zero is no limit.
-    pub(super) read_timeout: Duration,
-    /// What stands before the names of the settings, for advice.
-    prefix: String,
+    pub(super) duration: Duration,
+    /// The full name of its setting.
+    setting: String,
 }
 
 pub(super) struct Reply {
@@ -73,21 +90,55 @@ pub(super) struct Reply {
     retry_after: Duration,
 }
 
+impl TimeLimit {
+    pub(super) fn of(setting: &Setting, settings: &Settings) -> Self {
+        Self {
+            duration: Duration::from_millis(settings.size(setting) as u64),
+            setting: settings.full_name(setting),
+        }
+    }
+}
+
 impl Transport {
     pub(super) fn new(settings: &Settings) -> Result<Self> {
-        Self::build(settings, tls::configure(settings))
+        Self::for_registry(settings, None)
     }
 
     /// Uses the program's own TLS configuration.
     pub(super) fn with_tls(settings: &Settings, config: &ClientConfig) -> Result<Self> {
+        Self::for_registry(settings, Some(config))
+    }
+
+    pub(super) fn for_issuer(
+        tls: ClientConfig,
+        connect: TimeLimit,
+        read: TimeLimit,
+    ) -> Result<Self> {
+        Self::build(Peer::Issuer, tls, None, connect, read)
+    }
+
+    fn for_registry(settings: &Settings, own_tls: Option<&ClientConfig>) -> Result<Self> {
+        let tls = own_tls.map_or_else(|| tls::configure(settings), |it| tls::adopt(it, settings));
+        let (tls, proxy) = Error::both(tls, proxy(settings))?;
+        let peer = Peer::Registry {
+            prefix: settings.params().full_name(""),
+            has_own_tls: own_tls.is_some(),
+        };
+        let [connect, read] =
+            [&CONNECT_TIMEOUT, &READ_TIMEOUT].map(|it| TimeLimit::of(it, settings));
         Ok(Self {
-            has_own_tls: true,
-            ..Self::build(settings, tls::adopt(config, settings))?
+            reply_bytes: settings.size(&REPLY_BYTES),
+            ..Self::build(peer, tls, proxy, connect, read)?
         })
     }
 
-    fn build(settings: &Settings, tls: Result<ClientConfig>) -> Result<Self> {
-        let (tls, proxy) = Error::both(tls, proxy(settings))?;
+    fn build(
+        peer: Peer,
+        tls: ClientConfig,
+        proxy: Option<Proxy>,
+        connect_limit: TimeLimit,
+        read_limit: TimeLimit,
+    ) -> Result<Self> {
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("kconv/", env!("CARGO_PKG_VERSION")))
             .tls_backend_preconfigured(tls)
@@ -97,8 +148,7 @@ impl Transport {
             .redirect(redirect::Policy::none())
             // As in Java, the environment names no proxy.
             .no_proxy();
-        let [connect, read] = [&CONNECT_TIMEOUT, &READ_TIMEOUT]
-            .map(|setting| Duration::from_millis(settings.size(setting) as u64));
+        let (connect, read) = (connect_limit.duration, read_limit.duration);
         if !connect.is_zero() {
             builder = builder.connect_timeout(connect);
         }
@@ -114,11 +164,11 @@ impl Transport {
         Ok(Self {
             client: client
                 .map_err(|error| Error::config(format!("cannot set up HTTP: {error}")))?,
-            reply_bytes: settings.size(&REPLY_BYTES),
+            peer,
+            reply_bytes: ISSUER_REPLY_BYTES,
             has_proxy,
-            has_own_tls: false,
-            read_timeout: read,
-            prefix: settings.params().full_name(""),
+            connect_limit,
+            read_limit,
         })
     }
 
@@ -156,7 +206,8 @@ impl Transport {
                 request = request.headers(credentials.clone());
             }
             let response = request.send().await.map_err(|error| self.explain(&error))?;
-            let Some(next) = redirection(&response) else {
+            let next = redirection(&response).filter(|_| !matches!(self.peer, Peer::Issuer));
+            let Some(next) = next else {
                 return self.read(response).await;
             };
             if next.scheme() != "https" && next.scheme() != url.scheme() {
@@ -181,12 +232,12 @@ impl Transport {
         {
             if body.len() + chunk.len() > self.reply_bytes {
                 let problem = format!("its reply has more than {} bytes", self.reply_bytes);
-                let help = format!(
-                    "if that is intended, raise `{}{}`",
-                    self.prefix,
-                    REPLY_BYTES.name()
-                );
-                return Err(unusable(Error::unavailable(problem).with_help(help)));
+                let mut error = Error::unavailable(problem);
+                if let Peer::Registry { prefix, .. } = &self.peer {
+                    let name = REPLY_BYTES.name();
+                    error = error.with_help(format!("if that is intended, raise `{prefix}{name}`"));
+                }
+                return Err(unusable(error));
             }
             body.extend_from_slice(&chunk);
         }
@@ -202,11 +253,14 @@ impl Transport {
         let causes = || std::iter::successors(Some(error as &(dyn StdError + 'static)), cause_of);
         // A failed handshake would fail again, so only another URL is worth trying.
         if let Some(error) = causes().find_map(|cause| cause.downcast_ref()) {
-            let error = match self.has_own_tls {
-                true => {
+            let error = match &self.peer {
+                Peer::Registry { has_own_tls: true, .. } => {
                     tls::failed(error).with_help("check the configuration given to `rustls_0_23`")
                 }
-                false => tls::explain(error, &self.prefix),
+                Peer::Registry { prefix, .. } => tls::explain(error, prefix),
+                Peer::Issuer => tls::failed(error).with_help(
+                    "the issuer's trust store is the option `ssl.truststore.location` inside `sasl.jaas.config`",
+                ),
             };
             return Failure::new(Step::Tls, Next::OtherUrl, error);
         }
@@ -216,17 +270,17 @@ impl Transport {
         } else {
             ""
         };
-        let late = |limit: Setting| format!("in time (`{}{}`)", self.prefix, limit.name());
+        let late = |limit: &TimeLimit| format!("in time (`{}`)", limit.setting);
         let (step, problem) = match (error.is_connect(), error.is_timeout()) {
             _ if causes().any(<dyn StdError>::is::<UnknownHost>) => (Step::Dns, root),
             (true, true) => (
                 Step::Tcp,
-                format!("cannot connect{via} {}", late(CONNECT_TIMEOUT)),
+                format!("cannot connect{via} {}", late(&self.connect_limit)),
             ),
             (true, false) => (Step::Tcp, format!("cannot connect{via}: {root}")),
             (false, true) => (
                 Step::Request,
-                format!("it did not answer {}", late(READ_TIMEOUT)),
+                format!("it did not answer {}", late(&self.read_limit)),
             ),
             (false, false) => (Step::Request, format!("the connection failed: {root}")),
         };

@@ -14,6 +14,7 @@ mod glue;
 mod oauth;
 mod reading;
 mod requests;
+mod sasl;
 mod secrets;
 #[cfg(feature = "schema_registry_converter-6")]
 mod sr_settings;

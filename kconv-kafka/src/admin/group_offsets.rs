@@ -8,10 +8,12 @@ use kconv::{Error, Params, Result};
 use rdkafka::admin::AdminClient;
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
-use rdkafka::{ClientConfig, Offset, TopicPartitionList};
+use rdkafka::{Offset, TopicPartitionList};
 
 use super::Admin;
+use crate::config::ClientConfig;
 use crate::errors::{Health, kafka_error};
+use crate::native::LoggedIn;
 use crate::settings::{Client, connection, translate};
 use crate::{REQUEST_TIMEOUT, TopicPartition, native, spawn_blocking};
 
@@ -82,11 +84,7 @@ impl GroupOffsets {
     /// Deletes the group with all its offsets. That there is no such group is no error.
     pub async fn delete_group(&self) -> Result<()> {
         let failed = |error| self.failure(&error);
-        let admin: AdminClient<Health> = self
-            .admin
-            .config
-            .create_with_context(Health::default())
-            .map_err(failed)?;
+        let admin: LoggedIn<AdminClient<Health>> = self.admin.config.create(Health::default())?;
         let options = super::options();
         let deleting = admin.delete_groups(&[&self.group], &options);
         match deleting.await.map_err(failed)?.pop() {
@@ -99,12 +97,15 @@ impl GroupOffsets {
 
     async fn with_consumer<T: Send + 'static>(
         &self,
-        call: impl FnOnce(&BaseConsumer) -> KafkaResult<T> + Send + 'static,
+        call: impl FnOnce(&BaseConsumer<Health>) -> KafkaResult<T> + Send + 'static,
     ) -> Result<T> {
         let group = self.clone();
         spawn_blocking(move || {
-            let called = group.consumer.create().and_then(|consumer| call(&consumer));
-            called.map_err(|error| group.failure(&error))
+            let consumer: LoggedIn<BaseConsumer<_>> = group.consumer.create(Health::default())?;
+            call(&consumer).map_err(|error| {
+                let problem = consumer.context().login_problem();
+                problem.unwrap_or_else(|| group.failure(&error))
+            })
         })
         .await
     }
@@ -128,7 +129,7 @@ impl fmt::Debug for GroupOffsets {
 }
 
 /// Of every topic, since the group may have read others than it does now.
-fn committed(consumer: &BaseConsumer) -> KafkaResult<Offsets> {
+fn committed(consumer: &BaseConsumer<Health>) -> KafkaResult<Offsets> {
     let mut all = TopicPartitionList::new();
     for topic in consumer.fetch_metadata(None, REQUEST_TIMEOUT)?.topics() {
         for partition in topic.partitions() {
@@ -148,7 +149,7 @@ fn committed(consumer: &BaseConsumer) -> KafkaResult<Offsets> {
     entries.collect()
 }
 
-fn commit(consumer: &BaseConsumer, offsets: &Offsets) -> KafkaResult<()> {
+fn commit(consumer: &BaseConsumer<Health>, offsets: &Offsets) -> KafkaResult<()> {
     let mut list = TopicPartitionList::new();
     for ((topic, partition), offset) in offsets {
         if let Some(offset) = offset {

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use kconv::text::Quoted;
 use kconv::{Error, Result};
+use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::RDKafkaErrorCode as Code;
 
 use super::{Admin, admin_error, ask_each};
-use crate::errors::{Health, kafka_error};
-use crate::native::admin as native;
+use crate::errors::Health;
+use crate::native::{LoggedIn, admin as native};
 use crate::{CommittedOffsets, REQUEST_TIMEOUT, spawn_blocking};
 
 /// What became of the offsets that were to be committed for a group.
@@ -38,23 +39,33 @@ impl Admin {
             return Ok(BTreeMap::new());
         }
         let named = groups.iter().find(|group| !group.is_empty());
-        // This tells a refusal from an outage.
-        self.cluster_id(REQUEST_TIMEOUT).await?;
         let mut config = self.config.clone();
         // The consumer joins no group and commits nothing. Any other name might need another ACL.
         config.set("group.id", named.map_or("kconv", String::as_str));
         config.set("enable.auto.commit", "false");
-        spawn_blocking(move || {
-            let consumer = config.create_with_context(Health::default());
-            let consumer = consumer.map_err(|error| kafka_error(&error))?;
+        let asking = spawn_blocking(move || {
+            let consumer: LoggedIn<BaseConsumer<_>> = config.create(Health::default())?;
+            // Without a connection, each round of requests would wait for its own time-out.
+            if consumer
+                .client()
+                .fetch_cluster_id(REQUEST_TIMEOUT)
+                .is_none()
+            {
+                return Ok(None);
+            }
             let answers = ask_each(&groups, |group| native::list_offsets(&consumer, group));
             let outcomes = groups.into_iter().zip(answers).map(|(group, answer)| {
                 let offsets = answer.map_err(|code| failure("read", &group, code));
                 (group, offsets)
             });
-            Ok(outcomes.collect())
-        })
-        .await
+            Ok(Some(outcomes.collect()))
+        });
+        if let Some(outcomes) = asking.await? {
+            return Ok(outcomes);
+        }
+        // This tells a refusal from an outage.
+        self.cluster_id(REQUEST_TIMEOUT).await?;
+        Err(admin_error(Code::OperationTimedOut).context("cannot read the offsets of groups"))
     }
 
     /// Commits offsets for groups from outside them, and says of each what became of that. Each

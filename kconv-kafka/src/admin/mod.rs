@@ -11,7 +11,6 @@ use std::time::{Duration, Instant};
 
 use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
-use rdkafka::ClientConfig;
 use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicReplication};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::metadata::Metadata;
@@ -20,7 +19,9 @@ use rdkafka::producer::{BaseProducer, Producer};
 pub use self::group_offsets::GroupOffsets;
 pub use self::groups::GroupCommit;
 pub use self::topic_settings::{SettingChanges, TopicSettings};
+use crate::config::ClientConfig;
 use crate::errors::{Health, kafka_error};
+use crate::native::LoggedIn;
 use crate::native::admin::{self as native, Answer, Request};
 use crate::settings::{Client, translate};
 use crate::{REQUEST_TIMEOUT, TopicConfig, spawn_blocking};
@@ -62,10 +63,7 @@ impl Admin {
     /// [`cluster_id`](Self::cluster_id), for a thread that has no runtime.
     pub fn cluster_id_blocking(&self, timeout: Duration) -> Result<String> {
         // Unlike an admin client, a producer can be polled, and so tells why it cannot connect.
-        let client: BaseProducer<Health> = self
-            .config
-            .create_with_context(Health::default())
-            .map_err(|error| kafka_error(&error))?;
+        let client: LoggedIn<BaseProducer<Health>> = self.config.create(Health::default())?;
         let started = Instant::now();
         while started.elapsed() < timeout {
             if let Some(id) = client.client().fetch_cluster_id(Duration::from_millis(100)) {
@@ -75,6 +73,9 @@ impl Admin {
             client.context().check()?;
         }
         let servers = Quoted(self.bootstrap_servers());
+        if let Some(problem) = client.context().login_problem() {
+            return Err(problem.context(format!("cannot log in to Kafka at {servers}")));
+        }
         let reason = Some(client.context().last_error()).filter(|reason| !reason.is_empty());
         Err(
             Error::unavailable(reason.unwrap_or_else(|| "it does not answer".to_owned()))
@@ -154,11 +155,8 @@ impl Admin {
         &self,
         topic: Option<&str>,
         failed: impl Fn(KafkaError) -> Error,
-    ) -> Result<(AdminClient<Health>, Metadata)> {
-        let admin: AdminClient<Health> = self
-            .config
-            .create_with_context(Health::default())
-            .map_err(&failed)?;
+    ) -> Result<(LoggedIn<AdminClient<Health>>, Metadata)> {
+        let admin: LoggedIn<AdminClient<Health>> = self.config.create(Health::default())?;
         let topic = topic.map(str::to_owned);
         let fetching = spawn_blocking(move || {
             let metadata = admin

@@ -9,6 +9,7 @@ use kconv::Result;
 use rdkafka::consumer::{BaseConsumer, ConsumerContext};
 
 use crate::native;
+use crate::native::LoggedIn;
 
 /// A third of the shortest `max.poll.interval.ms` that a consumer is given.
 const INTERVAL: Duration = Duration::from_secs(1);
@@ -22,7 +23,7 @@ pub(super) struct KeepAlive {
 impl KeepAlive {
     /// Until this is dropped, or `is_wanted` says no.
     pub(super) fn start<C: ConsumerContext + 'static>(
-        consumer: Arc<BaseConsumer<C>>,
+        consumer: Arc<LoggedIn<BaseConsumer<C>>>,
         is_wanted: impl Fn() -> bool + Send + 'static,
     ) -> Result<Self> {
         let (stop, stopped) = mpsc::channel();

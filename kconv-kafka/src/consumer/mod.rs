@@ -32,6 +32,7 @@ pub use self::positions::Positions;
 use self::rebalance::{DeferRebalances, Rebalance};
 use self::topic_ids::TopicIds;
 use crate::errors::kafka_error;
+use crate::native::LoggedIn;
 use crate::settings::reset::{self, Reset};
 use crate::settings::{self, Client, translate};
 use crate::{REQUEST_TIMEOUT, TopicPartition, lock};
@@ -62,7 +63,7 @@ const BATCH_BYTES: usize = 4 << 20;
 /// # }
 /// ```
 pub struct Consumer {
-    pub(crate) client: Arc<BaseConsumer<DeferRebalances>>,
+    pub(crate) client: Arc<LoggedIn<BaseConsumer<DeferRebalances>>>,
     /// False for one that is given its partitions and offsets, and so needs no right to a group.
     pub(crate) needs_group: bool,
     max_poll_records: usize,
@@ -101,8 +102,8 @@ impl Consumer {
         }
         let client = config
             .set(reset::NAME, reset.native())
-            .create_with_context(DeferRebalances::default());
-        let client = Arc::new(client.map_err(|error| kafka_error(&error))?);
+            .create(DeferRebalances::default());
+        let client = Arc::new(client?);
         let max_age = config.get("topic.metadata.refresh.interval.ms");
         Ok(Self {
             ids: RefCell::new(TopicIds::new(&client, REQUEST_TIMEOUT)),

@@ -40,6 +40,12 @@ impl Rebalance {
     }
 }
 
+impl AsRef<Health> for DeferRebalances {
+    fn as_ref(&self) -> &Health {
+        &self.health
+    }
+}
+
 impl ClientContext for DeferRebalances {
     fn log(&self, level: RDKafkaLogLevel, facility: &str, text: &str) {
         self.health.log(level, facility, text);

@@ -9,13 +9,14 @@ use std::time::{Duration, Instant};
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 
+use crate::native::LoggedIn;
 use crate::native::TopicIdRequest;
 
 const INTERVAL: Duration = Duration::from_secs(5);
 
 /// The ids that a consumer's topics had when it was given their partitions.
 pub(super) struct TopicIds<C: ConsumerContext> {
-    consumer: Arc<BaseConsumer<C>>,
+    consumer: Arc<LoggedIn<BaseConsumer<C>>>,
     timeout: Duration,
     cluster: String,
     ids: BTreeMap<String, u128>,
@@ -26,7 +27,7 @@ pub(super) struct TopicIds<C: ConsumerContext> {
 }
 
 impl<C: ConsumerContext> TopicIds<C> {
-    pub(super) fn new(consumer: &Arc<BaseConsumer<C>>, timeout: Duration) -> Self {
+    pub(super) fn new(consumer: &Arc<LoggedIn<BaseConsumer<C>>>, timeout: Duration) -> Self {
         Self {
             consumer: Arc::clone(consumer),
             timeout,

@@ -12,12 +12,13 @@ use tokio::sync::watch;
 use super::{BATCH, Ends, LogState, raw};
 use crate::conversions::without_headers;
 use crate::errors::{Health, cannot_read, kafka_error};
+use crate::native::LoggedIn;
 
 /// A transaction's marker moves the position without ending a poll.
 const POLL_WAIT: Duration = Duration::from_millis(50);
 
 pub(super) struct Follower<C> {
-    pub(super) consumer: BaseConsumer<Health>,
+    pub(super) consumer: LoggedIn<BaseConsumer<Health>>,
     pub(super) topic: String,
     pub(super) contents: watch::Sender<C>,
     pub(super) reached: watch::Sender<Result<Ends>>,

@@ -13,13 +13,15 @@ use kconv::{Error, Message, Params, Result};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::producer::{FutureProducer, FutureRecord};
-use rdkafka::{ClientConfig, Offset, TopicPartitionList};
+use rdkafka::{Offset, TopicPartitionList};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
 use self::follower::Follower;
 pub use self::transaction::{CommitError, Transaction, TransactionalWriter};
+use crate::config::ClientConfig;
 use crate::errors::{Health, cannot_read, kafka_error};
+use crate::native::LoggedIn;
 use crate::settings::{Client, translate};
 use crate::{REQUEST_TIMEOUT, spawn_blocking};
 
@@ -46,9 +48,9 @@ pub struct LogRecord {
 
 /// The connections that the logs on one cluster share.
 pub struct LogClients {
-    producer: FutureProducer<Health>,
+    producer: LoggedIn<FutureProducer<Health>>,
     /// Asks where topics end. A reader's own connection is busy waiting for records.
-    probe: BaseConsumer<Health>,
+    probe: LoggedIn<BaseConsumer<Health>>,
     /// The settings of each log's reader.
     reader: ClientConfig,
 }
@@ -91,14 +93,9 @@ impl LogClients {
             .remove("group.id")
             .set("isolation.level", "read_uncommitted");
         reader.set("enable.partition.eof", "true");
-        let failed = |error| kafka_error(&error);
         Ok(Self {
-            producer: translate(producer, Client::Producer)?
-                .create_with_context(Health::default())
-                .map_err(failed)?,
-            probe: probe
-                .create_with_context(Health::default())
-                .map_err(failed)?,
+            producer: translate(producer, Client::Producer)?.create(Health::default())?,
+            probe: probe.create(Health::default())?,
             reader,
         })
     }
@@ -146,10 +143,7 @@ impl<C: LogState> Log<C> {
     pub async fn open(clients: &Arc<LogClients>, topic: &str) -> Result<Self> {
         let partitions = clients.partition_count(topic).await?;
         let failed = |error| cannot_read(kafka_error(&error), topic);
-        let consumer: BaseConsumer<_> = clients
-            .reader
-            .create_with_context(Health::default())
-            .map_err(failed)?;
+        let consumer: LoggedIn<BaseConsumer<_>> = clients.reader.create(Health::default())?;
         let name = topic.to_owned();
         // These ends are the reader's own, and so lie before any open transaction.
         let asking = spawn_blocking(move || Ok((ends(&consumer, &name, partitions), consumer)));

@@ -4,12 +4,13 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use kconv::{Error, Params, Result};
-use rdkafka::ClientConfig;
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
 
 use super::LogRecord;
+use crate::config::ClientConfig;
 use crate::errors::{Health, NO_TRANSACTIONS, kafka_error};
+use crate::native::LoggedIn;
 use crate::settings::{Client, translate};
 use crate::{REQUEST_TIMEOUT, spawn_blocking};
 
@@ -25,7 +26,7 @@ pub struct TransactionalWriter {
 
 /// The right to commit once, which lasts until another writer begins.
 pub struct Transaction {
-    producer: BaseProducer<Health>,
+    producer: LoggedIn<BaseProducer<Health>>,
     topic: String,
 }
 
@@ -64,9 +65,7 @@ impl TransactionalWriter {
         spawn_blocking(move || {
             let failed = |error| kafka_error(&error);
             // librdkafka fences only once in a producer's life, so each transaction has its own.
-            let producer: BaseProducer<_> = config
-                .create_with_context(Health::default())
-                .map_err(failed)?;
+            let producer: LoggedIn<BaseProducer<_>> = config.create(Health::default())?;
             // Without a connection librdkafka would look for the coordinator only after a pause.
             producer
                 .client()

@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "`rdkafka` has no safe form of these calls")]
 
 pub(crate) mod admin;
+mod tokens;
 
 use std::ffi::{CStr, CString, c_int};
 use std::ptr;
@@ -15,6 +16,8 @@ use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::message::BorrowedMessage;
 use rdkafka::types::RDKafkaRespErr;
 
+pub(crate) use self::tokens::{Clients, LoggedIn, RawClient, SaslToken};
+
 /// An object of librdkafka's that is not null, and the function that frees it.
 struct Owned<T>(*mut T, unsafe extern "C" fn(*mut T));
 
@@ -22,7 +25,7 @@ struct Owned<T>(*mut T, unsafe extern "C" fn(*mut T));
 pub(crate) struct TopicIdRequest<C: ConsumerContext> {
     answers: Owned<c::rd_kafka_queue_t>,
     /// A queue must be dropped before its client.
-    _consumer: Arc<BaseConsumer<C>>,
+    _consumer: Arc<LoggedIn<BaseConsumer<C>>>,
 }
 
 // SAFETY: librdkafka's queues have a lock of their own, and any thread may poll or destroy one.
@@ -174,7 +177,7 @@ pub(crate) fn delete_offsets<C: ConsumerContext>(
 impl<C: ConsumerContext> TopicIdRequest<C> {
     /// Asks this broker, or else the cluster's controller. No name may come twice.
     pub(crate) fn send<'a>(
-        consumer: &Arc<BaseConsumer<C>>,
+        consumer: &Arc<LoggedIn<BaseConsumer<C>>>,
         topics: impl Iterator<Item = &'a String>,
         broker: Option<i32>,
         timeout: Duration,

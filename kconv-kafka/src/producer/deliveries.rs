@@ -284,6 +284,12 @@ impl<T> Reports<T> {
     }
 }
 
+impl<T> AsRef<Health> for Reports<T> {
+    fn as_ref(&self) -> &Health {
+        &self.shared.health
+    }
+}
+
 impl<T: Send> ClientContext for Reports<T> {
     fn log(&self, level: RDKafkaLogLevel, facility: &str, text: &str) {
         // The poller's own doing, which is no news to the user.

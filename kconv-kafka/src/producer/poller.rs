@@ -11,13 +11,14 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use kconv::{Error, Result};
+use rdkafka::Message as _;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer as _, PurgeConfig};
-use rdkafka::{ClientConfig, Message as _};
 
 use super::deliveries::{Mode, Reports, Returned, Shared, cannot_send, is_about_size, undelivered};
-use crate::errors::kafka_error;
+use crate::config::ClientConfig;
 use crate::lock;
+use crate::native::LoggedIn;
 use crate::settings::{is_idempotent, number};
 
 pub(super) const POLL_WAIT: Duration = Duration::from_millis(100);
@@ -26,7 +27,7 @@ const RESEND_POLL_WAIT: Duration = Duration::from_millis(10);
 /// cost a client each.
 const ACCEPTED_IN_A_ROW: usize = 100;
 
-pub(super) type Client<T> = BaseProducer<Reports<T>>;
+pub(super) type Client<T> = LoggedIn<BaseProducer<Reports<T>>>;
 
 /// The client that takes new messages; `None` while older ones are sent again.
 pub(super) type Current<T> = Arc<Mutex<Option<Arc<Client<T>>>>>;
@@ -220,9 +221,7 @@ impl<T: Send + 'static> Poller<T> {
                 Mode::Batching
             },
         };
-        config
-            .create_with_context(reports)
-            .map_err(|error| kafka_error(&error))
+        config.create(reports)
     }
 }
 

@@ -150,8 +150,7 @@ impl<T: Send + 'static> Producer<T> {
             shared: Arc::clone(&shared),
             mode: Mode::Transactional,
         };
-        let client = config.create_with_context(reports);
-        let client: Arc<Client<T>> = Arc::new(client.map_err(|error| kafka_error(&error))?);
+        let client: Arc<Client<T>> = Arc::new(config.create(reports)?);
 
         let polled = Arc::clone(&client);
         let thread = std::thread::Builder::new().name("kconv-producer".to_owned());

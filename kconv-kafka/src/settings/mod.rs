@@ -3,24 +3,27 @@
 //! librdkafka's own names are taken too. An unknown name gets a warning, as in Java.
 
 mod defaults;
-mod jaas;
+mod login_uses;
 mod reconcile;
 pub(crate) mod reset;
+mod sasl;
 mod security;
 mod translate;
 
 use std::time::Duration;
 
 use kconv::{Params, Result, Setting, Settings};
-use rdkafka::ClientConfig;
 use rdkafka::consumer::BaseConsumer;
 use rdkafka::producer::BaseProducer;
 
 pub use self::defaults::{defaults_unlike_java, short_session};
+pub use self::login_uses::{LoginUse, login_uses};
 pub(crate) use self::reconcile::{is_idempotent, number};
 pub use self::security::is_about_security;
 pub(crate) use self::translate::translate;
-use crate::errors::{Health, kafka_error};
+use crate::config::ClientConfig;
+use crate::errors::Health;
+use crate::native::LoggedIn;
 
 const MAX_POLL_RECORDS: Setting =
     Setting::integer("max.poll.records", "The most messages in one batch.")
@@ -84,13 +87,13 @@ pub fn check_with_client(params: &Params, client: Client) -> Result<()> {
     const POLL_WAIT: Duration = Duration::from_millis(5);
     let mut config = translate(params, client)?;
     config.remove("bootstrap.servers").remove("group.id");
-    let made = match client {
-        Client::Consumer => (config.create_with_context(Health::default()))
-            .map(|consumer: BaseConsumer<_>| drop(consumer.poll(POLL_WAIT))),
-        _ => (config.create_with_context(Health::default()))
-            .map(|producer: BaseProducer<_>| producer.poll(POLL_WAIT)),
-    };
-    made.map_err(|error| kafka_error(&error))
+    config.login = None;
+    match client {
+        Client::Consumer => (config.create(Health::default()))
+            .map(|consumer: LoggedIn<BaseConsumer<_>>| drop(consumer.poll(POLL_WAIT))),
+        _ => (config.create(Health::default()))
+            .map(|producer: LoggedIn<BaseProducer<_>>| producer.poll(POLL_WAIT)),
+    }
 }
 
 /// Those of the settings that say where a cluster is, how to log in, and what to log of that. With

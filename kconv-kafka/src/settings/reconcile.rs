@@ -1,10 +1,10 @@
 //! Settings that Java's clients take, and librdkafka takes only within narrower bounds, or not together.
 
 use kconv::{Params, Result};
-use rdkafka::ClientConfig;
 
 use super::Client;
 use super::translate::warn;
+use crate::config::ClientConfig;
 
 const INT: i64 = i32::MAX as i64;
 const HOUR: i64 = 3_600_000;

@@ -2,10 +2,10 @@
 
 use kconv::tls::Stores;
 use kconv::{Error, Params, Result, Setting, Settings};
-use rdkafka::ClientConfig;
 
-use super::jaas;
+use super::sasl;
 use super::translate::{set, warn};
+use crate::config::ClientConfig;
 
 const PROTOCOL: Setting = Setting::choice(
     "security.protocol",
@@ -13,24 +13,6 @@ const PROTOCOL: Setting = Setting::choice(
     "How brokers are spoken to.",
 )
 .with_default("PLAINTEXT");
-const MECHANISM: Setting = Setting::choice(
-    "sasl.mechanism",
-    &["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"],
-    "PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512; Kerberos and OAuth are not implemented.",
-)
-.also_named(&["sasl.mechanisms"])
-.required();
-const JAAS: Setting = Setting::text(
-    "sasl.jaas.config",
-    "The login module, with `username` and `password`.",
-)
-.secret();
-const HANDLER: Setting = Setting::text(
-    "sasl.client.callback.handler.class",
-    "Java's classes cannot be loaded; put the credentials into `sasl.jaas.config`.",
-)
-.also_named(&["sasl.login.callback.handler.class", "sasl.login.class"])
-.refused();
 const HOST_CHECK: &str = "ssl.endpoint.identification.algorithm";
 
 /// librdkafka's own, less those that load code.
@@ -65,7 +47,7 @@ pub(super) fn translate(params: &Params, config: &mut ClientConfig) -> Result<()
         Ok(())
     };
     let sasl = if protocol.starts_with("SASL") {
-        sasl(params, config)
+        sasl::translate(params, config)
     } else {
         Ok(())
     };
@@ -110,30 +92,6 @@ fn tls(params: &Params, config: &mut ClientConfig) -> Result<()> {
             .is_none()
     {
         config.set("ssl.ca.location", "probe");
-    }
-    Ok(())
-}
-
-fn sasl(params: &Params, config: &mut ClientConfig) -> Result<()> {
-    let settings = Settings::read_among_others(params, &[MECHANISM, JAAS, HANDLER])?;
-    config.set(MECHANISM.name(), settings.choice(&MECHANISM));
-    let options = settings.get(&JAAS).map(jaas::options).transpose();
-    let options =
-        options.map_err(|problem| settings.invalid(&JAAS, problem).with_help(jaas::EXAMPLE))?;
-    if options
-        .iter()
-        .any(|options| options.get("tokenauth").is_some_and(|it| it == "true"))
-    {
-        return Err(settings.invalid(&JAAS, "delegation tokens are not implemented"));
-    }
-    for (option, native) in [("username", "sasl.username"), ("password", "sasl.password")] {
-        let from_jaas = options.as_ref().and_then(|options| options.get(option));
-        let Some(value) = params.get(native).map(str::trim).or(from_jaas) else {
-            return Err(settings
-                .invalid(&JAAS, format!("SASL needs a `{option}`"))
-                .with_help(jaas::EXAMPLE));
-        };
-        set(config, native, value, params, JAAS.name())?;
     }
     Ok(())
 }

@@ -1,7 +1,6 @@
 //! From the settings of Java's clients to librdkafka's, whose own names pass too.
 
 use kconv::{Error, Params, Result};
-use rdkafka::ClientConfig;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::KafkaError;
 use rdkafka::types::RDKafkaConfRes;
@@ -9,6 +8,7 @@ use rdkafka::types::RDKafkaConfRes;
 use super::reconcile::{number, reconcile, within_bounds};
 use super::reset::Reset;
 use super::{Client, defaults, security};
+use crate::config::ClientConfig;
 
 /// Java's names, and librdkafka's second names, which would otherwise race with our defaults.
 const RENAMED: &[(&str, &str)] = &[
@@ -53,8 +53,10 @@ pub(crate) fn translate(params: &Params, client: Client) -> Result<ClientConfig>
     // Every client starts here. Left to librdkafka, OpenSSL would clean up at exit, and free again
     // what a thread that ends at that moment is freeing. This starts it with no such handler.
     openssl_sys::init();
-    let mut config = ClientConfig::new();
-    config.extend(defaults::of(client).map(|&(name, value)| (name.to_owned(), value.to_owned())));
+    let mut config = ClientConfig::default();
+    for (name, value) in defaults::of(client) {
+        config.set(name, *value);
+    }
     let mut problems = Vec::from_iter(security::translate(params, &mut config).err());
     problems.extend(super::max_poll_records(params).err());
     for (name, value) in params
@@ -197,7 +199,7 @@ pub(super) fn set(
     name: &str,
 ) -> Result<()> {
     // Each is tried alone, since librdkafka would name only the first that it refuses.
-    match ClientConfig::new()
+    match rdkafka::ClientConfig::new()
         .set(native, value)
         .create_native_config()
     {

@@ -59,7 +59,7 @@ fn what_cannot_be_done_is_refused_and_shows_no_secret() {
             "a.Krb5LoginModule required password=hunter2;".into(),
             "ScramLoginModule",
         ),
-        ("sasl.mechanism", "GSSAPI".into(), "SCRAM-SHA-512"),
+        ("sasl.mechanism", "DIGEST-MD5".into(), "SCRAM-SHA-512"),
         (
             "sasl.login.callback.handler.class",
             "com.example.Handler".into(),

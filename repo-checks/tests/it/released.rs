@@ -18,7 +18,7 @@ use crate::workspace::{self, Package, list, run, sample, text};
 const ACCEPTED_BREAKS: &str = include_str!("../../accepted-breaks.txt");
 
 /// Nothing is linked, so Cargo is told to skip the build scripts that compile these C libraries.
-const C_LIBRARIES: [&str; 3] = ["rdkafka", "z", "zstd"];
+const C_LIBRARIES: [&str; 5] = ["krb5-src", "rdkafka", "sasl2", "z", "zstd"];
 
 /// The released commit's files.
 static RELEASE: LazyLock<PathBuf> = LazyLock::new(|| {
