@@ -112,12 +112,12 @@ impl Access {
         Error::all(named.iter().filter_map(|(name, value)| {
             let checked = match value.trim() {
                 "" => Ok(()),
-                url if is_url(name) => self.check_url(url),
+                url if is_url(name) => {
+                    Self::path_of_url(url).map_or(Ok(()), |it| self.check(it.as_ref()))
+                }
                 // The connector's own file is opened by its task, and may be a pipe.
                 path if name == "file" => self.check(path.as_ref()),
-                path => self
-                    .check(path.as_ref())
-                    .and_then(|()| check_no_pipe(path.as_ref())),
+                path => self.check_regular_file(path.as_ref()),
             };
             checked
                 .err()
@@ -125,14 +125,15 @@ impl Access {
         }))
     }
 
-    /// As the registry reads it: a folder is never one of a list, so its path may hold commas.
-    fn check_url(&self, url: &str) -> Result<()> {
-        match url.split_once(':') {
-            Some((scheme, path)) if scheme.eq_ignore_ascii_case("file") => {
-                self.check(path.strip_prefix("//").unwrap_or(path).as_ref())
-            }
-            _ => Ok(()),
-        }
+    pub(super) fn check_regular_file(&self, path: &Path) -> Result<()> {
+        self.check(path).and_then(|()| check_no_pipe(path))
+    }
+
+    /// The path in a `file:` URL, as a registry's client and a login read it. Such a URL is never
+    /// one of a list, so its path may hold commas.
+    pub(super) fn path_of_url(url: &str) -> Option<&str> {
+        let (scheme, path) = url.split_once(':')?;
+        (scheme.eq_ignore_ascii_case("file")).then(|| path.strip_prefix("//").unwrap_or(path))
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Glue's converter and the Iceberg sink sign their requests with them. Another endpoint or a proxy would be sent the
 //! session token, and a role would lend the connector rights that the operator never gave it. No
-//! setting names a profile, a file or a `credential_process`: those come from the environment.
+//! setting of theirs names a profile, a file or a `credential_process`: those come from the environment.
 
 use kconv::{Error, Params, Providers, Result, Setting};
 use kconv_connector::AwsUse;

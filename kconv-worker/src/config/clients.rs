@@ -49,7 +49,9 @@ impl<'a> ClientSettings<'a> {
     pub(crate) fn given(worker: &'a WorkerConfig, given: &Params, trust: Trust) -> Result<Self> {
         let (providers, mut params) = (trust.providers(given, worker), given.clone());
         params.retain(|name| name.contains(".override.") || OFFSETS_TOPIC.matches(name));
-        trust.access(worker).check_settings(&params, &providers)?;
+        let access = trust.access(worker);
+        access.check_settings(&params, &providers)?;
+        super::login_access::check(&params, &providers, &access, worker)?;
         Ok(Self {
             worker,
             params: Cow::Owned(providers.expand(&params, &[OFFSETS_TOPIC])?),

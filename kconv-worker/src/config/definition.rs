@@ -42,6 +42,8 @@ impl Definition {
         let (providers, access) = (trust.providers(given, worker), trust.access(worker));
         // Before anything is built, since building a converter or a client opens files.
         access.check_settings(given, &providers)?;
+        #[cfg(feature = "kafka")]
+        super::login_access::check(given, &providers, &access, worker)?;
         if trust == Trust::Remote {
             super::aws_access::check(given, &providers, worker)?;
         }

@@ -12,6 +12,8 @@ pub(crate) mod env_file;
 pub(crate) mod environment;
 mod exactly_once;
 #[cfg(feature = "kafka")]
+mod login_access;
+#[cfg(feature = "kafka")]
 pub(crate) mod offsets_topic;
 mod services;
 pub(crate) mod settings;

@@ -19,6 +19,8 @@ mod forms;
 #[cfg(feature = "kafka")]
 mod http;
 #[cfg(feature = "kafka")]
+mod login_guards;
+#[cfg(feature = "kafka")]
 mod masking;
 #[cfg(feature = "kafka")]
 mod monitoring;

@@ -84,6 +84,15 @@ pub(crate) const ALLOWED_AWS_ROLES: Setting = Setting::list(
     "aws.allowed.roles",
     "The ARNs of the roles that a connector that came over REST may assume with the worker's AWS credentials.",
 );
+pub(crate) const ALLOWED_BROKERS: Setting = Setting::list(
+    "login.allowed.brokers",
+    "The brokers, as `HOST:PORT` and besides the worker's own, to which a connector that came over REST may take the worker's SASL login, AWS credentials or Kerberos tickets.",
+);
+pub(crate) const ALLOWED_ISSUERS: Setting = Setting::list(
+    "oauth.allowed.urls",
+    "The URLs, besides the worker's own, that a connector that came over REST may ask for Kafka's OAuth tokens.",
+)
+.also_named(&["org.apache.kafka.sasl.oauthbearer.allowed.urls"]);
 pub(crate) const PLUGIN_PATH: Setting =
     Setting::list("plugin.path", "Java's plugins cannot be loaded.").ignored();
 
@@ -106,6 +115,8 @@ const WORKER: &[Setting] = &[
     ALLOWED_PATHS,
     ALLOWED_AWS_ENDPOINTS,
     ALLOWED_AWS_ROLES,
+    ALLOWED_BROKERS,
+    ALLOWED_ISSUERS,
     PLUGIN_PATH,
     EXACTLY_ONCE_SUPPORT,
 ];
