@@ -1,7 +1,8 @@
 //! A Kafka cluster of one broker.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::server::{Server, new_folder};
 use crate::{Jvm, Proxy, free_port, run, signal};
@@ -42,9 +43,21 @@ pub struct Kafka {
 impl Kafka {
     /// Fetches Kafka if `target/` lacks it, and starts a broker with no topics.
     pub fn start(options: KafkaOptions) -> Self {
+        Self::start_with(options, "", |folder| {
+            options.jvm.kafka("kafka.Kafka", folder)
+        })
+    }
+
+    /// [`start`](Self::start), with lines of settings that win over the usual ones. `program` is
+    /// given the broker's folder, and its command takes the arguments of `kafka.Kafka`.
+    pub fn start_with(
+        options: KafkaOptions,
+        more: &str,
+        program: impl FnOnce(&Path) -> Command,
+    ) -> Self {
         let ports @ [plain, secure, mutual, hidden, _] = [(); 5].map(|()| free_port());
         let (proxy, folder) = (Proxy::start(hidden), new_folder());
-        let settings = settings(options, ports, &proxy);
+        let settings = settings(options, ports, &proxy) + more;
         fs::write(folder.path().join("broker.properties"), settings).expect("cannot write");
 
         let mut format = Jvm::QuickStart.kafka("kafka.tools.StorageTool", folder.path());
@@ -55,7 +68,7 @@ impl Kafka {
         format.args(["--add-scram", "SCRAM-SHA-512=[name=bob,password=pw2]"]);
         run(format.current_dir(folder.path()));
 
-        let mut broker = options.jvm.kafka("kafka.Kafka", folder.path());
+        let mut broker = program(folder.path());
         broker.arg("broker.properties");
         let server = Server::spawn(broker, folder);
         for port in [plain, secure, mutual, hidden] {

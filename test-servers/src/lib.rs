@@ -1,5 +1,5 @@
 //! Real servers for tests, on free ports of the loopback address: [`Kafka`], a [`JavaWorker`],
-//! [`Apicurio`], [`Moto`] and [`Postgres`]. They need Java 17, Maven and `sh`, and are fetched on first use.
+//! [`Apicurio`], [`Moto`], a [`Kdc`] and [`Postgres`]. They need Java 17, Maven and `sh`, and are fetched on first use.
 //!
 //! A server stops when it is dropped, or when the process that started it ends in any way. What
 //! cannot be done is a panic, as befits a test.
@@ -19,6 +19,7 @@ mod java;
 mod java_mirror;
 mod java_worker;
 mod kafka;
+mod kdc;
 mod maven;
 mod moto;
 mod postgres;
@@ -34,6 +35,7 @@ pub use java::Jvm;
 pub use java_mirror::JavaMirror;
 pub use java_worker::{JavaWorker, Mode};
 pub use kafka::{Kafka, KafkaOptions, TLS_FILES};
+pub use kdc::Kdc;
 pub use maven::Artifact;
 pub use moto::Moto;
 pub use postgres::Postgres;

@@ -12,6 +12,7 @@ mod examples;
 mod faults;
 mod iceberg;
 mod ksqldb;
+mod logins;
 mod mirror;
 mod postgres;
 mod postgres_faults;
