@@ -137,7 +137,10 @@ impl SharedArgs {
     /// [`load`](Self::load), for settings that are read already.
     pub(crate) fn complete(&self, connector: Params, additions: &Params) -> Result<Params> {
         let mut params = match &self.worker {
-            Some(worker) => connector.over_worker(&load_settings(worker)?),
+            Some(worker) => {
+                let worker = load_settings(worker)?;
+                connector.over_worker(&worker.over(&kconv::registry_logins(&worker)))
+            }
             None => connector,
         };
         self.set_registry(&mut params);

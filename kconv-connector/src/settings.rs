@@ -12,8 +12,6 @@ const CONVERTERS: [&str; 5] = [
 ];
 /// A registry's client without a converter's prefix.
 const REGISTRY: [&str; 3] = ["schema.registry.", "basic.auth.", "bearer.auth."];
-/// What a registry's client can inherit from a Kafka client.
-const LOGIN: [&str; 3] = ["sasl.jaas.config", "sasl.login.", "sasl.oauthbearer."];
 
 /// Each task is a thread with clients of its own, so a typing error must not
 /// start millions.
@@ -92,36 +90,33 @@ pub fn inherit_converters(own: &Params, base: &Params) -> Params {
         let is_under = |prefix: &&str| name.starts_with(prefix);
         CONVERTERS.iter().any(is_under) || !has_registry && REGISTRY.iter().any(is_under)
     });
-    let unprefixed = (!has_registry).then_some("");
-    for prefix in ["key.converter.", "value.converter."]
-        .into_iter()
-        .chain(unprefixed)
-    {
-        lend_login(base, prefix, &mut inherited);
-    }
-    own.over_worker(&inherited)
+    let mut logins = kconv::registry_logins(base);
+    logins.retain(|name| !has_registry || !name.starts_with("sasl."));
+    own.over_worker(&inherited.over(&logins))
 }
 
-/// Gives the Kafka login of `base` to the registry that `base` names under `prefix`, if `base` asks
-/// for that and has no login there.
-fn lend_login(base: &Params, prefix: &str, inherited: &mut Params) {
-    let client = inherited.under(prefix);
-    let is_asked = client.iter().any(|(name, value)| {
-        name.ends_with("bearer.auth.credentials.source")
-            && (value.trim()).eq_ignore_ascii_case("SASL_OAUTHBEARER_INHERIT")
-    });
-    let is_login = |(name, _): &(&str, &str)| LOGIN.iter().any(|start| name.starts_with(start));
-    let has_login = client.iter().any(|setting| is_login(&setting));
-    if is_asked && !has_login && client.get("schema.registry.url").is_some() {
-        let mut lent = base.clone();
-        for (name, value) in base.iter().filter(is_login) {
-            lent.insert_for(name, format!("{prefix}{name}"), value);
-        }
-        lent.retain(|name| {
-            LOGIN
-                .iter()
-                .any(|it| name.starts_with(&format!("{prefix}{it}")))
-        });
-        *inherited = inherited.over(&lent);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_workers_login_reaches_no_registry_of_a_connector() {
+        let registry = |prefix: &str, url| {
+            let source = "SASL_OAUTHBEARER_INHERIT";
+            (Params::new().with(format!("{prefix}schema.registry.url"), url))
+                .with(format!("{prefix}bearer.auth.credentials.source"), source)
+        };
+        let worker = registry("", "mock://worker").with("sasl.jaas.config", "secret");
+        let inherited = |own: &Params| inherit_converters(own, &worker);
+        assert!(inherited(&Params::new()).get("sasl.jaas.config").is_some());
+        assert_eq!(
+            inherited(&registry("", "mock://own")).get("sasl.jaas.config"),
+            None
+        );
+
+        // `TopicCopy` lays its target's converters over the result once more.
+        let own = registry("value.converter.", "mock://own").with("value.converter", "Avro");
+        let twice = inherit_converters(&Params::new(), &inherited(&own));
+        assert_eq!(twice.get("value.converter.sasl.jaas.config"), None);
     }
 }

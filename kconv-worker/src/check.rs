@@ -24,7 +24,9 @@ impl Worker {
             ),
             None => (
                 check_worker(params),
-                self.plugins.check(&Params::new().over_worker(params)),
+                self.plugins.check(
+                    &Params::new().over_worker(&params.over(&kconv::registry_logins(params))),
+                ),
             ),
         };
         Error::both(own, pipeline).map(|(own, pipeline)| pipeline.over(&own))

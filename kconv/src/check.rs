@@ -149,6 +149,9 @@ fn show(settings: &Settings, table: &[Setting], shown: &mut Params) {
                 .iter()
                 .filter(|(name, _)| setting.matches(name));
             shown.extend(members.map(|(name, value)| {
+                // A member may also be declared by itself, as a secret.
+                let secret = table.iter().find(|it| it.is_secret() && it.matches(name));
+                let setting = secret.unwrap_or(setting);
                 (
                     without_salt(settings.params().full_name(name)),
                     setting.redact(value),

@@ -82,6 +82,7 @@ mod print;
 #[cfg(feature = "registry-base")]
 mod probe;
 mod retry_watch;
+mod registry_login;
 #[cfg(all(
     feature = "json",
     any(
@@ -125,6 +126,7 @@ pub use converter_registry::RegistryConfig;
 pub use converter_tls as tls;
 #[cfg(feature = "transforms")]
 pub use converter_transforms as transforms;
+pub use registry_login::registry_logins;
 
 #[cfg(all(feature = "json", feature = "registry-base"))]
 pub use auto::AutoConverter;

@@ -27,7 +27,14 @@ pub(super) const SETTINGS: &[Setting] = &[
         "sasl.oauthbearer.client.credentials.client.secret",
         "The Kafka client's OAuth secret, for `SASL_OAUTHBEARER_INHERIT`.",
     )
+    .also_named(&["sasl.oauthbearer.client.secret"])
     .secret(),
+    Setting::text(
+        "sasl.oauthbearer.assertion.private.key.*",
+        "Assertions are never signed.",
+    )
+    .secret()
+    .ignored(),
     Setting::text(
         "sasl.oauthbearer.*",
         "The Kafka client's issuer and OAuth client, for `SASL_OAUTHBEARER_INHERIT`.",

@@ -135,11 +135,12 @@ fn a_tokens_file_is_read_again_and_the_registry_inherits_it() {
     let sandbox = Sandbox::new();
     let registry = Issuer::start(|request| match request.starts_with("POST") {
         true => (200, json!({"id": 1}).to_string()),
+        false if request.starts_with("GET /subjects ") => (200, "[]".to_owned()),
         false => (404, String::new()),
     });
     let more = format!(
         "{} | value.converter=io.confluent.connect.avro.AvroConverter | \
-         value.converter.schema.registry.url={} | \
+         value.converter.schema.registry.url={} | sasl.oauthbearer.client.secret=hunter2 | \
          value.converter.bearer.auth.credentials.source=SASL_OAUTHBEARER_INHERIT",
         client(&login("file:token", "")),
         registry.url
@@ -159,4 +160,5 @@ fn a_tokens_file_is_read_again_and_the_registry_inherits_it() {
     worker.stop("TERM");
     let check = sandbox.run(&format!("check {} --connect", file.name), &[]);
     check.says(0, "reaches Kafka");
+    assert!(!check.stdout.contains("hunter2"), "{check:?}");
 }
