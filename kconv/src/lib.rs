@@ -81,8 +81,8 @@ mod plugins;
 mod print;
 #[cfg(feature = "registry-base")]
 mod probe;
-mod retry_watch;
 mod registry_login;
+mod retry_watch;
 #[cfg(all(
     feature = "json",
     any(

@@ -17,7 +17,7 @@ use crate::{TopicPartition, lock, native, spawn_blocking};
 /// Short, since dropping the consumer waits for the answer.
 const REFRESH_TIMEOUT: Duration = Duration::from_secs(2);
 
-type Client = BaseConsumer<DeferRebalances>;
+type Client = native::LoggedIn<BaseConsumer<DeferRebalances>>;
 
 /// Tells any thread how far a [`Consumer`](crate::Consumer) is behind, also
 /// while that one's owner is blocked. Clones share it.
