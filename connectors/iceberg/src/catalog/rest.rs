@@ -8,7 +8,7 @@ use iceberg::spec::TableMetadata;
 use iceberg::{TableRequirement, TableUpdate};
 use kconv::{Error, Result};
 use kconv_connector::ConnectorContext;
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
@@ -18,6 +18,13 @@ use super::{Loaded, NewTable, Outcome};
 use crate::errors::OrFail;
 use crate::settings::{Properties, TableName};
 use crate::storage::Storage;
+
+/// All but the characters that URLs do not reserve.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 pub(crate) struct Rest {
     session: Session,
@@ -57,7 +64,9 @@ impl Rest {
         let session = Session::new(own, url_of(own, "oauth/tokens")?, cx)?;
         let mut url = url_of(own, "config")?;
         if let Some(warehouse) = own.get("warehouse") {
-            url.query_pairs_mut().append_pair("warehouse", warehouse);
+            // A form's `+` for a space would be signed as a plus sign.
+            let warehouse = utf8_percent_encode(warehouse, ESCAPED);
+            url.set_query(Some(&format!("warehouse={warehouse}")));
         }
         let answer = session.call(Method::GET, &url, Bytes::new()).await;
         let config: ConfigAnswer = (answer.and_then(|it| it.json()))

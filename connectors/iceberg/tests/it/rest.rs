@@ -107,7 +107,7 @@ impl State {
         }
         let body = serde_json::from_slice(&body).unwrap_or_default();
         Some(match &*request.replace(TABLES, "TABLES") {
-            "GET /v1/config?warehouse=w+1" => (200, json!({"overrides": {"prefix": "p"}})),
+            "GET /v1/config?warehouse=w%201" => (200, json!({"overrides": {"prefix": "p"}})),
             "POST /v1/p/namespaces" => (409, Value::Null),
             "POST TABLES" => self.create(&body),
             "GET TABLES/t" if self.table.is_some() => {
