@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use clap::builder::styling::{AnsiColor, Style};
-use indicatif::{ProgressBar, ProgressDrawTarget};
+use indicatif::ProgressBar;
 use kconv::text::Printable;
 use kconv::{Error, ErrorKind};
 use kconv_worker::LogLayer;
@@ -19,9 +19,8 @@ use tracing_subscriber::{Layer, Registry, reload};
 
 use crate::flag_help::with_flags;
 
-/// Draws only on a terminal, and only once it is given a message.
-pub(crate) static PROGRESS: LazyLock<ProgressBar> =
-    LazyLock::new(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()));
+/// Hidden until a run gives it a place to draw, or each line that is printed would draw an empty bar.
+pub(crate) static PROGRESS: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::hidden);
 
 type AnyLayer = Box<dyn Layer<Registry> + Send + Sync>;
 

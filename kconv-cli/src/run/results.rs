@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanBytes, HumanCount, ProgressStyle};
+use indicatif::{HumanBytes, HumanCount, ProgressDrawTarget, ProgressStyle};
 use kconv::framing::{Chunk, FrameWriter, Framing};
 use kconv::{Error, ErrorHandler, ErrorKind, ErrorPolicy, Message, Result, TaskStage};
 
@@ -96,6 +96,7 @@ impl Pending {
 impl Results {
     pub(super) fn new(outputs: Outputs, policy: ErrorPolicy) -> Self {
         PROGRESS.set_style(ProgressStyle::default_spinner());
+        PROGRESS.set_draw_target(ProgressDrawTarget::stderr());
         Self {
             outputs,
             started: Instant::now(),
