@@ -42,9 +42,11 @@ impl Registry {
         std::thread::spawn(move || {
             for mut stream in socket.incoming().flatten() {
                 let mut head = BufReader::new(&stream).lines().map_while(|it| it.ok());
+                let asks_for_id = head.next().is_some_and(|it| it.contains("/schemas/ids/"));
                 head.find(String::is_empty);
                 let (status, body) = match answers.load(Ordering::Relaxed) {
-                    true => ("200 OK", r#"{"schema":"\"string\""}"#),
+                    true if asks_for_id => ("200 OK", r#"{"schema":"\"string\""}"#),
+                    true => ("404 Not Found", r#"{"error_code":40401,"message":""}"#),
                     false => ("503 Service Unavailable", ""),
                 };
                 let _ = write!(
@@ -109,7 +111,7 @@ fn lags(api: &Api) -> [Option<f64>; 2] {
 }
 
 fn first_task(api: &Api, route: &str) -> Value {
-    api.get(&format!("/connectors/c/{route}"))["tasks"][0].take()
+    api.get(&format!("/connectors/c/{route}"))["tasks"][0].clone()
 }
 
 #[test]
