@@ -27,7 +27,7 @@ pub(crate) trait LoginStatus: Send + Sync + RefUnwindSafe {
     /// Why the latest renewal has failed, or that the client has no valid token yet.
     fn problem(&self) -> Option<Error>;
 
-    /// Whether a token has lately expired before the next one came.
+    /// Whether the token is about to expire, or one has lately done so before the next came.
     fn had_gap(&self) -> bool;
 }
 

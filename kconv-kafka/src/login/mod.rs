@@ -44,6 +44,10 @@ const LINGER: Duration = Duration::from_secs(60);
 /// How long after a gap between two tokens a client may still hear that the first was refused.
 const GRACE: Duration = Duration::from_secs(60);
 
+/// A broker may refuse a token this long before it expires here, since its clock may be ahead and
+/// the login takes time.
+const LAST_MOMENTS: Duration = Duration::from_secs(5);
+
 /// By their `sasl.*` settings, and by what their source says of itself.
 static LOGINS: Mutex<BTreeMap<Vec<String>, Weak<Login>>> = Mutex::new(BTreeMap::new());
 
@@ -83,7 +87,7 @@ struct State {
     failure: Option<Error>,
     /// `None` is at once.
     next_attempt: Option<Instant>,
-    /// When a grant last replaced one that had expired.
+    /// When a grant last replaced one that had expired, or nearly so.
     gap_ended: Option<Instant>,
     has_thread: bool,
 }
@@ -202,7 +206,7 @@ impl Login {
         if state.failure.take().is_some() {
             tracing::info!("the login to Kafka through {} works again", self.source);
         }
-        if state.has_thread && state.expiry.is_some_and(|expiry| expiry <= now) {
+        if state.has_thread && state.is_ending() {
             state.gap_ended = Some(now);
         }
         grant.token.iter().for_each(|it| self.clients.set_token(it));
@@ -246,13 +250,18 @@ impl LoginStatus for Login {
     }
 
     fn had_gap(&self) -> bool {
-        (lock(&self.state).gap_ended).is_some_and(|end| end.elapsed() < GRACE)
+        let state = lock(&self.state);
+        state.is_ending() || state.gap_ended.is_some_and(|end| end.elapsed() < GRACE)
     }
 }
 
 impl State {
     fn is_valid(&self) -> bool {
         self.expiry.is_some_and(|expiry| Instant::now() < expiry)
+    }
+
+    fn is_ending(&self) -> bool {
+        (self.expiry).is_some_and(|expiry| expiry <= Instant::now() + LAST_MOMENTS)
     }
 
     /// Whether the grant is valid, and its renewal either not due or in a thread's hands.
