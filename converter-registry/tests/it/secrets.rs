@@ -58,7 +58,7 @@ fn each_secret_setting_stays_hidden() {
     let secrets: Vec<_> = converter_registry::connection_settings()
         .filter(|it| it.is_secret())
         .collect();
-    assert_eq!(secrets.len(), 8);
+    assert_eq!(secrets.len(), 11);
     let servers = servers();
     for setting in secrets {
         for name in [setting.name()].iter().chain(setting.aliases()) {

@@ -17,7 +17,7 @@ const KERBEROS_MODULE: &str = "com.sun.security.auth.module.Krb5LoginModule";
 
 /// The made-up identity that the broker accepts. Its characters need escapes in a URL.
 const AWS_KEYS: [(&str, &str); 3] = [
-    ("AWS_ACCESS_KEY_ID", "ASIAMADEUP"),
+    ("AWS_ACCESS_KEY_ID", "ASIAMADEUPMADEUP0000"),
     ("AWS_SECRET_ACCESS_KEY", "hunter2/+secret"),
     ("AWS_SESSION_TOKEN", "hunter2/+session=="),
 ];
