@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use converter_core::borrowed::{Store, Tree};
 use converter_core::buffer::append_or_undo;
 use converter_core::cache::SharedSchema;
-use converter_core::{Data, Error, Limits, Params, Result, Schema, Value};
+use converter_core::{Data, Error, Limits, Params, Result, Schema};
 
 use crate::decode::{DefaultReader, ReadPlan};
 use crate::encode::{Fit, WritePlan};
@@ -148,8 +149,8 @@ impl AvroDecoder {
     pub fn decode(&self, bytes: &[u8]) -> Result<Data> {
         self.limits.check_message_bytes(bytes.len())?;
         self.plan
-            .read_whole(bytes)
-            .map(|value| self.with_schema(value))
+            .read_whole(Tree, bytes)
+            .map(|value| self.with_schema(Tree, value))
     }
 
     pub(crate) fn compile(
@@ -173,15 +174,19 @@ impl AvroDecoder {
 
     /// Reads the body of a message.
     #[inline]
-    pub(crate) fn decode_body(&self, body: &[u8]) -> Result<Data> {
+    pub(crate) fn decode_body<'a, S: Store<'a>>(
+        &self,
+        store: S,
+        body: &'a [u8],
+    ) -> Result<S::Data> {
         self.plan
-            .read_body(body)
-            .map(|value| self.with_schema(value))
+            .read_body(store, body)
+            .map(|value| self.with_schema(store, value))
     }
 
     #[inline]
-    fn with_schema(&self, value: Value) -> Data {
-        Data::from_parts(self.schema.as_ref().map(SharedSchema::get), value)
+    fn with_schema<'a, S: Store<'a>>(&self, store: S, value: S::Value) -> S::Data {
+        store.data(self.schema.as_ref().map(SharedSchema::get), value)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Avro's part of a registry converter.
 
+use converter_core::borrowed::{Arena, BorrowedData, BorrowedValue, Tree};
 use converter_core::{Data, Result, Schema, Setting, Settings, Side, Value};
 use converter_registry::format::{Derived, Reading, SchemaFormat, Target};
 use converter_registry::{Dependency, Resolved, SchemaType};
@@ -17,6 +18,7 @@ pub(crate) struct Avro {
 
 impl SchemaFormat for Avro {
     const SCHEMA_TYPE: SchemaType = SchemaType::Avro;
+    const BORROWS: bool = true;
     const SETTINGS: &'static [Setting] = SETTINGS;
 
     type Parsed = AvroSchema;
@@ -120,6 +122,26 @@ impl SchemaFormat for Avro {
 
     #[inline]
     fn read(&self, plan: &AvroDecoder, body: &[u8]) -> Result<Data> {
-        plan.decode_body(body)
+        plan.decode_body(Tree, body)
+    }
+
+    #[inline]
+    fn write_borrowed(
+        &self,
+        plan: &WritePlan,
+        value: &BorrowedValue<'_>,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        plan.write_body(value, out)
+    }
+
+    #[inline]
+    fn read_borrowed<'a>(
+        &self,
+        plan: &AvroDecoder,
+        body: &'a [u8],
+        arena: &'a Arena,
+    ) -> Result<BorrowedData<'a>> {
+        plan.decode_body(arena, body)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use converter_core::borrowed::Store;
 use converter_core::{Data, Error, Loss, Result, Schema};
 use converter_json::internal::{JsonPlan, Rules};
 use converter_registry::format::Versioned;
@@ -57,12 +58,17 @@ impl ReadPlan {
     }
 
     #[inline]
-    pub(crate) fn read(&self, body: &[u8], options: &Options) -> Result<Data> {
+    pub(crate) fn read<'a, S: Store<'a>>(
+        &self,
+        store: S,
+        body: &'a [u8],
+        options: &Options,
+    ) -> Result<S::Data> {
         // Java's schema comes first, so that a message that Java reads whole gets the same schema
         // here.
-        let data = match self.plan.decode(body) {
+        let data = match self.plan.decode_in(store, body) {
             Ok(data) => data,
-            Err(error) => self.read_unusual(body, error, options)?,
+            Err(error) => store.keep(self.read_unusual(body, error, options)?),
         };
         if let Some(validator) = &self.validator {
             validator.check(body)?;

@@ -1,5 +1,6 @@
 //! Writing bodies.
 
+use converter_core::borrowed::AnyValue;
 use converter_core::{Error, Loss, Result, Schema, Value};
 use converter_json::internal::JsonPlan;
 
@@ -55,14 +56,14 @@ impl WritePlan {
     }
 
     #[inline]
-    pub(crate) fn write(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
+    pub(crate) fn write(&self, value: &impl AnyValue, out: &mut Vec<u8>) -> Result<()> {
         let start = out.len();
         self.plan.encode(value, out)?;
         if let Some(validator) = &self.validator
             && let Err(error) = validator.check(&out[start..])
         {
             out.truncate(start);
-            out.extend(self.retry(value, validator, error)?);
+            out.extend(self.retry(&value.to_tree(), validator, error)?);
         }
         // Indenting is a second pass, which keeps it out of the usual, compact writing.
         if self.indents {

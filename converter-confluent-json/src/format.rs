@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use converter_core::borrowed::{Arena, BorrowedData, BorrowedValue, Tree};
 use converter_core::json_text::Json;
 use converter_core::{Data, Error, Loss, Result, Schema, Setting, Settings, Side, Value};
 use converter_registry::format::{Derived, Reading, SchemaFormat, Target};
@@ -78,6 +79,7 @@ impl JsonSchema {
 
 impl SchemaFormat for JsonSchema {
     const SCHEMA_TYPE: SchemaType = SchemaType::Json;
+    const BORROWS: bool = true;
     const SETTINGS: &'static [Setting] = SETTINGS;
 
     type Parsed = Arc<Document>;
@@ -171,7 +173,27 @@ impl SchemaFormat for JsonSchema {
 
     #[inline]
     fn read(&self, plan: &ReadPlan, body: &[u8]) -> Result<Data> {
-        plan.read(body, &self.options)
+        plan.read(Tree, body, &self.options)
+    }
+
+    #[inline]
+    fn write_borrowed(
+        &self,
+        plan: &WritePlan,
+        value: &BorrowedValue<'_>,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        plan.write(value, out)
+    }
+
+    #[inline]
+    fn read_borrowed<'a>(
+        &self,
+        plan: &ReadPlan,
+        body: &'a [u8],
+        arena: &'a Arena,
+    ) -> Result<BorrowedData<'a>> {
+        plan.read(arena, body, &self.options)
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use converter_core::borrowed::Tree;
 use converter_core::{Data, Limits, Loss, Params, Result, Schema, Settings, Side};
 use converter_registry::Resolved;
 use converter_registry::format::Versioned;
@@ -63,7 +64,7 @@ impl JsonSchemaDecoder {
     /// A data error with the field, if the value has no place in the schema.
     pub fn decode(&self, json: &[u8]) -> Result<Data> {
         self.options.limits().check_message_bytes(json.len())?;
-        self.plan.read(json, &self.options)
+        self.plan.read(Tree, json, &self.options)
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::{self, Debug};
 
 use async_trait::async_trait;
 
+use crate::borrowed::{Arena, BorrowedData};
 use crate::{Data, Header, Result};
 
 /// Turns a key or a value into bytes, and back.
@@ -50,6 +51,34 @@ pub trait Converter: Debug + Send + Sync {
     fn decode_at_once(&self, _: &mut DecodeContext<'_>, _: Option<&[u8]>) -> Option<Result<Data>> {
         None
     }
+
+    /// This converter, if it can also read and write without a tree.
+    fn as_borrowing(&self) -> Option<&dyn BorrowingConverter> {
+        None
+    }
+}
+
+/// A converter that also reads and writes [borrowed values](crate::borrowed), which is quicker.
+///
+/// Each method must give what that of [`Converter`] would, and must not block. It gives `None` if
+/// that would fail or may have to wait, and then leaves the headers and `out` as they were. The
+/// caller then turns to `Converter`, which alone reports errors.
+pub trait BorrowingConverter: Converter {
+    /// Reads one value, whose strings and bytes may be parts of `bytes`.
+    fn decode_borrowed<'a>(
+        &self,
+        cx: &mut DecodeContext<'_>,
+        bytes: &'a [u8],
+        arena: &'a Arena,
+    ) -> Option<BorrowedData<'a>>;
+
+    /// Appends the bytes of `data` to `out`.
+    fn encode_borrowed(
+        &self,
+        cx: &mut EncodeContext<'_>,
+        data: &BorrowedData<'_>,
+        out: &mut Vec<u8>,
+    ) -> Option<Encoded>;
 }
 
 /// A converter that needs neither a registry nor the topic. It can convert headers too.
@@ -83,6 +112,11 @@ pub trait SyncConverter: Debug + Send + Sync {
 
     /// Reads one value. `None` is a missing key, value or header value.
     fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data>;
+
+    /// What [`Converter::as_borrowing`] gives.
+    fn as_borrowing_sync(&self) -> Option<&dyn BorrowingConverter> {
+        None
+    }
 }
 
 #[async_trait]
@@ -115,6 +149,10 @@ impl<T: SyncConverter> Converter for T {
         bytes: Option<&[u8]>,
     ) -> Option<Result<Data>> {
         Some(self.decode_sync(bytes))
+    }
+
+    fn as_borrowing(&self) -> Option<&dyn BorrowingConverter> {
+        self.as_borrowing_sync()
     }
 }
 

@@ -29,6 +29,7 @@
 //! ```
 
 pub mod additional_properties;
+pub mod borrowed;
 pub mod buffer;
 pub mod cache;
 mod converter;
@@ -65,7 +66,9 @@ pub mod variant;
 /// Implement [`Converter`] under this attribute.
 pub use async_trait::async_trait;
 
-pub use converter::{Converter, DecodeContext, EncodeContext, Encoded, SyncConverter};
+pub use converter::{
+    BorrowingConverter, Converter, DecodeContext, EncodeContext, Encoded, SyncConverter,
+};
 pub use converters::{
     BooleanConverter, ByteArrayConverter, DoubleConverter, FloatConverter, IntegerConverter,
     LongConverter, ReadableConverter, ShortConverter, SimpleHeaderConverter, StringConverter,

@@ -1,8 +1,12 @@
 //! The converter itself.
 
+use converter_core::borrowed::{AnyValue, Arena, BorrowedData, Store, Tree};
 use converter_core::buffer::append_or_undo;
 use converter_core::cache::SchemaCache;
-use converter_core::{Data, Encoded, Params, Result, Schema, Settings, SyncConverter};
+use converter_core::{
+    BorrowingConverter, Data, DecodeContext, EncodeContext, Encoded, Params, Result, Schema,
+    Settings, SyncConverter,
+};
 
 use crate::envelope::{BEFORE_PAYLOAD, BEFORE_SCHEMA, EnvelopeReader};
 use crate::plain_union::PlainUnions;
@@ -144,41 +148,77 @@ impl JsonConverter {
             rules,
         })
     }
-}
 
-impl SyncConverter for JsonConverter {
-    fn encode_sync(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
-        match data.schema() {
+    #[inline]
+    fn write(
+        &self,
+        schema: Option<&Schema>,
+        value: &impl AnyValue,
+        out: &mut Vec<u8>,
+    ) -> Result<Encoded> {
+        match schema {
             // As in Java, only a null without a schema is a tombstone. One with a schema is JSON.
-            None if data.is_null() => Ok(Encoded::Null),
-            None => self.schemaless.write(data, out),
+            None if value.is_null() => Ok(Encoded::Null),
+            None => self.schemaless.write(value, out),
             Some(schema) => {
                 let compile = || Output::new(Some(schema), &self.rules, self.openings.as_ref());
                 self.outputs
                     .get_or_make(schema, "", compile)?
-                    .write(data, out)
+                    .write(value, out)
             }
         }
     }
 
-    fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
-        let Some(bytes) = bytes else {
-            return Ok(Data::NULL);
-        };
+    #[inline]
+    fn read<'a, S: Store<'a>>(&self, store: S, bytes: &'a [u8]) -> Result<S::Data> {
         self.rules.limits.check_message_bytes(bytes.len())?;
         match &self.input {
-            Input::Envelope(reader) => reader.decode(bytes),
-            Input::Payload(plan) => plan.decode(bytes),
+            Input::Envelope(reader) => reader.decode(store, bytes),
+            Input::Payload(plan) => plan.decode_in(store, bytes),
             Input::Schemaless => {
                 let mut reader = Reader::new(bytes, self.rules.dialect)?;
                 // Java reads empty bytes and bare whitespace as a tombstone.
                 if reader.is_at_end() {
-                    return Ok(Data::NULL);
+                    return Ok(store.keep(Data::NULL));
                 }
-                let data = self.schemaless.plan.read(&mut reader)?;
+                let data = self.schemaless.plan.read(store, &mut reader)?;
                 reader.finish().map(|()| data)
             }
         }
+    }
+}
+
+impl SyncConverter for JsonConverter {
+    fn encode_sync(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
+        self.write(data.schema(), data.value(), out)
+    }
+
+    fn decode_sync(&self, bytes: Option<&[u8]>) -> Result<Data> {
+        bytes.map_or(Ok(Data::NULL), |bytes| self.read(Tree, bytes))
+    }
+
+    fn as_borrowing_sync(&self) -> Option<&dyn BorrowingConverter> {
+        Some(self)
+    }
+}
+
+impl BorrowingConverter for JsonConverter {
+    fn decode_borrowed<'a>(
+        &self,
+        _: &mut DecodeContext<'_>,
+        bytes: &'a [u8],
+        arena: &'a Arena,
+    ) -> Option<BorrowedData<'a>> {
+        self.read(arena, bytes).ok()
+    }
+
+    fn encode_borrowed(
+        &self,
+        _: &mut EncodeContext<'_>,
+        data: &BorrowedData<'_>,
+        out: &mut Vec<u8>,
+    ) -> Option<Encoded> {
+        self.write(data.schema(), data.value(), out).ok()
     }
 }
 
@@ -202,13 +242,13 @@ impl Output {
     }
 
     #[inline]
-    fn write(&self, data: &Data, out: &mut Vec<u8>) -> Result<Encoded> {
+    fn write(&self, value: &impl AnyValue, out: &mut Vec<u8>) -> Result<Encoded> {
         append_or_undo(out, |out| {
             let start = out.len();
             if let Some(opening) = &self.opening {
                 opening.append(out);
             }
-            self.plan.encode(data.value(), out)?;
+            self.plan.encode(value, out)?;
             // The plan has checked the size of the payload alone.
             if self.opening.is_some() {
                 out.push(b'}');

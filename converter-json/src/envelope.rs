@@ -7,9 +7,10 @@ use std::cell::Cell;
 use std::fmt;
 use std::hash::BuildHasher;
 
+use converter_core::borrowed::Store;
 use converter_core::cache::{Cache, Cached};
 use converter_core::text::Quoted;
-use converter_core::{Data, Error, Loss, Result};
+use converter_core::{Error, Loss, Result};
 use foldhash::quality::RandomState;
 use memchr::memmem::Finder;
 use thread_local::ThreadLocal;
@@ -74,13 +75,13 @@ impl EnvelopeReader {
     }
 
     #[inline]
-    pub(crate) fn decode(&self, bytes: &[u8]) -> Result<Data> {
+    pub(crate) fn decode<'a, S: Store<'a>>(&self, store: S, bytes: &'a [u8]) -> Result<S::Data> {
         let place = &self.last.get_or_default().0;
         let mut last = place.take();
         // The quick way reports no errors. Whatever it cannot read is read again in full.
-        let data = match self.decode_usual(bytes, &mut last) {
+        let data = match self.decode_usual(store, bytes, &mut last) {
             Some(data) => Ok(data),
-            None => self.decode_any(bytes, &mut last),
+            None => self.decode_any(store, bytes, &mut last),
         };
         place.set(last);
         data
@@ -88,7 +89,12 @@ impl EnvelopeReader {
 
     /// Reads a valid envelope as a converter writes it, if its schema is known.
     #[inline]
-    fn decode_usual(&self, bytes: &[u8], last: &mut Option<Cached<Known>>) -> Option<Data> {
+    fn decode_usual<'a, S: Store<'a>>(
+        &self,
+        store: S,
+        bytes: &'a [u8],
+        last: &mut Option<Cached<Known>>,
+    ) -> Option<S::Data> {
         let rest = bytes.strip_prefix(BEFORE_SCHEMA)?;
         let known = self.recognise(rest, last)?;
         let payload = rest[known.text.len()..]
@@ -97,7 +103,10 @@ impl EnvelopeReader {
         // Only a whole message may start with a byte order mark.
         payload.first().filter(|first| first.is_ascii())?;
         let mut reader = Reader::new(payload, self.rules.dialect).ok()?;
-        known.read(&mut reader).ok().filter(|_| reader.is_at_end())
+        known
+            .read(store, &mut reader)
+            .ok()
+            .filter(|_| reader.is_at_end())
     }
 
     /// The known schema that `bytes` start with.
@@ -123,7 +132,12 @@ impl EnvelopeReader {
         last.as_deref()
     }
 
-    fn decode_any(&self, bytes: &[u8], last: &mut Option<Cached<Known>>) -> Result<Data> {
+    fn decode_any<'a, S: Store<'a>>(
+        &self,
+        store: S,
+        bytes: &'a [u8],
+        last: &mut Option<Cached<Known>>,
+    ) -> Result<S::Data> {
         let mut reader = Reader::new(bytes, self.rules.dialect)?;
         if reader.token()? != Token::Object {
             return Err(self.with_advice(reader.unexpected("an object of `schema` and `payload`")));
@@ -139,7 +153,7 @@ impl EnvelopeReader {
             (Some(schema), Some(mut payload)) if members.others.is_empty() => {
                 let data = last
                     .insert(self.known_or_compiled(schema)?)
-                    .read(&mut payload)?;
+                    .read(store, &mut payload)?;
                 syntax.map(|()| data)
             }
             _ => syntax.and_then(|()| Err(self.with_advice(members.no_envelope()))),
@@ -234,10 +248,10 @@ impl EnvelopeReader {
 
 impl Known {
     #[inline]
-    fn read(&self, reader: &mut Reader<'_>) -> Result<Data> {
+    fn read<'a, S: Store<'a>>(&self, store: S, reader: &mut Reader<'a>) -> Result<S::Data> {
         match self.flink.as_ref().and_then(|flink| flink.read(reader)) {
-            Some(data) => Ok(data),
-            None => self.plan.read(reader),
+            Some(data) => Ok(store.keep(data)),
+            None => self.plan.read(store, reader),
         }
     }
 }

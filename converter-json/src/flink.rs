@@ -1,6 +1,7 @@
 //! Flink CDC's envelopes, whose schema has `before` and `after`, and whose payload has `op` and
 //! `source` besides.
 
+use converter_core::borrowed::Tree;
 use converter_core::{Data, Field, Loss, Schema, SchemaBuilder};
 
 use crate::plan::JsonPlan;
@@ -33,7 +34,7 @@ impl FlinkPlan {
         // Any other message is read again under its own schema, from the same place.
         let mut ahead = reader.clone();
         let has_op = |data: &Data| data.field("op").is_ok_and(|op| !op.is_null());
-        let data = self.0.read(&mut ahead).ok().filter(has_op)?;
+        let data = self.0.read(Tree, &mut ahead).ok().filter(has_op)?;
         *reader = ahead;
         Some(data)
     }

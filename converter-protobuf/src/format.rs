@@ -1,5 +1,6 @@
 //! Protobuf's part of a registry converter.
 
+use converter_core::borrowed::{Arena, BorrowedData, BorrowedValue, Store, Tree};
 use converter_core::cache::SharedSchema;
 use converter_core::text::Quoted;
 use converter_core::{
@@ -33,6 +34,7 @@ pub(crate) struct ReadPlan {
 
 impl SchemaFormat for Protobuf {
     const SCHEMA_TYPE: SchemaType = SchemaType::Protobuf;
+    const BORROWS: bool = true;
     const SETTINGS: &'static [Setting] = SETTINGS;
 
     type Parsed = Pool;
@@ -223,8 +225,29 @@ impl SchemaFormat for Protobuf {
 
     #[inline]
     fn read(&self, plan: &ReadPlan, body: &[u8]) -> Result<Data> {
-        let value = plan.decoder.decode(body)?;
+        let value = plan.decoder.decode(Tree, body)?;
         Ok(Data::from_parts(Some(plan.schema.get()), value))
+    }
+
+    #[inline]
+    fn write_borrowed(
+        &self,
+        plan: &WritePlan,
+        value: &BorrowedValue<'_>,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        plan.encoder.encode(value, out)
+    }
+
+    #[inline]
+    fn read_borrowed<'a>(
+        &self,
+        plan: &ReadPlan,
+        body: &'a [u8],
+        arena: &'a Arena,
+    ) -> Result<BorrowedData<'a>> {
+        let value = plan.decoder.decode(arena, body)?;
+        Ok(arena.data(Some(plan.schema.get()), value))
     }
 }
 

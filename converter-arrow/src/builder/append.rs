@@ -1,5 +1,6 @@
 //! Appending one value to a column, by a plan.
 
+use converter_core::borrowed::{AnyValue, View};
 use converter_core::{Error, Kind, Loss, Map, Result, Value};
 
 use super::column::Column;
@@ -9,20 +10,40 @@ use super::{Rules, numbers, text, times};
 
 impl Column {
     /// After an error the column may hold a part of the value, until it is truncated.
-    #[inline]
-    pub(super) fn append(&mut self, value: &Value, plan: &Plan, rules: Rules) -> Result<()> {
-        let value = match (value, &plan.default) {
-            (Value::Null, None) => return self.append_null(),
-            (Value::Null, Some(default)) => default,
-            _ => value,
-        };
-        if let Some(refusal) = &plan.refusal {
-            return Err(refusal.clone());
+    #[inline(always)]
+    pub(super) fn append(
+        &mut self,
+        value: &impl AnyValue,
+        plan: &Plan,
+        rules: Rules,
+    ) -> Result<()> {
+        if value.is_null() {
+            return self.append_null_or_default(plan, rules);
         }
-        if rules.keeps_types && plan.schema.is_none() {
-            self.check_json_type(value)?;
+        if plan.refusal.is_some() || rules.keeps_types && plan.schema.is_none() {
+            self.check_type(&value.to_tree(), plan)?;
         }
-        self.append_contents(value, plan, rules)?;
+        // These values are of their column's type, so there is nothing to convert.
+        match self.column_type {
+            ColumnType::String if let View::String(it) = value.view() => {
+                self.append_bytes(it.as_bytes())?
+            }
+            ColumnType::Binary if let View::Bytes(it) = value.view() => self.append_bytes(it)?,
+            ColumnType::Boolean if let View::Boolean(it) = value.view() => {
+                self.bytes.push(u8::from(it))
+            }
+            ColumnType::Int32 if let View::Int32(it) = value.view() => self.bytes.push(it),
+            ColumnType::Int64 if let View::Int64(it) = value.view() => self.bytes.push(it),
+            ColumnType::Float32 if let View::Float32(it) = value.view() => self.bytes.push(it),
+            ColumnType::Float64 if let View::Float64(it) = value.view() => self.bytes.push(it),
+            ColumnType::List if let View::Array(it) = value.view() => {
+                self.append_items(it, plan, rules)?
+            }
+            ColumnType::Struct if let View::Struct(it) = value.view() => {
+                self.append_fields(it, plan, rules)?
+            }
+            _ => self.append_converted(value, plan, rules)?,
+        }
         self.validity.append_non_null();
         Ok(())
     }
@@ -30,9 +51,23 @@ impl Column {
     /// For a field that the row does not have, unlike one that is null.
     fn append_missing(&mut self, rules: Rules) -> Result<()> {
         match self.default.clone() {
-            Some(default) => self.append(&default, &SCHEMALESS, rules),
+            Some(default) => self.append(&*default, &SCHEMALESS, rules),
             None => self.append_null(),
         }
+    }
+
+    #[inline(never)]
+    fn append_null_or_default(&mut self, plan: &Plan, rules: Rules) -> Result<()> {
+        match &plan.default {
+            Some(default) if !default.is_null() => self.append(default, plan, rules),
+            _ => self.append_null(),
+        }
+    }
+
+    #[inline(always)]
+    fn append_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        self.bytes.extend_from_slice(bytes);
+        self.end_value()
     }
 
     fn append_null(&mut self) -> Result<()> {
@@ -44,7 +79,9 @@ impl Column {
         Ok(())
     }
 
-    fn append_contents(&mut self, value: &Value, plan: &Plan, rules: Rules) -> Result<()> {
+    #[inline(never)]
+    fn append_converted(&mut self, value: &impl AnyValue, plan: &Plan, rules: Rules) -> Result<()> {
+        let value = &*value.to_tree();
         let (bytes, allowed) = (&mut self.bytes, rules.allowed);
         match self.column_type {
             ColumnType::Boolean => bytes.push(u8::from(text::boolean(value)?)),
@@ -66,14 +103,18 @@ impl Column {
             ColumnType::Timestamp(unit) => bytes.push(unit.timestamp(value, plan, allowed)?),
             ColumnType::FixedBinary(size) => text::append_fixed(bytes, size, value)?,
             ColumnType::String => {
-                text::append_string(bytes, value, plan)?;
+                text::append_readable(bytes, value, plan)?;
                 self.end_value()?;
             }
             ColumnType::Binary => {
                 text::append_binary(bytes, value, allowed)?;
                 self.end_value()?;
             }
-            ColumnType::List => self.append_items(value, plan, rules)?,
+
+            ColumnType::List => match value {
+                Value::Array(items) => self.append_items(items, plan, rules)?,
+                _ => return Err(Error::mismatch(Kind::Array, value)),
+            },
             ColumnType::Map => self.append_entries(value, plan, rules)?,
             ColumnType::Struct => self.append_struct(value, plan, rules)?,
             ColumnType::EmptyStruct => {
@@ -92,10 +133,8 @@ impl Column {
         }
     }
 
-    fn append_items(&mut self, value: &Value, plan: &Plan, rules: Rules) -> Result<()> {
-        let Value::Array(items) = value else {
-            return Err(Error::mismatch(Kind::Array, value));
-        };
+    #[inline(never)]
+    fn append_items(&mut self, items: &[impl AnyValue], plan: &Plan, rules: Rules) -> Result<()> {
         let (column, plan) = (&mut self.children[0], plan.part(0));
         for (index, item) in items.iter().enumerate() {
             let outcome = column.append(item, plan, rules);
@@ -119,7 +158,8 @@ impl Column {
         self.end_value()
     }
 
-    fn append_fields(&mut self, values: &[Value], plan: &Plan, rules: Rules) -> Result<()> {
+    #[inline(never)]
+    fn append_fields(&mut self, values: &[impl AnyValue], plan: &Plan, rules: Rules) -> Result<()> {
         if values.len() != plan.field_count || plan.parts.len() != self.children.len() {
             return Err(match plan.schema {
                 Some(_) => Error::wrong_field_count(plan.field_count, values.len()),
@@ -170,8 +210,12 @@ impl Column {
         Ok(())
     }
 
-    /// Refuses a value without a schema that would be read back as another type of JSON.
-    fn check_json_type(&self, value: &Value) -> Result<()> {
+    /// Gives the plan's refusal, or refuses a value without a schema that would be read back as
+    /// another type of JSON.
+    fn check_type(&self, value: &Value, plan: &Plan) -> Result<()> {
+        if let Some(refusal) = &plan.refusal {
+            return Err(refusal.clone());
+        }
         let fits = match value {
             Value::String(_) => self.column_type == ColumnType::String,
             _ => !matches!(

@@ -14,7 +14,9 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow_schema::{ArrowError, Field, FieldRef, SchemaRef};
-use converter_core::{DataRef, Error, Loss, Result, Value};
+
+use converter_core::borrowed::{AnyValue, BorrowedData};
+use converter_core::{DataRef, Error, Loss, Result, Schema, Value};
 
 use self::column::Column;
 use self::plan::Plans;
@@ -150,6 +152,17 @@ impl BatchBuilder {
         self.rows.append(row)
     }
 
+    /// [`append`](Self::append) for a row that [`Arena::decode`](converter_core::borrowed::Arena::decode)
+    /// has read. This is the quickest way from messages to a batch.
+    ///
+    /// # Errors
+    ///
+    /// Those of `append`.
+    pub fn append_borrowed(&mut self, row: &BorrowedData<'_>) -> Result<()> {
+        self.rows
+            .append_value(row.schema().map(Schema::as_ref), row.value())
+    }
+
     /// The number of rows.
     pub fn len(&self) -> usize {
         self.rows.len()
@@ -201,10 +214,18 @@ impl ArrayBuilder {
 
     /// Appends a value, or leaves the column as it was.
     pub(crate) fn append(&mut self, data: DataRef<'_>) -> Result<()> {
-        let plan = self.plans.get(data.schema(), &self.column, self.rules);
+        self.append_value(data.schema(), data.value())
+    }
+
+    fn append_value(
+        &mut self,
+        schema: Option<converter_core::SchemaRef<'_>>,
+        value: &impl AnyValue,
+    ) -> Result<()> {
+        let plan = self.plans.get(schema, &self.column, self.rules);
         let len = self.column.len();
         // Undoing a rare failure is cheaper than walking every value twice.
-        let outcome = self.column.append(data.value(), plan, self.rules);
+        let outcome = self.column.append(value, plan, self.rules);
         outcome.inspect_err(|_| self.column.truncate(len))
     }
 

@@ -22,16 +22,8 @@ pub(super) fn boolean(value: &Value) -> Result<bool> {
     }
 }
 
-#[inline]
-pub(super) fn append_string(out: &mut MutableBuffer, value: &Value, plan: &Plan) -> Result<()> {
-    let Value::String(text) = value else {
-        return append_readable(out, value, plan);
-    };
-    out.extend_from_slice(text.as_bytes());
-    Ok(())
-}
-
-fn append_readable(out: &mut MutableBuffer, value: &Value, plan: &Plan) -> Result<()> {
+/// Appends the text of a value that is no string.
+pub(super) fn append_readable(out: &mut MutableBuffer, value: &Value, plan: &Plan) -> Result<()> {
     let (readable, mut json) = (READABLE.as_ref().map_err(Error::clone)?, Vec::new());
     let _ = readable.encode_sync(&plan.data(value).to_data(), &mut json)?;
     out.extend_from_slice(match (value, json.as_slice()) {
@@ -42,10 +34,9 @@ fn append_readable(out: &mut MutableBuffer, value: &Value, plan: &Plan) -> Resul
     Ok(())
 }
 
-#[inline]
+/// Appends the bytes that a value of another type stands for.
 pub(super) fn append_binary(out: &mut MutableBuffer, value: &Value, allowed: Loss) -> Result<()> {
     match value {
-        Value::Bytes(bytes) => out.extend_from_slice::<u8>(bytes),
         Value::String(text) if allowed.contains(Loss::GUESS) => {
             out.extend_from_slice(&base64::decode(text.as_bytes())?);
         }

@@ -1,5 +1,6 @@
 //! The Connect value of a default: what reading its bytes gives.
 
+use converter_core::borrowed::Tree;
 use converter_core::json_text::Json;
 use converter_core::{Result, Value};
 
@@ -34,6 +35,6 @@ impl<'a> DefaultReader<'a> {
         };
         let root = self.compiler.items(id, Some(id), 0)?;
         let records = &self.compiler.records;
-        Ok(Reader::read(&root, records, self.options, &mut Input(&bytes)).ok())
+        Ok(Reader::read(Tree, &root, records, self.options, &mut Input(&bytes)).ok())
     }
 }

@@ -8,6 +8,7 @@ mod scalar;
 
 use std::sync::Arc;
 
+use converter_core::borrowed::{Store, Tree};
 use converter_core::{Error, Kind, Result, Text, Value};
 pub(crate) use defaults::DefaultReader;
 use reader::Reader;
@@ -131,19 +132,24 @@ enum Source {
 impl ReadPlan {
     /// Reads the body of a message.
     #[inline]
-    pub(crate) fn read_body(&self, body: &[u8]) -> Result<Value> {
-        if self.is_bare {
-            self.read_bare(body)
-        } else {
-            self.read_whole(body)
+    pub(crate) fn read_body<'a, S: Store<'a>>(&self, store: S, body: &'a [u8]) -> Result<S::Value> {
+        if !self.is_bare {
+            return self.read_whole(store, body);
         }
+        let mut value = S::Value::default();
+        store.put(&mut value, self.read_bare(body)?);
+        Ok(value)
     }
 
     /// [`read`](Self::read), where nothing should follow the value.
     #[inline]
-    pub(crate) fn read_whole(&self, bytes: &[u8]) -> Result<Value> {
+    pub(crate) fn read_whole<'a, S: Store<'a>>(
+        &self,
+        store: S,
+        bytes: &'a [u8],
+    ) -> Result<S::Value> {
         let mut input = Input(bytes);
-        let value = self.read(&mut input)?;
+        let value = self.read(store, &mut input)?;
         if !input.0.is_empty() && self.options.fail_on_trailing_data {
             return Err(trailing_bytes(input.0.len()));
         }
@@ -152,8 +158,8 @@ impl ReadPlan {
 
     /// Reads a value as the specification encodes it.
     #[inline]
-    fn read(&self, input: &mut Input<'_>) -> Result<Value> {
-        Reader::read(&self.root, &self.records, &self.options, input)
+    fn read<'a, S: Store<'a>>(&self, store: S, input: &mut Input<'a>) -> Result<S::Value> {
+        Reader::read(store, &self.root, &self.records, &self.options, input)
     }
 
     fn read_bare(&self, body: &[u8]) -> Result<Value> {
@@ -163,7 +169,7 @@ impl ReadPlan {
         // The body has no length, but the other operations, such as that of a Decimal, expect one.
         let mut with_length = Vec::new();
         write_bytes(&mut with_length, body);
-        self.read(&mut Input(&with_length))
+        self.read(Tree, &mut Input(&with_length))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Carrying out a plan.
 
-use converter_core::in_place::{fill, nulls, push_null};
+use converter_core::borrowed::{Store, Tree};
 use converter_core::text::utf8;
 use converter_core::{Error, Kind, Limits, Loss, Map, Result, Text, Value};
 
@@ -31,12 +31,13 @@ pub(super) struct Reader<'a, 'p> {
 
 impl<'a, 'p> Reader<'a, 'p> {
     #[inline]
-    pub(super) fn read(
+    pub(super) fn read<S: Store<'a>>(
+        store: S,
         root: &Items,
         records: &'p [Record],
         options: &'p Options,
         input: &mut Input<'a>,
-    ) -> Result<Value> {
+    ) -> Result<S::Value> {
         let Options {
             ref limits,
             allowed,
@@ -51,14 +52,20 @@ impl<'a, 'p> Reader<'a, 'p> {
             empty_values: 0,
         };
         reader.count_empty(root.empty_values)?;
-        let value = reader.part(&root.slot, 0);
+        let value = reader.part_in(store, &root.slot, 0);
         *input = reader.input;
         value
     }
 
     /// Reads a value into `place`, which holds a null. `level` counts the containers around it.
     #[inline(always)]
-    fn value(&mut self, slot: &Slot, level: usize, place: &mut Value) -> Result<()> {
+    fn value<S: Store<'a>>(
+        &mut self,
+        store: S,
+        slot: &Slot,
+        level: usize,
+        place: &mut S::Value,
+    ) -> Result<()> {
         // `place` holds a null already.
         if let Some(null_branch) = slot.null_branch
             && self.input.branch_of_two()? == null_branch
@@ -66,37 +73,38 @@ impl<'a, 'p> Reader<'a, 'p> {
             return Ok(());
         }
         match slot.op {
-            Op::String => fill(place, Value::String(self.text()?)),
-            Op::Int64 => fill(place, Value::Int64(self.input.long()?)),
-            Op::Int32 => fill(place, Value::Int32(self.input.int()?)),
-            Op::Int16 => fill(place, Value::Int16(narrow(self.input.int()?, Kind::Int16)?)),
-            Op::Boolean => fill(place, Value::Boolean(self.input.boolean()?)),
-            Op::Float32 => fill(place, Value::Float32(self.input.float()?)),
-            Op::Float64 => fill(place, Value::Float64(self.input.double()?)),
-            Op::Date => fill(place, Value::Date(self.input.int()?)),
-            Op::Timestamp => fill(place, Value::Timestamp(self.input.long()?)),
-            Op::Bytes => fill(place, self.input.bytes()?.into()),
+            Op::String => store.put_text(place, utf8(self.input.bytes()?)?),
+            Op::Int64 => store.put(place, Value::Int64(self.input.long()?)),
+            Op::Int32 => store.put(place, Value::Int32(self.input.int()?)),
+            Op::Int16 => store.put(place, Value::Int16(narrow(self.input.int()?, Kind::Int16)?)),
+            Op::Boolean => store.put(place, Value::Boolean(self.input.boolean()?)),
+            Op::Float32 => store.put(place, Value::Float32(self.input.float()?)),
+            Op::Float64 => store.put(place, Value::Float64(self.input.double()?)),
+            Op::Date => store.put(place, Value::Date(self.input.int()?)),
+            Op::Timestamp => store.put(place, Value::Timestamp(self.input.long()?)),
+            Op::Bytes => store.put_bytes(place, self.input.bytes()?),
             Op::Decimal { scale } => {
-                fill(
-                    place,
-                    self.limits
-                        .decimal_from_bytes(self.input.bytes()?, scale)?
-                        .into(),
-                );
+                let decimal = self.limits.decimal_from_bytes(self.input.bytes()?, scale)?;
+                store.put(place, decimal.into());
             }
-            Op::Record(index) => self.record(index, level + 1, place)?,
-            Op::Array(ref items) => self.array(items, level + 1, place)?,
-            _ => fill(place, self.uncommon_value(&slot.op, level)?),
+            Op::Record(index) => self.record(store, index, level + 1, place)?,
+            Op::Array(ref items) => self.array(store, items, level + 1, place)?,
+            _ => store.put(place, self.uncommon_value(&slot.op, level)?),
         }
         Ok(())
     }
 
     /// [`value`](Self::value) as a call, for all but the loops over fields and items.
     #[inline(never)]
-    fn part(&mut self, slot: &Slot, level: usize) -> Result<Value> {
-        let mut value = Value::Null;
-        self.value(slot, level, &mut value)?;
+    fn part_in<S: Store<'a>>(&mut self, store: S, slot: &Slot, level: usize) -> Result<S::Value> {
+        let mut value = S::Value::default();
+        self.value(store, slot, level, &mut value)?;
         Ok(value)
+    }
+
+    /// A part of an uncommon value, which is always read as a tree.
+    fn part(&mut self, slot: &Slot, level: usize) -> Result<Value> {
+        self.part_in(Tree, slot, level)
     }
 
     #[inline(never)]
@@ -166,29 +174,48 @@ impl<'a, 'p> Reader<'a, 'p> {
     }
 
     #[inline(never)]
-    fn record(&mut self, index: usize, level: usize, place: &mut Value) -> Result<()> {
+    fn record<S: Store<'a>>(
+        &mut self,
+        store: S,
+        index: usize,
+        level: usize,
+        place: &mut S::Value,
+    ) -> Result<()> {
         let record = &self.records[index];
         self.limits.check_nesting(level)?;
         self.count_empty(record.empty_values)?;
         self.count(record.slots.len())?;
-        let mut values = nulls(record.slots.len());
-        for (position, (slot, value)) in record.slots.iter().zip(&mut values).enumerate() {
-            self.value(slot, level, value)
+        let mut values = store.nulls(record.slots.len());
+        for (position, (slot, value)) in record.slots.iter().zip(&mut *values).enumerate() {
+            self.value(store, slot, level, value)
                 .map_err(|error| error.in_field(&record.names[position]))?;
         }
         match &record.sources {
-            None => fill(place, Value::Struct(values)),
-            Some(sources) => fill(place, Value::Struct(rearrange(values, sources))),
+            None => store.put_struct(place, values),
+            Some(sources) => store.put_struct(place, rearrange(store, &mut values, sources)),
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn array(&mut self, items: &Items, level: usize, place: &mut Value) -> Result<()> {
-        let values = self.blocks(items.empty_values, 1, level, |this, values| {
-            this.value(&items.slot, level, push_null(values))
-        })?;
-        fill(place, Value::Array(values));
+    fn array<S: Store<'a>>(
+        &mut self,
+        store: S,
+        items: &Items,
+        level: usize,
+        place: &mut S::Value,
+    ) -> Result<()> {
+        let append = |this: &mut Self, values: &mut _| {
+            this.value(store, &items.slot, level, store.push_null(values))
+        };
+        let values = self.blocks(
+            items.empty_values,
+            1,
+            level,
+            |room| store.parts(room),
+            append,
+        )?;
+        store.put_array(place, values);
         Ok(())
     }
 
@@ -246,9 +273,13 @@ impl<'a, 'p> Reader<'a, 'p> {
         level: usize,
         read: impl Fn(&mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.blocks(empty_values, values, level, |this, items| {
-            read(this).map(|item| items.push(item))
-        })
+        self.blocks(
+            empty_values,
+            values,
+            level,
+            Vec::with_capacity,
+            |this, items| read(this).map(|item| items.push(item)),
+        )
     }
 
     /// Reads the blocks of an array or a map. `empty_values` and `values` are those of one item.
@@ -258,15 +289,16 @@ impl<'a, 'p> Reader<'a, 'p> {
         empty_values: usize,
         values: usize,
         level: usize,
-        append: impl Fn(&mut Self, &mut Vec<T>) -> Result<()>,
-    ) -> Result<Vec<T>> {
+        with_capacity: impl Fn(usize) -> T,
+        append: impl Fn(&mut Self, &mut T) -> Result<()>,
+    ) -> Result<T> {
         self.limits.check_nesting(level)?;
         let mut count = self.block_count(empty_values, values)?;
-        let mut items = Vec::with_capacity(count.min(MAX_RESERVED_ITEMS));
+        let (mut items, mut index) = (with_capacity(count.min(MAX_RESERVED_ITEMS)), 0);
         while count > 0 {
             for _ in 0..count {
-                let index = items.len();
                 append(self, &mut items).map_err(|error| error.at_index(index))?;
+                index += 1;
             }
             count = self.block_count(empty_values, values)?;
         }
@@ -302,13 +334,16 @@ impl<'a, 'p> Reader<'a, 'p> {
     }
 }
 
-fn rearrange(mut values: Vec<Value>, sources: &[Source]) -> Vec<Value> {
-    let value = |source: &Source| match source {
-        // Values are moved, not cloned, since the writer's struct is dropped afterwards.
-        Source::Field(position) => values[*position].take(),
-        Source::Default(default) => default.clone(),
-    };
-    sources.iter().map(value).collect()
+fn rearrange<'a, S: Store<'a>>(store: S, written: &mut [S::Value], sources: &[Source]) -> S::Parts {
+    let mut values = store.nulls(sources.len());
+    for (source, place) in sources.iter().zip(&mut *values) {
+        match source {
+            // Values are moved, not cloned, since the writer's struct is dropped afterwards.
+            Source::Field(position) => std::mem::swap(place, &mut written[*position]),
+            Source::Default(default) => store.put(place, default.clone()),
+        }
+    }
+    values
 }
 
 /// The plan reads an entry as a struct of two.

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use coerce::Coercion;
 pub(crate) use compile::Fit;
+use converter_core::borrowed::AnyValue;
 use converter_core::{Error, Kind, Limits, Loss, Result, Value};
 use foldhash::{HashMap, HashSet};
 use writer::Writer;
@@ -114,7 +115,7 @@ enum Step {
 impl WritePlan {
     /// Appends the body of a message.
     #[inline]
-    pub(crate) fn write_body(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
+    pub(crate) fn write_body(&self, value: &impl AnyValue, out: &mut Vec<u8>) -> Result<()> {
         let start = out.len();
         self.write(value, out)?;
         // As in Java, a message whose whole schema is `bytes` has no length before its bytes.
@@ -127,9 +128,9 @@ impl WritePlan {
 
     /// Appends a value as the specification encodes it.
     #[inline]
-    pub(crate) fn write(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
+    pub(crate) fn write(&self, value: &impl AnyValue, out: &mut Vec<u8>) -> Result<()> {
         match self.root.op {
-            Op::Anything => anything::write(value, 0, self, out),
+            Op::Anything => anything::write(&value.to_tree(), 0, self, out),
             _ => Writer::write(self, value, out),
         }
     }

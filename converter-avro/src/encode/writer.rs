@@ -1,5 +1,6 @@
 //! Carrying out a plan.
 
+use converter_core::borrowed::{AnyValue, View};
 use converter_core::text::Quoted;
 use converter_core::{Error, Kind, Loss, Map, Result, Value};
 
@@ -17,7 +18,11 @@ pub(super) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     #[inline]
-    pub(super) fn write(plan: &'a WritePlan, value: &Value, out: &mut Vec<u8>) -> Result<()> {
+    pub(super) fn write(
+        plan: &'a WritePlan,
+        value: &impl AnyValue,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
         Self {
             plan,
             start: out.len(),
@@ -27,7 +32,13 @@ impl<'a> Writer<'a> {
 
     /// `level` counts the containers around the value.
     #[inline(always)]
-    fn value(&self, slot: &Slot, value: &Value, level: usize, out: &mut Vec<u8>) -> Result<()> {
+    fn value(
+        &self,
+        slot: &Slot,
+        value: &impl AnyValue,
+        level: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
         if value.is_null() {
             return self.null(slot, level, out);
         }
@@ -36,27 +47,37 @@ impl<'a> Writer<'a> {
         if let Some(branch) = slot.branch {
             write_long(out, branch.into());
         }
-        match (&slot.op, value) {
-            (Op::String, Value::String(text)) => write_bytes(out, text.as_bytes()),
-            (Op::Int64, Value::Int64(number)) | (Op::Timestamp, Value::Timestamp(number)) => {
-                write_long(out, *number);
+        // The operation is looked at first, so that each arm tests the value for one variant only.
+        match slot.op {
+            Op::String if let View::String(text) = value.view() => {
+                write_bytes(out, text.as_bytes())
             }
-            (Op::Int32, Value::Int32(number)) | (Op::Date, Value::Date(number)) => {
-                write_long(out, (*number).into());
+            Op::Int64 if let View::Int64(number) = value.view() => write_long(out, number),
+            Op::Int32 if let View::Int32(number) = value.view() => write_long(out, number.into()),
+            Op::Int16 if let View::Int16(number) = value.view() => write_long(out, number.into()),
+            Op::Int8 if let View::Int8(number) = value.view() => write_long(out, number.into()),
+            Op::Date if let View::Date(days) = value.view() => write_long(out, days.into()),
+            Op::Time if let View::Time(time) = value.view() => {
+                write_long(out, time_of_day(time)?.into())
             }
-            (Op::Int16, Value::Int16(number)) => write_long(out, (*number).into()),
-            (Op::Int8, Value::Int8(number)) => write_long(out, (*number).into()),
-            (Op::Time, Value::Time(time)) => write_long(out, time_of_day(*time)?.into()),
-            (Op::Boolean, Value::Boolean(value)) => out.push((*value).into()),
-            (Op::Float32, Value::Float32(number)) => out.extend_from_slice(&number.to_le_bytes()),
-            (Op::Float64, Value::Float64(number)) => out.extend_from_slice(&number.to_le_bytes()),
-            (Op::Bytes, Value::Bytes(bytes)) => write_bytes(out, bytes),
-            (Op::Decimal { scale }, Value::Decimal(decimal)) => {
-                decimal.check_scale(*scale)?;
+            Op::Timestamp if let View::Timestamp(millis) = value.view() => write_long(out, millis),
+            Op::Boolean if let View::Boolean(value) = value.view() => out.push(value.into()),
+            Op::Float32 if let View::Float32(number) = value.view() => {
+                out.extend_from_slice(&number.to_le_bytes())
+            }
+            Op::Float64 if let View::Float64(number) = value.view() => {
+                out.extend_from_slice(&number.to_le_bytes())
+            }
+            Op::Bytes if let View::Bytes(bytes) = value.view() => write_bytes(out, bytes),
+            Op::Decimal { scale } if let View::Decimal(decimal) = value.view() => {
+                decimal.check_scale(scale)?;
                 decimal.with_be_bytes(|bytes| write_bytes(out, bytes));
             }
-            (Op::Record(index), Value::Struct(values)) => {
-                return self.record(&self.plan.records[*index], values, level + 1, out);
+            Op::Record(index) if let View::Struct(values) = value.view() => {
+                return self.record(&self.plan.records[index], values, level + 1, out);
+            }
+            Op::Array(ref item) if let View::Array(items) = value.view() => {
+                return self.array(item, items, level + 1, out);
             }
             _ => return self.uncommon_value(slot, value, level, out),
         }
@@ -65,7 +86,13 @@ impl<'a> Writer<'a> {
 
     /// [`value`](Self::value) as a call, for all but the loop over a record's fields.
     #[inline(never)]
-    fn part(&self, slot: &Slot, value: &Value, level: usize, out: &mut Vec<u8>) -> Result<()> {
+    fn part(
+        &self,
+        slot: &Slot,
+        value: &impl AnyValue,
+        level: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
         self.value(slot, value, level, out)
     }
 
@@ -73,17 +100,16 @@ impl<'a> Writer<'a> {
     fn uncommon_value(
         &self,
         slot: &Slot,
-        value: &Value,
+        value: &impl AnyValue,
         level: usize,
         out: &mut Vec<u8>,
     ) -> Result<()> {
+        let value = &*value.to_tree();
         match (&slot.op, value) {
-            (Op::Array(item), Value::Array(items)) => {
-                self.plan.limits.check_nesting(level + 1)?;
-                write_items(out, items.iter(), |out, value| {
-                    self.part(item, value, level + 1, out)
-                })
+            (Op::Record(index), Value::Struct(values)) => {
+                self.record(&self.plan.records[*index], values, level + 1, out)
             }
+            (Op::Array(item), Value::Array(items)) => self.array(item, items, level + 1, out),
             (Op::Map(values), Value::Map(map)) => self.map(values, map, level + 1, out),
             (Op::Pairs(index), Value::Map(map)) => {
                 self.plan.limits.check_nesting(level + 1)?;
@@ -142,7 +168,7 @@ impl<'a> Writer<'a> {
         match &slot.default {
             None => write_null(slot, out),
             Some(default) => self
-                .part(slot, default, level, out)
+                .part(slot, &**default, level, out)
                 .and_then(|()| self.check_size(out)),
         }
     }
@@ -151,7 +177,7 @@ impl<'a> Writer<'a> {
     fn record(
         &self,
         record: &Record,
-        values: &[Value],
+        values: &[impl AnyValue],
         level: usize,
         out: &mut Vec<u8>,
     ) -> Result<()> {
@@ -166,10 +192,24 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn steps<'v>(
+    #[inline(never)]
+    fn array(
+        &self,
+        item: &Slot,
+        items: &[impl AnyValue],
+        level: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        self.plan.limits.check_nesting(level)?;
+        write_items(out, items.iter(), |out, value| {
+            self.part(item, value, level, out)
+        })
+    }
+
+    fn steps<'v, V: AnyValue + 'v>(
         &self,
         record: &Record,
-        value_at: impl Fn(usize) -> &'v Value,
+        value_at: impl Fn(usize) -> &'v V,
         level: usize,
         out: &mut Vec<u8>,
     ) -> Result<()> {
@@ -227,7 +267,7 @@ impl<'a> Writer<'a> {
     }
 
     #[inline]
-    fn enter(&self, record: &Record, values: &[Value], level: usize) -> Result<()> {
+    fn enter(&self, record: &Record, values: &[impl AnyValue], level: usize) -> Result<()> {
         // Callers index `values` by the plan's positions, and rely on this check.
         if values.len() != record.slots.len() {
             return Err(Error::wrong_field_count(record.slots.len(), values.len()));

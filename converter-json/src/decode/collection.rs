@@ -1,6 +1,7 @@
 //! Arrays and maps.
 
-use converter_core::in_place::{fill, push_null};
+use converter_core::borrowed::{Store, Tree};
+use converter_core::in_place::fill;
 use converter_core::{Error, Loss, Map, Result, Value};
 
 use super::{Decoder, repeated_member};
@@ -10,25 +11,33 @@ use crate::rules::{Dialect, Reading};
 const USUAL_ITEMS: usize = 8;
 const USUAL_MEMBERS: usize = 16;
 
-impl Decoder<'_, '_> {
+impl<'a> Decoder<'_, 'a> {
     #[inline(never)]
-    pub(super) fn array(&mut self, items: &Slot, place: &mut Value) -> Result<()> {
-        let items = self.list(|decoder, values| decoder.value_into(items, push_null(values)))?;
-        fill(place, Value::Array(items));
+    pub(super) fn array<S: Store<'a>>(
+        &mut self,
+        store: S,
+        items: &Slot,
+        place: &mut S::Value,
+    ) -> Result<()> {
+        let append = |decoder: &mut Self, values: &mut _| {
+            decoder.value_into(store, items, store.push_null(values))
+        };
+        let items = self.list(|room| store.parts(room), append)?;
+        store.put_array(place, items);
         Ok(())
     }
 
     #[inline(never)]
     pub(super) fn object(&mut self, entry: &Entry, place: &mut Value) -> Result<()> {
         self.map_of_members(place, |decoder, value| {
-            decoder.part_into(&entry.value, value)
+            decoder.part_into(Tree, &entry.value, value)
         })
     }
 
     #[inline(never)]
     pub(super) fn entries(&mut self, entry: &Entry) -> Result<Value> {
         let start = self.reader.position();
-        let entries = self.list(|decoder, entries| {
+        let entries = self.list(Vec::with_capacity, |decoder, entries| {
             entries.push(match decoder.is_at_pair() {
                 true => decoder.pair(entry)?,
                 false => decoder.key_and_value(entry)?,
@@ -42,14 +51,15 @@ impl Decoder<'_, '_> {
     #[inline(always)]
     pub(super) fn list<T>(
         &mut self,
-        append: impl Fn(&mut Self, &mut Vec<T>) -> Result<()>,
-    ) -> Result<Vec<T>> {
+        with_capacity: impl Fn(usize) -> T,
+        append: impl Fn(&mut Self, &mut T) -> Result<()>,
+    ) -> Result<T> {
         let mut more = self.reader.open_array()?;
-        let mut items = Vec::with_capacity(self.room(more, USUAL_ITEMS));
+        let (mut items, mut index) = (with_capacity(self.room(more, USUAL_ITEMS)), 0);
         while more {
-            let index = items.len();
             self.count(1)?;
             append(self, &mut items).map_err(|error| error.at_index(index))?;
+            index += 1;
             more = self.reader.next_item()?;
         }
         Ok(items)

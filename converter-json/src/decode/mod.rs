@@ -7,6 +7,7 @@ mod scalar;
 mod schemaless;
 mod structure;
 
+use converter_core::borrowed::{Store, Tree};
 use converter_core::in_place::fill;
 use converter_core::{Data, Kind, Limits, Result, Value};
 use foldhash::HashMap;
@@ -37,23 +38,33 @@ impl JsonPlan {
     /// Reads a text that is one value.
     #[inline]
     pub fn decode(&self, bytes: &[u8]) -> Result<Data> {
+        self.decode_in(Tree, bytes)
+    }
+
+    /// [`decode`](Self::decode) into any store.
+    #[inline]
+    pub fn decode_in<'a, S: Store<'a>>(&self, store: S, bytes: &'a [u8]) -> Result<S::Data> {
         let mut reader = Reader::new(bytes, self.rules.dialect)?;
-        let data = self.read(&mut reader)?;
+        let data = self.read(store, &mut reader)?;
         reader.finish().map(|()| data)
     }
 
     /// Reads the next value.
     #[inline]
-    pub(crate) fn read(&self, reader: &mut Reader<'_>) -> Result<Data> {
+    pub(crate) fn read<'a, S: Store<'a>>(
+        &self,
+        store: S,
+        reader: &mut Reader<'a>,
+    ) -> Result<S::Data> {
         let mut decoder = Decoder::new(self, reader.clone());
-        let mut data = Data::from_parts(
-            self.root.as_ref().map(|(schema, _)| schema.get()),
-            Value::Null,
-        );
-        match &self.root {
-            Some((_, slot)) => decoder.part_into(slot, data.value_mut())?,
-            None => decoder.schemaless(data.value_mut())?,
-        }
+        let data = match &self.root {
+            Some((schema, slot)) => {
+                let mut value = S::Value::default();
+                decoder.part_into(store, slot, &mut value)?;
+                store.data(Some(schema.get()), value)
+            }
+            None => store.keep(decoder.schemaless_data()?),
+        };
         *reader = decoder.reader;
         Ok(data)
     }
@@ -141,27 +152,37 @@ impl<'p, 'a> Decoder<'p, 'a> {
 
     pub(crate) fn value(&mut self, slot: &Slot) -> Result<Value> {
         let mut value = Value::Null;
-        self.part_into(slot, &mut value)?;
+        self.part_into(Tree, slot, &mut value)?;
         Ok(value)
     }
 
     /// [`value_into`](Self::value_into) as a call, for all but the loops over members and items.
     #[inline(never)]
-    fn part_into(&mut self, slot: &Slot, place: &mut Value) -> Result<()> {
-        self.value_into(slot, place)
+    fn part_into<S: Store<'a>>(
+        &mut self,
+        store: S,
+        slot: &Slot,
+        place: &mut S::Value,
+    ) -> Result<()> {
+        self.value_into(store, slot, place)
     }
 
     /// Reads a value into `place`, which holds a null.
     #[inline(always)]
-    fn value_into(&mut self, slot: &Slot, place: &mut Value) -> Result<()> {
+    fn value_into<S: Store<'a>>(
+        &mut self,
+        store: S,
+        slot: &Slot,
+        place: &mut S::Value,
+    ) -> Result<()> {
         // Only `null` starts with this letter, so one byte decides for every other value.
         if self.reader.peek() != b'n' {
-            return self.present_into(slot, place);
+            return self.present_into(store, slot, place);
         }
         match slot.default_for_null() {
-            Some(default) if self.reader.null() => fill(place, self.copy_of(default)?),
+            Some(default) if self.reader.null() => store.put(place, self.copy_of(default)?),
             None if slot.is_optional && self.reader.null() => {}
-            _ => fill(place, self.required_null(slot)?),
+            _ => store.put(place, self.required_null(slot)?),
         }
         Ok(())
     }
@@ -183,48 +204,57 @@ impl<'p, 'a> Decoder<'p, 'a> {
 
     fn present(&mut self, slot: &Slot) -> Result<Value> {
         let mut value = Value::Null;
-        self.present_into(slot, &mut value)?;
+        self.present_into(Tree, slot, &mut value)?;
         Ok(value)
     }
 
     #[inline(always)]
-    fn present_into(&mut self, slot: &Slot, place: &mut Value) -> Result<()> {
+    fn present_into<S: Store<'a>>(
+        &mut self,
+        store: S,
+        slot: &Slot,
+        place: &mut S::Value,
+    ) -> Result<()> {
         if !matches!(self.plan.rules.reading, Reading::Standard)
             && let Some(value) = self.in_another_form(slot)?
         {
-            fill(place, value);
+            store.put(place, value);
             return Ok(());
         }
-        match slot.kind {
-            Kind::String => self.reader.string_into(place)?,
-            Kind::Boolean => fill(place, Value::Boolean(self.reader.boolean()?)),
-            Kind::Int32 => fill(
-                place,
-                Value::Int32(self.integer(slot.kind, |wide| wide as i32)?),
-            ),
+
+        let kind = slot.kind;
+        match kind {
+            Kind::String => self.reader.string_into(store, place)?,
+            Kind::Boolean => store.put(place, Value::Boolean(self.reader.boolean()?)),
+            Kind::Int32 => store.put(place, Value::Int32(self.integer(kind, |it| it as i32)?)),
             Kind::Int64 => match self.reader.integer() {
-                Some(number) => fill(place, Value::Int64(number)),
-                None => fill(place, self.unusual_int64(slot)?),
+                Some(number) => store.put(place, Value::Int64(number)),
+                None => store.put(place, self.unusual_int64(slot)?),
             },
-            Kind::Array | Kind::Map | Kind::Struct => self.container(slot, place)?,
-            _ => self.rarer_scalar(slot, place)?,
+            Kind::Array | Kind::Map | Kind::Struct => self.container(store, slot, place)?,
+            _ => self.rarer_scalar(store, slot, place)?,
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn rarer_scalar(&mut self, slot: &Slot, place: &mut Value) -> Result<()> {
+    fn rarer_scalar<S: Store<'a>>(
+        &mut self,
+        store: S,
+        slot: &Slot,
+        place: &mut S::Value,
+    ) -> Result<()> {
         let kind = slot.kind;
         match kind {
-            Kind::Int8 => fill(place, Value::Int8(self.integer(kind, |wide| wide as i8)?)),
-            Kind::Int16 => fill(place, Value::Int16(self.integer(kind, |wide| wide as i16)?)),
-            Kind::Date => fill(place, Value::Date(self.integer(kind, |wide| wide as i32)?)),
-            Kind::Time => fill(place, self.time()?),
-            Kind::Timestamp => fill(place, Value::Timestamp(self.integer(kind, |wide| wide)?)),
-            Kind::Float32 => fill(place, Value::Float32(self.float(kind)?)),
-            Kind::Float64 => fill(place, Value::Float64(self.float(kind)?)),
-            Kind::Decimal => fill(place, self.decimal(slot.scale())?),
-            _ => fill(place, self.bytes()?),
+            Kind::Int8 => store.put(place, Value::Int8(self.integer(kind, |it| it as i8)?)),
+            Kind::Int16 => store.put(place, Value::Int16(self.integer(kind, |it| it as i16)?)),
+            Kind::Date => store.put(place, Value::Date(self.integer(kind, |it| it as i32)?)),
+            Kind::Time => store.put(place, self.time()?),
+            Kind::Timestamp => store.put(place, Value::Timestamp(self.integer(kind, |it| it)?)),
+            Kind::Float32 => store.put(place, Value::Float32(self.float(kind)?)),
+            Kind::Float64 => store.put(place, Value::Float64(self.float(kind)?)),
+            Kind::Decimal => store.put(place, self.decimal(slot.scale())?),
+            _ => store.put(place, self.bytes()?),
         }
         Ok(())
     }
@@ -245,22 +275,39 @@ impl<'p, 'a> Decoder<'p, 'a> {
         }
     }
 
-    fn container(&mut self, slot: &Slot, place: &mut Value) -> Result<()> {
+    fn container<S: Store<'a>>(
+        &mut self,
+        store: S,
+        slot: &Slot,
+        place: &mut S::Value,
+    ) -> Result<()> {
         let plan = self.plan;
         let is_struct = usize::from(slot.kind == Kind::Struct);
         plan.rules.limits.check_nesting(self.level + 1)?;
         (self.level, self.open_structs) = (self.level + 1, self.open_structs + is_struct);
         let outcome = match &plan.containers[slot.container] {
-            Container::Struct(structure) => self.structure(structure, place),
-            Container::Open(structure, others) => self.open_structure(structure, others, place),
-            Container::Array(items) => self.array(items, place),
-            Container::Object(entry) => self.object(entry, place),
-            Container::Entries(entry) => self.entries(entry).map(|map| fill(place, map)),
-            Container::Special(special) => special.read(self).map(|value| fill(place, value)),
-            // Only strings have symbols, and `present_into` reads those itself.
-            Container::Symbols(_) => self.reader.string_into(place),
+            Container::Struct(structure) => self.structure(store, structure, place),
+            Container::Array(items) => self.array(store, items, place),
+            other => self
+                .rarer_container(other)
+                .map(|value| store.put(place, value)),
         };
         (self.level, self.open_structs) = (self.level - 1, self.open_structs - is_struct);
         outcome
+    }
+
+    /// Reads a container as a tree.
+    #[inline(never)]
+    fn rarer_container(&mut self, container: &Container) -> Result<Value> {
+        let mut value = Value::Null;
+        match container {
+            Container::Open(named, others) => self.open_structure(named, others, &mut value)?,
+            Container::Object(entry) => self.object(entry, &mut value)?,
+            Container::Entries(entry) => fill(&mut value, self.entries(entry)?),
+            Container::Special(special) => fill(&mut value, special.read(self)?),
+            // The callers read these themselves. Only strings have symbols.
+            Container::Struct(_) | Container::Array(_) | Container::Symbols(_) => {}
+        }
+        Ok(value)
     }
 }

@@ -1,17 +1,25 @@
 //! Values without a schema.
 
+use converter_core::borrowed::Tree;
 use converter_core::in_place::{fill, push_null};
-use converter_core::{Kind, Loss, Result, Value, float};
+use converter_core::{Data, Kind, Loss, Result, Value, float};
 
 use super::Decoder;
 use crate::reader::Token;
 
 impl Decoder<'_, '_> {
+    /// Reads the whole of a message's value.
+    pub(super) fn schemaless_data(&mut self) -> Result<Data> {
+        let mut data = Data::NULL;
+        self.schemaless(data.value_mut())?;
+        Ok(data)
+    }
+
     /// Reads a value into `place`, which holds a null.
     #[inline(always)]
     pub(super) fn schemaless(&mut self, place: &mut Value) -> Result<()> {
         match self.reader.token()? {
-            Token::String => self.reader.string_into(place)?,
+            Token::String => self.reader.string_into(Tree, place)?,
             Token::Number => match self.reader.integer() {
                 Some(integer) => fill(place, Value::Int64(integer)),
                 None => fill(place, self.schemaless_number()?),
@@ -54,7 +62,9 @@ impl Decoder<'_, '_> {
         self.level += 1;
         self.limits().check_nesting(self.level)?;
         if token == Token::Array {
-            let items = self.list(|decoder, items| decoder.schemaless(push_null(items)))?;
+            let items = self.list(Vec::with_capacity, |decoder, items| {
+                decoder.schemaless(push_null(items))
+            })?;
             fill(place, Value::Array(items));
         } else {
             self.map_of_members(place, |decoder, value| decoder.schemaless(value))?;

@@ -1,5 +1,6 @@
 //! Structs: quickly while their members come as a converter writes them, then in any form.
 
+use converter_core::borrowed::{AnyValue, Store, Tree};
 use converter_core::in_place::{fill, nulls};
 use converter_core::{Error, Loss, Result, Value};
 
@@ -7,14 +8,19 @@ use super::{Decoder, repeated_member};
 use crate::plan::{Entry, Slot, Struct};
 use crate::rules::{Dialect, Reading};
 
-impl Decoder<'_, '_> {
-    pub(super) fn structure(&mut self, structure: &Struct, place: &mut Value) -> Result<()> {
+impl<'a> Decoder<'_, 'a> {
+    pub(super) fn structure<S: Store<'a>>(
+        &mut self,
+        store: S,
+        structure: &Struct,
+        place: &mut S::Value,
+    ) -> Result<()> {
         self.count(structure.members.len())?;
-        let mut values = nulls(structure.members.len());
+        let mut values = store.nulls(structure.members.len());
         // A converter writes every member in order and with no whitespace, so each name is matched
         // as bytes, with its punctuation, and is not parsed.
         let (mut given, mut labels) = (0, structure.labels.all());
-        for (member, value) in structure.members.iter().zip(&mut values) {
+        for (member, value) in structure.members.iter().zip(&mut *values) {
             let separator = if given == 0 { b'{' } else { b',' };
             if !labels
                 .take(member.label_length)
@@ -23,7 +29,7 @@ impl Decoder<'_, '_> {
                 break;
             }
             self.reader.advance(member.label_length);
-            self.value_into(&member.slot, value)
+            self.value_into(store, &member.slot, value)
                 .map_err(|error| structure.locate(error, given))?;
             given += 1;
         }
@@ -32,9 +38,9 @@ impl Decoder<'_, '_> {
             _ => self.reader.next_member()?,
         };
         if more || given < values.len() {
-            self.other_members(structure, &mut values, given, more, Self::undeclared)?;
+            self.other_members(store, structure, &mut values, given, more, Self::undeclared)?;
         }
-        fill(place, Value::Struct(values));
+        store.put_struct(place, values);
         Ok(())
     }
 
@@ -50,7 +56,7 @@ impl Decoder<'_, '_> {
         let (start, mut entries) = (self.reader.position(), Vec::new());
         let mut values = nulls(structure.members.len() + 1);
         let more = self.reader.open_object()?;
-        self.other_members(structure, &mut values, 0, more, |this, name| {
+        self.other_members(Tree, structure, &mut values, 0, more, |this, name| {
             this.count(1)?;
             this.value(&others.value)
                 .map(|value| entries.push((name.into(), value)))
@@ -63,10 +69,11 @@ impl Decoder<'_, '_> {
     /// Reads what follows the `given` members that came in their order. `unnamed` reads the value
     /// of a member that has no field.
     #[inline(never)]
-    fn other_members(
+    fn other_members<S: Store<'a>>(
         &mut self,
+        store: S,
         structure: &Struct,
-        values: &mut [Value],
+        values: &mut [S::Value],
         given: usize,
         mut more: bool,
         mut unnamed: impl FnMut(&mut Self, &str) -> Result<()>,
@@ -77,8 +84,13 @@ impl Decoder<'_, '_> {
             let name = self.reader.name()?;
             let locate = |error: Error| error.in_field(&name);
             if let Some(index) = structure.position_of(&name) {
-                let value = self.value(&members[index].slot).map_err(locate)?;
-                if is_given[index] && values[index] != value && !self.rules().allows(Loss::GUESS) {
+                let mut value = S::Value::default();
+                self.part_into(store, &members[index].slot, &mut value)
+                    .map_err(locate)?;
+                if is_given[index]
+                    && values[index].to_tree() != value.to_tree()
+                    && !self.rules().allows(Loss::GUESS)
+                {
                     return Err(repeated_member(&name));
                 }
                 (values[index], is_given[index]) = (value, true);
@@ -89,7 +101,8 @@ impl Decoder<'_, '_> {
         }
         for index in (given..members.len()).filter(|&index| !is_given[index]) {
             let missing = self.missing(&members[index].slot);
-            values[index] = missing.map_err(|error| structure.locate(error, index))?;
+            let value = missing.map_err(|error| structure.locate(error, index))?;
+            store.put(&mut values[index], value);
         }
         Ok(())
     }

@@ -4,10 +4,11 @@ mod scalar;
 mod schemaless;
 mod unusual;
 
+use converter_core::borrowed::{AnyValue, View};
 use converter_core::float::{self, Float};
 use converter_core::time::MILLIS_PER_DAY;
 use converter_core::{Decimal, Error, Kind, Limits, Loss, Map, Result, Value};
-use scalar::{append_base64, append_decimal, append_integer, append_text};
+use scalar::{append_base64, append_boolean, append_decimal, append_integer, append_text};
 
 use crate::decode::Decoder;
 use crate::plan::{Container, Entry, JsonPlan, Slot, Struct};
@@ -37,7 +38,7 @@ pub enum Written {
 impl JsonPlan {
     /// Appends a value's JSON. After an error, a part of it may be left in `out`.
     #[inline]
-    pub fn encode(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
+    pub fn encode(&self, value: &impl AnyValue, out: &mut Vec<u8>) -> Result<()> {
         let mut encoder = Encoder {
             start: out.len(),
             out,
@@ -45,9 +46,9 @@ impl JsonPlan {
             level: 0,
         };
         match &self.root {
-            None => encoder.schemaless(value)?,
+            None => encoder.schemaless(&value.to_tree())?,
             Some((_, slot)) if encoder.value(slot, value)? == Written::Value => {}
-            Some((_, slot)) if value.is_null() => return Err(Error::mismatch(slot.kind, value)),
+            Some((_, slot)) if value.is_null() => return Err(mismatch(slot, value)),
             Some(_) => return Err(Error::data(unusual::EMPTY_UNION)),
         }
         encoder.check_size()
@@ -76,32 +77,39 @@ impl<'a> Encoder<'a> {
     }
 
     /// Writes a value of the slot's schema.
-    pub fn value(&mut self, slot: &Slot, value: &Value) -> Result<Written> {
-        match (value, slot.kind) {
-            (Value::Null, _) => return self.null(slot),
-            (Value::String(text), Kind::String) => {
+    pub fn value(&mut self, slot: &Slot, value: &impl AnyValue) -> Result<Written> {
+        if value.is_null() {
+            return self.null(slot);
+        }
+        // The kind is looked at first, so that each arm tests the value for one variant only.
+        match slot.kind {
+            Kind::String if let View::String(text) = value.view() => {
                 // Only an enum's slot lacks this kind.
                 if slot.unchecked_kind.is_none() {
                     self.check_symbol(slot, text)?;
                 }
                 append_text(self.out, text);
             }
-            (&Value::Boolean(value), Kind::Boolean) => scalar::append_boolean(self.out, value),
-            (&Value::Int8(value), Kind::Int8) => append_integer(self.out, value.into()),
-            (&Value::Int16(value), Kind::Int16) => append_integer(self.out, value.into()),
-            (&Value::Int32(value), Kind::Int32) | (&Value::Date(value), Kind::Date) => {
-                append_integer(self.out, value.into());
+            Kind::Boolean if let View::Boolean(it) = value.view() => append_boolean(self.out, it),
+            Kind::Int8 if let View::Int8(it) = value.view() => append_integer(self.out, it.into()),
+            Kind::Int16 if let View::Int16(it) = value.view() => {
+                append_integer(self.out, it.into())
             }
-            (&Value::Int64(value), Kind::Int64) | (&Value::Timestamp(value), Kind::Timestamp) => {
-                append_integer(self.out, value);
+            Kind::Int32 if let View::Int32(it) = value.view() => {
+                append_integer(self.out, it.into())
             }
-            (&Value::Time(millis), Kind::Time) => self.time(millis.into())?,
-            (&Value::Float32(value), Kind::Float32) => self.float(value)?,
-            (&Value::Float64(value), Kind::Float64) => self.float(value)?,
-            (Value::Bytes(bytes), Kind::Bytes) => append_base64(self.out, bytes),
-            (Value::Decimal(decimal), Kind::Decimal) => self.decimal(decimal, slot)?,
-            (_, Kind::Array | Kind::Map | Kind::Struct) => return self.container(slot, value),
-            _ => return self.of_another_kind(slot, value),
+            Kind::Int64 if let View::Int64(it) = value.view() => append_integer(self.out, it),
+            Kind::Date if let View::Date(it) = value.view() => append_integer(self.out, it.into()),
+            Kind::Time if let View::Time(it) = value.view() => self.time(it.into())?,
+            Kind::Timestamp if let View::Timestamp(it) = value.view() => {
+                append_integer(self.out, it)
+            }
+            Kind::Float32 if let View::Float32(it) = value.view() => self.float(it)?,
+            Kind::Float64 if let View::Float64(it) = value.view() => self.float(it)?,
+            Kind::Bytes if let View::Bytes(it) = value.view() => append_base64(self.out, it),
+            Kind::Decimal if let View::Decimal(it) = value.view() => self.decimal(it, slot)?,
+            Kind::Array | Kind::Map | Kind::Struct => return self.container(slot, value),
+            _ => return self.of_another_kind(slot, &value.to_tree()),
         }
         Ok(Written::Value)
     }
@@ -161,33 +169,50 @@ impl<'a> Encoder<'a> {
         Ok(())
     }
 
-    fn container(&mut self, slot: &Slot, value: &Value) -> Result<Written> {
+    fn container(&mut self, slot: &Slot, value: &impl AnyValue) -> Result<Written> {
         let plan = self.plan;
         self.nested(|this| {
-            match (&plan.containers[slot.container], value) {
-                (Container::Struct(plan), Value::Struct(values)) => this.structure(plan, values),
-                (Container::Open(plan, others), Value::Struct(values)) => {
-                    this.open_structure(plan, others, values)
+            match &plan.containers[slot.container] {
+                Container::Struct(plan) if let View::Struct(values) = value.view() => {
+                    this.structure(plan, values)
                 }
-                (Container::Array(slot), Value::Array(items)) => {
-                    this.each(*b"[]", items, |this, item| this.item(slot, item))
+                Container::Array(slot) if let View::Array(items) = value.view() => {
+                    this.array(slot, items)
                 }
-                (Container::Object(entry), Value::Map(map)) => this.object(entry, map),
-                (Container::Entries(entry), Value::Map(map)) => this.entries(
-                    map,
-                    |this, key| this.item(&entry.key, key),
-                    |this, value| this.item(&entry.value, value),
-                ),
-                (Container::Special(special), Value::Struct(values)) => {
-                    return match special.write(this, values)? {
-                        Written::Value => Ok(Written::Value),
-                        Written::Nothing => this.empty_union(slot),
-                    };
-                }
-                _ => Err(Error::mismatch(slot.kind, value)),
+                _ => return this.rarer_container(slot, &value.to_tree()),
             }
             .map(|()| Written::Value)
         })
+    }
+
+    /// Writes a container that is a tree.
+    #[inline(never)]
+    fn rarer_container(&mut self, slot: &Slot, value: &Value) -> Result<Written> {
+        match (&self.plan.containers[slot.container], value) {
+            (Container::Struct(plan), Value::Struct(values)) => self.structure(plan, values),
+            (Container::Open(plan, others), Value::Struct(values)) => {
+                self.open_structure(plan, others, values)
+            }
+            (Container::Array(slot), Value::Array(items)) => self.array(slot, items),
+            (Container::Object(entry), Value::Map(map)) => self.object(entry, map),
+            (Container::Entries(entry), Value::Map(map)) => self.entries(
+                map,
+                |this, key| this.item(&entry.key, key),
+                |this, value| this.item(&entry.value, value),
+            ),
+            (Container::Special(special), Value::Struct(values)) => {
+                return match special.write(self, values)? {
+                    Written::Value => Ok(Written::Value),
+                    Written::Nothing => self.empty_union(slot),
+                };
+            }
+            _ => Err(mismatch(slot, value)),
+        }
+        .map(|()| Written::Value)
+    }
+
+    fn array(&mut self, slot: &Slot, items: &[impl AnyValue]) -> Result<()> {
+        self.each(*b"[]", items, |this, item| this.item(slot, item))
     }
 
     #[inline]
@@ -202,7 +227,7 @@ impl<'a> Encoder<'a> {
     }
 
     #[inline(always)]
-    fn structure(&mut self, structure: &Struct, values: &[Value]) -> Result<()> {
+    fn structure(&mut self, structure: &Struct, values: &[impl AnyValue]) -> Result<()> {
         if structure.members.len() != values.len() {
             return Err(Error::wrong_field_count(
                 structure.members.len(),
@@ -262,10 +287,10 @@ impl<'a> Encoder<'a> {
     }
 
     /// Writes a value in a place that cannot be left out.
-    fn item(&mut self, slot: &Slot, value: &Value) -> Result<()> {
+    fn item(&mut self, slot: &Slot, value: &impl AnyValue) -> Result<()> {
         if self.value(slot, value)? == Written::Nothing {
             if !self.plan.rules.allows(Loss::NULL) {
-                return Err(Error::mismatch(slot.kind, value));
+                return Err(mismatch(slot, value));
             }
             self.out.extend_from_slice(b"null");
         }
@@ -329,13 +354,18 @@ impl<'a> Encoder<'a> {
 
 /// Appends a value if it is one of the commonest, which cannot fail.
 #[inline(always)]
-fn append_common(out: &mut Vec<u8>, slot: &Slot, value: &Value) -> bool {
-    match (value, slot.unchecked_kind) {
-        (Value::String(text), Some(Kind::String)) => append_text(out, text),
-        (&Value::Int64(value), Some(Kind::Int64)) => append_integer(out, value),
-        (&Value::Int32(value), Some(Kind::Int32)) => append_integer(out, value.into()),
-        (Value::Null, _) if slot.writes_null => out.extend_from_slice(b"null"),
+fn append_common(out: &mut Vec<u8>, slot: &Slot, value: &impl AnyValue) -> bool {
+    match slot.unchecked_kind {
+        Some(Kind::String) if let View::String(text) = value.view() => append_text(out, text),
+        Some(Kind::Int64) if let View::Int64(it) = value.view() => append_integer(out, it),
+        Some(Kind::Int32) if let View::Int32(it) = value.view() => append_integer(out, it.into()),
+        _ if value.is_null() && slot.writes_null => out.extend_from_slice(b"null"),
         _ => return false,
     }
     true
+}
+
+#[cold]
+fn mismatch(slot: &Slot, value: &impl AnyValue) -> Error {
+    Error::mismatch(slot.kind, &value.to_tree())
 }

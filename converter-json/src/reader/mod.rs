@@ -6,6 +6,7 @@ mod string;
 use std::borrow::Cow;
 use std::fmt;
 
+use converter_core::borrowed::Tree;
 use converter_core::text::{utf8, without_byte_order_mark};
 use converter_core::{Error, Limits, Result, Value};
 pub use number::Number;
@@ -129,7 +130,7 @@ impl<'a> Reader<'a> {
         if self.peek() != b'"' {
             return Err(self.malformed("a name in double quotes"));
         }
-        self.string_into(place)?;
+        self.string_into(Tree, place)?;
         if self.eat(b':') {
             Ok(())
         } else {

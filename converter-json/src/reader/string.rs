@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use converter_core::in_place::{fill, fill_text};
+use converter_core::borrowed::Store;
 use converter_core::json_text::plain_in_block;
 use converter_core::text::utf8;
-use converter_core::{Error, Result, Value};
+use converter_core::{Error, Result};
 
 use super::Reader;
 
@@ -33,24 +33,28 @@ impl<'a> Reader<'a> {
 
     /// Reads a string into `place`, which holds a null.
     #[inline(always)]
-    pub(crate) fn string_into(&mut self, place: &mut Value) -> Result<()> {
+    pub(crate) fn string_into<S: Store<'a>>(
+        &mut self,
+        store: S,
+        place: &mut S::Value,
+    ) -> Result<()> {
         if self.byte_at(self.position) == b'"' {
             let start = self.position + 1;
             let end = self.end_of_plain(start);
             if self.byte_at(end) == b'"' {
                 self.position = end + 1;
-                fill_text(place, &self.text[start..end]);
+                store.put_text(place, &self.text[start..end]);
                 return Ok(());
             }
         }
-        self.rarer_string_into(place)
+        self.rarer_string_into(store, place)
     }
 
     #[inline(never)]
-    fn rarer_string_into(&mut self, place: &mut Value) -> Result<()> {
+    fn rarer_string_into<S: Store<'a>>(&mut self, store: S, place: &mut S::Value) -> Result<()> {
         match self.short_string(&mut [0; SHORT_STRING]) {
-            Some(bytes) => fill_text(place, utf8(bytes)?),
-            None => fill(place, self.string()?.into_owned().into()),
+            Some(bytes) => store.copy_text(place, utf8(bytes)?),
+            None => store.put(place, self.string()?.into_owned().into()),
         }
         Ok(())
     }

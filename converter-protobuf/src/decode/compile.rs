@@ -92,6 +92,8 @@ impl<'a> Compiler<'a> {
         plan.by_number = dense_table(&plan.fields);
         let scalar = |&position: &u32| plan.fields.get(position as usize)?.as_scalar();
         plan.scalars = plan.by_number.iter().map(scalar).collect();
+        let has_default = |position: &usize| !plan.absent[*position].is_null();
+        plan.defaulted = (0..plan.absent.len()).filter(has_default).collect();
         plan.weight = plan.absent.iter().map(weight).sum();
         // Protobuf lets the last of a repeated key win in a real `map<>`. A list that only looks
         // like a map would lose an item.

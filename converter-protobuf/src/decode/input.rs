@@ -1,6 +1,6 @@
 //! Reads the parts of the wire format.
 
-use converter_core::in_place::fill;
+use converter_core::borrowed::{Store, Tree};
 use converter_core::text::utf8;
 use converter_core::{Error, Limits, Loss, Result, Value};
 
@@ -79,35 +79,40 @@ impl<'a> Input<'a> {
     #[inline]
     pub(crate) fn scalar(&mut self, scalar: Scalar, allowed: Loss) -> Result<Value> {
         let mut value = Value::Null;
-        self.scalar_into(scalar, allowed, &mut value)?;
+        self.scalar_into(Tree, scalar, allowed, &mut value)?;
         Ok(value)
     }
 
     /// `place` holds a null.
     #[inline(always)]
-    pub(super) fn scalar_into(
+    pub(super) fn scalar_into<S: Store<'a>>(
         &mut self,
+        store: S,
         scalar: Scalar,
         allowed: Loss,
-        place: &mut Value,
+        place: &mut S::Value,
     ) -> Result<()> {
-        use Value::{Boolean, Bytes, Float32, Float64, Int32, Int64, String};
+        use Value::{Boolean, Float32, Float64, Int32, Int64};
         match scalar {
-            Scalar::Bool => fill(place, Boolean(self.boolean(allowed)?)),
-            Scalar::Int32 => fill(place, Int32(self.int32(allowed)?)),
-            Scalar::Int64 => fill(place, Int64(self.varint()?.cast_signed())),
-            Scalar::Uint32 => fill(place, Int64(self.uint32(allowed)?.into())),
-            Scalar::Uint64 => fill_unsigned(place, self.varint()?, allowed),
-            Scalar::Sint32 => fill(place, Int32(unzigzag(self.uint32(allowed)?.into()) as i32)),
-            Scalar::Sint64 => fill(place, Int64(unzigzag(self.varint()?))),
-            Scalar::Fixed32 => fill(place, Int64(u32::from_le_bytes(self.fixed()?).into())),
-            Scalar::Sfixed32 => fill(place, Int32(i32::from_le_bytes(self.fixed()?))),
-            Scalar::Fixed64 => fill_unsigned(place, u64::from_le_bytes(self.fixed()?), allowed),
-            Scalar::Sfixed64 => fill(place, Int64(i64::from_le_bytes(self.fixed()?))),
-            Scalar::Float => fill(place, Float32(f32::from_le_bytes(self.fixed()?))),
-            Scalar::Double => fill(place, Float64(f64::from_le_bytes(self.fixed()?))),
-            Scalar::String => fill(place, String(utf8(self.delimited()?)?.into())),
-            Scalar::Bytes => fill(place, Bytes(self.delimited()?.into())),
+            Scalar::Bool => store.put(place, Boolean(self.boolean(allowed)?)),
+            Scalar::Int32 => store.put(place, Int32(self.int32(allowed)?)),
+            Scalar::Int64 => store.put(place, Int64(self.varint()?.cast_signed())),
+            Scalar::Uint32 => store.put(place, Int64(self.uint32(allowed)?.into())),
+            Scalar::Uint64 => put_unsigned(store, place, self.varint()?, allowed),
+            Scalar::Sint32 => {
+                store.put(place, Int32(unzigzag(self.uint32(allowed)?.into()) as i32))
+            }
+            Scalar::Sint64 => store.put(place, Int64(unzigzag(self.varint()?))),
+            Scalar::Fixed32 => store.put(place, Int64(u32::from_le_bytes(self.fixed()?).into())),
+            Scalar::Sfixed32 => store.put(place, Int32(i32::from_le_bytes(self.fixed()?))),
+            Scalar::Fixed64 => {
+                put_unsigned(store, place, u64::from_le_bytes(self.fixed()?), allowed)
+            }
+            Scalar::Sfixed64 => store.put(place, Int64(i64::from_le_bytes(self.fixed()?))),
+            Scalar::Float => store.put(place, Float32(f32::from_le_bytes(self.fixed()?))),
+            Scalar::Double => store.put(place, Float64(f64::from_le_bytes(self.fixed()?))),
+            Scalar::String => store.put_text(place, utf8(self.delimited()?)?),
+            Scalar::Bytes => store.put_bytes(place, self.delimited()?),
         }
         Ok(())
     }
@@ -146,8 +151,8 @@ impl<'a> Input<'a> {
 
 /// Not inlined, so that its choice of a variant does not slow the other scalars.
 #[inline(never)]
-fn fill_unsigned(place: &mut Value, number: u64, allowed: Loss) {
-    fill(place, unsigned(number, allowed));
+fn put_unsigned<'a, S: Store<'a>>(store: S, place: &mut S::Value, number: u64, allowed: Loss) {
+    store.put(place, unsigned(number, allowed));
 }
 
 #[inline]

@@ -1,12 +1,46 @@
 //! Reads scalars and enums, and handles the fields that the schema does not declare.
 
+use converter_core::borrowed::Store;
 use converter_core::{Decimal, Error, Loss, Result, Type, Value};
 
 use super::input::Input;
 use super::plan::Leaf;
-use super::{Decoder, RecordReader};
+use super::{Decoder, Piece, RecordReader};
+use crate::wire::WireType;
 
-impl RecordReader<'_> {
+impl<'a> RecordReader<'_, 'a> {
+    /// Reads a list from its pieces, each of which holds one item or several that are packed.
+    #[inline(never)]
+    pub(super) fn leaves<S: Store<'a>>(
+        &self,
+        store: S,
+        leaf: Leaf,
+        pieces: &[Piece<'_, 'a>],
+    ) -> Result<S::Parts> {
+        let count = pieces.iter().map(items_in).sum();
+        self.count(count)?;
+        let mut items = store.parts(count);
+        for piece in pieces {
+            let mut input = Input(piece.bytes);
+            while !input.is_empty() {
+                let index = items.len();
+                let read = match leaf {
+                    Leaf::Scalar(scalar) => input.scalar_into(
+                        store,
+                        scalar,
+                        self.decoder.allowed,
+                        store.push_null(&mut items),
+                    ),
+                    _ => self.leaf(leaf, &mut input).map(|item| {
+                        item.into_iter()
+                            .for_each(|item| store.put(store.push_null(&mut items), item));
+                    }),
+                };
+                read.map_err(|error| error.at_index(index))?;
+            }
+        }
+        Ok(items)
+    }
     /// `None` for a number that a closed enum lacks, if that is to be skipped.
     #[inline]
     pub(super) fn leaf(&self, leaf: Leaf, input: &mut Input<'_>) -> Result<Option<Value>> {
@@ -55,6 +89,16 @@ impl Decoder {
         let remedy =
             "register a schema that declares it, and read by that with `use.latest.version=true`";
         Err(Loss::UNDECLARED.refusal(problem(), Some(remedy)))
+    }
+}
+
+fn items_in(piece: &Piece<'_, '_>) -> usize {
+    match WireType::of_tag(piece.field.tag) {
+        Some(WireType::Fixed32) => piece.bytes.len() / 4,
+        Some(WireType::Fixed64) => piece.bytes.len() / 8,
+        // Each varint has exactly one byte without the high bit.
+        Some(WireType::Varint) => piece.bytes.iter().filter(|&&byte| byte < 0x80).count(),
+        _ => 1,
     }
 }
 

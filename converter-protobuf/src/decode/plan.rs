@@ -14,6 +14,8 @@ pub(super) struct MessageReadPlan {
     pub(super) scalars: Vec<Option<ScalarField>>,
     /// For each position in the struct, the value of a field that is absent.
     pub(super) absent: Vec<Value>,
+    /// The positions at which that is not null.
+    pub(super) defaulted: Vec<usize>,
     /// What is left to do about a position that is still null in the end.
     pub(super) gaps: Vec<Gap>,
     /// How many values the defaults count as, long ones as several.

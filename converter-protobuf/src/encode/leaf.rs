@@ -14,7 +14,6 @@ impl Slot {
     pub(super) fn write_leaf(&self, value: &Value, allowed: Loss, out: &mut Vec<u8>) -> Result<()> {
         let tag = self.tag;
         match (&self.op, value) {
-            (Op::Decimal, Value::Decimal(decimal)) => self.decimal(out, decimal),
             (Op::Date, &Value::Date(days)) => {
                 tag.delimited(out, |out| logical::date(out, days.into()))?;
             }
@@ -93,7 +92,7 @@ impl Slot {
     }
 
     #[inline(always)]
-    fn decimal(&self, out: &mut Vec<u8>, decimal: &Decimal) {
+    pub(super) fn decimal(&self, out: &mut Vec<u8>, decimal: &Decimal) {
         let open = self.tag.open(out);
         logical::decimal(out, decimal);
         open.close(out);

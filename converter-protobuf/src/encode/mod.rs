@@ -9,6 +9,7 @@ mod output;
 mod plan;
 mod rules;
 
+use converter_core::borrowed::{AnyValue, View};
 use converter_core::{Error, Kind, Limits, Loss, Map, Result, Value};
 
 pub(crate) use fit::Fit;
@@ -28,7 +29,7 @@ pub(crate) struct Encoder {
 impl Encoder {
     /// Appends the message. After an error, a part of it may be there.
     #[inline]
-    pub(crate) fn encode(&self, value: &Value, out: &mut Vec<u8>) -> Result<()> {
+    pub(crate) fn encode(&self, value: &impl AnyValue, out: &mut Vec<u8>) -> Result<()> {
         let Self {
             structs,
             allowed,
@@ -41,10 +42,11 @@ impl Encoder {
             limits,
             start: out.len(),
         };
-        match (&self.primitive, value) {
+        match (&self.primitive, value.view()) {
             (Some(slot), _) => writing.write_not_inlined(slot, value, 0, out),
-            (None, Value::Struct(values)) => writing.write_fields(0, values, 1, out),
-            (None, _) => Err(Error::mismatch(Kind::Struct, value)),
+            (None, View::Struct(values)) => writing.write_fields(0, values, 1, out),
+            (None, View::Tree(Value::Struct(values))) => writing.write_fields(0, values, 1, out),
+            (None, _) => Err(Error::mismatch(Kind::Struct, &value.to_tree())),
         }
     }
 }
@@ -62,7 +64,7 @@ impl RecordWriter<'_> {
     fn write_fields(
         &self,
         plan: usize,
-        values: &[Value],
+        values: &[impl AnyValue],
         level: usize,
         out: &mut Vec<u8>,
     ) -> Result<()> {
@@ -84,17 +86,29 @@ impl RecordWriter<'_> {
 
     /// The commonest cases, inlined into each loop. `level` is that of the value's container.
     #[inline(always)]
-    fn write(&self, slot: &Slot, value: &Value, level: usize, out: &mut Vec<u8>) -> Result<()> {
-        match (&slot.op, value) {
-            (Op::Bool, &Value::Boolean(value)) => slot.varint(out, value.into()),
-            (Op::Int32, &Value::Int32(value)) => slot.varint(out, value.into()),
-            (Op::Int64, &Value::Int64(value)) => slot.varint(out, value),
-            (Op::Float, &Value::Float32(value)) => slot.fixed(out, value.to_le_bytes()),
-            (Op::Double, &Value::Float64(value)) => slot.fixed(out, value.to_le_bytes()),
-            (Op::String, Value::String(text)) => slot.bytes(out, text.as_bytes()),
-            (Op::Bytes, Value::Bytes(bytes)) => slot.bytes(out, bytes),
-            (_, Value::Null) if matches!(slot.on_null, OnNull::Skip) => {}
-            _ => return self.write_other(slot, value, level, out),
+    fn write(
+        &self,
+        slot: &Slot,
+        value: &impl AnyValue,
+        level: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        if value.is_null() {
+            return match slot.on_null {
+                OnNull::Skip => Ok(()),
+                _ => self.write_null(slot, level, out),
+            };
+        }
+        // The operation is looked at first, so that each arm tests the value for one variant only.
+        match slot.op {
+            Op::Bool if let View::Boolean(it) = value.view() => slot.varint(out, it.into()),
+            Op::Int32 if let View::Int32(it) = value.view() => slot.varint(out, it.into()),
+            Op::Int64 if let View::Int64(it) = value.view() => slot.varint(out, it),
+            Op::Float if let View::Float32(it) = value.view() => slot.fixed(out, it.to_le_bytes()),
+            Op::Double if let View::Float64(it) = value.view() => slot.fixed(out, it.to_le_bytes()),
+            Op::String if let View::String(it) = value.view() => slot.bytes(out, it.as_bytes()),
+            Op::Bytes if let View::Bytes(it) = value.view() => slot.bytes(out, it),
+            _ => return self.write_nested(slot, value, level, out),
         }
         Ok(())
     }
@@ -103,13 +117,51 @@ impl RecordWriter<'_> {
     fn write_not_inlined(
         &self,
         slot: &Slot,
-        value: &Value,
+        value: &impl AnyValue,
         level: usize,
         out: &mut Vec<u8>,
     ) -> Result<()> {
         self.write(slot, value, level, out)
     }
 
+    /// Messages and lists.
+    #[inline(never)]
+    fn write_nested(
+        &self,
+        slot: &Slot,
+        value: &impl AnyValue,
+        level: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let tag = slot.tag;
+        match &slot.op {
+            &Op::Struct(plan) if let View::Struct(values) = value.view() => {
+                tag.delimited(out, |out| self.write_fields(plan, values, level + 1, out))
+            }
+            Op::Decimal if let View::Decimal(decimal) = value.view() => {
+                slot.decimal(out, decimal);
+                Ok(())
+            }
+            Op::Wrapper(inner) => {
+                tag.delimited(out, |out| self.write_not_inlined(inner, value, level, out))
+            }
+            // An empty list has no tag at all.
+            Op::Packed(_) if let View::Array([]) = value.view() => Ok(()),
+            Op::Packed(item) if let View::Array(items) = value.view() => {
+                tag.delimited(out, |out| self.write_items(item, items, level + 1, out))
+            }
+            Op::List(item) if let View::Array(items) = value.view() => {
+                self.write_items(item, items, level + 1, out)
+            }
+            // The arms above take such a value once it is seen as the tree that it is.
+            _ if let View::Tree(tree @ (Value::Struct(_) | Value::Array(_))) = value.view() => {
+                self.write_nested(slot, tree, level, out)
+            }
+            _ => self.write_other(slot, &value.to_tree(), level, out),
+        }
+    }
+
+    #[inline]
     fn write_other(
         &self,
         slot: &Slot,
@@ -117,28 +169,16 @@ impl RecordWriter<'_> {
         level: usize,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let tag = slot.tag;
         match (&slot.op, value) {
-            (_, Value::Null) => self.write_null(slot, level, out),
-            (&Op::Struct(plan), Value::Struct(values)) => {
-                tag.delimited(out, |out| self.write_fields(plan, values, level + 1, out))
-            }
             (Op::Group(group), Value::Struct(values)) => {
                 let (plan, end) = **group;
-                tag.write_tag_only(out);
+                slot.tag.write_tag_only(out);
                 self.write_fields(plan, values, level + 1, out)
                     .map(|()| end.write_tag_only(out))
             }
-            (Op::Wrapper(inner), _) => {
-                tag.delimited(out, |out| self.write_not_inlined(inner, value, level, out))
+            (Op::Map(entry), Value::Map(map)) => {
+                self.write_map(slot.tag, entry, map, level + 1, out)
             }
-            // An empty list has no tag at all.
-            (Op::Packed(_), Value::Array(items)) if items.is_empty() => Ok(()),
-            (Op::Packed(item), Value::Array(items)) => {
-                tag.delimited(out, |out| self.write_items(item, items, level + 1, out))
-            }
-            (Op::List(item), Value::Array(items)) => self.write_items(item, items, level + 1, out),
-            (Op::Map(entry), Value::Map(map)) => self.write_map(tag, entry, map, level + 1, out),
             (Op::Member(member), Value::Struct(members)) => {
                 self.write_member(member, members.get(member.position), level + 1, out)
             }
@@ -157,7 +197,7 @@ impl RecordWriter<'_> {
             // A default may hold nulls that have defaults in turn, and so double at each level.
             OnNull::Default(default) => {
                 self.limits.check_message_bytes(out.len() - self.start)?;
-                self.write_not_inlined(slot, default, level, out)
+                self.write_not_inlined(slot, &**default, level, out)
             }
             OnNull::Mismatch => Err(Error::mismatch(slot.kind, &Value::Null)),
             OnNull::Required => Err(Error::data("the field is `required` in Protobuf, but null")),
@@ -180,7 +220,7 @@ impl RecordWriter<'_> {
     fn write_items(
         &self,
         slot: &Slot,
-        items: &[Value],
+        items: &[impl AnyValue],
         level: usize,
         out: &mut Vec<u8>,
     ) -> Result<()> {

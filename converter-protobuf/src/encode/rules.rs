@@ -1,12 +1,13 @@
 //! Keeps a oneof from losing a value.
 
+use converter_core::borrowed::AnyValue;
 use converter_core::text::Quoted;
 use converter_core::{Error, Kind, Result, Value};
 
 use super::plan::{FieldWritePlan, OnNull, Op, Rule};
 
 impl Rule {
-    pub(super) fn check(&self, plans: &[FieldWritePlan], values: &[Value]) -> Result<()> {
+    pub(super) fn check(&self, plans: &[FieldWritePlan], values: &[impl AnyValue]) -> Result<()> {
         match self {
             Self::Union {
                 position,
@@ -14,7 +15,7 @@ impl Rule {
                 arity,
                 is_optional,
             } => {
-                let checked = check_union(&values[*position], *arity, *is_optional);
+                let checked = check_union(&values[*position].to_tree(), *arity, *is_optional);
                 checked.map_err(|error| error.in_field(name))
             }
             Self::Exclusive { oneof, fields } => {
@@ -30,9 +31,9 @@ impl Rule {
 }
 
 impl FieldWritePlan {
-    fn is_set(&self, value: &Value) -> bool {
-        match (&self.slot.op, value) {
-            (Op::Member(plan), Value::Struct(members)) => members
+    fn is_set(&self, value: &impl AnyValue) -> bool {
+        match &self.slot.op {
+            Op::Member(plan) if let Value::Struct(members) = &*value.to_tree() => members
                 .get(plan.position)
                 .is_some_and(|member| !member.is_null()),
             // A null that is replaced by its default is written, and so counts as set.

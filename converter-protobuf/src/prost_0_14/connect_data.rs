@@ -1,5 +1,6 @@
 //! A typed message as Connect data, which is what a `Decoder`, an `Encoder` and transforms work on.
 
+use converter_core::borrowed::Tree;
 use converter_core::cache::{SchemaCache, SharedSchema};
 use converter_core::{
     Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Loss, Result, async_trait,
@@ -102,7 +103,10 @@ impl<M> Converter for TypedConverter<M> {
 impl Shared {
     fn read(&self, body: &[u8]) -> Result<Data> {
         let (decoder, schema) = self.plans.reader.as_ref().map_err(Error::clone)?;
-        Ok(Data::from_parts(Some(schema.get()), decoder.decode(body)?))
+        Ok(Data::from_parts(
+            Some(schema.get()),
+            decoder.decode(Tree, body)?,
+        ))
     }
 
     fn write(&self, data: &Data, out: &mut Vec<u8>) -> Result<()> {

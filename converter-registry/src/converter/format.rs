@@ -1,5 +1,6 @@
 //! What a format supplies to the shared converter.
 
+use converter_core::borrowed::{AnyValue, Arena, BorrowedData, BorrowedValue, Store};
 use converter_core::text::Quoted;
 use converter_core::{Data, Error, Result, Schema, Setting, Settings, Side, Value};
 
@@ -27,6 +28,9 @@ pub trait SchemaFormat: Sized + Send + Sync + 'static {
     /// message indexes. By default only Protobuf's do.
     const HAS_MESSAGE_INDEXES: bool = matches!(Self::SCHEMA_TYPE, SchemaType::Protobuf);
 
+    /// Whether the format has its own [`read_borrowed`](Self::read_borrowed) and
+    /// [`write_borrowed`](Self::write_borrowed). Only then does its converter offer them.
+    const BORROWS: bool = false;
     /// The format's own settings. The converter adds those of the registry, `limits.*`,
     /// `allow.loss` and the others that all registry converters share.
     const SETTINGS: &'static [Setting];
@@ -162,6 +166,27 @@ pub trait SchemaFormat: Sized + Send + Sync + 'static {
 
     /// Reads a body without its schema id. Its size is within the limit.
     fn read(&self, plan: &Self::ReadPlan, body: &[u8]) -> Result<Data>;
+
+    /// [`write`](Self::write) for a [borrowed value](converter_core::borrowed) that is not null.
+    /// [`is_tombstone`](Self::is_tombstone) is not asked about such a value.
+    fn write_borrowed(
+        &self,
+        plan: &Self::WritePlan,
+        value: &BorrowedValue<'_>,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        self.write(plan, &value.to_tree(), out)
+    }
+
+    /// [`read`](Self::read) into an arena.
+    fn read_borrowed<'a>(
+        &self,
+        plan: &Self::ReadPlan,
+        body: &'a [u8],
+        arena: &'a Arena,
+    ) -> Result<BorrowedData<'a>> {
+        self.read(plan, body).map(|data| arena.keep(data))
+    }
 
     /// Splits a message that holds several framed values into the first and the rest, as
     /// [`Converter::split`](converter_core::Converter::split) does. By default it holds one. It is

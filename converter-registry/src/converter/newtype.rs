@@ -17,8 +17,8 @@ macro_rules! registry_converter {
             use ::std::sync::Arc;
 
             use $crate::__core::{
-                Converter, Data, DecodeContext, EncodeContext, Encoded, Params, Plugin, Result,
-                Setting, Side, async_trait,
+                BorrowingConverter, Converter, Data, DecodeContext, EncodeContext, Encoded, Params,
+                Plugin, Result, Setting, Side, async_trait,
             };
             use $crate::format::{RegistryConverter, SchemaTool};
             use $crate::wire::WireFormat;
@@ -146,6 +146,10 @@ macro_rules! registry_converter {
                     bytes: Option<&[u8]>,
                 ) -> Option<Result<Data>> {
                     self.0.decode_at_once(cx, bytes)
+                }
+
+                fn as_borrowing(&self) -> Option<&dyn BorrowingConverter> {
+                    self.0.as_borrowing()
                 }
             }
         };

@@ -1,9 +1,11 @@
 //! The code that runs for every record: it finds the cached plan, and handles the schema id.
 
+use converter_core::borrowed::{AnyValue, Arena, BorrowedData, Store};
 use converter_core::buffer::append_or_undo;
 use converter_core::cache::Cached;
 use converter_core::{
-    Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Header, Result, async_trait,
+    BorrowingConverter, Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Header,
+    Result, Schema, async_trait,
 };
 
 use super::carrying::write_kept;
@@ -11,7 +13,7 @@ use super::{
     Body, CachedPlan, DataWriter, OwnSchema, PlanKeyRef, Reader, RegistryConverter, SchemaFormat,
     Wire, Writer,
 };
-use crate::wire::{Frame, WireFormat};
+use crate::wire::{Confluent, Frame, WireFormat};
 
 // The ways that ask a registry are boxed, which keeps the future of every other
 // record small.
@@ -57,11 +59,8 @@ impl<F: SchemaFormat> Converter for RegistryConverter<F> {
             self.remove_id_headers(cx.headers_mut());
             return Some(Ok(Encoded::Null));
         }
-        let known = match data.schema() {
-            Some(schema) => self.plans.writers.get(schema, cx.topic()),
-            None => self.plans.schemaless_writers.get(cx.topic()),
-        }?;
-        known.is_fresh().then(|| self.write(&known, cx, data, out))
+        let writer = self.known_writer(data.schema(), cx.topic())?;
+        Some(self.write(&writer, cx, data, out))
     }
 
     #[inline]
@@ -74,17 +73,46 @@ impl<F: SchemaFormat> Converter for RegistryConverter<F> {
         let (Some(bytes), Wire::Confluent(wire), None) = (bytes, &self.wire, &self.checker) else {
             return self.decode_unusual_at_once(cx, bytes);
         };
-        self.limits.check_message_bytes(bytes.len()).ok()?;
-        let (tag, body) = wire
-            .split_borrowed(&self.wire_context(), cx.headers(), bytes)
-            .ok()?;
-        let reader = self.known_reader(tag, cx.topic())?;
-        let data = self.format.read(&reader.value.as_ref().ok()?.plan, body);
-        // A record that fails keeps its headers, for a retry or a dead letter.
-        if data.is_ok() {
-            self.remove_id_headers(cx.headers_mut());
+        self.read_at_once(wire, cx, bytes, |plan, body| self.format.read(plan, body))
+    }
+
+    fn as_borrowing(&self) -> Option<&dyn BorrowingConverter> {
+        (F::BORROWS && self.checker.is_none()).then_some(self)
+    }
+}
+
+impl<F: SchemaFormat> BorrowingConverter for RegistryConverter<F> {
+    fn decode_borrowed<'a>(
+        &self,
+        cx: &mut DecodeContext<'_>,
+        bytes: &'a [u8],
+        arena: &'a Arena,
+    ) -> Option<BorrowedData<'a>> {
+        let (Wire::Confluent(wire), None) = (&self.wire, &self.checker) else {
+            // Another wire format may unpack the body, which is then no part of `bytes`.
+            let data = self.decode_unusual_at_once(cx, Some(bytes))?;
+            return data.ok().map(|data| arena.keep(data));
+        };
+        let read = |plan: &_, body| self.format.read_borrowed(plan, body, arena);
+        self.read_at_once(wire, cx, bytes, read)?.ok()
+    }
+
+    fn encode_borrowed(
+        &self,
+        cx: &mut EncodeContext<'_>,
+        data: &BorrowedData<'_>,
+        out: &mut Vec<u8>,
+    ) -> Option<Encoded> {
+        if data.value().is_null() {
+            return self.encode_at_once(cx, &data.to_data(), out)?.ok();
         }
-        Some(data)
+        let writer = self.known_writer(data.schema(), cx.topic())?;
+        let Writer { frame, plan, .. } = writer.value.as_ref().ok()?;
+        let written = self.write_framed(frame, cx.headers_mut(), out, |out| match plan {
+            Body::Encoded(plan) => self.format.write_borrowed(plan, data.value(), out),
+            Body::Kept => write_kept(&data.value().to_tree(), out),
+        });
+        written.ok()
     }
 }
 
@@ -158,6 +186,28 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         Ok(Some(decoded))
     }
 
+    /// Reads a body in Confluent's wire format, if its plan is known.
+    #[inline(always)]
+    fn read_at_once<'a, T>(
+        &self,
+        wire: &Confluent,
+        cx: &mut DecodeContext<'_>,
+        bytes: &'a [u8],
+        read: impl FnOnce(&F::ReadPlan, &'a [u8]) -> Result<T>,
+    ) -> Option<Result<T>> {
+        self.limits.check_message_bytes(bytes.len()).ok()?;
+        let (tag, body) = wire
+            .split_borrowed(&self.wire_context(), cx.headers(), bytes)
+            .ok()?;
+        let reader = self.known_reader(tag, cx.topic())?;
+        let data = read(&reader.value.as_ref().ok()?.plan, body);
+        // A record that fails keeps its headers, for a retry or a dead letter.
+        if data.is_ok() {
+            self.remove_id_headers(cx.headers_mut());
+        }
+        Some(data)
+    }
+
     /// A tombstone, a body that is kept, or a record in another wire format. `None` leaves it to
     /// `decode_by`, which makes plans and explains errors.
     #[inline(never)]
@@ -186,6 +236,15 @@ impl<F: SchemaFormat> RegistryConverter<F> {
         topic: &str,
     ) -> Option<Cached<CachedPlan<Reader<F::ReadPlan>>>> {
         let known = self.plans.readers.get(&PlanKeyRef(tag, topic));
+        known.filter(|known| known.is_fresh())
+    }
+
+    #[inline]
+    fn known_writer(&self, schema: Option<&Schema>, topic: &str) -> Option<Cached<DataWriter<F>>> {
+        let known = match schema {
+            Some(schema) => self.plans.writers.get(schema, topic),
+            None => self.plans.schemaless_writers.get(topic),
+        };
         known.filter(|known| known.is_fresh())
     }
 

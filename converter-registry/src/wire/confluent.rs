@@ -74,12 +74,12 @@ impl Confluent {
 
     /// [`WireFormat::split`], whose body is here always a part of `bytes`.
     #[inline(always)]
-    pub(crate) fn split_borrowed<'a>(
+    pub(crate) fn split_borrowed<'a, 'b: 'a>(
         &'a self,
         cx: &WireContext<'_>,
         headers: &'a [Header],
-        bytes: &'a [u8],
-    ) -> Result<(&'a [u8], &'a [u8])> {
+        bytes: &'b [u8],
+    ) -> Result<(&'a [u8], &'b [u8])> {
         let header = match &self.source {
             TagSource::HeaderOrPrefix => last_header(headers, Self::header_name(cx.side)),
             TagSource::Prefix => None,
