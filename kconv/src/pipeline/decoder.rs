@@ -118,14 +118,14 @@ impl Decoder {
             }
             // The other headers are read last, once those with schema ids have been taken out.
             if !headers.is_empty() {
-                record.headers = self.read_headers(headers, message)?;
+                record.headers = self.stages.headers.read(headers, Place::of(message))?;
             }
             unread = rest.filter(|rest| !rest.is_empty());
             if unread.is_some() {
                 // A batch's records are all held at once, so they share one message's limit.
                 batch_values += values_held(record, message);
                 let within = value.limits.check_values(batch_values);
-                within.map_err(|error| value.locate(error, "read", place(message)))?;
+                within.map_err(|error| value.locate(error, "read", Place::of(message)))?;
             }
             if !chain.is_empty() && !chain.keeps(record, &self.stages.retry).await? {
                 draft.records.pop();
@@ -152,7 +152,7 @@ impl Decoder {
             error = stage.locate(
                 with_advice(error, stage, bytes, message),
                 "read",
-                place(message),
+                Place::of(message),
             );
             retries.wait(error).await?;
             match stage.converter.decode(&mut cx, bytes).await {
@@ -162,17 +162,8 @@ impl Decoder {
         }
     }
 
-    fn read_headers(
-        &self,
-        headers: Vec<Header>,
-        message: &Message<'_>,
-    ) -> Result<Vec<Header<Data>>> {
-        let stage = &self.stages.headers;
-        let read = |header: Header| match stage.converter.decode_sync(header.value.as_deref()) {
-            Ok(data) => Ok(Header::new(header.name, data)),
-            Err(error) => Err(stage.locate(error, "read", &header.name, place(message))),
-        };
-        headers.into_iter().map(read).collect()
+    pub(super) fn stages(&self) -> &Stages {
+        &self.stages
     }
 }
 
@@ -225,13 +216,5 @@ fn with_advice(
             &message.headers,
         ),
         _ => error,
-    }
-}
-
-fn place<'a>(message: &'a Message<'_>) -> Place<'a> {
-    Place {
-        topic: &message.topic,
-        partition: message.partition,
-        offset: message.offset,
     }
 }

@@ -1,11 +1,11 @@
 //! The writing half of a pipeline.
 
-use std::borrow::{Borrow, BorrowMut};
+use std::borrow::BorrowMut;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use converter_core::{Data, EncodeContext, Encoded, Error, Header, Params, Record, Result, Text};
+use converter_core::{Data, EncodeContext, Encoded, Error, Header, Params, Record, Result};
 
 use super::Components;
 use super::batches::Batches;
@@ -106,6 +106,10 @@ impl Encoder {
         out: &mut MessageBuffer,
     ) -> Result<()> {
         self.encode_in_place(records, usize::MAX, out).await
+    }
+
+    pub(super) fn stages(&self) -> &Stages {
+        &self.writer.stages
     }
 
     /// The most bytes of one value.
@@ -227,7 +231,10 @@ impl Writer {
         // The record's own headers come first. The converters may then add those for schema ids.
         if !record.headers.is_empty() {
             let own = std::mem::take(&mut record.headers).into_iter();
-            headers = self.write_headers(own.map(|it| (it.name, it.value)), place)?;
+            headers = self
+                .stages
+                .headers
+                .write(own.map(|it| (it.name, it.value)), place)?;
         }
         let key = self
             .write_side(key, &record.key, place, &mut headers, draft.bytes())
@@ -257,7 +264,7 @@ impl Writer {
         };
         let Stages { key, value, .. } = &*self.stages;
         let own = record.headers.iter().map(|it| (it.name.clone(), &it.value));
-        let mut headers = self.write_headers(own, place)?;
+        let mut headers = self.stages.headers.write(own, place)?;
         let key = self
             .write_side(key, &record.key, place, &mut headers, draft.bytes())
             .await?;
@@ -390,27 +397,6 @@ impl Writer {
                 Err(next) => error = next,
             }
         }
-    }
-
-    fn write_headers(
-        &self,
-        headers: impl Iterator<Item = (Text, impl Borrow<Data>)>,
-        place: Place<'_>,
-    ) -> Result<Vec<Header>> {
-        let stage = &self.stages.headers;
-        let write = |name: Text, data: &Data| {
-            let mut bytes = Vec::new();
-            match stage.converter.encode_sync(data, &mut bytes) {
-                Ok(encoded) => Ok(Header::new(
-                    name,
-                    (encoded == Encoded::Bytes).then_some(bytes),
-                )),
-                Err(error) => Err(stage.locate(error, "write", &name, place)),
-            }
-        };
-        headers
-            .map(|(name, data)| write(name, data.borrow()))
-            .collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! The way a record goes: decode, transform, encode.
 
 mod batches;
+mod borrowed;
 mod buffer;
 mod chain;
 mod components;
@@ -90,6 +91,10 @@ impl Pipeline {
     ///
     /// Those of [`Decoder::decode`] and [`Encoder::encode`]. Nothing of `message` is then written.
     pub async fn convert(&mut self, message: &Message<'_>, out: &mut MessageBuffer) -> Result<()> {
+        let (from, to) = (self.decoder.stages(), self.encoder.stages());
+        if !self.encoder.is_batching() && borrowed::convert(from, to, message, out).is_some() {
+            return Ok(());
+        }
         // A call that was cancelled may have left records behind.
         self.records.clear();
         self.decoder.decode(message, &mut self.records).await?;

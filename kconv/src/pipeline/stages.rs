@@ -1,11 +1,15 @@
 //! The converters and transforms of one connector's settings.
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::sync::Arc;
 
 use converter_core::retry::RetryPolicy;
 use converter_core::text::Quoted;
-use converter_core::{Converter, Data, Error, Limits, Loss, Result, Side, Stage, SyncConverter};
+use converter_core::{
+    Converter, Data, Encoded, Error, Header, Limits, Loss, Message, Result, Side, Stage,
+    SyncConverter, Text,
+};
 
 use super::Components;
 use super::chain::Chain;
@@ -30,13 +34,13 @@ pub(super) struct SideStage {
     pub(super) format: Option<Format>,
     pub(super) limits: Limits,
     /// Avro would write data without a schema as the record `Anything`, which only Connect reads.
-    needs_schema: bool,
+    pub(super) needs_schema: bool,
     pub(super) class: String,
 }
 
 #[derive(Debug)]
 pub(super) struct HeaderStage {
-    pub(super) converter: Arc<dyn SyncConverter>,
+    converter: Arc<dyn SyncConverter>,
     class: String,
 }
 
@@ -155,8 +159,36 @@ impl HeaderStage {
         })
     }
 
+    pub(super) fn read(&self, headers: Vec<Header>, place: Place<'_>) -> Result<Vec<Header<Data>>> {
+        let read = |header: Header| match self.converter.decode_sync(header.value.as_deref()) {
+            Ok(data) => Ok(Header::new(header.name, data)),
+            Err(error) => Err(self.locate(error, "read", &header.name, place)),
+        };
+        headers.into_iter().map(read).collect()
+    }
+
+    pub(super) fn write(
+        &self,
+        headers: impl Iterator<Item = (Text, impl Borrow<Data>)>,
+        place: Place<'_>,
+    ) -> Result<Vec<Header>> {
+        let write = |name: Text, data: &Data| {
+            let mut bytes = Vec::new();
+            match self.converter.encode_sync(data, &mut bytes) {
+                Ok(encoded) => Ok(Header::new(
+                    name,
+                    (encoded == Encoded::Bytes).then_some(bytes),
+                )),
+                Err(error) => Err(self.locate(error, "write", &name, place)),
+            }
+        };
+        headers
+            .map(|(name, data)| write(name, data.borrow()))
+            .collect()
+    }
+
     #[cold]
-    pub(super) fn locate(&self, error: Error, verb: &str, name: &str, place: Place<'_>) -> Error {
+    fn locate(&self, error: Error, verb: &str, name: &str, place: Place<'_>) -> Error {
         let [converter, _] = short_names(&self.class);
         let error = error.context(format!(
             "cannot {verb} the header {} {place} with {converter}",
@@ -179,6 +211,16 @@ fn schemaless_avro() -> Error {
         "the data has no schema, so it would be written as the generic record `Anything`",
         Some("give plain JSON a schema, with JsonConverter's `schema.content`"),
     )
+}
+
+impl<'a> Place<'a> {
+    pub(super) fn of(message: &'a Message<'_>) -> Self {
+        Self {
+            topic: &message.topic,
+            partition: message.partition,
+            offset: message.offset,
+        }
+    }
 }
 
 /// `at orders/0@17`, or as much of that as is known.

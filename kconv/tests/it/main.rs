@@ -5,6 +5,7 @@ mod blocking;
 mod codec;
 mod components;
 mod config;
+mod damage;
 mod error_handler;
 mod formats;
 mod framing;

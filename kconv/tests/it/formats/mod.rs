@@ -1,5 +1,6 @@
 //! Under default settings, a value that passes through any two formats is kept or refused.
 
+mod borrowed;
 mod generate;
 
 use std::io::{BufRead, BufReader};
