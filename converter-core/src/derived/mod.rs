@@ -2,10 +2,12 @@
 //!
 //! serde tells a type's structure only while a value passes, and inside `flatten` not even then. A
 //! `Model` knows it beforehand. `lower` makes each format's Connect schema of
-//! it, and `write` and `read` carry values between it and any schema that fits.
+//! it, and `write` and `read` carry values between it and any schema that fits. A `binding` does
+//! so without a tree.
 //!
 //! This module is for the derive and for `kconv`, and changes freely.
 
+mod binding;
 mod describe;
 mod lower;
 mod lower_scalar;
@@ -15,8 +17,9 @@ mod time;
 mod variants;
 mod write;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub use binding::Binding;
 
 pub use describe::{
     ConnectSchema, Content, Describer, Description, FieldDefault, FieldInfo, HasScale, HasUnit,
@@ -135,7 +138,7 @@ impl Mapping {
     }
 
     /// Reads data of any schema that fits the type.
-    pub fn read<T: DeserializeOwned>(&self, data: DataRef<'_>) -> Result<T> {
+    pub fn read<'a, T: Deserialize<'a>>(&'a self, data: DataRef<'a>) -> Result<T> {
         T::deserialize(read::Reader::new(self, &self.model.root, data)).map_err(|failure| failure.0)
     }
 }

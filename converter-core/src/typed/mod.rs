@@ -12,15 +12,17 @@ pub(crate) mod unions;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use de::{Document, Form, Reader, decimal_text, visit_all, visit_items, visit_members};
+pub(crate) use de::{
+    Document, Form, Reader, decimal_text, is_ordinary, visit_all, visit_items, visit_members,
+};
 pub(crate) use decimal::decimal_of;
 pub(crate) use failure::{Failure, Outcome};
 pub(crate) use ser::{
     INTEGER, Leaf, NAME, PROTOBUF_TAG, PROTOBUF_TYPE, built, complete, distinct, is_temporal,
-    json_text, to_value,
+    is_unsigned, json_text, stand_in, to_value,
 };
 pub use unchanged::MaybeUnchanged;
-pub(crate) use unchanged::is_placeholder;
+pub(crate) use unchanged::{is_placeholder, is_placeholder_text};
 
 use crate::{Data, DataRef, Result, Schema};
 

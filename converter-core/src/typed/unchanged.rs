@@ -87,10 +87,16 @@ pub(crate) fn is_placeholder(value: &Value) -> bool {
     }
 }
 
+/// Whether a string or bytes may be the placeholder.
+#[inline(always)]
+pub(crate) fn is_placeholder_text(text: &[u8]) -> bool {
+    text == PLACEHOLDER.as_bytes() || text == PLACEHOLDER_HSTORE.as_bytes()
+}
+
 #[inline]
 fn spells_placeholder(value: &Value) -> bool {
     match value {
-        Value::String(text) => text == PLACEHOLDER || text == PLACEHOLDER_HSTORE,
+        Value::String(text) => is_placeholder_text(text.as_bytes()),
         Value::Bytes(bytes) => **bytes == *PLACEHOLDER.as_bytes(),
         _ => false,
     }

@@ -1,8 +1,9 @@
 //! A codec's methods for programs without a runtime.
 
+use converter_core::borrowed::Arena;
 use converter_core::{Message, Result};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::Codec;
 use crate::Blocking;
@@ -21,6 +22,18 @@ impl<T: Serialize> Blocking<Codec<T>> {
     /// See [`Codec::encode_message`].
     pub fn encode_message(&self, value: Option<&T>, message: &mut Message<'_>) -> Result<()> {
         self.run(|codec| codec.encode_message(value, message))
+    }
+}
+
+impl<'a, T: Deserialize<'a>> Blocking<Codec<T>> {
+    /// See [`Codec::decode_borrowed`].
+    pub fn decode_borrowed(
+        &'a self,
+        topic: &str,
+        bytes: &'a [u8],
+        arena: &'a mut Arena,
+    ) -> Result<T> {
+        self.run(|codec| codec.decode_borrowed(topic, bytes, arena))
     }
 }
 

@@ -5,12 +5,13 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use converter_core::cache::SchemaCache;
 use converter_core::derived::{Dialect, Mapping};
 use converter_core::{ConnectSchema, Error, Limits, Params, Result, Side};
 use converter_registry::format::SchemaTool;
 use converter_registry::{NameStrategy, Registry, SchemaType, WrittenSchema};
 
-use super::schemas::{Names, Variants, WriterSchemas};
+use super::schemas::{Names, PLANS_KEPT, Variants, WriterSchemas};
 use super::{Codec, Shared};
 
 type MakeConverter = fn(Side, &Params, Arc<dyn Registry>) -> Result<Box<dyn SchemaTool>>;
@@ -90,6 +91,7 @@ impl<T> Codec<T> {
             side,
             mapping,
             schemas,
+            bindings: SchemaCache::new(PLANS_KEPT),
         };
         Self {
             shared: Arc::new(shared),

@@ -9,14 +9,16 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use converter_core::derived::Mapping;
+use converter_core::borrowed::{AnyValue, Arena, BorrowedData, Store};
+use converter_core::cache::{Cached, SchemaCache};
+use converter_core::derived::{Binding, Mapping};
 use converter_core::text::Quoted;
 use converter_core::{
-    Data, DecodeContext, EncodeContext, Encoded, Error, Header, Message, Result, Side,
+    Data, DecodeContext, EncodeContext, Encoded, Error, Header, Message, Result, Schema, Side,
 };
 use converter_registry::format::SchemaTool;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 pub use builder::CodecBuilder;
 use schemas::WriterSchemas;
@@ -91,6 +93,8 @@ struct Shared {
     /// `None` for a type that is known only through serde.
     mapping: Option<Mapping>,
     schemas: WriterSchemas,
+    /// For the schemas that have been read.
+    bindings: SchemaCache<Binding>,
 }
 
 impl<T: Serialize> Codec<T> {
@@ -161,9 +165,13 @@ impl<T: Serialize> Codec<T> {
         headers: &mut Vec<Header>,
         out: &mut Vec<u8>,
     ) -> Result<()> {
+        let mut cx = EncodeContext::new(topic, headers);
+        if self.shared.write_borrowed(&mut cx, value, out) == Some(Encoded::Bytes) {
+            return Ok(());
+        }
         let written = async {
             let data = self.shared.data_of(topic, value).await?;
-            let (converter, mut cx) = (&self.shared.converter, EncodeContext::new(topic, headers));
+            let converter = &self.shared.converter;
             match converter.encode_at_once(&mut cx, &data, out) {
                 Some(outcome) => outcome,
                 None => converter.encode(&mut cx, &data, out).await,
@@ -187,10 +195,7 @@ impl<T: DeserializeOwned> Codec<T> {
     /// `T`. Any other kind is the registry's.
     pub async fn decode(&self, topic: &str, bytes: &[u8]) -> Result<T> {
         let value = self.decode_optional(topic, Some(bytes)).await?;
-        value.ok_or_else(|| {
-            let error = Error::data("the message holds a null").with_help("use `decode_optional`");
-            self.in_topic(error, "read", topic)
-        })
+        value.ok_or_else(|| self.holds_null(topic))
     }
 
     /// As [`decode`](Self::decode), for a message that may be a tombstone or have no key.
@@ -228,6 +233,20 @@ impl<T: DeserializeOwned> Codec<T> {
             &self.shared.converter,
             DecodeContext::new(topic, &mut headers),
         );
+        if let Some((mapping, bytes)) = self.shared.mapping.as_ref().zip(bytes)
+            && let Some(value) = Arena::scoped(|arena| {
+                let data = self.shared.decode_borrowed(&mut cx, bytes, arena)?;
+                Some(match data.schema() {
+                    _ if data.value().is_null() => Ok(None),
+                    Some(schema) => (self.shared.binding(mapping, schema))
+                        .and_then(|it| it.read(mapping, data.value(), arena))
+                        .map(Some),
+                    None => mapping.read(data.to_data().as_ref()).map(Some),
+                })
+            })
+        {
+            return value.map_err(|error| self.in_topic(error, "read", topic));
+        }
         let data = match converter.decode_at_once(&mut cx, bytes) {
             Some(outcome) => outcome,
             None => converter.decode(&mut cx, bytes).await,
@@ -241,7 +260,89 @@ impl<T: DeserializeOwned> Codec<T> {
     }
 }
 
+impl<'a, T: Deserialize<'a>> Codec<T> {
+    /// As [`decode`](Self::decode), for a type that borrows its strings and bytes.
+    ///
+    /// They are parts of `bytes` or, where those spell them otherwise, as JSON does with escapes,
+    /// of `arena`. Reuse that for the next message. Name the codec's type with `'static`.
+    ///
+    /// ```
+    /// # #[cfg(all(feature = "avro-base", feature = "derive"))] pollster::block_on(async {
+    /// use kconv::borrowed::Arena;
+    /// use kconv::{Codec, ConnectSchema, RegistryConfig};
+    ///
+    /// #[derive(serde::Serialize, serde::Deserialize, ConnectSchema)]
+    /// struct Click<'a> { page: &'a str }
+    ///
+    /// let registry = RegistryConfig::new("mock://borrowed").connect()?;
+    /// let clicks = Codec::<Click<'static>>::avro(&registry).build()?;
+    /// let bytes = clicks.encode("clicks", &Click { page: "/cart" }).await?;
+    ///
+    /// let mut arena = Arena::new();
+    /// let click = clicks.decode_borrowed("clicks", &bytes, &mut arena).await?;
+    /// assert_eq!(click.page, "/cart");
+    /// # Ok::<(), kconv::Error>(()) }).unwrap();
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of `decode`.
+    pub async fn decode_borrowed(
+        &'a self,
+        topic: &str,
+        bytes: &'a [u8],
+        arena: &'a mut Arena,
+    ) -> Result<T> {
+        let (shared, mut headers) = (&*self.shared, Vec::new());
+        let mut cx = DecodeContext::new(topic, &mut headers);
+        let in_topic = |error| self.in_topic(error, "read", topic);
+        arena.clear();
+        let known = shared.decode_borrowed(&mut cx, bytes, arena);
+        let data = match known {
+            Some(data) => data,
+            None => {
+                let tree = shared.converter.decode(&mut cx, Some(bytes)).await;
+                arena.keep(tree.map_err(in_topic)?)
+            }
+        };
+        match (&shared.mapping, data.schema()) {
+            _ if data.value().is_null() => return Err(self.holds_null(topic)),
+            (Some(mapping), Some(schema)) => (shared.binding(mapping, schema))
+                .and_then(|it| arena.hold(it).read(mapping, data.value(), arena)),
+            (Some(mapping), None) => mapping.read(arena.hold(data.to_data()).as_ref()),
+            (None, _) => arena.hold(data.to_data()).deserialize(),
+        }
+        .map_err(in_topic)
+    }
+}
+
+impl Shared {
+    #[inline]
+    fn decode_borrowed<'a>(
+        &self,
+        cx: &mut DecodeContext<'_>,
+        bytes: &'a [u8],
+        arena: &'a Arena,
+    ) -> Option<BorrowedData<'a>> {
+        self.converter
+            .as_borrowing()?
+            .decode_borrowed(cx, bytes, arena)
+    }
+
+    #[inline]
+    fn binding(&self, mapping: &Mapping, schema: &Schema) -> Result<Cached<Binding>> {
+        self.bindings
+            .get_or_make(schema, "", || Ok(Binding::new(mapping, schema)))
+    }
+}
+
 impl<T> Codec<T> {
+    #[cold]
+    fn holds_null(&self, topic: &str) -> Error {
+        let error = Error::data("the message holds a null").with_help("use `decode_optional`");
+        self.in_topic(error, "read", topic)
+    }
+
     #[cold]
     fn in_topic(&self, error: Error, action: &str, topic: &str) -> Error {
         let (side, topic) = (self.shared.side, Quoted(topic));

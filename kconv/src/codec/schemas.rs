@@ -1,15 +1,16 @@
 //! The Connect schemas that a codec puts its values under.
 
+use converter_core::borrowed::Arena;
 use converter_core::cache::{Cache, Cached};
-use converter_core::derived::{Mapping, Records};
-use converter_core::{Data, Error, ErrorKind, Result, Schema, Text};
+use converter_core::derived::{Binding, Mapping, Records};
+use converter_core::{Data, EncodeContext, Encoded, Error, ErrorKind, Result, Schema, Text};
 use converter_registry::format::SchemaTool;
 use serde::Serialize;
 
 use super::Shared;
 
 /// As many as a converter keeps plans for by default.
-const TOPICS_KEPT: usize = 1000;
+pub(super) const PLANS_KEPT: usize = 1000;
 
 pub(super) enum WriterSchemas {
     /// Those of the type itself.
@@ -19,7 +20,9 @@ pub(super) enum WriterSchemas {
 }
 
 pub(super) enum Target {
-    One(Schema),
+    /// For a type that is known only through serde.
+    Undescribed(Schema),
+    One(Binding),
     /// A schema for each variant of an enum.
     Records(Records),
 }
@@ -61,17 +64,41 @@ impl WriterSchemas {
             None => {
                 let schema = mapping.schema()?;
                 check(&schema)?;
-                Target::One(schema)
+                Target::One(Binding::new(mapping, &schema))
             }
         }))
     }
 
     pub(super) fn written(names: Names) -> Self {
-        Self::Written(names, Box::new(Cache::new(TOPICS_KEPT)))
+        Self::Written(names, Box::new(Cache::new(PLANS_KEPT)))
     }
 }
 
 impl Shared {
+    /// Appends the value's bytes without a tree. `None` leaves that, and every error, to the caller.
+    #[inline]
+    pub(super) fn write_borrowed<T: Serialize>(
+        &self,
+        cx: &mut EncodeContext<'_>,
+        value: &T,
+        out: &mut Vec<u8>,
+    ) -> Option<Encoded> {
+        let cached;
+        let target = match &self.schemas {
+            WriterSchemas::Derived(target) => target,
+            WriterSchemas::Written(_, by_topic) => {
+                cached = by_topic.get(cx.topic())?;
+                &*cached
+            }
+        };
+        let (Target::One(binding), Some(mapping)) = (target, &self.mapping) else {
+            return None;
+        };
+        let converter = self.converter.as_borrowing()?;
+        Arena::scoped(|arena| {
+            converter.encode_borrowed(cx, &binding.write(mapping, value, arena)?, out)
+        })
+    }
     pub(super) async fn data_of<T: Serialize>(&self, topic: &str, value: &T) -> Result<Data> {
         let cached;
         let target = match &self.schemas {
@@ -84,12 +111,11 @@ impl Shared {
                 &*cached
             }
         };
-        match (target, &self.mapping) {
-            (Target::One(schema), None) => Data::serialize(value, schema),
-            (Target::One(schema), Some(mapping)) => mapping.write(value, schema),
-            (Target::Records(records), mapping) => {
-                described(mapping.as_ref())?.write_record(value, records)
-            }
+        let mapping = || described(self.mapping.as_ref());
+        match target {
+            Target::Undescribed(schema) => Data::serialize(value, schema),
+            Target::One(binding) => mapping()?.write(value, binding.schema()),
+            Target::Records(records) => mapping()?.write_record(value, records),
         }
     }
 
@@ -103,11 +129,16 @@ impl Shared {
             return Ok(known);
         }
         let target = match names {
-            Names::One(name) => Target::One(
-                self.converter
+            Names::One(name) => {
+                let schema = self
+                    .converter
                     .written_schema(topic, name.as_deref())
-                    .await?,
-            ),
+                    .await?;
+                match &self.mapping {
+                    Some(mapping) => Target::One(Binding::new(mapping, &schema)),
+                    None => Target::Undescribed(schema),
+                }
+            }
             Names::Records(names) => {
                 let mut schemas = Vec::new();
                 for name in names {

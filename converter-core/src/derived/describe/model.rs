@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{ConnectSchema, DecimalKind, Describer, FieldInfo, Scalar, Shape, Style};
 use crate::idiomatic::identifier;
 use crate::typed::unions::oneof_name;
-use crate::{Error, Result, Value};
+use crate::{Error, Result, SchemaRef, Value};
 
 #[derive(Debug)]
 pub(crate) struct Model {
@@ -272,6 +272,17 @@ impl Record {
 impl Field {
     pub(crate) fn shape(&self) -> &Shape {
         &self.info.description.0
+    }
+
+    /// The field of a struct's schema that this is written into.
+    pub(crate) fn member_of<'a>(&self, wire: SchemaRef<'a>) -> Option<crate::Field<'a>> {
+        (wire.field(self.info.name)).or_else(|| wire.fields().find(|&it| self.is_also_named(it)))
+    }
+
+    /// An absent message or property is null, where serde knows only a missing field.
+    pub(crate) fn is_missing_if_null(&self) -> bool {
+        self.info.default.is_some()
+            && !matches!(self.shape(), Shape::Option(_) | Shape::Scalar(Scalar::Json))
     }
 
     /// Whether a schema's field has one of the names that this has besides serde's.

@@ -34,10 +34,24 @@ impl<'a> Reader<'a> {
             if matches!(own, Shape::Option(_)) {
                 break;
             }
+            // A null has no end of wrappers in a message whose only field is of its own type.
+            if data.is_null() && data.schema().is_some_and(SchemaRef::is_recursive) {
+                break;
+            }
         }
         Self {
             mapping,
             own: Some(own),
+            data,
+            is_key: false,
+        }
+    }
+
+    /// A reader of a field that the type does not describe.
+    pub(super) fn of_unknown_field(mapping: &'a Mapping, data: DataRef<'a>) -> Self {
+        Self {
+            mapping,
+            own: None,
             data,
             is_key: false,
         }
@@ -96,13 +110,7 @@ impl<'a> Reader<'a> {
                 let Some(field) = record.field_for(wire) else {
                     return Some((name, self.undescribed(data)));
                 };
-                // An absent message or property is null, where serde knows only a missing field.
-                let is_missing = data.is_null()
-                    && field.info.default.is_some()
-                    && !matches!(
-                        field.shape(),
-                        Shape::Option(_) | Shape::Scalar(Scalar::Json)
-                    );
+                let is_missing = data.is_null() && field.is_missing_if_null();
                 (!is_missing).then(|| (field.info.name, self.inner(field.shape(), data)))
             }))
     }

@@ -158,7 +158,8 @@ impl<'a> Fields<'a> {
         };
         let field = field.ok_or_else(|| writer.described_otherwise())?;
         self.given += 1;
-        let wire = wire_field(writer, field)
+        let wire = field
+            .member_of(writer.wire)
             .ok_or_else(|| Error::no_such_field(writer.wire, field.info.name))?;
         let value = writer.inner(field.shape(), wire.schema())?.write(part);
         let value = value.map_err(|failure| failure.in_field(field.info.name))?;
@@ -173,7 +174,7 @@ impl<'a> Fields<'a> {
     fn finish(mut self, writer: Writer<'a>) -> Result<Value> {
         let has_skipped = self.given < self.record.fields.len();
         for field in self.record.fields.iter().filter(|_| has_skipped) {
-            if let Some(wire) = wire_field(writer, field)
+            if let Some(wire) = field.member_of(writer.wire)
                 && self.values[wire.index()].is_none()
             {
                 let value = skipped(writer.inner(field.shape(), wire.schema())?, field);
@@ -182,11 +183,6 @@ impl<'a> Fields<'a> {
         }
         complete(writer.wire, self.values)
     }
-}
-
-fn wire_field<'a>(writer: Writer<'a>, own: &Field) -> Option<crate::Field<'a>> {
-    let wire = writer.wire;
-    (wire.field(own.info.name)).or_else(|| wire.fields().find(|&it| own.is_also_named(it)))
 }
 
 /// The value of a field that `skip_serializing_if` has left out. No schema can leave it out too.

@@ -41,6 +41,11 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// The same writer, inside `level` containers.
+    pub(super) fn at_level(self, level: usize) -> Self {
+        Self { level, ..self }
+    }
+
     pub(super) fn write<T: Serialize + ?Sized>(self, value: &T) -> Outcome<Value> {
         if let Some(wire) = self.mapping.unwrap(self.own, self.wire) {
             let inner = self.inner(self.own, wire)?;

@@ -19,8 +19,8 @@ pub(crate) use access::{visit_all, visit_items, visit_members};
 pub(crate) use document::Document;
 use free_form::FreeForm;
 pub(crate) use leaf::decimal_text;
-pub(crate) use target::Form;
 use target::Target;
+pub(crate) use target::{Form, is_ordinary};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reader<'a> {

@@ -32,6 +32,12 @@ pub(crate) enum Form {
     Span,
 }
 
+/// Whether a type takes each value in its natural form.
+#[inline(always)]
+pub(crate) fn is_ordinary<T>() -> bool {
+    Target::of::<T>() == Target::Other
+}
+
 impl Target {
     #[inline]
     pub(super) fn of<T>() -> Self {

@@ -192,19 +192,22 @@ pub(crate) fn distinct(entries: Vec<(Value, Value)>) -> Result<Value> {
 /// A field that was not given is null if it may be, and else its default.
 pub(crate) fn complete(schema: SchemaRef<'_>, values: Vec<Option<Value>>) -> Result<Value> {
     let values = schema.fields().zip(values).map(|(field, value)| {
-        let schema = field.schema();
-        let stand_in = || match schema.default_value() {
-            // A field that was read from Protobuf has a default only if it cannot hold a null.
-            Some(zero) if schema.parameter(PROTOBUF_TAG).is_some() => Some(zero.clone()),
-            _ if schema.is_optional() => Some(Value::Null),
-            default => default.cloned(),
-        };
-        value.or_else(stand_in).ok_or_else(|| {
+        value.or_else(|| stand_in(field.schema())).ok_or_else(|| {
             Error::data("the schema requires it, but the value has no such field")
                 .in_field(field.name())
         })
     });
     values.collect::<Result<_>>().map(Value::Struct)
+}
+
+/// What is written for a field that the value lacks.
+pub(crate) fn stand_in(field: SchemaRef<'_>) -> Option<Value> {
+    match field.default_value() {
+        // A field that was read from Protobuf has a default only if it cannot hold a null.
+        Some(zero) if field.parameter(PROTOBUF_TAG).is_some() => Some(zero.clone()),
+        _ if field.is_optional() => Some(Value::Null),
+        default => default.cloned(),
+    }
 }
 
 macro_rules! implement {

@@ -90,7 +90,7 @@ fn integer(integer: i128, kind: Kind) -> Result<Value> {
     value.ok_or_else(|| does_not_fit(kind, integer))
 }
 
-fn is_unsigned(schema: SchemaRef<'_>) -> bool {
+pub(crate) fn is_unsigned(schema: SchemaRef<'_>) -> bool {
     matches!(schema.parameter(PROTOBUF_TYPE), Some("uint64" | "fixed64"))
 }
 

@@ -11,9 +11,9 @@ use super::unions;
 use crate::json_text::Json;
 use crate::{Error, Field, Limits, Result, SchemaRef, Type, Value};
 use compound::{Compound, Shape};
-pub(crate) use compound::{INTEGER, NAME, built, complete, distinct};
+pub(crate) use compound::{INTEGER, NAME, built, complete, distinct, stand_in};
 pub(crate) use document::json_text;
-pub(crate) use leaf::{Leaf, PROTOBUF_TAG, PROTOBUF_TYPE, is_temporal};
+pub(crate) use leaf::{Leaf, PROTOBUF_TAG, PROTOBUF_TYPE, is_temporal, is_unsigned};
 
 pub(crate) fn to_value<T: Serialize + ?Sized>(value: &T, schema: SchemaRef<'_>) -> Result<Value> {
     Writer { schema, level: 0 }

@@ -1,5 +1,6 @@
 //! The derive and the typed codec, in all three formats.
 
+mod borrowed;
 mod documents;
 mod evolution;
 mod generate;
@@ -50,11 +51,23 @@ impl Bench {
 
     #[track_caller]
     fn write<T: ConnectSchema + Serialize>(&self, value: &T) -> Vec<u8> {
-        self.codec().encode(TOPIC, value).unwrap()
+        // A codec's first value goes through a tree, and the second does not.
+        let codec = self.codec();
+        let [first, second] = [(); 2].map(|()| codec.encode(TOPIC, value).unwrap());
+        assert_eq!(first, second, "{}", self.format);
+        first
     }
 
-    fn read<T: ConnectSchema + DeserializeOwned>(&self, bytes: &[u8]) -> kconv::Result<T> {
-        self.codec().decode(TOPIC, bytes)
+    fn read<T: ConnectSchema + DeserializeOwned + Debug>(&self, bytes: &[u8]) -> kconv::Result<T> {
+        let codec = self.codec();
+        let [first, second] = [(); 2].map(|()| codec.decode(TOPIC, bytes));
+        assert_eq!(
+            borrowed::shown(&first),
+            borrowed::shown(&second),
+            "{}",
+            self.format
+        );
+        second
     }
 
     #[track_caller]

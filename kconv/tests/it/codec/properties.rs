@@ -9,6 +9,7 @@ use proptest::test_runner::{Config, TestRunner};
 use rust_decimal::Decimal;
 use uuid::Uuid;
 
+use super::borrowed::TreeWay;
 use super::generate::{Any, random};
 use super::{TOPIC, Typed, benches, built, typed};
 
@@ -259,12 +260,14 @@ fn assert_all_read_back<T: Typed + Any>() {
         let codecs = [bench.codec::<T>(), built(bench.builder().latest_schema())];
         (bench.format, codecs)
     });
+    let tree_ways = benches().map(|bench| TreeWay::<T>::new(&bench));
     let config = Config {
         cases: 96,
         failure_persistence: None,
         ..Config::default()
     };
     let outcome = TestRunner::new(config).run(&T::any(), |value| {
+        tree_ways.iter().for_each(|it| it.assert_same(&value));
         for (format, codecs) in &codecs {
             for codec in codecs {
                 let bytes = codec.encode(TOPIC, &value);
