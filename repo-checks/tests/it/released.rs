@@ -215,6 +215,8 @@ impl UserPackage {
                 "--config=target.{host}.{library}.rustc-link-lib=[]"
             ));
         }
+        // `sasl2-sys` reads these, which its build script would set.
+        cargo.envs(["MAJOR", "MINOR", "STEP"].map(|it| (format!("SASL_VERSION_{it}"), "0")));
         cargo.env("CARGO_TARGET_DIR", scratch().join("build"));
         cargo.env("OPENSSL_NO_VENDOR", "1");
         // Rustdoc's JSON is unstable. All commands have this, or Cargo would rebuild between them.
