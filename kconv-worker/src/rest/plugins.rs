@@ -10,6 +10,7 @@ use super::connectors::{Parameters, flag, type_name};
 use super::form::Form;
 use super::reply::{ApiError, Body, Reply, reply};
 use super::{Api, Shared, VERSION};
+use crate::config::access::Trust;
 use crate::config::settings::{CLASS, NAME};
 
 const ROLES: [(Role, &str); 4] = [
@@ -51,7 +52,12 @@ pub(super) async fn config(State(api): Shared, Path(class): Path<String>) -> Rep
     reply(StatusCode::OK, &form.definitions())
 }
 
-pub(super) async fn validate(State(api): Shared, Path(class): Path<String>, body: Body) -> Reply {
+pub(super) async fn validate(
+    State(api): Shared,
+    Path(class): Path<String>,
+    Query(query): Parameters,
+    body: Body,
+) -> Reply {
     let (catalog, (given, _)) = (&api.host().catalog, body.settings()?);
     let plugin = catalog.connector(&class)?;
     let named = given.get(CLASS.name()).unwrap_or(&class).trim();
@@ -65,7 +71,7 @@ pub(super) async fn validate(State(api): Shared, Path(class): Path<String>, body
         )));
     }
     let given = given.over(&Params::new().with(CLASS.name(), plugin.class()));
-    let problems = problems_in(&api, &given).await?;
+    let problems = problems_in(&api, &given, &query).await?;
 
     let shown = api.secrets.shown(&given);
     let mut form = Form::of_connector(plugin, &catalog.plugins, &shown);
@@ -78,12 +84,20 @@ pub(super) async fn validate(State(api): Shared, Path(class): Path<String>, body
 }
 
 /// A UI validates the settings that it has read, so hidden values are those of the stored connector.
-async fn problems_in(api: &Api, given: &Params) -> Result<Vec<Error>, ApiError> {
+async fn problems_in(
+    api: &Api,
+    given: &Params,
+    query: &[(String, String)],
+) -> Result<Vec<Error>, ApiError> {
     let stored = api.find(given.get(NAME.name()).unwrap_or_default()).await?;
     let checked = match api
         .secrets
         .restore(given, stored.as_ref().map(|it| &it.params))
     {
+        // A form that validates while a host is typed must not send the password to each prefix.
+        Ok(params) if flag(query, "connect")? == Some(false) => {
+            api.define(&params, Trust::Remote).await.map(drop)
+        }
         Ok(params) => api.validate(&params).await.map(drop),
         Err(error) => Err(error),
     };

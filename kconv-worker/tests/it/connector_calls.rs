@@ -111,6 +111,8 @@ fn settings_are_tried_against_the_live_system() {
         let validated = api.call("PUT /connector-plugins/In/config/validate", &config, 200);
         assert_eq!(validated.json()["error_count"], 1);
         validated.says(problem);
+        let unconnected = "PUT /connector-plugins/In/config/validate?connect=false";
+        assert_eq!(api.call(unconnected, &config, 200).json()["error_count"], 0);
         api.call("PUT /connectors/c/config", &config, 400)
             .says(problem);
 
