@@ -16,6 +16,8 @@ use kconv::{Params, Result, Settings};
 use ring::digest::{Digest, SHA256, digest};
 
 use super::audit::{self, User};
+use super::console;
+use super::cross_site::CrossSiteRules;
 use super::reply::{ApiError, JSON};
 use crate::config::settings::rest::{EXTENSIONS, MAX_BODY, METHODS, ORIGINS, USERS};
 
@@ -31,6 +33,7 @@ pub(super) struct Guard {
     origins: Vec<String>,
     methods: String,
     max_body: usize,
+    cross_site: CrossSiteRules,
 }
 
 impl Guard {
@@ -47,6 +50,7 @@ impl Guard {
                 .collect(),
             methods: settings.text(&METHODS).to_owned(),
             max_body: settings.size(&MAX_BODY),
+            cross_site: CrossSiteRules::new(settings),
         })
     }
 
@@ -146,6 +150,8 @@ async fn check_request(
     // A browser asks whether it may before it sends a password.
     let response = if cors_headers.is_some() && request.method() == Method::OPTIONS {
         StatusCode::OK.into_response()
+    } else if let Err(refusal) = guard.cross_site.check(&request) {
+        refusal.into_response()
     } else if guard.is_authorized(&mut request) {
         if let Some(trimmed) = without_last_slash(request.uri()) {
             *request.uri_mut() = trimmed;
@@ -181,7 +187,7 @@ fn without_last_slash(uri: &Uri) -> Option<Uri> {
     let path = uri
         .path()
         .strip_suffix('/')
-        .filter(|path| !path.is_empty())?;
+        .filter(|path| !path.is_empty() && uri.path() != console::PAGE)?;
     format!("{path}?{}", uri.query().unwrap_or_default())
         .parse()
         .ok()
@@ -191,6 +197,7 @@ fn without_last_slash(uri: &Uri) -> Option<Uri> {
 async fn with_json_error(response: Response) -> Response {
     let status = response.status();
     if status.is_success()
+        || status.is_redirection()
         || response
             .headers()
             .get(CONTENT_TYPE)

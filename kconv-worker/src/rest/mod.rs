@@ -5,6 +5,8 @@ mod change_lock;
 mod client;
 mod config;
 mod connectors;
+mod console;
+mod cross_site;
 mod entrance;
 mod form;
 mod guard;
@@ -148,6 +150,7 @@ fn routes(api: Api) -> Router {
             "/connector-plugins/{class}/config/validate",
             put(plugins::validate),
         )
+        .merge(console::routes())
         .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "there is no such path"))
         .method_not_allowed_fallback(async |method: Method| {
             ApiError::new(

@@ -1,8 +1,8 @@
 //! JSON in requests and replies, and Connect's shape of an error.
 
 use axum::extract::{FromRequest, Request};
-use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use kconv::{Error, ErrorKind, Params};
 use serde::de::DeserializeOwned;
@@ -31,6 +31,12 @@ pub(super) fn reply(status: StatusCode, body: &Value) -> Reply {
 
 pub(super) fn no_body(status: StatusCode) -> Reply {
     Ok(status.into_response())
+}
+
+pub(super) fn is_marked_as_json(headers: &HeaderMap) -> bool {
+    let marked = headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
+    let media_type = marked.and_then(|it| it.split(';').next());
+    media_type.is_some_and(|it| it.trim().eq_ignore_ascii_case(JSON))
 }
 
 fn with_json(status: StatusCode, body: &Value) -> Response {
@@ -99,15 +105,8 @@ impl<S: Send + Sync> FromRequest<S> for Body {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, ApiError> {
-        let marked = request
-            .headers()
-            .get(CONTENT_TYPE)
-            .and_then(|value| value.to_str().ok());
-        let media_type = marked
-            .and_then(|value| value.split(';').next())
-            .unwrap_or_default();
         // A web page can post other types to any address without asking the server first.
-        if !media_type.trim().eq_ignore_ascii_case(JSON) {
+        if !is_marked_as_json(request.headers()) {
             let advice = "send the body with `Content-Type: application/json`";
             return Err(ApiError::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, advice));
         }

@@ -6,6 +6,8 @@ mod capture;
 mod clients;
 #[cfg(feature = "kafka")]
 mod connector_calls;
+#[cfg(feature = "kafka")]
+mod console;
 #[cfg(feature = "rdkafka-0_40")]
 mod conversions;
 #[cfg(feature = "kafka")]

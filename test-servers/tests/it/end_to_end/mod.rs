@@ -6,6 +6,7 @@ mod beside_debezium;
 mod beside_java;
 mod capture;
 mod cluster;
+mod console;
 mod duckdb;
 mod exactly_once;
 mod examples;
