@@ -132,14 +132,14 @@ function problems({ status, stats }) {
 function tiles(summary) {
   const { rate, rates, status, stats } = summary;
   const written = total(stats.tasks.map((it) => it.records_written));
-  const since = "since the tasks started";
+  const since = "since tasks started";
   return html(
     "dl",
     { class: "tiles", "data-key": "tiles" },
     tile("Records a second", count(rate), sparkline(rates)),
     status.type === "source"
-      ? tile("Delay", lagText(summary), "age of the last record when sent")
-      : tile("Lag", lagText(summary), "records behind its topics"),
+      ? tile("Delay", lagText(summary), "of the last record")
+      : tile("Lag", lagText(summary), "records behind"),
     tile("Records written", count(written), since),
     tile("Bad records", count(summary.badRecords), since),
   );

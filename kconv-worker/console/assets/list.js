@@ -167,12 +167,12 @@ function overview(rows) {
     tile(
       "Lag",
       sum((it) => it.lag),
-      "records that sinks are behind",
+      "records behind",
     ),
     tile(
       "Bad records",
       sum((it) => it.badRecords),
-      "since the tasks started",
+      "since tasks started",
     ),
   ];
 }

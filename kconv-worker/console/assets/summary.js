@@ -18,7 +18,7 @@ import { UNKNOWN, count, duration } from "./format.js";
  * @property {number} badRecords
  */
 
-export const RATES_KEPT = 30;
+const RATES_KEPT = 30;
 /** A shorter time, as between a poll and the one after an action, gives a rate that jumps. */
 const SHORTEST_SAMPLE_MS = 1000;
 /** After a longer time, as in a hidden tab, the mean is not the current rate. */

@@ -2,7 +2,6 @@
 
 import { html, icon, svg } from "./dom.js";
 import { words } from "./format.js";
-import { RATES_KEPT } from "./summary.js";
 
 /** @import { Attributes, Child, Icon } from "./dom.js" */
 
@@ -197,20 +196,18 @@ export function prose(text) {
  * @param {number[]} rates
  */
 export function sparkline(rates) {
-  const [width, top] = [RATES_KEPT - 1, Math.max(0, ...rates)];
-  const points = rates.map((rate, index) => {
-    const x = RATES_KEPT - rates.length + index;
-    return `${x},${(10 - (9 * rate) / top).toFixed(2)}`;
-  });
-  const area = `M${RATES_KEPT - rates.length},10 ${points.join(" ")} ${width},10`;
-  return svg(
-    "svg",
-    {
-      class: "sparkline",
-      viewBox: `0 0 ${width} 10`,
-      preserveAspectRatio: "none",
-    },
-    top > 0 && svg("path", { d: area }),
-    top > 0 && svg("polyline", { points: points.join(" ") }),
+  const [width, top] = [Math.max(1, rates.length - 1), Math.max(0, ...rates)];
+  const points = rates.map(
+    (it, x) => `${x},${(10 - (9 * it) / top).toFixed(2)}`,
   );
+  const shapes = [
+    svg("path", { d: `M0,10 ${points.join(" ")} ${width},10` }),
+    svg("polyline", { points: points.join(" ") }),
+  ];
+  const frame = {
+    class: "sparkline",
+    viewBox: `0 0 ${width} 10`,
+    preserveAspectRatio: "none",
+  };
+  return svg("svg", frame, ...(top > 0 && rates.length > 1 ? shapes : []));
 }
