@@ -136,7 +136,7 @@ function tiles(summary) {
   return html(
     "dl",
     { class: "tiles", "data-key": "tiles" },
-    tile("Records a second", count(rate), sparkline(rates)),
+    tile("Records/s", count(rate), sparkline(rates)),
     status.type === "source"
       ? tile("Delay", lagText(summary), "of the last record")
       : tile("Lag", lagText(summary), "records behind"),

@@ -56,5 +56,6 @@ export function showFailure(text) {
 /** @param {HTMLElement} message */
 function show(message) {
   const list = document.getElementById("messages");
-  list?.replaceChildren(...[...list.children, message].slice(-MOST_MESSAGES));
+  list?.append(message);
+  if (list?.children[MOST_MESSAGES]) list.firstElementChild?.remove();
 }

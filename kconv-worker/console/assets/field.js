@@ -44,7 +44,7 @@ export function fieldRow(field, state) {
         required && html("small", {}, " required"),
         " ",
       ),
-    html("code", {}, name),
+    html("code", {}, breakable(name)),
   );
   // The field says whose error it is.
   const errors = state.errors.map((it) => it.replace(`\`${name}\`: `, ""));
@@ -69,6 +69,7 @@ export function fieldRow(field, state) {
  */
 function control({ definition, value }, text, attributes) {
   const { type, default_value } = definition;
+  const placeholder = default_value ? `Default: ${default_value}` : undefined;
   const choices =
     type === "BOOLEAN" ? ["true", "false"] : value.recommended_values;
   if (choices.length && type !== "LIST") {
@@ -76,7 +77,6 @@ function control({ definition, value }, text, attributes) {
     const options = [...new Set(["", text, ...choices])].sort(
       (a, b) => choices.indexOf(a) - choices.indexOf(b),
     );
-    const unset = default_value ? `Default: ${default_value}` : "Not set";
     return html(
       "select",
       attributes,
@@ -84,7 +84,7 @@ function control({ definition, value }, text, attributes) {
         html(
           "option",
           { value: it, selected: it === text, "data-key": `=${it}` },
-          it || unset,
+          it || (placeholder ?? "Not set"),
         ),
       ),
     );
@@ -92,7 +92,7 @@ function control({ definition, value }, text, attributes) {
   const typed = {
     ...attributes,
     spellcheck: "false",
-    placeholder: default_value ?? undefined,
+    placeholder,
   };
   // An `input` would drop the line breaks.
   if (text.includes("\n")) return html("textarea", { ...typed, rows: 4 }, text);
@@ -119,4 +119,9 @@ function hints({ definition, value }, text) {
     definition.type === "LIST" && choices && `Any of ${choices}.`,
     text.includes(MASK) && "The stored secret stays unless you change this.",
   ].filter(Boolean);
+}
+
+/** @param {string} name It may be wrapped after each dot. */
+function breakable(name) {
+  return name.split(/(?<=\.)/).flatMap((part) => [part, html("wbr")]);
 }

@@ -85,7 +85,7 @@ function ofSink(offsets, { stats }) {
       it.offset ?? "none",
       count(it.lag ?? null),
     ]);
-  const figures = ["Partition", "Committed offset", "Lag"];
+  const figures = ["Partition", "Offset", "Lag"];
   const columns = [
     { title: "Topic", class: "wide" },
     ...figures.map((title) => ({ title, class: "number" })),

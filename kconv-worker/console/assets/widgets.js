@@ -197,17 +197,13 @@ export function prose(text) {
  */
 export function sparkline(rates) {
   const [width, top] = [Math.max(1, rates.length - 1), Math.max(0, ...rates)];
-  const points = rates.map(
-    (it, x) => `${x},${(10 - (9 * it) / top).toFixed(2)}`,
-  );
-  const shapes = [
-    svg("path", { d: `M0,10 ${points.join(" ")} ${width},10` }),
-    svg("polyline", { points: points.join(" ") }),
-  ];
   const frame = {
     class: "sparkline",
     viewBox: `0 0 ${width} 10`,
     preserveAspectRatio: "none",
   };
-  return svg("svg", frame, ...(top > 0 && rates.length > 1 ? shapes : []));
+  if (top === 0 || rates.length < 2) return svg("svg", frame);
+  const points = rates.map((it, x) => `${x},${10 - (9 * it) / top}`).join(" ");
+  const area = svg("path", { d: `M0,10 ${points} ${width},10` });
+  return svg("svg", frame, area, svg("polyline", { points }));
 }
