@@ -2,6 +2,7 @@
 
 import { html } from "./dom.js";
 import { OTHER } from "./draft.js";
+import { sentence } from "./format.js";
 import { prose } from "./widgets.js";
 
 /** @import { Field } from "./api.js" */
@@ -23,7 +24,8 @@ const MASK = "***SENSITIVE***";
  * @param {FieldState} state
  */
 export function fieldRow(field, state) {
-  const { name, display_name, required, group } = field.definition;
+  const { name, display_name, documentation, required, group } =
+    field.definition;
   const id = `setting-${encodeURIComponent(name)}`;
   const input = control(field, state.text, {
     id,
@@ -46,8 +48,12 @@ export function fieldRow(field, state) {
       ),
     html("code", {}, breakable(name)),
   );
-  // The field says whose error it is.
-  const errors = state.errors.map((it) => it.replace(`\`${name}\`: `, ""));
+  // The field itself shows its name and its documentation.
+  const errors = state.errors.map((it) =>
+    sentence(
+      it.replace(`\`${name}\`: `, "").replace(`\n help: ${documentation}`, ""),
+    ),
+  );
   const notes = html(
     "div",
     { id: `${id}/notes` },
