@@ -7,6 +7,28 @@
 //!   and the module `blocks` has those as the bytes of their values.
 //! - With the feature `apache-avro-0_22` or `apache-avro-0_23`, the module of that name converts to
 //!   `apache-avro`'s types.
+//!
+//! ```
+//! use converter_avro::AvroConverter;
+//! use converter_core::{Converter, Data, DecodeContext, EncodeContext, Params, SchemaBuilder, Side};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> converter_core::Result<()> {
+//! let params = Params::new().with("schema.registry.url", "mock://shop");
+//! let converter = AvroConverter::new(Side::Value, &params)?;
+//!
+//! let schema = SchemaBuilder::structure().name("shop.Order").field("id", SchemaBuilder::int64()).build()?;
+//! let order = Data::builder(&schema).set("id", 7_i64)?.build()?;
+//!
+//! let (mut headers, mut bytes) = (Vec::new(), Vec::new());
+//! let _ = converter.encode(&mut EncodeContext::new("orders", &mut headers), &order, &mut bytes).await?;
+//! assert_eq!(bytes, [0, 0, 0, 0, 1, 14]);
+//!
+//! let read = converter.decode(&mut DecodeContext::new("orders", &mut headers), Some(&bytes)).await?;
+//! assert_eq!(read.field("id")?.as_i64()?, 7);
+//! # Ok(())
+//! # }
+//! ```
 
 mod binary;
 #[cfg(any(feature = "apache-avro-0_22", feature = "apache-avro-0_23"))]
@@ -31,28 +53,6 @@ pub use container::{AvroFileReader, AvroFileWriter};
 
 converter_registry::registry_converter! {
     /// Connect data as Avro, with its schemas in a registry.
-    ///
-    /// ```
-    /// use converter_avro::AvroConverter;
-    /// use converter_core::{Converter, Data, DecodeContext, EncodeContext, Params, SchemaBuilder, Side};
-    ///
-    /// # #[tokio::main(flavor = "current_thread")]
-    /// # async fn main() -> converter_core::Result<()> {
-    /// let params = Params::new().with("schema.registry.url", "mock://shop");
-    /// let converter = AvroConverter::new(Side::Value, &params)?;
-    ///
-    /// let schema = SchemaBuilder::structure().name("shop.Order").field("id", SchemaBuilder::int64()).build()?;
-    /// let order = Data::builder(&schema).set("id", 7_i64)?.build()?;
-    ///
-    /// let (mut headers, mut bytes) = (Vec::new(), Vec::new());
-    /// let _ = converter.encode(&mut EncodeContext::new("orders", &mut headers), &order, &mut bytes).await?;
-    /// assert_eq!(bytes, [0, 0, 0, 0, 1, 14]);
-    ///
-    /// let read = converter.decode(&mut DecodeContext::new("orders", &mut headers), Some(&bytes)).await?;
-    /// assert_eq!(read.field("id")?.as_i64()?, 7);
-    /// # Ok(())
-    /// # }
-    /// ```
     pub struct AvroConverter(format::Avro);
 }
 

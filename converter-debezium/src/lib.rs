@@ -11,6 +11,23 @@
 //! - [`RowLines`] reads and writes changes as lines of JSON, and reads PostgreSQL's wal2json.
 //!
 //! Debezium's settings and Transferia's ([`converter_core::data_transfer`]) keep their names.
+//!
+//! ```
+//! use converter_core::{Decimal, Params};
+//! use converter_debezium::{Column, Emitter, Operation, RowChange, Table};
+//!
+//! let emitter = Emitter::new(&Params::from_iter([("topic.prefix", "shop"), ("dt.source.type", "pg")]))?;
+//! let columns = [Column::new("id", "bigint").not_null(), Column::new("total", "numeric(10,2)")];
+//! let orders = Table::new("public", "orders", columns, &["id"])?;
+//!
+//! let mut records = Vec::new();
+//! let insert = RowChange::new(&orders, Operation::Create).with_after([7.into(), "12.50".into()]);
+//! emitter.emit(&insert, &mut records)?;
+//!
+//! assert_eq!(records[0].topic, "shop.public.orders");
+//! assert_eq!(records[0].value.field("after")?.field("total")?.as_decimal()?, Decimal::new(1250, 2));
+//! # Ok::<(), converter_core::Error>(())
+//! ```
 
 mod cell;
 mod cell_access;

@@ -1,6 +1,22 @@
 //! Derives a Kafka Connect schema from a Rust type.
 //!
 //! Use it as `kconv::ConnectSchema`, under the feature `derive` of `kconv`.
+//!
+//! ```
+//! use converter_core::ConnectSchema as _;
+//! use converter_derive::ConnectSchema;
+//!
+//! /// An order that has been paid.
+//! #[derive(ConnectSchema)]
+//! #[connect(name = "shop.Order", crate = converter_core)]
+//! struct Order {
+//!     id: i64,
+//!     note: Option<String>,
+//! }
+//!
+//! assert_eq!(Order::schema()?.name(), Some("shop.Order"));
+//! # Ok::<(), converter_core::Error>(())
+//! ```
 
 mod attributes;
 mod case;

@@ -3,6 +3,21 @@
 //! Each client is made from [`Params`](kconv::Params), which may hold Java's names or librdkafka's.
 //! They read and write [`Message`](kconv::Message)s, whose keys and values are borrowed.
 //!
+//! Settings can be judged before any client is made:
+//!
+//! ```
+//! # #[cfg(feature = "clients")] {
+//! use kconv::Params;
+//! use kconv_kafka::settings::{Client, check};
+//!
+//! let params = Params::from_iter([("acks", "1"), ("enable.idempotence", "true")]);
+//! let error = check(&params, Client::Producer).unwrap_err();
+//! assert_eq!(error.setting(), Some("enable.idempotence"));
+//! # }
+//! ```
+//!
+//! This copies a topic, and needs a broker:
+//!
 //! ```no_run
 //! # #[cfg(feature = "clients")]
 //! # fn main() -> kconv::Result<()> {

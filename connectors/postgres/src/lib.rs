@@ -4,6 +4,22 @@
 //!   gives its topics, keys, values, headers and offsets.
 //! - [`ChangeStream`] gives the same snapshot and changes as typed rows, with no worker and no Kafka.
 //!
+//! Its settings are checked with no connection:
+//!
+//! ```
+//! use kconv::Params;
+//! use kconv_connector::bench::Bench;
+//!
+//! let settings = Params::new()
+//!     .with("database.hostname", "localhost")
+//!     .with("database.user", "postgres")
+//!     .with("database.dbname", "shop");
+//! let error = Bench::new(&kconv_postgres::plugin(), &settings).unwrap_err();
+//! assert_eq!(error.setting(), Some("topic.prefix"));
+//! ```
+//!
+//! This follows a database, and so needs one:
+//!
 //! ```no_run
 //! use kconv::Params;
 //! use kconv_postgres::{ChangeStream, Event, Position};

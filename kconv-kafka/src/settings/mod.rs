@@ -60,15 +60,6 @@ impl Client {
 
 /// Checks each of a client's settings, and reads its key stores. Nothing is sent anywhere.
 ///
-/// ```
-/// use kconv::Params;
-/// use kconv_kafka::settings::{Client, check};
-///
-/// let params = Params::from_iter([("acks", "1"), ("enable.idempotence", "true")]);
-/// let error = check(&params, Client::Producer).unwrap_err();
-/// assert_eq!(error.setting(), Some("enable.idempotence"));
-/// ```
-///
 /// # Errors
 ///
 /// A configuration error that holds every problem.
