@@ -5,6 +5,7 @@ mod avro_file;
 mod batches;
 mod capture;
 mod check;
+mod conformance;
 mod convert;
 mod dead_letters;
 mod debezium;
