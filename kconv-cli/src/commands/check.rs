@@ -67,7 +67,8 @@ impl Check {
             ))?;
         }
         if self.connect {
-            let registries = try_registries(&params).err();
+            let lent = params.over(&kconv::registry_logins(&params));
+            let registries = try_registries(&lent).err();
             Error::all(registries.into_iter().chain(try_brokers(&clients)))?;
         }
         if let Some(url) = &self.from_cluster {
