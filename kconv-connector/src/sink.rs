@@ -88,8 +88,8 @@ pub trait SinkTask: Send {
         Ok(())
     }
 
-    /// Is called about ten times a second while there is nothing to put, also
-    /// while the task is paused.
+    /// Is called once nothing has come for 0.1 s, and then at least once a
+    /// second, also while the task is paused.
     async fn idle(&mut self) -> Result<()> {
         Ok(())
     }

@@ -160,7 +160,8 @@ impl TaskContext {
     /// `offset.flush.interval.ms` has passed.
     ///
     /// A sink gets its [`pre_commit`](crate::SinkTask::pre_commit) soon after
-    /// the present call. A source stores what Kafka has acknowledged so far.
+    /// the present call, or after its next. A source stores what Kafka has
+    /// acknowledged so far.
     pub fn request_commit(&self) {
         self.requests.wants_commit.store(true, Ordering::Relaxed);
         self.requests.commit_may_be_due.notify_one();

@@ -37,6 +37,10 @@ impl ClientConfig {
         self.native.set_log_level(level);
     }
 
+    pub(crate) fn into_native(self) -> rdkafka::ClientConfig {
+        self.native
+    }
+
     /// Makes a client, whose token or ticket is renewed until it is dropped.
     pub(crate) fn create<C, T>(&self, context: C) -> Result<LoggedIn<T>>
     where

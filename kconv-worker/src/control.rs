@@ -172,6 +172,12 @@ impl Control {
         self.until(|order| order >= Order::Stop).await;
     }
 
+    /// Until it is to stop, or [`is_paused`](Self::is_paused) gives another answer than this.
+    pub(crate) async fn until_new_order(&self, is_paused: bool) {
+        self.until(|order| order >= Order::Stop || (order == Order::Pause) != is_paused)
+            .await;
+    }
+
     /// `None` if the order to stop comes first.
     pub(crate) async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {

@@ -21,7 +21,7 @@ use kconv::{Error, Message, Result};
 pub use self::memory::size_of_message;
 pub use self::progress::Counts;
 pub use self::sink::SinkDriver;
-pub use self::source::{SourceDriver, poll};
+pub use self::source::{POLL_PAUSE, SourceDriver, poll};
 pub use self::transactions::{Boundary, TransactionHost, Transactions};
 pub use crate::context::Services;
 pub use crate::metrics::{Counters, OwnMetric, Series};

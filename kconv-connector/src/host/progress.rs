@@ -50,8 +50,8 @@ impl Progress {
         self.waiting.len()
     }
 
-    pub(super) fn is_transaction_in_flight(&self) -> bool {
-        !self.transaction_ends.is_empty()
+    pub(super) fn next_transaction_end(&self) -> Option<Counts> {
+        self.transaction_ends.front().copied()
     }
 
     /// That of the record whose message has this number, if it has one.

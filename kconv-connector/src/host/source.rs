@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, VecDeque};
+use std::time::Duration;
 
 use kconv::{
     Encoder, Error, ErrorKind, Format, Limits, Message, MessageBuffer, Params, Plugins, Record,
@@ -12,12 +13,14 @@ use tokio::sync::Mutex;
 use super::bad_records::BadRecords;
 use super::memory::{MOST_BYTES, size_of_message, size_of_record};
 use super::progress::Progress;
-use super::{SourceHost, TaskHandle, raw};
+use super::{Counts, SourceHost, TaskHandle, raw};
 use crate::source::Content;
 use crate::{
     Delivery, Position, SourceBatch, SourceConnector, SourceOffsets, SourceRecord, SourceTask,
 };
 
+/// The pause after an empty poll, for tasks that do not wait for records themselves.
+pub const POLL_PAUSE: Duration = Duration::from_millis(10);
 /// Records that transforms drop fill no producer's queue, so their offsets need
 /// a bound of their own.
 pub(super) const MOST_WAITING: usize = 100_000;
@@ -235,9 +238,9 @@ impl<H: SourceHost> SourceDriver<H> {
         self.handle.take_commit_request() || self.progress.borrow().has_transaction_ended
     }
 
-    /// Whether the end of a transaction waits for Kafka's acknowledgement.
-    pub fn is_transaction_in_flight(&self) -> bool {
-        self.progress.borrow().is_transaction_in_flight()
+    /// What Kafka must have acknowledged for the next transaction to have ended.
+    pub fn next_transaction_end(&self) -> Option<Counts> {
+        self.progress.borrow().next_transaction_end()
     }
 
     /// The offsets that are not stored, though Kafka has acknowledged their

@@ -11,9 +11,6 @@ use rdkafka::consumer::{BaseConsumer, ConsumerContext};
 use crate::native;
 use crate::native::LoggedIn;
 
-/// A third of the shortest `max.poll.interval.ms` that a consumer is given.
-const INTERVAL: Duration = Duration::from_secs(1);
-
 /// A thread of its own, since a task may block the one that it runs on.
 pub(super) struct KeepAlive {
     stop: Sender<()>,
@@ -24,13 +21,14 @@ impl KeepAlive {
     /// Until this is dropped, or `is_wanted` says no.
     pub(super) fn start<C: ConsumerContext + 'static>(
         consumer: Arc<LoggedIn<BaseConsumer<C>>>,
+        interval: Duration,
         is_wanted: impl Fn() -> bool + Send + 'static,
     ) -> Result<Self> {
         let (stop, stopped) = mpsc::channel();
         let thread = std::thread::Builder::new()
             .name("kconv-keep-alive".to_owned())
             .spawn(move || {
-                while stopped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout)
+                while stopped.recv_timeout(interval) == Err(RecvTimeoutError::Timeout)
                     && is_wanted()
                 {
                     native::poll_nothing(&consumer);

@@ -22,6 +22,7 @@ use kconv::{Error, ErrorKind, Params, Result};
 use rdkafka::TopicPartitionList;
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
+use tokio::sync::Notify;
 
 pub use self::consumed::Consumed;
 use self::keep_alive::KeepAlive;
@@ -33,12 +34,15 @@ use self::rebalance::{DeferRebalances, Rebalance};
 use self::topic_ids::TopicIds;
 use crate::errors::kafka_error;
 use crate::native::LoggedIn;
+use crate::native::events::has_events;
 use crate::settings::reset::{self, Reset};
 use crate::settings::{self, Client, translate};
 use crate::{REQUEST_TIMEOUT, TopicPartition, lock};
 
 /// A batch ends once it is this large, whatever its count.
 const BATCH_BYTES: usize = 4 << 20;
+/// librdkafka's `max.poll.interval.ms`, and Java's.
+const MAX_POLL_INTERVAL_MS: i64 = 300_000;
 
 /// Reads messages, as a member of a group or from the partitions that it is given. Its calls block.
 ///
@@ -66,7 +70,10 @@ pub struct Consumer {
     pub(crate) client: Arc<LoggedIn<BaseConsumer<DeferRebalances>>>,
     /// False for one that is given its partitions and offsets, and so needs no right to a group.
     pub(crate) needs_group: bool,
+    /// Notified when the client's empty queue gets a message or another event.
+    arrivals: Arc<Notify>,
     max_poll_records: usize,
+    max_poll_interval: Duration,
     metadata_max_age: Option<Duration>,
     reset: Reset,
     ids: RefCell<TopicIds<DeferRebalances>>,
@@ -103,13 +110,21 @@ impl Consumer {
         let client = config
             .set(reset::NAME, reset.native())
             .create(DeferRebalances::default());
-        let client = Arc::new(client?);
+        let mut client: LoggedIn<BaseConsumer<_>> = client?;
+        let arrivals = Arc::new(Notify::new());
+        let notifier = Arc::clone(&arrivals);
+        client.set_nonempty_callback(move || notifier.notify_waiters());
+        let client = Arc::new(client);
+        let max_interval = settings::number(&config, "max.poll.interval.ms");
+        let max_interval = max_interval.unwrap_or(MAX_POLL_INTERVAL_MS).unsigned_abs();
         let max_age = config.get("topic.metadata.refresh.interval.ms");
         Ok(Self {
             ids: RefCell::new(TopicIds::new(&client, REQUEST_TIMEOUT)),
             client,
             needs_group,
+            arrivals,
             max_poll_records: settings::max_poll_records(params)?,
+            max_poll_interval: Duration::from_millis(max_interval),
             metadata_max_age: max_age
                 .and_then(|it| it.parse().ok())
                 .map(Duration::from_millis),
@@ -162,9 +177,10 @@ impl Consumer {
     }
 
     /// Keeps it in its group however long a batch takes, whatever `max.poll.interval.ms` says, for
-    /// as long as `is_wanted` gives true. A thread asks that once a second.
+    /// as long as `is_wanted` gives true. A thread asks that three times in each such interval.
     pub fn keep_alive(&mut self, is_wanted: impl Fn() -> bool + Send + 'static) -> Result<()> {
-        self.keep_alive = Some(KeepAlive::start(Arc::clone(&self.client), is_wanted)?);
+        let (client, interval) = (Arc::clone(&self.client), self.max_poll_interval / 3);
+        self.keep_alive = Some(KeepAlive::start(client, interval, is_wanted)?);
         Ok(())
     }
 
@@ -252,6 +268,19 @@ impl Consumer {
         self.lag.iter().for_each(|it| it.begin_batch(&batch));
         // What was polled counts as read, so no error may take its place.
         Ok(batch)
+    }
+
+    /// Waits until [`poll`](Self::poll) has messages to give, or something else to do. Poll now and
+    /// then all the same, since that also looks for topics that were replaced.
+    pub fn until_ready(&self) -> impl Future<Output = ()> + Send + use<> {
+        // Made before the look, so that a message right after it is not missed.
+        let arrival = Arc::clone(&self.arrivals).notified_owned();
+        let is_ready = self.failure.borrow().is_some() || has_events(&self.client);
+        async move {
+            if !is_ready {
+                arrival.await;
+            }
+        }
     }
 
     /// The partitions that the next [`rebalance`](Self::rebalance) takes away, if it does that.

@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "`rdkafka` has no safe form of these calls")]
 
 pub(crate) mod admin;
+pub(crate) mod events;
 mod tokens;
 
 use std::ffi::{CStr, CString, c_int};

@@ -96,6 +96,13 @@ impl<T: RawClient> LoggedIn<T> {
     }
 }
 
+impl<C: ConsumerContext> LoggedIn<BaseConsumer<C>> {
+    /// There is no `DerefMut`, by which a client could be swapped while its handle is listed.
+    pub(crate) fn set_nonempty_callback(&mut self, callback: impl Fn() + Send + Sync + 'static) {
+        self.client.set_nonempty_callback(callback);
+    }
+}
+
 impl<T: RawClient> Deref for LoggedIn<T> {
     type Target = T;
 

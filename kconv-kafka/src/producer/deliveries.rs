@@ -56,6 +56,8 @@ pub(super) struct Shared<T> {
     pub(super) skips_refused: bool,
     /// Notified when nothing is outstanding any more, and at any error.
     pub(super) changed: Notify,
+    /// Notified at each report, which may make room in the queue, and at any error.
+    pub(super) progressed: Notify,
     pub(super) is_closing: AtomicBool,
     pub(super) health: Health,
 }
@@ -135,11 +137,12 @@ impl<T> Shared<T> {
             is_transaction_lost: false,
             was_discarded: false,
         };
-        let (changed, is_closing, health) = Default::default();
+        let (changed, progressed, is_closing, health) = Default::default();
         Self {
             deliveries: Mutex::new(deliveries),
             skips_refused: rules.skips_refused,
             changed,
+            progressed,
             is_closing,
             health,
         }
@@ -153,6 +156,7 @@ impl<T> Shared<T> {
     pub(super) fn fail(&self, error: Error) {
         lock(&self.deliveries).failure.get_or_insert(error);
         self.changed.notify_waiters();
+        self.progressed.notify_waiters();
     }
 }
 

@@ -8,11 +8,11 @@ use std::fmt;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
-use std::time::Duration;
 
 use kconv::{Error, Loss, Message, Params, Result};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::producer::{BaseRecord, Producer as _};
+use tokio::sync::Notify;
 
 pub use self::deliveries::{Delivery, Refusal};
 use self::deliveries::{Shared, TOO_LARGE, cannot_send, undelivered};
@@ -22,8 +22,6 @@ pub use self::transactions::{fence_producers, is_fenced};
 use crate::conversions::base_record;
 use crate::settings::{Client, translate};
 use crate::{check_topic_name, lock};
-
-const FULL_QUEUE_WAIT: Duration = Duration::from_millis(5);
 
 /// Sends messages in order, and knows how far Kafka has acknowledged them.
 ///
@@ -125,20 +123,30 @@ impl<T: Send + 'static> Producer<T> {
     }
 
     #[inline]
-    async fn queue(&self, message: &Message<'_>, mut origin: T) -> Result<()> {
-        while let Some(kept) = self.offer(message, origin)? {
-            tokio::time::sleep(FULL_QUEUE_WAIT).await;
-            origin = kept;
+    async fn queue(&self, message: &Message<'_>, origin: T) -> Result<()> {
+        match self.offer(message, origin)? {
+            None => Ok(()),
+            Some(origin) => self.queue_later(message, origin).await,
         }
-        Ok(())
     }
 
-    pub(crate) fn send_blocking(&self, message: &Message<'_>, mut origin: T) -> Result<()> {
-        while let Some(kept) = self.offer(message, origin)? {
-            std::thread::sleep(FULL_QUEUE_WAIT);
-            origin = kept;
+    pub(crate) fn send_blocking(&self, message: &Message<'_>, origin: T) -> Result<()> {
+        match self.offer(message, origin)? {
+            None => Ok(()),
+            Some(origin) => pollster::block_on(self.queue_later(message, origin)),
         }
-        Ok(())
+    }
+
+    async fn queue_later(&self, message: &Message<'_>, mut origin: T) -> Result<()> {
+        loop {
+            // Made before the offer, so that room which comes right after it is not missed.
+            let progress = self.shared.progressed.notified();
+            let Some(kept) = self.offer(message, origin)? else {
+                return Ok(());
+            };
+            origin = kept;
+            progress.await;
+        }
     }
 
     /// How many messages were queued.
@@ -166,6 +174,7 @@ impl<T: Send + 'static> Producer<T> {
     /// Lets [`acknowledged`](Self::acknowledged) go past a refused message that has been dealt with.
     pub fn pass(&self, number: usize) {
         lock(&self.shared.deliveries).pass_refused(number);
+        self.shared.progressed.notify_waiters();
     }
 
     /// Reports deliveries from here on, as [`SendRules::with_delivery_reports`] does from the start.
@@ -187,6 +196,12 @@ impl<T: Send + 'static> Producer<T> {
         self.check()
     }
 
+    /// Waits until [`acknowledged`](Self::acknowledged) has reached `count`, or a delivery has failed.
+    pub async fn wait_for_acknowledged(&self, count: usize) -> Result<()> {
+        self.wait_on(&self.shared.progressed, || self.acknowledged() >= count)
+            .await
+    }
+
     /// Waits until there are refusals to take, or a delivery has failed.
     pub async fn wait_for_refusals(&self) -> Result<()> {
         self.wait_until(|| !lock(&self.shared.deliveries).refusals.is_empty())
@@ -196,9 +211,13 @@ impl<T: Send + 'static> Producer<T> {
     /// Waits until `is_done`, or until a delivery has failed. That is asked at once, whenever Kafka
     /// has answered for all that was sent, and at each refusal.
     pub async fn wait_until(&self, is_done: impl Fn() -> bool) -> Result<()> {
+        self.wait_on(&self.shared.changed, is_done).await
+    }
+
+    async fn wait_on(&self, changes: &Notify, is_done: impl Fn() -> bool) -> Result<()> {
         loop {
             // Made before the look, so that a change right after it is not missed.
-            let change = self.shared.changed.notified();
+            let change = changes.notified();
             if is_done() {
                 return Ok(());
             }
@@ -308,6 +327,9 @@ impl<T: Send + 'static> fmt::Debug for Producer<T> {
 impl<T: Send + 'static> Drop for Producer<T> {
     fn drop(&mut self) {
         self.shared.is_closing.store(true, Ordering::Relaxed);
-        let _ = self.poller.take().map(JoinHandle::join);
+        if let Some(poller) = self.poller.take() {
+            poller.thread().unpark();
+            let _ = poller.join();
+        }
     }
 }

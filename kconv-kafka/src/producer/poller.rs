@@ -5,6 +5,7 @@
 //! refused messages are then sent singly, and a new client gets the others.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::ControlFlow;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
@@ -19,9 +20,9 @@ use super::deliveries::{Mode, Reports, Returned, Shared, cannot_send, is_about_s
 use crate::config::ClientConfig;
 use crate::lock;
 use crate::native::LoggedIn;
+use crate::native::events::ProducerEvents;
 use crate::settings::{is_idempotent, number};
 
-pub(super) const POLL_WAIT: Duration = Duration::from_millis(100);
 const RESEND_POLL_WAIT: Duration = Duration::from_millis(10);
 /// Batching starts again once this many in a row are taken, so that a run of bad messages does not
 /// cost a client each.
@@ -60,26 +61,28 @@ impl<T: Send + 'static> Poller<T> {
     }
 
     fn run(&mut self, mut client: Arc<Client<T>>) -> Result<()> {
-        while !self.shared.is_closing.load(Ordering::Relaxed) {
-            client.poll(POLL_WAIT);
-            if client.client().fatal_error().is_some()
-                || !lock(&self.shared.deliveries).returned.is_empty()
+        let mut events = ProducerEvents::new(&client);
+        while take_event(&client).is_continue() {
+            if client.client().fatal_error().is_none()
+                && lock(&self.shared.deliveries).returned.is_empty()
             {
-                // New messages wait from here on, or they would overtake those that come back.
-                *lock(&self.current) = None;
-                self.wait_for_reports(&client, || client.purge(PurgeConfig::default().queue()))?;
-                // Without a refusal the client has stopped for a reason that a new one would meet
-                // too.
-                if lock(&self.shared.deliveries)
-                    .returned
-                    .values()
-                    .all(|it| it.refusal.is_none())
-                {
-                    check_alive(&client)?;
-                }
-                self.send_singly()?;
-                client = self.batching_client()?;
+                events.wait(Duration::MAX);
+                continue;
             }
+            // New messages wait from here on, or they would overtake those that come back.
+            *lock(&self.current) = None;
+            self.wait_for_reports(&client, || client.purge(PurgeConfig::default().queue()))?;
+            // Without a refusal the client has stopped for a reason that a new one would meet too.
+            if lock(&self.shared.deliveries)
+                .returned
+                .values()
+                .all(|it| it.refusal.is_none())
+            {
+                check_alive(&client)?;
+            }
+            self.send_singly()?;
+            client = self.batching_client()?;
+            events = ProducerEvents::new(&client);
         }
         Ok(())
     }
@@ -222,6 +225,18 @@ impl<T: Send + 'static> Poller<T> {
             },
         };
         config.create(reports)
+    }
+}
+
+/// Handles a client's next event, if it has one. It breaks once the producer closes.
+pub(super) fn take_event<T: Send>(client: &Client<T>) -> ControlFlow<()> {
+    let shared = &client.context().shared;
+    client.poll(Duration::ZERO);
+    // Not in the callback, since messages keep their room until their report is dropped.
+    shared.progressed.notify_waiters();
+    match shared.is_closing.load(Ordering::Relaxed) {
+        true => ControlFlow::Break(()),
+        false => ControlFlow::Continue(()),
     }
 }
 

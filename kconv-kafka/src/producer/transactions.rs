@@ -14,12 +14,14 @@ use rdkafka::producer::Producer as _;
 use tokio::task::JoinSet;
 
 use super::deliveries::{Fenced, Mode, Reports, Shared, TOO_LARGE, cannot_send, undelivered};
-use super::poller::{Client, POLL_WAIT};
+use super::poller::{Client, take_event};
 use super::{Producer, SendRules};
 use crate::errors::{NO_TRANSACTIONS, kafka_error};
+use crate::native::events::ProducerEvents;
 use crate::settings::{self, number};
 use crate::{MemberOffsets, REQUEST_TIMEOUT, lock, spawn_blocking};
 
+const POLL_WAIT: Duration = Duration::from_millis(100);
 /// A broker hangs up on a request above 100 MiB.
 const LARGEST_MESSAGE: usize = 99_000_000;
 /// The most that a batch adds to a message, and to each of its headers.
@@ -256,10 +258,9 @@ impl<T> Shared<T> {
 }
 
 /// The thread that hears the reports, and finds out why messages were discarded.
-fn keep_polling<T: Send>(client: &Client<T>) {
-    let shared = &client.context().shared;
-    while !shared.is_closing.load(Ordering::Relaxed) {
-        client.poll(POLL_WAIT);
+fn keep_polling<T: Send>(client: &Arc<Client<T>>) {
+    let (shared, events) = (&client.context().shared, ProducerEvents::new(client));
+    while take_event(client).is_continue() {
         if let Some((code, _)) = client.client().fatal_error() {
             shared.fail_transaction(&KafkaError::MessageProduction(code));
         } else if lock(&shared.deliveries).awaits_cause()
@@ -269,6 +270,8 @@ fn keep_polling<T: Send>(client: &Client<T>) {
         {
             shared.fail_transaction(&KafkaError::Transaction(cause));
         }
+        // No event says that a transaction has failed.
+        events.wait(POLL_WAIT);
     }
 }
 

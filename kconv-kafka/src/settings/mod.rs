@@ -87,6 +87,12 @@ pub fn check_with_client(params: &Params, client: Client) -> Result<()> {
     }
 }
 
+/// What librdkafka is given, for the benchmark beside a bare client.
+#[doc(hidden)]
+pub fn native(params: &Params, client: Client) -> Result<rdkafka::ClientConfig> {
+    translate(params, client).map(ClientConfig::into_native)
+}
+
 /// Those of the settings that say where a cluster is, how to log in, and what to log of that. With
 /// them, one kind of client reaches the cluster that another kind's settings name.
 pub fn connection(params: &Params) -> Params {

@@ -13,8 +13,6 @@ use crate::config::definition::Definition;
 use crate::storage::OffsetStore;
 use crate::{ConnectorContext, SourceBatch, SourceConnector, SourceOffsets, SourceTask};
 
-/// The pause after an empty poll.
-const POLL_PAUSE: Duration = Duration::from_millis(10);
 /// A commit waits for the disk three times, so there is none for each of the
 /// source's transactions.
 const COMMIT_INTERVAL: Duration = Duration::from_millis(500);
@@ -82,7 +80,7 @@ impl<'a> Task<'a> {
             let polling = async || host::poll(task, &mut batch).await;
             driver.host.retry(polling).await?;
             if batch.is_empty() {
-                sleep(POLL_PAUSE).await;
+                sleep(host::POLL_PAUSE).await;
                 continue;
             }
             driver.send(&mut batch).await?;

@@ -124,6 +124,14 @@ impl<'a> Clients<'a, SourceProducer> {
         self.main.producer.wait_for_refusals().await
     }
 
+    /// Waits until Kafka has acknowledged so many messages and dead letters.
+    pub(super) async fn wait_for_acknowledged(&self, sent: Counts) -> Result<()> {
+        if let Some(letters) = &self.dead_letters {
+            (letters.producer().wait_for_acknowledged(sent.dead_letters)).await?;
+        }
+        (self.main.producer.wait_for_acknowledged(sent.messages)).await
+    }
+
     #[inline]
     fn count(&self, of: impl Fn(&Producer) -> usize) -> Counts {
         let dead_letters = self.dead_letters.as_ref();

@@ -17,8 +17,10 @@ use super::job::{End, Job};
 use super::subscription::Subscription;
 use crate::{SinkCommit, SinkConnector, TopicPartition, TopicSelection};
 
-/// How often an idle task is called, and so how soon it hears of an order.
+/// A task is idle once no message has come for so long.
 const POLL_WAIT: Duration = Duration::from_millis(100);
+/// How often an idle task is called.
+const IDLE_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a transactional task's records stay hidden from readers.
 const TRANSACTION_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -67,11 +69,14 @@ impl Sink<'_> {
             true => TRANSACTION_INTERVAL,
             false => self.job.host.config.flush_interval(),
         };
-        let mut last_commit = Instant::now();
+        let (mut last_commit, mut is_idle) = (Instant::now(), false);
         while !control.is_stopping() {
             subscription.refresh(consumer)?;
-            let messages = consumer.poll(consumer.max_poll_records(), POLL_WAIT)?;
-            match messages.is_empty() {
+            // An idle task has waited already.
+            let wait = if is_idle { Duration::ZERO } else { POLL_WAIT };
+            let messages = consumer.poll(consumer.max_poll_records(), wait)?;
+            is_idle = messages.is_empty();
+            match is_idle {
                 true => control.wait_for(self.driver.idle())?,
                 false => control.wait_for(self.job.meters.batch(self.driver.deliver(messages)))?,
             }
@@ -96,13 +101,31 @@ impl Sink<'_> {
                 let seeking = async || consumer.seek(&topic, partition, offset);
                 control.wait_for(control.retry(seeking))?;
             }
-            consumer.set_paused(control.is_paused())?;
+            let is_paused = control.is_paused();
+            consumer.set_paused(is_paused)?;
             // Last, so that the task has flushed what it loses, and has chosen
             // where it starts what it gets.
             consumer.rebalance()?;
             self.driver.host.check_dead_letters()?;
+
+            if is_idle {
+                let time_to_commit = interval.saturating_sub(last_commit.elapsed());
+                self.wait_for_work(time_to_commit.clamp(POLL_WAIT, IDLE_INTERVAL), is_paused);
+            }
         }
         Ok(())
+    }
+
+    /// Unlike the consumer's own waiting, this ends at an order too.
+    fn wait_for_work(&self, longest: Duration, is_paused: bool) {
+        let control = self.job.control;
+        control.block_on(async {
+            tokio::select! {
+                () = self.consumer.until_ready() => {}
+                () = control.until_new_order(is_paused) => {}
+                () = tokio::time::sleep(longest) => {}
+            }
+        });
     }
 
     /// If `is_last`, the task flushes all that it has. What comes before a

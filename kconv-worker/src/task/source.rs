@@ -18,10 +18,8 @@ use super::job::{End, Job};
 use crate::storage::to_changes;
 use crate::{SourceBatch, SourceConnector, SourceTask};
 
-/// The pause after an empty poll.
-pub(super) const POLL_PAUSE: Duration = Duration::from_millis(10);
-/// The least time between two commits, however small the transactions are. Each
-/// syncs the offset file, or adds a record to the offsets topic.
+/// The least time between two commits that a task asks for, however small its
+/// transactions are. Each syncs the offset file, or adds a record to the offsets topic.
 const COMMIT_PAUSE: Duration = Duration::from_millis(100);
 
 struct Source<'a> {
@@ -80,7 +78,7 @@ impl<'a> Source<'a> {
             // A pause may have come during the poll.
             control.until_resumed().await;
             match batch.is_empty() {
-                true => sleep(POLL_PAUSE).await,
+                true => sleep(host::POLL_PAUSE).await,
                 false => self.job.meters.batch(self.driver.send(&mut batch)).await?,
             }
             // A task that never waits must not keep the others from their turn.
@@ -108,20 +106,27 @@ impl<'a> Source<'a> {
     async fn commit_when_due(&self) -> Result<()> {
         let interval = self.job.host.config.flush_interval();
         loop {
-            sleep(COMMIT_PAUSE).await;
-            let time_left = interval.saturating_sub(COMMIT_PAUSE);
-            let _ = timeout(time_left, self.until_commit_is_wanted()).await;
+            let wanted = async {
+                sleep(COMMIT_PAUSE).await;
+                self.until_commit_is_wanted().await;
+            };
+            let _ = timeout(interval, wanted).await;
             self.commit().await?;
         }
     }
 
     /// Until the task asks for one, or a transaction's end is acknowledged.
     async fn until_commit_is_wanted(&self) {
-        while !self.driver.is_commit_due() {
-            match self.driver.is_transaction_in_flight() {
-                // A busy producer signals no single acknowledgement.
-                true => sleep(COMMIT_PAUSE).await,
-                false => self.driver.handle.commit_may_be_due().notified().await,
+        let driver = &self.driver;
+        while !driver.is_commit_due() {
+            let acknowledged = async {
+                let sent = driver.next_transaction_end()?;
+                // A failed delivery is `handle_refusals`' to report.
+                driver.host.wait_for_acknowledged(sent).await.ok()
+            };
+            tokio::select! {
+                Some(()) = acknowledged => {}
+                () = driver.handle.commit_may_be_due().notified() => {}
             }
         }
     }

@@ -16,7 +16,6 @@ use tokio::time::{sleep, timeout};
 use super::clients::{Clients, SourceProducer};
 use super::job::{End, Job};
 use super::restarts::Cause;
-use super::source::POLL_PAUSE;
 use crate::storage::to_changes;
 use crate::{SourceBatch, SourceConnector, SourceOffsets, SourceTask, StoredOffsets};
 
@@ -93,7 +92,7 @@ impl<'a> Source<'a> {
                 break;
             }
             match batch.is_empty() {
-                true => sleep(POLL_PAUSE).await,
+                true => sleep(host::POLL_PAUSE).await,
                 false => self.job.meters.batch(transactions.send(&mut batch)).await?,
             }
             // A task that never waits must not keep the others from their turn.

@@ -8,7 +8,7 @@ use kconv::{Error, ErrorKind, Params, Result};
 use kconv_connector::SourceBatch;
 use kconv_kafka::settings::Client;
 use kconv_kafka::{Admin, Consumer, Positions, TopicPartition};
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::offsets::{self, Loss, Place};
 use super::partition::{Partition, Partitions};
@@ -16,6 +16,8 @@ use crate::clusters::{Clusters, Probe, RESET, unblocked};
 use crate::config::{Cluster, Policy, Schedule};
 
 const MARKER_INTERVAL: Duration = Duration::from_secs(1);
+/// The task hears of deliveries and commits only between its polls.
+const POLL_WAIT: Duration = Duration::from_millis(100);
 /// Between looks for a topic that is gone.
 const MISSING_INTERVAL: Duration = Duration::from_secs(10);
 const HOW_TO_GO_ON: &str = "to go on with the records that are left, set \
@@ -65,8 +67,8 @@ impl Reader {
         })
     }
 
-    /// Adds the records at hand to `batch`. It waits for none, since that would block the thread
-    /// on which the worker commits.
+    /// Adds the next records to `batch`. It does not let the consumer wait for them, since that
+    /// would block the thread on which the worker commits.
     pub(super) async fn read(
         &mut self,
         partitions: &mut Partitions,
@@ -75,6 +77,9 @@ impl Reader {
         if self.consumer.is_none() || self.reopen_at.is_some_and(|it| it <= Instant::now()) {
             self.open(partitions).await?;
             self.markers = Schedule::every(MARKER_INTERVAL);
+        }
+        if let Some(ready) = self.consumer.as_ref().map(Consumer::until_ready) {
+            let _ = timeout(POLL_WAIT, ready).await;
         }
         if let Err(error) = self.poll(partitions, batch) {
             // librdkafka does not say which partition has lost what, so `open` looks.
