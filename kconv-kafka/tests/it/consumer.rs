@@ -130,3 +130,23 @@ async fn the_start_of_an_unread_partition_is_committed_once() {
         assert!(positions.is_empty());
     }
 }
+
+#[tokio::test]
+async fn it_is_ready_from_a_messages_arrival_until_that_is_polled() {
+    let cluster = Cluster::new();
+    let consumer = Consumer::new(&cluster.params()).unwrap();
+    consumer.assign([(partition(0), Some(0))]).unwrap();
+    let made_before = consumer.until_ready();
+    cluster.send(0, 2);
+    made_before.await;
+    for offset in 0..2 {
+        let batch = loop {
+            consumer.until_ready().await;
+            let batch = consumer.poll(1, Duration::ZERO).unwrap();
+            if !batch.is_empty() {
+                break batch;
+            }
+        };
+        assert_eq!(batch[0].offset(), offset);
+    }
+}

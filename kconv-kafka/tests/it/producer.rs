@@ -62,3 +62,23 @@ async fn nothing_is_sent_behind_a_failed_delivery() {
     assert_eq!(behind.unwrap_err().kind(), ErrorKind::Denied);
     assert_eq!((producer.sent(), producer.acknowledged()), (1, 0));
 }
+
+#[tokio::test]
+async fn a_sender_and_a_waiter_are_woken_when_the_broker_answers() {
+    let cluster = Cluster::new();
+    cluster.0.broker_down(1).unwrap();
+    let params = cluster.params().with("queue.buffering.max.messages", "2");
+    let producer = Producer::new(&params, SendRules::default()).unwrap();
+    let sending = async {
+        for _ in 0..5 {
+            producer.send(&message(0), ()).await.unwrap();
+        }
+    };
+    let waiting = async {
+        assert_eq!((producer.sent(), producer.acknowledged()), (2, 0));
+        cluster.0.broker_up(1).unwrap();
+        producer.wait_for_acknowledged(5).await.unwrap();
+    };
+    tokio::join!(biased; sending, waiting);
+    assert_eq!(producer.acknowledged(), 5);
+}
