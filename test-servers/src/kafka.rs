@@ -103,6 +103,11 @@ impl Kafka {
         &self.proxy
     }
 
+    /// The id of its process.
+    pub fn pid(&self) -> u32 {
+        self.server.pid()
+    }
+
     /// The folder that holds a partition's log segments.
     pub fn partition_folder(&self, topic: &str, partition: i32) -> PathBuf {
         let name = format!("data/{topic}-{partition}");
