@@ -7,7 +7,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use kconv::Params;
-use kconv_kafka::settings::{Client, translate};
+use kconv_kafka::settings::{Client, native};
 use rdkafka::Message as _;
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
@@ -26,9 +26,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("expected BROKER FROM TO".into());
     };
     let params = Params::new().with("bootstrap.servers", broker);
-    let producer: BaseProducer = translate(&params, Client::Producer)?.create()?;
+    let producer: BaseProducer = native(&params, Client::Producer)?.create()?;
     let params = params.with("group.id", to);
-    let consumer: BaseConsumer = translate(&params, Client::Consumer)?.create()?;
+    let consumer: BaseConsumer = native(&params, Client::Consumer)?.create()?;
     consumer.subscribe(&[from])?;
     loop {
         let polled = std::iter::from_fn(|| consumer.poll(Duration::from_millis(100)));
