@@ -16,12 +16,14 @@ mod sink;
 mod source;
 mod transactions;
 
+use std::time::Duration;
+
 use kconv::{Error, Message, Result};
 
 pub use self::memory::size_of_message;
 pub use self::progress::Counts;
 pub use self::sink::SinkDriver;
-pub use self::source::{POLL_PAUSE, SourceDriver, poll};
+pub use self::source::{SourceDriver, poll};
 pub use self::transactions::{Boundary, TransactionHost, Transactions};
 pub use crate::context::Services;
 pub use crate::metrics::{Counters, OwnMetric, Series};
@@ -33,6 +35,9 @@ pub use crate::settings::{
 };
 pub use crate::task_context::TaskHandle;
 pub use crate::topics::about;
+
+/// The pause after an empty poll, for tasks that do not wait for records themselves.
+pub const POLL_PAUSE: Duration = Duration::from_millis(10);
 
 /// What a task of either kind runs on.
 pub trait TaskHost {

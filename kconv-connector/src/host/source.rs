@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, VecDeque};
-use std::time::Duration;
 
 use kconv::{
     Encoder, Error, ErrorKind, Format, Limits, Message, MessageBuffer, Params, Plugins, Record,
@@ -19,8 +18,6 @@ use crate::{
     Delivery, Position, SourceBatch, SourceConnector, SourceOffsets, SourceRecord, SourceTask,
 };
 
-/// The pause after an empty poll, for tasks that do not wait for records themselves.
-pub const POLL_PAUSE: Duration = Duration::from_millis(10);
 /// Records that transforms drop fill no producer's queue, so their offsets need
 /// a bound of their own.
 pub(super) const MOST_WAITING: usize = 100_000;
