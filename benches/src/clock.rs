@@ -1,5 +1,6 @@
 //! Fastest passes. A shared machine only ever adds time, so the fastest pass is the one that repeats.
 
+use std::fmt;
 use std::time::{Duration, Instant};
 
 use nix::sys::resource::{UsageWho, getrusage};
@@ -12,7 +13,7 @@ use crate::Result;
 const TURN: Duration = Duration::from_millis(40);
 
 /// Work on some records that can be repeated, and its best time so far.
-pub(crate) struct Case<'a> {
+pub struct Case<'a> {
     pass: Box<dyn FnMut() -> Result<Duration> + 'a>,
     records: usize,
     fastest: Duration,
@@ -20,7 +21,7 @@ pub(crate) struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// A case whose whole pass counts.
-    pub(crate) fn new(records: usize, mut pass: impl FnMut() -> Result<()> + 'a) -> Self {
+    pub fn new(records: usize, mut pass: impl FnMut() -> Result<()> + 'a) -> Self {
         Self::self_timed(records, move || thread_time(&mut pass))
     }
 
@@ -47,6 +48,12 @@ impl<'a> Case<'a> {
     /// Nanoseconds for each record of the fastest pass.
     pub(crate) fn nanos(&self) -> f64 {
         self.fastest.as_nanos() as f64 / self.records as f64
+    }
+}
+
+impl fmt::Debug for Case<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Case").finish_non_exhaustive()
     }
 }
 

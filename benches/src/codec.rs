@@ -37,7 +37,8 @@ pub struct Codec {
     pub format: Format,
     /// Its settings, as a connector has them.
     pub params: Params,
-    converter: Arc<dyn Converter>,
+    /// The converter itself.
+    pub converter: Arc<dyn Converter>,
 }
 
 impl Codec {

@@ -5,24 +5,53 @@ use kconv::{Data, Format, SchemaBuilder, Value};
 use crate::report::{Table, at_most};
 use crate::{Codec, FORMATS, Item, Result, Sample, Workload};
 
-/// Ten times the work may cost this many times as much: in proportion, to within a third.
-pub const MOST: f64 = 13.3;
+/// One way in which a workload grows.
+#[derive(Debug)]
+pub struct Axis {
+    /// What there is more of.
+    pub name: &'static str,
+    /// The smaller of the two sizes.
+    pub size: usize,
+    /// Ten times the size may cost this many times as much.
+    pub most: f64,
+    /// Makes a workload of a size.
+    pub make: fn(usize) -> Result<Workload>,
+}
 
-/// Makes a workload of a size.
-pub type Make = fn(usize) -> Result<Workload>;
-
-/// What grows, the smaller size, and its workloads.
-pub const AXES: [(&str, usize, Make); 3] = [
-    ("fields", 200, fields),
-    ("items in a record", 1000, items),
-    ("schemas", 100, schemas),
+/// All that are measured.
+pub const AXES: [Axis; 3] = [
+    Axis {
+        name: "fields",
+        size: 200,
+        most: 13.3,
+        make: fields,
+    },
+    Axis {
+        name: "items in a record",
+        size: 1000,
+        most: 13.3,
+        make: items,
+    },
+    Axis {
+        name: "schemas",
+        size: 100,
+        most: 13.0,
+        make: schemas,
+    },
 ];
 
 /// A table of the larger workload's cost over the smaller one's, which `ratios` gives for each
 /// format. Both are checked first.
 pub fn table(ratios: impl Fn(&[Workload; 2]) -> Result<Vec<f64>>) -> Result<Table> {
-    let mut table = Table::new(1, [""].into_iter().chain(FORMATS.map(Format::name)));
-    for (name, size, make) in AXES {
+    let header = [""].into_iter().chain(FORMATS.map(Format::name));
+    let mut table = Table::new(1, header.chain(["at most"]));
+    for Axis {
+        name,
+        size,
+        most,
+        make,
+    } in AXES
+    {
         let workloads = [make(size)?, make(10 * size)?];
         for format in FORMATS {
             for workload in &workloads {
@@ -31,11 +60,12 @@ pub fn table(ratios: impl Fn(&[Workload; 2]) -> Result<Vec<f64>>) -> Result<Tabl
         }
         let cells = ratios(&workloads)?
             .into_iter()
-            .map(|ratio| at_most(ratio, MOST));
+            .map(|ratio| at_most(ratio, most));
         table.row(
             [format!("{size} to {} {name}", 10 * size)]
                 .into_iter()
-                .chain(cells),
+                .chain(cells)
+                .chain([most.to_string()]),
         );
     }
     Ok(table)

@@ -6,8 +6,7 @@ use std::{env, fs};
 
 use kconv::Format;
 
-use crate::peer::{is_same, is_same_json};
-use crate::sample::{length_prefixed, unprefixed};
+use crate::sample::{is_same, length_prefixed, unprefixed};
 use crate::targets::Both;
 use crate::{Codec, Result, Sample, Workload, ensure, repository};
 
@@ -106,10 +105,12 @@ impl Java {
 /// Java must have written our messages, and have read from them what we read.
 fn check(sample: &Sample<'_>, encoded: &[&[u8]], decoded: &[&[u8]]) -> Result<()> {
     let (topic, plain) = (sample.workload.topic(), Codec::new(Format::PlainJson)?);
+    let codec = &sample.codec;
     let mut is_right = [encoded.len(), decoded.len()] == [sample.messages.len(); 2];
     for ((ours, encoded), decoded) in sample.messages.iter().zip(encoded).zip(decoded) {
-        let read = plain.encode(topic, &sample.codec.decode(topic, ours)?)?;
-        is_right &= is_same(sample, ours, encoded)? && is_same_json(&read, decoded)?;
+        let read = plain.encode(topic, &codec.decode(topic, ours)?)?;
+        is_right &= is_same(codec.format, codec.body(ours), codec.body(encoded))?
+            && is_same(plain.format, &read, decoded)?;
     }
     ensure(is_right, || {
         format!("Java's results for {} are not ours", sample.name())

@@ -13,8 +13,8 @@ mod clock;
 mod codec;
 pub mod growth;
 mod java;
+mod job;
 mod parts;
-mod peer;
 pub mod report;
 mod sample;
 mod targets;
@@ -22,11 +22,12 @@ mod workload;
 
 use std::path::{Path, PathBuf};
 
+pub use clock::Case;
 pub use codec::{Codec, FORMATS};
+pub use job::{Job, Jobs, MakeJobs};
 pub use parts::run;
-pub use peer::{Peer, Peers};
 pub use report::Table;
-pub use sample::Sample;
+pub use sample::{Sample, is_same, schema_of};
 pub use workload::{Item, Workload};
 
 /// Any failure ends the run.
@@ -51,7 +52,7 @@ pub fn kconv_binary() -> Result<PathBuf> {
 }
 
 /// Fails with `fault` unless a result `is_right`.
-fn ensure(is_right: bool, fault: impl FnOnce() -> String) -> Result<()> {
+pub fn ensure(is_right: bool, fault: impl FnOnce() -> String) -> Result<()> {
     if is_right {
         Ok(())
     } else {

@@ -83,6 +83,10 @@ fn judged(value: f64, is_met: bool) -> String {
     }
 }
 
+pub(crate) fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
 /// The sections of a run, which are printed as they come.
 #[derive(Debug, Default)]
 pub struct Report {

@@ -1,6 +1,6 @@
 //! A workload in one format, checked and ready to be timed.
 
-use kconv::registry::{IdRequest, WireId};
+use kconv::registry::{IdRequest, Registry, WireId};
 use kconv::{Format, Params};
 
 use crate::clock::Case;
@@ -73,9 +73,7 @@ impl<'a> Sample<'a> {
             .get("schema.registry.url")
             .unwrap_or_default();
         let registry = kconv::registry::connect(&Params::new().with("schema.registry.url", url))?;
-        let id = WireId::Id(i32::from_be_bytes(self.messages[0][1..5].try_into()?));
-        let found = pollster::block_on(registry.by_id(&IdRequest::new(id)))?;
-        Ok(found.ok_or("the schema is not registered")?.schema.text)
+        schema_of(&*registry, &self.messages[0])
     }
 
     /// Encoding and decoding.
@@ -85,6 +83,23 @@ impl<'a> Sample<'a> {
             Case::new(items.len(), move || self.codec.encode_all(items, &mut out)),
             Case::new(items.len(), || self.codec.decode_all(items, &self.messages)),
         ]
+    }
+}
+
+/// The text of the schema whose id a message has.
+pub fn schema_of(registry: &dyn Registry, message: &[u8]) -> Result<String> {
+    let id = WireId::Id(i32::from_be_bytes(message[1..5].try_into()?));
+    let found = pollster::block_on(registry.by_id(&IdRequest::new(id)))?;
+    Ok(found.ok_or("the schema is not registered")?.schema.text)
+}
+
+/// Whether two messages without their schema ids have the same bytes or, if they are JSON, the same
+/// members in any order.
+pub fn is_same(format: Format, one: &[u8], other: &[u8]) -> Result<bool> {
+    let parse = serde_json::from_slice::<serde_json::Value>;
+    match format {
+        Format::Avro | Format::Protobuf => Ok(one == other),
+        _ => Ok(parse(one)? == parse(other)?),
     }
 }
 

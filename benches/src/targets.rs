@@ -8,18 +8,14 @@ pub(crate) type Both = [f64; 2];
 pub(crate) const DIRECTIONS: [&str; 2] = ["encode", "decode"];
 
 pub(crate) fn times_java(format: Format, workload: &str) -> Both {
-    let full = match format {
-        Format::Json => [12.0, 15.0],
-        Format::Avro => [13.0, 7.0],
-        Format::JsonSchema => [4.0, 7.0],
-        Format::Protobuf => [35.0, 7.0],
-        _ => [2.5, 2.5],
-    };
-    // A small record leaves less to gain beside the cost of the call.
-    if workload == "flat" {
-        full.map(|target| target * 2.0 / 3.0)
-    } else {
-        full
+    // Some targets are lower for `flat`, whose small records leave less to gain beside the call.
+    let eased = if workload == "flat" { 2.0 / 3.0 } else { 1.0 };
+    match format {
+        Format::Json => [12.0 * eased, 15.0 * eased],
+        Format::Avro => [13.0 * eased, 12.0],
+        Format::JsonSchema => [7.5, 12.0],
+        Format::Protobuf => [35.0 * eased, 12.0],
+        _ => [5.5, 4.0],
     }
 }
 

@@ -7,54 +7,62 @@ use kconv::Format;
 use super::Run;
 use super::process::{Conversion, Input};
 use crate::clock::{Case, child_time, ratios, take_turns, wall_time};
-use crate::java::Java;
-use crate::report::{Table, at_least, at_most};
+use crate::report::{Table, at_least, at_most, geometric_mean};
 use crate::sample::{length_prefixed, unprefixed};
-use crate::targets::times_java;
-use crate::{FORMATS, Result, Workload};
+use crate::{Result, Workload};
 
 /// How many times a file holds its workload: 100,000 records of `orders`.
 const REPEATS: usize = 100;
 const TURNS: usize = 12;
 const LONG_STREAM: usize = 10_000_000;
 
+/// A format for each converter. Plain JSON has no schema that the others could write.
+const CONVERTERS: [Format; 4] = [
+    Format::Json,
+    Format::Avro,
+    Format::JsonSchema,
+    Format::Protobuf,
+];
+
+/// The targets, in times Java's speed: for each pair of converters, and for the mean of all.
+const LEAST: f64 = 8.0;
+const MEAN: f64 = 15.0;
+
 pub(super) fn on_one_core(run: &mut Run) -> Result<()> {
-    let header = ["", "from \\ to"]
-        .into_iter()
-        .chain(FORMATS.map(Format::name));
-    let mut table = Table::new(2, header);
+    let header = ["", "from \\ to"].into_iter();
+    let mut table = Table::new(2, header.chain(CONVERTERS.map(Format::name)));
+    let mut all = Vec::new();
     for workload in &run.workloads[..2] {
-        let mut measured = nanos_of_each_pair(workload)?;
-        for from in FORMATS {
+        let measured = nanos_of_each_pair(workload)?;
+        for from in CONVERTERS {
             let mut row = vec![format!("`{}`", workload.name), from.name().to_owned()];
-            for to in FORMATS {
-                let cell = |nanos| cost(nanos, workload, [from, to], &mut run.java);
-                row.push(
-                    measured
-                        .remove(&[from, to])
-                        .map(cell)
-                        .transpose()?
-                        .unwrap_or_default(),
-                );
+            for to in CONVERTERS {
+                let Some(nanos) = measured.get(&[from, to]) else {
+                    row.push(String::new());
+                    continue;
+                };
+                let [_, decode] = run.java.nanos(from, workload)?;
+                let [encode, _] = run.java.nanos(to, workload)?;
+                let ratio = (decode + encode) / nanos;
+                let mark = run.java.mark(from).max(run.java.mark(to));
+                row.push(format!("{}{mark} ({nanos:.0} ns)", at_least(ratio, LEAST)));
+                all.push(ratio);
             }
             table.row(row);
         }
     }
-    run.report.add("binary", table);
+    run.report
+        .add("binary", format!("{table}\n{}", summary(&all)));
     Ok(())
 }
 
 fn nanos_of_each_pair(workload: &Workload) -> Result<HashMap<[Format; 2], f64>> {
-    let inputs = FORMATS
+    let inputs = CONVERTERS
         .iter()
         .map(|&from| Input::new(workload, from, REPEATS));
     let (inputs, mut conversions) = (inputs.collect::<Result<Vec<_>>>()?, Vec::new());
-    for (from, input) in FORMATS.into_iter().zip(&inputs) {
-        // Plain JSON has no schema to register.
-        for to in FORMATS
-            .into_iter()
-            .filter(|to| from != Format::PlainJson || !to.needs_registry())
-        {
+    for (from, input) in CONVERTERS.into_iter().zip(&inputs) {
+        for to in CONVERTERS.into_iter().filter(|&to| to != from) {
             conversions.push(input.to(to)?);
         }
     }
@@ -71,23 +79,12 @@ fn nanos_of_each_pair(workload: &Workload) -> Result<HashMap<[Format; 2], f64>> 
         .collect())
 }
 
-/// The nanoseconds for each record, and their ratio to what the two converters' targets allow.
-fn cost(
-    nanos: f64,
-    workload: &Workload,
-    [from, to]: [Format; 2],
-    java: &mut Java,
-) -> Result<String> {
-    let mut allowed = 0.0;
-    for (direction, format) in [to, from].into_iter().enumerate() {
-        allowed +=
-            java.nanos(format, workload)?[direction] / times_java(format, workload.name)[direction];
-    }
-    let mark = java.mark(from).max(java.mark(to));
-    Ok(format!(
-        "{}{mark} ({nanos:.0} ns)",
-        at_most(nanos / allowed, 4.0 / 3.0)
-    ))
+fn summary(ratios: &[f64]) -> String {
+    let least = at_least(ratios.iter().copied().fold(f64::INFINITY, f64::min), LEAST);
+    let mean = at_least(geometric_mean(ratios), MEAN);
+    format!(
+        "The geometric mean is **{mean}** and the least is **{least}**; the targets are {MEAN} and {LEAST}.\n"
+    )
 }
 
 pub(super) fn streaming(run: &mut Run) -> Result<()> {

@@ -1,7 +1,8 @@
 //! The parts of a run, each of which can run alone.
 
+mod beside_java;
+mod beside_rust;
 mod binary;
-mod converters;
 mod pipelines;
 mod process;
 mod scaling;
@@ -12,12 +13,14 @@ use crate::clock::race;
 use crate::java::Java;
 use crate::report::{Report, figure, machine};
 use crate::targets::DIRECTIONS;
-use crate::{Codec, FORMATS, Peers, Result, Sample, Workload};
+use crate::{Codec, FORMATS, Jobs, Result, Sample, Workload};
 
 type Part = fn(&mut Run) -> Result<()>;
 
-const PARTS: [(&str, Part); 8] = [
-    ("converters", converters::beside_peers),
+const PARTS: [(&str, Part); 10] = [
+    ("typed", beside_rust::typed),
+    ("arrow", beside_rust::arrow),
+    ("java", beside_java::converters),
     ("binary", binary::on_one_core),
     ("streaming", binary::streaming),
     ("threads", scaling::threads),
@@ -27,17 +30,20 @@ const PARTS: [(&str, Part); 8] = [
     ("transform", pipelines::transform),
 ];
 
+/// The columns of a table that has all workloads.
+const WORKLOADS: [&str; 3] = ["`orders`", "`wide`", "`flat`"];
+
 /// What the parts share.
 struct Run {
     /// `orders`, `wide` and `flat`.
     workloads: [Workload; 3],
-    peers: Peers,
+    jobs: Jobs,
     java: Java,
     report: Report,
 }
 
 /// Runs the parts that the command line names. With none, runs all and rewrites the docs.
-pub fn run(peers: Peers) -> Result<()> {
+pub fn run(jobs: Jobs) -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let workloads = Workload::all()?;
     if let [first, words @ ..] = &arguments[..]
@@ -55,7 +61,7 @@ pub fn run(peers: Peers) -> Result<()> {
 
     let mut run = Run {
         workloads,
-        peers,
+        jobs,
         java: Java::new(),
         report: Report::default(),
     };

@@ -62,8 +62,8 @@ pub(super) fn emitter(run: &mut Run) -> Result<()> {
     table.row([
         figure(ours),
         java_cell,
-        at_least(java / ours, 3.0),
-        "at least 3".into(),
+        at_least(java / ours, 6.0),
+        "at least 6".into(),
     ]);
     run.report.add("emitter", table);
     Ok(())

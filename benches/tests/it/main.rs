@@ -97,12 +97,18 @@ fn memory_grows_in_proportion() -> Result<()> {
         let bytes = measure(|| outcome = growth::round_trip(&codec, workload)).bytes_max;
         outcome.map(|()| bytes as f64)
     };
-    for (name, size, make) in growth::AXES {
+    for growth::Axis {
+        name,
+        size,
+        most,
+        make,
+    } in growth::AXES
+    {
         let (small, large) = (make(size / 20)?, make(size / 2)?);
         for format in FORMATS {
             let ratio = peak(format, &large)? / peak(format, &small)?;
             assert!(
-                ratio <= growth::MOST,
+                ratio <= most,
                 "{format}: {ratio} times the memory for ten times the {name}"
             );
         }

@@ -1,20 +1,22 @@
 //! The benchmarks, with the allocator of the `kconv` binary for kconv and its peers alike.
 
-#[cfg(feature = "peers")]
-mod peers;
+mod arrow;
+mod rows;
+mod typed;
 
 use std::process::ExitCode;
+
+use kconv_benches::Jobs;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    #[cfg(feature = "peers")]
-    let outcome = kconv_benches::run(peers::of);
-    #[cfg(not(feature = "peers"))]
-    let outcome = kconv_benches::run(|_| Ok(Vec::new()));
-
-    match outcome {
+    let jobs = Jobs {
+        typed: typed::jobs,
+        arrow: arrow::jobs,
+    };
+    match kconv_benches::run(jobs) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");

@@ -1,37 +1,32 @@
-//! Each converter beside Java's, and beside other Rust libraries.
+//! Each converter beside Java's.
 
 use kconv::Format;
 
-use super::Run;
+use super::{Run, WORKLOADS};
 use crate::chart::{self, Group};
-use crate::clock::Case;
+use crate::clock::{Case, take_turns};
 use crate::java::Java;
-use crate::report::{Table, at_least, figure};
+use crate::report::{Table, at_least, geometric_mean};
 use crate::targets::{Both, DIRECTIONS, converter_name, times_java};
-use crate::{Codec, FORMATS, Peer, Peers, Result, Sample, Workload};
+use crate::{Codec, FORMATS, Result, Sample, Workload};
 
 /// The turns that each Rust case takes before each of Java's converters.
 const ROUNDS: usize = 3;
-const WORKLOADS: [&str; 3] = ["`orders`", "`wide`", "`flat`"];
 
 /// One format's nanoseconds on one workload.
 struct Times {
     workload: &'static str,
     ours: Both,
     java: Both,
-    peers: Vec<(&'static str, Both)>,
 }
 
 /// A format's times on each workload.
 type Row = (Format, Vec<Times>);
 
-pub(super) fn beside_peers(run: &mut Run) -> Result<()> {
+pub(super) fn converters(run: &mut Run) -> Result<()> {
     let mut rows: Vec<Row> = FORMATS.map(|format| (format, Vec::new())).into();
     for workload in &run.workloads {
-        for (row, times) in rows
-            .iter_mut()
-            .zip(measure(workload, run.peers, &mut run.java)?)
-        {
+        for (row, times) in rows.iter_mut().zip(measure(workload, &mut run.java)?) {
             row.1.push(times);
         }
     }
@@ -44,42 +39,27 @@ pub(super) fn beside_peers(run: &mut Run) -> Result<()> {
             summary(&rows, &run.java)
         ),
     );
-    run.report.add("rust", beside_rust(&rows));
     run.report.chart = chart(&rows, &run.java);
     Ok(())
 }
 
 /// The Rust side takes its turns between the JVMs.
-fn measure(workload: &Workload, peers: Peers, java: &mut Java) -> Result<Vec<Times>> {
+fn measure(workload: &Workload, java: &mut Java) -> Result<Vec<Times>> {
     let sample = |&format| Sample::new(workload, Codec::new(format)?);
     let samples = FORMATS.iter().map(sample).collect::<Result<Vec<_>>>()?;
     let mut ours: Vec<_> = samples.iter().map(Sample::cases).collect();
-    let mut peers = samples.iter().map(peers).collect::<Result<Vec<_>>>()?;
 
     let mut java_nanos = Vec::new();
     for format in FORMATS {
-        for _ in 0..ROUNDS {
-            let theirs = peers.iter_mut().flatten().flat_map(|peer| &mut peer.cases);
-            ours.iter_mut()
-                .flatten()
-                .chain(theirs)
-                .try_for_each(Case::take_turn)?;
-        }
+        take_turns(ROUNDS, ours.as_flattened_mut())?;
         java_nanos.push(java.nanos(format, workload)?);
     }
 
-    let nanos = |cases: &[Case<'_>; 2]| cases.each_ref().map(Case::nanos);
-    let named = |peer: &Peer<'_>| (peer.name, nanos(&peer.cases));
-    let times = ours
-        .iter()
-        .zip(&peers)
-        .zip(java_nanos)
-        .map(|((ours, peers), java)| Times {
-            workload: workload.name,
-            ours: nanos(ours),
-            java,
-            peers: peers.iter().map(named).collect(),
-        });
+    let times = ours.iter().zip(java_nanos).map(|(ours, java)| Times {
+        workload: workload.name,
+        ours: ours.each_ref().map(Case::nanos),
+        java,
+    });
     Ok(times.collect())
 }
 
@@ -140,18 +120,15 @@ fn beside_java(rows: &[Row], java: &Java) -> Table {
 }
 
 fn summary(rows: &[Row], java: &Java) -> String {
-    let logarithms: Vec<f64> = paths(rows)
+    let ratios: Vec<f64> = paths(rows)
         .filter(|(format, ..)| *format != Format::PlainJson)
         .flat_map(|(_, direction, times)| {
-            times[..2]
-                .iter()
-                .map(move |times| times.ratio(direction).ln())
+            times[..2].iter().map(move |times| times.ratio(direction))
         })
         .collect();
-    let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
     format!(
         "The geometric mean of the four converters on `orders` and `wide` is **{}**; the target is 10.\n{}\n",
-        at_least(mean, 10.0),
+        at_least(geometric_mean(&ratios), 10.0),
         footnote(java)
     )
 }
@@ -161,38 +138,6 @@ fn footnote(java: &Java) -> &'static str {
         true => "† Java's time is an estimate, from JsonConverter's in the same run.",
         false => "All of Java's times are measured.",
     }
-}
-
-fn beside_rust(rows: &[Row]) -> Table {
-    let header = ["times the speed of", "format", ""]
-        .into_iter()
-        .chain(WORKLOADS);
-    let mut table = Table::new(3, header.chain(["target on `orders`"]));
-    for (format, times) in rows {
-        for (index, &(peer, _)) in times[0].peers.iter().enumerate() {
-            for (direction, verb) in DIRECTIONS.into_iter().enumerate() {
-                let target = match (peer, format, verb) {
-                    ("apache-avro", _, "encode") | ("serde_json", Format::Json, "decode") => 10.0,
-                    ("apache-avro", _, "decode") => 4.0,
-                    _ => 1.0,
-                };
-                let ratios = times.iter().map(|times| {
-                    let ratio = times.peers[index].1[direction] / times.ours[direction];
-                    at_least(
-                        ratio,
-                        if times.workload == "orders" {
-                            target
-                        } else {
-                            1.0
-                        },
-                    )
-                });
-                let labels = [peer, format.name(), verb].map(String::from);
-                table.row(labels.into_iter().chain(ratios).chain([figure(target)]));
-            }
-        }
-    }
-    table
 }
 
 fn chart(rows: &[Row], java: &Java) -> String {
