@@ -58,10 +58,7 @@ fn problems_and_settings_in_effect() {
 
 #[test]
 fn connecting_names_the_step_that_fails() {
-    let closed_port = std::net::TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap();
+    let closed_port = format!("127.0.0.1:{}", kconv_test_servers::free_port());
     let sandbox = Sandbox::new();
     sandbox.write(
         "sink.properties",
@@ -165,10 +162,7 @@ fn a_file_that_is_not_utf_8_is_named_with_the_cure() {
 
 #[test]
 fn the_query_of_a_url_is_never_shown() {
-    let closed_port = std::net::TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap();
+    let closed_port = format!("127.0.0.1:{}", kconv_test_servers::free_port());
     let (sandbox, url) = (
         Sandbox::new(),
         format!("http://{closed_port}/?apikey=hunter2"),

@@ -141,10 +141,7 @@ fn tolerated_failures_are_counted_and_kept_fit_to_be_fed_in_again() {
 
 #[test]
 fn an_outage_is_not_tolerated() {
-    let closed_port = std::net::TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap();
+    let closed_port = format!("127.0.0.1:{}", kconv_test_servers::free_port());
     let arguments = format!(
         "convert --from json --to avro --registry http://{closed_port} --to-set errors.tolerance=all \
          --to-set value.converter.max.retries=0 --dead-letters dead"

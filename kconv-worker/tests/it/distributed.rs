@@ -1,11 +1,12 @@
 //! Distributed mode. Kills, races and Java's own worker are in `test-servers`.
 
 use kconv::{ErrorKind, Message, Params};
+use kconv_test_servers::free_port;
 use kconv_worker::Worker;
 use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
 use serde_json::{Value, json};
 
-use crate::http::{Api, free_port, probing, serve};
+use crate::http::{Api, probing, serve};
 use crate::rest::a_connectors_life;
 use crate::support::{Cluster, Events, block_on, eventually, text};
 use crate::{cases, mutated};

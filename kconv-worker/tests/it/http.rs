@@ -1,9 +1,8 @@
 //! A worker with a REST port, a client for it, and a source to run there.
 
-use std::net::TcpListener;
-
 use kconv::tls::{Stores, crypto_provider};
 use kconv::{Data, Error, Params, Record, Result, Setting, Settings, async_trait};
+use kconv_test_servers::free_port;
 use kconv_worker::{
     ConnectorPlugin, Position, SourceConnector, SourceRecord, SourceTask, TaskContext, Worker,
 };
@@ -46,14 +45,6 @@ struct ProbeTask {
     events: Events,
     name: String,
     record: Option<SourceRecord>,
-}
-
-pub(crate) fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap()
-        .port()
 }
 
 /// A worker that has the probe as `Probe`, and in place of the file source.

@@ -1,11 +1,12 @@
 //! `/health/live`, `/health/ready` and `admin.listeners`.
 
+use kconv_test_servers::free_port;
 use kconv_worker::Worker;
 use kconv_worker::internal::probe;
 use serde_json::json;
 
 use crate::distributed::{GROUP, cluster};
-use crate::http::{Api, TLS, free_port, serve};
+use crate::http::{Api, TLS, serve};
 use crate::support::{Cluster, eventually};
 
 fn loopback(scheme: &str) -> Api {

@@ -5,10 +5,11 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::time::Duration;
 
+use kconv_test_servers::free_port;
 use kconv_worker::Worker;
 use serde_json::json;
 
-use crate::http::{Api, TLS, free_port, probing, serve};
+use crate::http::{Api, TLS, probing, serve};
 use crate::params;
 use crate::support::{Cluster, Events, block_on, eventually};
 

@@ -1,6 +1,5 @@
 //! A worker as the image runs it, and `check --from-cluster` on a cluster with TLS and a password.
 
-use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -38,8 +37,7 @@ fn in_image(sandbox: &Sandbox, words: &[String], variables: &[(&str, String)]) -
 
 /// Starts a standalone worker with a file source and a password, at the `https` URL that it gives.
 fn start(Kafka { mock, sandbox }: &Kafka) -> (KilledOnDrop, String) {
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr();
-    let url = format!("https://{}", address.unwrap());
+    let url = format!("https://127.0.0.1:{}", kconv_test_servers::free_port());
     let variables = [
         ("BOOTSTRAP_SERVERS", mock.bootstrap_servers()),
         ("CONNECT_OFFSET_STORAGE_FILE_FILENAME", "offsets".into()),
