@@ -80,10 +80,15 @@ impl Check {
 
     fn load(&self) -> Result<Params> {
         let no_additions = Params::new();
-        match &self.file {
-            Some(file) => Ok(named(self.shared.load(file, &no_additions)?, file)),
-            None => (self.shared).complete(required_environment_settings()?, &no_additions),
+        let Some(file) = &self.file else {
+            return (self.shared).complete(required_environment_settings()?, &no_additions);
+        };
+        let params = self.shared.load(file, &no_additions)?;
+        if params.is_empty() {
+            let error = Error::config("it holds no settings").context(file.display().to_string());
+            return Err(error.with_help("give a worker's or a connector's file"));
         }
+        Ok(named(params, file))
     }
 
     fn say_ok(&self) {

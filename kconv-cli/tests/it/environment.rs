@@ -135,3 +135,17 @@ fn an_env_file_is_read_as_docker_and_compose_write_it() {
         );
     }
 }
+
+#[test]
+fn a_file_that_sets_nothing_does_not_pass() {
+    let sandbox = Sandbox::new();
+    for (text, part) in [
+        ("", "env: it holds no settings"),
+        ("# CONNECT_GROUP_ID=g\n\n", "env: it holds no settings"),
+        ("# Ours\nBOOTSTRAP_SERVER=b:1\nS3_URL=x", "names no brokers"),
+    ] {
+        sandbox.write("env", text);
+        let errors = sandbox.run("check env", "").failed(2);
+        assert!(errors.contains(part), "{errors}");
+    }
+}

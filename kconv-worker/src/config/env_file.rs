@@ -16,12 +16,8 @@ pub fn load_settings(path: &Path) -> Result<Params> {
     parse_settings(&read_file(path)?, &path.display().to_string())
 }
 
-/// Env files have no usual name, so they are told by their contents.
 pub(crate) fn parse_settings(text: &str, source: &str) -> Result<Params> {
-    let mut names = lines(text).map(|line| split(line).0);
-    let is_env_file = names.clone().any(is_known)
-        && !names.any(|name| matches!(name, "bootstrap.servers" | "connector.class"));
-    if !is_env_file {
+    if !is_env_file(text) {
         return Params::parse(text, source);
     }
     // Each line stays in its place, so that errors have its number.
@@ -31,6 +27,21 @@ pub(crate) fn parse_settings(text: &str, source: &str) -> Result<Params> {
     });
     let variables = Params::parse(&properties.collect::<Result<String>>()?, source)?;
     with_brokers(settings_of(&variables)?, source)
+}
+
+/// Env files have no usual name, so they are told by their contents. One whose variables are all
+/// misspelt must not pass for a file of settings that nothing reads.
+fn is_env_file(text: &str) -> bool {
+    let names = lines(text).map(|line| split(line).0);
+    let names = Vec::from_iter(names.filter(|name| !name.is_empty() && !name.starts_with('#')));
+    let is_variable = |name: &&str| {
+        (name.chars()).all(|it| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_')
+    };
+    let is_setting = |name: &&str| matches!(*name, "bootstrap.servers" | "connector.class");
+    match names.iter().copied().any(is_known) {
+        true => !names.iter().any(is_setting),
+        false => !names.is_empty() && names.iter().all(is_variable),
+    }
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
