@@ -24,6 +24,8 @@ USER 10001:10001
 WORKDIR /data
 # A published port does not reach the loopback address, where a worker listens by default.
 ENV CONNECT_REST_HOST_NAME=0.0.0.0
+# Whoever may post a connector can copy out all topics that the worker may read.
+ENV CONNECT_REST_ALLOW_ANONYMOUS=false
 EXPOSE 8083
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["kconv", "health"]
 ENTRYPOINT ["kconv"]

@@ -137,6 +137,15 @@ fn an_env_file_is_read_as_docker_and_compose_write_it() {
 }
 
 #[test]
+fn the_image_serves_no_stranger_without_a_password() {
+    let dockerfile = include_str!("../../../Dockerfile").lines();
+    let variables = Vec::from_iter(dockerfile.filter_map(|it| it.strip_prefix("ENV ")));
+    let outcome = check(&format!("{CONFLUENT} | {}", variables.join(" | ")));
+    assert_eq!(outcome.stderr, "ok: the environment\n");
+    assert_lines(&outcome.ok(), &["CONNECT_REST_ALLOW_ANONYMOUS=false"]);
+}
+
+#[test]
 fn a_file_that_sets_nothing_does_not_pass() {
     let sandbox = Sandbox::new();
     for (text, part) in [

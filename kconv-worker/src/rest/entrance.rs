@@ -13,9 +13,11 @@ use hyper_util::service::TowerToHyperService;
 use serde_json::json;
 use tokio::sync::watch;
 
+use super::audit::ClientAddress;
 use super::config::Scope;
 use super::reply::{ApiError, Reply, reply};
 use crate::cluster::Cluster;
+use crate::config::settings::rest::{ALLOW_ANONYMOUS, USERS};
 
 pub(super) const READY: &str = "/health/ready";
 
@@ -27,13 +29,26 @@ pub(super) struct Started {
     pub(super) app: Router,
 }
 
+/// Whose requests a listener passes on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Clients {
+    All,
+    /// Those from a loopback address.
+    Local,
+}
+
 #[derive(Clone)]
 struct Entrance {
     scope: Scope,
+    clients: Clients,
     started: watch::Receiver<Option<Started>>,
 }
 
-pub(super) fn router(scope: Scope, started: watch::Receiver<Option<Started>>) -> Router {
+pub(super) fn router(
+    scope: Scope,
+    clients: Clients,
+    started: watch::Receiver<Option<Started>>,
+) -> Router {
     Router::new()
         .route("/health/live", get(live))
         .route(READY, get(ready))
@@ -41,7 +56,11 @@ pub(super) fn router(scope: Scope, started: watch::Receiver<Option<Started>>) ->
         .method_not_allowed_fallback(async || {
             ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "a probe takes only GET")
         })
-        .with_state(Entrance { scope, started })
+        .with_state(Entrance {
+            scope,
+            clients,
+            started,
+        })
 }
 
 /// It asks nothing of Kafka: a restart would not end a broker's outage.
@@ -61,6 +80,10 @@ async fn ready(State(entrance): State<Entrance>) -> Reply {
 }
 
 async fn pass_on(State(mut entrance): State<Entrance>, request: Request) -> Reply {
+    if entrance.clients == Clients::Local && !is_local(&request) {
+        let problem = format!("this worker {}", only_local_clients());
+        return Err(ApiError::new(StatusCode::FORBIDDEN, problem));
+    }
     if !entrance.scope.has(request.uri().path()) {
         let problem = "this listener has no such path; see the worker's `admin.listeners`";
         return Err(ApiError::new(StatusCode::NOT_FOUND, problem));
@@ -72,4 +95,48 @@ async fn pass_on(State(mut entrance): State<Entrance>, request: Request) -> Repl
     };
     let response = TowerToHyperService::new(app).call(request).await;
     Ok(response.into_response())
+}
+
+fn is_local(request: &Request) -> bool {
+    let address = request.extensions().get();
+    address.is_some_and(|ClientAddress(it)| it.ip().to_canonical().is_loopback())
+}
+
+/// Why [`Clients::Local`] holds, and how to end that.
+pub(super) fn only_local_clients() -> String {
+    let [users, anonymous] = [USERS, ALLOW_ANONYMOUS].map(|it| it.name());
+    format!(
+        "has no password, so it gives other machines only its probes; set `{users}` \
+         (CONNECT_REST_BASIC_AUTH_FILE), or `{anonymous}=true` (CONNECT_REST_ALLOW_ANONYMOUS)"
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::body::Body;
+
+    use super::*;
+
+    /// The worker has stopped, so a request that is passed on gets a 503.
+    async fn status(clients: Clients, from: &str, path: &str) -> Option<u16> {
+        let app = router(Scope::All, clients, watch::channel(None).1);
+        let request = Request::get(path).extension(ClientAddress(from.parse().ok()?));
+        let answering = TowerToHyperService::new(app).call(request.body(Body::empty()).ok()?);
+        Some(answering.await.ok()?.status().as_u16())
+    }
+
+    #[tokio::test]
+    async fn a_listener_for_local_clients_gives_others_only_the_probes() {
+        for (clients, from, path, expected) in [
+            (Clients::Local, "192.0.2.1:1", "/connectors", 403),
+            (Clients::Local, "[2001:db8::1]:1", "/admin/loggers", 403),
+            (Clients::Local, "192.0.2.1:1", "/health/live", 200),
+            (Clients::Local, "127.0.0.1:1", "/connectors", 503),
+            (Clients::Local, "[::ffff:127.0.0.1]:1", "/connectors", 503),
+            (Clients::All, "192.0.2.1:1", "/connectors", 503),
+        ] {
+            let status = status(clients, from, path).await;
+            assert_eq!(status, Some(expected), "{from} {path}");
+        }
+    }
 }

@@ -18,12 +18,12 @@ use tokio_rustls::TlsAcceptor;
 
 use super::audit::ClientAddress;
 use super::config::{Listener, Scope};
-use super::entrance::{self, Started};
+use super::entrance::{self, Clients, Started};
 use super::guard::Guard;
 use super::secrets::Secrets;
 use super::{Api, Cluster, RestConfig, routes};
 use crate::config::WorkerConfig;
-use crate::config::settings::rest::{ADVERTISED_HOST, ADVERTISED_PORT, USERS};
+use crate::config::settings::rest::{ADVERTISED_HOST, ADVERTISED_PORT, ALLOW_ANONYMOUS, USERS};
 
 /// For each listener; more wait their turn. Tasks need file descriptors too.
 const MOST_CONNECTIONS: usize = 256;
@@ -47,6 +47,10 @@ impl Server {
         let started = watch::Sender::new(None);
         for listener in listeners {
             let is_open = guard.is_open() && !listener.requires_certificate();
+            let clients = match is_open && !worker.settings.boolean(&ALLOW_ANONYMOUS) {
+                true => Clients::Local,
+                false => Clients::All,
+            };
             let Listener {
                 host,
                 port,
@@ -64,21 +68,21 @@ impl Server {
                         .with_help(format!("give each worker its own `{setting}`"))
                 })?;
             let (address, scheme) = (socket.local_addr()?, if tls.is_some() { "s" } else { "" });
-            let (api, power) = match scope {
-                Scope::Admin => ("admin", "change the log's levels"),
-                _ => ("REST", "run connectors"),
+            let api = if scope == Scope::Admin {
+                "admin"
+            } else {
+                "REST"
             };
             tracing::info!("the {api} API listens on http{scheme}://{address}");
             if is_open && !address.ip().is_loopback() {
-                let users = USERS.name();
-                tracing::warn!("whoever reaches {address} can {power}; see `{users}`");
+                warn_of_no_password(address, scope, clients);
             }
             worker_id.get_or_insert_with(|| advertised(worker, address));
             let tls = tls.map(|tls| TlsAcceptor::from(tls.config));
             accepting.spawn(accept(
                 socket,
                 tls,
-                entrance::router(scope, started.subscribe()),
+                entrance::router(scope, clients, started.subscribe()),
             ));
         }
         Ok(Self {
@@ -131,6 +135,18 @@ impl Server {
         started.send_replace(Some(Started { cluster, app }));
         shutdown.await;
     }
+}
+
+fn warn_of_no_password(address: SocketAddr, scope: Scope, clients: Clients) {
+    let power = match (clients, scope) {
+        (Clients::Local, _) => {
+            return tracing::warn!("{address} {}", entrance::only_local_clients());
+        }
+        (Clients::All, Scope::Admin) => "change the log's levels",
+        (Clients::All, _) => "run connectors",
+    };
+    let users = USERS.name();
+    tracing::warn!("whoever reaches {address} can {power}; see `{users}`");
 }
 
 fn advertised(worker: &WorkerConfig, bound: SocketAddr) -> String {

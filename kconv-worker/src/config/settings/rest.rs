@@ -34,6 +34,11 @@ pub(crate) const USERS: Setting = Setting::text(
     "rest.basic.auth.file",
     "A file of USER=PASSWORD lines, one of which every request must give.",
 );
+pub(crate) const ALLOW_ANONYMOUS: Setting = Setting::boolean(
+    "rest.allow.anonymous",
+    "Serve other machines even if no password or certificate is required. The image turns it off.",
+)
+.with_default("true");
 pub(crate) const MASK_SECRETS: Setting = Setting::boolean(
     "rest.mask.secrets",
     "Hide secrets in replies. Turn it off for tools that compare or restore what they read.",
@@ -79,6 +84,7 @@ pub(crate) const ALL: &[Setting] = &[
     ADVERTISED_HOST,
     ADVERTISED_PORT,
     USERS,
+    ALLOW_ANONYMOUS,
     MASK_SECRETS,
     EXTENSIONS,
     MAX_BODY,
