@@ -113,6 +113,27 @@ fn region_in_names(brokers: &str) -> Option<Region> {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn the_brokers_names_choose_the_region_of_the_token() -> Result<()> {
+        for name in ["bootstrap.servers", "metadata.broker.list"] {
+            let broker = "b-1.shop.x.c2.kafka.ap-southeast-4.amazonaws.com:9098";
+            let params = Params::new().with(name, broker);
+            let mut login = MskIam::new(&params, &Jaas::read(&params)?)?;
+            // With keys of its own, it asks nobody.
+            login.signer = login.signer.with_keys("AKIAMADEUPMADEUP0000", "x", None);
+            let token = login.obtain()?.token.map(|it| it.text.into_bytes());
+            let mut token = token.unwrap_or_default();
+            token.resize(token.len().next_multiple_of(4), b'=');
+            let url = base64::decode_url_safe(&token).unwrap_or_default();
+            let url = String::from_utf8_lossy(&url);
+            let (host, scope) = ("kafka.ap-southeast-4.amazonaws.com", "%2Fap-southeast-4%2F");
+            assert!(url.contains(host) && url.contains(scope), "{url}");
+        }
+        Ok(())
+    }
+
     #[test]
     fn the_region_is_the_label_before_the_domain() {
         for (brokers, region) in [
@@ -130,7 +151,7 @@ mod tests {
             ),
             ("my-kafka-1.example.com:9098", None),
         ] {
-            let found = super::region_in_names(brokers).map(|it| it.to_string());
+            let found = region_in_names(brokers).map(|it| it.to_string());
             assert_eq!(found.as_deref(), region, "{brokers}");
         }
     }

@@ -15,6 +15,11 @@ pub(super) const MSK_HANDLER: &str = "IAMOAuthBearerLoginCallbackHandler";
 pub(super) const KERBEROS: &str = "GSSAPI";
 pub(super) const KERBEROS_MODULE: &str = "Krb5LoginModule";
 const OAUTH: &str = "OAUTHBEARER";
+/// Each mechanism that this build lacks, and the cargo feature that adds it.
+const NOT_BUILT: &[(&str, &str)] = match cfg!(feature = "kerberos") {
+    true => &[],
+    false => &[(KERBEROS, "kerberos")],
+};
 
 const MECHANISM: Setting = Setting::choice(
     "sasl.mechanism",
@@ -63,7 +68,7 @@ pub(super) fn translate(params: &Params, config: &mut ClientConfig) -> Result<()
         Error::both(settings, Jaas::read(params)),
         check_classes(params),
     )?;
-    let mechanism = mechanism(&settings, &jaas)?;
+    let mechanism = mechanism(&settings, &jaas, NOT_BUILT)?;
     config.set(
         MECHANISM.name(),
         if mechanism == MSK_IAM {
@@ -93,7 +98,7 @@ fn check_classes(params: &Params) -> Result<()> {
 }
 
 /// The mechanism, which the login module must be for.
-fn mechanism(settings: &Settings, jaas: &Jaas) -> Result<&'static str> {
+fn mechanism(settings: &Settings, jaas: &Jaas, not_built: &[(&str, &str)]) -> Result<&'static str> {
     let is_kerberos = jaas.module() == Some(KERBEROS_MODULE) || settings.is_set(&SERVICE_NAME);
     let mechanism = match settings.choice(&MECHANISM) {
         // It is Java's default, so its users leave it out.
@@ -101,6 +106,10 @@ fn mechanism(settings: &Settings, jaas: &Jaas) -> Result<&'static str> {
         "" => return Err(settings.invalid(&MECHANISM, "it must be set for SASL")),
         chosen => chosen,
     };
+    if let Some((_, feature)) = not_built.iter().find(|(name, _)| *name == mechanism) {
+        let error = settings.invalid(&MECHANISM, format!("this build has no {mechanism}"));
+        return Err(error.with_help(format!("build it with the cargo feature `{feature}`")));
+    }
     let modules: &[&str] = match mechanism {
         KERBEROS => &[KERBEROS_MODULE],
         MSK_IAM => &["IAMLoginModule"],
@@ -134,10 +143,6 @@ fn password(params: &Params, jaas: &Jaas, config: &mut ClientConfig) -> Result<(
 
 fn kerberos(settings: &Settings, jaas: &Jaas, config: &mut ClientConfig) -> Result<()> {
     const KINIT: &str = "sasl.kerberos.kinit.cmd";
-    if !cfg!(feature = "kerberos") {
-        let error = settings.invalid(&MECHANISM, "this build has no Kerberos (GSSAPI)");
-        return Err(error.with_help("build it with the cargo feature `kerberos`"));
-    }
     let params = settings.params();
     if params.get(KINIT).is_some() {
         warn(
@@ -160,4 +165,28 @@ fn kerberos(settings: &Settings, jaas: &Jaas, config: &mut ClientConfig) -> Resu
     let login = Keytab::new(params, jaas)?.map(|keytab| Login::shared(params, keytab));
     config.login = login.transpose()?;
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_without_kerberos_names_the_feature() -> Result<()> {
+        for (name, value) in [
+            ("sasl.mechanism", "gssapi"),
+            ("sasl.kerberos.service.name", "kafka"),
+            ("sasl.jaas.config", "a.Krb5LoginModule required;"),
+        ] {
+            let params = Params::new().with(name, value);
+            let settings = Settings::read_among_others(&params, &[MECHANISM, SERVICE_NAME])?;
+            let chosen = mechanism(&settings, &Jaas::read(&params)?, &[(KERBEROS, "kerberos")]);
+            let error = chosen.err().map(|it| it.to_string()).unwrap_or_default();
+            assert!(error.contains("feature `kerberos`"), "{name}: {error}");
+        }
+        let params = Params::new().with("sasl.mechanism", KERBEROS);
+        let translated = translate(&params, &mut ClientConfig::default());
+        assert_eq!(translated.is_ok(), cfg!(feature = "kerberos"));
+        Ok(())
+    }
 }
