@@ -18,6 +18,7 @@ pub use self::deliveries::{Delivery, Refusal};
 use self::deliveries::{Shared, TOO_LARGE, cannot_send, undelivered};
 use self::poller::{Current, Poller};
 use self::transactions::Transactional;
+pub(crate) use self::transactions::size_in_batch;
 pub use self::transactions::{fence_producers, is_fenced};
 use crate::conversions::base_record;
 use crate::settings::{Client, translate};

@@ -295,7 +295,8 @@ fn cannot_start(error: &KafkaError) -> Error {
     })
 }
 
-fn size_in_batch(message: &Message<'_>) -> usize {
+/// The most bytes that a message takes in a batch that is not compressed.
+pub(crate) fn size_in_batch(message: &Message<'_>) -> usize {
     let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
     let headers = message.headers.iter();
     let headers = headers.map(|it| HEADER_OVERHEAD + it.name.len() + length(it.value.as_deref()));

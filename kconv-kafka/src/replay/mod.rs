@@ -1,16 +1,20 @@
 //! Sending a sink's dead letters back to where they came from, each once.
 
+mod limits;
 mod progress;
 mod report;
 mod sender;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use kconv::dead_letters::{Filter, Letter};
 use kconv::text::Quoted;
 use kconv::{Error, ErrorKind, Message, Params, Result};
 use tokio::runtime::Runtime;
 
+use self::limits::Limits;
 use self::progress::{Place, Progress};
 pub use self::report::{ReplayReport, UnsendableLetters};
 use self::sender::{Outcome, Outgoing, Sender};
@@ -18,6 +22,7 @@ use crate::{Admin, End, Selection, Start, TopicReader, blocking, check_topic_nam
 
 /// The most letters in a transaction.
 const BATCH_SIZE: usize = 1000;
+const RUN_AGAIN: &str = "run it again; that sends no letter twice";
 
 /// Sends the letters of a dead-letter topic back to the topics and partitions that they came from,
 /// without the error headers. It is for a program that has no runtime.
@@ -45,6 +50,7 @@ pub struct Replay {
     progress_topic: Option<String>,
     has_new_timestamps: bool,
     is_dry_run: bool,
+    must_stop: Arc<AtomicBool>,
 }
 
 /// A replay that is under way.
@@ -55,6 +61,8 @@ struct Run<'a> {
     reading: Params,
     writing: Params,
     runtime: Runtime,
+    admin: Admin,
+    limits: Limits,
     /// The number of partitions of each topic in the cluster.
     topics: BTreeMap<String, i32>,
     progress: Progress,
@@ -73,6 +81,7 @@ impl Replay {
             progress_topic: None,
             has_new_timestamps: false,
             is_dry_run: false,
+            must_stop: Arc::default(),
         }
     }
 
@@ -108,6 +117,12 @@ impl Replay {
         Self { is_dry_run, ..self }
     }
 
+    /// Has it fail before its next transaction once this is set, as by a signal's handler. Unlike
+    /// a kill, that leaves no transaction to be aborted.
+    pub fn with_stop_flag(self, must_stop: Arc<AtomicBool>) -> Self {
+        Self { must_stop, ..self }
+    }
+
     /// Runs it with a client's settings, Java's or librdkafka's. `report` counts as it goes, and so
     /// also says what was done before an error.
     ///
@@ -135,12 +150,15 @@ impl Replay {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_time()
             .build()?;
+        let writing = blocking::producer_params(params)?;
         let mut run = Run {
             replay: self,
             topic,
             progress_topic: &progress_topic,
             reading,
-            writing: blocking::producer_params(params)?,
+            admin: Admin::new(&settings::connection(&writing))?,
+            limits: Limits::default(),
+            writing,
             runtime,
             topics: BTreeMap::new(),
             progress: Progress::new(topic, reader.topic_id(topic)?),
@@ -149,32 +167,37 @@ impl Replay {
         };
         run.start()?;
         while !reader.is_at_end() && run.room() > 0 {
+            self.check_stop()?;
             // No more is read than may be sent, so that a batch needs no cutting.
             let batch = reader.next_batch(run.room())?;
             let messages = Vec::from_iter(batch.messages());
             let letters = messages.iter();
             let letters = Vec::from_iter(letters.filter_map(|(it, whole)| run.choose(it, whole)));
-            run.send(&Vec::from_iter(&letters))?;
+            run.send_batch(&letters)?;
         }
         Ok(())
+    }
+
+    fn check_stop(&self) -> Result<()> {
+        match self.must_stop.load(Ordering::Relaxed) {
+            true => Err(Error::io("the replay was stopped before its end").with_help(RUN_AGAIN)),
+            false => Ok(()),
+        }
     }
 }
 
 impl Run<'_> {
     fn start(&mut self) -> Result<()> {
-        let (admin, topic) = (
-            Admin::new(&settings::connection(&self.writing))?,
-            self.progress_topic,
-        );
+        let (admin, topic) = (&self.admin, self.progress_topic);
         self.topics = self.runtime.block_on(admin.topics())?;
         match (self.topics.contains_key(topic), self.replay.is_dry_run) {
             (false, true) => return Ok(()),
             (false, false) => self
                 .runtime
-                .block_on(sender::create_progress_topic(&admin, topic)),
+                .block_on(sender::create_progress_topic(admin, topic)),
             (true, _) => self
                 .runtime
-                .block_on(sender::check_progress_topic(&admin, topic)),
+                .block_on(sender::check_progress_topic(admin, topic)),
         }?;
         self.take_over()
     }
@@ -232,8 +255,17 @@ impl Run<'_> {
         Err(Error::data(problem))
     }
 
-    /// A message that the broker refuses fails its whole transaction. It is found by halving.
+    fn send_batch(&mut self, letters: &[Outgoing<'_>]) -> Result<()> {
+        (self.runtime).block_on(self.limits.learn(&self.admin, letters))?;
+        let now = jiff::Timestamp::now().as_millisecond();
+        let transactions = self.limits.transactions(letters, now);
+        transactions.iter().try_for_each(|it| self.send(it))
+    }
+
+    /// Sends the letters in one transaction, or one by one if the broker refuses that. Halving would
+    /// find the refused letter sooner, but would abort the others again at each step.
     fn send(&mut self, letters: &[&Outgoing<'_>]) -> Result<()> {
+        self.replay.check_stop()?;
         // After a refusal another run may have had its turn.
         let (before, letters): (Vec<_>, Vec<_>) =
             (letters.iter().copied()).partition(|it| self.progress.contains(it.place));
@@ -258,10 +290,7 @@ impl Run<'_> {
                 match *letters {
                     [] => return Err(error),
                     [only] => self.leave(only.place, refusal(&only.message, &error)),
-                    _ => {
-                        let mut halves = letters.chunks(letters.len().div_ceil(2));
-                        halves.try_for_each(|half| self.send(half))?;
-                    }
+                    _ => letters.chunks(1).try_for_each(|one| self.send(one))?,
                 }
             }
         }

@@ -12,7 +12,7 @@ use crate::{
     is_fenced,
 };
 
-const CLEANUP_POLICY: &str = "cleanup.policy";
+pub(super) const CLEANUP_POLICY: &str = "cleanup.policy";
 
 /// A record that is ready to go back, and the place of its letter.
 pub(super) struct Outgoing<'a> {
@@ -71,7 +71,7 @@ impl Sender {
         if is_fenced(&error) || self.producer.has_lost_transaction() {
             return Err(error
                 .context("another replay has taken over, or Kafka did not answer in time")
-                .with_help("run it again; that sends no letter twice"));
+                .with_help(super::RUN_AGAIN));
         }
         match error.kind() {
             ErrorKind::Config => Ok(Outcome::Refused(error)),

@@ -53,6 +53,8 @@ impl Replay {
             .with_progress_topic(self.progress_topic.clone())
             .with_new_timestamps(self.new_timestamps)
             .with_dry_run(self.dry_run);
+        #[cfg(unix)]
+        let replay = replay.with_stop_flag(stop_flag()?);
         let mut report = kconv_kafka::ReplayReport::default();
         let outcome = replay.run(&self.client.params()?, &mut report);
         if outcome.is_ok() || report.total_sent() > 0 {
@@ -96,4 +98,21 @@ impl Replay {
     pub(super) fn run(self) -> Result<()> {
         Err(crate::kafka::not_built())
     }
+}
+
+/// The first Ctrl-C or SIGTERM sets it, and the second ends the process.
+#[cfg(all(unix, feature = "kafka"))]
+fn stop_flag() -> Result<std::sync::Arc<std::sync::atomic::AtomicBool>> {
+    use std::sync::Arc;
+
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    use signal_hook::flag;
+
+    let must_stop = Arc::default();
+    for signal in [SIGINT, SIGTERM] {
+        // In this order, or the first signal would find the flag set.
+        flag::register_conditional_default(signal, Arc::clone(&must_stop))?;
+        flag::register(signal, Arc::clone(&must_stop))?;
+    }
+    Ok(must_stop)
 }

@@ -45,6 +45,17 @@ fn letter(topic: &str, connector: &str, value: &str) -> Value {
     json!({"value": value, "headers": error_headers(topic, 0, connector)})
 }
 
+/// As Java's sinks read them by default, with those of aborted transactions.
+fn uncommitted_values(sandbox: &Sandbox, topic: &Topic) -> Vec<String> {
+    let consume = format!(
+        "consume -b {} -t {} -e --from string --to string --output-format lines \
+         -X isolation.level=read_uncommitted",
+        KAFKA.address(),
+        topic.0
+    );
+    sandbox.run(&consume, &[]).ok()
+}
+
 fn header_names(message: &OwnedMessage) -> Vec<String> {
     let headers = message.headers().into_iter().flat_map(Headers::iter);
     headers.map(|it| it.key.to_owned()).collect()
@@ -184,12 +195,31 @@ fn what_cannot_be_sent_is_reported_and_holds_up_no_other_letter() {
         outcome.says(1, part);
     }
     assert_eq!(topic.values(), ["twice", "last"]);
+    assert_eq!(uncommitted_values(&sandbox, &topic), ["twice", "last"]);
     assert_eq!(header_names(&topic.messages()[0]), ["own"]);
 
     let gone = Topic::new("picky-gone");
     replay(&sandbox, &dead, "--new-timestamps").says(1, "no error headers");
     assert_eq!(topic.values(), ["twice", "last", "at 0"]);
     assert_eq!(gone.values(), ["no topic"]);
+}
+
+#[test]
+#[ignore = "needs a broker"]
+fn neither_a_topics_size_limit_nor_a_signal_aborts_a_letter() {
+    let (sandbox, dead) = (Sandbox::new(), Topic::new("narrow-dead"));
+    let topic = Topic::create("narrow", 1, &[("max.message.bytes", "2000")]);
+    let (values, large) = (numbered(0..2000, 1), "x".repeat(3000));
+    let all = values[..5].iter().chain([&large]).chain(&values[5..]);
+    load(&sandbox, &dead, all.map(|it| letter(topic.0, "c", it)));
+
+    let run = sandbox.launch(&command("replay", &dead));
+    eventually(|| topic.values().len() > 5);
+    run.signal("TERM");
+    let stopped = run.wait();
+    assert!(stopped.stdout.contains("sent to narrow"), "{stopped:?}");
+    replay(&sandbox, &dead, "").says(1, "@5: the topic `narrow` refuses the record");
+    assert_same(&uncommitted_values(&sandbox, &topic), &values);
 }
 
 #[test]
