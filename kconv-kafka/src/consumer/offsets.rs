@@ -181,13 +181,24 @@ impl Consumer {
         let ranges = self.offset_ranges(partitions)?;
         let starts = self.with_starts(list_of(partitions));
         let starts = starts.map_err(|error| kafka_error(&error))?;
-        let starts = starts.elements().into_iter().zip(ranges);
-        let offsets = starts.map(|(start, range)| match start.offset() {
-            Offset::Beginning => range.start,
-            Offset::Offset(offset) => offset,
-            _ => range.end,
+        let starts = starts.elements().into_iter().zip(&ranges);
+        Ok(Vec::from_iter(
+            starts.map(|(start, range)| number_in(range, start.offset())),
+        ))
+    }
+
+    /// How many offsets a new member of its group would have to read in each of these partitions,
+    /// in their order. It does not join the group for that.
+    pub fn group_lag(&self, partitions: &[TopicPartition]) -> Result<Vec<u64>> {
+        self.check_group()?;
+        let starts = self.group_offsets(&list_of(partitions));
+        let starts = starts.map_err(|error| kafka_error(&error))?;
+        let ranges = self.offset_ranges(partitions)?;
+        let lags = (starts.elements().into_iter().zip(&ranges)).map(|(start, range)| {
+            let next = number_in(range, start.offset()).max(range.start);
+            u64::try_from(range.end - next).unwrap_or(0)
         });
-        Ok(offsets.collect())
+        Ok(lags.collect())
     }
 
     /// The ids of these topics, which tell each from an earlier one of its name. A topic has none
@@ -288,6 +299,14 @@ impl Consumer {
             .map(|it| it.topic().to_owned())
             .collect();
         self.ids.borrow_mut().learn(topics)
+    }
+}
+
+fn number_in(partition: &Range<i64>, offset: Offset) -> i64 {
+    match offset {
+        Offset::Beginning => partition.start,
+        Offset::Offset(offset) => offset,
+        _ => partition.end,
     }
 }
 

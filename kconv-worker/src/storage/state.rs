@@ -87,6 +87,11 @@ impl Status {
         self.state == "RUNNING"
     }
 
+    /// A paused sink keeps its partitions too.
+    pub(crate) fn is_started(&self) -> bool {
+        self.is_running() || self.state == "PAUSED"
+    }
+
     pub(crate) fn is_stopped(&self) -> bool {
         self.state == Self::STOPPED
     }

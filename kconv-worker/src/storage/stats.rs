@@ -48,6 +48,16 @@ pub(crate) struct BadRecords {
     pub(crate) count: u64,
 }
 
+impl From<((String, i32), u64)> for PartitionLag {
+    fn from(((topic, partition), records): ((String, i32), u64)) -> Self {
+        Self {
+            topic,
+            partition,
+            records,
+        }
+    }
+}
+
 impl TaskStats {
     pub(crate) fn total_lag(&self) -> u64 {
         let lags = self.lag.iter().map(|it| it.records);

@@ -12,6 +12,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use tokio::task::JoinSet;
 use tracing::Instrument as _;
 
+use crate::config::definition::Definition;
 use crate::lock;
 use crate::storage::stats::{BadRecords, Outage, PartitionLag, TaskStats};
 
@@ -94,7 +95,16 @@ pub(crate) struct Meters {
     pub(super) commit_times: Histogram,
     started: Timestamp,
     latest: Mutex<Latest>,
-    lag: Mutex<Option<LagMeter>>,
+    /// `None` for a source.
+    sink: Mutex<Option<Sink>>,
+}
+
+struct Sink {
+    definition: Arc<Definition>,
+    /// It tells nothing once the task has ended.
+    meter: LagMeter,
+    /// What stands in for that while all of the connector's tasks have failed.
+    group_lag: Vec<PartitionLag>,
 }
 
 /// As in [`TaskStats`].
@@ -114,7 +124,7 @@ impl Meters {
             commit_times: Histogram::new(BUCKETS),
             started: Timestamp::now(),
             latest: Mutex::default(),
-            lag: Mutex::default(),
+            sink: Mutex::default(),
         }
     }
 
@@ -140,8 +150,12 @@ impl Meters {
     }
 
     /// Keeps a sink's lag current until the result is dropped, whatever its own thread does.
-    pub(super) fn follow_lag(&self, meter: LagMeter) -> JoinSet<()> {
-        *lock(&self.lag) = Some(meter.clone());
+    pub(super) fn follow_lag(&self, sink: &Arc<Definition>, meter: LagMeter) -> JoinSet<()> {
+        *lock(&self.sink) = Some(Sink {
+            definition: Arc::clone(sink),
+            meter: meter.clone(),
+            group_lag: Vec::new(),
+        });
         let refreshing = async move {
             loop {
                 tokio::time::sleep(LAG_INTERVAL).await;
@@ -151,6 +165,21 @@ impl Meters {
             }
         };
         JoinSet::from_iter([refreshing.in_current_span()])
+    }
+
+    /// The settings of a sink whose lag is followed.
+    pub(super) fn sink(&self) -> Option<Arc<Definition>> {
+        (lock(&self.sink).as_ref()).map(|it| Arc::clone(&it.definition))
+    }
+
+    pub(super) fn set_group_lag(&self, lag: Vec<PartitionLag>) {
+        if let Some(sink) = &mut *lock(&self.sink) {
+            sink.group_lag = lag;
+        }
+    }
+
+    pub(super) fn forget_sink(&self) {
+        *lock(&self.sink) = None;
     }
 
     pub(crate) fn stats(&self) -> TaskStats {
@@ -170,14 +199,11 @@ impl Meters {
     }
 
     fn lag(&self) -> Vec<PartitionLag> {
-        let meter = lock(&self.lag).clone();
-        let lags = meter.iter().flat_map(LagMeter::read);
-        let lags = lags.map(|((topic, partition), records)| PartitionLag {
-            topic,
-            partition,
-            records,
-        });
-        lags.collect()
+        let Some(sink) = &*lock(&self.sink) else {
+            return Vec::new();
+        };
+        let own = sink.meter.read().into_iter().map(PartitionLag::from);
+        own.chain(sink.group_lag.iter().cloned()).collect()
     }
 
     fn outage(&self) -> Option<Outage> {

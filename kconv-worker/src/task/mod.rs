@@ -8,6 +8,7 @@ mod activity;
 mod clients;
 mod connector;
 mod dead_letters;
+mod failed_sinks;
 mod job;
 mod meters;
 mod metrics;
@@ -23,6 +24,7 @@ use crate::control;
 
 pub(crate) use connector::ConnectorCalls;
 pub(crate) use control::State;
+pub(crate) use failed_sinks::follow_failed_sinks;
 pub(crate) use job::Ownership;
 pub(crate) use metrics::Metrics;
 pub(crate) use supervisor::{Host, Supervisor};

@@ -36,7 +36,7 @@ pub(super) fn run(job: &Job<'_>, connector: &dyn SinkConnector) -> Result<End> {
     // A thread of its own keeps the place in the group, since a task may block
     // this one in `put` or `flush` for any time.
     consumer.keep_alive(control.is_wanted())?;
-    let _following = job.meters.follow_lag(consumer.lag_meter());
+    let _following = job.meters.follow_lag(&job.definition, consumer.lag_meter());
     let subscription = Subscription::new(TopicSelection::new(settings)?, &consumer);
     let starting = job.start(async {
         let clients = Clients::open(job, &consumer).await?;

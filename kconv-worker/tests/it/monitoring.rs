@@ -171,6 +171,30 @@ fn a_sink_behind_a_dead_registry_shows_its_lag_and_its_retries() {
 }
 
 #[test]
+fn a_sink_whose_tasks_have_all_failed_shows_its_lag_once() {
+    let (cluster, registry) = (distributed::cluster(), Registry::down());
+    cluster.mock.create_topic("in", 2, 1).unwrap();
+    let mut tombstone = Message::new("in");
+    tombstone.partition = Some(0);
+    cluster.send(vec![tombstone; 7]);
+    let (running, api) = serve(&cluster, &worker(), GROUP);
+    let mut sink = registry.sink();
+    (sink["errors.retry.timeout"], sink["tasks.max"]) = (json!(0), json!(2));
+    create(&api, "c", &sink);
+    eventually(|| cluster.committed("c", "in") == Some(7));
+
+    send_avro(&cluster, 0, 1000);
+    send_avro(&cluster, 1, 85);
+    let tasks = |route| api.get(&format!("/connectors/c/{route}"))["tasks"].take();
+    eventually(|| [0, 1].map(|it| tasks("status")[it]["state"] == "FAILED") == [true; 2]);
+    eventually(|| lags(&api) == [Some(1000.0), Some(85.0)]);
+    let stats = tasks("stats");
+    assert_eq!(stats[0]["lag"]["records"], 1085);
+    assert_eq!(stats[1]["lag"], Value::Null);
+    running.stop();
+}
+
+#[test]
 fn bad_records_are_counted_by_reason_without_their_contents() {
     let cluster = Cluster::new(&["in", "dead"]);
     let envelope = |payload| format!(r#"{{"schema":{{"type":"int32"}},"payload":{payload}}}"#);

@@ -100,6 +100,7 @@ impl<'a> Session<'a> {
             never = fencing::fence(self) => match never {},
             never = reporter::report(self) => match never {},
             never = stats::share(self) => match never {},
+            never = stats::follow_failed_sinks(self.worker) => match never {},
             never = log_levels::follow(self.worker) => match never {},
         }
         tracing::warn!(

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
+use super::Distributed;
 use super::session::Session;
 use crate::storage::stats::TaskStats;
 use crate::storage::topics::{Record, StatsReport, Statuses, Subject, stats_request};
@@ -29,6 +30,17 @@ pub(super) async fn share(session: &Session<'_>) -> Infallible {
             tracing::warn!("{error}");
         }
     }
+}
+
+pub(super) async fn follow_failed_sinks(worker: &Distributed) -> Infallible {
+    let runs_elsewhere = |name: &str| {
+        let statuses = worker.statuses.contents();
+        statuses.reports.iter().any(|(subject, report)| {
+            matches!(subject, Subject::Task(id) if id.connector == name)
+                && report.status.is_started()
+        })
+    };
+    crate::task::follow_failed_sinks(&worker.supervisor, runs_elsewhere).await
 }
 
 fn due_records(session: &Session<'_>) -> Vec<Record> {

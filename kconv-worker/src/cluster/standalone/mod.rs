@@ -16,7 +16,7 @@ use crate::config::WorkerConfig;
 use crate::config::access::Trust;
 use crate::config::settings::{NAME, OFFSET_FILE};
 use crate::storage::{OffsetFile, Target, TaskId};
-use crate::task::Supervisor;
+use crate::task::{Supervisor, follow_failed_sinks};
 
 /// A connector as it was given, and the tasks that were started for it.
 #[derive(Clone)]
@@ -136,12 +136,14 @@ impl Standalone {
     /// Starts the tasks that the connectors plan, until `shutdown`; then stops everything.
     pub(crate) async fn run(&self, shutdown: impl Future<Output = ()>) {
         let (mut changes, mut shutdown) = (self.supervisor.changes(), std::pin::pin!(shutdown));
+        let mut following = std::pin::pin!(follow_failed_sinks(&self.supervisor, |_| false));
         loop {
             self.follow_plans().await;
             tokio::select! {
                 biased;
                 () = &mut shutdown => break,
                 _ = changes.changed() => {}
+                never = &mut following => match never {},
             }
         }
         // A request that is still being served must not start a task behind the stop.
