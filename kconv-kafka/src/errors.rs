@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, RefUnwindSafe};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
 use kconv::text::Quoted;
 use kconv::{Error, ErrorKind, Result};
@@ -37,6 +38,7 @@ pub(crate) trait LoginStatus: Send + Sync + RefUnwindSafe {
 pub(crate) struct Health {
     denial: Mutex<Option<Error>>,
     last_error: Mutex<String>,
+    disconnected_since: Mutex<Option<Instant>>,
     login: OnceLock<Arc<dyn LoginStatus>>,
     maker: MakersSpan,
 }
@@ -61,6 +63,28 @@ impl Health {
     /// The latest reason why a broker could not be reached; empty if there is none.
     pub(crate) fn last_error(&self) -> String {
         lock(&self.last_error).clone()
+    }
+
+    /// When it first heard that no broker is connected, since [`set_connected`](Self::set_connected).
+    pub(crate) fn disconnected_since(&self) -> Option<Instant> {
+        *lock(&self.disconnected_since)
+    }
+
+    pub(crate) fn set_connected(&self) {
+        *lock(&self.disconnected_since) = None;
+    }
+
+    fn set_disconnected(&self) {
+        lock(&self.disconnected_since).get_or_insert_with(Instant::now);
+    }
+
+    /// What is wrong, with the likeliest cause if there is one.
+    pub(crate) fn outage(&self, problem: &str) -> Error {
+        Error::unavailable(match (self.login_problem(), self.last_error()) {
+            (Some(login), _) => format!("{problem}: {}", login.message()),
+            (None, last) if last.is_empty() => problem.to_owned(),
+            (None, last) => format!("{problem}; the last error was: {last}"),
+        })
     }
 
     /// A producer's clients share one `Health`, and one login too.
@@ -113,7 +137,7 @@ impl ClientContext for Health {
     fn error(&self, error: KafkaError, reason: &str) {
         let _inside = self.maker.0.enter();
         if error.rdkafka_error_code() == Some(Code::Authentication) && self.blame_login(reason) {
-            return;
+            return self.set_disconnected();
         }
         // A broker that goes away in mid-handshake gives the same codes as one that refuses.
         let is_cut_off = [
@@ -138,7 +162,8 @@ impl ClientContext for Health {
             Some(Code::SSL | Code::BrokerTransportFailure) if is_about_certificate => {
                 "check `ssl.truststore.location`, the broker's host name and, for mutual TLS, `ssl.keystore.location`"
             }
-            Some(Code::AllBrokersDown | Code::PartitionEOF) => return,
+            Some(Code::AllBrokersDown) => return self.set_disconnected(),
+            Some(Code::PartitionEOF) => return,
             _ => {
                 // Without the times and counts that librdkafka appends, repeats can be told.
                 let reason = reason.split(" (after ").next().unwrap_or(reason);

@@ -91,6 +91,8 @@ mod login;
 #[cfg(feature = "clients")]
 mod native;
 #[cfg(feature = "clients")]
+mod outage;
+#[cfg(feature = "clients")]
 mod producer;
 #[cfg(feature = "clients")]
 mod replay;

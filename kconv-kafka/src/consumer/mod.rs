@@ -8,6 +8,7 @@ mod offsets;
 mod paused;
 mod positions;
 mod rebalance;
+mod reconnecting;
 mod topic_ids;
 
 use std::cell::{Cell, RefCell};
@@ -35,6 +36,7 @@ use self::topic_ids::TopicIds;
 use crate::errors::kafka_error;
 use crate::native::LoggedIn;
 use crate::native::events::has_events;
+use crate::outage::OutageMark;
 use crate::settings::reset::{self, Reset};
 use crate::settings::{self, Client, translate};
 use crate::{REQUEST_TIMEOUT, TopicPartition, lock};
@@ -91,6 +93,7 @@ pub struct Consumer {
     ended: RefCell<HashSet<i32>>,
     keep_alive: Option<KeepAlive>,
     lag: Option<LagMeter>,
+    outage: RefCell<OutageMark>,
 }
 
 impl Consumer {
@@ -138,6 +141,7 @@ impl Consumer {
             ended: RefCell::default(),
             keep_alive: None,
             lag: None,
+            outage: RefCell::default(),
         })
     }
 
@@ -234,10 +238,12 @@ impl Consumer {
     ///
     /// # Errors
     ///
-    /// Only those that no waiting mends. An outage is logged, and gives an empty batch.
+    /// Only those that no waiting mends. An outage is logged, marks the thread as
+    /// [`Retrying`](kconv::Retrying), and gives an empty batch.
     pub fn poll(&self, most: usize, wait: Duration) -> Result<Vec<Consumed<'_>>> {
         self.lag.iter().for_each(LagMeter::end_batch);
         self.client.context().health.check()?;
+        self.mark_outage();
         self.check_topics(false)?;
         let (mut batch, mut bytes) = (Vec::new(), 0);
         let mut failure = self.failure.take();

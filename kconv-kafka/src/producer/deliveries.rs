@@ -69,6 +69,8 @@ pub(super) struct Deliveries<T> {
     window: VecDeque<Slot<T>>,
     /// How many of them are neither acknowledged nor refused.
     pub(super) outstanding: usize,
+    /// The number of a message that has been the oldest of those for too long.
+    pub(super) stalled: Option<usize>,
     /// Those of the outstanding that no client has, by their numbers.
     pub(super) returned: BTreeMap<usize, Returned>,
     pub(super) refusals: Vec<Refusal<T>>,
@@ -129,6 +131,7 @@ impl<T> Shared<T> {
             acknowledged: 0,
             window: VecDeque::new(),
             outstanding: 0,
+            stalled: None,
             returned: BTreeMap::new(),
             refusals: Vec::new(),
             refused_count: 0,
@@ -169,6 +172,16 @@ impl<T> Deliveries<T> {
         self.window
             .push_back(Slot::Outstanding { origin, timestamp });
         self.outstanding += 1;
+    }
+
+    pub(super) fn oldest_outstanding(&self) -> Option<usize> {
+        let mut slots = self.window.iter();
+        Some(self.acknowledged + slots.position(|it| matches!(it, Slot::Outstanding { .. }))?)
+    }
+
+    pub(super) fn is_stalled(&self) -> bool {
+        let slot = |number: usize| self.window.get(number.wrapping_sub(self.acknowledged));
+        matches!(self.stalled.and_then(slot), Some(Slot::Outstanding { .. }))
     }
 
     /// Only a refused message can be passed, or one that may yet be lost would count as written.

@@ -2,6 +2,7 @@
 
 mod deliveries;
 mod poller;
+mod stall;
 mod transactions;
 
 use std::fmt;
@@ -21,6 +22,7 @@ use self::transactions::Transactional;
 pub(crate) use self::transactions::size_in_batch;
 pub use self::transactions::{fence_producers, is_fenced};
 use crate::conversions::base_record;
+use crate::outage::OutageMark;
 use crate::settings::{Client, translate};
 use crate::{check_topic_name, lock};
 
@@ -31,6 +33,8 @@ use crate::{check_topic_name, lock};
 /// and sends the others again. Any other failed delivery fails the producer for good.
 ///
 /// One that is [`transactional`](Self::transactional) writes all or nothing.
+///
+/// It waits out an outage. Meanwhile a call that waits marks its thread as [`Retrying`](kconv::Retrying).
 ///
 /// Dropping it discards what is still queued, so [`flush`](Self::flush) first.
 ///
@@ -139,6 +143,7 @@ impl<T: Send + 'static> Producer<T> {
     }
 
     async fn queue_later(&self, message: &Message<'_>, mut origin: T) -> Result<()> {
+        let mut outage = OutageMark::default();
         loop {
             // Made before the offer, so that room which comes right after it is not missed.
             let progress = self.shared.progressed.notified();
@@ -146,6 +151,7 @@ impl<T: Send + 'static> Producer<T> {
                 return Ok(());
             };
             origin = kept;
+            self.shared.mark_stall(&mut outage);
             progress.await;
         }
     }
@@ -216,6 +222,7 @@ impl<T: Send + 'static> Producer<T> {
     }
 
     async fn wait_on(&self, changes: &Notify, is_done: impl Fn() -> bool) -> Result<()> {
+        let mut outage = OutageMark::default();
         loop {
             // Made before the look, so that a change right after it is not missed.
             let change = changes.notified();
@@ -223,6 +230,7 @@ impl<T: Send + 'static> Producer<T> {
                 return Ok(());
             }
             self.check()?;
+            self.shared.mark_stall(&mut outage);
             change.await;
         }
     }

@@ -17,6 +17,7 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer as _, PurgeConfig};
 
 use super::deliveries::{Mode, Reports, Returned, Shared, cannot_send, is_about_size, undelivered};
+use super::stall::StallCheck;
 use crate::config::ClientConfig;
 use crate::lock;
 use crate::native::LoggedIn;
@@ -62,11 +63,12 @@ impl<T: Send + 'static> Poller<T> {
 
     fn run(&mut self, mut client: Arc<Client<T>>) -> Result<()> {
         let mut events = ProducerEvents::new(&client);
+        let mut stall = StallCheck::new(&self.config);
         while take_event(&client).is_continue() {
             if client.client().fatal_error().is_none()
                 && lock(&self.shared.deliveries).returned.is_empty()
             {
-                events.wait(Duration::MAX);
+                events.wait(stall.look(&self.shared));
                 continue;
             }
             // New messages wait from here on, or they would overtake those that come back.

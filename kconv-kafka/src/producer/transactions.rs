@@ -15,9 +15,11 @@ use tokio::task::JoinSet;
 
 use super::deliveries::{Fenced, Mode, Reports, Shared, TOO_LARGE, cannot_send, undelivered};
 use super::poller::{Client, take_event};
+use super::stall::StallCheck;
 use super::{Producer, SendRules};
 use crate::errors::{NO_TRANSACTIONS, kafka_error};
 use crate::native::events::ProducerEvents;
+use crate::outage::OutageMark;
 use crate::settings::{self, number};
 use crate::{MemberOffsets, REQUEST_TIMEOUT, lock, spawn_blocking};
 
@@ -154,12 +156,12 @@ impl<T: Send + 'static> Producer<T> {
         };
         let client: Arc<Client<T>> = Arc::new(config.create(reports)?);
 
-        let polled = Arc::clone(&client);
+        let (polled, stall) = (Arc::clone(&client), StallCheck::new(&config));
         let thread = std::thread::Builder::new().name("kconv-producer".to_owned());
         let producer = Self {
             shared,
             current: Arc::new(Some(Arc::clone(&client)).into()),
-            poller: Some(thread.spawn(move || keep_polling(&polled))?),
+            poller: Some(thread.spawn(move || keep_polling(&polled, stall))?),
             loss: rules.loss,
             transactional: Some(Transactional {
                 client: Arc::clone(&client),
@@ -200,6 +202,7 @@ impl<T: Send + 'static> Producer<T> {
         call: impl Fn(&Client<T>) -> KafkaResult<()> + Send + Sync + 'static,
     ) -> Result<()> {
         let (client, call) = (&self.transactional_part()?.client, Arc::new(call));
+        let mut outage = OutageMark::default();
         loop {
             let (client, call) = (Arc::clone(client), Arc::clone(&call));
             match spawn_blocking(move || Ok(call(&client))).await? {
@@ -207,6 +210,7 @@ impl<T: Send + 'static> Producer<T> {
                 Err(KafkaError::Flush(Code::OperationTimedOut)) => {}
                 Err(KafkaError::Transaction(cause)) if cause.is_retriable() => {
                     tracing::warn!("Kafka: a transaction waits: {cause}");
+                    outage.note(|| self.shared.health.outage("a transaction waits for Kafka"));
                     tokio::time::sleep(POLL_WAIT).await;
                 }
                 Err(error) => {
@@ -258,7 +262,7 @@ impl<T> Shared<T> {
 }
 
 /// The thread that hears the reports, and finds out why messages were discarded.
-fn keep_polling<T: Send>(client: &Arc<Client<T>>) {
+fn keep_polling<T: Send>(client: &Arc<Client<T>>, mut stall: StallCheck) {
     let (shared, events) = (&client.context().shared, ProducerEvents::new(client));
     while take_event(client).is_continue() {
         if let Some((code, _)) = client.client().fatal_error() {
@@ -271,7 +275,7 @@ fn keep_polling<T: Send>(client: &Arc<Client<T>>) {
             shared.fail_transaction(&KafkaError::Transaction(cause));
         }
         // No event says that a transaction has failed.
-        events.wait(POLL_WAIT);
+        events.wait(stall.look(shared).min(POLL_WAIT));
     }
 }
 

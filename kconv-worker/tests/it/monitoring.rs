@@ -195,6 +195,47 @@ fn a_sink_whose_tasks_have_all_failed_shows_its_lag_once() {
 }
 
 #[test]
+fn a_source_and_a_sink_are_retrying_for_as_long_as_kafka_is_down() {
+    let cluster = Cluster::new(&["t"]);
+    let allowed = format!(
+        "file.connectors.allowed.paths={}",
+        cluster.path("").display()
+    );
+    let (running, api) = serve(&cluster, &worker(), &allowed);
+    let (path, task) = (cluster.path("in.txt"), |name, route| {
+        api.get(&format!("/connectors/{name}/{route}"))["tasks"][0].take()
+    });
+    let mut file = std::fs::File::create(&path).unwrap();
+    let source = json!({"connector.class": "FileStreamSource", "file": path, "topic": "t"});
+    create(&api, "source", &source);
+    create(
+        &api,
+        "c",
+        &json!({"connector.class": "Discard", "topics": "t"}),
+    );
+    writeln!(file, "first").unwrap();
+    eventually(|| cluster.committed("c", "t") == Some(1));
+
+    cluster.mock.broker_down(1).unwrap();
+    writeln!(file, "second").unwrap();
+    for (name, part) in [("c", "no broker"), ("source", "does not acknowledge")] {
+        eventually(|| task(name, "status")["retrying"].is_object());
+        let status = task(name, "status");
+        let reason = status["retrying"]["reason"].as_str().unwrap();
+        assert!(reason.contains(part), "{status}");
+        assert_eq!(status["state"], "RUNNING");
+    }
+    assert_eq!(of_task(&api, "retrying", ""), Some(1.0));
+
+    cluster.mock.broker_up(1).unwrap();
+    eventually(|| task("c", "stats")["records_written"] == 2);
+    for name in ["c", "source"] {
+        eventually(|| task(name, "status").get("retrying").is_none());
+    }
+    running.stop();
+}
+
+#[test]
 fn bad_records_are_counted_by_reason_without_their_contents() {
     let cluster = Cluster::new(&["in", "dead"]);
     let envelope = |payload| format!(r#"{{"schema":{{"type":"int32"}},"payload":{payload}}}"#);
