@@ -183,6 +183,7 @@ impl Trial {
 
     fn paragraph(&self) -> String {
         let heading = match self.failed {
+            0 if self.tried == 1 => return "The settings read the only message.\n".to_owned(),
             0 => return format!("The settings read all of the {}.\n", messages(self.tried)),
             failed if failed > MOST_FAILURES as u64 => {
                 format!("The first {MOST_FAILURES} failures:\n")
