@@ -18,7 +18,7 @@ services:
 
   kafka:
     image: apache/kafka:4.3.0
-    environment:
+    environment: &broker
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller
       KAFKA_LISTENERS: INSIDE://:19092,OUTSIDE://:9092,CONTROLLER://:9093
@@ -34,10 +34,23 @@ services:
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
     ports:
       - 127.0.0.1:9092:9092
-    healthcheck:
-      test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "kafka:19092"]
+    healthcheck: &broker-health
+      test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "localhost:19092"]
       interval: 10s
       start_period: 60s
+
+  # A second cluster, to mirror to. It starts only when it is named.
+  kafka-b:
+    profiles: [mirror]
+    image: apache/kafka:4.3.0
+    environment:
+      <<: *broker
+      CLUSTER_ID: c2Vjb25kLWNsdXN0ZXItMQ
+      KAFKA_ADVERTISED_LISTENERS: INSIDE://kafka-b:19092,OUTSIDE://127.0.0.1:9192
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@kafka-b:9093
+    ports:
+      - 127.0.0.1:9192:9092
+    healthcheck: *broker-health
 
   registry:
     image: confluentinc/cp-schema-registry:8.3.1

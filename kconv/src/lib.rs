@@ -169,6 +169,8 @@ mod manual {
     #[cfg(all(feature = "jiff-1", feature = "rust_decimal-1", feature = "uuid-1"))]
     #[doc = include_str!("../../README.md")]
     mod readme {}
+    #[doc = include_str!("../../docs/guides/writing-a-converter-or-transform.md")]
+    mod plugin_guide {}
     #[cfg(feature = "parquet")]
     #[doc = include_str!("../../docs/reference/arrow.md")]
     mod arrow {}

@@ -22,6 +22,8 @@ mod kafka;
 mod kdc;
 mod maven;
 mod moto;
+#[cfg(unix)]
+mod page;
 mod postgres;
 mod proxy;
 mod python;
@@ -38,6 +40,8 @@ pub use kafka::{Kafka, KafkaOptions, TLS_FILES};
 pub use kdc::Kdc;
 pub use maven::Artifact;
 pub use moto::Moto;
+#[cfg(unix)]
+pub use page::Page;
 pub use postgres::Postgres;
 pub use proxy::{Api, Fault, Proxy};
 pub use python::python;

@@ -17,6 +17,7 @@ mod files;
 mod framings;
 #[cfg(feature = "kafka")]
 mod kafka;
+mod links;
 mod losses;
 mod manual;
 mod memory;

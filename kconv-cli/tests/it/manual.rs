@@ -3,31 +3,28 @@
 
 use std::path::Path;
 
-use crate::support::Sandbox;
+use kconv_test_servers::Page;
 
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+fn page(path: &str) -> Page {
+    Page::read(path, Path::new(env!("CARGO_BIN_EXE_kconv")))
+}
 
-/// Runs a page's `sh` blocks one after another, beside a link to the samples. Other fences need a server.
-fn run_commands_of(page: &str) -> String {
-    let text = std::fs::read_to_string(Path::new(ROOT).join(page)).unwrap();
-    let blocks = text
-        .split("```sh\n")
-        .skip(1)
-        .map(|block| block.split("```").next().unwrap());
-    let script = blocks
-        .collect::<String>()
-        .replace("cargo run -q -p kconv-cli --", "kconv");
-    // What is left for cargo is to install the binary and to run these tests.
-    let script = format!("cargo() {{ :; }}\nset -exo pipefail\n{script}");
-
-    let sandbox = Sandbox::new();
-    std::os::unix::fs::symlink(Path::new(ROOT).join("examples"), sandbox.path("examples")).unwrap();
-    sandbox.shell(&script).ok()
+/// Runs a page's `sh` blocks beside the samples. Its other fences need a server.
+fn run_commands_of(path: &str) -> String {
+    // What a page has for cargo is to run examples, which are tests of their own.
+    page(path).in_clone().with_program("cargo", "").run()
 }
 
 #[test]
-fn the_readme_shows_avro() {
-    assert!(run_commands_of("README.md").contains(r#""value":{"base64":"A"#));
+fn the_readmes_first_command_prints_what_it_shows() {
+    let binary = [("cargo run -q -p kconv-cli --", "kconv".to_owned())];
+    let readme = page("README.md").section("Try it");
+    readme.replacing(&binary).in_clone().run();
+}
+
+#[test]
+fn getting_started_prints_what_it_shows() {
+    page("docs/guides/getting-started.md").run();
 }
 
 #[test]
@@ -75,26 +72,4 @@ fn the_arrow_page_gets_its_messages_back() {
         run_commands_of("docs/reference/arrow.md").lines().count(),
         1085
     );
-}
-
-#[test]
-fn every_link_leads_to_a_file() {
-    let folders = ["docs", "docs/reference"].map(|folder| Path::new(ROOT).join(folder));
-    let entries = folders.iter().flat_map(|it| it.read_dir().unwrap());
-    let pages = entries.map(|entry| entry.unwrap().path());
-    let pages = pages.filter(|page| page.extension().is_some_and(|extension| extension == "md"));
-    for page in pages.chain([Path::new(ROOT).join("README.md")]) {
-        let text = std::fs::read_to_string(&page).unwrap();
-        let targets = text
-            .split("](")
-            .skip(1)
-            .map(|link| link.split([')', '#']).next().unwrap());
-        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
-            assert!(
-                page.with_file_name(target).exists(),
-                "{} links to {target}",
-                page.display()
-            );
-        }
-    }
 }

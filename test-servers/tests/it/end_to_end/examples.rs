@@ -4,11 +4,10 @@ use std::process::Command;
 
 use kconv_test_servers::eventually;
 
-use super::{consume, standalone};
-use crate::binary::{Sandbox, Worker, built};
+use crate::binary::{Sandbox, built};
 use crate::on_broker::KAFKA;
 
-fn example(name: &str) -> Command {
+pub(super) fn example(name: &str) -> Command {
     let program = built("examples").join(name);
     let hint = "run `cargo build --workspace --all-features --examples` first";
     assert!(program.exists(), "{hint}");
@@ -28,18 +27,4 @@ fn the_consumer_prints_what_the_producer_sent() {
             .lines()
             .any(|it| it == r#"{"total":12.34}"#)
     });
-}
-
-#[test]
-#[ignore = "needs a broker"]
-fn a_worker_with_its_own_connector_counts_from_one() {
-    let sandbox = Sandbox::new();
-    let file = standalone(&sandbox, &KAFKA, "own", "");
-    let counter = sandbox.connector_file("counter", "Counter", "topic=numbers");
-    let process = sandbox.spawn(example("own_worker").args([&file.name, &counter]));
-    let worker = Worker::once_ready(process, file.http);
-    eventually(|| sandbox.read("own.offsets").contains("last"));
-    worker.stop("TERM");
-    let numbers = consume(&sandbox, &KAFKA, "numbers").ok();
-    assert!(numbers[0].contains(r#""payload":1}"#), "{numbers:?}");
 }

@@ -11,6 +11,7 @@ mod duckdb;
 mod exactly_once;
 mod examples;
 mod faults;
+mod guides;
 mod iceberg;
 mod ksqldb;
 mod logins;
