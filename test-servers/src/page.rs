@@ -148,7 +148,11 @@ impl Page {
         );
         let read = |name: &str| fs::read_to_string(folder.join(name)).expect("cannot read output");
         for (index, expected) in shown.iter().enumerate() {
-            assert_eq!(read(&format!("shown-{index}")), *expected);
+            // The client warns of its retries while a broker starts or is busy.
+            let printed = read(&format!("shown-{index}"));
+            let lines = printed.split_inclusive('\n');
+            let lines = lines.filter(|line| !line.starts_with("warning: Kafka: "));
+            assert_eq!(String::from_iter(lines), *expected);
         }
         read("stdout")
     }
