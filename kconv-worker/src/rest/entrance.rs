@@ -29,10 +29,12 @@ pub(super) struct Started {
     pub(super) app: Router,
 }
 
-/// Whose requests a listener passes on.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Whom a listener serves, besides the probes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Clients {
     All,
+    /// Those with a password or a certificate, which the guard or TLS checks.
+    Authenticated,
     /// Those from a loopback address.
     Local,
 }

@@ -46,11 +46,7 @@ impl Server {
         let (mut accepting, mut worker_id) = (JoinSet::new(), None);
         let started = watch::Sender::new(None);
         for listener in listeners {
-            let is_open = guard.is_open() && !listener.requires_certificate();
-            let clients = match is_open && !worker.settings.boolean(&ALLOW_ANONYMOUS) {
-                true => Clients::Local,
-                false => Clients::All,
-            };
+            let clients = clients_of(&listener, &guard, worker);
             let Listener {
                 host,
                 port,
@@ -74,7 +70,7 @@ impl Server {
                 "REST"
             };
             tracing::info!("the {api} API listens on http{scheme}://{address}");
-            if is_open && !address.ip().is_loopback() {
+            if !address.ip().is_loopback() {
                 warn_of_no_password(address, scope, clients);
             }
             worker_id.get_or_insert_with(|| advertised(worker, address));
@@ -137,8 +133,19 @@ impl Server {
     }
 }
 
+fn clients_of(listener: &Listener, guard: &Guard, worker: &WorkerConfig) -> Clients {
+    if !guard.is_open() || listener.requires_certificate() {
+        Clients::Authenticated
+    } else if worker.settings.boolean(&ALLOW_ANONYMOUS) {
+        Clients::All
+    } else {
+        Clients::Local
+    }
+}
+
 fn warn_of_no_password(address: SocketAddr, scope: Scope, clients: Clients) {
     let power = match (clients, scope) {
+        (Clients::Authenticated, _) => return,
         (Clients::Local, _) => {
             return tracing::warn!("{address} {}", entrance::only_local_clients());
         }
@@ -242,6 +249,25 @@ mod tests {
             client.read_to_string(&mut reply).await?;
         }
         Ok(reply.lines().next().unwrap_or("closed").to_owned())
+    }
+
+    #[test]
+    fn strangers_are_kept_out_only_if_asked_and_there_is_no_password() -> Result<()> {
+        let users = tempfile::NamedTempFile::new()?;
+        std::fs::write(&users, "ann=pw")?;
+        let users = users.path().to_string_lossy();
+        let plain = Params::new().with("bootstrap.servers", "own.invalid:1");
+        let strict = plain.clone().with(ALLOW_ANONYMOUS.name(), "false");
+        for (params, expected) in [
+            (plain, Clients::All),
+            (strict.clone(), Clients::Local),
+            (strict.with(USERS.name(), &*users), Clients::Authenticated),
+        ] {
+            let worker = WorkerConfig::new(&params)?;
+            let RestConfig { listeners, guard } = RestConfig::new(&worker)?;
+            assert_eq!(clients_of(&listeners[0], &guard, &worker), expected);
+        }
+        Ok(())
     }
 
     #[tokio::test(start_paused = true)]
