@@ -73,13 +73,7 @@ impl Signer {
         }
     }
 
-    /// Signs as a role, which it assumes through the region's STS with the credentials that it has.
-    #[must_use]
-    pub fn assuming_role(self, arn: &str, session_name: &str) -> Self {
-        self.assuming(Role::new(arn, session_name))
-    }
-
-    /// [`assuming_role`](Self::assuming_role), with an external id or another region's STS.
+    /// Signs as a role, which it assumes through STS with the credentials that it has.
     #[must_use]
     pub fn assuming(self, role: Role) -> Self {
         let region = role.sts_region.as_ref().unwrap_or(&self.region);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use converter_aws::{Region, Signer};
+use converter_aws::{Region, Role, Signer};
 use kconv::text::Quoted;
 use kconv::{Error, Result, Settings};
 use kconv_connector::{AwsUse, ConnectorContext};
@@ -137,7 +137,7 @@ impl Properties {
         Ok(match self.get("client.assume-role.arn") {
             Some(role) => {
                 cx.check_aws_use(AwsUse::Role(role))?;
-                signer.assuming_role(role, "kconv-iceberg")
+                signer.assuming(Role::new(role, "kconv-iceberg"))
             }
             None => signer,
         })
