@@ -78,18 +78,28 @@ impl Unit {
             }
             count.number.div_euclid(factor)
         };
-        T::try_from(number).map_err(|_| {
-            Error::data(format!(
-                "the value is outside the range of a column that counts {}",
-                self.name()
-            ))
-        })
+        T::try_from(number).map_err(|_| self.out_of_range())
+    }
+
+    #[cold]
+    fn out_of_range(self) -> Error {
+        let error = Error::data(format!(
+            "the value is outside the range of a column that counts {}",
+            self.name()
+        ));
+        match self {
+            NANOSECONDS => error.with_help(
+                "it holds the years 1677 to 2262; for Protobuf, `time.precision=microseconds` \
+                 gives a column that holds all years",
+            ),
+            _ => error,
+        }
     }
 
     #[cold]
     fn too_fine(self) -> Error {
         let message = format!("the column counts {}, and the value is finer", self.name());
-        let remedy = "use a finer type, such as `time.precision=nanoseconds` gives for Protobuf";
+        let remedy = "use a column of a finer type";
         Loss::PRECISION.refusal(message, Some(remedy))
     }
 

@@ -12,6 +12,7 @@ use crate::uuid;
 /// The name that Java's Iceberg sink knows a UUID by.
 const UUID_NAME: &str = "uuid";
 const PROTOBUF_TYPE: &str = "io.confluent.connect.protobuf.Type";
+const PROTOBUF_TAG: &str = "io.confluent.connect.protobuf.Tag";
 /// Unlike the name `UTC`, an offset needs no database of zones in whoever reads it.
 const UTC: &str = "+00:00";
 
@@ -129,6 +130,11 @@ pub(super) fn leaf_type(schema: SchemaRef<'_>) -> Option<DataType> {
     })
 }
 
+/// Whether a Time or a Timestamp is a field of Protobuf's, whose values may be that fine.
+pub(crate) fn holds_nanoseconds(schema: SchemaRef<'_>) -> bool {
+    schema.parameter(PROTOBUF_TAG).is_some()
+}
+
 const UUID: DataType = DataType::FixedSizeBinary(uuid::SIZE as i32);
 
 fn logical_type(schema: SchemaRef<'_>) -> Option<DataType> {
@@ -138,6 +144,8 @@ fn logical_type(schema: SchemaRef<'_>) -> Option<DataType> {
     Some(match schema.logical_type()? {
         Decimal { scale } => decimal_type(schema, scale),
         Date | EpochDate | IsoDate => DataType::Date32,
+        Time if holds_nanoseconds(schema) => DataType::Time64(Nanosecond),
+        Timestamp if holds_nanoseconds(schema) => in_utc(Nanosecond),
         Time | MilliTime => DataType::Time32(Millisecond),
         MicroTime | IsoTime => DataType::Time64(Microsecond),
         NanoTime => DataType::Time64(Nanosecond),

@@ -130,7 +130,7 @@ fn what_does_not_fit_is_refused() {
         (instant(), logical(LogicalType::MicroTime, 1_i64)),
         (instant(), bare(Value::Timestamp(i64::MAX))),
         (instant(), bare("infinity")),
-        (Binary, bare("text")),
+        (Binary, bare("no base64")),
         (
             FixedSizeBinary(16),
             bare("f81d4fae7dec11d0a76500a0c91e6bf6----"),

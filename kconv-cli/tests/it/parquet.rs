@@ -134,6 +134,36 @@ fn the_largest_uint64_comes_back() {
 }
 
 #[test]
+fn protobufs_times_keep_their_nanoseconds() {
+    let sandbox = Sandbox::new();
+    let proto = r#"syntax = "proto3";
+        import "google/protobuf/timestamp.proto";
+        import "google/type/timeofday.proto";
+        message M {
+          google.protobuf.Timestamp at = 1;
+          repeated google.protobuf.Timestamp seen = 2;
+          map<string, google.type.TimeOfDay> opens = 3;
+        }"#;
+    sandbox.write("m.proto", proto);
+    let publish = "convert --schema m.proto --topic t --to protobuf";
+    let write = "convert --from protobuf --to parquet --columns all -o f.parquet";
+    let read = "convert f.parquet --from parquet --to protobuf";
+
+    let row = r#"{"at":"2026-01-02T03:04:05.072229523Z","seen":["1969-12-31T23:59:59.999999999Z"],"opens":{"mon":"08:00:00.000000001"}}"#;
+    let messages = sandbox.run(publish, row).ok();
+    sandbox.run(write, &messages).ok();
+    assert_eq!(sandbox.run(read, "").ok(), messages);
+
+    let row = r#"{"at":"0001-01-01T00:00:00Z","seen":[],"opens":{}}"#;
+    let messages = sandbox.run(publish, row).ok();
+    let remedy = "time.precision=microseconds";
+    assert!(sandbox.run(write, &messages).failed(1).contains(remedy));
+    let write = format!("{write} --from-set value.converter.{remedy}");
+    sandbox.run(&write, &messages).ok();
+    assert_eq!(sandbox.run(read, "").ok(), messages);
+}
+
+#[test]
 fn an_empty_input_gives_an_empty_file() {
     let sandbox = Sandbox::new();
     sandbox.run(WRITE, "").ok();
