@@ -9,7 +9,6 @@ use arrow_schema::{DataType, TimeUnit};
 use converter_core::time::{self, CivilDate, Fraction, NANOS_PER_DAY, NANOS_PER_MILLI};
 use converter_core::{Decimal, Error, Kind, Limits, LogicalType, Result, SchemaRef, Value};
 
-use crate::schema::holds_nanoseconds;
 use crate::schema::nanoseconds_in;
 use crate::uuid;
 
@@ -236,12 +235,8 @@ fn temporal(nanos: i128, schema: SchemaRef<'_>) -> Result<Value> {
     let in_utc = |text: &dyn std::fmt::Display| Value::from(format!("{text}Z"));
     let value = match Kind::of(schema) {
         Kind::Date => narrow.map(Value::Date),
-        Kind::Time if holds_nanoseconds(schema) => {
-            nanos.try_into().ok().map(Value::time_from_nanos)
-        }
-        Kind::Timestamp if holds_nanoseconds(schema) => Value::timestamp_from_nanos(nanos),
-        Kind::Time => narrow.map(Value::Time),
-        Kind::Timestamp => wide.map(Value::Timestamp),
+        Kind::Time => nanos.try_into().ok().map(Value::time_from_nanos),
+        Kind::Timestamp => Value::timestamp_from_nanos(nanos),
         Kind::Int32 => narrow.map(Value::Int32),
         Kind::Int64 => wide.map(Value::Int64),
         _ => match logical {

@@ -3,7 +3,7 @@
 use arrow_schema::{DataType, Field, TimeUnit};
 use converter_core::{Error, Limits, LogicalType, Result, Schema, SchemaBuilder, Type};
 
-use super::to_arrow::leaf_type;
+use super::to_arrow::{leaf_type, nanosecond_type};
 use super::{JSON_EXTENSION, PRECISION, UUID_EXTENSION, labels, parts_of};
 use crate::uuid;
 
@@ -59,7 +59,12 @@ fn convert(field: &Field, level: usize) -> Result<Schema> {
     let labelled = finish(labels::apply(field.metadata(), unlabelled)?)?;
     // A tool that casts a column may keep its metadata, which then describes other values.
     let is_true = match leaf_type(labelled.as_ref()) {
-        Some(expected) if !data_type.is_nested() => is_stored_alike(&expected, data_type),
+        Some(expected) if !data_type.is_nested() => {
+            let mut types = nanosecond_type(labelled.as_ref())
+                .into_iter()
+                .chain([expected]);
+            types.any(|it| is_stored_alike(&it, data_type))
+        }
         _ => stated == plain.base_type(),
     };
     Ok(if is_true { labelled } else { plain })

@@ -10,7 +10,7 @@ use arrow_schema::{DataType, FieldRef, TimeUnit};
 pub(crate) use self::from_arrow::from_arrow_field;
 pub use self::from_arrow::from_arrow_schema;
 pub use self::to_arrow::to_arrow_schema;
-pub(crate) use self::to_arrow::{holds_nanoseconds, is_column_type_of, to_arrow_field};
+pub(crate) use self::to_arrow::{is_column_type_of, to_arrow_field};
 
 /// Arrow's names for the types that are stored as 16 bytes and as a string.
 pub(crate) const UUID_EXTENSION: &str = "arrow.uuid";

@@ -84,7 +84,15 @@ fn fields(schema: SchemaRef<'_>) -> Fields {
 }
 
 fn field(name: &str, schema: SchemaRef<'_>) -> Field {
-    let data_type = leaf_type(schema).unwrap_or_else(|| nested_type(schema));
+    part(name, schema, schema)
+}
+
+/// Protobuf's tag is on the `owner`: the schema itself, or the array or map that it is a part of.
+fn part(name: &str, schema: SchemaRef<'_>, owner: SchemaRef<'_>) -> Field {
+    let data_type = (owner.parameter(PROTOBUF_TAG))
+        .and_then(|_| nanosecond_type(schema))
+        .or_else(|| leaf_type(schema))
+        .unwrap_or_else(|| nested_type(schema));
     let mut metadata = labels::of(schema);
     let extension = match (&data_type, schema.logical_type()) {
         (DataType::FixedSizeBinary(_), _) => Some(UUID_EXTENSION),
@@ -98,10 +106,11 @@ fn field(name: &str, schema: SchemaRef<'_>) -> Field {
 /// The children have the names that Parquet's specification gives them.
 fn nested_type(schema: SchemaRef<'_>) -> DataType {
     match (schema.items(), schema.keys().zip(schema.values())) {
-        (Some(items), _) => DataType::List(Arc::new(field("element", items))),
+        (Some(items), _) => DataType::List(Arc::new(part("element", items, schema))),
         (_, Some((keys, values))) => {
             let keys = labels::with_nullable(field("key", keys), false);
-            let entry = Field::new_struct("key_value", vec![keys, field("value", values)], false);
+            let values = part("value", values, schema);
+            let entry = Field::new_struct("key_value", vec![keys, values], false);
             DataType::Map(Arc::new(entry), false)
         }
         _ => DataType::Struct(fields(schema)),
@@ -130,9 +139,13 @@ pub(super) fn leaf_type(schema: SchemaRef<'_>) -> Option<DataType> {
     })
 }
 
-/// Whether a Time or a Timestamp is a field of Protobuf's, whose values may be that fine.
-pub(crate) fn holds_nanoseconds(schema: SchemaRef<'_>) -> bool {
-    schema.parameter(PROTOBUF_TAG).is_some()
+/// The type of a Time or a Timestamp that came from Protobuf, whose values may be that fine.
+pub(super) fn nanosecond_type(schema: SchemaRef<'_>) -> Option<DataType> {
+    match schema.logical_type()? {
+        LogicalType::Time => Some(DataType::Time64(TimeUnit::Nanosecond)),
+        LogicalType::Timestamp => Some(DataType::Timestamp(TimeUnit::Nanosecond, Some(UTC.into()))),
+        _ => None,
+    }
 }
 
 const UUID: DataType = DataType::FixedSizeBinary(uuid::SIZE as i32);
@@ -144,8 +157,6 @@ fn logical_type(schema: SchemaRef<'_>) -> Option<DataType> {
     Some(match schema.logical_type()? {
         Decimal { scale } => decimal_type(schema, scale),
         Date | EpochDate | IsoDate => DataType::Date32,
-        Time if holds_nanoseconds(schema) => DataType::Time64(Nanosecond),
-        Timestamp if holds_nanoseconds(schema) => in_utc(Nanosecond),
         Time | MilliTime => DataType::Time32(Millisecond),
         MicroTime | IsoTime => DataType::Time64(Microsecond),
         NanoTime => DataType::Time64(Nanosecond),
