@@ -9,6 +9,7 @@ use std::ops::{Deref, DerefMut};
 use bumpalo::Bump;
 
 use super::sealed::Sealed;
+use super::trees::Trees;
 use super::{AnyValue, BorrowedData, BorrowedValue, Store, View};
 use crate::{Converter, Data, DecodeContext, Result, Schema, Value};
 
@@ -35,7 +36,7 @@ const MOST_KEPT_BYTES: usize = 1 << 20;
 pub struct Arena {
     /// It runs no destructors, so whatever owns memory goes into `trees`.
     bump: Bump,
-    trees: OnceCell<typed_arena::Arena<Value>>,
+    trees: OnceCell<Trees>,
     held: OnceCell<Box<dyn Any + Send>>,
 }
 
@@ -96,7 +97,7 @@ impl Arena {
     #[inline]
     pub fn clear(&mut self) {
         if let Some(mut trees) = self.trees.take() {
-            trees.iter_mut().for_each(Value::release);
+            trees.release();
         }
         self.held.take();
         match self.bump.allocated_bytes() {
@@ -128,7 +129,7 @@ impl Arena {
     }
 
     fn own(&self, tree: Value) -> &Value {
-        self.trees.get_or_init(typed_arena::Arena::new).alloc(tree)
+        self.trees.get_or_init(Trees::new).push(tree)
     }
 
     /// [`Store::put`] as a call, for a value whose variant is not known.

@@ -41,6 +41,7 @@
 
 mod arena;
 mod store;
+mod trees;
 mod value;
 
 pub use arena::Arena;
