@@ -129,11 +129,12 @@ impl JsonConverter {
         Self::reading(Input::Payload(Box::new(plan)), rules, &settings)
     }
 
-    /// Writes Protobuf's `uint64` whole in an envelope, even from 2<sup>63</sup>. Every converter of
-    /// this crate reads that back, but Java's would wrap the number around.
+    /// Writes Protobuf's values whole in an envelope, though they do not fit their Connect types: a
+    /// `uint64` from 2<sup>63</sup>, and a time that is finer than milliseconds, in ISO 8601. Every
+    /// converter of this crate reads them back, but Java's would change or refuse them.
     #[must_use]
-    pub fn with_whole_uint64(mut self) -> Self {
-        self.rules.has_whole_uint64 = true;
+    pub fn with_wide_values(mut self) -> Self {
+        self.rules.has_wide_values = true;
         self
     }
 

@@ -40,8 +40,8 @@ pub struct Rules {
     pub limits: Limits,
     /// Whether the JSON is written without its schema, so that it need not fit Connect's types.
     pub(crate) is_bare: bool,
-    /// Whether Protobuf's `uint64` is written whole in an envelope too.
-    pub(crate) has_whole_uint64: bool,
+    /// Whether Protobuf's `uint64` and nanoseconds are written whole in an envelope too.
+    pub(crate) has_wide_values: bool,
     /// Whether `decimal.format` is `NUMERIC`, if it is given.
     pub(crate) numeric_decimals: Option<bool>,
     pub(crate) reading: Reading,
@@ -67,7 +67,7 @@ impl Rules {
             allowed: settings.allowed_loss(),
             limits: Limits::from_settings(settings),
             is_bare: false,
-            has_whole_uint64: false,
+            has_wide_values: false,
             numeric_decimals: (settings.is_set(&DECIMAL_FORMAT))
                 .then(|| settings.choice(&DECIMAL_FORMAT) == "NUMERIC"),
             reading: match settings.boolean(&LENIENT) {

@@ -249,6 +249,9 @@ impl<'p, 'a> Decoder<'p, 'a> {
             Kind::Int8 => store.put(place, Value::Int8(self.integer(kind, |it| it as i8)?)),
             Kind::Int16 => store.put(place, Value::Int16(self.integer(kind, |it| it as i16)?)),
             Kind::Date => store.put(place, Value::Date(self.integer(kind, |it| it as i32)?)),
+            Kind::Time | Kind::Timestamp if slot.is_wide && self.reader.peek() == b'"' => {
+                store.put(place, self.wide_time(slot)?);
+            }
             Kind::Time => store.put(place, self.time()?),
             Kind::Timestamp => store.put(place, Value::Timestamp(self.integer(kind, |it| it)?)),
             Kind::Float32 => store.put(place, Value::Float32(self.float(kind)?)),

@@ -49,6 +49,16 @@ impl Decoder<'_, '_> {
         }
     }
 
+    /// A Time or a Timestamp of Protobuf's, which milliseconds may not hold.
+    #[cold]
+    pub(super) fn wide_time(&mut self, slot: &Slot) -> Result<Value> {
+        let (notation, logical) = match slot.kind {
+            Kind::Time => (Notation::Time, LogicalType::Time),
+            _ => (Notation::Instant, LogicalType::Timestamp),
+        };
+        notation.read(&self.reader.string()?, logical, slot)
+    }
+
     /// The next value, if it is an unsigned number of 64 bits.
     pub(super) fn unsigned(&mut self) -> Option<Value> {
         let mut ahead = self.reader.clone();

@@ -1,6 +1,7 @@
 //! Writing values that do not fit their schema as they are.
 
 use converter_core::float::{self, Float, JavaFloat};
+use converter_core::time::{self, Fraction, NANOS_PER_MILLI};
 use converter_core::{Decimal, Kind, Loss, Result, Value, text};
 
 use super::scalar::append_base64;
@@ -18,13 +19,25 @@ impl Encoder<'_> {
     #[cold]
     pub(super) fn of_another_kind(&mut self, slot: &Slot, value: &Value) -> Result<Written> {
         let rules = &self.plan.rules;
+        let is_kept_whole = rules.has_wide_values && slot.is_wide;
         match (value, slot.kind) {
             // Without an envelope, no schema says that the number is an int64, so it is kept whole.
             (Value::UInt64(_), Kind::Int64) if rules.is_bare && !rules.allows(Loss::RANGE) => {
                 self.schemaless(value).map(|()| Written::Value)
             }
-            (Value::UInt64(_), Kind::Int64) if rules.has_whole_uint64 && slot.is_wide => {
+            (Value::UInt64(_), Kind::Int64) if is_kept_whole => {
                 self.schemaless(value).map(|()| Written::Value)
+            }
+            (&Value::NanoTime(nanos), Kind::Time) if is_kept_whole => {
+                let clock = time::clock(nanos.into(), Fraction::Shortest);
+                text::append(self.out, format_args!("\"{clock}\""));
+                Ok(Written::Value)
+            }
+            (&Value::NanoTimestamp { millis, nanos }, Kind::Timestamp) if is_kept_whole => {
+                let nanos = i128::from(millis) * i128::from(NANOS_PER_MILLI) + i128::from(nanos);
+                let instant = time::date_time(nanos, Fraction::Shortest);
+                text::append(self.out, format_args!("\"{instant}Z\""));
+                Ok(Written::Value)
             }
             _ => self.value(slot, &rules.allowed.narrow(slot.kind, value)?),
         }

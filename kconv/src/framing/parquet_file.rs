@@ -49,7 +49,7 @@ impl ParquetFileReader {
         let rows = ParquetReader::new(input, params).map_err(|error| error.context(name))?;
         Ok(Self {
             rows: rows.with_topic(&*file.options.topic),
-            json: JsonConverter::new(params)?.with_whole_uint64(),
+            json: JsonConverter::new(params)?.with_wide_values(),
             has_json_keys: *has_json_keys,
             file: Arc::new(file),
             rows_read: 0,
