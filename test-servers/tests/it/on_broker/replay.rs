@@ -207,8 +207,8 @@ fn what_cannot_be_sent_is_reported_and_holds_up_no_other_letter() {
 #[test]
 #[ignore = "needs a broker"]
 fn neither_a_topics_size_limit_nor_a_signal_aborts_a_letter() {
-    let (sandbox, dead) = (Sandbox::new(), Topic::new("narrow-dead"));
-    let topic = Topic::create("narrow", 1, &[("max.message.bytes", "2000")]);
+    let (sandbox, dead) = (Sandbox::new(), Topic::new("too-small-dead"));
+    let topic = Topic::create("too-small", 1, &[("max.message.bytes", "2000")]);
     let (values, large) = (numbered(0..2000, 1), "x".repeat(3000));
     let all = values[..5].iter().chain([&large]).chain(&values[5..]);
     load(&sandbox, &dead, all.map(|it| letter(topic.0, "c", it)));
@@ -217,8 +217,8 @@ fn neither_a_topics_size_limit_nor_a_signal_aborts_a_letter() {
     eventually(|| topic.values().len() > 5);
     run.signal("TERM");
     let stopped = run.wait();
-    assert!(stopped.stdout.contains("sent to narrow"), "{stopped:?}");
-    replay(&sandbox, &dead, "").says(1, "@5: the topic `narrow` refuses the record");
+    assert!(stopped.stdout.contains("sent to too-small"), "{stopped:?}");
+    replay(&sandbox, &dead, "").says(1, "@5: the topic `too-small` refuses the record");
     assert_same(&uncommitted_values(&sandbox, &topic), &values);
 }
 
