@@ -147,12 +147,16 @@ fn protobufs_times_keep_their_nanoseconds() {
     sandbox.write("m.proto", proto);
     let publish = "convert --schema m.proto --topic t --to protobuf";
     let write = "convert --from protobuf --to parquet --columns all -o f.parquet";
-    let read = "convert f.parquet --from parquet --to protobuf";
+    let read_back = || {
+        let again = sandbox.run("convert f.parquet --from parquet --to protobuf", "");
+        let readable = "convert --from protobuf --to readable --output-format lines";
+        sandbox.run(readable, again.ok()).ok()
+    };
 
     let row = r#"{"at":"2026-01-02T03:04:05.072229523Z","seen":["1969-12-31T23:59:59.999999999Z"],"opens":{"mon":"08:00:00.000000001"}}"#;
     let messages = sandbox.run(publish, row).ok();
     sandbox.run(write, &messages).ok();
-    assert_eq!(sandbox.run(read, "").ok(), messages);
+    assert_eq!(read_back().trim_end(), row);
 
     let row = r#"{"at":"0001-01-01T00:00:00Z","seen":[],"opens":{}}"#;
     let messages = sandbox.run(publish, row).ok();
@@ -160,7 +164,7 @@ fn protobufs_times_keep_their_nanoseconds() {
     assert!(sandbox.run(write, &messages).failed(1).contains(remedy));
     let write = format!("{write} --from-set value.converter.{remedy}");
     sandbox.run(&write, &messages).ok();
-    assert_eq!(sandbox.run(read, "").ok(), messages);
+    assert_eq!(read_back().trim_end(), row);
 }
 
 #[test]
