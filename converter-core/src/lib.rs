@@ -53,6 +53,7 @@ mod plugin;
 mod printable;
 pub mod retry;
 mod schema;
+pub mod schema_parameters;
 mod setting;
 mod settings;
 pub mod text;

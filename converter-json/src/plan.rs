@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::sync::OnceLock;
 
 use converter_core::cache::SharedSchema;
+use converter_core::schema_parameters::{PROTOBUF_TAG, PROTOBUF_TYPE};
 use converter_core::{
     Error, Field, Kind, LogicalType, Result, Schema, SchemaRef, Type, Value, additional_properties,
 };
@@ -13,9 +14,6 @@ use crate::decode::Decoder;
 use crate::encode::{Encoder, Written};
 use crate::label::Labels;
 use crate::rules::{Dialect, Nulls, Rules};
-
-const PROTOBUF_TAG: &str = "io.confluent.connect.protobuf.Tag";
-const PROTOBUF_TYPE: &str = "io.confluent.connect.protobuf.Type";
 
 /// Reads and writes the values of one schema, or those without any.
 #[derive(Debug)]

@@ -1,10 +1,11 @@
 //! The Connect types of Arrow's types.
 
 use arrow_schema::{DataType, Field, TimeUnit};
+use converter_core::schema_parameters::DECIMAL_PRECISION;
 use converter_core::{Error, Limits, LogicalType, Result, Schema, SchemaBuilder, Type};
 
 use super::to_arrow::{leaf_type, nanosecond_type};
-use super::{JSON_EXTENSION, PRECISION, UUID_EXTENSION, labels, parts_of};
+use super::{JSON_EXTENSION, UUID_EXTENSION, labels, parts_of};
 use crate::uuid;
 
 /// The Connect struct with a field for each column. It undoes
@@ -99,7 +100,7 @@ fn nested(data_type: &DataType, level: usize) -> Result<SchemaBuilder> {
 fn leaf(data_type: &DataType, field: &Field) -> Option<SchemaBuilder> {
     use DataType::*;
     let decimal = |precision: u8, scale: i8| {
-        SchemaBuilder::decimal(scale.into()).parameter(PRECISION, precision.to_string())
+        SchemaBuilder::decimal(scale.into()).parameter(DECIMAL_PRECISION, precision.to_string())
     };
     let is_marked = |extension| field.extension_type_name() == Some(extension);
     Some(match *data_type {

@@ -15,8 +15,6 @@ pub(crate) use self::to_arrow::{is_column_type_of, to_arrow_field};
 /// Arrow's names for the types that are stored as 16 bytes and as a string.
 pub(crate) const UUID_EXTENSION: &str = "arrow.uuid";
 pub(crate) const JSON_EXTENSION: &str = "arrow.json";
-/// The parameter with the number of a Decimal's digits.
-const PRECISION: &str = "connect.decimal.precision";
 
 pub(crate) fn nanoseconds_in(unit: TimeUnit) -> i64 {
     match unit {

@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use arrow_schema::extension::EXTENSION_TYPE_NAME_KEY;
 use arrow_schema::{DataType, Field, Fields, Schema, TimeUnit};
+use converter_core::schema_parameters::{DECIMAL_PRECISION, PROTOBUF_TAG, PROTOBUF_TYPE};
 use converter_core::{Error, Limits, LogicalType, Result, SchemaRef, Type};
 
-use super::{JSON_EXTENSION, PRECISION, UUID_EXTENSION, labels};
+use super::{JSON_EXTENSION, UUID_EXTENSION, labels};
 use crate::uuid;
 
 /// The name that Java's Iceberg sink knows a UUID by.
 const UUID_NAME: &str = "uuid";
-const PROTOBUF_TYPE: &str = "io.confluent.connect.protobuf.Type";
-const PROTOBUF_TAG: &str = "io.confluent.connect.protobuf.Tag";
 /// Unlike the name `UTC`, an offset needs no database of zones in whoever reads it.
 const UTC: &str = "+00:00";
 
@@ -173,7 +172,9 @@ fn logical_type(schema: SchemaRef<'_>) -> Option<DataType> {
 
 /// Parquet allows only a scale from 0 to the precision, so any other gets more digits.
 fn decimal_type(schema: SchemaRef<'_>, scale: i32) -> DataType {
-    let stated = schema.parameter(PRECISION).and_then(|it| it.parse().ok());
+    let stated = schema
+        .parameter(DECIMAL_PRECISION)
+        .and_then(|it| it.parse().ok());
     let scale = i64::from(scale);
     let precision = match stated.filter(|&digits: &u32| digits > 0) {
         Some(digits) => i64::from(digits) - scale.min(0),

@@ -44,10 +44,8 @@ mod marks {
     pub(super) const OLDER_RECORD_DOC: &str = "connect.record.doc";
     pub(super) const OLDER_ENUM_DOC: &str = "connect.enum.doc";
     pub(super) const FIXED_SIZE: &str = "connect.fixed.size";
-    pub(super) const PRECISION: &str = "connect.decimal.precision";
     /// A key with this prefix is both a Connect parameter and an Avro property.
     pub(super) const AVRO_PREFIX: &str = "avro";
-    pub(super) const PROTOBUF_TAG: &str = "io.confluent.connect.protobuf.Tag";
 
     // Parameters that Java lacks. Each is written back as what it stands for.
     pub(super) const OWN_PREFIX: &str = "kconv.avro.";

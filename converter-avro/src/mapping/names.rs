@@ -3,11 +3,12 @@
 //! Connect lets two different types have one name. The second is then `Name_2` in Avro, and its
 //! `connect.name` keeps the name that it had.
 
+use converter_core::schema_parameters::PROTOBUF_TAG;
 use converter_core::{Error, Kind, LogicalType, Result, SchemaRef};
 use foldhash::{HashMap, HashSet};
 
 use super::avro_form::{AvroForm, fields_id, is_null, parts};
-use super::{logical, marks};
+use super::logical;
 use crate::schema::{Name, NodeId};
 use crate::settings::Options;
 
@@ -79,7 +80,7 @@ impl<'a> Names<'a> {
 
     fn other_name(&mut self, name: &Name, schema: SchemaRef<'a>) -> Result<Name> {
         // The Protobuf converter shortens and makes up names, so their clashes are nobody's fault.
-        let has_tag = |schema: SchemaRef<'_>| schema.parameter(marks::PROTOBUF_TAG).is_some();
+        let has_tag = |schema: SchemaRef<'_>| schema.parameter(PROTOBUF_TAG).is_some();
         let is_protobufs = has_tag(schema) || parts(schema).any(|(_, part)| has_tag(part));
         if self.options.has_javas_schemas() && !is_protobufs {
             let message = format!("the Avro name {name} would stand for two different types");

@@ -2,6 +2,7 @@
 
 use converter_core::Result;
 use converter_core::json_text::Json;
+use converter_core::schema_parameters::DECIMAL_PRECISION;
 
 use super::connect_form::typed_property;
 use super::{DEFAULT_PRECISION, Packed, logical, marks};
@@ -21,7 +22,7 @@ pub(super) fn parameters(node: &Node, options: &Options) -> Result<Vec<(String, 
             typed_property(node, "precision", "a whole number", Json::as_number::<i32>)?;
         list.add("scale", Some(scale));
         list.add(
-            marks::PRECISION,
+            DECIMAL_PRECISION,
             precision.filter(|&precision| precision != DEFAULT_PRECISION),
         );
     }

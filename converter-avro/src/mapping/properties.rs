@@ -1,6 +1,7 @@
 //! The properties that carry a Connect schema's labels in an Avro type.
 
 use converter_core::json_text::Json;
+use converter_core::schema_parameters::DECIMAL_PRECISION;
 use converter_core::{Kind, LogicalType, Result, SchemaRef};
 
 use super::avro_form::integer_parameter;
@@ -18,7 +19,7 @@ pub(super) fn properties(
     let mut members: Vec<(&str, Json)> = Vec::new();
     if let Some(LogicalType::Decimal { scale }) = schema.logical_type() {
         // Avro requires a precision and Connect has none, so Java declares 64 by default.
-        let precision = integer_parameter(schema, marks::PRECISION).transpose()?;
+        let precision = integer_parameter(schema, DECIMAL_PRECISION).transpose()?;
         members.push(("scale", Json::number(scale)));
         members.push((
             "precision",

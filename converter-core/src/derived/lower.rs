@@ -10,8 +10,8 @@ use super::place::{VALUE, VALUES};
 use super::write::{DefaultSlot, Writer};
 use super::{Dialect, Mapping};
 use crate::schema::UNION_PARAMETER;
+use crate::schema_parameters::PROTOBUF_TAG;
 use crate::text::Quoted;
-use crate::typed::PROTOBUF_TAG;
 use crate::typed::unions::{AVRO_UNION, ONEOF_PREFIX};
 use crate::{Error, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, Value, idiomatic};
 

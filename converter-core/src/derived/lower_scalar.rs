@@ -4,10 +4,9 @@ use super::Dialect;
 use super::describe::{Digits, Integer, Scalar, Time};
 use super::time::DURATION_FIELDS;
 use crate::schema::AVRO_LOGICAL_TYPE;
-use crate::typed::{Form, PROTOBUF_TYPE};
+use crate::schema_parameters::{DECIMAL_PRECISION, PROTOBUF_TYPE};
+use crate::typed::Form;
 use crate::{LogicalType, SchemaBuilder, TimeUnit, idiomatic, variant};
-
-pub(super) const PRECISION: &str = "connect.decimal.precision";
 
 pub(super) fn scalar(own: Scalar, dialect: Dialect) -> SchemaBuilder {
     match (own, dialect) {
@@ -50,9 +49,8 @@ fn decimal(digits: Digits, dialect: Dialect) -> SchemaBuilder {
     match (digits.scale, dialect) {
         // Most readers of JSON would round a number to a double.
         (_, Dialect::JsonSchema) => formatted("decimal"),
-        (Some(scale), _) => {
-            SchemaBuilder::decimal(scale.into()).parameter(PRECISION, digits.precision.to_string())
-        }
+        (Some(scale), _) => SchemaBuilder::decimal(scale.into())
+            .parameter(DECIMAL_PRECISION, digits.precision.to_string()),
         (None, Dialect::Connect) => SchemaBuilder::logical(LogicalType::VariableScaleDecimal),
         (None, _) => SchemaBuilder::string(),
     }

@@ -18,8 +18,8 @@ pub(crate) use de::{
 pub(crate) use decimal::decimal_of;
 pub(crate) use failure::{Failure, Outcome};
 pub(crate) use ser::{
-    INTEGER, Leaf, NAME, PROTOBUF_TAG, PROTOBUF_TYPE, built, complete, distinct, is_temporal,
-    is_unsigned, json_text, stand_in, to_value,
+    INTEGER, Leaf, NAME, built, complete, distinct, is_temporal, is_unsigned, json_text, stand_in,
+    to_value,
 };
 pub use unchanged::MaybeUnchanged;
 pub(crate) use unchanged::{is_placeholder, is_placeholder_text};

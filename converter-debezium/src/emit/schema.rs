@@ -1,6 +1,7 @@
 //! The Connect schema of each type.
 
 use converter_core::data_transfer::{BinaryMode, DecimalMode, HstoreMode};
+use converter_core::schema_parameters::DECIMAL_PRECISION;
 use converter_core::{LogicalType, SchemaBuilder, Type};
 
 use super::codec::Codec;
@@ -96,7 +97,7 @@ fn named(schema: SchemaBuilder, name: &str) -> SchemaBuilder {
 }
 
 fn decimal(precision: u32, scale: i32) -> SchemaBuilder {
-    SchemaBuilder::decimal(scale).parameter("connect.decimal.precision", precision.to_string())
+    SchemaBuilder::decimal(scale).parameter(DECIMAL_PRECISION, precision.to_string())
 }
 
 fn shape(name: &str, doc: &str) -> SchemaBuilder {

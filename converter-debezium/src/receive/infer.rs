@@ -1,5 +1,6 @@
 //! The PostgreSQL type that holds the values of a Connect schema.
 
+use converter_core::schema_parameters::DECIMAL_PRECISION;
 use converter_core::{LogicalType, SchemaRef, Type};
 
 use crate::Column;
@@ -53,8 +54,7 @@ fn with_arguments(schema: SchemaRef<'_>) -> Option<String> {
         LogicalType::Decimal {
             scale: scale @ -1000..=1000,
         } => {
-            let precision =
-                number("connect.decimal.precision").filter(|digits| (1..=1000).contains(digits));
+            let precision = number(DECIMAL_PRECISION).filter(|digits| (1..=1000).contains(digits));
             Some(format!("numeric({},{scale})", precision?))
         }
         LogicalType::Bits => Some(format!(

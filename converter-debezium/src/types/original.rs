@@ -3,6 +3,7 @@
 use converter_core::SchemaRef;
 use converter_core::data_transfer::{BINARY_HANDLING_MODE, BinaryMode, ORIGINAL_TYPE_INFO};
 use converter_core::json_text::Json;
+use converter_core::schema_parameters::DECIMAL_PRECISION;
 
 use super::{Dialect, mysql, postgres, ydb};
 use crate::Column;
@@ -80,7 +81,7 @@ impl OriginalType {
         .find(|mode| Some(mode.as_str()) == property(BINARY_HANDLING_MODE.name()));
         let base = property("base").map(str::to_owned);
         // YDB's name has no arguments, but the schema has them.
-        let name = match ["connect.decimal.precision", "scale"].map(|name| schema.parameter(name)) {
+        let name = match [DECIMAL_PRECISION, "scale"].map(|name| schema.parameter(name)) {
             [Some(precision), Some(scale)]
                 if name == "Decimal" && (precision, scale) != ("22", "9") =>
             {

@@ -1,17 +1,15 @@
 //! The names and parameters by which a Connect schema remembers what it was in Protobuf.
 
+use converter_core::schema_parameters::{PROTOBUF_TAG, PROTOBUF_TYPE};
 use converter_core::text::Quoted;
 use converter_core::{Error, Kind, LogicalType, Result, SchemaRef, Type};
 
 use crate::schema::{MAX_FIELD_NUMBER, Scalar, WellKnown};
 use crate::settings::Options;
 
-pub(super) const TAG: &str = "io.confluent.connect.protobuf.Tag";
-pub(super) const TYPE: &str = "io.confluent.connect.protobuf.Type";
 pub(super) const UNION_PREFIX: &str = "io.confluent.connect.protobuf.Union.";
 pub(super) const GENERALIZED_UNION: &str = "org.apache.kafka.connect.data.Union";
 pub(super) const VARIANT: &str = "org.apache.kafka.connect.data.Variant";
-pub(super) const PRECISION: &str = "connect.decimal.precision";
 /// The package of a root whose name is short.
 pub(super) const PACKAGE: &str = "kconv.protobuf.package";
 /// The Protobuf message that a count of micro- or nanoseconds was read from. Without this
@@ -111,26 +109,28 @@ pub(crate) fn message_of(logical: LogicalType) -> Option<WellKnown> {
 
 /// The scalar for a primitive without a logical type of Connect's, or for a Decimal that was one.
 pub(crate) fn scalar_of(schema: SchemaRef<'_>) -> Result<Option<Scalar>> {
-    Ok(Some(match (Kind::of(schema), schema.parameter(TYPE)) {
-        (Kind::Int32 | Kind::Int64, Some(name)) => Scalar::named(name)
-            .filter(|scalar| scalar.is_integer())
-            .ok_or_else(|| {
-                let name = Quoted(name);
-                Error::data(format!(
-                    "expected an integer type as `{TYPE}`, found {name}"
-                ))
-            })?,
-        (Kind::Decimal, Some("uint64")) => Scalar::Uint64,
-        (Kind::Decimal, Some("fixed64")) => Scalar::Fixed64,
-        (Kind::Boolean, _) => Scalar::Bool,
-        (Kind::Int8 | Kind::Int16 | Kind::Int32, _) => Scalar::Int32,
-        (Kind::Int64, _) => Scalar::Int64,
-        (Kind::Float32, _) => Scalar::Float,
-        (Kind::Float64, _) => Scalar::Double,
-        (Kind::String, _) => Scalar::String,
-        (Kind::Bytes, _) => Scalar::Bytes,
-        _ => return Ok(None),
-    }))
+    Ok(Some(
+        match (Kind::of(schema), schema.parameter(PROTOBUF_TYPE)) {
+            (Kind::Int32 | Kind::Int64, Some(name)) => Scalar::named(name)
+                .filter(|scalar| scalar.is_integer())
+                .ok_or_else(|| {
+                    let name = Quoted(name);
+                    Error::data(format!(
+                        "expected an integer type as `{PROTOBUF_TYPE}`, found {name}"
+                    ))
+                })?,
+            (Kind::Decimal, Some("uint64")) => Scalar::Uint64,
+            (Kind::Decimal, Some("fixed64")) => Scalar::Fixed64,
+            (Kind::Boolean, _) => Scalar::Bool,
+            (Kind::Int8 | Kind::Int16 | Kind::Int32, _) => Scalar::Int32,
+            (Kind::Int64, _) => Scalar::Int64,
+            (Kind::Float32, _) => Scalar::Float,
+            (Kind::Float64, _) => Scalar::Double,
+            (Kind::String, _) => Scalar::String,
+            (Kind::Bytes, _) => Scalar::Bytes,
+            _ => return Ok(None),
+        },
+    ))
 }
 
 /// The number that a field asks for.
@@ -142,9 +142,9 @@ pub(super) fn tag_of(schema: SchemaRef<'_>) -> Result<Option<u32>> {
             .ok_or_else(|| {
                 let tag = Quoted(tag);
                 Error::data(format!(
-                    "expected 1 to {MAX_FIELD_NUMBER} as `{TAG}`, found {tag}"
+                    "expected 1 to {MAX_FIELD_NUMBER} as `{PROTOBUF_TAG}`, found {tag}"
                 ))
             })
     };
-    schema.parameter(TAG).map(parse).transpose()
+    schema.parameter(PROTOBUF_TAG).map(parse).transpose()
 }

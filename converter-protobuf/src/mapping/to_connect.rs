@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
+use converter_core::schema_parameters::{DECIMAL_PRECISION, PROTOBUF_TAG, PROTOBUF_TYPE};
 use converter_core::{
     Decimal, LogicalType, Loss, Map, Result, Schema, SchemaBuilder, SchemaGraph, SchemaId,
     TimeUnit, Type, Value,
@@ -195,7 +196,7 @@ impl Mapper<'_> {
             schema = schema.parameter(ORIGINAL_TYPE_INFO, original_type);
         }
         // The tag lets the field be written under the same number again. Java has it last.
-        Ok(schema.parameter(marks::TAG, field.number.to_string()))
+        Ok(schema.parameter(PROTOBUF_TAG, field.number.to_string()))
     }
 
     fn element(&mut self, field: &LinkedField, element: Element) -> Result<SchemaBuilder> {
@@ -213,7 +214,7 @@ impl Mapper<'_> {
                 let precision = field.params.get(Params::PRECISION).into_iter();
                 return Ok(
                     precision.fold(SchemaBuilder::decimal(scale), |decimal, precision| {
-                        decimal.parameter(marks::PRECISION, precision)
+                        decimal.parameter(DECIMAL_PRECISION, precision)
                     }),
                 );
             }
@@ -272,14 +273,14 @@ fn connect_name_option(field: &LinkedField) -> Option<&str> {
 fn primitive(scalar: Scalar, options: &Options) -> SchemaBuilder {
     let schema = match options.is_decimal(scalar) {
         // The largest uint64 has 20 digits.
-        true => SchemaBuilder::decimal(0).parameter(marks::PRECISION, "20"),
+        true => SchemaBuilder::decimal(0).parameter(DECIMAL_PRECISION, "20"),
         false => SchemaBuilder::new(type_of(scalar)),
     };
     let is_plain = !scalar.is_integer() || matches!(scalar, Scalar::Int32 | Scalar::Int64);
     if is_plain {
         schema
     } else {
-        schema.parameter(marks::TYPE, scalar.name())
+        schema.parameter(PROTOBUF_TYPE, scalar.name())
     }
 }
 

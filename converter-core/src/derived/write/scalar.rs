@@ -4,8 +4,8 @@ use super::Writer;
 use crate::data::Temporal;
 use crate::derived::Dialect;
 use crate::derived::describe::{DecimalKind, Digits, Integer, Scalar, Shape, Time};
-use crate::derived::lower_scalar::PRECISION;
 use crate::derived::time::{duration_value, has_offset, is_duration};
+use crate::schema_parameters::DECIMAL_PRECISION;
 use crate::text::base64;
 use crate::time::{NANOS_PER_DAY, parse_date_time};
 use crate::typed::{Leaf, decimal_text, is_placeholder, is_temporal};
@@ -77,7 +77,7 @@ impl Writer<'_> {
         match (
             value,
             self.wire
-                .parameter(PRECISION)
+                .parameter(DECIMAL_PRECISION)
                 .and_then(|it| it.parse().ok()),
         ) {
             (Value::Decimal(number), Some(precision)) => within(precision, number).map(Value::from),

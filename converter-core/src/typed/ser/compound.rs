@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use serde::ser::{self, Serialize};
 
-use super::leaf::{Leaf, PROTOBUF_TAG, is_temporal};
+use super::leaf::{Leaf, is_temporal};
 use super::{Member, Writer};
 use crate::data::Temporal;
+use crate::schema_parameters::PROTOBUF_TAG;
 use crate::time::NANOS_PER_SECOND;
 use crate::time::Period;
 use crate::typed::failure::{Failure, Outcome};

@@ -2,14 +2,11 @@
 
 use crate::data::Temporal;
 use crate::float::{JavaFloat, narrow};
+use crate::schema_parameters::{PROTOBUF_TAG, PROTOBUF_TYPE};
 use crate::time::{MILLIS_PER_DAY, NANOS_PER_DAY};
 use crate::typed::decimal::has_variable_scale;
 use crate::typed::unions;
 use crate::{Decimal, Error, Kind, LogicalType, Result, SchemaRef, Value};
-
-/// The parameters by which the Protobuf converter gives a field's number and its integer type.
-pub(crate) const PROTOBUF_TAG: &str = "io.confluent.connect.protobuf.Tag";
-pub(crate) const PROTOBUF_TYPE: &str = "io.confluent.connect.protobuf.Type";
 
 #[derive(Clone, Copy)]
 pub(crate) enum Leaf<'a> {

@@ -13,7 +13,7 @@ use crate::{Error, Field, Limits, Result, SchemaRef, Type, Value};
 use compound::{Compound, Shape};
 pub(crate) use compound::{INTEGER, NAME, built, complete, distinct, stand_in};
 pub(crate) use document::json_text;
-pub(crate) use leaf::{Leaf, PROTOBUF_TAG, PROTOBUF_TYPE, is_temporal, is_unsigned};
+pub(crate) use leaf::{Leaf, is_temporal, is_unsigned};
 
 pub(crate) fn to_value<T: Serialize + ?Sized>(value: &T, schema: SchemaRef<'_>) -> Result<Value> {
     Writer { schema, level: 0 }

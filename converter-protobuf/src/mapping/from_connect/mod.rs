@@ -6,6 +6,7 @@ mod types;
 use std::collections::{HashMap, HashSet};
 
 use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
+use converter_core::schema_parameters::DECIMAL_PRECISION;
 use converter_core::text::Quoted;
 use converter_core::{Error, Kind, LogicalType, Result, SchemaRef, Type};
 
@@ -268,7 +269,7 @@ fn params_of(field: SchemaRef<'_>) -> Params {
     if let Some(LogicalType::Decimal { scale }) = element.logical_type()
         && !matches!(marks::scalar_of(element), Ok(Some(_)))
     {
-        if let Some(precision) = element.parameter(marks::PRECISION) {
+        if let Some(precision) = element.parameter(DECIMAL_PRECISION) {
             params.push(Params::PRECISION, precision);
         }
         params.push(Params::SCALE, scale.to_string());
