@@ -1,8 +1,8 @@
 //! Writing values that do not fit their schema as they are.
 
 use converter_core::float::{self, Float, JavaFloat};
-use converter_core::time::{self, Fraction, NANOS_PER_MILLI};
-use converter_core::{Decimal, Kind, Loss, Result, Value, text};
+use converter_core::time::{self, Fraction};
+use converter_core::{DataRef, Decimal, Kind, Loss, Result, Value, text};
 
 use super::scalar::append_base64;
 use super::{Encoder, Written};
@@ -33,8 +33,8 @@ impl Encoder<'_> {
                 text::append(self.out, format_args!("\"{clock}\""));
                 Ok(Written::Value)
             }
-            (&Value::NanoTimestamp { millis, nanos }, Kind::Timestamp) if is_kept_whole => {
-                let nanos = i128::from(millis) * i128::from(NANOS_PER_MILLI) + i128::from(nanos);
+            (Value::NanoTimestamp { .. }, Kind::Timestamp) if is_kept_whole => {
+                let nanos = DataRef::new(None, value).as_epoch_nanos()?;
                 let instant = time::date_time(nanos, Fraction::Shortest);
                 text::append(self.out, format_args!("\"{instant}Z\""));
                 Ok(Written::Value)
