@@ -266,18 +266,10 @@ impl Error {
         &self.0.message
     }
 
-    /// The way to the field at fault, such as `after.items[2].price`.
+    /// The way to the field at fault, such as `after.items[2].price`. The error's text leaves out
+    /// the middle of one that has more than 16 steps.
     pub fn path(&self) -> Option<String> {
-        let mut path = String::new();
-        for step in self.0.path.iter().rev() {
-            // Writing to a `String` cannot fail.
-            let _ = match step {
-                Step::Field(name) if path.is_empty() => write!(path, "{name}"),
-                Step::Field(name) => write!(path, ".{name}"),
-                Step::Index(index) => write!(path, "[{index}]"),
-            };
-        }
-        (!self.0.path.is_empty()).then_some(path)
+        (!self.0.path.is_empty()).then(|| spell(&self.0.path))
     }
 
     /// What to change.
@@ -322,8 +314,8 @@ impl fmt::Display for Error {
         for context in self.0.contexts.iter().rev() {
             write!(f, "{}: ", Printable(context))?;
         }
-        if let Some(path) = self.path() {
-            write!(f, "field `{}`: ", Printable(&path))?;
+        if !self.0.path.is_empty() {
+            write!(f, "field `{}`: ", Printable(&spell_briefly(&self.0.path)))?;
         }
         write!(f, "{}", Printable(&self.0.message))?;
         if let Some(help) = &self.0.help {
@@ -364,4 +356,28 @@ impl From<std::io::Error> for Error {
             Self::io(message).with_source(source)
         })
     }
+}
+
+/// A path has its innermost step first.
+fn spell(steps: &[Step]) -> String {
+    let mut path = String::new();
+    for step in steps.iter().rev() {
+        // Writing to a `String` cannot fail.
+        let _ = match step {
+            Step::Field(name) if path.is_empty() => write!(path, "{name}"),
+            Step::Field(name) => write!(path, ".{name}"),
+            Step::Index(index) => write!(path, "[{index}]"),
+        };
+    }
+    path
+}
+
+fn spell_briefly(steps: &[Step]) -> String {
+    const SHOWN_AT_EACH_END: usize = 8;
+    if steps.len() <= 2 * SHOWN_AT_EACH_END {
+        return spell(steps);
+    }
+    let inner = &steps[..SHOWN_AT_EACH_END];
+    let outer = &steps[steps.len() - SHOWN_AT_EACH_END..];
+    format!("{}…{}", spell(outer), spell(inner))
 }

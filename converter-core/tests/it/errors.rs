@@ -27,6 +27,22 @@ fn the_text_has_the_place_but_neither_contents_nor_control_characters() {
 }
 
 #[test]
+fn the_text_leaves_out_the_middle_of_a_long_path() {
+    let nested = |levels| {
+        let error = Error::data("bad").in_field("leaf");
+        (0..levels)
+            .fold(error, |it, _| it.at_index(0))
+            .in_field("root")
+    };
+    let zeros = |count| "[0]".repeat(count);
+    let whole = format!("field `root{}.leaf`: bad", zeros(14));
+    assert_eq!(nested(14).to_string(), whole);
+    let cut = format!("field `root{0}…{0}.leaf`: bad", zeros(7));
+    assert_eq!(nested(128).to_string(), cut);
+    assert_eq!(nested(128).path(), Some(format!("root{}.leaf", zeros(128))));
+}
+
+#[test]
 fn changing_a_clone_leaves_the_original() {
     let original = Error::data("bad");
     assert_eq!(original.clone().in_field("a").path().as_deref(), Some("a"));
