@@ -64,7 +64,7 @@ pub const BOUNDARY: Setting = Setting::choice(
 #[doc(hidden)]
 pub const BOUNDARY_INTERVAL: Setting = Setting::integer(
     "transaction.boundary.interval.ms",
-    "That interval; unset, the worker's `offset.flush.interval.ms`.",
+    "That interval; unset, the worker's `offset.flush.interval.ms`, but at most half of the producer's `transaction.timeout.ms`.",
 )
 .between(0, i64::MAX);
 

@@ -192,7 +192,7 @@ impl Sender {
         settings: &Settings,
     ) -> Self {
         // No test should depend on a clock.
-        let boundary = match Boundary::new(settings, Duration::MAX) {
+        let boundary = match Boundary::new(settings, Duration::MAX, Duration::MAX) {
             Boundary::Interval(_) => Boundary::Interval(Duration::MAX),
             other => other,
         };

@@ -53,11 +53,14 @@ pub struct Transactions<H> {
 }
 
 impl Boundary {
-    /// `flush_interval` is the worker's `offset.flush.interval.ms`.
-    pub fn new(settings: &Settings, flush_interval: Duration) -> Self {
+    /// `flush_interval` is the worker's `offset.flush.interval.ms`, and `timeout` the producer's
+    /// `transaction.timeout.ms`.
+    pub fn new(settings: &Settings, flush_interval: Duration, timeout: Duration) -> Self {
+        // Both are a minute by default, and Kafka would abort a transaction of that length.
+        let default = flush_interval.min(timeout / 2);
         let millis = settings.integer(&BOUNDARY_INTERVAL).map(i64::unsigned_abs);
         match settings.choice(&BOUNDARY) {
-            "interval" => Self::Interval(millis.map_or(flush_interval, Duration::from_millis)),
+            "interval" => Self::Interval(millis.map_or(default, Duration::from_millis)),
             "connector" => Self::Connector,
             _ => Self::Poll,
         }
@@ -234,5 +237,28 @@ impl<H: TransactionHost> Transactions<H> {
         });
         self.last_sent.set(Instant::now());
         sent
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kconv::Params;
+
+    use super::*;
+
+    #[test]
+    fn the_default_interval_is_at_most_half_of_the_timeout() {
+        let interval = |millis: &str, flush_seconds| {
+            let params = Params::new()
+                .with(BOUNDARY.name(), "interval")
+                .with(BOUNDARY_INTERVAL.name(), millis);
+            let settings = Settings::read(&params, &[BOUNDARY, BOUNDARY_INTERVAL]).unwrap();
+            let [flush, timeout] = [flush_seconds, 60].map(Duration::from_secs);
+            Boundary::new(&settings, flush, timeout)
+        };
+        assert_eq!(
+            [interval("", 60), interval("", 10), interval("45000", 10)],
+            [30, 10, 45].map(|seconds| Boundary::Interval(Duration::from_secs(seconds)))
+        );
     }
 }

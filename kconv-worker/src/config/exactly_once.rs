@@ -63,7 +63,11 @@ fn check_timeout(definition: &Definition) -> Result<()> {
         return Ok(());
     };
     let timeout = settings::transaction_timeout(&producer)?;
-    match Boundary::new(&definition.settings, definition.worker.flush_interval()) {
+    match Boundary::new(
+        &definition.settings,
+        definition.worker.flush_interval(),
+        timeout,
+    ) {
         Boundary::Interval(interval) if interval >= timeout => {
             let (interval, timeout) = (interval.as_millis(), timeout.as_millis());
             let problem = format!(

@@ -71,12 +71,13 @@ impl<'a> Source<'a> {
         let driver = SourceDriver::new(settings, job.handle(), label, open_clients).await?;
         // Only now are the offsets read: no earlier task can commit any more.
         let task = driver.start(connector).await?;
-        let boundary = Boundary::new(settings, job.host.config.flush_interval());
+        let timeout = transaction_timeout(&job.client(Client::Producer)?)?;
+        let boundary = Boundary::new(settings, job.host.config.flush_interval(), timeout);
         let source = Self {
             job,
             committed: driver.handle.context().stored_offsets(),
             transactions: Transactions::new(driver, connector, boundary),
-            transaction_timeout: transaction_timeout(&job.client(Client::Producer)?)?,
+            transaction_timeout: timeout,
             started: Instant::now(),
         };
         Ok((source, task))

@@ -19,10 +19,11 @@ fn a_connector_is_checked_against_its_workers_transactions() {
         ("", SOURCE, REQUIRED, "exactly.once.source.support"),
         ("", COPY, REQUIRED, "exactly.once.source.support"),
         (ENABLED, SOURCE, "", "a standalone worker needs it"),
+        (GROUP, SOURCE, "transaction.boundary=interval", ""),
         (
             GROUP,
             SOURCE,
-            "transaction.boundary=interval",
+            "transaction.boundary=interval\ntransaction.boundary.interval.ms=60000",
             "after 60000 ms",
         ),
         (
