@@ -1,10 +1,11 @@
-//! The log's lines for changes over REST, and for refused passwords.
+//! The log's lines for changes over REST, and for refused passwords and clients.
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
 
 use axum::extract::rejection::RawPathParamsRejection;
 use axum::extract::{RawPathParams, Request};
+use axum::http::header::ORIGIN;
 use axum::middleware::Next;
 use axum::response::Response;
 use kconv::Params;
@@ -52,8 +53,7 @@ pub(super) async fn log_change(
     next: Next,
 ) -> Response {
     let (method, path) = (request.method().clone(), request.uri().path().to_owned());
-    let is_validation = path.starts_with("/connector-plugins/");
-    if method.is_safe() || is_validation {
+    if !may_change(&request) {
         return next.run(request).await;
     }
     let (client, user) = (client_of(&request), request.extensions().get().cloned());
@@ -82,6 +82,27 @@ pub(super) fn log_refusal(request: &Request, user: Option<&str>) {
         client = client_of(request),
         "the REST API has refused a password",
     );
+}
+
+/// Logs a change that is refused for where it comes from, before its password is looked at.
+pub(super) fn log_forbidden(request: &Request) {
+    if !may_change(request) {
+        return;
+    }
+    let origin = request.headers().get(ORIGIN);
+    tracing::warn!(
+        target: AUDIT,
+        client = client_of(request),
+        origin = origin.and_then(|it| it.to_str().ok()),
+        "the REST API has answered {} {} with 403",
+        request.method(),
+        request.uri().path(),
+    );
+}
+
+fn may_change(request: &Request) -> bool {
+    let is_validation = request.uri().path().starts_with("/connector-plugins/");
+    !request.method().is_safe() && !is_validation
 }
 
 fn client_of(request: &Request) -> Option<String> {

@@ -13,7 +13,7 @@ use hyper_util::service::TowerToHyperService;
 use serde_json::json;
 use tokio::sync::watch;
 
-use super::audit::ClientAddress;
+use super::audit::{self, ClientAddress};
 use super::config::Scope;
 use super::reply::{ApiError, Reply, reply};
 use crate::cluster::Cluster;
@@ -83,6 +83,7 @@ async fn ready(State(entrance): State<Entrance>) -> Reply {
 
 async fn pass_on(State(mut entrance): State<Entrance>, request: Request) -> Reply {
     if entrance.clients == Clients::Local && !is_local(&request) {
+        audit::log_forbidden(&request);
         let problem = format!("this worker {}", only_local_clients());
         return Err(ApiError::new(StatusCode::FORBIDDEN, problem));
     }

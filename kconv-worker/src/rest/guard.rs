@@ -151,6 +151,7 @@ async fn check_request(
     let response = if cors_headers.is_some() && request.method() == Method::OPTIONS {
         StatusCode::OK.into_response()
     } else if let Err(refusal) = guard.cross_site.check(&request) {
+        audit::log_forbidden(&request);
         refusal.into_response()
     } else if guard.is_authorized(&mut request) {
         if let Some(trimmed) = without_last_slash(request.uri()) {

@@ -75,12 +75,20 @@ impl<'a> Worker<'a> {
     }
 
     fn call_as(&self, credentials: &str, request: &str, body: &Value) -> (u16, Value) {
+        self.call_with(
+            &format!("Authorization: Basic {credentials}"),
+            request,
+            body,
+        )
+    }
+
+    fn call_with(&self, headers: &str, request: &str, body: &Value) -> (u16, Value) {
         let line = self.line_with("listens on");
         let (_, address) = line.split_once("http://").unwrap();
         let address = address.split('"').next().unwrap();
         let (mut stream, body) = (TcpStream::connect(address).unwrap(), body.to_string());
         let request = format!(
-            "{request} HTTP/1.1\r\nHost: {address}\r\nAuthorization: Basic {credentials}\r\n\
+            "{request} HTTP/1.1\r\nHost: {address}\r\n{headers}\r\n\
              Connection: close\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",
             body.len()
         );
@@ -124,6 +132,20 @@ fn each_event_is_a_json_object_with_its_task_or_its_user_and_no_secret() {
     assert_eq!(worker.event_with("PATCH")["settings"], "db.password");
     worker.call("DELETE /connectors/a%0Ab", &Value::Null);
     assert_eq!(worker.event_with("with 404")["connector"], "a\nb");
+
+    let page = "Origin: https://other.example\r\nSec-Fetch-Site: cross-site";
+    let (status, _) = worker.call_with(page, "DELETE /connectors/out?swordfish", &Value::Null);
+    let refusal = worker.event_with("DELETE /connectors/out with 403");
+    assert_eq!(
+        (status, &refusal["origin"]),
+        (403, &json!("https://other.example"))
+    );
+    assert!(
+        refusal["client"]
+            .as_str()
+            .unwrap()
+            .starts_with("127.0.0.1:")
+    );
 
     // The second is one of librdkafka's.
     for part in ["has started", "JOIN"] {
