@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
+use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
 use converter_core::json_text::Json;
 use converter_core::text::Quoted;
 use converter_core::{Error, Result, Schema, SchemaRef, Type, idiomatic};
@@ -222,7 +223,22 @@ impl<'a> Mapper<'a> {
             doc: doc.map(str::to_owned),
             default,
             aliases: Vec::new(),
+            original_type: self.other_original_type(node, schema).map(str::to_owned),
         })
+    }
+
+    /// A named type has the parameters of its first use, so a `linestring` column would pass for
+    /// the `polygon` before it. A name of its own would make the schema incompatible whenever such
+    /// columns come and go, and a field's property does not.
+    fn other_original_type(&self, node: NodeId, schema: SchemaRef<'a>) -> Option<&'a str> {
+        let own = schema.parameter(ORIGINAL_TYPE_INFO)?;
+        let [(_, value)] = self.nodes.value_branches(node)[..] else {
+            return None;
+        };
+        let stated = self.nodes[value]
+            .property(marks::PARAMETERS)?
+            .get(ORIGINAL_TYPE_INFO)?;
+        (stated.as_str() != Some(own) && !self.options.has_javas_schemas()).then_some(own)
     }
 
     fn enumeration(

@@ -1,5 +1,6 @@
 //! The Connect schema that Java makes of an Avro schema.
 
+use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
 use converter_core::json_text::Json;
 use converter_core::{Result, Schema, SchemaBuilder, SchemaGraph, SchemaId, Value};
 use foldhash::{HashMap, HashSet};
@@ -57,6 +58,7 @@ struct TypeUse<'a> {
     version: Option<i32>,
     field_doc: Option<&'a str>,
     field_default: Option<&'a Json>,
+    original_type: Option<&'a str>,
     /// Whether the type's `connect.default` is that of another use.
     is_reuse: bool,
 }
@@ -69,6 +71,7 @@ impl TypeUse<'_> {
             version: None,
             field_doc: None,
             field_default: None,
+            original_type: None,
             is_reuse: false,
         }
     }
@@ -137,6 +140,7 @@ impl<'a> Mapper<'a> {
             is_optional,
             field_doc,
             field_default,
+            original_type: place.original_type,
             ..TypeUse::of(value.unwrap_or(place.id))
         }
     }
@@ -189,6 +193,7 @@ impl<'a> Mapper<'a> {
                     .as_deref()
                     .filter(|_| self.options.discard_type_doc_default),
                 field_default: field.default.as_ref(),
+                original_type: field.original_type.as_deref(),
                 ..TypeUse::of(field.node)
             };
             let schema = self
@@ -261,7 +266,9 @@ impl<'a> Mapper<'a> {
             builder = builder.doc(self.counted(doc)?);
         }
         for (name, value) in parameters(node, self.options)? {
-            builder = builder.parameter(self.counted(&name)?, self.counted(&value)?);
+            let own = place.original_type.filter(|_| name == ORIGINAL_TYPE_INFO);
+            let value = own.unwrap_or(&value);
+            builder = builder.parameter(self.counted(&name)?, self.counted(value)?);
         }
         let builder = self.with_default(builder, place)?;
         self.graph.define(id, builder);

@@ -74,6 +74,8 @@ pub(crate) struct Field {
     pub(crate) doc: Option<String>,
     pub(crate) default: Option<Json>,
     pub(crate) aliases: Vec<String>,
+    /// The column's type in its database, where the field's named type states another column's.
+    pub(crate) original_type: Option<String>,
 }
 
 #[derive(Debug)]

@@ -3,6 +3,7 @@
 use std::io;
 use std::rc::Rc;
 
+use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
 use converter_core::json_text::Json;
 use converter_core::text::Quoted;
 use converter_core::{Error, Limits, Result};
@@ -185,6 +186,7 @@ impl<'a> Parser<'a> {
             doc: optional_text(json, "doc"),
             default: json.get("default").cloned(),
             aliases: aliases(json)?,
+            original_type: optional_text(json, ORIGINAL_TYPE_INFO),
         })
     }
 

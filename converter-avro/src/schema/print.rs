@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use converter_core::data_transfer::ORIGINAL_TYPE_INFO;
 use converter_core::json_text::Json;
 use foldhash::HashSet;
 
@@ -92,6 +93,7 @@ impl<'a> Printer<'a> {
                 .clone()
                 .map(|default| member("default", default)),
         );
+        members.extend((field.original_type.as_deref()).map(|it| member(ORIGINAL_TYPE_INFO, it)));
         Json::Object(members)
     }
 

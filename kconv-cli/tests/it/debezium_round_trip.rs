@@ -268,3 +268,44 @@ fn protobuf() {
         !type_name.ends_with("[]") && type_name != "hstore"
     });
 }
+
+/// The columns of the table line that comes back for a table with these.
+fn columns_after(format: &str, source: &str, columns: &Value) -> Value {
+    let table = json!({"table": {"schema": "s", "name": "t", "key": [], "columns": columns}});
+    let names = columns
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["name"].as_str().unwrap());
+    let row = Map::from_iter(names.map(|name| (name.to_owned(), Value::Null)));
+    let insert = json!({"op": "c", "schema": "s", "name": "t", "after": row});
+    let settings = format!("dt.source.type={source} dt.add.original.type.info=true");
+    let sandbox = Sandbox::new();
+    let messages = sandbox
+        .run(&emit(format, &settings), format!("{table}\n{insert}\n"))
+        .ok();
+    let received = sandbox
+        .run(&format!("receive --from {format}"), messages)
+        .ok();
+    lines(&received)[0]["table"]["columns"].clone()
+}
+
+#[test]
+fn columns_that_share_a_struct_keep_their_types() {
+    let types = [
+        ("a", "polygon"),
+        ("b", "linestring"),
+        ("c", "polygon"),
+        ("d", "multipoint"),
+    ];
+    let columns = Value::from_iter(
+        types.map(|(name, type_name)| json!({"name": name, "type": type_name, "nullable": true})),
+    );
+    for format in ["json", "json-schema", "avro", "protobuf"] {
+        assert_eq!(
+            columns_after(format, "mysql", &columns),
+            columns,
+            "{format}"
+        );
+    }
+}
