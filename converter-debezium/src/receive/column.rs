@@ -207,7 +207,11 @@ fn restore(
         .filter(|scalar| {
             dialect == Dialect::Postgres && scalar.logical_type() == Some(LogicalType::Enum)
         })
-        .map(labels);
+        .map(|scalar| {
+            original
+                .and_then(|own| own.labels.clone())
+                .unwrap_or_else(|| labels(scalar))
+        });
     let own = original.and_then(|own| dialect.type_of(&own.name, &column));
     (column, dialect, own.or(inferred))
 }

@@ -20,19 +20,22 @@ pub(crate) struct OriginalType {
     pub(crate) base: Option<String>,
     /// How bytes were made a string.
     pub(crate) binary_mode: Option<BinaryMode>,
+    /// The labels of a PostgreSQL enum, if its `allowed` is ambiguous.
+    pub(crate) labels: Option<Vec<String>>,
 }
 
 impl OriginalType {
     /// The parameter's text for a column, or for the items of its array.
     ///
-    /// The properties hold what a receiver cannot do without: a domain's name and base type, and
-    /// whether a string of bytes is hexadecimal or base64.
+    /// The properties hold what a receiver cannot do without: a domain's name and base type,
+    /// whether a string of bytes is hexadecimal or base64, and an enum's labels.
     pub(crate) fn describe(
         dialect: Dialect,
         type_name: &str,
         column: &Column,
         binary_mode: Option<BinaryMode>,
     ) -> String {
+        let labels = ambiguous_labels(column).filter(|_| dialect == Dialect::Postgres);
         let mut properties = Vec::new();
         let original = match (dialect, &column.base) {
             (Dialect::Postgres, Some(base)) => {
@@ -46,6 +49,7 @@ impl OriginalType {
             (Dialect::Ydb, _) => format!("ydb:{}", ydb::bare(type_name)),
         };
         properties.extend(binary_mode.map(|mode| (BINARY_HANDLING_MODE.name(), mode.as_str())));
+        properties.extend(labels.as_deref().map(|labels| ("labels", labels)));
         let properties = (!properties.is_empty()).then(|| {
             (
                 "properties",
@@ -94,6 +98,17 @@ impl OriginalType {
             name,
             base,
             binary_mode,
+            labels: property("labels").and_then(|labels| serde_json::from_str(labels).ok()),
         })
     }
+}
+
+/// An enum's labels as the text of a JSON array, if `allowed` cannot tell them apart. Debezium joins
+/// PostgreSQL's with commas, and escapes nothing.
+fn ambiguous_labels(column: &Column) -> Option<String> {
+    let labels = column.labels.as_ref()?;
+    let is_ambiguous = labels
+        .iter()
+        .any(|it| it.contains(',') || it.ends_with('\\'));
+    is_ambiguous.then(|| serde_json::Value::from(labels.clone()).to_string())
 }

@@ -309,3 +309,17 @@ fn columns_that_share_a_struct_keep_their_types() {
         );
     }
 }
+
+#[test]
+fn an_enum_label_keeps_its_comma() {
+    let labels = ["a,b", "c\\", "d"];
+    let postgres = json!([
+        {"name": "one", "type": "mood", "nullable": true, "enum": labels},
+        {"name": "many", "type": "mood[]", "nullable": true, "enum": labels},
+    ]);
+    let mysql = json!([{"name": "one", "type": "enum('a,b','d')", "nullable": true}]);
+    for format in ["json", "json-schema", "avro"] {
+        assert_eq!(columns_after(format, "pg", &postgres), postgres, "{format}");
+        assert_eq!(columns_after(format, "mysql", &mysql), mysql, "{format}");
+    }
+}
