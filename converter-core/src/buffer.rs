@@ -27,12 +27,15 @@ pub fn append_or_undo<T>(
 }
 
 /// A word in which every byte is 1.
+#[doc(hidden)]
 pub const ONES: u64 = u64::from_ne_bytes([1; 8]);
 /// The high bit of each byte of a word.
+#[doc(hidden)]
 pub const HIGH_BITS: u64 = ONES * 0x80;
 
 /// The first eight bytes as a little-endian word, padded with zeros if there are fewer.
 #[inline(always)]
+#[doc(hidden)]
 pub fn first_word(bytes: &[u8]) -> u64 {
     if let Some(word) = bytes.first_chunk() {
         return u64::from_le_bytes(*word);
@@ -53,6 +56,7 @@ pub fn first_word(bytes: &[u8]) -> u64 {
 
 /// Appends the first `length` of `bytes`, or all of them if there are fewer.
 #[inline(always)]
+#[doc(hidden)]
 pub fn append_first<const N: usize>(out: &mut Vec<u8>, bytes: &[u8; N], length: usize) {
     // A copy of a fixed size is a few instructions, so all is copied and the excess cut off.
     let end = out.len() + length;

@@ -224,6 +224,7 @@ impl SharedSchema {
 }
 
 /// How many entries a value counts as in a cache of `capacity`, if its schema has `size` bytes.
+#[doc(hidden)]
 pub fn entries_for(size: usize, capacity: usize) -> usize {
     let entries = size.div_ceil(BYTES_PER_ENTRY);
     entries.min(capacity / FEWEST_VALUES).max(1)

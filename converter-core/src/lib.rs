@@ -40,6 +40,7 @@ pub mod data_transfer;
 #[doc(hidden)]
 pub mod derived;
 mod error;
+#[doc(hidden)]
 pub mod idiomatic;
 pub mod infer;
 pub mod java_text;
@@ -91,4 +92,6 @@ pub use setting::{Setting, SettingKind, Support};
 pub use settings::Settings;
 pub use transform::{AsyncTransform, Predicate, Transform};
 pub use typed::MaybeUnchanged;
-pub use value::{Binary, Decimal, Map, Text, Value, float, in_place};
+#[doc(hidden)]
+pub use value::in_place;
+pub use value::{Binary, Decimal, Map, Text, Value, float};

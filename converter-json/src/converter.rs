@@ -133,6 +133,7 @@ impl JsonConverter {
     /// `uint64` from 2<sup>63</sup>, and a time that is finer than milliseconds, in ISO 8601. Every
     /// converter of this crate reads them back, but Java's would change or refuse them.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_wide_values(mut self) -> Self {
         self.rules.has_wide_values = true;
         self

@@ -47,8 +47,6 @@ pub use converter::{
     NameStrategy, SchemaRegistryTransfer, SubjectRequest, SubjectStrategy, WrittenSchema,
 };
 pub use embedded::in_memory;
-#[cfg(feature = "http")]
-pub use http::request_counts::RequestCounts;
 pub use model::admin::{CompatibilityLevel, DeleteRequest};
 pub use model::id::{CustomId, Guid, WireId};
 pub use model::registry::{
@@ -70,19 +68,18 @@ pub fn plugins() -> Vec<converter_core::Plugin> {
 pub mod format {
     pub use crate::converter::{
         Derived, Import, OwnSchema, Reading, RegistryConverter, SchemaFormat, SchemaTool, Target,
-        Versioned, can_keep_bodies,
+        Versioned,
     };
 }
 
-/// A Kafka client's `sasl.jaas.config`, and the OAuth tokens that its settings ask for.
-///
-/// Kafka's clients log in with these, and so does a registry's under
-/// `bearer.auth.credentials.source=SASL_OAUTHBEARER_INHERIT`.
-#[cfg(feature = "http")]
-pub mod sasl {
-    pub use crate::http::issuer::Token;
-    pub use crate::http::jaas::Jaas;
-    pub use crate::http::sasl::TokenSource;
+/// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::converter::can_keep_bodies;
+    #[cfg(feature = "http")]
+    pub use crate::http::{
+        issuer::Token, jaas::Jaas, request_counts::RequestCounts, sasl::TokenSource,
+    };
 }
 
 /// A [`Registry`] for applications that already use `schema_registry_converter` 6.

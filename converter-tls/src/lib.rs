@@ -129,6 +129,7 @@ impl Stores {
 
     /// The same settings as a schema registry's client spells them, which is
     /// with `schema.registry.` in front, and `ssl.ca`.
+    #[doc(hidden)]
     pub const REGISTRY_SETTINGS: &[Setting] = &{
         // `concat` is not `const`. `ssl.ca` fills the array, and keeps only the first place.
         let mut table = [CA; 11];
@@ -137,10 +138,13 @@ impl Stores {
     };
 
     /// `ssl.ca`, among a registry client's settings.
+    #[doc(hidden)]
     pub const REGISTRY_CA: Setting = CA;
     /// The setting for the PEM text of a registry client's key.
+    #[doc(hidden)]
     pub const REGISTRY_KEY: Setting = REGISTRY.key;
     /// The setting for the PEM text of that key's certificates.
+    #[doc(hidden)]
     pub const REGISTRY_CHAIN: Setting = REGISTRY.key_chain;
 
     /// Opens the stores that [`SETTINGS`](Self::SETTINGS) name, and ignores
@@ -156,6 +160,7 @@ impl Stores {
 
     /// Opens the stores that [`REGISTRY_SETTINGS`](Self::REGISTRY_SETTINGS)
     /// name. It fails as [`read`](Self::read) does.
+    #[doc(hidden)]
     pub fn read_for_registry(settings: &Settings) -> Result<Self> {
         REGISTRY.open(Some(&CA), settings)
     }

@@ -139,7 +139,7 @@ impl SharedArgs {
         let mut params = match &self.worker {
             Some(worker) => {
                 let worker = load_settings(worker)?;
-                connector.over_worker(&worker.over(&kconv::registry_logins(&worker)))
+                connector.over_worker(&worker.over(&kconv::internal::registry_logins(&worker)))
             }
             None => connector,
         };

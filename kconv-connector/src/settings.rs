@@ -90,7 +90,7 @@ pub fn inherit_converters(own: &Params, base: &Params) -> Params {
         let is_under = |prefix: &&str| name.starts_with(prefix);
         CONVERTERS.iter().any(is_under) || !has_registry && REGISTRY.iter().any(is_under)
     });
-    let mut logins = kconv::registry_logins(base);
+    let mut logins = kconv::internal::registry_logins(base);
     logins.retain(|name| !has_registry || !name.starts_with("sasl."));
     own.over_worker(&inherited.over(&logins))
 }

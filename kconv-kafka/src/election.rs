@@ -34,7 +34,7 @@ pub enum ElectionState {
 /// partition. A thread is the member, until [`leave`](Self::leave) or until this is dropped.
 ///
 /// A leader that is cut off learns so only after its session, so two may lead for a moment. Make
-/// their writes safe with a [`TransactionalWriter`](crate::TransactionalWriter).
+/// their writes safe with a [`TransactionalWriter`](crate::internal::TransactionalWriter).
 #[derive(Debug)]
 pub struct Election {
     state: watch::Receiver<ElectionState>,

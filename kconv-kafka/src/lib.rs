@@ -49,8 +49,6 @@
 //! | manage topics, their settings and their ACLs; list groups and their offsets | `Admin` |
 //! | write in transactions, with a group's offsets | `Producer::transactional`, `MemberOffsets`, `fence_producers` |
 //! | read or change a group's offsets | `GroupOffsets` |
-//! | keep state in a compacted topic | `Log`, `TransactionalWriter` |
-//! | choose one of several processes | `Election` |
 //! | check settings | `settings` |
 //!
 //! The `async` functions need a Tokio runtime. An error of the kind
@@ -108,12 +106,21 @@ pub use {
     admin::{Admin, GroupCommit, GroupOffsets, SettingChanges, TopicSettings},
     blocking::{Batch, End, Selection, Start, TopicReader, TopicWriter},
     committed::{CommittedOffset, CommittedOffsets},
-    consumer::{Consumed, Consumer, LagMeter, MemberOffsets, Positions},
-    election::{Election, ElectionState},
-    log::{CommitError, Log, LogClients, LogRecord, LogState, Transaction, TransactionalWriter},
+    consumer::{Consumed, Consumer, MemberOffsets, Positions},
     producer::{Delivery, Producer, Refusal, SendRules, fence_producers, is_fenced},
     replay::{Replay, ReplayReport, UnsendableLetters},
 };
+
+/// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
+#[cfg(feature = "clients")]
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::consumer::LagMeter;
+    pub use crate::election::{Election, ElectionState};
+    pub use crate::log::{
+        CommitError, Log, LogClients, LogRecord, LogState, Transaction, TransactionalWriter,
+    };
+}
 
 /// Between the messages of `rdkafka` 0.40 and those of a [`Pipeline`](kconv::Pipeline).
 ///

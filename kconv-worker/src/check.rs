@@ -25,7 +25,8 @@ impl Worker {
             None => (
                 check_worker(params),
                 self.plugins.check(
-                    &Params::new().over_worker(&params.over(&kconv::registry_logins(params))),
+                    &Params::new()
+                        .over_worker(&params.over(&kconv::internal::registry_logins(params))),
                 ),
             ),
         };

@@ -28,7 +28,7 @@ use crate::storage::{Change, Target};
 ///
 /// ```no_run
 /// use kconv::Params;
-/// use kconv_worker::{Dedicated, Worker};
+/// use kconv_worker::{Worker, internal::Dedicated};
 ///
 /// let (worker, source) = (Params::load("worker.properties")?, Params::load("source.json")?);
 /// let dedicated = Dedicated::new(Worker::new(), &worker, &[source])?;

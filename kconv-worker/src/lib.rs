@@ -78,8 +78,6 @@ mod task;
 
 pub use capture::{Capture, CaptureOutput};
 pub use config::Worker;
-#[cfg(feature = "kafka")]
-pub use dedicated::Dedicated;
 #[doc(inline)]
 pub use kconv_connector::{
     ClientRole, ConnectorContext, ConnectorPlugin, Counter, Delivery, Gauge, NewTopic, Position,
@@ -104,6 +102,8 @@ pub mod internal {
     pub use crate::config::env_file::load_settings;
     pub use crate::config::environment::{environment_settings, required_environment_settings};
     pub use crate::config::settings::TABLES;
+    #[cfg(feature = "kafka")]
+    pub use crate::dedicated::Dedicated;
     #[cfg(feature = "kafka")]
     pub use crate::rest::probe;
     #[cfg(feature = "kafka")]

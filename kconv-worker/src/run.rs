@@ -81,7 +81,7 @@ impl Worker {
         let config = Arc::new(WorkerConfig::new(worker)?);
         check(&config)?;
         // For its warnings alone: a bad converter fails only the connectors that use it.
-        let lent = worker.over(&kconv::registry_logins(worker));
+        let lent = worker.over(&kconv::internal::registry_logins(worker));
         drop(self.plugins.check(&Params::new().over_worker(&lent)));
         match DistributedConfig::new(&config)? {
             None => self.run_standalone(config, connectors, shutdown).await,

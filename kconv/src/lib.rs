@@ -126,7 +126,6 @@ pub use converter_registry::RegistryConfig;
 pub use converter_tls as tls;
 #[cfg(feature = "transforms")]
 pub use converter_transforms as transforms;
-pub use registry_login::registry_logins;
 
 #[cfg(all(feature = "json", feature = "registry-base"))]
 pub use auto::AutoConverter;
@@ -142,10 +141,9 @@ pub use error_policy::ErrorPolicy;
 pub use format::Format;
 pub use pipeline::{Components, Decoder, Encoder, MessageBuffer, Pipeline};
 pub use plugins::Plugins;
-pub use print::PrintConverter;
 #[cfg(feature = "registry-base")]
 pub use probe::{Finding, Fingerprint, Probe};
-pub use retry_watch::{Outage, RetryWatch, Retrying};
+pub use retry_watch::Retrying;
 #[cfg(all(
     feature = "json",
     any(
@@ -162,6 +160,14 @@ pub use schema_file::{SchemaFile, SchemaLanguage};
 ))]
 pub use schemas::Schemas;
 pub use task_stage::TaskStage;
+
+/// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::print::PrintConverter;
+    pub use crate::registry_login::registry_logins;
+    pub use crate::retry_watch::{Outage, RetryWatch};
+}
 
 /// The manual's Rust examples run as tests.
 #[cfg(all(doctest, feature = "full"))]

@@ -141,6 +141,7 @@ impl Plugins {
     /// The vendor, if a connector's settings give one side a converter of Apicurio's or Glue's.
     /// Those have no [`Format`].
     #[cfg(feature = "registry-base")]
+    #[doc(hidden)]
     pub fn vendor(&self, side: Side, params: &Params) -> Option<converter_registry::Vendor> {
         converter_registry::Vendor::of_class(
             self.choose_converter(side, params).ok()?.plugin.class(),

@@ -7,7 +7,8 @@ use converter_core::{Data, Encoded, Params, ReadableConverter, Result, SyncConve
 /// bytes. There, bytes cannot be mistaken for text. It does not read.
 ///
 /// ```
-/// use kconv::{Data, Params, PrintConverter, SyncConverter};
+/// use kconv::internal::PrintConverter;
+/// use kconv::{Data, Params, SyncConverter};
 ///
 /// let (bytes, mut out) = (Data::schemaless(&b"hi"[..]), Vec::new());
 /// let _ = PrintConverter::json(&Params::new())?.encode_sync(&bytes, &mut out)?;

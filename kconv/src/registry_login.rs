@@ -18,7 +18,7 @@ const LOGIN: [&str; 3] = ["sasl.jaas.config", "sasl.login.", "sasl.oauthbearer."
 ///     ("value.converter.schema.registry.url", "https://registry.example.com"),
 ///     ("value.converter.bearer.auth.credentials.source", "SASL_OAUTHBEARER_INHERIT"),
 /// ]);
-/// let lent = kconv::registry_logins(&worker);
+/// let lent = kconv::internal::registry_logins(&worker);
 /// assert_eq!(lent.get("value.converter.sasl.oauthbearer.token.endpoint.url"), Some("file:token"));
 /// assert_eq!(lent.iter().len(), 1);
 /// ```

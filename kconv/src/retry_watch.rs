@@ -18,7 +18,20 @@ thread_local! {
 /// for a loop of its own, which must run on its task's thread.
 ///
 /// ```
-/// use kconv::{Error, RetryWatch, Retrying};
+/// let mut retrying = kconv::Retrying::default();
+/// retrying.note(&kconv::Error::unavailable("the server is down"));
+/// // The call has succeeded.
+/// drop(retrying);
+/// ```
+#[derive(Debug, Default)]
+pub struct Retrying(Option<(RetryWatch, u64)>);
+
+/// Tells any thread of the [`Retrying`] calls of the threads that it watches.
+/// Clones share it.
+///
+/// ```
+/// use kconv::internal::RetryWatch;
+/// use kconv::{Error, Retrying};
 ///
 /// let watch = RetryWatch::default();
 /// watch.watch_this_thread();
@@ -31,11 +44,6 @@ thread_local! {
 /// assert!(watch.outage().is_none());
 /// assert_eq!(watch.retries(), 1);
 /// ```
-#[derive(Debug, Default)]
-pub struct Retrying(Option<(RetryWatch, u64)>);
-
-/// Tells any thread of the [`Retrying`] calls of the threads that it watches.
-/// Clones share it.
 #[derive(Clone, Debug, Default)]
 pub struct RetryWatch(Arc<Mutex<Calls>>);
 

@@ -101,6 +101,7 @@ impl Schemas {
     }
 
     /// The converter itself, for [`Components::with_converter`](crate::Components::with_converter).
+    #[doc(hidden)]
     pub fn into_converter(self) -> Arc<dyn Converter> {
         Arc::<dyn SchemaTool>::from(self.tool)
     }

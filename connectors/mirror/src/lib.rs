@@ -46,6 +46,8 @@ mod translation;
 use kconv_connector::ConnectorPlugin;
 
 use crate::config::settings;
+// Only for `kconv mirror`, and not covered by the compatibility promise.
+#[doc(hidden)]
 pub use crate::dedicated::Flow;
 
 /// `org.apache.kafka.connect.mirror.MirrorSourceConnector`.

@@ -103,6 +103,7 @@ pub fn plugin() -> ConnectorPlugin {
 /// # Errors
 ///
 /// A configuration error for a `target.producer.*` without `target.bootstrap.servers`.
+#[doc(hidden)]
 pub fn target_cluster(settings: &Settings) -> Result<Option<Params>> {
     let own = settings.params().under("target.producer.");
     match (settings.get(&SERVERS), own.iter().next()) {

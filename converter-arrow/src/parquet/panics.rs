@@ -13,6 +13,7 @@ thread_local! {
 /// Whether a panic on this thread would become the error of a [`ParquetReader`](super::ParquetReader).
 ///
 /// The `parquet` crate panics on some damaged files. A panic hook can ask this, and print nothing.
+#[doc(hidden)]
 pub fn is_catching_panics() -> bool {
     IS_CATCHING.get()
 }

@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use converter_core::variant::{VERSION, basic, primitive};
+use converter_core::variant::{VERSION, basic_type, primitive};
 use converter_core::{Decimal, Error, Loss, Result, float};
 use converter_json::internal::{Decoder, Number, Token, repeated_member};
 use indexmap::IndexSet;
@@ -56,7 +56,7 @@ impl Builder<'_, '_, '_> {
     }
 
     fn primitive(&mut self, primitive: u8, bytes: &[u8]) {
-        self.out.push(primitive << 2 | basic::PRIMITIVE);
+        self.out.push(primitive << 2 | basic_type::PRIMITIVE);
         self.out.extend_from_slice(bytes);
     }
 
@@ -104,7 +104,8 @@ impl Builder<'_, '_, '_> {
     fn string(&mut self) -> Result<()> {
         let text = self.decoder.reader.string()?;
         if text.len() <= LONGEST_SHORT_STRING {
-            self.out.push((text.len() as u8) << 2 | basic::SHORT_STRING);
+            self.out
+                .push((text.len() as u8) << 2 | basic_type::SHORT_STRING);
         } else {
             self.primitive(primitive::STRING, &(text.len() as u32).to_le_bytes());
         }
@@ -135,7 +136,7 @@ impl Builder<'_, '_, '_> {
         let values = self.out.split_off(start);
         let (width, is_large) = (width_of(values.len()), items.len() > u8::MAX.into());
         self.out
-            .push(basic::ARRAY | (width - 1) << 2 | u8::from(is_large) << 4);
+            .push(basic_type::ARRAY | (width - 1) << 2 | u8::from(is_large) << 4);
         append_unsigned(&mut self.out, items.len(), if is_large { 4 } else { 1 });
         append_offsets(&mut self.out, items.iter().map(Range::len), width);
         self.out.extend(values);
@@ -183,7 +184,7 @@ impl Builder<'_, '_, '_> {
         // From bit 2 on: the widths of offsets and of key ids, each minus one, and then whether the
         // count has four bytes.
         let widths = (width - 1) << 2 | (id_width - 1) << 4 | u8::from(is_large) << 6;
-        self.out.push(basic::OBJECT | widths);
+        self.out.push(basic_type::OBJECT | widths);
         append_unsigned(&mut self.out, members.len(), if is_large { 4 } else { 1 });
         ids.for_each(|id| append_unsigned(&mut self.out, id, id_width));
         append_offsets(&mut self.out, lengths, width);

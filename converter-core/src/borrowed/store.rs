@@ -11,7 +11,7 @@ use crate::{Data, Schema, Value};
 /// [`&Arena`](super::Arena) makes [`BorrowedValue`](super::BorrowedValue)s. No other type can
 /// implement this.
 ///
-/// Values are built [where they are to stay](crate::in_place). Each `place` must hold a null.
+/// Values are built where they are to stay. Each `place` must hold a null.
 pub trait Store<'a>: Copy + Sealed {
     /// A value. Its default is null.
     type Value: AnyValue;

@@ -44,6 +44,7 @@ impl ReadableConverter {
     }
 
     /// Whether the schema is a union that is printed as its member alone, without a name.
+    #[doc(hidden)]
     pub fn prints_member_alone(schema: crate::SchemaRef<'_>) -> bool {
         unions::is_union(schema) && !unions::needs_member_names(schema)
     }

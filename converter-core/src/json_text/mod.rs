@@ -163,6 +163,7 @@ fn append_each<T>(
 }
 
 /// An object's members in order, unparsed. A repeated name has its first place and its last value.
+#[doc(hidden)]
 pub fn raw_members(object: &str) -> serde_json::Result<Vec<(String, &RawValue)>> {
     struct Members;
 

@@ -19,6 +19,7 @@ pub(super) fn first(marks: Marks) -> usize {
 
 /// How many bytes of `block` come before a quote, a backslash or a control character.
 #[inline(always)]
+#[doc(hidden)]
 pub fn plain_in_block(block: &[u8; 16]) -> usize {
     if BITS_PER_MARK > 1 {
         return portable::plain_in_block(block);

@@ -223,6 +223,7 @@ impl Params {
     }
 
     /// Whether [`over_worker`](Self::over_worker) took this setting from the worker's.
+    #[doc(hidden)]
     pub fn is_from_worker(&self, name: &str) -> bool {
         self.entries
             .get(name)

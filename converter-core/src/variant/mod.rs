@@ -18,11 +18,12 @@ pub const NAME: &str = "org.apache.kafka.connect.data.Variant";
 /// Its fields, which are bytes.
 pub const FIELDS: [&str; 2] = ["metadata", "value"];
 /// The version of the encoding.
+#[doc(hidden)]
 pub const VERSION: u8 = 1;
 
 /// The basic types.
-#[expect(missing_docs, reason = "these are the format's names")]
-pub mod basic {
+#[doc(hidden)]
+pub mod basic_type {
     pub const PRIMITIVE: u8 = 0;
     pub const SHORT_STRING: u8 = 1;
     pub const OBJECT: u8 = 2;
@@ -30,7 +31,7 @@ pub mod basic {
 }
 
 /// The primitive types.
-#[expect(missing_docs, reason = "these are the format's names")]
+#[doc(hidden)]
 pub mod primitive {
     pub const NULL: u8 = 0;
     pub const TRUE: u8 = 1;

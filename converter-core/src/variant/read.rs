@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 
-use super::{FIELDS, VERSION, basic, primitive};
+use super::{FIELDS, VERSION, basic_type, primitive};
 use crate::text::utf8;
 use crate::time::{CivilDate, Fraction, clock, date_time};
 use crate::{Decimal, Error, Kind, Limits, Result, Value};
@@ -110,7 +110,7 @@ impl<'a> Reader<'a> {
 
 impl<'r, 'a> Node<'r, 'a> {
     pub(crate) fn is_null(self) -> bool {
-        self.bytes.0.first() == Some(&(primitive::NULL << 2 | basic::PRIMITIVE))
+        self.bytes.0.first() == Some(&(primitive::NULL << 2 | basic_type::PRIMITIVE))
     }
 
     pub(crate) fn read(mut self) -> Result<Item<'r, 'a>> {
@@ -119,12 +119,12 @@ impl<'r, 'a> Node<'r, 'a> {
         let [first] = self.bytes.array()?;
         let header = usize::from(first >> 2);
         match first & 3 {
-            basic::PRIMITIVE => self.primitive(first >> 2),
-            basic::SHORT_STRING => self.text(header),
+            basic_type::PRIMITIVE => self.primitive(first >> 2),
+            basic_type::SHORT_STRING => self.text(header),
             // An object's header has two bits for the width of offsets, two for that of keys' ids,
             // and one that makes the count four bytes. An array has no ids, so its size bit comes
             // sooner.
-            basic::OBJECT => self
+            basic_type::OBJECT => self
                 .parts(header, (header >> 2 & 3) + 1, header >> 4 & 1 == 1)
                 .map(Item::Object),
             _ => self.parts(header, 0, header >> 2 & 1 == 1).map(Item::Array),

@@ -3,14 +3,14 @@
 use indexmap::IndexSet;
 use serde_json::{Number, Value as Json};
 
-use super::{VERSION, basic, primitive};
+use super::{VERSION, basic_type, primitive};
 use crate::{Error, Result, Value};
 
 /// A width of four bytes, as headers spell it.
 const WIDE: u8 = 3;
 /// The headers of containers. Their highest bit says that the count has four bytes too.
-const ARRAY: u8 = (1 << 2 | WIDE) << 2 | basic::ARRAY;
-const OBJECT: u8 = (1 << 4 | WIDE << 2 | WIDE) << 2 | basic::OBJECT;
+const ARRAY: u8 = (1 << 2 | WIDE) << 2 | basic_type::ARRAY;
+const OBJECT: u8 = (1 << 4 | WIDE << 2 | WIDE) << 2 | basic_type::OBJECT;
 
 /// The caller has checked the depth of `json`, which bounds the recursion.
 pub(crate) fn of_json(json: &Json) -> Result<Value> {
@@ -71,7 +71,7 @@ fn decimal(unscaled: i128, scale: u8) -> Vec<u8> {
 }
 
 fn scalar(primitive: u8, parts: &[&[u8]]) -> Vec<u8> {
-    let mut out = vec![primitive << 2 | basic::PRIMITIVE];
+    let mut out = vec![primitive << 2 | basic_type::PRIMITIVE];
     out.extend(parts.iter().copied().flatten());
     out
 }

@@ -85,6 +85,7 @@ impl WrittenSchema {
     }
 
     /// The text, if there is one and it needs no other schema.
+    #[doc(hidden)]
     pub fn standalone_text(&self) -> Option<&str> {
         let stands_alone = self.imports.is_empty() && self.references.is_empty();
         self.text.as_deref().filter(|_| stands_alone)

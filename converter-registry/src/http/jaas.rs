@@ -13,7 +13,7 @@ const EXAMPLE: &str = "write it as org.apache.kafka.common.security.plain.PlainL
 ///
 /// ```
 /// use converter_core::Params;
-/// use converter_registry::sasl::Jaas;
+/// use converter_registry::internal::Jaas;
 ///
 /// let text = r#"org.example.PlainLoginModule required username="ann" password="secret";"#;
 /// let jaas = Jaas::read(&Params::new().with("sasl.jaas.config", text))?;

@@ -125,7 +125,7 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 ///
 /// ```no_run
 /// use converter_core::Params;
-/// use converter_registry::sasl::TokenSource;
+/// use converter_registry::internal::TokenSource;
 ///
 /// # async fn example() -> converter_core::Result<()> {
 /// let source = TokenSource::new(&Params::load("client.properties")?)?;

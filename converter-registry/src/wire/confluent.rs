@@ -50,14 +50,14 @@ impl Confluent {
 
     /// Reads only the prefix, whatever headers a message has.
     #[must_use]
-    pub fn reading_prefix_only(mut self) -> Self {
+    pub(crate) fn reading_prefix_only(mut self) -> Self {
         self.source = TagSource::Prefix;
         self
     }
 
     /// Reads each message as a bare body that was written with `tag`.
     #[must_use]
-    pub fn reading_as(mut self, tag: &Tag) -> Self {
+    pub(crate) fn reading_as(mut self, tag: &Tag) -> Self {
         self.source = TagSource::Fixed(bytes_of(tag));
         self
     }

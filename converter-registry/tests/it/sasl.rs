@@ -2,7 +2,7 @@
 
 use converter_core::ErrorKind::{Config, Denied, Unavailable};
 use converter_core::{Params, Result};
-use converter_registry::sasl::{Token, TokenSource};
+use converter_registry::internal::{Token, TokenSource};
 
 use crate::support::*;
 

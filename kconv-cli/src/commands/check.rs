@@ -67,7 +67,7 @@ impl Check {
             ))?;
         }
         if self.connect {
-            let lent = params.over(&kconv::registry_logins(&params));
+            let lent = params.over(&kconv::internal::registry_logins(&params));
             let registries = try_registries(&lent).err();
             Error::all(registries.into_iter().chain(try_brokers(&clients)))?;
         }

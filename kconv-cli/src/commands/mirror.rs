@@ -9,7 +9,7 @@ use {
     kconv::text::{Printable, Quoted},
     kconv::{Error, Params},
     kconv_mirror::Flow,
-    kconv_worker::{Dedicated, internal::Setup},
+    kconv_worker::internal::{Dedicated, Setup},
 };
 
 const EXAMPLES: &str = "\

@@ -61,6 +61,7 @@ impl Admin {
     }
 
     /// [`cluster_id`](Self::cluster_id), for a thread that has no runtime.
+    #[doc(hidden)]
     pub fn cluster_id_blocking(&self, timeout: Duration) -> Result<String> {
         // Unlike an admin client, a producer can be polled, and so tells why it cannot connect.
         let client: LoggedIn<BaseProducer<Health>> = self.config.create(Health::default())?;

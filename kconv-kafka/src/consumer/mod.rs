@@ -189,6 +189,7 @@ impl Consumer {
     }
 
     /// Starts to follow its lag. Call it before the consumer is given partitions.
+    #[doc(hidden)]
     pub fn lag_meter(&mut self) -> LagMeter {
         let lag = self.lag.get_or_insert_with(|| LagMeter::new(&self.client));
         lag.clone()

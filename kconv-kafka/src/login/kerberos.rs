@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use kconv::registry::sasl::Jaas;
+use kconv::registry::internal::Jaas;
 use kconv::text::Quoted;
 use kconv::{Error, Params, Result, Setting, Settings};
 

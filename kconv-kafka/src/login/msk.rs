@@ -7,7 +7,7 @@ use std::fmt;
 use std::time::Duration;
 
 use converter_aws::{Region, Role, Signer};
-use kconv::registry::sasl::Jaas;
+use kconv::registry::internal::Jaas;
 use kconv::text::base64;
 use kconv::{Error, Params, Result};
 

@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::fmt;
 use std::time::Duration;
 
-use kconv::registry::sasl::{Jaas, TokenSource};
+use kconv::registry::internal::{Jaas, TokenSource};
 use kconv::{Params, Result, Setting, Settings};
 
 use super::{Grant, Source};

@@ -1,7 +1,7 @@
 //! What a login's settings would use of the machine that the client runs on.
 
 use kconv::Params;
-use kconv::registry::sasl::Jaas;
+use kconv::registry::internal::Jaas;
 
 use super::sasl::{KERBEROS, KERBEROS_MODULE, MSK_HANDLER, MSK_IAM};
 use crate::login::{kerberos, msk};

@@ -16,9 +16,12 @@ use kconv::{Params, Result, Setting, Settings};
 use rdkafka::consumer::BaseConsumer;
 use rdkafka::producer::BaseProducer;
 
+#[doc(hidden)]
 pub use self::defaults::{defaults_unlike_java, short_session};
+#[doc(hidden)]
 pub use self::login_uses::{LoginUse, login_uses};
 pub(crate) use self::reconcile::{is_idempotent, number};
+#[doc(hidden)]
 pub use self::security::is_about_security;
 pub(crate) use self::translate::translate;
 use crate::config::ClientConfig;
@@ -73,6 +76,7 @@ pub fn check(params: &Params, client: Client) -> Result<()> {
 /// # Errors
 ///
 /// A configuration error.
+#[doc(hidden)]
 pub fn check_with_client(params: &Params, client: Client) -> Result<()> {
     /// Enough to hear the warnings, which are queued by then.
     const POLL_WAIT: Duration = Duration::from_millis(5);

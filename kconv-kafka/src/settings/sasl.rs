@@ -1,6 +1,6 @@
 //! The SASL mechanisms, and the Java classes that choose among them.
 
-use kconv::registry::sasl::Jaas;
+use kconv::registry::internal::Jaas;
 use kconv::{Error, Params, Result, Setting, Settings};
 
 use super::translate::{set, warn};

@@ -3,7 +3,7 @@
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use kconv::registry::RequestCounts;
+use kconv::registry::internal::RequestCounts;
 
 use super::{Shared, VERSION};
 use crate::task::Metrics;

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use kconv::text::Quoted;
 use kconv::{Error, Params, Result};
-use kconv_kafka::{Admin, Log, LogClients, Producer};
+use kconv_kafka::internal::{Log, LogClients};
+use kconv_kafka::{Admin, Producer};
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 

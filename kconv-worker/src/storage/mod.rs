@@ -34,7 +34,7 @@ pub(crate) trait OffsetStore: Send + Sync {
 
     /// `None` for a file, which cannot join a transaction.
     #[cfg(feature = "kafka")]
-    fn as_topic(&self) -> Option<&kconv_kafka::Log<topics::Offsets>> {
+    fn as_topic(&self) -> Option<&kconv_kafka::internal::Log<topics::Offsets>> {
         None
     }
 }

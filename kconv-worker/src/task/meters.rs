@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use kconv::RetryWatch;
+use kconv::internal::RetryWatch;
 use kconv_connector::host::Counters;
-use kconv_kafka::LagMeter;
+use kconv_kafka::internal::LagMeter;
 use prometheus_client::metrics::histogram::Histogram;
 use tokio::task::JoinSet;
 use tracing::Instrument as _;

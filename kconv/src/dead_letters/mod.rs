@@ -30,7 +30,7 @@ pub use self::summary::{Group, Summary};
 use crate::TaskStage;
 
 /// The start of the names of the headers that say why a record failed.
-pub const HEADER_PREFIX: &str = "__connect.errors.";
+pub(crate) const HEADER_PREFIX: &str = "__connect.errors.";
 
 /// A message of a dead-letter topic or file.
 ///

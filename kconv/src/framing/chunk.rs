@@ -56,6 +56,7 @@ impl Chunk {
 
     /// Frees unused capacity, and returns the bytes of memory that the chunk still takes. Call it
     /// on chunks that are to be kept for a while.
+    #[doc(hidden)]
     pub fn shrink(&mut self) -> usize {
         self.bytes.shrink_to_fit();
         self.spans.shrink_to_fit();

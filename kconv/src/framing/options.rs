@@ -87,6 +87,7 @@ impl ReadOptions {
     }
 
     /// For records in plain JSON, such as row changes: one a line, or the items of an array.
+    #[doc(hidden)]
     pub fn json_records(limits: &Limits) -> Self {
         Self::of(Values::PlainJson, limits).with_split_arrays()
     }
@@ -121,6 +122,7 @@ impl ReadOptions {
 
     /// Names your program's option for the framing, such as `--input-format`, for errors to offer.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_option_name(mut self, name: &'static str) -> Self {
         self.option_name = name;
         self

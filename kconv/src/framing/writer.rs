@@ -48,7 +48,8 @@ impl FrameWriter {
 
     /// A writer of lines like those of [`Framing::Messages`], but with the key and the value as
     /// JSON, and not in strings. Each must be JSON on one line, as
-    /// [`PrintConverter::json`](crate::PrintConverter::json) writes it. No reader takes such lines.
+    /// [`PrintConverter::json`](crate::internal::PrintConverter::json) writes it. No reader takes such lines.
+    #[doc(hidden)]
     pub fn nested_json() -> Self {
         Self {
             layout: Layout::NestedJson,
@@ -73,6 +74,7 @@ impl FrameWriter {
 
     /// Names your program's option for the framing, such as `--output-format`, for errors to offer.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_option_name(mut self, name: &'static str) -> Self {
         self.option_name = name;
         self

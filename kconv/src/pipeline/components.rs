@@ -105,6 +105,7 @@ impl Components {
 
     /// Puts a converter in the place of the one that the settings name for a side. It must be of
     /// the same format, and errors call it by that one's name.
+    #[doc(hidden)]
     pub fn with_converter(mut self, side: Side, converter: Arc<dyn Converter>) -> Self {
         let format = self.plugins.format(side, &self.params);
         let given = Some(Given {

@@ -39,7 +39,7 @@ impl Plugins {
     #[cfg(feature = "registry-base")]
     fn format_to_keep(&self, side: Side, params: &Params) -> Option<Format> {
         let (plugin, own) = self.converter_params(side, params).ok()?;
-        let can_keep = converter_registry::format::can_keep_bodies(plugin.settings(), &own);
+        let can_keep = converter_registry::internal::can_keep_bodies(plugin.settings(), &own);
         Format::of(plugin.class(), &own).filter(|_| can_keep)
     }
 

@@ -1,8 +1,8 @@
 //! The converters that `consume` chooses where the arguments name none.
 
+use kconv::internal::PrintConverter;
 use kconv::{
-    AutoConverter, Components, Decoder, Encoder, Error, Params, Pipeline, Plugins, PrintConverter,
-    Result, Side,
+    AutoConverter, Components, Decoder, Encoder, Error, Params, Pipeline, Plugins, Result, Side,
 };
 
 use crate::sides::with_keys_in_registry_of_values;

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use indicatif::HumanCount;
 use kconv::framing::{FrameWriter, Framing};
+use kconv::internal::PrintConverter;
 use kconv::{
     Blocking, Error, ErrorHandler, ErrorPolicy, Format, Message, MessageBuffer, Params, Pipeline,
-    Plugins, PrintConverter, Result, Side,
+    Plugins, Result, Side,
 };
 use kconv_kafka::{End, Start};
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use kconv::{Error, Result, async_trait};
 use kconv_connector::host::Kind;
-use kconv_kafka::Log;
+use kconv_kafka::internal::Log;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};

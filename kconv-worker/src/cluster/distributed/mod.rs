@@ -27,7 +27,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use kconv::{Error, Result};
-use kconv_kafka::{Log, LogClients};
+use kconv_kafka::internal::{Log, LogClients};
 use tokio::sync::watch;
 use tokio::time::timeout;
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use kconv::{ErrorKind, Result};
-use kconv_kafka::Election;
+use kconv_kafka::internal::Election;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 

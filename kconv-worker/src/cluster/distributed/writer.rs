@@ -8,7 +8,7 @@ use std::time::Duration;
 use kconv::retry::RetryPolicy;
 use kconv::text::Quoted;
 use kconv::{ErrorKind, Result};
-use kconv_kafka::{CommitError, TransactionalWriter};
+use kconv_kafka::internal::{CommitError, TransactionalWriter};
 use tokio::sync::Mutex;
 
 use super::{Distributed, DistributedConfig};

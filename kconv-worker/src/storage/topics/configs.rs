@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use kconv::{Message, Params, Result};
-use kconv_kafka::LogState;
+use kconv_kafka::internal::LogState;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

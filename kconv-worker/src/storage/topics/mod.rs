@@ -9,7 +9,7 @@ mod task_counts;
 
 use crate::storage::TaskId;
 use kconv::{Error, Message, Result};
-pub(crate) use kconv_kafka::LogRecord as Record;
+pub(crate) use kconv_kafka::internal::LogRecord as Record;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;

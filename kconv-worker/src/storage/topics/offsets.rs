@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use kconv::{ErrorKind, Message, Result, async_trait};
-use kconv_kafka::{Log, LogState};
+use kconv_kafka::internal::{Log, LogState};
 use serde_json::json;
 
 use super::{Entry, Record};

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use kconv::retry::RetryPolicy;
 use kconv::text::Quoted;
 use kconv::{Error, ErrorKind, Params, Result};
-use kconv_kafka::{Admin, Log, LogClients, LogState};
+use kconv_kafka::Admin;
+use kconv_kafka::internal::{Log, LogClients, LogState};
 
 use crate::config::distributed::Topic;
 

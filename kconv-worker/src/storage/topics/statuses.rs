@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use kconv::{Message, Result};
-use kconv_kafka::LogState;
+use kconv_kafka::internal::LogState;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
