@@ -30,6 +30,7 @@ static SYSTEM_ROOTS: LazyLock<RootCertStore> = LazyLock::new(|| {
 
 /// What a client checks in a server's certificate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Checks {
     /// That a trusted certificate has signed it, and that it names the host.
     ChainAndName,

@@ -14,6 +14,7 @@ use crate::{CommittedOffsets, REQUEST_TIMEOUT, spawn_blocking};
 
 /// What became of the offsets that were to be committed for a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum GroupCommit {
     /// The group has them.
     Committed,
