@@ -22,10 +22,10 @@
 //! # #[cfg(feature = "clients")]
 //! # fn main() -> kconv::Result<()> {
 //! use kconv::Params;
-//! use kconv_kafka::{Start, TopicReader, TopicWriter};
+//! use kconv_kafka::{Selection, TopicReader, TopicWriter};
 //!
 //! let params = Params::new().with("bootstrap.servers", "localhost:9092");
-//! let reader = TopicReader::open(&params, "orders", None, &Start::Beginning)?;
+//! let reader = TopicReader::open(&params, Selection::new(["orders"]))?;
 //! let writer = TopicWriter::open(&params)?;
 //! while !reader.is_at_end() {
 //!     for (mut message, readable) in reader.next_batch(500)?.messages() {
@@ -59,7 +59,7 @@
 //!
 //! | feature | adds |
 //! | --- | --- |
-//! | none | [`TopicConfig`] and [`check_topic_name`], which need no client |
+//! | none | [`TopicConfig`], which needs no client |
 //! | `clients` | all of the table above; it builds librdkafka and OpenSSL with a C toolchain |
 //! | `kerberos` | `clients` with `sasl.mechanism=GSSAPI`; it builds MIT Kerberos and Cyrus SASL |
 //! | `rdkafka-0_40` | conversions for programs that have an `rdkafka` client of their own |
@@ -98,7 +98,6 @@ mod replay;
 pub mod settings;
 mod topic;
 
-pub use kconv::check_topic_name;
 pub use topic::{TopicConfig, TopicPartition};
 #[cfg(feature = "clients")]
 pub use {

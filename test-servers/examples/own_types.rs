@@ -2,7 +2,7 @@
 #![expect(clippy::print_stdout)]
 
 use kconv::{Blocking, Codec, ConnectSchema, Message, Params, RegistryConfig};
-use kconv_kafka::{Start, TopicReader, TopicWriter};
+use kconv_kafka::{Selection, TopicReader, TopicWriter};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
@@ -41,7 +41,7 @@ fn publish(sales: &Blocking<Codec<Sale>>, kafka: &Params) -> Result<()> {
 }
 
 fn read(sales: &Blocking<Codec<Sale>>, kafka: &Params) -> Result<()> {
-    let reader = TopicReader::open(kafka, "sales", None, &Start::Beginning)?;
+    let reader = TopicReader::open(kafka, Selection::new(["sales"]))?;
     while !reader.is_at_end() {
         for (message, readable) in reader.next_batch(500)?.messages() {
             readable?;

@@ -27,7 +27,7 @@ impl RangeArgs {
 
     pub(crate) fn open(&self, client: &Params, selection: Selection) -> Result<Reading> {
         Ok(Reading {
-            reader: TopicReader::select(client, selection)?,
+            reader: TopicReader::open(client, selection)?,
             left: self.count.unwrap_or(usize::MAX).into(),
         })
     }

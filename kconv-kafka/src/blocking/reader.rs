@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kconv::text::Quoted;
-use kconv::{Error, ErrorKind, Message, Params, Result};
+use kconv::{Error, ErrorKind, Message, Params, Result, check_topic_name};
 use rdkafka::consumer::Consumer as _;
 use rdkafka::error::KafkaResult;
 use rdkafka::{Offset, TopicPartitionList};
@@ -15,7 +15,7 @@ use rdkafka::{Offset, TopicPartitionList};
 use super::{End, Selection, Start};
 use crate::errors::{cannot_read, kafka_error};
 use crate::settings::{Client, short_session};
-use crate::{Consumed, Consumer, Positions, TopicPartition, check_topic_name};
+use crate::{Consumed, Consumer, Positions, TopicPartition};
 
 const POLL_WAIT: Duration = Duration::from_millis(100);
 
@@ -39,19 +39,8 @@ pub struct TopicReader {
 pub struct Batch<'a>(Vec<Consumed<'a>>);
 
 impl TopicReader {
-    /// Connects with a consumer's settings, Java's or librdkafka's, to one partition or all.
-    pub fn open(
-        params: &Params,
-        topic: &str,
-        partition: Option<i32>,
-        start: &Start,
-    ) -> Result<Self> {
-        let selection = Selection::new([topic]).with_partition(partition);
-        Self::select(params, selection.with_start(start.clone()))
-    }
-
-    /// [`open`](Self::open), for several topics or with another end.
-    pub fn select(params: &Params, selection: Selection) -> Result<Self> {
+    /// Connects with a consumer's settings, Java's or librdkafka's.
+    pub fn open(params: &Params, selection: Selection) -> Result<Self> {
         check(&selection)?;
         let (params, timeout) = super::connect(params, DEFAULTS, Client::Consumer)?;
         // A command that is interrupted does not leave its group, and the next has to wait for that.

@@ -135,7 +135,7 @@ impl<T> Shared<T> {
             returned: BTreeMap::new(),
             refusals: Vec::new(),
             refused_count: 0,
-            reports: rules.reports_deliveries.then(Vec::new),
+            reports: None,
             failure: None,
             is_transaction_lost: false,
             was_discarded: false,

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use kconv::{Error, Loss, Message, Params, Result};
+use kconv::{Error, Loss, Message, Params, Result, check_topic_name};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::producer::{BaseRecord, Producer as _};
 use tokio::sync::Notify;
@@ -22,9 +22,9 @@ use self::transactions::Transactional;
 pub(crate) use self::transactions::size_in_batch;
 pub use self::transactions::{fence_producers, is_fenced};
 use crate::conversions::base_record;
+use crate::lock;
 use crate::outage::OutageMark;
 use crate::settings::{Client, translate};
-use crate::{check_topic_name, lock};
 
 /// Sends messages in order, and knows how far Kafka has acknowledged them.
 ///
@@ -41,7 +41,8 @@ use crate::{check_topic_name, lock};
 /// ```no_run
 /// # use kconv_kafka::{Producer, SendRules};
 /// # async fn run(params: &kconv::Params, message: &kconv::Message<'_>) -> kconv::Result<()> {
-/// let producer = Producer::new(params, SendRules::default().with_delivery_reports(true))?;
+/// let producer = Producer::new(params, SendRules::default())?;
+/// producer.report_deliveries();
 /// producer.send(message, "the first").await?;
 /// producer.flush().await?;
 /// for delivery in producer.take_deliveries() {
@@ -58,12 +59,11 @@ pub struct Producer<T: Send + 'static = ()> {
     transactional: Option<Transactional<T>>,
 }
 
-/// What a producer does with a message that cannot be written as it is, and what it reports. By
-/// default a refused message ends all sending, nothing is changed, and only refusals are reported.
+/// What a producer does with a message that cannot be written as it is. By default a refused
+/// message ends all sending, and nothing is changed.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SendRules {
     skips_refused: bool,
-    reports_deliveries: bool,
     loss: Loss,
 }
 
@@ -73,15 +73,6 @@ impl SendRules {
     pub fn with_refused_skipped(self, skips_refused: bool) -> Self {
         Self {
             skips_refused,
-            ..self
-        }
-    }
-
-    /// Sets whether each [`Delivery`] is kept, until [`Producer::take_deliveries`] takes it.
-    #[must_use]
-    pub fn with_delivery_reports(self, reports_deliveries: bool) -> Self {
-        Self {
-            reports_deliveries,
             ..self
         }
     }
@@ -171,8 +162,8 @@ impl<T: Send + 'static> Producer<T> {
         std::mem::take(&mut lock(&self.shared.deliveries).refusals)
     }
 
-    /// The messages that were written since the last call, if [`SendRules`] ask for that. Those of
-    /// one partition are in order.
+    /// The messages that were written since the last call, after
+    /// [`report_deliveries`](Self::report_deliveries). Those of one partition are in order.
     pub fn take_deliveries(&self) -> Vec<Delivery<T>> {
         let reports = &mut lock(&self.shared.deliveries).reports;
         reports.as_mut().map(std::mem::take).unwrap_or_default()
@@ -184,7 +175,7 @@ impl<T: Send + 'static> Producer<T> {
         self.shared.progressed.notify_waiters();
     }
 
-    /// Reports deliveries from here on, as [`SendRules::with_delivery_reports`] does from the start.
+    /// Keeps each [`Delivery`] from here on, until [`take_deliveries`](Self::take_deliveries) takes it.
     pub fn report_deliveries(&self) {
         lock(&self.shared.deliveries)
             .reports

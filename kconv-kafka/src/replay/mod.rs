@@ -11,14 +11,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use kconv::dead_letters::{Filter, Letter};
 use kconv::text::Quoted;
-use kconv::{Error, ErrorKind, Message, Params, Result};
+use kconv::{Error, ErrorKind, Message, Params, Result, check_topic_name};
 use tokio::runtime::Runtime;
 
 use self::limits::Limits;
 use self::progress::{Place, Progress};
 pub use self::report::{ReplayReport, UnsendableLetters};
 use self::sender::{Outcome, Outgoing, Sender};
-use crate::{Admin, End, Selection, Start, TopicReader, blocking, check_topic_name, settings};
+use crate::{Admin, End, Selection, Start, TopicReader, blocking, settings};
 
 /// The most letters in a transaction.
 const BATCH_SIZE: usize = 1000;
@@ -143,7 +143,7 @@ impl Replay {
         let progress_topic = progress_topic.unwrap_or_else(|| format!("kconv-replay.{topic}"));
         // Whatever the user has set, an aborted record of progress must not count.
         let reading = params.clone().with("isolation.level", "read_committed");
-        let reader = TopicReader::select(&reading, self.letters.clone())?;
+        let reader = TopicReader::open(&reading, self.letters.clone())?;
         check_topic_name(&progress_topic).map_err(|error| {
             (error.with_kind(ErrorKind::Config)).with_help("name another progress topic")
         })?;

@@ -129,7 +129,7 @@ pub(super) async fn check_progress_topic(admin: &Admin, topic: &str) -> Result<(
 }
 
 pub(super) fn read_progress(params: &Params, topic: &str, progress: &mut Progress) -> Result<()> {
-    let reader = TopicReader::select(params, Selection::new([topic]).with_end(End::Initial))?;
+    let reader = TopicReader::open(params, Selection::new([topic]).with_end(End::Initial))?;
     while !reader.is_at_end() {
         for (record, _) in reader.next_batch(1000)?.messages() {
             progress.apply(&record).map_err(|error| {

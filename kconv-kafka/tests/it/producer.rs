@@ -10,8 +10,8 @@ use crate::{Cluster, message};
 async fn a_delivery_has_its_partition_offset_and_origin() {
     let cluster = Cluster::new();
     cluster.send(1, 5);
-    let rules = SendRules::default().with_delivery_reports(true);
-    let producer = Producer::new(&cluster.params(), rules).unwrap();
+    let producer = Producer::new(&cluster.params(), SendRules::default()).unwrap();
+    producer.report_deliveries();
     for (partition, origin) in [(1, 'a'), (0, 'b'), (1, 'c')] {
         producer.send(&message(partition), origin).await.unwrap();
     }

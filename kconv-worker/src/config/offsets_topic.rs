@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use kconv::{Params, Result};
-use kconv_kafka::check_topic_name;
+use kconv::{Params, Result, check_topic_name};
 use kconv_kafka::settings::Client;
 
 use super::clients::{self, ClientSettings};

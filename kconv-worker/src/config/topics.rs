@@ -1,9 +1,9 @@
 //! How a source's topics are created.
 
 use kconv::transforms::JavaRegex;
-use kconv::{Error, Params, Result, Setting, Settings};
+use kconv::{Error, Params, Result, Setting, Settings, check_topic_name};
 use kconv_connector::host::about;
-use kconv_kafka::{TopicConfig, check_topic_name};
+use kconv_kafka::TopicConfig;
 
 use crate::config::settings::CREATION_GROUPS;
 

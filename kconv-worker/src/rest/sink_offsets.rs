@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use kconv::{Error, Result};
+use kconv::{Error, Result, check_topic_name};
 use kconv_kafka::settings::Client;
-use kconv_kafka::{GroupOffsets, TopicPartition, check_topic_name};
+use kconv_kafka::{GroupOffsets, TopicPartition};
 
 use crate::Position;
 use crate::config::clients;

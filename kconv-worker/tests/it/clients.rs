@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use kconv::{ErrorKind, Message, Params};
-use kconv_kafka::{Start, TopicReader, TopicWriter};
+use kconv_kafka::{Selection, TopicReader, TopicWriter};
 use kconv_worker::Worker;
 
 use crate::params;
@@ -195,7 +195,7 @@ fn a_batch_ends_once_it_has_4_mebibytes() {
         let client = cluster.client().with("queued.max.messages.kbytes", "16384");
         // A batch also ends with the messages at hand, so only one that starts late can be full.
         eventually(|| {
-            let reader = TopicReader::open(&client, "t", None, &Start::Beginning).unwrap();
+            let reader = TopicReader::open(&client, Selection::new(["t"])).unwrap();
             std::thread::sleep(Duration::from_millis(500));
             let found = reader.next_batch(usize::MAX).unwrap().messages().count();
             assert!(found <= batch_size);

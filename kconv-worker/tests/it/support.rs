@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use kconv::{Header, Message, Params, Result};
-use kconv_kafka::{Start, TopicReader, TopicWriter};
+use kconv_kafka::{Selection, TopicReader, TopicWriter};
 use kconv_worker::Worker;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::mocking::MockCluster;
@@ -124,7 +124,7 @@ impl Cluster {
             .client()
             .with("fetch.max.wait.ms", "10")
             .with("check.crcs", "false");
-        let reader = TopicReader::open(&client, topic, None, &Start::Beginning).unwrap();
+        let reader = TopicReader::open(&client, Selection::new([topic])).unwrap();
         let mut messages = Vec::new();
         eventually(|| {
             let batch = reader.next_batch(usize::MAX).unwrap();
