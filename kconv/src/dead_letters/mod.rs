@@ -19,7 +19,7 @@
 //! # Ok::<(), Error>(())
 //! ```
 
-mod reason;
+pub(crate) mod reason;
 mod summary;
 
 use std::borrow::Cow;

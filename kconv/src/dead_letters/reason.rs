@@ -24,7 +24,7 @@ pub(super) fn with_root_cause(message: &str, trace: &str) -> String {
 }
 
 /// Puts `#` for each word with a digit, and `…` for all within quotes, braces and brackets.
-pub(super) fn generalise(reason: &str) -> String {
+pub fn generalise(reason: &str) -> String {
     let (mut general, mut rest) = (String::new(), reason);
     while let Some(first) = rest.chars().next() {
         if general.len() >= LONGEST {
