@@ -1,7 +1,7 @@
 //! Checking a whole configuration without running it.
 
 #[cfg(feature = "debezium")]
-mod emitter;
+pub(crate) mod emitter;
 
 use std::collections::BTreeSet;
 
@@ -30,10 +30,12 @@ impl Plugins {
     /// ```
     pub fn check(&self, params: &Params) -> Result<Params> {
         warn_of_misspelled_names(params);
-        // Building an encoder checks every converter and transform, and contacts no registry.
-        let problems = [Encoder::with_plugins(params, self).err()].into_iter();
         #[cfg(feature = "debezium")]
         let emitter = emitter::check(params, self);
+        #[cfg(feature = "debezium")]
+        let params = &emitter::without_refused_registries(params, emitter.as_ref().err());
+        // Building an encoder checks every converter and transform, and contacts no registry.
+        let problems = [Encoder::with_plugins(params, self).err()].into_iter();
         #[cfg(feature = "debezium")]
         let problems = problems.chain([emitter.as_ref().err().cloned()]);
         Error::all(problems.flatten())?;

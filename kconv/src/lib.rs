@@ -164,6 +164,8 @@ pub use task_stage::TaskStage;
 /// What only the `kconv` crates share. Nothing here is covered by the compatibility promise.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "debezium")]
+    pub use crate::check::emitter::without_refused_registries;
     pub use crate::dead_letters::reason::generalise;
     pub use crate::print::PrintConverter;
     pub use crate::registry_login::registry_logins;

@@ -2,6 +2,7 @@
 
 use kconv::debezium::{Emitter, RowLines};
 use kconv::framing::{FrameWriter, Framing, ReadOptions};
+use kconv::internal::without_refused_registries;
 use kconv::text::utf8;
 use kconv::{Blocking, Encoder, Error, Limits, Message, MessageBuffer, Record, Result};
 
@@ -70,6 +71,7 @@ impl Emit {
                     Limits::from_settings(&settings),
                 ))
             });
+        let to = without_refused_registries(&to, emitter.as_ref().err());
         let ((emitter, lines, limits), encoder) =
             Error::both(emitter, Encoder::with_plugins(&to, &plugins))?;
 

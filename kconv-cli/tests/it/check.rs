@@ -247,3 +247,19 @@ fn a_connector_is_checked_with_its_workers_clients() {
         );
     }
 }
+
+#[test]
+fn a_registry_that_an_emitter_refuses_is_not_also_said_to_have_no_effect() {
+    let sandbox = Sandbox::new();
+    let settings = "topic.prefix=p\nkey.converter=JsonConverter\nvalue.converter=JsonConverter\n\
+                    value.converter.schema.registry.url=mock://x";
+    sandbox.write("c.properties", settings);
+    for command in ["emit --to c.properties", "check c.properties"] {
+        let said = sandbox.run(command, "").failed(2);
+        let error = "error: c.properties:4: `value.converter.schema.registry.url`: `JsonConverter` uses no registry";
+        assert!(
+            said.starts_with(error) && !said.contains("warning"),
+            "{said}"
+        );
+    }
+}

@@ -1,7 +1,7 @@
 //! Checking the emitter's settings, in a file that has them.
 
 use converter_core::data_transfer::{SAVE_TX_ORDER, TOPIC_PREFIX};
-use converter_core::{Params, Result, Setting, Settings, Support};
+use converter_core::{Error, Params, Result, Setting, Settings, Support};
 use converter_debezium::Emitter;
 
 use crate::Plugins;
@@ -56,6 +56,18 @@ pub(super) fn check(
         built => drop(built?),
     }
     Ok(Some((given, table)))
+}
+
+/// The settings for an encoder, without the registry URLs that an emitter has refused. The converter
+/// would warn that those have no effect, beside the error that they cause.
+pub fn without_refused_registries(params: &Params, refusal: Option<&Error>) -> Params {
+    let mut params = params.clone();
+    for problem in refusal.into_iter().flat_map(Error::problems) {
+        params.retain(|name| {
+            problem.setting() != Some(name) || !name.ends_with(".converter.schema.registry.url")
+        });
+    }
+    params
 }
 
 /// Whether anything shows that an emitter will get these settings.
