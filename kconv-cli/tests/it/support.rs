@@ -40,10 +40,13 @@ impl Sandbox {
     /// The binary with these arguments, which are split at whitespace, and with all three pipes.
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kconv"));
+        command.args(arguments.split_whitespace());
+        self.with_pipes(command)
+    }
+
+    fn with_pipes(&self, mut command: Command) -> Command {
         command
-            .args(arguments.split_whitespace())
-            .current_dir(self.0.path());
-        command
+            .current_dir(self.0.path())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
@@ -67,15 +70,8 @@ impl Sandbox {
         let folder = Path::new(env!("CARGO_BIN_EXE_kconv")).parent().unwrap();
         let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
         let mut command = Command::new("bash");
-        command
-            .args(["-c", script])
-            .env("PATH", path)
-            .current_dir(self.0.path());
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        command
+        command.args(["-c", script]).env("PATH", path);
+        self.with_pipes(command)
     }
 
     #[cfg(unix)]

@@ -83,23 +83,13 @@ impl Components {
 
     /// Sets the keys' converter.
     pub fn with_key_converter(mut self, converter: impl Converter + 'static) -> Self {
-        let (format, class) = identify(&converter);
-        self.key = Some(Given {
-            converter: Arc::new(converter),
-            format,
-            class,
-        });
+        self.key = Some(Given::new(converter, |it| it));
         self
     }
 
     /// Sets the values' converter.
     pub fn with_value_converter(mut self, converter: impl Converter + 'static) -> Self {
-        let (format, class) = identify(&converter);
-        self.value = Some(Given {
-            converter: Arc::new(converter),
-            format,
-            class,
-        });
+        self.value = Some(Given::new(converter, |it| it));
         self
     }
 
@@ -122,12 +112,7 @@ impl Components {
 
     /// Sets the headers' converter.
     pub fn with_header_converter(mut self, converter: impl SyncConverter + 'static) -> Self {
-        let (format, class) = identify(&converter);
-        self.headers = Some(Given {
-            converter: Arc::new(converter),
-            format,
-            class,
-        });
+        self.headers = Some(Given::new(converter, |it| it));
         self
     }
 
@@ -172,6 +157,18 @@ impl Components {
         match self.given(side) {
             Some(given) => given.format,
             None => self.plugins.format(side, &self.params),
+        }
+    }
+}
+
+impl<C: ?Sized> Given<C> {
+    /// `erase` makes a trait object of the converter, once its type has told what it is.
+    fn new<T: Any>(converter: T, erase: fn(Arc<T>) -> Arc<C>) -> Self {
+        let (format, class) = identify(&converter);
+        Self {
+            converter: erase(Arc::new(converter)),
+            format,
+            class,
         }
     }
 }
