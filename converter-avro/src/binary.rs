@@ -1,5 +1,6 @@
 //! The primitives of Avro's binary encoding.
 
+use converter_core::buffer::Room;
 use converter_core::{Error, Result};
 
 /// The bit of each byte that says that another byte of the varint follows.
@@ -24,8 +25,13 @@ pub(crate) fn write_size(out: &mut Vec<u8>, size: usize) {
 /// Appends `bytes` or a `string`.
 #[inline(always)]
 pub(crate) fn write_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
-    write_size(out, bytes.len());
-    out.extend_from_slice(bytes);
+    if bytes.len() > Room::SHORT {
+        write_size(out, bytes.len());
+        return out.extend_from_slice(bytes);
+    }
+    let mut room = Room::new(out);
+    room.put(&[(bytes.len() as u8) << 1]);
+    room.put_short(bytes);
 }
 
 /// Appends a two's complement number of at most `size` bytes as exactly that many.
@@ -66,28 +72,24 @@ fn write_varint(out: &mut Vec<u8>, bits: u64) {
 }
 
 /// Spreads the bits over eight bytes at once, and then drops the bytes that are not needed.
-#[inline]
+#[inline(always)]
 fn write_wide_varint(out: &mut Vec<u8>, bits: u64) {
     // The low 56 bits are split into groups of 28, then 14, then 7: one group in each byte.
     let word = (bits & 0x0fff_ffff) | (bits & 0x00ff_ffff_f000_0000) << 4;
     let word = (word & 0x0000_3fff_0000_3fff) | (word & 0x0fff_c000_0fff_c000) << 2;
     let word = (word & 0x007f_007f_007f_007f) | (word & 0x3f80_3f80_3f80_3f80) << 1;
+    let mut room = Room::new(out);
     match (bits >> 56) as u8 {
         0 => {
-            // Every byte but the last used one gets a continuation bit. Appending all eight and
-            // truncating avoids a copy of variable length.
+            // Every byte but the last used one gets a continuation bit.
             let unused = word.leading_zeros() / 8;
-            let length = out.len() + 8 - unused as usize;
-            out.extend_from_slice(&(word | CONTINUATIONS >> 8 >> (8 * unused)).to_le_bytes());
-            out.truncate(length);
+            let bytes = (word | CONTINUATIONS >> 8 >> (8 * unused)).to_le_bytes();
+            room.put_first(&bytes, 8 - unused as usize);
         }
         rest => {
-            out.extend_from_slice(&(word | CONTINUATIONS).to_le_bytes());
-            out.push(rest);
+            room.put(&(word | CONTINUATIONS).to_le_bytes());
             // Bit 63 sits where the ninth byte has its continuation bit, and is the tenth byte.
-            if rest >= 0x80 {
-                out.push(1);
-            }
+            room.put_first(&[rest, 1], 1 + usize::from(rest >> 7));
         }
     }
 }

@@ -64,6 +64,85 @@ pub fn append_first<const N: usize>(out: &mut Vec<u8>, bytes: &[u8; N], length: 
     out.truncate(end);
 }
 
+/// Appends a few short pieces to a vector, for one check of its capacity and one store of its
+/// length. They count once this is dropped. More than [`SIZE`](Self::SIZE) bytes are a panic.
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Room<'a> {
+    out: &'a mut Vec<u8>,
+    /// The length of `out`, which has at least `SIZE` bytes of spare capacity.
+    start: usize,
+    /// The first of those.
+    spare: *mut u8,
+    /// So many of them are written.
+    length: usize,
+}
+
+#[expect(unsafe_code, reason = "it saves an eighth of writing JSON")]
+impl<'a> Room<'a> {
+    /// It holds a member's name in JSON, and a string of [`SHORT`](Self::SHORT) bytes.
+    pub const SIZE: usize = 128;
+    /// The most bytes that [`put_short`](Self::put_short) takes.
+    pub const SHORT: usize = 63;
+
+    /// Makes room at the end of `out`.
+    #[inline(always)]
+    pub fn new(out: &'a mut Vec<u8>) -> Self {
+        out.reserve(Self::SIZE);
+        Self {
+            start: out.len(),
+            spare: out.spare_capacity_mut().as_mut_ptr().cast(),
+            length: 0,
+            out,
+        }
+    }
+
+    /// Puts all of `bytes`.
+    #[inline(always)]
+    pub fn put<const N: usize>(&mut self, bytes: &[u8; N]) {
+        self.put_first(bytes, N);
+    }
+
+    /// Puts the first `length` of `bytes`, or all of them if there are fewer. It needs room for all.
+    #[inline(always)]
+    pub fn put_first<const N: usize>(&mut self, bytes: &[u8; N], length: usize) {
+        assert!(self.length <= const { Self::SIZE - N });
+        // SAFETY: all `N` bytes lie in the spare capacity of a vector that nothing else can touch.
+        unsafe { self.spare.add(self.length).cast::<[u8; N]>().write(*bytes) };
+        self.length += length.min(N);
+    }
+
+    /// Puts at most [`SHORT`](Self::SHORT) bytes.
+    #[inline(always)]
+    pub fn put_short(&mut self, bytes: &[u8]) {
+        assert!(bytes.len() <= Self::SHORT);
+        match bytes.len() {
+            ..8 => self.put_first(&first_word(bytes).to_le_bytes(), bytes.len()),
+            8..16 => self.put_both_ends::<8>(bytes),
+            16..32 => self.put_both_ends::<16>(bytes),
+            _ => self.put_both_ends::<32>(bytes),
+        }
+    }
+
+    /// Two copies that overlap cover from `N` to twice as many bytes.
+    #[inline(always)]
+    fn put_both_ends<const N: usize>(&mut self, bytes: &[u8]) {
+        if let Some((first, last)) = bytes.first_chunk::<N>().zip(bytes.last_chunk::<N>()) {
+            self.put_first(first, bytes.len() - N);
+            self.put(last);
+        }
+    }
+}
+
+#[expect(unsafe_code, reason = "see above")]
+impl Drop for Room<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: only `put_first` raises `length`, and by no more than it has written there.
+        unsafe { self.out.set_len(self.start + self.length) }
+    }
+}
+
 /// Does what `<[u8]>::is_ascii` does, but faster, since that checks its last bytes one by one.
 #[inline(always)]
 pub(crate) fn is_ascii(bytes: &[u8]) -> bool {
@@ -83,4 +162,21 @@ pub(crate) fn is_ascii(bytes: &[u8]) -> bool {
         _ => first_word(bytes),
     };
     bits & HIGH_BITS == 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_room_takes_short_bytes_of_each_length() {
+        for length in 0..=Room::SHORT {
+            let (bytes, mut out) = (Vec::from_iter(1..=length as u8), b"<".to_vec());
+            let mut room = Room::new(&mut out);
+            room.put_short(&bytes);
+            room.put_first(b">?", 1);
+            drop(room);
+            assert_eq!(out, [b"<", &bytes[..], b">"].concat());
+        }
+    }
 }

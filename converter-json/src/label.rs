@@ -1,6 +1,6 @@
 //! The text before each member's value, ready to be copied and compared in whole words.
 
-use converter_core::buffer::append_first;
+use converter_core::buffer::Room;
 use converter_core::json_text::{Escaping, append_string};
 
 const WIDTH: usize = 32;
@@ -64,13 +64,20 @@ impl<'a> Rest<'a> {
 }
 
 impl Label<'_> {
-    /// Appends the label. A short one is copied as a whole block and then cut, since a copy of a
-    /// fixed size needs no call to `memcpy`.
+    /// Appends the label, and gives room for a short value. A short label is copied as a whole
+    /// block and then cut, since a copy of a fixed size needs no call to `memcpy`.
     #[inline(always)]
-    pub(crate) fn append(self, out: &mut Vec<u8>) {
+    pub(crate) fn append(self, out: &mut Vec<u8>) -> Room<'_> {
         match self.text.first_chunk::<WIDTH>() {
-            Some(padded) if self.length <= WIDTH => append_first(out, padded, self.length),
-            _ => out.extend_from_slice(&self.text[..self.length]),
+            Some(padded) if self.length <= WIDTH => {
+                let mut room = Room::new(out);
+                room.put_first(padded, self.length);
+                room
+            }
+            _ => {
+                out.extend_from_slice(&self.text[..self.length]);
+                Room::new(out)
+            }
         }
     }
 

@@ -70,7 +70,7 @@ impl<'a> Store<'a> for Tree {
 
     #[inline(always)]
     fn put_text(self, place: &mut Value, text: &'a str) {
-        fill(place, text.into());
+        fill_text(place, text);
     }
 
     #[inline(always)]

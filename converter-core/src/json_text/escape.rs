@@ -1,10 +1,13 @@
 //! JSON strings as Jackson writes them.
 
-use super::scan::{Marks, first, mark, plain_in_word};
-use crate::buffer::{append_first, first_word};
+use super::scan::{Marks, first, mark, plain_chunks};
+use crate::buffer::{ONES, Room, append_first, first_word};
 
 /// Any higher byte starts a character beyond U+FFFF.
 const HIGHEST_PLAIN: u8 = 0xef;
+/// From this many bytes on, it pays to look for whole chunks that need no escape.
+const LONG_RUN: usize = 128;
+const SPACES: u64 = ONES * b' ' as u64;
 
 /// Which characters of a JSON string are written as escapes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,71 +22,94 @@ pub enum Escaping {
 /// Appends `text` in quotes.
 #[inline]
 pub fn append_string(out: &mut Vec<u8>, text: &str, escaping: Escaping) {
+    if !put_plain_string(&mut Room::new(out), text) {
+        append_any_string(out, text, escaping);
+    }
+}
+
+/// Puts `text` in quotes if it is short and needs no escape, and says whether it is so.
+#[inline(always)]
+#[doc(hidden)]
+pub fn put_plain_string(room: &mut Room<'_>, text: &str) -> bool {
+    let bytes = text.as_bytes();
+    if bytes.len() > Room::SHORT {
+        return false;
+    }
+    let is_plain = |block: &[u8; 16]| mark(block, HIGHEST_PLAIN) == (0, 0);
+    let is_plain = match bytes.last_chunk() {
+        Some(last) => is_plain(last) && bytes.as_chunks().0.iter().all(is_plain),
+        None => is_plain(&block_of_same_bytes(bytes)),
+    };
+    if is_plain {
+        room.put(b"\"");
+        room.put_short(bytes);
+        room.put(b"\"");
+    }
+    is_plain
+}
+
+/// Fewer than 16 bytes as a block, in which they may be repeated or padded with spaces.
+#[inline(always)]
+fn block_of_same_bytes(bytes: &[u8]) -> [u8; 16] {
+    let words = match bytes.first_chunk().zip(bytes.last_chunk()) {
+        Some((first, last)) => [*first, *last],
+        None => [(first_word(bytes) | SPACES << (8 * bytes.len())).to_le_bytes(); 2],
+    };
+    let [low, high] = words.map(|word| u128::from(u64::from_le_bytes(word)));
+    (low | high << 64).to_le_bytes()
+}
+
+#[inline(never)]
+fn append_any_string(out: &mut Vec<u8>, text: &str, escaping: Escaping) {
     out.push(b'"');
     let mut rest = text.as_bytes();
-    loop {
-        rest = append_common(out, rest);
-        let length = match *rest {
-            [] => return out.push(b'"'),
-            [byte @ (b'"' | b'\\'), ..] => {
-                out.extend_from_slice(&[b'\\', byte]);
-                1
+    while !rest.is_empty() {
+        let block = rest.first_chunk().copied();
+        let block = block.unwrap_or_else(|| padded_block(rest));
+        let mut taken = rest.len().min(block.len());
+        match mark(&block, HIGHEST_PLAIN) {
+            (0, 0) if rest.len() >= LONG_RUN => {
+                taken += plain_chunks(&rest[taken..], HIGHEST_PLAIN);
+                out.extend_from_slice(&rest[..taken]);
             }
-            // Only whole characters have been taken off, so `rest` starts at one.
-            _ => append_rarer(out, &text[text.len() - rest.len()..], escaping),
-        };
-        rest = &rest[length..];
-    }
-}
-
-/// Appends bytes by blocks and words, and returns the rest, whose first byte may need an escape.
-#[inline(always)]
-fn append_common<'a>(out: &mut Vec<u8>, mut bytes: &'a [u8]) -> &'a [u8] {
-    while let Some((block, rest)) = bytes.split_first_chunk() {
-        match mark(block, HIGHEST_PLAIN) {
-            (0, 0) => out.extend_from_slice(block),
-            (quoting, 0) => append_with_backslashes(out, block, quoting),
+            (quoting, 0) => append_with_backslashes(out, block, taken, quoting),
             (quoting, rare) => {
                 let plain = first(quoting | rare);
-                append_first(out, block, plain);
-                return &bytes[plain..];
+                append_first(out, &block, plain);
+                // A marked byte is the first of its character.
+                let marked = &text[text.len() - rest.len() + plain..];
+                taken = plain + append_rarer(out, marked, escaping);
             }
         }
-        bytes = rest;
+        rest = &rest[taken..];
     }
-    loop {
-        // The zeros beyond the end count as control characters.
-        let word = first_word(bytes);
-        let plain = plain_in_word(word);
-        if plain < 8 {
-            append_first(out, &word.to_le_bytes(), plain);
-            return &bytes[plain..];
-        }
-        out.extend_from_slice(&word.to_le_bytes());
-        bytes = &bytes[8..];
-    }
+    out.push(b'"');
 }
 
-/// Puts a backslash before each marked byte. JSON in a string has several in a block, and scanning
-/// again after each would make every one wait for the last.
+/// Fewer than 16 bytes, with spaces after them.
 #[inline(always)]
-fn append_with_backslashes(out: &mut Vec<u8>, block: &[u8; 16], mut marks: Marks) {
-    let start = out.len();
-    // Sixteen bytes may each gain a backslash, and the last copy writes sixteen more.
-    out.extend_from_slice(&[0; 48]);
-    let (room, mut added) = (&mut out[start..][..48], 0);
-    room[..16].copy_from_slice(block);
+fn padded_block(bytes: &[u8]) -> [u8; 16] {
+    let [low, high] = [bytes, bytes.get(8..).unwrap_or_default()].map(first_word);
+    let spaces = u128::from_ne_bytes([b' '; 16]) << (8 * bytes.len());
+    (u128::from(low) | u128::from(high) << 64 | spaces).to_le_bytes()
+}
+
+/// Appends the first `length` of `block`, with a backslash before each marked byte. JSON in a string
+/// has several in a block, and scanning again after each would make every one wait for the last.
+#[inline(always)]
+fn append_with_backslashes(out: &mut Vec<u8>, block: [u8; 16], length: usize, mut marks: Marks) {
+    let mut room = Room::new(out);
+    let (mut rest, mut start) = (block, 0);
     while marks != 0 {
         let place = first(marks);
-        let from_mark = u128::from_le_bytes(*block) >> (8 * place);
-        room[place + added] = b'\\';
-        added += 1;
-        // The rest of the block moves up by one, to make room for the backslash.
-        room[place + added..][..16].copy_from_slice(&from_mark.to_le_bytes());
+        room.put_first(&rest, place - start);
+        room.put(b"\\");
+        rest = (u128::from_le_bytes(block) >> (8 * place)).to_le_bytes();
+        start = place;
         // This clears the lowest mark.
         marks &= marks - 1;
     }
-    out.truncate(start + block.len() + added);
+    room.put_first(&rest, length - start);
 }
 
 /// Appends the first character of `text`, and gives its length.
@@ -91,6 +117,8 @@ fn append_with_backslashes(out: &mut Vec<u8>, block: &[u8; 16], mut marks: Marks
 fn append_rarer(out: &mut Vec<u8>, text: &str, escaping: Escaping) -> usize {
     let character = text.chars().next().unwrap_or_default();
     match character {
+        '"' => out.extend_from_slice(br#"\""#),
+        '\\' => out.extend_from_slice(br"\\"),
         '\x08' => out.extend_from_slice(br"\b"),
         '\x0c' => out.extend_from_slice(br"\f"),
         '\n' => out.extend_from_slice(br"\n"),

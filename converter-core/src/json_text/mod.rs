@@ -9,8 +9,8 @@ mod tree;
 
 use std::fmt;
 
-pub use escape::{Escaping, append_string};
-pub use scan::plain_in_block;
+pub use escape::{Escaping, append_string, put_plain_string};
+pub use scan::{plain_chunks, plain_in_block};
 use serde::de::{Deserializer as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
 

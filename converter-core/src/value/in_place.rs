@@ -31,5 +31,5 @@ pub fn fill(place: &mut Value, value: Value) {
 /// [`fill`] with a string, for callers so large that the compiler would not build it in place.
 #[inline(never)]
 pub fn fill_text(place: &mut Value, text: &str) {
-    fill(place, text.into());
+    fill(place, Value::from(text));
 }

@@ -229,7 +229,7 @@ macro_rules! conversions {
         impl From<$source> for Value {
             #[inline(always)]
             fn from(value: $source) -> Self {
-                Self::$variant(value.into())
+                Self::$variant(From::from(value))
             }
         }
     )*};

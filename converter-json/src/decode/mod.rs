@@ -90,6 +90,7 @@ impl<'p, 'a> Decoder<'p, 'a> {
     }
 
     /// The limits.
+    #[inline]
     pub fn limits(&self) -> &'p Limits {
         &self.plan.rules.limits
     }

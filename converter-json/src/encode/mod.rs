@@ -5,10 +5,14 @@ mod schemaless;
 mod unusual;
 
 use converter_core::borrowed::{AnyValue, View};
+use converter_core::buffer::Room;
 use converter_core::float::{self, Float};
+use converter_core::json_text::put_plain_string;
 use converter_core::time::MILLIS_PER_DAY;
 use converter_core::{Decimal, Error, Kind, Limits, Loss, Map, Result, Value};
-use scalar::{append_base64, append_boolean, append_decimal, append_integer, append_text};
+use scalar::{
+    append_base64, append_boolean, append_decimal, append_integer, append_text, put_integer,
+};
 
 use crate::decode::Decoder;
 use crate::plan::{Container, Entry, JsonPlan, Slot, Struct};
@@ -57,6 +61,7 @@ impl JsonPlan {
 
 impl<'a> Encoder<'a> {
     /// The limits.
+    #[inline]
     pub fn limits(&self) -> &'a Limits {
         &self.plan.rules.limits
     }
@@ -170,19 +175,16 @@ impl<'a> Encoder<'a> {
     }
 
     fn container(&mut self, slot: &Slot, value: &impl AnyValue) -> Result<Written> {
-        let plan = self.plan;
-        self.nested(|this| {
-            match &plan.containers[slot.container] {
-                Container::Struct(plan) if let View::Struct(values) = value.view() => {
-                    this.structure(plan, values)
-                }
-                Container::Array(slot) if let View::Array(items) = value.view() => {
-                    this.array(slot, items)
-                }
-                _ => return this.rarer_container(slot, &value.to_tree()),
+        match &self.plan.containers[slot.container] {
+            Container::Struct(plan) if let View::Struct(values) = value.view() => {
+                self.nested(|this| this.structure(plan, values))?;
             }
-            .map(|()| Written::Value)
-        })
+            Container::Array(slot) if let View::Array(items) = value.view() => {
+                self.nested(|this| this.array(slot, items))?;
+            }
+            _ => return self.nested(|this| this.rarer_container(slot, &value.to_tree())),
+        }
+        Ok(Written::Value)
     }
 
     /// Writes a container that is a tree.
@@ -236,8 +238,8 @@ impl<'a> Encoder<'a> {
         }
         let (start, mut labels) = (self.out.len(), structure.labels.all());
         for (position, (member, value)) in structure.members.iter().zip(values).enumerate() {
-            labels.take(member.label_length).append(self.out);
-            if append_common(self.out, &member.slot, value) {
+            let label = labels.take(member.label_length);
+            if put_common(&mut label.append(self.out), &member.slot, value) {
                 continue;
             }
             match self.value(&member.slot, value) {
@@ -352,16 +354,22 @@ impl<'a> Encoder<'a> {
     }
 }
 
-/// Appends a value if it is one of the commonest, which cannot fail.
+/// Puts a value if it is one of the commonest, which cannot fail, and says whether it is.
 #[inline(always)]
-fn append_common(out: &mut Vec<u8>, slot: &Slot, value: &impl AnyValue) -> bool {
-    match slot.unchecked_kind {
-        Some(Kind::String) if let View::String(text) = value.view() => append_text(out, text),
-        Some(Kind::Int64) if let View::Int64(it) = value.view() => append_integer(out, it),
-        Some(Kind::Int32) if let View::Int32(it) = value.view() => append_integer(out, it.into()),
-        _ if value.is_null() && slot.writes_null => out.extend_from_slice(b"null"),
+fn put_common(room: &mut Room<'_>, slot: &Slot, value: &impl AnyValue) -> bool {
+    let integer = match slot.unchecked_kind {
+        Some(Kind::String) if let View::String(text) = value.view() => {
+            return put_plain_string(room, text);
+        }
+        Some(Kind::Int64) if let View::Int64(it) = value.view() => it,
+        Some(Kind::Int32) if let View::Int32(it) = value.view() => it.into(),
+        _ if value.is_null() && slot.writes_null => {
+            room.put(b"null");
+            return true;
+        }
         _ => return false,
-    }
+    };
+    put_integer(room, integer);
     true
 }
 

@@ -1,7 +1,7 @@
 //! Numbers, strings and bytes as Java spells them in a message.
 
 use converter_core::Decimal;
-use converter_core::buffer::{ONES, append_first};
+use converter_core::buffer::{ONES, Room};
 use converter_core::json_text::{Escaping, append_string};
 use converter_core::text::{self, base64};
 
@@ -25,37 +25,38 @@ pub(super) fn append_base64(out: &mut Vec<u8>, bytes: &[u8]) {
 /// Appends an integer.
 #[inline]
 pub(super) fn append_integer(out: &mut Vec<u8>, integer: i64) {
+    put_integer(&mut Room::new(out), integer);
+}
+
+#[inline(always)]
+pub(super) fn put_integer(room: &mut Room<'_>, integer: i64) {
     const EIGHT_DIGITS: u64 = 100_000_000;
     if integer < 0 {
-        out.push(b'-');
+        room.put(b"-");
     }
     let magnitude = integer.unsigned_abs();
     if magnitude < EIGHT_DIGITS {
-        return append_leading(out, magnitude);
+        return put_leading(room, magnitude);
     }
     // An `i64` has at most 19 digits, so three groups of eight are enough.
     let high = magnitude / EIGHT_DIGITS;
     if high < EIGHT_DIGITS {
-        append_leading(out, high);
+        put_leading(room, high);
     } else {
-        append_leading(out, high / EIGHT_DIGITS);
-        out.extend_from_slice(&(digits(high % EIGHT_DIGITS) | ZEROS).to_le_bytes());
+        put_leading(room, high / EIGHT_DIGITS);
+        room.put(&(digits(high % EIGHT_DIGITS) | ZEROS).to_le_bytes());
     }
-    out.extend_from_slice(&(digits(magnitude % EIGHT_DIGITS) | ZEROS).to_le_bytes());
+    room.put(&(digits(magnitude % EIGHT_DIGITS) | ZEROS).to_le_bytes());
 }
 
-/// Appends up to eight digits, without zeros before them.
+/// Puts up to eight digits, without zeros before them.
 #[inline(always)]
-fn append_leading(out: &mut Vec<u8>, number: u64) {
+fn put_leading(room: &mut Room<'_>, number: u64) {
     let digits = digits(number);
     // The first digit is in the lowest byte. The extra bit keeps the last digit, so 0 prints as
     // `0`.
     let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
-    append_first(
-        out,
-        &(digits >> (8 * zeros) | ZEROS).to_le_bytes(),
-        8 - zeros,
-    );
+    room.put_first(&(digits >> (8 * zeros) | ZEROS).to_le_bytes(), 8 - zeros);
 }
 
 /// Eight digits, one in each byte and the first lowest: split into fours, into pairs and into ones.

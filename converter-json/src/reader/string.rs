@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use converter_core::borrowed::Store;
-use converter_core::json_text::plain_in_block;
+use converter_core::json_text::{plain_chunks, plain_in_block};
 use converter_core::text::utf8;
 use converter_core::{Error, Result};
 
@@ -11,6 +11,8 @@ use super::Reader;
 
 /// The bytes that are scanned at once.
 const BLOCK: usize = 16;
+/// A string that goes on after so many bytes is scanned by larger chunks.
+const LONG_RUN: usize = 8 * BLOCK;
 /// Up to about this many bytes are unescaped on the stack.
 const SHORT_STRING: usize = 192;
 /// Room for the rest of a string with escapes, which spares most of them a second allocation.
@@ -92,13 +94,17 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    fn end_of_plain(&self, mut position: usize) -> usize {
+    fn end_of_plain(&self, start: usize) -> usize {
+        let mut position = start;
         while let Some(block) = self.bytes_at(position).first_chunk() {
             let plain = plain_in_block(block);
             if plain < BLOCK {
                 return position + plain;
             }
             position += BLOCK;
+            if position - start == LONG_RUN {
+                position += plain_chunks(self.bytes_at(position), u8::MAX);
+            }
         }
         let is_plain = |byte: &&u8| !matches!(byte, ..b' ' | b'"' | b'\\');
         position + self.bytes_at(position).iter().take_while(is_plain).count()

@@ -4,6 +4,7 @@
 //! check of the capacity and no loop.
 
 use converter_core::Result;
+use converter_core::buffer::Room;
 
 use crate::wire::WireType;
 
@@ -34,19 +35,24 @@ impl Tag {
 
     #[inline(always)]
     pub(super) fn varint(self, out: &mut Vec<u8>, value: u64) {
+        self.put_varint(&mut Room::new(out), value);
+    }
+
+    #[inline(always)]
+    fn put_varint(self, room: &mut Room<'_>, value: u64) {
         let length = usize::from(self.length);
         // A tag has at most five bytes, so a value of one byte fits into the same word.
         if value < 0x80 {
-            put(out, self.bytes | value << (8 * length), length + 1);
+            put(room, self.bytes | value << (8 * length), length + 1);
         } else {
-            put(out, self.bytes, length);
-            put_varint(out, value);
+            put(room, self.bytes, length);
+            put_varint(room, value);
         }
     }
 
     /// Without a value, as at either end of a group.
     pub(super) fn write_tag_only(self, out: &mut Vec<u8>) {
-        put(out, self.bytes, self.length.into());
+        self.fixed(out, []);
     }
 
     /// Leaves a zero out.
@@ -59,14 +65,20 @@ impl Tag {
 
     #[inline(always)]
     pub(super) fn fixed<const N: usize>(self, out: &mut Vec<u8>, bytes: [u8; N]) {
-        put(out, self.bytes, self.length.into());
-        out.extend_from_slice(&bytes);
+        let room = &mut Room::new(out);
+        put(room, self.bytes, self.length.into());
+        room.put(&bytes);
     }
 
     #[inline(always)]
     pub(super) fn bytes(self, out: &mut Vec<u8>, bytes: &[u8]) {
-        self.varint(out, bytes.len() as u64);
-        out.extend_from_slice(bytes);
+        if bytes.len() > Room::SHORT {
+            self.varint(out, bytes.len() as u64);
+            return out.extend_from_slice(bytes);
+        }
+        let room = &mut Room::new(out);
+        self.put_varint(room, bytes.len() as u64);
+        room.put_short(bytes);
     }
 
     /// A field of all that `write` appends.
@@ -111,7 +123,7 @@ impl OpenField {
         let (bytes, size) = spread(length as u64);
         let (first, moved) = (self.start - 1, self.start - 1 + size);
         // One byte of the length is reserved already. The body moves up to make room for the rest.
-        put(out, 0, size - 1);
+        put(&mut Room::new(out), 0, size - 1);
         out.copy_within(self.start..self.start + length, moved);
         for (place, byte) in out[first..moved].iter_mut().zip(bytes.to_le_bytes()) {
             *place = byte;
@@ -120,22 +132,20 @@ impl OpenField {
 }
 
 #[inline(always)]
-fn put(out: &mut Vec<u8>, bytes: u64, length: usize) {
-    let end = out.len() + length;
-    out.extend_from_slice(&bytes.to_le_bytes());
-    out.truncate(end);
+fn put(room: &mut Room<'_>, bytes: u64, length: usize) {
+    room.put_first(&bytes.to_le_bytes(), length);
 }
 
-#[inline]
-fn put_varint(out: &mut Vec<u8>, mut value: u64) {
+#[inline(always)]
+fn put_varint(room: &mut Room<'_>, mut value: u64) {
     const LOW_BITS: u64 = (1 << 56) - 1;
     // One word holds eight groups of 7 bits, so a larger value takes two steps.
     if value > LOW_BITS {
-        put(out, spread(value & LOW_BITS).0 | CONTINUATIONS, 8);
+        put(room, spread(value & LOW_BITS).0 | CONTINUATIONS, 8);
         value >>= 56;
     }
     let (bytes, length) = spread(value);
-    put(out, bytes, length);
+    put(room, bytes, length);
 }
 
 const CONTINUATIONS: u64 = 0x8080_8080_8080_8080;
