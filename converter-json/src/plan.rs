@@ -85,6 +85,18 @@ pub(crate) struct Struct {
     schema: Schema,
     /// Only needed once members come in another order.
     positions: OnceLock<HashMap<Box<str>, usize>>,
+    /// From the first object whose members came in another order. Its writer likely keeps to that.
+    pub(crate) other_order: OnceLock<Box<Order>>,
+}
+
+/// The members of an object, from the first that was not in the schema's order.
+#[derive(Debug)]
+pub(crate) struct Order {
+    /// How many came before those.
+    pub(crate) start: usize,
+    /// Different ones, none of which is below `start`.
+    pub(crate) positions: Vec<usize>,
+    pub(crate) labels: Labels,
 }
 
 #[derive(Debug)]
@@ -199,6 +211,17 @@ impl Struct {
     pub(crate) fn position_of(&self, name: &str) -> Option<usize> {
         let positions = || self.names().map(Box::from).zip(0..).collect();
         self.positions.get_or_init(positions).get(name).copied()
+    }
+
+    #[cold]
+    pub(crate) fn note_order(&self, start: usize, positions: Vec<usize>) {
+        let names = Vec::from_iter(self.names());
+        let (labels, _) = Labels::new(positions.iter().map(|&position| names[position]));
+        let _ = self.other_order.set(Box::new(Order {
+            start,
+            positions,
+            labels,
+        }));
     }
 
     #[cold]
@@ -319,6 +342,7 @@ impl<'s> Compiler<'s> {
             labels,
             schema: schema.to_schema(),
             positions: OnceLock::new(),
+            other_order: OnceLock::new(),
         };
         match others {
             Some(entry) => Container::Open(structure, entry),

@@ -5,8 +5,25 @@ use converter_core::in_place::{fill, nulls};
 use converter_core::{Error, Loss, Result, Value};
 
 use super::{Decoder, repeated_member};
+use crate::label::Labels;
 use crate::plan::{Entry, Slot, Struct};
 use crate::rules::{Dialect, Reading};
+
+/// The members that came in an order that was expected.
+#[derive(Clone, Copy, Default)]
+struct Given<'s> {
+    /// So many of the schema's first.
+    first: usize,
+    /// The positions of those after them.
+    further: &'s [usize],
+}
+
+impl Given<'_> {
+    #[inline]
+    fn count(self) -> usize {
+        self.first + self.further.len()
+    }
+}
 
 impl<'a> Decoder<'_, 'a> {
     pub(super) fn structure<S: Store<'a>>(
@@ -17,31 +34,66 @@ impl<'a> Decoder<'_, 'a> {
     ) -> Result<()> {
         self.count(structure.members.len())?;
         let mut values = store.nulls(structure.members.len());
-        // A converter writes every member in order and with no whitespace, so each name is matched
-        // as bytes, with its punctuation, and is not parsed.
-        let (mut given, mut labels) = (0, structure.labels.all());
-        for (member, value) in structure.members.iter().zip(&mut *values) {
-            let separator = if given == 0 { b'{' } else { b',' };
-            if !labels
-                .take(member.label_length)
-                .starts(self.reader.rest(), separator)
-            {
-                break;
-            }
-            self.reader.advance(member.label_length);
-            self.value_into(store, &member.slot, value)
-                .map_err(|error| structure.locate(error, given))?;
-            given += 1;
+        let (labels, mut given) = (&structure.labels, Given::default());
+        given.first = self.in_order(store, structure, labels, 0..values.len(), 0, &mut values)?;
+        if given.first < values.len() {
+            given.further = self.in_other_order(store, structure, given.first, &mut values)?;
         }
-        let more = match given {
+        let more = match given.count() {
             0 => self.reader.open_object()?,
             _ => self.reader.next_member()?,
         };
-        if more || given < values.len() {
+        if more || given.count() < values.len() {
             self.other_members(store, structure, &mut values, given, more, Self::undeclared)?;
         }
         store.put_struct(place, values);
         Ok(())
+    }
+
+    /// Reads the members at `positions` for as long as they come so, after `before` others, and
+    /// counts them. A converter writes no whitespace, so each name is matched as bytes, with its
+    /// punctuation, and is not parsed.
+    #[inline(always)]
+    fn in_order<S: Store<'a>>(
+        &mut self,
+        store: S,
+        structure: &Struct,
+        labels: &Labels,
+        positions: impl Iterator<Item = usize>,
+        before: usize,
+        values: &mut [S::Value],
+    ) -> Result<usize> {
+        let (mut count, mut labels) = (0, labels.all());
+        for position in positions {
+            let member = &structure.members[position];
+            let separator = if before + count == 0 { b'{' } else { b',' };
+            let label = labels.take(member.label_length);
+            if !label.starts(self.reader.rest(), separator) {
+                break;
+            }
+            self.reader.advance(member.label_length);
+            self.value_into(store, &member.slot, &mut values[position])
+                .map_err(|error| structure.locate(error, position))?;
+            count += 1;
+        }
+        Ok(count)
+    }
+
+    /// Reads on in the order of an earlier object, and gives the positions that it has read.
+    #[inline(never)]
+    fn in_other_order<'s, S: Store<'a>>(
+        &mut self,
+        store: S,
+        structure: &'s Struct,
+        before: usize,
+        values: &mut [S::Value],
+    ) -> Result<&'s [usize]> {
+        let Some(order) = structure.other_order.get().filter(|it| it.start == before) else {
+            return Ok(&[]);
+        };
+        let positions = order.positions.iter().copied();
+        let count = self.in_order(store, structure, &order.labels, positions, before, values)?;
+        Ok(&order.positions[..count])
     }
 
     /// A struct whose last field takes the members that have no field of their own.
@@ -56,7 +108,8 @@ impl<'a> Decoder<'_, 'a> {
         let (start, mut entries) = (self.reader.position(), Vec::new());
         let mut values = nulls(structure.members.len() + 1);
         let more = self.reader.open_object()?;
-        self.other_members(Tree, structure, &mut values, 0, more, |this, name| {
+        let given = Given::default();
+        self.other_members(Tree, structure, &mut values, given, more, |this, name| {
             this.count(1)?;
             this.value(&others.value)
                 .map(|value| entries.push((name.into(), value)))
@@ -66,20 +119,21 @@ impl<'a> Decoder<'_, 'a> {
         Ok(())
     }
 
-    /// Reads what follows the `given` members that came in their order. `unnamed` reads the value
-    /// of a member that has no field.
+    /// Reads what follows the `given` members. `unnamed` reads the value of a member that has no field.
     #[inline(never)]
     fn other_members<S: Store<'a>>(
         &mut self,
         store: S,
         structure: &Struct,
         values: &mut [S::Value],
-        given: usize,
+        given: Given<'_>,
         mut more: bool,
         mut unnamed: impl FnMut(&mut Self, &str) -> Result<()>,
     ) -> Result<()> {
-        let (members, mut is_given) = (&structure.members, vec![true; given]);
+        let (members, mut is_given) = (&structure.members, vec![true; given.first]);
         is_given.resize(members.len(), false);
+        given.further.iter().for_each(|&it| is_given[it] = true);
+        let mut order = structure.other_order.get().is_none().then(Vec::new);
         while more {
             let name = self.reader.name()?;
             let locate = |error: Error| error.in_field(&name);
@@ -93,13 +147,19 @@ impl<'a> Decoder<'_, 'a> {
                 {
                     return Err(repeated_member(&name));
                 }
+                if let Some(order) = order.as_mut().filter(|_| !is_given[index]) {
+                    order.push(index);
+                }
                 (values[index], is_given[index]) = (value, true);
             } else {
                 unnamed(self, &name).map_err(locate)?;
             }
             more = self.reader.next_member()?;
         }
-        for index in (given..members.len()).filter(|&index| !is_given[index]) {
+        if let Some(order) = order.filter(|it| !it.is_empty()) {
+            structure.note_order(given.first, order);
+        }
+        for index in (given.first..members.len()).filter(|&index| !is_given[index]) {
             let missing = self.missing(&members[index].slot);
             let value = missing.map_err(|error| structure.locate(error, index))?;
             store.put(&mut values[index], value);

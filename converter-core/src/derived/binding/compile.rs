@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Binding, Field, Member, Op, Slot, Struct, Types};
+use super::{Binding, Member, Op, Slot, Struct, Types};
 use crate::derived::describe::{Body, Record, Scalar, Shape};
 use crate::derived::{Dialect, Mapping, Skipped, Style};
 use crate::typed::unions::is_union;
@@ -100,6 +100,8 @@ impl<'a> Compiler<'a> {
             let own = record.field_for(member);
             plan.members.push(Member {
                 name: own.map_or(member.name(), |own| own.info.name).into(),
+                position: member.index(),
+                is_none_if_skipped: own.is_some_and(|own| own.info.skipped == Skipped::None),
                 slot: match own {
                     Some(own) => self.slot(own.shape(), member.schema()),
                     None => Slot::general(None, member.schema()),
@@ -110,35 +112,31 @@ impl<'a> Compiler<'a> {
                     .map(|_| member.index()),
             );
         }
-        plan.fields = fields(record, wire);
-        let positions = plan.fields.iter().flatten().map(|field| field.position);
-        plan.is_in_order = plan.fields.is_some() && positions.eq(0..plan.members.len());
+        if let Some(ranks) = ranks(record, wire) {
+            plan.own_count = Some(record.fields.len());
+            plan.members.sort_by_key(|member| ranks[member.position]);
+        }
         plan
     }
 }
 
-/// Where each of the type's fields is written, if the members that are left over can stay null.
-fn fields(record: &Record, wire: SchemaRef<'_>) -> Option<Vec<Field>> {
-    let (mut fields, mut is_written) = (Vec::new(), vec![false; wire.fields().len()]);
-    for own in &record.fields {
+/// For each member, its field's place in the type, or `usize::MAX` if it is left over. `None` unless
+/// each field has a member, and those that are left over can stay null.
+fn ranks(record: &Record, wire: SchemaRef<'_>) -> Option<Vec<usize>> {
+    let mut ranks = vec![usize::MAX; wire.fields().len()];
+    for (rank, own) in record.fields.iter().enumerate() {
         // The member's slot is that of the field which it is read into.
         let is_own = |it: &_| {
             record
                 .field_for(*it)
                 .is_some_and(|it| std::ptr::eq(it, own))
         };
-        let position = own.member_of(wire).filter(is_own)?.index();
-        is_written[position] = true;
-        fields.push(Field {
-            name: own.info.name,
-            position,
-            is_none_if_skipped: own.info.skipped == Skipped::None,
-        });
+        ranks[own.member_of(wire).filter(is_own)?.index()] = rank;
     }
-    let mut left_over = wire.fields().filter(|it| !is_written[it.index()]);
+    let mut left_over = wire.fields().filter(|it| ranks[it.index()] == usize::MAX);
     left_over
         .all(|it| stand_in(it.schema()).is_some_and(|value| value.is_null()))
-        .then_some(fields)
+        .then_some(ranks)
 }
 
 fn scalar(own: Scalar, wire: SchemaRef<'_>) -> Op {

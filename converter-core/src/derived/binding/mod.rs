@@ -70,14 +70,12 @@ enum Op {
 
 #[derive(Debug, Default)]
 struct Struct {
-    /// In the order of the schema's fields.
+    /// One for each of the schema's fields: first the type's own in their order, if it is writable.
     members: Vec<Member>,
-    /// In the order of the type's fields. `None` if a member would need its default.
-    fields: Option<Vec<Field>>,
+    /// How many fields the type has. `None` if a member would need its default to be written.
+    own_count: Option<usize>,
     /// The positions of the members whose null stands for a field that is missing.
     defaulted: Vec<usize>,
-    /// Whether the members are just the type's fields, in their order.
-    is_in_order: bool,
     /// The address of serde's list of the fields' names, once it is known to be that of `members`.
     known_names: AtomicUsize,
 }
@@ -86,15 +84,10 @@ struct Struct {
 struct Member {
     /// serde's name for it, if the type has it.
     name: Box<str>,
-    slot: Slot,
-}
-
-#[derive(Debug)]
-struct Field {
-    name: &'static str,
-    /// Among the members.
+    /// In the schema's struct.
     position: usize,
     is_none_if_skipped: bool,
+    slot: Slot,
 }
 
 /// What all the values of one record share.

@@ -89,9 +89,9 @@ impl<'a> Deserializer<'a> for Reader<'_, 'a> {
         if let Some((plan, values)) = self.as_struct() {
             let is_missing =
                 |position: usize| values[position].is_null() && plan.defaulted.contains(&position);
-            let members = (plan.members.iter().zip(values).enumerate())
-                .filter(|&(position, _)| !is_missing(position))
-                .map(|(_, (member, value))| (&*member.name, Self::new(cx, &member.slot, value)));
+            let reader = |it: &'a Member| Self::new(cx, &it.slot, &values[it.position]);
+            let members = (plan.members.iter().filter(|it| !is_missing(it.position)))
+                .map(|member| (&*member.name, reader(member)));
             return visit_members(members, visitor);
         }
         match (&self.slot.op, self.unwrapped().0) {
@@ -168,7 +168,8 @@ impl<'a> Deserializer<'a> for Reader<'_, 'a> {
         };
         let mut fields = Fields {
             cx: self.cx,
-            rest: plan.members.iter().zip(values),
+            rest: plan.members.iter(),
+            values,
         };
         let value = visitor.visit_seq(&mut fields)?;
         match fields.rest.len() {
@@ -218,7 +219,7 @@ impl Struct {
     #[inline(never)]
     fn learn(&self, names: &'static [&'static str]) -> bool {
         let own = self.members.iter().map(|member| &*member.name);
-        let are_same = self.is_in_order && own.eq(names.iter().copied());
+        let are_same = self.own_count == Some(self.members.len()) && own.eq(names.iter().copied());
         if are_same {
             // The list is static, so its address and its length stand for its contents.
             self.known_names
@@ -231,7 +232,8 @@ impl Struct {
 /// A struct's values, by position.
 struct Fields<'r, 'a> {
     cx: &'r Context<'a>,
-    rest: std::iter::Zip<std::slice::Iter<'a, Member>, std::slice::Iter<'a, BorrowedValue<'a>>>,
+    rest: std::slice::Iter<'a, Member>,
+    values: &'a [BorrowedValue<'a>],
 }
 
 impl<'a> SeqAccess<'a> for Fields<'_, 'a> {
@@ -239,9 +241,10 @@ impl<'a> SeqAccess<'a> for Fields<'_, 'a> {
 
     #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
-        let Some((member, value)) = self.rest.next() else {
+        let Some(member) = self.rest.next() else {
             return Ok(None);
         };
+        let value = &self.values[member.position];
         seed.deserialize(Reader::new(self.cx, &member.slot, value))
             .map(Some)
     }

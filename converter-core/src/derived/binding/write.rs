@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
-use super::{Context, Field, Member, Op, Slot};
+use super::{Context, Member, Op, Slot};
 use crate::borrowed::{AnyValue, Arena, BorrowedValue, Store, View};
 use crate::derived::describe::Shape;
 use crate::derived::write::Writer as GeneralWriter;
@@ -111,8 +111,7 @@ struct Items<'w, 'a> {
 struct Fields<'w, 'a> {
     structure: Writer<'w, 'a>,
     /// Those that are still to come.
-    fields: std::slice::Iter<'a, Field>,
-    members: &'a [Member],
+    fields: std::slice::Iter<'a, Member>,
     values: Parts<'a>,
 }
 
@@ -255,8 +254,7 @@ impl<'w, 'a> Serializer for Writer<'w, 'a> {
         self.cx.check_nesting(self.level + 1)?;
         let plan = &self.cx.structs[position];
         Ok(Fields {
-            fields: plan.fields.as_ref().ok_or(Stop::Declined)?.iter(),
-            members: &plan.members,
+            fields: plan.members[..plan.own_count.ok_or(Stop::Declined)?].iter(),
             values: self.cx.arena.nulls(plan.members.len()),
             structure: self,
         })
@@ -319,10 +317,10 @@ impl ser::SerializeStruct for Fields<'_, '_> {
     #[inline(always)]
     fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Outcome {
         let field = self.fields.next().ok_or(Stop::Declined)?;
-        require(field.name == name)?;
+        require(*field.name == *name)?;
         let Writer { cx, level, .. } = self.structure;
-        let slot = &self.members[field.position].slot;
-        write(cx, slot, level + 1, value, &mut self.values[field.position])
+        let place = &mut self.values[field.position];
+        write(cx, &field.slot, level + 1, value, place)
     }
 
     #[inline]
