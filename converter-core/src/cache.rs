@@ -294,9 +294,9 @@ impl<K: Eq + Hash + Send, V: Send + Sync> Local<K, V> {
             .0
             .borrow_mut();
         let (values, entries) = &mut *table;
-        // A key that is stored again must not be counted twice.
-        if let Some(replaced) = values.get(&key) {
-            *entries = entries.saturating_sub(self.weigher.entries(&key, replaced));
+        // A key that is stored again is not counted twice, and takes the place of its equal.
+        if let Some(replaced) = values.remove(&key) {
+            *entries = entries.saturating_sub(self.weigher.entries(&key, &replaced));
         }
         let added = self.weigher.entries(&key, &cached);
         // A table keeps its values alive after the shared cache has dropped them, and each thread

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
+use converter_core::cache::Equivalent;
 use converter_core::text::{Quoted, closest};
 use converter_core::{Error, Result};
 
@@ -44,6 +45,17 @@ pub struct Column {
     pub(crate) is_default_computed: bool,
     pub(crate) labels: Option<Vec<String>>,
     pub(crate) base: Option<String>,
+}
+
+/// Finds a table in a cache only if it is this very one, and so compares no columns.
+#[derive(Hash)]
+pub(crate) struct SameTable<'a>(pub(crate) &'a Table);
+
+impl Equivalent<Table> for SameTable<'_> {
+    #[inline]
+    fn equivalent(&self, key: &Table) -> bool {
+        Arc::ptr_eq(&self.0.0, &key.0)
+    }
 }
 
 impl Table {

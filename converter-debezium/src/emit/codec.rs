@@ -51,11 +51,14 @@ impl<'a> Codec<'a> {
     pub(super) fn value(self, cell: &Cell<'_>) -> Result<Value> {
         match cell {
             Cell::Text(text) if self.sql_type.is_textual() => Ok(self.string(text)),
-            Cell::Text(text) => {
-                let parsed = self.parse(text)?;
-                self.check_text(text, &parsed)?;
-                self.typed(&parsed)
-            }
+            // The cell is read where it was made, since moving it stalls the processor.
+            Cell::Text(text) => match self.parse(text) {
+                Ok(ref parsed) => {
+                    self.check_text(text, parsed)?;
+                    self.typed(parsed)
+                }
+                Err(error) => Err(error),
+            },
             typed => self.typed(typed),
         }
     }

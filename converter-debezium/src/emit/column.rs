@@ -3,8 +3,9 @@
 use converter_core::data_transfer::{
     BinaryMode, ORIGINAL_TYPE_INFO, SourceType, UNKNOWN_TYPES_POLICY, UnknownTypes,
 };
+use converter_core::in_place::{fill, fill_text};
 use converter_core::text::Quoted;
-use converter_core::{Error, Loss, Result, Schema, SchemaBuilder, Value};
+use converter_core::{Error, Loss, Result, Schema, SchemaBuilder, Type, Value};
 
 use super::codec::Codec;
 use super::losses::AS_TEXT;
@@ -74,6 +75,32 @@ impl ColumnPlan {
             is_optional,
             mask,
         }))
+    }
+
+    /// Fills `place`, which holds a null, if the cell is one of the commonest, and says whether it
+    /// is. [`value`](Self::value) gives the same, but moving that costs more than making it.
+    #[inline(always)]
+    pub(super) fn fill_common(&self, cell: &Cell<'_>, place: &mut Value) -> bool {
+        match (cell, &self.sql_type) {
+            (Cell::Null, _) if self.is_optional => {}
+            (Cell::Text(_), SqlType::Json) if self.dialect == Dialect::MySql => return false,
+            (Cell::Text(text), sql_type) if sql_type.is_textual() => fill_text(place, text),
+            (Cell::Text(text), SqlType::Boolean) if matches!(&**text, "t" | "f") => {
+                fill(place, Value::Boolean(text == "t"));
+            }
+            (Cell::Text(text), &SqlType::Integer { width, min, max }) => {
+                match (
+                    width,
+                    text.parse().ok().filter(|it| (min..=max).contains(it)),
+                ) {
+                    (Type::Int64, Some(number)) => fill(place, Value::Int64(number)),
+                    (Type::Int32, Some(number)) => fill(place, Value::Int32(number as i32)),
+                    _ => return false,
+                }
+            }
+            _ => return false,
+        }
+        true
     }
 
     /// The value of a cell that must hold one, or null.

@@ -20,6 +20,7 @@ use std::sync::OnceLock;
 use converter_core::cache::Cache;
 use converter_core::{Limits, Params, Record, Result, Setting, Text, data_transfer};
 
+use crate::table::SameTable;
 use crate::{Column, LogPosition, RowChange, TABLES_CACHED, Table};
 use message::MessagePlan;
 use plan::TablePlan;
@@ -139,14 +140,14 @@ impl Emitter {
             self.plans
                 .get_or_make(table.clone(), || TablePlan::new(table, &self.config))
         };
-        let emitted =
-            self.plans
-                .get(table)
-                .map_or_else(compile, Ok)
-                .and_then(|plan| match &*plan {
-                    Some(plan) => Emission::new(&self.config, plan, change).append(out),
-                    None => Ok(()),
-                });
+        let emitted = self
+            .plans
+            .get(&SameTable(table))
+            .map_or_else(compile, Ok)
+            .and_then(|plan| match &*plan {
+                Some(plan) => Emission::new(&self.config, plan, change).append(out),
+                None => Ok(()),
+            });
         emitted.map_err(|error| table.locate(error))
     }
 }

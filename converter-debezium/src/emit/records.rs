@@ -2,6 +2,7 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use converter_core::in_place::{fill, nulls};
 use converter_core::{Data, Error, Header, Loss, Record, Result, Value};
 
 use super::column::{ColumnPlan, LOG_WHOLE_ROWS};
@@ -122,12 +123,13 @@ impl<'a> Emission<'a> {
         let cells = self.change.after.as_deref();
         let cells =
             cells.ok_or_else(|| Error::data("expected the new row in `after`, found none"))?;
-        let value = |column: &ColumnPlan| match self.new_cell(cells, column) {
+        let cell = |column: &ColumnPlan| self.new_cell(cells, column);
+        let value = |column: &ColumnPlan, cell: &Cell<'_>| match cell {
             Cell::Unchanged => column.placeholder(),
             cell => self.value(column, cell),
         };
-        let both = structure(&self.plan.columns, value)
-            .and_then(|row| Ok((row, self.key(|column| self.new_cell(cells, column))?)));
+        let both =
+            structure(&self.plan.columns, cell, value).and_then(|row| Ok((row, self.key(cell)?)));
         both.map_err(|error| error.in_field("after"))
     }
 
@@ -150,13 +152,14 @@ impl<'a> Emission<'a> {
         let Some(cells) = &self.change.before else {
             return Ok(Value::Null);
         };
-        let value = |column: &ColumnPlan| match &cells[column.index] {
+        let value = |column: &ColumnPlan, cell: &Cell<'_>| match cell {
             // A row's struct has every field, so Debezium makes up what the log left out.
             Cell::Absent => Ok(column.made_up()),
             Cell::Unchanged => column.placeholder(),
             cell => self.value(column, cell),
         };
-        structure(&self.plan.columns, value).map_err(|error| error.in_field("before"))
+        structure(&self.plan.columns, |column| &cells[column.index], value)
+            .map_err(|error| error.in_field("before"))
     }
 
     fn is_old_row_whole(&self) -> bool {
@@ -218,7 +221,9 @@ impl<'a> Emission<'a> {
         if self.plan.key.is_empty() {
             return Ok(Data::NULL);
         }
-        let value = structure(&self.plan.key, |column| self.value(column, cell(column)))?;
+        let value = structure(&self.plan.key, cell, |column, cell| {
+            self.value(column, cell)
+        })?;
         Ok(Data::from_parts(Some(self.plan.key_schema.get()), value))
     }
 
@@ -278,15 +283,19 @@ pub(super) fn nanos_since_1970() -> i64 {
     since_1970.unwrap_or_default().as_nanos() as i64
 }
 
+/// `value` makes those that are not of the commonest.
 #[inline]
-fn structure(
+fn structure<'a>(
     columns: &[ColumnPlan],
-    value: impl Fn(&ColumnPlan) -> Result<Value>,
+    cell: impl Fn(&ColumnPlan) -> &'a Cell<'a>,
+    value: impl Fn(&ColumnPlan, &Cell<'_>) -> Result<Value>,
 ) -> Result<Value> {
-    // Collecting results would not know the length beforehand.
-    let mut values = Vec::with_capacity(columns.len());
-    for column in columns {
-        values.push(value(column)?);
+    let mut values = nulls(columns.len());
+    for (column, place) in columns.iter().zip(&mut values) {
+        let cell = cell(column);
+        if !column.fill_common(cell, place) {
+            fill(place, value(column, cell)?);
+        }
     }
     Ok(Value::Struct(values))
 }

@@ -1,6 +1,7 @@
 //! The envelope's `source`.
 
 use converter_core::data_transfer::SourceType;
+use converter_core::in_place::{fill, fill_text, nulls};
 use converter_core::{Error, LogicalType, Result, SchemaBuilder, Text, Value};
 
 use super::settings::Config;
@@ -16,6 +17,7 @@ const SNAPSHOT_PLACES: &str =
 pub(super) struct SourcePlan(Vec<Member>);
 
 #[derive(Debug)]
+#[repr(u8)]
 enum Member {
     Fixed(Text),
     Null,
@@ -23,7 +25,9 @@ enum Member {
     Micros,
     Nanos,
     TransactionNumber,
-    Copied(fn(&LogPosition) -> Value),
+    Text(fn(&LogPosition) -> Option<&str>),
+    Int64(fn(&LogPosition) -> Option<i64>),
+    Int32(fn(&LogPosition) -> i32),
 }
 
 type Fields = Vec<(&'static str, SchemaBuilder, Member)>;
@@ -56,26 +60,42 @@ impl SourcePlan {
     #[inline]
     pub(super) fn value(&self, position: &LogPosition, now: i64) -> Result<Value> {
         let micros = position.ts_us.unwrap_or(now);
-        let mut values = Vec::with_capacity(self.0.len());
-        for member in &self.0 {
-            values.push(match member {
-                Member::Fixed(text) => Value::String(text.clone()),
-                Member::Null => Value::Null,
-                Member::Millis => micros.div_euclid(1000).into(),
-                Member::Micros => micros.into(),
+        let mut values = nulls(self.0.len());
+        for (member, place) in self.0.iter().zip(&mut values) {
+            let number = match member {
+                Member::Fixed(text) => {
+                    fill_text(place, text);
+                    continue;
+                }
+                Member::Text(read) => {
+                    read(position)
+                        .into_iter()
+                        .for_each(|it| fill_text(place, it));
+                    continue;
+                }
+                Member::Int32(read) => {
+                    fill(place, Value::Int32(read(position)));
+                    continue;
+                }
+                Member::Null => None,
+                Member::Millis => Some(micros.div_euclid(1000)),
+                Member::Micros => Some(micros),
                 // Past the year 2262 the nanoseconds do not fit, and this optional field is null.
-                Member::Nanos => micros.checked_mul(1000).into(),
+                Member::Nanos => micros.checked_mul(1000),
                 Member::TransactionNumber => {
-                    let number = position.tx_id.as_deref().map(str::parse::<i64>).transpose();
+                    let number = position.tx_id.as_deref().map(str::parse).transpose();
                     let invalid = |_| {
                         Error::data("expected an int64")
                             .in_field("txId")
                             .in_field("source")
                     };
-                    number.map_err(invalid)?.into()
+                    number.map_err(invalid)?
                 }
-                Member::Copied(read) => read(position),
-            });
+                Member::Int64(read) => read(position),
+            };
+            if let Some(number) = number {
+                fill(place, Value::Int64(number));
+            }
         }
         Ok(Value::Struct(values))
     }
@@ -87,62 +107,34 @@ fn postgres(table: &Table, config: &Config) -> Fields {
         fixed("schema", table.schema()),
         fixed("table", table.name()),
         ("txId", number(), Member::TransactionNumber),
-        (
-            "lsn",
-            number(),
-            Member::Copied(|position| position.lsn.into()),
-        ),
+        ("lsn", number(), Member::Int64(|it| it.lsn)),
         ("xmin", number(), Member::Null),
-        (
-            "origin",
-            text(),
-            Member::Copied(|position| position.origin.clone().into()),
-        ),
-        (
-            "origin_lsn",
-            number(),
-            Member::Copied(|position| position.origin_lsn.into()),
-        ),
+        ("origin", text(), Member::Text(|it| it.origin.as_deref())),
+        ("origin_lsn", number(), Member::Int64(|it| it.origin_lsn)),
     ]);
     fields
 }
 
 /// A required member that the position lacks is zero, as in Debezium's snapshots.
 fn mysql(table: &Table, config: &Config) -> Fields {
-    use {Member::Copied, SchemaBuilder as B};
+    use SchemaBuilder as B;
     let mut fields = debezium("mysql", table.schema(), config);
     fields.extend([
         ("table", text(), Member::Fixed(table.name().into())),
         (
             "server_id",
             B::int64(),
-            Copied(|position| position.server_id.unwrap_or(0).into()),
+            Member::Int64(|it| it.server_id.or(Some(0))),
         ),
-        (
-            "gtid",
-            text(),
-            Copied(|position| position.gtid.clone().into()),
-        ),
+        ("gtid", text(), Member::Text(|it| it.gtid.as_deref())),
         (
             "file",
             B::string(),
-            Copied(|position| position.file.clone().unwrap_or_default().into()),
+            Member::Text(|it| it.file.as_deref().or(Some(""))),
         ),
-        (
-            "pos",
-            B::int64(),
-            Copied(|position| position.pos.unwrap_or(0).into()),
-        ),
-        (
-            "row",
-            B::int32(),
-            Copied(|position| position.row.unwrap_or(0).into()),
-        ),
-        (
-            "thread",
-            number(),
-            Copied(|position| position.thread.into()),
-        ),
+        ("pos", B::int64(), Member::Int64(|it| it.pos.or(Some(0)))),
+        ("row", B::int32(), Member::Int32(|it| it.row.unwrap_or(0))),
+        ("thread", number(), Member::Int64(|it| it.thread)),
         ("query", text(), Member::Null),
     ]);
     fields
@@ -151,16 +143,8 @@ fn mysql(table: &Table, config: &Config) -> Fields {
 fn ydb(table: &Table, config: &Config) -> Fields {
     let mut fields = transferia("ydb", table, config);
     fields.extend([
-        (
-            "txId",
-            text(),
-            Member::Copied(|position| position.tx_id.clone().into()),
-        ),
-        (
-            "step",
-            number(),
-            Member::Copied(|position| position.step.into()),
-        ),
+        ("txId", text(), Member::Text(|it| it.tx_id.as_deref())),
+        ("step", number(), Member::Int64(|it| it.step)),
     ]);
     fields
 }
@@ -171,13 +155,13 @@ fn debezium(connector: &str, database: &str, config: &Config) -> Fields {
         (
             "snapshot",
             snapshot(SNAPSHOT_PLACES),
-            Member::Copied(|position| position.snapshot.clone().into()),
+            Member::Text(|it| it.snapshot.as_deref()),
         ),
         fixed("db", database),
         (
             "sequence",
             text(),
-            Member::Copied(|position| position.sequence.clone().into()),
+            Member::Text(|it| it.sequence.as_deref()),
         ),
         ("ts_us", number(), Member::Micros),
         ("ts_ns", number(), Member::Nanos),
@@ -187,16 +171,18 @@ fn debezium(connector: &str, database: &str, config: &Config) -> Fields {
 
 fn transferia(connector: &str, table: &Table, config: &Config) -> Fields {
     // Transferia's schema allows only three of Debezium's seven words.
-    let one_of_three = |position: &LogPosition| match position.snapshot.as_deref() {
-        known @ (None | Some("last" | "false")) => known.into(),
-        _ => "true".into(),
-    };
+    fn one_of_three(position: &LogPosition) -> Option<&str> {
+        match position.snapshot.as_deref() {
+            known @ (None | Some("last" | "false")) => known,
+            _ => Some("true"),
+        }
+    }
     let mut fields = start(connector, config);
     fields.extend([
         (
             "snapshot",
             snapshot("true,last,false"),
-            Member::Copied(one_of_three),
+            Member::Text(one_of_three),
         ),
         fixed("db", &config.database),
         fixed("table", table.name()),
