@@ -104,14 +104,33 @@ impl Column {
     }
 
     /// Fills a row that has no value: with a null or, where the field has none, with zeros.
+    #[inline(always)]
     pub(super) fn append_absent(&mut self) {
         if self.column_type.has_offsets() {
             self.ends.push(self.ends.last().copied().unwrap_or(0));
         } else {
-            self.bytes.extend_zeros(self.column_type.width());
-            self.children.iter_mut().for_each(Self::append_absent);
+            // Zeros of a fixed size need no call.
+            match self.column_type.width() {
+                0 => self.append_absent_children(),
+                4 => self.bytes.push(0_u32),
+                8 => self.bytes.push(0_u64),
+                width => {
+                    self.bytes.extend_zeros(width);
+                    self.append_absent_children();
+                }
+            }
         }
-        self.validity.append(!self.field.is_nullable());
+        match self.field.is_nullable() {
+            true => self.validity.append_null(),
+            false => self.validity.append_non_null(),
+        }
+    }
+
+    #[inline(never)]
+    fn append_absent_children(&mut self) {
+        for child in &mut self.children {
+            child.append_absent();
+        }
     }
 
     /// Drops all after the first `len` values, a half-written one included.

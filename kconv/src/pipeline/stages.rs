@@ -17,6 +17,9 @@ use super::retry;
 use crate::plugins::{Chosen, short_names};
 use crate::{Format, Plugins, settings, vendor_framing};
 
+/// Room for a UUID spares most headers a second allocation.
+const USUAL_HEADER_BYTES: usize = 40;
+
 #[derive(Debug)]
 pub(super) struct Stages {
     pub(super) key: SideStage,
@@ -172,19 +175,17 @@ impl HeaderStage {
         headers: impl Iterator<Item = (Text, impl Borrow<Data>)>,
         place: Place<'_>,
     ) -> Result<Vec<Header>> {
-        let write = |name: Text, data: &Data| {
-            let mut bytes = Vec::new();
-            match self.converter.encode_sync(data, &mut bytes) {
-                Ok(encoded) => Ok(Header::new(
-                    name,
-                    (encoded == Encoded::Bytes).then_some(bytes),
-                )),
-                Err(error) => Err(self.locate(error, "write", &name, place)),
-            }
-        };
-        headers
-            .map(|(name, data)| write(name, data.borrow()))
-            .collect()
+        let mut written = Vec::with_capacity(headers.size_hint().0);
+        for (name, data) in headers {
+            let mut bytes = Vec::with_capacity(USUAL_HEADER_BYTES);
+            let encoded = self.converter.encode_sync(data.borrow(), &mut bytes);
+            let encoded = encoded.map_err(|error| self.locate(error, "write", &name, place))?;
+            written.push(Header::new(
+                name,
+                (encoded == Encoded::Bytes).then_some(bytes),
+            ));
+        }
+        Ok(written)
     }
 
     #[cold]
