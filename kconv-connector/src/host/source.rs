@@ -1,8 +1,9 @@
 //! The steps of a source task: poll, encode, send, and follow the offsets.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
+use foldhash::HashMap;
 use kconv::{
     Encoder, Error, ErrorKind, Format, Limits, Message, MessageBuffer, Params, Plugins, Record,
     Result, Schema, Settings, Side, TaskStage, Text, check_topic_name,

@@ -74,7 +74,7 @@ impl Layout {
             ));
         }
         // As in Debezium, a column that the user's own query leaves out is null.
-        let mut cells = vec![Cell::Null; self.table.columns().len()];
+        let mut cells = Vec::from_iter(self.table.columns().iter().map(|_| Cell::Null));
         for (value, target) in values.zip(&self.targets) {
             let (
                 value,

@@ -18,12 +18,12 @@ use crate::context::Context;
 use crate::events;
 use crate::protocol::{EPOCH_MICROS, Lsn};
 use crate::wire::{
-    Connection, FrameReader, FrameWriter, Purpose, identifier, server_error, sql_state,
+    Connection, FrameReader, FrameWriter, Purpose, Wakeups, identifier, server_error, sql_state,
 };
 
 /// The server sends each message as it is decoded. After a small read we let more gather, which
 /// costs far less than waking up for each.
-const GATHERING_TIME: Duration = Duration::from_millis(1);
+const GATHERING_TIME: Duration = Duration::from_millis(2);
 const SMALL_READ: usize = 16 << 10;
 /// The least time between two statuses. A server that is shutting down asks without end.
 const STATUS_PAUSE: Duration = Duration::from_millis(100);
@@ -31,6 +31,8 @@ const UNDEFINED_OBJECT: &str = "42704";
 
 pub(super) struct Link {
     reader: FrameReader,
+    /// They are held except while we wait for bytes.
+    wakeups: Option<Wakeups>,
     next_read: Instant,
     /// How long we have waited since the server last sent anything.
     silence: Duration,
@@ -74,7 +76,7 @@ impl Link {
         );
         connection.execute(&command).await?;
 
-        let (reader, writer) = connection.into_halves();
+        let (reader, writer, wakeups) = connection.into_halves();
         let (requests, requested) = mpsc::channel(1);
         let longest_silence = server.longest_silence(config);
         let keeper = Keeper {
@@ -86,6 +88,7 @@ impl Link {
         };
         Ok(Self {
             reader,
+            wakeups,
             next_read: Instant::now(),
             silence: Duration::ZERO,
             longest_silence,
@@ -117,6 +120,7 @@ impl Link {
         if Instant::now() < self.next_read {
             sleep_until(self.next_read).await;
         }
+        self.wakeups.iter().try_for_each(Wakeups::resume)?;
         let started = Instant::now();
         let given_up = started + self.longest_silence.saturating_sub(self.silence);
         let until = deadline.map_or(given_up, |deadline| deadline.min(given_up));
@@ -128,6 +132,7 @@ impl Link {
             },
             read = self.reader.fill() => {
                 self.silence = Duration::ZERO;
+                self.wakeups.iter().try_for_each(Wakeups::hold)?;
                 if read? < SMALL_READ {
                     self.next_read = Instant::now() + GATHERING_TIME;
                 }

@@ -7,6 +7,7 @@ use postgres_protocol::message::frontend;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 
+use super::Wakeups;
 use super::frames::{FrameReader, FrameWriter, not_postgres};
 use super::query_timeout::QueryTimeout;
 use super::server_error;
@@ -23,6 +24,8 @@ pub(crate) struct Connection {
     /// Whether a query's answer has not been read to its end.
     pub(super) is_busy: bool,
     pub(super) timeout: Option<QueryTimeout>,
+    /// Only a replication connection has these.
+    pub(super) wakeups: Option<Wakeups>,
 }
 
 /// A part of the answer to a query.
@@ -135,8 +138,8 @@ impl Connection {
     }
 
     /// The two directions of a connection that has begun to stream.
-    pub(crate) fn into_halves(self) -> (FrameReader, FrameWriter) {
-        (self.reader, self.writer)
+    pub(crate) fn into_halves(self) -> (FrameReader, FrameWriter, Option<Wakeups>) {
+        (self.reader, self.writer, self.wakeups)
     }
 
     pub(crate) async fn close(mut self) {

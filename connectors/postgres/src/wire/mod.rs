@@ -7,6 +7,7 @@ mod query_timeout;
 mod server_error;
 mod sign_in;
 mod tls;
+mod wakeups;
 
 pub(crate) use connection::{Connection, Reply, TextRow};
 pub(crate) use frames::{FrameReader, FrameWriter};
@@ -16,3 +17,4 @@ pub(crate) use postgres_protocol::escape::{
 };
 pub(crate) use server_error::{server_error, sql_state};
 pub(crate) use tls::files as tls_files;
+pub(crate) use wakeups::Wakeups;

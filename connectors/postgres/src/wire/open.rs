@@ -12,7 +12,7 @@ use super::frames::{self, lost};
 use super::query_timeout::QueryTimeout;
 use super::sign_in::sign_in;
 use super::tls::{self, Encryption};
-use super::{Connection, server_error, sql_state};
+use super::{Connection, Wakeups, server_error, sql_state};
 use crate::protocol::Cursor;
 use crate::settings::table::{
     DATABASE, HOST, INITIAL_STATEMENTS, PORT, QUERY_TIMEOUT, SSL_MODE, USER,
@@ -127,6 +127,7 @@ async fn open(settings: &Settings, purpose: Purpose, encryption: Encryption) -> 
     };
     // A new slot waits for the open transactions, however long they take.
     let timeout = Some(timeout).filter(|it| purpose == Purpose::Sql && !it.silence.is_zero());
+    let wakeups = (purpose == Purpose::Replication).then(|| Wakeups::of(&socket));
     let (socket, binding) = tls::negotiate(socket, settings, encryption).await?;
     let (mut reader, mut writer) = frames::split(socket, LONGEST_GREETING);
 
@@ -149,6 +150,7 @@ async fn open(settings: &Settings, purpose: Purpose, encryption: Encryption) -> 
         failure: None,
         is_busy: false,
         timeout,
+        wakeups: wakeups.transpose()?,
     };
     connection.await_start().await?;
     connection.reader.limit = LONGEST_MESSAGE;
