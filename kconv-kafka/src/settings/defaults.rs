@@ -19,7 +19,7 @@ const PRODUCER: &[(&str, &str)] = &[
     // While a partition's next batch waits for the answer to its last, an idempotent client's
     // thread polls without pause. Large batches make that rare.
     ("batch.size", "1000000"),
-    ("queue.buffering.max.messages", "15000"),
+    ("queue.buffering.max.messages", "10000"),
     ("queue.buffering.max.kbytes", "32768"),
 ];
 const CONSUMER: &[(&str, &str)] = &[

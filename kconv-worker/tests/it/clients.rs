@@ -205,8 +205,8 @@ fn a_batch_ends_once_it_has_4_mebibytes() {
 }
 
 #[test]
-fn a_producer_holds_15_000_messages_or_32_mebibytes() {
-    for (count, length) in [(15_000, 1), (64, 1 << 19)] {
+fn a_producer_holds_10_000_messages_or_32_mebibytes() {
+    for (count, length) in [(10_000, 1), (64, 1 << 19)] {
         let cluster = Cluster::new(&["t"]);
         let client = cluster.client().with("reconnect.backoff.max.ms", "100");
         let (writer, sent) = (TopicWriter::open(&client).unwrap(), AtomicUsize::new(0));
