@@ -47,6 +47,10 @@ const FILENAME: &str = "filename";
 const READ_SIZE: usize = 256 << 10;
 /// The wait for a file to appear or to grow.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// That wait after [`QUICK_POLLS`] in a row have found nothing. It is below the watcher's
+/// `LONGEST_GAP`, so a rotation is followed as closely.
+const IDLE_POLL_INTERVAL: Duration = Duration::from_millis(300);
+const QUICK_POLLS: usize = 10;
 
 pub(crate) fn plugin() -> ConnectorPlugin {
     let class = "org.apache.kafka.connect.file.FileStreamSourceConnector";
@@ -168,6 +172,7 @@ impl SourceConnector for FileSource {
 #[async_trait]
 impl SourceTask for FileSourceTask {
     async fn poll(&mut self) -> Result<Vec<SourceRecord>> {
+        let mut waits = std::iter::repeat_n(POLL_INTERVAL, QUICK_POLLS);
         loop {
             let records = self.records();
             if !records.is_empty() {
@@ -176,7 +181,7 @@ impl SourceTask for FileSourceTask {
             self.buffers()
                 .try_for_each(|lines| self.maker.check_length(lines))?;
             if !self.read().await? {
-                tokio::time::sleep(POLL_INTERVAL).await;
+                tokio::time::sleep(waits.next().unwrap_or(IDLE_POLL_INTERVAL)).await;
             }
             if self.is_finished() {
                 return Ok(Vec::new());
