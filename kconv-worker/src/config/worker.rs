@@ -47,6 +47,11 @@ impl WorkerConfig {
             let remark = "has no effect: Java's plugins cannot be loaded";
             settings.warn(&settings::PLUGIN_PATH, remark);
         }
+        // They are often security headers, whose absence nobody would notice.
+        if settings.get(&settings::rest::RESPONSE_HEADERS).is_some() {
+            let remark = "has no effect: have a proxy add these headers";
+            settings.warn(&settings::rest::RESPONSE_HEADERS, remark);
+        }
         Ok(Self {
             settings,
             own_connectors: Vec::new(),

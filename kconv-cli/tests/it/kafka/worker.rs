@@ -12,6 +12,7 @@ fn a_worker_stores_its_offsets_at_sigterm() {
     let worker = format!(
         "bootstrap.servers={}\nlisteners=http://127.0.0.1:0\nconsumer.group.protocol=consumer\n\
          offset.storage.file.filename=offsets\nplugin.path=/usr/share/java\n\
+         response.http.headers.config=add X-Frame-Options: DENY\n\
          task.shutdown.graceful.timeout.ms=60000\nkey.converter=Json\nvalue.converter=Json",
         mock.bootstrap_servers()
     );
@@ -57,6 +58,10 @@ fn a_worker_stores_its_offsets_at_sigterm() {
     let log = String::from_utf8(output.stderr).unwrap();
     assert!(
         output.status.success() && log.contains("`plugin.path` has no effect"),
+        "{log}"
+    );
+    assert!(
+        log.contains("`response.http.headers.config` has no effect"),
         "{log}"
     );
     assert!(

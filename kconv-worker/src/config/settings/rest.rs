@@ -70,6 +70,11 @@ pub(crate) const METHODS: Setting = Setting::list(
     "The methods that those pages may use.",
 )
 .with_default("GET,POST,HEAD");
+pub(crate) const RESPONSE_HEADERS: Setting = Setting::list(
+    "response.http.headers.config",
+    "Replies get no headers of your choice.",
+)
+.ignored();
 pub(crate) const TOPIC_RESET: Setting = Setting::boolean(
     "topic.tracking.allow.reset",
     "Let requests clear the list of topics that a connector has used.",
@@ -92,5 +97,6 @@ pub(crate) const ALL: &[Setting] = &[
     ADMIN_HTTPS,
     ORIGINS,
     METHODS,
+    RESPONSE_HEADERS,
     TOPIC_RESET,
 ];
