@@ -120,7 +120,7 @@ impl Link {
         if Instant::now() < self.next_read {
             sleep_until(self.next_read).await;
         }
-        self.wakeups.iter().try_for_each(Wakeups::resume)?;
+        self.wakeups.iter().for_each(Wakeups::resume);
         let started = Instant::now();
         let given_up = started + self.longest_silence.saturating_sub(self.silence);
         let until = deadline.map_or(given_up, |deadline| deadline.min(given_up));
@@ -132,7 +132,7 @@ impl Link {
             },
             read = self.reader.fill() => {
                 self.silence = Duration::ZERO;
-                self.wakeups.iter().try_for_each(Wakeups::hold)?;
+                self.wakeups.iter().for_each(Wakeups::hold);
                 if read? < SMALL_READ {
                     self.next_read = Instant::now() + GATHERING_TIME;
                 }

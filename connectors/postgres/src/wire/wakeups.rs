@@ -21,33 +21,30 @@ impl Wakeups {
     }
 
     /// Until [`resume`](Self::resume), a read may wait though some bytes have come.
-    pub(crate) fn hold(&self) -> Result<()> {
-        self.set_low_water_mark(MOST_HELD_BYTES)
+    pub(crate) fn hold(&self) {
+        self.set_low_water_mark(MOST_HELD_BYTES);
     }
 
     /// The system reports at once any bytes that have come meanwhile.
-    pub(crate) fn resume(&self) -> Result<()> {
-        self.set_low_water_mark(1)
+    pub(crate) fn resume(&self) {
+        self.set_low_water_mark(1);
     }
 
+    /// A system that refuses this only wakes the runtime more often.
     #[cfg(target_os = "linux")]
     #[expect(unsafe_code, reason = "no crate of ours sets `SO_RCVLOWAT`")]
-    fn set_low_water_mark(&self, bytes: i32) -> Result<()> {
+    fn set_low_water_mark(&self, bytes: i32) {
         use std::os::fd::AsRawFd;
         let (level, name) = (libc::SOL_SOCKET, libc::SO_RCVLOWAT);
         let (value, size) = ((&raw const bytes).cast(), size_of_val(&bytes) as _);
         // SAFETY: the socket is open, and the value is an `int` that outlives the call.
-        match unsafe { libc::setsockopt(self.0.as_raw_fd(), level, name, value, size) } {
-            0 => Ok(()),
-            _ => Err(lost(std::io::Error::last_os_error())),
-        }
+        unsafe { libc::setsockopt(self.0.as_raw_fd(), level, name, value, size) };
     }
 
     /// Only Linux is known to report the bytes that were held.
     #[cfg(not(target_os = "linux"))]
-    fn set_low_water_mark(&self, _: i32) -> Result<()> {
+    fn set_low_water_mark(&self, _: i32) {
         let _ = &self.0;
-        Ok(())
     }
 }
 
@@ -69,12 +66,12 @@ mod tests {
         let (mut server, _) = listener.accept().await.unwrap();
         let wakeups = Wakeups::of(&client).unwrap();
 
-        wakeups.hold().unwrap();
+        wakeups.hold();
         server.write_u8(7).await.unwrap();
         let early = timeout(Duration::from_millis(100), client.read_u8()).await;
         assert!(early.is_err());
 
-        wakeups.resume().unwrap();
+        wakeups.resume();
         let read = timeout(Duration::from_secs(60), client.read_u8()).await;
         assert_eq!(read.unwrap().unwrap(), 7);
     }
