@@ -30,3 +30,13 @@ jobs:
       # The checkout belongs to the runner's user.
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
+
+  # JSON is scanned with other instructions there.
+  aarch64:
+    runs-on: ubuntu-24.04-arm
+    container: rust:1.95-bookworm
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: cargo test --all-features --package converter-core --package converter-json

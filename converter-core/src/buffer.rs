@@ -78,7 +78,7 @@ pub struct Room<'a> {
     length: usize,
 }
 
-#[expect(unsafe_code, reason = "it saves an eighth of writing JSON")]
+#[expect(unsafe_code, reason = "it saves a tenth of writing JSON")]
 impl<'a> Room<'a> {
     /// It holds a member's name in JSON, and a string of [`SHORT`](Self::SHORT) bytes.
     pub const SIZE: usize = 128;

@@ -6,6 +6,7 @@ mod lenient;
 mod limits;
 mod loss;
 mod mutations;
+mod order;
 mod plain;
 mod reading;
 mod syntax;
