@@ -45,7 +45,7 @@ pub(crate) struct ToArgs {
 /// What both sides share.
 #[derive(Debug, clap::Args)]
 pub(crate) struct SharedArgs {
-    /// The schema registry: http(s)://…, file:FOLDER or mock://SCOPE [default for a format's name: file:kconv-registry]
+    /// The schema registry: http(s)://…, file:FOLDER or mock://SCOPE [default for a format's name, except with Kafka: file:kconv-registry]
     #[arg(long, value_name = "URL")]
     registry: Option<String>,
     /// A worker's settings, which lie under those of a settings file
