@@ -3,7 +3,7 @@
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use converter_core::cache::SchemaCache;
 use converter_core::derived::{Dialect, Mapping};
@@ -91,6 +91,7 @@ impl<T> Codec<T> {
             side,
             mapping,
             schemas,
+            first_binding: OnceLock::new(),
             bindings: SchemaCache::new(PLANS_KEPT),
         };
         Self {

@@ -7,10 +7,10 @@ mod schemas;
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use converter_core::borrowed::{AnyValue, Arena, BorrowedData, Store};
-use converter_core::cache::{Cached, SchemaCache};
+use converter_core::cache::SchemaCache;
 use converter_core::derived::{Binding, Mapping};
 use converter_core::text::Quoted;
 use converter_core::{
@@ -93,7 +93,9 @@ struct Shared {
     /// `None` for a type that is known only through serde.
     mapping: Option<Mapping>,
     schemas: WriterSchemas,
-    /// For the schemas that have been read.
+    /// For the first schema that was read, which in most topics is the only one.
+    first_binding: OnceLock<Binding>,
+    /// For the others.
     bindings: SchemaCache<Binding>,
 }
 
@@ -238,7 +240,7 @@ impl<T: DeserializeOwned> Codec<T> {
                 let data = self.shared.decode_borrowed(&mut cx, bytes, arena)?;
                 Some(match data.schema() {
                     _ if data.value().is_null() => Ok(None),
-                    Some(schema) => (self.shared.binding(mapping, schema))
+                    Some(schema) => (self.shared.binding(mapping, schema, arena))
                         .and_then(|it| it.read(mapping, data.value(), arena))
                         .map(Some),
                     None => mapping.read(data.to_data().as_ref()).map(Some),
@@ -307,8 +309,8 @@ impl<'a, T: Deserialize<'a>> Codec<T> {
         };
         match (&shared.mapping, data.schema()) {
             _ if data.value().is_null() => return Err(self.holds_null(topic)),
-            (Some(mapping), Some(schema)) => (shared.binding(mapping, schema))
-                .and_then(|it| arena.hold(it).read(mapping, data.value(), arena)),
+            (Some(mapping), Some(schema)) => (shared.binding(mapping, schema, arena))
+                .and_then(|it| it.read(mapping, data.value(), arena)),
             (Some(mapping), None) => mapping.read(arena.hold(data.to_data()).as_ref()),
             (None, _) => arena.hold(data.to_data()).deserialize(),
         }
@@ -330,9 +332,20 @@ impl Shared {
     }
 
     #[inline]
-    fn binding(&self, mapping: &Mapping, schema: &Schema) -> Result<Cached<Binding>> {
-        self.bindings
-            .get_or_make(schema, "", || Ok(Binding::new(mapping, schema)))
+    fn binding<'a>(
+        &'a self,
+        mapping: &Mapping,
+        schema: &Schema,
+        arena: &'a Arena,
+    ) -> Result<&'a Binding> {
+        let make = || Binding::new(mapping, schema);
+        // A binding keeps its schema alive, so no other can have that address.
+        let first = self.first_binding.get_or_init(make);
+        if first.schema().as_ref().node_id() == schema.as_ref().node_id() {
+            return Ok(first);
+        }
+        let other = self.bindings.get_or_make(schema, "", || Ok(make()))?;
+        Ok(&**arena.hold(other))
     }
 }
 
