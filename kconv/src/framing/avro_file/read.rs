@@ -8,14 +8,15 @@ use std::sync::Arc;
 
 use crate::avro::blocks::BlockReader;
 use crate::avro::{AvroConverter, AvroDecoder};
+use crate::borrowed::{Arena, BorrowedData};
 use crate::cache::Cache;
 use crate::diagnosis::AVRO_SCHEMA_HEADER;
 use crate::framing::chunk::{Chunk, FileFacts, Span};
 use crate::framing::source::Source;
 use crate::text::utf8;
 use crate::{
-    Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Header, Params, Plugin, Plugins,
-    Result, Role, Side, async_trait,
+    BorrowingConverter, Converter, Data, DecodeContext, EncodeContext, Encoded, Error, Header,
+    Params, Plugin, Plugins, Result, Role, Side, async_trait,
 };
 
 /// A chunk ends once its messages, with their headers, are this large.
@@ -130,6 +131,13 @@ pub fn with_avro_files(plugins: Plugins) -> Result<Plugins> {
 }
 
 impl ReadingConverter {
+    /// Where the header with the value's schema is.
+    fn schema_header(&self, cx: &DecodeContext<'_>) -> Option<usize> {
+        let mut headers = cx.headers().iter();
+        let place = headers.position(|header| header.name == *AVRO_SCHEMA_HEADER);
+        place.filter(|_| self.side == Side::Value)
+    }
+
     fn decode_under(&self, schema: Vec<u8>, bytes: &[u8]) -> Result<Data> {
         // A bad schema is cached too, since all the values of its file have it.
         let decoder = self.decoders.get(&schema).unwrap_or_else(|| {
@@ -172,17 +180,40 @@ impl Converter for ReadingConverter {
         cx: &mut DecodeContext<'_>,
         bytes: Option<&[u8]>,
     ) -> Option<Result<Data>> {
-        let header = cx
-            .headers()
-            .iter()
-            .position(|header| header.name == *AVRO_SCHEMA_HEADER);
-        match (self.side, header, bytes) {
-            (Side::Value, Some(header), Some(bytes)) => Some(self.decode_under(
+        match (self.schema_header(cx), bytes) {
+            (Some(header), Some(bytes)) => Some(self.decode_under(
                 // The header is taken out, so that it does not reach the record or the output.
                 cx.headers_mut().remove(header).value.unwrap_or_default(),
                 bytes,
             )),
             _ => self.with_registry.decode_at_once(cx, bytes),
         }
+    }
+
+    fn as_borrowing(&self) -> Option<&dyn BorrowingConverter> {
+        self.with_registry.as_borrowing().and(Some(self))
+    }
+}
+
+impl BorrowingConverter for ReadingConverter {
+    fn decode_borrowed<'a>(
+        &self,
+        cx: &mut DecodeContext<'_>,
+        bytes: &'a [u8],
+        arena: &'a Arena,
+    ) -> Option<BorrowedData<'a>> {
+        match self.schema_header(cx) {
+            Some(_) => None,
+            None => (self.with_registry.as_borrowing()?).decode_borrowed(cx, bytes, arena),
+        }
+    }
+
+    fn encode_borrowed(
+        &self,
+        cx: &mut EncodeContext<'_>,
+        data: &BorrowedData<'_>,
+        out: &mut Vec<u8>,
+    ) -> Option<Encoded> {
+        (self.with_registry.as_borrowing()?).encode_borrowed(cx, data, out)
     }
 }

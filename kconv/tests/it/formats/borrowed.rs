@@ -32,7 +32,11 @@ fn params(format: Format, registry: &str, seed: u64) -> Params {
 }
 
 fn converter(params: &Params) -> Arc<dyn Converter> {
-    Plugins::new().converter(Side::Value, params).unwrap()
+    let plugins = Plugins::new();
+    // The binary wraps `AvroConverter` in this way, and must still borrow.
+    #[cfg(feature = "avro-container")]
+    let plugins = kconv::framing::with_avro_files(plugins).unwrap();
+    plugins.converter(Side::Value, params).unwrap()
 }
 
 fn encode(converter: &dyn Converter, topic: &str, data: &Data) -> Result<Vec<u8>> {
