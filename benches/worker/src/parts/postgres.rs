@@ -194,8 +194,11 @@ impl<'a> Capture<'a> {
     /// From the time of each commit, which its message holds, until a consumer has that.
     fn delays(&self) -> Vec<Duration> {
         let consumer = Consumer::new(&self.broker.client()).unwrap();
-        let end = Some(self.messages as i64);
-        consumer.assign([((self.topic(), 0), end)]).unwrap();
+        let poll = || consumer.poll(1, Duration::from_secs(300)).unwrap();
+        // It reads one old message first, so that its own start is not measured.
+        let last = Some(self.messages as i64 - 1);
+        consumer.assign([((self.topic(), 0), last)]).unwrap();
+        assert_eq!(poll().len(), 1);
         let mut psql = self.postgres.psql();
         psql.arg(format!(
             "--command=DO $$ BEGIN PERFORM pg_sleep(1); FOR id IN {0} + 1..{0} + {PROBES} LOOP
@@ -205,7 +208,7 @@ impl<'a> Capture<'a> {
         ));
         let mut writer = psql.spawn().unwrap();
         let next_delay = |_| {
-            let polled = consumer.poll(1, Duration::from_secs(300)).unwrap();
+            let polled = poll();
             let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap();
             let event: Value = serde_json::from_slice(&polled[0].read().0.value.unwrap()).unwrap();
             now - Duration::from_micros(event["source"]["ts_us"].as_u64().unwrap())
