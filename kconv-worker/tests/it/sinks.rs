@@ -133,7 +133,8 @@ fn offsets_are_committed_only_after_a_flush() {
     let connector = format!("{SINK} | consumer.override.max.poll.records=2");
     let running = cluster.start(&sink.worker(), "offset.flush.interval.ms=0", &[&connector]);
     sink.events.wait_for("flush", 1);
-    assert_eq!(cluster.committed("snk", "in"), None);
+    // If the first poll was empty, the start of the partition has been committed.
+    assert_eq!(cluster.committed("snk", "in").unwrap_or(0), 0);
     assert!(
         sink.events.of("put ").len() < 3,
         "a sink that is busy is given nothing more"
